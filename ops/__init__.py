@@ -1,0 +1,1 @@
+"""The command line, the local launcher, bots, benchmarks and deployment files."""

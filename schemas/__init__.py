@@ -1,0 +1,1 @@
+"""The shapes of what users send and receive, as marshmallow schemas."""

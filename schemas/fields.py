@@ -1,0 +1,55 @@
+"""The values that requests share, each with its limits."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from marshmallow import ValidationError, fields, validate
+
+MAX_AMOUNT = 10**12
+MAX_COPIES = 100
+MAX_PAR = 10_000
+MIN_DECK = 36
+RULE_SETS = ("classic", "tavern")
+NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
+
+
+def whole(least: int, most: int, **options: Any) -> fields.Integer:
+    """A JSON integer. 15.5, "15" and true are refused, not converted."""
+    within = validate.Range(least, most, error="Must be a whole number from {min} to {max}.")
+    return fields.Integer(strict=True, validate=within, **options)
+
+
+def amount(**options: Any) -> fields.Integer:
+    return whole(1, MAX_AMOUNT, **options)
+
+
+def name(**options: Any) -> fields.String:
+    """The id of a player or table, or the name of a staff key."""
+    expected = "1 to 64 of A-Z a-z 0-9 . _ -, the first a letter or digit"
+    return _matching(NAME_PATTERN, expected, **options)
+
+
+def digest(**options: Any) -> fields.String:
+    return _matching("[0-9a-f]{64}", "64 lower-case hex digits", **options)
+
+
+def text(most: int, **options: Any) -> fields.String:
+    """One line of a user's own text, kept exactly as sent."""
+    checks: list[Callable[[str], object]] = [validate.Length(1, most), _printable]
+    return fields.String(validate=checks, **options)
+
+
+def _matching(pattern: str, expected: str, **options: Any) -> fields.String:
+    fits = re.compile(pattern).fullmatch  # `$` would let a trailing newline through
+
+    def check(value: str) -> None:
+        if not fits(value):
+            raise ValidationError(f"Must be {expected}.")
+
+    return fields.String(validate=check, metadata={"pattern": f"^{pattern}$"}, **options)
+
+
+def _printable(value: str) -> None:
+    if not value.isprintable():
+        raise ValidationError("Must hold printable characters only.")

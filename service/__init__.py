@@ -1,0 +1,1 @@
+"""The game server: a pure core, its store in Redis, and its HTTP face."""

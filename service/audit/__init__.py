@@ -1,0 +1,1 @@
+"""Verification of histories and exports, from the log alone. Pure."""

@@ -1,0 +1,1 @@
+"""Cards, rule sets, the tower and the shuffle. Pure."""

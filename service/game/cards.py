@@ -1,0 +1,25 @@
+"""Cards and their notation. A card is its rank, 1 to 7; a Hero is 0 and is worth nothing."""
+
+from collections.abc import Iterable
+
+HERO = 0
+RANKS = range(1, 8)
+
+Cards = tuple[int, ...]
+
+
+def fresh_deck(copies: int, heroes: int) -> list[int]:
+    """A deck in the order that the shuffle starts from: the 1s, on to the 7s, then the Heroes."""
+    deck: list[int] = []
+    for rank in RANKS:
+        deck += [rank] * copies
+    return deck + [HERO] * heroes
+
+
+def write_cards(cards: Iterable[int]) -> str:
+    return "".join("H" if card == HERO else str(card) for card in cards)
+
+
+def read_cards(text: str) -> Cards:
+    """The cards of a tower written as `5/34/3H2`."""
+    return tuple(HERO if letter == "H" else int(letter) for letter in text if letter != "/")

@@ -1,0 +1,1 @@
+"""The house's history: tables, keys and pauses. Pure."""

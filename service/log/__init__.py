@@ -1,0 +1,1 @@
+"""Records, hashes, Merkle proofs and signed notes. Pure."""

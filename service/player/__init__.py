@@ -1,0 +1,1 @@
+"""One player's history: commands, events, state, decide and evolve. Pure."""

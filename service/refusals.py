@@ -1,0 +1,56 @@
+"""Every way in which the server says no. A refusal appends nothing, and its `code` is stable.
+
+The message says what was wrong and what would be accepted. The API maps each family to a status.
+"""
+
+import re
+from typing import ClassVar
+
+
+class Refusal(Exception):
+    """A subclass's code is its name in snake case."""
+
+    code: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        cls.code = re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
+
+
+class Unreadable(Refusal):
+    """The request cannot be parsed."""
+
+
+class Unauthorized(Refusal):
+    """The caller's key or token is missing, unknown, expired or revoked."""
+
+
+class Forbidden(Refusal):
+    """The caller is known, and may not do this."""
+
+
+class NotFound(Refusal):
+    """There is no such thing."""
+
+
+class Conflict(Refusal):
+    """The request is well formed, and not possible in the present state."""
+
+
+class TooLarge(Refusal):
+    """The body is over its size limit."""
+
+
+class UnsupportedMediaType(Refusal):
+    """The body is not of a type that the route takes."""
+
+
+class InvalidValue(Refusal):
+    """A value can never be accepted as it is."""
+
+
+class RateLimited(Refusal):
+    """The caller is over its request rate."""
+
+
+class Unavailable(Refusal):
+    """The server cannot answer now. A command may or may not have been stored."""

@@ -1,0 +1,1 @@
+"""All that touches Redis: streams, snapshots, cursors and read models."""

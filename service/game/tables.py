@@ -6,10 +6,14 @@ from service.game.tower import Rules, Terms
 
 
 class BestReturn(Struct, frozen=True):
-    """A bracket round the return to a best player, as fractions of the stake."""
+    """A bracket round the return to a best player, as fractions of the stake.
+
+    `command` reproduces the figures, and so says which game they belong to.
+    """
 
     low: float
     high: float
+    command: str
 
 
 class Table(Struct, frozen=True, kw_only=True):
@@ -35,3 +39,9 @@ class Table(Struct, frozen=True, kw_only=True):
     def player_edge(self) -> bool:
         """Whether a best player may win in the long run. An unknown return counts as one."""
         return self.best_return is None or self.best_return.high >= 1
+
+
+def odds_command(terms: Terms) -> str:
+    """The command line that prints the par sheet for these terms."""
+    deck = f"--copies {terms.copies} --heroes {terms.heroes}"
+    return f"fortunes-tower odds --rules {terms.rules} {deck} --par {terms.par}"

@@ -1,0 +1,59 @@
+"""One `[[tables]]` entry of a table file."""
+
+from typing import Any
+
+from marshmallow import Schema, ValidationError, fields, validate, validates_schema
+
+from schemas.fields import MAX_COPIES, MAX_PAR, MIN_DECK, RULE_SETS, amount, name, text, whole
+
+_ORDERED = [("min_stake", "max_stake"), ("min_buy_in", "max_buy_in"), ("min_stake", "max_buy_in")]
+
+
+def _switch(default: bool) -> fields.Boolean:
+    return fields.Boolean(
+        truthy={True},
+        falsy={False},
+        load_default=default,
+        error_messages={"invalid": "Must be true or false, without quotes."},
+    )
+
+
+class BestReturnSchema(Schema):
+    """A bracket round the return to a best player, as fractions of the stake."""
+
+    low = fields.Float(required=True, validate=validate.Range(0, min_inclusive=False))
+    high = fields.Float(required=True)
+    command = text(200, required=True, metadata={"description": "Reproduces the figures."})
+
+    @validates_schema
+    def check_order(self, bracket: dict[str, Any], **_: Any) -> None:
+        if bracket["high"] < bracket["low"]:
+            raise ValidationError(f"Must be at least low, {bracket['low']}.", "high")
+
+
+class TableEntrySchema(Schema):
+    id = name(required=True)
+    name = text(64, required=True)
+    rules = fields.String(required=True, validate=validate.OneOf(RULE_SETS))
+    copies = whole(1, MAX_COPIES, required=True)
+    heroes = whole(0, MAX_COPIES, load_default=4)
+    par = whole(1, MAX_PAR, load_default=15)
+    min_stake = amount(required=True)
+    max_stake = amount(required=True)
+    min_buy_in = amount(required=True)
+    max_buy_in = amount(required=True)
+    best_return = fields.Nested(BestReturnSchema)
+    allow_player_edge = _switch(default=False)
+    show_odds = _switch(default=True)
+
+    @validates_schema
+    def check_deck(self, entry: dict[str, Any], **_: Any) -> None:
+        cards = 7 * entry["copies"] + entry["heroes"]
+        if cards < MIN_DECK:
+            raise ValidationError(f"The deck has {cards} cards and needs {MIN_DECK}.", "copies")
+
+    @validates_schema
+    def check_limits(self, entry: dict[str, Any], **_: Any) -> None:
+        for lower, upper in _ORDERED:
+            if entry[upper] < entry[lower]:
+                raise ValidationError(f"Must be at least {lower}, {entry[lower]}.", upper)

@@ -1,0 +1,1 @@
+"""The books: postings, totals, reconciliation and provider statements. Pure."""

@@ -1,0 +1,1 @@
+"""Reading a payment provider's statement, and matching it against our transfers."""

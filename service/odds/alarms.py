@@ -1,0 +1,27 @@
+"""What the luck monitor reports."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+FALSE_ALARM_CHANCE = 1e-6
+"""With fair cards: for one player in a lifetime, and for one table in one period."""
+
+
+class AlarmKind(StrEnum):
+    FALLS = "falls"
+    CARDS = "cards"
+    SETS = "sets"
+    TABLE_RETURN = "table_return"
+
+
+class Alarm(Struct, frozen=True, kw_only=True):
+    """About a player, as of one hand, or about a table, on one day or over all time."""
+
+    kind: AlarmKind
+    player: str | None = None
+    table: str
+    hand: int | None = None
+    day: str | None = None
+    at: str
+    detail: str

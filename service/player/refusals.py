@@ -1,0 +1,107 @@
+"""Why a player's command may be refused."""
+
+from service.refusals import Conflict, Forbidden, InvalidValue, NotFound, Unavailable
+
+
+class PlayerNotFound(NotFound):
+    """No account has this id."""
+
+
+class HandNotFound(NotFound):
+    """The player has no hand with this number."""
+
+
+class PlayerExists(Conflict):
+    """An account with this id is open already."""
+
+
+class InsufficientPurse(Conflict):
+    """The purse does not cover the amount."""
+
+
+class InsufficientStack(Conflict):
+    """The stack does not cover the stake."""
+
+
+class PurseFull(Conflict):
+    """The account would hold more gold than the server allows."""
+
+
+class StackFull(Conflict):
+    """A top-up would take the stack above the table's largest buy-in."""
+
+
+class NotSeated(Conflict):
+    """The player has not bought in at a table."""
+
+
+class SeatedElsewhere(Conflict):
+    """The player has a stack at another table."""
+
+
+class HandOpen(Conflict):
+    """The open hand must end first."""
+
+
+class HandEnded(Conflict):
+    """The hand is settled already."""
+
+
+class StaleCommitment(Conflict):
+    """The commitment is not the one for the player's next hand."""
+
+
+class StaleRow(Conflict):
+    """The hand does not stand at the row that the request names."""
+
+
+class TablePaused(Conflict):
+    """The table, or the whole house, takes no bets or buy-ins."""
+
+
+class WithdrawalsHeld(Conflict):
+    """The log was restored, and ops has not yet resumed the house."""
+
+
+class PlayerSuspended(Conflict):
+    """A suspended player can only finish a hand and leave the table."""
+
+
+class NotSuspended(Conflict):
+    """The player is not suspended."""
+
+
+class PlayerExcluded(Conflict):
+    """The player has excluded themselves from bets and deposits."""
+
+
+class ExclusionStands(Conflict):
+    """A self-exclusion can be lengthened, never cut short."""
+
+
+class LimitReached(Conflict):
+    """The player's own deposit or loss limit would be passed."""
+
+
+class RefillNotNeeded(Conflict):
+    """The account holds as much play gold as a refill gives."""
+
+
+class InvalidStake(InvalidValue):
+    """The table does not take this stake."""
+
+
+class InvalidBuyIn(InvalidValue):
+    """The table does not take this buy-in."""
+
+
+class ReferenceReused(InvalidValue):
+    """The player has another transfer with this reference."""
+
+
+class NotADemo(Forbidden):
+    """Only a store that was created as a demo gives play gold away."""
+
+
+class SeedMismatch(Unavailable):
+    """The seed key does not give the committed seed, so no card is drawn."""

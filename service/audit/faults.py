@@ -1,0 +1,37 @@
+"""What a check can find wrong."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class FaultKind(StrEnum):
+    UNREADABLE = "unreadable"
+    BROKEN_CHAIN = "broken_chain"
+    WRONG_SHARD = "wrong_shard"
+    ILLEGAL_EVENT = "illegal_event"
+    WRONG_NONCE = "wrong_nonce"
+    WRONG_SEED = "wrong_seed"
+    WRONG_CARD = "wrong_card"
+    WRONG_PAYOUT = "wrong_payout"
+
+
+class Fault(Struct, frozen=True):
+    """`amount` is the gold paid above what was owed, where the evidence tells."""
+
+    kind: FaultKind
+    detail: str
+    shard: int | None = None
+    position: int | None = None
+    player: str | None = None
+    seq: int | None = None
+    hand: int | None = None
+    amount: int | None = None
+
+
+class Objection(Exception):
+    """Raised by a check of one event. The auditor adds where the event lies, and goes on."""
+
+    def __init__(self, kind: FaultKind, detail: str, amount: int | None = None) -> None:
+        super().__init__(detail)
+        self.kind, self.amount = kind, amount

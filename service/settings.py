@@ -1,0 +1,24 @@
+"""All that an operator can set for the API and the workers."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    """`secrets` is the JSON of a secrets file; where it is given, the file is not read."""
+
+    data_dir: Path
+    redis_url: str
+    queue_url: str | None = None
+    replicas: int = 0
+    secrets: str | None = None
+    cors_origins: tuple[str, ...] = ()
+    trusted_proxies: int = 0
+    rate_limit: int = 500
+    token_seconds: int = 24 * 3600
+    idle_seconds: int = 24 * 3600
+    house_seconds: float = 0.5
+
+    def __repr__(self) -> str:
+        return f"Settings(data_dir={self.data_dir}, ...)"

@@ -1,0 +1,220 @@
+"""What the API answers. Answers are built directly, for speed; tests hold them to these."""
+
+from typing import Any
+
+from marshmallow import Schema, fields, validate
+
+from schemas.fields import RULE_SETS, whole
+from schemas.requests import LIMIT_KINDS, PERIODS
+from schemas.table_file import BestReturnSchema
+
+OUTCOMES = ("cashed_out", "misfortune", "top", "jackpot", "void")
+VERIFICATIONS = ("pending", "verified", "failed", "unverifiable")
+
+
+def integer(null: bool = False) -> fields.Integer:
+    return fields.Integer(strict=True, required=True, allow_none=null)
+
+
+def string(null: bool = False) -> fields.String:
+    return fields.String(required=True, allow_none=null)
+
+
+def boolean() -> fields.Boolean:
+    return fields.Boolean(required=True)
+
+
+def time(null: bool = False) -> fields.AwareDateTime:
+    return fields.AwareDateTime(required=True, allow_none=null)
+
+
+def one_of(*choices: str, null: bool = False) -> fields.String:
+    return fields.String(required=True, allow_none=null, validate=validate.OneOf(choices))
+
+
+def nested(schema: type[Schema], null: bool = False) -> fields.Nested:
+    return fields.Nested(schema, required=True, allow_none=null)
+
+
+def list_of(item: fields.Field[Any]) -> fields.List[Any]:
+    return fields.List(item, required=True)
+
+
+def card(null: bool = False) -> fields.Integer:
+    return whole(0, 7, required=True, allow_none=null)
+
+
+class Row(Schema):
+    row = integer()
+    dealt = list_of(card())
+    cards = list_of(card())
+    gate_at = integer(null=True)
+    burned = list_of(integer())
+    offer = integer()
+    multiplier = integer()
+    points = integer()
+    payout = integer()
+
+
+class Fairness(Schema):
+    commitment = string()
+    client_seed = string()
+    nonce = integer()
+    server_seed = string(null=True)
+
+
+class Terms(Schema):
+    rules = one_of(*RULE_SETS)
+    copies = integer()
+    heroes = integer()
+    par = integer()
+
+
+class Hand(Terms):
+    player = string()
+    number = integer()
+    table = string()
+    stake = integer()
+    status = one_of("open", "settled")
+    rows = list_of(nested(Row))
+    outcome = one_of(*OUTCOMES, null=True)
+    payout = integer(null=True)
+    gate = card(null=True)
+    started_at = time()
+    settled_at = time(null=True)
+    expires_at = time(null=True)
+    ended_by = string(null=True)
+    stack_before = integer()
+    stack_after = integer(null=True)
+    fairness = nested(Fairness)
+    verification = one_of(*VERIFICATIONS)
+    seqs = list_of(integer())
+
+
+class PendingLimit(Schema):
+    amount = integer(null=True)
+    starts_at = time()
+
+
+class Limit(Schema):
+    kind = one_of(*LIMIT_KINDS)
+    period = one_of(*PERIODS)
+    amount = integer()
+    used = integer()
+    pending = nested(PendingLimit, null=True)
+
+
+class Player(Schema):
+    id = string()
+    seq = integer()
+    purse = integer()
+    table = string(null=True)
+    stack = integer()
+    hand = nested(Hand, null=True)
+    hands_played = integer()
+    commitment = string(null=True)
+    suspended = boolean()
+    excluded_until = time(null=True)
+    limits = list_of(nested(Limit))
+
+
+class Receipt(Schema):
+    history = string()
+    seq = integer()
+    shard = integer()
+    position = integer()
+    hash = string()
+    note = string()
+
+
+class PlayerWithReceipt(Player):
+    receipt = nested(Receipt)
+
+
+class Result(Schema):
+    player = nested(Player)
+    hand = nested(Hand, null=True)
+    receipt = nested(Receipt)
+
+
+class Token(Schema):
+    token = string()
+    expires_at = time()
+
+
+class Guest(Result, Token):
+    pass
+
+
+class Transfer(Schema):
+    seq = integer()
+    at = time()
+    type = one_of("deposit", "withdrawal", "adjustment")
+    amount = integer()
+    reference = string()
+    provider = string(null=True)
+    reason = string(null=True)
+    actor = string()
+
+
+class Event(Schema):
+    shard = integer()
+    position = integer()
+    hash = string()
+    raw = string()
+
+
+class Table(Terms):
+    id = string()
+    name = string()
+    min_stake = integer()
+    max_stake = integer()
+    min_buy_in = integer()
+    max_buy_in = integer()
+    paused = boolean()
+    best_return = nested(BestReturnSchema, null=True)
+    player_edge = boolean()
+    allow_player_edge = boolean()
+    show_odds = boolean()
+
+
+class House(Schema):
+    store = string()
+    epoch = integer()
+    shards = integer()
+    demo = boolean()
+    currency = string()
+    decimals = integer()
+    paused = boolean()
+    log_key = string()
+    log_keys = list_of(string())
+
+
+class HouseResult(Schema):
+    house = nested(House)
+    table = nested(Table, null=True)
+    receipt = nested(Receipt)
+
+
+class Caller(Schema):
+    role = one_of("player", "operator", "auditor", "ops")
+    name = string()
+
+
+class Replay(Schema):
+    commitment = string(null=True)
+    gate = card()
+    rows = list_of(nested(Row))
+    outcome = one_of(*OUTCOMES, null=True)
+
+
+class Health(Schema):
+    status = one_of("ok")
+
+
+class Problem(Schema):
+    title = string()
+    status = integer()
+    code = string()
+    detail = string()
+    player = fields.Nested(Player)

@@ -1,0 +1,38 @@
+"""Lists: how a page is asked for, and how one looks."""
+
+from functools import cache
+
+from marshmallow import Schema, fields, validate
+
+from schemas.fields import name, text
+from schemas.requests import MAX_REFERENCE
+
+DEFAULT_PAGE = 50
+MAX_PAGE = 1000
+
+
+class LimitQuery(Schema):
+    limit = fields.Integer(load_default=DEFAULT_PAGE, validate=validate.Range(1, MAX_PAGE))
+
+
+class PageQuery(LimitQuery):
+    """For lists whose cursor is a number."""
+
+    after = fields.Integer(validate=validate.Range(0, 10**15))
+
+
+class TablesQuery(LimitQuery):
+    after = name()
+
+
+class TransfersQuery(PageQuery):
+    reference = text(MAX_REFERENCE)
+
+
+@cache
+def page_of(item: type[Schema]) -> type[Schema]:
+    members: dict[str, fields.Field[object]] = {
+        "items": fields.List(fields.Nested(item), required=True),  # type: ignore[dict-item]
+        "next": fields.String(required=True, allow_none=True),  # type: ignore[dict-item]
+    }
+    return type(f"{item.__name__}Page", (Schema,), members)

@@ -1,0 +1,83 @@
+"""The bodies of commands. Unknown fields are refused."""
+
+from typing import Any
+
+from marshmallow import Schema, ValidationError, fields, validate, validates_schema
+
+from schemas.fields import MAX_AMOUNT, amount, digest, name, text, whole
+
+MAX_REFERENCE = 200
+MAX_REASON = 1000
+MAX_EXCLUSION_DAYS = 36_500
+LIMIT_KINDS = ("deposit", "loss")
+PERIODS = ("day", "week", "month")
+
+
+class Empty(Schema):
+    pass
+
+
+class OpenAccountRequest(Schema):
+    id = name(required=True)
+
+
+class TransferRequest(Schema):
+    amount = amount(required=True)
+    reference = text(MAX_REFERENCE, required=True)
+    provider = text(64, allow_none=True)
+
+
+class AdjustmentRequest(Schema):
+    amount = whole(-MAX_AMOUNT, MAX_AMOUNT, required=True)
+    reference = text(MAX_REFERENCE, required=True)
+    reason = text(MAX_REASON, required=True)
+
+    @validates_schema
+    def _moves_gold(self, data: dict[str, Any], **_: Any) -> None:
+        if data["amount"] == 0:
+            raise ValidationError("Must not be 0.", "amount")
+
+
+class BuyInRequest(Schema):
+    table = name(required=True)
+    amount = amount(required=True)
+
+
+class BetRequest(Schema):
+    stake = amount(required=True)
+    client_seed = text(64, required=True)
+    commitment = digest(required=True)
+
+
+class RowRequest(Schema):
+    row = whole(2, 8, required=True)
+
+
+class ReasonRequest(Schema):
+    reason = text(MAX_REASON, required=True)
+
+
+class OptionalReasonRequest(Schema):
+    reason = text(MAX_REASON)
+
+
+class LimitRequest(OptionalReasonRequest):
+    kind = fields.String(required=True, validate=validate.OneOf(LIMIT_KINDS))
+    period = fields.String(required=True, validate=validate.OneOf(PERIODS))
+    amount = whole(0, MAX_AMOUNT, required=True, allow_none=True)
+
+
+class SelfExclusionRequest(OptionalReasonRequest):
+    days = whole(1, MAX_EXCLUSION_DAYS, required=True)
+
+
+class TableLimitsRequest(ReasonRequest):
+    min_stake = amount()
+    max_stake = amount()
+    min_buy_in = amount()
+    max_buy_in = amount()
+
+    @validates_schema
+    def _changes_something(self, data: dict[str, Any], **_: Any) -> None:
+        if len(data) == 1:
+            raise ValidationError("Give min_stake, max_stake, min_buy_in or max_buy_in.")

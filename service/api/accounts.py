@@ -1,0 +1,87 @@
+"""Accounts, their tokens, and gold in and out."""
+
+import secrets
+
+from schemas import answers, requests
+from service.api.auth import ANYONE, OPERATOR, PLAYS, READS_PLAYER
+from service.api.calls import execute, read_player, result_view
+from service.api.routing import Call, Routes
+from service.api.views import View, player_view
+from service.log.records import history_of
+from service.player import commands
+from service.player.decide import check_demo
+
+routes = Routes("Accounts")
+_CREATED = {"answer": answers.Result, "status": 201}
+
+
+@routes.add("POST /v1/players", allow=OPERATOR, body=requests.OpenAccountRequest, **_CREATED)
+def open_account(call: Call) -> View:
+    """Open an account."""
+    return execute(call, call.body["id"], commands.OpenAccount())
+
+
+@routes.add("GET /v1/players/{id}", allow=READS_PLAYER, answer=answers.PlayerWithReceipt)
+def get_player(call: Call, player_id: str) -> View:
+    """The player as they stand, with the receipt of their latest event."""
+    player, mark = call.casino.players.get(player_id)
+    call.caller.admit(player)
+    return player_view(call.casino, player) | {"receipt": call.casino.receipt(mark)}
+
+
+@routes.add("POST /v1/players/{id}/tokens", allow=OPERATOR, answer=answers.Token, status=201)
+def issue_token(call: Call, player_id: str) -> dict[str, str]:
+    """Issue a token with which the player plays for themselves."""
+    return call.casino.tokens.issue(call.casino.house.current(), read_player(call, player_id))
+
+
+@routes.add(
+    "DELETE /v1/players/{id}/tokens",
+    allow=OPERATOR,
+    body=requests.OptionalReasonRequest,
+    answer=answers.Result,
+)
+def revoke_tokens(call: Call, player_id: str) -> View:
+    """Revoke every token issued to the player so far."""
+    return execute(call, player_id, commands.RevokeTokens(**call.body))
+
+
+@routes.add(
+    "POST /v1/players/{id}/deposits", allow=OPERATOR, body=requests.TransferRequest, **_CREATED
+)
+def deposit(call: Call, player_id: str) -> View:
+    """Put gold in the purse. A `reference` is credited once, however often it is sent."""
+    return execute(call, player_id, commands.Deposit(**call.body))
+
+
+@routes.add(
+    "POST /v1/players/{id}/withdrawals", allow=OPERATOR, body=requests.TransferRequest, **_CREATED
+)
+def withdraw(call: Call, player_id: str) -> View:
+    """Take gold from the purse. A `reference` is debited once, however often it is sent."""
+    return execute(call, player_id, commands.Withdraw(**call.body))
+
+
+@routes.add("POST /v1/guests", allow=ANYONE, answer=answers.Guest, status=201)
+def take_guest_account(call: Call) -> View:
+    """In a demo, take an account with play gold, and its token."""
+    casino, house = call.casino, call.casino.house.current()
+    check_demo(house)
+    guest = f"guest-{secrets.token_hex(5)}"
+    casino.players.execute(guest, commands.OpenAccount(), history_of(guest))
+    executed = casino.players.execute(guest, commands.Refill(), history_of(guest))
+    return {**result_view(casino, executed), **casino.tokens.issue(house, executed.player)}
+
+
+@routes.add("POST /v1/players/{id}/refills", allow=PLAYS, **_CREATED)
+def refill(call: Call, player_id: str) -> View:
+    """In a demo, top the account up with play gold."""
+    return execute(call, player_id, commands.Refill())
+
+
+@routes.add("GET /v1/me", allow=READS_PLAYER, answer=answers.Caller)
+def get_caller(call: Call) -> View:
+    """Whose key or token this is."""
+    if call.caller.claims:
+        read_player(call, call.caller.name)
+    return {"role": call.caller.role, "name": call.caller.name}

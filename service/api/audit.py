@@ -1,0 +1,5 @@
+"""Audit routes."""
+
+from service.api.routing import Routes
+
+routes = Routes("Audit")

@@ -1,0 +1,74 @@
+"""Who is calling, and whether they may."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from service.casino import Casino
+from service.founding import STAFF_KEY_PREFIX
+from service.house.keyring import staff_key_hash
+from service.player.state import Player
+from service.refusals import Forbidden, Unauthorized
+from service.tokens import Claims
+
+
+class Role(StrEnum):
+    ANYONE = "anyone"
+    PLAYER = "player"
+    OPERATOR = "operator"
+    AUDITOR = "auditor"
+    OPS = "ops"
+
+
+ANYONE = frozenset(Role)
+OPERATOR = frozenset({Role.OPERATOR})
+OPS = frozenset({Role.OPS})
+OVERSEERS = frozenset({Role.AUDITOR, Role.OPS})
+STAFF = OPERATOR | OVERSEERS
+PLAYS = OPERATOR | {Role.PLAYER}
+READS_PLAYER = STAFF | {Role.PLAYER}
+
+
+class Caller(Struct, frozen=True):
+    """`name` is a player's id, a staff key's name, or the address of someone unknown."""
+
+    role: Role
+    name: str
+    claims: Claims | None = None
+
+    @property
+    def actor(self) -> str:
+        return f"player:{self.name}" if self.claims else f"staff:{self.name}"
+
+    def admit(self, player: Player) -> None:
+        """A revocation is in the player's history, so it is judged with the player in hand."""
+        if self.claims:
+            self.claims.admit(player)
+
+
+def identify(casino: Casino, authorization: str) -> Caller:
+    scheme, _, secret = authorization.partition(" ")
+    secret = secret.strip()
+    if scheme.lower() != "bearer" or not secret:
+        raise Unauthorized("Send `Authorization: Bearer …` with a player token or a staff key.")
+    if secret.startswith(STAFF_KEY_PREFIX):
+        return _staff(casino, staff_key_hash(secret))
+    claims = casino.tokens.read(casino.house.current(), secret)
+    return Caller(Role.PLAYER, claims.player, claims)
+
+
+def authorize(caller: Caller, allow: frozenset[Role], player_id: str | None) -> None:
+    if caller.role not in allow:
+        raise Forbidden(f"This needs the role {' or '.join(sorted(allow))}, not {caller.role}.")
+    if caller.role is Role.PLAYER and player_id not in (None, caller.name):
+        raise Forbidden(f"This token is for the player {caller.name} alone.")
+
+
+def _staff(casino: Casino, key_hash: str) -> Caller:
+    house = casino.house.current()
+    if key_hash not in house.staff:
+        house = casino.house.refresh().latest  # it may have been issued a moment ago
+    key = house.staff.get(key_hash)
+    if key is None or key.name in house.revoked:
+        raise Unauthorized("This staff key is unknown or revoked.")
+    return Caller(Role(key.role), key.name)

@@ -1,0 +1,69 @@
+"""What routes do for a caller: run a command and shape its result, or read a player."""
+
+from service.api.routing import Call
+from service.api.views import View, hand_view, hand_views, house_view, player_view, table_view
+from service.casino import Casino
+from service.house.decide import HouseCommand
+from service.player.commands import PlayerCommand
+from service.player.state import Player
+from service.refusals import Conflict
+from service.store.histories import read_hand
+from service.store.players import Executed
+from service.store.verifier import Verification
+
+_REPLAYED = {"Idempotent-Replayed": "true"}
+
+
+def read_player(call: Call, player_id: str) -> Player:
+    """Every read of a player's data starts here, so that a revoked token reads nothing."""
+    player, _ = call.casino.players.get(player_id)
+    call.caller.admit(player)
+    return player
+
+
+def execute(call: Call, player_id: str, command: PlayerCommand) -> View:
+    casino, caller = call.casino, call.caller
+    try:
+        executed = casino.players.execute(player_id, command, caller.actor, call.key, caller.admit)
+    except Conflict as conflict:
+        conflict.context = {"player": player_view(casino, read_player(call, player_id))}
+        raise
+    if executed.replayed:
+        call.headers |= _REPLAYED
+    return result_view(casino, executed)
+
+
+def result_view(casino: Casino, executed: Executed) -> View:
+    player = player_view(casino, executed.player)
+    return {
+        "player": player,
+        "hand": _hand_touched(casino, executed, player),
+        "receipt": casino.receipt(executed.mark),
+    }
+
+
+def execute_for_house(call: Call, command: HouseCommand, table_id: str | None = None) -> View:
+    """Answers only once the change binds every process."""
+    casino = call.casino
+    mark, replayed = casino.house.execute(command, call.caller.actor, call.key)
+    if replayed:
+        call.headers |= _REPLAYED
+    casino.house.wait_until_known()
+    house = casino.house.current()
+    return {
+        "house": house_view(house),
+        "table": table_id and table_view(house, house.table(table_id)),
+        "receipt": casino.receipt(mark),
+    }
+
+
+def _hand_touched(casino: Casino, executed: Executed, shown: View) -> object:
+    player = executed.player
+    if executed.hand is None:
+        return shown["hand"]
+    hand = read_hand(casino.log, player, executed.hand)
+    if hand.settled is None:
+        return shown["hand"]
+    if executed.replayed:
+        return hand_views(casino, player.id, [hand])[0]
+    return hand_view(casino, player.id, hand, Verification.PENDING)

@@ -1,0 +1,84 @@
+"""The brakes: a player's own limits, and what ops may do to an account, a table or the house."""
+
+from msgspec import convert
+
+from schemas import answers, requests
+from service.api.auth import OPS, PLAYS
+from service.api.calls import execute, execute_for_house
+from service.api.routing import Call, Routes
+from service.api.views import View
+from service.house.decide import ChangeTableLimits, Enact
+from service.house.events import Paused, Resumed
+from service.player import commands
+
+routes = Routes("Controls")
+_OWN = {"allow": PLAYS, "answer": answers.Result}
+_ON_PLAYER = {"allow": OPS, "body": requests.ReasonRequest, "answer": answers.Result}
+_ON_HOUSE = {"allow": OPS, "body": requests.ReasonRequest, "answer": answers.HouseResult}
+
+
+@routes.add("POST /v1/players/{id}/limits", body=requests.LimitRequest, **_OWN)
+def set_limit(call: Call, player_id: str) -> View:
+    """Set a deposit or loss limit, or lift it with a null `amount`. Loosening waits 24 hours."""
+    return execute(call, player_id, convert(call.body, commands.SetLimit))
+
+
+@routes.add("POST /v1/players/{id}/self-exclusion", body=requests.SelfExclusionRequest, **_OWN)
+def self_exclude(call: Call, player_id: str) -> View:
+    """Stop bets and deposits for `days`. Withdrawals stay open. Nobody can cut it short."""
+    return execute(call, player_id, commands.SelfExclude(**call.body))
+
+
+@routes.add(
+    "POST /v1/players/{id}/adjustments",
+    allow=OPS,
+    body=requests.AdjustmentRequest,
+    answer=answers.Result,
+    status=201,
+)
+def adjust(call: Call, player_id: str) -> View:
+    """Add a signed `amount` to the purse, once for each `reference`."""
+    return execute(call, player_id, commands.Adjust(**call.body))
+
+
+@routes.add("POST /v1/players/{id}/suspend", **_ON_PLAYER)
+def suspend(call: Call, player_id: str) -> View:
+    """Stop the player's bets, buy-ins, deposits and withdrawals. An open hand can finish."""
+    return execute(call, player_id, commands.Suspend(**call.body))
+
+
+@routes.add("POST /v1/players/{id}/reinstate", **_ON_PLAYER)
+def reinstate(call: Call, player_id: str) -> View:
+    """End a suspension."""
+    return execute(call, player_id, commands.Reinstate(**call.body))
+
+
+@routes.add("POST /v1/house/pause", **_ON_HOUSE)
+def pause_house(call: Call) -> View:
+    """Stop bets and buy-ins at every table. Open hands can finish."""
+    return execute_for_house(call, Enact((Paused(None, **call.body),)))
+
+
+@routes.add("POST /v1/house/resume", **_ON_HOUSE)
+def resume_house(call: Call) -> View:
+    """End the house's pause, or the hold after a restore. A table's own pause stays."""
+    return execute_for_house(call, Enact((Resumed(None, **call.body),)))
+
+
+@routes.add("POST /v1/tables/{table}/pause", **_ON_HOUSE)
+def pause_table(call: Call, table: str) -> View:
+    """Stop bets and buy-ins at one table. Open hands can finish."""
+    return execute_for_house(call, Enact((Paused(table, **call.body),)), table)
+
+
+@routes.add("POST /v1/tables/{table}/resume", **_ON_HOUSE)
+def resume_table(call: Call, table: str) -> View:
+    """End one table's pause."""
+    return execute_for_house(call, Enact((Resumed(table, **call.body),)), table)
+
+
+@routes.add("POST /v1/tables/{table}/limits", **_ON_HOUSE | {"body": requests.TableLimitsRequest})
+def change_table_limits(call: Call, table: str) -> View:
+    """Change a table's stakes or buy-ins, from the next bet on."""
+    reason = call.body.pop("reason")
+    return execute_for_house(call, ChangeTableLimits(table, call.body, reason), table)

@@ -1,0 +1,105 @@
+"""The steps of every request: who, how often, whether allowed, what was sent, and the answer."""
+
+import re
+import secrets
+import time
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+import structlog
+from flask import Request, Response
+from flask.globals import request_ctx
+
+from service.api.auth import ANYONE, Caller, Role, authorize, identify
+from service.api.errors import refuse
+from service.api.reading import read_bytes, read_json, read_key, read_query
+from service.api.routing import JSON, Call, Route
+from service.api.throttle import Throttle
+from service.casino import Casino
+from service.refusals import Refusal, Unauthorized
+
+Observer = Callable[[Route, int, str | None, float], None]
+"""Told of each answer: its route, status, refusal code and seconds."""
+
+_REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
+
+
+class Endpoint:
+    """The Flask view of one route."""
+
+    def __init__(self, route: Route, casino: Casino, throttle: Throttle, observe: Observer) -> None:
+        self._route, self._casino = route, casino
+        self._throttle, self._observe = throttle, observe
+        self._body, self._query = route.body(), route.query()
+        self._logger = structlog.get_logger()
+
+    def __call__(self, **path: Any) -> Response:
+        started, request = time.perf_counter(), request_ctx.request
+        caller, refusal = None, None
+        try:
+            caller = self._caller(request)
+            authorize(caller, self._route.allow, path.get("id"))
+            response = self._answer(self._read(request, caller), path)
+        except Refusal as error:
+            refusal, response = error, refuse(error)
+        seconds = time.perf_counter() - started
+        self._observe(self._route, response.status_code, refusal.code if refusal else None, seconds)
+        self._log(request, response, caller, refusal, seconds)
+        return response
+
+    def _caller(self, request: Request) -> Caller:
+        stranger = Caller(Role.ANYONE, request.remote_addr or "")
+        try:
+            caller = (
+                stranger
+                if self._route.allow is ANYONE
+                else identify(self._casino, request.environ.get("HTTP_AUTHORIZATION", ""))
+            )
+        except Unauthorized:
+            self._throttle.count(stranger)
+            raise
+        self._throttle.count(caller)
+        return caller
+
+    def _read(self, request: Request, caller: Caller) -> Call:
+        route, query = self._route, read_query(request, self._query)
+        if route.method == "GET":
+            return Call(self._casino, caller, {}, query, b"", None)
+        if route.upload:
+            return Call(self._casino, caller, {}, query, read_bytes(request, route.upload), None)
+        body = read_json(request, self._body)
+        return Call(self._casino, caller, body, query, b"", read_key(request))
+
+    def _answer(self, call: Call, path: dict[str, Any]) -> Response:
+        answer = self._route.handler(call, *(path[name] for name in self._route.variables))
+        if not isinstance(answer, Response):
+            answer = Response(msgspec.json.encode(answer), self._route.status, content_type=JSON)
+        answer.headers.extend(call.headers)
+        return answer
+
+    def _log(
+        self,
+        request: Request,
+        response: Response,
+        caller: Caller | None,
+        refusal: Refusal | None,
+        seconds: float,
+    ) -> None:
+        """Neither the query nor the body is logged: they may hold a seed or a key."""
+        given = request.environ.get("HTTP_X_REQUEST_ID", "")
+        request_id = given if _REQUEST_ID.fullmatch(given) else secrets.token_hex(8)
+        response.headers.add("X-Request-Id", request_id)
+        line = {
+            "request_id": request_id,
+            "method": request.method,
+            "path": request.path,
+            "status": response.status_code,
+            "code": refusal.code if refusal else None,
+            "caller": caller and f"{caller.role}:{caller.name}",
+            "ms": round(seconds * 1000, 2),
+        }
+        if response.status_code < 500:
+            self._logger.info("request", **line)
+        else:
+            self._logger.error("request", **line, detail=str(refusal))

@@ -1,0 +1,50 @@
+"""The one place where a refusal becomes an HTTP status and an RFC 9457 problem."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+
+import msgspec
+from flask import Response
+from werkzeug.exceptions import HTTPException
+
+from service import refusals
+
+PROBLEM = "application/problem+json"
+STATUSES: dict[type, int] = {
+    refusals.Unreadable: 400,
+    refusals.Unauthorized: 401,
+    refusals.Forbidden: 403,
+    refusals.NotFound: 404,
+    refusals.Conflict: 409,
+    refusals.TooLarge: 413,
+    refusals.UnsupportedMediaType: 415,
+    refusals.InvalidValue: 422,
+    refusals.RateLimited: 429,
+    refusals.Unavailable: 503,
+}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "1"},
+    503: {"Retry-After": "1"},
+}
+
+
+def status_of(refusal: type[refusals.Refusal]) -> int:
+    return next(STATUSES[family] for family in refusal.__mro__ if family in STATUSES)
+
+
+def refuse(refusal: refusals.Refusal) -> Response:
+    return _problem(status_of(type(refusal)), refusal.code, str(refusal), refusal.context)
+
+
+def refuse_http(error: HTTPException) -> Response:
+    """For what Flask refuses before any route is reached, and for a crash."""
+    status = HTTPStatus(error.code or 500)
+    response = _problem(status, status.name.lower(), f"{error.description} See /docs.", {})
+    response.headers.extend(header for header in error.get_headers() if header[0] == "Allow")
+    return response
+
+
+def _problem(status: int, code: str, detail: str, context: Mapping[str, object]) -> Response:
+    body = {"title": HTTPStatus(status).phrase, "status": status, "code": code, "detail": detail}
+    return Response(msgspec.json.encode({**body, **context}), status, _HEADERS.get(status), PROBLEM)

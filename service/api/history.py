@@ -1,0 +1,75 @@
+"""A player's hands, transfers and events, a page at a time."""
+
+from schemas import answers
+from schemas.paging import PageQuery, TransfersQuery, page_of
+from service.api.auth import READS_PLAYER
+from service.api.calls import read_player
+from service.api.routing import Call, Routes, page
+from service.api.views import View, hand_views, transfer_view
+from service.log.records import history_of, leaf_hash
+from service.store.histories import find_transfer, read_hand, read_hands, read_transfers
+
+routes = Routes("History")
+
+
+@routes.add(
+    "GET /v1/players/{id}/hands", allow=READS_PLAYER, query=PageQuery, answer=page_of(answers.Hand)
+)
+def list_hands(call: Call, player_id: str) -> View:
+    """The player's hands, newest first."""
+    player = read_player(call, player_id)
+    first, last = _newest_first(call, player.hands_played)
+    hands = read_hands(call.casino.log, player, first, last)[::-1]
+    return page(hand_views(call.casino, player_id, hands), first if first > 1 else None)
+
+
+@routes.add("GET /v1/players/{id}/hands/{n}", allow=READS_PLAYER, answer=answers.Hand)
+def get_hand(call: Call, player_id: str, number: int) -> View:
+    """One hand."""
+    hand = read_hand(call.casino.log, read_player(call, player_id), number)
+    return hand_views(call.casino, player_id, [hand])[0]
+
+
+@routes.add(
+    "GET /v1/players/{id}/transfers",
+    allow=READS_PLAYER,
+    query=TransfersQuery,
+    answer=page_of(answers.Transfer),
+)
+def list_transfers(call: Call, player_id: str) -> View:
+    """The player's deposits, withdrawals and adjustments, newest first."""
+    player, log = read_player(call, player_id), call.casino.log
+    if "reference" in call.query:
+        entry = find_transfer(log, player_id, call.query["reference"])
+        return page([transfer_view(entry)] if entry else [], None)
+    first, last = _newest_first(call, player.transfers)
+    entries = read_transfers(log, player_id, first, last) if first <= last else []
+    return page([transfer_view(entry) for entry in entries[::-1]], first if first > 1 else None)
+
+
+@routes.add(
+    "GET /v1/players/{id}/events",
+    allow=READS_PLAYER,
+    query=PageQuery,
+    answer=page_of(answers.Event),
+)
+def list_events(call: Call, player_id: str) -> View:
+    """The player's events as their exact text, oldest first. `after` is a seq."""
+    player, history = read_player(call, player_id), history_of(player_id)
+    after = call.query.get("after", 0)
+    last = min(after + call.query["limit"], player.head.seq)
+    lines = call.casino.log.lines(history, [(after + 1, last)]) if after < last else []
+    shard = call.casino.log.keys(history).shard
+    items = [event_view(shard, position, raw) for position, raw in lines]
+    return page(items, last if last < player.head.seq else None)
+
+
+def event_view(shard: int, position: int, raw: bytes) -> View:
+    text = raw.decode(errors="replace")  # damage shows as text that no longer gives the hash
+    return {"shard": shard, "position": position, "hash": leaf_hash(raw).hex(), "raw": text}
+
+
+def _newest_first(call: Call, count: int) -> tuple[int, int]:
+    """The first and last number on this page of things numbered 1 to `count`."""
+    last = min(call.query.get("after", count + 1) - 1, count)
+    return max(last - call.query["limit"] + 1, 1), last

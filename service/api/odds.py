@@ -1,0 +1,5 @@
+"""Odds routes."""
+
+from service.api.routing import Routes
+
+routes = Routes("Odds")

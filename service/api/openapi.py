@@ -1,0 +1,80 @@
+"""The OpenAPI 3.1 description, generated from the routes and their schemas."""
+
+import inspect
+from collections.abc import Iterable
+from http import HTTPStatus
+from typing import Any
+
+from apispec import APISpec
+from apispec.ext.marshmallow import MarshmallowPlugin
+
+from schemas.answers import Problem
+from schemas.fields import NAME_PATTERN
+from service.api.auth import ANYONE
+from service.api.errors import PROBLEM, STATUSES
+from service.api.routing import JSON, NUMBERED, Route
+
+_IDEMPOTENCY_KEY = {
+    "name": "Idempotency-Key",
+    "in": "header",
+    "description": "Makes a retry safe: the same key and request give the first result again.",
+    "schema": {"type": "string", "minLength": 1, "maxLength": 255},
+}
+
+
+def describe(routes: Iterable[Route]) -> dict[str, Any]:
+    spec = APISpec("Fortune's Tower", "1", "3.1.0", plugins=[MarshmallowPlugin()])
+    spec.components.security_scheme("bearer", {"type": "http", "scheme": "bearer"})
+    spec.components.response(
+        "Problem", {"description": "A refusal.", "content": {PROBLEM: {"schema": Problem}}}
+    )
+    for route in routes:
+        spec.path(route.path, operations={route.method.lower(): _operation(route)})
+    return spec.to_dict()
+
+
+def _operation(route: Route) -> dict[str, Any]:
+    summary, _, more = inspect.cleandoc(route.handler.__doc__ or "").partition("\n\n")
+    roles = "anyone" if route.allow is ANYONE else ", ".join(sorted(route.allow))
+    content: dict[str, Any] = {media: {"schema": {"type": "string"}} for media in route.also}
+    if route.answer:
+        content[JSON] = {"schema": route.answer}
+    return {
+        "operationId": route.handler.__name__,
+        "tags": [route.tag],
+        "summary": summary,
+        "description": f"{more}\n\nFor: {roles}.".strip(),
+        "security": [] if route.allow is ANYONE else [{"bearer": []}],
+        "parameters": _parameters(route),
+        **_request_body(route),
+        "responses": {
+            route.status: {"description": HTTPStatus(route.status).phrase, "content": content},
+            **dict.fromkeys(STATUSES.values(), "Problem"),
+        },
+    }
+
+
+def _parameters(route: Route) -> list[dict[str, Any]]:
+    number = {"type": "integer", "minimum": 0}
+    name = {"type": "string", "pattern": f"^{NAME_PATTERN}$"}
+    commands = route.method != "GET" and route.allow is not ANYONE and not route.upload
+    return [
+        *(
+            {"name": variable, "in": "path", "schema": number if variable in NUMBERED else name}
+            | {"required": True}
+            for variable in route.variables
+        ),
+        {"in": "query", "schema": route.query},
+        *([_IDEMPOTENCY_KEY] if commands else []),
+    ]
+
+
+def _request_body(route: Route) -> dict[str, Any]:
+    if route.upload:
+        file = {"schema": {"type": "string", "format": "binary"}}
+        return {"requestBody": {"required": True, "content": {"text/csv": file}}}
+    members = route.body().fields.values()
+    if not members:
+        return {}
+    required = any(member.required for member in members)
+    return {"requestBody": {"required": required, "content": {JSON: {"schema": route.body}}}}

@@ -1,0 +1,41 @@
+"""At the table: buy in, bet, deal, cash out and leave."""
+
+from schemas import answers, requests
+from service.api.auth import PLAYS
+from service.api.calls import execute
+from service.api.routing import Call, Routes
+from service.api.views import View
+from service.player import commands
+
+routes = Routes("Play")
+_MOVE = {"allow": PLAYS, "answer": answers.Result}
+
+
+@routes.add("POST /v1/players/{id}/buy-ins", body=requests.BuyInRequest, status=201, **_MOVE)
+def buy_in(call: Call, player_id: str) -> View:
+    """Move gold from the purse to a stack at one table, or top that stack up."""
+    return execute(call, player_id, commands.BuyIn(**call.body))
+
+
+@routes.add("POST /v1/players/{id}/hands", body=requests.BetRequest, status=201, **_MOVE)
+def bet(call: Call, player_id: str) -> View:
+    """Bet on the `commitment` last shown, with a fresh `client_seed`. Row 2 is dealt at once."""
+    return execute(call, player_id, commands.Bet(**call.body))
+
+
+@routes.add("POST /v1/players/{id}/hands/{n}/deal", body=requests.RowRequest, **_MOVE)
+def deal(call: Call, player_id: str, number: int) -> View:
+    """Deal the row `row`."""
+    return execute(call, player_id, commands.Deal(number, **call.body))
+
+
+@routes.add("POST /v1/players/{id}/hands/{n}/cash-out", body=requests.RowRequest, **_MOVE)
+def cash_out(call: Call, player_id: str, number: int) -> View:
+    """Take the payout of the row `row`."""
+    return execute(call, player_id, commands.CashOut(number, **call.body))
+
+
+@routes.add("POST /v1/players/{id}/leave", **_MOVE)
+def leave(call: Call, player_id: str) -> View:
+    """Take the stack back into the purse."""
+    return execute(call, player_id, commands.Leave())

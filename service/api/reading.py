@@ -1,0 +1,79 @@
+"""Read a request's body, query and idempotency key within their limits, or refuse."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from flask import Request
+from marshmallow import Schema, ValidationError, fields
+
+from service.api.routing import JSON, MAX_BODY_BYTES
+from service.refusals import InvalidValue, TooLarge, Unreadable, UnsupportedMediaType
+
+_IDEMPOTENCY_KEY = re.compile(r"[ -~]{1,255}")
+_LONGEST_COMPLAINT = 1000
+
+
+def read_bytes(request: Request, limit: int) -> bytes:
+    # One byte past the limit tells a chunked body that is too long from one that just fits.
+    if (request.content_length or 0) > limit or len(body := request.stream.read(limit + 1)) > limit:
+        raise TooLarge(f"The body may be at most {limit} bytes.")
+    return body
+
+
+def read_json(request: Request, schema: Schema) -> dict[str, Any]:
+    """No body at all counts as `{}`."""
+    body = read_bytes(request, MAX_BODY_BYTES)
+    if body and request.mimetype != JSON:
+        raise UnsupportedMediaType(f"Send the body with `Content-Type: {JSON}`.")
+    try:
+        data = msgspec.json.decode(body or b"{}")
+    except RecursionError:
+        raise Unreadable("The body is nested too deeply. No request needs over 2 levels.") from None
+    except ValueError as error:
+        raise Unreadable(f"The body is not JSON in UTF-8: {error}.") from None
+    if not isinstance(data, dict):
+        raise InvalidValue("The body must be a JSON object.")
+    return validated(schema, data)
+
+
+def read_query(request: Request, schema: Schema) -> dict[str, Any]:
+    if not (schema.fields or request.query_string):
+        return {}
+    data: dict[str, object] = {}
+    for name, values in request.args.lists():
+        if isinstance(schema.fields.get(name), fields.List):
+            data[name] = values
+        elif len(values) > 1:
+            raise InvalidValue(f"Give the parameter {name[:64]!r} once only.")
+        else:
+            data[name] = values[0]
+    loaded_from = {field.data_key or name for name, field in schema.fields.items()}
+    if unknown := data.keys() - loaded_from:
+        known = ", ".join(sorted(loaded_from)) or "none"
+        raise InvalidValue(f"Unknown parameter {min(unknown)[:64]!r}. This route takes: {known}.")
+    return validated(schema, data)
+
+
+def read_key(request: Request) -> str | None:
+    key: str | None = request.environ.get("HTTP_IDEMPOTENCY_KEY")
+    if key is not None and not _IDEMPOTENCY_KEY.fullmatch(key):
+        raise InvalidValue("An Idempotency-Key is 1 to 255 printable ASCII characters.")
+    return key
+
+
+def validated(schema: Schema, data: dict[str, Any]) -> dict[str, Any]:
+    try:
+        loaded: dict[str, Any] = schema.load(data)
+    except ValidationError as error:
+        raise InvalidValue(" ".join(_complaints(error.messages))[:_LONGEST_COMPLAINT]) from None
+    return loaded
+
+
+def _complaints(messages: Any, where: str = "") -> Iterator[str]:
+    if isinstance(messages, dict):
+        for name, inner in messages.items():
+            yield from _complaints(inner, where if name == "_schema" else f"{where}{name}: ")
+    else:
+        yield where + " ".join(messages)

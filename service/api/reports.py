@@ -1,0 +1,5 @@
+"""Reports routes."""
+
+from service.api.routing import Routes
+
+routes = Routes("Reports")

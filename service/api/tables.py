@@ -1,0 +1,34 @@
+"""What anyone may read: the house, its tables, and any tower from its seeds."""
+
+from schemas import answers
+from schemas.paging import TablesQuery, page_of
+from schemas.replay import ReplayRequest
+from service.api.auth import ANYONE
+from service.api.routing import Call, Routes, page
+from service.api.views import View, house_view, table_view
+from service.game.replay import Replay, replay_request
+
+routes = Routes("Tables")
+
+
+@routes.add("GET /v1/house", allow=ANYONE, answer=answers.House)
+def get_house(call: Call) -> View:
+    """The store's identity, currency and log keys, the first key first."""
+    return house_view(call.casino.house.current())
+
+
+@routes.add("GET /v1/tables", allow=ANYONE, query=TablesQuery, answer=page_of(answers.Table))
+def list_tables(call: Call) -> View:
+    """The tables, in the order in which they opened."""
+    house, limit = call.casino.house.current(), call.query["limit"]
+    tables = list(house.tables.values())
+    if "after" in call.query:
+        tables = tables[tables.index(house.table(call.query["after"])) + 1 :]
+    following = tables[limit - 1].id if len(tables) > limit else None
+    return page([table_view(house, table) for table in tables[:limit]], following)
+
+
+@routes.add("POST /v1/replay", allow=ANYONE, body=ReplayRequest, answer=answers.Replay)
+def replay(call: Call) -> Replay:
+    """Deal a whole tower from its seeds, or score given cards. This changes nothing."""
+    return replay_request(call.body, lambda table: call.casino.house.current().table(table).terms)

@@ -1,0 +1,120 @@
+"""State as the API shows it. The Gate and the seed appear only once the log has revealed them."""
+
+from datetime import timedelta
+
+from msgspec.structs import asdict
+
+from service.casino import Casino
+from service.clock import later
+from service.game.shuffle import shuffle
+from service.game.tables import Table
+from service.game.tower import spent_gate
+from service.house.state import House
+from service.log.records import Entry
+from service.player import events
+from service.player.limits import in_force, pending
+from service.player.state import Hand, Player
+from service.store.verifier import Verification
+
+View = dict[str, object]
+
+_TRANSFER_TYPES = {"Deposited": "deposit", "Withdrawn": "withdrawal", "Adjusted": "adjustment"}
+
+
+def player_view(casino: Casino, player: Player) -> View:
+    hand, now = player.open_hand, max(casino.clock(), player.head.at)
+    return {
+        "id": player.id,
+        "seq": player.head.seq,
+        "purse": player.purse,
+        "table": player.table,
+        "stack": player.stack,
+        "hand": hand and hand_view(casino, player.id, hand, Verification.PENDING),
+        "hands_played": player.hands_played,
+        "commitment": player.seed.commitment if player.seed and not hand else None,
+        "suspended": player.suspended,
+        "excluded_until": player.excluded_until if now < player.excluded_until else None,
+        "limits": _limit_views(player, now) if player.limits else [],
+    }
+
+
+def hand_views(casino: Casino, player_id: str, hands: list[Hand]) -> list[View]:
+    """The hands, each with the verifier's latest word on it."""
+    checked = zip(hands, casino.verifier.verifications(player_id, hands), strict=True)
+    return [hand_view(casino, player_id, hand, verification) for hand, verification in checked]
+
+
+def hand_view(casino: Casino, player_id: str, hand: Hand, verification: Verification) -> View:
+    bet, settled = hand.bet, hand.settled
+    idle = timedelta(seconds=casino.settings.idle_seconds)
+    return {
+        "player": player_id,
+        "number": bet.hand,
+        "table": bet.table,
+        "rules": bet.rules,
+        "copies": bet.copies,
+        "heroes": bet.heroes,
+        "par": bet.par,
+        "stake": bet.stake,
+        "status": "settled" if settled else "open",
+        "rows": hand.rows,
+        "outcome": settled and settled.outcome,
+        "payout": settled and settled.payout,
+        "gate": _gate(hand),
+        "started_at": hand.started_at,
+        "settled_at": settled and hand.at,
+        "expires_at": None if settled else later(hand.at, idle),
+        "ended_by": settled and hand.actor,
+        "stack_before": hand.stack_before,
+        "stack_after": settled and hand.stack_before - bet.stake + settled.payout,
+        "fairness": {
+            "commitment": hand.commitment,
+            "client_seed": bet.client_seed,
+            "nonce": bet.hand,
+            "server_seed": settled and settled.server_seed,
+        },
+        "verification": verification,
+        "seqs": hand.seqs,
+    }
+
+
+def transfer_view(entry: Entry) -> View:
+    record = entry.record
+    known = {"provider": None, "reason": None} | asdict(record.data)
+    kind = _TRANSFER_TYPES[record.type]
+    return {"seq": record.seq, "at": record.at, "type": kind, **known, "actor": record.actor}
+
+
+def table_view(house: House, table: Table) -> View:
+    return asdict(table) | {"paused": house.is_paused(table.id), "player_edge": table.player_edge}
+
+
+def house_view(house: House) -> View:
+    shown = ("store", "epoch", "shards", "demo", "currency", "decimals", "paused", "log_keys")
+    return {name: getattr(house, name) for name in shown} | {"log_key": house.log_keys[0]}
+
+
+def _gate(hand: Hand) -> int | None:
+    gate, bet = spent_gate(hand.rows), hand.bet
+    if gate is None and hand.settled and hand.settled.server_seed:
+        return shuffle(bet.terms, hand.settled.server_seed, bet.client_seed, bet.hand, 1)[0]
+    return gate
+
+
+def _limit_views(player: Player, now: str) -> list[View]:
+    tallies = {events.LimitKind.DEPOSIT: player.deposited, events.LimitKind.LOSS: player.lost}
+    waiting = {
+        key: {"amount": limit.amount, "starts_at": limit.starts_at}
+        for key, limit in pending(player.limits, now).items()
+    }
+    return [
+        {
+            "kind": kind,
+            "period": period,
+            "amount": limit.amount,
+            "used": max(tallies[kind].over(period, now), 0),
+            "pending": waiting.get((kind, period)),
+        }
+        for (kind, period), limit in in_force(player.limits, now).items()
+        if limit.amount is not None
+    ]

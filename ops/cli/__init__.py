@@ -1,0 +1,58 @@
+"""The `fortunes-tower` command. Each module here holds the subcommand of its own name.
+
+Exit status: 0 fine, 1 a check found something wrong, 2 could not run.
+"""
+
+import importlib
+import pkgutil
+
+import click
+
+from service.refusals import Refusal
+
+ENVIRONMENT_PREFIX = "FORTUNES_TOWER_"
+
+
+class CouldNotRun(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    """Imports only the subcommand that is run, so that each starts quickly."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [module.name for module in pkgutil.iter_modules(__path__)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = getattr(importlib.import_module(f"ops.cli.{cmd_name}"), cmd_name)
+        _name_variables(command)
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when a reader such as `head` has had enough
+        except (Refusal, OSError) as error:
+            raise CouldNotRun(str(error)) from error
+
+
+def _name_variables(command: click.Command) -> None:
+    """--data-dir is FORTUNES_TOWER_DATA_DIR, whichever command takes it."""
+    for option in command.params:
+        if isinstance(option, click.Option):
+            name = max(option.opts, key=len).lstrip("-")
+            option.envvar = ENVIRONMENT_PREFIX + name.replace("-", "_").upper()
+    for inner in getattr(command, "commands", {}).values():
+        _name_variables(inner)
+
+
+@click.group(cls=_Commands, context_settings={"show_default": True, "max_content_width": 100})
+@click.version_option(package_name="fortunes-tower")
+def main() -> None:
+    """An event-sourced, provably fair server for the card game Fortune's Tower.
+
+    Every option can also be set in the environment: --data-dir is FORTUNES_TOWER_DATA_DIR.
+    """

@@ -1,0 +1,66 @@
+"""`bots`: simulated players."""
+
+import secrets
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from ops.bots import run_bot
+from ops.cli import CouldNotRun
+from ops.client import Client, Json
+from ops.folder import DataFolder
+from ops.options import data_dir_option, json_option, print_json, url_option
+
+
+@click.command()
+@url_option
+@data_dir_option
+@click.option("--key", help="An operator key, if not the data folder's.")
+@click.option("--players", type=click.IntRange(1, 1000), default=5)
+@click.option("--hands", type=click.IntRange(1), default=20, help="Hands for each player.")
+@click.option("--table", help="One table for all, in place of each open table in turn.")
+@click.option("--stop-at", type=click.IntRange(2, 8), default=4, help="The row to cash out at.")
+@json_option
+def bots(
+    url: str,
+    data_dir: Path,
+    key: str | None,
+    players: int,
+    hands: int,
+    table: str | None,
+    stop_at: int,
+    as_json: bool,
+) -> None:
+    """Open accounts, deposit, and play real hands. Each bot checks its cards and its purse."""
+    operator = key or DataFolder(data_dir).credentials()["operator"]
+    tables, run = _open_tables(url, table), secrets.token_hex(3)
+    with ThreadPoolExecutor(players) as threads:
+        playing = [
+            threads.submit(
+                run_bot, url, operator, f"bot-{run}-{n}", tables[n % len(tables)], hands, stop_at
+            )
+            for n in range(players)
+        ]
+    books = [bot.result() for bot in playing]
+    totals = {"payouts": 0} | sum((bot.totals for bot in books), Counter())
+    objections = [f"{bot.player}: {objection}" for bot in books for objection in bot.objections]
+    if as_json:
+        print_json(totals | {"players": [bot.player for bot in books], "objections": objections})
+    else:
+        click.echo("{hands} hands: staked {stakes}, paid {payouts}.".format_map(totals))
+        click.echo(
+            "\n".join(objections) or "Every hand matched its seeds, and every purse is right."
+        )
+    click.get_current_context().exit(1 if objections else 0)
+
+
+def _open_tables(url: str, wanted: str | None) -> list[Json]:
+    with closing(Client(url)) as client:
+        tables = [table for table in client.items("/v1/tables") if not table["paused"]]
+    chosen = [table for table in tables if wanted in (None, table["id"])]
+    if not chosen:
+        raise CouldNotRun(f"The open tables are: {', '.join(t['id'] for t in tables) or 'none'}.")
+    return chosen

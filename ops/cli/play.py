@@ -1,0 +1,71 @@
+"""`play`: a terminal client that trusts the server with nothing that it can check."""
+
+from contextlib import closing, suppress
+from pathlib import Path
+from urllib.parse import quote
+
+import click
+import msgspec
+from platformdirs import user_data_path
+
+from ops.cli import CouldNotRun
+from ops.client import Client, Json, Refused
+from ops.options import url_option
+from ops.seat import Seat
+from ops.terminal_game import TerminalGame
+from service.files import write_durably
+
+
+@click.command()
+@url_option
+@click.option("--token", help="A player token. In a demo, leave it out to play as a guest.")
+@click.option("--table", help="The table to sit at.")
+@click.option(
+    "--receipts",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The file that keeps your receipts, if not the one in your user data folder.",
+)
+def play(url: str, token: str | None, table: str | None, receipts: Path | None) -> None:
+    """Play in the terminal. Each hand is checked against its seed, and each receipt is kept."""
+    with closing(Client(url, patience=2)) as visitor:
+        house = visitor.get("/v1/house")
+        tables = {table["id"]: table for table in visitor.items("/v1/tables")}
+        if table and table not in tables:
+            raise CouldNotRun(f"There is no table {table!r}. The tables are: {', '.join(tables)}.")
+        home = user_data_path("fortunes-tower") / f"store-{quote(house['store'], safe='')}"
+        token = token or _guest_token(visitor, house, home / "guest.token")
+    receipts = receipts or home / "receipts.jsonl"
+    receipts.parent.mkdir(parents=True, exist_ok=True)
+    with closing(Client(url, token)) as client, receipts.open("ab", buffering=0) as kept:
+        seat = Seat(
+            client, _player_id(client), lambda r: kept.write(msgspec.json.encode(r) + b"\n")
+        )
+        game = TerminalGame(seat, tables, house["demo"])
+        try:
+            game.play(table)
+        except click.Abort:
+            click.echo("\nYour seat, and any open hand, will wait for you.")
+    click.echo(f"Your receipts are in {receipts}")
+    click.get_current_context().exit(0 if game.fair else 1)
+
+
+def _player_id(client: Client) -> str:
+    caller = client.get("/v1/me")
+    if caller["role"] != "player":
+        raise CouldNotRun("This is a staff key. Get a --token from POST /v1/players/{id}/tokens.")
+    return str(caller["name"])
+
+
+def _guest_token(visitor: Client, house: Json, saved: Path) -> str:
+    """The guest of last time while its token lasts, or else a new one."""
+    if not house["demo"]:
+        raise CouldNotRun("This store is not a demo. Give the --token that its operator issued.")
+    with (
+        suppress(FileNotFoundError, Refused),
+        closing(Client(visitor.url, saved.read_text())) as old,
+    ):
+        old.get("/v1/me")
+        return saved.read_text()
+    token: str = visitor.post("/v1/guests")["token"]
+    write_durably(saved, token.encode())
+    return token

@@ -1,0 +1,120 @@
+"""`up`: Redis, the API and the workers together."""
+
+import os
+import signal
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+from msgspec.structs import replace
+
+from ops.cli import ENVIRONMENT_PREFIX, CouldNotRun
+from ops.client import is_up
+from ops.folder import DataFolder
+from ops.local.processes import LOOPBACK, OWN_COMMAND, Process, check_free
+from ops.local.redis_server import LocalRedis
+from ops.local.supervisor import Supervisor
+from ops.options import api_options, charter_options, idle_option, queue_option, with_settings
+from ops.preflight import preflight, warn_of_player_edges
+from ops.stores import create_store
+from service.casino import open_casino
+from service.founding import Charter
+from service.house.guards import StoreExists
+from service.house.state import House
+from service.settings import Settings
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+@click.command()
+@with_settings
+@charter_options
+@api_options
+@click.option("--workers", type=click.IntRange(0, 64), default=1, help="Worker processes.")
+@queue_option
+@idle_option
+def up(
+    settings: Settings, port: int, processes: int, workers: int, tables: Path | None, **charter: Any
+) -> None:
+    """Run Redis, the API and the workers on loopback, until Ctrl-C.
+
+    The first start creates the store, as `init` does.
+    """
+    for number in _STOP_SIGNALS:
+        signal.signal(number, _interrupt)
+    folder, url = DataFolder(settings.data_dir), f"http://{LOOPBACK}:{port}"
+    with suppress(KeyboardInterrupt), folder.locked(wait=2) as lock, closing(Supervisor()) as parts:
+        check_free(port)
+        settings = replace(settings, redis_url=_redis_url(settings, folder, lock, parts))
+        house = _prepare_store(settings, Charter(**charter), tables)
+        environment = _environment(host=LOOPBACK, port=port, processes=processes, settings=settings)
+        start = partial(Process, environment=environment)
+        api = parts.add("The API", partial(start, [*OWN_COMMAND, "serve"], folder.logs / "api.log"))
+        for worker in range(1, workers + 1):
+            log = folder.logs / f"worker-{worker}.log"
+            parts.add(f"Worker {worker}", partial(start, [*OWN_COMMAND, "work"], log))
+        api.wait_until(lambda: is_up(url), 120)
+        _announce(url, folder, house)
+        parts.watch()
+    click.echo("Stopped.")
+
+
+def _interrupt(*_: object) -> None:
+    """The first signal stops everything in order; further ones must not cut that short."""
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def _redis_url(settings: Settings, folder: DataFolder, lock: int, parts: Supervisor) -> str:
+    if settings.redis_url:
+        return settings.redis_url
+    if folder.credentials_file.exists() and not LocalRedis.exists_in(folder):
+        return folder.credentials()["redis_url"]
+    server = LocalRedis(folder, lock)
+    parts.add("Redis", server.start)
+    return server.url
+
+
+def _prepare_store(settings: Settings, charter: Charter, tables: Path | None) -> House:
+    casino = open_casino(settings)
+    with closing(casino.log.connection):
+        with suppress(StoreExists):
+            create_store(casino, charter, tables)
+        house = casino.house.current()
+        if charter.demo and not house.demo:
+            raise CouldNotRun(
+                "This store was not created as a demo, and can never become one."
+                " Leave out --demo, or choose another --data-dir."
+            )
+        preflight(casino)
+        warn_of_player_edges(casino)
+    return house
+
+
+def _environment(settings: Settings, **more: object) -> dict[str, str]:
+    """The parts get their options here, where other users' `ps` does not show a password."""
+    given = click.get_current_context().params | more
+    given |= {"redis_url": settings.redis_url, "cors_origin": " ".join(settings.cors_origins)}
+    named = {ENVIRONMENT_PREFIX + name.upper(): value for name, value in given.items()}
+    return os.environ | {name: str(value) for name, value in named.items() if value is not None}
+
+
+def _announce(url: str, folder: DataFolder, house: House) -> None:
+    known = house.demo and folder.credentials_file.exists()
+    sign_in = f"#key={folder.credentials()['ops']}" if known else ""
+    click.echo(
+        f"""
+Fortune's Tower is up{" as a demo, with play gold" if house.demo else ""}.
+
+  Table        {url}/
+  Replay       {url}/replay
+  Ops          {url}/ops{sign_in}
+  API docs     {url}/docs
+  Staff keys   {folder.credentials_file}
+  Logs         {folder.logs}
+
+Ctrl-C stops it."""
+    )

@@ -1,0 +1,22 @@
+"""`work`: one worker process."""
+
+import click
+
+from ops.options import idle_option, located, queue_option, with_settings
+from ops.preflight import preflight
+from service.casino import open_casino
+from service.settings import Settings
+from service.telemetry import configure_logging
+from workers import worker
+
+
+@click.command()
+@with_settings
+@queue_option
+@idle_option
+def work(settings: Settings) -> None:
+    """Run a worker: verify hands, sign checkpoints, keep the books. Run as many as you like."""
+    casino = open_casino(located(settings))
+    preflight(casino)
+    configure_logging()
+    worker.work(casino)

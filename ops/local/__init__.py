@@ -1,0 +1,1 @@
+"""Run Redis, the API and the workers together on this machine."""

@@ -1,0 +1,107 @@
+"""The data folder's own Redis: on loopback, behind a password, and synced before every reply."""
+
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import redis
+
+from ops.folder import DataFolder, FolderInUse, read_json, write_json
+from ops.local.processes import LOOPBACK, Process, free_port, is_free
+from ops.local.redis_program import find_server
+from service.files import write_durably
+
+_START_SECONDS = 600  # a large append-only file takes a while to load
+_CONFIGURATION = """\
+bind {host}
+requirepass {password}
+appendonly yes
+appendfsync always
+save ""
+maxmemory-policy noeviction
+"""
+
+
+class LocalRedis:
+    """`lock` is the folder's. Redis inherits it, so the folder stays locked while Redis lives."""
+
+    def __init__(self, folder: DataFolder, lock: int) -> None:
+        self._folder, self._lock = folder, lock
+        known = read_json(self._file(folder)) if self.exists_in(folder) else {}
+        family, self._program = find_server(known.get("family"))
+        self._password = known.get("password") or secrets.token_hex(24)
+        self._port = int(known.get("port", 0))
+        if not (self._port and is_free(self._port)):
+            self._port = free_port()
+        kept = {"family": family, "password": self._password, "port": str(self._port)}
+        write_json(self._file(folder), kept)
+        self.url = self._url(self._port)
+        if folder.credentials_file.exists() and folder.credentials()["redis_url"] != self.url:
+            folder.save_credentials(folder.credentials() | {"redis_url": self.url})
+
+    @classmethod
+    def exists_in(cls, folder: DataFolder) -> bool:
+        return cls._file(folder).exists()
+
+    def start(self) -> Process:
+        """Start on a port that no client knows, rewrite the append-only file, then open for use.
+
+        A file that ends inside a script's writes loads, but the restart after that drops whatever
+        was written in between. A rewrite before the first write prevents it.
+        """
+        folder, private = self._folder, free_port()
+        configuration = _CONFIGURATION.format(host=LOOPBACK, password=self._password)
+        write_durably(folder.redis / "redis.conf", configuration.encode())
+        argv: list[str | Path] = [self._program, folder.redis / "redis.conf", "--dir", folder.redis]
+        process = Process(
+            [*argv, "--port", str(private)], folder.logs / "redis.log", inherit=[self._lock]
+        )
+        with closing(redis.Redis.from_url(self._url(private))) as client, ExitStack() as on_failure:
+            on_failure.callback(process.stop)
+            process.wait_until(lambda: _succeeds(client.bgrewriteaof), _START_SECONDS)
+            process.wait_until(lambda: _rewritten(client), _START_SECONDS)
+            process.wait_until(lambda: _succeeds(lambda: client.config_set("port", self._port)), 10)
+            on_failure.pop_all()
+        return process
+
+    def _url(self, port: int) -> str:
+        return f"redis://:{self._password}@{LOOPBACK}:{port}"
+
+    @staticmethod
+    def _file(folder: DataFolder) -> Path:
+        return folder.redis / "server.json"
+
+
+@contextmanager
+def borrowed_redis(folder: DataFolder, given_url: str) -> Iterator[str]:
+    """The store's URL. If the folder has its own Redis and `up` is not running it, run it."""
+    with ExitStack() as stack:
+        if not given_url and LocalRedis.exists_in(folder):
+            try:
+                server = LocalRedis(folder, stack.enter_context(folder.locked()))
+            except FolderInUse:
+                pass
+            else:
+                stack.callback(server.start().stop)
+        yield given_url or folder.credentials()["redis_url"]
+
+
+def _succeeds(ask: Callable[[], object]) -> bool:
+    try:
+        ask()
+    except redis.RedisError:
+        return False
+    return True
+
+
+def _rewritten(client: redis.Redis) -> bool:
+    try:
+        state: Any = client.info("persistence")
+    except redis.RedisError:
+        return False
+    busy = state["aof_rewrite_in_progress"] or state["aof_rewrite_scheduled"]
+    if not busy and state["aof_last_bgrewrite_status"] != "ok":
+        raise OSError("Redis could not rewrite its append-only file. Is the disk full?")
+    return not busy

@@ -1,0 +1,74 @@
+from contextlib import closing
+
+import fakeredis
+import pytest
+import redis
+from hypothesis import settings
+
+from ops.folder import DataFolder
+from ops.local.redis_server import LocalRedis
+from service.settings import Settings
+from service.store.connection import Connection, connect
+from tests.stack import Stack
+from tests.world import StoppedClock, World
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("on_both"):
+        metafunc.parametrize("redis_kind", ["fake", "real"])
+    elif metafunc.definition.get_closest_marker("on_real"):
+        metafunc.parametrize("redis_kind", ["real"])
+
+
+@pytest.fixture(scope="session")
+def redis_url(tmp_path_factory):
+    folder = DataFolder(tmp_path_factory.mktemp("redis"))
+    with folder.locked() as lock:
+        server = LocalRedis(folder, lock)
+        process = server.start()
+        yield server.url
+        process.stop()
+
+
+@pytest.fixture
+def redis_kind():
+    return "fake"
+
+
+@pytest.fixture
+def connection(redis_kind, request, tmp_path):
+    """An empty Redis: fakeredis, unless the test is marked `on_real` or `on_both`."""
+    if redis_kind == "fake":
+        opened = fake_connection()
+    else:
+        url = request.getfixturevalue("redis_url")
+        with closing(redis.Redis.from_url(url)) as client:
+            client.flushall()
+        opened = connect(Settings(data_dir=tmp_path, redis_url=url))
+    with closing(opened):
+        yield opened
+
+
+def fake_connection():
+    server = fakeredis.FakeServer()
+    return Connection(fakeredis.FakeRedis(server=server, protocol=2).connection_pool)
+
+
+@pytest.fixture
+def clock():
+    return StoppedClock()
+
+
+@pytest.fixture
+def world(connection, tmp_path, clock):
+    return World(connection, tmp_path / "data", clock)
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory):
+    """A real demo that tests share. Use players of your own, and leave the house as it was."""
+    with Stack(tmp_path_factory.mktemp("stack") / "data", "--demo") as running:
+        yield running

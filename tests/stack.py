@@ -1,0 +1,72 @@
+"""A real `fortunes-tower up`, and the command line, as processes of their own."""
+
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from ops.client import Client
+from ops.folder import DataFolder
+from ops.local.processes import OWN_COMMAND, Process, free_port
+
+ROOT = Path(__file__).parents[1]
+
+
+def environment(**more):
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("FORTUNES_TOWER_")}
+    return inherited | {"PYTHONPATH": str(ROOT)} | {name: str(v) for name, v in more.items()}
+
+
+def run_command(*args, stdin="", **variables):
+    return subprocess.run(
+        [*OWN_COMMAND, *map(str, args)],
+        input=stdin,
+        capture_output=True,
+        text=True,
+        env=environment(**variables),
+        timeout=300,
+    )
+
+
+def eventually(check, seconds=60):
+    """The first true value that `check` gives."""
+    deadline = time.monotonic() + seconds
+    while not (value := check()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return value
+
+
+class Stack:
+    """`with Stack(folder, "--demo") as stack:` runs `up` with those options."""
+
+    def __init__(self, data_dir, *options, command=OWN_COMMAND, env=None):
+        self.data_dir, self.port = data_dir, free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.log = data_dir.with_name(f"{data_dir.name}-up.log")
+        self._argv = [*command, "up", "--data-dir", data_dir, "--port", str(self.port), *options]
+        self._environment, self._clients = env or environment(), []
+
+    def __enter__(self):
+        self.log.unlink(missing_ok=True)
+        self.process = Process(self._argv, self.log, self._environment)
+        self.process.wait_until(lambda: "Ctrl-C stops it" in self.output, 180)
+        self.credentials = DataFolder(self.data_dir).credentials()
+        return self
+
+    def __exit__(self, *_):
+        for client in self._clients:
+            client.close()
+        if self.process.alive:
+            os.kill(self.process.pid, signal.SIGINT)
+        self.process.stop(60)
+
+    @property
+    def output(self):
+        return self.log.read_text()
+
+    def client(self, who=None, patience=30):
+        """As a role, or with a token, or as anyone."""
+        self._clients.append(Client(self.url, self.credentials.get(who, who), patience))
+        return self._clients[-1]

@@ -1,0 +1,188 @@
+"""A whole casino inside the test's process, reached through its real API."""
+
+import secrets
+from datetime import timedelta
+
+import msgspec
+from werkzeug.exceptions import HTTPException
+
+from schemas.answers import Problem
+from service.api.app import ROUTES, create_app
+from service.casino import open_casino
+from service.clock import later
+from service.founding import Charter, found, new_keyring
+from service.game.replay import replay_seeds
+from service.house.table_file import shipped_tables
+from service.log.records import history_of
+from service.player.dealer import Dealer
+from service.settings import Settings
+from service.store.keys import keys_of
+from workers.schedule import all_tasks
+
+ANSWERS = {route.handler.__name__: route.answer for route in ROUTES}
+
+
+class StoppedClock:
+    def __init__(self, now="2026-03-04T12:00:00.000Z"):
+        self.now = now
+
+    def __call__(self):
+        return self.now
+
+    def advance(self, **span):
+        self.now = later(self.now, timedelta(**span))
+
+
+class Api:
+    """One caller. Every JSON answer is held to its route's schema."""
+
+    def __init__(self, app, secret=None):
+        self.client, self.urls = app.test_client(), app.url_map.bind("")
+        self.headers = {"Authorization": f"Bearer {secret}"} if secret else {}
+
+    def get(self, path, **query):
+        return self.open("GET", path, query_string=query or None)
+
+    def post(self, path, key=None, **body):
+        return self.open("POST", path, {"Idempotency-Key": key} if key else {}, json=body)
+
+    def open(self, method, path, headers=None, **request):
+        headers = self.headers | (headers or {})
+        answer = self.client.open(path, method=method, headers=headers, **request)
+        if answer.status_code >= 400:
+            assert answer.mimetype == "application/problem+json"
+            assert Problem().validate(answer.json) == {}
+        elif answer.is_json and (schema := self._schema(method, path)):
+            assert schema().validate(answer.json) == {}
+        return answer
+
+    def _schema(self, method, path):
+        try:
+            return ANSWERS.get(self.urls.match(path.partition("?")[0], method)[0])
+        except HTTPException:
+            return None
+
+
+def ok(answer):
+    assert answer.status_code < 300, answer.text
+    return answer.json
+
+
+def refusal(answer):
+    return answer.status_code, answer.json.get("code")
+
+
+class World:
+    def __init__(self, connection, data_dir, clock, charter=None, **settings):
+        self.clock, self.connection = clock, connection
+        usual = {"redis_url": "", "house_seconds": 0, "rate_limit": 10**6}
+        self.settings = Settings(data_dir=data_dir, **usual | settings)
+        self.casino = self.another_process()
+        keyring = new_keyring()
+        self.casino.vault.save(keyring)
+        command, self.credentials = found(charter or Charter(shards=4), keyring, shipped_tables())
+        self.casino.house.execute(command, "system:init")
+        self.app = create_app(self.casino)
+        self.anyone = Api(self.app)
+        self.operator, self.auditor, self.ops = (
+            Api(self.app, self.credentials[role]) for role in ("operator", "auditor", "ops")
+        )
+
+    def another_process(self, **changes):
+        """A casino on the same Redis, with caches of its own."""
+        settings = msgspec.structs.replace(self.settings, **changes)
+        return open_casino(settings, self.connection, self.clock)
+
+    def open(self, player_id="ada", gold=5000):
+        ok(self.operator.post("/v1/players", id=player_id))
+        if gold:
+            reference = f"first-{player_id}"
+            path = f"/v1/players/{player_id}/deposits"
+            ok(self.operator.post(path, amount=gold, reference=reference))
+        return Account(self, player_id)
+
+    def seat(self, player_id="ada", table="ruby", stack=2000, gold=5000):
+        account = self.open(player_id, gold)
+        ok(account.post("/buy-ins", table=table, amount=stack))
+        return account
+
+    def run_workers(self):
+        """Every task, until those that say when they are due no longer are."""
+        tasks = all_tasks(self.casino)
+        for _ in range(2):
+            for task in tasks:
+                if task.due():
+                    task.run()
+
+    def lines(self, shard):
+        return [raw for _, raw in self.casino.log.scan(shard, 0, 10**7)]
+
+    def whole_log(self):
+        return [raw for shard in range(self.casino.log.shards) for raw in self.lines(shard)]
+
+    def overwrite(self, shard, lines):
+        """Do what no code of ours can: replace a shard's events."""
+        stream = keys_of(shard).stream
+        adds = [("XADD", stream, f"{n}-0", "e", raw) for n, raw in enumerate(lines, 1)]
+        self.connection.run([("DEL", stream), *adds])
+
+
+class Account:
+    """A player, acting with their own token."""
+
+    def __init__(self, world, player_id):
+        self.world, self.id, self.path = world, player_id, f"/v1/players/{player_id}"
+        self.shard = world.casino.log.keys(history_of(player_id)).shard
+        self.renew_token()
+
+    def renew_token(self):
+        self.token = ok(self.world.operator.post(f"{self.path}/tokens"))["token"]
+        self.api = Api(self.world.app, self.token)
+
+    def get(self, path="", **query):
+        return self.api.get(self.path + path, **query)
+
+    def post(self, path, key=None, **body):
+        return self.api.post(self.path + path, key, **body)
+
+    @property
+    def now(self):
+        return ok(self.world.operator.get(self.path))
+
+    def bet(self, stake=15, client_seed=None, key=None):
+        client_seed = client_seed or secrets.token_hex(8)
+        seeds = {"client_seed": client_seed, "commitment": self.now["commitment"] or "0" * 64}
+        return self.post("/hands", key, stake=stake, **seeds)
+
+    def deal(self, key=None):
+        hand = self.now["hand"]
+        return self.post(f"/hands/{hand['number']}/deal", key, row=hand["rows"][-1]["row"] + 1)
+
+    def cash_out(self, key=None):
+        hand = self.now["hand"]
+        return self.post(f"/hands/{hand['number']}/cash-out", key, row=hand["rows"][-1]["row"])
+
+    def play(self, stake=15, stop_at=4, client_seed=None):
+        """One whole hand."""
+        hand = ok(self.bet(stake, client_seed))["hand"]
+        while hand["status"] == "open":
+            hand = ok(self.deal() if hand["rows"][-1]["row"] < stop_at else self.cash_out())["hand"]
+        return hand
+
+    def server_seed(self):
+        """The seed still unrevealed, which only the house can know."""
+        casino = self.world.casino
+        dealer = Dealer(casino.house.current(), casino.clock(), casino.vault.seed_key, str)
+        return dealer.server_seed(casino.players.get(self.id)[0].seed)
+
+    def seed_for(self, wanted):
+        """A client seed whose whole tower satisfies `wanted`."""
+        player, server_seed = self.now, self.server_seed()
+        terms = self.world.casino.house.current().table(player["table"]).terms
+        nonce = player["hands_played"] + 1
+        seeds = (str(number) for number in range(10**6))
+        return next(s for s in seeds if wanted(replay_seeds(terms, 15, server_seed, s, nonce)))
+
+    def lucky_seed(self):
+        """A client seed under which no row falls."""
+        return self.seed_for(lambda tower: tower.outcome != "misfortune")

@@ -4,7 +4,7 @@ A command whose reply is lost is sent once more, so every write must be safe to 
 practice a compare-and-set script. Any failure that remains is a StoreUnavailable.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import redis
@@ -38,6 +38,14 @@ class Connection:
         if isinstance(reply, NoScriptError):
             (reply,) = self._send([("EVAL", script.source, len(keys), *keys, *args)])
         return _checked(reply)
+
+    def scan_keys(self, pattern: str) -> Iterator[list[str]]:
+        """The keys that match a glob, in batches, none empty. A key may come twice."""
+        cursor = None
+        while cursor != b"0":
+            cursor, keys = self.call("SCAN", cursor or 0, "MATCH", pattern, "COUNT", 1000)
+            if keys:
+                yield [key.decode() for key in keys]
 
     def close(self) -> None:
         while self._idle:

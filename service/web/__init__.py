@@ -1,0 +1,1 @@
+"""The table, the replay and the dashboard: static pages that call the public API."""

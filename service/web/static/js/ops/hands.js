@@ -1,0 +1,60 @@
+// Settled hands, where every figure leads. Each opens in the replay.
+
+import { el } from "../ui/dom.js";
+import { OUTCOMES, utc } from "../ui/format.js";
+import { column, grid } from "../ui/grid.js";
+import { resultColumns, verificationColumn, when } from "../ui/hands.js";
+import { pager } from "../ui/pager.js";
+import {
+  choiceField,
+  csvButton,
+  filters,
+  handLink,
+  panel,
+  playerLink,
+  textField,
+} from "./panels.js";
+
+const PATH = "/v1/reports/hands";
+
+export function handsGrid(hands, money) {
+  const columns = [
+    column("Hand", (hand) => handLink(hand.player, hand.number)),
+    column("Player", (hand) => playerLink(hand.player)),
+    column("Table", (hand) => hand.table),
+    ...resultColumns(money),
+    verificationColumn,
+    column("Settled", (hand) => when(hand.settled_at)),
+  ];
+  return grid("Hands", columns, hands, "No settled hand matches.");
+}
+
+/** `since` and `until` narrow the date range to one bar of a chart. */
+export async function hands(desk, { table, player, outcome, least, since, until }) {
+  const { api, money, range } = desk;
+  const period = { from: since ?? range.from, to: until ?? range.to };
+  const min_payout = least ? Math.round(least * money.scale) : null;
+  const fields = { ...period, table, player, outcome, min_payout };
+  const [tables, list] = await Promise.all([
+    api.all("/v1/tables"),
+    pager(
+      (after) => api.get(PATH, { ...fields, after }),
+      (items) => handsGrid(items, money),
+    ),
+  ]);
+  const names = Object.fromEntries(tables.map(({ id, name }) => [id, name]));
+  const span = `From ${since ? utc(since) : range.from} to ${until ? utc(until) : range.to}`;
+  return [
+    filters(
+      choiceField("Table", "table", table, { "": "Any", ...names }),
+      choiceField("Outcome", "outcome", outcome, { "": "Any", ...OUTCOMES }),
+      textField("Player", "player", player),
+      textField("Payout of at least", "least", least, { type: "number", min: 0, step: "any" }),
+    ),
+    panel(
+      { title: "Hands", tools: csvButton(desk, "hands", PATH, fields) },
+      el("p", { class: "hint" }, `${span}, newest first.`),
+      list,
+    ),
+  ];
+}

@@ -1,0 +1,118 @@
+// The dashboard: signs in, and shows the view that the address names.
+
+import { Api } from "../ui/api.js";
+import { staffKey, takeFromAddress } from "../ui/credentials.js";
+import { byId, el, fill, onSubmit, say } from "../ui/dom.js";
+import { Money } from "../ui/format.js";
+import { addressOf, amend, here, lastDays } from "./address.js";
+import { alerts } from "./alerts.js";
+import { days } from "./days.js";
+import { hands } from "./hands.js";
+import { overview } from "./overview.js";
+import { player } from "./player.js";
+import { Screen } from "./screen.js";
+import { statements } from "./statements.js";
+import { trail } from "./trail.js";
+
+const REFRESH_MS = 5000;
+
+const VIEWS = {
+  overview: { tab: "Overview", load: overview },
+  alerts: { tab: "Alerts", load: alerts, undated: true },
+  hands: { tab: "Hands", load: hands },
+  days: { tab: "Closed days", load: days },
+  statements: { tab: "Statements", load: statements, still: true },
+  trail: { tab: "Audit trail", load: trail },
+  player: { load: player },
+};
+
+const screen = new Screen(signOut);
+
+/** What every view works with, or null until a key is accepted. */
+let desk = null;
+
+const viewName = () => (Object.hasOwn(VIEWS, here().view) ? here().view : "overview");
+
+function showView() {
+  const address = here();
+  const range = { from: address.from, to: address.to };
+  const { load, undated = false } = VIEWS[viewName()];
+  for (const tab of byId("sections").children) {
+    tab.href = addressOf(tab.dataset.view);
+    tab.ariaCurrent = tab.dataset.view === viewName() ? "page" : "false";
+  }
+  for (const [name, date] of Object.entries(range)) byId("range").elements[name].value = date;
+  byId("range").hidden = undated;
+  return screen.open(() => load({ ...desk, range }, address));
+}
+
+function askForKey(why = null) {
+  desk = null;
+  fill(byId("view"));
+  byId("desk").hidden = true;
+  byId("sign-in").hidden = false;
+  say(byId("refusal"), why);
+}
+
+function signOut(why) {
+  staffKey.value = null;
+  askForKey(why);
+}
+
+async function signIn() {
+  if (!staffKey.value) return askForKey();
+  const api = new Api(staffKey.value);
+  try {
+    const [{ role, name }, house] = await Promise.all([api.get("/v1/me"), api.get("/v1/house")]);
+    if (!["ops", "auditor"].includes(role)) {
+      return signOut(`That key has the role “${role}”. This page needs an ops or auditor key.`);
+    }
+    desk = {
+      api,
+      role,
+      demo: house.demo,
+      money: new Money(house),
+      refresh: () => screen.refresh(),
+    };
+    fill(byId("who"), `Key “${name}”${role === "ops" ? "" : ", read only"}`);
+  } catch (problem) {
+    return (problem.passing ? askForKey : signOut)(problem.message);
+  }
+  byId("sign-in").hidden = true;
+  byId("desk").hidden = false;
+  showView();
+}
+
+onSubmit(byId("sign-in"), ({ key }) => {
+  staffKey.value = key.value.trim();
+  key.value = "";
+  signIn();
+});
+onSubmit(byId("range"), ({ from, to }, pressed) => {
+  const range = pressed.value ? lastDays(pressed.value) : { from: from.value, to: to.value };
+  amend({ ...range, since: null, until: null });
+});
+onSubmit(byId("find"), ({ id }) => (location.hash = addressOf("player", { id: id.value.trim() })));
+byId("sign-out").addEventListener("click", () => signOut());
+byId("hold").addEventListener("click", ({ target }) => {
+  target.ariaPressed = String(target.ariaPressed !== "true");
+});
+addEventListener("hashchange", () => {
+  if (takeFromAddress("key", staffKey)) return signIn();
+  if (!desk) return;
+  showView();
+  scrollTo(0, 0);
+  byId("view").focus({ preventScroll: true });
+});
+setInterval(() => {
+  const wanted = desk && byId("hold").ariaPressed !== "true" && !VIEWS[viewName()].still;
+  if (wanted) screen.tick();
+}, REFRESH_MS);
+
+const tabs = Object.entries(VIEWS).filter(([, { tab }]) => tab);
+fill(
+  byId("sections"),
+  tabs.map(([name, { tab }]) => el("a", { "data-view": name }, tab)),
+);
+takeFromAddress("key", staffKey);
+signIn();

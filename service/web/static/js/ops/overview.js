@@ -1,0 +1,129 @@
+// The first screen: whether the books balance, and then the figures behind that.
+
+import { el } from "../ui/dom.js";
+import { count, inWords, percent, plural, utc } from "../ui/format.js";
+import { column, figure, grid, pill } from "../ui/grid.js";
+import { addressOf, link } from "./address.js";
+import { csvButton, handLink, panel, playerLink } from "./panels.js";
+import { tablesPanel } from "./tables.js";
+import { trendPanels } from "./trends.js";
+
+const PATH = "/v1/reports/reconciliation";
+
+const VERDICTS = {
+  balanced: ["good", "The books balance"],
+  breaks: ["bad", "The books do not balance"],
+  behind: ["warn", "The books are behind"],
+};
+
+function verdict(report, house) {
+  const [tone, words] = VERDICTS[report.status];
+  const alert = (number, noun) =>
+    el("a", { href: addressOf("alerts") }, pill(number ? "bad" : "plain", plural(number, noun)));
+  const uncounted = report.lag
+    ? `${plural(report.lag, "event")} not yet counted`
+    : "every event counted";
+  return el(
+    "section",
+    { class: `verdict heading span-12 ${tone}`, id: "verdict" },
+    el(
+      "div",
+      {},
+      el("h1", {}, words),
+      el("p", {}, `As of ${utc(report.as_of)}, with ${uncounted}.`),
+    ),
+    el(
+      "div",
+      { class: "actions" },
+      house.paused && pill("warn", "All betting is paused"),
+      alert(report.open_breaks, "open break"),
+      alert(report.findings, "finding"),
+      alert(report.luck_alarms.length, "luck alarm"),
+    ),
+  );
+}
+
+function tiles({ totals }, money) {
+  const tile = (name, value, remark, fields = {}) =>
+    el(
+      "a",
+      { class: "panel tile", href: addressOf("hands", fields) },
+      el("span", {}, name),
+      el("b", {}, value),
+      el("small", {}, remark),
+    );
+  const share =
+    totals.actual_return === null ? "nothing staked" : `${percent(totals.actual_return)} of stakes`;
+  return el(
+    "div",
+    { class: "tiles span-12" },
+    tile(
+      "Stakes",
+      money.plain(totals.stakes),
+      `${money.currency}, on ${plural(totals.hands, "hand")}`,
+    ),
+    tile("Payouts", money.plain(totals.payouts), share),
+    tile("Revenue", money.plain(totals.ggr), "stakes less payouts"),
+    tile("Jackpots", count(totals.jackpots), "hands that paid one", { outcome: "jackpot" }),
+    tile("Voids", count(totals.voids), "hands that could not go on", { outcome: "void" }),
+  );
+}
+
+function liability(desk, { totals }) {
+  const { money } = desk;
+  const line = (name, value, kind = null) =>
+    el("div", { class: kind }, el("dt", {}, name), el("dd", {}, value));
+  return panel(
+    { title: "Liability", span: 4, tools: csvButton(desk, "reconciliation", PATH, desk.range) },
+    el(
+      "dl",
+      { class: "sums" },
+      line("Owed at the start", money.plain(totals.opening)),
+      line("Deposits", money.signed(totals.deposits)),
+      line("Withdrawals", money.signed(-totals.withdrawals)),
+      line("Adjustments", link("trail", { type: "Adjusted" }, money.signed(totals.adjustments))),
+      line("Players’ net result", link("hands", {}, money.signed(-totals.ggr))),
+      line("Owed at the end", money.plain(totals.closing), "total"),
+      line("in purses", money.plain(totals.purses), "part"),
+      line("in stacks", money.plain(totals.stacks), "part"),
+      line("staked on open hands", money.plain(totals.in_play), "part"),
+    ),
+  );
+}
+
+function largeWins({ largest_wins: hands }, money) {
+  const columns = [
+    column("Hand", (hand) => handLink(hand.player, hand.number)),
+    column("Player", (hand) => playerLink(hand.player)),
+    figure("Payout", (hand) => money.plain(hand.payout)),
+  ];
+  const list = grid("Large wins", columns, hands, "No hand paid out in this period.");
+  return panel({ title: "Large wins", span: 4 }, list);
+}
+
+function workerLag({ readers }) {
+  const columns = [
+    column("Worker", (reader) => inWords(reader.name)),
+    figure("Events", (reader) => count(reader.lag)),
+    figure("Oldest", (reader) => (reader.lag ? `${count(Math.ceil(reader.seconds))} s` : null)),
+  ];
+  const list = grid("Worker lag", columns, readers, "No worker has reported.");
+  return panel({ title: "Worker lag", span: 4 }, list);
+}
+
+export async function overview(desk) {
+  const [report, house, trends] = await Promise.all([
+    desk.api.get(PATH, desk.range),
+    desk.api.get("/v1/house"),
+    trendPanels(desk),
+  ]);
+  return [
+    verdict(report, house),
+    tiles(report, desk.money),
+    ...trends,
+    tablesPanel(desk, report.tables, house),
+    liability(desk, report),
+    largeWins(report, desk.money),
+    workerLag(report),
+  ];
+}

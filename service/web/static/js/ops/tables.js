@@ -1,0 +1,46 @@
+// Each table's actual return against its ceiling, and the switches that pause play.
+
+import { el } from "../ui/dom.js";
+import { count, percent } from "../ui/format.js";
+import { column, figure, grid, pill } from "../ui/grid.js";
+import { edgeWarning } from "../ui/returns.js";
+import { link } from "./address.js";
+import { gauge } from "./chart.js";
+import { panel } from "./panels.js";
+import { actionButton } from "./prompt.js";
+
+const EXPLANATION =
+  "The ceiling is what a best player gets back in the long run; a short run can pass it by luck, " +
+  "and the luck alarms judge that. On a player-edge table, a good player costs the house money.";
+
+function pauseButton(desk, name, path, paused) {
+  const verb = paused ? "Resume" : "Pause";
+  const action = { title: `${verb} ${name}`, path: `${path}/${verb.toLowerCase()}` };
+  return actionButton(desk, path === "/v1/house" ? action.title : verb, action);
+}
+
+export function tablesPanel(desk, tables, house) {
+  const { money } = desk;
+  const toHands = (title, text) =>
+    figure(title, (row) => text(row) && link("hands", { table: row.table }, text(row)));
+  const ceiling = (row) => row.best_return?.high ?? null;
+  const name = (row) => [row.name, " ", edgeWarning(row), " ", row.paused && pill("bad", "Paused")];
+  const columns = [
+    column("Table", (row) => el("span", { class: "long" }, name(row))),
+    toHands("Hands", (row) => count(row.hands)),
+    toHands("Stakes", (row) => money.plain(row.stakes)),
+    toHands("Revenue", (row) => money.plain(row.ggr)),
+    toHands("Return", (row) => (row.actual_return === null ? null : percent(row.actual_return))),
+    figure("Ceiling", (row) => (row.best_return ? percent(ceiling(row)) : "not known")),
+    column("Return against ceiling", (row) => gauge(row.actual_return, ceiling(row))),
+    desk.role === "ops" &&
+      figure("Betting", (row) =>
+        pauseButton(desk, row.name, `/v1/tables/${row.table}`, row.paused),
+      ),
+  ];
+  return panel(
+    { title: "Tables", tools: pauseButton(desk, "all tables", "/v1/house", house.paused) },
+    grid("Tables", columns.filter(Boolean), tables, "No table has been set up."),
+    el("p", { class: "hint" }, EXPLANATION),
+  );
+}

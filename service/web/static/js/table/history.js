@@ -1,0 +1,24 @@
+// The player's past hands.
+
+import { byId, el, fill } from "../ui/dom.js";
+import { column, grid, note } from "../ui/grid.js";
+import { resultColumns, verificationColumn, when } from "../ui/hands.js";
+import { shareableLink } from "../ui/links.js";
+import { pager } from "../ui/pager.js";
+
+export async function openHistory({ api, path }, money) {
+  const columns = [
+    column("Hand", (hand) => el("a", { href: shareableLink(hand) }, `Replay ${hand.number}`)),
+    column("Table", (hand) => hand.table),
+    ...resultColumns(money),
+    verificationColumn,
+    column("Started", (hand) => when(hand.started_at)),
+  ];
+  fill(byId("history-list"), note("Loading…"));
+  byId("history").showModal();
+  const list = await pager(
+    (after) => api.get(`${path}/hands`, { limit: 20, after }),
+    (hands) => grid("Your hands", columns, hands, "You have not played a hand yet."),
+  ).catch((problem) => el("p", { class: "notice bad", role: "alert" }, problem.message));
+  fill(byId("history-list"), list);
+}

@@ -1,0 +1,72 @@
+// The choice of tables.
+
+import { drawCard } from "../ui/cards.js";
+import { byId, el, fill, onSubmit } from "../ui/dom.js";
+import { facts, pill } from "../ui/grid.js";
+import { bestReturn, edgeWarning } from "../ui/returns.js";
+import { HERO } from "../verifier/rules.js";
+import { openRules, roundingNote } from "./rulebook.js";
+
+const USUAL_BUY_IN_STAKES = 20;
+
+function buyInField(table, purse, money) {
+  const { min_buy_in: min, max_buy_in: max } = table;
+  const value = Math.max(min, Math.min(table.min_stake * USUAL_BUY_IN_STAKES, max, purse ?? max));
+  const field = el("input", { name: "amount", type: "number", required: true });
+  const label = `Buy-in, ${money.plain(min)} to ${money.plain(max)}`;
+  return el("label", {}, label, money.prepare(field, { min, max, value }));
+}
+
+function drawTable(table, { player, house }, money, onSit) {
+  const closed = table.paused || (!player && !house.demo);
+  const sample = [table.rules === "tavern" ? 1 : 7, null, HERO];
+  const form = el(
+    "form",
+    { class: "panel stack table-card", "aria-label": table.name },
+    el(
+      "div",
+      { class: "heading" },
+      el("h2", {}, table.name),
+      el(
+        "span",
+        { class: "fan" },
+        sample.map((card) => drawCard(card, table.rules)),
+      ),
+    ),
+    facts({
+      Stakes: `${money.plain(table.min_stake)} to ${money.plain(table.max_stake)}`,
+      Deck: `${table.copies * 7 + table.heroes} cards`,
+      Scoring: table.rules,
+    }),
+    el(
+      "p",
+      { class: "hint" },
+      `Return to a best player: ${bestReturn(table)}. `,
+      edgeWarning(table),
+      table.paused && pill("bad", "Paused"),
+      roundingNote(table, money),
+    ),
+    el(
+      "div",
+      { class: "inline-form" },
+      buyInField(table, player?.purse, money),
+      el("button", { class: "primary", disabled: closed }, "Sit down"),
+      el("button", { type: "button", onclick: () => openRules(table, money) }, "Rules"),
+    ),
+  );
+  return onSubmit(form, ({ amount }) => onSit(table.id, money.read(amount)));
+}
+
+let drawnFrom = null;
+
+export function showLobby(session, money, onSit) {
+  byId("guest-note").hidden = !session.house.demo || session.player !== null;
+  // Drawing again would throw away what the player has typed, so it waits for a reason.
+  const source = JSON.stringify([session.tables, session.player?.purse]);
+  if (source === drawnFrom) return;
+  drawnFrom = source;
+  fill(
+    byId("tables"),
+    session.tables.map((table) => drawTable(table, session, money, onSit)),
+  );
+}

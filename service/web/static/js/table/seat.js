@@ -1,0 +1,96 @@
+// The seated player's view: the tower, the net result, and the moves that are open.
+
+import { byId, el, fill } from "../ui/dom.js";
+import { OUTCOMES, percent, utc } from "../ui/format.js";
+import { edgeWarning } from "../ui/returns.js";
+import { storyOf } from "../ui/story.js";
+import { drawTower } from "../ui/tower.js";
+import { gateSpent } from "../verifier/rules.js";
+
+/** Only a payout above the stake is called a win. */
+function netResult(net, money) {
+  if (net === 0) return ["plain", "Stake returned"];
+  return net > 0 ? ["good", `Won ${money.named(net)}`] : ["bad", `Lost ${money.named(-net)}`];
+}
+
+function drawResult(hand, money) {
+  const [tone, words] = netResult(hand.payout - hand.stake, money);
+  const idle = hand.outcome === "cashed_out" && hand.ended_by.startsWith("system:");
+  const outcome = idle ? "Cashed out while you were away" : OUTCOMES[hand.outcome];
+  const sums = `${money.plain(hand.payout)} back on a stake of ${money.plain(hand.stake)}`;
+  return [
+    el("h2", { class: tone }, words),
+    el("p", {}, `${outcome}: ${sums}.`),
+    el("p", { class: "hint" }, `Hand ${hand.number}, settled ${utc(hand.settled_at)}`),
+  ];
+}
+
+export class Seat {
+  #shown = null;
+  #tableId = null;
+
+  constructor(session, money) {
+    Object.assign(this, { session, money });
+  }
+
+  show() {
+    const { player, table, hand } = this.session;
+    byId("choice").hidden = byId("odds").hidden = !player.hand;
+    byId("bet").hidden = byId("between-hands").hidden = player.hand !== null;
+    this.#showFields(table, player);
+
+    // The live regions speak whenever they are drawn, so they are drawn only for news.
+    const moment = [table.id, hand?.number, hand?.rows.length, hand?.status].join();
+    if (moment === this.#shown) return;
+    const animate = this.#shown !== null && hand?.outcome !== "cashed_out";
+    this.#shown = moment;
+    this.#showTower(table, hand, animate);
+    if (player.hand) this.#showChoice(hand);
+    else if (hand) fill(byId("move"), drawResult(hand, this.money));
+    else fill(byId("move"), el("h2", {}, "Your stake"));
+    if (player.hand) this.#showOdds(table, hand, moment);
+  }
+
+  #showFields(table, { stack, purse }) {
+    const { money } = this;
+    const { min_stake: min, max_stake: max } = table;
+    const { stake } = byId("bet").elements;
+    money.prepare(stake, { min, max, step: min });
+    if (table.id !== this.#tableId) stake.value = stake.min;
+    this.#tableId = table.id;
+    fill(byId("stake-label"), `Stake, in steps of ${money.plain(min)} to ${money.plain(max)}`);
+    const room = Math.max(1, Math.min(purse, table.max_buy_in - stack));
+    money.prepare(byId("top-up").elements.amount, { min: 1, max: room });
+  }
+
+  #showTower(table, hand, animate) {
+    const { money } = this;
+    const { rows = [], gate = null } = hand ?? {};
+    fill(byId("table-name"), table.name);
+    fill(byId("table-terms"), `${table.par} points return the stake `, edgeWarning(table));
+    fill(byId("tower"), drawTower({ rules: table.rules, gate, rows, money, animate }));
+    fill(byId("story"), hand ? storyOf(rows, table.rules) : "A bet deals the Gate and row 2.");
+  }
+
+  #showChoice({ rows, stake }) {
+    const { money } = this;
+    const { row, payout } = rows.at(-1);
+    const net = el("small", {}, `net ${money.signed(payout - stake)}`);
+    const gate = el("small", {}, gateSpent(rows) ? "Gate spent" : "Gate unused");
+    const offer = `Row ${row} pays ${money.plain(payout)} on a stake of ${money.plain(stake)}`;
+    fill(byId("move"), el("h2", {}, offer));
+    fill(byId("cash-out"), `Cash out ${money.plain(payout)} `, net);
+    fill(byId("deal"), `Deal row ${row + 1} `, gate);
+  }
+
+  async #showOdds(table, hand, moment) {
+    fill(byId("odds"));
+    if (!table.show_odds) return;
+    const { api, path } = this.session;
+    const odds = await api.get(`${path}/hands/${hand.number}/odds`).catch(() => null);
+    if (moment !== this.#shown || !odds) return;
+    const gate = odds.spends_gate > 0 ? `, spends the Gate ${percent(odds.spends_gate)}` : "";
+    const chances = `stands ${percent(odds.stands)}${gate}, falls ${percent(odds.falls)}`;
+    fill(byId("odds"), `Row ${odds.row} ${chances}.`);
+  }
+}

@@ -1,0 +1,58 @@
+// How amounts, times and outcomes are written on every page.
+
+const MINUS = "−";
+
+export const OUTCOMES = {
+  cashed_out: "Cashed out",
+  misfortune: "Misfortune",
+  top: "Reached the top",
+  jackpot: "Jackpot",
+  void: "Void",
+};
+
+export const count = (number) => number.toLocaleString("en");
+
+export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+
+export const percent = (fraction, digits = 1) => `${(fraction * 100).toFixed(digits)}%`;
+
+export const utc = (time) => `${new Date(time).toISOString().slice(0, 19).replace("T", " ")} UTC`;
+
+/** A name from the API, such as payout_differs or SeedKeyAdded, as the start of a sentence. */
+export function inWords(name) {
+  const words = name.replace(/_|(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase();
+  return words[0].toUpperCase() + words.slice(1);
+}
+
+/** A store's currency. The API counts in its smallest unit; people read and type whole ones. */
+export class Money {
+  constructor({ currency, decimals }) {
+    this.currency = currency;
+    this.scale = 10 ** decimals;
+    this.digits = new Intl.NumberFormat("en", { minimumFractionDigits: decimals });
+  }
+
+  plain(amount) {
+    return (amount < 0 ? MINUS : "") + this.digits.format(Math.abs(amount) / this.scale);
+  }
+
+  signed(amount) {
+    return (amount > 0 ? "+" : "") + this.plain(amount);
+  }
+
+  named(amount) {
+    return `${this.plain(amount)} ${this.currency}`;
+  }
+
+  /** Sets a number field's bounds or value from amounts. */
+  prepare(input, amounts) {
+    for (const [name, amount] of Object.entries({ step: 1, ...amounts })) {
+      input[name] = amount / this.scale;
+    }
+    return input;
+  }
+
+  read(input) {
+    return input.value === "" ? null : Math.round(input.valueAsNumber * this.scale);
+  }
+}

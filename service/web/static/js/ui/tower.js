@@ -1,0 +1,110 @@
+// The tower: eight rows of cards or empty places, each with its payout beside it.
+
+import { HERO, LAST_ROW, cardsAbove, ending, gateSpent, isSet, stands } from "../verifier/rules.js";
+import { cardName, drawCard } from "./cards.js";
+import { el } from "./dom.js";
+import { tagsOf } from "./story.js";
+
+const classes = (flags) =>
+  Object.keys(flags)
+    .filter((name) => flags[name])
+    .join(" ");
+
+/** A card's place. `index` is its place in deal order. */
+function place(view, index, label, flags, card) {
+  const changed = view.changed?.includes(index);
+  const attributes = {
+    class: classes({ place: true, changed, ...flags }),
+    "aria-label": changed ? `${label}, not what the seeds draw` : label,
+  };
+  if (!view.onPick) return el("span", { ...attributes, role: "img" }, card);
+  const onclick = () => view.onPick(index);
+  return el("button", { ...attributes, type: "button", "data-index": index, onclick }, card);
+}
+
+function line(number, flags, cards, ...aside) {
+  return el(
+    "li",
+    { class: classes({ row: true, ...flags }) },
+    el("span", { class: "row-number" }, el("span", { class: "unseen" }, "Row "), number),
+    el("span", { class: "row-cards" }, cards),
+    el("span", { class: "row-aside" }, aside),
+  );
+}
+
+function gateLine(view) {
+  const spent = gateSpent(view.rows);
+  const face = view.gate === null ? "face down" : cardName(view.gate, view.rules);
+  const card = place(view, 0, `The Gate, ${face}`, { spent }, drawCard(view.gate, view.rules));
+  return line(1, {}, card, el("small", {}, spent ? "Gate spent" : "Gate unused"));
+}
+
+function emptyLine(number) {
+  const places = Array.from({ length: number }, () => el("span", { class: "place" }));
+  return line(number, { empty: true }, places, el("span", { class: "unseen" }, "not dealt"));
+}
+
+function cardsOf(view, row, below) {
+  const burns = (card, at) => below?.burned.includes(at) && below.cards[at] === card;
+  return row.cards.map((card, at) => {
+    const burned = row.burned.includes(at);
+    const replaced = at === row.gate_at ? row.dealt[at] : null;
+    const label = [
+      cardName(card, view.rules),
+      replaced !== null && `the Gate in place of ${cardName(replaced, view.rules)}`,
+      burned && "burned",
+    ];
+    const flags = {
+      burned,
+      swapped: replaced !== null,
+      saviour: card === HERO && row.burned.length > 0,
+      kindling: burns(card, at) || burns(card, at + 1),
+    };
+    const drawn = drawCard(card, view.rules, { burned, replaced });
+    return place(view, cardsAbove(row.row) + at, label.filter(Boolean).join(", "), flags, drawn);
+  });
+}
+
+function dealtLine(view, row) {
+  const { rows, rules, money, played = rows.length + 1 } = view;
+  const declined = row.row > played;
+  const tags = tagsOf(rows.slice(0, row.row - 1), rules);
+  const flags = {
+    declined,
+    current: row.row === Math.min(played, rows.length + 1),
+    fresh: view.animate && row === rows.at(-1),
+    set: isSet(row),
+    fallen: !stands(row),
+  };
+  return line(
+    row.row,
+    flags,
+    cardsOf(view, row, rows[row.row - 1]),
+    el("b", {}, el("span", { class: "unseen" }, "pays "), money.plain(row.payout)),
+    el(
+      "span",
+      { class: "tags" },
+      tags.map(([kind, label]) => el("small", { class: `tag ${kind}` }, label)),
+    ),
+    declined && el("small", { class: row.row === played + 1 ? "cut" : "unseen" }, "Declined"),
+  );
+}
+
+/**
+ * `view` is {rules, gate, rows, money} and, optionally: `played`, the last row that the player
+ * took; `animate`; `changed`, indexes of cards to mark; `onPick`, which makes each card a button.
+ */
+export function drawTower(view) {
+  const lines = [gateLine(view), ...view.rows.map((row) => dealtLine(view, row))];
+  while (lines.length < LAST_ROW) lines.push(emptyLine(lines.length + 1));
+  const jackpot = ending(view.rows) === "jackpot" && (view.played ?? LAST_ROW) === LAST_ROW;
+  return el("ol", { class: classes({ tower: true, jackpot }), "aria-label": "The tower" }, lines);
+}
+
+/** The dealt rows alone, as an illustration. */
+export const drawRows = (view) =>
+  el(
+    "ol",
+    { class: "tower", "aria-label": "Example" },
+    view.rows.map((row) => dealtLine(view, row)),
+  );

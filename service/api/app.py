@@ -17,6 +17,7 @@ from service.api.openapi import describe
 from service.api.routing import NUMBERED, Route
 from service.api.throttle import Throttle
 from service.casino import Casino
+from service.web import pages
 
 ROUTES = tuple(
     route
@@ -49,6 +50,7 @@ def create_app(casino: Casino) -> Flask:
     docs = {"app_name": "Fortune's Tower", "layout": "BaseLayout", "validatorUrl": None}
     app.register_blueprint(get_swaggerui_blueprint("/docs", "/openapi.json", docs))
     app.add_url_rule("/docs", "docs", app.view_functions["swagger_ui.show"])
+    app.register_blueprint(pages.blueprint)
     app.register_error_handler(HTTPException, refuse_http)
     if settings.cors_origins:
         CORS(app, origins=list(settings.cors_origins), expose_headers=_EXPOSED_HEADERS, max_age=600)

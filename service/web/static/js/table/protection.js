@@ -8,7 +8,7 @@ export class Protection {
   /** `onChange` is called after the player's state has changed. */
   constructor(session, money, onChange) {
     Object.assign(this, { session, money, onChange });
-    money.prepare(byId("set-limit").elements.amount, { min: 1 });
+    money.prepare(byId("set-limit").elements.amount, { min: 0 });
     onSubmit(byId("set-limit"), ({ kind, period, amount }) =>
       this.#send("limits", { kind: kind.value, period: period.value, amount: money.read(amount) }),
     );

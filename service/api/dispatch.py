@@ -1,7 +1,7 @@
 """The steps of every request: who, how often, whether allowed, what was sent, and the answer."""
 
+import random
 import re
-import secrets
 import time
 from collections.abc import Callable
 from typing import Any
@@ -88,7 +88,7 @@ class Endpoint:
     ) -> None:
         """Neither the query nor the body is logged: they may hold a seed or a key."""
         given = request.environ.get("HTTP_X_REQUEST_ID", "")
-        request_id = given if _REQUEST_ID.fullmatch(given) else secrets.token_hex(8)
+        request_id = given if _REQUEST_ID.fullmatch(given) else random.randbytes(8).hex()
         response.headers.add("X-Request-Id", request_id)
         line = {
             "request_id": request_id,

@@ -1,8 +1,11 @@
-"""Request rates, counted in each API process so that a refusal costs no trip to Redis."""
+"""Request rates, counted in each API process so that a refusal costs no trip to Redis.
 
-from limits import RateLimitItemPerSecond
-from limits.storage import MemoryStorage
-from limits.strategies import FixedWindowRateLimiter
+The `limits` library's memory store starts a thread every 10 ms, which costs more than a deal.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Callable
 
 from service.api.auth import STAFF, Caller
 from service.refusals import RateLimited
@@ -11,12 +14,17 @@ STAFF_FACTOR = 20  # one operator key may act for every player
 
 
 class Throttle:
-    def __init__(self, per_second: int) -> None:
-        self._limiter = FixedWindowRateLimiter(MemoryStorage())
-        self._usual = RateLimitItemPerSecond(per_second)
-        self._staff = RateLimitItemPerSecond(per_second * STAFF_FACTOR)
+    """Counts start again each second. Racing threads may lose a count, which does no harm."""
+
+    def __init__(self, per_second: int, clock: Callable[[], float] = time.monotonic) -> None:
+        self._per_second, self._clock = per_second, clock
+        self._second = 0
+        self._counts: Counter[tuple[str, str]] = Counter()
 
     def count(self, caller: Caller) -> None:
-        limit = self._staff if caller.role in STAFF else self._usual
-        if not self._limiter.hit(limit, caller.role, caller.name):
-            raise RateLimited(f"The limit is {limit.amount} requests a second. Wait, and retry.")
+        if (second := int(self._clock())) != self._second:
+            self._second, self._counts = second, Counter()
+        limit = self._per_second * (STAFF_FACTOR if caller.role in STAFF else 1)
+        self._counts[caller.role, caller.name] += 1
+        if self._counts[caller.role, caller.name] > limit:
+            raise RateLimited(f"The limit is {limit} requests a second. Wait, and retry.")

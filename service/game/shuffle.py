@@ -17,12 +17,16 @@ def commitment_to(server_seed: str) -> str:
     return hashlib.sha256(server_seed.encode()).hexdigest()
 
 
+def hmac_sha256(key: bytes, message: str) -> bytes:
+    # `hmac.digest` would hand the interpreter to another thread, which costs more than the hash.
+    return hmac.HMAC(key, message.encode(), "sha256").digest()
+
+
 def words(server_seed: str, client_seed: str, nonce: int) -> Iterator[int]:
     """The endless stream of 32-bit words that the seeds stand for."""
-    key = server_seed.encode()
     for block in count():
-        message = f"{client_seed}:{nonce}:{block}".encode()
-        yield from _words_of_block(hmac.digest(key, message, "sha256"))
+        message = f"{client_seed}:{nonce}:{block}"
+        yield from _words_of_block(hmac_sha256(server_seed.encode(), message))
 
 
 def draw(pool: list[int], stream: Iterator[int], wanted: int) -> Cards:

@@ -1,12 +1,11 @@
 """The dealer holds all that a decision needs beside the player: the house, the time and secrets."""
 
-import hmac
 from collections.abc import Callable
 
 from msgspec import Struct
 
 from service.clock import Instant
-from service.game.shuffle import commitment_to
+from service.game.shuffle import commitment_to, hmac_sha256
 from service.house.state import House
 from service.player.events import SeedCommitted
 from service.player.refusals import SeedMismatch
@@ -31,4 +30,4 @@ class Dealer(Struct, frozen=True):
         return server_seed
 
     def _derive(self, key: str, salt: str) -> str:
-        return hmac.digest(self.seed_key(key), salt.encode(), "sha256").hex()
+        return hmac_sha256(self.seed_key(key), salt).hex()

@@ -1,0 +1,78 @@
+"""What we are measured against. `python -m ops.bench.baselines NAME PORT STORE` serves one."""
+
+import sys
+from functools import partial
+from uuid import NAMESPACE_URL, UUID, uuid5
+
+from eventsourcing.application import AggregateNotFoundError, Application
+from eventsourcing.domain import Aggregate, event
+from flask import Flask, request
+from redis import Redis
+
+from ops.local.processes import LOOPBACK
+from ops.web_server import run_web_server
+
+PROCESSES = 2
+_RULE = "/v1/players/<player>/<path:move>"
+
+
+class Account(Aggregate):
+    """The least that an aggregate can do: count."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.total = name, 0
+
+    @staticmethod
+    def create_id(name: str) -> UUID:
+        return uuid5(NAMESPACE_URL, name)
+
+    @event("Moved")
+    def move(self, amount: int) -> None:
+        self.total += amount
+
+
+def accounts_in(database: str, cached: bool) -> Application[UUID]:
+    """`cached` turns on the library's aggregate cache, as anyone serving from it would."""
+    settings = {"PERSISTENCE_MODULE": "eventsourcing.sqlite", "SQLITE_DBNAME": database}
+    settings["SQLITE_LOCK_TIMEOUT"] = "30"
+    return Application(env=settings | ({"AGGREGATE_CACHE_MAXSIZE": "1000"} if cached else {}))
+
+
+def floor(redis_url: str) -> Flask:
+    app, redis = _flask(), Redis.from_url(redis_url)
+
+    @app.post(_RULE)
+    def append(player: str, move: str) -> dict[str, object]:
+        row = request.get_json().get("row", 2)
+        redis.xadd("floor", {"player": player, "move": move, "row": row})
+        return {"row": row}
+
+    return app
+
+
+def library(database: str) -> Flask:
+    app, accounts = _flask(), accounts_in(database, cached=True)
+
+    @app.post(_RULE)
+    def append(player: str, move: str) -> dict[str, object]:
+        try:
+            account: Account = accounts.repository.get(Account.create_id(player))
+        except AggregateNotFoundError:
+            account = Account(player)
+        account.move(request.get_json().get("row", 2))
+        accounts.save(account)
+        return {"total": account.total}
+
+    return app
+
+
+def _flask() -> Flask:
+    app = Flask(__name__)
+    app.add_url_rule("/healthz", "health", lambda: {"status": "ok"})
+    return app
+
+
+if __name__ == "__main__":
+    name, port, store = sys.argv[1:]
+    application = partial({"floor": floor, "library": library}[name], store)
+    run_web_server(application, LOOPBACK, int(port), PROCESSES)

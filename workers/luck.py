@@ -1,8 +1,9 @@
 """The luck tasks."""
 
 from service.casino import Casino
-from workers.tasks import Task
+from service.store.luck import LuckMonitor
+from workers.tasks import Task, reading
 
 
 def tasks(casino: Casino) -> list[Task]:
-    return []
+    return [reading(casino.log, LuckMonitor(casino.log))]

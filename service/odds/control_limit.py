@@ -16,7 +16,7 @@ _EVIDENCE = log(len(_WAGERS) / FALSE_ALARM_CHANCE)
 
 
 class Volume(Struct, frozen=True, array_like=True):
-    """Sums over settled hands."""
+    """Sums over settled hands, and the time of the latest."""
 
     hands: int = 0
     stakes: int = 0
@@ -25,10 +25,11 @@ class Volume(Struct, frozen=True, array_like=True):
     squared_payouts: int = 0
     products: int = 0
     largest_stake: int = 0
+    latest: str = ""
 
     @classmethod
-    def of_hand(cls, stake: int, payout: int) -> "Volume":
-        return cls(1, stake, payout, stake * stake, payout * payout, stake * payout, stake)
+    def of_hand(cls, stake: int, payout: int, at: str) -> "Volume":
+        return cls(1, stake, payout, stake * stake, payout * payout, stake * payout, stake, at)
 
     def __add__(self, other: "Volume") -> "Volume":
         return Volume(
@@ -39,6 +40,7 @@ class Volume(Struct, frozen=True, array_like=True):
             self.squared_payouts + other.squared_payouts,
             self.products + other.products,
             max(self.largest_stake, other.largest_stake),
+            max(self.latest, other.latest),
         )
 
 

@@ -1,12 +1,16 @@
-"""Towers for the randomness tests: from the real shuffle, and from one that is wrong on purpose."""
+"""Towers for the randomness tests: from the shuffle, from a biased one, and from real play."""
 
 import hashlib
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 
 from service.game.cards import Cards, fresh_deck
 from service.game.shuffle import shuffle, words
-from service.game.tower import TOWER_CARDS, Terms
-from service.odds.randomness import Tally, tally
+from service.game.tower import TOWER_CARDS, Terms, spent_gate
+from service.odds.dealt import SettledHand
+from service.odds.randomness import Sample, Tally, tally
+
+TOWERS_AT_ONCE = 10_000
 
 Shuffle = Callable[[Terms, str, str, int], Cards]
 
@@ -20,6 +24,31 @@ def biased_shuffle(terms: Terms, server_seed: str, client_seed: str, nonce: int)
 def tally_shuffles(terms: Terms, seed: int, nonces: range, deal: Shuffle = shuffle) -> Tally:
     """As in play, every hand has a new server seed. The client seed never helps by changing."""
     return tally([deal(terms, _server_seed(seed, nonce), "randomness", nonce) for nonce in nonces])
+
+
+def sample_hands(hands: Iterable[SettledHand]) -> list[Sample]:
+    """One sample for each deck in play."""
+    tallies: dict[tuple[int, int], Tally] = defaultdict(Tally)
+    waiting: dict[tuple[int, int], list[Cards]] = defaultdict(list)
+    for hand in hands:
+        deck = hand.bet.copies, hand.bet.heroes
+        waiting[deck].append(_whole_tower(hand))
+        if len(waiting[deck]) == TOWERS_AT_ONCE:
+            tallies[deck] += tally(waiting.pop(deck))
+    for deck, towers in waiting.items():
+        tallies[deck] += tally(towers)
+    return [Sample("hands", *deck, seen) for deck, seen in sorted(tallies.items())]
+
+
+def _whole_tower(hand: SettledHand) -> Cards:
+    """The cards on record, then those that the seeds held back.
+
+    The cards on record alone would be a biased sample: players stop at high rows, and pairs fall.
+    """
+    bet, gate = hand.bet, spent_gate(hand.rows)
+    deck = shuffle(bet.terms, hand.settled.server_seed or "", bet.client_seed, bet.hand)
+    shown = (deck[0] if gate is None else gate, *(card for row in hand.rows for card in row.dealt))
+    return shown + deck[len(shown) :]
 
 
 def _server_seed(seed: int, nonce: int) -> str:

@@ -5,7 +5,7 @@ nothing that is computed from one can depend on a card to come.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 import numpy as np
@@ -26,7 +26,8 @@ def compiled(function: _Function) -> _Function:
 
 def inlined(function: _Function) -> _Function:
     """Compile a step that makes no array. Counting no references to arrays halves its cost."""
-    return cast(_Function, numba.njit(error_model="numpy", forceinline=True, _nrt=False)(function))
+    options: dict[str, Any] = {"error_model": "numpy", "forceinline": True, "_nrt": False}
+    return cast(_Function, numba.njit(**options)(function))
 
 
 class Hand(NamedTuple):

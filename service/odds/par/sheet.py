@@ -71,14 +71,15 @@ class ParSheet(Struct, frozen=True):
 
 
 def par_sheet(
-    terms: Terms, seed: int = 0, effort: float = 1, progress: Progress = unwatched
+    terms: Terms, seed: int = 0, effort: int = 100, progress: Progress = unwatched
 ) -> ParSheet:
+    """`effort` is the size of the sample, in percent of the usual."""
     deck = deck_of(terms)
-    simulator = Simulator(game_of(terms.rules, deck), deck, seed, effort, progress)
+    simulator = Simulator(game_of(terms.rules, deck), deck, seed, effort / 100, progress)
     # A higher par does not shrink the sample, so a run at `smallest_par` bears this one out.
     best = bracket(simulator, learn(simulator, LAST_ROW), _MARGIN * min(terms.par, _USUAL_PAR))
     play, simple = best.play, simple_play(simulator, terms.par)
-    options = (f" --seed {seed}" if seed else "") + (f" --effort {effort}" if effort != 1 else "")
+    options = (f" --seed {seed}" if seed else "") + (f" --effort {effort}" if effort != 100 else "")
     return ParSheet(
         rules=terms.rules,
         copies=terms.copies,

@@ -58,7 +58,9 @@ def test_the_odds_equal_an_enumeration_of_every_deal(copies, heroes, cards):
     assert chances(next_row_odds(terms, build(terms, 15, cards))) == enumerated(terms, cards)
 
 
-@pytest.mark.parametrize("cards", ["6/11/345/1177/22266/333444/2121767", "6/12/145/1177/22H66/3H3444"])
+@pytest.mark.parametrize(
+    "cards", ["6/11/345/1177/22266/333444/2121767", "6/12/145/1177/22H66/3H3444"]
+)
 def test_deep_rows_of_a_full_deck_come_up_as_often_as_the_odds_say(cards):
     terms, cards = Terms(Rules.CLASSIC, 10), read_cards(cards)
     rows, chance, deals = build(terms, 15, cards), random.Random(1), 10_000

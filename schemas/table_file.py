@@ -31,13 +31,22 @@ class BestReturnSchema(Schema):
             raise ValidationError(f"Must be at least low, {bracket['low']}.", "high")
 
 
-class TableEntrySchema(Schema):
-    id = name(required=True)
-    name = text(64, required=True)
+class TermsSchema(Schema):
     rules = fields.String(required=True, validate=validate.OneOf(RULE_SETS))
     copies = whole(1, MAX_COPIES, required=True)
     heroes = whole(0, MAX_COPIES, load_default=4)
     par = whole(1, MAX_PAR, load_default=15)
+
+    @validates_schema
+    def check_deck(self, entry: dict[str, Any], **_: Any) -> None:
+        cards = 7 * entry["copies"] + entry["heroes"]
+        if cards < MIN_DECK:
+            raise ValidationError(f"The deck has {cards} cards and needs {MIN_DECK}.", "copies")
+
+
+class TableEntrySchema(TermsSchema):
+    id = name(required=True)
+    name = text(64, required=True)
     min_stake = amount(required=True)
     max_stake = amount(required=True)
     min_buy_in = amount(required=True)
@@ -45,12 +54,6 @@ class TableEntrySchema(Schema):
     best_return = fields.Nested(BestReturnSchema)
     allow_player_edge = _switch(default=False)
     show_odds = _switch(default=True)
-
-    @validates_schema
-    def check_deck(self, entry: dict[str, Any], **_: Any) -> None:
-        cards = 7 * entry["copies"] + entry["heroes"]
-        if cards < MIN_DECK:
-            raise ValidationError(f"The deck has {cards} cards and needs {MIN_DECK}.", "copies")
 
     @validates_schema
     def check_limits(self, entry: dict[str, Any], **_: Any) -> None:

@@ -1,20 +1,23 @@
-"""The one door to Redis. Replies are raw RESP2: bytes, integers, lists and None.
+"""The one door to the log's Redis. Replies are raw RESP2: bytes, integers, lists and None.
 
 A command whose reply is lost is sent once more, so every write must be safe to repeat: in
-practice a compare-and-set script. Any failure that remains is a StoreUnavailable.
+practice a compare-and-set script. Any failure that remains is a StoreUnavailable. Where replicas
+are required, no reply is handed over, not even a read's, until they have what it shows.
 """
 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import redis
-from redis.exceptions import NoScriptError
+from redis.exceptions import MovedError, NoScriptError
 
 from service.refusals import Unavailable
 from service.settings import Settings
 from service.store.scripts import Argument, Command, Script
+from service.store.transport.topology import Topology, topology_of
+from service.store.transport.urls import read_url
 
-TIMEOUT_SECONDS = 2
+_WORTH_RESENDING = (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError, MovedError)
 
 
 class StoreUnavailable(Unavailable):
@@ -22,78 +25,62 @@ class StoreUnavailable(Unavailable):
 
 
 class Connection:
-    def __init__(self, pool: redis.ConnectionPool) -> None:
-        self._pool = pool
-        self._idle: list[Any] = []
+    def __init__(self, topology: Topology) -> None:
+        self.topology = topology
 
     def call(self, *command: Argument) -> Any:
-        return self.run([command])[0]
+        return self._checked(self._send([command])[0])
 
     def run(self, commands: Sequence[Command]) -> list[Any]:
         """Send the commands in one round trip. Each names its keys within one shard."""
-        return [_checked(reply) for reply in self._send(commands)] if commands else []
+        return [self._checked(reply) for reply in self._send(commands)] if commands else []
 
     def script(self, script: Script, keys: Sequence[str], args: Sequence[Argument]) -> Any:
         (reply,) = self._send([("EVALSHA", script.sha, len(keys), *keys, *args)])
         if isinstance(reply, NoScriptError):
             (reply,) = self._send([("EVAL", script.source, len(keys), *keys, *args)])
-        return _checked(reply)
+        return self._checked(reply)
 
     def scan_keys(self, pattern: str) -> Iterator[list[str]]:
         """The keys that match a glob, in batches, none empty. A key may come twice."""
-        cursor = None
-        while cursor != b"0":
-            cursor, keys = self.call("SCAN", cursor or 0, "MATCH", pattern, "COUNT", 1000)
-            if keys:
-                yield [key.decode() for key in keys]
+        try:
+            for server in self.topology.primaries():
+                cursor = None
+                while cursor != b"0":
+                    cursor, keys = server.ask("SCAN", cursor or 0, "MATCH", pattern, "COUNT", 1000)
+                    if keys:
+                        yield [key.decode() for key in keys]
+        except redis.RedisError as error:
+            raise unavailable(error) from error
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().disconnect()
+        self.topology.close()
 
     def _send(self, commands: Sequence[Command]) -> list[Any]:
         try:
-            link = self._idle.pop()
-        except IndexError:
-            link = self._pool.connection_class(**self._pool.connection_kwargs)
-        try:
             try:
-                return _exchange(link, commands)
-            except (redis.ConnectionError, redis.TimeoutError):
-                return _exchange(link, commands)
+                return self.topology.send(commands)
+            except _WORTH_RESENDING:
+                return self.topology.send(commands)
         except redis.RedisError as error:
-            raise StoreUnavailable(f"Redis did not answer: {error}") from error
-        finally:
-            self._idle.append(link)
+            raise unavailable(error) from error
+
+    def _checked(self, reply: Any) -> Any:
+        if isinstance(reply, redis.ResponseError):
+            if isinstance(reply, redis.ReadOnlyError):
+                self.close()  # a new link may find that the host's name now means the new primary
+            raise unavailable(reply) from reply
+        return reply
 
 
 def connect(settings: Settings) -> Connection:
-    pool = redis.ConnectionPool.from_url(
-        settings.redis_url,
-        protocol=2,
-        socket_timeout=TIMEOUT_SECONDS,
-        socket_connect_timeout=TIMEOUT_SECONDS,
-    )
-    return Connection(pool)
+    return Connection(topology_of(read_url(settings.redis_url), settings.replicas))
 
 
-def _exchange(link: Any, commands: Sequence[Command]) -> list[Any]:
-    try:
-        link.send_packed_command(link.pack_commands(commands))
-        return [_reply(link) for _ in commands]
-    except BaseException:
-        link.disconnect()  # or the next caller would read this one's replies
-        raise
-
-
-def _reply(link: Any) -> Any:
-    try:
-        return link.read_response()
-    except redis.ResponseError as error:
-        return error
-
-
-def _checked(reply: Any) -> Any:
-    if isinstance(reply, redis.ResponseError):
-        raise StoreUnavailable(f"Redis refused: {reply}") from reply
-    return reply
+def unavailable(error: redis.RedisError) -> StoreUnavailable:
+    if isinstance(error, MovedError):
+        return StoreUnavailable(
+            "Another node of a Redis Cluster holds the key. A cluster's URL starts redis+cluster://."
+        )
+    refused = isinstance(error, (redis.ResponseError, redis.AuthenticationError))
+    return StoreUnavailable(f"Redis {'refused' if refused else 'did not answer'}: {error}")

@@ -1,0 +1,1 @@
+"""How a command reaches the Redis server that holds its key."""

@@ -9,6 +9,7 @@ from ops.folder import DataFolder
 from ops.local.redis_server import LocalRedis
 from service.settings import Settings
 from service.store.connection import Connection, connect
+from service.store.transport.topology import Single
 from tests.stack import Stack
 from tests.world import StoppedClock, World
 
@@ -53,8 +54,8 @@ def connection(redis_kind, request, tmp_path):
 
 
 def fake_connection():
-    server = fakeredis.FakeServer()
-    return Connection(fakeredis.FakeRedis(server=server, protocol=2).connection_pool)
+    pool = fakeredis.FakeRedis(server=fakeredis.FakeServer(), protocol=2).connection_pool
+    return Connection(Single({"connection_class": pool.connection_class, **pool.connection_kwargs}))
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from service.settings import Settings
 from service.store.transport.server import TIMEOUT_SECONDS
 from service.store.transport.urls import Layout, Options, RedisUrl, read_url
 
-_TIMEOUTS = {"socket_timeout": TIMEOUT_SECONDS, "socket_connect_timeout": TIMEOUT_SECONDS}
+_TIMEOUTS: Options = {"socket_timeout": TIMEOUT_SECONDS, "socket_connect_timeout": TIMEOUT_SECONDS}
 
 
 def connect_queue(settings: Settings) -> Redis:
@@ -19,7 +19,7 @@ def connect_queue(settings: Settings) -> Redis:
         )
     if url.layout is Layout.SENTINEL:
         return _behind_sentinel(url)
-    place = dict(zip(("host", "port"), next(iter(url.addresses), ()), strict=False))
+    place: Options = dict(zip(("host", "port"), next(iter(url.addresses), ()), strict=False))
     return Redis.from_pool(ConnectionPool(**_TIMEOUTS | url.options | place))
 
 
@@ -29,4 +29,5 @@ def _behind_sentinel(url: RedisUrl) -> Redis:
         return _TIMEOUTS | rest | {"ssl": url.tls}
 
     sentinel = Sentinel(url.addresses, sentinel_kwargs=client_options(url.sentinel_options))
-    return sentinel.master_for(url.name, **client_options(url.options))
+    client: Redis = sentinel.master_for(url.name, **client_options(url.options))
+    return client

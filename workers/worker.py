@@ -1,10 +1,19 @@
-"""A worker process: an RQ worker that runs jobs in-process, and a schedule that feeds it."""
+"""A worker process: an RQ worker that runs jobs in-process, and a schedule that feeds it.
 
+It outlasts any trouble with Redis, and goes on by itself when that is over.
+"""
+
+import signal
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from types import FrameType
+from typing import Any
 
-from redis import Redis
+import structlog
+from redis import Redis, RedisError
 from rq import Queue, SimpleWorker
+from rq.exceptions import StopRequested
 from rq.job import Job
 from rq.serializers import JSONSerializer
 
@@ -14,7 +23,8 @@ from workers.schedule import Schedule, all_tasks
 from workers.tasks import Task
 
 QUEUE = "fortunes-tower"
-_WORKER_TTL_SECONDS = 20  # RQ blocks for 15 s less than this, so a dead link is noticed soon
+_WORKER_TTL_SECONDS = 17  # RQ blocks for 15 s less than this, so a dead link is noticed soon
+_RESTART_SECONDS = 0.5
 
 
 def work(casino: Casino) -> None:
@@ -22,10 +32,17 @@ def work(casino: Casino) -> None:
     tasks, stop = all_tasks(casino), threading.Event()
     schedule = Schedule(task_queue(connect_queue(casino.settings), tasks), tasks)
     threading.Thread(target=schedule.run, args=[stop], daemon=True).start()
-    try:
-        worker_on(task_queue(connect_queue(casino.settings), tasks)).work(logging_level="WARNING")
-    finally:
-        stop.set()
+    # RQ's worker quits on most errors of Redis, a full memory among them. Another takes its place.
+    with suppress(StopRequested, KeyboardInterrupt):
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        while not stop.is_set():
+            try:
+                with closing(connect_queue(casino.settings)) as redis:
+                    TaskWorker(task_queue(redis, tasks), stop).work(logging_level="WARNING")
+            except RedisError as error:
+                structlog.get_logger().error("queue unavailable", detail=str(error))
+            stop.wait(_RESTART_SECONDS)
+    stop.set()
 
 
 def task_queue(redis: Redis, tasks: Sequence[Task]) -> Queue:
@@ -38,14 +55,31 @@ def task_queue(redis: Redis, tasks: Sequence[Task]) -> Queue:
         def func(self) -> Callable[[], object]:
             return runs[self.func_name or ""]
 
+        def restore(self, raw_data: dict[bytes, bytes]) -> Any:
+            hooks = (b"_callback_name", b"webhooks")
+            super().restore({k: v for k, v in raw_data.items() if not k.endswith(hooks)})
+
     return Queue(QUEUE, connection=redis, serializer=JSONSerializer, job_class=TaskJob)
 
 
-def worker_on(queue: Queue) -> SimpleWorker:
-    return SimpleWorker(
-        [queue],
-        connection=queue.connection,
-        serializer=JSONSerializer,
-        job_class=queue.job_class,
-        worker_ttl=_WORKER_TTL_SECONDS,
-    )
+class TaskWorker(SimpleWorker):
+    """It sets `stop` when a signal ends it, which tells that apart from giving up."""
+
+    max_connection_wait_time = 1.0  # RQ would back off for up to a minute
+
+    def __init__(self, queue: Queue, stop: threading.Event) -> None:
+        super().__init__(
+            [queue],
+            connection=queue.connection,
+            serializer=JSONSerializer,
+            job_class=queue.job_class,
+            worker_ttl=_WORKER_TTL_SECONDS,
+        )
+        self._stop = stop
+
+    def request_stop(self, signum: int, frame: FrameType | None) -> None:
+        self._stop.set()
+        super().request_stop(signum, frame)  # type: ignore[no-untyped-call]
+
+    def subscribe(self) -> None:
+        """RQ's remote control is not used, and its thread would outlive a worker that gives up."""

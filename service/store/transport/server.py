@@ -79,7 +79,8 @@ class Server:
         except IndexError:
             link = new_link(self._options)
         try:
-            link.send_packed_command([b"".join(map(pack_command, commands))], check_health=False)
+            packed = b"".join(map(pack_command, commands))  # type: ignore[arg-type]
+            link.send_packed_command([packed], check_health=False)
             replies = [_reply(link) for _ in commands]
         except BaseException as error:
             link.disconnect()  # or the next caller would read this one's replies

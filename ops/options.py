@@ -54,6 +54,11 @@ idle_option = click.option(
     default=_DEFAULTS.idle_seconds,
     help="A hand left this long is cashed out.",
 )
+unsafe_option = click.option(
+    "--allow-unsafe-store",
+    is_flag=True,
+    help="Accept a Redis that could lose or evict events. Never with real money.",
+)
 queue_option = click.option("--queue-url", help="A Redis for RQ, if not the log's.")
 api_options = options(
     click.option("--port", type=click.IntRange(1, 65535), default=DEFAULT_PORT),
@@ -123,9 +128,9 @@ def with_casino(command: Command) -> Command:
 
 
 @contextmanager
-def opened(settings: Settings) -> Iterator[Casino]:
+def opened(settings: Settings, create: bool = False) -> Iterator[Casino]:
     """The store. If it is in the data folder's own Redis, that runs for as long as needed."""
-    with borrowed_redis(DataFolder(settings.data_dir), settings.redis_url) as url:
+    with borrowed_redis(DataFolder(settings.data_dir), settings.redis_url, create) as url:
         casino = open_casino(replace(settings, redis_url=url))
         with closing(casino.log.connection):
             yield casino

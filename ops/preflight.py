@@ -2,12 +2,41 @@
 
 import click
 
+from ops.cli import CouldNotRun
+from ops.folder import DataFolder
+from ops.local.redis_server import LocalRedis
 from service.casino import Casino
 from service.house.table_file import edge_warning
+from service.store.safety import Concern, Severity, inspect_servers
 
 
 def preflight(casino: Casino) -> None:
-    """Refuse to start without a store, or without the keys that it needs."""
+    """Refuse a Redis that could lose events, no store, or a store without its keys."""
+    refuse_unsafe_redis(casino)
+    check_store(casino)
+
+
+def refuse_unsafe_redis(casino: Casino) -> None:
+    concerns = redis_concerns(casino)
+    dangers = [concern.detail for concern in concerns if concern.severity is Severity.DANGER]
+    if dangers and not casino.settings.allow_unsafe_store:
+        raise CouldNotRun(
+            "\n  ".join(["This Redis could lose or evict events.", *dangers])
+            + "\nPut that right, or accept the risk with --allow-unsafe-store."
+        )
+    for concern in concerns:
+        _warn(concern.detail)
+
+
+def redis_concerns(casino: Casino) -> list[Concern]:
+    """The folder's own Redis may load a torn file: it is rewritten before anything is added."""
+    settings = casino.settings
+    own = LocalRedis.is_at(DataFolder(settings.data_dir), settings.redis_url)
+    concerns = inspect_servers(casino.log.connection, settings)
+    return [concern for concern in concerns if not (own and concern.check == "aof-load-truncated")]
+
+
+def check_store(casino: Casino) -> None:
     house = casino.house.current()
     casino.vault.signer(house)
     casino.vault.seed_key(house.seed_keys[-1])
@@ -16,4 +45,8 @@ def preflight(casino: Casino) -> None:
 def warn_of_player_edges(casino: Casino) -> None:
     for table in casino.house.current().tables.values():
         if table.player_edge:
-            click.secho(f"Warning: {edge_warning(table)}", fg="yellow", err=True)
+            _warn(edge_warning(table))
+
+
+def _warn(message: str) -> None:
+    click.secho(f"Warning: {message}", fg="yellow", err=True)

@@ -12,6 +12,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     redis_url: str
     queue_url: str | None = None
     replicas: int = 0
+    allow_unsafe_store: bool = False
     secrets: str | None = None
     cors_origins: tuple[str, ...] = ()
     trusted_proxies: int = 0

@@ -1,5 +1,6 @@
 """The data folder's own Redis: on loopback, behind a password, and synced before every reply."""
 
+import re
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -14,6 +15,7 @@ from ops.local.redis_program import find_server
 from service.files import write_durably
 
 _START_SECONDS = 600  # a large append-only file takes a while to load
+_OWN_URL = re.compile(rf"redis://:[0-9a-f]{{48}}@{re.escape(LOOPBACK)}:\d+")
 _CONFIGURATION = """\
 bind {host}
 requirepass {password}
@@ -45,6 +47,11 @@ class LocalRedis:
     def exists_in(cls, folder: DataFolder) -> bool:
         return cls._file(folder).exists()
 
+    @classmethod
+    def is_at(cls, folder: DataFolder, url: str) -> bool:
+        """Whether `url` is that of the folder's own Redis."""
+        return cls.exists_in(folder) and read_json(cls._file(folder))["password"] in url
+
     def start(self) -> Process:
         """Start on a port that no client knows, rewrite the append-only file, then open for use.
 
@@ -75,17 +82,26 @@ class LocalRedis:
 
 
 @contextmanager
-def borrowed_redis(folder: DataFolder, given_url: str) -> Iterator[str]:
-    """The store's URL. If the folder has its own Redis and `up` is not running it, run it."""
+def borrowed_redis(folder: DataFolder, given_url: str, create: bool = False) -> Iterator[str]:
+    """The store's URL. If the folder has its own Redis and `up` is not running it, run it.
+
+    With `create`, a folder gets a Redis of its own unless its credentials name somebody else's.
+    """
     with ExitStack() as stack:
-        if not given_url and LocalRedis.exists_in(folder):
+        if not given_url and (LocalRedis.exists_in(folder) or (create and _names_no_other(folder))):
             try:
                 server = LocalRedis(folder, stack.enter_context(folder.locked()))
             except FolderInUse:
                 pass
             else:
                 stack.callback(server.start().stop)
+                given_url = server.url
         yield given_url or folder.credentials()["redis_url"]
+
+
+def _names_no_other(folder: DataFolder) -> bool:
+    named = folder.credentials_file.exists()
+    return not named or bool(_OWN_URL.fullmatch(folder.credentials()["redis_url"]))
 
 
 def _succeeds(ask: Callable[[], object]) -> bool:

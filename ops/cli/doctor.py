@@ -1,0 +1,38 @@
+"""`doctor`: whether this Redis and these settings are safe for money."""
+
+import click
+
+from ops.checkup import checkup
+from ops.options import json_option, print_json, queue_option, unsafe_option, with_casino
+from service.casino import Casino
+from service.store.safety import Concern, Severity
+
+
+@click.command()
+@with_casino
+@queue_option
+@unsafe_option
+@json_option
+def doctor(casino: Casino, as_json: bool) -> None:
+    """Check that Redis cannot lose or evict events, and that the store is fit to serve.
+
+    A danger makes the exit status 1, and stops `serve` and `work` from starting. A warning does
+    neither. Give it the options that they get.
+    """
+    concerns = checkup(casino)
+    dangers = [concern for concern in concerns if concern.severity is Severity.DANGER]
+    if as_json:
+        print_json({"safe": not dangers, "concerns": concerns})
+    else:
+        _print(concerns, len(dangers))
+    accepted = casino.settings.allow_unsafe_store
+    if any(concern.check == "store" or not accepted for concern in dangers):
+        raise SystemExit(1)
+
+
+def _print(concerns: list[Concern], dangers: int) -> None:
+    for concern in concerns:
+        colour = "red" if concern.severity is Severity.DANGER else "yellow"
+        click.echo(f"{click.style(f'{concern.severity:8}', fg=colour)} {concern.detail}")
+    verdict = "Not safe" if dangers else "No danger found"
+    click.echo(f"{verdict}. Dangers: {dangers}. Warnings: {len(concerns) - dangers}.")

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import msgspec
 import structlog
 from flask import Request, Response
 from flask.globals import request_ctx
@@ -14,6 +13,7 @@ from flask.globals import request_ctx
 from service.api.auth import ANYONE, Caller, Role, authorize, identify
 from service.api.errors import refuse
 from service.api.reading import read_bytes, read_json, read_key, read_query
+from service.api.responses import JsonResponse
 from service.api.routing import JSON, Call, Route
 from service.api.throttle import Throttle
 from service.casino import Casino
@@ -74,8 +74,9 @@ class Endpoint:
     def _answer(self, call: Call, path: dict[str, Any]) -> Response:
         answer = self._route.handler(call, *(path[name] for name in self._route.variables))
         if not isinstance(answer, Response):
-            answer = Response(msgspec.json.encode(answer), self._route.status, content_type=JSON)
-        answer.headers.extend(call.headers)
+            answer = JsonResponse(answer, self._route.status, JSON)
+        for header in call.headers.items():
+            answer.headers.add(*header)
         return answer
 
     def _log(

@@ -1,5 +1,6 @@
 """One `[[tables]]` entry of a table file."""
 
+import unicodedata
 from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validate, validates_schema
@@ -16,6 +17,12 @@ def _switch(default: bool) -> fields.Boolean:
         load_default=default,
         error_messages={"invalid": "Must be true or false, without quotes."},
     )
+
+
+def _one_line(shown: str) -> None:
+    """Looser than `printable`, which refuses the joiners and spaces that many languages need."""
+    if {unicodedata.category(letter) for letter in shown} & {"Cc", "Zl", "Zp"}:
+        raise ValidationError("Must be one line, with no control characters.")
 
 
 class BestReturnSchema(Schema):
@@ -46,7 +53,7 @@ class TermsSchema(Schema):
 
 class TableEntrySchema(TermsSchema):
     id = name(required=True)
-    name = text(64, required=True)
+    name = fields.String(required=True, validate=[validate.Length(1, 64), _one_line])
     min_stake = amount(required=True)
     max_stake = amount(required=True)
     min_buy_in = amount(required=True)

@@ -1,5 +1,6 @@
 """Table files. A file is taken whole or not at all, and no table favours the player by accident."""
 
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterator
@@ -65,9 +66,18 @@ def _document(data: bytes) -> dict[str, Any]:
         line = data.count(b"\n", 0, error.start) + 1
         raise InvalidTableFile(f"Line {line} is not UTF-8. Save the file as UTF-8.") from error
     except ValueError as error:
-        raise InvalidTableFile(f"The file is not valid TOML: {error}.") from error
+        raise InvalidTableFile(
+            f"The file is not valid TOML: {error}{_quote(data, error)}."
+        ) from error
     except RecursionError as error:
         raise InvalidTableFile("The file nests its values too deeply.") from error
+
+
+def _quote(data: bytes, error: ValueError) -> str:
+    """The line at fault, with escapes that give away a no-break space or a curly quote."""
+    lines = data.decode("utf-8-sig").split("\n")
+    place = re.search(r"\(at line (\d+), column \d+\)$", str(error))
+    return f", in {lines[int(place[1]) - 1][:80]!a}" if place else ""
 
 
 def _table(place: int, entry: dict[str, Any]) -> Table:

@@ -26,7 +26,7 @@ _GAMBLERS = (
     (AlarmKind.SETS, 0.1),
     (AlarmKind.SETS, 1.0),
 )
-_ALARM_WEALTH = len(_GAMBLERS) / FALSE_ALARM_CHANCE
+ALARM_WEALTH = len(_GAMBLERS) / FALSE_ALARM_CHANCE
 _HALF_STAKED_BY = 1000
 _SCORED = {
     AlarmKind.FALLS: "{:,.0f} rows stood",
@@ -65,7 +65,7 @@ def observe(luck: Luck, terms: Terms, rows: Sequence[Row]) -> tuple[Luck, dict[A
     alarms = {
         kind: _evidence(kind, streak)
         for kind, streak in zip(kinds, streaks, strict=True)
-        if streak.wealth >= _ALARM_WEALTH
+        if streak.wealth >= ALARM_WEALTH
     }
     if alarms:
         streaks = [Streak() if k in alarms else s for k, s in zip(kinds, streaks, strict=True)]

@@ -46,6 +46,11 @@ def test_a_file_reads_the_same_however_it_was_saved(text):
     assert read_tables(text.encode()) == [TABLE]
 
 
+def test_a_name_may_hold_joiners_and_no_break_spaces():
+    name = "Rubis\xa0! \U0001f9d9\u200d\u2640\ufe0f"
+    assert read_tables(FILE.replace("Rubis doré", name).encode())[0].name == name
+
+
 def test_five_tables_ship():
     assert [(t.id, t.rules, t.copies, t.min_stake, t.max_stake) for t in shipped_tables()] == [
         ("ruby", "classic", 10, 15, 1500),
@@ -93,6 +98,7 @@ def test_figures_may_come_from_another_seed():
         ("copies = 10", "copies = 10\nhereos = 2", "'rubis', hereos: Unknown field."),
         ("= 1500", "= 10", "'rubis', max_stake: Must be at least min_stake, 15."),
         ("= 2000", "= 99", "'rubis', max_buy_in: Must be at least min_buy_in, 100."),
+        ("Rubis ", r"\n", "'rubis', name: Must be one line, with no control characters."),
         ('"classic"', '"Classic"', "'rubis', rules: Must be one of: classic, tavern."),
         ("0.995", "0.9", "'rubis', best_return.high: Must be at least low, 0.993."),
         (FIGURES, "best_return = 0.99", "'rubis', best_return: Invalid input type."),
@@ -113,6 +119,8 @@ def test_a_bad_entry_is_refused_by_table_key_and_cause(old, new, cause):
         (FILE.replace("[[tables]]", "[tables]"), "no list of tables"),
         (FILE.replace("[[tables]]", "[[table]]"), "'table' is outside any table"),
         (FILE.replace("1500", "1,500"), "line 7"),
+        (FILE.replace("copies = ", "copies =\xa0"), r"(at line 5, column 9), in 'copies =\xa010'"),
+        (FILE + 'name = "', "at end of document"),
         (FILE.replace("0.995", "nan"), "best_return.high: Special numeric values"),
         (FILE.encode("cp1252"), "Line 3 is not UTF-8"),
         (FILE.encode("utf-16"), "Line 1 is not UTF-8"),

@@ -37,6 +37,7 @@ def redis_concerns(casino: Casino) -> list[Concern]:
 
 
 def check_store(casino: Casino) -> None:
+    casino.log.check_not_behind()
     house = casino.house.current()
     casino.vault.signer(house)
     casino.vault.seed_key(house.seed_keys[-1])

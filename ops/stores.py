@@ -26,7 +26,7 @@ def create_store(casino: Casino, charter: Charter, table_file: Path | None) -> N
         if draft.exists() and read_json(draft)["log_key"] == house.log_keys[0]:
             move_durably(draft, folder.credentials_file)
         raise StoreExists(f"This Redis already holds the store {house.store}.")
-    if folder.credentials_file.exists():
+    if folder.credentials_file.exists() or casino.log.floors.saved.store:
         raise CouldNotRun(
             f"{folder.path} belongs to a store, but this Redis is empty. Check the --redis-url, or"
             " `restore` an export. To start a new store, choose another --data-dir."
@@ -41,6 +41,7 @@ def create_store(casino: Casino, charter: Charter, table_file: Path | None) -> N
     move_durably(draft, folder.credentials_file)
     if charter.demo:
         play_a_week(casino, born)
+    casino.notary.sign()
 
 
 def _holds_store(casino: Casino) -> bool:

@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 
+from service.checkpoint_folder import CheckpointFolder
 from service.clock import Clock, now
 from service.log.receipts import Mark, Receipt, sign_receipt
 from service.settings import Settings
 from service.store.connection import Connection, connect
+from service.store.floors import Floors
 from service.store.house import HouseStore
 from service.store.log import Log
+from service.store.notary import Notary
 from service.store.players import Players
+from service.store.tree import Tree
 from service.store.verifier import Verifier
 from service.tokens import Tokens
 from service.vault import Vault
@@ -23,6 +27,8 @@ class Casino:
     house: HouseStore
     players: Players
     verifier: Verifier
+    tree: Tree
+    notary: Notary
     tokens: Tokens
 
     def receipt(self, mark: Mark) -> Receipt:
@@ -34,8 +40,10 @@ def open_casino(
     settings: Settings, connection: Connection | None = None, clock: Clock = now
 ) -> Casino:
     vault = Vault(settings)
-    log = Log(connection or connect(settings))
+    floors = Floors(CheckpointFolder(settings.data_dir), settings.house_seconds)
+    log = Log(connection or connect(settings), floors)
     house = HouseStore(log, clock, settings.house_seconds)
+    tree = Tree(log)
     return Casino(
         settings=settings,
         clock=clock,
@@ -44,5 +52,7 @@ def open_casino(
         house=house,
         players=Players(log, house, vault, clock),
         verifier=Verifier(log, house),
+        tree=tree,
+        notary=Notary(log, house, tree, vault),
         tokens=Tokens(vault, clock, settings.token_seconds),
     )

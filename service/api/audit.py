@@ -1,5 +1,55 @@
-"""Audit routes."""
+"""What auditors read: findings, and the log itself. Both still answer when the log is damaged."""
 
-from service.api.routing import Routes
+from itertools import islice
+
+from flask import Response
+
+from schemas import audit
+from schemas.paging import page_of
+from service.api import proofs, traces
+from service.api.auth import OVERSEERS
+from service.api.routing import Call, Routes, page
+from service.api.views import View
+from service.store.cuts import Cut, take_cut
+from service.store.findings import findings_from
+from service.store.proofs import check_shard
+
+JSON_LINES = "application/jsonl"
 
 routes = Routes("Audit")
+routes.extend([*traces.routes, *proofs.routes])
+
+
+@routes.add(
+    "GET /v1/audit/findings",
+    allow=OVERSEERS,
+    query=audit.FindingsQuery,
+    answer=page_of(audit.Finding),
+)
+def list_findings(call: Call) -> View:
+    """What the verifier and the scrub have found wrong in the live log, by shard and position."""
+    shard, index = map(int, call.query.get("after", "0-0").split("-"))
+    limit = call.query["limit"]
+    found = list(islice(findings_from(call.casino.log, (shard, index)), limit + 1))
+    following = "{}-{}".format(*found[limit][0]) if len(found) > limit else None
+    return page([fault for _, fault in found[:limit]], following)
+
+
+@routes.add("GET /v1/audit/shards", allow=OVERSEERS, answer=audit.Cut)
+def get_cut(call: Call) -> Cut:
+    """Every shard's size at one consistent moment, and its checkpoint: where an export ends."""
+    return take_cut(call.casino)
+
+
+@routes.add(
+    "GET /v1/audit/shards/{shard}",
+    allow=OVERSEERS,
+    query=audit.LinesQuery,
+    answer=None,
+    also=(JSON_LINES,),
+)
+def read_shard(call: Call, shard: int) -> Response:
+    """A shard's events after the position `after`, as their exact bytes, a line each."""
+    check_shard(call.casino, shard)
+    lines = call.casino.log.export(shard, call.query["after"], call.query["limit"])
+    return Response(lines, content_type=JSON_LINES)

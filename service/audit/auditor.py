@@ -1,4 +1,4 @@
-"""Check the players' histories in one shard, an event at a time, trusting nothing but the log.
+"""Check the histories in one shard, an event at a time, trusting nothing but the log.
 
 A fault is noted and the check goes on. Memory grows with players, not with events.
 """
@@ -7,77 +7,123 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from service.audit.faults import Fault, FaultKind, Objection
-from service.audit.legality import check_event, due_after
+from service.audit.legality import check_event, check_house_event, due_after
 from service.house.timeline import Timeline
-from service.log.records import CorruptLog, Entry, check_link, head_of, player_of, shard_of
+from service.log.records import (
+    HOUSE,
+    CorruptLog,
+    Entry,
+    check_link,
+    decode,
+    head_of,
+    player_of,
+    shard_of,
+)
 from service.player.evolve import evolve
 from service.player.state import Player
 from service.refusals import Refusal
 
 # What the engine raises on values that no server wrote: a 13th month, a deck of three cards.
-_NONSENSE = (ArithmeticError, LookupError, ValueError)
+NONSENSE = (ArithmeticError, LookupError, ValueError)
 
 
-class Audited(Struct, frozen=True, gc=False):
-    """A player as far as checked. `due` is the type of event that must come next, if any."""
+class Audited(Struct, gc=False):
+    """A history as far as checked, and where its last event lies.
+
+    `due` is the type of event that must come next, if any, and `settled` the last hand that ended.
+    """
 
     player: Player
     due: str | None = "AccountOpened"
     settled: int = 0
+    position: int = 0
 
 
 class Auditor:
-    def __init__(self, house: Timeline, shard: int, histories: dict[str, Audited]) -> None:
+    """Without the `house`, as for one player's history, all is checked that does not rest on it."""
+
+    def __init__(self, house: Timeline | None, shard: int, histories: dict[str, Audited]) -> None:
         self.house, self.shard, self.histories = house, shard, histories
         self.faults: list[Fault] = []
 
+    def read(self, position: int, raw: bytes, leaf: bytes) -> Entry | None:
+        try:
+            return Entry(decode(raw), raw, leaf.hex(), position)
+        except CorruptLog as error:
+            self.faults.append(Fault(FaultKind.UNREADABLE, str(error), self.shard, position))
+            return None
+
     def check(self, entry: Entry) -> None:
-        """Check the next event of a player's history."""
         record = entry.record
         audited = self.histories.get(record.history) or self._meet(entry)
-        player = audited.player
-        try:
-            check_link(player.head, record)
-        except CorruptLog as error:
-            self._note(FaultKind.BROKEN_CHAIN, str(error), entry, player)
-            if record.seq <= player.head.seq:
+        player, head = audited.player, audited.player.head
+        if record.prev != head.hash or record.seq != head.seq + 1:
+            self._note_break(audited, entry)
+            if record.prev == head.hash:  # the right event under a wrong number
+                entry = replace(entry, record=replace(record, seq=head.seq + 1))
+            elif record.seq <= head.seq:
                 return
+        audited.position = entry.position
         try:
-            check_event(player, audited.due, record, self.house)
+            if record.history == HOUSE:
+                check_house_event(entry, self.house)
+            else:
+                check_event(player, audited.due, record, self.house)
         except Objection as objection:
-            self._note(objection.kind, str(objection), entry, player, objection.amount)
-        except (Refusal, *_NONSENSE) as error:
+            self._note(objection.kind, str(objection), entry, objection.amount)
+        except (Refusal, *NONSENSE) as error:
             detail = f"{record.type} should have been refused: {error}"
-            self._note(FaultKind.ILLEGAL_EVENT, detail, entry, player)
-        self.histories[record.history] = self._fold(audited, entry)
+            self._note(FaultKind.ILLEGAL_EVENT, detail, entry)
+        if record.history == HOUSE:
+            _pass_over(audited, entry)
+        else:
+            self._fold(audited, entry)
 
-    def _fold(self, audited: Audited, entry: Entry) -> Audited:
+    def _fold(self, audited: Audited, entry: Entry) -> None:
         try:
-            player = evolve(audited.player, entry)
-        except (CorruptLog, *_NONSENSE) as error:
+            audited.player = player = evolve(audited.player, entry)
+        except (CorruptLog, *NONSENSE) as error:
             if not self.faults or self.faults[-1].position != entry.position:
-                self._note(FaultKind.ILLEGAL_EVENT, str(error), entry, audited.player)
-            return Audited(replace(audited.player, head=head_of(entry)), None, audited.settled)
-        hand = player.hand
-        settled = hand.bet.hand if hand and hand.settled else audited.settled
-        return Audited(player, due_after(entry.record, player), settled)
+                self._note(FaultKind.ILLEGAL_EVENT, str(error), entry)
+            _pass_over(audited, entry)
+            return
+        audited.due = due_after(entry.record, player)
+        if (hand := player.hand) and hand.settled:
+            audited.settled = hand.bet.hand
 
     def _meet(self, entry: Entry) -> Audited:
         history = entry.record.history
-        player = Player(player_of(history) or history)
-        if player_of(history) is None:
-            self._note(
-                FaultKind.ILLEGAL_EVENT, f"{history!r} is no player's history.", entry, player
-            )
-        elif (home := shard_of(history, self.house.latest.shards)) != self.shard:
-            self._note(FaultKind.WRONG_SHARD, f"{history} belongs in shard {home}.", entry, player)
-        return Audited(player)
+        if history != HOUSE and player_of(history) is None:
+            self._note(FaultKind.ILLEGAL_EVENT, f"{history!r} is nobody's history.", entry)
+        elif self.house and (home := shard_of(history, self.house.latest.shards)) != self.shard:
+            self._note(FaultKind.WRONG_SHARD, f"{history} belongs in shard {home}.", entry)
+        self.histories[history] = Audited(Player(player_of(history) or history))
+        return self.histories[history]
 
-    def _note(
-        self, kind: FaultKind, detail: str, entry: Entry, player: Player, amount: int | None = None
-    ) -> None:
+    def _note_break(self, audited: Audited, entry: Entry) -> None:
+        """Where only the hash is off, it is the earlier event that no longer gives it."""
+        player, record = audited.player, entry.record
+        try:
+            check_link(player.head, record)
+        except CorruptLog as error:
+            fault = self._fault(FaultKind.BROKEN_CHAIN, str(error), entry)
+            if hand := player.open_hand or (player.hand if player.seed is None else None):
+                fault = replace(fault, hand=hand.number)
+            if player.exists and record.seq == player.head.seq + 1:
+                fault = replace(fault, position=audited.position, seq=player.head.seq)
+            self.faults.append(fault)
+
+    def _note(self, kind: FaultKind, detail: str, entry: Entry, amount: int | None = None) -> None:
+        self.faults.append(replace(self._fault(kind, detail, entry), amount=amount))
+
+    def _fault(self, kind: FaultKind, detail: str, entry: Entry) -> Fault:
         record = entry.record
-        hand = getattr(record.data, "hand", None)
-        self.faults.append(
-            Fault(kind, detail, self.shard, entry.position, player.id, record.seq, hand, amount)
+        player, hand = player_of(record.history), getattr(record.data, "hand", None)
+        return Fault(
+            kind, detail, self.shard, entry.position, player, record.seq, hand, at=record.at
         )
+
+
+def _pass_over(audited: Audited, entry: Entry) -> None:
+    """Follow the chain, and nothing else."""
+    audited.player, audited.due = replace(audited.player, head=head_of(entry)), None

@@ -14,10 +14,18 @@ class FaultKind(StrEnum):
     WRONG_SEED = "wrong_seed"
     WRONG_CARD = "wrong_card"
     WRONG_PAYOUT = "wrong_payout"
+    WRONG_ROOT = "wrong_root"
+    LOG_CUT = "log_cut"
+    # Only files can have these.
+    MISSING_SHARD = "missing_shard"
+    BAD_SIGNATURE = "bad_signature"
+    RECEIPT_DENIED = "receipt_denied"
+    SEED_REUSED = "seed_reused"
+    REFERENCE_REUSED = "reference_reused"
 
 
 class Fault(Struct, frozen=True):
-    """`amount` is the gold paid above what was owed, where the evidence tells."""
+    """`amount` is the gold paid above what was owed, and `at` the event's time, where known."""
 
     kind: FaultKind
     detail: str
@@ -27,6 +35,7 @@ class Fault(Struct, frozen=True):
     seq: int | None = None
     hand: int | None = None
     amount: int | None = None
+    at: str | None = None
 
 
 class Objection(Exception):

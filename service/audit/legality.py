@@ -1,19 +1,29 @@
-"""Whether the server could have written this event next, judged from the log alone."""
+"""Whether the server could have written this event next, judged from the log alone.
+
+A player who checks their own history has not the house's. `house` is then None, and the house is
+supposed to have allowed whatever was done.
+"""
+
+from msgspec import convert
+from msgspec.structs import asdict
 
 from service.audit.faults import FaultKind, Objection
 from service.audit.hands import check_settlement
 from service.clock import later
-from service.game.tower import FIRST_ROW, LAST_ROW, Outcome, ending
-from service.house.state import House
+from service.game.tables import Table
+from service.game.tower import FIRST_ROW, LAST_ROW, Outcome, Rules, Terms, ending
+from service.house import guards as house_guards
+from service.house.events import HouseEvent
+from service.house.state import House, Retirement
 from service.house.timeline import Timeline
-from service.log.records import Record
+from service.log.records import Entry, Record
 from service.player import events, guards
 from service.player.decide import COOLING_OFF
 from service.player.limits import loosens
 from service.player.state import Hand, Player
 
 
-def check_event(player: Player, due: str | None, record: Record, house: Timeline) -> None:
+def check_event(player: Player, due: str | None, record: Record, house: Timeline | None) -> None:
     """Raise an Objection, or the Refusal that the command should have met.
 
     `due` is the type of event that must come next, if the last one left a command unfinished.
@@ -21,21 +31,35 @@ def check_event(player: Player, due: str | None, record: Record, house: Timeline
     if due is not None and record.type != due:
         raise _illegal(f"{record.type} stands where {due} belongs.")
     if record.at < player.head.at:
-        raise _illegal(f"Time runs backwards, from {player.head.at} to {record.at}.")
+        raise _backwards(player.head.at, record)
     match event := record.data:
         case events.RowDealt():
             _check_row(_open_hand(player, event.hand), event)
         case events.SeedCommitted():
-            _check_commitment(player, event, house.latest)
+            _check_commitment(player, event, house)
         case events.BetPlaced():
-            _check_bet(player, event, _house_then(player, event.house_seq, house), record.at)
+            _check_bet(player, event, _house_then(player, event, house), record.at)
         case events.HandSettled():
-            _check_end(player, event, due, house.latest)
+            _check_end(player, event, due, house)
         case events.CashedOut():
             if event.row != len(_open_hand(player, event.hand).rows) + 1:
                 raise _illegal(f"The hand does not stand at row {event.row}, which is cashed out.")
         case _:
             _check_account(player, record, house)
+
+
+def check_house_event(entry: Entry, house: Timeline | None) -> None:
+    """`house` is the history that players' events are judged by. This event must be in it."""
+    record = entry.record
+    known = house.entries[record.seq - 1 : record.seq] if house else ()
+    if house is None or [each.hash for each in known] != [entry.hash]:
+        raise Objection(FaultKind.BROKEN_CHAIN, f"This is not event {record.seq} of the house.")
+    before = house.states[record.seq - 1]
+    if record.at < before.head.at:
+        raise _backwards(before.head.at, record)
+    if not isinstance(record.data, HouseEvent):
+        raise _illegal(f"{record.type} does not belong in the house's history.")
+    house_guards.check(before, record.data)
 
 
 def due_after(record: Record, player: Player) -> str | None:
@@ -53,7 +77,7 @@ _FOLLOWS: dict[type, str] = {
 }
 
 
-def _check_account(player: Player, record: Record, house: Timeline) -> None:
+def _check_account(player: Player, record: Record, house: Timeline | None) -> None:
     match event := record.data:
         case events.AccountOpened() if player.exists:
             raise _illegal("The account is opened a second time.")
@@ -63,8 +87,8 @@ def _check_account(player: Player, record: Record, house: Timeline) -> None:
             guards.check_withdrawal(player, amount)
         case events.Adjusted(amount):
             guards.check_adjustment(player, amount)
-        case events.BoughtIn(table, amount, house_seq):
-            then = _house_then(player, house_seq, house)
+        case events.BoughtIn(table, amount):
+            then = _house_then(player, event, house)
             guards.check_buy_in(player, then, table, amount, record.at)
         case events.LeftTable(table, amount):
             if (table, amount) != (guards.check_seat(player), player.stack):
@@ -82,14 +106,14 @@ def _check_row(hand: Hand, event: events.RowDealt) -> None:
         raise _illegal(f"Row {event.row} is dealt out of turn.")
 
 
-def _check_commitment(player: Player, event: events.SeedCommitted, house: House) -> None:
+def _check_commitment(player: Player, event: events.SeedCommitted, house: Timeline | None) -> None:
     if event.hand != player.hands_played + 1:
         raise _wrong_nonce(player, event.hand)
-    if player.open_hand or (player.seed and player.seed.key not in house.retired):
+    if player.open_hand or (player.seed and house and player.seed.key not in house.latest.retired):
         raise Objection(FaultKind.WRONG_SEED, "A commitment that still held was replaced.")
     if player.hand and player.hand.commitment == event.commitment:
         raise Objection(FaultKind.WRONG_SEED, "The seed just revealed is committed to again.")
-    if event.key not in house.seed_keys:
+    if house and event.key not in house.latest.seed_keys:
         raise Objection(FaultKind.WRONG_SEED, f"The house has no seed key {event.key!r}.")
 
 
@@ -103,10 +127,12 @@ def _check_bet(player: Player, bet: events.BetPlaced, house: House, at: str) -> 
         raise _illegal(f"The bet is not on the terms of {table.id}, where the player sits.")
 
 
-def _check_end(player: Player, event: events.HandSettled, due: str | None, house: House) -> None:
+def _check_end(
+    player: Player, event: events.HandSettled, due: str | None, house: Timeline | None
+) -> None:
     hand = _open_hand(player, event.hand)
     if event.outcome is Outcome.VOID:
-        retirement = house.retired.get(player.seed.key) if player.seed else None
+        retirement = _retirement(player, event, house)
         if due or retirement is None or retirement.seq != event.retired_at:
             raise _illegal("The hand is void, but its seed key was not retired while it was open.")
         may_lack_seed = retirement.lost
@@ -119,6 +145,14 @@ def _check_end(player: Player, event: events.HandSettled, due: str | None, house
     check_settlement(hand, event)
 
 
+def _retirement(
+    player: Player, void: events.HandSettled, house: Timeline | None
+) -> Retirement | None:
+    if house is None:
+        return Retirement(void.retired_at or 0, lost=True)
+    return house.latest.retired.get(player.seed.key) if player.seed else None
+
+
 def _open_hand(player: Player, number: int) -> Hand:
     hand = player.open_hand
     if hand is None or hand.number != number:
@@ -126,11 +160,25 @@ def _open_hand(player: Player, number: int) -> Hand:
     return hand
 
 
-def _house_then(player: Player, house_seq: int, house: Timeline) -> House:
-    then = house.at(house_seq)
-    if then is None or house_seq < player.house_seq:
-        raise _illegal(f"house_seq {house_seq} runs backwards, or past the house's history.")
+def _house_then(
+    player: Player, event: events.BetPlaced | events.BoughtIn, house: Timeline | None
+) -> House:
+    then = house.at(event.house_seq) if house else _lenient_house(event)
+    if then is None or event.house_seq < player.house_seq:
+        raise _illegal(f"house_seq {event.house_seq} runs backwards, or past the house's history.")
     return then
+
+
+def _lenient_house(event: events.BetPlaced | events.BoughtIn) -> House:
+    terms = event.terms if isinstance(event, events.BetPlaced) else Terms(Rules.CLASSIC, 0)
+    most = guards.MAX_GOLD
+    limits = {"min_stake": 1, "max_stake": most, "min_buy_in": 1, "max_buy_in": most}
+    table = convert({"id": event.table, "name": "", **asdict(terms), **limits}, Table)
+    return House(tables={table.id: table})
+
+
+def _backwards(since: str, record: Record) -> Objection:
+    return _illegal(f"Time runs backwards, from {since} to {record.at}.")
 
 
 def _wrong_nonce(player: Player, number: int) -> Objection:

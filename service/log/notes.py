@@ -59,10 +59,14 @@ class Signer:
         return f"{text}\n{_SIGNATURE_MARK}{self.key.name} {b64encode(signature).decode()}\n"
 
 
+def text_of(note: str) -> str:
+    """What a note says, whoever signed it."""
+    return note.rpartition("\n\n")[0] + "\n"
+
+
 def open_note(note: str, keys: Iterable[VerifierKey]) -> str:
     """The text of a note that one of `keys` signed. Signatures by other keys are passed over."""
-    body, _, signatures = note.rpartition("\n\n")
-    text = body + "\n"
+    text, signatures = text_of(note), note.rpartition("\n\n")[2]
     known = {(_SIGNATURE_MARK + key.name, key.id): key for key in keys}
     try:
         for line in signatures.splitlines():

@@ -9,9 +9,9 @@ from service.house.state import House
 from service.house.timeline import Timeline
 from service.log.origins import origin_of
 from service.log.receipts import Mark
-from service.log.records import HOUSE, Entry, head_of, seal
+from service.log.records import HOUSE, CorruptLog, Entry, head_of, seal
 from service.refusals import Refusal
-from service.store.log import Contended, Log, NoStore
+from service.store.log import Contended, IndexIncomplete, Log, LogBehind, NoStore
 
 _ATTEMPTS = 50
 
@@ -26,6 +26,15 @@ class HouseStore:
         """The house as it stood at most `max_age` seconds ago."""
         stale = time.monotonic() - self._read_at >= self._max_age
         return self.refresh().latest if stale else self._timeline.latest
+
+    def last_known(self, refresh: bool = False) -> House:
+        """The current house or, while the log is damaged, the last one that could be read."""
+        try:
+            return self.refresh().latest if refresh else self.current()
+        except (CorruptLog, IndexIncomplete, LogBehind):
+            if not self._timeline.entries or self._restored_since(self._timeline):
+                raise
+            return self._timeline.latest
 
     def refresh(self) -> Timeline:
         """The house's whole history, as it stands now."""
@@ -64,12 +73,24 @@ class HouseStore:
         time.sleep(self._max_age)
 
     def _read(self) -> Timeline:
-        started, known = time.monotonic(), self._timeline
+        started = time.monotonic()
+        known = Timeline() if self._restored_since(self._timeline) else self._timeline
         added = list(self._log.follow(HOUSE, len(known.entries)))
         timeline = known.extended(added) if added else known
-        if len(timeline.entries) >= len(self._timeline.entries) and timeline.entries:
+        if self._restored_since(timeline):
+            raise LogBehind(f"it is from before epoch {self._log.floors.saved.epoch}")
+        if added:
+            self._log.floors.raise_to(0, added[-1].position, added[-1].record.command)
+        if timeline.entries and _age(timeline) >= _age(self._timeline):
             self._timeline, self._read_at = timeline, started
         return timeline
 
+    def _restored_since(self, timeline: Timeline) -> bool:
+        return timeline.latest.epoch < self._log.floors.saved.epoch
+
     def _mark(self, entry: Entry, position: int) -> Mark:
         return self._log.mark(HOUSE, head_of(entry), position)
+
+
+def _age(timeline: Timeline) -> tuple[int, int]:
+    return timeline.latest.epoch, len(timeline.entries)

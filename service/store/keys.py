@@ -17,11 +17,13 @@ class ShardKeys:
         self.shard = shard
         self.tag = f"{{{_hash_tag(shard)}}}"
         self.stream = f"ft:log:{self.tag}"
+        self.derived = f"ft:*:{self.tag}:*"  # a glob that matches all but the stream
         self._index = f"ft:index:{self.tag}"
         self.heads = f"{self._index}:heads"  # history: hash, and "indexed": the size covered
         self.snapshots = f"{self._index}:snapshots"  # history: the player
         self.commitments = f"{self._index}:commitments"  # a commitment's start: "hand player"
         self.open_hands = f"{self._index}:open-hands"  # player, scored by the last move's time
+        self.build = f"{self._index}:build"  # names the last rebuild, or the one under way
 
     def positions(self, history: str) -> str:
         return f"{self._index}:positions:{history}"

@@ -5,11 +5,13 @@ from enum import Enum
 from functools import cached_property
 from typing import Any
 
+from service.checkpoint_folder import Witness
 from service.house.events import StoreCreated
 from service.log.receipts import Mark
 from service.log.records import HOUSE, CorruptLog, Entry, Head, Origin, decode, read_entry, shard_of
 from service.refusals import InvalidValue, Unavailable
 from service.store.connection import Connection
+from service.store.floors import Floors
 from service.store.keys import ShardKeys, keys_of
 from service.store.scripts import Argument, Command, Script, pack_writes
 
@@ -19,8 +21,9 @@ PAGE = 1000
 
 Line = tuple[int, bytes]  # a position, and the bytes stored there
 
-_APPEND = Script("writes", "append")
-_READ = Script("read")
+_FLOOR = Script("floor")
+_APPEND = Script("floor", "writes", "append")
+_READ = Script("floor", "read")
 _LONGEST_COMMAND = 4
 
 
@@ -33,6 +36,16 @@ class IndexIncomplete(Unavailable):
 
     def __init__(self, shard: int) -> None:
         super().__init__(f"The indexes of shard {shard} are incomplete. Run `rebuild`.")
+
+
+class LogBehind(Unavailable):
+    """The log has lost events that were signed for or answered, whose seeds may be known."""
+
+    def __init__(self, lost: str) -> None:
+        super().__init__(
+            f"The log is behind its checkpoints or answers: {lost}. Bring back the Redis that has"
+            " it all, `restore` an export, or go on from here with `restore --adopt`."
+        )
 
 
 class Contended(Unavailable):
@@ -51,8 +64,8 @@ class Declined(Enum):
 
 
 class Log:
-    def __init__(self, connection: Connection) -> None:
-        self.connection = connection
+    def __init__(self, connection: Connection, floors: Floors) -> None:
+        self.connection, self.floors = connection, floors
 
     @cached_property
     def shards(self) -> int:
@@ -93,8 +106,11 @@ class Log:
             *(entry.raw for entry in entries),
             *pack_writes(names, writes),
         ]
-        reply = complete(keys, self.connection.script(_APPEND, names, args))
-        return reply if isinstance(reply, int) else Declined(reply)
+        reply = self._above(self.floors.of(keys.shard), _APPEND, names, args)
+        if not isinstance(reply, int):
+            return Declined(reply)
+        self.floors.raise_to(keys.shard, reply, first.command)
+        return reply
 
     def written_by(self, history: str, origin: Origin) -> list[Entry]:
         """What this command wrote on an earlier try, if anything."""
@@ -106,6 +122,7 @@ class Log:
             if entry.record.command != origin.command:
                 break
             entries.append(entry)
+            self.floors.raise_to(self.keys(history).shard, entry.position, origin.command)
         if entries and entries[0].record.request != origin.request:
             raise IdempotencyKeyReused("This key went with another request. Use a new key.")
         return entries
@@ -132,7 +149,7 @@ class Log:
         keys = self.keys(history)
         names = [keys.stream, keys.heads, keys.positions(history)]
         args = [seq for span in spans for seq in span]
-        reply = complete(keys, self.connection.script(_READ, names, args))
+        reply = self.consult(keys.shard, _READ, names, args)
         if reply == b"missing":
             raise CorruptLog(f"An event of {history} is missing from shard {keys.shard}.")
         return list(zip(reply[::2], reply[1::2], strict=True))
@@ -142,18 +159,70 @@ class Log:
         stream = keys_of(shard).stream
         return _lines(self.connection.call("XRANGE", stream, after + 1, "+", "COUNT", count))
 
+    def pages(self, shard: int) -> Iterator[list[Line]]:
+        """A whole shard."""
+        lines = self.scan(shard, 0)
+        while lines:
+            yield lines
+            lines = self.scan(shard, lines[-1][0])
+
+    def export(self, shard: int, after: int, count: int) -> bytes:
+        """The next `count` positions, a line each. Damage never shifts the lines that follow."""
+        found = {n: raw for n, raw in self.scan(shard, after, count) if n <= after + count}
+        lines = (found.get(n, b"") for n in range(after + 1, max(found, default=after) + 1))
+        return b"".join(line.replace(b"\n", b"\0") + b"\n" for line in lines)
+
+    def at(self, places: Sequence[tuple[int, int]]) -> list[bytes | None]:
+        """The stored bytes at each shard and position, in one round trip."""
+        asks = [("XRANGE", keys_of(shard).stream, position, position) for shard, position in places]
+        return [_lines(found)[0][1] if found else None for found in self.connection.run(asks)]
+
     def sizes(self) -> list[int]:
         """Each shard's last position."""
         streams = [keys_of(shard).stream for shard in range(self.shards)]
         tails = self.connection.run([("XREVRANGE", key, "+", "-", "COUNT", 1) for key in streams])
         return [_lines(tail)[0][0] if tail else 0 for tail in tails]
 
+    def consult(
+        self, shard: int, script: Script, keys: Sequence[str], args: Sequence[Argument]
+    ) -> Any:
+        """Run a script that reads, and starts with floor.lua. Its first key is the stream."""
+        return self._above(Witness(shard, self.floors.of(shard).position), script, keys, args)
 
-def complete(keys: ShardKeys, reply: Any) -> Any:
-    """A script's reply, unless it found the shard's indexes incomplete."""
-    if reply == b"incomplete":
-        raise IndexIncomplete(keys.shard)
-    return reply
+    def lacking(self) -> list[Witness]:
+        """The events that the log is known to have had, and has not."""
+        floors = [self.floors.of(shard) for shard in range(self.shards)]  # before the sizes
+        pairs = zip(floors, self.sizes(), strict=True)
+        short = [floor for floor, size in pairs if size < floor.position]
+        for floor in short:
+            self.floors.report(floor)
+        return short or [witness for witness in self.floors.missing if self._lacks(witness)]
+
+    def check_not_behind(self) -> None:
+        for witness in self.lacking():
+            raise _behind(witness)
+
+    def _above(
+        self, floor: Witness, script: Script, keys: Sequence[str], args: Sequence[Argument]
+    ) -> Any:
+        """While any shard is behind, none serves: what was lost may be a key's retirement."""
+        for witness in filter(self._lacks, self.floors.missing):
+            raise _behind(witness)
+        reply = self.connection.script(script, keys, [floor.position, floor.command, *args])
+        if reply == b"behind":
+            self.floors.report(self.floors.of(floor.shard))
+            raise _behind(floor)
+        if reply == b"incomplete":
+            raise IndexIncomplete(floor.shard)
+        return reply
+
+    def _lacks(self, witness: Witness) -> bool:
+        stream = keys_of(witness.shard).stream
+        return bool(self.connection.script(_FLOOR, [stream], [witness.position, witness.command]))
+
+
+def _behind(witness: Witness) -> LogBehind:
+    return LogBehind(f"shard {witness.shard} has lost its event {witness.position}")
 
 
 def _lines(entries: list[Any]) -> list[Line]:

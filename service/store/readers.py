@@ -16,6 +16,16 @@ from service.store.log import PAGE, Line, Log
 from service.store.scripts import Command, Script, pack_writes
 
 _ADVANCE = Script("writes", "advance")
+REBUILDING = b"rebuilding "  # how a shard's build starts until its rebuild is done
+
+
+class Cursor(Struct, frozen=True):
+    """Where a reader stood in a shard, and under which build of the shard's derived data."""
+
+    keys: ShardKeys
+    key: str
+    position: int
+    build: bytes
 
 
 class Batch(Struct, frozen=True):
@@ -49,14 +59,26 @@ def lags(log: Log, reader: str) -> list[int]:
 
 def advance(log: Log, reader: Reader, shard: int) -> bool:
     """Digest one batch. False if there was none, or a twin stored it first."""
-    cursor = cursor_key(reader.name, shard)
-    after = int(log.connection.call("GET", cursor) or 0)
-    lines = log.scan(shard, after)
-    if not lines:
+    cursor = read_cursor(log, reader.name, shard)
+    if cursor is None or not (lines := log.scan(shard, cursor.position)):
         return False
-    names = [cursor]
-    writes = pack_writes(names, reader.digest(Batch(keys_of(shard), after, lines)))
-    return bool(log.connection.script(_ADVANCE, names, [after, lines[-1][0], *writes]))
+    writes = reader.digest(Batch(cursor.keys, cursor.position, lines))
+    return move_cursor(log, cursor, lines[-1][0], writes)
+
+
+def read_cursor(log: Log, reader: str, shard: int) -> Cursor | None:
+    """None while the shard is being rebuilt."""
+    keys, key = keys_of(shard), cursor_key(reader, shard)
+    position, build = log.connection.run([("GET", key), ("GET", keys.build)])
+    cursor = Cursor(keys, key, int(position or 0), build or b"")
+    return None if cursor.build.startswith(REBUILDING) else cursor
+
+
+def move_cursor(log: Log, cursor: Cursor, position: int, writes: Sequence[Command]) -> bool:
+    """Store `writes` and the new position together, unless the cursor has changed since."""
+    names = [cursor.key, cursor.keys.build]
+    args = [cursor.position, position, cursor.build, *pack_writes(names, writes)]
+    return bool(log.connection.script(_ADVANCE, names, args))
 
 
 def catch_up(log: Log, reader: Reader, seconds: float = float("inf")) -> None:

@@ -10,10 +10,10 @@ from service.log.records import CorruptLog, history_of, player_of
 from service.player.evolve import replay
 from service.player.state import Player
 from service.store.keys import keys_of
-from service.store.log import Log, complete
+from service.store.log import Log
 from service.store.scripts import Script
 
-_LOAD = Script("load")
+_LOAD = Script("floor", "load")
 _decoder = msgspec.json.Decoder(Player)
 
 
@@ -25,7 +25,7 @@ def load_player(log: Log, player_id: str) -> tuple[Player, Mark]:
     history = history_of(player_id)
     keys = log.keys(history)
     names = [keys.stream, keys.heads, keys.positions(history), keys.snapshots]
-    head, snapshot, seq, position = complete(keys, log.connection.script(_LOAD, names, [history]))
+    head, snapshot, seq, position = log.consult(keys.shard, _LOAD, names, [history])
     player = read_snapshot(snapshot) or Player(player_id)
     if not _ends_at(player, head):
         player = replay(Player(player_id), islice(log.follow(history), seq))
@@ -41,14 +41,22 @@ def read_snapshot(snapshot: bytes) -> Player | None:
         return None
 
 
+def snapshots(log: Log, shard: int) -> Iterator[Player]:
+    """Every player of a shard as they recently stood, in no order, and perhaps some twice."""
+    for history, snapshot in _fields(log, keys_of(shard).snapshots):
+        yield read_snapshot(snapshot) or load_player(log, player_of(history) or history)[0]
+
+
 def player_ids(log: Log, shard: int) -> Iterator[str]:
     """Every player of a shard, in no order, and perhaps some twice."""
+    return filter(None, (player_of(history) for history, _ in _fields(log, keys_of(shard).heads)))
+
+
+def _fields(log: Log, key: str) -> Iterator[tuple[str, bytes]]:
     cursor = None
     while cursor != b"0":
-        cursor, pairs = log.connection.call(
-            "HSCAN", keys_of(shard).heads, cursor or 0, "COUNT", 500
-        )
-        yield from filter(None, (player_of(history.decode()) for history in pairs[::2]))
+        cursor, pairs = log.connection.call("HSCAN", key, cursor or 0, "COUNT", 500)
+        yield from zip(map(bytes.decode, pairs[::2]), pairs[1::2], strict=True)
 
 
 def _ends_at(player: Player, head: bytes) -> bool:

@@ -1,4 +1,4 @@
-"""The reader that checks every event and hand of the live log, and what it has found."""
+"""The reader that checks every event and hand of the live log."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -6,16 +6,17 @@ from enum import StrEnum
 import msgspec
 
 from service.audit.auditor import Audited, Auditor
-from service.audit.faults import Fault, FaultKind
-from service.log.records import HOUSE, CorruptLog, Entry, history_of, read_entry
+from service.audit.faults import Fault
+from service.log.records import history_of, leaf_hash
 from service.player.state import Hand
+from service.store.findings import recording
 from service.store.house import HouseStore
 from service.store.keys import ShardKeys
 from service.store.log import Log
-from service.store.readers import Batch
+from service.store.readers import Batch, cursor_key
 from service.store.scripts import Command, set_fields
 
-_audited = msgspec.msgpack.Decoder(Audited)
+_audited = msgspec.json.Decoder(Audited)  # not MessagePack: a forged number may pass 64 bits
 
 
 class Verification(StrEnum):
@@ -33,17 +34,23 @@ class Verifier:
 
     def digest(self, batch: Batch) -> Sequence[Command]:
         keys = batch.keys
-        entries, unreadable = _read(batch)
-        histories = self._load(keys, sorted({entry.record.history for entry in entries}))
         # Read after the batch, the house reaches every house_seq that the batch can name.
-        auditor = Auditor(self._house.refresh(), keys.shard, histories)
+        auditor = Auditor(self._house.refresh(), keys.shard, {})
+        read = (auditor.read(position, raw, leaf_hash(raw)) for position, raw in batch.lines)
+        entries = [entry for entry in read if entry]
+        auditor.histories = self._load(keys, sorted({entry.record.history for entry in entries}))
         for entry in entries:
             auditor.check(entry)
-        states = {history: msgspec.msgpack.encode(state) for history, state in histories.items()}
+        states = {name: msgspec.json.encode(state) for name, state in auditor.histories.items()}
         return [
             *set_fields(keys.view(self.name, "histories"), states),
-            *self._record(keys, unreadable + auditor.faults),
+            *self._record(keys, auditor.faults),
         ]
+
+    def starting_over(self, keys: ShardKeys) -> list[Command]:
+        """The writes that make the verifier read a shard again. What it has found stays."""
+        state = (cursor_key(self.name, keys.shard), keys.view(self.name, "histories"))
+        return [("UNLINK", key) for key in state]
 
     def verifications(self, player_id: str, hands: Sequence[Hand]) -> list[Verification]:
         if not any(hand.settled for hand in hands):
@@ -69,22 +76,8 @@ class Verifier:
         return {history: _audited.decode(state) for history, state in pairs if state}
 
     def _record(self, keys: ShardKeys, faults: list[Fault]) -> list[Command]:
-        findings = {f"{f.position} {f.kind}": msgspec.json.encode(f) for f in faults}
         failed = {f"{f.player} {f.hand}": 1 for f in faults if f.hand}
-        return [
-            *set_fields(keys.view(self.name, "findings"), findings),
-            *set_fields(keys.view(self.name, "failed"), failed),
-        ]
-
-
-def _read(batch: Batch) -> tuple[list[Entry], list[Fault]]:
-    entries, faults = [], []
-    for position, raw in batch.lines:
-        try:
-            entries.append(read_entry(position, raw))
-        except CorruptLog as error:
-            faults.append(Fault(FaultKind.UNREADABLE, str(error), batch.keys.shard, position))
-    return [entry for entry in entries if entry.record.history != HOUSE], faults
+        return [*recording(keys, faults), *set_fields(keys.view(self.name, "failed"), failed)]
 
 
 def _verdict(hand: Hand, checked: int, failed: bytes | None) -> Verification:

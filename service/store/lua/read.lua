@@ -1,11 +1,11 @@
 -- The position and bytes of a history's events, for each first and last seq in ARGV.
 local stream, heads, positions = unpack(KEYS)
-if redis.call('HEXISTS', heads, 'indexed') == 0 and redis.call('XLEN', stream) > 0 then
-  return 'incomplete'
-end
+-- Indexes that once were whole may be read though the stream was damaged since.
+local indexed = tonumber(redis.call('HGET', heads, 'indexed') or 0)
+if indexed < 0 or (indexed == 0 and size > 0) then return 'incomplete' end
 
 local found, count = {}, 0
-for span = 1, #ARGV, 2 do
+for span = 3, #ARGV, 2 do
   local wanted = redis.call('LRANGE', positions, ARGV[span] - 1, ARGV[span + 1] - 1)
   local first = 1
   for last = 1, #wanted do

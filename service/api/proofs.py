@@ -1,0 +1,92 @@
+"""Checkpoints, and proofs against them. Hashes give nothing away, so anyone may ask for those."""
+
+from schemas import audit
+from schemas.paging import PageQuery, page_of
+from service.api.auth import ANYONE, READS_PLAYER
+from service.api.calls import read_player
+from service.api.routing import Call, Routes, page
+from service.api.views import View
+from service.audit.proofs import EventsProof, HistoryProof
+from service.house.events import LogKeyRotated
+from service.log.records import CorruptLog, history_of, leaf_hash
+from service.refusals import InvalidValue
+from service.store.histories import read_hand
+from service.store.proofs import NotYetCheckpointed, checkpoint_reaching, prove_events
+
+routes = Routes("Proofs")
+
+
+@routes.add("GET /v1/checkpoints", allow=ANYONE, query=PageQuery, answer=page_of(audit.Checkpoint))
+def list_checkpoints(call: Call) -> View:
+    """Each shard's latest signed checkpoint. Keep them: they bind the house to its past."""
+    items, first = call.casino.notary.latest().items, call.query.get("after", -1) + 1
+    end = first + call.query["limit"]
+    return page(list(items[first:end]), end - 1 if end < len(items) else None)
+
+
+@routes.add(
+    "GET /v1/checkpoints/{shard}/inclusion",
+    allow=ANYONE,
+    query=audit.InclusionQuery,
+    answer=audit.Inclusion,
+)
+def prove_inclusion(call: Call, shard: int) -> View:
+    """That the event at `position` is in the tree of `size`, by default the latest signed."""
+    position = call.query["position"]
+    size = _signed_size(call, shard, position, call.query.get("size"))
+    (raw,) = call.casino.log.at([(shard, position)])
+    if raw is None:
+        raise CorruptLog(f"Event {position} is missing from shard {shard}.")
+    proof = [node.hex() for node in call.casino.tree.inclusion(shard, position, size)]
+    leaf = leaf_hash(raw).hex()
+    return {"shard": shard, "position": position, "size": size, "hash": leaf, "proof": proof}
+
+
+@routes.add(
+    "GET /v1/checkpoints/{shard}/consistency",
+    allow=ANYONE,
+    query=audit.ConsistencyQuery,
+    answer=audit.Consistency,
+)
+def prove_consistency(call: Call, shard: int) -> View:
+    """That the tree of size `to`, by default the latest signed, extends that of size `from`."""
+    old = call.query["old"]
+    new = _signed_size(call, shard, old, call.query.get("new"))
+    proof = [node.hex() for node in call.casino.tree.consistency(shard, old, new)]
+    return {"shard": shard, "from": old, "to": new, "proof": proof}
+
+
+@routes.add("GET /v1/players/{id}/hands/{n}/proof", allow=READS_PLAYER, answer=audit.EventsProof)
+def prove_hand(call: Call, player_id: str, number: int) -> EventsProof:
+    """A hand's events from its commitment on, each with its path to a signed checkpoint."""
+    hand = read_hand(call.casino.log, read_player(call, player_id), number)
+    return _prove(call, history_of(player_id), hand.seqs)
+
+
+@routes.add("GET /v1/players/{id}/proof", allow=READS_PLAYER, answer=audit.HistoryProof)
+def prove_history(call: Call, player_id: str) -> HistoryProof:
+    """All that a player needs, beside their events, to check their history offline."""
+    casino = call.casino
+    player, mark = casino.players.get(player_id)
+    call.caller.admit(player)
+    try:
+        inclusion = _prove(call, mark.history, (mark.seq,))
+    except NotYetCheckpointed:
+        inclusion = None
+    receipt = casino.receipt(mark)
+    events = (entry.record.data for entry in casino.house.refresh().entries)
+    rotations = [event.note for event in events if isinstance(event, LogKeyRotated)]
+    return HistoryProof(receipt, rotations, inclusion)
+
+
+def _prove(call: Call, history: str, seqs: tuple[int, ...]) -> EventsProof:
+    log = call.casino.log
+    lines = log.lines(history, [(seq, seq) for seq in seqs])
+    return prove_events(call.casino, log.keys(history).shard, lines)
+
+
+def _signed_size(call: Call, shard: int, least: int, asked: int | None) -> int:
+    if asked is not None and asked < least:
+        raise InvalidValue(f"A tree of {asked} events does not reach {least}.")
+    checkpoint = checkpoint_reaching(call.casino, shard, asked or least)
+    return checkpoint.size if asked is None else asked

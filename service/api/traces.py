@@ -1,0 +1,77 @@
+"""Replay by seed: find a recorded hand, and show it step by step."""
+
+from schemas import audit
+from schemas.paging import page_of
+from service.api.auth import READS_PLAYER, STAFF
+from service.api.calls import read_player
+from service.api.routing import Call, Routes, page
+from service.api.views import View, hand_views
+from service.audit.trace import Mismatch, compare, steps
+from service.casino import Casino
+from service.game.shuffle import commitment_to
+from service.log.records import history_of
+from service.player.state import Hand
+from service.refusals import InvalidValue
+from service.store.findings import findings_at
+from service.store.histories import hands_committed_to, read_hand
+
+routes = Routes("Audit")
+
+
+class CommitmentAsSeed(InvalidValue):
+    """A hand's commitment was given where its server seed belongs."""
+
+
+class SeedAsCommitment(InvalidValue):
+    """A hand's server seed was given where its commitment belongs."""
+
+
+@routes.add("GET /v1/audit/hands", allow=STAFF, query=audit.SeedQuery, answer=page_of(audit.Trace))
+def find_hands(call: Call) -> View:
+    """The hand that was played under a server seed or a commitment, step by step.
+
+    An honest log has one at most.
+    """
+    casino, seed = call.casino, call.query.get("server_seed")
+    pasted = seed or call.query["commitment"]
+    meant, mistaken = (commitment_to(pasted), pasted) if seed else (pasted, commitment_to(pasted))
+    found = _hands_under(casino, meant)
+    if not found and _hands_under(casino, mistaken):
+        if seed:
+            raise CommitmentAsSeed("This is a hand's commitment. Give it as `commitment`.")
+        raise SeedAsCommitment("This is a hand's server seed. Give it as `server_seed`.")
+    first = call.query.get("after", 0)
+    last = first + call.query["limit"]
+    traces = [_trace(casino, *hand) for hand in found[first:last]]
+    return page(traces, last if last < len(found) else None)
+
+
+@routes.add("GET /v1/players/{id}/hands/{n}/trace", allow=READS_PLAYER, answer=audit.Trace)
+def trace_hand(call: Call, player_id: str, number: int) -> View:
+    """One hand step by step, with the rows that would have followed."""
+    hand = read_hand(call.casino.log, read_player(call, player_id), number)
+    return _trace(call.casino, player_id, hand)
+
+
+def _hands_under(casino: Casino, commitment: str) -> list[tuple[str, Hand]]:
+    hands = [
+        (player_id, read_hand(casino.log, casino.players.get(player_id)[0], number))
+        for player_id, number in hands_committed_to(casino.log, commitment)
+    ]
+    return [(player_id, hand) for player_id, hand in hands if hand.commitment == commitment]
+
+
+def _trace(casino: Casino, player_id: str, hand: Hand) -> View:
+    history, bet = history_of(player_id), hand.bet
+    entries = casino.log.read(history, hand.seqs)
+    mismatch, unplayed = compare(hand)
+    found = findings_at(casino.log, casino.log.keys(history), [entry.position for entry in entries])
+    faults = (Mismatch(f.kind, f.detail) for f in found if f.hand == hand.number)
+    house = casino.house.refresh().at(bet.house_seq)
+    table = house.tables.get(bet.table) if house else None
+    return hand_views(casino, player_id, [hand])[0] | {
+        "steps": list(steps(hand, entries)),
+        "limits": table and {name: getattr(table, name) for name in audit.TableLimits().fields},
+        "unplayed": unplayed,
+        "mismatch": mismatch or next(faults, None),
+    }

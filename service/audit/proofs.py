@@ -1,0 +1,31 @@
+"""What the house hands a player to show that their events are in the signed log."""
+
+from msgspec import Struct
+
+from service.log.receipts import Receipt
+
+
+class ProvenEvent(Struct, frozen=True):
+    position: int
+    raw: str
+    proof: list[str]
+
+
+class EventsProof(Struct, frozen=True):
+    """Events of one shard, each with its path to the root that `checkpoint` signs."""
+
+    shard: int
+    checkpoint: str
+    events: list[ProvenEvent]
+
+
+class HistoryProof(Struct, frozen=True):
+    """For a history's last event, which by its chain stands for them all.
+
+    `rotations` lead from the first log key to the present one. `inclusion` is None until a
+    checkpoint reaches the event.
+    """
+
+    receipt: Receipt
+    rotations: list[str]
+    inclusion: EventsProof | None

@@ -1,0 +1,60 @@
+"""Checkpoints: the house's signed word on the first `size` events of a shard."""
+
+import re
+from base64 import b64decode, b64encode
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from service.log.notes import InvalidNote, Signer, VerifierKey, open_note, text_of
+
+_TEXT = re.compile(
+    r"fortunes-tower/([^/\s]+)/([0-9]{1,15})/([0-9]{1,4})\n([0-9]{1,15})\n([A-Za-z0-9+/]{43}=)\n"
+)
+
+
+class SignedCheckpoint(Struct, frozen=True):
+    shard: int
+    size: int
+    note: str
+
+
+class CheckpointSet(Struct, frozen=True):
+    """A checkpoint for every shard, all signed together, or none yet."""
+
+    store: str = ""
+    epoch: int = 1
+    items: tuple[SignedCheckpoint, ...] = ()
+
+    @property
+    def sizes(self) -> list[int]:
+        return [item.size for item in self.items]
+
+    def of(self, shard: int) -> SignedCheckpoint | None:
+        return self.items[shard] if shard < len(self.items) else None
+
+
+class Checkpoint(Struct, frozen=True):
+    store: str
+    epoch: int
+    shard: int
+    size: int
+    root: bytes
+
+    def sign(self, signer: Signer) -> SignedCheckpoint:
+        origin = f"fortunes-tower/{self.store}/{self.epoch}/{self.shard}"
+        note = signer.sign(f"{origin}\n{self.size}\n{b64encode(self.root).decode()}\n")
+        return SignedCheckpoint(self.shard, self.size, note)
+
+
+def open_checkpoint(note: str, keys: Iterable[VerifierKey]) -> Checkpoint:
+    open_note(note, keys)
+    return read_checkpoint(note)
+
+
+def read_checkpoint(note: str) -> Checkpoint:
+    """What a note says, whoever signed it."""
+    if not (parts := _TEXT.fullmatch(text_of(note))):
+        raise InvalidNote("The note is not a checkpoint.")
+    store, epoch, shard, size, root = parts.groups()
+    return Checkpoint(store, int(epoch), int(shard), int(size), b64decode(root))

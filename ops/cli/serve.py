@@ -1,17 +1,21 @@
 """`serve`: the API, under Granian."""
 
-from contextlib import closing
+import os
+from contextlib import closing, suppress
 from functools import partial
+from tempfile import TemporaryDirectory
 
 import click
 from flask import Flask
 
 from ops.local.processes import LOOPBACK, check_free
-from ops.options import api_options, idle_option, located, with_settings
+from ops.options import api_options, idle_option, located, unsafe_option, with_settings
 from ops.preflight import preflight, warn_of_player_edges
 from ops.web_server import run_web_server
 from service.api.app import create_app
+from service.api.metrics import FOLDER_VARIABLE
 from service.casino import open_casino
+from service.refusals import Unavailable
 from service.settings import Settings
 from service.telemetry import configure_logging
 
@@ -21,6 +25,7 @@ from service.telemetry import configure_logging
 @click.option("--host", default=LOOPBACK, help="The address to listen on.")
 @api_options
 @idle_option
+@unsafe_option
 def serve(settings: Settings, host: str, port: int, processes: int) -> None:
     """Serve the API and the pages."""
     settings = located(settings)
@@ -31,9 +36,14 @@ def serve(settings: Settings, host: str, port: int, processes: int) -> None:
         warn_of_player_edges(casino)
     configure_logging()
     click.echo(f"Serving on http://{host}:{port}")
-    run_web_server(partial(_application, settings), host, port, processes)
+    with TemporaryDirectory(prefix="fortunes-tower-metrics-") as counts:
+        os.environ[FOLDER_VARIABLE] = counts
+        run_web_server(partial(_application, settings), host, port, processes)
 
 
 def _application(settings: Settings) -> Flask:
     configure_logging()
-    return create_app(open_casino(settings))
+    casino = open_casino(settings)
+    with suppress(Unavailable):
+        casino.house.current()  # so that auditors can still sign in if the log is damaged later
+    return create_app(casino)

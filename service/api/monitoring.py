@@ -1,10 +1,15 @@
 """Health and metrics."""
 
+from flask import Response
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+
 from schemas import answers
-from service.api.auth import ANYONE
+from service.api.auth import ANYONE, OVERSEERS
 from service.api.dispatch import Observer
+from service.api.metrics import StoreMetrics, request_metrics
 from service.api.routing import Call, Routes
 from service.casino import Casino
+from service.store.readiness import check_ready
 
 routes = Routes("Monitoring")
 
@@ -17,10 +22,17 @@ def get_health(call: Call) -> dict[str, str]:
 
 @routes.add("GET /readyz", allow=ANYONE, answer=answers.Health)
 def get_readiness(call: Call) -> dict[str, str]:
-    """Whether this process can serve commands."""
-    call.casino.house.refresh()
+    """Whether this process can serve commands: the store answers, and their clocks agree."""
+    check_ready(call.casino)
     return {"status": "ok"}
 
 
+@routes.add("GET /metrics", allow=OVERSEERS, answer=None, also=("text/plain",))
+def get_metrics(call: Call) -> Response:
+    """Metrics for Prometheus."""
+    text = request_metrics().exposition() + generate_latest(StoreMetrics(call.casino))
+    return Response(text, content_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
 def observer(casino: Casino) -> Observer:
-    return lambda route, status, code, seconds: None
+    return request_metrics().observe

@@ -10,6 +10,7 @@ from decimal import Decimal
 from typing import Literal
 
 from schemas.fields import MAX_AMOUNT
+from service.ledger.money import Money
 from service.ledger.statements.columns import Column
 from service.ledger.statements.grid import Cell, unreadable
 
@@ -33,17 +34,6 @@ _NUMBERS: dict[DecimalMark, re.Pattern[str]] = {
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _TYPOGRAPHY = _FULL_WIDTH | str.maketrans("\u00a0\u202f\u2009\u2212\u2013\u2019", "   --'")
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
-
-
-@dataclass(frozen=True)
-class Money:
-    """The store's currency."""
-
-    currency: str
-    decimals: int
-
-    def format(self, amount: int) -> str:
-        return f"{Decimal(amount).scaleb(-self.decimals):f}"
 
 
 @dataclass(frozen=True, slots=True)

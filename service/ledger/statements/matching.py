@@ -12,8 +12,8 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from service.ledger.money import Money
 from service.ledger.period import Period
-from service.ledger.statements.amounts import Money
 from service.ledger.statements.reader import Direction, Line
 
 MARGIN_DAYS = 1  # how far outside the period a line's transfer may lie

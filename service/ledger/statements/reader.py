@@ -10,8 +10,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from service.ledger.money import Money
 from service.ledger.period import Period
-from service.ledger.statements.amounts import DecimalMark, Money, amounts
+from service.ledger.statements.amounts import DecimalMark, amounts
 from service.ledger.statements.columns import columns
 from service.ledger.statements.dates import DateOrder, dates
 from service.ledger.statements.grid import Cell, grids, unreadable

@@ -4,8 +4,8 @@ from datetime import UTC, date, datetime
 
 import pytest
 
+from service.ledger.money import Money
 from service.ledger.period import Period
-from service.ledger.statements.amounts import Money
 from service.ledger.statements.matching import Transfer, compare
 from service.ledger.statements.reader import Line
 

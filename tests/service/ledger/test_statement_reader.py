@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from service.ledger.money import Money
 from service.ledger.period import Period
 from service.ledger.statements import grid
-from service.ledger.statements.amounts import Money
 from service.ledger.statements.grid import StatementTooLarge, UnreadableStatement
 from service.ledger.statements.reader import Hints, read_statement
 

@@ -1,0 +1,68 @@
+"""`reconcile`: the report, or a provider's statement against the log."""
+
+from typing import Any, BinaryIO
+
+import click
+
+from ops.options import json_option, print_json, with_casino
+from ops.report_text import comparison_text, report_text
+from schemas.report_queries import DATE_ORDERS, DECIMAL_MARKS, ComparisonQuery
+from service.api.reading import validated
+from service.casino import Casino
+from service.ledger.period import DAY, Period, date_of
+from service.ledger.statements.grid import MAX_BYTES
+from service.store.ledger.comparison import compare_statement
+from service.store.ledger.poster import Poster
+from service.store.ledger.report import money_of, report, series_csv
+from service.store.ledger.sweeps import sweep_all
+from service.store.readers import catch_up
+
+
+@click.command()
+@with_casino
+@click.option("--from", metavar="DATE", help="The first UTC day. Today, or the statement's first.")
+@click.option("--to", metavar="DATE", help="The last UTC day. Today, or the statement's last.")
+@click.option(
+    "--statement", type=click.File("rb"), help="A provider's file, CSV or .xlsx, to match."
+)
+@click.option("--provider", help="Match only the transfers made through this provider.")
+@click.option(
+    "--column",
+    multiple=True,
+    metavar="FIELD:NAME",
+    help="A column's name in the statement. Repeatable.",
+)
+@click.option("--date-order", type=click.Choice(DATE_ORDERS), help="How to read 03/04/2026.")
+@click.option("--decimal-mark", type=click.Choice(DECIMAL_MARKS), help="How to read 1.500.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print the totals by day and table as CSV.")
+@json_option
+def reconcile(
+    casino: Casino, statement: BinaryIO | None, as_csv: bool, as_json: bool, **given: Any
+) -> None:
+    """Say whether the books balance, or match a statement. Exits with 1 if anything differs.
+
+    It counts and checks whatever the workers have not, so it needs none to be running.
+    """
+    asked = validated(ComparisonQuery(), {name: value for name, value in given.items() if value})
+    if as_csv and (statement or as_json):
+        raise click.UsageError("--csv goes with neither --statement nor --json.")
+    if not statement and any(given[name] for name in given.keys() - {"from", "to"}):
+        raise click.UsageError(
+            "--provider, --column, --date-order and --decimal-mark need --statement."
+        )
+    catch_up(casino.log, Poster(casino.log))
+    if statement:
+        result = compare_statement(casino, statement.read(MAX_BYTES + 1), asked)
+    else:
+        catch_up(casino.log, casino.verifier)
+        sweep_all(casino)
+        period = Period.asked(asked.get("first"), asked.get("last"), date_of(casino.clock()))
+        result = report(casino, period)
+    if as_csv:
+        click.echo(series_csv(casino, period, DAY), nl=False)
+    elif as_json:
+        print_json(result)
+    else:
+        click.echo((comparison_text if statement else report_text)(result, money_of(casino)))
+    if result["status"] != "balanced":
+        raise click.exceptions.Exit(1)

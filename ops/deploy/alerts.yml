@@ -1,0 +1,82 @@
+# Prometheus alert rules. Scrape each `serve` as the job `fortunes-tower`, with an auditor key.
+# Every server reports the same store-wide gauges, so the rules take their maximum.
+# docs/operators.md says what to do about each alert.
+groups:
+  - name: fortunes-tower-books
+    rules:
+      - alert: BooksDoNotBalance
+        expr: max by (kind) (fortunes_tower_open_breaks) > 0
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $value }} open breaks of the kind {{ $labels.kind }}. See /ops."
+      - alert: NewFinding
+        expr: max(fortunes_tower_findings) > max(fortunes_tower_findings offset 15m)
+        labels: {severity: page}
+        annotations:
+          summary: The verifier has found a new fault in the log. See /v1/audit/findings.
+      - alert: LuckTooGood
+        expr: max by (kind) (fortunes_tower_luck_alarms) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $value }} luck alarms of the kind {{ $labels.kind }} in the last week."
+      - alert: LiabilityJumped
+        expr: >
+          sum(max by (account) (fortunes_tower_liability))
+          > 2 * (sum(max by (account) (fortunes_tower_liability offset 1h)) > 0)
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: What the house owes players has doubled within an hour.
+      - alert: DayNotClosed
+        expr: max(fortunes_tower_days_to_close) > 0
+        for: 30m
+        labels: {severity: ticket}
+        annotations:
+          summary: A day is due to be closed. No worker is running, or the ledger is damaged.
+
+  - name: fortunes-tower-workers
+    rules:
+      - alert: WorkersBehind
+        expr: max by (reader) (fortunes_tower_worker_lag_seconds) > 30
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: "The {{ $labels.reader }} reader is {{ $value | humanizeDuration }} behind."
+      - alert: ReconciliationStalled
+        expr: time() - max(fortunes_tower_reconciled_timestamp_seconds) > 900
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: Some live balances have not been compared with the ledger for 15 minutes.
+
+  - name: fortunes-tower-api
+    rules:
+      - alert: ServerDown
+        expr: up{job="fortunes-tower"} == 0 or absent(up{job="fortunes-tower"})
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.instance }} gives no metrics: it is down, or cannot reach Redis."
+      - alert: RequestsFailing
+        expr: >
+          sum(rate(fortunes_tower_requests_total{status=~"5.."}[5m]))
+          / sum(rate(fortunes_tower_requests_total[5m])) > 0.01
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of requests fail."
+      - alert: PlayIsSlow
+        expr: >
+          histogram_quantile(0.99, sum by (le) (
+            rate(fortunes_tower_request_seconds_bucket{route=~"bet|deal|cash_out"}[5m])
+          )) > 0.5
+        for: 10m
+        labels: {severity: ticket}
+        annotations:
+          summary: "One move in a hundred takes over {{ $value | humanizeDuration }}."
+      - alert: ClockDrift
+        expr: abs(fortunes_tower_clock_drift_seconds) > 1
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: "The clock of {{ $labels.instance }} is {{ $value }} s from Redis's."

@@ -1,0 +1,118 @@
+"""What the reports may be asked."""
+
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+
+from marshmallow import Schema, ValidationError, fields, validate, validates_schema
+
+from schemas.answers import OUTCOMES
+from schemas.fields import name, text
+from schemas.paging import LimitQuery, PageQuery
+
+EARLIEST, LATEST = date(1970, 1, 1), date(2199, 12, 31)
+STATEMENT_FIELDS = ("date", "reference", "player", "type", "amount")
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+DECIMAL_MARKS = ("point", "comma")
+
+_OUT_OF_RANGE = f"Must lie from 1970-01-01 to {LATEST}."
+
+
+def _day(key: str) -> fields.Date:
+    return fields.Date(
+        data_key=key,
+        validate=validate.Range(EARLIEST, LATEST, error=_OUT_OF_RANGE),
+        error_messages={"invalid": "Must be a UTC date, such as 2026-12-25."},
+    )
+
+
+def _choice(*choices: str, **options: Any) -> fields.String:
+    return fields.String(validate=validate.OneOf(choices), **options)
+
+
+class _Bound(fields.Field[datetime]):
+    """A time, or a date that stands for the start or the end of its day."""
+
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> datetime:
+        try:
+            moment = datetime.fromisoformat(value)
+        except ValueError:
+            raise ValidationError(
+                "Must be a date, or a time such as 2026-12-25T09:00:00Z. Send + as %2B."
+            ) from None
+        if not EARLIEST <= moment.date() <= LATEST:
+            raise ValidationError(_OUT_OF_RANGE)
+        whole_day = self.data_key == "to" and len(value) <= len("2026-12-25")
+        return moment.replace(tzinfo=moment.tzinfo or UTC) + timedelta(days=whole_day)
+
+
+class _Ordered(Schema):
+    @validates_schema
+    def _in_order(self, data: dict[str, Any], **_: Any) -> None:
+        first, last = data.get("first"), data.get("last")
+        if first and last and (first >= last if isinstance(last, datetime) else first > last):
+            raise ValidationError("The period must end after it starts.", "to")
+
+
+class _Formatted(Schema):
+    format = _choice("json", "csv")
+
+
+class DaysQuery(_Ordered):
+    first = _day("from")
+    last = _day("to")
+
+
+class ReportQuery(DaysQuery, _Formatted):
+    pass
+
+
+class SeriesQuery(ReportQuery):
+    interval = _choice("hour", "day", "month", load_default="day")
+
+
+class PlayerStatementQuery(ReportQuery, PageQuery):
+    pass
+
+
+class ClosedDaysQuery(DaysQuery, LimitQuery):
+    after = _day("after")
+
+
+class BreaksQuery(LimitQuery):
+    status = _choice("open", "closed", load_default="open")
+    after = text(64)
+
+
+class _TimelineQuery(_Ordered, _Formatted, LimitQuery):
+    first = _Bound(data_key="from", metadata={"type": "string"})
+    last = _Bound(data_key="to", metadata={"type": "string"})
+    player = name()
+    after = fields.String(
+        validate=validate.Regexp(r"^[0-9a-f]{30}(?!\n)$", error="Must be an earlier page's `next`.")
+    )
+
+
+class FeedQuery(_TimelineQuery):
+    table = name()
+    outcome = _choice(*OUTCOMES)
+    min_payout = fields.Integer(load_default=0, validate=validate.Range(0, 10**18))
+
+
+class ActionsQuery(_TimelineQuery):
+    type = name()
+    actor = text(80)
+
+
+class ComparisonQuery(DaysQuery):
+    provider = text(64)
+    column = fields.List(
+        fields.String(
+            validate=validate.Regexp(
+                f"^({'|'.join(STATEMENT_FIELDS)}):.{{1,200}}$",
+                error=f"Must be FIELD:NAME, the field one of {', '.join(STATEMENT_FIELDS)}.",
+            )
+        ),
+        load_default=list,
+    )
+    date_order = _choice(*DATE_ORDERS)
+    decimal_mark = _choice(*DECIMAL_MARKS)

@@ -1,0 +1,200 @@
+"""What the reports answer."""
+
+from marshmallow import Schema, fields
+
+from schemas.answers import OUTCOMES, boolean, integer, list_of, nested, one_of, string, time
+from schemas.odds import Alarm
+from schemas.table_file import BestReturnSchema
+
+
+def _day(null: bool = False, key: str | None = None) -> fields.Date:
+    return fields.Date(required=True, allow_none=null, data_key=key)
+
+
+class _Period(Schema):
+    first = _day(key="from")
+    last = _day(key="to")
+
+
+class _Standing(_Period):
+    status = one_of("balanced", "breaks", "behind")
+    as_of = time()
+    lag = integer()
+
+
+class _Hands(Schema):
+    hands = integer()
+    stakes = integer()
+    payouts = integer()
+
+
+class _Transfers(Schema):
+    deposits = integer()
+    withdrawals = integer()
+    adjustments = integer()
+
+
+class _Play(_Hands):
+    ggr = integer()
+    actual_return = fields.Float(required=True, allow_none=True)
+    voids = integer()
+    jackpots = integer()
+    largest_win = integer()
+    in_play = integer()
+
+
+class HouseTotals(_Play, _Transfers):
+    opening = integer()
+    closing = integer()
+    purses = integer()
+    stacks = integer()
+
+
+class TableTotals(_Play):
+    table = string()
+
+
+class TableReport(TableTotals):
+    name = string()
+    best_return = nested(BestReturnSchema, null=True)
+    player_edge = boolean()
+    paused = boolean()
+
+
+class SettledHand(Schema):
+    player = string()
+    number = integer()
+    table = string()
+    stake = integer()
+    payout = integer()
+    outcome = one_of(*OUTCOMES)
+    settled_at = time()
+
+
+class BreakClosure(Schema):
+    at = time()
+    by = string()
+    reason = string()
+
+
+class Break(Schema):
+    id = string()
+    kind = string()
+    amount = integer()
+    player = string(null=True)
+    hand = integer(null=True)
+    day = _day(null=True)
+    detail = string()
+    found_at = time()
+    status = one_of("open", "closed")
+    closed = nested(BreakClosure, null=True)
+
+
+class ReaderLag(Schema):
+    name = string()
+    lag = integer()
+    seconds = fields.Float(required=True)
+
+
+class Report(_Standing):
+    reconciled_at = time(null=True)
+    currency = string()
+    decimals = integer()
+    open_breaks = integer()
+    breaks = list_of(nested(Break))
+    totals = nested(HouseTotals)
+    tables = list_of(nested(TableReport))
+    largest_wins = list_of(nested(SettledHand))
+    readers = list_of(nested(ReaderLag))
+    findings = integer()
+    luck_alarms = list_of(nested(Alarm))
+
+
+class SeriesStep(HouseTotals):
+    start = time()
+    tables = list_of(nested(TableTotals))
+
+
+class Series(_Standing):
+    interval = one_of("hour", "day", "month")
+    items = list_of(nested(SeriesStep))
+
+
+class ClosedDay(Schema):
+    day = _day()
+    closed_at = time()
+    seq = integer()
+    totals = fields.Dict(fields.String(), integer(), required=True)
+
+
+class StaffAction(Schema):
+    at = time()
+    actor = string()
+    type = string()
+    history = string()
+    seq = integer()
+    player = string(null=True)
+    reason = string(null=True)
+    data = fields.Dict(required=True)
+
+
+class PlayerTotals(_Hands, _Transfers):
+    pass
+
+
+class PlayerStatementLine(Schema):
+    seq = integer()
+    at = time()
+    type = string()
+    amount = integer()
+    purse = integer()
+    stack = integer()
+    in_play = integer()
+    table = string(null=True)
+    hand = integer(null=True)
+    reference = string(null=True)
+
+
+class PlayerStatement(_Period):
+    player = string()
+    opening = integer()
+    closing = integer()
+    totals = nested(PlayerTotals)
+    items = list_of(nested(PlayerStatementLine))
+    next = string(null=True)
+
+
+class _Movement(Schema):
+    reference = string()
+    player = string(null=True)
+    type = one_of("deposit", "withdrawal")
+    amount = integer()
+
+
+class StatementLine(_Movement):
+    row = integer()
+    date = _day()
+
+
+class LoggedTransfer(_Movement):
+    at = time()
+    provider = string(null=True)
+
+
+class Mismatch(Schema):
+    kind = string()
+    reference = string()
+    player = string(null=True)
+    amount = integer()
+    row = integer(null=True)
+    detail = string()
+    statement = nested(StatementLine, null=True)
+    log = nested(LoggedTransfer, null=True)
+
+
+class Comparison(_Standing):
+    provider = string(null=True)
+    rows = integer()
+    matched = integer()
+    outside_period = integer()
+    breaks = list_of(nested(Mismatch))

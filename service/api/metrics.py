@@ -1,0 +1,158 @@
+"""Prometheus metrics: counts of this server's requests, and gauges of the store that all share.
+
+`serve` has its processes count into files in one folder, so a scrape of any of them sees all.
+"""
+
+import os
+from collections import Counter as Tally
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, values
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+
+from service.api.auth import ANYONE
+from service.api.routing import Route
+from service.casino import Casino
+from service.clock import unix_time
+from service.ledger.breaks import BreakKind
+from service.ledger.period import Period, date_of
+from service.store.ledger.closing import days_to_close
+from service.store.ledger.report import Standing, luck_of, reconciled_at
+from service.store.ledger.totals import summary
+from service.store.readiness import clock_drift
+
+PREFIX = "fortunes_tower"
+FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
+
+
+class _Series(NamedTuple):
+    seconds: Histogram
+    counts: list[Counter]
+
+
+class RequestMetrics:
+    def __init__(self) -> None:
+        # The library picks files or memory when it is imported, which is before `serve` has run.
+        values.ValueClass = values.get_value_class()  # type: ignore[no-untyped-call]
+        self._registry = CollectorRegistry()
+        self._requests = self._counter("requests", "Requests answered.", "route", "status")
+        self._commands = self._counter("commands", "Commands that succeeded.", "command")
+        self._refusals = self._counter("refusals", "Requests refused.", "code")
+        self._seconds = Histogram(
+            f"{PREFIX}_request_seconds",
+            "Time to answer.",
+            ["route"],
+            buckets=_SECONDS,
+            registry=self._registry,
+        )
+        self._series: dict[tuple[object, int, str | None], _Series] = {}
+
+    def observe(self, route: Route, status: int, code: str | None, seconds: float) -> None:
+        key = (route.handler, status, code)
+        series = self._series.get(key) or self._series.setdefault(
+            key, self._labelled(route, status, code)
+        )
+        series.seconds.observe(seconds)
+        for counter in series.counts:
+            counter.inc()
+
+    def exposition(self) -> bytes:
+        if FOLDER_VARIABLE in os.environ:
+            return generate_latest(MultiProcessCollector(None))  # type: ignore[no-untyped-call]
+        return generate_latest(self._registry)
+
+    def _labelled(self, route: Route, status: int, code: str | None) -> _Series:
+        name = route.handler.__name__
+        counts = [self._requests.labels(name, status)]
+        if code:
+            counts.append(self._refusals.labels(code))
+        elif route.method == "POST" and route.allow is not ANYONE and not route.upload:
+            counts.append(self._commands.labels(name))
+        return _Series(self._seconds.labels(name), counts)
+
+    def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
+        return Counter(f"{PREFIX}_{name}", meaning, labels, registry=self._registry)
+
+
+@cache
+def request_metrics() -> RequestMetrics:
+    """One for each process, as its files are."""
+    return RequestMetrics()
+
+
+class StoreMetrics(Collector):
+    """Read from Redis at each scrape, so every server gives the same."""
+
+    def __init__(self, casino: Casino) -> None:
+        self._casino = casino
+
+    def collect(self) -> Iterator[Metric]:
+        casino = self._casino
+        today = Period.of(date_of(casino.clock()))
+        standing = Standing(casino)
+        yield from self._checks(standing, today)
+        yield from self._workers(standing)
+        yield from self._gold(today)
+        yield _gauge(
+            "clock_drift_seconds", "This server's clock less Redis's.", clock_drift(casino.log)
+        )
+
+    def _checks(self, standing: Standing, today: Period) -> Iterator[Metric]:
+        breaks = Tally(each.kind for each in standing.breaks)
+        yield _gauges(
+            "open_breaks",
+            "Breaks that are open.",
+            "kind",
+            {kind: breaks[kind] for kind in BreakKind},
+        )
+        yield _gauge(
+            "findings", "Faults that the verifier has found, closed or not.", standing.findings
+        )
+        alarms = luck_of(self._casino, today).alarm_counts
+        yield _gauges("luck_alarms", "Alarms of the last seven days.", "kind", alarms)
+
+    def _workers(self, standing: Standing) -> Iterator[Metric]:
+        casino, readers = self._casino, standing.readers.items()
+        events = {name: reader.lag for name, reader in readers}
+        seconds = {name: reader.seconds for name, reader in readers}
+        yield _gauges(
+            "worker_lag_events", "Events that a reader has yet to count.", "reader", events
+        )
+        yield _gauges(
+            "worker_lag_seconds", "How long the oldest of them has waited.", "reader", seconds
+        )
+        swept = reconciled_at(casino)
+        yield _gauge(
+            "reconciled_timestamp_seconds",
+            "Every balance was compared since; 0 if never.",
+            unix_time(swept) if swept else 0,
+        )
+        yield _gauge(
+            "days_to_close",
+            "Days that are due to be closed, and are not.",
+            len(days_to_close(casino)),
+        )
+
+    def _gold(self, today: Period) -> Iterator[Metric]:
+        house, figures = self._casino.house.current(), summary(self._casino.log, today)
+        totals, unit = figures.totals(), 10**house.decimals
+        owed = {account: totals[account] / unit for account in ("purses", "stacks", "in_play")}
+        yield _gauges("liability", "What the house owes players, in its currency.", "account", owed)
+        ggr = {table: figures.table(table)["ggr"] / unit for table in house.tables}
+        yield _gauges("ggr_today", "Stakes less payouts since midnight UTC.", "table", ggr)
+
+
+def _gauge(name: str, meaning: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"{PREFIX}_{name}", meaning, value)
+
+
+def _gauges(name: str, meaning: str, label: str, readings: Mapping[Any, float]) -> Metric:
+    family = GaugeMetricFamily(f"{PREFIX}_{name}", meaning, labels=[label])
+    for labelled, value in readings.items():
+        family.add_metric([str(labelled)], value)
+    return family

@@ -1,5 +1,0 @@
-"""Reports routes."""
-
-from service.api.routing import Routes
-
-routes = Routes("Reports")

@@ -1,0 +1,90 @@
+"""Statements: a provider's, which we match, and a player's, which we write."""
+
+from itertools import islice
+
+from flask import Response
+
+from schemas import reports
+from schemas.report_queries import ComparisonQuery, PlayerStatementQuery
+from service.api.auth import OVERSEERS, READS_PLAYER
+from service.api.calls import read_player
+from service.api.reports.asking import CSV, csv_answer, download, period_of, wants_csv
+from service.api.routing import Call, Routes, page
+from service.api.views import View
+from service.ledger.statements.grid import MAX_BYTES
+from service.refusals import NotFound
+from service.store.ledger.comparison import compare_statement, sample_statement
+from service.store.ledger.player_statement import PlayerStatement
+from service.store.ledger.report import PeriodTooLong
+
+MAX_CSV_LINES = 50_000
+
+routes = Routes("Reports")
+_LINE_COLUMNS = (
+    "at",
+    "seq",
+    "type",
+    "table",
+    "hand",
+    "reference",
+    "amount",
+    "purse",
+    "stack",
+    "in_play",
+)
+
+
+class NoSample(NotFound):
+    """Only a demo has a sample statement."""
+
+
+@routes.add(
+    "POST /v1/reports/statements",
+    allow=OVERSEERS,
+    query=ComparisonQuery,
+    upload=MAX_BYTES,
+    answer=reports.Comparison,
+)
+def match_statement(call: Call) -> View:
+    """Match a payment provider's statement, CSV or .xlsx, against our transfers.
+
+    The body is the file as it was saved. Nothing is stored.
+    """
+    return compare_statement(call.casino, call.upload, call.query)
+
+
+@routes.add("GET /v1/reports/statements/sample", allow=OVERSEERS, answer=None, also=(CSV,))
+def get_sample_statement(call: Call) -> Response:
+    """In a demo, a statement of the last week's transfers with one mismatch."""
+    if not call.casino.house.current().demo:
+        raise NoSample("This store is no demo. Send your provider's own statement.")
+    return download("sample-statement", sample_statement(call.casino))
+
+
+@routes.add(
+    "GET /v1/players/{id}/statement",
+    allow=READS_PLAYER,
+    query=PlayerStatementQuery,
+    answer=reports.PlayerStatement,
+    also=(CSV,),
+)
+def get_player_statement(call: Call, player_id: str) -> View | Response:
+    """Every move of the player's gold in a period, oldest first. The CSV holds all its pages."""
+    period, limit = period_of(call), call.query["limit"]
+    statement = PlayerStatement(call.casino.log, read_player(call, player_id), period)
+    if wants_csv(call):
+        lines = list(islice(statement.lines(), MAX_CSV_LINES + 1))
+        if len(lines) > MAX_CSV_LINES:
+            raise PeriodTooLong(
+                f"A file may hold {MAX_CSV_LINES:,} lines. Ask for fewer days, or read the JSON."
+            )
+        return csv_answer(
+            call, f"{player_id}-{period.first}-to-{period.last}", _LINE_COLUMNS, lines
+        )
+    lines = list(islice(statement.lines(call.query.get("after", 0)), limit + 1))
+    listed = page(lines[:limit], lines[limit - 1]["seq"] if len(lines) > limit else None)
+    return (
+        {"player": player_id, "from": period.first, "to": period.last}
+        | statement.summary()
+        | listed
+    )

@@ -1,0 +1,90 @@
+"""The feed of settled hands and the audit trail: newest first, filtered, a page at a time."""
+
+from flask import Response
+from msgspec.structs import asdict
+
+from schemas import reports
+from schemas.paging import page_of
+from schemas.report_queries import ActionsQuery, FeedQuery
+from service.api.auth import OVERSEERS
+from service.api.reports.asking import CSV, csv_answer, wants_csv
+from service.api.routing import Call, Routes, page
+from service.api.views import View
+from service.clock import instant
+from service.log.records import Record, player_of
+from service.store.ledger.actions import read_actions
+from service.store.ledger.feed import HandFilter, all_hands, player_hands
+from service.store.ledger.time_index import Window
+
+routes = Routes("Reports")
+_HAND_COLUMNS = ("settled_at", "player", "number", "table", "outcome", "stake", "payout")
+_ACTION_COLUMNS = ("at", "actor", "type", "player", "reason", "history", "seq", "data")
+
+
+@routes.add(
+    "GET /v1/reports/hands",
+    allow=OVERSEERS,
+    query=FeedQuery,
+    answer=page_of(reports.SettledHand),
+    also=(CSV,),
+)
+def list_settled_hands(call: Call) -> View | Response:
+    """Settled hands of every player, newest first.
+
+    `from` and `to` are dates, both included, or times, `to` excluded. Read on until `next` is
+    null: a page may be short, or even empty, before then.
+    """
+    casino, query = call.casino, call.query
+    house, window, limit = casino.house.current(), _window(call), query["limit"]
+    table = house.table(query["table"]).id if "table" in query else None
+    wanted = HandFilter(table, query.get("outcome"), query["min_payout"])
+    if "player" in query:
+        player, _ = casino.players.get(query["player"])
+        hands, cursor = player_hands(casino.log, player, wanted, window, limit)
+    else:
+        hands, cursor = all_hands(casino.log, list(house.tables), wanted, window, limit)
+    return _answer(call, "hands", _HAND_COLUMNS, [asdict(hand) for hand in hands], cursor)
+
+
+@routes.add(
+    "GET /v1/audit/actions",
+    allow=OVERSEERS,
+    query=ActionsQuery,
+    answer=page_of(reports.StaffAction),
+    also=(CSV,),
+)
+def list_actions(call: Call) -> View | Response:
+    """The audit trail: who did what to the house or to an account, and why. Newest first."""
+    wanted: dict[str, str] = {
+        name: call.query[name] for name in ("type", "actor", "player") if name in call.query
+    }
+    records, cursor = read_actions(call.casino.log, wanted, _window(call), call.query["limit"])
+    return _answer(call, "actions", _ACTION_COLUMNS, [*map(_action_view, records)], cursor)
+
+
+def _window(call: Call) -> Window:
+    first, last, after = (call.query.get(name) for name in ("first", "last", "after"))
+    return Window(first and instant(first), last and instant(last), after and bytes.fromhex(after))
+
+
+def _answer(
+    call: Call, name: str, columns: tuple[str, ...], rows: list[View], cursor: str | None
+) -> View | Response:
+    if not wants_csv(call):
+        return page(rows, cursor)
+    if cursor:
+        call.headers["Next-Cursor"] = cursor
+    return csv_answer(call, name, columns, rows)
+
+
+def _action_view(record: Record) -> View:
+    return {
+        "at": record.at,
+        "actor": record.actor,
+        "type": record.type,
+        "history": record.history,
+        "seq": record.seq,
+        "player": player_of(record.history),
+        "reason": getattr(record.data, "reason", None),
+        "data": record.data,
+    }

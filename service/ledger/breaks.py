@@ -1,0 +1,56 @@
+"""A break: one place where two sources that should agree do not."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from hashlib import sha256
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+
+class BreakKind(StrEnum):
+    PAYOUT_DIFFERS = "payout_differs"
+    VERIFICATION_FAILED = "verification_failed"
+    BALANCE_DIFFERS = "balance_differs"
+    LEDGER_DIFFERS = "ledger_differs"
+    TOTAL_DIFFERS = "total_differs"
+    CLOSED_DAY_CHANGED = "closed_day_changed"
+
+
+LEDGER_DAMAGE = {BreakKind.LEDGER_DIFFERS, BreakKind.TOTAL_DIFFERS}
+
+
+class Break(Struct, frozen=True):
+    """`amount` is what the source at fault has above what it should have."""
+
+    kind: BreakKind
+    amount: int
+    detail: str
+    player: str | None = None
+    hand: int | None = None
+    day: str | None = None
+    found_at: str = ""
+    id: str = ""
+
+    @property
+    def subject(self) -> str:
+        """What stays the same while a break lasts. Another amount makes it another break."""
+        change = self.detail if self.kind is BreakKind.CLOSED_DAY_CHANGED else ""
+        return f"{self.kind} {self.amount} {self.player} {self.hand} {self.day} {change}"
+
+    def found(self, at: str, mark: object = "") -> "Break":
+        """`mark` tells apart breaks with one subject, so that closing one does not close both."""
+        return replace(
+            self, found_at=at, id=sha256(f"{self.subject} {mark}".encode()).hexdigest()[:16]
+        )
+
+
+def carried_over(earlier: Iterable[Break], present: Iterable[Break], now: str) -> list[Break]:
+    """A break that lasts keeps its id and its time. Damage that comes back is a new break."""
+    known = {each.subject: each for each in earlier}
+    return [
+        replace(each, id=old.id, found_at=old.found_at)
+        if (old := known.get(each.subject))
+        else each.found(now, "" if each.kind is BreakKind.CLOSED_DAY_CHANGED else now)
+        for each in present
+    ]

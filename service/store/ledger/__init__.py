@@ -1,0 +1,1 @@
+"""The ledger in Redis: the reader that posts it, and all that reads it back."""

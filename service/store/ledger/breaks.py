@@ -1,0 +1,69 @@
+"""Open and closed breaks. One is open while a check still finds it and no note has closed it."""
+
+from msgspec import Struct, convert
+from msgspec.structs import asdict
+
+from service.audit.faults import Fault
+from service.casino import Casino
+from service.house.decide import Enact
+from service.house.events import BreakClosed
+from service.ledger.breaks import Break
+from service.ledger.reconciliation import verifier_breaks
+from service.refusals import NotFound
+from service.store.findings import read_findings
+from service.store.ledger.progress import time_of
+from service.store.ledger.sweeps import last_sweeps
+
+
+class BreakNotFound(NotFound):
+    """No break has this id. It may have gone by itself."""
+
+
+class Closure(Struct, frozen=True):
+    at: str
+    by: str
+    reason: str
+
+
+def open_breaks(casino: Casino) -> list[Break]:
+    """Newest first. The verifier's need no sweep: they are open as soon as they are found."""
+    found = [
+        *verifier_breaks(_dated_findings(casino)),
+        *(each for sweep in last_sweeps(casino) for each in sweep.breaks),
+    ]
+    closed = casino.house.refresh().latest.closed_breaks
+    return sorted((each for each in found if each.id not in closed), key=order, reverse=True)
+
+
+def closed_breaks(casino: Casino) -> dict[Break, Closure]:
+    records = (entry.record for entry in casino.house.refresh().entries)
+    return {
+        convert(asdict(record.data), Break): Closure(record.at, record.actor, record.data.reason)
+        for record in records
+        if isinstance(record.data, BreakClosed)
+    }
+
+
+def close_break(
+    casino: Casino, break_id: str, reason: str, actor: str, key: str | None
+) -> tuple[Break, bool]:
+    """The break, and whether `key` had closed it before."""
+    known = (*open_breaks(casino), *closed_breaks(casino))
+    found = next((each for each in known if each.id == break_id), None)
+    if found is None:
+        raise BreakNotFound(f"There is no break {break_id}. If there was, it has gone by itself.")
+    event = BreakClosed(**asdict(found), reason=reason)
+    _, replayed = casino.house.execute(Enact((event,)), actor, key)
+    return found, replayed
+
+
+def order(each: Break) -> str:
+    return f"{each.found_at}{each.id}"
+
+
+def _dated_findings(casino: Casino) -> list[tuple[str, Fault]]:
+    """Each with its event's time, which a rebuild leaves as it is; else with the store's first."""
+    faults = list(read_findings(casino.log))
+    events = casino.log.at([(fault.shard or 0, fault.position or 0) for fault in faults])
+    founded = casino.house.refresh().entries[0].record.at
+    return [(time_of(raw) or founded, fault) for raw, fault in zip(events, faults, strict=True)]

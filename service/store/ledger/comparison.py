@@ -1,0 +1,69 @@
+"""A provider's statement against the transfers that the ledger has counted."""
+
+from collections.abc import Mapping
+from datetime import date, timedelta
+from typing import Any
+
+from msgspec.structs import asdict
+
+from service.casino import Casino
+from service.ledger.period import Period, date_of
+from service.ledger.sheets import write_csv
+from service.ledger.statements.grid import UnreadableStatement
+from service.ledger.statements.matching import MARGIN_DAYS, compare
+from service.ledger.statements.reader import Hints, read_statement
+from service.store.ledger.layout import READER
+from service.store.ledger.progress import progress
+from service.store.ledger.report import View, money_of, status
+from service.store.ledger.transfers import read_transfers
+
+SAMPLE_DAYS = 7
+_SAMPLE_ERROR = 100
+
+
+def compare_statement(casino: Casino, file: bytes, asked: Mapping[str, Any]) -> View:
+    """`asked` is a loaded ComparisonQuery."""
+    money, provider = money_of(casino), asked.get("provider")
+    first, last = asked.get("first"), asked.get("last")
+    hints = Hints(
+        columns=dict(pair.split(":", 1) for pair in asked["column"]),
+        date_order=asked.get("date_order"),
+        decimal_mark=asked.get("decimal_mark"),
+        period=Period(first, last) if first and last else None,
+    )
+    lines = read_statement(file, money, hints)
+    period = _period([line.date for line in lines], first, last)
+    counted = progress(casino.log, READER, casino.clock())
+    ours = [*read_transfers(casino.log, period.widened(MARGIN_DAYS), provider)][::-1]
+    comparison = compare(lines, ours, period, money)
+    return {
+        "status": status(counted, period.widened(MARGIN_DAYS), bool(comparison.breaks)),
+        "as_of": counted.as_of,
+        "lag": counted.lag,
+        "from": period.first,
+        "to": period.last,
+        "provider": provider,
+        **asdict(comparison),
+    }
+
+
+def sample_statement(casino: Casino) -> bytes:
+    """The last week's transfers, with one amount changed."""
+    today = date_of(casino.clock())
+    week = Period(today - timedelta(SAMPLE_DAYS - 1), today)
+    rows: list[View] = [
+        asdict(each) | {"date": each.date} for each in read_transfers(casino.log, week, None)
+    ]
+    if rows:
+        rows[len(rows) // 2]["amount"] += _SAMPLE_ERROR
+    return write_csv(
+        ("date", "reference", "player", "type", "amount"), rows[::-1], money_of(casino)
+    )
+
+
+def _period(days: list[date], first: date | None, last: date | None) -> Period:
+    """An end that was not given is the file's own."""
+    known = [*days, *filter(None, (first, last))]
+    if not known:
+        raise UnreadableStatement("The statement lists no transfers. Give its period: from and to.")
+    return Period(first or min(known), last or max(known))

@@ -1,0 +1,56 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from ops.cli import main
+from service.clock import now
+from tests import plant
+from tests.world import StoppedClock, ok
+
+pytestmark = pytest.mark.on_real
+
+
+@pytest.fixture
+def clock():
+    return StoppedClock(now())
+
+
+@pytest.fixture
+def reconcile(world, redis_url):
+    """With no worker running, and a period that holds the test's events even at midnight."""
+    store = ["--data-dir", str(world.settings.data_dir), "--redis-url", redis_url]
+    period = ["--from", world.clock.now[:10]]
+    return lambda *args: CliRunner().invoke(main, ["reconcile", *store, *period, *map(str, args)])
+
+
+def test_it_counts_what_the_workers_have_not_and_exits_by_whether_the_books_balance(
+    world, reconcile
+):
+    ada = world.seat()
+    payout = ada.play()["payout"]
+    balanced = reconcile("--json")
+    assert (balanced.exit_code, json.loads(balanced.stdout)["totals"]["ggr"]) == (0, 15 - payout)
+    assert ",(all),0,5000,0,0,1,15," in reconcile("--csv").stdout
+    ok(ada.bet())
+    plant.overpaid_cash_out(world.casino, "ada", 100)
+    broken = reconcile()
+    assert (broken.exit_code, broken.stdout.startswith("1 open break, as of")) == (1, True)
+    assert "payout_differs 100, player ada, hand 2" in broken.stdout
+
+
+@pytest.mark.parametrize(
+    ("amount", "status", "says"),
+    [
+        ("5 000", 0, "Matched 1 of 1"),
+        ("5001", 1, "amount_differs 1, reference 'first-ada', row 2"),
+        ("lots", 2, "Row 2: the amount 'lots' is not a number."),
+    ],
+)
+def test_it_matches_a_statement(world, reconcile, tmp_path, amount, status, says):
+    world.open()
+    (file := tmp_path / "acme.csv").write_text(
+        f"Date;Txn;Amount\n{world.clock.now};first-ada;{amount}"
+    )
+    result = reconcile("--statement", file, "--column", "reference:Txn")
+    assert (result.exit_code, says in result.output) == (status, True), result.output

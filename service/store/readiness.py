@@ -22,6 +22,7 @@ class ClockDrift(Unavailable):
 
 def check_ready(casino: Casino) -> None:
     casino.vault.signer(casino.house.refresh().latest)
+    casino.log.check_not_behind()
     _check_indexes(casino.log)
     if abs(drift := clock_drift(casino.log)) > MAX_DRIFT_SECONDS:
         way = "ahead of" if drift > 0 else "behind"

@@ -13,6 +13,8 @@ import msgspec
 from service.ledger.postings import Book, SettledHand
 from service.ledger.totals import ByTable
 from service.store.keys import keys_of
+from service.store.log import IndexIncomplete
+from service.store.readers import REBUILDING
 
 READER = "ledger"
 
@@ -52,3 +54,9 @@ def lenient(kind: Any, empty: Callable[[], T]) -> Callable[[bytes | None], T]:
 read_book = lenient(Book, Book)
 read_totals: Callable[[bytes | None], ByTable] = lenient(ByTable, dict)
 read_wins: Callable[[bytes | None], list[SettledHand]] = lenient(list[SettledHand], list)
+
+
+def check_whole(shard: int, build: bytes | None) -> None:
+    """While `rebuild` discards a shard's ledger, what is left of it means nothing."""
+    if build and build.startswith(REBUILDING):
+        raise IndexIncomplete(shard)

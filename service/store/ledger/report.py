@@ -20,11 +20,12 @@ from service.store.ledger.progress import Progress, progress, slowest
 from service.store.ledger.sweeps import last_sweeps
 from service.store.ledger.totals import largest_wins, series, summary
 from service.store.luck import LuckMonitor
+from service.store.tree import Tree
 from service.store.verifier import Verifier
 
 View = dict[str, Any]
 
-READERS = (READER, Verifier.name, LuckMonitor.name)
+READERS = (READER, Verifier.name, Tree.name, LuckMonitor.name)
 BREAKS_SHOWN = 100
 MAX_SERIES_DAYS = {HOUR: 93, DAY: 3660, MONTH: 36_600}
 

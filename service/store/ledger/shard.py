@@ -11,7 +11,7 @@ from service.log.records import CorruptLog, history_of, player_of
 from service.player.state import Player
 from service.store.keys import keys_of
 from service.store.ledger.books import posted_on
-from service.store.ledger.layout import READER, ledger_keys, read_book, read_totals
+from service.store.ledger.layout import READER, check_whole, ledger_keys, read_book, read_totals
 from service.store.log import Log
 from service.store.readers import cursor_key
 from service.store.scripts import Script
@@ -31,9 +31,9 @@ class ShardLedger:
 
 def read_shard(log: Log, shard: int) -> ShardLedger:
     keys = ledger_keys(shard)
-    counted, spans, books = log.connection.script(
-        _LEDGER, [cursor_key(READER, shard), keys.totals, keys.books], []
-    )
+    names = [cursor_key(READER, shard), keys.totals, keys.books, keys_of(shard).build]
+    counted, spans, books, build = log.connection.script(_LEDGER, names, [])
+    check_whole(shard, build)
     return ShardLedger(
         shard,
         counted,

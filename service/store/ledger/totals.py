@@ -7,7 +7,8 @@ from service.ledger.figures import Summary, running
 from service.ledger.period import Period
 from service.ledger.postings import SettledHand, largest
 from service.ledger.totals import ByTable, total_by_table
-from service.store.ledger.layout import ledger_keys, read_totals, read_wins
+from service.store.keys import keys_of
+from service.store.ledger.layout import check_whole, ledger_keys, read_totals, read_wins
 from service.store.log import Log
 
 
@@ -33,7 +34,10 @@ def _sums(log: Log, groups: Sequence[Sequence[str]]) -> list[ByTable]:
     """One command a shard, so that each shard's figures are those of a single moment."""
     spans = [span for group in groups for span in group]
     asks = [("HMGET", ledger_keys(shard).totals, *spans) for shard in range(log.shards)]
-    stored = dict(zip(spans, zip(*log.connection.run(asks), strict=True), strict=True))
+    replies = log.connection.run([*asks, *(("GET", keys_of(s).build) for s in range(log.shards))])
+    for shard, build in enumerate(replies[log.shards :]):
+        check_whole(shard, build)
+    stored = dict(zip(spans, zip(*replies[: log.shards], strict=True), strict=True))
     return [
         total_by_table(read_totals(part) for span in group for part in stored[span] if part)
         for group in groups

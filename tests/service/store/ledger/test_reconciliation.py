@@ -6,7 +6,8 @@ from service.store.keys import keys_of
 from service.store.ledger.layout import ledger_keys
 from service.store.ledger.poster import Poster
 from service.store.ledger.sweeps import sweep_all
-from service.store.readers import advance, catch_up
+from service.store.log import IndexIncomplete
+from service.store.readers import REBUILDING, advance, catch_up
 from tests import plant
 from tests.world import ok, refusal
 
@@ -194,6 +195,14 @@ def test_a_batch_that_a_twin_posts_first_is_counted_once(world):
 
     assert not advance(log, Overtaken(log), shard)
     assert (breaks(world), report(world)["totals"]["deposits"]) == ([], 5000)
+
+
+def test_nothing_is_reported_or_swept_while_a_shard_s_ledger_is_being_discarded(world, ada):
+    world.connection.call("SET", keys_of(ada.shard).build, REBUILDING)
+    world.connection.call("DEL", ledger_keys(ada.shard).totals)
+    assert refusal(world.ops.get("/v1/reports/reconciliation")) == (503, "index_incomplete")
+    with pytest.raises(IndexIncomplete):
+        sweep_all(world.casino)
 
 
 def closed_days(world):

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test lint format chaos bench
+.PHONY: run test test-install lint format chaos bench
 
 # Options for `up` go in ARGS: make run ARGS="--port 9000"
 run: .venv/run.done
@@ -10,6 +10,17 @@ run: .venv/run.done
 
 test: .venv/dev.done
 	$(BIN)/pytest -n 2 $(ARGS)
+
+# What is committed, installed three ways: from a clone, from the wheel and from git.
+test-install: .venv/dev.done
+	$(BIN)/pytest -n 2 -m install $(ARGS)
+
+chaos: .venv/dev.done
+	$(BIN)/python -m ops.chaos $(ARGS)
+	$(BIN)/python -m tests.service.odds.million_hands
+
+bench: .venv/dev.done
+	$(BIN)/python -m ops.bench $(ARGS)
 
 lint: .venv/dev.done
 	$(BIN)/ruff check .

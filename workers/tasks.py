@@ -17,6 +17,7 @@ class Task:
     run: Callable[[], object]
     every: float
     due: Callable[[], bool] = lambda: True
+    reader: Reader | None = None
 
 
 def reading(log: Log, reader: Reader) -> Task:
@@ -26,4 +27,5 @@ def reading(log: Log, reader: Reader) -> Task:
         run=lambda: catch_up(log, reader, JOB_SECONDS),
         every=0.5,
         due=lambda: any(lags(log, reader.name)),
+        reader=reader,
     )

@@ -16,8 +16,15 @@ from ops.folder import DataFolder
 from ops.local.processes import LOOPBACK, OWN_COMMAND, Process, check_free
 from ops.local.redis_server import LocalRedis
 from ops.local.supervisor import Supervisor
-from ops.options import api_options, charter_options, idle_option, queue_option, with_settings
-from ops.preflight import preflight, warn_of_player_edges
+from ops.options import (
+    api_options,
+    charter_options,
+    idle_option,
+    queue_option,
+    unsafe_option,
+    with_settings,
+)
+from ops.preflight import check_store, refuse_unsafe_redis, warn_of_player_edges
 from ops.stores import create_store
 from service.casino import open_casino
 from service.founding import Charter
@@ -34,6 +41,7 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 @api_options
 @click.option("--workers", type=click.IntRange(0, 64), default=1, help="Worker processes.")
 @queue_option
+@unsafe_option
 @idle_option
 def up(
     settings: Settings, port: int, processes: int, workers: int, tables: Path | None, **charter: Any
@@ -81,6 +89,7 @@ def _redis_url(settings: Settings, folder: DataFolder, lock: int, parts: Supervi
 def _prepare_store(settings: Settings, charter: Charter, tables: Path | None) -> House:
     casino = open_casino(settings)
     with closing(casino.log.connection):
+        refuse_unsafe_redis(casino)
         with suppress(StoreExists):
             create_store(casino, charter, tables)
         house = casino.house.current()
@@ -89,7 +98,7 @@ def _prepare_store(settings: Settings, charter: Charter, tables: Path | None) ->
                 "This store was not created as a demo, and can never become one."
                 " Leave out --demo, or choose another --data-dir."
             )
-        preflight(casino)
+        check_store(casino)
         warn_of_player_edges(casino)
     return house
 

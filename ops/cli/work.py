@@ -2,7 +2,7 @@
 
 import click
 
-from ops.options import idle_option, located, queue_option, with_settings
+from ops.options import idle_option, located, queue_option, unsafe_option, with_settings
 from ops.preflight import preflight
 from service.casino import open_casino
 from service.settings import Settings
@@ -13,6 +13,7 @@ from workers import worker
 @click.command()
 @with_settings
 @queue_option
+@unsafe_option
 @idle_option
 def work(settings: Settings) -> None:
     """Run a worker: verify hands, sign checkpoints, keep the books. Run as many as you like."""

@@ -9,15 +9,16 @@ from typing import Any
 import structlog
 from flask import Request, Response
 from flask.globals import request_ctx
+from werkzeug.exceptions import HTTPException, InternalServerError
 
 from service.api.auth import ANYONE, Caller, Role, authorize, identify
-from service.api.errors import refuse
+from service.api.errors import refuse, refuse_http
 from service.api.reading import read_bytes, read_json, read_key, read_query
 from service.api.responses import JsonResponse
 from service.api.routing import JSON, Call, Route
 from service.api.throttle import Throttle
 from service.casino import Casino
-from service.refusals import Refusal, Unauthorized
+from service.refusals import Refusal, Unauthorized, Unavailable
 
 Observer = Callable[[Route, int, str | None, float], None]
 """Told of each answer: its route, status, refusal code and seconds."""
@@ -32,20 +33,28 @@ class Endpoint:
         self._route, self._casino = route, casino
         self._throttle, self._observe = throttle, observe
         self._body, self._query = route.body(), route.query()
-        self._logger = structlog.get_logger()
+        self._logger = structlog.get_logger().bind()
 
     def __call__(self, **path: Any) -> Response:
         started, request = time.perf_counter(), request_ctx.request
-        caller, refusal = None, None
+        caller: Caller | None = None
+        trouble: dict[str, Any] = {}
         try:
             caller = self._caller(request)
             authorize(caller, self._route.allow, path.get("id"))
             response = self._answer(self._read(request, caller), path)
-        except Refusal as error:
-            refusal, response = error, refuse(error)
+        except Refusal as refusal:
+            response, trouble = refuse(refusal), {"code": refusal.code}
+            if isinstance(refusal, Unavailable):
+                trouble["detail"] = str(refusal)
+        except Exception as crash:  # noqa: BLE001 - logged and counted like any other answer
+            response = refuse_http(
+                crash if isinstance(crash, HTTPException) else InternalServerError()
+            )
+            trouble = {"code": response.get_json()["code"], "exc_info": crash}
         seconds = time.perf_counter() - started
-        self._observe(self._route, response.status_code, refusal.code if refusal else None, seconds)
-        self._log(request, response, caller, refusal, seconds)
+        self._observe(self._route, response.status_code, trouble.get("code"), seconds)
+        self._log(request, response, caller, ms=round(seconds * 1000, 2), **trouble)
         return response
 
     def _caller(self, request: Request) -> Caller:
@@ -80,27 +89,19 @@ class Endpoint:
         return answer
 
     def _log(
-        self,
-        request: Request,
-        response: Response,
-        caller: Caller | None,
-        refusal: Refusal | None,
-        seconds: float,
+        self, request: Request, response: Response, caller: Caller | None, **more: Any
     ) -> None:
         """Neither the query nor the body is logged: they may hold a seed or a key."""
         given = request.environ.get("HTTP_X_REQUEST_ID", "")
         request_id = given if _REQUEST_ID.fullmatch(given) else random.randbytes(8).hex()
         response.headers.add("X-Request-Id", request_id)
-        line = {
-            "request_id": request_id,
-            "method": request.method,
-            "path": request.path,
-            "status": response.status_code,
-            "code": refusal.code if refusal else None,
-            "caller": caller and f"{caller.role}:{caller.name}",
-            "ms": round(seconds * 1000, 2),
-        }
-        if response.status_code < 500:
-            self._logger.info("request", **line)
-        else:
-            self._logger.error("request", **line, detail=str(refusal))
+        write = self._logger.info if response.status_code < 500 else self._logger.error
+        write(
+            "request",
+            request_id=request_id,
+            method=request.method,
+            path=request.path,
+            status=response.status_code,
+            caller=caller and f"{caller.role}:{caller.name}",
+            **more,
+        )

@@ -14,8 +14,6 @@ class JsonResponse(Response):
         self._body = msgspec.json.encode(value)
         super().__init__(self._body, status, content_type=content_type)
 
-    def __call__(
-        self, environ: WSGIEnvironment, start_response: StartResponse
-    ) -> Iterable[bytes]:
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         start_response(self.status, self.headers.to_wsgi_list())
         return [] if environ["REQUEST_METHOD"] == "HEAD" else [self._body]

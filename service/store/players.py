@@ -7,7 +7,7 @@ still ends there. A refusal is only ever given on a copy just read from Redis.
 import secrets
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -81,11 +81,10 @@ class Players:
         """`admit` may refuse the caller on the very state that the command is decided on."""
         origin = origin_of(history_of(player_id), command, actor, key)
         with self._turn(player_id):
-            cached = self._cache.pop(player_id, None)
-            if cached is not None:
-                with suppress(_Refused):
-                    if executed := self._attempt(cached, command, origin, admit):
-                        return executed
+            if cached := self._cache.pop(player_id, None):
+                outcome = self._attempt(cached, self._house_for(cached), command, origin, admit)
+                if isinstance(outcome, Executed):
+                    return outcome
             for _ in range(_ATTEMPTS):
                 if executed := self._attempt_afresh(player_id, command, origin, admit):
                     return executed
@@ -94,49 +93,51 @@ class Players:
     def _attempt_afresh(
         self, player_id: str, command: commands.PlayerCommand, origin: Origin, admit: Admit
     ) -> Executed | None:
+        """The final answer, or None if the player or the house moved on meanwhile."""
         player, mark = load_player(self._log, player_id)
         admit(player)
-        house = self._house.current()
-        if isinstance(command, commands.ReplaceRetiredSeed) and not _seed_retired(player, house):
-            return Executed(player, mark, None)
-        try:
-            return self._attempt(player, command, origin, admit)
-        except _Refused as refused:
-            if earlier := self._done_before(player_id, command, origin):
-                return earlier
-            if refused.refusal is None or self._house.refresh().latest.head != house.head:
+        house = self._house_for(player)
+        match outcome := self._attempt(player, house, command, origin, admit):
+            case Executed():
+                return outcome
+            case None:
+                return Executed(player, mark, None)
+            case Declined.STALE:
                 return None
-            raise refused.refusal from None
+        if earlier := self._done_before(player_id, command, origin):
+            return earlier
+        if isinstance(outcome, Refusal) and self._house.refresh().latest.head == house.head:
+            raise outcome
+        return None
 
     def _attempt(
-        self, player: Player, command: commands.PlayerCommand, origin: Origin, admit: Admit
-    ) -> Executed | None:
-        """Decide on `player` and append. None means that the player has moved on."""
-        house = self._house.current()
-        if house.head.seq < player.house_seq:
-            house = self._house.refresh().latest
+        self,
+        player: Player,
+        house: House,
+        command: commands.PlayerCommand,
+        origin: Origin,
+        admit: Admit,
+    ) -> Executed | Declined | Refusal | None:
+        """A refusal is returned, not raised: the copy may be stale, or the command done before."""
         self._vault.signer(house)  # without it no receipt could be given, so nothing is stored
         try:
             admit(player)
             if _seed_retired(player, house) and origin.actor != RETIREMENT_ACTOR:
-                self._replace_seed(player, house)
-                return None
+                # A command of its own, since the caller's may yet be refused and must add nothing.
+                replace = commands.ReplaceRetiredSeed()
+                system = origin_of(history_of(player.id), replace, RETIREMENT_ACTOR, None)
+                self._append(player, house, replace, system)
+                return Declined.STALE
             return self._append(player, house, command, origin)
         except Unavailable:
             raise
         except Refusal as refusal:
-            raise _Refused(refusal) from None
-
-    def _replace_seed(self, player: Player, house: House) -> None:
-        """A command of its own, since the caller's may yet be refused and must append nothing."""
-        command = commands.ReplaceRetiredSeed()
-        origin = origin_of(history_of(player.id), command, RETIREMENT_ACTOR, None)
-        with suppress(_Refused):
-            self._append(player, house, command, origin)
+            return refusal
 
     def _append(
         self, player: Player, house: House, command: commands.PlayerCommand, origin: Origin
-    ) -> Executed | None:
+    ) -> Executed | Declined | None:
+        """None if the command has nothing to record."""
         history, now = history_of(player.id), max(self._clock(), player.head.at)
         decided = decide(player, command, Dealer(house, now, self._vault.seed_key, _salt))
         if not decided:
@@ -145,14 +146,17 @@ class Players:
         after, writes = fold(self._log.keys(history), player, entries)
         reference = decided[0].reference if isinstance(decided[0], events.Transfer) else ""
         position = self._log.append(entries, writes, reference, player.transfers)
-        if position is Declined.REPEATED:
-            raise _Refused(None)
-        if position is Declined.STALE:
-            return None
+        if isinstance(position, Declined):
+            return position
         if len(self._cache) >= _CACHED_PLAYERS:
             self._cache.clear()
         self._cache[player.id] = after
         return Executed(after, self._log.mark(history, after.head, position), _hand_of(entries))
+
+    def _house_for(self, player: Player) -> House:
+        """Never older than the house that the player's history has already seen."""
+        house = self._house.current()
+        return house if house.head.seq >= player.house_seq else self._house.refresh().latest
 
     def _done_before(
         self, player_id: str, command: commands.PlayerCommand, origin: Origin
@@ -188,13 +192,6 @@ class Players:
             yield
         finally:
             lock.release()
-
-
-class _Refused(Exception):
-    """A no that is not yet final: the copy may be stale, or the command done before."""
-
-    def __init__(self, refusal: Refusal | None) -> None:
-        self.refusal = refusal
 
 
 def _seed_retired(player: Player, house: House) -> bool:

@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 import redis
 
@@ -5,7 +7,7 @@ from service.idle import cash_out_idle_hands
 from tests.world import ok
 from workers.schedule import Schedule, all_tasks
 from workers.tasks import Task
-from workers.worker import task_queue, worker_on
+from workers.worker import TaskWorker, task_queue
 
 
 @pytest.fixture
@@ -60,7 +62,7 @@ def test_rq_jobs_verify_a_hand_even_if_the_queue_is_wiped_first(queue_redis, wor
     queue.empty()
     schedule.tick(1)
     assert ok(ada.get("/hands/1"))["verification"] == "pending"
-    worker_on(queue).work(burst=True)
+    TaskWorker(queue, threading.Event()).work(burst=True)
     assert ok(ada.get("/hands/1"))["verification"] == "verified"
     assert queue.failed_job_registry.count == 0
 
@@ -81,5 +83,5 @@ def test_only_a_task_that_is_due_and_not_waiting_is_enqueued(queue_redis):
 def test_a_job_can_run_nothing_but_a_task(queue_redis, tmp_path):
     queue = task_queue(queue_redis, [])
     queue.enqueue("os.mkdir", str(tmp_path / "made"))
-    worker_on(queue).work(burst=True)
+    TaskWorker(queue, threading.Event()).work(burst=True)
     assert (queue.failed_job_registry.count, (tmp_path / "made").exists()) == (1, False)

@@ -2,6 +2,7 @@ import pytest
 
 from service.api.auth import Caller, Role
 from service.api.throttle import Throttle
+from service.player.commands import Deposit
 from service.refusals import RateLimited
 from tests.world import World, ok, refusal
 
@@ -94,8 +95,8 @@ def test_a_bad_idempotency_key_is_refused(world, key):
 @pytest.mark.on_real
 def test_large_amounts_stay_exact_up_to_the_limit(world):
     ada = world.open(gold=1)
-    for number in range(999):
-        ok(world.operator.post(f"{ada.path}/deposits", amount=10**12, reference=str(number)))
+    world.casino.players.execute("ada", Deposit(998 * 10**12, "many"), "test")
+    ok(world.operator.post(f"{ada.path}/deposits", amount=10**12, reference="largest"))
     last = world.operator.post(f"{ada.path}/deposits", amount=10**12, reference="last")
     assert refusal(last) == (409, "purse_full")
     assert last.json["player"]["purse"] == 999_000_000_000_001
@@ -138,3 +139,10 @@ def test_only_a_configured_origin_may_call_from_a_browser(
     assert ("idempotency-key" in preflight.get("Access-Control-Allow-Headers", "")) == allowed
     assert (refused.get("Access-Control-Allow-Origin") == origin) == allowed
     assert ("Idempotent-Replayed" in refused.get("Access-Control-Expose-Headers", "")) == allowed
+
+
+def test_a_crash_is_a_problem_that_shows_only_the_request_id(world, monkeypatch):
+    monkeypatch.setattr(world.casino.players, "get", lambda _: 1 / 0)
+    answer = world.operator.open("GET", "/v1/players/ada", {"X-Request-Id": "trace-1"})
+    assert refusal(answer) == (500, "internal_server_error")
+    assert ("division" in answer.text, answer.headers["X-Request-Id"]) == (False, "trace-1")

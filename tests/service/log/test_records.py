@@ -27,8 +27,14 @@ def test_a_commands_events_are_chained_and_only_the_first_has_the_request():
     first, second = seal("player:ada", Head(6, "ab"), AT, Origin("player:ada", "c", "r"), events)
     assert first.raw == LINE == encode(decode(LINE))
     assert json.loads(second.raw) == {
-        **{"v": 1, "history": "player:ada", "seq": 8, "at": AT, "type": "HandSettled"},
-        **{"command": "c", "actor": "player:ada", "prev": first.hash},
+        "v": 1,
+        "history": "player:ada",
+        "seq": 8,
+        "at": AT,
+        "type": "HandSettled",
+        "command": "c",
+        "actor": "player:ada",
+        "prev": first.hash,
         "data": {"hand": 1, "outcome": "cashed_out", "payout": 9, "server_seed": "seed"},
     }
 

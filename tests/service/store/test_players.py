@@ -16,7 +16,7 @@ pytestmark = pytest.mark.on_both
 
 
 def spy_on_scripts(world, monkeypatch, times=1):
-    """Record each script's keys and reply. With `times` 2, send each twice, as after a lost reply."""
+    """Record each script's keys and reply. `times` 2 sends each again, as a lost reply does."""
     seen, script = [], world.connection.script
 
     def spy(source, keys, args, *more, **options):

@@ -1,0 +1,42 @@
+#!/bin/sh
+# Write users.acl, Redis's users, and .env, their passwords, into a folder (by default this one).
+set -eu
+cd "${1:-$(dirname "$0")}"
+if [ -e .env ] || [ -e users.acl ]; then
+  echo "$PWD has a .env or a users.acl already. Move both away to make new ones." >&2
+  exit 2
+fi
+(umask 077 && : >.env)
+
+# user NAME VARIABLE RULE...: the file holds only the password's hash, so anyone may read it.
+user() {
+  name=$1 variable=$2 password=$(openssl rand -hex 24)
+  shift 2
+  echo "$variable=$password" >>.env
+  hash=$(printf %s "$password" | openssl dgst -sha256 -r | cut -c 1-64)
+  echo "user $name on #$hash $*" >>users.acl
+}
+
+# Nobody can log in as the default user, but it must keep its rights: a restart replays every
+# script's writes under its name, and silently drops those that it may not make.
+echo 'user default off ~* &* +@all' >users.acl
+chmod 644 users.acl
+
+# The API, the workers and the command line. They may add to the log and read it, and no more.
+user tower TOWER_PASSWORD \
+  '%R~ft:log:* ~ft:index:* ~ft:view:* ~ft:fence:* ~ft:barrier:*' \
+  '+@read +@write -@dangerous -function +ping +select +wait' \
+  '+role +info +config|get +acl|dryrun +cluster|slots' \
+  '(~ft:* +eval +evalsha +xadd)'
+
+# RQ, on its own Redis or on the log's.
+user queue QUEUE_PASSWORD '~rq:* +@all -@admin -@dangerous -function +info'
+
+user replica REPLICA_PASSWORD '+psync +replconf +ping'
+
+user sentinel SENTINEL_PASSWORD '&__sentinel__:hello +ping +info +role +subscribe +publish' \
+  '+multi +exec +slaveof +replicaof +failover +config|rewrite +client|setname +client|kill' \
+  '+script|kill'
+
+# For people: backups, repairs and moving slots.
+user admin ADMIN_PASSWORD '~* &* +@all'

@@ -70,7 +70,7 @@ def inspect_servers(connection: Connection, settings: Settings) -> list[Concern]
 
 def _primary(server: Server, url: RedisUrl, required: int) -> Iterator[Concern]:
     try:
-        info = _info(server)
+        info = read_info(server)
     except redis.ResponseError as error:
         yield _unchecked(server, error)
         return
@@ -84,7 +84,7 @@ def _primary(server: Server, url: RedisUrl, required: int) -> Iterator[Concern]:
     for address in replicas:
         with closing(Server(url.options, address)) as replica:
             try:
-                yield from _any_server(replica, _info(replica))
+                yield from _any_server(replica, read_info(replica))
             except redis.RedisError as error:
                 yield warning("replicas", f"The replica {replica.name} was not checked: {error}")
 
@@ -161,7 +161,7 @@ def _unchecked(server: Server, error: Exception) -> Concern:
     )
 
 
-def _info(server: Server) -> Info:
+def read_info(server: Server) -> Info:
     lines = server.ask("INFO").decode(errors="replace").splitlines()
     return dict(line.partition(":")[::2] for line in lines)
 

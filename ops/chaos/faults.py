@@ -1,0 +1,200 @@
+"""The faults. Each does its harm, holds it a while, and undoes it as an operator or an init system
+would: it restarts what it killed. The product must do the rest."""
+
+import random
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from redis import OutOfMemoryError
+from redis.crc import key_slot
+
+from ops.chaos.layouts import Servers
+from ops.chaos.nodes import Node, tear
+from ops.chaos.plan import Plan
+from ops.chaos.product import Product
+from ops.chaos.waiting import Stuck, wait_for
+from ops.local.processes import LOOPBACK
+from service.store.keys import keys_of
+
+# At one stroke, as a cursor and its results are only ever discarded together.
+_WIPE = """
+for _, pattern in ipairs(ARGV) do
+  for _, key in ipairs(redis.call('KEYS', pattern)) do redis.call('UNLINK', key) end
+end"""
+_BALLAST = b"x" * 65_536
+
+
+@dataclass
+class Scene:
+    """`recover` returns once every server and shard has answered again."""
+
+    plan: Plan
+    servers: Servers
+    product: Product
+    chance: random.Random
+    recover: Callable[[], None]
+
+    def hold(self, seconds: float = 1) -> None:
+        time.sleep(seconds * self.plan.hold * self.chance.uniform(0.5, 1.5))
+
+    def some_shard(self) -> int:
+        return self.chance.randrange(self.plan.shards)
+
+    def some_primary(self) -> Node:
+        return self.servers.owner(self.some_shard())
+
+
+def kill_api(scene: Scene) -> None:
+    _restart_part(scene, scene.chance.choice(list(scene.product.ports)))
+
+
+def kill_worker(scene: Scene) -> None:
+    _restart_part(scene, scene.chance.choice(scene.product.workers))
+
+
+def kill_redis(scene: Scene) -> None:
+    _restart_node(scene, scene.some_primary())
+
+
+def freeze_redis(scene: Scene) -> None:
+    """Its links stay open. Where it has a replica, it wakes up to find itself deposed."""
+    node = scene.some_primary()
+    node.signal(signal.SIGSTOP)
+    try:
+        scene.hold(5)
+    finally:
+        node.signal(signal.SIGCONT)
+
+
+def drop_replies(scene: Scene) -> None:
+    with _proxies_set(scene, drop=0.1):
+        scene.hold(2)
+
+
+def delay_replies(scene: Scene) -> None:
+    """Requests too, some for longer than the product waits: they arrive after their own retry."""
+    with _proxies_set(scene, delay=0.02, longest_delay=3 * scene.plan.hold):
+        scene.hold(3)
+
+
+def tear_file(scene: Scene) -> None:
+    """Only the second restart would lose what was answered after the first."""
+    node = scene.some_primary()
+    node.kill()
+    tear(node.folder)
+    scene.servers.repair(node)
+    node.start()
+    scene.recover()
+    node.kill()
+    node.start()
+
+
+def fill_memory(scene: Scene) -> None:
+    shard = scene.some_shard()
+    node, room = scene.servers.owner(shard), 16 * len(_BALLAST)
+    ballast = [f"ballast:{keys_of(shard).tag}:{n}" for n in range(200)]
+    node.ask("CONFIG", "SET", "maxmemory", int(node.info()["used_memory"]) + room)
+    with suppress(OutOfMemoryError):
+        for key in ballast:
+            node.ask("SET", key, _BALLAST)
+    scene.hold()
+    node.ask("CONFIG", "SET", "maxmemory", 0)
+    node.ask("DEL", *ballast)
+
+
+def wipe_queue(scene: Scene) -> None:
+    scene.servers.queue.ask("EVAL", _WIPE, 0, "rq:*")
+
+
+def wipe_views(scene: Scene) -> None:
+    """The workers must count a whole shard again."""
+    _wipe(scene, scene.some_shard(), "view")
+
+
+def wipe_indexes(scene: Scene) -> None:
+    """The shard must refuse every command until `rebuild` has run."""
+    shard = scene.some_shard()
+    _wipe(scene, shard, "index", "view")
+    scene.hold()
+    rebuilt = scene.product.command("rebuild", "--shard", shard)
+    if rebuilt.returncode:
+        raise Stuck(f"`rebuild` failed: {rebuilt.stdout}{rebuilt.stderr}")
+
+
+def kill_replica(scene: Scene) -> None:
+    _restart_node(scene, scene.servers.replica_of(scene.some_primary()))
+
+
+def fail_over(scene: Scene) -> None:
+    """The worst case: the replica is cut off first, so it lacks the primary's last writes."""
+    primary = scene.some_primary()
+    replica = scene.servers.replica_of(primary)
+    replica.ask("CONFIG", "SET", "masterauth", "wrong")
+    replica.ask("CLIENT", "KILL", "TYPE", "master")
+    scene.hold()
+    primary.kill()
+    replica.ask("CONFIG", "SET", "masterauth", scene.servers.site.password("replica"))
+    wait_for("a failover", lambda: replica.ask("ROLE")[0] == b"master")
+    primary.start()
+
+
+def migrate_slot(scene: Scene) -> None:
+    """Move one shard's slot to another primary, in the steps that `redis-cli --cluster` takes."""
+    shard, primaries = scene.some_shard(), scene.servers.primaries()
+    slot, source = key_slot(keys_of(shard).stream.encode()), scene.servers.owner(shard)
+    target = scene.chance.choice([node for node in primaries if node is not source])
+    source_id, target_id = source.ask("CLUSTER", "MYID"), target.ask("CLUSTER", "MYID")
+    target.ask("CLUSTER", "SETSLOT", slot, "IMPORTING", source_id)
+    source.ask("CLUSTER", "SETSLOT", slot, "MIGRATING", target_id)
+    login = ("AUTH2", "admin", scene.servers.site.password("admin"))
+    while keys := source.ask("CLUSTER", "GETKEYSINSLOT", slot, 100):
+        source.ask("MIGRATE", LOOPBACK, target.port, "", 0, 60_000, *login, "KEYS", *keys)
+    for node in dict.fromkeys([target, source, *primaries]):
+        node.ask("CLUSTER", "SETSLOT", slot, "NODE", target_id)
+
+
+_ANYWHERE = (
+    *(kill_api, kill_worker, kill_redis, freeze_redis, drop_replies, delay_replies),
+    *(tear_file, fill_memory, wipe_queue, wipe_views, wipe_indexes),
+)
+_BY_LAYOUT = {
+    "sentinel": (kill_replica, fail_over),
+    "cluster": (kill_replica, fail_over, migrate_slot),
+}
+
+
+def faults_for(layout: str) -> dict[str, Callable[[Scene], None]]:
+    possible = (*_ANYWHERE, *_BY_LAYOUT.get(layout, ()))
+    return {fault.__name__.replace("_", "-"): fault for fault in possible}
+
+
+def _restart_part(scene: Scene, name: str) -> None:
+    scene.product.kill(name)
+    scene.product.start(name)
+
+
+def _restart_node(scene: Scene, node: Node) -> None:
+    node.kill()
+    scene.hold(0.5)
+    node.start()
+
+
+def _wipe(scene: Scene, shard: int, *kinds: str) -> None:
+    keys = keys_of(shard)
+    patterns = [f"ft:{kind}:{keys.tag}:*" for kind in kinds]
+    scene.servers.owner(shard).ask("EVAL", _WIPE, 1, keys.stream, *patterns)
+
+
+@contextmanager
+def _proxies_set(scene: Scene, **chances: float) -> Iterator[None]:
+    proxies = {node.proxy for node in (*scene.servers.nodes, scene.servers.queue)}
+    for proxy in proxies:
+        vars(proxy).update(chances)
+    try:
+        yield
+    finally:
+        for proxy in proxies:
+            vars(proxy).update(dict.fromkeys(chances, 0))

@@ -1,0 +1,24 @@
+"""What one run does."""
+
+from msgspec import Struct
+
+LAYOUTS = ("local", "single", "sentinel", "cluster")
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    """The seed fixes the faults and each client's choices; timing and cards differ from run to run.
+
+    `hold` scales how long each fault lasts. `patience` is the most seconds that an answer may take.
+    """
+
+    seed: int = 1
+    commands: int = 1_000_000
+    faults: int = 200
+    layout: str = "local"
+    tls: bool = False
+    only: tuple[str, ...] = ()
+    without: str | None = None
+    clients: int = 16
+    shards: int = 16
+    hold: float = 1
+    patience: float = 10

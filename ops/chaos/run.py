@@ -1,0 +1,167 @@
+"""One run: start everything, play through the faults, judge, and stop everything."""
+
+import random
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec import Struct
+from redis import RedisError
+
+from ops.chaos.crowd import Crowd
+from ops.chaos.faults import Scene, faults_for
+from ops.chaos.layouts import SERVERS
+from ops.chaos.plan import Plan
+from ops.chaos.product import Product
+from ops.chaos.records import Fate, Violation
+from ops.chaos.safeguards import SAFEGUARDS, Safeguard, copy_code
+from ops.chaos.site import Site
+from ops.chaos.verdict import Verdict
+from ops.chaos.waiting import Stuck, wait_for
+from ops.cli import CouldNotRun
+from service.casino import open_casino
+from service.settings import Settings
+
+_EXAMPLES = 3
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    """`tally` counts commands by fate, reads, and the tries that had to be made again."""
+
+    plan: Plan
+    seconds: float
+    faults: dict[str, int]
+    tally: dict[str, int]
+    stored_commands: int
+    events: int
+    hands: int
+    slowest_503: float
+    slowest_recovery: float
+    violations: dict[str, int]
+    examples: list[Violation]
+
+
+def run(plan: Plan, folder: Path, tell: Callable[[str], object] = lambda _: None) -> Report:
+    """Everything is kept in `folder`, which must be empty."""
+    with ExitStack() as cleanup:
+        return _Run(plan, folder, cleanup, tell).report()
+
+
+def schedule(plan: Plan) -> list[str]:
+    """Every kind of fault comes once, in a shuffled order, before any comes again."""
+    possible = list(faults_for(plan.layout))
+    if unknown := set(plan.only) - set(possible):
+        raise CouldNotRun(f"{min(unknown)} is no fault of this layout: {', '.join(possible)}.")
+    kinds, chance = plan.only or possible, random.Random(f"{plan.seed} schedule")
+    rounds = (chance.sample(kinds, len(kinds)) for _ in range(plan.faults))
+    return [name for names in rounds for name in names][: plan.faults]
+
+
+class _Run:
+    def __init__(
+        self, plan: Plan, folder: Path, cleanup: ExitStack, tell: Callable[[str], object]
+    ) -> None:
+        self._plan, self._schedule, self._tell = plan, schedule(plan), tell
+        self._started = time.monotonic()
+        without = SAFEGUARDS[plan.without] if plan.without else Safeguard(())
+        site = Site(folder, cleanup, plan.tls, without.settings)
+        self._servers = servers = SERVERS[plan.layout](site)
+        urls = {"redis_url": servers.url, "queue_url": servers.queue_url}
+        options = {**urls, "replicas": servers.replicas, **without.options}
+        self._product = product = Product(site, copy_code(folder / "code", without), options)
+        product.create(plan.shards)
+        operator_key = product.folder.credentials()["operator"]
+        self._crowd = Crowd(plan, list(product.ports.values()), operator_key)
+        cleanup.callback(self._crowd.stop)
+        self._log = open_casino(Settings(data_dir=folder, redis_url=servers.url)).log
+        cleanup.enter_context(closing(self._log.connection))
+        self._done: Counter[str] = Counter()
+        self._everything: set[tuple[str, int]] = set()
+        self._worker_keys: set[bytes] = set()
+        self._slowest_recovery = 0.0
+
+    def report(self) -> Report:
+        crowd = self._crowd
+        verdict = Verdict(self._product, crowd, self._log, self._plan.shards)
+        crowd.start()
+        stuck = self._play()
+        crowd.stop()
+        self._tell("Checking the records against the log.")
+        found = verdict.on_a_broken_product() if stuck else verdict.in_full()
+        violations = [*stuck, *crowd.violations, *found]
+        kinds = Counter(violation.kind for violation in violations)
+        return Report(
+            plan=self._plan,
+            seconds=round(time.monotonic() - self._started, 1),
+            faults=dict(sorted(self._done.items())),
+            tally=dict(sorted((crowd.tally + self._proxy_tally()).items())),
+            stored_commands=verdict.model.stored_commands,
+            events=verdict.events,
+            hands=verdict.model.totals["hands"],
+            slowest_503=round(crowd.slowest_503, 1),
+            slowest_recovery=round(self._slowest_recovery, 1),
+            violations=dict(kinds),
+            examples=[v for k in kinds for v in [v for v in violations if v.kind == k][:_EXAMPLES]],
+        )
+
+    def _play(self) -> list[Violation]:
+        """The faults are spread evenly over the commands."""
+        plan, chance = self._plan, random.Random(f"{self._plan.seed} faults")
+        scene = Scene(plan, self._servers, self._product, chance, self._recover)
+        self._everything = self._crowd.reached | {("port", p) for p in self._product.ports.values()}
+        try:
+            self._recover()
+            for number, name in enumerate(self._schedule, 1):
+                self._play_until(plan.commands * number // (plan.faults + 1))
+                self._tell(f"{self._progress()}  fault {number}: {name}")
+                self._done[name] += 1
+                faults_for(plan.layout)[name](scene)
+                self._recover()
+            self._play_until(plan.commands)
+        except (Stuck, CouldNotRun, RedisError) as error:
+            return [Violation("stuck", str(error))]
+        return []
+
+    def _play_until(self, commands: int) -> None:
+        while self._answered() < commands:
+            before = self._answered()
+            wait_for("an answer", lambda: self._answered() > before)  # noqa: B023
+            time.sleep(0.05)
+
+    def _recover(self) -> None:
+        """Once Redis is whole again, every API server, shard and worker must get going unaided."""
+        self._servers.settle()
+        started, since = time.monotonic(), datetime.now(UTC)
+        self._crowd.reached.clear()
+        wait_for("every server and shard to answer", self._all_answer, self._plan.patience * 3)
+        self._slowest_recovery = max(self._slowest_recovery, time.monotonic() - started)
+        wait_for("every worker to ask for a job", lambda: self._workers_alive(since))
+
+    def _all_answer(self) -> bool:
+        self._product.check_alive()
+        return self._crowd.reached >= self._everything
+
+    def _workers_alive(self, since: datetime) -> bool:
+        self._product.check_alive()
+        queue = self._servers.queue
+        self._worker_keys.update(queue.ask("SMEMBERS", "rq:workers"))  # a wipe empties that set
+        beats = (queue.ask("HGET", key, "last_heartbeat") for key in self._worker_keys)
+        fresh = [beat for beat in beats if beat and datetime.fromisoformat(beat.decode()) > since]
+        return len(fresh) >= len(self._product.workers)
+
+    def _answered(self) -> int:
+        """Each command once, however often it was answered."""
+        return self._crowd.tally[Fate.ANSWERED] - self._crowd.tally["replayed"]
+
+    def _progress(self) -> str:
+        return f"{time.monotonic() - self._started:6.0f} s  {self._answered():9,} commands"
+
+    def _proxy_tally(self) -> Counter[str]:
+        proxies = {node.proxy for node in (*self._servers.nodes, self._servers.queue)}
+        return Counter(
+            dropped=sum(proxy.dropped for proxy in proxies),
+            delayed=sum(proxy.delayed for proxy in proxies),
+        )

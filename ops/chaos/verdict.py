@@ -1,0 +1,113 @@
+"""After the last fault: the model, then the product's own `verify` and books."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+
+import msgspec
+
+from ops.chaos.crowd import Crowd
+from ops.chaos.model import Model
+from ops.chaos.product import Product
+from ops.chaos.records import Record, Violation
+from ops.chaos.waiting import Stuck, wait_for
+from ops.cli import CouldNotRun
+from ops.client import Client, Json
+from service.log.records import history_of, shard_of
+from service.store.log import Log
+
+_CATCH_UP_SECONDS = 600
+_TOTALS = ("deposits", "withdrawals", "hands", "stakes", "payouts", "closing")
+
+
+class Verdict:
+    def __init__(self, product: Product, crowd: Crowd, log: Log, shards: int) -> None:
+        self._product, self._crowd, self._log, self._shards = product, crowd, log, shards
+        self._credentials = product.folder.credentials()
+        self.model, self.events = Model(), 0
+
+    def on_a_broken_product(self) -> Iterator[Violation]:
+        """Its log can still be held to the records."""
+        return self._against_model({})
+
+    def in_full(self) -> Iterator[Violation]:
+        with closing(Client(self._product.url, self._credentials["auditor"])) as auditor:
+            live: dict[str, Json] = {}
+            try:
+                live = {player: _at_rest(auditor, player) for player in self._crowd.players}
+                report = _caught_up(auditor)
+            except Stuck as stuck:
+                yield Violation("stuck", str(stuck))
+                yield from self._against_model(live)
+                return
+        yield from self._against_model(live)
+        yield from self._books(report, live)
+        yield from self._verify()
+
+    def _against_model(self, live: dict[str, Json]) -> Iterator[Violation]:
+        records: dict[str, list[Record]] = defaultdict(list)
+        for record in self._crowd.records:
+            records[record.request.player].append(record)
+        for shard in range(self._shards):
+            lines = self._histories(shard)
+            for player in self._crowd.players:
+                if shard_of(history := history_of(player), self._shards) == shard:
+                    yield from self.model.check(lines[history], records[player], live.get(player))
+
+    def _histories(self, shard: int) -> dict[str, list[bytes]]:
+        histories = defaultdict(list)
+        for page in self._log.pages(shard):
+            self.events += len(page)
+            for _, line in page:
+                histories[msgspec.json.decode(line)["history"]].append(line)
+        return histories
+
+    def _books(self, report: Json, live: dict[str, Json]) -> Iterator[Violation]:
+        totals = self.model.totals
+        put_in = totals["deposits"] - totals["withdrawals"]
+        held = sum(player["purse"] + player["stack"] for player in live.values())
+        if put_in != held + totals["stakes"] - totals["payouts"]:
+            yield Violation("gold", f"Players hold {held}, which {dict(totals)} do not explain.")
+        if report["status"] != "balanced" or report["findings"]:
+            found = f"{report['findings']} findings and the breaks {report['breaks'][:3]}"
+            yield Violation("books", f"The report says {report['status']}, with {found}.")
+        for name in _TOTALS:
+            if (reported := report["totals"][name]) != totals[name]:
+                yield Violation("books", f"The report has {name} {reported}, not {totals[name]}.")
+
+    def _verify(self) -> Iterator[Violation]:
+        folder = self._product.folder.path
+        export, receipts = folder / "export", folder / "receipts.jsonl"
+        receipts.write_bytes(msgspec.json.Encoder().encode_lines(self._crowd.receipts))
+        verify = ("verify", export, "--log-key", self._credentials["log_key"])
+        for command in (("export", "--out", export), (*verify, "--receipts", receipts)):
+            done = self._product.command(*command)
+            if done.returncode:
+                said = (done.stdout + done.stderr)[:1000]
+                yield Violation("verify", f"`{command[0]}` ended with {done.returncode}: {said}")
+                return
+
+
+def _at_rest(auditor: Client, player: str) -> Json:
+    """Once the workers have cashed out any hand that was left open."""
+    path = f"/v1/players/{player}"
+    wait_for(f"the hand of {player} to be cashed out", lambda: not auditor.get(path)["hand"])
+    try:
+        return auditor.get(path)
+    except CouldNotRun as error:
+        raise Stuck(str(error)) from None
+
+
+def _caught_up(auditor: Client) -> Json:
+    """The report of the whole run, which may have begun before midnight."""
+    report: Json = {}
+    today = datetime.now(UTC).date()
+    period = {"from": today - timedelta(days=1), "to": today}
+
+    def counted() -> bool:
+        report.update(auditor.get("/v1/reports/reconciliation", **period))
+        return not any(reader["lag"] for reader in (report, *report["readers"]))
+
+    wait_for("the workers to catch up", counted, _CATCH_UP_SECONDS)
+    return report

@@ -65,9 +65,10 @@ def authorize(caller: Caller, allow: frozenset[Role], player_id: str | None) -> 
 
 
 def _staff(casino: Casino, key_hash: str) -> Caller:
-    house = casino.house.current()
+    """By the last known house, so that an auditor can still look into a damaged log."""
+    house = casino.house.last_known()
     if key_hash not in house.staff:
-        house = casino.house.refresh().latest  # it may have been issued a moment ago
+        house = casino.house.last_known(refresh=True)  # it may have been issued a moment ago
     key = house.staff.get(key_hash)
     if key is None or key.name in house.revoked:
         raise Unauthorized("This staff key is unknown or revoked.")

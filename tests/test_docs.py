@@ -1,0 +1,43 @@
+"""The docs' examples run, their links lead somewhere, and their list of errors is whole."""
+
+import re
+
+import pytest
+
+import service.api.app  # noqa: F401 - defines every refusal that the API can give
+from service.api.errors import status_of
+from service.refusals import Refusal
+from tests.examples import run_examples
+from tests.stack import ROOT, Stack
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_the_examples_run_against_a_real_demo(tmp_path):
+    with Stack(tmp_path / "tower-data", "--demo") as stack:
+        assert '"verified"' in run_examples("README.md", tmp_path, stack.url)
+        for page in ("clients", "rules", "running"):
+            assert run_examples(f"docs/{page}.md", tmp_path, stack.url)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_to_a_file_and_a_heading(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
+
+
+def refusals(family=Refusal):
+    for refusal in family.__subclasses__():
+        yield refusal
+        yield from refusals(refusal)
+
+
+def test_the_clients_page_lists_every_code_with_its_status():
+    page = (ROOT / "docs" / "clients.md").read_text()
+    listed = {code: int(status) for status, code in re.findall(r"\| (\d{3}) \| `(\w+)`", page)}
+    own = (refusal for refusal in refusals() if refusal.__module__.startswith("service."))
+    assert {refusal.code: status_of(refusal) for refusal in own}.items() <= listed.items()

@@ -71,7 +71,7 @@ def test_a_house_that_often_deals_its_lowest_card_first_fails(tmp_path):
 
 
 def test_a_biased_shuffle_fails():
-    result = run("--biased", "--decks", 60_000)
+    result = run("--biased", "--decks", 40_000)
     assert (result.exit_code, "FAILED" in result.stdout) == (1, True)
     assert "No hands were tested" in result.stderr
 

@@ -106,7 +106,7 @@ def test_a_player_who_cashes_out_before_every_fall_is_flagged(world):
     assert ("falls", "eve") in alarms(world)
 
 
-def test_an_alarm_shows_once_for_a_week_and_can_be_looked_up_later(world):
+def test_an_alarm_shows_once_in_the_reports_and_metrics_for_a_week(world):
     pick_sevens(world.seat("eve"), 28)
     seen = report(world)
     assert seen["alarm_counts"] == {"falls": 0, "cards": 1, "sets": 1, "table_return": 0}
@@ -119,6 +119,8 @@ def test_an_alarm_shows_once_for_a_week_and_can_be_looked_up_later(world):
         "at": world.clock.now,
         "detail": "In 14 hands 14 sets were dealt; fair cards average 1.7.",
     }
+    assert ok(world.ops.get("/v1/reports/reconciliation"))["luck_alarms"] == seen["alarms"]
+    assert 'fortunes_tower_luck_alarms{kind="sets"} 1.0' in world.ops.get("/metrics").text
     world.clock.advance(days=7)
     assert alarms(world) == []
     assert report(world, to="2026-03-10")["alarms"] == seen["alarms"]

@@ -1,4 +1,4 @@
-"""What we are measured against. `python -m ops.bench.baselines NAME PORT STORE` serves one."""
+"""What we are measured against. As a program, `NAME STORE --port PORT` serves one."""
 
 import sys
 from functools import partial
@@ -73,6 +73,6 @@ def _flask() -> Flask:
 
 
 if __name__ == "__main__":
-    name, port, store = sys.argv[1:]
+    name, store, _, port = sys.argv[1:]
     application = partial({"floor": floor, "library": library}[name], store)
     run_web_server(application, LOOPBACK, int(port), PROCESSES)

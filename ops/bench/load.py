@@ -11,11 +11,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from ops.bench.site import STOP_AT
 from ops.client import Json
 from ops.local.processes import LOOPBACK
 
 CONNECTIONS = 32
-STOP_AT = 4
 
 
 class Visitor(Struct):

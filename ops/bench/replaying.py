@@ -1,0 +1,31 @@
+"""Rebuild one player from a long history, against the `eventsourcing` library doing the same."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ops.bench.baselines import Account, accounts_in
+from ops.bench.figures import Figure, median_seconds
+from ops.bench.site import new_site
+from service.log.records import history_of
+from service.player.evolve import replay
+from service.player.state import Player
+
+_EVENTS = 100_000
+
+
+def measure(folder: Path) -> Iterator[Figure]:
+    with new_site(folder / "replaying", players=1) as site:
+        site.fill(_EVENTS)
+        (player,) = site.players.values()
+        accounts, account = accounts_in(str(folder / "replayed.db"), cached=False), Account("one")
+        for _ in range(player.head.seq - 1):
+            account.move(1)
+        accounts.save(account)
+
+        def rebuild() -> None:
+            if replay(Player(player.id), site.casino.log.follow(history_of(player.id))) != player:
+                raise RuntimeError("The replay differs from the snapshot.")
+
+        ours, library = median_seconds([rebuild, lambda: accounts.repository.get(account.id)], 5)
+    basis = f"{ours:.2f} against {library:.2f} s"
+    yield Figure("speed of a replay / eventsourcing", library / ours, "at least", 4, basis)

@@ -51,16 +51,18 @@ class Verdict:
             records[record.request.player].append(record)
         for shard in range(self._shards):
             lines = self._histories(shard)
+            for line in lines[None]:
+                yield Violation("unasked", f"Shard {shard} holds {line[:80]!r}, which is no event.")
             for player in self._crowd.players:
                 if shard_of(history := history_of(player), self._shards) == shard:
                     yield from self.model.check(lines[history], records[player], live.get(player))
 
-    def _histories(self, shard: int) -> dict[str, list[bytes]]:
+    def _histories(self, shard: int) -> dict[str | None, list[bytes]]:
         histories = defaultdict(list)
         for page in self._log.pages(shard):
             self.events += len(page)
             for _, line in page:
-                histories[msgspec.json.decode(line)["history"]].append(line)
+                histories[_history_in(line)].append(line)
         return histories
 
     def _books(self, report: Json, live: dict[str, Json]) -> Iterator[Violation]:
@@ -87,6 +89,13 @@ class Verdict:
                 said = (done.stdout + done.stderr)[:1000]
                 yield Violation("verify", f"`{command[0]}` ended with {done.returncode}: {said}")
                 return
+
+
+def _history_in(line: bytes) -> str | None:
+    try:
+        return str(msgspec.json.decode(line)["history"])
+    except ValueError:
+        return None
 
 
 def _at_rest(auditor: Client, player: str) -> Json:

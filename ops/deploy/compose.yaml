@@ -1,0 +1,89 @@
+# One machine: the log's Redis, a Redis for RQ, the API and two workers. In this folder:
+#
+#   ./make-users.sh
+#   docker compose run --rm init
+#   docker compose up -d
+
+name: fortunes-tower
+
+x-tower: &tower
+  image: fortunes-tower
+  pull_policy: build
+  build:
+    context: ../..
+    dockerfile: ops/deploy/Dockerfile
+  environment:
+    FORTUNES_TOWER_REDIS_URL: redis://tower:${TOWER_PASSWORD:?run ./make-users.sh}@redis:6379
+    FORTUNES_TOWER_QUEUE_URL: redis://queue:${QUEUE_PASSWORD:?run ./make-users.sh}@queue:6379
+  volumes:
+    - data:/data
+  depends_on:
+    redis: { condition: service_healthy }
+    queue: { condition: service_healthy }
+  networks: [store]
+  init: true
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+
+x-redis: &redis
+  image: redis:8
+  restart: unless-stopped
+  networks: [store]
+  environment:
+    REDISCLI_AUTH: ${ADMIN_PASSWORD:?run ./make-users.sh}
+  healthcheck:
+    test: [CMD-SHELL, redis-cli --user admin ping | grep -q PONG]
+    interval: 2s
+    start_period: 10m # a large append-only file takes a while to load
+
+services:
+  init:
+    <<: *tower
+    profiles: [setup]
+    command: [init, --tables, /etc/fortunes-tower/tables.toml]
+
+  api:
+    <<: *tower
+    command: [serve]
+    restart: unless-stopped
+    networks: [store, front]
+    # On loopback: put a proxy that speaks TLS in front, and set FORTUNES_TOWER_TRUSTED_PROXIES.
+    ports: ["127.0.0.1:8000:8000"]
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - from urllib.request import urlopen; urlopen("http://127.0.0.1:8000/readyz", timeout=8)
+      interval: 10s
+      timeout: 10s
+
+  worker:
+    <<: *tower
+    command: [work]
+    restart: unless-stopped
+    deploy: { replicas: 2 }
+
+  redis:
+    <<: *redis
+    command: [redis-server, /etc/tower/redis.conf, --dir, /data, --aclfile, /etc/tower/users.acl]
+    stop_grace_period: 1m
+    volumes:
+      - log:/data
+      - ./redis.conf:/etc/tower/redis.conf:ro
+      - ./users.acl:/etc/tower/users.acl:ro
+
+  queue:
+    <<: *redis
+    command: [redis-server, --save, "", --aclfile, /etc/tower/users.acl]
+    volumes:
+      - ./users.acl:/etc/tower/users.acl:ro
+
+networks:
+  front:
+  store: { internal: true }
+
+volumes:
+  data: # secrets, staff keys and checkpoints
+  log:

@@ -7,7 +7,7 @@ A span is a year, month, day or hour, named by the start of its instants: `2026`
 from calendar import monthrange
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 from service.clock import Instant
 
@@ -80,3 +80,12 @@ def start_of(span: str) -> Instant:
 
 def date_of(at: Instant) -> date:
     return date.fromisoformat(at[:DAY])
+
+
+def is_real(at: Instant) -> bool:
+    """A forged event may have a 13th month."""
+    try:
+        datetime.fromisoformat(at)
+    except ValueError:
+        return False
+    return True

@@ -12,7 +12,7 @@ from msgspec.structs import asdict
 from service.audit.faults import Fault
 from service.house.events import DayClosed
 from service.ledger.breaks import Break, BreakKind
-from service.ledger.period import DAY, HOUR, MONTH, YEAR
+from service.ledger.period import DAY, HOUR, MONTH, YEAR, is_real
 from service.ledger.postings import Book
 from service.ledger.totals import MOVES, ByTable, Totals, total, total_by_table
 from service.player.state import Player
@@ -20,24 +20,23 @@ from service.player.state import Player
 _HOLDINGS = ("purse", "stack", "stake in play")
 
 
-def verifier_breaks(faults: Iterable[tuple[str, Fault]]) -> Iterator[Break]:
+def verifier_breaks(faults: Iterable[Fault], founded: str) -> Iterator[Break]:
     """The log against the seeds and the rules: one break for each hand, or other event, at fault.
 
-    Each fault comes with the time of its event.
+    A break bears its event's time, which no rebuild changes, or else the time `founded`.
     """
-    grouped = defaultdict(list)
-    for at, fault in faults:
-        grouped[(fault.player, fault.hand) if fault.hand else (fault.shard, fault.position)].append(
-            (at, fault)
-        )
-    for place, found in grouped.items():
-        at, fault = max(
-            found, key=lambda each: (bool(each[1].amount), each[1].position or 0, each[1].kind)
-        )
+    grouped: dict[object, list[Fault]] = defaultdict(list)
+    for fault in faults:
+        place = (fault.player, fault.hand) if fault.hand else (fault.shard, fault.position)
+        grouped[place].append(fault)
+    for same, found in grouped.items():
+        fault = next((each for each in found if each.amount), found[0])
         kind = BreakKind.PAYOUT_DIFFERS if fault.amount else BreakKind.VERIFICATION_FAILED
-        yield Break(
-            kind, fault.amount or 0, fault.detail, fault.player, fault.hand, at[:DAY]
-        ).found(at, place)
+        at = fault.at if fault.at and is_real(fault.at) else None
+        each = Break(
+            kind, fault.amount or 0, fault.detail, fault.player, fault.hand, at and at[:DAY]
+        )
+        yield each.found(at or founded, same)
 
 
 def holdings(player: Player) -> tuple[int, int, int]:

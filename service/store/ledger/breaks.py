@@ -3,7 +3,6 @@
 from msgspec import Struct, convert
 from msgspec.structs import asdict
 
-from service.audit.faults import Fault
 from service.casino import Casino
 from service.house.decide import Enact
 from service.house.events import BreakClosed
@@ -11,7 +10,6 @@ from service.ledger.breaks import Break
 from service.ledger.reconciliation import verifier_breaks
 from service.refusals import NotFound
 from service.store.findings import read_findings
-from service.store.ledger.progress import time_of
 from service.store.ledger.sweeps import last_sweeps
 
 
@@ -27,11 +25,12 @@ class Closure(Struct, frozen=True):
 
 def open_breaks(casino: Casino) -> list[Break]:
     """Newest first. The verifier's need no sweep: they are open as soon as they are found."""
+    house = casino.house.refresh()
     found = [
-        *verifier_breaks(_dated_findings(casino)),
+        *verifier_breaks(read_findings(casino.log), house.entries[0].record.at),
         *(each for sweep in last_sweeps(casino) for each in sweep.breaks),
     ]
-    closed = casino.house.refresh().latest.closed_breaks
+    closed = house.latest.closed_breaks
     return sorted((each for each in found if each.id not in closed), key=order, reverse=True)
 
 
@@ -59,11 +58,3 @@ def close_break(
 
 def order(each: Break) -> str:
     return f"{each.found_at}{each.id}"
-
-
-def _dated_findings(casino: Casino) -> list[tuple[str, Fault]]:
-    """Each with its event's time, which a rebuild leaves as it is; else with the store's first."""
-    faults = list(read_findings(casino.log))
-    events = casino.log.at([(fault.shard or 0, fault.position or 0) for fault in faults])
-    founded = casino.house.refresh().entries[0].record.at
-    return [(time_of(raw) or founded, fault) for raw, fault in zip(events, faults, strict=True)]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from service.clock import Instant, unix_time
-from service.ledger.period import FIRST_DAY, Period, start_of
+from service.ledger.period import FIRST_DAY, Period, is_real, start_of
 from service.log.records import CorruptLog, decode
 from service.store.log import Log
 from service.store.readers import cursors
@@ -36,8 +36,7 @@ def progress_at(log: Log, done: Sequence[int], now: Instant) -> Progress:
         shard: size - done[shard] for shard, size in enumerate(log.sizes()) if size > done[shard]
     }
     waiting = log.at([(shard, done[shard] + 1) for shard in lags])
-    # An event whose time cannot be read may belong to any period.
-    as_of = min([now, *(time_of(raw) or start_of(str(FIRST_DAY)) for raw in waiting)])
+    as_of = min([now, *map(_time_of, waiting)])
     return Progress(sum(lags.values()), as_of, round(unix_time(now) - unix_time(as_of), 3))
 
 
@@ -46,9 +45,9 @@ def slowest(readers: Iterable[Progress]) -> Progress:
     return Progress(max(lags), min(times), max(waits))
 
 
-def time_of(raw: bytes | None) -> Instant | None:
-    with suppress(CorruptLog, ValueError):
-        at = decode(raw or b"").at
-        unix_time(at)  # a forged event may have a 13th month
-        return at
-    return None
+def _time_of(raw: bytes | None) -> Instant:
+    """An event whose time cannot be read may belong to any period."""
+    with suppress(CorruptLog):
+        if is_real(at := decode(raw or b"").at):
+            return at
+    return start_of(str(FIRST_DAY))

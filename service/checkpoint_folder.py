@@ -4,10 +4,7 @@
 process found the log to lack. Every process reads the folder, and refuses a log that is behind it.
 """
 
-import fcntl
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -37,6 +34,7 @@ class Witness(Struct, frozen=True):
 class CheckpointFolder:
     def __init__(self, data_dir: Path) -> None:
         self.path = data_dir / "checkpoints"
+        self.lock = self.path / "lock"  # held from reading the last checkpoints to saving the next
         self._latest = self.path / "latest.json"
 
     def read(self) -> CheckpointSet:
@@ -58,14 +56,6 @@ class CheckpointFolder:
         if (last := self.read()).items:
             write_durably(self.path / f"epoch-{last.epoch}.json", self._latest.read_bytes())
         self.save(CheckpointSet(store, epoch))
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Whoever signs holds this, from reading the last checkpoints to publishing the next."""
-        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with (self.path / "lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            yield
 
     def missing(self, epoch: int) -> list[Witness]:
         names = (_MISSING.fullmatch(path.name) for path in self.path.glob(f"missing-{epoch}-*"))

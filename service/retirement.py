@@ -7,7 +7,6 @@ import math
 import time
 from collections.abc import Iterator
 
-import structlog
 from msgspec import Struct
 
 from service.casino import Casino
@@ -21,18 +20,18 @@ _NAME = "retirement"  # its cursor is the seq of the last retirement that a shar
 
 
 class Swept(Struct):
-    """`stuck` players could not be served, as when their key is missing here but not lost."""
+    """`stuck` says why players could not be served, such as a key that is missing but not lost."""
 
     voided: int = 0
     replaced: int = 0
-    stuck: int = 0
+    stuck: dict[str, str] = {}
 
 
 class Sweep:
     """Keeps its place between runs. A shard is done once a whole pass over it finds nobody."""
 
     def __init__(self, casino: Casino) -> None:
-        self._casino, self.swept = casino, Swept()
+        self._casino, self._swept = casino, Swept()
         self._steps: Iterator[bool] = iter(())
 
     def is_due(self) -> bool:
@@ -41,12 +40,12 @@ class Sweep:
 
     def run(self, seconds: float = math.inf) -> Swept:
         """Go on with the pass under way, or start one, for about `seconds` at most."""
-        deadline = time.monotonic() + seconds
+        deadline, self._swept = time.monotonic() + seconds, Swept()
         if not next(self._steps, False):
             self._steps = self._pass()
         while time.monotonic() < deadline and next(self._steps, False):
             pass
-        return self.swept
+        return self._swept
 
     def _pass(self) -> Iterator[bool]:
         log, latest = self._casino.log, self._latest()
@@ -67,11 +66,10 @@ class Sweep:
         try:
             done = self._casino.players.execute(player_id, ReplaceRetiredSeed(), RETIREMENT_ACTOR)
         except Unavailable as error:
-            self.swept.stuck += 1
-            structlog.get_logger().error("seed not replaced", player=player_id, detail=str(error))
+            self._swept.stuck[player_id] = str(error)
         else:
-            self.swept.voided += done.hand is not None
-            self.swept.replaced += done.hand is None
+            self._swept.voided += done.hand is not None
+            self._swept.replaced += done.hand is None
 
     def _latest(self) -> int:
         return max((each.seq for each in self._casino.house.current().retired.values()), default=0)

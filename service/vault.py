@@ -1,19 +1,24 @@
 """Where secrets are kept: a file in the data folder, or the environment. Never Redis."""
 
 import secrets
+from collections.abc import Callable
 
 import msgspec
 
-from service.files import write_durably
+from service.files import locked, write_durably
 from service.house.keyring import Keyring, log_signer, seed_key_id
 from service.house.state import House
 from service.log.notes import Signer
-from service.refusals import Unavailable
+from service.refusals import Conflict, Unavailable
 from service.settings import Settings
 
 
 class KeyMissing(Unavailable):
     """This process lacks a secret that the house's history names."""
+
+
+class SecretsFixed(Conflict):
+    """The secrets are given in the environment, and cannot be added to."""
 
 
 def new_secret() -> bytes:
@@ -40,6 +45,15 @@ class Vault:
 
     def save(self, keyring: Keyring) -> None:
         write_durably(self.path, msgspec.json.format(msgspec.json.encode(keyring)) + b"\n")
+
+    def change(self, edit: Callable[[Keyring], Keyring]) -> None:
+        if self.inline:
+            raise SecretsFixed(
+                "The secrets come from FORTUNES_TOWER_SECRETS, which this command cannot change."
+                " Put the new secret there, as 32 random bytes in base64, for every process."
+            )
+        with locked(self.path.with_name(".secrets.lock")):
+            self.save(edit(self.load()))
 
     def seed_key(self, key_id: str) -> bytes:
         if key_id not in self._seed_keys:

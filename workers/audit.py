@@ -1,5 +1,7 @@
 """The tasks that keep the log honest: verify, sign, scrub, and sweep after a retired seed key."""
 
+import structlog
+
 from service.casino import Casino
 from service.retirement import Sweep
 from service.store.scrub import scrub
@@ -10,10 +12,20 @@ _SCRUB_EVENTS = 6000  # so a million events are read again every eight minutes o
 
 
 def tasks(casino: Casino) -> list[Task]:
-    notary, sweep = casino.notary, Sweep(casino)
+    sweep = Sweep(casino)
     return [
         reading(casino.log, casino.verifier),
-        Task("checkpoints", lambda: notary.sign(JOB_SECONDS), every=1, due=notary.is_due),
+        Task("checkpoints", lambda: _sign(casino), 1, casino.notary.is_due, casino.tree),
         Task("scrub", lambda: scrub(casino, _SCRUB_EVENTS), every=_SCRUB_SECONDS),
-        Task("retire-seeds", lambda: sweep.run(JOB_SECONDS), every=1, due=sweep.is_due),
+        Task("retire-seeds", lambda: _sweep(sweep), every=1, due=sweep.is_due),
     ]
+
+
+def _sign(casino: Casino) -> None:
+    for shard, error in casino.notary.sign(JOB_SECONDS).items():
+        structlog.get_logger().error("shard not signed", shard=shard, detail=str(error))
+
+
+def _sweep(sweep: Sweep) -> None:
+    for player, detail in sweep.run(JOB_SECONDS).stuck.items():
+        structlog.get_logger().error("seed not replaced", player=player, detail=detail)

@@ -7,7 +7,7 @@ from service.api.calls import read_player
 from service.api.routing import Call, Routes, page
 from service.api.views import View
 from service.audit.proofs import EventsProof, HistoryProof
-from service.house.events import LogKeyRotated
+from service.audit.trust import rotations_in
 from service.log.records import CorruptLog, history_of, leaf_hash
 from service.refusals import InvalidValue
 from service.store.histories import read_hand
@@ -74,8 +74,7 @@ def prove_history(call: Call, player_id: str) -> HistoryProof:
     except NotYetCheckpointed:
         inclusion = None
     receipt = casino.receipt(mark)
-    events = (entry.record.data for entry in casino.house.refresh().entries)
-    rotations = [event.note for event in events if isinstance(event, LogKeyRotated)]
+    rotations = [note for _, note in rotations_in(casino.house.refresh())]
     return HistoryProof(receipt, rotations, inclusion)
 
 

@@ -50,9 +50,10 @@ def check_event(player: Player, due: str | None, record: Record, house: Timeline
 
 def check_house_event(entry: Entry, house: Timeline | None) -> None:
     """`house` is the history that players' events are judged by. This event must be in it."""
+    if house is None:
+        return
     record = entry.record
-    known = house.entries[record.seq - 1 : record.seq] if house else ()
-    if house is None or [each.hash for each in known] != [entry.hash]:
+    if [each.hash for each in house.entries[record.seq - 1 : record.seq]] != [entry.hash]:
         raise Objection(FaultKind.BROKEN_CHAIN, f"This is not event {record.seq} of the house.")
     before = house.states[record.seq - 1]
     if record.at < before.head.at:

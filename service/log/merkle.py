@@ -4,7 +4,7 @@ A proof is the roots of some spans of leaves. Which spans is arithmetic, so whoe
 need only answer for a span, and a proof is checked by the arithmetic that made it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from hashlib import sha256
 
@@ -36,6 +36,21 @@ class Frontier:
             completed.append(node_hash(self._peaks.pop(), completed[-1]))
         self._peaks.append(completed[-1])
         return completed
+
+
+class Milestones(Frontier):
+    """A growing tree that notes its root at each of `sizes` as it passes them."""
+
+    def __init__(self, sizes: Iterable[int]) -> None:
+        super().__init__()
+        self.roots = {0: EMPTY_ROOT}
+        self._ahead = sorted(set(sizes), reverse=True)
+
+    def extend(self, leaves: Sequence[bytes]) -> None:
+        while self._ahead and (short := self._ahead[-1] - self.size) <= len(leaves):
+            super().extend(leaves[:short])
+            self.roots[self._ahead.pop()], leaves = self.root, leaves[short:]
+        super().extend(leaves)
 
 
 def node_hash(left: bytes, right: bytes) -> bytes:

@@ -1,8 +1,13 @@
 """Receipts: the house's signed word that an event, and so all before it, is in a history."""
 
+import re
+
 from msgspec import Struct
 
-from service.log.notes import Signer
+from service.log.notes import InvalidNote, Signer, text_of
+
+_TITLE = "fortunes-tower receipt v1\n"
+_TEXT = re.compile(_TITLE + r"(\S+)/([0-9]{1,15})\n(\S+)\n([0-9]{1,15})\n([0-9a-f]{64})\n")
 
 
 class Mark(Struct, frozen=True):
@@ -19,8 +24,29 @@ class Receipt(Mark, frozen=True):
     note: str
 
 
+class Promise(Struct, frozen=True):
+    """What a receipt's note says: the only part of it that is signed."""
+
+    store: str
+    epoch: int
+    history: str
+    seq: int
+    hash: str
+
+
+def is_receipt(note: str) -> bool:
+    return note.startswith(_TITLE)
+
+
+def read_receipt(note: str) -> Promise:
+    if not (parts := _TEXT.fullmatch(text_of(note))):
+        raise InvalidNote("The note is not a receipt.")
+    store, epoch, history, seq, event_hash = parts.groups()
+    return Promise(store, int(epoch), history, int(seq), event_hash)
+
+
 def receipt_text(store: str, epoch: int, history: str, seq: int, event_hash: str) -> str:
-    return f"fortunes-tower receipt v1\n{store}/{epoch}\n{history}\n{seq}\n{event_hash}\n"
+    return f"{_TITLE}{store}/{epoch}\n{history}\n{seq}\n{event_hash}\n"
 
 
 def sign_receipt(signer: Signer, store: str, epoch: int, mark: Mark) -> Receipt:

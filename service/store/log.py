@@ -24,6 +24,7 @@ Line = tuple[int, bytes]  # a position, and the bytes stored there
 _FLOOR = Script("floor")
 _APPEND = Script("floor", "writes", "append")
 _READ = Script("floor", "read")
+_LOAD_LINES = Script("restore")
 _LONGEST_COMMAND = 4
 
 
@@ -69,6 +70,8 @@ class Log:
 
     @cached_property
     def shards(self) -> int:
+        if signed := self.floors.saved.items:  # so that a log without its start can be examined
+            return len(signed)
         lines = self.scan(0, 0, 1)
         if not lines:
             raise NoStore("This Redis holds no store. Run `init`, or `restore` an export.")
@@ -111,6 +114,12 @@ class Log:
             return Declined(reply)
         self.floors.raise_to(keys.shard, reply, first.command)
         return reply
+
+    def load(self, shard: int, after: int, lines: Sequence[bytes]) -> None:
+        """Store events with no index, if the shard ends at `after`. Only for a fenced shard."""
+        size = self.connection.script(_LOAD_LINES, [keys_of(shard).stream], [after, *lines])
+        if size != after + len(lines):
+            raise Contended(f"Something else is writing to shard {shard}.")
 
     def written_by(self, history: str, origin: Origin) -> list[Entry]:
         """What this command wrote on an earlier try, if anything."""
@@ -168,8 +177,9 @@ class Log:
 
     def export(self, shard: int, after: int, count: int) -> bytes:
         """The next `count` positions, a line each. Damage never shifts the lines that follow."""
-        found = {n: raw for n, raw in self.scan(shard, after, count) if n <= after + count}
-        lines = (found.get(n, b"") for n in range(after + 1, max(found, default=after) + 1))
+        found = dict(self.scan(shard, after, count))
+        last = min(max(found, default=after), after + count)
+        lines = (found.get(n, b"") for n in range(after + 1, last + 1))
         return b"".join(line.replace(b"\n", b"\0") + b"\n" for line in lines)
 
     def at(self, places: Sequence[tuple[int, int]]) -> list[bytes | None]:
@@ -177,9 +187,9 @@ class Log:
         asks = [("XRANGE", keys_of(shard).stream, position, position) for shard, position in places]
         return [_lines(found)[0][1] if found else None for found in self.connection.run(asks)]
 
-    def sizes(self) -> list[int]:
-        """Each shard's last position."""
-        streams = [keys_of(shard).stream for shard in range(self.shards)]
+    def sizes(self, shards: int = 0) -> list[int]:
+        """Each shard's last position. Only an empty Redis needs to be told how many `shards`."""
+        streams = [keys_of(shard).stream for shard in range(shards or self.shards)]
         tails = self.connection.run([("XREVRANGE", key, "+", "-", "COUNT", 1) for key in streams])
         return [_lines(tail)[0][0] if tail else 0 for tail in tails]
 

@@ -5,13 +5,13 @@ one signed, which is read from the checkpoint folder.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import msgspec
-import structlog
 
 from service.checkpoint_folder import CheckpointsUnusable
+from service.files import locked
 from service.house.state import House
 from service.log.checkpoints import Checkpoint, CheckpointSet, open_checkpoint, read_checkpoint
 from service.log.merkle import EMPTY_ROOT, is_consistent
@@ -41,45 +41,43 @@ class Notary:
         published = self._published()
         return published.sizes != self._log.sizes() or published != self._log.floors.saved
 
-    def sign(self, seconds: float = math.inf) -> None:
-        """Sign the log as it stands, where the tree catches up with it in about `seconds`."""
+    def sign(self, seconds: float = math.inf) -> dict[int, CorruptLog]:
+        """Sign the log as it stands, where the tree catches up with it in about `seconds`.
+
+        A damaged shard keeps its last checkpoint. Gives each such shard's fault.
+        """
         sizes = self._log.sizes()  # a shard only ever ends between commands, and so does each size
         catch_up(self._log, self._tree, seconds)
         hashed = cursors(self._log, self._tree.name)
-        with self._folder.locked():
+        with locked(self._folder.lock):
             saved, house = self._folder.read(), self._house.refresh().latest
             self._log.check_not_behind()
             earlier, signer = list(self._earlier(saved, house)), self._vault.signer(house)
-            items = tuple(
-                self._next(house, shard, size if size <= hashed[shard] else 0, earlier).sign(signer)
-                for shard, size in enumerate(sizes)
-            )
-            signed = CheckpointSet(house.store, house.epoch, items)
-            if signed != saved:
-                self._folder.save(signed)
-            self._log.connection.call("SET", _PUBLISHED, msgspec.json.encode(signed))
-            self._forget_missing(signed)
+            items, damaged = [], {}
+            for shard, olds in enumerate(zip(*earlier, strict=True)):
+                latest = max(olds, key=lambda old: old.size)
+                try:
+                    if latest.size < sizes[shard] <= hashed[shard]:
+                        latest = self._extending(olds, sizes[shard])
+                except CorruptLog as error:
+                    damaged[shard] = error
+                items.append(latest.sign(signer))
+            self._publish(CheckpointSet(house.store, house.epoch, tuple(items)), saved)
+        return damaged
 
-    def _next(
-        self, house: House, shard: int, size: int, earlier: list[list[Checkpoint]]
-    ) -> Checkpoint:
-        """The shard's checkpoint at `size` if that is new and provable, and else its last one."""
-        olds = [checkpoints[shard] for checkpoints in earlier]
-        last = max(olds, key=lambda old: old.size)
-        if size > last.size:
-            try:
-                return Checkpoint(house.store, house.epoch, shard, size, self._root(size, olds))
-            except CorruptLog as error:
-                structlog.get_logger().error("shard not signed", shard=shard, detail=str(error))
-        return last
+    def _publish(self, signed: CheckpointSet, saved: CheckpointSet) -> None:
+        if signed != saved:
+            self._folder.save(signed)
+        self._log.connection.call("SET", _PUBLISHED, msgspec.json.encode(signed))
+        self._forget_missing(signed)
 
-    def _root(self, size: int, olds: list[Checkpoint]) -> bytes:
+    def _extending(self, olds: Sequence[Checkpoint], size: int) -> Checkpoint:
         root = self._tree.root(olds[0].shard, size)
         for old in olds:
             proof = self._tree.consistency(old.shard, old.size, size)
             if not is_consistent(old.size, old.root, size, root, proof):
                 raise CorruptLog(f"Its first {old.size} events are not those that were signed.")
-        return root
+        return msgspec.structs.replace(olds[0], size=size, root=root)
 
     def _earlier(self, saved: CheckpointSet, house: House) -> Iterator[list[Checkpoint]]:
         """All that is known to have been signed. Redis's copy stands in for a folder lost."""

@@ -32,6 +32,14 @@ def scrub(casino: Casino, events: int) -> None:
         shards += [shard] * has_more
 
 
+def check_roots(casino: Casino) -> None:
+    """Hold every tree to its checkpoint. Right after a rebuild, that is a whole round."""
+    for shard in range(casino.log.shards):
+        cursor, tree = (read_cursor(casino.log, name, shard) for name in (NAME, casino.tree.name))
+        if cursor and tree:
+            _store(casino, cursor, cursor.position, list(_check_root(casino, shard, tree.position)))
+
+
 def _check_reach(casino: Casino) -> None:
     """What stops every other worker: a log that is behind, or a house that cannot be read."""
     faults = [

@@ -1,0 +1,150 @@
+"""`keys`: staff keys, seed keys, the log key and the token secret."""
+
+import click
+from marshmallow import Schema
+
+from ops.cli import CouldNotRun
+from ops.options import json_option, print_json, with_casino
+from ops.reasons import reason_option
+from schemas.fields import name as name_field
+from service import rotation
+from service.api.reading import validated
+from service.casino import Casino
+from service.founding import new_staff_key
+from service.house.decide import Enact
+from service.house.events import HouseEvent, SeedKeyRetired, StaffKeyRevoked, StaffRole
+from service.house.state import House
+from service.retirement import Sweep
+
+ACTOR = "system:keys"
+
+_prepared_option = click.option(
+    "--prepared",
+    is_flag=True,
+    help="Make no key: use the last in the secrets, which every process has been given.",
+)
+
+
+@click.group()
+def keys() -> None:
+    """Issue, list, rotate, revoke and retire keys."""
+
+
+@keys.command("list")
+@with_casino
+@json_option
+def list_keys(casino: Casino, as_json: bool) -> None:
+    """Every key that the house's history names, and its status. No secret is shown."""
+    listed = _listed(casino.house.current())
+    if as_json:
+        print_json({"items": listed})
+        return
+    for key in listed:
+        click.echo(f"{key['kind']:<6} {key['role'] or '':<9} {key['status']:<9} {key['name']}")
+
+
+@keys.command()
+@click.argument("name")
+@with_casino
+@click.option("--role", required=True, type=click.Choice([role.value for role in StaffRole]))
+@json_option
+def issue(casino: Casino, name: str, role: str, as_json: bool) -> None:
+    """Issue a staff key called NAME. It is shown this once, and only its hash is kept."""
+    validated(Schema.from_dict({"name": name_field()})(), {"name": name})
+    key, issued = new_staff_key(name, StaffRole(role))
+    _enact(casino, issued)
+    _say(as_json, key, name=name, role=role, key=key)
+
+
+@keys.command()
+@click.argument("name")
+@with_casino
+@reason_option(default="keys revoke")
+@json_option
+def revoke(casino: Casino, name: str, reason: str, as_json: bool) -> None:
+    """Revoke the staff key called NAME. Once this returns, no process accepts it."""
+    _enact(casino, StaffKeyRevoked(name, reason))
+    _say(as_json, f"Revoked {name}.", name=name)
+
+
+@keys.command()
+@click.argument("kind", type=click.Choice(["seed", "log", "token"]))
+@with_casino
+@_prepared_option
+@json_option
+def rotate(casino: Casino, kind: str, prepared: bool, as_json: bool) -> None:
+    """Bring a new seed key, log key or token secret into use.
+
+    An old seed key still honours its commitments, and the first log key is still all that an
+    auditor needs. A new token secret ends every player token, as each API process restarts.
+    """
+    house = casino.house.current()
+    if kind == "seed":
+        _enact(casino, added := rotation.next_seed_key(casino.vault, house, prepared))
+        _say(as_json, f"Seed key {added.key} serves new hands.", kind=kind, name=added.key)
+    elif kind == "log":
+        _enact(casino, rotated := rotation.next_log_key(casino.vault, house, prepared))
+        casino.notary.sign()
+        _say(as_json, f"The log key is now {rotated.log_key}", kind=kind, name=rotated.log_key)
+    elif prepared:
+        raise CouldNotRun("A prepared token secret needs no command. Restart the API.")
+    else:
+        rotation.change_token_secret(casino.vault)
+        _say(as_json, "Changed the token secret. Restart every API process.", kind=kind, name=None)
+
+
+@keys.command()
+@click.argument("key_id")
+@with_casino
+@click.option("--lost", is_flag=True, help="The key is gone, so the voids cannot show their seeds.")
+@_prepared_option
+@reason_option(default="keys retire")
+@json_option
+def retire(
+    casino: Casino, key_id: str, lost: bool, prepared: bool, reason: str, as_json: bool
+) -> None:
+    """Retire the seed key KEY_ID, which has leaked or is lost.
+
+    Open hands under it are void, and its unused commitments are replaced. If it serves new hands,
+    a successor is added first.
+    """
+    retired = SeedKeyRetired(key_id, lost, reason)
+    _enact(casino, *rotation.retiring(casino.vault, casino.house.current(), retired, prepared))
+    swept = Sweep(casino).run()
+    done = (
+        f"Retired {key_id}. Hands voided: {swept.voided}. Commitments replaced: {swept.replaced}."
+    )
+    left = f" Left to the workers: {len(swept.stuck)}." if swept.stuck else ""
+    _say(as_json, done + left, name=key_id, voided=swept.voided, replaced=swept.replaced)
+
+
+def _enact(casino: Casino, *events: HouseEvent) -> None:
+    casino.house.execute(Enact(events), ACTOR)
+    casino.house.wait_until_known()
+
+
+def _say(as_json: bool, text: str, **fields: object) -> None:
+    if as_json:
+        print_json(fields)
+    else:
+        click.echo(text)
+
+
+def _listed(house: House) -> list[dict[str, str | None]]:
+    staff = [
+        ("staff", key.name, key.role, "revoked" if key.name in house.revoked else "active")
+        for key in house.staff.values()
+    ]
+    seeds = [("seed", key, None, _seed_status(house, key)) for key in house.seed_keys]
+    logs = [
+        ("log", key, None, "active" if key == house.log_keys[-1] else "replaced")
+        for key in house.log_keys
+    ]
+    columns = ("kind", "name", "role", "status")
+    return [dict(zip(columns, key, strict=True)) for key in (*staff, *seeds, *logs)]
+
+
+def _seed_status(house: House, key: str) -> str:
+    if retirement := house.retired.get(key):
+        return "lost" if retirement.lost else "retired"
+    return "active" if key == house.seed_keys[-1] else "replaced"

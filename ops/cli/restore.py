@@ -1,0 +1,68 @@
+"""`restore`: go on after events were lost, from an export or from what Redis still holds."""
+
+import os
+from pathlib import Path
+
+import click
+
+from ops.audit_text import show_report
+from ops.options import json_option, opened, print_json, with_settings
+from ops.reasons import reason_option
+from ops.recovery import Restored, adopt_store, own_log_key, restore_export
+from ops.verification import verify_export
+from service.settings import Settings
+from service.vault import Vault
+
+
+@click.command()
+@click.argument(
+    "export",
+    metavar="[DIR]",
+    required=False,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+)
+@with_settings
+@click.option("--adopt", is_flag=True, help="Go on from what Redis holds, in place of DIR.")
+@click.option("--log-key", help="The key to verify DIR by, if not the one in the secrets.")
+@click.option("--despite-faults", is_flag=True, help="Load DIR even though `verify` finds faults.")
+@reason_option(default="restore")
+@json_option
+def restore(
+    settings: Settings,
+    export: Path | None,
+    adopt: bool,
+    log_key: str | None,
+    despite_faults: bool,
+    reason: str,
+    as_json: bool,
+) -> None:
+    """Verify the export DIR, load it into an empty Redis, and start a new epoch.
+
+    Seed keys are retired and open hands voided. Tokens and staff keys end, and new staff keys are
+    written to credentials.json. Bets and withdrawals wait until ops resumes the house.
+    """
+    if adopt == (export is not None):
+        raise click.UsageError("Give either an export's folder or --adopt.")
+    if export:
+        own_key = own_log_key(Vault(settings), export)
+        report = verify_export(export, log_key or own_key, processes=os.cpu_count() or 1)
+        if not (report.ok or despite_faults):
+            (print_json if as_json else show_report)(report)
+            raise click.ClickException("The export has faults, so nothing was restored.")
+    with opened(settings, create=export is not None) as casino:
+        restored = restore_export(casino, export, reason) if export else adopt_store(casino, reason)
+    (print_json if as_json else _show)(restored)
+
+
+def _show(restored: Restored) -> None:
+    click.echo(
+        f"Store {restored.store} starts epoch {restored.epoch} from {restored.events:,} events."
+        f" Open hands voided: {restored.voided:,}."
+    )
+    if restored.left_behind:
+        lost = f"Signed events are lost in {restored.left_behind} shards. The log records that."
+        click.secho(lost, fg="yellow")
+    click.echo(
+        f"The new staff keys are in {restored.credentials}\n"
+        "Reconcile with your payment providers, then POST /v1/house/resume with the ops key."
+    )

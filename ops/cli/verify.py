@@ -1,0 +1,50 @@
+"""`verify`: check an export, offline."""
+
+import os
+from pathlib import Path
+
+import click
+
+from ops.audit_text import show_report
+from ops.options import json_option, print_json
+from ops.verification import verify_export
+
+_KEPT = click.Path(exists=True, path_type=Path)
+
+
+@click.command()
+@click.argument(
+    "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
+)
+@click.option("--log-key", required=True, help="The store's public log key, as name+id+key.")
+@click.option("--receipts", type=_KEPT, multiple=True, help="A file of receipts. Repeatable.")
+@click.option(
+    "--checkpoint",
+    "checkpoints",
+    type=_KEPT,
+    multiple=True,
+    help="A file of older checkpoints, or an older export. Repeatable.",
+)
+@click.option("--processes", type=click.IntRange(1), help="How many cores to use.  [default: all]")
+@json_option
+def verify(
+    folder: Path,
+    log_key: str,
+    receipts: tuple[Path, ...],
+    checkpoints: tuple[Path, ...],
+    processes: int | None,
+    as_json: bool,
+) -> None:
+    """Check every chain, hand, balance and signed root in the export DIR.
+
+    It needs no Redis and no secret. Receipts and checkpoints kept from before also show a log that
+    the holder of the key has cut or rewritten.
+    """
+    report = verify_export(
+        folder, log_key, receipts + checkpoints, processes or os.cpu_count() or 1
+    )
+    if as_json:
+        print_json(report)
+    else:
+        show_report(report)
+    click.get_current_context().exit(0 if report.ok else 1)

@@ -1,0 +1,43 @@
+"""The files of an export. One that passed through Windows reads as the bytes that were signed."""
+
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from pathlib import Path
+
+HISTORY_FILE = "history.jsonl"
+PROOF_FILE = "history.proof"
+MAX_LINE_BYTES = 4 << 20  # a longer line is read in pieces, each of them unreadable
+_CHUNK_BYTES = 1 << 18
+
+
+def events_file(shard: int) -> str:
+    return f"shard-{shard:04}.jsonl"
+
+
+def checkpoint_file(shard: int) -> str:
+    return f"shard-{shard:04}.checkpoint"
+
+
+def shards_in(folder: Path) -> set[int]:
+    """The shards of which the folder has either file."""
+    found = folder.glob("shard-[0-9][0-9][0-9][0-9].*")
+    return {int(path.stem[-4:]) for path in found if path.suffixes in ([".jsonl"], [".checkpoint"])}
+
+
+def read_lines(path: Path) -> Iterator[list[bytes]]:
+    """A file's lines without their endings, some hundreds at a time. Blank ones may end it."""
+    with path.open("rb") as file:
+        chunk = file.read(_CHUNK_BYTES).removeprefix(BOM_UTF8)
+        while chunk := chunk + file.readline(MAX_LINE_BYTES):
+            following = file.read(_CHUNK_BYTES)
+            if not following.strip(b"\r\n"):
+                chunk, following = chunk.rstrip(b"\r\n"), b""
+            if b"\r" in chunk:
+                chunk = chunk.replace(b"\r\n", b"\n")
+            if chunk:
+                yield chunk.removesuffix(b"\n").split(b"\n")
+            chunk = following
+
+
+def read_note(path: Path) -> str:
+    return path.read_text("utf-8-sig", errors="replace").strip() + "\n"

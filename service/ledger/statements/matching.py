@@ -190,6 +190,8 @@ def _spare_transfers(pairing: _Pairing, period: Period) -> Iterator[Mismatch]:
             yield _mismatch("duplicate", ours.amount, detail, None, ours)
         else:
             detail = f"The statement has no such {ours.type}, made at {ours.at:%Y-%m-%d %H:%M} UTC."
+            if (ours.date, ours.at.hour) in ((period.first, 0), (period.last, 23)):
+                detail += " That is near midnight: look in the statement next to this one."
             yield _mismatch("missing_in_statement", ours.amount, detail, None, ours)
 
 

@@ -12,8 +12,7 @@ from service.ledger.sheets import write_csv
 from service.ledger.statements.grid import UnreadableStatement
 from service.ledger.statements.matching import MARGIN_DAYS, compare
 from service.ledger.statements.reader import Hints, read_statement
-from service.store.ledger.layout import READER
-from service.store.ledger.progress import progress
+from service.store.ledger.progress import Progress, progress_at
 from service.store.ledger.report import View, money_of, status
 from service.store.ledger.transfers import read_transfers
 
@@ -33,11 +32,13 @@ def compare_statement(casino: Casino, file: bytes, asked: Mapping[str, Any]) -> 
     )
     lines = read_statement(file, money, hints)
     period = _period([line.date for line in lines], first, last)
-    counted = progress(casino.log, READER, casino.clock())
-    ours = [*read_transfers(casino.log, period.widened(MARGIN_DAYS), provider)][::-1]
+    now, near = casino.clock(), period.widened(MARGIN_DAYS)
+    ours, stopped_at = read_transfers(casino.log, near, provider)
+    counted = progress_at(casino.log, stopped_at, now) if stopped_at else Progress(0, now, 0)
+    behind = counted.lag > 0 and counted.as_of < near.end
     comparison = compare(lines, ours, period, money)
     return {
-        "status": status(counted, period.widened(MARGIN_DAYS), bool(comparison.breaks)),
+        "status": status(behind, bool(comparison.breaks)),
         "as_of": counted.as_of,
         "lag": counted.lag,
         "from": period.first,
@@ -51,14 +52,11 @@ def sample_statement(casino: Casino) -> bytes:
     """The last week's transfers, with one amount changed."""
     today = date_of(casino.clock())
     week = Period(today - timedelta(SAMPLE_DAYS - 1), today)
-    rows: list[View] = [
-        asdict(each) | {"date": each.date} for each in read_transfers(casino.log, week, None)
-    ]
+    transfers, _ = read_transfers(casino.log, week, None)
+    rows: list[View] = [asdict(each) | {"date": each.date} for each in transfers]
     if rows:
         rows[len(rows) // 2]["amount"] += _SAMPLE_ERROR
-    return write_csv(
-        ("date", "reference", "player", "type", "amount"), rows[::-1], money_of(casino)
-    )
+    return write_csv(("date", "reference", "player", "type", "amount"), rows, money_of(casino))
 
 
 def _period(days: list[date], first: date | None, last: date | None) -> Period:

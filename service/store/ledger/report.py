@@ -16,7 +16,7 @@ from service.refusals import InvalidValue
 from service.store.findings import count_findings
 from service.store.ledger.breaks import Closure, open_breaks
 from service.store.ledger.layout import READER
-from service.store.ledger.progress import Progress, progress, slowest
+from service.store.ledger.progress import progress, slowest
 from service.store.ledger.sweeps import last_sweeps
 from service.store.ledger.totals import largest_wins, series, summary
 from service.store.luck import LuckMonitor
@@ -45,7 +45,7 @@ class Standing:
 
     def view(self, period: Period) -> View:
         return {
-            "status": status(self.counted, period, bool(self.breaks)),
+            "status": status(self.counted.is_behind(period), bool(self.breaks)),
             "as_of": self.counted.as_of,
             "lag": self.counted.lag,
             "from": period.first,
@@ -53,8 +53,8 @@ class Standing:
         }
 
 
-def status(counted: Progress, period: Period, breaks: bool) -> str:
-    return "behind" if counted.is_behind(period) else "breaks" if breaks else "balanced"
+def status(behind: bool, breaks: bool) -> str:
+    return "behind" if behind else "breaks" if breaks else "balanced"
 
 
 def report(casino: Casino, period: Period) -> View:
@@ -95,14 +95,17 @@ def series_views(casino: Casino, period: Period, kind: int) -> list[View]:
 
 
 def series_csv(casino: Casino, period: Period, kind: int) -> bytes:
-    """Each step has a row for the whole house, and then one for each table."""
-    rows = []
+    """Each step has a row for the whole house, and then one for each table.
+
+    Every row says how far it can be trusted, since a file outlives the screen that it came from.
+    """
+    standing, rows = Standing(casino).view(period), []
     for step in series_views(casino, period, kind):
         start = datetime.fromisoformat(step["start"])
-        when = {"date": start.date(), "hour": start.hour}
+        when = standing | {"date": start.date(), "hour": start.hour}
         rows += [when | row for row in (step | {"table": "(all)"}, *step["tables"])]
     columns = ("date", "hour") if kind == HOUR else ("date",)
-    return write_csv(columns + TOTALS_COLUMNS, rows, money_of(casino))
+    return write_csv((*columns, *TOTALS_COLUMNS, "status", "as_of"), rows, money_of(casino))
 
 
 def luck_of(casino: Casino, period: Period) -> LuckReport:

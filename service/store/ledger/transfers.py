@@ -1,6 +1,10 @@
-"""Deposits and withdrawals by time, for matching against a provider's statement."""
+"""Deposits and withdrawals by time, for matching against a provider's statement.
+
+A transfer that the ledger has yet to count would look missing, so those are read from the log.
+"""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 
 import msgspec
@@ -8,29 +12,67 @@ import msgspec
 from service.ledger.period import Period
 from service.ledger.statements.matching import Transfer
 from service.ledger.statements.reader import Direction
-from service.log.records import PLAYER, Record
+from service.log.records import PLAYER, CorruptLog, Record, decode
 from service.player.events import Deposited, Withdrawn
+from service.store.ledger.layout import READER
 from service.store.ledger.time_index import Additions, Window, newest_first, note_of
-from service.store.log import Log
+from service.store.log import PAGE, Log
+from service.store.readers import cursors
 
 LISTED = {Deposited: "deposit", Withdrawn: "withdrawal"}
+MOST_UNCOUNTED = 200_000  # events read from the log for one statement
 _LIST = "transfers"
 _FIRST_READ = 8000
 _read_note = msgspec.json.Decoder(tuple[datetime, str, str, Direction, int, str | None]).decode
 
 
 def enter(lists: Additions, position: int, record: Record) -> None:
-    """The note is the whole transfer: a statement needs 100,000 of them at once."""
-    if isinstance(event := record.data, Deposited | Withdrawn):
-        player, direction = record.history.removeprefix(PLAYER), LISTED[type(event)]
-        note = (record.at, event.reference, player, direction, event.amount, event.provider)
-        lists.add([_LIST], record.at, position, msgspec.json.encode(note))
+    if note := _note(record):
+        lists.add([_LIST], record.at, position, note)
 
 
-def read_transfers(log: Log, period: Period, provider: str | None) -> Iterator[Transfer]:
-    """Newest first. With no provider named, those of every provider and of none."""
+def read_transfers(
+    log: Log, period: Period, provider: str | None
+) -> tuple[list[Transfer], list[int] | None]:
+    """Oldest first; with no provider named, those of every provider and of none.
+
+    If the ledger is too far behind for the list to be complete, its cursors come with it.
+    """
+    done, sizes = cursors(log, READER), log.sizes()
+    listed = newest_first(log, [_LIST], Window(period.start, period.end), _FIRST_READ)
+    notes = {*map(note_of, listed)}
+    complete = sum(sizes) - sum(done) <= MOST_UNCOUNTED
+    if complete:
+        notes.update(_uncounted(log, done, sizes))
     wanted = provider and provider.casefold()
-    for member in newest_first(log, [_LIST], Window(period.start, period.end), _FIRST_READ):
-        transfer = Transfer(*_read_note(note_of(member)))
-        if not wanted or wanted == (transfer.provider or "").casefold():
-            yield transfer
+    transfers = [
+        each
+        for each in _readable(sorted(notes))
+        if each.date in period and wanted in (None, (each.provider or "").casefold())
+    ]
+    return transfers, None if complete else done
+
+
+def _note(record: Record) -> bytes | None:
+    """The whole transfer, time first: a statement needs 100,000 of them at once, in order."""
+    if not isinstance(event := record.data, Deposited | Withdrawn):
+        return None
+    player, direction = record.history.removeprefix(PLAYER), LISTED[type(event)]
+    return msgspec.json.encode(
+        (record.at, event.reference, player, direction, event.amount, event.provider)
+    )
+
+
+def _uncounted(log: Log, done: list[int], sizes: list[int]) -> Iterator[bytes]:
+    for shard, (cursor, size) in enumerate(zip(done, sizes, strict=True)):
+        for after in range(cursor, size, PAGE):
+            for _, raw in log.scan(shard, after):
+                with suppress(CorruptLog):  # the verifier makes a break of it
+                    if note := _note(decode(raw)):
+                        yield note
+
+
+def _readable(notes: list[bytes]) -> Iterator[Transfer]:
+    for note in notes:
+        with suppress(msgspec.ValidationError):  # a forged time, which lies in no period
+            yield Transfer(*_read_note(note))

@@ -10,7 +10,7 @@ from service.house.decide import Enact
 from service.house.events import SeedKeyAdded, SeedKeyRetired
 from service.house.keyring import seed_key_id
 from service.player.commands import ReplaceRetiredSeed
-from service.store.ledger import time_index
+from service.store.ledger import time_index, transfers
 from tests.conftest import fake_connection
 from tests.world import StoppedClock, World, ok, refusal
 
@@ -271,10 +271,25 @@ def test_a_statement_is_matched_for_its_provider_across_midnight_in_the_store_s_
     assert refusal(match(world, file)) == (422, "unreadable_statement")
 
 
-def test_a_statement_is_never_balanced_on_uncounted_transfers(world):
+def test_a_statement_sees_transfers_that_the_ledger_has_not_counted(world, monkeypatch):
+    world.open("ada")
+    world.run_workers()
+    world.open("bob")
+    file = f"date,reference,amount\n{FIRST},first-ada,5000\n{FIRST},first-bob,5000"
+    assert [ok(match(world, file))[name] for name in ("status", "matched")] == ["balanced", 2]
+    monkeypatch.setattr(transfers, "MOST_UNCOUNTED", 2)
+    assert [ok(match(world, file))[name] for name in ("status", "lag")] == ["behind", 3]
+
+
+def test_a_csv_file_says_when_its_totals_are_incomplete(world):
     world.open()
     world.clock.advance(minutes=1)
-    assert ok(match(world, "date,reference,amount", **{"from": FIRST}))["status"] == "behind"
+    [row] = rows(world.ops.get("/v1/reports/reconciliation", format="csv"))
+    assert (row["deposits"], row["status"], row["as_of"]) == (
+        "0",
+        "behind",
+        f"{FIRST}T12:00:00.000Z",
+    )
 
 
 def test_only_a_demo_has_a_sample_statement_and_it_has_one_mismatch(

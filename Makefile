@@ -18,6 +18,7 @@ test-install: .venv/dev.done
 chaos: .venv/dev.done
 	$(BIN)/python -m ops.chaos $(ARGS)
 	$(BIN)/python -m tests.service.odds.million_hands
+	$(BIN)/python -m tests.service.odds.shipped_figures
 	BOOKS_HANDS=100000 $(BIN)/pytest tests/workers/test_books.py
 
 bench: .venv/dev.done

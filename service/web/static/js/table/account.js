@@ -29,5 +29,6 @@ export function showAccount(session, money) {
   fill(byId("stack"), money.named(player.stack));
   const short = tables.some((each) => player.purse < each.min_buy_in);
   byId("refill").hidden = !house.demo || !short || restrictionOn(player) !== null;
-  byId("open-rules").hidden = !table;
+  byId("open-rules").hidden = byId("leave").hidden = !table;
+  byId("leave").disabled = player.hand !== null;
 }

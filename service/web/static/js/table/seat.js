@@ -58,7 +58,7 @@ export class Seat {
     money.prepare(stake, { min, max, step: min });
     if (table.id !== this.#tableId) stake.value = stake.min;
     this.#tableId = table.id;
-    fill(byId("stake-label"), `Stake, in steps of ${money.plain(min)} to ${money.plain(max)}`);
+    fill(byId("stake-label"), `Stake: steps of ${money.plain(min)}, up to ${money.plain(max)}`);
     const room = Math.max(1, Math.min(purse, table.max_buy_in - stack));
     money.prepare(byId("top-up").elements.amount, { min: 1, max: room });
   }

@@ -1,0 +1,17 @@
+"""What a reader sees on a page."""
+
+from playwright.sync_api import expect
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name)
+
+
+def expect_checks(page, *results):
+    """Commitment, cards, payout and, on the replay page, inclusion."""
+    expect(page.locator(".check-status")).to_have_text(list(results))
+
+
+def fits_a_phone(page):
+    page.set_viewport_size({"width": 320, "height": 640})
+    return page.evaluate("document.documentElement.scrollWidth") == 320

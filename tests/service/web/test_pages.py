@@ -1,0 +1,32 @@
+"""What is served, with no browser."""
+
+import re
+
+import pytest
+
+from service.web.scripts import STATIC, modules_of
+
+
+@pytest.mark.parametrize("path", ["/", "/replay", "/ops"])
+def test_a_page_admits_nothing_inline_and_no_other_host(world, path):
+    answer = world.anyone.get(path)
+    directives = [each.split() for each in answer.headers["Content-Security-Policy"].split(";")]
+    policy = {name: sources for name, *sources in directives}
+    assert policy["default-src"] == policy["frame-ancestors"] == ["'none'"]
+    sources = {source for each in policy.values() for source in each}
+    assert sources == {"'none'", "'self'", "'script'"}
+    for asset in re.findall(r'(?:href|src)="(/assets/[^"]+)"', answer.text):
+        with world.anyone.get(asset) as fetched:
+            assert fetched.status_code == 200, asset
+
+
+def test_every_module_belongs_to_a_page():
+    used = {
+        name for page in ("table", "replay", "ops") for name in modules_of(f"js/{page}/main.js")
+    }
+    assert used == {path.relative_to(STATIC).as_posix() for path in STATIC.rglob("*.js")}
+
+
+def test_the_verifier_stands_apart_from_the_pages():
+    needed = modules_of("js/verifier/inclusion.js")
+    assert [name for name in needed if not name.startswith("js/verifier/")] == []

@@ -127,7 +127,7 @@ def test_the_saved_verifier_proves_a_saved_hand_with_no_network(stack, page, tmp
     load("{}")
     expect(page.get_by_role("alert")).to_contain_text("is not a hand file")
 
-    page.get_by_label("Log key").fill(Signer("another", bytes(32)).verifier_key)
+    page.get_by_label("Log key").fill(str(Signer("another", bytes(32)).key))
     load(genuine)
     expect_inclusion("FailedThe checkpoint is not signed by the log key")
     assert requests == [verifier.as_uri()]

@@ -39,7 +39,6 @@ async function run({ keepRow = false } = {}) {
   const claim = readClaim(form);
   if (!claim) throw new Error(complaint(form));
   if (!crypto.subtle) throw new Error(`${NEEDS_HTTPS} Save the verifier and open that file.`);
-  if (claim.server_seed !== evidence?.hand.fairness.server_seed) evidence = null;
   const result = await checkClaim({ ...claim, rows: evidence?.hand.rows });
   const checks = { ...result.checks, Inclusion: await inclusionOf(claim) };
   if (thisRun !== latestRun) return;
@@ -79,7 +78,9 @@ function start(values, newEvidence = null) {
   return run();
 }
 
-const startFrom = (found) => start({ ...claimOf(found.hand), log_keys: found.log_keys }, found);
+/** What a link recorded outranks what the house says now, so a rewritten hand fails. */
+const startFrom = (found, link = {}) =>
+  start({ ...claimOf(found.hand), ...link, log_keys: found.log_keys }, found);
 
 async function awaitProof(found) {
   while (evidence === found && !found.proof) {
@@ -89,26 +90,33 @@ async function awaitProof(found) {
   }
 }
 
+/** The house's record of the hand that a link names, or null once the reader has been told why not. */
+async function recordOf({ player, hand }) {
+  try {
+    return await fetchEvidence(player, hand);
+  } catch (problem) {
+    if ([401, 403].includes(problem.status)) byId("unlock").hidden = false;
+    else say(byId("problem"), `The house gave no record of this hand. ${problem.message}`);
+    return null;
+  }
+}
+
 async function followLink() {
   const link = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  byId("unlock").hidden = true;
-  if (link.player && link.hand && !offline) {
-    try {
-      const found = await fetchEvidence(link.player, link.hand);
-      await startFrom(found);
-      return await awaitProof(found);
-    } catch (problem) {
-      const locked = [401, 403].includes(problem.status);
-      byId("unlock").hidden = !locked;
-      if (!link.server_seed && !locked) throw problem;
-      byId("result").hidden = true;
-    }
+  delete link.log_keys; // whoever wrote the link does not get to say which key is trusted
+  byId("unlock").hidden = byId("result").hidden = true;
+  const found = link.player && link.hand && !offline && (await recordOf(link));
+  if (found) {
+    await startFrom(found, link);
+    await awaitProof(found);
+  } else if (link.server_seed) {
+    await start(link);
   }
-  if (link.server_seed) await start(link);
 }
 
 onSubmit(form, async () => {
   beforeChanges = null;
+  if (readClaim(form)?.server_seed !== evidence?.hand.fairness.server_seed) evidence = null;
   await attempt(run);
   byId("verdict").focus();
 });

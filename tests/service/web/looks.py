@@ -1,4 +1,4 @@
-"""What a reader sees on a page."""
+"""What a reader sees and does on any page."""
 
 from playwright.sync_api import expect
 
@@ -15,3 +15,11 @@ def expect_checks(page, *results):
 def fits_a_phone(page):
     page.set_viewport_size({"width": 320, "height": 640})
     return page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def save(page, control, folder):
+    with page.expect_download() as started:
+        control.click()
+    path = folder / started.value.suggested_filename
+    started.value.save_as(path)
+    return path

@@ -7,11 +7,17 @@ from playwright.sync_api import expect
 
 from service.game.shuffle import commitment_to
 from service.log.notes import Signer
-from tests.service.web.looks import button, expect_checks, fits_a_phone
+from tests.service.web.looks import button, expect_checks, fits_a_phone, save
 from tests.service.web.players import Player
 
 SEED = "0123456789abcdef" * 4
 PROVEN = ["Passed"] * 4
+FORGERIES = [
+    (lambda proof: proof["events"][-1].update(raw="{}"), "The event at position"),
+    (lambda proof: proof["events"].pop(0), "The signed events do not hold this hand"),
+    (lambda proof: proof.update(checkpoint="x" + proof["checkpoint"]), "The checkpoint is not"),
+    (lambda proof: proof.pop("events"), "The proof is damaged"),
+]
 
 
 def paste(page, site, **fields):
@@ -25,14 +31,6 @@ def open_hand(page, player):
     page.goto(f"{player.stack.url}/replay#player={player.id}&hand=1")
     page.get_by_label("Token or key").fill(player.token)
     button(page, "Open the record").click()
-
-
-def save(page, control, folder):
-    with page.expect_download() as started:
-        control.click()
-    path = folder / started.value.suggested_filename
-    started.value.save_as(path)
-    return path
 
 
 def test_seeds_alone_draw_the_tower_and_prove_nothing(site, page):
@@ -91,6 +89,15 @@ def test_a_changed_card_fails_until_it_is_put_back(stack, page):
     expect_checks(page, *PROVEN)
 
 
+def test_a_link_that_disagrees_with_the_signed_log_fails(stack, page):
+    player = Player(stack)
+    player.play()
+    open_hand(page, player)
+    expect_checks(page, *PROVEN)
+    page.goto(f"{page.url}&payout=1000")
+    expect_checks(page, "Passed", "Passed", "Failed", "Failed")
+
+
 def test_a_strangers_token_does_not_open_the_record(stack, page):
     player = Player(stack)
     player.play()
@@ -131,11 +138,3 @@ def test_the_saved_verifier_proves_a_saved_hand_with_no_network(stack, page, tmp
     load(genuine)
     expect_inclusion("FailedThe checkpoint is not signed by the log key")
     assert requests == [verifier.as_uri()]
-
-
-FORGERIES = [
-    (lambda proof: proof["events"][-1].update(raw="{}"), "The event at position"),
-    (lambda proof: proof["events"].pop(0), "The signed events do not hold this hand"),
-    (lambda proof: proof.update(checkpoint="x" + proof["checkpoint"]), "The checkpoint is not"),
-    (lambda proof: proof.pop("events"), "The proof is damaged"),
-]

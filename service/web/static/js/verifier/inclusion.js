@@ -36,6 +36,7 @@ function loggedClaim(events, player, number) {
 
 function firstDisagreement(logged, claim) {
   if (String(logged.dealt) !== String(claim.cards?.slice(1))) return "cards";
+  if ((claim.outcome ?? logged.outcome) !== logged.outcome) return "outcome";
   const terms = ["rules", "copies", "heroes", "par", "stake"];
   const fields = ["commitment", "server_seed", "client_seed", "payout", ...terms];
   return fields.find((field) => logged[field] !== claim[field])?.replace("_", " ");

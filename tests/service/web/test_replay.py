@@ -53,7 +53,7 @@ def test_untidy_values_give_the_same_result_as_clean_ones(site, page):
         ({"cards": "H/44/51"}, "Cards: Give the Gate and then whole rows"),
         ({"cards": "H/49"}, "Cards: “9” is not a card"),
         ({"copies": "2"}, "A deck needs at least 36 cards"),
-        ({"nonce": "1.5"}, "Hand number:"),
+        ({"nonce": "1.5"}, "Hand number: Please"),
         ({"log_keys": "secret"}, "Log key: A log key has three parts"),
         (
             {"server_seed": commitment_to(SEED), "commitment": SEED},

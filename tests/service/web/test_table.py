@@ -62,6 +62,7 @@ def test_a_token_travels_in_headers_alone(stack, page):
 
 def test_a_payout_below_the_stake_is_shown_as_a_loss(page, player):
     bet(page, player.seed_for(lambda tower: tower.rows[0].payout == 9))
+    expect(page.locator("#odds")).to_contain_text("Row 3 stands")
     button(page, "Cash out 9 net \N{MINUS SIGN}6").click()
     expect(page.locator("#move")).to_contain_text("Lost 6 gold")
     expect(page.locator("#move")).to_contain_text("9 back on a stake of 15")
@@ -178,6 +179,22 @@ def test_a_forged_answer_is_shown_as_failed(stack, page, player, forge, check):
     button(page, "Cash out").click()
     expect(page.locator(f"[data-check={check}] .check-status")).to_have_text("Failed")
     expect(page.get_by_role("alert")).to_contain_text("This hand failed its check")
+
+
+def test_a_house_that_deals_on_after_a_cash_out_is_caught(page, player):
+    def deal_instead(route):
+        route.fulfill(json=player.post("/hands/1/deal", row=3))
+
+    page.route("**/cash-out", deal_instead)
+    bet(page, player.seed_for(lambda tower: tower.rows[1].fell))
+    button(page, "Cash out").click()
+    expect(page.locator("#checks")).to_contain_text("FailedThe hand ends at row 3, but you chose")
+
+
+def test_a_commitment_that_this_tab_never_saw_is_not_vouched_for(page, player):
+    player.play()
+    page.reload()
+    expect_checks(page, "Not checked", "Passed", "Passed")
 
 
 def test_players_can_limit_and_exclude_themselves(page, player):

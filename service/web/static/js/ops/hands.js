@@ -3,7 +3,7 @@
 import { el } from "../ui/dom.js";
 import { OUTCOMES, utc } from "../ui/format.js";
 import { column, grid } from "../ui/grid.js";
-import { resultColumns, verificationColumn, when } from "../ui/hands.js";
+import { resultColumns, when } from "../ui/hands.js";
 import { pager } from "../ui/pager.js";
 import {
   choiceField,
@@ -23,7 +23,6 @@ export function handsGrid(hands, money) {
     column("Player", (hand) => playerLink(hand.player)),
     column("Table", (hand) => hand.table),
     ...resultColumns(money),
-    verificationColumn,
     column("Settled", (hand) => when(hand.settled_at)),
   ];
   return grid("Hands", columns, hands, "No settled hand matches.");

@@ -17,13 +17,13 @@ import { trail } from "./trail.js";
 const REFRESH_MS = 5000;
 
 const VIEWS = {
-  overview: { tab: "Overview", load: overview },
-  alerts: { tab: "Alerts", load: alerts, undated: true },
-  hands: { tab: "Hands", load: hands },
-  days: { tab: "Closed days", load: days },
-  statements: { tab: "Statements", load: statements, still: true },
-  trail: { tab: "Audit trail", load: trail },
-  player: { load: player },
+  overview: { title: "Overview", load: overview },
+  alerts: { title: "Alerts", load: alerts, undated: true },
+  hands: { title: "Hands", load: hands },
+  days: { title: "Closed days", load: days },
+  statements: { title: "Statements", load: statements, still: true },
+  trail: { title: "Audit trail", load: trail },
+  player: { title: "Search", load: player, unlisted: true },
 };
 
 const screen = new Screen(signOut);
@@ -36,13 +36,15 @@ const viewName = () => (Object.hasOwn(VIEWS, here().view) ? here().view : "overv
 function showView() {
   const address = here();
   const range = { from: address.from, to: address.to };
-  const { load, undated = false } = VIEWS[viewName()];
+  const { title, load, undated = false } = VIEWS[viewName()];
   for (const tab of byId("sections").children) {
     tab.href = addressOf(tab.dataset.view);
     tab.ariaCurrent = tab.dataset.view === viewName() ? "page" : "false";
   }
   for (const [name, date] of Object.entries(range)) byId("range").elements[name].value = date;
   byId("range").hidden = undated;
+  byId("view").ariaLabel = title;
+  document.title = `${title} · Ops · Fortune’s Tower`;
   return screen.open(() => load({ ...desk, range }, address));
 }
 
@@ -109,10 +111,10 @@ setInterval(() => {
   if (wanted) screen.tick();
 }, REFRESH_MS);
 
-const tabs = Object.entries(VIEWS).filter(([, { tab }]) => tab);
+const tabs = Object.entries(VIEWS).filter(([, { unlisted }]) => !unlisted);
 fill(
   byId("sections"),
-  tabs.map(([name, { tab }]) => el("a", { "data-view": name }, tab)),
+  tabs.map(([name, { title }]) => el("a", { "data-view": name }, title)),
 );
 takeFromAddress("key", staffKey);
 signIn();

@@ -1,17 +1,20 @@
 // The player's past hands.
 
 import { byId, el, fill } from "../ui/dom.js";
-import { column, grid, note } from "../ui/grid.js";
-import { resultColumns, verificationColumn, when } from "../ui/hands.js";
+import { inWords } from "../ui/format.js";
+import { column, grid, note, pill } from "../ui/grid.js";
+import { resultColumns, when } from "../ui/hands.js";
 import { shareableLink } from "../ui/links.js";
 import { pager } from "../ui/pager.js";
+
+const TONES = { verified: "good", failed: "bad", pending: "plain", unverifiable: "warn" };
 
 export async function openHistory({ api, path }, money) {
   const columns = [
     column("Hand", (hand) => el("a", { href: shareableLink(hand) }, `Replay ${hand.number}`)),
     column("Table", (hand) => hand.table),
     ...resultColumns(money),
-    verificationColumn,
+    column("House’s check", ({ verification }) => pill(TONES[verification], inWords(verification))),
     column("Started", (hand) => when(hand.started_at)),
   ];
   fill(byId("history-list"), note("Loading…"));

@@ -12,7 +12,7 @@ import { Protection } from "./protection.js";
 import { openRules } from "./rulebook.js";
 import { Seat } from "./seat.js";
 import { Session } from "./session.js";
-import { forgetBet, noteBet } from "./witness.js";
+import { forgetBet, isWitnessed, noteAnswer, noteBet } from "./witness.js";
 
 const REFRESH_MS = 30_000;
 
@@ -81,6 +81,7 @@ async function bet({ stake, client_seed }) {
     if (problem.status) forgetBet();
     throw problem;
   });
+  noteAnswer(session.hand);
 }
 
 async function topUp({ amount }) {
@@ -88,17 +89,19 @@ async function topUp({ amount }) {
   amount.value = "";
 }
 
-function choose(route, rowsOn) {
-  const { number, rows } = session.hand;
-  return session.command(`hands/${number}/${route}`, { row: rows.at(-1).row + rowsOn });
+async function choose(route) {
+  const { hand } = session;
+  const row = hand.rows.at(-1).row + (route === "deal" ? 1 : 0);
+  await session.command(`hands/${hand.number}/${route}`, { row });
+  if (isWitnessed(hand)) noteAnswer(session.hand, { route, row });
 }
 
 const onPress = (id, action) => byId(id).addEventListener("click", action);
 
 onSubmit(byId("bet"), (fields) => move(() => bet(fields)));
 onSubmit(byId("top-up"), (fields) => move(() => topUp(fields)));
-onPress("deal", () => move(() => choose("deal", 1)));
-onPress("cash-out", () => move(() => choose("cash-out", 0)));
+onPress("deal", () => move(() => choose("deal")));
+onPress("cash-out", () => move(() => choose("cash-out")));
 onPress("leave", () => move(() => session.command("leave")));
 onPress("refill", () => move(() => session.command("refills")));
 onPress("open-rules", () => openRules(session.table, money));

@@ -17,7 +17,7 @@ export class Problem extends Error {
 
   /** Whether the same request may yet succeed. */
   get passing() {
-    return [0, 429, 502, 503, 504].includes(this.status);
+    return [0, 429].includes(this.status) || this.status >= 500;
   }
 }
 

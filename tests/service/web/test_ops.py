@@ -53,7 +53,7 @@ def await_refresh(page):
 
 
 def test_the_first_screen_says_that_the_books_balance_and_as_of_when(house, desk):
-    expect(desk.get_by_role("heading", level=1)).to_have_text("The books balance")
+    expect(desk.locator("#verdict h2")).to_have_text("The books balance")
     expect(desk.locator("#verdict")).to_contain_text(re.compile(r"As of [\d-]+ [\d:]+ UTC"))
     period = {name: desk.locator(f"[name={name}]").input_value() for name in ("from", "to")}
     stakes = house.client("auditor").get(REPORT, **period)["totals"]["stakes"]
@@ -81,7 +81,7 @@ def test_a_planted_break_is_found_followed_to_its_hand_and_closed(house, desk):
     hand = player.play_overpaid(500)
     eventually(lambda: auditor.get(REPORT)["status"] == "breaks")
     await_refresh(desk)
-    expect(desk.get_by_role("heading", level=1)).to_have_text("The books do not balance")
+    expect(desk.locator("#verdict h2")).to_have_text("The books do not balance")
     desk.get_by_role("link", name="1 open break").click()
     expect(region(desk, "Findings")).to_contain_text(player.id)
     assert fits_a_phone(desk)

@@ -1,5 +1,6 @@
 // What needs a person: breaks in the books, the verifier's findings, and luck alarms.
 
+import { el } from "../ui/dom.js";
 import { inWords } from "../ui/format.js";
 import { column, figure, grid } from "../ui/grid.js";
 import { when } from "../ui/hands.js";
@@ -22,48 +23,57 @@ const ABOUT = [
   column("Leads to", trace),
 ];
 
-function breakPanels(desk) {
+function breaks(desk, status, columns) {
   const amount = figure("Amount", (each) => desk.money.signed(each.amount));
+  return pager(
+    (after) => desk.api.get("/v1/reports/breaks", { status, after }),
+    (items) => grid("Breaks", [...ABOUT, amount, ...columns], items, `No break is ${status}.`),
+  );
+}
+
+function openBreaks(desk) {
   const close = ({ id, kind, player }) =>
     actionButton(desk, "Close", {
       title: `Close the break: ${inWords(kind).toLowerCase()}${player ? ` for ${player}` : ""}`,
       path: `/v1/reports/breaks/${encodeURIComponent(id)}/close`,
     });
-  const list = async (title, status, columns) => {
-    const items = await pager(
-      (after) => desk.api.get("/v1/reports/breaks", { status, after }),
-      (breaks) => grid(title, [...ABOUT, amount, ...columns], breaks, `No break is ${status}.`),
-    );
-    return panel({ title }, items);
-  };
-  return [
-    list("Open breaks", "open", [
-      column("Found", (each) => when(each.found_at)),
-      ...(desk.role === "ops" ? [figure("Action", close)] : []),
-    ]),
-    list("Closed breaks", "closed", [
-      column("Closed", ({ closed }) => when(closed.at)),
-      column("Why", ({ closed }) => sentence(`${closed.by}: ${closed.reason}`)),
-    ]),
-  ];
+  return breaks(desk, "open", [
+    column("Found", (each) => when(each.found_at)),
+    ...(desk.role === "ops" ? [figure("Action", close)] : []),
+  ]);
 }
 
-async function findings({ api }) {
-  const list = await pager(
+const closedBreaks = (desk) =>
+  breaks(desk, "closed", [
+    column("Closed", ({ closed }) => when(closed.at)),
+    column("Why", ({ closed }) => sentence(`${closed.by}: ${closed.reason}`)),
+  ]);
+
+const findings = ({ api }) =>
+  pager(
     (after) => api.get("/v1/audit/findings", { after }),
     (items) => grid("Findings", ABOUT, items, "The verifier has found no fault in the log."),
   );
-  return panel({ title: "Findings" }, list);
-}
 
 async function luckAlarms({ api }) {
   const { alarms } = await api.get("/v1/reports/luck");
   const columns = [...ABOUT, column("Raised", (alarm) => when(alarm.at))];
-  const list = grid("Luck alarms", columns, alarms, "No luck has been too good to be true.");
-  return panel({ title: "Luck alarms" }, list);
+  return grid("Luck alarms", columns, alarms, "No luck has been too good to be true.");
 }
 
+const LISTS = {
+  "Open breaks": openBreaks,
+  Findings: findings,
+  "Luck alarms": luckAlarms,
+  "Closed breaks": closedBreaks,
+};
+
+/** Each list fails alone: the findings must still show when a damaged log stops the reports. */
 export function alerts(desk) {
-  const [open, closed] = breakPanels(desk);
-  return Promise.all([open, findings(desk), luckAlarms(desk), closed]);
+  const failure = (problem) => {
+    if (!problem.status || problem.status === 401) throw problem;
+    return el("p", { class: "notice bad" }, problem.message);
+  };
+  const draw = async ([title, list]) => panel({ title }, await list(desk).catch(failure));
+  return Promise.all(Object.entries(LISTS).map(draw));
 }

@@ -43,7 +43,7 @@ function showView() {
   }
   for (const [name, date] of Object.entries(range)) byId("range").elements[name].value = date;
   byId("range").hidden = undated;
-  byId("view").ariaLabel = title;
+  fill(byId("view-title"), title);
   document.title = `${title} · Ops · Fortune’s Tower`;
   return screen.open(() => load({ ...desk, range }, address));
 }

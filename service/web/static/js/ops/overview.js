@@ -29,7 +29,7 @@ function verdict(report, house) {
     el(
       "div",
       {},
-      el("h1", {}, words),
+      el("h2", {}, words),
       el("p", {}, `As of ${utc(report.as_of)}, with ${uncounted}.`),
     ),
     el(

@@ -15,7 +15,7 @@ export function grid(label, columns, items, whenEmpty) {
   const heading = ({ title, kind }) => el("th", { scope: "col", class: kind }, title);
   const cells = (item) =>
     columns.map(({ title, cell, kind }) =>
-      el("td", { class: kind, "data-title": title }, el("div", {}, cell(item) ?? "—")),
+      el("td", { class: kind, "data-title": title }, el("div", {}, cell(item))),
     );
   return el(
     "table",

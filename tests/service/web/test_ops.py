@@ -63,10 +63,15 @@ def test_the_first_screen_says_that_the_books_balance_and_as_of_when(house, desk
     assert fits_a_phone(desk)
 
 
+def in_small_pages(route):
+    route.continue_(url=route.request.url.replace("limit=1000", "limit=40"))
+
+
 def test_a_bar_leads_to_its_hands_and_their_csv_adds_up_to_it(desk, tmp_path):
     bar = region(desk, "Play by day").get_by_role("link").nth(3)
     stakes = re.search(r"Stakes ([\d,]+),", bar.get_attribute("aria-label"))[1]
     bar.click()
+    desk.route("**/*limit=1000*", in_small_pages)
     path = save(desk, button(region(desk, "Hands"), "Download CSV"), tmp_path)
     hands = list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
     assert f"{sum(int(hand['stake']) for hand in hands):,}" == stakes

@@ -6,6 +6,7 @@ import { column, grid } from "../ui/grid.js";
 import { resultColumns, when } from "../ui/hands.js";
 import { pager } from "../ui/pager.js";
 import {
+  BULK,
   choiceField,
   csvButton,
   filters,
@@ -51,7 +52,7 @@ export async function hands(desk, { table, player, outcome, least, since, until 
       textField("Payout of at least", "least", least, { type: "number", min: 0, step: "any" }),
     ),
     panel(
-      { title: "Hands", tools: csvButton(desk, "hands", PATH, fields) },
+      { title: "Hands", tools: csvButton(desk, "hands", PATH, { ...fields, ...BULK }) },
       el("p", { class: "hint" }, `${span}, newest first.`),
       list,
     ),

@@ -33,6 +33,9 @@ export function downloadButton(label, name, fetchFile) {
   return el("button", { type: "button", class: "small", onclick }, label);
 }
 
+/** For the CSV of a paged list: the largest page that the API gives. */
+export const BULK = { limit: 1000 };
+
 export function csvButton({ api, range }, name, path, fields) {
   const fetchFile = () => api.csv(path, fields);
   return downloadButton("Download CSV", `${name}-${range.from}-${range.to}.csv`, fetchFile);

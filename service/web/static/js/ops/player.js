@@ -9,7 +9,7 @@ import { limitColumns, restrictionOn } from "../ui/limits.js";
 import { pager } from "../ui/pager.js";
 import { link } from "./address.js";
 import { handsGrid } from "./hands.js";
-import { csvButton, handLink, panel, textField } from "./panels.js";
+import { BULK, csvButton, handLink, panel, textField } from "./panels.js";
 import { actionButton } from "./prompt.js";
 
 function actions(desk, { id, suspended }) {
@@ -69,15 +69,17 @@ async function statement(desk, id) {
     (lines) => grid("Statement", columns, lines, "Nothing moved in this period."),
   );
   return panel(
-    { title: "Statement", tools: csvButton(desk, `statement-${id}`, path, range) },
+    { title: "Statement", tools: csvButton(desk, `statement-${id}`, path, { ...range, ...BULK }) },
     list,
   );
 }
 
 async function handsBySeed({ api, money }, digest) {
-  const search = (field) => api.all("/v1/audit/hands", { [field]: digest.toLowerCase() });
-  const byCommitment = await search("commitment");
-  const found = byCommitment.length ? byCommitment : await search("server_seed");
+  const search = (field) => api.all("/v1/audit/hands", { [field]: digest });
+  const found = await search("commitment").catch((problem) => {
+    if (problem.body.code !== "seed_as_commitment") throw problem;
+    return search("server_seed");
+  });
   return panel({ title: "Hands with this seed or commitment" }, handsGrid(found, money));
 }
 

@@ -5,7 +5,7 @@ import { inWords } from "../ui/format.js";
 import { column, grid } from "../ui/grid.js";
 import { when } from "../ui/hands.js";
 import { pager } from "../ui/pager.js";
-import { csvButton, filters, panel, playerLink, sentence, textField } from "./panels.js";
+import { BULK, csvButton, filters, panel, playerLink, sentence, textField } from "./panels.js";
 
 const PATH = "/v1/audit/actions";
 
@@ -38,6 +38,9 @@ export async function trail(desk, { actor, player, type }) {
       textField("Player", "player", player),
       textField("Event type", "type", type, { placeholder: "Paused" }),
     ),
-    panel({ title: "Audit trail", tools: csvButton(desk, "trail", PATH, fields) }, list),
+    panel(
+      { title: "Audit trail", tools: csvButton(desk, "trail", PATH, { ...fields, ...BULK }) },
+      list,
+    ),
   ];
 }

@@ -4,7 +4,7 @@ import { randomHex } from "../verifier/bytes.js";
 
 const TIMEOUT_MS = 15_000;
 const UPLOAD_TIMEOUT_MS = 120_000;
-const MOST_CSV_PAGES = 2000;
+const MOST_CSV_PAGES = 1000;
 
 const asJson = (response) => response.json();
 

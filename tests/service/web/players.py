@@ -3,17 +3,12 @@
 import secrets
 from contextlib import closing, contextmanager
 from itertools import count
-from unittest.mock import patch
-
-from msgspec.structs import replace
 
 from service.casino import open_casino
 from service.game.replay import replay_seeds
-from service.player.commands import CashOut
 from service.player.dealer import Dealer
-from service.player.decide import decide
-from service.player.events import HandSettled
 from service.settings import Settings
+from tests.plant import overpaid_cash_out
 
 MARKUP = '<img src=x onerror="alert(1)"> é'
 
@@ -61,16 +56,9 @@ class Player:
 
     def play_overpaid(self, extra):
         """One hand that enters the log, well chained, with more paid than its cards earn."""
-
-        def overpay(*arguments):
-            return tuple(
-                replace(event, payout=event.payout + extra) if type(event) is HandSettled else event
-                for event in decide(*arguments)
-            )
-
         number = self.bet()["number"]
-        with self._casino() as casino, patch("service.store.players.decide", overpay):
-            casino.players.execute(self.id, CashOut(number, 2), f"player:{self.id}")
+        with self._casino() as casino:
+            overpaid_cash_out(casino, self.id, extra)
         return self.operator.get(f"{self.path}/hands/{number}")
 
     @contextmanager

@@ -9,7 +9,7 @@ import { limitColumns, restrictionOn } from "../ui/limits.js";
 import { pager } from "../ui/pager.js";
 import { link } from "./address.js";
 import { handsGrid } from "./hands.js";
-import { BULK, csvButton, handLink, panel, textField } from "./panels.js";
+import { csvButton, handLink, panel, textField } from "./panels.js";
 import { actionButton } from "./prompt.js";
 
 function actions(desk, { id, suspended }) {
@@ -69,7 +69,7 @@ async function statement(desk, id) {
     (lines) => grid("Statement", columns, lines, "Nothing moved in this period."),
   );
   return panel(
-    { title: "Statement", tools: csvButton(desk, `statement-${id}`, path, { ...range, ...BULK }) },
+    { title: "Statement", tools: csvButton(desk, `statement-${id}`, path, range) },
     list,
   );
 }

@@ -9,14 +9,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from redis import OutOfMemoryError
-from redis.crc import key_slot
 
+from ops.chaos.handovers import failing_over, migrating
 from ops.chaos.layouts import Servers
 from ops.chaos.nodes import Node, tear
 from ops.chaos.plan import Plan
 from ops.chaos.product import Product
-from ops.chaos.waiting import Stuck, wait_for
-from ops.local.processes import LOOPBACK
+from ops.chaos.waiting import Stuck
 from service.store.keys import keys_of
 
 # At one stroke, as a cursor and its results are only ever discarded together.
@@ -129,31 +128,14 @@ def kill_replica(scene: Scene) -> None:
 
 
 def fail_over(scene: Scene) -> None:
-    """The worst case: the replica is cut off first, so it lacks the primary's last writes."""
-    primary = scene.some_primary()
-    replica = scene.servers.replica_of(primary)
-    replica.ask("CONFIG", "SET", "masterauth", "wrong")
-    replica.ask("CLIENT", "KILL", "TYPE", "master")
-    scene.hold()
-    primary.kill()
-    replica.ask("CONFIG", "SET", "masterauth", scene.servers.site.password("replica"))
-    wait_for("a failover", lambda: replica.ask("ROLE")[0] == b"master")
-    primary.start()
+    with failing_over(scene.servers, scene.some_primary()):
+        scene.hold()
 
 
 def migrate_slot(scene: Scene) -> None:
-    """Move one shard's slot to another primary, in the steps that `redis-cli --cluster` takes."""
-    shard, primaries = scene.some_shard(), scene.servers.primaries()
-    slot, source = key_slot(keys_of(shard).stream.encode()), scene.servers.owner(shard)
-    target = scene.chance.choice([node for node in primaries if node is not source])
-    source_id, target_id = source.ask("CLUSTER", "MYID"), target.ask("CLUSTER", "MYID")
-    target.ask("CLUSTER", "SETSLOT", slot, "IMPORTING", source_id)
-    source.ask("CLUSTER", "SETSLOT", slot, "MIGRATING", target_id)
-    login = ("AUTH2", "admin", scene.servers.site.password("admin"))
-    while keys := source.ask("CLUSTER", "GETKEYSINSLOT", slot, 100):
-        source.ask("MIGRATE", LOOPBACK, target.port, "", 0, 60_000, *login, "KEYS", *keys)
-    for node in dict.fromkeys([target, source, *primaries]):
-        node.ask("CLUSTER", "SETSLOT", slot, "NODE", target_id)
+    """Some of a shard's keys stay on each of two primaries for a while."""
+    with migrating(scene.servers, scene.some_shard(), scene.chance):
+        scene.hold()
 
 
 _ANYWHERE = (

@@ -24,7 +24,7 @@ chmod 644 users.acl
 
 # The API, the workers and the command line. They may add to the log and read it, and no more.
 user tower TOWER_PASSWORD \
-  '%R~ft:log:* ~ft:index:* ~ft:view:* ~ft:fence:* ~ft:barrier:*' \
+  '%R~ft:log:* ~ft:index:* ~ft:view:* ~ft:barrier:*' \
   '+@read +@write -@dangerous -function +ping +select +wait' \
   '+role +info +config|get +acl|dryrun +cluster|slots' \
   '(~ft:* +eval +evalsha +xadd)'

@@ -1,0 +1,38 @@
+"""Short runs of the harness. `make chaos` is the long one."""
+
+import pytest
+
+from ops.chaos.faults import faults_for
+from ops.chaos.plan import Plan
+from ops.chaos.run import run, schedule
+from ops.chaos.safeguards import SAFEGUARDS, copy_code
+
+SHORT = {"commands": 500, "clients": 4, "shards": 2, "hold": 0.1, "patience": 60}
+
+
+def test_nothing_is_lost_or_doubled_through_one_fault_of_each_kind(tmp_path):
+    kinds = faults_for("local")
+    report = run(Plan(faults=len(kinds), **SHORT), tmp_path)
+    assert report.examples == []
+    assert report.faults == dict.fromkeys(kinds, 1)
+    assert report.stored_commands >= 500
+    assert report.tally["503"] > 0
+
+
+def test_the_harness_fails_when_the_server_forgets_its_command_ids(tmp_path):
+    plan = Plan(faults=3, layout="single", only=("drop-replies",), without="command-ids", **SHORT)
+    assert "refused-but-stored" in run(plan, tmp_path).violations
+
+
+@pytest.mark.parametrize("name", [name for name, it in SAFEGUARDS.items() if it.script])
+def test_each_safeguard_is_still_where_the_harness_looks_for_it(tmp_path, name):
+    script = (
+        copy_code(tmp_path, SAFEGUARDS[name]) / f"service/store/lua/{SAFEGUARDS[name].script}.lua"
+    )
+    assert not any(mark in script.read_text() for mark in SAFEGUARDS[name].cut)
+
+
+def test_the_seed_fixes_the_faults():
+    first, again, other = (schedule(Plan(seed=seed)) for seed in (1, 1, 2))
+    assert first == again != other
+    assert len(first) == 200

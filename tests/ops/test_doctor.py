@@ -52,7 +52,7 @@ def test_a_default_user_without_rights_is_a_danger_wherever_it_makes_a_restart_d
     (node,) = servers.nodes
     users = servers.site.folder / "users.acl"
     users.write_text(users.read_text().replace("default off ~* &* +@all", "default off"))
-    node.ask("ACL", "LOAD")
+    node.ask("ACL", "SETUSER", "default", "reset")
     found, keys = doctor(servers), node.ask("KEYS", "ft:log:*")
     node.kill()
     node.start()

@@ -68,7 +68,7 @@ def test_behind_sentinel_the_log_and_the_queue_follow_the_primary(tmp_path):
 def test_on_a_cluster_play_goes_on_through_a_migration_and_a_failover(tmp_path):
     with running(Clustered, tmp_path) as servers:
         world = world_on(servers)
-        players = [world.seat(name) for name in ("ada", "bo", "cy", "dee", "eve", "flo")]
+        players = [world.seat(f"p{n}") for n in range(6)]
         assert len({servers.owner(player.shard) for player in players}) == 3
         assert concerns(world) == set()
         assert concerns(world, replicas=0) == {("danger", "replicas")}

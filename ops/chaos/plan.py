@@ -18,7 +18,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     tls: bool = False
     only: tuple[str, ...] = ()
     without: str | None = None
-    clients: int = 16
+    clients: int = 32
     shards: int = 16
     hold: float = 1
     patience: float = 10

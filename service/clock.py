@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-Instant = Annotated[str, Meta(pattern=r"\A\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z\Z")]
+Instant = Annotated[str, Meta(pattern=r"(?a)^\d\d\d\d-\d\d-\d\dT\d\d:\d\d:\d\d\.\d\d\dZ\Z")]
 Clock = Callable[[], Instant]
 
 

@@ -6,8 +6,7 @@ import click
 
 from ops.options import json_option, print_json, with_casino
 from ops.preflight import warn_of_player_edges
-from schemas.requests import OptionalReasonRequest
-from service.api.reading import validated
+from ops.reasons import reason_option
 from service.casino import Casino
 from service.house.decide import ApplyTables
 from service.house.table_file import MAX_FILE_BYTES, read_tables
@@ -23,11 +22,10 @@ def tables() -> None:
 @tables.command()
 @click.argument("file", type=click.File("rb"))
 @with_casino
-@click.option("--reason", default="tables apply", help="Why, for the audit trail.")
+@reason_option(default="tables apply")
 @json_option
 def apply(casino: Casino, file: BinaryIO, reason: str, as_json: bool) -> None:
     """Record the new and changed tables in FILE, all or none. Others stay as they are."""
-    validated(OptionalReasonRequest(), {"reason": reason})
     wanted, before = read_tables(file.read(MAX_FILE_BYTES + 1)), casino.house.current().tables
     casino.house.execute(ApplyTables(tuple(wanted), reason), ACTOR)
     casino.house.wait_until_known()

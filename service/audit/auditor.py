@@ -3,6 +3,8 @@
 A fault is noted and the check goes on. Memory grows with players, not with events.
 """
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -28,15 +30,15 @@ NONSENSE = (ArithmeticError, LookupError, ValueError)
 
 
 class Audited(Struct, gc=False):
-    """A history as far as checked, and where its last event lies.
-
-    `due` is the type of event that must come next, if any, and `settled` the last hand that ended.
-    """
+    """A history as far as checked, the type of event that is `due` next, and where it ends."""
 
     player: Player
     due: str | None = "AccountOpened"
-    settled: int = 0
     position: int = 0
+
+    @property
+    def settled(self) -> int:
+        return self.player.hands_played - (self.player.open_hand is not None)
 
 
 class Auditor:
@@ -53,43 +55,40 @@ class Auditor:
             self.faults.append(Fault(FaultKind.UNREADABLE, str(error), self.shard, position))
             return None
 
-    def check(self, entry: Entry) -> None:
-        record = entry.record
-        audited = self.histories.get(record.history) or self._meet(entry)
-        player, head = audited.player, audited.player.head
-        if record.prev != head.hash or record.seq != head.seq + 1:
-            self._note_break(audited, entry)
-            if record.prev == head.hash:  # the right event under a wrong number
-                entry = replace(entry, record=replace(record, seq=head.seq + 1))
-            elif record.seq <= head.seq:
-                return
-        audited.position = entry.position
-        try:
-            if record.history == HOUSE:
-                check_house_event(entry, self.house)
-            else:
-                check_event(player, audited.due, record, self.house)
-        except Objection as objection:
-            self._note(objection.kind, str(objection), entry, objection.amount)
-        except (Refusal, *NONSENSE) as error:
-            detail = f"{record.type} should have been refused: {error}"
-            self._note(FaultKind.ILLEGAL_EVENT, detail, entry)
-        if record.history == HOUSE:
-            _pass_over(audited, entry)
-        else:
-            self._fold(audited, entry)
+    def check(self, entries: Iterable[Entry]) -> None:
+        histories, house = self.histories, self.house
+        for entry in entries:
+            record = entry.record
+            audited = histories.get(record.history) or self._meet(entry)
+            player = audited.player
+            if record.prev != player.head.hash or record.seq != player.head.seq + 1:
+                self._note_break(audited, entry)
+                if record.prev == player.head.hash:  # the right event under a wrong number
+                    entry = replace(entry, record=replace(record, seq=player.head.seq + 1))
+                elif record.seq <= player.head.seq:
+                    continue
+            audited.position = entry.position
+            try:
+                if record.history == HOUSE:
+                    _pass_over(audited, entry)
+                    check_house_event(entry, house)
+                else:
+                    check_event(player, audited.due, record, house)
+                    audited.player, audited.due = evolve(player, entry), due_after(record)
+            except (Objection, Refusal, *NONSENSE) as error:
+                self._object(error, audited, entry)
 
-    def _fold(self, audited: Audited, entry: Entry) -> None:
+    def _object(self, error: Exception, audited: Audited, entry: Entry) -> None:
+        """Note the fault, then take the event as it stands: the server has built on it."""
+        if isinstance(error, Objection):
+            self._note(error.kind, str(error), entry, error.amount)
+        else:
+            detail = f"{entry.record.type} should have been refused: {error}"
+            self._note(FaultKind.ILLEGAL_EVENT, detail, entry)
         try:
-            audited.player = player = evolve(audited.player, entry)
-        except (CorruptLog, *NONSENSE) as error:
-            if not self.faults or self.faults[-1].position != entry.position:
-                self._note(FaultKind.ILLEGAL_EVENT, str(error), entry)
+            audited.player, audited.due = evolve(audited.player, entry), due_after(entry.record)
+        except (CorruptLog, *NONSENSE):
             _pass_over(audited, entry)
-            return
-        audited.due = due_after(entry.record, player)
-        if (hand := player.hand) and hand.settled:
-            audited.settled = hand.bet.hand
 
     def _meet(self, entry: Entry) -> Audited:
         history = entry.record.history

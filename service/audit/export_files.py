@@ -2,12 +2,13 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 
 HISTORY_FILE = "history.jsonl"
 PROOF_FILE = "history.proof"
 MAX_LINE_BYTES = 4 << 20  # a longer line is read in pieces, each of them unreadable
-_CHUNK_BYTES = 1 << 18
+_CHUNK_BYTES = 1 << 16  # what its events become stays in the processor's cache
 
 
 def events_file(shard: int) -> str:
@@ -25,17 +26,15 @@ def shards_in(folder: Path) -> set[int]:
 
 
 def read_lines(path: Path) -> Iterator[list[bytes]]:
-    """A file's lines without their endings, some hundreds at a time. Blank ones may end it."""
+    """A file's lines without their endings, some at a time. Blank ones may end it."""
     with path.open("rb") as file:
         chunk = file.read(_CHUNK_BYTES).removeprefix(BOM_UTF8)
         while chunk := chunk + file.readline(MAX_LINE_BYTES):
             following = file.read(_CHUNK_BYTES)
             if not following.strip(b"\r\n"):
                 chunk, following = chunk.rstrip(b"\r\n"), b""
-            if b"\r" in chunk:
-                chunk = chunk.replace(b"\r\n", b"\n")
             if chunk:
-                yield chunk.removesuffix(b"\n").split(b"\n")
+                yield [line.rstrip(b"\r\n") for line in BytesIO(chunk)]
             chunk = following
 
 

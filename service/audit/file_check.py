@@ -20,7 +20,7 @@ from service.player.events import HandSettled, SeedCommitted, Transfer
 
 Progress = Callable[[int], object]  # told of each further count of bytes read
 
-_ONCE_ONLY = {SeedCommitted, *get_args(Transfer)}
+_WATCHED = {SeedCommitted, HandSettled, *get_args(Transfer)}
 
 
 class FileJob(Struct, frozen=True):
@@ -62,11 +62,9 @@ class _FileCheck:
         auditor, leaves = self._auditor, list(map(leaf_hash, lines))
         positions = range(self._tree.size + 1, self._tree.size + 1 + len(lines))
         entries = list(filter(None, map(auditor.read, positions, lines, leaves)))
-        for entry in entries:
-            auditor.check(entry)
+        auditor.check(entries)
         self._tree.extend(leaves)
-        self._uses.add([entry for entry in entries if type(entry.record.data) in _ONCE_ONLY])
-        self._count_hands(entries)
+        self._note_uses([entry for entry in entries if type(entry.record.data) in _WATCHED])
         if self._awaited:
             auditor.faults += self._broken_promises(entries)
         self._note(sorted(auditor.faults, key=lambda fault: fault.position or 0))
@@ -86,10 +84,12 @@ class _FileCheck:
         )
         return FileResult(self._tally, self._tree.size, self._tree.roots)
 
-    def _count_hands(self, entries: list[Entry]) -> None:
+    def _note_uses(self, entries: list[Entry]) -> None:
+        self._uses.add(entries)
         seeds = [e.server_seed for entry in entries if type(e := entry.record.data) is HandSettled]
         lost = seeds.count(None)
-        self._tally.counts.update(hands=len(seeds) - lost, lost_seeds=lost)
+        self._tally.counts["hands"] += len(seeds) - lost
+        self._tally.counts["lost_seeds"] += lost
 
     def _broken_promises(self, entries: list[Entry]) -> Iterator[Fault]:
         for entry in entries:

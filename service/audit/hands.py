@@ -19,7 +19,7 @@ def check_settlement(hand: Hand, settled: HandSettled) -> None:
         outcome, owed = Outcome.VOID, void_payout(hand)
     else:
         outcome, owed = ending(hand.rows) or Outcome.CASHED_OUT, hand.rows[-1].payout
-    if (settled.outcome, settled.payout) != (outcome, owed):
+    if settled.outcome is not outcome or settled.payout != owed:
         raise Objection(
             FaultKind.WRONG_PAYOUT,
             f"The log has {settled.outcome}, paying {settled.payout};"

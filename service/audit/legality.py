@@ -11,7 +11,7 @@ from service.audit.faults import FaultKind, Objection
 from service.audit.hands import check_settlement
 from service.clock import later
 from service.game.tables import Table
-from service.game.tower import FIRST_ROW, LAST_ROW, Outcome, Rules, Terms, ending
+from service.game.tower import FIRST_ROW, LAST_ROW, Outcome, Rules, Terms
 from service.house import guards as house_guards
 from service.house.events import HouseEvent
 from service.house.state import House, Retirement
@@ -28,24 +28,26 @@ def check_event(player: Player, due: str | None, record: Record, house: Timeline
 
     `due` is the type of event that must come next, if the last one left a command unfinished.
     """
-    if due is not None and record.type != due:
+    event = record.data
+    if due is not None and type(event).__name__ != due:
         raise _illegal(f"{record.type} stands where {due} belongs.")
     if record.at < player.head.at:
         raise _backwards(player.head.at, record)
-    match event := record.data:
-        case events.RowDealt():
-            _check_row(_open_hand(player, event.hand), event)
-        case events.SeedCommitted():
-            _check_commitment(player, event, house)
-        case events.BetPlaced():
-            _check_bet(player, event, _house_then(player, event, house), record.at)
-        case events.HandSettled():
-            _check_end(player, event, due, house)
-        case events.CashedOut():
-            if event.row != len(_open_hand(player, event.hand).rows) + 1:
-                raise _illegal(f"The hand does not stand at row {event.row}, which is cashed out.")
-        case _:
-            _check_account(player, record, house)
+    # Not `match`: every event comes here, and class patterns are several times slower.
+    if type(event) is events.RowDealt:
+        if not len(_open_hand(player, event.hand).rows) + FIRST_ROW == event.row <= LAST_ROW:
+            raise _illegal(f"Row {event.row} is dealt out of turn.")
+    elif type(event) is events.SeedCommitted:
+        _check_commitment(player, event, house)
+    elif type(event) is events.BetPlaced:
+        _check_bet(player, event, _house_then(player, event, house), record.at)
+    elif type(event) is events.HandSettled:
+        _check_end(player, event, due, house)
+    elif type(event) is events.CashedOut:
+        if event.row != len(_open_hand(player, event.hand).rows) + 1:
+            raise _illegal(f"The hand does not stand at row {event.row}, which is cashed out.")
+    else:
+        _check_account(player, record, house)
 
 
 def check_house_event(entry: Entry, house: Timeline | None) -> None:
@@ -63,11 +65,12 @@ def check_house_event(entry: Entry, house: Timeline | None) -> None:
     house_guards.check(before, record.data)
 
 
-def due_after(record: Record, player: Player) -> str | None:
-    """The type of event that must follow `record`, which `player` includes."""
-    if isinstance(record.data, events.RowDealt):
-        return "HandSettled" if player.hand and ending(player.hand.rows) else None
-    return _FOLLOWS.get(type(record.data))
+def due_after(record: Record) -> str | None:
+    """The type of event that must follow `record`."""
+    event = record.data
+    if type(event) is events.RowDealt:
+        return "HandSettled" if event.row >= LAST_ROW or (event.burned and event.fell) else None
+    return _FOLLOWS.get(type(event))
 
 
 _FOLLOWS: dict[type, str] = {
@@ -100,11 +103,6 @@ def _check_account(player: Player, record: Record, house: Timeline | None) -> No
                 raise _illegal("A looser limit waits 24 hours, and a tighter one starts at once.")
         case events.SelfExcluded(until):
             guards.check_exclusion(player, until)
-
-
-def _check_row(hand: Hand, event: events.RowDealt) -> None:
-    if event.row != len(hand.rows) + FIRST_ROW or event.row > LAST_ROW:
-        raise _illegal(f"Row {event.row} is dealt out of turn.")
 
 
 def _check_commitment(player: Player, event: events.SeedCommitted, house: Timeline | None) -> None:
@@ -155,8 +153,8 @@ def _retirement(
 
 
 def _open_hand(player: Player, number: int) -> Hand:
-    hand = player.open_hand
-    if hand is None or hand.number != number:
+    hand = player.hand
+    if hand is None or hand.settled or hand.bet.hand != number:
         raise _illegal(f"Hand {number} is not open.")
     return hand
 

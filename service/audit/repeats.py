@@ -13,7 +13,7 @@ from pathlib import Path
 from service.audit.faults import Fault, FaultKind
 from service.audit.report import MOST_FAULTS
 from service.log.records import Entry, player_of
-from service.player.events import SeedCommitted
+from service.player.events import SeedCommitted, Transfer
 
 _SEED, _REFERENCE = "s", "r"
 
@@ -29,11 +29,12 @@ class Uses:
         rows = []
         for entry in entries:
             record, event = entry.record, entry.record.data
-            if isinstance(event, SeedCommitted):
+            if type(event) is SeedCommitted:
                 key, number = _SEED + event.commitment, event.hand
+            elif isinstance(event, Transfer):
+                key, number = f"{_REFERENCE}{record.history} {event.reference}", record.seq
             else:
-                key = f"{_REFERENCE}{record.history} {getattr(event, 'reference', '')}"
-                number = record.seq
+                continue
             rows.append((key, record.at, self._shard, entry.position, record.history, str(number)))
         self._database.executemany("INSERT INTO uses VALUES (?, ?, ?, ?, ?, ?)", rows)
 

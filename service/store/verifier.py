@@ -39,8 +39,7 @@ class Verifier:
         read = (auditor.read(position, raw, leaf_hash(raw)) for position, raw in batch.lines)
         entries = [entry for entry in read if entry]
         auditor.histories = self._load(keys, sorted({entry.record.history for entry in entries}))
-        for entry in entries:
-            auditor.check(entry)
+        auditor.check(entries)
         states = {name: msgspec.json.encode(state) for name, state in auditor.histories.items()}
         return [
             *set_fields(keys.view(self.name, "histories"), states),

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from datetime import date, timedelta
 
 import pytest
 from playwright.sync_api import expect
@@ -155,6 +156,12 @@ def test_an_empty_period_says_so(desk):
     expect(region(desk, "Play by day")).to_contain_text("No hands were settled in this period.")
     go(desk, "Closed days")
     expect(region(desk, "Closed days")).to_contain_text("No day of this period has been closed.")
+
+
+def test_a_screen_left_open_moves_on_at_midnight(desk):
+    today = date.fromisoformat(desk.locator("[name=to]").input_value())
+    desk.clock.fast_forward("24:00:00")
+    expect(desk.locator("[name=to]")).to_have_value(str(today + timedelta(days=1)))
 
 
 def test_figures_that_cannot_be_refreshed_are_marked_as_old(desk):

@@ -197,6 +197,26 @@ def test_a_commitment_that_this_tab_never_saw_is_not_vouched_for(page, player):
     expect_checks(page, "Not checked", "Passed", "Passed")
 
 
+def test_without_the_browsers_cryptography_nothing_is_called_verified(page, player):
+    page.evaluate("delete Crypto.prototype.subtle")
+    bet(page)
+    button(page, "Cash out").click()
+    expect_checks(page, "Not checked")
+
+
+def test_amounts_are_shown_and_typed_in_the_stores_currency(stack, page):
+    def in_euros(route):
+        route.fulfill(json=route.fetch().json() | {"currency": "EUR", "decimals": 2})
+
+    player = Player(stack)
+    page.route("**/v1/house*", in_euros)
+    page.goto(player.link)
+    page.get_by_label("Stake").fill("1.35")
+    bet(page)
+    expect(page.locator("#stack")).to_have_text("1.65 EUR")
+    assert player.now["hand"]["stake"] == 135
+
+
 def test_players_can_limit_and_exclude_themselves(page, player):
     button(page, "Limits").click()
     page.get_by_label("At most").fill("10")

@@ -41,7 +41,9 @@ function showView() {
     tab.href = addressOf(tab.dataset.view);
     tab.ariaCurrent = tab.dataset.view === viewName() ? "page" : "false";
   }
-  for (const [name, date] of Object.entries(range)) byId("range").elements[name].value = date;
+  for (const [name, date] of Object.entries(range))
+    byId("range").elements[name].defaultValue = date;
+  byId("range").reset();
   byId("range").hidden = undated;
   fill(byId("view-title"), title);
   document.title = `${title} · Ops · Fortune’s Tower`;
@@ -108,7 +110,10 @@ addEventListener("hashchange", () => {
 });
 setInterval(() => {
   const wanted = desk && byId("hold").ariaPressed !== "true" && !VIEWS[viewName()].still;
-  if (wanted) screen.tick();
+  if (!wanted) return;
+  // Unless dates were chosen, a screen left open moves on at midnight.
+  if (here().to === byId("range").elements.to.defaultValue) screen.tick();
+  else showView();
 }, REFRESH_MS);
 
 const tabs = Object.entries(VIEWS).filter(([, { unlisted }]) => !unlisted);

@@ -44,6 +44,7 @@ function emptyLine(number) {
   return line(number, { empty: true }, places, el("span", { class: "unseen" }, "not dealt"));
 }
 
+/** `below` is the newest row, if it lies under this one: the cards that burned it are marked. */
 function cardsOf(view, row, below) {
   const burns = (card, at) => below?.burned.includes(at) && below.cards[at] === card;
   return row.cards.map((card, at) => {
@@ -79,7 +80,7 @@ function dealtLine(view, row) {
   return line(
     row.row,
     flags,
-    cardsOf(view, row, rows[row.row - 1]),
+    cardsOf(view, row, row === rows.at(-2) ? rows.at(-1) : null),
     el("b", {}, el("span", { class: "unseen" }, "pays "), money.plain(row.payout)),
     el(
       "span",

@@ -1,6 +1,7 @@
 """Cards and their notation. A card is its rank, 1 to 7; a Hero is 0 and is worth nothing."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 HERO = 0
 RANKS = range(1, 8)
@@ -10,10 +11,12 @@ Cards = tuple[int, ...]
 
 def fresh_deck(copies: int, heroes: int) -> list[int]:
     """A deck in the order that the shuffle starts from: the 1s, on to the 7s, then the Heroes."""
-    deck: list[int] = []
-    for rank in RANKS:
-        deck += [rank] * copies
-    return deck + [HERO] * heroes
+    return list(_ordered(copies, heroes))
+
+
+@lru_cache
+def _ordered(copies: int, heroes: int) -> Cards:
+    return (*(rank for rank in RANKS for _ in range(copies)), *[HERO] * heroes)
 
 
 def write_cards(cards: Iterable[int]) -> str:

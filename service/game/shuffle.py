@@ -24,9 +24,9 @@ def hmac_sha256(key: bytes, message: str) -> bytes:
 
 def words(server_seed: str, client_seed: str, nonce: int) -> Iterator[int]:
     """The endless stream of 32-bit words that the seeds stand for."""
+    key = server_seed.encode()
     for block in count():
-        message = f"{client_seed}:{nonce}:{block}"
-        yield from _words_of_block(hmac_sha256(server_seed.encode(), message))
+        yield from _words_of_block(hmac_sha256(key, f"{client_seed}:{nonce}:{block}"))
 
 
 def draw(pool: list[int], stream: Iterator[int], wanted: int) -> Cards:
@@ -34,7 +34,7 @@ def draw(pool: list[int], stream: Iterator[int], wanted: int) -> Cards:
     drawn = []
     for left in range(len(pool), len(pool) - wanted, -1):
         scaled = next(stream) * left
-        while scaled % _WORD < _WORD % left:
+        while (low := scaled & (_WORD - 1)) < left and low < _WORD % left:
             scaled = next(stream) * left
         drawn.append(pool.pop(scaled >> 32))
     return tuple(drawn)

@@ -80,17 +80,18 @@ def ending(rows: Sequence[Row]) -> Outcome | None:
 def next_row(terms: Terms, stake: int, above: Sequence[Row], deck: Cards) -> Row:
     """Deal and score the row under `above`. `deck` is the hand's cards in deal order."""
     number = len(above) + FIRST_ROW
-    cards = dealt = deck[cards_through(number - 1) : cards_through(number)]
+    end = cards_through(number)
+    cards = dealt = deck[end - number : end]
     burned = _burned(above[-1].cards, cards) if above else ()
     gate_at = None
-    if _falls(cards, burned) and spent_gate(above) is None:
+    if burned and _falls(cards, burned) and spent_gate(above) is None:
         gate_at = burned[0]
         cards = (*dealt[:gate_at], deck[0], *dealt[gate_at + 1 :])
         burned = _burned(above[-1].cards, cards)
 
     classic = terms.rules is Rules.CLASSIC
     multiplier = above[-1].multiplier if classic and above else 1
-    if _falls(cards, burned):
+    if burned and _falls(cards, burned):
         return Row(number, dealt, cards, gate_at, burned, 0, multiplier, 0, 0)
 
     if cards.count(cards[0]) == number:
@@ -111,7 +112,7 @@ def build(terms: Terms, stake: int, deck: Cards) -> tuple[Row, ...]:
     """Every row that `deck` holds, down to where the tower ends or the cards run out."""
     rows: list[Row] = []
     for number in range(FIRST_ROW, LAST_ROW + 1):
-        if len(deck) < cards_through(number) or (rows and rows[-1].fell):
+        if len(deck) < cards_through(number) or (rows and rows[-1].burned and rows[-1].fell):
             break
         rows.append(next_row(terms, stake, rows, deck))
     return tuple(rows)

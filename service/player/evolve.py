@@ -10,6 +10,8 @@ from service.player import events
 from service.player.limits import with_limit
 from service.player.state import Hand, Player
 
+_IN_A_HAND = {events.RowDealt, events.CashedOut, events.HandSettled}
+
 
 def replay(player: Player, entries: Iterable[Entry]) -> Player:
     """Raises CorruptLog if the entries do not continue the player's chain."""
@@ -20,36 +22,34 @@ def replay(player: Player, entries: Iterable[Entry]) -> Player:
 
 
 def evolve(player: Player, entry: Entry) -> Player:
-    record = entry.record
+    """Every replayed or verified event comes here, and `type(…) is` beats a class pattern."""
+    record, event = entry.record, entry.record.data
     head = Head(record.seq, entry.hash, record.at)
-    match event := record.data:
-        case events.RowDealt():
-            hand = _hand_of(player, record)
-            rows = (*hand.rows, Row(*astuple(event)[:-1]))
-            hand = replace(hand, rows=rows, at=record.at, seqs=(*hand.seqs, record.seq))
-            return replace(player, head=head, hand=hand)
-        case events.SeedCommitted():
-            return replace(player, head=head, seed=event, seed_seq=record.seq)
-        case events.BetPlaced():
-            hand = _new_hand(player, record, event)
-            stack = player.stack - event.stake
-            return replace(player, head=head, hand=hand, stack=stack, house_seq=event.house_seq)
-        case events.HandSettled():
-            hand = _hand_of(player, record)
-            seqs = (*hand.seqs, record.seq)
-            return replace(
-                player,
-                head=head,
-                hand=replace(hand, settled=event, at=record.at, actor=record.actor, seqs=seqs),
-                seed=None,
-                stack=player.stack + event.payout,
-                lost=player.lost.plus(hand.bet.stake - event.payout, record.at),
-            )
-        case events.CashedOut():
-            hand = _hand_of(player, record)
-            return replace(player, head=head, hand=replace(hand, seqs=(*hand.seqs, record.seq)))
-        case _:
-            return _evolve_account(replace(player, head=head), record)
+    if type(event) is events.SeedCommitted:
+        return replace(player, head=head, seed=event, seed_seq=record.seq)
+    if type(event) is events.BetPlaced:
+        placed, stack = _new_hand(player, record, event), player.stack - event.stake
+        return replace(player, head=head, hand=placed, stack=stack, house_seq=event.house_seq)
+    if type(event) not in _IN_A_HAND:
+        return _evolve_account(replace(player, head=head), record)
+
+    hand = player.hand
+    if hand is None or hand.settled:
+        raise CorruptLog(f"{record.history} has {record.type} at {record.seq}, with no hand open.")
+    seqs = (*hand.seqs, record.seq)
+    if type(event) is events.RowDealt:
+        rows = (*hand.rows, Row(*astuple(event)[:-1]))
+        return replace(player, head=head, hand=replace(hand, rows=rows, at=record.at, seqs=seqs))
+    if type(event) is events.HandSettled:
+        return replace(
+            player,
+            head=head,
+            hand=replace(hand, settled=event, at=record.at, actor=record.actor, seqs=seqs),
+            seed=None,
+            stack=player.stack + event.payout,
+            lost=player.lost.plus(hand.bet.stake - event.payout, record.at),
+        )
+    return replace(player, head=head, hand=replace(hand, seqs=seqs))
 
 
 def _evolve_account(player: Player, record: Record) -> Player:
@@ -88,9 +88,3 @@ def _new_hand(player: Player, record: Record, bet: events.BetPlaced) -> Hand:
     commitment = player.seed.commitment if player.seed else ""
     seqs = (player.seed_seq, record.seq)
     return Hand(bet, commitment, player.stack, record.at, record.at, record.actor, seqs)
-
-
-def _hand_of(player: Player, record: Record) -> Hand:
-    if player.hand is None or player.hand.settled:
-        raise CorruptLog(f"{record.history} has {record.type} at {record.seq}, with no hand open.")
-    return player.hand

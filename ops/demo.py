@@ -8,6 +8,7 @@ from datetime import timedelta
 from service.casino import Casino, open_casino
 from service.clock import Instant, later
 from service.game.tables import Table
+from service.game.tower import spent_gate
 from service.player import commands
 from service.player.decide import DEMO_PROVIDER
 from service.player.state import Player
@@ -15,6 +16,7 @@ from service.player.state import Player
 DEMO_DAYS = 7
 ACTOR = "system:demo"
 _BOTS = 12
+_WORTH_KEEPING = 10  # points
 _HANDS_A_VISIT = (6, 18)
 _LAST_VISIT_HOUR = 23  # a visit takes under an hour, so the week ends before now
 
@@ -49,18 +51,21 @@ class _Regular:
         for _ in range(random.randint(*_HANDS_A_VISIT)):
             stake = table.min_stake * random.randint(1, 3)
             if stake <= min(self._player.stack, table.max_stake):
-                self._play_hand(stake, stop_at=random.choice((3, 4, 4, 5, 5, 6, 8)))
+                self._play_hand(stake, goal=random.choice((15, 20, 30, 60)))
         self._do(commands.Leave())
         if (won := self._player.purse - table.max_buy_in) > 0:
             self._do(commands.Withdraw(won, f"out-{reference}", DEMO_PROVIDER))
 
-    def _play_hand(self, stake: int, stop_at: int) -> None:
+    def _play_hand(self, stake: int, goal: int) -> None:
+        """Deal on towards `goal` points while the Gate can still save a row."""
         commitment = self._player.seed.commitment if self._player.seed else ""
         self._do(commands.Bet(stake, secrets.token_hex(8), commitment))
         while hand := self._player.open_hand:
-            row = hand.rows[-1].row
-            deal = commands.Deal(hand.number, row + 1)
-            self._do(deal if row < stop_at else commands.CashOut(hand.number, row))
+            last = hand.rows[-1]
+            if last.points < (goal if spent_gate(hand.rows) is None else _WORTH_KEEPING):
+                self._do(commands.Deal(hand.number, last.row + 1))
+            else:
+                self._do(commands.CashOut(hand.number, last.row))
 
     def _do(self, command: commands.PlayerCommand) -> None:
         self._now = later(self._now, timedelta(seconds=random.uniform(2, 12)))

@@ -79,5 +79,5 @@ def test_an_installed_copy_plays_a_hand_outside_the_checkout(source, clone, tmp_
         assert seat.objection(seat.cash_out(seat.bet(15))) is None
         eventually(lambda: player.get(f"{seat.path}/hands/1")["verification"] == "verified")
         with closing(Client(up.url)) as browser:
-            for page in ("/", "/replay", "/ops"):
+            for page in ("/", "/replay", "/replay/offline", "/ops"):
                 assert b"<script" in browser.send("GET", page)

@@ -27,9 +27,9 @@ def move_durably(source: Path, target: Path) -> None:
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Make the file if need be, and wait to be the one process that holds it."""
+def locked(path: Path, wait: bool = True) -> Iterator[None]:
+    """Make the file if need be, and be the one process that holds it, or raise BlockingIOError."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "ab") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+        fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
         yield

@@ -1,5 +1,7 @@
 """The tasks that keep the log honest: verify, sign, scrub, and sweep after a retired seed key."""
 
+from contextlib import suppress
+
 import structlog
 
 from service.casino import Casino
@@ -22,8 +24,9 @@ def tasks(casino: Casino) -> list[Task]:
 
 
 def _sign(casino: Casino) -> None:
-    for shard, error in casino.notary.sign(JOB_SECONDS).items():
-        structlog.get_logger().error("shard not signed", shard=shard, detail=str(error))
+    with suppress(BlockingIOError):  # a twin is signing
+        for shard, error in casino.notary.sign(JOB_SECONDS).items():
+            structlog.get_logger().error("shard not signed", shard=shard, detail=str(error))
 
 
 def _sweep(sweep: Sweep) -> None:

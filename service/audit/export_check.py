@@ -14,8 +14,8 @@ from service.audit.report import Report, Tally, report_on
 from service.audit.trust import rotations_in, store_of, successors
 from service.house.events import DayClosed, LogRestored
 from service.house.timeline import Timeline
-from service.log.checkpoints import Checkpoint, open_checkpoint, read_checkpoint
-from service.log.notes import InvalidLogKey, InvalidNote, VerifierKey
+from service.log.checkpoints import Checkpoint, read_checkpoint
+from service.log.notes import InvalidLogKey, InvalidNote, VerifierKey, open_note
 from service.log.records import shard_of
 
 RunJobs = Callable[[Sequence[FileJob]], list[FileResult]]
@@ -82,11 +82,14 @@ class ExportCheck:
         for shard in range(0 if self._is_other_store() else self._shards):
             name = files.checkpoint_file(shard)
             try:
-                checkpoint = open_checkpoint(files.read_note(self._folder / name), keys)
+                note = files.read_note(self._folder / name)
+                if (checkpoint := read_checkpoint(note)).shard == shard:
+                    open_note(note, keys)
             except FileNotFoundError:
                 continue
             except InvalidNote as error:
-                self._note(FaultKind.BAD_SIGNATURE, str(error), shard, name)
+                blind = "" if self._house.entries else " Only shard 0 could name a later key."
+                self._note(FaultKind.BAD_SIGNATURE, f"{error}{blind}", shard, name)
                 continue
             if (checkpoint.store, checkpoint.shard) != (store_of(self._key), shard):
                 detail = f"This checkpoint is of shard {checkpoint.shard} of {checkpoint.store}."

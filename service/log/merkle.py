@@ -106,11 +106,9 @@ def is_included(leaf: bytes, index: int, size: int, root: bytes, proof: Sequence
 def is_consistent(
     old: int, old_root: bytes, new: int, new_root: bytes, proof: Sequence[bytes]
 ) -> bool:
-    """Every tree extends the empty one, with an empty proof."""
-    if not 0 <= old <= new or len(proof) != len(spans := consistency_spans(old, new)):
+    """No proof starts from the empty tree: it would hold for any root at all."""
+    if not 0 < old <= new or len(proof) != len(spans := consistency_spans(old, new)):
         return False
-    if old == 0:
-        return old_root == EMPTY_ROOT and (new > 0 or new_root == EMPTY_ROOT)
     before = after = old_root
     for (start, end), sibling in zip(spans, proof, strict=True):
         if end == old:

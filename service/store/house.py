@@ -40,6 +40,8 @@ class HouseStore:
         """The house's whole history, as it stands now."""
         timeline = self._read()
         if not timeline.entries:
+            if self._log.scan(0, 0, 1):
+                raise IndexIncomplete(0)
             raise NoStore("This Redis holds no store. Run `init`, or `restore` an export.")
         return timeline
 

@@ -44,12 +44,13 @@ class Notary:
     def sign(self, seconds: float = math.inf) -> dict[int, CorruptLog]:
         """Sign the log as it stands, where the tree catches up with it in about `seconds`.
 
-        A damaged shard keeps its last checkpoint. Gives each such shard's fault.
+        A damaged shard keeps its last checkpoint. Gives each such shard's fault. With a time limit
+        it does not wait for another signer, and raises BlockingIOError.
         """
         sizes = self._log.sizes()  # a shard only ever ends between commands, and so does each size
         catch_up(self._log, self._tree, seconds)
         hashed = cursors(self._log, self._tree.name)
-        with locked(self._folder.lock):
+        with locked(self._folder.lock, wait=seconds == math.inf):
             saved, house = self._folder.read(), self._house.refresh().latest
             self._log.check_not_behind()
             earlier, signer = list(self._earlier(saved, house)), self._vault.signer(house)
@@ -75,7 +76,7 @@ class Notary:
         root = self._tree.root(olds[0].shard, size)
         for old in olds:
             proof = self._tree.consistency(old.shard, old.size, size)
-            if not is_consistent(old.size, old.root, size, root, proof):
+            if old.size and not is_consistent(old.size, old.root, size, root, proof):
                 raise CorruptLog(f"Its first {old.size} events are not those that were signed.")
         return msgspec.structs.replace(olds[0], size=size, root=root)
 

@@ -69,7 +69,7 @@ def advance(log: Log, reader: Reader, shard: int) -> bool:
 def read_cursor(log: Log, reader: str, shard: int) -> Cursor | None:
     """None while the shard is being rebuilt."""
     keys, key = keys_of(shard), cursor_key(reader, shard)
-    position, build = log.connection.run([("GET", key), ("GET", keys.build)])
+    build, position = log.connection.run([("GET", keys.build), ("GET", key)])
     cursor = Cursor(keys, key, int(position or 0), build or b"")
     return None if cursor.build.startswith(REBUILDING) else cursor
 

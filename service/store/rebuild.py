@@ -54,7 +54,8 @@ class Rebuild:
             writes = (self._index(*history, unix_time(now)) for history in histories.items())
             self._step(list(chain.from_iterable(writes)))
             size = page[-1][0]
-        self._step([("HSET", self._keys.heads, "indexed", size)], done=True)
+        heads = self._keys.heads
+        self._step([("HSET", heads, "indexed", size) if size else ("UNLINK", heads)], done=True)
 
     def _wipe(self) -> None:
         keys = self._keys

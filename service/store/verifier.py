@@ -12,7 +12,7 @@ from service.player.state import Hand
 from service.store.findings import recording
 from service.store.house import HouseStore
 from service.store.keys import ShardKeys
-from service.store.log import Log
+from service.store.log import IndexIncomplete, Log
 from service.store.readers import Batch, cursor_key
 from service.store.scripts import Command, set_fields
 
@@ -64,7 +64,7 @@ class Verifier:
                 ("HMGET", keys.view(self.name, "failed"), *fields),
             ]
         )
-        checked = _audited.decode(state).settled if state else 0
+        checked = _read(keys, state).settled if state else 0
         return [_verdict(hand, checked, bad) for hand, bad in zip(hands, failed, strict=True)]
 
     def _load(self, keys: ShardKeys, histories: list[str]) -> dict[str, Audited]:
@@ -72,11 +72,18 @@ class Verifier:
             return {}
         states = self._log.connection.call("HMGET", keys.view(self.name, "histories"), *histories)
         pairs = zip(histories, states, strict=True)
-        return {history: _audited.decode(state) for history, state in pairs if state}
+        return {history: _read(keys, state) for history, state in pairs if state}
 
     def _record(self, keys: ShardKeys, faults: list[Fault]) -> list[Command]:
         failed = {f"{f.player} {f.hand}": 1 for f in faults if f.hand}
         return [*recording(keys, faults), *set_fields(keys.view(self.name, "failed"), failed)]
+
+
+def _read(keys: ShardKeys, state: bytes) -> Audited:
+    try:
+        return _audited.decode(state)
+    except ValueError:
+        raise IndexIncomplete(keys.shard) from None
 
 
 def _verdict(hand: Hand, checked: int, failed: bytes | None) -> Verification:

@@ -1,7 +1,7 @@
 """A column of dates, however it is spelled, as UTC days.
 
 `03/04/2026` has two readings. It takes the order that the rest of the column shows, or else the
-only one that falls in the period asked for. It is never guessed.
+one that puts the most rows in the period asked for. Failing both, it is refused.
 """
 
 import re
@@ -55,7 +55,8 @@ def dates(column: Column, order: DateOrder | None, period: Period | None) -> lis
     orders = [o for o in _ORDERED if all(o in r for _, _, r in ordered)]
     if period and len(orders) > 1:
         near = period.widened(1)
-        orders = [o for o in orders if any(r[o] in near for _, _, r in ordered)] or orders
+        within = {o: sum(r[o] in near for _, _, r in ordered) for o in orders}
+        orders = [o for o in orders if within[o] == max(within.values())]
     for row, cell, reading in ordered:
         days = sorted({reading[o] for o in orders} or set(reading.values()))
         if len(days) > 1:

@@ -179,7 +179,8 @@ def test_a_date_is_its_utc_day_however_it_is_spelled(cell):
 def test_day_and_month_are_told_apart_by_the_column_the_period_or_the_sender():
     assert days("03/04/2026", "13/04/2026") == ["2026-04-03", "2026-04-13"]
     assert days("03/04/2026", "03/14/2026") == ["2026-03-04", "2026-03-14"]
-    assert days("03/04/2026", period=Period(date(2026, 4, 1), date(2026, 4, 30))) == ["2026-04-03"]
+    april = Period(date(2026, 4, 1), date(2026, 4, 30))
+    assert days("03/04/2026", "04/04/2026", period=april) == ["2026-04-03", "2026-04-04"]
     assert days("03/04/2026", date_order="mdy") == ["2026-03-04"]
     assert days("03.04.2026", "04/04/2026") == ["2026-04-03", "2026-04-04"]
 

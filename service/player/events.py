@@ -10,7 +10,6 @@ from service.clock import Instant
 from service.game.tower import Outcome, Row, Rules, Terms
 
 Positive = Annotated[int, Meta(ge=1)]
-Count = Annotated[int, Meta(ge=0, le=MAX_COPIES)]
 
 
 class LimitKind(StrEnum):
@@ -68,8 +67,8 @@ class BetPlaced(Struct, frozen=True):
     hand: int
     table: str
     rules: Rules
-    copies: Count
-    heroes: Count
+    copies: Annotated[int, Meta(ge=1, le=MAX_COPIES)]
+    heroes: Annotated[int, Meta(ge=0, le=MAX_COPIES)]
     par: Positive
     stake: Positive
     client_seed: str

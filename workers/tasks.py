@@ -25,7 +25,7 @@ def reading(log: Log, reader: Reader) -> Task:
     return Task(
         reader.name,
         run=lambda: catch_up(log, reader, JOB_SECONDS),
-        every=0.5,
+        every=1,
         due=lambda: any(lags(log, reader.name)),
         reader=reader,
     )

@@ -11,14 +11,13 @@ from typing import Literal
 
 from schemas.fields import MAX_AMOUNT
 from service.ledger.money import Money
-from service.ledger.statements.columns import Column
-from service.ledger.statements.grid import Cell, unreadable
+from service.ledger.statements.grid import Cell, Column, unreadable
 
 DecimalMark = Literal["point", "comma"]
 
 _UNIT = r"[A-Z]{0,2}[$€£¥₹]|[A-Za-z]{3,12}"
 _AMOUNT = re.compile(
-    rf"(?P<before>[-+(]?) ?(?P<prefix>{_UNIT})? ?(?P<inside>[-+(]?)"
+    rf"'?(?P<before>[-+(]?) ?(?P<prefix>{_UNIT})? ?(?P<inside>[-+(]?)"
     r"(?P<number>[.,]?\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d\d?)?)"
     rf" ?(?P<suffix>{_UNIT})? ?(?P<after>[-)]?)",
     re.ASCII,

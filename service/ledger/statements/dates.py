@@ -12,8 +12,7 @@ from functools import lru_cache
 from typing import Literal
 
 from service.ledger.period import Period
-from service.ledger.statements.columns import Column
-from service.ledger.statements.grid import Cell, unreadable
+from service.ledger.statements.grid import Cell, Column, unreadable
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 Readings = dict[DateOrder | None, date]  # None: the spelling leaves no doubt
@@ -21,10 +20,14 @@ Readings = dict[DateOrder | None, date]  # None: the spelling leaves no doubt
 _PLAUSIBLE = Period(date(2000, 1, 1), date(2199, 12, 31))
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _TIME = re.compile(
-    r"(?:T|,? (?:at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::\d\d(?:[.,]\d+)?)? ?(?P<half>[AP]M)?"
-    r" ?(?:[A-Z]{1,4})? ?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?$",
+    r"(?:T|,? (?:at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::\d\d(?:[.,]\d+)?)?"
+    r" ?(?:(?P<half>[AP])\.?M\b\.?)?"
+    r" ?(?:[A-Z]{1,4})? ?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
+    r"(?: ?[(\[]?[A-Z][A-Z/_]+[)\]]?)?"  # the zone's name
+    r"(?P<year> \d{4})?$",  # as in Fri Dec 25 09:00:00 UTC 2026
     re.IGNORECASE,
 )
+_COMPACT = re.compile(r"(2\d{7})(?:[T ]|(?=\d{6}$))(\d.*)")  # 20261225T0900Z, 20261225090000
 _FILLER = re.compile(
     r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|(?<=sep)t\b", re.I
 )
@@ -65,21 +68,31 @@ def dates(column: Column, order: DateOrder | None, period: Period | None) -> lis
     return [r.get(orders[0] if orders else None) or next(iter(r.values())) for r in readings]
 
 
-def _readings(row: int, cell: Cell, order: DateOrder | None) -> Readings:
+def possible_days(cell: Cell, order: DateOrder | None = None) -> Readings:
+    """None at all, if it is no date."""
     text = " ".join(str(cell).split())
-    with suppress(ValueError, OverflowError, OSError):
-        if len(text) < 60 and (found := _parse(text, order)):
-            return found
+    try:
+        return _parse(text, order) if len(text) < 60 else {}
+    except (ValueError, OverflowError, OSError):
+        return {}
+
+
+def _readings(row: int, cell: Cell, order: DateOrder | None) -> Readings:
+    if found := possible_days(cell, order):
+        return found
     written = f" in the order {order}" if order else ""
     raise unreadable(row, "date", cell, f"is not a date{written}. Write it like 2026-12-25")
 
 
 def _parse(text: str, order: DateOrder | None) -> Readings:
-    if re.fullmatch(r"\d+([.,]\d+)?", text):
-        found: Readings = {None: _from_number(Decimal(text.replace(",", ".")))}
+    if compact := _COMPACT.fullmatch(text):
+        moment = datetime.fromisoformat("T".join(compact.groups()))
+        found: Readings = {None: (moment - (moment.utcoffset() or timedelta())).date()}
+    elif re.fullmatch(r"\d+([.,]\d+)?", text):
+        found = {None: _from_number(Decimal(text.replace(",", ".")))}
     elif time := _TIME.search(text):
-        shift = _days_to_utc(time)
-        found = {o: day + shift for o, day in _days(text[: time.start()], order).items()}
+        days, shift = _days(text[: time.start()] + (time["year"] or ""), order), _days_to_utc(time)
+        found = {o: day + shift for o, day in days.items()}
     else:
         found = _days(text, order)
     return {o: day for o, day in found.items() if day in _PLAUSIBLE}
@@ -100,7 +113,7 @@ def _days_to_utc(time: re.Match[str]) -> timedelta:
         return timedelta()
     hour = int(time["hour"])
     if time["half"]:
-        hour = hour % 12 + (12 if time["half"].upper() == "PM" else 0)
+        hour = hour % 12 + (12 if time["half"].upper() == "P" else 0)
     offset = int(f"{time['sign']}1") * (int(time["hours"]) * 60 + int(time["minutes"] or 0))
     return timedelta((hour * 60 + int(time["minute"]) - offset) // (24 * 60))
 

@@ -6,11 +6,14 @@ grids. The one that holds the statement's header is the statement.
 
 import csv
 import io
+import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
+from itertools import islice, tee
 from typing import Any
 
 from bs4.dammit import UnicodeDammit
@@ -28,6 +31,10 @@ OTHER_FORMATS = {b"\xd0\xcf\x11\xe0": "an .xls or a password-protected workbook"
 
 Cell = str | Decimal  # a workbook's number is exact, and needs no guess at its decimal mark
 Row = tuple[int, list[Cell]]  # numbered from 1, as an editor or a spreadsheet shows it
+Column = list[tuple[int, Cell]]  # each cell with the number of its row
+
+# Joined files have a byte-order mark inside them, and browsers write marks of direction.
+_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f]")
 
 
 class UnreadableStatement(InvalidValue):
@@ -68,21 +75,30 @@ def _text(file: bytes) -> str:
             "The file is not text, or is UTF-16 with no byte-order mark. "
             "Save it as CSV in UTF-8, or as .xlsx."
         )
-    return text
+    return _INVISIBLE.sub("", text)
 
 
 def _split(text: str, delimiter: str) -> Iterator[Row]:
-    lines = io.StringIO(text, newline=None)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    number = 1
+    """A stray quotation mark is let pass, unless it may have swallowed the cells that follow."""
+    split = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
+    lines, again = tee(io.StringIO(text, newline=None))
+    reader, number = split(lines), 1
     try:
         for cells in reader:
-            yield number, [cell.strip() for cell in cells[:MAX_COLUMNS]]
+            source = list(islice(again, reader.line_num + 1 - number))
+            if len(source) > 1 or source[0].count('"') % 2:
+                next(split(source, strict=True))
+            yield number, [_unwrapped(cell.strip()) for cell in cells[:MAX_COLUMNS]]
             number = reader.line_num + 1
     except csv.Error as error:
         raise UnreadableStatement(
             f"Row {number}: a quotation mark is unclosed or out of place ({error})."
         ) from None
+
+
+def _unwrapped(cell: str) -> str:
+    """Exporters write ="007", so that a spreadsheet keeps it as text."""
+    return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
 
 
 def _sheets(file: bytes) -> list[Grid]:

@@ -16,6 +16,7 @@ from service.ledger.statements.amounts import DecimalMark, amounts
 from service.ledger.statements.columns import columns
 from service.ledger.statements.dates import DateOrder, dates
 from service.ledger.statements.grid import Cell, grids, unreadable
+from service.ledger.statements.header import find_header
 
 Direction = Literal["deposit", "withdrawal"]
 
@@ -26,7 +27,6 @@ _DIRECTIONS: dict[str, Direction] = {
     ),
 }
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
-_KEPT_AS_TEXT = re.compile(r'="(.*)"')
 _SPREADSHEET_DIGITS = 15
 
 
@@ -52,7 +52,7 @@ class Hints:
 
 
 def read_statement(file: bytes, money: Money, hints: Hints) -> list[Line]:
-    found = columns(grids(file), hints.columns)
+    found = columns(find_header(grids(file), hints.columns))
     days = dates(found["date"], hints.date_order, hints.period)
     signed = amounts(found["amount"], money, hints.decimal_mark)
     return [
@@ -79,9 +79,7 @@ def _reference(row: int, cell: Cell) -> str:
 
 
 def _text(cell: Cell) -> str:
-    if isinstance(cell, Decimal):
-        return f"{cell:f}"
-    return formula[1] if (formula := _KEPT_AS_TEXT.fullmatch(cell)) else cell
+    return f"{cell:f}" if isinstance(cell, Decimal) else cell
 
 
 def _direction(row: int, cell: Cell | None, amount: int) -> Direction:
@@ -89,7 +87,8 @@ def _direction(row: int, cell: Cell | None, amount: int) -> Direction:
         return "withdrawal" if amount < 0 else "deposit"
     direction = _DIRECTIONS.get(re.sub(r"[\W_]", "", str(cell).casefold()))
     if direction is None:
-        raise unreadable(row, "type", cell, "is neither deposit nor withdrawal")
+        cause = "is neither deposit nor withdrawal. To go by the amounts' signs, map type:none"
+        raise unreadable(row, "type", cell, cause)
     if direction == "deposit" and amount < 0:
         cause = "has a negative amount. If it is a reversal, make it a withdrawal"
         raise unreadable(row, "type", cell, cause)

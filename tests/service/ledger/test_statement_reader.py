@@ -75,6 +75,18 @@ SAVED = {
     "totals under the reference": CLEAN + ",Grand total:,,,1250\n",
     "daily subtotal": CLEAN.replace("1500\n", "1500\n2026-12-03,,,Subtotal,1500\n"),
     "totals with no label": CLEAN + ",,,,1250\n",
+    "totals in another language": CLEAN + "Totaal,,,,1250\n",
+    "totals with a count": CLEAN + "2 transactions,,,,1250\n",
+    "totals with a date": CLEAN + "2026-12-24,TOTAL,,,1250\n",
+    "footer in several cells": CLEAN + "Generated,2026-12-25,by Acme\nPage 1 of 1,,,,Acme Pay\n",
+    "ruled lines": CLEAN.replace("\n", "\n----,---,---,---,=====\n"),
+    "two files joined": ("\ufeff" + CLEAN).replace("1500\n", "1500\n\ufeff" + HEADER),
+    "marks of direction": CLEAN.replace("2026", "\u200e2026").replace("250", "\u200e250"),
+    "quotation in the title": '"Acme" Pay, December\n' + CLEAN,
+    "space after a quotation mark": CLEAN.replace("ada", '"ada" '),
+    "quotation in a note": CLEAN.replace("amount", "amount,note").replace("1500", '1500,"VIP" 5'),
+    "a second date": CLEAN.replace("amount", "amount,Date (local)"),
+    "amount kept as text": CLEAN.replace("1500", '="1500"').replace("250", "'-250"),
     "footer": CLEAN + "\nGenerated on 25 December 2026\n",
     "header on every page": CLEAN.replace("1500\n", "1500\n" + HEADER),
     "letter case": CLEAN.replace(HEADER, HEADER.upper()).replace("deposit", "Deposit"),
@@ -111,6 +123,19 @@ def test_other_column_names_can_be_mapped():
         read(file, columns=names)
     with pytest.raises(UnreadableStatement, match="no column 'Who', for the player"):
         read(CLEAN, columns={"player": "Who"})
+
+
+def test_a_whole_name_picks_one_of_two_like_columns():
+    file = CLEAN.replace("amount", "Amount (gold),Amount (USD)").replace("1500", "1500,3")
+    assert read(file, columns={"amount": "Amount (gold)"}) == EXPECTED
+    with pytest.raises(UnreadableStatement, match="two columns could be the amount"):
+        read(file)
+
+
+def test_a_column_that_holds_something_else_can_be_left_out():
+    file = "date,reference,customer,type,amount\n2026-12-24,w-2,Bob Smith,card,-250\n"
+    lines = read(file, columns={"player": "none", "type": "none"})
+    assert lines == [(date(2026, 12, 24), "w-2", None, "withdrawal", 250)]
 
 
 def test_a_reference_that_looks_like_a_label_is_still_a_transfer():
@@ -169,7 +194,10 @@ def test_the_decimal_mark_settles_a_doubt():
         *("25 Dec 2026", "25-Dec-26", "Friday, December 25th, 2026", "46381", "46381.75"),
         *("2026-12-25 23:59:59", "2026-12-25T00:00:00.123Z", "12/25/2026 11:30 PM"),
         *("2026-12-26T00:30:00+01:00", "12/24/2026 7:30 PM -0500", "25.12.2026 10:00 CET"),
-        *("1798200000", "1798200000000"),
+        *("1798200000", "1798200000000", "20261225101500", "20261226T003000+0100"),
+        *("Fri Dec 25 10:15:00 UTC 2026", "2026-12-24 23:15:00 -0100 CVT", "20261225 10:15"),
+        *("Dec 24, 2026, 7:30 p.m. -0500", "2026-12-26T00:30+01:00[Europe/Paris]"),
+        *("2026-12-25 10:15 (UTC)", "2026-12-25 10:15 America/New_York"),
     ],
 )
 def test_a_date_is_its_utc_day_however_it_is_spelled(cell):
@@ -201,6 +229,17 @@ REFUSED = {
     "Row 2: the type 'deposit' has a negative amount": CLEAN.replace("1500", "-1500"),
     "Row 3: the reference '1.23457E.17' was rounded": CLEAN.replace("w-2", "1.23457E+17"),
     "Row 2: a quotation mark is unclosed": CLEAN.replace("café", '"café'),
+    "Row 3: a quotation mark is unclosed": CLEAN.replace("250", '"25'),
+    "Row 2: a quotation mark is unclosed or out of place": (
+        CLEAN.replace("amount", "amount,note").replace("0\n", '0,"big\n')
+    ),
+    "Row 4: the reference is missing": "date,reference,amount\n"
+    + "Dec 3 2026,r,1\n" * 2
+    + "Dec 3 2026,,1",
+    "Row 2: the amount is missing": "date,reference,amount\nDec 3 2026,r,\n",
+    "Row 2: the reference is missing": (
+        HEADER.replace("amount", "amount,method") + "2026-12-03,,ada,deposit,5,Net banking\n"
+    ),
     "Row 1: two columns could be the amount": CLEAN.replace("player", "Amount"),
     "The sheets 'A' and 'B' both list transfers": workbook(A=SHEET, B=SHEET),
     "not a readable .xlsx": SAVED["xlsx"][:2000],

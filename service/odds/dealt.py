@@ -5,14 +5,14 @@ Reporting it is the verifier's job.
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 from msgspec import Struct
 
 from schemas.fields import MAX_AMOUNT
 from service.game.cards import HERO, RANKS, Cards
 from service.game.tower import TOWER_CARDS, Outcome, Row, build, cards_through
-from service.log.records import CorruptLog, Record, decode, player_of
+from service.log.legible import legible
+from service.log.records import Record, player_of
 from service.odds.next_row import unseen_cards
 from service.player.events import BetPlaced, HandSettled, RowDealt
 
@@ -36,9 +36,7 @@ class SettledHand(Struct, frozen=True):
 
 
 def readable(lines: Iterable[bytes]) -> Iterator[Record]:
-    for raw in lines:
-        with suppress(CorruptLog):
-            yield decode(raw)
+    return filter(None, map(legible, lines))
 
 
 def settled_hands(

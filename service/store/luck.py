@@ -15,7 +15,7 @@ from service.odds.dealt import OpenHand, SettledHand, readable, settled_hands
 from service.odds.luck import Luck, observe
 from service.odds.luck_report import LuckReport, compile_report, week_ending
 from service.store.keys import ShardKeys, keys_of
-from service.store.log import Log
+from service.store.log import IndexIncomplete, Log
 from service.store.readers import Batch
 from service.store.scripts import Command, set_fields
 
@@ -32,7 +32,7 @@ class LuckMonitor:
 
     def digest(self, batch: Batch) -> Sequence[Command]:
         records, key = list(readable(raw for _, raw in batch.lines)), self._key(batch.keys, "open")
-        open_hands = self._load(key, {record.history for record in records}, OpenHand)
+        open_hands = self._load(batch.keys, key, {record.history for record in records}, OpenHand)
         were_open = sorted(open_hands)
         hands = list(settled_hands(records, open_hands))
         return [
@@ -54,7 +54,7 @@ class LuckMonitor:
 
     def _test_players(self, keys: ShardKeys, hands: list[SettledHand]) -> list[Command]:
         key, writes = self._key(keys, "players"), []
-        luck = self._load(key, {hand.player for hand in hands}, Luck)
+        luck = self._load(keys, key, {hand.player for hand in hands}, Luck)
         for hand in hands:
             player, bet = hand.player, hand.bet
             luck[player], raised = observe(luck.get(player, Luck()), bet.terms, hand.rows)
@@ -80,7 +80,7 @@ class LuckMonitor:
         writes = []
         for day, volumes in added.items():
             key = self._key(keys, "volumes", day)
-            for table, volume in self._load(key, volumes, Volume).items():
+            for table, volume in self._load(keys, key, volumes, Volume).items():
                 volumes[table] += volume
             writes += _stored(key, volumes)
         return writes
@@ -88,20 +88,29 @@ class LuckMonitor:
     def _key(self, keys: ShardKeys, name: str, day: str | None = None) -> str:
         return keys.view(self.name, f"{name}:{day}" if day else name)
 
-    def _load(self, key: str, wanted: Iterable[str], kind: type[_Value]) -> dict[str, _Value]:
+    def _load(
+        self, keys: ShardKeys, key: str, wanted: Iterable[str], kind: type[_Value]
+    ) -> dict[str, _Value]:
         fields = list(wanted)
         values = self._log.connection.call("HMGET", key, *fields) if fields else []
         pairs = zip(fields, values, strict=True)
-        return {field: msgspec.json.decode(value, type=kind) for field, value in pairs if value}
+        return {field: _read(keys.shard, value, kind) for field, value in pairs if value}
 
     def _gather(self, name: str, day: str | None, kind: type[_Value]) -> list[tuple[str, _Value]]:
         """Every field of one hash of each shard."""
         keys = [self._key(keys_of(shard), name, day) for shard in range(self._log.shards)]
         return [
-            (field.decode(), msgspec.json.decode(value, type=kind))
-            for reply in self._log.connection.run([("HGETALL", key) for key in keys])
+            (field.decode(), _read(shard, value, kind))
+            for shard, reply in enumerate(self._log.connection.run([("HGETALL", k) for k in keys]))
             for field, value in zip(reply[::2], reply[1::2], strict=True)
         ]
+
+
+def _read(shard: int, stored: bytes, kind: type[_Value]) -> _Value:
+    try:
+        return msgspec.json.decode(stored, type=kind)
+    except ValueError:
+        raise IndexIncomplete(shard) from None
 
 
 def _stored(key: str, values: Mapping[str, object]) -> list[Command]:

@@ -7,7 +7,8 @@ from msgspec.json import encode
 
 from service.ledger.postings import Journal, largest
 from service.ledger.totals import total_by_table
-from service.log.records import CorruptLog, ReaderTooOld, Record, decode
+from service.log.legible import legible
+from service.log.records import Record
 from service.player.events import AccountOpened
 from service.store.ledger import actions, feed, transfers
 from service.store.ledger.books import day_end
@@ -26,7 +27,8 @@ from service.store.scripts import Command, set_fields
 
 T = TypeVar("T")
 
-_UNREADABLE = Record("unreadable", 0, "", "", "", None, AccountOpened())
+# A damaged event is counted and moves nothing.
+_DAMAGED = Record("unreadable", 0, "", "", "", None, AccountOpened())
 
 
 class Poster:
@@ -37,7 +39,7 @@ class Poster:
 
     def digest(self, batch: Batch) -> Sequence[Command]:
         keys, lists = ledger_keys(batch.keys.shard), Additions(batch.keys.shard)
-        records = [(position, _read(raw)) for position, raw in batch.lines]
+        records = [(position, legible(raw) or _DAMAGED) for position, raw in batch.lines]
         journal = Journal(self._load(keys.books, {r.history for _, r in records}, read_book))
         for position, record in records:
             journal.post(position, record)
@@ -81,13 +83,3 @@ class Poster:
         names = list(fields)
         values = self._log.connection.call("HMGET", key, *names) if names else []
         return dict(zip(names, map(read, values), strict=True))
-
-
-def _read(raw: bytes) -> Record:
-    """A damaged event is counted and moves nothing. The verifier makes a break of it."""
-    try:
-        return decode(raw)
-    except ReaderTooOld:
-        raise
-    except CorruptLog:
-        return _UNREADABLE

@@ -12,7 +12,8 @@ import msgspec
 from service.ledger.period import Period
 from service.ledger.statements.matching import Transfer
 from service.ledger.statements.reader import Direction
-from service.log.records import PLAYER, CorruptLog, Record, decode
+from service.log.legible import legible
+from service.log.records import PLAYER, Record
 from service.player.events import Deposited, Withdrawn
 from service.store.ledger.layout import READER
 from service.store.ledger.time_index import Additions, Window, newest_first, note_of
@@ -67,9 +68,8 @@ def _uncounted(log: Log, done: list[int], sizes: list[int]) -> Iterator[bytes]:
     for shard, (cursor, size) in enumerate(zip(done, sizes, strict=True)):
         for after in range(cursor, size, PAGE):
             for _, raw in log.scan(shard, after):
-                with suppress(CorruptLog):  # the verifier makes a break of it
-                    if note := _note(decode(raw)):
-                        yield note
+                if (record := legible(raw)) and (note := _note(record)):
+                    yield note
 
 
 def _readable(notes: list[bytes]) -> Iterator[Transfer]:

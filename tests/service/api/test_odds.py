@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from schemas.odds import ALARM_KINDS
 from service.game.tables import BestReturn
 from service.house.decide import ApplyTables
+from service.log.records import ReaderTooOld
 from service.odds.alarms import AlarmKind
 from service.store.keys import keys_of
 from service.store.luck import LuckMonitor
@@ -162,7 +163,7 @@ def test_reading_a_hand_at_a_time_gives_the_same_as_reading_all_at_once(world):
     ("old", "new"),
     [
         (b'"type":"RowDealt"', b'"type":"RowDe'),
-        (b'"type":"BetPlaced"', b'"type":"Unknown"'),
+        (b'"type":"BetPlaced"', b'"type":0'),
         (b'"dealt":[7,7]', b'"dealt":[7,-1]'),
         (b'"dealt":[7,7]', b'"dealt":[7]'),
         (b'"dealt":[7,7]', b'"dealt":[7,7,1,2,3]'),
@@ -179,6 +180,24 @@ def test_a_damaged_hand_is_left_out_and_the_next_is_counted(world, old, new):
     world.overwrite(ada.shard, damaged.split(b"\n"))
     assert report(world)["tables"][0]["all_time"]["hands"] == 1
     assert not any(lags(world.casino.log, "luck"))
+
+
+def test_an_event_of_a_later_version_is_not_skipped(world):
+    ada = world.seat()
+    world.overwrite(
+        ada.shard, [raw.replace(b"Deposited", b"Gifted") for raw in world.lines(ada.shard)]
+    )
+    with pytest.raises(ReaderTooOld):
+        report(world)
+    statement = world.ops.open(
+        "POST", "/v1/reports/statements?to=2026-03-04", data="date,ref,amount"
+    )
+    assert refusal(statement) == (503, "reader_too_old")
+
+
+def test_a_sum_that_cannot_be_read_asks_for_a_rebuild(world):
+    world.connection.call("HSET", keys_of(1).view("luck", "volumes"), "ruby", "[")
+    assert refusal(world.ops.get(LUCK)) == (503, "index_incomplete")
 
 
 @pytest.mark.parametrize(("day", "status"), [("0001-01-01", 200), ("9999-12-31", 200), ("x", 422)])

@@ -3,7 +3,7 @@
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
-from marshmallow import Schema, ValidationError, fields, validate, validates_schema
+from marshmallow import Schema, ValidationError, fields, pre_load, validate, validates_schema
 
 from schemas.answers import OUTCOMES
 from schemas.fields import name, text
@@ -46,6 +46,11 @@ class _Bound(fields.Field[datetime]):
 
 
 class _Ordered(Schema):
+    @pre_load
+    def _blank_is_left_out(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
+        """A form or a dashboard sends `from=&to=` for fields that were left empty."""
+        return {k: v for k, v in data.items() if v != "" or k not in ("from", "to", "provider")}
+
     @validates_schema
     def _in_order(self, data: dict[str, Any], **_: Any) -> None:
         first, last = data.get("first"), data.get("last")

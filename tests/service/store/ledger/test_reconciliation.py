@@ -154,6 +154,10 @@ def test_damage_that_comes_back_after_a_note_is_a_new_break(world, ada):
     assert len(breaks(world)) == 1
 
 
+def test_a_blank_end_of_the_period_is_today(world, ada):
+    assert report(world, **{"from": "", "to": ""}) == report(world)
+
+
 def test_breaks_come_a_page_at_a_time(world):
     for name in "abc":
         world.open(name)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from service.ledger.money import Money
+from service.odds.alarms import Alarm
 from service.store.ledger.report import View
 
 _LIABILITY = (
@@ -31,6 +32,7 @@ def report_text(report: View, money: Money) -> str:
     return _paragraphs(
         [_headline(report, report["open_breaks"], money)],
         breaks,
+        [_alarm_line(alarm) for alarm in report["luck_alarms"]],
         list(_aligned(liability)),
         list(_aligned([header, *tables])),
     )
@@ -64,6 +66,11 @@ def _break_line(found: View, money: Money) -> str:
     return (
         f"{found['id']} {found['kind']} {money.format(found['amount'])}{about}: {found['detail']}"
     )
+
+
+def _alarm_line(alarm: Alarm) -> str:
+    player = f", player {alarm.player}" if alarm.player else ""
+    return f"Luck alarm {alarm.kind}, table {alarm.table}{player}: {alarm.detail}"
 
 
 def _table_row(table: View, money: Money) -> tuple[str, ...]:

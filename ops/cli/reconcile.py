@@ -15,7 +15,11 @@ from service.store.ledger.comparison import compare_statement
 from service.store.ledger.poster import Poster
 from service.store.ledger.report import money_of, report, series_csv
 from service.store.ledger.sweeps import sweep_all
+from service.store.luck import LuckMonitor
 from service.store.readers import catch_up
+from service.store.scrub import scrub
+
+_EVENTS_SCRUBBED = 200_000
 
 
 @click.command()
@@ -54,8 +58,7 @@ def reconcile(
     if statement:
         result = compare_statement(casino, statement.read(MAX_BYTES + 1), asked)
     else:
-        catch_up(casino.log, casino.verifier)
-        sweep_all(casino)
+        _check(casino)
         period = Period.asked(asked.get("first"), asked.get("last"), date_of(casino.clock()))
         result = report(casino, period)
     if as_csv:
@@ -66,3 +69,11 @@ def reconcile(
         click.echo((comparison_text if statement else report_text)(result, money_of(casino)))
     if result["status"] != "balanced":
         raise click.exceptions.Exit(1)
+
+
+def _check(casino: Casino) -> None:
+    """The scrub comes first: where it finds a change, the verifier must read that shard again."""
+    scrub(casino, _EVENTS_SCRUBBED)
+    for reader in (casino.verifier, LuckMonitor(casino.log)):
+        catch_up(casino.log, reader)
+    sweep_all(casino)

@@ -1,6 +1,5 @@
 """The odds of a player's next row, and the luck report."""
 
-from datetime import date
 from fractions import Fraction
 
 from schemas import odds as schemas
@@ -8,7 +7,7 @@ from service.api.auth import OVERSEERS, READS_PLAYER
 from service.api.calls import read_player
 from service.api.routing import Call, Routes
 from service.api.views import View, player_view
-from service.clock import day_of
+from service.ledger.period import date_of
 from service.odds.luck_report import LuckReport
 from service.odds.next_row import next_row_odds
 from service.player.play import check_hand_exists
@@ -46,7 +45,7 @@ def get_odds(call: Call, player_id: str, number: int) -> View:
 def get_luck_report(call: Call) -> LuckReport:
     """Each table's return against its ceiling and control limit, and the alarms of seven days."""
     casino = call.casino
-    last_day = call.query.get("to") or date.fromisoformat(day_of(casino.clock()))
+    last_day = call.query.get("to") or date_of(casino.clock())
     return LuckMonitor(casino.log).report(casino.house.current().tables.values(), last_day)
 
 

@@ -6,6 +6,7 @@ from click.testing import CliRunner
 from ops.cli import main
 from service.clock import now
 from tests import plant
+from tests.service.odds.bots import pick_sevens
 from tests.world import StoppedClock, ok
 
 pytestmark = pytest.mark.on_real
@@ -37,6 +38,21 @@ def test_it_counts_what_the_workers_have_not_and_exits_by_whether_the_books_bala
     broken = reconcile()
     assert (broken.exit_code, broken.stdout.startswith("1 open break, as of")) == (1, True)
     assert "payout_differs 100, player ada, hand 2" in broken.stdout
+
+
+def test_it_finds_an_event_that_was_changed_after_it_was_counted(world, reconcile):
+    shard = world.seat().shard
+    world.run_workers()
+    world.overwrite(shard, [raw.replace(b":5000,", b":9000,") for raw in world.lines(shard)])
+    result = reconcile()
+    assert (result.exit_code, "verification_failed" in result.stdout) == (1, True)
+
+
+def test_it_shows_luck_alarms_which_are_no_break(world, reconcile):
+    pick_sevens(world.seat("eve"), 14)
+    result = reconcile()
+    assert result.exit_code == 0
+    assert "Luck alarm sets, table ruby, player eve: In 14 hands 14 sets" in result.stdout
 
 
 @pytest.mark.parametrize(

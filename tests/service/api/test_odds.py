@@ -13,21 +13,11 @@ from service.odds.alarms import AlarmKind
 from service.store.keys import keys_of
 from service.store.luck import LuckMonitor
 from service.store.readers import catch_up, lags
-from tests.service.odds.bots import CLIENT_SEED, client_seed_for, dodger
+from tests.service.odds.bots import CLIENT_SEED, dodger, pick_sevens, seed_for_row_2
 from tests.stack import environment
 from tests.world import ok, refusal
 
 LUCK = "/v1/reports/luck"
-
-
-def seed_for_row_2(account, cards):
-    terms = account.world.casino.house.current().table("ruby").terms
-    return client_seed_for(cards, terms, account.server_seed(), account.now["hands_played"] + 1)
-
-
-def pick_sevens(account, hands):
-    for _ in range(hands):
-        account.play(stop_at=2, client_seed=seed_for_row_2(account, (7, 7)))
 
 
 def change_ruby(world, **terms):

@@ -58,3 +58,13 @@ def seed_picker(terms, seed, number, row_2=(7, 7)):
     """Picks its client seed for the sake of row 2, and never deals."""
     client_seed = client_seed_for(row_2, terms, seed, number)
     return build(terms, 15, shuffle(terms, seed, client_seed, number, 3))
+
+
+def seed_for_row_2(account, cards):
+    terms = account.world.casino.house.current().table("ruby").terms
+    return client_seed_for(cards, terms, account.server_seed(), account.now["hands_played"] + 1)
+
+
+def pick_sevens(account, hands):
+    for _ in range(hands):
+        account.play(stop_at=2, client_seed=seed_for_row_2(account, (7, 7)))

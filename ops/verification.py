@@ -1,9 +1,10 @@
 """Run the checks of an export, a process to a shard."""
 
 import multiprocessing
+import sqlite3
 import tempfile
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ProcessPoolExecutor, wait
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 
@@ -29,10 +30,13 @@ def verify_export(
     key, run_jobs = VerifierKey.parse(log_key), partial(_run, processes=processes)
     kept = [note for path in kept_files for note in read_kept(path)]
     with tempfile.TemporaryDirectory(prefix="fortunes-tower-") as scratch:
-        if shards_in(folder):
-            return ExportCheck(folder, key).run(kept, Path(scratch), run_jobs)
-        if (folder / HISTORY_FILE).exists():
-            return check_history(folder, key, kept, Path(scratch), run_jobs)
+        try:
+            if shards_in(folder):
+                return ExportCheck(folder, key).run(kept, Path(scratch), run_jobs)
+            if (folder / HISTORY_FILE).exists():
+                return check_history(folder, key, kept, Path(scratch), run_jobs)
+        except (sqlite3.Error, BrokenExecutor) as error:
+            raise CouldNotRun(f"The check stopped. Is memory or TMPDIR full? ({error})") from None
     raise CouldNotRun(f"{folder} is no export: it has no shard-0000.jsonl and no {HISTORY_FILE}.")
 
 

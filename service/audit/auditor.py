@@ -48,12 +48,17 @@ class Auditor:
         self.house, self.shard, self.histories = house, shard, histories
         self.faults: list[Fault] = []
 
-    def read(self, position: int, raw: bytes, leaf: bytes) -> Entry | None:
-        try:
-            return Entry(decode(raw), raw, leaf.hex(), position)
-        except CorruptLog as error:
-            self.faults.append(Fault(FaultKind.UNREADABLE, str(error), self.shard, position))
-            return None
+    def read(
+        self, positions: Iterable[int], lines: Iterable[bytes], leaves: Iterable[bytes]
+    ) -> list[Entry]:
+        """The entries of those lines that are readable."""
+        entries = []
+        for position, raw, leaf in zip(positions, lines, leaves, strict=True):
+            try:
+                entries.append(Entry(decode(raw), raw, leaf.hex(), position))
+            except CorruptLog as error:
+                self.faults.append(Fault(FaultKind.UNREADABLE, str(error), self.shard, position))
+        return entries
 
     def check(self, entries: Iterable[Entry]) -> None:
         histories, house = self.histories, self.house
@@ -61,11 +66,11 @@ class Auditor:
             record = entry.record
             audited = histories.get(record.history) or self._meet(entry)
             player = audited.player
-            if record.prev != player.head.hash or record.seq != player.head.seq + 1:
+            if record.prev != (head := player.head).hash or record.seq != head.seq + 1:
                 self._note_break(audited, entry)
-                if record.prev == player.head.hash:  # the right event under a wrong number
-                    entry = replace(entry, record=replace(record, seq=player.head.seq + 1))
-                elif record.seq <= player.head.seq:
+                if record.prev == head.hash:  # the right event under a wrong number
+                    entry = replace(entry, record=replace(record, seq=head.seq + 1))
+                elif record.seq <= head.seq:
                     continue
             audited.position = entry.position
             try:

@@ -8,7 +8,7 @@ from pathlib import Path
 HISTORY_FILE = "history.jsonl"
 PROOF_FILE = "history.proof"
 MAX_LINE_BYTES = 4 << 20  # a longer line is read in pieces, each of them unreadable
-_CHUNK_BYTES = 1 << 16  # what its events become stays in the processor's cache
+_CHUNK_BYTES = 1 << 15  # what its events become stays in the processor's cache
 
 
 def events_file(shard: int) -> str:

@@ -61,7 +61,7 @@ class _FileCheck:
     def take(self, lines: list[bytes]) -> None:
         auditor, leaves = self._auditor, list(map(leaf_hash, lines))
         positions = range(self._tree.size + 1, self._tree.size + 1 + len(lines))
-        entries = list(filter(None, map(auditor.read, positions, lines, leaves)))
+        entries = auditor.read(positions, lines, leaves)
         auditor.check(entries)
         self._tree.extend(leaves)
         self._note_uses([entry for entry in entries if type(entry.record.data) in _WATCHED])

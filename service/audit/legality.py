@@ -4,6 +4,8 @@ A player who checks their own history has not the house's. `house` is then None,
 supposed to have allowed whatever was done.
 """
 
+from operator import attrgetter
+
 from msgspec import convert
 from msgspec.structs import asdict
 
@@ -21,6 +23,8 @@ from service.player import events, guards
 from service.player.decide import COOLING_OFF
 from service.player.limits import loosens
 from service.player.state import Hand, Player
+
+_terms = attrgetter(*Terms.__struct_fields__)
 
 
 def check_event(player: Player, due: str | None, record: Record, house: Timeline | None) -> None:
@@ -122,7 +126,7 @@ def _check_bet(player: Player, bet: events.BetPlaced, house: House, at: str) -> 
     if player.seed is None or player.seed.hand != bet.hand or player.seed.key in house.retired:
         raise Objection(FaultKind.WRONG_SEED, "No valid commitment came before the bet.")
     table = guards.check_bet(player, house, bet.stake, at)
-    if (bet.table, bet.terms) != (table.id, table.terms):
+    if bet.table != table.id or _terms(bet) != _terms(table):
         raise _illegal(f"The bet is not on the terms of {table.id}, where the player sits.")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 from service.checkpoint_folder import Witness
@@ -158,10 +159,13 @@ class Log:
         keys = self.keys(history)
         names = [keys.stream, keys.heads, keys.positions(history)]
         args = [seq for span in spans for seq in span]
-        reply = self.consult(keys.shard, _READ, names, args)
-        if reply == b"missing":
+        positions = list(map(int, self.consult(keys.shard, _READ, names, args).split()))
+        # Not in the script: an event takes Redis six times as long on its way through Lua.
+        runs = self.connection.run([("XRANGE", keys.stream, *run) for run in _runs(positions)])
+        found = [fields[1] for run in runs for _, fields in run]
+        if len(found) != len(positions):
             raise CorruptLog(f"An event of {history} is missing from shard {keys.shard}.")
-        return list(zip(reply[::2], reply[1::2], strict=True))
+        return list(zip(positions, found, strict=True))
 
     def scan(self, shard: int, after: int, count: int = PAGE) -> list[Line]:
         """A shard's stored bytes after the position `after`. This needs no index."""
@@ -233,6 +237,13 @@ class Log:
 
 def _behind(witness: Witness) -> LogBehind:
     return LogBehind(f"shard {witness.shard} has lost its event {witness.position}")
+
+
+def _runs(positions: list[int]) -> Iterator[tuple[int, int]]:
+    """The first and last of each run of neighbours."""
+    ends = [n for n, (one, other) in enumerate(pairwise(positions), 1) if other != one + 1]
+    for start, end in pairwise([0, *ends, len(positions)] if positions else []):
+        yield positions[start], positions[end - 1]
 
 
 def _lines(entries: list[Any]) -> list[Line]:

@@ -36,8 +36,8 @@ class Verifier:
         keys = batch.keys
         # Read after the batch, the house reaches every house_seq that the batch can name.
         auditor = Auditor(self._house.refresh(), keys.shard, {})
-        read = (auditor.read(position, raw, leaf_hash(raw)) for position, raw in batch.lines)
-        entries = [entry for entry in read if entry]
+        positions, lines = zip(*batch.lines, strict=True)
+        entries = auditor.read(positions, lines, map(leaf_hash, lines))
         auditor.histories = self._load(keys, sorted({entry.record.history for entry in entries}))
         auditor.check(entries)
         states = {name: msgspec.json.encode(state) for name, state in auditor.histories.items()}

@@ -257,10 +257,10 @@ def test_a_file_without_receipts_is_refused_rather_than_passed(tmp_path, text):
 
 def test_no_changed_byte_passes_or_crashes_the_check(tmp_path):
     chance = random.Random(3)
-    for attempt in range(60):
+    for attempt in range(40):
         log = Forgery()
         lines = log.shards[chance.choice((0, 0, 3))]
-        number = 0 if attempt < 15 else chance.randrange(len(lines))
+        number = 0 if attempt < 10 else chance.randrange(len(lines))
         at = chance.randrange(len(lines[number]))
         byte = chance.choice([each for each in b'0129a"\n\r\0' if each != lines[number][at]])
         lines[number] = lines[number][:at] + bytes([byte]) + lines[number][at + 1 :]

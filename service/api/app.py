@@ -13,6 +13,7 @@ from schemas.fields import NAME_PATTERN
 from service.api import accounts, audit, controls, history, monitoring, odds, play, reports, tables
 from service.api.dispatch import Endpoint
 from service.api.errors import refuse_http
+from service.api.metrics import request_metrics
 from service.api.openapi import describe
 from service.api.routing import NUMBERED, Route
 from service.api.throttle import Throttle
@@ -42,7 +43,7 @@ def create_app(casino: Casino) -> Flask:
     app, settings = Flask(__name__, static_folder=None), casino.settings
     app.url_map.converters.update(name=_Name, number=_Number)
     app.url_map.merge_slashes = False
-    throttle, observe = Throttle(settings.rate_limit), monitoring.observer(casino)
+    throttle, observe = Throttle(settings.rate_limit), request_metrics().observe
     for route in ROUTES:
         endpoint = Endpoint(route, casino, throttle, observe)
         app.add_url_rule(_rule(route), route.handler.__name__, endpoint, methods=[route.method])

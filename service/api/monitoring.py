@@ -5,10 +5,8 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from schemas import answers
 from service.api.auth import ANYONE, OVERSEERS
-from service.api.dispatch import Observer
 from service.api.metrics import StoreMetrics, request_metrics
 from service.api.routing import Call, Routes
-from service.casino import Casino
 from service.store.readiness import check_ready
 
 routes = Routes("Monitoring")
@@ -32,7 +30,3 @@ def get_metrics(call: Call) -> Response:
     """Metrics for Prometheus."""
     text = request_metrics().exposition() + generate_latest(StoreMetrics(call.casino))
     return Response(text, content_type=CONTENT_TYPE_PLAIN_0_0_4)
-
-
-def observer(casino: Casino) -> Observer:
-    return request_metrics().observe

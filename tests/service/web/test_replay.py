@@ -98,12 +98,17 @@ def test_a_link_that_disagrees_with_the_signed_log_fails(stack, page):
     expect_checks(page, "Passed", "Passed", "Failed", "Failed")
 
 
-def test_a_strangers_token_does_not_open_the_record(stack, page):
+def test_a_strangers_token_opens_no_record_and_signs_nobody_out(stack, page):
     player = Player(stack)
     player.play()
+    visitor = Player(stack)
+    page.goto(visitor.link)
+    expect(page.locator("#player-id")).to_have_text(visitor.id)
     player.token = Player(stack).token
     open_hand(page, player)
     expect(page.get_by_role("alert")).to_have_text("That key or token may not read this hand.")
+    page.goto(stack.url)
+    expect(page.locator("#player-id")).to_have_text(visitor.id)
 
 
 def test_the_saved_verifier_proves_a_saved_hand_with_no_network(stack, page, tmp_path):

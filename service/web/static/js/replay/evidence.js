@@ -2,7 +2,7 @@
 // It comes from the API or from a file, and the page trusts neither.
 
 import { Api, playerPath } from "../ui/api.js";
-import { guestToken, playerToken, staffKey } from "../ui/credentials.js";
+import { guestToken, playerToken, staffKey, typedCredential } from "../ui/credentials.js";
 import { download } from "../ui/dom.js";
 import { claimOf } from "../verifier/checks.js";
 
@@ -11,7 +11,8 @@ const MAX_FILE_BYTES = 1_000_000;
 
 /** Asks with each credential that this browser holds, until one may read the path. */
 async function readAsAnyone(path) {
-  const held = [staffKey, playerToken, guestToken].map((slot) => slot.value).filter(Boolean);
+  const slots = [typedCredential, staffKey, playerToken, guestToken];
+  const held = slots.map((slot) => slot.value).filter(Boolean);
   for (const credential of held.slice(0, -1)) {
     try {
       return await new Api(credential).get(path);

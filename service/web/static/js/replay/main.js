@@ -2,7 +2,7 @@
 // writes to it, and every check is then run afresh.
 
 import { NEEDS_HTTPS } from "../ui/checklist.js";
-import { playerToken } from "../ui/credentials.js";
+import { typedCredential } from "../ui/credentials.js";
 import { byId, onSubmit, say } from "../ui/dom.js";
 import { checkClaim, claimOf, skipped } from "../verifier/checks.js";
 import { checkInclusion } from "../verifier/inclusion.js";
@@ -121,7 +121,7 @@ onSubmit(form, async () => {
   byId("verdict").focus();
 });
 onSubmit(byId("unlock"), ({ credential }) => {
-  playerToken.value = credential.value.trim();
+  typedCredential.value = credential.value.trim();
   attempt(async () => {
     await followLink();
     if (!byId("unlock").hidden) throw new Error("That key or token may not read this hand.");

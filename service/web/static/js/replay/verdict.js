@@ -14,8 +14,8 @@ function headline(results) {
 
 function identity(claim, hand) {
   if (!hand) return `Hand ${claim.nonce} · ${claim.rules} rules · stake ${claim.stake}`;
-  const parts = [hand.player, `hand ${hand.number}`, hand.table, OUTCOMES[hand.outcome]];
-  return [...parts, utc(hand.settled_at)].join(" · ");
+  const parts = [hand.player, `hand ${claim.nonce}`, hand.table, OUTCOMES[claim.outcome]];
+  return [...parts, utc(hand.settled_at)].filter(Boolean).join(" · ");
 }
 
 export function showVerdict(claim, hand, checks) {

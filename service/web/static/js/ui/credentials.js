@@ -23,6 +23,9 @@ export const tabSlot = (name) => new Slot("sessionStorage", name);
 export const staffKey = tabSlot("key");
 export const playerToken = tabSlot("token");
 
+// What is typed on the replay page is kept apart, so that a wrong one signs nobody out.
+export const typedCredential = tabSlot("typed");
+
 // A guest has no operator to issue another token, so theirs outlives the tab.
 export const guestToken = new Slot("localStorage", "guest");
 

@@ -40,8 +40,12 @@ def _link(settings: Settings) -> Iterator[Concern]:
 
 
 def _store(casino: Casino) -> Iterator[Concern]:
+    folder = casino.settings.data_dir
     try:
-        check_store(casino)
+        if casino.vault.inline or any(folder.glob("*")):
+            check_store(casino)
+        else:
+            yield warning("store", f"Keys and checkpoints were not checked: {folder} holds none.")
         yield from _house(casino)
         yield from _shard_sizes(casino)
     except NoStore as refusal:

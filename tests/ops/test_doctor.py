@@ -76,8 +76,13 @@ def test_what_is_unwise_but_loses_nothing_is_a_warning(servers):
 
 
 def test_missing_secrets_are_a_danger_that_cannot_be_accepted(servers):
-    (servers.site.folder / "data" / "secrets.json").unlink()
+    secrets = servers.site.folder / "data" / "secrets.json"
+    secrets.rename(secrets.with_suffix(".old"))
     assert doctor(servers, "--allow-unsafe-store") == (1, {("danger", "store")})
+
+
+def test_without_a_data_folder_it_still_judges_redis(servers, tmp_path):
+    assert doctor(servers, "--data-dir", tmp_path / "none") == (0, {("warning", "store")})
 
 
 def test_doctor_could_not_run_without_a_redis(servers):

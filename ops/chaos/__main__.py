@@ -1,6 +1,7 @@
 """`python -m ops.chaos`. Exit status: 0 nothing was wrong, 1 something was, 2 could not run."""
 
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import click
 from msgspec.structs import replace
 
 from ops.chaos.plan import LAYOUTS, Plan
-from ops.chaos.run import Report, run
+from ops.chaos.run import Onlooker, Report, run
 from ops.chaos.safeguards import SAFEGUARDS
 from ops.options import json_option, print_json
 
@@ -30,15 +31,29 @@ _SECONDS = click.FloatRange(0.01, 600)
 @click.option("--patience", type=_SECONDS, default=_USUAL.patience, help="Seconds for an answer.")
 @json_option
 def main(layout: str | None, as_json: bool, **given: Any) -> None:
-    """Play through faults on loopback, then check the clients' records against the log."""
+    """Play through faults on loopback, then check the clients' records against the log.
+
+    Ctrl-C ends play early and checks what there is. A second one gives up.
+    """
     plan = _planned(Plan(**given), layout)
     folder = Path(tempfile.mkdtemp(prefix="chaos-"))
     click.echo(f"Data and logs are in {folder}, and stay there unless the run passes.", err=True)
-    report = run(plan, folder, lambda line: click.echo(line, err=True))
+    report = run(plan, folder, _at_the_terminal())
     (print_json if as_json else _print)(report)
     if report.violations:
         raise SystemExit(1)
     shutil.rmtree(folder)
+
+
+def _at_the_terminal() -> Onlooker:
+    onlooker = Onlooker(lambda line: click.echo(line, err=True))
+
+    def interrupted(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        onlooker.enough.set()
+
+    signal.signal(signal.SIGINT, interrupted)
+    return onlooker
 
 
 def _planned(plan: Plan, layout: str | None) -> Plan:

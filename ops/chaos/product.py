@@ -50,6 +50,7 @@ class Product:
             capture_output=True,
             text=True,
             timeout=_COMMAND_SECONDS,
+            start_new_session=True,  # out of reach of a Ctrl-C
         )
 
     def start(self, *names: str) -> None:

@@ -1,6 +1,7 @@
 """One run: start everything, play through the faults, judge, and stop everything."""
 
 import random
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -44,10 +45,17 @@ class Report(Struct, frozen=True, kw_only=True):
     examples: list[Violation]
 
 
-def run(plan: Plan, folder: Path, tell: Callable[[str], object] = lambda _: None) -> Report:
+class Onlooker:
+    """Is told how a run goes. Setting `enough` ends play after the present fault."""
+
+    def __init__(self, tell: Callable[[str], object] = lambda _: None) -> None:
+        self.tell, self.enough = tell, threading.Event()
+
+
+def run(plan: Plan, folder: Path, onlooker: Onlooker | None = None) -> Report:
     """Everything is kept in `folder`, which must be empty."""
     with ExitStack() as cleanup:
-        return _Run(plan, folder, cleanup, tell).report()
+        return _Run(plan, folder, cleanup, onlooker or Onlooker()).report()
 
 
 def schedule(plan: Plan) -> list[str]:
@@ -61,10 +69,9 @@ def schedule(plan: Plan) -> list[str]:
 
 
 class _Run:
-    def __init__(
-        self, plan: Plan, folder: Path, cleanup: ExitStack, tell: Callable[[str], object]
-    ) -> None:
-        self._plan, self._schedule, self._tell = plan, schedule(plan), tell
+    def __init__(self, plan: Plan, folder: Path, cleanup: ExitStack, onlooker: Onlooker) -> None:
+        self._plan, self._schedule = plan, schedule(plan)
+        self._tell, self._enough = onlooker.tell, onlooker.enough
         self._started = time.monotonic()
         without = SAFEGUARDS[plan.without] if plan.without else Safeguard(())
         site = Site(folder, cleanup, plan.tls, without.settings)
@@ -116,6 +123,8 @@ class _Run:
             self._recover()
             for number, name in enumerate(self._schedule, 1):
                 self._play_until(plan.commands * number // (plan.faults + 1))
+                if self._enough.is_set():
+                    break
                 self._tell(f"{self._progress()}  fault {number}: {name}")
                 self._done[name] += 1
                 faults_for(plan.layout)[name](scene)
@@ -126,10 +135,12 @@ class _Run:
         return []
 
     def _play_until(self, commands: int) -> None:
-        while self._answered() < commands:
-            before = self._answered()
-            wait_for("an answer", lambda: self._answered() > before)  # noqa: B023
-            time.sleep(0.05)
+        while self._answered() < commands and not self._enough.wait(0.05):
+            self._await_answer()
+
+    def _await_answer(self) -> None:
+        before = self._answered()
+        wait_for("an answer", lambda: self._answered() > before)
 
     def _recover(self) -> None:
         """Once Redis is whole again, every API server, shard and worker must get going unaided."""

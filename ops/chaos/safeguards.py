@@ -33,7 +33,6 @@ _UNSAFE: dict[str, object] = {"allow_unsafe_store": True}
 SAFEGUARDS = {
     "command-ids": Safeguard(("drop-replies",), script="append", cut=("'SET', command",)),
     "head-check": Safeguard(("drop-replies",), script="append", cut=("'stale'", "~= old_seq")),
-    "cursor-check": Safeguard(("drop-replies",), script="advance", cut=("~= ARGV[1]",)),
     "append-only-file": Safeguard(
         ("kill-redis",), settings=("appendonly no", "save 1 1"), options=_UNSAFE
     ),

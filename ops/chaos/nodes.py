@@ -61,8 +61,8 @@ class Node:
     def repair(self, program: Path) -> None:
         """What the runbook says to do when Redis refuses a torn file."""
         checker = program.with_name(program.name.replace("server", "check-aof"))
-        manifest = self.folder / "appendonlydir" / "appendonly.aof.manifest"
-        subprocess.run([checker, "--fix", manifest], input=b"y\n", check=True, capture_output=True)
+        fix: list[str | Path] = [checker, "--fix", _last_part(self.folder)]
+        subprocess.run(fix, input=b"y\n", check=True, capture_output=True)
 
     def _answers(self) -> bool:
         try:
@@ -95,10 +95,13 @@ def kill(process: Process) -> None:
 
 def tear(folder: Path) -> None:
     """End a stopped server's append-only file inside a script's writes, as a power cut may."""
-    files = folder / "appendonlydir"
-    manifest = (files / "appendonly.aof.manifest").read_text().splitlines()
-    last = [line.split()[1] for line in manifest if ".incr." in line][-1]
     write = ("XADD", keys_of(0).stream, "*", "e", "half of a command")
     multi, whole = map(pack_command, [("MULTI",), write])  # type: ignore[arg-type]
-    with (files / last).open("ab") as file:
+    with _last_part(folder).open("ab") as file:
         file.write(multi + whole + whole[:-9])
+
+
+def _last_part(folder: Path) -> Path:
+    files = folder / "appendonlydir"
+    manifest = (files / "appendonly.aof.manifest").read_text().splitlines()
+    return files / [line.split()[1] for line in manifest if ".incr." in line][-1]

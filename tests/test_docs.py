@@ -16,7 +16,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 def test_the_examples_run_against_a_real_demo(tmp_path):
     with Stack(tmp_path / "tower-data", "--demo") as stack:
         assert '"verified"' in run_examples("README.md", tmp_path, stack.url)
-        for page in ("clients", "rules", "running"):
+        for page in ("auditors", "clients", "rules", "running"):
             assert run_examples(f"docs/{page}.md", tmp_path, stack.url)
 
 

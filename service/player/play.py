@@ -77,7 +77,7 @@ def void_payout(hand: Hand) -> int:
 def check_hand_exists(player: Player, number: int) -> None:
     if not 0 < number <= player.hands_played:
         raise refusals.HandNotFound(
-            f"There is no hand {number}: {player.hands_played} were played."
+            f"There is no hand {number}. Hands played: {player.hands_played}."
         )
 
 

@@ -11,13 +11,13 @@ def show_report(report: Report) -> None:
         show_fault(fault)
     if unlisted := report.fault_count - len(report.faults):
         click.echo(f"... and {unlisted:,} more.")
-    checked = f"{report.events:,} events, {report.hands:,} hands, {report.players:,} players"
+    checked = _counted(event=report.events, hand=report.hands, player=report.players)
     if report.ok:
         click.secho(f"Verified store {report.store}: {checked}.", fg="green")
     else:
-        click.secho(f"FAILED, with {report.fault_count:,} faults in {checked}.", fg="red")
+        click.secho(f"FAILED, with {_counted(fault=report.fault_count)} in {checked}.", fg="red")
     if report.receipts or report.checkpoints:
-        click.echo(f"Held to {report.receipts:,} receipts and {report.checkpoints:,} checkpoints.")
+        click.echo(f"Held to {_counted(receipt=report.receipts, checkpoint=report.checkpoints)}.")
     if report.unvouched:
         click.echo("Not vouched for:")
     for each in report.unvouched:
@@ -37,3 +37,7 @@ def show_fault(fault: Fault) -> None:
 def printable(text: str) -> str:
     """A forged event may hold terminal controls, or a line of its own."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def _counted(**counts: int) -> str:
+    return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())

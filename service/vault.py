@@ -17,10 +17,6 @@ class KeyMissing(Unavailable):
     """This process lacks a secret that the house's history names."""
 
 
-class SecretsFixed(Conflict):
-    """The secrets are given in the environment, and cannot be added to."""
-
-
 def new_secret() -> bytes:
     return secrets.token_bytes(32)
 
@@ -48,7 +44,7 @@ class Vault:
 
     def change(self, edit: Callable[[Keyring], Keyring]) -> None:
         if self.inline:
-            raise SecretsFixed(
+            raise Conflict(
                 "The secrets come from FORTUNES_TOWER_SECRETS, which this command cannot change."
                 " Put the new secret there, as 32 random bytes in base64, for every process."
             )

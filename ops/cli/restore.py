@@ -60,7 +60,7 @@ def _show(restored: Restored) -> None:
         f" Open hands voided: {restored.voided:,}."
     )
     if restored.left_behind:
-        lost = f"Signed events are lost in {restored.left_behind} shards. The log records that."
+        lost = f"Shards that lost signed events: {restored.left_behind}. The log records which."
         click.secho(lost, fg="yellow")
     click.echo(
         f"The new staff keys are in {restored.credentials}\n"

@@ -15,6 +15,7 @@ from service.log.records import (
     HOUSE,
     CorruptLog,
     Entry,
+    ReaderTooOld,
     check_link,
     decode,
     head_of,
@@ -47,6 +48,7 @@ class Auditor:
     def __init__(self, house: Timeline | None, shard: int, histories: dict[str, Audited]) -> None:
         self.house, self.shard, self.histories = house, shard, histories
         self.faults: list[Fault] = []
+        self.too_old: ReaderTooOld | None = None
 
     def read(
         self, positions: Iterable[int], lines: Iterable[bytes], leaves: Iterable[bytes]
@@ -58,6 +60,7 @@ class Auditor:
                 entries.append(Entry(decode(raw), raw, leaf.hex(), position))
             except CorruptLog as error:
                 self.faults.append(Fault(FaultKind.UNREADABLE, str(error), self.shard, position))
+                self.too_old = error if isinstance(error, ReaderTooOld) else self.too_old
         return entries
 
     def check(self, entries: Iterable[Entry]) -> None:

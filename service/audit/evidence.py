@@ -23,10 +23,6 @@ _NOTE_END = re.compile(r"^\N{EM DASH} .*\n(?!\N{EM DASH} )", re.MULTILINE)
 _SPACE = re.compile(r"[\s\ufeff]*")
 
 
-class InvalidEvidence(InvalidValue):
-    """A file given as receipts or checkpoints holds none, or cannot be read."""
-
-
 class Kept(Struct, frozen=True):
     note: str
     file: str
@@ -48,7 +44,7 @@ def read_kept(path: Path) -> list[Kept]:
         notes = _in_json(text, path) if text.startswith(("{", "[")) else _bare(text)
         kept = [Kept(note, str(path), line) for line, note in notes]
     if not kept:
-        raise InvalidEvidence(f"{path} holds no receipt or checkpoint in UTF-8.")
+        raise InvalidValue(f"{path} holds no receipt or checkpoint in UTF-8.")
     return kept
 
 
@@ -85,7 +81,7 @@ def _in_json(text: str, path: Path) -> Iterator[tuple[int, str]]:
         try:
             end = decoder.raw_decode(text, start)[1]
         except (ValueError, RecursionError):
-            raise InvalidEvidence(f"{path} is not whole JSON, from line {line} on.") from None
+            raise InvalidValue(f"{path} is not whole JSON, from line {line} on.") from None
         yield from ((line, note) for note in notes if isinstance(note, str))
         notes.clear()
         end = space.end() if (space := _SPACE.match(text, end)) else end

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from service.audit.evidence import InvalidEvidence, Kept, authenticate
+from service.audit.evidence import Kept, authenticate
 from service.audit.export_check import RunJobs
 from service.audit.export_files import HISTORY_FILE, PROOF_FILE, read_note
 from service.audit.faults import Fault, FaultKind
@@ -18,6 +18,7 @@ from service.log.checkpoints import open_checkpoint
 from service.log.merkle import is_included
 from service.log.notes import InvalidNote, VerifierKey
 from service.log.receipts import Promise
+from service.refusals import InvalidValue
 
 
 def check_history(
@@ -28,7 +29,7 @@ def check_history(
     own = authenticate([Kept(proof.receipt.note, PROOF_FILE, 1)], keys, tally).promises
     evidence = authenticate(kept, keys, tally)
     if evidence.checkpoints:
-        raise InvalidEvidence("One history can be held to receipts, but not to checkpoints.")
+        raise InvalidValue("One history can be held to receipts, but not to checkpoints.")
     history = own[0].history if own else proof.receipt.history
     promises = [promise for promise in evidence.promises if promise.history == history]
     (result,) = run_jobs([FileJob(folder / HISTORY_FILE, 0, [], set(), own + promises, scratch)])
@@ -55,7 +56,7 @@ def _read_proof(path: Path) -> HistoryProof:
     try:
         return msgspec.json.decode(read_note(path), type=HistoryProof)
     except (ValueError, RecursionError) as error:
-        raise InvalidEvidence(f"{path} cannot be read: {error}. Export it again.") from None
+        raise InvalidValue(f"{path} cannot be read: {error}. Export it again.") from None
 
 
 def _is_proven(promise: Promise, inclusion: EventsProof, keys: list[VerifierKey]) -> bool:

@@ -47,11 +47,6 @@ def snapshots(log: Log, shard: int) -> Iterator[Player]:
         yield read_snapshot(snapshot) or load_player(log, player_of(history) or history)[0]
 
 
-def player_ids(log: Log, shard: int) -> Iterator[str]:
-    """Every player of a shard, in no order, and perhaps some twice."""
-    return filter(None, (player_of(history) for history, _ in _fields(log, keys_of(shard).heads)))
-
-
 def _fields(log: Log, key: str) -> Iterator[tuple[str, bytes]]:
     cursor = None
     while cursor != b"0":

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
+from itertools import takewhile
 
 import msgspec
 
 from service.audit.auditor import Audited, Auditor
-from service.audit.faults import Fault
+from service.audit.faults import Fault, FaultKind
 from service.log.records import history_of, leaf_hash
 from service.player.state import Hand
-from service.store.findings import recording
+from service.store.findings import findings_from, recording
 from service.store.house import HouseStore
 from service.store.keys import ShardKeys
 from service.store.log import IndexIncomplete, Log
@@ -38,6 +39,8 @@ class Verifier:
         auditor = Auditor(self._house.refresh(), keys.shard, {})
         positions, lines = zip(*batch.lines, strict=True)
         entries = auditor.read(positions, lines, map(leaf_hash, lines))
+        if auditor.too_old and not self._is_known_changed(keys):
+            raise auditor.too_old
         auditor.histories = self._load(keys, sorted({entry.record.history for entry in entries}))
         auditor.check(entries)
         states = {name: msgspec.json.encode(state) for name, state in auditor.histories.items()}
@@ -66,6 +69,13 @@ class Verifier:
         )
         checked = _read(keys, state).settled if state else 0
         return [_verdict(hand, checked, bad) for hand, bad in zip(hands, failed, strict=True)]
+
+    def _is_known_changed(self, keys: ShardKeys) -> bool:
+        """An unknown event waits for a newer worker, unless the scrub shows it may be damage."""
+        found = takewhile(
+            lambda at: at[0][0] == keys.shard, findings_from(self._log, (keys.shard, 0))
+        )
+        return any(fault.kind is FaultKind.WRONG_ROOT for _, fault in found)
 
     def _load(self, keys: ShardKeys, histories: list[str]) -> dict[str, Audited]:
         if not histories:

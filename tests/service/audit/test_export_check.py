@@ -8,10 +8,10 @@ import pytest
 from ops import verification
 from ops.verification import verify_export
 from service.audit import export_files
-from service.audit.evidence import InvalidEvidence
 from service.game.tower import Outcome
 from service.house.keyring import log_signer
 from service.log.records import Event
+from service.refusals import InvalidValue
 from tests.forgery import (
     EXPORT,
     FORGERIES,
@@ -251,7 +251,7 @@ def test_a_receipt_that_the_house_did_not_sign_is_no_evidence_against_it(tmp_pat
 @pytest.mark.parametrize("text", ["", "hello", "{}", '{"note": ', "[" * 10**5])
 def test_a_file_without_receipts_is_refused_rather_than_passed(tmp_path, text):
     (tmp_path / "kept").write_text(text)
-    with pytest.raises(InvalidEvidence):
+    with pytest.raises(InvalidValue):
         verify_export(EXPORT, LOG_KEY, [tmp_path / "kept"])
 
 

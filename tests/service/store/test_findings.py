@@ -2,9 +2,10 @@ from contextlib import suppress
 
 import pytest
 
+from service.log.records import ReaderTooOld
 from service.refusals import Unavailable
 from service.store.keys import keys_of
-from service.store.readers import catch_up
+from service.store.readers import catch_up, lags
 from service.store.scrub import scrub
 from tests.forgery import FORGERIES, TAMPERINGS, Forgery, Revived
 from tests.world import ok
@@ -122,3 +123,21 @@ def test_the_scrub_keeps_its_place_and_comes_round_to_every_event(revive, monkey
         scrub(world.casino, 1)
     first = (log.line_of("ada", 21) - 1) // 16 * 16 + 1
     assert first in {each["position"] for each in world.findings()}
+
+
+def test_an_event_of_a_later_version_waits_for_a_newer_verifier(revive):
+    world, log = revive(), Forgery()
+    log.shards[2].append(log.shards[2][-1].replace(b'"v":1', b'"v":2'))
+    world.take(log)
+    with pytest.raises(ReaderTooOld):
+        catch_up(world.casino.log, world.casino.verifier)
+    assert (world.findings(), lags(world.casino.log, "verifier")) == ([], [0, 0, 1, 0])
+
+
+def test_a_signed_event_whose_type_was_changed_stops_nothing(revive):
+    world, log = revive(), Forgery()
+    log.change_bytes("ada", 7, b"RowDealt", b"RowDealT")
+    world.take(log)
+    audit(world)
+    assert {"wrong_root", "unreadable"} <= {each["kind"] for each in world.findings()}
+    assert not any(lags(world.casino.log, "verifier"))

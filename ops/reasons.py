@@ -7,7 +7,7 @@ import click
 
 from ops.options import Command
 from schemas.requests import ReasonRequest
-from service.api.reading import validated
+from service.validation import validated
 
 
 def reason_option(**options: Any) -> Callable[[Command], Command]:

@@ -8,13 +8,13 @@ from ops.options import json_option, print_json, with_casino
 from ops.reasons import reason_option
 from schemas.fields import name as name_field
 from service import rotation
-from service.api.reading import validated
 from service.casino import Casino
 from service.founding import new_staff_key
 from service.house.decide import Enact
 from service.house.events import HouseEvent, SeedKeyRetired, StaffKeyRevoked, StaffRole
 from service.house.state import House
 from service.retirement import Sweep
+from service.validation import validated
 
 ACTOR = "system:keys"
 

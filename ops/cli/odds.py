@@ -11,8 +11,8 @@ from ops.options import json_option, print_json
 from ops.progress_bar import progress_bar
 from schemas.fields import RULE_SETS
 from schemas.table_file import TermsSchema
-from service.api.reading import validated
 from service.game.tower import Terms
+from service.validation import validated
 
 
 @click.command()

@@ -14,7 +14,6 @@ from ops.folder import DataFolder
 from ops.options import json_option, opened, print_json, with_settings
 from ops.progress_bar import progress_bar
 from schemas.table_file import TermsSchema
-from service.api.reading import validated
 from service.game.shuffle import shuffle
 from service.game.tower import Rules, Terms
 from service.odds.dealt import readable, settled_hands
@@ -22,6 +21,7 @@ from service.odds.randomness import RandomnessReport, Sample, Tally, Verdict, ju
 from service.odds.specimens import TOWERS_AT_ONCE, biased_shuffle, sample_hands, tally_shuffles
 from service.settings import Settings
 from service.store.log import Log
+from service.validation import validated
 
 
 @click.command()

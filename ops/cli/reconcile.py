@@ -7,7 +7,6 @@ import click
 from ops.options import json_option, print_json, with_casino
 from ops.report_text import comparison_text, report_text
 from schemas.report_queries import DATE_ORDERS, DECIMAL_MARKS, ComparisonQuery
-from service.api.reading import validated
 from service.casino import Casino
 from service.ledger.period import DAY, Period, date_of
 from service.ledger.statements.grid import MAX_BYTES
@@ -18,6 +17,7 @@ from service.store.ledger.sweeps import sweep_all
 from service.store.luck import LuckMonitor
 from service.store.readers import catch_up
 from service.store.scrub import scrub
+from service.validation import validated
 
 _EVENTS_SCRUBBED = 200_000
 

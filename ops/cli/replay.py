@@ -10,10 +10,10 @@ from ops.drawing import draw_tower
 from ops.options import json_option, print_json
 from schemas.fields import RULE_SETS
 from schemas.replay import ReplayRequest
-from service.api.reading import validated
 from service.game.replay import replay_request
 from service.game.tower import Terms
 from service.house.table_file import shipped_tables
+from service.validation import validated
 
 
 @click.command()

@@ -1,18 +1,17 @@
 """Read a request's body, query and idempotency key within their limits, or refuse."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 from flask import Request
-from marshmallow import Schema, ValidationError, fields
+from marshmallow import Schema, fields
 
 from service.api.routing import JSON, MAX_BODY_BYTES
 from service.refusals import InvalidValue, TooLarge, Unreadable, UnsupportedMediaType
+from service.validation import validated
 
 _IDEMPOTENCY_KEY = re.compile(r"[ -~]{1,255}")
-_LONGEST_COMPLAINT = 1000
 
 
 def read_bytes(request: Request, limit: int) -> bytes:
@@ -61,19 +60,3 @@ def read_key(request: Request) -> str | None:
     if key is not None and not _IDEMPOTENCY_KEY.fullmatch(key):
         raise InvalidValue("An Idempotency-Key is 1 to 255 printable ASCII characters.")
     return key
-
-
-def validated(schema: Schema, data: dict[str, Any]) -> dict[str, Any]:
-    try:
-        loaded: dict[str, Any] = schema.load(data)
-    except ValidationError as error:
-        raise InvalidValue(" ".join(_complaints(error.messages))[:_LONGEST_COMPLAINT]) from None
-    return loaded
-
-
-def _complaints(messages: Any, where: str = "") -> Iterator[str]:
-    if isinstance(messages, dict):
-        for name, inner in messages.items():
-            yield from _complaints(inner, where if name == "_schema" else f"{where}{name}: ")
-    else:
-        yield where + " ".join(messages)

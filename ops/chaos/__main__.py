@@ -9,7 +9,8 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from ops.chaos.plan import LAYOUTS, Plan
+from ops.chaos.layouts import SERVERS
+from ops.chaos.plan import Plan
 from ops.chaos.run import Onlooker, Report, run
 from ops.chaos.safeguards import SAFEGUARDS
 from ops.options import json_option, print_json
@@ -22,7 +23,9 @@ _SECONDS = click.FloatRange(0.01, 600)
 @click.option("--seed", default=_USUAL.seed)
 @click.option("--commands", type=click.IntRange(0), default=_USUAL.commands, help="At least.")
 @click.option("--faults", type=click.IntRange(0, 10_000), default=_USUAL.faults)
-@click.option("--layout", type=click.Choice(LAYOUTS), help="[default: local, the Redis of `up`]")
+@click.option(
+    "--layout", type=click.Choice(list(SERVERS)), help="[default: local, the Redis of `up`]"
+)
 @click.option("--tls", is_flag=True, help="Speak TLS to Redis, in any layout but local.")
 @click.option("--only", multiple=True, help="A kind of fault to keep to. Repeatable.")
 @click.option("--without", type=click.Choice(list(SAFEGUARDS)), help="A safeguard to switch off.")

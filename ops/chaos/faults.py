@@ -172,7 +172,7 @@ def _wipe(scene: Scene, shard: int, *kinds: str) -> None:
 
 @contextmanager
 def _proxies_set(scene: Scene, **chances: float) -> Iterator[None]:
-    proxies = {node.proxy for node in (*scene.servers.nodes, scene.servers.queue)}
+    proxies = scene.servers.proxies
     for proxy in proxies:
         vars(proxy).update(chances)
     try:

@@ -7,6 +7,7 @@ from redis import ResponseError
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS
 
 from ops.chaos.nodes import Node, configured_node
+from ops.chaos.proxy import Proxy
 from ops.chaos.site import DEPLOY, Site
 from ops.chaos.waiting import Stuck, wait_for
 from ops.folder import DataFolder
@@ -29,6 +30,10 @@ class Servers:
     def __init__(self, site: Site) -> None:
         self.site = site
 
+    @property
+    def proxies(self) -> set[Proxy]:
+        return {node.proxy for node in (*self.nodes, self.queue)}
+
     def primaries(self) -> list[Node]:
         return [node for node in self.nodes if node.ask("ROLE")[0] == b"master"]
 
@@ -48,7 +53,7 @@ class Servers:
         wait_for("Redis to settle", self._settled)
 
     def repair(self, node: Node) -> None:
-        if node.folder.joinpath("redis.conf").read_text().count("aof-load-truncated yes") == 0:
+        if "aof-load-truncated yes" not in self.site.settings:
             node.repair(self.site.program)
 
     def _settled(self) -> bool:

@@ -2,8 +2,6 @@
 
 from msgspec import Struct
 
-LAYOUTS = ("local", "single", "sentinel", "cluster")
-
 
 class Plan(Struct, frozen=True, kw_only=True):
     """The seed fixes the faults and each client's choices; timing and cards differ from run to run.

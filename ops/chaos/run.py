@@ -171,7 +171,7 @@ class _Run:
         return f"{time.monotonic() - self._started:6.0f} s  {self._answered():9,} commands"
 
     def _proxy_tally(self) -> Counter[str]:
-        proxies = {node.proxy for node in (*self._servers.nodes, self._servers.queue)}
+        proxies = self._servers.proxies
         return Counter(
             dropped=sum(proxy.dropped for proxy in proxies),
             delayed=sum(proxy.delayed for proxy in proxies),

@@ -36,7 +36,6 @@ class Server:
 
     def __init__(self, options: Options, address: Address | None = None, replicas: int = 0) -> None:
         place = {"host": address[0], "port": address[1]} if address else {}
-        self.address = address
         self.name = f"{address[0]}:{address[1]}" if address else str(options.get("path"))
         self._options, self._replicas = _LINK | options | place | _RAW_REPLIES, replicas
         self._idle: list[Any] = []

@@ -14,13 +14,17 @@ def validated(schema: Schema, data: dict[str, Any]) -> dict[str, Any]:
     try:
         loaded: dict[str, Any] = schema.load(data)
     except ValidationError as error:
-        raise InvalidValue(" ".join(_complaints(error.messages))[:_LONGEST_COMPLAINT]) from None
+        raise InvalidValue(explain(error)) from None
     return loaded
 
 
-def _complaints(messages: Any, where: str = "") -> Iterator[str]:
+def explain(error: ValidationError) -> str:
+    return " ".join(_complaints(error.messages))[:_LONGEST_COMPLAINT]
+
+
+def _complaints(messages: Any, path: tuple[str, ...] = ()) -> Iterator[str]:
     if isinstance(messages, dict):
         for name, inner in messages.items():
-            yield from _complaints(inner, where if name == "_schema" else f"{where}{name}: ")
+            yield from _complaints(inner, path if name == "_schema" else (*path, str(name)))
     else:
-        yield where + " ".join(messages)
+        yield ": ".join(filter(None, [".".join(path), " ".join(messages)]))

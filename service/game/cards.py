@@ -21,8 +21,3 @@ def _ordered(copies: int, heroes: int) -> Cards:
 
 def write_cards(cards: Iterable[int]) -> str:
     return "".join("H" if card == HERO else str(card) for card in cards)
-
-
-def read_cards(text: str) -> Cards:
-    """The cards of a tower written as `5/34/3H2`."""
-    return tuple(HERO if letter == "H" else int(letter) for letter in text if letter != "/")

@@ -3,7 +3,6 @@
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterator
 from importlib.resources import files
 from typing import Any
 
@@ -13,6 +12,7 @@ from marshmallow import ValidationError
 from schemas.table_file import TableEntrySchema
 from service.game.tables import Table, odds_command
 from service.refusals import InvalidValue
+from service.validation import explain
 
 MAX_FILE_BYTES = 1 << 20
 
@@ -85,15 +85,7 @@ def _table(place: int, entry: dict[str, Any]) -> Table:
         return msgspec.convert(TableEntrySchema().load(entry), Table)
     except ValidationError as error:
         label = repr(entry["id"]) if isinstance(entry.get("id"), str) else f"number {place}"
-        raise InvalidTableFile(f"Table {label}, {' '.join(_causes(error.messages))}") from error
-
-
-def _causes(messages: Any, path: str = "") -> Iterator[str]:
-    if isinstance(messages, dict):
-        for key, inner in messages.items():
-            yield from _causes(inner, path if key == "_schema" else f"{path}.{key}")
-    else:
-        yield f"{path[1:]}: {' '.join(messages)}"
+        raise InvalidTableFile(f"Table {label}, {explain(error)}") from error
 
 
 def _check_figures_are_its_own(table: Table) -> None:

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from service.game.cards import read_cards
 from service.log.notes import VerifierKey, open_note
+from tests.notation import read_cards
 from tests.world import ok, refusal
 
 SEEDS = {"server_seed": "0123456789abcdef" * 4, "client_seed": "lucky", "nonce": 1}

@@ -1,8 +1,8 @@
 import pytest
 
-from service.game.cards import read_cards
 from service.game.shuffle import commitment_to, draw, shuffle, words
 from service.game.tower import Rules, Terms
+from tests.notation import read_cards
 from tests.vectors import load_vectors
 
 SEED = "0123456789abcdef" * 4

@@ -1,7 +1,7 @@
 import pytest
 
-from service.game.cards import read_cards
 from service.game.tower import Outcome, Row, Rules, Terms, build, ending
+from tests.notation import read_cards
 
 JACKPOT = "6/11/345/1177/22266/333444/2222777/55555551"
 TOP = "6/12/145/1177/22266/333444/2222777/55555551"

@@ -4,11 +4,12 @@ from math import perm
 
 import pytest
 
-from service.game.cards import fresh_deck, read_cards
+from service.game.cards import fresh_deck
 from service.game.shuffle import shuffle
 from service.game.tower import Rules, Terms, build, next_row
 from service.odds.alarms import AlarmKind
 from service.odds.luck import Luck, observe, score_rows
+from tests.notation import read_cards
 from tests.service.odds.bots import STRATEGIES, dodger, honest, seed_picker, server_seed
 from tests.service.odds.exact import draws
 

@@ -6,10 +6,10 @@ from fractions import Fraction
 
 import pytest
 
-from service.game.cards import read_cards
 from service.game.tower import Rules, Terms, build
 from service.house.table_file import read_tables, shipped_tables
 from service.odds.next_row import next_row_odds
+from tests.notation import read_cards
 from tests.stack import ROOT
 
 PAGE = (ROOT / "docs/odds.md").read_text(encoding="utf-8")

@@ -5,9 +5,10 @@ from math import perm
 
 import pytest
 
-from service.game.cards import fresh_deck, read_cards
+from service.game.cards import fresh_deck
 from service.game.tower import Rules, Terms, build, cards_through, next_row, spent_gate
 from service.odds.next_row import next_row_odds, unseen_cards
+from tests.notation import read_cards
 from tests.service.odds.exact import draws
 
 

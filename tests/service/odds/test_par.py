@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 
 from service.game import tower
-from service.game.cards import fresh_deck, read_cards
+from service.game.cards import fresh_deck
 from service.game.tower import TOWER_CARDS, Rules, Terms, build, spent_gate
 from service.odds.par import kernel
 from service.odds.par.bracket import bracket, learn
 from service.odds.par.rule import blank_rule
 from service.odds.par.simulator import Simulator
+from tests.notation import read_cards
 from tests.service.odds.exact import best_points
 
 SMALL_DECK = [0] * 2 + [2] * 6 + [3] * 5 + [7] * 5

@@ -7,9 +7,9 @@ from collections import Counter
 import msgspec
 import pytest
 
-from service.game.cards import read_cards
 from service.game.shuffle import commitment_to, shuffle
 from service.game.tower import Rules, Terms, build, ending
+from tests.notation import read_cards
 from tests.vectors import load_vectors
 
 MODULES = ["checks", "merkle", "notation", "notes", "rules", "shuffle"]

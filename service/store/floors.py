@@ -5,6 +5,7 @@ cannot grow past it with other events.
 """
 
 import math
+import threading
 import time
 from contextlib import suppress
 
@@ -20,6 +21,7 @@ class Floors:
         self._saved, self._read_at = CheckpointSet(), -math.inf
         self._missing: list[Witness] = []
         self._shown: dict[int, Witness] = {}
+        self._reading = threading.Lock()
 
     @property
     def saved(self) -> CheckpointSet:
@@ -56,5 +58,8 @@ class Floors:
         self._saved, self._read_at = saved, started
 
     def _keep_fresh(self) -> None:
-        if time.monotonic() - self._read_at >= self._max_age:
-            self.read()
+        wanted = time.monotonic() - self._max_age
+        if self._read_at <= wanted:
+            with self._reading:  # one thread reads for all that are waiting
+                if self._read_at <= wanted:
+                    self.read()

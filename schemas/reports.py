@@ -181,7 +181,7 @@ class LoggedTransfer(_Movement):
     provider = string(null=True)
 
 
-class Mismatch(Schema):
+class Discrepancy(Schema):
     kind = string()
     reference = string()
     player = string(null=True)
@@ -197,4 +197,4 @@ class Comparison(_Standing):
     rows = integer()
     matched = integer()
     outside_period = integer()
-    breaks = list_of(nested(Mismatch))
+    breaks = list_of(nested(Discrepancy))

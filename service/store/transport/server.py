@@ -9,6 +9,7 @@ import redis
 from hiredis import pack_command
 
 from service.store.scripts import Argument, Command, Script
+from service.store.transport.convoy import Convoy
 from service.store.transport.urls import Address, Options, new_link
 
 TIMEOUT_SECONDS = 2
@@ -39,6 +40,7 @@ class Server:
         self.name = f"{address[0]}:{address[1]}" if address else str(options.get("path"))
         self._options, self._replicas = _LINK | options | place | _RAW_REPLIES, replicas
         self._idle: list[Any] = []
+        self._convoy = Convoy(self._exchange)
         self._strikes, self._rests_until = 0, 0.0
 
     def send(self, commands: Sequence[Command]) -> list[Any]:
@@ -46,12 +48,13 @@ class Server:
 
         WAIT counts only its own link's writes, so a write goes between the commands and it. That
         covers what the commands read too, and shows that the replicas still follow this server.
+        WAIT also holds up its link, so with replicas each thread makes its own trip.
         """
         if not self._replicas:
-            return self._exchange(commands)
+            return self._convoy.send(_packed(*commands))
         barrier = ("EVAL", _BARRIER, 1, f"ft:barrier:{{{_hashed_part(key_of(commands[0]))}}}")
         wait = ("WAIT", self._replicas, _REPLICA_MILLISECONDS)
-        *replies, written, confirmed = self._exchange([*commands, barrier, wait])
+        *replies, written, confirmed = self._exchange(_packed(*commands, barrier, wait))
         _checked(written)
         if _checked(confirmed) < self._replicas:
             self._strike()
@@ -63,14 +66,14 @@ class Server:
 
     def ask(self, *command: Argument) -> Any:
         """A question about the server itself, which waits for no replica."""
-        return _checked(self._exchange([command])[0])
+        return _checked(self._exchange(_packed(command))[0])
 
     def close(self) -> None:
         with suppress(IndexError):
             while True:
                 self._idle.pop().disconnect()
 
-    def _exchange(self, commands: Sequence[Command]) -> list[Any]:
+    def _exchange(self, commands: list[bytes]) -> list[Any]:
         if self._strikes > 1 and time.monotonic() < self._rests_until:
             raise redis.TimeoutError(f"{self.name} or its replicas keep timing out")
         try:
@@ -78,8 +81,7 @@ class Server:
         except IndexError:
             link = new_link(self._options)
         try:
-            packed = b"".join(map(pack_command, commands))  # type: ignore[arg-type]
-            link.send_packed_command([packed], check_health=False)
+            link.send_packed_command([b"".join(commands)], check_health=False)
             replies = [_reply(link) for _ in commands]
         except BaseException as error:
             link.disconnect()  # or the next caller would read this one's replies
@@ -110,6 +112,10 @@ def raise_any(replies: list[Any], *errors: type[redis.RedisError]) -> list[Any]:
         if isinstance(reply, errors):
             raise reply
     return replies
+
+
+def _packed(*commands: Command) -> list[bytes]:
+    return list(map(pack_command, commands))  # type: ignore[arg-type]
 
 
 def _hashed_part(key: str) -> str:

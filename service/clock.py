@@ -1,7 +1,9 @@
 """Time as the log writes it: UTC to the millisecond, in a form that sorts as text."""
 
+import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Annotated
 
 from msgspec import Meta
@@ -15,7 +17,8 @@ def instant(moment: datetime) -> Instant:
 
 
 def now() -> Instant:
-    return instant(datetime.now(UTC))
+    second, milliseconds = divmod(time.time_ns() // 1_000_000, 1000)
+    return f"{_start_of(second)}.{milliseconds:03}Z"
 
 
 def later(at: Instant, span: timedelta) -> Instant:
@@ -28,3 +31,9 @@ def unix_time(at: Instant) -> float:
 
 def day_of(at: Instant) -> str:
     return at[:10]
+
+
+@lru_cache(1)
+def _start_of(second: int) -> str:
+    """A request reads the clock four times, and spelling out a date is slow."""
+    return instant(datetime.fromtimestamp(second, UTC)).removesuffix(".000Z")

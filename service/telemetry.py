@@ -1,18 +1,34 @@
 """Logs as JSON, a line each. What a user typed is only ever a value, so it cannot forge a line."""
 
 import logging
+import os
 import sys
+from http import HTTPStatus
+from typing import Any
 
 import msgspec
 import structlog
-from structlog.processors import TimeStamper, add_log_level, format_exc_info
+from structlog.processors import add_log_level, format_exc_info
+from structlog.typing import EventDict
+
+from service.clock import now
+
+_encode = msgspec.json.Encoder(enc_hook=repr).encode
+
+
+def log_request(**line: Any) -> None:
+    """Only a failure goes through structlog, which costs as much as dealing a row."""
+    if line["status"] >= HTTPStatus.INTERNAL_SERVER_ERROR or "exc_info" in line:
+        structlog.get_logger().error("request", **line)
+    else:
+        line.update(event="request", level="info", at=now())
+        os.write(2, _encode(line) + b"\n")
 
 
 def configure_logging() -> None:
-    stamp = [add_log_level, TimeStamper(fmt="iso", key="at"), format_exc_info]
-    encode = msgspec.json.Encoder(enc_hook=repr).encode
+    stamp = [add_log_level, _stamp_time, format_exc_info]
     structlog.configure(
-        processors=[*stamp, lambda _logger, _level, line: encode(line)],  # type: ignore[list-item]
+        processors=[*stamp, lambda _logger, _level, line: _encode(line)],  # type: ignore[list-item]
         logger_factory=structlog.BytesLoggerFactory(sys.stderr.buffer),
         wrapper_class=structlog.make_filtering_bound_logger(logging.INFO),
         cache_logger_on_first_use=True,
@@ -25,3 +41,8 @@ def configure_logging() -> None:
         )
     )
     logging.basicConfig(handlers=[libraries], level=logging.WARNING, force=True)
+
+
+def _stamp_time(_logger: object, _level: str, line: EventDict) -> EventDict:
+    line["at"] = now()
+    return line

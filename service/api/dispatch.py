@@ -3,10 +3,9 @@
 import random
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
-import structlog
 from flask import Request, Response
 from flask.globals import request_ctx
 from werkzeug.exceptions import HTTPException, InternalServerError
@@ -19,6 +18,7 @@ from service.api.routing import JSON, Call, Route
 from service.api.throttle import Throttle
 from service.casino import Casino
 from service.refusals import Refusal, Unauthorized, Unavailable
+from service.telemetry import log_request
 
 Observer = Callable[[Route, int, str | None, float], None]
 """Told of each answer: its route, status, refusal code and seconds."""
@@ -33,10 +33,12 @@ class Endpoint:
         self._route, self._casino = route, casino
         self._throttle, self._observe = throttle, observe
         self._body, self._query = route.body(), route.query()
-        self._logger = structlog.get_logger().bind()
 
     def __call__(self, **path: Any) -> Response:
-        started, request = time.perf_counter(), request_ctx.request
+        return self.serve(request_ctx.request, path)
+
+    def serve(self, request: Request, path: Mapping[str, Any]) -> Response:
+        started = time.perf_counter()
         caller: Caller | None = None
         trouble: dict[str, Any] = {}
         try:
@@ -80,7 +82,7 @@ class Endpoint:
         body = read_json(request, self._body)
         return Call(self._casino, caller, body, query, b"", read_key(request))
 
-    def _answer(self, call: Call, path: dict[str, Any]) -> Response:
+    def _answer(self, call: Call, path: Mapping[str, Any]) -> Response:
         answer = self._route.handler(call, *(path[name] for name in self._route.variables))
         if not isinstance(answer, Response):
             answer = JsonResponse(answer, self._route.status, JSON)
@@ -95,9 +97,7 @@ class Endpoint:
         given = request.environ.get("HTTP_X_REQUEST_ID", "")
         request_id = given if _REQUEST_ID.fullmatch(given) else random.randbytes(8).hex()
         response.headers.add("X-Request-Id", request_id)
-        write = self._logger.info if response.status_code < 500 else self._logger.error
-        write(
-            "request",
+        log_request(
             request_id=request_id,
             method=request.method,
             path=request.path,

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from flask import Request
 from marshmallow import Schema, fields
+from werkzeug.wsgi import get_content_length, get_input_stream
 
 from service.api.routing import JSON, MAX_BODY_BYTES
 from service.refusals import InvalidValue, TooLarge, Unreadable, UnsupportedMediaType
@@ -15,8 +16,10 @@ _IDEMPOTENCY_KEY = re.compile(r"[ -~]{1,255}")
 
 
 def read_bytes(request: Request, limit: int) -> bytes:
+    environ = request.environ  # the request's cached properties cost more than they save
+    stream, length = get_input_stream(environ), get_content_length(environ) or 0
     # One byte past the limit tells a chunked body that is too long from one that just fits.
-    if (request.content_length or 0) > limit or len(body := request.stream.read(limit + 1)) > limit:
+    if length > limit or len(body := stream.read(limit + 1)) > limit:
         raise TooLarge(f"The body may be at most {limit} bytes.")
     return body
 
@@ -24,7 +27,7 @@ def read_bytes(request: Request, limit: int) -> bytes:
 def read_json(request: Request, schema: Schema) -> dict[str, Any]:
     """No body at all counts as `{}`."""
     body = read_bytes(request, MAX_BODY_BYTES)
-    if body and request.mimetype != JSON:
+    if body and request.environ.get("CONTENT_TYPE") != JSON and request.mimetype != JSON:
         raise UnsupportedMediaType(f"Send the body with `Content-Type: {JSON}`.")
     try:
         data = msgspec.json.decode(body or b"{}")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any
 
 from service.checkpoint_folder import Witness
@@ -148,8 +148,7 @@ class Log:
         """A history's events after the seq `after`, to its end."""
         while True:
             lines = self.lines(history, [(after + 1, after + page)])
-            for position, raw in lines:
-                yield read_entry(position, raw)
+            yield from starmap(read_entry, lines)
             if len(lines) < page:
                 return
             after += page

@@ -17,9 +17,9 @@ test-install: .venv/dev.done
 
 chaos: .venv/dev.done
 	$(BIN)/python -m ops.chaos $(ARGS)
-	$(BIN)/python -m tests.service.odds.million_hands
-	$(BIN)/python -m tests.service.odds.shipped_figures
-	BOOKS_HANDS=100000 $(BIN)/pytest tests/workers/test_books.py
+	$(BIN)/python -m tests.domain.odds.million_hands
+	$(BIN)/python -m tests.domain.odds.shipped_figures
+	BOOKS_HANDS=100000 $(BIN)/pytest tests/e2e/workers/test_books.py
 
 bench: .venv/dev.done
 	$(BIN)/python -m ops.bench $(ARGS)

@@ -7,11 +7,11 @@ from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from service.game.tower import Rules, Terms
-from service.house.table_file import shipped_tables
-from service.odds.luck import ALARM_WEALTH, Luck, observe
-from service.odds.par.sheet import par_sheet
-from tests.service.odds.bots import STRATEGIES, dodger, honest, seed_picker, server_seed
+from service.adapters.files.table_file import shipped_tables
+from service.domain.game.tower import Rules, Terms
+from service.domain.odds.luck import ALARM_WEALTH, Luck, observe
+from service.domain.odds.par.sheet import par_sheet
+from tests.domain.odds.bots import STRATEGIES, dodger, honest, seed_picker, server_seed
 
 COPIES = range(6, 13)
 HANDS = 100

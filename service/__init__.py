@@ -1,1 +1,1 @@
-"""The game server: a pure core, its store in Redis, and its HTTP face."""
+"""The game server. Imports run api, app, projections, adapters, domain, log."""

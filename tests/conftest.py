@@ -5,11 +5,11 @@ import pytest
 import redis
 from hypothesis import settings
 
-from ops.folder import DataFolder
+from ops.local.folder import DataFolder
 from ops.local.redis_server import LocalRedis
+from service.adapters.redis.connection import Connection, connect
+from service.adapters.redis.transport.topology import Single
 from service.settings import Settings
-from service.store.connection import Connection, connect
-from service.store.transport.topology import Single
 from tests.stack import Stack
 from tests.world import StoppedClock, World
 

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import msgspec
 
-from ops.recovery import catch_readers_up
+from ops.admin.recovery import catch_readers_up
+from service.adapters.files.export_files import checkpoint_file, events_file
 from service.api.app import create_app
-from service.audit.export_files import checkpoint_file, events_file
-from service.casino import open_casino
-from service.house.keyring import Keyring, log_signer
+from service.app.rebuild import rebuild_indexes
+from service.bootstrap import open_casino
+from service.domain.house.keyring import Keyring, log_signer
 from service.log.checkpoints import Checkpoint
+from service.log.envelope import leaf_hash, shard_of
 from service.log.merkle import root_of
-from service.log.records import leaf_hash, shard_of
 from service.settings import Settings
-from service.store.rebuild import rebuild_indexes
 from tests.world import Api, StoppedClock, World
 
 FROZEN = Path(__file__).parent / "frozen"

@@ -1,4 +1,4 @@
-from service.game.cards import HERO
+from service.domain.game.cards import HERO
 
 
 def read_cards(text):

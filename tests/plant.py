@@ -3,13 +3,13 @@
 from msgspec.json import decode, encode
 from msgspec.structs import replace
 
+from service.adapters.redis.indexes import fold
+from service.domain.player import commands
+from service.domain.player.dealer import Dealer
+from service.domain.player.decide import decide
+from service.log.envelope import history_of, seal
 from service.log.origins import origin_of
-from service.log.records import history_of, seal
-from service.player import commands
-from service.player.dealer import Dealer
-from service.player.decide import decide
-from service.store.indexes import fold
-from service.store.ledger.layout import ledger_keys, read_book, read_totals
+from service.projections.ledger.layout import ledger_keys, read_book, read_totals
 
 
 def overpaid_cash_out(casino, player_id, extra):

@@ -3,8 +3,8 @@
 from contextlib import ExitStack, closing, contextmanager, suppress
 
 from ops.chaos.site import Site
+from service.adapters.redis.connection import StoreUnavailable, connect
 from service.settings import Settings
-from service.store.connection import StoreUnavailable, connect
 from tests.stack import eventually
 from tests.world import StoppedClock, World
 

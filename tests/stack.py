@@ -6,8 +6,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from ops.client import Client
-from ops.folder import DataFolder
+from ops.client.api import Client
+from ops.local.folder import DataFolder
 from ops.local.processes import OWN_COMMAND, Process, free_port
 
 ROOT = Path(__file__).parents[1]

@@ -7,16 +7,16 @@ import msgspec
 from werkzeug.exceptions import HTTPException
 
 from schemas.answers import Problem
+from service.adapters.files.table_file import shipped_tables
+from service.adapters.redis.keys import keys_of
 from service.api.app import ROUTES, create_app
-from service.casino import open_casino
+from service.app.new_store import Charter, found, new_keyring
+from service.bootstrap import open_casino
 from service.clock import later
-from service.founding import Charter, found, new_keyring
-from service.game.replay import replay_seeds
-from service.house.table_file import shipped_tables
-from service.log.records import history_of
-from service.player.dealer import Dealer
+from service.domain.game.replay import replay_seeds
+from service.domain.player.dealer import Dealer
+from service.log.envelope import history_of
 from service.settings import Settings
-from service.store.keys import keys_of
 from workers.schedule import all_tasks
 
 ANSWERS = {route.handler.__name__: route.answer for route in ROUTES}

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 import structlog
 
-from service.casino import Casino
-from service.retirement import Sweep
-from service.store.scrub import scrub
+from service.app.casino import Casino
+from service.app.scrub import scrub
+from service.app.seed_retirement import SeedRetirement
 from workers.tasks import JOB_SECONDS, Task, reading
 
 _SCRUB_SECONDS = 3
@@ -14,10 +14,10 @@ _SCRUB_EVENTS = 6000  # so a million events are read again every eight minutes o
 
 
 def tasks(casino: Casino) -> list[Task]:
-    sweep = Sweep(casino)
+    sweep = SeedRetirement(casino)
     return [
         reading(casino.log, casino.verifier),
-        Task("checkpoints", lambda: _sign(casino), 1, casino.notary.is_due, casino.tree),
+        Task("checkpoints", lambda: _sign(casino), 1, casino.checkpoints.is_due, casino.tree),
         Task("scrub", lambda: scrub(casino, _SCRUB_EVENTS), every=_SCRUB_SECONDS),
         Task("retire-seeds", lambda: _sweep(sweep), every=1, due=sweep.is_due),
     ]
@@ -25,10 +25,10 @@ def tasks(casino: Casino) -> list[Task]:
 
 def _sign(casino: Casino) -> None:
     with suppress(BlockingIOError):  # a twin is signing
-        for shard, error in casino.notary.sign(JOB_SECONDS).items():
+        for shard, error in casino.checkpoints.sign(JOB_SECONDS).items():
             structlog.get_logger().error("shard not signed", shard=shard, detail=str(error))
 
 
-def _sweep(sweep: Sweep) -> None:
+def _sweep(sweep: SeedRetirement) -> None:
     for player, detail in sweep.run(JOB_SECONDS).stuck.items():
         structlog.get_logger().error("seed not replaced", player=player, detail=detail)

@@ -1,9 +1,9 @@
 """Keep the books: post the ledger, reconcile it, and close each day."""
 
-from service.casino import Casino
-from service.store.ledger.closing import close_days, days_to_close
-from service.store.ledger.poster import Poster
-from service.store.ledger.sweeps import parts_due, sweep_due
+from service.app.casino import Casino
+from service.app.reports.closing import close_days, days_to_close
+from service.app.reports.sweeps import parts_due, sweep_due
+from service.projections.ledger.poster import Poster
 from workers.tasks import JOB_SECONDS, Task, reading
 
 

@@ -1,7 +1,7 @@
 """The luck tasks."""
 
-from service.casino import Casino
-from service.store.luck import LuckMonitor
+from service.app.casino import Casino
+from service.projections.luck import LuckMonitor
 from workers.tasks import Task, reading
 
 

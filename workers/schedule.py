@@ -13,8 +13,8 @@ import structlog
 from redis import RedisError
 from rq import Queue
 
-from service.casino import Casino
-from service.idle import cash_out_idle_hands, idle
+from service.app.casino import Casino
+from service.app.idle_hands import cash_out_idle_hands, idle
 from service.refusals import Unavailable
 from workers import audit, books, luck
 from workers.tasks import Task

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from service.store.log import Log
-from service.store.readers import Reader, catch_up, lags
+from service.adapters.log import Log
+from service.projections.runner import Reader, catch_up, lags
 
 JOB_SECONDS = 0.5  # a job with more to do stops here, so that no task keeps the others waiting
 

@@ -17,7 +17,7 @@ from rq.exceptions import StopRequested
 from rq.job import Job
 from rq.serializers import JSONSerializer
 
-from service.casino import Casino
+from service.app.casino import Casino
 from workers.queue import connect_queue
 from workers.schedule import Schedule, all_tasks
 from workers.tasks import Task

@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from ops.bench.site import STOP_AT
-from ops.client import Json
+from ops.client.api import Json
 from ops.local.processes import LOOPBACK
 
 CONNECTIONS = 32

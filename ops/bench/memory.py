@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ops.bench.figures import Figure
 from ops.bench.site import STOP_AT, TABLE, Site, fresh_seed, new_site
-from service.game.replay import replay_seeds
-from service.player.dealer import Dealer
+from service.domain.game.replay import replay_seeds
+from service.domain.player.dealer import Dealer
 
 _WARM_UP = 10
 _HANDS_EACH = 100

@@ -6,9 +6,9 @@ from pathlib import Path
 from ops.bench.baselines import Account, accounts_in
 from ops.bench.figures import Figure, median_seconds
 from ops.bench.site import new_site
-from service.log.records import history_of
-from service.player.evolve import replay
-from service.player.state import Player
+from service.domain.player.evolve import replay
+from service.domain.player.state import Player
+from service.log.envelope import history_of
 
 _EVENTS = 100_000
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from ops.bench.figures import Figure
 from ops.bench.load import Load, Visitor, drive, like_a_hand, real_hand
 from ops.bench.site import Site, new_site
-from service.store.ledger.progress import progress
+from service.projections.ledger.progress import progress
 from workers.schedule import all_tasks
 
 _ROUNDS = 5

@@ -5,18 +5,19 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from ops.client import Client, is_up
-from ops.folder import DataFolder
+from ops.admin.stores import create_store
+from ops.client.api import Client, is_up
+from ops.local.folder import DataFolder
 from ops.local.processes import LOOPBACK, OWN_COMMAND, Process, free_port
 from ops.local.redis_server import LocalRedis
-from ops.stores import create_store
-from service.casino import Casino, open_casino
-from service.founding import Charter
-from service.log.records import history_of
-from service.player import commands
-from service.player.state import Player
+from service.app.casino import Casino
+from service.app.new_store import Charter
+from service.bootstrap import open_casino
+from service.domain.player import commands
+from service.domain.player.state import Player
+from service.log.envelope import history_of
+from service.projections.runner import catch_up
 from service.settings import Settings
-from service.store.readers import catch_up
 from workers.schedule import all_tasks
 
 PLAYERS = 200
@@ -87,7 +88,7 @@ class Site:
         for task in all_tasks(self.casino):
             if task.reader:
                 catch_up(self.casino.log, task.reader)
-        self.casino.notary.sign()
+        self.casino.checkpoints.sign()
 
     def execute(self, player_id: str, command: commands.PlayerCommand) -> None:
         actor, key = history_of(player_id), secrets.token_hex(16)

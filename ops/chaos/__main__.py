@@ -13,7 +13,7 @@ from ops.chaos.layouts import SERVERS
 from ops.chaos.plan import Plan
 from ops.chaos.run import Onlooker, Report, run
 from ops.chaos.safeguards import SAFEGUARDS
-from ops.options import json_option, print_json
+from ops.cli._options import json_option, print_json
 
 _USUAL = Plan()
 _SECONDS = click.FloatRange(0.01, 600)

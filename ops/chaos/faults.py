@@ -16,7 +16,7 @@ from ops.chaos.nodes import Node, tear
 from ops.chaos.plan import Plan
 from ops.chaos.product import Product
 from ops.chaos.waiting import Stuck
-from service.store.keys import keys_of
+from service.adapters.redis.keys import keys_of
 
 # At one stroke, as a cursor and its results are only ever discarded together.
 _WIPE = """

@@ -10,7 +10,7 @@ from ops.chaos.layouts import Servers
 from ops.chaos.nodes import Node
 from ops.chaos.waiting import wait_for
 from ops.local.processes import LOOPBACK
-from service.store.keys import keys_of
+from service.adapters.redis.keys import keys_of
 
 
 @contextmanager

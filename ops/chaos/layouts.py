@@ -10,10 +10,10 @@ from ops.chaos.nodes import Node, configured_node
 from ops.chaos.proxy import Proxy
 from ops.chaos.site import DEPLOY, Site
 from ops.chaos.waiting import Stuck, wait_for
-from ops.folder import DataFolder
+from ops.local.folder import DataFolder
 from ops.local.processes import LOOPBACK, free_port
 from ops.local.redis_server import LocalRedis
-from service.store.keys import keys_of
+from service.adapters.redis.keys import keys_of
 
 _FAILURE_MILLISECONDS = 1500  # sooner than a deployment would give a server up, to keep runs short
 

@@ -11,9 +11,9 @@ import msgspec
 
 from ops.chaos.moves import TRANSFERS
 from ops.chaos.records import Fate, Record, Request, Violation
-from ops.client import Json
+from ops.client.api import Json
+from service.log.envelope import history_of
 from service.log.origins import origin_of
-from service.log.records import history_of
 
 Balance = tuple[int, int]  # a purse and a stack
 

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ops.chaos.records import Request
-from ops.client import Json
+from ops.client.api import Json
 
 TRANSFERS = ("Deposited", "Withdrawn")
 _TABLE, _STAKE = "ruby", 15

@@ -16,11 +16,11 @@ from ops.chaos.proxy import Proxy
 from ops.chaos.site import Site
 from ops.chaos.waiting import RECOVERY_SECONDS
 from ops.local.processes import Process, free_port
-from service.store.keys import keys_of
-from service.store.safety import Info, read_info
-from service.store.scripts import Argument
-from service.store.transport.server import Server
-from service.store.transport.urls import read_url
+from service.adapters.redis.keys import keys_of
+from service.adapters.redis.safety import Info, read_info
+from service.adapters.redis.scripts import Argument
+from service.adapters.redis.transport.server import Server
+from service.adapters.redis.transport.urls import read_url
 
 
 class Node:

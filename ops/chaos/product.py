@@ -8,9 +8,10 @@ from pathlib import Path
 from ops.chaos.nodes import kill
 from ops.chaos.site import DEPLOY, Site
 from ops.chaos.waiting import RECOVERY_SECONDS, Stuck
-from ops.cli import ENVIRONMENT_PREFIX, CouldNotRun
-from ops.client import is_up
-from ops.folder import DataFolder
+from ops.cli import ENVIRONMENT_PREFIX
+from ops.client.api import is_up
+from ops.errors import CouldNotRun
+from ops.local.folder import DataFolder
 from ops.local.processes import LOOPBACK, OWN_COMMAND, Process, free_port
 
 _IDLE_SECONDS = 2  # so that the workers' cash-outs race with the clients' moves

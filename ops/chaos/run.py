@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec import Struct
 from redis import RedisError
 
-from ops.chaos.crowd import Crowd
+from ops.chaos.clients import Clients
 from ops.chaos.faults import Scene, faults_for
 from ops.chaos.layouts import SERVERS
 from ops.chaos.plan import Plan
@@ -22,8 +22,8 @@ from ops.chaos.safeguards import SAFEGUARDS, Safeguard, copy_code
 from ops.chaos.site import Site
 from ops.chaos.verdict import Verdict
 from ops.chaos.waiting import Stuck, wait_for
-from ops.cli import CouldNotRun
-from service.casino import open_casino
+from ops.errors import CouldNotRun
+from service.bootstrap import open_casino
 from service.settings import Settings
 
 _EXAMPLES = 3
@@ -81,8 +81,8 @@ class _Run:
         self._product = product = Product(site, copy_code(folder / "code", without), options)
         product.create(plan.shards)
         operator_key = product.folder.credentials()["operator"]
-        self._crowd = Crowd(plan, list(product.ports.values()), operator_key)
-        cleanup.callback(self._crowd.stop)
+        self._clients = Clients(plan, list(product.ports.values()), operator_key)
+        cleanup.callback(self._clients.stop)
         self._log = open_casino(Settings(data_dir=folder, redis_url=servers.url)).log
         cleanup.enter_context(closing(self._log.connection))
         self._done: Counter[str] = Counter()
@@ -91,24 +91,24 @@ class _Run:
         self._slowest_recovery = 0.0
 
     def report(self) -> Report:
-        crowd = self._crowd
-        verdict = Verdict(self._product, crowd, self._log, self._plan.shards)
-        crowd.start()
+        clients = self._clients
+        verdict = Verdict(self._product, clients, self._log, self._plan.shards)
+        clients.start()
         stuck = self._play()
-        crowd.stop()
+        clients.stop()
         self._tell("Checking the records against the log.")
         found = verdict.on_a_broken_product() if stuck else verdict.in_full()
-        violations = [*stuck, *crowd.violations, *found]
+        violations = [*stuck, *clients.violations, *found]
         kinds = Counter(violation.kind for violation in violations)
         return Report(
             plan=self._plan,
             seconds=round(time.monotonic() - self._started, 1),
             faults=dict(sorted(self._done.items())),
-            tally=dict(sorted((crowd.tally + self._proxy_tally()).items())),
+            tally=dict(sorted((clients.tally + self._proxy_tally()).items())),
             stored_commands=verdict.model.stored_commands,
             events=verdict.events,
             hands=verdict.model.totals["hands"],
-            slowest_503=round(crowd.slowest_503, 1),
+            slowest_503=round(clients.slowest_503, 1),
             slowest_recovery=round(self._slowest_recovery, 1),
             violations=dict(kinds),
             examples=[v for k in kinds for v in [v for v in violations if v.kind == k][:_EXAMPLES]],
@@ -118,7 +118,9 @@ class _Run:
         """The faults are spread evenly over the commands."""
         plan, chance = self._plan, random.Random(f"{self._plan.seed} faults")
         scene = Scene(plan, self._servers, self._product, chance, self._recover)
-        self._everything = self._crowd.reached | {("port", p) for p in self._product.ports.values()}
+        self._everything = self._clients.reached | {
+            ("port", p) for p in self._product.ports.values()
+        }
         try:
             self._recover()
             for number, name in enumerate(self._schedule, 1):
@@ -146,14 +148,14 @@ class _Run:
         """Once Redis is whole again, every API server, shard and worker must get going unaided."""
         self._servers.settle()
         started, since = time.monotonic(), datetime.now(UTC)
-        self._crowd.reached.clear()
+        self._clients.reached.clear()
         wait_for("every server and shard to answer", self._all_answer, self._plan.patience * 3)
         self._slowest_recovery = max(self._slowest_recovery, time.monotonic() - started)
         wait_for("every worker to ask for a job", lambda: self._workers_alive(since))
 
     def _all_answer(self) -> bool:
         self._product.check_alive()
-        return self._crowd.reached >= self._everything
+        return self._clients.reached >= self._everything
 
     def _workers_alive(self, since: datetime) -> bool:
         self._product.check_alive()
@@ -165,7 +167,7 @@ class _Run:
 
     def _answered(self) -> int:
         """Each command once, however often it was answered."""
-        return self._crowd.tally[Fate.ANSWERED] - self._crowd.tally["replayed"]
+        return self._clients.tally[Fate.ANSWERED] - self._clients.tally["replayed"]
 
     def _progress(self) -> str:
         return f"{time.monotonic() - self._started:6.0f} s  {self._answered():9,} commands"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ops.cli import CouldNotRun
+from ops.errors import CouldNotRun
 
 _ROOT = Path(__file__).parents[2]
 _PACKAGES = ("ops", "workers", "service", "schemas")
@@ -48,7 +48,7 @@ def copy_code(folder: Path, without: Safeguard) -> Path:
     """The product's packages, as they are now and less the safeguard."""
     for package in _PACKAGES:
         shutil.copytree(_ROOT / package, folder / package)
-    script = folder / "service" / "store" / "lua" / f"{without.script}.lua"
+    script = folder / "service" / "adapters" / "redis" / "lua" / f"{without.script}.lua"
     for mark in without.cut:
         lines = script.read_text().splitlines(keepends=True)
         kept = [line for line in lines if mark not in line]

@@ -7,23 +7,23 @@ from datetime import UTC, datetime, timedelta
 
 import msgspec
 
-from ops.chaos.crowd import Crowd
+from ops.chaos.clients import Clients
 from ops.chaos.model import Model
 from ops.chaos.product import Product
 from ops.chaos.records import Record, Violation
 from ops.chaos.waiting import Stuck, wait_for
-from ops.cli import CouldNotRun
-from ops.client import Client, Json
-from service.log.records import history_of, shard_of
-from service.store.log import Log
+from ops.client.api import Client, Json
+from ops.errors import CouldNotRun
+from service.adapters.log import Log
+from service.log.envelope import history_of, shard_of
 
 _CATCH_UP_SECONDS = 600
 _TOTALS = ("deposits", "withdrawals", "hands", "stakes", "payouts", "closing")
 
 
 class Verdict:
-    def __init__(self, product: Product, crowd: Crowd, log: Log, shards: int) -> None:
-        self._product, self._crowd, self._log, self._shards = product, crowd, log, shards
+    def __init__(self, product: Product, clients: Clients, log: Log, shards: int) -> None:
+        self._product, self._clients, self._log, self._shards = product, clients, log, shards
         self._credentials = product.folder.credentials()
         self.model, self.events = Model(), 0
 
@@ -35,7 +35,7 @@ class Verdict:
         with closing(Client(self._product.url, self._credentials["auditor"])) as auditor:
             live: dict[str, Json] = {}
             try:
-                live = {player: _at_rest(auditor, player) for player in self._crowd.players}
+                live = {player: _at_rest(auditor, player) for player in self._clients.players}
                 report = _caught_up(auditor)
             except Stuck as stuck:
                 yield Violation("stuck", str(stuck))
@@ -47,13 +47,13 @@ class Verdict:
 
     def _against_model(self, live: dict[str, Json]) -> Iterator[Violation]:
         records: dict[str, list[Record]] = defaultdict(list)
-        for record in self._crowd.records:
+        for record in self._clients.records:
             records[record.request.player].append(record)
         for shard in range(self._shards):
             lines = self._histories(shard)
             for line in lines[None]:
                 yield Violation("unasked", f"Shard {shard} holds {line[:80]!r}, which is no event.")
-            for player in self._crowd.players:
+            for player in self._clients.players:
                 if shard_of(history := history_of(player), self._shards) == shard:
                     yield from self.model.check(lines[history], records[player], live.get(player))
 
@@ -81,7 +81,7 @@ class Verdict:
     def _verify(self) -> Iterator[Violation]:
         folder = self._product.folder.path
         export, receipts = folder / "export", folder / "receipts.jsonl"
-        receipts.write_bytes(msgspec.json.Encoder().encode_lines(self._crowd.receipts))
+        receipts.write_bytes(msgspec.json.Encoder().encode_lines(self._clients.receipts))
         verify = ("verify", export, "--log-key", self._credentials["log_key"])
         for command in (("export", "--out", export), (*verify, "--receipts", receipts)):
             done = self._product.command(*command)

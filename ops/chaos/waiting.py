@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from redis import RedisError
 
-from ops.cli import CouldNotRun
+from ops.errors import CouldNotRun
 
 RECOVERY_SECONDS = 120
 

@@ -1,4 +1,4 @@
-"""The `fortunes-tower` command. Each module here holds the subcommand of its own name.
+"""The `fortunes-tower` command. Each public module here holds the subcommand of its own name.
 
 Exit status: 0 fine, 1 a check found something wrong, 2 could not run.
 """
@@ -8,20 +8,18 @@ import pkgutil
 
 import click
 
+from ops.errors import CouldNotRun
 from service.refusals import Refusal
 
 ENVIRONMENT_PREFIX = "FORTUNES_TOWER_"
-
-
-class CouldNotRun(click.ClickException):
-    exit_code = 2
 
 
 class _Commands(click.Group):
     """Imports only the subcommand that is run, so that each starts quickly."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name for module in pkgutil.iter_modules(__path__)]
+        names = (module.name for module in pkgutil.iter_modules(__path__))
+        return [name for name in names if not name.startswith("_")]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import click
 
-from ops.bots import run_bot
-from ops.cli import CouldNotRun
-from ops.client import Client, Json
-from ops.folder import DataFolder
-from ops.options import data_dir_option, json_option, print_json, url_option
+from ops.cli._options import data_dir_option, json_option, print_json, url_option
+from ops.client.api import Client, Json
+from ops.client.bots import run_bot
+from ops.errors import CouldNotRun
+from ops.local.folder import DataFolder
 
 
 @click.command()

@@ -2,10 +2,10 @@
 
 import click
 
-from ops.checkup import checkup
-from ops.options import json_option, print_json, queue_option, unsafe_option, with_casino
-from service.casino import Casino
-from service.store.safety import Concern, Severity
+from ops.admin.checkup import checkup
+from ops.cli._options import json_option, print_json, queue_option, unsafe_option, with_casino
+from service.adapters.redis.safety import Concern, Severity
+from service.app.casino import Casino
 
 
 @click.command()

@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from ops.cli import CouldNotRun
-from ops.client import Client
-from ops.exports import Exported, export_history, export_served, export_store
-from ops.options import json_option, opened, print_json, url_option, with_settings
+from ops.audit.exports import Exported, export_history, export_served, export_store
+from ops.cli._options import json_option, opened, print_json, url_option, with_settings
+from ops.client.api import Client
+from ops.errors import CouldNotRun
 from service.settings import Settings
 
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
-from ops.folder import DataFolder
-from ops.options import charter_options, json_option, print_json, with_casino
-from ops.preflight import warn_of_player_edges
-from ops.stores import create_store
-from service.casino import Casino
-from service.founding import Charter
+from ops.admin.preflight import warn_of_player_edges
+from ops.admin.stores import create_store
+from ops.cli._options import charter_options, json_option, print_json, with_casino
+from ops.local.folder import DataFolder
+from service.app.casino import Casino
+from service.app.new_store import Charter
 
 
 @click.command()

@@ -3,18 +3,18 @@
 import click
 from marshmallow import Schema
 
-from ops.cli import CouldNotRun
-from ops.options import json_option, print_json, with_casino
-from ops.reasons import reason_option
+from ops.cli._options import json_option, print_json, with_casino
+from ops.cli._reasons import reason_option
+from ops.errors import CouldNotRun
 from schemas.fields import name as name_field
-from service import rotation
-from service.casino import Casino
-from service.founding import new_staff_key
-from service.house.decide import Enact
-from service.house.events import HouseEvent, SeedKeyRetired, StaffKeyRevoked, StaffRole
-from service.house.state import House
-from service.retirement import Sweep
-from service.validation import validated
+from service.adapters.validation import validated
+from service.app import keys as rotation
+from service.app.casino import Casino
+from service.app.new_store import new_staff_key
+from service.app.seed_retirement import SeedRetirement
+from service.domain.events.house import HouseEvent, SeedKeyRetired, StaffKeyRevoked, StaffRole
+from service.domain.house.decide import Enact
+from service.domain.house.state import House
 
 ACTOR = "system:keys"
 
@@ -84,7 +84,7 @@ def rotate(casino: Casino, kind: str, prepared: bool, as_json: bool) -> None:
         _say(as_json, f"Seed key {added.key} serves new hands.", kind=kind, name=added.key)
     elif kind == "log":
         _enact(casino, rotated := rotation.next_log_key(casino.vault, house, prepared))
-        casino.notary.sign()
+        casino.checkpoints.sign()
         _say(as_json, f"The log key is now {rotated.log_key}", kind=kind, name=rotated.log_key)
     elif prepared:
         raise CouldNotRun("A prepared token secret needs no command. Restart the API.")
@@ -110,7 +110,7 @@ def retire(
     """
     retired = SeedKeyRetired(key_id, lost, reason)
     _enact(casino, *rotation.retiring(casino.vault, casino.house.current(), retired, prepared))
-    swept = Sweep(casino).run()
+    swept = SeedRetirement(casino).run()
     done = (
         f"Retired {key_id}. Hands voided: {swept.voided}. Commitments replaced: {swept.replaced}."
     )

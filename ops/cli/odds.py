@@ -6,13 +6,13 @@ from typing import Any
 import click
 from msgspec import convert
 
-from ops.cli import CouldNotRun
-from ops.options import json_option, print_json
-from ops.progress_bar import progress_bar
+from ops.cli._options import json_option, print_json
+from ops.errors import CouldNotRun
+from ops.terminal.progress_bar import progress_bar
 from schemas.fields import RULE_SETS
 from schemas.table_file import TermsSchema
-from service.game.tower import Terms
-from service.validation import validated
+from service.adapters.validation import validated
+from service.domain.game.tower import Terms
 
 
 @click.command()
@@ -40,8 +40,8 @@ def odds(seed: int, effort: int, as_json: bool, **given: Any) -> None:
             " .venv/bin/pip install -c constraints.txt -e '.[odds]'"
             " (elsewhere, install the package again as 'fortunes-tower[odds]')."
         )
-    from ops.par_sheet import print_sheet
-    from service.odds.par.sheet import par_sheet
+    from ops.terminal.par_sheet import print_sheet
+    from service.domain.odds.par.sheet import par_sheet
 
     sheet = par_sheet(terms, seed, effort, progress_bar)
     if as_json:

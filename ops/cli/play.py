@@ -8,12 +8,12 @@ import click
 import msgspec
 from platformdirs import user_data_path
 
-from ops.cli import CouldNotRun
-from ops.client import Client, Json, Refused
-from ops.options import url_option
-from ops.seat import Seat
-from ops.terminal_game import TerminalGame
-from service.files import write_durably
+from ops.cli._options import url_option
+from ops.client.api import Client, Json, Refused
+from ops.client.seat import Seat
+from ops.errors import CouldNotRun
+from ops.terminal.game import TerminalGame
+from service.adapters.files.durable import write_durably
 
 
 @click.command()

@@ -9,19 +9,19 @@ import click
 from click.core import ParameterSource
 from msgspec import convert
 
-from ops.cli import CouldNotRun
-from ops.folder import DataFolder
-from ops.options import json_option, opened, print_json, with_settings
-from ops.progress_bar import progress_bar
+from ops.cli._options import json_option, opened, print_json, with_settings
+from ops.errors import CouldNotRun
+from ops.local.folder import DataFolder
+from ops.terminal.progress_bar import progress_bar
 from schemas.table_file import TermsSchema
-from service.game.shuffle import shuffle
-from service.game.tower import Rules, Terms
-from service.odds.dealt import readable, settled_hands
-from service.odds.randomness import RandomnessReport, Sample, Tally, Verdict, judge
-from service.odds.specimens import TOWERS_AT_ONCE, biased_shuffle, sample_hands, tally_shuffles
+from service.adapters.log import Log
+from service.adapters.validation import validated
+from service.domain.game.shuffle import shuffle
+from service.domain.game.tower import Rules, Terms
+from service.domain.odds.dealt import readable, settled_hands
+from service.domain.odds.randomness import CardCounts, RandomnessReport, Sample, Verdict, judge
+from service.domain.odds.samples import TOWERS_AT_ONCE, biased_shuffle, sample_hands, tally_shuffles
 from service.settings import Settings
-from service.store.log import Log
-from service.validation import validated
 
 
 @click.command()
@@ -67,7 +67,9 @@ def _shuffled(terms: Terms, decks: int, seed: int, biased: bool) -> Sample:
     batches = [nonces[start : start + TOWERS_AT_ONCE] for start in range(0, decks, TOWERS_AT_ONCE)]
     work = partial(tally_shuffles, terms, seed, deal=biased_shuffle if biased else shuffle)
     with ProcessPoolExecutor() as processes:
-        seen = sum(progress_bar(processes.map(work, batches), "Shuffling", len(batches)), Tally())
+        seen = sum(
+            progress_bar(processes.map(work, batches), "Shuffling", len(batches)), CardCounts()
+        )
     return Sample("biased_shuffle" if biased else "shuffle", terms.copies, terms.heroes, seen)
 
 

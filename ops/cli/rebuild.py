@@ -4,14 +4,14 @@ from itertools import islice
 
 import click
 
-from ops.audit_text import printable, show_fault
-from ops.options import json_option, print_json, with_casino
-from ops.recovery import catch_readers_up
-from service.casino import Casino
-from service.store.findings import count_findings, read_findings
-from service.store.proofs import check_shard
-from service.store.rebuild import rebuild_indexes
-from service.store.scrub import check_roots
+from ops.admin.recovery import catch_readers_up
+from ops.cli._options import json_option, print_json, with_casino
+from ops.terminal.audit_text import printable, show_fault
+from service.adapters.findings import count_findings, read_findings
+from service.app.casino import Casino
+from service.app.proofs import check_shard
+from service.app.rebuild import rebuild_indexes
+from service.app.scrub import check_roots
 
 _LISTED = 100
 

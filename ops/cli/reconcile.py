@@ -4,20 +4,20 @@ from typing import Any, BinaryIO
 
 import click
 
-from ops.options import json_option, print_json, with_casino
-from ops.report_text import comparison_text, report_text
+from ops.cli._options import json_option, print_json, with_casino
+from ops.terminal.report_text import comparison_text, report_text
 from schemas.report_queries import DATE_ORDERS, DECIMAL_MARKS, ComparisonQuery
-from service.casino import Casino
-from service.ledger.period import DAY, Period, date_of
-from service.ledger.statements.grid import MAX_BYTES
-from service.store.ledger.comparison import compare_statement
-from service.store.ledger.poster import Poster
-from service.store.ledger.report import money_of, report, series_csv
-from service.store.ledger.sweeps import sweep_all
-from service.store.luck import LuckMonitor
-from service.store.readers import catch_up
-from service.store.scrub import scrub
-from service.validation import validated
+from service.adapters.statements.grid import MAX_BYTES
+from service.adapters.validation import validated
+from service.app.casino import Casino
+from service.app.reports.comparison import compare_statement
+from service.app.reports.report import money_of, report, series_csv
+from service.app.reports.sweeps import sweep_all
+from service.app.scrub import scrub
+from service.domain.ledger.period import DAY, Period, date_of
+from service.projections.ledger.poster import Poster
+from service.projections.luck import LuckMonitor
+from service.projections.runner import catch_up
 
 _EVENTS_SCRUBBED = 200_000
 

@@ -5,15 +5,15 @@ from typing import Any
 import click
 from rich.console import Console
 
-from ops.cli import CouldNotRun
-from ops.drawing import draw_tower
-from ops.options import json_option, print_json
+from ops.cli._options import json_option, print_json
+from ops.errors import CouldNotRun
+from ops.terminal.tower import draw_tower
 from schemas.fields import RULE_SETS
 from schemas.replay import ReplayRequest
-from service.game.replay import replay_request
-from service.game.tower import Terms
-from service.house.table_file import shipped_tables
-from service.validation import validated
+from service.adapters.files.table_file import shipped_tables
+from service.adapters.validation import validated
+from service.domain.game.replay import replay_request
+from service.domain.game.tower import Terms
 
 
 @click.command()

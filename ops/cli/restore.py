@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from ops.audit_text import show_report
-from ops.options import json_option, opened, print_json, with_settings
-from ops.reasons import reason_option
-from ops.recovery import Restored, adopt_store, own_log_key, restore_export
-from ops.verification import verify_export
+from ops.admin.recovery import Restored, adopt_store, own_log_key, restore_export
+from ops.audit.verification import verify_export
+from ops.cli._options import json_option, opened, print_json, with_settings
+from ops.cli._reasons import reason_option
+from ops.terminal.audit_text import show_report
+from service.adapters.files.vault import Vault
 from service.settings import Settings
-from service.vault import Vault
 
 
 @click.command()

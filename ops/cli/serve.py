@@ -8,16 +8,16 @@ from tempfile import TemporaryDirectory
 import click
 from flask import Flask
 
+from ops.admin.preflight import preflight, warn_of_player_edges
+from ops.cli._options import api_options, idle_option, located, unsafe_option, with_settings
 from ops.local.processes import LOOPBACK, check_free
-from ops.options import api_options, idle_option, located, unsafe_option, with_settings
-from ops.preflight import preflight, warn_of_player_edges
-from ops.web_server import run_web_server
+from ops.local.web_server import run_web_server
+from service.adapters.telemetry import configure_logging
 from service.api.app import create_app
 from service.api.metrics import FOLDER_VARIABLE
-from service.casino import open_casino
+from service.bootstrap import open_casino
 from service.refusals import Unavailable
 from service.settings import Settings
-from service.telemetry import configure_logging
 
 
 @click.command()

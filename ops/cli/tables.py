@@ -4,12 +4,12 @@ from typing import BinaryIO
 
 import click
 
-from ops.options import json_option, print_json, with_casino
-from ops.preflight import warn_of_player_edges
-from ops.reasons import reason_option
-from service.casino import Casino
-from service.house.decide import ApplyTables
-from service.house.table_file import MAX_FILE_BYTES, read_tables
+from ops.admin.preflight import warn_of_player_edges
+from ops.cli._options import json_option, print_json, with_casino
+from ops.cli._reasons import reason_option
+from service.adapters.files.table_file import MAX_FILE_BYTES, read_tables
+from service.app.casino import Casino
+from service.domain.house.decide import ApplyTables
 
 ACTOR = "system:tables"
 

@@ -10,13 +10,10 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from ops.cli import ENVIRONMENT_PREFIX, CouldNotRun
-from ops.client import is_up
-from ops.folder import DataFolder
-from ops.local.processes import LOOPBACK, OWN_COMMAND, Process, check_free
-from ops.local.redis_server import LocalRedis
-from ops.local.supervisor import Supervisor
-from ops.options import (
+from ops.admin.preflight import check_store, refuse_unsafe_redis, warn_of_player_edges
+from ops.admin.stores import create_store
+from ops.cli import ENVIRONMENT_PREFIX
+from ops.cli._options import (
     api_options,
     charter_options,
     idle_option,
@@ -24,12 +21,16 @@ from ops.options import (
     unsafe_option,
     with_settings,
 )
-from ops.preflight import check_store, refuse_unsafe_redis, warn_of_player_edges
-from ops.stores import create_store
-from service.casino import open_casino
-from service.founding import Charter
-from service.house.guards import StoreExists
-from service.house.state import House
+from ops.client.api import is_up
+from ops.errors import CouldNotRun
+from ops.local.folder import DataFolder
+from ops.local.processes import LOOPBACK, OWN_COMMAND, Process, check_free
+from ops.local.redis_server import LocalRedis
+from ops.local.supervisor import Supervisor
+from service.app.new_store import Charter
+from service.bootstrap import open_casino
+from service.domain.house.guards import StoreExists
+from service.domain.house.state import House
 from service.settings import Settings
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

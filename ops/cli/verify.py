@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from ops.audit_text import show_report
-from ops.options import json_option, print_json
-from ops.verification import verify_export
+from ops.audit.verification import verify_export
+from ops.cli._options import json_option, print_json
+from ops.terminal.audit_text import show_report
 
 _KEPT = click.Path(exists=True, path_type=Path)
 

@@ -2,11 +2,11 @@
 
 import click
 
-from ops.options import idle_option, located, queue_option, unsafe_option, with_settings
-from ops.preflight import preflight
-from service.casino import open_casino
+from ops.admin.preflight import preflight
+from ops.cli._options import idle_option, located, queue_option, unsafe_option, with_settings
+from service.adapters.telemetry import configure_logging
+from service.bootstrap import open_casino
 from service.settings import Settings
-from service.telemetry import configure_logging
 from workers import worker
 
 

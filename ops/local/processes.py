@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ops.cli import CouldNotRun
+from ops.errors import CouldNotRun
 
 LOOPBACK = "127.0.0.1"
 OWN_COMMAND = (sys.executable, "-P", "-m", "ops")  # -P: a `service` in the cwd is not ours

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 from platformdirs import user_cache_path
 
-from ops.cli import CouldNotRun
+from ops.errors import CouldNotRun
 
 FAMILIES = ("redis", "valkey")
 _OLDEST = 7

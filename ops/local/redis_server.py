@@ -9,10 +9,10 @@ from typing import Any
 
 import redis
 
-from ops.folder import DataFolder, FolderInUse, read_json, write_json
+from ops.local.folder import DataFolder, FolderInUse, read_json, write_json
 from ops.local.processes import LOOPBACK, Process, free_port, is_free
 from ops.local.redis_program import find_server
-from service.files import write_durably
+from service.adapters.files.durable import write_durably
 
 _START_SECONDS = 600  # a large append-only file takes a while to load
 _OWN_URL = re.compile(rf"redis://:[0-9a-f]{{48}}@{re.escape(LOOPBACK)}:\d+")

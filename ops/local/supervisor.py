@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import click
 
-from ops.cli import CouldNotRun
+from ops.errors import CouldNotRun
 from ops.local.processes import Process
 
 _RESTART_SECONDS = 1  # the least time between two starts of one part

@@ -7,9 +7,9 @@ from service.api.auth import ANYONE, OPERATOR, PLAYS, READS_PLAYER
 from service.api.calls import execute, read_player, result_view
 from service.api.routing import Call, Routes
 from service.api.views import View, player_view
-from service.log.records import history_of
-from service.player import commands
-from service.player.decide import check_demo
+from service.domain.player import commands
+from service.domain.player.decide import check_demo
+from service.log.envelope import history_of
 
 routes = Routes("Accounts")
 _CREATED = {"answer": answers.Result, "status": 201}

@@ -16,9 +16,8 @@ from service.api.errors import refuse_http
 from service.api.metrics import request_metrics
 from service.api.openapi import describe
 from service.api.routing import NUMBERED, Route
-from service.api.shortcut import Shortcut
 from service.api.throttle import Throttle
-from service.casino import Casino
+from service.app.casino import Casino
 from service.web import pages
 
 ROUTES = tuple(
@@ -56,8 +55,6 @@ def create_app(casino: Casino) -> Flask:
     app.register_error_handler(HTTPException, refuse_http)
     if settings.cors_origins:
         CORS(app, origins=list(settings.cors_origins), expose_headers=_EXPOSED_HEADERS, max_age=600)
-    else:
-        app.wsgi_app = Shortcut(app)  # type: ignore[method-assign]
     if settings.trusted_proxies:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=settings.trusted_proxies)  # type: ignore[method-assign]
     return app

@@ -6,13 +6,13 @@ from flask import Response
 
 from schemas import audit
 from schemas.paging import page_of
+from service.adapters.findings import findings_from
 from service.api import proofs, traces
 from service.api.auth import OVERSEERS
 from service.api.routing import Call, Routes, page
 from service.api.views import View
-from service.store.cuts import Cut, take_cut
-from service.store.findings import findings_from
-from service.store.proofs import check_shard
+from service.app.export import ExportBounds, export_bounds
+from service.app.proofs import check_shard
 
 JSON_LINES = "application/jsonl"
 
@@ -36,9 +36,9 @@ def list_findings(call: Call) -> View:
 
 
 @routes.add("GET /v1/audit/shards", allow=OVERSEERS, answer=audit.Cut)
-def get_cut(call: Call) -> Cut:
+def get_cut(call: Call) -> ExportBounds:
     """Every shard's size at one consistent moment, and its checkpoint: where an export ends."""
-    return take_cut(call.casino)
+    return export_bounds(call.casino)
 
 
 @routes.add(

@@ -4,12 +4,12 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from service.casino import Casino
-from service.founding import STAFF_KEY_PREFIX
-from service.house.keyring import staff_key_hash
-from service.player.state import Player
+from service.app.casino import Casino
+from service.app.new_store import STAFF_KEY_PREFIX
+from service.app.tokens import Claims
+from service.domain.house.keyring import staff_key_hash
+from service.domain.player.state import Player
 from service.refusals import Forbidden, Unauthorized
-from service.tokens import Claims
 
 
 class Role(StrEnum):

@@ -1,15 +1,15 @@
 """What routes do for a caller: run a command and shape its result, or read a player."""
 
+from service.adapters.histories import read_hand
 from service.api.routing import Call
 from service.api.views import View, hand_view, hand_views, house_view, player_view, table_view
-from service.casino import Casino
-from service.house.decide import HouseCommand
-from service.player.commands import PlayerCommand
-from service.player.state import Player
+from service.app.casino import Casino
+from service.app.play import Executed
+from service.domain.house.decide import HouseCommand
+from service.domain.player.commands import PlayerCommand
+from service.domain.player.state import Player
+from service.projections.verifier import Verification
 from service.refusals import Conflict
-from service.store.histories import read_hand
-from service.store.players import Executed
-from service.store.verifier import Verification
 
 _REPLAYED = {"Idempotent-Replayed": "true"}
 

@@ -7,9 +7,9 @@ from service.api.auth import OPS, PLAYS
 from service.api.calls import execute, execute_for_house
 from service.api.routing import Call, Routes
 from service.api.views import View
-from service.house.decide import ChangeTableLimits, Enact
-from service.house.events import Paused, Resumed
-from service.player import commands
+from service.domain.events.house import Paused, Resumed
+from service.domain.house.decide import ChangeTableLimits, Enact
+from service.domain.player import commands
 
 routes = Routes("Controls")
 _OWN = {"allow": PLAYS, "answer": answers.Result}

@@ -6,19 +6,18 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from flask import Request, Response
-from flask.globals import request_ctx
+from flask import Request, Response, request
 from werkzeug.exceptions import HTTPException, InternalServerError
 
+from service.adapters.telemetry import log_request
 from service.api.auth import ANYONE, Caller, Role, authorize, identify
 from service.api.errors import refuse, refuse_http
 from service.api.reading import read_bytes, read_json, read_key, read_query
 from service.api.responses import JsonResponse
 from service.api.routing import JSON, Call, Route
 from service.api.throttle import Throttle
-from service.casino import Casino
+from service.app.casino import Casino
 from service.refusals import Refusal, Unauthorized, Unavailable
-from service.telemetry import log_request
 
 Observer = Callable[[Route, int, str | None, float], None]
 """Told of each answer: its route, status, refusal code and seconds."""
@@ -35,9 +34,6 @@ class Endpoint:
         self._body, self._query = route.body(), route.query()
 
     def __call__(self, **path: Any) -> Response:
-        return self.serve(request_ctx.request, path)
-
-    def serve(self, request: Request, path: Mapping[str, Any]) -> Response:
         started = time.perf_counter()
         caller: Caller | None = None
         trouble: dict[str, Any] = {}

@@ -2,12 +2,12 @@
 
 from schemas import answers
 from schemas.paging import PageQuery, TransfersQuery, page_of
+from service.adapters.histories import find_transfer, read_hand, read_hands, read_transfers
 from service.api.auth import READS_PLAYER
 from service.api.calls import read_player
 from service.api.routing import Call, Routes, page
 from service.api.views import View, hand_views, transfer_view
-from service.log.records import history_of, leaf_hash
-from service.store.histories import find_transfer, read_hand, read_hands, read_transfers
+from service.log.envelope import history_of, leaf_hash
 
 routes = Routes("History")
 

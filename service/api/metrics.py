@@ -16,14 +16,14 @@ from prometheus_client.registry import Collector
 
 from service.api.auth import ANYONE
 from service.api.routing import Route
-from service.casino import Casino
+from service.app.casino import Casino
+from service.app.readiness import clock_drift
+from service.app.reports.closing import days_to_close
+from service.app.reports.report import Standing, luck_of, reconciled_at
 from service.clock import unix_time
-from service.ledger.breaks import BreakKind
-from service.ledger.period import Period, date_of
-from service.store.ledger.closing import days_to_close
-from service.store.ledger.report import Standing, luck_of, reconciled_at
-from service.store.ledger.totals import summary
-from service.store.readiness import clock_drift
+from service.domain.ledger.breaks import BreakKind
+from service.domain.ledger.period import Period, date_of
+from service.projections.ledger.totals import summary
 
 PREFIX = "fortunes_tower"
 FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"

@@ -7,7 +7,7 @@ from schemas import answers
 from service.api.auth import ANYONE, OVERSEERS
 from service.api.metrics import StoreMetrics, request_metrics
 from service.api.routing import Call, Routes
-from service.store.readiness import check_ready
+from service.app.readiness import check_ready
 
 routes = Routes("Monitoring")
 

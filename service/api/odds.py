@@ -7,14 +7,14 @@ from service.api.auth import OVERSEERS, READS_PLAYER
 from service.api.calls import read_player
 from service.api.routing import Call, Routes
 from service.api.views import View, player_view
-from service.ledger.period import date_of
-from service.odds.luck_report import LuckReport
-from service.odds.next_row import next_row_odds
-from service.player.play import check_hand_exists
-from service.player.refusals import HandEnded
-from service.player.state import Hand
+from service.domain.ledger.period import date_of
+from service.domain.odds.luck_report import LuckReport
+from service.domain.odds.next_row import next_row_odds
+from service.domain.player.play import check_hand_exists
+from service.domain.player.refusals import HandEnded
+from service.domain.player.state import Hand
+from service.projections.luck import LuckMonitor
 from service.refusals import Forbidden
-from service.store.luck import LuckMonitor
 
 routes = Routes("Odds")
 

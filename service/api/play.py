@@ -5,7 +5,7 @@ from service.api.auth import PLAYS
 from service.api.calls import execute
 from service.api.routing import Call, Routes
 from service.api.views import View
-from service.player import commands
+from service.domain.player import commands
 
 routes = Routes("Play")
 _MOVE = {"allow": PLAYS, "answer": answers.Result}

@@ -2,16 +2,16 @@
 
 from schemas import audit
 from schemas.paging import PageQuery, page_of
+from service.adapters.histories import read_hand
 from service.api.auth import ANYONE, READS_PLAYER
 from service.api.calls import read_player
 from service.api.routing import Call, Routes, page
 from service.api.views import View
-from service.audit.proofs import EventsProof, HistoryProof
-from service.audit.trust import rotations_in
-from service.log.records import CorruptLog, history_of, leaf_hash
+from service.app.proofs import NotYetCheckpointed, checkpoint_reaching, prove_events
+from service.domain.audit.proofs import EventsProof, HistoryProof
+from service.domain.audit.trust import rotations_in
+from service.log.envelope import CorruptLog, history_of, leaf_hash
 from service.refusals import InvalidValue
-from service.store.histories import read_hand
-from service.store.proofs import NotYetCheckpointed, checkpoint_reaching, prove_events
 
 routes = Routes("Proofs")
 
@@ -19,7 +19,7 @@ routes = Routes("Proofs")
 @routes.add("GET /v1/checkpoints", allow=ANYONE, query=PageQuery, answer=page_of(audit.Checkpoint))
 def list_checkpoints(call: Call) -> View:
     """Each shard's latest signed checkpoint. Keep them: they bind the house to its past."""
-    items, first = call.casino.notary.latest().items, call.query.get("after", -1) + 1
+    items, first = call.casino.checkpoints.latest().items, call.query.get("after", -1) + 1
     end = first + call.query["limit"]
     return page(list(items[first:end]), end - 1 if end < len(items) else None)
 

@@ -8,9 +8,9 @@ from flask import Request
 from marshmallow import Schema, fields
 from werkzeug.wsgi import get_content_length, get_input_stream
 
+from service.adapters.validation import validated
 from service.api.routing import JSON, MAX_BODY_BYTES
 from service.refusals import InvalidValue, TooLarge, Unreadable, UnsupportedMediaType
-from service.validation import validated
 
 _IDEMPOTENCY_KEY = re.compile(r"[ -~]{1,255}")
 

@@ -10,7 +10,7 @@ from marshmallow import Schema
 
 from schemas.requests import Empty
 from service.api.auth import Caller, Role
-from service.casino import Casino
+from service.app.casino import Casino
 
 JSON = "application/json"
 NUMBERED = {"n", "shard"}  # path variables that are numbers; any other is a name

@@ -6,7 +6,7 @@ from schemas.replay import ReplayRequest
 from service.api.auth import ANYONE
 from service.api.routing import Call, Routes, page
 from service.api.views import View, house_view, table_view
-from service.game.replay import Replay, replay_request
+from service.domain.game.replay import Replay, replay_request
 
 routes = Routes("Tables")
 

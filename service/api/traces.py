@@ -2,18 +2,18 @@
 
 from schemas import audit
 from schemas.paging import page_of
+from service.adapters.findings import findings_at
+from service.adapters.histories import hands_committed_to, read_hand
 from service.api.auth import READS_PLAYER, STAFF
 from service.api.calls import read_player
 from service.api.routing import Call, Routes, page
 from service.api.views import View, hand_views
-from service.audit.trace import Mismatch, compare, steps
-from service.casino import Casino
-from service.game.shuffle import commitment_to
-from service.log.records import history_of
-from service.player.state import Hand
+from service.app.casino import Casino
+from service.domain.audit.trace import Mismatch, compare, steps
+from service.domain.game.shuffle import commitment_to
+from service.domain.player.state import Hand
+from service.log.envelope import history_of
 from service.refusals import InvalidValue
-from service.store.findings import findings_at
-from service.store.histories import hands_committed_to, read_hand
 
 routes = Routes("Audit")
 

@@ -4,17 +4,17 @@ from datetime import timedelta
 
 from msgspec.structs import asdict
 
-from service.casino import Casino
+from service.app.casino import Casino
 from service.clock import later
-from service.game.shuffle import shuffle
-from service.game.tables import Table
-from service.game.tower import spent_gate
-from service.house.state import House
-from service.log.records import Entry
-from service.player import events
-from service.player.limits import in_force, pending
-from service.player.state import Hand, Player
-from service.store.verifier import Verification
+from service.domain.events import player as events
+from service.domain.events.records import Entry
+from service.domain.game.shuffle import shuffle
+from service.domain.game.tables import Table
+from service.domain.game.tower import spent_gate
+from service.domain.house.state import House
+from service.domain.player.limits import in_force, pending
+from service.domain.player.state import Hand, Player
+from service.projections.verifier import Verification
 
 View = dict[str, object]
 

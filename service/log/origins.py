@@ -6,7 +6,7 @@ from hashlib import sha256
 
 import msgspec
 
-from service.log.records import Origin
+from service.log.envelope import Origin
 
 _ID_BYTES = 15
 

@@ -9,7 +9,7 @@ from base64 import b64encode
 
 from flask import Blueprint, Response, render_template
 
-from service.house.table_file import shipped_tables
+from service.adapters.files.table_file import shipped_tables
 from service.web.scripts import joined, modules_of, read_static
 
 _FORBIDDEN = (

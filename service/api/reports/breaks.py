@@ -7,8 +7,8 @@ from schemas.requests import ReasonRequest
 from service.api.auth import OPS, OVERSEERS
 from service.api.routing import Call, Routes, page
 from service.api.views import View
-from service.store.ledger.breaks import close_break, closed_breaks, open_breaks, order
-from service.store.ledger.report import break_view
+from service.app.reports.breaks import close_break, closed_breaks, open_breaks, order
+from service.app.reports.report import break_view
 
 routes = Routes("Reports")
 

@@ -6,16 +6,16 @@ from flask import Response
 
 from schemas import reports
 from schemas.report_queries import ComparisonQuery, PlayerStatementQuery
+from service.adapters.statements.grid import MAX_BYTES
 from service.api.auth import OVERSEERS, READS_PLAYER
 from service.api.calls import read_player
-from service.api.reports.asking import CSV, csv_answer, download, period_of, wants_csv
+from service.api.reports.queries import CSV, csv_answer, download, period_of, wants_csv
 from service.api.routing import Call, Routes, page
 from service.api.views import View
-from service.ledger.statements.grid import MAX_BYTES
+from service.app.reports.comparison import compare_statement, sample_statement
+from service.app.reports.player_statement import PlayerStatement
+from service.app.reports.report import PeriodTooLong
 from service.refusals import NotFound
-from service.store.ledger.comparison import compare_statement, sample_statement
-from service.store.ledger.player_statement import PlayerStatement
-from service.store.ledger.report import PeriodTooLong
 
 MAX_CSV_LINES = 50_000
 

@@ -7,14 +7,15 @@ from schemas import reports
 from schemas.paging import page_of
 from schemas.report_queries import ActionsQuery, FeedQuery
 from service.api.auth import OVERSEERS
-from service.api.reports.asking import CSV, csv_answer, wants_csv
+from service.api.reports.queries import CSV, csv_answer, wants_csv
 from service.api.routing import Call, Routes, page
 from service.api.views import View
 from service.clock import instant
-from service.log.records import Record, player_of
-from service.store.ledger.actions import read_actions
-from service.store.ledger.feed import HandFilter, all_hands, player_hands
-from service.store.ledger.time_index import Window
+from service.domain.events.records import Record
+from service.log.envelope import player_of
+from service.projections.ledger.actions import read_actions
+from service.projections.ledger.feed import HandFilter, all_hands, player_hands
+from service.projections.ledger.time_index import Window
 
 routes = Routes("Reports")
 _HAND_COLUMNS = ("settled_at", "player", "number", "table", "outcome", "stake", "payout")

@@ -6,12 +6,12 @@ from schemas import reports
 from schemas.paging import page_of
 from schemas.report_queries import ClosedDaysQuery, ReportQuery, SeriesQuery
 from service.api.auth import OVERSEERS
-from service.api.reports.asking import CSV, download, period_of, wants_csv
+from service.api.reports.queries import CSV, download, period_of, wants_csv
 from service.api.routing import Call, Routes, page
 from service.api.views import View
-from service.ledger.period import DAY, INTERVALS
-from service.store.ledger.report import Standing, report, series_csv, series_views
-from service.store.ledger.sweeps import closed_days
+from service.app.reports.report import Standing, report, series_csv, series_views
+from service.app.reports.sweeps import closed_days
+from service.domain.ledger.period import DAY, INTERVALS
 
 routes = Routes("Reports")
 

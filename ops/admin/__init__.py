@@ -1,0 +1,1 @@
+"""Creating, checking and recovering a store in its data folder."""

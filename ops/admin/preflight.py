@@ -1,0 +1,53 @@
+"""What is checked before the API or a worker starts."""
+
+import click
+
+from ops.errors import CouldNotRun
+from ops.local.folder import DataFolder
+from ops.local.redis_server import LocalRedis
+from service.adapters.files.table_file import edge_warning
+from service.adapters.redis.safety import Concern, Severity, inspect_servers
+from service.app.casino import Casino
+
+
+def preflight(casino: Casino) -> None:
+    """Refuse a Redis that could lose events, no store, or a store without its keys."""
+    refuse_unsafe_redis(casino)
+    check_store(casino)
+
+
+def refuse_unsafe_redis(casino: Casino) -> None:
+    concerns = redis_concerns(casino)
+    dangers = [concern.detail for concern in concerns if concern.severity is Severity.DANGER]
+    if dangers and not casino.settings.allow_unsafe_store:
+        raise CouldNotRun(
+            "\n  ".join(["This Redis could lose or evict events.", *dangers])
+            + "\nPut that right, or accept the risk with --allow-unsafe-store."
+        )
+    for concern in concerns:
+        _warn(concern.detail)
+
+
+def redis_concerns(casino: Casino) -> list[Concern]:
+    """The folder's own Redis may load a torn file: it is rewritten before anything is added."""
+    settings = casino.settings
+    own = LocalRedis.is_at(DataFolder(settings.data_dir), settings.redis_url)
+    concerns = inspect_servers(casino.log.connection, settings)
+    return [concern for concern in concerns if not (own and concern.check == "aof-load-truncated")]
+
+
+def check_store(casino: Casino) -> None:
+    casino.log.check_not_behind()
+    house = casino.house.current()
+    casino.vault.signer(house)
+    casino.vault.seed_key(house.seed_keys[-1])
+
+
+def warn_of_player_edges(casino: Casino) -> None:
+    for table in casino.house.current().tables.values():
+        if table.player_edge:
+            _warn(edge_warning(table))
+
+
+def _warn(message: str) -> None:
+    click.secho(f"Warning: {message}", fg="yellow", err=True)

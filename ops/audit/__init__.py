@@ -1,0 +1,1 @@
+"""An auditor's tools: writing an export, and checking one."""

@@ -1,0 +1,68 @@
+"""Run the checks of an export, a process to a shard."""
+
+import multiprocessing
+import sqlite3
+import tempfile
+from collections.abc import Iterable, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, wait
+from functools import partial
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import Progress as Bar
+
+from ops.errors import CouldNotRun
+from service.adapters.files.export_files import HISTORY_FILE, shards_in
+from service.app.verify.evidence import read_kept
+from service.app.verify.export_check import ExportCheck
+from service.app.verify.file_check import FileJob, FileResult, OnBytesRead, check_file
+from service.app.verify.history_check import check_history
+from service.domain.audit.report import Report
+from service.log.notes import VerifierKey
+
+_WORTH_A_PROCESS = 4 << 20  # bytes; less is checked before a process has started
+
+
+def verify_export(
+    folder: Path, log_key: str, kept_files: Iterable[Path] = (), processes: int = 1
+) -> Report:
+    """Check a whole export or one player's, and hold it to the notes in `kept_files`."""
+    key, run_jobs = VerifierKey.parse(log_key), partial(_run, processes=processes)
+    kept = [note for path in kept_files for note in read_kept(path)]
+    with tempfile.TemporaryDirectory(prefix="fortunes-tower-") as scratch:
+        try:
+            if shards_in(folder):
+                return ExportCheck(folder, key).run(kept, Path(scratch), run_jobs)
+            if (folder / HISTORY_FILE).exists():
+                return check_history(folder, key, kept, Path(scratch), run_jobs)
+        except (sqlite3.Error, BrokenExecutor) as error:
+            raise CouldNotRun(f"The check stopped. Is memory or TMPDIR full? ({error})") from None
+    raise CouldNotRun(f"{folder} is no export: it has no shard-0000.jsonl and no {HISTORY_FILE}.")
+
+
+def _run(jobs: Sequence[FileJob], processes: int) -> list[FileResult]:
+    total = sum(job.path.stat().st_size for job in jobs)
+    processes = min(processes, len(jobs), 1 + total // _WORTH_A_PROCESS)
+    console = Console(stderr=True)
+    with Bar(console=console, transient=True, disable=not console.is_terminal) as bar:
+        progress = partial(bar.advance, bar.add_task("Verifying", total=total))
+        if processes > 1:
+            return _run_apart(jobs, processes, progress)
+        return [check_file(job, progress) for job in jobs]
+
+
+def _run_apart(jobs: Sequence[FileJob], processes: int, progress: OnBytesRead) -> list[FileResult]:
+    context = multiprocessing.get_context("spawn")  # a fork would copy the bar's thread's locks
+    reader, writer = context.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(processes, context)
+    try:
+        largest_first = sorted(jobs, key=lambda job: -job.path.stat().st_size)
+        futures = {job.shard: pool.submit(check_file, job, writer.send) for job in largest_first}
+        while wait(futures.values(), timeout=0.1).not_done:
+            while reader.poll():
+                progress(reader.recv())
+        return [futures[job.shard].result() for job in jobs]
+    finally:
+        reader.close()  # after an interrupt, this stops the others at their next report
+        writer.close()
+        pool.shutdown(cancel_futures=True)

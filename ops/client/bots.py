@@ -1,0 +1,64 @@
+"""Simulated players that use the real API, and keep their own books."""
+
+import secrets
+from collections import Counter
+from contextlib import closing
+
+from msgspec import Struct
+
+from ops.client.api import Client, Json
+from ops.client.seat import Seat
+
+PROVIDER = "bots"
+_PATIENCE_SECONDS = 60
+
+
+class Books(Struct):
+    """One bot's own record. `objections` are the places where the server's differs."""
+
+    player: str
+    totals: Counter[str]
+    objections: list[str]
+
+
+def run_bot(url: str, key: str, player_id: str, table: Json, hands: int, stop_at: int) -> Books:
+    """Open an account with the operator's `key`, and play with the player's own token."""
+    with closing(Client(url, key, _PATIENCE_SECONDS)) as operator:
+        operator.post("/v1/players", id=player_id)
+        token = operator.post(f"/v1/players/{player_id}/tokens")["token"]
+        with closing(Client(url, token, _PATIENCE_SECONDS)) as client:
+            bot = _Bot(operator, Seat(client, player_id), table)
+            for _ in range(hands):
+                bot.play_hand(stop_at)
+            return bot.leave()
+
+
+class _Bot:
+    def __init__(self, operator: Client, seat: Seat, table: Json) -> None:
+        self._operator, self._seat, self._table = operator, seat, table
+        self._books = Books(seat.player["id"], Counter(), [])
+
+    def play_hand(self, stop_at: int) -> None:
+        seat, stake = self._seat, self._table["min_stake"]
+        if seat.player["stack"] < stake:
+            self._buy_in(self._table["max_buy_in"] - seat.player["stack"])
+        hand = seat.bet(stake)
+        while hand["status"] == "open":
+            hand = seat.deal(hand) if hand["rows"][-1]["row"] < stop_at else seat.cash_out(hand)
+        self._books.totals.update(hands=1, stakes=stake, payouts=hand["payout"])
+        if objection := seat.objection(hand):
+            self._books.objections.append(f"Hand {hand['number']}: {objection}")
+
+    def leave(self) -> Books:
+        self._seat.command("/leave")
+        totals, purse = self._books.totals, self._seat.player["purse"]
+        owed = totals["deposits"] - totals["stakes"] + totals["payouts"]
+        if purse != owed:
+            self._books.objections.append(f"The purse holds {purse}, not {owed}.")
+        return self._books
+
+    def _buy_in(self, amount: int) -> None:
+        transfer = {"amount": amount, "reference": secrets.token_hex(8), "provider": PROVIDER}
+        self._operator.post(f"{self._seat.path}/deposits", **transfer)
+        self._books.totals["deposits"] += amount
+        self._seat.command("/buy-ins", table=self._table["id"], amount=amount)

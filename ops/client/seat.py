@@ -1,0 +1,62 @@
+"""One player's place at the API, which checks every hand for itself as it ends."""
+
+import secrets
+from collections.abc import Callable
+
+from msgspec import convert
+
+from ops.client.api import Client, Json, Refused
+from service.domain.game.replay import replay_seeds
+from service.domain.game.tower import FIRST_ROW, Outcome, Row, Terms
+
+
+class Seat:
+    """`player` is as last seen. `keep` is handed each receipt."""
+
+    def __init__(
+        self, client: Client, player_id: str, keep: Callable[[Json], object] = lambda _: None
+    ) -> None:
+        self._client, self._keep = client, keep
+        self.path = f"/v1/players/{player_id}"
+        self.player = client.get(self.path)
+        keep(self.player["receipt"])
+        self._agreed: Json = {}
+
+    def command(self, path: str, **body: object) -> Json:
+        """The hand that the command touched, if any."""
+        try:
+            result = self._client.post(self.path + path, **body)
+        except Refused as refused:
+            self.player = refused.problem.get("player", self.player)
+            raise
+        self.player = result["player"]
+        self._keep(result["receipt"])
+        return result["hand"] or {}
+
+    def bet(self, stake: int, client_seed: str | None = None) -> Json:
+        seen = {"commitment": self.player["commitment"]}
+        seen["client_seed"] = client_seed or secrets.token_hex(16)
+        self._agreed = seen | {"nonce": self.player["hands_played"] + 1, "stake": stake}
+        return self.command("/hands", stake=stake, **seen)
+
+    def deal(self, hand: Json) -> Json:
+        return self.command(f"/hands/{hand['number']}/deal", row=hand["rows"][-1]["row"] + 1)
+
+    def cash_out(self, hand: Json) -> Json:
+        return self.command(f"/hands/{hand['number']}/cash-out", row=hand["rows"][-1]["row"])
+
+    def objection(self, hand: Json) -> str | None:
+        """What is wrong with a settled hand, by the commitment that we saw and the seed we sent."""
+        ours = self._agreed if self._agreed.get("nonce") == hand["number"] else {}
+        fairness = hand["fairness"] | {"stake": hand["stake"]} | ours
+        if fairness["server_seed"] is None:
+            return "The server did not reveal its seed."
+        seeds = (fairness["server_seed"], fairness["client_seed"], hand["number"])
+        tower = replay_seeds(convert(hand, Terms), fairness["stake"], *seeds)
+        rows = convert(hand["rows"], tuple[Row, ...])
+        if tower.commitment != fairness["commitment"]:
+            return "The revealed seed does not match the commitment."
+        if rows != tower.rows[: rows[-1].row - FIRST_ROW + 1]:
+            return "The rows are not those that the seeds give."
+        owed = max(rows[-1].payout, hand["stake"] if hand["outcome"] == Outcome.VOID else 0)
+        return None if hand["payout"] == owed else f"The hand paid {hand['payout']}, not {owed}."

@@ -1,0 +1,25 @@
+"""Keep each API process on a core of its own, where there is exactly one for each. Linux only.
+
+A process's threads take turns at one interpreter. Spread over cores, each turn starts on a cold
+cache; and a thread that is woken gains nothing by interrupting the one whose turn it is.
+"""
+
+import os
+import sys
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from service.adapters.files.durable import locked
+
+_held = ExitStack()  # until the process ends, however it ends
+
+
+def take_a_core(claims: Path, processes: int) -> None:
+    """The processes share the folder `claims`. Threads that start later inherit the core."""
+    if sys.platform == "linux" and len(cores := os.sched_getaffinity(0)) == processes:
+        for core in sorted(cores):
+            with suppress(OSError):  # taken, or the container forbids it
+                _held.enter_context(locked(claims / str(core), wait=False))
+                os.sched_setaffinity(0, {core})
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+                return

@@ -1,0 +1,71 @@
+"""The data folder: credentials, secrets, checkpoints, and the files of a local Redis."""
+
+import fcntl
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from ops.errors import CouldNotRun
+from service.adapters.files.durable import write_durably
+
+Credentials = dict[str, str]
+
+
+class FolderInUse(CouldNotRun):
+    pass
+
+
+class DataFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.credentials_file = path / "credentials.json"
+        self.redis = path / "redis"
+        self.logs = path / "logs"
+
+    def credentials(self) -> Credentials:
+        if not self.credentials_file.exists():
+            raise CouldNotRun(
+                f"There is no store in {self.path}. Give the --data-dir that `up` or `init` used,"
+                " or a --redis-url."
+            )
+        return read_json(self.credentials_file)
+
+    def save_credentials(self, credentials: Credentials) -> None:
+        write_json(self.credentials_file, credentials)
+
+    @contextmanager
+    def locked(self, wait: float = 0) -> Iterator[int]:
+        """The lock's descriptor. The lock lasts while any process that was given it lives."""
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        deadline = time.monotonic() + wait
+        with (self.path / "lock").open("a") as lock:
+            while not _try_lock(lock.fileno()):
+                if time.monotonic() >= deadline:
+                    raise FolderInUse(
+                        f"The data folder {self.path} is in use by another fortunes-tower."
+                        " Stop that one, or choose another --data-dir."
+                    )
+                time.sleep(0.1)
+            yield lock.fileno()
+
+
+def read_json(path: Path) -> dict[str, str]:
+    try:
+        return msgspec.json.decode(path.read_text("utf-8-sig"), type=dict[str, str])
+    except ValueError as error:
+        raise CouldNotRun(f"{path} is damaged: {error}") from None
+
+
+def write_json(path: Path, values: dict[str, str]) -> None:
+    write_durably(path, msgspec.json.format(msgspec.json.encode(values)) + b"\n")
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

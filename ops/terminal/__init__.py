@@ -1,0 +1,1 @@
+"""Towers, reports and progress as a terminal shows them."""

@@ -1,0 +1,92 @@
+"""The report and a statement's comparison, as plain text for a terminal or a morning's mail."""
+
+from collections.abc import Iterator, Sequence
+
+from service.app.reports.report import View
+from service.domain.money import Money
+from service.domain.odds.alarms import Alarm
+
+_LIABILITY = (
+    ("Owed to players at the start", "opening", 1),
+    ("  deposits", "deposits", 1),
+    ("  withdrawals", "withdrawals", -1),
+    ("  adjustments", "adjustments", 1),
+    ("  stakes", "stakes", -1),
+    ("  payouts", "payouts", 1),
+    ("Owed to players at the end", "closing", 1),
+    ("  in purses", "purses", 1),
+    ("  in stacks", "stacks", 1),
+    ("  in open hands", "in_play", 1),
+    ("Gross gaming revenue", "ggr", 1),
+)
+
+
+def report_text(report: View, money: Money) -> str:
+    totals = report["totals"]
+    liability = [(label, money.format(sign * totals[name])) for label, name, sign in _LIABILITY]
+    tables = [_table_row(table, money) for table in report["tables"]]
+    header = ("Table", "Hands", "Stakes", "Payouts", "Revenue", "Return", "")
+    breaks = [_break_line(found, money) for found in report["breaks"]]
+    if unseen := report["open_breaks"] - len(breaks):
+        breaks.append(f"… and {unseen} more, at /v1/reports/breaks.")
+    return _paragraphs(
+        [_headline(report, report["open_breaks"], money)],
+        breaks,
+        [_alarm_line(alarm) for alarm in report["luck_alarms"]],
+        list(_aligned(liability)),
+        list(_aligned([header, *tables])),
+    )
+
+
+def comparison_text(comparison: View, money: Money) -> str:
+    counts = "Matched {matched} of {rows} rows; {outside_period} lie outside the period."
+    breaks = [
+        f"{found.kind} {money.format(found.amount)}, reference {found.reference!r}"
+        + (f", row {found.row}" if found.row else f", player {found.player}")
+        + f": {found.detail}"
+        for found in comparison["breaks"]
+    ]
+    return _paragraphs(
+        [_headline(comparison, len(breaks), money), counts.format(**comparison)], breaks
+    )
+
+
+def _headline(result: View, breaks: int, money: Money) -> str:
+    verdict = {
+        "balanced": "Balanced",
+        "breaks": f"{breaks} open break{'s' * (breaks != 1)}",
+        "behind": f"Behind by {result['lag']} events",
+    }[result["status"]]
+    period = f"{result['from']} to {result['to']}"
+    return f"{verdict}, as of {result['as_of']}. {period}, in {money.currency}."
+
+
+def _break_line(found: View, money: Money) -> str:
+    about = "".join(f", {name} {found[name]}" for name in ("player", "hand", "day") if found[name])
+    return (
+        f"{found['id']} {found['kind']} {money.format(found['amount'])}{about}: {found['detail']}"
+    )
+
+
+def _alarm_line(alarm: Alarm) -> str:
+    player = f", player {alarm.player}" if alarm.player else ""
+    return f"Luck alarm {alarm.kind}, table {alarm.table}{player}: {alarm.detail}"
+
+
+def _table_row(table: View, money: Money) -> tuple[str, ...]:
+    gold = (money.format(table[name]) for name in ("stakes", "payouts", "ggr"))
+    actual = "-" if table["actual_return"] is None else f"{table['actual_return']:.1%}"
+    warning = "a best player beats the house" if table["player_edge"] else ""
+    return (table["table"], str(table["hands"]), *gold, actual, warning)
+
+
+def _aligned(rows: Sequence[tuple[str, ...]]) -> Iterator[str]:
+    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for label, *figures in rows:
+        yield "  ".join([label.ljust(first), *map(str.rjust, figures, others)]).rstrip()
+
+
+def _paragraphs(*paragraphs: list[str]) -> str:
+    """What came from a file or a damaged event cannot steer the terminal."""
+    text = "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)

@@ -1,0 +1,1 @@
+"""Named operations on Redis, the database, files and other servers. They decide nothing."""

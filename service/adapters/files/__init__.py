@@ -1,0 +1,1 @@
+"""Files: secrets, checkpoints, exports, table files and CSV reports."""

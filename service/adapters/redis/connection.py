@@ -1,0 +1,86 @@
+"""The one door to the log's Redis. Replies are raw RESP2: bytes, integers, lists and None.
+
+A command whose reply is lost is sent once more, so every write must be safe to repeat: in
+practice a compare-and-set script. Any failure that remains is a StoreUnavailable. Where replicas
+are required, no reply is handed over, not even a read's, until they have what it shows.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import redis
+from redis.exceptions import MovedError, NoScriptError
+
+from service.adapters.redis.scripts import Argument, Command, Script
+from service.adapters.redis.transport.topology import Topology, topology_of
+from service.adapters.redis.transport.urls import read_url
+from service.refusals import Unavailable
+from service.settings import Settings
+
+_WORTH_RESENDING = (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError, MovedError)
+
+
+class StoreUnavailable(Unavailable):
+    """Redis did not answer, or could not do what was asked."""
+
+
+class Connection:
+    def __init__(self, topology: Topology) -> None:
+        self.topology = topology
+
+    def call(self, *command: Argument) -> Any:
+        return self._checked(self._send([command])[0])
+
+    def run(self, commands: Sequence[Command]) -> list[Any]:
+        """Send the commands in one round trip. Each names its keys within one shard."""
+        return [self._checked(reply) for reply in self._send(commands)] if commands else []
+
+    def script(self, script: Script, keys: Sequence[str], args: Sequence[Argument]) -> Any:
+        (reply,) = self._send([("EVALSHA", script.sha, len(keys), *keys, *args)])
+        if isinstance(reply, NoScriptError):
+            (reply,) = self._send([("EVAL", script.source, len(keys), *keys, *args)])
+        return self._checked(reply)
+
+    def scan_keys(self, pattern: str) -> Iterator[list[str]]:
+        """The keys that match a glob, in batches, none empty. A key may come twice."""
+        try:
+            for server in self.topology.primaries():
+                cursor = None
+                while cursor != b"0":
+                    cursor, keys = server.ask("SCAN", cursor or 0, "MATCH", pattern, "COUNT", 1000)
+                    if keys:
+                        yield [key.decode() for key in keys]
+        except redis.RedisError as error:
+            raise unavailable(error) from error
+
+    def close(self) -> None:
+        self.topology.close()
+
+    def _send(self, commands: Sequence[Command]) -> list[Any]:
+        try:
+            try:
+                return self.topology.send(commands)
+            except _WORTH_RESENDING:
+                return self.topology.send(commands)
+        except redis.RedisError as error:
+            raise unavailable(error) from error
+
+    def _checked(self, reply: Any) -> Any:
+        if isinstance(reply, redis.ResponseError):
+            if isinstance(reply, redis.ReadOnlyError):
+                self.close()  # a new link may find that the host's name now means the new primary
+            raise unavailable(reply) from reply
+        return reply
+
+
+def connect(settings: Settings) -> Connection:
+    return Connection(topology_of(read_url(settings.redis_url), settings.replicas))
+
+
+def unavailable(error: redis.RedisError) -> StoreUnavailable:
+    if isinstance(error, MovedError):
+        return StoreUnavailable(
+            "Another node of a Redis Cluster holds the key. A cluster's URL starts redis+cluster://."
+        )
+    refused = isinstance(error, (redis.ResponseError, redis.AuthenticationError))
+    return StoreUnavailable(f"Redis {'refused' if refused else 'did not answer'}: {error}")

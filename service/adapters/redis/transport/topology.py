@@ -1,0 +1,37 @@
+"""Which servers hold the store, as its URL says.
+
+A topology sends once. When that fails it looks again at who holds what, so a re-send goes right.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from service.adapters.redis.scripts import Command
+from service.adapters.redis.transport.cluster import Cluster
+from service.adapters.redis.transport.sentinel import Sentinel
+from service.adapters.redis.transport.server import Server
+from service.adapters.redis.transport.urls import Layout, RedisUrl
+
+
+class Topology(Protocol):
+    def send(self, commands: Sequence[Command]) -> list[Any]:
+        """A reply for each command, which may be an error."""
+
+    def primaries(self) -> list[Server]: ...
+
+    def close(self) -> None: ...
+
+
+class Single(Server):
+    def primaries(self) -> list[Server]:
+        return [self]
+
+
+def topology_of(url: RedisUrl, replicas: int) -> Topology:
+    match url.layout:
+        case Layout.SINGLE:
+            return Single(url.options, next(iter(url.addresses), None), replicas)
+        case Layout.SENTINEL:
+            return Sentinel(url, replicas)
+        case Layout.CLUSTER:
+            return Cluster(url, replicas)

@@ -1,0 +1,33 @@
+"""The parts that use cases work with. `service.bootstrap` builds them."""
+
+from dataclasses import dataclass
+
+from service.adapters.files.vault import Vault
+from service.adapters.log import Log
+from service.app.checkpoints import CheckpointSigner
+from service.app.house import HouseStore
+from service.app.play import Players
+from service.app.tokens import Tokens
+from service.clock import Clock
+from service.log.receipts import Mark, Receipt, sign_receipt
+from service.projections.tree import Tree
+from service.projections.verifier import Verifier
+from service.settings import Settings
+
+
+@dataclass(frozen=True)
+class Casino:
+    settings: Settings
+    clock: Clock
+    vault: Vault
+    log: Log
+    house: HouseStore
+    players: Players
+    verifier: Verifier
+    tree: Tree
+    checkpoints: CheckpointSigner
+    tokens: Tokens
+
+    def receipt(self, mark: Mark) -> Receipt:
+        house = self.house.current()
+        return sign_receipt(self.vault.signer(house), house.store, house.epoch, mark)

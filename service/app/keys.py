@@ -1,0 +1,69 @@
+"""Bring new secrets into use. Each is on disk before the house's history names it.
+
+A `prepared` secret is the last of its kind in the keyring, put there by an operator who has handed
+it to every process first. Secrets in the environment are always taken so.
+"""
+
+from itertools import dropwhile, pairwise
+
+from msgspec.structs import replace
+
+from service.adapters.files.vault import Vault, new_secret
+from service.domain.events.house import HouseEvent, LogKeyRotated, SeedKeyAdded, SeedKeyRetired
+from service.domain.house.guards import KeyExists, check
+from service.domain.house.keyring import log_signer, rotation_text, seed_key_id
+from service.domain.house.state import House
+from service.log.notes import Signer
+
+
+def next_seed_key(vault: Vault, house: House, prepared: bool = False) -> SeedKeyAdded:
+    if not (prepared or vault.inline):
+        vault.change(lambda ring: replace(ring, seed_keys=(*ring.seed_keys, new_secret())))
+    last = [seed_key_id(key) for key in vault.load().seed_keys[-1:]]
+    if not last or last[0] in house.seed_keys:
+        raise _unprepared("seed_keys")
+    return SeedKeyAdded(last[0])
+
+
+def next_log_key(vault: Vault, house: House, prepared: bool = False) -> LogKeyRotated:
+    old = vault.signer(house)
+    if not (prepared or vault.inline):
+        vault.change(lambda ring: replace(ring, log_keys=(*ring.log_keys, new_secret())))
+    new = str(log_signer(house.store, vault.load().log_keys[-1]).key)
+    if new in house.log_keys:
+        raise _unprepared("log_keys")
+    return _rotation(house, old, new)
+
+
+def lost_rotations(vault: Vault, house: House) -> list[LogKeyRotated]:
+    """Each log key that the keyring has after the house's: a restore must not revive an old one."""
+    signers = [log_signer(house.store, key) for key in vault.load().log_keys]
+    later = dropwhile(lambda signer: str(signer.key) != house.log_keys[-1], signers)
+    return [_rotation(house, old, str(new.key)) for old, new in pairwise(later)]
+
+
+def change_token_secret(vault: Vault) -> None:
+    vault.change(lambda ring: replace(ring, token_secret=new_secret()))
+
+
+def retiring(
+    vault: Vault, house: House, retired: SeedKeyRetired, prepared: bool = False
+) -> tuple[HouseEvent, ...]:
+    """The retirement, after a successor if the key is the one that serves new hands."""
+    in_service = retired.key == house.seed_keys[-1]
+    if not in_service:
+        check(house, retired)
+    if not retired.lost:
+        vault.seed_key(retired.key)  # the voids will reveal their seeds
+    return (next_seed_key(vault, house, prepared), retired) if in_service else (retired,)
+
+
+def _rotation(house: House, old: Signer, new: str) -> LogKeyRotated:
+    return LogKeyRotated(new, old.sign(rotation_text(house.store, new)))
+
+
+def _unprepared(kind: str) -> KeyExists:
+    return KeyExists(
+        f"The secrets hold no new key. Add one at the end of `{kind}`, as 32 random bytes in"
+        " base64, for every process, and run this again."
+    )

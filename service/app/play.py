@@ -1,0 +1,209 @@
+"""Run a player's command exactly once, whatever races, retries or lost replies it meets.
+
+A command is decided on the player as this process last saw them, and appended only if the history
+still ends there. A refusal is only ever given on a copy just read from Redis.
+"""
+
+import secrets
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from service.adapters.files.vault import Vault
+from service.adapters.histories import find_transfer
+from service.adapters.log import Contended, Declined, Log
+from service.adapters.redis.indexes import fold
+from service.adapters.snapshots import load_player
+from service.app.house import HouseStore
+from service.clock import Clock
+from service.domain.events import player as events
+from service.domain.events.records import Entry
+from service.domain.house.state import House
+from service.domain.player import commands
+from service.domain.player.dealer import Dealer
+from service.domain.player.decide import check_exists, decide
+from service.domain.player.refusals import ReferenceReused
+from service.domain.player.state import Player
+from service.log.envelope import Origin, head_of, history_of, seal
+from service.log.origins import origin_of
+from service.log.receipts import Mark
+from service.refusals import Refusal, Unavailable
+
+RETIREMENT_ACTOR = "system:retire-seeds"
+
+_ATTEMPTS = 100
+_CACHED_PLAYERS = 20_000
+_LOCKS = 1024
+_LOCK_SECONDS = 5
+_TRANSFER_EVENTS = {
+    commands.Deposit: events.Deposited,
+    commands.Withdraw: events.Withdrawn,
+    commands.Adjust: events.Adjusted,
+}
+
+Admit = Callable[[Player], None]
+
+
+class Executed(Struct, frozen=True):
+    """`mark` is the command's last event and `hand` the hand it touched. `player` may be later."""
+
+    player: Player
+    mark: Mark
+    hand: int | None
+    replayed: bool = False
+
+
+def _anyone(player: Player) -> None:
+    pass
+
+
+class Players:
+    def __init__(self, log: Log, house: HouseStore, vault: Vault, clock: Clock) -> None:
+        self._log, self._house, self._vault, self._clock = log, house, vault, clock
+        self._cache: dict[str, Player] = {}
+        self._locks = [threading.Lock() for _ in range(_LOCKS)]
+
+    def get(self, player_id: str) -> tuple[Player, Mark]:
+        """The player as they stand now, and where their last event lies."""
+        player, mark = load_player(self._log, player_id)
+        check_exists(player)
+        return player, mark
+
+    def execute(
+        self,
+        player_id: str,
+        command: commands.PlayerCommand,
+        actor: str,
+        key: str | None = None,
+        admit: Admit = _anyone,
+    ) -> Executed:
+        """`admit` may refuse the caller on the very state that the command is decided on."""
+        origin = origin_of(history_of(player_id), command, actor, key)
+        with self._turn(player_id):
+            if cached := self._cache.pop(player_id, None):
+                outcome = self._attempt(cached, self._house_for(cached), command, origin, admit)
+                if isinstance(outcome, Executed):
+                    return outcome
+            for _ in range(_ATTEMPTS):
+                if executed := self._attempt_afresh(player_id, command, origin, admit):
+                    return executed
+        raise Contended(f"Too many commands for {player_id} at once. Try again.")
+
+    def _attempt_afresh(
+        self, player_id: str, command: commands.PlayerCommand, origin: Origin, admit: Admit
+    ) -> Executed | None:
+        """The final answer, or None if the player or the house moved on meanwhile."""
+        player, mark = load_player(self._log, player_id)
+        admit(player)
+        house = self._house_for(player)
+        match outcome := self._attempt(player, house, command, origin, admit):
+            case Executed():
+                return outcome
+            case None:
+                return Executed(player, mark, None)
+            case Declined.STALE:
+                return None
+        if earlier := self._done_before(player_id, command, origin):
+            return earlier
+        if isinstance(outcome, Refusal) and self._house.refresh().latest.head == house.head:
+            raise outcome
+        return None
+
+    def _attempt(
+        self,
+        player: Player,
+        house: House,
+        command: commands.PlayerCommand,
+        origin: Origin,
+        admit: Admit,
+    ) -> Executed | Declined | Refusal | None:
+        """A refusal is returned, not raised: the copy may be stale, or the command done before."""
+        self._vault.signer(house)  # without it no receipt could be given, so nothing is stored
+        try:
+            admit(player)
+            if _seed_retired(player, house) and origin.actor != RETIREMENT_ACTOR:
+                # A command of its own, since the caller's may yet be refused and must add nothing.
+                replace = commands.ReplaceRetiredSeed()
+                system = origin_of(history_of(player.id), replace, RETIREMENT_ACTOR, None)
+                self._append(player, house, replace, system)
+                return Declined.STALE
+            return self._append(player, house, command, origin)
+        except Unavailable:
+            raise
+        except Refusal as refusal:
+            return refusal
+
+    def _append(
+        self, player: Player, house: House, command: commands.PlayerCommand, origin: Origin
+    ) -> Executed | Declined | None:
+        """None if the command has nothing to record."""
+        history, now = history_of(player.id), max(self._clock(), player.head.at)
+        decided = decide(player, command, Dealer(house, now, self._vault.seed_key, _salt))
+        if not decided:
+            return None
+        entries = seal(history, player.head, now, origin, decided)
+        after, writes = fold(self._log.keys(history), player, entries)
+        reference = decided[0].reference if isinstance(decided[0], events.Transfer) else ""
+        position = self._log.append(entries, writes, reference, player.transfers)
+        if isinstance(position, Declined):
+            return position
+        if len(self._cache) >= _CACHED_PLAYERS:
+            self._cache.clear()
+        self._cache[player.id] = after
+        return Executed(after, self._log.mark(history, after.head, position), _hand_of(entries))
+
+    def _house_for(self, player: Player) -> House:
+        """Never older than the house that the player's history has already seen."""
+        house = self._house.current()
+        return house if house.head.seq >= player.house_seq else self._house.refresh().latest
+
+    def _done_before(
+        self, player_id: str, command: commands.PlayerCommand, origin: Origin
+    ) -> Executed | None:
+        history = history_of(player_id)
+        entries = self._log.written_by(history, origin)
+        # Without a key, finding our own command id only means that its reply was lost.
+        replayed = origin.request is not None or not entries
+        entries = entries or self._same_transfer(player_id, command)
+        if not entries:
+            return None
+        mark = self._log.mark(history, head_of(entries[-1]), entries[-1].position)
+        return Executed(self.get(player_id)[0], mark, _hand_of(entries), replayed)
+
+    def _same_transfer(self, player_id: str, command: commands.PlayerCommand) -> list[Entry]:
+        if not isinstance(command, commands.TransferCommand):
+            return []
+        entry = find_transfer(self._log, player_id, command.reference)
+        if entry and entry.record.data != _TRANSFER_EVENTS[type(command)](*astuple(command)):
+            raise ReferenceReused(
+                f"The reference {command.reference!r} belongs to another transfer,"
+                f" event {entry.record.seq} of this player. Use a new one."
+            )
+        return [entry] if entry else []
+
+    @contextmanager
+    def _turn(self, player_id: str) -> Iterator[None]:
+        """Threads queue here rather than race. It only saves work: Redis has the last word."""
+        lock = self._locks[hash(player_id) % _LOCKS]
+        if not lock.acquire(timeout=_LOCK_SECONDS):
+            raise Contended(f"Earlier commands for {player_id} are still waiting. Try again.")
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+def _seed_retired(player: Player, house: House) -> bool:
+    return player.seed is not None and player.seed.key in house.retired
+
+
+def _hand_of(entries: Sequence[Entry]) -> int | None:
+    first = entries[0].record.data
+    return None if isinstance(first, events.SeedCommitted) else getattr(first, "hand", None)
+
+
+def _salt() -> str:
+    return secrets.token_urlsafe(15)

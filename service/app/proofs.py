@@ -1,0 +1,46 @@
+"""Proofs against the latest checkpoints. Nothing is proved for a size that is not yet signed."""
+
+from collections.abc import Sequence
+
+from service.adapters.log import Line
+from service.app.casino import Casino
+from service.domain.audit.proofs import EventsProof, ProvenEvent
+from service.log.checkpoints import SignedCheckpoint
+from service.refusals import Conflict, NotFound
+
+
+class ShardNotFound(NotFound):
+    """The store has no shard of this number."""
+
+
+class NotYetCheckpointed(Conflict):
+    """No checkpoint reaches that far yet."""
+
+
+def check_shard(casino: Casino, shard: int) -> None:
+    if shard >= casino.log.shards:
+        raise ShardNotFound(f"The shards are numbered 0 to {casino.log.shards - 1}.")
+
+
+def checkpoint_reaching(casino: Casino, shard: int, position: int) -> SignedCheckpoint:
+    check_shard(casino, shard)
+    checkpoint = casino.checkpoints.latest().of(shard)
+    if checkpoint is None or checkpoint.size < position:
+        raise NotYetCheckpointed(
+            f"Shard {shard} is signed as far as {checkpoint.size if checkpoint else 0}, not"
+            f" {position}. A new event is signed for within seconds."
+        )
+    return checkpoint
+
+
+def prove_events(casino: Casino, shard: int, lines: Sequence[Line]) -> EventsProof:
+    checkpoint = checkpoint_reaching(casino, shard, lines[-1][0])
+    events = [
+        ProvenEvent(
+            position,
+            raw.decode(errors="replace"),
+            [node.hex() for node in casino.tree.inclusion(shard, position, checkpoint.size)],
+        )
+        for position, raw in lines
+    ]
+    return EventsProof(shard, checkpoint.note, events)

@@ -1,0 +1,1 @@
+"""Reconciliation, breaks, statements and the closing of days."""

@@ -1,0 +1,52 @@
+"""One player's statement: every event that moved their gold in a period, with running balances."""
+
+from collections.abc import Iterator
+
+from service.adapters.log import Log
+from service.app.reports.report import View
+from service.domain.events.records import Record
+from service.domain.ledger.period import Period
+from service.domain.ledger.postings import Book, Posting
+from service.domain.ledger.totals import Totals
+from service.domain.player.state import Player
+from service.log.envelope import history_of
+from service.projections.ledger.books import book_at, book_before, postings
+
+_TOTALS = ("deposits", "withdrawals", "adjustments", "hands", "stakes", "payouts")
+
+
+class PlayerStatement:
+    def __init__(self, log: Log, player: Player, period: Period) -> None:
+        self._log, self._history = log, history_of(player.id)
+        self._opening = book_before(log, self._history, period.start, player.head.seq)
+        self._closing = book_before(log, self._history, period.end, player.head.seq)
+
+    def summary(self) -> View:
+        before, after = self._opening.totals, self._closing.totals
+        totals = {name: getattr(after, name) - getattr(before, name) for name in _TOTALS}
+        return {"opening": before.liability, "closing": after.liability, "totals": totals}
+
+    def lines(self, after: int = 0) -> Iterator[View]:
+        """Those after the seq `after`, oldest first."""
+        after = min(after, self._closing.seq)
+        resumed = after > self._opening.seq
+        book = book_at(self._log, self._history, after) if resumed else self._opening.copy()
+        for record, posting in postings(self._log, self._history, book, self._closing.seq):
+            yield _line(record, posting, book)
+
+
+def _line(record: Record, posting: Posting, book: Book) -> View:
+    posting.add_to(moved := Totals())
+    purse, stack, in_play = book.totals.holdings
+    return {
+        "seq": book.seq,
+        "at": record.at,
+        "type": record.type,
+        "amount": sum(moved.holdings[:2]),
+        "purse": purse,
+        "stack": stack,
+        "in_play": in_play,
+        "table": posting.table or None,
+        "hand": getattr(record.data, "hand", None),
+        "reference": getattr(record.data, "reference", None),
+    }

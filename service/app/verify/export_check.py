@@ -1,0 +1,164 @@
+"""Check a whole export with nothing but a public key, and hold it to what was kept from before."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from service.adapters.files import export_files as files
+from service.adapters.files.repeats import repeats
+from service.app.verify.evidence import Kept, authenticate
+from service.app.verify.file_check import FileJob, FileResult
+from service.app.verify.house_lines import house_lines, piece_together
+from service.domain.audit.faults import Fault, FaultKind
+from service.domain.audit.report import Report, Tally, report_on
+from service.domain.audit.trust import rotations_in, store_of, successors
+from service.domain.events.house import DayClosed, LogRestored
+from service.domain.house.timeline import Timeline
+from service.log.checkpoints import Checkpoint, read_checkpoint
+from service.log.envelope import shard_of
+from service.log.notes import InvalidLogKey, InvalidNote, VerifierKey, open_note
+
+RunJobs = Callable[[Sequence[FileJob]], list[FileResult]]
+
+
+class ExportCheck:
+    def __init__(self, folder: Path, key: VerifierKey) -> None:
+        self._folder, self._key, self._tally = folder, key, Tally()
+        self._house_lines = list(house_lines(folder))
+        self._house = piece_together(self._house_lines) or Timeline()
+        self._shards = self._house.latest.shards or max(files.shards_in(folder)) + 1
+
+    def run(self, kept: Sequence[Kept], scratch: Path, run_jobs: RunJobs) -> Report:
+        self._check_folder()
+        own = dict(self._own_checkpoints())
+        evidence = authenticate(kept, self._every_key(), self._tally)
+        jobs = [
+            FileJob(
+                path,
+                shard,
+                self._house_lines,
+                {
+                    each.size
+                    for each in (*own.values(), *evidence.checkpoints)
+                    if each.shard == shard
+                },
+                [
+                    each
+                    for each in evidence.promises
+                    if shard_of(each.history, self._shards) == shard
+                ],
+                scratch,
+            )
+            for shard in range(self._shards)
+            if (path := self._folder / files.events_file(shard)).exists()
+        ]
+        results = dict(zip((job.shard for job in jobs), run_jobs(jobs), strict=True))
+        for shard, result in results.items():
+            self._hold_to_own(shard, own.get(shard), result)
+        for checkpoint in evidence.checkpoints:
+            self._hold_to_kept(checkpoint, results.get(checkpoint.shard))
+        self._hold_to_house(results)
+        for fault in repeats(scratch):
+            self._tally.note(fault, files.events_file(fault.shard or 0), fault.position)
+        return report_on(store_of(self._key), [*(r.tally for r in results.values()), self._tally])
+
+    def _check_folder(self) -> None:
+        house = self._house.latest
+        if not house.store and (self._folder / files.events_file(0)).exists():
+            self._note(FaultKind.UNREADABLE, "The house's StoreCreated is not in shard 0.", 0)
+        if self._is_other_store():
+            detail = f"This export is of store {house.store}, under another log key than the given."
+            self._tally.note(Fault(FaultKind.BAD_SIGNATURE, detail))
+        for shard in sorted(files.shards_in(self._folder) | set(range(self._shards))):
+            if shard >= self._shards:
+                self._note(FaultKind.WRONG_SHARD, f"The store has {self._shards} shards.", shard)
+                continue
+            for name in (files.events_file(shard), files.checkpoint_file(shard)):
+                if not (self._folder / name).exists():
+                    self._note(FaultKind.MISSING_SHARD, "The file is missing.", shard, name)
+
+    def _own_checkpoints(self) -> Iterator[tuple[int, Checkpoint]]:
+        keys = self._keys_in_force()
+        for shard in range(0 if self._is_other_store() else self._shards):
+            name = files.checkpoint_file(shard)
+            try:
+                note = files.read_note(self._folder / name)
+                if (checkpoint := read_checkpoint(note)).shard == shard:
+                    open_note(note, keys)
+            except FileNotFoundError:
+                continue
+            except InvalidNote as error:
+                blind = "" if self._house.entries else " Only shard 0 could name a later key."
+                self._note(FaultKind.BAD_SIGNATURE, f"{error}{blind}", shard, name)
+                continue
+            if (checkpoint.store, checkpoint.shard) != (store_of(self._key), shard):
+                detail = f"This checkpoint is of shard {checkpoint.shard} of {checkpoint.store}."
+                self._note(FaultKind.WRONG_SHARD, detail, shard, name)
+            elif self._house.entries and checkpoint.epoch > self._house.latest.epoch:
+                detail = (
+                    f"The house's history lacks the restore that began epoch {checkpoint.epoch}."
+                )
+                self._note(FaultKind.LOG_CUT, detail, shard, name)
+            else:
+                yield shard, checkpoint
+
+    def _hold_to_own(self, shard: int, checkpoint: Checkpoint | None, result: FileResult) -> None:
+        signed = checkpoint.size if checkpoint else 0
+        self._tally.counts["unsigned_events"] += max(result.size - signed, 0)
+        if checkpoint:
+            self._hold_to(checkpoint, result, "its checkpoint")
+
+    def _hold_to_kept(self, checkpoint: Checkpoint, result: FileResult | None) -> None:
+        restored = checkpoint.epoch < self._house.latest.epoch
+        if result:
+            self._tally.counts["checkpoints"] += 1
+            kept = f"a checkpoint kept from before{' a restore' * restored}"
+            self._hold_to(checkpoint, result, kept)
+        elif checkpoint.shard >= self._shards:
+            self._note(FaultKind.MISSING_SHARD, "A kept checkpoint signs it.", checkpoint.shard)
+
+    def _hold_to(self, checkpoint: Checkpoint, result: FileResult, signer: str) -> None:
+        size, shard = checkpoint.size, checkpoint.shard
+        if result.size < size:
+            detail = f"The file has {result.size} events, and {signer} signs {size}."
+            self._note(FaultKind.LOG_CUT, detail, shard)
+        elif result.roots[size] != checkpoint.root:
+            detail = f"The first {size} events are not those that {signer} signs."
+            self._note(FaultKind.WRONG_ROOT, detail, shard)
+
+    def _hold_to_house(self, results: dict[int, FileResult]) -> None:
+        """The house records every shard's size when it closes a day or is restored."""
+        sizes: tuple[int, ...] = ()
+        for entry in self._house.entries:
+            if isinstance(event := entry.record.data, LogRestored):
+                self._tally.counts["lost_in_restore"] += len(event.checkpoints)
+            if isinstance(event, LogRestored | DayClosed):
+                sizes = event.sizes
+        for shard, size in enumerate(sizes):
+            if shard in results and results[shard].size < size:
+                detail = f"The file has {results[shard].size} events; the house counted {size}."
+                self._note(FaultKind.LOG_CUT, detail, shard)
+
+    def _keys_in_force(self) -> list[VerifierKey]:
+        """A key that the signed log shows as replaced may have leaked, and vouches for nothing."""
+        signed, rotations = 0, rotations_in(self._house)
+        with suppress(OSError, InvalidNote):
+            signed = read_checkpoint(files.read_note(self._folder / files.checkpoint_file(0))).size
+        replaced = successors(self._key, (note for at, note in rotations if at <= signed))[:-1]
+        keys = successors(self._key, (note for _, note in rotations))
+        return [key for key in keys if key not in replaced]
+
+    def _every_key(self) -> list[VerifierKey]:
+        """What was kept from before may be under any key of the store, back to the first."""
+        rotations = [note for _, note in rotations_in(self._house)]
+        with suppress(IndexError, InvalidLogKey):
+            keys = successors(VerifierKey.parse(self._house.latest.log_keys[0]), rotations)
+            if self._key in keys:
+                return keys
+        return successors(self._key, rotations)
+
+    def _is_other_store(self) -> bool:
+        return self._house.latest.store not in ("", store_of(self._key))
+
+    def _note(self, kind: FaultKind, detail: str, shard: int, file: str | None = None) -> None:
+        self._tally.note(Fault(kind, detail, shard), file or files.events_file(shard))

@@ -1,0 +1,48 @@
+"""The house's history out of an export that may be damaged.
+
+Faults in it are the auditor's to report. Here they are bridged, so that players can be judged.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from service.adapters.files.export_files import events_file, read_lines
+from service.domain.audit.auditor import NONSENSE
+from service.domain.events.records import Entry, read_entry
+from service.domain.house.state import House, evolve
+from service.domain.house.timeline import Timeline
+from service.log.envelope import HOUSE, CorruptLog
+
+_MARK = f'"{HOUSE}"'.encode()
+
+
+def house_lines(export: Path) -> Iterator[tuple[int, bytes]]:
+    """The positions and lines of shard 0 that may be the house's, found without parsing any."""
+    path, before = export / events_file(0), 0
+    for lines in read_lines(path) if path.exists() else ():
+        yield from [(n, line) for n, line in enumerate(lines, before + 1) if _MARK in line]
+        before += len(lines)
+
+
+def piece_together(lines: Iterable[tuple[int, bytes]]) -> Timeline | None:
+    """None if the store's creation is not among the lines."""
+    found: dict[int, Entry] = {}
+    for position, raw in lines:
+        with suppress(CorruptLog):
+            if (entry := read_entry(position, raw)).record.history == HOUSE:
+                found.setdefault(entry.record.seq, entry)
+    if 1 not in found or found[1].record.type != "StoreCreated":
+        return None
+    entries, states = [found[1]], [House(), evolve(House(), found[1])]
+    for seq in range(2, max(seq for seq in found if seq <= 2 * len(found)) + 1):
+        entries.append(found.get(seq, entries[-1]))
+        states.append(_after(states[-1], found.get(seq)))
+    return Timeline(tuple(entries), tuple(states))
+
+
+def _after(house: House, entry: Entry | None) -> House:
+    if entry and entry.record.type != "StoreCreated":
+        with suppress(CorruptLog, *NONSENSE):
+            return evolve(house, entry)
+    return house

@@ -1,0 +1,86 @@
+"""What `verify` found, and what it could not vouch for."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from msgspec import Struct, field
+from msgspec.structs import asdict
+
+from service.domain.audit.faults import Fault
+
+MOST_FAULTS = 1000
+MOST_FAULTS_OF_A_PLAYER = 10  # later ones mostly follow from the first
+
+UNVOUCHED = {
+    "open_hands": "Hands still open: their seeds are secret, so their cards are unchecked.",
+    "lost_seeds": "Hands voided after their seed key was lost: their cards can never be checked.",
+    "unsigned_events": "Events past the last checkpoint: checked, but not yet signed for.",
+    "lost_in_restore": "Checkpoints that a restore left behind: events that they sign are gone.",
+    "no_house": "Histories without the house's: table limits, pauses and seed keys are unchecked.",
+    "other_receipts": "Receipts for other histories than this one: not checked.",
+}
+
+
+class Located(Fault, frozen=True):
+    """A fault, with the file and line where the evidence tells."""
+
+    file: str | None = None
+    line: int | None = None
+
+
+class Tally(Struct):
+    """The counts and faults of some files. It holds a bounded number of faults, and counts all."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    faults: list[Located] = []
+    _listed: Counter[str | None] = field(default_factory=Counter)
+
+    def note(self, fault: Fault, file: str | None = None, line: int | None = None) -> None:
+        self.counts["faults"] += 1
+        crowded = fault.player and self._listed[fault.player] >= MOST_FAULTS_OF_A_PLAYER
+        if len(self.faults) < MOST_FAULTS and not crowded:
+            self._listed[fault.player] += 1
+            self.faults.append(Located(**asdict(fault), file=file, line=line))
+
+
+class Unvouched(Struct, frozen=True):
+    kind: str
+    count: int
+    detail: str
+
+
+class Report(Struct, frozen=True):
+    """`receipts` and `checkpoints` count those that were kept from before and held against it."""
+
+    ok: bool
+    store: str
+    events: int
+    players: int
+    hands: int
+    receipts: int
+    checkpoints: int
+    fault_count: int
+    faults: list[Located]
+    unvouched: list[Unvouched]
+
+
+def report_on(store: str, tallies: Iterable[Tally]) -> Report:
+    counts: Counter[str] = Counter()
+    faults: list[Located] = []
+    for tally in tallies:
+        counts.update(tally.counts)
+        faults += tally.faults
+    return Report(
+        ok=not counts["faults"],
+        store=store,
+        events=counts["events"],
+        players=counts["players"],
+        hands=counts["hands"],
+        receipts=counts["receipts"],
+        checkpoints=counts["checkpoints"],
+        fault_count=counts["faults"],
+        faults=faults,
+        unvouched=[
+            Unvouched(kind, counts[kind], text) for kind, text in UNVOUCHED.items() if counts[kind]
+        ],
+    )

@@ -1,0 +1,30 @@
+"""Which log keys to believe, given the one that the auditor holds."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from service.domain.events.house import LogKeyRotated
+from service.domain.house.keyring import rotation_text
+from service.domain.house.timeline import Timeline
+from service.log.notes import InvalidLogKey, InvalidNote, VerifierKey, open_note, text_of
+
+
+def store_of(key: VerifierKey) -> str:
+    return key.name.rpartition("/")[2]
+
+
+def rotations_in(house: Timeline) -> list[tuple[int, str]]:
+    """The position and note of each change of log key."""
+    events = ((entry.position, entry.record.data) for entry in house.entries)
+    return [(at, event.note) for at, event in events if isinstance(event, LogKeyRotated)]
+
+
+def successors(key: VerifierKey, rotations: Iterable[str]) -> list[VerifierKey]:
+    """`key`, and each that the one before it has signed for. Any other note changes nothing."""
+    keys = [key]
+    for note in rotations:
+        with suppress(InvalidNote, InvalidLogKey):
+            new = text_of(note).removesuffix("\n").rpartition("\n")[2]
+            if open_note(note, keys[-1:]) == rotation_text(store_of(key), new):
+                keys.append(VerifierKey.parse(new))
+    return keys

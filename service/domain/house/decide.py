@@ -1,0 +1,65 @@
+"""The house's commands, and the events that they lead to."""
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from service.domain.events.house import HouseEvent, TableConfigured
+from service.domain.game.tables import Table
+from service.domain.house.guards import check
+from service.domain.house.state import House, evolve
+from service.log import envelope
+from service.log.envelope import HOUSE
+
+
+class Enact(Struct, frozen=True):
+    """Record these events, all or none. Most house commands have nothing more to work out."""
+
+    events: tuple[HouseEvent, ...]
+
+
+class ApplyTables(Struct, frozen=True):
+    """Record those of `tables` that are new or changed. Tables left out stay as they are."""
+
+    tables: tuple[Table, ...]
+    reason: str | None = None
+
+
+class ChangeTableLimits(Struct, frozen=True):
+    table: str
+    limits: dict[str, int]
+    reason: str
+
+
+HouseCommand = Enact | ApplyTables | ChangeTableLimits
+
+
+def decide(house: House, command: HouseCommand) -> list[HouseEvent]:
+    events = _propose(house, command)
+    for event in events:
+        check(house, event)
+        house = _supposing(house, event)
+    return events
+
+
+def configured(table: Table, reason: str | None = None) -> TableConfigured:
+    return TableConfigured(**asdict(table), reason=reason)
+
+
+def _propose(house: House, command: HouseCommand) -> list[HouseEvent]:
+    match command:
+        case Enact(events):
+            return list(events)
+        case ApplyTables(tables, reason):
+            return [configured(new, reason) for new in tables if new != house.tables.get(new.id)]
+        case ChangeTableLimits(table, limits, reason):
+            return [configured(replace(house.table(table), **limits), reason)]
+
+
+def _supposing(house: House, event: HouseEvent) -> House:
+    """The house as the command's next event will find it."""
+    return evolve(
+        house,
+        envelope.Entry(
+            envelope.Record(HOUSE, house.head.seq + 1, "", "", "", None, event), b"", ""
+        ),
+    )

@@ -1,0 +1,98 @@
+"""Which events the house's history may take next. `decide` and the verifier both ask here."""
+
+from service.domain.events import house as events
+from service.domain.game.tables import Table
+from service.domain.house.keyring import rotation_text
+from service.domain.house.state import House
+from service.log.notes import InvalidNote, VerifierKey, open_note
+from service.refusals import Conflict, InvalidValue, NotFound
+
+
+class StoreExists(Conflict):
+    """This Redis already holds a store."""
+
+
+class TermsFixed(Conflict):
+    """A table's rules, deck and par never change."""
+
+
+class InvalidTableLimits(InvalidValue):
+    """A table's limits contradict each other."""
+
+
+class AlreadyPaused(Conflict):
+    """The table or house is paused already."""
+
+
+class NotPaused(Conflict):
+    """The table or house is not paused."""
+
+
+class KeyExists(Conflict):
+    """A key's name or id is used once only."""
+
+
+class KeyNotFound(NotFound):
+    """No key in use has this name or id."""
+
+
+class AlreadyClosed(Conflict):
+    """The day or break is closed already."""
+
+
+class OutOfOrder(Conflict):
+    """The house's history cannot take this event yet."""
+
+
+def check(house: House, event: events.HouseEvent) -> None:
+    if not house.store and not isinstance(event, events.StoreCreated):
+        raise OutOfOrder("The house's history must start with StoreCreated.")
+    match event:
+        case events.StoreCreated() if house.store:
+            raise StoreExists(f"This Redis already holds the store {house.store}.")
+        case events.TableConfigured():
+            _check_table(house, event)
+        case events.Paused(table) if _paused_itself(house, table):
+            raise AlreadyPaused(f"{table or 'The house'} is paused already.")
+        case events.Resumed(table) if not _paused_itself(house, table):
+            raise NotPaused(f"{table or 'The house'} has no pause of its own to lift.")
+        case events.StaffKeyIssued(name) if house.staff_named(name):
+            raise KeyExists(f"The name {name!r} was used before. Give the new key a new name.")
+        case events.StaffKeyRevoked(name) if name in house.revoked or not house.staff_named(name):
+            raise KeyNotFound(f"No staff key in use is named {name!r}.")
+        case events.SeedKeyAdded(key) if key in house.seed_keys:
+            raise KeyExists(f"Seed key {key} was added before.")
+        case events.SeedKeyRetired(key) if key in house.retired or key not in house.seed_keys:
+            raise KeyNotFound(f"No seed key in use has the id {key!r}.")
+        case events.SeedKeyRetired(key) if key == house.seed_keys[-1]:
+            raise OutOfOrder(f"Seed key {key} serves new hands. Add its successor first.")
+        case events.LogKeyRotated():
+            _check_rotation(house, event)
+        case events.DayClosed(day) if day <= house.closed_through:
+            raise AlreadyClosed(f"The days up to {house.closed_through} are closed already.")
+        case events.BreakClosed() if event.id in house.closed_breaks:
+            raise AlreadyClosed(f"Break {event.id} is closed already.")
+        case events.LogRestored(epoch) if epoch <= house.epoch:
+            raise OutOfOrder(f"A restore must start an epoch after {house.epoch}.")
+
+
+def _paused_itself(house: House, table: str | None) -> bool:
+    return house.paused if table is None else house.table(table).id in house.paused_tables
+
+
+def _check_table(house: House, table: Table) -> None:
+    if table.id in house.tables and house.tables[table.id].terms != table.terms:
+        raise TermsFixed(
+            f"The rules, deck and par of {table.id!r} are fixed. Give the new terms a new id."
+        )
+    if not 0 < table.min_stake <= min(table.max_stake, table.max_buy_in):
+        raise InvalidTableLimits(f"min_stake of {table.id!r} is above max_stake or max_buy_in.")
+    if not 0 < table.min_buy_in <= table.max_buy_in:
+        raise InvalidTableLimits(f"min_buy_in of {table.id!r} is above max_buy_in.")
+
+
+def _check_rotation(house: House, event: events.LogKeyRotated) -> None:
+    VerifierKey.parse(event.log_key)
+    signed = open_note(event.note, [VerifierKey.parse(house.log_keys[-1])])
+    if signed != rotation_text(house.store, event.log_key):
+        raise InvalidNote("The old log key did not sign for this new one.")

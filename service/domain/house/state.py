@@ -1,0 +1,89 @@
+"""The house as its history leaves it, and `evolve`, which folds recorded facts and checks none."""
+
+from msgspec import Struct, convert
+from msgspec.structs import asdict, replace
+
+from service.domain.events import house as events
+from service.domain.events.records import Entry
+from service.domain.game.tables import Table
+from service.log.envelope import CorruptLog, Head, head_of
+from service.refusals import NotFound
+
+
+class TableNotFound(NotFound):
+    """No table has this id."""
+
+
+class Retirement(Struct, frozen=True):
+    seq: int
+    lost: bool
+
+
+class House(Struct, frozen=True):
+    """`held` is set by a restore: it stops withdrawals until the house is resumed."""
+
+    head: Head = Head()
+    store: str = ""
+    shards: int = 0
+    demo: bool = False
+    currency: str = ""
+    decimals: int = 0
+    epoch: int = 1
+    log_keys: tuple[str, ...] = ()
+    seed_keys: tuple[str, ...] = ()
+    retired: dict[str, Retirement] = {}
+    tables: dict[str, Table] = {}
+    paused_tables: frozenset[str] = frozenset()
+    paused: bool = False
+    held: bool = False
+    staff: dict[str, events.StaffKeyIssued] = {}
+    revoked: frozenset[str] = frozenset()
+    closed_through: str = ""
+    closed_breaks: frozenset[str] = frozenset()
+
+    def table(self, table_id: str) -> Table:
+        if table_id not in self.tables:
+            known = ", ".join(self.tables)
+            raise TableNotFound(f"There is no table {table_id!r}. The tables are: {known}.")
+        return self.tables[table_id]
+
+    def is_paused(self, table_id: str | None) -> bool:
+        return self.paused or table_id in self.paused_tables
+
+    def staff_named(self, name: str) -> events.StaffKeyIssued | None:
+        return next((key for key in self.staff.values() if key.name == name), None)
+
+
+def evolve(house: House, entry: Entry) -> House:
+    house = replace(house, head=head_of(entry))
+    match event := entry.record.data:
+        case events.StoreCreated(store, shards, demo, currency, decimals, log_key):
+            return House(house.head, store, shards, demo, currency, decimals, log_keys=(log_key,))
+        case events.TableConfigured():
+            return replace(house, tables=house.tables | {event.id: convert(asdict(event), Table)})
+        case events.Paused(str(table)):
+            return replace(house, paused_tables=house.paused_tables | {table})
+        case events.Paused():
+            return replace(house, paused=True)
+        case events.Resumed(str(table)):
+            return replace(house, paused_tables=house.paused_tables - {table})
+        case events.Resumed():
+            return replace(house, paused=False, held=False)
+        case events.StaffKeyIssued():
+            return replace(house, staff=house.staff | {event.hash: event})
+        case events.StaffKeyRevoked(name):
+            return replace(house, revoked=house.revoked | {name})
+        case events.SeedKeyAdded(key):
+            return replace(house, seed_keys=(*house.seed_keys, key))
+        case events.SeedKeyRetired(key, lost):
+            return replace(house, retired=house.retired | {key: Retirement(house.head.seq, lost)})
+        case events.LogKeyRotated(log_key):
+            return replace(house, log_keys=(*house.log_keys, log_key))
+        case events.DayClosed(day):
+            return replace(house, closed_through=day)
+        case events.BreakClosed():
+            return replace(house, closed_breaks=house.closed_breaks | {event.id})
+        case events.LogRestored(epoch):
+            return replace(house, epoch=epoch, paused=True, held=True)
+        case _:
+            raise CorruptLog(f"{entry.record.type} does not belong in the house's history.")

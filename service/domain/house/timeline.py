@@ -1,0 +1,31 @@
+"""The house at every point of its history, so that a command can be judged by its `house_seq`."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from service.domain.events.records import Entry
+from service.domain.house.state import House, evolve
+from service.log.envelope import check_link
+
+
+class Timeline(Struct, frozen=True):
+    """`states[n]` is the house after `entries[:n]`."""
+
+    entries: tuple[Entry, ...] = ()
+    states: tuple[House, ...] = (House(),)
+
+    @property
+    def latest(self) -> House:
+        return self.states[-1]
+
+    def at(self, seq: int) -> House | None:
+        return self.states[seq] if 0 < seq < len(self.states) else None
+
+    def extended(self, entries: Iterable[Entry]) -> "Timeline":
+        """Raises CorruptLog if the entries do not continue the chain."""
+        added, states = tuple(entries), list(self.states)
+        for entry in added:
+            check_link(states[-1].head, entry.record)
+            states.append(evolve(states[-1], entry))
+        return Timeline(self.entries + added, tuple(states))

@@ -1,0 +1,78 @@
+"""The figures that reports show, worked out from the totals before a period and those within it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from service.domain.ledger.totals import (
+    MOVES,
+    NO_TABLE,
+    Account,
+    ByTable,
+    Totals,
+    total,
+    total_by_table,
+)
+
+Figures = dict[str, int | float | None]
+
+
+@dataclass(frozen=True)
+class Summary:
+    before: ByTable
+    within: ByTable
+
+    def totals(self) -> dict[str, int]:
+        """The whole house."""
+        before, within = total(self.before.values()), total(self.within.values())
+        purses, stacks, in_play = (before + within).holdings
+        return {
+            "opening": before.liability,
+            "deposits": within.deposits,
+            "withdrawals": within.withdrawals,
+            "adjustments": within.adjustments,
+            **_play(within),
+            "closing": purses + stacks + in_play,
+            "purses": purses,
+            "stacks": stacks,
+            "in_play": in_play,
+        }
+
+    def closing_totals(self) -> dict[str, int]:
+        """What closing a day records. With every move in it, no late event can go unseen."""
+        within = total(self.within.values())
+        return self.totals() | {move: getattr(within, move) for move in MOVES}
+
+    def table(self, table: str) -> dict[str, int]:
+        before, within = (part.get(table, Totals()) for part in (self.before, self.within))
+        in_play = before.balance(Account.IN_PLAY) + within.balance(Account.IN_PLAY)
+        return _play(within) | {"in_play": in_play}
+
+    def tables(self) -> dict[str, dict[str, int]]:
+        """Each table that settled a hand in the period, or has one open at its end."""
+        known = sorted((self.before.keys() | self.within.keys()) - {NO_TABLE})
+        figures = {table: self.table(table) for table in known}
+        return {table: play for table, play in figures.items() if any(play.values())}
+
+
+def running(before: ByTable, steps: Iterable[ByTable]) -> Iterator[Summary]:
+    """Each step opens where the last one closed."""
+    for within in steps:
+        yield Summary(before, within)
+        before = total_by_table((before, within)) if within else before
+
+
+def with_return(figures: dict[str, int]) -> Figures:
+    stakes = figures["stakes"]
+    return {**figures, "actual_return": round(figures["payouts"] / stakes, 6) if stakes else None}
+
+
+def _play(totals: Totals) -> dict[str, int]:
+    return {
+        "hands": totals.hands,
+        "stakes": totals.stakes,
+        "payouts": totals.payouts,
+        "ggr": totals.balance(Account.HOUSE),
+        "voids": totals.voids,
+        "jackpots": totals.jackpots,
+        "largest_win": totals.largest_win,
+    }

@@ -1,0 +1,156 @@
+"""Posting events to the ledger.
+
+This shares no arithmetic with `evolve`, which keeps the balances that the API serves. That is what
+makes the two worth comparing. Like `evolve` it judges nothing: a wrong payout is posted as paid.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from heapq import nlargest
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from service.domain.events import player as events
+from service.domain.events.records import Record
+from service.domain.game.tower import Outcome
+from service.domain.ledger.period import DAY, HOUR, MONTH, YEAR
+from service.domain.ledger.totals import NO_TABLE, ByTable, Totals, total_by_table
+from service.log.envelope import PLAYER
+
+LARGEST_WINS = 10
+
+
+class Book(Struct, array_like=True, gc=False):
+    """One history's part of the ledger, up to its event `seq`, which fell on `day`."""
+
+    seq: int = 0
+    day: str = ""
+    table: str = NO_TABLE
+    totals: Totals = field(default_factory=Totals)
+
+    @property
+    def open_stake(self) -> int:
+        return self.totals.bets - self.totals.stakes
+
+    def copy(self) -> "Book":
+        return replace(self, totals=replace(self.totals))
+
+
+class SettledHand(Struct, frozen=True, gc=False):
+    player: str
+    number: int
+    table: str
+    stake: int
+    payout: int
+    outcome: Outcome
+    settled_at: str
+
+
+class Posting(Struct, frozen=True, gc=False):
+    """What one event adds to the totals of its player, and to those of its table and hour."""
+
+    table: str
+    amounts: tuple[tuple[str, int], ...]
+
+    def add_to(self, totals: Totals) -> None:
+        for name, amount in self.amounts:
+            before = getattr(totals, name)
+            setattr(totals, name, max(before, amount) if name == "largest_win" else before + amount)
+
+
+def post(book: Book, record: Record) -> Posting | None:
+    """Bring `book` up to its next `record`. Returns its posting, if it moved any gold."""
+    posting = _posting(book, record.data)
+    book.seq, book.day = book.seq + 1, record.at[:DAY]
+    if posting:
+        posting.add_to(book.totals)
+        book.table = posting.table or book.table
+    return posting
+
+
+def _posting(book: Book, event: object) -> Posting | None:
+    match event:
+        case events.RowDealt() | events.SeedCommitted():  # most events, so they come first
+            return None
+        case events.BetPlaced(table=table, stake=stake):
+            return Posting(table, (("bets", stake),))
+        case events.HandSettled():
+            return Posting(book.table, _settlement(book.open_stake, event))
+        case events.Deposited(amount):
+            return Posting(NO_TABLE, (("deposits", amount),))
+        case events.Withdrawn(amount):
+            return Posting(NO_TABLE, (("withdrawals", amount),))
+        case events.Adjusted(amount):
+            return Posting(NO_TABLE, (("adjustments", amount),))
+        case events.BoughtIn(table, amount):
+            return Posting(table, (("buy_ins", amount),))
+        case events.LeftTable(table, amount):
+            return Posting(table, (("departures", amount),))
+        case _:
+            return None
+
+
+def _settlement(stake: int, settled: events.HandSettled) -> tuple[tuple[str, int], ...]:
+    void = settled.outcome is Outcome.VOID
+    return (
+        ("stakes", stake),
+        ("payouts", settled.payout),
+        ("hands", 1),
+        ("voids", void),
+        ("jackpots", settled.outcome is Outcome.JACKPOT),
+        ("largest_win", settled.payout if settled.payout > stake and not void else 0),
+    )
+
+
+class Journal:
+    """Posts a run of one shard's events, and gathers what they add to that shard's ledger."""
+
+    def __init__(self, books: dict[str, Book]) -> None:
+        self.books = books
+        self.hands: list[tuple[int, SettledHand]] = []  # each with its position
+        self.day_ends: list[tuple[str, Book]] = []  # each book as a day's last event left it
+        self._hours: defaultdict[tuple[str, str], Totals] = defaultdict(Totals)
+
+    def post(self, position: int, record: Record) -> None:
+        book = self.books[record.history]
+        if book.seq and not record.at.startswith(book.day):
+            self.day_ends.append((record.history, book.copy()))
+        if isinstance(event := record.data, events.HandSettled):
+            player = record.history.removeprefix(PLAYER)
+            hand = SettledHand(
+                player,
+                event.hand,
+                book.table,
+                book.open_stake,
+                event.payout,
+                event.outcome,
+                record.at,
+            )
+            self.hands.append((position, hand))
+        if posting := post(book, record):
+            posting.add_to(self._hours[record.at[:HOUR], posting.table])
+
+    def totals(self) -> dict[str, ByTable]:
+        """What to add to each span."""
+        spans = defaultdict(list)
+        for (hour, table), totals in self._hours.items():
+            for kind in (YEAR, MONTH, DAY, HOUR):
+                spans[hour[:kind]].append({table: totals})
+        return {span: total_by_table(parts) for span, parts in spans.items()}
+
+    def wins(self) -> dict[str, list[SettledHand]]:
+        """The hands that paid more than their stake, in each span of a day or more."""
+        spans = defaultdict(list)
+        for _, hand in self.hands:
+            if hand.payout > hand.stake and hand.outcome is not Outcome.VOID:
+                for kind in (YEAR, MONTH, DAY):
+                    spans[hand.settled_at[:kind]].append(hand)
+        return spans
+
+
+def largest(wins: Iterable[SettledHand]) -> list[SettledHand]:
+    """Ties are settled by time and name, so that batching never changes the result."""
+    return nlargest(
+        LARGEST_WINS, wins, lambda win: (win.payout, win.settled_at, win.player, win.number)
+    )

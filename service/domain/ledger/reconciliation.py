@@ -1,0 +1,145 @@
+"""Comparing sources that were worked out apart from each other.
+
+One fault gives one break. Where two sources differ a third decides which is wrong, and what
+merely follows from that fault is not reported again.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from msgspec.structs import asdict
+
+from service.domain.audit.faults import Fault
+from service.domain.events.house import DayClosed
+from service.domain.ledger.breaks import Break, BreakKind
+from service.domain.ledger.period import DAY, HOUR, MONTH, YEAR, is_real
+from service.domain.ledger.postings import Book
+from service.domain.ledger.totals import MOVES, ByTable, Totals, total, total_by_table
+from service.domain.player.state import Player
+
+_HOLDINGS = ("purse", "stack", "stake in play")
+
+
+def verifier_breaks(faults: Iterable[Fault], founded: str) -> Iterator[Break]:
+    """The log against the seeds and the rules: one break for each hand, or other event, at fault.
+
+    A break bears its event's time, which no rebuild changes, or else the time `founded`.
+    """
+    grouped: dict[object, list[Fault]] = defaultdict(list)
+    for fault in faults:
+        place = (fault.player, fault.hand) if fault.hand else (fault.shard, fault.position)
+        grouped[place].append(fault)
+    for same, found in grouped.items():
+        fault = next((each for each in found if each.amount), found[0])
+        kind = BreakKind.PAYOUT_DIFFERS if fault.amount else BreakKind.VERIFICATION_FAILED
+        at = fault.at if fault.at and is_real(fault.at) else None
+        each = Break(
+            kind, fault.amount or 0, fault.detail, fault.player, fault.hand, at and at[:DAY]
+        )
+        yield each.found(at or founded, same)
+
+
+def holdings(player: Player) -> tuple[int, int, int]:
+    return player.purse, player.stack, player.in_play
+
+
+def balance_break(player: Player, logged: Book) -> Break | None:
+    """The balances that the API serves, against the log at the same seq."""
+    live, due = holdings(player), logged.totals.holdings
+    if live == due:
+        return None
+    differences = ", and ".join(
+        f"a {name} of {served} where the log gives {owed}"
+        for name, served, owed in zip(_HOLDINGS, live, due, strict=True)
+        if served != owed
+    )
+    detail = f"At event {logged.seq} the API serves {differences}."
+    hand = player.hands_played if live[2] != due[2] else None
+    return Break(BreakKind.BALANCE_DIFFERS, sum(live) - sum(due), detail, player.id, hand or None)
+
+
+def ledger_break(player_id: str, posted: Book, logged: Book) -> Break | None:
+    """A player's part of the ledger, against the log at the same seq."""
+    if posted.totals == logged.totals:
+        return None
+    amount, words = _difference(posted.totals, logged.totals)
+    detail = f"At event {logged.seq} the ledger has {words} by the log."
+    return Break(BreakKind.LEDGER_DIFFERS, amount, detail, player_id)
+
+
+def total_breaks(
+    shard: int, counted: int, spans: Mapping[str, ByTable], books: list[Book]
+) -> list[Break]:
+    """One shard's trial balance: its hours, days, months, years and players must add up alike."""
+    if (posted := sum(book.seq for book in books)) != counted:
+        detail = f"The ledger of shard {shard} holds {posted} events, and should hold {counted}."
+        return [Break(BreakKind.TOTAL_DIFFERS, 0, detail)]
+    levels = {
+        kind: {s: t for s, t in spans.items() if len(s) == kind}
+        for kind in (HOUR, DAY, MONTH, YEAR)
+    }
+    breaks = list(_span_breaks(shard, levels))
+    players = total(book.totals for book in books)
+    sums = [total(total_by_table(level.values()).values()) for level in levels.values()]
+    if not breaks and players not in sums:
+        amount, words = _difference(sums[0], players)
+        detail = f"The totals of shard {shard} have {words} by its players' accounts."
+        breaks.append(Break(BreakKind.TOTAL_DIFFERS, amount, detail))
+    return breaks
+
+
+def _span_breaks(shard: int, levels: dict[int, dict[str, ByTable]]) -> Iterator[Break]:
+    """From the days up. Each level is judged by the one below as it should have been."""
+    sound = levels[HOUR]
+    for kind, above in ((DAY, MONTH), (MONTH, YEAR), (YEAR, None)):
+        stored, due = levels[kind], _rolled_up(sound, kind)
+        backing = _rolled_up(stored, above) if above else {}
+        for span in sorted(stored.keys() | due.keys()):
+            found, expected = stored.get(span, {}), due.get(span, {})
+            if found == expected:
+                continue
+            if kind == DAY and backing.get(span[:MONTH]) == levels[MONTH].get(span[:MONTH]):
+                due[span] = found  # the month sides with the day, so the hours are wrong
+                yield _span_break(f"The hours of {span}", shard, span, expected, found)
+            else:
+                yield _span_break(f"The totals of {span}", shard, span, found, expected)
+        sound = due
+
+
+def _rolled_up(spans: Mapping[str, ByTable], kind: int) -> dict[str, ByTable]:
+    parts = defaultdict(list)
+    for span, totals in spans.items():
+        parts[span[:kind]].append(totals)
+    return {span: total_by_table(found) for span, found in parts.items()}
+
+
+def _span_break(what: str, shard: int, span: str, found: ByTable, due: ByTable) -> Break:
+    table = min(table for table in found.keys() | due.keys() if found.get(table) != due.get(table))
+    amount, words = _difference(found.get(table, Totals()), due.get(table, Totals()))
+    detail = f"{what} in shard {shard} have {words} for {table or 'transfers'}."
+    return Break(BreakKind.TOTAL_DIFFERS, amount, detail, day=span if len(span) == DAY else None)
+
+
+def _difference(found: Totals, due: Totals) -> tuple[int, str]:
+    """The first amount of gold that differs, and every difference in words."""
+    have, want = asdict(found), asdict(due)
+    names = [name for name in have if have[name] != want[name]]
+    amount = next((have[name] - want[name] for name in names if name in MOVES), 0)
+    return amount, ", ".join(f"{name} {have[name]} instead of {want[name]}" for name in names)
+
+
+def closed_day_breaks(days: Iterable[tuple[DayClosed, dict[str, int]]]) -> Iterator[Break]:
+    """Each closed day, oldest first, against its totals as they are now.
+
+    A change moves every later day's balances too. That is the same break, so a day is judged by
+    its own moves, and only the first by its opening balance as well.
+    """
+    for number, (closed, now) in enumerate(days):
+        then = closed.totals
+        judged = (*MOVES, "hands", "opening") if number == 0 else (*MOVES, "hands")
+        if changed := [name for name in judged if now[name] != then.get(name)]:
+            words = ", ".join(f"{name} from {then.get(name)} to {now[name]}" for name in changed)
+            detail = f"Since {closed.day} was closed, late events have changed its {words}."
+            inherited = 0 if number == 0 else now["opening"] - then.get("opening", 0)
+            amount = now["closing"] - then.get("closing", 0) - inherited
+            yield Break(BreakKind.CLOSED_DAY_CHANGED, amount, detail, day=closed.day)

@@ -1,0 +1,100 @@
+"""Each table's actual return against its ceiling, and the alarms of one week."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date, timedelta
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from service.domain.game.tables import Table
+from service.domain.odds.alarms import Alarm, AlarmKind
+from service.domain.odds.control_limit import Volume, control_limit
+
+DAYS = 7
+MOST_ALARMS = 100
+
+Volumes = Mapping[tuple[str, str | None], Volume]
+"""By table and day. The day None is all time."""
+
+
+class Reading(Struct, frozen=True):
+    hands: int
+    stakes: int
+    payouts: int
+    actual_return: float | None
+    limit: float | None
+    above_limit: bool
+
+
+class DayReading(Reading, frozen=True):
+    day: str
+
+
+class TableLuck(Struct, frozen=True):
+    table: str
+    ceiling: float | None
+    all_time: Reading
+    days: list[DayReading]
+
+
+class LuckReport(Struct, frozen=True):
+    """`alarm_counts` counts every alarm, and `alarms` holds the newest."""
+
+    tables: list[TableLuck]
+    alarm_counts: dict[AlarmKind, int]
+    alarms: list[Alarm]
+
+
+def week_ending(last_day: date) -> list[str]:
+    last_day = max(last_day, date.min + timedelta(DAYS))
+    return [(last_day - timedelta(back)).isoformat() for back in reversed(range(DAYS))]
+
+
+def compile_report(
+    tables: Iterable[Table], days: list[str], volumes: Volumes, raised: Iterable[Alarm]
+) -> LuckReport:
+    """A player who set off one test many times gets one alarm for it, the latest."""
+    table_luck = [_table_luck(table, days, volumes) for table in tables]
+    latest = {(alarm.player, alarm.kind): alarm for alarm in sorted(raised, key=_age)}
+    alarms = [*latest.values(), *(a for luck in table_luck for a in _table_alarms(luck, volumes))]
+    counts = Counter(alarm.kind for alarm in alarms)
+    newest = sorted(alarms, key=_age, reverse=True)[:MOST_ALARMS]
+    return LuckReport(table_luck, {kind: counts[kind] for kind in AlarmKind}, newest)
+
+
+def read(volume: Volume, ceiling: float | None) -> Reading:
+    if not volume.hands:
+        return Reading(0, 0, 0, None, None, False)
+    actual = volume.payouts / volume.stakes
+    limit = None if ceiling is None else control_limit(volume, ceiling)
+    above_limit = limit is not None and actual > limit
+    return Reading(volume.hands, volume.stakes, volume.payouts, actual, limit, above_limit)
+
+
+def _table_luck(table: Table, days: list[str], volumes: Volumes) -> TableLuck:
+    ceiling = table.best_return.high if table.best_return else None
+
+    def reading(day: str | None) -> Reading:
+        return read(volumes.get((table.id, day), Volume()), ceiling)
+
+    daily = [DayReading(**asdict(reading(day)), day=day) for day in days]
+    return TableLuck(table.id, ceiling, reading(None), daily)
+
+
+def _table_alarms(luck: TableLuck, volumes: Volumes) -> Iterator[Alarm]:
+    for day, reading in [(None, luck.all_time), *((each.day, each) for each in luck.days)]:
+        if reading.above_limit:
+            detail = (
+                f"{reading.hands:,} hands {f'on {day}' if day else 'in all'} returned"
+                f" {reading.actual_return:.1%}. Best play averages {luck.ceiling:.1%} at most,"
+                f" and luck explains up to {reading.limit:.1%}."
+            )
+            at = volumes[luck.table, day].latest
+            yield Alarm(
+                kind=AlarmKind.TABLE_RETURN, table=luck.table, day=day, at=at, detail=detail
+            )
+
+
+def _age(alarm: Alarm) -> tuple[str, int, str, str]:
+    return alarm.at, alarm.hand or 0, alarm.player or "", alarm.kind

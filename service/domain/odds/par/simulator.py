@@ -1,0 +1,46 @@
+"""Runs trials on every core. A seed gives the same results on any number of cores."""
+
+import math
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Concatenate, ParamSpec, TypeVar
+
+import numpy as np
+from numpy.random import Generator
+
+from service.domain.odds.par.kernel import Deck, Game
+from service.domain.odds.progress import Progress, unwatched
+
+_BATCHES = 40
+_Result = TypeVar("_Result")
+_Extra = ParamSpec("_Extra")
+
+
+class Simulator:
+    """`effort` scales every number of hands. No two batches ever share a random stream."""
+
+    def __init__(
+        self, game: Game, deck: Deck, seed: int, effort: float, progress: Progress = unwatched
+    ) -> None:
+        self._game, self._deck = game, deck
+        self._random = np.random.default_rng(seed)
+        self._effort, self._progress = effort, progress
+
+    def run(
+        self,
+        stage: str,
+        hands: float,
+        trial: Callable[Concatenate[Game, Deck, Generator, int, _Extra], _Result],
+        *args: _Extra.args,
+        **kwargs: _Extra.kwargs,
+    ) -> Iterator[_Result]:
+        """The result of each batch, in a fixed order."""
+        each = math.ceil(hands * min(self._effort, 1) / _BATCHES)
+        streams = self._random.spawn(round(_BATCHES * max(self._effort, 1)))
+
+        def batch(stream: Generator) -> _Result:
+            return trial(self._game, self._deck.copy(), stream, each, *args, **kwargs)
+
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            yield from self._progress(threads.map(batch, streams), stage, len(streams))

@@ -1,0 +1,33 @@
+"""The dealer holds all that a decision needs beside the player: the house, the time and secrets."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from service.clock import Instant
+from service.domain.events.player import SeedCommitted
+from service.domain.game.shuffle import commitment_to, hmac_sha256
+from service.domain.house.state import House
+from service.domain.player.refusals import SeedMismatch
+
+
+class Dealer(Struct, frozen=True):
+    """`seed_key` finds a key by its id, or raises. `entropy` gives fresh random text."""
+
+    house: House
+    now: Instant
+    seed_key: Callable[[str], bytes]
+    entropy: Callable[[], str]
+
+    def commit(self, hand: int) -> SeedCommitted:
+        key, salt = self.house.seed_keys[-1], self.entropy()
+        return SeedCommitted(hand, commitment_to(self._derive(key, salt)), key, salt)
+
+    def server_seed(self, seed: SeedCommitted) -> str:
+        server_seed = self._derive(seed.key, seed.salt)
+        if commitment_to(server_seed) != seed.commitment:
+            raise SeedMismatch(f"Seed key {seed.key} does not give the seed of hand {seed.hand}.")
+        return server_seed
+
+    def _derive(self, key: str, salt: str) -> str:
+        return hmac_sha256(self.seed_key(key), salt).hex()

@@ -1,0 +1,92 @@
+"""Turn a command into events, or refuse it. Nothing else in a player's life says no."""
+
+from datetime import timedelta
+
+from service.clock import later
+from service.domain.events import player as events
+from service.domain.house.state import House
+from service.domain.player import commands, guards, play, refusals
+from service.domain.player.dealer import Dealer
+from service.domain.player.limits import loosens
+from service.domain.player.state import Player
+
+PLAY_GOLD = 5000
+DEMO_PROVIDER = "demo"
+COOLING_OFF = timedelta(hours=24)
+
+Events = list[events.PlayerEvent]
+
+
+def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> Events:
+    if not isinstance(command, commands.OpenAccount):
+        check_exists(player)
+    match command:
+        case commands.Deal():
+            return play.deal(player, command, dealer)
+        case commands.Bet():
+            return play.bet(player, command, dealer)
+        case commands.CashOut():
+            return play.cash_out(player, command, dealer)
+        case commands.ReplaceRetiredSeed():
+            return play.replace_retired_seed(player, dealer)
+        case commands.OpenAccount():
+            if player.exists:
+                raise refusals.PlayerExists(f"The account {player.id} is open already.")
+            return [events.AccountOpened(), dealer.commit(1)]
+        case commands.Deposit(amount, reference, provider):
+            guards.check_deposit(player, amount, dealer.now)
+            return [events.Deposited(amount, reference, provider)]
+        case commands.Withdraw():
+            return _withdraw(player, command, dealer.house)
+        case commands.Adjust(amount, reference, reason):
+            guards.check_adjustment(player, amount)
+            return [events.Adjusted(amount, reference, reason)]
+        case commands.Refill():
+            return _refill(player, dealer)
+        case commands.BuyIn(table, amount):
+            guards.check_buy_in(player, dealer.house, table, amount, dealer.now)
+            return [events.BoughtIn(table, amount, dealer.house.head.seq)]
+        case commands.Leave():
+            return [events.LeftTable(guards.check_seat(player), player.stack)]
+        case commands.SetLimit(kind, period, amount, reason):
+            waits = loosens(player.limits, kind, period, amount, dealer.now)
+            starts_at = later(dealer.now, COOLING_OFF) if waits else dealer.now
+            return [events.LimitSet(kind, period, amount, starts_at, reason)]
+        case commands.SelfExclude(days, reason):
+            until = later(dealer.now, timedelta(days=days))
+            guards.check_exclusion(player, until)
+            return [events.SelfExcluded(until, reason)]
+        case commands.Suspend(reason):
+            guards.check_not_suspended(player)
+            return [events.Suspended(reason)]
+        case commands.Reinstate(reason):
+            if not player.suspended:
+                raise refusals.NotSuspended(f"{player.id} is not suspended.")
+            return [events.Reinstated(reason)]
+        case commands.RevokeTokens(reason):
+            return [events.TokensRevoked(reason)]
+
+
+def check_exists(player: Player) -> None:
+    if not player.exists:
+        raise refusals.PlayerNotFound(f"There is no player {player.id!r}.")
+
+
+def check_demo(house: House) -> None:
+    if not house.demo:
+        raise refusals.NotADemo("This store is not a demo, so it has no guests and no play gold.")
+
+
+def _withdraw(player: Player, command: commands.Withdraw, house: House) -> Events:
+    if house.held:
+        raise refusals.WithdrawalsHeld("The log was restored. Ops must resume the house first.")
+    guards.check_withdrawal(player, command.amount)
+    return [events.Withdrawn(command.amount, command.reference, command.provider)]
+
+
+def _refill(player: Player, dealer: Dealer) -> Events:
+    check_demo(dealer.house)
+    if player.gold >= PLAY_GOLD:
+        raise refusals.RefillNotNeeded(f"A refill tops an account up to {PLAY_GOLD}.")
+    deposit = commands.Deposit(PLAY_GOLD - player.gold, f"refill-{dealer.entropy()}", DEMO_PROVIDER)
+    return decide(player, deposit, dealer)

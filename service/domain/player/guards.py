@@ -1,0 +1,120 @@
+"""When gold may move. `decide` asks before it records an event, and the verifier asks afterwards.
+
+Old logs are judged by these too, so a guard may never become stricter for events already stored.
+"""
+
+from service.clock import Instant
+from service.domain.events.player import LimitKind
+from service.domain.game.tables import Table
+from service.domain.house.state import House
+from service.domain.player import refusals
+from service.domain.player.limits import PeriodSums, in_force
+from service.domain.player.state import Player
+
+MAX_GOLD = 10**15  # well inside what a JavaScript client holds exactly
+
+
+def check_deposit(player: Player, amount: int, at: Instant) -> None:
+    _check_may_play(player, at)
+    _check_limit(player, LimitKind.DEPOSIT, player.deposited, amount, at)
+    check_adjustment(player, amount)
+
+
+def check_withdrawal(player: Player, amount: int) -> None:
+    check_not_suspended(player)
+    _check_purse(player, amount)
+
+
+def check_adjustment(player: Player, amount: int) -> None:
+    _check_purse(player, -amount)
+    if amount > 0 and player.gold + amount > MAX_GOLD:
+        raise refusals.PurseFull(f"An account takes in gold up to {MAX_GOLD}.")
+
+
+def check_buy_in(player: Player, house: House, table_id: str, amount: int, at: Instant) -> None:
+    table = _open_table(house, table_id)
+    _check_may_play(player, at)
+    _check_between_hands(player)
+    if player.table not in (None, table.id):
+        raise refusals.SeatedElsewhere(f"Leave {player.table} before you buy in at {table.id}.")
+    least = 1 if player.table else table.min_buy_in
+    if not least <= amount <= table.max_buy_in:
+        raise refusals.InvalidBuyIn(f"Buy in at {table.id} with {least} to {table.max_buy_in}.")
+    if player.stack + amount > table.max_buy_in:
+        raise refusals.StackFull(
+            f"The stack is {player.stack}, and can be topped up as far as {table.max_buy_in}."
+        )
+    _check_purse(player, amount)
+
+
+def check_seat(player: Player) -> str:
+    """The table at which the player sits, between hands."""
+    _check_between_hands(player)
+    if player.table is None:
+        raise refusals.NotSeated("The player is not at a table. Buy in first.")
+    return player.table
+
+
+def check_bet(player: Player, house: House, stake: int, at: Instant) -> Table:
+    """The table that takes the bet."""
+    table = _open_table(house, check_seat(player))
+    _check_may_play(player, at)
+    if stake % table.min_stake or not table.min_stake <= stake <= table.max_stake:
+        raise refusals.InvalidStake(
+            f"A stake at {table.id} is a multiple of {table.min_stake},"
+            f" from {table.min_stake} to {table.max_stake}, not {stake}."
+        )
+    if stake > player.stack:
+        raise refusals.InsufficientStack(f"A stack of {player.stack} cannot stake {stake}.")
+    _check_limit(player, LimitKind.LOSS, player.lost, stake, at)
+    return table
+
+
+def check_exclusion(player: Player, until: Instant) -> None:
+    if until < player.excluded_until:
+        raise refusals.ExclusionStands(
+            f"The player is excluded until {player.excluded_until}. Only a later end is accepted."
+        )
+
+
+def check_not_suspended(player: Player) -> None:
+    if player.suspended:
+        raise refusals.PlayerSuspended("The account is suspended until ops reinstates it.")
+
+
+def _check_may_play(player: Player, at: Instant) -> None:
+    check_not_suspended(player)
+    if at < player.excluded_until:
+        raise refusals.PlayerExcluded(
+            f"The player is self-excluded until {player.excluded_until}. Withdrawals stay open."
+        )
+
+
+def _check_between_hands(player: Player) -> None:
+    if player.open_hand:
+        raise refusals.HandOpen(f"Hand {player.hands_played} is open. Deal or cash out first.")
+
+
+def _check_purse(player: Player, amount: int) -> None:
+    if amount > player.purse:
+        raise refusals.InsufficientPurse(f"A purse of {player.purse} does not cover {amount}.")
+
+
+def _check_limit(
+    player: Player, kind: LimitKind, sums: PeriodSums, amount: int, at: Instant
+) -> None:
+    for limit in in_force(player.limits, at).values():
+        if limit.kind is kind and limit.amount is not None:
+            left = limit.amount - sums.over(limit.period, at)
+            if amount > left:
+                raise refusals.LimitReached(
+                    f"The {kind} limit of {limit.amount} a {limit.period} leaves {max(left, 0)}."
+                )
+
+
+def _open_table(house: House, table_id: str) -> Table:
+    table = house.table(table_id)
+    if house.is_paused(table_id):
+        paused = "The house" if house.paused else f"The table {table_id}"
+        raise refusals.TablePaused(f"{paused} is paused. Open hands can still finish.")
+    return table

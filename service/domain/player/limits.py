@@ -1,0 +1,64 @@
+"""Deposit and loss limits, counted over the UTC day, the week from Monday, and the month."""
+
+from datetime import date
+
+from msgspec import Struct
+
+from service.clock import Instant, day_of
+from service.domain.events.player import LimitKind, LimitPeriod, LimitSet
+
+
+class PeriodSums(Struct, frozen=True, gc=False):
+    """Sums over the day, week and month in which the day `on` lies."""
+
+    on: str = "0001-01-01"
+    day: int = 0
+    week: int = 0
+    month: int = 0
+
+    def plus(self, amount: int, at: Instant) -> "PeriodSums":
+        sums = self._moved_to(day_of(at))
+        return PeriodSums(sums.on, sums.day + amount, sums.week + amount, sums.month + amount)
+
+    def over(self, period: LimitPeriod, at: Instant) -> int:
+        sums = self._moved_to(day_of(at))
+        return {
+            LimitPeriod.DAY: sums.day,
+            LimitPeriod.WEEK: sums.week,
+            LimitPeriod.MONTH: sums.month,
+        }[period]
+
+    def _moved_to(self, day: str) -> "PeriodSums":
+        if day == self.on:
+            return self
+        old, new = date.fromisoformat(self.on), date.fromisoformat(day)
+        same_week = old.isocalendar()[:2] == new.isocalendar()[:2]
+        same_month = (old.year, old.month) == (new.year, new.month)
+        return PeriodSums(day, 0, self.week if same_week else 0, self.month if same_month else 0)
+
+
+Limits = tuple[LimitSet, ...]
+
+
+def in_force(limits: Limits, at: Instant) -> dict[tuple[LimitKind, LimitPeriod], LimitSet]:
+    return {(limit.kind, limit.period): limit for limit in limits if limit.starts_at <= at}
+
+
+def pending(limits: Limits, at: Instant) -> dict[tuple[LimitKind, LimitPeriod], LimitSet]:
+    return {(limit.kind, limit.period): limit for limit in limits if limit.starts_at > at}
+
+
+def with_limit(limits: Limits, new: LimitSet, at: Instant) -> Limits:
+    """A new limit takes the place of any change that was still waiting."""
+    waiting = pending(limits, at)
+    waiting.pop((new.kind, new.period), None)
+    return (*in_force(limits, at).values(), *waiting.values(), new)
+
+
+def loosens(
+    limits: Limits, kind: LimitKind, period: LimitPeriod, amount: int | None, at: Instant
+) -> bool:
+    current = in_force(limits, at).get((kind, period))
+    if current is None or current.amount is None:
+        return False
+    return amount is None or amount > current.amount

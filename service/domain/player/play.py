@@ -1,0 +1,104 @@
+"""Decisions within a hand. No event here holds the seed or an unseen card until the hand ends."""
+
+from msgspec.structs import astuple
+
+from service.domain.events.player import (
+    BetPlaced,
+    CashedOut,
+    HandSettled,
+    PlayerEvent,
+    RowDealt,
+    SeedCommitted,
+)
+from service.domain.game.shuffle import shuffle
+from service.domain.game.tower import FIRST_ROW, Outcome, Row, cards_through, ending, next_row
+from service.domain.player import refusals
+from service.domain.player.commands import Bet, CashOut, Deal
+from service.domain.player.dealer import Dealer
+from service.domain.player.guards import check_bet
+from service.domain.player.state import Hand, Player
+from service.log.envelope import CorruptLog
+
+
+def bet(player: Player, command: Bet, dealer: Dealer) -> list[PlayerEvent]:
+    table = check_bet(player, dealer.house, command.stake, dealer.now)
+    seed = _seed(player)
+    if command.commitment != seed.commitment:
+        raise refusals.StaleCommitment(f"The commitment for hand {seed.hand} is {seed.commitment}.")
+    placed = BetPlaced(
+        hand=seed.hand,
+        table=table.id,
+        rules=table.rules,
+        copies=table.copies,
+        heroes=table.heroes,
+        par=table.par,
+        stake=command.stake,
+        client_seed=command.client_seed,
+        house_seq=dealer.house.head.seq,
+    )
+    return [placed, _deal_row(placed, (), dealer.server_seed(seed))]
+
+
+def deal(player: Player, command: Deal, dealer: Dealer) -> list[PlayerEvent]:
+    hand = _standing_at(player, command.hand, command.row - 1)
+    server_seed = dealer.server_seed(_seed(player))
+    row = _deal_row(hand.bet, hand.rows, server_seed)
+    outcome = ending((*hand.rows, row))
+    if outcome is None:
+        return [row]
+    settled = HandSettled(hand.number, outcome, row.payout, server_seed)
+    return [row, settled, dealer.commit(hand.number + 1)]
+
+
+def cash_out(player: Player, command: CashOut, dealer: Dealer) -> list[PlayerEvent]:
+    hand = _standing_at(player, command.hand, command.row)
+    server_seed = dealer.server_seed(_seed(player))
+    settled = HandSettled(hand.number, Outcome.CASHED_OUT, hand.rows[-1].payout, server_seed)
+    return [CashedOut(hand.number, command.row), settled, dealer.commit(hand.number + 1)]
+
+
+def replace_retired_seed(player: Player, dealer: Dealer) -> list[PlayerEvent]:
+    seed, hand = _seed(player), player.open_hand
+    retirement = dealer.house.retired.get(seed.key)
+    if retirement is None:
+        return []
+    if hand is None:
+        return [dealer.commit(seed.hand)]
+    server_seed = None if retirement.lost else dealer.server_seed(seed)
+    void = HandSettled(hand.number, Outcome.VOID, void_payout(hand), server_seed, retirement.seq)
+    return [void, dealer.commit(hand.number + 1)]
+
+
+def void_payout(hand: Hand) -> int:
+    """The house never gains from a fault."""
+    return max(hand.bet.stake, hand.rows[-1].payout)
+
+
+def check_hand_exists(player: Player, number: int) -> None:
+    if not 0 < number <= player.hands_played:
+        raise refusals.HandNotFound(
+            f"There is no hand {number}. Hands played: {player.hands_played}."
+        )
+
+
+def _deal_row(placed: BetPlaced, above: tuple[Row, ...], server_seed: str) -> RowDealt:
+    terms, wanted = placed.terms, cards_through(len(above) + FIRST_ROW)
+    deck = shuffle(terms, server_seed, placed.client_seed, placed.hand, wanted)
+    return RowDealt(*astuple(next_row(terms, placed.stake, above, deck)), placed.hand)  # type: ignore[call-arg]
+
+
+def _standing_at(player: Player, number: int, row: int) -> Hand:
+    check_hand_exists(player, number)
+    hand = player.open_hand
+    if hand is None or hand.number != number:
+        raise refusals.HandEnded(f"Hand {number} has ended.")
+    standing = hand.rows[-1].row
+    if standing != row:
+        raise refusals.StaleRow(f"Cash out row {standing}, or deal row {standing + 1}.")
+    return hand
+
+
+def _seed(player: Player) -> SeedCommitted:
+    if player.seed is None:
+        raise CorruptLog(f"The history of {player.id} ends without a commitment.")
+    return player.seed

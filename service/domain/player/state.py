@@ -1,0 +1,68 @@
+"""A player as their history leaves them. Its size does not grow with the history."""
+
+from msgspec import Struct
+
+from service.domain.events.player import BetPlaced, HandSettled, LimitSet, SeedCommitted
+from service.domain.game.tower import Row
+from service.domain.player.limits import PeriodSums
+from service.log.envelope import Head
+
+
+class Hand(Struct, frozen=True, gc=False):
+    """`seqs` are the hand's events, from its commitment on. `at` and `actor` are the last one's."""
+
+    bet: BetPlaced
+    commitment: str
+    stack_before: int
+    started_at: str
+    at: str
+    actor: str
+    seqs: tuple[int, ...]
+    rows: tuple[Row, ...] = ()
+    settled: HandSettled | None = None
+
+    @property
+    def number(self) -> int:
+        return self.bet.hand
+
+
+class Player(Struct, frozen=True, gc=False):
+    """`hand` is the latest hand, open or not. `seed` is the open hand's, or else the next one's."""
+
+    id: str
+    head: Head = Head()
+    purse: int = 0
+    table: str | None = None
+    stack: int = 0
+    hand: Hand | None = None
+    seed: SeedCommitted | None = None
+    seed_seq: int = 0
+    house_seq: int = 0
+    transfers: int = 0
+    revocations: int = 0
+    suspended: bool = False
+    excluded_until: str = ""
+    limits: tuple[LimitSet, ...] = ()
+    deposited: PeriodSums = PeriodSums()
+    lost: PeriodSums = PeriodSums()
+
+    @property
+    def exists(self) -> bool:
+        return self.head.seq > 0
+
+    @property
+    def open_hand(self) -> Hand | None:
+        return None if self.hand is None or self.hand.settled else self.hand
+
+    @property
+    def hands_played(self) -> int:
+        return self.hand.number if self.hand else 0
+
+    @property
+    def in_play(self) -> int:
+        return hand.bet.stake if (hand := self.open_hand) else 0
+
+    @property
+    def gold(self) -> int:
+        """All that the house owes this player."""
+        return self.purse + self.stack + self.in_play

@@ -1,0 +1,133 @@
+"""The envelope round every event. It is encoded once, and only those bytes are hashed or copied."""
+
+import zlib
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import Generic, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from service.clock import Instant
+from service.refusals import Unavailable
+
+FORMAT = 1
+HOUSE = "house"
+PLAYER = "player:"
+
+Data = TypeVar("Data", covariant=True)  # an event's own fields, which this package does not know
+
+_LEAF = sha256(b"\x00")
+
+
+class CorruptLog(Unavailable):
+    """A stored event is unreadable, missing or out of its chain."""
+
+
+class Record(Struct, Generic[Data], frozen=True, gc=False):
+    history: str
+    seq: int
+    at: Instant
+    command: str
+    actor: str
+    prev: str | None
+    data: Data
+    request: str | None = None
+
+    @property
+    def type(self) -> str:
+        return self.data.__class__.__name__
+
+
+class Entry(Struct, Generic[Data], frozen=True, gc=False):
+    """A record with its exact bytes, their hex hash, and its place in its shard (0 if unstored)."""
+
+    record: Record[Data]
+    raw: bytes
+    hash: str
+    position: int = 0
+
+
+class StoredEvent(Struct, frozen=True, forbid_unknown_fields=True):
+    """The base of event types. A field that a later version added makes an event unreadable."""
+
+
+class Head(Struct, frozen=True, gc=False):
+    """Where a history ends."""
+
+    seq: int = 0
+    hash: str | None = None
+    at: str = ""
+
+
+class Origin(Struct, frozen=True):
+    """Which command wrote an event. Only one with an idempotency key has a `request`."""
+
+    actor: str
+    command: str
+    request: str | None = None
+
+
+def history_of(player: str) -> str:
+    return PLAYER + player
+
+
+def player_of(history: str) -> str | None:
+    return history.removeprefix(PLAYER) if history.startswith(PLAYER) else None
+
+
+def shard_of(history: str, shards: int) -> int:
+    return 0 if history == HOUSE else zlib.crc32(history.removeprefix(PLAYER).encode()) % shards
+
+
+def leaf_hash(raw: bytes) -> bytes:
+    """The RFC 9162 leaf hash, which serves both the history's chain and the shard's tree."""
+    leaf = _LEAF.copy()  # a quarter faster than starting a new hash
+    leaf.update(raw)
+    return leaf.digest()
+
+
+def head_of(entry: Entry[object]) -> Head:
+    return Head(entry.record.seq, entry.hash, entry.record.at)
+
+
+def seal(
+    history: str, head: Head, at: Instant, origin: Origin, events: Iterable[Data]
+) -> list[Entry[Data]]:
+    """Chain one command's events onto `head`."""
+    entries = []
+    prev, request = head.hash, origin.request
+    for seq, event in enumerate(events, head.seq + 1):
+        record = Record(history, seq, at, origin.command, origin.actor, prev, event, request)
+        raw = encode(record)
+        prev, request = leaf_hash(raw).hex(), None
+        entries.append(Entry(record, raw, prev))
+    return entries
+
+
+def encode(record: Record[object]) -> bytes:
+    return msgspec.json.encode(
+        {
+            "v": FORMAT,
+            "history": record.history,
+            "seq": record.seq,
+            "at": record.at,
+            "type": record.type,
+            "command": record.command,
+            **({"request": record.request} if record.request else {}),
+            "actor": record.actor,
+            "prev": record.prev,
+            "data": record.data,
+        }
+    )
+
+
+def check_link(head: Head, record: Record[object]) -> None:
+    """Raise unless `record` is the one that follows `head`."""
+    if record.seq != head.seq + 1:
+        raise CorruptLog(f"{record.history} has event {record.seq} where {head.seq + 1} belongs.")
+    if record.prev != head.hash:
+        raise CorruptLog(
+            f"Event {record.seq} of {record.history} does not carry the hash of the one before it:"
+            " one of the two was changed."
+        )

@@ -1,4 +1,0 @@
-"""Par sheets, exact odds, luck tests and randomness tests. Pure.
-
-Only `service.odds.par` needs the optional extra `odds`; the rest is plain Python.
-"""

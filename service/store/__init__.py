@@ -1,1 +1,0 @@
-"""All that touches Redis: streams, snapshots, cursors and read models."""

@@ -1,0 +1,60 @@
+"""Schemathesis sends what the OpenAPI file allows, and what it forbids, to every route."""
+
+import pytest
+import schemathesis
+from hypothesis import HealthCheck, Phase, settings
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi.checks import (
+    content_type_conformance,
+    response_schema_conformance,
+    status_code_conformance,
+)
+
+from service.api.app import ROUTES
+from service.api.openapi import describe
+from service.app.new_store import Charter
+from tests.conftest import fake_connection
+from tests.world import StoppedClock, World
+
+CHECKS = [
+    not_a_server_error,
+    status_code_conformance,
+    content_type_conformance,
+    response_schema_conformance,
+]
+ROLES = {(route.method, route.path): route.allow for route in ROUTES}
+KNOWN = {"id": "ada", "n": 1, "table": "tavern", "shard": 0}
+
+api = schemathesis.openapi.from_dict(describe(ROUTES))
+
+
+@pytest.fixture(scope="module")
+def played(tmp_path_factory):
+    charter = Charter(shards=2, demo=True)
+    world = World(fake_connection(), tmp_path_factory.mktemp("data"), StoppedClock(), charter)
+    world.seat().play()
+    world.run_workers()
+    return world
+
+
+@api.parametrize()
+@settings(
+    max_examples=10, phases=[Phase.explicit, Phase.generate], suppress_health_check=HealthCheck
+)
+def test_no_input_gives_a_500_or_an_answer_that_is_not_described(played, case):
+    allowed = ROLES[case.operation.method.upper(), case.operation.path]
+    role = next(role for role in ("ops", "operator", "auditor") if role in allowed)
+    headers = {"Authorization": f"Bearer {played.credentials[role]}"}
+    if case.method.upper() != case.operation.method.upper():
+        return  # a method that the route does not have is no part of its description
+    case.call_and_validate(app=played.app, headers=headers, checks=CHECKS)
+    if case.path_parameters:
+        case.path_parameters = {name: KNOWN.get(name, "x") for name in case.path_parameters}
+        case.call_and_validate(app=played.app, headers=headers, checks=CHECKS)
+
+
+def test_the_description_is_valid_openapi_and_browsable_offline(world):
+    api.validate()
+    assert world.anyone.get("/openapi.json").json["openapi"] == "3.1.0"
+    page = world.anyone.get("/docs")
+    assert (page.status_code, "/docs/swagger-ui-bundle.js" in page.text) == (200, True)

@@ -1,0 +1,94 @@
+"""A real Sentinel set and a real cluster, each with one replica required."""
+
+import random
+
+import pytest
+from msgspec.structs import replace
+
+from ops.chaos.handovers import failing_over, migrating
+from ops.chaos.layouts import Clustered, Watched
+from service.adapters.redis.connection import StoreUnavailable
+from service.adapters.redis.keys import keys_of
+from service.adapters.redis.safety import inspect_servers
+from service.app.rebuild import rebuild_indexes
+from service.domain.player.commands import Deposit
+from service.refusals import InvalidValue
+from tests.servers import at_last, connected, running, world_on
+from tests.world import ok, refusal
+from workers.queue import connect_queue
+
+
+def concerns(world, **changes):
+    settings = replace(world.settings, **changes)
+    return {(it.severity, it.check) for it in inspect_servers(world.connection, settings)}
+
+
+def check_that_a_failover_takes_back_nothing_shown(servers, world, ada):
+    """The deposit reaches the primary alone. Nobody learns of it, and it dies with the primary."""
+    primary, stream = servers.owner(ada.shard), keys_of(ada.shard).stream
+    size, patient = primary.ask("XLEN", stream), world.another_process(house_seconds=600)
+    patient.players.execute(ada.id, Deposit(1, "early", None), "staff:operator")
+    before = ada.now
+
+    def deposit():
+        return patient.players.execute(ada.id, Deposit(7, "late", None), "staff:operator", "key")
+
+    with failing_over(servers, primary):
+        with pytest.raises(StoreUnavailable, match="0 of the 1 required replicas"):
+            deposit()
+        assert primary.ask("XLEN", stream) == size + 2
+        with pytest.raises(StoreUnavailable, match="0 of the 1 required replicas"):
+            connected(servers).call("XRANGE", stream, size + 2, "+")
+    servers.settle()
+    assert servers.owner(ada.shard) is not primary
+    assert ok(at_last(ada.get)) == before
+    assert at_last(deposit).player.purse == before["purse"] + 7
+
+
+def test_behind_sentinel_the_log_and_the_queue_follow_the_primary(tmp_path):
+    with running(Watched, tmp_path) as servers:
+        world = world_on(servers)
+        ada = world.seat()
+        assert concerns(world) == set()
+        assert concerns(world, replicas=0) == {("danger", "replicas")}
+        assert concerns(world, replicas=2) == {("warning", "replicas")}
+        servers.nodes[1].ask("CONFIG", "SET", "appendfsync", "everysec")
+        assert concerns(world) == {("danger", "appendfsync")}
+
+        check_that_a_failover_takes_back_nothing_shown(servers, world, ada)
+        servers.sentinels[0].kill()
+        assert connected(servers).call("XLEN", keys_of(0).stream) == len(world.lines(0))
+        with connect_queue(replace(world.settings, queue_url=servers.url_for("queue"))) as queue:
+            queue.set("rq:mark", 1)
+        assert servers.nodes[1].ask("GET", "rq:mark") == b"1"
+        with pytest.raises(StoreUnavailable, match="watches nothing named 'other'"):
+            connected(servers, servers.url.replace("/tower?", "/other?")).call("PING")
+
+
+def test_on_a_cluster_play_goes_on_through_a_migration_and_a_failover(tmp_path):
+    with running(Clustered, tmp_path) as servers:
+        world = world_on(servers)
+        players = [world.seat(f"p{n}") for n in range(6)]
+        assert len({servers.owner(player.shard) for player in players}) == 3
+        assert concerns(world) == set()
+        assert concerns(world, replicas=0) == {("danger", "replicas")}
+
+        ada = next(player for player in players if player.shard)
+        others = [player for player in players if player.shard != ada.shard]
+        source, hand = servers.owner(ada.shard), ada.play()
+        with migrating(servers, ada.shard, random.Random(1)):
+            assert refusal(ada.post("/leave")) == (503, "store_unavailable")
+            assert [player.play()["number"] for player in others] == [1] * len(others)
+        assert servers.owner(ada.shard) is not source
+        assert ok(at_last(lambda: ada.get("/hands/1"))) == hand
+
+        check_that_a_failover_takes_back_nothing_shown(servers, world, ada)
+        assert at_last(lambda: rebuild_indexes(world.casino.log, world.clock())) == []
+        world.run_workers()
+        assert ok(ada.get("/hands/1"))["verification"] == "verified"
+
+        plain = connected(servers, servers.site.url("tower", [source.port]), replicas=0)
+        with pytest.raises(StoreUnavailable, match=r"starts redis\+cluster://"):
+            plain.call("XLEN", keys_of(ada.shard).stream)
+        with pytest.raises(InvalidValue, match="--queue-url"):
+            connect_queue(replace(world.settings, queue_url=None))

@@ -1,0 +1,134 @@
+"""One real server, on the settings and users of ops/deploy."""
+
+import signal
+
+import pytest
+import redis
+
+from ops.chaos.layouts import Single
+from service.adapters.redis.connection import StoreUnavailable
+from service.adapters.redis.keys import keys_of
+from service.adapters.redis.scripts import Script
+from tests.servers import at_last, connected, running, world_on
+from tests.world import ok, refusal
+
+UNAVAILABLE = (503, "store_unavailable")
+
+
+@pytest.fixture
+def servers(tmp_path):
+    with running(Single, tmp_path) as started:
+        yield started
+
+
+def lose_replies_to_appends(world, proxy, monkeypatch, count):
+    append = world.casino.log.append
+
+    def losing(*args):
+        monkeypatch.undo()
+        proxy.drop_next = count
+        return append(*args)
+
+    monkeypatch.setattr(world.casino.log, "append", losing)
+
+
+def test_a_lost_reply_is_answered_as_a_success_and_stored_once(servers, monkeypatch):
+    world, proxy = world_on(servers), servers.nodes[0].proxy
+    ada = world.seat(stack=100)
+    lose_replies_to_appends(world, proxy, monkeypatch, 1)
+    assert ok(ada.post("/buy-ins", table="ruby", amount=200))["player"]["stack"] == 300
+    assert (proxy.dropped, ada.now["stack"]) == (1, 300)
+
+
+def test_two_lost_replies_are_a_503_and_the_retry_finds_the_command(servers, monkeypatch):
+    world = world_on(servers)
+    ada = world.seat(stack=100)
+    lose_replies_to_appends(world, servers.nodes[0].proxy, monkeypatch, 2)
+    assert refusal(ada.post("/buy-ins", "key", table="ruby", amount=200)) == UNAVAILABLE
+    retry = ada.post("/buy-ins", "key", table="ruby", amount=200)
+    assert (ok(retry)["player"]["stack"], retry.headers["Idempotent-Replayed"]) == (300, "true")
+
+
+def test_a_full_memory_refuses_a_command_whole_and_still_serves_reads(servers):
+    world, node = world_on(servers), servers.nodes[0]
+    ada = world.seat()
+    before = ada.now, world.whole_log()
+    node.ask("CONFIG", "SET", "maxmemory", 1)
+    assert refusal(ada.bet()) == UNAVAILABLE
+    assert (ada.now, world.whole_log()) == before
+    node.ask("CONFIG", "SET", "maxmemory", 0)
+    assert ada.play()["number"] == 1
+
+
+def test_a_restart_is_a_503_and_then_goes_unnoticed_though_the_scripts_are_gone(servers):
+    world, node = world_on(servers), servers.nodes[0]
+    ada = world.seat()
+    hand = ada.play()
+    node.kill()
+    away = ada.get()
+    assert (refusal(away), away.headers["Retry-After"]) == (UNAVAILABLE, "1")
+    node.start()
+    assert ok(ada.get("/hands/1")) == hand
+    assert ada.play()["number"] == 2
+
+
+def test_a_server_that_hangs_is_not_waited_for_again_and_again(servers):
+    node, connection = servers.nodes[0], connected(servers, f"{servers.url}socket_timeout=0.1")
+    node.signal(signal.SIGSTOP)
+    with pytest.raises(StoreUnavailable, match="Timeout"):
+        connection.call("PING")
+    with pytest.raises(StoreUnavailable, match="keep timing out"):
+        connection.call("PING")
+    node.signal(signal.SIGCONT)
+    assert at_last(lambda: connection.call("GET", "ft:view:a")) is None
+
+
+def test_the_product_s_user_can_add_to_the_log_and_nothing_else(servers):
+    world, stream = world_on(servers), keys_of(0).stream
+    before = world.whole_log()
+    for command in [
+        ("DEL", stream),
+        ("XDEL", stream, "1-0"),
+        ("XTRIM", stream, "MAXLEN", 0),
+        ("EXPIRE", stream, 1),
+        ("RENAME", stream, "ft:view:a"),
+        ("FLUSHALL",),
+        ("CONFIG", "SET", "appendonly", "no"),
+        ("SET", "rq:queues", ""),
+        ("EVAL", "return redis.call('DEL', KEYS[1])", 1, stream),
+    ]:
+        with pytest.raises(StoreUnavailable, match=r"permissions|can't access"):
+            world.connection.call(*command)
+    assert world.whole_log() == before
+
+
+def test_xadd_can_still_empty_a_stream_and_the_server_then_refuses_to_serve(servers):
+    world = world_on(servers)
+    ada = world.seat()
+    world.connection.call("XADD", keys_of(ada.shard).stream, "MAXLEN", 0, "*", "e", "")
+    assert ada.get().status_code == 503
+
+
+def test_the_queue_s_user_and_a_wrong_password_cannot_read_the_log(servers):
+    port = servers.nodes[0].port
+    with pytest.raises(StoreUnavailable, match="permissions"):
+        connected(servers, servers.site.url("queue", [port])).call("XLEN", keys_of(0).stream)
+    with pytest.raises(StoreUnavailable, match="Redis refused: invalid username-password"):
+        connected(servers, f"redis://tower:wrong@127.0.0.1:{port}").call("PING")
+
+
+def test_an_error_in_a_pipeline_leaves_the_link_in_step(servers):
+    connection = connected(servers)
+    with pytest.raises(StoreUnavailable, match="WRONGTYPE"):
+        connection.run([("SET", "ft:view:a", 1), ("LLEN", "ft:view:a"), ("PING",)])
+    assert connection.call("GET", "ft:view:a") == b"1"
+    assert connection.script(Script("barrier"), ["ft:barrier:a"], []) == 1
+
+
+def test_tls_is_refused_unless_the_certificate_is_trusted(tmp_path):
+    with running(Single, tmp_path, tls=True) as servers:
+        assert connected(servers).call("PING") == b"PONG"
+        with redis.Redis.from_url(servers.queue_url) as queue:
+            assert queue.ping()
+        with pytest.raises(StoreUnavailable, match="CERTIFICATE_VERIFY_FAILED"):
+            connected(servers, servers.url.partition("?")[0]).call("PING")

@@ -1,0 +1,127 @@
+import shutil
+
+import pytest
+
+from service.adapters.files.checkpoint_folder import CheckpointsUnusable
+from service.adapters.redis.keys import keys_of
+from service.app.rebuild import rebuild_indexes
+from service.domain.player.commands import Deposit
+from service.log import merkle
+from service.log.checkpoints import open_checkpoint
+from service.log.envelope import leaf_hash
+from service.log.notes import VerifierKey
+from service.projections import runner as readers
+from service.projections.tree import TILE
+from tests.forgery import Forgery, Revived, wipe_derived
+
+PUBLISHED = keys_of(0).view("checkpoints", "checkpoints")
+
+
+@pytest.fixture
+def world(connection, tmp_path):
+    return Revived(connection, tmp_path / "data")
+
+
+def deposit(casino, player, *references):
+    for reference in references:
+        casino.players.execute(player, Deposit(1, str(reference)), "staff:operator")
+
+
+def leaves(world, shard):
+    return [leaf_hash(line) for line in world.lines(shard)]
+
+
+def signed(world):
+    keys = [VerifierKey.parse(key) for key in world.casino.house.current().log_keys]
+    return [open_checkpoint(each.note, keys) for each in world.casino.checkpoints.latest().items]
+
+
+@pytest.mark.on_both
+def test_every_shard_is_signed_as_it_stands_an_empty_one_too(world):
+    checkpoints = world.casino.checkpoints
+    assert not checkpoints.is_due()
+    deposit(world.casino, "eve", *range(9))
+    assert checkpoints.is_due()
+    assert (checkpoints.sign(), checkpoints.is_due()) == ({}, False)
+    assert [(each.size, each.root) for each in signed(world)] == [
+        (size, merkle.root_of(leaves(world, shard))) for shard, size in enumerate([81, 0, 18, 39])
+    ]
+
+
+@pytest.mark.on_real
+def test_the_stored_tree_gives_every_root_and_proof_however_it_was_batched(world, monkeypatch):
+    tree, hashes, scan = world.casino.tree, leaves(world, 0), world.casino.log.scan
+    wipe_derived(world.connection)
+    monkeypatch.setattr(world.casino.log, "scan", lambda s, after, count=7: scan(s, after, count))
+    while readers.advance(world.casino.log, tree, 0):
+        pass
+    for size in range(1, len(hashes) + 1):
+        root, old = merkle.root_of(hashes[:size]), size * 7 // 11 + 1
+        assert tree.root(0, size) == root
+        assert merkle.is_included(
+            hashes[old - 1], old - 1, size, root, tree.inclusion(0, old, size)
+        )
+        proof = tree.consistency(0, old, size)
+        assert merkle.is_consistent(old, merkle.root_of(hashes[:old]), size, root, proof)
+    stored = world.connection.call("STRLEN", keys_of(0).view(tree.name, "nodes"))
+    assert stored <= 4 * len(hashes)
+
+
+def test_a_proof_reads_a_few_tiles_and_no_more(world, monkeypatch):
+    read, scan = [], world.casino.log.scan
+    monkeypatch.setattr(world.casino.log, "scan", lambda *ask: read.append(ask[2]) or scan(*ask))
+    world.casino.tree.inclusion(0, 20, 79)
+    assert sum(read) <= 2 * TILE
+
+
+def test_a_checkpoint_is_saved_before_it_is_shown(world, monkeypatch):
+    def full_disk(_):
+        raise OSError("No space left on device")
+
+    before = signed(world)
+    deposit(world.casino, "eve", "a")
+    monkeypatch.setattr(world.casino.log.watermarks.folder, "save", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        world.casino.checkpoints.sign()
+    assert signed(world) == before
+
+
+@pytest.mark.parametrize("lost", ["derived data", "the folder"])
+def test_a_rewritten_shard_is_never_signed_again_and_the_others_are(world, lost):
+    before, log = signed(world), Forgery()
+    published = world.connection.call("GET", PUBLISHED)
+    log.rewrite("eve", 3, amount=9000)
+    world.take(log)
+    wipe_derived(world.connection)
+    rebuild_indexes(world.casino.log, world.clock())
+    if lost == "the folder":
+        shutil.rmtree(world.casino.log.watermarks.folder.path)
+        world.connection.call("SET", PUBLISHED, published)
+    casino = world.another_process()
+    deposit(casino, "eve", "a")
+    deposit(casino, "ada", "a")
+    assert list(casino.checkpoints.sign()) == [2]
+    assert (signed(world)[2], signed(world)[0].size) == (before[2], 82)
+
+
+def test_a_forged_tree_is_not_signed(world):
+    deposit(world.casino, "dee", *range(25))
+    readers.catch_up(world.casino.log, world.casino.tree)
+    world.connection.call("SETRANGE", keys_of(3).view("tree", "nodes"), 6 * 32, "the top node")
+    assert list(world.casino.checkpoints.sign()) == [3]
+    assert signed(world)[3].size == 39
+
+
+@pytest.mark.parametrize("edit", [lambda stored: stored.replace(b"81", b"99"), lambda _: b"[1"])
+def test_checkpoints_planted_in_redis_are_replaced(world, edit):
+    before = signed(world)
+    world.connection.call("SET", PUBLISHED, edit(world.connection.call("GET", PUBLISHED)))
+    assert world.casino.checkpoints.is_due()
+    world.casino.checkpoints.sign()
+    assert signed(world) == before
+
+
+def test_an_unreadable_folder_stops_commands_rather_than_being_ignored(world):
+    (world.casino.log.watermarks.folder.path / "latest.json").write_text("{")
+    with pytest.raises(CheckpointsUnusable):
+        deposit(world.casino, "eve", "a")

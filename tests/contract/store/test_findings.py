@@ -1,0 +1,143 @@
+from contextlib import suppress
+
+import pytest
+
+from service.adapters.redis.keys import keys_of
+from service.app.scrub import scrub
+from service.domain.events.records import ReaderTooOld
+from service.projections.runner import catch_up, lags
+from service.refusals import Unavailable
+from tests.forgery import FORGERIES, TAMPERINGS, Forgery, Revived
+from tests.world import ok
+
+
+@pytest.fixture
+def revive(connection, tmp_path):
+    return lambda forgery=None: Revived(connection, tmp_path / "data", forgery)
+
+
+def verifications(world, player):
+    hands = ok(world.auditor.get(f"/v1/players/{player}/hands"))["items"]
+    return {hand["number"]: hand["verification"] for hand in hands}
+
+
+def audit(world):
+    """As the workers do, where one task's failure does not stop the next."""
+    scrub(world.casino, 10_000)
+    with suppress(Unavailable):
+        catch_up(world.casino.log, world.casino.verifier)
+
+
+@pytest.mark.on_both
+def test_an_honest_log_has_no_findings(revive):
+    world = revive()
+    audit(world)
+    assert world.findings() == []
+    assert verifications(world, "dee") == {1: "unverifiable", 2: "verified", 3: "pending"}
+
+
+@pytest.mark.parametrize("name", FORGERIES)
+def test_a_forged_hand_fails_and_no_other_players_does(revive, name):
+    forge, (kind, hand) = FORGERIES[name]
+    forge(log := Forgery())
+    world = revive(log)
+    first, *_ = findings = world.findings()
+    assert (first["kind"], first["hand"]) == (kind, hand)
+    assert {finding["player"] for finding in findings} == {"ada"}
+    assert set(verifications(world, "bob").values()) == {"verified"}
+    if hand in range(1, 5):
+        assert verifications(world, "ada")[hand] == "failed"
+        assert ok(world.auditor.get(f"/v1/players/ada/hands/{hand}/trace"))["mismatch"]
+
+
+@pytest.mark.parametrize("name", TAMPERINGS)
+def test_tampering_behind_the_readers_becomes_a_finding_once(revive, name):
+    world = revive()
+    TAMPERINGS[name][0](log := Forgery())
+    world.take(log)
+    audit(world)
+    findings = world.findings()
+    assert {finding["kind"] for finding in findings} & {"wrong_root", "log_cut"}
+    audit(world)
+    assert world.findings() == findings
+
+
+def test_the_scrub_has_the_verifier_say_what_was_changed(revive):
+    world, log = revive(), Forgery()
+    log.rewrite("ada", 10, payout=114)
+    world.take(log)
+    audit(world)
+    (payout,) = (each for each in world.findings() if each["kind"] == "wrong_payout")
+    assert (payout["player"], payout["hand"], payout["amount"]) == ("ada", 1, 100)
+    assert verifications(world, "ada")[1] == "failed"
+
+
+@pytest.mark.on_both
+def test_an_event_deleted_in_place_becomes_a_finding(revive):
+    world = revive()
+    world.connection.call("XDEL", keys_of(3).stream, "20-0")
+    audit(world)
+    assert "Event 20 is missing from shard 3." in {each["detail"] for each in world.findings()}
+
+
+def test_a_changed_tree_becomes_a_finding(revive):
+    world = revive()
+    world.connection.call("SETRANGE", keys_of(0).view("tree", "nodes"), 64, "changed")
+    audit(world)
+    assert "wrong_root" in {finding["kind"] for finding in world.findings()}
+
+
+@pytest.mark.parametrize("damage", [lambda log: log.swap(0, 3), lambda log: log.shards[0].clear()])
+def test_findings_are_shown_though_the_house_cannot_be_read(revive, damage):
+    world = revive()
+    damage(log := Forgery())
+    world.take(log)
+    audit(world)
+    assert world.findings()
+    assert world.anyone.get("/v1/audit/findings").status_code == 401
+    assert world.operator.get("/v1/players/ada").status_code == 503
+
+
+def test_findings_are_paged_across_shards(revive):
+    log = Forgery()
+    log.rewrite("ada", 10, 15, payout=1)
+    log.rewrite("eve", 8, payout=1)
+    world, paged, after = revive(log), [], {}
+    while after is not None:
+        page = ok(world.auditor.get("/v1/audit/findings", limit=1, **after))
+        paged += page["items"]
+        after = page["next"] and {"after": page["next"]}
+    assert [(each["player"], each["hand"]) for each in paged] == [
+        ("ada", 1),
+        ("ada", 2),
+        ("eve", 1),
+    ]
+
+
+def test_the_scrub_keeps_its_place_and_comes_round_to_every_event(revive, monkeypatch):
+    monkeypatch.setattr("service.app.scrub._PAGE", 16)
+    world, log = revive(), Forgery()
+    log.change_bytes("ada", 21, b'"actor":"p', b'"actor":"P')
+    world.take(log)
+    for _ in range(200):
+        scrub(world.casino, 1)
+    first = (log.line_of("ada", 21) - 1) // 16 * 16 + 1
+    assert first in {each["position"] for each in world.findings()}
+
+
+def test_an_event_of_a_later_version_waits_for_a_newer_verifier(revive):
+    world, log = revive(), Forgery()
+    log.shards[2].append(log.shards[2][-1].replace(b'"v":1', b'"v":2'))
+    world.take(log)
+    with pytest.raises(ReaderTooOld):
+        catch_up(world.casino.log, world.casino.verifier)
+    assert (world.findings(), lags(world.casino.log, "verifier")) == ([], [0, 0, 1, 0])
+
+
+def test_a_signed_event_whose_type_was_changed_stops_nothing(revive):
+    world, log = revive(), Forgery()
+    log.change_bytes("ada", 7, b"RowDealt", b"RowDealT")
+    world.take(log)
+    audit(world)
+    assert {"wrong_root", "unreadable"} <= {each["kind"] for each in world.findings()}
+    assert not any(lags(world.casino.log, "verifier"))

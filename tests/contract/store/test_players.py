@@ -1,0 +1,147 @@
+"""The store's contract for a player's commands, on fakeredis and on a real server."""
+
+from collections import Counter
+
+import pytest
+from msgspec.structs import replace
+from redis.crc import key_slot
+
+from service.adapters.redis.keys import keys_of
+from service.api.app import create_app
+from service.domain.player import commands
+from service.domain.player.refusals import InsufficientPurse
+from tests.world import Api, ok, refusal
+
+pytestmark = pytest.mark.on_both
+
+
+def spy_on_scripts(world, monkeypatch, times=1):
+    """Record each script's keys and reply. `times` 2 sends each again, as a lost reply does."""
+    seen, script = [], world.connection.script
+
+    def spy(source, keys, args, *more, **options):
+        reply = [script(source, keys, args, *more, **options) for _ in range(times)][-1]
+        seen.append((keys, reply))
+        return reply
+
+    monkeypatch.setattr(world.connection, "script", spy)
+    return seen
+
+
+def test_neither_a_success_nor_a_refusal_rests_on_a_stale_copy(world):
+    world.open(gold=100)
+    here, there = world.casino.players, world.another_process().players
+    there.execute("ada", commands.Deposit(900, "more"), "test")
+    assert here.execute("ada", commands.Withdraw(600, "a"), "test").player.purse == 400
+    there.execute("ada", commands.Withdraw(400, "b"), "test")
+    with pytest.raises(InsufficientPurse):
+        here.execute("ada", commands.Withdraw(400, "c"), "test")
+
+
+def test_a_refusal_does_not_rest_on_a_stale_house(world):
+    ada = world.seat()
+    ok(world.ops.post("/v1/house/pause", reason="drill"))
+    slow = world.another_process(house_seconds=3600)
+    assert slow.house.current().paused
+    ok(world.ops.post("/v1/house/resume", reason="done"))
+    assert (
+        slow.players.execute("ada", commands.Bet(15, "x", ada.now["commitment"]), "test").hand == 1
+    )
+
+
+def test_house_seq_never_decreases(world):
+    ada = world.open()
+    slow = world.another_process(house_seconds=3600)
+    slow.house.current()
+    newest = ok(world.ops.post("/v1/tables/tavern/pause", reason="drill"))["receipt"]["seq"]
+    ok(ada.post("/buy-ins", table="ruby", amount=100))
+    assert slow.players.execute("ada", commands.BuyIn("ruby", 1), "test").player.house_seq == newest
+
+
+def test_time_never_runs_backwards_in_a_history(world, clock):
+    ada, began = world.seat(), clock.now
+    clock.advance(minutes=-5)
+    assert ok(ada.bet())["hand"]["started_at"] == began
+
+
+@pytest.mark.parametrize("key", [None, "key"])
+def test_an_append_sent_twice_is_applied_once_and_answered_as_a_success(world, monkeypatch, key):
+    ada = world.seat()
+    spy_on_scripts(world, monkeypatch, times=2)
+    assert ok(ada.bet(key=key and "bet"))["hand"]["number"] == 1
+    payout = ok(ada.cash_out(key=key and "cash"))["hand"]["payout"]
+    ok(
+        ada.post("/buy-ins", key, table="ruby", amount=1)
+        if payout < 15
+        else ada.post("/leave", key)
+    )
+    player = ada.now
+    assert (player["seq"], player["purse"] + player["stack"]) == (10, 4985 + payout)
+
+
+@pytest.mark.parametrize("damage", [None, b"{", "older"])
+def test_a_snapshot_that_is_missing_damaged_or_behind_is_not_used(world, damage):
+    ada, snapshots = world.seat(), world.casino.log.keys("player:ada").snapshots
+    older = world.connection.call("HGET", snapshots, "player:ada")
+    ada.play()
+    before = ada.now
+    if damage is None:
+        world.connection.call("DEL", snapshots)
+    else:
+        world.connection.call(
+            "HSET", snapshots, "player:ada", older if damage == "older" else damage
+        )
+    assert ada.now == before
+
+
+@pytest.mark.parametrize("index", ["heads", "positions:player:ada", "references:player:ada"])
+def test_a_wiped_index_lets_no_deposit_repeat(world, index):
+    ada = world.open()
+    before = world.whole_log()
+    assert world.connection.call("DEL", f"ft:index:{keys_of(ada.shard).tag}:{index}") == 1
+    answer = world.operator.post(f"{ada.path}/deposits", amount=5000, reference="first-ada")
+    assert (refusal(answer), answer.headers["Retry-After"]) == ((503, "index_incomplete"), "1")
+    assert world.whole_log() == before
+
+
+def test_a_missing_seed_key_is_a_503_and_never_a_void(world):
+    ada = world.seat()
+    ok(ada.bet())
+    before, vault = world.whole_log(), world.casino.vault
+    keyring = vault.load()
+    vault.save(replace(keyring, seed_keys=()))
+    keyless = Api(create_app(world.another_process()), ada.token)
+    assert refusal(keyless.post(f"{ada.path}/hands/1/cash-out", row=2)) == (503, "key_missing")
+    assert world.whole_log() == before
+    vault.save(keyring)
+    assert (
+        ok(keyless.post(f"{ada.path}/hands/1/cash-out", row=2))["hand"]["outcome"] == "cashed_out"
+    )
+
+
+def test_a_command_reads_no_more_for_a_long_history_than_for_a_new_one(world, monkeypatch):
+    world.open("new"), world.open("old")
+    for number in range(300):
+        world.casino.players.execute("old", commands.Deposit(1, str(number)), "test")
+    cold = world.another_process(house_seconds=3600)
+    cold.house.current()
+    seen, costs = spy_on_scripts(world, monkeypatch), []
+    for player in ("new", "old"):
+        seen.clear()
+        cold.players.execute(player, commands.BuyIn("ruby", 100), "test")
+        costs.append((len(seen), len(repr(seen))))
+    assert costs[0][0] == costs[1][0]
+    assert costs[1][1] < 1.1 * costs[0][1]
+
+
+def test_every_script_keeps_to_one_cluster_slot(world, monkeypatch):
+    seen = spy_on_scripts(world, monkeypatch)
+    world.seat().play()
+    world.run_workers()
+    assert {len({key_slot(key.encode()) for key in keys}) for keys, _ in seen} == {1}
+
+
+@pytest.mark.parametrize("shards", [4, 16, 1024])
+def test_shards_spread_evenly_over_the_slots(shards, redis_kind):
+    quarters = Counter(key_slot(keys_of(n).stream.encode()) // 4096 for n in range(shards))
+    assert quarters == dict.fromkeys(range(4), shards // 4)

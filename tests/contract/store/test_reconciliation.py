@@ -1,0 +1,280 @@
+"""Each planted fault appears as exactly its break, and honest play as none."""
+
+import pytest
+
+from service.adapters.log import IndexIncomplete
+from service.adapters.redis.keys import keys_of
+from service.app.reports.sweeps import sweep_all
+from service.projections.ledger.layout import ledger_keys
+from service.projections.ledger.poster import Poster
+from service.projections.runner import REBUILDING, advance, catch_up
+from tests import plant
+from tests.world import ok, refusal
+
+DAY = "2026-03-04"
+
+
+@pytest.fixture
+def ada(world):
+    account = world.seat()
+    account.play(stop_at=2)
+    world.run_workers()
+    return account
+
+
+def report(world, **query):
+    return ok(world.auditor.get("/v1/reports/reconciliation", **query))
+
+
+def breaks(world):
+    world.clock.advance(minutes=1)
+    world.run_workers()
+    found = report(world)
+    assert found["status"] == ("breaks" if found["breaks"] else "balanced")
+    return [(b["kind"], b["amount"], b["player"], b["hand"], b["day"]) for b in found["breaks"]]
+
+
+def close(api, world, key=None):
+    [found] = report(world)["breaks"]
+    return api.post(f"/v1/reports/breaks/{found['id']}/close", key, reason="Clawed back")
+
+
+def discard_ledger(world):
+    for keys in world.connection.scan_keys("ft:view:*"):
+        world.connection.run([("DEL", key) for key in keys])
+
+
+def next_day(world):
+    world.clock.advance(days=1)
+    world.run_workers()
+
+
+def deposit_late(world, at, amount):
+    now, world.clock.now = world.clock.now, at
+    world.open("late", gold=amount)
+    world.clock.now = now
+
+
+@pytest.mark.on_both
+def test_play_that_the_ledger_has_not_reached_is_no_break(world, ada):
+    ada.play()
+    ok(ada.bet())
+    sweep_all(world.casino)
+    assert report(world)["breaks"] == []
+
+
+@pytest.mark.on_both
+def test_an_overpaid_hand(world, ada):
+    ok(ada.bet())
+    plant.overpaid_cash_out(world.casino, "ada", 100)
+    assert breaks(world) == [("payout_differs", 100, "ada", 2, DAY)]
+
+
+def test_an_edited_snapshot_is_a_break_until_it_is_mended(world, ada):
+    plant.edited_snapshot(world.casino, "ada", 500)
+    assert breaks(world) == [("balance_differs", 500, "ada", None, None)]
+    plant.edited_snapshot(world.casino, "ada", -500)
+    assert breaks(world) == []
+
+
+def test_an_edited_snapshot_is_found_while_its_player_is_ahead_of_the_ledger(world, ada):
+    ada.play()
+    plant.edited_snapshot(world.casino, "ada", 500)
+    sweep_all(world.casino)
+    assert [(b["kind"], b["amount"]) for b in report(world)["breaks"]] == [("balance_differs", 500)]
+
+
+@pytest.mark.parametrize(
+    ("span", "day"), [(f"{DAY}T12", DAY), (DAY, DAY), ("2026-03", None), ("2026", None)]
+)
+def test_a_corrupted_total_even_of_a_closed_day(world, ada, span, day):
+    next_day(world)
+    plant.corrupted_total(world.casino, ada.shard, span, "ruby", 7)
+    assert breaks(world) == [("total_differs", 7, None, None, day)]
+
+
+def test_totals_corrupted_alike_at_every_level_still_differ_from_the_players(world, ada):
+    for span in (f"{DAY}T12", DAY, "2026-03", "2026"):
+        plant.corrupted_total(world.casino, ada.shard, span, "ruby", 7)
+    assert breaks(world) == [("total_differs", 7, None, None, None)]
+
+
+def test_a_total_that_cannot_be_read(world, ada):
+    world.connection.call("HSET", ledger_keys(ada.shard).totals, DAY, b"\xff")
+    assert breaks(world) == [("total_differs", -5000, None, None, DAY)]
+
+
+def test_a_ledger_lost_behind_its_cursor(world, ada):
+    world.connection.call("DEL", ledger_keys(ada.shard).totals, ledger_keys(ada.shard).books)
+    assert breaks(world) == [("total_differs", 0, None, None, None)]
+
+
+def test_a_corrupted_book(world, ada):
+    plant.corrupted_book(world.casino, "ada", 9)
+    assert breaks(world) == [("ledger_differs", 9, "ada", None, None)]
+
+
+def test_an_unreadable_event_is_a_break_and_stops_no_other(world, ada):
+    world.connection.call(
+        "XADD", keys_of(ada.shard).stream, f"{len(world.lines(ada.shard)) + 1}-0", "e", b"{"
+    )
+    for reader in (Poster(world.casino.log), world.casino.verifier):
+        catch_up(world.casino.log, reader)
+    found = report(world)
+    assert (found["lag"], [b["kind"] for b in found["breaks"]]) == (0, ["verification_failed"])
+
+
+def test_a_note_closes_a_break_for_good(world, ada):
+    ok(ada.bet())
+    plant.overpaid_cash_out(world.casino, "ada", 100)
+    assert len(breaks(world)) == 1
+    assert refusal(close(world.auditor, world)) == (403, "forbidden")
+    closed = ok(close(world.ops, world, key="once"))
+    assert closed["closed"] == {"at": world.clock.now, "by": "staff:ops", "reason": "Clawed back"}
+    path = f"/v1/reports/breaks/{closed['id']}/close"
+    assert ok(world.ops.post(path, "once", reason="Clawed back")) == closed
+    assert refusal(world.ops.post(path, reason="Again")) == (409, "already_closed")
+    assert refusal(world.ops.post("/v1/reports/breaks/0/close", reason="x")) == (
+        404,
+        "break_not_found",
+    )
+    discard_ledger(world)
+    assert breaks(world) == []
+    assert ok(world.ops.get("/v1/reports/breaks", status="closed"))["items"] == [closed]
+
+
+def test_damage_that_comes_back_after_a_note_is_a_new_break(world, ada):
+    plant.edited_snapshot(world.casino, "ada", 500)
+    breaks(world)
+    ok(close(world.ops, world))
+    assert breaks(world) == []
+    plant.edited_snapshot(world.casino, "ada", -500)
+    assert breaks(world) == []
+    plant.edited_snapshot(world.casino, "ada", 500)
+    assert len(breaks(world)) == 1
+
+
+def test_a_blank_end_of_the_period_is_today(world, ada):
+    assert report(world, **{"from": "", "to": ""}) == report(world)
+
+
+def test_breaks_come_a_page_at_a_time(world):
+    for name in "abc":
+        world.open(name)
+        plant.edited_snapshot(world.casino, name, 1)
+    breaks(world)
+    first = ok(world.ops.get("/v1/reports/breaks", limit=2))
+    rest = ok(world.ops.get("/v1/reports/breaks", after=first["next"]))
+    assert (first["items"] + rest["items"], rest["next"]) == (report(world)["breaks"], None)
+
+
+def test_uncounted_events_are_lag_and_never_balanced(world, ada):
+    world.clock.advance(seconds=10)
+    made_at = world.clock.now
+    world.open("bob")
+    world.clock.advance(seconds=30)
+    assert [report(world)[name] for name in ("status", "as_of", "lag")] == ["balanced", made_at, 3]
+    world.clock.advance(seconds=1)
+    assert report(world)["status"] == "behind"
+    assert report(world, to="2026-03-03")["status"] == "balanced"
+    catch_up(world.casino.log, Poster(world.casino.log))
+    assert report(world)["status"] == "behind"  # the verifier is still stopped
+    world.run_workers()
+    assert [report(world)[name] for name in ("status", "as_of", "lag")] == [
+        "balanced",
+        world.clock.now,
+        0,
+    ]
+
+
+@pytest.mark.on_both
+def test_a_batch_that_a_twin_posts_first_is_counted_once(world):
+    shard, log = world.open().shard, world.casino.log
+
+    class Overtaken(Poster):
+        def digest(self, batch):
+            writes = super().digest(batch)
+            assert advance(log, Poster(log), shard)
+            return writes
+
+    assert not advance(log, Overtaken(log), shard)
+    assert (breaks(world), report(world)["totals"]["deposits"]) == ([], 5000)
+
+
+def test_nothing_is_reported_or_swept_while_a_shard_s_ledger_is_being_discarded(world, ada):
+    world.connection.call("SET", keys_of(ada.shard).build, REBUILDING)
+    world.connection.call("DEL", ledger_keys(ada.shard).totals)
+    assert refusal(world.ops.get("/v1/reports/reconciliation")) == (503, "index_incomplete")
+    with pytest.raises(IndexIncomplete):
+        sweep_all(world.casino)
+
+
+def closed_days(world):
+    return {day["day"]: day["totals"] for day in ok(world.ops.get("/v1/reports/days"))["items"]}
+
+
+def test_a_day_closes_after_its_grace_period_with_what_came_late(world, ada):
+    world.clock.now = "2026-03-05T00:14:59.999Z"
+    deposit_late(world, f"{DAY}T23:59:59.999Z", 70)
+    world.run_workers()
+    assert closed_days(world) == {}
+    world.clock.advance(milliseconds=1)
+    world.run_workers()
+    totals = report(world, to=DAY)["totals"]
+    del totals["actual_return"]
+    totals |= {"buy_ins": 2000, "departures": 0, "bets": 15}
+    assert (closed_days(world), totals["deposits"]) == ({DAY: totals}, 5070)
+
+
+def test_a_day_is_not_closed_on_damaged_totals(world, ada):
+    plant.corrupted_total(world.casino, ada.shard, DAY, "ruby", 7)
+    next_day(world)
+    assert closed_days(world) == {}
+    discard_ledger(world)
+    assert (breaks(world), list(closed_days(world))) == ([], [DAY])
+
+
+def test_an_event_too_late_for_its_day_is_one_break_however_many_days_follow(world, ada):
+    next_day(world)
+    next_day(world)
+    deposit_late(world, f"{DAY}T23:00:00.000Z", 70)
+    assert breaks(world) == [("closed_day_changed", 70, None, None, DAY)]
+    next_day(world)
+    assert breaks(world) == [("closed_day_changed", 70, None, None, DAY)]
+    ok(close(world.ops, world))
+    discard_ledger(world)
+    sweep_all(world.casino)
+    assert breaks(world) == []
+
+
+def test_a_late_bet_changes_its_day_though_the_house_owes_no_more(world, ada):
+    next_day(world)
+    now, world.clock.now = world.clock.now, f"{DAY}T23:00:00.000Z"
+    ok(ada.bet())
+    world.clock.now = now
+    assert breaks(world) == [("closed_day_changed", 0, None, None, DAY)]
+
+
+@pytest.mark.on_real
+def test_the_ledger_is_the_same_however_the_log_was_batched(world):
+    def stored():
+        call = world.connection.call
+        keys = [key for some in world.connection.scan_keys("ft:view:*:ledger:*") for key in some]
+        read = {
+            b"hash": lambda key: dict(zip(*[iter(call("HGETALL", key))] * 2, strict=True)),
+            b"zset": lambda key: call("ZRANGE", key, 0, -1),
+            b"string": lambda key: call("GET", key),
+        }
+        return {key: read[call("TYPE", key)](key) for key in keys}
+
+    players = [world.seat("ada"), world.seat("bob", "tavern")]
+    for _ in range(12):
+        for player in players:
+            player.renew_token()
+            player.play(stop_at=3)
+        world.clock.advance(hours=7)
+        world.run_workers()
+    piecemeal = stored()
+    discard_ledger(world)
+    catch_up(world.casino.log, Poster(world.casino.log))
+    assert stored() == piecemeal

@@ -1,0 +1,72 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from ops.cli import main
+from service.clock import now
+from tests import plant
+from tests.domain.odds.bots import pick_sevens
+from tests.world import StoppedClock, ok
+
+pytestmark = pytest.mark.on_real
+
+
+@pytest.fixture
+def clock():
+    return StoppedClock(now())
+
+
+@pytest.fixture
+def reconcile(world, redis_url):
+    """With no worker running, and a period that holds the test's events even at midnight."""
+    store = ["--data-dir", str(world.settings.data_dir), "--redis-url", redis_url]
+    period = ["--from", world.clock.now[:10]]
+    return lambda *args: CliRunner().invoke(main, ["reconcile", *store, *period, *map(str, args)])
+
+
+def test_it_counts_what_the_workers_have_not_and_exits_by_whether_the_books_balance(
+    world, reconcile
+):
+    ada = world.seat()
+    payout = ada.play()["payout"]
+    balanced = reconcile("--json")
+    assert (balanced.exit_code, json.loads(balanced.stdout)["totals"]["ggr"]) == (0, 15 - payout)
+    assert ",(all),0,5000,0,0,1,15," in reconcile("--csv").stdout
+    ok(ada.bet())
+    plant.overpaid_cash_out(world.casino, "ada", 100)
+    broken = reconcile()
+    assert (broken.exit_code, broken.stdout.startswith("1 open break, as of")) == (1, True)
+    assert "payout_differs 100, player ada, hand 2" in broken.stdout
+
+
+def test_it_finds_an_event_that_was_changed_after_it_was_counted(world, reconcile):
+    shard = world.seat().shard
+    world.run_workers()
+    world.overwrite(shard, [raw.replace(b":5000,", b":9000,") for raw in world.lines(shard)])
+    result = reconcile()
+    assert (result.exit_code, "verification_failed" in result.stdout) == (1, True)
+
+
+def test_it_shows_luck_alarms_which_are_no_break(world, reconcile):
+    pick_sevens(world.seat("eve"), 14)
+    result = reconcile()
+    assert result.exit_code == 0
+    assert "Luck alarm sets, table ruby, player eve: In 14 hands 14 sets" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("amount", "status", "says"),
+    [
+        ("5 000", 0, "Matched 1 of 1"),
+        ("5001", 1, "amount_differs 1, reference 'first-ada', row 2"),
+        ("lots", 2, "Row 2: the amount 'lots' is not a number."),
+    ],
+)
+def test_it_matches_a_statement(world, reconcile, tmp_path, amount, status, says):
+    world.open()
+    (file := tmp_path / "acme.csv").write_text(
+        f"Date;Txn;Amount\n{world.clock.now};first-ada;{amount}"
+    )
+    result = reconcile("--statement", file, "--column", "reference:Txn")
+    assert (result.exit_code, says in result.output) == (status, True), result.output

@@ -1,0 +1,176 @@
+import json
+import shutil
+
+import pytest
+from click.testing import CliRunner
+
+from ops.admin import recovery
+from ops.audit.exports import export_store
+from ops.audit.verification import verify_export
+from ops.cli import main
+from ops.errors import CouldNotRun
+from ops.local.folder import DataFolder
+from service.adapters.redis.connection import StoreUnavailable
+from service.api.app import create_app
+from service.app.keys import next_log_key, next_seed_key
+from service.bootstrap import open_casino
+from service.domain.house.decide import Enact
+from service.domain.player.commands import Deposit, OpenAccount
+from service.log.envelope import CorruptLog
+from service.settings import Settings
+from tests.forgery import EXPORT, FROZEN, KEYS, LOG_KEY, RECEIPTS, Forgery, Revived
+from tests.world import Account, Api, ok, refusal
+
+
+@pytest.fixture
+def data(tmp_path):
+    (tmp_path / "data").mkdir()
+    shutil.copy(FROZEN / "secrets.json", tmp_path / "data")
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def casino(connection, data):
+    return open_casino(Settings(data_dir=data, redis_url="", house_seconds=0), connection)
+
+
+def run(*args):
+    return CliRunner().invoke(main, [str(arg) for arg in args], catch_exceptions=False)
+
+
+def verified(casino, out, *kept):
+    export_store(casino, out)
+    return verify_export(out, LOG_KEY, kept)
+
+
+def test_the_frozen_export_is_restored_into_a_new_folder_with_a_redis_of_its_own(data, tmp_path):
+    restored = run("restore", EXPORT, "--data-dir", data, "--json")
+    assert json.loads(restored.stdout) == {
+        "store": "48ab6216943786a1",
+        "epoch": 3,
+        "events": 129,
+        "left_behind": 0,
+        "voided": 1,
+        "credentials": str(data / "credentials.json"),
+    }
+    assert run("export", "--data-dir", data, "--out", tmp_path / "out").exit_code == 0
+    kept = ["--checkpoint", EXPORT, "--receipts", RECEIPTS]
+    assert run("verify", tmp_path / "out", "--log-key", LOG_KEY, *kept).exit_code == 0
+
+
+def test_a_restore_ends_every_key_and_holds_the_house_until_ops_resumes(connection, tmp_path):
+    world = Revived(connection, tmp_path / "data")
+    ada, old_commitment = Account(world, "ada"), Forgery().event("ada", 31)["data"]["commitment"]
+    recovery.adopt_store(world.another_process(), "a drill")
+    assert {refusal(api.get("/v1/me"))[0] for api in (ada.api, world.operator, world.ops)} == {401}
+    keys = DataFolder(world.settings.data_dir).credentials()
+    world.operator, ops = Api(world.app, keys["operator"]), Api(world.app, keys["ops"])
+    ada.renew_token()
+    withdrawal = {"amount": 1, "reference": "out"}
+    assert ada.now["commitment"] != old_commitment
+    assert refusal(ada.bet()) == (409, "table_paused")
+    assert refusal(world.operator.post(f"{ada.path}/withdrawals", **withdrawal))[0] == 409
+    void = ok(ops.get("/v1/players/dee/hands/3"))
+    assert (void["outcome"], void["payout"], void["verification"]) == ("void", 15, "verified")
+    ok(ops.post("/v1/house/resume", reason="reconciled"))
+    ada.play()
+    ok(world.operator.post(f"{ada.path}/withdrawals", **withdrawal))
+    assert verified(world.casino, tmp_path / "out", EXPORT, RECEIPTS).ok
+
+
+def test_balances_come_back_and_a_reference_still_counts_once(casino):
+    recovery.restore_export(casino, EXPORT, "a new machine")
+    players = {name: casino.players.get(name)[0] for name in ("ada", "bob", "cy", "dee", "eve")}
+    assert {name: (each.purse, each.stack) for name, each in players.items()} == {
+        "ada": (4700, 267),
+        "bob": (3000, 2111),
+        "cy": (4381, 0),
+        "dee": (3000, 2000),
+        "eve": (3000, 1991),
+    }
+    assert casino.players.execute("ada", Deposit(5000, "first-ada"), "staff:x").replayed
+    assert refusal(Api(create_app(casino), KEYS["ops"]).get("/v1/me"))[0] == 401
+
+
+@pytest.mark.on_real
+def test_what_an_older_export_lacks_is_recorded_and_still_shown_by_evidence(connection, tmp_path):
+    world = Revived(connection, tmp_path / "data")
+    casino, house = world.casino, world.casino.house.current()
+    rotated = next_log_key(casino.vault, house)
+    casino.house.execute(Enact((rotated,)), "system:keys")
+    Account(world, "eve").play()
+    export_store(casino, tmp_path / "lost")
+    connection.topology.primaries()[0].ask("FLUSHALL")
+    casino = world.another_process()
+    assert recovery.restore_export(casino, EXPORT, "a fire").left_behind == 2
+    assert casino.house.current().log_keys[-1] == rotated.log_key
+    report = verified(casino, tmp_path / "out")
+    assert (report.ok, report.unvouched[-1].kind) == (True, "lost_in_restore")
+    faults = verify_export(tmp_path / "out", LOG_KEY, [tmp_path / "lost"]).faults
+    assert {fault.shard for fault in faults} == {0, 2}
+
+
+def test_a_seed_key_that_only_lost_house_events_named_is_retired_too(connection, tmp_path):
+    world = Revived(connection, tmp_path / "data")
+    casino = world.casino
+    added = next_seed_key(casino.vault, casino.house.current())
+    casino.house.execute(Enact((added,)), "system:keys")
+    casino.players.execute("ivy", OpenAccount(), "staff:operator")
+    world.overwrite(0, Forgery().shards[0])
+    recovery.adopt_store(casino := world.another_process(), "one node lost its tail")
+    assert added.key in casino.house.current().retired
+    assert casino.players.get("ivy")[0].seed.key != added.key
+    assert verified(casino, tmp_path / "out").ok
+
+
+@pytest.mark.parametrize("fails_at", [2, 4])
+def test_an_interrupted_restore_is_run_again(casino, tmp_path, monkeypatch, fails_at):
+    loads, load = [], casino.log.load
+
+    def load_and_lose_the_reply(*ask):
+        load(*ask)
+        loads.append(ask)
+        if len(loads) == fails_at:
+            raise StoreUnavailable("Redis went away.")
+
+    monkeypatch.setattr(casino.log, "load", load_and_lose_the_reply)
+    with pytest.raises(StoreUnavailable):
+        recovery.restore_export(casino, EXPORT, "first try")
+    recovery.restore_export(casino, EXPORT, "second try")
+    assert verified(casino, tmp_path / "out", EXPORT).ok
+    with pytest.raises(CouldNotRun, match="not empty"):
+        recovery.restore_export(casino, EXPORT, "once too often")
+
+
+@pytest.mark.on_real
+def test_an_export_with_faults_is_restored_only_on_request_and_a_broken_one_never(
+    casino, data, redis_url, tmp_path
+):
+    store = ["--data-dir", data, "--redis-url", redis_url]
+    overpaid, broken = Forgery(), Forgery()
+    overpaid.rewrite("ada", 30, payout=108)
+    broken.change_bytes("cy", 3, b"5000", b"9000")
+    refused = run("restore", overpaid.write(tmp_path / "overpaid", signed=True), *store)
+    assert (refused.exit_code, "wrong_payout" in refused.stdout) == (1, True)
+    with pytest.raises(CorruptLog, match="Shard 3 is damaged"):
+        recovery.restore_export(casino, broken.write(tmp_path / "broken"), "no")
+    assert list(casino.log.connection.scan_keys("*")) == []
+    assert run("restore", tmp_path / "overpaid", *store, "--despite-faults").exit_code == 0
+    rebuilt = run("rebuild", *store)
+    assert (rebuilt.exit_code, "wrong_payout (player ada, hand 4)" in rebuilt.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("args", "says"),
+    [
+        ([], "either an export's folder or --adopt"),
+        ([EXPORT, "--adopt"], "either an export's folder or --adopt"),
+        ([EXPORT], "Put its secrets.json in"),
+        ([FROZEN], "is no export of a store"),
+        ([EXPORT, "--reason", "two\nlines"], "printable"),
+    ],
+)
+def test_what_cannot_be_restored_says_why_and_makes_nothing(tmp_path, args, says):
+    result = run("restore", *args, "--data-dir", tmp_path / "new")
+    assert (result.exit_code, says in result.stderr) == (2, True)
+    assert not (tmp_path / "new").exists()

@@ -1,0 +1,150 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+from contextlib import closing
+
+import pytest
+import redis
+
+from ops.client.api import Client, is_up
+from ops.client.seat import Seat
+from ops.errors import CouldNotRun
+from ops.local import redis_program
+from ops.local.folder import DataFolder
+from ops.local.processes import OWN_COMMAND, Process, free_port, is_free
+from tests.stack import Stack, environment, eventually, run_command
+
+
+def seat_a_player(operator, player="ada"):
+    operator.post("/v1/players", id=player)
+    seat = Seat(operator, player)
+    seat.command("/deposits", amount=5000, reference="first")
+    seat.command("/buy-ins", table="ruby", amount=2000)
+    return seat
+
+
+def play_until_verified(operator, seat):
+    number = seat.cash_out(seat.player["hand"] or seat.bet(15))["number"]
+    eventually(lambda: operator.get(f"{seat.path}/hands/{number}")["verification"] == "verified")
+
+
+def parts_of(stack):
+    """The process ids of Redis, the API and the worker that this `up` started."""
+    listing = subprocess.check_output(["ps", "-ww", "-eo", "ppid=,pid=,args="], text=True)
+    rows = (line.split(None, 2) for line in listing.splitlines())
+    own = str(stack.process.pid)
+    return [int(pid) for parent, pid, args in rows if parent == own and "read _" not in args]
+
+
+def redis_port(stack):
+    return int(stack.credentials["redis_url"].rpartition(":")[2])
+
+
+def test_every_coin_survives_the_death_of_each_part_and_of_up_itself(tmp_path):
+    stack = Stack(tmp_path / "data")
+    with stack:
+        operator = stack.client("operator", patience=60)
+        seat, parts = seat_a_player(operator), parts_of(stack)
+        assert len(parts) == 3
+        for part in parts:
+            os.kill(part, signal.SIGKILL)
+        eventually(lambda: stack.output.count("restarting it") >= 3)
+        play_until_verified(operator, seat)
+        seat.bet(30)
+        before = operator.get(seat.path)
+        os.kill(stack.process.pid, signal.SIGKILL)
+        eventually(lambda: is_free(stack.port) and is_free(redis_port(stack)))
+
+    with socket.create_server(("127.0.0.1", redis_port(stack))), stack:
+        assert stack.client("operator").get(seat.path) == before
+    assert stack.output.endswith("Stopped.\n")
+    assert is_free(stack.port) and is_free(redis_port(stack))
+
+    never = run_command("up", "--demo", "--data-dir", stack.data_dir, "--port", stack.port)
+    assert (never.returncode, "not created as a demo" in never.stderr) == (2, True)
+
+
+def test_redis_is_durable_private_and_on_loopback(stack):
+    with redis.Redis.from_url(stack.credentials["redis_url"]) as client:
+        settings = client.config_get("appendonly", "appendfsync", "bind")
+    assert settings == {"appendonly": "yes", "appendfsync": "always", "bind": "127.0.0.1"}
+    with redis.Redis(port=redis_port(stack)) as client, pytest.raises(redis.AuthenticationError):
+        client.ping()
+    for name in ("credentials.json", "secrets.json", "redis/redis.conf"):
+        assert (stack.data_dir / name).stat().st_mode & 0o077 == 0
+
+
+def test_a_demo_starts_with_a_week_of_verified_hands(stack):
+    auditor, path = stack.client("auditor"), "/v1/players/demo-01/hands"
+    eventually(lambda: {hand["verification"] for hand in auditor.items(path)} == {"verified"})
+    assert len({hand["settled_at"][:10] for hand in auditor.items(path)}) >= 4
+    assert "Warning: Table 'diamond'" in stack.output
+
+
+def test_a_folder_in_use_and_a_busy_port_get_plain_messages(stack, tmp_path):
+    in_use = run_command("up", "--data-dir", stack.data_dir, "--port", free_port())
+    busy = run_command("up", FORTUNES_TOWER_DATA_DIR=tmp_path, FORTUNES_TOWER_PORT=stack.port)
+    assert (in_use.returncode, busy.returncode) == (2, 2)
+    assert in_use.stderr.startswith(f"Error: The data folder {stack.data_dir} is in use")
+    assert busy.stderr.startswith(f"Error: Port {stack.port} on 127.0.0.1 is in use")
+
+
+@pytest.mark.on_real
+def test_init_serve_and_work_run_the_parts_separately(connection, redis_url, tmp_path):
+    port, folder = free_port(), ["--data-dir", str(tmp_path)]
+    created = run_command("init", *folder, "--redis-url", redis_url, "--shards", 2, "--json")
+    credentials = DataFolder(tmp_path).credentials()
+    assert json.loads(created.stdout)["log_key"] == credentials["log_key"]
+    assert "already holds" in run_command("init", *folder).stderr
+
+    url = f"http://127.0.0.1:{port}"
+    parts = [
+        Process([*OWN_COMMAND, *part, *folder], tmp_path / f"{part[0]}.log", environment())
+        for part in (["serve", "--port", str(port)], ["work"])
+    ]
+    try:
+        parts[0].wait_until(lambda: is_up(url), 120)
+        with closing(Client(url, credentials["operator"])) as operator:
+            play_until_verified(operator, seat_a_player(operator))
+    finally:
+        for part in parts:
+            part.stop()
+    requests = [
+        json.loads(line) for line in parts[0].log.read_text().splitlines() if line[0] == "{"
+    ]
+    assert {"POST /v1/players 201"} <= {"{method} {path} {status}".format_map(r) for r in requests}
+    assert credentials["operator"] not in parts[0].log.read_text()
+
+    connection.call("FLUSHALL")
+    lost = run_command("init", *folder)
+    assert (lost.returncode, DataFolder(tmp_path).credentials()) == (2, credentials)
+
+
+def fake_server(folder, name, says):
+    (folder / name).write_text(f"#!/bin/sh\necho '{says}'\n")
+    (folder / name).chmod(0o755)
+
+
+@pytest.fixture
+def bare_machine(tmp_path, monkeypatch):
+    """Only Redis 6 is on PATH, and the installer fails."""
+    fake_server(tmp_path, "redis-server", "Redis server v=6.2.7 sha=0")
+    fake_server(tmp_path, "python", "no route to host")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(redis_program, "user_cache_path", lambda _: tmp_path / "cache")
+    monkeypatch.setattr(redis_program.sys, "executable", str(tmp_path / "python"))
+    return tmp_path
+
+
+def test_an_old_server_is_passed_over_and_families_do_not_mix(bare_machine):
+    fake_server(bare_machine, "valkey-server", "Valkey server v=8.1.0 sha=0")
+    assert redis_program.find_server() == ("valkey", bare_machine / "valkey-server")
+    with pytest.raises(CouldNotRun, match="made by redis-server"):
+        redis_program.find_server("redis")
+
+
+def test_when_no_server_can_be_had_the_message_says_what_to_install(bare_machine):
+    with pytest.raises(CouldNotRun, match=r"(?s)no route to host.*apt install redis-server"):
+        redis_program.find_server()

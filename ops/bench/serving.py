@@ -50,7 +50,7 @@ def _visitors(site: Site) -> list[Visitor]:
     for player_id in site.players:
         player = site.players[player_id] = casino.players.get(player_id)[0]
         site.top_up(player_id)
-        token = casino.tokens.issue(casino.house.current(), player)["token"]
+        token = casino.tokens.issue(casino.house.current(), player, "staff:operator")["token"]
         visitors.append(Visitor(player_id, token, player.seed.commitment if player.seed else ""))
     return visitors
 

@@ -12,7 +12,13 @@ from service.app import keys as rotation
 from service.app.casino import Casino
 from service.app.new_store import new_staff_key
 from service.app.seed_retirement import SeedRetirement
-from service.domain.events.house import HouseEvent, SeedKeyRetired, StaffKeyRevoked, StaffRole
+from service.domain.events.house import (
+    HouseEvent,
+    SeedKeyRetired,
+    StaffKeyRevoked,
+    StaffRole,
+    StaffTokensRevoked,
+)
 from service.domain.house.decide import Enact
 from service.domain.house.state import House
 
@@ -59,12 +65,26 @@ def issue(casino: Casino, name: str, role: str, as_json: bool) -> None:
 @keys.command()
 @click.argument("name")
 @with_casino
+@click.option(
+    "--with-tokens",
+    is_flag=True,
+    help="Also end the player tokens that the key issued, even if it was revoked earlier.",
+)
 @reason_option(default="keys revoke")
 @json_option
-def revoke(casino: Casino, name: str, reason: str, as_json: bool) -> None:
+def revoke(casino: Casino, name: str, with_tokens: bool, reason: str, as_json: bool) -> None:
     """Revoke the staff key called NAME. Once this returns, no process accepts it."""
-    _enact(casino, StaffKeyRevoked(name, reason))
-    _say(as_json, f"Revoked {name}.", name=name)
+    key, tokens = StaffKeyRevoked(name, reason), StaffTokensRevoked(name, reason)
+    house = casino.house.current()
+    if with_tokens:
+        _enact(casino, *([tokens] if name in house.revoked else [key, tokens]))
+        text = f"Revoked {name}, the player tokens that it issued, and any that name no issuer."
+    else:
+        _enact(casino, key)
+        text = f"Revoked {name}."
+        if (issued := house.staff_named(name)) and issued.role is StaffRole.OPERATOR:
+            text += " Its player tokens still work: to end them, repeat this with --with-tokens."
+    _say(as_json, text, name=name, with_tokens=with_tokens)
 
 
 @keys.command()

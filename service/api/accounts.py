@@ -32,7 +32,8 @@ def get_player(call: Call, player_id: str) -> View:
 @routes.add("POST /v1/players/{id}/tokens", allow=OPERATOR, answer=answers.Token, status=201)
 def issue_token(call: Call, player_id: str) -> dict[str, str]:
     """Issue a token with which the player plays for themselves."""
-    return call.casino.tokens.issue(call.casino.house.current(), read_player(call, player_id))
+    house, player = call.casino.house.current(), read_player(call, player_id)
+    return call.casino.tokens.issue(house, player, call.caller.actor)
 
 
 @routes.add(
@@ -70,7 +71,8 @@ def take_guest_account(call: Call) -> View:
     guest = f"guest-{secrets.token_hex(5)}"
     casino.players.execute(guest, commands.OpenAccount(), history_of(guest))
     executed = casino.players.execute(guest, commands.Refill(), history_of(guest))
-    return {**result_view(casino, executed), **casino.tokens.issue(house, executed.player)}
+    token = casino.tokens.issue(house, executed.player, history_of(guest))
+    return {**result_view(casino, executed), **token}
 
 
 @routes.add("POST /v1/players/{id}/refills", allow=PLAYS, **_CREATED)

@@ -1,12 +1,12 @@
-"""Player tokens: signed, expiring, and ended by a TokensRevoked event or a restore."""
+"""Player tokens: signed, expiring, and ended by a revocation or a restore."""
 
 from datetime import timedelta
 from functools import cached_property, lru_cache
 from hashlib import sha256
+from typing import Any
 
 from itsdangerous import BadData, URLSafeSerializer
 from msgspec import Struct
-from msgspec.structs import astuple
 
 from service.adapters.files.vault import Vault
 from service.clock import Clock, Instant, later
@@ -15,18 +15,22 @@ from service.domain.player.state import Player
 from service.refusals import Unauthorized
 
 _REMEMBERED = 20_000
+_REVOKED = "This token was revoked. Ask the operator for a new one."
 
 
 class Claims(Struct, frozen=True):
+    """`issuer` is the actor who asked for the token. The first release's tokens name none."""
+
     player: str
     store: str
     epoch: int
     revocations: int
     expires_at: Instant
+    issuer: str | None = None
 
     def admit(self, player: Player) -> None:
         if player.revocations != self.revocations:
-            raise Unauthorized("This token was revoked. Ask the operator for a new one.")
+            raise Unauthorized(_REVOKED)
 
 
 class Tokens:
@@ -34,23 +38,25 @@ class Tokens:
         self._vault, self._clock, self._lifetime = vault, clock, timedelta(seconds=seconds)
         self._signed_claims = lru_cache(_REMEMBERED)(self._check_signature)
 
-    def issue(self, house: House, player: Player) -> dict[str, str]:
+    def issue(self, house: House, player: Player, issuer: str) -> dict[str, str]:
         expires_at = later(self._clock(), self._lifetime)
-        claims = Claims(player.id, house.store, house.epoch, player.revocations, expires_at)
-        return {"token": self._serializer.dumps(astuple(claims)), "expires_at": expires_at}
+        claims = Claims(player.id, house.store, house.epoch, player.revocations, expires_at, issuer)
+        return {"token": self._serializer.dumps(_pack(claims)), "expires_at": expires_at}
 
     def read(self, house: House, token: str) -> Claims:
-        """The claims of a token in date. Whether it was revoked is for `Claims.admit` to say."""
+        """The claims of a token in date. `Claims.admit` checks the player's own revocations."""
         claims = self._signed_claims(token)
         if claims.expires_at <= self._clock():
             raise Unauthorized(f"This token expired at {claims.expires_at}.")
         if (claims.store, claims.epoch) != (house.store, house.epoch):
             raise Unauthorized("This token is from another store, or from before a restore.")
+        if house.tokens_revoked and _issuer_is_revoked(house, claims.issuer):
+            raise Unauthorized(_REVOKED)
         return claims
 
     def _check_signature(self, token: str) -> Claims:
         try:
-            return Claims(*self._serializer.loads(token))
+            return _unpack(self._serializer.loads(token))
         except BadData:
             raise Unauthorized("This is no staff key or player token of this store.") from None
 
@@ -58,3 +64,24 @@ class Tokens:
     def _serializer(self) -> URLSafeSerializer:
         secret = self._vault.load().token_secret
         return URLSafeSerializer(secret, "player token", signer_kwargs={"digest_method": sha256})
+
+
+def _issuer_is_revoked(house: House, issuer: str | None) -> bool:
+    """A token that names no issuer may have come from any key."""
+    return issuer is None or any(issuer == f"staff:{name}" for name in house.tokens_revoked)
+
+
+def _pack(claims: Claims) -> list[object]:
+    """The issuer shares the expiry's field, for the sake of a rolling upgrade.
+
+    The first release reads exactly five fields and compares the last with the time as text, so it
+    still accepts this token and still lets it expire.
+    """
+    last = f"{claims.expires_at} {claims.issuer}"
+    return [claims.player, claims.store, claims.epoch, claims.revocations, last]
+
+
+def _unpack(fields: list[Any]) -> Claims:
+    player, store, epoch, revocations, last = fields
+    expires_at, _, issuer = last.partition(" ")
+    return Claims(player, store, epoch, revocations, expires_at, issuer or None)

@@ -53,6 +53,13 @@ class StaffKeyRevoked(StoredEvent, frozen=True):
     reason: str
 
 
+class StaffTokensRevoked(StoredEvent, frozen=True):
+    """Ends the player tokens that the revoked key `name` issued, and all that name no issuer."""
+
+    name: str
+    reason: str
+
+
 class SeedKeyAdded(StoredEvent, frozen=True):
     """`key` is the key's id: the start of its SHA-256."""
 
@@ -106,6 +113,7 @@ HouseEvent = (
     | Resumed
     | StaffKeyIssued
     | StaffKeyRevoked
+    | StaffTokensRevoked
     | SeedKeyAdded
     | SeedKeyRetired
     | LogKeyRotated

@@ -1,5 +1,7 @@
 """Which events the house's history may take next. `decide` and the verifier both ask here."""
 
+from typing import assert_never
+
 from service.domain.events import house as events
 from service.domain.game.tables import Table
 from service.domain.house.keyring import rotation_text
@@ -48,32 +50,43 @@ def check(house: House, event: events.HouseEvent) -> None:
     if not house.store and not isinstance(event, events.StoreCreated):
         raise OutOfOrder("The house's history must start with StoreCreated.")
     match event:
-        case events.StoreCreated() if house.store:
-            raise StoreExists(f"This Redis already holds the store {house.store}.")
+        case events.StoreCreated():
+            if house.store:
+                raise StoreExists(f"This Redis already holds the store {house.store}.")
         case events.TableConfigured():
             _check_table(house, event)
-        case events.Paused(table) if _paused_itself(house, table):
-            raise AlreadyPaused(f"{table or 'The house'} is paused already.")
-        case events.Resumed(table) if not _paused_itself(house, table):
-            raise NotPaused(f"{table or 'The house'} has no pause of its own to lift.")
-        case events.StaffKeyIssued(name) if house.staff_named(name):
-            raise KeyExists(f"The name {name!r} was used before. Give the new key a new name.")
-        case events.StaffKeyRevoked(name) if name in house.revoked or not house.staff_named(name):
-            raise KeyNotFound(f"No staff key in use is named {name!r}.")
-        case events.SeedKeyAdded(key) if key in house.seed_keys:
-            raise KeyExists(f"Seed key {key} was added before.")
-        case events.SeedKeyRetired(key) if key in house.retired or key not in house.seed_keys:
-            raise KeyNotFound(f"No seed key in use has the id {key!r}.")
-        case events.SeedKeyRetired(key) if key == house.seed_keys[-1]:
-            raise OutOfOrder(f"Seed key {key} serves new hands. Add its successor first.")
+        case events.Paused(table):
+            if _paused_itself(house, table):
+                raise AlreadyPaused(f"{table or 'The house'} is paused already.")
+        case events.Resumed(table):
+            if not _paused_itself(house, table):
+                raise NotPaused(f"{table or 'The house'} has no pause of its own to lift.")
+        case events.StaffKeyIssued(name):
+            if house.staff_named(name):
+                raise KeyExists(f"The name {name!r} was used before. Give the new key a new name.")
+        case events.StaffKeyRevoked(name):
+            if name in house.revoked or not house.staff_named(name):
+                raise KeyNotFound(f"No staff key in use is named {name!r}.")
+        case events.StaffTokensRevoked(name):
+            _check_token_revocation(house, name)
+        case events.SeedKeyAdded(key):
+            if key in house.seed_keys:
+                raise KeyExists(f"Seed key {key} was added before.")
+        case events.SeedKeyRetired(key):
+            _check_retirement(house, key)
         case events.LogKeyRotated():
             _check_rotation(house, event)
-        case events.DayClosed(day) if day <= house.closed_through:
-            raise AlreadyClosed(f"The days up to {house.closed_through} are closed already.")
-        case events.BreakClosed() if event.id in house.closed_breaks:
-            raise AlreadyClosed(f"Break {event.id} is closed already.")
-        case events.LogRestored(epoch) if epoch <= house.epoch:
-            raise OutOfOrder(f"A restore must start an epoch after {house.epoch}.")
+        case events.DayClosed(day):
+            if day <= house.closed_through:
+                raise AlreadyClosed(f"The days up to {house.closed_through} are closed already.")
+        case events.BreakClosed():
+            if event.id in house.closed_breaks:
+                raise AlreadyClosed(f"Break {event.id} is closed already.")
+        case events.LogRestored(epoch):
+            if epoch <= house.epoch:
+                raise OutOfOrder(f"A restore must start an epoch after {house.epoch}.")
+        case _:
+            assert_never(event)
 
 
 def _paused_itself(house: House, table: str | None) -> bool:
@@ -89,6 +102,20 @@ def _check_table(house: House, table: Table) -> None:
         raise InvalidTableLimits(f"min_stake of {table.id!r} is above max_stake or max_buy_in.")
     if not 0 < table.min_buy_in <= table.max_buy_in:
         raise InvalidTableLimits(f"min_buy_in of {table.id!r} is above max_buy_in.")
+
+
+def _check_token_revocation(house: House, name: str) -> None:
+    if name not in house.revoked:
+        raise OutOfOrder(f"Revoke the key {name!r} before its tokens, or it could issue more.")
+    if name in house.tokens_revoked:
+        raise KeyNotFound(f"The key {name!r} and its tokens are revoked already.")
+
+
+def _check_retirement(house: House, key: str) -> None:
+    if key in house.retired or key not in house.seed_keys:
+        raise KeyNotFound(f"No seed key in use has the id {key!r}.")
+    if key == house.seed_keys[-1]:
+        raise OutOfOrder(f"Seed key {key} serves new hands. Add its successor first.")
 
 
 def _check_rotation(house: House, event: events.LogKeyRotated) -> None:

@@ -1,5 +1,7 @@
 """The house as its history leaves it, and `evolve`, which folds recorded facts and checks none."""
 
+from typing import assert_never
+
 from msgspec import Struct, convert
 from msgspec.structs import asdict, replace
 
@@ -20,7 +22,11 @@ class Retirement(Struct, frozen=True):
 
 
 class House(Struct, frozen=True):
-    """`held` is set by a restore: it stops withdrawals until the house is resumed."""
+    """`held` is set by a restore: it stops withdrawals until the house is resumed.
+
+    `revoked` names the staff keys that were revoked, and `tokens_revoked` those of them whose
+    player tokens were too.
+    """
 
     head: Head = Head()
     store: str = ""
@@ -38,6 +44,7 @@ class House(Struct, frozen=True):
     held: bool = False
     staff: dict[str, events.StaffKeyIssued] = {}
     revoked: frozenset[str] = frozenset()
+    tokens_revoked: frozenset[str] = frozenset()
     closed_through: str = ""
     closed_breaks: frozenset[str] = frozenset()
 
@@ -55,8 +62,11 @@ class House(Struct, frozen=True):
 
 
 def evolve(house: House, entry: Entry) -> House:
+    event = entry.record.data
+    if not isinstance(event, events.HouseEvent):
+        raise CorruptLog(f"{entry.record.type} does not belong in the house's history.")
     house = replace(house, head=head_of(entry))
-    match event := entry.record.data:
+    match event:
         case events.StoreCreated(store, shards, demo, currency, decimals, log_key):
             return House(house.head, store, shards, demo, currency, decimals, log_keys=(log_key,))
         case events.TableConfigured():
@@ -73,6 +83,8 @@ def evolve(house: House, entry: Entry) -> House:
             return replace(house, staff=house.staff | {event.hash: event})
         case events.StaffKeyRevoked(name):
             return replace(house, revoked=house.revoked | {name})
+        case events.StaffTokensRevoked(name):
+            return replace(house, tokens_revoked=house.tokens_revoked | {name})
         case events.SeedKeyAdded(key):
             return replace(house, seed_keys=(*house.seed_keys, key))
         case events.SeedKeyRetired(key, lost):
@@ -86,4 +98,4 @@ def evolve(house: House, entry: Entry) -> House:
         case events.LogRestored(epoch):
             return replace(house, epoch=epoch, paused=True, held=True)
         case _:
-            raise CorruptLog(f"{entry.record.type} does not belong in the house's history.")
+            assert_never(event)

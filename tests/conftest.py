@@ -13,6 +13,8 @@ from service.settings import Settings
 from tests.stack import Stack
 from tests.world import StoppedClock, World
 
+pytest.register_assert_rewrite("tests.domain.given")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

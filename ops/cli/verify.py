@@ -26,6 +26,7 @@ _KEPT = click.Path(exists=True, path_type=Path)
     help="A file of older checkpoints, or an older export. Repeatable.",
 )
 @click.option("--processes", type=click.IntRange(1), help="How many cores to use.  [default: all]")
+@click.option("--strict", is_flag=True, help="Exit with 1 on a concern too, not only on a fault.")
 @json_option
 def verify(
     folder: Path,
@@ -33,6 +34,7 @@ def verify(
     receipts: tuple[Path, ...],
     checkpoints: tuple[Path, ...],
     processes: int | None,
+    strict: bool,
     as_json: bool,
 ) -> None:
     """Check every chain, hand, balance and signed root in the export DIR.
@@ -47,4 +49,4 @@ def verify(
         print_json(report)
     else:
         show_report(report)
-    click.get_current_context().exit(0 if report.ok else 1)
+    click.get_current_context().exit(int(not report.ok or (strict and bool(report.concerns))))

@@ -2,6 +2,7 @@
 
 import click
 
+from service.domain.audit.concerns import Concern
 from service.domain.audit.faults import Fault
 from service.domain.audit.report import Located, Report
 
@@ -18,6 +19,12 @@ def show_report(report: Report) -> None:
         click.secho(f"FAILED, with {_counted(fault=report.fault_count)} in {checked}.", fg="red")
     if report.receipts or report.checkpoints:
         click.echo(f"Held to {_counted(receipt=report.receipts, checkpoint=report.checkpoints)}.")
+    if report.concerns:
+        click.secho(f"{_counted(concern=report.concern_count)}:", fg="yellow")
+    for concern in report.concerns:
+        show_concern(concern)
+    if unlisted := report.concern_count - len(report.concerns):
+        click.echo(f"... and {unlisted:,} more.")
     if report.unvouched:
         click.echo("Not vouched for:")
     for each in report.unvouched:
@@ -29,14 +36,25 @@ def show_fault(fault: Fault) -> None:
         place = ":".join(str(part) for part in (fault.file, fault.line) if part) or "export"
     else:
         place = f"shard {fault.shard}" + (f", position {fault.position}" if fault.position else "")
-    whose = ", ".join(f"{of} {value}" for of in ("player", "hand") if (value := getattr(fault, of)))
-    line = f"{place}: {fault.kind}{f' ({whose})' if whose else ''}: {fault.detail}"
-    click.echo(printable(line))
+    whose = _about(player=fault.player, hand=fault.hand)
+    click.echo(printable(f"{place}: {fault.kind}{whose}: {fault.detail}"))
+
+
+def show_concern(concern: Concern) -> None:
+    whose = _about(player=concern.player, table=concern.table, hand=concern.hand)
+    chance = concern.probability
+    odds = "" if chance is None else f" Probability in fair play: at most {chance:.1e}."
+    click.echo(printable(f"  {concern.kind}{whose}: {concern.detail}{odds}"))
 
 
 def printable(text: str) -> str:
     """A forged event may hold terminal controls, or a line of its own."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def _about(**subjects: object) -> str:
+    named = ", ".join(f"{name} {value}" for name, value in subjects.items() if value)
+    return f" ({named})" if named else ""
 
 
 def _counted(**counts: int) -> str:

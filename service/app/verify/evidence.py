@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from service.adapters.files.export_files import checkpoint_file, read_note, shards_in
 from service.domain.audit.faults import Fault, FaultKind
-from service.domain.audit.report import Tally
+from service.domain.audit.report import Results
 from service.log.checkpoints import Checkpoint, read_checkpoint
 from service.log.notes import InvalidNote, VerifierKey, open_note
 from service.log.receipts import Promise, is_receipt, read_receipt
@@ -48,7 +48,7 @@ def read_kept(path: Path) -> list[Kept]:
     return kept
 
 
-def authenticate(kept: Iterable[Kept], keys: list[VerifierKey], tally: Tally) -> Evidence:
+def authenticate(kept: Iterable[Kept], keys: list[VerifierKey], results: Results) -> Evidence:
     """What the house really signed. Any other note is a fault."""
     evidence = Evidence()
     for each in kept:
@@ -59,7 +59,7 @@ def authenticate(kept: Iterable[Kept], keys: list[VerifierKey], tally: Tally) ->
             else:
                 evidence.checkpoints.append(read_checkpoint(each.note))
         except InvalidNote as error:
-            tally.note(Fault(FaultKind.BAD_SIGNATURE, str(error)), each.file, each.line)
+            results.note(Fault(FaultKind.BAD_SIGNATURE, str(error)), each.file, each.line)
     return evidence
 
 

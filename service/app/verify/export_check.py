@@ -9,8 +9,9 @@ from service.adapters.files.repeats import repeats
 from service.app.verify.evidence import Kept, authenticate
 from service.app.verify.file_check import FileJob, FileResult
 from service.app.verify.house_lines import house_lines, piece_together
+from service.domain.audit.epochs import epoch_concerns
 from service.domain.audit.faults import Fault, FaultKind
-from service.domain.audit.report import Report, Tally, report_on
+from service.domain.audit.report import Report, Results, report_on
 from service.domain.audit.trust import rotations_in, store_of, successors
 from service.domain.events.house import DayClosed, LogRestored
 from service.domain.house.timeline import Timeline
@@ -23,7 +24,7 @@ RunJobs = Callable[[Sequence[FileJob]], list[FileResult]]
 
 class ExportCheck:
     def __init__(self, folder: Path, key: VerifierKey) -> None:
-        self._folder, self._key, self._tally = folder, key, Tally()
+        self._folder, self._key, self._results = folder, key, Results()
         self._house_lines = list(house_lines(folder))
         self._house = piece_together(self._house_lines) or Timeline()
         self._shards = self._house.latest.shards or max(files.shards_in(folder)) + 1
@@ -31,7 +32,7 @@ class ExportCheck:
     def run(self, kept: Sequence[Kept], scratch: Path, run_jobs: RunJobs) -> Report:
         self._check_folder()
         own = dict(self._own_checkpoints())
-        evidence = authenticate(kept, self._every_key(), self._tally)
+        evidence = authenticate(kept, self._every_key(), self._results)
         jobs = [
             FileJob(
                 path,
@@ -52,15 +53,18 @@ class ExportCheck:
             for shard in range(self._shards)
             if (path := self._folder / files.events_file(shard)).exists()
         ]
-        results = dict(zip((job.shard for job in jobs), run_jobs(jobs), strict=True))
-        for shard, result in results.items():
+        checked = dict(zip((job.shard for job in jobs), run_jobs(jobs), strict=True))
+        for shard, result in checked.items():
             self._hold_to_own(shard, own.get(shard), result)
         for checkpoint in evidence.checkpoints:
-            self._hold_to_kept(checkpoint, results.get(checkpoint.shard))
-        self._hold_to_house(results)
+            self._hold_to_kept(checkpoint, checked.get(checkpoint.shard))
+        self._hold_to_house(checked)
+        self._results.concerns += epoch_concerns(self._house, evidence.checkpoints)
         for fault in repeats(scratch):
-            self._tally.note(fault, files.events_file(fault.shard or 0), fault.position)
-        return report_on(store_of(self._key), [*(r.tally for r in results.values()), self._tally])
+            self._results.note(fault, files.events_file(fault.shard or 0), fault.position)
+        return report_on(
+            store_of(self._key), [*(r.results for r in checked.values()), self._results]
+        )
 
     def _check_folder(self) -> None:
         house = self._house.latest
@@ -68,7 +72,7 @@ class ExportCheck:
             self._note(FaultKind.UNREADABLE, "The house's StoreCreated is not in shard 0.", 0)
         if self._is_other_store():
             detail = f"This export is of store {house.store}, under another log key than the given."
-            self._tally.note(Fault(FaultKind.BAD_SIGNATURE, detail))
+            self._results.note(Fault(FaultKind.BAD_SIGNATURE, detail))
         for shard in sorted(files.shards_in(self._folder) | set(range(self._shards))):
             if shard >= self._shards:
                 self._note(FaultKind.WRONG_SHARD, f"The store has {self._shards} shards.", shard)
@@ -104,14 +108,14 @@ class ExportCheck:
 
     def _hold_to_own(self, shard: int, checkpoint: Checkpoint | None, result: FileResult) -> None:
         signed = checkpoint.size if checkpoint else 0
-        self._tally.counts["unsigned_events"] += max(result.size - signed, 0)
+        self._results.counts["unsigned_events"] += max(result.size - signed, 0)
         if checkpoint:
             self._hold_to(checkpoint, result, "its checkpoint")
 
     def _hold_to_kept(self, checkpoint: Checkpoint, result: FileResult | None) -> None:
         restored = checkpoint.epoch < self._house.latest.epoch
         if result:
-            self._tally.counts["checkpoints"] += 1
+            self._results.counts["checkpoints"] += 1
             kept = f"a checkpoint kept from before{' a restore' * restored}"
             self._hold_to(checkpoint, result, kept)
         elif checkpoint.shard >= self._shards:
@@ -126,17 +130,17 @@ class ExportCheck:
             detail = f"The first {size} events are not those that {signer} signs."
             self._note(FaultKind.WRONG_ROOT, detail, shard)
 
-    def _hold_to_house(self, results: dict[int, FileResult]) -> None:
+    def _hold_to_house(self, checked: dict[int, FileResult]) -> None:
         """The house records every shard's size when it closes a day or is restored."""
         sizes: tuple[int, ...] = ()
         for entry in self._house.entries:
             if isinstance(event := entry.record.data, LogRestored):
-                self._tally.counts["lost_in_restore"] += len(event.checkpoints)
+                self._results.counts["lost_in_restore"] += len(event.checkpoints)
             if isinstance(event, LogRestored | DayClosed):
                 sizes = event.sizes
         for shard, size in enumerate(sizes):
-            if shard in results and results[shard].size < size:
-                detail = f"The file has {results[shard].size} events; the house counted {size}."
+            if shard in checked and checked[shard].size < size:
+                detail = f"The file has {checked[shard].size} events; the house counted {size}."
                 self._note(FaultKind.LOG_CUT, detail, shard)
 
     def _keys_in_force(self) -> list[VerifierKey]:
@@ -161,4 +165,4 @@ class ExportCheck:
         return self._house.latest.store not in ("", store_of(self._key))
 
     def _note(self, kind: FaultKind, detail: str, shard: int, file: str | None = None) -> None:
-        self._tally.note(Fault(kind, detail, shard), file or files.events_file(shard))
+        self._results.note(Fault(kind, detail, shard), file or files.events_file(shard))

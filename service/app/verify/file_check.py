@@ -12,7 +12,7 @@ from service.adapters.files.repeats import Uses
 from service.app.verify.house_lines import piece_together
 from service.domain.audit.auditor import Audited, Auditor
 from service.domain.audit.faults import Fault, FaultKind
-from service.domain.audit.report import Tally
+from service.domain.audit.report import Results
 from service.domain.events.player import HandSettled, SeedCommitted, Transfer
 from service.domain.events.records import Entry
 from service.log.envelope import leaf_hash, player_of
@@ -36,7 +36,7 @@ class FileJob(Struct, frozen=True):
 
 
 class FileResult(Struct, frozen=True):
-    tally: Tally
+    results: Results
     size: int
     roots: dict[int, bytes]
 
@@ -52,7 +52,7 @@ def check_file(job: FileJob, progress: OnBytesRead) -> FileResult:
 
 class _FileCheck:
     def __init__(self, job: FileJob, uses: Uses) -> None:
-        self._job, self._uses, self._tally = job, uses, Tally()
+        self._job, self._uses, self._results = job, uses, Results()
         self._auditor = Auditor(piece_together(job.house_lines), job.shard, {})
         self._tree = Milestones(job.sizes)
         self._awaited: dict[tuple[str, int], list[Promise]] = {}
@@ -76,21 +76,21 @@ class _FileCheck:
         players = [audited for history, audited in histories.items() if player_of(history)]
         self._note([self._unfinished(audited) for audited in players if audited.due])
         self._note([self._unkept(each) for awaited in self._awaited.values() for each in awaited])
-        self._tally.counts.update(
+        self._results.counts.update(
             events=self._tree.size,
             players=len(players),
             open_hands=sum(audited.player.open_hand is not None for audited in players),
             no_house=0 if self._auditor.house else len(players),
             receipts=len(self._job.promises),
         )
-        return FileResult(self._tally, self._tree.size, self._tree.roots)
+        return FileResult(self._results, self._tree.size, self._tree.roots)
 
     def _note_uses(self, entries: list[Entry]) -> None:
         self._uses.add(entries)
         seeds = [e.server_seed for entry in entries if type(e := entry.record.data) is HandSettled]
         lost = seeds.count(None)
-        self._tally.counts["hands"] += len(seeds) - lost
-        self._tally.counts["lost_seeds"] += lost
+        self._results.counts["hands"] += len(seeds) - lost
+        self._results.counts["lost_seeds"] += lost
 
     def _broken_promises(self, entries: list[Entry]) -> Iterator[Fault]:
         for entry in entries:
@@ -117,4 +117,4 @@ class _FileCheck:
 
     def _note(self, faults: list[Fault]) -> None:
         for fault in faults:
-            self._tally.note(fault, self._job.path.name, fault.position)
+            self._results.note(fault, self._job.path.name, fault.position)

@@ -12,7 +12,7 @@ from service.app.verify.export_check import RunJobs
 from service.app.verify.file_check import FileJob
 from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.proofs import EventsProof, HistoryProof
-from service.domain.audit.report import Report, Tally, report_on
+from service.domain.audit.report import Report, Results, report_on
 from service.domain.audit.trust import store_of, successors
 from service.log.checkpoints import open_checkpoint
 from service.log.merkle import is_included
@@ -24,32 +24,34 @@ from service.refusals import InvalidValue
 def check_history(
     folder: Path, key: VerifierKey, kept: Sequence[Kept], scratch: Path, run_jobs: RunJobs
 ) -> Report:
-    tally, proof = Tally(), _read_proof(folder / PROOF_FILE)
+    results, proof = Results(), _read_proof(folder / PROOF_FILE)
     keys = successors(key, proof.rotations)
-    own = authenticate([Kept(proof.receipt.note, PROOF_FILE, 1)], keys, tally).promises
-    evidence = authenticate(kept, keys, tally)
+    own = authenticate([Kept(proof.receipt.note, PROOF_FILE, 1)], keys, results).promises
+    evidence = authenticate(kept, keys, results)
     if evidence.checkpoints:
         raise InvalidValue("One history can be held to receipts, but not to checkpoints.")
     history = own[0].history if own else proof.receipt.history
     promises = [promise for promise in evidence.promises if promise.history == history]
     (result,) = run_jobs([FileJob(folder / HISTORY_FILE, 0, [], set(), own + promises, scratch)])
-    tally.counts.update(receipts=-len(own), other_receipts=len(evidence.promises) - len(promises))
-    if result.tally.counts["players"] > 1:
-        tally.note(Fault(FaultKind.WRONG_SHARD, f"Not every event is of {history}."), HISTORY_FILE)
+    results.counts.update(receipts=-len(own), other_receipts=len(evidence.promises) - len(promises))
+    if result.results.counts["players"] > 1:
+        results.note(
+            Fault(FaultKind.WRONG_SHARD, f"Not every event is of {history}."), HISTORY_FILE
+        )
     signed = 0
     if own and proof.inclusion and _is_proven(own[0], proof.inclusion, keys):
         signed = own[0].seq
-    elif proof.inclusion or not (own or tally.faults):
+    elif proof.inclusion or not (own or results.faults):
         detail = "The proof does not lead from the last event to a checkpoint of this store."
-        tally.note(Fault(FaultKind.WRONG_ROOT, detail), PROOF_FILE)
-    tally.counts["unsigned_events"] = max(result.size - signed, 0)
+        results.note(Fault(FaultKind.WRONG_ROOT, detail), PROOF_FILE)
+    results.counts["unsigned_events"] = max(result.size - signed, 0)
     for fault in repeats(scratch):
-        tally.note(fault, HISTORY_FILE, fault.position)
+        results.note(fault, HISTORY_FILE, fault.position)
     # A line of this file is no position in a shard.
     placeless = {"shard": None, "position": None}
-    for each in (result.tally, tally):
+    for each in (result.results, results):
         each.faults = [msgspec.structs.replace(fault, **placeless) for fault in each.faults]
-    return report_on(store_of(key), [result.tally, tally])
+    return report_on(store_of(key), [result.results, results])
 
 
 def _read_proof(path: Path) -> HistoryProof:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct, field
 from msgspec.structs import asdict
 
+from service.domain.audit.concerns import Concern, listed
 from service.domain.audit.faults import Fault
 
 MOST_FAULTS = 1000
@@ -28,11 +29,12 @@ class Located(Fault, frozen=True):
     line: int | None = None
 
 
-class Tally(Struct):
-    """The counts and faults of some files. It holds a bounded number of faults, and counts all."""
+class Results(Struct):
+    """What was found in some files. It holds a bounded number of faults, and counts them all."""
 
     counts: Counter[str] = field(default_factory=Counter)
     faults: list[Located] = []
+    concerns: list[Concern] = []
     _listed: Counter[str | None] = field(default_factory=Counter)
 
     def note(self, fault: Fault, file: str | None = None, line: int | None = None) -> None:
@@ -61,15 +63,19 @@ class Report(Struct, frozen=True):
     checkpoints: int
     fault_count: int
     faults: list[Located]
+    concern_count: int
+    concerns: list[Concern]
     unvouched: list[Unvouched]
 
 
-def report_on(store: str, tallies: Iterable[Tally]) -> Report:
+def report_on(store: str, parts: Iterable[Results]) -> Report:
     counts: Counter[str] = Counter()
     faults: list[Located] = []
-    for tally in tallies:
-        counts.update(tally.counts)
-        faults += tally.faults
+    concerns: list[Concern] = []
+    for results in parts:
+        counts.update(results.counts)
+        faults += results.faults
+        concerns += results.concerns
     return Report(
         ok=not counts["faults"],
         store=store,
@@ -80,6 +86,8 @@ def report_on(store: str, tallies: Iterable[Tally]) -> Report:
         checkpoints=counts["checkpoints"],
         fault_count=counts["faults"],
         faults=faults,
+        concern_count=len(concerns),
+        concerns=listed(concerns),
         unvouched=[
             Unvouched(kind, counts[kind], text) for kind, text in UNVOUCHED.items() if counts[kind]
         ],

@@ -1,0 +1,48 @@
+"""A restore gives every shard a new origin, so a house could hide a fork behind one."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from service.domain.audit.concerns import Concern, ConcernKind
+from service.domain.events.house import LogRestored
+from service.domain.house.timeline import Timeline
+from service.log.checkpoints import Checkpoint, read_checkpoint
+from service.log.notes import InvalidNote
+
+
+def epoch_concerns(house: Timeline, known: Iterable[Checkpoint] = ()) -> Iterator[Concern]:
+    """One for each restore, counting the signed events that it lost.
+
+    The house lists the checkpoints that it left behind, and could leave some out. `known` are
+    those that the auditor or a witness kept.
+    """
+    kept = list(known)
+    for before, entry in zip(house.states, house.entries, strict=False):
+        if isinstance(restore := entry.record.data, LogRestored) and restore.epoch > before.epoch:
+            ended = [each for each in kept if before.epoch <= each.epoch < restore.epoch]
+            yield _concern(restore, before.epoch, ended, entry.record.at)
+
+
+def _concern(restore: LogRestored, last_epoch: int, kept: list[Checkpoint], at: str) -> Concern:
+    admitted, sizes = list(_readable(restore.checkpoints)), dict(enumerate(restore.sizes))
+    # In order of size, so that the furthest checkpoint of each shard stays.
+    signed = {c.shard: c.size for c in sorted([*admitted, *kept], key=lambda each: each.size)}
+    lost = {s: (sizes.get(s, 0), size) for s, size in signed.items() if size > sizes.get(s, 0)}
+    count = sum(size - left for left, size in lost.values())
+    spans = ", ".join(f"shard {s} from {a + 1} to {b}" for s, (a, b) in sorted(lost.items()))
+    detail = f"A restore began epoch {restore.epoch} on {at[:10]}. Reason: {restore.reason!r}."
+    if lost:
+        detail += f" Signed events lost: {count:,} ({spans})."
+    if changed := sorted({each.shard for each in admitted} - lost.keys()):
+        detail += f" Shards whose signed events were replaced: {', '.join(map(str, changed))}."
+    if not (lost or changed):
+        detail += " It lost no event that a known checkpoint signs."
+    if restore.epoch > last_epoch + 1:
+        detail += f" The log lacks all of epoch {restore.epoch - 1}."
+    return Concern(ConcernKind.NEW_EPOCH, detail, count, at=at)
+
+
+def _readable(notes: Iterable[str]) -> Iterator[Checkpoint]:
+    for note in notes:
+        with suppress(InvalidNote):
+            yield read_checkpoint(note)

@@ -188,6 +188,7 @@ class House(Schema):
     paused = boolean()
     log_key = string()
     log_keys = list_of(string())
+    rotations = list_of(string())
 
 
 class HouseResult(Schema):

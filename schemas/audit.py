@@ -85,6 +85,11 @@ class EventsProof(Schema):
     events = list_of(nested(ProvenEvent))
 
 
+class HandProof(EventsProof):
+    rotations = list_of(fields.String())
+    store = nested(EventsProof, null=True)
+
+
 class HistoryProof(Schema):
     receipt = nested(answers.Receipt)
     rotations = list_of(fields.String())

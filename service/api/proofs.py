@@ -7,9 +7,13 @@ from service.api.auth import ANYONE, READS_PLAYER
 from service.api.calls import read_player
 from service.api.routing import Call, Routes, page
 from service.api.views import View
-from service.app.proofs import NotYetCheckpointed, checkpoint_reaching, prove_events
-from service.domain.audit.proofs import EventsProof, HistoryProof
-from service.domain.audit.trust import rotations_in
+from service.app.proofs import (
+    NotYetCheckpointed,
+    checkpoint_reaching,
+    prove_events,
+    with_store_and_keys,
+)
+from service.domain.audit.proofs import EventsProof, HandProof, HistoryProof
 from service.log.envelope import CorruptLog, history_of, leaf_hash
 from service.refusals import InvalidValue
 
@@ -56,11 +60,14 @@ def prove_consistency(call: Call, shard: int) -> View:
     return {"shard": shard, "from": old, "to": new, "proof": proof}
 
 
-@routes.add("GET /v1/players/{id}/hands/{n}/proof", allow=READS_PLAYER, answer=audit.EventsProof)
-def prove_hand(call: Call, player_id: str, number: int) -> EventsProof:
-    """A hand's events from its commitment on, each with its path to a signed checkpoint."""
+@routes.add("GET /v1/players/{id}/hands/{n}/proof", allow=READS_PLAYER, answer=audit.HandProof)
+def prove_hand(call: Call, player_id: str, number: int) -> HandProof:
+    """A hand's events from its commitment on, each with its path to a signed checkpoint.
+
+    `rotations` lead from the first log key to the present one, and `store` proves the currency.
+    """
     hand = read_hand(call.casino.log, read_player(call, player_id), number)
-    return _prove(call, history_of(player_id), hand.seqs)
+    return with_store_and_keys(call.casino, _prove(call, history_of(player_id), hand.seqs))
 
 
 @routes.add("GET /v1/players/{id}/proof", allow=READS_PLAYER, answer=audit.HistoryProof)
@@ -74,7 +81,7 @@ def prove_history(call: Call, player_id: str) -> HistoryProof:
     except NotYetCheckpointed:
         inclusion = None
     receipt = casino.receipt(mark)
-    rotations = [note for _, note in rotations_in(casino.house.refresh())]
+    rotations = list(casino.house.refresh().latest.rotations)
     return HistoryProof(receipt, rotations, inclusion)
 
 

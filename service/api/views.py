@@ -91,7 +91,8 @@ def table_view(house: House, table: Table) -> View:
 
 def house_view(house: House) -> View:
     shown = ("store", "epoch", "shards", "demo", "currency", "decimals", "paused", "log_keys")
-    return {name: getattr(house, name) for name in shown} | {"log_key": house.log_keys[0]}
+    keys = {"log_key": house.log_keys[0], "rotations": house.rotations}
+    return {name: getattr(house, name) for name in shown} | keys
 
 
 def _gate(hand: Hand) -> int | None:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from service.adapters.log import Line
 from service.app.casino import Casino
-from service.domain.audit.proofs import EventsProof, ProvenEvent
+from service.domain.audit.proofs import EventsProof, HandProof, ProvenEvent
 from service.log.checkpoints import SignedCheckpoint
+from service.log.envelope import CorruptLog
 from service.refusals import Conflict, NotFound
 
 
@@ -44,3 +45,14 @@ def prove_events(casino: Casino, shard: int, lines: Sequence[Line]) -> EventsPro
         for position, raw in lines
     ]
     return EventsProof(shard, checkpoint.note, events)
+
+
+def with_store_and_keys(casino: Casino, hand: EventsProof) -> HandProof:
+    created = casino.house.refresh().entries[0]
+    try:
+        store = prove_events(casino, 0, [(created.position, created.raw)])
+    except (NotYetCheckpointed, CorruptLog):
+        store = None  # a damaged shard 0 must not keep another shard's hands from being proved
+    # Read after both checkpoints, so that the rotations reach the keys that signed them.
+    rotations = casino.house.refresh().latest.rotations
+    return HandProof(hand.shard, hand.checkpoint, hand.events, rotations, store)

@@ -1,8 +1,12 @@
 import pytest
 
-from service.log.checkpoints import read_checkpoint
+from service.app.keys import next_log_key
+from service.domain.audit.trust import successors
+from service.domain.house.decide import Enact
+from service.log.checkpoints import open_checkpoint, read_checkpoint
 from service.log.envelope import leaf_hash
 from service.log.merkle import is_consistent, is_included
+from service.log.notes import VerifierKey
 from tests.conftest import fake_connection
 from tests.forgery import Forgery, Revived
 from tests.world import Account, ok, refusal
@@ -42,6 +46,21 @@ def test_a_player_proves_a_hand_and_anyone_that_the_log_only_grew(world):
     assert is_consistent(old.size, old.root, grew["to"], new.root, nodes(grew))
     then = ok(world.anyone.get(f"{path}/inclusion", position=3, size=old.size))
     assert is_included(bytes.fromhex(then["hash"]), 2, old.size, old.root, nodes(then))
+
+
+def test_a_hands_proof_leads_from_the_first_log_key_to_the_currency(world):
+    ada, casino = world.seat(), world.casino
+    ada.play()
+    rotation = next_log_key(casino.vault, casino.house.current())
+    casino.house.execute(Enact((rotation,)), "system:keys")
+    casino.checkpoints.sign()
+    proof = ok(ada.get("/hands/1/proof"))
+    assert proof["rotations"] == ok(world.anyone.get("/v1/house"))["rotations"] == [rotation.note]
+    keys = successors(VerifierKey.parse(world.credentials["log_key"]), proof["rotations"])
+    assert open_checkpoint(proof["checkpoint"], keys).shard == ada.shard
+    tree, [created] = open_checkpoint(proof["store"]["checkpoint"], keys), proof["store"]["events"]
+    assert '"currency":"gold","decimals":0' in created["raw"]
+    assert is_included(leaf_hash(created["raw"].encode()), 0, tree.size, tree.root, nodes(created))
 
 
 @pytest.mark.parametrize(

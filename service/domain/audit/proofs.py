@@ -19,6 +19,17 @@ class EventsProof(Struct, frozen=True):
     events: list[ProvenEvent]
 
 
+class HandProof(EventsProof, frozen=True):
+    """A hand's events, with what a reader who holds only the first log key needs beside them.
+
+    `rotations` lead from that key to the present one. `store` proves `StoreCreated`, which gives
+    the currency. It is None if shard 0 can prove nothing.
+    """
+
+    rotations: tuple[str, ...]
+    store: EventsProof | None
+
+
 class HistoryProof(Struct, frozen=True):
     """For a history's last event, which by its chain stands for them all.
 

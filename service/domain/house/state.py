@@ -36,6 +36,7 @@ class House(Struct, frozen=True):
     decimals: int = 0
     epoch: int = 1
     log_keys: tuple[str, ...] = ()
+    rotations: tuple[str, ...] = ()  # the signed note that brought in each log key but the first
     seed_keys: tuple[str, ...] = ()
     retired: dict[str, Retirement] = {}
     tables: dict[str, Table] = {}
@@ -89,8 +90,9 @@ def evolve(house: House, entry: Entry) -> House:
             return replace(house, seed_keys=(*house.seed_keys, key))
         case events.SeedKeyRetired(key, lost):
             return replace(house, retired=house.retired | {key: Retirement(house.head.seq, lost)})
-        case events.LogKeyRotated(log_key):
-            return replace(house, log_keys=(*house.log_keys, log_key))
+        case events.LogKeyRotated(log_key, note):
+            log_keys, rotations = (*house.log_keys, log_key), (*house.rotations, note)
+            return replace(house, log_keys=log_keys, rotations=rotations)
         case events.DayClosed(day):
             return replace(house, closed_through=day)
         case events.BreakClosed():

@@ -174,6 +174,9 @@ class _Movement(Schema):
 class StatementLine(_Movement):
     row = integer()
     date = _day()
+    kind = one_of("payment", "refund", "chargeback", "fee")
+    status = one_of("completed", "pending", "failed", "reversed")
+    currency = string(null=True)
 
 
 class LoggedTransfer(_Movement):
@@ -196,5 +199,6 @@ class Comparison(_Standing):
     provider = string(null=True)
     rows = integer()
     matched = integer()
+    ignored = integer()
     outside_period = integer()
     breaks = list_of(nested(Discrepancy))

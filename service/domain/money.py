@@ -10,4 +10,9 @@ class Money:
     decimals: int
 
     def format(self, amount: int) -> str:
+        """`12.50`, for a column whose currency is named elsewhere."""
         return f"{Decimal(amount).scaleb(-self.decimals):f}"
+
+    def words(self, amount: int) -> str:
+        """`12.50 EUR`. Every amount in a sentence is written by this."""
+        return f"{self.format(amount)} {self.currency}"

@@ -4,11 +4,7 @@ refusal that names the row and the cause."""
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import date
 from decimal import Decimal
-from typing import Literal
-
-from msgspec import Struct
 
 from service.adapters.statements.amounts import DecimalMark, amounts
 from service.adapters.statements.columns import columns
@@ -16,9 +12,8 @@ from service.adapters.statements.dates import DateOrder, dates
 from service.adapters.statements.grid import Cell, grids, unreadable
 from service.adapters.statements.header import find_header
 from service.domain.ledger.period import Period
+from service.domain.ledger.statements.entries import Direction, Line
 from service.domain.money import Money
-
-Direction = Literal["deposit", "withdrawal"]
 
 _DIRECTIONS: dict[str, Direction] = {
     **dict.fromkeys(("deposit", "deposits", "credit", "cr", "in", "payin"), "deposit"),
@@ -28,17 +23,6 @@ _DIRECTIONS: dict[str, Direction] = {
 }
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
 _SPREADSHEET_DIGITS = 15
-
-
-class Line(Struct, frozen=True):
-    """One transfer, as the provider saw it."""
-
-    row: int
-    date: date
-    reference: str
-    player: str | None
-    type: Direction
-    amount: int
 
 
 @dataclass(frozen=True)

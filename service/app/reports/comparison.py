@@ -8,11 +8,11 @@ from msgspec.structs import asdict
 
 from service.adapters.files.sheets import write_csv
 from service.adapters.statements.grid import UnreadableStatement
-from service.adapters.statements.matching import MARGIN_DAYS, compare
 from service.adapters.statements.reader import Hints, read_statement
 from service.app.casino import Casino
 from service.app.reports.report import View, money_of, status
 from service.domain.ledger.period import Period, date_of
+from service.domain.ledger.statements.matching import MARGIN_DAYS, compare
 from service.projections.ledger.progress import Lag, progress_at
 from service.projections.ledger.transfers import read_transfers
 
@@ -44,7 +44,11 @@ def compare_statement(casino: Casino, file: bytes, asked: Mapping[str, Any]) -> 
         "from": period.first,
         "to": period.last,
         "provider": provider,
-        **asdict(comparison),
+        "rows": comparison.rows,
+        "matched": len(comparison.agreed),
+        "ignored": comparison.ignored,
+        "outside_period": comparison.outside_period,
+        "breaks": comparison.breaks,
     }
 
 

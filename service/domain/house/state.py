@@ -8,6 +8,7 @@ from msgspec.structs import asdict, replace
 from service.domain.events import house as events
 from service.domain.events.records import Entry
 from service.domain.game.tables import Table
+from service.domain.money import Money
 from service.log.envelope import CorruptLog, Head, head_of
 from service.refusals import NotFound
 
@@ -48,6 +49,10 @@ class House(Struct, frozen=True):
     tokens_revoked: frozenset[str] = frozenset()
     closed_through: str = ""
     closed_breaks: frozenset[str] = frozenset()
+
+    @property
+    def money(self) -> Money:
+        return Money(self.currency, self.decimals)
 
     def table(self, table_id: str) -> Table:
         if table_id not in self.tables:

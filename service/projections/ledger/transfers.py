@@ -10,11 +10,10 @@ from datetime import datetime
 import msgspec
 
 from service.adapters.log import PAGE, Log
-from service.adapters.statements.matching import Transfer
-from service.adapters.statements.reader import Direction
 from service.domain.events.player import Deposited, Withdrawn
 from service.domain.events.records import Record, legible
 from service.domain.ledger.period import Period
+from service.domain.ledger.statements.entries import Direction, Transfer
 from service.log.envelope import PLAYER
 from service.projections.ledger.layout import READER
 from service.projections.ledger.time_index import Additions, Window, newest_first, note_of

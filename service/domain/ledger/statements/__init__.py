@@ -1,0 +1,1 @@
+"""Comparing a payment provider's statement with the transfers in our log."""

@@ -1,0 +1,43 @@
+"""The two sides of a comparison: the provider's lines, and our transfers."""
+
+from datetime import date, datetime
+from typing import Literal
+
+from msgspec import Struct
+
+Direction = Literal["deposit", "withdrawal"]
+Status = Literal["completed", "pending", "failed", "reversed"]
+Kind = Literal["payment", "refund", "chargeback", "fee"]
+
+
+class Line(Struct, frozen=True):
+    """One row of a statement.
+
+    `type` is the way that the money went, so the chargeback of a deposit is a withdrawal.
+    `currency` is None unless it differs from the store's.
+    """
+
+    row: int
+    date: date
+    reference: str
+    player: str | None
+    type: Direction
+    amount: int
+    kind: Kind = "payment"
+    status: Status = "completed"
+    currency: str | None = None
+
+
+class Transfer(Struct, frozen=True):
+    """One deposit or withdrawal, as our log has it."""
+
+    at: datetime
+    reference: str
+    player: str
+    type: Direction
+    amount: int
+    provider: str | None
+
+    @property
+    def date(self) -> date:
+        return self.at.date()

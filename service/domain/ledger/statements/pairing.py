@@ -1,0 +1,115 @@
+"""Which line of a statement speaks of which transfer.
+
+Each line pairs with at most one transfer, the closest fit first, in time proportional to their
+number. Completed payments choose first, so a failed try never takes the place of its retry.
+"""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import NamedTuple
+
+from service.domain.ledger.period import Period
+from service.domain.ledger.statements.entries import Direction, Line, Transfer
+
+
+class Facts(NamedTuple):
+    """What is compared, less the differences that saving a file makes."""
+
+    reference: str
+    player: str | None
+    type: Direction
+    amount: int
+
+
+_Key = Callable[[Line | Transfer, Facts], Hashable]
+_FITS: tuple[_Key, ...] = (
+    lambda entry, facts: (entry.reference, facts),
+    lambda _, facts: facts,
+    lambda _, facts: (facts.reference, facts.player),
+)
+_FITS_ANY_PLAYER: tuple[_Key, ...] = (
+    lambda _, facts: (facts.reference, facts.type, facts.amount),
+    lambda _, facts: facts.reference,
+)
+
+
+class Pairing:
+    """`pairs`, and what is left of each side: `payments`, `reversals` and `transfers`.
+
+    Fees, and lines whose money did not move, are in `ignored` unless we have their transfer.
+    """
+
+    def __init__(self, lines: Sequence[Line], transfers: Sequence[Transfer], period: Period):
+        self.facts = _facts_of(lines, transfers)
+        self.transfers = sorted(transfers, key=lambda transfer: transfer.date not in period)
+        self.pairs: dict[Line, Transfer] = {}
+        groups = self._grouped(sorted(lines, key=lambda line: line.date not in period))
+        self.payments = self._pair_payments(groups["payment"])
+        self.reversals = self._pair_reversals(groups["reversal"], period)
+        self.ignored = self._pair_payments(groups["unpaid"]) + groups["ignored"]
+
+    def identity(self, entry: Line | Transfer) -> tuple[str, str | None]:
+        """A reference is unique for each player."""
+        return self.facts[entry][:2]
+
+    def _grouped(self, lines: Sequence[Line]) -> dict[str, list[Line]]:
+        groups = defaultdict(list)
+        for line in lines:
+            if line.kind == "payment":
+                groups["payment" if line.status == "completed" else "unpaid"].append(line)
+            else:
+                moved = line.kind != "fee" and line.status != "failed"
+                groups["reversal" if moved else "ignored"].append(line)
+        return groups
+
+    def _pair_payments(self, lines: list[Line]) -> list[Line]:
+        for key in _FITS:
+            lines = self._pair(lines, self.transfers, key)
+        paired = {self.identity(line) for line in self.pairs} if lines else set()
+        repeats = [line for line in lines if self.identity(line) in paired]
+        lines = [line for line in lines if self.identity(line) not in paired]
+        for key in _FITS_ANY_PLAYER:
+            lines = self._pair(lines, self.transfers, key)
+        return lines + repeats
+
+    def _pair_reversals(self, lines: list[Line], period: Period) -> list[Line]:
+        """One that we booked under its own reference. Never the earlier payment that it undoes."""
+        for key in (_FITS[1], _FITS_ANY_PLAYER[0]):
+            lines = self._pair(lines, (t for t in self.transfers if t.date in period), key)
+        return lines
+
+    def _pair(self, lines: list[Line], offered: Iterable[Transfer], key: _Key) -> list[Line]:
+        """The lines that found no transfer with their key."""
+        if not lines:
+            return []
+        waiting = defaultdict(list)
+        for transfer in reversed(list(offered)):
+            waiting[key(transfer, self.facts[transfer])].append(transfer)
+        taken = set()
+        for line in lines:
+            if fits := waiting.get(key(line, self.facts[line])):
+                self.pairs[line] = fits.pop()
+                taken.add(self.pairs[line])
+        self.transfers = [transfer for transfer in self.transfers if transfer not in taken]
+        return [line for line in lines if line not in self.pairs]
+
+
+def _facts_of(lines: Sequence[Line], transfers: Sequence[Transfer]) -> dict[Line | Transfer, Facts]:
+    players = {transfer.player for transfer in transfers}
+    spelled = {loose(player): player for player in players}
+
+    def facts(entry: Line | Transfer) -> Facts:
+        player = entry.player  # "ADA" is ada, unless there is an ADA too
+        if player is not None and player not in players:
+            player = spelled.get(loose(player), player)
+        return Facts(loose(entry.reference), player, entry.type, entry.amount)
+
+    entries: list[Line | Transfer] = [*lines, *transfers]
+    return {entry: facts(entry) for entry in entries}
+
+
+def loose(text: str) -> str:
+    """Less letter case, outer spaces, a spreadsheet's text mark, and the zeros that it drops."""
+    plain = unicodedata.normalize("NFKC", text).casefold().lstrip("'").strip()
+    return plain.lstrip("0") if plain.isdigit() else plain

@@ -41,10 +41,18 @@ class Checkpoint(Struct, frozen=True):
     size: int
     root: bytes
 
+    @property
+    def origin(self) -> str:
+        return origin_line(self.store, self.epoch, self.shard)
+
     def sign(self, signer: Signer) -> SignedCheckpoint:
-        origin = f"fortunes-tower/{self.store}/{self.epoch}/{self.shard}"
-        note = signer.sign(f"{origin}\n{self.size}\n{b64encode(self.root).decode()}\n")
+        note = signer.sign(f"{self.origin}\n{self.size}\n{b64encode(self.root).decode()}\n")
         return SignedCheckpoint(self.shard, self.size, note)
+
+
+def origin_line(store: str, epoch: int, shard: int) -> str:
+    """A checkpoint's first line, by which a witness tells one log from another."""
+    return f"fortunes-tower/{store}/{epoch}/{shard}"
 
 
 def open_checkpoint(note: str, keys: Iterable[VerifierKey]) -> Checkpoint:

@@ -1,8 +1,9 @@
 """C2SP signed notes under Ed25519 keys: the envelope of receipts and checkpoints."""
 
 from base64 import b64decode, b64encode
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
+from typing import ClassVar, Self
 
 from msgspec import Struct
 from nacl.exceptions import BadSignatureError
@@ -10,7 +11,6 @@ from nacl.signing import SigningKey, VerifyKey
 
 from service.refusals import InvalidValue
 
-_ED25519 = b"\x01"
 _SIGNATURE_MARK = "\N{EM DASH} "
 
 
@@ -28,8 +28,10 @@ class VerifierKey(Struct, frozen=True):
     name: str
     public: bytes
 
+    signature_type: ClassVar[bytes] = b"\x01"  # plain Ed25519
+
     @classmethod
-    def parse(cls, text: str) -> "VerifierKey":
+    def parse(cls, text: str) -> Self:
         try:
             name, _, encoded = text.strip().split("+", 2)
             key = cls(name, bytes(VerifyKey(b64decode(encoded, validate=True)[1:])))
@@ -41,17 +43,21 @@ class VerifierKey(Struct, frozen=True):
 
     @property
     def id(self) -> bytes:
-        return sha256(self.name.encode() + b"\n" + _ED25519 + self.public).digest()[:4]
+        return sha256(self.name.encode() + b"\n" + self.signature_type + self.public).digest()[:4]
+
+    def signature_line(self, signature: bytes) -> str:
+        return f"{_SIGNATURE_MARK}{self.name} {b64encode(self.id + signature).decode()}\n"
 
     def __str__(self) -> str:
-        return f"{self.name}+{self.id.hex()}+{b64encode(_ED25519 + self.public).decode()}"
+        encoded = b64encode(self.signature_type + self.public).decode()
+        return f"{self.name}+{self.id.hex()}+{encoded}"
 
 
 class Signer:
     def __init__(self, name: str, private: bytes) -> None:
         self._private = SigningKey(private)
         self.key = VerifierKey(name, bytes(self._private.verify_key))
-        self._id = self.key.id
+        self._id = self.key.id  # hashed once, since every receipt needs it
 
     def sign(self, text: str) -> str:
         """The note of `text`, which must end in a newline."""
@@ -64,17 +70,26 @@ def text_of(note: str) -> str:
     return note.rpartition("\n\n")[0] + "\n"
 
 
+def signatures_in(note: str) -> Iterator[tuple[str, bytes, bytes]]:
+    """The key name, key id and signature of each signature line. None of them is checked."""
+    for line in note.rpartition("\n\n")[2].splitlines():
+        signer, _, encoded = line.rpartition(" ")
+        try:
+            signature = b64decode(encoded, validate=True)
+        except ValueError:
+            raise InvalidNote("The note's signature does not match its text.") from None
+        if signer.startswith(_SIGNATURE_MARK):
+            yield signer.removeprefix(_SIGNATURE_MARK), signature[:4], signature[4:]
+
+
 def open_note(note: str, keys: Iterable[VerifierKey]) -> str:
     """The text of a note that one of `keys` signed. Signatures by other keys are passed over."""
-    text, signatures = text_of(note), note.rpartition("\n\n")[2]
-    known = {(_SIGNATURE_MARK + key.name, key.id): key for key in keys}
-    try:
-        for line in signatures.splitlines():
-            signer, _, encoded = line.rpartition(" ")
-            signature = b64decode(encoded, validate=True)
-            if key := known.get((signer, signature[:4])):
-                VerifyKey(key.public).verify(text.encode(), signature[4:])
-                return text
-    except (ValueError, BadSignatureError):
-        raise InvalidNote("The note's signature does not match its text.") from None
+    text, known = text_of(note), {(key.name, key.id): key for key in keys}
+    for name, key_id, signature in signatures_in(note):
+        if key := known.get((name, key_id)):
+            try:
+                VerifyKey(key.public).verify(text.encode(), signature)
+            except (ValueError, BadSignatureError):
+                raise InvalidNote("The note's signature does not match its text.") from None
+            return text
     raise InvalidNote("The note is not signed by this store's log key.")

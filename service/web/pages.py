@@ -7,10 +7,10 @@ into markup. The offline verifier's policy admits its own script and style, and 
 import hashlib
 from base64 import b64encode
 
-from flask import Blueprint, Response, render_template
+from flask import Blueprint, Response, render_template, request
 
 from service.adapters.files.table_file import shipped_tables
-from service.web.scripts import joined, modules_of, read_static
+from service.web.scripts import script_of, style_of
 
 _FORBIDDEN = (
     "default-src 'none'; base-uri 'none'; form-action 'none'; "
@@ -36,23 +36,32 @@ blueprint = Blueprint(
 
 @blueprint.get("/")
 def table() -> str:
-    return _page("table")
+    return render_template("table.html", page="table")
 
 
 @blueprint.get("/replay")
 def replay() -> str:
-    return _page("replay", tables=shipped_tables())
+    return render_template("replay.html", page="replay", tables=shipped_tables())
 
 
 @blueprint.get("/ops")
 def ops() -> str:
-    return _page("ops")
+    return render_template("ops.html", page="ops")
+
+
+@blueprint.get("/assets/<any(table, replay, ops):page>.js")
+def page_script(page: str) -> Response:
+    return _revalidated(script_of(page), "text/javascript")
+
+
+@blueprint.get("/assets/<any(table, replay, ops):page>.css")
+def page_style(page: str) -> Response:
+    return _revalidated(style_of(page), "text/css")
 
 
 @blueprint.get("/replay/offline")
 def offline_verifier() -> Response:
-    script = joined("js/replay/main.js")
-    style = "\n".join(map(read_static, _styles("replay")))
+    script, style = script_of("replay"), style_of("replay")
     policy = f"{_FORBIDDEN}; script-src {_hash_source(script)}; style-src {_hash_source(style)}"
     inline = {"script": script, "style": style, "policy": policy}
     page = render_template("replay.html", page="replay", tables=shipped_tables(), inline=inline)
@@ -66,16 +75,12 @@ def _guard(response: Response) -> Response:
     return response
 
 
-def _page(name: str, **values: object) -> str:
-    modules = modules_of(f"js/{name}/main.js")
-    return render_template(
-        f"{name}.html", page=name, styles=_styles(name), modules=modules, **values
-    )
-
-
-def _styles(page: str) -> list[str]:
-    figures = ["charts"] if page == "ops" else ["cards", "tower"]
-    return [f"css/{name}.css" for name in ("base", "controls", "records", *figures, page)]
+def _revalidated(text: str, mimetype: str) -> Response:
+    """A browser keeps the file, and asks each time whether it has changed."""
+    response = Response(text, mimetype=mimetype, headers={"Cache-Control": "no-cache"})
+    response.add_etag()
+    response.make_conditional(request)
+    return response
 
 
 def _hash_source(text: str) -> str:

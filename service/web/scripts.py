@@ -1,5 +1,6 @@
-"""The pages' ES modules: what each one needs, and how to join them into one script.
+"""Joins each page's ES modules into one script, and its style sheets into one.
 
+A page then loads in three requests, and never mixes modules from two versions of the server.
 Joining understands the one form of import and of export that the modules use: named imports, and
 `export` in front of a declaration. Each module keeps its own scope and its text stays readable.
 """
@@ -16,24 +17,31 @@ _IMPORT = re.compile(r'^import (?P<names>\{[^}]*\}) from "(?P<path>[^"]+)";$', r
 _EXPORT = re.compile(r"^export ((?:const|class|(?:async )?function\*?) (\w+))", re.MULTILINE)
 
 
-def read_static(name: str) -> str:
-    return (STATIC / name).read_text(encoding="utf-8")
+@cache
+def script_of(page: str) -> str:
+    return "\n".join(["const modules = {};\n", *map(_scoped, modules_of(f"js/{page}/main.js"))])
 
 
 @cache
+def style_of(page: str) -> str:
+    figures = ["charts"] if page == "ops" else ["cards", "tower"]
+    sheets = ("base", "controls", "records", *figures, page)
+    return "\n".join(_read(f"css/{name}.css") for name in sheets)
+
+
 def modules_of(entry: str) -> tuple[str, ...]:
     """A module and all that it needs, each after its own imports."""
     imports: dict[str, list[str]] = {}
     waiting = [entry]
     while waiting:
         if (name := waiting.pop()) not in imports:
-            imports[name] = [_target(name, found) for found in _IMPORT.finditer(read_static(name))]
+            imports[name] = [_target(name, found) for found in _IMPORT.finditer(_read(name))]
             waiting += imports[name]
     return tuple(TopologicalSorter(imports).static_order())
 
 
-def joined(entry: str) -> str:
-    return "\n".join(["const modules = {};\n", *map(_scoped, modules_of(entry))])
+def _read(name: str) -> str:
+    return (STATIC / name).read_text(encoding="utf-8")
 
 
 def _target(importer: str, found: re.Match[str]) -> str:
@@ -44,7 +52,7 @@ def _scoped(name: str) -> str:
     def lookup(found: re.Match[str]) -> str:
         return f'const {found["names"]} = modules["{_target(name, found)}"];'
 
-    source = read_static(name)
+    source = _read(name)
     exports = ", ".join(found[2] for found in _EXPORT.finditer(source))
     body = _EXPORT.sub(r"\1", _IMPORT.sub(lookup, source))
-    return f'modules["{name}"] = (() => {{\n{body}\nreturn {{ {exports} }};\n}})();\n'
+    return f'modules["{name}"] = await (async () => {{\n{body}\nreturn {{ {exports} }};\n}})();\n'

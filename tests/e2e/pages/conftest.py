@@ -1,55 +1,51 @@
-"""A real headless Chromium. A page that throws, or breaks its own policy, fails the test."""
+"""A real headless browser. A page that throws, or breaks its own policy, fails the test."""
 
-import os
-import shutil
-import threading
+from contextlib import ExitStack
 
 import pytest
 from flask import Flask
 from playwright.sync_api import expect, sync_playwright
-from werkzeug.serving import make_server
 
 from service.web.pages import blueprint
+from tests.e2e.pages.browsers import launch
+from tests.e2e.pages.serving import served
 
 PATIENCE_MS = 30_000
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--no-first-run",
-    "--disable-quic",
-]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if program is None:
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("the pages are tested in Chromium, and there is no `chromium` on PATH")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+        yield launch(playwright)
 
 
 @pytest.fixture
-def page(browser):
+def open_page(browser):
+    """Opens a page in a browser profile of its own. It takes Playwright's context options."""
     faults = []
-    with browser.new_context(reduced_motion="reduce") as context:
+
+    def opened(**options):
+        context = contexts.enter_context(browser.new_context(reduced_motion="reduce", **options))
         context.set_default_timeout(PATIENCE_MS)
         context.on("weberror", lambda error: faults.append(error.error.message))
         context.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
-        yield context.new_page()
+        return context.new_page()
+
+    with ExitStack() as contexts:
+        yield opened
     assert faults == []
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
+def page(open_page):
+    return open_page()
+
+
+@pytest.fixture(scope="session")
 def site():
     """The address of the pages with no API behind them."""
     app = Flask(__name__)
     app.register_blueprint(blueprint)
-    server = make_server("127.0.0.1", 0, app, threaded=True)
-    threading.Thread(target=server.serve_forever, args=[0.01]).start()
-    yield f"http://127.0.0.1:{server.port}"
-    server.shutdown()
-    server.server_close()
+    with served(app) as url:
+        yield url

@@ -1,5 +1,6 @@
 """What a reader sees and does on any page."""
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 
@@ -14,7 +15,15 @@ def expect_checks(page, *results):
 
 def fits_a_phone(page):
     page.set_viewport_size({"width": 320, "height": 640})
-    return page.evaluate("document.documentElement.scrollWidth") == 320
+    return page.locator("html").evaluate("(root) => root.scrollWidth === root.clientWidth")
+
+
+def barriers(page):
+    """What axe-core finds wrong with the page as it stands: each broken rule, and where."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Axe().axe_script)
+    found = page.evaluate("axe.run({resultTypes: ['violations']}).then((all) => all.violations)")
+    return {rule["id"]: [node["target"] for node in rule["nodes"]] for rule in found}
 
 
 def save(page, control, folder):

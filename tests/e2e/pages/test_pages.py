@@ -20,6 +20,13 @@ def test_a_page_admits_nothing_inline_and_no_other_host(world, path):
             assert fetched.status_code == 200, asset
 
 
+@pytest.mark.parametrize("asset", ["/assets/table.js", "/assets/table.css"])
+def test_a_browser_keeps_an_asset_but_asks_whether_it_has_changed(world, asset):
+    first = world.anyone.get(asset)
+    again = world.anyone.open("GET", asset, {"If-None-Match": first.headers["ETag"]})
+    assert (first.headers["Cache-Control"], again.status_code) == ("no-cache", 304)
+
+
 def test_every_module_belongs_to_a_page():
     used = {
         name for page in ("table", "replay", "ops") for name in modules_of(f"js/{page}/main.js")

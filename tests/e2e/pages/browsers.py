@@ -1,0 +1,48 @@
+"""The browser under test: the system's Chromium, or its Firefox with PAGES_BROWSER=firefox.
+
+Playwright drives a stock Firefox over WebDriver BiDi. That lacks a few things which it can do in
+Chromium, and a test that needs one says which with `chromium_only`.
+"""
+
+import os
+import shutil
+
+import pytest
+
+NAME = os.environ.get("PAGES_BROWSER", "chromium")
+PROGRAMS = {"chromium": ["chromium", "chromium-browser"], "firefox": ["firefox-esr", "firefox"]}
+
+# For each new context, Chromium would start renderers for its address bar and one to spare. They
+# cost more than the page under test. This list replaces Playwright's, hence the last two.
+UNUSED_FEATURES = [
+    "InitialWebUI",
+    "SpareRendererForSitePerProcess",
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxPopup",
+    "WebUIReloadButton",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+]
+CHROMIUM_ARGS = [
+    f"--disable-features={','.join(UNUSED_FEATURES)}",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-software-rasterizer",
+]
+FIREFOX_PREFERENCES = {"ui.prefersReducedMotion": 1, "dom.ipc.processPrelaunch.enabled": False}
+
+
+def chromium_only(lack):
+    return pytest.mark.skipif(NAME != "chromium", reason=f"in Firefox the driver cannot {lack}")
+
+
+def launch(playwright):
+    program = next(filter(None, map(shutil.which, PROGRAMS[NAME])), None)
+    if program is None:
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop(f"the pages are tested in a browser, and there is no `{NAME}` on PATH")
+    if NAME == "chromium":
+        return playwright.chromium.launch(executable_path=program, args=CHROMIUM_ARGS)
+    return playwright.firefox.launch(
+        channel="moz-firefox", executable_path=program, firefox_user_prefs=FIREFOX_PREFERENCES
+    )

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test test-install lint format chaos bench
+.PHONY: run test test-firefox test-install lint format chaos bench
 
 # Options for `up` go in ARGS: make run ARGS="--port 9000"
 run: .venv/run.done
@@ -10,6 +10,10 @@ run: .venv/run.done
 
 test: .venv/dev.done
 	$(BIN)/pytest -n 2 $(ARGS)
+
+# The pages' tests again, in the system's Firefox. `make test` runs them in Chromium.
+test-firefox: .venv/dev.done
+	PAGES_BROWSER=firefox $(BIN)/pytest -n 2 tests/e2e/pages $(ARGS)
 
 # What is committed, installed three ways: from a clone, from the wheel and from git.
 test-install: .venv/dev.done

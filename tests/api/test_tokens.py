@@ -1,7 +1,7 @@
 import pytest
 
 from service.app.new_store import Charter, new_staff_key
-from service.domain.events.house import StaffKeyRevoked, StaffRole
+from service.domain.events.house import StaffKeyRevoked, StaffRole, StaffTokensRevoked
 from service.domain.house.decide import Enact
 from tests.conftest import fake_connection
 from tests.world import Api, World, ok, refusal
@@ -67,3 +67,11 @@ def test_a_guest_gets_play_gold_and_can_top_it_up_again(demo):
     assert refusal(api.post(f"{path}/refills")) == (409, "refill_not_needed")
     ok(demo.operator.post(f"{path}/withdrawals", amount=700, reference="out"))
     assert ok(api.post(f"{path}/refills"))["player"]["purse"] == 3000
+
+
+def test_a_guests_token_came_from_no_key_and_outlives_the_revocation_of_any(demo):
+    guest, ada = ok(demo.anyone.post("/v1/guests")), demo.open()
+    revocation = StaffKeyRevoked("operator", "leaked"), StaffTokensRevoked("operator", "leaked")
+    demo.casino.house.execute(Enact(revocation), "system:keys")
+    assert refusal(ada.post("/buy-ins", table="ruby", amount=100)) == UNAUTHORIZED
+    assert ok(Api(demo.app, guest["token"]).get("/v1/me"))["role"] == "player"

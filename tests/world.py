@@ -2,6 +2,7 @@
 
 import secrets
 from datetime import timedelta
+from functools import cache
 
 import msgspec
 from werkzeug.exceptions import HTTPException
@@ -22,6 +23,12 @@ from workers.schedule import all_tasks
 ANSWERS = {route.handler.__name__: route.answer for route in ROUTES}
 
 
+@cache
+def _instance(schema):
+    """Building a nested schema costs more than validating with it."""
+    return schema()
+
+
 class StoppedClock:
     def __init__(self, now="2026-03-04T12:00:00.000Z"):
         self.now = now
@@ -37,7 +44,7 @@ class Api:
     """One caller. Every JSON answer is held to its route's schema."""
 
     def __init__(self, app, secret=None):
-        self.client, self.urls = app.test_client(), app.url_map.bind("")
+        self.client, self.urls = app.test_client(use_cookies=False), app.url_map.bind("")
         self.headers = {"Authorization": f"Bearer {secret}"} if secret else {}
 
     def get(self, path, **query):
@@ -51,9 +58,9 @@ class Api:
         answer = self.client.open(path, method=method, headers=headers, **request)
         if answer.status_code >= 400:
             assert answer.mimetype == "application/problem+json"
-            assert Problem().validate(answer.json) == {}
+            assert _instance(Problem).validate(answer.json) == {}
         elif answer.is_json and (schema := self._schema(method, path)):
-            assert schema().validate(answer.json) == {}
+            assert _instance(schema).validate(answer.json) == {}
         return answer
 
     def _schema(self, method, path):
@@ -149,18 +156,23 @@ class Account:
     def now(self):
         return ok(self.world.operator.get(self.path))
 
+    @property
+    def state(self):
+        """The player as the domain holds them: cheaper than `now`, which takes a request."""
+        return self.world.casino.players.get(self.id)[0]
+
     def bet(self, stake=15, client_seed=None, key=None):
         client_seed = client_seed or secrets.token_hex(8)
-        seeds = {"client_seed": client_seed, "commitment": self.now["commitment"] or "0" * 64}
+        seeds = {"client_seed": client_seed, "commitment": self.state.seed.commitment}
         return self.post("/hands", key, stake=stake, **seeds)
 
     def deal(self, key=None):
-        hand = self.now["hand"]
-        return self.post(f"/hands/{hand['number']}/deal", key, row=hand["rows"][-1]["row"] + 1)
+        hand = self.state.open_hand
+        return self.post(f"/hands/{hand.number}/deal", key, row=hand.rows[-1].row + 1)
 
     def cash_out(self, key=None):
-        hand = self.now["hand"]
-        return self.post(f"/hands/{hand['number']}/cash-out", key, row=hand["rows"][-1]["row"])
+        hand = self.state.open_hand
+        return self.post(f"/hands/{hand.number}/cash-out", key, row=hand.rows[-1].row)
 
     def play(self, stake=15, stop_at=4, client_seed=None):
         """One whole hand."""
@@ -173,13 +185,13 @@ class Account:
         """The seed still unrevealed, which only the house can know."""
         casino = self.world.casino
         dealer = Dealer(casino.house.current(), casino.clock(), casino.vault.seed_key, str)
-        return dealer.server_seed(casino.players.get(self.id)[0].seed)
+        return dealer.server_seed(self.state.seed)
 
     def seed_for(self, wanted):
         """A client seed whose whole tower satisfies `wanted`."""
-        player, server_seed = self.now, self.server_seed()
-        terms = self.world.casino.house.current().table(player["table"]).terms
-        nonce = player["hands_played"] + 1
+        player, server_seed = self.state, self.server_seed()
+        terms = self.world.casino.house.current().table(player.table).terms
+        nonce = player.hands_played + 1
         seeds = (str(number) for number in range(10**6))
         return next(s for s in seeds if wanted(replay_seeds(terms, 15, server_seed, s, nonce)))
 

@@ -1,3 +1,5 @@
+"""That each control reaches its rule, and how it is shown. The rules are tested in tests/domain."""
+
 import pytest
 
 from tests.world import ok, refusal
@@ -87,21 +89,6 @@ def test_self_exclusion_stops_bets_and_deposits_and_cannot_be_cut_short(world, c
     assert ok(ada.bet())["player"]["excluded_until"] is None
 
 
-@pytest.mark.parametrize(
-    ("period", "new_period"),
-    [("day", "2026-03-05"), ("week", "2026-03-09"), ("month", "2026-04-01")],
-)
-def test_a_deposit_limit_starts_again_with_each_period(world, clock, period, new_period):
-    ada = world.open(gold=60)
-    limit(ada, "deposit", period, 100)
-    clock.now = f"{new_period}T00:00:00.000Z"
-    clock.advance(milliseconds=-1)
-    assert refusal(deposit(ada, 41)) == (409, "limit_reached")
-    ok(deposit(ada, 40))
-    clock.advance(milliseconds=1)
-    ok(deposit(ada, 100))
-
-
 def test_a_bet_that_could_pass_the_loss_limit_is_refused(world):
     ada = world.seat()
     limit(ada, "loss", "day", 60)
@@ -123,12 +110,3 @@ def test_loosening_waits_24_hours(world, clock, looser):
     assert refusal(deposit(ada, 101)) == (409, "limit_reached")
     clock.advance(milliseconds=1)
     ok(deposit(ada, 101))
-
-
-def test_tightening_is_immediate_and_cancels_a_waiting_change(world, clock):
-    ada = world.open(gold=0)
-    for amount in (100, 1000, 50):
-        limit(ada, "deposit", "day", amount)
-    assert refusal(deposit(ada, 51)) == (409, "limit_reached")
-    clock.advance(days=2)
-    assert refusal(deposit(ada, 51)) == (409, "limit_reached")

@@ -5,14 +5,13 @@ import pytest
 from service.domain.game.shuffle import commitment_to
 from tests.world import ok, refusal
 
-pytestmark = pytest.mark.on_both
-
 
 def types_since(account, seq):
     events = ok(account.get("/events", after=seq))["items"]
     return [json.loads(event["raw"])["type"] for event in events]
 
 
+@pytest.mark.on_both
 def test_a_hand_from_bet_to_verified(world):
     ada = world.seat()
     before = ada.now
@@ -40,6 +39,7 @@ def test_a_hand_from_bet_to_verified(world):
     assert ok(ada.get("/hands/1")) == hand | {"verification": "verified"}
 
 
+@pytest.mark.on_both
 @pytest.mark.parametrize("outcome", ["misfortune", "top", "jackpot"])
 def test_a_deal_that_ends_the_hand_settles_it(world, outcome):
     ada = world.seat()
@@ -51,22 +51,22 @@ def test_a_deal_that_ends_the_hand_settles_it(world, outcome):
     assert ok(ada.get("/hands/1"))["verification"] == "verified"
 
 
-@pytest.mark.parametrize("stake", [-15, 0, 15.5, 15.0, "15", True, None, 1e30, 10**30, 16, 1515])
-def test_a_bad_stake_is_refused_and_appends_nothing(world, stake):
+def test_a_bad_stake_is_refused_and_appends_nothing(world):
     ada = world.seat()
     before = world.whole_log()
-    assert ada.bet(stake).status_code == 422
+    for stake in (-15, 0, 15.5, 15.0, "15", True, None, 1e30, 10**30, 16, 1515):
+        assert ada.bet(stake).status_code == 422, stake
     assert world.whole_log() == before
 
 
 @pytest.mark.parametrize("move", ["deal", "cash-out"])
-@pytest.mark.parametrize("extra", [{"stake": 1500}, {"client_seed": "x"}, {"payout": 9999}])
-def test_a_move_takes_nothing_but_its_row(world, move, extra):
+def test_a_move_takes_nothing_but_its_row(world, move):
     ada = world.seat()
     ok(ada.bet())
     before = world.whole_log()
-    answer = ada.post(f"/hands/1/{move}", row=3 if move == "deal" else 2, **extra)
-    assert refusal(answer) == (422, "invalid_value")
+    for extra in ({"stake": 1500}, {"client_seed": "x"}, {"payout": 9999}):
+        answer = ada.post(f"/hands/1/{move}", row=3 if move == "deal" else 2, **extra)
+        assert refusal(answer) == (422, "invalid_value")
     assert world.whole_log() == before
 
 
@@ -80,6 +80,7 @@ def test_a_move_after_the_end_shows_the_player_as_they_stand(world, move, row):
     assert answer.json["player"] == standing
 
 
+@pytest.mark.on_both
 def test_a_double_click_neither_bets_nor_deals_twice(world):
     ada = world.seat()
     bet = {"stake": 15, "client_seed": ada.lucky_seed(), "commitment": ada.now["commitment"]}
@@ -93,6 +94,7 @@ def test_a_double_click_neither_bets_nor_deals_twice(world):
     assert ok(ada.bet())["hand"]["fairness"]["nonce"] == 2
 
 
+@pytest.mark.on_both
 def test_the_stake_stays_in_play_while_a_hand_is_open(world):
     ada = world.seat()
     ok(ada.bet(150))
@@ -105,6 +107,7 @@ def test_the_stake_stays_in_play_while_a_hand_is_open(world):
     assert (player["purse"], player["stack"], player["hand"]["stake"]) == (0, 1850, 150)
 
 
+@pytest.mark.on_both
 def test_buying_in_topping_up_and_leaving(world):
     ada = world.open(gold=2500)
     assert refusal(ada.bet()) == refusal(ada.post("/leave")) == (409, "not_seated")

@@ -55,9 +55,14 @@ VALID_BODIES = {
 }
 
 
-@pytest.fixture
-def callers(tmp_path):
-    world = World(fake_connection(), tmp_path, StoppedClock(), Charter(shards=1, demo=True))
+@pytest.fixture(scope="module")
+def readers(tmp_path_factory):
+    """A GET changes nothing, so those routes share a casino."""
+    return callers_of_a_new_casino(tmp_path_factory.mktemp("data"))
+
+
+def callers_of_a_new_casino(folder):
+    world = World(fake_connection(), folder, StoppedClock(), Charter(shards=1, demo=True))
     ada = world.seat("ada")
     revoked = ada.api
     ok(world.operator.open("DELETE", f"{ada.path}/tokens"))
@@ -72,8 +77,9 @@ def test_every_route_is_listed():
 
 
 @pytest.mark.parametrize("line", ALLOWED)
-def test_a_route_admits_its_roles_and_no_other(callers, line):
+def test_a_route_admits_its_roles_and_no_other(readers, tmp_path, line):
     method, path = line.format(id="ada", n=1, shard=0, table="ruby", break_id="x").split()
+    callers = readers if method == "GET" else callers_of_a_new_casino(tmp_path)
     body = VALID_BODIES.get(path.rpartition("/")[2]) if method == "POST" else None
     statuses = {who: api.open(method, path, json=body).status_code for who, api in callers.items()}
     assert {who for who, status in statuses.items() if status not in (401, 403)} == ALLOWED[line]

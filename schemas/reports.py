@@ -48,6 +48,8 @@ class HouseTotals(_Play, _Transfers):
     closing = integer()
     purses = integer()
     stacks = integer()
+    wallet_net = integer()
+    owed_to_wallets = integer()
 
 
 class TableTotals(_Play):

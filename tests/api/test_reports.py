@@ -62,6 +62,8 @@ def test_a_hand_counts_on_the_day_on_which_it_settles(played):
     stakes, payouts = (sum(hand[name] for hand in hands) for name in ("stake", "payout"))
     assert report(played, FIRST)["totals"] == {
         "opening": 0,
+        "wallet_net": 0,
+        "owed_to_wallets": 0,
         "deposits": 10_000,
         "withdrawals": 0,
         "adjustments": 0,

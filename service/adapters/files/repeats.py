@@ -12,7 +12,7 @@ from pathlib import Path
 
 from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.report import MOST_FAULTS
-from service.domain.events.player import SeedCommitted, Transfer
+from service.domain.events.player import BetFailed, SeedCommitted, Transfer
 from service.domain.events.records import Entry
 from service.log.envelope import player_of
 
@@ -30,7 +30,7 @@ class Uses:
         rows = []
         for entry in entries:
             record, event = entry.record, entry.record.data
-            if type(event) is SeedCommitted:
+            if type(event) is SeedCommitted or type(event) is BetFailed:
                 key, number = _SEED + event.commitment, event.hand
             elif isinstance(event, Transfer):
                 key, number = f"{_REFERENCE}{record.history} {event.reference}", record.seq

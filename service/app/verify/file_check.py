@@ -13,7 +13,13 @@ from service.app.verify.house_lines import piece_together
 from service.domain.audit.auditor import Audited, Auditor
 from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.report import Results
-from service.domain.events.player import HandSettled, SeedCommitted, Transfer
+from service.domain.events.player import (
+    BetFailed,
+    HandSettled,
+    SeamlessHandSettled,
+    SeedCommitted,
+    Transfer,
+)
 from service.domain.events.records import Entry
 from service.log.envelope import leaf_hash, player_of
 from service.log.merkle import Milestones
@@ -21,7 +27,7 @@ from service.log.receipts import Promise
 
 OnBytesRead = Callable[[int], object]  # told of each further count of bytes read
 
-_WATCHED = {SeedCommitted, HandSettled, *get_args(Transfer)}
+_WATCHED = {SeedCommitted, BetFailed, HandSettled, SeamlessHandSettled, *get_args(Transfer)}
 
 
 class FileJob(Struct, frozen=True):
@@ -87,7 +93,9 @@ class _FileCheck:
 
     def _note_uses(self, entries: list[Entry]) -> None:
         self._uses.add(entries)
-        seeds = [e.server_seed for entry in entries if type(e := entry.record.data) is HandSettled]
+        seeds = [
+            e.server_seed for entry in entries if isinstance(e := entry.record.data, HandSettled)
+        ]
         lost = seeds.count(None)
         self._results.counts["hands"] += len(seeds) - lost
         self._results.counts["lost_seeds"] += lost

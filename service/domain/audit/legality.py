@@ -12,6 +12,7 @@ from msgspec.structs import asdict
 from service.clock import later
 from service.domain.audit.faults import FaultKind, Objection
 from service.domain.audit.hands import check_settlement
+from service.domain.audit.seamless import check_cause, check_wallet_event
 from service.domain.events import player as events
 from service.domain.events.house import HouseEvent
 from service.domain.events.records import Entry, Record
@@ -25,6 +26,7 @@ from service.domain.player.decide import COOLING_OFF
 from service.domain.player.limits import loosens
 from service.domain.player.state import Hand, Player
 
+_JudgedByHouse = events.Wager | events.BetFailed | events.BoughtIn
 _terms = attrgetter(*Terms.__struct_fields__)
 
 
@@ -34,7 +36,7 @@ def check_event(player: Player, due: str | None, record: Record, house: Timeline
     `due` is the type of event that must come next, if the last one left a command unfinished.
     """
     event = record.data
-    if due is not None and type(event).__name__ != due:
+    if due is not None and type(event).__name__.removeprefix("Seamless") != due:
         raise _illegal(f"{record.type} stands where {due} belongs.")
     if record.at < player.head.at:
         raise _backwards(player.head.at, record)
@@ -47,10 +49,14 @@ def check_event(player: Player, due: str | None, record: Record, house: Timeline
     elif type(event) is events.BetPlaced:
         _check_bet(player, event, _house_then(player, event, house), record.at)
     elif type(event) is events.HandSettled:
+        if player.wallet is not None:
+            raise _illegal("A seamless hand is paid into a stack.")
         _check_end(player, event, due, house)
     elif type(event) is events.CashedOut:
         if event.row != len(_open_hand(player, event.hand).rows) + 1:
             raise _illegal(f"The hand does not stand at row {event.row}, which is cashed out.")
+    elif isinstance(event, events.WalletEvent):
+        _check_seamless(player, event, due, record.at, house)
     else:
         _check_account(player, record, house)
 
@@ -83,7 +89,24 @@ _FOLLOWS: dict[type, str] = {
     events.BetPlaced: "RowDealt",
     events.CashedOut: "HandSettled",
     events.HandSettled: "SeedCommitted",
+    events.SeamlessAccountOpened: "SeedCommitted",
+    events.SeamlessBetPlaced: "RowDealt",
+    events.SeamlessHandSettled: "SeedCommitted",
 }
+
+
+def _check_seamless(
+    player: Player, event: events.WalletEvent, due: str | None, at: str, house: Timeline | None
+) -> None:
+    check_wallet_event(player, event, at)
+    if isinstance(event, events.Wager):
+        _check_bet(player, event, _house_then(player, event, house), at)
+    elif isinstance(event, events.HandSettled):
+        _check_end(player, event, due, house)
+    elif isinstance(event, events.BetFailed) and house:
+        check_cause(player, event, _house_then(player, event, house), at)
+    elif isinstance(event, events.AccountOpened) and player.exists:
+        raise _illegal("The account is opened a second time.")
 
 
 def _check_account(player: Player, record: Record, house: Timeline | None) -> None:
@@ -115,18 +138,23 @@ def _check_commitment(player: Player, event: events.SeedCommitted, house: Timeli
         raise _wrong_nonce(player, event.hand)
     if player.open_hand or (player.seed and house and player.seed.key not in house.latest.retired):
         raise Objection(FaultKind.WRONG_SEED, "A commitment that still held was replaced.")
+    if player.wallet and player.wallet.request:
+        raise Objection(FaultKind.WRONG_SEED, "The seed of a requested bet was replaced.")
     if player.hand and player.hand.commitment == event.commitment:
         raise Objection(FaultKind.WRONG_SEED, "The seed just revealed is committed to again.")
     if house and event.key not in house.latest.seed_keys:
         raise Objection(FaultKind.WRONG_SEED, f"The house has no seed key {event.key!r}.")
 
 
-def _check_bet(player: Player, bet: events.BetPlaced, house: House, at: str) -> None:
+def _check_bet(player: Player, bet: events.Wager, house: House, at: str) -> None:
     if bet.hand != player.hands_played + 1:
         raise _wrong_nonce(player, bet.hand)
     if player.seed is None or player.seed.hand != bet.hand or player.seed.key in house.retired:
         raise Objection(FaultKind.WRONG_SEED, "No valid commitment came before the bet.")
-    table = guards.check_bet(player, house, bet.stake, at)
+    if type(bet) is events.BetPlaced:
+        table = guards.check_bet(player, house, bet.stake, at)
+    else:
+        table = guards.check_seamless_bet(player, house, bet.table, bet.stake, at)
     if bet.table != table.id or _terms(bet) != _terms(table):
         raise _illegal(f"The bet is not on the terms of {table.id}, where the player sits.")
 
@@ -164,17 +192,15 @@ def _open_hand(player: Player, number: int) -> Hand:
     return hand
 
 
-def _house_then(
-    player: Player, event: events.BetPlaced | events.BoughtIn, house: Timeline | None
-) -> House:
+def _house_then(player: Player, event: _JudgedByHouse, house: Timeline | None) -> House:
     then = house.at(event.house_seq) if house else _lenient_house(event)
     if then is None or event.house_seq < player.house_seq:
         raise _illegal(f"house_seq {event.house_seq} runs backwards, or past the house's history.")
     return then
 
 
-def _lenient_house(event: events.BetPlaced | events.BoughtIn) -> House:
-    terms = event.terms if isinstance(event, events.BetPlaced) else Terms(Rules.CLASSIC, 0)
+def _lenient_house(event: _JudgedByHouse) -> House:
+    terms = event.terms if isinstance(event, events.Wager) else Terms(Rules.CLASSIC, 0)
     most = guards.MAX_GOLD
     limits = {"min_stake": 1, "max_stake": most, "min_buy_in": 1, "max_buy_in": most}
     table = convert({"id": event.table, "name": "", **asdict(terms), **limits}, Table)

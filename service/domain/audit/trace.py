@@ -15,10 +15,14 @@ from service.domain.player.state import Hand
 
 _ACTIONS = {
     "SeedCommitted": "commit",
+    "BetFailed": "commit",
+    "BetRequested": "request",
     "BetPlaced": "bet",
+    "SeamlessBetPlaced": "bet",
     "RowDealt": "deal",
     "CashedOut": "cash_out",
     "HandSettled": "settle",
+    "SeamlessHandSettled": "settle",
 }
 
 
@@ -44,11 +48,11 @@ def steps(hand: Hand, entries: Sequence[Entry]) -> Iterator[Step]:
     for entry in entries:
         record, before, row = entry.record, stack, None
         match record.data:
-            case events.BetPlaced(stake=stake):
+            case events.BetPlaced(stake=stake) if hand.debit is None:
                 stack -= stake
             case events.RowDealt():
                 row = next(rows, None)
-            case events.HandSettled(payout=payout):
+            case events.HandSettled(payout=payout) if hand.debit is None:
                 stack += payout
         if action := _ACTIONS.get(record.type):
             yield Step(

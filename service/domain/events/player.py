@@ -1,9 +1,14 @@
-"""What can happen to a player. A class's name and fields are stored for ever."""
+"""What can happen to a player. A class's name and fields are stored for ever.
+
+A seamless account's opening, bet and settlement subclass a purse's, so `isinstance` and `match`
+treat the two alike. Code that moves a stack must tell them apart.
+"""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, final
 
 from msgspec import Meta
+from msgspec.structs import astuple
 
 from schemas.fields import MAX_COPIES
 from service.clock import Instant
@@ -57,6 +62,7 @@ class LeftTable(StoredEvent, frozen=True):
     amount: int
 
 
+@final
 class SeedCommitted(StoredEvent, frozen=True):
     hand: int
     commitment: str
@@ -64,7 +70,9 @@ class SeedCommitted(StoredEvent, frozen=True):
     salt: str
 
 
-class BetPlaced(StoredEvent, frozen=True):
+class Wager(StoredEvent, frozen=True):
+    """The fields that a bet has, whether it is placed or only requested."""
+
     hand: int
     table: str
     rules: Rules
@@ -79,11 +87,21 @@ class BetPlaced(StoredEvent, frozen=True):
     def terms(self) -> Terms:
         return Terms(self.rules, self.copies, self.heroes, self.par)
 
+    def as_bet(self) -> "BetPlaced":
+        """Only the fields of every bet. Snapshots hold this, since they are read back by type."""
+        return BetPlaced(*astuple(self)[: len(Wager.__struct_fields__)])
 
+
+class BetPlaced(Wager, frozen=True):
+    pass
+
+
+@final
 class RowDealt(Row, frozen=True, forbid_unknown_fields=True):
     hand: int
 
 
+@final
 class CashedOut(StoredEvent, frozen=True):
     hand: int
     row: int
@@ -97,6 +115,10 @@ class HandSettled(StoredEvent, frozen=True, omit_defaults=True):
     payout: int
     server_seed: str | None
     retired_at: int | None = None
+
+    def as_settlement(self) -> "HandSettled":
+        """Only the fields of every settlement, as `as_bet` gives for a bet."""
+        return HandSettled(self.hand, self.outcome, self.payout, self.server_seed, self.retired_at)
 
 
 class LimitSet(StoredEvent, frozen=True):
@@ -126,7 +148,109 @@ class TokensRevoked(StoredEvent, frozen=True):
     reason: str | None
 
 
+class SeamlessAccountOpened(AccountOpened, frozen=True):
+    """This player's money stays in the operator's wallet."""
+
+
+class BetRequested(Wager, frozen=True):
+    """Stored before the wallet is asked for the stake, under the id `debit`.
+
+    A SeamlessBetPlaced or a BetFailed ends it. After `deadline` any process may fail it.
+    """
+
+    debit: str
+    session: str | None
+    deadline: Instant
+
+
+class SeamlessBetPlaced(BetPlaced, frozen=True):
+    """The wallet gave the stake, which left it with `balance`."""
+
+    debit: str
+    balance: int
+
+
+class BetFailed(StoredEvent, frozen=True):
+    """Ends a request with no hand. It reveals the hand's seed, and commits to another.
+
+    `code` is what the player was told. If the wallet itself refused, `wallet_code` is its reason;
+    otherwise it may hold the stake, and is owed a rollback under the id `rollback`.
+    Only a seed whose key was lost is None.
+    """
+
+    hand: int
+    table: str
+    stake: Positive
+    debit: str
+    code: str
+    wallet_code: str | None
+    rollback: str | None
+    server_seed: str | None
+    commitment: str
+    key: str
+    salt: str
+    house_seq: Positive
+
+    @property
+    def next_seed(self) -> SeedCommitted:
+        return SeedCommitted(self.hand, self.commitment, self.key, self.salt)
+
+
+class SeamlessHandSettled(HandSettled, frozen=True, kw_only=True):
+    """The wallet is owed the payout, even one of 0, under the id `credit`."""
+
+    debit: str
+    credit: str
+
+
+class Delivery(StoredEvent, frozen=True):
+    """The fields of an event about the credit or rollback `id`, which closes `debit`."""
+
+    hand: int
+    debit: str
+    id: str
+    amount: int
+
+
+class WalletConfirmed(Delivery, frozen=True):
+    balance: int
+
+
+class WalletAlreadyClosed(Delivery, frozen=True):
+    """The wallet answered that another id had closed the debit. Ops must settle it."""
+
+
+class SettledByOtherMeans(Delivery, frozen=True):
+    """Ops has seen to the amount, so it is no longer owed or delivered."""
+
+    reason: str
+
+
+class WalletConfirmedLate(Delivery, frozen=True):
+    """The wallet confirmed what was settled by other means, so it may have been paid twice."""
+
+    balance: int
+
+
+class WalletBalanceReported(StoredEvent, frozen=True):
+    """The wallet was asked for the balance, and gave another than the last one."""
+
+    balance: int
+
+
 Transfer = Deposited | Withdrawn | Adjusted
+WalletEvent = (
+    SeamlessAccountOpened
+    | BetRequested
+    | SeamlessBetPlaced
+    | BetFailed
+    | SeamlessHandSettled
+    | WalletConfirmed
+    | WalletAlreadyClosed
+    | SettledByOtherMeans
+    | WalletConfirmedLate
+    | WalletBalanceReported
+)
 PlayerEvent = (
     AccountOpened
     | Transfer
@@ -142,4 +266,5 @@ PlayerEvent = (
     | Suspended
     | Reinstated
     | TokensRevoked
+    | WalletEvent
 )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from service.domain.ledger.totals import (
     MOVES,
     NO_TABLE,
+    WALLET_MOVES,
     Account,
     ByTable,
     Totals,
@@ -14,6 +15,8 @@ from service.domain.ledger.totals import (
 )
 
 Figures = dict[str, int | float | None]
+
+_WALLET_FIGURES = {"wallet_net", "owed_to_wallets", *WALLET_MOVES}
 
 
 @dataclass(frozen=True)
@@ -24,28 +27,34 @@ class Summary:
     def totals(self) -> dict[str, int]:
         """The whole house."""
         before, within = total(self.before.values()), total(self.within.values())
-        purses, stacks, in_play = (before + within).holdings
+        after = before + within
+        purses, stacks, in_play = after.holdings
         return {
             "opening": before.liability,
             "deposits": within.deposits,
             "withdrawals": within.withdrawals,
             "adjustments": within.adjustments,
+            "wallet_net": within.wallet_net,
             **_play(within),
             "closing": purses + stacks + in_play,
             "purses": purses,
             "stacks": stacks,
             "in_play": in_play,
+            "owed_to_wallets": after.balance(Account.OWED_TO_WALLETS),
         }
 
     def closing_totals(self) -> dict[str, int]:
-        """What closing a day records. With every move in it, no late event can go unseen."""
+        """What closing a day records. With every move in it, no late event can go unseen.
+
+        The wallets' figures are left out at 0, so a store of purses records what it always has.
+        """
         within = total(self.within.values())
-        return self.totals() | {move: getattr(within, move) for move in MOVES}
+        totals = self.totals() | {move: getattr(within, move) for move in MOVES}
+        return {name: n for name, n in totals.items() if n or name not in _WALLET_FIGURES}
 
     def table(self, table: str) -> dict[str, int]:
         before, within = (part.get(table, Totals()) for part in (self.before, self.within))
-        in_play = before.balance(Account.IN_PLAY) + within.balance(Account.IN_PLAY)
-        return _play(within) | {"in_play": in_play}
+        return _play(within) | {"in_play": before.in_play + within.in_play}
 
     def tables(self) -> dict[str, dict[str, int]]:
         """Each table that settled a hand in the period, or has one open at its end."""

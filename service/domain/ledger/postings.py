@@ -7,12 +7,14 @@ makes the two worth comparing. Like `evolve` it judges nothing: a wrong payout i
 from collections import defaultdict
 from collections.abc import Iterable
 from heapq import nlargest
+from typing import assert_never
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from service.domain.events import player as events
-from service.domain.events.records import Record
+from service.domain.events.house import HouseEvent
+from service.domain.events.records import Event, Record
 from service.domain.game.tower import Outcome
 from service.domain.ledger.period import DAY, HOUR, MONTH, YEAR
 from service.domain.ledger.totals import NO_TABLE, ByTable, Totals, total_by_table
@@ -69,14 +71,25 @@ def post(book: Book, record: Record) -> Posting | None:
     return posting
 
 
-def _posting(book: Book, event: object) -> Posting | None:
+def _posting(book: Book, event: Event) -> Posting | None:
     match event:
-        case events.RowDealt() | events.SeedCommitted():  # most events, so they come first
+        case events.RowDealt() | events.SeedCommitted() | events.CashedOut():  # the commonest
             return None
         case events.BetPlaced(table=table, stake=stake):
+            if type(event) is events.SeamlessBetPlaced:
+                return Posting(table, (("wallet_debits", stake), ("bets", stake)))
             return Posting(table, (("bets", stake),))
         case events.HandSettled():
-            return Posting(book.table, _settlement(book.open_stake, event))
+            amounts = _settlement(book.open_stake, event)
+            if type(event) is events.SeamlessHandSettled:
+                amounts += (("wallet_dues", event.payout),)
+            return Posting(book.table, amounts)
+        case events.BetFailed(table=table, stake=stake):
+            # A wallet that did not refuse may hold the stake, so the books take it as debited.
+            amounts = (("wallet_debits", stake), ("wallet_dues", stake))
+            return None if event.rollback is None else Posting(table, amounts)
+        case events.WalletConfirmed() | events.SettledByOtherMeans():
+            return Posting(book.table, (("wallet_returns", event.amount),))
         case events.Deposited(amount):
             return Posting(NO_TABLE, (("deposits", amount),))
         case events.Withdrawn(amount):
@@ -87,8 +100,23 @@ def _posting(book: Book, event: object) -> Posting | None:
             return Posting(table, (("buy_ins", amount),))
         case events.LeftTable(table, amount):
             return Posting(table, (("departures", amount),))
-        case _:
+        case (
+            events.BetRequested()
+            | events.WalletBalanceReported()
+            | events.WalletAlreadyClosed()
+            | events.WalletConfirmedLate()
+            | events.AccountOpened()
+            | events.LimitSet()
+            | events.SelfExcluded()
+            | events.Suspended()
+            | events.Reinstated()
+            | events.TokensRevoked()
+        ):
             return None
+        case _ if isinstance(event, HouseEvent):
+            return None
+        case _:
+            assert_never(event)
 
 
 def _settlement(stake: int, settled: events.HandSettled) -> tuple[tuple[str, int], ...]:

@@ -14,7 +14,7 @@ from service.domain.events.house import DayClosed
 from service.domain.ledger.breaks import Break, BreakKind
 from service.domain.ledger.period import DAY, HOUR, MONTH, YEAR, is_real
 from service.domain.ledger.postings import Book
-from service.domain.ledger.totals import MOVES, ByTable, Totals, total, total_by_table
+from service.domain.ledger.totals import MOVES, WALLET_MOVES, ByTable, Totals, total, total_by_table
 from service.domain.player.state import Player
 
 _HOLDINGS = ("purse", "stack", "stake in play")
@@ -134,8 +134,8 @@ def closed_day_breaks(days: Iterable[tuple[DayClosed, dict[str, int]]]) -> Itera
     A change moves every later day's balances too. That is the same break, so a day is judged by
     its own moves, and only the first by its opening balance as well.
     """
-    for number, (closed, now) in enumerate(days):
-        then = closed.totals
+    for number, (closed, totals) in enumerate(days):
+        then, now = (dict.fromkeys(WALLET_MOVES, 0) | each for each in (closed.totals, totals))
         judged = (*MOVES, "hands", "opening") if number == 0 else (*MOVES, "hands")
         if changed := [name for name in judged if now[name] != then.get(name)]:
             words = ", ".join(f"{name} from {then.get(name)} to {now[name]}" for name in changed)

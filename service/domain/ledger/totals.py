@@ -1,7 +1,10 @@
 """The double-entry ledger's sums.
 
-Gold moves in eight ways, each out of one account and into another. Only the amount moved in each
-way is kept, and every balance follows from those, so the accounts always add up to nothing.
+Each kind of move takes gold out of one account and puts it into another. Only the amount of each
+kind is kept, and every balance follows from those, so the accounts always add up to nothing.
+
+A seamless stake or payout passes through the stack within one event, and leaves it at 0. So `bets`,
+`stakes` and `payouts` cover all play.
 """
 
 from collections.abc import Iterable
@@ -18,8 +21,15 @@ class Account(StrEnum):
     STACKS = "stacks"
     IN_PLAY = "in_play"
     HOUSE = "house"
+    WALLETS = "wallets"
+    OWED_TO_WALLETS = "owed_to_wallets"
 
 
+WALLET_MOVES = {
+    "wallet_debits": (Account.WALLETS, Account.STACKS),
+    "wallet_dues": (Account.STACKS, Account.OWED_TO_WALLETS),
+    "wallet_returns": (Account.OWED_TO_WALLETS, Account.WALLETS),
+}
 MOVES = {
     "deposits": (Account.CASHIER, Account.PURSES),
     "withdrawals": (Account.PURSES, Account.CASHIER),
@@ -29,6 +39,7 @@ MOVES = {
     "bets": (Account.STACKS, Account.IN_PLAY),
     "stakes": (Account.IN_PLAY, Account.HOUSE),
     "payouts": (Account.HOUSE, Account.STACKS),
+    **WALLET_MOVES,
 }
 _SIGNS = {
     account: [
@@ -55,6 +66,9 @@ class Totals(Struct, array_like=True, gc=False):
     voids: int = 0
     jackpots: int = 0
     largest_win: int = 0
+    wallet_debits: int = 0
+    wallet_dues: int = 0
+    wallet_returns: int = 0
 
     def __add__(self, other: "Totals") -> "Totals":
         return total((self, other))
@@ -64,25 +78,34 @@ class Totals(Struct, array_like=True, gc=False):
 
     @property
     def holdings(self) -> tuple[int, int, int]:
-        """The players' side of the ledger: purses, stacks and stakes in play."""
-        return (
-            self.balance(Account.PURSES),
-            self.balance(Account.STACKS),
-            self.balance(Account.IN_PLAY),
-        )
+        """The players' side of the ledger: purses, stacks and gold in play."""
+        return self.balance(Account.PURSES), self.balance(Account.STACKS), self.in_play
+
+    @property
+    def in_play(self) -> int:
+        """A seamless round is in play until the wallet has confirmed its credit or rollback."""
+        return self.balance(Account.IN_PLAY) + self.balance(Account.OWED_TO_WALLETS)
+
+    @property
+    def wallet_net(self) -> int:
+        """Debits, less credits and rollbacks."""
+        return -self.balance(Account.WALLETS)
 
     @property
     def liability(self) -> int:
         return sum(self.holdings)
 
 
+_LARGEST_WIN = Totals.__struct_fields__.index("largest_win")
 NO_TABLE = ""  # where transfers are counted
 ByTable = dict[str, Totals]
 
 
 def total(parts: Iterable[Totals]) -> Totals:
-    *sums, wins = zip(astuple(Totals()), *map(astuple, parts), strict=True)
-    return Totals(*map(sum, sums), max(wins))  # type: ignore[call-arg]
+    columns = list(zip(astuple(Totals()), *map(astuple, parts), strict=True))
+    totals = Totals(*map(sum, columns))
+    totals.largest_win = max(columns[_LARGEST_WIN])
+    return totals
 
 
 def total_by_table(parts: Iterable[ByTable]) -> ByTable:

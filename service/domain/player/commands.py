@@ -9,6 +9,12 @@ class OpenAccount(Struct, frozen=True):
     pass
 
 
+class EnsureAccount(Struct, frozen=True):
+    """Open the account unless it is open. A `seamless` of None takes either kind, or a purse."""
+
+    seamless: bool | None = None
+
+
 class Deposit(Struct, frozen=True):
     amount: int
     reference: str
@@ -84,9 +90,74 @@ class RevokeTokens(Struct, frozen=True):
     reason: str | None = None
 
 
+class RequestBet(Struct, frozen=True):
+    """A bet that names its table, as a seamless player's must. A purse's is placed at once."""
+
+    table: str
+    stake: int
+    client_seed: str
+    commitment: str
+    session: str | None = None
+
+
+class PlaceBet(Struct, frozen=True):
+    """The wallet took the stake."""
+
+    debit: str
+    balance: int
+
+
+class FailBet(Struct, frozen=True):
+    """The wallet did not say that it took the stake. Only its own refusal has a `wallet_code`."""
+
+    debit: str
+    code: str
+    wallet_code: str | None = None
+
+
+class ExpireBet(Struct, frozen=True):
+    """Fail the requested bet, if there is one and its deadline has passed."""
+
+
+class Confirm(Struct, frozen=True):
+    """The wallet applied the credit or rollback `id`."""
+
+    id: str
+    balance: int
+
+
+class NoteAlreadyClosed(Struct, frozen=True):
+    """The wallet answered the credit or rollback `id` with `already_closed`."""
+
+    id: str
+
+
+class SettleByOtherMeans(Struct, frozen=True):
+    id: str
+    reason: str
+
+
+class ReportBalance(Struct, frozen=True):
+    """The wallet gave `balance` when asked. The history then ended at the seq `asked_at`."""
+
+    balance: int
+    asked_at: int
+
+
+WalletCommand = (
+    RequestBet
+    | PlaceBet
+    | FailBet
+    | ExpireBet
+    | Confirm
+    | NoteAlreadyClosed
+    | SettleByOtherMeans
+    | ReportBalance
+)
 TransferCommand = Deposit | Withdraw | Adjust
 PlayerCommand = (
     OpenAccount
+    | EnsureAccount
     | TransferCommand
     | Refill
     | BuyIn
@@ -100,4 +171,5 @@ PlayerCommand = (
     | Suspend
     | Reinstate
     | RevokeTokens
+    | WalletCommand
 )

@@ -1,6 +1,8 @@
 """The dealer holds all that a decision needs beside the player: the house, the time and secrets."""
 
 from collections.abc import Callable
+from hashlib import sha256
+from uuid import UUID
 
 from msgspec import Struct
 
@@ -29,5 +31,14 @@ class Dealer(Struct, frozen=True):
             raise SeedMismatch(f"Seed key {seed.key} does not give the seed of hand {seed.hand}.")
         return server_seed
 
+    def new_id(self, kind: str) -> str:
+        """For a call to the wallet. It is random, so that a restore cannot bring it round again."""
+        return uuid_of(f"{kind} {self.entropy()}")
+
     def _derive(self, key: str, salt: str) -> str:
         return hmac_sha256(self.seed_key(key), salt).hex()
+
+
+def uuid_of(text: str) -> str:
+    """Wallets commonly keep a transaction's id in a column of UUIDs."""
+    return str(UUID(bytes=sha256(text.encode()).digest()[:16], version=4))

@@ -5,7 +5,7 @@ from datetime import timedelta
 from service.clock import later
 from service.domain.events import player as events
 from service.domain.house.state import House
-from service.domain.player import commands, guards, play, refusals
+from service.domain.player import commands, guards, play, refusals, seamless
 from service.domain.player.dealer import Dealer
 from service.domain.player.limits import loosens
 from service.domain.player.state import Player
@@ -18,7 +18,7 @@ Events = list[events.PlayerEvent]
 
 
 def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> Events:
-    if not isinstance(command, commands.OpenAccount):
+    if not player.exists and not isinstance(command, commands.OpenAccount | commands.EnsureAccount):
         check_exists(player)
     match command:
         case commands.Deal():
@@ -28,11 +28,14 @@ def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> E
         case commands.CashOut():
             return play.cash_out(player, command, dealer)
         case commands.ReplaceRetiredSeed():
-            return play.replace_retired_seed(player, dealer)
+            failed = seamless.fail_under_retired_key(player, dealer)
+            return failed or play.replace_retired_seed(player, dealer)
         case commands.OpenAccount():
             if player.exists:
                 raise refusals.PlayerExists(f"The account {player.id} is open already.")
             return [events.AccountOpened(), dealer.commit(1)]
+        case commands.EnsureAccount():
+            return _ensure_account(player, command, dealer)
         case commands.Deposit(amount, reference, provider):
             guards.check_deposit(player, amount, dealer.now)
             return [events.Deposited(amount, reference, provider)]
@@ -65,6 +68,8 @@ def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> E
             return [events.Reinstated(reason)]
         case commands.RevokeTokens(reason):
             return [events.TokensRevoked(reason)]
+        case _:
+            return seamless.decide(player, command, dealer)
 
 
 def check_exists(player: Player) -> None:
@@ -75,6 +80,18 @@ def check_exists(player: Player) -> None:
 def check_demo(house: House) -> None:
     if not house.demo:
         raise refusals.NotADemo("This store is not a demo, so it has no guests and no play gold.")
+
+
+def _ensure_account(player: Player, command: commands.EnsureAccount, dealer: Dealer) -> Events:
+    if not player.exists:
+        opened = events.SeamlessAccountOpened() if command.seamless else events.AccountOpened()
+        return [opened, dealer.commit(1)]
+    if command.seamless not in (None, player.wallet is not None):
+        kind = "seamless" if player.wallet else "purse"
+        raise refusals.WrongWallet(
+            f'The account {player.id} was opened with the wallet "{kind}", and that cannot change.'
+        )
+    return []
 
 
 def _withdraw(player: Player, command: commands.Withdraw, house: House) -> Events:

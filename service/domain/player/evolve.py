@@ -1,17 +1,18 @@
 """Fold recorded facts into a player. This checks no rule, draws no card and needs no secret."""
 
 from collections.abc import Iterable
+from typing import assert_never
 
 from msgspec.structs import astuple, replace
 
 from service.domain.events import player as events
+from service.domain.events.house import HouseEvent
 from service.domain.events.records import Entry, Record
 from service.domain.game.tower import Row
 from service.domain.player.limits import with_limit
 from service.domain.player.state import Hand, Player
+from service.domain.player.wallet_evolve import evolve_wallet
 from service.log.envelope import CorruptLog, Head, check_link
-
-_IN_A_HAND = {events.RowDealt, events.CashedOut, events.HandSettled}
 
 
 def replay(player: Player, entries: Iterable[Entry]) -> Player:
@@ -26,35 +27,25 @@ def evolve(player: Player, entry: Entry) -> Player:
     """Every replayed or verified event comes here, and `type(…) is` beats a class pattern."""
     record, event = entry.record, entry.record.data
     head = Head(record.seq, entry.hash, record.at)
+    if type(event) is events.RowDealt:
+        hand = _open_hand(player, record)
+        rows, seqs = (*hand.rows, Row(*astuple(event)[:-1])), (*hand.seqs, record.seq)
+        return replace(player, head=head, hand=replace(hand, rows=rows, at=record.at, seqs=seqs))
     if type(event) is events.SeedCommitted:
         return replace(player, head=head, seed=event, seed_seq=record.seq)
     if type(event) is events.BetPlaced:
-        placed, stack = _new_hand(player, record, event), player.stack - event.stake
-        return replace(player, head=head, hand=placed, stack=stack, house_seq=event.house_seq)
-    if type(event) not in _IN_A_HAND:
-        return _evolve_account(replace(player, head=head), record)
-
-    hand = player.hand
-    if hand is None or hand.settled:
-        raise CorruptLog(f"{record.history} has {record.type} at {record.seq}, with no hand open.")
-    seqs = (*hand.seqs, record.seq)
-    if type(event) is events.RowDealt:
-        rows = (*hand.rows, Row(*astuple(event)[:-1]))
-        return replace(player, head=head, hand=replace(hand, rows=rows, at=record.at, seqs=seqs))
+        hand, stack = _new_hand(player, record, event), player.stack - event.stake
+        return replace(player, head=head, hand=hand, stack=stack, house_seq=event.house_seq)
     if type(event) is events.HandSettled:
-        return replace(
-            player,
-            head=head,
-            hand=replace(hand, settled=event, at=record.at, actor=record.actor, seqs=seqs),
-            seed=None,
-            stack=player.stack + event.payout,
-            lost=player.lost.plus(hand.bet.stake - event.payout, record.at),
-        )
-    return replace(player, head=head, hand=replace(hand, seqs=seqs))
+        return _settle(player, head, record, event, player.stack + event.payout)
+    if type(event) is events.CashedOut:
+        hand = _open_hand(player, record)
+        return replace(player, head=head, hand=replace(hand, seqs=(*hand.seqs, record.seq)))
 
-
-def _evolve_account(player: Player, record: Record) -> Player:
-    match event := record.data:
+    player = replace(player, head=head)
+    if isinstance(event, events.WalletEvent):
+        return _evolve_seamless(player, record, event)
+    match event:
         case events.AccountOpened():
             return player
         case events.Deposited(amount):
@@ -77,8 +68,29 @@ def _evolve_account(player: Player, record: Record) -> Player:
             return replace(player, suspended=isinstance(event, events.Suspended))
         case events.TokensRevoked():
             return replace(player, revocations=player.revocations + 1)
-        case _:
+        case _ if isinstance(event, HouseEvent | events.BetPlaced | events.HandSettled):
+            # Of these only the house's events get this far, but mypy cannot tell.
             raise CorruptLog(f"{record.type} does not belong in {record.history}.")
+        case _:
+            assert_never(event)
+
+
+def _evolve_seamless(player: Player, record: Record, event: events.WalletEvent) -> Player:
+    """No stack moves. Most of these events change the wallet alone."""
+    wallet = evolve_wallet(player, event)
+    if type(event) is events.BetRequested:
+        return replace(player, wallet=wallet, house_seq=event.house_seq)
+    if type(event) is events.SeamlessBetPlaced:
+        hand = _new_hand(player, record, event.as_bet())
+        request = (player.wallet.pending.seq,) if player.wallet and player.wallet.pending else ()
+        hand = replace(hand, seqs=(player.seed_seq, *request, record.seq), debit=event.debit)
+        return replace(player, wallet=wallet, hand=hand, house_seq=event.house_seq)
+    if type(event) is events.BetFailed:
+        player = replace(player, seed=event.next_seed, seed_seq=record.seq)
+        return replace(player, wallet=wallet, house_seq=event.house_seq)
+    if type(event) is events.SeamlessHandSettled:
+        player = _settle(player, player.head, record, event.as_settlement(), player.stack)
+    return replace(player, wallet=wallet)
 
 
 def _transfer(player: Player, amount: int) -> Player:
@@ -89,3 +101,26 @@ def _new_hand(player: Player, record: Record, bet: events.BetPlaced) -> Hand:
     commitment = player.seed.commitment if player.seed else ""
     seqs = (player.seed_seq, record.seq)
     return Hand(bet, commitment, player.stack, record.at, record.at, record.actor, seqs)
+
+
+def _settle(
+    player: Player, head: Head, record: Record, settled: events.HandSettled, stack: int
+) -> Player:
+    hand = _open_hand(player, record)
+    seqs, won = (*hand.seqs, record.seq), settled.payout - hand.bet.stake
+    return replace(
+        player,
+        head=head,
+        hand=replace(hand, settled=settled, at=record.at, actor=record.actor, seqs=seqs),
+        seed=None,
+        stack=stack,
+        lost=player.lost.plus(-won, record.at),
+        net=player.net + won,
+    )
+
+
+def _open_hand(player: Player, record: Record) -> Hand:
+    hand = player.hand
+    if hand is None or hand.settled:
+        raise CorruptLog(f"{record.history} has {record.type} at {record.seq}, with no hand open.")
+    return hand

@@ -10,28 +10,33 @@ from service.domain.house.state import House
 from service.domain.player import refusals
 from service.domain.player.limits import PeriodSums, in_force
 from service.domain.player.state import Player
+from service.domain.player.wallet_state import Wallet
 
 MAX_GOLD = 10**15  # well inside what a JavaScript client holds exactly
 
 
 def check_deposit(player: Player, amount: int, at: Instant) -> None:
+    _check_has_purse(player)
     _check_may_play(player, at)
     _check_limit(player, LimitKind.DEPOSIT, player.deposited, amount, at)
     check_adjustment(player, amount)
 
 
 def check_withdrawal(player: Player, amount: int) -> None:
+    _check_has_purse(player)
     check_not_suspended(player)
     _check_purse(player, amount)
 
 
 def check_adjustment(player: Player, amount: int) -> None:
+    _check_has_purse(player)
     _check_purse(player, -amount)
     if amount > 0 and player.gold + amount > MAX_GOLD:
         raise refusals.PurseFull(f"An account takes in gold up to {MAX_GOLD}.")
 
 
 def check_buy_in(player: Player, house: House, table_id: str, amount: int, at: Instant) -> None:
+    _check_has_purse(player)
     table = _open_table(house, table_id)
     _check_may_play(player, at)
     _check_between_hands(player)
@@ -49,6 +54,7 @@ def check_buy_in(player: Player, house: House, table_id: str, amount: int, at: I
 
 def check_seat(player: Player) -> str:
     """The table at which the player sits, between hands."""
+    _check_has_purse(player)
     _check_between_hands(player)
     if player.table is None:
         raise refusals.NotSeated("The player is not at a table. Buy in first.")
@@ -59,15 +65,37 @@ def check_bet(player: Player, house: House, stake: int, at: Instant) -> Table:
     """The table that takes the bet."""
     table = _open_table(house, check_seat(player))
     _check_may_play(player, at)
-    if stake % table.min_stake or not table.min_stake <= stake <= table.max_stake:
-        raise refusals.InvalidStake(
-            f"A stake at {table.id} is a multiple of {table.min_stake},"
-            f" from {table.min_stake} to {table.max_stake}, not {stake}."
-        )
+    _check_stake(table, stake)
     if stake > player.stack:
         raise refusals.InsufficientStack(f"A stack of {player.stack} cannot stake {stake}.")
     _check_limit(player, LimitKind.LOSS, player.lost, stake, at)
     return table
+
+
+def check_seamless_bet(
+    player: Player, house: House, table_id: str, stake: int, at: Instant
+) -> Table:
+    """The table that takes the bet. It is asked before the debit, and again after it."""
+    _check_between_hands(player)
+    table = _open_table(house, table_id)
+    _check_may_play(player, at)
+    _check_stake(table, stake)
+    _check_limit(player, LimitKind.LOSS, player.lost, stake, at)
+    return table
+
+
+def check_seamless(player: Player) -> Wallet:
+    if player.wallet is None:
+        raise refusals.WrongWallet(f"{player.id} has a purse, and no seamless wallet.")
+    return player.wallet
+
+
+def check_nothing_pending(wallet: Wallet) -> None:
+    if pending := wallet.pending:
+        raise refusals.WalletPending(
+            f"The wallet has yet to confirm the {pending.kind} of hand {pending.hand}."
+            " Bet again once `wallet.pending` is null."
+        )
 
 
 def check_exclusion(player: Player, until: Instant) -> None:
@@ -93,6 +121,21 @@ def _check_may_play(player: Player, at: Instant) -> None:
 def _check_between_hands(player: Player) -> None:
     if player.open_hand:
         raise refusals.HandOpen(f"Hand {player.hands_played} is open. Deal or cash out first.")
+
+
+def _check_has_purse(player: Player) -> None:
+    if player.wallet is not None:
+        raise refusals.WrongWallet(
+            f"The money of {player.id} is in the operator's wallet, so there is no purse or stack."
+        )
+
+
+def _check_stake(table: Table, stake: int) -> None:
+    if stake % table.min_stake or not table.min_stake <= stake <= table.max_stake:
+        raise refusals.InvalidStake(
+            f"A stake at {table.id} is a multiple of {table.min_stake},"
+            f" from {table.min_stake} to {table.max_stake}, not {stake}."
+        )
 
 
 def _check_purse(player: Player, amount: int) -> None:

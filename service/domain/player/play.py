@@ -1,6 +1,6 @@
 """Decisions within a hand. No event here holds the seed or an unseen card until the hand ends."""
 
-from msgspec.structs import astuple
+from msgspec.structs import asdict, astuple
 
 from service.domain.events.player import (
     BetPlaced,
@@ -8,24 +8,37 @@ from service.domain.events.player import (
     HandSettled,
     PlayerEvent,
     RowDealt,
+    SeamlessHandSettled,
     SeedCommitted,
 )
 from service.domain.game.shuffle import shuffle
+from service.domain.game.tables import Table
 from service.domain.game.tower import FIRST_ROW, Outcome, Row, cards_through, ending, next_row
 from service.domain.player import refusals
-from service.domain.player.commands import Bet, CashOut, Deal
+from service.domain.player.commands import Bet, CashOut, Deal, RequestBet
 from service.domain.player.dealer import Dealer
 from service.domain.player.guards import check_bet
 from service.domain.player.state import Hand, Player
 from service.log.envelope import CorruptLog
 
 
-def bet(player: Player, command: Bet, dealer: Dealer) -> list[PlayerEvent]:
+def bet(player: Player, command: Bet | RequestBet, dealer: Dealer) -> list[PlayerEvent]:
+    """A bet from the stack."""
+    if player.wallet is not None:
+        raise refusals.TableRequired("A seamless player does not buy in. Name the bet's `table`.")
+    if isinstance(command, RequestBet) and player.table not in (None, command.table):
+        raise refusals.SeatedElsewhere(f"The stack is at {player.table}, not at {command.table}.")
     table = check_bet(player, dealer.house, command.stake, dealer.now)
-    seed = _seed(player)
+    placed = wager(player, command, table, dealer)
+    return [placed, deal_row(placed, (), dealer.server_seed(committed_seed(player)))]
+
+
+def wager(player: Player, command: Bet | RequestBet, table: Table, dealer: Dealer) -> BetPlaced:
+    """The bet on the table's terms, if it names the commitment that stands."""
+    seed = committed_seed(player)
     if command.commitment != seed.commitment:
         raise refusals.StaleCommitment(f"The commitment for hand {seed.hand} is {seed.commitment}.")
-    placed = BetPlaced(
+    return BetPlaced(
         hand=seed.hand,
         table=table.id,
         rules=table.rules,
@@ -36,29 +49,28 @@ def bet(player: Player, command: Bet, dealer: Dealer) -> list[PlayerEvent]:
         client_seed=command.client_seed,
         house_seq=dealer.house.head.seq,
     )
-    return [placed, _deal_row(placed, (), dealer.server_seed(seed))]
 
 
 def deal(player: Player, command: Deal, dealer: Dealer) -> list[PlayerEvent]:
     hand = _standing_at(player, command.hand, command.row - 1)
-    server_seed = dealer.server_seed(_seed(player))
-    row = _deal_row(hand.bet, hand.rows, server_seed)
+    server_seed = dealer.server_seed(committed_seed(player))
+    row = deal_row(hand.bet, hand.rows, server_seed)
     outcome = ending((*hand.rows, row))
     if outcome is None:
         return [row]
     settled = HandSettled(hand.number, outcome, row.payout, server_seed)
-    return [row, settled, dealer.commit(hand.number + 1)]
+    return [row, *_end(hand, settled, dealer)]
 
 
 def cash_out(player: Player, command: CashOut, dealer: Dealer) -> list[PlayerEvent]:
     hand = _standing_at(player, command.hand, command.row)
-    server_seed = dealer.server_seed(_seed(player))
+    server_seed = dealer.server_seed(committed_seed(player))
     settled = HandSettled(hand.number, Outcome.CASHED_OUT, hand.rows[-1].payout, server_seed)
-    return [CashedOut(hand.number, command.row), settled, dealer.commit(hand.number + 1)]
+    return [CashedOut(hand.number, command.row), *_end(hand, settled, dealer)]
 
 
 def replace_retired_seed(player: Player, dealer: Dealer) -> list[PlayerEvent]:
-    seed, hand = _seed(player), player.open_hand
+    seed, hand = committed_seed(player), player.open_hand
     retirement = dealer.house.retired.get(seed.key)
     if retirement is None:
         return []
@@ -66,7 +78,7 @@ def replace_retired_seed(player: Player, dealer: Dealer) -> list[PlayerEvent]:
         return [dealer.commit(seed.hand)]
     server_seed = None if retirement.lost else dealer.server_seed(seed)
     void = HandSettled(hand.number, Outcome.VOID, void_payout(hand), server_seed, retirement.seq)
-    return [void, dealer.commit(hand.number + 1)]
+    return _end(hand, void, dealer)
 
 
 def void_payout(hand: Hand) -> int:
@@ -81,10 +93,23 @@ def check_hand_exists(player: Player, number: int) -> None:
         )
 
 
-def _deal_row(placed: BetPlaced, above: tuple[Row, ...], server_seed: str) -> RowDealt:
+def deal_row(placed: BetPlaced, above: tuple[Row, ...], server_seed: str) -> RowDealt:
     terms, wanted = placed.terms, cards_through(len(above) + FIRST_ROW)
     deck = shuffle(terms, server_seed, placed.client_seed, placed.hand, wanted)
     return RowDealt(*astuple(next_row(terms, placed.stake, above, deck)), placed.hand)  # type: ignore[call-arg]
+
+
+def committed_seed(player: Player) -> SeedCommitted:
+    if player.seed is None:
+        raise CorruptLog(f"The history of {player.id} ends without a commitment.")
+    return player.seed
+
+
+def _end(hand: Hand, settled: HandSettled, dealer: Dealer) -> list[PlayerEvent]:
+    if hand.debit is not None:
+        credit = dealer.new_id("credit")
+        settled = SeamlessHandSettled(**asdict(settled), debit=hand.debit, credit=credit)
+    return [settled, dealer.commit(hand.number + 1)]
 
 
 def _standing_at(player: Player, number: int, row: int) -> Hand:
@@ -96,9 +121,3 @@ def _standing_at(player: Player, number: int, row: int) -> Hand:
     if standing != row:
         raise refusals.StaleRow(f"Cash out row {standing}, or deal row {standing + 1}.")
     return hand
-
-
-def _seed(player: Player) -> SeedCommitted:
-    if player.seed is None:
-        raise CorruptLog(f"The history of {player.id} ends without a commitment.")
-    return player.seed

@@ -87,6 +87,34 @@ class RefillNotNeeded(Conflict):
     """The account holds as much play gold as a refill gives."""
 
 
+class WrongWallet(Conflict):
+    """The account has the other kind of wallet: a purse, or the operator's."""
+
+
+class WalletPending(Conflict):
+    """The wallet has yet to confirm the player's last debit, credit or rollback."""
+
+
+class InsufficientFunds(Conflict):
+    """The wallet refused the stake, because it holds too little."""
+
+
+class WalletRefused(Conflict):
+    """The wallet refused the stake, for a reason of its own."""
+
+
+class WalletUnavailable(Conflict):
+    """The wallet gave no usable answer. Any stake that it took is returned."""
+
+
+class NotOwed(Conflict):
+    """The wallet is owed no credit or rollback with this id."""
+
+
+class TableRequired(InvalidValue):
+    """A seamless player's bet must name its table."""
+
+
 class InvalidStake(InvalidValue):
     """The table does not take this stake."""
 

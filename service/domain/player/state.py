@@ -5,11 +5,15 @@ from msgspec import Struct
 from service.domain.events.player import BetPlaced, HandSettled, LimitSet, SeedCommitted
 from service.domain.game.tower import Row
 from service.domain.player.limits import PeriodSums
+from service.domain.player.wallet_state import Wallet
 from service.log.envelope import Head
 
 
 class Hand(Struct, frozen=True, gc=False):
-    """`seqs` are the hand's events, from its commitment on. `at` and `actor` are the last one's."""
+    """`seqs` are the hand's events, from its commitment on. `at` and `actor` are the last one's.
+
+    Only a seamless hand has a `debit`. Its commitment may be a BetFailed.
+    """
 
     bet: BetPlaced
     commitment: str
@@ -20,6 +24,7 @@ class Hand(Struct, frozen=True, gc=False):
     seqs: tuple[int, ...]
     rows: tuple[Row, ...] = ()
     settled: HandSettled | None = None
+    debit: str | None = None
 
     @property
     def number(self) -> int:
@@ -27,7 +32,10 @@ class Hand(Struct, frozen=True, gc=False):
 
 
 class Player(Struct, frozen=True, gc=False):
-    """`hand` is the latest hand, open or not. `seed` is the open hand's, or else the next one's."""
+    """`hand` is the latest hand, open or not. `seed` is the open hand's, or else the next one's.
+
+    `net` is all payouts less their stakes. Only a seamless player has a `wallet`.
+    """
 
     id: str
     head: Head = Head()
@@ -45,6 +53,8 @@ class Player(Struct, frozen=True, gc=False):
     limits: tuple[LimitSet, ...] = ()
     deposited: PeriodSums = PeriodSums()
     lost: PeriodSums = PeriodSums()
+    net: int = 0
+    wallet: Wallet | None = None
 
     @property
     def exists(self) -> bool:
@@ -60,7 +70,10 @@ class Player(Struct, frozen=True, gc=False):
 
     @property
     def in_play(self) -> int:
-        return hand.bet.stake if (hand := self.open_hand) else 0
+        """An open hand's stake, or what has yet to reach the wallet after a seamless bet."""
+        if hand := self.open_hand:
+            return hand.bet.stake
+        return self.wallet.owed.amount if self.wallet and self.wallet.owed else 0
 
     @property
     def gold(self) -> int:

@@ -36,7 +36,7 @@ def test_an_account_opens_once():
 
 
 @pytest.mark.parametrize(
-    "kind", [kind for kind in get_args(commands.PlayerCommand) if kind is not commands.OpenAccount]
+    "kind", [kind for kind in get_args(commands.PlayerCommand) if "Account" not in kind.__name__]
 )
 def test_every_other_command_needs_an_account(kind):
     command = kind(**dict.fromkeys(kind.__struct_fields__))

@@ -1,0 +1,150 @@
+"""Decisions about a seamless player's bets, and about what their wallet is owed.
+
+A command that reports the wallet's answer may come twice, or after another process has acted.
+It then records nothing.
+"""
+
+from datetime import timedelta
+from typing import assert_never
+
+from msgspec.structs import asdict, replace
+
+from service.clock import Instant, later
+from service.domain.events import player as events
+from service.domain.house.state import House
+from service.domain.player import commands, guards, play, refusals
+from service.domain.player.dealer import Dealer, uuid_of
+from service.domain.player.state import Player
+from service.domain.player.wallet_state import Transaction, Wallet
+from service.refusals import Refusal
+
+# The wallet has 3 seconds. The rest is for a slow append, and for clocks that differ.
+REQUEST_LIFETIME = timedelta(seconds=10)
+WALLET_REFUSALS = (refusals.InsufficientFunds.code, refusals.WalletRefused.code)
+
+Events = list[events.PlayerEvent]
+
+
+def decide(player: Player, command: commands.WalletCommand, dealer: Dealer) -> Events:
+    if player.wallet is None and isinstance(command, commands.RequestBet):
+        return play.bet(player, command, dealer)
+    wallet = guards.check_seamless(player)
+    match command:
+        case commands.RequestBet():
+            return _request(player, wallet, command, dealer)
+        case commands.PlaceBet(debit, balance):
+            request = wallet.request_for(debit)
+            return _place(player, request, balance, dealer) if request else []
+        case commands.FailBet(debit, code, wallet_code):
+            request = wallet.request_for(debit)
+            return _fail(player, request, dealer, code, wallet_code) if request else []
+        case commands.ExpireBet():
+            if wallet.request is None or dealer.now < wallet.request.deadline:
+                return []
+            return _fail(player, wallet.request, dealer, refusals.WalletUnavailable.code)
+        case commands.Confirm():
+            return _confirm(wallet, command)
+        case commands.NoteAlreadyClosed():
+            sent = wallet.awaiting(command.id)
+            if sent is None or sent.already_closed:
+                return []
+            return [events.WalletAlreadyClosed(*delivery_of(sent))]
+        case commands.SettleByOtherMeans():
+            owed = check_owed(player, command.id)
+            return [events.SettledByOtherMeans(*delivery_of(owed), command.reason)]
+        case commands.ReportBalance(balance, asked_at):
+            is_news = balance != wallet.balance and wallet.balance_seq <= asked_at
+            return [events.WalletBalanceReported(balance)] if is_news else []
+        case _:
+            assert_never(command)
+
+
+def fail_under_retired_key(player: Player, dealer: Dealer) -> Events:
+    """A requested bet is never moved to another seed: the house knows its client seed by now."""
+    request = player.wallet.request if player.wallet else None
+    if request is None or play.committed_seed(player).key not in dealer.house.retired:
+        return []
+    return _fail(player, request, dealer, refusals.StaleCommitment.code)
+
+
+def obstacle(player: Player, request: events.BetRequested, house: House, at: Instant) -> str | None:
+    """The code of the guard that forbids placing this bet now, if one does."""
+    if play.committed_seed(player).key in house.retired:
+        return refusals.StaleCommitment.code
+    try:
+        guards.check_seamless_bet(player, house, request.table, request.stake, at)
+    except Refusal as refusal:
+        return refusal.code
+    return None
+
+
+def check_owed(player: Player, transaction_id: str) -> Transaction:
+    owed = guards.check_seamless(player).owed
+    if owed is None or owed.id != transaction_id:
+        instead = f"It is owed the {owed.kind} {owed.id}." if owed else "It is owed nothing."
+        raise refusals.NotOwed(f"The wallet of {player.id} is not owed that. {instead}")
+    return owed
+
+
+def delivery_of(sent: Transaction) -> tuple[int, str, str, int]:
+    """The fields of `events.Delivery`."""
+    return sent.hand, sent.debit, sent.id, sent.amount
+
+
+def _request(
+    player: Player, wallet: Wallet, command: commands.RequestBet, dealer: Dealer
+) -> Events:
+    guards.check_nothing_pending(wallet)
+    table = guards.check_seamless_bet(
+        player, dealer.house, command.table, command.stake, dealer.now
+    )
+    wager = play.wager(player, command, table, dealer)
+    dealer.server_seed(play.committed_seed(player))  # raises now, not once the stake is taken
+    request = events.BetRequested(
+        **asdict(wager),
+        debit=dealer.new_id("debit"),
+        session=command.session,
+        deadline=later(dealer.now, REQUEST_LIFETIME),
+    )
+    return [request]
+
+
+def _place(player: Player, request: events.BetRequested, balance: int, dealer: Dealer) -> Events:
+    if code := obstacle(player, request, dealer.house, dealer.now):
+        return _fail(player, request, dealer, code)
+    wager = asdict(replace(request.as_bet(), house_seq=dealer.house.head.seq))
+    placed = events.SeamlessBetPlaced(**wager, debit=request.debit, balance=balance)
+    return [placed, play.deal_row(placed, (), dealer.server_seed(play.committed_seed(player)))]
+
+
+def _fail(
+    player: Player,
+    request: events.BetRequested,
+    dealer: Dealer,
+    code: str,
+    wallet_code: str | None = None,
+) -> Events:
+    seed = play.committed_seed(player)
+    retirement = dealer.house.retired.get(seed.key)
+    # A debit has only one possible rollback, so if a restore loses this event, its id comes back.
+    rollback = None if code in WALLET_REFUSALS else uuid_of(f"rollback {request.debit}")
+    failed = events.BetFailed(
+        table=request.table,
+        stake=request.stake,
+        debit=request.debit,
+        code=code,
+        wallet_code=wallet_code,
+        rollback=rollback,
+        server_seed=None if retirement and retirement.lost else dealer.server_seed(seed),
+        house_seq=dealer.house.head.seq,
+        **asdict(dealer.commit(request.hand)),
+    )
+    return [failed]
+
+
+def _confirm(wallet: Wallet, command: commands.Confirm) -> Events:
+    sent = wallet.awaiting(command.id)
+    if sent is None:
+        return []
+    confirmed = events.WalletConfirmed if sent is wallet.owed else events.WalletConfirmedLate
+    return [confirmed(*delivery_of(sent), command.balance)]

@@ -1,0 +1,94 @@
+"""The verifier accepts honest seamless play, and no lie that would profit the house."""
+
+import pytest
+from msgspec.structs import replace
+
+from service.domain.audit.auditor import Auditor
+from service.domain.events import player as events
+from service.domain.house.timeline import Timeline
+from service.log.envelope import HOUSE, Head, Origin, head_of, seal, shard_of
+from tests.domain.given import FOUNDED, NOW, SEATED, committed
+from tests.domain.player.seamless import (
+    CREDIT,
+    CREDIT_FIELDS,
+    DEBIT,
+    FAILED,
+    OPENED,
+    PAYOUT,
+    PLACED,
+    REQUEST,
+    REQUESTED,
+    ROLLBACK_FIELDS,
+    SEED,
+    SETTLED,
+    failure,
+)
+
+BY_BANK = events.SettledByOtherMeans(*CREDIT_FIELDS, "by bank")
+PAID = events.WalletConfirmed(*CREDIT_FIELDS, 1)
+LATE = events.WalletConfirmedLate(*CREDIT_FIELDS, 1)
+CLOSED = events.WalletAlreadyClosed(*CREDIT_FIELDS)
+BET, END = PLACED[3], SETTLED[-2]
+AGAIN = replace(REQUEST, debit="another")
+
+
+def faults_in(history):
+    house = Timeline().extended(seal(HOUSE, Head(), NOW, Origin("system:init", "c"), FOUNDED))
+    auditor, head = Auditor(house, shard_of("player:ada", 4), {}), Head()
+    for event in history:
+        entries = seal("player:ada", head, NOW, Origin("player:ada", "c"), [event])
+        auditor.check(entries)
+        head = head_of(entries[0])
+    return [(fault.seq, fault.kind) for fault in auditor.faults]
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        (*SETTLED, PAID, events.WalletBalanceReported(5), replace(AGAIN, hand=2)),
+        (*SETTLED, CLOSED, BY_BANK, LATE),
+        (*SETTLED, BY_BANK, CLOSED),
+        (*FAILED, events.WalletConfirmed(*ROLLBACK_FIELDS, 1), AGAIN),
+        (*REQUESTED, failure("insufficient_funds", rollback=None), AGAIN),
+        (*REQUESTED, events.Suspended("why"), failure("player_suspended")),
+    ],
+)
+def test_honest_play_passes(history):
+    assert faults_in(history) == []
+
+
+LIES = {
+    "a request from a purse": (*SEATED, REQUEST, "illegal_event"),
+    "a deposit with no purse": (*OPENED, events.Deposited(5, "a", None), "illegal_event"),
+    "a bet with no request": (*OPENED, BET, "illegal_event"),
+    "a bet from a stack": (*OPENED, BET.as_bet(), "illegal_event"),
+    "two requests at once": (*REQUESTED, AGAIN, "illegal_event"),
+    "a request while one is owed": (*FAILED, AGAIN, "illegal_event"),
+    "a stake the table refuses": (*OPENED, replace(REQUEST, stake=31), "illegal_event"),
+    "another deck": (*OPENED, replace(REQUEST, copies=9), "illegal_event"),
+    "another client seed": (*REQUESTED, replace(BET, client_seed="x"), "illegal_event"),
+    "another stake": (*REQUESTED, replace(BET, stake=15), "illegal_event"),
+    "another seed after the request": (*REQUESTED, committed(1, after=9), "wrong_seed"),
+    "a bet placed past a guard": (*REQUESTED, events.Suspended("why"), BET, "illegal_event"),
+    "a guard that did not apply": (*REQUESTED, failure("table_paused"), "illegal_event"),
+    "a hidden seed": (*REQUESTED, replace(FAILED[-1], server_seed=None), "wrong_seed"),
+    "a false seed": (*REQUESTED, replace(FAILED[-1], server_seed="0" * 64), "wrong_seed"),
+    "a seed kept": (*REQUESTED, replace(FAILED[-1], commitment=SEED.commitment), "wrong_seed"),
+    "no rollback": (*REQUESTED, replace(FAILED[-1], rollback=None), "illegal_event"),
+    "a smaller rollback": (*REQUESTED, replace(FAILED[-1], stake=15), "illegal_event"),
+    "a placed bet failed": (*PLACED, FAILED[-1], "illegal_event"),
+    "a payout into a stack": (*SETTLED[:-2], END.as_settlement(), "illegal_event"),
+    "a smaller payout": (*SETTLED[:-2], replace(END, payout=PAYOUT - 1), "wrong_payout"),
+    "a credit under the debit's id": (*SETTLED[:-2], replace(END, credit=DEBIT), "illegal_event"),
+    "a credit for another debit": (*SETTLED[:-2], replace(END, debit=CREDIT), "illegal_event"),
+    "a smaller confirmation": (*SETTLED, replace(PAID, amount=PAYOUT - 1), "illegal_event"),
+    "two confirmations": (*SETTLED, PAID, PAID, "illegal_event"),
+    "a late confirmation unmarked": (*SETTLED, BY_BANK, PAID, "illegal_event"),
+    "settling what is not owed": (*SETTLED, PAID, BY_BANK, "illegal_event"),
+}
+
+
+@pytest.mark.parametrize("lie", LIES)
+def test_a_lie_is_a_fault_at_its_own_event(lie):
+    *history, kind = LIES[lie]
+    assert faults_in(history) == [(len(history), kind)]

@@ -51,7 +51,7 @@ def evidence(bot, player: str) -> tuple[range, list[float]]:
     terms, luck, wealth = Terms(Rules.CLASSIC, 10), Luck(), []
     for number in range(1, HANDS + 1):
         luck, alarms = observe(luck, terms, bot(terms, server_seed(player, number), number))
-        wealth.append(ALARM_WEALTH if alarms else max(streak.wealth for streak in luck.streaks))
+        wealth.append(ALARM_WEALTH if alarms else max(luck.wealth))
         if alarms:
             break
     return range(1, len(wealth) + 1), wealth

@@ -4,7 +4,10 @@ from marshmallow import Schema, fields, validate
 
 from schemas.answers import boolean, integer, list_of, nested, one_of, string, time
 
-ALARM_KINDS = ("falls", "cards", "sets", "table_return")
+ALARM_KINDS = (
+    *("falls", "cards", "sets", "table_return"),
+    *("unlucky_falls", "unlucky_cards", "unlucky_sets"),
+)
 
 
 def _chance(description: str) -> fields.Float:

@@ -100,7 +100,7 @@ def test_a_player_who_cashes_out_before_every_fall_is_flagged(world):
 def test_an_alarm_shows_once_in_the_reports_and_metrics_for_a_week(world):
     pick_sevens(world.seat("eve"), 28)
     seen = report(world)
-    assert seen["alarm_counts"] == {"falls": 0, "cards": 1, "sets": 1, "table_return": 0}
+    assert seen["alarm_counts"] == dict.fromkeys(ALARM_KINDS, 0) | {"cards": 1, "sets": 1}
     assert seen["alarms"][0] == {
         "kind": "sets",
         "player": "eve",
@@ -108,7 +108,7 @@ def test_an_alarm_shows_once_in_the_reports_and_metrics_for_a_week(world):
         "hand": 28,
         "day": None,
         "at": world.clock.now,
-        "detail": "In 14 hands 14 sets were dealt; fair cards average 1.7.",
+        "detail": "In 27 hands 27 sets were dealt; fair cards average 3.2.",
     }
     assert ok(world.ops.get("/v1/reports/reconciliation"))["luck_alarms"] == seen["alarms"]
     assert 'fortunes_tower_luck_alarms{kind="sets"} 1.0' in world.ops.get("/metrics").text

@@ -1,20 +1,24 @@
 """The provably fair shuffle: two seeds and a nonce fix every card, and every order is as likely."""
 
-import hashlib
 import hmac
 import struct
 from collections.abc import Iterator
+from hashlib import sha256
 from itertools import count
 
 from service.domain.game.cards import Cards, fresh_deck
 from service.domain.game.tower import TOWER_CARDS, Terms
 
 _WORD = 1 << 32
+_LOW_BITS = _WORD - 1
+_KEY_BYTES = 64
+_INNER_PAD = bytes(byte ^ 0x36 for byte in range(256))
+_OUTER_PAD = bytes(byte ^ 0x5C for byte in range(256))
 _words_of_block = struct.Struct(">8I").unpack
 
 
 def commitment_to(server_seed: str) -> str:
-    return hashlib.sha256(server_seed.encode()).hexdigest()
+    return sha256(server_seed.encode()).hexdigest()
 
 
 def hmac_sha256(key: bytes, message: str) -> bytes:
@@ -23,20 +27,28 @@ def hmac_sha256(key: bytes, message: str) -> bytes:
 
 
 def words(server_seed: str, client_seed: str, nonce: int) -> Iterator[int]:
-    """The endless stream of 32-bit words that the seeds stand for."""
+    """The endless stream of 32-bit words that the seeds stand for.
+
+    The HMAC of RFC 2104 is spelled out: `hmac` takes three times as long, for each hand verified.
+    """
     key = server_seed.encode()
+    key = (key if len(key) <= _KEY_BYTES else sha256(key).digest()).ljust(_KEY_BYTES, b"\0")
+    inner = key.translate(_INNER_PAD) + f"{client_seed}:{nonce}:".encode()
+    outer = key.translate(_OUTER_PAD)
     for block in count():
-        yield from _words_of_block(hmac_sha256(key, f"{client_seed}:{nonce}:{block}"))
+        yield from _words_of_block(sha256(outer + sha256(inner + b"%d" % block).digest()).digest())
 
 
 def draw(pool: list[int], stream: Iterator[int], wanted: int) -> Cards:
     """Remove `wanted` items from `pool`, each chosen uniformly by Lemire's method."""
-    drawn = []
-    for left in range(len(pool), len(pool) - wanted, -1):
-        scaled = next(stream) * left
-        while (low := scaled & (_WORD - 1)) < left and low < _WORD % left:
-            scaled = next(stream) * left
-        drawn.append(pool.pop(scaled >> 32))
+    drawn, left = [], len(pool)
+    rest = left - wanted
+    for word in stream if wanted else ():
+        scaled = word * left
+        if (low := scaled & _LOW_BITS) >= left or low >= _WORD % left:
+            drawn.append(pool.pop(scaled >> 32))
+            if (left := left - 1) == rest:
+                break
     return tuple(drawn)
 
 

@@ -5,7 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 FALSE_ALARM_CHANCE = 1e-6
-"""With fair cards: for one player in a lifetime, and for one table in one period."""
+"""With fair cards: for each side of one player's luck in a lifetime, and one table in a period."""
 
 
 class AlarmKind(StrEnum):
@@ -13,6 +13,13 @@ class AlarmKind(StrEnum):
     CARDS = "cards"
     SETS = "sets"
     TABLE_RETURN = "table_return"
+    UNLUCKY_FALLS = "unlucky_falls"
+    UNLUCKY_CARDS = "unlucky_cards"
+    UNLUCKY_SETS = "unlucky_sets"
+
+    @property
+    def is_bad_luck(self) -> bool:
+        return self.startswith("unlucky_")
 
 
 class Alarm(Struct, frozen=True, kw_only=True):

@@ -1,127 +1,88 @@
-"""Tests of a player's luck that skill cannot move, and that may be read after every hand.
+"""Tests of a player's luck, good and bad, that skill cannot move and may be read after every hand.
 
 Each row is scored against its exact mean, given the cards seen before it was dealt. Imaginary
-gamblers back the player's luck at those fair odds. However the player plays, fair cards make their
-wealth a martingale, which by Ville's inequality ever reaches x with a chance of 1/x at most.
+gamblers bet on those scores at fair odds: seven on good luck, seven on bad. However the player
+plays, fair cards make each side's wealth a martingale, which by Ville's inequality ever reaches x
+times the money put in with a chance of 1/x at most.
 """
 
-from collections.abc import Iterator, Sequence
-from math import perm
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import repeat
+from operator import add, mul, truediv
 
 from msgspec import Struct
 
-from service.domain.game.cards import Cards
-from service.domain.game.tower import Row, Rules, Terms
+from service.domain.game.tower import Row, Terms
 from service.domain.odds.alarms import FALSE_ALARM_CHANCE, AlarmKind
-from service.domain.odds.next_row import odds_under, reveal, unseen_cards
+from service.domain.odds.scores import Scores, score_rows
 
 # A row multiplies a gambler's wealth by (cushion + score) / (cushion + mean score). A thin cushion
-# catches blatant luck at once; a thick one catches slight luck in the end.
-_GAMBLERS = (
-    (AlarmKind.FALLS, 0.02),
-    (AlarmKind.FALLS, 1.0),
-    (AlarmKind.FALLS, 4.0),
-    (AlarmKind.CARDS, 1.0),
-    (AlarmKind.CARDS, 30.0),
-    (AlarmKind.SETS, 0.1),
-    (AlarmKind.SETS, 1.0),
-)
-ALARM_WEALTH = len(_GAMBLERS) / FALSE_ALARM_CHANCE
-_HALF_STAKED_BY = 1000
-_SCORED = {
-    AlarmKind.FALLS: "{:,.0f} rows stood",
-    AlarmKind.CARDS: "the rows were dealt {:,.0f} points",
-    AlarmKind.SETS: "{:,.0f} sets were dealt",
+# catches blatant luck at once; a thick one catches slight luck in the end. The tests are in the
+# order of `Scores`.
+_TESTS = {
+    AlarmKind.FALLS: ((0.02, 1.0, 4.0), "{:,.0f} rows stood"),
+    AlarmKind.CARDS: ((1.0, 30.0), "the rows were dealt {:,.0f} points"),
+    AlarmKind.SETS: ((0.1, 1.0), "{:,.0f} sets were dealt"),
+    AlarmKind.UNLUCKY_FALLS: ((0.02, 0.4, 2.0), "{:,.0f} rows fell"),
+    AlarmKind.UNLUCKY_CARDS: ((1.0, 30.0), "the cards were {:,.0f} points short of all 7s"),
+    AlarmKind.UNLUCKY_SETS: ((0.02, 1.0), "{:,.0f} rows were no set"),
 }
+_KINDS = list(_TESTS)
+_GAMBLERS = [(test, cushion) for test, kind in enumerate(_KINDS) for cushion in _TESTS[kind][0]]
+ALARM_WEALTH = len(_GAMBLERS) / 2 / FALSE_ALARM_CHANCE
+_HALF_STAKED_BY = 1000
+_STREAK_GAIN = 10
 
-_Scores = dict[AlarmKind, list[tuple[int, float]]]
-"""For each test, every row's score and the mean that it should have."""
 
+class Streak(Struct, frozen=True, array_like=True, gc=False):
+    """The latest hands through which some gambler was well ahead, and the sums of their scores."""
 
-class Streak(Struct, frozen=True, array_like=True):
-    """One gambler's wealth, and the hands since it last had next to nothing."""
-
-    wealth: float = 0
     hands: int = 0
-    scored: int = 0
-    expected: float = 0
+    scored: tuple[float, ...] = (0,) * len(_TESTS)
+    expected: tuple[float, ...] = (0,) * len(_TESTS)
 
 
-class Luck(Struct, frozen=True, array_like=True):
+class Luck(Struct, frozen=True, array_like=True, gc=False):
     """All that the tests remember of one player."""
 
     hands: int = 0
-    streaks: tuple[Streak, ...] = (Streak(),) * len(_GAMBLERS)
+    wealth: tuple[float, ...] = (0,) * len(_GAMBLERS)
+    streak: Streak | None = None
 
 
 def observe(luck: Luck, terms: Terms, rows: Sequence[Row]) -> tuple[Luck, dict[AlarmKind, str]]:
     """Count a finished hand. Each test that it sets off gives its evidence, and starts afresh."""
-    scores, allowance = score_rows(terms, rows), _allowance(luck.hands)
-    streaks = [
-        _gamble(streak, allowance, cushion, scores[kind])
-        for (kind, cushion), streak in zip(_GAMBLERS, luck.streaks, strict=True)
-    ]
-    kinds = [kind for kind, _ in _GAMBLERS]
-    alarms = {
-        kind: _evidence(kind, streak)
-        for kind, streak in zip(kinds, streaks, strict=True)
-        if streak.wealth >= ALARM_WEALTH
-    }
-    if alarms:
-        streaks = [Streak() if k in alarms else s for k, s in zip(kinds, streaks, strict=True)]
-    return Luck(luck.hands + 1, tuple(streaks)), alarms
+    # Each gambler gets new money every hand, 1 in all, so that a long honest past hides nothing.
+    hands, scored = luck.hands + 1, score_rows(terms, rows)
+    given = hands / (hands + _HALF_STAKED_BY)
+    growing: Iterable[float]
+    growing = map(add, luck.wealth, repeat(given - luck.hands / (luck.hands + _HALF_STAKED_BY)))
+    for scores, means in scored:
+        growing = map(mul, growing, map(truediv, _cushioned(scores), _cushioned(means)))
+    wealth = tuple(growing)
+    if max(wealth) < _STREAK_GAIN * given:
+        return Luck(hands, wealth), {}
+
+    streak = _longer(luck.streak or Streak(), scored)
+    held = [(test, each) for (test, _), each in zip(_GAMBLERS, wealth, strict=True)]
+    set_off = sorted({test for test, each in held if each >= ALARM_WEALTH})
+    wealth = tuple(0 if test in set_off else each for test, each in held)
+    return Luck(hands, wealth, streak), {_KINDS[test]: _evidence(test, streak) for test in set_off}
 
 
-def score_rows(terms: Terms, rows: Sequence[Row]) -> _Scores:
-    """Whether each row stood, its points as dealt (before any burn), and whether it was a set."""
-    scores: _Scores = {kind: [] for kind in _SCORED}
-    unseen, has_gate = unseen_cards(terms, ()), True
-    for above, row in zip((None, *rows), rows, strict=False):
-        if above:
-            odds = odds_under(above.cards, unseen, has_gate)
-            scores[AlarmKind.FALLS].append((not row.fell, 1 - odds.falls / odds.deals))
-        carried = above.multiplier if above and terms.rules is Rules.CLASSIC else 1
-        for kind, score in _score_dealt(row.dealt, unseen, carried):
-            scores[kind].append(score)
-        reveal(unseen, row)
-        has_gate = has_gate and row.gate_at is None
-    return scores
+@lru_cache(maxsize=1 << 14)
+def _cushioned(scores: Scores) -> tuple[float, ...]:
+    return tuple([cushion + scores[test] for test, cushion in _GAMBLERS])
 
 
-def _score_dealt(
-    dealt: Cards, unseen: list[int], carried: int
-) -> Iterator[tuple[AlarmKind, tuple[int, float]]]:
-    width, cards = len(dealt), sum(unseen)
-    sets = set_ranks = ranks = 0
-    for rank, held in enumerate(unseen):
-        ways = perm(held, width)
-        sets += ways
-        set_ranks += ways * rank
-        ranks += held * rank
-    deals, is_set = perm(cards, width), dealt.count(dealt[0]) == width
-    mean = width * (carried * ranks / cards + (width - carried) * set_ranks / deals)
-    yield AlarmKind.CARDS, (sum(dealt) * (width if is_set else carried), mean)
-    yield AlarmKind.SETS, (is_set, sets / deals)
+def _longer(streak: Streak, rows: list[tuple[Scores, Scores]]) -> Streak:
+    scored, expected = streak.scored, streak.expected
+    for scores, means in rows:
+        scored, expected = tuple(map(add, scored, scores)), tuple(map(add, expected, means))
+    return Streak(streak.hands + 1, scored, expected)
 
 
-def _allowance(hands: int) -> float:
-    """New money for each hand, 1 in all, so that a long honest past cannot hide a change."""
-    return _HALF_STAKED_BY / ((hands + _HALF_STAKED_BY) * (hands + _HALF_STAKED_BY + 1))
-
-
-def _gamble(
-    streak: Streak, allowance: float, cushion: float, scores: list[tuple[int, float]]
-) -> Streak:
-    wealth, scored, expected = streak.wealth + allowance, streak.scored, streak.expected
-    for score, mean in scores:
-        wealth *= (cushion + score) / (cushion + mean)
-        scored += score
-        expected += mean
-    if wealth < allowance:
-        return Streak(wealth)
-    return Streak(wealth, streak.hands + 1, scored, expected)
-
-
-def _evidence(kind: AlarmKind, streak: Streak) -> str:
-    scored = _SCORED[kind].format(streak.scored)
-    return f"In {streak.hands:,} hands {scored}; fair cards average {streak.expected:,.1f}."
+def _evidence(test: int, streak: Streak) -> str:
+    scored = _TESTS[_KINDS[test]][1].format(streak.scored[test])
+    return f"In {streak.hands:,} hands {scored}; fair cards average {streak.expected[test]:,.1f}."

@@ -1,3 +1,6 @@
+import hmac
+from itertools import islice
+
 import pytest
 
 from service.domain.game.shuffle import commitment_to, draw, shuffle, words
@@ -27,6 +30,13 @@ def test_the_draw_reproduces_real_bets_at_other_casinos():
         drawn = list(draw(list(range(bet["pool"])), stream, len(bet["drawn"])))
         assert (sorted(drawn) if bet["sorted"] else drawn) == bet["drawn"]
         assert bet["commitment"] in (None, commitment_to(bet["server_seed"]))
+
+
+@pytest.mark.parametrize("key", ["", "short", SEED, SEED + "é"])
+def test_the_words_are_those_of_the_standard_librarys_hmac(key):
+    blocks = [hmac.digest(key.encode(), f"é%d:7:{n}".encode(), "sha256") for n in range(11)]
+    stream = islice(words(key, "é%d", 7), 88)
+    assert b"".join(word.to_bytes(4) for word in stream) == b"".join(blocks)
 
 
 def test_a_word_that_would_bias_the_draw_is_discarded():

@@ -49,6 +49,13 @@ def dodger(terms, seed, number, deals=STRATEGIES["to row 8"]):
     return rows[:-1] if rows[-1].fell else rows
 
 
+def ground(terms, seed, number, wanted):
+    """Deals to row 3, at a house that tries server seeds until the rows are as `wanted`."""
+    tries = (server_seed(seed, attempt) for attempt in count())
+    towers = (build(terms, 15, shuffle(terms, each, CLIENT_SEED, number, 6)) for each in tries)
+    return next(filter(wanted, towers))
+
+
 def client_seed_for(row_2, terms, seed, number):
     tries = map(str, count())
     return next(tried for tried in tries if shuffle(terms, seed, tried, number, 3)[1:] == row_2)

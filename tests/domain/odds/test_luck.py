@@ -8,8 +8,10 @@ from service.domain.game.cards import fresh_deck
 from service.domain.game.shuffle import shuffle
 from service.domain.game.tower import Rules, Terms, build, next_row
 from service.domain.odds.alarms import AlarmKind
-from service.domain.odds.luck import Luck, observe, score_rows
-from tests.domain.odds.bots import STRATEGIES, dodger, honest, seed_picker, server_seed
+from service.domain.odds.luck import Luck, observe
+from service.domain.odds.next_row import next_row_odds
+from service.domain.odds.scores import score_rows
+from tests.domain.odds.bots import STRATEGIES, dodger, ground, honest, seed_picker, server_seed
 from tests.domain.odds.exact import draws
 from tests.notation import read_cards
 
@@ -68,11 +70,11 @@ def test_an_alarm_gives_its_evidence_and_the_test_starts_afresh():
         luck, alarms = observe(luck, RUBY, rows)
         raised |= {(hand, kind): evidence for kind, evidence in alarms.items()}
     assert raised == {
-        (14, AlarmKind.SETS): "In 14 hands 14 sets were dealt; fair cards average 1.7.",
+        (14, AlarmKind.SETS): "In 13 hands 13 sets were dealt; fair cards average 1.5.",
         (
             20,
             AlarmKind.CARDS,
-        ): "In 20 hands the rows were dealt 560 points; fair cards average 170.0.",
+        ): "In 19 hands the rows were dealt 532 points; fair cards average 161.5.",
     }
 
 
@@ -85,6 +87,28 @@ def test_every_score_averages_exactly_its_mean(rules, start):
     excess = Counter()
     for (gate, *dealt), ways in draws(unseen, 4):
         row = next_row(terms, 15, above, (gate, *cards[1:], *dealt))
-        for kind, (*_, (score, mean)) in score_rows(terms, [*above, row]).items():
-            excess[kind] += (score - mean) * ways / perm(unseen.total(), 4)
-    assert excess == pytest.approx({"falls": 0, "cards": 0, "sets": 0}, abs=1e-9)
+        for test, (score, mean) in enumerate(
+            zip(*score_rows(terms, [*above, row])[-1], strict=True)
+        ):
+            excess[test] += (score - mean) * ways / perm(unseen.total(), 4)
+    assert excess == pytest.approx(dict.fromkeys(range(6), 0), abs=1e-9)
+
+
+def test_the_cached_chance_of_a_fall_is_the_exact_one_at_every_depth():
+    for number in range(40):
+        rows = honest(RUBY, server_seed("ada", number), number, STRATEGIES["to row 8"])
+        odds = [next_row_odds(RUBY, rows[:seen]) for seen in range(1, len(rows))]
+        falls = [means[3] for _, means in score_rows(RUBY, rows)]
+        assert falls == [0, *(each.falls / each.deals for each in odds)]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "kind", "within"),
+    [
+        (lambda rows: rows[1].fell, AlarmKind.UNLUCKY_FALLS, 20),
+        (lambda rows: rows[0].offer < 6, AlarmKind.UNLUCKY_CARDS, 100),
+        (lambda rows: rows[1].multiplier == 1, AlarmKind.UNLUCKY_SETS, 200),
+    ],
+)
+def test_seeds_ground_against_a_player_are_flagged(wanted, kind, within):
+    assert kind in watch(partial(ground, wanted=wanted), RUBY, "ada", within)[1]

@@ -101,6 +101,8 @@ class Limit(Schema):
     period = one_of(*PERIODS)
     amount = integer()
     used = integer()
+    left = integer()
+    resets_at = time()
     pending = nested(PendingLimit, null=True)
 
 

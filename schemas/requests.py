@@ -21,6 +21,10 @@ class OpenAccountRequest(Schema):
     id = name(required=True)
 
 
+class GuestRequest(Schema):
+    token = text(4096)
+
+
 class TransferRequest(Schema):
     amount = amount(required=True)
     reference = text(MAX_REFERENCE, required=True)

@@ -1,6 +1,6 @@
 """`play`: a terminal client that trusts the server with nothing that it can check."""
 
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote
 
@@ -57,15 +57,13 @@ def _player_id(client: Client) -> str:
 
 
 def _guest_token(visitor: Client, house: Json, saved: Path) -> str:
-    """The guest of last time while its token lasts, or else a new one."""
+    """A fresh token for the guest of last time, or else for a new one."""
     if not house["demo"]:
         raise CouldNotRun("This store is not a demo. Give the --token that its operator issued.")
-    with (
-        suppress(FileNotFoundError, Refused),
-        closing(Client(visitor.url, saved.read_text())) as old,
-    ):
-        old.get("/v1/me")
-        return saved.read_text()
-    token: str = visitor.post("/v1/guests")["token"]
+    try:
+        guest = visitor.post("/v1/guests", token=saved.read_text())
+    except (FileNotFoundError, Refused):
+        guest = visitor.post("/v1/guests")
+    token: str = guest["token"]
     write_durably(saved, token.encode())
     return token

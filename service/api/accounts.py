@@ -1,15 +1,12 @@
 """Accounts, their tokens, and gold in and out."""
 
-import secrets
-
 from schemas import answers, requests
 from service.api.auth import ANYONE, OPERATOR, PLAYS, READS_PLAYER
 from service.api.calls import execute, read_player, result_view
 from service.api.routing import Call, Routes
 from service.api.views import View, player_view
+from service.app.guests import admit_guest
 from service.domain.player import commands
-from service.domain.player.decide import check_demo
-from service.log.envelope import history_of
 
 routes = Routes("Accounts")
 _CREATED = {"answer": answers.Result, "status": 201}
@@ -63,16 +60,13 @@ def withdraw(call: Call, player_id: str) -> View:
     return execute(call, player_id, commands.Withdraw(**call.body))
 
 
-@routes.add("POST /v1/guests", allow=ANYONE, answer=answers.Guest, status=201)
+@routes.add(
+    "POST /v1/guests", allow=ANYONE, body=requests.GuestRequest, answer=answers.Guest, status=201
+)
 def take_guest_account(call: Call) -> View:
-    """In a demo, take an account with play gold, and its token."""
-    casino, house = call.casino, call.casino.house.current()
-    check_demo(house)
-    guest = f"guest-{secrets.token_hex(5)}"
-    casino.players.execute(guest, commands.OpenAccount(), history_of(guest))
-    executed = casino.players.execute(guest, commands.Refill(), history_of(guest))
-    token = casino.tokens.issue(house, executed.player, history_of(guest))
-    return {**result_view(casino, executed), **token}
+    """In a demo, take an account with play gold; or get yours back with its expired `token`."""
+    guest, token = admit_guest(call.casino, **call.body)
+    return {**result_view(call.casino, guest), **token}
 
 
 @routes.add("POST /v1/players/{id}/refills", allow=PLAYS, **_CREATED)

@@ -12,7 +12,7 @@ from service.domain.game.shuffle import shuffle
 from service.domain.game.tables import Table
 from service.domain.game.tower import spent_gate
 from service.domain.house.state import House
-from service.domain.player.limits import in_force, pending
+from service.domain.player.limits import end_of, in_force, pending
 from service.domain.player.state import Hand, Player
 from service.projections.verifier import Verification
 
@@ -114,6 +114,8 @@ def _limit_views(player: Player, now: str) -> list[View]:
             "period": period,
             "amount": limit.amount,
             "used": max(tallies[kind].over(period, now), 0),
+            "left": max(limit.amount - tallies[kind].over(period, now), 0),
+            "resets_at": end_of(period, now),
             "pending": waiting.get((kind, period)),
         }
         for (kind, period), limit in in_force(player.limits, now).items()

@@ -45,9 +45,13 @@ class Tokens:
 
     def read(self, house: House, token: str) -> Claims:
         """The claims of a token in date. `Claims.admit` checks the player's own revocations."""
-        claims = self._signed_claims(token)
+        claims = self.read_of_any_age(house, token)
         if claims.expires_at <= self._clock():
             raise Unauthorized(f"This token expired at {claims.expires_at}.")
+        return claims
+
+    def read_of_any_age(self, house: House, token: str) -> Claims:
+        claims = self._signed_claims(token)
         if (claims.store, claims.epoch) != (house.store, house.epoch):
             raise Unauthorized("This token is from another store, or from before a restore.")
         if house.tokens_revoked and _issuer_is_revoked(house, claims.issuer):

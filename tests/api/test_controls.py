@@ -95,6 +95,7 @@ def test_a_bet_that_could_pass_the_loss_limit_is_refused(world):
     lose(ada, 45)
     assert ada.now["limits"] == [
         {"kind": "loss", "period": "day", "amount": 60, "used": 45, "pending": None}
+        | {"left": 15, "resets_at": "2026-03-05T00:00:00.000Z"}
     ]
     assert refusal(ada.bet(30)) == (409, "limit_reached")
     ok(ada.bet(15))

@@ -75,3 +75,19 @@ def test_a_guests_token_came_from_no_key_and_outlives_the_revocation_of_any(demo
     demo.casino.house.execute(Enact(revocation), "system:keys")
     assert refusal(ada.post("/buy-ins", table="ruby", amount=100)) == UNAUTHORIZED
     assert ok(Api(demo.app, guest["token"]).get("/v1/me"))["role"] == "player"
+
+
+def test_a_guests_expired_token_earns_a_new_one_until_it_is_revoked(demo, clock):
+    first = ok(demo.anyone.post("/v1/guests"))
+    clock.advance(days=400)
+    assert refusal(Api(demo.app, first["token"]).get("/v1/me")) == UNAUTHORIZED
+    again = ok(demo.anyone.post("/v1/guests", token=first["token"]))
+    assert again["player"] == first["player"]
+    assert ok(Api(demo.app, again["token"]).get("/v1/me"))["name"] == first["player"]["id"]
+    ok(demo.operator.open("DELETE", f"/v1/players/{first['player']['id']}/tokens"))
+    assert refusal(demo.anyone.post("/v1/guests", token=first["token"])) == UNAUTHORIZED
+
+
+def test_a_token_from_the_operator_is_not_renewed_as_a_guests(demo):
+    for token in (demo.open("ada").token, demo.open("guest-1").token, "guess"):
+        assert refusal(demo.anyone.post("/v1/guests", token=token)) == UNAUTHORIZED

@@ -1,6 +1,6 @@
 """Deposit and loss limits, counted over the UTC day, the week from Monday, and the month."""
 
-from datetime import date
+from datetime import date, timedelta
 
 from msgspec import Struct
 
@@ -35,6 +35,17 @@ class PeriodSums(Struct, frozen=True, gc=False):
         same_week = old.isocalendar()[:2] == new.isocalendar()[:2]
         same_month = (old.year, old.month) == (new.year, new.month)
         return PeriodSums(day, 0, self.week if same_week else 0, self.month if same_month else 0)
+
+
+def end_of(period: LimitPeriod, at: Instant) -> Instant:
+    """The midnight at which the sum over this period next starts from nothing."""
+    day = date.fromisoformat(day_of(at))
+    following = {
+        LimitPeriod.DAY: day + timedelta(days=1),
+        LimitPeriod.WEEK: day + timedelta(days=7 - day.weekday()),
+        LimitPeriod.MONTH: (day.replace(day=1) + timedelta(days=31)).replace(day=1),
+    }[period]
+    return f"{following}T00:00:00.000Z"
 
 
 Limits = tuple[LimitSet, ...]

@@ -35,6 +35,10 @@ class NotFound(Refusal):
     """There is no such thing."""
 
 
+class RequestTimeout(Refusal):
+    """The body stopped arriving."""
+
+
 class Conflict(Refusal):
     """The request is well formed, and not possible in the present state."""
 

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from ops.local.folder import DataFolder
 from ops.local.redis_server import borrowed_redis
+from schemas.origins import read_origin
 from service.app.casino import Casino
 from service.bootstrap import open_casino
 from service.domain.events.house import MAX_SHARDS
@@ -67,8 +68,11 @@ api_options = options(
     click.option(
         "--cors-origin",
         "cors_origins",
+        type=read_origin,
+        metavar="ORIGIN",
         multiple=True,
-        help="A site whose pages may call the API, such as https://example.com. Repeatable.",
+        help="A site whose pages may call the API, such as https://example.com or"
+        " https://*.example.com. Repeatable.",
     ),
     click.option(
         "--trusted-proxies",

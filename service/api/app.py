@@ -3,7 +3,6 @@
 from functools import cache
 
 from flask import Flask
-from flask_cors import CORS
 from flask_swagger_ui import get_swaggerui_blueprint
 from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
@@ -11,6 +10,7 @@ from werkzeug.routing import BaseConverter
 
 from schemas.fields import NAME_PATTERN
 from service.api import accounts, audit, controls, history, monitoring, odds, play, reports, tables
+from service.api.cors import CrossOrigin
 from service.api.dispatch import Endpoint
 from service.api.errors import refuse_http
 from service.api.metrics import request_metrics
@@ -25,7 +25,6 @@ ROUTES = tuple(
     for module in (accounts, play, history, tables, odds, controls, audit, reports, monitoring)
     for route in module.routes
 )
-_EXPOSED_HEADERS = ["Idempotent-Replayed", "Next-Cursor", "Retry-After", "X-Request-Id"]
 
 
 class _Name(BaseConverter):
@@ -41,6 +40,7 @@ class _Number(BaseConverter):
 
 def create_app(casino: Casino) -> Flask:
     app, settings = Flask(__name__, static_folder=None), casino.settings
+    app.config["MAX_CONTENT_LENGTH"] = max(route.upload for route in ROUTES)
     app.url_map.converters.update(name=_Name, number=_Number)
     app.url_map.merge_slashes = False
     throttle, observe = Throttle(settings.rate_limit), request_metrics().observe
@@ -54,7 +54,7 @@ def create_app(casino: Casino) -> Flask:
     app.register_blueprint(pages.blueprint)
     app.register_error_handler(HTTPException, refuse_http)
     if settings.cors_origins:
-        CORS(app, origins=list(settings.cors_origins), expose_headers=_EXPOSED_HEADERS, max_age=600)
+        app.after_request(CrossOrigin(settings.cors_origins))
     if settings.trusted_proxies:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=settings.trusted_proxies)  # type: ignore[method-assign]
     return app

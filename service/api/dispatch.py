@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import msgspec
 from flask import Request, Response, request
 from werkzeug.exceptions import HTTPException, InternalServerError
 
@@ -13,7 +14,6 @@ from service.adapters.telemetry import log_request
 from service.api.auth import ANYONE, Caller, Role, authorize, identify
 from service.api.errors import refuse, refuse_http
 from service.api.reading import read_bytes, read_json, read_key, read_query
-from service.api.responses import JsonResponse
 from service.api.routing import JSON, Call, Route
 from service.api.throttle import Throttle
 from service.app.casino import Casino
@@ -81,7 +81,7 @@ class Endpoint:
     def _answer(self, call: Call, path: Mapping[str, Any]) -> Response:
         answer = self._route.handler(call, *(path[name] for name in self._route.variables))
         if not isinstance(answer, Response):
-            answer = JsonResponse(answer, self._route.status, JSON)
+            answer = Response(msgspec.json.encode(answer), self._route.status, content_type=JSON)
         for header in call.headers.items():
             answer.headers.add(*header)
         return answer

@@ -15,6 +15,7 @@ STATUSES: dict[type, int] = {
     refusals.Unauthorized: 401,
     refusals.Forbidden: 403,
     refusals.NotFound: 404,
+    refusals.RequestTimeout: 408,
     refusals.Conflict: 409,
     refusals.TooLarge: 413,
     refusals.UnsupportedMediaType: 415,

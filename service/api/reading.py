@@ -6,21 +6,39 @@ from typing import Any
 import msgspec
 from flask import Request
 from marshmallow import Schema, fields
-from werkzeug.wsgi import get_content_length, get_input_stream
+from werkzeug import exceptions
 
 from service.adapters.validation import validated
 from service.api.routing import JSON, MAX_BODY_BYTES
-from service.refusals import InvalidValue, TooLarge, Unreadable, UnsupportedMediaType
+from service.refusals import (
+    InvalidValue,
+    RateLimited,
+    RequestTimeout,
+    TooLarge,
+    Unreadable,
+    UnsupportedMediaType,
+)
 
 _IDEMPOTENCY_KEY = re.compile(r"[ -~]{1,255}")
+_CUT_SHORT = "The body ended before all of it had arrived. Nothing was done, so send it again."
 
 
 def read_bytes(request: Request, limit: int) -> bytes:
-    environ = request.environ  # the request's cached properties cost more than they save
-    stream, length = get_input_stream(environ), get_content_length(environ) or 0
+    """The whole body. One that was cut short is refused, even if what arrived would parse."""
+    declared = request.content_length or 0
     # One byte past the limit tells a chunked body that is too long from one that just fits.
-    if length > limit or len(body := stream.read(limit + 1)) > limit:
-        raise TooLarge(f"The body may be at most {limit} bytes.")
+    request.max_content_length = limit + 1
+    try:
+        if declared > limit or len(body := request.get_data()) > limit:
+            raise TooLarge(f"The body may be at most {limit} bytes.")
+    except exceptions.ClientDisconnected:
+        raise Unreadable(_CUT_SHORT) from None
+    except exceptions.RequestTimeout as stalled:
+        raise RequestTimeout(stalled.description) from None
+    except exceptions.TooManyRequests as crowded:
+        raise RateLimited(crowded.description) from None
+    if len(body) < declared:
+        raise Unreadable(_CUT_SHORT)
     return body
 
 

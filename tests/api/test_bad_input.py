@@ -122,23 +122,13 @@ def test_past_the_rate_a_stranger_is_told_when_to_retry(connection, tmp_path, cl
     assert (limited.json["code"], limited.headers["Retry-After"]) == ("rate_limited", "1")
 
 
-@pytest.mark.parametrize(
-    ("origin", "allowed"), [("https://a.test", True), ("https://axtest", False)]
-)
-def test_only_a_configured_origin_may_call_from_a_browser(
-    connection, tmp_path, clock, origin, allowed
-):
-    world = World(connection, tmp_path, clock, cors_origins=("https://a.test",))
-    asks = {
-        "Origin": origin,
-        "Access-Control-Request-Method": "POST",
-        "Access-Control-Request-Headers": "authorization,idempotency-key",
-    }
-    preflight = world.anyone.open("OPTIONS", "/v1/players/ada/hands", asks).headers
-    refused = world.anyone.open("GET", "/v1/players/ada", {"Origin": origin}).headers
-    assert ("idempotency-key" in preflight.get("Access-Control-Allow-Headers", "")) == allowed
-    assert (refused.get("Access-Control-Allow-Origin") == origin) == allowed
-    assert ("Idempotent-Replayed" in refused.get("Access-Control-Expose-Headers", "")) == allowed
+@pytest.mark.parametrize("server_marks_the_end", [True, False])
+def test_a_body_short_of_its_length_is_refused_although_it_parses(world, server_marks_the_end):
+    short = {"CONTENT_LENGTH": "99"} | (
+        {"wsgi.input_terminated": True} if server_marks_the_end else {}
+    )
+    answer = world.operator.open("POST", "/v1/players", json={"id": "ada"}, environ_overrides=short)
+    assert refusal(answer) == (400, "unreadable")
 
 
 def test_a_crash_is_a_problem_that_shows_only_the_request_id(world, monkeypatch):

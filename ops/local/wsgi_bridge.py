@@ -1,0 +1,135 @@
+"""Run a Flask application under an ASGI server, with a thread only while Flask is at work.
+
+Granian's own WSGI mode gives a request its thread as soon as the headers arrive, and has no
+deadline for the body, so a few dozen clients that stall can stop a server. Here the event loop does
+all the waiting for clients. Every request goes to Flask, which makes every answer.
+"""
+
+import asyncio
+import sys
+import threading
+from collections.abc import Awaitable, Callable
+from contextlib import closing
+from functools import lru_cache, partial
+from typing import Any
+from urllib.parse import unquote
+from wsgiref.types import WSGIEnvironment
+
+from flask import Flask
+
+from ops.local.request_body import Receive, RequestBody
+from ops.local.thread_pool import ThreadPool
+
+UPLOADS = 8  # files in memory at once
+THREADS = 200  # 128 may wait for a wallet and 8 for a file, which leaves 64 for all else
+
+Scope = dict[str, Any]
+Send = Callable[[dict[str, Any]], Awaitable[None]]
+
+_EVERY_ENVIRON = {
+    "SCRIPT_NAME": "",
+    "wsgi.errors": sys.stderr,
+    "wsgi.input_terminated": True,
+    "wsgi.multiprocess": True,
+    "wsgi.multithread": True,
+    "wsgi.run_once": False,
+    "wsgi.version": (1, 0),
+}
+
+
+class WsgiBridge:
+    """The ASGI application. An answer is sent in one piece: no route streams."""
+
+    def __init__(self, app: Flask) -> None:
+        self._app, self._threads = app, ThreadPool(THREADS)
+        self._uploads = threading.Semaphore(UPLOADS)
+        self._longest_body = app.config["MAX_CONTENT_LENGTH"] or sys.maxsize
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        environ = _environ(scope)
+        length = _body_length(environ)
+        body = environ["wsgi.input"] = RequestBody(receive, length, self._uploads)
+        if length is None or 0 < length <= self._longest_body:  # a longer one is refused unread
+            await body.receive_piece()
+        answer = _Answer()
+        self._threads.submit(partial(answer.make, self._app, environ, body))
+        await answer.made
+        await send(answer.start)
+        await send({"type": "http.response.body", "body": b"".join(answer.parts)})
+
+
+class _Answer:
+    """What the application gives on its thread, for the event loop to send."""
+
+    def __init__(self) -> None:
+        self.made: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.start: dict[str, Any] = {}
+        self.parts: list[bytes] = []
+
+    def make(self, app: Flask, environ: WSGIEnvironment, body: RequestBody) -> None:
+        crash = None
+        try:
+            with closing(body):
+                self._gather(app(environ, self._start_response))
+        except BaseException as error:  # noqa: BLE001 - raised again on the event loop
+            crash = error
+        self.made.get_loop().call_soon_threadsafe(self._finish, crash)
+
+    def _start_response(
+        self, status: str, headers: list[tuple[str, str]], exc_info: object = None
+    ) -> Callable[[bytes], None]:
+        encoded = [(name.encode(), value.encode("latin-1")) for name, value in headers]
+        self.start = {"type": "http.response.start", "status": int(status[:3]), "headers": encoded}
+        return self.parts.append
+
+    def _gather(self, parts: Any) -> None:
+        try:
+            self.parts += parts
+        finally:
+            if hasattr(parts, "close"):
+                parts.close()
+
+    def _finish(self, crash: BaseException | None) -> None:
+        if self.made.cancelled():
+            return
+        if crash:
+            self.made.set_exception(crash)
+        else:
+            self.made.set_result(None)
+
+
+def _environ(scope: Scope) -> WSGIEnvironment:
+    environ: WSGIEnvironment = {
+        **_EVERY_ENVIRON,
+        "REQUEST_METHOD": scope["method"],
+        "PATH_INFO": unquote(scope["raw_path"].decode("latin-1"), "latin-1"),
+        "QUERY_STRING": scope["query_string"].decode("latin-1"),
+        "REMOTE_ADDR": scope["client"][0],
+        "SERVER_NAME": scope["server"][0],
+        "SERVER_PORT": str(scope["server"][1]),
+        "SERVER_PROTOCOL": f"HTTP/{scope['http_version']}",
+        "wsgi.url_scheme": scope["scheme"],
+    }
+    for header, value in scope["headers"]:
+        if name := _variable_for(header):
+            text = value.decode("latin-1")
+            environ[name] = f"{environ[name]},{text}" if name in environ else text
+    return environ
+
+
+@lru_cache(128)
+def _variable_for(header: bytes) -> str | None:
+    """None for a name with an underscore: X_Forwarded_For must not pass for the proxy's header."""
+    if b"_" in header:
+        return None
+    name = header.decode("latin-1").upper().replace("-", "_")
+    return name if name in ("CONTENT_LENGTH", "CONTENT_TYPE") else f"HTTP_{name}"
+
+
+def _body_length(environ: WSGIEnvironment) -> int | None:
+    """None if only the body's end will tell."""
+    if "HTTP_TRANSFER_ENCODING" in environ:
+        return None
+    if (declared := environ.get("CONTENT_LENGTH", "")).isdecimal():
+        return int(declared)
+    return None if declared or environ["SERVER_PROTOCOL"] == "HTTP/2" else 0

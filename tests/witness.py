@@ -4,6 +4,7 @@ import re
 import threading
 import time
 from base64 import b64decode, b64encode
+from datetime import datetime
 from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -133,3 +134,22 @@ def _extends(first, first_root, second, second_root, proof):
             sr = sha256(b"\x01" + sr + node).digest()
         fn, sn = fn >> 1, sn >> 1
     return (fr, sr, sn) == (first_root, second_root, 0)
+
+
+class Cosigning:
+    """Notes that witnesses gave a KeyHolder, kept as an export holds them."""
+
+    def __init__(self, holder):
+        self.holder, self.notes = holder, [[] for _ in holder.shards]
+
+    def cosign(self, *witnesses, shards=None, skew=0):
+        second = int(datetime.fromisoformat(self.holder.now).timestamp()) + skew
+        for shard in shards or range(len(self.notes)):
+            note = self.holder.checkpoint(shard)
+            body = note.partition("\n\n")[0] + "\n"
+            self.notes[shard].append(note + "".join(w.cosign(body, second) for w in witnesses))
+
+    def write(self, folder):
+        folder.mkdir(exist_ok=True)
+        for shard, notes in enumerate(self.notes):
+            (folder / f"shard-{shard:04}.cosignatures").write_text("".join(notes), "utf-8")

@@ -19,12 +19,17 @@ from service.app.verify.file_check import FileJob, FileResult, OnBytesRead, chec
 from service.app.verify.history_check import check_history
 from service.domain.audit.report import Report
 from service.log.notes import VerifierKey
+from service.log.policy import Policy
 
 _WORTH_A_PROCESS = 4 << 20  # bytes; less is checked before a process has started
 
 
 def verify_export(
-    folder: Path, log_key: str, kept_files: Iterable[Path] = (), processes: int = 1
+    folder: Path,
+    log_key: str,
+    kept_files: Iterable[Path] = (),
+    processes: int = 1,
+    policy: Policy | None = None,
 ) -> Report:
     """Check a whole export or one player's, and hold it to the notes in `kept_files`."""
     key, run_jobs = VerifierKey.parse(log_key), partial(_run, processes=processes)
@@ -32,8 +37,10 @@ def verify_export(
     with tempfile.TemporaryDirectory(prefix="fortunes-tower-") as scratch:
         try:
             if shards_in(folder):
-                return ExportCheck(folder, key).run(kept, Path(scratch), run_jobs)
+                return ExportCheck(folder, key).run(kept, Path(scratch), run_jobs, policy)
             if (folder / HISTORY_FILE).exists():
+                if policy:
+                    raise CouldNotRun("Only an export of a whole store can be held to --policy.")
                 return check_history(folder, key, kept, Path(scratch), run_jobs)
         except (sqlite3.Error, BrokenExecutor) as error:
             raise CouldNotRun(f"The check stopped. Is memory or TMPDIR full? ({error})") from None

@@ -7,7 +7,9 @@ import click
 
 from ops.audit.verification import verify_export
 from ops.cli._options import json_option, print_json
+from ops.cli._policy import policy_option
 from ops.terminal.audit_text import show_report
+from service.log.policy import Policy
 
 _KEPT = click.Path(exists=True, path_type=Path)
 
@@ -25,6 +27,7 @@ _KEPT = click.Path(exists=True, path_type=Path)
     multiple=True,
     help="A file of older checkpoints, or an older export. Repeatable.",
 )
+@policy_option
 @click.option("--processes", type=click.IntRange(1), help="How many cores to use.  [default: all]")
 @click.option("--strict", is_flag=True, help="Exit with 1 on a concern too, not only on a fault.")
 @json_option
@@ -33,6 +36,7 @@ def verify(
     log_key: str,
     receipts: tuple[Path, ...],
     checkpoints: tuple[Path, ...],
+    policy: Policy | None,
     processes: int | None,
     strict: bool,
     as_json: bool,
@@ -43,7 +47,7 @@ def verify(
     the holder of the key has cut or rewritten.
     """
     report = verify_export(
-        folder, log_key, receipts + checkpoints, processes or os.cpu_count() or 1
+        folder, log_key, receipts + checkpoints, processes or os.cpu_count() or 1, policy
     )
     if as_json:
         print_json(report)

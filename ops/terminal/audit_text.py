@@ -1,10 +1,13 @@
 """Faults and reports as lines for a terminal."""
 
+from datetime import timedelta
+
 import click
 
 from service.domain.audit.concerns import Concern
 from service.domain.audit.faults import Fault
 from service.domain.audit.report import Located, Report
+from service.domain.audit.witnessing import Witnessing
 
 
 def show_report(report: Report) -> None:
@@ -19,6 +22,8 @@ def show_report(report: Report) -> None:
         click.secho(f"FAILED, with {_counted(fault=report.fault_count)} in {checked}.", fg="red")
     if report.receipts or report.checkpoints:
         click.echo(f"Held to {_counted(receipt=report.receipts, checkpoint=report.checkpoints)}.")
+    if report.witnessing:
+        show_witnessing(report.witnessing)
     if report.concerns:
         click.secho(f"{_counted(concern=report.concern_count)}:", fg="yellow")
     for concern in report.concerns:
@@ -29,6 +34,15 @@ def show_report(report: Report) -> None:
         click.echo("Not vouched for:")
     for each in report.unvouched:
         click.echo(f"{each.count:>8,}  {each.detail}")
+
+
+def show_witnessing(witnessing: Witnessing) -> None:
+    if witnessing.until:
+        wait = timedelta(seconds=witnessing.longest_wait_seconds)
+        click.echo(
+            f"A quorum of witnesses had cosigned {_counted(event=witnessing.events)} by"
+            f" {witnessing.until}, each within {wait} of its date."
+        )
 
 
 def show_fault(fault: Fault) -> None:

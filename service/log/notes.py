@@ -1,5 +1,6 @@
 """C2SP signed notes under Ed25519 keys: the envelope of receipts and checkpoints."""
 
+import re
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
@@ -12,6 +13,7 @@ from nacl.signing import SigningKey, VerifyKey
 from service.refusals import InvalidValue
 
 _SIGNATURE_MARK = "\N{EM DASH} "
+_NOTE_END = re.compile(r"^\N{EM DASH} .*\n(?!\N{EM DASH} )", re.MULTILINE)
 
 
 class InvalidLogKey(InvalidValue):
@@ -68,6 +70,17 @@ class Signer:
 def text_of(note: str) -> str:
     """What a note says, whoever signed it."""
     return note.rpartition("\n\n")[0] + "\n"
+
+
+def split_notes(text: str) -> Iterator[tuple[int, str]]:
+    """Notes that stand one after another, each with the number of its first line."""
+    start, line = 0, 1
+    for end in _NOTE_END.finditer(text):
+        note = text[start : end.end()]
+        yield line, note.lstrip("\ufeff\n")
+        start, line = end.end(), line + note.count("\n")
+    if start and text[start:]:
+        yield line, text[start:]
 
 
 def signatures_in(note: str) -> Iterator[tuple[str, bytes, bytes]]:

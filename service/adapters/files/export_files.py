@@ -19,8 +19,12 @@ def checkpoint_file(shard: int) -> str:
     return f"shard-{shard:04}.checkpoint"
 
 
+def cosignatures_file(shard: int) -> str:
+    return f"shard-{shard:04}.cosignatures"
+
+
 def shards_in(folder: Path) -> set[int]:
-    """The shards of which the folder has either file."""
+    """The shards of which the folder has the events or the checkpoint."""
     found = folder.glob("shard-[0-9][0-9][0-9][0-9].*")
     return {int(path.stem[-4:]) for path in found if path.suffixes in ([".jsonl"], [".checkpoint"])}
 

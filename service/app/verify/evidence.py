@@ -15,11 +15,10 @@ from service.adapters.files.export_files import checkpoint_file, read_note, shar
 from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.report import Results
 from service.log.checkpoints import Checkpoint, read_checkpoint
-from service.log.notes import InvalidNote, VerifierKey, open_note
+from service.log.notes import InvalidNote, VerifierKey, open_note, split_notes
 from service.log.receipts import Promise, is_receipt, read_receipt
 from service.refusals import InvalidValue
 
-_NOTE_END = re.compile(r"^\N{EM DASH} .*\n(?!\N{EM DASH} )", re.MULTILINE)
 _SPACE = re.compile(r"[\s\ufeff]*")
 
 
@@ -41,7 +40,7 @@ def read_kept(path: Path) -> list[Kept]:
         kept = [Kept(read_note(file), str(file), 1) for file in files if file.exists()]
     else:
         text = read_note(path)
-        notes = _in_json(text, path) if text.startswith(("{", "[")) else _bare(text)
+        notes = _in_json(text, path) if text.startswith(("{", "[")) else split_notes(text)
         kept = [Kept(note, str(path), line) for line, note in notes]
     if not kept:
         raise InvalidValue(f"{path} holds no receipt or checkpoint in UTF-8.")
@@ -53,7 +52,8 @@ def authenticate(kept: Iterable[Kept], keys: list[VerifierKey], results: Results
     evidence = Evidence()
     for each in kept:
         try:
-            open_note(each.note, keys)
+            origin = each.note.partition("\n")[0]  # a witness knows the key by this name
+            open_note(each.note, [*keys, *(VerifierKey(origin, key.public) for key in keys)])
             if is_receipt(each.note):
                 evidence.promises.append(read_receipt(each.note))
             else:
@@ -61,16 +61,6 @@ def authenticate(kept: Iterable[Kept], keys: list[VerifierKey], results: Results
         except InvalidNote as error:
             results.note(Fault(FaultKind.BAD_SIGNATURE, str(error)), each.file, each.line)
     return evidence
-
-
-def _bare(text: str) -> Iterator[tuple[int, str]]:
-    start, line = 0, 1
-    for end in _NOTE_END.finditer(text):
-        note = text[start : end.end()]
-        yield line, note.lstrip("\ufeff\n")
-        start, line = end.end(), line + note.count("\n")
-    if start and text[start:]:
-        yield line, text[start:]
 
 
 def _in_json(text: str, path: Path) -> Iterator[tuple[int, str]]:

@@ -4,20 +4,24 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from service.adapters.files import export_files as files
 from service.adapters.files.repeats import repeats
 from service.app.verify.evidence import Kept, authenticate
 from service.app.verify.file_check import FileJob, FileResult
 from service.app.verify.house_lines import house_lines, piece_together
+from service.app.verify.witness_check import ExportWitnessCheck, WitnessCheck
 from service.domain.audit.epochs import epoch_concerns
 from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.report import Report, Results, report_on
-from service.domain.audit.trust import rotations_in, store_of, successors
+from service.domain.audit.trust import every_key, keys_in_force, store_of
 from service.domain.events.house import DayClosed, LogRestored
 from service.domain.house.timeline import Timeline
 from service.log.checkpoints import Checkpoint, read_checkpoint
 from service.log.envelope import shard_of
-from service.log.notes import InvalidLogKey, InvalidNote, VerifierKey, open_note
+from service.log.notes import InvalidNote, VerifierKey, open_note
+from service.log.policy import Policy
 
 RunJobs = Callable[[Sequence[FileJob]], list[FileResult]]
 
@@ -29,20 +33,20 @@ class ExportCheck:
         self._house = piece_together(self._house_lines) or Timeline()
         self._shards = self._house.latest.shards or max(files.shards_in(folder)) + 1
 
-    def run(self, kept: Sequence[Kept], scratch: Path, run_jobs: RunJobs) -> Report:
+    def run(
+        self, kept: Sequence[Kept], scratch: Path, run_jobs: RunJobs, policy: Policy | None
+    ) -> Report:
         self._check_folder()
         own = dict(self._own_checkpoints())
-        evidence = authenticate(kept, self._every_key(), self._results)
+        evidence = authenticate(kept, every_key(self._key, self._house), self._results)
+        witnesses = self._witness_check(policy) if policy else None
+        known = [*evidence.checkpoints, *(witnesses.checkpoints if witnesses else ())]
         jobs = [
             FileJob(
                 path,
                 shard,
                 self._house_lines,
-                {
-                    each.size
-                    for each in (*own.values(), *evidence.checkpoints)
-                    if each.shard == shard
-                },
+                {each.size for each in (*own.values(), *known) if each.shard == shard},
                 [
                     each
                     for each in evidence.promises
@@ -59,12 +63,13 @@ class ExportCheck:
         for checkpoint in evidence.checkpoints:
             self._hold_to_kept(checkpoint, checked.get(checkpoint.shard))
         self._hold_to_house(checked)
-        self._results.concerns += epoch_concerns(self._house, evidence.checkpoints)
+        self._results.concerns += epoch_concerns(self._house, known)
+        roots = {shard: result.roots for shard, result in checked.items()}
+        witnessing = witnesses.run(roots, self._results) if witnesses else None
         for fault in repeats(scratch):
             self._results.note(fault, files.events_file(fault.shard or 0), fault.position)
-        return report_on(
-            store_of(self._key), [*(r.results for r in checked.values()), self._results]
-        )
+        parts = [*(result.results for result in checked.values()), self._results]
+        return replace(report_on(store_of(self._key), parts), witnessing=witnessing)
 
     def _check_folder(self) -> None:
         house = self._house.latest
@@ -144,22 +149,15 @@ class ExportCheck:
                 self._note(FaultKind.LOG_CUT, detail, shard)
 
     def _keys_in_force(self) -> list[VerifierKey]:
-        """A key that the signed log shows as replaced may have leaked, and vouches for nothing."""
-        signed, rotations = 0, rotations_in(self._house)
+        signed = 0
         with suppress(OSError, InvalidNote):
             signed = read_checkpoint(files.read_note(self._folder / files.checkpoint_file(0))).size
-        replaced = successors(self._key, (note for at, note in rotations if at <= signed))[:-1]
-        keys = successors(self._key, (note for _, note in rotations))
-        return [key for key in keys if key not in replaced]
+        return keys_in_force(self._key, self._house, signed)
 
-    def _every_key(self) -> list[VerifierKey]:
-        """What was kept from before may be under any key of the store, back to the first."""
-        rotations = [note for _, note in rotations_in(self._house)]
-        with suppress(IndexError, InvalidLogKey):
-            keys = successors(VerifierKey.parse(self._house.latest.log_keys[0]), rotations)
-            if self._key in keys:
-                return keys
-        return successors(self._key, rotations)
+    def _witness_check(self, policy: Policy) -> ExportWitnessCheck:
+        keys = every_key(self._key, self._house)
+        check = WitnessCheck(policy, self._house.latest, keys, self._results)
+        return ExportWitnessCheck(self._folder, self._shards, check)
 
     def _is_other_store(self) -> bool:
         return self._house.latest.store not in ("", store_of(self._key))

@@ -11,6 +11,7 @@ MOST_CONCERNS_OF_A_KIND = 100
 
 class ConcernKind(StrEnum):
     NEW_EPOCH = "new_epoch"
+    WITNESSED_LATE = "witnessed_late"
     BAD_LUCK = "bad_luck"
     GOOD_LUCK = "good_luck"
     VOIDS_ON_WINNERS = "voids_on_winners"

@@ -19,6 +19,8 @@ class FaultKind(StrEnum):
     # Only files can have these.
     MISSING_SHARD = "missing_shard"
     BAD_SIGNATURE = "bad_signature"
+    NO_QUORUM = "no_quorum"
+    POSTDATED = "postdated"
     RECEIPT_DENIED = "receipt_denied"
     SEED_REUSED = "seed_reused"
     REFERENCE_REUSED = "reference_reused"

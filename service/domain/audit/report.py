@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 
 from service.domain.audit.concerns import Concern, listed
 from service.domain.audit.faults import Fault
+from service.domain.audit.witnessing import Witnessing
 
 MOST_FAULTS = 1000
 MOST_FAULTS_OF_A_PLAYER = 10  # later ones mostly follow from the first
@@ -16,6 +17,7 @@ UNVOUCHED = {
     "open_hands": "Hands still open: their seeds are secret, so their cards are unchecked.",
     "lost_seeds": "Hands voided after their seed key was lost: their cards can never be checked.",
     "unsigned_events": "Events past the last checkpoint: checked, but not yet signed for.",
+    "unwitnessed_events": "Events that no quorum has cosigned: others may be shown different ones.",
     "lost_in_restore": "Checkpoints that a restore left behind: events that they sign are gone.",
     "no_house": "Histories without the house's: table limits, pauses and seed keys are unchecked.",
     "other_receipts": "Receipts for other histories than this one: not checked.",
@@ -66,6 +68,7 @@ class Report(Struct, frozen=True):
     concern_count: int
     concerns: list[Concern]
     unvouched: list[Unvouched]
+    witnessing: Witnessing | None = None  # if a policy was given
 
 
 def report_on(store: str, parts: Iterable[Results]) -> Report:

@@ -19,6 +19,24 @@ def rotations_in(house: Timeline) -> list[tuple[int, str]]:
     return [(at, event.note) for at, event in events if isinstance(event, LogKeyRotated)]
 
 
+def keys_in_force(key: VerifierKey, house: Timeline, signed: int) -> list[VerifierKey]:
+    """A key that the first `signed` events of shard 0 replace may have leaked, and is left out."""
+    rotations = rotations_in(house)
+    replaced = successors(key, (note for at, note in rotations if at <= signed))[:-1]
+    keys = successors(key, (note for _, note in rotations))
+    return [each for each in keys if each not in replaced]
+
+
+def every_key(key: VerifierKey, house: Timeline) -> list[VerifierKey]:
+    """What was kept from before may be under any key of the store, back to the first."""
+    rotations = [note for _, note in rotations_in(house)]
+    with suppress(IndexError, InvalidLogKey):
+        keys = successors(VerifierKey.parse(house.latest.log_keys[0]), rotations)
+        if key in keys:
+            return keys
+    return successors(key, rotations)
+
+
 def successors(key: VerifierKey, rotations: Iterable[str]) -> list[VerifierKey]:
     """`key`, and each that the one before it has signed for. Any other note changes nothing."""
     keys = [key]

@@ -1,0 +1,131 @@
+"""What the witnesses' times say about when a shard's events were written.
+
+An event existed by the time a quorum had cosigned a checkpoint that includes it, so it cannot be
+dated later. Nothing shows that it existed any earlier, so the wait from its date to that time is
+how far the house could have backdated it. Leaving cosignatures out only makes the wait longer.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+
+from msgspec import Struct
+
+from service.clock import Instant, instant, later, unix_time
+from service.domain.audit.concerns import Concern, ConcernKind
+from service.domain.audit.faults import Fault, FaultKind
+from service.log.checkpoints import Checkpoint
+from service.log.cosignatures import WitnessKey
+from service.log.policy import Policy
+
+LONGEST_WAIT = timedelta(minutes=10)  # for an event to be cosigned, with time for a few retries
+CLOCK_ALLOWANCE = timedelta(seconds=60)
+
+
+class Cosigned(Struct, frozen=True):
+    """A checkpoint, and when each witness cosigned it."""
+
+    checkpoint: Checkpoint
+    times: dict[WitnessKey, int]
+
+
+class Step(Struct, frozen=True):
+    """A quorum had seen a shard's first `size` events by `at`."""
+
+    size: int
+    at: Instant
+
+
+class Coverage(Struct):
+    """How far a quorum has cosigned a shard in `epoch`, and how long its events waited for that.
+
+    `late` counts those that waited longer than LONGEST_WAIT, and `late_at` dates the last of them.
+    """
+
+    epoch: int = 0
+    size: int = 0
+    at: Instant | None = None
+    longest_wait: float = 0
+    late: int = 0
+    late_at: Instant | None = None
+
+
+class Witnessing(Struct, frozen=True):
+    """A quorum had cosigned `events` by `until`. A wait runs from an event's date to its quorum."""
+
+    events: int
+    until: Instant | None
+    longest_wait_seconds: int
+
+
+def quorum_steps(policy: Policy, cosigned: Iterable[Cosigned]) -> list[Step]:
+    """In order of size. The checkpoints must all be of one log, and may be of any sizes.
+
+    A witness that cosigns a checkpoint vouches for every shorter one too, so a quorum need not
+    meet on a single checkpoint.
+    """
+    earliest: dict[WitnessKey, int] = {}
+    steps: list[Step] = []
+    for each in sorted(cosigned, key=lambda each: -each.checkpoint.size):
+        earliest |= {key: min(time, earliest.get(key, time)) for key, time in each.times.items()}
+        if (time := policy.quorum_time(earliest)) is not None:
+            step = Step(each.checkpoint.size, instant(datetime.fromtimestamp(time, UTC)))
+            if steps and steps[-1].size == step.size:
+                steps[-1] = step
+            elif not steps or steps[-1].at != step.at:
+                steps.append(step)
+    return steps[::-1]
+
+
+def advance(
+    coverage: Coverage, shard: int, step: Step, dates: Sequence[Instant], allowance: timedelta
+) -> Iterator[Fault]:
+    """Cover the next events, of these `dates`, which `step` is the first to include."""
+    seen, first = unix_time(step.at), coverage.size + 1
+    coverage.size += len(dates)
+    if (wait := seen - unix_time(min(dates))) > LONGEST_WAIT.total_seconds():
+        overdue = later(step.at, -LONGEST_WAIT)
+        late = [at for at in dates if at < overdue]
+        coverage.late += len(late)
+        coverage.late_at = max([*late, coverage.late_at or ""])
+    coverage.longest_wait = max(coverage.longest_wait, wait)
+    if unix_time(max(dates)) > seen + allowance.total_seconds():
+        limit = later(step.at, allowance)
+        for position, at in enumerate(dates, first):
+            if at > limit:
+                detail = f"The event is dated {at}, and the witnesses had seen it by {step.at}."
+                yield Fault(FaultKind.POSTDATED, detail, shard, position, at=at)
+
+
+def missing_quorum(
+    coverage: Coverage, shard: int, epoch: int, oldest_left: Instant | None, now: Instant
+) -> Fault | None:
+    """A cosigned checkpoint lags the newest, so events of the last minutes may lack one."""
+    if coverage.epoch != epoch:
+        detail = f"No quorum of witnesses has cosigned the shard in epoch {epoch}."
+        return Fault(FaultKind.NO_QUORUM, detail, shard)
+    waited = unix_time(now) - unix_time(oldest_left) if oldest_left else 0
+    if waited > LONGEST_WAIT.total_seconds():
+        detail = (
+            f"No quorum of witnesses has cosigned the events from here on, which date from"
+            f" {oldest_left}. Other people may have been shown other events."
+        )
+        return Fault(FaultKind.NO_QUORUM, detail, shard, coverage.size + 1)
+    return None
+
+
+def summary(shards: Sequence[Coverage]) -> Witnessing:
+    until = max((each.at for each in shards if each.at), default=None)
+    longest_wait = max((each.longest_wait for each in shards), default=0)
+    return Witnessing(sum(each.size for each in shards), until, round(longest_wait))
+
+
+def late_concerns(shards: Sequence[Coverage]) -> Iterator[Concern]:
+    if count := sum(each.late for each in shards):
+        longest = timedelta(seconds=summary(shards).longest_wait_seconds)
+        detail = (
+            f"Events that no quorum saw within {LONGEST_WAIT.seconds // 60} minutes of their date:"
+            f" {count:,}. The longest wait was {longest}. Either witnesses were away or not yet in"
+            " use, or the events were written later than they say."
+        )
+        at = max(each.late_at or "" for each in shards)
+        yield Concern(ConcernKind.WITNESSED_LATE, detail, count, at=at)

@@ -2,14 +2,14 @@
 
 from itertools import islice
 
-from flask import Response
+from flask import Response, request
 
 from schemas import audit
 from schemas.paging import page_of
 from service.adapters.findings import findings_from
 from service.api import proofs, traces
 from service.api.auth import OVERSEERS
-from service.api.routing import Call, Routes, page
+from service.api.routing import BYTES, Call, Routes, page
 from service.api.views import View
 from service.app.export import ExportBounds, export_bounds
 from service.app.proofs import check_shard
@@ -46,10 +46,11 @@ def get_cut(call: Call) -> ExportBounds:
     allow=OVERSEERS,
     query=audit.LinesQuery,
     answer=None,
-    also=(JSON_LINES,),
+    also=(JSON_LINES, BYTES),
 )
 def read_shard(call: Call, shard: int) -> Response:
     """A shard's events after the position `after`, as their exact bytes, a line each."""
     check_shard(call.casino, shard)
     lines = call.casino.log.export(shard, call.query["after"], call.query["limit"])
-    return Response(lines, content_type=JSON_LINES)
+    media = request.accept_mimetypes.best_match([JSON_LINES, BYTES], JSON_LINES)
+    return Response(lines, content_type=media)

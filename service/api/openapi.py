@@ -12,8 +12,10 @@ from schemas.answers import Problem
 from schemas.fields import NAME_PATTERN
 from service.api.auth import ANYONE
 from service.api.errors import PROBLEM, STATUSES
-from service.api.routing import JSON, NUMBERED, Route
+from service.api.routing import BYTES, JSON, NUMBERED, Route
 
+_TEXT = {"schema": {"type": "string"}}
+_FILE = {"schema": {"type": "string", "format": "binary"}}
 _IDEMPOTENCY_KEY = {
     "name": "Idempotency-Key",
     "in": "header",
@@ -36,9 +38,9 @@ def describe(routes: Iterable[Route]) -> dict[str, Any]:
 def _operation(route: Route) -> dict[str, Any]:
     summary, _, more = inspect.cleandoc(route.handler.__doc__ or "").partition("\n\n")
     roles = "anyone" if route.allow is ANYONE else ", ".join(sorted(route.allow))
-    content: dict[str, Any] = {media: {"schema": {"type": "string"}} for media in route.also}
-    if route.answer:
-        content[JSON] = {"schema": route.answer}
+    # JSON comes first, since a generated client reads the first media type that it knows.
+    content: dict[str, Any] = {JSON: {"schema": route.answer}} if route.answer else {}
+    content |= {media: _FILE if media == BYTES else _TEXT for media in route.also}
     return {
         "operationId": route.handler.__name__,
         "tags": [route.tag],
@@ -71,8 +73,8 @@ def _parameters(route: Route) -> list[dict[str, Any]]:
 
 def _request_body(route: Route) -> dict[str, Any]:
     if route.upload:
-        file = {"schema": {"type": "string", "format": "binary"}}
-        return {"requestBody": {"required": True, "content": {"text/csv": file}}}
+        about = "The file's bytes. Any Content-Type is taken, such as text/csv."
+        return {"requestBody": {"required": True, "description": about, "content": {BYTES: _FILE}}}
     members = route.body().fields.values()
     if not members:
         return {}

@@ -13,6 +13,7 @@ from service.api.auth import Caller, Role
 from service.app.casino import Casino
 
 JSON = "application/json"
+BYTES = "application/octet-stream"
 NUMBERED = {"n", "shard"}  # path variables that are numbers; any other is a name
 MAX_BODY_BYTES = 16 * 1024
 

@@ -13,6 +13,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     queue_url: str | None = None
     replicas: int = 0
     allow_unsafe_store: bool = False
+    waived_checks: tuple[str, ...] = ()
     secrets: str | None = None
     cors_origins: tuple[str, ...] = ()
     trusted_proxies: int = 0

@@ -6,8 +6,9 @@ from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from ops.local.redis_server import LocalRedis
 from service.adapters.files.table_file import edge_warning
-from service.adapters.redis.safety import Concern, Severity, inspect_servers
+from service.adapters.redis.safety import Concern, Severity, inspect_servers, is_waived
 from service.app.casino import Casino
+from service.settings import Settings
 
 
 def preflight(casino: Casino) -> None:
@@ -18,14 +19,19 @@ def preflight(casino: Casino) -> None:
 
 def refuse_unsafe_redis(casino: Casino) -> None:
     concerns = redis_concerns(casino)
-    dangers = [concern.detail for concern in concerns if concern.severity is Severity.DANGER]
-    if dangers and not casino.settings.allow_unsafe_store:
+    if dangers := unwaived_dangers(concerns, casino.settings):
+        waivers = " ".join(dict.fromkeys(f"--waive {danger.check}" for danger in dangers))
         raise CouldNotRun(
-            "\n  ".join(["This Redis could lose or evict events.", *dangers])
-            + "\nPut that right, or accept the risk with --allow-unsafe-store."
+            "\n  ".join(["This Redis could lose or evict events.", *(it.detail for it in dangers)])
+            + f"\nPut that right, or accept just this risk with {waivers}."
+            " --allow-unsafe-store accepts every risk."
         )
     for concern in concerns:
         _warn(concern.detail)
+
+
+def unwaived_dangers(concerns: list[Concern], settings: Settings) -> list[Concern]:
+    return [it for it in concerns if it.severity is Severity.DANGER and not is_waived(it, settings)]
 
 
 def redis_concerns(casino: Casino) -> list[Concern]:

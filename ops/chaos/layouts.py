@@ -52,6 +52,12 @@ class Servers:
         """Wait until each primary has its replica, and that replica's data is on its disk."""
         wait_for("Redis to settle", self._settled)
 
+    def add_replica(self, name: str) -> Node:
+        """Of the first node."""
+        self.nodes.append(self._data_node(name, f"replicaof {LOOPBACK} {self.nodes[0].port}"))
+        self.settle()
+        return self.nodes[-1]
+
     def repair(self, node: Node) -> None:
         if "aof-load-truncated yes" not in self.site.settings:
             node.repair(self.site.program)

@@ -12,13 +12,13 @@ from ops.local.processes import LOOPBACK
 class Proxy:
     """`drop` and `delay` are the chances for each chunk. A dropped reply takes its link with it.
 
-    `drop_next` more replies are dropped for certain.
+    `drop_next` more replies are dropped for certain. Changing `target_port` moves new links only.
     """
 
     def __init__(self, target_port: int, seed: int = 0) -> None:
         self.drop = self.delay = self.longest_delay = 0.0
         self.drop_next = self.dropped = self.delayed = 0
-        self._target, self._chance = (LOOPBACK, target_port), random.Random(seed)
+        self.target_port, self._chance = target_port, random.Random(seed)
         self._listener = socket.create_server((LOOPBACK, 0))
         self.port: int = self._listener.getsockname()[1]
         threading.Thread(target=self._accept, daemon=True).start()
@@ -34,7 +34,8 @@ class Proxy:
                 threading.Thread(target=self._join, args=[client], daemon=True).start()
 
     def _join(self, client: socket.socket) -> None:
-        with client, suppress(OSError), socket.create_connection(self._target) as server:
+        target = (LOOPBACK, self.target_port)
+        with client, suppress(OSError), socket.create_connection(target) as server:
             for end in (client, server):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             replies = threading.Thread(target=self._copy, args=[server, client, True], daemon=True)

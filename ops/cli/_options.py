@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from ops.local.folder import DataFolder
 from ops.local.redis_server import borrowed_redis
 from schemas.origins import read_origin
+from service.adapters.redis.safety import WAIVABLE
 from service.app.casino import Casino
 from service.bootstrap import open_casino
 from service.domain.events.house import MAX_SHARDS
@@ -56,10 +57,20 @@ idle_option = click.option(
     default=_DEFAULTS.idle_seconds,
     help="A hand left this long is cashed out.",
 )
-unsafe_option = click.option(
-    "--allow-unsafe-store",
-    is_flag=True,
-    help="Accept a Redis that could lose or evict events. Never with real money.",
+unsafe_option = options(
+    click.option(
+        "--waive",
+        "waived_checks",
+        type=click.Choice(WAIVABLE),
+        metavar="CHECK",
+        multiple=True,
+        help="Accept one danger in Redis, by the name that `doctor` gives it. Repeatable.",
+    ),
+    click.option(
+        "--allow-unsafe-store",
+        is_flag=True,
+        help="Accept every danger in Redis. Never with real money.",
+    ),
 )
 queue_option = click.option("--queue-url", help="A Redis for RQ, if not the log's.")
 api_options = options(

@@ -3,6 +3,7 @@
 import click
 
 from ops.admin.checkup import checkup
+from ops.admin.preflight import unwaived_dangers
 from ops.cli._options import json_option, print_json, queue_option, unsafe_option, with_casino
 from service.adapters.redis.safety import Concern, Severity
 from service.app.casino import Casino
@@ -25,14 +26,14 @@ def doctor(casino: Casino, as_json: bool) -> None:
         print_json({"safe": not dangers, "concerns": concerns})
     else:
         _print(concerns, len(dangers))
-    accepted = casino.settings.allow_unsafe_store
-    if any(concern.check == "store" or not accepted for concern in dangers):
+    if unwaived_dangers(concerns, casino.settings):
         raise SystemExit(1)
 
 
 def _print(concerns: list[Concern], dangers: int) -> None:
     for concern in concerns:
         colour = "red" if concern.severity is Severity.DANGER else "yellow"
-        click.echo(f"{click.style(f'{concern.severity:8}', fg=colour)} {concern.detail}")
+        severity = click.style(f"{concern.severity:8}", fg=colour)
+        click.echo(f"{severity} {concern.check}: {concern.detail}")
     verdict = "Not safe" if dangers else "No danger found"
     click.echo(f"{verdict}. Dangers: {dangers}. Warnings: {len(concerns) - dangers}.")

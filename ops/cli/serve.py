@@ -12,9 +12,9 @@ from ops.admin.preflight import preflight, warn_of_player_edges
 from ops.cli._options import api_options, idle_option, located, unsafe_option, with_settings
 from ops.local.processes import LOOPBACK, check_free
 from ops.local.web_server import run_web_server
+from service.adapters.files.metric_files import FOLDER_VARIABLE
 from service.adapters.telemetry import configure_logging
 from service.api.app import create_app
-from service.api.metrics import FOLDER_VARIABLE
 from service.bootstrap import open_casino
 from service.refusals import Unavailable
 from service.settings import Settings
@@ -28,13 +28,13 @@ from service.settings import Settings
 @unsafe_option
 def serve(settings: Settings, host: str, port: int, processes: int) -> None:
     """Serve the API and the pages."""
+    configure_logging()
     settings = located(settings)
     check_free(port, host)
     casino = open_casino(settings)
     with closing(casino.log.connection):
         preflight(casino)
         warn_of_player_edges(casino)
-    configure_logging()
     click.echo(f"Serving on http://{host}:{port}")
     with TemporaryDirectory(prefix="fortunes-tower-metrics-") as counts:
         os.environ[FOLDER_VARIABLE] = counts

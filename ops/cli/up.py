@@ -27,6 +27,7 @@ from ops.local.folder import DataFolder
 from ops.local.processes import LOOPBACK, OWN_COMMAND, Process, check_free
 from ops.local.redis_server import LocalRedis
 from ops.local.supervisor import Supervisor
+from service.adapters.telemetry import configure_logging
 from service.app.new_store import Charter
 from service.bootstrap import open_casino
 from service.domain.house.guards import StoreExists
@@ -51,6 +52,7 @@ def up(
 
     The first start creates the store, as `init` does.
     """
+    configure_logging()
     for number in _STOP_SIGNALS:
         signal.signal(number, _interrupt)
     folder, url = DataFolder(settings.data_dir), f"http://{LOOPBACK}:{port}"
@@ -106,10 +108,16 @@ def _prepare_store(settings: Settings, charter: Charter, tables: Path | None) ->
 
 def _environment(settings: Settings, **more: object) -> dict[str, str]:
     """The parts get their options here, where other users' `ps` does not show a password."""
-    given = click.get_current_context().params | more
-    given |= {"redis_url": settings.redis_url, "cors_origin": " ".join(settings.cors_origins)}
-    named = {ENVIRONMENT_PREFIX + name.upper(): value for name, value in given.items()}
-    return os.environ | {name: str(value) for name, value in named.items() if value is not None}
+    context = click.get_current_context()
+    variables = {option.name: option.envvar for option in context.command.params}
+    given = context.params | more | {"redis_url": settings.redis_url}
+    return os.environ | {
+        str(variables.get(name, ENVIRONMENT_PREFIX + name.upper())): (
+            " ".join(value) if isinstance(value, tuple) else str(value)
+        )
+        for name, value in given.items()
+        if value is not None
+    }
 
 
 def _announce(url: str, folder: DataFolder, house: House) -> None:

@@ -17,7 +17,7 @@ from workers import worker
 @idle_option
 def work(settings: Settings) -> None:
     """Run a worker: verify hands, sign checkpoints, keep the books. Run as many as you like."""
+    configure_logging()
     casino = open_casino(located(settings))
     preflight(casino)
-    configure_logging()
     worker.work(casino)

@@ -22,17 +22,24 @@ user() {
 echo 'user default off ~* &* +@all' >users.acl
 chmod 644 users.acl
 
-# The API, the workers and the command line. They may add to the log and read it, and no more.
+# The API, the workers and the command line. They may add to the log, read it, and trim from it
+# what the database holds. They may not delete, rename or expire a stream.
 user tower TOWER_PASSWORD \
   '%R~ft:log:* ~ft:index:* ~ft:view:* ~ft:barrier:*' \
   '+@read +@write -@dangerous -function +ping +select +wait' \
   '+role +info +config|get +acl|dryrun +cluster|slots' \
-  '(~ft:* +eval +evalsha +xadd)'
+  '(~ft:* +eval +evalsha +xadd +xtrim)'
 
 # RQ, on its own Redis or on the log's.
 user queue QUEUE_PASSWORD '~rq:* +@all -@admin -@dangerous -function +info'
 
-user replica REPLICA_PASSWORD '+psync +replconf +ping'
+# Replication, and Valkey's atomic slot migration, which writes the keys as this user. That needs
+# CLUSTER SYNCSLOTS, but Redis 7 would refuse a file that names it, so the rest is taken away.
+user replica REPLICA_PASSWORD \
+  '~ft:* +@write +@transaction -@dangerous -function +select +psync +replconf +ping' \
+  '+cluster -cluster|addslots -cluster|addslotsrange -cluster|bumpepoch -cluster|delslots' \
+  '-cluster|delslotsrange -cluster|failover -cluster|flushslots -cluster|forget -cluster|meet' \
+  '-cluster|replicate -cluster|reset -cluster|set-config-epoch -cluster|setslot'
 
 user sentinel SENTINEL_PASSWORD '&__sentinel__:hello +ping +info +role +subscribe +publish' \
   '+multi +exec +slaveof +replicaof +failover +config|rewrite +client|setname +client|kill' \

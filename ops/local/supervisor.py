@@ -1,4 +1,4 @@
-"""Keep the parts running: restart one that dies, and stop them all, last first."""
+"""Keep the parts running: restart one that dies, rotate their logs, and stop them, last first."""
 
 import time
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import click
 
 from ops.errors import CouldNotRun
+from ops.local.log_rotation import rotate_if_large
 from ops.local.processes import Process
 
 _RESTART_SECONDS = 1  # the least time between two starts of one part
@@ -33,6 +34,7 @@ class Supervisor:
         while True:
             time.sleep(0.1)
             for part in self._parts:
+                rotate_if_large(part.process.log)
                 if not part.process.alive and time.monotonic() > part.started + _RESTART_SECONDS:
                     _restart(part)
 

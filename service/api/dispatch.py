@@ -4,6 +4,7 @@ import random
 import re
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -51,7 +52,8 @@ class Endpoint:
             )
             trouble = {"code": response.get_json()["code"], "exc_info": crash}
         seconds = time.perf_counter() - started
-        self._observe(self._route, response.status_code, trouble.get("code"), seconds)
+        with suppress(Exception):  # a command may be stored by now, so its answer must go out
+            self._observe(self._route, response.status_code, trouble.get("code"), seconds)
         self._log(request, response, caller, ms=round(seconds * 1000, 2), **trouble)
         return response
 

@@ -3,17 +3,17 @@
 `serve` has its processes count into files in one folder, so a scrape of any of them sees all.
 """
 
-import os
 from collections import Counter as Tally
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, values
+from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
+from service.adapters.files.metric_files import share_counts
 from service.api.auth import ANYONE
 from service.api.routing import Route
 from service.app.casino import Casino
@@ -26,7 +26,6 @@ from service.domain.ledger.period import Period, date_of
 from service.projections.ledger.totals import summary
 
 PREFIX = "fortunes_tower"
-FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
 
@@ -37,8 +36,7 @@ class _Series(NamedTuple):
 
 class RequestMetrics:
     def __init__(self) -> None:
-        # The library picks files or memory when it is imported, which is before `serve` has run.
-        values.ValueClass = values.get_value_class()  # type: ignore[no-untyped-call]
+        self._shared = share_counts()
         self._registry = CollectorRegistry()
         self._requests = self._counter("requests", "Requests answered.", "route", "status")
         self._commands = self._counter("commands", "Commands that succeeded.", "command")
@@ -62,7 +60,7 @@ class RequestMetrics:
             counter.inc()
 
     def exposition(self) -> bytes:
-        if FOLDER_VARIABLE in os.environ:
+        if self._shared:
             return generate_latest(MultiProcessCollector(None))  # type: ignore[no-untyped-call]
         return generate_latest(self._registry)
 

@@ -7,6 +7,7 @@ import time
 
 from service.adapters.log import IndexIncomplete, Log
 from service.adapters.redis.keys import keys_of
+from service.adapters.redis.probes import check_writable
 from service.adapters.redis.scripts import Script
 from service.app.casino import Casino
 from service.refusals import Unavailable
@@ -24,6 +25,7 @@ def check_ready(casino: Casino) -> None:
     casino.vault.signer(casino.house.refresh().latest)
     casino.log.check_not_behind()
     _check_indexes(casino.log)
+    check_writable(casino.log.connection, casino.log.shards)
     if abs(drift := clock_drift(casino.log)) > MAX_DRIFT_SECONDS:
         way = "ahead of" if drift > 0 else "behind"
         raise ClockDrift(

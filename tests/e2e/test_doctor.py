@@ -63,8 +63,14 @@ def test_a_default_user_without_rights_is_a_danger_wherever_it_makes_a_restart_d
 
 
 def test_a_server_that_hides_its_settings_is_not_taken_on_trust(servers):
-    servers.nodes[0].ask("ACL", "SETUSER", "tower", "-config|get")
-    assert doctor(servers) == (1, {("danger", "unchecked")})
+    (node,) = servers.nodes
+    node.ask("ACL", "SETUSER", "tower", "-config|get")
+    unchecked = {("danger", "unchecked")}
+    assert doctor(servers) == (1, unchecked)
+    assert doctor(servers, "--waive", "unchecked") == (0, unchecked)
+    node.ask("CONFIG", "SET", "appendonly", "no", "maxmemory-policy", "allkeys-lru")
+    from_info = {("danger", "appendonly"), ("danger", "maxmemory-policy")}
+    assert doctor(servers, "--waive", "unchecked") == (1, unchecked | from_info)
 
 
 def test_what_is_unwise_but_loses_nothing_is_a_warning(servers):
@@ -98,4 +104,4 @@ def test_nothing_starts_on_a_redis_that_could_lose_events(servers, command):
     result = run_command(command, *store, FORTUNES_TOWER_PORT=free_port())
     assert result.returncode == 2
     assert "Set `appendfsync always`" in result.stderr
-    assert "--allow-unsafe-store" in result.stderr
+    assert "--waive appendfsync" in result.stderr

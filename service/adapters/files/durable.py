@@ -10,11 +10,16 @@ from pathlib import Path
 
 def write_durably(path: Path, content: bytes) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as draft:
-        draft.write(content)
-        draft.flush()
-        os.fsync(draft.fileno())
-    move_durably(Path(draft.name), path)
+    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".")
+    try:
+        with os.fdopen(descriptor, "wb") as draft:
+            draft.write(content)
+            draft.flush()
+            os.fsync(draft.fileno())
+        move_durably(Path(name), path)
+    except BaseException:
+        Path(name).unlink(missing_ok=True)  # or a full disk would collect one at every try
+        raise
 
 
 def move_durably(source: Path, target: Path) -> None:

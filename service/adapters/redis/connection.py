@@ -5,11 +5,12 @@ practice a compare-and-set script. Any failure that remains is a StoreUnavailabl
 are required, no reply is handed over, not even a read's, until they have what it shows.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import redis
-from redis.exceptions import MovedError, NoScriptError
+from redis.exceptions import MasterDownError, MovedError, NoPermissionError, NoScriptError
 
 from service.adapters.redis.scripts import Argument, Command, Script
 from service.adapters.redis.transport.topology import Topology, topology_of
@@ -17,7 +18,14 @@ from service.adapters.redis.transport.urls import read_url
 from service.refusals import Unavailable
 from service.settings import Settings
 
-_WORTH_RESENDING = (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError, MovedError)
+_WORTH_RESENDING = (
+    redis.ConnectionError,
+    redis.TimeoutError,
+    redis.ReadOnlyError,
+    MasterDownError,
+    MovedError,
+)
+_REFUSED_IN_SCRIPT = re.compile("user executing the script|ACL failure in script")
 
 
 class StoreUnavailable(Unavailable):
@@ -67,8 +75,6 @@ class Connection:
 
     def _checked(self, reply: Any) -> Any:
         if isinstance(reply, redis.ResponseError):
-            if isinstance(reply, redis.ReadOnlyError):
-                self.close()  # a new link may find that the host's name now means the new primary
             raise unavailable(reply) from reply
         return reply
 
@@ -81,6 +87,11 @@ def unavailable(error: redis.RedisError) -> StoreUnavailable:
     if isinstance(error, MovedError):
         return StoreUnavailable(
             "Another node of a Redis Cluster holds the key. A cluster's URL starts redis+cluster://."
+        )
+    if isinstance(error, NoPermissionError) or _REFUSED_IN_SCRIPT.search(str(error)):
+        return StoreUnavailable(
+            f"Redis's user lacks a right: {error}. `doctor` names what is missing, and"
+            " ops/deploy/make-users.sh has the rules to give it."
         )
     refused = isinstance(error, (redis.ResponseError, redis.AuthenticationError))
     return StoreUnavailable(f"Redis {'refused' if refused else 'did not answer'}: {error}")

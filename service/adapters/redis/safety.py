@@ -5,7 +5,7 @@ Replicas are held to the same settings as primaries, since a failover makes them
 
 import re
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from enum import StrEnum
 
 import redis
@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from service.adapters.redis.connection import Connection, unavailable
 from service.adapters.redis.keys import keys_of
+from service.adapters.redis.rights import missing_migration_rights, missing_rights
 from service.adapters.redis.transport.server import Server
 from service.adapters.redis.transport.urls import Address, Layout, RedisUrl, read_url
 from service.settings import Settings
@@ -55,8 +56,15 @@ _SETTINGS = {
         "once it has loaded a torn append-only file, the next restart can lose commands",
     ),
 }
+_DANGEROUS = [name for name, (_, severity, _) in _SETTINGS.items() if severity is Severity.DANGER]
+WAIVABLE = (*_DANGEROUS, "default-user", "replicas", "role", "version", "unchecked")
 
 Info = dict[str, str]
+
+
+def is_waived(concern: Concern, settings: Settings) -> bool:
+    asked = settings.allow_unsafe_store or concern.check in settings.waived_checks
+    return asked and concern.check in WAIVABLE
 
 
 def inspect_servers(connection: Connection, settings: Settings) -> list[Concern]:
@@ -72,9 +80,12 @@ def _primary(server: Server, url: RedisUrl, required: int) -> Iterator[Concern]:
     try:
         info = read_info(server)
     except redis.ResponseError as error:
-        yield _unchecked(server, error)
+        yield danger(
+            "unchecked", f"{server.name} does not answer INFO ({error}). Let this user run it."
+        )
         return
     yield from _any_server(server, info)
+    yield from _rights(server, url, info)
     if info.get("role") != "master":
         yield danger("role", f"{server.name} is a replica. Name its primary in the URL.")
     if info.get("cluster_enabled") == "1" and url.layout is not Layout.CLUSTER:
@@ -94,7 +105,7 @@ def _any_server(server: Server, info: Info) -> Iterator[Concern]:
     if version[0] < _OLDEST:
         yield danger("version", f"{server.name} runs Redis {version[0]}. Use {_OLDEST} or later.")
         return
-    yield from _configuration(server)
+    yield from _configuration(server, info)
     if version < _LOADS_AS_NO_USER:
         yield from _default_user(server)
     used, limit = int(info.get("used_memory", 0)), int(info.get("maxmemory", 0))
@@ -108,17 +119,38 @@ def _any_server(server: Server, info: Info) -> Iterator[Concern]:
         yield warning("disk", f"{server.name} failed to write its append-only file. See its log.")
 
 
-def _configuration(server: Server) -> Iterator[Concern]:
-    try:
-        pairs = [part.decode() for part in server.ask("CONFIG", "GET", *_SETTINGS)]
-    except redis.ResponseError as error:
-        yield _unchecked(server, error)
-        return
-    found = dict(zip(pairs[::2], pairs[1::2], strict=True))
+def _configuration(server: Server, info: Info) -> Iterator[Concern]:
+    found = _read_settings(server, info)
     for name, (needed, severity, risk) in _SETTINGS.items():
-        if found.get(name) != needed:
-            detail = f"{server.name} has `{name} {found.get(name, 'unset')}`: {risk}."
+        if found.get(name, needed) != needed:
+            detail = f"{server.name} has `{name} {found[name]}`: {risk}."
             yield Concern(severity, name, f"{detail} Set `{name} {needed}`.")
+    if hidden := [f"`{name} {_SETTINGS[name][0]}`" for name in _DANGEROUS if name not in found]:
+        yield danger(
+            "unchecked",
+            f"{server.name} does not show whether it has {' and '.join(hidden)}. Let this user run"
+            " CONFIG GET, or confirm it with whoever runs the server.",
+        )
+
+
+def _read_settings(server: Server, info: Info) -> dict[str, str]:
+    """Managed services disable CONFIG. INFO still shows two of the settings."""
+    found = {}
+    if "aof_enabled" in info:
+        found["appendonly"] = "yes" if info["aof_enabled"] == "1" else "no"
+    if "maxmemory_policy" in info:
+        found["maxmemory-policy"] = info["maxmemory_policy"]
+    with suppress(redis.ResponseError):
+        pairs = [part.decode() for part in server.ask("CONFIG", "GET", *_SETTINGS)]
+        found.update(zip(pairs[::2], pairs[1::2], strict=True))
+    return found
+
+
+def _rights(server: Server, url: RedisUrl, info: Info) -> Iterator[Concern]:
+    lacks = list(missing_rights(server, url.options.get("username") or "default"))
+    if url.layout is Layout.CLUSTER and "valkey_version" in info:
+        lacks += missing_migration_rights(server)
+    return (warning("rights", lack) for lack in lacks)
 
 
 def _default_user(server: Server) -> Iterator[Concern]:
@@ -151,14 +183,6 @@ def _replication(server: Server, layout: Layout, required: int, count: int) -> I
         yield warning("replicas", f"{has}: its shards answer 503 until there are enough.")
     elif count > required:
         yield warning("replicas", f"{has}: promoting one that lags loses answered commands.")
-
-
-def _unchecked(server: Server, error: Exception) -> Concern:
-    return danger(
-        "unchecked",
-        f"{server.name} does not show its settings ({str(error).strip()}). Let this user run INFO"
-        " and CONFIG GET, or check them yourself.",
-    )
 
 
 def read_info(server: Server) -> Info:

@@ -10,6 +10,7 @@ from service.adapters.redis.connection import StoreUnavailable
 from service.adapters.redis.keys import keys_of
 from service.adapters.redis.scripts import Script
 from tests.servers import at_last, connected, running, world_on
+from tests.stack import eventually
 from tests.world import ok, refusal
 
 UNAVAILABLE = (503, "store_unavailable")
@@ -56,7 +57,10 @@ def test_a_full_memory_refuses_a_command_whole_and_still_serves_reads(servers):
     node.ask("CONFIG", "SET", "maxmemory", 1)
     assert refusal(ada.bet()) == UNAVAILABLE
     assert (ada.now, world.whole_log()) == before
+    unready = world.anyone.get("/readyz")
+    assert (refusal(unready), "maxmemory" in unready.json["detail"]) == (UNAVAILABLE, True)
     node.ask("CONFIG", "SET", "maxmemory", 0)
+    ok(world.anyone.get("/readyz"))
     assert ada.play()["number"] == 1
 
 
@@ -72,6 +76,23 @@ def test_a_restart_is_a_503_and_then_goes_unnoticed_though_the_scripts_are_gone(
     assert ada.play()["number"] == 2
 
 
+@pytest.mark.parametrize("replicas", [0, 1])
+def test_a_failover_behind_one_address_costs_no_command(servers, replicas):
+    """As a managed service does it: the old primary stays up, and keeps its links."""
+    old, new = servers.nodes[0], servers.add_replica("redis-2")
+    servers.replicas = replicas
+    ada = world_on(servers).seat(stack=100)
+    with redis.Redis.from_url(old.url) as primary:
+        primary.set("mark", 1)
+        assert primary.wait(1, 10_000) == 1
+    new.ask("REPLICAOF", "NO", "ONE")
+    old.ask("REPLICAOF", "127.0.0.1", new.port)
+    eventually(lambda: "online" in new.info().get("slave0", ""))
+    old.proxy.target_port = new.port
+    assert ok(at_last(ada.get))["stack"] == 100
+    assert ok(ada.post("/buy-ins", table="ruby", amount=200))["player"]["stack"] == 300
+
+
 def test_a_server_that_hangs_is_not_waited_for_again_and_again(servers):
     node, connection = servers.nodes[0], connected(servers, f"{servers.url}socket_timeout=0.1")
     node.signal(signal.SIGSTOP)
@@ -83,13 +104,12 @@ def test_a_server_that_hangs_is_not_waited_for_again_and_again(servers):
     assert at_last(lambda: connection.call("GET", "ft:view:a")) is None
 
 
-def test_the_product_s_user_can_add_to_the_log_and_nothing_else(servers):
+def test_the_product_s_user_can_add_to_the_log_and_trim_it_and_nothing_else(servers):
     world, stream = world_on(servers), keys_of(0).stream
     before = world.whole_log()
     for command in [
         ("DEL", stream),
         ("XDEL", stream, "1-0"),
-        ("XTRIM", stream, "MAXLEN", 0),
         ("EXPIRE", stream, 1),
         ("RENAME", stream, "ft:view:a"),
         ("FLUSHALL",),
@@ -100,6 +120,8 @@ def test_the_product_s_user_can_add_to_the_log_and_nothing_else(servers):
         with pytest.raises(StoreUnavailable, match=r"permissions|can't access"):
             world.connection.call(*command)
     assert world.whole_log() == before
+    trim = "return redis.call('XTRIM', KEYS[1], 'MINID', 2)"
+    assert world.connection.call("EVAL", trim, 1, stream) == 1
 
 
 def test_xadd_can_still_empty_a_stream_and_the_server_then_refuses_to_serve(servers):

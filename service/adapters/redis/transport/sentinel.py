@@ -6,7 +6,7 @@ from typing import Any
 import redis
 
 from service.adapters.redis.scripts import Command
-from service.adapters.redis.transport.server import Server, raise_any
+from service.adapters.redis.transport.server import Server
 from service.adapters.redis.transport.urls import Address, RedisUrl
 
 _SENTINEL_TIMEOUTS = {"socket_timeout": 0.5, "socket_connect_timeout": 0.5}
@@ -23,7 +23,7 @@ class Sentinel:
     def send(self, commands: Sequence[Command]) -> list[Any]:
         try:
             primary = self._primary or self._discover()
-            return raise_any(primary.send(commands), redis.ReadOnlyError)
+            return primary.send(commands)
         except redis.RedisError:
             self._primary = None
             raise

@@ -7,6 +7,7 @@ from typing import Any
 
 import redis
 from hiredis import pack_command
+from redis.exceptions import MasterDownError
 
 from service.adapters.redis.scripts import Argument, Command, Script
 from service.adapters.redis.transport.batcher import Batcher
@@ -69,15 +70,16 @@ class Server:
         return _checked(self._exchange(_packed(command))[0])
 
     def close(self) -> None:
-        with suppress(IndexError):
-            while True:
-                self._idle.pop().disconnect()
+        """Links that are in use are closed as soon as their replies are in."""
+        idle, self._idle = self._idle, []
+        _disconnect(idle)
 
     def _exchange(self, commands: list[bytes]) -> list[Any]:
         if self._strikes > 1 and time.monotonic() < self._rests_until:
             raise redis.TimeoutError(f"{self.name} or its replicas keep timing out")
+        idle = self._idle
         try:
-            link = self._idle.pop()
+            link = idle.pop()
         except IndexError:
             link = new_link(self._options)
         try:
@@ -89,7 +91,9 @@ class Server:
             if isinstance(error, redis.TimeoutError):
                 self._strike()
             raise
-        self._idle.append(link)
+        idle.append(link)
+        if idle is not self._idle:
+            _disconnect(idle)
         if not self._replicas:
             self._strikes = 0
         return replies
@@ -122,9 +126,17 @@ def _hashed_part(key: str) -> str:
     return key.partition("{")[2].partition("}")[0] or key
 
 
+def _disconnect(links: list[Any]) -> None:
+    with suppress(IndexError):
+        while True:
+            links.pop().disconnect()
+
+
 def _reply(link: Any) -> Any:
     try:
         return link.read_response()
+    except (redis.ReadOnlyError, MasterDownError):
+        raise  # a demoted primary keeps its links open; only a new link can reach the new primary
     except redis.ResponseError as error:
         return error.with_traceback(None)
 

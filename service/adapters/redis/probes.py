@@ -1,0 +1,16 @@
+"""Questions that only a write can answer, put so that nothing is written."""
+
+from service.adapters.redis.connection import Connection
+from service.adapters.redis.keys import keys_of
+
+
+def check_writable(connection: Connection, shards: int) -> None:
+    """Raises StoreUnavailable if a shard's server is out of memory, read-only or unable to save.
+
+    Redis judges that before it runs a command. `XX` then sets nothing, as the key never exists.
+    """
+    connection.run([("SET", _scratch_key(shard), "", "XX") for shard in range(shards)])
+
+
+def _scratch_key(shard: int) -> str:
+    return f"ft:barrier:{keys_of(shard).tag}"

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import click
+from msgspec.structs import asdict
 
 from ops.admin.recovery import Restored, adopt_store, own_log_key, restore_export
 from ops.audit.verification import verify_export
@@ -40,6 +41,7 @@ def restore(
 
     Seed keys are retired and open hands voided. Tokens and staff keys end, and new staff keys are
     written to credentials.json. Bets and withdrawals wait until ops resumes the house.
+    A new seed key is added to secrets.json, so back that file up again.
     """
     if adopt == (export is not None):
         raise click.UsageError("Give either an export's folder or --adopt.")
@@ -51,10 +53,16 @@ def restore(
             raise click.ClickException("The export has faults, so nothing was restored.")
     with opened(settings, create=export is not None) as casino:
         restored = restore_export(casino, export, reason) if export else adopt_store(casino, reason)
-    (print_json if as_json else _show)(restored)
+        seed_key = casino.house.current().seed_keys[-1]
+    secrets = None if casino.vault.inline else str(casino.vault.path)
+    if as_json:
+        print_json(asdict(restored) | {"seed_key": seed_key, "secrets_changed": secrets})
+    else:
+        _show(restored, seed_key, secrets)
 
 
-def _show(restored: Restored) -> None:
+def _show(restored: Restored, seed_key: str, secrets: str | None) -> None:
+    """`secrets` is the file that gained the key; None if the operator supplied it."""
     click.echo(
         f"Store {restored.store} starts epoch {restored.epoch} from {restored.events:,} events."
         f" Open hands voided: {restored.voided:,}."
@@ -62,6 +70,14 @@ def _show(restored: Restored) -> None:
     if restored.left_behind:
         lost = f"Shards that lost signed events: {restored.left_behind}. The log records which."
         click.secho(lost, fg="yellow")
+    if secrets:
+        click.secho(
+            f"Added the seed key {seed_key} to {secrets}. Earlier copies of that file lack it and"
+            " cannot deal new hands: back it up now, and give it to every process.",
+            fg="yellow",
+        )
+    else:
+        click.echo(f"Seed key {seed_key}, the last in FORTUNES_TOWER_SECRETS, serves new hands.")
     click.echo(
         f"The new staff keys are in {restored.credentials}\n"
         "Reconcile with your payment providers, then POST /v1/house/resume with the ops key."

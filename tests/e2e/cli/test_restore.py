@@ -1,5 +1,6 @@
 import json
 import shutil
+from base64 import b64decode
 
 import pytest
 from click.testing import CliRunner
@@ -15,6 +16,7 @@ from service.api.app import create_app
 from service.app.keys import next_log_key, next_seed_key
 from service.bootstrap import open_casino
 from service.domain.house.decide import Enact
+from service.domain.house.keyring import seed_key_id
 from service.domain.player.commands import Deposit, OpenAccount
 from service.log.envelope import CorruptLog
 from service.settings import Settings
@@ -32,6 +34,10 @@ def data(tmp_path):
 @pytest.fixture
 def casino(connection, data):
     return open_casino(Settings(data_dir=data, redis_url="", house_seconds=0), connection)
+
+
+def newest_seed_key(data):
+    return seed_key_id(b64decode(json.loads((data / "secrets.json").read_text())["seed_keys"][-1]))
 
 
 def run(*args):
@@ -52,6 +58,8 @@ def test_the_frozen_export_is_restored_into_a_new_folder_with_a_redis_of_its_own
         "left_behind": 0,
         "voided": 1,
         "credentials": str(data / "credentials.json"),
+        "seed_key": newest_seed_key(data),
+        "secrets_changed": str(data / "secrets.json"),
     }
     assert run("export", "--data-dir", data, "--out", tmp_path / "out").exit_code == 0
     kept = ["--checkpoint", EXPORT, "--receipts", RECEIPTS]

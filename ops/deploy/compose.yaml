@@ -1,6 +1,7 @@
 # One machine: the log's Redis, a Redis for RQ, the API and two workers. In this folder:
 #
 #   ./make-users.sh
+#   docker compose build
 #   docker compose run --rm init
 #   docker compose up -d
 
@@ -8,13 +9,11 @@ name: fortunes-tower
 
 x-tower: &tower
   image: fortunes-tower
-  pull_policy: build
-  build:
-    context: ../..
-    dockerfile: ops/deploy/Dockerfile
+  pull_policy: never # `api` builds it; a registry's image of this name would be a stranger's
   environment:
     FORTUNES_TOWER_REDIS_URL: redis://tower:${TOWER_PASSWORD:?run ./make-users.sh}@redis:6379
     FORTUNES_TOWER_QUEUE_URL: redis://queue:${QUEUE_PASSWORD:?run ./make-users.sh}@queue:6379
+    FORTUNES_TOWER_TRUSTED_PROXIES: ${FORTUNES_TOWER_TRUSTED_PROXIES:-0}
   volumes:
     - data:/data
   depends_on:
@@ -41,14 +40,19 @@ services:
   init:
     <<: *tower
     profiles: [setup]
-    command: [init, --tables, /etc/fortunes-tower/tables.toml]
+    # The currency and its decimals are fixed for the life of the store.
+    command: init --currency EUR --decimals 2 --tables /etc/fortunes-tower/tables-eur.toml
 
   api:
     <<: *tower
+    build:
+      context: ../..
+      dockerfile: ops/deploy/Dockerfile
     command: [serve]
     restart: unless-stopped
     networks: [store, front]
-    # On loopback: put a proxy that speaks TLS in front, and set FORTUNES_TOWER_TRUSTED_PROXIES.
+    # On loopback: put a proxy that speaks TLS in front, and add to .env how many proxies there
+    # are, as FORTUNES_TOWER_TRUSTED_PROXIES=1.
     ports: ["127.0.0.1:8000:8000"]
     healthcheck:
       test:

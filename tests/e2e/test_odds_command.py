@@ -86,8 +86,9 @@ def test_only_the_play_money_tables_that_need_consent_give_it():
     assert consents == {"emerald": True, "diamond": True, "diamond-high": True}
 
 
-def test_every_production_table_keeps_an_edge_and_never_rounds():
-    tables = read_tables((ROOT / "ops/deploy/tables.toml").read_bytes())
+@pytest.mark.parametrize("file", ["tables.toml", "tables-eur.toml"])
+def test_every_production_table_keeps_an_edge_and_never_rounds(file):
+    tables = read_tables((ROOT / "ops/deploy" / file).read_bytes())
     shipped = {table.id: table.terms for table in shipped_tables()}
     assert [table.id for table in tables if table.allow_player_edge] == []
     assert [table.id for table in tables if table.min_stake % table.par] == []

@@ -1,0 +1,53 @@
+"""The deployment page's recipe, run as it stands, and the Compose file that does the same."""
+
+import re
+import shlex
+import shutil
+from decimal import Decimal
+
+import pytest
+import yaml
+
+from ops.local.processes import OWN_COMMAND, Process, free_port
+from tests.stack import ROOT, environment, eventually
+
+COMPOSE = (ROOT / "ops/deploy/compose.yaml").read_text()
+
+
+def recipe(site):
+    page = (ROOT / "docs/deployment.md").read_text()
+    section = page.partition("## A casino in euros")[2].partition("\n## ")[0]
+    script = "".join(re.findall(r"^```sh\n(.*?)^```", section, re.M | re.S))
+    ports = {port: str(free_port()) for port in ("6379", "6380", "8000")}
+    script = re.sub("|".join(ports), lambda port: ports[port[0]], script)
+    return script.replace("/srv/tower", str(site))
+
+
+def test_the_recipe_makes_a_casino_in_euros_whose_books_balance(tmp_path):
+    if not all(map(shutil.which, ("curl", "jq", "openssl", "redis-server"))):
+        pytest.skip("the recipe needs curl, jq, openssl and redis-server")
+    log = tmp_path / "recipe.log"
+    prelude = f'cd "{ROOT}"; fortunes-tower() {{ {shlex.join(OWN_COMMAND)} "$@"; }}'
+    script = f"{prelude}\n{recipe(tmp_path / 'site')}\necho The end."
+    shell = Process(["bash", "-eo", "pipefail", "-c", script], log, environment())
+    try:
+        eventually(lambda: not shell.alive, 90)
+    finally:
+        shell.stop()  # and the servers that it started
+    said = log.read_text()
+    assert said.endswith("The end.\n"), said
+    payout = int(re.search(r'{"stake":150,"payout":(\d+)}', said)[1])
+    assert f"{Decimal(5000 - 150 + payout) / 100:.2f}" in said
+    assert "EUR" in said
+
+
+def test_compose_builds_its_image_once_and_never_pulls_it():
+    services = yaml.safe_load(COMPOSE)["services"]
+    ours = [service for service in services.values() if service["image"] == "fortunes-tower"]
+    assert [name for name, service in services.items() if "build" in service] == ["api"]
+    assert {service["pull_policy"] for service in ours} == {"never"}
+
+
+def test_compose_passes_on_every_setting_that_it_mentions():
+    passed_on = yaml.safe_load(COMPOSE)["services"]["api"]["environment"]
+    assert set(re.findall(r"FORTUNES_TOWER_\w+", COMPOSE)) <= passed_on.keys()

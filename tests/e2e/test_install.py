@@ -14,7 +14,8 @@ from ops.client.api import Client, is_up
 from ops.client.seat import Seat
 from ops.local.processes import Process, free_port
 from tests.examples import run_examples
-from tests.stack import ROOT, Stack, environment, eventually
+from tests.installs import Installation
+from tests.stack import ROOT, environment, eventually
 
 pytestmark = pytest.mark.install
 
@@ -65,14 +66,11 @@ def test_an_installed_copy_plays_a_hand_outside_the_checkout(source, clone, tmp_
     if source == "wheel":
         subprocess.run([sys.executable, "-m", "build", "-o", tmp_path, clone], check=True)
         (package,) = tmp_path.glob("*.whl")
-    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
-    programs, fresh = tmp_path / "venv" / "bin", environment(PYTHONPATH="")
-    pins = ["-c", clone / "constraints.txt"]
-    subprocess.run([programs / "pip", "install", "-q", *pins, package], check=True, env=fresh)
+    copy = Installation(tmp_path / "venv").install("-c", clone / "constraints.txt", package)
     shutil.rmtree(clone)
 
     monkeypatch.chdir(tmp_path)
-    with Stack(tmp_path / "data", "--demo", command=[programs / "fortunes-tower"], env=fresh) as up:
+    with copy.up(tmp_path / "data", "--demo") as up:
         guest = up.client().post("/v1/guests")
         seat = Seat(player := up.client(guest["token"]), guest["player"]["id"])
         seat.command("/buy-ins", table="ruby", amount=100)

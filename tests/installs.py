@@ -1,0 +1,63 @@
+"""Copies of the product in environments of their own, for the tests marked `install`."""
+
+import os
+import platform
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+
+from service.adapters.files.durable import locked
+from tests.stack import ROOT, Stack, environment
+
+RELEASE = "2b70c3e"
+
+
+class Installation:
+    """A virtual environment that sees nothing of this checkout."""
+
+    def __init__(self, folder):
+        self.folder, self.python = folder, folder / "bin" / "python"
+        self.command = [folder / "bin" / "fortunes-tower"]
+        self.environment = environment(PYTHONPATH="")
+
+    def install(self, *pip_args):
+        subprocess.run([sys.executable, "-m", "venv", "--clear", self.folder], check=True)
+        pip = [self.python, "-m", "pip", "install", "--quiet", *pip_args]
+        subprocess.run(pip, check=True, env=self.environment)
+        return self
+
+    def run(self, *args):
+        """One command of this copy's command line."""
+        argv = [*self.command, *map(str, args)]
+        return subprocess.run(argv, env=self.environment, capture_output=True, text=True)
+
+    def up(self, data_dir, *options):
+        return Stack(data_dir, *options, command=self.command, env=self.environment)
+
+
+@pytest.fixture(scope="session")
+def released(pytestconfig):
+    """The first release. It never changes, so pytest's cache keeps it from run to run."""
+    if subprocess.run(["git", "cat-file", "-e", f"{RELEASE}^{{commit}}"], cwd=ROOT).returncode:
+        reason = f"this clone lacks commit {RELEASE}: run `git fetch --unshallow`"
+        (pytest.fail if os.getenv("CI") == "true" else pytest.skip)(reason)
+    folder = pytestconfig.cache.mkdir(f"release-{RELEASE}-{platform.python_version()}")
+    copy, done = Installation(folder / "venv"), folder / "done"
+    with locked(folder / "lock"):
+        if not done.exists():
+            _install_release(copy)
+            done.touch()
+    return copy
+
+
+def _install_release(copy):
+    with TemporaryDirectory() as source:
+        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
+        pins = Path(source, "constraints.txt")
+        # The release's pin of soupsieve cannot be installed on Python before 3.11.5.
+        pins.write_text(pins.read_text().replace("soupsieve==", "soupsieve<="))
+        copy.install("-c", pins, source)

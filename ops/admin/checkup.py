@@ -47,6 +47,8 @@ def _store(casino: Casino) -> Iterator[Concern]:
         else:
             yield warning("store", f"Keys and checkpoints were not checked: {folder} holds none.")
         yield from _house(casino)
+        if fault := casino.clock_guard.read().fault():
+            yield danger("clock", fault)
         yield from _shard_sizes(casino)
     except NoStore as refusal:
         yield warning("store", str(refusal))

@@ -15,6 +15,7 @@ def preflight(casino: Casino) -> None:
     """Refuse a Redis that could lose events, no store, or a store without its keys."""
     refuse_unsafe_redis(casino)
     check_store(casino)
+    warn_of_the_clock(casino)
 
 
 def refuse_unsafe_redis(casino: Casino) -> None:
@@ -47,6 +48,12 @@ def check_store(casino: Casino) -> None:
     house = casino.house.current()
     casino.vault.signer(house)
     casino.vault.seed_key(house.seed_keys[-1])
+
+
+def warn_of_the_clock(casino: Casino) -> None:
+    """The process still starts, and goes on by itself once the clock is set right or accepted."""
+    if fault := casino.clock_guard.read().fault():
+        _warn(f"No command will be taken. {fault}")
 
 
 def warn_of_player_edges(casino: Casino) -> None:

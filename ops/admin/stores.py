@@ -37,7 +37,7 @@ def create_store(casino: Casino, charter: Charter, table_file: Path | None) -> N
         casino.vault.save(new_keyring())
     command, credentials = found(charter, casino.vault.load(), tables)
     write_json(draft, credentials | {"redis_url": casino.settings.redis_url})
-    born = later(casino.clock(), -timedelta(days=DEMO_DAYS if charter.demo else 0))
+    born = later(casino.clock_guard(), -timedelta(days=DEMO_DAYS if charter.demo else 0))
     open_casino(casino.settings, casino.log.connection, lambda: born).house.execute(command, ACTOR)
     move_durably(draft, folder.credentials_file)
     if charter.demo:

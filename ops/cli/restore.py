@@ -52,6 +52,7 @@ def restore(
             (print_json if as_json else show_report)(report)
             raise click.ClickException("The export has faults, so nothing was restored.")
     with opened(settings, create=export is not None) as casino:
+        casino.clock_guard()  # a wrong clock would date the new epoch
         restored = restore_export(casino, export, reason) if export else adopt_store(casino, reason)
         seed_key = casino.house.current().seed_keys[-1]
     secrets = None if casino.vault.inline else str(casino.vault.path)

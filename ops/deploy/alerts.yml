@@ -74,6 +74,11 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: "One move in a hundred takes over {{ $value | humanizeDuration }}."
+      - alert: ClockRefused
+        expr: fortunes_tower_clock_refused > 0
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.instance }} takes no commands, as its clock is in doubt. Run `clock`."
       - alert: ClockDrift
         expr: abs(fortunes_tower_clock_drift_seconds) > 1
         for: 5m

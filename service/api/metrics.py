@@ -17,7 +17,6 @@ from service.adapters.files.metric_files import share_counts
 from service.api.auth import ANYONE
 from service.api.routing import Route
 from service.app.casino import Casino
-from service.app.readiness import clock_drift
 from service.app.reports.closing import days_to_close
 from service.app.reports.report import Standing, luck_of, reconciled_at
 from service.clock import unix_time
@@ -96,8 +95,13 @@ class StoreMetrics(Collector):
         yield from self._checks(standing, today)
         yield from self._workers(standing)
         yield from self._gold(today)
+        yield from self._clocks()
+
+    def _clocks(self) -> Iterator[Metric]:
+        clocks = self._casino.clock_guard.measure()
+        yield _gauge("clock_drift_seconds", "This server's clock less Redis's.", clocks.drift or 0)
         yield _gauge(
-            "clock_drift_seconds", "This server's clock less Redis's.", clock_drift(casino.log)
+            "clock_refused", "1 while this server's clock may date no event.", bool(clocks.fault())
         )
 
     def _checks(self, standing: Standing, today: Period) -> Iterator[Metric]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from service.adapters.files.vault import Vault
 from service.adapters.log import Log
 from service.app.checkpoints import CheckpointSigner
+from service.app.clock_guard import ClockGuard
 from service.app.house import HouseStore
 from service.app.play import Players
 from service.app.tokens import Tokens
@@ -17,8 +18,11 @@ from service.settings import Settings
 
 @dataclass(frozen=True)
 class Casino:
+    """`clock` is for showing. Whatever is stored or decided takes its time from `clock_guard`."""
+
     settings: Settings
     clock: Clock
+    clock_guard: ClockGuard
     vault: Vault
     log: Log
     house: HouseStore

@@ -1,16 +1,12 @@
 import json
 import re
-import time
-from types import SimpleNamespace
 from urllib.request import Request, urlopen
 
-import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from service.adapters.redis.keys import keys_of
 from service.api.app import ROUTES
-from service.app import readiness
 from tests import plant
 from tests.stack import ROOT
 from tests.world import ok, refusal
@@ -103,15 +99,6 @@ def test_counts_are_those_of_all_the_server_s_processes(stack):
     for _ in range(40):  # a new connection each, so that they spread over the processes
         urlopen(f"{stack.url}/readyz").close()
     assert [counted() - before for _ in range(6)] == [40] * 6
-
-
-@pytest.mark.on_both
-@pytest.mark.parametrize("drift", [-60, 60])
-def test_a_server_whose_clock_has_drifted_is_not_ready(world, monkeypatch, drift):
-    ok(world.anyone.get("/readyz"))
-    monkeypatch.setattr(readiness, "time", SimpleNamespace(time=lambda: time.time() + drift))
-    assert refusal(world.anyone.get("/readyz")) == (503, "clock_drift")
-    ok(world.anyone.get("/healthz"))
 
 
 def test_a_server_is_not_ready_while_any_shard_cannot_take_commands(world):

@@ -32,6 +32,7 @@ def days_to_close(casino: Casino) -> list[date]:
 
 
 def close_days(casino: Casino) -> None:
+    casino.clock_guard()  # a day that is closed too early stays closed
     days = days_to_close(casino)
     ledgers = sound_ledgers(casino) if days else None
     if ledgers is None:

@@ -3,7 +3,9 @@
 from contextlib import ExitStack, closing, contextmanager, suppress
 
 from ops.chaos.site import Site
+from service.adapters.redis.clock_key import record_use
 from service.adapters.redis.connection import StoreUnavailable, connect
+from service.clock import now
 from service.settings import Settings
 from tests.stack import eventually
 from tests.world import StoppedClock, World
@@ -36,7 +38,9 @@ def world_on(servers, url=None):
     """A casino in this process, as the user `tower`, through the servers' proxies."""
     urls = {"redis_url": url or servers.url, "queue_url": servers.queue_url}
     folder = servers.site.folder / "data"
-    return World(connected(servers, url), folder, StoppedClock(), replicas=servers.replicas, **urls)
+    connection = connected(servers, url)
+    record_use(connection, now())  # or a real command would find the stopped clock long past
+    return World(connection, folder, StoppedClock(), replicas=servers.replicas, **urls)
 
 
 def at_last(send):

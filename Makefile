@@ -9,13 +9,14 @@ run: .venv/run.done
 	@exec $(BIN)/fortunes-tower up --demo $(ARGS)
 
 test: .venv/dev.done
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
 
 # The pages' tests again, in the system's Firefox. `make test` runs them in Chromium.
 test-firefox: .venv/dev.done
 	PAGES_BROWSER=firefox $(BIN)/pytest -n 2 tests/e2e/pages $(ARGS)
 
-# What is committed, installed three ways: from a clone, from the wheel and from git.
+# What is committed, installed from a clone, the wheel and git; an upgrade from the first release;
+# the pins for each Python, and the oldest versions that pyproject.toml allows.
 test-install: .venv/dev.done
 	$(BIN)/pytest -n 2 -m install $(ARGS)
 

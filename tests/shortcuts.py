@@ -5,13 +5,42 @@ The servers, workers and commands that tests start run as shipped.
 
 import os
 import sys
+from hashlib import sha256
 
 import pytest
 from werkzeug.routing import Rule
 
+from tests.stack import ROOT
+
 # Without bytecode files, every process that a test starts compiles the whole product again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep a file's tests in one worker, so that what they share is set up once."""
+    for item in items:
+        if not (item.get_closest_marker("xdist_group") or item.get_closest_marker("install")):
+            item.add_marker(pytest.mark.xdist_group(item.nodeid.partition("::")[0]))
+
+
+@pytest.fixture(scope="session")
+def cached_machine_code(request):
+    """Keep numba's output between runs, under a hash of all the source that goes into it.
+
+    Numba's own check looks at one file, and would miss a change to a function that it inlines.
+    """
+    import numba
+
+    from service.domain.odds.par import trials
+
+    sources = [ROOT.glob(f"service/domain/{part}/*.py") for part in ("odds/par", "game")]
+    digest = sha256(b"".join(file.read_bytes() for files in sources for file in sorted(files)))
+    if cache := getattr(request.config, "cache", None):
+        numba.config.CACHE_DIR = str(cache.mkdir(f"numba-{digest.hexdigest()[:16]}"))
+        for loop in (trials.lessons, trials.follow_rule, trials.regrets, trials.towers):
+            loop.enable_caching()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -25,13 +25,17 @@ CHECKS = [
 ROLES = {(route.method, route.path): route.allow for route in ROUTES}
 KNOWN = {"id": "ada", "n": 1, "table": "tavern", "shard": 0}
 
-api = schemathesis.openapi.from_dict(describe(ROUTES))
+# A method that a route does not have is no part of its description, so none is tried.
+CONFIG = schemathesis.Config.from_dict({"phases": {"coverage": {"unexpected-methods": []}}})
+
+api = schemathesis.openapi.from_dict(describe(ROUTES), config=CONFIG)
 
 
 @pytest.fixture(scope="module")
 def played(tmp_path_factory):
     charter = Charter(shards=2, demo=True)
-    world = World(fake_connection(), tmp_path_factory.mktemp("data"), StoppedClock(), charter)
+    folder = tmp_path_factory.mktemp("data")
+    world = World(fake_connection(), folder, StoppedClock(), charter, house_seconds=0.5)
     world.seat().play()
     world.run_workers()
     return world
@@ -45,8 +49,6 @@ def test_no_input_gives_a_500_or_an_answer_that_is_not_described(played, case):
     allowed = ROLES[case.operation.method.upper(), case.operation.path]
     role = next(role for role in ("ops", "operator", "auditor") if role in allowed)
     headers = {"Authorization": f"Bearer {played.credentials[role]}"}
-    if case.method.upper() != case.operation.method.upper():
-        return  # a method that the route does not have is no part of its description
     case.call_and_validate(app=played.app, headers=headers, checks=CHECKS)
     if case.path_parameters:
         case.path_parameters = {name: KNOWN.get(name, "x") for name in case.path_parameters}

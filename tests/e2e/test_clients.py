@@ -2,11 +2,17 @@ import json
 from copy import deepcopy
 
 import pytest
+from click.testing import CliRunner
 
+from ops.cli import main
 from ops.client.seat import Seat
 from tests.stack import run_command
 
 SEEDS = ["--server-seed", "0123456789abcdef" * 4, "--client-seed", "lucky", "--nonce", 1]
+
+
+def run_here(*args):
+    return CliRunner().invoke(main, list(map(str, args)))
 
 
 def test_play_checks_a_hand_keeps_its_receipts_and_resumes_the_guest(stack, tmp_path):
@@ -50,7 +56,7 @@ def test_the_bots_books_equal_the_servers(stack):
 def test_replay_draws_a_tower_offline():
     drawn = run_command("replay", *SEEDS, "--table", "ruby").stdout
     assert "[4] [4]" in drawn and "[5] [1] [7]" in drawn
-    tower = json.loads(run_command("replay", *SEEDS, "--table", "ruby", "--json").stdout)
+    tower = json.loads(run_here("replay", *SEEDS, "--table", "ruby", "--json").stdout)
     assert [row["points"] for row in tower["rows"][:2]] == [16, 26]
 
 
@@ -63,5 +69,5 @@ def test_replay_draws_a_tower_offline():
     ],
 )
 def test_a_command_that_cannot_run_says_why_and_exits_2(command, message):
-    result = run_command(*command)
-    assert (result.returncode, message in result.stderr) == (2, True)
+    result = run_here(*command)
+    assert (result.exit_code, message in result.stderr) == (2, True)

@@ -8,16 +8,16 @@ import service.api.app  # noqa: F401 - defines every refusal that the API can gi
 from service.api.errors import status_of
 from service.refusals import Refusal
 from tests.examples import run_examples
-from tests.stack import ROOT, Stack
+from tests.stack import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def test_the_examples_run_against_a_real_demo(tmp_path):
-    with Stack(tmp_path / "tower-data", "--demo") as stack:
-        assert '"verified"' in run_examples("README.md", tmp_path, stack.url)
-        for page in ("auditors", "clients", "rules", "running"):
-            assert run_examples(f"docs/{page}.md", tmp_path, stack.url)
+def test_the_examples_run_against_a_real_demo(stack, tmp_path):
+    (tmp_path / "tower-data").symlink_to(stack.data_dir)
+    assert '"verified"' in run_examples("README.md", tmp_path, stack.url)
+    for page in ("auditors", "clients", "rules", "running"):
+        assert run_examples(f"docs/{page}.md", tmp_path, stack.url)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

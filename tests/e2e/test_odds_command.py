@@ -9,6 +9,8 @@ from ops.cli import main
 from service.adapters.files.table_file import read_tables, shipped_tables
 from tests.stack import ROOT
 
+pytestmark = [pytest.mark.xdist_group("numba"), pytest.mark.usefixtures("cached_machine_code")]
+
 QUICK = "odds --rules classic --copies 10 --effort 1"
 ENTRY = """
 [[tables]]

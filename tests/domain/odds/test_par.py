@@ -14,6 +14,8 @@ from service.domain.odds.par.simulator import Simulator
 from tests.domain.odds.exact import best_points
 from tests.notation import read_cards
 
+pytestmark = [pytest.mark.xdist_group("numba"), pytest.mark.usefixtures("cached_machine_code")]
+
 SMALL_DECK = [0] * 2 + [2] * 6 + [3] * 5 + [7] * 5
 RARE_TOWERS = [
     "6/11/345/1177/22266/333444/2222777/55555551",

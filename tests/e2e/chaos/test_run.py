@@ -26,9 +26,7 @@ def test_the_harness_fails_when_the_server_forgets_its_command_ids(tmp_path):
 
 @pytest.mark.parametrize("name", [name for name, it in SAFEGUARDS.items() if it.script])
 def test_each_safeguard_is_still_where_the_harness_looks_for_it(tmp_path, name):
-    script = (
-        copy_code(tmp_path, SAFEGUARDS[name]) / f"service/store/lua/{SAFEGUARDS[name].script}.lua"
-    )
+    (script,) = copy_code(tmp_path, SAFEGUARDS[name]).rglob(f"{SAFEGUARDS[name].script}.lua")
     assert not any(mark in script.read_text() for mark in SAFEGUARDS[name].cut)
 
 

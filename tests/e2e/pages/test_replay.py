@@ -1,145 +1,247 @@
-"""The replay page: with seeds alone, with a real `up`, and as a file with no network."""
+"""The replay page as it is served: with seeds alone, and with a store in euros behind it."""
 
-import json
+from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
 
 from service.domain.game.shuffle import commitment_to
 from service.log.notes import Signer
-from tests.e2e.pages.looks import button, expect_checks, fits_a_phone, save
-from tests.e2e.pages.players import Player
+from tests.e2e.pages.hand_files import (
+    PROVEN,
+    as_2b70c3e_saves,
+    file_of,
+    gate_saves_row_3_and_row_5_falls,
+    judge,
+    records_of,
+    rotate_log_key,
+    signed_anew,
+    store_in_euros,
+)
+from tests.e2e.pages.looks import barriers, button, expect_checks, fits_a_phone, save
+from tests.e2e.pages.serving import served
+from tests.world import ok
 
 SEED = "0123456789abcdef" * 4
-PROVEN = ["Passed"] * 4
-FORGERIES = [
-    (lambda proof: proof["events"][-1].update(raw="{}"), "The event at position"),
-    (lambda proof: proof["events"].pop(0), "The signed events do not hold this hand"),
-    (lambda proof: proof.update(checkpoint="x" + proof["checkpoint"]), "The checkpoint is not"),
-    (lambda proof: proof.pop("events"), "The proof is damaged"),
+SEEDS = {"server_seed": SEED, "client_seed": "lucky"}
+FROM_SEEDS = [*PROVEN[:3], "Not checked"]
+MISTAKES = [
+    ({"server_seed": SEED[:-1]}, "Server seed: This needs 64 hex digits, and has 63."),
+    ({"server_seed": "0g" + SEED[2:]}, "Server seed: “g”, character 2, is not a hex digit."),
+    ({"client_seed": ""}, "Client seed: The replay cannot be drawn without it."),
+    ({"cards": "H/44/51"}, "Cards: Give the Gate and then whole rows"),
+    ({"cards": "H/49"}, "Cards: “9” is not a card"),
+    ({"copies": "2"}, "A deck needs at least 36 cards"),
+    ({"nonce": "1.5"}, "Hand number: “1.5” is not a whole number from 1"),
+    ({"stake": "0.151"}, "Stake: “0.151” is not an amount from 0.01"),
+    ({"log_keys": "secret"}, "Log key: A log key has three parts"),
+    (
+        {"server_seed": commitment_to(SEED), "commitment": SEED},
+        "The commitment has been put where the server seed belongs",
+    ),
 ]
 
 
-def paste(page, site, **fields):
-    page.goto(f"{site}/replay")
-    for name, value in ({"server_seed": SEED, "client_seed": "lucky"} | fields).items():
-        page.locator(f"[name={name}]").fill(value)
-    button(page, "Replay and check").click()
+@pytest.fixture(scope="module")
+def world(tmp_path_factory):
+    return store_in_euros(tmp_path_factory.mktemp("data"))
 
 
-def open_hand(page, player):
-    page.goto(f"{player.stack.url}/replay#player={player.id}&hand=1")
-    page.get_by_label("Token or key").fill(player.token)
-    button(page, "Open the record").click()
+@pytest.fixture(scope="module")
+def url(world):
+    with served(world.app) as address:
+        yield address
+
+
+@pytest.fixture(scope="module")
+def ada(world):
+    """She has two settled hands, with a rotation of the log key between them, and one open."""
+    ada = world.seat()
+    ada.play(1500, 3, ada.seed_for(gate_saves_row_3_and_row_5_falls))
+    rotate_log_key(world)
+    ada.play(15, 2, ada.seed_for(lambda tower: tower.rows[0].cards == (3, 6)))
+    ok(ada.bet())
+    world.casino.checkpoints.sign()
+    return ada
+
+
+def field(page, name):
+    return page.locator(f"[name={name}]")
+
+
+def type_in(page, **fields):
+    for name, value in fields.items():
+        field(page, name).fill(value)
+
+
+def follow(page, url, **link):
+    page.goto(f"{url}/replay#{urlencode(link)}")
+
+
+def unlock(page, credential):
+    page.get_by_label("Token or key").fill(credential)
+    page.keyboard.press("Enter")
+
+
+def find(page, **fields):
+    type_in(page, **{"seed": "", "hand": ""} | fields)
+    page.keyboard.press("Enter")
 
 
 def test_seeds_alone_draw_the_tower_and_prove_nothing(site, page):
-    paste(page, site)
+    page.goto(f"{site}/replay")
+    type_in(page, **SEEDS)
+    button(page, "Replay and check").click()
     expect_checks(page, *["Not checked"] * 4)
     expect(page.locator("#story")).to_contain_text("Row 8: 3, 4, 1, 7, 5, 5, 3, 2.")
     assert fits_a_phone(page)
 
-
-def test_untidy_values_give_the_same_result_as_clean_ones(site, page):
-    untidy = {"server_seed": f"  {SEED.upper()} ", "cards": " h / 44 / 5,1,7", "payout": "26"}
-    paste(page, site, commitment=commitment_to(SEED), **untidy)
-    expect_checks(page, "Passed", "Passed", "Passed", "Not checked")
-
-
-@pytest.mark.parametrize(
-    ("fields", "message"),
-    [
-        ({"server_seed": SEED[:-1]}, "Server seed: This needs 64 hex digits"),
-        ({"cards": "H/44/51"}, "Cards: Give the Gate and then whole rows"),
-        ({"cards": "H/49"}, "Cards: “9” is not a card"),
-        ({"copies": "2"}, "A deck needs at least 36 cards"),
-        ({"nonce": "1.5"}, "Hand number: Please"),
-        ({"log_keys": "secret"}, "Log key: A log key has three parts"),
-        (
-            {"server_seed": commitment_to(SEED), "commitment": SEED},
-            "The commitment has been put where the server seed belongs",
-        ),
-    ],
-)
-def test_a_mistake_is_named(site, page, fields, message):
-    paste(page, site, **fields)
-    expect(page.get_by_text(message)).to_be_visible()
-
-
-def test_the_reader_steps_through_the_declined_rows_and_their_bytes(site, page):
-    paste(page, site, cards="H/44/517")
-    page.get_by_label("Row shown").fill("3")
+    untidy = {"server_seed": f"  {SEED.upper()} ", "cards": " h / 44 / 5,1,7", "payout": " 26"}
+    type_in(page, commitment=commitment_to(SEED), **untidy)
+    expect_checks(page, *FROM_SEEDS)
     expect(page.locator("#story")).to_have_text("Row 3: 5, 1, 7.")
     button(page, "Next row").click()
     expect(page.locator("#story")).to_have_text("Declined, so never dealt. Row 4: 3, 4, 6, 3.")
     expect(page.locator("#working tbody tr")).to_have_text(
         ["5b6a268d68243", "8770a18b67354", "b07c835866456", "6da942a565273"]
     )
+    page.get_by_label("Row shown").fill("2")
+    expect(page.locator("#story")).to_contain_text("Row 2: 4, 4.")
 
 
-def test_a_changed_card_fails_until_it_is_put_back(stack, page):
-    player = Player(stack)
-    player.play(player.seed_for(lambda tower: tower.rows[0].cards == (3, 6)))
-    open_hand(page, player)
+def test_a_mistake_is_named_and_amounts_are_typed_in_the_stores_currency(url, page):
+    follow(page, url, **SEEDS, cards="H/44/517", stake=150_000, payout=260_000)
+    expect(page.get_by_label("Stake (EUR)")).to_have_value("1500.00")
+    expect(page.locator("#standing")).to_contain_text("Currency not checked")
+    for fields, message in MISTAKES:
+        honest = {name: field(page, name).input_value() for name in fields}
+        type_in(page, **fields)
+        expect(page.get_by_text(message)).to_be_visible()
+        type_in(page, **honest)
+    for stake, payout in [("1,500", "2600,00"), ("1 500.0", "2,600.00")]:
+        type_in(page, payout="1", stake=stake)
+        expect(page.get_by_text("The rules pay 2,600.00 EUR, not 1.00 EUR.")).to_be_visible()
+        type_in(page, payout=payout)
+        expect_checks(page, "Not checked", *FROM_SEEDS[1:])
+    follow(page, url, **SEEDS, payout="lots")
+    expect(page.get_by_role("alert")).to_contain_text("Payout: “lots” is not an amount")
+
+
+def test_an_honest_tavern_hand_passes_as_dealt_and_as_the_tower_shows_it(world, url, page):
+    bob = world.seat("bob", "tavern")
+    hand = bob.play(15, 8, bob.seed_for(lambda t: t.outcome == "top" and t.rows[1].gate_at == 1))
+    dealt, shown = (
+        "/".join([str(hand["gate"]), *("".join(map(str, row[name])) for row in hand["rows"])])
+        for name in ("dealt", "cards")
+    )
+    link = hand["fairness"] | {"payout": hand["payout"]}
+    follow(page, url, **link, cards=dealt)
+    expect(page.locator("[data-check=Cards]")).to_contain_text("a deck of 8 copies and 4 Heroes")
+    field(page, "rules").select_option("tavern")
+    expect_checks(page, *FROM_SEEDS)
+    expect(field(page, "copies")).to_have_value("8")
+    page.get_by_label("Standard table").select_option("Ruby")
+    expect(page.locator("[data-check=Cards] .check-status")).to_have_text("Failed")
+    follow(page, url, **link, rules="tavern", cards=shown)
+    expect_checks(page, *FROM_SEEDS)
+    expect(field(page, "cards")).to_have_value(shown)
+
+
+def test_an_auditor_finds_hands_and_walks_through_them(ada, world, url, page):
+    alert, identity = page.get_by_role("alert"), page.locator("#identity")
+    page.goto(f"{url}/replay")
+    type_in(page, log_keys=world.credentials["log_key"])
+    find(page, player=" ada ", hand="1")
+    unlock(page, world.credentials["auditor"])
+    expect_checks(page, *PROVEN)
+    expect(page.locator("#story")).to_contain_text("Row 3:")
+    expect(page.locator("#tower .fallen")).to_have_count(0)
+    expect(button(page, "Previous hand")).to_be_disabled()
+    assert barriers(page) == {}
+
+    find(page, hand="x")
+    expect(alert).to_contain_text("Hand: “x” is not a whole number")
+    button(page, "Next hand").click()
+    expect(identity).to_contain_text("ada · hand 2")
+    expect_checks(page, *PROVEN)
+    button(page, "Next hand").click()
+    expect(alert).to_have_text("Hand 3 is still open, so its seed is secret until it ends.")
+    expect(button(page, "Next hand")).to_be_disabled()
+    expect(button(page, "Previous hand")).to_be_enabled()
+
+    for number, name in [(1, "server_seed"), (2, "commitment")]:
+        find(page, seed=ok(ada.get(f"/hands/{number}"))["fairness"][name].upper())
+        expect(identity).to_contain_text(f"ada · hand {number}")
+        expect_checks(page, *PROVEN)
+    for link, words in [
+        ({"player": "ada", "hand": "x"}, "Hand: “x” is not a whole number from 1"),
+        ({"player": "ada", "hand": 9}, "ada has no hand 9. The latest is 3."),
+        ({"player": "../house", "hand": 1}, "Player: “../house” is no id."),
+        ({"player": "nobody", "hand": 1}, "nobody"),
+        ({"hand": 1}, "give the id too"),
+        ({"server_seed": SEED}, "No hand here has this server seed or commitment."),
+    ]:
+        follow(page, url, **link)
+        expect(alert).to_contain_text(words)
+    expect(page.locator("#result")).to_be_hidden()
+
+
+def test_a_changed_card_or_link_fails_against_the_signed_log(ada, url, page):
+    follow(page, url, player="ada", hand=2)
+    unlock(page, ada.token)
     expect_checks(page, *PROVEN)
     page.locator("#tower [data-index='1']").click()
     expect_checks(page, "Passed", "Failed", "Failed", "Failed")
     expect(page.get_by_text("Card 1 of row 2 is 4, but the seeds draw 3.")).to_be_visible()
     button(page, "Put the cards back").click()
     expect_checks(page, *PROVEN)
-
-
-def test_a_link_that_disagrees_with_the_signed_log_fails(stack, page):
-    player = Player(stack)
-    player.play()
-    open_hand(page, player)
-    expect_checks(page, *PROVEN)
-    page.goto(f"{page.url}&payout=1000")
+    follow(page, url, player="ada", hand=2, payout=1000)
     expect_checks(page, "Passed", "Passed", "Failed", "Failed")
 
 
-def test_a_strangers_token_opens_no_record_and_signs_nobody_out(stack, page):
-    player = Player(stack)
-    player.play()
-    visitor = Player(stack)
-    page.goto(visitor.link)
+def test_a_strangers_token_opens_no_record_keeps_the_tower_and_signs_nobody_out(
+    ada, world, url, page
+):
+    visitor, hand = world.seat("visitor"), ok(ada.get("/hands/2"))
+    page.goto(f"{url}/#token={visitor.token}")
     expect(page.locator("#player-id")).to_have_text(visitor.id)
-    player.token = Player(stack).token
-    open_hand(page, player)
+    follow(page, url, player="ada", hand=2, **hand["fairness"])
+    unlock(page, world.seat("stranger").token)
     expect(page.get_by_role("alert")).to_have_text("That key or token may not read this hand.")
-    page.goto(stack.url)
+    expect_checks(page, "Passed", *["Not checked"] * 3)
+    expect(page.locator("#tower .tower")).to_be_visible()
+    page.goto(url)
     expect(page.locator("#player-id")).to_have_text(visitor.id)
 
 
-def test_the_saved_verifier_proves_a_saved_hand_with_no_network(stack, page, tmp_path):
-    player = Player(stack)
-    player.play()
-    open_hand(page, player)
+def test_the_site_lends_a_file_its_rotations_and_currency_but_not_its_key(ada, world, url, page):
+    file = file_of(ada)
+    page.goto(f"{url}/replay")
+    [seen] = judge(page, as_2b70c3e_saves(file))
+    assert (seen["checks"], "15.00 EUR" in seen["facts"][1]) == (FROM_SEEDS, True)
+    button(page, "Use this site").click()
+    expect_checks(page, *PROVEN)
+    expect(field(page, "log_keys")).to_have_value(world.credentials["log_key"])
+    expect(page.locator("#standing .plain")).to_have_text("Currency not checked")
+    newcomer = Signer(world.credentials["log_key"].split("+")[0], bytes(32))
+    [seen] = judge(page, signed_anew(file, records_of(file), newcomer))
+    assert seen["checks"] == [*PROVEN[:3], "Failed"]
+
+
+def test_the_saved_verifier_proves_a_saved_hand_with_no_network(world, url, page, tmp_path):
+    cy = world.seat("cy")
+    cy.play()
+    follow(page, url, player="cy")
+    unlock(page, cy.token)
+    expect(page.get_by_text("has not yet signed a checkpoint")).to_be_visible()
+    world.casino.checkpoints.sign()
     hand_file = save(page, button(page, "Save this hand"), tmp_path)
     verifier = save(page, page.get_by_role("link", name="Save the verifier"), tmp_path)
-    genuine, requests = hand_file.read_text(), []
+    requests = []
     page.context.set_offline(True)
     page.on("request", lambda request: requests.append(request.url))
     page.goto(verifier.as_uri())
-
-    def load(text):
-        hand_file.write_text(text, encoding="utf-8")
-        page.get_by_label("Open a hand file").set_input_files(hand_file)
-
-    def expect_inclusion(words):
-        expect(page.locator("[data-check=Inclusion]")).to_contain_text(words)
-
-    load("\N{BYTE ORDER MARK}" + genuine.replace("\n", "\r\n"))
+    page.get_by_label("Log key").fill(world.credentials["log_key"])
+    page.get_by_label("Open a hand file").set_input_files(hand_file)
     expect_checks(page, *PROVEN)
-    for forge, words in FORGERIES:
-        evidence = json.loads(genuine)
-        forge(evidence["proof"])
-        load(json.dumps(evidence))
-        expect_inclusion(f"Failed{words}")
-    load("{}")
-    expect(page.get_by_role("alert")).to_contain_text("is not a hand file")
-
-    page.get_by_label("Log key").fill(str(Signer("another", bytes(32)).key))
-    load(genuine)
-    expect_inclusion("FailedThe checkpoint is not signed by the log key")
-    assert requests == [verifier.as_uri()]
+    assert set(requests) <= {verifier.as_uri()}

@@ -6,20 +6,31 @@ from collections import Counter
 
 import msgspec
 import pytest
+from msgspec.structs import astuple
 
 from service.domain.game.shuffle import commitment_to, shuffle
-from service.domain.game.tower import Rules, Terms, build, ending
+from service.domain.game.tower import Row, Rules, Terms, build, ending
 from tests.notation import read_cards
 from tests.vectors import load_vectors
 
 MODULES = ["checks", "merkle", "notation", "notes", "rules", "shuffle"]
+
+# Each hand comes back as its SHA-256, since carrying 10,000 whole towers out of the
+# browser takes longer than dealing them.
+PLAY = """async (claim) => {
+    const deck = (await js.shuffle(claim, claim)).map((pick) => pick.card);
+    const rows = js.buildTower(claim, deck);
+    const scored = rows.map((row) => FIELDS.map((name) => row[name]));
+    const text = JSON.stringify([await js.commitmentTo(claim.server_seed), deck, scored]);
+    return [await js.commitmentTo(text), js.ending(rows)];
+}"""
 
 
 @pytest.fixture(scope="module")
 def each(browser, site):
     """Maps a JavaScript function over cases. It sees the verifier's exports as `js`."""
     page = browser.new_page()
-    page.goto(f"{site}/replay")
+    page.goto(f"{site}/assets/js/verifier/bytes.js")  # any document of this origin will do
 
     def run(function, cases):
         script = f"""async ([names, cases]) => {{
@@ -29,7 +40,8 @@ def each(browser, site):
         }}"""
         return json.loads(page.evaluate(script, [MODULES, json.dumps(cases)]))
 
-    return run
+    yield run
+    page.close()
 
 
 def claim_number(n):
@@ -51,20 +63,13 @@ def as_the_server_plays(claim):
     terms = Terms(Rules(claim["rules"]), claim["copies"], claim["heroes"], claim["par"])
     deck = shuffle(terms, claim["server_seed"], claim["client_seed"], claim["nonce"])
     rows = build(terms, claim["stake"], deck)
-    played = [commitment_to(claim["server_seed"]), deck, rows, ending(rows)]
-    return json.loads(msgspec.json.encode(played))
+    played = [commitment_to(claim["server_seed"]), deck, [astuple(row) for row in rows]]
+    return [hashlib.sha256(msgspec.json.encode(played)).hexdigest(), ending(rows)]
 
 
 def test_the_browser_and_the_server_agree_on_ten_thousand_seeds(each):
     claims = [claim_number(n) for n in range(10_000)]
-    played = each(
-        """async (claim) => {
-            const deck = (await js.shuffle(claim, claim)).map((pick) => pick.card);
-            const rows = js.buildTower(claim, deck);
-            return [await js.commitmentTo(claim.server_seed), deck, rows, js.ending(rows)];
-        }""",
-        claims,
-    )
+    played = each(PLAY.replace("FIELDS", json.dumps(Row.__struct_fields__)), claims)
     for claim, in_browser in zip(claims, played, strict=True):
         assert in_browser == as_the_server_plays(claim), claim
     ends = Counter((claim["rules"], hand[-1]) for claim, hand in zip(claims, played, strict=True))

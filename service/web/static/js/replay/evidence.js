@@ -1,29 +1,45 @@
-// Evidence is all that the house gives out about one hand: {format, hand, proof, log_keys}.
-// It comes from the API or from a file, and the page trusts neither.
+// Asks the house for its evidence on one hand: {hand, proof, log_keys}. The page trusts none of it
+// until it is checked.
 
 import { Api, playerPath } from "../ui/api.js";
 import { guestToken, playerToken, staffKey, typedCredential } from "../ui/credentials.js";
-import { download } from "../ui/dom.js";
-import { claimOf } from "../verifier/checks.js";
 
-const FORMAT = "fortunes-tower hand v1";
-const MAX_FILE_BYTES = 1_000_000;
+export const OFFLINE = "offline" in document.body.dataset;
+
+/** Whether another token or key might be given what was refused. */
+export const isLocked = (problem) => [401, 403].includes(problem.status);
 
 /** Asks with each credential that this browser holds, until one may read the path. */
-async function readAsAnyone(path) {
+async function readAsAnyone(path, fields) {
   const slots = [typedCredential, staffKey, playerToken, guestToken];
   const held = slots.map((slot) => slot.value).filter(Boolean);
   for (const credential of held.slice(0, -1)) {
     try {
-      return await new Api(credential).get(path);
+      return await new Api(credential).get(path, fields);
     } catch (problem) {
-      if (![401, 403].includes(problem.status)) throw problem;
+      if (!isLocked(problem)) throw problem;
     }
   }
-  return new Api(held.at(-1)).get(path);
+  return new Api(held.at(-1)).get(path, fields);
 }
 
-const handPath = (player, number) => `${playerPath(player)}/hands/${encodeURIComponent(number)}`;
+const handPath = (player, number) => `${playerPath(player)}/hands/${number}`;
+
+/** The store that serves this page, or null where there is none to ask. */
+export const fetchHouse = async () =>
+  OFFLINE ? null : new Api().get("/v1/house").catch(() => null);
+
+export const fetchHandsPlayed = async (player) =>
+  (await readAsAnyone(playerPath(player))).hands_played;
+
+/** The hands played under a server seed or a commitment, whichever of the two `digest` is. */
+export async function fetchHandsUnder(digest) {
+  const find = async (name) => (await readAsAnyone("/v1/audit/hands", { [name]: digest })).items;
+  return find("server_seed").catch((problem) => {
+    if (problem.body.code !== "commitment_as_seed") throw problem;
+    return find("commitment");
+  });
+}
 
 /** The hand's proof, or null while no checkpoint covers it. */
 export const fetchProof = (hand) =>
@@ -34,26 +50,12 @@ export const fetchProof = (hand) =>
 
 export async function fetchEvidence(player, number) {
   const hand = await readAsAnyone(handPath(player, number));
-  if (hand.status === "open") throw new Error("This hand is still open, so its seed is secret.");
+  if (hand.status === "open") {
+    throw new Error(`Hand ${number} is still open, so its seed is secret until it ends.`);
+  }
   if (!hand.fairness.server_seed) {
-    throw new Error("This hand was voided because its seed was lost, so it cannot be replayed.");
+    throw new Error(`Hand ${number} was voided and its seed is lost, so it cannot be replayed.`);
   }
   const [proof, house] = await Promise.all([fetchProof(hand), new Api().get("/v1/house")]);
-  return { format: FORMAT, hand, proof, log_keys: house.log_keys };
-}
-
-export async function openEvidence(file) {
-  if (file.size > MAX_FILE_BYTES) throw new Error(`${file.name} is over 1 MB, so it is no hand.`);
-  try {
-    const evidence = JSON.parse(await file.text());
-    if (evidence.format === FORMAT && claimOf(evidence.hand)) return evidence;
-  } catch {
-    // Unreadable and foreign files get the same advice.
-  }
-  throw new Error(`${file.name} is not a hand file. Make one with “Save this hand”.`);
-}
-
-export function saveEvidence(evidence) {
-  const { player, number } = evidence.hand;
-  download(`hand-${player}-${number}.json`, new Blob([JSON.stringify(evidence, null, 2)]));
+  return { hand, proof, log_keys: house.log_keys };
 }

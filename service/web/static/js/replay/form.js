@@ -1,70 +1,126 @@
-// The form that holds a claim. It takes values as people paste them, and names what is wrong.
+// The form that holds a claim and the reader's log keys. Amounts are typed in whole units of the
+// currency, and are the smallest unit everywhere else.
 
+import { byId, el, fill, say } from "../ui/dom.js";
 import { readCards, writeCards } from "../verifier/notation.js";
-import { VERIFIER_KEY } from "../verifier/notes.js";
 import { TOWER_SIZE } from "../verifier/rules.js";
+import { RULE_SETS, showTable, suitDeckToRules, tableChosen, usualTerms } from "./tables.js";
+import { readAmount, readDigest, readLogKeys, readWhole, writeAmount } from "./values.js";
 
-function digest(text) {
-  const digits = text.replace(/\s/g, "").toLowerCase();
-  if (/^[0-9a-f]{64}$/.test(digits)) return digits;
-  throw new RangeError(
-    `This needs 64 hex digits, 0–9 and a–f; it has ${digits.length} characters.`,
-  );
+export const NO_CURRENCY = { currency: "", decimals: 0 };
+
+const AMOUNTS = ["stake", "payout"];
+const OPTIONAL = ["commitment", "cards", "payout", "outcome"];
+const DEFAULTS = { nonce: 1, stake: 15 };
+
+function readRules(text) {
+  if (RULE_SETS.includes(text)) return text;
+  throw new RangeError(`This page knows ${RULE_SETS.join(" and ")}, not “${text}”.`);
 }
-
-function logKeys(text) {
-  const keys = text.split(/\s+/).filter(Boolean);
-  if (keys.every((key) => VERIFIER_KEY.test(key))) return keys;
-  throw new RangeError("A log key has three parts, joined by +: a name, an id and the key.");
-}
-
-const optional = (read) => (text) => (text.trim() === "" ? null : read(text));
 
 const READERS = {
-  server_seed: digest,
-  client_seed: String, // spaces count: it is hashed exactly as it was sent
-  nonce: Number,
-  rules: String,
-  copies: Number,
-  heroes: Number,
-  par: Number,
-  stake: Number,
-  commitment: optional(digest),
-  cards: optional(readCards),
-  payout: optional(Number),
-  outcome: optional(String),
-  log_keys: logKeys,
+  server_seed: readDigest,
+  client_seed: (text) => text, // spaces count: it is hashed exactly as it was sent
+  nonce: (text) => readWhole(text, 1, 10 ** 15),
+  stake: (text, { decimals }) => readAmount(text, decimals, 1, 10 ** 12),
+  rules: readRules,
+  par: (text) => readWhole(text, 1, 10_000),
+  copies: (text) => readWhole(text, 1, 100),
+  heroes: (text) => readWhole(text, 0, 100),
+  commitment: readDigest,
+  cards: readCards,
+  payout: (text, { decimals }) => readAmount(text, decimals, 0, Number.MAX_SAFE_INTEGER),
+  outcome: (text) => text,
 };
 
-/** The claim in the form, or null once the reader has been shown what to put right. */
-export function readClaim(form) {
-  const claim = { rows: null };
-  for (const [name, read] of Object.entries(READERS)) {
-    const field = form.elements[name];
-    field.setCustomValidity("");
-    try {
-      claim[name] = read(field.value);
-    } catch (error) {
-      field.setCustomValidity(error.message);
+/** What is wrong with one field. */
+export class Mistake extends Error {
+  constructor(field, message) {
+    super(`${field.labels[0].firstElementChild.firstChild.textContent.trim()}: ${message}`);
+    this.field = field;
+  }
+}
+
+export class ClaimForm {
+  element = byId("claim");
+  fields = this.element.elements;
+  unit = NO_CURRENCY;
+
+  /** `onEdit` is given each field that the reader changes. */
+  constructor(onEdit) {
+    this.element.addEventListener("input", ({ target }) => {
+      if (target.id === "preset") this.write(tableChosen());
+      if (target.name === "rules") this.write(suitDeckToRules(this.fields));
+      showTable(this.fields);
+      onEdit(target);
+    });
+    showTable(this.fields);
+  }
+
+  /** `unit` is {currency, decimals}. */
+  setUnit(unit) {
+    this.unit = unit;
+    for (const label of this.element.querySelectorAll(".unit")) {
+      fill(label, `(${unit.currency || "smallest unit"})`);
     }
   }
-  if (claim.copies * 7 + claim.heroes < TOWER_SIZE) {
-    form.elements.copies.setCustomValidity(`A deck needs at least ${TOWER_SIZE} cards.`);
+
+  /** Replaces the whole claim. The log keys are the reader's own, and stay. */
+  replace(values) {
+    const blank = Object.fromEntries(Object.keys(READERS).map((name) => [name, ""]));
+    for (const option of this.element.querySelectorAll("option.foreign")) option.remove();
+    this.write({ ...blank, ...DEFAULTS, ...usualTerms(values.rules), ...values });
+    this.showMistake(null);
   }
-  return form.checkValidity() ? claim : null;
-}
 
-/** What is wrong with the first field that is. */
-export function complaint(form) {
-  const field = form.querySelector(":is(input, select, textarea):invalid");
-  return `${field.labels[0].firstChild.textContent.trim()}: ${field.validationMessage}`;
-}
+  /** Puts the given values in their fields, and leaves the other fields alone. */
+  write(values) {
+    for (const name of Object.keys(READERS).filter((each) => each in values)) {
+      const [field, text] = [this.fields[name], this.#spell(name, values[name])];
+      // A list would silently drop a value that it does not offer, and leave it unchecked.
+      if (field.options && ![...field.options].some((option) => option.value === text)) {
+        field.append(el("option", { class: "foreign", value: text }, text));
+      }
+      field.value = text;
+    }
+    showTable(this.fields);
+  }
 
-/** Puts the given values in their fields, and leaves the other fields alone. */
-export function writeFields(form, values) {
-  for (const name of Object.keys(READERS).filter((each) => each in values)) {
-    const value = values[name] ?? "";
-    const write = name === "cards" ? writeCards : (keys) => keys.join("\n");
-    form.elements[name].value = Array.isArray(value) ? write(value) : value;
+  /** {claim, keys}. Throws a Mistake for the first field that cannot be read. */
+  async read() {
+    const claim = {};
+    for (const [name, read] of Object.entries(READERS)) claim[name] = this.#read(name, read);
+    if (claim.copies * 7 + claim.heroes < TOWER_SIZE) {
+      throw new Mistake(this.fields.copies, `A deck needs at least ${TOWER_SIZE} cards.`);
+    }
+    const keys = await readLogKeys(this.fields.log_keys.value).catch((error) => {
+      throw new Mistake(this.fields.log_keys, error.message);
+    });
+    return { claim, keys };
+  }
+
+  showMistake(mistake) {
+    for (const field of this.fields) field.ariaInvalid = field === mistake?.field ? "true" : null;
+    say(byId("mistake"), mistake?.message);
+    const group = mistake?.field.closest("fieldset");
+    if (group && !group.contains(byId("mistake"))) group.append(byId("mistake"));
+  }
+
+  #read(name, read) {
+    const field = this.fields[name];
+    const isEmpty = (name === "client_seed" ? field.value : field.value.trim()) === "";
+    if (isEmpty && OPTIONAL.includes(name)) return null;
+    if (isEmpty) throw new Mistake(field, "The replay cannot be drawn without it.");
+    try {
+      return read(field.value, this.unit);
+    } catch (error) {
+      throw new Mistake(field, error.message);
+    }
+  }
+
+  #spell(name, value) {
+    if (Array.isArray(value)) return writeCards(value);
+    const isAmount = AMOUNTS.includes(name) && /^\d+$/.test(value);
+    return isAmount ? writeAmount(value, this.unit.decimals) : String(value ?? "");
   }
 }

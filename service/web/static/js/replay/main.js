@@ -1,147 +1,188 @@
 // The replay page. The form is the one source of the claim: a link, a file or a changed card
-// writes to it, and every check is then run afresh.
+// writes to it, and after any change every check is run afresh. An opened hand stays open, and is
+// compared with the form, until the reader closes it or opens another.
 
 import { NEEDS_HTTPS } from "../ui/checklist.js";
 import { typedCredential } from "../ui/credentials.js";
-import { byId, onSubmit, say } from "../ui/dom.js";
-import { checkClaim, claimOf, skipped } from "../verifier/checks.js";
-import { checkInclusion } from "../verifier/inclusion.js";
-import { fetchEvidence, fetchProof, openEvidence, saveEvidence } from "./evidence.js";
-import { complaint, readClaim, writeFields } from "./form.js";
+import { byId, fill, onSubmit, say } from "../ui/dom.js";
+import { claimOf } from "../verifier/checks.js";
+import { OFFLINE, fetchHouse, fetchProof, isLocked } from "./evidence.js";
+import { Finder, linkInAddress, wantedBy } from "./finder.js";
+import { ClaimForm, Mistake } from "./form.js";
+import { openHandFile, saveHandFile } from "./handfile.js";
+import { amountIn, judge, unitOf } from "./judge.js";
 import { Stepper } from "./stepper.js";
-import { showVerdict } from "./verdict.js";
+import { showChecking, showVerdict, withdrawVerdict } from "./verdict.js";
 
 const PROOF_POLL_MS = 1000;
 const EXAMPLE = {
   server_seed: "0123456789abcdef".repeat(4),
   client_seed: "lucky",
-  nonce: 1,
   commitment: "a8ae6e6ee929abea3afcfc5258c8ccd6f85273e0d4626d26c7279f3250f77c8e",
   cards: "H/44/517/3463",
   payout: 32,
 };
 
-const offline = "offline" in document.body.dataset;
-const form = byId("claim");
+const result = byId("result");
+const form = new ClaimForm(onEdit);
 const stepper = new Stepper(changeCards);
+const finder = OFFLINE ? null : new Finder(() => open(followLink));
+let house = null;
 let evidence = null;
 let beforeChanges = null;
-let latestRun = 0;
+let latestCheck = 0;
+let latestOpening = 0;
 
-function inclusionOf(claim) {
-  if (!evidence) return skipped("It needs the hand’s file, or a key that may read the hand.");
-  if (!evidence.proof) return skipped("The house has not yet signed a checkpoint over this hand.");
-  return checkInclusion(claim, evidence.hand.player, evidence.proof, claim.log_keys);
-}
-
-async function run({ keepRow = false } = {}) {
-  const thisRun = ++latestRun;
-  const claim = readClaim(form);
-  if (!claim) throw new Error(complaint(form));
-  if (!crypto.subtle) throw new Error(`${NEEDS_HTTPS} Save the verifier and open that file.`);
-  const result = await checkClaim({ ...claim, rows: evidence?.hand.rows });
-  const checks = { ...result.checks, Inclusion: await inclusionOf(claim) };
-  if (thisRun !== latestRun) return;
-  stepper.show(claim, result, { keepRow });
-  showVerdict(claim, evidence?.hand, checks);
-  byId("save-hand").hidden = !evidence?.proof;
-  byId("undo").hidden = beforeChanges === null;
-  byId("result").hidden = false;
-}
-
-/** Runs a step of the page. If it fails, no earlier verdict is left standing beside the error. */
-async function attempt(step) {
-  say(byId("problem"));
+/** Checks what is on screen. Gives the Mistake, if a field has one. */
+async function check({ keepRow = false } = {}) {
+  const thisCheck = ++latestCheck;
+  const { unit } = form;
+  result.ariaBusy = "true";
+  showChecking();
   try {
-    await step();
+    if (!crypto.subtle) throw new Error(`${NEEDS_HTTPS} Save the verifier and open that file.`);
+    const [inputs, amount] = [await form.read(), amountIn(unit)];
+    const { cards, checks, ...shuffled } = await judge(inputs, evidence, house, amount);
+    if (thisCheck !== latestCheck) return null;
+    const [claim, hand] = [{ ...inputs.claim, cards }, evidence?.hand];
+    form.showMistake(null);
+    stepper.show({ claim, hand, unit, ...shuffled }, { keepRow });
+    showVerdict({ claim, hand, checks, unit, amount });
+    result.hidden = false;
   } catch (error) {
-    byId("result").hidden = true;
-    say(byId("problem"), error.message);
-    byId("problem").scrollIntoView({ block: "nearest" });
+    if (thisCheck !== latestCheck) return null;
+    withdrawVerdict(error instanceof Mistake ? "a field below needs mending" : "see the notice");
+    if (!(error instanceof Mistake)) return say(byId("problem"), error.message);
+    form.showMistake(error);
+    return error;
+  } finally {
+    if (thisCheck === latestCheck) showControls();
   }
+  return null;
+}
+
+function showControls() {
+  const { hand, proof, fileName } = evidence ?? {};
+  byId("opened").hidden = !evidence;
+  fill(byId("source"), fileName ?? (hand && `the house’s record of hand ${hand.number}`));
+  byId("save-hand").hidden = !proof;
+  byId("undo").hidden = beforeChanges === null;
+  byId("site-key").hidden = !(fileName && house && !form.fields.log_keys.value.trim());
+  result.ariaBusy = "false";
+}
+
+function onEdit(field) {
+  if (field.name === "cards") beforeChanges = null;
+  if (!result.hidden || !byId("mistake").hidden) check({ keepRow: field.name !== "cards" });
 }
 
 function changeCards(cards) {
-  beforeChanges ??= form.elements.cards.value;
-  writeFields(form, { cards });
-  attempt(() => run({ keepRow: true }));
+  beforeChanges ??= form.fields.cards.value;
+  form.write({ cards });
+  check({ keepRow: true });
 }
 
-/** Starts over with these values. A log key that the reader typed is kept: it outranks ours. */
-function start(values, newEvidence = null) {
-  const keys = form.elements.log_keys;
-  const typed = keys.value.trim() && keys.dataset.typed ? { log_keys: keys.value } : {};
-  form.reset();
-  writeFields(form, { ...values, ...typed });
-  evidence = newEvidence;
-  beforeChanges = null;
-  return run();
+/** A blank page learns the store's currency, and keeps whatever the reader has typed meanwhile. */
+async function startBlank() {
+  house = (await fetchHouse()) ?? house;
+  if (latestOpening > 0) return;
+  form.setUnit(unitOf(null, house));
+  if (latestCheck > 0) await check({ keepRow: true });
+  else showControls();
 }
 
-/** What a link recorded outranks what the house says now, so a rewritten hand fails. */
-const startFrom = (found, link = {}) =>
-  start({ ...claimOf(found.hand), ...link, log_keys: found.log_keys }, found);
+/**
+ * Opens something in place of what is shown. `find` gives {values, found, place, problem}, each if
+ * it has one. Without `values` the form and the open hand are kept, but their verdict is hidden.
+ */
+async function open(find) {
+  const thisOpening = ++latestOpening;
+  latestCheck++;
+  result.ariaBusy = "true";
+  showChecking();
+  say(byId("problem"));
+  const [served, outcome] = await Promise.all([
+    fetchHouse(),
+    find().catch((problem) => ({ problem })),
+  ]);
+  if (thisOpening !== latestOpening) return;
+  const { values, found = null, place, problem } = outcome;
+  house = served ?? house;
+  finder?.show(place, problem);
+  if (problem && !isLocked(problem)) say(byId("problem"), problem.message);
+  if (values) [evidence, beforeChanges] = [found, null];
+  form.setUnit(unitOf(evidence, house));
+  if (values) form.replace(values);
+  if (values?.server_seed) return checkOpened(found);
+  latestCheck++;
+  result.hidden = true;
+  showControls();
+}
+
+async function checkOpened(found) {
+  const mistake = await check();
+  if (mistake) {
+    result.hidden = true; // its tower is that of an earlier hand
+    mistake.field.focus();
+  }
+  if (found && !found.fileName)
+    awaitProof(found).catch(({ message }) => say(byId("problem"), message));
+}
 
 async function awaitProof(found) {
   while (evidence === found && !found.proof) {
     await new Promise((resolve) => setTimeout(resolve, PROOF_POLL_MS));
     found.proof = await fetchProof(found.hand);
-    if (evidence === found && found.proof) await run({ keepRow: true });
+    if (evidence === found && found.proof && !result.hidden) await check({ keepRow: true });
   }
 }
 
-/** The house's record of the hand that a link names, or null once the reader has been told why not. */
-async function recordOf({ player, hand }) {
-  try {
-    return await fetchEvidence(player, hand);
-  } catch (problem) {
-    if ([401, 403].includes(problem.status)) byId("unlock").hidden = false;
-    else say(byId("problem"), `The house gave no record of this hand. ${problem.message}`);
-    return null;
-  }
-}
-
+/** What a link recorded outranks what the house says now, so a rewritten hand fails. */
 async function followLink() {
-  const link = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  delete link.log_keys; // whoever wrote the link does not get to say which key is trusted
-  byId("unlock").hidden = byId("result").hidden = true;
-  const found = link.player && link.hand && !offline && (await recordOf(link));
-  if (found) {
-    await startFrom(found, link);
-    await awaitProof(found);
-  } else if (link.server_seed) {
-    await start(link);
-  }
+  const link = linkInAddress();
+  const wanted = finder && wantedBy(link);
+  const { evidence: found, place, problem } = wanted ? await finder.find(wanted) : {};
+  if (found)
+    return { values: { ...claimOf(found.hand), ...(wanted.digest ? {} : link) }, found, place };
+  return { values: link.server_seed && !wanted?.digest ? link : null, place, problem };
 }
 
-onSubmit(form, async () => {
-  beforeChanges = null;
-  if (readClaim(form)?.server_seed !== evidence?.hand.fairness.server_seed) evidence = null;
-  await attempt(run);
-  byId("verdict").focus();
+/** Opens what is not in the address, so that a reload does not bring back an earlier link. */
+function openUnlinked(find) {
+  if (location.hash) history.pushState(null, "", location.href.split("#")[0]);
+  open(find);
+}
+
+onSubmit(form.element, async () => {
+  say(byId("problem"));
+  const mistake = await check();
+  (mistake?.field ?? byId("verdict")).focus();
 });
-onSubmit(byId("unlock"), ({ credential }) => {
+onSubmit(byId("unlock"), async ({ credential }) => {
   typedCredential.value = credential.value.trim();
-  attempt(async () => {
-    await followLink();
-    if (!byId("unlock").hidden) throw new Error("That key or token may not read this hand.");
-  });
+  await open(followLink);
+  if (!byId("unlock").hidden) say(byId("problem"), "That key or token may not read this hand.");
 });
-form.elements.log_keys.addEventListener("input", ({ target }) => (target.dataset.typed = "yes"));
-byId("preset").addEventListener("change", ({ target }) =>
-  writeFields(form, { ...target.selectedOptions[0].dataset }),
-);
 byId("hand-file").addEventListener("change", ({ target }) => {
   const [file] = target.files;
   target.value = "";
-  if (file) attempt(async () => startFrom(await openEvidence(file)));
+  if (!file) return;
+  openUnlinked(() => openHandFile(file).then((found) => ({ values: claimOf(found.hand), found })));
 });
-byId("undo").addEventListener("click", () => {
-  writeFields(form, { cards: beforeChanges });
+byId("undo").addEventListener("click", async () => {
+  form.write({ cards: beforeChanges });
   beforeChanges = null;
-  attempt(run).then(() => byId("verdict").focus());
+  await check();
+  byId("verdict").focus();
 });
-byId("example").addEventListener("click", () => attempt(() => start(EXAMPLE)));
-byId("save-hand").addEventListener("click", () => saveEvidence(evidence));
-addEventListener("hashchange", () => attempt(followLink));
-attempt(followLink);
+byId("site-key").addEventListener("click", async () => {
+  form.fields.log_keys.value = house.log_key;
+  await check({ keepRow: true });
+  byId("verdict").focus();
+});
+byId("example").addEventListener("click", () => openUnlinked(async () => ({ values: EXAMPLE })));
+byId("close-hand").addEventListener("click", () => openUnlinked(async () => ({ values: {} })));
+byId("save-hand").addEventListener("click", () => saveHandFile(evidence));
+addEventListener("hashchange", () => open(followLink));
+if (location.hash) open(followLink);
+else startBlank();

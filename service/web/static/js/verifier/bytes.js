@@ -2,8 +2,9 @@
 
 export const utf8 = (text) => new TextEncoder().encode(text);
 
-export const toHex = (bytes) =>
-  Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
+
+export const toHex = (bytes) => bytes.reduce((text, byte) => text + HEX[byte], "");
 
 export const fromHex = (text) =>
   Uint8Array.from(text.match(/..?/g) ?? [], (pair) => parseInt(pair, 16));

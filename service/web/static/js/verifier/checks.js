@@ -5,11 +5,15 @@
 //
 // Those of the second line may be null. A check that lacks its input is skipped, never passed.
 
+import { describe, mismatch, pick } from "./compare.js";
 import { writeCard } from "./notation.js";
-import { buildTower, cardsAbove, ending, intoRows } from "./rules.js";
+import { buildTower, cardsAbove, ending, gateIndex, intoRows } from "./rules.js";
 import { commitmentTo, shuffle } from "./shuffle.js";
 
-const ROW_FIELDS = ["row", "cards", "gate_at", "burned", "offer", "multiplier", "points", "payout"];
+const TERMS = ["rules", "copies", "heroes", "par", "stake"];
+const SEEDS = ["commitment", "client_seed", "nonce", "server_seed"];
+const ROW_CARDS = ["row", "dealt", "cards", "gate_at", "burned"];
+const ROW_SCORE = ["offer", "multiplier", "points", "payout"];
 
 export const passed = (detail) => ({ status: "passed", detail });
 export const failed = (detail) => ({ status: "failed", detail });
@@ -17,16 +21,31 @@ export const skipped = (detail) => ({ status: "skipped", detail });
 
 /** The claim that a settled hand of the API makes. */
 export function claimOf(hand) {
-  const { rules, copies, heroes, par, stake, payout, outcome, rows } = hand;
-  const cards = [hand.gate, ...rows.flatMap((row) => row.dealt)];
-  return { rules, copies, heroes, par, stake, ...hand.fairness, cards, payout, outcome, rows };
+  const cards = [hand.gate, ...hand.rows.flatMap((row) => row.dealt)];
+  const recorded = pick(hand, ["payout", "outcome", "rows"]);
+  return { ...pick(hand, TERMS), ...pick(hand.fairness, SEEDS), cards, ...recorded };
 }
 
 /** The first row that two towers score differently, over the length of the first. */
 export const firstDifference = (rows, others) =>
-  rows.find((row, at) =>
-    ROW_FIELDS.some((field) => String(row[field]) !== String(others[at]?.[field])),
+  rows.find(
+    (row, at) => !others[at] || mismatch(pick(row, [...ROW_CARDS, ...ROW_SCORE]), others[at]),
   );
+
+/** The first of the named fields in which a recorded row departs from the tower, in words. */
+function rowFault(rows, tower, names, source, amount) {
+  for (const [at, row] of (rows ?? []).slice(0, tower.length).entries()) {
+    const field = mismatch(pick(row, names), tower[at], `rows[${at}]`);
+    if (field) return `Row ${tower[at].row}: ${describe(field, source, amount)}`;
+  }
+  return null;
+}
+
+/** Cards may be given as the tower shows them, with the Gate in place of the card it replaced. */
+function asDealt(cards, deck, tower) {
+  const at = gateIndex(tower);
+  return at !== null && cards?.[at] === deck[0] ? cards.with(at, deck[at]) : cards;
+}
 
 async function checkCommitment({ server_seed, commitment }) {
   const hash = await commitmentTo(server_seed);
@@ -38,16 +57,20 @@ async function checkCommitment({ server_seed, commitment }) {
   return failed(`The server seed hashes to ${hash}, which is not the commitment.`);
 }
 
-function checkCards({ cards }, deck) {
+function checkCards({ cards, rows }, deck, tower) {
   if (cards === null) return skipped("No recorded cards given.");
   const at = cards.findIndex((card, index) => card !== deck[index]);
-  if (at < 0) return passed(`All ${cards.length} cards are the ones that the seeds draw.`);
+  if (at < 0) {
+    const fault = rowFault(rows, tower, ROW_CARDS, "the seeds give");
+    if (fault) return failed(fault);
+    return passed(`All ${cards.length} cards are the ones that the seeds draw.`);
+  }
   const row = intoRows(deck.slice(0, at)).length + 1;
   const place = at === 0 ? "The Gate" : `Card ${at - cardsAbove(row) + 1} of row ${row}`;
   return failed(`${place} is ${writeCard(cards[at])}, but the seeds draw ${writeCard(deck[at])}.`);
 }
 
-function checkPayout(claim) {
+function checkPayout(claim, amount) {
   if (claim.cards === null || claim.payout === null) {
     return skipped("It needs the recorded cards and payout.");
   }
@@ -59,24 +82,33 @@ function checkPayout(claim) {
   const outcome = ending(rows) ?? "cashed_out";
   const isVoid = claim.outcome === "void" && outcome === "cashed_out";
   const due = isVoid ? Math.max(claim.stake, last.payout) : last.payout;
-  if (due !== claim.payout) return failed(`The rules pay ${due}, not ${claim.payout}.`);
+  if (due !== claim.payout)
+    return failed(`The rules pay ${amount(due)}, not ${amount(claim.payout)}.`);
   if (!isVoid && (claim.outcome ?? outcome) !== outcome) {
     return failed(`These cards end as “${outcome}”, not “${claim.outcome}”.`);
   }
-  const misscored = firstDifference(claim.rows ?? [], rows);
-  if (misscored) return failed(`Row ${misscored.row} is not scored as the rules score it.`);
-  if (isVoid) return passed(`A void hand pays the greater of its stake and its last row: ${due}.`);
-  return passed(`${last.points} points × stake ${claim.stake} ÷ par ${claim.par} pays ${due}.`);
+  const misscored = rowFault(claim.rows, rows, ROW_SCORE, "the rules give", amount);
+  if (misscored) return failed(misscored);
+  if (isVoid) {
+    return passed(`A void hand pays the greater of its stake and its last row: ${amount(due)}.`);
+  }
+  const sum = `${last.points} points × stake ${amount(claim.stake)} ÷ par ${claim.par}`;
+  return passed(`${sum} pays ${amount(due)}.`);
 }
 
-/** The picks that the seeds make, and the result of each check by its name. */
-export async function checkClaim(claim) {
-  const picks = await shuffle(claim, claim);
-  const deck = picks.map((pick) => pick.card);
+/**
+ * The picks and the deck that the seeds make, the recorded `cards` as they were dealt, and the
+ * result of each check by its name. `amount` writes an amount for the results' sentences.
+ */
+export async function checkClaim(stated, amount = String) {
+  const picks = await shuffle(stated, stated);
+  const deck = picks.map(({ card }) => card);
+  const tower = buildTower(stated, deck);
+  const claim = { ...stated, cards: asDealt(stated.cards, deck, tower) };
   const checks = {
     Commitment: await checkCommitment(claim),
-    Cards: checkCards(claim, deck),
-    Payout: checkPayout(claim),
+    Cards: checkCards(claim, deck, tower),
+    Payout: checkPayout(claim, amount),
   };
-  return { picks, deck, checks };
+  return { picks, deck, cards: claim.cards, checks };
 }

@@ -1,67 +1,117 @@
-// Whether the house has signed for a hand: its events lie under a signed checkpoint, and they
-// say what the claim says. `proof` is {checkpoint, events: [{position, raw, proof}]}.
+// Whether the house has signed for a hand: its events lie under a checkpoint that a trusted key
+// signed, and they say what the hand's record and the claim say. The *evidence* is
+//
+//   {hand, proof: {shard, checkpoint, events: [{position, raw, proof}], rotations, store}, log_keys}
+//
+// `store` is a proof of the same shape for the store's first event. Older files lack it and
+// `rotations`.
 
-import { failed, passed, skipped } from "./checks.js";
+import { claimOf, failed, passed, skipped } from "./checks.js";
+import { describe, mismatch, uncompared } from "./compare.js";
+import { handIn, mayLackRows, unknownIn } from "./events.js";
 import { leafHash, rootFrom } from "./merkle.js";
-import { isSignedBy, readCheckpoint } from "./notes.js";
+import { writeCards } from "./notation.js";
+import { idFits, readCheckpoint } from "./notes.js";
+import { checkSignature } from "./trust.js";
 
-async function firstOutside(events, { size, root }) {
-  for (const event of events) {
-    const reached = await rootFrom(
-      await leafHash(event.raw),
-      event.position - 1,
-      size,
-      event.proof,
-    );
-    if (reached !== root) return event;
+const LOGGED = "the logged events have";
+
+const recordsOf = ({ events }) =>
+  events.toSorted((one, other) => one.position - other.position).map(({ raw }) => JSON.parse(raw));
+
+/** The fields of StoreCreated as the proof gives them, checked or not. Null if it gives none. */
+export function storeIn(proof) {
+  try {
+    const [created] = recordsOf(proof.store);
+    return created.type === "StoreCreated" ? created.data : null;
+  } catch {
+    return null;
   }
-  return null;
 }
 
-/** The claim that one player's events make of a hand, or null if they do not tell all of it. */
-function loggedClaim(events, player, number) {
-  const records = events
-    .toSorted((one, other) => one.position - other.position)
-    .map((event) => JSON.parse(event.raw))
-    .filter((record) => record.history === `player:${player}` && record.data.hand === number);
-  const betAt = records.findIndex((record) => record.type === "BetPlaced");
-  const dataOf = (type, among) =>
-    among.filter((each) => each.type === type).map(({ data }) => data);
-  const committed = dataOf("SeedCommitted", records.slice(0, betAt)).at(-1);
-  const [settled] = dataOf("HandSettled", records);
-  if (betAt < 0 || !committed || !settled) return null;
-  const dealt = dataOf("RowDealt", records).flatMap((row) => row.dealt);
-  return { ...records[betAt].data, ...committed, ...settled, dealt };
-}
-
-function firstDisagreement(logged, claim) {
-  if (String(logged.dealt) !== String(claim.cards?.slice(1))) return "cards";
-  if ((claim.outcome ?? logged.outcome) !== logged.outcome) return "outcome";
-  const terms = ["rules", "copies", "heroes", "par", "stake"];
-  const fields = ["commitment", "server_seed", "client_seed", "payout", ...terms];
-  return fields.find((field) => logged[field] !== claim[field])?.replace("_", " ");
-}
-
-async function check(claim, player, { checkpoint, events }, logKeys) {
-  const signed = await Promise.all(logKeys.map((key) => isSignedBy(checkpoint, key)));
-  if (!signed.includes(true)) return failed("The checkpoint is not signed by the log key.");
+async function treeFault({ shard, checkpoint, events }) {
   const tree = readCheckpoint(checkpoint);
-  const outside = await firstOutside(events, tree);
-  if (outside) return failed(`The event at position ${outside.position} is not in the checkpoint.`);
-  const logged = loggedClaim(events, player, claim.nonce);
-  if (!logged) return failed("The signed events do not hold this hand from commitment to payout.");
-  const field = firstDisagreement(logged, claim);
-  if (field) return failed(`The signed log disagrees on the ${field}.`);
-  return passed(
-    `Its ${events.length} events are among the ${tree.size} that the house signed as ` +
-      `${tree.origin}, and the commitment comes before the bet.`,
+  for (const { position, raw, proof } of events) {
+    if ((await rootFrom(await leafHash(raw), position - 1, tree.size, proof)) !== tree.root) {
+      return `The event at position ${position} is not in the checkpoint.`;
+    }
+  }
+  return (
+    shard !== tree.shard && `The proof names shard ${shard}, and its checkpoint ${tree.shard}.`
   );
 }
 
-export async function checkInclusion(claim, player, proof, logKeys) {
-  if (logKeys.length === 0) return skipped("It needs the house’s log key.");
+async function storeFault(proof) {
+  if (!proof.store) return null;
+  const isOwn = storeIn(proof)?.store === readCheckpoint(proof.checkpoint).store;
+  return (
+    (await treeFault(proof.store)) || (!isOwn && "The proof of the currency is not of this store.")
+  );
+}
+
+async function keyFault(keys) {
+  const fits = await Promise.all(keys.map(idFits));
+  const misfit = keys[fits.indexOf(false)];
+  return fits.includes(false) && `The file’s key ${misfit} has an id that is not its own.`;
+}
+
+// No event gives the stack, so only its change can be checked. A bet with a `debit` moves none.
+function recordFault(hand, logged, amount) {
+  const field = mismatch(hand, logged);
+  if (field) return `In the record, ${describe(field, LOGGED, amount)}`;
+  if (logged.debit) return null;
+  const stack = mismatch(hand, { stack_after: hand.stack_before - logged.stake + logged.payout });
+  return (
+    stack && `In the record, ${describe(stack, "stack_before, stake and payout give", amount)}`
+  );
+}
+
+// The events give the Gate only through the seed, so the Cards check answers for it.
+function claimFault({ rows, ...claim }, logged, amount) {
+  const written = (each) => ({ ...each, cards: each.cards && writeCards(each.cards) });
+  const given = Object.entries(written(claim)).filter(([, value]) => value !== null);
+  const due = written(claimOf({ ...logged, gate: claim.cards?.[0] }));
+  const field = mismatch(Object.fromEntries(given), due);
+  return field && `In the form, ${describe(field, LOGGED, amount)}`;
+}
+
+async function check(claim, { hand, proof, log_keys }, trust, amount) {
+  const notes = [proof, proof.store].filter(Boolean).map((each) => each.checkpoint);
+  const signatures = await Promise.all(notes.map((note) => checkSignature(note, trust)));
+  const forged = signatures.find(({ status }) => status === "failed");
+  if (forged) return forged;
+  const fault = (await keyFault(log_keys)) || (await treeFault(proof)) || (await storeFault(proof));
+  if (fault) return failed(fault);
+
+  const records = recordsOf(proof);
+  const unknown = unknownIn(records);
+  if (unknown) {
+    const detail = `This page does not know ${unknown}. A newer verifier can check this hand.`;
+    return { ...skipped(detail), tooNew: true };
+  }
+  const logged = handIn(records);
+  if (!logged) return failed("The signed events do not hold this hand from commitment to payout.");
+  const difference = recordFault(hand, logged, amount) || claimFault(claim, logged, amount);
+  if (difference) return failed(difference);
+  const unsigned = signatures.find(({ status }) => status === "skipped");
+  if (unsigned) return unsigned;
+
+  const { size, origin } = readCheckpoint(proof.checkpoint);
+  const unchecked = uncompared(hand, { ...logged, gate: hand.gate });
+  if (mayLackRows(records)) unchecked.push("whether more rows were dealt before the void");
+  const detail =
+    `Its ${records.length} events are among the ${size} that the house signed as ${origin}, ` +
+    "and the commitment comes before the bet.";
+  return { ...passed(detail), unchecked, hasCurrency: Boolean(proof.store) };
+}
+
+/**
+ * A check's result. One that passed also lists what stays `unchecked`, and says if the log
+ * `hasCurrency`. One that met events of a later version is marked `tooNew`.
+ */
+export async function checkInclusion(claim, evidence, trust, amount = String) {
   try {
-    return await check(claim, player, proof, logKeys);
+    return await check(claim, evidence, trust, amount);
   } catch (error) {
     if (error.name === "NotSupportedError") return skipped("This browser cannot check Ed25519.");
     return failed("The proof is damaged and cannot be read.");

@@ -30,6 +30,12 @@ export const isSet = (row) => stands(row) && new Set(row.cards).size === 1;
 
 export const gateSpent = (rows) => rows.some((row) => row.gate_at !== null);
 
+/** The place, in deal order, of the card that the Gate replaced. Null while it is unspent. */
+export function gateIndex(rows) {
+  const saved = rows.find((row) => row.gate_at !== null);
+  return saved ? cardsAbove(saved.row) + saved.gate_at : null;
+}
+
 /** How the rows end the hand, or null if the player may still choose. */
 export function ending(rows) {
   const last = rows.at(-1);

@@ -169,7 +169,7 @@ def test_a_verdict_belongs_to_the_inputs_and_no_typo_drops_the_file_or_the_tower
         ("commitment", "", ["Not checked", *PROVEN[1:]]),
         ("server_seed", "0" * 64, ["Failed", "Failed", "Passed", "Failed"]),
         ("server_seed", "g", []),
-        ("log_keys", "secret", []),
+        ("log_keys", "secret", UNSIGNED),
     ]:
         field = page.locator(f"[name={name}]")
         honest = field.input_value()

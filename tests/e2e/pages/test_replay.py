@@ -40,6 +40,11 @@ MISTAKES = [
         "The commitment has been put where the server seed belongs",
     ),
 ]
+AMOUNTS = [
+    ({"stake": "1,500", "payout": "2600,00"}, "stake 1,500.00 EUR ÷ par 15 pays 2,600.00 EUR."),
+    ({"stake": "1 500.0", "payout": "2,600.00"}, "stake 1,500.00 EUR ÷ par 15 pays 2,600.00 EUR."),
+    ({"payout": "1"}, "The rules pay 2,600.00 EUR, not 1.00 EUR."),
+]
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +79,27 @@ def type_in(page, **fields):
         field(page, name).fill(value)
 
 
+def said_of_each(page, edits):
+    """The page's visible text after each set of edits, which is then undone. In one call."""
+    return page.evaluate(
+        """async (edits) => {
+            const [form, result] = ["claim", "result"].map((id) => document.getElementById(id));
+            const said = [];
+            for (const edit of edits) {
+                const fields = Object.keys(edit).map((name) => form.elements[name]);
+                const before = fields.map((field) => field.value);
+                for (const field of fields) field.value = edit[field.name];
+                fields[0].dispatchEvent(new Event("input", { bubbles: true }));
+                while (result.ariaBusy === "true") await new Promise((go) => setTimeout(go));
+                said.push(document.body.innerText);
+                fields.forEach((field, at) => (field.value = before[at]));
+            }
+            return said;
+        }""",
+        edits,
+    )
+
+
 def follow(page, url, **link):
     page.goto(f"{url}/replay#{urlencode(link)}")
 
@@ -84,7 +110,7 @@ def unlock(page, credential):
 
 
 def find(page, **fields):
-    type_in(page, **{"seed": "", "hand": ""} | fields)
+    type_in(page, **fields)
     page.keyboard.press("Enter")
 
 
@@ -113,16 +139,9 @@ def test_a_mistake_is_named_and_amounts_are_typed_in_the_stores_currency(url, pa
     follow(page, url, **SEEDS, cards="H/44/517", stake=150_000, payout=260_000)
     expect(page.get_by_label("Stake (EUR)")).to_have_value("1500.00")
     expect(page.locator("#standing")).to_contain_text("Currency not checked")
-    for fields, message in MISTAKES:
-        honest = {name: field(page, name).input_value() for name in fields}
-        type_in(page, **fields)
-        expect(page.get_by_text(message)).to_be_visible()
-        type_in(page, **honest)
-    for stake, payout in [("1,500", "2600,00"), ("1 500.0", "2,600.00")]:
-        type_in(page, payout="1", stake=stake)
-        expect(page.get_by_text("The rules pay 2,600.00 EUR, not 1.00 EUR.")).to_be_visible()
-        type_in(page, payout=payout)
-        expect_checks(page, "Not checked", *FROM_SEEDS[1:])
+    edits, messages = zip(*MISTAKES, *AMOUNTS, strict=True)
+    for said, message in zip(said_of_each(page, edits), messages, strict=True):
+        assert message in said
     follow(page, url, **SEEDS, payout="lots")
     expect(page.get_by_role("alert")).to_contain_text("Payout: “lots” is not an amount")
 

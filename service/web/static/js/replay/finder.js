@@ -59,14 +59,14 @@ export class Finder {
       history.pushState(null, "", `#${query(link)}`);
       onLink();
     };
-    // A seed names one hand by itself, so it outranks a player left from an earlier search.
-    onSubmit(this.#form, ({ player, hand, seed }) =>
-      follow(
-        seed.value.trim()
-          ? { server_seed: seed.value }
-          : { player: player.value, hand: hand.value },
-      ),
+    const { player, hand, seed } = this.#form.elements;
+    onSubmit(this.#form, () =>
+      follow({ player: player.value, hand: hand.value, server_seed: seed.value }),
     );
+    // There are two ways to name a hand, and typing in one clears the other.
+    this.#form.addEventListener("input", ({ target }) => {
+      for (const field of target === seed ? [player, hand] : [seed]) field.value = "";
+    });
     for (const id of ["earlier-hand", "later-hand"]) {
       byId(id).addEventListener("click", ({ target }) => follow({ ...target.dataset }));
     }

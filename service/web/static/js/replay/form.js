@@ -86,17 +86,21 @@ export class ClaimForm {
     showTable(this.fields);
   }
 
-  /** {claim, keys}. Throws a Mistake for the first field that cannot be read. */
+  /**
+   * {claim, keys}. Throws a Mistake for the first field of the claim that cannot be read. The tower
+   * needs no key, so unreadable keys give {claim, keys: null, mistake}.
+   */
   async read() {
     const claim = {};
     for (const [name, read] of Object.entries(READERS)) claim[name] = this.#read(name, read);
     if (claim.copies * 7 + claim.heroes < TOWER_SIZE) {
       throw new Mistake(this.fields.copies, `A deck needs at least ${TOWER_SIZE} cards.`);
     }
-    const keys = await readLogKeys(this.fields.log_keys.value).catch((error) => {
-      throw new Mistake(this.fields.log_keys, error.message);
-    });
-    return { claim, keys };
+    try {
+      return { claim, keys: await readLogKeys(this.fields.log_keys.value) };
+    } catch (error) {
+      return { claim, keys: null, mistake: new Mistake(this.fields.log_keys, error.message) };
+    }
   }
 
   showMistake(mistake) {

@@ -30,6 +30,7 @@ export const amountIn = (unit) => (amount) => new Money(unit).named(amount).trim
 // The site's own key stands in for the reader's only for a hand that the site itself has just sent.
 async function inclusionOf(claim, keys, evidence, house, amount) {
   if (!evidence) return skipped("It needs the hand’s file, or a key that may read the hand.");
+  if (!keys) return skipped("The log key below cannot be read.");
   const { proof, fileName, log_keys } = evidence;
   if (!proof) {
     return skipped(

@@ -33,7 +33,7 @@ let beforeChanges = null;
 let latestCheck = 0;
 let latestOpening = 0;
 
-/** Checks what is on screen. Gives the Mistake, if a field has one. */
+/** Checks what is on screen. Gives the Mistake, if one keeps the tower from being drawn. */
 async function check({ keepRow = false } = {}) {
   const thisCheck = ++latestCheck;
   const { unit } = form;
@@ -45,13 +45,13 @@ async function check({ keepRow = false } = {}) {
     const { cards, checks, ...shuffled } = await judge(inputs, evidence, house, amount);
     if (thisCheck !== latestCheck) return null;
     const [claim, hand] = [{ ...inputs.claim, cards }, evidence?.hand];
-    form.showMistake(null);
+    form.showMistake(inputs.mistake);
     stepper.show({ claim, hand, unit, ...shuffled }, { keepRow });
     showVerdict({ claim, hand, checks, unit, amount });
     result.hidden = false;
   } catch (error) {
     if (thisCheck !== latestCheck) return null;
-    withdrawVerdict(error instanceof Mistake ? "a field below needs mending" : "see the notice");
+    withdrawVerdict(error instanceof Mistake ? "correct the marked field" : "see the notice");
     if (!(error instanceof Mistake)) return say(byId("problem"), error.message);
     form.showMistake(error);
     return error;

@@ -58,7 +58,7 @@ export function showVerdict({ claim, hand, checks, unit, amount }) {
   const unchecked = Inclusion.unchecked?.join(", ");
   say(
     byId("unchecked"),
-    unchecked ? `Not checked, as no event here gives it: ${unchecked}.` : null,
+    unchecked ? `Not checked, as the hand’s events do not give it: ${unchecked}.` : null,
   );
 }
 

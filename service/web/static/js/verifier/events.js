@@ -64,7 +64,8 @@ export function handIn(records) {
   return {
     player: bet.history.replace(/^player:/, ""),
     number: bet.data.hand,
-    ...pick(bet.data, [...TERMS, "debit"]),
+    ...pick(bet.data, TERMS),
+    debit: bet.data.debit ?? null,
     status: "settled",
     rows: playing(records, "row").map(({ data }) => data),
     ...pick(settled.data, ["outcome", "payout"]),

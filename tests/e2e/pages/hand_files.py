@@ -2,6 +2,7 @@
 
 import json
 from base64 import b64decode, b64encode
+from contextlib import contextmanager
 from copy import deepcopy
 
 from service.app.keys import next_log_key
@@ -17,12 +18,13 @@ from tests.world import StoppedClock, World, ok
 PROVEN = ["Passed"] * 4
 
 # Opens each file as its field would, and reads the page once it is no longer busy. One call does
-# them all, since a call costs more than a verdict.
+# them all, with nothing painted meanwhile: calls and painting cost more than the verdicts.
 _JUDGE = """async (texts) => {
     const [field, result] = ["hand-file", "result"].map((id) => document.getElementById(id));
     const shown = (selector) => [...document.querySelectorAll(selector)]
         .filter((each) => !each.closest("[hidden]")).map((each) => each.textContent);
     const seen = [];
+    document.body.style.display = "none";
     for (const text of texts) {
         const transfer = new DataTransfer();
         transfer.items.add(new File([text], "hand.json"));
@@ -41,6 +43,7 @@ _JUDGE = """async (texts) => {
             problem: shown("[role=alert]").join(),
         });
     }
+    document.body.style.display = "";
     return seen;
 }"""
 
@@ -48,6 +51,18 @@ _JUDGE = """async (texts) => {
 def judge(page, *files):
     """What the page shows for each file in turn. A file is its evidence, or its text."""
     return page.evaluate(_JUDGE, [f if isinstance(f, str) else json.dumps(f) for f in files])
+
+
+@contextmanager
+def shared_page(browser):
+    """One page for a module's tests. As with `page`, it may not throw or break its own policy."""
+    faults = []
+    size = {"width": 480, "height": 480}  # less to paint
+    with browser.new_context(viewport=size, reduced_motion="reduce") as context:
+        context.on("weberror", lambda error: faults.append(error.error.message))
+        context.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
+        yield context.new_page()
+    assert faults == []
 
 
 def store_in_euros(folder):

@@ -22,6 +22,7 @@ from tests.e2e.pages.hand_files import (
     leaves,
     records_of,
     rotate_log_key,
+    shared_page,
     signed_anew,
     store_in_euros,
 )
@@ -65,15 +66,11 @@ def house(world):
 
 @pytest.fixture(scope="module")
 def saved_verifier(browser, world, tmp_path_factory):
-    path, faults = tmp_path_factory.mktemp("saved") / "verifier.html", []
+    path = tmp_path_factory.mktemp("saved") / "verifier.html"
     path.write_bytes(world.anyone.get("/replay/offline").data)
-    with browser.new_context() as context:
-        context.on("weberror", lambda error: faults.append(error.error.message))
-        context.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
-        page = context.new_page()
+    with shared_page(browser) as page:
         page.goto(path.as_uri())
         yield page
-    assert faults == []
 
 
 @pytest.fixture

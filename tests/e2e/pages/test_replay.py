@@ -15,6 +15,7 @@ from tests.e2e.pages.hand_files import (
     judge,
     records_of,
     rotate_log_key,
+    shared_page,
     signed_anew,
     store_in_euros,
 )
@@ -68,6 +69,20 @@ def ada(world):
     ok(ada.bet())
     world.casino.checkpoints.sign()
     return ada
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    with shared_page(browser) as page:
+        yield page
+
+
+@pytest.fixture
+def page(tab):
+    """Each test leaves the tab with no credential, and with no form for a link to reuse."""
+    yield tab
+    tab.evaluate("sessionStorage.clear()")
+    tab.goto("about:blank")
 
 
 def field(page, name):
@@ -263,4 +278,5 @@ def test_the_saved_verifier_proves_a_saved_hand_with_no_network(world, url, page
     page.get_by_label("Log key").fill(world.credentials["log_key"])
     page.get_by_label("Open a hand file").set_input_files(hand_file)
     expect_checks(page, *PROVEN)
+    page.context.set_offline(False)
     assert set(requests) <= {verifier.as_uri()}

@@ -36,7 +36,11 @@ def each(browser, site):
         script = f"""async ([names, cases]) => {{
             const modules = names.map((name) => import(`/assets/js/verifier/${{name}}.js`));
             const js = Object.assign({{}}, ...(await Promise.all(modules)));
-            return JSON.stringify(await Promise.all(JSON.parse(cases).map({function})));
+            const [waiting, results] = [JSON.parse(cases), []];
+            while (waiting.length) {{
+                results.push(...(await Promise.all(waiting.splice(0, 100).map({function}))));
+            }}
+            return JSON.stringify(results);
         }}"""
         return json.loads(page.evaluate(script, [MODULES, json.dumps(cases)]))
 

@@ -1,6 +1,6 @@
 """A real headless browser. A page that throws, or breaks its own policy, fails the test."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import pytest
 from flask import Flask
@@ -20,26 +20,53 @@ def browser():
         yield launch(playwright)
 
 
+@contextmanager
+def watched_page(browser, faults, **options):
+    with browser.new_context(reduced_motion="reduce", **options) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("weberror", lambda error: faults.append(error.error.message))
+        context.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
+        yield context.new_page()
+
+
 @pytest.fixture
 def open_page(browser):
     """Opens a page in a browser profile of its own. It takes Playwright's context options."""
     faults = []
-
-    def opened(**options):
-        context = contexts.enter_context(browser.new_context(reduced_motion="reduce", **options))
-        context.set_default_timeout(PATIENCE_MS)
-        context.on("weberror", lambda error: faults.append(error.error.message))
-        context.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
-        return context.new_page()
-
-    with ExitStack() as contexts:
-        yield opened
+    with ExitStack() as pages:
+        yield lambda **options: pages.enter_context(watched_page(browser, faults, **options))
     assert faults == []
 
 
 @pytest.fixture
 def page(open_page):
     return open_page()
+
+
+@pytest.fixture(scope="module")
+def _kept_page(browser):
+    faults = []
+    with watched_page(browser, faults, timezone_id="Asia/Tokyo") as kept:
+        yield kept, faults
+
+
+@pytest.fixture
+def tab(_kept_page):
+    """A page in Tokyo that a module's tests share, which costs half of what a new one does.
+
+    Its storage and size are reset. A test that sets a clock, route or listener takes `page`.
+    """
+    kept, faults = _kept_page
+    size = kept.viewport_size
+    faults.clear()
+    yield kept
+    for other in kept.context.pages[1:]:
+        other.close()
+    if kept.url.startswith("http"):
+        kept.evaluate("localStorage.clear(), sessionStorage.clear()")
+    if kept.viewport_size != size:
+        kept.set_viewport_size(size)
+    assert faults == []
 
 
 @pytest.fixture(scope="session")

@@ -51,9 +51,6 @@ class Player:
         seeds = map(str, count())
         return next(s for s in seeds if wanted(replay_seeds(terms, 15, server_seed, s, nonce)))
 
-    def lucky_seed(self):
-        return self.seed_for(lambda tower: tower.outcome != "misfortune")
-
     def play_overpaid(self, extra):
         """One hand that enters the log, well chained, with more paid than its cards earn."""
         number = self.bet()["number"]

@@ -6,10 +6,11 @@ import { column, grid, note, pill } from "../ui/grid.js";
 import { resultColumns, when } from "../ui/hands.js";
 import { shareableLink } from "../ui/links.js";
 import { pager } from "../ui/pager.js";
+import { explain } from "./refusals.js";
 
 const TONES = { verified: "good", failed: "bad", pending: "plain", unverifiable: "warn" };
 
-export async function openHistory({ api, path }, money) {
+export async function openHistory({ connection, path }, money) {
   const columns = [
     column("Hand", (hand) => el("a", { href: shareableLink(hand) }, `Replay ${hand.number}`)),
     column("Table", (hand) => hand.table),
@@ -17,11 +18,14 @@ export async function openHistory({ api, path }, money) {
     column("House’s check", ({ verification }) => pill(TONES[verification], inWords(verification))),
     column("Started", (hand) => when(hand.started_at)),
   ];
+  const fetchPage = (after) =>
+    connection.get(`${path}/hands`, { limit: 20, after }).catch((problem) => {
+      throw new Error(explain(problem, { money }));
+    });
   fill(byId("history-list"), note("Loading…"));
   byId("history").showModal();
-  const list = await pager(
-    (after) => api.get(`${path}/hands`, { limit: 20, after }),
-    (hands) => grid("Your hands", columns, hands, "You have not played a hand yet."),
+  const list = await pager(fetchPage, (hands) =>
+    grid("Your hands", columns, hands, "You have not played a hand yet."),
   ).catch((problem) => el("p", { class: "notice bad", role: "alert" }, problem.message));
   fill(byId("history-list"), list);
 }

@@ -5,24 +5,29 @@ import { byId, el, fill, onSubmit } from "../ui/dom.js";
 import { facts, pill } from "../ui/grid.js";
 import { bestReturn, edgeWarning } from "../ui/returns.js";
 import { HERO } from "../verifier/rules.js";
+import { buyInRange, obstacleToBuyIn } from "./obstacles.js";
+import { sentenceFor } from "./refusals.js";
 import { openRules, roundingNote } from "./rulebook.js";
 
 const USUAL_BUY_IN_STAKES = 20;
 
-function buyInField(table, purse, money) {
-  const { min_buy_in: min, max_buy_in: max } = table;
-  const value = Math.max(min, Math.min(table.min_stake * USUAL_BUY_IN_STAKES, max, purse ?? max));
+function buyInField(table, player, money) {
+  const { min, max: affordable } = buyInRange(player, table);
+  const max = affordable < min ? table.max_buy_in : affordable;
+  const value = Math.max(min, Math.min(table.min_stake * USUAL_BUY_IN_STAKES, max));
   const field = el("input", { name: "amount", type: "number", required: true });
   const label = `Buy-in, ${money.plain(min)} to ${money.plain(max)}`;
   return el("label", {}, label, money.prepare(field, { min, max, value }));
 }
 
 function drawTable(table, { player, house }, money, onSit) {
-  const closed = table.paused || (!player && !house.demo);
+  const obstacle = obstacleToBuyIn(player, table);
+  const closed = obstacle !== null || (!player && !house.demo);
+  const tooDear = obstacle === "insufficient_purse";
   const sample = [table.rules === "tavern" ? 1 : 7, null, HERO];
   const form = el(
     "form",
-    { class: "panel stack table-card", "aria-label": table.name },
+    { class: "panel stack table-card", "aria-label": table.name, novalidate: true },
     el(
       "div",
       { class: "heading" },
@@ -46,15 +51,16 @@ function drawTable(table, { player, house }, money, onSit) {
       table.paused && pill("bad", "Paused"),
       roundingNote(table, money),
     ),
+    tooDear && el("p", { class: "hint" }, sentenceFor(obstacle, { house, player, table, money })),
     el(
       "div",
       { class: "inline-form" },
-      buyInField(table, player?.purse, money),
+      buyInField(table, player, money),
       el("button", { class: "primary", disabled: closed }, "Sit down"),
       el("button", { type: "button", onclick: () => openRules(table, money) }, "Rules"),
     ),
   );
-  return onSubmit(form, ({ amount }) => onSit(table.id, money.read(amount)));
+  return onSubmit(form, ({ amount }) => onSit(table, amount));
 }
 
 let drawnFrom = null;
@@ -62,11 +68,14 @@ let drawnFrom = null;
 export function showLobby(session, money, onSit) {
   byId("guest-note").hidden = !session.house.demo || session.player !== null;
   // Drawing again would throw away what the player has typed, so it waits for a reason.
-  const source = JSON.stringify([session.tables, session.player?.purse]);
+  const { player, tables } = session;
+  const source = JSON.stringify(
+    tables.map((table) => [table, buyInRange(player, table), obstacleToBuyIn(player, table), !player]),
+  );
   if (source === drawnFrom) return;
   drawnFrom = source;
   fill(
     byId("tables"),
-    session.tables.map((table) => drawTable(table, session, money, onSit)),
+    tables.map((table) => drawTable(table, session, money, onSit)),
   );
 }

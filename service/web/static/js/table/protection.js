@@ -1,54 +1,69 @@
 // The dialog in which players limit or exclude themselves.
 
 import { byId, el, fill, onSubmit, say } from "../ui/dom.js";
+import { localTime } from "../ui/format.js";
 import { column, grid } from "../ui/grid.js";
-import { limitColumns, restrictionOn } from "../ui/limits.js";
+import { limitColumns } from "../ui/limits.js";
+import { amountIn } from "./moves.js";
+import { sentenceFor } from "./refusals.js";
+
+const DAY_MS = 86_400_000;
 
 export class Protection {
-  /** `onChange` is called after the player's state has changed. */
-  constructor(session, money, onChange) {
-    Object.assign(this, { session, money, onChange });
+  /** `attempt` runs an action, draws the page, and gives the sentence for a refusal. */
+  constructor(session, money, attempt) {
+    Object.assign(this, { session, money, attempt });
     money.prepare(byId("set-limit").elements.amount, { min: 0 });
     onSubmit(byId("set-limit"), ({ kind, period, amount }) =>
-      this.#send("limits", { kind: kind.value, period: period.value, amount: money.read(amount) }),
+      this.#update(() =>
+        this.#setLimit(kind.value, period.value, amountIn(amount, money, "invalid_limit")),
+      ),
     );
     onSubmit(byId("exclude"), ({ days }) =>
-      this.#send("self-exclusion", { days: Number(days.value) }),
+      this.#update(async () => {
+        await session.command("self-exclusion", { days: Number(days.value) });
+        byId("exclude").reset();
+      }),
     );
   }
 
   open() {
+    this.#show(null);
     byId("limits").showModal();
-    this.#update(() => restrictionOn(this.session.player));
+    this.#update(() => this.session.refresh());
   }
 
-  #send(route, body) {
-    this.#update(async () => {
-      await this.session.command(route, body);
-      byId("exclude").reset();
-      return route === "limits" ? "Saved." : restrictionOn(this.session.player);
-    });
+  async #setLimit(kind, period, amount) {
+    await this.session.command("limits", { kind, period, amount });
+    const set = this.session.player.limits.find((l) => l.kind === kind && l.period === period);
+    return set?.pending ? `Saved. It starts on ${localTime(set.pending.starts_at)}.` : "Saved.";
   }
 
+  /** `action` may give a message to show. */
   async #update(action) {
-    try {
-      const message = await action();
-      await this.session.refresh();
-      this.#list();
-      this.onChange();
-      say(byId("limits-message"), message);
-    } catch (problem) {
-      say(byId("limits-message"), problem.message);
-    }
+    let message = null;
+    const refusal = await this.attempt(async () => (message = await action()));
+    if (this.session.player) this.#show(refusal ?? message);
   }
 
-  #list() {
-    const remove = ({ kind, period, amount }) => {
-      const onclick = () => this.#send("limits", { kind, period, amount: null });
-      return amount === null ? null : el("button", { class: "small", onclick }, "Remove");
+  #show(message) {
+    const { player } = this.session;
+    const excluded = player.excluded_until && sentenceFor("player_excluded", { player });
+    say(byId("limits-message"), message ?? excluded);
+    this.#showLimits(player.limits);
+    const { days } = byId("exclude").elements;
+    for (const option of days) {
+      option.disabled = Date.now() + option.value * DAY_MS < Date.parse(player.excluded_until);
+    }
+    if (days.selectedOptions[0]?.disabled) days.value = days.querySelector(":enabled")?.value;
+  }
+
+  #showLimits(limits) {
+    const remove = ({ kind, period, pending }) => {
+      const onclick = () => this.#update(() => this.#setLimit(kind, period, null));
+      return pending?.amount !== null && el("button", { class: "small", onclick }, "Remove");
     };
-    const columns = [...limitColumns(this.money), column("Action", remove)];
-    const { limits } = this.session.player;
+    const columns = [...limitColumns(this.money, localTime), column("Action", remove)];
     fill(byId("limits-list"), grid("Your limits", columns, limits, "You have set no limits."));
   }
 }

@@ -1,11 +1,13 @@
 // The seated player's view: the tower, the net result, and the moves that are open.
 
-import { byId, el, fill } from "../ui/dom.js";
+import { byId, el, fill, say } from "../ui/dom.js";
 import { OUTCOMES, percent, utc } from "../ui/format.js";
 import { edgeWarning } from "../ui/returns.js";
 import { storyOf } from "../ui/story.js";
 import { drawTower } from "../ui/tower.js";
 import { gateSpent } from "../verifier/rules.js";
+import { buyInRange, largestStake, obstacleToBet, obstacleToBuyIn } from "./obstacles.js";
+import { sentenceFor } from "./refusals.js";
 
 /** Only a payout above the stake is called a win. */
 function netResult(net, money) {
@@ -18,9 +20,10 @@ function drawResult(hand, money) {
   const idle = hand.outcome === "cashed_out" && hand.ended_by.startsWith("system:");
   const outcome = idle ? "Cashed out while you were away" : OUTCOMES[hand.outcome];
   const sums = `${money.plain(hand.payout)} back on a stake of ${money.plain(hand.stake)}`;
+  const why = hand.outcome === "void" && " The house cancelled this hand, at no cost to you.";
   return [
     el("h2", { class: tone }, words),
-    el("p", {}, `${outcome}: ${sums}.`),
+    el("p", {}, `${outcome}: ${sums}.`, why),
     el("p", { class: "hint" }, `Hand ${hand.number}, settled ${utc(hand.settled_at)}`),
   ];
 }
@@ -37,7 +40,8 @@ export class Seat {
     const { player, table, hand } = this.session;
     byId("choice").hidden = byId("odds").hidden = !player.hand;
     byId("bet").hidden = byId("between-hands").hidden = player.hand !== null;
-    this.#showFields(table, player);
+    this.#showBet(table, player);
+    this.#showTopUp(table, player);
 
     // The live regions speak whenever they are drawn, so they are drawn only for news.
     const moment = [table.id, hand?.number, hand?.rows.length, hand?.status].join();
@@ -51,16 +55,28 @@ export class Seat {
     if (player.hand) this.#showOdds(table, hand, moment);
   }
 
-  #showFields(table, { stack, purse }) {
+  #showBet(table, player) {
     const { money } = this;
     const { min_stake: min, max_stake: max } = table;
     const { stake } = byId("bet").elements;
     money.prepare(stake, { min, max, step: min });
     if (table.id !== this.#tableId) stake.value = stake.min;
     this.#tableId = table.id;
-    fill(byId("stake-label"), `Stake: steps of ${money.plain(min)}, up to ${money.plain(max)}`);
-    const room = Math.max(1, Math.min(purse, table.max_buy_in - stack));
-    money.prepare(byId("top-up").elements.amount, { min: 1, max: room });
+    const most = largestStake(player, table) || max;
+    fill(byId("stake-label"), `Stake: steps of ${money.plain(min)}, up to ${money.plain(most)}`);
+    // A disabled button also keeps Enter in the seed field from submitting the form.
+    byId("place-bet").disabled = obstacleToBet(player, table) !== null;
+  }
+
+  #showTopUp(table, player) {
+    const { money, session } = this;
+    const obstacle = obstacleToBuyIn(player, table);
+    const { elements } = byId("top-up");
+    for (const control of elements) control.disabled = obstacle !== null;
+    money.prepare(elements.amount, buyInRange(player, table));
+    const state = { house: session.house, player, table, money };
+    const unexplained = ["stack_full", "insufficient_purse"].includes(obstacle);
+    say(byId("top-up-note"), unexplained && sentenceFor(obstacle, state));
   }
 
   #showTower(table, hand, animate) {
@@ -86,8 +102,8 @@ export class Seat {
   async #showOdds(table, hand, moment) {
     fill(byId("odds"));
     if (!table.show_odds) return;
-    const { api, path } = this.session;
-    const odds = await api.get(`${path}/hands/${hand.number}/odds`).catch(() => null);
+    const { connection, path } = this.session;
+    const odds = await connection.get(`${path}/hands/${hand.number}/odds`).catch(() => null);
     if (moment !== this.#shown || !odds) return;
     const gate = odds.spends_gate > 0 ? `, spends the Gate ${percent(odds.spends_gate)}` : "";
     const chances = `stands ${percent(odds.stands)}${gate}, falls ${percent(odds.falls)}`;

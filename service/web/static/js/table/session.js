@@ -1,30 +1,22 @@
 // The player's state, and the commands that change it.
 //
-// A command whose answer is lost is sent again under the same idempotency key, so it happens
-// once. The state only moves forward: an answer that was overtaken by a later one is dropped.
+// The state only moves forward: an answer that was overtaken by a later one is dropped.
 
-import { Api, newIdempotencyKey, playerPath } from "../ui/api.js";
-import { guestToken, playerToken } from "../ui/credentials.js";
-
-const RETRY_SECONDS = [0.5, 1, 2, 4];
-
-// A bet must not be placed long after the player has walked away from it.
-const COMMAND_PATIENCE_MS = 30_000;
-
-const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+import { Problem, playerPath } from "../ui/api.js";
 
 export class Session {
-  api = new Api(playerToken.value ?? guestToken.value);
   house = null;
   tables = [];
   player = null;
 
-  /** The open hand, or else the last one played at this sitting. */
+  /** The open hand, or else the last one played since the player sat down. */
   hand = null;
 
-  /** `onTrouble` is told why a request is being tried again, and null when that is over. */
-  constructor(onTrouble) {
-    this.onTrouble = onTrouble;
+  /** Once the token is refused: {player}, as last seen, or null if never. */
+  ended = null;
+
+  constructor(connection) {
+    this.connection = connection;
   }
 
   get table() {
@@ -37,70 +29,51 @@ export class Session {
 
   /** Reads everything afresh, and waits for the server as long as it takes. */
   async refresh() {
-    const anyone = new Api();
-    [this.house, this.tables] = await this.#persist(() =>
-      Promise.all([anyone.get("/v1/house"), anyone.all("/v1/tables")]),
-    );
-    if (!this.api.credential) return;
+    const { connection } = this;
+    [this.house, this.tables] = await Promise.all([
+      connection.read("/v1/house"),
+      connection.readAll("/v1/tables"),
+    ]);
+    if (this.house.demo && !connection.signedIn && !this.ended) connection.resumeGuest();
+    if (!connection.signedIn) return;
     const id = this.player?.id ?? (await this.#whoAmI());
-    const player = await this.#read(playerPath(id));
-    const wanted = player.table && !player.hand && player.hands_played > 0;
-    const last = wanted && (await this.#read(`${playerPath(id)}/hands/${player.hands_played}`));
-    this.#adopt({ player, hand: last?.table === player.table ? last : null });
+    await this.#adopt(await connection.read(playerPath(id)));
+    this.ended = null;
   }
 
-  async joinAsGuest() {
-    const result = await this.#post("/v1/guests");
-    guestToken.value = result.token;
-    this.api = new Api(result.token);
-    this.#adopt(result);
-  }
-
+  /** Gives the hand that the command touched. */
   async command(route, body) {
-    this.#adopt(await this.#post(`${this.path}/${route}`, body));
+    const { player, hand } = await this.connection.post(`${this.path}/${route}`, body);
+    await this.#adopt(player, hand);
+    return hand;
   }
 
-  signOut() {
-    (playerToken.value ? playerToken : guestToken).value = null;
-    Object.assign(this, { api: new Api(), player: null, hand: null });
+  end() {
+    this.connection.signOut();
+    this.ended ??= { player: this.player };
+    this.player = this.hand = null;
   }
 
   async #whoAmI() {
-    const { role, name } = await this.#read("/v1/me");
+    const { role, name } = await this.connection.read("/v1/me");
     if (role === "player") return name;
-    this.signOut();
-    throw new Error("That link holds a staff key. The table needs a player’s token.");
+    this.connection.signOut();
+    throw new Problem(403, { code: "forbidden" });
   }
 
-  #adopt({ player, hand }) {
-    if (player.seq < this.player?.seq) return;
+  async #adopt(player, touched = null) {
+    const hand = player.hand ?? touched ?? (await this.#lastHand(player));
+    if (player.seq < this.player?.seq || !this.connection.signedIn) return;
     this.player = player;
-    this.hand = player.table ? (player.hand ?? hand ?? this.hand) : null;
+    this.hand = hand?.table === player.table ? hand : null;
   }
 
-  #read(path) {
-    return this.#persist(() => this.api.get(path));
-  }
-
-  #post(path, body) {
-    const key = newIdempotencyKey();
-    return this.#persist(() => this.api.post(path, body, key), Date.now() + COMMAND_PATIENCE_MS);
-  }
-
-  async #persist(request, deadline = Infinity) {
-    for (let tries = 0; ; tries++) {
-      try {
-        const answer = await request();
-        if (tries > 0) this.onTrouble(null);
-        return answer;
-      } catch (problem) {
-        if (!problem.passing) throw problem;
-        this.onTrouble(`${problem.message} Trying again…`);
-        await pause(Math.max(problem.retryAfter, RETRY_SECONDS[tries] ?? RETRY_SECONDS.at(-1)));
-        if (Date.now() > deadline) {
-          throw new Error("No answer came in time. The table shows how things now stand.");
-        }
-      }
-    }
+  // A result is news if this tab is following the play, or if nothing has happened since but the
+  // commitment to the next hand. Otherwise the player may have left the table and come back.
+  async #lastHand({ id, seq, table, hands_played: number }) {
+    if (!table || number === 0) return null;
+    if (this.hand?.number === number && this.hand.status === "settled") return this.hand;
+    const last = await this.connection.read(`${playerPath(id)}/hands/${number}`);
+    return this.hand || seq === last.seqs.at(-1) + 1 ? last : null;
   }
 }

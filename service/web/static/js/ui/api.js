@@ -12,12 +12,12 @@ const asJson = (response) => response.json();
 export class Problem extends Error {
   constructor(status, body, retryAfter = 0) {
     super(body.detail);
-    Object.assign(this, { status, body, retryAfter });
+    Object.assign(this, { status, body, code: body.code, retryAfter });
   }
 
   /** Whether the same request may yet succeed. */
   get passing() {
-    return [0, 429].includes(this.status) || this.status >= 500;
+    return [0, 408, 429].includes(this.status) || this.status >= 500;
   }
 }
 

@@ -18,6 +18,17 @@ export const percent = (fraction, digits = 1) => `${(fraction * 100).toFixed(dig
 
 export const utc = (time) => `${new Date(time).toISOString().slice(0, 19).replace("T", " ")} UTC`;
 
+/** A time to wait for, by the reader's own clock. It is rounded up, so that it is never early. */
+export const localTime = (time) =>
+  new Date(Math.ceil(new Date(time) / 60_000) * 60_000).toLocaleString("en-GB", {
+    day: "numeric",
+    month: "long",
+    year: "numeric",
+    hour: "2-digit",
+    minute: "2-digit",
+    timeZoneName: "short",
+  });
+
 /** A name from the API, such as payout_differs or SeedKeyAdded, as the start of a sentence. */
 export function inWords(name) {
   const words = name.replace(/_|(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase();

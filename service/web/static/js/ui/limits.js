@@ -3,15 +3,17 @@
 import { inWords, utc } from "./format.js";
 import { column, figure } from "./grid.js";
 
-export function limitColumns(money) {
+/** `when` writes a time. */
+export function limitColumns(money, when = utc) {
   const bound = (amount) => (amount === null ? "no limit" : money.plain(amount));
   return [
     column("Limit", (limit) => `${inWords(limit.kind)} in a ${limit.period}`),
     figure("At most", (limit) => bound(limit.amount)),
     figure("Used", (limit) => money.plain(limit.used)),
+    column("Resets", (limit) => when(limit.resets_at)),
     column(
       "Change to come",
-      ({ pending }) => pending && `${bound(pending.amount)} from ${utc(pending.starts_at)}`,
+      ({ pending }) => pending && `${bound(pending.amount)} from ${when(pending.starts_at)}`,
     ),
   ];
 }
@@ -19,5 +21,5 @@ export function limitColumns(money) {
 /** Why the player may not bet, or null. */
 export function restrictionOn({ suspended, excluded_until: until }) {
   if (suspended) return "This account is suspended.";
-  return until && new Date(until) > new Date() ? `Self-excluded until ${utc(until)}.` : null;
+  return until ? `Self-excluded until ${utc(until)}.` : null;
 }

@@ -1,0 +1,51 @@
+// The notices under the account bar, which stay in view however the page is scrolled.
+//
+// A *standing* notice is drawn from the state, so it lasts exactly as long as its cause. *Trouble*
+// tells of one failed move: the player can close it, and the next move or refresh clears it.
+
+import { byId, fill } from "../ui/dom.js";
+import { localTime } from "../ui/format.js";
+import { obstacleToBet } from "./obstacles.js";
+import { sentenceFor } from "./refusals.js";
+
+/** A live region speaks whenever it is drawn, so it is drawn only when its text changes. */
+function announce(id, text, box = byId(id)) {
+  box.hidden = !text;
+  if (byId(id).textContent !== (text || "")) fill(byId(id), text);
+}
+
+export function showTrouble(text = null) {
+  const repeated = text === byId("standing").textContent;
+  announce("trouble-text", !repeated && text, byId("trouble"));
+}
+
+export const showAlarm = (text) => announce("alarm", text);
+
+function farewell({ ended, connection }) {
+  if (connection.isGuest) return "Your guest account has ended. Sit down to start a new one.";
+  const next = "Your session has ended. Open the game again from your operator’s site to go on.";
+  if (!ended.player) return `${next} If a hand was open, it is kept for you.`;
+  const { hand } = ended.player;
+  if (!hand) return next;
+  const kept = `Your open hand is kept until ${localTime(hand.expires_at)}`;
+  return `${next} ${kept}, and then cashed out for you.`;
+}
+
+/** In the lobby, only what holds at every table: it is judged at the cheapest open one. */
+function easiestTable(tables) {
+  return tables.toSorted((a, b) => a.paused - b.paused || a.min_stake - b.min_stake)[0];
+}
+
+function standing(session, money) {
+  const { house, player } = session;
+  if (session.ended) return null;
+  if (!player) return !house.demo && "To play, open this page from your operator’s site.";
+  const table = session.table ?? easiestTable(session.tables);
+  const code = table && obstacleToBet(player, table);
+  return code && code !== "hand_open" && sentenceFor(code, { house, player, table, money });
+}
+
+export function showStanding(session, money) {
+  announce("ended", session.ended && farewell(session));
+  announce("standing", standing(session, money));
+}

@@ -1,0 +1,88 @@
+"""The table on a small screen."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.e2e.pages.looks import button
+from tests.e2e.pages.table.visits import PHONE, bet, catch_up, deal_through, press
+from tests.world import ok
+
+SCREENS = [(390, 720), (320, 568), (844, 390)]
+
+
+def expect_in_view(page, *selectors):
+    for selector in selectors:
+        expect(page.locator(selector)).to_be_in_viewport(ratio=0.99)
+
+
+def scroll_down(page):
+    page.locator("#client-seed").scroll_into_view_if_needed()
+    assert page.locator("#view").evaluate("(view) => view.scrollTop") > 0
+
+
+def centre(control):
+    box = control.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def test_a_whole_hand_is_played_without_scrolling(tab, ada):
+    def on_every_screen(*controls):
+        for width, height in SCREENS:
+            tab.set_viewport_size({"width": width, "height": height})
+            expect_in_view(tab, "#account", "#tower .tower", "#story", "#move", *controls)
+
+    on_every_screen("#bet")
+    bet(tab, ada.seed_for(lambda tower: tower.outcome == "top"))
+    deal_through(tab, 7)
+    expect(button(tab, "Deal row 8")).to_be_visible()
+    on_every_screen("#cash-out", "#deal")
+    press(tab, "Deal row 8")
+    expect(tab.locator("#move")).to_contain_text("Reached the top")
+    on_every_screen("#bet")
+
+
+def test_notices_are_in_view_on_a_scrolled_phone_and_say_that_the_hand_is_kept(world, tab, ada):
+    tab.set_viewport_size(PHONE)
+    bet(tab)
+    scroll_down(tab)
+    ok(ada.post("/self-exclusion", days=1))
+    catch_up(tab)
+    expect(tab.locator("#standing")).to_contain_text("You can still finish this hand.")
+    expect_in_view(tab, "#standing")
+
+    ok(world.operator.open("DELETE", f"{ada.path}/tokens"))
+    catch_up(tab)
+    expect(tab.get_by_role("alert")).to_contain_text("Your session has ended.")
+    expect(tab.get_by_role("alert")).to_contain_text(
+        "open hand is kept until 5 March 2026 at 21:00"
+    )
+    expect_in_view(tab, "#ended")
+
+
+@pytest.mark.parametrize("first", ["Leave table", "Deal row 3"])
+def test_the_second_tap_of_a_double_tap_presses_nothing(world, open_page, first):
+    """Time stands still, so the second tap is early however slow the machine is."""
+    phone, ada = open_page(viewport=PHONE), world.seat(stack=300)
+    if first == "Deal row 3":
+        ok(ada.bet(client_seed=ada.lucky_seed()))
+    phone.clock.install(time=0)
+    phone.goto(f"{world.url}/#token={ada.token}")
+    x, y = centre(button(phone, first))
+    phone.clock.pause_at(25)
+    phone.mouse.click(x, y)
+    following = button(phone, "Sit down" if first == "Leave table" else "Deal row 4").first
+    expect(following).to_be_visible()
+    # Whatever the layout, put the next button under the finger.
+    following.evaluate(
+        "(next, style) => Object.assign(next.style, style)",
+        {"position": "fixed", "zIndex": 1, "left": f"{x - 20}px", "top": f"{y - 20}px"},
+    )
+    before = ada.now["seq"]
+    phone.clock.run_for(250)
+    phone.mouse.click(x, y)
+    expect(phone.locator("main")).to_have_attribute("aria-busy", "false")
+    assert ada.now["seq"] == before
+
+    phone.clock.run_for(250)
+    phone.mouse.click(x, y)
+    expect(following).to_be_hidden()

@@ -1,0 +1,187 @@
+"""Whatever stops a player is said in their words, money and time, for as long as it holds."""
+
+import re
+
+from playwright.sync_api import expect
+
+from service.refusals import Unavailable
+from tests.e2e.pages.looks import button
+from tests.e2e.pages.table.visits import (
+    bet,
+    catch_up,
+    deal_through,
+    falls_at_once,
+    press,
+    sit_down,
+    visit,
+)
+from tests.e2e.test_docs import refusals
+from tests.world import ok
+
+# Every other refusal needs a sentence in js/table/refusals.js. An Unavailable is tried again.
+STAFF_MODULES = ("house.guards", "reports", "statements", "table_file", "witness", "feed")
+REPLAY_MODULES = ("game.replay", "log.notes", "proofs", "traces")
+NOT_SENT_BY_THE_TABLE = {
+    "not_owed",
+    "not_suspended",
+    "odds_not_shown",
+    "player_exists",
+    "reference_reused",
+    "withdrawals_held",
+}
+
+
+def codes_that_a_player_can_meet():
+    return {
+        refusal.code
+        for refusal in refusals()
+        if refusal.__module__.startswith("service.")
+        and not issubclass(refusal, Unavailable)
+        and not any(name in refusal.__module__ for name in STAFF_MODULES + REPLAY_MODULES)
+    } - NOT_SENT_BY_THE_TABLE
+
+
+def test_each_refusal_that_a_player_can_meet_has_a_sentence(world, tab, ada):
+    ok(ada.post("/limits", kind="loss", period="day", amount=30))
+    codes = sorted(codes_that_a_player_can_meet())
+    [table, *_] = ok(world.anyone.get("/v1/tables"))["items"]
+    state = {"house": ok(world.anyone.get("/v1/house")), "player": ada.now, "table": table}
+    sentences = tab.evaluate(
+        """async ([codes, state]) => {
+            const { hasSentence, sentenceFor } = await import("/assets/js/table/refusals.js");
+            const { Money } = await import("/assets/js/ui/format.js");
+            const money = new Money(state.house);
+            return codes.map((code) => hasSentence(code) && sentenceFor(code, { ...state, money }));
+        }""",
+        [codes, state],
+    )
+    assert {"limit_reached", "table_not_found", "wallet_refused"} <= set(codes)
+    for code, sentence in zip(codes, sentences, strict=True):
+        assert sentence, f"{code} has no sentence for players"
+        assert not re.search(r"undefined|null|NaN|Invalid Date|_", sentence), code
+
+
+def test_a_loss_limit_says_until_when_and_ends_at_midnight(tab, ada, clock):
+    ok(ada.post("/limits", kind="loss", period="day", amount=23))
+    bet(tab, ada.seed_for(falls_at_once))
+    deal_through(tab, 3)
+    notice = (
+        "Your loss limit of 23 gold a day leaves 8 gold, less than the smallest stake of 15 gold."
+        " You can bet again on 5 March 2026 at 09:00 GMT+9."
+    )
+    expect(tab.locator("#standing")).to_have_text(notice)
+    clock.advance(hours=12, milliseconds=-1)
+    tab.reload()
+    expect(tab.locator("#standing")).to_have_text(notice)
+    expect(button(tab, "Bet")).to_be_disabled()
+
+    clock.advance(milliseconds=1)
+    catch_up(tab)
+    expect(tab.locator("#standing")).to_be_hidden()
+    tab.get_by_label("Stake").fill("30")
+    press(tab, "Bet")
+    expect(tab.get_by_role("alert")).to_contain_text("leaves 23 gold until 6 March 2026 at 09:00")
+    tab.get_by_label("Stake").fill("15")
+    bet(tab)
+
+
+def test_the_wait_is_for_the_limit_that_holds_longest_or_for_its_change(tab, ada):
+    ada.play(client_seed=ada.seed_for(falls_at_once))
+    for period, amount, until in [
+        ("day", 20, "5 March 2026 at 09:00"),
+        ("month", 20, "1 April 2026 at 09:00"),
+        ("month", 30, "5 March 2026 at 21:00"),
+    ]:
+        ok(ada.post("/limits", kind="loss", period=period, amount=amount))
+        catch_up(tab)
+        expect(tab.locator("#standing")).to_contain_text(f"You can bet again on {until}")
+
+
+def test_players_can_limit_and_exclude_themselves(tab, ada):
+    press(tab, "Limits")
+    tab.get_by_label("At most").fill("10")
+    press(tab, "Set limit")
+    expect(tab.locator("#limits-list")).to_contain_text("Loss in a day10")
+    tab.keyboard.press("Escape")
+    expect(tab.locator("#standing")).to_contain_text("You cannot bet while it stands.")
+    expect(tab.locator("#place-bet")).to_be_disabled()
+
+    press(tab, "Limits")
+    tab.get_by_label("I understand").check()
+    press(tab, "Exclude me")
+    for notice in ("#limits-message", "#standing"):
+        expect(tab.locator(notice)).to_contain_text(
+            "self-excluded until 5 March 2026 at 21:00 GMT+9"
+        )
+    tab.keyboard.press("Escape")
+    expect(button(tab, "Top up")).to_be_disabled()
+    press(tab, "Leave table")
+    expect(button(tab, "Sit down").first).to_be_disabled()
+    assert (ada.now["hands_played"], ada.now["excluded_until"] is None) == (0, False)
+
+
+def test_amounts_are_in_the_stores_currency_and_what_cannot_succeed_is_disabled(open_casino, tab):
+    world = open_casino(currency="EUR", decimals=2)
+    ada, alert = visit(tab, world.seat(stack=2000, gold=2050)), tab.get_by_role("alert")
+    expect(button(tab, "Top up")).to_be_disabled()
+    expect(tab.locator("#top-up-note")).to_contain_text("takes top-ups to 20.00 EUR")
+    tab.get_by_label("Stake").fill("0.2")
+    press(tab, "Bet")
+    expect(alert).to_have_text("Choose a stake in steps of 0.15 EUR, up to 15.00 EUR.")
+    press(tab, "Close")
+    expect(alert).to_have_count(0)
+
+    tab.get_by_label("Stake").fill("15")
+    bet(tab, ada.seed_for(falls_at_once))
+    expect(tab.locator("#stack")).to_have_text("5.00 EUR")
+    assert ada.now["hand"]["stake"] == 1500
+    deal_through(tab, 3)
+    press(tab, "Bet")
+    expect(alert).to_have_text(
+        "Your stack of 5.00 EUR does not cover that stake. Bet 4.95 EUR or less."
+    )
+    tab.get_by_label("Stake").fill("4.95")
+    bet(tab, ada.seed_for(falls_at_once))
+    deal_through(tab, 3)
+    expect(tab.locator("#standing")).to_contain_text("0.05 EUR is less than the smallest stake")
+    expect(button(tab, "Bet")).to_be_disabled()
+    tab.get_by_label("Add to your stack").fill("0.51")
+    press(tab, "Top up")
+    expect(alert).to_have_text("Enter an amount from 0.01 to 0.50 EUR.")
+
+    press(tab, "Leave table")
+    ruby = tab.get_by_role("form", name="Ruby")
+    expect(ruby).to_contain_text("Your purse holds 0.55 EUR, too little for this table.")
+    expect(button(ruby, "Sit down")).to_be_disabled()
+
+
+def test_a_pause_is_told_once_and_ends_by_itself_when_the_table_resumes(world, page):
+    page.clock.install()
+    visit(page, world.seat())
+    ok(world.ops.post("/v1/tables/ruby/pause", reason="check"))
+    press(page, "Bet")
+    expect(page.locator(".notice:visible")).to_have_text([re.compile("^Ruby is paused for now")])
+    ok(world.ops.post("/v1/tables/ruby/resume", reason="checked"))
+    page.clock.fast_forward(5000)
+    expect(page.locator(".notice:visible")).to_have_count(0)
+    bet(page)
+
+
+def test_a_stale_bet_and_an_unprintable_seed_get_a_next_step(tab, ada):
+    tab.get_by_label("Your client seed").fill("no\N{ZERO WIDTH SPACE}good")
+    press(tab, "Bet")
+    expect(tab.get_by_role("alert")).to_contain_text("Give a client seed of 1 to 64")
+    tab.get_by_label("Your client seed").fill("good")
+    ada.play()
+    press(tab, "Bet")
+    expect(tab.get_by_role("alert")).to_contain_text("so it was not placed. Bet again.")
+    bet(tab)
+
+
+def test_a_dead_token_says_so_and_a_demo_still_has_its_guests(open_casino, tab):
+    tab.goto(f"{open_casino(demo=True).url}/#token=no-longer-good")
+    expect(tab.get_by_role("alert")).to_contain_text("Your session has ended.")
+    expect(tab.get_by_role("heading", name="Choose a table")).to_be_visible()
+    sit_down(tab)
+    expect(button(tab, "Bet")).to_be_visible()
+    expect(tab.get_by_role("alert")).to_have_count(0)

@@ -1,0 +1,44 @@
+"""What a player does at the table page."""
+
+from playwright.sync_api import expect
+
+from tests.e2e.pages.looks import button
+
+VERIFIED = ["Passed"] * 3
+PHONE = {"width": 390, "height": 720}
+
+
+def visit(page, account):
+    page.goto(f"{account.world.url}/#token={account.token}")
+    expect(page.locator("#player-id")).to_have_text(account.id)
+    return account
+
+
+def press(within, name):
+    """By keyboard, which need not wait for the shield that follows a click."""
+    button(within, name).and_(within.locator(":enabled")).press("Enter")
+
+
+def bet(page, client_seed=None):
+    if client_seed:
+        page.get_by_label("Your client seed").fill(client_seed)
+    press(page, "Bet")
+    expect(button(page, "Deal row 3")).to_be_visible()
+
+
+def deal_through(page, last_row):
+    for row in range(3, last_row + 1):
+        press(page, f"Deal row {row}")
+
+
+def sit_down(page, table="Ruby"):
+    press(page.get_by_role("form", name=table, exact=True), "Sit down")
+
+
+def catch_up(page):
+    """Makes the page read the state now, as it does every 30 seconds."""
+    page.evaluate("dispatchEvent(new Event('online'))")
+
+
+def falls_at_once(tower):
+    return tower.rows[1].fell

@@ -24,6 +24,10 @@ class Refused(CouldNotRun):
         self.problem, self.code = problem, problem["code"]
 
 
+class NoAnswer(CouldNotRun):
+    """The server is away, or something in front of it answered in its place."""
+
+
 class Client:
     """`patience` is how many seconds to go on retrying while the server is away or busy."""
 
@@ -62,12 +66,13 @@ class Client:
                 )
             except (urllib3.exceptions.HTTPError, ValueError) as error:
                 if last_try or isinstance(error, ValueError):
-                    raise CouldNotRun(f"No answer from {self.url}. Is it up? ({error})") from None
+                    failure = CouldNotRun if isinstance(error, ValueError) else NoAnswer
+                    raise failure(f"No answer from {self.url}. Is it up? ({error})") from None
             else:
                 if answer.status < 300:
                     return answer.data
                 if last_try or answer.status not in _RETRIED:
-                    raise Refused(self._json(answer.data, "detail"))
+                    raise Refused(self._json(answer.data, "detail", "code"))
             time.sleep(pause)
             pause = min(pause * 2, 1)
 
@@ -81,7 +86,7 @@ class Client:
                 return answer
         except ValueError:
             pass
-        raise CouldNotRun(f"{self.url} does not answer as a Fortune's Tower server does.")
+        raise NoAnswer(f"{self.url} does not answer as a Fortune's Tower server does.")
 
 
 def is_up(url: str) -> bool:

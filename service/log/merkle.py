@@ -23,6 +23,10 @@ class Frontier:
     def root(self) -> bytes:
         return join(self._peaks)
 
+    @property
+    def peaks(self) -> list[bytes]:
+        return list(self._peaks)
+
     def extend(self, leaves: Sequence[bytes]) -> None:
         first = self.size
         for start, end in subtrees(first, first + len(leaves)):

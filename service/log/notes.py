@@ -13,7 +13,7 @@ from nacl.signing import SigningKey, VerifyKey
 from service.refusals import InvalidValue
 
 _SIGNATURE_MARK = "\N{EM DASH} "
-_NOTE_END = re.compile(r"^\N{EM DASH} .*\n(?!\N{EM DASH} )", re.MULTILINE)
+NOTE_END = re.compile(f"(?:^{_SIGNATURE_MARK}.*\n)+", re.MULTILINE)
 
 
 class InvalidLogKey(InvalidValue):
@@ -75,7 +75,7 @@ def text_of(note: str) -> str:
 def split_notes(text: str) -> Iterator[tuple[int, str]]:
     """Notes that stand one after another, each with the number of its first line."""
     start, line = 0, 1
-    for end in _NOTE_END.finditer(text):
+    for end in NOTE_END.finditer(text):
         note = text[start : end.end()]
         yield line, note.lstrip("\ufeff\n")
         start, line = end.end(), line + note.count("\n")

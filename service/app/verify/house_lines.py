@@ -25,6 +25,10 @@ def house_lines(export: Path) -> Iterator[tuple[int, bytes]]:
         before += len(lines)
 
 
+def may_be_house(line: bytes) -> bool:
+    return _MARK in line
+
+
 def piece_together(lines: Iterable[tuple[int, bytes]]) -> Timeline | None:
     """None if the store's creation is not among the lines."""
     found: dict[int, Entry] = {}

@@ -215,9 +215,24 @@ class Health(Schema):
     status = one_of("ok")
 
 
+class StatementPreview(Schema):
+    """A statement's column names, its first rows, and the column that was taken for each field."""
+
+    names = list_of(string())
+    rows = list_of(list_of(string()))
+    columns = fields.Dict(fields.String(), string(), required=True)
+
+
+class UnknownWord(Schema):
+    field = string()
+    word = string()
+
+
 class Problem(Schema):
     title = string()
     status = integer()
     code = string()
     detail = string()
     player = fields.Nested(Player)
+    preview = fields.Nested(StatementPreview)
+    unknown_word = fields.Nested(UnknownWord)

@@ -10,9 +10,6 @@ from schemas.fields import name, text
 from schemas.paging import LimitQuery, PageQuery
 
 EARLIEST, LATEST = date(1970, 1, 1), date(2199, 12, 31)
-STATEMENT_FIELDS = ("date", "reference", "player", "type", "amount")
-DATE_ORDERS = ("dmy", "mdy", "ymd")
-DECIMAL_MARKS = ("point", "comma")
 
 _OUT_OF_RANGE = f"Must lie from 1970-01-01 to {LATEST}."
 
@@ -106,18 +103,3 @@ class FeedQuery(_TimelineQuery):
 class ActionsQuery(_TimelineQuery):
     type = name()
     actor = text(80)
-
-
-class ComparisonQuery(DaysQuery):
-    provider = text(64)
-    column = fields.List(
-        fields.String(
-            validate=validate.Regexp(
-                f"^({'|'.join(STATEMENT_FIELDS)}):.{{1,200}}$",
-                error=f"Must be FIELD:NAME, the field one of {', '.join(STATEMENT_FIELDS)}.",
-            )
-        ),
-        load_default=list,
-    )
-    date_order = _choice(*DATE_ORDERS)
-    decimal_mark = _choice(*DECIMAL_MARKS)

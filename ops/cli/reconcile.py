@@ -1,31 +1,33 @@
 """`reconcile`: the report, or a provider's statement against the log."""
 
+from datetime import date
 from typing import Any, BinaryIO
 
 import click
 
 from ops.cli._options import json_option, print_json, with_casino
 from ops.terminal.report_text import comparison_text, report_text
-from schemas.report_queries import DATE_ORDERS, DECIMAL_MARKS, ComparisonQuery
-from service.adapters.statements.grid import MAX_BYTES
+from schemas.statements import DATE_ORDERS, DECIMAL_MARKS, ComparisonQuery
+from service.adapters.statements.cells import MAX_BYTES
 from service.adapters.validation import validated
 from service.app.casino import Casino
 from service.app.reports.comparison import compare_statement
 from service.app.reports.report import money_of, report, series_csv
 from service.app.reports.sweeps import sweep_all
 from service.app.scrub import scrub
-from service.domain.ledger.period import DAY, Period, date_of
+from service.domain.ledger.period import DAY, ONE_DAY, Period, date_of
 from service.projections.ledger.poster import Poster
 from service.projections.luck import LuckMonitor
 from service.projections.runner import catch_up
 
 _EVENTS_SCRUBBED = 200_000
+_DAY = "A UTC date, `today` or `yesterday`."
 
 
 @click.command()
 @with_casino
-@click.option("--from", metavar="DATE", help="The first UTC day. Today, or the statement's first.")
-@click.option("--to", metavar="DATE", help="The last UTC day. Today, or the statement's last.")
+@click.option("--from", metavar="DAY", help=f"{_DAY} By default today, or the statement's first.")
+@click.option("--to", metavar="DAY", help=f"{_DAY} By default today, or the statement's last.")
 @click.option(
     "--statement", type=click.File("rb"), help="A provider's file, CSV or .xlsx, to match."
 )
@@ -35,6 +37,12 @@ _EVENTS_SCRUBBED = 200_000
     multiple=True,
     metavar="FIELD:NAME",
     help="A column's name in the statement. Repeatable.",
+)
+@click.option(
+    "--word",
+    multiple=True,
+    metavar="MEANING:WORD",
+    help="What a type or status in the statement means. Repeatable.",
 )
 @click.option("--date-order", type=click.Choice(DATE_ORDERS), help="How to read 03/04/2026.")
 @click.option("--decimal-mark", type=click.Choice(DECIMAL_MARKS), help="How to read 1.500.")
@@ -47,19 +55,22 @@ def reconcile(
 
     It counts and checks whatever the workers have not, so it needs none to be running.
     """
+    today = date_of(casino.clock())
+    for end in ("from", "to"):
+        given[end] = _date_meant(given[end], today)
     asked = validated(ComparisonQuery(), {name: value for name, value in given.items() if value})
     if as_csv and (statement or as_json):
         raise click.UsageError("--csv goes with neither --statement nor --json.")
     if not statement and any(given[name] for name in given.keys() - {"from", "to"}):
         raise click.UsageError(
-            "--provider, --column, --date-order and --decimal-mark need --statement."
+            "--provider, --column, --word, --date-order and --decimal-mark need --statement."
         )
     catch_up(casino.log, Poster(casino.log))
     if statement:
         result = compare_statement(casino, statement.read(MAX_BYTES + 1), asked)
     else:
         _check(casino)
-        period = Period.asked(asked.get("first"), asked.get("last"), date_of(casino.clock()))
+        period = Period.asked(asked.get("first"), asked.get("last"), today)
         result = report(casino, period)
     if as_csv:
         click.echo(series_csv(casino, period, DAY), nl=False)
@@ -69,6 +80,11 @@ def reconcile(
         click.echo((comparison_text if statement else report_text)(result, money_of(casino)))
     if result["status"] != "balanced":
         raise click.exceptions.Exit(1)
+
+
+def _date_meant(day: str | None, today: date) -> str | None:
+    named = {"today": str(today), "yesterday": str(today - ONE_DAY)}
+    return day and named.get(day.lower(), day)
 
 
 def _check(casino: Casino) -> None:

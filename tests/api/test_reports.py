@@ -259,8 +259,8 @@ def test_a_statement_is_matched_for_its_provider_across_midnight_in_the_store_s_
             )
         )
     world.run_workers()
-    file = "Datum;Reference;Amount\n05.03.2026;late;1.500,50\n".encode("utf-16")
-    found = ok(match(world, file, provider="Acme", column="date:Datum"))
+    file = "Tag;Reference;Amount\n05.03.2026;late;1.500,50\n".encode("utf-16")
+    found = ok(match(world, file, provider="Acme", column="date:Tag"))
     assert [found[name] for name in ("status", "from", "to", "matched")] == [
         "breaks",
         SECOND,

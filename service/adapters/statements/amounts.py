@@ -1,25 +1,25 @@
-"""A column of amounts, however it is spelled, as signed whole numbers of the smallest unit.
+"""Columns of amounts, however they are spelled, as signed whole numbers of the smallest unit.
 
 Most cells have one reading. `1,500` has two, and takes the decimal mark that the rest of the
 column shows. Nothing is ever rounded.
 """
 
 import re
-from dataclasses import dataclass
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, NamedTuple, cast
 
 from schemas.fields import MAX_AMOUNT
-from service.adapters.statements.grid import Cell, Column, unreadable
+from service.adapters.statements.cells import Cell, Column, unreadable
+from service.adapters.statements.currencies import could_be_currency, foreign
 from service.domain.money import Money
 
 DecimalMark = Literal["point", "comma"]
 
-_UNIT = r"[A-Z]{0,2}[$€£¥₹]|[A-Za-z]{3,12}"
+_UNIT = r"[^\d\s.,'()+-]{1,12}?(?:(?<=[A-Za-z])\.)?"
 _AMOUNT = re.compile(
-    rf"'?(?P<before>[-+(]?) ?(?P<prefix>{_UNIT})? ?(?P<inside>[-+(]?)"
+    rf"'?(?P<before>[-+(]?) ?(?P<prefix>{_UNIT})? ?(?P<inside>[-+(]?) ?"
     r"(?P<number>[.,]?\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d\d?)?)"
-    rf" ?(?P<suffix>{_UNIT})? ?(?P<after>[-)]?)",
+    rf" ?(?P<suffix>{_UNIT})?? ?(?P<after>[-+)]?) ?(?P<side>(?<![A-Za-z])(?i:[CD]R?|[SH]))?",
     re.ASCII,
 )
 _NUMBER = (
@@ -32,38 +32,57 @@ _NUMBERS: dict[DecimalMark, re.Pattern[str]] = {
 }
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _TYPOGRAPHY = _FULL_WIDTH | str.maketrans("\u00a0\u202f\u2009\u2212\u2013\u2019", "   --'")
+_NO_CENTS = re.compile(r"(?<=\d)[.,]-+")  # 40,- is 40,00
+_DEBITS = ("D", "DR", "S")  # after an amount. S is Soll; C, CR and H mark a credit
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
 
 
-@dataclass(frozen=True, slots=True)
-class _Spelling:
-    readings: dict[DecimalMark, Decimal]
-    unit: str = ""
+class Amount(NamedTuple):
+    """`currency` is None unless the amount is in another than the store's."""
+
+    value: int
+    currency: str | None
 
 
-def amounts(column: Column, money: Money, mark: DecimalMark | None) -> list[int]:
-    first_rows = {cell: row for row, cell in reversed(column)}
-    spellings = {
-        cell: _spelling(first_rows[cell], cell) for cell in dict.fromkeys(c for _, c in column)
+class _Spelling(NamedTuple):
+    """The value under each decimal mark, where that mark gives one."""
+
+    point: Decimal | None
+    comma: Decimal | None
+    currency: str | None = None
+
+
+def amounts(columns: list[Column], money: Money, mark: DecimalMark | None) -> list[list[Amount]]:
+    """Columns that are read together show each other's decimal mark."""
+    rows = {cell: row for column in columns for cell, row in column.distinct().items()}
+    spellings = {cell: _spelling(row, cell, money) for cell, row in rows.items()}
+    shown: set[DecimalMark] = {
+        "point" if s.comma is None else "comma"
+        for s in spellings.values()
+        if s.point is None or s.comma is None
     }
-    _check_units(spellings, first_rows, money)
-    shown = {next(iter(s.readings)) for s in spellings.values() if len(s.readings) == 1}
     mark = mark or (shown.pop() if len(shown) == 1 else None)
-    values = {
-        cell: _whole(first_rows[cell], cell, _value(first_rows[cell], cell, s, mark, money), money)
-        for cell, s in spellings.items()
-    }
-    return [values[cell] for _, cell in column]
+    read = {}
+    for cell, row in rows.items():
+        spelling = spellings.pop(cell)
+        value = _whole(row, cell, _value(row, cell, spelling, mark, money), money)
+        read[cell] = Amount(value, spelling.currency)
+    return [[read[cell] for cell in column.cells] for column in columns]
 
 
-def _spelling(row: int, cell: Cell) -> _Spelling:
+def _spelling(row: int, cell: Cell, money: Money) -> _Spelling:
     if isinstance(cell, Decimal):
-        return _Spelling({"point": cell, "comma": cell})
-    parts = _AMOUNT.fullmatch(cell.translate(_TYPOGRAPHY)) if len(cell) < 60 else None
+        return _Spelling(cell, cell)
+    text = _NO_CENTS.sub("", cell.translate(_TYPOGRAPHY))
+    parts = _AMOUNT.fullmatch(text) if len(text) < 60 else None
     if parts and (sign := _SIGNS.get(parts["before"] + parts["inside"] + parts["after"])):
-        numbers = {mark: form.fullmatch(parts["number"]) for mark, form in _NUMBERS.items()}
-        if readings := {mark: sign * _decimal(n) for mark, n in numbers.items() if n}:
-            return _Spelling(readings, (parts["prefix"] or parts["suffix"] or "").upper())
+        sign = -1 if (parts["side"] or "").upper() in _DEBITS else sign
+        units = [unit for unit in (parts["prefix"], parts["suffix"]) if unit]
+        numbers = [form.fullmatch(parts["number"]) for form in _NUMBERS.values()]
+        if any(numbers) and all(could_be_currency(unit, money) for unit in units):
+            point, comma = (sign * _decimal(number) if number else None for number in numbers)
+            others = filter(None, (foreign(unit, money) for unit in units))
+            return _Spelling(point, comma, next(others, None))
     raise unreadable(row, "amount", cell, "is not a number")
 
 
@@ -72,25 +91,14 @@ def _decimal(number: re.Match[str]) -> Decimal:
     return Decimal(f"0{re.sub('[^0-9]', '', whole)}.{fraction}{exponent}")
 
 
-def _check_units(spellings: dict[Cell, _Spelling], rows: dict[Cell, int], money: Money) -> None:
-    """A code must be the store's own. A symbol can mean many currencies, but one in a file."""
-    symbol = None
-    for cell, spelling in spellings.items():
-        if spelling.unit.isalpha():
-            if spelling.unit != money.currency.upper():
-                raise unreadable(rows[cell], "amount", cell, f"is not in {money.currency}")
-        elif spelling.unit and spelling.unit != (symbol := symbol or spelling.unit):
-            raise unreadable(rows[cell], "amount", cell, f"is not in {symbol}, as those above are")
-
-
 def _value(
     row: int, cell: Cell, spelling: _Spelling, mark: DecimalMark | None, money: Money
 ) -> Decimal:
-    values = set(spelling.readings.values())
+    values = {value for value in (spelling.point, spelling.comma) if value is not None}
     if len(values) == 1:
         return values.pop()
     if mark:
-        return spelling.readings[mark]
+        return cast(Decimal, getattr(spelling, mark))
     # Three digits follow the only separator. They are no fraction if the currency has none, nor
     # after a comma unless the currency has that many places.
     if money.decimals == 0 or ("," in str(cell) and money.decimals < 3):
@@ -101,7 +109,7 @@ def _value(
 
 def _whole(row: int, cell: Cell, value: Decimal, money: Money) -> int:
     if not value.is_finite() or abs(value.scaleb(money.decimals)) > MAX_AMOUNT:
-        raise unreadable(row, "amount", cell, f"is over the limit of {money.format(MAX_AMOUNT)}")
+        raise unreadable(row, "amount", cell, f"is over the limit of {money.words(MAX_AMOUNT)}")
     units = value.scaleb(money.decimals)
     if units != int(units):
         places = f"{money.currency} has {money.decimals} decimal places"

@@ -1,4 +1,4 @@
-"""The rows under a statement's header that are transfers.
+"""The rows under a statement's header that are transfers, as a column for each field.
 
 A row is passed over only when it plainly is no transfer: a repeated header, a ruled line, a total
 or a closing note. Any other row is handed on, to be read or refused.
@@ -7,81 +7,97 @@ or a closing note. Any other row is handed on, to be read or refused.
 import re
 from collections.abc import Iterator
 
+from service.adapters.statements import cells as limits
+from service.adapters.statements.cells import Cell, Column, Row, too_large
 from service.adapters.statements.dates import possible_days
-from service.adapters.statements.grid import Cell, Column, Row, UnreadableStatement
-from service.adapters.statements.header import OPTIONAL, Header
+from service.adapters.statements.header import Header
+from service.adapters.statements.split_amounts import SplitAmounts
 
 _TOTAL = re.compile(
-    r"\W*(\w+ )?(sub-?)?(totals?|sum|summe|gesamt|balance|net)([ :].*|\W*)", re.IGNORECASE
+    r"\W*(\w+ )?(sub-?)?(totals?|sum|summe|gesamt\w*|balance|net|totale|totaal|saldo|solde|razem"
+    r"|suma|summa)([ :].*|\W*)",
+    re.IGNORECASE,
 )
-_SPLIT_NUMBER = re.compile(r"\d{2,3}(\.\d+)?")
 _PLAIN_TOTAL = re.compile(r"(grand |daily |sub-?)?totals?:?", re.IGNORECASE)
+_BALANCE = re.compile(
+    r"(opening|closing) balance|balance \w+ forward|(anfangs|end)saldo", re.IGNORECASE
+)
 _PROSE = re.compile(r"\W|[^\W\d][^\d\s;|,]*([\s:]|$)|\d+ [^\W\d]+$")
 _RULE = re.compile(r"[-=_*+ ]*")
+_MOST_NOTES = 1000
 
 
 def columns(header: Header) -> dict[str, Column]:
-    """The cells of each field that the file has."""
-    rows = list(_transfers(header))
-    return {f: [(number, header.cell(cells, f)) for number, cells in rows] for f in header.places}
+    """Only the cells of known fields are kept, so other columns take no memory."""
+    places, size = header.places, 0
+    rows: list[int] = []
+    found = {field: Column(str(header.cells[place]), rows, []) for field, place in places.items()}
+    splits = SplitAmounts(header)
+    for number, cells in _Transfers(header):
+        splits.watch(number, cells)
+        rows.append(number)
+        for field, place in places.items():
+            cell = cells[place] if place < len(cells) else ""
+            found[field].cells.append(cell)
+            size += len(str(cell).encode())
+        if len(rows) > limits.MAX_ROWS:
+            raise too_large(f"{limits.MAX_ROWS:,} rows")
+        if size > limits.MAX_BYTES:  # a workbook can repeat one long text in every row
+            raise too_large(f"{limits.MAX_BYTES >> 20} MB of text")
+    splits.check()
+    return found
 
 
-def _transfers(header: Header) -> Iterator[Row]:
-    notes: list[Row] = []
-    for row in header.grid.rows:
-        number, cells = row
-        if cells == header.cells or _is_rule(cells) or _is_total(header, cells):
-            continue
-        if _is_note(header, cells):
-            notes.append(row)
-            continue
-        yield from notes  # more transfers follow, so these were damaged rows and no footer
-        notes.clear()
-        if header.grid.sheet is None and _overflows(header, cells):
-            raise UnreadableStatement(
-                f"Row {number} has more cells than the header. "
-                'Put quotation marks round a value that holds the separator, as in "1,500".'
-            )
-        yield row
+class _Transfers:
+    def __init__(self, header: Header) -> None:
+        self._header, self._places, self._amounts = header, header.places, header.amount_form
+
+    def __iter__(self) -> Iterator[Row]:
+        notes: list[Row] = []
+        for row in self._header.grid.rows:
+            cells = row[1]
+            if cells == self._header.cells or _is_rule(cells) or self._is_total(cells):
+                continue
+            if len(notes) < _MOST_NOTES and self._is_note(cells):
+                notes.append(row)
+                continue
+            yield from notes  # more transfers follow, so these were damaged rows and no footer
+            notes.clear()
+            yield row
+
+    def _cell(self, cells: list[Cell], field: str) -> Cell:
+        place = self._places.get(field, len(cells))
+        return cells[place] if place < len(cells) else ""
+
+    def _is_total(self, cells: list[Cell]) -> bool:
+        day, reference = str(self._cell(cells, "date")), str(self._cell(cells, "reference"))
+        if reference and _has_digit(day) and not _TOTAL.fullmatch(day):
+            labelled = _PLAIN_TOTAL.fullmatch(reference) or _BALANCE.fullmatch(reference)
+            return bool(labelled) and not any(self._cell(cells, f) for f in ("player", "type"))
+        held = [str(cell)[:80] for cell in cells if cell != ""]
+        # Beside a player's name, "Net banking" in a later column is no label.
+        player = str(self._cell(cells, "player"))
+        labels = (held[0], player) if player else held
+        return any(_TOTAL.fullmatch(label) or _BALANCE.fullmatch(label) for label in labels)
+
+    def _is_note(self, cells: list[Cell]) -> bool:
+        """A line of prose, or sums under any label or none: a few cells, and no date."""
+        summed = any(_has_digit(self._cell(cells, field)) for field in self._amounts)
+        if summed and self._cell(cells, "reference") != "":
+            return False
+        held = [cell for cell in cells if cell != ""]
+        first = self._places[min(self._amounts, key=self._places.__getitem__)]
+        labels = [c for at, c in enumerate(cells) if c != "" and (at < first or not _has_digit(c))]
+        if summed and not labels and not self._cell(cells, "date"):
+            return True
+        few = len(labels) <= 1 if summed else len(held) <= 3
+        prose = bool(_PROSE.match(str(held[0])))
+        return few and prose and not possible_days(self._cell(cells, "date"))
 
 
 def _is_rule(cells: list[Cell]) -> bool:
     return all(_RULE.fullmatch(str(cell)) for cell in cells)
 
 
-def _is_total(header: Header, cells: list[Cell]) -> bool:
-    day, reference = (str(header.cell(cells, field)) for field in ("date", "reference"))
-    if reference and _has_digit(day) and not _TOTAL.fullmatch(day):
-        labelled = _PLAIN_TOTAL.fullmatch(reference) is not None
-        return labelled and not any(header.cell(cells, field) for field in OPTIONAL)
-    held = [str(cell)[:80] for cell in cells if cell != ""]
-    # Beside a player's name, "Net banking" in a later column is no label.
-    player = str(header.cell(cells, "player"))
-    return any(map(_TOTAL.fullmatch, (held[0], player) if player else held))
-
-
-def _is_note(header: Header, cells: list[Cell]) -> bool:
-    """A line of prose, or a sum under any label or none: a few cells, and no date."""
-    summed = _has_digit(amount := header.cell(cells, "amount"))
-    if summed and header.cell(cells, "reference") != "":
-        return False
-    held = [cell for cell in cells if cell != ""]
-    if held == [amount]:
-        return True
-    few = len(held) <= (2 if summed else 3)
-    return (
-        few and bool(_PROSE.match(str(held[0]))) and not possible_days(header.cell(cells, "date"))
-    )
-
-
 def _has_digit(cell: Cell) -> bool:
     return any(map(str.isdigit, str(cell)))
-
-
-def _overflows(header: Header, cells: list[Cell]) -> bool:
-    if any(cells[len(header.cells) :]):
-        return True
-    after = header.places["amount"] + 1
-    named = after < len(header.cells) and header.cells[after] != ""
-    shifted = len(cells) > len(header.cells) or not named
-    return shifted and after < len(cells) and bool(_SPLIT_NUMBER.fullmatch(str(cells[after])))

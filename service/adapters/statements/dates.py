@@ -5,13 +5,14 @@ one that puts the most rows in the period asked for. Failing both, it is refused
 """
 
 import re
+from collections import Counter
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache
 from typing import Literal
 
-from service.adapters.statements.grid import Cell, Column, unreadable
+from service.adapters.statements.cells import Cell, Column, unreadable, words_of
 from service.domain.ledger.period import Period
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -31,6 +32,21 @@ _COMPACT = re.compile(r"(2\d{7})(?:[T ]|(?=\d{6}$))(\d.*)")  # 20261225T0900Z, 2
 _FILLER = re.compile(
     r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|(?<=sep)t\b", re.I
 )
+_MONTH_NAMES = {
+    "jan": "januar janner janvier janv enero ene gennaio gen janeiro januari",
+    "feb": "februar fevrier fevr fev febrero febbraio fevereiro februari",
+    "mar": "marz mrz mars marzo marco maart mrt",
+    "apr": "avril avr abril abr aprile",
+    "may": "mai mayo maggio mag maio mei maj",
+    "jun": "juni juin junio giugno giu junho",
+    "jul": "juli juillet juil julio luglio lug julho",
+    "aug": "aout agosto ago augustus augusti",
+    "sep": "septembre septiembre settembre set setembro",
+    "oct": "oktober okt octobre octubre ottobre ott outubro out",
+    "nov": "novembre noviembre novembro",
+    "dec": "dezember dez decembre diciembre dic dicembre dezembro",
+}
+_MONTHS = {name: month for month, names in _MONTH_NAMES.items() for name in names.split()}
 _PLAIN = (
     "%Y %m %d",
     "%d %b %Y",
@@ -51,21 +67,28 @@ _ORDERS: dict[str, tuple[DateOrder, ...]] = {".": ("dmy",), "-": ("dmy", "mdy", 
 
 
 def dates(column: Column, order: DateOrder | None, period: Period | None) -> list[date]:
-    readings = [_readings(row, cell, order) for row, cell in column]
-    ordered = [
-        (row, cell, r) for (row, cell), r in zip(column, readings, strict=True) if None not in r
-    ]
-    orders = [o for o in _ORDERED if all(o in r for _, _, r in ordered)]
+    rows, uses = column.distinct(), Counter(column.cells)
+    days: dict[Cell, date] = {}
+    ordered: dict[Cell, Readings] = {}
+    for cell, row in rows.items():
+        if None in (found := _readings(row, cell, order)):
+            days[cell] = found[None]
+        else:
+            ordered[cell] = found
+    orders = [o for o in _ORDERED if all(o in found for found in ordered.values())]
     if period and len(orders) > 1:
         near = period.widened(1)
-        within = {o: sum(r[o] in near for _, _, r in ordered) for o in orders}
+        within = {
+            o: sum(uses[c] for c, found in ordered.items() if found[o] in near) for o in orders
+        }
         orders = [o for o in orders if within[o] == max(within.values())]
-    for row, cell, reading in ordered:
-        days = sorted({reading[o] for o in orders} or set(reading.values()))
-        if len(days) > 1:
-            either = " or ".join(f"{day.day} {day:%B %Y}" for day in days)
-            raise unreadable(row, "date", cell, f"may be {either}. Set the date order: dmy or mdy")
-    return [r.get(orders[0] if orders else None) or next(iter(r.values())) for r in readings]
+    for cell, found in ordered.items():
+        days[cell], *others = possible = sorted({found[o] for o in orders} or set(found.values()))
+        if others:
+            either = " or ".join(f"{day.day} {day:%B %Y}" for day in possible)
+            cause = f"may be {either}. Set the date order: dmy or mdy"
+            raise unreadable(rows[cell], "date", cell, cause)
+    return [days[cell] for cell in column.cells]
 
 
 def possible_days(cell: Cell, order: DateOrder | None = None) -> Readings:
@@ -120,7 +143,8 @@ def _days_to_utc(time: re.Match[str]) -> timedelta:
 
 @lru_cache(maxsize=4096)
 def _days(text: str, order: DateOrder | None) -> Readings:
-    words = " ".join(re.findall(r"\d+|[^\W\d]+", _FILLER.sub("", text)))
+    parts = re.findall(r"\d+|[^\W\d]+", " ".join(words_of(_FILLER.sub("", text))))
+    words = " ".join(_MONTHS.get(part, part) for part in parts if part not in ("de", "er"))
     if day := _first_fit(words, _PLAIN):
         return {None: day}
     separator = text.lstrip("0123456789")[:1]

@@ -1,102 +1,166 @@
 """Finding a statement's header among its titles, and the column of each field."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from itertools import islice, product
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 
-from service.adapters.statements.grid import Cell, Grid, Row, UnreadableStatement
+from service.adapters.statements.cells import Cell, Grid, Row, UnreadableStatement, words_of
+from service.adapters.statements.currencies import is_currency
+from service.adapters.statements.names import DOUBTFUL, NAMES
 
 MAX_TITLE_ROWS = 50
-# A column's own name comes first, and wins over the names that stand in for it.
-NAMES = {
-    "date": (
-        "date",
-        "transactiondate",
-        "bookingdate",
-        "datetime",
-        "timestamp",
-        "createdat",
-        "created",
-    ),
-    "reference": (
-        "reference",
-        "ref",
-        "referenceid",
-        "referencenumber",
-        "merchantreference",
-        "transactionreference",
-        "transactionid",
-    ),
-    "player": ("player", "playerid", "customer", "customerid", "user", "userid"),
-    "type": ("type", "transactiontype", "direction"),
-    "amount": ("amount", "grossamount", "gross", "transactionamount"),
-}
-REQUIRED, OPTIONAL = ("date", "reference", "amount"), ("player", "type")
-UNUSED = "none"  # the name to give an optional field whose column holds something else
+PREVIEW_ROWS = 5
+UNUSED = "none"  # the name to give a field whose column holds something else
+AMOUNT_FORMS = (("amount",), ("debit", "credit"), ("net", "fee"))  # the first one present is read
 
-_Names = Mapping[str, tuple[str, ...]]
+_REMARK = re.compile(r"(?<=.)[(\[][^()\[\]]*[)\]]$")
+_UNIT = re.compile(r"(?<=.)(?:[ _,/]in)?[ _,/(\[]+(?:in )?([^\s_,/()\[\]]+)[)\]]?$")
 
 
 @dataclass(frozen=True)
 class Header:
+    """`grid` has the rows below it. `found` has every place at which a field's best name stands."""
+
     grid: Grid
+    number: int
     cells: list[Cell]
-    places: dict[str, int]
+    found: dict[str, list[int]]
+    given: Mapping[str, str]
 
-    def cell(self, cells: list[Cell], field: str) -> Cell:
-        place = self.places.get(field, len(cells))
-        return cells[place] if place < len(cells) else ""
+    @property
+    def places(self) -> dict[str, int]:
+        return {field: places[0] for field, places in self.found.items()}
+
+    @property
+    def missing(self) -> list[str]:
+        lacking = [field for field in ("date", "reference") if field not in self.found]
+        return lacking + ([] if self.amount_form else ["amount"])
+
+    @property
+    def amount_form(self) -> tuple[str, ...]:
+        return _amount_form(self.found, self.given)
+
+    def is_doubtful(self, field: str) -> bool:
+        name = _plain(str(self.cells[self.found[field][0]]))
+        return name in DOUBTFUL and field not in self.given
+
+    def check(self) -> None:
+        """Refuse unless each field has exactly one column."""
+        if self.missing:
+            raise self._incomplete()
+        for field, name in self.given.items():
+            if name != UNUSED and field not in self.found:
+                raise UnreadableStatement(f"The header has no column {name!r}, for the {field}.")
+        for field, places in self.found.items():
+            if len(places) > 1 and not self.is_doubtful(field):
+                names = " or ".join(repr(_labels(self.cells)[place]) for place in places[:2])
+                raise UnreadableStatement(
+                    f"Row {self.number}: two columns could be the {field}: {names}. "
+                    f"Map the right one with the column option, as in {field}:NAME."
+                )
+
+    def _incomplete(self) -> UnreadableStatement:
+        clean = "A statement has a header like date,reference,player,type,amount."
+        if not self.cells:
+            return UnreadableStatement(f"The file is empty. {clean}")
+        seen = ", ".join(repr(str(cell)[:30]) for cell in self.cells[:12])
+        return UnreadableStatement(
+            f"No column for the {' or the '.join(self.missing)} among {seen}. {clean} If yours "
+            f"has other names, map each with the column option, as in {self.missing[0]}:NAME."
+        )
 
 
-def find_header(grids: list[Grid], renamed: Mapping[str, str]) -> Header:
-    """`renamed` gives a field its column's name."""
-    unused = {field for field in OPTIONAL if renamed.get(field) == UNUSED}
-    given = {field: () if field in unused else (name,) for field, name in renamed.items()}
-    header = _only_header(grids, NAMES | given)
-    for field in renamed.keys() - unused - header.places.keys():
-        raise UnreadableStatement(f"The header has no column {renamed[field]!r}, for the {field}.")
-    return header
+@dataclass(frozen=True)
+class Preview:
+    """The top of the file as it was understood, from which a person can pick other columns."""
+
+    names: list[str]
+    rows: list[list[Cell]]
+    columns: dict[str, str]
 
 
-def _only_header(grids: list[Grid], names: _Names) -> Header:
-    nearest = [_nearest_header(grid, names) for grid in grids]
-    whole = [header for header in nearest if header.places.keys() >= set(REQUIRED)]
+def find_header(grids: list[Grid], given: Mapping[str, str]) -> tuple[Header, Preview]:
+    """The header, or else the row that is most like one. `given` maps a field to a column."""
+    nearest = [_nearest_header(grid, given) for grid in grids]
+    whole = [header for header in nearest if not header.missing]
     if len(whole) > 1 and whole[0].grid.sheet is not None:
         sheets = " and ".join(repr(header.grid.sheet) for header in whole[:2])
         raise UnreadableStatement(f"The sheets {sheets} both list transfers. Send one at a time.")
-    if not whole:
-        raise _no_header(max(nearest, key=_likeness, default=None))
-    return whole[0]
+    header = max(whole[:1] or nearest, key=_likeness, default=_no_header(Grid(iter(()))))
+    top, names = list(islice(header.grid.rows, PREVIEW_ROWS)), _labels(header.cells)
+    preview = Preview(
+        names,
+        [_shortened(cells[: len(names)]) for _, cells in top],
+        {field: names[places[0]] for field, places in header.found.items() if len(places) == 1},
+    )
+    grid = replace(header.grid, rows=chain(top, header.grid.rows))
+    return replace(header, grid=grid), preview
 
 
-def _nearest_header(grid: Grid, names: _Names) -> Header:
+def unit_in(name: str) -> str:
+    """The currency that ends a column's name, as in `Amount (EUR)` or `Betrag in €`."""
+    found = _UNIT.search(name)
+    return found[1] if found and is_currency(found[1]) else ""
+
+
+def _nearest_header(grid: Grid, given: Mapping[str, str]) -> Header:
     """Reads the grid as far as its header, or else finds the row that is most like one."""
-    nearest = Header(grid, [], {})
+    nearest, seen = _no_header(grid), []
     for number, cells in _top(grid):
-        found = _named(cells, names)
-        header = Header(grid, cells, {field: places[0] for field, places in found.items()})
-        if header.places.keys() >= set(REQUIRED):
-            for field in (field for field, places in found.items() if len(places) > 1):
-                raise UnreadableStatement(
-                    f"Row {number}: two columns could be the {field}. Remove one, or map the "
-                    f"right one by its whole name, as in {field}:NAME."
-                )
+        header = Header(grid, number, cells, _named(cells, given), given)
+        if not header.missing:
             return header
         nearest = max(nearest, header, key=_likeness)
-    return nearest
+        seen.append((number, _shortened(cells)))
+    below = [row for row in seen if row[0] > nearest.number][:PREVIEW_ROWS]
+    return replace(nearest, grid=replace(grid, rows=iter(below)))
 
 
-def _named(cells: list[Cell], names: _Names) -> dict[str, list[int]]:
+def _named(cells: list[Cell], given: Mapping[str, str]) -> dict[str, list[int]]:
     """The places of each field's best name. A whole name wins over one with a remark after it."""
-    spelled = [(spell, [spell(str(cell)) for cell in cells]) for spell in (_whole, _plain)]
-    found: dict[str, list[int]] = {}
-    for field, known in names.items():
-        for name, (spell, labels) in product(known, spelled):
-            if (wanted := spell(name)) and wanted in labels:
-                found[field] = [place for place, label in enumerate(labels) if label == wanted]
-                break
-    return found
+    written, labels = [str(cell) for cell in cells], _labels(cells)
+    spelled = [(spell, [spell(name) for name in written]) for spell in (_whole, _plain)]
+    found = {}
+    for field, name in given.items():
+        if name != UNUSED and (places := _places(name, [(str, labels), *spelled])):
+            found[field] = places
+    taken = {place for places in found.values() for place in places}
+    free = [(str, ["" if at in taken else n for at, n in enumerate(names)]) for _, names in spelled]
+    present = {name for _, names in free for name in names}
+    for field, known in NAMES.items():
+        if field not in given and (best := next((n for n in known if n in present), None)):
+            found[field] = _places(best, free)
+    form = _amount_form(found, given)
+    unread = {field for other in AMOUNT_FORMS if form and other != form for field in other}
+    return {f: places for f, places in found.items() if f not in unread or f in given}
+
+
+def _places(name: str, spelled: Sequence[tuple[Callable[[str], str], list[str]]]) -> list[int]:
+    for spell, names in spelled:
+        if (wanted := spell(name)) and wanted in names:
+            return [place for place, each in enumerate(names) if each == wanted]
+    return []
+
+
+def _amount_form(found: Mapping[str, object], given: Mapping[str, str]) -> tuple[str, ...]:
+    """The columns that give the amount. Those that the sender named come before the others."""
+    whole = [form for form in AMOUNT_FORMS if all(field in found for field in form)]
+    return max(whole, key=lambda form: any(field in given for field in form), default=())
+
+
+def _shortened(cells: list[Cell]) -> list[Cell]:
+    return [str(cell)[:60] for cell in cells]
+
+
+def _labels(cells: list[Cell]) -> list[str]:
+    """A name for each column that no other has: one that is repeated or empty gets its number."""
+    uses = Counter(names := [str(cell) for cell in cells])
+    return [
+        name if name and name != UNUSED and uses[name] == 1 else f"{name}#{place}"
+        for place, name in enumerate(names, 1)
+    ]
 
 
 def _top(grid: Grid) -> Iterator[Row]:
@@ -107,20 +171,14 @@ def _top(grid: Grid) -> Iterator[Row]:
             raise
 
 
-def _likeness(header: Header) -> tuple[int, int]:
-    return len(header.places), len(header.cells)
+def _no_header(grid: Grid) -> Header:
+    return Header(grid, 0, [], {}, {})
 
 
-def _no_header(nearest: Header | None) -> UnreadableStatement:
-    clean = "A statement has a header like date,reference,player,type,amount."
-    if nearest is None or not nearest.cells:
-        return UnreadableStatement(f"The file is empty. {clean}")
-    missing = [field for field in REQUIRED if field not in nearest.places]
-    seen = ", ".join(repr(str(cell)[:30]) for cell in nearest.cells[:12])
-    return UnreadableStatement(
-        f"No column for the {' or the '.join(missing)} among {seen}. {clean} "
-        f"If yours has other names, map each with the column option, as in {missing[0]}:NAME."
-    )
+def _likeness(header: Header) -> tuple[bool, int, int]:
+    names = [str(cell) for cell in header.cells if cell != ""]
+    wordy = len(names) > 2 and not any(name[0].isdigit() for name in names)
+    return wordy, len(header.found), len(names)
 
 
 def _whole(name: str) -> str:
@@ -129,4 +187,4 @@ def _whole(name: str) -> str:
 
 def _plain(name: str) -> str:
     """'Player_ID' and 'player id' are one name, and so are 'Amount (EUR)' and 'amount'."""
-    return re.sub(r"(?<=.)[(\[][^()\[\]]*[)\]]$|[\W_]", "", name.casefold())
+    return "".join(words_of(_UNIT.sub("", name) if unit_in(name) else _REMARK.sub("", name)))

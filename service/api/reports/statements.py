@@ -5,8 +5,9 @@ from itertools import islice
 from flask import Response
 
 from schemas import reports
-from schemas.report_queries import ComparisonQuery, PlayerStatementQuery
-from service.adapters.statements.grid import MAX_BYTES
+from schemas.report_queries import PlayerStatementQuery
+from schemas.statements import Comparison, ComparisonQuery
+from service.adapters.statements.cells import MAX_BYTES
 from service.api.auth import OVERSEERS, READS_PLAYER
 from service.api.calls import read_player
 from service.api.reports.queries import CSV, csv_answer, download, period_of, wants_csv
@@ -43,7 +44,7 @@ class NoSample(NotFound):
     allow=OVERSEERS,
     query=ComparisonQuery,
     upload=MAX_BYTES,
-    answer=reports.Comparison,
+    answer=Comparison,
 )
 def match_statement(call: Call) -> View:
     """Match a payment provider's statement, CSV or .xlsx, against our transfers.

@@ -7,12 +7,12 @@ from typing import Any
 from msgspec.structs import asdict
 
 from service.adapters.files.sheets import write_csv
-from service.adapters.statements.grid import UnreadableStatement
+from service.adapters.statements.cells import UnreadableStatement
 from service.adapters.statements.reader import Hints, read_statement
 from service.app.casino import Casino
 from service.app.reports.report import View, money_of, status
 from service.domain.ledger.period import Period, date_of
-from service.domain.ledger.statements.matching import MARGIN_DAYS, compare
+from service.domain.ledger.statements.matching import MARGIN_DAYS, compare, unknown_provider
 from service.projections.ledger.progress import Lag, progress_at
 from service.projections.ledger.transfers import read_transfers
 
@@ -26,17 +26,22 @@ def compare_statement(casino: Casino, file: bytes, asked: Mapping[str, Any]) -> 
     first, last = asked.get("first"), asked.get("last")
     hints = Hints(
         columns=dict(pair.split(":", 1) for pair in asked["column"]),
+        words={word: meaning for meaning, word in (p.split(":", 1) for p in asked["word"])},
         date_order=asked.get("date_order"),
         decimal_mark=asked.get("decimal_mark"),
-        period=Period(first, last) if first and last else None,
     )
-    lines = read_statement(file, money, hints)
+    stated = Period(first, last) if first and last else None
+    lines, preview = read_statement(file, money, hints, stated)
     period = _period([line.date for line in lines], first, last)
     now, near = casino.clock(), period.widened(MARGIN_DAYS)
     ours, stopped_at = read_transfers(casino.log, near, provider)
     counted = progress_at(casino.log, stopped_at, now) if stopped_at else Lag(0, now, 0)
     behind = counted.lag > 0 and counted.as_of < near.end
     comparison = compare(lines, ours, period, money)
+    if provider and lines and not ours:
+        named = {each.provider for each in read_transfers(casino.log, near, None)[0]}
+        if known := sorted(filter(None, named)):
+            comparison.breaks.insert(0, unknown_provider(provider, known))
     return {
         "status": status(behind, bool(comparison.breaks)),
         "as_of": counted.as_of,
@@ -49,6 +54,7 @@ def compare_statement(casino: Casino, file: bytes, asked: Mapping[str, Any]) -> 
         "ignored": comparison.ignored,
         "outside_period": comparison.outside_period,
         "breaks": comparison.breaks,
+        "preview": preview,
     }
 
 

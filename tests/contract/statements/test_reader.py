@@ -1,19 +1,13 @@
-import io
-import zipfile
 from datetime import date, datetime
 
-import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from service.adapters.statements import grid
-from service.adapters.statements.grid import StatementTooLarge, UnreadableStatement
-from service.adapters.statements.reader import Hints, read_statement
+from service.adapters.statements.cells import UnreadableStatement
 from service.domain.ledger.period import Period
-from service.domain.money import Money
+from tests.contract.statements.files import DINAR, EUR, GOLD, lines_of, workbook
 
-GOLD, EUR, DINAR = Money("gold", 0), Money("EUR", 2), Money("KWD", 3)
 HEADER = "date,reference,player,type,amount\n"
 CLEAN = HEADER + "2026-12-03,café-1,ada,deposit,1500\n2026-12-24,w-2,bob,withdrawal,250\n"
 EXPECTED = [
@@ -22,8 +16,8 @@ EXPECTED = [
 ]
 
 
-def read(file, money=GOLD, **hints):
-    lines = read_statement(file.encode() if isinstance(file, str) else file, money, Hints(**hints))
+def read(*args, **hints):
+    lines = lines_of(*args, **hints)
     return [(line.date, line.reference, line.player, line.type, line.amount) for line in lines]
 
 
@@ -36,17 +30,6 @@ def amounts(*cells, money=GOLD, **hints):
 def days(*cells, **hints):
     rows = "".join(f"{cell};r;1\n" for cell in cells)
     return [str(line[0]) for line in read("date;reference;amount\n" + rows, **hints)]
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(file := io.BytesIO())
-    return file.getvalue()
 
 
 SHEET = [
@@ -96,6 +79,11 @@ SAVED = {
         '1500,3,deposit,"two\nlines",ada,café-1,2026-12-03\n'
         "250,0,withdrawal,total,bob,w-2,2026-12-24\n"
     ),
+    "a balance after the amount": (
+        CLEAN.replace("amount", "amount,balance")
+        .replace("1500", "1500,900")
+        .replace("250", "250,650")
+    ),
     "signed with no type": (
         "date,reference,player,amount\n2026-12-03,café-1,ada,+1500\n2026-12-24,w-2,bob,-250\n"
     ),
@@ -111,14 +99,14 @@ def test_a_file_reads_the_same_however_it_was_saved(form):
 
 
 def test_rows_are_numbered_as_an_editor_shows_them():
-    lines = read_statement(SAVED["other order and extra columns"].encode(), GOLD, Hints())
+    lines = lines_of(SAVED["other order and extra columns"])
     assert [line.row for line in lines] == [2, 4]
 
 
 def test_other_column_names_can_be_mapped():
-    file = CLEAN.replace(HEADER, "Tag,Beleg-Nr.,Kunde,Art,Betrag\n")
+    file = CLEAN.replace(HEADER, "Tag,Beleg-Nr.,Kunde,Art,Wert\n")
     names = {"date": "tag", "reference": "Beleg-Nr.", "player": "Kunde", "type": "Art"}
-    assert read(file, columns=names | {"amount": "Betrag"}) == EXPECTED
+    assert read(file, columns=names | {"amount": "Wert"}) == EXPECTED
     with pytest.raises(UnreadableStatement, match="No column for the amount among 'Tag'"):
         read(file, columns=names)
     with pytest.raises(UnreadableStatement, match="no column 'Who', for the player"):
@@ -156,6 +144,8 @@ def test_a_workbook_s_numbers_are_exact():
         (GOLD, ["-5", "\u22125", "(5)", "5-", "-$5", "$-5", "-5 gold"], [-5] * 7),
         (EUR, ["1,500", "15", "0.07", "1,500.5"], [150000, 1500, 7, 150050]),
         (EUR, ["1.500", "1.500,50 €", "EUR 0,5"], [150000, 150050, 50]),
+        (EUR, ["25.50 DR", "25,50 S", "1 CR", "1 EUR D", "40,-"], [-2550, -2550, 100, -100, 4000]),
+        (EUR, ["€.50", "- 1,50", "1,50+", "15 euros"], [50, -150, 150, 1500]),
         (EUR, ["1,50,000.00"], [15000000]),
         (DINAR, ["1.500", "0.250"], [1500, 250]),
     ],
@@ -171,10 +161,11 @@ def test_amounts_follow_the_store_s_decimals(money, cells, expected):
         (DINAR, ["1,500"], "Row 2: the amount '1,500' may be 1.5 or 1500"),
         (GOLD, ["15.5"], "Row 2: the amount '15.5' is finer"),
         (EUR, ["10.00", "1.005"], "Row 3: the amount '1.005' is finer"),
-        (EUR, ["15 USD"], "is not in EUR"),
-        (EUR, ["€15", "£15"], "Row 3: the amount '£15' is not in €"),
         (GOLD, ["1e30"], "over the limit"),
-        *((GOLD, [cell], "not a number") for cell in ("NaN", "1,5,0", "--5", "(5", "1.5k")),
+        *(
+            (GOLD, [cell], "not a number")
+            for cell in ("NaN", "1,5,0", "--5", "(5", "1.5k", "5 lots")
+        ),
     ],
 )
 def test_a_doubtful_amount_is_refused_by_row(money, cells, message):
@@ -198,6 +189,7 @@ def test_the_decimal_mark_settles_a_doubt():
         *("Fri Dec 25 10:15:00 UTC 2026", "2026-12-24 23:15:00 -0100 CVT", "20261225 10:15"),
         *("Dec 24, 2026, 7:30 p.m. -0500", "2026-12-26T00:30+01:00[Europe/Paris]"),
         *("2026-12-25 10:15 (UTC)", "2026-12-25 10:15 America/New_York"),
+        *("25. Dezember 2026", "25 déc. 2026", "25 de diciembre de 2026"),
     ],
 )
 def test_a_date_is_its_utc_day_however_it_is_spelled(cell):
@@ -220,12 +212,22 @@ REFUSED = {
     "Row 3: the date '2026-02-30' is not a date": CLEAN.replace("12-24", "02-30"),
     "Row 2 has more cells than the header": CLEAN.replace("1500", "1,500"),
     "Row 2 has more cells": CLEAN.replace("\n", ",\n").replace("1500,", "1,500"),
+    "Row 2: '1,500' may be one amount or two": (
+        "date,reference,amount,note\n2026-12-03,a,1,500\n2026-12-03,b,250,\n"
+    ),
+    "Row 3: '1,250.00' may be one amount or two": (
+        "date,reference,amount,fee\n2026-12-03,a,40\n2026-12-03,b,1,250.00\n"
+    ),
+    "Row 2: '25,50' may be one amount or two": "date,reference,debit,credit\n2026-12-03,a,25,50\n"
+    "2026-12-03,b,7\n",
+    "Row 2 has neither a debit nor": "date;reference;debit;credit\n2026-12-03;a;;n/a\n",
+    "Row 2 has both a debit and a credit": "date;reference;debit;credit\n2026-12-03;a;25;50\n",
     "Row 3: the amount is missing": CLEAN.removesuffix(",250\n"),
     "Row 3: the reference is missing": CLEAN.replace("w-2", ""),
     "Row 3: the date is missing": CLEAN.replace("2026-12-24,w-2", ",net-7"),
     "Row 3: the date 'page 2' is not a date": CLEAN.replace("1500\n", "1500\npage 2\n"),
     "Row 4: the date '2026-12-25;r;cy;deposit;5'": CLEAN + "2026-12-25;r;cy;deposit;5\n",
-    "Row 3: the type 'fee' is neither": CLEAN.replace("withdrawal", "fee"),
+    "Row 3: the type 'card' is neither": CLEAN.replace("withdrawal", "card"),
     "Row 2: the type 'deposit' has a negative amount": CLEAN.replace("1500", "-1500"),
     "Row 3: the reference '1.23457E.17' was rounded": CLEAN.replace("w-2", "1.23457E+17"),
     "Row 2: a quotation mark is unclosed": CLEAN.replace("café", '"café'),
@@ -253,19 +255,6 @@ REFUSED = {
 def test_a_file_with_no_single_reading_is_refused_with_its_cause(message):
     with pytest.raises(UnreadableStatement, match=message):
         read(REFUSED[message])
-
-
-def test_a_file_over_a_limit_is_refused(monkeypatch):
-    with pytest.raises(StatementTooLarge, match="32 MB"):
-        read(b" " * (grid.MAX_BYTES + 1))
-    monkeypatch.setattr(grid, "MAX_ROWS", 2)
-    with pytest.raises(StatementTooLarge, match="2 rows"):
-        read(CLEAN)
-    monkeypatch.setattr(grid, "MAX_UNPACKED_BYTES", 2**20)
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/sharedStrings.xml", " " * 2**21)
-    with pytest.raises(StatementTooLarge, match="1 MB when unpacked"):
-        read(packed.getvalue())
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)

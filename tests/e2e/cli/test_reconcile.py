@@ -1,4 +1,5 @@
 import json
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 from click.testing import CliRunner
@@ -38,6 +39,15 @@ def test_it_counts_what_the_workers_have_not_and_exits_by_whether_the_books_bala
     broken = reconcile()
     assert (broken.exit_code, broken.stdout.startswith("1 open break, as of")) == (1, True)
     assert "payout_differs 100, player ada, hand 2" in broken.stdout
+
+
+def test_it_takes_yesterday_and_today_for_dates(world, reconcile):
+    days = {str(datetime.now(UTC).date() - timedelta(1))}
+    found = json.loads(reconcile("--from", "yesterday", "--to", "Yesterday", "--json").stdout)
+    days.add(str(datetime.now(UTC).date() - timedelta(1)))  # midnight may have passed
+    assert found["from"] == found["to"] in days
+    found = json.loads(reconcile("--from", "yesterday", "--to", "today", "--json").stdout)
+    assert date.fromisoformat(found["to"]) - date.fromisoformat(found["from"]) == timedelta(1)
 
 
 def test_it_finds_an_event_that_was_changed_after_it_was_counted(world, reconcile):

@@ -1,0 +1,83 @@
+"""What may be said of a provider's statement, and what its comparison answers."""
+
+from marshmallow import Schema, fields, validate
+
+from schemas.answers import StatementPreview, integer, list_of, nested, one_of, string, time
+from schemas.fields import text
+from schemas.report_queries import DaysQuery
+
+FIELDS = (
+    *("date", "reference", "player", "type", "direction", "status", "currency"),
+    *("amount", "debit", "credit", "net", "fee"),
+)
+MEANINGS = (
+    *("deposit", "withdrawal", "refund", "chargeback", "fee"),
+    *("completed", "pending", "failed", "reversed"),
+)
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+DECIMAL_MARKS = ("point", "comma")
+_MOST_PAIRS = 100
+
+
+def _pairs(form: str, keys: tuple[str, ...], shortest: int) -> fields.List[str]:
+    error = f"Must be {form}, the first one of {', '.join(keys)}."
+    pair = validate.Regexp(rf"^({'|'.join(keys)}):[\s\S]{{{shortest},510}}$", error=error)
+    most = validate.Length(max=_MOST_PAIRS)
+    return fields.List(fields.String(validate=pair), load_default=list, validate=most)
+
+
+class ComparisonQuery(DaysQuery):
+    provider = text(64)
+    column = _pairs("FIELD:NAME", FIELDS, shortest=1)
+    word = _pairs("MEANING:WORD", MEANINGS, shortest=0)
+    date_order = fields.String(validate=validate.OneOf(DATE_ORDERS))
+    decimal_mark = fields.String(validate=validate.OneOf(DECIMAL_MARKS))
+
+
+class _Movement(Schema):
+    reference = string()
+    player = string(null=True)
+    type = one_of("deposit", "withdrawal")
+    amount = integer()
+
+
+class StatementLine(_Movement):
+    row = integer()
+    date = fields.Date(required=True)
+    kind = one_of("payment", "refund", "chargeback", "fee")
+    status = one_of("completed", "pending", "failed", "reversed")
+    currency = string(null=True)
+
+
+class LoggedTransfer(_Movement):
+    at = time()
+    provider = string(null=True)
+
+
+class Discrepancy(Schema):
+    kind = string()
+    reference = string()
+    player = string(null=True)
+    amount = integer()
+    row = integer(null=True)
+    detail = string()
+    statement = nested(StatementLine, null=True)
+    log = nested(LoggedTransfer, null=True)
+
+
+class _Counts(Schema):
+    first = fields.Date(required=True, data_key="from")
+    last = fields.Date(required=True, data_key="to")
+    status = one_of("balanced", "breaks", "behind")
+    provider = string(null=True)
+    rows = integer()
+    matched = integer()
+    ignored = integer()
+    outside_period = integer()
+
+
+class Comparison(_Counts):
+    as_of = time()
+    lag = integer()
+    breaks = list_of(nested(Discrepancy))
+    preview = nested(StatementPreview)

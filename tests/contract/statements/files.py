@@ -1,0 +1,26 @@
+"""Making statements, and reading them as the product does."""
+
+import io
+
+import openpyxl
+
+from service.adapters.statements.reader import Hints, read_statement
+from service.domain.money import Money
+
+GOLD, EUR, DINAR = Money("gold", 0), Money("EUR", 2), Money("KWD", 3)
+
+
+def lines_of(file, money=GOLD, period=None, **hints):
+    data = file.encode() if isinstance(file, str) else file
+    return read_statement(data, money, Hints(**hints), period)[0]
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(file := io.BytesIO())
+    return file.getvalue()

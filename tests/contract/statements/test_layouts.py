@@ -1,0 +1,133 @@
+"""Each line is written as its signed amount, and then what is unusual about it."""
+
+import pytest
+
+from service.adapters.statements.cells import UnreadableStatement
+from service.adapters.statements.header import Preview
+from service.adapters.statements.reader import Hints, read_statement
+from service.domain.money import Money
+from tests.contract.statements.files import EUR, lines_of
+
+
+def file_of(table):
+    """`Type;Amount | deposit;5` with a date and a reference before each row."""
+    header, *rows = table.split(" | ")
+    dated = (f"2026-12-24;r{number};{row}" for number, row in enumerate(rows))
+    return "\n".join([f"Date;Reference;{header}", *dated])
+
+
+def summary(line):
+    amount = EUR.format(line.amount if line.type == "deposit" else -line.amount)
+    unusual = {line.kind, line.status, line.currency} - {"payment", "completed", None}
+    return " ".join([amount.removesuffix(".00"), *sorted(unusual)])
+
+
+def read(table, money=EUR, **hints):
+    return ", ".join(map(summary, lines_of(file_of(table), money, **hints)))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        *(f"Debit;Credit | {no};40 | 25;{no}" for no in ("", "0", "0,00", "-", "\u2014", "N/A")),
+        "Money out;Money in | ;40 | -25;",
+        "Soll (EUR);Haben (EUR) | ;40 | 25;",
+        "Amount;D/C | 40;C | 25;D",
+        "Amount;Type | 40;C | 25;D",
+        "Amount;Type | 40;D | 25;W",
+        "Betrag in EUR;S/H | 40;H | 25;S",
+        "Bedrag (EUR);Af Bij | 40;Bij | 25;Af",
+        "Amount;Sign | 40;+ | 25;-",
+        "Amount;CdtDbtInd | 40;CRDT | 25;DBIT",
+        "Type;Amount;Dr/Cr | Card;40;Cr | SEPA;25;Dr",
+        "Type;Amount | Debit card;40 | Open Banking;-25",
+        "Type;Amount | Payment;40 | Payout;25",
+        "Beschreibung;Betrag | Einzahlung;40 | Auszahlung;25",
+        "Description;Amount | Deposit, less our fee;40 | Refund of nothing at all;-25",
+        "Gross;Fee;Amount | 40;1;39 | -25;1;-26",
+        "Fee;Net | -1;39 | -1;-26",
+        "Type;Fee;Net | deposit;1;39 | withdrawal;;25",
+        "Amount;Status;Currency | 40;Settled;eur | -25;Erfolgreich;€",
+        "Amount;Currency | 40;\uff25\uff35\uff32 | -25;",
+        "Amount;State;Valuta | 40;NY;24.12.2026 | -25;CA;24.12.2026",
+        "Amount;Status | 40; | -25;",
+    ],
+)
+def test_each_layout_of_a_deposit_and_a_withdrawal_reads_the_same(table):
+    assert read(table) == "40, -25"
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "Date d'opération;Référence;Montant;Devise;Statut\n24/12/2026;r;-25,50;EUR;Refusé",
+        "Fecha;Referencia;Tipo;Importe;Estado\n24/12/2026;r;Retiro;25,50;Rechazado",
+        "Data;Riferimento;Dare;Avere;Stato;Valuta\n24/12/2026;r;25,50;;Annullato;EUR",
+        "Data;Referência;Tipo;Valor;Estado\n24/12/2026;r;Levantamento;25,50;Recusado",
+        "Datum;Kenmerk;Af Bij;Bedrag;Status\n24-12-2026;r;Af;25,50;Mislukt",
+        "Data transakcji;Numer transakcji;Typ;Kwota;Status\n24.12.2026;r;Wypłata;25,50;Odrzucona",
+        "Bokföringsdag;Referens;Belopp;Status\n2026-12-24;r;-25,50;Nekad",
+    ],
+)
+def test_headers_and_words_are_known_in_the_main_european_languages(file):
+    assert [(str(line.date), line.reference, summary(line)) for line in lines_of(file, EUR)] == [
+        ("2026-12-24", "r", "-25.50 failed")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("table", "lines"),
+    [
+        ("Amount;Status | 1;Not paid | 2;ON_HOLD", "1 failed, 2 pending"),
+        ("Amount;State | 1;Partially refunded | 2;COMPLETED", "1 reversed, 2"),
+        ("Type;Amount | Declined deposit;1", "1 failed"),
+        ("Type;Amount | Refund;1 | Charge-back;2", "-1 refund, -2 chargeback"),
+        ("Type;Amount | Chargeback fee;-1 | deposit;5", "-1 fee, 5"),
+        ("Type;Amount | deposit;5 | deposit;-5", "5, -5 refund"),
+        ("Type;Amount | payout;-5 | payout;5 | Reversal;1", "-5, 5 refund, 1 refund"),
+        ("Beschreibung;Brutto | Zahlung;5 | Rückbuchung;-5", "5, -5 chargeback"),
+        ("Amount | £1 | 2 HUF | $3 | 4 zł | €5 | Fr. 6", "1 GBP, 2 HUF, 3 $, 4 PLN, 5, 6 CHF"),
+        ("Amount;Currency | 1;USD | 2;978 | £3;EUR", "1 USD, 2, 3 GBP"),
+        ("Amount (USD) | 1", "1 USD"),
+        ("Amount (net) | 1", "1"),
+    ],
+)
+def test_a_row_s_status_kind_and_currency_are_read(table, lines):
+    assert read(table) == lines
+
+
+def test_a_sign_that_several_currencies_share_may_be_the_store_s():
+    assert read("Amount | $1 | US$2 | €3", Money("CAD", 2)) == "1, 2 USD, 3 EUR"
+
+
+@pytest.mark.parametrize(
+    ("table", "field", "word", "meaning", "lines"),
+    [
+        ("Amount;Status | 1;Partly paid", "status", "Partly paid", "pending", "1 pending"),
+        ("Amount;Status | 1;Paid | 2;", "status", "", "completed", "1, 2"),
+        ("Type;Amount | D;1", "type", "D", "withdrawal", "-1"),
+        ("Type;Amount | CB;1", "type", "CB", "chargeback", "-1 chargeback"),
+        ("Direction;Amount | 1;1", "direction", "1", "deposit", "1"),
+    ],
+)
+def test_a_word_that_is_not_known_is_asked_about(table, field, word, meaning, lines):
+    with pytest.raises(UnreadableStatement, match="Say what it means") as refusal:
+        read(table)
+    assert refusal.value.context["unknown_word"] == {"field": field, "word": word}
+    assert read(table, words={word.upper(): meaning}) == lines
+
+
+def test_a_refusal_shows_the_first_rows_under_names_that_pick_each_column():
+    file = b"Acme\n\nWhen;Id;Sum;Sum;\n2026-12-24;r;1;2;3\n"
+    with pytest.raises(UnreadableStatement) as refusal:
+        read_statement(file, EUR, Hints())
+    names, rows = ["When", "Id", "Sum#3", "Sum#4", "#5"], [["2026-12-24", "r", "1", "2", "3"]]
+    assert refusal.value.context["preview"] == Preview(names, rows, {})
+    picked = {"date": "When", "reference": "Id", "amount": "Sum#4"}
+    [line], preview = read_statement(file, EUR, Hints(picked))
+    assert (line.amount, preview) == (200, Preview(names, rows, picked))
+
+
+def test_sums_under_both_columns_are_no_transfer():
+    file = file_of("Debit;Credit | ;40 | 25;") + "\n;;25;40\nSumme;;25;40\nClosing balance;;;15"
+    assert [*map(summary, lines_of(file, EUR))] == ["40", "-25"]

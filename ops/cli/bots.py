@@ -7,12 +7,14 @@ from contextlib import closing
 from pathlib import Path
 
 import click
+from msgspec import convert
 
 from ops.cli._options import data_dir_option, json_option, print_json, url_option
 from ops.client.api import Client, Json
 from ops.client.bots import run_bot
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
+from service.domain.money import Money
 
 
 @click.command()
@@ -50,7 +52,12 @@ def bots(
     if as_json:
         print_json(totals | {"players": [bot.player for bot in books], "objections": objections})
     else:
-        click.echo("{hands} hands: staked {stakes}, paid {payouts}.".format_map(totals))
+        with closing(Client(url)) as client:
+            money = convert(client.get("/v1/house"), Money)
+        click.echo(
+            f"{totals['hands']} hands: staked {money.words(totals['stakes'])},"
+            f" paid {money.words(totals['payouts'])}."
+        )
         click.echo(
             "\n".join(objections) or "Every hand matched its seeds, and every purse is right."
         )

@@ -54,7 +54,9 @@ class _Bot:
         totals, purse = self._books.totals, self._seat.player["purse"]
         owed = totals["deposits"] - totals["stakes"] + totals["payouts"]
         if purse != owed:
-            self._books.objections.append(f"The purse holds {purse}, not {owed}.")
+            money = self._seat.money
+            objection = f"The purse holds {money.words(purse)}, not {money.words(owed)}."
+            self._books.objections.append(objection)
         return self._books
 
     def _buy_in(self, amount: int) -> None:

@@ -2,12 +2,14 @@
 
 import secrets
 from collections.abc import Callable
+from functools import cached_property
 
 from msgspec import convert
 
 from ops.client.api import Client, Json, Refused
 from service.domain.game.replay import replay_seeds
 from service.domain.game.tower import FIRST_ROW, Outcome, Row, Terms
+from service.domain.money import Money
 
 
 class Seat:
@@ -21,6 +23,10 @@ class Seat:
         self.player = client.get(self.path)
         keep(self.player["receipt"])
         self._agreed: Json = {}
+
+    @cached_property
+    def money(self) -> Money:
+        return convert(self._client.get("/v1/house"), Money)
 
     def command(self, path: str, **body: object) -> Json:
         """The hand that the command touched, if any."""
@@ -59,4 +65,6 @@ class Seat:
         if rows != tower.rows[: rows[-1].row - FIRST_ROW + 1]:
             return "The rows are not those that the seeds give."
         owed = max(rows[-1].payout, hand["stake"] if hand["outcome"] == Outcome.VOID else 0)
-        return None if hand["payout"] == owed else f"The hand paid {hand['payout']}, not {owed}."
+        if hand["payout"] == owed:
+            return None
+        return f"The hand paid {self.money.words(hand['payout'])}, not {self.money.words(owed)}."

@@ -6,19 +6,22 @@ from rich.console import Console
 
 from ops.client.api import Json, Refused
 from ops.client.seat import Seat
+from ops.terminal.amounts import ask_amount
 from ops.terminal.tower import draw_tower
 from service.domain.game.tower import Row
+from service.domain.money import Money
 
 
 class TerminalGame:
     def __init__(self, seat: Seat, tables: dict[str, Json], demo: bool) -> None:
         self._seat, self._tables, self._demo = seat, tables, demo
+        self._money = seat.money
         self.fair = True
 
     def play(self, table_id: str | None) -> None:
         """Until the player leaves. A hand left open from last time comes first."""
         seat = self._seat
-        click.echo("You are {id}, with {purse} in your purse.".format_map(seat.player))
+        click.echo(f"You are {seat.player['id']}, with {self._held('purse')} in your purse.")
         while True:
             try:
                 if seat.player["hand"]:
@@ -32,13 +35,17 @@ class TerminalGame:
                     raise
                 click.secho(refused.message, fg="yellow")
         seat.command("/leave")
-        click.echo("You leave with {purse} in your purse.".format_map(seat.player))
+        click.echo(f"You leave with {self._held('purse')} in your purse.")
+
+    def _held(self, where: str) -> str:
+        return self._money.words(self._seat.player[where])
 
     def _choose_table(self) -> str:
         for table in self._tables.values():
-            line = "  {id:14}{rules}, {copies} copies, stakes {min_stake} to {max_stake}"
+            line = "  {id:14}{rules}, {copies} copies, stakes ".format_map(table)
+            line += " to ".join(self._money.words(table[end]) for end in ("min_stake", "max_stake"))
             edge = "; best play can beat the house" if table["player_edge"] else ""
-            click.echo(line.format_map(table) + edge + ("; paused" if table["paused"] else ""))
+            click.echo(line + edge + ("; paused" if table["paused"] else ""))
         choice = click.Choice(list(self._tables), case_sensitive=False)
         return str(click.prompt("Table", next(iter(self._tables)), type=choice, show_choices=False))
 
@@ -46,30 +53,33 @@ class TerminalGame:
         seat = self._seat
         if self._demo and seat.player["purse"] < table["min_buy_in"]:
             seat.command("/refills")
-            click.echo("Your purse is refilled to {purse} play gold.".format_map(seat.player))
+            click.echo(f"Your purse is refilled to {self._held('purse')}, to play with.")
         most = min(table["max_buy_in"], seat.player["purse"])
-        amount = click.prompt(f"Buy in at {table['id']} with", most, type=int)
+        amount = ask_amount(f"Buy in at {table['id']} with", most, self._money)
         seat.command("/buy-ins", table=table["id"], amount=amount)
 
     def _bet(self, table: Json) -> bool:
-        click.echo(
-            "\nStack {stack}. The next hand is sealed: {commitment}".format_map(self._seat.player)
-        )
-        stake = click.prompt("Stake, or 0 to leave", table["min_stake"], type=int)
+        commitment = self._seat.player["commitment"]
+        click.echo(f"\nStack {self._held('stack')}. The next hand is sealed: {commitment}")
+        stake = ask_amount("Stake, or 0 to leave", table["min_stake"], self._money)
         if stake:
             self._seat.bet(stake)
         return bool(stake)
 
     def _finish(self, hand: Json) -> None:
+        money = self._money
         while hand["status"] == "open":
-            _draw(hand)
-            question = f"[d]eal, or [c]ash out {hand['rows'][-1]['payout']}"
+            _draw(hand, money)
+            question = f"[d]eal, or [c]ash out {money.words(hand['rows'][-1]['payout'])}"
             choice = click.Choice(["d", "c"], case_sensitive=False)
             deal = click.prompt(question, type=choice, show_choices=False) == "d"
             hand = self._seat.deal(hand) if deal else self._seat.cash_out(hand)
-        _draw(hand)
+        _draw(hand, money)
         outcome, net = hand["outcome"].replace("_", " "), hand["payout"] - hand["stake"]
-        click.echo(f"Hand {hand['number']}, {outcome}: paid {hand['payout']}, net {net:+}.")
+        click.echo(
+            f"Hand {hand['number']}, {outcome}: paid {money.words(hand['payout'])},"
+            f" net {'+' * (net >= 0)}{money.words(net)}."
+        )
         click.echo(
             "Server seed {server_seed}\nClient seed {client_seed}".format_map(hand["fairness"])
         )
@@ -82,6 +92,6 @@ class TerminalGame:
             )
 
 
-def _draw(hand: Json) -> None:
+def _draw(hand: Json, money: Money) -> None:
     click.echo()
-    Console().print(draw_tower(hand["gate"], convert(hand["rows"], list[Row])))
+    Console().print(draw_tower(hand["gate"], convert(hand["rows"], list[Row]), money.words))

@@ -1,6 +1,6 @@
 """Draw a tower in a terminal. Every mark is in the text too, so it reads without colour."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rich.table import Table
 from rich.text import Text
@@ -11,8 +11,8 @@ from service.domain.game.tower import LAST_ROW, Outcome, Row, ending
 _CARD_WIDTH = 4
 
 
-def draw_tower(gate: int | None, rows: Sequence[Row]) -> Table:
-    """`gate` is None while it is face down."""
+def draw_tower(gate: int | None, rows: Sequence[Row], written: Callable[[int], str] = str) -> Table:
+    """`gate` is None while it is face down. `written` writes a payout."""
     grid = Table(box=None, pad_edge=False, header_style="dim")
     grid.add_column("row", justify="right")
     grid.add_column("", justify="center", min_width=LAST_ROW * _CARD_WIDTH, no_wrap=True)
@@ -21,7 +21,9 @@ def draw_tower(gate: int | None, rows: Sequence[Row]) -> Table:
     grid.add_row("Gate", "[?]" if gate is None else _card(gate, False))
     for count, row in enumerate(rows, 1):
         cards = [_card(card, index in row.burned) for index, card in enumerate(row.cards)]
-        grid.add_row(str(row.row), Text(" ").join(cards), str(row.payout), _story(rows[:count]))
+        grid.add_row(
+            str(row.row), Text(" ").join(cards), Text(written(row.payout)), _story(rows[:count])
+        )
     return grid
 
 

@@ -25,10 +25,12 @@ _ALTERED = re.compile(r"0\d+|\d{12,}|\d+[eE][-+]?\d+|\d+(?:[-./:,]\d+)+")
 
 
 def write_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]], money: Money) -> bytes:
-    file = io.StringIO()
+    """The currency is the last column, so that the others stay where programs expect them."""
+    file, currency = io.StringIO(), _cell("currency", money.currency, money)
     writer = csv.writer(file)
-    writer.writerow(columns)
-    writer.writerows([_cell(name, row.get(name), money) for name in columns] for row in rows)
+    writer.writerow([*columns, "currency"])
+    for row in rows:
+        writer.writerow([*(_cell(name, row.get(name), money) for name in columns), currency])
     text = file.getvalue()
     return text.encode("ascii" if text.isascii() else "utf-8-sig")  # Excel needs the mark
 

@@ -19,7 +19,7 @@ from service.projections.ledger.time_index import Window
 
 routes = Routes("Reports")
 _HAND_COLUMNS = ("settled_at", "player", "number", "table", "outcome", "stake", "payout")
-_ACTION_COLUMNS = ("at", "actor", "type", "player", "reason", "history", "seq", "data")
+_ACTION_COLUMNS = ("at", "actor", "type", "player", "reason", "history", "seq", "data", "amount")
 
 
 @routes.add(
@@ -60,7 +60,10 @@ def list_actions(call: Call) -> View | Response:
         name: call.query[name] for name in ("type", "actor", "player") if name in call.query
     }
     records, cursor = read_actions(call.casino.log, wanted, _window(call), call.query["limit"])
-    return _answer(call, "actions", _ACTION_COLUMNS, [*map(_action_view, records)], cursor)
+    rows = [*map(_action_view, records)]
+    if wants_csv(call):  # `data` is the event's JSON, which counts in the smallest unit
+        rows = [row | {"amount": getattr(row["data"], "amount", None)} for row in rows]
+    return _answer(call, "actions", _ACTION_COLUMNS, rows, cursor)
 
 
 def _window(call: Call) -> Window:

@@ -9,7 +9,12 @@ from service.domain.money import Money
 
 def cells(**row):
     file = write_csv(list(row), [row], Money("EUR", 2))
-    return list(csv.reader(io.StringIO(file.decode("utf-8-sig"))))[1]
+    return list(csv.reader(io.StringIO(file.decode("utf-8-sig"))))[1][:-1]
+
+
+def test_the_last_column_names_the_currency():
+    file = write_csv(["hands", "ggr"], [{"hands": 3, "ggr": 1250}], Money("EUR", 2))
+    assert file == b"hands,ggr,currency\r\n3,12.50,EUR\r\n"
 
 
 @pytest.mark.parametrize(

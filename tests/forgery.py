@@ -125,7 +125,7 @@ def wipe_derived(connection):
 # its kind, its player, and the seq of the true event at whose line it stands.
 TAMPERINGS = {
     "a changed byte": (
-        lambda log: log.change_bytes("ada", 7, b'"actor":"player:ada', b'"actor":"player:adb'),
+        lambda log: log.change_bytes("ada", 7, b'"command":"', b'"command":"x'),
         ("broken_chain", "ada", 7),
     ),
     "a changed seq": (

@@ -11,13 +11,17 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import Progress as Bar
 
+from ops.audit.par_sheets import TrueReturns
 from ops.errors import CouldNotRun
 from service.adapters.files.export_files import HISTORY_FILE, shards_in
 from service.app.verify.evidence import read_kept
 from service.app.verify.export_check import ExportCheck
 from service.app.verify.file_check import FileJob, FileResult, OnBytesRead, check_file
 from service.app.verify.history_check import check_history
+from service.app.verify.summary import Examination, Method
+from service.clock import now
 from service.domain.audit.report import Report
+from service.domain.audit.timing import Clocks
 from service.log.notes import VerifierKey
 from service.log.policy import Policy
 
@@ -31,17 +35,30 @@ def verify_export(
     processes: int = 1,
     policy: Policy | None = None,
 ) -> Report:
+    """With the usual allowance for clocks, and no simulation of decks."""
+    method = Method(Clocks(now()), TrueReturns())
+    return examine_export(folder, log_key, method, kept_files, processes, policy).report
+
+
+def examine_export(
+    folder: Path,
+    log_key: str,
+    method: Method,
+    kept_files: Iterable[Path] = (),
+    processes: int = 1,
+    policy: Policy | None = None,
+) -> Examination:
     """Check a whole export or one player's, and hold it to the notes in `kept_files`."""
     key, run_jobs = VerifierKey.parse(log_key), partial(_run, processes=processes)
     kept = [note for path in kept_files for note in read_kept(path)]
     with tempfile.TemporaryDirectory(prefix="fortunes-tower-") as scratch:
         try:
             if shards_in(folder):
-                return ExportCheck(folder, key).run(kept, Path(scratch), run_jobs, policy)
+                return ExportCheck(folder, key, method).run(kept, Path(scratch), run_jobs, policy)
             if (folder / HISTORY_FILE).exists():
                 if policy:
                     raise CouldNotRun("Only an export of a whole store can be held to --policy.")
-                return check_history(folder, key, kept, Path(scratch), run_jobs)
+                return check_history(folder, key, kept, Path(scratch), run_jobs, method)
         except (sqlite3.Error, BrokenExecutor) as error:
             raise CouldNotRun(f"The check stopped. Is memory or TMPDIR full? ({error})") from None
     raise CouldNotRun(f"{folder} is no export: it has no shard-0000.jsonl and no {HISTORY_FILE}.")

@@ -91,7 +91,9 @@ class Site:
         self.casino.checkpoints.sign()
 
     def execute(self, player_id: str, command: commands.PlayerCommand) -> None:
-        actor, key = history_of(player_id), secrets.token_hex(16)
+        by_staff = isinstance(command, commands.OpenAccount | commands.TransferCommand)
+        actor = "staff:operator" if by_staff else history_of(player_id)
+        key = secrets.token_hex(16)
         self.players[player_id] = self.casino.players.execute(player_id, command, actor, key).player
 
     @contextmanager

@@ -32,7 +32,7 @@ def measure(export: Path, log_key: str) -> Iterator[Figure]:
     works = [partial(_parse_and_hash, export), partial(verify, 1), partial(verify, 2)]
     baseline, one, two = median_seconds(works, 3)
     basis = f"{one:.1f} against {baseline:.1f} s"
-    yield Figure("verify's time / parsing and hashing", one / baseline, "at most", 6, basis)
+    yield Figure("verify's time / parsing and hashing", one / baseline, "at most", 4.5, basis)
     yield Figure("MB of memory for verify", peaks[1] * 1024 / 10**6, "at most", 200, "on one core")
     basis = f"{two:.1f} against {one:.1f} s"
     yield Figure("verify's speed on two cores / on one", one / two, "at least", 1.7, basis)

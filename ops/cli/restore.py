@@ -12,6 +12,7 @@ from ops.cli._options import json_option, opened, print_json, with_settings
 from ops.cli._reasons import reason_option
 from ops.terminal.audit_text import show_report
 from service.adapters.files.vault import Vault
+from service.domain.audit.faults import FaultKind
 from service.settings import Settings
 
 
@@ -48,9 +49,11 @@ def restore(
     if export:
         own_key = own_log_key(Vault(settings), export)
         report = verify_export(export, log_key or own_key, processes=os.cpu_count() or 1)
-        if not (report.ok or despite_faults):
+        if not (report.is_restorable or despite_faults):
             (print_json if as_json else show_report)(report)
             raise click.ClickException("The export has faults, so nothing was restored.")
+        if late := report.fault_counts.get(FaultKind.WRONG_TIME):
+            click.echo(f"Events with wrong times, which `verify` lists: {late:,}.", err=True)
     with opened(settings, create=export is not None) as casino:
         casino.clock_guard()  # a wrong clock would date the new epoch
         restored = restore_export(casino, export, reason) if export else adopt_store(casino, reason)

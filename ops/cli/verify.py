@@ -5,10 +5,15 @@ from pathlib import Path
 
 import click
 
-from ops.audit.verification import verify_export
+from ops.audit.par_sheets import TrueReturns
+from ops.audit.verification import examine_export
+from ops.cli._clocks import clock_allowance_option
 from ops.cli._options import json_option, print_json
 from ops.cli._policy import policy_option
 from ops.terminal.audit_text import show_report
+from service.app.verify.summary import Method
+from service.clock import now
+from service.domain.audit.timing import Clocks
 from service.log.policy import Policy
 
 _KEPT = click.Path(exists=True, path_type=Path)
@@ -28,6 +33,7 @@ _KEPT = click.Path(exists=True, path_type=Path)
     help="A file of older checkpoints, or an older export. Repeatable.",
 )
 @policy_option
+@clock_allowance_option
 @click.option("--processes", type=click.IntRange(1), help="How many cores to use.  [default: all]")
 @click.option("--strict", is_flag=True, help="Exit with 1 on a concern too, not only on a fault.")
 @json_option
@@ -37,6 +43,7 @@ def verify(
     receipts: tuple[Path, ...],
     checkpoints: tuple[Path, ...],
     policy: Policy | None,
+    clock_allowance: int,
     processes: int | None,
     strict: bool,
     as_json: bool,
@@ -46,9 +53,9 @@ def verify(
     It needs no Redis and no secret. Receipts and checkpoints kept from before also show a log that
     the holder of the key has cut or rewritten.
     """
-    report = verify_export(
-        folder, log_key, receipts + checkpoints, processes or os.cpu_count() or 1, policy
-    )
+    method = Method(Clocks(now(), clock_allowance), TrueReturns(simulate=True))
+    kept, processes = receipts + checkpoints, processes or os.cpu_count() or 1
+    report = examine_export(folder, log_key, method, kept, processes, policy).report
     if as_json:
         print_json(report)
     else:

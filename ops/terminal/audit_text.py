@@ -22,6 +22,10 @@ def show_report(report: Report) -> None:
         click.secho(f"FAILED, with {_counted(fault=report.fault_count)} in {checked}.", fg="red")
     if report.receipts or report.checkpoints:
         click.echo(f"Held to {_counted(receipt=report.receipts, checkpoint=report.checkpoints)}.")
+    click.echo(
+        f"Times were given an allowance of {report.clock_allowance:,} s. The chance of a false"
+        f" statistical concern was at most {report.false_alarm_chance:.1e}."
+    )
     if report.witnessing:
         show_witnessing(report.witnessing)
     if report.concerns:

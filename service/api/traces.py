@@ -64,7 +64,7 @@ def _hands_under(casino: Casino, commitment: str) -> list[tuple[str, Hand]]:
 def _trace(casino: Casino, player_id: str, hand: Hand) -> View:
     history, bet = history_of(player_id), hand.bet
     entries = casino.log.read(history, hand.seqs)
-    mismatch, unplayed = compare(hand)
+    mismatch, unplayed = compare(hand, casino.house.last_known().money)
     found = findings_at(casino.log, casino.log.keys(history), [entry.position for entry in entries])
     faults = (Mismatch(f.kind, f.detail) for f in found if f.hand == hand.number)
     house = casino.house.refresh().at(bet.house_seq)

@@ -1,47 +1,44 @@
-"""Find a commitment, and so a seed, that comes twice in a log, or a player's reference that does.
+"""Find what comes twice in a log and may come only once: seeds, references and wallet ids.
 
 There are too many to hold in memory. Each file's go to a scratch database, and SQLite sorts them
 all on disk.
 """
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import groupby
 from pathlib import Path
 
-from service.domain.audit.faults import Fault, FaultKind
+from service.domain.audit.faults import Fault
 from service.domain.audit.report import MOST_FAULTS
-from service.domain.events.player import BetFailed, SeedCommitted, Transfer
+from service.domain.audit.uses import Use, reuse, uses_in
 from service.domain.events.records import Entry
-from service.log.envelope import player_of
 
-_SEED, _REFERENCE = "s", "r"
+_AT_ONCE = 5000
 
 
 class Uses:
-    """Where one file commits to a seed or names a reference."""
+    """The uses in one file."""
 
     def __init__(self, scratch: Path, shard: int) -> None:
         self._database, self._shard = _open(scratch / f"{shard}.db"), shard
-        self._database.execute("CREATE TABLE uses (key, at, shard, position, history, number)")
+        self._database.execute(f"CREATE TABLE uses ({', '.join(Use._fields)})")
+        self._waiting: list[Use] = []
 
     def add(self, entries: Sequence[Entry]) -> None:
-        rows = []
-        for entry in entries:
-            record, event = entry.record, entry.record.data
-            if type(event) is SeedCommitted or type(event) is BetFailed:
-                key, number = _SEED + event.commitment, event.hand
-            elif isinstance(event, Transfer):
-                key, number = f"{_REFERENCE}{record.history} {event.reference}", record.seq
-            else:
-                continue
-            rows.append((key, record.at, self._shard, entry.position, record.history, str(number)))
-        self._database.executemany("INSERT INTO uses VALUES (?, ?, ?, ?, ?, ?)", rows)
+        self._waiting += uses_in(entries, self._shard)
+        if len(self._waiting) >= _AT_ONCE:
+            self._flush()
 
     def close(self) -> None:
+        self._flush()
         self._database.commit()
         self._database.close()
+
+    def _flush(self) -> None:
+        self._database.executemany("INSERT INTO uses VALUES (?, ?, ?, ?, ?, ?, ?)", self._waiting)
+        self._waiting.clear()
 
 
 def repeats(scratch: Path) -> Iterator[Fault]:
@@ -55,23 +52,10 @@ def repeats(scratch: Path) -> Iterator[Fault]:
         if not database.execute("SELECT key FROM twice").fetchall():
             return
         query = f"SELECT * FROM file.uses WHERE key IN twice LIMIT {MOST_FAULTS}"
-        rows = [row for _ in _each_file(database, scratch) for row in database.execute(query)]
-    for key, uses in groupby(sorted(rows), key=lambda row: row[0]):
-        yield from _later_uses(key, (use[1:] for use in uses))
-
-
-def _later_uses(key: str, uses: Iterable[tuple[str, int, int, str, str]]) -> Iterator[Fault]:
-    (*_, first_history, first_number), *later = uses
-    for at, shard, position, history, number in later:
-        if (history, number) == (first_history, first_number):
-            continue  # one event stored twice, which the chain shows
-        where = (shard, position, player_of(history))
-        if key.startswith(_SEED):
-            detail = f"The seed is that of hand {first_number} of {first_history}."
-            yield Fault(FaultKind.SEED_REUSED, detail, *where, hand=int(number), at=at)
-        else:
-            detail = f"The reference is that of the player's event {first_number}."
-            yield Fault(FaultKind.REFERENCE_REUSED, detail, *where, seq=int(number), at=at)
+        rows = [Use(*row) for _ in _each_file(database, scratch) for row in database.execute(query)]
+    for _, uses in groupby(sorted(rows), key=lambda use: use.key):
+        first, *later = uses
+        yield from filter(None, (reuse(first, use) for use in later))
 
 
 def _each_file(database: sqlite3.Connection, scratch: Path) -> Iterator[None]:

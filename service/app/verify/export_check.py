@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,10 +12,11 @@ from service.adapters.files.repeats import repeats
 from service.app.verify.evidence import Kept, authenticate
 from service.app.verify.file_check import FileJob, FileResult
 from service.app.verify.house_lines import house_lines, piece_together
+from service.app.verify.summary import Examination, Method, summarize
 from service.app.verify.witness_check import ExportWitnessCheck, WitnessCheck
 from service.domain.audit.epochs import epoch_concerns
 from service.domain.audit.faults import Fault, FaultKind
-from service.domain.audit.report import Report, Results, report_on
+from service.domain.audit.report import Results
 from service.domain.audit.trust import every_key, keys_in_force, store_of
 from service.domain.events.house import DayClosed, LogRestored
 from service.domain.house.timeline import Timeline
@@ -27,7 +29,8 @@ RunJobs = Callable[[Sequence[FileJob]], list[FileResult]]
 
 
 class ExportCheck:
-    def __init__(self, folder: Path, key: VerifierKey) -> None:
+    def __init__(self, folder: Path, key: VerifierKey, method: Method) -> None:
+        self._method = method
         self._folder, self._key, self._results = folder, key, Results()
         self._house_lines = list(house_lines(folder))
         self._house = piece_together(self._house_lines) or Timeline()
@@ -35,7 +38,7 @@ class ExportCheck:
 
     def run(
         self, kept: Sequence[Kept], scratch: Path, run_jobs: RunJobs, policy: Policy | None
-    ) -> Report:
+    ) -> Examination:
         self._check_folder()
         own = dict(self._own_checkpoints())
         evidence = authenticate(kept, every_key(self._key, self._house), self._results)
@@ -53,6 +56,8 @@ class ExportCheck:
                     if shard_of(each.history, self._shards) == shard
                 ],
                 scratch,
+                self._method.clocks,
+                self._method.count_cards,
             )
             for shard in range(self._shards)
             if (path := self._folder / files.events_file(shard)).exists()
@@ -68,8 +73,9 @@ class ExportCheck:
         witnessing = witnesses.run(roots, self._results) if witnesses else None
         for fault in repeats(scratch):
             self._results.note(fault, files.events_file(fault.shard or 0), fault.position)
-        parts = [*(result.results for result in checked.values()), self._results]
-        return replace(report_on(store_of(self._key), parts), witnessing=witnessing)
+        store, parts = store_of(self._key), list(checked.values())
+        examined = summarize(store, self._house, parts, self._results, self._method)
+        return replace(examined, report=replace(examined.report, witnessing=witnessing))
 
     def _check_folder(self) -> None:
         house = self._house.latest
@@ -156,7 +162,8 @@ class ExportCheck:
 
     def _witness_check(self, policy: Policy) -> ExportWitnessCheck:
         keys = every_key(self._key, self._house)
-        check = WitnessCheck(policy, self._house.latest, keys, self._results)
+        allowance = timedelta(seconds=self._method.clocks.allowance)
+        check = WitnessCheck(policy, self._house.latest, keys, self._results, allowance)
         return ExportWitnessCheck(self._folder, self._shards, check)
 
     def _is_other_store(self) -> bool:

@@ -3,31 +3,30 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import get_args
 
 from msgspec import Struct
 
 from service.adapters.files.export_files import read_lines
 from service.adapters.files.repeats import Uses
 from service.app.verify.house_lines import piece_together
-from service.domain.audit.auditor import Audited, Auditor
-from service.domain.audit.faults import Fault, FaultKind
+from service.domain.audit.auditor import NONSENSE, Audited, Auditor, Settled
+from service.domain.audit.conduct import Conduct, waiting_players
+from service.domain.audit.faults import Fault, FaultKind, Objection
+from service.domain.audit.hands import check_open
 from service.domain.audit.report import Results
-from service.domain.events.player import (
-    BetFailed,
-    HandSettled,
-    SeamlessHandSettled,
-    SeedCommitted,
-    Transfer,
-)
+from service.domain.audit.takings import Bookkeeper, Takings
+from service.domain.audit.timing import Clocks
 from service.domain.events.records import Entry
+from service.domain.odds.dealt import PlayedHand
+from service.domain.odds.randomness import Sample
+from service.domain.odds.samples import TOWERS_AT_ONCE, merged, sample_hands
 from service.log.envelope import leaf_hash, player_of
 from service.log.merkle import Milestones
 from service.log.receipts import Promise
 
 OnBytesRead = Callable[[int], object]  # told of each further count of bytes read
 
-_WATCHED = {SeedCommitted, BetFailed, HandSettled, SeamlessHandSettled, *get_args(Transfer)}
+_LEAVES_AT_ONCE = 4096  # the tree grows faster by large, complete subtrees
 
 
 class FileJob(Struct, frozen=True):
@@ -39,12 +38,22 @@ class FileJob(Struct, frozen=True):
     sizes: set[int]
     promises: list[Promise]
     scratch: Path
+    clocks: Clocks
+    count_cards: bool
 
 
 class FileResult(Struct, frozen=True):
+    """`waiting` says since when each open hand is open. `dates` are the first and the last."""
+
     results: Results
     size: int
     roots: dict[int, bytes]
+    conduct: Conduct
+    takings: Takings
+    samples: list[Sample]
+    waiting: list[tuple[str, str]]
+    reached: float
+    dates: list[str]
 
 
 def check_file(job: FileJob, progress: OnBytesRead) -> FileResult:
@@ -59,46 +68,87 @@ def check_file(job: FileJob, progress: OnBytesRead) -> FileResult:
 class _FileCheck:
     def __init__(self, job: FileJob, uses: Uses) -> None:
         self._job, self._uses, self._results = job, uses, Results()
-        self._auditor = Auditor(piece_together(job.house_lines), job.shard, {})
-        self._tree = Milestones(job.sizes)
+        house = piece_together(job.house_lines)
+        self._auditor = Auditor(house, job.shard, {}, job.clocks)
+        self._bookkeeper = Bookkeeper(house, job.shard)
+        self._tree, self._leaves = Milestones(job.sizes), list[bytes]()
+        self._samples: list[Sample] = []
+        self._uncounted: list[PlayedHand] = []
+        self._first_date = ""
         self._awaited: dict[tuple[str, int], list[Promise]] = {}
         for promise in job.promises:
             self._awaited.setdefault((promise.history, promise.seq), []).append(promise)
 
     def take(self, lines: list[bytes]) -> None:
         auditor, leaves = self._auditor, list(map(leaf_hash, lines))
-        positions = range(self._tree.size + 1, self._tree.size + 1 + len(lines))
-        entries = auditor.read(positions, lines, leaves)
-        auditor.check(entries)
-        self._tree.extend(leaves)
-        self._note_uses([entry for entry in entries if type(entry.record.data) in _WATCHED])
+        first = self._tree.size + len(self._leaves) + 1
+        entries = auditor.read(range(first, first + len(lines)), lines, leaves)
+        self._count_hands(auditor.check(entries))
+        self._bookkeeper.add_transfers(entries)
+        self._uses.add(entries)
+        self._leaves += leaves
+        if len(self._leaves) >= _LEAVES_AT_ONCE:
+            self._tree.extend(self._leaves)
+            self._leaves = []
+        if entries and not self._first_date:
+            self._first_date = min(entry.record.at for entry in entries)
         if self._awaited:
             auditor.faults += self._broken_promises(entries)
         self._note(sorted(auditor.faults, key=lambda fault: fault.position or 0))
         auditor.faults.clear()
 
     def result(self) -> FileResult:
-        histories = self._auditor.histories
-        players = [audited for history, audited in histories.items() if player_of(history)]
+        auditor, tree = self._auditor, self._tree
+        tree.extend(self._leaves)
+        self._count_cards()
+        players = [each for history, each in auditor.histories.items() if player_of(history)]
         self._note([self._unfinished(audited) for audited in players if audited.due])
+        self._note([fault for audited in players for fault in self._impossible_rows(audited)])
         self._note([self._unkept(each) for awaited in self._awaited.values() for each in awaited])
         self._results.counts.update(
-            events=self._tree.size,
+            events=tree.size,
             players=len(players),
             open_hands=sum(audited.player.open_hand is not None for audited in players),
-            no_house=0 if self._auditor.house else len(players),
+            no_house=0 if auditor.house else len(players),
             receipts=len(self._job.promises),
+            lost_house_events=auditor.excused,
         )
-        return FileResult(self._results, self._tree.size, self._tree.roots)
+        last_dates = [audited.player.head.at for audited in auditor.histories.values()]
+        return FileResult(
+            results=self._results,
+            size=tree.size,
+            roots=tree.roots,
+            conduct=auditor.conduct,
+            takings=self._bookkeeper.takings(),
+            samples=self._samples,
+            waiting=list(waiting_players(audited.player for audited in players)),
+            reached=auditor.reached.time,
+            dates=[self._first_date, max(last_dates)] if last_dates else [],
+        )
 
-    def _note_uses(self, entries: list[Entry]) -> None:
-        self._uses.add(entries)
-        seeds = [
-            e.server_seed for entry in entries if isinstance(e := entry.record.data, HandSettled)
-        ]
-        lost = seeds.count(None)
-        self._results.counts["hands"] += len(seeds) - lost
-        self._results.counts["lost_seeds"] += lost
+    def _count_hands(self, settled: Settled) -> None:
+        self._bookkeeper.add_hands(settled)
+        revealed = [(h, h.settled) for _, h in settled if h.settled and h.settled.server_seed]
+        self._results.counts["hands"] += len(revealed)
+        self._results.counts["lost_seeds"] += len(settled) - len(revealed)
+        if self._job.count_cards:
+            self._uncounted += (PlayedHand("", h.at, h.bet, h.rows, end) for h, end in revealed)
+            if len(self._uncounted) >= TOWERS_AT_ONCE:
+                self._count_cards()
+
+    def _count_cards(self) -> None:
+        self._samples, self._uncounted = merged(self._samples + sample_hands(self._uncounted)), []
+
+    def _impossible_rows(self, audited: Audited) -> Iterator[Fault]:
+        player = audited.player
+        if (hand := player.open_hand) and hand.rows:
+            where = (self._job.shard, audited.position, player.id, player.head.seq, hand.number)
+            try:
+                check_open(hand, self._auditor.money)
+            except Objection as objection:
+                yield Fault(objection.kind, str(objection), *where)
+            except NONSENSE:
+                yield Fault(FaultKind.WRONG_CARD, "No deck deals the recorded rows.", *where)
 
     def _broken_promises(self, entries: list[Entry]) -> Iterator[Fault]:
         for entry in entries:

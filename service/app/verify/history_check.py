@@ -10,10 +10,12 @@ from service.adapters.files.repeats import repeats
 from service.app.verify.evidence import Kept, authenticate
 from service.app.verify.export_check import RunJobs
 from service.app.verify.file_check import FileJob
+from service.app.verify.summary import Examination, Method, summarize
 from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.proofs import EventsProof, HistoryProof
-from service.domain.audit.report import Report, Results, report_on
+from service.domain.audit.report import Results
 from service.domain.audit.trust import store_of, successors
+from service.domain.house.timeline import Timeline
 from service.log.checkpoints import open_checkpoint
 from service.log.merkle import is_included
 from service.log.notes import InvalidNote, VerifierKey
@@ -22,8 +24,13 @@ from service.refusals import InvalidValue
 
 
 def check_history(
-    folder: Path, key: VerifierKey, kept: Sequence[Kept], scratch: Path, run_jobs: RunJobs
-) -> Report:
+    folder: Path,
+    key: VerifierKey,
+    kept: Sequence[Kept],
+    scratch: Path,
+    run_jobs: RunJobs,
+    method: Method,
+) -> Examination:
     results, proof = Results(), _read_proof(folder / PROOF_FILE)
     keys = successors(key, proof.rotations)
     own = authenticate([Kept(proof.receipt.note, PROOF_FILE, 1)], keys, results).promises
@@ -32,7 +39,8 @@ def check_history(
         raise InvalidValue("One history can be held to receipts, but not to checkpoints.")
     history = own[0].history if own else proof.receipt.history
     promises = [promise for promise in evidence.promises if promise.history == history]
-    (result,) = run_jobs([FileJob(folder / HISTORY_FILE, 0, [], set(), own + promises, scratch)])
+    path, how = folder / HISTORY_FILE, (method.clocks, method.count_cards)
+    (result,) = run_jobs([FileJob(path, 0, [], set(), own + promises, scratch, *how)])
     results.counts.update(receipts=-len(own), other_receipts=len(evidence.promises) - len(promises))
     if result.results.counts["players"] > 1:
         results.note(
@@ -51,7 +59,7 @@ def check_history(
     placeless = {"shard": None, "position": None}
     for each in (result.results, results):
         each.faults = [msgspec.structs.replace(fault, **placeless) for fault in each.faults]
-    return report_on(store_of(key), [result.results, results])
+    return summarize(store_of(key), Timeline(), [result], results, method)
 
 
 def _read_proof(path: Path) -> HistoryProof:

@@ -18,6 +18,7 @@ class ConcernKind(StrEnum):
     FAILURES_ON_WINNERS = "failures_on_winners"
     FALSE_RETURN = "false_return"
     EARLY_CASH_OUT = "early_cash_out"
+    SETTLED_OTHERWISE = "settled_otherwise"
     HAND_LEFT_OPEN = "hand_left_open"
     FUTURE_EVENT = "future_event"
     CLIENT_SEED_REUSED = "client_seed_reused"

@@ -4,6 +4,9 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from service.domain.events.records import Entry
+from service.log.envelope import player_of
+
 
 class FaultKind(StrEnum):
     UNREADABLE = "unreadable"
@@ -14,6 +17,11 @@ class FaultKind(StrEnum):
     WRONG_SEED = "wrong_seed"
     WRONG_CARD = "wrong_card"
     WRONG_PAYOUT = "wrong_payout"
+    WRONG_ACTOR = "wrong_actor"
+    WRONG_TIME = "wrong_time"
+    DUPLICATE_KEY = "duplicate_key"
+    SEED_REUSED = "seed_reused"
+    REFERENCE_REUSED = "reference_reused"
     WRONG_ROOT = "wrong_root"
     LOG_CUT = "log_cut"
     # Only files can have these.
@@ -22,8 +30,7 @@ class FaultKind(StrEnum):
     NO_QUORUM = "no_quorum"
     POSTDATED = "postdated"
     RECEIPT_DENIED = "receipt_denied"
-    SEED_REUSED = "seed_reused"
-    REFERENCE_REUSED = "reference_reused"
+    WRONG_TOTALS = "wrong_totals"
 
 
 class Fault(Struct, frozen=True):
@@ -40,9 +47,23 @@ class Fault(Struct, frozen=True):
     at: str | None = None
 
 
+def fault_at(kind: FaultKind, detail: str, shard: int, entry: Entry) -> Fault:
+    record = entry.record
+    player, hand = player_of(record.history), getattr(record.data, "hand", None)
+    return Fault(kind, detail, shard, entry.position, player, record.seq, hand, at=record.at)
+
+
 class Objection(Exception):
     """Raised by a check of one event. The auditor adds where the event lies, and goes on."""
 
     def __init__(self, kind: FaultKind, detail: str, amount: int | None = None) -> None:
         super().__init__(detail)
         self.kind, self.amount = kind, amount
+
+
+class NotInHouse(Objection):
+    """The event needs one of the house's that is not there. A restore may have lost that one."""
+
+
+def illegal(detail: str) -> Objection:
+    return Objection(FaultKind.ILLEGAL_EVENT, detail)

@@ -7,7 +7,8 @@ from msgspec import Struct, field
 from msgspec.structs import asdict
 
 from service.domain.audit.concerns import Concern, listed
-from service.domain.audit.faults import Fault
+from service.domain.audit.faults import Fault, FaultKind
+from service.domain.audit.timing import CLOCK_ALLOWANCE
 from service.domain.audit.witnessing import Witnessing
 
 MOST_FAULTS = 1000
@@ -19,7 +20,10 @@ UNVOUCHED = {
     "unsigned_events": "Events past the last checkpoint: checked, but not yet signed for.",
     "unwitnessed_events": "Events that no quorum has cosigned: others may be shown different ones.",
     "lost_in_restore": "Checkpoints that a restore left behind: events that they sign are gone.",
-    "no_house": "Histories without the house's: table limits, pauses and seed keys are unchecked.",
+    "lost_house_events": "Events that rest on house events which a restore lost: taken as allowed.",
+    "days_cut_short": "Closed days of which a restore lost events: their totals are unchecked.",
+    "claimed_returns": "Claimed returns of decks whose par sheet was not worked out: unchecked.",
+    "no_house": "Histories without the house's: table limits, pauses and keys are unchecked.",
     "other_receipts": "Receipts for other histories than this one: not checked.",
 }
 
@@ -35,12 +39,13 @@ class Results(Struct):
     """What was found in some files. It holds a bounded number of faults, and counts them all."""
 
     counts: Counter[str] = field(default_factory=Counter)
+    fault_counts: Counter[FaultKind] = field(default_factory=Counter)
     faults: list[Located] = []
     concerns: list[Concern] = []
     _listed: Counter[str | None] = field(default_factory=Counter)
 
     def note(self, fault: Fault, file: str | None = None, line: int | None = None) -> None:
-        self.counts["faults"] += 1
+        self.fault_counts[fault.kind] += 1
         crowded = fault.player and self._listed[fault.player] >= MOST_FAULTS_OF_A_PLAYER
         if len(self.faults) < MOST_FAULTS and not crowded:
             self._listed[fault.player] += 1
@@ -54,7 +59,11 @@ class Unvouched(Struct, frozen=True):
 
 
 class Report(Struct, frozen=True):
-    """`receipts` and `checkpoints` count those that were kept from before and held against it."""
+    """`receipts` and `checkpoints` count those that were kept from before and held against it.
+
+    `clock_allowance` is in seconds. `false_alarm_chance` bounds the chance that fair play, with as
+    many players and tests as this log, gives any statistical concern.
+    """
 
     ok: bool
     store: str
@@ -64,30 +73,41 @@ class Report(Struct, frozen=True):
     receipts: int
     checkpoints: int
     fault_count: int
+    fault_counts: dict[FaultKind, int]
     faults: list[Located]
     concern_count: int
     concerns: list[Concern]
     unvouched: list[Unvouched]
     witnessing: Witnessing | None = None  # if a policy was given
+    clock_allowance: int = CLOCK_ALLOWANCE
+    false_alarm_chance: float = 0
+
+    @property
+    def is_restorable(self) -> bool:
+        """Wrong clocks are no reason to keep a casino down."""
+        return self.fault_counts.keys() <= {FaultKind.WRONG_TIME}
 
 
 def report_on(store: str, parts: Iterable[Results]) -> Report:
     counts: Counter[str] = Counter()
+    fault_counts: Counter[FaultKind] = Counter()
     faults: list[Located] = []
     concerns: list[Concern] = []
     for results in parts:
         counts.update(results.counts)
+        fault_counts.update(results.fault_counts)
         faults += results.faults
         concerns += results.concerns
     return Report(
-        ok=not counts["faults"],
+        ok=not fault_counts,
         store=store,
         events=counts["events"],
         players=counts["players"],
         hands=counts["hands"],
         receipts=counts["receipts"],
         checkpoints=counts["checkpoints"],
-        fault_count=counts["faults"],
+        fault_count=fault_counts.total(),
+        fault_counts=dict(sorted(fault_counts.items())),
         faults=faults,
         concern_count=len(concerns),
         concerns=listed(concerns),

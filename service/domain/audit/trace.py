@@ -11,19 +11,8 @@ from service.domain.events import player as events
 from service.domain.events.records import Entry
 from service.domain.game.replay import replay_seeds
 from service.domain.game.tower import Row
+from service.domain.money import Money
 from service.domain.player.state import Hand
-
-_ACTIONS = {
-    "SeedCommitted": "commit",
-    "BetFailed": "commit",
-    "BetRequested": "request",
-    "BetPlaced": "bet",
-    "SeamlessBetPlaced": "bet",
-    "RowDealt": "deal",
-    "CashedOut": "cash_out",
-    "HandSettled": "settle",
-    "SeamlessHandSettled": "settle",
-}
 
 
 class Step(Struct, frozen=True):
@@ -48,25 +37,30 @@ def steps(hand: Hand, entries: Sequence[Entry]) -> Iterator[Step]:
     for entry in entries:
         record, before, row = entry.record, stack, None
         match record.data:
-            case events.BetPlaced(stake=stake) if hand.debit is None:
-                stack -= stake
+            case events.SeedCommitted() | events.BetFailed():
+                action = "commit"
+            case events.BetRequested():
+                action = "request"
+            case events.BetPlaced(stake=stake):
+                action, stack = "bet", stack if hand.debit else stack - stake
             case events.RowDealt():
-                row = next(rows, None)
-            case events.HandSettled(payout=payout) if hand.debit is None:
-                stack += payout
-        if action := _ACTIONS.get(record.type):
-            yield Step(
-                record.seq, entry.position, record.at, record.actor, action, row, before, stack
-            )
+                action, row = "deal", next(rows, None)
+            case events.CashedOut():
+                action = "cash_out"
+            case events.HandSettled(payout=payout):
+                action, stack = "settle", stack if hand.debit else stack + payout
+            case _:
+                continue  # only a damaged log gives a hand any other event
+        yield Step(record.seq, entry.position, record.at, record.actor, action, row, before, stack)
 
 
-def compare(hand: Hand) -> tuple[Mismatch | None, tuple[Row, ...]]:
+def compare(hand: Hand, money: Money) -> tuple[Mismatch | None, tuple[Row, ...]]:
     """The first thing that differs from what the seeds give, or else the rows never dealt."""
     bet, settled = hand.bet, hand.settled
     if settled is None or settled.server_seed is None:
         return None, ()
     try:
-        check_settlement(hand, settled)
+        check_settlement(hand, settled, money)
         tower = replay_seeds(bet.terms, bet.stake, settled.server_seed, bet.client_seed, bet.hand)
     except Objection as objection:
         return Mismatch(objection.kind, str(objection)), ()

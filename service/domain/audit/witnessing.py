@@ -18,7 +18,6 @@ from service.log.cosignatures import WitnessKey
 from service.log.policy import Policy
 
 LONGEST_WAIT = timedelta(minutes=10)  # for an event to be cosigned, with time for a few retries
-CLOCK_ALLOWANCE = timedelta(seconds=60)
 
 
 class Cosigned(Struct, frozen=True):

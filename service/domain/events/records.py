@@ -74,6 +74,7 @@ _TYPES = {
         bases=(envelope.Record,),
         tag=event.__name__,
         kw_only=True,
+        omit_defaults=True,
         forbid_unknown_fields=True,
     )
     for event in get_args(Event)

@@ -40,6 +40,14 @@ def sample_hands(hands: Iterable[PlayedHand]) -> list[Sample]:
     return [Sample("hands", *deck, seen) for deck, seen in sorted(tallies.items())]
 
 
+def merged(samples: Iterable[Sample]) -> list[Sample]:
+    """Samples of hands, put together by deck."""
+    tallies: dict[tuple[int, int], CardCounts] = defaultdict(CardCounts)
+    for sample in samples:
+        tallies[sample.copies, sample.heroes] += sample.tally
+    return [Sample("hands", *deck, seen) for deck, seen in sorted(tallies.items())]
+
+
 def _whole_tower(hand: PlayedHand) -> Cards:
     """The cards on record, then those that the seeds held back.
 

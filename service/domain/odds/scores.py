@@ -13,6 +13,7 @@ Scores = tuple[float, float, float, float, float, float]
 """Whether the row stood; its points as dealt, before any burn; whether it was a set; and the three
 opposites: whether it fell, how far its cards are below all 7s, and whether it was no set."""
 
+FELL = 3  # an index into Scores
 _HIGHEST = max(RANKS)
 
 

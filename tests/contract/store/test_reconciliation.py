@@ -221,7 +221,7 @@ def test_a_day_closes_after_its_grace_period_with_what_came_late(world, ada):
     world.clock.advance(milliseconds=1)
     world.run_workers()
     totals = report(world, to=DAY)["totals"]
-    del totals["actual_return"]
+    del totals["actual_return"], totals["wallet_net"], totals["owed_to_wallets"]
     totals |= {"buy_ins": 2000, "departures": 0, "bets": 15}
     assert (closed_days(world), totals["deposits"]) == ({DAY: totals}, 5070)
 
@@ -234,14 +234,16 @@ def test_a_day_is_not_closed_on_damaged_totals(world, ada):
     assert (breaks(world), list(closed_days(world))) == ([], [DAY])
 
 
-def test_an_event_too_late_for_its_day_is_one_break_however_many_days_follow(world, ada):
+def test_an_event_too_late_for_its_day_changes_it_once_however_many_days_follow(world, ada):
     next_day(world)
     next_day(world)
     deposit_late(world, f"{DAY}T23:00:00.000Z", 70)
-    assert breaks(world) == [("closed_day_changed", 70, None, None, DAY)]
+    backdated = ("verification_failed", 0, "late", None, DAY)
+    assert breaks(world) == [("closed_day_changed", 70, None, None, DAY), backdated]
     next_day(world)
-    assert breaks(world) == [("closed_day_changed", 70, None, None, DAY)]
-    ok(close(world.ops, world))
+    assert breaks(world) == [("closed_day_changed", 70, None, None, DAY), backdated]
+    for found in report(world)["breaks"]:
+        ok(world.ops.post(f"/v1/reports/breaks/{found['id']}/close", reason="A wrong clock"))
     discard_ledger(world)
     sweep_all(world.casino)
     assert breaks(world) == []
@@ -252,7 +254,8 @@ def test_a_late_bet_changes_its_day_though_the_house_owes_no_more(world, ada):
     now, world.clock.now = world.clock.now, f"{DAY}T23:00:00.000Z"
     ok(ada.bet())
     world.clock.now = now
-    assert breaks(world) == [("closed_day_changed", 0, None, None, DAY)]
+    backdated = ("verification_failed", 0, "ada", 2, DAY)
+    assert breaks(world) == [("closed_day_changed", 0, None, None, DAY), backdated]
 
 
 @pytest.mark.on_real

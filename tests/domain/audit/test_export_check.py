@@ -133,7 +133,7 @@ def test_a_reference_used_twice_by_one_player_is_caught_and_by_two_is_not(log, o
     [
         (lambda log: log.drop("ada", after=24), "log_cut"),
         (lambda log: log.drop("eve"), "log_cut"),
-        (lambda log: log.rewrite("ada", 3, amount=400), "wrong_root"),
+        (lambda log: log.rewrite("eve", 3, amount=4000), "wrong_root"),
     ],
 )
 def test_only_what_was_kept_shows_a_lawful_log_that_the_key_holder_made(
@@ -268,7 +268,7 @@ def test_no_changed_byte_passes_or_crashes_the_check(tmp_path):
 
 
 def test_faults_are_all_counted_and_one_player_cannot_crowd_out_the_rest(log, out):
-    log.splice("ada", 7, lambda event, following: [event] * 2001 + [following])
+    log.splice("ada", 26, lambda event, following: [event] * 2001 + [following])
     log.rewrite("bob", 3, amount=1)
     report = verify_export(log.write(out, signed=True), LOG_KEY)
     assert (report.fault_count, len(report.faults)) == (2001, 11)

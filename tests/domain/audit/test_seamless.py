@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from service.domain.audit.auditor import Auditor
 from service.domain.events import player as events
+from service.domain.events.house import StaffKeyIssued, StaffRole
 from service.domain.house.timeline import Timeline
 from service.log.envelope import HOUSE, Head, Origin, head_of, seal, shard_of
 from tests.domain.given import FOUNDED, NOW, SEATED, committed
@@ -32,14 +33,25 @@ BET, END = PLACED[3], SETTLED[-2]
 AGAIN = replace(REQUEST, debit="another")
 
 
+STAFF = [StaffKeyIssued(role.value, role, role.value) for role in StaffRole]
+
+
 def faults_in(history):
-    house = Timeline().extended(seal(HOUSE, Head(), NOW, Origin("system:init", "c"), FOUNDED))
+    """Each event is written by an actor who may."""
+    founded = (*FOUNDED, *STAFF)
+    house = Timeline().extended(seal(HOUSE, Head(), NOW, Origin("system:init", "c"), founded))
     auditor, head = Auditor(house, shard_of("player:ada", 4), {}), Head()
     for event in history:
-        entries = seal("player:ada", head, NOW, Origin("player:ada", "c"), [event])
+        entries = seal("player:ada", head, NOW, Origin(actor_of(event), "c"), [event])
         auditor.check(entries)
         head = head_of(entries[0])
     return [(fault.seq, fault.kind) for fault in auditor.faults]
+
+
+def actor_of(event):
+    if isinstance(event, events.Suspended | events.SettledByOtherMeans):
+        return "staff:ops"
+    return "system:wallet" if isinstance(event, events.Delivery) else "staff:operator"
 
 
 @pytest.mark.parametrize(
@@ -65,6 +77,7 @@ LIES = {
     "two requests at once": (*REQUESTED, AGAIN, "illegal_event"),
     "a request while one is owed": (*FAILED, AGAIN, "illegal_event"),
     "a stake the table refuses": (*OPENED, replace(REQUEST, stake=31), "illegal_event"),
+    "a far deadline": (*OPENED, replace(REQUEST, deadline="2027" + NOW[4:]), "illegal_event"),
     "another deck": (*OPENED, replace(REQUEST, copies=9), "illegal_event"),
     "another client seed": (*REQUESTED, replace(BET, client_seed="x"), "illegal_event"),
     "another stake": (*REQUESTED, replace(BET, stake=15), "illegal_event"),

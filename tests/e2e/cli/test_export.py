@@ -66,7 +66,7 @@ def test_an_export_is_the_stored_bytes_and_needs_no_derived_data(world, out, mon
 def test_an_earlier_export_is_continued_however_it_was_left(world, out, leave):
     shutil.copytree(EXPORT, out)
     (out / "shard-0002.jsonl").write_bytes(leave((EXPORT / "shard-0002.jsonl").read_bytes()))
-    world.casino.players.execute("eve", Deposit(1, "more"), "staff:operator")
+    world.casino.players.execute("eve", Deposit(1, "more"), "staff:operator-epoch-2")
     assert export_store(world.casino, out).events == 130
     report = verify_export(out, LOG_KEY, [EXPORT])
     assert (report.ok, report.events, len(report.unvouched)) == (True, 130, 2)

@@ -62,7 +62,7 @@ def test_it_shows_luck_alarms_which_are_no_break(world, reconcile):
     pick_sevens(world.seat("eve"), 14)
     result = reconcile()
     assert result.exit_code == 0
-    assert "Luck alarm sets, table ruby, player eve: In 14 hands 14 sets" in result.stdout
+    assert "Luck alarm sets, table ruby, player eve: In 13 hands 13 sets" in result.stdout
 
 
 @pytest.mark.parametrize(

@@ -123,7 +123,7 @@ def test_a_seed_key_that_only_lost_house_events_named_is_retired_too(connection,
     casino = world.casino
     added = next_seed_key(casino.vault, casino.house.current())
     casino.house.execute(Enact((added,)), "system:keys")
-    casino.players.execute("ivy", OpenAccount(), "staff:operator")
+    casino.players.execute("ivy", OpenAccount(), "staff:operator-epoch-2")
     world.overwrite(0, Forgery().shards[0])
     recovery.adopt_store(casino := world.another_process(), "one node lost its tail")
     assert added.key in casino.house.current().retired

@@ -37,7 +37,8 @@ class Bot:
         self.do(commands.OpenAccount())
 
     def do(self, command):
-        self.player = self.casino.players.execute(self.name, command, history_of(self.name)).player
+        actor = "staff:ops" if isinstance(command, commands.Adjust) else "staff:operator"
+        self.player = self.casino.players.execute(self.name, command, actor).player
 
     def note(self, table, **figures):
         self.books[self.casino.clock()[:10], table].update(figures)

@@ -1,0 +1,28 @@
+"""The true return of a game, to hold a table's claim to."""
+
+from importlib.util import find_spec
+
+from service.adapters.files.table_file import shipped_tables
+from service.domain.audit.house_legality import is_playable
+from service.domain.audit.returns import known_return, known_returns
+from service.domain.game.tables import BestReturn
+from service.domain.game.tower import Terms
+
+_EFFORT = 5  # percent of a par sheet's usual sample
+_MOST_DECKS = 10  # to simulate, whatever a log names
+
+
+class TrueReturns:
+    """The shipped decks are known. With `simulate`, and the extra `odds`, others are worked out."""
+
+    def __init__(self, simulate: bool = False) -> None:
+        self._known = known_returns(shipped_tables())
+        self._decks_left = _MOST_DECKS if simulate and find_spec("numba") else 0
+
+    def __call__(self, terms: Terms) -> BestReturn | None:
+        if known_return(self._known, terms) is None and self._decks_left and is_playable(terms):
+            from service.domain.odds.par.sheet import par_sheet  # Numba is slow to import
+
+            self._decks_left -= 1
+            self._known[terms] = par_sheet(terms, effort=_EFFORT).best_return
+        return known_return(self._known, terms)

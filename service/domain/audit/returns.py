@@ -1,0 +1,72 @@
+"""Whether a table's claimed return is true: by the par sheet of its game, and by what it paid."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from msgspec.structs import replace
+
+from service.domain.audit.concerns import Concern, ConcernKind
+from service.domain.events.house import TableConfigured
+from service.domain.game.tables import BestReturn, Table
+from service.domain.game.tower import Terms
+from service.domain.house.timeline import Timeline
+from service.domain.odds.alarms import FALSE_ALARM_CHANCE
+from service.domain.odds.control_limit import Volume
+from service.domain.odds.luck_report import read
+
+ParSheets = Callable[[Terms], BestReturn | None]  # None for a game whose return is not known
+
+_MOST_SLACK = 0.01
+
+
+def known_returns(tables: Iterable[Table]) -> dict[Terms, BestReturn]:
+    return {table.terms: table.best_return for table in tables if table.best_return}
+
+
+def known_return(known: Mapping[Terms, BestReturn], terms: Terms) -> BestReturn | None:
+    """From a game with the same rules and deck. Another par only scales the return."""
+    for game, best in known.items():
+        if replace(game, par=terms.par) == terms and terms.par > 0:
+            scale = game.par / terms.par
+            return BestReturn(best.low * scale, best.high * scale, best.command)
+    return None
+
+
+def false_claims(house: Timeline, par_sheets: ParSheets) -> tuple[list[Concern], int]:
+    """Among every claim that a table ever made. Also how many could not be checked."""
+    claims = {
+        (table.id, table.terms, table.best_return): entry.record.at
+        for entry in reversed(house.entries)
+        if type(table := entry.record.data) is TableConfigured
+    }
+    concerns, unchecked = [], 0
+    for (table_id, terms, claim), at in claims.items():
+        truth = par_sheets(terms) if claim else None
+        unchecked += bool(claim and not truth)
+        if claim and truth and not _agree(claim, truth):
+            detail = (
+                f"The table claims a best return of {claim.low:.2%} to {claim.high:.2%}."
+                f" Its rules, deck and par give {truth.low:.2%} to {truth.high:.2%}."
+            )
+            concerns.append(Concern(ConcernKind.FALSE_RETURN, detail, 1, table=table_id, at=at))
+    return concerns, unchecked
+
+
+def above_claims(tables: Iterable[Table], volumes: Mapping[str, Volume]) -> Iterator[Concern]:
+    """A low return proves nothing, because players are free to play badly."""
+    for table in tables:
+        if (claim := table.best_return) and 0 < claim.high < 1e6 and table.id in volumes:
+            paid = read(volumes[table.id], claim.high)
+            if paid.above_limit:
+                detail = (
+                    f"{paid.hands:,} hands returned {paid.actual_return:.1%}. The table claims"
+                    f" {claim.high:.1%} at most, and luck explains up to {paid.limit:.1%}."
+                )
+                kind = ConcernKind.FALSE_RETURN
+                yield Concern(kind, detail, paid.hands, FALSE_ALARM_CHANCE, table=table.id)
+
+
+def _agree(claim: BestReturn, truth: BestReturn) -> bool:
+    """Both come from samples, so they may lie a bracket's width apart, up to 1% of the return."""
+    widest = max(claim.high - claim.low, truth.high - truth.low)
+    slack = min(widest, _MOST_SLACK * truth.high)
+    return claim.low <= min(claim.high, truth.high + slack) and claim.high >= truth.low - slack

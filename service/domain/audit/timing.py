@@ -1,0 +1,154 @@
+"""The rules that compare one history's times with another's.
+
+Different machines write them, and a process learns of a change to the house a moment late, so each
+rule grants an allowance. These rules alone give `wrong_time`, which never stops a restore.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
+from math import inf
+
+from msgspec import Struct
+
+from service.clock import Instant, unix_time
+from service.domain.audit.authority import Who
+from service.domain.audit.faults import FaultKind, NotInHouse, Objection
+from service.domain.audit.key_spans import KeySpans, Span
+from service.domain.events import player as events
+from service.domain.events.house import DayClosed, LogRestored
+from service.domain.events.records import Entry, Record
+from service.domain.game.tower import Outcome
+from service.domain.house.timeline import Timeline
+from service.domain.player.state import Player
+
+CLOCK_ALLOWANCE = 60  # seconds
+_DAY = 24 * 3600
+
+
+class Clocks(Struct, frozen=True):
+    """`allowance` is in seconds. Without the auditor's own time, `now`, no event is too late."""
+
+    now: Instant | None = None
+    allowance: int = CLOCK_ALLOWANCE
+
+
+class Reached(Struct, gc=False):
+    """How far a shard is checked, and the time that its events so far have reached."""
+
+    position: int = 0
+    time: float = 0
+
+
+class Timing:
+    def __init__(
+        self, house: Timeline, keys: KeySpans, shard: int, clocks: Clocks, reached: Reached
+    ) -> None:
+        self._house, self._keys, self._shard, self._reached = house, keys, shard, reached
+        self._allowance, self._retired = clocks.allowance, house.latest.retired
+        self.horizon = unix_time(clocks.now) + clocks.allowance if clocks.now else inf
+        marks = (mark for mark in self._marks() if mark[0] >= reached.position)
+        self._marks_ahead = sorted(marks, reverse=True)
+
+    def check(self, player: Player, entry: Entry, time: float) -> None:
+        """For a command's first event, dated `time`. `player` is as it found them."""
+        record, seed, reached, marks = entry.record, player.seed, self._reached, self._marks_ahead
+        while marks and marks[-1][0] < entry.position:
+            reached.time = max(reached.time, marks.pop()[1])
+        event, reached.position, behind = record.data, entry.position, reached.time - time
+        if behind < 0 and time <= self.horizon:
+            reached.time = time
+        elif behind > self._allowance and self._house.entries:
+            reached.time = time  # so that one jump of a clock makes one fault
+            raise _wrong(f"The event is dated {_span(behind)} before an earlier one of its shard.")
+        if key := self._keys.staff.get(record.actor):
+            self._check_span(key, time, f"The key {record.actor}", "issued", "revoked")
+        if house_seq := getattr(event, "house_seq", None):
+            self._check_house_seq(house_seq, time)
+        if seed and seed.key in self._retired:
+            self._check_retirement(record, time - self._keys.times[self._retired[seed.key].seq - 1])
+        if type(event) is events.Withdrawn:
+            self._check_not_held(time)
+        elif type(event) is DayClosed and time < _end_of(event.day) - self._allowance:
+            raise _wrong(f"The day {event.day} is closed before it has ended.")
+        elif type(event) is events.SeedCommitted or type(event) is events.BetFailed:
+            self.check_seed_key(event.key, record.at)
+
+    def check_seed_key(self, key: str, at: Instant) -> None:
+        """Only the newest key serves new commitments. An older one may have leaked."""
+        span, time = self._keys.seed_keys.get(key), unix_time(at)
+        if span and not span.start <= time <= span.end:
+            self._check_span(span, time, f"The seed key {key}", "added", "replaced")
+
+    def lost_from(self, entry: Entry) -> int | None:
+        """The seq from which the house may have lost events that this event knew.
+
+        A restore can keep the end of another shard, and yet lose the end of the house's.
+        """
+        for seq, each in enumerate(self._house.entries if self._shard else (), 1):
+            restore = each.record.data
+            if type(restore) is LogRestored and entry.position <= self._size(restore):
+                since = self._keys.times[seq - 2] - self._allowance
+                return seq if unix_time(entry.record.at) >= since else None
+        return None
+
+    def _check_house_seq(self, house_seq: int, time: float) -> None:
+        times = self._keys.times
+        if house_seq < len(times) and (late := time - times[house_seq]) > self._allowance:
+            missed = self._house.entries[house_seq].record.type
+            raise _wrong(
+                f"house_seq {house_seq} is stale: it ignores the house's {missed}"
+                f" of {_span(late)} before."
+            )
+        if house_seq <= len(times) and (early := times[house_seq - 1] - time) > self._allowance:
+            raise _wrong(f"house_seq {house_seq} names an event of {_span(early)} later.")
+
+    def _check_retirement(self, record: Record, since: float) -> None:
+        """Once a key is retired every hand under it is void, not only those that would win."""
+        event = record.data
+        if isinstance(event, events.RowDealt | events.CashedOut) and since > self._allowance:
+            raise _wrong(f"The hand is played on {_span(since)} after its seed key was retired.")
+        voids = isinstance(event, events.HandSettled) and event.outcome is Outcome.VOID
+        if (voids or record.actor == Who.RETIRE_SEEDS) and -since > self._allowance:
+            detail = f"The seed is given up {_span(-since)} before its key was retired."
+            raise NotInHouse(FaultKind.WRONG_TIME, detail)
+
+    def _check_span(self, span: Span, time: float, key: str, start: str, end: str) -> None:
+        if (early := span.start - time) > self._allowance:
+            detail = f"{key} is used {_span(early)} before it was {start}."
+            raise NotInHouse(FaultKind.WRONG_TIME, detail)
+        if (late := time - span.end) > self._allowance:
+            raise _wrong(f"{key} is used {_span(late)} after it was {end}.")
+
+    def _check_not_held(self, time: float) -> None:
+        first = bisect_left(self._keys.times, time - self._allowance)
+        last = bisect_right(self._keys.times, time + self._allowance)
+        if all(house.held for house in self._house.states[first : max(first, last) + 1]):
+            detail = "The withdrawal is paid while a restore held all withdrawals."
+            raise NotInHouse(FaultKind.WRONG_TIME, detail)
+
+    def _marks(self) -> Iterator[tuple[int, float]]:
+        """Sizes of the shard that the house recorded, each with a time that later events follow."""
+        for entry, time in zip(self._house.entries, self._keys.times, strict=True):
+            event = entry.record.data
+            if type(event) is LogRestored and time <= self.horizon:
+                yield self._size(event), time
+            elif type(event) is DayClosed and time <= self.horizon:
+                with suppress(ValueError):
+                    yield self._size(event), min(time, _end_of(event.day))
+
+    def _size(self, event: DayClosed | LogRestored) -> int:
+        return event.sizes[self._shard] if self._shard < len(event.sizes) else 0
+
+
+def _end_of(day: str) -> float:
+    return datetime.fromisoformat(f"{day}T00:00Z").timestamp() + _DAY
+
+
+def _span(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))
+
+
+def _wrong(detail: str) -> Objection:
+    return Objection(FaultKind.WRONG_TIME, detail)

@@ -269,8 +269,9 @@ def test_the_saved_verifier_proves_a_saved_hand_with_no_network(world, url, page
     unlock(page, cy.token)
     expect(page.get_by_text("has not yet signed a checkpoint")).to_be_visible()
     world.casino.checkpoints.sign()
-    hand_file = save(page, button(page, "Save this hand"), tmp_path)
+    # In this order: Firefox's driver reports a blob's download only after an ordinary one.
     verifier = save(page, page.get_by_role("link", name="Save the verifier"), tmp_path)
+    hand_file = save(page, button(page, "Save this hand"), tmp_path)
     requests = []
     page.context.set_offline(True)
     page.on("request", lambda request: requests.append(request.url))

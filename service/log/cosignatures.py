@@ -7,7 +7,7 @@ from msgspec import Struct
 from nacl.exceptions import BadSignatureError
 from nacl.signing import VerifyKey
 
-from service.log.notes import InvalidNote, VerifierKey, signatures_in, text_of
+from service.log.notes import InvalidNote, VerifierKey, signature_line, signatures_in, text_of
 
 _TIME_BYTES = 8
 _LAST_SECOND = 253_402_300_799  # of the year 9999: a later time cannot be written as a date
@@ -43,10 +43,23 @@ def signed_as_origin(note: str, keys: Iterable[VerifierKey]) -> str:
     """
     origin, known = note.partition("\n")[0], {(key.name, key.id): key for key in keys}
     return note + "".join(
-        VerifierKey(origin, key.public).signature_line(signature)
+        signature_line(origin, VerifierKey(origin, key.public).id, signature)
         for name, key_id, signature in signatures_in(note)
         if (key := known.get((name, key_id)))
     )
+
+
+def split_cosigned(note: str) -> tuple[str, dict[str, str]]:
+    """The checkpoint as the store signed it, and the other lines by their key's name and id."""
+    store_key_name = note.partition("\n")[0].rsplit("/", 2)[0]
+    signed, others = f"{text_of(note)}\n", {}
+    for name, key_id, signature in signatures_in(note):
+        line = signature_line(name, key_id, signature)
+        if name == store_key_name:
+            signed += line
+        else:
+            others[f"{name}+{key_id.hex()}"] = line
+    return signed, others
 
 
 def _checked(text: str, key: WitnessKey, signature: bytes) -> Cosignature:
@@ -58,4 +71,4 @@ def _checked(text: str, key: WitnessKey, signature: bytes) -> Cosignature:
         raise InvalidNote(f"The cosignature of {key.name} does not match the note.") from None
     if not 0 < time <= _LAST_SECOND:
         raise InvalidNote(f"The cosignature of {key.name} has no usable time.")
-    return Cosignature(key, time, key.signature_line(signature))
+    return Cosignature(key, time, signature_line(key.name, key.id, signature))

@@ -47,9 +47,6 @@ class VerifierKey(Struct, frozen=True):
     def id(self) -> bytes:
         return sha256(self.name.encode() + b"\n" + self.signature_type + self.public).digest()[:4]
 
-    def signature_line(self, signature: bytes) -> str:
-        return f"{_SIGNATURE_MARK}{self.name} {b64encode(self.id + signature).decode()}\n"
-
     def __str__(self) -> str:
         encoded = b64encode(self.signature_type + self.public).decode()
         return f"{self.name}+{self.id.hex()}+{encoded}"
@@ -63,8 +60,12 @@ class Signer:
 
     def sign(self, text: str) -> str:
         """The note of `text`, which must end in a newline."""
-        signature = self._id + self._private.sign(text.encode()).signature
-        return f"{text}\n{_SIGNATURE_MARK}{self.key.name} {b64encode(signature).decode()}\n"
+        signature = self._private.sign(text.encode()).signature
+        return f"{text}\n{signature_line(self.key.name, self._id, signature)}"
+
+
+def signature_line(name: str, key_id: bytes, signature: bytes) -> str:
+    return f"{_SIGNATURE_MARK}{name} {b64encode(key_id + signature).decode()}\n"
 
 
 def text_of(note: str) -> str:

@@ -1,0 +1,35 @@
+"""Bring the cosignatures of an export or a mirror up to date."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+from ops.client.api import Refused
+from service.adapters.files.cosignature_file import extend_cosignatures
+from service.adapters.files.export_files import cosignatures_file
+from service.app.export import ExportBounds
+from service.log.checkpoints import read_checkpoint
+from service.refusals import Refusal
+
+CosignedFrom = Callable[[int, int, int], Iterable[str]]  # a shard's notes from an epoch and size on
+
+
+def copy_cosignatures(cosigned: CosignedFrom, bounds: ExportBounds, out: Path) -> str | None:
+    """Gives the reason if they cannot be had: the events are worth having without them."""
+    try:
+        for newest in bounds.checkpoints:
+            path = out / cosignatures_file(newest.shard)
+            extend_cosignatures(path, partial(_up_to, cosigned, newest.note))
+    except (Refused, Refusal) as error:
+        return None if error.code == "not_found" else str(error)  # the first release has none
+    return None
+
+
+def _up_to(cosigned: CosignedFrom, newest: str, epoch: int, size: int) -> Iterator[str]:
+    """A checkpoint cosigned while the events were being copied may sign more than were copied."""
+    last = read_checkpoint(newest)
+    for note in cosigned(last.shard, epoch, size):
+        checkpoint = read_checkpoint(note)
+        if (checkpoint.epoch, checkpoint.size) > (last.epoch, last.size):
+            return
+        yield note

@@ -1,0 +1,106 @@
+"""Check a mirror's new events and cosignatures. Results and cursors are saved together."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import msgspec
+from msgspec import Struct
+
+from ops.audit.watch.mirror import Mirror
+from service.adapters.files.cosignature_file import notes_after
+from service.adapters.files.mirror_shard import MirrorShard
+from service.app.verify.witness_check import WitnessCheck, dates_of
+from service.clock import Instant
+from service.domain.audit.auditor import Audited, Auditor
+from service.domain.audit.conduct import Conduct, Incidents
+from service.domain.audit.faults import Fault
+from service.domain.audit.timing import Clocks, Reached
+from service.domain.audit.uses import reuse, uses_in
+from service.domain.audit.witnessing import Cosigned, Coverage
+from service.log.envelope import leaf_hash
+
+_EVENTS_AT_ONCE = 5000
+_PROGRESS = "shard progress"  # the name of a state; no history's name has a space
+_WHOLE_LOG = -1  # the shard under which the states of all shards together are kept
+
+
+class Progress(Struct):
+    """`notes_read` counts the bytes of a shard's cosignatures that can add nothing more."""
+
+    checked: int = 0
+    reached: Reached = msgspec.field(default_factory=Reached)
+    notes_read: int = 0
+    coverage: Coverage = msgspec.field(default_factory=Coverage)
+
+
+STATES = (Progress, Audited, Incidents)
+
+
+class ShardCheck:
+    def __init__(self, mirror: Mirror, shard: MirrorShard) -> None:
+        self._mirror, self._shard, self._index = mirror, shard, mirror.index
+        saved = self._index.states(shard.number, [_PROGRESS]).get(_PROGRESS, b"{}")
+        self.progress = msgspec.json.decode(saved, type=Progress)
+        self._notes_size = 0
+
+    def check_events(self, clocks: Clocks) -> Iterator[tuple[list[Fault], Conduct]]:
+        """For each batch of new events, its faults and the totals of the topics that it adds to."""
+        lines = self._shard.lines(self.progress.checked)
+        while self.progress.checked < self._shard.size:
+            faults, conduct = self._check(list(islice(lines, _EVENTS_AT_ONCE)), clocks)
+            self._save()
+            yield faults, self._added_up(conduct)
+
+    def check_cosignatures(self, check: WitnessCheck) -> list[Cosigned]:
+        """Move the coverage on. Gives the notes that were read."""
+        shard, progress = self._shard, self.progress
+        path = shard.cosignatures_path
+        if not path.exists() or path.stat().st_size == self._notes_size:
+            return []
+        self._notes_size = path.stat().st_size
+        notes = list(notes_after(path, progress.notes_read))
+        read = [check.read(shard.number, note) for note, _ in notes]
+        cosigned = [each for some in read for each in some]
+        dates = dates_of(shard.lines(progress.coverage.size))
+        check.cover(shard.number, progress.coverage, cosigned, shard.root_at, dates)
+        covered = (progress.coverage.epoch, progress.coverage.size)
+        for (_, end), some in zip(notes, read, strict=True):
+            if any((each.checkpoint.epoch, each.checkpoint.size) > covered for each in some):
+                break
+            progress.notes_read = end
+        self._save()
+        return cosigned
+
+    def demand_quorum(self, check: WitnessCheck, now: Instant) -> None:
+        coverage = self.progress.coverage
+        oldest_left = next(dates_of(self._shard.lines(coverage.size)), None)
+        check.demand(self._shard.number, coverage, oldest_left, now)
+
+    def _check(self, lines: list[bytes], clocks: Clocks) -> tuple[list[Fault], Conduct]:
+        number, first = self._shard.number, self.progress.checked + 1
+        auditor = Auditor(self._mirror.house(), number, {}, clocks, self.progress.reached)
+        entries = auditor.read(range(first, first + len(lines)), lines, map(leaf_hash, lines))
+        if auditor.too_old:
+            raise auditor.too_old
+        saved = self._index.states(number, {entry.record.history for entry in entries})
+        auditor.histories = {
+            name: msgspec.json.decode(state, type=Audited) for name, state in saved.items()
+        }
+        auditor.check(entries)
+        states = {name: msgspec.json.encode(state) for name, state in auditor.histories.items()}
+        self._index.save_states(number, states)
+        self.progress.checked += len(lines)
+        reuses = (reuse(self._index.first_use(use), use) for use in uses_in(entries, number))
+        return [*auditor.faults, *filter(None, reuses)], auditor.conduct
+
+    def _added_up(self, conduct: Conduct) -> Conduct:
+        names = {msgspec.json.encode(topic).decode(): topic for topic in conduct}
+        for name, state in self._index.states(_WHOLE_LOG, names).items():
+            earlier = msgspec.json.decode(state, type=Incidents)
+            conduct[names[name]] = earlier + conduct[names[name]]
+        totals = {name: msgspec.json.encode(conduct[topic]) for name, topic in names.items()}
+        self._index.save_states(_WHOLE_LOG, totals)
+        return conduct
+
+    def _save(self) -> None:
+        self._index.save_states(self._shard.number, {_PROGRESS: msgspec.json.encode(self.progress)})

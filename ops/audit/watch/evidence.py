@@ -1,0 +1,82 @@
+"""Save both sides of a fork, for someone who trusts neither the house nor the auditor.
+
+Two checkpoints that no one log can have are the proof. The events show what was changed.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+
+from ops.audit.served_log import ServedLog
+from ops.audit.watch.following import LINES_AT_ONCE, Forked
+from ops.audit.watch.mirror import Mirror
+from ops.errors import CouldNotRun
+from service.adapters.files import export_files as files
+from service.adapters.files.durable import write_durably
+from service.clock import Instant
+from service.domain.audit.concerns import Concern, ConcernKind
+from service.log.checkpoints import read_checkpoint
+from service.log.notes import InvalidNote
+
+_MOST_EVENTS = 10_000  # of each side of a shard; the mirror and the server have the rest
+
+
+def save_evidence(
+    mirror: Mirror, served: ServedLog, fork: Forked, now: Instant
+) -> tuple[Path, list[Concern]]:
+    """The new folder, and the concern if a restore lies behind the fork."""
+    folder = mirror.folder / f"evidence-{now.replace(':', '')}"
+    for shard in range(len(mirror.shards)):
+        for side, note in (("held", mirror.note(shard)), ("served", fork.notes.get(shard))):
+            if note:
+                write_durably(folder / side / files.checkpoint_file(shard), note.encode())
+    shared = {}
+    for shard, size in enumerate(fork.sizes or ()):
+        if any(fault.shard == shard for fault in fork.faults):
+            with suppress(CouldNotRun):  # a house that was caught may stop answering
+                shared[shard] = _save_events(mirror, served, shard, size, folder)
+    return folder, list(_restores(mirror, fork, shared))
+
+
+def new_epoch(epoch: int, lost: str, count: int = 0) -> Concern:
+    return Concern(ConcernKind.NEW_EPOCH, f"A restore began epoch {epoch}. {lost}", count)
+
+
+def _save_events(mirror: Mirror, served: ServedLog, shard: int, size: int, folder: Path) -> int:
+    """Both sides' events from their first difference on. Gives how many come before it."""
+    pages = (
+        served.lines(shard, after, min(LINES_AT_ONCE, size - after)).splitlines()
+        for after in range(0, size, LINES_AT_ONCE)
+    )
+    pairs = zip_longest(mirror.shards[shard].lines(0), chain.from_iterable(pages))
+    shared = 0
+    for pair in pairs:
+        if pair[0] != pair[1]:
+            sides = zip(pair, *islice(pairs, _MOST_EVENTS - 1), strict=True)
+            for side, lines in zip(("held", "served"), sides, strict=True):
+                path = folder / side / f"shard-{shard:04}.from-{shared + 1}.jsonl"
+                write_durably(path, b"".join(line + b"\n" for line in lines if line is not None))
+            break
+        shared += 1
+    return shared
+
+
+def _restores(mirror: Mirror, fork: Forked, shared: dict[int, int]) -> Iterator[Concern]:
+    """The signed events lost are counted from the mirror, whatever the house admits to."""
+    try:
+        served = [read_checkpoint(note) for note in fork.notes.values()]
+    except InvalidNote:
+        return
+    epoch = max((each.epoch for each in served), default=0)
+    if epoch <= mirror.house().latest.epoch:
+        return
+    left = {each.shard: each.size for each in served} | shared
+    spans = {shard: (size, mirror.signed(shard)) for shard, size in sorted(left.items())}
+    lost = {shard: (size, signed) for shard, (size, signed) in spans.items() if size < signed}
+    count = sum(signed - size for size, signed in lost.values())
+    listed = ", ".join(f"shard {shard} from {a + 1} to {b}" for shard, (a, b) in lost.items())
+    least = "" if fork.sizes else "at least "
+    yield new_epoch(
+        epoch, f"Signed events lost: {least}{count:,}{f' ({listed})' * bool(lost)}.", count
+    )

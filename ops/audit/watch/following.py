@@ -1,0 +1,144 @@
+"""Extend a mirror, and only ever by a log that continues it."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from ops.audit.served_log import ServedLog
+from ops.audit.watch.mirror import Mirror
+from ops.errors import CouldNotRun
+from service.adapters.files.durable import write_durably
+from service.adapters.files.mirror_shard import MirrorShard
+from service.app.export import ExportBounds
+from service.domain.audit.faults import Fault, FaultKind
+from service.domain.audit.trust import keys_in_force, store_of
+from service.domain.events.house import MAX_SHARDS
+from service.log.checkpoints import Checkpoint, SignedCheckpoint, open_checkpoint, read_checkpoint
+from service.log.merkle import is_consistent
+from service.log.notes import InvalidNote, VerifierKey
+
+LINES_AT_ONCE = 2000
+
+
+class Forked(Exception):
+    """The served log does not continue the mirror. `sizes` is None if only `notes` were served."""
+
+    def __init__(
+        self, faults: list[Fault], notes: Sequence[SignedCheckpoint], sizes: list[int] | None
+    ) -> None:
+        self.faults, self.sizes = faults, sizes
+        self.notes = {each.shard: each.note for each in notes}
+
+
+def follow(mirror: Mirror, served: ServedLog, key: VerifierKey, bounds: ExportBounds) -> None:
+    """Copy the log up to `bounds`. After Forked the files are as they were: open them again."""
+    _check_store(mirror, key, bounds)
+    mirror.widen(len(bounds.sizes))
+    before = [shard.bytes for shard in mirror.shards]
+    sizes = [*bounds.sizes, *[0] * (len(mirror.shards) - len(bounds.sizes))]
+    faults = [
+        fault for shard in mirror.shards if (fault := _copy(shard, served, sizes[shard.number]))
+    ]
+    new = [each for each in bounds.checkpoints if each.note != mirror.note(each.shard)]
+    if faults := faults or list(_against_events(mirror, key, new)):
+        for shard, length in zip(mirror.shards, before, strict=True):
+            os.truncate(shard.path, length)
+        raise Forked(faults, bounds.checkpoints, sizes)
+    for each in new:
+        held, checkpoint = mirror.checkpoint(each.shard), read_checkpoint(each.note)
+        # One of several servers may give an older checkpoint, which the mirror agrees with too.
+        if held is None or (held.epoch, held.size) <= (checkpoint.epoch, checkpoint.size):
+            write_durably(mirror.shards[each.shard].checkpoint_path, each.note.encode())
+    mirror.index.commit()
+
+
+def check_public_checkpoints(mirror: Mirror, served: ServedLog, key: VerifierKey) -> int:
+    """Hold the mirror to what anyone may read, without an auditor's key. Gives the epoch, or 0."""
+    notes, keys = served.checkpoints(), keys_in_force(key, mirror.house(), mirror.signed(0))
+    try:
+        opened = [_open(mirror, each, keys) for each in notes]
+    except InvalidNote:
+        return 0  # the key may have been rotated in events that the mirror lacks
+    if faults := [fault for each in opened if (fault := _against_held(mirror, served, each))]:
+        raise Forked(faults, notes, None)
+    return max((each.epoch for each in opened), default=0)
+
+
+def _check_store(mirror: Mirror, key: VerifierKey, bounds: ExportBounds) -> None:
+    """A wrong URL, key or folder is the auditor's mistake, and no evidence against the house."""
+    store = store_of(key)
+    if (held := mirror.house().latest.store) not in ("", store):
+        raise CouldNotRun(f"{mirror.folder} holds store {held}, and --log-key is that of {store}.")
+    for each in bounds.checkpoints[:1]:
+        if (other := read_checkpoint(each.note).store) != store:
+            raise CouldNotRun(f"The server has store {other}, and --log-key is that of {store}.")
+    if not 0 < len(bounds.sizes) <= MAX_SHARDS:
+        raise CouldNotRun(f"The server claims {len(bounds.sizes)} shards.")
+
+
+def _copy(shard: MirrorShard, served: ServedLog, size: int) -> Fault | None:
+    if size < shard.size:
+        detail = f"The log has {size} events, and had {shard.size}."
+        return Fault(FaultKind.LOG_CUT, detail, shard.number)
+    while shard.size < size:
+        # Each page starts with the last event held, so that no other log is joined to this one.
+        last = next(shard.lines(shard.size - 1)) + b"\n" if shard.size else b""
+        after = shard.size - bool(last)
+        page = served.lines(shard.number, after, min(size - after, LINES_AT_ONCE))
+        if not page.startswith(last):
+            detail = "The log has another event here than it had."
+            return Fault(FaultKind.WRONG_ROOT, detail, shard.number, shard.size)
+        if page == last or not page.endswith(b"\n"):
+            detail = f"The log claims {size} events, and gives only {shard.size}."
+            return Fault(FaultKind.LOG_CUT, detail, shard.number)
+        shard.append(page[len(last) :])
+    return None
+
+
+def _against_events(
+    mirror: Mirror, key: VerifierKey, notes: Sequence[SignedCheckpoint]
+) -> Iterator[Fault]:
+    """The mirror must hold every event that the notes sign."""
+    house = mirror.house()
+    keys = keys_in_force(key, house, mirror.signed(0))
+    if len(mirror.shards) != house.latest.shards:
+        detail = f"The log has {len(mirror.shards)} shards, and the store {house.latest.shards}."
+        yield Fault(FaultKind.MISSING_SHARD, detail, 0)
+    for each in notes:
+        try:
+            checkpoint = _open(mirror, each, keys)
+        except InvalidNote as error:
+            yield Fault(FaultKind.BAD_SIGNATURE, str(error), each.shard)
+            continue
+        root = mirror.shards[each.shard].root_at(checkpoint.size)
+        if root is None or checkpoint.epoch > house.latest.epoch:
+            detail = f"The log lacks events, or the restore, that {checkpoint.origin} signs."
+            yield Fault(FaultKind.LOG_CUT, detail, each.shard)
+        elif root != checkpoint.root:
+            detail = f"A checkpoint signs other events than the {checkpoint.size} that were served."
+            yield Fault(FaultKind.WRONG_ROOT, detail, each.shard)
+
+
+def _against_held(mirror: Mirror, served: ServedLog, new: Checkpoint) -> Fault | None:
+    held = mirror.checkpoint(new.shard)
+    if held is None or held.size == 0:
+        return None
+    if new.size > held.size:
+        proof = served.consistency(new.shard, held.size, new.size)
+        agrees = is_consistent(held.size, held.root, new.size, new.root, proof)
+    else:
+        agrees = mirror.shards[new.shard].root_at(new.size) == new.root
+    if not agrees:
+        detail = f"A checkpoint does not extend the one of {held.size} events."
+        return Fault(FaultKind.WRONG_ROOT, detail, new.shard)
+    if new.size < held.size and new.epoch > held.epoch:
+        detail = f"The log has {new.size} events, and had {held.size}."
+        return Fault(FaultKind.LOG_CUT, detail, new.shard)
+    return None
+
+
+def _open(mirror: Mirror, signed: SignedCheckpoint, keys: list[VerifierKey]) -> Checkpoint:
+    checkpoint = open_checkpoint(signed.note, keys)
+    is_ours = checkpoint.store == store_of(keys[0]) and checkpoint.shard < len(mirror.shards)
+    if not is_ours or checkpoint.shard != signed.shard:
+        raise InvalidNote(f"The note is of {checkpoint.origin}.")
+    return checkpoint

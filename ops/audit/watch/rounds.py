@@ -1,0 +1,43 @@
+"""What a round of `watch` found. The index remembers each finding, so that it is reported once."""
+
+from collections.abc import Iterable
+
+import msgspec
+from msgspec import Struct
+
+from service.adapters.files.mirror_index import MirrorIndex
+from service.domain.audit.concerns import Concern
+from service.domain.audit.faults import Fault
+from service.domain.audit.report import MOST_FAULTS
+from service.domain.audit.witnessing import Witnessing
+
+
+class Round(Struct):
+    """`faults` and `concerns` are new in this round, and their counts are those of all rounds.
+
+    `unsigned` events lie past the last checkpoint. `evidence` is the folder saved for a fork.
+    """
+
+    at: str
+    events: int = 0
+    checked: int = 0
+    unsigned: int = 0
+    fault_count: int = 0
+    faults: list[Fault] = []
+    concern_count: int = 0
+    concerns: list[Concern] = []
+    witnessing: Witnessing | None = None
+    evidence: str | None = None
+
+    def add_faults(self, index: MirrorIndex, faults: Iterable[Fault]) -> None:
+        new = [fault for fault in faults if index.add_finding(msgspec.json.encode(fault), True)]
+        self.faults += new[: max(MOST_FAULTS - len(self.faults), 0)]
+
+    def add_concern(self, index: MirrorIndex, name: object, concern: Concern | None) -> None:
+        """`name` tells the concern from others, and stays the same while its count grows."""
+        if concern and index.add_finding(msgspec.json.encode(name), False):
+            self.concerns.append(concern)
+
+    def count_earlier(self, index: MirrorIndex) -> None:
+        self.fault_count += index.count_findings(is_fault=True)
+        self.concern_count += index.count_findings(is_fault=False)

@@ -1,0 +1,155 @@
+"""One round of `watch`: copy what is new, hold it to the checkpoints, and check every new event."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from datetime import timedelta
+from importlib.metadata import version
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from ops.audit.cosignatures import copy_cosignatures
+from ops.audit.served_log import ServedLog
+from ops.audit.watch.checking import STATES, ShardCheck
+from ops.audit.watch.evidence import new_epoch, save_evidence
+from ops.audit.watch.following import Forked, check_public_checkpoints, follow
+from ops.audit.watch.mirror import Mirror
+from ops.audit.watch.rounds import Round
+from ops.client.api import Refused
+from ops.errors import CouldNotRun
+from service.adapters.files import export_files as files
+from service.adapters.files.durable import locked, write_durably
+from service.adapters.files.mirror_index import INDEX_FILE, MirrorIndex
+from service.app.verify.witness_check import WitnessCheck
+from service.clock import Clock, now
+from service.domain.audit.concerns import Concern
+from service.domain.audit.conduct_report import concern_of
+from service.domain.audit.epochs import epoch_concerns
+from service.domain.audit.report import Results
+from service.domain.audit.timing import CLOCK_ALLOWANCE, Clocks
+from service.domain.audit.trust import every_key
+from service.domain.audit.witnessing import late_concerns, summary
+from service.log.checkpoints import Checkpoint
+from service.log.notes import VerifierKey
+from service.log.policy import Policy
+
+
+class Trust(Struct, frozen=True):
+    """What the auditor holds the log to. `allowance` is for the house's clocks, in seconds."""
+
+    key: VerifierKey
+    policy: Policy | None = None
+    allowance: int = CLOCK_ALLOWANCE
+
+
+class KeyRefused(CouldNotRun):
+    """`concern` is set if a restore, which ends every staff key, is the reason."""
+
+    concern: Concern | None = None
+
+
+class Watcher:
+    def __init__(self, mirror: Mirror, served: ServedLog, trust: Trust, clock: Clock) -> None:
+        self._mirror, self._index = mirror, mirror.index
+        self._served, self._trust, self._clock = served, trust, clock
+        self._checks: list[ShardCheck] = []
+
+    def round(self) -> Round:
+        """A round that gives `evidence` is this watcher's last."""
+        mirror, began = self._mirror, self._clock()
+        try:
+            self._copy()
+        except Forked as fork:
+            return self._report_fork(fork)
+        outcome, policy = Round(self._clock()), self._trust.policy
+        self._checks += [ShardCheck(mirror, shard) for shard in mirror.shards[len(self._checks) :]]
+        outcome.events = sum(shard.size for shard in mirror.shards)
+        outcome.checked = outcome.events - sum(check.progress.checked for check in self._checks)
+        outcome.unsigned = outcome.events - sum(map(mirror.signed, range(len(mirror.shards))))
+        self._check_events(outcome)
+        cosigned = self._check_witnesses(policy, began, outcome) if policy else []
+        for concern in epoch_concerns(mirror.house(), cosigned):
+            outcome.add_concern(self._index, (concern.kind, concern.at), concern)
+        self._index.commit()
+        outcome.count_earlier(self._index)
+        return outcome
+
+    def _copy(self) -> None:
+        mirror, served, key = self._mirror, self._served, self._trust.key
+        try:
+            bounds = served.bounds()
+        except Refused as refusal:
+            epoch = check_public_checkpoints(mirror, served, key)
+            if refusal.problem.get("status") not in (401, 403):
+                raise
+            error = KeyRefused(f"{refusal.message} Get an auditor's key from the house.")
+            if epoch > mirror.house().latest.epoch:
+                error.concern = new_epoch(epoch, "It lost no signed event that the mirror holds.")
+            raise error from None
+        follow(mirror, served, key, bounds)
+        copy_cosignatures(served.cosigned, bounds, mirror.folder)
+
+    def _check_events(self, outcome: Round) -> None:
+        for check in self._checks:
+            for faults, conduct in check.check_events(Clocks(outcome.at, self._trust.allowance)):
+                outcome.add_faults(self._index, faults)
+                for topic, incidents in conduct.items():
+                    outcome.add_concern(self._index, topic, concern_of(topic, incidents))
+                self._index.commit()
+
+    def _check_witnesses(self, policy: Policy, began: str, outcome: Round) -> list[Checkpoint]:
+        """Gives the checkpoints that were newly cosigned."""
+        house, results = self._mirror.house(), Results()
+        keys, allowance = every_key(self._trust.key, house), self._trust.allowance
+        check = WitnessCheck(policy, house.latest, keys, results, timedelta(seconds=allowance))
+        cosigned = [each for shard in self._checks for each in shard.check_cosignatures(check)]
+        outcome.add_faults(self._index, results.faults)
+        # A quorum may yet come, so its lack is judged afresh in each round and is not remembered.
+        results.faults.clear()
+        for shard in self._checks:
+            shard.demand_quorum(check, began)
+        outcome.faults += results.faults
+        outcome.fault_count += len(results.faults)
+        coverages = [shard.progress.coverage for shard in self._checks]
+        for concern in late_concerns(coverages):
+            outcome.add_concern(self._index, (concern.kind, concern.at), concern)
+        outcome.witnessing = summary(coverages)
+        return [each.checkpoint for each in cosigned]
+
+    def _report_fork(self, fork: Forked) -> Round:
+        self._index.roll_back()
+        mirror, outcome = Mirror(self._mirror.folder, self._index), Round(self._clock())
+        folder, outcome.concerns = save_evidence(mirror, self._served, fork, outcome.at)
+        outcome.events, outcome.evidence = sum(each.size for each in mirror.shards), str(folder)
+        outcome.faults, outcome.fault_count = fork.faults, len(fork.faults)
+        outcome.concern_count = len(outcome.concerns)
+        outcome.count_earlier(self._index)
+        write_durably(folder / "report.json", msgspec.json.format(msgspec.json.encode(outcome)))
+        return outcome
+
+
+@contextmanager
+def watching(
+    folder: Path, served: ServedLog, trust: Trust, clock: Clock = now
+) -> Iterator[Watcher]:
+    if (folder / files.HISTORY_FILE).exists():
+        raise CouldNotRun(f"{folder} holds one player's history. Choose another --mirror.")
+    # What was checked by another version, or held to other keys or allowances, is checked again.
+    basis = (version("fortunes-tower"), msgspec.json.schema_components(STATES), trust)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked(folder / files.events_file(0), wait=False))
+        except BlockingIOError:
+            raise CouldNotRun(f"Another `watch` or `export` is writing to {folder}.") from None
+        try:
+            index = MirrorIndex(folder, zlib.crc32(msgspec.json.encode(basis)) >> 1)
+            with closing(index):
+                yield Watcher(Mirror(folder, index), served, trust, clock)
+        except sqlite3.Error as error:
+            raise CouldNotRun(
+                f"{folder / INDEX_FILE} cannot be used: {error}. If the disk has room, delete it:"
+                " it is made again from the mirror."
+            ) from None

@@ -1,0 +1,89 @@
+"""`watch`: follow a live log from the auditor's own machine."""
+
+from contextlib import closing, suppress
+from pathlib import Path
+from time import sleep
+
+import click
+import msgspec
+
+from ops.audit.served_log import ServedLog
+from ops.audit.watch.rounds import Round
+from ops.audit.watch.watcher import KeyRefused, Trust, Watcher, watching
+from ops.cli._clocks import clock_allowance_option
+from ops.cli._policy import policy_option
+from ops.client.api import Client, NoAnswer, Refused
+from ops.terminal.audit_text import printable, show_concern
+from ops.terminal.watch_text import show_round
+from service.log.notes import VerifierKey
+from service.log.policy import Policy
+
+
+@click.command()
+@click.argument("url")
+@click.option("--key", required=True, help="An auditor's key.")
+@click.option("--log-key", required=True, help="The store's public log key, as name+id+key.")
+@click.option(
+    "--mirror",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="mirror",
+    help="The folder for the copy of the log. An export serves as a start.",
+)
+@policy_option
+@clock_allowance_option
+@click.option(
+    "--interval", type=click.FloatRange(0.1, 86400), default=10, help="Seconds between rounds."
+)
+@click.option("--once", is_flag=True, help="Run one round, and exit with 1 if any has had a fault.")
+@click.option("--strict", is_flag=True, help="Exit with 1 on a concern too, not only on a fault.")
+@click.option("--json", "as_json", is_flag=True, help="Print each round as a line of JSON.")
+def watch(
+    url: str,
+    key: str,
+    log_key: str,
+    mirror: Path,
+    policy: Policy | None,
+    clock_allowance: int,
+    interval: float,
+    once: bool,
+    strict: bool,
+    as_json: bool,
+) -> None:
+    """Mirror the log served at URL, and check each new checkpoint and event.
+
+    It exits with 1 at a new fault. If the log forks or shrinks, it first saves the evidence.
+    """
+    trust, first = Trust(VerifierKey.parse(log_key), policy, clock_allowance), True
+    with (
+        closing(Client(url, key)) as client,
+        watching(mirror, ServedLog(client), trust) as watcher,
+        suppress(KeyboardInterrupt),
+    ):
+        while True:
+            if outcome := _attempt(watcher, patient=not once):
+                if as_json:
+                    click.echo(msgspec.json.encode(outcome))
+                elif first or outcome.checked or outcome.faults or outcome.concerns:
+                    show_round(outcome)
+                first = False
+                if once:
+                    raise SystemExit(
+                        1 if outcome.fault_count or (strict and outcome.concern_count) else 0
+                    )
+                if outcome.faults or (strict and outcome.concerns):
+                    raise SystemExit(1)
+            sleep(interval)
+
+
+def _attempt(watcher: Watcher, patient: bool) -> Round | None:
+    try:
+        return watcher.round()
+    except KeyRefused as error:
+        if error.concern:
+            show_concern(error.concern)
+        raise
+    except (NoAnswer, Refused) as error:
+        if not patient:
+            raise
+        click.echo(printable(f"Not checked, and will try again: {error.message}"), err=True)
+        return None

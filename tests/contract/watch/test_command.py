@@ -1,0 +1,108 @@
+"""The `watch` command, against the real API over HTTP."""
+
+import json
+from functools import partial
+
+import pytest
+from click.testing import CliRunner
+
+from ops.cli import main
+from ops.cli import watch as command
+from ops.client.api import Client
+from tests.e2e.pages.serving import served
+
+
+class Front:
+    """A proxy, behind which the test can put another application."""
+
+    def __init__(self, app):
+        self.app = app
+
+    def __call__(self, environ, start_response):
+        return self.app(environ, start_response)
+
+
+def bad_gateway(_, start_response):
+    start_response("502 Bad Gateway", [("Content-Type", "text/html")])
+    return [b"<h1>Bad Gateway</h1>"]
+
+
+@pytest.fixture
+def front(world):
+    return Front(world.app)
+
+
+@pytest.fixture
+def watch(world, front, tmp_path, monkeypatch):
+    """Runs the command. Each of `between` runs in place of one pause, and then comes a Ctrl-C."""
+
+    def run(*options, between=(), key=world.credentials["auditor"]):
+        steps = iter(between)
+
+        def pause(_):
+            if (step := next(steps, None)) is None:
+                raise KeyboardInterrupt
+            step()
+
+        monkeypatch.setattr(command, "sleep", pause)
+        keys = ["--key", key, "--log-key", world.credentials["log_key"]]
+        argv = ["watch", url, *keys, "--mirror", tmp_path / "mirror", *options]
+        return CliRunner().invoke(main, list(map(str, argv)), catch_exceptions=False)
+
+    monkeypatch.setattr(command, "Client", partial(Client, patience=0))
+    with served(front) as url:
+        yield run
+
+
+def test_it_follows_play_through_an_outage_and_resumes(world, front, watch):
+    ada = world.seat()
+    world.casino.checkpoints.sign()
+    at_first = len(world.whole_log())
+
+    def come_back():
+        front.app = world.app
+        ada.play()
+
+    ran = watch("--json", between=[lambda: setattr(front, "app", bad_gateway), come_back])
+    hand = len(world.whole_log()) - at_first
+    rounds = [json.loads(line) for line in ran.stdout.splitlines()]
+    assert [(each["checked"], each["unsigned"]) for each in rounds] == [(at_first, 0), (hand, hand)]
+    assert (ran.exit_code, "will try again" in ran.stderr) == (0, True)
+    world.casino.checkpoints.sign()
+    again = watch("--once")
+    assert again.exit_code == 0
+    assert f"0 checked now, {at_first + hand} in the mirror, 0 not yet signed" in again.output
+
+
+def test_it_exits_with_1_and_names_the_evidence_when_the_log_forks(world, front, watch, tmp_path):
+    ada = world.seat()
+
+    def rewrite_the_last_event(environ, start_response):
+        body = b"".join(world.app(environ, start_response))
+        return [body.replace(b'"amount":2000', b'"amount":2001')]
+
+    def fork():
+        ada.play()
+        front.app = rewrite_the_last_event
+
+    ran = watch(between=[fork])
+    (evidence,) = (tmp_path / "mirror").glob("evidence-*")
+    assert ran.exit_code == 1
+    assert "wrong_root" in ran.output
+    assert f"FAILED: the log does not continue the mirror. Keep {evidence}." in ran.output
+
+
+def test_a_concern_fails_it_only_when_strict(world, watch):
+    ada = world.seat()
+    ada.play(client_seed="the same")
+    ada.play(client_seed="the same")
+    ran = watch("--once")
+    assert (ran.exit_code, "client_seed_reused" in ran.output) == (0, True)
+    assert watch("--once", "--strict").exit_code == 1
+
+
+def test_it_cannot_run_without_an_auditors_key_or_once_without_the_server(world, front, watch):
+    ran = watch(key=world.credentials["operator"])
+    assert (ran.exit_code, "Get an auditor's key" in ran.output) == (2, True)
+    front.app = bad_gateway
+    assert watch("--once").exit_code == 2

@@ -29,6 +29,8 @@ PYTHONS = [
     if classifier.startswith("Programming Language :: Python :: 3.")
 ]
 TEST_TOOLS = ("fakeredis", "hypothesis", "pytest", "pytest-xdist", "pyyaml")
+# Their tools set bounds of their own on our dependencies.
+NEED_OTHER_TOOLS = ("tests/api/test_openapi.py", "tests/api/test_generated_client.py")
 
 
 def oldest(line):
@@ -67,7 +69,6 @@ def test_all_that_a_user_installs_is_pinned_and_has_a_wheel_for(python, tmp_path
 
 @pytest.mark.install
 def test_the_oldest_versions_that_we_allow_pass_the_tests(tmp_path):
-    """All but the browser's, the fault harness's and Schemathesis's, whose tools set own bounds."""
     tools = [line for line in EXTRAS["dev"] if Requirement(line).name in TEST_TOOLS]
     copy = Installation(tmp_path / "venv").install(*map(oldest, FOR_USERS), *tools, ROOT)
     suites = [
@@ -77,7 +78,8 @@ def test_the_oldest_versions_that_we_allow_pass_the_tests(tmp_path):
         "tests/e2e/cli",
         "tests/e2e/test_up.py",
     ]
-    options = ["-q", "--tb=short", "--ignore=tests/api/test_openapi.py", "-p", "no:cacheprovider"]
+    options = ["-q", "--tb=short", "-p", "no:cacheprovider"]
+    options += [f"--ignore={file}" for file in NEED_OTHER_TOOLS]
     pytest_run = [copy.python, "-m", "pytest", *options, f"--basetemp={tmp_path / 't'}", *suites]
     ran = subprocess.run(pytest_run, cwd=ROOT, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout[-20_000:] + ran.stderr

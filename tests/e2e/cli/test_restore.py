@@ -182,3 +182,8 @@ def test_what_cannot_be_restored_says_why_and_makes_nothing(tmp_path, args, says
     result = run("restore", *args, "--data-dir", tmp_path / "new")
     assert (result.exit_code, says in result.stderr) == (2, True)
     assert not (tmp_path / "new").exists()
+
+
+def test_a_restore_says_that_the_backup_of_the_secrets_is_out_of_date(data):
+    said = run("restore", EXPORT, "--data-dir", data).stdout
+    assert f"Added the seed key {newest_seed_key(data)} to {data / 'secrets.json'}." in said

@@ -77,11 +77,11 @@ def check_event(
             if house:
                 check_cause(player, event, _house_then(player, event, house, money), at)
         case events.Deposited(amount):
-            guards.check_deposit(player, amount, at)
+            guards.check_deposit(player, amount, at, money)
         case events.Withdrawn(amount):
-            guards.check_withdrawal(player, amount)
+            guards.check_withdrawal(player, amount, money)
         case events.Adjusted(amount):
-            guards.check_adjustment(player, amount)
+            guards.check_adjustment(player, amount, money)
         case events.BoughtIn(table, amount):
             guards.check_buy_in(player, _house_then(player, event, house, money), table, amount, at)
         case events.LeftTable(table, amount):

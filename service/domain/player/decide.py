@@ -37,12 +37,12 @@ def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> E
         case commands.EnsureAccount():
             return _ensure_account(player, command, dealer)
         case commands.Deposit(amount, reference, provider):
-            guards.check_deposit(player, amount, dealer.now)
+            guards.check_deposit(player, amount, dealer.now, dealer.house.money)
             return [events.Deposited(amount, reference, provider)]
         case commands.Withdraw():
             return _withdraw(player, command, dealer.house)
         case commands.Adjust(amount, reference, reason):
-            guards.check_adjustment(player, amount)
+            guards.check_adjustment(player, amount, dealer.house.money)
             return [events.Adjusted(amount, reference, reason)]
         case commands.Refill():
             return _refill(player, dealer)
@@ -97,13 +97,14 @@ def _ensure_account(player: Player, command: commands.EnsureAccount, dealer: Dea
 def _withdraw(player: Player, command: commands.Withdraw, house: House) -> Events:
     if house.held:
         raise refusals.WithdrawalsHeld("The log was restored. Ops must resume the house first.")
-    guards.check_withdrawal(player, command.amount)
+    guards.check_withdrawal(player, command.amount, house.money)
     return [events.Withdrawn(command.amount, command.reference, command.provider)]
 
 
 def _refill(player: Player, dealer: Dealer) -> Events:
     check_demo(dealer.house)
     if player.gold >= PLAY_GOLD:
-        raise refusals.RefillNotNeeded(f"A refill tops an account up to {PLAY_GOLD}.")
+        most = dealer.house.money.words(PLAY_GOLD)
+        raise refusals.RefillNotNeeded(f"A refill tops an account up to {most}.")
     deposit = commands.Deposit(PLAY_GOLD - player.gold, f"refill-{dealer.entropy()}", DEMO_PROVIDER)
     return decide(player, deposit, dealer)

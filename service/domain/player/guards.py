@@ -7,6 +7,7 @@ from service.clock import Instant
 from service.domain.events.player import LimitKind
 from service.domain.game.tables import Table
 from service.domain.house.state import House
+from service.domain.money import Money
 from service.domain.player import refusals
 from service.domain.player.limits import PeriodSums, in_force
 from service.domain.player.state import Player
@@ -15,41 +16,44 @@ from service.domain.player.wallet_state import Wallet
 MAX_GOLD = 10**15  # well inside what a JavaScript client holds exactly
 
 
-def check_deposit(player: Player, amount: int, at: Instant) -> None:
+def check_deposit(player: Player, amount: int, at: Instant, money: Money) -> None:
     _check_has_purse(player)
     _check_may_play(player, at)
-    _check_limit(player, LimitKind.DEPOSIT, player.deposited, amount, at)
-    check_adjustment(player, amount)
+    _check_limit(player, LimitKind.DEPOSIT, player.deposited, amount, at, money)
+    check_adjustment(player, amount, money)
 
 
-def check_withdrawal(player: Player, amount: int) -> None:
+def check_withdrawal(player: Player, amount: int, money: Money) -> None:
     _check_has_purse(player)
     check_not_suspended(player)
-    _check_purse(player, amount)
+    _check_purse(player, amount, money)
 
 
-def check_adjustment(player: Player, amount: int) -> None:
+def check_adjustment(player: Player, amount: int, money: Money) -> None:
     _check_has_purse(player)
-    _check_purse(player, -amount)
+    _check_purse(player, -amount, money)
     if amount > 0 and player.gold + amount > MAX_GOLD:
-        raise refusals.PurseFull(f"An account takes in gold up to {MAX_GOLD}.")
+        raise refusals.PurseFull(f"An account may hold up to {money.words(MAX_GOLD)}.")
 
 
 def check_buy_in(player: Player, house: House, table_id: str, amount: int, at: Instant) -> None:
     _check_has_purse(player)
-    table = _open_table(house, table_id)
+    table, money = _open_table(house, table_id), house.money
     _check_may_play(player, at)
     _check_between_hands(player)
     if player.table not in (None, table.id):
         raise refusals.SeatedElsewhere(f"Leave {player.table} before you buy in at {table.id}.")
     least = 1 if player.table else table.min_buy_in
     if not least <= amount <= table.max_buy_in:
-        raise refusals.InvalidBuyIn(f"Buy in at {table.id} with {least} to {table.max_buy_in}.")
+        raise refusals.InvalidBuyIn(
+            f"Buy in at {table.id} with {money.words(least)} to {money.words(table.max_buy_in)}."
+        )
     if player.stack + amount > table.max_buy_in:
         raise refusals.StackFull(
-            f"The stack is {player.stack}, and can be topped up as far as {table.max_buy_in}."
+            f"The stack is {money.words(player.stack)},"
+            f" and can be topped up as far as {money.words(table.max_buy_in)}."
         )
-    _check_purse(player, amount)
+    _check_purse(player, amount, money)
 
 
 def check_seat(player: Player) -> str:
@@ -65,10 +69,13 @@ def check_bet(player: Player, house: House, stake: int, at: Instant) -> Table:
     """The table that takes the bet."""
     table = _open_table(house, check_seat(player))
     _check_may_play(player, at)
-    _check_stake(table, stake)
+    _check_stake(table, stake, house.money)
     if stake > player.stack:
-        raise refusals.InsufficientStack(f"A stack of {player.stack} cannot stake {stake}.")
-    _check_limit(player, LimitKind.LOSS, player.lost, stake, at)
+        words = house.money.words
+        raise refusals.InsufficientStack(
+            f"A stack of {words(player.stack)} cannot stake {words(stake)}."
+        )
+    _check_limit(player, LimitKind.LOSS, player.lost, stake, at, house.money)
     return table
 
 
@@ -79,8 +86,8 @@ def check_seamless_bet(
     _check_between_hands(player)
     table = _open_table(house, table_id)
     _check_may_play(player, at)
-    _check_stake(table, stake)
-    _check_limit(player, LimitKind.LOSS, player.lost, stake, at)
+    _check_stake(table, stake, house.money)
+    _check_limit(player, LimitKind.LOSS, player.lost, stake, at, house.money)
     return table
 
 
@@ -130,28 +137,32 @@ def _check_has_purse(player: Player) -> None:
         )
 
 
-def _check_stake(table: Table, stake: int) -> None:
+def _check_stake(table: Table, stake: int, money: Money) -> None:
     if stake % table.min_stake or not table.min_stake <= stake <= table.max_stake:
+        words = money.words
         raise refusals.InvalidStake(
-            f"A stake at {table.id} is a multiple of {table.min_stake},"
-            f" from {table.min_stake} to {table.max_stake}, not {stake}."
+            f"A stake at {table.id} is a multiple of {words(table.min_stake)},"
+            f" from {words(table.min_stake)} to {words(table.max_stake)}, not {words(stake)}."
         )
 
 
-def _check_purse(player: Player, amount: int) -> None:
+def _check_purse(player: Player, amount: int, money: Money) -> None:
     if amount > player.purse:
-        raise refusals.InsufficientPurse(f"A purse of {player.purse} does not cover {amount}.")
+        raise refusals.InsufficientPurse(
+            f"A purse of {money.words(player.purse)} does not cover {money.words(amount)}."
+        )
 
 
 def _check_limit(
-    player: Player, kind: LimitKind, sums: PeriodSums, amount: int, at: Instant
+    player: Player, kind: LimitKind, sums: PeriodSums, amount: int, at: Instant, money: Money
 ) -> None:
     for limit in in_force(player.limits, at).values():
         if limit.kind is kind and limit.amount is not None:
             left = limit.amount - sums.over(limit.period, at)
             if amount > left:
                 raise refusals.LimitReached(
-                    f"The {kind} limit of {limit.amount} a {limit.period} leaves {max(left, 0)}."
+                    f"The {kind} limit of {money.words(limit.amount)} a {limit.period}"
+                    f" leaves {money.words(max(left, 0))}."
                 )
 
 

@@ -50,7 +50,7 @@ def test_a_stake_is_a_multiple_of_the_least_within_the_tables_range(stake):
 
 def test_new_table_limits_bind_the_next_bet():
     ada = given(*SEATED).and_house(configured(replace(RUBY, max_stake=30)))
-    ada.when(bet(45)).then_refused(refusals.InvalidStake, saying="from 15 to 30, not 45")
+    ada.when(bet(45)).then_refused(refusals.InvalidStake, saying="30 gold, not 45 gold")
 
 
 def test_a_bet_needs_a_seat():

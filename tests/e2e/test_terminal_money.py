@@ -1,0 +1,29 @@
+import re
+
+from click.testing import CliRunner
+
+from ops.cli import main
+from service.app.new_store import Charter
+from tests.e2e.pages.serving import served
+from tests.world import World
+
+
+def test_the_terminal_game_shows_and_takes_amounts_in_the_store_s_currency(
+    connection, tmp_path, clock
+):
+    world = World(connection, tmp_path, clock, Charter(shards=1, currency="EUR", decimals=2))
+    ada = world.open(gold=1250)
+    typed = ["ruby", "1,500", "15", "ruby", "3,5", "0.15", "c", "0"]
+    with served(world.app) as url:
+        options = ["--url", url, "--token", ada.token, "--receipts", str(tmp_path / "kept")]
+        said = CliRunner().invoke(main, ["play", *options], "\n".join([*typed, ""])).output
+    for words in (
+        "with 12.50 EUR in your purse",
+        "stakes 0.15 EUR to",
+        "Type an amount such as 15.00.",
+        "A purse of 12.50 EUR does not cover 15.00 EUR.",
+        "Stack 3.50 EUR.",
+        f"You leave with {ada.now['purse'] / 100:.2f} EUR",
+    ):
+        assert words in said
+    assert re.search(r"cashed out: paid 0\.\d\d EUR, net [-+]0\.\d\d EUR", said)

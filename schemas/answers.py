@@ -86,6 +86,7 @@ class Hand(Terms):
     ended_by = string(null=True)
     stack_before = integer()
     stack_after = integer(null=True)
+    debit = string(null=True)
     fairness = nested(Fairness)
     verification = one_of(*VERIFICATIONS)
     seqs = list_of(integer())
@@ -106,6 +107,23 @@ class Limit(Schema):
     pending = nested(PendingLimit, null=True)
 
 
+class Pending(Schema):
+    type = one_of("debit", "credit", "rollback")
+    id = string()
+    debit = string()
+    amount = integer()
+    table = string()
+    hand = integer()
+    session = string(null=True)
+    since = time()
+    already_closed = boolean()
+
+
+class Wallet(Schema):
+    balance = integer(null=True)
+    pending = nested(Pending, null=True)
+
+
 class Player(Schema):
     id = string()
     seq = integer()
@@ -118,6 +136,8 @@ class Player(Schema):
     suspended = boolean()
     excluded_until = time(null=True)
     limits = list_of(nested(Limit))
+    net = integer()
+    wallet = nested(Wallet, null=True)
 
 
 class Receipt(Schema):
@@ -199,9 +219,22 @@ class HouseResult(Schema):
     receipt = nested(Receipt)
 
 
+class Session(Schema):
+    id = string()
+    table = string(null=True)
+    lobby_url = string(null=True)
+    reality_check_minutes = integer(null=True)
+    started_at = time()
+    expires_at = time()
+    seconds = integer()
+    net_before = integer()
+    net = integer()
+
+
 class Caller(Schema):
     role = one_of("player", "operator", "auditor", "ops")
     name = string()
+    session = fields.Nested(Session)
 
 
 class Replay(Schema):
@@ -228,11 +261,19 @@ class UnknownWord(Schema):
     word = string()
 
 
+class FailedBet(Schema):
+    hand = integer()
+    debit = string()
+    wallet_code = string(null=True)
+    server_seed = string(null=True)
+
+
 class Problem(Schema):
     title = string()
     status = integer()
     code = string()
     detail = string()
     player = fields.Nested(Player)
+    failed_bet = fields.Nested(FailedBet)
     preview = fields.Nested(StatementPreview)
     unknown_word = fields.Nested(UnknownWord)

@@ -12,6 +12,7 @@ MAX_PAR = 10_000
 MIN_DECK = 36
 RULE_SETS = ("classic", "tavern")
 NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
+PLAYER_ID_PATTERN = "[A-Za-z0-9][A-Za-z0-9._:|-]{0,63}"
 
 
 def whole(least: int, most: int, **options: Any) -> fields.Integer:
@@ -25,9 +26,15 @@ def amount(**options: Any) -> fields.Integer:
 
 
 def name(**options: Any) -> fields.String:
-    """The id of a player or table, or the name of a staff key."""
+    """The id of a table, or the name of a staff key."""
     expected = "1 to 64 of A-Z a-z 0-9 . _ -, the first a letter or digit"
     return _matching(NAME_PATTERN, expected, **options)
+
+
+def player_id(**options: Any) -> fields.String:
+    """`:` and `|` are allowed because operators' own ids have them, as in `brand:42`."""
+    expected = "1 to 64 of A-Z a-z 0-9 . _ - : |, the first a letter or digit"
+    return _matching(PLAYER_ID_PATTERN, expected, **options)
 
 
 def digest(**options: Any) -> fields.String:

@@ -6,7 +6,7 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, pre_load, validate, validates_schema
 
 from schemas.answers import OUTCOMES
-from schemas.fields import name, text
+from schemas.fields import name, player_id, text
 from schemas.paging import LimitQuery, PageQuery
 
 EARLIEST, LATEST = date(1970, 1, 1), date(2199, 12, 31)
@@ -88,7 +88,7 @@ class BreaksQuery(LimitQuery):
 class _TimelineQuery(_Ordered, _Formatted, LimitQuery):
     first = _Bound(data_key="from", metadata={"type": "string"})
     last = _Bound(data_key="to", metadata={"type": "string"})
-    player = name()
+    player = player_id()
     after = fields.String(
         validate=validate.Regexp(r"^[0-9a-f]{30}(?!\n)$", error="Must be an earlier page's `next`.")
     )

@@ -4,7 +4,7 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validate, validates_schema
 
-from schemas.fields import MAX_AMOUNT, amount, digest, name, text, whole
+from schemas.fields import MAX_AMOUNT, amount, digest, name, player_id, text, whole
 
 MAX_REFERENCE = 200
 MAX_REASON = 1000
@@ -18,7 +18,7 @@ class Empty(Schema):
 
 
 class OpenAccountRequest(Schema):
-    id = name(required=True)
+    id = player_id(required=True)
 
 
 class GuestRequest(Schema):
@@ -51,6 +51,7 @@ class BetRequest(Schema):
     stake = amount(required=True)
     client_seed = text(64, required=True)
     commitment = digest(required=True)
+    table = name()
 
 
 class RowRequest(Schema):

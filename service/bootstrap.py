@@ -4,6 +4,7 @@ from service.adapters.files.checkpoint_folder import CheckpointFolder
 from service.adapters.files.vault import Vault
 from service.adapters.log import Log
 from service.adapters.redis.connection import Connection, connect
+from service.adapters.wallet.client import WalletClient
 from service.adapters.watermarks import Watermarks
 from service.app.casino import Casino
 from service.app.checkpoints import CheckpointSigner
@@ -42,4 +43,5 @@ def open_casino(
         tree=tree,
         checkpoints=CheckpointSigner(log, house, tree, vault),
         tokens=Tokens(vault, guard, settings.token_seconds),
+        wallet=WalletClient(url, settings.wallet_secret) if (url := settings.wallet_url) else None,
     )

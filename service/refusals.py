@@ -6,14 +6,14 @@ The message says what was wrong and what would be accepted. The API maps each fa
 import re
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import ClassVar
 
 
 class Refusal(Exception):
     """A subclass's code is its name in snake case. `context` is shown beside the message."""
 
-    code: ClassVar[str]
+    code: str
     context: Mapping[str, object] = MappingProxyType({})
+    replayed = False  # only a bet that failed at the wallet is remembered, and so told again
 
     def __init_subclass__(cls) -> None:
         cls.code = re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()

@@ -16,6 +16,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     waived_checks: tuple[str, ...] = ()
     secrets: str | None = None
     cors_origins: tuple[str, ...] = ()
+    frame_origins: tuple[str, ...] = ()
+    public_url: str | None = None
+    wallet_url: str | None = None
+    wallet_secret: str = ""
     trusted_proxies: int = 0
     rate_limit: int = 500
     token_seconds: int = 24 * 3600

@@ -13,8 +13,10 @@ from msgspec.structs import replace
 
 from ops.local.folder import DataFolder
 from ops.local.redis_server import borrowed_redis
+from schemas.addresses import read_frame_origin, read_public_url, read_wallet_url
 from schemas.origins import read_origin
 from service.adapters.redis.safety import WAIVABLE
+from service.adapters.wallet.signing import SECRET_VARIABLE
 from service.app.casino import Casino
 from service.bootstrap import open_casino
 from service.domain.events.house import MAX_SHARDS
@@ -73,6 +75,12 @@ unsafe_option = options(
     ),
 )
 queue_option = click.option("--queue-url", help="A Redis for RQ, if not the log's.")
+wallet_option = click.option(
+    "--wallet-url",
+    type=read_wallet_url,
+    metavar="URL",
+    help=f"The operator's wallet, for seamless players. Its secret is in {SECRET_VARIABLE}.",
+)
 api_options = options(
     click.option("--port", type=click.IntRange(1, 65535), default=DEFAULT_PORT),
     click.option("--processes", type=click.IntRange(1, 256), default=2, help="API processes."),
@@ -84,6 +92,21 @@ api_options = options(
         multiple=True,
         help="A site whose pages may call the API, such as https://example.com or"
         " https://*.example.com. Repeatable.",
+    ),
+    click.option(
+        "--frame-origin",
+        "frame_origins",
+        type=read_frame_origin,
+        metavar="ORIGIN",
+        multiple=True,
+        help="A site that may show the table and the replay in a frame. Repeatable.",
+    ),
+    click.option(
+        "--public-url",
+        type=read_public_url,
+        metavar="ORIGIN",
+        help="Where players reach this server, for the URLs of sessions. By default, the address"
+        " at which the operator asks.",
     ),
     click.option(
         "--trusted-proxies",
@@ -126,7 +149,8 @@ def with_settings(command: Command) -> Command:
     @functools.wraps(command)
     def gather(**given: Any) -> Any:
         known = {name: given.pop(name) for name in Settings.__struct_fields__ if name in given}
-        return command(Settings(**known, secrets=os.getenv("FORTUNES_TOWER_SECRETS")), **given)
+        known["secrets"] = os.getenv("FORTUNES_TOWER_SECRETS")
+        return command(Settings(**known, wallet_secret=os.getenv(SECRET_VARIABLE, "")), **given)
 
     return gather
 

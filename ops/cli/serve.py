@@ -9,7 +9,14 @@ import click
 from flask import Flask
 
 from ops.admin.preflight import preflight, warn_of_player_edges
-from ops.cli._options import api_options, idle_option, located, unsafe_option, with_settings
+from ops.cli._options import (
+    api_options,
+    idle_option,
+    located,
+    unsafe_option,
+    wallet_option,
+    with_settings,
+)
 from ops.local.processes import LOOPBACK, check_free
 from ops.local.web_server import run_web_server
 from service.adapters.files.metric_files import FOLDER_VARIABLE
@@ -25,6 +32,7 @@ from service.settings import Settings
 @click.option("--host", default=LOOPBACK, help="The address to listen on.")
 @api_options
 @idle_option
+@wallet_option
 @unsafe_option
 def serve(settings: Settings, host: str, port: int, processes: int) -> None:
     """Serve the API and the pages."""

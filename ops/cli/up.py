@@ -19,6 +19,7 @@ from ops.cli._options import (
     idle_option,
     queue_option,
     unsafe_option,
+    wallet_option,
     with_settings,
 )
 from ops.client.api import is_up
@@ -45,6 +46,7 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 @queue_option
 @unsafe_option
 @idle_option
+@wallet_option
 def up(
     settings: Settings, port: int, processes: int, workers: int, tables: Path | None, **charter: Any
 ) -> None:

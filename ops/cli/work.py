@@ -3,7 +3,14 @@
 import click
 
 from ops.admin.preflight import preflight
-from ops.cli._options import idle_option, located, queue_option, unsafe_option, with_settings
+from ops.cli._options import (
+    idle_option,
+    located,
+    queue_option,
+    unsafe_option,
+    wallet_option,
+    with_settings,
+)
 from service.adapters.telemetry import configure_logging
 from service.bootstrap import open_casino
 from service.settings import Settings
@@ -15,6 +22,7 @@ from workers import worker
 @queue_option
 @unsafe_option
 @idle_option
+@wallet_option
 def work(settings: Settings) -> None:
     """Run a worker: verify hands, sign checkpoints, keep the books. Run as many as you like."""
     configure_logging()

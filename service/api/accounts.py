@@ -4,7 +4,7 @@ from schemas import answers, requests
 from service.api.auth import ANYONE, OPERATOR, PLAYS, READS_PLAYER
 from service.api.calls import execute, read_player, result_view
 from service.api.routing import Call, Routes
-from service.api.views import View, player_view
+from service.api.views import View, player_view, session_view
 from service.app.guests import admit_guest
 from service.domain.player import commands
 
@@ -77,7 +77,8 @@ def refill(call: Call, player_id: str) -> View:
 
 @routes.add("GET /v1/me", allow=READS_PLAYER, answer=answers.Caller)
 def get_caller(call: Call) -> View:
-    """Whose key or token this is."""
-    if call.caller.claims:
-        read_player(call, call.caller.name)
-    return {"role": call.caller.role, "name": call.caller.name}
+    """Whose key or token this is, with the `session` if it came from a launch."""
+    caller, session = call.caller, None
+    if caller.claims:
+        session = session_view(caller.claims, read_player(call, caller.name), call.casino.clock())
+    return {"role": caller.role, "name": caller.name} | ({"session": session} if session else {})

@@ -8,8 +8,20 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
 from werkzeug.routing import BaseConverter
 
-from schemas.fields import NAME_PATTERN
-from service.api import accounts, audit, controls, history, monitoring, odds, play, reports, tables
+from schemas.fields import NAME_PATTERN, PLAYER_ID_PATTERN
+from service.api import (
+    accounts,
+    audit,
+    controls,
+    history,
+    monitoring,
+    odds,
+    play,
+    reports,
+    sessions,
+    tables,
+    wallet,
+)
 from service.api.cors import CrossOrigin
 from service.api.dispatch import Endpoint
 from service.api.errors import refuse_http
@@ -20,15 +32,17 @@ from service.api.throttle import Throttle
 from service.app.casino import Casino
 from service.web import pages
 
-ROUTES = tuple(
-    route
-    for module in (accounts, play, history, tables, odds, controls, audit, reports, monitoring)
-    for route in module.routes
-)
+_FOR_PLAY = (accounts, sessions, play, wallet, history, tables, odds)
+_FOR_STAFF = (controls, audit, reports, monitoring)
+ROUTES = tuple(route for module in (*_FOR_PLAY, *_FOR_STAFF) for route in module.routes)
 
 
 class _Name(BaseConverter):
     regex = NAME_PATTERN
+
+
+class _PlayerId(BaseConverter):
+    regex = PLAYER_ID_PATTERN
 
 
 class _Number(BaseConverter):
@@ -41,7 +55,8 @@ class _Number(BaseConverter):
 def create_app(casino: Casino) -> Flask:
     app, settings = Flask(__name__, static_folder=None), casino.settings
     app.config["MAX_CONTENT_LENGTH"] = max(route.upload for route in ROUTES)
-    app.url_map.converters.update(name=_Name, number=_Number)
+    app.config["FRAME_ORIGINS"] = settings.frame_origins
+    app.url_map.converters.update(name=_Name, player=_PlayerId, number=_Number)
     app.url_map.merge_slashes = False
     throttle, observe = Throttle(settings.rate_limit), request_metrics().observe
     for route in ROUTES:
@@ -61,5 +76,7 @@ def create_app(casino: Casino) -> Flask:
 
 
 def _rule(route: Route) -> str:
-    kinds = {name: "number" if name in NUMBERED else "name" for name in route.variables}
-    return route.path.format_map({name: f"<{kind}:{name}>" for name, kind in kinds.items()})
+    def converter(variable: str) -> str:
+        return "number" if variable in NUMBERED else "player" if variable == "id" else "name"
+
+    return route.path.format_map({name: f"<{converter(name)}:{name}>" for name in route.variables})

@@ -40,6 +40,11 @@ class Caller(Struct, frozen=True):
     def actor(self) -> str:
         return f"player:{self.name}" if self.claims else f"staff:{self.name}"
 
+    @property
+    def session(self) -> str | None:
+        """The operator's id for the sitting, if the token came from a launch."""
+        return self.claims.session.id if self.claims and self.claims.session else None
+
     def admit(self, player: Player) -> None:
         """A revocation is in the player's history, so it is judged with the player in hand."""
         if self.claims:

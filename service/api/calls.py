@@ -1,17 +1,20 @@
 """What routes do for a caller: run a command and shape its result, or read a player."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
 from service.adapters.histories import read_hand
+from service.api.errors import REPLAYED
 from service.api.routing import Call
 from service.api.views import View, hand_view, hand_views, house_view, player_view, table_view
 from service.app.casino import Casino
 from service.app.play import Executed
 from service.domain.house.decide import HouseCommand
 from service.domain.player.commands import PlayerCommand
+from service.domain.player.refusals import PlayerNotFound
 from service.domain.player.state import Player
 from service.projections.verifier import Verification
 from service.refusals import Conflict
-
-_REPLAYED = {"Idempotent-Replayed": "true"}
 
 
 def read_player(call: Call, player_id: str) -> Player:
@@ -22,15 +25,31 @@ def read_player(call: Call, player_id: str) -> Player:
 
 
 def execute(call: Call, player_id: str, command: PlayerCommand) -> View:
-    casino, caller = call.casino, call.caller
-    try:
-        executed = casino.players.execute(player_id, command, caller.actor, call.key, caller.admit)
-    except Conflict as conflict:
-        conflict.context = {"player": player_view(casino, read_player(call, player_id))}
-        raise
+    return answer(call, run(call, player_id, command))
+
+
+def run(call: Call, player_id: str, command: PlayerCommand) -> Executed:
+    caller = call.caller
+    with showing_player(call, player_id):
+        return call.casino.players.execute(player_id, command, caller.actor, call.key, caller.admit)
+
+
+def answer(call: Call, executed: Executed) -> View:
     if executed.replayed:
-        call.headers |= _REPLAYED
-    return result_view(casino, executed)
+        call.headers |= REPLAYED
+    return result_view(call.casino, executed)
+
+
+@contextmanager
+def showing_player(call: Call, player_id: str) -> Iterator[None]:
+    """A 409 from within carries the player as they stand."""
+    try:
+        yield
+    except Conflict as conflict:
+        with suppress(PlayerNotFound):
+            player = player_view(call.casino, read_player(call, player_id))
+            conflict.context = {**conflict.context, "player": player}
+        raise
 
 
 def result_view(casino: Casino, executed: Executed) -> View:
@@ -47,7 +66,7 @@ def execute_for_house(call: Call, command: HouseCommand, table_id: str | None = 
     casino = call.casino
     mark, replayed = casino.house.execute(command, call.caller.actor, call.key)
     if replayed:
-        call.headers |= _REPLAYED
+        call.headers |= REPLAYED
     casino.house.wait_until_known()
     house = casino.house.current()
     return {

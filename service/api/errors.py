@@ -10,6 +10,7 @@ from werkzeug.exceptions import HTTPException
 from service import refusals
 
 PROBLEM = "application/problem+json"
+REPLAYED = {"Idempotent-Replayed": "true"}
 STATUSES: dict[type, int] = {
     refusals.Unreadable: 400,
     refusals.Unauthorized: 401,
@@ -35,7 +36,10 @@ def status_of(refusal: type[refusals.Refusal]) -> int:
 
 
 def refuse(refusal: refusals.Refusal) -> Response:
-    return _problem(status_of(type(refusal)), refusal.code, str(refusal), refusal.context)
+    response = _problem(status_of(type(refusal)), refusal.code, str(refusal), refusal.context)
+    if refusal.replayed:
+        response.headers.update(REPLAYED)
+    return response
 
 
 def refuse_http(error: HTTPException) -> Response:

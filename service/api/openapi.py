@@ -9,10 +9,11 @@ from apispec import APISpec
 from apispec.ext.marshmallow import MarshmallowPlugin
 
 from schemas.answers import Problem
-from schemas.fields import NAME_PATTERN
+from schemas.fields import NAME_PATTERN, PLAYER_ID_PATTERN
 from service.api.auth import ANYONE
 from service.api.errors import PROBLEM, STATUSES
 from service.api.routing import BYTES, JSON, NUMBERED, Route
+from service.api.wallet_calls import describe_wallet_calls
 
 _TEXT = {"schema": {"type": "string"}}
 _FILE = {"schema": {"type": "string", "format": "binary"}}
@@ -32,7 +33,8 @@ def describe(routes: Iterable[Route]) -> dict[str, Any]:
     )
     for route in routes:
         spec.path(route.path, operations={route.method.lower(): _operation(route)})
-    return spec.to_dict()
+    webhooks = describe_wallet_calls(spec)
+    return spec.to_dict() | {"webhooks": webhooks}
 
 
 def _operation(route: Route) -> dict[str, Any]:
@@ -59,11 +61,17 @@ def _operation(route: Route) -> dict[str, Any]:
 def _parameters(route: Route) -> list[dict[str, Any]]:
     number = {"type": "integer", "minimum": 0}
     name = {"type": "string", "pattern": f"^{NAME_PATTERN}$"}
+    player = {"type": "string", "pattern": f"^{PLAYER_ID_PATTERN}$"}
+    schemas: dict[str, object] = {"id": player, **dict.fromkeys(NUMBERED, number)}
     commands = route.method != "GET" and route.allow is not ANYONE and not route.upload
     return [
         *(
-            {"name": variable, "in": "path", "schema": number if variable in NUMBERED else name}
-            | {"required": True}
+            {
+                "name": variable,
+                "in": "path",
+                "schema": schemas.get(variable, name),
+                "required": True,
+            }
             for variable in route.variables
         ),
         {"in": "query", "schema": route.query},

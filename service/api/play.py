@@ -2,9 +2,11 @@
 
 from schemas import answers, requests
 from service.api.auth import PLAYS
-from service.api.calls import execute
+from service.api.calls import answer, execute, run, showing_player
 from service.api.routing import Call, Routes
 from service.api.views import View
+from service.app import seamless_bets
+from service.app.wallet import pay_out
 from service.domain.player import commands
 
 routes = Routes("Play")
@@ -19,23 +21,37 @@ def buy_in(call: Call, player_id: str) -> View:
 
 @routes.add("POST /v1/players/{id}/hands", body=requests.BetRequest, status=201, **_MOVE)
 def bet(call: Call, player_id: str) -> View:
-    """Bet on the `commitment` last shown, with a fresh `client_seed`. Row 2 is dealt at once."""
-    return execute(call, player_id, commands.Bet(**call.body))
+    """Bet on the `commitment` last shown, with a fresh `client_seed`. Row 2 is dealt at once.
+
+    A seamless player also names the `table`, and the stake is taken from their wallet. A bet that
+    fails there is a 409 with `failed_bet`, and `player` then has a new commitment.
+    """
+    if "table" not in call.body:
+        return execute(call, player_id, commands.Bet(**call.body))
+    casino, caller = call.casino, call.caller
+    asked = commands.RequestBet(**call.body, session=caller.session)
+    with showing_player(call, player_id):
+        placed = seamless_bets.bet(casino, player_id, asked, caller.actor, call.key, caller.admit)
+    return answer(call, placed)
 
 
 @routes.add("POST /v1/players/{id}/hands/{n}/deal", body=requests.RowRequest, **_MOVE)
 def deal(call: Call, player_id: str, number: int) -> View:
     """Deal the row `row`."""
-    return execute(call, player_id, commands.Deal(number, **call.body))
+    return _move(call, player_id, commands.Deal(number, **call.body))
 
 
 @routes.add("POST /v1/players/{id}/hands/{n}/cash-out", body=requests.RowRequest, **_MOVE)
 def cash_out(call: Call, player_id: str, number: int) -> View:
     """Take the payout of the row `row`."""
-    return execute(call, player_id, commands.CashOut(number, **call.body))
+    return _move(call, player_id, commands.CashOut(number, **call.body))
 
 
 @routes.add("POST /v1/players/{id}/leave", **_MOVE)
 def leave(call: Call, player_id: str) -> View:
     """Take the stack back into the purse."""
     return execute(call, player_id, commands.Leave())
+
+
+def _move(call: Call, player_id: str, move: commands.Deal | commands.CashOut) -> View:
+    return answer(call, pay_out(call.casino, run(call, player_id, move)))

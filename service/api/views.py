@@ -5,7 +5,8 @@ from datetime import timedelta
 from msgspec.structs import asdict
 
 from service.app.casino import Casino
-from service.clock import later
+from service.app.tokens import Claims
+from service.clock import Instant, later, unix_time
 from service.domain.events import player as events
 from service.domain.events.records import Entry
 from service.domain.game.shuffle import shuffle
@@ -14,6 +15,7 @@ from service.domain.game.tower import spent_gate
 from service.domain.house.state import House
 from service.domain.player.limits import end_of, in_force, pending
 from service.domain.player.state import Hand, Player
+from service.domain.player.wallet_state import Transaction, Wallet
 from service.projections.verifier import Verification
 
 View = dict[str, object]
@@ -35,7 +37,25 @@ def player_view(casino: Casino, player: Player) -> View:
         "suspended": player.suspended,
         "excluded_until": player.excluded_until if now < player.excluded_until else None,
         "limits": _limit_views(player, now) if player.limits else [],
+        "net": player.net,
+        "wallet": player.wallet and _wallet_view(player.wallet),
     }
+
+
+def session_view(claims: Claims, player: Player, now: Instant) -> View | None:
+    if (session := claims.session) is None:
+        return None
+    seconds = max(int(unix_time(now) - unix_time(session.started_at)), 0)
+    return asdict(session) | {
+        "expires_at": claims.expires_at,
+        "seconds": seconds,
+        "net": player.net - session.net_before,
+    }
+
+
+def pending_view(pending: Transaction) -> View:
+    shown = ("id", "debit", "amount", "table", "hand", "session", "since", "already_closed")
+    return {"type": pending.kind} | {name: getattr(pending, name) for name in shown}
 
 
 def hand_views(casino: Casino, player_id: str, hands: list[Hand]) -> list[View]:
@@ -66,7 +86,9 @@ def hand_view(casino: Casino, player_id: str, hand: Hand, verification: Verifica
         "expires_at": None if settled else later(hand.at, idle),
         "ended_by": settled and hand.actor,
         "stack_before": hand.stack_before,
-        "stack_after": settled and hand.stack_before - bet.stake + settled.payout,
+        "stack_after": settled
+        and (0 if hand.debit else hand.stack_before - bet.stake + settled.payout),
+        "debit": hand.debit,
         "fairness": {
             "commitment": hand.commitment,
             "client_seed": bet.client_seed,
@@ -93,6 +115,10 @@ def house_view(house: House) -> View:
     shown = ("store", "epoch", "shards", "demo", "currency", "decimals", "paused", "log_keys")
     keys = {"log_key": house.log_keys[0], "rotations": house.rotations}
     return {name: getattr(house, name) for name in shown} | keys
+
+
+def _wallet_view(wallet: Wallet) -> View:
+    return {"balance": wallet.balance, "pending": wallet.pending and pending_view(wallet.pending)}
 
 
 def _gate(hand: Hand) -> int | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from service.adapters.files.vault import Vault
 from service.adapters.log import Log
+from service.adapters.wallet.client import WalletClient
 from service.app.checkpoints import CheckpointSigner
 from service.app.clock_guard import ClockGuard
 from service.app.house import HouseStore
@@ -31,6 +32,7 @@ class Casino:
     tree: Tree
     checkpoints: CheckpointSigner
     tokens: Tokens
+    wallet: WalletClient | None
 
     def receipt(self, mark: Mark) -> Receipt:
         house = self.house.current()

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from service.adapters.files.vault import Vault
 from service.adapters.histories import find_transfer
@@ -43,6 +43,7 @@ _TRANSFER_EVENTS = {
     commands.Withdraw: events.Withdrawn,
     commands.Adjust: events.Adjusted,
 }
+_IN_A_HAND = (events.RowDealt, events.BetPlaced, events.CashedOut, events.HandSettled)
 
 Admit = Callable[[Player], None]
 
@@ -81,7 +82,7 @@ class Players:
         admit: Admit = _anyone,
     ) -> Executed:
         """`admit` may refuse the caller on the very state that the command is decided on."""
-        origin = origin_of(history_of(player_id), command, actor, key)
+        origin = origin_of(history_of(player_id), _as_sent(command), actor, key)
         with self._turn(player_id):
             if cached := self._cache.pop(player_id, None):
                 outcome = self._attempt(cached, self._house_for(cached), command, origin, admit)
@@ -126,9 +127,9 @@ class Players:
             admit(player)
             if _seed_retired(player, house) and origin.actor != RETIREMENT_ACTOR:
                 # A command of its own, since the caller's may yet be refused and must add nothing.
-                replace = commands.ReplaceRetiredSeed()
-                system = origin_of(history_of(player.id), replace, RETIREMENT_ACTOR, None)
-                self._append(player, house, replace, system)
+                renew = commands.ReplaceRetiredSeed()
+                system = origin_of(history_of(player.id), renew, RETIREMENT_ACTOR, None)
+                self._append(player, house, renew, system)
                 return Declined.STALE
             return self._append(player, house, command, origin)
         except Unavailable:
@@ -196,13 +197,18 @@ class Players:
             lock.release()
 
 
+def _as_sent(command: commands.PlayerCommand) -> commands.PlayerCommand:
+    """A bet's session comes from the token, and a retry may carry a newer one."""
+    return replace(command, session=None) if type(command) is commands.RequestBet else command
+
+
 def _seed_retired(player: Player, house: House) -> bool:
     return player.seed is not None and player.seed.key in house.retired
 
 
 def _hand_of(entries: Sequence[Entry]) -> int | None:
     first = entries[0].record.data
-    return None if isinstance(first, events.SeedCommitted) else getattr(first, "hand", None)
+    return first.hand if isinstance(first, _IN_A_HAND) else None
 
 
 def _salt() -> str:

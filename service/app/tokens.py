@@ -7,6 +7,7 @@ from typing import Any
 
 from itsdangerous import BadData, URLSafeSerializer
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from service.adapters.files.vault import Vault
 from service.clock import Clock, Instant, later
@@ -18,6 +19,17 @@ _REMEMBERED = 20_000
 _REVOKED = "This token was revoked. Ask the operator for a new one."
 
 
+class Session(Struct, frozen=True):
+    """A sitting that an operator launched. `net_before` is the player's `net` at its start."""
+
+    id: str
+    started_at: Instant
+    net_before: int
+    table: str | None = None
+    lobby_url: str | None = None
+    reality_check_minutes: int | None = None
+
+
 class Claims(Struct, frozen=True):
     """`issuer` is the actor who asked for the token. The first release's tokens name none."""
 
@@ -27,6 +39,7 @@ class Claims(Struct, frozen=True):
     revocations: int
     expires_at: Instant
     issuer: str | None = None
+    session: Session | None = None
 
     def admit(self, player: Player) -> None:
         if player.revocations != self.revocations:
@@ -38,9 +51,13 @@ class Tokens:
         self._vault, self._clock, self._lifetime = vault, clock, timedelta(seconds=seconds)
         self._signed_claims = lru_cache(_REMEMBERED)(self._check_signature)
 
-    def issue(self, house: House, player: Player, issuer: str) -> dict[str, str]:
+    def issue(
+        self, house: House, player: Player, issuer: str, session: Session | None = None
+    ) -> dict[str, str]:
         expires_at = later(self._clock(), self._lifetime)
-        claims = Claims(player.id, house.store, house.epoch, player.revocations, expires_at, issuer)
+        claims = Claims(
+            player.id, house.store, house.epoch, player.revocations, expires_at, issuer, session
+        )
         return {"token": self._serializer.dumps(_pack(claims)), "expires_at": expires_at}
 
     def read(self, house: House, token: str) -> Claims:
@@ -79,13 +96,15 @@ def _pack(claims: Claims) -> list[object]:
     """The issuer shares the expiry's field, for the sake of a rolling upgrade.
 
     The first release reads exactly five fields and compares the last with the time as text, so it
-    still accepts this token and still lets it expire.
+    still accepts this token and still lets it expire. Only a launch's token has more fields.
     """
     last = f"{claims.expires_at} {claims.issuer}"
-    return [claims.player, claims.store, claims.epoch, claims.revocations, last]
+    session = astuple(claims.session) if claims.session else ()
+    return [claims.player, claims.store, claims.epoch, claims.revocations, last, *session]
 
 
 def _unpack(fields: list[Any]) -> Claims:
-    player, store, epoch, revocations, last = fields
+    player, store, epoch, revocations, last, *more = fields
     expires_at, _, issuer = last.partition(" ")
-    return Claims(player, store, epoch, revocations, expires_at, issuer or None)
+    session = Session(*more) if more else None
+    return Claims(player, store, epoch, revocations, expires_at, issuer or None, session)

@@ -7,7 +7,7 @@ into markup. The offline verifier's policy admits its own script and style, and 
 import hashlib
 from base64 import b64encode
 
-from flask import Blueprint, Response, render_template, request
+from flask import Blueprint, Response, current_app, render_template, request
 
 from service.adapters.files.table_file import shipped_tables
 from service.web.scripts import script_of, style_of
@@ -16,11 +16,9 @@ _FORBIDDEN = (
     "default-src 'none'; base-uri 'none'; form-action 'none'; "
     "require-trusted-types-for 'script'; trusted-types 'none'"
 )
+_POLICY = f"{_FORBIDDEN}; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'"
+_FRAMED = {"pages.table", "pages.replay"}  # by the sites of --frame-origin, and never /ops
 _HEADERS = {
-    "Content-Security-Policy": (
-        f"{_FORBIDDEN}; frame-ancestors 'none'; "
-        "script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'"
-    ),
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
@@ -71,6 +69,9 @@ def offline_verifier() -> Response:
 
 @blueprint.after_request
 def _guard(response: Response) -> Response:
+    origins = current_app.config["FRAME_ORIGINS"] if request.endpoint in _FRAMED else ()
+    ancestors = " ".join(origins) or "'none'"
+    response.headers["Content-Security-Policy"] = f"{_POLICY}; frame-ancestors {ancestors}"
     response.headers.update(_HEADERS)
     return response
 

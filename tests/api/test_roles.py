@@ -23,10 +23,10 @@ WHO_MAY = {
     "own operator": f"""
         POST {ME}/refills, POST {ME}/buy-ins, POST {ME}/hands, POST {ME}/hands/{{n}}/deal,
         POST {ME}/hands/{{n}}/cash-out, POST {ME}/leave, POST {ME}/limits,
-        POST {ME}/self-exclusion""",
+        POST {ME}/self-exclusion, POST {ME}/wallet/balance""",
     "operator": f"""
         POST /v1/players, POST {ME}/tokens, DELETE {ME}/tokens, POST {ME}/deposits,
-        POST {ME}/withdrawals""",
+        POST {ME}/withdrawals, POST /v1/sessions""",
     "operator auditor ops": "GET /v1/audit/hands",
     "auditor ops": """
         GET /v1/audit/findings, GET /v1/audit/shards, GET /v1/audit/shards/{shard},
@@ -36,7 +36,8 @@ WHO_MAY = {
     "ops": f"""
         POST {ME}/adjustments, POST {ME}/suspend, POST {ME}/reinstate, POST /v1/house/pause,
         POST /v1/house/resume, POST /v1/tables/{{table}}/pause, POST /v1/tables/{{table}}/resume,
-        POST /v1/tables/{{table}}/limits, POST /v1/reports/breaks/{{break_id}}/close""",
+        POST /v1/tables/{{table}}/limits, POST /v1/reports/breaks/{{break_id}}/close,
+        POST {ME}/wallet/retry, POST {ME}/wallet/settle""",
 }
 KNOWN = {"own", "other", "operator", "auditor", "ops"}
 ALLOWED = {

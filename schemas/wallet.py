@@ -1,0 +1,58 @@
+"""The seamless wallet: what ops asks about it, and the calls that we make to it."""
+
+from marshmallow import Schema, fields
+
+from schemas.answers import OUTCOMES, Pending, integer, one_of, string
+from schemas.fields import text
+from schemas.requests import ReasonRequest
+
+
+class RetryRequest(Schema):
+    id = text(64, required=True)
+
+
+class SettleRequest(RetryRequest, ReasonRequest):
+    pass
+
+
+class Owed(Pending):
+    player = string()
+    seconds = integer()
+
+
+class BalanceCall(Schema):
+    player = string()
+    session = string(null=True)
+    currency = string()
+    decimals = integer()
+
+
+class DebitCall(BalanceCall):
+    id = fields.UUID(required=True)
+    amount = integer()
+    table = string()
+    hand = integer()
+
+
+class CreditCall(DebitCall):
+    debit = fields.UUID(required=True)
+    outcome = one_of(*OUTCOMES)
+
+
+class RollbackCall(BalanceCall):
+    id = fields.UUID(required=True)
+    debit = fields.UUID(required=True)
+    amount = integer()
+
+
+class WalletBalance(Schema):
+    balance = integer()
+
+
+class DebitRefusal(Schema):
+    id = fields.UUID(required=True)
+    code = string()
+
+
+class ClosingRefusal(Schema):
+    code = one_of("already_closed")

@@ -1,0 +1,53 @@
+"""A casino in euros whose players keep their money in a real HTTP wallet on loopback."""
+
+import secrets
+from contextlib import closing, contextmanager
+
+from ops.faulty_wallet.server import FaultyWallet
+from service.app.new_store import Charter
+from service.domain.game.replay import replay_seeds
+from tests.world import Account, Api, World, ok
+
+START = 10_000
+
+
+@contextmanager
+def seamless_world(connection, data_dir, clock, **settings):
+    """A World with a `wallet`, which must have met no breach of its contract by the end."""
+    with FaultyWallet(START) as wallet:
+        charter = Charter(shards=2, currency="EUR", decimals=2)
+        joined = {"wallet_url": wallet.url, "wallet_secret": wallet.secret}
+        world = World(connection, data_dir, clock, charter, **joined | settings)
+        world.wallet = wallet
+        with closing(world.casino.wallet):
+            yield world
+        assert wallet.accounts.violations == []
+
+
+class SeamlessAccount(Account):
+    """A player launched with the session `sitting-{id}`, who bets at ruby."""
+
+    def __init__(self, world, player_id="brand:42"):
+        super().__init__(world, player_id)
+
+    def renew_token(self, session=None):
+        body = {"player": self.id, "wallet": "seamless", "session": session or f"sitting-{self.id}"}
+        self.token = ok(self.world.operator.post("/v1/sessions", **body))["token"]
+        self.api = Api(self.world.app, self.token)
+
+    @property
+    def balance(self):
+        """At the wallet."""
+        return self.world.wallet.accounts.balances[self.id]
+
+    def bet_body(self, stake=15, client_seed=None):
+        seeds = {"client_seed": client_seed or secrets.token_hex(8)}
+        return {"table": "ruby", "stake": stake, "commitment": self.state.seed.commitment, **seeds}
+
+    def bet(self, stake=15, client_seed=None, key=None):
+        return self.post("/hands", key, **self.bet_body(stake, client_seed))
+
+    def seed_for(self, wanted):
+        terms, nonce = self.world.casino.house.current().table("ruby").terms, self.state.seed.hand
+        seeds, server_seed = map(str, range(10**6)), self.server_seed()
+        return next(s for s in seeds if wanted(replay_seeds(terms, 15, server_seed, s, nonce)))

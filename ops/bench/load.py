@@ -16,6 +16,7 @@ from ops.client.api import Json
 from ops.local.processes import LOOPBACK
 
 CONNECTIONS = 32
+ORIGIN = "https://lobby.example"  # requests come from a page on another site
 
 
 class Visitor(Struct):
@@ -40,6 +41,7 @@ class Wire:
         content = msgspec.json.encode(body)
         head = (
             f"POST /v1/players/{visitor.id}{path} HTTP/1.1\r\nHost: bench\r\n"
+            f"Origin: {ORIGIN}\r\n"
             f"Authorization: Bearer {visitor.token}\r\nIdempotency-Key: {secrets.token_hex(16)}\r\n"
             f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n\r\n"
         )

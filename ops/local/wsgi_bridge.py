@@ -38,18 +38,21 @@ _EVERY_ENVIRON = {
 
 
 class WsgiBridge:
-    """The ASGI application. An answer is sent in one piece: no route streams."""
+    """The ASGI application. An answer is sent in one piece: no route streams.
+
+    A request that declares more bytes than the setting LONGEST_BODY goes to Flask unread.
+    """
 
     def __init__(self, app: Flask) -> None:
         self._app, self._threads = app, ThreadPool(THREADS)
         self._uploads = threading.Semaphore(UPLOADS)
-        self._longest_body = app.config["MAX_CONTENT_LENGTH"] or sys.maxsize
+        self._longest_body = app.config.get("LONGEST_BODY", sys.maxsize)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         environ = _environ(scope)
         length = _body_length(environ)
         body = environ["wsgi.input"] = RequestBody(receive, length, self._uploads)
-        if length is None or 0 < length <= self._longest_body:  # a longer one is refused unread
+        if length is None or 0 < length <= self._longest_body:
             await body.receive_piece()
         answer = _Answer()
         self._threads.submit(partial(answer.make, self._app, environ, body))

@@ -25,6 +25,7 @@ from service.api import (
 from service.api.cors import CrossOrigin
 from service.api.dispatch import Endpoint
 from service.api.errors import refuse_http
+from service.api.lean_flask import LeanFlask
 from service.api.metrics import request_metrics
 from service.api.openapi import describe
 from service.api.routing import NUMBERED, Route
@@ -53,8 +54,8 @@ class _Number(BaseConverter):
 
 
 def create_app(casino: Casino) -> Flask:
-    app, settings = Flask(__name__, static_folder=None), casino.settings
-    app.config["MAX_CONTENT_LENGTH"] = max(route.upload for route in ROUTES)
+    app, settings = LeanFlask(__name__), casino.settings
+    app.config["LONGEST_BODY"] = max(route.upload for route in ROUTES)
     app.config["FRAME_ORIGINS"] = settings.frame_origins
     app.url_map.converters.update(name=_Name, player=_PlayerId, number=_Number)
     app.url_map.merge_slashes = False

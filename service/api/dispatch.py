@@ -7,15 +7,16 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
-import msgspec
-from flask import Request, Response, request
+import flask
+from flask import Request, Response
 from werkzeug.exceptions import HTTPException, InternalServerError
 
 from service.adapters.telemetry import log_request
 from service.api.auth import ANYONE, Caller, Role, authorize, identify
 from service.api.errors import refuse, refuse_http
-from service.api.reading import read_bytes, read_json, read_key, read_query
-from service.api.routing import JSON, Call, Route
+from service.api.lean_flask import JsonResponse
+from service.api.reading import JsonReader, read_bytes, read_key, read_query
+from service.api.routing import Call, Route
 from service.api.throttle import Throttle
 from service.app.casino import Casino
 from service.refusals import Refusal, Unauthorized, Unavailable
@@ -32,10 +33,11 @@ class Endpoint:
     def __init__(self, route: Route, casino: Casino, throttle: Throttle, observe: Observer) -> None:
         self._route, self._casino = route, casino
         self._throttle, self._observe = throttle, observe
-        self._body, self._query = route.body(), route.query()
+        self._body, self._query = JsonReader(route.body()), route.query()
 
     def __call__(self, **path: Any) -> Response:
         started = time.perf_counter()
+        request: Request = flask.request.environ["werkzeug.request"]  # each use of the proxy costs
         caller: Caller | None = None
         trouble: dict[str, Any] = {}
         try:
@@ -77,13 +79,13 @@ class Endpoint:
             return Call(self._casino, caller, {}, query, b"", None)
         if route.upload:
             return Call(self._casino, caller, {}, query, read_bytes(request, route.upload), None)
-        body = read_json(request, self._body)
+        body = self._body.read(request)
         return Call(self._casino, caller, body, query, b"", read_key(request))
 
     def _answer(self, call: Call, path: Mapping[str, Any]) -> Response:
         answer = self._route.handler(call, *(path[name] for name in self._route.variables))
         if not isinstance(answer, Response):
-            answer = Response(msgspec.json.encode(answer), self._route.status, content_type=JSON)
+            answer = JsonResponse(answer, self._route.status)
         for header in call.headers.items():
             answer.headers.add(*header)
         return answer

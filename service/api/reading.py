@@ -1,12 +1,14 @@
 """Read a request's body, query and idempotency key within their limits, or refuse."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 import msgspec
 from flask import Request
 from marshmallow import Schema, fields
 from werkzeug import exceptions
+from werkzeug.wsgi import get_content_length
 
 from service.adapters.validation import validated
 from service.api.routing import JSON, MAX_BODY_BYTES
@@ -20,14 +22,16 @@ from service.refusals import (
 )
 
 _IDEMPOTENCY_KEY = re.compile(r"[ -~]{1,255}")
+_SHORT_BYTES = 12
+_TOO_DEEP = "The body is nested too deeply. No request needs over 2 levels."
 _CUT_SHORT = "The body ended before all of it had arrived. Nothing was done, so send it again."
 
 
 def read_bytes(request: Request, limit: int) -> bytes:
     """The whole body. One that was cut short is refused, even if what arrived would parse."""
-    declared = request.content_length or 0
-    # One byte past the limit tells a chunked body that is too long from one that just fits.
-    request.max_content_length = limit + 1
+    declared = get_content_length(request.environ) or 0
+    if not declared:  # one byte more tells a chunked body that is too long from one that just fits
+        request.max_content_length = limit + 1
     try:
         if declared > limit or len(body := request.get_data()) > limit:
             raise TooLarge(f"The body may be at most {limit} bytes.")
@@ -42,20 +46,29 @@ def read_bytes(request: Request, limit: int) -> bytes:
     return body
 
 
-def read_json(request: Request, schema: Schema) -> dict[str, Any]:
-    """No body at all counts as `{}`."""
-    body = read_bytes(request, MAX_BODY_BYTES)
-    if body and request.environ.get("CONTENT_TYPE") != JSON and request.mimetype != JSON:
-        raise UnsupportedMediaType(f"Send the body with `Content-Type: {JSON}`.")
-    try:
-        data = msgspec.json.decode(body or b"{}")
-    except RecursionError:
-        raise Unreadable("The body is nested too deeply. No request needs over 2 levels.") from None
-    except ValueError as error:
-        raise Unreadable(f"The body is not JSON in UTF-8: {error}.") from None
-    if not isinstance(data, dict):
-        raise InvalidValue("The body must be a JSON object.")
-    return validated(schema, data)
+class JsonReader:
+    """Reads the bodies of one route. No body at all counts as `{}`."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
+        self._load_short = lru_cache(64)(self._load)  # most bodies are one of a few, as {"row": 3}
+
+    def read(self, request: Request) -> dict[str, Any]:
+        body = read_bytes(request, MAX_BODY_BYTES)
+        if body and request.environ.get("CONTENT_TYPE") != JSON and request.mimetype != JSON:
+            raise UnsupportedMediaType(f"Send the body with `Content-Type: {JSON}`.")
+        return dict(self._load_short(body)) if len(body) <= _SHORT_BYTES else self._load(body)
+
+    def _load(self, body: bytes) -> dict[str, Any]:
+        try:
+            data = msgspec.json.decode(body or b"{}")
+        except RecursionError:
+            raise Unreadable(_TOO_DEEP) from None
+        except ValueError as error:
+            raise Unreadable(f"The body is not JSON in UTF-8: {error}.") from None
+        if not isinstance(data, dict):
+            raise InvalidValue("The body must be a JSON object.")
+        return validated(self._schema, data)
 
 
 def read_query(request: Request, schema: Schema) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from base64 import b64encode
 
 from flask import Blueprint, Response, current_app, render_template, request
 
+from schemas.origins import origin_pattern
 from service.adapters.files.table_file import shipped_tables
 from service.web.scripts import script_of, style_of
 
@@ -34,7 +35,9 @@ blueprint = Blueprint(
 
 @blueprint.get("/")
 def table() -> str:
-    return render_template("table.html", page="table")
+    origins = current_app.config["FRAME_ORIGINS"]
+    framers = {"origins": origins, "pattern": "|".join(map(origin_pattern, origins))}
+    return render_template("table.html", page="table", framers=framers)
 
 
 @blueprint.get("/replay")

@@ -8,6 +8,7 @@ import os
 import shutil
 
 import pytest
+from playwright.sync_api import Locator
 
 NAME = os.environ.get("PAGES_BROWSER", "chromium")
 PROGRAMS = {"chromium": ["chromium", "chromium-browser"], "firefox": ["firefox-esr", "firefox"]}
@@ -43,6 +44,13 @@ def launch(playwright):
         stop(f"the pages are tested in a browser, and there is no `{NAME}` on PATH")
     if NAME == "chromium":
         return playwright.chromium.launch(executable_path=program, args=CHROMIUM_ARGS)
+    Locator.fill = _clear_and_fill
     return playwright.firefox.launch(
         channel="moz-firefox", executable_path=program, firefox_user_prefs=FIREFOX_PREFERENCES
     )
+
+
+def _clear_and_fill(field, value, fill=Locator.fill):
+    """In Firefox the driver's `fill` appends to a number field, where it should replace."""
+    fill(field, "")
+    fill(field, value)

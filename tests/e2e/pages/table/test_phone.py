@@ -4,15 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.pages.looks import button
-from tests.e2e.pages.table.visits import PHONE, bet, catch_up, deal_through, press
+from tests.e2e.pages.table.visits import PHONE, bet, catch_up, deal_through, expect_in_view, press
 from tests.world import ok
 
 SCREENS = [(390, 720), (320, 568), (844, 390)]
-
-
-def expect_in_view(page, *selectors):
-    for selector in selectors:
-        expect(page.locator(selector)).to_be_in_viewport(ratio=0.99)
 
 
 def scroll_down(page):

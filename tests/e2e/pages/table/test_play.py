@@ -196,9 +196,11 @@ def test_a_guest_keeps_the_account_in_a_second_tab_and_past_its_token(open_casin
     for page in (second, tab):
         page.goto(demo.url)
         expect(page.locator("#guest-note")).to_be_visible()
+    tab.bring_to_front()
     sit_down(tab)
     expect(tab.locator("#stack")).to_have_text("300 gold")
     guest = tab.locator("#player-id").text_content()
+    second.bring_to_front()
     sit_down(second)
     expect(second.locator("#account")).to_contain_text(re.compile(f"{guest}.*300 gold", re.S))
 

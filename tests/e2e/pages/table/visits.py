@@ -15,8 +15,15 @@ def visit(page, account):
 
 
 def press(within, name):
-    """By keyboard, which need not wait for the shield that follows a click."""
-    button(within, name).and_(within.locator(":enabled")).press("Enter")
+    """By keyboard, which need not wait for the shield that follows a click.
+
+    In a frame it clicks, since there Enter from Firefox's driver presses nothing.
+    """
+    control = button(within, name).and_(within.locator(":enabled"))
+    if len(control.page.frames) > 1:
+        control.click()
+    else:
+        control.press("Enter")
 
 
 def bet(page, client_seed=None):
@@ -38,6 +45,11 @@ def sit_down(page, table="Ruby"):
 def catch_up(page):
     """Makes the page read the state now, as it does every 30 seconds."""
     page.evaluate("dispatchEvent(new Event('online'))")
+
+
+def expect_in_view(page, *selectors):
+    for selector in selectors:
+        expect(page.locator(selector)).to_be_in_viewport(ratio=0.99)
 
 
 def falls_at_once(tower):

@@ -2,7 +2,7 @@
 
 import { drawChecks } from "../ui/checklist.js";
 import { byId, fill } from "../ui/dom.js";
-import { shareableLink } from "../ui/links.js";
+import { linkTarget, shareableLink } from "../ui/links.js";
 import { randomHex } from "../verifier/bytes.js";
 import { showAlarm } from "./notices.js";
 import { checkHand, noteRows } from "./observations.js";
@@ -40,7 +40,7 @@ export class Fairness {
   async #audit(house, hand) {
     const link = fill(byId("replay-link"), `Replay hand ${hand.number} step by step`);
     if (link.getAttribute("href") !== shareableLink(hand)) fill(byId("checks"));
-    link.href = shareableLink(hand);
+    Object.assign(link, { href: shareableLink(hand), target: linkTarget });
     const checks = await checkHand(house, hand, this.money);
     if (hand !== this.#hand) return;
     fill(byId("checks"), drawChecks(checks));

@@ -4,7 +4,7 @@ import { byId, el, fill } from "../ui/dom.js";
 import { inWords } from "../ui/format.js";
 import { column, grid, note, pill } from "../ui/grid.js";
 import { resultColumns, when } from "../ui/hands.js";
-import { shareableLink } from "../ui/links.js";
+import { linkTarget, shareableLink } from "../ui/links.js";
 import { pager } from "../ui/pager.js";
 import { explain } from "./refusals.js";
 
@@ -12,7 +12,9 @@ const TONES = { verified: "good", failed: "bad", pending: "plain", unverifiable:
 
 export async function openHistory({ connection, path }, money) {
   const columns = [
-    column("Hand", (hand) => el("a", { href: shareableLink(hand) }, `Replay ${hand.number}`)),
+    column("Hand", (hand) =>
+      el("a", { href: shareableLink(hand), target: linkTarget }, `Replay ${hand.number}`),
+    ),
     column("Table", (hand) => hand.table),
     ...resultColumns(money),
     column("House’s check", ({ verification }) => pill(TONES[verification], inWords(verification))),

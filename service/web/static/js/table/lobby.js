@@ -20,9 +20,9 @@ function buyInField(table, player, money) {
   return el("label", {}, label, money.prepare(field, { min, max, value }));
 }
 
-function drawTable(table, { player, house }, money, onSit) {
+function drawTable(table, { player, house, takesGuests }, money, onSit) {
   const obstacle = obstacleToBuyIn(player, table);
-  const closed = obstacle !== null || (!player && !house.demo);
+  const closed = obstacle !== null || (!player && !takesGuests);
   const tooDear = obstacle === "insufficient_purse";
   const sample = [table.rules === "tavern" ? 1 : 7, null, HERO];
   const form = el(
@@ -55,7 +55,7 @@ function drawTable(table, { player, house }, money, onSit) {
     el(
       "div",
       { class: "inline-form" },
-      buyInField(table, player, money),
+      !player?.wallet && buyInField(table, player, money),
       el("button", { class: "primary", disabled: closed }, "Sit down"),
       el("button", { type: "button", onclick: () => openRules(table, money) }, "Rules"),
     ),
@@ -66,9 +66,10 @@ function drawTable(table, { player, house }, money, onSit) {
 let drawnFrom = null;
 
 export function showLobby(session, money, onSit) {
-  byId("guest-note").hidden = !session.house.demo || session.player !== null;
+  byId("guest-note").hidden = !session.takesGuests || session.player !== null;
+  const { player, suggestedTable: suggested } = session;
+  const tables = suggested && !obstacleToBuyIn(player, suggested) ? [suggested] : session.tables;
   // Drawing again would throw away what the player has typed, so it waits for a reason.
-  const { player, tables } = session;
   const source = JSON.stringify(
     tables.map((table) => [table, buyInRange(player, table), obstacleToBuyIn(player, table), !player]),
   );

@@ -23,7 +23,8 @@ export const showAlarm = (text) => announce("alarm", text);
 
 function farewell({ ended, connection }) {
   if (connection.isGuest) return "Your guest account has ended. Sit down to start a new one.";
-  const next = "Your session has ended. Open the game again from your operator’s site to go on.";
+  const over = ended.reason === "left" ? "You have left the game." : "Your session has ended.";
+  const next = `${over} To play on, open the game again from your operator’s site.`;
   if (!ended.player) return `${next} If a hand was open, it is kept for you.`;
   const { hand } = ended.player;
   if (!hand) return next;
@@ -39,7 +40,7 @@ function easiestTable(tables) {
 function standing(session, money) {
   const { house, player } = session;
   if (session.ended) return null;
-  if (!player) return !house.demo && "To play, open this page from your operator’s site.";
+  if (!player) return !session.takesGuests && "To play, open this page from your operator’s site.";
   const table = session.table ?? easiestTable(session.tables);
   const code = table && obstacleToBet(player, table);
   return code && code !== "hand_open" && sentenceFor(code, { house, player, table, money });

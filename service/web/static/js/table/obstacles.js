@@ -27,7 +27,9 @@ export function limitAgainst(player, stake) {
 
 /** The largest stake that the table, the stack and the limits allow; 0 if there is none. */
 export function largestStake(player, table) {
-  const most = Math.min(table.max_stake, player.stack, ...lossLimits(player).map((l) => l.left));
+  // A wallet may hold more than it last said, so its balance bars no stake: the wallet decides.
+  const held = player.wallet ? Infinity : player.stack;
+  const most = Math.min(table.max_stake, held, ...lossLimits(player).map((limit) => limit.left));
   return most - (most % table.min_stake);
 }
 
@@ -41,8 +43,10 @@ function restriction(player, table) {
 export function obstacleToBet(player, table) {
   if (restriction(player, table)) return restriction(player, table);
   if (player.hand) return "hand_open";
+  if (player.wallet?.pending) return "wallet_pending";
   if (limitAgainst(player, table.min_stake)) return "limit_reached";
-  return player.table && player.stack < table.min_stake ? "insufficient_stack" : null;
+  const short = !player.wallet && player.table && player.stack < table.min_stake;
+  return short ? "insufficient_stack" : null;
 }
 
 /** The least and the most that the player may bring to a table now. A visitor has no player. */
@@ -53,6 +57,7 @@ export function buyInRange(player, table) {
 
 export function obstacleToBuyIn(player, table) {
   if (restriction(player, table)) return restriction(player, table);
+  if (player?.wallet) return null; // a seamless player sits down without a buy-in
   if (player?.stack >= table.max_buy_in) return "stack_full";
   const { min, max } = buyInRange(player, table);
   return max < min ? "insufficient_purse" : null;
@@ -60,7 +65,8 @@ export function obstacleToBuyIn(player, table) {
 
 /** Whether a demo's player is too poor for some table, and may take more play gold. */
 export function needsRefill({ house, player, tables }) {
-  if (!house.demo || player.suspended || player.excluded_until || player.hand) return false;
+  if (!house.demo || player.wallet || player.hand) return false;
+  if (player.suspended || player.excluded_until) return false;
   if (tightestLimit(player, "deposit")?.left === 0) return false;
   return tables.some((table) => player.purse + player.stack < table.min_buy_in);
 }

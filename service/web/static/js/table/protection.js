@@ -50,6 +50,8 @@ export class Protection {
     const { player } = this.session;
     const excluded = player.excluded_until && sentenceFor("player_excluded", { player });
     say(byId("limits-message"), message ?? excluded);
+    // A seamless player makes no deposit here, so only the operator can limit or stop those.
+    if (player.wallet) for (const each of document.querySelectorAll("[data-purse]")) each.remove();
     this.#showLimits(player.limits);
     const { days } = byId("exclude").elements;
     for (const option of days) {

@@ -51,14 +51,25 @@ function buyInBounds({ player, table, money }) {
 
 function tablePaused({ house, player, table }) {
   const paused = house.paused ? "All tables are" : `${table.name} is`;
-  const next = house.paused ? "Bets open again by themselves." : "Wait, or choose another table.";
+  const next = house.paused ? "Try again later." : "Wait, or choose another table.";
   return `${paused} paused for now.${orFinish(player) || ` ${next}`}`;
 }
 
 function playerExcluded({ player }) {
   if (!player.excluded_until) return "Your self-exclusion has just ended. Try again.";
   const until = `You are self-excluded until ${localTime(player.excluded_until)}`;
-  return `${until}, and cannot bet or deposit.${orFinish(player) || " Your money stays yours."}`;
+  const barred = player.wallet ? "bet in this game" : "bet or deposit";
+  return `${until}, and cannot ${barred}.${orFinish(player) || " Your money stays yours."}`;
+}
+
+function walletPending({ player, money }) {
+  const { type, amount } = player.wallet?.pending ?? {};
+  const next = "You can bet again as soon as your wallet confirms it.";
+  if (type === "rollback") {
+    return `Your bet was not placed. If ${money.named(amount)} was taken, it is being returned. ${next}`;
+  }
+  if (type !== "credit" || amount === 0) return `Your last bet is still being booked. ${next}`;
+  return `Your payout of ${money.named(amount)} is safe, and on its way. ${next}`;
 }
 
 const SENTENCES = {
@@ -97,7 +108,8 @@ const SENTENCES = {
   wallet_unavailable: () =>
     "Your wallet did not answer, so no bet was placed. Any stake taken will be returned. " +
     "Try again in a moment.",
-  wallet_pending: () => "Your wallet has yet to confirm your last bet. You can bet once it has.",
+  wallet_pending: walletPending,
+  no_wallet: () => "The game cannot reach your wallet, so no bet was placed. Try again later.",
   wrong_wallet: () => "Your money is in the site’s own wallet. Use its cashier for that.",
 
   unauthorized: () => "Your session has ended. Open the game again to go on.",

@@ -39,9 +39,10 @@ export class Seat {
   show() {
     const { player, table, hand } = this.session;
     byId("choice").hidden = byId("odds").hidden = !player.hand;
-    byId("bet").hidden = byId("between-hands").hidden = player.hand !== null;
+    byId("bet").hidden = player.hand !== null;
+    byId("between-hands").hidden = Boolean(player.hand || player.wallet);
     this.#showBet(table, player);
-    this.#showTopUp(table, player);
+    if (!player.wallet) this.#showTopUp(table, player);
 
     // The live regions speak whenever they are drawn, so they are drawn only for news.
     const moment = [table.id, hand?.number, hand?.rows.length, hand?.status].join();

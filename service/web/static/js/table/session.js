@@ -3,16 +3,29 @@
 // The state only moves forward: an answer that was overtaken by a later one is dropped.
 
 import { Problem, playerPath } from "../ui/api.js";
+import { tabSlot } from "../ui/storage.js";
+import { Launch, framed } from "./launch.js";
+
+// A seamless player does not buy in, so the server knows no seat for them, and the tab keeps it:
+// {table, after}, where `after` is the number of hands that they had played on sitting down.
+const seat = tabSlot("seat");
+
+/** A new token starts afresh. */
+export function forgetSession() {
+  seat.value = null;
+  Launch.forget();
+}
 
 export class Session {
   house = null;
   tables = [];
   player = null;
+  launch = Launch.kept();
 
   /** The open hand, or else the last one played since the player sat down. */
   hand = null;
 
-  /** Once the token is refused: {player}, as last seen, or null if never. */
+  /** Once it is over: {reason, player}, with the player as last seen, or null if never. */
   ended = null;
 
   constructor(connection) {
@@ -20,11 +33,20 @@ export class Session {
   }
 
   get table() {
-    return this.tables.find((table) => table.id === this.player?.table);
+    return this.tables.find((table) => table.id === this.#tableOf(this.player));
+  }
+
+  /** The table that the lobby named, until the player leaves one. */
+  get suggestedTable() {
+    return seat.value ? undefined : this.tables.find((table) => table.id === this.launch?.table);
   }
 
   get path() {
     return playerPath(this.player.id);
+  }
+
+  get takesGuests() {
+    return this.house.demo && !this.launch && !framed;
   }
 
   /** Reads everything afresh, and waits for the server as long as it takes. */
@@ -34,11 +56,13 @@ export class Session {
       connection.read("/v1/house"),
       connection.readAll("/v1/tables"),
     ]);
-    if (this.house.demo && !connection.signedIn && !this.ended) connection.resumeGuest();
+    if (this.takesGuests && !connection.signedIn && !this.ended) connection.resumeGuest();
     if (!connection.signedIn) return;
-    const id = this.player?.id ?? (await this.#whoAmI());
+    const id = this.player?.id ?? (await this.#identify());
     await this.#adopt(await connection.read(playerPath(id)));
-    this.ended = null;
+    if (this.player) this.ended = null;
+    // The balance can change outside the game. A wallet that is behind is not troubled for it.
+    if (this.player?.wallet?.pending === null) await this.command("wallet/balance").catch(() => {});
   }
 
   /** Gives the hand that the command touched. */
@@ -48,32 +72,53 @@ export class Session {
     return hand;
   }
 
-  end() {
+  /** Seats a seamless player; with null, it lets any player choose among all the tables. */
+  chooseTable(table) {
+    seat.value = { table, after: this.player.hands_played };
+    this.hand = null;
+  }
+
+  /** `reason` is "left", or "expired" if the server no longer takes the token. */
+  end(reason) {
     this.connection.signOut();
-    this.ended ??= { player: this.player };
+    this.ended ??= { reason, player: this.player };
     this.player = this.hand = null;
   }
 
-  async #whoAmI() {
-    const { role, name } = await this.connection.read("/v1/me");
-    if (role === "player") return name;
-    this.connection.signOut();
-    throw new Problem(403, { code: "forbidden" });
+  #tableOf(player) {
+    return player?.wallet ? seat.value?.table : player?.table;
+  }
+
+  async #identify() {
+    const { role, name, session } = await this.connection.read("/v1/me");
+    if (role !== "player") {
+      this.connection.signOut();
+      throw new Problem(403, { code: "forbidden" });
+    }
+    this.launch = session ? Launch.start(session) : null;
+    return name;
   }
 
   async #adopt(player, touched = null) {
     const hand = player.hand ?? touched ?? (await this.#lastHand(player));
     if (player.seq < this.player?.seq || !this.connection.signedIn) return;
     this.player = player;
-    this.hand = hand?.table === player.table ? hand : null;
+    if (player.wallet) this.#seatSeamless(player);
+    this.hand = hand && hand.table === this.#tableOf(player) ? hand : null;
   }
 
-  // A result is news if this tab is following the play, or if nothing has happened since but the
-  // commitment to the next hand. Otherwise the player may have left the table and come back.
-  async #lastHand({ id, seq, table, hands_played: number }) {
-    if (!table || number === 0) return null;
+  #seatSeamless({ hand, hands_played }) {
+    if (hand) seat.value = { table: hand.table, after: hand.number - 1 };
+    else if (this.suggestedTable) seat.value = { table: this.launch.table, after: hands_played };
+  }
+
+  async #lastHand(player) {
+    const { id, seq, wallet, hands_played: number } = player;
+    if (!this.#tableOf(player) || number <= (wallet ? seat.value.after : 0)) return null;
     if (this.hand?.number === number && this.hand.status === "settled") return this.hand;
     const last = await this.connection.read(`${playerPath(id)}/hands/${number}`);
-    return this.hand || seq === last.seqs.at(-1) + 1 ? last : null;
+    // If more has happened than the commitment to the next hand, and this tab was not following,
+    // a player with a purse may have left the table and come back.
+    return wallet || this.hand || seq === last.seqs.at(-1) + 1 ? last : null;
   }
 }

@@ -18,6 +18,10 @@ export const percent = (fraction, digits = 1) => `${(fraction * 100).toFixed(dig
 
 export const utc = (time) => `${new Date(time).toISOString().slice(0, 19).replace("T", " ")} UTC`;
 
+/** A span of milliseconds as hours, minutes and seconds: 0:07:05. */
+export const duration = (span) =>
+  Math.floor(span / 3_600_000) + new Date(span).toISOString().slice(13, 19);
+
 /** A time to wait for, by the reader's own clock. It is rounded up, so that it is never early. */
 export const localTime = (time) =>
   new Date(Math.ceil(new Date(time) / 60_000) * 60_000).toLocaleString("en-GB", {

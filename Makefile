@@ -2,11 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test test-firefox test-install lint format chaos bench
+.PHONY: run example test test-firefox test-install lint format chaos bench
 
 # Options for `up` go in ARGS: make run ARGS="--port 9000"
 run: .venv/run.done
 	@exec $(BIN)/fortunes-tower up --demo $(ARGS)
+
+# An operator's lobby and wallet, with the game beside them.
+example: .venv/run.done
+	@exec $(BIN)/python -m ops.example $(ARGS)
 
 test: .venv/dev.done
 	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)

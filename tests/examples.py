@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -11,14 +12,21 @@ from ops.local.processes import OWN_COMMAND
 from tests.stack import ROOT, environment
 
 INSTALLED = ".venv/bin/fortunes-tower"
+STOP_JOBS = "trap 'for job in $(jobs -p); do kill $job; done; wait' EXIT\n"
 
 
-def run_examples(page, folder, url):
+def run_examples(page, folder, url, lobby_port=8001):
     """What they print. Where `folder` has no .venv, the command under test stands in for it."""
     if not all(map(shutil.which, ("curl", "jq"))):
         pytest.skip("the examples need curl and jq")
     script = "".join(re.findall(r"^```sh\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S))
-    script = script.replace("http://127.0.0.1:8000", url)
+    ports = {"8000": url.rpartition(":")[2], "8001": str(lobby_port)}
+    script = re.sub(
+        r"(?:(?<=127.0.0.1:)|(?<=--port ))800[01]\b", lambda port: ports[port[0]], script
+    )
+    script = STOP_JOBS + script.replace(
+        ".venv/bin/flask", f"{shlex.quote(sys.executable)} -m flask"
+    )
     installed = (folder / INSTALLED).exists()
     ran = subprocess.run(
         [

@@ -1,10 +1,12 @@
 """The docs' examples run, their links lead somewhere, and their list of errors is whole."""
 
+import json
 import re
 
 import pytest
 
 import service.api.app  # noqa: F401 - defines every refusal that the API can give
+from ops.local.processes import free_port
 from service.api.errors import status_of
 from service.refusals import Refusal
 from tests.examples import run_examples
@@ -18,6 +20,15 @@ def test_the_examples_run_against_a_real_demo(stack, tmp_path):
     assert '"verified"' in run_examples("README.md", tmp_path, stack.url)
     for page in ("auditors", "clients", "rules", "running"):
         assert run_examples(f"docs/{page}.md", tmp_path, stack.url)
+
+
+def test_the_integrators_guide_leads_from_nothing_to_a_played_hand(tmp_path):
+    game = f"http://127.0.0.1:{free_port()}"
+    lines = run_examples("docs/integration.md", tmp_path, game, free_port()).splitlines()
+    hand, wallet = (json.loads(line) for line in lines if line.startswith("{"))
+    assert hand["balance"] == wallet["at_the_wallet"] == 100_000 - 15 + hand["payout"]
+    assert "The balance is 1000.00 EUR, as it was." in lines
+    assert lines[-1] == "The name is nowhere."
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -13,7 +13,7 @@ import msgspec
 import urllib3
 from msgspec import Meta, Struct
 
-from service.adapters.wallet.deadline import pool_for
+from service.adapters.http_pool import pool_for
 from service.adapters.wallet.signing import WebhookSigner
 from service.domain.money import Money
 from service.domain.player.wallet_state import Transaction, TransactionKind
@@ -55,7 +55,7 @@ class _Problem(Struct):
 
 class WalletClient:
     def __init__(self, url: str, secrets: str, seconds: float = TIMEOUT_SECONDS) -> None:
-        self._signer, self._seconds = WebhookSigner(secrets), seconds
+        self.signer, self._seconds = WebhookSigner(secrets), seconds
         self._path = (urllib3.util.parse_url(url).path or "").rstrip("/")
         self._pool = pool_for(url, seconds, MAX_CALLS)
         self._calls, self._lock = 0, threading.Lock()
@@ -98,7 +98,7 @@ class WalletClient:
                 self._calls -= 1
 
     def _exchange(self, route: str, message_id: str, body: bytes) -> tuple[int, bytes] | NoAnswer:
-        headers = {"Content-Type": "application/json", **self._signer.headers(message_id, body)}
+        headers = {"Content-Type": "application/json", **self.signer.headers(message_id, body)}
         with self._pool.urlopen(
             "POST", f"{self._path}/{route}", body, headers, redirect=False, preload_content=False
         ) as reply:

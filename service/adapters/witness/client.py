@@ -3,9 +3,11 @@
 import re
 from base64 import b64encode
 from collections.abc import Callable, Sequence
+from urllib.parse import urlsplit
 
 import urllib3
 
+from service.adapters.http_pool import pool_for
 from service.log.checkpoints import read_checkpoint
 from service.log.cosignatures import Cosignature, cosignatures_in
 from service.log.notes import InvalidNote, text_of
@@ -34,8 +36,9 @@ class WitnessDown(NotCosigned):
 
 class WitnessClient:
     def __init__(self, witness: Witness, timeout: float = TIMEOUT_SECONDS) -> None:
-        self._key, self._url = witness.key, f"{(witness.url or '').rstrip('/')}/add-checkpoint"
-        self._http = urllib3.PoolManager(retries=False, timeout=urllib3.Timeout(total=timeout))
+        url = witness.url or ""
+        self._key, self._pool = witness.key, pool_for(url, timeout, size=1)
+        self._path = f"{urlsplit(url).path.rstrip('/')}/add-checkpoint"
 
     def add_checkpoint(self, note: str, old: int, prove: Prove) -> Cosignature:
         """`old` is the size that the witness is thought to have. It corrects a wrong one."""
@@ -60,12 +63,12 @@ class WitnessClient:
         raise NotCosigned(f"Its size of {checkpoint.origin} changed at each of {_TRIES} tries.")
 
     def close(self) -> None:
-        self._http.clear()
+        self._pool.close()
 
     def _post(self, body: str) -> tuple[int, str]:
         try:
-            with self._http.request(
-                "POST", self._url, body=body.encode(), preload_content=False
+            with self._pool.urlopen(
+                "POST", self._path, body.encode(), redirect=False, preload_content=False
             ) as answer:
                 return answer.status, answer.read(_MAX_ANSWER_BYTES).decode(errors="replace")
         except urllib3.exceptions.HTTPError as error:

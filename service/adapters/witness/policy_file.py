@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from service.log.policy import Policy, parse_policy
+from schemas.addresses import is_web_address
+from service.log.policy import Policy, Witness, parse_policy
 from service.refusals import InvalidValue
 
 MAX_BYTES = 1 << 20
@@ -13,3 +14,15 @@ def read_policy(path: Path) -> Policy:
         raise InvalidValue(f"{path} is no policy: it is over {MAX_BYTES:,} bytes.")
     # The format takes bytes that are not UTF-8, and compares names that hold them exactly.
     return parse_policy(path.read_text("utf-8-sig", errors="backslashreplace"))
+
+
+def witnesses_to_ask(path: Path) -> list[Witness]:
+    """Those with a URL. Refuses a policy whose quorum they could never make."""
+    policy = read_policy(path)
+    witnesses = [witness for witness in policy.witnesses if witness.url]
+    for witness in witnesses:
+        if not is_web_address(witness.url or ""):
+            raise InvalidValue(f"The URL of the witness {witness.name} must start with http(s)://.")
+    if policy.quorum and policy.quorum_time({witness.key: 0 for witness in witnesses}) is None:
+        raise InvalidValue("Too few of the policy's witnesses have a URL to make its quorum.")
+    return witnesses

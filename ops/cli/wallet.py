@@ -1,0 +1,66 @@
+"""`wallet`: tools for an operator's own wallet."""
+
+import os
+from contextlib import closing
+
+import click
+
+from ops.cli._options import json_option, print_json
+from ops.errors import CouldNotRun
+from ops.terminal.audit_text import printable
+from ops.wallet_check.probe import Probe
+from ops.wallet_check.run import Verdict, check_wallet
+from schemas.addresses import read_wallet_url
+from service.adapters.wallet.client import WalletClient
+from service.adapters.wallet.signing import SECRET_VARIABLE
+from service.domain.money import Money
+
+
+@click.group()
+def wallet() -> None:
+    """Test an operator's seamless wallet."""
+
+
+@wallet.command()
+@click.argument("url", type=read_wallet_url)
+@click.option("--player", required=True, help="A test player whom nothing else is using.")
+@click.option("--session", help="A session of that player, if the wallet needs one.")
+@click.option("--currency", default="gold", help="The store's currency.")
+@click.option("--decimals", type=click.IntRange(0, 8), default=0, help="The store's decimals.")
+@json_option
+def check(
+    url: str, player: str, session: str | None, currency: str, decimals: int, as_json: bool
+) -> None:
+    """Test the wallet at URL against the contract, and leave the balance as it was.
+
+    It signs with the secret in FORTUNES_TOWER_WALLET_SECRET, and needs no store.
+    """
+    secret, money = os.getenv(SECRET_VARIABLE, ""), Money(currency, decimals)
+    if not secret:
+        raise CouldNotRun(f"Put the secret that the wallet checks in {SECRET_VARIABLE}.")
+    with closing(WalletClient(url, secret)) as client:
+        verdict = check_wallet(Probe(client, secret, player, session, money))
+    if as_json:
+        print_json(verdict)
+    else:
+        _show(verdict, money)
+    click.get_current_context().exit(0 if verdict.ok else 1)
+
+
+def _show(verdict: Verdict, money: Money) -> None:
+    for result in verdict.checks:
+        mark = (
+            click.style("WRONG", fg="red") if result.problem else click.style("ok   ", fg="green")
+        )
+        click.echo(f"{mark}  {result.rule}")
+        if result.problem:
+            click.echo(f"       {printable(result.problem)}")
+    before, after = money.words(verdict.balance_before), verdict.balance_after
+    if after == verdict.balance_before:
+        click.echo(f"The balance is {before}, as it was.")
+    else:
+        now = "the wallet no longer gives it" if after is None else f"is now {money.words(after)}"
+        click.secho(f"The balance was {before}, and {now}. Put it right by hand.", fg="red")
+    click.echo(
+        "Not checked: that a credit or rollback succeeds for a barred player or an ended session."
+    )

@@ -1,0 +1,60 @@
+"""`python -m ops.example`: the example lobby and wallet, with the game beside them."""
+
+import logging
+import os
+import secrets
+import signal
+from base64 import b64encode
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import click
+from werkzeug.serving import make_server
+
+from ops.client.api import is_up
+from ops.example.app import create_app
+from ops.example.wallet import CURRENCY, DECIMALS
+from ops.local.processes import LOOPBACK, OWN_COMMAND, Process, check_free
+from service.adapters.wallet.signing import SECRET_VARIABLE
+
+_PORT = click.IntRange(1, 65535)
+
+
+@click.command(context_settings={"show_default": True})
+@click.option(
+    "--data-dir", type=click.Path(file_okay=False, path_type=Path), default="example-data"
+)
+@click.option("--port", type=_PORT, default=8001, help="The lobby's and the wallet's port.")
+@click.option("--game-port", type=_PORT, default=8000)
+def example(data_dir: Path, port: int, game_port: int) -> None:
+    """Run a small lobby, its wallet and the game on loopback, until Ctrl-C."""
+    check_free(port)
+    check_free(game_port)
+    secret = os.getenv(SECRET_VARIABLE) or f"whsec_{b64encode(secrets.token_bytes(32)).decode()}"
+    # To a browser, localhost and 127.0.0.1 are two sites, as a real lobby and its game are.
+    lobby_url, game_url = f"http://localhost:{port}", f"http://{LOOPBACK}:{game_port}"
+    options = {
+        "--data-dir": data_dir,
+        "--port": game_port,
+        "--processes": 1,
+        "--currency": CURRENCY,
+        "--decimals": DECIMALS,
+        "--wallet-url": f"http://{LOOPBACK}:{port}/wallet",
+        "--public-url": game_url,
+    }
+    argv = [*OWN_COMMAND, "up", *(f"{name}={value}" for name, value in options.items())]
+    argv += [f"--frame-origin={each}" for each in (lobby_url, f"http://{LOOPBACK}:{port}")]
+    logging.getLogger("werkzeug").setLevel(logging.WARNING)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        app = create_app(game_url, str(data_dir), secret.split()[0])
+        server = stack.enter_context(make_server(LOOPBACK, port, app, threaded=True))
+        game = Process(argv, data_dir / "logs" / "game.log", os.environ | {SECRET_VARIABLE: secret})
+        stack.callback(game.stop, 60)
+        game.wait_until(lambda: is_up(game_url), 180)
+        click.echo(f"The lobby is at {lobby_url}/ and the game at {game_url}/. Ctrl-C stops them.")
+        server.serve_forever()
+
+
+if __name__ == "__main__":
+    example()

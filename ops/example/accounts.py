@@ -1,0 +1,44 @@
+"""The operator's own books, in SQLite. The game never learns a name, only a random player id."""
+
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+OPENING_BALANCE = 100_000
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS players (id TEXT PRIMARY KEY, name TEXT UNIQUE, balance INTEGER);
+-- A round is named by its debit's id. `stake` is null if a rollback came before the debit.
+CREATE TABLE IF NOT EXISTS rounds (debit TEXT PRIMARY KEY, stake INTEGER, closed_by TEXT UNIQUE);
+"""
+
+
+class Accounts:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with closing(sqlite3.connect(path)) as database:
+            database.executescript(_SCHEMA)
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """One at a time, so that two copies of a call cannot both find their id unused."""
+        with closing(sqlite3.connect(self._path)) as database, database:
+            database.row_factory = sqlite3.Row
+            database.execute("PRAGMA secure_delete = ON")  # an erased name is overwritten
+            database.execute("BEGIN IMMEDIATE")
+            yield database
+
+    def sign_in(self, name: str) -> dict[str, object]:
+        """A real lobby checks a password here, and gives no money away."""
+        with self.transaction() as database:
+            new = (secrets.token_hex(16), name, OPENING_BALANCE)
+            database.execute("INSERT OR IGNORE INTO players VALUES (?, ?, ?)", new)
+            return dict(database.execute("SELECT * FROM players WHERE name = ?", [name]).fetchone())
+
+    def erase(self, name: str) -> None:
+        """The id stays, so that what is owed can still be paid. Nothing ties it to a person now."""
+        with self.transaction() as database:
+            database.execute("UPDATE players SET name = NULL WHERE name = ?", [name])

@@ -1,0 +1,1 @@
+"""Test an operator's wallet against the contract, with the calls that the game itself makes."""

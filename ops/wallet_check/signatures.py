@@ -1,0 +1,81 @@
+"""Calls that the game did not sign must be refused, and both secrets of a rotation accepted."""
+
+import secrets
+from base64 import b64encode
+from datetime import UTC, datetime, timedelta
+
+from standardwebhooks.webhooks import Webhook
+
+from ops.wallet_check.probe import STAKE, Breach, Probe, told
+from service.adapters.wallet.client import Accepted
+from service.adapters.wallet.signing import WebhookSigner
+
+
+class _Unsigned(WebhookSigner):
+    def headers(self, message_id: str, body: bytes) -> dict[str, str]:
+        return {}
+
+
+class _OtherBody(WebhookSigner):
+    def headers(self, message_id: str, body: bytes) -> dict[str, str]:
+        return super().headers(message_id, b"{}")
+
+
+class _HourOld(WebhookSigner):
+    def __init__(self, secret: str) -> None:
+        self._stale = [Webhook(each) for each in secret.split()]
+
+    def headers(self, message_id: str, body: bytes) -> dict[str, str]:
+        then = datetime.now(UTC).replace(microsecond=0) - timedelta(hours=1)
+        signatures = (each.sign(message_id, then, body.decode()) for each in self._stale)
+        return {
+            "webhook-id": message_id,
+            "webhook-timestamp": str(int(then.timestamp())),
+            "webhook-signature": " ".join(signatures),
+        }
+
+
+def no_signature(probe: Probe) -> None:
+    """A call without a signature is refused."""
+    _refused(probe, _Unsigned(probe.secret), "with no signature")
+
+
+def wrong_secret(probe: Probe) -> None:
+    """A call signed with another secret is refused."""
+    _refused(probe, WebhookSigner(_new_secret()), "signed with another secret")
+
+
+def changed_body(probe: Probe) -> None:
+    """A call whose body was changed after signing is refused."""
+    _refused(probe, _OtherBody(probe.secret), "with another body's signature")
+
+
+def old_signature(probe: Probe) -> None:
+    """A call signed an hour ago is refused."""
+    _refused(probe, _HourOld(probe.secret), "signed an hour ago")
+
+
+def two_signatures(probe: Probe) -> None:
+    """A call with two signatures, as during a rotation, is accepted."""
+    for both in (f"{_new_secret()} {probe.secret}", f"{probe.secret} {_new_secret()}"):
+        with probe.signing_with(WebhookSigner(both)):
+            if not isinstance(answer := probe.ask_balance(), Accepted):
+                raise Breach(f"One right signature among several is enough. {told(answer)}")
+
+
+def _refused(probe: Probe, signer: WebhookSigner, how: str) -> None:
+    debit = probe.debit()
+    probe.accept("A debit", debit, -STAKE)
+    calls = (probe.debit(), probe.credit(debit), probe.rollback(debit))
+    with probe.moving(f"Calls {how}", 0), probe.signing_with(signer):
+        answers = {"balance": probe.ask_balance()}
+        answers |= {call.kind: probe.send(call) for call in calls}
+        if taken := [kind for kind, answer in answers.items() if isinstance(answer, Accepted)]:
+            raise Breach(f"The wallet answered 200 to these calls {how}: {', '.join(taken)}.")
+
+
+def _new_secret() -> str:
+    return f"whsec_{b64encode(secrets.token_bytes(32)).decode()}"
+
+
+CHECKS = (no_signature, wrong_secret, changed_body, old_signature, two_signatures)

@@ -6,11 +6,14 @@
 import random
 from datetime import timedelta
 
-from ops.audit.verification import verify_export
+from ops.audit.par_sheets import TrueReturns
+from ops.audit.verification import examine_export
 from service.adapters.files.export_files import checkpoint_file, events_file
 from service.adapters.files.table_file import shipped_tables
 from service.app.new_store import Charter, found
-from service.clock import later
+from service.app.verify.summary import Method
+from service.clock import later, now
+from service.domain.audit.timing import CLOCK_ALLOWANCE, Clocks
 from service.domain.events.house import LogRestored, SeedKeyAdded, SeedKeyRetired
 from service.domain.game.replay import replay_seeds
 from service.domain.house.keyring import Keyring, log_signer, seed_key_id
@@ -27,6 +30,7 @@ from service.log.merkle import root_of
 START = "2026-03-04T12:00:00.000Z"
 OPERATOR, OPS, KEYS = "staff:operator", "staff:ops", "system:keys"
 RETIRE, IDLE, RESTORE = "system:retire-seeds", "system:idle-hands", "system:restore"
+_TABLES, _TRUE_RETURNS = shipped_tables(), TrueReturns()
 
 
 class KeyHolder:
@@ -39,7 +43,7 @@ class KeyHolder:
         self.seed_keys = {seed_key_id(key): key for key in ring.seed_keys}
         charter = Charter(**{"shards": 4} | charter)
         self.shards = [[] for _ in range(charter.shards)]
-        founding, self.credentials = found(charter, ring, shipped_tables())
+        founding, self.credentials = found(charter, ring, _TABLES)
         self.enact(*founding.events, actor="system:init")
         self.signer = log_signer(self.house.store, ring.log_keys[0])
 
@@ -54,9 +58,9 @@ class KeyHolder:
         entries = self._append(HOUSE, self.house.head, actor, events)
         self.timeline = self.timeline.extended(entries)
 
-    def record(self, who, *events, actor=None):
+    def record(self, who, *events, actor=None, at=None):
         player = self.players.get(who) or Player(who)
-        entries = self._append(history_of(who), player.head, actor or history_of(who), events)
+        entries = self._append(history_of(who), player.head, actor or history_of(who), events, at)
         self.players[who] = replay(player, entries)
 
     def decided(self, who, command, house=None):
@@ -95,6 +99,28 @@ class KeyHolder:
         self.bet(who, client_seed, house)
         self.finish(who, stop_at, house=house)
 
+    def grind(self, who, client_seed, wanted):
+        """Finish the open hand, and commit to a seed that gives the next one a `wanted` tower."""
+        while True:
+            hand = self.players[who].open_hand
+            row = hand.rows[-1].row
+            move = commands.Deal(hand.number, 3) if row == 2 else commands.CashOut(hand.number, row)
+            *decided, seed = self.decided(who, move)
+            if not decided:
+                self.record(who, seed)
+            elif wanted(self.tower(who, client_seed, seed)):
+                return self.record(who, *decided, seed)
+
+    def open_seamless(self, *players):
+        for who in players:
+            self.do(who, commands.EnsureAccount(seamless=True), OPERATOR)
+
+    def request(self, who):
+        self.do(
+            who, commands.RequestBet("ruby", 15, self.fresh(), self.players[who].seed.commitment)
+        )
+        return self.players[who].wallet.request
+
     def tower(self, who, client_seed, seed=None):
         """What the house can foresee of the player's open or next hand."""
         seed = seed or self.players[who].seed
@@ -113,11 +139,13 @@ class KeyHolder:
     def void(self, who):
         self.do(who, commands.ReplaceRetiredSeed(), RETIRE)
 
-    def restore(self, left_behind=()):
+    def restore(self, left_behind=(), unnamed=()):
         house, sizes = self.house, tuple(map(len, self.shards))
         in_use = [key for key in house.seed_keys if key not in house.retired]
+        in_use += [added.key for added in unnamed]
         self.enact(
             LogRestored(house.epoch + 1, sizes, tuple(left_behind), "a bad failover"),
+            *unnamed,
             self.new_seed_key(),
             *(SeedKeyRetired(key, False, "restore") for key in in_use),
             actor=RESTORE,
@@ -140,11 +168,12 @@ class KeyHolder:
             (folder / checkpoint_file(shard)).write_text(self.checkpoint(shard), "utf-8")
         return folder
 
-    def verify(self, folder, **options):
-        return verify_export(self.export(folder), self.credentials["log_key"], **options)
+    def verify(self, folder, allowance=CLOCK_ALLOWANCE, **options):
+        method, key = Method(Clocks(now(), allowance), _TRUE_RETURNS), self.credentials["log_key"]
+        return examine_export(self.export(folder), key, method, **options).report
 
-    def _append(self, history, head, actor, events):
+    def _append(self, history, head, actor, events, at=None):
         origin = Origin(actor, self.fresh(), self.fresh())
-        entries = seal(history, head, max(self.now, head.at), origin, events)
+        entries = seal(history, head, at or max(self.now, head.at), origin, events)
         self.shards[shard_of(history, len(self.shards))] += [entry.raw for entry in entries]
         return entries

@@ -11,6 +11,7 @@ from ops.cli._clocks import clock_allowance_option
 from ops.cli._options import json_option, print_json
 from ops.cli._policy import policy_option
 from ops.terminal.audit_text import show_report
+from service.adapters.files.durable import write_durably
 from service.app.verify.summary import Method
 from service.clock import now
 from service.domain.audit.timing import Clocks
@@ -36,6 +37,13 @@ _KEPT = click.Path(exists=True, path_type=Path)
 @clock_allowance_option
 @click.option("--processes", type=click.IntRange(1), help="How many cores to use.  [default: all]")
 @click.option("--strict", is_flag=True, help="Exit with 1 on a concern too, not only on a fault.")
+@click.option(
+    "--report",
+    "page",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.html",
+    help="Also test the cards' randomness, and write it all as one page for a regulator.",
+)
 @json_option
 def verify(
     folder: Path,
@@ -46,6 +54,7 @@ def verify(
     clock_allowance: int,
     processes: int | None,
     strict: bool,
+    page: Path | None,
     as_json: bool,
 ) -> None:
     """Check every chain, hand, balance and signed root in the export DIR.
@@ -53,11 +62,16 @@ def verify(
     It needs no Redis and no secret. Receipts and checkpoints kept from before also show a log that
     the holder of the key has cut or rewritten.
     """
-    method = Method(Clocks(now(), clock_allowance), TrueReturns(simulate=True))
+    method = Method(Clocks(now(), clock_allowance), TrueReturns(simulate=True), bool(page))
     kept, processes = receipts + checkpoints, processes or os.cpu_count() or 1
-    report = examine_export(folder, log_key, method, kept, processes, policy).report
+    examined = examine_export(folder, log_key, method, kept, processes, policy)
+    report = examined.report
     if as_json:
         print_json(report)
     else:
         show_report(report)
+    if page:
+        from ops.report.page import render_report  # only this needs Jinja
+
+        write_durably(page, render_report(examined, method, log_key).encode())
     click.get_current_context().exit(int(not report.ok or (strict and bool(report.concerns))))

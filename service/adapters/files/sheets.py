@@ -4,6 +4,9 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TextIO
 
 import msgspec
 
@@ -25,14 +28,35 @@ _ALTERED = re.compile(r"0\d+|\d{12,}|\d+[eE][-+]?\d+|\d+(?:[-./:,]\d+)+")
 
 
 def write_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]], money: Money) -> bytes:
+    file = io.StringIO()
+    _write(file, columns, rows, money)
+    text = file.getvalue()
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")  # Excel needs the mark
+
+
+def save_csv(
+    path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]], money: Money
+) -> int:
+    """For more rows than memory holds. The file appears whole or not at all. Gives their number."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+        draft = Path(folder) / path.name
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            count = _write(file, columns, rows, money)
+        draft.replace(path)
+    return count
+
+
+def _write(
+    file: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, object]], money: Money
+) -> int:
     """The currency is the last column, so that the others stay where programs expect them."""
-    file, currency = io.StringIO(), _cell("currency", money.currency, money)
-    writer = csv.writer(file)
+    writer, currency, count = csv.writer(file), _cell("currency", money.currency, money), 0
     writer.writerow([*columns, "currency"])
     for row in rows:
         writer.writerow([*(_cell(name, row.get(name), money) for name in columns), currency])
-    text = file.getvalue()
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")  # Excel needs the mark
+        count += 1
+    return count
 
 
 def _cell(column: str, value: object, money: Money) -> object:

@@ -75,7 +75,8 @@ class ExportCheck:
             self._results.note(fault, files.events_file(fault.shard or 0), fault.position)
         store, parts = store_of(self._key), list(checked.values())
         examined = summarize(store, self._house, parts, self._results, self._method)
-        return replace(examined, report=replace(examined.report, witnessing=witnessing))
+        report = replace(examined.report, witnessing=witnessing)
+        return replace(examined, report=report, checkpoints=list(own.values()))
 
     def _check_folder(self) -> None:
         house = self._house.latest

@@ -17,6 +17,7 @@ from service.domain.house.timeline import Timeline
 from service.domain.odds.alarms import FALSE_ALARM_CHANCE
 from service.domain.odds.randomness import Sample
 from service.domain.odds.samples import merged
+from service.log.checkpoints import Checkpoint
 
 _SIDES_OF_LUCK = 2
 
@@ -37,6 +38,7 @@ class Examination(Struct, frozen=True):
     takings: Takings
     samples: list[Sample]
     period: tuple[str, str] | None
+    checkpoints: list[Checkpoint] = []
 
 
 def summarize(

@@ -32,7 +32,7 @@ from service.refusals import Refusal
 # What the engine raises on values that no server wrote: a 13th month, a deck of three cards.
 NONSENSE = (ArithmeticError, LookupError, ValueError)
 _OBJECTIONS = (Objection, Refusal, *NONSENSE)
-_UNKNOWN_MONEY = Money("minor units", 0)
+UNKNOWN_MONEY = Money("minor units", 0)
 _is_player_id = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:|-]{0,63}").fullmatch
 _OWN_MOVES = {events.RowDealt, events.BetPlaced, events.CashedOut}
 _BACKDATES = Who.DEMO.value
@@ -74,7 +74,7 @@ class Auditor:
         reached: Reached | None = None,
     ) -> None:
         self.house, self.shard, self.histories = house, shard, histories
-        self.money = house.latest.money if house else _UNKNOWN_MONEY
+        self.money = house.latest.money if house else UNKNOWN_MONEY
         self.reached, self.conduct, self.excused = reached or Reached(), Conduct(), 0
         self.faults: list[Fault] = []
         self.too_old: ReaderTooOld | None = None

@@ -54,7 +54,7 @@ def false_claims(house: Timeline, par_sheets: ParSheets) -> tuple[list[Concern],
 def above_claims(tables: Iterable[Table], volumes: Mapping[str, Volume]) -> Iterator[Concern]:
     """A low return proves nothing, because players are free to play badly."""
     for table in tables:
-        if (claim := table.best_return) and 0 < claim.high < 1e6 and table.id in volumes:
+        if (claim := usable_claim(table)) and table.id in volumes:
             paid = read(volumes[table.id], claim.high)
             if paid.above_limit:
                 detail = (
@@ -63,6 +63,12 @@ def above_claims(tables: Iterable[Table], volumes: Mapping[str, Volume]) -> Iter
                 )
                 kind = ConcernKind.FALSE_RETURN
                 yield Concern(kind, detail, paid.hands, FALSE_ALARM_CHANCE, table=table.id)
+
+
+def usable_claim(table: Table) -> BestReturn | None:
+    """None for a figure that no game could have, and that would upset the arithmetic."""
+    claim = table.best_return
+    return claim if claim and 1e-6 < claim.high < 1e6 else None
 
 
 def _agree(claim: BestReturn, truth: BestReturn) -> bool:

@@ -1,0 +1,28 @@
+"""`hands`: every hand of an export, as CSV."""
+
+from pathlib import Path
+
+import click
+
+from ops.cli._options import json_option, print_json
+from service.app.verify.hand_sheet import write_hands
+
+
+@click.command()
+@click.argument(
+    "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
+)
+@click.option(
+    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The CSV file."
+)
+@json_option
+def hands(folder: Path, out: Path, as_json: bool) -> None:
+    """Write every hand in the export DIR as CSV, with its seeds, cards and payout.
+
+    It writes what the log records. Run `verify` to learn whether that is true.
+    """
+    count = write_hands(folder, out)
+    if as_json:
+        print_json({"hands": count})
+    else:
+        click.echo(f"{out} holds {count:,} hands.")

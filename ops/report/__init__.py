@@ -1,0 +1,1 @@
+"""The page that `verify --report` writes."""

@@ -1,0 +1,98 @@
+"""`verify --report`: one page that stands alone, with no script and nothing to fetch."""
+
+from importlib.metadata import version
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from msgspec import Struct
+
+from ops.report import plots
+from ops.terminal.audit_text import printable
+from service.app.verify.summary import Examination, Method
+from service.domain.audit.auditor import UNKNOWN_MONEY
+from service.domain.audit.returns import usable_claim
+from service.domain.events import house as events
+from service.domain.game.tables import BestReturn, Table
+from service.domain.house.timeline import Timeline
+from service.domain.odds.control_limit import Volume
+from service.domain.odds.luck_report import Reading, read
+from service.domain.odds.randomness import judge
+
+
+class TableLine(Struct, frozen=True):
+    """`table` is None in one player's history, which does not describe the tables."""
+
+    id: str
+    table: Table | None
+    par_sheet: BestReturn | None
+    paid: Reading
+    plot: plots.ReturnPlot | None
+
+
+class KeyLine(Struct):
+    kind: str
+    name: str
+    since: str
+    ended: str = ""
+
+
+def render_report(examined: Examination, method: Method, log_key: str) -> str:
+    pages = Environment(
+        loader=PackageLoader("ops.report", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters |= {"printable": printable, "count": "{:,}".format, "percent": "{:.2%}".format}
+    house = examined.house.latest if examined.house.entries else None
+    return pages.get_template("report.html").render(
+        report=examined.report,
+        period=examined.period,
+        roots=examined.checkpoints,
+        house=house,
+        money=house.money if house else UNKNOWN_MONEY,
+        log_key=log_key.strip(),
+        keys=_keys(examined.house),
+        tables=_tables(examined, method),
+        randomness=judge(examined.samples),
+        made_at=method.clocks.now,
+        version=version("fortunes-tower"),
+        plots=plots,
+    )
+
+
+def _tables(examined: Examination, method: Method) -> list[TableLine]:
+    tables, volumes = examined.house.latest.tables, examined.takings.volumes
+    totals, lines = examined.takings.by_table(), []
+    for table_id in dict.fromkeys([*tables, *sorted(totals)]):
+        table = tables.get(table_id)
+        claim = usable_claim(table) if table else None
+        by_day = {day: volume for (played, day), volume in volumes.items() if played == table_id}
+        paid = read(totals.get(table_id, Volume()), claim.high if claim else None)
+        par_sheet = method.par_sheets(table.terms) if table else None
+        plot = plots.plot_return(by_day, claim) if by_day else None
+        lines.append(TableLine(table_id, table, par_sheet, paid, plot))
+    return lines
+
+
+def _keys(house: Timeline) -> list[KeyLine]:
+    logs: list[KeyLine] = []
+    seeds: dict[str, KeyLine] = {}
+    staff: dict[str, KeyLine] = {}
+    for entry in house.entries:
+        event, at = entry.record.data, entry.record.at
+        if isinstance(event, events.StoreCreated | events.LogKeyRotated):
+            for last in logs[-1:]:
+                last.ended = f"replaced {at}"
+            logs.append(KeyLine("log", event.log_key, at))
+        elif isinstance(event, events.SeedKeyAdded):
+            for last in list(seeds.values())[-1:]:
+                last.ended = f"replaced {at}"
+            seeds[event.key] = KeyLine("seed", event.key, at)
+        elif isinstance(event, events.SeedKeyRetired) and event.key in seeds:
+            seeds[event.key].ended = f"{'lost' if event.lost else 'retired'} {at}: {event.reason}"
+        elif isinstance(event, events.StaffKeyIssued):
+            staff[event.name] = KeyLine(f"staff, {event.role}", event.name, at)
+        elif isinstance(event, events.StaffKeyRevoked) and event.name in staff:
+            staff[event.name].ended = f"revoked {at}: {event.reason}"
+    return [*logs, *seeds.values(), *staff.values()]

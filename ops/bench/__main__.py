@@ -5,13 +5,14 @@ from pathlib import Path
 
 import click
 
-from ops.bench import growth, memory, replaying, serving
+from ops.bench import growth, memory, replaying, serving, slow_wallet
 
 BENCHMARKS = {
     "serving": serving.measure,
     "replaying": replaying.measure,
     "memory": memory.measure,
     "growth": growth.measure,
+    "slow-wallet": slow_wallet.measure,
 }
 
 

@@ -7,6 +7,7 @@ A server that sent a byte a second could then hold a caller for ever.
 import http.client
 import io
 import socket
+import ssl
 import threading
 import time
 from collections.abc import Callable
@@ -21,7 +22,9 @@ def pool_for(url: str, seconds: float, size: int) -> urllib3.HTTPConnectionPool:
     """It keeps up to `size` connections, and neither retries nor follows a redirect."""
     limit = urllib3.Timeout(total=seconds)
     pool = urllib3.connection_from_url(url, timeout=limit, maxsize=size, retries=False)
-    pool.ConnectionCls = _Secure if pool.scheme == "https" else _Plain
+    pool.ConnectionCls = _Plain
+    if pool.scheme == "https":  # one context for all, since loading the trusted roots is slow
+        pool.ConnectionCls, pool.conn_kw["ssl_context"] = _Secure, ssl.create_default_context()
     return pool
 
 
@@ -82,4 +85,4 @@ def _connect_in_time(connection: HTTPConnection, connect: Callable[[], None]) ->
         connected.result(urllib3.Timeout.resolve_default_timeout(connection.timeout))
     except TimeoutError:
         connected.add_done_callback(lambda _: connection.close())
-        raise
+        raise urllib3.exceptions.ConnectTimeoutError("Connecting took too long.") from None

@@ -82,6 +82,7 @@ class ClosedDaysQuery(DaysQuery, LimitQuery):
 
 class BreaksQuery(LimitQuery):
     status = _choice("open", "closed", load_default="open")
+    player = player_id()
     after = text(64)
 
 

@@ -22,6 +22,11 @@ class _Standing(_Period):
     lag = integer()
 
 
+class _Books(_Standing):
+    behind = boolean()
+    reconciled_at = time(null=True)
+
+
 class _Hands(Schema):
     hands = integer()
     stakes = integer()
@@ -89,6 +94,7 @@ class Break(Schema):
     detail = string()
     found_at = time()
     status = one_of("open", "closed")
+    acknowledged = nested(BreakClosure, null=True)
     closed = nested(BreakClosure, null=True)
 
 
@@ -98,8 +104,7 @@ class ReaderLag(Schema):
     seconds = fields.Float(required=True)
 
 
-class Report(_Standing):
-    reconciled_at = time(null=True)
+class Report(_Books):
     currency = string()
     decimals = integer()
     open_breaks = integer()
@@ -117,7 +122,7 @@ class SeriesStep(HouseTotals):
     tables = list_of(nested(TableTotals))
 
 
-class Series(_Standing):
+class Series(_Books):
     interval = one_of("hour", "day", "month")
     items = list_of(nested(SeriesStep))
 

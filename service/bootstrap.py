@@ -1,5 +1,8 @@
 """Build a Casino from the settings. Only entry points import this. Nothing connects until used."""
 
+from service.adapters.database.checkpoints import CheckpointTable
+from service.adapters.database.connection import Database
+from service.adapters.database.engines import database_url
 from service.adapters.files.checkpoint_folder import CheckpointFolder
 from service.adapters.files.vault import Vault
 from service.adapters.log import Log
@@ -9,10 +12,16 @@ from service.adapters.watermarks import Watermarks
 from service.app.casino import Casino
 from service.app.checkpoints import CheckpointSigner
 from service.app.clock_guard import ClockGuard
+from service.app.database import check_database
 from service.app.house import HouseStore
 from service.app.play import Players
 from service.app.tokens import Tokens
 from service.clock import Clock, now
+from service.projections.archiver import Archiver
+from service.projections.histories import HistoryIndex
+from service.projections.ledger import Ledger
+from service.projections.luck import LuckMonitor
+from service.projections.runner import Runner
 from service.projections.tree import Tree
 from service.projections.verifier import Verifier
 from service.settings import Settings
@@ -23,15 +32,23 @@ def open_casino(
     connection: Connection | None = None,
     clock: Clock = now,
     reference: Clock | None = None,
+    database: Database | None = None,
 ) -> Casino:
     """The caller's own `clock`, such as a demo's past, is trusted unless given a `reference`."""
     vault = Vault(settings)
-    watermarks = Watermarks(CheckpointFolder(settings.data_dir), settings.house_seconds)
-    log = Log(connection or connect(settings), watermarks)
+    database = database or Database(database_url(settings), lambda: check_database(casino))
+    storage = CheckpointFolder(settings.data_dir) if database.file else CheckpointTable(database)
+    log = Log(
+        connection or connect(settings), database, Watermarks(storage, settings.house_seconds)
+    )
     guard = ClockGuard(log, clock, reference, trusted=clock is not now and reference is None)
     house = HouseStore(log, guard, settings.house_seconds)
-    tree = Tree(log)
-    return Casino(
+    tree, verifier = Tree(log), Verifier(log, house.refresh)
+    read_models = (HistoryIndex(database), Ledger(database), LuckMonitor(database))
+    runner = Runner(
+        log, lambda: house.last_known().epoch, Archiver(log), tree, verifier, *read_models
+    )
+    casino = Casino(
         settings=settings,
         clock=clock,
         clock_guard=guard,
@@ -39,9 +56,16 @@ def open_casino(
         log=log,
         house=house,
         players=Players(log, house, vault, guard),
-        verifier=Verifier(log, house.refresh),
+        verifier=verifier,
         tree=tree,
-        checkpoints=CheckpointSigner(log, house, tree, vault),
+        runner=runner,
+        checkpoints=CheckpointSigner(log, house, vault, tree, runner),
         tokens=Tokens(vault, guard, settings.token_seconds),
         wallet=WalletClient(url, settings.wallet_secret) if (url := settings.wallet_url) else None,
     )
+    return casino
+
+
+def with_clock(casino: Casino, clock: Clock) -> Casino:
+    """The same store at another time, such as a demo's past week."""
+    return open_casino(casino.settings, casino.log.connection, clock, database=casino.database)

@@ -4,12 +4,17 @@ from pathlib import Path
 
 from msgspec import Struct
 
+KEEP_ALL = "all"
+KEPT_BY_A_NEW_STORE = 50_000
+
 
 class Settings(Struct, frozen=True, kw_only=True):
     """`secrets` is the JSON of a secrets file; where it is given, the file is not read."""
 
     data_dir: Path
     redis_url: str
+    database_url: str | None = None
+    keep_events: int | str | None = None  # of each shard, in Redis; by default as suits the store
     queue_url: str | None = None
     replicas: int = 0
     allow_unsafe_store: bool = False

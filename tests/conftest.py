@@ -13,7 +13,7 @@ from service.settings import Settings
 from tests.stack import Stack
 from tests.world import StoppedClock, World
 
-pytest_plugins = ["tests.installs", "tests.shortcuts"]
+pytest_plugins = ["tests.databases", "tests.installs", "tests.shortcuts"]
 pytest.register_assert_rewrite("tests.domain.given")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -67,8 +67,9 @@ def clock():
 
 
 @pytest.fixture
-def world(connection, tmp_path, clock):
-    return World(connection, tmp_path / "data", clock)
+def world(connection, database, tmp_path, clock):
+    with closing(World(connection, tmp_path / "data", clock, database_url=database)) as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")

@@ -6,16 +6,19 @@ from pathlib import Path
 
 import msgspec
 
-from ops.admin.recovery import catch_readers_up
+from ops.admin.recovery import catch_up
 from service.adapters.files.export_files import checkpoint_file, events_file
 from service.api.app import create_app
-from service.app.rebuild import rebuild_indexes
+from service.app.database import take_database
+from service.app.rebuild import rebuild_shards
 from service.bootstrap import open_casino
 from service.domain.house.keyring import Keyring, log_signer
+from service.domain.house.state import House
 from service.log.checkpoints import Checkpoint
 from service.log.envelope import leaf_hash, shard_of
 from service.log.merkle import root_of
 from service.settings import Settings
+from tests.databases import with_empty_tables
 from tests.world import Api, StoppedClock, World
 
 FROZEN = Path(__file__).parent / "frozen"
@@ -93,14 +96,18 @@ class Forgery:
 class Revived(World):
     """A forgery, or the frozen store as it is, live and with its workers caught up."""
 
-    def __init__(self, connection, data_dir, forgery=None):
+    def __init__(self, connection, data_dir, forgery=None, **settings):
         self.connection, self.clock = connection, StoppedClock("2026-03-05T02:00:00.000Z")
-        self.settings = Settings(data_dir=data_dir, redis_url="", house_seconds=0, rate_limit=10**6)
+        self.settings = with_empty_tables(
+            Settings(data_dir=data_dir, redis_url="", house_seconds=0, rate_limit=10**6, **settings)
+        )
         self.casino = open_casino(self.settings, connection, self.clock)
         self.casino.vault.save(KEYRING)
         self.take(forgery or Forgery())
-        self.damage = rebuild_indexes(self.casino.log, self.clock())
-        catch_readers_up(self.casino)
+        take_database(self.casino, House(store=STORE, shards=4, epoch=EPOCH))
+        self.damage = rebuild_shards(self.casino)
+        catch_up(self.casino)
+        self.casino.checkpoints.sign()
         self.app, self.credentials = create_app(self.casino), KEYS
         self.anyone = Api(self.app)
         self.operator, self.auditor, self.ops = (

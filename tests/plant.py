@@ -2,14 +2,15 @@
 
 from msgspec.json import decode, encode
 from msgspec.structs import replace
+from sqlalchemy import text
 
+from service.adapters.database import ledger
 from service.adapters.redis.indexes import fold
 from service.domain.player import commands
 from service.domain.player.dealer import Dealer
 from service.domain.player.decide import decide
 from service.log.envelope import history_of, seal
 from service.log.origins import origin_of
-from service.projections.ledger.layout import ledger_keys, read_book, read_totals
 
 
 def overpaid_cash_out(casino, player_id, extra):
@@ -26,36 +27,25 @@ def overpaid_cash_out(casino, player_id, extra):
     casino.log.append(entries, fold(casino.log.keys(history), player, entries)[1])
 
 
-def edited_snapshot(casino, player_id, extra):
-    history = history_of(player_id)
-
-    def edit(stored):
-        player = decode(stored)
-        return player | {"purse": player["purse"] + extra}
-
-    _edit(casino, casino.log.keys(history).snapshots, history, edit)
+def edited_snapshot(casino, player_id, extra, field="purse"):
+    history, call = history_of(player_id), casino.log.connection.call
+    player = decode(call("HGET", key := casino.log.keys(history).snapshots, history))
+    call("HSET", key, history, encode(player | {field: player[field] + extra}))
 
 
 def corrupted_total(casino, shard, span, table, extra):
-    def edit(stored):
-        totals = read_totals(stored)
-        totals[table].payouts += extra
-        return totals
-
-    _edit(casino, ledger_keys(shard).totals, span, edit)
+    totals = ledger.load_totals(casino.database, shard, [span])
+    totals[span][table].payouts += extra
+    casino.database.write([ledger.saved_totals(shard, totals)])
 
 
 def corrupted_book(casino, player_id, extra):
-    history = history_of(player_id)
-
-    def edit(stored):
-        book = read_book(stored)
-        book.totals.deposits += extra
-        return book
-
-    _edit(casino, ledger_keys(casino.log.keys(history).shard).books, history, edit)
+    shard = casino.log.keys(history := history_of(player_id)).shard
+    books = ledger.load_books(casino.database, shard, [history])
+    books[history].totals.deposits += extra
+    casino.database.write(ledger.saved_books(shard, books, []))
 
 
-def _edit(casino, key, field, edit):
-    call = casino.log.connection.call
-    call("HSET", key, field, encode(edit(call("HGET", key, field))))
+def run_sql(casino, statement, **values):
+    with casino.database.connection() as connection:
+        connection.execute(text(statement), values)

@@ -7,10 +7,13 @@ from functools import cache
 import msgspec
 from werkzeug.exceptions import HTTPException
 
+from ops.local.folder import DataFolder
 from schemas.answers import Problem
 from service.adapters.files.table_file import shipped_tables
+from service.adapters.redis.bookmarks import leave_first_layout
 from service.adapters.redis.keys import keys_of
 from service.api.app import ROUTES, create_app
+from service.app.database import attach_database
 from service.app.new_store import Charter, found, new_keyring
 from service.bootstrap import open_casino
 from service.clock import later
@@ -18,7 +21,9 @@ from service.domain.game.replay import replay_seeds
 from service.domain.player.dealer import Dealer
 from service.log.envelope import history_of
 from service.settings import Settings
-from workers.schedule import all_tasks
+from tests.databases import with_empty_tables
+from workers.jobs import CASINO
+from workers.schedule import SCHEDULE
 
 ANSWERS = {route.handler.__name__: route.answer for route in ROUTES}
 
@@ -83,12 +88,15 @@ class World:
     def __init__(self, connection, data_dir, clock, charter=None, **settings):
         self.clock, self.connection = clock, connection
         usual = {"redis_url": "", "house_seconds": 0, "rate_limit": 10**6}
-        self.settings = Settings(data_dir=data_dir, **usual | settings)
-        self.casino = self.another_process()
+        self.settings = with_empty_tables(Settings(data_dir=data_dir, **usual | settings))
+        self.casino = open_casino(self.settings, connection, clock)
         keyring = new_keyring()
         self.casino.vault.save(keyring)
-        command, self.credentials = found(charter or Charter(shards=4), keyring, shipped_tables())
+        charter = charter or Charter(shards=4)
+        command, self.credentials = found(charter, keyring, shipped_tables())
+        leave_first_layout(connection, charter.shards)
         self.casino.house.execute(command, "system:init")
+        attach_database(self.casino)
         self.app = create_app(self.casino)
         self.anyone = Api(self.app)
         self.operator, self.auditor, self.ops = (
@@ -98,7 +106,25 @@ class World:
     def another_process(self, **changes):
         """A casino on the same Redis, with caches of its own."""
         settings = msgspec.structs.replace(self.settings, **changes)
-        return open_casino(settings, self.connection, self.clock)
+        return open_casino(settings, self.connection, self.clock, database=self.casino.database)
+
+    def fresh_api(self, role):
+        """A staff key at a server that has just started."""
+        return Api(create_app(self.another_process()), self.credentials[role])
+
+    def sign_in_again(self):
+        """After a restore: a new process, and the new staff keys."""
+        self.casino = self.another_process()
+        self.app, self.credentials = (
+            create_app(self.casino),
+            DataFolder(self.settings.data_dir).credentials(),
+        )
+        self.operator, self.auditor, self.ops = (
+            Api(self.app, self.credentials[role]) for role in ("operator", "auditor", "ops")
+        )
+
+    def close(self):
+        self.casino.database.close()
 
     def open(self, player_id="ada", gold=5000):
         ok(self.operator.post("/v1/players", id=player_id))
@@ -114,15 +140,14 @@ class World:
         return account
 
     def run_workers(self):
-        """Every task, until those that say when they are due no longer are."""
-        tasks = all_tasks(self.casino)
-        for _ in range(2):
-            for task in tasks:
-                if task.due():
-                    task.run()
+        """Each job that is due, in the schedule's order, twice over."""
+        CASINO.set(self.casino)
+        for entry in SCHEDULE * 2:
+            for arguments in entry.plan(self.casino, 1):
+                entry.job(**arguments)
 
     def lines(self, shard):
-        return [raw for _, raw in self.casino.log.scan(shard, 0, 10**7)]
+        return [raw for page in self.casino.log.pages(shard) for _, raw in page]
 
     def whole_log(self):
         return [raw for shard in range(self.casino.log.shards) for raw in self.lines(shard)]

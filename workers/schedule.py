@@ -1,4 +1,4 @@
-"""Which tasks there are, and when each is enqueued.
+"""When each job is enqueued.
 
 Every worker process runs a schedule. None leads, and none waits for a job that has started: a
 killed worker's job stays `started` for minutes, and a twin does no harm.
@@ -7,59 +7,110 @@ killed worker's job stays `started` for minutes, and a twin does no harm.
 import secrets
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import structlog
 from redis import RedisError
-from rq import Queue
+from rq import Queue, Worker
 
 from service.app.casino import Casino
-from service.app.idle_hands import cash_out_idle_hands, idle
+from service.app.idle_hands import idle
+from service.app.reports.closing import days_to_close
+from service.app.reports.sweep import parts_due
+from service.app.seed_retirement import SeedRetirement
+from service.app.trim import trimmable
 from service.refusals import Unavailable
-from workers import audit, books, luck
-from workers.tasks import Task
+from workers import jobs
+
+Arguments = dict[str, Any]
+Plan = Callable[[Casino, int], Iterable[Arguments]]
+"""Given the number of workers, gives the arguments of each job that is due."""
 
 _TICK_SECONDS = 0.1
+_REST_PER_SECOND_WORKED = 300  # with many shards, asking what is due is itself work
 _JOB_TIMEOUT_SECONDS = 600
 _FAILURE_SECONDS = 3600
 
 
-def all_tasks(casino: Casino) -> list[Task]:
-    idle_hands = Task(
-        "idle-hands", lambda: cash_out_idle_hands(casino), every=1, due=lambda: bool(idle(casino))
-    )
-    return [*audit.tasks(casino), *books.tasks(casino), *luck.tasks(casino), idle_hands]
+@dataclass(frozen=True)
+class Recurring:
+    job: Callable[..., None]
+    every: float  # seconds, at least, between two calls of `plan`
+    plan: Plan
+
+
+def when(is_due: Callable[[Casino], object]) -> Plan:
+    """The plan of a job that has no arguments."""
+    return lambda casino, _: [{}] if is_due(casino) else []
+
+
+def _projecting(casino: Casino, workers: int) -> Iterable[Arguments]:
+    behind = casino.runner.behind()
+    for shards in _shared_out(behind, workers):
+        yield {"projections": sorted({n for s in shards for n in behind[s]}), "shards": shards}
+
+
+def _trimming(casino: Casino, workers: int) -> Iterable[Arguments]:
+    return ({"shards": shards} for shards in _shared_out(trimmable(casino), workers))
+
+
+def _shared_out(shards: Iterable[int], workers: int) -> list[list[int]]:
+    """One job for each worker."""
+    ordered = sorted(shards)
+    return [ordered[first::workers] for first in range(min(workers, len(ordered)))]
+
+
+SCHEDULE = (
+    Recurring(jobs.project, 1, _projecting),
+    Recurring(jobs.sign_checkpoints, 0.5, when(lambda casino: casino.checkpoints.is_due())),
+    Recurring(jobs.trim_streams, 2, _trimming),
+    Recurring(jobs.scrub_log, 5, when(lambda _: True)),
+    Recurring(jobs.replace_retired_seeds, 1, when(lambda casino: SeedRetirement(casino).is_due())),
+    Recurring(jobs.cash_out_idle_hands, 1, when(idle)),
+    Recurring(jobs.reconcile, 1, when(parts_due)),
+    Recurring(jobs.close_days, 2, when(days_to_close)),
+)
 
 
 class Schedule:
-    def __init__(self, queue: Queue, tasks: Sequence[Task]) -> None:
-        self._queue, self._tasks = queue, tasks
-        self._next = dict.fromkeys((task.name for task in tasks), 0.0)
+    def __init__(
+        self, casino: Casino, queue: Queue, entries: Sequence[Recurring] = SCHEDULE
+    ) -> None:
+        self._casino, self._queue = casino, queue
+        self._next = dict.fromkeys(entries, 0.0)
 
     def run(self, stop: threading.Event) -> None:
         while not stop.wait(_TICK_SECONDS):
             self.tick(time.monotonic())
 
     def tick(self, now: float) -> None:
-        for task in self._tasks:
-            if now >= self._next[task.name]:
-                self._next[task.name] = now + task.every
-                self._consider(task)
+        for entry in [entry for entry, due in self._next.items() if now >= due]:
+            started = time.thread_time()
+            enqueued = self._consider(entry)
+            rest = 0 if enqueued else (time.thread_time() - started) * _REST_PER_SECOND_WORKED
+            self._next[entry] = now + min(max(entry.every, rest), 5 * entry.every)
 
-    def _consider(self, task: Task) -> None:
+    def _consider(self, entry: Recurring) -> bool:
+        """Whether the job is now in the queue."""
+        name, queue = entry.job.__name__, self._queue
         try:
-            if task.due() and not self._waiting(task):
-                self._queue.enqueue(
-                    task.name,
-                    job_id=f"{task.name}_{secrets.token_hex(6)}",
+            if any(job_id.rpartition("-")[0] == name for job_id in queue.get_job_ids()):
+                return True
+            planned = list(entry.plan(self._casino, max(Worker.count(queue=queue), 1)))
+            for arguments in planned:
+                queue.enqueue(
+                    entry.job,
+                    kwargs=arguments,
+                    job_id=f"{name}-{secrets.token_hex(6)}",
                     job_timeout=_JOB_TIMEOUT_SECONDS,
                     result_ttl=0,
                     failure_ttl=_FAILURE_SECONDS,
                 )
+            return bool(planned)
         except (Unavailable, RedisError) as error:
-            structlog.get_logger().error("not scheduled", task=task.name, detail=str(error))
-        except Exception:  # noqa: BLE001 - one broken task must not stop the others
-            structlog.get_logger().exception("not scheduled", task=task.name)
-
-    def _waiting(self, task: Task) -> bool:
-        return any(job.rpartition("_")[0] == task.name for job in self._queue.get_job_ids())
+            structlog.get_logger().error("not scheduled", job=name, detail=str(error))
+        except Exception:  # noqa: BLE001 - one broken plan must not stop the others
+            structlog.get_logger().exception("not scheduled", job=name)
+        return False

@@ -5,7 +5,7 @@ It outlasts any trouble with Redis, and goes on by itself when that is over.
 
 import signal
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import closing, suppress
 from types import FrameType
 from typing import Any
@@ -18,9 +18,9 @@ from rq.job import Job
 from rq.serializers import JSONSerializer
 
 from service.app.casino import Casino
+from workers.jobs import CASINO, JOBS
 from workers.queue import connect_queue
-from workers.schedule import Schedule, all_tasks
-from workers.tasks import Task
+from workers.schedule import Schedule
 
 QUEUE = "fortunes-tower"
 _WORKER_TTL_SECONDS = 17  # RQ blocks for 15 s less than this, so a dead link is noticed soon
@@ -29,8 +29,8 @@ _RESTART_SECONDS = 0.5
 
 def work(casino: Casino) -> None:
     """Run until SIGINT or SIGTERM."""
-    tasks, stop = all_tasks(casino), threading.Event()
-    schedule = Schedule(task_queue(connect_queue(casino.settings), tasks), tasks)
+    CASINO.set(casino)
+    schedule, stop = Schedule(casino, job_queue(connect_queue(casino.settings))), threading.Event()
     threading.Thread(target=schedule.run, args=[stop], daemon=True).start()
     # RQ's worker quits on most errors of Redis, a full memory among them. Another takes its place.
     with suppress(StopRequested, KeyboardInterrupt):
@@ -38,31 +38,33 @@ def work(casino: Casino) -> None:
         while not stop.is_set():
             try:
                 with closing(connect_queue(casino.settings)) as redis:
-                    TaskWorker(task_queue(redis, tasks), stop).work(logging_level="WARNING")
+                    InProcessWorker(job_queue(redis), stop).work(logging_level="WARNING")
             except RedisError as error:
                 structlog.get_logger().error("queue unavailable", detail=str(error))
             stop.wait(_RESTART_SECONDS)
     stop.set()
 
 
-def task_queue(redis: Redis, tasks: Sequence[Task]) -> Queue:
-    runs = {task.name: task.run for task in tasks}
-
-    class TaskJob(Job):
-        """A job names a task, never an import path: whoever can write to Redis cannot run code."""
-
-        @property
-        def func(self) -> Callable[[], object]:
-            return runs[self.func_name or ""]
-
-        def restore(self, raw_data: dict[bytes, bytes]) -> Any:
-            hooks = (b"_callback_name", b"webhooks")
-            super().restore({k: v for k, v in raw_data.items() if not k.endswith(hooks)})
-
-    return Queue(QUEUE, connection=redis, serializer=JSONSerializer, job_class=TaskJob)
+def job_queue(redis: Redis) -> Queue:
+    return Queue(QUEUE, connection=redis, serializer=JSONSerializer, job_class=ListedJob)
 
 
-class TaskWorker(SimpleWorker):
+class ListedJob(Job):
+    """Whoever can write to the queue can start one of `JOBS`, and can run no other code."""
+
+    @property
+    def func(self) -> Callable[..., None]:
+        """RQ's own imports whatever the job names."""
+        if self.func_name not in JOBS or self.instance is not None:
+            raise LookupError(f"{self.func_name!r} is not one of the server's jobs.")
+        return JOBS[self.func_name]
+
+    def restore(self, raw_data: dict[bytes, bytes]) -> Any:
+        hooks = (b"_callback_name", b"webhooks")
+        super().restore({k: v for k, v in raw_data.items() if not k.endswith(hooks)})
+
+
+class InProcessWorker(SimpleWorker):
     """It sets `stop` when a signal ends it, which tells that apart from giving up."""
 
     max_connection_wait_time = 1.0  # RQ would back off for up to a minute

@@ -7,14 +7,20 @@ from contextlib import closing, suppress
 
 from redis import RedisError
 
+from ops.admin.machines import why_not_sqlite
 from ops.admin.preflight import check_store, redis_concerns
 from ops.local.folder import DataFolder
+from service.adapters.database.connection import DatabaseUnavailable
+from service.adapters.database.safety import unsafe_settings
 from service.adapters.files.table_file import edge_warning
-from service.adapters.log import NoStore
+from service.adapters.redis.bookmarks import database_id
 from service.adapters.redis.connection import StoreUnavailable
 from service.adapters.redis.safety import Concern, Severity, danger, warning
 from service.adapters.redis.transport.urls import Layout, read_url
+from service.adapters.refusals import NoStore
 from service.app.casino import Casino
+from service.app.database import check_reaches_trimmed
+from service.app.trim import events_kept
 from service.refusals import Refusal
 from service.settings import Settings
 from workers.queue import connect_queue
@@ -27,7 +33,13 @@ _MOVABLE_EVENTS = (
 def checkup(casino: Casino) -> list[Concern]:
     """Dangers come first."""
     settings = casino.settings
-    found = [*redis_concerns(casino), *_link(settings), *_store(casino), *_files(casino)]
+    found = [
+        *redis_concerns(casino),
+        *_link(settings),
+        *_store(casino),
+        *_database(casino),
+        *_files(casino),
+    ]
     return sorted([*found, *_queue(settings)], key=lambda it: it.severity is not Severity.DANGER)
 
 
@@ -42,7 +54,7 @@ def _link(settings: Settings) -> Iterator[Concern]:
 def _store(casino: Casino) -> Iterator[Concern]:
     folder = casino.settings.data_dir
     try:
-        if casino.vault.inline or any(folder.glob("*")):
+        if _has_folder(casino):
             check_store(casino)
         else:
             yield warning("store", f"Keys and checkpoints were not checked: {folder} holds none.")
@@ -52,10 +64,40 @@ def _store(casino: Casino) -> Iterator[Concern]:
         yield from _shard_sizes(casino)
     except NoStore as refusal:
         yield warning("store", str(refusal))
-    except StoreUnavailable as refusal:
+    except (StoreUnavailable, DatabaseUnavailable) as refusal:
         yield warning("store", f"The store was not checked. {refusal}")
     except Refusal as refusal:
         yield danger("store", str(refusal))
+
+
+def _database(casino: Casino) -> Iterator[Concern]:
+    try:
+        if reason := why_not_sqlite(casino):
+            yield danger("database", reason)
+        elif casino.database.file and not _has_folder(casino):
+            return  # `_store` warns that nothing in the folder was checked
+        elif database_id(casino.log.connection):
+            casino.database.check_now()
+            check_reaches_trimmed(casino)
+            if events_kept(casino) is None:
+                yield warning(
+                    "trimming", "Redis keeps every event, and grows for ever. Set --keep-events."
+                )
+        if not casino.database.file:
+            for setting in unsafe_settings(casino.database):
+                yield danger(
+                    "database",
+                    f"PostgreSQL has `{setting} = off`: a crash can lose trimmed events."
+                    " Turn it on.",
+                )
+    except StoreUnavailable:
+        pass  # reported with the store
+    except Refusal as refusal:
+        yield danger("database", str(refusal))
+
+
+def _has_folder(casino: Casino) -> bool:
+    return bool(casino.vault.inline or any(casino.settings.data_dir.glob("*")))
 
 
 def _house(casino: Casino) -> Iterator[Concern]:
@@ -69,12 +111,14 @@ def _house(casino: Casino) -> Iterator[Concern]:
 
 def _shard_sizes(casino: Casino) -> Iterator[Concern]:
     if read_url(casino.settings.redis_url).layout is Layout.CLUSTER:
-        largest = max(casino.log.sizes())
+        largest = max(
+            each.size - each.trimmed for each in casino.log.streams.marks(range(casino.log.shards))
+        )
         if largest > _MOVABLE_EVENTS:
             yield warning(
                 "shard-size",
                 f"The largest shard holds {largest:,} events. Migrating its slot would block two"
-                " nodes for seconds, and may time out.",
+                " nodes for seconds, and may time out. Lower --keep-events.",
             )
 
 

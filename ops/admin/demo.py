@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 from service.app.casino import Casino
-from service.bootstrap import open_casino
+from service.bootstrap import with_clock
 from service.clock import Instant, later
 from service.domain.game.tables import Table
 from service.domain.game.tower import spent_gate
@@ -34,7 +34,7 @@ class _Regular:
 
     def __init__(self, casino: Casino, player_id: str, start: Instant) -> None:
         self._id, self._start, self._now = player_id, start, start
-        self._casino = open_casino(casino.settings, casino.log.connection, lambda: self._now)
+        self._casino = with_clock(casino, lambda: self._now)
         self._player = Player(player_id)
 
     def play_week(self) -> None:

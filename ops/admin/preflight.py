@@ -2,20 +2,39 @@
 
 import click
 
+from ops.admin.upgrade import take_over
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from ops.local.redis_server import LocalRedis
+from service.adapters.database.connection import DatabaseUnavailable
 from service.adapters.files.table_file import edge_warning
+from service.adapters.redis.bookmarks import has_first_layout
 from service.adapters.redis.safety import Concern, Severity, inspect_servers, is_waived
+from service.adapters.refusals import DatabaseBehind
 from service.app.casino import Casino
+from service.app.database import check_reaches_trimmed
 from service.settings import Settings
 
 
 def preflight(casino: Casino) -> None:
     """Refuse a Redis that could lose events, no store, or a store without its keys."""
     refuse_unsafe_redis(casino)
+    prepare_database(casino)
     check_store(casino)
     warn_of_the_clock(casino)
+
+
+def prepare_database(casino: Casino) -> None:
+    """Play needs no database, so one that is away or behind is only warned of."""
+    try:
+        take_over(casino)
+        check_reaches_trimmed(casino)
+    except (DatabaseUnavailable, DatabaseBehind) as trouble:
+        if has_first_layout(casino.log.connection):
+            raise
+        _warn(str(trouble))
+    else:
+        DataFolder(casino.settings.data_dir).remember_database(casino.settings)
 
 
 def refuse_unsafe_redis(casino: Casino) -> None:

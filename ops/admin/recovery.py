@@ -1,29 +1,33 @@
-"""`rebuild` and `restore`, as far as the data folder and the workers' readers take part."""
+"""`restore`: from an export, from the database, or from what Redis still holds."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
 
+from ops.admin.machines import refuse_shared_sqlite
 from ops.errors import CouldNotRun
-from ops.local.folder import DataFolder
+from ops.local.folder import DataFolder, store_urls
+from service.adapters.database.identity import read_identity
 from service.adapters.files import export_files as files
+from service.adapters.files.checkpoint_folder import CheckpointFolder
 from service.adapters.files.durable import write_durably
 from service.adapters.files.vault import Vault
-from service.adapters.log import Line
+from service.adapters.redis.bookmarks import database_id
+from service.adapters.redis.reindex import Reindex
 from service.app.casino import Casino
-from service.app.rebuild import Rebuild
-from service.app.restore import Epoch, Survey, begin_epoch, fence, plan_epoch, survey
+from service.app.database import create_tables
+from service.app.refill import Lines, archived_lines
+from service.app.restore import Epoch, begin_epoch, check_loadable, fence, load, plan_epoch
 from service.app.seed_retirement import SeedRetirement
+from service.app.survey import Survey, survey
 from service.app.verify.house_lines import house_lines, piece_together
 from service.domain.house.keyring import log_signer
 from service.domain.house.state import House
-from service.log.checkpoints import read_checkpoint
-from service.projections.runner import catch_up
-from workers.schedule import all_tasks
-
-_MARKER = "restoring"  # names the export that a restore has begun to load
+from service.log.envelope import HOUSE, CorruptLog, Line
 
 
 class Restored(Struct, frozen=True):
@@ -37,11 +41,10 @@ class Restored(Struct, frozen=True):
     credentials: str
 
 
-def catch_readers_up(casino: Casino) -> None:
-    for task in all_tasks(casino):
-        if task.reader:
-            catch_up(casino.log, task.reader)
-    casino.checkpoints.sign()
+def catch_up(casino: Casino) -> None:
+    """Do what the workers would, for a command that needs none to be running."""
+    with suppress(CorruptLog):  # the verifier or the scrub reports it
+        casino.runner.catch_up()
 
 
 def own_log_key(vault: Vault, export: Path) -> str:
@@ -58,68 +61,120 @@ def own_log_key(vault: Vault, export: Path) -> str:
     return house.log_keys[0]
 
 
-def restore_export(casino: Casino, export: Path, reason: str) -> Restored:
+def restore_export(
+    casino: Casino, export: Path, reason: str, ignore_database: bool = False
+) -> Restored:
     """Load an export into an empty Redis. After an interruption, it goes on where it stopped."""
-    log, house, pages = casino.log, _house_of(export), partial(_pages, export)
-    shards, marker = house.shards, casino.settings.data_dir / _MARKER
-    _check_folder(casino, house)
-    found = survey(pages, shards, _saved_notes(casino))
+    return _restore(casino, export_lines(export), _house_of(export), reason, ignore_database)
+
+
+def restore_database(casino: Casino, reason: str) -> Restored:
+    """Load the database's events into an empty Redis."""
+    if casino.database.file and not casino.database.file.exists():
+        raise CouldNotRun(f"There is no {casino.database.file}. Check the --data-dir.")
+    _open_database(casino)
+    lines = partial(archived_lines, casino)
+    house = piece_together(line for line in lines(0) if HOUSE.encode() in line[1])
+    if house is None:
+        raise CouldNotRun("The database holds no events. Restore an export: `restore DIR`.")
+    return _restore(casino, lines, house.latest, reason, ignore_database=True)
+
+
+def adopt_store(casino: Casino, reason: str, ignore_database: bool = False) -> Restored:
+    """Go on from what a Redis holds."""
+    _open_database(casino)
+    log = casino.log
+
+    def lines(shard: int) -> Iterator[Line]:
+        return chain.from_iterable(log.pages(shard))
+
+    def plan() -> tuple[Survey, Epoch]:
+        found = _survey(casino, lines, log.shards, ignore_database)
+        if not (found.house.store and any(ends)):
+            raise CouldNotRun("This Redis holds no house to adopt. Restore a backup into it.")
+        _check_owner(casino, found.house)
+        check_loadable(casino, found)
+        return found, plan_epoch(casino, found, reason)
+
+    ends = log.streams.last_positions(range(log.shards))
+    (found, epoch), fences = plan(), fence(casino, log.shards)
+    if log.streams.last_positions(range(log.shards)) != ends:  # play went on until the fence
+        found, epoch = plan()
+    return _begin(casino, found, epoch, fences)
+
+
+def export_lines(export: Path) -> Lines:
+    def lines(shard: int) -> Iterator[Line]:
+        pages = files.read_lines(export / files.events_file(shard))
+        return enumerate(chain.from_iterable(pages), 1)
+
+    return lines
+
+
+def _restore(
+    casino: Casino, lines: Lines, house: House, reason: str, ignore_database: bool
+) -> Restored:
+    _open_database(casino)
+    _check_owner(casino, house)
+    found, marker = _survey(casino, lines, house.shards, ignore_database), _marker(casino)
     identity = f"{found.house.head.hash} {found.sizes}".encode()
-    loaded = log.sizes(shards)
+    loaded = casino.log.streams.last_positions(range(house.shards))
     if any(loaded) and not (marker.exists() and marker.read_bytes() == identity):
         raise CouldNotRun(
             "This Redis is not empty. Restore into an empty one, or go on from what this one holds"
             " with `restore --adopt`."
         )
-    if loaded[0] > found.sizes[0]:
+    if loaded[0] > found.sizes[0]:  # the interrupted restore had begun its epoch
         return adopt_store(casino, reason)
     epoch = plan_epoch(casino, found, reason)
     write_durably(marker, identity)
-    fenced = fence(casino, shards)
-    for shard in range(shards):
-        for page in pages(shard):
-            if rest := [(position, raw) for position, raw in page if position > loaded[shard]]:
-                log.load(shard, rest[0][0] - 1, [raw for _, raw in rest])
-    return _begin(casino, found, epoch, fenced)
+    return _begin(casino, found, epoch, fence(casino, house.shards))
 
 
-def adopt_store(casino: Casino, reason: str) -> Restored:
-    """Go on from what a Redis holds."""
-    log = casino.log
-    found = survey(log.pages, log.shards, _saved_notes(casino))
-    if not found.house.store:
-        raise CouldNotRun("This Redis holds no house to adopt. Restore an export: `restore DIR`.")
-    _check_folder(casino, found.house)
-    epoch, fenced = plan_epoch(casino, found, reason), fence(casino, log.shards)
-    if tuple(log.sizes()) != found.sizes:  # play went on until the fence
-        found = survey(log.pages, log.shards, _saved_notes(casino))
-        epoch = plan_epoch(casino, found, reason)
-    return _begin(casino, found, epoch, fenced)
-
-
-def _begin(casino: Casino, found: Survey, epoch: Epoch, fenced: Sequence[Rebuild]) -> Restored:
+def _begin(casino: Casino, found: Survey, epoch: Epoch, fences: Sequence[Reindex]) -> Restored:
     folder, house = DataFolder(casino.settings.data_dir), found.house
-    known = {"log_key": house.log_keys[0], "redis_url": casino.settings.redis_url}
+    load(casino, found, epoch)
+    known = {"log_key": house.log_keys[0], **store_urls(casino.settings)}
     folder.save_credentials(epoch.staff_keys | known)
-    begin_epoch(casino, found, epoch, fenced)
-    (folder.path / _MARKER).unlink(missing_ok=True)
+    begin_epoch(casino, found, epoch, fences)
+    _marker(casino).unlink(missing_ok=True)
     voided = SeedRetirement(casino).run().voided
-    catch_readers_up(casino)
-    short = {read_checkpoint(note).shard for note in found.left_behind}
+    catch_up(casino)
+    casino.checkpoints.sign()
+    short = sum(bool(copy.lacks) for copy in found.shards)
     path = str(folder.credentials_file)
-    return Restored(house.store, epoch.number, sum(found.sizes), len(short), voided, path)
+    return Restored(house.store, epoch.number, sum(found.sizes), short, voided, path)
 
 
-def _saved_notes(casino: Casino) -> list[str]:
-    return [each.note for each in casino.log.watermarks.folder.read().items]
+def _open_database(casino: Casino) -> None:
+    refuse_shared_sqlite(casino)
+    casino.database.stop_checking()
+    create_tables(casino)
+    casino.clock_guard()  # a wrong clock would date the new epoch
+    own, identity = database_id(casino.log.connection), read_identity(casino.database)
+    if own not in (None, identity and identity.id):
+        raise CouldNotRun("This Redis belongs with another database. Check the --database-url.")
 
 
-def _check_folder(casino: Casino, house: House) -> None:
-    saved = casino.log.watermarks.folder.read()
-    if saved.store not in ("", house.store):
-        raise CouldNotRun(
-            f"{casino.settings.data_dir} belongs to the store {saved.store}, not {house.store}."
-        )
+def _survey(casino: Casino, lines: Lines, shards: int, ignore_database: bool) -> Survey:
+    """Checkpoints count from the data folder too, since PostgreSQL's may be lost with Redis."""
+    kept = (casino.log.watermarks.storage, CheckpointFolder(casino.settings.data_dir))
+    signed = max((each.read() for each in kept), key=lambda each: each.reach)
+    database = None if ignore_database else partial(archived_lines, casino)
+    return survey(lines, database, shards, [each.note for each in signed.items])
+
+
+def _check_owner(casino: Casino, house: House) -> None:
+    identity, saved = read_identity(casino.database), casino.log.watermarks.storage.read()
+    owners = {casino.settings.data_dir: saved.store, "The database": identity and identity.store}
+    for what, store in owners.items():
+        if store and store != house.store:
+            raise CouldNotRun(f"{what} belongs to the store {store}, not {house.store}.")
+
+
+def _marker(casino: Casino) -> Path:
+    """It names the log that a restore has begun to load."""
+    return casino.settings.data_dir / "restoring"
 
 
 def _house_of(export: Path) -> House:
@@ -127,10 +182,3 @@ def _house_of(export: Path) -> House:
     if house is None:
         raise CouldNotRun(f"{export} is no export of a store: its shard 0 has no StoreCreated.")
     return house.latest
-
-
-def _pages(export: Path, shard: int) -> Iterator[list[Line]]:
-    before = 0
-    for lines in files.read_lines(export / files.events_file(shard)):
-        yield list(enumerate(lines, before + 1))
-        before += len(lines)

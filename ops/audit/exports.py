@@ -14,6 +14,7 @@ from typing import BinaryIO
 import click
 import msgspec
 
+from ops.admin.upgrade import open_database
 from ops.client.api import Client
 from ops.errors import CouldNotRun
 from schemas.paging import MAX_PAGE
@@ -51,8 +52,9 @@ class Exported(msgspec.Struct, frozen=True):
 
 def export_store(casino: Casino, out: Path) -> Exported:
     """In the store's own data folder, sign first, so that no event waits for a worker."""
-    if casino.vault.path.exists() or casino.log.watermarks.saved.items:
-        with suppress(Unavailable, OSError):  # a damaged log is the one most worth exporting
+    with suppress(Unavailable, OSError, CouldNotRun):  # a damaged log is the most worth exporting
+        if casino.vault.path.exists() or casino.log.watermarks.saved.items:
+            open_database(casino)
             casino.checkpoints.sign()
     return _export(export_bounds(casino), casino.log.export, out)
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from ops.bench.figures import Figure
 from ops.bench.load import Load, Visitor, drive, like_a_hand, real_hand
 from ops.bench.site import Site, new_site
-from service.projections.ledger.progress import progress
-from workers.schedule import all_tasks
+from service.app.reports.lag import lags as projections_lags
+from service.app.reports.lag import slowest
 
 _ROUNDS = 5
 _SECONDS = 6
@@ -58,13 +58,12 @@ def _visitors(site: Site) -> list[Visitor]:
 def _play(site: Site, port: int, visitors: list[Visitor]) -> tuple[Load, float]:
     """It ends when the worker has caught up, so that no baseline pays for our backlog."""
     casino, playing = site.casino, threading.Event()
-    readers = [casino.tree, *(task.reader for task in all_tasks(casino) if task.reader)]
 
     def worst_lag() -> float:
         lags = [0.0]
         while playing.is_set() or lags[-1]:
             time.sleep(1)
-            lags.append(max(progress(casino.log, r.name, casino.clock()).seconds for r in readers))
+            lags.append(slowest(projections_lags(casino).values()).seconds)
             if lags[-1] > 120:
                 raise RuntimeError("The worker has stopped.")
         return max(lags)

@@ -16,9 +16,7 @@ from service.bootstrap import open_casino
 from service.domain.player import commands
 from service.domain.player.state import Player
 from service.log.envelope import history_of
-from service.projections.runner import catch_up
 from service.settings import Settings
-from workers.schedule import all_tasks
 
 PLAYERS = 200
 STOP_AT = 4
@@ -85,9 +83,7 @@ class Site:
             self.catch_up()
 
     def catch_up(self) -> None:
-        for task in all_tasks(self.casino):
-            if task.reader:
-                catch_up(self.casino.log, task.reader)
+        self.casino.runner.catch_up()
         self.casino.checkpoints.sign()
 
     def execute(self, player_id: str, command: commands.PlayerCommand) -> None:
@@ -116,7 +112,7 @@ def new_site(path: Path, players: int = PLAYERS) -> Iterator[Site]:
         redis = LocalRedis(folder, lock)
         parts.callback(redis.start().stop)
         casino = open_casino(Settings(data_dir=path, redis_url=redis.url))
-        parts.callback(casino.log.connection.close)
+        parts.callback(casino.close)
         create_store(casino, Charter(), None)
         site = Site(casino, parts)
         site.seat(players)

@@ -83,8 +83,8 @@ class _Run:
         operator_key = product.folder.credentials()["operator"]
         self._clients = Clients(plan, list(product.ports.values()), operator_key)
         cleanup.callback(self._clients.stop)
-        self._log = open_casino(Settings(data_dir=folder, redis_url=servers.url)).log
-        cleanup.enter_context(closing(self._log.connection))
+        casino = open_casino(Settings(data_dir=product.folder.path, redis_url=servers.url))
+        self._log = cleanup.enter_context(closing(casino)).log
         self._done: Counter[str] = Counter()
         self._everything: set[tuple[str, int]] = set()
         self._worker_keys: set[bytes] = set()

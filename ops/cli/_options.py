@@ -20,12 +20,13 @@ from service.adapters.wallet.signing import SECRET_VARIABLE
 from service.app.casino import Casino
 from service.bootstrap import open_casino
 from service.domain.events.house import MAX_SHARDS
-from service.settings import Settings
+from service.settings import KEEP_ALL, KEPT_BY_A_NEW_STORE, Settings
 
 Command = Callable[..., Any]
 
 DEFAULT_PORT = 8000
 _DEFAULTS = Settings(data_dir=Path("tower-data"), redis_url="")
+_LEAST_KEPT = 100
 _SECONDS = click.IntRange(1, 10**8)
 
 
@@ -47,11 +48,32 @@ store_options = options(
     data_dir_option,
     click.option("--redis-url", default="", help="The log's Redis, if not the data folder's."),
     click.option(
+        "--database-url",
+        help="PostgreSQL, as postgresql://…, in place of the SQLite file in the data folder.",
+    ),
+    click.option(
         "--replicas",
         type=click.IntRange(0, 9),
         default=_DEFAULTS.replicas,
         help="Show nothing until this many replicas have it.",
     ),
+)
+
+
+def _events_to_keep(text: str) -> int | str:
+    if text.lower() == KEEP_ALL:
+        return KEEP_ALL
+    if not text.isdecimal() or int(text) < _LEAST_KEPT:
+        raise ValueError(f"Give a whole number from {_LEAST_KEPT} on, or `{KEEP_ALL}`.")
+    return int(text)
+
+
+keep_option = click.option(
+    "--keep-events",
+    type=_events_to_keep,
+    metavar="N|all",
+    help=f"How many of each shard's events stay in Redis. By default {KEPT_BY_A_NEW_STORE:,}, or"
+    " all in a store that was made before there was a database.",
 )
 idle_option = click.option(
     "--idle-seconds",
@@ -149,6 +171,9 @@ def with_settings(command: Command) -> Command:
     @functools.wraps(command)
     def gather(**given: Any) -> Any:
         known = {name: given.pop(name) for name in Settings.__struct_fields__ if name in given}
+        known["database_url"] = (
+            known["database_url"] or DataFolder(known["data_dir"]).database_url()
+        )
         known["secrets"] = os.getenv("FORTUNES_TOWER_SECRETS")
         return command(Settings(**known, wallet_secret=os.getenv(SECRET_VARIABLE, "")), **given)
 
@@ -170,10 +195,11 @@ def with_casino(command: Command) -> Command:
 @contextmanager
 def opened(settings: Settings, create: bool = False) -> Iterator[Casino]:
     """The store. If it is in the data folder's own Redis, that runs for as long as needed."""
-    with borrowed_redis(DataFolder(settings.data_dir), settings.redis_url, create) as url:
-        casino = open_casino(replace(settings, redis_url=url))
-        with closing(casino.log.connection):
-            yield casino
+    with (
+        borrowed_redis(DataFolder(settings.data_dir), settings.redis_url, create) as url,
+        closing(open_casino(replace(settings, redis_url=url))) as casino,
+    ):
+        yield casino
 
 
 def located(settings: Settings) -> Settings:

@@ -4,13 +4,21 @@ import click
 
 from ops.admin.checkup import checkup
 from ops.admin.preflight import unwaived_dangers
-from ops.cli._options import json_option, print_json, queue_option, unsafe_option, with_casino
+from ops.cli._options import (
+    json_option,
+    keep_option,
+    print_json,
+    queue_option,
+    unsafe_option,
+    with_casino,
+)
 from service.adapters.redis.safety import Concern, Severity
 from service.app.casino import Casino
 
 
 @click.command()
 @with_casino
+@keep_option
 @queue_option
 @unsafe_option
 @json_option

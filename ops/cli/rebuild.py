@@ -4,13 +4,14 @@ from itertools import islice
 
 import click
 
-from ops.admin.recovery import catch_readers_up
+from ops.admin.recovery import catch_up
+from ops.admin.upgrade import take_over
 from ops.cli._options import json_option, print_json, with_casino
 from ops.terminal.audit_text import printable, show_fault
-from service.adapters.findings import count_findings, read_findings
+from service.adapters.database.findings import count_findings, read_findings
 from service.app.casino import Casino
 from service.app.proofs import check_shard
-from service.app.rebuild import rebuild_indexes
+from service.app.rebuild import discard_foreign_entries, rebuild_shards
 from service.app.scrub import check_roots
 
 _LISTED = 100
@@ -21,22 +22,31 @@ _LISTED = 100
 @click.option(
     "--shard", "shards", type=click.IntRange(0), multiple=True, help="This one only. Repeatable."
 )
+@click.option(
+    "--discard-foreign",
+    is_flag=True,
+    help="First delete the stream entries that no command added. It needs Redis's admin user.",
+)
 @json_option
-def rebuild(casino: Casino, shards: tuple[int, ...], as_json: bool) -> None:
+def rebuild(casino: Casino, shards: tuple[int, ...], discard_foreign: bool, as_json: bool) -> None:
     """Make every snapshot, index, tree and total again from the log.
 
     The API and workers may run meanwhile: each shard answers 503 while its turn lasts.
     """
     check_shard(casino, max(shards, default=0))
-    casino.log.check_not_behind()
-    damage = [str(error) for error in rebuild_indexes(casino.log, casino.clock(), shards)]
+    take_over(casino)
+    for shard in (shards or range(casino.log.shards)) if discard_foreign else ():
+        for entry_id in discard_foreign_entries(casino, shard):
+            click.echo(f"Moved the entry {entry_id} of shard {shard} to the data folder.", err=True)
+    damage = [str(error) for error in rebuild_shards(casino, shards)]
     for detail in damage:
         click.secho(f"Left as it was: {printable(detail)}", fg="red", err=True)
-    catch_readers_up(casino)
+    catch_up(casino)
+    casino.checkpoints.sign()
     check_roots(casino)
-    sizes, count = casino.log.sizes(), count_findings(casino.log)
+    sizes, count = casino.log.sizes(), count_findings(casino.database)
     events = sum(sizes[shard] for shard in set(shards)) if shards else sum(sizes)
-    findings = list(islice(read_findings(casino.log), _LISTED))
+    findings = list(islice(read_findings(casino.database), _LISTED))
     if as_json:
         print_json(
             {"events": events, "damage": damage, "finding_count": count, "findings": findings}

@@ -5,6 +5,8 @@ from typing import Any, BinaryIO
 
 import click
 
+from ops.admin.recovery import catch_up
+from ops.admin.upgrade import open_database
 from ops.cli._options import json_option, print_json, with_casino
 from ops.terminal.report_text import comparison_text, report_text
 from schemas.statements import DATE_ORDERS, DECIMAL_MARKS, ComparisonQuery
@@ -13,12 +15,9 @@ from service.adapters.validation import validated
 from service.app.casino import Casino
 from service.app.reports.comparison import compare_statement
 from service.app.reports.report import money_of, report, series_csv
-from service.app.reports.sweeps import sweep_all
+from service.app.reports.sweep import sweep_all
 from service.app.scrub import scrub
 from service.domain.ledger.period import DAY, ONE_DAY, Period, date_of
-from service.projections.ledger.poster import Poster
-from service.projections.luck import LuckMonitor
-from service.projections.runner import catch_up
 
 _EVENTS_SCRUBBED = 200_000
 _DAY = "A UTC date, `today` or `yesterday`."
@@ -65,7 +64,8 @@ def reconcile(
         raise click.UsageError(
             "--provider, --column, --word, --date-order and --decimal-mark need --statement."
         )
-    catch_up(casino.log, Poster(casino.log))
+    open_database(casino)
+    catch_up(casino)
     if statement:
         result = compare_statement(casino, statement.read(MAX_BYTES + 1), asked)
     else:
@@ -90,6 +90,5 @@ def _date_meant(day: str | None, today: date) -> str | None:
 def _check(casino: Casino) -> None:
     """The scrub comes first: where it finds a change, the verifier must read that shard again."""
     scrub(casino, _EVENTS_SCRUBBED)
-    for reader in (casino.verifier, LuckMonitor(casino.log)):
-        catch_up(casino.log, reader)
+    catch_up(casino)
     sweep_all(casino)

@@ -1,4 +1,4 @@
-"""`restore`: go on after events were lost, from an export or from what Redis still holds."""
+"""`restore`: go on after events were lost, from an export, the database or Redis itself."""
 
 import os
 from pathlib import Path
@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 from msgspec.structs import asdict
 
-from ops.admin.recovery import Restored, adopt_store, own_log_key, restore_export
+from ops.admin.recovery import Restored, adopt_store, own_log_key, restore_database, restore_export
 from ops.audit.verification import verify_export
-from ops.cli._options import json_option, opened, print_json, with_settings
+from ops.cli._options import json_option, keep_option, opened, print_json, with_settings
 from ops.cli._reasons import reason_option
 from ops.terminal.audit_text import show_report
 from service.adapters.files.vault import Vault
@@ -24,7 +24,14 @@ from service.settings import Settings
     type=click.Path(exists=True, file_okay=False, path_type=Path),
 )
 @with_settings
+@keep_option
 @click.option("--adopt", is_flag=True, help="Go on from what Redis holds, in place of DIR.")
+@click.option("--from-database", is_flag=True, help="Load the database's events, in place of DIR.")
+@click.option(
+    "--ignore-database",
+    is_flag=True,
+    help="Take DIR or Redis as it is. Any further events of the database's are kept aside.",
+)
 @click.option("--log-key", help="The key to verify DIR by, if not the one in the secrets.")
 @click.option("--despite-faults", is_flag=True, help="Load DIR even though `verify` finds faults.")
 @reason_option(default="restore")
@@ -33,6 +40,8 @@ def restore(
     settings: Settings,
     export: Path | None,
     adopt: bool,
+    from_database: bool,
+    ignore_database: bool,
     log_key: str | None,
     despite_faults: bool,
     reason: str,
@@ -40,12 +49,13 @@ def restore(
 ) -> None:
     """Verify the export DIR, load it into an empty Redis, and start a new epoch.
 
+    Of each shard, the database's copy is taken if it is longer and agrees with the checkpoints.
     Seed keys are retired and open hands voided. Tokens and staff keys end, and new staff keys are
     written to credentials.json. Bets and withdrawals wait until ops resumes the house.
     A new seed key is added to secrets.json, so back that file up again.
     """
-    if adopt == (export is not None):
-        raise click.UsageError("Give either an export's folder or --adopt.")
+    if [adopt, from_database, export is not None].count(True) != 1:
+        raise click.UsageError("Give either an export's folder or --adopt or --from-database.")
     if export:
         own_key = own_log_key(Vault(settings), export)
         report = verify_export(export, log_key or own_key, processes=os.cpu_count() or 1)
@@ -54,9 +64,13 @@ def restore(
             raise click.ClickException("The export has faults, so nothing was restored.")
         if late := report.fault_counts.get(FaultKind.WRONG_TIME):
             click.echo(f"Events with wrong times, which `verify` lists: {late:,}.", err=True)
-    with opened(settings, create=export is not None) as casino:
-        casino.clock_guard()  # a wrong clock would date the new epoch
-        restored = restore_export(casino, export, reason) if export else adopt_store(casino, reason)
+    with opened(settings, create=not adopt) as casino:
+        if export:
+            restored = restore_export(casino, export, reason, ignore_database)
+        elif adopt:
+            restored = adopt_store(casino, reason, ignore_database)
+        else:
+            restored = restore_database(casino, reason)
         seed_key = casino.house.current().seed_keys[-1]
     secrets = None if casino.vault.inline else str(casino.vault.path)
     if as_json:

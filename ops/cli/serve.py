@@ -39,8 +39,7 @@ def serve(settings: Settings, host: str, port: int, processes: int) -> None:
     configure_logging()
     settings = located(settings)
     check_free(port, host)
-    casino = open_casino(settings)
-    with closing(casino.log.connection):
+    with closing(open_casino(settings)) as casino:
         preflight(casino)
         warn_of_player_edges(casino)
     click.echo(f"Serving on http://{host}:{port}")

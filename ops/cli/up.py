@@ -10,13 +10,20 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from ops.admin.preflight import check_store, refuse_unsafe_redis, warn_of_player_edges
+from ops.admin.preflight import (
+    check_store,
+    prepare_database,
+    refuse_unsafe_redis,
+    warn_of_player_edges,
+)
 from ops.admin.stores import create_store
+from ops.admin.upgrade import show_filling
 from ops.cli import ENVIRONMENT_PREFIX
 from ops.cli._options import (
     api_options,
     charter_options,
     idle_option,
+    keep_option,
     queue_option,
     unsafe_option,
     wallet_option,
@@ -43,6 +50,7 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 @charter_options
 @api_options
 @click.option("--workers", type=click.IntRange(0, 64), default=1, help="Worker processes.")
+@keep_option
 @queue_option
 @unsafe_option
 @idle_option
@@ -70,7 +78,9 @@ def up(
             parts.add(f"Worker {worker}", partial(start, [*OWN_COMMAND, "work"], log))
         api.wait_until(lambda: is_up(url), 120)
         _announce(url, folder, house)
-        parts.watch()
+        with closing(open_casino(settings)) as casino:
+            show_filling(casino, click.echo)
+            parts.watch()
     click.echo("Stopped.")
 
 
@@ -92,8 +102,7 @@ def _redis_url(settings: Settings, folder: DataFolder, lock: int, parts: Supervi
 
 
 def _prepare_store(settings: Settings, charter: Charter, tables: Path | None) -> House:
-    casino = open_casino(settings)
-    with closing(casino.log.connection):
+    with closing(open_casino(settings)) as casino:
         refuse_unsafe_redis(casino)
         with suppress(StoreExists):
             create_store(casino, charter, tables)
@@ -103,6 +112,7 @@ def _prepare_store(settings: Settings, charter: Charter, tables: Path | None) ->
                 "This store was not created as a demo, and can never become one."
                 " Leave out --demo, or choose another --data-dir."
             )
+        prepare_database(casino)
         check_store(casino)
         warn_of_player_edges(casino)
     return house

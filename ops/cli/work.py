@@ -1,10 +1,13 @@
 """`work`: one worker process."""
 
 import click
+import structlog
 
 from ops.admin.preflight import preflight
+from ops.admin.upgrade import show_filling
 from ops.cli._options import (
     idle_option,
+    keep_option,
     located,
     queue_option,
     unsafe_option,
@@ -19,6 +22,7 @@ from workers import worker
 
 @click.command()
 @with_settings
+@keep_option
 @queue_option
 @unsafe_option
 @idle_option
@@ -28,4 +32,5 @@ def work(settings: Settings) -> None:
     configure_logging()
     casino = open_casino(located(settings))
     preflight(casino)
+    show_filling(casino, structlog.get_logger().info)
     worker.work(casino)

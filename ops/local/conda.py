@@ -1,4 +1,4 @@
-"""Install conda-forge's valkey-server into the folder given. Runs as a process of its own."""
+"""Install a package of conda-forge into a folder. Run it as a module, with FOLDER and PACKAGE."""
 
 import asyncio
 import sys
@@ -6,11 +6,10 @@ import sys
 from rattler import VirtualPackage, install, solve
 
 
-async def install_valkey(prefix: str) -> None:
-    wanted = ["valkey-server >=8"]
-    records = await solve(["conda-forge"], wanted, virtual_packages=VirtualPackage.detect())
+async def install_package(prefix: str, package: str) -> None:
+    records = await solve(["conda-forge"], [package], virtual_packages=VirtualPackage.detect())
     await install(records, prefix, show_progress=False)
 
 
 if __name__ == "__main__":
-    asyncio.run(install_valkey(sys.argv[1]))
+    asyncio.run(install_package(*sys.argv[1:]))

@@ -3,13 +3,14 @@
 import fcntl
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
 from ops.errors import CouldNotRun
 from service.adapters.files.durable import write_durably
+from service.settings import Settings
 
 Credentials = dict[str, str]
 
@@ -36,6 +37,17 @@ class DataFolder:
     def save_credentials(self, credentials: Credentials) -> None:
         write_json(self.credentials_file, credentials)
 
+    def remember_database(self, settings: Settings) -> None:
+        """Later commands then need only the --data-dir. A folder with no credentials gets none."""
+        url = settings.database_url
+        if url and self.credentials_file.exists() and url != self.database_url():
+            with suppress(OSError):  # a container may have the folder read-only
+                self.save_credentials(self.credentials() | {"database_url": url})
+
+    def database_url(self) -> str | None:
+        """The database that the folder's store was last started with, if it is not the folder's."""
+        return self.credentials().get("database_url") if self.credentials_file.exists() else None
+
     @contextmanager
     def locked(self, wait: float = 0) -> Iterator[int]:
         """The lock's descriptor. The lock lasts while any process that was given it lives."""
@@ -50,6 +62,12 @@ class DataFolder:
                     )
                 time.sleep(0.1)
             yield lock.fileno()
+
+
+def store_urls(settings: Settings) -> Credentials:
+    """What credentials.json records, so that later commands need only the --data-dir."""
+    database = {"database_url": settings.database_url} if settings.database_url else {}
+    return {"redis_url": settings.redis_url, **database}
 
 
 def read_json(path: Path) -> dict[str, str]:

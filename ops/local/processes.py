@@ -25,6 +25,7 @@ class Process:
         log: Path,
         environment: Mapping[str, str] | None = None,
         inherit: Sequence[int] = (),
+        user: str | None = None,
     ) -> None:
         self.log = log
         log.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -36,6 +37,7 @@ class Process:
                 stderr=output,
                 env=environment,
                 pass_fds=inherit,
+                user=user,
                 start_new_session=True,
             )
         self.pid = self._child.pid

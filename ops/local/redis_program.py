@@ -52,7 +52,14 @@ def _install() -> None:
     prefix = _installed().parents[1]
     # The installer can crash at exit after doing its job, so only the server's word counts.
     with tempfile.TemporaryFile("w+") as output:
-        installer = [sys.executable, "-P", "-m", "ops.local.conda", str(prefix)]
+        installer = [
+            sys.executable,
+            "-P",
+            "-m",
+            "ops.local.conda",
+            str(prefix),
+            "valkey-server >=8",
+        ]
         try:
             subprocess.run(installer, stdout=output, stderr=output, timeout=_INSTALL_SECONDS)
         except subprocess.TimeoutExpired:

@@ -1,17 +1,45 @@
-"""Read a player's hands and transfers through the indexes, at the cost of what is asked for."""
+"""Read a player, their hands and their transfers, from whichever store has them.
 
-import msgspec
+Each costs what is asked for, however long the history is.
+"""
 
-from service.adapters.log import IndexIncomplete, Log
-from service.adapters.redis.indexes import HandIndex, commitment_field
+from collections.abc import Iterator
+from itertools import islice
+
+from service.adapters.database import cursors, hands, positions, transfers
+from service.adapters.log import Log
+from service.adapters.redis import indexes, snapshots
 from service.adapters.redis.keys import keys_of
+from service.adapters.refusals import IndexIncomplete
 from service.domain.events.records import Entry
-from service.domain.player.evolve import evolve
+from service.domain.player.evolve import evolve, replay
 from service.domain.player.play import check_hand_exists
-from service.domain.player.state import Hand, Player
+from service.domain.player.state import Hand, HandIndex, Player
 from service.log.envelope import CorruptLog, history_of
+from service.log.receipts import Mark
 
-_hand_index = msgspec.msgpack.Decoder(HandIndex)
+
+def load_player(log: Log, player_id: str) -> tuple[Player, Mark]:
+    """The player as they stand now, and where their last event lies.
+
+    Unless the snapshot is of this version and ends at the history's head, the history is replayed.
+    """
+    history = history_of(player_id)
+    keys = log.keys(history)
+    stored = snapshots.stored_player(log.streams, keys, player_id)
+    player = stored.player or Player(player_id)
+    if (player.head.hash or "") != stored.head:
+        player = replay(Player(player_id), islice(log.follow(history), stored.seq))
+        if (player.head.hash or "") != stored.head:
+            raise CorruptLog(f"The events of {history} do not end at its head. Run `rebuild`.")
+        snapshots.save_snapshot(log.connection, keys, player)
+    return player, log.mark(history, player.head, stored.position)
+
+
+def players_of(log: Log, shard: int) -> Iterator[Player]:
+    """Every player of a shard as they recently stood, in no order, and perhaps some twice."""
+    for player_id, player in snapshots.all_snapshots(log.connection, keys_of(shard)):
+        yield player or load_player(log, player_id)[0]
 
 
 def read_hand(log: Log, player: Player, number: int) -> Hand:
@@ -26,44 +54,56 @@ def read_hands(log: Log, player: Player, first: int, last: int) -> list[Hand]:
     if first > last:
         return []
     history = history_of(player.id)
-    keys = log.keys(history)
-    stored = log.connection.call("LRANGE", keys.hands(history), first - 1, last - 1)
-    indexes = [_hand_index.decode(index) for index in stored]
-    entries = iter(log.read(history, [seq for index in indexes for seq in index.seqs]))
-    hands = [_rebuilt(player.id, index, [next(entries) for _ in index.seqs]) for index in indexes]
-    if [hand.number for hand in hands] != list(range(first, last + 1)):
-        raise IndexIncomplete(keys.shard)
-    return hands
+    found = _hand_indexes(log, player.id, first, last)
+    entries = iter(log.read(history, [seq for index in found for seq in index.seqs]))
+    rebuilt = [_rebuilt(player.id, index, [next(entries) for _ in index.seqs]) for index in found]
+    if [hand.number for hand in rebuilt] != list(range(first, last + 1)):
+        raise IndexIncomplete(log.keys(history).shard)
+    return rebuilt
 
 
 def hands_committed_to(log: Log, commitment: str) -> list[tuple[str, int]]:
     """The player and number of each hand whose commitment starts as this one does."""
-    field = commitment_field(commitment)
-    asks = [("HGET", keys_of(shard).commitments, field) for shard in range(log.shards)]
-    found = (reply.decode().split() for reply in log.connection.run(asks) if reply)
-    return [(player, int(number)) for number, player in found]
+    recent = indexes.recently_committed_to(log.connection, log.shards, commitment)
+    marks = log.streams.marks(range(log.shards))
+    with log.database.snapshot():
+        for shard, done in enumerate(cursors.positions(log.database, positions.NAME)):
+            if done < marks[shard].trimmed:
+                raise log.not_indexed(shard)
+        return list(dict.fromkeys([*hands.committed_to(log.database, commitment), *recent]))
 
 
 def read_transfers(log: Log, player_id: str, first: int, last: int) -> list[Entry]:
     """A player's `first` to `last` transfers, counted from 1."""
     history = history_of(player_id)
-    seqs = log.connection.call("LRANGE", log.keys(history).transfers(history), first - 1, last - 1)
-    return log.read(history, [int(seq) for seq in seqs])
+    keys = log.keys(history)
+    dropped, recent = log.streams.recent(keys.shard, keys.transfers(history), [(first, last)])
+    older, end = [], min(last, dropped)
+    if first <= end:
+        older = transfers.seqs(log.database, keys.shard, player_id, first, end)
+        if len(older) != end - first + 1:
+            raise log.not_indexed(keys.shard)
+    return log.read(history, [*older, *map(int, recent)])
 
 
 def find_transfer(log: Log, player_id: str, reference: str) -> Entry | None:
     history = history_of(player_id)
-    seq = log.connection.call("HGET", log.keys(history).references(history), reference)
-    return log.read(history, [int(seq)])[0] if seq else None
+    seq, dropped = indexes.recent_reference(log.connection, log.keys(history), history, reference)
+    if dropped and not seq:
+        seq = log.archived_reference(history, reference, dropped)
+    return log.read(history, [seq])[0] if seq else None
 
 
-def idle_players(log: Log, before: float, count: int) -> list[str]:
-    """Up to `count` players a shard whose open hand last moved before this Unix time."""
-    asks = [
-        ("ZRANGE", keys_of(shard).open_hands, "-inf", before, "BYSCORE", "LIMIT", 0, count)
-        for shard in range(log.shards)
-    ]
-    return [player.decode() for players in log.connection.run(asks) for player in players]
+def _hand_indexes(log: Log, player_id: str, first: int, last: int) -> list[HandIndex]:
+    history = history_of(player_id)
+    keys = log.keys(history)
+    dropped, recent = log.streams.recent(keys.shard, keys.hands(history), [(first, last)])
+    older, end = [], min(last, dropped)
+    if first <= end:
+        older = hands.indexes(log.database, keys.shard, player_id, first, end)
+        if len(older) != end - first + 1:
+            raise log.not_indexed(keys.shard)
+    return [*older, *map(indexes.read_hand_index, recent)]
 
 
 def _rebuilt(player_id: str, index: HandIndex, entries: list[Entry]) -> Hand:

@@ -1,58 +1,40 @@
-"""The log in Redis streams: the only code that writes or reads an event."""
+"""The log, behind one interface: its recent end in Redis, and its past in the database.
 
+Redis is asked first. An event leaves Redis only after the database has it, so one that moves
+meanwhile is still found.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from functools import cached_property
-from itertools import pairwise, starmap
-from typing import Any
+from itertools import starmap
 
-from service.adapters.files.checkpoint_folder import Watermark
+from service.adapters.database import archive, positions, transfers
+from service.adapters.database.connection import Database
 from service.adapters.redis.connection import Connection
-from service.adapters.redis.keys import ShardKeys, keys_of
+from service.adapters.redis.indexes import house_copy, written_at
+from service.adapters.redis.keys import KEY_SECONDS, ShardKeys, keys_of
 from service.adapters.redis.scripts import Argument, Command, Script, pack_writes
+from service.adapters.redis.streams import Streams, lost
+from service.adapters.refusals import DatabaseBehind, IndexIncomplete, NoStore
 from service.adapters.watermarks import Watermarks
 from service.domain.events.house import StoreCreated
 from service.domain.events.records import Entry, decode, read_entry
-from service.log.envelope import HOUSE, CorruptLog, Head, Origin, shard_of
+from service.log.checkpoints import Watermark
+from service.log.envelope import HOUSE, PLAYER, CorruptLog, Head, Line, Origin, shard_of
 from service.log.receipts import Mark
-from service.refusals import InvalidValue, Unavailable
+from service.refusals import InvalidValue
 
-KEY_SECONDS = 25 * 3600  # how long an idempotency key is remembered
-RESEND_SECONDS = 60  # a command without one is remembered only to outlast a lost reply
+RESEND_SECONDS = (
+    60  # a command without an idempotency key is remembered only to outlast a lost reply
+)
 PAGE = 1000
+CATCHING_UP = "Workers are deriving them again. If none runs, start one or run `rebuild`."
 
-Line = tuple[int, bytes]  # a position, and the bytes stored there
-
-_FLOOR = Script("floor")
-_APPEND = Script("floor", "writes", "append")
-_READ = Script("floor", "read")
-_LOAD_LINES = Script("restore")
+_APPEND = Script("watermark", "marks", "writes", "append")
+_SEARCHED = 6  # where, among the script's arguments, goes the count of transfers searched
 _LONGEST_COMMAND = 4
-
-
-class NoStore(Unavailable):
-    """This Redis holds no store."""
-
-
-class IndexIncomplete(Unavailable):
-    """A shard's indexes do not cover its log."""
-
-    def __init__(self, shard: int) -> None:
-        super().__init__(f"The indexes of shard {shard} are incomplete. Run `rebuild`.")
-
-
-class LogBehind(Unavailable):
-    """The log has lost events that were signed for or answered, whose seeds may be known."""
-
-    def __init__(self, lost: str) -> None:
-        super().__init__(
-            f"The log is behind its checkpoints or answers: {lost}. Bring back the Redis that has"
-            " it all, `restore` an export, or go on from here with `restore --adopt`."
-        )
-
-
-class Contended(Unavailable):
-    """Other commands kept changing the same history."""
 
 
 class IdempotencyKeyReused(InvalidValue):
@@ -67,16 +49,17 @@ class Declined(Enum):
 
 
 class Log:
-    def __init__(self, connection: Connection, watermarks: Watermarks) -> None:
-        self.connection, self.watermarks = connection, watermarks
+    def __init__(self, connection: Connection, database: Database, watermarks: Watermarks) -> None:
+        self.connection, self.database, self.watermarks = connection, database, watermarks
+        self.streams = Streams(connection, watermarks)
 
     @cached_property
     def shards(self) -> int:
         if signed := self.watermarks.saved.items:  # so that a log without its start can be examined
             return len(signed)
-        lines = self.scan(0, 0, 1)
+        lines = house_copy(self.connection, [1]) or self.scan(0, 0, 1)
         if not lines:
-            raise NoStore("This Redis holds no store. Run `init`, or `restore` an export.")
+            raise NoStore
         created = decode(lines[0][1]).data
         if not isinstance(created, StoreCreated):
             raise CorruptLog("The log does not start with StoreCreated.")
@@ -97,39 +80,44 @@ class Log:
     ) -> int | Declined:
         """Store one command's entries and `writes` atomically, and give the last position.
 
-        `reference` must be new among the history's earlier `transfers`.
+        `reference` must be new among the history's earlier `transfers`, in both stores.
         """
         first = entries[0].record
         history, keys = first.history, self.keys(first.history)
         names = [
-            *(keys.stream, keys.heads, keys.positions(history)),
-            *(keys.command(first.command), keys.references(history)),
+            *(keys.stream, keys.heads, keys.positions(history), keys.dropped),
+            *(keys.command(first.command), keys.references(history), keys.transfers(history)),
         ]
         args: list[Argument] = [
-            *(history, first.prev or "", entries[-1].hash, reference, first.seq - 1, transfers),
+            *(history, first.prev or "", entries[-1].hash, reference, first.seq - 1, transfers, 0),
             *(KEY_SECONDS if first.request else RESEND_SECONDS, len(entries)),
             *(entry.raw for entry in entries),
             *pack_writes(names, writes),
         ]
-        reply = self._above(self.watermarks.of(keys.shard), _APPEND, names, args)
+        while isinstance(reply := self.streams.write(keys.shard, _APPEND, names, args), list):
+            if self.archived_reference(history, reference, reply[0]):
+                return Declined.REPEATED
+            args[_SEARCHED] = reply[0]
         if not isinstance(reply, int):
             return Declined(reply)
         self.watermarks.raise_to(keys.shard, reply, first.command)
         return reply
 
-    def load(self, shard: int, after: int, lines: Sequence[bytes]) -> None:
-        """Store events with no index, if the shard ends at `after`. Only for a fenced shard."""
-        size = self.connection.script(_LOAD_LINES, [keys_of(shard).stream], [after, *lines])
-        if size != after + len(lines):
-            raise Contended(f"Something else is writing to shard {shard}.")
+    def archived_reference(self, history: str, reference: str, count: int) -> int | None:
+        """The seq of this reference among a player's first `count` transfers, which left Redis."""
+        shard, player = self.keys(history).shard, history.removeprefix(PLAYER)
+        searched, seq = transfers.search(self.database, shard, player, count, reference)
+        if searched != count:
+            raise self.not_indexed(shard)
+        return seq
 
     def written_by(self, history: str, origin: Origin) -> list[Entry]:
         """What this command wrote on an earlier try, if anything."""
-        seq = self.connection.call("GET", self.keys(history).command(origin.command))
+        seq = written_at(self.connection, self.keys(history), origin.command)
         if seq is None:
             return []
         entries = []
-        for entry in self.follow(history, int(seq) - 1, _LONGEST_COMMAND):
+        for entry in self.follow(history, seq - 1, _LONGEST_COMMAND):
             if entry.record.command != origin.command:
                 break
             entries.append(entry)
@@ -139,7 +127,7 @@ class Log:
         return entries
 
     def read(self, history: str, seqs: Sequence[int]) -> list[Entry]:
-        """These events of a history."""
+        """These events of a history, whose seqs must rise."""
         entries = [read_entry(*line) for line in self.lines(history, [(n, n) for n in seqs])]
         if len(entries) != len(seqs):
             raise IndexIncomplete(self.keys(history).shard)
@@ -155,100 +143,95 @@ class Log:
             after += page
 
     def lines(self, history: str, spans: Sequence[tuple[int, int]]) -> list[Line]:
-        """A history's stored bytes, from the first to the last seq of each span."""
+        """A history's stored bytes, from the first to last seq of each span. Spans must rise."""
         keys = self.keys(history)
-        names = [keys.stream, keys.heads, keys.positions(history)]
-        args = [seq for span in spans for seq in span]
-        positions = list(map(int, self.consult(keys.shard, _READ, names, args).split()))
-        # Not in the script: an event takes Redis six times as long on its way through Lua.
-        runs = self.connection.run([("XRANGE", keys.stream, *run) for run in _runs(positions)])
-        found = [fields[1] for run in runs for _, fields in run]
-        if len(found) != len(positions):
-            raise CorruptLog(f"An event of {history} is missing from shard {keys.shard}.")
-        return list(zip(positions, found, strict=True))
+        dropped, recent = self.streams.recent(keys.shard, keys.positions(history), spans)
+        older = [seq for first, last in spans for seq in range(first, min(last, dropped) + 1)]
+        lines = self._older_lines(history, older) if older else []
+        places = [(keys.shard, int(position)) for position in recent]
+        for (_, position), raw in zip(places, self.at(places), strict=True):
+            if raw is None:
+                raise CorruptLog(f"An event of {history} is missing from shard {keys.shard}.")
+            lines.append((position, raw))
+        return lines
+
+    def at(self, places: Sequence[tuple[int, int]]) -> list[bytes | None]:
+        """The stored bytes at each shard and position, or None where an event is missing."""
+        found, absent = self.streams.at(places), defaultdict(list)
+        for shard, position in (place for place in places if place not in found):
+            absent[shard].append(position)
+        for shard, wanted in absent.items():
+            start = self.streams.first_position(shard)
+            archived = self._archived(shard, [position for position in wanted if position < start])
+            found.update(((shard, position), raw) for position, raw in archived)
+        return [found.get(place) for place in places]
 
     def scan(self, shard: int, after: int, count: int = PAGE) -> list[Line]:
-        """A shard's stored bytes after the position `after`. This needs no index."""
-        stream = keys_of(shard).stream
-        return _lines(self.connection.call("XRANGE", stream, after + 1, "+", "COUNT", count))
+        """A shard's stored bytes at the `count` positions after `after`. This needs no index."""
+        lines = self.streams.between(shard, after + 1, after + count)
+        if lines and lines[0][0] == after + 1:
+            return lines
+        start = lines[0][0] if lines else after + count + 1
+        older = range(after + 1, min(start, self.streams.first_position(shard)))
+        return self._archived(shard, older) + lines
 
-    def pages(self, shard: int) -> Iterator[list[Line]]:
-        """A whole shard."""
-        lines = self.scan(shard, 0)
-        while lines:
+    def pages(self, shard: int, after: int = 0) -> Iterator[list[Line]]:
+        """A shard, to its end."""
+        while lines := self.scan(shard, after):
             yield lines
-            lines = self.scan(shard, lines[-1][0])
+            after = lines[-1][0]
 
     def export(self, shard: int, after: int, count: int) -> bytes:
         """The next `count` positions, a line each. Damage never shifts the lines that follow."""
         found = dict(self.scan(shard, after, count))
-        last = min(max(found, default=after), after + count)
-        lines = (found.get(n, b"") for n in range(after + 1, last + 1))
+        lines = (found.get(n, b"") for n in range(after + 1, max(found, default=after) + 1))
         return b"".join(line.replace(b"\n", b"\0") + b"\n" for line in lines)
 
-    def at(self, places: Sequence[tuple[int, int]]) -> list[bytes | None]:
-        """The stored bytes at each shard and position, in one round trip."""
-        asks = [("XRANGE", keys_of(shard).stream, position, position) for shard, position in places]
-        return [_lines(found)[0][1] if found else None for found in self.connection.run(asks)]
-
-    def sizes(self, shards: int = 0) -> list[int]:
-        """Each shard's last position. Only an empty Redis needs to be told how many `shards`."""
-        streams = [keys_of(shard).stream for shard in range(shards or self.shards)]
-        tails = self.connection.run([("XREVRANGE", key, "+", "-", "COUNT", 1) for key in streams])
-        return [_lines(tail)[0][0] if tail else 0 for tail in tails]
-
-    def consult(
-        self, shard: int, script: Script, keys: Sequence[str], args: Sequence[Argument]
-    ) -> Any:
-        """Run a script that reads, and starts with floor.lua. Its first key is the stream."""
-        return self._above(Watermark(shard, self.watermarks.of(shard).position), script, keys, args)
+    def sizes(self) -> list[int]:
+        """Each shard's last position. An entry that no command added does not count."""
+        shards = range(self.shards)
+        ends = self.streams.last_positions(shards)  # first: an append then only raises the marks
+        pairs = zip(ends, self.streams.marks(shards), strict=True)
+        return [min(end, marks.size) if marks.size > 0 else end for end, marks in pairs]
 
     def lacking(self) -> list[Watermark]:
         """The events that the log is known to have had, and has not."""
-        watermarks = [self.watermarks.of(shard) for shard in range(self.shards)]  # before the sizes
-        pairs = zip(watermarks, self.sizes(), strict=True)
-        short = [floor for floor, size in pairs if size < floor.position]
-        for floor in short:
-            self.watermarks.report(floor)
-        return short or [
-            watermark for watermark in self.watermarks.missing if self._lacks(watermark)
-        ]
+        known = [self.watermarks.of(shard) for shard in range(self.shards)]  # before the sizes
+        pairs = zip(known, self.streams.last_positions(range(self.shards)), strict=True)
+        short = [watermark for watermark, size in pairs if size < watermark.position]
+        for watermark in short:
+            self.watermarks.report(watermark)
+        return short or list(filter(self.streams.lacks, self.watermarks.missing))
 
     def check_not_behind(self) -> None:
         for watermark in self.lacking():
-            raise _behind(watermark)
+            raise lost(watermark)
 
-    def _above(
-        self, floor: Watermark, script: Script, keys: Sequence[str], args: Sequence[Argument]
-    ) -> Any:
-        """While any shard is behind, none serves: what was lost may be a key's retirement."""
-        for watermark in filter(self._lacks, self.watermarks.missing):
-            raise _behind(watermark)
-        reply = self.connection.script(script, keys, [floor.position, floor.command, *args])
-        if reply == b"behind":
-            self.watermarks.report(self.watermarks.of(floor.shard))
-            raise _behind(floor)
-        if reply == b"incomplete":
-            raise IndexIncomplete(floor.shard)
-        return reply
+    def not_indexed(self, shard: int) -> DatabaseBehind | IndexIncomplete:
+        """The refusal when the database's indexes lack something that has left Redis."""
+        (marks,) = self.streams.marks([shard])
+        if marks.trimmed and marks.trimmed not in archive.lines_at(
+            self.database, shard, [marks.trimmed]
+        ):
+            return DatabaseBehind(shard, marks.trimmed)
+        return IndexIncomplete(shard, CATCHING_UP)
 
-    def _lacks(self, watermark: Watermark) -> bool:
-        stream = keys_of(watermark.shard).stream
-        return bool(
-            self.connection.script(_FLOOR, [stream], [watermark.position, watermark.command])
-        )
+    def _older_lines(self, history: str, seqs: list[int]) -> list[Line]:
+        shard = self.keys(history).shard
+        if history == HOUSE:
+            lines = house_copy(self.connection, seqs)
+        else:
+            with self.database.connection():
+                found = positions.positions_of(self.database, shard, history, seqs)
+                lines = self._archived(shard, found)
+        if len(lines) != len(seqs):
+            raise IndexIncomplete(0) if history == HOUSE else self.not_indexed(shard)
+        return lines
 
-
-def _behind(watermark: Watermark) -> LogBehind:
-    return LogBehind(f"shard {watermark.shard} has lost its event {watermark.position}")
-
-
-def _runs(positions: list[int]) -> Iterator[tuple[int, int]]:
-    """The first and last of each run of neighbours."""
-    ends = [n for n, (one, other) in enumerate(pairwise(positions), 1) if other != one + 1]
-    for start, end in pairwise([0, *ends, len(positions)] if positions else []):
-        yield positions[start], positions[end - 1]
-
-
-def _lines(entries: list[Any]) -> list[Line]:
-    return [(int(entry_id.partition(b"-")[0]), fields[1]) for entry_id, fields in entries]
+    def _archived(self, shard: int, wanted: Sequence[int]) -> list[Line]:
+        """An event that neither store has is left out if it was deleted, and raises if trimmed."""
+        found = archive.lines_at(self.database, shard, wanted) if wanted else {}
+        absent = [position for position in wanted if position not in found]
+        if absent and absent[0] <= self.streams.marks([shard])[0].trimmed:
+            raise DatabaseBehind(shard, absent[0])
+        return [(position, found[position]) for position in wanted if position in found]

@@ -1,27 +1,49 @@
 """How far each shard must reach: to its saved checkpoint, and to what this process has shown.
 
-Scripts are handed the floor, so the check costs no round trip, and a shard that came back short
-cannot grow past it with other events.
+Scripts are handed the shard's watermark, so the check costs no round trip, and a shard that came
+back short cannot grow past it with other events.
 """
 
 import math
 import threading
 import time
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
+from typing import Protocol
 
-from service.adapters.files.checkpoint_folder import CheckpointFolder, Watermark
-from service.log.checkpoints import CheckpointSet
+from service.log.checkpoints import CheckpointSet, Watermark
+from service.refusals import Unavailable
 
 _MAX_AGE = 0.02  # far less than Redis takes to restart or fail over
 
 
+class CheckpointStorage(Protocol):
+    """What is known of the log outside Redis, so that a Redis that lost events cannot hide it."""
+
+    def poll(self) -> tuple[CheckpointSet, list[Watermark]]:
+        """The latest checkpoints, and their epoch's missing events. Cheap enough for a request."""
+
+    def read(self) -> CheckpointSet: ...
+
+    def save(self, checkpoints: CheckpointSet) -> None: ...
+
+    def start_epoch(self, store: str, epoch: int) -> None:
+        """The last epoch's checkpoints stay, as evidence."""
+
+    def note_missing(self, epoch: int, watermark: Watermark) -> None: ...
+
+    def note_found(self, epoch: int, watermark: Watermark) -> None: ...
+
+    def locked(self, wait: bool = True) -> AbstractContextManager[None]:
+        """Be the one process that may save, or raise BlockingIOError rather than wait."""
+
+
 class Watermarks:
-    def __init__(self, folder: CheckpointFolder, max_age: float) -> None:
-        self.folder, self._max_age = folder, min(max_age, _MAX_AGE)
+    def __init__(self, storage: CheckpointStorage, max_age: float) -> None:
+        self.storage, self._max_age = storage, min(max_age, _MAX_AGE)
         self._saved, self._read_at = CheckpointSet(), -math.inf
         self._missing: list[Watermark] = []
         self._shown: dict[int, Watermark] = {}
-        self._reading = threading.Lock()
+        self._reading = threading.RLock()
 
     @property
     def saved(self) -> CheckpointSet:
@@ -46,16 +68,16 @@ class Watermarks:
     def report(self, watermark: Watermark) -> None:
         """Tell every process, this one after a restart too, that the log lacks an event."""
         if watermark not in self.missing:
-            with suppress(OSError):  # this process refuses either way
-                self.folder.note_missing(self._saved.epoch, watermark)
+            with suppress(OSError, Unavailable):  # this process refuses either way
+                self.storage.note_missing(self._saved.epoch, watermark)
             self.read()
 
     def read(self) -> None:
-        started, saved = time.monotonic(), self.folder.read()
-        if saved.epoch > self._saved.epoch:
-            self._shown = {}
-        self._missing = self.folder.missing(saved.epoch)
-        self._saved, self._read_at = saved, started
+        with self._reading:
+            started, (saved, self._missing) = time.monotonic(), self.storage.poll()
+            if saved.epoch > self._saved.epoch:
+                self._shown = {}
+            self._saved, self._read_at = saved, started
 
     def _keep_fresh(self) -> None:
         wanted = time.monotonic() - self._max_age

@@ -6,7 +6,7 @@ from flask import Response, request
 
 from schemas import audit
 from schemas.paging import page_of
-from service.adapters.findings import findings_from
+from service.adapters.database.findings import findings_from
 from service.api import proofs, traces
 from service.api.auth import OVERSEERS
 from service.api.routing import BYTES, Call, Routes, page
@@ -30,7 +30,7 @@ def list_findings(call: Call) -> View:
     """What the verifier and the scrub have found wrong in the live log, by shard and position."""
     shard, index = map(int, call.query.get("after", "0-0").split("-"))
     limit = call.query["limit"]
-    found = list(islice(findings_from(call.casino.log, (shard, index)), limit + 1))
+    found = list(islice(findings_from(call.casino.database, (shard, index)), limit + 1))
     following = "{}-{}".format(*found[limit][0]) if len(found) > limit else None
     return page([fault for _, fault in found[:limit]], following)
 

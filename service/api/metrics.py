@@ -3,7 +3,7 @@
 `serve` has its processes count into files in one folder, so a scrape of any of them sees all.
 """
 
-from collections import Counter as Tally
+from collections import Counter as Occurrences
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
@@ -18,11 +18,11 @@ from service.api.auth import ANYONE
 from service.api.routing import Route
 from service.app.casino import Casino
 from service.app.reports.closing import days_to_close
-from service.app.reports.report import Standing, luck_of, reconciled_at
+from service.app.reports.report import Standing, luck_of
+from service.app.reports.totals import summary
 from service.clock import unix_time
 from service.domain.ledger.breaks import BreakKind
 from service.domain.ledger.period import Period, date_of
-from service.projections.ledger.totals import summary
 
 PREFIX = "fortunes_tower"
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
@@ -83,7 +83,7 @@ def request_metrics() -> RequestMetrics:
 
 
 class StoreMetrics(Collector):
-    """Read from Redis at each scrape, so every server gives the same."""
+    """Read from the store at each scrape, so every server gives the same."""
 
     def __init__(self, casino: Casino) -> None:
         self._casino = casino
@@ -105,7 +105,7 @@ class StoreMetrics(Collector):
         )
 
     def _checks(self, standing: Standing, today: Period) -> Iterator[Metric]:
-        breaks = Tally(each.kind for each in standing.breaks)
+        breaks = Occurrences(each.found.kind for each in standing.breaks)
         yield _gauges(
             "open_breaks",
             "Breaks that are open.",
@@ -119,8 +119,8 @@ class StoreMetrics(Collector):
         yield _gauges("luck_alarms", "Alarms of the last seven days.", "kind", alarms)
 
     def _workers(self, standing: Standing) -> Iterator[Metric]:
-        casino, readers = self._casino, standing.readers.items()
-        events = {name: reader.lag for name, reader in readers}
+        casino, readers = self._casino, standing.lags.items()
+        events = {name: reader.events for name, reader in readers}
         seconds = {name: reader.seconds for name, reader in readers}
         yield _gauges(
             "worker_lag_events", "Events that a reader has yet to count.", "reader", events
@@ -128,7 +128,7 @@ class StoreMetrics(Collector):
         yield _gauges(
             "worker_lag_seconds", "How long the oldest of them has waited.", "reader", seconds
         )
-        swept = reconciled_at(casino)
+        swept = standing.reconciled_at
         yield _gauge(
             "reconciled_timestamp_seconds",
             "Every balance was compared since; 0 if never.",
@@ -141,7 +141,7 @@ class StoreMetrics(Collector):
         )
 
     def _gold(self, today: Period) -> Iterator[Metric]:
-        house, figures = self._casino.house.current(), summary(self._casino.log, today)
+        house, figures = self._casino.house.current(), summary(self._casino.database, today)
         totals, unit = figures.totals(), 10**house.decimals
         owed = {account: totals[account] / unit for account in ("purses", "stacks", "in_play")}
         yield _gauges("liability", "What the house owes players, in its currency.", "account", owed)

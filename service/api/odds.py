@@ -46,7 +46,7 @@ def get_luck_report(call: Call) -> LuckReport:
     """Each table's return against its ceiling and control limit, and the alarms of seven days."""
     casino = call.casino
     last_day = call.query.get("to") or date_of(casino.clock())
-    return LuckMonitor(casino.log).report(casino.house.current().tables.values(), last_day)
+    return LuckMonitor(casino.database).report(casino.house.current().tables.values(), last_day)
 
 
 def _open_hand(call: Call, player_id: str, number: int) -> Hand:

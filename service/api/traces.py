@@ -2,7 +2,7 @@
 
 from schemas import audit
 from schemas.paging import page_of
-from service.adapters.findings import findings_at
+from service.adapters.database.findings import findings_at
 from service.adapters.histories import hands_committed_to, read_hand
 from service.api.auth import READS_PLAYER, STAFF
 from service.api.calls import read_player
@@ -65,7 +65,9 @@ def _trace(casino: Casino, player_id: str, hand: Hand) -> View:
     history, bet = history_of(player_id), hand.bet
     entries = casino.log.read(history, hand.seqs)
     mismatch, unplayed = compare(hand, casino.house.last_known().money)
-    found = findings_at(casino.log, casino.log.keys(history), [entry.position for entry in entries])
+    found = findings_at(
+        casino.database, casino.log.keys(history).shard, [entry.position for entry in entries]
+    )
     faults = (Mismatch(f.kind, f.detail) for f in found if f.hand == hand.number)
     house = casino.house.refresh().at(bet.house_seq)
     table = house.tables.get(bet.table) if house else None

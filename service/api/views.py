@@ -20,8 +20,6 @@ from service.projections.verifier import Verification
 
 View = dict[str, object]
 
-_TRANSFER_TYPES = {"Deposited": "deposit", "Withdrawn": "withdrawal", "Adjusted": "adjustment"}
-
 
 def player_view(casino: Casino, player: Player) -> View:
     hand, now = player.open_hand, max(casino.clock(), player.head.at)
@@ -103,7 +101,7 @@ def hand_view(casino: Casino, player_id: str, hand: Hand, verification: Verifica
 def transfer_view(entry: Entry) -> View:
     record = entry.record
     known = {"provider": None, "reason": None} | asdict(record.data)
-    kind = _TRANSFER_TYPES[record.type]
+    kind = events.TRANSFER_TYPES[type(record.data)]
     return {"seq": record.seq, "at": record.at, "type": kind, **known, "actor": record.actor}
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from service.adapters.database.connection import Database
 from service.adapters.files.vault import Vault
 from service.adapters.log import Log
 from service.adapters.wallet.client import WalletClient
@@ -12,6 +13,7 @@ from service.app.play import Players
 from service.app.tokens import Tokens
 from service.clock import Clock
 from service.log.receipts import Mark, Receipt, sign_receipt
+from service.projections.runner import Runner
 from service.projections.tree import Tree
 from service.projections.verifier import Verifier
 from service.settings import Settings
@@ -30,9 +32,18 @@ class Casino:
     players: Players
     verifier: Verifier
     tree: Tree
+    runner: Runner
     checkpoints: CheckpointSigner
     tokens: Tokens
     wallet: WalletClient | None
+
+    @property
+    def database(self) -> Database:
+        return self.log.database
+
+    def close(self) -> None:
+        self.log.connection.close()
+        self.database.close()
 
     def receipt(self, mark: Mark) -> Receipt:
         house = self.house.current()

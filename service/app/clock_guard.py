@@ -11,9 +11,10 @@ from datetime import timedelta
 from msgspec import Struct
 from msgspec.structs import replace
 
-from service.adapters.log import Log, NoStore
+from service.adapters.log import Log
 from service.adapters.redis.clock_key import create_clock_key, read_clock_key, record_use
 from service.adapters.redis.connection import StoreUnavailable
+from service.adapters.refusals import NoStore
 from service.clock import Clock, Instant, later, unix_time
 from service.domain.events.records import legible
 from service.refusals import Unavailable

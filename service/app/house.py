@@ -3,7 +3,8 @@
 import math
 import time
 
-from service.adapters.log import Contended, IndexIncomplete, Log, LogBehind, NoStore
+from service.adapters.log import Log
+from service.adapters.refusals import Contended, IndexIncomplete, LogBehind, NoStore
 from service.clock import Clock
 from service.domain.events.records import Entry
 from service.domain.house.decide import HouseCommand, decide
@@ -43,7 +44,7 @@ class HouseStore:
         if not timeline.entries:
             if self._log.scan(0, 0, 1):
                 raise IndexIncomplete(0)
-            raise NoStore("This Redis holds no store. Run `init`, or `restore` an export.")
+            raise NoStore
         return timeline
 
     def execute(

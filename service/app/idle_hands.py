@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import structlog
 
-from service.adapters.histories import idle_players
+from service.adapters.redis.indexes import idle_players
 from service.app.casino import Casino
 from service.clock import Instant, later, unix_time
 from service.domain.player.commands import CashOut
@@ -16,7 +16,9 @@ _AT_ONCE = 50
 
 def idle(casino: Casino) -> list[str]:
     """Some of the players whose hand is idle."""
-    return idle_players(casino.log, unix_time(_cutoff(casino)), _AT_ONCE)
+    return idle_players(
+        casino.log.connection, casino.log.shards, unix_time(_cutoff(casino)), _AT_ONCE
+    )
 
 
 def cash_out_idle_hands(casino: Casino) -> None:

@@ -13,10 +13,11 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from service.adapters.files.vault import Vault
-from service.adapters.histories import find_transfer
-from service.adapters.log import Contended, Declined, Log
+from service.adapters.histories import find_transfer, load_player
+from service.adapters.log import Declined, Log
 from service.adapters.redis.indexes import fold
-from service.adapters.snapshots import load_player
+from service.adapters.refusals import Contended
+from service.app.books import withdrawable
 from service.app.house import HouseStore
 from service.clock import Clock
 from service.domain.events import player as events
@@ -142,7 +143,8 @@ class Players:
     ) -> Executed | Declined | None:
         """None if the command has nothing to record."""
         history, now = history_of(player.id), max(self._clock(), player.head.at)
-        decided = decide(player, command, Dealer(house, now, self._vault.seed_key, _salt))
+        dealer = Dealer(house, now, self._vault.seed_key, _salt)
+        decided = decide(self._as_judged(player, command), command, dealer)
         if not decided:
             return None
         entries = seal(history, player.head, now, origin, decided)
@@ -155,6 +157,12 @@ class Players:
             self._cache.clear()
         self._cache[player.id] = after
         return Executed(after, self._log.mark(history, after.head, position), _hand_of(entries))
+
+    def _as_judged(self, player: Player, command: commands.PlayerCommand) -> Player:
+        """Money leaves only if the log gives it, whatever the snapshot says."""
+        if type(command) is commands.Withdraw and player.exists:
+            return replace(player, purse=min(player.purse, withdrawable(self._log, player)))
+        return player
 
     def _house_for(self, player: Player) -> House:
         """Never older than the house that the player's history has already seen."""

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from service.adapters.log import Line
 from service.app.casino import Casino
 from service.domain.audit.proofs import EventsProof, HandProof, ProvenEvent
 from service.log.checkpoints import SignedCheckpoint
-from service.log.envelope import CorruptLog
+from service.log.envelope import CorruptLog, Line
 from service.refusals import Conflict, NotFound
 
 

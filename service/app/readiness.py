@@ -1,7 +1,6 @@
 """Whether this process can serve commands: every shard takes writes, and the clock is right."""
 
-from service.adapters.log import IndexIncomplete, Log
-from service.adapters.redis.keys import keys_of
+from service.adapters.log import Log
 from service.adapters.redis.probes import check_writable
 from service.app.casino import Casino
 
@@ -17,9 +16,8 @@ def check_ready(casino: Casino) -> None:
 
 
 def _check_indexes(log: Log) -> None:
-    shards = [keys_of(shard) for shard in range(log.shards)]
-    sizes = log.sizes()  # first: an append in between can then only raise the indexes' mark
-    marks = log.connection.run([("HGET", keys.heads, "indexed") for keys in shards])
-    for keys, size, indexed in zip(shards, sizes, marks, strict=True):
-        if int(indexed or 0) < size:
-            raise IndexIncomplete(keys.shard)
+    shards = range(log.shards)
+    ends = log.streams.last_ids(shards)  # first: an append in between can then only raise the marks
+    for shard, end, marks in zip(shards, ends, log.streams.marks(shards), strict=True):
+        if (marks.size, 0) < end:
+            raise log.streams.incomplete(shard)

@@ -1,84 +1,84 @@
-"""Make a shard's indexes and snapshots again from its events, and discard its readers' results.
+"""Derive everything again from a shard's events: its indexes and snapshots, and its read models.
 
-It is safe beside a running API and workers: the shard is fenced first, so it takes no command and
-no reader's batch until it is whole. Every step is a compare-and-set, so of two rebuilds one stops.
+It is safe beside a running API and workers. The shard answers 503 while Redis's indexes are made.
+After that, only what needs the database's indexes waits, until the workers have caught up.
 """
 
-import secrets
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import chain, starmap
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain
 
-from service.adapters.log import KEY_SECONDS, Contended, Log
-from service.adapters.redis.indexes import fold
-from service.adapters.redis.keys import keys_of
-from service.adapters.redis.scripts import Command, Script, pack_writes
-from service.clock import Instant, unix_time
+import msgspec
+
+from service.adapters.database import archive, cursors
+from service.adapters.files.durable import write_durably
+from service.adapters.redis.reindex import Reindex
+from service.app.casino import Casino
 from service.domain.audit.soundness import replay_shard
-from service.domain.events.records import Entry, read_entry
-from service.domain.player.state import Player
-from service.log.envelope import HOUSE, CorruptLog, player_of
-from service.projections.runner import REBUILDING
-
-_STEP = Script("writes", "rebuild")
+from service.domain.events.records import legible
+from service.log.envelope import CorruptLog
 
 
-def rebuild_indexes(log: Log, now: Instant, shards: Sequence[int] = ()) -> list[CorruptLog]:
+def rebuild_shards(casino: Casino, shards: Sequence[int] = ()) -> list[CorruptLog]:
     """Rebuild these shards, or all. One that is damaged is left as it is, and its fault given."""
-    damage = []
+    log, damage = casino.log, []
     for shard in shards or range(log.shards):
         try:
-            replay_shard(chain.from_iterable(log.pages(shard)), shard, log.shards)
+            _check_sound(casino, shard)
         except CorruptLog as error:
             damage.append(error)
         else:
-            Rebuild(log, shard).run(now)
+            rebuild_fenced(casino, shard, Reindex(log.connection, shard))
     return damage
 
 
-class Rebuild:
-    """Making one fences the shard, until this or a later one has run."""
+def rebuild_fenced(casino: Casino, shard: int, fence: Reindex) -> None:
+    log = casino.log
+    casino.database.write(casino.runner.starting_over([shard]))
+    trimmed = max(log.streams.first_position(shard) - 1, 0)
+    fence.run(log.pages(shard), trimmed, casino.clock())
 
-    def __init__(self, log: Log, shard: int) -> None:
-        self._log, self._keys, self._build = log, keys_of(shard), b""
-        self._players: dict[str, Player] = {}
-        heads = self._keys.heads
-        self._step([("UNLINK", heads), ("HSET", heads, "indexed", -1)])
 
-    def run(self, now: Instant) -> None:
-        self._wipe()
-        size = 0
-        for page in self._log.pages(self._keys.shard):
-            histories = defaultdict(list)
-            for entry in starmap(read_entry, page):
-                histories[entry.record.history].append(entry)
-            writes = (self._index(*history, unix_time(now)) for history in histories.items())
-            self._step(list(chain.from_iterable(writes)))
-            size = page[-1][0]
-        heads = self._keys.heads
-        self._step([("HSET", heads, "indexed", size) if size else ("UNLINK", heads)], done=True)
+def discard_foreign_entries(casino: Casino, shard: int) -> list[str]:
+    """Delete the entries that no command added, and give their ids. A file keeps their fields."""
+    size, entries = _foreign_entries(casino, shard)
+    if entries:
+        name = f"shard-{shard:04}-{next(iter(entries))}.json"
+        write_durably(casino.settings.data_dir / "discarded" / name, msgspec.json.encode(entries))
+        casino.log.streams.discard(shard, size, entries)
+    return list(entries)
 
-    def _wipe(self) -> None:
-        keys = self._keys
-        for found in self._log.connection.scan_keys(keys.derived):
-            self._step([("UNLINK", key) for key in found if key not in (keys.heads, keys.build)])
 
-    def _index(self, history: str, entries: list[Entry], now: float) -> Iterator[Command]:
-        keys = self._keys
-        yield ("RPUSH", keys.positions(history), *(entry.position for entry in entries))
-        yield ("HSET", keys.heads, history, entries[-1].hash)
-        for record in (entry.record for entry in entries if entry.record.request):
-            if (seconds := round(unix_time(record.at) + KEY_SECONDS - now)) > 0:
-                yield ("SET", keys.command(record.command), record.seq, "EX", seconds)
-        if history != HOUSE:
-            player = self._players.get(history) or Player(player_of(history) or history)
-            self._players[history], writes = fold(keys, player, entries)
-            yield from writes
+def _check_sound(casino: Casino, shard: int) -> None:
+    """Foreign entries are taken in only if all are events that continue their histories."""
+    log = casino.log
+    size, foreign = _foreign_entries(casino, shard)
+    lines = chain.from_iterable(log.pages(shard))
+    if not foreign:
+        replay_shard(lines, shard, log.shards)
+        return
+    with suppress(CorruptLog):
+        replay_shard(lines, shard, log.shards)
+        if list(foreign) == [f"{size + n}-0" for n in range(1, len(foreign) + 1)]:
+            return
+    raise CorruptLog(
+        f"No command of this server added the entry {next(iter(foreign))} of shard {shard}, and"
+        f" it is no sound event. Run `rebuild --shard {shard} --discard-foreign` with the"
+        " --redis-url of Redis's admin user. That keeps a copy of what it deletes."
+    )
 
-    def _step(self, writes: Sequence[Command], done: bool = False) -> None:
-        names = [self._keys.build]
-        build = (b"" if done else REBUILDING) + secrets.token_hex(8).encode()
-        args = [self._build, build, *pack_writes(names, writes)]
-        if not self._log.connection.script(_STEP, names, args):
-            raise Contended(f"Another rebuild took over shard {self._keys.shard}.")
-        self._build = build
+
+def _foreign_entries(casino: Casino, shard: int) -> tuple[int, dict[str, list[bytes]]]:
+    """The shard's size, and the entries after it. No command appends behind a foreign entry.
+
+    Where the indexes are gone, the shard counts as ending with its last readable event.
+    """
+    log = casino.log
+    (last,), (marks,) = log.streams.last_ids([shard]), log.streams.marks([shard])
+    archived = cursors.positions(casino.database, archive.NAME)[shard]
+    size = max(marks.size, archived, log.watermarks.of(shard).position)
+    if marks.size > 0 and last <= (size, 0):
+        return size, {}
+    for page in log.pages(shard, size) if marks.size <= 0 else ():
+        size = max((position for position, raw in page if legible(raw)), default=size)
+    return size, log.streams.entries_after(shard, size)

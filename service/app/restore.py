@@ -4,38 +4,31 @@ All that can refuse comes before the first write. The shards are then fenced unt
 history holds the restore, so no process can serve the old epoch from the new log.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
+from itertools import islice
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from service.adapters.files.durable import locked
-from service.adapters.log import Line
+from service.adapters.database.identity import read_identity, save_identity
+from service.adapters.redis.bookmarks import claim_database
+from service.adapters.redis.reindex import Reindex
 from service.app.casino import Casino
+from service.app.database import take_database
 from service.app.keys import lost_rotations, next_seed_key
 from service.app.new_store import new_staff_key
-from service.app.rebuild import Rebuild
-from service.domain.audit.soundness import replay_shard
+from service.app.rebuild import rebuild_fenced
+from service.app.refill import archived_lines, pages_of, store_shard
+from service.app.survey import Survey
+from service.app.trim import events_kept
 from service.domain.events import house as events
 from service.domain.house.decide import Enact, decide
 from service.domain.house.keyring import seed_key_id
-from service.domain.house.state import House
-from service.log.checkpoints import read_checkpoint
-from service.log.envelope import HOUSE, leaf_hash, seal
-from service.log.merkle import Milestones
+from service.log.envelope import HOUSE, seal
 from service.log.origins import origin_of
+from service.refusals import Conflict
 
 ACTOR = "system:restore"
-
-Pages = Callable[[int], Iterable[list[Line]]]  # a shard's events
-
-
-class Survey(Struct, frozen=True):
-    """A log as found. `seed_keys` are those of its players' commitments."""
-
-    house: House
-    sizes: tuple[int, ...]
-    seed_keys: set[str]
-    left_behind: tuple[str, ...]
 
 
 class Epoch(Struct, frozen=True):
@@ -46,26 +39,13 @@ class Epoch(Struct, frozen=True):
     staff_keys: dict[str, str]
 
 
-def survey(pages: Pages, shards: int, notes: Iterable[str]) -> Survey:
-    """Raises CorruptLog unless a server can run on the log. `notes` are known checkpoints."""
-    signed = {note: read_checkpoint(note) for note in notes}
-    houses, trees, seed_keys = [], [], set()
-    for shard in range(shards):
-        tree = Milestones(each.size for each in signed.values() if each.shard == shard)
-        house, players = replay_shard(_hashing(pages(shard), tree), shard, shards)
-        houses.append(house)
-        trees.append(tree)
-        seed_keys |= {player.seed.key for player in players if player.seed}
-    behind = (note for note, c in signed.items() if trees[c.shard].roots.get(c.size) != c.root)
-    return Survey(houses[0], tuple(tree.size for tree in trees), seed_keys, tuple(behind))
-
-
 def plan_epoch(casino: Casino, found: Survey, reason: str) -> Epoch:
     """Every seed key is retired, even one that only a lost part of the house's history named."""
     house, vault = found.house, casino.vault
     vault.signer(house)
-    number = max(house.epoch, casino.log.watermarks.folder.read().epoch) + 1
-    unnamed = sorted(found.seed_keys.difference(house.seed_keys))
+    identity, saved = read_identity(casino.database), casino.log.watermarks.storage.read()
+    number = max(house.epoch, saved.epoch, identity.epoch if identity else 0) + 1
+    unnamed = sorted({key for copy in found.shards for key in copy.seed_keys} - {*house.seed_keys})
     held = {seed_key_id(key) for key in vault.load().seed_keys}
     staff = {role: new_staff_key(f"{role}-epoch-{number}", role) for role in events.StaffRole}
     command = Enact(
@@ -91,26 +71,50 @@ def plan_epoch(casino: Casino, found: Survey, reason: str) -> Epoch:
     return Epoch(number, command, {role.value: key for role, (key, _) in staff.items()})
 
 
-def fence(casino: Casino, shards: int) -> list[Rebuild]:
-    rebuilds = [Rebuild(casino.log, shard) for shard in range(shards)]
+def check_loadable(casino: Casino, found: Survey) -> None:
+    """A stream can only be added to, so each must be empty or lead up to the copy chosen for it."""
+    streams = casino.log.streams
+    for shard, end in enumerate(streams.last_positions(range(len(found.shards)))):
+        chosen = islice(found.shards[shard].lines(shard), max(end - 1, 0), end)
+        if end and list(chosen) != streams.between(shard, end, end):
+            raise Conflict(
+                f"Redis and the database have different events in shard {shard}, and the"
+                " database's agree better with the checkpoints. To go on from the database, run"
+                " `restore --from-database` on an empty Redis. To go on from this Redis, add"
+                " --ignore-database."
+            )
+
+
+def fence(casino: Casino, shards: int) -> list[Reindex]:
+    fences = [Reindex(casino.log.connection, shard) for shard in range(shards)]
     casino.house.wait_until_known()
-    return rebuilds
+    return fences
 
 
-def begin_epoch(casino: Casino, found: Survey, epoch: Epoch, fenced: Sequence[Rebuild]) -> None:
+def load(casino: Casino, found: Survey, epoch: Epoch) -> None:
+    """Put the chosen log in the database, and then its recent end in Redis."""
+    database, streams = casino.database, casino.log.streams
+    identity = replace(take_database(casino, found.house), epoch=epoch.number)
+    database.write([save_identity(identity)])  # from here no worker of the old epoch can write
+    claim_database(casino.log.connection, identity.id, replace=True)
+    keep = events_kept(casino)
+    for shard, end in enumerate(streams.last_positions(range(len(found.shards)))):
+        copy = found.shards[shard]
+        store_shard(casino, shard, islice(copy.lines(shard), copy.size), epoch.number, True)
+        start = end or (max(copy.size - keep, 0) if keep else 0)
+        for page in pages_of(archived_lines(casino, shard, start)):
+            streams.load(shard, page[0][0] - 1, [raw for _, raw in page])
+
+
+def begin_epoch(casino: Casino, found: Survey, epoch: Epoch, fences: Sequence[Reindex]) -> None:
     """The log must be as `found`. Shard 0 opens first, so that every process sees the pause."""
-    house, log, now = found.house, casino.log, casino.clock()
+    house, log, storage = found.house, casino.log, casino.log.watermarks.storage
     origin = origin_of(HOUSE, epoch.command, ACTOR, None)
-    entries = seal(HOUSE, house.head, max(now, house.head.at), origin, epoch.command.events)
-    with locked(log.watermarks.folder.lock):
-        log.load(0, found.sizes[0], [entry.raw for entry in entries])
-        log.watermarks.folder.start_epoch(house.store, epoch.number)
+    at = max(casino.clock(), house.head.at)
+    entries = seal(HOUSE, house.head, at, origin, epoch.command.events)
+    with storage.locked():
+        log.streams.load(0, found.sizes[0], [entry.raw for entry in entries])
+        storage.start_epoch(house.store, epoch.number)
     log.watermarks.read()
-    for rebuild in fenced:
-        rebuild.run(now)
-
-
-def _hashing(pages: Iterable[list[Line]], tree: Milestones) -> Iterator[Line]:
-    for page in pages:
-        tree.extend([leaf_hash(raw) for _, raw in page])
-        yield from page
+    for shard, each in enumerate(fences):
+        rebuild_fenced(casino, shard, each)

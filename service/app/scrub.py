@@ -1,30 +1,33 @@
-"""Read each shard again from its start, round and round, to find damage behind the readers.
+"""Read each shard again from its start, round and round, to find damage behind the projections.
 
-A page of events is held to the tree, and the tree to the signed checkpoint. The scrub only hashes;
-where it finds a change, it sends the verifier through the shard again to say what the change was.
+A page of events from each store is held to the tree, and the tree to the signed checkpoint. The
+scrub only hashes; where it finds a change, the verifier reads the shard again to say what changed.
 """
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
-from service.adapters.findings import is_recorded, recording
-from service.adapters.log import IndexIncomplete, LogBehind
+from service.adapters.database import archive, cursors, findings
+from service.adapters.database.cursors import Cursor
+from service.adapters.refusals import IndexIncomplete, LogBehind
 from service.app.casino import Casino
 from service.domain.audit.faults import Fault, FaultKind
 from service.log.checkpoints import read_checkpoint
-from service.log.envelope import CorruptLog
-from service.projections.runner import Cursor, move_cursor, read_cursor
-from service.projections.tree import TILE
+from service.log.envelope import CorruptLog, Line
+from service.projections.tree import TILE, Tree
 
-NAME = "scrub"
+SCRUB = "scrub"  # the name of its cursors
+
 _PAGE = 64 * TILE
-_LEAST_TURN = 4 * TILE  # what a shard's turn costs beside its events
+_LEAST_TURN = 24 * TILE  # what a shard's turn costs beside its events
 
 
 def scrub(casino: Casino, events: int) -> None:
     """Check about this many events, in shards taken at random."""
-    _check_reach(casino)
-    shards = random.sample(range(casino.log.shards), casino.log.shards)
+    short = _check_reach(casino)
+    shards = [shard for shard in range(casino.log.shards) if shard not in short]
+    random.shuffle(shards)
     while shards and events > 0:
         shard = shards.pop(0)
         checked, has_more = _check_page(casino, shard)
@@ -35,13 +38,16 @@ def scrub(casino: Casino, events: int) -> None:
 def check_roots(casino: Casino) -> None:
     """Hold every tree to its checkpoint. Right after a rebuild, that is a whole round."""
     for shard in range(casino.log.shards):
-        cursor, tree = (read_cursor(casino.log, name, shard) for name in (NAME, casino.tree.name))
-        if cursor and tree:
-            _store(casino, cursor, cursor.position, list(_check_root(casino, shard, tree.position)))
+        standing = _cursors(casino, shard)
+        faults = _check_root(casino, shard, standing[Tree.name].position)
+        _store(casino, standing[SCRUB], standing[SCRUB].position, list(faults))
 
 
-def _check_reach(casino: Casino) -> None:
-    """What stops every other worker: a log that is behind, or a house that cannot be read."""
+def _check_reach(casino: Casino) -> set[int]:
+    """What stops every other worker: a log that is behind, or a house that cannot be read.
+
+    Gives the shards that have lost events.
+    """
     faults = [
         Fault(FaultKind.LOG_CUT, f"The shard has lost its event {w.position}.", w.shard, w.position)
         for w in casino.log.lacking()
@@ -53,30 +59,42 @@ def _check_reach(casino: Casino) -> None:
     except (IndexIncomplete, LogBehind):
         pass
     for fault in faults:
-        if cursor := read_cursor(casino.log, NAME, fault.shard or 0):
-            _store(casino, cursor, cursor.position, [fault])
+        cursor = _cursors(casino, fault.shard or 0)[SCRUB]
+        _store(casino, cursor, cursor.position, [fault])
+    return {fault.shard or 0 for fault in faults if fault.kind is FaultKind.LOG_CUT}
 
 
 def _check_page(casino: Casino, shard: int) -> tuple[int, bool]:
     """How many events were checked, and whether this round of the shard has more."""
-    cursor, tree = (read_cursor(casino.log, name, shard) for name in (NAME, casino.tree.name))
-    if cursor is None or tree is None:
-        return 0, False
-    start = min(cursor.position, tree.position - tree.position % TILE)
-    count = min(_PAGE, tree.position - start)
-    faults = list(_compare(casino, shard, start, count))
-    has_more = start + count < tree.position
-    if start == 0 or not has_more:
-        faults += _check_root(casino, shard, tree.position)
-    _store(casino, cursor, start + count if has_more else 0, faults)
-    return count, has_more
+    standing = _cursors(casino, shard)
+    hashed = standing[Tree.name].position
+    start = min(standing[SCRUB].position, hashed - hashed % TILE)
+    end = min(start + _PAGE, hashed)
+    faults = list(_check_copies(casino, shard, start, end)) if end > start else []
+    if start == 0 or end == hashed:
+        faults += _check_root(casino, shard, hashed)
+    faults += _check_next(casino, shard, standing[archive.NAME].position)
+    if not faults or _cursors(casino, shard)[Tree.name].build == standing[Tree.name].build:
+        _store(casino, standing[SCRUB], end if end < hashed else 0, faults)
+    return end - start, end < hashed
 
 
-def _compare(casino: Casino, shard: int, start: int, count: int) -> Iterator[Fault]:
-    lines = casino.log.scan(shard, start, count) if count else []
+def _check_copies(casino: Casino, shard: int, start: int, end: int) -> Iterator[Fault]:
+    """The log as readers get it, Redis's copy first, and then the database's own."""
+    read = partial(casino.log.scan, shard, start, end - start)
+    found = list(_compare(casino, shard, start, read, "One of the events"))
+    archived = partial(archive.lines_between, casino.database, shard, start + 1, end)
+    yield from found or _compare(
+        casino, shard, start, archived, "In the database, one of the events"
+    )
+
+
+def _compare(
+    casino: Casino, shard: int, start: int, read: Callable[[], list[Line]], which: str
+) -> Iterator[Fault]:
     try:
-        for first in casino.tree.changed_tiles(shard, start, lines):
-            detail = f"One of the events {first + 1} to {first + TILE}, or the tree, was changed."
+        for first in casino.tree.changed_tiles(shard, start, read()):
+            detail = f"{which} {first + 1} to {first + TILE}, or the tree, was changed."
             yield Fault(FaultKind.WRONG_ROOT, detail, shard, first + 1)
     except CorruptLog as error:
         yield Fault(FaultKind.WRONG_ROOT, str(error), shard)
@@ -94,9 +112,31 @@ def _check_root(casino: Casino, shard: int, hashed: int) -> Iterator[Fault]:
         yield Fault(FaultKind.WRONG_ROOT, str(error), shard)
 
 
+def _check_next(casino: Casino, shard: int, archived: int) -> Iterator[Fault]:
+    """What stops a shard's archive: an event deleted before it was copied, or a foreign entry."""
+    streams = casino.log.streams
+    (last,), (marks,) = streams.last_ids([shard]), streams.marks([shard])
+    if marks.size > 0 and last > (marks.size, 0):
+        yield Fault(FaultKind.UNREADABLE, str(streams.incomplete(shard)), shard, marks.size + 1)
+    elif last[0] > archived and casino.log.at([(shard, archived + 1)]) == [None]:
+        yield Fault(
+            FaultKind.LOG_CUT, f"Event {archived + 1} is missing from shard {shard}.", shard
+        )
+
+
+def _cursors(casino: Casino, shard: int) -> dict[str, Cursor]:
+    return {each.projection: each for each in cursors.read_cursors(casino.database, [shard])}
+
+
 def _store(casino: Casino, cursor: Cursor, position: int, faults: list[Fault]) -> None:
-    log, keys = casino.log, cursor.keys
-    new = [fault for fault in faults if not is_recorded(log, keys, fault)]
-    writes = [*recording(keys, new), *casino.verifier.starting_over(keys)] if new else []
-    if writes or position != cursor.position:  # an idle store is not written to
-        move_cursor(log, cursor, position, writes)
+    database, shard = casino.database, cursor.shard
+    known = (
+        findings.findings_at(database, shard, [f.position or 0 for f in faults]) if faults else []
+    )
+    new = [fault for fault in faults if fault not in known]
+    if new or position != cursor.position:  # an idle store is not written to
+        with database.transaction():
+            if cursors.move(database, cursor, position) and new:
+                database.write(
+                    [*casino.verifier.reading_again(shard), findings.recorded(shard, new)]
+                )

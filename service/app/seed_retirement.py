@@ -9,14 +9,12 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from service.adapters.snapshots import snapshots
+from service.adapters.histories import players_of
+from service.adapters.redis.bookmarks import note_cleared, shards_to_clear
 from service.app.casino import Casino
 from service.app.play import RETIREMENT_ACTOR
 from service.domain.player.commands import ReplaceRetiredSeed
-from service.projections.runner import cursors, move_cursor, read_cursor
 from service.refusals import Unavailable
-
-_NAME = "retirement"  # its cursor is the seq of the last retirement that a shard is clear of
 
 
 class Swept(Struct):
@@ -35,8 +33,7 @@ class SeedRetirement:
         self._steps: Iterator[bool] = iter(())
 
     def is_due(self) -> bool:
-        latest = self._latest()
-        return latest > 0 and min(cursors(self._casino.log, _NAME)) < latest
+        return bool(self._shards_to_clear(self._latest()))
 
     def run(self, seconds: float = math.inf) -> Swept:
         """Go on with the pass under way, or start one, for about `seconds` at most."""
@@ -50,17 +47,19 @@ class SeedRetirement:
     def _pass(self) -> Iterator[bool]:
         log, latest = self._casino.log, self._latest()
         retired = self._casino.house.current().retired
-        for shard in range(log.shards):
-            cursor, clear = read_cursor(log, _NAME, shard), True
-            if cursor is None or cursor.position >= latest:
-                continue
-            for player in snapshots(log, shard):
+        for shard in self._shards_to_clear(latest):
+            clear = True
+            for player in players_of(log, shard):
                 if player.seed and player.seed.key in retired:
                     clear = False
                     self._replace(player.id)
                 yield True
             if clear:
-                move_cursor(log, cursor, latest, [])
+                note_cleared(log.connection, shard, latest)
+
+    def _shards_to_clear(self, retirement: str) -> list[int]:
+        log = self._casino.log
+        return shards_to_clear(log.connection, log.shards, retirement) if retirement else []
 
     def _replace(self, player_id: str) -> None:
         try:
@@ -71,5 +70,8 @@ class SeedRetirement:
             self._swept.voided += done.hand is not None
             self._swept.replaced += done.hand is None
 
-    def _latest(self) -> int:
-        return max((each.seq for each in self._casino.house.current().retired.values()), default=0)
+    def _latest(self) -> str:
+        """The epoch and seq of the last retirement, if there is one."""
+        house = self._casino.house.current()
+        seqs = [each.seq for each in house.retired.values()]
+        return f"{house.epoch}/{max(seqs)}" if seqs else ""

@@ -30,8 +30,21 @@ class CheckpointSet(Struct, frozen=True):
     def sizes(self) -> list[int]:
         return [item.size for item in self.items]
 
+    @property
+    def reach(self) -> tuple[int, int]:
+        """Of two sets, the one with the greater reach is the later."""
+        return self.epoch, sum(self.sizes)
+
     def of(self, shard: int) -> SignedCheckpoint | None:
         return self.items[shard] if shard < len(self.items) else None
+
+
+class Watermark(Struct, frozen=True):
+    """An event that a shard must hold. `command`, if known, is a text in it: its command's id."""
+
+    shard: int
+    position: int = 0
+    command: str = ""
 
 
 class Checkpoint(Struct, frozen=True):

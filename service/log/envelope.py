@@ -1,5 +1,6 @@
 """The envelope round every event. It is encoded once, and only those bytes are hashed or copied."""
 
+import re
 import zlib
 from collections.abc import Iterable
 from hashlib import sha256
@@ -17,6 +18,9 @@ PLAYER = "player:"
 
 Data = TypeVar("Data", covariant=True)  # an event's own fields, which this package does not know
 
+Line = tuple[int, bytes]  # a position in a shard, and the bytes stored there
+
+_LABEL = re.compile(rb'"(?:command|at)":"([^"]{1,64})"')
 _LEAF = sha256(b"\x00")
 
 
@@ -131,3 +135,14 @@ def check_link(head: Head, record: Record[object]) -> None:
             f"Event {record.seq} of {record.history} does not carry the hash of the one before it:"
             " one of the two was changed."
         )
+
+
+def command_of(raw: bytes) -> bytes:
+    """The id of the command that wrote an event, found without decoding the event."""
+    return raw.partition(b'"command":"')[2].partition(b'"')[0]
+
+
+def distinguishing_text(raw: bytes, other: bytes) -> str:
+    """An event's time or command id, whichever the `other` event lacks."""
+    own = (text for text in _LABEL.findall(raw) if text not in other)
+    return next(own, b"").decode(errors="replace")

@@ -1,99 +1,173 @@
-"""Readers of the log. Each keeps a cursor for each shard, and digests every event exactly once.
+"""Feed the log to the projections, so that each digests every event exactly once.
 
-A batch's results and the cursor's move are one compare-and-set. So a job may run twice, late or
-beside its twin, or die at any point, and no event is missed or counted twice.
+A batch's results and the move of its cursor are one transaction, and the move is a compare-and-set.
+So a job may run twice, late or beside its twin, or die at any point. No projection passes the
+archive, so none holds a result of an event that the database lacks.
 """
 
+import math
 import random
 import time
-from collections.abc import Sequence
-from typing import Protocol
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import takewhile
 
 from msgspec import Struct
 
-from service.adapters.log import PAGE, Line, Log
-from service.adapters.redis.keys import ShardKeys, keys_of
-from service.adapters.redis.scripts import Command, Script, pack_writes
+from service.adapters.database import archive, cursors
+from service.adapters.database.connection import Write
+from service.adapters.database.cursors import Cursor
+from service.adapters.database.identity import WrongDatabase, read_identity
+from service.adapters.log import PAGE, Log
+from service.adapters.redis.streams import lost
+from service.log.checkpoints import Watermark
+from service.log.envelope import CorruptLog, Line, command_of
+from service.projections.batch import Batch, Projection
 
-_ADVANCE = Script("writes", "advance")
-REBUILDING = b"rebuilding "  # how a shard's build starts until its rebuild is done
-
-
-class Cursor(Struct, frozen=True):
-    """Where a reader stood in a shard, and under which build of the shard's derived data."""
-
-    keys: ShardKeys
-    key: str
-    position: int
-    build: bytes
+_EVENTS_A_TRANSACTION = 4 * PAGE
+_SHARDS_A_TRANSACTION = 64
 
 
-class Batch(Struct, frozen=True):
-    """What follows the position `after` in one shard. The bytes may be damaged in any way."""
-
-    keys: ShardKeys
-    after: int
-    lines: list[Line]
+Errors = dict[tuple[str, int], Exception]  # by projection and shard
 
 
-class Reader(Protocol):
-    name: str
+class _Step(Struct, frozen=True):
+    cursor: Cursor
+    end: int
+    writes: Sequence[Write]
 
-    def digest(self, batch: Batch) -> Sequence[Command]:
-        """The writes that store the batch's results, all to keys from `batch.keys.view(name, …)`.
 
-        It may read those keys: if they change meanwhile so has the cursor, and nothing is written.
+class Runner:
+    """`epoch` gives the log's epoch. The first of the `projections` is the archive."""
+
+    def __init__(self, log: Log, epoch: Callable[[], int], *projections: Projection) -> None:
+        self._log, self._database, self._epoch = log, log.database, epoch
+        self.projections = {projection.name: projection for projection in projections}
+
+    def behind(self) -> dict[int, list[str]]:
+        """For each shard with work to do, the projections that do not stand at its end."""
+        standing, found = cursors.read_cursors(self._database), defaultdict(list)
+        marks = self._log.streams.marks(range(self._log.shards))
+        for cursor in standing:
+            if (
+                cursor.projection in self.projections
+                and cursor.position != marks[cursor.shard].size
+            ):
+                found[cursor.shard].append(cursor.projection)
+        return found
+
+    def catch_up(
+        self, names: Collection[str] = (), shards: Iterable[int] = (), seconds: float = math.inf
+    ) -> None:
+        """Digest what was there at the start, for about `seconds` at most.
+
+        By default every projection does so, in every shard. One that fails in a shard stops no
+        other, and its error is raised at the end.
         """
+        deadline, epoch = time.monotonic() + seconds, self._epoch()
+        wanted, errors = {archive.NAME, *(names or self.projections)}, Errors()
+        goals = self._goals(list(shards or range(self._log.shards)), errors)
+        while goals and time.monotonic() < deadline:
+            # A random choice keeps twins apart, and starves no shard when time runs out.
+            chosen = random.sample(list(goals), min(len(goals), _SHARDS_A_TRANSACTION))
+            steps: list[_Step] = []
+            for shard, standing in self._standing(chosen, wanted, errors).items():
+                if sum(s.end - s.cursor.position for s in steps) < _EVENTS_A_TRANSACTION * len(
+                    wanted
+                ):
+                    found = list(self._steps(standing, goals[shard], errors))
+                    steps += found
+                    if not found:
+                        del goals[shard]
+            self._commit(steps, epoch)
+        for error in errors.values():
+            raise error
+
+    def starting_over(self, shards: Sequence[int], names: Collection[str] = ()) -> list[Write]:
+        """The writes that discard these shards' results: by default all but the archive's."""
+        chosen = names or self.projections.keys() - {archive.NAME}
+        return [
+            write
+            for name in sorted(chosen)
+            for write in cursors.start_over(name, self.projections[name].tables, shards)
+        ]
+
+    def _goals(self, shards: list[int], errors: Errors) -> dict[int, int]:
+        """How far each shard can be read. A Redis that ends before the archive has lost events."""
+        archived = cursors.positions(self._database, archive.NAME)  # first: the shards only grow
+        goals = {}
+        for shard, marks in zip(shards, self._log.streams.marks(shards), strict=True):
+            goals[shard], kept = max(marks.size, archived[shard]), Watermark(shard, archived[shard])
+            if marks.size < kept.position and self._log.streams.lacks(kept):
+                self._log.watermarks.report(kept)
+                errors[archive.NAME, shard] = lost(kept)
+        return goals
+
+    def _standing(
+        self, shards: list[int], wanted: set[str], errors: Errors
+    ) -> dict[int, list[Cursor]]:
+        """The archive's cursor comes first in each shard."""
+        found: dict[int, list[Cursor]] = {shard: [] for shard in shards}
+        for cursor in sorted(cursors.read_cursors(self._database, shards), key=_lock_order):
+            name = cursor.projection
+            if name == archive.NAME or (name in wanted and (name, cursor.shard) not in errors):
+                found[cursor.shard].append(cursor)
+        return found
+
+    def _steps(self, standing: list[Cursor], goal: int, errors: Errors) -> Iterator[_Step]:
+        """One batch for each of a shard's projections. Those that stand together share theirs."""
+        batches: dict[int, Batch] = {}
+        shard, archived = standing[0].shard, standing[0].position
+        for cursor in standing:
+            is_archive, after = cursor is standing[0], cursor.position
+            if after >= (goal if is_archive else archived) or (cursor.projection, shard) in errors:
+                continue
+            try:
+                if after not in batches:
+                    batches[after] = self._read(shard, after, goal if is_archive else archived)
+                batch = batches[after]
+                yield _Step(cursor, batch.end, self.projections[cursor.projection].digest(batch))
+            except Exception as error:  # noqa: BLE001 - raised once the others have had their turn
+                errors[cursor.projection, shard] = error
+            else:
+                archived = batch.end if is_archive else archived
+
+    def _read(self, shard: int, after: int, goal: int) -> Batch:
+        """A batch ends between two commands, so that a checkpoint at any cursor does."""
+        lines = self._log.scan(shard, after, min(goal - after, PAGE))
+        lines = [line for n, line in enumerate(lines, after + 1) if line[0] == n]
+        if not lines:
+            raise CorruptLog(f"Event {after + 1} is missing from shard {shard}.")
+        return Batch(shard, after, lines if lines[-1][0] == goal else _whole_commands(lines))
+
+    def _commit(self, steps: list[_Step], epoch: int) -> None:
+        if not steps:
+            return
+        database, unarchived = self._database, set()
+        with database.transaction():
+            identity = read_identity(database, hold=True)
+            if identity is None or identity.epoch != epoch:
+                raise WrongDatabase(
+                    f"The log is in epoch {epoch}, and the database is not. If a `restore` was"
+                    " stopped, run it again. If the database is an old backup, run `refill`."
+                )
+            database.check_now()
+            for step in sorted(steps, key=lambda step: _lock_order(step.cursor)):
+                if step.cursor.shard in unarchived:
+                    continue
+                if cursors.move(database, step.cursor, step.end):
+                    database.write(step.writes)
+                elif step.cursor.projection == archive.NAME:
+                    unarchived.add(step.cursor.shard)
 
 
-def cursors(log: Log, reader: str) -> list[int]:
-    asks = [("GET", cursor_key(reader, shard)) for shard in range(log.shards)]
-    return [int(cursor or 0) for cursor in log.connection.run(asks)]
+def _lock_order(cursor: Cursor) -> tuple[bool, str, int]:
+    """Every transaction locks cursors in this order, so no two can deadlock."""
+    return cursor.projection != archive.NAME, cursor.projection, cursor.shard
 
 
-def lags(log: Log, reader: str) -> list[int]:
-    """How many events of each shard the reader has yet to digest."""
-    done = cursors(log, reader)
-    return [max(size - cursor, 0) for size, cursor in zip(log.sizes(), done, strict=True)]
-
-
-def advance(log: Log, reader: Reader, shard: int) -> bool:
-    """Digest one batch. False if there was none, or a twin stored it first."""
-    cursor = read_cursor(log, reader.name, shard)
-    if cursor is None or not (lines := log.scan(shard, cursor.position)):
-        return False
-    writes = reader.digest(Batch(cursor.keys, cursor.position, lines))
-    return move_cursor(log, cursor, lines[-1][0], writes)
-
-
-def read_cursor(log: Log, reader: str, shard: int) -> Cursor | None:
-    """None while the shard is being rebuilt."""
-    keys, key = keys_of(shard), cursor_key(reader, shard)
-    build, position = log.connection.run([("GET", keys.build), ("GET", key)])
-    cursor = Cursor(keys, key, int(position or 0), build or b"")
-    return None if cursor.build.startswith(REBUILDING) else cursor
-
-
-def move_cursor(log: Log, cursor: Cursor, position: int, writes: Sequence[Command]) -> bool:
-    """Store `writes` and the new position together, unless the cursor has changed since."""
-    names = [cursor.key, cursor.keys.build]
-    args = [cursor.position, position, cursor.build, *pack_writes(names, writes)]
-    return bool(log.connection.script(_ADVANCE, names, args))
-
-
-def catch_up(log: Log, reader: Reader, seconds: float = float("inf")) -> None:
-    """Digest what was there at the start, shard by shard in turn, for about `seconds` at most."""
-    deadline = time.monotonic() + seconds
-    behind = {shard: lag for shard, lag in enumerate(lags(log, reader.name)) if lag}
-    while behind:
-        # A random order keeps twins apart, and starves no shard when time runs out.
-        for shard in random.sample(list(behind), len(behind)):
-            behind[shard] -= PAGE
-            if not advance(log, reader, shard) or behind[shard] <= 0:
-                del behind[shard]
-            if time.monotonic() > deadline:
-                return
-
-
-def cursor_key(reader: str, shard: int) -> str:
-    return keys_of(shard).view(reader, "cursor")
+def _whole_commands(lines: list[Line]) -> list[Line]:
+    """Without the last command, whose other events may follow. Unless that is all there is."""
+    last = command_of(lines[-1][1])
+    own = sum(1 for _ in takewhile(lambda line: command_of(line[1]) == last, reversed(lines)))
+    return lines[:-own] or lines

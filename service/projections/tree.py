@@ -1,18 +1,19 @@
 """Each shard's Merkle tree. Any root or proof takes a logarithmic number of reads.
 
-Only complete subtrees of a tile or more are stored, in one string, in the order in which they
-became complete: four bytes an event. The levels below are hashed again from the events.
+Only complete subtrees of a tile or more are stored: four bytes an event. The levels below are
+hashed again from the events.
 """
 
 from collections.abc import Sequence
 
-from service.adapters.log import Line, Log
-from service.adapters.redis.keys import keys_of
-from service.adapters.redis.scripts import Command
+from service.adapters.database import tree
+from service.adapters.database.connection import Write
+from service.adapters.log import CATCHING_UP, Log
 from service.log import merkle
-from service.log.envelope import CorruptLog, leaf_hash
+from service.log.checkpoints import Checkpoint
+from service.log.envelope import CorruptLog, Line, leaf_hash
 from service.log.merkle import Frontier, Span, root_of, subtrees
-from service.projections.runner import Batch
+from service.projections.batch import Batch
 
 TILE = 16
 _HASH = 32
@@ -20,18 +21,18 @@ _HASH = 32
 
 class Tree:
     name = "tree"
+    version = "1"
+    tables = (tree.TABLE,)
 
     def __init__(self, log: Log) -> None:
         self._log = log
 
-    def digest(self, batch: Batch) -> Sequence[Command]:
-        shard, start = batch.keys.shard, batch.after - batch.after % TILE
-        earlier = self._log.scan(shard, start, batch.after - start) if batch.after % TILE else []
-        try:
-            nodes = self._nodes(shard, start, earlier + batch.lines)
-        except CorruptLog:
-            return []  # the tree ends here, so nothing later is signed; the scrub reports why
-        return [("SETRANGE", self._key(shard), _offset(start), b"".join(nodes))] if nodes else []
+    def digest(self, batch: Batch) -> Sequence[Write]:
+        shard, start = batch.shard, batch.after - batch.after % TILE
+        if batch.end - start < TILE:
+            return []
+        leaves = self._leaves(shard, start, batch.after - start) + batch.leaves
+        return [tree.saved(shard, start // TILE, self._nodes(shard, start, leaves))]
 
     def root(self, shard: int, size: int) -> bytes:
         return self._roots(shard, [(0, size)])[0]
@@ -42,28 +43,39 @@ class Tree:
     def consistency(self, shard: int, old: int, new: int) -> list[bytes]:
         return self._roots(shard, merkle.consistency_spans(old, new))
 
+    def is_signed(self, checkpoint: Checkpoint, after: int, lines: list[Line]) -> bool:
+        """Whether `lines`, which follow the position `after`, are events that `checkpoint` signs.
+
+        The stored nodes are not trusted: they only supply the proof.
+        """
+        shard, size = checkpoint.shard, checkpoint.size
+        frontier = self._frontier(shard, after)
+        frontier.extend(_hashed(shard, after, lines, len(lines)))
+        proof = self.consistency(shard, frontier.size, size)
+        return merkle.is_consistent(frontier.size, frontier.root, size, checkpoint.root, proof)
+
     def changed_tiles(self, shard: int, start: int, lines: list[Line]) -> list[int]:
         """Where each tile starts whose `lines` no longer give the nodes that were stored."""
-        tiles = self._nodes(shard, start, lines)
-        base, end = _offset(start), _offset(start + len(tiles) * TILE)
-        stored = self._log.connection.call("GETRANGE", self._key(shard), base, end - 1)
-        firsts = range(start, start + len(tiles) * TILE, TILE)
+        tiles = self._nodes(shard, start, _hashed(shard, start, lines, len(lines)))
+        numbers = range(start // TILE, start // TILE + len(tiles))
+        stored = tree.read_tiles(self._log.database, shard, numbers)
         pairs = [
-            (first, nodes, stored[_offset(first) - base : _offset(first + TILE) - base])
-            for first, nodes in zip(firsts, tiles, strict=True)
+            (n * TILE, nodes, stored.get(n, b"")) for n, nodes in zip(numbers, tiles, strict=True)
         ]
         # A changed tile changes the nodes above it too, which are stored beside later tiles.
         own = [first for first, nodes, kept in pairs if nodes[:_HASH] != kept[:_HASH]]
         return own or [first for first, nodes, kept in pairs if nodes != kept][:1]
 
-    def _nodes(self, shard: int, start: int, lines: list[Line]) -> list[bytes]:
-        """What each whole tile of `lines` adds to the tree of the `start` events before them."""
-        leaves = _leaves(shard, start, lines, len(lines))
-        frontier = Frontier(start, self._roots(shard, list(subtrees(0, start))))
+    def _nodes(self, shard: int, start: int, leaves: list[bytes]) -> list[bytes]:
+        """What each whole tile of `leaves` adds to the tree of the `start` events before them."""
+        frontier = self._frontier(shard, start)
         return [
             b"".join(frontier.add(root_of(leaves[first : first + TILE]), TILE))
             for first in range(0, len(leaves) - TILE + 1, TILE)
         ]
+
+    def _frontier(self, shard: int, size: int) -> Frontier:
+        return Frontier(size, self._roots(shard, list(subtrees(0, size))))
 
     def _roots(self, shard: int, spans: Sequence[Span]) -> list[bytes]:
         parts = [list(subtrees(*span)) for span in spans]
@@ -73,38 +85,29 @@ class Tree:
         return [merkle.join([roots[part] for part in span]) for span in parts]
 
     def _read(self, shard: int, spans: list[Span]) -> dict[Span, bytes]:
-        heights = [((end - start) // TILE).bit_length() - 1 for start, end in spans]
-        offsets = [
-            _offset(end - TILE) + _HASH * h for (_, end), h in zip(spans, heights, strict=True)
-        ]
-        key = self._key(shard)
-        nodes = self._log.connection.run([("GETRANGE", key, at, at + _HASH - 1) for at in offsets])
-        if any(len(node) != _HASH for node in nodes):
-            raise CorruptLog(f"The tree of shard {shard} is incomplete. Run `rebuild`.")
-        return dict(zip(spans, nodes, strict=True))
+        """A subtree's root is stored with its last tile, after the roots below it."""
+        tiles = tree.read_tiles(self._log.database, shard, {end // TILE - 1 for _, end in spans})
+        roots = {}
+        for start, end in spans:
+            offset = _HASH * (((end - start) // TILE).bit_length() - 1)
+            roots[start, end] = tiles.get(end // TILE - 1, b"")[offset : offset + _HASH]
+        if any(len(root) != _HASH for root in roots.values()):
+            raise CorruptLog(f"The tree of shard {shard} is incomplete. {CATCHING_UP}")
+        return roots
 
     def _hash(self, shard: int, spans: set[Span]) -> dict[Span, bytes]:
         ends = {start - start % TILE: end for start, end in sorted(spans, key=lambda span: span[1])}
-        tiles = {
-            first: _leaves(shard, first, self._log.scan(shard, first, end - first), end - first)
-            for first, end in ends.items()
-        }
+        tiles = {first: self._leaves(shard, first, end - first) for first, end in ends.items()}
         return {
             (start, end): root_of(tiles[start - start % TILE][start % TILE :][: end - start])
             for start, end in spans
         }
 
-    def _key(self, shard: int) -> str:
-        return keys_of(shard).view(self.name, "nodes")
+    def _leaves(self, shard: int, after: int, count: int) -> list[bytes]:
+        return _hashed(shard, after, self._log.scan(shard, after, count) if count else [], count)
 
 
-def _offset(size: int) -> int:
-    """How many bytes the tree of `size` events takes."""
-    tiles = size // TILE
-    return _HASH * (2 * tiles - tiles.bit_count())
-
-
-def _leaves(shard: int, after: int, lines: list[Line], count: int) -> list[bytes]:
+def _hashed(shard: int, after: int, lines: list[Line], count: int) -> list[bytes]:
     if len(lines) != count or (lines and lines[-1][0] != after + count):
         found = {position for position, _ in lines}
         gap = next((n for n in range(after + 1, after + count + 1) if n not in found), after + 1)

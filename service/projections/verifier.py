@@ -1,23 +1,22 @@
-"""The reader that checks every event and hand of the live log."""
+"""The verifier: check every event and hand of the live log, as `verify` checks an export's."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from enum import StrEnum
-from itertools import takewhile
 
-import msgspec
-
-from service.adapters.findings import findings_from, recording
-from service.adapters.log import IndexIncomplete, Log
-from service.adapters.redis.keys import ShardKeys
-from service.adapters.redis.scripts import Command, set_fields
+from service.adapters.database import cursors, findings
+from service.adapters.database.connection import DatabaseUnavailable, Write
+from service.adapters.database.states import StateTable
+from service.adapters.log import Log
+from service.adapters.versions import version_of
 from service.domain.audit.auditor import Audited, Auditor
 from service.domain.audit.faults import Fault, FaultKind
 from service.domain.house.timeline import Timeline
 from service.domain.player.state import Hand
 from service.log.envelope import history_of, leaf_hash
-from service.projections.runner import Batch, cursor_key
+from service.projections.batch import Batch
 
-_audited = msgspec.json.Decoder(Audited)  # not MessagePack: a forged number may pass 64 bits
+STATES = StateTable("verifier_states", Audited)
 
 
 class Verification(StrEnum):
@@ -29,74 +28,48 @@ class Verification(StrEnum):
 
 class Verifier:
     name = "verifier"
+    version = version_of(1, Audited, Fault)
+    tables = (STATES.table, findings.TABLE)
 
     def __init__(self, log: Log, house: Callable[[], Timeline]) -> None:
-        self._log, self._house = log, house
+        self._log, self._database, self._house = log, log.database, house
 
-    def digest(self, batch: Batch) -> Sequence[Command]:
-        keys = batch.keys
+    def digest(self, batch: Batch) -> Sequence[Write]:
+        shard, (entries, errors) = batch.shard, batch.decoded
         # Read after the batch, the house reaches every house_seq that the batch can name.
-        auditor = Auditor(self._house(), keys.shard, {})
-        positions, lines = zip(*batch.lines, strict=True)
-        entries = auditor.read(positions, lines, map(leaf_hash, lines))
-        if auditor.too_old and not self._is_known_changed(keys):
+        auditor = Auditor(self._house(), shard, {})
+        unreadable = [raw for position, raw in batch.lines if position in errors]
+        auditor.read(errors, unreadable, map(leaf_hash, unreadable))
+        # An unknown event waits for a newer worker, unless the scrub shows that it may be damage.
+        if auditor.too_old and not findings.has_finding(
+            self._database, shard, FaultKind.WRONG_ROOT
+        ):
             raise auditor.too_old
-        auditor.histories = self._load(keys, sorted({entry.record.history for entry in entries}))
+        auditor.histories = STATES.load(self._database, shard, {e.record.history for e in entries})
         auditor.check(entries)
-        states = {name: msgspec.json.encode(state) for name, state in auditor.histories.items()}
-        return [
-            *set_fields(keys.view(self.name, "histories"), states),
-            *self._record(keys, auditor.faults),
-        ]
+        return [STATES.saved(shard, auditor.histories), findings.recorded(shard, auditor.faults)]
 
-    def starting_over(self, keys: ShardKeys) -> list[Command]:
+    def reading_again(self, shard: int) -> list[Write]:
         """The writes that make the verifier read a shard again. What it has found stays."""
-        state = (cursor_key(self.name, keys.shard), keys.view(self.name, "histories"))
-        return [("UNLINK", key) for key in state]
+        return cursors.start_over(self.name, [STATES.table], [shard])
 
     def verifications(self, player_id: str, hands: Sequence[Hand]) -> list[Verification]:
-        if not any(hand.settled for hand in hands):
-            return [Verification.PENDING] * len(hands)
-        history = history_of(player_id)
-        keys = self._log.keys(history)
-        fields = [f"{player_id} {hand.number}" for hand in hands]
-        # In this order, a hand that is checked in the first reply has its fault in the second.
-        state, failed = self._log.connection.run(
-            [
-                ("HGET", keys.view(self.name, "histories"), history),
-                ("HMGET", keys.view(self.name, "failed"), *fields),
-            ]
-        )
-        checked = _read(keys, state).settled if state else 0
-        return [_verdict(hand, checked, bad) for hand, bad in zip(hands, failed, strict=True)]
-
-    def _is_known_changed(self, keys: ShardKeys) -> bool:
-        """An unknown event waits for a newer worker, unless the scrub shows it may be damage."""
-        found = takewhile(
-            lambda at: at[0][0] == keys.shard, findings_from(self._log, (keys.shard, 0))
-        )
-        return any(fault.kind is FaultKind.WRONG_ROOT for _, fault in found)
-
-    def _load(self, keys: ShardKeys, histories: list[str]) -> dict[str, Audited]:
-        if not histories:
-            return {}
-        states = self._log.connection.call("HMGET", keys.view(self.name, "histories"), *histories)
-        pairs = zip(histories, states, strict=True)
-        return {history: _read(keys, state) for history, state in pairs if state}
-
-    def _record(self, keys: ShardKeys, faults: list[Fault]) -> list[Command]:
-        failed = {f"{f.player} {f.hand}": 1 for f in faults if f.hand}
-        return [*recording(keys, faults), *set_fields(keys.view(self.name, "failed"), failed)]
+        """While the database is away, every hand is pending."""
+        numbers, history = [hand.number for hand in hands if hand.settled], history_of(player_id)
+        checked, failed = 0, set[int]()
+        if numbers:
+            database, shard = self._database, self._log.keys(history).shard
+            with suppress(DatabaseUnavailable), database.connection():
+                # In this order, a hand that the first read shows as checked has its fault stored.
+                state = STATES.load(database, shard, [history]).get(history)
+                failed = findings.failed_hands(
+                    database, shard, player_id, [h.number for h in hands]
+                )
+                checked = state.settled if state else 0
+        return [_verdict(hand, checked, hand.number in failed) for hand in hands]
 
 
-def _read(keys: ShardKeys, state: bytes) -> Audited:
-    try:
-        return _audited.decode(state)
-    except ValueError:
-        raise IndexIncomplete(keys.shard) from None
-
-
-def _verdict(hand: Hand, checked: int, failed: bytes | None) -> Verification:
+def _verdict(hand: Hand, checked: int, failed: bool) -> Verification:
     if failed:
         return Verification.FAILED
     if hand.settled is None or hand.number > checked:

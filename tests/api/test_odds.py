@@ -6,14 +6,15 @@ import pytest
 from msgspec.structs import replace
 
 from schemas.odds import ALARM_KINDS
-from service.adapters.redis.keys import keys_of
+from service.adapters.refusals import IndexIncomplete
+from service.app.reports.lag import lags
 from service.domain.events.records import ReaderTooOld
 from service.domain.game.tables import BestReturn
 from service.domain.house.decide import ApplyTables
 from service.domain.odds.alarms import AlarmKind
-from service.projections.luck import LuckMonitor
-from service.projections.runner import catch_up, lags
+from tests.contract.store.stores import read_models
 from tests.domain.odds.bots import CLIENT_SEED, dodger, pick_sevens, seed_for_row_2
+from tests.plant import run_sql
 from tests.stack import environment
 from tests.world import ok, refusal
 
@@ -26,7 +27,7 @@ def change_ruby(world, **terms):
 
 
 def report(world, **query):
-    catch_up(world.casino.log, LuckMonitor(world.casino.log))
+    world.casino.runner.catch_up(["luck"])
     return ok(world.auditor.get(LUCK, **query))
 
 
@@ -132,21 +133,15 @@ def test_a_table_that_pays_above_its_limit_is_flagged_though_no_player_is(world)
 
 
 def test_reading_a_hand_at_a_time_gives_the_same_as_reading_all_at_once(world):
-    ada, key = world.seat(), keys_of(0).view("luck", "").replace(keys_of(0).tag, "*") + "*"
-
-    def stored():
-        keys = world.connection.call("KEYS", key)
-        hashes = [name for name in keys if not name.endswith(b"cursor")]
-        return keys, {name: sorted(world.connection.call("HGETALL", name)) for name in hashes}
-
+    ada = world.seat()
     for _ in range(5):
         ok(ada.bet(client_seed=ada.lucky_seed()))
         for move in (ada.deal, ada.deal, ada.cash_out):
             report(world)
             ok(move())
-    stepwise, (keys, before) = report(world), stored()
-    world.connection.call("DEL", *keys)
-    assert (report(world), stored()[1]) == (stepwise, before)
+    stepwise = report(world), read_models(world.casino)
+    world.casino.database.write(world.casino.runner.starting_over(range(4)))
+    assert (report(world), read_models(world.casino)) == stepwise
 
 
 @pytest.mark.parametrize(
@@ -169,7 +164,7 @@ def test_a_damaged_hand_is_left_out_and_the_next_is_counted(world, old, new):
     damaged = b"\n".join(world.lines(ada.shard)).replace(old, new, 1)
     world.overwrite(ada.shard, damaged.split(b"\n"))
     assert report(world)["tables"][0]["all_time"]["hands"] == 1
-    assert not any(lags(world.casino.log, "luck"))
+    assert lags(world.casino)["luck"].events == 0
 
 
 def test_an_event_of_a_later_version_is_not_skipped(world):
@@ -185,9 +180,13 @@ def test_an_event_of_a_later_version_is_not_skipped(world):
     assert refusal(statement) == (503, "reader_too_old")
 
 
-def test_a_sum_that_cannot_be_read_asks_for_a_rebuild(world):
-    world.connection.call("HSET", keys_of(1).view("luck", "volumes"), "ruby", "[")
-    assert refusal(world.ops.get(LUCK)) == (503, "index_incomplete")
+def test_a_state_that_cannot_be_read_asks_for_a_rebuild(world):
+    ada = world.seat()
+    report(world)
+    run_sql(world.casino, "UPDATE luck_states SET state = :damage", damage=b"[")
+    ada.play()
+    with pytest.raises(IndexIncomplete, match="Run `rebuild`"):
+        report(world)
 
 
 @pytest.mark.parametrize(("day", "status"), [("0001-01-01", 200), ("9999-12-31", 200), ("x", 422)])

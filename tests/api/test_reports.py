@@ -5,13 +5,15 @@ import itertools
 import pytest
 from msgspec.structs import replace
 
+from service.adapters.database import timeline
 from service.app.new_store import Charter
+from service.app.reports import payments
 from service.domain.events.house import SeedKeyAdded, SeedKeyRetired
 from service.domain.house.decide import Enact
 from service.domain.house.keyring import seed_key_id
 from service.domain.player.commands import ReplaceRetiredSeed
-from service.projections.ledger import time_index, transfers
 from tests.conftest import fake_connection
+from tests.databases import new_database
 from tests.world import StoppedClock, World, ok, refusal
 
 FIRST, SECOND = "2026-03-04", "2026-03-05"
@@ -38,10 +40,12 @@ def report(world, first=None, last=None):
     return ok(world.ops.get("/v1/reports/reconciliation", **query))
 
 
-@pytest.fixture(scope="module")
-def played(tmp_path_factory):
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def played(tmp_path_factory, request):
     """Two days, with a jackpot on the first and a hand across midnight. Tests only read it."""
-    world = World(fake_connection(), tmp_path_factory.mktemp("played"), StoppedClock())
+    url, folder = new_database(request, request.param), tmp_path_factory.mktemp("played")
+    world = World(fake_connection(), folder, StoppedClock(), database_url=url)
+    request.addfinalizer(world.close)
     ada, bob = world.seat("ada"), world.seat("bob", "tavern")
     hands = [ada.play(1500, 8, ada.seed_for(lambda tower: tower.outcome == "jackpot"))]
     for _ in range(5):
@@ -159,7 +163,8 @@ def test_the_feed_gives_each_matching_hand_once_newest_first(played, player, que
 
 
 def test_a_long_search_of_the_feed_ends_early_with_a_cursor(played, monkeypatch):
-    monkeypatch.setattr(time_index, "MOST_READ", 5)
+    monkeypatch.setattr(timeline, "MOST_READ", 5)
+    monkeypatch.setattr("service.adapters.database.hands._FEW", 1)
     first = ok(played.ops.get("/v1/reports/hands", min_payout=999))
     assert (first["items"], bool(first["next"])) == ([], True)
     assert all_pages(played.ops, "/v1/reports/hands", min_payout=999) == played.hands[:1]
@@ -279,7 +284,7 @@ def test_a_statement_sees_transfers_that_the_ledger_has_not_counted(world, monke
     world.open("bob")
     file = f"date,reference,amount\n{FIRST},first-ada,5000\n{FIRST},first-bob,5000"
     assert [ok(match(world, file))[name] for name in ("status", "matched")] == ["balanced", 2]
-    monkeypatch.setattr(transfers, "MOST_UNCOUNTED", 2)
+    monkeypatch.setattr(payments, "MOST_UNCOUNTED", 2)
     assert [ok(match(world, file))[name] for name in ("status", "lag")] == ["behind", 3]
 
 

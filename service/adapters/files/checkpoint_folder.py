@@ -1,45 +1,44 @@
-"""What is known of the log outside Redis, so that a Redis that lost events cannot hide it.
+"""Checkpoints kept in the data folder, where the database is SQLite.
 
 `latest.json` holds the last checkpoints signed. An empty file `missing-…` names an event that some
 process found the log to lack. Every process reads the folder, and refuses a log that is behind it.
 """
 
 import re
+from contextlib import AbstractContextManager
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 import msgspec
-from msgspec import Struct
 
-from service.adapters.files.durable import write_durably
-from service.log.checkpoints import CheckpointSet
+from service.adapters.files.durable import locked, write_durably
+from service.log.checkpoints import CheckpointSet, Watermark
 from service.refusals import Unavailable
 
 _MISSING = re.compile(r"missing-[0-9]+-([0-9]+)-([0-9]+)-(.*)")
-_decoder = msgspec.json.Decoder(CheckpointSet)
+_decode = lru_cache(1)(msgspec.json.Decoder(CheckpointSet).decode)  # it is read 50 times a second
 
 
 class CheckpointsUnusable(Unavailable):
     """The checkpoint folder cannot be read, or does not go with this log."""
 
 
-class Watermark(Struct, frozen=True):
-    """An event that a shard must hold. `command`, if known, is the id of the one that wrote it."""
-
-    shard: int
-    position: int = 0
-    command: str = ""
-
-
 class CheckpointFolder:
     def __init__(self, data_dir: Path) -> None:
         self.path = data_dir / "checkpoints"
-        self.lock = self.path / "lock"  # held from reading the last checkpoints to saving the next
         self._latest = self.path / "latest.json"
+
+    def poll(self) -> tuple[CheckpointSet, list[Watermark]]:
+        saved = self.read()
+        return saved, self.missing(saved.epoch)
+
+    def locked(self, wait: bool = True) -> AbstractContextManager[None]:
+        return locked(self.path / "lock", wait)
 
     def read(self) -> CheckpointSet:
         try:
-            return _decoder.decode(self._latest.read_bytes())
+            return _decode(self._latest.read_bytes())
         except FileNotFoundError:
             return CheckpointSet()
         except (OSError, ValueError):

@@ -22,6 +22,12 @@ def write_durably(path: Path, content: bytes) -> None:
         raise
 
 
+def create_private(path: Path) -> None:
+    """Make an empty file, unless there is one."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.touch(mode=0o600)
+
+
 def move_durably(source: Path, target: Path) -> None:
     source.replace(target)
     folder = os.open(target.parent, os.O_RDONLY)

@@ -1,30 +1,27 @@
-"""What a player's events add to the indexes. Appending and rebuilding both ask here."""
+"""Redis's indexes of the recent events: what an event adds to them, and what its trimming takes.
 
-from collections.abc import Iterable
+Each history has lists of its positions, settled hands and transfers. Trimming drops a list's first
+items, and counts them in the shard's `dropped` hash, so that every item keeps its number.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import msgspec
-from msgspec import Struct
 
-from service.adapters.redis.keys import ShardKeys
+from service.adapters.redis.connection import Connection
+from service.adapters.redis.keys import ShardKeys, keys_of
 from service.adapters.redis.scripts import Command
+from service.adapters.redis.snapshots import write_snapshot
 from service.clock import unix_time
 from service.domain.events import player as events
 from service.domain.events.records import Entry
+from service.domain.game.shuffle import commitment_to
 from service.domain.player.evolve import evolve
-from service.domain.player.state import Player
-from service.log.envelope import history_of
+from service.domain.player.state import Hand, HandIndex, Player, commitment_prefix
+from service.log.envelope import HOUSE, Line, history_of
 
-
-class HandIndex(Struct, frozen=True, array_like=True):
-    """With its events, all that it takes to show a settled hand."""
-
-    stack_before: int
-    seqs: tuple[int, ...]
-
-
-def commitment_field(commitment: str) -> str:
-    """80 bits find the hand; whoever looks it up compares the whole commitment."""
-    return commitment[:20]
+read_hand_index = msgspec.msgpack.Decoder(HandIndex).decode
 
 
 def fold(keys: ShardKeys, player: Player, entries: Iterable[Entry]) -> tuple[Player, list[Command]]:
@@ -38,14 +35,89 @@ def fold(keys: ShardKeys, player: Player, entries: Iterable[Entry]) -> tuple[Pla
             writes.append(("HSET", keys.references(history), event.reference, player.head.seq))
             writes.append(("RPUSH", keys.transfers(history), player.head.seq))
         elif hand and isinstance(event, events.BetPlaced):
-            field = commitment_field(hand.commitment)
-            writes.append(("HSETNX", keys.commitments, field, f"{hand.number} {player.id}"))
+            writes.append(findable(keys, player.id, hand))
         elif hand and isinstance(event, events.HandSettled):
-            index = msgspec.msgpack.encode(HandIndex(hand.stack_before, hand.seqs))
-            writes.append(("RPUSH", keys.hands(history), index))
+            writes.append(("RPUSH", keys.hands(history), msgspec.msgpack.encode(hand.index)))
     if hand := player.open_hand:
         writes.append(("ZADD", keys.open_hands, unix_time(hand.at), player.id))
     else:
         writes.append(("ZREM", keys.open_hands, player.id))
-    writes.append(("HSET", keys.snapshots, history, msgspec.json.encode(player)))
+    writes.append(("HSET", keys.snapshots, history, write_snapshot(player)))
     return player, writes
+
+
+def findable(keys: ShardKeys, player_id: str, hand: Hand) -> Command:
+    """The write that lets a hand be found by its commitment."""
+    prefix = commitment_prefix(hand.commitment)
+    return "HSETNX", keys.commitments, prefix, f"{hand.number} {player_id}"
+
+
+def dropping(keys: ShardKeys, entries: Iterable[Entry]) -> list[Command]:
+    """The writes that take a shard's oldest events out of the indexes.
+
+    The house's events are copied, since every command needs the house's whole history.
+    """
+    writes: list[Command] = []
+    counts: Counter[str] = Counter()
+    last_positions = {}
+    for entry in entries:
+        history, event = entry.record.history, entry.record.data
+        counts[keys.positions(history)] += 1
+        last_positions[history] = entry.position
+        if history == HOUSE:
+            writes.append(("RPUSH", keys.house, b"%d %b" % (entry.position, entry.raw)))
+        elif isinstance(event, events.Transfer):
+            counts[keys.transfers(history)] += 1
+            writes.append(("HDEL", keys.references(history), event.reference))
+        elif isinstance(event, events.HandSettled):
+            counts[keys.hands(history)] += 1
+            commitment = commitment_to(event.server_seed or "")
+            writes.append(("HDEL", keys.commitments, commitment_prefix(commitment)))
+    for key, count in counts.items():
+        writes += [("LTRIM", key, count, -1), ("HINCRBY", keys.dropped, key, count)]
+    return writes + [("HSET", keys.dropped, *last) for last in last_positions.items()]
+
+
+def house_copy(connection: Connection, seqs: Sequence[int]) -> list[Line]:
+    """These of the house's events, which were trimmed from the stream."""
+    stored = connection.call("LRANGE", keys_of(0).house, seqs[0] - 1, seqs[-1] - 1)
+    wanted = (stored[n].partition(b" ") for seq in seqs if (n := seq - seqs[0]) < len(stored))
+    return [(int(position), raw) for position, _, raw in wanted]
+
+
+def written_at(connection: Connection, keys: ShardKeys, command_id: str) -> int | None:
+    """The seq of the first event that a command wrote, for as long as its id is remembered."""
+    seq = connection.call("GET", keys.command(command_id))
+    return None if seq is None else int(seq)
+
+
+def recent_reference(
+    connection: Connection, keys: ShardKeys, history: str, reference: str
+) -> tuple[int | None, int]:
+    """The seq of a transfer that Redis has, and how many of the player's have left it since."""
+    seq, dropped = connection.run(
+        [
+            ("HGET", keys.references(history), reference),
+            ("HGET", keys.dropped, keys.transfers(history)),
+        ]
+    )
+    return seq and int(seq), int(dropped or 0)
+
+
+def recently_committed_to(
+    connection: Connection, shards: int, commitment: str
+) -> list[tuple[str, int]]:
+    """The player and number of each hand in Redis whose commitment starts as this one does."""
+    prefix = commitment_prefix(commitment)
+    asks = [("HGET", keys_of(shard).commitments, prefix) for shard in range(shards)]
+    found = (reply.decode().split() for reply in connection.run(asks) if reply)
+    return [(player, int(number)) for number, player in found]
+
+
+def idle_players(connection: Connection, shards: int, before: float, count: int) -> list[str]:
+    """Up to `count` players a shard whose open hand last moved before this Unix time."""
+    asks = [
+        ("ZRANGE", keys_of(shard).open_hands, "-inf", before, "BYSCORE", "LIMIT", 0, count)
+        for shard in range(shards)
+    ]
+    return [player.decode() for players in connection.run(asks) for player in players]

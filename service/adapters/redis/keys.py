@@ -1,15 +1,18 @@
 """The name of every Redis key. All of one shard share a Redis Cluster hash tag.
 
-`ft:log:` keys are the truth. `ft:index:` keys are written with each append, and `ft:view:` keys by
-the log's readers; both can be rebuilt. Users' text is never part of a key, but for a checked id.
+`ft:log:` keys are the log. `ft:index:` keys are written with each append and trim, and can be
+rebuilt. Users' text is never part of a key, but for a checked id.
 """
 
+import secrets
 from functools import cache
 from itertools import count
 
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
 from service.domain.events.house import MAX_SHARDS
+
+KEY_SECONDS = 25 * 3600  # how long an idempotency key is remembered
 
 
 class ShardKeys:
@@ -19,10 +22,15 @@ class ShardKeys:
         self.stream = f"ft:log:{self.tag}"
         self.derived = f"ft:*:{self.tag}:*"  # a glob that matches all but the stream
         self._index = f"ft:index:{self.tag}"
-        self.heads = f"{self._index}:heads"  # history: hash, and "indexed": the size covered
+        self.heads = f"{self._index}:heads"  # history: its last hash; and the shard's `Marks`
         self.snapshots = f"{self._index}:snapshots"  # history: the player
         self.commitments = f"{self._index}:commitments"  # a commitment's start: "hand player"
         self.open_hands = f"{self._index}:open-hands"  # player, scored by the last move's time
+        self.dropped = (
+            f"{self._index}:dropped"  # list: items trimmed; history: last position trimmed
+        )
+        self.house = f"{self._index}:house"  # the house's trimmed events, each after its position
+        self.cleared = f"{self._index}:cleared"  # the last retirement whose seeds are all replaced
         self.build = f"{self._index}:build"  # names the last rebuild, or the one under way
 
     def positions(self, history: str) -> str:
@@ -40,9 +48,6 @@ class ShardKeys:
     def command(self, command_id: str) -> str:
         return f"{self._index}:c:{command_id}"
 
-    def view(self, reader: str, name: str) -> str:
-        return f"ft:view:{self.tag}:{reader}:{name}"
-
 
 @cache
 def keys_of(shard: int) -> ShardKeys:
@@ -55,3 +60,12 @@ def _hash_tag(shard: int) -> str:
     width = REDIS_CLUSTER_HASH_SLOTS // MAX_SHARDS
     tags = (f"{shard}.{attempt}" for attempt in count())
     return next(tag for tag in tags if key_slot(tag.encode()) // width == band)
+
+
+def new_build() -> str:
+    """The first release's workers keep away from a shard whose build starts with this word."""
+    return f"rebuilding {secrets.token_hex(8)}"
+
+
+OWNER = f"ft:index:{keys_of(0).tag}:database"  # the id of the store's own database
+PUBLISHED = f"ft:view:{keys_of(0).tag}:notary:checkpoints"  # a copy of the latest checkpoints

@@ -6,16 +6,16 @@ from msgspec.structs import asdict
 from schemas import reports
 from schemas.paging import page_of
 from schemas.report_queries import ActionsQuery, FeedQuery
+from service.adapters.database import hands as settled
+from service.adapters.database.timeline import Window
 from service.api.auth import OVERSEERS
 from service.api.reports.queries import CSV, csv_answer, wants_csv
 from service.api.routing import Call, Routes, page
 from service.api.views import View
+from service.app.reports.timelines import player_hands, read_actions
 from service.clock import instant
 from service.domain.events.records import Record
 from service.log.envelope import player_of
-from service.projections.ledger.actions import read_actions
-from service.projections.ledger.feed import HandFilter, all_hands, player_hands
-from service.projections.ledger.time_index import Window
 
 routes = Routes("Reports")
 _HAND_COLUMNS = ("settled_at", "player", "number", "table", "outcome", "stake", "payout")
@@ -38,12 +38,12 @@ def list_settled_hands(call: Call) -> View | Response:
     casino, query = call.casino, call.query
     house, window, limit = casino.house.current(), _window(call), query["limit"]
     table = house.table(query["table"]).id if "table" in query else None
-    wanted = HandFilter(table, query.get("outcome"), query["min_payout"])
+    wanted = settled.HandFilter(table, query.get("outcome"), query["min_payout"])
     if "player" in query:
         player, _ = casino.players.get(query["player"])
         hands, cursor = player_hands(casino.log, player, wanted, window, limit)
     else:
-        hands, cursor = all_hands(casino.log, list(house.tables), wanted, window, limit)
+        hands, cursor = settled.latest(casino.database, wanted, window, limit)
     return _answer(call, "hands", _HAND_COLUMNS, [asdict(hand) for hand in hands], cursor)
 
 
@@ -68,7 +68,7 @@ def list_actions(call: Call) -> View | Response:
 
 def _window(call: Call) -> Window:
     first, last, after = (call.query.get(name) for name in ("first", "last", "after"))
-    return Window(first and instant(first), last and instant(last), after and bytes.fromhex(after))
+    return Window(first and instant(first), last and instant(last), after)
 
 
 def _answer(

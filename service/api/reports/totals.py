@@ -10,7 +10,7 @@ from service.api.reports.queries import CSV, download, period_of, wants_csv
 from service.api.routing import Call, Routes, page
 from service.api.views import View
 from service.app.reports.report import Standing, report, series_csv, series_views
-from service.app.reports.sweeps import closed_days
+from service.app.reports.sweep import closed_days
 from service.domain.ledger.period import DAY, INTERVALS
 
 routes = Routes("Reports")

@@ -1,20 +1,29 @@
-"""Open and closed breaks. One is open while a check still finds it and no note has closed it."""
+"""Open and closed breaks. Every break is kept, with how it ended.
+
+A note from ops ends a break about a past event. A balance, ledger or total that differs stays open
+until it no longer does: a note only acknowledges it.
+"""
+
+from collections.abc import Sequence
 
 from msgspec import Struct, convert
 from msgspec.structs import asdict
 
-from service.adapters.findings import read_findings
+from service.adapters.database import breaks as stored
+from service.adapters.database.findings import read_findings
 from service.app.casino import Casino
-from service.app.reports.sweeps import last_sweeps
 from service.domain.events.house import BreakClosed
 from service.domain.house.decide import Enact
-from service.domain.ledger.breaks import Break
+from service.domain.ledger.breaks import LASTING, Break
 from service.domain.ledger.reconciliation import verifier_breaks
 from service.refusals import NotFound
 
+VERIFIER = "verifier"  # the source of the breaks that are findings
+_GONE = ("system:reconcile", "The check that found it no longer does.")
+
 
 class BreakNotFound(NotFound):
-    """No break has this id. It may have gone by itself."""
+    """No break has this id."""
 
 
 class Closure(Struct, frozen=True):
@@ -23,38 +32,70 @@ class Closure(Struct, frozen=True):
     reason: str
 
 
-def open_breaks(casino: Casino) -> list[Break]:
+class Tracked(Struct, frozen=True):
+    """A break, the note that `acknowledged` it while it lasted, and how it was `closed`."""
+
+    found: Break
+    acknowledged: Closure | None = None
+    closed: Closure | None = None
+
+    @property
+    def order(self) -> str:
+        return f"{self.found.found_at}{self.found.id}"
+
+
+def keep_breaks(casino: Casino, source: str, found: Sequence[Break]) -> None:
+    """Record all that `source` finds now. Its earlier breaks that are not among them have gone."""
+    earlier, ids = stored.lasting(casino.database, source), {each.id for each in found}
+    gone = (each for each in earlier if each.id not in ids)
+    changed = set(found).difference(earlier)
+    casino.database.write([stored.saved(source, changed), stored.ended(gone, casino.clock())])
+
+
+def found_by_verifier(casino: Casino) -> list[Break]:
+    founded = casino.house.refresh().entries[0].record.at
+    return list(verifier_breaks(read_findings(casino.database), founded))
+
+
+def open_breaks(casino: Casino) -> list[Tracked]:
     """Newest first. The verifier's need no sweep: they are open as soon as they are found."""
-    house = casino.house.refresh()
-    found = [
-        *verifier_breaks(read_findings(casino.log), house.entries[0].record.at),
-        *(each for sweep in last_sweeps(casino) for each in sweep.breaks),
-    ]
-    closed = house.latest.closed_breaks
-    return sorted((each for each in found if each.id not in closed), key=order, reverse=True)
+    return [each for each in _tracked(casino, with_gone=False) if not each.closed]
 
 
-def closed_breaks(casino: Casino) -> dict[Break, Closure]:
-    records = (entry.record for entry in casino.house.refresh().entries)
-    return {
-        convert(asdict(record.data), Break): Closure(record.at, record.actor, record.data.reason)
-        for record in records
-        if isinstance(record.data, BreakClosed)
-    }
+def closed_breaks(casino: Casino) -> list[Tracked]:
+    """Newest first."""
+    return [each for each in _tracked(casino, with_gone=True) if each.closed]
 
 
 def close_break(
     casino: Casino, break_id: str, reason: str, actor: str, key: str | None
-) -> tuple[Break, bool]:
-    """The break, and whether `key` had closed it before."""
-    known = (*open_breaks(casino), *closed_breaks(casino))
-    found = next((each for each in known if each.id == break_id), None)
-    if found is None:
-        raise BreakNotFound(f"There is no break {break_id}. If there was, it has gone by itself.")
-    event = BreakClosed(**asdict(found), reason=reason)
+) -> tuple[Tracked, bool]:
+    """The break as the note leaves it, and whether `key` had written the note before."""
+    event = BreakClosed(**asdict(_by_id(casino, break_id).found), reason=reason)
     _, replayed = casino.house.execute(Enact((event,)), actor, key)
-    return found, replayed
+    return _by_id(casino, break_id), replayed
 
 
-def order(each: Break) -> str:
-    return f"{each.found_at}{each.id}"
+def _by_id(casino: Casino, break_id: str) -> Tracked:
+    for each in _tracked(casino, with_gone=True):
+        if each.found.id == break_id:
+            return each
+    raise BreakNotFound(f"There is no break {break_id}.")
+
+
+def _tracked(casino: Casino, with_gone: bool) -> list[Tracked]:
+    """A break that has a note is shown as the note records it."""
+    records = (entry.record for entry in casino.house.refresh().entries)
+    noted = {r.data.id: r for r in records if isinstance(r.data, BreakClosed)}
+    lasting = {b.id: b for b in (*stored.lasting(casino.database), *found_by_verifier(casino))}
+    gone = stored.gone(casino.database) if with_gone else {}
+    ends = {each.id: Closure(at, *_GONE) for each, at in gone.items() if each.id not in lasting}
+    known = {each.id: Tracked(each, None, ends.get(each.id)) for each in (*gone, *lasting.values())}
+    for break_id, record in noted.items():
+        found = convert(asdict(record.data), Break)
+        note = Closure(record.at, record.actor, asdict(record.data)["reason"])
+        if found.kind in LASTING and break_id in known:
+            known[break_id] = Tracked(found, note, ends.get(break_id))
+        else:
+            known[break_id] = Tracked(found, None, note)
+    return sorted(known.values(), key=lambda each: each.order, reverse=True)

@@ -3,18 +3,17 @@
 from contextlib import suppress
 from datetime import date, timedelta
 
+from service.adapters.database import cursors
 from service.app.casino import Casino
-from service.app.reports.sweeps import sound_ledgers
+from service.app.reports.lag import lag_at, lags
+from service.app.reports.sweep import is_ledger_sound
+from service.app.reports.totals import summary
 from service.clock import later
 from service.domain.events.house import DayClosed
 from service.domain.house.decide import Enact
 from service.domain.house.guards import AlreadyClosed
-from service.domain.ledger.figures import Summary
 from service.domain.ledger.period import ONE_DAY, Period, date_of
-from service.domain.ledger.totals import ByTable, total_by_table
-from service.projections.ledger.layout import READER
-from service.projections.ledger.progress import progress, progress_at
-from service.projections.ledger.shard import ShardLedger
+from service.projections.ledger import Ledger
 
 ACTOR = "system:close-day"
 GRACE = timedelta(minutes=15)
@@ -26,39 +25,29 @@ def days_to_close(casino: Casino) -> list[date]:
     first, now = _first_open_day(casino), casino.clock()
     if later(Period.of(first).end, GRACE) > now:
         return []
-    counted = progress(casino.log, READER, now).as_of
+    counted = lags(casino)[Ledger.name].as_of
     days = (first + timedelta(number) for number in range(_DAYS_AT_ONCE))
     return [day for day in days if later(Period.of(day).end, GRACE) <= counted]
 
 
 def close_days(casino: Casino) -> None:
     casino.clock_guard()  # a day that is closed too early stays closed
-    days = days_to_close(casino)
-    ledgers = sound_ledgers(casino) if days else None
-    if ledgers is None:
+    days, log, database = [*map(Period.of, days_to_close(casino))], casino.log, casino.database
+    if not (days and is_ledger_sound(casino)):
         return
-    sizes = tuple(ledger.counted for ledger in ledgers)
-    if not _complete(casino, sizes, Period.of(days[-1])):
-        return
-    for day in map(Period.of, days):
-        totals = Summary(_sum(ledgers, day.before), _sum(ledgers, day)).closing_totals()
-        with suppress(AlreadyClosed):  # by a twin
-            casino.house.execute(Enact((DayClosed(str(day.first), totals, sizes),)), ACTOR)
-
-
-def _complete(casino: Casino, sizes: tuple[int, ...], day: Period) -> bool:
-    """Judged on the very ledgers that were read, which a rebuild may have emptied meanwhile."""
-    return progress_at(casino.log, sizes, casino.clock()).as_of >= day.end
+    with database.snapshot():
+        sizes = tuple(cursors.positions(database, Ledger.name))
+        closed = [
+            DayClosed(str(d.first), summary(database, d).closing_totals(), sizes) for d in days
+        ]
+    # Judged on the very ledger that was read, which a rebuild may have emptied since the check.
+    if lag_at(log, sizes, log.sizes(), casino.clock()).as_of >= days[-1].end:
+        for event in closed:
+            with suppress(AlreadyClosed):  # by a twin
+                casino.house.execute(Enact((event,)), ACTOR)
 
 
 def _first_open_day(casino: Casino) -> date:
     if closed := casino.house.current().closed_through:
         return date.fromisoformat(closed) + ONE_DAY
     return date_of(casino.house.refresh().entries[0].record.at)
-
-
-def _sum(ledgers: list[ShardLedger], period: Period) -> ByTable:
-    spans = list(period.spans())
-    return total_by_table(
-        each.spans[span] for each in ledgers for span in spans if span in each.spans
-    )

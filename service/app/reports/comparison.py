@@ -10,11 +10,11 @@ from service.adapters.files.sheets import write_csv
 from service.adapters.statements.cells import UnreadableStatement
 from service.adapters.statements.reader import Hints, read_statement
 from service.app.casino import Casino
+from service.app.reports.lag import Lag, lag_at
+from service.app.reports.payments import read_transfers
 from service.app.reports.report import View, money_of, status
 from service.domain.ledger.period import Period, date_of
 from service.domain.ledger.statements.matching import MARGIN_DAYS, compare, unknown_provider
-from service.projections.ledger.progress import Lag, progress_at
-from service.projections.ledger.transfers import read_transfers
 
 SAMPLE_DAYS = 7
 _SAMPLE_ERROR = 100
@@ -35,17 +35,19 @@ def compare_statement(casino: Casino, file: bytes, asked: Mapping[str, Any]) -> 
     period = _period([line.date for line in lines], first, last)
     now, near = casino.clock(), period.widened(MARGIN_DAYS)
     ours, stopped_at = read_transfers(casino.log, near, provider)
-    counted = progress_at(casino.log, stopped_at, now) if stopped_at else Lag(0, now, 0)
-    behind = counted.lag > 0 and counted.as_of < near.end
+    counted = (
+        lag_at(casino.log, stopped_at, casino.log.sizes(), now) if stopped_at else Lag(0, now, 0)
+    )
+    behind = counted.events > 0 and counted.as_of < near.end
     comparison = compare(lines, ours, period, money)
     if provider and lines and not ours:
         named = {each.provider for each in read_transfers(casino.log, near, None)[0]}
         if known := sorted(filter(None, named)):
             comparison.breaks.insert(0, unknown_provider(provider, known))
     return {
-        "status": status(behind, bool(comparison.breaks)),
+        "status": status(behind, bool(comparison.breaks) and not behind),  # they may be false
         "as_of": counted.as_of,
-        "lag": counted.lag,
+        "lag": counted.events,
         "from": period.first,
         "to": period.last,
         "provider": provider,

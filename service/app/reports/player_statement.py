@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from service.adapters.log import Log
+from service.app.books import book_at, book_before, postings
 from service.app.reports.report import View
 from service.domain.events.records import Record
 from service.domain.ledger.period import Period
@@ -10,7 +11,6 @@ from service.domain.ledger.postings import Book, Posting
 from service.domain.ledger.totals import Totals
 from service.domain.player.state import Player
 from service.log.envelope import history_of
-from service.projections.ledger.books import book_at, book_before, postings
 
 _TOTALS = ("deposits", "withdrawals", "adjustments", "hands", "stakes", "payouts")
 

@@ -5,27 +5,24 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from service.adapters.database.findings import count_findings
 from service.adapters.files.sheets import TOTALS_COLUMNS, write_csv
-from service.adapters.findings import count_findings
 from service.app.casino import Casino
-from service.app.reports.breaks import Closure, open_breaks
-from service.app.reports.sweeps import last_sweeps
-from service.domain.ledger.breaks import Break
+from service.app.reports.breaks import Tracked, open_breaks
+from service.app.reports.lag import lags, slowest
+from service.app.reports.sweep import is_overdue, last_sweeps
+from service.app.reports.totals import largest_wins, series, summary
 from service.domain.ledger.figures import Summary, with_return
 from service.domain.ledger.period import DAY, HOUR, MONTH, Period, start_of
 from service.domain.money import Money
 from service.domain.odds.luck_report import LuckReport
-from service.projections.ledger.layout import READER
-from service.projections.ledger.progress import progress, slowest
-from service.projections.ledger.totals import largest_wins, series, summary
+from service.projections.ledger import Ledger
 from service.projections.luck import LuckMonitor
-from service.projections.tree import Tree
 from service.projections.verifier import Verifier
 from service.refusals import InvalidValue
 
 View = dict[str, Any]
 
-READERS = (READER, Verifier.name, Tree.name, LuckMonitor.name)
 BREAKS_SHOWN = 100
 MAX_SERIES_DAYS = {HOUR: 93, DAY: 3660, MONTH: 36_600}
 
@@ -35,33 +32,40 @@ class PeriodTooLong(InvalidValue):
 
 
 class Standing:
-    """Whether the books balance, and as of when. Take it before the figures that it speaks for."""
+    """Whether the books balance, and as of when. Take it before the figures that it speaks for.
+
+    Every live balance and total has been compared since `reconciled_at`.
+    """
 
     def __init__(self, casino: Casino) -> None:
-        now = casino.clock()
-        self.readers = {name: progress(casino.log, name, now) for name in READERS}
-        self.counted = slowest(self.readers[name] for name in (READER, Verifier.name))
-        self.breaks, self.findings = open_breaks(casino), count_findings(casino.log)
+        self.lags, sweeps = lags(casino), last_sweeps(casino).values()
+        self.counted = slowest(self.lags[name] for name in (Ledger.name, Verifier.name))
+        self.reconciled_at = min(sweep.at for sweep in sweeps) or None
+        self.uncompared = any(is_overdue(sweep, casino.clock()) for sweep in sweeps)
+        self.breaks, self.findings = open_breaks(casino), count_findings(casino.database)
 
     def view(self, period: Period) -> View:
+        behind, as_of = self.counted.is_behind(period) or self.uncompared, self.counted.as_of
         return {
-            "status": status(self.counted.is_behind(period), bool(self.breaks)),
-            "as_of": self.counted.as_of,
-            "lag": self.counted.lag,
+            "status": status(behind, bool(self.breaks)),
+            "behind": behind,
+            "as_of": min(as_of, self.reconciled_at or as_of) if self.uncompared else as_of,
+            "reconciled_at": self.reconciled_at,
+            "lag": self.counted.events,
             "from": period.first,
             "to": period.last,
         }
 
 
 def status(behind: bool, breaks: bool) -> str:
-    return "behind" if behind else "breaks" if breaks else "balanced"
+    """A break is known for sure, so being behind does not hide it."""
+    return "breaks" if breaks else "behind" if behind else "balanced"
 
 
 def report(casino: Casino, period: Period) -> View:
     standing, house = Standing(casino), casino.house.current()
-    figures = summary(casino.log, period)
+    figures = summary(casino.database, period)
     return standing.view(period) | {
-        "reconciled_at": reconciled_at(casino),
         "currency": house.currency,
         "decimals": house.decimals,
         "open_breaks": len(standing.breaks),
@@ -78,10 +82,10 @@ def report(casino: Casino, period: Period) -> View:
             }
             for table in house.tables.values()
         ],
-        "largest_wins": largest_wins(casino.log, period),
+        "largest_wins": largest_wins(casino.database, period),
         "readers": [
-            {"name": name, "lag": each.lag, "seconds": each.seconds}
-            for name, each in standing.readers.items()
+            {"name": name, "lag": each.events, "seconds": each.seconds}
+            for name, each in standing.lags.items()
         ],
         "findings": standing.findings,
         "luck_alarms": luck_of(casino, period).alarms,
@@ -91,7 +95,7 @@ def report(casino: Casino, period: Period) -> View:
 def series_views(casino: Casino, period: Period, kind: int) -> list[View]:
     if (period.last - period.first).days >= (most := MAX_SERIES_DAYS[kind]):
         raise PeriodTooLong(f"At this interval a series may span {most} days. Ask for fewer.")
-    return [_step_view(span, figures) for span, figures in series(casino.log, period, kind)]
+    return [_step_view(span, figures) for span, figures in series(casino.database, period, kind)]
 
 
 def series_csv(casino: Casino, period: Period, kind: int) -> bytes:
@@ -110,7 +114,7 @@ def series_csv(casino: Casino, period: Period, kind: int) -> bytes:
 
 def luck_of(casino: Casino, period: Period) -> LuckReport:
     """Over the seven days that end with the period."""
-    return LuckMonitor(casino.log).report(casino.house.current().tables.values(), period.last)
+    return LuckMonitor(casino.database).report(casino.house.current().tables.values(), period.last)
 
 
 def money_of(casino: Casino) -> Money:
@@ -118,13 +122,12 @@ def money_of(casino: Casino) -> Money:
     return Money(house.currency, house.decimals)
 
 
-def reconciled_at(casino: Casino) -> str | None:
-    """Every live balance and total has been compared since then."""
-    return min(sweep.at for sweep in last_sweeps(casino)) or None
-
-
-def break_view(found: Break, closure: Closure | None = None) -> View:
-    return asdict(found) | {"status": "closed" if closure else "open", "closed": closure}
+def break_view(tracked: Tracked) -> View:
+    return asdict(tracked.found) | {
+        "status": "closed" if tracked.closed else "open",
+        "acknowledged": tracked.acknowledged,
+        "closed": tracked.closed,
+    }
 
 
 def _step_view(span: str, figures: Summary) -> View:

@@ -239,6 +239,11 @@ class WalletBalanceReported(StoredEvent, frozen=True):
 
 
 Transfer = Deposited | Withdrawn | Adjusted
+TRANSFER_TYPES: dict[type, str] = {
+    Deposited: "deposit",
+    Withdrawn: "withdrawal",
+    Adjusted: "adjustment",
+}
 WalletEvent = (
     SeamlessAccountOpened
     | BetRequested

@@ -18,6 +18,7 @@ class BreakKind(StrEnum):
 
 
 LEDGER_DAMAGE = {BreakKind.LEDGER_DIFFERS, BreakKind.TOTAL_DIFFERS}
+LASTING = {BreakKind.BALANCE_DIFFERS, *LEDGER_DAMAGE}  # about the present, so no note ends them
 
 
 class Break(Struct, frozen=True):
@@ -45,12 +46,17 @@ class Break(Struct, frozen=True):
         )
 
 
-def carried_over(earlier: Iterable[Break], present: Iterable[Break], now: str) -> list[Break]:
-    """A break that lasts keeps its id and its time. Damage that comes back is a new break."""
+def carried_over(
+    earlier: Iterable[Break], present: Iterable[Break], now: str, part: int = 0
+) -> list[Break]:
+    """A break that lasts keeps its id and its time. Damage that comes back is a new break.
+
+    `part` tells apart like breaks that are found at one moment in different shards.
+    """
     known = {each.subject: each for each in earlier}
     return [
         replace(each, id=old.id, found_at=old.found_at)
         if (old := known.get(each.subject))
-        else each.found(now, "" if each.kind is BreakKind.CLOSED_DAY_CHANGED else now)
+        else each.found(now, "" if each.kind is BreakKind.CLOSED_DAY_CHANGED else f"{now} {part}")
         for each in present
     ]

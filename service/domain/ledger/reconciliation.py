@@ -68,27 +68,29 @@ def ledger_break(player_id: str, posted: Book, logged: Book) -> Break | None:
 
 
 def total_breaks(
-    shard: int, counted: int, spans: Mapping[str, ByTable], books: list[Book]
+    where: str, counted: int, posted: int, spans: Mapping[str, ByTable], players: Totals | None
 ) -> list[Break]:
-    """One shard's trial balance: its hours, days, months, years and players must add up alike."""
-    if (posted := sum(book.seq for book in books)) != counted:
-        detail = f"The ledger of shard {shard} holds {posted} events, and should hold {counted}."
+    """The trial balance of some shards: hours, days, months, years and players must add up alike.
+
+    The ledger has `counted` so many events there, and its players' books have `posted` so many.
+    """
+    if posted != counted:
+        detail = f"The ledger of {where} holds {posted} events, and should hold {counted}."
         return [Break(BreakKind.TOTAL_DIFFERS, 0, detail)]
     levels = {
         kind: {s: t for s, t in spans.items() if len(s) == kind}
         for kind in (HOUR, DAY, MONTH, YEAR)
     }
-    breaks = list(_span_breaks(shard, levels))
-    players = total(book.totals for book in books)
+    breaks = list(_span_breaks(where, levels))
     sums = [total(total_by_table(level.values()).values()) for level in levels.values()]
-    if not breaks and players not in sums:
+    if not breaks and players and players not in sums:
         amount, words = _difference(sums[0], players)
-        detail = f"The totals of shard {shard} have {words} by its players' accounts."
+        detail = f"The totals of {where} have {words} by its players' accounts."
         breaks.append(Break(BreakKind.TOTAL_DIFFERS, amount, detail))
     return breaks
 
 
-def _span_breaks(shard: int, levels: dict[int, dict[str, ByTable]]) -> Iterator[Break]:
+def _span_breaks(where: str, levels: dict[int, dict[str, ByTable]]) -> Iterator[Break]:
     """From the days up. Each level is judged by the one below as it should have been."""
     sound = levels[HOUR]
     for kind, above in ((DAY, MONTH), (MONTH, YEAR), (YEAR, None)):
@@ -100,9 +102,9 @@ def _span_breaks(shard: int, levels: dict[int, dict[str, ByTable]]) -> Iterator[
                 continue
             if kind == DAY and backing.get(span[:MONTH]) == levels[MONTH].get(span[:MONTH]):
                 due[span] = found  # the month sides with the day, so the hours are wrong
-                yield _span_break(f"The hours of {span}", shard, span, expected, found)
+                yield _span_break(f"The hours of {span}", where, span, expected, found)
             else:
-                yield _span_break(f"The totals of {span}", shard, span, found, expected)
+                yield _span_break(f"The totals of {span}", where, span, found, expected)
         sound = due
 
 
@@ -113,10 +115,10 @@ def _rolled_up(spans: Mapping[str, ByTable], kind: int) -> dict[str, ByTable]:
     return {span: total_by_table(found) for span, found in parts.items()}
 
 
-def _span_break(what: str, shard: int, span: str, found: ByTable, due: ByTable) -> Break:
+def _span_break(what: str, where: str, span: str, found: ByTable, due: ByTable) -> Break:
     table = min(table for table in found.keys() | due.keys() if found.get(table) != due.get(table))
     amount, words = _difference(found.get(table, Totals()), due.get(table, Totals()))
-    detail = f"{what} in shard {shard} have {words} for {table or 'transfers'}."
+    detail = f"{what} in {where} have {words} for {table or 'transfers'}."
     return Break(BreakKind.TOTAL_DIFFERS, amount, detail, day=span if len(span) == DAY else None)
 
 

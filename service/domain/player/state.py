@@ -9,6 +9,18 @@ from service.domain.player.wallet_state import Wallet
 from service.log.envelope import Head
 
 
+class HandIndex(Struct, frozen=True, array_like=True):
+    """With the events at `seqs`, all that it takes to show a settled hand."""
+
+    stack_before: int
+    seqs: tuple[int, ...]
+
+
+def commitment_prefix(commitment: str) -> str:
+    """80 bits find a hand. Whoever looks one up then compares the whole commitment."""
+    return commitment[:20]
+
+
 class Hand(Struct, frozen=True, gc=False):
     """`seqs` are the hand's events, from its commitment on. `at` and `actor` are the last one's.
 
@@ -29,6 +41,10 @@ class Hand(Struct, frozen=True, gc=False):
     @property
     def number(self) -> int:
         return self.bet.hand
+
+    @property
+    def index(self) -> HandIndex:
+        return HandIndex(self.stack_before, self.seqs)
 
 
 class Player(Struct, frozen=True, gc=False):

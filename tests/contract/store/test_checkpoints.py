@@ -2,19 +2,19 @@ import shutil
 
 import pytest
 
+from service.adapters.database import archive
 from service.adapters.files.checkpoint_folder import CheckpointsUnusable
-from service.adapters.redis.keys import keys_of
-from service.app.rebuild import rebuild_indexes
+from service.adapters.redis.keys import PUBLISHED
+from service.app.rebuild import rebuild_shards
 from service.domain.player.commands import Deposit
 from service.log import merkle
 from service.log.checkpoints import open_checkpoint
 from service.log.envelope import leaf_hash
 from service.log.notes import VerifierKey
-from service.projections import runner as readers
 from service.projections.tree import TILE
+from tests.contract.store.stores import read_models
 from tests.forgery import Forgery, Revived, wipe_derived
-
-PUBLISHED = keys_of(0).view("checkpoints", "checkpoints")
+from tests.plant import run_sql
 
 
 @pytest.fixture
@@ -41,6 +41,7 @@ def test_every_shard_is_signed_as_it_stands_an_empty_one_too(world):
     checkpoints = world.casino.checkpoints
     assert not checkpoints.is_due()
     deposit(world.casino, "eve", *range(9))
+    world.casino.runner.catch_up()
     assert checkpoints.is_due()
     assert (checkpoints.sign(), checkpoints.is_due()) == ({}, False)
     assert [(each.size, each.root) for each in signed(world)] == [
@@ -50,11 +51,10 @@ def test_every_shard_is_signed_as_it_stands_an_empty_one_too(world):
 
 @pytest.mark.on_real
 def test_the_stored_tree_gives_every_root_and_proof_however_it_was_batched(world, monkeypatch):
-    tree, hashes, scan = world.casino.tree, leaves(world, 0), world.casino.log.scan
-    wipe_derived(world.connection)
-    monkeypatch.setattr(world.casino.log, "scan", lambda s, after, count=7: scan(s, after, count))
-    while readers.advance(world.casino.log, tree, 0):
-        pass
+    tree, hashes = world.casino.tree, leaves(world, 0)
+    world.casino.database.write(world.casino.runner.starting_over([0]))
+    monkeypatch.setattr("service.projections.runner.PAGE", 7)
+    world.casino.runner.catch_up(["tree"])
     for size in range(1, len(hashes) + 1):
         root, old = merkle.root_of(hashes[:size]), size * 7 // 11 + 1
         assert tree.root(0, size) == root
@@ -63,7 +63,7 @@ def test_the_stored_tree_gives_every_root_and_proof_however_it_was_batched(world
         )
         proof = tree.consistency(0, old, size)
         assert merkle.is_consistent(old, merkle.root_of(hashes[:old]), size, root, proof)
-    stored = world.connection.call("STRLEN", keys_of(0).view(tree.name, "nodes"))
+    stored = sum(len(row.nodes) for row in read_models(world.casino)["tree_nodes"] if not row.shard)
     assert stored <= 4 * len(hashes)
 
 
@@ -80,7 +80,7 @@ def test_a_checkpoint_is_saved_before_it_is_shown(world, monkeypatch):
 
     before = signed(world)
     deposit(world.casino, "eve", "a")
-    monkeypatch.setattr(world.casino.log.watermarks.folder, "save", full_disk)
+    monkeypatch.setattr(world.casino.log.watermarks.storage, "save", full_disk)
     with pytest.raises(OSError, match="No space"):
         world.casino.checkpoints.sign()
     assert signed(world) == before
@@ -92,10 +92,11 @@ def test_a_rewritten_shard_is_never_signed_again_and_the_others_are(world, lost)
     published = world.connection.call("GET", PUBLISHED)
     log.rewrite("eve", 3, amount=9000)
     world.take(log)
+    world.casino.database.write([archive.saved(2, list(enumerate(log.shards[2], 1)))])
     wipe_derived(world.connection)
-    rebuild_indexes(world.casino.log, world.clock())
+    rebuild_shards(world.casino)
     if lost == "the folder":
-        shutil.rmtree(world.casino.log.watermarks.folder.path)
+        shutil.rmtree(world.casino.log.watermarks.storage.path)
         world.connection.call("SET", PUBLISHED, published)
     casino = world.another_process()
     deposit(casino, "eve", "a")
@@ -106,8 +107,8 @@ def test_a_rewritten_shard_is_never_signed_again_and_the_others_are(world, lost)
 
 def test_a_forged_tree_is_not_signed(world):
     deposit(world.casino, "dee", *range(25))
-    readers.catch_up(world.casino.log, world.casino.tree)
-    world.connection.call("SETRANGE", keys_of(3).view("tree", "nodes"), 6 * 32, "the top node")
+    world.casino.runner.catch_up(["tree"])
+    run_sql(world.casino, "UPDATE tree_nodes SET nodes = :new WHERE tile = 3", new=bytes(96))
     assert list(world.casino.checkpoints.sign()) == [3]
     assert signed(world)[3].size == 39
 
@@ -122,6 +123,6 @@ def test_checkpoints_planted_in_redis_are_replaced(world, edit):
 
 
 def test_an_unreadable_folder_stops_commands_rather_than_being_ignored(world):
-    (world.casino.log.watermarks.folder.path / "latest.json").write_text("{")
+    (world.casino.log.watermarks.storage.path / "latest.json").write_text("{")
     with pytest.raises(CheckpointsUnusable):
         deposit(world.casino, "eve", "a")

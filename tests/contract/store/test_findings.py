@@ -3,11 +3,12 @@ from contextlib import suppress
 import pytest
 
 from service.adapters.redis.keys import keys_of
+from service.app.reports.lag import lags
 from service.app.scrub import scrub
 from service.domain.events.records import ReaderTooOld
-from service.projections.runner import catch_up, lags
 from service.refusals import Unavailable
 from tests.forgery import FORGERIES, TAMPERINGS, Forgery, Revived
+from tests.plant import run_sql
 from tests.world import ok
 
 
@@ -25,7 +26,7 @@ def audit(world):
     """As the workers do, where one task's failure does not stop the next."""
     scrub(world.casino, 10_000)
     with suppress(Unavailable):
-        catch_up(world.casino.log, world.casino.verifier)
+        world.casino.runner.catch_up(["verifier"])
 
 
 @pytest.mark.on_both
@@ -82,7 +83,7 @@ def test_an_event_deleted_in_place_becomes_a_finding(revive):
 
 def test_a_changed_tree_becomes_a_finding(revive):
     world = revive()
-    world.connection.call("SETRANGE", keys_of(0).view("tree", "nodes"), 64, "changed")
+    run_sql(world.casino, "UPDATE tree_nodes SET nodes = :new WHERE tile = 1", new=bytes(64))
     audit(world)
     assert "wrong_root" in {finding["kind"] for finding in world.findings()}
 
@@ -129,9 +130,10 @@ def test_an_event_of_a_later_version_waits_for_a_newer_verifier(revive):
     world, log = revive(), Forgery()
     log.shards[2].append(log.shards[2][-1].replace(b'"v":1', b'"v":2'))
     world.take(log)
+    world.connection.call("HINCRBY", keys_of(2).heads, "size", 1)
     with pytest.raises(ReaderTooOld):
-        catch_up(world.casino.log, world.casino.verifier)
-    assert (world.findings(), lags(world.casino.log, "verifier")) == ([], [0, 0, 1, 0])
+        world.casino.runner.catch_up(["verifier"])
+    assert (world.findings(), lags(world.casino)["verifier"].events) == ([], 1)
 
 
 def test_a_signed_event_whose_type_was_changed_stops_nothing(revive):
@@ -140,4 +142,4 @@ def test_a_signed_event_whose_type_was_changed_stops_nothing(revive):
     world.take(log)
     audit(world)
     assert {"wrong_root", "unreadable"} <= {each["kind"] for each in world.findings()}
-    assert not any(lags(world.casino.log, "verifier"))
+    assert lags(world.casino)["verifier"].events == 0

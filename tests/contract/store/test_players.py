@@ -1,12 +1,15 @@
 """The store's contract for a player's commands, on fakeredis and on a real server."""
 
+import json
 from collections import Counter
 
 import pytest
+from msgspec import defstruct
 from msgspec.structs import replace
 from redis.crc import key_slot
 
 from service.adapters.redis.keys import keys_of
+from service.adapters.versions import version_of
 from service.api.app import create_app
 from service.domain.player import commands
 from service.domain.player.refusals import InsufficientPurse
@@ -92,6 +95,33 @@ def test_a_snapshot_that_is_missing_damaged_or_behind_is_not_used(world, damage)
             "HSET", snapshots, "player:ada", older if damage == "older" else damage
         )
     assert ada.now == before
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda fields: {k: v for k, v in fields.items() if k != "excluded_until"},
+        lambda fields: fields | {"excluded_until": "", "version": "0.of another release"},
+        lambda fields: fields | {"excluded_until": "", "a_later_field": 1},
+        lambda fields: fields | {"excluded_until": "", "lost": {}},
+    ],
+)
+def test_a_snapshot_of_another_version_or_shape_is_folded_again(world, edit):
+    ada, snapshots = world.seat(), world.casino.log.keys("player:ada").snapshots
+    ok(ada.post("/self-exclusion", days=7))
+    stored = world.connection.call("HGET", snapshots, "player:ada")
+    world.connection.call("HSET", snapshots, "player:ada", json.dumps(edit(json.loads(stored))))
+    bet = {"stake": 15, "client_seed": "a", "commitment": "0" * 64}
+    answer = world.fresh_api("operator").post(f"{ada.path}/hands", **bet)
+    assert refusal(answer) == (409, "player_excluded")
+    assert world.connection.call("HGET", snapshots, "player:ada") == stored
+
+
+def test_a_new_field_at_any_depth_is_a_new_version(redis_kind):
+    def version(*fields):
+        return version_of(1, defstruct("Outer", [("inner", tuple[defstruct("A", fields), ...])]))
+
+    assert version(("a", int)) == version(("a", int)) != version(("a", int), ("b", int, 0))
 
 
 @pytest.mark.parametrize("index", ["heads", "positions:player:ada", "references:player:ada"])

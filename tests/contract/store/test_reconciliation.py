@@ -2,12 +2,10 @@
 
 import pytest
 
-from service.adapters.log import IndexIncomplete
 from service.adapters.redis.keys import keys_of
-from service.app.reports.sweeps import sweep_all
-from service.projections.ledger.layout import ledger_keys
-from service.projections.ledger.poster import Poster
-from service.projections.runner import REBUILDING, advance, catch_up
+from service.app.reports.sweep import sweep_all
+from service.domain.player.commands import Suspend
+from service.projections.ledger import Ledger
 from tests import plant
 from tests.world import ok, refusal
 
@@ -40,8 +38,7 @@ def close(api, world, key=None):
 
 
 def discard_ledger(world):
-    for keys in world.connection.scan_keys("ft:view:*"):
-        world.connection.run([("DEL", key) for key in keys])
+    world.casino.database.write(world.casino.runner.starting_over(range(4)))
 
 
 def next_day(world):
@@ -55,7 +52,6 @@ def deposit_late(world, at, amount):
     world.clock.now = now
 
 
-@pytest.mark.on_both
 def test_play_that_the_ledger_has_not_reached_is_no_break(world, ada):
     ada.play()
     ok(ada.bet())
@@ -63,7 +59,7 @@ def test_play_that_the_ledger_has_not_reached_is_no_break(world, ada):
     assert report(world)["breaks"] == []
 
 
-@pytest.mark.on_both
+@pytest.mark.on_both_databases
 def test_an_overpaid_hand(world, ada):
     ok(ada.bet())
     plant.overpaid_cash_out(world.casino, "ada", 100)
@@ -87,6 +83,7 @@ def test_an_edited_snapshot_is_found_while_its_player_is_ahead_of_the_ledger(wor
 @pytest.mark.parametrize(
     ("span", "day"), [(f"{DAY}T12", DAY), (DAY, DAY), ("2026-03", None), ("2026", None)]
 )
+@pytest.mark.on_both_databases
 def test_a_corrupted_total_even_of_a_closed_day(world, ada, span, day):
     next_day(world)
     plant.corrupted_total(world.casino, ada.shard, span, "ruby", 7)
@@ -99,16 +96,18 @@ def test_totals_corrupted_alike_at_every_level_still_differ_from_the_players(wor
     assert breaks(world) == [("total_differs", 7, None, None, None)]
 
 
-def test_a_total_that_cannot_be_read(world, ada):
-    world.connection.call("HSET", ledger_keys(ada.shard).totals, DAY, b"\xff")
+def test_a_total_that_is_lost(world, ada):
+    plant.run_sql(world.casino, "DELETE FROM ledger_totals WHERE span = :day", day=DAY)
     assert breaks(world) == [("total_differs", -5000, None, None, DAY)]
 
 
 def test_a_ledger_lost_behind_its_cursor(world, ada):
-    world.connection.call("DEL", ledger_keys(ada.shard).totals, ledger_keys(ada.shard).books)
+    for table in ("ledger_totals", "books"):
+        plant.run_sql(world.casino, f"DELETE FROM {table} WHERE shard = {ada.shard}")
     assert breaks(world) == [("total_differs", 0, None, None, None)]
 
 
+@pytest.mark.on_both_databases
 def test_a_corrupted_book(world, ada):
     plant.corrupted_book(world.casino, "ada", 9)
     assert breaks(world) == [("ledger_differs", 9, "ada", None, None)]
@@ -118,12 +117,13 @@ def test_an_unreadable_event_is_a_break_and_stops_no_other(world, ada):
     world.connection.call(
         "XADD", keys_of(ada.shard).stream, f"{len(world.lines(ada.shard)) + 1}-0", "e", b"{"
     )
-    for reader in (Poster(world.casino.log), world.casino.verifier):
-        catch_up(world.casino.log, reader)
+    world.connection.call("HINCRBY", keys_of(ada.shard).heads, "size", 1)
+    world.casino.runner.catch_up()
     found = report(world)
     assert (found["lag"], [b["kind"] for b in found["breaks"]]) == (0, ["verification_failed"])
 
 
+@pytest.mark.on_both_databases
 def test_a_note_closes_a_break_for_good(world, ada):
     ok(ada.bet())
     plant.overpaid_cash_out(world.casino, "ada", 100)
@@ -143,15 +143,62 @@ def test_a_note_closes_a_break_for_good(world, ada):
     assert ok(world.ops.get("/v1/reports/breaks", status="closed"))["items"] == [closed]
 
 
-def test_damage_that_comes_back_after_a_note_is_a_new_break(world, ada):
+@pytest.mark.on_both_databases
+def test_a_note_only_acknowledges_a_balance_that_still_differs(world, ada):
     plant.edited_snapshot(world.casino, "ada", 500)
     breaks(world)
-    ok(close(world.ops, world))
-    assert breaks(world) == []
+    note = {"at": world.clock.now, "by": "staff:ops", "reason": "Clawed back"}
+    noted = ok(close(world.ops, world))
+    assert (noted["status"], noted["acknowledged"], noted["closed"]) == ("open", note, None)
+    assert breaks(world) == [("balance_differs", 500, "ada", None, None)]
+    for player, listed in (("ada", [noted]), ("bob", [])):
+        assert ok(world.ops.get("/v1/reports/breaks", player=player))["items"] == listed
+
     plant.edited_snapshot(world.casino, "ada", -500)
     assert breaks(world) == []
+    (ended,) = ok(world.ops.get("/v1/reports/breaks", status="closed"))["items"]
+    assert (ended["acknowledged"], ended["closed"]["by"]) == (note, "system:reconcile")
     plant.edited_snapshot(world.casino, "ada", 500)
-    assert len(breaks(world)) == 1
+    breaks(world)
+    assert [each["acknowledged"] for each in report(world)["breaks"]] == [None]
+
+
+def test_a_break_that_goes_by_itself_is_kept(world, ada):
+    plant.edited_snapshot(world.casino, "ada", 500)
+    breaks(world)
+    (found,) = report(world)["breaks"]
+    world.casino.players.execute("ada", Suspend("a break"), "staff:ops")  # stores a true snapshot
+    assert breaks(world) == []
+    discard_ledger(world)
+    why = "The check that found it no longer does."
+    closed = {"at": world.clock.now, "by": "system:reconcile", "reason": why}
+    assert ok(world.ops.get("/v1/reports/breaks", status="closed"))["items"] == [
+        found | {"status": "closed", "closed": closed}
+    ]
+
+
+@pytest.mark.parametrize("made_up_in", ["purse", "stack"])
+def test_money_that_the_log_does_not_give_cannot_be_withdrawn(world, ada, made_up_in):
+    owed, operator = ada.state.gold, world.fresh_api("operator")
+    plant.edited_snapshot(world.casino, "ada", 90_000, made_up_in)
+    assert ok(operator.post(f"{ada.path}/leave"))["player"]["purse"] == owed + 90_000
+    too_much = operator.post(f"{ada.path}/withdrawals", amount=owed + 1, reference="a")
+    assert refusal(too_much) == (409, "insufficient_purse")
+    ok(operator.post(f"{ada.path}/withdrawals", amount=owed, reference="a"))
+
+
+def test_balances_that_nobody_compares_are_not_balanced_for_long(world, ada):
+    def verdict():
+        return [report(world)[name] for name in ("status", "behind", "as_of", "reconciled_at")]
+
+    compared = world.clock.now
+    plant.edited_snapshot(world.casino, "ada", 90_000)
+    world.clock.advance(seconds=59)
+    assert verdict() == ["behind", True, compared, compared]
+    world.run_workers()
+    compared = world.clock.now
+    world.clock.advance(hours=1)
+    assert verdict() == ["breaks", True, compared, compared]
 
 
 def test_a_blank_end_of_the_period_is_today(world, ada):
@@ -175,9 +222,10 @@ def test_uncounted_events_are_lag_and_never_balanced(world, ada):
     world.clock.advance(seconds=30)
     assert [report(world)[name] for name in ("status", "as_of", "lag")] == ["balanced", made_at, 3]
     world.clock.advance(seconds=1)
+    sweep_all(world.casino)
     assert report(world)["status"] == "behind"
     assert report(world, to="2026-03-03")["status"] == "balanced"
-    catch_up(world.casino.log, Poster(world.casino.log))
+    world.casino.runner.catch_up(["ledger"])
     assert report(world)["status"] == "behind"  # the verifier is still stopped
     world.run_workers()
     assert [report(world)[name] for name in ("status", "as_of", "lag")] == [
@@ -187,32 +235,34 @@ def test_uncounted_events_are_lag_and_never_balanced(world, ada):
     ]
 
 
-@pytest.mark.on_both
-def test_a_batch_that_a_twin_posts_first_is_counted_once(world):
-    shard, log = world.open().shard, world.casino.log
+@pytest.mark.on_both_databases
+def test_a_batch_that_a_twin_posts_first_is_counted_once(world, monkeypatch):
+    world.open()
+    ledger, twin = world.casino.runner.projections["ledger"], world.another_process()
 
-    class Overtaken(Poster):
-        def digest(self, batch):
-            writes = super().digest(batch)
-            assert advance(log, Poster(log), shard)
-            return writes
+    def overtaken(batch):
+        writes = Ledger.digest(ledger, batch)
+        twin.runner.catch_up()
+        return writes
 
-    assert not advance(log, Overtaken(log), shard)
+    with monkeypatch.context() as patch:
+        patch.setattr(ledger, "digest", overtaken)
+        world.casino.runner.catch_up()
     assert (breaks(world), report(world)["totals"]["deposits"]) == ([], 5000)
 
 
-def test_nothing_is_reported_or_swept_while_a_shard_s_ledger_is_being_discarded(world, ada):
-    world.connection.call("SET", keys_of(ada.shard).build, REBUILDING)
-    world.connection.call("DEL", ledger_keys(ada.shard).totals)
-    assert refusal(world.ops.get("/v1/reports/reconciliation")) == (503, "index_incomplete")
-    with pytest.raises(IndexIncomplete):
-        sweep_all(world.casino)
+def test_a_ledger_that_is_being_derived_again_is_behind_and_has_no_break(world, ada):
+    world.clock.advance(minutes=1)
+    discard_ledger(world)
+    sweep_all(world.casino)
+    assert (report(world)["status"], report(world)["breaks"]) == ("behind", [])
 
 
 def closed_days(world):
     return {day["day"]: day["totals"] for day in ok(world.ops.get("/v1/reports/days"))["items"]}
 
 
+@pytest.mark.on_both_databases
 def test_a_day_closes_after_its_grace_period_with_what_came_late(world, ada):
     world.clock.now = "2026-03-05T00:14:59.999Z"
     deposit_late(world, f"{DAY}T23:59:59.999Z", 70)
@@ -256,28 +306,3 @@ def test_a_late_bet_changes_its_day_though_the_house_owes_no_more(world, ada):
     world.clock.now = now
     backdated = ("verification_failed", 0, "ada", 2, DAY)
     assert breaks(world) == [("closed_day_changed", 0, None, None, DAY), backdated]
-
-
-@pytest.mark.on_real
-def test_the_ledger_is_the_same_however_the_log_was_batched(world):
-    def stored():
-        call = world.connection.call
-        keys = [key for some in world.connection.scan_keys("ft:view:*:ledger:*") for key in some]
-        read = {
-            b"hash": lambda key: dict(zip(*[iter(call("HGETALL", key))] * 2, strict=True)),
-            b"zset": lambda key: call("ZRANGE", key, 0, -1),
-            b"string": lambda key: call("GET", key),
-        }
-        return {key: read[call("TYPE", key)](key) for key in keys}
-
-    players = [world.seat("ada"), world.seat("bob", "tavern")]
-    for _ in range(12):
-        for player in players:
-            player.renew_token()
-            player.play(stop_at=3)
-        world.clock.advance(hours=7)
-        world.run_workers()
-    piecemeal = stored()
-    discard_ledger(world)
-    catch_up(world.casino.log, Poster(world.casino.log))
-    assert stored() == piecemeal

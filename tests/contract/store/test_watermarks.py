@@ -1,10 +1,12 @@
 """Redis comes back short, as after a failover without replicas or from an old backup."""
 
+from contextlib import closing
+
 import pytest
 
 from ops.admin.preflight import check_store
 from ops.admin.recovery import adopt_store
-from service.adapters.log import LogBehind
+from service.adapters.refusals import LogBehind
 from service.app.scrub import scrub
 from service.domain.events.house import Paused
 from service.domain.house.decide import Enact
@@ -12,12 +14,13 @@ from service.domain.player.commands import Deposit
 from tests.forgery import Revived
 from tests.world import refusal
 
-pytestmark = pytest.mark.on_real
+pytestmark = [pytest.mark.on_real, pytest.mark.on_both_databases]
 
 
 @pytest.fixture
-def world(connection, tmp_path):
-    return Revived(connection, tmp_path / "data")
+def world(connection, database, tmp_path):
+    with closing(Revived(connection, tmp_path / "data", database_url=database)) as revived:
+        yield revived
 
 
 def backup(connection):
@@ -110,7 +113,7 @@ def test_a_running_process_goes_on_after_a_restore_and_refuses_the_old_log(world
     world.casino.checkpoints.sign()
     old_log = backup(world.connection)
     go_back()
-    assert adopt_store(world.another_process(), "a failover").left_behind == 1
+    assert adopt_store(world.another_process(), "a failover", True).left_behind == 1
     deposit(world.casino, "ada", "lost-0")
     house = world.casino.house.current()
     assert (house.epoch, house.paused_tables) == (3, set())

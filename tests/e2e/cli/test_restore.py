@@ -110,7 +110,7 @@ def test_what_an_older_export_lacks_is_recorded_and_still_shown_by_evidence(conn
     export_store(casino, tmp_path / "lost")
     connection.topology.primaries()[0].ask("FLUSHALL")
     casino = world.another_process()
-    assert recovery.restore_export(casino, EXPORT, "a fire").left_behind == 2
+    assert recovery.restore_export(casino, EXPORT, "a fire", ignore_database=True).left_behind == 2
     assert casino.house.current().log_keys[-1] == rotated.log_key
     report = verified(casino, tmp_path / "out")
     assert (report.ok, report.unvouched[-1].kind) == (True, "lost_in_restore")
@@ -133,7 +133,7 @@ def test_a_seed_key_that_only_lost_house_events_named_is_retired_too(connection,
 
 @pytest.mark.parametrize("fails_at", [2, 4])
 def test_an_interrupted_restore_is_run_again(casino, tmp_path, monkeypatch, fails_at):
-    loads, load = [], casino.log.load
+    loads, load = [], casino.log.streams.load
 
     def load_and_lose_the_reply(*ask):
         load(*ask)
@@ -141,7 +141,7 @@ def test_an_interrupted_restore_is_run_again(casino, tmp_path, monkeypatch, fail
         if len(loads) == fails_at:
             raise StoreUnavailable("Redis went away.")
 
-    monkeypatch.setattr(casino.log, "load", load_and_lose_the_reply)
+    monkeypatch.setattr(casino.log.streams, "load", load_and_lose_the_reply)
     with pytest.raises(StoreUnavailable):
         recovery.restore_export(casino, EXPORT, "first try")
     recovery.restore_export(casino, EXPORT, "second try")
@@ -162,7 +162,7 @@ def test_an_export_with_faults_is_restored_only_on_request_and_a_broken_one_neve
     assert (refused.exit_code, "wrong_payout" in refused.stdout) == (1, True)
     with pytest.raises(CorruptLog, match="Shard 3 is damaged"):
         recovery.restore_export(casino, broken.write(tmp_path / "broken"), "no")
-    assert list(casino.log.connection.scan_keys("*")) == []
+    assert list(casino.log.connection.scan_keys("ft:log:*")) == []
     assert run("restore", tmp_path / "overpaid", *store, "--despite-faults").exit_code == 0
     rebuilt = run("rebuild", *store)
     assert (rebuilt.exit_code, "wrong_payout (player ada, hand 4)" in rebuilt.stdout) == (1, True)

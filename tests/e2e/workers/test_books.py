@@ -13,11 +13,10 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
+from service.adapters.database.cursors import positions
 from service.app.new_store import Charter
 from service.domain.player import commands
 from service.log.envelope import history_of
-from service.projections.ledger.layout import READER
-from service.projections.runner import cursors
 from tests import plant
 from tests.stack import ROOT, eventually
 from tests.world import World, ok
@@ -115,8 +114,11 @@ class Workers:
     def kill_one_at_work(self):
         """As soon as a cursor moves, so that the kill is likely to land within a job."""
         log, deadline = self.world.casino.log, time.monotonic() + 10
-        before = cursors(log, READER)
-        while cursors(log, READER) == before != log.sizes() and time.monotonic() < deadline:
+        before = positions(log.database, "ledger")
+        while (
+            positions(log.database, "ledger") == before != log.sizes()
+            and time.monotonic() < deadline
+        ):
             time.sleep(0.005)
         self.running.append(self.start())
         self.end(self.running.pop(random.randrange(2)))

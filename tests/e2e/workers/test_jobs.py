@@ -1,13 +1,17 @@
+import os
+import pickle
+import signal
 import threading
+import zlib
 
 import pytest
 import redis
 
 from service.app.idle_hands import cash_out_idle_hands
 from tests.world import ok
-from workers.schedule import Schedule, all_tasks
-from workers.tasks import Task
-from workers.worker import TaskWorker, task_queue
+from workers import jobs
+from workers.schedule import SCHEDULE, Recurring, Schedule, when
+from workers.worker import InProcessWorker, job_queue
 
 
 @pytest.fixture
@@ -52,36 +56,86 @@ def test_a_player_who_moves_as_the_idle_job_decides_wins_the_race(world, clock, 
     assert moved == [ada.now["seq"]]
 
 
+def drain(casino, queue):
+    """RQ takes over the process's signals, so they are put back."""
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    jobs.CASINO.set(casino)
+    InProcessWorker(queue, threading.Event()).work(burst=True, logging_level="CRITICAL")
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
+
+
 @pytest.mark.on_real
 def test_rq_jobs_verify_a_hand_even_if_the_queue_is_wiped_first(queue_redis, world):
-    ada, tasks = world.seat(), all_tasks(world.casino)
+    ada, queue = world.seat(), job_queue(queue_redis)
     ada.play()
-    queue = task_queue(queue_redis, tasks)
-    schedule = Schedule(queue, tasks)
+    schedule = Schedule(world.casino, queue)
     schedule.tick(0)
     queue.empty()
-    schedule.tick(1)
+    schedule.tick(10)
     assert ok(ada.get("/hands/1"))["verification"] == "pending"
-    TaskWorker(queue, threading.Event()).work(burst=True)
+    drain(world.casino, queue)
     assert ok(ada.get("/hands/1"))["verification"] == "verified"
     assert queue.failed_job_registry.count == 0
 
 
-def test_only_a_task_that_is_due_and_not_waiting_is_enqueued(queue_redis):
-    tasks = [
-        Task("broken", print, every=1, due=lambda: 1 / 0),
-        Task("idle", print, every=1, due=lambda: False),
-        Task("due", print, every=1),
+def test_each_worker_gets_a_job_that_names_its_projections_and_shards(queue_redis, world):
+    world.run_workers()
+    shards, queue = (
+        [world.open(name).shard for name in ("ada", "ivy", "eve")],
+        job_queue(queue_redis),
+    )
+    world.casino.runner.catch_up(["histories", "luck", "tree", "verifier"])
+    for _ in range(2):
+        InProcessWorker(queue, threading.Event()).register_birth()
+    Schedule(world.casino, queue, SCHEDULE[:1]).tick(0)
+    assert (shards, [job.description for job in queue.jobs]) == (
+        [0, 1, 2],
+        [
+            "workers.jobs.project(projections=['ledger'], shards=[0, 2])",
+            "workers.jobs.project(projections=['ledger'], shards=[1])",
+        ],
+    )
+
+
+def test_only_a_job_that_is_due_and_not_waiting_is_enqueued(queue_redis):
+    entries = [
+        Recurring(jobs.reconcile, 1, when(lambda _: 1 / 0)),
+        Recurring(jobs.close_days, 1, when(lambda _: False)),
+        Recurring(jobs.scrub_log, 1, when(lambda _: True)),
     ]
-    queue = task_queue(queue_redis, tasks)
-    for schedule in (Schedule(queue, tasks), Schedule(queue, tasks)):
+    queue = job_queue(queue_redis)
+    for schedule in (Schedule(None, queue, entries), Schedule(None, queue, entries)):
         schedule.tick(0)
         schedule.tick(5)
-    assert [job.func_name for job in queue.jobs] == ["due"]
+    assert [job.func_name for job in queue.jobs] == ["workers.jobs.scrub_log"]
 
 
-def test_a_job_can_run_nothing_but_a_task(queue_redis, tmp_path):
-    queue = task_queue(queue_redis, [])
-    queue.enqueue("os.mkdir", str(tmp_path / "made"))
-    TaskWorker(queue, threading.Event()).work(burst=True)
-    assert (queue.failed_job_registry.count, (tmp_path / "made").exists()) == (1, False)
+def test_a_killed_worker_s_job_holds_up_no_other(queue_redis, world):
+    ada, queue = world.seat(), job_queue(queue_redis)
+    ada.play()
+    schedule = Schedule(world.casino, queue, SCHEDULE[:1])
+    schedule.tick(0)
+    killed = InProcessWorker(queue, threading.Event())
+    job, _ = killed.dequeue_job_and_maintain_ttl(None)
+    killed.prepare_execution(job)
+    killed.prepare_job_execution(job)
+
+    schedule.tick(1)
+    drain(world.casino, queue)
+    assert (job.get_status(), ok(ada.get("/hands/1"))["verification"]) == ("started", "verified")
+
+
+def test_no_other_function_callback_or_pickle_in_the_queue_is_run(queue_redis, world, tmp_path):
+    class Planted:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    queue = job_queue(queue_redis)
+    foreign = queue.enqueue("os.mkdir", str(tmp_path / "ran"))
+    hooked, pickled = queue.enqueue(jobs.scrub_log), queue.enqueue(jobs.scrub_log)
+    queue_redis.hset(hooked.key, "success_callback_name", "no_such_module.run")
+    queue_redis.hset(pickled.key, "data", zlib.compress(pickle.dumps(Planted())))
+    drain(world.casino, queue)
+    assert (hooked.get_status(), (tmp_path / "ran").exists()) == ("finished", False)
+    assert {*queue.failed_job_registry.get_job_ids()} == {foreign.id, pickled.id}

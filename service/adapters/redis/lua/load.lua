@@ -1,10 +1,9 @@
--- A history's head hash, snapshot, length and last position, all as of one moment.
-local heads, positions, snapshots = unpack(KEYS, 2, 4)
-local marks = redis.call('HMGET', heads, 'indexed', ARGV[3])
-if tonumber(marks[1] or 0) ~= size then return 'incomplete' end
-return {
-  marks[2] or '',
-  redis.call('HGET', snapshots, ARGV[3]) or '',
-  redis.call('LLEN', positions),
-  tonumber(redis.call('LINDEX', positions, -1) or 0),
-}
+-- Add the events ARGV[2...] after the position ARGV[1], if the stream ends there or is empty.
+-- Gives the position at which it ends.
+local last = redis.call('XREVRANGE', KEYS[1], '+', '-', 'COUNT', 1)[1]
+local size = tonumber(last and string.match(last[1], '^%d+') or ARGV[1])
+if size ~= tonumber(ARGV[1]) then return size end
+for n = 2, #ARGV do
+  redis.call('XADD', KEYS[1], string.format('%d-0', size + n - 1), 'e', ARGV[n])
+end
+return size + #ARGV - 1

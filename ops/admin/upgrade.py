@@ -1,0 +1,54 @@
+"""Give a store its database, and show how the filling goes."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from ops.admin.machines import refuse_shared_sqlite
+from service.adapters.database.cursors import read_cursors
+from service.adapters.redis.bookmarks import leave_first_layout
+from service.app.casino import Casino
+from service.app.database import attach_database
+from service.refusals import Unavailable
+
+_WORTH_SHOWING = 5000  # events; fewer are counted before anyone could read of it
+_SECONDS_BETWEEN_LINES = 2
+
+
+def open_database(casino: Casino) -> None:
+    """Make or migrate the database. A first-release process that is still running may go on."""
+    refuse_shared_sqlite(casino)
+    attach_database(casino)
+
+
+def take_over(casino: Casino) -> None:
+    """As `open_database`, and then shut out any first-release process."""
+    open_database(casino)
+    leave_first_layout(casino.log.connection, casino.log.shards)
+
+
+def show_filling(casino: Casino, tell: Callable[[str], object]) -> None:
+    """In a thread, `tell` how far the database is filled, until it has what the log has now."""
+
+    def watch(done: int) -> None:
+        while done < total:
+            tell(f"Filling the database: {done:,} of {total:,} events. Play goes on meanwhile.")
+            time.sleep(_SECONDS_BETWEEN_LINES)
+            with suppress(Unavailable):
+                done = _counted(casino, sizes)
+        tell(f"The database has all {total:,} events.")
+
+    with suppress(Unavailable):
+        total = sum(sizes := casino.log.sizes())
+        if total - (counted := _counted(casino, sizes)) >= _WORTH_SHOWING:
+            threading.Thread(target=watch, args=[counted], daemon=True).start()
+
+
+def _counted(casino: Casino, sizes: list[int]) -> int:
+    """How many events every projection has passed."""
+    least = list(sizes)
+    for cursor in read_cursors(casino.database):
+        if cursor.projection in casino.runner.projections:
+            least[cursor.shard] = min(least[cursor.shard], cursor.position)
+    return sum(least)

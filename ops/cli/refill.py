@@ -1,0 +1,36 @@
+"""`refill`: give a new, old or damaged database every event of the store."""
+
+from pathlib import Path
+
+import click
+
+from ops.admin.recovery import catch_up, export_lines
+from ops.cli._options import json_option, print_json, with_casino
+from ops.local.folder import DataFolder
+from service.app import refill as use_case
+from service.app.casino import Casino
+
+
+@click.command()
+@click.argument(
+    "export",
+    metavar="[DIR]",
+    required=False,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+)
+@with_casino
+@json_option
+def refill(casino: Casino, export: Path | None, as_json: bool) -> None:
+    """Make this database the store's own, and fill it from Redis and the export DIR.
+
+    It is for a database that was lost, damaged or brought back from an old backup, and for moving
+    to another one. DIR is needed if the database lacks events that have left Redis.
+    """
+    added = use_case.refill(casino, export_lines(export) if export else None)
+    DataFolder(casino.settings.data_dir).remember_database(casino.settings)
+    catch_up(casino)
+    casino.checkpoints.sign()
+    if as_json:
+        print_json({"added": added})
+    else:
+        click.echo(f"The database has every event. It lacked {added:,}.")

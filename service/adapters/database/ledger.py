@@ -1,0 +1,188 @@
+"""The ledger's tables: each player's book, the totals of each span, and the largest wins.
+
+Every shard has rows of its own, so that workers on different shards never wait for each other.
+A book that cannot be read counts as empty. The totals then no longer add up, so the damage shows
+as a break, while posting and reports go on.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import msgspec
+from sqlalchemy import Index, Integer, LargeBinary, bindparam, func, literal_column, select, tuple_
+
+from service.adapters.database.connection import Database, Upsert, Write
+from service.adapters.database.schema import column, key, sharded_table
+from service.adapters.database.types import ExactSum, Name, Whole, storable
+from service.domain.ledger.period import DAY, HOUR
+from service.domain.ledger.postings import LARGEST_WINS, Book, SettledHand
+from service.domain.ledger.totals import ByTable, Totals
+
+_FIGURES = Totals.__struct_fields__
+_BOOKS_AT_ONCE = 500
+
+BOOKS = sharded_table("books", key("history", Name), column("book", LargeBinary))
+DAY_ENDS = sharded_table(  # each book as it stood at the end of each earlier day of play
+    "day_end_books", key("history", Name), key("day", Name), column("book", LargeBinary)
+)
+TOTALS = sharded_table(
+    "ledger_totals",
+    key("span", Name),
+    key("table_id", Name),
+    *(column(name, Whole) for name in _FIGURES),
+    Index("ledger_totals_by_span", "span"),
+)
+WINS = sharded_table(
+    "largest_wins",
+    key("span", Name),
+    column("largest", Whole),
+    column("hands", LargeBinary),
+    Index("largest_wins_by_span", "span", "largest"),
+)
+TABLES = (BOOKS, DAY_ENDS, TOTALS, WINS)
+
+_b, _d, _t, _w = (table.c for table in TABLES)
+_SHARD, _SPANS = bindparam("shard", type_=Integer), bindparam("spans", type_=Name, expanding=True)
+_FIRST, _LAST = bindparam("first", type_=Integer), bindparam("last", type_=Integer)
+_NAMED_BOOKS = select(_b.history, _b.book).where(
+    _b.shard == _SHARD, _b.history.in_(bindparam("histories", expanding=True))
+)
+_NEXT_BOOKS = (
+    select(BOOKS)
+    .where(tuple_(_b.shard, _b.history) > tuple_(_FIRST, bindparam("after")), _b.shard <= _LAST)
+    .order_by(_b.shard, _b.history)
+    .limit(_BOOKS_AT_ONCE)
+)
+_DAY_END = (
+    select(_d.book)
+    .where(_d.shard == _SHARD, _d.history == bindparam("history"), _d.day < bindparam("day"))
+    .order_by(_d.day.desc())
+    .limit(1)
+)
+_SHARD_TOTALS = select(_t.span, _t.table_id, *(_t[name] for name in _FIGURES)).where(
+    _t.shard == _SHARD, _t.span.in_(_SPANS)
+)
+_SUMS = [func.max(_t[name]) if name == "largest_win" else ExactSum(_t[name]) for name in _FIGURES]
+_ALL_TOTALS = (
+    select(_t.span, _t.table_id, *_SUMS).where(_t.span.in_(_SPANS)).group_by(_t.span, _t.table_id)
+)
+_START, _KIND = (
+    func.substr(_t.span, literal_column("1"), literal_column(str(DAY))),
+    func.length(_t.span),
+)
+_HOURS_BY_DAY = (
+    select(_KIND, _START, _t.table_id, *_SUMS)
+    .where(_t.shard.between(_FIRST, _LAST))
+    .group_by(_KIND, _START, _t.table_id)
+)
+_SHARD_WINS = select(_w.span, _w.hands).where(_w.shard == _SHARD, _w.span.in_(_SPANS))
+_TENTH_WIN = (
+    select(_w.largest)
+    .where(_w.span.in_(_SPANS))
+    .order_by(_w.largest.desc())
+    .offset(LARGEST_WINS - 1)
+    .limit(1)
+)
+_WINS_FROM = select(_w.hands).where(_w.span.in_(_SPANS), _w.largest >= bindparam("least"))
+_decode_book = msgspec.json.Decoder(Book).decode
+_decode_wins = msgspec.json.Decoder(list[SettledHand]).decode
+
+
+def load_books(database: Database, shard: int, histories: Iterable[str]) -> dict[str, Book]:
+    """A history with none yet gets an empty one."""
+    wanted = list(histories)
+    stored = dict(database.read(_NAMED_BOOKS, shard=shard, histories=wanted))
+    return {history: _book(stored.get(storable(history), b"")) for history in wanted}
+
+
+def all_books(database: Database, shards: range) -> Iterator[list[tuple[int, str, Book]]]:
+    """Each book of these shards, with its shard and history, a page at a time."""
+    first, after = shards[0], ""
+    while rows := database.read(_NEXT_BOOKS, first=first, after=after, last=shards[-1]):
+        yield [(shard, history, _book(book)) for shard, history, book in rows]
+        first, after, _ = rows[-1]
+
+
+def book_before(database: Database, shard: int, history: str, day: str) -> Book:
+    """As it stood at the end of the last day of play before `day`, if a later one has begun."""
+    rows = database.read(_DAY_END, shard=shard, history=history, day=day)
+    return _book(rows[0].book if rows else b"")
+
+
+def saved_books(
+    shard: int, books: Mapping[str, Book], day_ends: Iterable[tuple[str, Book]]
+) -> list[Write]:
+    def row(history: str, book: Book) -> dict[str, Any]:
+        return {"shard": shard, "history": history, "book": msgspec.json.encode(book)}
+
+    return [
+        Upsert(BOOKS, [row(*each) for each in books.items()]),
+        Upsert(DAY_ENDS, [row(history, book) | {"day": book.day} for history, book in day_ends]),
+    ]
+
+
+def load_totals(database: Database, shard: int, spans: Iterable[str]) -> dict[str, ByTable]:
+    return _by_span(database.read(_SHARD_TOTALS, shard=shard, spans=list(spans)))
+
+
+def summed_totals(database: Database, spans: Sequence[str]) -> dict[str, ByTable]:
+    """Over all shards, as of one moment."""
+    return _by_span(database.read(_ALL_TOTALS, spans=spans))
+
+
+def trial_totals(database: Database, shards: range) -> dict[str, ByTable]:
+    """Every span of these shards together. To keep it small, a day's hours count as its first."""
+    rows = database.read(_HOURS_BY_DAY, first=shards[0], last=shards[-1])
+    return _by_span(
+        (f"{start}T00" if kind == HOUR else start, *rest) for kind, start, *rest in rows
+    )
+
+
+def saved_totals(shard: int, spans: Mapping[str, ByTable]) -> Write:
+    rows = [
+        {"shard": shard, "span": span, "table_id": table, **msgspec.structs.asdict(totals)}
+        for span, tables in spans.items()
+        for table, totals in tables.items()
+    ]
+    return Upsert(TOTALS, rows)
+
+
+def load_wins(database: Database, shard: int, spans: Iterable[str]) -> dict[str, list[SettledHand]]:
+    rows = database.read(_SHARD_WINS, shard=shard, spans=list(spans))
+    return defaultdict(list, {span: _decode_wins(hands) for span, hands in rows})
+
+
+def likely_wins(database: Database, spans: Sequence[str]) -> list[SettledHand]:
+    """Hands among which the largest wins of these spans are sure to be."""
+    tenth = database.read(_TENTH_WIN, spans=spans)
+    rows = database.read(_WINS_FROM, spans=spans, least=tenth[0].largest if tenth else 0)
+    return [win for (hands,) in rows for win in _decode_wins(hands)]
+
+
+def saved_wins(shard: int, spans: Mapping[str, list[SettledHand]]) -> Write:
+    """Each span's are given with the largest first."""
+    rows = [
+        {
+            "shard": shard,
+            "span": span,
+            "largest": best[0].payout,
+            "hands": msgspec.json.encode(best),
+        }
+        for span, best in spans.items()
+    ]
+    return Upsert(WINS, rows)
+
+
+def _book(stored: bytes) -> Book:
+    try:
+        return _decode_book(stored)
+    except (ValueError, TypeError):
+        return Book()
+
+
+def _by_span(rows: Iterable[Sequence[Any]]) -> dict[str, ByTable]:
+    spans: dict[str, ByTable] = defaultdict(dict)
+    for span, table, *figures in rows:
+        spans[span][table] = Totals(*figures)
+    return spans

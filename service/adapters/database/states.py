@@ -1,0 +1,44 @@
+"""Tables in which a projection keeps a struct for each name, as JSON, between batches."""
+
+from collections.abc import Iterable, Mapping
+from typing import Generic, TypeVar
+
+import msgspec
+from sqlalchemy import LargeBinary, bindparam, select
+
+from service.adapters.database.connection import Database, Upsert, Write
+from service.adapters.database.schema import column, key, sharded_table
+from service.adapters.database.types import Name, storable
+from service.adapters.refusals import IndexIncomplete
+
+State = TypeVar("State")
+
+
+class StateTable(Generic[State]):
+    """JSON, and not MessagePack, because a forged number or a sum of squares may pass 64 bits."""
+
+    def __init__(self, name: str, kind: type[State]) -> None:
+        self.table = sharded_table(name, key("name", Name), column("state", LargeBinary))
+        self._decode = msgspec.json.Decoder(kind).decode
+        c = self.table.c
+        self._of_shard = select(c.name, c.state).where(c.shard == bindparam("shard"))
+        self._named = self._of_shard.where(c.name.in_(bindparam("names", expanding=True)))
+
+    def load(self, database: Database, shard: int, names: Iterable[str]) -> dict[str, State]:
+        """Names with no state yet are left out."""
+        wanted = {storable(name): name for name in names}
+        rows = database.read(self._named, shard=shard, names=list(wanted)) if wanted else ()
+        return {wanted[name]: self.decode(shard, state) for name, state in rows}
+
+    def saved(self, shard: int, states: Mapping[str, State]) -> Write:
+        rows = [
+            {"shard": shard, "name": name, "state": msgspec.json.encode(state)}
+            for name, state in states.items()
+        ]
+        return Upsert(self.table, rows)
+
+    def decode(self, shard: int, state: bytes) -> State:
+        try:
+            return self._decode(state)
+        except (ValueError, TypeError):
+            raise IndexIncomplete(shard) from None

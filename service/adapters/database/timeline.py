@@ -1,0 +1,69 @@
+"""Page through rows by time, across all shards, newest first.
+
+A row's place is its event's time, shard and position. It is unique and never moves, so it serves
+as a page's cursor: 30 hex digits.
+"""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from msgspec import Struct
+from sqlalchemy import ColumnElement, FromClause, Select, tuple_
+
+from service.adapters.database.connection import Database
+from service.clock import Instant
+
+MOST_READ = 50_000
+
+Item = TypeVar("Item")
+Page = tuple[list[Item], str | None]  # with the cursor of the next
+
+_PUNCTUATION = str.maketrans("", "", "-T:.Z")
+
+
+class Window(Struct, frozen=True):
+    """From `start`, up to but not including `end`, and older than the cursor `after`."""
+
+    start: Instant | None = None
+    end: Instant | None = None
+    after: str | None = None
+
+
+def newest_first(
+    database: Database,
+    query: Select[Any],
+    table: FromClause,
+    window: Window,
+    limit: int,
+    unindexed: Sequence[ColumnElement[bool]] = (),
+) -> Page[Any]:
+    """`table` has `at`, `shard` and `position`, which are added to the end of each row.
+
+    A search with `unindexed` tests ends after MOST_READ rows, with a cursor.
+    """
+    c, floor = table.c, None
+    place = (c.at, c.shard, c.position)
+    query = query.add_columns(*place).order_by(*(part.desc() for part in place))
+    if window.start:
+        query = query.where(c.at >= window.start)
+    if window.end:
+        query = query.where(c.at < window.end)
+    if window.after:
+        after = _place_of(window.after)
+        query = query.where(c.at <= after[0], tuple_(*place) < after)
+    if unindexed and (far := database.read(query.offset(MOST_READ - 1).limit(1))):
+        floor = tuple(far[0][-3:])
+        query = query.where(c.at >= floor[0], tuple_(*place) >= floor)
+    rows = list(database.read(query.where(*unindexed).limit(limit + 1)))
+    last = rows[limit - 1][-3:] if len(rows) > limit else floor
+    return rows[:limit], _cursor_of(*last) if last else None
+
+
+def _cursor_of(at: Instant, shard: int, position: int) -> str:
+    return f"{int(at.translate(_PUNCTUATION)):016x}{shard:04x}{position:010x}"
+
+
+def _place_of(cursor: str) -> tuple[Instant, int, int]:
+    digits = f"{min(int(cursor[:16], 16), 10**17 - 1):017}"
+    at = "{}{}{}{}-{}{}-{}{}T{}{}:{}{}:{}{}.{}{}{}Z".format(*digits)
+    return at, min(int(cursor[16:20], 16), 2**15 - 1), int(cursor[20:], 16)

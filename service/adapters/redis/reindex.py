@@ -1,0 +1,85 @@
+"""Make a shard's Redis indexes and snapshots again from its events.
+
+The shard is fenced first, so it takes no command and is not trimmed until it is whole. Every step
+is a compare-and-set, so of two rebuilds the earlier stops.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import starmap
+
+from service.adapters.redis.connection import Connection
+from service.adapters.redis.indexes import dropping, findable, fold
+from service.adapters.redis.keys import KEY_SECONDS, OWNER, PUBLISHED, keys_of, new_build
+from service.adapters.redis.scripts import Command, Script, pack_writes
+from service.adapters.refusals import Contended
+from service.clock import Instant, unix_time
+from service.domain.events.records import Entry, read_entry
+from service.domain.player.evolve import replay
+from service.domain.player.state import Player
+from service.log.envelope import HOUSE, Line, player_of
+
+_STEP = Script("writes", "rebuild")
+
+
+class Reindex:
+    """Making one fences the shard, until this or a later one has run."""
+
+    def __init__(self, connection: Connection, shard: int) -> None:
+        self._connection, self._keys, self._build = connection, keys_of(shard), ""
+        self._players: dict[str, Player] = {}
+        self._step([("HSET", self._keys.heads, "size", -1, "indexed", -1)])
+
+    def run(self, pages: Iterable[list[Line]], trimmed: int, now: Instant) -> None:
+        """`pages` are the whole shard, whose first `trimmed` events have left Redis."""
+        self._wipe(trimmed)
+        size = 0
+        for page in pages:
+            entries, size = list(starmap(read_entry, page)), page[-1][0]
+            older = [entry for entry in entries if entry.position <= trimmed]
+            self._step(
+                [
+                    *dropping(self._keys, older),
+                    *self._index(older, listed=False),
+                    *self._index(entries[len(older) :], listed=True),
+                    *self._remember_keys(entries, unix_time(now)),
+                ]
+            )
+        self._step([("HSET", self._keys.heads, "size", size)])
+
+    def _wipe(self, trimmed: int) -> None:
+        keys = self._keys
+        marks = ("size", -1, "indexed", -1, "trimmed", trimmed)
+        self._step([("UNLINK", keys.heads), ("HSET", keys.heads, *marks)])
+        kept = (keys.heads, keys.build, OWNER, PUBLISHED)
+        for found in self._connection.scan_keys(keys.derived):
+            self._step([("UNLINK", key) for key in found if key not in kept])
+
+    def _index(self, entries: list[Entry], listed: bool) -> Iterator[Command]:
+        """Only events that are `listed` go in their history's lists."""
+        keys, histories = self._keys, defaultdict(list)
+        for entry in entries:
+            histories[entry.record.history].append(entry)
+        for history, own in histories.items():
+            yield ("HSET", keys.heads, history, own[-1].hash)
+            if listed:
+                yield ("RPUSH", keys.positions(history), *(entry.position for entry in own))
+            if history != HOUSE:
+                player = self._players.get(history) or Player(player_of(history) or history)
+                if not listed:
+                    player, own = replay(player, own), []
+                    yield from [findable(keys, player.id, h) for h in [player.open_hand] if h]
+                self._players[history], writes = fold(keys, player, own)
+                yield from writes
+
+    def _remember_keys(self, entries: list[Entry], now: float) -> Iterator[Command]:
+        for record in (entry.record for entry in entries if entry.record.request):
+            if (seconds := round(unix_time(record.at) + KEY_SECONDS - now)) > 0:
+                yield ("SET", self._keys.command(record.command), record.seq, "EX", seconds)
+
+    def _step(self, writes: Sequence[Command]) -> None:
+        names, build = [self._keys.build], new_build()
+        args = [self._build, build, *pack_writes(names, writes)]
+        if not self._connection.script(_STEP, names, args):
+            raise Contended(f"Another rebuild took over shard {self._keys.shard}.")
+        self._build = build

@@ -1,0 +1,167 @@
+"""The log's recent end: a Redis stream for each shard. An entry's id is its event's position."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+from msgspec import Struct
+
+from service.adapters.redis.connection import Connection
+from service.adapters.redis.keys import keys_of
+from service.adapters.redis.scripts import Argument, Command, Script, pack_writes
+from service.adapters.refusals import Contended, IndexIncomplete, LogBehind
+from service.adapters.watermarks import Watermarks
+from service.log.checkpoints import Watermark
+from service.log.envelope import Line
+
+_WATERMARK = Script("watermark")
+_RECENT = Script("watermark", "marks", "recent")
+_TRIM = Script("watermark", "marks", "writes", "trim")
+_LOAD = Script("load")
+_DISCARD = Script("discard")
+_MOST_DISCARDED = 1000
+
+
+class Marks(Struct, frozen=True):
+    """A shard's indexes reach the position `size`. Its first `trimmed` events have left Redis.
+
+    `size` is -1 during a rebuild, and 0 if the indexes were deleted.
+    """
+
+    size: int
+    trimmed: int
+
+
+class Streams:
+    def __init__(self, connection: Connection, watermarks: Watermarks) -> None:
+        self._connection, self._watermarks = connection, watermarks
+
+    def between(self, shard: int, first: int, last: int) -> list[Line]:
+        """Those of the positions `first` to `last` that Redis has."""
+        return _lines(self._connection.call("XRANGE", keys_of(shard).stream, first, last))
+
+    def at(self, places: Sequence[tuple[int, int]]) -> dict[tuple[int, int], bytes]:
+        """The event at each shard and position that Redis has, in one round trip."""
+        runs = list(_runs(places))
+        asks = [("XRANGE", keys_of(shard).stream, first, last) for shard, first, last in runs]
+        found = zip(runs, self._connection.run(asks), strict=True)
+        return {(run[0], position): raw for run, reply in found for position, raw in _lines(reply)}
+
+    def first_position(self, shard: int) -> int:
+        """0 if the stream is empty."""
+        return _id(self._connection.call("XRANGE", keys_of(shard).stream, "-", "+", "COUNT", 1))[0]
+
+    def last_ids(self, shards: Iterable[int]) -> list[tuple[int, int]]:
+        """An event's id is its position and 0. An empty stream's is (0, 0)."""
+        asks = [("XREVRANGE", keys_of(shard).stream, "+", "-", "COUNT", 1) for shard in shards]
+        return [_id(reply) for reply in self._connection.run(asks)]
+
+    def last_positions(self, shards: Iterable[int]) -> list[int]:
+        return [position for position, _ in self.last_ids(shards)]
+
+    def marks(self, shards: Iterable[int]) -> list[Marks]:
+        asks = [("HMGET", keys_of(shard).heads, "size", "indexed", "trimmed") for shard in shards]
+        return [
+            Marks(int(size or indexed or 0), int(trimmed or 0))
+            for size, indexed, trimmed in self._connection.run(asks)
+        ]
+
+    def entries_after(self, shard: int, position: int) -> dict[str, list[bytes]]:
+        """The fields of whatever follows an event, by entry id. It need be no event."""
+        stream, after = keys_of(shard).stream, f"({position}-0"
+        found = self._connection.call("XRANGE", stream, after, "+", "COUNT", _MOST_DISCARDED)
+        return {entry_id.decode(): fields for entry_id, fields in found}
+
+    def discard(self, shard: int, size: int, entry_ids: Iterable[str]) -> None:
+        """Delete all the entries that follow the position `size`. Only Redis's admin user may."""
+        last_id = f"{size}-0" if size else "0-1"
+        self._connection.script(_DISCARD, [keys_of(shard).stream], [last_id, *entry_ids])
+
+    def load(self, shard: int, after: int, lines: Sequence[bytes]) -> None:
+        """Store events with no index, if the stream ends at `after` or is empty. For a restore."""
+        size = self._connection.script(_LOAD, [keys_of(shard).stream], [after, *lines])
+        if size != after + len(lines):
+            raise Contended(f"Something else is writing to shard {shard}.")
+
+    def builds(self, shards: Sequence[int]) -> dict[int, bytes]:
+        """For each shard, a value that every rebuild and restore of it changes."""
+        found = self._connection.run([("GET", keys_of(shard).build) for shard in shards])
+        return {shard: build or b"" for shard, build in zip(shards, found, strict=True)}
+
+    def trim(self, shard: int, build: bytes, after: int, last: int, writes: list[Command]) -> bool:
+        """Drop the positions `after` + 1 to `last`, with the `writes` that drop their indexes."""
+        keys = keys_of(shard)
+        names = [keys.stream, keys.heads, keys.build]
+        args = [build, after, last, *pack_writes(names, writes)]
+        return bool(self.write(shard, _TRIM, names, args))
+
+    def recent(
+        self, shard: int, key: str, spans: Iterable[tuple[int, int]]
+    ) -> tuple[int, list[bytes]]:
+        """How many items a history's list has dropped, and what it still has of these spans."""
+        keys = keys_of(shard)
+        names = [keys.stream, keys.heads, key, keys.dropped]
+        dropped, *items = self.read(shard, _RECENT, names, [n for span in spans for n in span])
+        return dropped, items
+
+    def read(self, shard: int, script: Script, keys: list[str], args: Sequence[Argument]) -> Any:
+        """Run a script that starts with watermark.lua, if the stream is as long as it must be."""
+        return self._run(Watermark(shard, self._watermarks.of(shard).position), script, keys, args)
+
+    def write(self, shard: int, script: Script, keys: list[str], args: Sequence[Argument]) -> Any:
+        """As `read`, if the stream also holds the very event that this process last showed."""
+        return self._run(self._watermarks.of(shard), script, keys, args)
+
+    def lacks(self, watermark: Watermark) -> bool:
+        stream, args = keys_of(watermark.shard).stream, (watermark.position, watermark.command)
+        return bool(self._connection.script(_WATERMARK, [stream], args))
+
+    def _run(
+        self, watermark: Watermark, script: Script, keys: list[str], args: Sequence[Argument]
+    ) -> Any:
+        """While any shard is behind, none serves: what was lost may be a key's retirement."""
+        for missing in filter(self.lacks, self._watermarks.missing):
+            raise lost(missing)
+        shard = watermark.shard
+        reply = self._connection.script(
+            script, keys, [watermark.position, watermark.command, *args]
+        )
+        if reply == b"behind":
+            self._watermarks.report(self._watermarks.of(shard))
+            raise lost(watermark)
+        if reply == b"incomplete":
+            raise self.incomplete(shard)
+        return reply
+
+    def incomplete(self, shard: int) -> IndexIncomplete:
+        """The refusal for a shard whose indexes fall short. It names any foreign entry."""
+        (marks,) = self.marks([shard])
+        for entry_id in self.entries_after(shard, marks.size) if marks.size > 0 else ():
+            return IndexIncomplete(
+                shard,
+                f"No command of this server added the entry {entry_id} of {keys_of(shard).stream}."
+                " Run `rebuild`: it takes the entry in if that is a sound event, and otherwise"
+                " says how to remove it.",
+            )
+        return IndexIncomplete(shard)
+
+
+def lost(watermark: Watermark) -> LogBehind:
+    return LogBehind(f"shard {watermark.shard} has lost its event {watermark.position}")
+
+
+def _runs(places: Sequence[tuple[int, int]]) -> Iterator[tuple[int, int, int]]:
+    """The shard, and the first and last position, of each run of neighbours."""
+    ends = [n for n, (a, b) in enumerate(pairwise(places), 1) if b != (a[0], a[1] + 1)]
+    for start, end in pairwise([0, *ends, len(places)] if places else []):
+        yield *places[start], places[end - 1][1]
+
+
+def _lines(entries: list[Any]) -> list[Line]:
+    """An entry whose id is no position is no event."""
+    return [(int(name[:-2]), fields[1]) for name, fields in entries if name.endswith(b"-0")]
+
+
+def _id(entries: list[Any]) -> tuple[int, int]:
+    position, _, rest = (entries[0][0] if entries else b"0-0").partition(b"-")
+    return int(position), int(rest)

@@ -1,0 +1,72 @@
+"""One player's part of the ledger at any point of their history.
+
+A book is taken from the nearest stored one before that point and posted on from the log, so it is
+right however far behind the ledger is. Once it is up to date, that is a day's events at most.
+"""
+
+from collections.abc import Iterator
+from itertools import islice, takewhile
+
+from service.adapters.database import ledger
+from service.adapters.log import Log
+from service.clock import Instant, day_of
+from service.domain.events.records import Record
+from service.domain.ledger.postings import Book, Posting, post
+from service.domain.player.state import Player
+from service.log.envelope import history_of
+
+_PAGE = 200
+
+
+def book_before(log: Log, history: str, at: Instant, last_seq: int) -> Book:
+    """After every event before the instant `at`, as far as the event `last_seq`."""
+    book = _stored_before(log, history, day_of(at), last_seq)
+    for record in takewhile(lambda r: r.at < at, _records(log, history, book.seq, last_seq)):
+        post(book, record)
+    return book
+
+
+def withdrawable(log: Log, player: Player) -> int:
+    """The purse as the log gives it, which a damaged snapshot cannot raise.
+
+    Gold made up in a stack reaches the log's purse when the player leaves, and takes the log's
+    stack below nothing. So the purse is held to all that the player is owed, too.
+    """
+    history = history_of(player.id)
+    book = _stored_before(log, history, "9", player.head.seq)
+    totals = posted_on(log, history, book, player.head.seq).totals
+    return max(min(totals.holdings[0], totals.liability), 0)
+
+
+def book_at(log: Log, history: str, seq: int) -> Book:
+    day = day_of(log.read(history, [seq])[0].record.at)
+    return posted_on(log, history, _stored_before(log, history, day, seq), seq)
+
+
+def posted_on(log: Log, history: str, book: Book, seq: int) -> Book:
+    """A copy of `book`, brought up to the event `seq`."""
+    book = book.copy()
+    for record in _records(log, history, book.seq, seq):
+        post(book, record)
+    return book
+
+
+def postings(log: Log, history: str, book: Book, last_seq: int) -> Iterator[tuple[Record, Posting]]:
+    """Each later event that moves gold. `book` is brought up to each before it is given."""
+    for record in _records(log, history, book.seq, last_seq):
+        if posting := post(book, record):
+            yield record, posting
+
+
+def _records(log: Log, history: str, after: int, last: int) -> Iterator[Record]:
+    entries = log.follow(history, after, min(last - after, _PAGE))
+    return (entry.record for entry in islice(entries, max(last - after, 0)))
+
+
+def _stored_before(log: Log, history: str, day: str, last_seq: int) -> Book:
+    shard = log.keys(history).shard
+    latest = ledger.load_books(log.database, shard, [history])[history]
+    if latest.day < day and latest.seq <= last_seq:
+        return latest
+    earlier = ledger.book_before(log.database, shard, history, day)
+    return earlier if earlier.seq <= last_seq else Book()

@@ -1,0 +1,123 @@
+"""Join a store to its database, and refuse any other.
+
+Redis records the id of the store's own database, and the database records its store. Each step of
+joining them may be repeated, so a kill at any point does no harm.
+"""
+
+import secrets
+
+from msgspec.structs import replace
+
+from service.adapters.database import archive, cursors
+from service.adapters.database.connection import Write
+from service.adapters.database.identity import Identity, WrongDatabase, read_identity, save_identity
+from service.adapters.database.migrations import REVISIONS, migrate
+from service.adapters.files.checkpoint_folder import CheckpointFolder
+from service.adapters.files.durable import create_private
+from service.adapters.redis import bookmarks
+from service.adapters.refusals import DatabaseBehind
+from service.app.casino import Casino
+from service.app.scrub import SCRUB
+from service.domain.house.state import House
+
+_ELSEWHERE = (
+    "Give every process the --database-url that the store was started with. If that database is"
+    " lost, or you are moving to this one, run `refill`."
+)
+
+
+def check_database(casino: Casino) -> None:
+    """Raise unless the database is the store's own, and holds this version's read models."""
+    own = bookmarks.database_id(casino.log.connection)
+    identity = read_identity(casino.database)
+    if own not in (None, identity and identity.id):
+        raise WrongDatabase(f"This is not the store's own database. {_ELSEWHERE}")
+    if identity and identity.versions != _versions(casino):
+        raise WrongDatabase(
+            "The database holds the read models of another version of the server. Run one"
+            " version everywhere: the last `serve` or `work` to start decides which."
+        )
+
+
+def check_reaches_trimmed(casino: Casino) -> None:
+    """Raise if the database ends short of the events that have left Redis."""
+    marks = casino.log.streams.marks(range(casino.log.shards))  # first: the archive only grows
+    for shard, archived in enumerate(cursors.positions(casino.database, archive.NAME)):
+        if archived < marks[shard].trimmed:
+            raise DatabaseBehind(shard, archived + 1)
+
+
+def create_tables(casino: Casino, replacing: bool = False) -> None:
+    """Make or migrate the tables. A store that has a database gets no second one by accident."""
+    file = casino.database.file
+    if file and not file.exists():
+        if bookmarks.database_id(casino.log.connection) and not replacing:
+            raise WrongDatabase(f"The store has a database, and it is not {file}. {_ELSEWHERE}")
+        create_private(file)
+    migrate(casino.database)
+
+
+def attach_database(casino: Casino) -> None:
+    """Make the database ready for this store and this version. Workers then fill it."""
+    create_tables(casino)
+    with casino.database.connection(checked=False):
+        identity = read_identity(casino.database)
+    if bookmarks.database_id(casino.log.connection) not in (None, identity and identity.id):
+        raise WrongDatabase(f"This is not the store's own database. {_ELSEWHERE}")
+    if identity:  # first, since reading the house may need the database
+        _update_read_models(casino)
+    own = take_database(casino, casino.house.refresh().latest)
+    if not bookmarks.claim_database(casino.log.connection, own.id):
+        raise WrongDatabase(f"The store has just been given another database. {_ELSEWHERE}")
+    _carry_checkpoints_over(casino)
+    casino.log.check_not_behind()
+
+
+def take_database(casino: Casino, house: House) -> Identity:
+    """Mark an empty database as this store's. One that is another store's is refused."""
+    database = casino.database
+    upgraded = bookmarks.has_first_layout(casino.log.connection)
+    with database.connection(checked=False), database.transaction(exclusive=True):
+        if (identity := read_identity(database)) is None:
+            identity = Identity(secrets.token_hex(8), house.store, house.epoch, upgraded, {})
+            start = dict.fromkeys(range(house.shards), 0)
+            database.write([save_identity(identity), cursors.placed(archive.NAME, start)])
+        elif identity.store != house.store:
+            raise WrongDatabase(
+                f"This database belongs to the store {identity.store}, not {house.store}."
+                " Check the --database-url and the --data-dir."
+            )
+        _update_read_models(casino)
+    return identity
+
+
+def _update_read_models(casino: Casino) -> None:
+    """A read model that another version made is derived again from the log, never read as it is."""
+    database, versions = casino.database, _versions(casino)
+    with database.connection(checked=False), database.transaction(exclusive=True):
+        identity = read_identity(database)
+        if identity and identity.versions != versions:
+            shards = range(len(cursors.positions(database, archive.NAME)))
+            derived = casino.runner.projections.keys() - {archive.NAME}
+            stale = [name for name in derived if identity.versions.get(name) != versions[name]]
+            writes: list[Write] = [save_identity(replace(identity, versions=versions))]
+            writes += casino.runner.starting_over(shards, stale) if stale else []
+            database.write([*writes, cursors.placed(SCRUB, dict.fromkeys(shards, 0))])
+
+
+def _versions(casino: Casino) -> dict[str, str]:
+    projections = casino.runner.projections.items()
+    return {"schema": REVISIONS[-1], **{name: each.version for name, each in projections}}
+
+
+def _carry_checkpoints_over(casino: Casino) -> None:
+    """With PostgreSQL, what the data folder knows of the log from before must still count."""
+    storage, house = casino.log.watermarks.storage, casino.house.current()
+    if not isinstance(storage, CheckpointFolder):
+        kept, missing = CheckpointFolder(casino.settings.data_dir).poll()
+        with storage.locked():
+            if kept.store == house.store and kept.reach >= storage.read().reach:
+                storage.save(kept)
+                for watermark in missing:
+                    storage.note_missing(kept.epoch, watermark)
+        casino.log.watermarks.read()

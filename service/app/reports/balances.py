@@ -1,0 +1,76 @@
+"""Compare some shards' ledger with the live balances, with the log, and with itself."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from service.adapters.database import cursors, ledger
+from service.adapters.histories import load_player
+from service.adapters.log import Log
+from service.adapters.redis.keys import keys_of
+from service.adapters.redis.snapshots import snapshots_of
+from service.app.books import posted_on
+from service.domain.ledger.breaks import Break, BreakKind
+from service.domain.ledger.postings import Book
+from service.domain.ledger.reconciliation import balance_break, holdings, ledger_break, total_breaks
+from service.domain.ledger.totals import Totals, total
+from service.domain.player.state import Player
+from service.log.envelope import CorruptLog, history_of, player_of
+from service.projections.ledger import Ledger
+
+
+def compare_balances(log: Log, shards: range) -> list[Break]:
+    """Books are read a page at a time, so memory does not grow with the number of players."""
+    breaks = [
+        found
+        for page in ledger.all_books(log.database, shards)
+        for player_id, book, snapshot in _with_snapshots(log, page)
+        for found in _compare(log, player_id, book, snapshot)
+    ]
+    books_sound = all(each.kind is not BreakKind.LEDGER_DIFFERS for each in breaks)
+    return breaks + _trial_balance(log, shards, books_sound)
+
+
+def _with_snapshots(
+    log: Log, page: list[tuple[int, str, Book]]
+) -> Iterator[tuple[str, Book, Player | None]]:
+    for shard, rows in groupby(page, lambda row: row[0]):
+        if books := {player: book for _, history, book in rows if (player := player_of(history))}:
+            snapshots = snapshots_of(log.connection, keys_of(shard), list(books))
+            yield from zip(books, books.values(), snapshots, strict=True)
+
+
+def _compare(log: Log, player_id: str, book: Book, snapshot: Player | None) -> list[Break]:
+    """At one seq: the book is first posted on over whatever was played since it was stored."""
+    try:
+        player = snapshot or load_player(log, player_id)[0]
+        now = posted_on(log, history_of(player_id), book, player.head.seq)
+        agree = now.totals.holdings == holdings(player)
+        return [] if agree else _ask_the_log(log, player_id, book)
+    except CorruptLog as error:
+        detail = f"The balances cannot be compared. {error}"
+        return [Break(BreakKind.BALANCE_DIFFERS, 0, detail, player_id)]
+
+
+def _ask_the_log(log: Log, player_id: str, posted: Book) -> list[Break]:
+    """The player's whole history says what their book should be, and which side is wrong."""
+    history = history_of(player_id)
+    player, _ = load_player(log, player_id)
+    logged = posted_on(log, history, Book(), posted.seq)
+    found = (
+        ledger_break(player_id, posted, logged),
+        balance_break(player, posted_on(log, history, logged, player.head.seq)),
+    )
+    return [each for each in found if each]
+
+
+def _trial_balance(log: Log, shards: range, books_sound: bool) -> list[Break]:
+    """A book that is a break of its own is not held against the totals too."""
+    database, posted, players = log.database, 0, Totals()
+    with database.snapshot():
+        counted = sum(cursors.positions(database, Ledger.name)[shards.start : shards.stop])
+        spans = ledger.trial_totals(database, shards)
+        for page in ledger.all_books(database, shards):
+            posted += sum(book.seq for _, _, book in page)
+            players += total(book.totals for _, _, book in page)
+    where = f"shard {shards[0]}" if len(shards) == 1 else f"shards {shards[0]} to {shards[-1]}"
+    return total_breaks(where, counted, posted, spans, players if books_sound else None)

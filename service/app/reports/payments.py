@@ -1,0 +1,56 @@
+"""Deposits and withdrawals by time, for matching against a provider's statement.
+
+A transfer that is not yet in the database would look missing, so those are read from the log.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from service.adapters.database import cursors, positions, transfers
+from service.adapters.log import PAGE, Log
+from service.domain.events.player import TRANSFER_TYPES, Deposited, Withdrawn
+from service.domain.events.records import legible
+from service.domain.ledger.period import Period
+from service.domain.ledger.statements.entries import Transfer
+from service.log.envelope import PLAYER
+
+MOST_UNCOUNTED = 200_000  # events read from the log for one statement
+
+
+def read_transfers(
+    log: Log, period: Period, provider: str | None
+) -> tuple[list[Transfer], list[int] | None]:
+    """Oldest first; with no provider named, those of every provider and of none.
+
+    If the database is too far behind for the list to be complete, its cursors come with it.
+    """
+    with log.database.snapshot():
+        done = cursors.positions(log.database, positions.NAME)
+        rows = list(transfers.payments(log.database, period.start, period.end))
+    sizes = log.sizes()
+    if complete := sum(sizes) - sum(done) <= MOST_UNCOUNTED:
+        rows = sorted([*rows, *_uncounted(log, done, sizes)], key=lambda row: tuple(row[:3]))
+    wanted = provider and provider.casefold()
+    found = [
+        each
+        for each in _dated(rows)
+        if each.date in period and wanted in (None, (each.provider or "").casefold())
+    ]
+    return found, None if complete else done
+
+
+def _uncounted(log: Log, done: list[int], sizes: list[int]) -> Iterator[Sequence[Any]]:
+    for shard, (cursor, size) in enumerate(zip(done, sizes, strict=True)):
+        lines = (line for after in range(cursor, size, PAGE) for line in log.scan(shard, after))
+        for record in filter(None, (legible(raw) for _, raw in lines)):
+            if isinstance(event := record.data, Deposited | Withdrawn):
+                player, kind = record.history.removeprefix(PLAYER), TRANSFER_TYPES[type(event)]
+                yield record.at, event.reference, player, kind, event.amount, event.provider
+
+
+def _dated(rows: list[Sequence[Any]]) -> Iterator[Transfer]:
+    for at, *rest in rows:
+        with suppress(ValueError):  # a forged time, which lies in no period
+            yield Transfer(datetime.fromisoformat(at), *rest)

@@ -1,0 +1,149 @@
+"""Reconciliation in the background, a part at a time: each group of shards, and the closed days.
+
+Each part rests in proportion to the time it took, so sweeping never crowds out the projections.
+"""
+
+import random
+import time
+from collections.abc import Callable
+from datetime import date, timedelta
+from functools import partial
+
+from service.adapters.database import breaks as stored
+from service.adapters.database import cursors
+from service.adapters.database.breaks import Sweep
+from service.app.casino import Casino
+from service.app.reports.balances import compare_balances
+from service.app.reports.breaks import VERIFIER, found_by_verifier, keep_breaks
+from service.app.reports.lag import PATIENCE_SECONDS, lags
+from service.app.reports.totals import series
+from service.clock import Instant, later
+from service.domain.events.house import DayClosed
+from service.domain.events.records import Record
+from service.domain.ledger.breaks import LEDGER_DAMAGE, Break, carried_over
+from service.domain.ledger.period import DAY, Period
+from service.domain.ledger.reconciliation import closed_day_breaks
+from service.projections.ledger import Ledger
+from service.projections.verifier import Verifier
+
+REST_SECONDS = 10
+_REST_PER_SECOND_WORKED = 10  # over all parts: sweeping takes at most a tenth of one core
+_MOST_GROUPS = 16
+_MOST_UNPOSTED = 200_000  # a ledger further behind is left to catch up first
+_DAYS = "closed-days"
+
+Check = Callable[[list[Break], Instant], list[Break] | None]
+"""Given a part's lasting breaks and the time, gives its present ones, or None if it cannot tell."""
+
+
+def last_sweeps(casino: Casino) -> dict[str, Sweep]:
+    return stored.last_sweeps(casino.database, list(_parts(casino)))
+
+
+def is_overdue(sweep: Sweep, now: Instant) -> bool:
+    """Whether a running worker would have swept this part again by now."""
+    return not sweep.at or now > later(sweep.rests_until, timedelta(seconds=PATIENCE_SECONDS))
+
+
+def parts_due(casino: Casino) -> list[str]:
+    """A sweep from the future means that the clock was set back."""
+    now, sweeps = casino.clock(), last_sweeps(casino)
+    return [part for part, sweep in sweeps.items() if not sweep.at <= now < sweep.rests_until]
+
+
+def sweep_due(casino: Casino, seconds: float) -> None:
+    """A random order keeps twins apart, and lets no failing part starve the others."""
+    deadline, due = time.monotonic() + seconds, parts_due(casino)
+    for part in random.sample(due, len(due)):
+        _sweep(casino, part)
+        if time.monotonic() > deadline:
+            return
+
+
+def sweep_all(casino: Casino) -> None:
+    for part in _parts(casino):
+        _sweep(casino, part)
+
+
+def is_ledger_sound(casino: Casino) -> bool:
+    """Whether every shard's ledger has just been checked, and found undamaged."""
+    if _damaged(stored.lasting(casino.database)):
+        return False
+    found = [_sweep(casino, part) for part in _groups(casino)]
+    return not any(each is None or _damaged(each) for each in found)
+
+
+def closed_days(casino: Casino) -> list[tuple[Record, DayClosed]]:
+    records = (entry.record for entry in casino.house.refresh().entries)
+    return [(record, record.data) for record in records if isinstance(record.data, DayClosed)]
+
+
+def _groups(casino: Casino) -> dict[str, range]:
+    shards = range(casino.log.shards)
+    width = -(-len(shards) // _MOST_GROUPS)
+    return {f"shards-{first}": shards[first : first + width] for first in shards[::width]}
+
+
+def _parts(casino: Casino) -> dict[str, Check]:
+    groups = {part: partial(_balances, casino, shards) for part, shards in _groups(casino).items()}
+    return {**groups, _DAYS: partial(_closed_days, casino), VERIFIER: partial(_findings, casino)}
+
+
+def _sweep(casino: Casino, part: str) -> list[Break] | None:
+    parts, at, started = _parts(casino), casino.clock(), time.thread_time()
+    earlier = stored.lasting(casino.database, part)
+    if (found := parts[part](earlier, at)) is not None:
+        worked = time.thread_time() - started
+        rest = max(worked * _REST_PER_SECOND_WORKED * len(parts), REST_SECONDS)
+        sweep = Sweep(at, later(casino.clock(), timedelta(seconds=rest)))
+        with casino.database.transaction(exclusive=True):
+            if stored.lasting(casino.database, part) == earlier:  # else a twin has just swept it
+                keep_breaks(casino, part, found)
+                casino.database.write([stored.saved_sweep(part, sweep)])
+    return found
+
+
+def _balances(
+    casino: Casino, shards: range, earlier: list[Break], now: Instant
+) -> list[Break] | None:
+    posted = cursors.positions(casino.database, Ledger.name)[shards.start : shards.stop]
+    if sum(each.size for each in casino.log.streams.marks(shards)) - sum(posted) > _MOST_UNPOSTED:
+        return None
+    return carried_over(earlier, compare_balances(casino.log, shards), now, shards.start)
+
+
+def _closed_days(casino: Casino, earlier: list[Break], now: Instant) -> list[Break]:
+    changes = _changed_days(casino)
+    new = {each.subject for each in changes} - {each.subject for each in earlier}
+    # A damaged total changes its day too, and is already a break of its own.
+    return earlier if new and not is_ledger_sound(casino) else carried_over(earlier, changes, now)
+
+
+def _changed_days(casino: Casino) -> list[Break]:
+    """A ledger that is being rebuilt is judged only on the days that it has counted again."""
+    database, sizes, closed = casino.database, casino.log.sizes(), closed_days(casino)
+    with database.snapshot():
+        done = cursors.positions(database, Ledger.name)
+        days = [
+            day
+            for _, day in closed
+            if all(
+                d >= min(cut, size) for d, cut, size in zip(done, day.sizes, sizes, strict=False)
+            )
+        ]
+        if not days:
+            return []
+        period = Period(date.fromisoformat(days[0].day), date.fromisoformat(days[-1].day))
+        now = dict(series(database, period, DAY))
+    return list(closed_day_breaks((day, now[day.day].closing_totals()) for day in days))
+
+
+def _findings(casino: Casino, earlier: list[Break], _now: Instant) -> list[Break]:
+    """A finding that a rebuild discards is gone only if the verifier does not find it again."""
+    reading = bool(earlier) and lags(casino)[Verifier.name].seconds > PATIENCE_SECONDS
+    found = {each.id: each for each in [*(earlier if reading else []), *found_by_verifier(casino)]}
+    return list(found.values())
+
+
+def _damaged(breaks: list[Break]) -> bool:
+    return any(each.kind in LEDGER_DAMAGE for each in breaks)

@@ -1,0 +1,93 @@
+"""Drop a shard's oldest events from Redis, so that its memory does not grow with the casino's age.
+
+An event leaves only when every projection has passed it, the shard keeps enough newer ones, and
+the database's copy, read back just now, is the very event that a checkpoint signs.
+"""
+
+import math
+import random
+import time
+from collections.abc import Iterable
+from itertools import starmap
+
+from service.adapters.database import archive, cursors
+from service.adapters.database.identity import read_identity
+from service.adapters.log import PAGE
+from service.adapters.redis.indexes import dropping
+from service.adapters.redis.keys import keys_of
+from service.app.casino import Casino
+from service.domain.events.records import read_entry
+from service.log.checkpoints import read_checkpoint
+from service.log.envelope import CorruptLog, Line
+from service.settings import KEEP_ALL, KEPT_BY_A_NEW_STORE
+
+
+def events_kept(casino: Casino) -> int | None:
+    """How many of each shard's events stay in Redis, or None if all do."""
+    keep = casino.settings.keep_events
+    if keep is None:
+        identity = read_identity(casino.database)
+        return None if identity is None or identity.upgraded else KEPT_BY_A_NEW_STORE
+    return None if keep == KEEP_ALL else int(keep)
+
+
+def trimmable(casino: Casino) -> dict[int, range]:
+    """By shard, the positions that may leave once the database's copy is checked."""
+    if (keep := events_kept(casino)) is None:
+        return {}
+    log, signed = casino.log, casino.log.watermarks.saved.sizes
+    marks = log.streams.marks(range(len(signed)))
+    ends = [min(each.size - keep, size) for each, size in zip(marks, signed, strict=True)]
+    if all(end <= each.trimmed for each, end in zip(marks, ends, strict=True)):
+        return {}
+    for cursor in cursors.read_cursors(casino.database):
+        if cursor.projection in casino.runner.projections:
+            ends[cursor.shard] = min(ends[cursor.shard], cursor.position)
+    spans = (range(each.trimmed + 1, end + 1) for each, end in zip(marks, ends, strict=True))
+    return {shard: span for shard, span in enumerate(spans) if span}
+
+
+def trim(casino: Casino, shards: Iterable[int] = (), seconds: float = math.inf) -> None:
+    """Trim these shards, or all, for about `seconds`. A damaged one raises after the others."""
+    deadline, log = time.monotonic() + seconds, casino.log
+    # Read first: a restore or a rebuild after this changes the build, which stops the trim.
+    builds = log.streams.builds(list(shards or range(log.shards)))
+    spans, damage = trimmable(casino), None
+    for shard in random.sample(list(builds), len(builds)):
+        try:
+            span = spans.get(shard, range(0))
+            while span and time.monotonic() < deadline:
+                span = (
+                    span[PAGE:]
+                    if _trim_page(casino, shard, builds[shard], span[:PAGE])
+                    else span[:0]
+                )
+        except CorruptLog as error:
+            damage = error
+    if damage:
+        raise damage
+
+
+def _trim_page(casino: Casino, shard: int, build: bytes, page: range) -> bool:
+    lines = archive.lines_between(casino.database, shard, page[0], page[-1])
+    if not _is_safely_archived(casino, shard, page, lines):
+        if casino.log.streams.marks([shard])[0].trimmed >= page[0]:
+            return False  # a twin has trimmed it
+        raise CorruptLog(
+            f"Events {page[0]} to {page[-1]} of shard {shard} stay in Redis: the database's copy"
+            " differs from Redis's, or from what the checkpoint signs. See the findings."
+        )
+    writes = dropping(keys_of(shard), starmap(read_entry, lines))
+    return casino.log.streams.trim(shard, build, page[0] - 1, page[-1], writes)
+
+
+def _is_safely_archived(casino: Casino, shard: int, page: range, lines: list[Line]) -> bool:
+    signed, identity = casino.log.watermarks.saved.of(shard), read_identity(casino.database)
+    if signed is None or identity is None or len(lines) != len(page):
+        return False
+    checkpoint = read_checkpoint(signed.note)
+    return (
+        checkpoint.epoch == identity.epoch == casino.house.current().epoch
+        and lines == casino.log.streams.between(shard, page[0], page[-1])
+        and casino.tree.is_signed(checkpoint, page[0] - 1, lines)
+    )

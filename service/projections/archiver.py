@@ -1,0 +1,32 @@
+"""The archive: copy each durable event into the database, unless Redis and the database differ."""
+
+from collections.abc import Sequence
+
+from service.adapters.database import archive
+from service.adapters.database.connection import Write
+from service.adapters.log import Log
+from service.adapters.redis.streams import lost
+from service.log.checkpoints import Watermark
+from service.log.envelope import distinguishing_text
+from service.projections.batch import Batch
+
+
+class Archiver:
+    name = archive.NAME
+    version = "1"
+    tables = ()  # it never starts over: its rows may be the only copy of their events
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+
+    def digest(self, batch: Batch) -> Sequence[Write]:
+        """The two stores never fork: both must have the same event at the cursor."""
+        log, shard, after = self._log, batch.shard, batch.after
+        last_block = archive.last_block(log.database, shard, after)
+        for position, kept in last_block[-1:]:
+            found = log.streams.at([(shard, position)]).get((shard, position), kept)
+            if found != kept:
+                watermark = Watermark(shard, position, distinguishing_text(kept, found))
+                log.watermarks.report(watermark)
+                raise lost(watermark)
+        return [archive.saved(shard, [*last_block, *batch.lines])]

@@ -1,0 +1,92 @@
+"""The database's indexes of each history: its positions, hands, transfers and staff actions."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import get_args
+
+from msgspec import Struct
+
+from service.adapters.database import actions, hands, positions, transfers
+from service.adapters.database.connection import Database, Write
+from service.adapters.database.states import StateTable
+from service.adapters.versions import version_of
+from service.domain.audit.auditor import NONSENSE
+from service.domain.events import player as events
+from service.domain.events.house import HouseEvent
+from service.domain.events.records import Entry
+from service.domain.player.evolve import evolve
+from service.domain.player.state import Hand, Player
+from service.log.envelope import HOUSE, PLAYER, CorruptLog
+from service.projections.batch import Batch
+
+_ACTIONS = {
+    *get_args(HouseEvent),
+    events.Adjusted,
+    events.Suspended,
+    events.Reinstated,
+    events.LimitSet,
+    events.SelfExcluded,
+    events.TokensRevoked,
+    events.SettledByOtherMeans,
+}
+
+
+class Indexed(Struct, gc=False):
+    """A history as far as it is indexed: `count` events, the last few of them at `positions`."""
+
+    player: Player
+    count: int = 0
+    positions: list[int] = []
+
+
+STATES = StateTable("history_states", Indexed)
+
+
+class HistoryIndex:
+    name = positions.NAME
+    version = version_of(1, Indexed)
+    tables = (STATES.table, positions.TABLE, hands.TABLE, transfers.TABLE, actions.TABLE)
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def digest(self, batch: Batch) -> Sequence[Write]:
+        shard, entries, histories = batch.shard, batch.entries, defaultdict(list)
+        for entry in entries:
+            if entry.record.history != HOUSE:
+                histories[entry.record.history].append(entry)
+        states = STATES.load(self._database, shard, histories)
+        settled: list[tuple[str, int, Hand]] = []
+        moved: list[tuple[int, Entry]] = []
+        placed = []
+        for history, own in histories.items():
+            state = states.get(history) or Indexed(Player(history.removeprefix(PLAYER)))
+            player, count = _fold(state.player, own, settled, moved), state.count + len(own)
+            recent = [*state.positions, *(entry.position for entry in own)]
+            placed.append((history, count, recent))
+            states[history] = Indexed(player, count, positions.in_last_row(count, recent))
+        return [
+            STATES.saved(shard, states),
+            positions.saved(shard, placed),
+            hands.saved(shard, settled),
+            transfers.saved(shard, moved),
+            actions.saved(shard, (each for each in entries if type(each.record.data) in _ACTIONS)),
+        ]
+
+
+def _fold(
+    player: Player,
+    entries: list[Entry],
+    settled: list[tuple[str, int, Hand]],
+    moved: list[tuple[int, Entry]],
+) -> Player:
+    """The player after `entries`, whose hands and transfers are added to the two lists."""
+    for entry in entries:
+        with suppress(CorruptLog, *NONSENSE):  # a forged event, which the verifier reports
+            before, player = player, evolve(player, entry)
+            if player.transfers != before.transfers:
+                moved.append((player.transfers, entry))
+            elif player.hand and player.hand.settled and before.open_hand:
+                settled.append((player.id, entry.position, player.hand))
+    return player

@@ -1,1 +1,0 @@
-"""The ledger: the projection that posts it, and the queries that read it back."""

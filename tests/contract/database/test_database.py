@@ -1,0 +1,129 @@
+"""What the adapters rely on, on both databases."""
+
+import importlib
+import pkgutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+
+import service.adapters.database
+import service.bootstrap
+from service.adapters.database import ledger, migrations
+from service.adapters.database.connection import Database, DatabaseUnavailable
+from service.adapters.database.engines import database_url
+from service.adapters.database.identity import WrongDatabase
+from service.adapters.database.schema import metadata
+from service.adapters.files.durable import create_private
+from service.domain.ledger.postings import Book
+from service.domain.ledger.totals import Totals
+from service.refusals import InvalidValue
+from service.settings import Settings
+from tests.databases import with_empty_tables
+
+on_both = pytest.mark.on_both_databases
+
+
+def opened(folder, url):
+    return closing(
+        Database(database_url(Settings(data_dir=folder, redis_url="", database_url=url)))
+    )
+
+
+@pytest.fixture
+def tables(database, tmp_path):
+    with_empty_tables(Settings(data_dir=tmp_path, redis_url="", database_url=database))
+    with opened(tmp_path, database) as migrated:
+        yield migrated
+
+
+@pytest.fixture
+def blank(database, tmp_path, request):
+    """The URL of a database with no tables."""
+    if database is None:
+        return create_private(tmp_path / "database.sqlite")
+    server = request.getfixturevalue("postgres")
+    return server.url(server.new_database())
+
+
+@on_both
+def test_the_migrations_make_the_tables_that_the_code_defines(tables):
+    for module in pkgutil.iter_modules(service.adapters.database.__path__):
+        importlib.import_module(f"service.adapters.database.{module.name}")
+    with tables.connection() as connection:
+        context = MigrationContext.configure(connection, opts={"compare_type": False})
+        assert compare_metadata(context, metadata) == []
+
+
+@on_both
+def test_a_migration_that_is_cut_short_leaves_nothing(blank, tmp_path, monkeypatch):
+    from alembic import command
+
+    def upgrade_and_die(*ask, upgrade=command.upgrade):
+        upgrade(*ask)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(command, "upgrade", upgrade_and_die)
+    with opened(tmp_path, blank) as database:
+        with pytest.raises(KeyboardInterrupt):
+            migrations.migrate(database)
+        assert migrations.revision_of(database) is None
+
+
+@on_both
+def test_a_database_of_a_later_version_is_refused(tables):
+    with tables.connection() as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(WrongDatabase, match="revision 9999"):
+        migrations.migrate(tables)
+
+
+@on_both
+def test_sums_are_exact_past_64_bits(tables):
+    amounts = [2**63 - 1, 2**63 - 1, 10**30 + 1, -3]
+    tables.write(
+        ledger.saved_totals(shard, {"2026": {"": Totals(deposits=amount, largest_win=amount)}})
+        for shard, amount in enumerate(amounts)
+    )
+    assert ledger.summed_totals(tables, ["2026"]) == {
+        "2026": {"": Totals(deposits=sum(amounts), largest_win=10**30 + 1)}
+    }
+
+
+@on_both
+@pytest.mark.parametrize("history", ["player:a\0b", "player:" + "é" * 5000, "'; DROP TABLE books"])
+def test_any_text_of_a_forged_event_can_be_stored(tables, history):
+    tables.write(ledger.saved_books(0, {history: Book(seq=3)}, []))
+    assert ledger.load_books(tables, 0, [history]) == {history: Book(seq=3)}
+
+
+@on_both
+def test_a_snapshot_does_not_see_what_is_committed_meanwhile(tables):
+    def seq():
+        return ledger.load_books(tables, 0, ["a"])["a"].seq
+
+    with tables.snapshot(), ThreadPoolExecutor() as other:
+        before = seq()
+        other.submit(tables.write, ledger.saved_books(0, {"a": Book(seq=1)}, [])).result()
+        assert (before, seq()) == (0, 0)
+    assert seq() == 1
+
+
+def test_a_missing_sqlite_file_is_not_made_afresh(tmp_path):
+    with opened(tmp_path, None) as database, pytest.raises(DatabaseUnavailable):
+        database.read(text("SELECT 1"))
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["mysql://u:secret@h/d", "postgresql://u:secret@h:port/d", "sqlite:///secret.db", "secret"],
+)
+def test_a_url_in_no_known_form_is_refused_without_being_repeated(url):
+    with pytest.raises(InvalidValue, match="postgresql://USER") as refused:
+        database_url(Settings(data_dir=Path(), redis_url="", database_url=url))
+    assert "secret" not in str(refused.value)

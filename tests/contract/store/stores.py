@@ -1,0 +1,95 @@
+"""A store with a past, and ways to look at all of it."""
+
+import json
+
+from sqlalchemy import select
+
+from ops.admin.recovery import catch_up
+from service.adapters.redis.keys import keys_of
+from service.app.new_store import Charter
+from service.app.reports.sweep import sweep_all
+from tests.world import World, ok
+
+_READS = {
+    b"string": ("GET",),
+    b"hash": ("HGETALL",),
+    b"list": ("LRANGE", 0, -1),
+    b"zset": ("ZRANGE", 0, -1, "WITHSCORES"),
+    b"stream": ("XRANGE", "-", "+"),
+}
+
+
+def busy_world(connection, data_dir, clock, database_url):
+    """Two shards in euros, all signed and not yet trimmed. A trim leaves five events in each."""
+    charter = Charter(shards=2, currency="EUR", decimals=2)
+    world = World(connection, data_dir, clock, charter, database_url=database_url, keep_events=5)
+    world.accounts = {name: world.seat(name) for name in ("ada", "cy")}
+    ada = world.accounts["ada"]
+    assert [account.shard for account in world.accounts.values()] == [0, 1]
+    world.first_bet = {"stake": 15, "client_seed": "a", "commitment": ada.now["commitment"]}
+    ok(ada.post("/hands", "first-bet", **world.first_bet))
+    ok(ada.cash_out())
+    for number in range(3):
+        for account in world.accounts.values():
+            account.play()
+            ok(world.operator.post(f"{account.path}/withdrawals", amount=1, reference=f"{number}"))
+        clock.advance(hours=5)
+    ok(world.ops.post("/v1/tables/tavern/pause", reason="a drill"))
+    catch_up(world.casino)
+    world.casino.checkpoints.sign()
+    sweep_all(world.casino)
+    return world
+
+
+def answers(world):
+    """What every route that reads the past says, to a process with nothing cached."""
+    days, auditor = "from=2026-03-01&to=2026-03-09", world.fresh_api("auditor")
+    paths = [
+        "/v1/house",
+        "/v1/tables",
+        "/v1/audit/actions",
+        "/v1/audit/findings",
+        "/v1/checkpoints",
+    ]
+    paths += [f"/v1/reports/{name}?{days}" for name in ("reconciliation", "totals", "hands")]
+    paths += ["/v1/reports/luck", "/v1/audit/shards", "/v1/audit/shards/0", "/v1/audit/shards/1"]
+    paths += ["/v1/checkpoints/0/inclusion?position=2", "/v1/checkpoints/1/consistency?from=3"]
+    for name in world.accounts:
+        own = ["", "/hands", "/hands/1", "/hands/2/trace", "/hands/2/proof", "/proof", "/events"]
+        own += ["/transfers", "/transfers?limit=2&after=3", "/transfers?reference=0"]
+        paths += [f"/v1/players/{name}{path}" for path in (*own, f"/statement?{days}")]
+        for hand in ok(auditor.get(f"/v1/players/{name}/hands"))["items"]:
+            paths.append(f"/v1/audit/hands?commitment={hand['fairness']['commitment']}")
+    found = {path: auditor.get(path) for path in paths}
+    assert {path: a.text for path, a in found.items() if a.status_code != 200} == {}
+    return {path: answer.text for path, answer in found.items()}
+
+
+def in_redis(world):
+    """How many events each stream holds."""
+    shards = range(world.casino.log.shards)
+    return world.connection.run([("XLEN", keys_of(shard).stream) for shard in shards])
+
+
+def redis_contents(connection):
+    """The log and its indexes, less each shard's build and the memory of commands just sent."""
+    found = {}
+    for key in (key for keys in connection.scan_keys("ft:[li]*") for key in keys):
+        kind = connection.call("TYPE", key)
+        read, *arguments = _READS[kind]
+        value = connection.call(read, key, *arguments)
+        brief = 0 < connection.call("TTL", key) <= 60
+        if not (brief or key.endswith((":build", ":database"))):
+            found[key] = dict(zip(*[iter(value)] * 2, strict=True)) if kind == b"hash" else value
+            if key.endswith(":heads"):
+                found[key].setdefault(b"trimmed", b"0")
+    return found
+
+
+def read_models(casino):
+    """Every row that the projections have derived."""
+    tables = [table for each in casino.runner.projections.values() for table in each.tables]
+    rows = {t.name: casino.database.read(select(t).order_by(*t.primary_key)) for t in tables}
+    for name in [name for name in rows if name.endswith("_states")]:  # in JSON, 0 equals 0.0
+        rows[name] = [(*key, json.loads(state)) for *key, state in rows[name]]
+    return rows

@@ -1,0 +1,169 @@
+"""Events leave Redis only when it is safe, and every answer stays as it was."""
+
+from contextlib import closing
+
+import pytest
+from msgspec.structs import replace
+
+from ops.admin.recovery import catch_up
+from ops.audit.exports import export_store
+from ops.audit.verification import verify_export
+from service.adapters.database import archive, cursors
+from service.adapters.database.identity import read_identity, save_identity
+from service.adapters.redis.keys import keys_of
+from service.app import trim as trimming
+from service.app.rebuild import rebuild_shards
+from service.app.trim import events_kept, trim
+from service.domain.player.commands import Deposit
+from service.log.envelope import CorruptLog
+from tests import plant
+from tests.contract.store.stores import answers, busy_world, in_redis, redis_contents
+from tests.forgery import wipe_derived
+from tests.world import ok, refusal
+
+pytestmark = [pytest.mark.on_real, pytest.mark.on_both_databases]
+
+DEPOSITS = "/v1/players/ada/deposits"
+
+
+@pytest.fixture
+def world(connection, database, tmp_path, clock):
+    with closing(busy_world(connection, tmp_path / "data", clock, database)) as opened:
+        yield opened
+
+
+def test_every_answer_export_and_rebuild_is_the_same_after_trimming(world, tmp_path):
+    before, log = answers(world), world.whole_log()
+    trim(world.casino)
+    assert in_redis(world) == [5, 5]
+    assert (answers(world), world.whole_log()) == (before, log)
+    assert export_store(world.casino, tmp_path / "out").events == len(log)
+    assert verify_export(tmp_path / "out", world.credentials["log_key"]).ok
+
+    trimmed = redis_contents(world.connection)
+    wipe_derived(world.connection)
+    assert rebuild_shards(world.another_process()) == []
+    catch_up(world.casino)
+    assert (answers(world), redis_contents(world.connection)) == (before, trimmed)
+
+
+def test_what_redis_keeps_does_not_grow_with_play(world):
+    def items():
+        world.run_workers()
+        kept = redis_contents(world.connection).items()
+        return sum(
+            len(value) for key, value in kept if ":c:" not in key and type(value) is not bytes
+        )
+
+    first, ada = items(), world.accounts["ada"]
+    for number in range(12):
+        ada.play()
+        ok(world.operator.post(DEPOSITS, amount=1, reference=f"more-{number}"))
+    assert items() <= first + 10  # the last five events may be of any kind
+
+
+def test_a_reference_or_key_that_has_left_redis_still_counts_once(world):
+    trim(world.casino)
+    log, again = world.whole_log(), {"amount": 5000, "reference": "first-ada"}
+    assert world.operator.post(DEPOSITS, **again).headers["Idempotent-Replayed"] == "true"
+    other = world.operator.post(DEPOSITS, **again | {"amount": 1})
+    assert refusal(other) == (422, "reference_reused")
+    repeated = ok(world.accounts["ada"].post("/hands", "first-bet", **world.first_bet))
+    assert (repeated["hand"]["number"], world.whole_log()) == (1, log)
+
+
+@pytest.mark.parametrize("how", ["rebuilding", "a row lost"])
+def test_a_transfer_waits_unless_both_stores_account_for_every_earlier_one(world, how):
+    trim(world.casino)
+    if how == "rebuilding":
+        rebuild_shards(world.casino)
+    else:
+        plant.run_sql(world.casino, "DELETE FROM player_transfers WHERE reference = 'first-ada'")
+    answer = world.operator.post(DEPOSITS, amount=5000, reference="first-ada")
+    assert refusal(answer) == (503, "index_incomplete")
+    world.accounts["ada"].play()
+
+
+def test_a_trim_between_a_transfer_s_two_searches_lets_no_repeat_through(world, monkeypatch):
+    trim(world.casino)
+    casino, ada = world.another_process(), world.accounts["ada"]
+    casino.players.execute("ada", Deposit(7, "recent"), "staff:operator")
+    ada.play(), ada.play()
+    search = casino.log.archived_reference
+
+    def search_then_trim(*ask):
+        found = search(*ask)
+        world.run_workers()
+        return found
+
+    monkeypatch.setattr(casino.log, "archived_reference", search_then_trim)
+    casino.players.execute("ada", Deposit(1, "new"), "staff:operator")
+    assert casino.players.execute("ada", Deposit(7, "recent"), "staff:operator").replayed
+
+
+@pytest.mark.parametrize("name", ["archive", "histories", "ledger", "luck", "tree", "verifier"])
+def test_no_event_leaves_before_every_projection_has_passed_it(world, name):
+    sizes = world.casino.log.sizes()
+    world.casino.database.write([cursors.placed(name, {0: 3, 1: 0})])
+    trim(world.casino)
+    assert in_redis(world) == [sizes[0] - 3, sizes[1]]
+
+
+def test_no_event_leaves_before_a_checkpoint_signs_it(world):
+    signed = world.casino.log.sizes()
+    for account in [*world.accounts.values()] * 2:
+        account.play()
+    world.casino.runner.catch_up()
+    trim(world.casino)
+    assert in_redis(world) == [
+        n - old for n, old in zip(world.casino.log.sizes(), signed, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("in_redis_too", [False, True])
+def test_an_event_that_differs_from_the_signed_one_stays_in_redis(world, in_redis_too):
+    lines, sizes = world.lines(1), world.casino.log.sizes()
+    lines[2] = lines[2].replace(b"5000", b"9000")
+    world.casino.database.write([archive.saved(1, list(enumerate(lines, 1)))])
+    if in_redis_too:
+        world.overwrite(1, lines)
+    with pytest.raises(CorruptLog, match="of shard 1 stay in Redis"):
+        trim(world.casino)
+    assert in_redis(world) == [5, sizes[1]]
+
+
+def test_a_trim_that_a_rebuild_or_restore_overtakes_does_nothing(world, monkeypatch):
+    sizes, dropping = world.casino.log.sizes(), trimming.dropping
+
+    def overtaken(keys, entries):
+        rebuild_shards(world.another_process(), [keys.shard])
+        return dropping(keys, entries)
+
+    monkeypatch.setattr(trimming, "dropping", overtaken)
+    trim(world.casino)
+    assert in_redis(world) == sizes
+
+
+def test_a_trim_that_is_sent_twice_is_done_once(world, monkeypatch):
+    before, script = answers(world), world.connection.script
+    with monkeypatch.context() as patch:
+        patch.setattr(world.connection, "script", lambda *ask: [script(*ask), script(*ask)][1])
+        trim(world.casino)
+    assert (in_redis(world), answers(world)) == ([5, 5], before)
+
+
+def test_a_snapshot_is_folded_again_from_both_stores(world):
+    trim(world.casino)
+    before = answers(world)
+    world.connection.run([("DEL", keys_of(shard).snapshots) for shard in (0, 1)])
+    assert answers(world) == before
+
+
+def test_a_new_store_is_trimmed_by_default_and_an_upgraded_one_on_request(world):
+    def kept():
+        return [events_kept(world.another_process(keep_events=n)) for n in (None, 100, "all")]
+
+    database = world.casino.database
+    assert kept() == [50_000, 100, None]
+    database.write([save_identity(replace(read_identity(database), upgraded=True))])
+    assert kept() == [None, 100, None]

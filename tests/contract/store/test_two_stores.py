@@ -1,0 +1,266 @@
+"""Redis and the database never fork, and a wrong, old or absent database never shows as empty."""
+
+from contextlib import closing
+
+import pytest
+from msgspec.structs import replace
+from sqlalchemy import delete, select
+
+from ops.admin import recovery
+from ops.audit.exports import export_store
+from ops.audit.verification import verify_export
+from service.adapters.database import archive
+from service.adapters.database.connection import Change, DatabaseUnavailable, Upsert
+from service.adapters.database.identity import WrongDatabase
+from service.adapters.database.schema import metadata
+from service.adapters.refusals import DatabaseBehind, LogBehind
+from service.app.database import attach_database
+from service.app.refill import refill
+from service.app.scrub import scrub
+from service.app.trim import trim
+from service.bootstrap import open_casino
+from service.domain.player.commands import Deposit
+from service.log.envelope import CorruptLog
+from service.projections.ledger import Ledger
+from service.refusals import Conflict
+from tests.contract.store.stores import answers, busy_world, in_redis, read_models
+from tests.contract.store.test_watermarks import backup
+from tests.databases import with_empty_tables
+from tests.world import ok, refusal
+
+pytestmark = [pytest.mark.on_real, pytest.mark.on_both_databases]
+
+
+@pytest.fixture
+def world(connection, database, tmp_path, clock):
+    with closing(busy_world(connection, tmp_path / "data", clock, database)) as opened:
+        yield opened
+
+
+def database_backup(database):
+    """A function that puts every table back as it is now."""
+    tables = metadata.tables.values()
+    rows = {table: [row._asdict() for row in database.read(select(table))] for table in tables}
+    emptied = [Change(delete(table)) for table in tables]
+    return lambda: database.write([*emptied, *(Upsert(*each) for each in rows.items())])
+
+
+def deposit(casino, reference):
+    return casino.players.execute("ada", Deposit(1, reference), "staff:operator")
+
+
+def displaced(world):
+    return [row.event for row in world.casino.database.read(select(archive.DISPLACED))]
+
+
+def play_on(world):
+    for account in world.accounts.values():
+        account.play(), account.play()
+    world.run_workers()
+
+
+@pytest.mark.parametrize("regrown", [False, True])
+def test_a_redis_that_is_behind_the_database_or_differs_stops_every_process(world, regrown):
+    go_back, unaware = backup(world.connection), world.another_process()
+    deposit(world.another_process(), "archived, and not yet signed")
+    world.casino.runner.catch_up()
+    go_back()
+    if regrown:
+        deposit(unaware, "another"), deposit(unaware, "and one more")
+    with pytest.raises(LogBehind):
+        world.another_process().runner.catch_up()
+    with pytest.raises(LogBehind):
+        deposit(world.another_process(), "new")
+
+
+def test_a_write_that_fails_moves_no_cursor_and_is_tried_again(world, monkeypatch):
+    deposit(world.casino, "late")
+    before, digest = read_models(world.casino), Ledger.digest
+    failing = Upsert(archive.TABLE, [{"shard": 0, "block": 99, "events": None}])
+    with monkeypatch.context() as patch:
+        patch.setattr(Ledger, "digest", lambda *ask: [*digest(*ask), failing])
+        with pytest.raises(DatabaseUnavailable):
+            world.casino.runner.catch_up()
+    assert read_models(world.casino) == before
+    world.run_workers()
+    report = ok(world.ops.get("/v1/reports/reconciliation", **{"from": "2026-03-01"}))
+    assert (report["status"], report["totals"]["deposits"]) == ("balanced", 10_001)
+
+
+def test_the_read_models_are_the_same_however_the_log_was_batched(world, monkeypatch):
+    at_once = read_models(world.casino)
+    world.casino.database.write(world.casino.runner.starting_over([0, 1]))
+    monkeypatch.setattr("service.projections.runner.PAGE", 7)
+    world.casino.runner.catch_up()
+    assert read_models(world.casino) == at_once
+
+
+def test_a_read_model_of_another_version_is_derived_again_and_never_read(world, monkeypatch):
+    before, older = read_models(world.casino), world.casino
+    newer = open_casino(world.settings, world.connection, world.clock)
+    monkeypatch.setattr(newer.runner.projections["ledger"], "version", "2", raising=False)
+    with closing(newer.database):
+        with pytest.raises(WrongDatabase, match="another version"):
+            newer.runner.catch_up()
+        attach_database(newer)
+        assert {name for name, rows in read_models(newer).items() if rows != before[name]} == {
+            table.name for table in Ledger.tables
+        }
+        with pytest.raises(WrongDatabase, match="another version"):
+            older.runner.catch_up()
+        newer.runner.catch_up()
+        assert read_models(newer) == before
+
+
+def test_another_database_is_refused_until_it_is_refilled(world, request, database, tmp_path):
+    before, server = answers(world), database and request.getfixturevalue("postgres")
+    export_store(world.casino, tmp_path / "export")
+    trim(world.casino)
+    url = server and server.url(server.new_database(server.migrated))
+    if not url:
+        url = f"sqlite:///{tmp_path / 'other' / 'database.sqlite'}"
+        with_empty_tables(replace(world.settings, data_dir=tmp_path / "other"))
+    other = open_casino(replace(world.settings, database_url=url), world.connection, world.clock)
+    with closing(other.database):
+        with pytest.raises(WrongDatabase, match="not the store's own"):
+            attach_database(other)
+        with pytest.raises(WrongDatabase, match="not the store's own"):
+            other.log.read("player:ada", [1])
+        with pytest.raises(DatabaseBehind):
+            refill(other, None)
+        assert refill(other, recovery.export_lines(tmp_path / "export")) == len(world.whole_log())
+        with pytest.raises(WrongDatabase):
+            world.casino.database.check_now()
+        world.casino, world.settings = other, other.settings
+        recovery.catch_up(other)
+        assert {path: text for path, text in answers(world).items() if "/players" in path} == {
+            path: text for path, text in before.items() if "/players" in path
+        }
+
+
+@pytest.mark.parametrize("trimmed", [False, True])
+def test_an_older_backup_is_refilled_from_redis_or_else_from_an_export(world, trimmed, tmp_path):
+    go_back = database_backup(world.casino.database)
+    world.casino = world.another_process(keep_events=5 if trimmed else "all")
+    play_on(world)
+    expected = read_models(world.casino)
+    export_store(world.casino, tmp_path / "export")
+    go_back()
+    if trimmed:
+        assert refusal(world.ops.get("/v1/players/ada/events")) == (503, "database_behind")
+        assert refusal(world.ops.get("/v1/reports/reconciliation")) == (503, "database_behind")
+        with pytest.raises(DatabaseBehind):
+            world.casino.runner.catch_up()
+        refill(world.casino, recovery.export_lines(tmp_path / "export"))
+    world.run_workers()
+    assert read_models(world.casino) == expected
+
+
+@pytest.mark.parametrize("trimmed", [False, True])
+def test_the_scrub_finds_a_change_in_the_database_and_refill_mends_it(world, trimmed, tmp_path):
+    export_store(world.casino, tmp_path / "export")
+    honest = world.lines(1)
+    if trimmed:
+        trim(world.casino)
+    changed = [raw.replace(b":5000", b":9000") for raw in honest]
+    world.casino.database.write([archive.saved(1, list(enumerate(changed, 1)))])
+    scrub(world.casino, 10_000)
+    findings = ok(world.auditor.get("/v1/audit/findings"))["items"]
+    assert [(each["kind"], each["shard"], each["position"]) for each in findings] == [
+        ("wrong_root", 1, 1)
+    ]
+    if trimmed:
+        with pytest.raises(CorruptLog, match="not the events that the checkpoint"):
+            refill(world.casino, None)
+    assert refill(world.casino, recovery.export_lines(tmp_path / "export")) == 1
+    assert (world.lines(1), displaced(world)) == (honest, [changed[2]])
+
+
+def test_a_lost_redis_is_restored_from_the_database_alone(world, tmp_path):
+    trim(world.casino)
+    log, hands = world.whole_log(), ok(world.ops.get("/v1/players/ada/hands"))
+    world.connection.topology.primaries()[0].ask("FLUSHALL")
+    restored = recovery.restore_database(world.another_process(), "a fire")
+    assert (restored.epoch, restored.events, restored.left_behind) == (2, len(log), 0)
+    world.sign_in_again()
+    assert ok(world.ops.get("/v1/players/ada/hands")) == hands
+    assert in_redis(world)[1] == 6  # the five that it keeps, and a new commitment
+    assert world.casino.players.execute("ada", Deposit(5000, "first-ada"), "staff:x").replayed
+    export_store(world.casino, tmp_path / "out")
+    assert verify_export(tmp_path / "out", world.credentials["log_key"]).ok
+
+
+@pytest.mark.parametrize("source", ["export", "redis"])
+@pytest.mark.parametrize("ignore_database", [False, True])
+def test_a_restore_keeps_the_longest_log_unless_told_not_to(
+    world, tmp_path, source, ignore_database
+):
+    export_store(world.casino, tmp_path / "export")
+    short, go_back = world.whole_log(), backup(world.connection)
+    play_on(world)
+    long, casino = world.whole_log(), world.another_process()
+    if source == "export":
+        world.connection.topology.primaries()[0].ask("FLUSHALL")
+        restored = recovery.restore_export(casino, tmp_path / "export", "old", ignore_database)
+    else:
+        go_back()
+        restored = recovery.adopt_store(casino, "a failover", ignore_database)
+    kept, lost = (short, {*long} - {*short}) if ignore_database else (long, set())
+    assert (restored.events, {*displaced(world)}) == (len(kept), lost)
+    assert restored.left_behind == 2 * ignore_database
+    world.sign_in_again()
+    world.run_workers()
+    assert {*kept} <= {*world.whole_log()}
+    assert ok(world.ops.get("/v1/reports/reconciliation"))["status"] == "balanced"
+
+
+def test_a_redis_that_forked_from_the_signed_log_is_adopted_only_on_request(world):
+    go_back, unaware = backup(world.connection), world.another_process()
+    deposit(world.another_process(), "signed")
+    signed = backup(world.connection)
+    go_back()
+    deposit(unaware, "forked")
+    forked = backup(world.connection)
+    signed()
+    world.another_process().checkpoints.sign()
+    forked()
+    with pytest.raises(Conflict, match="--from-database"):
+        recovery.adopt_store(world.another_process(), "a failover")
+    recovery.adopt_store(world.another_process(), "a failover", ignore_database=True)
+    assert [b'"signed"' in raw for raw in displaced(world)] == [True]
+
+
+def test_a_batch_from_before_a_restore_is_not_stored_after_it(world, monkeypatch):
+    deposit(world.casino, "late")
+    stale = world.another_process()
+    commit = stale.runner._commit
+
+    def restored_meanwhile(*ask):
+        recovery.adopt_store(world.another_process(), "a drill")
+        commit(*ask)
+
+    monkeypatch.setattr(stale.runner, "_commit", restored_meanwhile)
+    with pytest.raises(WrongDatabase, match="in epoch 1"):
+        stale.runner.catch_up()
+
+
+def test_play_goes_on_while_the_database_is_away(world, monkeypatch):
+    trim(world.casino)
+    ada, database = world.accounts["ada"], world.casino.database
+
+    def refused():
+        raise DatabaseUnavailable("The database cannot be used.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(database._engine, "connect", refused)
+        number = ada.play()["number"]
+        assert ok(ada.get(f"/hands/{number}"))["verification"] == "pending"
+        for answer in (
+            ada.get("/hands"),
+            world.ops.get("/v1/reports/reconciliation"),
+            world.operator.post(f"{ada.path}/deposits", amount=1, reference="new"),
+        ):
+            assert refusal(answer) == (503, "database_unavailable")
+        ok(world.anyone.get("/readyz"))
+    world.run_workers()
+    assert ok(ada.get(f"/hands/{number}"))["verification"] == "verified"

@@ -1,0 +1,75 @@
+"""The jobs that RQ runs. Each is safe to run twice, late, or beside its twin.
+
+Their arguments are JSON, so `rq info` and the failed job registry show what each was doing. A job
+with more to do than fits its time stops, and the schedule enqueues another.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import ContextVar
+from functools import cache
+from typing import TypeVar
+
+import structlog
+
+from service.app import idle_hands, scrub, trim
+from service.app.casino import Casino
+from service.app.reports import closing, sweep
+from service.app.seed_retirement import SeedRetirement
+
+CASINO: ContextVar[Casino] = ContextVar("casino")  # set by the worker that runs the jobs
+JOBS: dict[str, Callable[..., None]] = {}  # by import path. A worker runs nothing else.
+
+_SECONDS = 1
+_EVENTS_SCRUBBED = 10_000
+
+_Job = TypeVar("_Job", bound=Callable[..., None])
+_seed_retirement = cache(SeedRetirement)  # it keeps its place from one job to the next
+
+
+def _job(function: _Job) -> _Job:
+    JOBS[f"{__name__}.{function.__name__}"] = function
+    return function
+
+
+@_job
+def project(projections: list[str], shards: list[int]) -> None:
+    CASINO.get().runner.catch_up(projections, shards, _SECONDS)
+
+
+@_job
+def sign_checkpoints() -> None:
+    with suppress(BlockingIOError):  # a twin is signing
+        for shard, error in CASINO.get().checkpoints.sign_hashed(wait=False).items():
+            structlog.get_logger().error("shard not signed", shard=shard, detail=str(error))
+
+
+@_job
+def trim_streams(shards: list[int]) -> None:
+    trim.trim(CASINO.get(), shards, _SECONDS)
+
+
+@_job
+def scrub_log() -> None:
+    scrub.scrub(CASINO.get(), _EVENTS_SCRUBBED)
+
+
+@_job
+def reconcile() -> None:
+    sweep.sweep_due(CASINO.get(), _SECONDS)
+
+
+@_job
+def close_days() -> None:
+    closing.close_days(CASINO.get())
+
+
+@_job
+def cash_out_idle_hands() -> None:
+    idle_hands.cash_out_idle_hands(CASINO.get())
+
+
+@_job
+def replace_retired_seeds() -> None:
+    for player, detail in _seed_retirement(CASINO.get()).run(_SECONDS).stuck.items():
+        structlog.get_logger().error("seed not replaced", player=player, detail=detail)

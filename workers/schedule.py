@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import structlog
-from redis import RedisError
+from redis import ReadOnlyError, RedisError
 from rq import Queue, Worker
 
 from service.app.casino import Casino
@@ -110,6 +110,8 @@ class Schedule:
                 )
             return bool(planned)
         except (Unavailable, RedisError) as error:
+            if isinstance(error, ReadOnlyError):  # only a new link can reach the new primary
+                queue.connection.connection_pool.disconnect()
             structlog.get_logger().error("not scheduled", job=name, detail=str(error))
         except Exception:  # noqa: BLE001 - one broken plan must not stop the others
             structlog.get_logger().exception("not scheduled", job=name)

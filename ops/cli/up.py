@@ -15,6 +15,7 @@ from ops.admin.preflight import (
     prepare_database,
     refuse_unsafe_redis,
     warn_of_player_edges,
+    warn_of_the_clock,
 )
 from ops.admin.stores import create_store
 from ops.admin.upgrade import show_filling
@@ -114,6 +115,7 @@ def _prepare_store(settings: Settings, charter: Charter, tables: Path | None) ->
             )
         prepare_database(casino)
         check_store(casino)
+        warn_of_the_clock(casino)
         warn_of_player_edges(casino)
     return house
 

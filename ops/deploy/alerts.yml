@@ -42,6 +42,33 @@ groups:
         labels: {severity: page}
         annotations:
           summary: "The {{ $labels.reader }} reader is {{ $value | humanizeDuration }} behind."
+      - alert: CheckpointsUnwritable
+        expr: fortunes_tower_checkpoints_unwritable > 0
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.instance }} cannot save checkpoints. Is its data folder's disk full?"
+      - alert: CheckpointsStalled
+        expr: >
+          max(fortunes_tower_unsigned_events) > 0
+          and max(changes(fortunes_tower_signed_events[5m])) == 0
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $value }} events wait for a checkpoint, and none has been saved for minutes."
+      - alert: DatabaseDown
+        expr: fortunes_tower_database_up == 0
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.instance }} cannot use the database. Redis grows until it is back."
+      - alert: TrimmingStalled
+        expr: >
+          max(fortunes_tower_trimmable_events) > 0
+          and max(changes(fortunes_tower_trimmed_events[15m])) == 0
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $value }} events are due to leave Redis, and none has. Run `doctor`."
       - alert: ReconciliationStalled
         expr: time() - max(fortunes_tower_reconciled_timestamp_seconds) > 900
         for: 5m

@@ -26,6 +26,9 @@ class CheckpointStorage(Protocol):
 
     def save(self, checkpoints: CheckpointSet) -> None: ...
 
+    def fault(self) -> str | None:
+        """Why `save` would fail now, as far as that can be known beforehand."""
+
     def start_epoch(self, store: str, epoch: int) -> None:
         """The last epoch's checkpoints stay, as evidence."""
 

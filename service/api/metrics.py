@@ -13,13 +13,17 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
+from service.adapters.database.connection import DatabaseUnavailable
+from service.adapters.database.identity import WrongDatabase
 from service.adapters.files.metric_files import share_counts
+from service.adapters.refusals import DatabaseBehind
 from service.api.auth import ANYONE
 from service.api.routing import Route
 from service.app.casino import Casino
 from service.app.reports.closing import days_to_close
 from service.app.reports.report import Standing, luck_of
 from service.app.reports.totals import summary
+from service.app.trim import trimmable
 from service.clock import unix_time
 from service.domain.ledger.breaks import BreakKind
 from service.domain.ledger.period import Period, date_of
@@ -89,13 +93,41 @@ class StoreMetrics(Collector):
         self._casino = casino
 
     def collect(self) -> Iterator[Metric]:
+        """Play goes on while the database is away, so the other metrics must too."""
+        yield from self._checkpoints()
+        yield from self._clocks()
+        try:
+            from_database = list(self._from_database())
+        except (DatabaseBehind, DatabaseUnavailable, WrongDatabase):
+            from_database = []
+        yield from from_database
+        yield _gauge("database_up", "1 if the store's database answers.", bool(from_database))
+
+    def _from_database(self) -> Iterator[Metric]:
         casino = self._casino
         today = Period.of(date_of(casino.clock()))
         standing = Standing(casino)
         yield from self._checks(standing, today)
         yield from self._workers(standing)
         yield from self._gold(today)
-        yield from self._clocks()
+        yield from self._trimming()
+
+    def _trimming(self) -> Iterator[Metric]:
+        log = self._casino.log
+        trimmed = sum(marks.trimmed for marks in log.streams.marks(range(log.shards)))
+        due = sum(map(len, trimmable(self._casino).values()))
+        yield _gauge("trimmed_events", "Events that have left Redis.", trimmed)
+        yield _gauge("trimmable_events", "Events that are due to leave it.", due)
+
+    def _checkpoints(self) -> Iterator[Metric]:
+        log = self._casino.log
+        signed, fault = sum(log.watermarks.saved.sizes), log.watermarks.storage.fault()
+        unsigned = max(sum(log.sizes()) - signed, 0)
+        yield _gauge("signed_events", "Events that a saved checkpoint covers.", signed)
+        yield _gauge("unsigned_events", "Events that none covers yet.", unsigned)
+        yield _gauge(
+            "checkpoints_unwritable", "1 while the checkpoints' folder takes no file.", bool(fault)
+        )
 
     def _clocks(self) -> Iterator[Metric]:
         clocks = self._casino.clock_guard.measure()

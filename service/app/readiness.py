@@ -1,5 +1,6 @@
-"""Whether this process can serve commands: every shard takes writes, and the clock is right."""
+"""Whether this process can serve: its shards and disk take writes, and its clock is right."""
 
+from service.adapters.files.checkpoint_folder import CheckpointsUnusable
 from service.adapters.log import Log
 from service.adapters.redis.probes import check_writable
 from service.app.casino import Casino
@@ -12,6 +13,8 @@ def check_ready(casino: Casino) -> None:
     casino.log.check_not_behind()
     _check_indexes(casino.log)
     check_writable(casino.log.connection, casino.log.shards)
+    if fault := casino.log.watermarks.storage.fault():
+        raise CheckpointsUnusable(fault)
     casino.clock_guard.measure().check(MAX_DRIFT_SECONDS)
 
 

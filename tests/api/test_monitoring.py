@@ -1,13 +1,18 @@
 import json
+import os
 import re
 from urllib.request import Request, urlopen
 
+import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
+from service.adapters.database.connection import DatabaseUnavailable
+from service.adapters.files.checkpoint_folder import CheckpointsUnusable
 from service.adapters.redis.keys import keys_of
 from service.api.app import ROUTES
 from tests import plant
+from tests.disks import full_disk
 from tests.stack import ROOT
 from tests.world import ok, refusal
 
@@ -104,3 +109,35 @@ def test_counts_are_those_of_all_the_server_s_processes(stack):
 def test_a_server_is_not_ready_while_any_shard_cannot_take_commands(world):
     world.connection.call("DEL", keys_of(world.open("bob").shard).heads)
     assert refusal(world.anyone.get("/readyz")) == (503, "index_incomplete")
+
+
+def test_a_disk_with_no_room_for_checkpoints_shows_and_collects_no_files(world):
+    ada, folder = world.open(), world.settings.data_dir / "checkpoints"
+    world.run_workers()
+    ok(world.operator.post(f"{ada.path}/deposits", amount=1, reference="r"))
+    world.casino.runner.catch_up(["tree"])
+    files, gauges = set(folder.iterdir()), [("checkpoints_unwritable",), ("unsigned_events",)]
+    (draft := folder / ".a1b2c3d4").touch()
+    os.utime(draft, (0, 0))
+    with full_disk():
+        with pytest.raises(CheckpointsUnusable, match="cannot be saved"):
+            world.casino.checkpoints.sign_hashed(wait=False)
+        unready, measured = world.anyone.get("/readyz"), scrape(world)
+    assert refusal(unready) == (503, "checkpoints_unusable")
+    assert ([measured[name] for name in gauges], set(folder.iterdir())) == ([1, 1], files)
+    world.run_workers()
+    ok(world.anyone.get("/readyz"))
+    assert [scrape(world)[name] for name in gauges] == [0, 0]
+
+
+def test_without_its_database_a_server_stays_ready_and_says_so_in_its_metrics(world, monkeypatch):
+    def away(**_):
+        raise DatabaseUnavailable("away")
+
+    world.open()
+    assert scrape(world)["database_up",] == 1
+    monkeypatch.setattr(world.casino.database, "connection", away)
+    ok(world.anyone.get("/readyz"))
+    measured = scrape(world)
+    assert (measured["database_up",], ("findings",) in measured) == (0, False)
+    assert measured["unsigned_events",] == len(world.whole_log())

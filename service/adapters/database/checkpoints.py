@@ -86,6 +86,10 @@ class CheckpointTable:
             [Upsert(CHECKPOINTS, [row | {"notes": msgspec.json.encode(checkpoints)}])]
         )
 
+    def fault(self) -> str | None:
+        """None: play goes on while PostgreSQL is away or full. `unsigned_events` shows that."""
+        return None
+
     def start_epoch(self, store: str, epoch: int) -> None:
         self.save(CheckpointSet(store, epoch))
 

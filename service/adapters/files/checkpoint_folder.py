@@ -5,7 +5,9 @@ process found the log to lack. Every process reads the folder, and refuses a log
 """
 
 import re
-from contextlib import AbstractContextManager
+import tempfile
+import time
+from contextlib import AbstractContextManager, suppress
 from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -17,11 +19,12 @@ from service.log.checkpoints import CheckpointSet, Watermark
 from service.refusals import Unavailable
 
 _MISSING = re.compile(r"missing-[0-9]+-([0-9]+)-([0-9]+)-(.*)")
+_DRAFT_SECONDS = 60  # far longer than a save takes
 _decode = lru_cache(1)(msgspec.json.Decoder(CheckpointSet).decode)  # it is read 50 times a second
 
 
 class CheckpointsUnusable(Unavailable):
-    """The checkpoint folder cannot be read, or does not go with this log."""
+    """The checkpoint folder cannot be read or written, or does not go with this log."""
 
 
 class CheckpointFolder:
@@ -48,7 +51,22 @@ class CheckpointFolder:
             ) from None
 
     def save(self, checkpoints: CheckpointSet) -> None:
-        write_durably(self._latest, msgspec.json.encode(checkpoints) + b"\n")
+        self._remove_old_drafts()
+        try:
+            write_durably(self._latest, msgspec.json.encode(checkpoints) + b"\n")
+        except OSError as error:
+            raise CheckpointsUnusable(_cannot_save(error)) from error
+
+    def fault(self) -> str | None:
+        """Why the next checkpoints could not be saved, found by writing as much to a spare file."""
+        try:
+            size = self._latest.stat().st_size if self._latest.exists() else 1
+            folder = self.path if self.path.exists() else self.path.parent
+            with tempfile.TemporaryFile(dir=folder, prefix=".") as trial:
+                trial.write(bytes(size))
+        except OSError as error:
+            return _cannot_save(error)
+        return None
 
     def start_epoch(self, store: str, epoch: int) -> None:
         """Put the last epoch's checkpoints aside, where they stay as evidence."""
@@ -66,6 +84,20 @@ class CheckpointFolder:
     def note_found(self, epoch: int, watermark: Watermark) -> None:
         self._file_of(epoch, watermark).unlink(missing_ok=True)
 
+    def _remove_old_drafts(self) -> None:
+        """A process leaves one if it is killed while it saves."""
+        for draft in self.path.glob(".????????"):
+            with suppress(OSError):
+                if draft.stat().st_mtime < time.time() - _DRAFT_SECONDS:
+                    draft.unlink()
+
     def _file_of(self, epoch: int, watermark: Watermark) -> Path:
         command = quote(watermark.command, safe="")
         return self.path / f"missing-{epoch}-{watermark.shard}-{watermark.position}-{command}"
+
+
+def _cannot_save(error: OSError) -> str:
+    return (
+        f"Checkpoints cannot be saved in the data folder: {error.strerror}. Until they can, nothing"
+        " new is signed, and a Redis that lost events could go unnoticed. Make room on that disk."
+    )

@@ -4,6 +4,8 @@ import signal
 
 import pytest
 import redis
+from msgspec.structs import replace
+from rq import Queue
 
 from ops.chaos.layouts import Single
 from service.adapters.redis.connection import StoreUnavailable
@@ -12,6 +14,9 @@ from service.adapters.redis.scripts import Script
 from tests.servers import at_last, connected, running, world_on
 from tests.stack import eventually
 from tests.world import ok, refusal
+from workers import jobs
+from workers.queue import connect_queue
+from workers.schedule import Recurring, Schedule, when
 
 UNAVAILABLE = (503, "store_unavailable")
 
@@ -91,6 +96,21 @@ def test_a_failover_behind_one_address_costs_no_command(servers, replicas):
     old.proxy.target_port = new.port
     assert ok(at_last(ada.get))["stack"] == 100
     assert ok(ada.post("/buy-ins", table="ruby", amount=200))["player"]["stack"] == 300
+
+
+def test_the_schedule_follows_its_queue_through_such_a_failover(servers):
+    old, new = servers.nodes[0], servers.add_replica("redis-2")
+    world, url = world_on(servers), servers.site.url("queue", [old.proxy.port])
+    with connect_queue(replace(world.settings, queue_url=url)) as client:
+        client.exists("rq:queues")  # so that there is a link to the old primary
+        new.ask("REPLICAOF", "NO", "ONE")
+        old.ask("REPLICAOF", "127.0.0.1", new.port)
+        old.proxy.target_port = new.port
+        always = Recurring(jobs.close_days, 1, when(bool))
+        schedule = Schedule(world.casino, queue := Queue(connection=client), [always])
+        schedule.tick(10)
+        schedule.tick(20)
+        assert new.ask("LLEN", queue.key) == 1
 
 
 def test_a_server_that_hangs_is_not_waited_for_again_and_again(servers):

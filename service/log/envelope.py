@@ -91,6 +91,11 @@ def leaf_hash(raw: bytes) -> bytes:
     return leaf.digest()
 
 
+def leaf_hashes(lines: Iterable[bytes]) -> list[bytes]:
+    """`leaf_hash` of each, without a call for each."""
+    return [sha256(b"\x00" + line).digest() for line in lines]
+
+
 def head_of(entry: Entry[object]) -> Head:
     return Head(entry.record.seq, entry.hash, entry.record.at)
 

@@ -2,7 +2,6 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Iterator
-from io import BytesIO
 from pathlib import Path
 
 HISTORY_FILE = "history.jsonl"
@@ -38,7 +37,8 @@ def read_lines(path: Path) -> Iterator[list[bytes]]:
             if not following.strip(b"\r\n"):
                 chunk, following = chunk.rstrip(b"\r\n"), b""
             if chunk:
-                yield [line.rstrip(b"\r\n") for line in BytesIO(chunk)]
+                lines = chunk.removesuffix(b"\n").split(b"\n")
+                yield [line.rstrip(b"\r") for line in lines] if b"\r" in chunk else lines
             chunk = following
 
 

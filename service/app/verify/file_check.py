@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from math import inf
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,10 +10,11 @@ from msgspec import Struct
 from service.adapters.files.export_files import read_lines
 from service.adapters.files.repeats import Uses
 from service.app.verify.house_lines import piece_together
-from service.domain.audit.auditor import NONSENSE, Audited, Auditor, Settled
+from service.domain.audit.auditor import NONSENSE, Audited, Auditor
 from service.domain.audit.conduct import Conduct, waiting_players
 from service.domain.audit.faults import Fault, FaultKind, Objection
 from service.domain.audit.hands import check_open
+from service.domain.audit.history_rules import Settled
 from service.domain.audit.report import Results
 from service.domain.audit.takings import Bookkeeper, Takings
 from service.domain.audit.timing import Clocks
@@ -20,7 +22,7 @@ from service.domain.events.records import Entry
 from service.domain.odds.dealt import PlayedHand
 from service.domain.odds.randomness import Sample
 from service.domain.odds.samples import TOWERS_AT_ONCE, merged, sample_hands
-from service.log.envelope import leaf_hash, player_of
+from service.log.envelope import leaf_hashes, player_of
 from service.log.merkle import Milestones
 from service.log.receipts import Promise
 
@@ -80,10 +82,10 @@ class _FileCheck:
             self._awaited.setdefault((promise.history, promise.seq), []).append(promise)
 
     def take(self, lines: list[bytes]) -> None:
-        auditor, leaves = self._auditor, list(map(leaf_hash, lines))
+        auditor, leaves = self._auditor, leaf_hashes(lines)
         first = self._tree.size + len(self._leaves) + 1
         entries = auditor.read(range(first, first + len(lines)), lines, leaves)
-        self._count_hands(auditor.check(entries))
+        self._count_hands(auditor.check(entries, more=True))
         self._bookkeeper.add_transfers(entries)
         self._uses.add(entries)
         self._leaves += leaves
@@ -94,12 +96,14 @@ class _FileCheck:
             self._first_date = min(entry.record.at for entry in entries)
         if self._awaited:
             auditor.faults += self._broken_promises(entries)
-        self._note(sorted(auditor.faults, key=lambda fault: fault.position or 0))
+        self._note(auditor.faults)
         auditor.faults.clear()
 
     def result(self) -> FileResult:
         auditor, tree = self._auditor, self._tree
         tree.extend(self._leaves)
+        self._count_hands(auditor.check([]))
+        self._note(auditor.faults)
         self._count_cards()
         players = [each for history, each in auditor.histories.items() if player_of(history)]
         self._note([self._unfinished(audited) for audited in players if audited.due])
@@ -111,8 +115,10 @@ class _FileCheck:
             open_hands=sum(audited.player.open_hand is not None for audited in players),
             no_house=0 if auditor.house else len(players),
             receipts=len(self._job.promises),
-            lost_house_events=auditor.excused,
+            lost_house_events=auditor.rules.excused,
         )
+        # A hand's faults are found at its end, and so after some that lie further on.
+        self._results.faults.sort(key=lambda f: (f.position or inf, f.kind is FaultKind.WRONG_TIME))
         last_dates = [audited.player.head.at for audited in auditor.histories.values()]
         return FileResult(
             results=self._results,
@@ -144,7 +150,7 @@ class _FileCheck:
         if (hand := player.open_hand) and hand.rows:
             where = (self._job.shard, audited.position, player.id, player.head.seq, hand.number)
             try:
-                check_open(hand, self._auditor.money)
+                check_open(hand, self._auditor.rules.money)
             except Objection as objection:
                 yield Fault(objection.kind, str(objection), *where)
             except NONSENSE:

@@ -18,8 +18,9 @@ from service.domain.audit.winners import weigh
 from service.domain.events import player as events
 from service.domain.events.records import Record
 from service.domain.game.tower import Outcome
+from service.domain.odds.alarms import AlarmKind
 from service.domain.odds.luck import Luck, observe
-from service.domain.odds.scores import FELL, score_rows
+from service.domain.odds.scores import score_hand, sums_of
 from service.domain.player.state import Hand, Player
 from service.log.envelope import player_of
 
@@ -74,23 +75,30 @@ class Conduct(dict[Topic, Incidents]):
         hand = getattr(record.data, "hand", None)
         self.add(Topic(kind, player_of(record.history) or ""), Incidents(1, record.at, hand=hand))
 
-    def note_settlement(
-        self, habits: Habits, player: str, hand: Hand, record: Record, settled: events.HandSettled
-    ) -> None:
-        """`hand` is as the settlement found it."""
-        bet, at = hand.bet, record.at
+    def note_hand(self, habits: Habits, player: str, hand: Hand) -> None:
+        """For every settled hand."""
+        bet, at = hand.bet, hand.at
         if _is_reused(habits, bet):
             self._note_reuse(player, hand, at)
         habits.luck, alarms = observe(habits.luck, bet.terms, hand.rows)
         for test, evidence in alarms.items():
             kind = ConcernKind.BAD_LUCK if test.is_bad_luck else ConcernKind.GOOD_LUCK
             self.add(Topic(kind, player, test), Incidents(1, at, bet.table, bet.hand, evidence))
+
+    def note_ending(
+        self, player: str, hand: Hand, record: Record, settled: events.HandSettled
+    ) -> None:
+        """How a hand ended, if not plainly. `hand` is as the settlement found it."""
+        bet, at = hand.bet, record.at
         if settled.outcome is Outcome.VOID and settled.server_seed:
             trials = weigh(bet, settled.server_seed, hand.rows, settled.payout)
             self._note_trials(ConcernKind.VOIDS_ON_WINNERS, player, at, trials)
-        if record.actor == _IDLE_JOB and unix_time(at) - unix_time(hand.at) < LEAST_IDLE_SECONDS:
+        if (
+            record.actor == Who.IDLE_HANDS
+            and unix_time(at) - unix_time(hand.at) < LEAST_IDLE_SECONDS
+        ):
             self._note(ConcernKind.EARLY_CASH_OUT, player, bet, at)
-        if at[:10] != hand.started_at[:10] and is_overdue(hand.started_at, unix_time(at)):
+        if is_overdue(hand.started_at, unix_time(at)):
             self._note(ConcernKind.HAND_LEFT_OPEN, player, bet, at)
 
     def note_failure(
@@ -111,9 +119,9 @@ class Conduct(dict[Topic, Incidents]):
     def _note_reuse(self, player: str, hand: Hand, at: Instant) -> None:
         """These hands are also tested together: grinding may be too slight to show in any one."""
         self._note(ConcernKind.CLIENT_SEED_REUSED, player, hand.bet, at)
-        rows = score_rows(hand.bet.terms, hand.rows)[1:]
-        falls = (Trials(1, int(scores[FELL]), means[FELL]) for scores, means in rows)
-        self.add(Topic(ConcernKind.BAD_LUCK), Incidents(1, at, trials=(sum(falls, Trials()),)))
+        fell, expected = sums_of(score_hand(hand.bet.terms, hand.rows), AlarmKind.UNLUCKY_FALLS)
+        falls = Trials(len(hand.rows) - 1, round(fell), expected)
+        self.add(Topic(ConcernKind.BAD_LUCK), Incidents(1, at, trials=(falls,)))
 
     def _note_trials(
         self, kind: ConcernKind, player: str, at: Instant, trials: tuple[Trials, ...], *scopes: str
@@ -126,9 +134,6 @@ class Conduct(dict[Topic, Incidents]):
 
     def _note(self, kind: ConcernKind, player: str, bet: events.Wager, at: Instant) -> None:
         self.add(Topic(kind, player), Incidents(1, at, bet.table, bet.hand))
-
-
-_IDLE_JOB = Who.IDLE_HANDS.value
 
 
 def waiting_since(player: Player) -> Instant | None:

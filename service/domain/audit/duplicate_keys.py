@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 
 import msgspec
 
@@ -10,18 +11,23 @@ from service.domain.events.records import Entry
 from service.log.envelope import HOUSE
 
 _encode = msgspec.json.Encoder().encode
+_record, _raw = attrgetter("record"), attrgetter("raw")
 
 
-def duplicate_keys(entries: Sequence[Entry]) -> Iterator[tuple[Entry, str]]:
+def duplicate_keys(entries: Sequence[Entry], shard: int) -> Iterator[tuple[Entry, str]]:
     """Each such entry, with the key.
 
-    No text of a player's event is shorter than our own encoding of it, so a line of just that
-    length has no room for a second key. Only the others, and the house's, are parsed again.
+    No text of a player's event is shorter than our own encoding of it, so lines of just that
+    length have no room for a second key. Only other lines, and the house's, are parsed again.
     """
+    own = [entry for entry in entries if entry.record.history != HOUSE] if shard == 0 else entries
+    commas_and_brackets = len(own) + 1
+    if len(_encode(list(map(_record, own)))) == sum(map(len, map(_raw, own))) + commas_and_brackets:
+        entries = (
+            [entry for entry in entries if entry.record.history == HOUSE] if shard == 0 else ()
+        )
     for entry in entries:
-        record = entry.record
-        if len(_encode(record)) != len(entry.raw) or record.history == HOUSE:
-            yield from ((entry, key) for key in _repeated(entry.raw)[:1])
+        yield from ((entry, key) for key in _repeated(entry.raw)[:1])
 
 
 def _repeated(raw: bytes) -> list[str]:

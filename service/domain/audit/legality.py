@@ -31,6 +31,7 @@ from service.domain.player.state import Hand, Player
 _JudgedByHouse = events.Wager | events.BetFailed | events.BoughtIn
 _terms = attrgetter(*Terms.__struct_fields__)
 _LONGEST_CLIENT_SEED = 64
+UNKNOWN_MONEY = Money("minor units", 0)  # one history does not name its currency
 
 
 def check_event(
@@ -53,7 +54,7 @@ def check_event(
     if type(event) is events.SeedCommitted:
         return _check_commitment(player, event, house)
     if type(event) is events.BetPlaced:
-        return _check_bet(player, event, _house_then(player, event, house, money), at)
+        return check_bet(player, event, house_then(player, event, house, money), at)
     if type(event) is events.HandSettled:
         return _check_end(player, event, due, house, money)
     if type(event) is events.CashedOut:
@@ -70,12 +71,12 @@ def check_event(
             if player.exists:
                 raise illegal("The account is opened a second time.")
         case events.BetPlaced() | events.BetRequested():
-            _check_bet(player, event, _house_then(player, event, house, money), at)
+            check_bet(player, event, house_then(player, event, house, money), at)
         case events.HandSettled():
             _check_end(player, event, due, house, money)
         case events.BetFailed():
             if house:
-                check_cause(player, event, _house_then(player, event, house, money), at)
+                check_cause(player, event, house_then(player, event, house, money), at)
         case events.Deposited(amount):
             guards.check_deposit(player, amount, at, money)
         case events.Withdrawn(amount):
@@ -83,7 +84,7 @@ def check_event(
         case events.Adjusted(amount):
             guards.check_adjustment(player, amount, money)
         case events.BoughtIn(table, amount):
-            guards.check_buy_in(player, _house_then(player, event, house, money), table, amount, at)
+            guards.check_buy_in(player, house_then(player, event, house, money), table, amount, at)
         case events.LeftTable(table, amount):
             if (table, amount) != (guards.check_seat(player), player.stack):
                 held, taken = money.words(player.stack), money.words(amount)
@@ -149,7 +150,7 @@ def _check_commitment(player: Player, event: events.SeedCommitted, house: Timeli
             raise NotInHouse(FaultKind.WRONG_SEED, f"The house has no seed key {event.key!r}.")
 
 
-def _check_bet(player: Player, bet: events.Wager, house: House, at: str) -> None:
+def check_bet(player: Player, bet: events.Wager, house: House, at: str) -> None:
     if bet.hand != player.hands_played + 1:
         raise _wrong_nonce(player, bet.hand)
     if player.seed is None or player.seed.hand != bet.hand or player.seed.key in house.retired:
@@ -202,8 +203,8 @@ def _open_hand(player: Player, number: int) -> Hand:
     return hand
 
 
-def _house_then(
-    player: Player, event: _JudgedByHouse, house: Timeline | None, money: Money
+def house_then(
+    player: Player, event: _JudgedByHouse, house: Timeline | None, money: Money = UNKNOWN_MONEY
 ) -> House:
     then = house.at(event.house_seq) if house else _lenient_house(event, money)
     if then is None or event.house_seq < player.house_seq:

@@ -5,9 +5,6 @@ rule grants an allowance. These rules alone give `wrong_time`, which never stops
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
-from contextlib import suppress
-from datetime import datetime, timedelta
 from math import inf
 
 from msgspec import Struct
@@ -16,6 +13,7 @@ from service.clock import Instant, unix_time
 from service.domain.audit.authority import Who
 from service.domain.audit.faults import FaultKind, NotInHouse, Objection
 from service.domain.audit.key_spans import KeySpans, Span
+from service.domain.audit.shard_time import Reached, ShardTime, end_of, lapse, size_in
 from service.domain.events import player as events
 from service.domain.events.house import DayClosed, LogRestored
 from service.domain.events.records import Entry, Record
@@ -23,8 +21,10 @@ from service.domain.game.tower import Outcome
 from service.domain.house.timeline import Timeline
 from service.domain.player.state import Player
 
+__all__ = ["CLOCK_ALLOWANCE", "Clocks", "Reached", "Timing"]
+
 CLOCK_ALLOWANCE = 60  # seconds
-_DAY = 24 * 3600
+_LONGEST_PLAIN_HAND = 24 * 3600
 
 
 class Clocks(Struct, frozen=True):
@@ -34,34 +34,34 @@ class Clocks(Struct, frozen=True):
     allowance: int = CLOCK_ALLOWANCE
 
 
-class Reached(Struct, gc=False):
-    """How far a shard is checked, and the time that its events so far have reached."""
-
-    position: int = 0
-    time: float = 0
-
-
 class Timing:
+    """`follow` needs a shard's events in order. The other rules take a history at a time."""
+
     def __init__(
         self, house: Timeline, keys: KeySpans, shard: int, clocks: Clocks, reached: Reached
     ) -> None:
-        self._house, self._keys, self._shard, self._reached = house, keys, shard, reached
+        self._house, self._keys, self._shard = house, keys, shard
         self._allowance, self._retired = clocks.allowance, house.latest.retired
         self.horizon = unix_time(clocks.now) + clocks.allowance if clocks.now else inf
-        marks = (mark for mark in self._marks() if mark[0] >= reached.position)
-        self._marks_ahead = sorted(marks, reverse=True)
+        self.follow = ShardTime(house, keys, shard, reached, self._allowance, self.horizon).follow
 
-    def check(self, player: Player, entry: Entry, time: float) -> None:
+    def is_plain(
+        self, start: Instant, house_seq: int, end: Instant, key: str, next_key: str
+    ) -> bool:
+        """Whether a hand's times call for no rule here: it is short, and its keys are in use."""
+        began, ended = unix_time(start), unix_time(end)
+        self._check_house_seq(house_seq, began)
+        span, retirement = self._keys.seed_keys[next_key], self._retired.get(key)
+        return (
+            span.start <= ended <= span.end
+            and (retirement is None or ended <= self._keys.times[retirement.seq - 1])
+            and ended - began < _LONGEST_PLAIN_HAND
+            and ended <= self.horizon
+        )
+
+    def check(self, player: Player, record: Record, time: float) -> None:
         """For a command's first event, dated `time`. `player` is as it found them."""
-        record, seed, reached, marks = entry.record, player.seed, self._reached, self._marks_ahead
-        while marks and marks[-1][0] < entry.position:
-            reached.time = max(reached.time, marks.pop()[1])
-        event, reached.position, behind = record.data, entry.position, reached.time - time
-        if behind < 0 and time <= self.horizon:
-            reached.time = time
-        elif behind > self._allowance and self._house.entries:
-            reached.time = time  # so that one jump of a clock makes one fault
-            raise _wrong(f"The event is dated {_span(behind)} before an earlier one of its shard.")
+        event, seed = record.data, player.seed
         if key := self._keys.staff.get(record.actor):
             self._check_span(key, time, f"The key {record.actor}", "issued", "revoked")
         if house_seq := getattr(event, "house_seq", None):
@@ -70,14 +70,14 @@ class Timing:
             self._check_retirement(record, time - self._keys.times[self._retired[seed.key].seq - 1])
         if type(event) is events.Withdrawn:
             self._check_not_held(time)
-        elif type(event) is DayClosed and time < _end_of(event.day) - self._allowance:
+        elif type(event) is DayClosed and time < end_of(event.day) - self._allowance:
             raise _wrong(f"The day {event.day} is closed before it has ended.")
         elif type(event) is events.SeedCommitted or type(event) is events.BetFailed:
-            self.check_seed_key(event.key, record.at)
+            self.check_seed_key(event.key, time)
 
-    def check_seed_key(self, key: str, at: Instant) -> None:
+    def check_seed_key(self, key: str, time: float) -> None:
         """Only the newest key serves new commitments. An older one may have leaked."""
-        span, time = self._keys.seed_keys.get(key), unix_time(at)
+        span = self._keys.seed_keys.get(key)
         if span and not span.start <= time <= span.end:
             self._check_span(span, time, f"The seed key {key}", "added", "replaced")
 
@@ -88,7 +88,7 @@ class Timing:
         """
         for seq, each in enumerate(self._house.entries if self._shard else (), 1):
             restore = each.record.data
-            if type(restore) is LogRestored and entry.position <= self._size(restore):
+            if type(restore) is LogRestored and entry.position <= size_in(restore, self._shard):
                 since = self._keys.times[seq - 2] - self._allowance
                 return seq if unix_time(entry.record.at) >= since else None
         return None
@@ -99,27 +99,27 @@ class Timing:
             missed = self._house.entries[house_seq].record.type
             raise _wrong(
                 f"house_seq {house_seq} is stale: it ignores the house's {missed}"
-                f" of {_span(late)} before."
+                f" of {lapse(late)} before."
             )
         if house_seq <= len(times) and (early := times[house_seq - 1] - time) > self._allowance:
-            raise _wrong(f"house_seq {house_seq} names an event of {_span(early)} later.")
+            raise _wrong(f"house_seq {house_seq} names an event of {lapse(early)} later.")
 
     def _check_retirement(self, record: Record, since: float) -> None:
         """Once a key is retired every hand under it is void, not only those that would win."""
         event = record.data
         if isinstance(event, events.RowDealt | events.CashedOut) and since > self._allowance:
-            raise _wrong(f"The hand is played on {_span(since)} after its seed key was retired.")
+            raise _wrong(f"The hand is played on {lapse(since)} after its seed key was retired.")
         voids = isinstance(event, events.HandSettled) and event.outcome is Outcome.VOID
         if (voids or record.actor == Who.RETIRE_SEEDS) and -since > self._allowance:
-            detail = f"The seed is given up {_span(-since)} before its key was retired."
+            detail = f"The seed is given up {lapse(-since)} before its key was retired."
             raise NotInHouse(FaultKind.WRONG_TIME, detail)
 
     def _check_span(self, span: Span, time: float, key: str, start: str, end: str) -> None:
         if (early := span.start - time) > self._allowance:
-            detail = f"{key} is used {_span(early)} before it was {start}."
+            detail = f"{key} is used {lapse(early)} before it was {start}."
             raise NotInHouse(FaultKind.WRONG_TIME, detail)
         if (late := time - span.end) > self._allowance:
-            raise _wrong(f"{key} is used {_span(late)} after it was {end}.")
+            raise _wrong(f"{key} is used {lapse(late)} after it was {end}.")
 
     def _check_not_held(self, time: float) -> None:
         first = bisect_left(self._keys.times, time - self._allowance)
@@ -127,27 +127,6 @@ class Timing:
         if all(house.held for house in self._house.states[first : max(first, last) + 1]):
             detail = "The withdrawal is paid while a restore held all withdrawals."
             raise NotInHouse(FaultKind.WRONG_TIME, detail)
-
-    def _marks(self) -> Iterator[tuple[int, float]]:
-        """Sizes of the shard that the house recorded, each with a time that later events follow."""
-        for entry, time in zip(self._house.entries, self._keys.times, strict=True):
-            event = entry.record.data
-            if type(event) is LogRestored and time <= self.horizon:
-                yield self._size(event), time
-            elif type(event) is DayClosed and time <= self.horizon:
-                with suppress(ValueError):
-                    yield self._size(event), min(time, _end_of(event.day))
-
-    def _size(self, event: DayClosed | LogRestored) -> int:
-        return event.sizes[self._shard] if self._shard < len(event.sizes) else 0
-
-
-def _end_of(day: str) -> float:
-    return datetime.fromisoformat(f"{day}T00:00Z").timestamp() + _DAY
-
-
-def _span(seconds: float) -> str:
-    return str(timedelta(seconds=round(seconds)))
 
 
 def _wrong(detail: str) -> Objection:

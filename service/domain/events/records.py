@@ -1,5 +1,6 @@
 """Read a stored line as a typed event. An unknown type or field is refused, never skipped."""
 
+from collections.abc import Iterable
 from functools import reduce
 from operator import or_
 from typing import Any, Literal, get_args
@@ -28,6 +29,14 @@ def decode(raw: bytes) -> Record:
         return _decode(raw)
     except (ValueError, RecursionError) as error:
         raise _unreadable(raw, error) from None
+
+
+def decode_all(lines: Iterable[bytes]) -> list[Record] | None:
+    """None if any is unreadable."""
+    try:
+        return list(map(_decode, lines))
+    except (ValueError, RecursionError):
+        return None
 
 
 def read_entry(position: int, raw: bytes) -> Entry:

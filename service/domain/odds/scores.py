@@ -1,73 +1,142 @@
-"""Each dealt row's scores, beside their exact means given the cards seen before it was dealt."""
+"""A hand's scores, beside their exact means given the cards seen before each row was dealt.
 
-from collections.abc import Callable, Sequence
+Gamblers bet on each score at fair odds: a row multiplies a gambler's wealth by
+(cushion + score) / (cushion + mean). A thin cushion catches blatant luck at once, and a thick one
+catches slight luck in the end.
+
+`verify` scores every hand, so this is written for speed. All that a row adds to the sums is cached
+as a vector packed into one integer, and adding two integers adds their vectors.
+"""
+
+import struct
+from collections.abc import Sequence
 from functools import lru_cache
-from math import perm
-from operator import itemgetter
+from math import log, perm
 
 from service.domain.game.cards import HERO, RANKS, Cards
 from service.domain.game.tower import Row, Rules, Terms
+from service.domain.odds.alarms import AlarmKind
 from service.domain.odds.next_row import odds_under
 
-Scores = tuple[float, float, float, float, float, float]
-"""Whether the row stood; its points as dealt, before any burn; whether it was a set; and the three
-opposites: whether it fell, how far its cards are below all 7s, and whether it was no set."""
+CUSHIONS = {
+    AlarmKind.FALLS: (0.02, 1.0, 4.0),  # scores a row that stands
+    AlarmKind.CARDS: (1.0, 30.0),  # its points as dealt, before any burn
+    AlarmKind.SETS: (0.1, 1.0),  # a set
+    AlarmKind.UNLUCKY_FALLS: (0.02, 0.4, 2.0),  # a row that falls
+    AlarmKind.UNLUCKY_CARDS: (1.0, 30.0),  # how far its cards are below all 7s
+    AlarmKind.UNLUCKY_SETS: (0.02, 1.0),  # a row that is no set
+}
+TESTS = list(CUSHIONS)
+GAMBLERS = [(test, cushion) for test, cushions in CUSHIONS.items() for cushion in cushions]
 
-FELL = 3  # an index into Scores
+UNIT = 2.0**-28
+Scores = tuple[int, ...]
+"""In UNITs: the logarithm of each gambler's gain, then each test's score, then each test's mean."""
+
+_SCORED, _EXPECTED = len(GAMBLERS), len(GAMBLERS) + len(TESTS)
+_LENGTH = _EXPECTED + len(TESTS)
+_SIGN_BITS = sum(1 << 64 * place + 63 for place in range(_LENGTH))
+_unpack = struct.Struct(f"<{_LENGTH}q").unpack
 _HIGHEST = max(RANKS)
+_CARDS = (HERO, *RANKS)
+# Counts of cards are packed too, a byte for each kind of card.
+_ONE = [1 << 8 * card for card in _CARDS].__getitem__
+_ONE_OF_EACH_RANK = sum(map(_ONE, RANKS))
 
 
-def score_rows(terms: Terms, rows: Sequence[Row]) -> list[tuple[Scores, Scores]]:
-    """Every row's scores and their means. `verify` comes here for each hand, hence the caches."""
-    unseen = [terms.heroes] + [terms.copies] * len(RANKS)
-    left, classic = sum(unseen), terms.rules is Rules.CLASSIC
+def score_hand(terms: Terms, rows: Sequence[Row]) -> Scores:
+    unseen, classic = terms.heroes + terms.copies * _ONE_OF_EACH_RANK, terms.rules is Rules.CLASSIC
+    left = terms.heroes + terms.copies * len(RANKS)
     above: Cards = ()
-    scored: list[tuple[Scores, Scores]] = []
-    carried, has_gate, falls, at_risk = 1, True, 0.0, 0  # row 2 cannot fall, so it is no test
+    total, touched, carried, has_gate = _SIGN_BITS, 0, 1, True
     for row in rows:
-        dealt, width = row.dealt, row.row
-        if above:
-            shape, held = _shape_of(above)
-            falls, at_risk = _chance_of_a_fall(shape, held(unseen), left, has_gate), 1
-        points, sets, shortfall = _dealt_means(tuple(unseen), width, carried)
-        fell, total = bool(row.burned) and row.fell, sum(dealt)
-        is_set = dealt.count(dealt[0]) == width
-        worth = total * (width if is_set else carried)
-        scores = (at_risk - fell, worth, is_set, fell, _HIGHEST * width - total, not is_set)
-        scored.append((scores, (at_risk - falls, points, sets, falls, shortfall, 1 - sets)))
-
-        above, left = row.cards, left - width
-        for card in dealt:
-            unseen[card] -= 1
+        counted, scores, mask = _as_dealt(row.dealt, carried)
+        total += scores + _dealt_means(unseen, row.row, carried)
+        if above:  # row 2 cannot fall
+            stands, falls = _falls(above, unseen & touched, left, has_gate)
+            total += falls if row.burned and row.fell else stands
+        above, unseen, left, touched = row.cards, unseen - counted, left - row.row, mask
         if row.gate_at is not None:
-            unseen[above[row.gate_at]] -= 1
-            left, has_gate = left - 1, False
+            unseen, left, has_gate = unseen - _ONE(above[row.gate_at]), left - 1, False
+            touched = _mask(above)
         if classic:
             carried = row.multiplier
-    return scored
+    return _unpack((total ^ _SIGN_BITS).to_bytes(8 * _LENGTH, "little"))
+
+
+def sums_of(scores: Scores, test: AlarmKind) -> tuple[float, float]:
+    """What was scored in one test, and what fair cards average."""
+    place = TESTS.index(test)
+    return scores[_SCORED + place] * UNIT, scores[_EXPECTED + place] * UNIT
+
+
+@lru_cache(maxsize=1 << 14)
+def _as_dealt(dealt: Cards, carried: int) -> tuple[int, int, int]:
+    """The row's packed cards, its packed scores but for falling, and its `_mask`."""
+    width, is_set = len(dealt), dealt.count(dealt[0]) == len(dealt)
+    scores = (
+        _scored(AlarmKind.CARDS, sum(dealt) * (width if is_set else carried))
+        + _scored(AlarmKind.UNLUCKY_CARDS, _HIGHEST * width - sum(dealt))
+        + _scored(AlarmKind.SETS, is_set)
+        + _scored(AlarmKind.UNLUCKY_SETS, not is_set)
+    )
+    return sum(map(_ONE, dealt)), scores, _mask(dealt)
+
+
+@lru_cache(maxsize=1 << 14)
+def _dealt_means(unseen: int, width: int, carried: int) -> int:
+    counts = unseen.to_bytes(len(_CARDS), "little")
+    cards, deals = sum(counts), perm(sum(counts), width)
+    sets = [perm(held, width) for held in counts]
+    rank = sum(card * held for card, held in enumerate(counts)) / cards
+    set_rank = sum(card * ways for card, ways in enumerate(sets)) / deals
+    return (
+        _expected(AlarmKind.CARDS, width * (carried * rank + (width - carried) * set_rank))
+        + _expected(AlarmKind.UNLUCKY_CARDS, width * (_HIGHEST - rank))
+        + _expected(AlarmKind.SETS, sum(sets) / deals)
+        + _expected(AlarmKind.UNLUCKY_SETS, 1 - sum(sets) / deals)
+    )
+
+
+def _mask(cards: Cards) -> int:
+    """Keeps the counts on which a fall under these cards depends: their own, and the Heroes'."""
+    return 255 * sum(map(_ONE, {HERO, *cards}))
+
+
+@lru_cache(maxsize=1 << 15)
+def _falls(above: Cards, touched: int, left: int, has_gate: bool) -> tuple[int, int]:
+    """What the next row adds if it stands, and if it falls. The odds know no rank from another."""
+    order, counts = list(dict.fromkeys((HERO, *above))), touched.to_bytes(len(_CARDS), "little")
+    held = tuple(map(counts.__getitem__, order))
+    return _falls_under(tuple(map(order.index, above)), (*held, left - sum(held)), has_gate)
+
+
+@lru_cache(maxsize=1 << 14)
+def _falls_under(above: Cards, unseen: tuple[int, ...], has_gate: bool) -> tuple[int, int]:
+    odds = odds_under(above, unseen, has_gate)
+    chance, stood, fell = odds.falls / odds.deals, AlarmKind.FALLS, AlarmKind.UNLUCKY_FALLS
+    means = _expected(stood, 1 - chance) + _expected(fell, chance)
+    return means + _scored(stood, 1) + _scored(fell, 0), means + _scored(stood, 0) + _scored(
+        fell, 1
+    )
+
+
+@lru_cache(maxsize=1024)
+def _scored(test: AlarmKind, score: int) -> int:
+    return _gains(test, score) + _packed(_SCORED + TESTS.index(test), score)
 
 
 @lru_cache(maxsize=4096)
-def _shape_of(above: Cards) -> tuple[Cards, Callable[[list[int]], tuple[int, ...]]]:
-    """The row with its ranks renamed 1, 2... as they appear, since the odds do not know one rank
-    from another; and a function that picks the unseen Heroes and those ranks, in that order."""
-    order = list(dict.fromkeys((HERO, *above)))
-    return tuple(map(order.index, above)), itemgetter(HERO, *order)
+def _expected(test: AlarmKind, mean: float) -> int:
+    return _packed(_EXPECTED + TESTS.index(test), mean) - _gains(test, mean)
 
 
-@lru_cache(maxsize=1 << 14)
-def _chance_of_a_fall(shape: Cards, held: tuple[int, ...], left: int, has_gate: bool) -> float:
-    unseen = held[1:]  # a lone index would make `itemgetter` give no tuple, so Heroes come twice
-    odds = odds_under(shape, (*unseen, left - sum(unseen)), has_gate)
-    return odds.falls / odds.deals
+def _gains(test: AlarmKind, value: float) -> int:
+    gamblers = enumerate(GAMBLERS)
+    return sum(
+        _packed(at, log(cushion + value)) for at, (bets, cushion) in gamblers if bets is test
+    )
 
 
-@lru_cache(maxsize=1 << 14)
-def _dealt_means(unseen: tuple[int, ...], width: int, carried: int) -> tuple[float, float, float]:
-    """The next row's mean points as dealt, its chance of being a set, and its mean shortfall."""
-    cards, deals = sum(unseen), perm(sum(unseen), width)
-    sets = [perm(held, width) for held in unseen]
-    rank = sum(card * held for card, held in enumerate(unseen)) / cards
-    set_rank = sum(card * ways for card, ways in enumerate(sets)) / deals
-    points = width * (carried * rank + (width - carried) * set_rank)
-    return points, sum(sets) / deals, width * (_HIGHEST - rank)
+def _packed(place: int, value: float) -> int:
+    return round(value / UNIT) << 64 * place

@@ -69,13 +69,14 @@ def check_bet(player: Player, house: House, stake: int, at: Instant) -> Table:
     """The table that takes the bet."""
     table = _open_table(house, check_seat(player))
     _check_may_play(player, at)
-    _check_stake(table, stake, house.money)
+    _check_stake(table, stake, house)
     if stake > player.stack:
         words = house.money.words
         raise refusals.InsufficientStack(
             f"A stack of {words(player.stack)} cannot stake {words(stake)}."
         )
-    _check_limit(player, LimitKind.LOSS, player.lost, stake, at, house.money)
+    if player.limits:
+        _check_limit(player, LimitKind.LOSS, player.lost, stake, at, house.money)
     return table
 
 
@@ -86,7 +87,7 @@ def check_seamless_bet(
     _check_between_hands(player)
     table = _open_table(house, table_id)
     _check_may_play(player, at)
-    _check_stake(table, stake, house.money)
+    _check_stake(table, stake, house)
     _check_limit(player, LimitKind.LOSS, player.lost, stake, at, house.money)
     return table
 
@@ -137,9 +138,9 @@ def _check_has_purse(player: Player) -> None:
         )
 
 
-def _check_stake(table: Table, stake: int, money: Money) -> None:
+def _check_stake(table: Table, stake: int, house: House) -> None:
     if stake % table.min_stake or not table.min_stake <= stake <= table.max_stake:
-        words = money.words
+        words = house.money.words
         raise refusals.InvalidStake(
             f"A stake at {table.id} is a multiple of {words(table.min_stake)},"
             f" from {words(table.min_stake)} to {words(table.max_stake)}, not {words(stake)}."

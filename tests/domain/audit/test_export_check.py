@@ -96,7 +96,7 @@ def test_a_bet_above_the_limit_of_its_time_is_caught(log, out):
     bet = max(seq for seq in range(1, 14) if log.event("dee", seq)["type"] == "BetPlaced")
     log.rewrite("dee", bet, stake=165)
     first = verify_export(log.write(out, signed=True), LOG_KEY).faults[0]
-    assert first.detail.endswith("from 15 to 150, not 165.")
+    assert first.detail.endswith("from 15 gold to 150 gold, not 165 gold.")
 
 
 def test_one_bad_event_does_not_hide_another_players_fault(log, out):

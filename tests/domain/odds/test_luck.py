@@ -1,6 +1,7 @@
 from collections import Counter
 from functools import partial
-from math import perm
+from math import exp, perm
+from operator import sub
 
 import pytest
 
@@ -10,7 +11,7 @@ from service.domain.game.tower import Rules, Terms, build, next_row
 from service.domain.odds.alarms import AlarmKind
 from service.domain.odds.luck import Luck, observe
 from service.domain.odds.next_row import next_row_odds
-from service.domain.odds.scores import score_rows
+from service.domain.odds.scores import GAMBLERS, TESTS, UNIT, score_hand, sums_of
 from tests.domain.odds.bots import STRATEGIES, dodger, ground, honest, seed_picker, server_seed
 from tests.domain.odds.exact import draws
 from tests.notation import read_cards
@@ -80,26 +81,27 @@ def test_an_alarm_gives_its_evidence_and_the_test_starts_afresh():
 
 @pytest.mark.parametrize("rules", Rules)
 @pytest.mark.parametrize("start", ["1/36", "1/55", "1/HH"])
-def test_every_score_averages_exactly_its_mean(rules, start):
+def test_every_score_averages_its_mean_so_every_bet_is_fair(rules, start):
     terms, cards = Terms(rules, 8), read_cards(start)
     above = build(terms, 15, cards)
     unseen = Counter(fresh_deck(8, 4)) - Counter(cards[1:])
-    excess = Counter()
+    excess, gains = Counter(), Counter()
     for (gate, *dealt), ways in draws(unseen, 4):
         row = next_row(terms, 15, above, (gate, *cards[1:], *dealt))
-        for test, (score, mean) in enumerate(
-            zip(*score_rows(terms, [*above, row])[-1], strict=True)
-        ):
-            excess[test] += (score - mean) * ways / perm(unseen.total(), 4)
-    assert excess == pytest.approx(dict.fromkeys(range(6), 0), abs=1e-9)
+        before, after = score_hand(terms, above), score_hand(terms, [*above, row])
+        share, scores = ways / perm(unseen.total(), 4), tuple(map(sub, after, before))
+        excess.update({test: sub(*sums_of(scores, test)) * share for test in TESTS})
+        gains.update({at: exp(scores[at] * UNIT) * share for at in range(len(GAMBLERS))})
+    assert excess == pytest.approx(dict.fromkeys(TESTS, 0), abs=1e-7)
+    assert gains == pytest.approx(dict.fromkeys(range(len(GAMBLERS)), 1), abs=1e-7)
 
 
 def test_the_cached_chance_of_a_fall_is_the_exact_one_at_every_depth():
     for number in range(40):
         rows = honest(RUBY, server_seed("ada", number), number, STRATEGIES["to row 8"])
         odds = [next_row_odds(RUBY, rows[:seen]) for seen in range(1, len(rows))]
-        falls = [means[3] for _, means in score_rows(RUBY, rows)]
-        assert falls == [0, *(each.falls / each.deals for each in odds)]
+        _, falls = sums_of(score_hand(RUBY, rows), AlarmKind.UNLUCKY_FALLS)
+        assert falls == pytest.approx(sum(each.falls / each.deals for each in odds), abs=1e-7)
 
 
 @pytest.mark.parametrize(

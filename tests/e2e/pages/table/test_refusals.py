@@ -186,3 +186,17 @@ def test_a_dead_token_says_so_and_a_demo_still_has_its_guests(open_casino, tab):
     sit_down(tab)
     expect(button(tab, "Bet")).to_be_visible()
     expect(tab.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_refill_is_offered_to_the_poor_and_meets_their_deposit_limit(open_casino, tab, clock):
+    ada = open_casino(demo=True, token_seconds=10**6).open(gold=50)
+    ok(ada.post("/limits", kind="deposit", period="week", amount=5000 - 1))
+    visit(tab, ada)
+    press(tab, "Refill play gold")
+    expect(tab.get_by_role("alert")).to_contain_text(
+        "leaves 4,949 gold, too little for a refill. It resets on 9 March 2026 at 09:00"
+    )
+    clock.advance(days=5)
+    press(tab, "Refill play gold")
+    expect(tab.locator("#purse")).to_have_text("5,000")
+    expect(button(tab, "Refill play gold")).to_be_hidden()

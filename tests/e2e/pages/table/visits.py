@@ -1,8 +1,9 @@
-"""What a player does at the table page."""
+"""What a player does at the table page.
+
+These steps run hundreds of times, so they use `wait_for`, which looks again sooner than `expect`.
+"""
 
 from playwright.sync_api import expect
-
-from tests.e2e.pages.looks import button
 
 VERIFIED = ["Passed"] * 3
 PHONE = {"width": 390, "height": 720}
@@ -10,7 +11,7 @@ PHONE = {"width": 390, "height": 720}
 
 def visit(page, account):
     page.goto(f"{account.world.url}/#token={account.token}")
-    expect(page.locator("#player-id")).to_have_text(account.id)
+    page.locator("#player-id", has_text=account.id).wait_for()
     return account
 
 
@@ -19,7 +20,7 @@ def press(within, name):
 
     In a frame it clicks, since there Enter from Firefox's driver presses nothing.
     """
-    control = button(within, name).and_(within.locator(":enabled"))
+    control = within.locator("button:enabled:visible", has_text=name)
     if len(control.page.frames) > 1:
         control.click()
     else:
@@ -30,7 +31,7 @@ def bet(page, client_seed=None):
     if client_seed:
         page.get_by_label("Your client seed").fill(client_seed)
     press(page, "Bet")
-    expect(button(page, "Deal row 3")).to_be_visible()
+    page.locator("#deal", has_text="Deal row 3").wait_for()
 
 
 def deal_through(page, last_row):

@@ -15,5 +15,7 @@ export function showRealityCheckIfDue({ launch, player }, money) {
   const minutes = plural(Math.floor(launch.playedMs / 60_000), "minute");
   const text = `You have been playing for ${minutes}. ${result(launch.netOf(player), money)}`;
   if (byId("reality-text").textContent !== text) fill(byId("reality-text"), text);
-  if (!dialog.open) dialog.showModal();
+  if (dialog.open) return;
+  dialog.showModal();
+  byId("reality-title").focus(); // not a button, which one key too many would press
 }

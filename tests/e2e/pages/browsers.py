@@ -30,7 +30,12 @@ CHROMIUM_ARGS = [
     "--disable-quic",
     "--disable-software-rasterizer",
 ]
-FIREFOX_PREFERENCES = {"ui.prefersReducedMotion": 1, "dom.ipc.processPrelaunch.enabled": False}
+FIREFOX_PREFERENCES = {
+    "dom.ipc.processPrelaunch.enabled": False,
+    # The driver's clicks do not reach a frame that has a process of its own.
+    "fission.webContentIsolationStrategy": 0,
+    "ui.prefersReducedMotion": 1,
+}
 
 
 def chromium_only(lack):

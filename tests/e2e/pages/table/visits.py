@@ -16,15 +16,8 @@ def visit(page, account):
 
 
 def press(within, name):
-    """By keyboard, which need not wait for the shield that follows a click.
-
-    In a frame it clicks, since there Enter from Firefox's driver presses nothing.
-    """
-    control = within.locator("button:enabled:visible", has_text=name)
-    if len(control.page.frames) > 1:
-        control.click()
-    else:
-        control.press("Enter")
+    """By keyboard, which need not wait for the shield that follows a click."""
+    within.locator("button:enabled:visible", has_text=name).press("Enter")
 
 
 def bet(page, client_seed=None):

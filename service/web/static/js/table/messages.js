@@ -10,8 +10,8 @@ import { framed } from "./launch.js";
 function recipients() {
   const { origins, pattern } = JSON.parse(byId("view").dataset.framers);
   const parentOrigin = location.ancestorOrigins?.[0] ?? "null";
-  const known = parentOrigin !== "null" && new RegExp(`^(?:${pattern})$`).test(parentOrigin);
-  return known ? [parentOrigin] : origins.filter((origin) => /^(\*|[^*]+:[^*]+)$/.test(origin));
+  if (parentOrigin === "null") return origins.filter((each) => each === "*" || !each.includes("*"));
+  return new RegExp(`^(?:${pattern})$`).test(parentOrigin) ? [parentOrigin] : [];
 }
 
 const balanceOf = ({ wallet, purse, stack }) => (wallet ? wallet.balance : purse + stack);

@@ -73,6 +73,7 @@ def tab(_kept_page):
 def site():
     """The address of the pages with no API behind them."""
     app = Flask(__name__)
+    app.config["FRAME_ORIGINS"] = ()
     app.register_blueprint(blueprint)
     with served(app) as url:
         yield url

@@ -13,21 +13,22 @@ from service.domain.ledger.breaks import Break, BreakKind
 from service.domain.ledger.postings import Book
 from service.domain.ledger.reconciliation import balance_break, holdings, ledger_break, total_breaks
 from service.domain.ledger.totals import Totals, total
+from service.domain.money import Money
 from service.domain.player.state import Player
 from service.log.envelope import CorruptLog, history_of, player_of
 from service.projections.ledger import Ledger
 
 
-def compare_balances(log: Log, shards: range) -> list[Break]:
+def compare_balances(log: Log, shards: range, money: Money) -> list[Break]:
     """Books are read a page at a time, so memory does not grow with the number of players."""
     breaks = [
         found
         for page in ledger.all_books(log.database, shards)
         for player_id, book, snapshot in _with_snapshots(log, page)
-        for found in _compare(log, player_id, book, snapshot)
+        for found in _compare(log, player_id, book, snapshot, money)
     ]
     books_sound = all(each.kind is not BreakKind.LEDGER_DIFFERS for each in breaks)
-    return breaks + _trial_balance(log, shards, books_sound)
+    return breaks + _trial_balance(log, shards, books_sound, money)
 
 
 def _with_snapshots(
@@ -39,31 +40,33 @@ def _with_snapshots(
             yield from zip(books, books.values(), snapshots, strict=True)
 
 
-def _compare(log: Log, player_id: str, book: Book, snapshot: Player | None) -> list[Break]:
+def _compare(
+    log: Log, player_id: str, book: Book, snapshot: Player | None, money: Money
+) -> list[Break]:
     """At one seq: the book is first posted on over whatever was played since it was stored."""
     try:
         player = snapshot or load_player(log, player_id)[0]
         now = posted_on(log, history_of(player_id), book, player.head.seq)
         agree = now.totals.holdings == holdings(player)
-        return [] if agree else _ask_the_log(log, player_id, book)
+        return [] if agree else _ask_the_log(log, player_id, book, money)
     except CorruptLog as error:
         detail = f"The balances cannot be compared. {error}"
         return [Break(BreakKind.BALANCE_DIFFERS, 0, detail, player_id)]
 
 
-def _ask_the_log(log: Log, player_id: str, posted: Book) -> list[Break]:
+def _ask_the_log(log: Log, player_id: str, posted: Book, money: Money) -> list[Break]:
     """The player's whole history says what their book should be, and which side is wrong."""
     history = history_of(player_id)
     player, _ = load_player(log, player_id)
     logged = posted_on(log, history, Book(), posted.seq)
     found = (
-        ledger_break(player_id, posted, logged),
-        balance_break(player, posted_on(log, history, logged, player.head.seq)),
+        ledger_break(player_id, posted, logged, money),
+        balance_break(player, posted_on(log, history, logged, player.head.seq), money),
     )
     return [each for each in found if each]
 
 
-def _trial_balance(log: Log, shards: range, books_sound: bool) -> list[Break]:
+def _trial_balance(log: Log, shards: range, books_sound: bool, money: Money) -> list[Break]:
     """A book that is a break of its own is not held against the totals too."""
     database, posted, players = log.database, 0, Totals()
     with database.snapshot():
@@ -73,4 +76,4 @@ def _trial_balance(log: Log, shards: range, books_sound: bool) -> list[Break]:
             posted += sum(book.seq for _, _, book in page)
             players += total(book.totals for _, _, book in page)
     where = f"shard {shards[0]}" if len(shards) == 1 else f"shards {shards[0]} to {shards[-1]}"
-    return total_breaks(where, counted, posted, spans, players if books_sound else None)
+    return total_breaks(where, counted, posted, spans, players if books_sound else None, money)

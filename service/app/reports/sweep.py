@@ -109,7 +109,8 @@ def _balances(
     posted = cursors.positions(casino.database, Ledger.name)[shards.start : shards.stop]
     if sum(each.size for each in casino.log.streams.marks(shards)) - sum(posted) > _MOST_UNPOSTED:
         return None
-    return carried_over(earlier, compare_balances(casino.log, shards), now, shards.start)
+    present = compare_balances(casino.log, shards, casino.house.current().money)
+    return carried_over(earlier, present, now, shards.start)
 
 
 def _closed_days(casino: Casino, earlier: list[Break], now: Instant) -> list[Break]:
@@ -135,7 +136,8 @@ def _changed_days(casino: Casino) -> list[Break]:
             return []
         period = Period(date.fromisoformat(days[0].day), date.fromisoformat(days[-1].day))
         now = dict(series(database, period, DAY))
-    return list(closed_day_breaks((day, now[day.day].closing_totals()) for day in days))
+    totals = ((day, now[day.day].closing_totals()) for day in days)
+    return list(closed_day_breaks(totals, casino.house.current().money))
 
 
 def _findings(casino: Casino, earlier: list[Break], _now: Instant) -> list[Break]:

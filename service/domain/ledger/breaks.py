@@ -15,6 +15,18 @@ class BreakKind(StrEnum):
     LEDGER_DIFFERS = "ledger_differs"
     TOTAL_DIFFERS = "total_differs"
     CLOSED_DAY_CHANGED = "closed_day_changed"
+    # Of a provider's statement.
+    MISSING_IN_LOG = "missing_in_log"
+    MISSING_IN_STATEMENT = "missing_in_statement"
+    AMOUNT_DIFFERS = "amount_differs"
+    PLAYER_DIFFERS = "player_differs"
+    DIRECTION_DIFFERS = "direction_differs"
+    CURRENCY_DIFFERS = "currency_differs"
+    STATUS_DIFFERS = "status_differs"
+    DUPLICATE = "duplicate"
+    REFUND = "refund"
+    CHARGEBACK = "chargeback"
+    MORE_MISMATCHES = "more_mismatches"
 
 
 LEDGER_DAMAGE = {BreakKind.LEDGER_DIFFERS, BreakKind.TOTAL_DIFFERS}
@@ -36,7 +48,7 @@ class Break(Struct, frozen=True):
     @property
     def subject(self) -> str:
         """What stays the same while a break lasts. Another amount makes it another break."""
-        change = self.detail if self.kind is BreakKind.CLOSED_DAY_CHANGED else ""
+        change = (self.id or self.detail) if self.kind is BreakKind.CLOSED_DAY_CHANGED else ""
         return f"{self.kind} {self.amount} {self.player} {self.hand} {self.day} {change}"
 
     def found(self, at: str, mark: object = "") -> "Break":
@@ -54,9 +66,10 @@ def carried_over(
     `part` tells apart like breaks that are found at one moment in different shards.
     """
     known = {each.subject: each for each in earlier}
-    return [
-        replace(each, id=old.id, found_at=old.found_at)
-        if (old := known.get(each.subject))
-        else each.found(now, "" if each.kind is BreakKind.CLOSED_DAY_CHANGED else f"{now} {part}")
-        for each in present
-    ]
+
+    def dated(each: Break) -> Break:
+        if old := known.get(each.subject):
+            return replace(each, id=old.id, found_at=old.found_at)
+        return replace(each, found_at=now) if each.id else each.found(now, f"{now} {part}")
+
+    return [dated(each) for each in present]

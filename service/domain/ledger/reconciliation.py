@@ -5,9 +5,10 @@ merely follows from that fault is not reported again.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from service.domain.audit.faults import Fault
 from service.domain.events.house import DayClosed
@@ -15,9 +16,11 @@ from service.domain.ledger.breaks import Break, BreakKind
 from service.domain.ledger.period import DAY, HOUR, MONTH, YEAR, is_real
 from service.domain.ledger.postings import Book
 from service.domain.ledger.totals import MOVES, WALLET_MOVES, ByTable, Totals, total, total_by_table
+from service.domain.money import Money
 from service.domain.player.state import Player
 
 _HOLDINGS = ("purse", "stack", "stake in play")
+_COUNTS = ("hands", "voids", "jackpots")  # the totals that are no amounts
 
 
 def verifier_breaks(faults: Iterable[Fault], founded: str) -> Iterator[Break]:
@@ -43,13 +46,13 @@ def holdings(player: Player) -> tuple[int, int, int]:
     return player.purse, player.stack, player.in_play
 
 
-def balance_break(player: Player, logged: Book) -> Break | None:
+def balance_break(player: Player, logged: Book, money: Money) -> Break | None:
     """The balances that the API serves, against the log at the same seq."""
     live, due = holdings(player), logged.totals.holdings
     if live == due:
         return None
     differences = ", and ".join(
-        f"a {name} of {served} where the log gives {owed}"
+        f"a {name} of {money.words(served)} where the log gives {money.words(owed)}"
         for name, served, owed in zip(_HOLDINGS, live, due, strict=True)
         if served != owed
     )
@@ -58,17 +61,22 @@ def balance_break(player: Player, logged: Book) -> Break | None:
     return Break(BreakKind.BALANCE_DIFFERS, sum(live) - sum(due), detail, player.id, hand or None)
 
 
-def ledger_break(player_id: str, posted: Book, logged: Book) -> Break | None:
+def ledger_break(player_id: str, posted: Book, logged: Book, money: Money) -> Break | None:
     """A player's part of the ledger, against the log at the same seq."""
     if posted.totals == logged.totals:
         return None
-    amount, words = _difference(posted.totals, logged.totals)
+    amount, words = _difference(posted.totals, logged.totals, money)
     detail = f"At event {logged.seq} the ledger has {words} by the log."
     return Break(BreakKind.LEDGER_DIFFERS, amount, detail, player_id)
 
 
 def total_breaks(
-    where: str, counted: int, posted: int, spans: Mapping[str, ByTable], players: Totals | None
+    where: str,
+    counted: int,
+    posted: int,
+    spans: Mapping[str, ByTable],
+    players: Totals | None,
+    money: Money,
 ) -> list[Break]:
     """The trial balance of some shards: hours, days, months, years and players must add up alike.
 
@@ -81,16 +89,18 @@ def total_breaks(
         kind: {s: t for s, t in spans.items() if len(s) == kind}
         for kind in (HOUR, DAY, MONTH, YEAR)
     }
-    breaks = list(_span_breaks(where, levels))
+    breaks = list(_span_breaks(where, levels, money))
     sums = [total(total_by_table(level.values()).values()) for level in levels.values()]
     if not breaks and players and players not in sums:
-        amount, words = _difference(sums[0], players)
+        amount, words = _difference(sums[0], players, money)
         detail = f"The totals of {where} have {words} by its players' accounts."
         breaks.append(Break(BreakKind.TOTAL_DIFFERS, amount, detail))
     return breaks
 
 
-def _span_breaks(where: str, levels: dict[int, dict[str, ByTable]]) -> Iterator[Break]:
+def _span_breaks(
+    where: str, levels: dict[int, dict[str, ByTable]], money: Money
+) -> Iterator[Break]:
     """From the days up. Each level is judged by the one below as it should have been."""
     sound = levels[HOUR]
     for kind, above in ((DAY, MONTH), (MONTH, YEAR), (YEAR, None)):
@@ -102,9 +112,9 @@ def _span_breaks(where: str, levels: dict[int, dict[str, ByTable]]) -> Iterator[
                 continue
             if kind == DAY and backing.get(span[:MONTH]) == levels[MONTH].get(span[:MONTH]):
                 due[span] = found  # the month sides with the day, so the hours are wrong
-                yield _span_break(f"The hours of {span}", where, span, expected, found)
+                yield _span_break(f"The hours of {span}", where, span, expected, found, money)
             else:
-                yield _span_break(f"The totals of {span}", where, span, found, expected)
+                yield _span_break(f"The totals of {span}", where, span, found, expected, money)
         sound = due
 
 
@@ -115,22 +125,39 @@ def _rolled_up(spans: Mapping[str, ByTable], kind: int) -> dict[str, ByTable]:
     return {span: total_by_table(found) for span, found in parts.items()}
 
 
-def _span_break(what: str, where: str, span: str, found: ByTable, due: ByTable) -> Break:
+def _span_break(
+    what: str, where: str, span: str, found: ByTable, due: ByTable, money: Money
+) -> Break:
     table = min(table for table in found.keys() | due.keys() if found.get(table) != due.get(table))
-    amount, words = _difference(found.get(table, Totals()), due.get(table, Totals()))
+    amount, words = _difference(found.get(table, Totals()), due.get(table, Totals()), money)
     detail = f"{what} in {where} have {words} for {table or 'transfers'}."
     return Break(BreakKind.TOTAL_DIFFERS, amount, detail, day=span if len(span) == DAY else None)
 
 
-def _difference(found: Totals, due: Totals) -> tuple[int, str]:
+def _difference(found: Totals, due: Totals, money: Money) -> tuple[int, str]:
     """The first amount of gold that differs, and every difference in words."""
     have, want = asdict(found), asdict(due)
     names = [name for name in have if have[name] != want[name]]
     amount = next((have[name] - want[name] for name in names if name in MOVES), 0)
-    return amount, ", ".join(f"{name} {have[name]} instead of {want[name]}" for name in names)
+    return amount, ", ".join(
+        f"{name} {_figure(name, have, money)} instead of {_figure(name, want, money)}"
+        for name in names
+    )
 
 
-def closed_day_breaks(days: Iterable[tuple[DayClosed, dict[str, int]]]) -> Iterator[Break]:
+def _figure(name: str, totals: Mapping[str, int], money: Money) -> str:
+    return (
+        money.words(totals[name]) if name in totals and name not in _COUNTS else _raw(name, totals)
+    )
+
+
+def _raw(name: str, totals: Mapping[str, int]) -> str:
+    return str(totals.get(name))
+
+
+def closed_day_breaks(
+    days: Iterable[tuple[DayClosed, dict[str, int]]], money: Money
+) -> Iterator[Break]:
     """Each closed day, oldest first, against its totals as they are now.
 
     A change moves every later day's balances too. That is the same break, so a day is judged by
@@ -140,8 +167,22 @@ def closed_day_breaks(days: Iterable[tuple[DayClosed, dict[str, int]]]) -> Itera
         then, now = (dict.fromkeys(WALLET_MOVES, 0) | each for each in (closed.totals, totals))
         judged = (*MOVES, "hands", "opening") if number == 0 else (*MOVES, "hands")
         if changed := [name for name in judged if now[name] != then.get(name)]:
-            words = ", ".join(f"{name} from {then.get(name)} to {now[name]}" for name in changed)
-            detail = f"Since {closed.day} was closed, late events have changed its {words}."
             inherited = 0 if number == 0 else now["opening"] - then.get("opening", 0)
             amount = now["closing"] - then.get("closing", 0) - inherited
-            yield Break(BreakKind.CLOSED_DAY_CHANGED, amount, detail, day=closed.day)
+            # Notes in the log close these breaks by id, and the id is a hash of this sentence with
+            # raw figures. So `_changes` must never be reworded.
+            raw = _changes(closed.day, changed, then, now, _raw)
+            found = Break(BreakKind.CLOSED_DAY_CHANGED, amount, raw, day=closed.day).found("")
+            detail = _changes(closed.day, changed, then, now, partial(_figure, money=money))
+            yield replace(found, detail=detail)
+
+
+def _changes(
+    day: str,
+    names: list[str],
+    then: Mapping[str, int],
+    now: Mapping[str, int],
+    figure: Callable[[str, Mapping[str, int]], str],
+) -> str:
+    words = ", ".join(f"{name} from {figure(name, then)} to {figure(name, now)}" for name in names)
+    return f"Since {day} was closed, late events have changed its {words}."

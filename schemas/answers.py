@@ -208,6 +208,7 @@ class House(Schema):
     currency = string()
     decimals = integer()
     paused = boolean()
+    paused_tables = list_of(string())
     log_key = string()
     log_keys = list_of(string())
     rotations = list_of(string())

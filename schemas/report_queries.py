@@ -73,7 +73,7 @@ class SeriesQuery(ReportQuery):
 
 
 class PlayerStatementQuery(ReportQuery, PageQuery):
-    pass
+    order = _choice("oldest", "newest", load_default="oldest")
 
 
 class ClosedDaysQuery(DaysQuery, LimitQuery):

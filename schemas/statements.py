@@ -2,8 +2,18 @@
 
 from marshmallow import Schema, fields, validate
 
-from schemas.answers import StatementPreview, integer, list_of, nested, one_of, string, time
+from schemas.answers import (
+    StatementPreview,
+    boolean,
+    integer,
+    list_of,
+    nested,
+    one_of,
+    string,
+    time,
+)
 from schemas.fields import text
+from schemas.paging import LimitQuery
 from schemas.report_queries import DaysQuery
 
 FIELDS = (
@@ -32,6 +42,10 @@ class ComparisonQuery(DaysQuery):
     word = _pairs("MEANING:WORD", MEANINGS, shortest=0)
     date_order = fields.String(validate=validate.OneOf(DATE_ORDERS))
     decimal_mark = fields.String(validate=validate.OneOf(DECIMAL_MARKS))
+
+
+class ComparisonsQuery(LimitQuery):
+    after = text(64)
 
 
 class _Movement(Schema):
@@ -69,14 +83,25 @@ class _Counts(Schema):
     first = fields.Date(required=True, data_key="from")
     last = fields.Date(required=True, data_key="to")
     status = one_of("balanced", "breaks", "behind")
+    compared = boolean()
+    sha256 = string()
     provider = string(null=True)
     rows = integer()
     matched = integer()
     ignored = integer()
     outside_period = integer()
+    mismatches = integer()
+
+
+class KeptComparison(_Counts):
+    id = string()
+    at = time()
+    by = string()
+    open_breaks = integer()
 
 
 class Comparison(_Counts):
+    id = string(null=True)
     as_of = time()
     lag = integer()
     breaks = list_of(nested(Discrepancy))

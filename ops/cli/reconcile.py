@@ -14,12 +14,13 @@ from service.adapters.statements.cells import MAX_BYTES
 from service.adapters.validation import validated
 from service.app.casino import Casino
 from service.app.reports.comparison import compare_statement
-from service.app.reports.report import money_of, report, series_csv
+from service.app.reports.report import report, series_csv
 from service.app.reports.sweep import sweep_all
 from service.app.scrub import scrub
 from service.domain.ledger.period import DAY, ONE_DAY, Period, date_of
 
 _EVENTS_SCRUBBED = 200_000
+ACTOR = "system:reconcile"
 _DAY = "A UTC date, `today` or `yesterday`."
 
 
@@ -67,7 +68,7 @@ def reconcile(
     open_database(casino)
     catch_up(casino)
     if statement:
-        result = compare_statement(casino, statement.read(MAX_BYTES + 1), asked)
+        result = compare_statement(casino, statement.read(MAX_BYTES + 1), asked, ACTOR)
     else:
         _check(casino)
         period = Period.asked(asked.get("first"), asked.get("last"), today)
@@ -77,7 +78,9 @@ def reconcile(
     elif as_json:
         print_json(result)
     else:
-        click.echo((comparison_text if statement else report_text)(result, money_of(casino)))
+        click.echo(
+            (comparison_text if statement else report_text)(result, casino.house.current().money)
+        )
     if result["status"] != "balanced":
         raise click.exceptions.Exit(1)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from service.app.reports.report import View
+from service.domain.ledger.statements.matching import Mismatch
 from service.domain.money import Money
 from service.domain.odds.alarms import Alarm
 
@@ -30,7 +31,7 @@ def report_text(report: View, money: Money) -> str:
     if unseen := report["open_breaks"] - len(breaks):
         breaks.append(f"… and {unseen} more, at /v1/reports/breaks.")
     return _paragraphs(
-        [_headline(report, report["open_breaks"], money)],
+        [_headline(report, report["open_breaks"], money), _last_compared(report)],
         breaks,
         [_alarm_line(alarm) for alarm in report["luck_alarms"]],
         list(_aligned(liability)),
@@ -39,16 +40,22 @@ def report_text(report: View, money: Money) -> str:
 
 
 def comparison_text(comparison: View, money: Money) -> str:
-    counts = "Matched {matched} of {rows} rows; {outside_period} lie outside the period."
-    breaks = [
-        f"{found.kind} {money.format(found.amount)}, reference {found.reference!r}"
-        + (f", row {found.row}" if found.row else f", player {found.player}")
-        + f": {found.detail}"
-        for found in comparison["breaks"]
-    ]
+    counts = (
+        "Matched {matched} of {rows} rows; {outside_period} lie outside the period,"
+        " and {ignored} are fees or payments that nobody booked."
+    )
+    breaks = [_mismatch_line(found, money) for found in comparison["breaks"]]
     return _paragraphs(
         [_headline(comparison, len(breaks), money), counts.format(**comparison)], breaks
     )
+
+
+def _mismatch_line(found: Mismatch, money: Money) -> str:
+    if found.kind == "not_compared":
+        return f"{found.kind}: {found.detail}"
+    place = f"row {found.row}" if found.row else f"player {found.player}"
+    about = f"{found.kind} {money.format(found.amount)}, reference {found.reference!r}, {place}"
+    return f"{about}: {found.detail}"
 
 
 def _headline(result: View, breaks: int, money: Money) -> str:
@@ -61,11 +68,19 @@ def _headline(result: View, breaks: int, money: Money) -> str:
     return f"{verdict}, as of {result['as_of']}. {period}, in {money.currency}."
 
 
+def _last_compared(report: View) -> str:
+    when = (
+        f"were last compared at {at}" if (at := report["reconciled_at"]) else "were never compared"
+    )
+    return f"Balances {when}." + (" The checks are behind." if report["behind"] else "")
+
+
 def _break_line(found: View, money: Money) -> str:
     about = "".join(f", {name} {found[name]}" for name in ("player", "hand", "day") if found[name])
-    return (
-        f"{found['id']} {found['kind']} {money.format(found['amount'])}{about}: {found['detail']}"
-    )
+    noted = found["acknowledged"]
+    note = f" Acknowledged by {noted.by}: {noted.reason}" if noted else ""
+    figure = money.format(found["amount"])
+    return f"{found['id']} {found['kind']} {figure}{about}: {found['detail']}{note}"
 
 
 def _alarm_line(alarm: Alarm) -> str:

@@ -112,7 +112,8 @@ def table_view(house: House, table: Table) -> View:
 def house_view(house: House) -> View:
     shown = ("store", "epoch", "shards", "demo", "currency", "decimals", "paused", "log_keys")
     keys = {"log_key": house.log_keys[0], "rotations": house.rotations}
-    return {name: getattr(house, name) for name in shown} | keys
+    own_pauses = {"paused_tables": sorted(house.paused_tables)}
+    return {name: getattr(house, name) for name in shown} | keys | own_pauses
 
 
 def _wallet_view(wallet: Wallet) -> View:

@@ -20,7 +20,7 @@ from service.domain.player.state import Hand, Player
 from service.log.envelope import HOUSE, PLAYER, CorruptLog
 from service.projections.batch import Batch
 
-_ACTIONS = {
+ACTIONS = {
     *get_args(HouseEvent),
     events.Adjusted,
     events.Suspended,
@@ -71,7 +71,7 @@ class HistoryIndex:
             positions.saved(shard, placed),
             hands.saved(shard, settled),
             transfers.saved(shard, moved),
-            actions.saved(shard, (each for each in entries if type(each.record.data) in _ACTIONS)),
+            actions.saved(shard, (each for each in entries if type(each.record.data) in ACTIONS)),
         ]
 
 

@@ -32,7 +32,8 @@ WHO_MAY = {
         GET /v1/audit/findings, GET /v1/audit/shards, GET /v1/audit/shards/{shard},
         GET /v1/audit/actions, GET /v1/reports/luck, GET /v1/reports/reconciliation,
         GET /v1/reports/totals, GET /v1/reports/days, GET /v1/reports/breaks, GET /v1/reports/hands,
-        POST /v1/reports/statements, GET /v1/reports/statements/sample, GET /metrics""",
+        POST /v1/reports/statements, GET /v1/reports/statements,
+        GET /v1/reports/statements/sample, GET /metrics""",
     "ops": f"""
         POST {ME}/adjustments, POST {ME}/suspend, POST {ME}/reinstate, POST /v1/house/pause,
         POST /v1/house/resume, POST /v1/tables/{{table}}/pause, POST /v1/tables/{{table}}/resume,

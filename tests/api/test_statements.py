@@ -1,12 +1,16 @@
 """Providers' statements against a store in euros, with three transfers on Christmas Eve."""
 
+from contextlib import closing
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
 
 from service.app.new_store import Charter
+from service.app.rebuild import rebuild_shards
+from service.domain.ledger.statements import follow_up
 from tests.conftest import fake_connection
-from tests.world import StoppedClock, World, ok
+from tests.world import StoppedClock, World, ok, refusal
 
 CASES = Path(__file__).parents[1] / "contract/statements/cases"
 CLEAN = (CASES / "debit-and-credit.csv").read_bytes()
@@ -18,9 +22,11 @@ def transfer(world, player, amount, reference):
     ok(world.operator.post(path, amount=abs(amount), reference=reference, provider="acme"))
 
 
-def in_euros(connection, folder):
+def in_euros(connection, folder, database=None):
     charter = Charter(shards=2, currency="EUR", decimals=2)
-    world = World(connection, folder, StoppedClock("2026-12-24T10:00:00.000Z"), charter)
+    world = World(
+        connection, folder, StoppedClock("2026-12-24T10:00:00.000Z"), charter, database_url=database
+    )
     world.open("p1", gold=0)
     world.open("p2", gold=0)
     transfer(world, "p1", 125_000, "TX1001")
@@ -31,7 +37,14 @@ def in_euros(connection, folder):
 
 @pytest.fixture(scope="module")
 def auditor(tmp_path_factory):
-    return in_euros(fake_connection(), tmp_path_factory.mktemp("euros")).auditor
+    with closing(in_euros(fake_connection(), tmp_path_factory.mktemp("euros"))) as world:
+        yield world.auditor
+
+
+@pytest.fixture
+def world(connection, database, tmp_path):
+    with closing(in_euros(connection, tmp_path / "data", database)) as opened:
+        yield opened
 
 
 def upload(who, file, **query):
@@ -57,10 +70,10 @@ RIGHT = {
 }
 
 
-@pytest.mark.parametrize("case", sorted(CASES.iterdir()), ids=lambda path: path.stem)
-def test_each_provider_s_layout_gives_its_verdict_and_none_balances_another_month(auditor, case):
-    assert verdict(upload(auditor, case.read_bytes())) == RIGHT[case.stem]
-    elsewhen = verdict(upload(auditor, case.read_bytes(), **NOVEMBER))
+@pytest.mark.parametrize("path", sorted(CASES.iterdir()), ids=lambda path: path.stem)
+def test_each_provider_s_layout_gives_its_verdict_and_none_balances_another_month(auditor, path):
+    assert verdict(upload(auditor, path.read_bytes())) == RIGHT[path.stem]
+    elsewhen = verdict(upload(auditor, path.read_bytes(), **NOVEMBER))
     assert elsewhen == ("breaks", 0, [("not_compared", "", None)])
 
 
@@ -78,3 +91,122 @@ def test_a_refusal_carries_what_is_needed_to_settle_it(auditor):
     assert problem["unknown_word"] == {"field": "status", "word": "Z9"}
     assert problem["preview"]["rows"] == [["2026-12-24", "TX1002", "40", "Z9"]]
     assert ok(upload(auditor, file, word="completed:z9"))["matched"] == 1
+
+
+def case(name):
+    return (CASES / f"{name}.csv").read_bytes()
+
+
+def on_dashboard(world):
+    return ok(world.ops.get("/v1/reports/reconciliation"))["breaks"]
+
+
+def kinds(world):
+    return sorted(each["kind"] for each in on_dashboard(world))
+
+
+def kept(world, **query):
+    return ok(world.auditor.get("/v1/reports/statements", **query))
+
+
+@pytest.mark.on_both_databases
+def test_a_comparison_is_kept_and_its_break_stays_until_it_is_closed(world):
+    file = case("chargeback")
+    first = ok(upload(world.ops, file, provider="acme", column="type:type"))
+    [found] = on_dashboard(world)
+    world.clock.advance(seconds=1)
+    ok(upload(world.ops, CLEAN))
+    rebuild_shards(world.casino)
+    world.run_workers()
+    world.clock.advance(seconds=1)
+    ok(upload(world.ops, file))
+    assert on_dashboard(world) == [found]
+    assert (found["player"], found["amount"], found["detail"]) == (
+        "p1",
+        125_000,
+        "Reference 'TX1001', row 5: The provider took back 1250.00 EUR, "
+        "and the log has no such withdrawal.",
+    )
+    assert kept(world, after=kept(world, limit=2)["next"])["items"] == [
+        {"id": first["id"], "at": "2026-12-24T10:00:00.000Z", "by": "staff:ops"}
+        | {"sha256": sha256(file).hexdigest(), "provider": "acme"}
+        | {"from": "2026-12-24", "to": "2026-12-24", "status": "breaks", "compared": True}
+        | {"rows": 4, "matched": 3, "ignored": 0, "outside_period": 0}
+        | {"mismatches": 1, "open_breaks": 1}
+    ]
+    ok(world.ops.post(f"/v1/reports/breaks/{found['id']}/close", reason="Adjusted"))
+    assert ok(upload(world.ops, file))["status"] == "breaks"
+    assert (on_dashboard(world), kept(world)["items"][0]["open_breaks"]) == ([], 0)
+
+
+def test_an_auditor_s_upload_stores_nothing_and_ends_nothing(world):
+    ok(upload(world.ops, case("declined")))
+    renamed = CLEAN.replace(b"Reference", b"Txn")
+    assert ok(upload(world.auditor, renamed, provider="acme", column="reference:Txn"))["id"] is None
+    ok(upload(world.auditor, case("chargeback")))
+    assert (kinds(world), len(kept(world)["items"])) == (["status_differs"], 1)
+    assert refusal(upload(world.ops, renamed, provider="acme")) == (422, "unreadable_statement")
+
+
+def test_a_break_ends_when_a_later_statement_or_reading_no_longer_gives_it(world):
+    ok(upload(world.ops, case("declined")))
+    ok(upload(world.ops, case("other-currency")))
+    assert kinds(world) == ["currency_differs"]
+    ok(upload(world.ops, case("gross-fee-net"), column="reference:Time"))
+    assert kinds(world) == [
+        "currency_differs",
+        *["missing_in_log"] * 3,
+        *["missing_in_statement"] * 3,
+    ]
+    ok(upload(world.ops, case("gross-fee-net")))
+    assert kinds(world) == []
+    assert len(ok(world.ops.get("/v1/reports/breaks", status="closed"))["items"]) == 8
+
+
+def test_a_comparison_that_compared_nothing_is_kept_and_raises_no_break(world):
+    ok(upload(world.ops, CLEAN, provider="acne"))
+    ok(upload(world.ops, CLEAN, **NOVEMBER))
+    assert (kinds(world), [each["compared"] for each in kept(world)["items"]]) == ([], [False] * 2)
+
+
+def test_a_flood_of_mismatches_is_cut_short_and_never_lost(world, monkeypatch):
+    monkeypatch.setattr(follow_up, "MOST_BREAKS", 1)
+    ok(upload(world.ops, case("gross-fee-net"), column="amount:Net"))
+    assert kinds(world) == ["amount_differs", "more_mismatches"]
+    ok(upload(world.ops, case("gross-fee-net")))
+    assert kinds(world) == []
+
+
+@pytest.mark.parametrize("listed_on", ["2026-12-24", "2026-12-25"])
+@pytest.mark.parametrize("in_order", [True, False])
+def test_a_transfer_just_before_midnight_is_matched_by_the_next_day_s_file(
+    world, listed_on, in_order
+):
+    world.clock.now = "2026-12-24T23:59:30.000Z"
+    transfer(world, "p2", 500, "LATE")
+    world.clock.advance(hours=9)
+    transfer(world, "p2", 700, "NEXT")
+    following = f"date,reference,amount\n{listed_on},LATE,5\n2026-12-25,NEXT,7"
+    if in_order:
+        assert verdict(upload(world.ops, CLEAN))[2] == [("missing_in_statement", "LATE", "p2")]
+        assert kinds(world) == ["missing_in_statement"]
+        assert verdict(upload(world.ops, following)) == ("balanced", 2, [])
+        assert kinds(world) == []
+    else:
+        ok(upload(world.ops, following))
+    assert (verdict(upload(world.ops, CLEAN)), kinds(world)) == (("balanced", 3, []), [])
+
+
+def test_another_file_for_the_same_day_must_list_every_transfer_again(world):
+    ok(upload(world.ops, CLEAN))
+    shorter = CLEAN[: CLEAN.rindex(b"2026")]
+    assert verdict(upload(world.ops, shorter))[2] == [("missing_in_statement", "TX1003", "p1")]
+
+
+def test_a_choice_of_columns_is_remembered_for_its_provider_while_the_file_has_them(world):
+    renamed = CLEAN.replace(b"Reference", b"Txn")
+    ok(upload(world.ops, renamed, provider="acme", column=["reference:Txn", "status:none"]))
+    assert verdict(upload(world.auditor, renamed, provider="ACME")) == ("balanced", 3, [])
+    assert refusal(upload(world.auditor, renamed)) == (422, "unreadable_statement")
+    for file in (case("declined"), case("declined").replace(b"reference", b"Txn")):
+        assert verdict(upload(world.ops, file, provider="acme")) == RIGHT["declined"]

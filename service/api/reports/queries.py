@@ -6,7 +6,6 @@ from flask import Response
 
 from service.adapters.files.sheets import write_csv
 from service.api.routing import Call
-from service.app.reports.report import money_of
 from service.domain.ledger.period import Period, date_of
 
 CSV = "text/csv"
@@ -24,7 +23,7 @@ def wants_csv(call: Call) -> bool:
 def csv_answer(
     call: Call, name: str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]
 ) -> Response:
-    return download(name, write_csv(columns, rows, money_of(call.casino)))
+    return download(name, write_csv(columns, rows, call.casino.house.current().money))
 
 
 def download(name: str, file: bytes) -> Response:

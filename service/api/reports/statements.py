@@ -5,15 +5,17 @@ from itertools import islice
 from flask import Response
 
 from schemas import reports
+from schemas.paging import page_of
 from schemas.report_queries import PlayerStatementQuery
-from schemas.statements import Comparison, ComparisonQuery
+from schemas.statements import Comparison, ComparisonQuery, ComparisonsQuery, KeptComparison
 from service.adapters.statements.cells import MAX_BYTES
-from service.api.auth import OVERSEERS, READS_PLAYER
+from service.api.auth import OVERSEERS, READS_PLAYER, Role
 from service.api.calls import read_player
 from service.api.reports.queries import CSV, csv_answer, download, period_of, wants_csv
 from service.api.routing import Call, Routes, page
 from service.api.views import View
 from service.app.reports.comparison import compare_statement, sample_statement
+from service.app.reports.kept_comparisons import kept_comparisons
 from service.app.reports.player_statement import PlayerStatement
 from service.app.reports.report import PeriodTooLong
 from service.refusals import NotFound
@@ -49,9 +51,22 @@ class NoSample(NotFound):
 def match_statement(call: Call) -> View:
     """Match a payment provider's statement, CSV or .xlsx, against our transfers.
 
-    The body is the file as it was saved. Nothing is stored.
+    The body is the file as it was saved. An ops key's comparison is kept, and its mismatches
+    become breaks. An auditor's stores nothing.
     """
-    return compare_statement(call.casino, call.upload, call.query)
+    actor = call.caller.actor if call.caller.role is Role.OPS else None
+    return compare_statement(call.casino, call.upload, call.query, actor)
+
+
+@routes.add(
+    "GET /v1/reports/statements",
+    allow=OVERSEERS,
+    query=ComparisonsQuery,
+    answer=page_of(KeptComparison),
+)
+def list_comparisons(call: Call) -> View:
+    """The comparisons that were kept, newest first."""
+    return page(*kept_comparisons(call.casino, call.query.get("after", "9"), call.query["limit"]))
 
 
 @routes.add("GET /v1/reports/statements/sample", allow=OVERSEERS, answer=None, also=(CSV,))
@@ -70,11 +85,12 @@ def get_sample_statement(call: Call) -> Response:
     also=(CSV,),
 )
 def get_player_statement(call: Call, player_id: str) -> View | Response:
-    """Every move of the player's gold in a period, oldest first. The CSV holds all its pages."""
+    """Every move of the player's gold in a period, in `order`. The CSV holds all its pages."""
     period, limit = period_of(call), call.query["limit"]
     statement = PlayerStatement(call.casino.log, read_player(call, player_id), period)
+    listing = statement.lines if call.query["order"] == "oldest" else statement.newest_first
     if wants_csv(call):
-        lines = list(islice(statement.lines(), MAX_CSV_LINES + 1))
+        lines = list(islice(listing(), MAX_CSV_LINES + 1))
         if len(lines) > MAX_CSV_LINES:
             raise PeriodTooLong(
                 f"A file may hold {MAX_CSV_LINES:,} lines. Ask for fewer days, or read the JSON."
@@ -82,7 +98,7 @@ def get_player_statement(call: Call, player_id: str) -> View | Response:
         return csv_answer(
             call, f"{player_id}-{period.first}-to-{period.last}", _LINE_COLUMNS, lines
         )
-    lines = list(islice(statement.lines(call.query.get("after", 0)), limit + 1))
+    lines = list(islice(listing(call.query.get("after", 0)), limit + 1))
     listed = page(lines[:limit], lines[limit - 1]["seq"] if len(lines) > limit else None)
     return (
         {"player": player_id, "from": period.first, "to": period.last}

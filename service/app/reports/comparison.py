@@ -1,74 +1,104 @@
-"""A provider's statement against the transfers that the ledger has counted."""
+"""A provider's statement against the transfers in the log."""
 
+import secrets
 from collections.abc import Mapping
 from datetime import date, timedelta
+from hashlib import sha256
 from typing import Any
 
 from msgspec.structs import asdict
 
+from service.adapters.database import statements, transfers
+from service.adapters.database.statements import ComparisonRecord, Layout
 from service.adapters.files.sheets import write_csv
 from service.adapters.statements.cells import UnreadableStatement
-from service.adapters.statements.reader import Hints, read_statement
+from service.adapters.statements.reader import Hints
 from service.app.casino import Casino
+from service.app.reports.kept_comparisons import keep
 from service.app.reports.lag import Lag, lag_at
+from service.app.reports.layouts import hints_in, read_as_remembered
 from service.app.reports.payments import read_transfers
-from service.app.reports.report import View, money_of, status
+from service.app.reports.report import View
 from service.domain.ledger.period import Period, date_of
-from service.domain.ledger.statements.matching import MARGIN_DAYS, compare, unknown_provider
+from service.domain.ledger.statements.entries import Line
+from service.domain.ledger.statements.follow_up import matched_by_neighbours
+from service.domain.ledger.statements.matching import (
+    MARGIN_DAYS,
+    Matching,
+    compare,
+    unknown_provider,
+)
 
 SAMPLE_DAYS = 7
 _SAMPLE_ERROR = 100
 
 
-def compare_statement(casino: Casino, file: bytes, asked: Mapping[str, Any]) -> View:
-    """`asked` is a loaded ComparisonQuery."""
-    money, provider = money_of(casino), asked.get("provider")
+def compare_statement(
+    casino: Casino, file: bytes, asked: Mapping[str, Any], actor: str | None
+) -> View:
+    """`asked` is a loaded ComparisonQuery. It is kept under `actor`, if there is one."""
+    money, provider = casino.house.current().money, asked.get("provider")
     first, last = asked.get("first"), asked.get("last")
-    hints = Hints(
-        columns=dict(pair.split(":", 1) for pair in asked["column"]),
-        words={word: meaning for meaning, word in (p.split(":", 1) for p in asked["word"])},
-        date_order=asked.get("date_order"),
-        decimal_mark=asked.get("decimal_mark"),
-    )
-    stated = Period(first, last) if first and last else None
-    lines, preview = read_statement(file, money, hints, stated)
+    given, stated = hints_in(asked), Period(first, last) if first and last else None
+    earlier = statements.layout_of(casino.database, provider) if provider else None
+    lines, preview, used = read_as_remembered(file, money, given, earlier, stated)
     period = _period([line.date for line in lines], first, last)
-    now, near = casino.clock(), period.widened(MARGIN_DAYS)
-    ours, stopped_at = read_transfers(casino.log, near, provider)
-    counted = (
-        lag_at(casino.log, stopped_at, casino.log.sizes(), now) if stopped_at else Lag(0, now, 0)
-    )
-    behind = counted.events > 0 and counted.as_of < near.end
-    comparison = compare(lines, ours, period, money)
-    if provider and lines and not ours:
-        named = {each.provider for each in read_transfers(casino.log, near, None)[0]}
-        if known := sorted(filter(None, named)):
-            comparison.breaks.insert(0, unknown_provider(provider, known))
-    return {
-        "status": status(behind, bool(comparison.breaks) and not behind),  # they may be false
+    matching, counted = _match(casino, lines, period, provider)
+    # Unlike a break in the books, a mismatch may be no more than a transfer not yet counted.
+    behind = counted.events > 0 and counted.as_of < period.widened(MARGIN_DAYS).end
+    result: View = {
+        "id": secrets.token_hex(8) if actor else None,
+        "sha256": sha256(file).hexdigest(),
+        "status": "behind" if behind else "breaks" if matching.breaks else "balanced",
+        "compared": all(each.kind != "not_compared" for each in matching.breaks),
+        "provider": provider,
+        "rows": matching.rows,
+        "matched": len(matching.agreed),
+        "ignored": matching.ignored,
+        "outside_period": matching.outside_period,
+        "mismatches": len(matching.breaks),
+    }
+    if actor:
+        record = ComparisonRecord(
+            at=casino.clock_guard(), by=actor, period=period, breaks=[], **result
+        )
+        keep(casino, record, matching, Layout(preview.names, used) if given != Hints() else None)
+    return result | {
         "as_of": counted.as_of,
         "lag": counted.events,
         "from": period.first,
         "to": period.last,
-        "provider": provider,
-        "rows": comparison.rows,
-        "matched": len(comparison.agreed),
-        "ignored": comparison.ignored,
-        "outside_period": comparison.outside_period,
-        "breaks": comparison.breaks,
+        "breaks": matching.breaks,
         "preview": preview,
     }
+
+
+def _match(
+    casino: Casino, lines: list[Line], period: Period, provider: str | None
+) -> tuple[Matching, Lag]:
+    log, now = casino.log, casino.clock()
+    ours, stopped_at = read_transfers(log, period.widened(MARGIN_DAYS), provider)
+    elsewhere = matched_by_neighbours(statements.edge_matches(casino.database, period), period)
+    matching = compare(lines, ours, period, casino.house.current().money, elsewhere)
+    if provider and not ours and not stopped_at:
+        recent, _ = read_transfers(log, period.widened(MARGIN_DAYS), None)
+        known = {*transfers.providers(casino.database), *(t.provider for t in recent if t.provider)}
+        if provider.casefold() not in map(str.casefold, known):
+            matching.breaks.insert(0, unknown_provider(provider, sorted(known)))
+    return matching, lag_at(log, stopped_at, log.sizes(), now) if stopped_at else Lag(0, now, 0)
 
 
 def sample_statement(casino: Casino) -> bytes:
     """The last week's transfers, with one amount changed."""
     today = date_of(casino.clock())
     week = Period(today - timedelta(SAMPLE_DAYS - 1), today)
-    transfers, _ = read_transfers(casino.log, week, None)
-    rows: list[View] = [asdict(each) | {"date": each.date} for each in transfers]
+    ours, _ = read_transfers(casino.log, week, None)
+    rows: list[View] = [asdict(each) | {"date": each.date} for each in ours]
     if rows:
         rows[len(rows) // 2]["amount"] += _SAMPLE_ERROR
-    return write_csv(("date", "reference", "player", "type", "amount"), rows, money_of(casino))
+    return write_csv(
+        ("date", "reference", "player", "type", "amount"), rows, casino.house.current().money
+    )
 
 
 def _period(days: list[date], first: date | None, last: date | None) -> Period:

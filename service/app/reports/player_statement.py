@@ -13,6 +13,7 @@ from service.domain.player.state import Player
 from service.log.envelope import history_of
 
 _TOTALS = ("deposits", "withdrawals", "adjustments", "hands", "stakes", "payouts")
+_STRETCH, _LONGEST_STRETCH = 256, 2**14  # events
 
 
 class PlayerStatement:
@@ -28,10 +29,19 @@ class PlayerStatement:
 
     def lines(self, after: int = 0) -> Iterator[View]:
         """Those after the seq `after`, oldest first."""
-        after = min(after, self._closing.seq)
+        return self._between(min(after, self._closing.seq), self._closing.seq)
+
+    def newest_first(self, before: int = 0) -> Iterator[View]:
+        """Those before the seq `before`, or all. Balances run forwards, so it reads stretches."""
+        last, length = min(before - 1, self._closing.seq) if before else self._closing.seq, _STRETCH
+        while last > self._opening.seq:
+            yield from reversed(list(self._between(last - length, last)))
+            last, length = last - length, min(2 * length, _LONGEST_STRETCH)
+
+    def _between(self, after: int, last: int) -> Iterator[View]:
         resumed = after > self._opening.seq
         book = book_at(self._log, self._history, after) if resumed else self._opening.copy()
-        for record, posting in postings(self._log, self._history, book, self._closing.seq):
+        for record, posting in postings(self._log, self._history, book, last):
             yield _line(record, posting, book)
 
 

@@ -14,7 +14,6 @@ from service.app.reports.sweep import is_overdue, last_sweeps
 from service.app.reports.totals import largest_wins, series, summary
 from service.domain.ledger.figures import Summary, with_return
 from service.domain.ledger.period import DAY, HOUR, MONTH, Period, start_of
-from service.domain.money import Money
 from service.domain.odds.luck_report import LuckReport
 from service.projections.ledger import Ledger
 from service.projections.luck import LuckMonitor
@@ -109,17 +108,14 @@ def series_csv(casino: Casino, period: Period, kind: int) -> bytes:
         when = standing | {"date": start.date(), "hour": start.hour}
         rows += [when | row for row in (step | {"table": "(all)"}, *step["tables"])]
     columns = ("date", "hour") if kind == HOUR else ("date",)
-    return write_csv((*columns, *TOTALS_COLUMNS, "status", "as_of"), rows, money_of(casino))
+    return write_csv(
+        (*columns, *TOTALS_COLUMNS, "status", "as_of"), rows, casino.house.current().money
+    )
 
 
 def luck_of(casino: Casino, period: Period) -> LuckReport:
     """Over the seven days that end with the period."""
     return LuckMonitor(casino.database).report(casino.house.current().tables.values(), period.last)
-
-
-def money_of(casino: Casino) -> Money:
-    house = casino.house.current()
-    return Money(house.currency, house.decimals)
 
 
 def break_view(tracked: Tracked) -> View:

@@ -41,6 +41,16 @@ def test_it_counts_what_the_workers_have_not_and_exits_by_whether_the_books_bala
     assert "payout_differs 100, player ada, hand 2" in broken.stdout
 
 
+def test_it_says_when_balances_were_compared_and_who_acknowledged_a_break(world, reconcile):
+    world.open()
+    plant.edited_snapshot(world.casino, "ada", 900)
+    [found] = json.loads(reconcile("--json").stdout)["breaks"]
+    ok(world.ops.post(f"/v1/reports/breaks/{found['id']}/close", reason="Looking"))
+    said = reconcile().stdout
+    assert "Balances were last compared at" in said
+    assert "where the log gives 5000 gold. Acknowledged by staff:ops: Looking" in said
+
+
 def test_it_takes_yesterday_and_today_for_dates(world, reconcile):
     days = {str(datetime.now(UTC).date() - timedelta(1))}
     found = json.loads(reconcile("--from", "yesterday", "--to", "Yesterday", "--json").stdout)

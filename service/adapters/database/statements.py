@@ -1,0 +1,107 @@
+"""What is kept of providers' statements. The log does not give it, so `rebuild` leaves it alone."""
+
+from collections.abc import Iterable
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Date, LargeBinary, Table, bindparam, delete, select
+
+from service.adapters.database.connection import Change, Database, Upsert, Write
+from service.adapters.database.schema import column, key, metadata
+from service.adapters.database.types import Name
+from service.adapters.statements.reader import Hints
+from service.clock import Instant
+from service.domain.ledger.period import Period
+from service.domain.ledger.statements.follow_up import EdgeMatch, StatementBreak
+
+COMPARISONS = Table("comparisons", metadata, key("place", Name), column("details", LargeBinary))
+BREAKS = Table("statement_breaks", metadata, key("id", Name), column("details", LargeBinary))
+MATCHES = Table(
+    "statement_matches",
+    metadata,
+    key("day", Date),
+    key("player", Name),
+    key("reference", Name),
+    key("first_day", Date),
+    column("last_day", Date),
+    sqlite_with_rowid=False,
+)
+LAYOUTS = Table(
+    "statement_layouts", metadata, key("provider", Name), column("details", LargeBinary)
+)
+
+
+class ComparisonRecord(Struct, frozen=True):
+    """`breaks` has the ids of those that it raised."""
+
+    id: str
+    at: Instant
+    by: str
+    sha256: str
+    provider: str | None
+    period: Period
+    status: str
+    compared: bool
+    rows: int
+    matched: int
+    ignored: int
+    outside_period: int
+    mismatches: int
+    breaks: list[str]
+
+    @property
+    def place(self) -> str:
+        return f"{self.at}{self.id}"
+
+
+class Layout(Struct, frozen=True):
+    """What ops last said of a provider's files, and the column names of the file in question."""
+
+    names: list[str]
+    hints: Hints
+
+
+def saved_comparison(record: ComparisonRecord) -> Write:
+    return Upsert(COMPARISONS, [{"place": record.place, "details": msgspec.json.encode(record)}])
+
+
+def comparisons(database: Database, before: str, limit: int) -> list[ComparisonRecord]:
+    """Newest first."""
+    place = COMPARISONS.c.place
+    query = select(COMPARISONS.c.details).where(place < before).order_by(place.desc()).limit(limit)
+    return [msgspec.json.decode(row.details, type=ComparisonRecord) for row in database.read(query)]
+
+
+def lasting_breaks(database: Database) -> list[StatementBreak]:
+    rows = database.read(select(BREAKS.c.details))
+    return [msgspec.json.decode(row.details, type=StatementBreak) for row in rows]
+
+
+def saved_breaks(found: Iterable[StatementBreak]) -> Write:
+    return Upsert(BREAKS, [{"id": b.found.id, "details": msgspec.json.encode(b)} for b in found])
+
+
+def dropped_breaks(ended: Iterable[StatementBreak]) -> Write:
+    statement = delete(BREAKS).where(BREAKS.c.id == bindparam("ended"))
+    return Change(statement, [{"ended": each.found.id} for each in ended])
+
+
+def edge_matches(database: Database, period: Period) -> list[EdgeMatch]:
+    """Of the transfers of the period."""
+    rows = database.read(select(MATCHES).where(MATCHES.c.day.between(period.first, period.last)))
+    return [EdgeMatch(day, player, ref, Period(*ends)) for day, player, ref, *ends in rows]
+
+
+def saved_matches(matches: Iterable[EdgeMatch]) -> Write:
+    rows = ((m.day, m.player, m.reference, m.period.first, m.period.last) for m in matches)
+    return Upsert(MATCHES, [dict(zip(MATCHES.c.keys(), row, strict=True)) for row in rows])
+
+
+def layout_of(database: Database, provider: str) -> Layout | None:
+    rows = database.read(select(LAYOUTS.c.details).where(LAYOUTS.c.provider == provider.casefold()))
+    return msgspec.json.decode(rows[0].details, type=Layout) if rows else None
+
+
+def saved_layout(provider: str, layout: Layout) -> Write:
+    row = {"provider": provider.casefold(), "details": msgspec.json.encode(layout)}
+    return Upsert(LAYOUTS, [row])

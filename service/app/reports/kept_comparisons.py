@@ -1,0 +1,64 @@
+"""The comparisons that ops has run, and the breaks that they put on the dashboard."""
+
+from msgspec.structs import asdict, replace
+
+from service.adapters.database import breaks, statements
+from service.adapters.database.connection import Write
+from service.adapters.database.statements import ComparisonRecord, Layout
+from service.app.casino import Casino
+from service.app.reports.breaks import open_breaks
+from service.app.reports.report import View
+from service.domain.ledger.statements.follow_up import breaks_of, edge_matches, settled_by
+from service.domain.ledger.statements.matching import Matching
+
+SOURCE = "statements"  # of their breaks
+
+
+def keep(
+    casino: Casino, record: ComparisonRecord, matching: Matching, layout: Layout | None
+) -> None:
+    """One that compared nothing, or an incomplete list of transfers, raises and ends no break."""
+    database = casino.database
+    with database.transaction(exclusive=True):
+        writes: list[Write] = []
+        if record.compared and record.status != "behind":
+            record, writes = _followed_up(casino, record, matching)
+        if record.compared and record.provider and layout:
+            writes.append(statements.saved_layout(record.provider, layout))
+        database.write([*writes, statements.saved_comparison(record)])
+
+
+def kept_comparisons(casino: Casino, before: str, limit: int) -> tuple[list[View], str | None]:
+    """A page of them, newest first, and the next page's cursor."""
+    records = statements.comparisons(casino.database, before, limit + 1)
+    still_open = {each.found.id for each in open_breaks(casino)}
+    following = records[limit - 1].place if len(records) > limit else None
+    return [_view(record, still_open) for record in records[:limit]], following
+
+
+def _followed_up(
+    casino: Casino, record: ComparisonRecord, matching: Matching
+) -> tuple[ComparisonRecord, list[Write]]:
+    earlier = statements.lasting_breaks(casino.database)
+    since = {each.found.id: each.found.found_at for each in earlier}
+    found = [
+        replace(each, found=replace(each.found, found_at=since.get(each.found.id, record.at)))
+        for each in breaks_of(matching, record.sha256, record.at)
+    ]
+    ids = [each.found.id for each in found]
+    settled = settled_by(matching, record.sha256, record.period, earlier)
+    ended = [each for each in settled if each.found.id not in ids]
+    return replace(record, breaks=ids), [
+        breaks.saved(SOURCE, (each.found for each in found)),
+        breaks.ended((each.found for each in ended), record.at),
+        statements.saved_breaks(found),
+        statements.dropped_breaks(ended),
+        statements.saved_matches(edge_matches(matching, record.period)),
+    ]
+
+
+def _view(record: ComparisonRecord, still_open: set[str]) -> View:
+    view = asdict(record)
+    period, raised = view.pop("period"), view.pop("breaks")
+    left = len(still_open.intersection(raised))
+    return view | {"from": period.first, "to": period.last, "open_breaks": left}

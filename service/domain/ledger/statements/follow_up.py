@@ -1,0 +1,101 @@
+"""What a comparison leaves behind: breaks that stay open, and matches that later ones rely on."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import date
+
+from msgspec import Struct
+
+from service.clock import Instant
+from service.domain.ledger.breaks import Break, BreakKind
+from service.domain.ledger.period import Period
+from service.domain.ledger.statements.matching import Matching, Mismatch
+from service.domain.ledger.statements.pairing import loose
+
+MOST_BREAKS = 500  # of one statement. One more break stands for the rest.
+_REVERSALS = {BreakKind.REFUND, BreakKind.CHARGEBACK}
+
+
+class StatementBreak(Struct, frozen=True):
+    """A break, with what a later comparison needs to tell whether it has ended."""
+
+    found: Break
+    reference: str
+    file: str
+    of_row: bool
+
+
+class EdgeMatch(Struct, frozen=True):
+    """A transfer that was matched on the first or last day of a statement's period, or beyond."""
+
+    day: date
+    player: str
+    reference: str
+    period: Period
+
+
+def breaks_of(matching: Matching, file: str, now: Instant) -> list[StatementBreak]:
+    """One mismatch is one break, with one id, however often and in whichever file it is found."""
+    found, seen = [], Counter[str]()
+    for mismatch in matching.breaks[:MOST_BREAKS]:
+        each, reference = _break(mismatch), loose(mismatch.reference)
+        seen[same := f"{each.subject} {reference}"] += 1
+        each = each.found(now, f"{reference} {seen[same]}")
+        found.append(StatementBreak(each, reference, file, mismatch.statement is not None))
+    if (more := len(matching.breaks) - MOST_BREAKS) > 0:
+        detail = f"The statement {file[:12]} has {more:,} more mismatches. `reconcile` lists them."
+        rest = Break(BreakKind.MORE_MISMATCHES, 0, detail).found(now, f"{file} {more}")
+        found.append(StatementBreak(rest, "", file, of_row=True))
+    return found
+
+
+def settled_by(
+    matching: Matching, file: str, period: Period, earlier: Iterable[StatementBreak]
+) -> Iterator[StatementBreak]:
+    """The earlier breaks on which this comparison has the last word: they end unless it finds them.
+
+    It has that for a transfer that it pairs, and for what an earlier reading of its file found.
+    """
+    paired = [(m.statement, m.log) for m in matching.breaks if m.kind not in _REVERSALS]
+    judged = {
+        (loose(ours.reference), player, line.kind != "payment")
+        for line, ours in (*matching.agreed, *paired)
+        if line and ours
+        for player in (ours.player, line.player, None)
+    }
+    for each in earlier:
+        kind, day = each.found.kind, each.found.day
+        again = (each.of_row and not matching.outside_period) or (
+            day is not None and date.fromisoformat(day) in period
+        )
+        about = (each.reference, each.found.player, kind in _REVERSALS)
+        if (each.file == file and again) or (about in judged and kind is not BreakKind.DUPLICATE):
+            yield each
+
+
+def edge_matches(matching: Matching, period: Period) -> list[EdgeMatch]:
+    return [
+        EdgeMatch(ours.date, ours.player, ours.reference, period)
+        for _, ours in matching.agreed
+        if not period.first < ours.date < period.last
+    ]
+
+
+def matched_by_neighbours(matches: Iterable[EdgeMatch], period: Period) -> set[tuple[str, str]]:
+    """A statement before or after this one may list a transfer. One for the same days may not."""
+    return {
+        (match.player, match.reference)
+        for match in matches
+        if (other := match.period) != period
+        and (other.last <= period.first or period.last <= other.first)
+    }
+
+
+def _break(mismatch: Mismatch) -> Break:
+    """Its day is the transfer's, which every statement agrees on, if it is about one."""
+    line, ours = mismatch.statement, mismatch.log
+    side = line if mismatch.kind in _REVERSALS or not ours else ours
+    row = f", row {mismatch.row}" if mismatch.row else ""
+    detail = f"Reference {mismatch.reference!r}{row}: {mismatch.detail}"
+    day = str(side.date) if side else None
+    return Break(BreakKind(mismatch.kind), mismatch.amount, detail, mismatch.player, day=day)

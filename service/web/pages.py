@@ -11,6 +11,7 @@ from flask import Blueprint, Response, current_app, render_template, request
 
 from schemas.origins import origin_pattern
 from service.adapters.files.table_file import shipped_tables
+from service.projections.histories import ACTIONS
 from service.web.scripts import script_of, style_of
 
 _FORBIDDEN = (
@@ -47,7 +48,8 @@ def replay() -> str:
 
 @blueprint.get("/ops")
 def ops() -> str:
-    return render_template("ops.html", page="ops")
+    trail_types = sorted(event.__name__ for event in ACTIONS)
+    return render_template("ops.html", page="ops", trail_types=trail_types)
 
 
 @blueprint.get("/assets/<any(table, replay, ops):page>.js")

@@ -2,12 +2,15 @@
 
 import { el } from "../ui/dom.js";
 import { inWords } from "../ui/format.js";
-import { column, figure, grid } from "../ui/grid.js";
+import { column, figure, grid, pill } from "../ui/grid.js";
 import { when } from "../ui/hands.js";
-import { pager } from "../ui/pager.js";
 import { link } from "./address.js";
 import { handLink, panel, playerLink, sentence } from "./panels.js";
+import { longList } from "./place.js";
 import { actionButton } from "./prompt.js";
+
+const LASTING = ["balance_differs", "ledger_differs", "total_differs"];
+const STAYS_OPEN = "Acknowledged. It stays open for as long as the difference lasts.";
 
 /** The hand itself if there is one, or else the narrowest list of hands that holds the cause. */
 function trace({ player, hand, table, day }) {
@@ -23,34 +26,47 @@ const ABOUT = [
   column("Leads to", trace),
 ];
 
-function breaks(desk, status, columns) {
-  const amount = figure("Amount", (each) => desk.money.signed(each.amount));
-  return pager(
-    (after) => desk.api.get("/v1/reports/breaks", { status, after }),
+const noted = ({ by, reason }) => sentence(`${by}: ${reason}`);
+
+function breaks(desk, status, columns, player = null) {
+  const { api, money } = desk;
+  const amount = figure("Amount", (each) => `${money.signed(each.amount)} ${money.currency}`);
+  return longList(
+    `${status} breaks`,
+    (after) => api.get("/v1/reports/breaks", { status, player, after }),
     (items) => grid("Breaks", [...ABOUT, amount, ...columns], items, `No break is ${status}.`),
   );
 }
 
-function openBreaks(desk) {
-  const close = ({ id, kind, player }) =>
+/** Those of one player, or all. */
+export function openBreaks(desk, player = null) {
+  const acknowledgement = ({ acknowledged }) =>
+    acknowledged && [pill("warn", "Acknowledged"), " ", noted(acknowledged)];
+  const close = ({ id, kind, player, acknowledged }) =>
+    !acknowledged &&
     actionButton(desk, "Close", {
       title: `Close the break: ${inWords(kind).toLowerCase()}${player ? ` for ${player}` : ""}`,
       path: `/v1/reports/breaks/${encodeURIComponent(id)}/close`,
+      review: () => LASTING.includes(kind) && { done: STAYS_OPEN },
     });
-  return breaks(desk, "open", [
+  const columns = [
     column("Found", (each) => when(each.found_at)),
+    column("Note", acknowledgement),
     ...(desk.role === "ops" ? [figure("Action", close)] : []),
-  ]);
+  ];
+  return breaks(desk, "open", columns, player);
 }
 
 const closedBreaks = (desk) =>
   breaks(desk, "closed", [
     column("Closed", ({ closed }) => when(closed.at)),
-    column("Why", ({ closed }) => sentence(`${closed.by}: ${closed.reason}`)),
+    column("Why", ({ closed }) => noted(closed)),
+    column("Earlier note", ({ acknowledged }) => acknowledged && noted(acknowledged)),
   ]);
 
 const findings = ({ api }) =>
-  pager(
+  longList(
+    "findings",
     (after) => api.get("/v1/audit/findings", { after }),
     (items) => grid("Findings", ABOUT, items, "The verifier has found no fault in the log."),
   );

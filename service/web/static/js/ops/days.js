@@ -3,9 +3,9 @@
 import { count } from "../ui/format.js";
 import { column, figure, grid } from "../ui/grid.js";
 import { when } from "../ui/hands.js";
-import { pager } from "../ui/pager.js";
 import { link } from "./address.js";
 import { panel } from "./panels.js";
+import { longList } from "./place.js";
 
 export async function days({ api, money, range }) {
   const toHands = ({ day }, text) => link("hands", { from: day, to: day }, text);
@@ -23,7 +23,8 @@ export async function days({ api, money, range }) {
     moved("Owed at the end", "closing"),
     column("Closed", (day) => when(day.closed_at)),
   ];
-  const list = await pager(
+  const list = await longList(
+    "days",
     (after) => api.get("/v1/reports/days", { ...range, after }),
     (items) => grid("Closed days", columns, items, "No day of this period has been closed."),
   );

@@ -4,17 +4,18 @@ import { el } from "../ui/dom.js";
 import { OUTCOMES, utc } from "../ui/format.js";
 import { column, grid } from "../ui/grid.js";
 import { resultColumns, when } from "../ui/hands.js";
-import { pager } from "../ui/pager.js";
 import {
   BULK,
   choiceField,
   csvButton,
   filters,
   handLink,
+  orRefusal,
   panel,
   playerLink,
   textField,
 } from "./panels.js";
+import { longList } from "./place.js";
 
 const PATH = "/v1/reports/hands";
 
@@ -35,13 +36,12 @@ export async function hands(desk, { table, player, outcome, least, since, until 
   const period = { from: since ?? range.from, to: until ?? range.to };
   const min_payout = least ? Math.round(least * money.scale) : null;
   const fields = { ...period, table, player, outcome, min_payout };
-  const [tables, list] = await Promise.all([
-    api.all("/v1/tables"),
-    pager(
-      (after) => api.get(PATH, { ...fields, after }),
-      (items) => handsGrid(items, money),
-    ),
-  ]);
+  const found = longList(
+    "hands",
+    (after) => api.get(PATH, { ...fields, after }),
+    (items) => handsGrid(items, money),
+  );
+  const [tables, list] = await Promise.all([api.all("/v1/tables"), orRefusal(found, player)]);
   const names = Object.fromEntries(tables.map(({ id, name }) => [id, name]));
   const span = `From ${since ? utc(since) : range.from} to ${until ? utc(until) : range.to}`;
   return [

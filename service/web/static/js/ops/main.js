@@ -6,37 +6,48 @@ import { byId, el, fill, onSubmit, say } from "../ui/dom.js";
 import { Money } from "../ui/format.js";
 import { addressOf, amend, here, lastDays } from "./address.js";
 import { alerts } from "./alerts.js";
+import { coverage } from "./coverage.js";
 import { days } from "./days.js";
 import { hands } from "./hands.js";
+import { dismissAll } from "./outcomes.js";
 import { overview } from "./overview.js";
+import { restoreScroll, shortenLists, watchScroll } from "./place.js";
 import { player } from "./player.js";
 import { Screen } from "./screen.js";
-import { statements } from "./statements.js";
+import { forgetStatement, statements } from "./statements.js";
 import { trail } from "./trail.js";
 
 const REFRESH_MS = 5000;
 
+// Workers fill a view that has `filledBy`, so it says when they are behind.
 const VIEWS = {
   overview: { title: "Overview", load: overview },
-  alerts: { title: "Alerts", load: alerts, undated: true },
-  hands: { title: "Hands", load: hands },
-  days: { title: "Closed days", load: days },
-  statements: { title: "Statements", load: statements, still: true },
-  trail: { title: "Audit trail", load: trail },
+  alerts: { title: "Alerts", load: alerts, undated: true, filledBy: "checks" },
+  hands: { title: "Hands", load: hands, filledBy: "ledger" },
+  days: { title: "Closed days", load: days, filledBy: "ledger" },
+  statements: { title: "Statements", load: statements },
+  trail: { title: "Audit trail", load: trail, filledBy: "ledger" },
   player: { title: "Search", load: player, unlisted: true },
 };
 
-const screen = new Screen(signOut);
+const screen = new Screen({ ping: () => desk.api.get("/v1/house"), onSignedOut: signOut });
 
 /** What every view works with, or null until a key is accepted. */
 let desk = null;
 
 const viewName = () => (Object.hasOwn(VIEWS, here().view) ? here().view : "overview");
 
-function showView() {
+/** How complete the view is, is asked first: its rows can then only be newer. */
+async function panelsOf({ load, filledBy }, viewDesk, address) {
+  const warning = filledBy && (await coverage(viewDesk, filledBy === "checks"));
+  return [warning, ...(await load(viewDesk, address))];
+}
+
+async function showView() {
   const address = here();
   const range = { from: address.from, to: address.to };
-  const { title, load, undated = false } = VIEWS[viewName()];
+  const view = VIEWS[viewName()];
+  const { title, undated = false } = view;
   for (const tab of byId("sections").children) {
     tab.href = addressOf(tab.dataset.view);
     tab.ariaCurrent = tab.dataset.view === viewName() ? "page" : "false";
@@ -47,7 +58,9 @@ function showView() {
   byId("range").hidden = undated;
   fill(byId("view-title"), title);
   document.title = `${title} · Ops · Fortune’s Tower`;
-  return screen.open(() => load({ ...desk, range }, address));
+  const shown = location.hash;
+  await screen.open(() => panelsOf(view, { ...desk, range }, address));
+  if (location.hash === shown) restoreScroll();
 }
 
 function askForKey(why = null) {
@@ -60,6 +73,8 @@ function askForKey(why = null) {
 
 function signOut(why) {
   staffKey.value = null;
+  forgetStatement();
+  dismissAll();
   askForKey(why);
 }
 
@@ -100,19 +115,34 @@ onSubmit(byId("find"), ({ id }) => (location.hash = addressOf("player", { id: id
 byId("sign-out").addEventListener("click", () => signOut());
 byId("hold").addEventListener("click", ({ target }) => {
   target.ariaPressed = String(target.ariaPressed !== "true");
+  screen.tick();
 });
+byId("resume").addEventListener("click", () => {
+  byId("hold").ariaPressed = "false";
+  getSelection().removeAllRanges();
+  shortenLists();
+  screen.refresh();
+});
+for (const event of ["click", "selectionchange"]) {
+  document.addEventListener(event, () => screen.describe());
+}
+byId("prompt").addEventListener("close", () => screen.describe());
+document.addEventListener("visibilitychange", () => desk && screen.tick());
 addEventListener("hashchange", () => {
-  if (takeFromAddress("key", staffKey)) return signIn();
+  if (takeFromAddress("key", staffKey)) {
+    forgetStatement();
+    return signIn();
+  }
   if (!desk) return;
+  dismissAll(".good");
+  getSelection().removeAllRanges();
   showView();
-  scrollTo(0, 0);
   byId("view").focus({ preventScroll: true });
 });
 setInterval(() => {
-  const wanted = desk && byId("hold").ariaPressed !== "true" && !VIEWS[viewName()].still;
-  if (!wanted) return;
+  if (!desk) return;
   // Unless dates were chosen, a screen left open moves on at midnight.
-  if (here().to === byId("range").elements.to.defaultValue) screen.tick();
+  if (screen.frozenBy || here().to === byId("range").elements.to.defaultValue) screen.tick();
   else showView();
 }, REFRESH_MS);
 
@@ -121,5 +151,6 @@ fill(
   byId("sections"),
   tabs.map(([name, { title }]) => el("a", { "data-view": name }, title)),
 );
-takeFromAddress("key", staffKey);
+watchScroll();
+if (takeFromAddress("key", staffKey)) forgetStatement();
 signIn();

@@ -4,6 +4,7 @@ import { el } from "../ui/dom.js";
 import { count, inWords, percent, plural, utc } from "../ui/format.js";
 import { column, figure, grid, pill } from "../ui/grid.js";
 import { addressOf, link } from "./address.js";
+import { lastCompared } from "./coverage.js";
 import { csvButton, handLink, panel, playerLink } from "./panels.js";
 import { tablesPanel } from "./tables.js";
 import { trendPanels } from "./trends.js";
@@ -31,10 +32,12 @@ function verdict(report, house) {
       {},
       el("h2", {}, words),
       el("p", {}, `As of ${utc(report.as_of)}, with ${uncounted}.`),
+      el("p", {}, lastCompared(report.reconciled_at)),
     ),
     el(
       "div",
       { class: "actions" },
+      report.behind && report.status === "breaks" && pill("warn", "The checks are behind too"),
       house.paused && pill("warn", "All betting is paused"),
       alert(report.open_breaks, "open break"),
       alert(report.findings, "finding"),
@@ -82,11 +85,14 @@ function liability(desk, { totals }) {
       line("Deposits", money.signed(totals.deposits)),
       line("Withdrawals", money.signed(-totals.withdrawals)),
       line("Adjustments", link("trail", { type: "Adjusted" }, money.signed(totals.adjustments))),
+      totals.wallet_net !== 0 && line("From wallets, net", money.signed(totals.wallet_net)),
       line("Players’ net result", link("hands", {}, money.signed(-totals.ggr))),
       line("Owed at the end", money.plain(totals.closing), "total"),
       line("in purses", money.plain(totals.purses), "part"),
       line("in stacks", money.plain(totals.stacks), "part"),
-      line("staked on open hands", money.plain(totals.in_play), "part"),
+      line("staked on open hands", money.plain(totals.in_play - totals.owed_to_wallets), "part"),
+      totals.owed_to_wallets !== 0 &&
+        line("on its way to wallets", money.plain(totals.owed_to_wallets), "part"),
     ),
   );
 }

@@ -1,8 +1,9 @@
 // The pieces that the views are made of.
 
-import { byId, download, el, onSubmit, say } from "../ui/dom.js";
+import { download, el, onSubmit } from "../ui/dom.js";
 import { replayLink } from "../ui/links.js";
 import { amend, link } from "./address.js";
+import { announce } from "./outcomes.js";
 
 /** `span` is the panel's width in twelfths; `tools` go beside its title. */
 export const panel = ({ title, span = 12, tools = [] }, ...content) =>
@@ -26,7 +27,7 @@ export function downloadButton(label, name, fetchFile) {
     target.disabled = true;
     await fetchFile().then(
       (blob) => download(name, blob),
-      (problem) => say(byId("trouble"), `${name} was not saved. ${problem.message}`),
+      (problem) => announce("bad", `${name} was not saved. ${problem.message}`),
     );
     target.disabled = false;
   };
@@ -44,11 +45,23 @@ export function csvButton({ api, range }, name, path, fields) {
 export const textField = (label, name, value, attributes = {}) =>
   el("label", {}, label, el("input", { name, value, autocapitalize: "off", ...attributes }));
 
-/** `options` maps each value to its words. */
-export function choiceField(label, name, chosen, options) {
+/** `options` maps each value to its words. A choice that is not among them is added, to be seen. */
+export function choiceField(label, name, chosen, offered) {
+  const options = !chosen || Object.hasOwn(offered, chosen) ? offered : { ...offered, [chosen]: chosen };
   const option = ([value, words]) => el("option", { value, selected: value === chosen }, words);
   return el("label", {}, label, el("select", { name }, Object.entries(options).map(option)));
 }
+
+/** The content, or why the API refused its filters. The form then stays, to be corrected. */
+export const orRefusal = (content, player) =>
+  content.catch((problem) => {
+    if (![404, 422].includes(problem.status)) throw problem;
+    const ofPlayer = ["player_not_found", "not_found"].includes(problem.code);
+    return el("p", { class: "notice bad" }, ofPlayer ? noSuchPlayer(player) : problem.message);
+  });
+
+export const noSuchPlayer = (id) =>
+  `No player has the id “${id}”. An id must be given whole, in its own capitals.`;
 
 /** A form whose fields go into the address. */
 export function filters(...fields) {

@@ -6,31 +6,35 @@ import { count, inWords } from "../ui/format.js";
 import { column, facts, figure, grid, note } from "../ui/grid.js";
 import { when } from "../ui/hands.js";
 import { limitColumns, restrictionOn } from "../ui/limits.js";
-import { pager } from "../ui/pager.js";
 import { link } from "./address.js";
+import { adjustButton } from "./adjustment.js";
+import { openBreaks } from "./alerts.js";
 import { handsGrid } from "./hands.js";
-import { csvButton, handLink, panel, textField } from "./panels.js";
+import { csvButton, handLink, noSuchPlayer, panel } from "./panels.js";
+import { longList } from "./place.js";
 import { actionButton } from "./prompt.js";
+import { pendingNotice } from "./wallet.js";
 
-function actions(desk, { id, suspended }) {
-  const { money } = desk;
+function actions(desk, { id, suspended, wallet }) {
   const verb = suspended ? "Reinstate" : "Suspend";
-  const amount = { type: "number", step: 1 / money.scale, required: true };
-  return [
-    actionButton(desk, verb, {
-      title: `${verb} ${id}`,
-      path: `${playerPath(id)}/${verb.toLowerCase()}`,
-    }),
-    actionButton(desk, "Adjust", {
-      title: `Adjust the purse of ${id}`,
-      path: `${playerPath(id)}/adjustments`,
-      fields: () => [
-        textField(`Amount in ${money.currency}; negative takes away`, "amount", "", amount),
-        textField("Reference", "reference", "", { required: true }),
-      ],
-      read: (fields) => ({ amount: money.read(fields.amount), reference: fields.reference.value }),
-    }),
-  ];
+  const standing = { title: `${verb} ${id}`, path: `${playerPath(id)}/${verb.toLowerCase()}` };
+  return [actionButton(desk, verb, standing), !wallet && adjustButton(desk, id)];
+}
+
+/** Hidden unless the player has one, since the balances below may then be wrong. */
+async function breaks(desk, id) {
+  const list = await openBreaks(desk, id);
+  const found = panel({ title: "Open breaks" }, list);
+  found.hidden = !list.querySelector("table");
+  return found;
+}
+
+function holdings({ wallet, purse, stack, table }, money) {
+  if (wallet) {
+    return { "Wallet, when last asked": wallet.balance === null ? "—" : money.named(wallet.balance) };
+  }
+  const seat = table ? `${money.named(stack)} at ${table}` : "not seated";
+  return { Purse: money.named(purse), Stack: seat };
 }
 
 function account(desk, player) {
@@ -38,9 +42,9 @@ function account(desk, player) {
   return panel(
     { title: `Player ${player.id}`, tools: actions(desk, player) },
     restrictionOn(player) && el("p", { class: "notice warn" }, restrictionOn(player)),
+    pendingNotice(desk, player),
     facts({
-      Purse: money.named(player.purse),
-      Stack: player.table ? `${money.named(player.stack)} at ${player.table}` : "not seated",
+      ...holdings(player, money),
       "Staked on an open hand": money.named(player.hand?.stake ?? 0),
       "Hands ever played": count(player.hands_played),
       "In this period": [
@@ -64,8 +68,9 @@ async function statement(desk, id) {
     figure("Purse", (line) => money.plain(line.purse)),
     figure("Stack", (line) => money.plain(line.stack)),
   ];
-  const list = await pager(
-    (after) => api.get(path, { ...range, after }),
+  const list = await longList(
+    "statement",
+    (after) => api.get(path, { ...range, order: "newest", after }),
     (lines) => grid("Statement", columns, lines, "Nothing moved in this period."),
   );
   return panel(
@@ -87,7 +92,7 @@ export async function player(desk, { id = "" }) {
   const found = await desk.api.get(playerPath(id)).catch((problem) => {
     if (![404, 422].includes(problem.status)) throw problem;
   });
-  if (found) return [account(desk, found), await statement(desk, id)];
+  if (found) return Promise.all([breaks(desk, id), account(desk, found), statement(desk, id)]);
   if (/^[0-9a-f]{64}$/i.test(id)) return [await handsBySeed(desk, id)];
-  return [note(`No player has the id “${id}”. An id must be given whole, in its own capitals.`)];
+  return [note(noSuchPlayer(id))];
 }

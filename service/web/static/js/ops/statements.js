@@ -1,102 +1,132 @@
-// Matches a payment provider's statement against the log. Nothing is changed or kept.
+// Matches a payment provider's statement against the log, and lists the comparisons that were kept.
 
 import { query } from "../ui/api.js";
 import { el, fill, onSubmit } from "../ui/dom.js";
-import { count, inWords, plural } from "../ui/format.js";
-import { column, figure, grid, note } from "../ui/grid.js";
-import { choiceField, downloadButton, panel, playerLink, sentence, textField } from "./panels.js";
+import { count, utc } from "../ui/format.js";
+import { column, figure, grid, note, pill } from "../ui/grid.js";
+import { when } from "../ui/hands.js";
+import { tabSlot } from "../ui/storage.js";
+import { link } from "./address.js";
+import { columnPicker } from "./column-picker.js";
+import { abridged, drawComparison, headline } from "./comparison.js";
+import { choiceField, downloadButton, panel, textField } from "./panels.js";
+import { longList } from "./place.js";
 
 const PATH = "/v1/reports/statements";
-const COLUMNS = ["date", "reference", "player", "type", "amount"];
-const MOST_SHOWN = 500;
 
-function headline({ status, breaks }) {
-  if (status === "behind") return ["warn", "The books are behind, so this match is not final"];
-  if (breaks.length === 0) return ["good", "The statement matches the log"];
-  return ["bad", `${count(breaks.length)} ${breaks.length === 1 ? "mismatch" : "mismatches"}`];
+/** The last comparison, for a reader who left the page and came back. */
+const last = tabSlot("comparison");
+
+/** The form outlives refreshes and visits to other views, since a page cannot choose a file. */
+let matcher = null;
+
+export function forgetStatement() {
+  last.value = matcher = null;
 }
 
-function drawComparison(comparison, money) {
-  const { from, to, rows, matched, outside_period: outside, breaks } = comparison;
-  const [tone, words] = headline(comparison);
-  const columns = [
-    column("Kind", (each) => inWords(each.kind)),
-    column("Detail", (each) => sentence(each.detail)),
-    column("Reference", (each) => each.reference),
-    column("Player", (each) => playerLink(each.player)),
-    figure("Line", (each) => each.row),
-    figure("Statement", (each) => each.statement && money.plain(each.statement.amount)),
-    figure("Log", (each) => each.log && money.plain(each.log.amount)),
-  ];
-  const ignored = outside ? `; ${plural(outside, "row")} outside it ignored` : "";
-  const summary = `${count(matched)} of ${plural(rows, "row")} matched, ${from} to ${to}${ignored}.`;
-  return [
-    el("div", { class: `verdict ${tone}` }, el("h3", {}, words), el("p", {}, summary)),
-    breaks.length > 0 && grid("Mismatches", columns, breaks.slice(0, MOST_SHOWN)),
-    breaks.length > MOST_SHOWN &&
-      note(`These are the first ${MOST_SHOWN}. The reconcile command lists them all.`),
-  ];
-}
-
-function searchFrom({ provider, date_order, decimal_mark, period, ...columns }, range) {
-  const search = query({ provider, date_order, decimal_mark, ...(period && range) });
-  for (const name of COLUMNS.filter((each) => columns[each])) {
-    search.append("column", `${name}:${columns[name]}`);
-  }
+function searchOf({ column = [], word = [], ...fields }) {
+  const search = query(fields);
+  for (const pair of column) search.append("column", pair);
+  for (const pair of word) search.append("word", pair);
   return search;
 }
 
-const layoutFields = () =>
-  el(
-    "details",
-    {},
-    el("summary", {}, "If the file’s layout is not recognised"),
-    el(
-      "div",
-      { class: "inline-form" },
-      choiceField("Dates", "date_order", "", {
-        "": "Detect",
-        dmy: "Day first",
-        mdy: "Month first",
-      }),
-      choiceField("Decimals", "decimal_mark", "", { "": "Detect", point: "1.50", comma: "1,50" }),
-      COLUMNS.map((name) => textField(`${inWords(name)} column`, name, "")),
-    ),
-  );
+class Matcher {
+  #result = el("div", { class: "stack", role: "status" });
+  #period = choiceField("Period", "period", "", { "": "The file’s own dates", range: "" });
+  #latest = 0;
 
-export async function statements({ api, money, range, demo }) {
-  const result = el("div", { class: "stack", role: "status" });
-  async function match(upload) {
-    fill(result, note("Matching…"));
-    try {
-      fill(result, drawComparison(await upload(), money));
-    } catch (problem) {
-      fill(result, el("p", { class: "notice bad" }, problem.message));
-    }
+  constructor(desk) {
+    this.use(desk);
+    const sample = () => desk.api.file(`${PATH}/sample`);
+    const onclick = () => this.#match(sample, {});
+    const tools = desk.demo && [
+      el("button", { class: "small", onclick }, "Try a sample with one mismatch"),
+      downloadButton("Download the sample", "sample-statement.csv", sample),
+    ];
+    this.panel = panel({ title: "Match a provider’s statement", tools }, this.#form(), this.#result);
+    if (last.value) fill(this.#result, this.#drawn(last.value));
   }
-  const periods = { "": "The file’s own dates", range: `${range.from} to ${range.to}` };
-  const form = el(
-    "form",
-    { class: "stack" },
-    el(
-      "div",
+
+  use(desk) {
+    this.desk = desk;
+    const words = `${desk.range.from} to ${desk.range.to}`;
+    const option = this.#period.querySelector("[value=range]");
+    if (option.text !== words) option.text = words;
+  }
+
+  #form() {
+    const form = el(
+      "form",
       { class: "inline-form" },
       textField("Statement, as CSV or Excel", "file", null, { type: "file", required: true }),
       textField("Provider, if only one", "provider", ""),
-      choiceField("Period", "period", "", periods),
+      this.#period,
       el("button", { class: "primary" }, "Match"),
-    ),
-    layoutFields(),
-  );
-  onSubmit(form, () => {
-    const { file, ...fields } = Object.fromEntries(new FormData(form));
-    match(() => api.upload(PATH, searchFrom(fields, range), file));
-  });
-  const sample = () => api.file(`${PATH}/sample`);
-  const onclick = () => match(async () => api.upload(PATH, "", await sample()));
-  const tools = demo && [
-    el("button", { class: "small", onclick }, "Try a sample with one mismatch"),
-    downloadButton("Download the sample", "sample-statement.csv", sample),
+    );
+    return onSubmit(form, ({ file, provider, period }) => {
+      const asked = { provider: provider.value.trim(), ...(period.value && this.desk.range) };
+      const [chosen] = file.files;
+      this.#match(() => chosen, asked);
+    });
+  }
+
+  async #match(getFile, asked, choice = {}) {
+    const turn = ++this.#latest;
+    const picker = (answer) =>
+      columnPicker(answer, choice, (next) => this.#match(getFile, asked, next));
+    const hint = asked.provider
+      ? `Your choice is remembered for ${asked.provider}.`
+      : "Name the provider above, and your choice is remembered.";
+    const remembered = this.desk.role === "ops" && el("p", { class: "hint" }, hint);
+    last.value = null;
+    fill(this.#result, note("Matching…"));
+    try {
+      const search = searchOf({ ...asked, ...choice });
+      const comparison = abridged(await this.desk.api.upload(PATH, search, await getFile()));
+      if (turn !== this.#latest) return;
+      const change = [el("summary", {}, "How the file was read"), picker(comparison), remembered];
+      fill(this.#result, this.#drawn(comparison), el("details", {}, change));
+      if (matcher === this) last.value = { ...comparison, preview: null };
+      this.desk.refresh();
+    } catch (problem) {
+      if (turn !== this.#latest) return;
+      const pickable = problem.body?.preview?.names.length > 0;
+      const refusal = el("p", { class: "notice bad" }, problem.message);
+      fill(this.#result, refusal, pickable && [picker(problem.body), remembered]);
+    }
+  }
+
+  #drawn(comparison) {
+    const fate = comparison.id ? "It is kept below." : "An auditor’s comparison is not kept.";
+    const stamp = el("p", { class: "hint" }, `Compared as of ${utc(comparison.as_of)}. ${fate}`);
+    return [drawComparison(comparison, this.desk.money), stamp];
+  }
+}
+
+function keptComparisons({ api }) {
+  const open = ({ open_breaks: open }) => (open ? link("alerts", {}, count(open)) : "0");
+  const hash = ({ sha256 }) => el("code", { title: sha256 }, sha256.slice(0, 12));
+  const columns = [
+    column("When", (each) => when(each.at)),
+    column("Who", (each) => each.by),
+    column("Provider", (each) => each.provider ?? "all"),
+    column("Period", (each) => `${each.from} to ${each.to}`),
+    column("File’s SHA-256", hash),
+    column("Result", (each) => pill(...headline(each))),
+    figure("Matched", (each) => `${count(each.matched)} of ${count(each.rows)}`),
+    figure("Still open", open),
   ];
-  return [panel({ title: "Match a provider’s statement", tools }, form, result)];
+  return longList(
+    "comparisons",
+    (after) => api.get(PATH, { after }),
+    (items) => grid("Comparisons", columns, items, "No statement has been compared."),
+  );
+}
+
+export async function statements(desk) {
+  const kept = panel({ title: "Comparisons" }, await keptComparisons(desk));
+  matcher ??= new Matcher(desk);
+  matcher.use(desk);
+  return [matcher.panel, kept];
 }

@@ -13,6 +13,9 @@ const EXPLANATION =
   "The ceiling is what a best player gets back in the long run; a short run can pass it by luck, " +
   "and the luck alarms judge that. On a player-edge table, a good player costs the house money.";
 
+const HOUSE_PAUSED =
+  "No table takes bets until the house is resumed. One that is paused itself stays paused then.";
+
 function pauseButton(desk, name, path, paused) {
   const verb = paused ? "Resume" : "Pause";
   const action = { title: `${verb} ${name}`, path: `${path}/${verb.toLowerCase()}` };
@@ -24,7 +27,10 @@ export function tablesPanel(desk, tables, house) {
   const toHands = (title, text) =>
     figure(title, (row) => text(row) && link("hands", { table: row.table }, text(row)));
   const ceiling = (row) => row.best_return?.high ?? null;
-  const name = (row) => [row.name, " ", edgeWarning(row), " ", row.paused && pill("bad", "Paused")];
+  const pausedItself = (row) => house.paused_tables.includes(row.table);
+  const pause = (row) =>
+    pausedItself(row) ? pill("bad", "Paused itself") : house.paused && pill("warn", "House paused");
+  const name = (row) => [row.name, " ", edgeWarning(row), " ", pause(row)];
   const columns = [
     column("Table", (row) => el("span", { class: "long" }, name(row))),
     toHands("Hands", (row) => count(row.hands)),
@@ -35,11 +41,12 @@ export function tablesPanel(desk, tables, house) {
     column("Return against ceiling", (row) => gauge(row.actual_return, ceiling(row))),
     desk.role === "ops" &&
       figure("Betting", (row) =>
-        pauseButton(desk, row.name, `/v1/tables/${row.table}`, row.paused),
+        pauseButton(desk, row.name, `/v1/tables/${row.table}`, pausedItself(row)),
       ),
   ];
   return panel(
     { title: "Tables", tools: pauseButton(desk, "all tables", "/v1/house", house.paused) },
+    house.paused && el("p", { class: "notice warn" }, HOUSE_PAUSED),
     grid("Tables", columns.filter(Boolean), tables, "No table has been set up."),
     el("p", { class: "hint" }, EXPLANATION),
   );

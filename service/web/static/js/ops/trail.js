@@ -1,46 +1,85 @@
 // The audit trail: who did what, when and why.
 
-import { el } from "../ui/dom.js";
+import { playerPath } from "../ui/api.js";
+import { byId, el } from "../ui/dom.js";
 import { inWords } from "../ui/format.js";
 import { column, grid } from "../ui/grid.js";
 import { when } from "../ui/hands.js";
-import { pager } from "../ui/pager.js";
-import { BULK, csvButton, filters, panel, playerLink, sentence, textField } from "./panels.js";
+import {
+  BULK,
+  choiceField,
+  csvButton,
+  filters,
+  orRefusal,
+  panel,
+  playerLink,
+  sentence,
+  textField,
+} from "./panels.js";
+import { longList } from "./place.js";
 
 const PATH = "/v1/audit/actions";
+const TYPES = byId("desk").dataset.trailTypes.split(" ");
+const AMOUNT = /(^|_)(amount|stake|buy_in|payout|balance)$/;
 
 /** The event's plain values. The CSV has the rest. */
-function particulars({ data }) {
-  const plain = Object.entries(data.table?.id ? data.table : data).filter(
-    ([name, value]) => name !== "reason" && typeof value !== "object",
-  );
-  return el("small", { class: "long" }, plain.map((pair) => pair.join(" ")).join(" · "));
+function particulars({ data }, money) {
+  const plain = Object.entries(data.table?.id ? data.table : data)
+    .filter(([name, value]) => name !== "reason" && typeof value !== "object")
+    .map(([name, value]) => `${name} ${AMOUNT.test(name) ? money.named(value) : value}`);
+  return el("small", { class: "long" }, plain.join(" · "));
 }
 
-const COLUMNS = [
+const columns = (money) => [
   column("When", (action) => when(action.at)),
   column("Who", (action) => action.actor),
   column("What", (action) => inWords(action.type)),
   column("Player", (action) => playerLink(action.player)),
   column("Reason", (action) => action.reason && sentence(action.reason)),
-  column("Particulars", particulars),
+  column("Particulars", (action) => particulars(action, money)),
 ];
 
-export async function trail(desk, { actor, player, type }) {
-  const fields = { ...desk.range, actor, player, type };
-  const list = await pager(
+/** Every staff key that was ever issued, and whoever else acted lately. */
+async function actorsOf({ api, range }) {
+  const [keys, recent] = await Promise.all([
+    api.all(PATH, { type: "StaffKeyIssued", ...BULK }),
+    api.get(PATH, range),
+  ]);
+  const staff = keys.map(({ data }) => `staff:${data.name}`);
+  return [...new Set([...staff, ...[...keys, ...recent.items].map(({ actor }) => actor)])].sort();
+}
+
+/** An address that was typed can name anything, and a filter that names nothing finds nothing. */
+async function rows(desk, fields, actors) {
+  const { actor, player, type } = fields;
+  const unknown = (text) => el("p", { class: "notice bad" }, `${text} Choose one from the list.`);
+  if (type && !TYPES.includes(type)) return unknown(`The trail has no event type “${type}”.`);
+  if (actor && !actors.includes(actor) && !(await desk.api.get(PATH, { actor })).items.length) {
+    return unknown(`Nobody in the trail is called “${actor}”.`);
+  }
+  if (player) await desk.api.get(playerPath(player));
+  return longList(
+    "trail",
     (after) => desk.api.get(PATH, { ...fields, after }),
-    (items) => grid("Audit trail", COLUMNS, items, "No action of this period matches."),
+    (items) => grid("Audit trail", columns(desk.money), items, "No action of this period matches."),
   );
+}
+
+export async function trail(desk, { actor, player, type }) {
+  const [fields, actors] = [{ ...desk.range, actor, player, type }, await actorsOf(desk)];
+  const choices = (values, words) => ({
+    "": "Any",
+    ...Object.fromEntries(values.map((value) => [value, words(value)])),
+  });
   return [
     filters(
-      textField("Who", "actor", actor, { placeholder: "staff:ops" }),
+      choiceField("Who", "actor", actor, choices(actors, String)),
       textField("Player", "player", player),
-      textField("Event type", "type", type, { placeholder: "Paused" }),
+      choiceField("Event type", "type", type, choices(TYPES, inWords)),
     ),
     panel(
       { title: "Audit trail", tools: csvButton(desk, "trail", PATH, { ...fields, ...BULK }) },
-      list,
+      await orRefusal(rows(desk, fields, actors), player),
     ),
   ];
 }

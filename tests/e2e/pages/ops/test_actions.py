@@ -1,0 +1,96 @@
+"""What ops is asked, and told, when it changes something."""
+
+import threading
+
+from playwright.sync_api import expect
+
+from tests import plant
+from tests.e2e.pages.looks import button
+from tests.e2e.pages.ops.desks import confirm, go, region
+
+
+def adjust(page, reference, reason="Goodwill"):
+    button(page, "Adjust").click()
+    for label, text in (("Amount", "12.50"), ("Reference", reference), ("Reason", reason)):
+        page.get_by_label(label).fill(text)
+    button(page, "Confirm").click()
+
+
+def outcomes(page):
+    return page.get_by_role("log")
+
+
+def test_a_near_repeat_is_queried_and_an_exact_one_is_said_to_move_nothing(world, desk):
+    ada, page = world.open(gold=0), desk(view="player", id="ada")
+    adjust(page, "T-100")
+    expect(outcomes(page)).to_contain_text("12.50 EUR was added.")
+    adjust(page, "T-100")
+    expect(outcomes(page)).to_contain_text("Nothing moved this time.")
+    adjust(page, "T-100 ")
+    expect(page.get_by_role("alert")).to_contain_text("like the adjustment “T-100” of 12.50 EUR")
+    page.get_by_label("Reference").fill("t-100")
+    button(page, "Confirm anyway").click()
+    expect(page.get_by_role("alert")).to_contain_text("“t-100” is much like")
+    assert ada.now["purse"] == 1250
+    button(page, "Confirm anyway").click()
+    expect(region(page, "Statement")).to_contain_text("t-100")
+    assert ada.now["purse"] == 2500
+
+    world.run_workers()
+    go(page, "Audit trail")
+    expect(page.get_by_role("row", name="t-100").first).to_contain_text("amount 12.50 EUR")
+
+
+def test_after_a_lost_reply_the_money_may_have_moved_and_a_retry_tells(world, desk):
+    ada, page = world.open(gold=0), desk(view="player", id="ada")
+    world.network.lose_answer("adjustments")
+    adjust(page, "T-1")
+    expect(page.get_by_role("alert")).to_contain_text("The money may have moved.")
+    button(page, "Confirm").click()
+    expect(outcomes(page)).to_contain_text("It repeats the adjustment “T-1”")
+    assert ada.now["purse"] == 1250
+
+
+def test_a_late_answer_is_told_on_the_page_and_leaves_another_dialog_open(world, desk):
+    ada, page, let_through = world.open(gold=0), desk(view="player", id="ada"), threading.Event()
+    world.network.once("adjustments", lambda forward: let_through.wait(30) and forward())
+    adjust(page, "T-1")
+    button(page, "Close").click()
+    expect(outcomes(page)).to_contain_text("Already sent")
+    button(page, "Suspend").click()
+    let_through.set()
+    expect(page.locator("#outcomes p")).to_have_text(
+        "Adjust the purse of ada: 12.50 EUR was added."
+    )
+    expect(page.get_by_role("dialog", name="Suspend ada")).to_be_visible()
+    confirm(page, "Fraud")
+    assert (ada.now["purse"], ada.now["suspended"]) == (1250, True)
+
+
+def test_spaces_alone_are_no_reason_and_no_reference(world, desk):
+    ada, page = world.open(gold=0), desk(view="player", id="ada")
+    adjust(page, "  ", reason=" ")
+    expect(page.locator("#prompt input:invalid")).to_have_count(2)
+    assert ada.now["purse"] == 0
+
+
+def test_while_the_house_is_paused_only_a_table_s_own_pause_can_be_lifted(world, desk):
+    for paused in ("tables/ruby", "house"):
+        world.ops.post(f"/v1/{paused}/pause", reason="Check")
+    page = desk()
+    expect(page.get_by_role("row", name="Ruby")).to_contain_text("Paused itself")
+    expect(page.get_by_role("row", name="Tavern")).to_contain_text("House paused")
+    expect(button(page, "Resume")).to_have_text(["Resume all tables", "Resume"])
+    button(page, "Resume Ruby").click()
+    confirm(page, "Checked")
+    expect(page.get_by_role("row", name="Ruby")).to_contain_text("House paused")
+
+
+def test_a_balance_that_still_differs_is_acknowledged_on_the_player_s_page(world, desk):
+    world.open()
+    plant.edited_snapshot(world.casino, "ada", 90_000)
+    page = desk(view="player", id="ada")
+    expect(region(page, "Open breaks")).to_contain_text("950.00 EUR where the log gives 50.00 EUR")
+    button(page, "Close the break").click()
+    confirm(page, "Looking")
+    expect(region(page, "Open breaks")).to_contain_text("Acknowledged staff:ops: Looking")

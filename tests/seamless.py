@@ -19,7 +19,7 @@ def seamless_world(connection, data_dir, clock, **settings):
         joined = {"wallet_url": wallet.url, "wallet_secret": wallet.secret}
         world = World(connection, data_dir, clock, charter, **joined | settings)
         world.wallet = wallet
-        with closing(world.casino.wallet):
+        with closing(world), closing(world.casino.wallet):
             yield world
         assert wallet.accounts.violations == []
 

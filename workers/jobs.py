@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import structlog
 
-from service.app import idle_hands, scrub, trim
+from service.app import deliveries, idle_hands, scrub, trim
 from service.app.casino import Casino
 from service.app.reports import closing, sweep
 from service.app.seed_retirement import SeedRetirement
@@ -67,6 +67,16 @@ def close_days() -> None:
 @_job
 def cash_out_idle_hands() -> None:
     idle_hands.cash_out_idle_hands(CASINO.get())
+
+
+@_job
+def fail_expired_bets() -> None:
+    deliveries.fail_expired_bets(CASINO.get())
+
+
+@_job
+def deliver_to_wallet() -> None:
+    deliveries.deliver_owed(CASINO.get(), _SECONDS)
 
 
 @_job

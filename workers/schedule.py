@@ -15,6 +15,7 @@ import structlog
 from redis import ReadOnlyError, RedisError
 from rq import Queue, Worker
 
+from service.app import deliveries
 from service.app.casino import Casino
 from service.app.idle_hands import idle
 from service.app.reports.closing import days_to_close
@@ -69,6 +70,8 @@ SCHEDULE = (
     Recurring(jobs.scrub_log, 5, when(lambda _: True)),
     Recurring(jobs.replace_retired_seeds, 1, when(lambda casino: SeedRetirement(casino).is_due())),
     Recurring(jobs.cash_out_idle_hands, 1, when(idle)),
+    Recurring(jobs.fail_expired_bets, 1, when(deliveries.expired)),
+    Recurring(jobs.deliver_to_wallet, 0.5, when(deliveries.due)),
     Recurring(jobs.reconcile, 1, when(parts_due)),
     Recurring(jobs.close_days, 2, when(days_to_close)),
 )

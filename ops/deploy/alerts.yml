@@ -9,6 +9,11 @@ groups:
         labels: {severity: page}
         annotations:
           summary: "{{ $value }} open breaks of the kind {{ $labels.kind }}. See /ops."
+      - alert: WalletNotPaid
+        expr: max(fortunes_tower_wallet_owed_seconds) > 60
+        labels: {severity: page}
+        annotations:
+          summary: "The wallet has been owed money for {{ $value | humanizeDuration }}. See /v1/reports/owed."
       - alert: NewFinding
         expr: max(fortunes_tower_findings) > max(fortunes_tower_findings offset 15m)
         labels: {severity: page}

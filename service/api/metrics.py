@@ -20,6 +20,7 @@ from service.adapters.refusals import DatabaseBehind
 from service.api.auth import ANYONE
 from service.api.routing import Route
 from service.app.casino import Casino
+from service.app.deliveries import delivery_index
 from service.app.reports.closing import days_to_close
 from service.app.reports.report import Standing, luck_of
 from service.app.reports.totals import summary
@@ -96,6 +97,7 @@ class StoreMetrics(Collector):
         """Play goes on while the database is away, so the other metrics must too."""
         yield from self._checkpoints()
         yield from self._clocks()
+        yield from self._wallet()
         try:
             from_database = list(self._from_database())
         except (DatabaseBehind, DatabaseUnavailable, WrongDatabase):
@@ -135,6 +137,15 @@ class StoreMetrics(Collector):
         yield _gauge(
             "clock_refused", "1 while this server's clock may date no event.", bool(clocks.fault())
         )
+
+    def _wallet(self) -> Iterator[Metric]:
+        casino = self._casino
+        owed = [sent for _, sent in delivery_index(casino).owed()]
+        amount = sum(sent.amount for sent in owed) / 10 ** casino.house.last_known().decimals
+        age = unix_time(casino.clock()) - unix_time(owed[0].since) if owed else 0
+        yield _gauge("wallet_owed_calls", "Credits and rollbacks not yet confirmed.", len(owed))
+        yield _gauge("wallet_owed", "Their sum, in the store's currency.", amount)
+        yield _gauge("wallet_owed_seconds", "How long the oldest of them has been owed.", age)
 
     def _checks(self, standing: Standing, today: Period) -> Iterator[Metric]:
         breaks = Occurrences(each.found.kind for each in standing.breaks)

@@ -44,6 +44,8 @@ class Casino:
     def close(self) -> None:
         self.log.connection.close()
         self.database.close()
+        if self.wallet:
+            self.wallet.close()
 
     def receipt(self, mark: Mark) -> Receipt:
         house = self.house.current()

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from service.adapters.redis.connection import Connection
+from service.adapters.redis.deliveries import wallet_writes
 from service.adapters.redis.keys import ShardKeys, keys_of
 from service.adapters.redis.scripts import Command
 from service.adapters.redis.snapshots import write_snapshot
@@ -42,6 +43,8 @@ def fold(keys: ShardKeys, player: Player, entries: Iterable[Entry]) -> tuple[Pla
         writes.append(("ZADD", keys.open_hands, unix_time(hand.at), player.id))
     else:
         writes.append(("ZREM", keys.open_hands, player.id))
+    if player.wallet:
+        writes += wallet_writes(keys, player.id, player.wallet)
     writes.append(("HSET", keys.snapshots, history, write_snapshot(player)))
     return player, writes
 

@@ -26,6 +26,9 @@ class ShardKeys:
         self.snapshots = f"{self._index}:snapshots"  # history: the player
         self.commitments = f"{self._index}:commitments"  # a commitment's start: "hand player"
         self.open_hands = f"{self._index}:open-hands"  # player, scored by the last move's time
+        self.requests = f"{self._index}:bet-requests"  # player, scored by the request's deadline
+        self.owed = f"{self._index}:owed"  # player: the credit or rollback owed to the wallet
+        self.tries = f"{self._index}:tries"  # player, scored by the time of the next delivery
         self.dropped = (
             f"{self._index}:dropped"  # list: items trimmed; history: last position trimmed
         )
@@ -68,4 +71,5 @@ def new_build() -> str:
 
 
 OWNER = f"ft:index:{keys_of(0).tag}:database"  # the id of the store's own database
+WALLET_REST = f"ft:index:{keys_of(0).tag}:wallet-rest"  # until when workers leave the wallet alone
 PUBLISHED = f"ft:view:{keys_of(0).tag}:notary:checkpoints"  # a copy of the latest checkpoints

@@ -4,8 +4,8 @@ from tests.seamless import SeamlessAccount, seamless_world
 
 
 @pytest.fixture
-def world(connection, tmp_path, clock):
-    with seamless_world(connection, tmp_path / "data", clock) as joined:
+def world(connection, database, tmp_path, clock):
+    with seamless_world(connection, tmp_path / "data", clock, database_url=database) as joined:
         yield joined
 
 

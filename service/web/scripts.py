@@ -13,6 +13,11 @@ from pathlib import Path
 
 STATIC = Path(__file__).parent / "static"
 
+_OWN_SHEETS = {
+    "table": ("cards", "tower", "table", "table-compact"),
+    "replay": ("cards", "tower", "replay"),
+    "ops": ("charts", "ops"),
+}
 _IMPORT = re.compile(r'^import (?P<names>\{[^}]*\}) from "(?P<path>[^"]+)";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export ((?:const|class|(?:async )?function\*?) (\w+))", re.MULTILINE)
 
@@ -24,8 +29,7 @@ def script_of(page: str) -> str:
 
 @cache
 def style_of(page: str) -> str:
-    figures = ["charts"] if page == "ops" else ["cards", "tower"]
-    sheets = ("base", "controls", "records", *figures, page)
+    sheets = ("base", "controls", "records", *_OWN_SHEETS[page])
     return "\n".join(_read(f"css/{name}.css") for name in sheets)
 
 

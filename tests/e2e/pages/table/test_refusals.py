@@ -22,6 +22,7 @@ from tests.world import ok
 STAFF_MODULES = ("house.guards", "reports", "statements", "table_file", "witness", "feed")
 REPLAY_MODULES = ("game.replay", "log.notes", "proofs", "traces")
 NOT_SENT_BY_THE_TABLE = {
+    "balance_remains",
     "deliveries_held",
     "not_owed",
     "not_suspended",

@@ -16,7 +16,10 @@ export function showClocks({ launch }) {
 
 function showBalances({ player, launch }, money) {
   const { wallet, purse, stack } = player;
-  showFact("balance", wallet && (wallet.balance === null ? "unknown" : money.named(wallet.balance)));
+  showFact(
+    "balance",
+    wallet && (wallet.balance === null ? "unknown" : money.named(wallet.balance)),
+  );
   showFact("purse", !wallet && money.plain(purse));
   showFact("stack", !wallet && money.named(stack));
   showFact("net", launch && money.signed(launch.netOf(player)));

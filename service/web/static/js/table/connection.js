@@ -17,7 +17,7 @@ export class Connection {
   #api = new Api(playerToken.value);
   isGuest = false;
 
-  /** `onDelay` is given the problem for which a request is tried again, and null when it is over. */
+  /** `onDelay` is given the problem that makes a request wait, and null when the wait is over. */
   constructor(onDelay) {
     this.onDelay = onDelay;
   }

@@ -16,7 +16,7 @@ export class Launch {
     kept.value = null;
   }
 
-  /** `session` is as /v1/me gives it. Its age is the server's, for the device's clock may be wrong. */
+  /** `session` is as /v1/me gives it. Its age is the server's: the device's clock may be off. */
   static start(session) {
     const resumed = kept.value?.session.started_at === session.started_at;
     const startedAt = Date.now() - session.seconds * 1000;

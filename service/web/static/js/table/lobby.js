@@ -71,7 +71,12 @@ export function showLobby(session, money, onSit) {
   const tables = suggested && !obstacleToBuyIn(player, suggested) ? [suggested] : session.tables;
   // Drawing again would throw away what the player has typed, so it waits for a reason.
   const source = JSON.stringify(
-    tables.map((table) => [table, buyInRange(player, table), obstacleToBuyIn(player, table), !player]),
+    tables.map((table) => [
+      table,
+      buyInRange(player, table),
+      obstacleToBuyIn(player, table),
+      !player,
+    ]),
   );
   if (source === drawnFrom) return;
   drawnFrom = source;

@@ -64,7 +64,7 @@ for (const button of document.querySelectorAll("[data-closes]")) {
   button.addEventListener("click", () => byId(button.dataset.closes).close());
 }
 
-// The check is acknowledged as it closes, not in the later `close` event: a tick could come between.
+// The `close` event comes too late to acknowledge a check: a tick could open it again first.
 const acknowledge = () => session.launch.acknowledgeCheck();
 onPress("keep-playing", acknowledge);
 byId("reality-check").addEventListener("cancel", acknowledge);

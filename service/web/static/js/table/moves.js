@@ -57,7 +57,8 @@ export class Moves {
       client_seed: fields.client_seed.value,
       commitment: session.player.commitment,
     };
-    if (!CLIENT_SEED.test(wager.client_seed)) throw new Problem(422, { code: "invalid_client_seed" });
+    if (!CLIENT_SEED.test(wager.client_seed))
+      throw new Problem(422, { code: "invalid_client_seed" });
     noteBet(session, wager);
     const body = session.player.wallet ? { ...wager, table: session.table.id } : wager;
     noteBetPlaced(session.house, await session.command("hands", body));

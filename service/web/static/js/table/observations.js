@@ -88,7 +88,9 @@ export async function checkHand(house, hand, money) {
   const why = departure(notes, hand);
   if (why) checks.Cards = failed(why);
   if (hand.stake !== claim.stake) {
-    checks.Payout = failed(`You staked ${money.plain(claim.stake)}, not ${money.plain(hand.stake)}.`);
+    checks.Payout = failed(
+      `You staked ${money.plain(claim.stake)}, not ${money.plain(hand.stake)}.`,
+    );
   }
   return checks;
 }

@@ -35,6 +35,7 @@ export function largestStake(player, table) {
 
 /** What stops every bet and buy-in. */
 function restriction(player, table) {
+  if (player?.closed) return "player_closed";
   if (player?.suspended) return "player_suspended";
   if (player?.excluded_until) return "player_excluded";
   return table.paused ? "table_paused" : null;
@@ -66,7 +67,7 @@ export function obstacleToBuyIn(player, table) {
 /** Whether a demo's player is too poor for some table, and may take more play gold. */
 export function needsRefill({ house, player, tables }) {
   if (!house.demo || player.wallet || player.hand) return false;
-  if (player.suspended || player.excluded_until) return false;
+  if (restriction(player, {})) return false;
   if (tightestLimit(player, "deposit")?.left === 0) return false;
   return tables.some((table) => player.purse + player.stack < table.min_buy_in);
 }

@@ -57,7 +57,9 @@ function tablePaused({ house, player, table }) {
 
 function playerExcluded({ player }) {
   if (!player.excluded_until) return "Your self-exclusion has just ended. Try again.";
-  const until = `You are self-excluded until ${localTime(player.excluded_until)}`;
+  const until = player.excluded_permanently
+    ? "You are permanently excluded"
+    : `You are self-excluded until ${localTime(player.excluded_until)}`;
   const barred = player.wallet ? "bet in this game" : "bet or deposit";
   return `${until}, and cannot ${barred}.${orFinish(player) || " Your money stays yours."}`;
 }
@@ -82,6 +84,7 @@ const SENTENCES = {
   player_excluded: playerExcluded,
   player_suspended: ({ player }) =>
     `Your account is suspended. Ask the site’s support why.${orFinish(player)}`,
+  player_closed: () => "Your account is closed. You can still see your hands under History.",
   exclusion_stands: () => "Your present break lasts longer than that. Choose a longer one.",
   invalid_stake: ({ table, money }) =>
     `Choose a stake in steps of ${money.named(table.min_stake)}, ` +

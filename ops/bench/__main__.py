@@ -5,12 +5,13 @@ from pathlib import Path
 
 import click
 
-from ops.bench import growth, memory, replaying, serving, slow_wallet
+from ops.bench import growth, replaying, serving, slow_wallet, storage, verifying
 
 BENCHMARKS = {
     "serving": serving.measure,
     "replaying": replaying.measure,
-    "memory": memory.measure,
+    "storage": storage.measure,
+    "verifying": verifying.measure,
     "growth": growth.measure,
     "slow-wallet": slow_wallet.measure,
 }

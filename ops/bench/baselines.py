@@ -1,7 +1,9 @@
 """What we are measured against. As a program, `NAME STORE --port PORT` serves one."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 from uuid import NAMESPACE_URL, UUID, uuid5
 
 from eventsourcing.application import AggregateNotFoundError, Application
@@ -38,13 +40,20 @@ def accounts_in(database: str, cached: bool) -> Application[UUID]:
     return Application(env=settings | ({"AGGREGATE_CACHE_MAXSIZE": "1000"} if cached else {}))
 
 
-def floor(redis_url: str) -> Flask:
+def floor(redis_url: str, replicas: int = 0) -> Flask:
     app, redis = _flask(), Redis.from_url(redis_url)
 
     @app.post(_RULE)
     def append(player: str, move: str) -> dict[str, object]:
         row = request.get_json().get("row", 2)
-        redis.xadd("floor", {"player": player, "move": move, "row": row})
+        entry: dict[Any, Any] = {"player": player, "move": move, "row": row}
+        if replicas:  # WAIT counts only its own connection's writes, so they share a pipeline
+            with redis.pipeline(transaction=False) as pipeline:
+                pipeline.xadd("floor", entry)
+                pipeline.wait(replicas, 1000)
+                pipeline.execute()
+        else:
+            redis.xadd("floor", entry)
         return {"row": row}
 
     return app
@@ -74,5 +83,10 @@ def _flask() -> Flask:
 
 if __name__ == "__main__":
     name, store, _, port = sys.argv[1:]
-    application = partial({"floor": floor, "library": library}[name], store)
+    baselines: dict[str, Callable[[str], Flask]] = {
+        "floor": floor,
+        "waiting-floor": partial(floor, replicas=1),
+        "library": library,
+    }
+    application = partial(baselines[name], store)
     run_web_server(application, LOOPBACK, int(port), PROCESSES)

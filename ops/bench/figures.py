@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 
 class Figure(Struct, frozen=True):
@@ -21,10 +22,13 @@ class Figure(Struct, frozen=True):
     def met(self) -> bool:
         return self.value >= self.target if self.bound == "at least" else self.value <= self.target
 
+    def about(self, database: str) -> "Figure":
+        return replace(self, name=f"{database}: {self.name}")
+
     def __str__(self) -> str:
         verdict = "met" if self.met else "MISSED"
         against = f"{self.bound} {self.target:g}"
-        return f"{verdict:7}{self.name:50}{self.value:8.2f}  {against:14}{self.basis}"
+        return f"{verdict:7}{self.name:60}{self.value:8.2f}  {against:14}{self.basis}"
 
 
 def median_seconds(works: Sequence[Callable[[], object]], rounds: int) -> list[float]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ops.bench.baselines import Account, accounts_in
 from ops.bench.figures import Figure, median_seconds
+from ops.bench.past import YEAR, play_a_year
 from ops.bench.site import new_site
 from service.domain.player.evolve import replay
 from service.domain.player.state import Player
@@ -14,8 +15,8 @@ _EVENTS = 100_000
 
 
 def measure(folder: Path) -> Iterator[Figure]:
-    with new_site(folder / "replaying", players=1) as site:
-        site.fill(_EVENTS)
+    with new_site(folder / "replaying", players=1, age=YEAR) as site:
+        play_a_year(site, _EVENTS)
         (player,) = site.players.values()
         accounts, account = accounts_in(str(folder / "replayed.db"), cached=False), Account("one")
         for _ in range(player.head.seq - 1):

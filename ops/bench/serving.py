@@ -1,83 +1,124 @@
-"""Real hands over HTTP, against the floor and against the `eventsourcing` library."""
+"""Real hands over HTTP, against the floor, the `eventsourcing` library and the first release."""
 
+import secrets
 import statistics
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from ops.bench.figures import Figure
-from ops.bench.load import Load, Visitor, drive, like_a_hand, real_hand
-from ops.bench.site import Site, new_site
-from service.app.reports.lag import lags as projections_lags
-from service.app.reports.lag import slowest
+from ops.bench.load import ORIGIN, Load, Visitor, drive, like_a_hand, real_hand
+from ops.bench.release import COMMIT, running_release
+from ops.bench.site import BUY_IN, DATABASES, PLAYERS, TABLE, Site, new_site
+from ops.client.api import Client
+from ops.local.processes import LOOPBACK
 
 _ROUNDS = 5
 _SECONDS = 6
+_OPTIONS = ("--rate-limit", "100000", "--cors-origin", ORIGIN)
+_KEPT = "200"  # so that trimming is under way, as it is in any casino past its first day
+_BASELINES = (sys.executable, "-P", "-m", "ops.bench.baselines")
+
+
+class _Casino:
+    """A running server of any version, with its players seated."""
+
+    def __init__(self, port: int, keys: dict[str, str], parts: ExitStack) -> None:
+        self._port, self.lags = port, [0.0]
+        self._operator, self._auditor = (
+            parts.enter_context(closing(Client(f"http://{LOOPBACK}:{port}", keys[role])))
+            for role in ("operator", "auditor")
+        )
+        self.visitors = [self._seat(f"player-{number:03}") for number in range(PLAYERS)]
+
+    def play(self) -> Load:
+        """It ends when the worker has caught up, so that no other server pays for our backlog."""
+        for visitor in self.visitors:
+            path = f"/v1/players/{visitor.id}"
+            if (short := BUY_IN - self._operator.get(path)["stack"]) > BUY_IN // 2:
+                self._operator.post(f"{path}/buy-ins", table=TABLE, amount=short)
+        playing = threading.Event()
+        playing.set()
+        with ThreadPoolExecutor(1) as thread:
+            watching = thread.submit(self._watch_lag, playing)
+            try:
+                return drive(self._port, self.visitors, real_hand, _SECONDS)
+            finally:
+                playing.clear()
+                watching.result()
+
+    def _watch_lag(self, playing: threading.Event) -> None:
+        while playing.is_set() or self.lags[-1]:
+            time.sleep(1)
+            readers = self._auditor.get("/v1/reports/reconciliation")["readers"]
+            self.lags.append(max(reader["seconds"] for reader in readers))
+            if self.lags[-1] > 120:
+                raise RuntimeError("The worker has stopped.")
+        time.sleep(2)  # for the last checkpoint and trim
+
+    def _seat(self, player_id: str) -> Visitor:
+        operator, path = self._operator, f"/v1/players/{player_id}"
+        commitment = operator.post("/v1/players", id=player_id)["player"]["commitment"]
+        operator.post(f"{path}/deposits", amount=10**9, reference=secrets.token_hex(8))
+        return Visitor(player_id, operator.post(f"{path}/tokens")["token"], commitment)
 
 
 def measure(folder: Path) -> Iterator[Figure]:
-    with new_site(folder / "serving") as site:
-        api, baseline = site.start_api(), (sys.executable, "-P", "-m", "ops.bench.baselines")
-        site.start("worker", *site.command("work"))
-        floor = site.start_server("floor", *baseline, "floor", site.casino.settings.redis_url)
-        library = site.start_server("library", *baseline, "library", str(folder / "served.db"))
-        rounds = []
-        for _ in range(1 + _ROUNDS):
-            visitors = _visitors(site)
-            ours, lag = _play(site, api, visitors)
-            others = [drive(port, visitors, like_a_hand, _SECONDS) for port in (floor, library)]
-            rounds.append((lag, ours, *others))
-    lags, *loads = zip(*rounds[1:], strict=True)  # the first round only warms up
-    yield from _figures(max(lags), *map(_median, loads))
+    for database in DATABASES:
+        for figure in _on(folder / database, database):
+            yield figure.about(database)
 
 
-def _figures(lag: float, ours: Load, floor: Load, library: Load) -> Iterator[Figure]:
-    for name, other, target in (("the floor", floor, 0.6), ("eventsourcing", library, 1.5)):
-        basis = f"{ours.per_second:.0f} against {other.per_second:.0f} a second"
-        ratio = ours.per_second / other.per_second
-        yield Figure(f"requests a second / {name}", ratio, "at least", target, basis)
-    basis = f"{ours.p99 * 1000:.0f} against {floor.p99 * 1000:.0f} ms"
-    yield Figure("p99 / the floor", ours.p99 / floor.p99, "at most", 3, basis)
-    yield Figure("seconds that the workers fall behind", lag, "at most", 5, "the worst seen")
+def _on(folder: Path, database: str) -> Iterator[Figure]:
+    with ExitStack() as parts:
+        site = parts.enter_context(new_site(folder / "plain", 0, database))
+        ours = _ours(site, parts)
+        released = _Casino(*parts.enter_context(running_release(folder / "old", *_OPTIONS)), parts)
+        library = _baseline(site, ours, "library", str(folder / "served.db"))
+        floor = _baseline(site, ours, "floor", site.casino.settings.redis_url)
+        load, old, by_library, bare = _in_turn(ours.play, released.play, library, floor)
+    yield _rate(f"requests a second / {COMMIT}", load, old, 1.25)
+    yield _rate("requests a second / eventsourcing", load, by_library, 1.5)
+    yield (share := _rate("requests a second / the floor", load, bare, 0.6))
+    basis = f"{load.p99 * 1000:.0f} against {bare.p99 * 1000:.0f} ms"
+    yield Figure("p99 / the floor", load.p99 / bare.p99, "at most", 3, basis)
+    yield Figure(
+        "seconds that the worker is behind", max(ours.lags), "at most", 5, "the worst seen"
+    )
+
+    with ExitStack() as parts:
+        site = parts.enter_context(new_site(folder / "replicated", 0, database))
+        site.add_replica()
+        ours = _ours(site, parts, "--replicas", "1")
+        floor = _baseline(site, ours, "waiting-floor", site.casino.settings.redis_url)
+        load, bare = _in_turn(ours.play, floor)
+    yield _rate("with a replica / a floor that waits", load, bare, round(share.value, 2))
 
 
-def _visitors(site: Site) -> list[Visitor]:
-    """Every player, with a full stack."""
-    casino, visitors = site.casino, []
-    for player_id in site.players:
-        player = site.players[player_id] = casino.players.get(player_id)[0]
-        site.top_up(player_id)
-        token = casino.tokens.issue(casino.house.current(), player, "staff:operator")["token"]
-        visitors.append(Visitor(player_id, token, player.seed.commitment if player.seed else ""))
-    return visitors
+def _ours(site: Site, parts: ExitStack, *options: str) -> _Casino:
+    port = site.start_server("api", *site.command("serve", *_OPTIONS, *options))
+    site.start("worker", *site.command("work", "--keep-events", _KEPT, *options))
+    return _Casino(port, site.folder.credentials(), parts)
 
 
-def _play(site: Site, port: int, visitors: list[Visitor]) -> tuple[Load, float]:
-    """It ends when the worker has caught up, so that no baseline pays for our backlog."""
-    casino, playing = site.casino, threading.Event()
-
-    def worst_lag() -> float:
-        lags = [0.0]
-        while playing.is_set() or lags[-1]:
-            time.sleep(1)
-            lags.append(slowest(projections_lags(casino).values()).seconds)
-            if lags[-1] > 120:
-                raise RuntimeError("The worker has stopped.")
-        return max(lags)
-
-    with ThreadPoolExecutor(1) as thread:
-        playing.set()
-        lag = thread.submit(worst_lag)
-        try:
-            load = drive(port, visitors, real_hand, _SECONDS)
-        finally:
-            playing.clear()
-    return load, lag.result()
+def _baseline(site: Site, like: _Casino, name: str, store: str) -> Callable[[], Load]:
+    port = site.start_server(name, *_BASELINES, name, store)
+    return lambda: drive(port, like.visitors, like_a_hand, _SECONDS)
 
 
-def _median(loads: tuple[Load, ...]) -> Load:
-    per_second = statistics.median(load.per_second for load in loads)
-    return Load(per_second, statistics.median(load.p99 for load in loads))
+def _in_turn(*servers: Callable[[], Load]) -> list[Load]:
+    """Each server's median, over rounds in which they take turns. The first only warms up."""
+    rounds = [[play() for play in servers] for _ in range(1 + _ROUNDS)][1:]
+    return [
+        Load(statistics.median(x.per_second for x in own), statistics.median(x.p99 for x in own))
+        for own in zip(*rounds, strict=True)
+    ]
+
+
+def _rate(name: str, ours: Load, other: Load, target: float) -> Figure:
+    basis = f"{ours.per_second:.0f} against {other.per_second:.0f} a second"
+    return Figure(name, ours.per_second / other.per_second, "at least", target, basis)

@@ -1,28 +1,36 @@
 """A store of its own for a benchmark, on a real Redis, and the hands that fill it."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from datetime import timedelta
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from ops.admin.stores import create_store
 from ops.client.api import Client, is_up
 from ops.local.folder import DataFolder
+from ops.local.postgres_server import running_postgres
 from ops.local.processes import LOOPBACK, OWN_COMMAND, Process, free_port
+from ops.local.redis_program import find_server
 from ops.local.redis_server import LocalRedis
+from service.adapters.redis.clock_key import record_use
 from service.app.casino import Casino
 from service.app.new_store import Charter
-from service.bootstrap import open_casino
+from service.app.trim import trim
+from service.bootstrap import open_casino, with_clock
+from service.clock import later, now
 from service.domain.player import commands
 from service.domain.player.state import Player
 from service.log.envelope import history_of
-from service.settings import Settings
+from service.settings import KEEP_ALL, Settings
 
 PLAYERS = 200
 STOP_AT = 4
 TABLE = "ruby"
-_BUY_IN = 2000
-_STAKE = 15
+DATABASES = ("sqlite", "postgresql")
+BUY_IN = 2000
+STAKE = 15
 
 
 class Site:
@@ -57,34 +65,37 @@ class Site:
         for player_id in (f"player-{number:03}" for number in range(count)):
             self.execute(player_id, commands.OpenAccount())
             self.execute(player_id, commands.Deposit(10**9, "first"))
-            self.execute(player_id, commands.BuyIn(TABLE, _BUY_IN))
+            self.execute(player_id, commands.BuyIn(TABLE, BUY_IN))
 
-    def top_up(self, player_id: str) -> None:
-        if (stack := self.players[player_id].stack) < _BUY_IN:
-            self.execute(player_id, commands.BuyIn(TABLE, _BUY_IN - stack))
-
-    def play_hand(self, player_id: str, client_seed: str | None = None) -> None:
-        if self.players[player_id].stack < _STAKE:
-            self.top_up(player_id)
-        seed = self.players[player_id].seed
-        bet = commands.Bet(_STAKE, client_seed or fresh_seed(), seed.commitment if seed else "")
-        self.execute(player_id, bet)
-        while hand := self.players[player_id].open_hand:
-            row = hand.rows[-1].row
-            deal, stop = commands.Deal(hand.number, row + 1), commands.CashOut(hand.number, row)
-            self.execute(player_id, deal if row < STOP_AT else stop)
-
-    def fill(self, events: int) -> None:
-        """Play until the players have this many events, and let every reader catch up."""
-        with self.unsynced():
-            while sum(player.head.seq for player in self.players.values()) < events:
-                for player_id in self.players:
-                    self.play_hand(player_id)
-            self.catch_up()
+    def play_together(self, client_seed: Callable[[str], str] = lambda _: fresh_seed()) -> None:
+        """One hand for each player, a command of each in turn."""
+        playing = {player.id: player.hands_played for player in self.players.values()}
+        while playing:
+            for player_id, before in list(playing.items()):
+                player = self.players[player_id]
+                seed = "" if player.open_hand else client_seed(player_id)
+                self.execute(player_id, next_move(player, seed))
+                if (
+                    player := self.players[player_id]
+                ).hands_played > before and not player.open_hand:
+                    del playing[player_id]
 
     def catch_up(self) -> None:
+        """Do what a worker would."""
         self.casino.runner.catch_up()
         self.casino.checkpoints.sign()
+        trim(self.casino)
+
+    def add_replica(self) -> None:
+        """A second Redis that follows the first, and syncs each write as it does."""
+        primary, own = urlsplit(self.casino.settings.redis_url), self.folder.path / "replica"
+        own.mkdir()
+        options = [f"--dir {own}", f"--port {free_port()}", f"--masterauth {primary.password}"]
+        argv = " ".join([*options, f"--replicaof {LOOPBACK} {primary.port}"]).split()
+        program, settings = find_server()[1], self.folder.redis / "redis.conf"
+        replica = self.start("replica", str(program), str(settings), *argv)
+        server = self.casino.log.connection.topology.primaries()[0]
+        replica.wait_until(lambda: b"state=online" in server.ask("INFO", "replication"), 60)
 
     def execute(self, player_id: str, command: commands.PlayerCommand) -> None:
         by_staff = isinstance(command, commands.OpenAccount | commands.TransferCommand)
@@ -105,15 +116,38 @@ def fresh_seed() -> str:
     return secrets.token_hex(16)
 
 
+def next_move(player: Player, client_seed: str) -> commands.PlayerCommand:
+    """Top up when short, bet, deal as far as STOP_AT, and cash out."""
+    if hand := player.open_hand:
+        row = hand.rows[-1].row
+        deal, stop = commands.Deal(hand.number, row + 1), commands.CashOut(hand.number, row)
+        return deal if row < STOP_AT else stop
+    if player.stack < STAKE:
+        return commands.BuyIn(TABLE, BUY_IN - player.stack)
+    return commands.Bet(STAKE, client_seed, player.seed.commitment if player.seed else "")
+
+
 @contextmanager
-def new_site(path: Path, players: int = PLAYERS) -> Iterator[Site]:
+def new_site(
+    path: Path,
+    players: int = PLAYERS,
+    database: str = "sqlite",
+    keep_events: int | str = KEEP_ALL,
+    age: timedelta = timedelta(),
+) -> Iterator[Site]:
+    """The store was founded, and its players seated, `age` ago."""
     folder = DataFolder(path)
     with folder.locked() as lock, ExitStack() as parts:
         redis = LocalRedis(folder, lock)
         parts.callback(redis.start().stop)
-        casino = open_casino(Settings(data_dir=path, redis_url=redis.url))
-        parts.callback(casino.close)
-        create_store(casino, Charter(), None)
-        site = Site(casino, parts)
+        url = parts.enter_context(running_postgres()).url() if database == "postgresql" else None
+        settings = Settings(
+            data_dir=path, redis_url=redis.url, database_url=url, keep_events=keep_events
+        )
+        casino = parts.enter_context(closing(open_casino(settings)))
+        site = Site(with_clock(casino, lambda: later(now(), -age)), parts)
+        create_store(site.casino, Charter(), None)
         site.seat(players)
+        site.casino = casino
+        record_use(casino.log.connection, now())
         yield site

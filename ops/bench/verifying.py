@@ -10,8 +10,11 @@ from pathlib import Path
 import orjson
 
 from ops.bench.figures import Figure, median_seconds
+from ops.bench.past import YEAR, play_a_year
+from ops.bench.site import new_site
 from ops.local.processes import OWN_COMMAND
 
+_EVENTS = 1_000_000
 # A process's peak memory counts its parent's at the fork, so a small parent stands in between.
 _PEAK_KB = (
     "import resource, subprocess, sys;"
@@ -20,7 +23,14 @@ _PEAK_KB = (
 )
 
 
-def measure(export: Path, log_key: str) -> Iterator[Figure]:
+def measure(folder: Path) -> Iterator[Figure]:
+    export = folder / "export"
+    with new_site(folder / "store", age=YEAR) as site:
+        play_a_year(site, _EVENTS)
+        subprocess.run(
+            site.command("export", "--out", str(export)), check=True, capture_output=True
+        )
+        log_key = site.folder.credentials()["log_key"]
     peaks: dict[int, int] = {}
 
     def verify(processes: int) -> None:

@@ -1,6 +1,7 @@
 """Each test has a casino of its own in this process: a demo in euros, at the real time."""
 
 import socket
+import threading
 
 import pytest
 
@@ -13,11 +14,15 @@ from tests.world import StoppedClock, World
 
 
 class Outages(Network):
-    """While `down` is set, no request of any kind is answered."""
+    """While `down` is set, no request of any kind is answered. Clear `flowing`, and all hang."""
 
-    down = False
+    def __init__(self, app):
+        super().__init__(app)
+        self.down, self.flowing = False, threading.Event()
+        self.flowing.set()
 
     def __call__(self, environ, start_response):
+        self.flowing.wait(30)
         if self.down:
             environ["werkzeug.socket"].shutdown(socket.SHUT_RDWR)
             raise ConnectionError

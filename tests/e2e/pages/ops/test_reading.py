@@ -30,6 +30,14 @@ def test_a_frozen_page_says_so_is_not_green_and_notices_that_the_server_is_down(
     expect(freshness).to_contain_text("Live.")
     assert is_green(page)
 
+    world.network.flowing.clear()
+    for _ in range(3):
+        await_refresh(page)
+    expect(freshness).to_contain_text("Not live: waiting for the server.")
+    assert not is_green(page)
+    world.network.flowing.set()
+    expect(freshness).to_contain_text("Live.")
+
     button(page, "Hold refresh").click()
     expect(freshness).to_contain_text("Not live: refresh is held.")
     assert not is_green(page)

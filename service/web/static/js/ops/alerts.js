@@ -10,10 +10,16 @@ import { longList } from "./place.js";
 import { actionButton } from "./prompt.js";
 
 const LASTING = ["balance_differs", "ledger_differs", "total_differs"];
+const OF_STATEMENTS = [
+  ...["missing_in_log", "missing_in_statement", "duplicate", "refund", "chargeback"],
+  ...["amount", "player", "direction", "currency", "status"].map((field) => `${field}_differs`),
+  "more_mismatches",
+];
 const STAYS_OPEN = "Acknowledged. It stays open for as long as the difference lasts.";
 
 /** The hand itself if there is one, or else the narrowest list of hands that holds the cause. */
-function trace({ player, hand, table, day }) {
+function trace({ kind, player, hand, table, day }) {
+  if (OF_STATEMENTS.includes(kind)) return link("statements", {}, "Statements");
   if (player && hand) return handLink(player, hand);
   if (!player && !table && !day) return null;
   return link("hands", { player, table, ...(day && { from: day, to: day }) }, "Its hands");

@@ -13,10 +13,10 @@ const FIELDS = {
   direction: "In or out",
   status: "Status",
   currency: "Currency",
-  amount: "Amount, before fees",
+  amount: "Amount",
   debit: "Money out",
   credit: "Money in",
-  net: "Amount, after fees",
+  net: "Net amount",
   fee: "Fee",
 };
 const MEANINGS = {
@@ -71,6 +71,7 @@ export function columnPicker({ preview, unknown_word: unknown }, earlier, onChoi
   const form = el(
     "form",
     { class: "stack", "aria-label": "Columns" },
+    el("p", {}, "Say what each column holds. The amount is the one before fees."),
     firstRows(preview, selects),
     el(
       "div",

@@ -11,7 +11,7 @@ function retryButton(desk, path, { id, type }) {
     await desk.api.post(`${path}/retry`, { id }).then(
       ({ player }) =>
         player.wallet.pending?.id === id
-          ? announce("warn", `The ${type} was sent again, and is still not confirmed.`)
+          ? announce("warn", "The wallet says that it closed this round by other means.")
           : announce("good", `The wallet confirmed the ${type}.`),
       (problem) => announce("bad", problem.message),
     );

@@ -135,6 +135,8 @@ class Player(Schema):
     commitment = string(null=True)
     suspended = boolean()
     excluded_until = time(null=True)
+    excluded_permanently = boolean()
+    closed = boolean()
     limits = list_of(nested(Limit))
     net = integer()
     wallet = nested(Wallet, null=True)

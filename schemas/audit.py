@@ -10,7 +10,7 @@ from schemas.fields import digest
 from schemas.paging import LimitQuery, PageQuery
 
 MAX_LINES = 10_000
-ACTIONS = ("commit", "request", "bet", "deal", "cash_out", "settle")
+ACTIONS = ("commit", "request", "bet", "deal", "cash_out", "void", "settle")
 
 
 def _count(least: int, **options: Any) -> fields.Integer:

@@ -4,9 +4,10 @@ from msgspec import convert
 
 from schemas import answers, requests
 from service.api.auth import OPS, PLAYS
-from service.api.calls import execute, execute_for_house
+from service.api.calls import answer, execute, execute_for_house, run
 from service.api.routing import Call, Routes
 from service.api.views import View
+from service.app.wallet import pay_out
 from service.domain.events.house import Paused, Resumed
 from service.domain.house.decide import ChangeTableLimits, Enact
 from service.domain.player import commands
@@ -27,6 +28,12 @@ def set_limit(call: Call, player_id: str) -> View:
 def self_exclude(call: Call, player_id: str) -> View:
     """Stop bets and deposits for `days`. Withdrawals stay open. Nobody can cut it short."""
     return execute(call, player_id, commands.SelfExclude(**call.body))
+
+
+@routes.add("POST /v1/players/{id}/permanent-exclusion", **_ON_PLAYER | {"allow": PLAYS | OPS})
+def exclude_permanently(call: Call, player_id: str) -> View:
+    """Stop bets and deposits for ever. Withdrawals stay open. Nobody can undo it."""
+    return execute(call, player_id, commands.ExcludePermanently(**call.body))
 
 
 @routes.add(
@@ -51,6 +58,19 @@ def suspend(call: Call, player_id: str) -> View:
 def reinstate(call: Call, player_id: str) -> View:
     """End a suspension."""
     return execute(call, player_id, commands.Reinstate(**call.body))
+
+
+@routes.add("POST /v1/players/{id}/hands/{n}/void", **_ON_PLAYER)
+def void_hand(call: Call, player_id: str, number: int) -> View:
+    """End a stuck hand. It pays the greater of its stake and its last row, and auditors see it."""
+    voided = run(call, player_id, commands.VoidHand(number, **call.body))
+    return answer(call, pay_out(call.casino, voided))
+
+
+@routes.add("POST /v1/players/{id}/close", **_ON_PLAYER)
+def close_account(call: Call, player_id: str) -> View:
+    """Close for good an account with no balance, no open hand and nothing owed to its wallet."""
+    return execute(call, player_id, commands.CloseAccount(**call.body))
 
 
 @routes.add("POST /v1/house/pause", **_ON_HOUSE)

@@ -34,6 +34,8 @@ def player_view(casino: Casino, player: Player) -> View:
         "commitment": player.seed.commitment if player.seed and not hand else None,
         "suspended": player.suspended,
         "excluded_until": player.excluded_until if now < player.excluded_until else None,
+        "excluded_permanently": player.excluded_permanently,
+        "closed": player.closed,
         "limits": _limit_views(player, now) if player.limits else [],
         "net": player.net,
         "wallet": player.wallet and _wallet_view(player.wallet),

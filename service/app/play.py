@@ -44,7 +44,15 @@ _TRANSFER_EVENTS = {
     commands.Withdraw: events.Withdrawn,
     commands.Adjust: events.Adjusted,
 }
-_IN_A_HAND = (events.RowDealt, events.BetPlaced, events.CashedOut, events.HandSettled)
+_IN_A_HAND = (
+    events.RowDealt,
+    events.BetPlaced,
+    events.CashedOut,
+    events.HandVoided,
+    events.HandSettled,
+)
+# These need no renewal first. Ops can thus end a hand whose retired key is missing.
+_GIVES_UP_THE_SEED = (commands.ReplaceRetiredSeed, commands.VoidHand, commands.CloseAccount)
 
 Admit = Callable[[Player], None]
 
@@ -126,7 +134,7 @@ class Players:
         self._vault.signer(house)  # without it no receipt could be given, so nothing is stored
         try:
             admit(player)
-            if _seed_retired(player, house) and origin.actor != RETIREMENT_ACTOR:
+            if _seed_retired(player, house) and not isinstance(command, _GIVES_UP_THE_SEED):
                 # A command of its own, since the caller's may yet be refused and must add nothing.
                 renew = commands.ReplaceRetiredSeed()
                 system = origin_of(history_of(player.id), renew, RETIREMENT_ACTOR, None)

@@ -23,6 +23,9 @@ from service.projections.batch import Batch
 ACTIONS = {
     *get_args(HouseEvent),
     events.Adjusted,
+    events.HandVoided,
+    events.PermanentlyExcluded,
+    events.AccountClosed,
     events.Suspended,
     events.Reinstated,
     events.LimitSet,

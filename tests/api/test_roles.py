@@ -24,6 +24,7 @@ WHO_MAY = {
         POST {ME}/refills, POST {ME}/buy-ins, POST {ME}/hands, POST {ME}/hands/{{n}}/deal,
         POST {ME}/hands/{{n}}/cash-out, POST {ME}/leave, POST {ME}/limits,
         POST {ME}/self-exclusion, POST {ME}/wallet/balance""",
+    "own operator ops": f"POST {ME}/permanent-exclusion",
     "operator": f"""
         POST /v1/players, POST {ME}/tokens, DELETE {ME}/tokens, POST {ME}/deposits,
         POST {ME}/withdrawals, POST /v1/sessions""",
@@ -38,6 +39,7 @@ WHO_MAY = {
         POST {ME}/adjustments, POST {ME}/suspend, POST {ME}/reinstate, POST /v1/house/pause,
         POST /v1/house/resume, POST /v1/tables/{{table}}/pause, POST /v1/tables/{{table}}/resume,
         POST /v1/tables/{{table}}/limits, POST /v1/reports/breaks/{{break_id}}/close,
+        POST {ME}/hands/{{n}}/void, POST {ME}/close,
         POST {ME}/wallet/retry, POST {ME}/wallet/settle""",
 }
 KNOWN = {"own", "other", "operator", "auditor", "ops"}
@@ -53,6 +55,7 @@ VALID_BODIES = {
     "deal": {"row": 3},
     "cash-out": {"row": 2},
     "limits": {"kind": "loss", "period": "day", "amount": 9000},
+    "permanent-exclusion": {"reason": "asked"},
     "self-exclusion": {"days": 1},
 }
 

@@ -58,7 +58,7 @@ def _player_writers(event: events.PlayerEvent, demo: bool) -> tuple[Who, ...]:
             return _PLAY
         case events.CashedOut():
             return (*_PLAY, Who.IDLE_HANDS)
-        case events.HandSettled():  # any but a void continues a command
+        case events.HandSettled():  # only a retired key's void starts a command
             return (Who.RETIRE_SEEDS,) if event.outcome is Outcome.VOID else ()
         case events.SeedCommitted():
             return (Who.RETIRE_SEEDS,)
@@ -72,7 +72,11 @@ def _player_writers(event: events.PlayerEvent, demo: bool) -> tuple[Who, ...]:
             return (Who.OPERATOR, Who.DEMO)
         case events.LimitSet() | events.SelfExcluded():
             return _OWN
+        case events.PermanentlyExcluded():
+            return (*_OWN, Who.OPS)
         case events.Adjusted() | events.Suspended() | events.Reinstated():
+            return (Who.OPS,)
+        case events.HandVoided() | events.AccountClosed():
             return (Who.OPS,)
         case events.BetRequested() | events.WalletBalanceReported():
             return _OWN

@@ -17,6 +17,8 @@ class ConcernKind(StrEnum):
     VOIDS_ON_WINNERS = "voids_on_winners"
     FAILURES_ON_WINNERS = "failures_on_winners"
     FALSE_RETURN = "false_return"
+    VOIDED_BY_OPS = "voided_by_ops"
+    SEED_WITHHELD = "seed_withheld"
     EARLY_CASH_OUT = "early_cash_out"
     SETTLED_OTHERWISE = "settled_otherwise"
     HAND_LEFT_OPEN = "hand_left_open"

@@ -90,6 +90,10 @@ class Conduct(dict[Topic, Incidents]):
     ) -> None:
         """How a hand ended, if not plainly. `hand` is as the settlement found it."""
         bet, at = hand.bet, record.at
+        if hand.voided_by_ops:
+            self._note(ConcernKind.VOIDED_BY_OPS, player, bet, at)
+            if settled.server_seed is None:
+                self._note(ConcernKind.SEED_WITHHELD, player, bet, at)
         if settled.outcome is Outcome.VOID and settled.server_seed:
             trials = weigh(bet, settled.server_seed, hand.rows, settled.payout)
             self._note_trials(ConcernKind.VOIDS_ON_WINNERS, player, at, trials)

@@ -20,6 +20,10 @@ _COUNTED = {
         f"Bets with one of the player's last {RECENT_CLIENT_SEEDS} client seeds, which the house"
         " could foresee and pick its own seed against"
     ),
+    ConcernKind.VOIDED_BY_OPS: "Hands that ops ended as void, so that the player could not go on",
+    ConcernKind.SEED_WITHHELD: (
+        "Hands that ops ended without revealing the seed, so that their cards cannot be checked"
+    ),
     ConcernKind.EARLY_CASH_OUT: (
         f"Hands cashed out as idle under {LEAST_IDLE_SECONDS} seconds after the player's last move"
     ),

@@ -1,6 +1,7 @@
 """Judge one event of a history whose chain is sound: its legality, its actor, and its time."""
 
 from contextlib import suppress
+from typing import assert_never
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -15,6 +16,7 @@ from service.domain.audit.key_spans import KeySpans
 from service.domain.audit.legality import UNKNOWN_MONEY, check_event, due_after
 from service.domain.audit.timing import Timing
 from service.domain.events import player as events
+from service.domain.events.house import HouseEvent
 from service.domain.events.records import Entry, Record
 from service.domain.house.timeline import Timeline
 from service.domain.player.evolve import evolve
@@ -101,15 +103,25 @@ class HistoryRules:
             self._timing.check_seed_key(record.data.key, unix_time(record.at))
 
     def _observe(self, audited: Audited, player: Player, entry: Entry, settled: Settled) -> None:
-        record, event = entry.record, entry.record.data
-        if isinstance(event, events.HandSettled) and player.hand and audited.player.hand:
-            self._conduct.note_hand(audited.habits, player.id, audited.player.hand)
-            self._conduct.note_ending(player.id, player.hand, record, event)
-            settled.append((entry.position, audited.player.hand))
-        elif isinstance(event, events.BetFailed):
-            self._conduct.note_failure(audited.habits, player, event, record.at)
-        elif isinstance(event, events.SettledByOtherMeans):
-            self._conduct.note_event(ConcernKind.SETTLED_OTHERWISE, record)
+        record = entry.record
+        match event := record.data:
+            case events.RowDealt() | events.SeedCommitted() | events.Wager():
+                pass
+            case events.CashedOut() | events.HandVoided():
+                pass  # weighed with the settlement that follows
+            case events.HandSettled():
+                if player.hand and audited.player.hand:
+                    self._conduct.note_hand(audited.habits, player.id, audited.player.hand)
+                    self._conduct.note_ending(player.id, player.hand, record, event)
+                    settled.append((entry.position, audited.player.hand))
+            case events.BetFailed():
+                self._conduct.note_failure(audited.habits, player, event, record.at)
+            case events.SettledByOtherMeans():
+                self._conduct.note_event(ConcernKind.SETTLED_OTHERWISE, record)
+            case _ if isinstance(event, events.OutsideHands | HouseEvent):
+                pass
+            case _:
+                assert_never(event)
 
     def _object(
         self, error: Exception, audited: Audited, player: Player, due: str | None, entry: Entry

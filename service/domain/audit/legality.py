@@ -26,9 +26,10 @@ from service.domain.money import Money
 from service.domain.player import guards
 from service.domain.player.decide import COOLING_OFF
 from service.domain.player.limits import loosens
-from service.domain.player.state import Hand, Player
+from service.domain.player.state import FOR_EVER, Hand, Player
 
 _JudgedByHouse = events.Wager | events.BetFailed | events.BoughtIn
+_AfterClosing = events.TokensRevoked | events.WalletConfirmedLate | events.WalletAlreadyClosed
 _terms = attrgetter(*Terms.__struct_fields__)
 _LONGEST_CLIENT_SEED = 64
 UNKNOWN_MONEY = Money("minor units", 0)  # one history does not name its currency
@@ -46,6 +47,8 @@ def check_event(
         raise illegal(f"{record.type} stands where {due} belongs.")
     if at < player.head.at:
         raise backwards(player.head.at, record)
+    if player.closed and not isinstance(event, _AfterClosing):
+        raise illegal(f"{record.type} comes after the account was closed.")
     # Most events are of a hand, and `type(…) is` finds them several times faster than `match`.
     if type(event) is events.RowDealt:
         if not len(_open_hand(player, event.hand).rows) + FIRST_ROW == event.row <= LAST_ROW:
@@ -58,9 +61,7 @@ def check_event(
     if type(event) is events.HandSettled:
         return _check_end(player, event, due, house, money)
     if type(event) is events.CashedOut:
-        if event.row != len(_open_hand(player, event.hand).rows) + 1:
-            raise illegal(f"The hand does not stand at row {event.row}, which is cashed out.")
-        return None
+        return _check_row(player, event, "cashed out")
 
     if isinstance(event, HouseEvent):
         raise illegal(f"{record.type} does not belong in a player's history.")
@@ -97,6 +98,12 @@ def check_event(
             guards.check_exclusion(player, until)
             if until < later(at, timedelta(days=1)):
                 raise illegal("A self-exclusion lasts a day at least.")
+        case events.PermanentlyExcluded():
+            guards.check_exclusion(player, FOR_EVER)
+        case events.AccountClosed():
+            guards.check_closing(player, money)
+        case events.HandVoided():
+            _check_row(player, event, "voided")
         case events.Suspended():
             guards.check_not_suspended(player)
         case events.Reinstated():
@@ -114,18 +121,19 @@ def due_after(record: Record) -> str | None:
     event = record.data
     if type(event) is events.RowDealt:
         return "HandSettled" if event.row >= LAST_ROW or (event.burned and event.fell) else None
-    return _FOLLOWS.get(type(event))
-
-
-_FOLLOWS: dict[type, str] = {
-    events.AccountOpened: "SeedCommitted",
-    events.BetPlaced: "RowDealt",
-    events.CashedOut: "HandSettled",
-    events.HandSettled: "SeedCommitted",
-    events.SeamlessAccountOpened: "SeedCommitted",
-    events.SeamlessBetPlaced: "RowDealt",
-    events.SeamlessHandSettled: "SeedCommitted",
-}
+    match event:
+        case events.HandSettled() | events.AccountOpened():
+            return "SeedCommitted"
+        case events.BetPlaced():
+            return "RowDealt"
+        case events.CashedOut() | events.HandVoided():
+            return "HandSettled"
+        case events.SeedCommitted() | events.BetRequested() | events.BetFailed():
+            return None
+        case _ if isinstance(event, events.OutsideHands | HouseEvent):
+            return None
+        case _:
+            assert_never(event)
 
 
 def backwards(since: str, record: Record) -> Objection:
@@ -165,13 +173,22 @@ def check_bet(player: Player, bet: events.Wager, house: House, at: str) -> None:
         raise illegal(f"A client seed has 1 to {_LONGEST_CLIENT_SEED} characters.")
 
 
+def _check_row(player: Player, event: events.CashedOut | events.HandVoided, done: str) -> None:
+    if event.row != len(_open_hand(player, event.hand).rows) + 1:
+        raise illegal(f"The hand does not stand at row {event.row}, which is {done}.")
+
+
 def _check_end(
     player: Player, event: events.HandSettled, due: str | None, house: Timeline | None, money: Money
 ) -> None:
     hand, may_lack_seed = _open_hand(player, event.hand), False
     if player.wallet is not None and type(event) is events.HandSettled:
         raise illegal("A seamless hand is paid into a stack.")
-    if event.outcome is Outcome.VOID:
+    if hand.voided_by_ops:
+        if event.outcome is not Outcome.VOID or event.retired_at is not None:
+            raise illegal("A hand that ops ended is settled as a void, which names no retirement.")
+        may_lack_seed = True  # the log cannot show that the key was missing, so this is a concern
+    elif event.outcome is Outcome.VOID:
         if due:
             raise illegal("The hand is void, though it had ended or was cashed out.")
         retirement = _retirement(player, event, house)

@@ -1,6 +1,7 @@
 """One recorded hand step by step, beside what its seeds give."""
 
 from collections.abc import Iterator, Sequence
+from typing import assert_never
 
 from msgspec import Struct
 
@@ -8,6 +9,7 @@ from service.domain.audit.auditor import NONSENSE
 from service.domain.audit.faults import FaultKind, Objection
 from service.domain.audit.hands import check_settlement
 from service.domain.events import player as events
+from service.domain.events.house import HouseEvent
 from service.domain.events.records import Entry
 from service.domain.game.replay import replay_seeds
 from service.domain.game.tower import Row
@@ -36,7 +38,7 @@ def steps(hand: Hand, entries: Sequence[Entry]) -> Iterator[Step]:
     stack, rows = hand.stack_before, iter(hand.rows)
     for entry in entries:
         record, before, row = entry.record, stack, None
-        match record.data:
+        match event := record.data:
             case events.SeedCommitted() | events.BetFailed():
                 action = "commit"
             case events.BetRequested():
@@ -47,10 +49,14 @@ def steps(hand: Hand, entries: Sequence[Entry]) -> Iterator[Step]:
                 action, row = "deal", next(rows, None)
             case events.CashedOut():
                 action = "cash_out"
+            case events.HandVoided():
+                action = "void"
             case events.HandSettled(payout=payout):
                 action, stack = "settle", stack if hand.debit else stack + payout
+            case _ if isinstance(event, events.OutsideHands | HouseEvent):
+                continue  # only a damaged log gives a hand one of these
             case _:
-                continue  # only a damaged log gives a hand any other event
+                assert_never(event)
         yield Step(record.seq, entry.position, record.at, record.actor, action, row, before, stack)
 
 

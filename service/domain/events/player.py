@@ -107,8 +107,20 @@ class CashedOut(StoredEvent, frozen=True):
     row: int
 
 
+@final
+class HandVoided(StoredEvent, frozen=True):
+    """Ops ends the hand at `row`. As after CashedOut, the settlement follows: here as a void."""
+
+    hand: int
+    row: int
+    reason: str
+
+
 class HandSettled(StoredEvent, frozen=True, omit_defaults=True):
-    """Reveals the seed. Only a void has `retired_at`, and only a void can lack the seed."""
+    """Reveals the seed, which only a void can lack.
+
+    A void either follows a HandVoided, or has the house's seq at which its key was `retired_at`.
+    """
 
     hand: int
     outcome: Outcome
@@ -134,6 +146,18 @@ class LimitSet(StoredEvent, frozen=True):
 class SelfExcluded(StoredEvent, frozen=True):
     until: Instant
     reason: str | None
+
+
+class PermanentlyExcluded(StoredEvent, frozen=True):
+    """An exclusion that never ends, whether the player or staff chose it."""
+
+    reason: str
+
+
+class AccountClosed(StoredEvent, frozen=True):
+    """Final. It also gives up the seat, and the commitment for the next hand."""
+
+    reason: str
 
 
 class Suspended(StoredEvent, frozen=True):
@@ -244,6 +268,18 @@ TRANSFER_TYPES: dict[type, str] = {
     Withdrawn: "withdrawal",
     Adjusted: "adjustment",
 }
+Control = (
+    LimitSet
+    | SelfExcluded
+    | PermanentlyExcluded
+    | AccountClosed
+    | Suspended
+    | Reinstated
+    | TokensRevoked
+)
+OutsideHands = (
+    AccountOpened | Transfer | BoughtIn | LeftTable | Control | Delivery | WalletBalanceReported
+)
 WalletEvent = (
     SeamlessAccountOpened
     | BetRequested
@@ -265,9 +301,12 @@ PlayerEvent = (
     | BetPlaced
     | RowDealt
     | CashedOut
+    | HandVoided
     | HandSettled
     | LimitSet
     | SelfExcluded
+    | PermanentlyExcluded
+    | AccountClosed
     | Suspended
     | Reinstated
     | TokensRevoked

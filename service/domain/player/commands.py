@@ -62,6 +62,11 @@ class CashOut(Struct, frozen=True):
     row: int
 
 
+class VoidHand(Struct, frozen=True):
+    hand: int
+    reason: str
+
+
 class ReplaceRetiredSeed(Struct, frozen=True):
     """If the seed's key is retired: void the open hand, if any, and commit anew."""
 
@@ -76,6 +81,14 @@ class SetLimit(Struct, frozen=True):
 class SelfExclude(Struct, frozen=True):
     days: int
     reason: str | None = None
+
+
+class ExcludePermanently(Struct, frozen=True):
+    reason: str
+
+
+class CloseAccount(Struct, frozen=True):
+    reason: str
 
 
 class Suspend(Struct, frozen=True):
@@ -165,9 +178,12 @@ PlayerCommand = (
     | Bet
     | Deal
     | CashOut
+    | VoidHand
     | ReplaceRetiredSeed
     | SetLimit
     | SelfExclude
+    | ExcludePermanently
+    | CloseAccount
     | Suspend
     | Reinstate
     | RevokeTokens

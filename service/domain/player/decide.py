@@ -8,7 +8,7 @@ from service.domain.house.state import House
 from service.domain.player import commands, guards, play, refusals, seamless
 from service.domain.player.dealer import Dealer
 from service.domain.player.limits import loosens
-from service.domain.player.state import Player
+from service.domain.player.state import FOR_EVER, Player
 
 PLAY_GOLD = 5000
 DEMO_PROVIDER = "demo"
@@ -16,10 +16,24 @@ COOLING_OFF = timedelta(hours=24)
 
 Events = list[events.PlayerEvent]
 
+# Tokens can still be revoked. A job or a wallet's answer may come late, and must not fail.
+_AFTER_CLOSING = (
+    commands.OpenAccount
+    | commands.RevokeTokens
+    | commands.ReplaceRetiredSeed
+    | commands.PlaceBet
+    | commands.FailBet
+    | commands.ExpireBet
+    | commands.Confirm
+    | commands.NoteAlreadyClosed
+)
+
 
 def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> Events:
     if not player.exists and not isinstance(command, commands.OpenAccount | commands.EnsureAccount):
         check_exists(player)
+    if player.closed and not isinstance(command, _AFTER_CLOSING):
+        raise refusals.PlayerClosed(f"The account {player.id} is closed, and cannot reopen.")
     match command:
         case commands.Deal():
             return play.deal(player, command, dealer)
@@ -27,12 +41,17 @@ def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> E
             return play.bet(player, command, dealer)
         case commands.CashOut():
             return play.cash_out(player, command, dealer)
+        case commands.VoidHand():
+            return play.void_hand(player, command, dealer)
+        case commands.ReplaceRetiredSeed() if player.closed:
+            return []
         case commands.ReplaceRetiredSeed():
             failed = seamless.fail_under_retired_key(player, dealer)
             return failed or play.replace_retired_seed(player, dealer)
         case commands.OpenAccount():
             if player.exists:
-                raise refusals.PlayerExists(f"The account {player.id} is open already.")
+                state = "closed, and its id stays taken" if player.closed else "open already"
+                raise refusals.PlayerExists(f"The account {player.id} is {state}.")
             return [events.AccountOpened(), dealer.commit(1)]
         case commands.EnsureAccount():
             return _ensure_account(player, command, dealer)
@@ -59,6 +78,12 @@ def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> E
             until = later(dealer.now, timedelta(days=days))
             guards.check_exclusion(player, until)
             return [events.SelfExcluded(until, reason)]
+        case commands.ExcludePermanently(reason):
+            guards.check_exclusion(player, FOR_EVER)
+            return [events.PermanentlyExcluded(reason)]
+        case commands.CloseAccount(reason):
+            guards.check_closing(player, dealer.house.money)
+            return [events.AccountClosed(reason)]
         case commands.Suspend(reason):
             guards.check_not_suspended(player)
             return [events.Suspended(reason)]

@@ -10,7 +10,7 @@ from service.domain.events.house import HouseEvent
 from service.domain.events.records import Entry, Record
 from service.domain.game.tower import Row
 from service.domain.player.limits import with_limit
-from service.domain.player.state import Hand, Player
+from service.domain.player.state import FOR_EVER, Hand, Player
 from service.domain.player.wallet_evolve import evolve_wallet
 from service.log.envelope import CorruptLog, Head, check_link
 
@@ -64,6 +64,14 @@ def evolve(player: Player, entry: Entry) -> Player:
             return replace(player, limits=with_limit(player.limits, event, record.at))
         case events.SelfExcluded(until):
             return replace(player, excluded_until=until)
+        case events.PermanentlyExcluded():
+            return replace(player, excluded_until=FOR_EVER)
+        case events.AccountClosed():
+            return replace(player, closed=True, table=None, seed=None)
+        case events.HandVoided():
+            hand = _open_hand(player, record)
+            seqs = (*hand.seqs, record.seq)
+            return replace(player, hand=replace(hand, seqs=seqs, voided_by_ops=True))
         case events.Suspended() | events.Reinstated():
             return replace(player, suspended=isinstance(event, events.Suspended))
         case events.TokensRevoked():

@@ -106,7 +106,23 @@ def check_nothing_pending(wallet: Wallet) -> None:
         )
 
 
+def check_closing(player: Player, money: Money) -> None:
+    _check_between_hands(player)
+    if player.wallet and (pending := player.wallet.pending):
+        raise refusals.WalletPending(
+            f"The wallet has yet to confirm the {pending.kind} of hand {pending.hand}."
+            " Close the account once `wallet.pending` is null."
+        )
+    if player.purse or player.stack:
+        raise refusals.BalanceRemains(
+            f"The purse holds {money.words(player.purse)} and the stack"
+            f" {money.words(player.stack)}. Pay it all out first."
+        )
+
+
 def check_exclusion(player: Player, until: Instant) -> None:
+    if player.excluded_permanently:
+        raise refusals.ExclusionStands("The player is excluded permanently already.")
     if until < player.excluded_until:
         raise refusals.ExclusionStands(
             f"The player is excluded until {player.excluded_until}. Only a later end is accepted."
@@ -121,9 +137,9 @@ def check_not_suspended(player: Player) -> None:
 def _check_may_play(player: Player, at: Instant) -> None:
     check_not_suspended(player)
     if at < player.excluded_until:
-        raise refusals.PlayerExcluded(
-            f"The player is self-excluded until {player.excluded_until}. Withdrawals stay open."
-        )
+        until = f"self-excluded until {player.excluded_until}"
+        how = "excluded permanently" if player.excluded_permanently else until
+        raise refusals.PlayerExcluded(f"The player is {how}. Withdrawals stay open.")
 
 
 def _check_between_hands(player: Player) -> None:

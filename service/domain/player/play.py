@@ -6,6 +6,7 @@ from service.domain.events.player import (
     BetPlaced,
     CashedOut,
     HandSettled,
+    HandVoided,
     PlayerEvent,
     RowDealt,
     SeamlessHandSettled,
@@ -15,11 +16,12 @@ from service.domain.game.shuffle import shuffle
 from service.domain.game.tables import Table
 from service.domain.game.tower import FIRST_ROW, Outcome, Row, cards_through, ending, next_row
 from service.domain.player import refusals
-from service.domain.player.commands import Bet, CashOut, Deal, RequestBet
+from service.domain.player.commands import Bet, CashOut, Deal, RequestBet, VoidHand
 from service.domain.player.dealer import Dealer
 from service.domain.player.guards import check_bet
 from service.domain.player.state import Hand, Player
 from service.log.envelope import CorruptLog
+from service.refusals import Unavailable
 
 
 def bet(player: Player, command: Bet | RequestBet, dealer: Dealer) -> list[PlayerEvent]:
@@ -69,6 +71,17 @@ def cash_out(player: Player, command: CashOut, dealer: Dealer) -> list[PlayerEve
     return [CashedOut(hand.number, command.row), *_end(hand, settled, dealer)]
 
 
+def void_hand(player: Player, command: VoidHand, dealer: Dealer) -> list[PlayerEvent]:
+    """The seed is revealed if the dealer can derive it. A hand is often stuck because it cannot."""
+    hand = _open_hand(player, command.hand)
+    try:
+        server_seed = dealer.server_seed(committed_seed(player))
+    except Unavailable:
+        server_seed = None
+    void = HandSettled(hand.number, Outcome.VOID, void_payout(hand), server_seed)
+    return [HandVoided(hand.number, hand.rows[-1].row, command.reason), *_end(hand, void, dealer)]
+
+
 def replace_retired_seed(player: Player, dealer: Dealer) -> list[PlayerEvent]:
     seed, hand = committed_seed(player), player.open_hand
     retirement = dealer.house.retired.get(seed.key)
@@ -112,11 +125,16 @@ def _end(hand: Hand, settled: HandSettled, dealer: Dealer) -> list[PlayerEvent]:
     return [settled, dealer.commit(hand.number + 1)]
 
 
-def _standing_at(player: Player, number: int, row: int) -> Hand:
+def _open_hand(player: Player, number: int) -> Hand:
     check_hand_exists(player, number)
     hand = player.open_hand
     if hand is None or hand.number != number:
         raise refusals.HandEnded(f"Hand {number} has ended.")
+    return hand
+
+
+def _standing_at(player: Player, number: int, row: int) -> Hand:
+    hand = _open_hand(player, number)
     standing = hand.rows[-1].row
     if standing != row:
         raise refusals.StaleRow(f"Cash out row {standing}, or deal row {standing + 1}.")

@@ -72,11 +72,19 @@ class NotSuspended(Conflict):
 
 
 class PlayerExcluded(Conflict):
-    """The player has excluded themselves from bets and deposits."""
+    """The player is excluded from bets and deposits, for a time or permanently."""
 
 
 class ExclusionStands(Conflict):
-    """A self-exclusion can be lengthened, never cut short."""
+    """An exclusion can be lengthened, never cut short."""
+
+
+class PlayerClosed(Conflict):
+    """The account is closed. It can be read, and nothing more."""
+
+
+class BalanceRemains(Conflict):
+    """An account can be closed only once its purse and its stack are empty."""
 
 
 class LimitReached(Conflict):

@@ -8,6 +8,9 @@ from service.domain.player.limits import PeriodSums
 from service.domain.player.wallet_state import Wallet
 from service.log.envelope import Head
 
+# When a permanent exclusion ends. It is a time, so a client that knows only `excluded_until` obeys.
+FOR_EVER = "9999-01-01T00:00:00.000Z"
+
 
 class HandIndex(Struct, frozen=True, array_like=True):
     """With the events at `seqs`, all that it takes to show a settled hand."""
@@ -37,6 +40,7 @@ class Hand(Struct, frozen=True, gc=False):
     rows: tuple[Row, ...] = ()
     settled: HandSettled | None = None
     debit: str | None = None
+    voided_by_ops: bool = False
 
     @property
     def number(self) -> int:
@@ -71,10 +75,15 @@ class Player(Struct, frozen=True, gc=False):
     lost: PeriodSums = PeriodSums()
     net: int = 0
     wallet: Wallet | None = None
+    closed: bool = False
 
     @property
     def exists(self) -> bool:
         return self.head.seq > 0
+
+    @property
+    def excluded_permanently(self) -> bool:
+        return self.excluded_until == FOR_EVER
 
     @property
     def open_hand(self) -> Hand | None:

@@ -16,11 +16,12 @@ const PARTS = new Map([
   ["SeamlessBetPlaced", "bet"],
   ["RowDealt", "row"],
   ["CashedOut", "cash-out"],
+  ["HandVoided", "void"],
   ["HandSettled", "settlement"],
   ["SeamlessHandSettled", "settlement"],
 ]);
 
-const WHOLE_HAND = /^commitment (request )?bet (row )+(cash-out )?settlement$/;
+const WHOLE_HAND = /^commitment (request )?bet (row )+(cash-out |void )?settlement$/;
 const TERMS = ["table", "rules", "copies", "heroes", "par", "stake"];
 
 const partOf = (record) => PARTS.get(record.type);
@@ -45,7 +46,7 @@ function isRequested(bet, request) {
 function isWhole(records) {
   if (!WHOLE_HAND.test(records.map(partOf).join(" "))) return false;
   const [first, last] = [records[0], records.at(-1)];
-  const [[bet], [request], [cashOut]] = ["bet", "request", "cash-out"].map((part) =>
+  const [[bet], [request], [cashOut], [voided]] = ["bet", "request", "cash-out", "void"].map((part) =>
     playing(records, part),
   );
   const rows = playing(records, "row").map(({ data }) => data.row);
@@ -53,7 +54,8 @@ function isWhole(records) {
     records.every((each) => each.history === first.history && each.data.hand === first.data.hand) &&
     isRequested(bet, request) &&
     rows.every((row, at) => row === at + 2) &&
-    cashOut?.data.row === (last.data.outcome === "cashed_out" ? rows.at(-1) : undefined)
+    cashOut?.data.row === (last.data.outcome === "cashed_out" ? rows.at(-1) : undefined) &&
+    (!voided || (last.data.outcome === "void" && voided.data.row === rows.at(-1)))
   );
 }
 
@@ -84,8 +86,8 @@ export function handIn(records) {
 }
 
 /**
- * Whether a proof could have left out the hand's last rows. Any other ending names its row, but a
- * void does not, so it must directly follow the last row given.
+ * Whether a proof could have left out the hand's last rows. The settlement of a void names no row,
+ * so it must directly follow the last row given, or the event with which ops ended the hand there.
  */
 export function mayLackRows(records) {
   const [before, settled] = records.slice(-2);

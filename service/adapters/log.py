@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from functools import cached_property
-from itertools import starmap
+from itertools import starmap, takewhile
 
 from service.adapters.database import archive, positions, transfers
 from service.adapters.database.connection import Database
@@ -77,16 +77,19 @@ class Log:
         writes: Sequence[Command] = (),
         reference: str = "",
         transfers: int = 0,
+        alias: str = "",
     ) -> int | Declined:
         """Store one command's entries and `writes` atomically, and give the last position.
 
-        `reference` must be new among the history's earlier `transfers`, in both stores.
+        `reference` must be new among the history's earlier `transfers`, in both stores, and no
+        command may be remembered under this one's id or its `alias`.
         """
         first = entries[0].record
         history, keys = first.history, self.keys(first.history)
         names = [
             *(keys.stream, keys.heads, keys.positions(history), keys.dropped),
             *(keys.command(first.command), keys.references(history), keys.transfers(history)),
+            keys.command(alias),
         ]
         args: list[Argument] = [
             *(history, first.prev or "", entries[-1].hash, reference, first.seq - 1, transfers, 0),
@@ -113,18 +116,12 @@ class Log:
 
     def written_by(self, history: str, origin: Origin) -> list[Entry]:
         """What this command wrote on an earlier try, if anything."""
-        seq = written_at(self.connection, self.keys(history), origin.command)
-        if seq is None:
-            return []
-        entries = []
-        for entry in self.follow(history, seq - 1, _LONGEST_COMMAND):
-            if entry.record.command != origin.command:
-                break
-            entries.append(entry)
-            self.watermarks.raise_to(self.keys(history).shard, entry.position, origin.command)
-        if entries and entries[0].record.request != origin.request:
-            raise IdempotencyKeyReused("This key went with another request. Use a new key.")
-        return entries
+        for command in filter(None, (origin.command, origin.alias)):
+            if entries := self._entries_of(history, command):
+                if entries[0].record.request != origin.request:
+                    raise IdempotencyKeyReused("This key went with another request. Use a new key.")
+                return entries
+        return []
 
     def read(self, history: str, seqs: Sequence[int]) -> list[Entry]:
         """These events of a history, whose seqs must rise."""
@@ -215,6 +212,16 @@ class Log:
         ):
             return DatabaseBehind(shard, marks.trimmed)
         return IndexIncomplete(shard, CATCHING_UP)
+
+    def _entries_of(self, history: str, command: str) -> list[Entry]:
+        keys = self.keys(history)
+        if (seq := written_at(self.connection, keys, command)) is None:
+            return []
+        following = self.follow(history, seq - 1, _LONGEST_COMMAND)
+        entries = list(takewhile(lambda entry: entry.record.command == command, following))
+        if entries:
+            self.watermarks.raise_to(keys.shard, entries[-1].position, command)
+        return entries
 
     def _older_lines(self, history: str, seqs: list[int]) -> list[Line]:
         shard = self.keys(history).shard

@@ -12,6 +12,7 @@ from werkzeug.wsgi import get_content_length
 
 from service.adapters.validation import validated
 from service.api.routing import JSON, MAX_BODY_BYTES
+from service.log.origins import respelled
 from service.refusals import (
     InvalidValue,
     RateLimited,
@@ -91,6 +92,11 @@ def read_query(request: Request, schema: Schema) -> dict[str, Any]:
 
 def read_key(request: Request) -> str | None:
     key: str | None = request.environ.get("HTTP_IDEMPOTENCY_KEY")
-    if key is not None and not _IDEMPOTENCY_KEY.fullmatch(key):
+    if key is not None and not _IDEMPOTENCY_KEY.fullmatch(_shorter_spelling(key)):
         raise InvalidValue("An Idempotency-Key is 1 to 255 printable ASCII characters.")
     return key
+
+
+def _shorter_spelling(key: str) -> str:
+    """Quotes do not count towards a key's length."""
+    return min(key, respelled(key), key=len) if key.startswith('"') else key

@@ -66,7 +66,7 @@ class HouseStore:
             if not events:
                 return self._mark(timeline.entries[-1], timeline.entries[-1].position), False
             entries = seal(HOUSE, house.head, max(self._clock(), house.head.at), origin, events)
-            position = self._log.append(entries)
+            position = self._log.append(entries, alias=origin.alias)
             if isinstance(position, int):
                 self._read_at = -math.inf
                 return self._mark(entries[-1], position), False

@@ -158,7 +158,7 @@ class Players:
         entries = seal(history, player.head, now, origin, decided)
         after, writes = fold(self._log.keys(history), player, entries)
         reference = decided[0].reference if isinstance(decided[0], events.Transfer) else ""
-        position = self._log.append(entries, writes, reference, player.transfers)
+        position = self._log.append(entries, writes, reference, player.transfers, origin.alias)
         if isinstance(position, Declined):
             return position
         if len(self._cache) >= _CACHED_PLAYERS:

@@ -65,11 +65,15 @@ class Head(Struct, frozen=True, gc=False):
 
 
 class Origin(Struct, frozen=True):
-    """Which command wrote an event. Only one with an idempotency key has a `request`."""
+    """Which command wrote an event. Only one with an idempotency key has a `request`.
+
+    `alias` is the id that the command would have under its key's other spelling. It is not stored.
+    """
 
     actor: str
     command: str
     request: str | None = None
+    alias: str = ""
 
 
 def history_of(player: str) -> str:

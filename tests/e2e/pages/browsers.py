@@ -31,6 +31,8 @@ CHROMIUM_ARGS = [
     "--disable-software-rasterizer",
 ]
 FIREFOX_PREFERENCES = {
+    # The driver waits in vain for a page that comes back from the back/forward cache to load.
+    "browser.sessionhistory.max_total_viewers": 0,
     "dom.ipc.processPrelaunch.enabled": False,
     # The driver's clicks do not reach a frame that has a process of its own.
     "fission.webContentIsolationStrategy": 0,

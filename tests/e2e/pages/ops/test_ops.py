@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from playwright.sync_api import expect
 
 from tests import plant
+from tests.e2e.pages.browsers import chromium_only
 from tests.e2e.pages.looks import barriers, button, expect_checks, fits_a_phone, save
 from tests.e2e.pages.ops.desks import await_refresh, confirm, find, go, match, region
 from tests.e2e.pages.players import MARKUP
@@ -42,6 +43,7 @@ def in_small_pages(app):
     return shrunk
 
 
+@chromium_only("see the download of a file that a script made")
 def test_a_bar_leads_to_its_hands_and_their_csv_adds_up_to_it(world, desk, tmp_path):
     ada = world.seat()
     for stake in (15, 30, 45, 60, 75):
@@ -116,6 +118,7 @@ def test_a_player_is_found_and_adjusted_and_a_hand_is_found_by_its_seed(world, d
     expect(hands.get_by_role("row", name="Hand 1")).to_contain_text("ada")
 
 
+@chromium_only("see the download of a file that a script made")
 def test_the_sample_statement_has_one_mismatch_and_a_bad_file_is_named(world, desk, tmp_path):
     world.open()
     page = desk(view="statements")

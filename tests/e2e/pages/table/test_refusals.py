@@ -121,6 +121,14 @@ def test_players_can_limit_and_exclude_themselves(tab, ada):
     expect(button(tab, "Sit down").first).to_be_disabled()
     assert (ada.now["hands_played"], ada.now["excluded_until"] is None) == (0, False)
 
+    press(tab, "Limits")
+    tab.get_by_label("I understand").check()
+    tab.locator("[name=days]").select_option(label="ever: it cannot be undone")
+    press(tab, "Exclude me")
+    expect(tab.locator("#standing")).to_contain_text("You are permanently excluded")
+    expect(button(tab, "Exclude me")).to_be_hidden()
+    assert ada.now["excluded_permanently"]
+
 
 def test_amounts_are_in_the_stores_currency_and_what_cannot_succeed_is_disabled(open_casino, tab):
     world = open_casino(currency="EUR", decimals=2)

@@ -19,12 +19,7 @@ export class Protection {
         this.#setLimit(kind.value, period.value, amountIn(amount, money, "invalid_limit")),
       ),
     );
-    onSubmit(byId("exclude"), ({ days }) =>
-      this.#update(async () => {
-        await session.command("self-exclusion", { days: Number(days.value) });
-        byId("exclude").reset();
-      }),
-    );
+    onSubmit(byId("exclude"), ({ days }) => this.#update(() => this.#exclude(Number(days.value))));
   }
 
   open() {
@@ -37,6 +32,12 @@ export class Protection {
     await this.session.command("limits", { kind, period, amount });
     const set = this.session.player.limits.find((l) => l.kind === kind && l.period === period);
     return set?.pending ? `Saved. It starts on ${localTime(set.pending.starts_at)}.` : "Saved.";
+  }
+
+  async #exclude(days) {
+    if (Number.isFinite(days)) await this.session.command("self-exclusion", { days });
+    else await this.session.command("permanent-exclusion", { reason: "Chosen at the table" });
+    byId("exclude").reset();
   }
 
   /** `action` may give a message to show. */
@@ -53,6 +54,8 @@ export class Protection {
     // A seamless player makes no deposit here, so only the operator can limit or stop those.
     if (player.wallet) for (const each of document.querySelectorAll("[data-purse]")) each.remove();
     this.#showLimits(player.limits);
+    byId("exclude").hidden = player.excluded_permanently || player.closed;
+    byId("set-limit").hidden = player.closed;
     const { days } = byId("exclude").elements;
     for (const option of days) {
       option.disabled = Date.now() + option.value * DAY_MS < Date.parse(player.excluded_until);

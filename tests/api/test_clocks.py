@@ -98,3 +98,21 @@ def test_redis_s_clock_is_read_from_a_key_s_expiry(connection, tmp_path):
     assert (guard.read().drift, connection.call("DBSIZE")) == (None, 0)
     assert abs(guard.measure().drift) < 0.1
     assert guard() <= now()
+
+
+def test_the_runbook_finds_what_is_owed_although_the_log_holds_future_dates(world, clock):
+    """The world's own clock is trusted, as every clock was in the first release."""
+    world.open("ada", 100)
+    today = clock.now
+    clock.advance(days=365)
+    world.open("bob", 50)
+    last_date, clock.now = clock.now[:10], today
+    server = Server(world, clock, clock)
+    assert refusal(server.deposit()) == CLOCK_DRIFT
+    server.casino.clock_guard.accept()
+    ok(server.deposit())
+    world.run_workers()
+    reports = (
+        ok(world.ops.get("/v1/reports/reconciliation", to=to)) for to in (today[:10], last_date)
+    )
+    assert [report["totals"]["purses"] for report in reports] == [101, 151]

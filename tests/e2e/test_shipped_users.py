@@ -24,7 +24,7 @@ VALUES |= {"amount": 100, "reference": "r", "reason": "drill", "kind": "loss", "
 VALUES |= {"stake": 15, "client_seed": "x", "commitment": "0" * 64, "row": 2}
 VALUES |= {"player": "bob", "session": "s"}
 # These reach the store only through the API, or not at all. test_recipe.py runs `serve` and `work`.
-NOT_ON_REDIS = {"bots", "odds", "play", "randomness", "replay", "verify", "wallet", "watch"}
+NOT_ON_REDIS = {"bots", "hands", "odds", "play", "replay", "verify", "wallet", "watch"}
 SERVERS = {"serve", "up", "work"}
 
 
@@ -87,6 +87,8 @@ def test_every_command(servers, tmp_path):
         tower("keys", "rotate", kind)
     tower("clock", "--accept")
     tower("rebuild")
+    tower("refill")
+    tower("randomness", "--decks", 10_000)
     tower("reconcile")
     tower("export", "--out", tmp_path / "backup")
     tower("restore", "--adopt")

@@ -146,7 +146,7 @@ class StaffAction(Schema):
 
 
 class PlayerTotals(_Hands, _Transfers):
-    pass
+    wallet_net = integer()
 
 
 class PlayerStatementLine(Schema):

@@ -4,6 +4,7 @@ from marshmallow import Schema, fields
 
 from schemas.answers import OUTCOMES, Pending, integer, one_of, string
 from schemas.fields import text
+from schemas.paging import LimitQuery
 from schemas.requests import ReasonRequest
 
 
@@ -13,6 +14,10 @@ class RetryRequest(Schema):
 
 class SettleRequest(RetryRequest, ReasonRequest):
     pass
+
+
+class OwedQuery(LimitQuery):
+    after = text(100)
 
 
 class Owed(Pending):

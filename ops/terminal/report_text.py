@@ -12,19 +12,25 @@ _LIABILITY = (
     ("  deposits", "deposits", 1),
     ("  withdrawals", "withdrawals", -1),
     ("  adjustments", "adjustments", 1),
+    ("  from wallets, net", "wallet_net", 1),
     ("  stakes", "stakes", -1),
     ("  payouts", "payouts", 1),
     ("Owed to players at the end", "closing", 1),
     ("  in purses", "purses", 1),
     ("  in stacks", "stacks", 1),
     ("  in open hands", "in_play", 1),
+    ("    of which owed to wallets", "owed_to_wallets", 1),
     ("Gross gaming revenue", "ggr", 1),
 )
 
 
 def report_text(report: View, money: Money) -> str:
     totals = report["totals"]
-    liability = [(label, money.format(sign * totals[name])) for label, name, sign in _LIABILITY]
+    liability = [
+        (label, money.format(sign * totals[name]))
+        for label, name, sign in _LIABILITY
+        if totals[name] or "wallet" not in name
+    ]
     tables = [_table_row(table, money) for table in report["tables"]]
     header = ("Table", "Hands", "Stakes", "Payouts", "Revenue", "Return", "")
     breaks = [_break_line(found, money) for found in report["breaks"]]

@@ -1,12 +1,16 @@
 """A seamless player's wallet: their balance, and what ops can do about money that is owed."""
 
 from schemas import answers, wallet
-from service.api.auth import OPS, PLAYS
+from schemas.paging import page_of
+from service.api.auth import OPS, PLAYS, STAFF
 from service.api.calls import execute, read_player, result_view, showing_player
-from service.api.routing import Call, Routes
-from service.api.views import View
+from service.api.routing import Call, Routes, page
+from service.api.views import View, pending_view
+from service.app.deliveries import delivery_index
 from service.app.wallet import deliver, refresh_balance
+from service.clock import unix_time
 from service.domain.player import commands
+from service.domain.player.wallet_state import Transaction
 
 routes = Routes("Wallet")
 _FOR_OPS = {"allow": OPS, "answer": answers.Result}
@@ -18,6 +22,21 @@ def refresh_wallet_balance(call: Call, player_id: str) -> View:
     casino, caller, player = call.casino, call.caller, read_player(call, player_id)
     with showing_player(call, player_id):
         return result_view(casino, refresh_balance(casino, player, caller.session, caller.actor))
+
+
+@routes.add(
+    "GET /v1/reports/owed", allow=STAFF, query=wallet.OwedQuery, answer=page_of(wallet.Owed)
+)
+def list_owed(call: Call) -> View:
+    """The credits and rollbacks that the wallet has not confirmed, oldest first."""
+    after, limit = call.query.get("after", ""), call.query["limit"]
+    owed = [each for each in delivery_index(call.casino).owed() if _cursor(each[1]) > after]
+    now = unix_time(call.casino.clock())
+    items = [
+        pending_view(sent) | {"player": player, "seconds": max(int(now - unix_time(sent.since)), 0)}
+        for player, sent in owed[:limit]
+    ]
+    return page(items, _cursor(owed[limit - 1][1]) if len(owed) > limit else None)
 
 
 @routes.add("POST /v1/players/{id}/wallet/retry", body=wallet.RetryRequest, **_FOR_OPS)
@@ -35,3 +54,7 @@ def settle_by_other_means(call: Call, player_id: str) -> View:
     It is no longer sent to the wallet, and the player can bet again.
     """
     return execute(call, player_id, commands.SettleByOtherMeans(**call.body))
+
+
+def _cursor(owed: Transaction) -> str:
+    return owed.since + owed.id

@@ -7,7 +7,7 @@ from typing import get_args
 
 from msgspec import Struct
 
-from service.adapters.database import actions, hands, positions, transfers
+from service.adapters.database import actions, hands, late_answers, positions, transfers
 from service.adapters.database.connection import Database, Write
 from service.adapters.database.states import StateTable
 from service.adapters.versions import version_of
@@ -15,6 +15,7 @@ from service.domain.audit.auditor import NONSENSE
 from service.domain.events import player as events
 from service.domain.events.house import HouseEvent
 from service.domain.events.records import Entry
+from service.domain.ledger.wallet_breaks import is_late_answer
 from service.domain.player.evolve import evolve
 from service.domain.player.state import Hand, Player
 from service.log.envelope import HOUSE, PLAYER, CorruptLog
@@ -49,7 +50,14 @@ STATES = StateTable("history_states", Indexed)
 class HistoryIndex:
     name = positions.NAME
     version = version_of(1, Indexed)
-    tables = (STATES.table, positions.TABLE, hands.TABLE, transfers.TABLE, actions.TABLE)
+    tables = (
+        STATES.table,
+        positions.TABLE,
+        hands.TABLE,
+        transfers.TABLE,
+        actions.TABLE,
+        late_answers.TABLE,
+    )
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -62,10 +70,11 @@ class HistoryIndex:
         states = STATES.load(self._database, shard, histories)
         settled: list[tuple[str, int, Hand]] = []
         moved: list[tuple[int, Entry]] = []
+        late: list[Entry] = []
         placed = []
         for history, own in histories.items():
             state = states.get(history) or Indexed(Player(history.removeprefix(PLAYER)))
-            player, count = _fold(state.player, own, settled, moved), state.count + len(own)
+            player, count = _fold(state.player, own, settled, moved, late), state.count + len(own)
             recent = [*state.positions, *(entry.position for entry in own)]
             placed.append((history, count, recent))
             states[history] = Indexed(player, count, positions.in_last_row(count, recent))
@@ -74,6 +83,7 @@ class HistoryIndex:
             positions.saved(shard, placed),
             hands.saved(shard, settled),
             transfers.saved(shard, moved),
+            late_answers.saved(shard, late),
             actions.saved(shard, (each for each in entries if type(each.record.data) in ACTIONS)),
         ]
 
@@ -83,8 +93,9 @@ def _fold(
     entries: list[Entry],
     settled: list[tuple[str, int, Hand]],
     moved: list[tuple[int, Entry]],
+    late: list[Entry],
 ) -> Player:
-    """The player after `entries`, whose hands and transfers are added to the two lists."""
+    """The player after `entries`, whose hands, transfers and late answers join the lists."""
     for entry in entries:
         with suppress(CorruptLog, *NONSENSE):  # a forged event, which the verifier reports
             before, player = player, evolve(player, entry)
@@ -92,4 +103,6 @@ def _fold(
                 moved.append((player.transfers, entry))
             elif player.hand and player.hand.settled and before.open_hand:
                 settled.append((player.id, entry.position, player.hand))
+            elif player.wallet and is_late_answer(before, entry.record.data):
+                late.append(entry)
     return player

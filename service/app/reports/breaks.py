@@ -1,7 +1,7 @@
 """Open and closed breaks. Every break is kept, with how it ended.
 
-A note from ops ends a break about a past event. A balance, ledger or total that differs stays open
-until it no longer does: a note only acknowledges it.
+A note from ops ends a break about a past event. A balance, ledger or total that differs, or money
+owed to the wallet, stays open for as long as that is so: a note only acknowledges it.
 """
 
 from collections.abc import Sequence
@@ -12,9 +12,10 @@ from msgspec.structs import asdict
 from service.adapters.database import breaks as stored
 from service.adapters.database.findings import read_findings
 from service.app.casino import Casino
+from service.app.reports.wallet import found_at_wallet
 from service.domain.events.house import BreakClosed
 from service.domain.house.decide import Enact
-from service.domain.ledger.breaks import LASTING, Break
+from service.domain.ledger.breaks import LASTING, OWED, Break
 from service.domain.ledger.reconciliation import verifier_breaks
 from service.refusals import NotFound
 
@@ -58,7 +59,7 @@ def found_by_verifier(casino: Casino) -> list[Break]:
 
 
 def open_breaks(casino: Casino) -> list[Tracked]:
-    """Newest first. The verifier's need no sweep: they are open as soon as they are found."""
+    """Newest first. The verifier's and the wallet's need no sweep to show."""
     return [each for each in _tracked(casino, with_gone=False) if not each.closed]
 
 
@@ -87,7 +88,8 @@ def _tracked(casino: Casino, with_gone: bool) -> list[Tracked]:
     """A break that has a note is shown as the note records it."""
     records = (entry.record for entry in casino.house.refresh().entries)
     noted = {r.data.id: r for r in records if isinstance(r.data, BreakClosed)}
-    lasting = {b.id: b for b in (*stored.lasting(casino.database), *found_by_verifier(casino))}
+    swept = (each for each in stored.lasting(casino.database) if each.kind not in OWED)
+    lasting = {b.id: b for b in (*swept, *found_by_verifier(casino), *found_at_wallet(casino))}
     gone = stored.gone(casino.database) if with_gone else {}
     ends = {each.id: Closure(at, *_GONE) for each, at in gone.items() if each.id not in lasting}
     known = {each.id: Tracked(each, None, ends.get(each.id)) for each in (*gone, *lasting.values())}

@@ -12,7 +12,7 @@ from service.domain.ledger.totals import Totals
 from service.domain.player.state import Player
 from service.log.envelope import history_of
 
-_TOTALS = ("deposits", "withdrawals", "adjustments", "hands", "stakes", "payouts")
+_TOTALS = ("deposits", "withdrawals", "adjustments", "hands", "stakes", "payouts", "wallet_net")
 _STRETCH, _LONGEST_STRETCH = 256, 2**14  # events
 
 
@@ -46,17 +46,19 @@ class PlayerStatement:
 
 
 def _line(record: Record, posting: Posting, book: Book) -> View:
+    """`amount` is the change in what the player can spend, here or in their wallet."""
     posting.add_to(moved := Totals())
+    references = (getattr(record.data, name, None) for name in ("reference", "id", "debit"))
     purse, stack, in_play = book.totals.holdings
     return {
         "seq": book.seq,
         "at": record.at,
         "type": record.type,
-        "amount": sum(moved.holdings[:2]),
+        "amount": sum(moved.holdings[:2]) - moved.wallet_net,
         "purse": purse,
         "stack": stack,
         "in_play": in_play,
         "table": posting.table or None,
         "hand": getattr(record.data, "hand", None),
-        "reference": getattr(record.data, "reference", None),
+        "reference": next(filter(None, references), None),
     }

@@ -17,10 +17,11 @@ from service.app.reports.balances import compare_balances
 from service.app.reports.breaks import VERIFIER, found_by_verifier, keep_breaks
 from service.app.reports.lag import PATIENCE_SECONDS, lags
 from service.app.reports.totals import series
+from service.app.reports.wallet import found_at_wallet
 from service.clock import Instant, later
 from service.domain.events.house import DayClosed
 from service.domain.events.records import Record
-from service.domain.ledger.breaks import LEDGER_DAMAGE, Break, carried_over
+from service.domain.ledger.breaks import LEDGER_DAMAGE, OWED, Break, carried_over
 from service.domain.ledger.period import DAY, Period
 from service.domain.ledger.reconciliation import closed_day_breaks
 from service.projections.ledger import Ledger
@@ -31,6 +32,7 @@ _REST_PER_SECOND_WORKED = 10  # over all parts: sweeping takes at most a tenth o
 _MOST_GROUPS = 16
 _MOST_UNPOSTED = 200_000  # a ledger further behind is left to catch up first
 _DAYS = "closed-days"
+_WALLET = "wallet"
 
 Check = Callable[[list[Break], Instant], list[Break] | None]
 """Given a part's lasting breaks and the time, gives its present ones, or None if it cannot tell."""
@@ -86,7 +88,12 @@ def _groups(casino: Casino) -> dict[str, range]:
 
 def _parts(casino: Casino) -> dict[str, Check]:
     groups = {part: partial(_balances, casino, shards) for part, shards in _groups(casino).items()}
-    return {**groups, _DAYS: partial(_closed_days, casino), VERIFIER: partial(_findings, casino)}
+    return {
+        **groups,
+        _DAYS: partial(_closed_days, casino),
+        VERIFIER: partial(_findings, casino),
+        _WALLET: partial(_wallet, casino),
+    }
 
 
 def _sweep(casino: Casino, part: str) -> list[Break] | None:
@@ -145,6 +152,12 @@ def _findings(casino: Casino, earlier: list[Break], _now: Instant) -> list[Break
     reading = bool(earlier) and lags(casino)[Verifier.name].seconds > PATIENCE_SECONDS
     found = {each.id: each for each in [*(earlier if reading else []), *found_by_verifier(casino)]}
     return list(found.values())
+
+
+def _wallet(casino: Casino, earlier: list[Break], _now: Instant) -> list[Break]:
+    """A late answer is a past event, so it stays while a rebuild has yet to index it again."""
+    kept = (each for each in earlier if each.kind not in OWED)
+    return list({each.id: each for each in (*kept, *found_at_wallet(casino))}.values())
 
 
 def _damaged(breaks: list[Break]) -> bool:

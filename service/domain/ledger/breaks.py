@@ -15,6 +15,9 @@ class BreakKind(StrEnum):
     LEDGER_DIFFERS = "ledger_differs"
     TOTAL_DIFFERS = "total_differs"
     CLOSED_DAY_CHANGED = "closed_day_changed"
+    WALLET_OVERDUE = "wallet_overdue"
+    WALLET_ALREADY_CLOSED = "wallet_already_closed"
+    WALLET_ANSWERED_LATE = "wallet_answered_late"
     # Of a provider's statement.
     MISSING_IN_LOG = "missing_in_log"
     MISSING_IN_STATEMENT = "missing_in_statement"
@@ -30,7 +33,9 @@ class BreakKind(StrEnum):
 
 
 LEDGER_DAMAGE = {BreakKind.LEDGER_DIFFERS, BreakKind.TOTAL_DIFFERS}
-LASTING = {BreakKind.BALANCE_DIFFERS, *LEDGER_DAMAGE}  # about the present, so no note ends them
+OWED = {BreakKind.WALLET_OVERDUE, BreakKind.WALLET_ALREADY_CLOSED}
+# These are about the present, so no note ends them.
+LASTING = {BreakKind.BALANCE_DIFFERS, *LEDGER_DAMAGE, *OWED}
 
 
 class Break(Struct, frozen=True):

@@ -1,0 +1,56 @@
+"""A restore loses the log's last seconds, which the wallet remembers."""
+
+import pytest
+
+from ops.admin.recovery import restore_export
+from ops.audit.exports import export_store
+from ops.audit.verification import verify_export
+from ops.faulty_wallet.server import WalletFault
+from service.domain.player.commands import RequestBet
+from tests.api.seamless.books import breaks_of, deliver_all
+from tests.seamless import SeamlessAccount
+from tests.world import ok, refusal
+
+
+@pytest.mark.on_real
+def test_nothing_is_paid_twice_and_the_debits_left_open_are_those_the_log_lacks(world, tmp_path):
+    wallet, backup, log_key = world.wallet, tmp_path / "backup", world.credentials["log_key"]
+    names = ("owed", "open", "paid", "requested", "played", "forgotten")
+    owed, still_open, paid, requested, played, forgotten = (
+        SeamlessAccount(world, n) for n in names
+    )
+    wallet.fail(WalletFault.DOWN, "credit", times=1)
+    owed.play()
+    ok(still_open.bet())
+    ok(paid.bet())
+    world.casino.players.execute(requested.id, RequestBet(**requested.bet_body()), "staff:operator")
+    wallet.meanwhile = lambda *_: backup.exists() or export_store(world.casino, backup)
+    played.play()  # the backup is taken during its debit
+
+    ok(paid.cash_out())
+    deliver_all(world)
+    lost_debit = ok(forgotten.bet())["hand"]["debit"]
+    before, called = dict(wallet.accounts.balances), len(wallet.calls)
+    world.connection.topology.primaries()[0].ask("FLUSHALL")
+    restore_export(world.another_process(), backup, "a fire", ignore_database=True)
+    world.sign_in_again()
+
+    deliver_all(world)
+    retry = {"id": owed.state.wallet.owed.id}
+    assert refusal(world.ops.post(f"{owed.path}/wallet/retry", **retry)) == (409, "deliveries_held")
+    assert len(wallet.calls) == called
+    ok(world.ops.post("/v1/house/resume", reason="checked"))
+    deliver_all(world)
+
+    void = still_open.state.hand.settled.payout
+    assert wallet.accounts.balances == before | {"open": before["open"] + void}
+    assert wallet.accounts.open_debits == {lost_debit}
+    assert not any(lost_debit.encode() in line for line in world.whole_log())
+    found = sorted((each["player"], each["kind"]) for each in breaks_of(world))
+    assert found == [("paid", "wallet_already_closed"), ("played", "wallet_already_closed")]
+
+    forgotten.renew_token()
+    again = forgotten.play()
+    assert (again["number"], again["debit"] == lost_debit) == (1, False)
+    export_store(world.casino, tmp_path / "out")
+    assert verify_export(tmp_path / "out", log_key).faults == []

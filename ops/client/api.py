@@ -12,7 +12,7 @@ from ops.errors import CouldNotRun
 
 Json = dict[str, Any]
 
-_RETRIED = (429, 503)
+_RETRIED = (408, 429, 503)
 _TIMEOUT_SECONDS = 30
 
 

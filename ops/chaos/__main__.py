@@ -32,6 +32,7 @@ _SECONDS = click.FloatRange(0.01, 600)
 @click.option("--clients", type=click.IntRange(1, 256), default=_USUAL.clients)
 @click.option("--hold", type=_SECONDS, default=_USUAL.hold, help="Scales how long faults last.")
 @click.option("--patience", type=_SECONDS, default=_USUAL.patience, help="Seconds for an answer.")
+@click.option("--restore/--no-restore", default=True, help="End with a restore that loses play.")
 @json_option
 def main(layout: str | None, as_json: bool, **given: Any) -> None:
     """Play through faults on loopback, then check the clients' records against the log.

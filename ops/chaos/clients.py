@@ -5,8 +5,9 @@ import random
 import threading
 import time
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection, HTTPException
 
 import msgspec
@@ -17,7 +18,8 @@ from ops.chaos.records import Fate, Record, Request, Violation
 from ops.client.api import Client, Json
 from ops.local.processes import LOOPBACK
 
-_PLAYERS_EACH = 8
+_PURSES_EACH = 8
+_SEAMLESS_EACH = 3
 _GIVE_UP = 0.02  # the chance, at each try that gets no answer
 _KEEP_RECEIPT = 0.05
 _PAUSE_SECONDS = 0.05
@@ -28,17 +30,18 @@ class Clients:
 
     def __init__(self, plan: Plan, ports: Sequence[int], operator_key: str) -> None:
         self._plan, self._ports, self._operator_key = plan, ports, operator_key
-        self.players = [f"p{n}" for n in range(_PLAYERS_EACH * plan.clients)]
+        self.seamless = [f"brand:{n}" for n in range(_SEAMLESS_EACH * plan.clients)]
+        self.players = [f"p{n}" for n in range(_PURSES_EACH * plan.clients)] + self.seamless
         self.records: list[Record] = []
         self.receipts: list[Json] = []
         self.violations: list[Violation] = []
         self.reached: set[tuple[str, int]] = set()
         self.tally: Counter[str] = Counter()
-        self.slowest_503 = 0.0
+        self.slowest_503 = self.slowest_with_purse = 0.0
         self._seen: dict[str, Json] = {}
         self._tokens: dict[str, str] = {}
         self._stop, self._counting = threading.Event(), threading.Lock()
-        self._threads = [threading.Thread(target=self._play, args=[n]) for n in range(plan.clients)]
+        self._threads: list[threading.Thread] = []
 
     def start(self) -> None:
         url = f"http://{LOOPBACK}:{self._ports[0]}"
@@ -46,18 +49,62 @@ class Clients:
         with closing(Client(url, self._operator_key, 60)) as operator, ExitStack() as cleanup:
             links, chance = self._links(cleanup), random.Random(self._plan.seed)
             for player in self.players:
+                launch = {"player": player, "session": f"sitting-{player}"}
+                if player in self.seamless:
+                    operator.post("/v1/sessions", **launch, wallet="seamless")
+                    self._seen[player] = operator.get(f"/v1/players/{player}")
                 opening = moves.opening(player)
                 while player not in self._seen:
                     self._send(opening, links, chance)
-                self._tokens[player] = operator.post(f"/v1/players/{player}/tokens")["token"]
-        for thread in self._threads:
-            thread.start()
+                self._tokens[player] = operator.post("/v1/sessions", **launch)["token"]
+        self._start_threads()
 
     def stop(self) -> None:
         self._stop.set()
         for thread in self._threads:
-            if thread.is_alive():
-                thread.join()
+            thread.join()
+
+    @contextmanager
+    def playing_on(self) -> Iterator[None]:
+        """After `stop`."""
+        self._stop.clear()
+        self._start_threads()
+        try:
+            yield
+        finally:
+            self.stop()
+
+    def race(self, bets: int, chance: random.Random) -> None:
+        """One seamless player bets this often at once, each time under another key."""
+        seen = [self._seen[player] for player in self.seamless]
+        free = [each for each in seen if not (each["hand"] or each["wallet"]["pending"])]
+        player, moves = chance.choice(free or seen), Moves(chance)
+        self._send_at_once([moves.seamless_bet(player) for _ in range(bets)])
+
+    def exclude_one(self, chance: random.Random) -> None:
+        """One of the first third of the seamless players, so that the others play to the end."""
+        player = chance.choice(self.seamless[: self._plan.clients])
+        self._send_at_once([Moves(chance).exclusion(self._seen[player])])
+
+    def complain(self, kind: str, detail: str) -> None:
+        self.violations.append(Violation(kind, detail))
+
+    def _start_threads(self) -> None:
+        """Each has a number never used before, so that it makes keys of its own."""
+        for number in range(len(self._threads), len(self._threads) + self._plan.clients):
+            (thread := threading.Thread(target=self._play, args=[number])).start()
+            self._threads.append(thread)
+
+    def _send_at_once(self, requests: list[Request]) -> None:
+        ready = threading.Barrier(len(requests))
+
+        def send(request: Request) -> None:
+            with ExitStack() as cleanup:
+                ready.wait()
+                self._send(request, self._links(cleanup), random.Random(request.key))
+
+        with ThreadPoolExecutor(len(requests)) as threads:
+            list(threads.map(send, requests))
 
     def _play(self, number: int) -> None:
         chance = random.Random(f"{self._plan.seed} {number}")
@@ -86,14 +133,16 @@ class Clients:
             link.close()
             self._count("no answer")
             if isinstance(error, TimeoutError):
-                self._object("slow", f"No answer in {self._plan.patience} s to {request.path}.")
+                self.complain("slow", f"No answer in {self._plan.patience} s to {request.path}.")
             return False
+        if request.player not in self.seamless:
+            self.slowest_with_purse = max(self.slowest_with_purse, time.monotonic() - started)
         if status in (429, 503):
             self._count(str(status))
             self.slowest_503 = max(self.slowest_503, time.monotonic() - started)
             return False
         if status >= 300 and status not in (404, 409, 422):
-            self._object("status", f"{request.path} got {status}: {body[:300]!r}")
+            self.complain("status", f"{request.path} got {status}: {body[:300]!r}")
             return False
         self._take(request, status < 300, replayed, msgspec.json.decode(body), link.port)
         return True
@@ -117,7 +166,8 @@ class Clients:
             self._seen[request.player] = player
             shown = (player["seq"], player["purse"], player["stack"])
         if not ok:
-            self._note(Record(request, Fate.REFUSED, None, shown))
+            fate = Fate.FAILED if "failed_bet" in answer else Fate.REFUSED
+            self._note(Record(request, fate, None, shown))
             return
         receipt = answer["receipt"]
         self._note(Record(request, Fate.ANSWERED, (receipt["seq"], receipt["hash"]), shown))
@@ -135,6 +185,3 @@ class Clients:
     def _count(self, what: str) -> None:
         with self._counting:
             self.tally[what] += 1
-
-    def _object(self, kind: str, detail: str) -> None:
-        self.violations.append(Violation(kind, detail))

@@ -1,21 +1,17 @@
 """The faults. Each does its harm, holds it a while, and undoes it as an operator or an init system
 would: it restarts what it killed. The product must do the rest."""
 
-import random
 import signal
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 
 from redis import OutOfMemoryError
 
 from ops.chaos.handovers import failing_over, migrating
-from ops.chaos.layouts import Servers
 from ops.chaos.nodes import Node, tear
-from ops.chaos.plan import Plan
-from ops.chaos.product import Product
+from ops.chaos.scene import Scene
 from ops.chaos.waiting import Stuck
+from ops.chaos.wallet_faults import WALLET_FAULTS
 from service.adapters.redis.keys import keys_of
 
 # At one stroke, as a cursor and its results are only ever discarded together.
@@ -24,26 +20,6 @@ for _, pattern in ipairs(ARGV) do
   for _, key in ipairs(redis.call('KEYS', pattern)) do redis.call('UNLINK', key) end
 end"""
 _BALLAST = b"x" * 65_536
-
-
-@dataclass
-class Scene:
-    """`recover` returns once every server and shard has answered again."""
-
-    plan: Plan
-    servers: Servers
-    product: Product
-    chance: random.Random
-    recover: Callable[[], None]
-
-    def hold(self, seconds: float = 1) -> None:
-        time.sleep(seconds * self.plan.hold * self.chance.uniform(0.5, 1.5))
-
-    def some_shard(self) -> int:
-        return self.chance.randrange(self.plan.shards)
-
-    def some_primary(self) -> Node:
-        return self.servers.owner(self.some_shard())
 
 
 def kill_api(scene: Scene) -> None:
@@ -149,7 +125,7 @@ _BY_LAYOUT = {
 
 
 def faults_for(layout: str) -> dict[str, Callable[[Scene], None]]:
-    possible = (*_ANYWHERE, *_BY_LAYOUT.get(layout, ()))
+    possible = (*_ANYWHERE, *WALLET_FAULTS, *_BY_LAYOUT.get(layout, ()))
     return {fault.__name__.replace("_", "-"): fault for fault in possible}
 
 

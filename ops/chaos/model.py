@@ -17,12 +17,16 @@ from service.log.origins import origin_of
 
 Balance = tuple[int, int]  # a purse and a stack
 
+_BETS = ("BetPlaced", "BetRequested")
+_UNSENT = ("SeamlessAccountOpened", "SeamlessBetPlaced", "BetFailed")  # no keyed request's own
+
 
 class Model:
-    """`totals` are named as in the reconciliation report."""
+    """`totals` are named as in the reconciliation report. `won` is by seamless player."""
 
     def __init__(self) -> None:
         self.totals: Counter[str] = Counter()
+        self.won: Counter[str] = Counter()
         self.stored_commands = 0
         self._seeds: set[str] = set()
 
@@ -47,7 +51,7 @@ class Model:
         bets = {
             (record.request.body["commitment"], record.request.key)
             for record in records
-            if record.fate is Fate.ANSWERED and record.request.event == "BetPlaced"
+            if record.fate is Fate.ANSWERED and record.request.event in _BETS
         }
         for commitment in _repeated(commitment for commitment, _ in bets):
             yield Violation("seed-reused", f"Two bets were taken on the commitment {commitment}.")
@@ -58,6 +62,7 @@ class Model:
         balances = [(0, 0)]
         for event in events:
             balances.append(self._move(balances[-1], event["type"], event["data"]))
+            self._move_at_wallet(event["history"], event["type"], event["data"])
             if min(balances[-1]) < 0:
                 yield Violation("gold", f"{event['history']} is overdrawn at event {event['seq']}.")
         shown = [(record.request.player, record.shown) for record in records if record.shown]
@@ -89,6 +94,14 @@ class Model:
                 return purse, stack + data["payout"]
         return balance
 
+    def _move_at_wallet(self, history: str, kind: str, data: Json) -> None:
+        if kind == "SeamlessBetPlaced":
+            self.totals.update(stakes=data["stake"], wallet_net=data["stake"])
+            self.won[history] -= data["stake"]
+        elif kind == "SeamlessHandSettled":
+            self.totals.update(hands=1, payouts=data["payout"], wallet_net=-data["payout"])
+            self.won[history] += data["payout"]
+
 
 def command_id(request: Request) -> str:
     return origin_of(history_of(request.player), request, "", request.key).command
@@ -116,7 +129,7 @@ def _exactly_once(stored: list[Json], records: Sequence[Record]) -> Iterator[Vio
         if record.fate is Fate.REFUSED and found and not _resent(record, records):
             yield _about(record, "refused-but-stored", "was refused, and is in the log")
         found = found or record.request.body.get("reference") in known_references
-        if record.fate is Fate.ANSWERED and not found:
+        if record.fate in (Fate.ANSWERED, Fate.FAILED) and not found:
             yield _about(record, "lost", "was answered, and is not in the log")
 
 
@@ -127,9 +140,12 @@ def _resent(refused: Record, records: Sequence[Record]) -> bool:
 
 
 def _asked_for(events: list[Json], records: Sequence[Record]) -> Iterator[Violation]:
-    """The log holds nothing but what was sent, and the workers' own cash-outs."""
+    """The log holds only what was sent, what follows from that, and the workers' own events."""
     sent = {command_id(record.request): record.request for record in records}
-    for event in (event for event in events if not event["actor"].startswith("system:")):
+    following = {event["command"] for event in events if event["type"] in _UNSENT}
+    for event in events:
+        if event["actor"].startswith("system:") or event["command"] in following:
+            continue
         request = sent.get(event["command"])
         if request is None or ("request" in event and not _matches(event, request)):
             yield Violation("unasked", f"Nobody sent event {event['seq']} of {event['history']}.")

@@ -31,10 +31,20 @@ class Moves:
     def opening(self, player_id: str) -> Request:
         return Request(player_id, self._token(), "AccountOpened", "/v1/players", {"id": player_id})
 
+    def seamless_bet(self, player: Json) -> Request:
+        """In a race the player may be seen in a hand, and the bet must then be refused."""
+        seeds = {"client_seed": self._token(), "commitment": player["commitment"] or "0" * 64}
+        return self._request(player, "BetRequested", "/hands", table=_TABLE, stake=_STAKE, **seeds)
+
+    def exclusion(self, player: Json) -> Request:
+        return self._request(player, "SelfExcluded", "/self-exclusion", days=1)
+
     def _fresh(self, player: Json) -> Request:
         roll, hand, purse = self._chance.random(), player["hand"], player["purse"]
         if roll < 0.02:
             return self._request(player, None, "")
+        if player["wallet"]:
+            return self._play_on(player, hand) if hand else self.seamless_bet(player)
         if roll < 0.04 or purse + player["stack"] < 300:
             return self._transfer(player, "Deposited", "/deposits", 1000)
         if roll < 0.06:

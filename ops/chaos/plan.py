@@ -7,6 +7,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     """The seed fixes the faults and each client's choices; timing and cards differ from run to run.
 
     `hold` scales how long each fault lasts. `patience` is the most seconds that an answer may take.
+    `restore` ends the run with a restore that loses the last seconds.
     """
 
     seed: int = 1
@@ -20,3 +21,4 @@ class Plan(Struct, frozen=True, kw_only=True):
     shards: int = 16
     hold: float = 1
     patience: float = 10
+    restore: bool = False

@@ -9,6 +9,7 @@ from msgspec import Struct
 class Fate(StrEnum):
     ANSWERED = "answered"
     REFUSED = "refused"
+    FAILED = "failed"  # a seamless bet that was logged, and not placed
     UNKNOWN = "unknown"  # the client gave up after a 503, or no answer
 
 

@@ -13,16 +13,19 @@ from msgspec import Struct
 from redis import RedisError
 
 from ops.chaos.clients import Clients
-from ops.chaos.faults import Scene, faults_for
+from ops.chaos.faults import faults_for
 from ops.chaos.layouts import SERVERS
 from ops.chaos.plan import Plan
 from ops.chaos.product import Product
 from ops.chaos.records import Fate, Violation
+from ops.chaos.restore_drill import restore_drill
 from ops.chaos.safeguards import SAFEGUARDS, Safeguard, copy_code
+from ops.chaos.scene import Scene
 from ops.chaos.site import Site
 from ops.chaos.verdict import Verdict
 from ops.chaos.waiting import Stuck, wait_for
 from ops.errors import CouldNotRun
+from ops.faulty_wallet.server import FaultyWallet
 from service.bootstrap import open_casino
 from service.settings import Settings
 
@@ -77,7 +80,9 @@ class _Run:
         site = Site(folder, cleanup, plan.tls, without.settings)
         self._servers = servers = SERVERS[plan.layout](site)
         urls = {"redis_url": servers.url, "queue_url": servers.queue_url}
-        options = {**urls, "replicas": servers.replicas, **without.options}
+        wallet = cleanup.enter_context(FaultyWallet(start=10**9))
+        joined = {"wallet_url": wallet.url, "wallet_secret": wallet.secret}
+        options = {**urls, **joined, "replicas": servers.replicas, **without.options}
         self._product = product = Product(site, copy_code(folder / "code", without), options)
         product.create(plan.shards)
         operator_key = product.folder.credentials()["operator"]
@@ -85,6 +90,8 @@ class _Run:
         cleanup.callback(self._clients.stop)
         casino = open_casino(Settings(data_dir=product.folder.path, redis_url=servers.url))
         self._log = cleanup.enter_context(closing(casino)).log
+        chance = random.Random(f"{plan.seed} faults")
+        self._scene = Scene(plan, servers, product, wallet, self._clients, chance, self._recover)
         self._done: Counter[str] = Counter()
         self._everything: set[tuple[str, int]] = set()
         self._worker_keys: set[bytes] = set()
@@ -97,8 +104,12 @@ class _Run:
         stuck = self._play()
         clients.stop()
         self._tell("Checking the records against the log.")
-        found = verdict.on_a_broken_product() if stuck else verdict.in_full()
+        found = (
+            verdict.on_a_broken_product() if stuck else verdict.in_full(self._scene.wallet.accounts)
+        )
         violations = [*stuck, *clients.violations, *found]
+        if self._plan.restore and not violations:
+            violations = self._restore()
         kinds = Counter(violation.kind for violation in violations)
         return Report(
             plan=self._plan,
@@ -116,8 +127,7 @@ class _Run:
 
     def _play(self) -> list[Violation]:
         """The faults are spread evenly over the commands."""
-        plan, chance = self._plan, random.Random(f"{self._plan.seed} faults")
-        scene = Scene(plan, self._servers, self._product, chance, self._recover)
+        plan, scene = self._plan, self._scene
         self._everything = self._clients.reached | {
             ("port", p) for p in self._product.ports.values()
         }
@@ -135,6 +145,14 @@ class _Run:
         except (Stuck, CouldNotRun, RedisError) as error:
             return [Violation("stuck", str(error))]
         return []
+
+    def _restore(self) -> list[Violation]:
+        self._tell(f"{self._progress()}  last fault: restore")
+        self._done["restore"] += 1
+        try:
+            return list(restore_drill(self._scene))
+        except (Stuck, CouldNotRun, RedisError) as error:
+            return [Violation("stuck", str(error))]
 
     def _play_until(self, commands: int) -> None:
         while self._answered() < commands and not self._enough.wait(0.05):

@@ -14,11 +14,12 @@ from ops.chaos.records import Record, Violation
 from ops.chaos.waiting import Stuck, wait_for
 from ops.client.api import Client, Json
 from ops.errors import CouldNotRun
+from ops.faulty_wallet.accounts import WalletAccounts
 from service.adapters.log import Log
 from service.log.envelope import history_of, shard_of
 
 _CATCH_UP_SECONDS = 600
-_TOTALS = ("deposits", "withdrawals", "hands", "stakes", "payouts", "closing")
+_TOTALS = ("deposits", "withdrawals", "hands", "stakes", "payouts", "wallet_net", "closing")
 
 
 class Verdict:
@@ -31,7 +32,7 @@ class Verdict:
         """Its log can still be held to the records."""
         return self._against_model({})
 
-    def in_full(self) -> Iterator[Violation]:
+    def in_full(self, wallet: WalletAccounts) -> Iterator[Violation]:
         with closing(Client(self._product.url, self._credentials["auditor"])) as auditor:
             live: dict[str, Json] = {}
             try:
@@ -43,6 +44,7 @@ class Verdict:
                 return
         yield from self._against_model(live)
         yield from self._books(report, live)
+        yield from self._wallet(wallet)
         yield from self._verify()
 
     def _against_model(self, live: dict[str, Json]) -> Iterator[Violation]:
@@ -67,7 +69,7 @@ class Verdict:
 
     def _books(self, report: Json, live: dict[str, Json]) -> Iterator[Violation]:
         totals = self.model.totals
-        put_in = totals["deposits"] - totals["withdrawals"]
+        put_in = totals["deposits"] - totals["withdrawals"] + totals["wallet_net"]
         held = sum(player["purse"] + player["stack"] for player in live.values())
         if put_in != held + totals["stakes"] - totals["payouts"]:
             yield Violation("gold", f"Players hold {held}, which {dict(totals)} do not explain.")
@@ -77,6 +79,16 @@ class Verdict:
         for name in _TOTALS:
             if (reported := report["totals"][name]) != totals[name]:
                 yield Violation("books", f"The report has {name} {reported}, not {totals[name]}.")
+
+    def _wallet(self, wallet: WalletAccounts) -> Iterator[Violation]:
+        for player in self._clients.seamless:
+            held, due = wallet.balances[player], wallet.start + self.model.won[history_of(player)]
+            if held != due:
+                yield Violation("wallet", f"The wallet has {held} for {player}, and not {due}.")
+        for debit in wallet.open_debits:
+            yield Violation("wallet", f"The debit {debit} was never closed.")
+        for detail in wallet.violations:
+            yield Violation("wallet", detail)
 
     def _verify(self) -> Iterator[Violation]:
         folder = self._product.folder.path
@@ -99,9 +111,14 @@ def _history_in(line: bytes) -> str | None:
 
 
 def _at_rest(auditor: Client, player: str) -> Json:
-    """Once the workers have cashed out any hand that was left open."""
+    """Once the workers have cashed out any hand that was left open, and paid the wallet."""
     path = f"/v1/players/{player}"
-    wait_for(f"the hand of {player} to be cashed out", lambda: not auditor.get(path)["hand"])
+
+    def is_done() -> bool:
+        now = auditor.get(path)
+        return not (now["hand"] or (now["wallet"] and now["wallet"]["pending"]))
+
+    wait_for(f"the round of {player} to end", is_done)
     try:
         return auditor.get(path)
     except CouldNotRun as error:

@@ -8,11 +8,13 @@ from ops.chaos.run import run, schedule
 from ops.chaos.safeguards import SAFEGUARDS, copy_code
 
 SHORT = {"commands": 500, "clients": 4, "shards": 2, "hold": 0.1, "patience": 60}
+# These take seconds whatever the `hold`. tests/api/seamless has each of them in one process.
+SLOW = ("spoil-wallet-replies", "hang-wallet", "kill-mid-round", "interrupt-rounds")
 
 
-def test_nothing_is_lost_or_doubled_through_one_fault_of_each_kind(tmp_path):
-    kinds = faults_for("local")
-    report = run(Plan(faults=len(kinds), **SHORT), tmp_path)
+def test_nothing_is_lost_or_doubled_through_one_fault_of_each_quick_kind(tmp_path):
+    kinds = tuple(kind for kind in faults_for("local") if kind not in SLOW)
+    report = run(Plan(faults=len(kinds), only=kinds, **SHORT), tmp_path)
     assert report.examples == []
     assert report.faults == dict.fromkeys(kinds, 1)
     assert report.stored_commands >= 500

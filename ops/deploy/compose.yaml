@@ -1,9 +1,11 @@
-# One machine: the log's Redis, a Redis for RQ, the API and two workers. In this folder:
+# One machine: the log's Redis, a Redis for RQ, PostgreSQL, the API and two workers. In this folder:
 #
 #   ./make-users.sh
 #   docker compose build
 #   docker compose run --rm init
 #   docker compose up -d
+#
+# To upgrade a deployment that has no database yet, follow docs/deployment.md.
 
 name: fortunes-tower
 
@@ -13,12 +15,16 @@ x-tower: &tower
   environment:
     FORTUNES_TOWER_REDIS_URL: redis://tower:${TOWER_PASSWORD:?run ./make-users.sh}@redis:6379
     FORTUNES_TOWER_QUEUE_URL: redis://queue:${QUEUE_PASSWORD:?run ./make-users.sh}@queue:6379
+    FORTUNES_TOWER_DATABASE_URL: postgresql://tower:${DATABASE_PASSWORD:?run ./make-users.sh --upgrade}@database:5432/tower
+    # Set this in .env. Left empty, a new store keeps 50,000 events a shard in Redis, an upgraded one all.
+    FORTUNES_TOWER_KEEP_EVENTS: ${FORTUNES_TOWER_KEEP_EVENTS:-}
     FORTUNES_TOWER_TRUSTED_PROXIES: ${FORTUNES_TOWER_TRUSTED_PROXIES:-0}
   volumes:
     - data:/data
   depends_on:
     redis: { condition: service_healthy }
     queue: { condition: service_healthy }
+    database: { condition: service_healthy }
   networks: [store]
   init: true
   read_only: true
@@ -84,10 +90,31 @@ services:
     volumes:
       - ./users.acl:/etc/tower/users.acl:ro
 
+  database:
+    image: postgres:17 # another major version cannot open this one's volume
+    restart: unless-stopped
+    networks: [store]
+    environment:
+      POSTGRES_USER: tower
+      POSTGRES_PASSWORD: ${DATABASE_PASSWORD:?run ./make-users.sh --upgrade}
+      POSTGRES_INITDB_ARGS: --data-checksums
+    # Each of our processes opens up to 8 connections, and `serve` starts one process a core.
+    command: [postgres, -c, max_connections=300]
+    shm_size: 256mb
+    stop_grace_period: 1m
+    volumes:
+      - database:/var/lib/postgresql/data
+    healthcheck:
+      # Over TCP: the temporary server of the first start listens only on its socket.
+      test: [CMD, pg_isready, --quiet, --host=127.0.0.1, --username=tower]
+      interval: 2s
+      start_period: 10m # recovery after a crash takes a while
+
 networks:
   front:
   store: { internal: true }
 
 volumes:
-  data: # secrets, staff keys and checkpoints
-  log:
+  data: # secrets and staff keys
+  log: # the recent events
+  database: # every event, and the checkpoints

@@ -1,21 +1,41 @@
 #!/bin/sh
-# Write users.acl, Redis's users, and .env, their passwords, into a folder (by default this one).
+# make-users.sh [--upgrade] [FOLDER]
+#
+# Write users.acl, Redis's users, and .env, their passwords and PostgreSQL's, into a folder (by default
+# this one). --upgrade keeps all of an existing .env, adds the passwords that it lacks, and writes
+# users.acl again with today's rights. The old one is kept as users.acl.old.
 set -eu
+upgrade=false
+if [ "${1:-}" = --upgrade ]; then upgrade=true && shift; fi
 cd "${1:-$(dirname "$0")}"
-if [ -e .env ] || [ -e users.acl ]; then
-  echo "$PWD has a .env or a users.acl already. Move both away to make new ones." >&2
+if $upgrade; then
+  if [ ! -e .env ] || [ ! -e users.acl ]; then
+    echo "$PWD lacks a .env or a users.acl to upgrade. To make new ones, leave out --upgrade." >&2
+    exit 2
+  fi
+  [ -e users.acl.old ] || cp users.acl users.acl.old
+elif [ -e .env ] || [ -e users.acl ]; then
+  echo "$PWD has a .env or a users.acl already. Use --upgrade, or move both away." >&2
   exit 2
 fi
-(umask 077 && : >.env)
+(umask 077 && : >>.env)
+[ -z "$(tail -c 1 .env)" ] || echo >>.env # an editor may have left the last line open
+
+# password VARIABLE: print its value in .env, which is given a new one if it has none.
+password() {
+  fresh=$(openssl rand -hex 24)
+  grep -q "^$1=" .env || echo "$1=$fresh" >>.env
+  sed -n "s/^$1=//p" .env | tail -n 1 | tr -d "\"'\r\n"
+}
 
 # user NAME VARIABLE RULE...: the file holds only the password's hash, so anyone may read it.
 user() {
-  name=$1 variable=$2 password=$(openssl rand -hex 24)
+  name=$1 hash=$(password "$2" | openssl dgst -sha256 -r | cut -c 1-64)
   shift 2
-  echo "$variable=$password" >>.env
-  hash=$(printf %s "$password" | openssl dgst -sha256 -r | cut -c 1-64)
   echo "user $name on #$hash $*" >>users.acl
 }
+
+password DATABASE_PASSWORD >/dev/null
 
 # Nobody can log in as the default user, but it must keep its rights: a restart replays every
 # script's writes under its name, and silently drops those that it may not make.

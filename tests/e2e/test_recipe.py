@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import subprocess
 from decimal import Decimal
 
 import pytest
@@ -46,6 +47,24 @@ def test_compose_builds_its_image_once_and_never_pulls_it():
     ours = [service for service in services.values() if service["image"] == "fortunes-tower"]
     assert [name for name, service in services.items() if "build" in service] == ["api"]
     assert {service["pull_policy"] for service in ours} == {"never"}
+
+
+def test_make_users_upgrades_a_folder_and_keeps_its_passwords(tmp_path):
+    def make_users(*flags):
+        argv = ["sh", ROOT / "ops/deploy/make-users.sh", *flags, tmp_path]
+        return subprocess.run(argv, capture_output=True).returncode
+
+    env, acl = tmp_path / ".env", tmp_path / "users.acl"
+    assert [make_users("--upgrade"), make_users(), make_users()] == [2, 0, 2]
+    users, mounted = acl.read_text(), acl.stat().st_ino
+    old = re.sub("DATABASE_PASSWORD=.*\n", "", env.read_text()) + "FORTUNES_TOWER_TRUSTED_PROXIES=1"
+    env.write_text(old)
+    acl.write_text("the first release's")
+    assert [make_users("--upgrade"), make_users("--upgrade")] == [0, 0]
+    assert re.fullmatch(re.escape(old) + "\nDATABASE_PASSWORD=[0-9a-f]{48}\n", env.read_text())
+    assert (acl.read_text(), acl.stat().st_ino) == (users, mounted)  # a container keeps the inode
+    assert (tmp_path / "users.acl.old").read_text() == "the first release's"
+    assert all(f"{name}=" in env.read_text() for name in re.findall(r"\${(\w+):\?", COMPOSE))
 
 
 def test_compose_passes_on_every_setting_that_it_mentions():

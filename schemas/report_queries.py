@@ -86,7 +86,7 @@ class BreaksQuery(LimitQuery):
     after = text(64)
 
 
-class _TimelineQuery(_Ordered, _Formatted, LimitQuery):
+class TimelineQuery(_Ordered, _Formatted, LimitQuery):
     first = _Bound(data_key="from", metadata={"type": "string"})
     last = _Bound(data_key="to", metadata={"type": "string"})
     player = player_id()
@@ -95,12 +95,12 @@ class _TimelineQuery(_Ordered, _Formatted, LimitQuery):
     )
 
 
-class FeedQuery(_TimelineQuery):
+class SettledHandsQuery(TimelineQuery):
     table = name()
     outcome = _choice(*OUTCOMES)
     min_payout = fields.Integer(load_default=0, validate=validate.Range(0, 10**18))
 
 
-class ActionsQuery(_TimelineQuery):
+class ActionsQuery(TimelineQuery):
     type = name()
     actor = text(80)

@@ -13,6 +13,7 @@ from service.api import (
     accounts,
     audit,
     controls,
+    feed,
     history,
     monitoring,
     odds,
@@ -34,7 +35,7 @@ from service.app.casino import Casino
 from service.web import pages
 
 _FOR_PLAY = (accounts, sessions, play, wallet, history, tables, odds)
-_FOR_STAFF = (controls, audit, reports, monitoring)
+_FOR_STAFF = (controls, audit, reports, feed, monitoring)
 ROUTES = tuple(route for module in (*_FOR_PLAY, *_FOR_STAFF) for route in module.routes)
 
 

@@ -1,4 +1,4 @@
-"""The database's indexes of each history: its positions, hands, transfers and staff actions."""
+"""The database's indexes of each history: positions, hands, rounds, transfers and actions."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,7 +7,15 @@ from typing import get_args
 
 from msgspec import Struct
 
-from service.adapters.database import actions, hands, late_answers, positions, transfers
+from service.adapters.database import (
+    actions,
+    currency,
+    hands,
+    late_answers,
+    positions,
+    rounds,
+    transfers,
+)
 from service.adapters.database.connection import Database, Write
 from service.adapters.database.states import StateTable
 from service.adapters.versions import version_of
@@ -49,7 +57,7 @@ STATES = StateTable("history_states", Indexed)
 
 class HistoryIndex:
     name = positions.NAME
-    version = version_of(1, Indexed)
+    version = version_of(2, Indexed)
     tables = (
         STATES.table,
         positions.TABLE,
@@ -57,6 +65,8 @@ class HistoryIndex:
         transfers.TABLE,
         actions.TABLE,
         late_answers.TABLE,
+        rounds.TABLE,
+        currency.TABLE,
     )
 
     def __init__(self, database: Database) -> None:
@@ -83,6 +93,8 @@ class HistoryIndex:
             positions.saved(shard, placed),
             hands.saved(shard, settled),
             transfers.saved(shard, moved),
+            *rounds.saved(shard, entries),
+            currency.saved(shard, entries),
             late_answers.saved(shard, late),
             actions.saved(shard, (each for each in entries if type(each.record.data) in ACTIONS)),
         ]

@@ -28,7 +28,8 @@ WHO_MAY = {
     "operator": f"""
         POST /v1/players, POST {ME}/tokens, DELETE {ME}/tokens, POST {ME}/deposits,
         POST {ME}/withdrawals, POST /v1/sessions""",
-    "operator auditor ops": "GET /v1/reports/owed, GET /v1/audit/hands",
+    "operator auditor ops": """
+        GET /v1/reports/owed, GET /v1/reports/rounds, GET /v1/feed, GET /v1/audit/hands""",
     "auditor ops": """
         GET /v1/audit/findings, GET /v1/audit/shards, GET /v1/audit/shards/{shard},
         GET /v1/audit/actions, GET /v1/reports/luck, GET /v1/reports/reconciliation,

@@ -1,5 +1,6 @@
 """A row for each settled hand: what reports list, and where to find its events."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -44,6 +45,7 @@ _INDEXES = (
     .where(_c.number.between(bindparam("first"), bindparam("last")))
     .order_by(_c.number)
 )
+_BETS = _INDEXES.with_only_columns(_c.position, _c.table_id, _c.stake)
 _COMMITTED = select(_c.player, _c.number).where(_c.commitment == bindparam("prefix"))
 _LISTED = select(_c.player, _c.number, _c.table_id, _c.stake, _c.payout, _c.outcome, _c.at)
 _read_index = msgspec.json.Decoder(HandIndex).decode
@@ -87,6 +89,21 @@ def saved(shard: int, hands: Iterable[tuple[str, int, Hand]]) -> Write:
 def indexes(database: Database, shard: int, player: str, first: int, last: int) -> list[HandIndex]:
     rows = database.read(_INDEXES, shard=shard, player=player, first=first, last=last)
     return [_read_index(stored) for (stored,) in rows]
+
+
+def bets(
+    database: Database, shard: int, wanted: Sequence[tuple[str, int]]
+) -> dict[int, tuple[str, int]]:
+    """The table and stake of each player's numbered hand, by the position of its settlement."""
+    numbers = defaultdict(list)
+    for player, number in wanted:
+        numbers[player].append(number)
+    found = {}
+    with database.connection():
+        for player, own in numbers.items():
+            rows = database.read(_BETS, shard=shard, player=player, first=min(own), last=max(own))
+            found.update({position: (table, stake) for position, table, stake in rows})
+    return found
 
 
 def committed_to(database: Database, commitment: str) -> list[tuple[str, int]]:

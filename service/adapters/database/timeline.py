@@ -4,7 +4,7 @@ A row's place is its event's time, shard and position. It is unique and never mo
 as a page's cursor: 30 hex digits.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -15,6 +15,7 @@ from service.clock import Instant
 
 MOST_READ = 50_000
 
+Place = tuple[Instant, int, int]
 Item = TypeVar("Item")
 Page = tuple[list[Item], str | None]  # with the cursor of the next
 
@@ -59,11 +60,21 @@ def newest_first(
     return rows[:limit], _cursor_of(*last) if last else None
 
 
+def newest_of(items: Iterable[tuple[Place, Item]], window: Window, limit: int) -> Page[Item]:
+    """As `newest_first`, for items that are in memory."""
+    start, end = (window.start or "",), (window.end or "9",)
+    before = _place_of(window.after) if window.after else end
+    found = [each for each in items if start <= each[0] < end and each[0] < before]
+    found.sort(key=lambda each: each[0], reverse=True)
+    cursor = _cursor_of(*found[limit - 1][0]) if len(found) > limit else None
+    return [item for _, item in found[:limit]], cursor
+
+
 def _cursor_of(at: Instant, shard: int, position: int) -> str:
     return f"{int(at.translate(_PUNCTUATION)):016x}{shard:04x}{position:010x}"
 
 
-def _place_of(cursor: str) -> tuple[Instant, int, int]:
+def _place_of(cursor: str) -> Place:
     digits = f"{min(int(cursor[:16], 16), 10**17 - 1):017}"
     at = "{}{}{}{}-{}{}-{}{}T{}{}:{}{}:{}{}.{}{}{}Z".format(*digits)
     return at, min(int(cursor[16:20], 16), 2**15 - 1), int(cursor[20:], 16)

@@ -1,4 +1,4 @@
-"""What ops and auditors read: totals, breaks, the feed of hands, the audit trail and statements."""
+"""What ops and auditors read: totals, breaks, hands, rounds, the audit trail and statements."""
 
 from service.api.reports import breaks, statements, timelines, totals
 

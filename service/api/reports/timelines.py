@@ -1,20 +1,23 @@
-"""The feed of settled hands and the audit trail: newest first, filtered, a page at a time."""
+"""Settled hands, rounds and the audit trail: newest first, filtered, a page at a time."""
 
 from flask import Response
 from msgspec.structs import asdict
 
 from schemas import reports
 from schemas.paging import page_of
-from schemas.report_queries import ActionsQuery, FeedQuery
+from schemas.report_queries import ActionsQuery, SettledHandsQuery
+from schemas.rounds import RoundPage, RoundsQuery
 from service.adapters.database import hands as settled
 from service.adapters.database.timeline import Window
-from service.api.auth import OVERSEERS
+from service.api.auth import OVERSEERS, STAFF
 from service.api.reports.queries import CSV, csv_answer, wants_csv
 from service.api.routing import Call, Routes, page
 from service.api.views import View
+from service.app.reports.rounds import counted_until, logged_rounds, lost_rounds
 from service.app.reports.timelines import player_hands, read_actions
 from service.clock import instant
 from service.domain.events.records import Record
+from service.domain.ledger.rounds import Round
 from service.log.envelope import player_of
 
 routes = Routes("Reports")
@@ -25,7 +28,7 @@ _ACTION_COLUMNS = ("at", "actor", "type", "player", "reason", "history", "seq", 
 @routes.add(
     "GET /v1/reports/hands",
     allow=OVERSEERS,
-    query=FeedQuery,
+    query=SettledHandsQuery,
     answer=page_of(reports.SettledHand),
     also=(CSV,),
 )
@@ -45,6 +48,20 @@ def list_settled_hands(call: Call) -> View | Response:
     else:
         hands, cursor = settled.latest(casino.database, wanted, window, limit)
     return _answer(call, "hands", _HAND_COLUMNS, [asdict(hand) for hand in hands], cursor)
+
+
+@routes.add("GET /v1/reports/rounds", allow=STAFF, query=RoundsQuery, answer=RoundPage, also=(CSV,))
+def list_rounds(call: Call) -> View | Response:
+    """Each debit asked of the seamless wallet, with how it closed. Newest first.
+
+    `id` is a debit's. `from` and `to` go by when it was requested. With `lost`, the list is instead
+    of the rounds that a restore took out of the log, as far as the database had them.
+    """
+    casino, query = call.casino, call.query
+    as_of, read = counted_until(casino), lost_rounds if query["lost"] else logged_rounds
+    rounds, cursor = read(casino, query.get("id"), _window(call), query["limit"])
+    answer = _answer(call, "rounds", Round.__struct_fields__, [*map(asdict, rounds)], cursor)
+    return answer if isinstance(answer, Response) else answer | {"as_of": as_of}
 
 
 @routes.add(

@@ -1,0 +1,75 @@
+"""A row for each debit asked of a wallet: where its round's events lie in their shard."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+from sqlalchemy import BigInteger, Index, bindparam, select, update
+
+from service.adapters.database.connection import Change, Database, Upsert, Write
+from service.adapters.database.schema import column, key, sharded_table
+from service.adapters.database.timeline import Page, Window, newest_first
+from service.adapters.database.types import Name
+from service.domain.events import player as events
+from service.domain.events.records import Entry
+
+TABLE = sharded_table(
+    "wallet_rounds",
+    key("position", BigInteger),  # of the request
+    column("at", Name),
+    column("debit", Name),
+    column("result", BigInteger, null=True),  # of the failure, the placed bet, then the settlement
+    column("delivery", BigInteger, null=True),  # of the last word on its credit or rollback
+    Index("wallet_rounds_by_debit", "debit", "shard"),
+    Index("wallet_rounds_by_time", "at"),
+)
+_c = TABLE.c
+_ROUND = update(TABLE).where(_c.debit == bindparam("id"), _c.shard == bindparam("of"))
+_RESULT = _ROUND.values(result=bindparam("event"))
+_DELIVERY = _ROUND.values(delivery=bindparam("event"))
+# An `already_closed` that arrives after ops has settled the round changes nothing.
+_FIRST_DELIVERY = _DELIVERY.where(_c.delivery.is_(None))
+_UPDATES = {
+    events.SeamlessBetPlaced: _RESULT,
+    events.BetFailed: _RESULT,
+    events.SeamlessHandSettled: _RESULT,
+    events.WalletAlreadyClosed: _FIRST_DELIVERY,
+    events.WalletConfirmed: _DELIVERY,
+    events.SettledByOtherMeans: _DELIVERY,
+    events.WalletConfirmedLate: _DELIVERY,
+}
+
+
+class RoundPlaces(Struct, frozen=True):
+    """The positions of the events that say how a round stands, its request first."""
+
+    shard: int
+    positions: list[int]
+
+
+def saved(shard: int, entries: Iterable[Entry]) -> list[Write]:
+    """Events are grouped by type. `_UPDATES` has the types in the order that a round does."""
+    requests = []
+    changes: dict[type, list[dict[str, object]]] = {kind: [] for kind in _UPDATES}
+    for entry in entries:
+        event, position = entry.record.data, entry.position
+        if isinstance(event, events.BetRequested):
+            row = {"shard": shard, "position": position, "at": entry.record.at}
+            requests.append(row | {"debit": event.debit, "result": None, "delivery": None})
+        elif type(event) in changes:
+            changes[type(event)].append({"of": shard, "id": event.debit, "event": position})  # type: ignore[union-attr]
+    return [Upsert(TABLE, requests), *(Change(_UPDATES[kind], changes[kind]) for kind in _UPDATES)]
+
+
+def latest(database: Database, debit: str | None, window: Window, limit: int) -> Page[RoundPlaces]:
+    query = select(_c.result, _c.delivery).where(*([_c.debit == debit] if debit else []))
+    rows, cursor = newest_first(database, query, TABLE, window, limit)
+    found = [
+        RoundPlaces(shard, [each for each in (request, result, delivery) if each])
+        for result, delivery, _, shard, request in rows
+    ]
+    return found, cursor
+
+
+def known(database: Database, debits: Iterable[str]) -> set[str]:
+    """Those of these debits that the log has."""
+    return {debit for (debit,) in database.read(select(_c.debit).where(_c.debit.in_(debits)))}

@@ -1,0 +1,1 @@
+"""The feed: every settled hand, transfer and change of standing, each exactly once."""

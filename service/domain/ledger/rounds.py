@@ -1,0 +1,91 @@
+"""A round: one debit of a seamless wallet, and how it closed."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from service.domain.events import player as events
+from service.domain.events.records import Record
+from service.domain.game.tower import Outcome
+from service.domain.player.wallet_state import TransactionKind
+from service.log.envelope import PLAYER
+
+RoundEvent = (
+    events.SeamlessBetPlaced | events.BetFailed | events.SeamlessHandSettled | events.Delivery
+)
+
+
+class RoundStatus(StrEnum):
+    REQUESTED = "requested"
+    REFUSED = "refused"
+    PLAYING = "playing"
+    OWED = "owed"
+    CLOSED = "closed"
+    ALREADY_CLOSED = "already_closed"
+    SETTLED_BY_OTHER_MEANS = "settled_by_other_means"
+    CONFIRMED_LATE = "confirmed_late"
+
+
+class Round(Struct, frozen=True):
+    """`id` is the debit's. `closing` is the credit or rollback that the wallet is, or was, owed."""
+
+    id: str
+    requested_at: str
+    player: str
+    session: str | None
+    table: str
+    hand: int
+    stake: int
+    status: RoundStatus = RoundStatus.REQUESTED
+    outcome: Outcome | None = None
+    code: str | None = None
+    closing: TransactionKind | None = None
+    closing_id: str | None = None
+    closing_amount: int | None = None
+    closed_at: str | None = None
+
+
+_DELIVERED: dict[type, RoundStatus] = {
+    events.WalletConfirmed: RoundStatus.CLOSED,
+    events.SettledByOtherMeans: RoundStatus.SETTLED_BY_OTHER_MEANS,
+    events.WalletConfirmedLate: RoundStatus.CONFIRMED_LATE,
+}
+
+
+def fold_rounds(rounds: dict[str, Round], record: Record) -> None:
+    """Apply an event to `rounds`, which are by debit. One of an unknown round changes nothing."""
+    event = record.data
+    if isinstance(event, events.BetRequested):
+        bet = (event.session, event.table, event.hand, event.stake)
+        rounds[event.debit] = Round(
+            event.debit, record.at, record.history.removeprefix(PLAYER), *bet
+        )
+    elif isinstance(event, RoundEvent) and event.debit in rounds:
+        rounds[event.debit] = _after(rounds[event.debit], event, record.at)
+
+
+def _after(round_: Round, event: RoundEvent, at: str) -> Round:
+    match event:
+        case events.SeamlessBetPlaced():
+            return replace(round_, status=RoundStatus.PLAYING)
+        case events.BetFailed(rollback=str(rollback)):
+            failed = replace(round_, code=event.code)
+            return _owed(failed, TransactionKind.ROLLBACK, rollback, event.stake)
+        case events.BetFailed():
+            return replace(round_, status=RoundStatus.REFUSED, code=event.code, closed_at=at)
+        case events.SeamlessHandSettled():
+            settled = replace(round_, outcome=event.outcome)
+            return _owed(settled, TransactionKind.CREDIT, event.credit, event.payout)
+        case events.WalletAlreadyClosed():
+            return (
+                round_ if round_.closed_at else replace(round_, status=RoundStatus.ALREADY_CLOSED)
+            )
+        case events.Delivery():
+            return replace(round_, status=_DELIVERED[type(event)], closed_at=at)
+
+
+def _owed(round_: Round, kind: TransactionKind, closing_id: str, amount: int) -> Round:
+    return replace(
+        round_, status=RoundStatus.OWED, closing=kind, closing_id=closing_id, closing_amount=amount
+    )

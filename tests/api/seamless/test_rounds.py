@@ -1,0 +1,101 @@
+"""The report of rounds, against what the wallet itself has seen."""
+
+import csv
+import io
+
+import pytest
+
+from ops.admin import recovery
+from ops.faulty_wallet.server import WalletFault
+from tests.contract.store.test_watermarks import backup
+from tests.seamless import SeamlessAccount, seamless_world
+from tests.world import ok, refusal
+
+pytestmark = [pytest.mark.on_real, pytest.mark.on_both_databases]
+ROUNDS = "/v1/reports/rounds"
+
+
+@pytest.fixture
+def world(connection, database, tmp_path, clock):
+    with seamless_world(connection, tmp_path / "data", clock, database_url=database) as joined:
+        yield joined
+        joined.close()
+
+
+def listed(world, **query):
+    """Every page, two rounds at a time."""
+    world.casino.runner.catch_up()
+    page = ok(world.operator.get(ROUNDS, limit=2, **query))
+    return page["items"] + (
+        listed(world, **query | {"after": page["next"]}) if page["next"] else []
+    )
+
+
+def test_each_debit_is_listed_with_how_it_closed(world, wallet, player, clock):
+    def stands():
+        newest = listed(world)[0]
+        clock.advance(seconds=1)
+        return tuple(newest[name] for name in ("status", "closing", "closing_amount", "code"))
+
+    start = clock()
+    ok(player.bet(30, player.lucky_seed()))
+    assert stands() == ("playing", None, None, None)
+    hand = ok(player.cash_out())["hand"]
+    [paid] = listed(world)
+    assert paid == {
+        "id": hand["debit"],
+        "requested_at": start,
+        "closed_at": clock(),
+        "status": "closed",
+        "player": "brand:42",
+        "session": "sitting-brand:42",
+        "table": "ruby",
+        "hand": 1,
+        "stake": 30,
+        "outcome": "cashed_out",
+        "code": None,
+        "closing": "credit",
+        "closing_id": paid["closing_id"],
+        "closing_amount": hand["payout"],
+    }
+    wallet.accounts.balances[player.id] = 0
+    assert refusal(player.bet()) == (409, "insufficient_funds")
+    assert stands() == ("refused", None, None, "insufficient_funds")
+
+    wallet.accounts.balances[player.id] = 100
+    wallet.fail(WalletFault.DOWN, "debit"), wallet.fail(WalletFault.DOWN, "rollback")
+    assert refusal(player.bet()) == (409, "wallet_unavailable")
+    assert stands() == ("owed", "rollback", 15, "wallet_unavailable")
+    owed = player.now["wallet"]["pending"]["id"]
+    ok(world.ops.post(f"{player.path}/wallet/settle", id=owed, reason="refunded by hand"))
+    assert stands() == ("settled_by_other_means", "rollback", 15, "wallet_unavailable")
+    assert [each["closing_id"] for each in listed(world)] == [owed, None, paid["closing_id"]]
+
+    assert listed(world, id=paid["id"]) == listed(world, to="2026-03-04T12:00:01Z") == [paid]
+    assert listed(world, id="unknown") == listed(world, **{"from": "2026-03-05"}) == []
+    *_, row = csv.DictReader(io.StringIO(world.auditor.get(ROUNDS, format="csv").text))
+    assert (row["id"], row["stake"], row["currency"]) == (paid["id"], "0.30", "EUR")
+    assert (row["closing"], row["closing_amount"]) == ("credit", f"{hand['payout'] / 100:.2f}")
+
+
+def test_a_list_that_lags_is_refused_so_that_no_debit_is_taken_for_lost(world, player, clock):
+    debit, start = player.play()["debit"], clock()
+    clock.advance(seconds=30)
+    assert ok(world.operator.get(ROUNDS, id=debit)) == {"items": [], "next": None, "as_of": start}
+    clock.advance(seconds=1)
+    assert refusal(world.operator.get(ROUNDS, id=debit)) == (503, "index_incomplete")
+
+
+def test_rounds_that_a_restore_lost_are_listed_apart(world, player, clock):
+    kept, go_back, lost = player.play()["debit"], backup(world.connection), []
+    for account in (player, SeamlessAccount(world, "cy"), player):
+        clock.advance(seconds=1)
+        lost.insert(0, account.play()["debit"])
+    before = listed(world)
+    go_back()
+    recovery.adopt_store(world.another_process(), "a drill", ignore_database=True)
+    world.sign_in_again()
+    assert [each["id"] for each in before] == [*lost, kept]
+    assert (listed(world, lost="true"), listed(world)) == (before[:3], before[3:])
+    assert listed(world, lost="true", id=lost[1]) == [before[1]]
+    assert listed(world, lost="true", to=before[1]["requested_at"]) == [before[2]]

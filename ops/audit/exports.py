@@ -15,9 +15,12 @@ import click
 import msgspec
 
 from ops.admin.upgrade import open_database
+from ops.audit.cosignatures import CosignedFrom, copy_cosignatures
+from ops.audit.served_log import ServedLog
 from ops.client.api import Client
 from ops.errors import CouldNotRun
 from schemas.paging import MAX_PAGE
+from service.adapters.database.cosignatures import notes_from
 from service.adapters.files import export_files as files
 from service.adapters.files.durable import locked, write_durably
 from service.app.casino import Casino
@@ -56,15 +59,14 @@ def export_store(casino: Casino, out: Path) -> Exported:
         if casino.vault.path.exists() or casino.log.watermarks.saved.items:
             open_database(casino)
             casino.checkpoints.sign()
-    return _export(export_bounds(casino), casino.log.export, out)
+    return _export(
+        export_bounds(casino), casino.log.export, partial(notes_from, casino.database), out
+    )
 
 
 def export_served(client: Client, out: Path) -> Exported:
-    def fetch(shard: int, after: int, count: int) -> bytes:
-        query = {"after": str(after), "limit": str(count)}
-        return client.send("GET", f"/v1/audit/shards/{shard}", fields=query)
-
-    return _export(msgspec.convert(client.get("/v1/audit/shards"), ExportBounds), fetch, out)
+    served = ServedLog(client)
+    return _export(served.bounds(), served.lines, served.cosigned, out)
 
 
 def export_history(client: Client, player_id: str, out: Path) -> Exported:
@@ -86,7 +88,9 @@ def export_history(client: Client, player_id: str, out: Path) -> Exported:
     return Exported(size, added, 0 if proof["inclusion"] else size)
 
 
-def _export(cut: ExportBounds, fetch: Callable[[int, int, int], bytes], out: Path) -> Exported:
+def _export(
+    cut: ExportBounds, fetch: Callable[[int, int, int], bytes], cosigned: CosignedFrom, out: Path
+) -> Exported:
     if (out / files.HISTORY_FILE).exists():
         raise CouldNotRun(f"{out} holds one player's history. Choose another --out.")
     notes, added = {each.shard: each.note for each in cut.checkpoints}, 0
@@ -98,6 +102,8 @@ def _export(cut: ExportBounds, fetch: Callable[[int, int, int], bytes], out: Pat
             added += _extend(out / files.events_file(shard), partial(fetch, shard), size, signed)
             if new and (old is None or old.size <= new.size):
                 write_durably(note_file, notes[shard].encode())
+        if problem := copy_cosignatures(cosigned, cut, out):
+            click.echo(f"Any cosignatures by witnesses are left out. {problem}", err=True)
     events = sum(cut.sizes)
     return Exported(events, added, max(events - sum(each.size for each in cut.checkpoints), 0))
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from ops.admin.recovery import catch_up, export_lines
+from ops.audit.cosignatures import load_cosignatures
 from ops.cli._options import json_option, print_json, with_casino
 from ops.local.folder import DataFolder
 from service.app import refill as use_case
@@ -28,6 +29,8 @@ def refill(casino: Casino, export: Path | None, as_json: bool) -> None:
     """
     added = use_case.refill(casino, export_lines(export) if export else None)
     DataFolder(casino.settings.data_dir).remember_database(casino.settings)
+    if export:
+        load_cosignatures(casino, export)
     catch_up(casino)
     casino.checkpoints.sign()
     if as_json:

@@ -117,3 +117,9 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: "The clock of {{ $labels.instance }} is {{ $value }} s from Redis's."
+      - alert: WitnessDown
+        expr: min by (witness) (fortunes_tower_witness_up) == 0
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: "The witness {{ $labels.witness }} cosigns no checkpoints. The workers' log says why."

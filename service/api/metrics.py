@@ -14,6 +14,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from service.adapters.database.connection import DatabaseUnavailable
+from service.adapters.database.cosignatures import statuses
 from service.adapters.database.identity import WrongDatabase
 from service.adapters.files.metric_files import share_counts
 from service.adapters.refusals import DatabaseBehind
@@ -113,6 +114,18 @@ class StoreMetrics(Collector):
         yield from self._workers(standing)
         yield from self._gold(today)
         yield from self._trimming()
+        yield from self._witnesses()
+
+    def _witnesses(self) -> Iterator[Metric]:
+        signed, known = self._casino.checkpoints.latest(), statuses(self._casino.database).values()
+        up = {each.name: each.failure is None for each in known}
+        lag = {each.name: each.lag(signed) for each in known}
+        times = {each.name: each.cosigned_at for each in known}
+        yield _gauges("witness_up", "1 if it cosigned all that it was last sent.", "witness", up)
+        yield _gauges("witness_lag_events", "Signed events it has not cosigned.", "witness", lag)
+        yield _gauges(
+            "witness_cosigned_timestamp_seconds", "When it last did; 0 if never.", "witness", times
+        )
 
     def _trimming(self) -> Iterator[Metric]:
         log = self._casino.log

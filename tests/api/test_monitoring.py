@@ -8,6 +8,7 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from service.adapters.database.connection import DatabaseUnavailable
+from service.adapters.database.cosignatures import WitnessStatus, save_status
 from service.adapters.files.checkpoint_folder import CheckpointsUnusable
 from service.adapters.redis.keys import keys_of
 from service.api.app import ROUTES
@@ -44,6 +45,7 @@ def shipped_queries():
 def test_every_metric_label_and_route_that_the_alerts_and_dashboard_name_exists(world):
     ada = world.seat()
     ada.bet(stake=16)
+    save_status(world.casino.database, "its key", WitnessStatus("a witness"))
     families = text_string_to_metric_families(world.auditor.get("/metrics").text)
     labels = {s.name: set(s.labels) for family in families for s in family.samples}
     for query in shipped_queries():

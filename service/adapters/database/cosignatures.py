@@ -10,7 +10,7 @@ from sqlalchemy import BigInteger, Integer, LargeBinary, Table, Text, delete, se
 from service.adapters.database.connection import Change, Database, Upsert
 from service.adapters.database.schema import column, key, metadata, sharded_table
 from service.adapters.database.types import Name
-from service.log.checkpoints import read_checkpoint
+from service.log.checkpoints import CheckpointSet, read_checkpoint
 from service.log.cosignatures import split_cosigned
 
 COSIGNATURES = sharded_table(
@@ -48,6 +48,11 @@ class WitnessStatus(Struct, frozen=True):
     asked_at: float = 0
     cosigned_at: float = 0
     failure: str | None = None
+
+    def lag(self, signed: CheckpointSet) -> int:
+        """How many signed events the witness has yet to cosign."""
+        sizes = self.sizes if self.epoch == signed.epoch else {}
+        return sum(max(each.size - sizes.get(each.shard, 0), 0) for each in signed.items)
 
 
 def keep(database: Database, note: str) -> None:

@@ -18,11 +18,11 @@ async function review({ api, money }, id, { amount, reference }) {
     `the ${transfer.type} “${transfer.reference}” of ${money.named(transfer.amount)}, ` +
     `made at ${utc(transfer.at)}`;
   const same = transfers.find((transfer) => transfer.reference === reference);
-  if (same) return { done: `Nothing moved this time. It repeats ${described(same)}.` };
+  if (same) return { done: () => `Nothing moved this time. It repeats ${described(same)}.` };
   const near = transfers.find((transfer) => likeness(transfer.reference) === likeness(reference));
   return {
     doubt: near && `“${reference}” is much like ${described(near)}. This would move money again.`,
-    done: `${money.named(Math.abs(amount))} was ${amount > 0 ? "added" : "taken away"}.`,
+    done: () => `${money.named(Math.abs(amount))} was ${amount > 0 ? "added" : "taken away"}.`,
   };
 }
 

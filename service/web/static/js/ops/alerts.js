@@ -9,7 +9,6 @@ import { handLink, panel, playerLink, sentence } from "./panels.js";
 import { longList } from "./place.js";
 import { actionButton } from "./prompt.js";
 
-const LASTING = ["balance_differs", "ledger_differs", "total_differs"];
 const OF_STATEMENTS = [
   ...["missing_in_log", "missing_in_statement", "duplicate", "refund", "chargeback"],
   ...["amount", "player", "direction", "currency", "status"].map((field) => `${field}_differs`),
@@ -53,7 +52,7 @@ export function openBreaks(desk, player = null) {
     actionButton(desk, "Close", {
       title: `Close the break: ${inWords(kind).toLowerCase()}${player ? ` for ${player}` : ""}`,
       path: `/v1/reports/breaks/${encodeURIComponent(id)}/close`,
-      review: () => LASTING.includes(kind) && { done: STAYS_OPEN },
+      review: () => ({ done: (noted) => (noted.closed ? "Closed." : STAYS_OPEN) }),
     });
   const columns = [
     column("Found", (each) => when(each.found_at)),

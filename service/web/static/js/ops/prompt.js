@@ -57,12 +57,12 @@ class Prompt {
   async #confirm(body) {
     this.#draw({ busy: true });
     try {
-      const { doubt = null, done = "Done." } = (await this.action.review?.(body)) ?? {};
+      const { doubt = null, done = () => "Done." } = (await this.action.review?.(body)) ?? {};
       if (!this.#onScreen) return;
       if (doubt && doubt !== this.#queried) return this.#query(doubt);
-      await this.#send(body);
+      const answer = await this.#send(body);
       if (this.#onScreen) byId("prompt").close();
-      this.#tell("good", done);
+      this.#tell("good", done(answer));
       this.desk.refresh();
     } catch (problem) {
       this.#fail(problem);
@@ -73,8 +73,9 @@ class Prompt {
     this.#sending = true;
     this.#draw({ busy: true });
     try {
-      await this.desk.api.post(this.action.path, body, this.#key);
+      const answer = await this.desk.api.post(this.action.path, body, this.#key);
       this.#unsure = false;
+      return answer;
     } catch (problem) {
       this.#unsure ||= problem.status === 0 || problem.status >= 500;
       throw problem;
@@ -111,7 +112,7 @@ class Prompt {
  * `action` is {title, path}. It may also have:
  * - `fields`, which makes more fields, and `read`, which turns them into the rest of the body;
  * - `review`, which is given the body before it is sent and resolves to {doubt, done}: a question
- *   that the reader must confirm, and what to say on success;
+ *   that the reader must confirm, and a function from the server's answer to what the page says;
  * - `unanswered`, which says what may have happened if no answer comes.
  */
 export function actionButton(desk, label, action) {

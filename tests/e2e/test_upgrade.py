@@ -159,7 +159,13 @@ def other_requests(visit):
         ("operator", "POST", f"{BOB}/deposits", {"amount": 1, "reference": "new"}),
         ("operator", "POST", f"{ADA}/deposits", {"amount": 1, "reference": "ada"}),
         ("operator", "POST", f"{BOB}/withdrawals", repeated),
-        ("ops", "POST", f"/v1/reports/statements?provider=bank&from={today}&to={today}", statement),
+        # As an auditor, since the mismatches of an ops key would become breaks in the reports.
+        (
+            "auditor",
+            "POST",
+            f"/v1/reports/statements?provider=bank&from={today}&to={today}",
+            statement,
+        ),
     ]
 
 

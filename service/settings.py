@@ -29,6 +29,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     rate_limit: int = 500
     token_seconds: int = 24 * 3600
     idle_seconds: int = 24 * 3600
+    clock_allowance: int | None = None  # in seconds, if not the verifier's usual
     house_seconds: float = 0.5
 
     def __repr__(self) -> str:

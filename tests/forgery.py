@@ -34,6 +34,9 @@ EPOCH = 2
 class Forgery:
     """The log's lines. The house, ada and bob are in shard 0, eve in 2, and cy and dee in 3."""
 
+    now, keyring, credentials = "2026-03-05T02:00:00.000Z", KEYRING, KEYS
+    house = House(store=STORE, shards=SHARDS, epoch=EPOCH)
+
     def __init__(self):
         files = (EXPORT / events_file(shard) for shard in range(SHARDS))
         self.shards = [file.read_bytes().splitlines() for file in files]
@@ -94,24 +97,25 @@ class Forgery:
 
 
 class Revived(World):
-    """A forgery, or the frozen store as it is, live and with its workers caught up."""
+    """A Forgery, a KeyHolder's log or the frozen store: live, and with its workers caught up."""
 
     def __init__(self, connection, data_dir, forgery=None, **settings):
-        self.connection, self.clock = connection, StoppedClock("2026-03-05T02:00:00.000Z")
+        forgery = forgery or Forgery()
+        self.connection, self.clock = connection, StoppedClock(forgery.now)
         self.settings = with_empty_tables(
             Settings(data_dir=data_dir, redis_url="", house_seconds=0, rate_limit=10**6, **settings)
         )
         self.casino = open_casino(self.settings, connection, self.clock)
-        self.casino.vault.save(KEYRING)
-        self.take(forgery or Forgery())
-        take_database(self.casino, House(store=STORE, shards=4, epoch=EPOCH))
+        self.casino.vault.save(forgery.keyring)
+        self.take(forgery)
+        take_database(self.casino, forgery.house)
         self.damage = rebuild_shards(self.casino)
         catch_up(self.casino)
         self.casino.checkpoints.sign()
-        self.app, self.credentials = create_app(self.casino), KEYS
+        self.app, self.credentials = create_app(self.casino), forgery.credentials
         self.anyone = Api(self.app)
         self.operator, self.auditor, self.ops = (
-            Api(self.app, KEYS[role]) for role in ("operator", "auditor", "ops")
+            Api(self.app, self.credentials[role]) for role in ("operator", "auditor", "ops")
         )
 
     def take(self, forgery):

@@ -39,7 +39,9 @@ class KeyHolder:
     def __init__(self, seed=0, **charter):
         self.chance, self.now = random.Random(seed), START
         self.timeline, self.players = Timeline(), {}
-        ring = Keyring(b"", (self.chance.randbytes(32),), (self.chance.randbytes(32),))
+        self.keyring = ring = Keyring(
+            bytes(32), (self.chance.randbytes(32),), (self.chance.randbytes(32),)
+        )
         self.seed_keys = {seed_key_id(key): key for key in ring.seed_keys}
         charter = Charter(**{"shards": 4} | charter)
         self.shards = [[] for _ in range(charter.shards)]

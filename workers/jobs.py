@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import structlog
 
-from service.app import deliveries, idle_hands, scrub, trim
+from service.app import deliveries, idle_hands, reuse, scrub, trim
 from service.app.casino import Casino
 from service.app.reports import closing, sweep
 from service.app.seed_retirement import SeedRetirement
@@ -52,6 +52,11 @@ def trim_streams(shards: list[int]) -> None:
 @_job
 def scrub_log() -> None:
     scrub.scrub(CASINO.get(), _EVENTS_SCRUBBED)
+
+
+@_job
+def find_reuse() -> None:
+    reuse.find_reuse(CASINO.get(), _SECONDS)
 
 
 @_job

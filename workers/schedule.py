@@ -20,6 +20,7 @@ from service.app.casino import Casino
 from service.app.idle_hands import idle
 from service.app.reports.closing import days_to_close
 from service.app.reports.sweep import parts_due
+from service.app.reuse import has_new_uses
 from service.app.seed_retirement import SeedRetirement
 from service.app.trim import trimmable
 from service.refusals import Unavailable
@@ -68,6 +69,7 @@ SCHEDULE = (
     Recurring(jobs.sign_checkpoints, 0.5, when(lambda casino: casino.checkpoints.is_due())),
     Recurring(jobs.trim_streams, 2, _trimming),
     Recurring(jobs.scrub_log, 5, when(lambda _: True)),
+    Recurring(jobs.find_reuse, 2, when(has_new_uses)),
     Recurring(jobs.replace_retired_seeds, 1, when(lambda casino: SeedRetirement(casino).is_due())),
     Recurring(jobs.cash_out_idle_hands, 1, when(idle)),
     Recurring(jobs.fail_expired_bets, 1, when(deliveries.expired)),

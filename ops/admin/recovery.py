@@ -22,6 +22,7 @@ from service.app.casino import Casino
 from service.app.database import create_tables
 from service.app.refill import Lines, archived_lines
 from service.app.restore import Epoch, begin_epoch, check_loadable, fence, load, plan_epoch
+from service.app.reuse import find_reuse
 from service.app.seed_retirement import SeedRetirement
 from service.app.survey import Survey, survey
 from service.app.verify.house_lines import house_lines, piece_together
@@ -45,6 +46,7 @@ def catch_up(casino: Casino) -> None:
     """Do what the workers would, for a command that needs none to be running."""
     with suppress(CorruptLog):  # the verifier or the scrub reports it
         casino.runner.catch_up()
+        find_reuse(casino)
 
 
 def own_log_key(vault: Vault, export: Path) -> str:

@@ -6,6 +6,7 @@ import click
 
 from ops.admin.recovery import catch_up
 from ops.admin.upgrade import take_over
+from ops.cli._clocks import clock_allowance_option
 from ops.cli._options import json_option, print_json, with_casino
 from ops.terminal.audit_text import printable, show_fault
 from service.adapters.database.findings import count_findings, read_findings
@@ -19,6 +20,7 @@ _LISTED = 100
 
 @click.command()
 @with_casino
+@clock_allowance_option
 @click.option(
     "--shard", "shards", type=click.IntRange(0), multiple=True, help="This one only. Repeatable."
 )

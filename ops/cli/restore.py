@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 
 from ops.admin.recovery import Restored, adopt_store, own_log_key, restore_database, restore_export
 from ops.audit.verification import verify_export
+from ops.cli._clocks import clock_allowance_option
 from ops.cli._options import json_option, keep_option, opened, print_json, with_settings
 from ops.cli._reasons import reason_option
 from ops.terminal.audit_text import show_report
@@ -24,6 +25,7 @@ from service.settings import Settings
     type=click.Path(exists=True, file_okay=False, path_type=Path),
 )
 @with_settings
+@clock_allowance_option
 @keep_option
 @click.option("--adopt", is_flag=True, help="Go on from what Redis holds, in place of DIR.")
 @click.option("--from-database", is_flag=True, help="Load the database's events, in place of DIR.")

@@ -20,6 +20,7 @@ from ops.admin.preflight import (
 from ops.admin.stores import create_store
 from ops.admin.upgrade import show_filling
 from ops.cli import ENVIRONMENT_PREFIX
+from ops.cli._clocks import clock_allowance_option
 from ops.cli._options import (
     api_options,
     charter_options,
@@ -55,6 +56,7 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 @queue_option
 @unsafe_option
 @idle_option
+@clock_allowance_option
 @wallet_option
 def up(
     settings: Settings, port: int, processes: int, workers: int, tables: Path | None, **charter: Any

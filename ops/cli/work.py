@@ -5,6 +5,7 @@ import structlog
 
 from ops.admin.preflight import preflight
 from ops.admin.upgrade import show_filling
+from ops.cli._clocks import clock_allowance_option
 from ops.cli._options import (
     idle_option,
     keep_option,
@@ -26,6 +27,7 @@ from workers import worker
 @queue_option
 @unsafe_option
 @idle_option
+@clock_allowance_option
 @wallet_option
 def work(settings: Settings) -> None:
     """Run a worker: verify hands, sign checkpoints, keep the books. Run as many as you like."""

@@ -4,7 +4,7 @@ from itertools import islice
 
 from flask import Response, request
 
-from schemas import audit
+from schemas import audit, concerns
 from schemas.paging import page_of
 from service.adapters.database.findings import findings_from
 from service.api import proofs, traces
@@ -13,6 +13,7 @@ from service.api.routing import BYTES, Call, Routes, page
 from service.api.views import View
 from service.app.export import ExportBounds, export_bounds
 from service.app.proofs import check_shard
+from service.app.reports.concerns import LiveConcerns, live_concerns
 
 JSON_LINES = "application/jsonl"
 
@@ -33,6 +34,12 @@ def list_findings(call: Call) -> View:
     found = list(islice(findings_from(call.casino.database, (shard, index)), limit + 1))
     following = "{}-{}".format(*found[limit][0]) if len(found) > limit else None
     return page([fault for _, fault in found[:limit]], following)
+
+
+@routes.add("GET /v1/audit/concerns", allow=OVERSEERS, answer=concerns.ConcernReport)
+def list_concerns(call: Call) -> LiveConcerns:
+    """Conduct in the live log that is lawful event by event, and suspect in sum."""
+    return live_concerns(call.casino)
 
 
 @routes.add("GET /v1/audit/shards", allow=OVERSEERS, answer=audit.Cut)

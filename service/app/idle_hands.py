@@ -16,9 +16,12 @@ _AT_ONCE = 50
 
 def idle(casino: Casino) -> list[str]:
     """Some of the players whose hand is idle."""
-    return idle_players(
-        casino.log.connection, casino.log.shards, unix_time(_cutoff(casino)), _AT_ONCE
-    )
+    return untouched_since(casino, _cutoff(casino), _AT_ONCE)
+
+
+def untouched_since(casino: Casino, cutoff: Instant, most: int) -> list[str]:
+    """Some of the players whose open hand has had no move after `cutoff`."""
+    return idle_players(casino.log.connection, casino.log.shards, unix_time(cutoff), most)
 
 
 def cash_out_idle_hands(casino: Casino) -> None:

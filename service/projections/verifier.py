@@ -4,19 +4,26 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from enum import StrEnum
 
-from service.adapters.database import cursors, findings
+from service.adapters.database import cursors, findings, incidents, uses
 from service.adapters.database.connection import DatabaseUnavailable, Write
 from service.adapters.database.states import StateTable
 from service.adapters.log import Log
 from service.adapters.versions import version_of
+from service.clock import Clock
 from service.domain.audit.auditor import Audited, Auditor
+from service.domain.audit.conduct import Incidents
 from service.domain.audit.faults import Fault, FaultKind
+from service.domain.audit.timing import CLOCK_ALLOWANCE, Clocks, Reached
+from service.domain.audit.uses import uses_in
 from service.domain.house.timeline import Timeline
 from service.domain.player.state import Hand
 from service.log.envelope import history_of, leaf_hash
 from service.projections.batch import Batch
 
 STATES = StateTable("verifier_states", Audited)
+_SHARDS = StateTable("verifier_shards", Reached)
+_REACHED = "reached"
+_PROGRESS = (STATES.table, _SHARDS.table, incidents.TABLE, uses.TABLE)
 
 
 class Verification(StrEnum):
@@ -28,16 +35,20 @@ class Verification(StrEnum):
 
 class Verifier:
     name = "verifier"
-    version = version_of(1, Audited, Fault)
-    tables = (STATES.table, findings.TABLE)
+    version = version_of(2, Audited, Fault, Reached, Incidents)
+    tables = (*_PROGRESS, findings.TABLE)
 
-    def __init__(self, log: Log, house: Callable[[], Timeline]) -> None:
+    def __init__(
+        self, log: Log, house: Callable[[], Timeline], clock: Clock, allowance: int | None
+    ) -> None:
+        self._clock, self._allowance = clock, allowance or CLOCK_ALLOWANCE
         self._log, self._database, self._house = log, log.database, house
 
     def digest(self, batch: Batch) -> Sequence[Write]:
         shard, (entries, errors) = batch.shard, batch.decoded
+        reached = _SHARDS.load(self._database, shard, [_REACHED]).get(_REACHED)
         # Read after the batch, the house reaches every house_seq that the batch can name.
-        auditor = Auditor(self._house(), shard, {})
+        auditor = Auditor(self._house(), shard, {}, Clocks(self._clock(), self._allowance), reached)
         unreadable = [raw for position, raw in batch.lines if position in errors]
         auditor.read(errors, unreadable, map(leaf_hash, unreadable))
         # An unknown event waits for a newer worker, unless the scrub shows that it may be damage.
@@ -47,11 +58,17 @@ class Verifier:
             raise auditor.too_old
         auditor.histories = STATES.load(self._database, shard, {e.record.history for e in entries})
         auditor.check(entries)
-        return [STATES.saved(shard, auditor.histories), findings.recorded(shard, auditor.faults)]
+        return [
+            STATES.saved(shard, auditor.histories),
+            _SHARDS.saved(shard, {_REACHED: auditor.reached}),
+            findings.recorded(shard, auditor.faults),
+            incidents.added(self._database, shard, auditor.conduct),
+            uses.recorded(uses_in(entries, shard)),
+        ]
 
     def reading_again(self, shard: int) -> list[Write]:
         """The writes that make the verifier read a shard again. What it has found stays."""
-        return cursors.start_over(self.name, [STATES.table], [shard])
+        return cursors.start_over(self.name, _PROGRESS, [shard])
 
     def verifications(self, player_id: str, hands: Sequence[Hand]) -> list[Verification]:
         """While the database is away, every hand is pending."""

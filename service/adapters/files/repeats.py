@@ -7,12 +7,11 @@ all on disk.
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import groupby
 from pathlib import Path
 
 from service.domain.audit.faults import Fault
 from service.domain.audit.report import MOST_FAULTS
-from service.domain.audit.uses import Use, reuse, uses_in
+from service.domain.audit.uses import Use, reuses, uses_in
 from service.domain.events.records import Entry
 
 _AT_ONCE = 5000
@@ -53,9 +52,7 @@ def repeats(scratch: Path) -> Iterator[Fault]:
             return
         query = f"SELECT * FROM file.uses WHERE key IN twice LIMIT {MOST_FAULTS}"
         rows = [Use(*row) for _ in _each_file(database, scratch) for row in database.execute(query)]
-    for _, uses in groupby(sorted(rows), key=lambda use: use.key):
-        first, *later = uses
-        yield from filter(None, (reuse(first, use) for use in later))
+    yield from reuses(rows)
 
 
 def _each_file(database: sqlite3.Connection, scratch: Path) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """What may come only once in a log: a seed, a player's reference, an id sent to the wallet."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple, assert_never
 
 from service.domain.audit.faults import Fault, FaultKind
@@ -33,6 +34,12 @@ def uses_in(entries: Iterable[Entry], shard: int) -> list[Use]:
         for key in _keys(r)
         for hand in [getattr(r.data, "hand", 0)]
     ]
+
+
+def reuses(uses: Iterable[Use]) -> Iterator[Fault]:
+    """A fault for each use of a key after the first."""
+    for _, (first, *later) in groupby(sorted(uses), key=lambda use: use.key):
+        yield from filter(None, (reuse(first, use) for use in later))
 
 
 def reuse(first: Use, later: Use) -> Fault | None:

@@ -1,22 +1,31 @@
-"""The auditors' page must be enough to write another verifier."""
+"""The auditors' pages must be enough to write another verifier."""
 
 import json
 import re
 import subprocess
 import sys
+from typing import get_args
 
 from ops.audit.exports import export_store
+from service.domain.audit.authority import Who
+from service.domain.audit.concerns import ConcernKind
 from service.domain.audit.faults import FaultKind
+from service.domain.audit.hand_list import COLUMNS
+from service.domain.events.records import Event
 from tests.forgery import Forgery
 from tests.stack import ROOT
 
-PAGE = (ROOT / "docs" / "auditors.md").read_text("utf-8")
+PAGE = "".join(
+    (ROOT / "docs" / f"{name}.md").read_text("utf-8")
+    for name in ("auditors", "log-format", "concerns")
+)
 
 
-def test_the_page_names_every_event_field_and_fault():
-    events = [json.loads(line) for lines in Forgery().shards for line in lines]
-    names = {name for event in events for name in (event["type"], *event, *event["data"])}
-    assert {name for name in (*names, *FaultKind) if f"`{name}`" not in PAGE} == set()
+def test_the_pages_name_every_event_field_actor_fault_and_concern():
+    kinds = get_args(Event)
+    names = {name for kind in kinds for name in (kind.__name__, *kind.__struct_fields__)}
+    names |= {*json.loads(Forgery().shards[0][0]), *FaultKind, *ConcernKind, *COLUMNS}
+    assert {name for name in (*names, *set(Who) - {Who.PLAYER}) if f"`{name}`" not in PAGE} == set()
 
 
 def test_the_pages_own_verifier_passes_a_true_shard_and_no_changed_one(world, tmp_path):

@@ -7,6 +7,7 @@ import { Money } from "../ui/format.js";
 import { addressOf, amend, here, lastDays } from "./address.js";
 import { alerts } from "./alerts.js";
 import { coverage } from "./coverage.js";
+import { concerns } from "./concerns.js";
 import { days } from "./days.js";
 import { hands } from "./hands.js";
 import { dismissAll } from "./outcomes.js";
@@ -23,6 +24,7 @@ const REFRESH_MS = 5000;
 const VIEWS = {
   overview: { title: "Overview", load: overview },
   alerts: { title: "Alerts", load: alerts, undated: true, filledBy: "checks" },
+  concerns: { title: "Concerns", load: concerns, undated: true },
   hands: { title: "Hands", load: hands, filledBy: "ledger" },
   days: { title: "Closed days", load: days, filledBy: "ledger" },
   statements: { title: "Statements", load: statements },

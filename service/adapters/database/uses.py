@@ -1,0 +1,81 @@
+"""Where each seed, reference and wallet id is used, by a short hash, to find one used twice.
+
+Shards are digested side by side, so neither of two uses may see the other as it is stored. A row
+is therefore `compared` later, when all that was stored before it can be read.
+"""
+
+from collections.abc import Iterable, Sequence
+from hashlib import blake2b
+
+from sqlalchemy import BigInteger, Boolean, Index, bindparam, select, text, update
+
+from service.adapters.database.connection import Change, Database, Upsert, Write
+from service.adapters.database.schema import column, key, only_where, sharded_table
+from service.domain.audit.uses import Use
+
+_NEW = text("NOT compared")
+_MOST_TWINS = 10_000
+
+TABLE = sharded_table(
+    "uses",
+    key("position", BigInteger),
+    key("digest", BigInteger),
+    column("compared", Boolean),
+    Index("uses_by_digest", "digest"),
+    Index("uses_to_compare", "shard", "position", **only_where(_NEW.text)),
+)
+_c, _other = TABLE.c, TABLE.alias().c
+_HAS_TWIN = (
+    select(_other.digest)
+    .where(_other.digest == _c.digest)
+    .where((_other.shard != _c.shard) | (_other.position != _c.position))
+    .exists()
+)
+_UNCOMPARED = (
+    select(_c.shard, _c.position, _c.digest, _HAS_TWIN.label("has_twin"))
+    .where(_NEW)
+    .order_by(_c.shard, _c.position)
+    .limit(bindparam("most"))
+)
+_TWINS = (
+    select(_c.shard, _c.position)
+    .where(_c.digest.in_(bindparam("digests", expanding=True)))
+    .limit(_MOST_TWINS)
+)
+_MARK = (
+    update(TABLE)
+    .where(_c.shard == bindparam("of"), _c.position == bindparam("at"))
+    .where(_c.digest == bindparam("hashed"))
+    .values(compared=True)
+)
+
+UseRow = tuple[int, int, int, bool]  # shard, position, digest, and whether another row has it too
+
+
+def recorded(uses: Iterable[Use]) -> Write:
+    rows = [
+        {"shard": use.shard, "position": use.position, "digest": _digest(use), "compared": False}
+        for use in uses
+    ]
+    return Upsert(TABLE, rows)
+
+
+def uncompared(database: Database, most: int) -> Sequence[UseRow]:
+    return database.read(_UNCOMPARED, most=most)
+
+
+def twins(database: Database, rows: Sequence[UseRow]) -> set[tuple[int, int]]:
+    """The shard and position of each of these uses that shares its digest, and of the others."""
+    shared = [row for row in rows if row[3]]
+    others = database.read(_TWINS, digests=list({row[2] for row in shared})) if shared else ()
+    return {(shard, position) for shard, position, *_ in (*shared, *others)}
+
+
+def compared(rows: Sequence[UseRow]) -> Write:
+    return Change(
+        _MARK, [{"of": shard, "at": at, "hashed": digest} for shard, at, digest, _ in rows]
+    )
+
+
+def _digest(use: Use) -> int:
+    return int.from_bytes(blake2b(use.key.encode(), digest_size=8).digest(), signed=True)

@@ -1,0 +1,55 @@
+"""The concerns about the live log, as far as the verifier has read it."""
+
+from collections.abc import Iterator
+from functools import cache, partial
+
+from msgspec import Struct
+
+from service.adapters.database import incidents, luck
+from service.adapters.files.table_file import shipped_tables
+from service.app.casino import Casino
+from service.app.idle_hands import untouched_since
+from service.app.reports.lag import lags
+from service.clock import Instant, unix_time
+from service.domain.audit.concerns import MOST_CONCERNS_OF_A_KIND, Concern, listed
+from service.domain.audit.conduct import overdue_from, waiting_players
+from service.domain.audit.conduct_report import concerns_in, left_open
+from service.domain.audit.epochs import epoch_concerns
+from service.domain.audit.report import UNVOUCHED, Unvouched
+from service.domain.audit.returns import above_claims, false_claims, known_return, known_returns
+
+_shipped_returns = cache(lambda: known_returns(shipped_tables()))
+
+
+class LiveConcerns(Struct, frozen=True):
+    """`lag` counts the events that the verifier has yet to read."""
+
+    concern_count: int
+    concerns: list[Concern]
+    unvouched: list[Unvouched]
+    lag: int
+
+
+def live_concerns(casino: Casino) -> LiveConcerns:
+    house, database = casino.house.refresh(), casino.database
+    lag = lags(casino)[casino.verifier.name].events
+    with database.snapshot():
+        conduct, left_out = incidents.read_conduct(database)
+        volumes = luck.volumes(database, [luck.ALL_TIME])
+    by_table = {table: volume for (table, _), volume in volumes.items()}
+    claims, unchecked = false_claims(house, partial(known_return, _shipped_returns()))
+    found = [
+        *epoch_concerns(house),
+        *concerns_in(conduct),
+        *claims,
+        *above_claims(house.latest.tables.values(), by_table),
+        *left_open(_overdue(casino)),
+    ]
+    unvouched = [Unvouched("claimed_returns", unchecked, UNVOUCHED["claimed_returns"])]
+    return LiveConcerns(len(found) + left_out, listed(found), unvouched if unchecked else [], lag)
+
+
+def _overdue(casino: Casino) -> Iterator[tuple[str, Instant]]:
+    cutoff = overdue_from(unix_time(casino.clock()))
+    players = untouched_since(casino, cutoff, MOST_CONCERNS_OF_A_KIND)
+    return waiting_players(casino.players.get(player)[0] for player in players)

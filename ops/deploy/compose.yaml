@@ -98,8 +98,6 @@ services:
       POSTGRES_USER: tower
       POSTGRES_PASSWORD: ${DATABASE_PASSWORD:?run ./make-users.sh --upgrade}
       POSTGRES_INITDB_ARGS: --data-checksums
-    # Each of our processes opens up to 8 connections, and `serve` starts one process a core.
-    command: [postgres, -c, max_connections=300]
     shm_size: 256mb
     stop_grace_period: 1m
     volumes:

@@ -7,6 +7,8 @@ import pytest
 
 from ops.admin import recovery
 from ops.faulty_wallet.server import WalletFault
+from service.app.rebuild import rebuild_shards
+from service.domain.player.commands import Confirm, NoteAlreadyClosed, SettleByOtherMeans
 from tests.contract.store.test_watermarks import backup
 from tests.seamless import SeamlessAccount, seamless_world
 from tests.world import ok, refusal
@@ -76,6 +78,29 @@ def test_each_debit_is_listed_with_how_it_closed(world, wallet, player, clock):
     *_, row = csv.DictReader(io.StringIO(world.auditor.get(ROUNDS, format="csv").text))
     assert (row["id"], row["stake"], row["currency"]) == (paid["id"], "0.30", "EUR")
     assert (row["closing"], row["closing_amount"]) == ("credit", f"{hand['payout'] / 100:.2f}")
+
+
+def test_a_round_shows_the_last_word_on_its_credit_however_the_log_was_batched(
+    world, wallet, player
+):
+    def then(command):
+        world.casino.players.execute(player.id, command, "system:wallet")
+        world.clock.advance(seconds=1)
+        return listed(world)[0]["status"]
+
+    wallet.fail(WalletFault.DOWN, "credit")
+    player.play()
+    credit = listed(world)[0]["closing_id"]
+    assert then(NoteAlreadyClosed(credit)) == "already_closed"
+    assert then(SettleByOtherMeans(credit, "paid by hand")) == "settled_by_other_means"
+    assert then(Confirm(credit, 0)) == "confirmed_late"
+    player.play()
+    credit = listed(world)[0]["closing_id"]
+    assert then(SettleByOtherMeans(credit, "paid by hand")) == "settled_by_other_means"
+    assert then(NoteAlreadyClosed(credit)) == "settled_by_other_means"
+    one_at_a_time = listed(world)
+    rebuild_shards(world.casino)
+    assert listed(world) == one_at_a_time
 
 
 def test_a_list_that_lags_is_refused_so_that_no_debit_is_taken_for_lost(world, player, clock):

@@ -13,7 +13,8 @@ from service.adapters.database.types import Name
 revision, down_revision = "0008", "0007"
 
 # A left join, so that no row is hidden while `rebuild` has yet to read the log's first event.
-_IN_CURRENCY = "LEFT JOIN store_currency ON TRUE"
+# Naming the key tells the planner that it finds one row: a table this small is never analysed.
+_IN_CURRENCY = "LEFT JOIN store_currency ON store_currency.shard = 0"
 _VIEWS = (
     f"""CREATE VIEW hands AS
     SELECT player, number, table_id, stake, payout, outcome,

@@ -30,6 +30,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     token_seconds: int = 24 * 3600
     idle_seconds: int = 24 * 3600
     clock_allowance: int | None = None  # in seconds, if not the verifier's usual
+    witness_policy: Path | None = None
+    witness_seconds: int = 60
     house_seconds: float = 0.5
 
     def __repr__(self) -> str:

@@ -14,6 +14,7 @@ import structlog
 
 from service.app import deliveries, idle_hands, reuse, scrub, trim
 from service.app.casino import Casino
+from service.app.cosigning import Cosigning
 from service.app.reports import closing, sweep
 from service.app.seed_retirement import SeedRetirement
 
@@ -25,6 +26,7 @@ _EVENTS_SCRUBBED = 10_000
 
 _Job = TypeVar("_Job", bound=Callable[..., None])
 _seed_retirement = cache(SeedRetirement)  # it keeps its place from one job to the next
+cosigning = cache(Cosigning)  # it knows which witnesses this process is still waiting for
 
 
 def _job(function: _Job) -> _Job:
@@ -42,6 +44,11 @@ def sign_checkpoints() -> None:
     with suppress(BlockingIOError):  # a twin is signing
         for shard, error in CASINO.get().checkpoints.sign_hashed(wait=False).items():
             structlog.get_logger().error("shard not signed", shard=shard, detail=str(error))
+
+
+@_job
+def ask_witnesses() -> None:
+    cosigning(CASINO.get()).run()
 
 
 @_job

@@ -67,6 +67,7 @@ def _shared_out(shards: Iterable[int], workers: int) -> list[list[int]]:
 SCHEDULE = (
     Recurring(jobs.project, 1, _projecting),
     Recurring(jobs.sign_checkpoints, 0.5, when(lambda casino: casino.checkpoints.is_due())),
+    Recurring(jobs.ask_witnesses, 1, when(lambda casino: jobs.cosigning(casino).is_due())),
     Recurring(jobs.trim_streams, 2, _trimming),
     Recurring(jobs.scrub_log, 5, when(lambda _: True)),
     Recurring(jobs.find_reuse, 2, when(has_new_uses)),

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from ops.admin.machines import refuse_shared_sqlite
+from ops.audit.cosignatures import load_cosignatures
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder, store_urls
 from service.adapters.database.identity import read_identity
@@ -67,7 +68,9 @@ def restore_export(
     casino: Casino, export: Path, reason: str, ignore_database: bool = False
 ) -> Restored:
     """Load an export into an empty Redis. After an interruption, it goes on where it stopped."""
-    return _restore(casino, export_lines(export), _house_of(export), reason, ignore_database)
+    restored = _restore(casino, export_lines(export), _house_of(export), reason, ignore_database)
+    load_cosignatures(casino, export)
+    return restored
 
 
 def restore_database(casino: Casino, reason: str) -> Restored:

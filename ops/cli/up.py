@@ -31,6 +31,7 @@ from ops.cli._options import (
     wallet_option,
     with_settings,
 )
+from ops.cli._policy import witness_options
 from ops.client.api import is_up
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
@@ -54,6 +55,7 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 @click.option("--workers", type=click.IntRange(0, 64), default=1, help="Worker processes.")
 @keep_option
 @queue_option
+@witness_options
 @unsafe_option
 @idle_option
 @clock_allowance_option

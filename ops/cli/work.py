@@ -15,6 +15,7 @@ from ops.cli._options import (
     wallet_option,
     with_settings,
 )
+from ops.cli._policy import witness_options
 from service.adapters.telemetry import configure_logging
 from service.bootstrap import open_casino
 from service.settings import Settings
@@ -25,6 +26,7 @@ from workers import worker
 @with_settings
 @keep_option
 @queue_option
+@witness_options
 @unsafe_option
 @idle_option
 @clock_allowance_option

@@ -1,0 +1,108 @@
+"""Send the latest checkpoints to the witnesses, and keep their cosignatures.
+
+Each witness is called from a thread of its own, which a job does not wait for. So one that hangs
+delays no other witness and no other job. All are sent the same checkpoints, once in each period.
+"""
+
+import threading
+import time
+from contextlib import closing, suppress
+from functools import partial
+
+import structlog
+from msgspec.structs import replace
+
+from service.adapters.database import cosignatures
+from service.adapters.database.cosignatures import WitnessStatus
+from service.adapters.witness.client import NotCosigned, WitnessClient, WitnessDown
+from service.adapters.witness.policy_file import witnesses_to_ask
+from service.app.casino import Casino
+from service.clock import unix_time
+from service.log.checkpoints import CheckpointSet, SignedCheckpoint
+from service.log.cosignatures import signed_as_origin
+from service.log.notes import VerifierKey
+from service.refusals import Unavailable
+
+_FORGOTTEN_AFTER_SECONDS = 600  # a witness that no worker has asked for so long has left the policy
+
+
+class Cosigning:
+    def __init__(self, casino: Casino) -> None:
+        self._casino, self._database, policy = (
+            casino,
+            casino.database,
+            casino.settings.witness_policy,
+        )
+        witnesses = witnesses_to_ask(policy) if policy else []
+        self._witnesses = {str(witness.key): witness for witness in witnesses}
+        self._threads: dict[str, threading.Thread] = {}
+
+    def is_due(self) -> bool:
+        known, now = cosignatures.statuses(self._database), self._now()
+        return bool(self._to_ask(known, now) or self._gone(known, now))
+
+    def run(self, seconds: float = 0) -> None:
+        """Ask each witness that no worker has asked in this period, and wait up to `seconds`."""
+        signed, now = self._casino.checkpoints.latest(), self._now()
+        if not signed.items:
+            return
+        for key, status in self._claim(now).items():
+            if status.epoch != signed.epoch:
+                status = replace(status, epoch=signed.epoch, sizes={})
+            thread = threading.Thread(target=self._ask, args=(key, status, signed), daemon=True)
+            self._threads[key] = thread
+            thread.start()
+        deadline = time.monotonic() + seconds
+        for thread in self._threads.values():
+            thread.join(max(deadline - time.monotonic(), 0))
+
+    def _claim(self, now: float) -> dict[str, WitnessStatus]:
+        with self._database.transaction(exclusive=True):
+            known, claimed = cosignatures.statuses(self._database), {}
+            for key in self._to_ask(known, now):
+                name = self._witnesses[key].name
+                claimed[key] = replace(known.get(key, WitnessStatus(name)), name=name, asked_at=now)
+                cosignatures.save_status(self._database, key, claimed[key])
+            cosignatures.forget_statuses(self._database, self._gone(known, now))
+        return claimed
+
+    def _to_ask(self, known: dict[str, WitnessStatus], now: float) -> list[str]:
+        period = self._casino.settings.witness_seconds
+        asked = {key for key, each in known.items() if each.asked_at // period == now // period}
+        busy = {key for key, thread in list(self._threads.items()) if thread.is_alive()}
+        return [key for key in self._witnesses if key not in asked | busy]
+
+    def _gone(self, known: dict[str, WitnessStatus], now: float) -> list[str]:
+        others = known.keys() - self._witnesses.keys()
+        return [key for key in others if now - known[key].asked_at > _FORGOTTEN_AFTER_SECONDS]
+
+    def _ask(self, key: str, status: WitnessStatus, signed: CheckpointSet) -> None:
+        failures: list[Exception] = []
+        grown = [each for each in signed.items if status.sizes.get(each.shard, -1) < each.size]
+        with closing(WitnessClient(self._witnesses[key])) as client:
+            for checkpoint in grown:
+                try:
+                    status = self._send(client, status, checkpoint)
+                except (NotCosigned, Unavailable) as error:
+                    failures.append(error)
+                    if isinstance(error, WitnessDown):
+                        break
+        failure = str(failures[0]) if failures else None
+        if failure:
+            structlog.get_logger().warning("not cosigned", witness=status.name, detail=failure)
+        with suppress(Unavailable):  # in the next period the witness tells us its sizes
+            cosignatures.save_status(self._database, key, replace(status, failure=failure))
+
+    def _send(
+        self, client: WitnessClient, status: WitnessStatus, checkpoint: SignedCheckpoint
+    ) -> WitnessStatus:
+        shard, size = checkpoint.shard, checkpoint.size
+        keys = map(VerifierKey.parse, self._casino.house.current().log_keys)
+        prove = partial(self._casino.tree.consistency, shard, new=size)
+        note = signed_as_origin(checkpoint.note, keys)
+        cosignature = client.add_checkpoint(note, status.sizes.get(shard, 0), prove)
+        cosignatures.keep(self._database, checkpoint.note + cosignature.line)
+        return replace(status, sizes=status.sizes | {shard: size}, cosigned_at=self._now())
+
+    def _now(self) -> float:
+        return unix_time(self._casino.clock())

@@ -9,7 +9,6 @@ from pathlib import Path
 from msgspec import Struct
 
 from ops.admin.machines import refuse_shared_sqlite
-from ops.audit.cosignatures import load_cosignatures
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder, store_urls
 from service.adapters.database.identity import read_identity
@@ -20,6 +19,7 @@ from service.adapters.files.vault import Vault
 from service.adapters.redis.bookmarks import database_id
 from service.adapters.redis.reindex import Reindex
 from service.app.casino import Casino
+from service.app.cosigning import load_cosignatures
 from service.app.database import create_tables
 from service.app.refill import Lines, archived_lines
 from service.app.restore import Epoch, begin_epoch, check_loadable, fence, load, plan_epoch

@@ -1,18 +1,14 @@
-"""Copy cosignatures into an export or a mirror, and back into a store."""
+"""Bring the cosignatures of an export or a mirror up to date."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from ops.client.api import Refused
-from service.adapters.database.cosignatures import keep
-from service.adapters.files.cosignature_file import extend_cosignatures, notes_after
+from service.adapters.files.cosignature_file import extend_cosignatures
 from service.adapters.files.export_files import cosignatures_file
-from service.app.casino import Casino
 from service.app.export import ExportBounds
-from service.log.checkpoints import open_checkpoint, read_checkpoint
-from service.log.notes import InvalidNote, VerifierKey
+from service.log.checkpoints import read_checkpoint
 from service.refusals import Refusal
 
 CosignedFrom = Callable[[int, int, int], Iterable[str]]  # a shard's notes from an epoch and size on
@@ -27,18 +23,6 @@ def copy_cosignatures(cosigned: CosignedFrom, bounds: ExportBounds, out: Path) -
     except (Refused, Refusal) as error:
         return None if error.code == "not_found" else str(error)  # the first release has none
     return None
-
-
-def load_cosignatures(casino: Casino, export: Path) -> None:
-    """Keep those of an export: a witness cannot give its earlier times again."""
-    house = casino.house.current()
-    keys = [VerifierKey.parse(key) for key in house.log_keys]
-    for path in (export / cosignatures_file(shard) for shard in range(house.shards)):
-        with casino.database.transaction():
-            for note, _ in notes_after(path, 0) if path.exists() else ():
-                with suppress(InvalidNote):  # `verify --policy` reports it
-                    open_checkpoint(note, keys)
-                    keep(casino.database, note)
 
 
 def _up_to(cosigned: CosignedFrom, newest: str, epoch: int, size: int) -> Iterator[str]:

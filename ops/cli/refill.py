@@ -5,11 +5,11 @@ from pathlib import Path
 import click
 
 from ops.admin.recovery import catch_up, export_lines
-from ops.audit.cosignatures import load_cosignatures
 from ops.cli._options import json_option, print_json, with_casino
 from ops.local.folder import DataFolder
 from service.app import refill as use_case
 from service.app.casino import Casino
+from service.app.cosigning import load_cosignatures
 
 
 @click.command()

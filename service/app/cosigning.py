@@ -8,19 +8,22 @@ import threading
 import time
 from contextlib import closing, suppress
 from functools import partial
+from pathlib import Path
 
 import structlog
 from msgspec.structs import replace
 
 from service.adapters.database import cosignatures
 from service.adapters.database.cosignatures import WitnessStatus
+from service.adapters.files.cosignature_file import notes_after
+from service.adapters.files.export_files import cosignatures_file
 from service.adapters.witness.client import NotCosigned, WitnessClient, WitnessDown
 from service.adapters.witness.policy_file import witnesses_to_ask
 from service.app.casino import Casino
 from service.clock import unix_time
-from service.log.checkpoints import CheckpointSet, SignedCheckpoint
+from service.log.checkpoints import CheckpointSet, SignedCheckpoint, open_checkpoint
 from service.log.cosignatures import signed_as_origin
-from service.log.notes import VerifierKey
+from service.log.notes import InvalidNote, VerifierKey
 from service.refusals import Unavailable
 
 _FORGOTTEN_AFTER_SECONDS = 600  # a witness that no worker has asked for so long has left the policy
@@ -106,3 +109,15 @@ class Cosigning:
 
     def _now(self) -> float:
         return unix_time(self._casino.clock())
+
+
+def load_cosignatures(casino: Casino, export: Path) -> None:
+    """Keep those of an export: a witness cannot give its earlier times again."""
+    house = casino.house.current()
+    keys = [VerifierKey.parse(key) for key in house.log_keys]
+    for path in (export / cosignatures_file(shard) for shard in range(house.shards)):
+        with casino.database.transaction():
+            for note, _ in notes_after(path, 0) if path.exists() else ():
+                with suppress(InvalidNote):  # `verify --policy` reports it
+                    open_checkpoint(note, keys)
+                    cosignatures.keep(casino.database, note)

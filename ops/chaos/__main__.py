@@ -9,6 +9,7 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
+from ops.chaos.databases import DATABASES
 from ops.chaos.layouts import SERVERS
 from ops.chaos.plan import Plan
 from ops.chaos.run import Onlooker, Report, run
@@ -26,6 +27,8 @@ _SECONDS = click.FloatRange(0.01, 600)
 @click.option(
     "--layout", type=click.Choice(list(SERVERS)), help="[default: local, the Redis of `up`]"
 )
+@click.option("--database", type=click.Choice(list(DATABASES)), default=_USUAL.database)
+@click.option("--keep-events", type=click.IntRange(100), default=_USUAL.keep_events)
 @click.option("--tls", is_flag=True, help="Speak TLS to Redis, in any layout but local.")
 @click.option("--only", multiple=True, help="A kind of fault to keep to. Repeatable.")
 @click.option("--without", type=click.Choice(list(SAFEGUARDS)), help="A safeguard to switch off.")
@@ -74,6 +77,7 @@ def _print(report: Report) -> None:
     click.echo(
         f"{report.stored_commands:,} commands, {report.hands:,} hands and {report.events:,} events"
         f" through {sum(report.faults.values())} faults, in {report.seconds:.0f} s.\n"
+        f"{report.trimmed:,} events had left Redis.\n"
         f"Faults: {_listed(report.faults)}.\nClients and proxies: {_listed(report.tally)}.\n"
         f"Slowest 503: {report.slowest_503} s. Slowest recovery: {report.slowest_recovery} s."
     )

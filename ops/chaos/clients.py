@@ -5,7 +5,7 @@ import random
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection, HTTPException
@@ -50,7 +50,7 @@ class Clients:
             links, chance = self._links(cleanup), random.Random(self._plan.seed)
             for player in self.players:
                 launch = {"player": player, "session": f"sitting-{player}"}
-                if player in self.seamless:
+                if player in self.seamless and player not in self._seen:
                     operator.post("/v1/sessions", **launch, wallet="seamless")
                     self._seen[player] = operator.get(f"/v1/players/{player}")
                 opening = moves.opening(player)
@@ -73,6 +73,15 @@ class Clients:
             yield
         finally:
             self.stop()
+
+    @contextmanager
+    def waiting_for_new_keys(self, operator_key: Callable[[], str]) -> Iterator[None]:
+        """Play stops for a restore, and goes on with the new operator key and new tokens."""
+        self.stop()
+        yield
+        self._operator_key = operator_key()
+        self._stop.clear()
+        self.start()
 
     def race(self, bets: int, chance: random.Random) -> None:
         """One seamless player bets this often at once, each time under another key."""

@@ -7,14 +7,13 @@ from contextlib import contextmanager, suppress
 
 from redis import OutOfMemoryError
 
+from ops.chaos.database_faults import DATABASE_FAULTS, fail_over_in_trim
 from ops.chaos.handovers import failing_over, migrating
 from ops.chaos.nodes import Node, tear
 from ops.chaos.scene import Scene
-from ops.chaos.waiting import Stuck
 from ops.chaos.wallet_faults import WALLET_FAULTS
 from service.adapters.redis.keys import keys_of
 
-# At one stroke, as a cursor and its results are only ever discarded together.
 _WIPE = """
 for _, pattern in ipairs(ARGV) do
   for _, key in ipairs(redis.call('KEYS', pattern)) do redis.call('UNLINK', key) end
@@ -84,19 +83,13 @@ def wipe_queue(scene: Scene) -> None:
     scene.servers.queue.ask("EVAL", _WIPE, 0, "rq:*")
 
 
-def wipe_views(scene: Scene) -> None:
-    """The workers must count a whole shard again."""
-    _wipe(scene, scene.some_shard(), "view")
-
-
 def wipe_indexes(scene: Scene) -> None:
     """The shard must refuse every command until `rebuild` has run."""
     shard = scene.some_shard()
-    _wipe(scene, shard, "index", "view")
+    keys = keys_of(shard)
+    scene.servers.owner(shard).ask("EVAL", _WIPE, 1, keys.stream, keys.derived)
     scene.hold()
-    rebuilt = scene.product.command("rebuild", "--shard", shard)
-    if rebuilt.returncode:
-        raise Stuck(f"`rebuild` failed: {rebuilt.stdout}{rebuilt.stderr}")
+    scene.run("rebuild", "--shard", shard)
 
 
 def kill_replica(scene: Scene) -> None:
@@ -116,16 +109,16 @@ def migrate_slot(scene: Scene) -> None:
 
 _ANYWHERE = (
     *(kill_api, kill_worker, kill_redis, freeze_redis, drop_replies, delay_replies),
-    *(tear_file, fill_memory, wipe_queue, wipe_views, wipe_indexes),
+    *(tear_file, fill_memory, wipe_queue, wipe_indexes),
 )
 _BY_LAYOUT = {
-    "sentinel": (kill_replica, fail_over),
-    "cluster": (kill_replica, fail_over, migrate_slot),
+    "sentinel": (kill_replica, fail_over, fail_over_in_trim),
+    "cluster": (kill_replica, fail_over, fail_over_in_trim, migrate_slot),
 }
 
 
 def faults_for(layout: str) -> dict[str, Callable[[Scene], None]]:
-    possible = (*_ANYWHERE, *WALLET_FAULTS, *_BY_LAYOUT.get(layout, ()))
+    possible = (*_ANYWHERE, *DATABASE_FAULTS, *WALLET_FAULTS, *_BY_LAYOUT.get(layout, ()))
     return {fault.__name__.replace("_", "-"): fault for fault in possible}
 
 
@@ -138,12 +131,6 @@ def _restart_node(scene: Scene, node: Node) -> None:
     node.kill()
     scene.hold(0.5)
     node.start()
-
-
-def _wipe(scene: Scene, shard: int, *kinds: str) -> None:
-    keys = keys_of(shard)
-    patterns = [f"ft:{kind}:{keys.tag}:*" for kind in kinds]
-    scene.servers.owner(shard).ask("EVAL", _WIPE, 1, keys.stream, *patterns)
 
 
 @contextmanager

@@ -11,9 +11,11 @@ class Plan(Struct, frozen=True, kw_only=True):
     """
 
     seed: int = 1
-    commands: int = 1_000_000
-    faults: int = 200
+    commands: int = 3_000_000
+    faults: int = 600
     layout: str = "local"
+    database: str = "sqlite"
+    keep_events: int = 500
     tls: bool = False
     only: tuple[str, ...] = ()
     without: str | None = None

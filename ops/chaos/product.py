@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ops.chaos.nodes import kill
@@ -65,6 +65,9 @@ class Product:
 
     def kill(self, name: str) -> None:
         kill(self._running.pop(name))
+
+    def pids(self, names: Iterable[str]) -> list[int]:
+        return [self._running[name].pid for name in names]
 
     def check_alive(self) -> None:
         for name, process in self._running.items():

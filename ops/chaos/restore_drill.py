@@ -10,7 +10,7 @@ import msgspec
 
 from ops.chaos.records import Violation
 from ops.chaos.scene import Scene
-from ops.chaos.waiting import Stuck, wait_for
+from ops.chaos.waiting import wait_for
 from ops.client.api import Client, Json
 from ops.faulty_wallet.accounts import WalletAccounts
 
@@ -40,14 +40,14 @@ def _lose_the_last_seconds(scene: Scene) -> None:
     product, wallet, backup = scene.product, scene.wallet, scene.product.folder.path / "backup"
     wallet.delay = 0.2  # so that the backup finds rounds between their steps
     with scene.clients.playing_on():
-        _run(scene, "export", "--out", backup)
+        scene.run("export", "--out", backup)
         wanted = len(wallet.calls) + _LOST_CALLS
         wait_for("more play", lambda: len(wallet.calls) >= wanted)
         product.stop()
     wait_for("the wallet to fall quiet", lambda: not wallet.at_once)
     for node in scene.servers.primaries():
         node.ask("FLUSHALL")
-    _run(scene, "restore", backup, "--ignore-database")
+    scene.run("restore", backup, "--ignore-database")
     product.start(*product.ports, *product.workers)
 
 
@@ -70,8 +70,3 @@ def _debits(ops: Client, player: str) -> Iterator[str]:
 
 def _all_answered(ops: Client) -> bool:
     return all(owed["already_closed"] for owed in ops.items("/v1/reports/owed"))
-
-
-def _run(scene: Scene, *args: object) -> None:
-    if (done := scene.product.command(*args)).returncode:
-        raise Stuck(f"`{args[0]}` failed: {done.stdout}{done.stderr}"[:1000])

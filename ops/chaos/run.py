@@ -13,6 +13,7 @@ from msgspec import Struct
 from redis import RedisError
 
 from ops.chaos.clients import Clients
+from ops.chaos.databases import DATABASES
 from ops.chaos.faults import faults_for
 from ops.chaos.layouts import SERVERS
 from ops.chaos.plan import Plan
@@ -27,9 +28,12 @@ from ops.chaos.waiting import Stuck, wait_for
 from ops.errors import CouldNotRun
 from ops.faulty_wallet.server import FaultyWallet
 from service.bootstrap import open_casino
+from service.refusals import Unavailable
 from service.settings import Settings
 
 _EXAMPLES = 3
+_RARE = ("damage-database", "old-database", "empty-redis")  # each reads the whole log again
+_RARE_EVERY = 10  # rounds
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -41,6 +45,7 @@ class Report(Struct, frozen=True, kw_only=True):
     tally: dict[str, int]
     stored_commands: int
     events: int
+    trimmed: int
     hands: int
     slowest_503: float
     slowest_recovery: float
@@ -62,12 +67,14 @@ def run(plan: Plan, folder: Path, onlooker: Onlooker | None = None) -> Report:
 
 
 def schedule(plan: Plan) -> list[str]:
-    """Every kind of fault comes once, in a shuffled order, before any comes again."""
+    """Each round has every kind of fault once, in a shuffled order, but for the rare kinds."""
     possible = list(faults_for(plan.layout))
     if unknown := set(plan.only) - set(possible):
         raise CouldNotRun(f"{min(unknown)} is no fault of this layout: {', '.join(possible)}.")
     kinds, chance = plan.only or possible, random.Random(f"{plan.seed} schedule")
-    rounds = (chance.sample(kinds, len(kinds)) for _ in range(plan.faults))
+    usual = [kind for kind in kinds if plan.only or kind not in _RARE]
+    chosen = (usual if number % _RARE_EVERY else kinds for number in range(plan.faults))
+    rounds = (chance.sample(each, len(each)) for each in chosen)
     return [name for names in rounds for name in names][: plan.faults]
 
 
@@ -82,16 +89,22 @@ class _Run:
         urls = {"redis_url": servers.url, "queue_url": servers.queue_url}
         wallet = cleanup.enter_context(FaultyWallet(start=10**9))
         joined = {"wallet_url": wallet.url, "wallet_secret": wallet.secret}
-        options = {**urls, **joined, "replicas": servers.replicas, **without.options}
+        database = DATABASES[plan.database](site)
+        stores = {"database_url": database.url or "", "keep_events": plan.keep_events}
+        options = {**urls, **joined, **stores, "replicas": servers.replicas, **without.options}
         self._product = product = Product(site, copy_code(folder / "code", without), options)
         product.create(plan.shards)
         operator_key = product.folder.credentials()["operator"]
         self._clients = Clients(plan, list(product.ports.values()), operator_key)
         cleanup.callback(self._clients.stop)
-        casino = open_casino(Settings(data_dir=product.folder.path, redis_url=servers.url))
+        casino = open_casino(
+            Settings(data_dir=product.folder.path, redis_url=servers.url, database_url=database.url)
+        )
         self._log = cleanup.enter_context(closing(casino)).log
         chance = random.Random(f"{plan.seed} faults")
-        self._scene = Scene(plan, servers, product, wallet, self._clients, chance, self._recover)
+        self._scene = Scene(
+            plan, servers, database, casino, product, wallet, self._clients, chance, self._recover
+        )
         self._done: Counter[str] = Counter()
         self._everything: set[tuple[str, int]] = set()
         self._worker_keys: set[bytes] = set()
@@ -118,6 +131,7 @@ class _Run:
             tally=dict(sorted((clients.tally + self._proxy_tally()).items())),
             stored_commands=verdict.model.stored_commands,
             events=verdict.events,
+            trimmed=verdict.trimmed,
             hands=verdict.model.totals["hands"],
             slowest_503=round(clients.slowest_503, 1),
             slowest_recovery=round(self._slowest_recovery, 1),
@@ -142,7 +156,7 @@ class _Run:
                 faults_for(plan.layout)[name](scene)
                 self._recover()
             self._play_until(plan.commands)
-        except (Stuck, CouldNotRun, RedisError) as error:
+        except (Stuck, CouldNotRun, RedisError, Unavailable) as error:
             return [Violation("stuck", str(error))]
         return []
 
@@ -151,7 +165,7 @@ class _Run:
         self._done["restore"] += 1
         try:
             return list(restore_drill(self._scene))
-        except (Stuck, CouldNotRun, RedisError) as error:
+        except (Stuck, CouldNotRun, RedisError, Unavailable) as error:
             return [Violation("stuck", str(error))]
 
     def _play_until(self, commands: int) -> None:

@@ -17,28 +17,49 @@ _PACKAGES = ("ops", "workers", "service", "schemas")
 class Safeguard(Struct, frozen=True):
     """`faults` are those that it guards against.
 
-    To switch it off, Redis gets `settings`, the lines of the Lua `script` that hold any of
-    `cut` are deleted, and the product gets `options`.
+    To switch it off, Redis gets `settings`, the product gets `options`, and in its `file`
+    under service/ each text of `edits` is replaced.
     """
 
     faults: tuple[str, ...]
     layout: str = "single"
     settings: tuple[str, ...] = ()
-    script: str = ""
-    cut: tuple[str, ...] = ()
+    file: str = ""
+    edits: dict[str, str] = {}
     options: dict[str, object] = {}
 
 
+_APPEND, _TRIM = "adapters/redis/lua/append.lua", "app/trim.py"
+_UNCHECKED = {"if not _is_safely_archived(": "if False and _is_safely_archived("}
 _UNSAFE: dict[str, object] = {"allow_unsafe_store": True}
 SAFEGUARDS = {
-    "command-ids": Safeguard(("drop-replies",), script="append", cut=("'SET', command",)),
-    "head-check": Safeguard(("drop-replies",), script="append", cut=("'stale'", "~= old_seq")),
+    "command-ids": Safeguard(
+        ("drop-replies",),
+        file=_APPEND,
+        edits={"redis.call('SET', command": "-- redis.call('SET', command"},
+    ),
+    "head-check": Safeguard(
+        ("drop-replies",),
+        file=_APPEND,
+        edits={"~= old_head then": "== nil then", "~= old_seq then": "== nil then"},
+    ),
     "append-only-file": Safeguard(
         ("kill-redis",), settings=("appendonly no", "save 1 1"), options=_UNSAFE
     ),
     "torn-file-check": Safeguard(("tear-file",), settings=("aof-load-truncated yes",)),
     "no-eviction": Safeguard(
         ("fill-memory",), settings=("maxmemory-policy allkeys-random",), options=_UNSAFE
+    ),
+    "trim-read-back": Safeguard(("damage-database",), file=_TRIM, edits=_UNCHECKED),
+    "trim-after-archive": Safeguard(
+        ("database-full",),
+        file=_TRIM,
+        edits={
+            "min(each.size - keep, size)": "each.size - keep",
+            "min(ends[cursor.shard], cursor.position)": "ends[cursor.shard]",
+            "archive.lines_between(casino.database, shard,": "casino.log.streams.between(shard,",
+            **_UNCHECKED,
+        },
     ),
     "replicas": Safeguard(("fail-over",), "sentinel", options=_UNSAFE | {"replicas": 0}),
 }
@@ -48,11 +69,9 @@ def copy_code(folder: Path, without: Safeguard) -> Path:
     """The product's packages, as they are now and less the safeguard."""
     for package in _PACKAGES:
         shutil.copytree(_ROOT / package, folder / package)
-    script = folder / "service" / "adapters" / "redis" / "lua" / f"{without.script}.lua"
-    for mark in without.cut:
-        lines = script.read_text().splitlines(keepends=True)
-        kept = [line for line in lines if mark not in line]
-        if len(kept) != len(lines) - 1:
-            raise CouldNotRun(f"{script.name} does not have exactly one line with {mark}.")
-        script.write_text("".join(kept))
+    file = folder / "service" / without.file
+    for old, new in without.edits.items():
+        if (text := file.read_text()).count(old) != 1:
+            raise CouldNotRun(f"{file.name} does not have `{old}` exactly once.")
+        file.write_text(text.replace(old, new))
     return folder

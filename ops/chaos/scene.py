@@ -6,19 +6,27 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ops.chaos.clients import Clients
+from ops.chaos.databases import DatabaseServer
 from ops.chaos.layouts import Servers
 from ops.chaos.nodes import Node
 from ops.chaos.plan import Plan
 from ops.chaos.product import Product
+from ops.chaos.waiting import Stuck
 from ops.faulty_wallet.server import FaultyWallet
+from service.app.casino import Casino
 
 
 @dataclass
 class Scene:
-    """`recover` returns once every server and shard has answered again."""
+    """`recover` returns once every server and shard has answered again.
+
+    `casino` is the harness's own way into the two stores.
+    """
 
     plan: Plan
     servers: Servers
+    database: DatabaseServer
+    casino: Casino
     product: Product
     wallet: FaultyWallet
     clients: Clients
@@ -27,6 +35,11 @@ class Scene:
 
     def hold(self, seconds: float = 1) -> None:
         time.sleep(seconds * self.plan.hold * self.chance.uniform(0.5, 1.5))
+
+    def run(self, *args: object) -> None:
+        """One of the product's commands, which must succeed."""
+        if (done := self.product.command(*args)).returncode:
+            raise Stuck(f"`{args[0]}` failed: {done.stdout}{done.stderr}"[:1000])
 
     def some_shard(self) -> int:
         return self.chance.randrange(self.plan.shards)

@@ -17,6 +17,7 @@ from ops.errors import CouldNotRun
 from ops.faulty_wallet.accounts import WalletAccounts
 from service.adapters.log import Log
 from service.log.envelope import history_of, shard_of
+from service.refusals import Unavailable
 
 _CATCH_UP_SECONDS = 600
 _TOTALS = ("deposits", "withdrawals", "hands", "stakes", "payouts", "wallet_net", "closing")
@@ -25,8 +26,12 @@ _TOTALS = ("deposits", "withdrawals", "hands", "stakes", "payouts", "wallet_net"
 class Verdict:
     def __init__(self, product: Product, clients: Clients, log: Log, shards: int) -> None:
         self._product, self._clients, self._log, self._shards = product, clients, log, shards
-        self._credentials = product.folder.credentials()
-        self.model, self.events = Model(), 0
+        self.model, self.events, self.trimmed = Model(), 0, 0
+
+    @property
+    def _credentials(self) -> dict[str, str]:
+        """A restore changes them."""
+        return self._product.folder.credentials()
 
     def on_a_broken_product(self) -> Iterator[Violation]:
         """Its log can still be held to the records."""
@@ -52,7 +57,11 @@ class Verdict:
         for record in self._clients.records:
             records[record.request.player].append(record)
         for shard in range(self._shards):
-            lines = self._histories(shard)
+            try:
+                lines = self._histories(shard)
+            except Unavailable as error:
+                yield Violation("lost", f"Shard {shard} cannot be read. {error}")
+                continue
             for line in lines[None]:
                 yield Violation("unasked", f"Shard {shard} holds {line[:80]!r}, which is no event.")
             for player in self._clients.players:
@@ -61,6 +70,7 @@ class Verdict:
 
     def _histories(self, shard: int) -> dict[str | None, list[bytes]]:
         histories = defaultdict(list)
+        self.trimmed += self._log.streams.marks([shard])[0].trimmed
         for page in self._log.pages(shard):
             self.events += len(page)
             for _, line in page:

@@ -25,13 +25,13 @@ class LocalPostgres:
     """`settings` are lines of postgresql.conf, written as name=value."""
 
     def __init__(self, folder: Path, settings: Sequence[str] = ()) -> None:
-        self.port, self._folder, self._programs = free_port(), folder, _find_programs()
+        self.port, self._folder, self.programs = free_port(), folder, _find_programs()
         self._password, self._settings = secrets.token_hex(16), settings
         (folder / "password").write_text(self._password)
         if _USER:
             os.chown(folder, pwd.getpwnam(_USER).pw_uid, -1)
         options = ["--no-sync", "--no-locale", "-EUTF8", "-Utower", "-Ascram-sha-256"]
-        initdb = [str(self._programs / "initdb"), *options, "--pwfile=password", "data"]
+        initdb = [str(self.programs / "initdb"), *options, "--pwfile=password", "data"]
         subprocess.run(initdb, check=True, capture_output=True, cwd=folder, user=_USER)
         self.start()
 
@@ -42,7 +42,7 @@ class LocalPostgres:
         places = [f"port={self.port}", f"listen_addresses={LOOPBACK}", "unix_socket_directories="]
         settings = [f"--{setting}" for setting in (*places, *self._settings)]
         argv: list[str | Path] = [
-            self._programs / "postgres",
+            self.programs / "postgres",
             "-D",
             self._folder / "data",
             *settings,

@@ -7,9 +7,18 @@ from ops.chaos.plan import Plan
 from ops.chaos.run import run, schedule
 from ops.chaos.safeguards import SAFEGUARDS, copy_code
 
-SHORT = {"commands": 500, "clients": 4, "shards": 2, "hold": 0.1, "patience": 60}
+SHORT = {
+    "commands": 500,
+    "clients": 4,
+    "shards": 2,
+    "hold": 0.1,
+    "patience": 60,
+    "keep_events": 100,
+}
 # These take seconds whatever the `hold`. tests/api/seamless has each of them in one process.
 SLOW = ("spoil-wallet-replies", "hang-wallet", "kill-mid-round", "interrupt-rounds")
+# And tests/contract/store has these.
+SLOW += ("kill-archiver", "damage-database", "old-database", "empty-redis", "rebuild-in-play")
 
 
 def test_nothing_is_lost_or_doubled_through_one_fault_of_each_quick_kind(tmp_path):
@@ -26,13 +35,13 @@ def test_the_harness_fails_when_the_server_forgets_its_command_ids(tmp_path):
     assert "refused-but-stored" in run(plan, tmp_path).violations
 
 
-@pytest.mark.parametrize("name", [name for name, it in SAFEGUARDS.items() if it.script])
+@pytest.mark.parametrize("name", [name for name, it in SAFEGUARDS.items() if it.file])
 def test_each_safeguard_is_still_where_the_harness_looks_for_it(tmp_path, name):
-    (script,) = copy_code(tmp_path, SAFEGUARDS[name]).rglob(f"{SAFEGUARDS[name].script}.lua")
-    assert not any(mark in script.read_text() for mark in SAFEGUARDS[name].cut)
+    edited = (copy_code(tmp_path, SAFEGUARDS[name]) / "service" / SAFEGUARDS[name].file).read_text()
+    assert all(new in edited for new in SAFEGUARDS[name].edits.values())
 
 
 def test_the_seed_fixes_the_faults():
     first, again, other = (schedule(Plan(seed=seed)) for seed in (1, 1, 2))
     assert first == again != other
-    assert len(first) == 200
+    assert len(first) == 600

@@ -18,7 +18,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 def test_the_examples_run_against_a_real_demo(stack, tmp_path):
     (tmp_path / "tower-data").symlink_to(stack.data_dir)
     assert '"verified"' in run_examples("README.md", tmp_path, stack.url)
-    for page in ("auditors", "clients", "feed", "rules", "running"):
+    for page in ("auditors", "clients", "feed", "rules", "running", "witnesses"):
         assert run_examples(f"docs/{page}.md", tmp_path, stack.url)
 
 

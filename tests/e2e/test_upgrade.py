@@ -1,6 +1,7 @@
 """Today's code on a folder that the first release left, with a hand open. It must answer the same.
 
-An answer may gain fields, a CSV may gain columns at its end, and a `detail` may be reworded.
+An answer may gain fields, a CSV may gain columns at its end, a report may list further `readers`
+at the end, and a `detail` may be reworded.
 """
 
 import csv
@@ -66,6 +67,8 @@ def differences(old, new, at=""):
         for name in old:
             if name not in new:
                 yield f"{at}/{name} is gone"
+            elif name == "readers":
+                yield from differences(old[name], new[name][: len(old[name])], f"{at}/{name}")
             elif name not in MAY_DIFFER or type(old[name]) is not type(new[name]):
                 yield from differences(old[name], new[name], f"{at}/{name}")
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):

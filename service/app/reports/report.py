@@ -17,6 +17,7 @@ from service.domain.ledger.period import DAY, HOUR, MONTH, Period, start_of
 from service.domain.odds.luck_report import LuckReport
 from service.projections.ledger import Ledger
 from service.projections.luck import LuckMonitor
+from service.projections.tree import Tree
 from service.projections.verifier import Verifier
 from service.refusals import InvalidValue
 
@@ -24,6 +25,8 @@ View = dict[str, Any]
 
 BREAKS_SHOWN = 100
 MAX_SERIES_DAYS = {HOUR: 93, DAY: 3660, MONTH: 36_600}
+# The first release listed these four in this order, so a program may pick one by its place.
+_FIRST_READERS = (Ledger.name, Verifier.name, Tree.name, LuckMonitor.name)
 
 
 class PeriodTooLong(InvalidValue):
@@ -83,8 +86,12 @@ def report(casino: Casino, period: Period) -> View:
         ],
         "largest_wins": largest_wins(casino.database, period),
         "readers": [
-            {"name": name, "lag": each.events, "seconds": each.seconds}
-            for name, each in standing.lags.items()
+            {
+                "name": name,
+                "lag": standing.lags[name].events,
+                "seconds": standing.lags[name].seconds,
+            }
+            for name in dict.fromkeys([*_FIRST_READERS, *standing.lags])
         ],
         "findings": standing.findings,
         "luck_alarms": luck_of(casino, period).alarms,

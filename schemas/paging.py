@@ -4,11 +4,13 @@ from functools import cache
 
 from marshmallow import Schema, fields, validate
 
+from schemas.answers import boolean, integer, time
 from schemas.fields import name, text
 from schemas.requests import MAX_REFERENCE
 
 DEFAULT_PAGE = 50
 MAX_PAGE = 1000
+MAX_CSV_PAGE = 10_000
 
 
 class LimitQuery(Schema):
@@ -36,3 +38,10 @@ def page_of(item: type[Schema]) -> type[Schema]:
         "next": fields.String(required=True, allow_none=True),  # type: ignore[dict-item]
     }
     return type(f"{item.__name__}Page", (Schema,), members)
+
+
+@cache
+def dated_page_of(item: type[Schema]) -> type[Schema]:
+    """A page of a list that workers fill, with how far they have come."""
+    members = {"as_of": time(), "lag": integer(), "behind": boolean()}
+    return type(f"{item.__name__}Page", (page_of(item),), members)

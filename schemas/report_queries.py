@@ -7,14 +7,14 @@ from marshmallow import Schema, ValidationError, fields, pre_load, validate, val
 
 from schemas.answers import OUTCOMES
 from schemas.fields import name, player_id, text
-from schemas.paging import LimitQuery, PageQuery
+from schemas.paging import DEFAULT_PAGE, MAX_CSV_PAGE, MAX_PAGE, LimitQuery, PageQuery
 
 EARLIEST, LATEST = date(1970, 1, 1), date(2199, 12, 31)
 
 _OUT_OF_RANGE = f"Must lie from 1970-01-01 to {LATEST}."
 
 
-def _day(key: str) -> fields.Date:
+def day(key: str) -> fields.Date:
     return fields.Date(
         data_key=key,
         validate=validate.Range(EARLIEST, LATEST, error=_OUT_OF_RANGE),
@@ -22,7 +22,7 @@ def _day(key: str) -> fields.Date:
     )
 
 
-def _choice(*choices: str, **options: Any) -> fields.String:
+def choice(*choices: str, **options: Any) -> fields.String:
     return fields.String(validate=validate.OneOf(choices), **options)
 
 
@@ -56,12 +56,12 @@ class _Ordered(Schema):
 
 
 class _Formatted(Schema):
-    format = _choice("json", "csv")
+    format = choice("json", "csv")
 
 
 class DaysQuery(_Ordered):
-    first = _day("from")
-    last = _day("to")
+    first = day("from")
+    last = day("to")
 
 
 class ReportQuery(DaysQuery, _Formatted):
@@ -69,24 +69,35 @@ class ReportQuery(DaysQuery, _Formatted):
 
 
 class SeriesQuery(ReportQuery):
-    interval = _choice("hour", "day", "month", load_default="day")
+    interval = choice("hour", "day", "month", load_default="day")
 
 
 class PlayerStatementQuery(ReportQuery, PageQuery):
-    order = _choice("oldest", "newest", load_default="oldest")
+    order = choice("oldest", "newest", load_default="oldest")
 
 
 class ClosedDaysQuery(DaysQuery, LimitQuery):
-    after = _day("after")
+    after = day("after")
 
 
 class BreaksQuery(LimitQuery):
-    status = _choice("open", "closed", load_default="open")
+    status = choice("open", "closed", load_default="open")
     player = player_id()
     after = text(64)
 
 
-class TimelineQuery(_Ordered, _Formatted, LimitQuery):
+class ListQuery(_Formatted):
+    """A list that is also given as CSV, whose pages may be longer."""
+
+    limit = fields.Integer(load_default=DEFAULT_PAGE, validate=validate.Range(1, MAX_CSV_PAGE))
+
+    @validates_schema
+    def _fits_a_page(self, data: dict[str, Any], **_: Any) -> None:
+        if data["limit"] > MAX_PAGE and data.get("format") != "csv":
+            raise ValidationError(f"Must be at most {MAX_PAGE}, unless format is csv.", "limit")
+
+
+class TimelineQuery(_Ordered, ListQuery):
     first = _Bound(data_key="from", metadata={"type": "string"})
     last = _Bound(data_key="to", metadata={"type": "string"})
     player = player_id()
@@ -97,10 +108,11 @@ class TimelineQuery(_Ordered, _Formatted, LimitQuery):
 
 class SettledHandsQuery(TimelineQuery):
     table = name()
-    outcome = _choice(*OUTCOMES)
+    outcome = choice(*OUTCOMES)
     min_payout = fields.Integer(load_default=0, validate=validate.Range(0, 10**18))
 
 
 class ActionsQuery(TimelineQuery):
+    scope = choice("controls", "accounts", "all")
     type = name()
     actor = text(80)

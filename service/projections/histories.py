@@ -3,45 +3,31 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import get_args
 
 from msgspec import Struct
 
 from service.adapters.database import (
+    accounts,
     actions,
     currency,
     hands,
     late_answers,
     positions,
     rounds,
+    staff_play,
     transfers,
 )
 from service.adapters.database.connection import Database, Write
 from service.adapters.database.states import StateTable
 from service.adapters.versions import version_of
 from service.domain.audit.auditor import NONSENSE
-from service.domain.events import player as events
-from service.domain.events.house import HouseEvent
+from service.domain.audit.trail import Scope, scope_of
 from service.domain.events.records import Entry
 from service.domain.ledger.wallet_breaks import is_late_answer
 from service.domain.player.evolve import evolve
 from service.domain.player.state import Hand, Player
 from service.log.envelope import HOUSE, PLAYER, CorruptLog
 from service.projections.batch import Batch
-
-ACTIONS = {
-    *get_args(HouseEvent),
-    events.Adjusted,
-    events.HandVoided,
-    events.PermanentlyExcluded,
-    events.AccountClosed,
-    events.Suspended,
-    events.Reinstated,
-    events.LimitSet,
-    events.SelfExcluded,
-    events.TokensRevoked,
-    events.SettledByOtherMeans,
-}
 
 
 class Indexed(Struct, gc=False):
@@ -50,6 +36,7 @@ class Indexed(Struct, gc=False):
     player: Player
     count: int = 0
     positions: list[int] = []
+    opened_at: str = ""
 
 
 STATES = StateTable("history_states", Indexed)
@@ -63,7 +50,9 @@ class HistoryIndex:
         positions.TABLE,
         hands.TABLE,
         transfers.TABLE,
+        accounts.TABLE,
         actions.TABLE,
+        staff_play.TABLE,
         late_answers.TABLE,
         rounds.TABLE,
         currency.TABLE,
@@ -87,7 +76,10 @@ class HistoryIndex:
             player, count = _fold(state.player, own, settled, moved, late), state.count + len(own)
             recent = [*state.positions, *(entry.position for entry in own)]
             placed.append((history, count, recent))
-            states[history] = Indexed(player, count, positions.in_last_row(count, recent))
+            opened_at = state.opened_at or own[0].record.at
+            states[history] = Indexed(
+                player, count, positions.in_last_row(count, recent), opened_at
+            )
         return [
             STATES.saved(shard, states),
             positions.saved(shard, placed),
@@ -96,8 +88,15 @@ class HistoryIndex:
             *rounds.saved(shard, entries),
             currency.saved(shard, entries),
             late_answers.saved(shard, late),
-            actions.saved(shard, (each for each in entries if type(each.record.data) in ACTIONS)),
+            accounts.saved(shard, ((each.player, each.opened_at) for each in states.values())),
+            *self._trail(shard, entries),
         ]
+
+    def _trail(self, shard: int, entries: list[Entry]) -> tuple[Write, Write]:
+        listed = [(scope, entry) for entry in entries if (scope := scope_of(entry.record))]
+        play = (entry for scope, entry in listed if scope is Scope.ALL)
+        others = (entry for scope, entry in listed if scope is not Scope.ALL)
+        return actions.saved(shard, others), staff_play.saved(self._database, shard, play)
 
 
 def _fold(

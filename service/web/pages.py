@@ -11,7 +11,7 @@ from flask import Blueprint, Response, current_app, render_template, request
 
 from schemas.origins import origin_pattern
 from service.adapters.files.table_file import shipped_tables
-from service.projections.histories import ACTIONS
+from service.domain.audit.trail import SCOPES
 from service.web.scripts import script_of, style_of
 
 _FORBIDDEN = (
@@ -48,7 +48,7 @@ def replay() -> str:
 
 @blueprint.get("/ops")
 def ops() -> str:
-    trail_types = sorted(event.__name__ for event in ACTIONS)
+    trail_types = sorted(SCOPES)
     return render_template("ops.html", page="ops", trail_types=trail_types)
 
 

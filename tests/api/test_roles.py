@@ -29,12 +29,14 @@ WHO_MAY = {
         POST /v1/players, POST {ME}/tokens, DELETE {ME}/tokens, POST {ME}/deposits,
         POST {ME}/withdrawals, POST /v1/sessions""",
     "operator auditor ops": """
-        GET /v1/reports/owed, GET /v1/reports/rounds, GET /v1/feed, GET /v1/audit/hands""",
+        GET /v1/reports/owed, GET /v1/reports/rounds, GET /v1/feed, GET /v1/players,
+        GET /v1/audit/hands""",
     "auditor ops": """
         GET /v1/audit/findings, GET /v1/audit/shards, GET /v1/audit/shards/{shard},
         GET /v1/audit/actions, GET /v1/reports/luck, GET /v1/reports/reconciliation,
         GET /v1/reports/totals, GET /v1/reports/days, GET /v1/reports/breaks, GET /v1/reports/hands,
         POST /v1/reports/statements, GET /v1/reports/statements,
+        GET /v1/reports/open-hands, GET /v1/reports/transfers, GET /v1/reports/balances,
         GET /v1/reports/statements/sample, GET /metrics""",
     "ops": f"""
         POST {ME}/adjustments, POST {ME}/suspend, POST {ME}/reinstate, POST /v1/house/pause,

@@ -1,15 +1,20 @@
-"""The audit trail's index: where each event lies that changed the house or controlled a player."""
+"""The audit trail's index: where each of its events lies, but for play, which `staff_play` has."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
-from sqlalchemy import BigInteger, Index, Text, select
+from sqlalchemy import BigInteger, Boolean, Index, Text, select, text
 
 from service.adapters.database.connection import Database, Upsert, Write
-from service.adapters.database.schema import column, key, sharded_table
-from service.adapters.database.timeline import Page, Window, newest_first
+from service.adapters.database.schema import column, key, only_where, sharded_table
+from service.adapters.database.timeline import Page, Place, Window, newest_first
 from service.adapters.database.types import Name
+from service.domain.audit.trail import Scope, scope_of
 from service.domain.events.records import Entry
 from service.log.envelope import player_of
+
+_IS_CONTROL = text("control")
+_FILTERS = ("player", "type", "actor")  # the one that usually leaves fewest comes first
 
 TABLE = sharded_table(
     "actions",
@@ -18,7 +23,10 @@ TABLE = sharded_table(
     column("type", Text),
     column("actor", Name),
     column("player", Name, null=True),
+    column("control", Boolean),
     Index("actions_by_time", "at"),
+    Index("controls_by_time", "at", **only_where(_IS_CONTROL.text)),
+    *(Index(f"actions_by_{name}", name, "at") for name in _FILTERS),
 )
 
 
@@ -31,6 +39,7 @@ def saved(shard: int, entries: Iterable[Entry]) -> Write:
             "type": entry.record.type,
             "actor": entry.record.actor,
             "player": player_of(entry.record.history),
+            "control": scope_of(entry.record) is Scope.CONTROLS,
         }
         for entry in entries
     ]
@@ -38,9 +47,11 @@ def saved(shard: int, entries: Iterable[Entry]) -> Write:
 
 
 def latest(
-    database: Database, wanted: Mapping[str, str], window: Window, limit: int
-) -> Page[tuple[int, int]]:
-    """The shard and position of each. `wanted` may name a type, an actor and a player."""
-    tests = [TABLE.c[name] == value for name, value in wanted.items()]
-    rows, cursor = newest_first(database, select(), TABLE, window, limit, tests)
-    return [(shard, position) for _, shard, position in rows], cursor
+    database: Database, wanted: Mapping[str, str], scope: Scope, window: Window, limit: int
+) -> Page[Place]:
+    """`wanted` may name a type, an actor and a player. An index serves the first test."""
+    tests: list[Any] = [TABLE.c[name] == wanted[name] for name in _FILTERS if name in wanted]
+    tests += [_IS_CONTROL] if scope is Scope.CONTROLS else []
+    query = select().where(*tests[:1])
+    rows, cursor = newest_first(database, query, TABLE, window, limit, tests[1:])
+    return [(at, shard, position) for at, shard, position in rows], cursor

@@ -10,7 +10,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
-from sqlalchemy import Index, Integer, LargeBinary, bindparam, func, literal_column, select, tuple_
+from sqlalchemy import (
+    Index,
+    Integer,
+    LargeBinary,
+    bindparam,
+    case,
+    func,
+    literal_column,
+    select,
+    tuple_,
+)
 
 from service.adapters.database.connection import Database, Upsert, Write
 from service.adapters.database.schema import column, key, sharded_table
@@ -21,10 +31,22 @@ from service.domain.ledger.totals import ByTable, Totals
 
 _FIGURES = Totals.__struct_fields__
 _BOOKS_AT_ONCE = 500
+_MOST_BOOKS_SEARCHED = 25_000
 
-BOOKS = sharded_table("books", key("history", Name), column("book", LargeBinary))
+BOOKS = sharded_table(
+    "books",
+    key("history", Name),
+    column("day", Name),
+    column("owed", Whole),
+    column("book", LargeBinary),
+    Index("books_by_history", "history"),
+)
 DAY_ENDS = sharded_table(  # each book as it stood at the end of each earlier day of play
-    "day_end_books", key("history", Name), key("day", Name), column("book", LargeBinary)
+    "day_end_books",
+    key("history", Name),
+    key("day", Name),
+    column("owed", Whole),
+    column("book", LargeBinary),
 )
 TOTALS = sharded_table(
     "ledger_totals",
@@ -49,7 +71,7 @@ _NAMED_BOOKS = select(_b.history, _b.book).where(
     _b.shard == _SHARD, _b.history.in_(bindparam("histories", expanding=True))
 )
 _NEXT_BOOKS = (
-    select(BOOKS)
+    select(_b.shard, _b.history, _b.book)
     .where(tuple_(_b.shard, _b.history) > tuple_(_FIRST, bindparam("after")), _b.shard <= _LAST)
     .order_by(_b.shard, _b.history)
     .limit(_BOOKS_AT_ONCE)
@@ -110,15 +132,37 @@ def book_before(database: Database, shard: int, history: str, day: str) -> Book:
     return _book(rows[0].book if rows else b"")
 
 
+def owed_at_end(
+    database: Database, day: str, after: str, limit: int
+) -> tuple[list[tuple[str, Book]], str | None]:
+    """The books after the history `after` that are owed anything, as they stood when `day` ended.
+
+    Also gives the history to go on from. One search is bounded, so it may find few or none.
+    """
+
+    def then(name: str) -> Any:
+        own = select(_d[name]).where(_d.shard == _b.shard, _d.history == _b.history, _d.day <= day)
+        earlier = own.order_by(_d.day.desc()).limit(1).scalar_subquery()
+        return case((_b.day <= day, _b[name]), else_=earlier)
+
+    query = select(_b.history).where(_b.history > after).order_by(_b.history)
+    far = database.read(query.offset(_MOST_BOOKS_SEARCHED - 1).limit(1))
+    query = query.where(then("owed") != 0, *(_b.history <= row.history for row in far))
+    rows = database.read(query.add_columns(then("book")).limit(limit + 1))
+    last = rows[limit - 1 : limit] if len(rows) > limit else far
+    return [(history, _book(book)) for history, book in rows[:limit]], last[0][0] if last else None
+
+
 def saved_books(
     shard: int, books: Mapping[str, Book], day_ends: Iterable[tuple[str, Book]]
 ) -> list[Write]:
     def row(history: str, book: Book) -> dict[str, Any]:
-        return {"shard": shard, "history": history, "book": msgspec.json.encode(book)}
+        searched = {"day": book.day, "owed": book.totals.liability}
+        return {"shard": shard, "history": history, "book": msgspec.json.encode(book), **searched}
 
     return [
         Upsert(BOOKS, [row(*each) for each in books.items()]),
-        Upsert(DAY_ENDS, [row(history, book) | {"day": book.day} for history, book in day_ends]),
+        Upsert(DAY_ENDS, [row(*each) for each in day_ends]),
     ]
 
 

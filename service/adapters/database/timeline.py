@@ -50,31 +50,39 @@ def newest_first(
     if window.end:
         query = query.where(c.at < window.end)
     if window.after:
-        after = _place_of(window.after)
+        after = place_of(window.after)
         query = query.where(c.at <= after[0], tuple_(*place) < after)
     if unindexed and (far := database.read(query.offset(MOST_READ - 1).limit(1))):
         floor = tuple(far[0][-3:])
         query = query.where(c.at >= floor[0], tuple_(*place) >= floor)
     rows = list(database.read(query.where(*unindexed).limit(limit + 1)))
     last = rows[limit - 1][-3:] if len(rows) > limit else floor
-    return rows[:limit], _cursor_of(*last) if last else None
+    return rows[:limit], cursor_of(*last) if last else None
 
 
 def newest_of(items: Iterable[tuple[Place, Item]], window: Window, limit: int) -> Page[Item]:
     """As `newest_first`, for items that are in memory."""
     start, end = (window.start or "",), (window.end or "9",)
-    before = _place_of(window.after) if window.after else end
+    before = place_of(window.after) if window.after else end
     found = [each for each in items if start <= each[0] < end and each[0] < before]
     found.sort(key=lambda each: each[0], reverse=True)
-    cursor = _cursor_of(*found[limit - 1][0]) if len(found) > limit else None
+    cursor = cursor_of(*found[limit - 1][0]) if len(found) > limit else None
     return [item for _, item in found[:limit]], cursor
 
 
-def _cursor_of(at: Instant, shard: int, position: int) -> str:
+def merged(pages: Sequence[Page[Place]], limit: int) -> Page[Place]:
+    """One page of several sources. It reaches no further back than every source was searched."""
+    floor = max((cursor for _, cursor in pages if cursor), default=None)
+    least = place_of(floor) if floor else ("",)
+    found = sorted((each for places, _ in pages for each in places if each >= least), reverse=True)
+    return found[:limit], cursor_of(*found[limit - 1]) if len(found) > limit else floor
+
+
+def cursor_of(at: Instant, shard: int, position: int) -> str:
     return f"{int(at.translate(_PUNCTUATION)):016x}{shard:04x}{position:010x}"
 
 
-def _place_of(cursor: str) -> Place:
+def place_of(cursor: str) -> Place:
     digits = f"{min(int(cursor[:16], 16), 10**17 - 1):017}"
     at = "{}{}{}{}-{}{}-{}{}T{}{}:{}{}:{}{}.{}{}{}Z".format(*digits)
     return at, min(int(cursor[16:20], 16), 2**15 - 1), int(cursor[20:], 16)

@@ -1,17 +1,20 @@
 """A row for each deposit, withdrawal and adjustment. `number` counts a player's from 1."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import BigInteger, Index, Text, bindparam, case, func, select
+from sqlalchemy import BigInteger, Index, Text, bindparam, case, func, select, text
 
 from service.adapters.database.connection import Database, Upsert, Write
-from service.adapters.database.schema import column, key, sharded_table
+from service.adapters.database.schema import column, key, only_where, sharded_table
+from service.adapters.database.timeline import Page, Window, newest_first
 from service.adapters.database.types import Name, Whole
 from service.clock import Instant
 from service.domain.events.player import TRANSFER_TYPES, Transfer
 from service.domain.events.records import Entry
 from service.log.envelope import PLAYER
+
+_IS_ADJUSTMENT = text("type = 'adjustment'")
 
 TABLE = sharded_table(
     "player_transfers",
@@ -25,8 +28,9 @@ TABLE = sharded_table(
     column("reference", Name),
     column("provider", Name, null=True),
     column("actor", Name),
-    Index("player_transfers_by_reference", "shard", "player", "reference"),
-    Index("player_transfers_by_time", "at"),
+    Index("player_transfers_by_reference", "reference"),
+    Index("player_transfers_by_time", "at", "position", "type", "provider", "actor"),
+    Index("adjustments_by_time", "at", **only_where(_IS_ADJUSTMENT.text)),
 )
 _c = TABLE.c
 _OF_PLAYER = (_c.shard == bindparam("shard"), _c.player == bindparam("player"))
@@ -85,6 +89,21 @@ def search(
 def payments(database: Database, start: Instant, end: Instant) -> Sequence[Any]:
     """Time, reference, player, type, amount and provider of each deposit and withdrawal."""
     return database.read(_PAYMENTS, start=start, end=end)
+
+
+def latest(
+    database: Database, wanted: Mapping[str, str], shard: int | None, window: Window, limit: int
+) -> Page[Any]:
+    """`wanted` gives some columns' values. If it names a player, `shard` is theirs."""
+    tests: dict[str, Any] = {name: _c[name] == value for name, value in wanted.items()}
+    listed = select(_c.player, _c.seq, _c.type, _c.amount, _c.reference, _c.provider, _c.actor)
+    if shard is not None:
+        listed = listed.where(_c.shard == shard, tests.pop("player"))
+    elif "reference" in tests:
+        listed = listed.where(tests.pop("reference"))
+    elif wanted.get("type") == "adjustment":
+        listed = listed.where(_IS_ADJUSTMENT)
+    return newest_first(database, listed, TABLE, window, limit, list(tests.values()))
 
 
 def providers(database: Database) -> list[str]:

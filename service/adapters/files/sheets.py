@@ -20,6 +20,7 @@ TOTALS_COLUMNS = (
 GOLD = {
     *("opening", "deposits", "withdrawals", "adjustments", "stakes", "payouts", "ggr", "closing"),
     *("largest_win", "in_play", "stacks", "purses", "stake", "payout", "amount", "purse", "stack"),
+    "balance",
     "closing_amount",
 }
 # Where a formula could start. Some locales split a line at semicolons, whatever its quotes.

@@ -1,5 +1,11 @@
 """What ops and auditors read: totals, breaks, hands, rounds, the audit trail and statements."""
 
-from service.api.reports import breaks, statements, timelines, totals
+from service.api.reports import back_office, breaks, statements, timelines, totals
 
-routes = [*totals.routes, *breaks.routes, *timelines.routes, *statements.routes]
+routes = [
+    *totals.routes,
+    *breaks.routes,
+    *timelines.routes,
+    *statements.routes,
+    *back_office.routes,
+]

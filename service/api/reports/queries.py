@@ -1,11 +1,16 @@
-"""What every report's query has in common: its period, and the choice of CSV."""
+"""What every report's query has in common: its period, its filters, and the choice of CSV."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
 from flask import Response
 
+from service.adapters.database import positions
+from service.adapters.database.timeline import Page, Window
 from service.adapters.files.sheets import write_csv
-from service.api.routing import Call
+from service.api.routing import Call, page
+from service.api.views import View
+from service.app.reports.lag import PATIENCE_SECONDS, lags
+from service.clock import instant
 from service.domain.ledger.period import Period, date_of
 
 CSV = "text/csv"
@@ -14,6 +19,33 @@ CSV = "text/csv"
 def period_of(call: Call) -> Period:
     today = date_of(call.casino.clock())
     return Period.asked(call.query.get("first"), call.query.get("last"), today)
+
+
+def window_of(call: Call) -> Window:
+    first, last, after = (call.query.get(name) for name in ("first", "last", "after"))
+    return Window(first and instant(first), last and instant(last), after)
+
+
+def filters_of(call: Call, *names: str) -> dict[str, str]:
+    return {name: call.query[name] for name in names if name in call.query}
+
+
+def freshness(call: Call) -> View:
+    """Of the lists that are indexed from the histories. Take it before the rows it speaks for."""
+    lag = lags(call.casino)[positions.NAME]
+    return {"as_of": lag.as_of, "lag": lag.events, "behind": lag.seconds > PATIENCE_SECONDS}
+
+
+def list_answer(
+    call: Call, name: str, columns: Sequence[str], found: Page[View], about: View
+) -> View | Response:
+    """A page, with what is said `about` it. A file outlives its screen, so each row has `as_of`."""
+    rows, cursor = found
+    if not wants_csv(call):
+        return page(rows, cursor) | about
+    if cursor:
+        call.headers["Next-Cursor"] = cursor
+    return csv_answer(call, name, (*columns, "as_of"), (about | row for row in rows))
 
 
 def wants_csv(call: Call) -> bool:

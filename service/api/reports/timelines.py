@@ -4,18 +4,24 @@ from flask import Response
 from msgspec.structs import asdict
 
 from schemas import reports
-from schemas.paging import page_of
+from schemas.paging import dated_page_of
 from schemas.report_queries import ActionsQuery, SettledHandsQuery
 from schemas.rounds import RoundPage, RoundsQuery
 from service.adapters.database import hands as settled
-from service.adapters.database.timeline import Window
 from service.api.auth import OVERSEERS, STAFF
-from service.api.reports.queries import CSV, csv_answer, wants_csv
-from service.api.routing import Call, Routes, page
+from service.api.reports.queries import (
+    CSV,
+    filters_of,
+    freshness,
+    list_answer,
+    wants_csv,
+    window_of,
+)
+from service.api.routing import Call, Routes
 from service.api.views import View
 from service.app.reports.rounds import counted_until, logged_rounds, lost_rounds
 from service.app.reports.timelines import player_hands, read_actions
-from service.clock import instant
+from service.domain.audit.trail import Scope
 from service.domain.events.records import Record
 from service.domain.ledger.rounds import Round
 from service.log.envelope import player_of
@@ -29,7 +35,7 @@ _ACTION_COLUMNS = ("at", "actor", "type", "player", "reason", "history", "seq", 
     "GET /v1/reports/hands",
     allow=OVERSEERS,
     query=SettledHandsQuery,
-    answer=page_of(reports.SettledHand),
+    answer=dated_page_of(reports.SettledHand),
     also=(CSV,),
 )
 def list_settled_hands(call: Call) -> View | Response:
@@ -38,8 +44,8 @@ def list_settled_hands(call: Call) -> View | Response:
     `from` and `to` are dates, both included, or times, `to` excluded. Read on until `next` is
     null: a page may be short, or even empty, before then.
     """
-    casino, query = call.casino, call.query
-    house, window, limit = casino.house.current(), _window(call), query["limit"]
+    casino, query, fresh = call.casino, call.query, freshness(call)
+    house, window, limit = casino.house.current(), window_of(call), query["limit"]
     table = house.table(query["table"]).id if "table" in query else None
     wanted = settled.HandFilter(table, query.get("outcome"), query["min_payout"])
     if "player" in query:
@@ -47,7 +53,7 @@ def list_settled_hands(call: Call) -> View | Response:
         hands, cursor = player_hands(casino.log, player, wanted, window, limit)
     else:
         hands, cursor = settled.latest(casino.database, wanted, window, limit)
-    return _answer(call, "hands", _HAND_COLUMNS, [asdict(hand) for hand in hands], cursor)
+    return list_answer(call, "hands", _HAND_COLUMNS, ([*map(asdict, hands)], cursor), fresh)
 
 
 @routes.add("GET /v1/reports/rounds", allow=STAFF, query=RoundsQuery, answer=RoundPage, also=(CSV,))
@@ -59,43 +65,33 @@ def list_rounds(call: Call) -> View | Response:
     """
     casino, query = call.casino, call.query
     as_of, read = counted_until(casino), lost_rounds if query["lost"] else logged_rounds
-    rounds, cursor = read(casino, query.get("id"), _window(call), query["limit"])
-    answer = _answer(call, "rounds", Round.__struct_fields__, [*map(asdict, rounds)], cursor)
-    return answer if isinstance(answer, Response) else answer | {"as_of": as_of}
+    rounds, cursor = read(casino, query.get("id"), window_of(call), query["limit"])
+    found = ([*map(asdict, rounds)], cursor)
+    return list_answer(call, "rounds", Round.__struct_fields__, found, {"as_of": as_of})
 
 
 @routes.add(
     "GET /v1/audit/actions",
     allow=OVERSEERS,
     query=ActionsQuery,
-    answer=page_of(reports.StaffAction),
+    answer=dated_page_of(reports.StaffAction),
     also=(CSV,),
 )
 def list_actions(call: Call) -> View | Response:
-    """The audit trail: who did what to the house or to an account, and why. Newest first."""
-    wanted: dict[str, str] = {
-        name: call.query[name] for name in ("type", "actor", "player") if name in call.query
-    }
-    records, cursor = read_actions(call.casino.log, wanted, _window(call), call.query["limit"])
+    """The audit trail: who did what to the house or to an account, and why. Newest first.
+
+    The `scope` is `controls`; `accounts`, which adds the openings, deposits and withdrawals that
+    staff keys wrote; or `all`, which adds their play. The default is `controls`, or with a `type`
+    or an `actor`, `all`.
+    """
+    fresh, wanted, query = freshness(call), filters_of(call, "type", "actor", "player"), call.query
+    usual = Scope.ALL if wanted.keys() & {"type", "actor"} else Scope.CONTROLS
+    scope = Scope(query.get("scope", usual))
+    records, cursor = read_actions(call.casino.log, wanted, scope, window_of(call), query["limit"])
     rows = [*map(_action_view, records)]
     if wants_csv(call):  # `data` is the event's JSON, which counts in the smallest unit
         rows = [row | {"amount": getattr(row["data"], "amount", None)} for row in rows]
-    return _answer(call, "actions", _ACTION_COLUMNS, rows, cursor)
-
-
-def _window(call: Call) -> Window:
-    first, last, after = (call.query.get(name) for name in ("first", "last", "after"))
-    return Window(first and instant(first), last and instant(last), after)
-
-
-def _answer(
-    call: Call, name: str, columns: tuple[str, ...], rows: list[View], cursor: str | None
-) -> View | Response:
-    if not wants_csv(call):
-        return page(rows, cursor)
-    if cursor:
-        call.headers["Next-Cursor"] = cursor
-    return csv_answer(call, name, columns, rows)
+    return list_answer(call, "actions", _ACTION_COLUMNS, (rows, cursor), fresh)
 
 
 def _action_view(record: Record) -> View:

@@ -1,13 +1,14 @@
 """Lists by time, newest first: settled hands, and the audit trail."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
-from service.adapters.database import actions
+from service.adapters.database import actions, staff_play
 from service.adapters.database.hands import HandFilter
-from service.adapters.database.timeline import Page, Window
+from service.adapters.database.timeline import Page, Window, merged
 from service.adapters.histories import read_hands
 from service.adapters.log import Log
 from service.app.books import book_before
+from service.domain.audit.trail import SCOPES, Scope
 from service.domain.events.records import Record, decode
 from service.domain.ledger.postings import SettledHand
 from service.domain.player.state import Player
@@ -17,13 +18,25 @@ _MOST_HANDS_READ = 2000
 _HANDS_AT_ONCE = 100
 
 
-def read_actions(log: Log, wanted: Mapping[str, str], window: Window, limit: int) -> Page[Record]:
+def read_actions(
+    log: Log, wanted: Mapping[str, str], scope: Scope, window: Window, limit: int
+) -> Page[Record]:
     """`wanted` may name a type, an actor and a player."""
-    places, cursor = actions.latest(log.database, wanted, window, limit)
+    database, kind = log.database, wanted.get("type")
+    shard = log.keys(history_of(wanted["player"])).shard if "player" in wanted else None
+    with database.snapshot():
+        pages = [actions.latest(database, wanted, scope, window, limit)]
+        if scope is Scope.ALL and (kind is None or SCOPES.get(kind) is Scope.ALL):
+            pages.append(staff_play.latest(database, wanted, shard, window, limit))
+    places, cursor = merged(pages, limit)
+    return records_at(log, [place[1:] for place in places]), cursor
+
+
+def records_at(log: Log, places: Sequence[tuple[int, int]]) -> list[Record]:
     found = log.at(places)
     if None in found:
-        raise CorruptLog("The audit trail lists an event that the log lacks. Run `rebuild`.")
-    return [decode(raw) for raw in found if raw], cursor
+        raise CorruptLog("An index lists an event that the log lacks. Run `rebuild`.")
+    return [decode(raw) for raw in found if raw]
 
 
 def player_hands(

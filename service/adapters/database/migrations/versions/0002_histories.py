@@ -1,7 +1,7 @@
 """The indexes of each history, and the Merkle tree."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Index, Integer, LargeBinary, SmallInteger, Text
+from sqlalchemy import BigInteger, Boolean, Index, Integer, LargeBinary, SmallInteger, Text
 
 from service.adapters.database.schema import column, key, only_where
 from service.adapters.database.types import Name, Whole
@@ -63,8 +63,9 @@ def upgrade() -> None:
         column("reference", Name),
         column("provider", Name, null=True),
         column("actor", Name),
-        Index("player_transfers_by_reference", "shard", "player", "reference"),
-        Index("player_transfers_by_time", "at"),
+        Index("player_transfers_by_reference", "reference"),
+        Index("player_transfers_by_time", "at", "position", "type", "provider", "actor"),
+        Index("adjustments_by_time", "at", **only_where("type = 'adjustment'")),
         sqlite_with_rowid=False,
     )
     op.create_table(
@@ -75,7 +76,12 @@ def upgrade() -> None:
         column("type", Text),
         column("actor", Name),
         column("player", Name, null=True),
+        column("control", Boolean),
         Index("actions_by_time", "at"),
+        Index("controls_by_time", "at", **only_where("control")),
+        Index("actions_by_player", "player", "at"),
+        Index("actions_by_type", "type", "at"),
+        Index("actions_by_actor", "actor", "at"),
         sqlite_with_rowid=False,
     )
     op.create_table(

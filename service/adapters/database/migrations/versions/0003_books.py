@@ -14,7 +14,10 @@ def upgrade() -> None:
         "books",
         key("shard", SmallInteger),
         key("history", Name),
+        column("day", Name),
+        column("owed", Whole),
         column("book", LargeBinary),
+        Index("books_by_history", "history"),
         sqlite_with_rowid=False,
     )
     op.create_table(
@@ -22,6 +25,7 @@ def upgrade() -> None:
         key("shard", SmallInteger),
         key("history", Name),
         key("day", Name),
+        column("owed", Whole),
         column("book", LargeBinary),
         sqlite_with_rowid=False,
     )

@@ -35,7 +35,7 @@ export function downloadButton(label, name, fetchFile) {
 }
 
 /** For the CSV of a paged list: the largest page that the API gives. */
-export const BULK = { limit: 1000 };
+export const BULK = { limit: 10_000 };
 
 export function csvButton({ api, range }, name, path, fields) {
   const fetchFile = () => api.csv(path, fields);

@@ -9,16 +9,24 @@ import { limitColumns, restrictionOn } from "../ui/limits.js";
 import { link } from "./address.js";
 import { adjustButton } from "./adjustment.js";
 import { openBreaks } from "./alerts.js";
+import { closeButton, endHandButton, excludeButton } from "./endings.js";
 import { handsGrid } from "./hands.js";
 import { csvButton, handLink, noSuchPlayer, panel } from "./panels.js";
 import { longList } from "./place.js";
 import { actionButton } from "./prompt.js";
 import { pendingNotice } from "./wallet.js";
 
-function actions(desk, { id, suspended, wallet }) {
+function actions(desk, { id, suspended, wallet, hand, closed, excluded_permanently }) {
+  if (closed) return [];
   const verb = suspended ? "Reinstate" : "Suspend";
   const standing = { title: `${verb} ${id}`, path: `${playerPath(id)}/${verb.toLowerCase()}` };
-  return [actionButton(desk, verb, standing), !wallet && adjustButton(desk, id)];
+  return [
+    actionButton(desk, verb, standing),
+    !wallet && adjustButton(desk, id),
+    hand && endHandButton(desk, hand),
+    !excluded_permanently && excludeButton(desk, id),
+    closeButton(desk, id),
+  ];
 }
 
 /** Hidden unless the player has one, since the balances below may then be wrong. */
@@ -49,6 +57,8 @@ function account(desk, player) {
       "Hands ever played": count(player.hands_played),
       "In this period": [
         link("hands", { player: player.id }, "Hands"),
+        " · ",
+        link("transfers", { player: player.id }, "Transfers"),
         " · ",
         link("trail", { player: player.id }, "Audit trail"),
       ],
@@ -94,5 +104,5 @@ export async function player(desk, { id = "" }) {
   });
   if (found) return Promise.all([breaks(desk, id), account(desk, found), statement(desk, id)]);
   if (/^[0-9a-f]{64}$/i.test(id)) return [await handsBySeed(desk, id)];
-  return [note(noSuchPlayer(id))];
+  return [note([noSuchPlayer(id), " ", link("players", { search: id }, "Search for part of an id")])];
 }

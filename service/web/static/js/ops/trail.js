@@ -42,7 +42,7 @@ const columns = (money) => [
 /** Every staff key that was ever issued, and whoever else acted lately. */
 async function actorsOf({ api, range }) {
   const [keys, recent] = await Promise.all([
-    api.all(PATH, { type: "StaffKeyIssued", ...BULK }),
+    api.all(PATH, { type: "StaffKeyIssued", limit: 1000 }),
     api.get(PATH, range),
   ]);
   const staff = keys.map(({ data }) => `staff:${data.name}`);
@@ -65,8 +65,9 @@ async function rows(desk, fields, actors) {
   );
 }
 
-export async function trail(desk, { actor, player, type }) {
-  const [fields, actors] = [{ ...desk.range, actor, player, type }, await actorsOf(desk)];
+export async function trail(desk, { actor, player, type, play }) {
+  const scope = play || type ? "all" : "accounts";
+  const [fields, actors] = [{ ...desk.range, actor, player, type, scope }, await actorsOf(desk)];
   const choices = (values, words) => ({
     "": "Any",
     ...Object.fromEntries(values.map((value) => [value, words(value)])),
@@ -76,6 +77,7 @@ export async function trail(desk, { actor, player, type }) {
       choiceField("Who", "actor", actor, choices(actors, String)),
       textField("Player", "player", player),
       choiceField("Event type", "type", type, choices(TYPES, inWords)),
+      choiceField("Play by staff keys", "play", play, { "": "Left out", shown: "Shown" }),
     ),
     panel(
       { title: "Audit trail", tools: csvButton(desk, "trail", PATH, { ...fields, ...BULK }) },

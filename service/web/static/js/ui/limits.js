@@ -19,7 +19,8 @@ export function limitColumns(money, when = utc) {
 }
 
 /** Why the player may not bet, or null. */
-export function restrictionOn({ suspended, excluded_until: until }) {
-  if (suspended) return "This account is suspended.";
-  return until ? `Self-excluded until ${utc(until)}.` : null;
+export function restrictionOn({ closed, suspended, excluded_permanently, excluded_until: until }) {
+  if (closed) return "This account is closed.";
+  const excluded = excluded_permanently ? "Excluded permanently." : until && `Self-excluded until ${utc(until)}.`;
+  return [suspended && "This account is suspended.", excluded].filter(Boolean).join(" ") || null;
 }

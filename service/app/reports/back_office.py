@@ -1,0 +1,73 @@
+"""The back office's lists: players, open hands, transfers, and what each player was owed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
+from typing import Any
+
+from service.adapters.database import accounts, ledger, transfers
+from service.adapters.database.accounts import AccountFilter
+from service.adapters.database.timeline import Page, Window
+from service.app.casino import Casino
+from service.app.reports.timelines import records_at
+from service.domain.player.state import FOR_EVER
+from service.log.envelope import PLAYER, history_of
+
+View = dict[str, Any]
+
+
+def list_players(
+    casino: Casino, wanted: AccountFilter, after: str | None, limit: int
+) -> Page[View]:
+    now, (balance, _, player) = casino.clock(), (after or "").partition("~")
+    place = (int(balance), player) if after else None
+    rows = accounts.matching(casino.database, wanted, now, place, limit + 1)
+    found, cursor = _page(rows, limit, lambda row: f"{row.balance}~{row.player}")
+    for each in found:
+        until = each["excluded_until"]
+        each |= {"id": each.pop("player"), "excluded_until": until if now < until else None}
+        each |= {"excluded_permanently": until == FOR_EVER}
+        del each["shard"]
+    return found, cursor
+
+
+def list_open_hands(casino: Casino, after: str | None, limit: int) -> Page[View]:
+    started_at, _, player = (after or "").partition("~")
+    rows = accounts.open_hands(casino.database, (started_at, player) if after else None, limit + 1)
+    return _page(rows, limit, lambda row: f"{row.started_at}~{row.player}")
+
+
+def list_transfers(
+    casino: Casino, wanted: Mapping[str, str], window: Window, limit: int
+) -> Page[View]:
+    """Only an adjustment has a reason, which is read from its event."""
+    shard = casino.log.keys(history_of(wanted["player"])).shard if "player" in wanted else None
+    rows, cursor = transfers.latest(casino.database, wanted, shard, window, limit)
+    places = [(row.shard, row.position) for row in rows if row.type == "adjustment"]
+    reasons = {
+        place: getattr(record.data, "reason", None)
+        for place, record in zip(places, records_at(casino.log, places), strict=True)
+    }
+    found = [row._asdict() for row in rows]
+    for each in found:
+        each["reason"] = reasons.get((each.pop("shard"), each.pop("position")))
+    return found, cursor
+
+
+def list_balances(casino: Casino, day: date, after: str | None, limit: int) -> Page[View]:
+    """From the ledger's own books, so that they add up to the day's `closing`."""
+    start = history_of(after or "")
+    books, last = ledger.owed_at_end(casino.database, str(day), start, limit)
+    found = []
+    for history, book in books:
+        purse, stack, in_play = book.totals.holdings
+        parts = {"purse": purse, "stack": stack, "in_play": in_play}
+        found.append(
+            {"player": history.removeprefix(PLAYER), **parts, "balance": sum(parts.values())}
+        )
+    return found, last and last.removeprefix(PLAYER)
+
+
+def _page(rows: Sequence[Any], limit: int, cursor_of: Callable[[Any], str]) -> Page[View]:
+    """`rows` has one more than the `limit` if another page follows."""
+    cursor = cursor_of(rows[limit - 1]) if len(rows) > limit else None
+    return [row._asdict() for row in rows[:limit]], cursor

@@ -1,0 +1,36 @@
+// What the back office's lists share: a CSV of every page, and a line on how fresh they are.
+
+import { el } from "../ui/dom.js";
+import { plural, utc } from "../ui/format.js";
+import { grid } from "../ui/grid.js";
+import { BULK, downloadButton, orRefusal, panel } from "./panels.js";
+import { longList } from "./place.js";
+
+function freshness({ as_of, lag, behind }) {
+  if (!behind) return el("p", { class: "hint" }, `As of ${utc(as_of)}.`);
+  const gap = `Incomplete after ${utc(as_of)}: the workers have ${plural(lag, "event")} to go.`;
+  return el("p", { class: "notice warn" }, `${gap} Is a worker running?`);
+}
+
+/**
+ * The panel of the list at `path`, filtered by `fields`. `file` names its CSV. `intro` is given the
+ * first page, and makes what goes above the rows.
+ */
+export async function listPanel({ api }, { title, path, fields, file, columns, whenEmpty, intro }) {
+  let first = null;
+  async function fetchPage(after) {
+    const page = await api.get(path, { ...fields, after });
+    first ??= page;
+    return page;
+  }
+  const list = await orRefusal(
+    longList(title, fetchPage, (items) => grid(title, columns, items, whenEmpty)),
+  );
+  const save = () => api.csv(path, { ...fields, ...BULK });
+  const tools = downloadButton("Download CSV", `${file}.csv`, save);
+  // The time changes at every refresh. In a panel of its own, it leaves the rows undisturbed.
+  return [
+    el("div", { class: "stack span-12" }, first && [intro?.(first), freshness(first)]),
+    panel({ title, tools }, list),
+  ];
+}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ops.bench import growth, replaying, serving, slow_wallet, storage, verifying
+from ops.bench import back_office, growth, replaying, serving, slow_wallet, storage, verifying
 
 BENCHMARKS = {
     "serving": serving.measure,
@@ -13,6 +13,7 @@ BENCHMARKS = {
     "storage": storage.measure,
     "verifying": verifying.measure,
     "growth": growth.measure,
+    "back-office": back_office.measure,
     "slow-wallet": slow_wallet.measure,
 }
 

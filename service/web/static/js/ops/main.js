@@ -6,26 +6,35 @@ import { byId, el, fill, onSubmit, say } from "../ui/dom.js";
 import { Money } from "../ui/format.js";
 import { addressOf, amend, here, lastDays } from "./address.js";
 import { alerts } from "./alerts.js";
+import { balances } from "./balances.js";
 import { coverage } from "./coverage.js";
 import { concerns } from "./concerns.js";
 import { days } from "./days.js";
 import { hands } from "./hands.js";
+import { openHands } from "./open-hands.js";
 import { dismissAll } from "./outcomes.js";
 import { overview } from "./overview.js";
 import { restoreScroll, shortenLists, watchScroll } from "./place.js";
 import { player } from "./player.js";
+import { players } from "./players.js";
 import { Screen } from "./screen.js";
 import { forgetStatement, statements } from "./statements.js";
 import { trail } from "./trail.js";
+import { transfers } from "./transfers.js";
 
 const REFRESH_MS = 5000;
 
 // Workers fill a view that has `filledBy`, so it says when they are behind.
+// The back office’s lists say so themselves, from their own answers.
 const VIEWS = {
   overview: { title: "Overview", load: overview },
   alerts: { title: "Alerts", load: alerts, undated: true, filledBy: "checks" },
   concerns: { title: "Concerns", load: concerns, undated: true },
+  players: { title: "Players", load: players, undated: true },
+  "open-hands": { title: "Open hands", load: openHands, undated: true },
   hands: { title: "Hands", load: hands, filledBy: "ledger" },
+  transfers: { title: "Transfers", load: transfers },
+  balances: { title: "Balances", load: balances, undated: true },
   days: { title: "Closed days", load: days, filledBy: "ledger" },
   statements: { title: "Statements", load: statements },
   trail: { title: "Audit trail", load: trail, filledBy: "ledger" },

@@ -6,7 +6,7 @@ from sqlalchemy import BigInteger, Boolean, Index, LargeBinary, SmallInteger
 from service.adapters.database.schema import column, key, only_where
 from service.adapters.database.types import Name, Whole
 
-revision, down_revision = "0009", "0008"
+revision, down_revision = "0010", "0009"
 
 
 def upgrade() -> None:

@@ -37,6 +37,13 @@ class FindingsQuery(LimitQuery):
     )
 
 
+class CosignaturesQuery(LimitQuery):
+    after = fields.String(
+        load_default="0-0",
+        validate=validate.Regexp(r"[0-9]{1,9}-[0-9]{1,15}\Z", error="Must be {{epoch}}-{{size}}."),
+    )
+
+
 class InclusionQuery(Schema):
     position = _count(1, required=True)
     size = _count(1)
@@ -56,6 +63,10 @@ class Checkpoint(Schema):
     shard = integer()
     size = integer()
     note = string()
+
+
+class CosignedCheckpoint(Checkpoint):
+    epoch = integer()
 
 
 class Inclusion(Schema):

@@ -2,6 +2,7 @@
 
 from schemas import audit
 from schemas.paging import PageQuery, page_of
+from service.adapters.database.cosignatures import cosigned_from
 from service.adapters.histories import read_hand
 from service.api.auth import ANYONE, READS_PLAYER
 from service.api.calls import read_player
@@ -9,6 +10,7 @@ from service.api.routing import Call, Routes, page
 from service.api.views import View
 from service.app.proofs import (
     NotYetCheckpointed,
+    check_shard,
     checkpoint_reaching,
     prove_events,
     with_store_and_keys,
@@ -26,6 +28,24 @@ def list_checkpoints(call: Call) -> View:
     items, first = call.casino.checkpoints.latest().items, call.query.get("after", -1) + 1
     end = first + call.query["limit"]
     return page(list(items[first:end]), end - 1 if end < len(items) else None)
+
+
+@routes.add(
+    "GET /v1/checkpoints/{shard}/cosignatures",
+    allow=ANYONE,
+    query=audit.CosignaturesQuery,
+    answer=page_of(audit.CosignedCheckpoint),
+)
+def list_cosignatures(call: Call, shard: int) -> View:
+    """The checkpoints that outside witnesses have cosigned, oldest first.
+
+    `after` is `{epoch}-{size}`: the list starts at that size, or the next that is cosigned.
+    """
+    check_shard(call.casino, shard)
+    (epoch, size), limit = map(int, call.query["after"].split("-")), call.query["limit"]
+    found = cosigned_from(call.casino.database, shard, (epoch, size), limit + 1)
+    following = f"{found[limit].epoch}-{found[limit].size}" if len(found) > limit else None
+    return page(found[:limit], following)
 
 
 @routes.add(

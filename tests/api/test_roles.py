@@ -14,7 +14,7 @@ WHO_MAY = {
     "stranger own other revoked operator auditor ops": """
         POST /v1/guests, GET /v1/house, GET /v1/tables, POST /v1/replay, GET /healthz, GET /readyz,
         GET /v1/checkpoints, GET /v1/checkpoints/{shard}/inclusion,
-        GET /v1/checkpoints/{shard}/consistency""",
+        GET /v1/checkpoints/{shard}/consistency, GET /v1/checkpoints/{shard}/cosignatures""",
     "own other operator auditor ops": "GET /v1/me",
     "own operator auditor ops": f"""
         GET {ME}, GET {ME}/hands, GET {ME}/hands/{{n}}, GET {ME}/transfers, GET {ME}/events,

@@ -17,7 +17,9 @@ TOTALS_COLUMNS = (
     *("ggr", "actual_return", "voids", "jackpots", "largest_win", "in_play", "stacks", "purses"),
     "closing",
 )
+WALLET_COLUMNS = ("wallet_net", "owed_to_wallets")
 GOLD = {
+    *WALLET_COLUMNS,
     *("opening", "deposits", "withdrawals", "adjustments", "stakes", "payouts", "ggr", "closing"),
     *("largest_win", "in_play", "stacks", "purses", "stake", "payout", "amount", "purse", "stack"),
     "balance",

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from service.adapters.database.findings import count_findings
-from service.adapters.files.sheets import TOTALS_COLUMNS, write_csv
+from service.adapters.files.sheets import TOTALS_COLUMNS, WALLET_COLUMNS, write_csv
 from service.app.casino import Casino
 from service.app.reports.breaks import Tracked, open_breaks
 from service.app.reports.lag import lags, slowest
@@ -116,7 +116,9 @@ def series_csv(casino: Casino, period: Period, kind: int) -> bytes:
         rows += [when | row for row in (step | {"table": "(all)"}, *step["tables"])]
     columns = ("date", "hour") if kind == HOUR else ("date",)
     return write_csv(
-        (*columns, *TOTALS_COLUMNS, "status", "as_of"), rows, casino.house.current().money
+        (*columns, *TOTALS_COLUMNS, "status", "as_of", *WALLET_COLUMNS),
+        rows,
+        casino.house.current().money,
     )
 
 

@@ -1,5 +1,7 @@
 """What ops sees of money that is owed to a wallet, and what it can do."""
 
+import csv
+
 import pytest
 
 from ops.faulty_wallet.server import WalletFault
@@ -107,5 +109,7 @@ def test_the_statement_shows_what_moved_in_the_wallet_under_each_calls_id(world,
         ("WalletConfirmed", payout, 0, ids[3]),
     ]
     assert (statement["totals"]["wallet_net"], statement["closing"]) == (45 - payout, 0)
+    sheet = world.ops.get("/v1/reports/totals", format="csv").text.lstrip("\ufeff")
+    assert next(csv.DictReader(sheet.splitlines()))["wallet_net"] == f"{(45 - payout) / 100:.2f}"
     (listed,) = ok(world.ops.get("/v1/reports/hands", player=player.id))["items"]
     assert (listed["stake"], listed["payout"]) == (45, payout)

@@ -45,7 +45,10 @@ def test_nothing_is_paid_twice_and_the_debits_left_open_are_those_the_log_lacks(
     void = still_open.state.hand.settled.payout
     assert wallet.accounts.balances == before | {"open": before["open"] + void}
     assert wallet.accounts.open_debits == {lost_debit}
-    assert not any(lost_debit.encode() in line for line in world.whole_log())
+    found = {
+        debit: ok(world.ops.get("/v1/reports/rounds", id=debit)) for debit in wallet.accounts.taken
+    }
+    assert [debit for debit, rounds in found.items() if not rounds["items"]] == [lost_debit]
     found = sorted((each["player"], each["kind"]) for each in breaks_of(world))
     assert found == [("paid", "wallet_already_closed"), ("played", "wallet_already_closed")]
 

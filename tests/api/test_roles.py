@@ -32,6 +32,7 @@ WHO_MAY = {
         GET /v1/reports/owed, GET /v1/reports/rounds, GET /v1/feed, GET /v1/players,
         GET /v1/audit/hands""",
     "auditor ops": """
+        GET /v1/audit/concerns,
         GET /v1/audit/findings, GET /v1/audit/shards, GET /v1/audit/shards/{shard},
         GET /v1/audit/actions, GET /v1/reports/luck, GET /v1/reports/reconciliation,
         GET /v1/reports/totals, GET /v1/reports/days, GET /v1/reports/breaks, GET /v1/reports/hands,

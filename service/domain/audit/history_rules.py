@@ -71,7 +71,8 @@ class HistoryRules:
             else:
                 check_event(player, due, record, self._house, self.money)
                 audited.player, audited.due = evolve(player, entry), due_after(record)
-                self._observe(audited, player, entry, settled)
+                if type(record.data) is not events.RowDealt:  # the commonest, and never of note
+                    self._observe(audited, player, entry, settled)
             # Times come last, so that `wrong_time` never hides a fault that stops a restore.
             if due is None or not player.exists:
                 self._check_start(player, record)

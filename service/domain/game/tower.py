@@ -3,6 +3,7 @@
 A rule set never changes once hands were played under it. A changed rule gets a new name.
 """
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from enum import StrEnum
 
@@ -60,6 +61,9 @@ def cards_through(row: int) -> int:
     return row * (row + 1) // 2
 
 
+_CARDS_THROUGH = [cards_through(row) for row in range(FIRST_ROW, LAST_ROW + 1)]
+
+
 def spent_gate(rows: Sequence[Row]) -> int | None:
     """The Gate, if one of these rows has turned it face up."""
     for row in rows:
@@ -111,10 +115,10 @@ def next_row(terms: Terms, stake: int, above: Sequence[Row], deck: Cards) -> Row
 def build(terms: Terms, stake: int, deck: Cards) -> tuple[Row, ...]:
     """Every row that `deck` holds, down to where the tower ends or the cards run out."""
     rows: list[Row] = []
-    for number in range(FIRST_ROW, LAST_ROW + 1):
-        if len(deck) < cards_through(number) or (rows and rows[-1].burned and rows[-1].fell):
+    for _ in range(bisect_right(_CARDS_THROUGH, len(deck))):
+        rows.append(row := next_row(terms, stake, rows, deck))
+        if row.burned and row.fell:
             break
-        rows.append(next_row(terms, stake, rows, deck))
     return tuple(rows)
 
 

@@ -54,7 +54,7 @@ class ListedJob(Job):
 
     @property
     def func(self) -> Callable[..., None]:
-        """RQ's own imports whatever the job names."""
+        """Only a function of `JOBS`. RQ's own `func` would import any path that the job names."""
         if self.func_name not in JOBS or self.instance is not None:
             raise LookupError(f"{self.func_name!r} is not one of the server's jobs.")
         return JOBS[self.func_name]
@@ -65,7 +65,7 @@ class ListedJob(Job):
 
 
 class InProcessWorker(SimpleWorker):
-    """It sets `stop` when a signal ends it, which tells that apart from giving up."""
+    """Sets `stop` on a signal, so that `work` can tell a shutdown from RQ giving up on Redis."""
 
     max_connection_wait_time = 1.0  # RQ would back off for up to a minute
 

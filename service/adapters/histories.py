@@ -1,6 +1,6 @@
 """Read a player, their hands and their transfers, from whichever store has them.
 
-Each costs what is asked for, however long the history is.
+The cost of a read follows the number of items asked for, not the length of the history.
 """
 
 from collections.abc import Iterator

@@ -26,14 +26,13 @@ from service.log.envelope import HOUSE, PLAYER, CorruptLog, Head, Line, Origin, 
 from service.log.receipts import Mark
 from service.refusals import InvalidValue
 
-RESEND_SECONDS = (
-    60  # a command without an idempotency key is remembered only to outlast a lost reply
-)
+# A command without an idempotency key is remembered only to outlast a lost reply.
+RESEND_SECONDS = 60
 PAGE = 1000
 CATCHING_UP = "Workers are deriving them again. If none runs, start one or run `rebuild`."
 
 _APPEND = Script("watermark", "marks", "writes", "append")
-_SEARCHED = 6  # where, among the script's arguments, goes the count of transfers searched
+_SEARCHED = 6  # the index in `args` of how many archived transfers were searched
 _LONGEST_COMMAND = 4
 
 
@@ -55,7 +54,7 @@ class Log:
 
     @cached_property
     def shards(self) -> int:
-        if signed := self.watermarks.saved.items:  # so that a log without its start can be examined
+        if signed := self.watermarks.saved.items:  # works even if the first event is damaged
             return len(signed)
         lines = house_copy(self.connection, [1]) or self.scan(0, 0, 1)
         if not lines:
@@ -187,12 +186,13 @@ class Log:
     def sizes(self) -> list[int]:
         """Each shard's last position. An entry that no command added does not count."""
         shards = range(self.shards)
-        ends = self.streams.last_positions(shards)  # first: an append then only raises the marks
+        # Read before the marks, so that an append in between cannot put `ends` ahead of them.
+        ends = self.streams.last_positions(shards)
         pairs = zip(ends, self.streams.marks(shards), strict=True)
         return [min(end, marks.size) if marks.size > 0 else end for end, marks in pairs]
 
     def lacking(self) -> list[Watermark]:
-        """The events that the log is known to have had, and has not."""
+        """The events that were once signed for or answered, and that Redis no longer has."""
         known = [self.watermarks.of(shard) for shard in range(self.shards)]  # before the sizes
         pairs = zip(known, self.streams.last_positions(range(self.shards)), strict=True)
         short = [watermark for watermark, size in pairs if size < watermark.position]
@@ -236,7 +236,10 @@ class Log:
         return lines
 
     def _archived(self, shard: int, wanted: Sequence[int]) -> list[Line]:
-        """An event that neither store has is left out if it was deleted, and raises if trimmed."""
+        """Read events from the database. A missing one is left out, unless Redis has trimmed it.
+
+        Then the database should have had it, so DatabaseBehind is raised.
+        """
         found = archive.lines_at(self.database, shard, wanted) if wanted else {}
         absent = [position for position in wanted if position not in found]
         if absent and absent[0] <= self.streams.marks([shard])[0].trimmed:

@@ -1,7 +1,8 @@
-"""How far each shard must reach: to its saved checkpoint, and to what this process has shown.
+"""Notice a Redis that has lost events. A shard's watermark is an event that it must still have.
 
-Scripts are handed the shard's watermark, so the check costs no round trip, and a shard that came
-back short cannot grow past it with other events.
+That is the last event of the saved checkpoint, or the last one that this process has shown to a
+caller, whichever is later. The Lua scripts check it, so the check costs no round trip, and a shard
+that has lost events takes no new ones in their place.
 """
 
 import math
@@ -30,7 +31,7 @@ class CheckpointStorage(Protocol):
         """Why `save` would fail now, as far as that can be known beforehand."""
 
     def start_epoch(self, store: str, epoch: int) -> None:
-        """The last epoch's checkpoints stay, as evidence."""
+        """Start a new epoch with no checkpoints. The last epoch's are kept, as evidence."""
 
     def note_missing(self, epoch: int, watermark: Watermark) -> None: ...
 
@@ -69,7 +70,7 @@ class Watermarks:
             self._shown[shard] = Watermark(shard, position, command)
 
     def report(self, watermark: Watermark) -> None:
-        """Tell every process, this one after a restart too, that the log lacks an event."""
+        """Record outside Redis that an event is missing, so every process knows, restarted too."""
         if watermark not in self.missing:
             with suppress(OSError, Unavailable):  # this process refuses either way
                 self.storage.note_missing(self._saved.epoch, watermark)

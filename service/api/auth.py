@@ -42,11 +42,11 @@ class Caller(Struct, frozen=True):
 
     @property
     def session(self) -> str | None:
-        """The operator's id for the sitting, if the token came from a launch."""
+        """The operator's id for the session, if the token came from a launch."""
         return self.claims.session.id if self.claims and self.claims.session else None
 
     def admit(self, player: Player) -> None:
-        """A revocation is in the player's history, so it is judged with the player in hand."""
+        """Refuse a revoked token. It takes the player, since revocations are in their history."""
         if self.claims:
             self.claims.admit(player)
 
@@ -70,7 +70,7 @@ def authorize(caller: Caller, allow: frozenset[Role], player_id: str | None) -> 
 
 
 def _staff(casino: Casino, key_hash: str) -> Caller:
-    """By the last known house, so that an auditor can still look into a damaged log."""
+    """Look the key up in the last readable house, so that auditors can examine a damaged log."""
     house = casino.house.last_known()
     if key_hash not in house.staff:
         house = casino.house.last_known(refresh=True)  # it may have been issued a moment ago

@@ -42,7 +42,7 @@ def answer(call: Call, executed: Executed) -> View:
 
 @contextmanager
 def showing_player(call: Call, player_id: str) -> Iterator[None]:
-    """A 409 from within carries the player as they stand."""
+    """Add the player's current state to any Conflict (409) that the block raises."""
     try:
         yield
     except Conflict as conflict:
@@ -62,7 +62,7 @@ def result_view(casino: Casino, executed: Executed) -> View:
 
 
 def execute_for_house(call: Call, command: HouseCommand, table_id: str | None = None) -> View:
-    """Answers only once the change binds every process."""
+    """Run a house command, and answer only once every process must have seen the change."""
     casino = call.casino
     mark, replayed = casino.house.execute(command, call.caller.actor, call.key)
     if replayed:

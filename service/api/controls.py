@@ -1,4 +1,4 @@
-"""The brakes: a player's own limits, and what ops may do to an account, a table or the house."""
+"""A player's own limits and exclusions, and what ops may do to an account, a table or the house."""
 
 from msgspec import convert
 

@@ -1,4 +1,4 @@
-"""The steps of every request: who, how often, whether allowed, what was sent, and the answer."""
+"""Every request's steps: identify the caller, throttle, authorize, validate, answer and log."""
 
 import random
 import re
@@ -37,7 +37,8 @@ class Endpoint:
 
     def __call__(self, **path: Any) -> Response:
         started = time.perf_counter()
-        request: Request = flask.request.environ["werkzeug.request"]  # each use of the proxy costs
+        # `flask.request` is a proxy, and each use of it is slow.
+        request: Request = flask.request.environ["werkzeug.request"]
         caller: Caller | None = None
         trouble: dict[str, Any] = {}
         try:

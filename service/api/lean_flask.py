@@ -1,6 +1,7 @@
 """Flask, without work that it would repeat for every request. Only public methods are overridden.
 
-Together these cost more than deciding a command does. Hooks, signals and extensions see no change.
+That repeated work costs more than deciding a command does. Hooks, signals and extensions see no
+change.
 """
 
 from collections.abc import Callable, Iterable

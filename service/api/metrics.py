@@ -84,7 +84,7 @@ class RequestMetrics:
 
 @cache
 def request_metrics() -> RequestMetrics:
-    """One for each process, as its files are."""
+    """Made once in each process, because each process has its own files of counts."""
     return RequestMetrics()
 
 

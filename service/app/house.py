@@ -1,4 +1,4 @@
-"""The house's history, held in each process and never more than a moment old."""
+"""The house's history, cached in each process and read again once it is `max_age` seconds old."""
 
 import math
 import time
@@ -50,7 +50,7 @@ class HouseStore:
     def execute(
         self, command: HouseCommand, actor: str, key: str | None = None
     ) -> tuple[Mark, bool]:
-        """The command's last event, and whether `key` had done it before."""
+        """Give the command's last event, and whether this idempotency `key` had already run it."""
         origin = origin_of(HOUSE, command, actor, key)
         for _ in range(_ATTEMPTS):
             timeline = self._read()

@@ -1,7 +1,8 @@
 """Run a player's command exactly once, whatever races, retries or lost replies it meets.
 
 A command is decided on the player as this process last saw them, and appended only if the history
-still ends there. A refusal is only ever given on a copy just read from Redis.
+still ends there. That cached copy may be stale, so before a command is refused the player is read
+from Redis again.
 """
 
 import secrets
@@ -51,14 +52,18 @@ _IN_A_HAND = (
     events.HandVoided,
     events.HandSettled,
 )
-# These need no renewal first. Ops can thus end a hand whose retired key is missing.
+# These commands run without first replacing a seed whose key is retired. Ops can thus end a hand
+# even if that key is missing.
 _GIVES_UP_THE_SEED = (commands.ReplaceRetiredSeed, commands.VoidHand, commands.CloseAccount)
 
 Admit = Callable[[Player], None]
 
 
 class Executed(Struct, frozen=True):
-    """`mark` is the command's last event and `hand` the hand it touched. `player` may be later."""
+    """A command's result. `mark` is its last event, and `hand` the hand that it touched.
+
+    For a replayed command, `player` is their current state, which may include later commands.
+    """
 
     player: Player
     mark: Mark
@@ -90,7 +95,7 @@ class Players:
         key: str | None = None,
         admit: Admit = _anyone,
     ) -> Executed:
-        """`admit` may refuse the caller on the very state that the command is decided on."""
+        """`admit` may refuse the caller. It is given the same player state that `decide` gets."""
         origin = origin_of(history_of(player_id), _as_sent(command), actor, key)
         with self._turn(player_id):
             if cached := self._cache.pop(player_id, None):
@@ -105,7 +110,7 @@ class Players:
     def _attempt_afresh(
         self, player_id: str, command: commands.PlayerCommand, origin: Origin, admit: Admit
     ) -> Executed | None:
-        """The final answer, or None if the player or the house moved on meanwhile."""
+        """Read the player from Redis and try. None if the player or the house changed meanwhile."""
         player, mark = load_player(self._log, player_id)
         admit(player)
         house = self._house_for(player)
@@ -135,7 +140,8 @@ class Players:
         try:
             admit(player)
             if _seed_retired(player, house) and not isinstance(command, _GIVES_UP_THE_SEED):
-                # A command of its own, since the caller's may yet be refused and must add nothing.
+                # Replacing the seed is a separate command, because the caller's command may yet be
+                # refused, and a refused command must store nothing.
                 renew = commands.ReplaceRetiredSeed()
                 system = origin_of(history_of(player.id), renew, RETIREMENT_ACTOR, None)
                 self._append(player, house, renew, system)
@@ -167,13 +173,13 @@ class Players:
         return Executed(after, self._log.mark(history, after.head, position), _hand_of(entries))
 
     def _as_judged(self, player: Player, command: commands.PlayerCommand) -> Player:
-        """Money leaves only if the log gives it, whatever the snapshot says."""
+        """For a withdrawal, cap the purse at what the log gives, in case the snapshot is wrong."""
         if type(command) is commands.Withdraw and player.exists:
             return replace(player, purse=min(player.purse, withdrawable(self._log, player)))
         return player
 
     def _house_for(self, player: Player) -> House:
-        """Never older than the house that the player's history has already seen."""
+        """The house to decide by. It is never older than the player's own `house_seq`."""
         house = self._house.current()
         return house if house.head.seq >= player.house_seq else self._house.refresh().latest
 
@@ -203,7 +209,11 @@ class Players:
 
     @contextmanager
     def _turn(self, player_id: str) -> Iterator[None]:
-        """Threads queue here rather than race. It only saves work: Redis has the last word."""
+        """Run one player's commands one at a time in this process.
+
+        This only saves retries. What keeps commands from conflicting is the append's check in
+        Redis.
+        """
         lock = self._locks[hash(player_id) % _LOCKS]
         if not lock.acquire(timeout=_LOCK_SECONDS):
             raise Contended(f"Earlier commands for {player_id} are still waiting. Try again.")
@@ -214,7 +224,7 @@ class Players:
 
 
 def _as_sent(command: commands.PlayerCommand) -> commands.PlayerCommand:
-    """A bet's session comes from the token, and a retry may carry a newer one."""
+    """The command to fingerprint. It leaves out a bet's session, which a retry may change."""
     return replace(command, session=None) if type(command) is commands.RequestBet else command
 
 

@@ -41,7 +41,10 @@ class Batch:
 
     @property
     def entries(self) -> list[Entry]:
-        """Damaged events are left out, for the verifier to report. A later version's raises."""
+        """Damaged events are left out, for the verifier to report.
+
+        An event written by a later version raises ReaderTooOld.
+        """
         entries, errors = self.decoded
         for error in errors.values():
             if isinstance(error, ReaderTooOld):
@@ -61,5 +64,6 @@ class Projection(Protocol):
     def digest(self, batch: Batch) -> Sequence[Write]:
         """The writes that store the batch's results, all to the shard's rows of `tables`.
 
-        It may read those rows: if they change meanwhile so has the cursor, and nothing is written.
+        It may read those rows. If another worker changes them meanwhile, that worker also moves the
+        cursor, and so these writes are dropped.
         """

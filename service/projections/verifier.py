@@ -47,7 +47,7 @@ class Verifier:
     def digest(self, batch: Batch) -> Sequence[Write]:
         shard, (entries, errors) = batch.shard, batch.decoded
         reached = _SHARDS.load(self._database, shard, [_REACHED]).get(_REACHED)
-        # Read after the batch, the house reaches every house_seq that the batch can name.
+        # The house is read after the batch, so it has every house_seq that the batch can name.
         auditor = Auditor(self._house(), shard, {}, Clocks(self._clock(), self._allowance), reached)
         unreadable = [raw for position, raw in batch.lines if position in errors]
         auditor.read(errors, unreadable, map(leaf_hash, unreadable))
@@ -77,7 +77,8 @@ class Verifier:
         if numbers:
             database, shard = self._database, self._log.keys(history).shard
             with suppress(DatabaseUnavailable), database.connection():
-                # In this order, a hand that the first read shows as checked has its fault stored.
+                # The state is read before the findings, so a hand that counts as checked already
+                # has its faults stored.
                 state = STATES.load(database, shard, [history]).get(history)
                 failed = findings.failed_hands(
                     database, shard, player_id, [h.number for h in hands]

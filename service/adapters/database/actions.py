@@ -1,4 +1,4 @@
-"""The audit trail's index: where each of its events lies, but for play, which `staff_play` has."""
+"""Where each event of the audit trail lies. Play by staff keys is in `staff_play` instead."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -14,7 +14,7 @@ from service.domain.events.records import Entry
 from service.log.envelope import player_of
 
 _IS_CONTROL = text("control")
-_FILTERS = ("player", "type", "actor")  # the one that usually leaves fewest comes first
+_FILTERS = ("player", "type", "actor")  # the most selective comes first
 
 TABLE = sharded_table(
     "actions",

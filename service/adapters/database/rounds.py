@@ -17,8 +17,10 @@ TABLE = sharded_table(
     key("position", BigInteger),  # of the request
     column("at", Name),
     column("debit", Name),
-    column("result", BigInteger, null=True),  # of the failure, the placed bet, then the settlement
-    column("delivery", BigInteger, null=True),  # of the last word on its credit or rollback
+    # Position of the latest of BetFailed, SeamlessBetPlaced and SeamlessHandSettled.
+    column("result", BigInteger, null=True),
+    # Position of the last event about its credit or rollback.
+    column("delivery", BigInteger, null=True),
     Index("wallet_rounds_by_debit", "debit", "shard"),
     Index("wallet_rounds_by_time", "at"),
 )
@@ -47,7 +49,7 @@ class RoundPlaces(Struct, frozen=True):
 
 
 def saved(shard: int, entries: Iterable[Entry]) -> list[Write]:
-    """Events are grouped by type. `_UPDATES` has the types in the order that a round does."""
+    """The updates run a type at a time, so `_UPDATES` lists the types in a round's own order."""
     requests = []
     changes: dict[type, list[dict[str, object]]] = {kind: [] for kind in _UPDATES}
     for entry in entries:

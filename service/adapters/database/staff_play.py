@@ -1,7 +1,7 @@
 """The audit trail's index of play by staff keys, as when an operator's server plays for its users.
 
-A row for each such event would double what a hand takes to store. So a row packs what one key
-wrote within one hour and one stretch of a shard, at about a dozen bytes an event.
+A row for each such event would double what a hand takes to store. So a row packs what one key wrote
+within one hour and one `stretch` of 256 positions of a shard, at about a dozen bytes an event.
 """
 
 import zlib
@@ -78,7 +78,8 @@ def latest(
     if window.after:
         before = min(before, place_of(window.after))
     tests = [_c.last_at >= start, _c.last_at < f"{before[0][:HOUR]}~", _c.first_at <= before[0]]
-    tests += [] if shard is None else [_c.shard + 0 == shard]  # "+ 0" keeps to an index by time
+    # "+ 0" stops the planner from using the primary key in place of an index by time.
+    tests += [] if shard is None else [_c.shard + 0 == shard]
     tests += [_c.actor == wanted["actor"]] if "actor" in wanted else []
     found: list[Place] = []
     read = 0

@@ -71,7 +71,10 @@ def newest_of(items: Iterable[tuple[Place, Item]], window: Window, limit: int) -
 
 
 def merged(pages: Sequence[Page[Place]], limit: int) -> Page[Place]:
-    """One page of several sources. It reaches no further back than every source was searched."""
+    """Merge pages into one.
+
+    It ends where the shallowest source's search did, so none is skipped.
+    """
     floor = max((cursor for _, cursor in pages if cursor), default=None)
     least = place_of(floor) if floor else ("",)
     found = sorted((each for places, _ in pages for each in places if each >= least), reverse=True)

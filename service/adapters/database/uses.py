@@ -1,7 +1,8 @@
 """Where each seed, reference and wallet id is used, by a short hash, to find one used twice.
 
-Shards are digested side by side, so neither of two uses may see the other as it is stored. A row
-is therefore `compared` later, when all that was stored before it can be read.
+Workers index shards concurrently, so two uses stored at the same time may not see each other. Each
+row is therefore compared in a later job, when every earlier row is visible, and then marked
+`compared`.
 """
 
 from collections.abc import Iterable, Sequence

@@ -8,7 +8,7 @@ from service.adapters.redis.scripts import Script
 from service.log.checkpoints import CheckpointSet
 
 _UPGRADE = Script("upgrade")
-_LAST_OLD_VIEW = f"ft:view:{keys_of(0).tag}:tree:cursor"  # every store of that release has it
+_LAST_OLD_VIEW = f"ft:view:{keys_of(0).tag}:tree:cursor"  # every first-release store has it
 
 
 def database_id(connection: Connection) -> str | None:

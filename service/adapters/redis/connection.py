@@ -1,8 +1,8 @@
-"""The one door to the log's Redis. Replies are raw RESP2: bytes, integers, lists and None.
+"""The connection to the log's Redis. Replies are raw RESP2: bytes, integers, lists and None.
 
-A command whose reply is lost is sent once more, so every write must be safe to repeat: in
-practice a compare-and-set script. Any failure that remains is a StoreUnavailable. Where replicas
-are required, no reply is handed over, not even a read's, until they have what it shows.
+A command whose reply is lost is sent once more, so every write must be safe to repeat: in practice
+a compare-and-set script. Any failure that remains is a StoreUnavailable. Where replicas are
+required, no reply is returned, not even a read's, until the replicas have the data that it shows.
 """
 
 import re

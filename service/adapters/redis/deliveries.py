@@ -1,7 +1,7 @@
 """Redis's index of the rounds that wait on a wallet, and of when each is next tried.
 
-Who waits is written with each append. The times of the tries are not derived from the log:
-`rebuild` forgets them, which only brings the next try forward.
+Each append updates which players have something pending. The times of the tries are not derived
+from the log: `rebuild` forgets them, which only brings the next try forward.
 """
 
 from collections.abc import Iterator
@@ -54,7 +54,10 @@ class DeliveryIndex:
         return self._earliest([keys.requests for keys in self._shards], now, count)
 
     def due(self, now: float, count: int) -> list[str]:
-        """The `count` players whose next try is longest due. None while the wallet is let rest."""
+        """The `count` players whose next try is longest due.
+
+        It is empty during a pause that `rest` has set.
+        """
         if now < float(self._connection.call("GET", WALLET_REST) or 0):
             return []
         return self._earliest([keys.tries for keys in self._shards], now, count)

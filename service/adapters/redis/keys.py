@@ -29,9 +29,8 @@ class ShardKeys:
         self.requests = f"{self._index}:bet-requests"  # player, scored by the request's deadline
         self.owed = f"{self._index}:owed"  # player: the credit or rollback owed to the wallet
         self.tries = f"{self._index}:tries"  # player, scored by the time of the next delivery
-        self.dropped = (
-            f"{self._index}:dropped"  # list: items trimmed; history: last position trimmed
-        )
+        # A list's key: how many items it lost to trimming. A history: its last trimmed position.
+        self.dropped = f"{self._index}:dropped"
         self.house = f"{self._index}:house"  # the house's trimmed events, each after its position
         self.cleared = f"{self._index}:cleared"  # the last retirement whose seeds are all replaced
         self.build = f"{self._index}:build"  # names the last rebuild, or the one under way
@@ -66,7 +65,10 @@ def _hash_tag(shard: int) -> str:
 
 
 def new_build() -> str:
-    """The first release's workers keep away from a shard whose build starts with this word."""
+    """A new value for a shard's `build` key.
+
+    It starts with "rebuilding" because first-release workers skip a shard whose value does.
+    """
     return f"rebuilding {secrets.token_hex(8)}"
 
 

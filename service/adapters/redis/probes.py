@@ -1,4 +1,4 @@
-"""Questions that only a write can answer, put so that nothing is written."""
+"""Test whether Redis would accept a write, without writing anything."""
 
 from service.adapters.redis.connection import Connection
 from service.adapters.redis.keys import keys_of

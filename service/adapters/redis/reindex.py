@@ -1,7 +1,7 @@
 """Make a shard's Redis indexes and snapshots again from its events.
 
 The shard is fenced first, so it takes no command and is not trimmed until it is whole. Every step
-is a compare-and-set, so of two rebuilds the earlier stops.
+is a compare-and-set, so if two rebuilds overlap, the earlier one stops.
 """
 
 from collections import defaultdict
@@ -23,7 +23,7 @@ _STEP = Script("writes", "rebuild")
 
 
 class Reindex:
-    """Making one fences the shard, until this or a later one has run."""
+    """The constructor fences the shard: it refuses commands until some Reindex has `run` on it."""
 
     def __init__(self, connection: Connection, shard: int) -> None:
         self._connection, self._keys, self._build = connection, keys_of(shard), ""

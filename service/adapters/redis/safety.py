@@ -20,7 +20,9 @@ from service.settings import Settings
 
 _OLDEST = 7
 _NEARLY_FULL = 0.8
-_LOADS_AS_NO_USER = (8, 8)  # the first version seen to; Valkey says that it is 7.2
+# The first Redis seen to replay its append-only file whatever the default user's rights. Valkey
+# reports itself as 7.2.
+_LOADS_AS_NO_USER = (8, 8)
 
 
 class Severity(StrEnum):

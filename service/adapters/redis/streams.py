@@ -67,7 +67,7 @@ class Streams:
         ]
 
     def entries_after(self, shard: int, position: int) -> dict[str, list[bytes]]:
-        """The fields of whatever follows an event, by entry id. It need be no event."""
+        """The fields of each stream entry after `position`, by id. They may not be valid events."""
         stream, after = keys_of(shard).stream, f"({position}-0"
         found = self._connection.call("XRANGE", stream, after, "+", "COUNT", _MOST_DISCARDED)
         return {entry_id.decode(): fields for entry_id, fields in found}
@@ -109,7 +109,7 @@ class Streams:
         return self._run(Watermark(shard, self._watermarks.of(shard).position), script, keys, args)
 
     def write(self, shard: int, script: Script, keys: list[str], args: Sequence[Argument]) -> Any:
-        """As `read`, if the stream also holds the very event that this process last showed."""
+        """As `read`, but the event at the watermark must also be the one that this process saw."""
         return self._run(self._watermarks.of(shard), script, keys, args)
 
     def lacks(self, watermark: Watermark) -> bool:
@@ -119,7 +119,7 @@ class Streams:
     def _run(
         self, watermark: Watermark, script: Script, keys: list[str], args: Sequence[Argument]
     ) -> Any:
-        """While any shard is behind, none serves: what was lost may be a key's retirement."""
+        """While any shard is behind, every shard refuses: a key's retirement may have been lost."""
         for missing in filter(self.lacks, self._watermarks.missing):
             raise lost(missing)
         shard = watermark.shard
@@ -158,7 +158,7 @@ def _runs(places: Sequence[tuple[int, int]]) -> Iterator[tuple[int, int, int]]:
 
 
 def _lines(entries: list[Any]) -> list[Line]:
-    """An entry whose id is no position is no event."""
+    """Entries whose id is not `position-0` are left out: this server did not write them."""
     return [(int(name[:-2]), fields[1]) for name, fields in entries if name.endswith(b"-0")]
 
 

@@ -31,7 +31,7 @@ def filters_of(call: Call, *names: str) -> dict[str, str]:
 
 
 def freshness(call: Call) -> View:
-    """Of the lists that are indexed from the histories. Take it before the rows it speaks for."""
+    """How far the `histories` projection has come. Call it before reading the rows it describes."""
     lag = lags(call.casino)[positions.NAME]
     return {"as_of": lag.as_of, "lag": lag.events, "behind": lag.seconds > PATIENCE_SECONDS}
 
@@ -39,7 +39,10 @@ def freshness(call: Call) -> View:
 def list_answer(
     call: Call, name: str, columns: Sequence[str], found: Page[View], about: View
 ) -> View | Response:
-    """A page, with what is said `about` it. A file outlives its screen, so each row has `as_of`."""
+    """A page and the fields of `about`, as JSON or CSV.
+
+    Each CSV row repeats `as_of`, so that a saved file still says how fresh it was.
+    """
     rows, cursor = found
     if not wants_csv(call):
         return page(rows, cursor) | about

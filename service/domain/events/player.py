@@ -1,7 +1,7 @@
 """What can happen to a player. A class's name and fields are stored for ever.
 
-A seamless account's opening, bet and settlement subclass a purse's, so `isinstance` and `match`
-treat the two alike. Code that moves a stack must tell them apart.
+A seamless account's opening, bet and settlement subclass those of an account with a purse, so
+`isinstance` and `match` treat the two alike. Code that moves a stack must tell them apart.
 """
 
 from enum import StrEnum
@@ -88,7 +88,10 @@ class Wager(StoredEvent, frozen=True):
         return Terms(self.rules, self.copies, self.heroes, self.par)
 
     def as_bet(self) -> "BetPlaced":
-        """Only the fields of every bet. Snapshots hold this, since they are read back by type."""
+        """This bet as a plain BetPlaced, without a subclass's fields.
+
+        Snapshots hold this form, because their `bet` is always decoded as a BetPlaced.
+        """
         return BetPlaced(*astuple(self)[: len(Wager.__struct_fields__)])
 
 
@@ -119,7 +122,8 @@ class HandVoided(StoredEvent, frozen=True):
 class HandSettled(StoredEvent, frozen=True, omit_defaults=True):
     """Reveals the seed, which only a void can lack.
 
-    A void either follows a HandVoided, or has the house's seq at which its key was `retired_at`.
+    A void either follows a HandVoided, or its seed key was retired: `retired_at` is then the seq of
+    that retirement in the house's history.
     """
 
     hand: int
@@ -129,7 +133,7 @@ class HandSettled(StoredEvent, frozen=True, omit_defaults=True):
     retired_at: int | None = None
 
     def as_settlement(self) -> "HandSettled":
-        """Only the fields of every settlement, as `as_bet` gives for a bet."""
+        """This settlement as a plain HandSettled, for the same reason as `Wager.as_bet`."""
         return HandSettled(self.hand, self.outcome, self.payout, self.server_seed, self.retired_at)
 
 
@@ -198,8 +202,8 @@ class BetFailed(StoredEvent, frozen=True):
     """Ends a request with no hand. It reveals the hand's seed, and commits to another.
 
     `code` is what the player was told. If the wallet itself refused, `wallet_code` is its reason;
-    otherwise it may hold the stake, and is owed a rollback under the id `rollback`.
-    Only a seed whose key was lost is None.
+    otherwise it may hold the stake, and is owed a rollback under the id `rollback`. `server_seed`
+    is None only if its key was lost.
     """
 
     hand: int
@@ -245,7 +249,7 @@ class WalletAlreadyClosed(Delivery, frozen=True):
 
 
 class SettledByOtherMeans(Delivery, frozen=True):
-    """Ops has seen to the amount, so it is no longer owed or delivered."""
+    """Ops has settled the amount outside the wallet's API, so it is no longer owed or sent."""
 
     reason: str
 

@@ -10,7 +10,11 @@ class OpenAccount(Struct, frozen=True):
 
 
 class EnsureAccount(Struct, frozen=True):
-    """Open the account unless it is open. A `seamless` of None takes either kind, or a purse."""
+    """Open the account unless it is open.
+
+    With a `seamless` of None, an existing account may be of either kind, and a new one gets a
+    purse.
+    """
 
     seamless: bool | None = None
 
@@ -104,7 +108,10 @@ class RevokeTokens(Struct, frozen=True):
 
 
 class RequestBet(Struct, frozen=True):
-    """A bet that names its table, as a seamless player's must. A purse's is placed at once."""
+    """A bet that names its table, as a seamless player's must.
+
+    For a player with a purse it is placed at once, like a Bet.
+    """
 
     table: str
     stake: int
@@ -121,7 +128,7 @@ class PlaceBet(Struct, frozen=True):
 
 
 class FailBet(Struct, frozen=True):
-    """The wallet did not say that it took the stake. Only its own refusal has a `wallet_code`."""
+    """The wallet did not confirm the debit. `wallet_code` is set only if it explicitly refused."""
 
     debit: str
     code: str

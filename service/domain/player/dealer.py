@@ -32,7 +32,7 @@ class Dealer(Struct, frozen=True):
         return server_seed
 
     def new_id(self, kind: str) -> str:
-        """For a call to the wallet. It is random, so that a restore cannot bring it round again."""
+        """An id for a call to the wallet. It is random, so that no id repeats after a restore."""
         return uuid_of(f"{kind} {self.entropy()}")
 
     def _derive(self, key: str, salt: str) -> str:

@@ -1,4 +1,4 @@
-"""Turn a command into events, or refuse it. Nothing else in a player's life says no."""
+"""Turn a player's command into events, or refuse it. Every rule for commands is checked here."""
 
 from datetime import timedelta
 
@@ -16,7 +16,8 @@ COOLING_OFF = timedelta(hours=24)
 
 Events = list[events.PlayerEvent]
 
-# Tokens can still be revoked. A job or a wallet's answer may come late, and must not fail.
+# The commands that are not refused as `player_closed`. Tokens can still be revoked, and a job or a
+# wallet's answer that comes after the closing must not fail.
 _AFTER_CLOSING = (
     commands.OpenAccount
     | commands.RevokeTokens

@@ -24,7 +24,11 @@ def replay(player: Player, entries: Iterable[Entry]) -> Player:
 
 
 def evolve(player: Player, entry: Entry) -> Player:
-    """Every replayed or verified event comes here, and `type(…) is` beats a class pattern."""
+    """The player after one event.
+
+    This runs for every replayed or verified event, so the commonest types are tested first with
+    `type(…) is`, which is faster than `match`.
+    """
     record, event = entry.record, entry.record.data
     head = Head(record.seq, entry.hash, record.at)
     if type(event) is events.RowDealt:
@@ -77,14 +81,18 @@ def evolve(player: Player, entry: Entry) -> Player:
         case events.TokensRevoked():
             return replace(player, revocations=player.revocations + 1)
         case _ if isinstance(event, HouseEvent | events.BetPlaced | events.HandSettled):
-            # Of these only the house's events get this far, but mypy cannot tell.
+            # Bets and settlements were handled above, but mypy cannot tell. Only house events get
+            # here.
             raise CorruptLog(f"{record.type} does not belong in {record.history}.")
         case _:
             assert_never(event)
 
 
 def _evolve_seamless(player: Player, record: Record, event: events.WalletEvent) -> Player:
-    """No stack moves. Most of these events change the wallet alone."""
+    """Apply a seamless player's event.
+
+    It never changes the stack, and most change only `wallet`.
+    """
     wallet = evolve_wallet(player, event)
     if type(event) is events.BetRequested:
         return replace(player, wallet=wallet, house_seq=event.house_seq)

@@ -1,4 +1,4 @@
-"""When gold may move. `decide` asks before it records an event, and the verifier asks afterwards.
+"""The checks on a player's commands. `decide` runs them first, and the verifier again later.
 
 Old logs are judged by these too, so a guard may never become stricter for events already stored.
 """
@@ -83,7 +83,7 @@ def check_bet(player: Player, house: House, stake: int, at: Instant) -> Table:
 def check_seamless_bet(
     player: Player, house: House, table_id: str, stake: int, at: Instant
 ) -> Table:
-    """The table that takes the bet. It is asked before the debit, and again after it."""
+    """The table that takes the bet. This check runs before the debit, and again after it."""
     _check_between_hands(player)
     table = _open_table(house, table_id)
     _check_may_play(player, at)

@@ -95,7 +95,7 @@ def replace_retired_seed(player: Player, dealer: Dealer) -> list[PlayerEvent]:
 
 
 def void_payout(hand: Hand) -> int:
-    """The house never gains from a fault."""
+    """The greater of the stake and the last row's payout, so the house never gains by a void."""
     return max(hand.bet.stake, hand.rows[-1].payout)
 
 

@@ -60,7 +60,11 @@ def decide(player: Player, command: commands.WalletCommand, dealer: Dealer) -> E
 
 
 def fail_under_retired_key(player: Player, dealer: Dealer) -> Events:
-    """A requested bet is never moved to another seed: the house knows its client seed by now."""
+    """Fail a requested bet whose seed key is retired.
+
+    The bet cannot simply get a new server seed: the house knows the client seed by now, and could
+    pick a server seed that loses.
+    """
     request = player.wallet.request if player.wallet else None
     if request is None or play.committed_seed(player).key not in dealer.house.retired:
         return []
@@ -126,7 +130,8 @@ def _fail(
 ) -> Events:
     seed = play.committed_seed(player)
     retirement = dealer.house.retired.get(seed.key)
-    # A debit has only one possible rollback, so if a restore loses this event, its id comes back.
+    # The rollback's id is derived from the debit's. If a restore loses this event and the bet fails
+    # again, the wallet gets the same id, and does not refund twice.
     rollback = None if code in WALLET_REFUSALS else uuid_of(f"rollback {request.debit}")
     failed = events.BetFailed(
         table=request.table,

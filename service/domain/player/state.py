@@ -13,21 +13,22 @@ FOR_EVER = "9999-01-01T00:00:00.000Z"
 
 
 class HandIndex(Struct, frozen=True, array_like=True):
-    """With the events at `seqs`, all that it takes to show a settled hand."""
+    """Where a settled hand's events are, and the stack before it: enough to rebuild the Hand."""
 
     stack_before: int
     seqs: tuple[int, ...]
 
 
 def commitment_prefix(commitment: str) -> str:
-    """80 bits find a hand. Whoever looks one up then compares the whole commitment."""
+    """The 80 bits by which hands are indexed. A lookup must then compare the whole commitment."""
     return commitment[:20]
 
 
 class Hand(Struct, frozen=True, gc=False):
-    """`seqs` are the hand's events, from its commitment on. `at` and `actor` are the last one's.
+    """`seqs` are the hand's events, from its commitment on. `at` and `actor` are its last event's.
 
-    Only a seamless hand has a `debit`. Its commitment may be a BetFailed.
+    Only a seamless hand has a `debit`. Its first event may be a BetFailed, which also commits to a
+    seed.
     """
 
     bet: BetPlaced

@@ -10,8 +10,8 @@ from service.domain.player.wallet_state import Transaction, TransactionKind, Wal
 
 
 def evolve_wallet(player: Player, event: events.WalletEvent) -> Wallet:
-    """`player.head` is the event's own already."""
-    # One hand's events are also folded alone, with no account opened before them.
+    """The wallet after `event`. The caller has already moved `player.head` on to that event."""
+    # `player.wallet` is None when one hand is rebuilt from its own events alone.
     wallet, seq = player.wallet or Wallet(), player.head.seq
     match event:
         case events.SeamlessAccountOpened():

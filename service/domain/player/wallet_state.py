@@ -64,6 +64,6 @@ class Wallet(Struct, frozen=True, gc=False):
         return self.request if self.request and self.request.debit == debit else None
 
     def awaiting(self, transaction_id: str) -> Transaction | None:
-        """The credit or rollback with this id, if the wallet's answer to it is still news."""
+        """The credit or rollback with this id, if the wallet's answer is not yet recorded."""
         known = (self.owed, self.settled_otherwise)
         return next((each for each in known if each and each.id == transaction_id), None)

@@ -22,7 +22,7 @@ def revision_of(database: Database) -> str | None:
 
 
 def migrate(database: Database) -> None:
-    """All in one transaction, so a kill leaves the tables as they were, and a twin waits."""
+    """All in one transaction: a kill leaves the tables as they were, and other processes wait."""
     if (found := revision_of(database)) == REVISIONS[-1]:
         return
     if found and found not in REVISIONS:

@@ -1,7 +1,8 @@
 -- Read one of a history's lists, whose first items may have been dropped with their events.
 -- Gives how many were dropped, and the items that remain of each first and last number in ARGV.
 local list, dropped = KEYS[3], KEYS[4]
--- Indexes that once were whole may be read though the stream was damaged since.
+-- Refuse only during a rebuild, or if the indexes are gone. Unlike an append, a read still works
+-- when the stream's end no longer matches the indexes.
 if indexed < 0 or (indexed == 0 and size > 0) then return 'incomplete' end
 
 local gone = tonumber(redis.call('HGET', dropped, list) or 0)

@@ -1,6 +1,6 @@
-"""Threads share round trips: what they send while one is under way goes together in the next.
+"""Commands that threads send during one round trip to Redis go together in the next.
 
-Redis then wakes, reads and syncs once for many commands. Nothing waits for a trip to fill.
+Redis then wakes, reads and syncs once for many commands. No command waits for a batch to fill.
 """
 
 import threading
@@ -23,7 +23,7 @@ class _Trip:
 
 
 class Batcher:
-    """The first thread aboard a trip makes it for all. If it fails, it fails for all."""
+    """The first thread to join a batch sends it for all. If that fails, it fails for all."""
 
     def __init__(self, exchange: Exchange) -> None:
         self._exchange = exchange
@@ -50,7 +50,7 @@ class Batcher:
         except redis.RedisError as error:
             trip.error = error
         finally:
-            self._close(trip)  # a signal may have ended the wait for the road
+            self._close(trip)  # a signal may have interrupted the wait for `_sending`
             trip.unfinished.release()
 
     def _close(self, trip: _Trip) -> None:

@@ -1,6 +1,7 @@
 """Redis Cluster: each command goes to the primary that owns the slot of its first key.
 
-redis-py's own cluster client re-sends unseen, and cannot put WAIT behind a command on its link.
+redis-py's own cluster client is not used: it re-sends commands without telling the caller, and
+cannot send WAIT on the same connection as a command.
 
 An ASK redirection is not followed. While a slot migrates its keys lie on two servers, and no
 script can run on them; the shard is unavailable until they are together again.

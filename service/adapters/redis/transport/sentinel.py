@@ -36,7 +36,7 @@ class Sentinel:
             server.close()
 
     def _discover(self) -> Server:
-        """A sentinel may be behind the times, so the server that it names must agree."""
+        """A sentinel's view may be out of date, so the server must confirm that it is a primary."""
         causes, asked = [], set()
         for sentinel in self._sentinels:
             try:

@@ -1,6 +1,7 @@
 """Which servers hold the store, as its URL says.
 
-A topology sends once. When that fails it looks again at who holds what, so a re-send goes right.
+A topology never re-sends. After a failure it finds the primaries again, so that the caller's
+re-send reaches the right server.
 """
 
 from collections.abc import Sequence

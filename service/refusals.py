@@ -13,7 +13,8 @@ class Refusal(Exception):
 
     code: str
     context: Mapping[str, object] = MappingProxyType({})
-    replayed = False  # only a bet that failed at the wallet is remembered, and so told again
+    # True for a retry of a bet that failed at the wallet, the one refusal that is stored.
+    replayed = False
 
     def __init_subclass__(cls) -> None:
         cls.code = re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()

@@ -1,5 +1,4 @@
-"""All that `doctor` looks at: the check made at start-up, and what else stands between a store and
-real money."""
+"""What `doctor` checks: the start-up checks, and all else that a store for real money needs."""
 
 import ipaddress
 from collections.abc import Iterator
@@ -25,9 +24,8 @@ from service.refusals import Refusal
 from service.settings import Settings
 from workers.queue import connect_queue
 
-_MOVABLE_EVENTS = (
-    1_000_000  # a slot migration moves a stream whole, and blocks both nodes meanwhile
-)
+# A slot migration moves a stream whole, and blocks both nodes meanwhile.
+_MOVABLE_EVENTS = 1_000_000
 
 
 def checkup(casino: Casino) -> list[Concern]:

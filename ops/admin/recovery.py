@@ -178,7 +178,7 @@ def _check_owner(casino: Casino, house: House) -> None:
 
 
 def _marker(casino: Casino) -> Path:
-    """It names the log that a restore has begun to load."""
+    """The file that says which log a restore is loading, so that an interrupted one can resume."""
     return casino.settings.data_dir / "restoring"
 
 

@@ -12,7 +12,7 @@ from service.app.casino import Casino
 from service.app.database import attach_database
 from service.refusals import Unavailable
 
-_WORTH_SHOWING = 5000  # events; fewer are counted before anyone could read of it
+_WORTH_SHOWING = 5000  # a smaller backlog is done before anyone could read the line
 _SECONDS_BETWEEN_LINES = 2
 
 

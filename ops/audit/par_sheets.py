@@ -1,4 +1,4 @@
-"""The true return of a game, to hold a table's claim to."""
+"""The true return of a game, to check a table's claimed return against."""
 
 from importlib.util import find_spec
 

@@ -81,7 +81,10 @@ def _reads(site: Site) -> Iterator[Figure]:
 
 
 def _seed_that_stands(site: Site, player_id: str) -> str:
-    """A hand that falls is smaller, so the house's key is used to play none."""
+    """A client seed whose hand stands to STOP_AT, found with the house's seed key.
+
+    A hand that falls has fewer events, and would make the storage look smaller.
+    """
     casino, seed = site.casino, site.players[player_id].seed
     if seed is None:
         raise RuntimeError(f"{player_id} has no commitment.")

@@ -66,7 +66,7 @@ class Clients:
 
     @contextmanager
     def playing_on(self) -> Iterator[None]:
-        """After `stop`."""
+        """Let the clients play again during the block, after a `stop`."""
         self._stop.clear()
         self._start_threads()
         try:
@@ -91,7 +91,7 @@ class Clients:
         self._send_at_once([moves.seamless_bet(player) for _ in range(bets)])
 
     def exclude_one(self, chance: random.Random) -> None:
-        """One of the first third of the seamless players, so that the others play to the end."""
+        """Self-exclude a seamless player of the first third, so that the others play to the end."""
         player = chance.choice(self.seamless[: self._plan.clients])
         self._send_at_once([Moves(chance).exclusion(self._seen[player])])
 

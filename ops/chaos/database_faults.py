@@ -41,7 +41,7 @@ def rebuild_in_play(scene: Scene) -> None:
 
 
 def wipe_read_models(scene: Scene) -> None:
-    """The workers must derive a whole shard's again, while transfers and trims go on."""
+    """Delete a shard's read models. Workers must derive them again while play and trims go on."""
     casino = scene.casino
     casino.database.write(casino.runner.starting_over([scene.some_shard()]))
 
@@ -67,7 +67,7 @@ def damage_database(scene: Scene) -> None:
 
 
 def old_database(scene: Scene) -> None:
-    """It comes back from a backup that ends before Redis starts, and is refilled from an export."""
+    """Put back a database backup that ends before Redis's oldest event, then `refill` it."""
     product, folder = scene.product, scene.product.folder.path
     scene.database.back_up(backup := folder / "database.backup")
     reach = _archived(scene, shard := scene.some_shard())

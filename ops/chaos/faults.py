@@ -55,7 +55,10 @@ def delay_replies(scene: Scene) -> None:
 
 
 def tear_file(scene: Scene) -> None:
-    """Only the second restart would lose what was answered after the first."""
+    """Cut the append-only file inside a script, repair it, and restart Redis twice.
+
+    If a torn file is loaded as it is, only the second restart loses commands.
+    """
     node = scene.some_primary()
     node.kill()
     tear(node.folder)

@@ -1,4 +1,4 @@
-"""A simple model of the books, which holds the clients' records to the log.
+"""A simple model of the books, which checks the clients' records against the log.
 
 It reads events as plain JSON, and shares no code with the server's aggregates or its verifier.
 """
@@ -18,7 +18,8 @@ from service.log.origins import origin_of
 Balance = tuple[int, int]  # a purse and a stack
 
 _BETS = ("BetPlaced", "BetRequested")
-_UNSENT = ("SeamlessAccountOpened", "SeamlessBetPlaced", "BetFailed")  # no keyed request's own
+# Events that start a command which no client sent under an idempotency key.
+_UNSENT = ("SeamlessAccountOpened", "SeamlessBetPlaced", "BetFailed")
 
 
 class Model:

@@ -30,11 +30,11 @@ class Verdict:
 
     @property
     def _credentials(self) -> dict[str, str]:
-        """A restore changes them."""
+        """Read each time, because a restore issues new staff keys."""
         return self._product.folder.credentials()
 
     def on_a_broken_product(self) -> Iterator[Violation]:
-        """Its log can still be held to the records."""
+        """When the product no longer answers, check only its log against the clients' records."""
         return self._against_model({})
 
     def in_full(self, wallet: WalletAccounts) -> Iterator[Violation]:

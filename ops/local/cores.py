@@ -1,7 +1,7 @@
 """Keep each API process on a core of its own, where there is exactly one for each. Linux only.
 
-A process's threads take turns at one interpreter. Spread over cores, each turn starts on a cold
-cache; and a thread that is woken gains nothing by interrupting the one whose turn it is.
+A process's threads share the GIL. If they are spread over cores, each gets the GIL with a cold
+cache. SCHED_BATCH keeps a thread that wakes from preempting the one that holds the GIL.
 """
 
 import os

@@ -41,7 +41,8 @@ class Process:
                 start_new_session=True,
             )
         self.pid = self._child.pid
-        # Its input ends when this process does, even by kill -9, and it then stops the group.
+        # The watchdog reads a pipe from this process. When this process ends, even by kill -9, the
+        # read returns, and the watchdog stops the child's process group.
         self._watchdog = subprocess.Popen(
             ["sh", "-c", f"read _; kill -s TERM -- -{self.pid}"],
             stdin=subprocess.PIPE,

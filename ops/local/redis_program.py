@@ -50,7 +50,8 @@ def _installed() -> Path:
 def _install() -> None:
     click.echo("No Redis 7+ on PATH. Installing valkey-server from conda-forge, once...", err=True)
     prefix = _installed().parents[1]
-    # The installer can crash at exit after doing its job, so only the server's word counts.
+    # The installer can crash at exit after doing its job, so its status is ignored, and the
+    # installed server is asked for its version instead.
     with tempfile.TemporaryFile("w+") as output:
         installer = [
             sys.executable,

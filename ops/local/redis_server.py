@@ -55,8 +55,8 @@ class LocalRedis:
     def start(self) -> Process:
         """Start on a port that no client knows, rewrite the append-only file, then open for use.
 
-        A file that ends inside a script's writes loads, but the restart after that drops whatever
-        was written in between. A rewrite before the first write prevents it.
+        Redis loads a file that a crash cut off inside a script's writes, but its next restart then
+        drops everything written since. Rewriting the file before the first write prevents that.
         """
         folder, private = self._folder, free_port()
         configuration = _CONFIGURATION.format(host=LOOPBACK, password=self._password)

@@ -1,7 +1,8 @@
 """One player's part of the ledger at any point of their history.
 
 A book is taken from the nearest stored one before that point and posted on from the log, so it is
-right however far behind the ledger is. Once it is up to date, that is a day's events at most.
+right however far behind the ledger is. With the ledger up to date, at most a day's events are
+posted.
 """
 
 from collections.abc import Iterator
@@ -29,8 +30,9 @@ def book_before(log: Log, history: str, at: Instant, last_seq: int) -> Book:
 def withdrawable(log: Log, player: Player) -> int:
     """The purse as the log gives it, which a damaged snapshot cannot raise.
 
-    Gold made up in a stack reaches the log's purse when the player leaves, and takes the log's
-    stack below nothing. So the purse is held to all that the player is owed, too.
+    A damaged snapshot could also inflate a stack. Leaving the table would then log a move into the
+    purse, and take the log's stack below zero. So the result is also capped at the total that the
+    log says the player is owed.
     """
     history = history_of(player.id)
     book = _stored_before(log, history, "9", player.head.seq)

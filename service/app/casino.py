@@ -21,7 +21,7 @@ from service.settings import Settings
 
 @dataclass(frozen=True)
 class Casino:
-    """`clock` is for showing. Whatever is stored or decided takes its time from `clock_guard`."""
+    """`clock` is unchecked. Whatever is stored or decided takes its time from `clock_guard`."""
 
     settings: Settings
     clock: Clock

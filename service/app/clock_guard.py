@@ -1,8 +1,8 @@
 """Keep a wrong clock from dating events, ending exclusions or closing days.
 
 A process's clock is compared with Redis's. On one machine the two jump together, so it is also
-compared with when the casino was last in use. A clock that has passed is good for a second, so the
-usual command makes no round trip for it, and a jump of any size is checked at once.
+compared with when the casino was last in use. A check that passes holds for one second of this
+clock, so the usual command makes no round trip for it, and a jump of any size is checked at once.
 """
 
 from contextlib import suppress
@@ -114,7 +114,7 @@ class ClockGuard:
         asked, reading = self._clock(), read_clock_key(self._log.connection)
         last_use, now = reading.last_use or self._last_event(), self._clock()
         theirs = unix_time(self._reference()) if self._reference else reading.redis_time
-        # Redis read its clock at some moment between ours, so a slow reply is no drift.
+        # Redis read its clock between `asked` and `now`. Only a time outside that span is drift.
         drift = theirs and min(max(theirs, unix_time(asked)), unix_time(now)) - theirs
         return Clocks(now, drift, last_use), reading.last_use
 

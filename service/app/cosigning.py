@@ -112,7 +112,7 @@ class Cosigning:
 
 
 def load_cosignatures(casino: Casino, export: Path) -> None:
-    """Keep those of an export: a witness cannot give its earlier times again."""
+    """Store an export's cosignatures. Asking the witnesses again would give later times."""
     house = casino.house.current()
     keys = [VerifierKey.parse(key) for key in house.log_keys]
     for path in (export / cosignatures_file(shard) for shard in range(house.shards)):

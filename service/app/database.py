@@ -41,7 +41,9 @@ def check_database(casino: Casino) -> None:
 
 def check_reaches_trimmed(casino: Casino) -> None:
     """Raise if the database ends short of the events that have left Redis."""
-    marks = casino.log.streams.marks(range(casino.log.shards))  # first: the archive only grows
+    # Read before the archive's cursors, which only grow, so that a trim in between is no false
+    # alarm.
+    marks = casino.log.streams.marks(range(casino.log.shards))
     for shard, archived in enumerate(cursors.positions(casino.database, archive.NAME)):
         if archived < marks[shard].trimmed:
             raise DatabaseBehind(shard, archived + 1)
@@ -111,7 +113,7 @@ def _versions(casino: Casino) -> dict[str, str]:
 
 
 def _carry_checkpoints_over(casino: Casino) -> None:
-    """With PostgreSQL, what the data folder knows of the log from before must still count."""
+    """After a move to PostgreSQL, copy in the data folder's checkpoints and missing events."""
     storage, house = casino.log.watermarks.storage, casino.house.current()
     if not isinstance(storage, CheckpointFolder):
         kept, missing = CheckpointFolder(casino.settings.data_dir).poll()

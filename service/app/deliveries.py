@@ -65,13 +65,13 @@ def deliver_owed(casino: Casino, seconds: float) -> None:
 
 
 def wait_after(seconds_owed: float) -> float:
-    """Half as long as it has been owed, within bounds. Chance keeps tries from falling in step."""
+    """Seconds until the next try: half the time owed so far, within bounds, with random jitter."""
     wait = min(max(seconds_owed / 2, FIRST_RETRY_SECONDS), LONGEST_WAIT_SECONDS)
     return wait * random.uniform(0.75, 1)
 
 
 def _try(casino: Casino, player_id: str) -> bool | None:
-    """Whether the wallet answered. None if it was not for the wallet to say."""
+    """Whether the wallet answered. None if no call was made, or it failed on our side."""
     now, keys = _now(casino), casino.log.keys(history_of(player_id))
     postpone = partial(delivery_index(casino).postpone, keys, player_id, now)
     try:
@@ -84,7 +84,7 @@ def _try(casino: Casino, player_id: str) -> bool | None:
         return False
     except Refusal as error:
         structlog.get_logger().error("not delivered", player=player_id, detail=str(error))
-        postpone(now + LONGEST_WAIT_SECONDS)  # or this player would stand first for ever
+        postpone(now + LONGEST_WAIT_SECONDS)  # or this player would always be first in the queue
         return None
     return True
 

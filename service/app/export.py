@@ -1,4 +1,4 @@
-"""A moment of the whole log, taken while play goes on. It needs no index and no secret."""
+"""Choose where an export ends in each shard, while play goes on. It needs no index or secret."""
 
 from msgspec import Struct
 
@@ -14,9 +14,10 @@ class ExportBounds(Struct, frozen=True):
 
 
 def export_bounds(casino: Casino) -> ExportBounds:
-    """Shards share no order, but their events name the house's, and a closed day names their sizes.
+    """Sizes at which no exported event refers to an event that is not exported.
 
-    So the sizes are read between two readings of shard 0, and again if the house changed there.
+    Players' events refer to the house's, and a closed day refers to every shard's size. So the
+    sizes are read between two readings of shard 0, and read again if a house event came in between.
     """
     log, checkpoints = casino.log, casino.checkpoints.latest().items
     before = log.sizes()[0]

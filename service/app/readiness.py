@@ -20,7 +20,8 @@ def check_ready(casino: Casino) -> None:
 
 def _check_indexes(log: Log) -> None:
     shards = range(log.shards)
-    ends = log.streams.last_ids(shards)  # first: an append in between can then only raise the marks
+    # Read before the marks, so that an append in between cannot put `ends` ahead of them.
+    ends = log.streams.last_ids(shards)
     for shard, end, marks in zip(shards, ends, log.streams.marks(shards), strict=True):
         if (marks.size, 0) < end:
             raise log.streams.incomplete(shard)

@@ -69,7 +69,9 @@ def _check_sound(casino: Casino, shard: int) -> None:
 
 
 def _foreign_entries(casino: Casino, shard: int) -> tuple[int, dict[str, list[bytes]]]:
-    """The shard's size, and the entries after it. No command appends behind a foreign entry.
+    """The shard's size, and the entries after it.
+
+    Those are foreign: no command of this server wrote them, and none can append after them.
 
     Where the indexes are gone, the shard counts as ending with its last readable event.
     """

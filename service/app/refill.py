@@ -27,8 +27,8 @@ _PAGE = 64 * BLOCK
 def refill(casino: Casino, export: Lines | None) -> int:
     """Make this the store's own database, and give it every event. Gives how many it lacked.
 
-    Redis has the last word on what it holds. For the rest the `export` is believed before the
-    database. Nothing is changed unless the whole agrees with the checkpoints.
+    Each event is taken from Redis if it is there, else from the `export`, else from the database.
+    Nothing is changed unless the whole agrees with the checkpoints.
     """
     log, database = casino.log, casino.database
     database.stop_checking()

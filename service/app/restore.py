@@ -1,7 +1,8 @@
 """Start a new epoch on a log that may have lost events, and with them seeds that were revealed.
 
-All that can refuse comes before the first write. The shards are then fenced until the house's
-history holds the restore, so no process can serve the old epoch from the new log.
+All that can refuse comes before the first write. The shards are then fenced, and so refuse all
+commands, until the house's history holds the restore, so no process can serve the old epoch from
+the new log.
 """
 
 from collections.abc import Sequence
@@ -107,7 +108,11 @@ def load(casino: Casino, found: Survey, epoch: Epoch) -> None:
 
 
 def begin_epoch(casino: Casino, found: Survey, epoch: Epoch, fences: Sequence[Reindex]) -> None:
-    """The log must be as `found`. Shard 0 opens first, so that every process sees the pause."""
+    """Append the restore's events, and open the shards.
+
+    Redis must hold the log that `found` describes. Shard 0 opens first, so that every process sees
+    the pause.
+    """
     house, log, storage = found.house, casino.log, casino.log.watermarks.storage
     origin = origin_of(HOUSE, epoch.command, ACTOR, None)
     at = max(casino.clock(), house.head.at)

@@ -62,7 +62,8 @@ def bet(
         ended = casino.players.execute(player_id, _conclusion(debit, answer), actor)
         if ended.hand is not None:
             return replace(ended, replayed=False)
-        if isinstance(answer, Accepted):  # the wallet is well, so it gets its rollback at once
+        # The wallet took the stake but the bet failed, so send the rollback at once.
+        if isinstance(answer, Accepted):
             try_once(casino, ended.player)
         player = ended.player
     return _outcome(casino, player, requested)

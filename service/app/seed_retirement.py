@@ -1,6 +1,6 @@
 """After a seed key is retired: void the open hands under it, and replace its commitments.
 
-Any command of a player does the same if it gets there first, so the sweep races with nothing.
+A player's next command makes the same change if it comes first, so a race with it is harmless.
 """
 
 import math

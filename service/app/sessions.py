@@ -1,4 +1,4 @@
-"""Launch: open the player's account if it is new, and issue a token that describes the sitting."""
+"""Launch: open the player's account if it is new, and issue a token that describes the session."""
 
 from typing import Any
 

@@ -16,7 +16,8 @@ from service.log.merkle import Milestones
 class ShardCopy(Struct, frozen=True):
     """One sound copy of a shard. `seed_keys` are those of its players' commitments.
 
-    It `lacks` the checkpoints whose events it has not, and `contradicts` one if it has others.
+    `lacks` lists the checkpoints that this copy does not match. `contradicts` is set if it is long
+    enough for one of those, and so has other events than were signed.
     """
 
     lines: Lines

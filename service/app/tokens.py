@@ -20,7 +20,7 @@ _REVOKED = "This token was revoked. Ask the operator for a new one."
 
 
 class Session(Struct, frozen=True):
-    """A sitting that an operator launched. `net_before` is the player's `net` at its start."""
+    """A session that an operator launched. `net_before` is the player's `net` at its start."""
 
     id: str
     started_at: Instant

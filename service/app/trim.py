@@ -72,7 +72,7 @@ def _trim_page(casino: Casino, shard: int, build: bytes, page: range) -> bool:
     lines = archive.lines_between(casino.database, shard, page[0], page[-1])
     if not _is_safely_archived(casino, shard, page, lines):
         if casino.log.streams.marks([shard])[0].trimmed >= page[0]:
-            return False  # a twin has trimmed it
+            return False  # another worker has trimmed it
         raise CorruptLog(
             f"Events {page[0]} to {page[-1]} of shard {shard} stay in Redis: the database's copy"
             " differs from Redis's, or from what the checkpoint signs. See the findings."

@@ -24,8 +24,8 @@ def origin_of(history: str, command: msgspec.Struct, actor: str, key: str | None
 def respelled(key: str) -> str:
     """`k1` for `"k1"`, which is how the IETF's draft writes that key, and the other way round.
 
-    The two are one key. A command's id still comes from the key as it was sent, because that is
-    where the first release put it, and where one of its processes would look for it.
+    The two are one key. A command's id still comes from the key as it was sent, because the first
+    release derives it so, and its processes must find the same id.
     """
     if quoted := _QUOTED.fullmatch(key):
         return re.sub(r"\\(.)", r"\1", quoted[1])

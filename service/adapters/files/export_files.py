@@ -1,4 +1,4 @@
-"""The files of an export. One that passed through Windows reads as the bytes that were signed."""
+"""The files of an export. Reading drops a BOM and CRs, so a copy saved on Windows verifies."""
 
 from codecs import BOM_UTF8
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from pathlib import Path
 HISTORY_FILE = "history.jsonl"
 PROOF_FILE = "history.proof"
 MAX_LINE_BYTES = 4 << 20  # a longer line is read in pieces, each of them unreadable
-_CHUNK_BYTES = 1 << 15  # what its events become stays in the processor's cache
+_CHUNK_BYTES = 1 << 15  # small enough for its decoded events to stay in the processor's cache
 
 
 def events_file(shard: int) -> str:

@@ -35,7 +35,7 @@ def write_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]], mone
     file = io.StringIO()
     _write(file, columns, rows, money)
     text = file.getvalue()
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")  # Excel needs the mark
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")  # Excel needs the BOM
 
 
 def save_csv(

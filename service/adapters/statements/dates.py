@@ -92,7 +92,7 @@ def dates(column: Column, order: DateOrder | None, period: Period | None) -> lis
 
 
 def possible_days(cell: Cell, order: DateOrder | None = None) -> Readings:
-    """None at all, if it is no date."""
+    """The day under each order of day and month that gives one. Empty if the cell is not a date."""
     text = " ".join(str(cell).split())
     try:
         return _parse(text, order) if len(text) < 60 else {}

@@ -1,7 +1,8 @@
 """A reader's place in the feed: how far it has read each shard.
 
-The cursor holds all of it, and the server nothing. Trimming, `rebuild` and `refill` change no
-event's position, so they cannot spoil a cursor. Its `digest` shows if the log itself has changed.
+The cursor holds the whole place, so the server stores nothing for a reader. Trimming, `rebuild` and
+`refill` change no event's position, so they cannot spoil a cursor. Its `digest` shows if the log
+itself has changed.
 """
 
 import base64

@@ -36,7 +36,8 @@ class FeedPage(Struct, frozen=True):
 def read_feed(casino: Casino, after: FeedCursor | None, limit: int) -> FeedPage:
     log = casino.log
     ends = cursors.positions(log.database, positions.NAME)
-    timeline = casino.house.refresh()  # second, so that it has any restore that `ends` lie beyond
+    # Read after `ends`, so that it knows of any restore that `ends` already reflect.
+    timeline = casino.house.refresh()
     house = timeline.latest
     reached, turn = (list(after.positions), after.turn) if after else ([0] * house.shards, 0)
     if len(reached) != house.shards or (after and after.epoch > house.epoch):
@@ -67,7 +68,7 @@ def read_feed(casino: Casino, after: FeedCursor | None, limit: int) -> FeedPage:
 
 
 def _across_restore(log: Log, timeline: Timeline, after: FeedCursor) -> FeedPage:
-    """Tell the reader of the restore, and put it back to where its log and this one part.
+    """Tell the reader of a restore, and rewind it to where the old log and the new diverge.
 
     That place is known only if each event that it last read is still there, or was kept aside.
     """

@@ -43,7 +43,7 @@ def _with_snapshots(
 def _compare(
     log: Log, player_id: str, book: Book, snapshot: Player | None, money: Money
 ) -> list[Break]:
-    """At one seq: the book is first posted on over whatever was played since it was stored."""
+    """Compare a book with the snapshot, after posting to the book any events that it lacks."""
     try:
         player = snapshot or load_player(log, player_id)[0]
         now = posted_on(log, history_of(player_id), book, player.head.seq)
@@ -67,7 +67,7 @@ def _ask_the_log(log: Log, player_id: str, posted: Book, money: Money) -> list[B
 
 
 def _trial_balance(log: Log, shards: range, books_sound: bool, money: Money) -> list[Break]:
-    """A book that is a break of its own is not held against the totals too."""
+    """The totals are compared with the books only if `books_sound`, so one fault is one break."""
     database, posted, players = log.database, 0, Totals()
     with database.snapshot():
         counted = sum(cursors.positions(database, Ledger.name)[shards.start : shards.stop])

@@ -21,7 +21,7 @@ _DAYS_AT_ONCE = 31
 
 
 def days_to_close(casino: Casino) -> list[date]:
-    """Those whose grace period is over, with every event up to its end counted."""
+    """The days whose grace period is over, once the ledger has counted up to that period's end."""
     first, now = _first_open_day(casino), casino.clock()
     if later(Period.of(first).end, GRACE) > now:
         return []
@@ -40,10 +40,11 @@ def close_days(casino: Casino) -> None:
         closed = [
             DayClosed(str(d.first), summary(database, d).closing_totals(), sizes) for d in days
         ]
-    # Judged on the very ledger that was read, which a rebuild may have emptied since the check.
+    # Check the lag again, on the cursors read with the totals: a rebuild may have emptied the
+    # ledger since `days_to_close` looked.
     if lag_at(log, sizes, log.sizes(), casino.clock()).as_of >= days[-1].end:
         for event in closed:
-            with suppress(AlreadyClosed):  # by a twin
+            with suppress(AlreadyClosed):  # by another worker
                 casino.house.execute(Enact((event,)), ACTOR)
 
 

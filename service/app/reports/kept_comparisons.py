@@ -17,7 +17,7 @@ SOURCE = "statements"  # of their breaks
 def keep(
     casino: Casino, record: ComparisonRecord, matching: Matching, layout: Layout | None
 ) -> None:
-    """One that compared nothing, or an incomplete list of transfers, raises and ends no break."""
+    """Store a comparison. It opens and ends no break if it compared nothing, or was `behind`."""
     database = casino.database
     with database.transaction(exclusive=True):
         writes: list[Write] = []

@@ -1,4 +1,4 @@
-"""How far the projections have come, and so what a report may speak for."""
+"""How far the projections have come, and so up to what time a report is complete."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -30,7 +30,7 @@ class Lag:
 
 
 def lags(casino: Casino) -> dict[str, Lag]:
-    """Of each projection."""
+    """Each projection's lag, by name."""
     now, done = casino.clock(), defaultdict(list)
     for cursor in sorted(read_cursors(casino.database), key=lambda cursor: cursor.shard):
         done[cursor.projection].append(cursor.position)

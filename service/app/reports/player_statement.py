@@ -32,7 +32,10 @@ class PlayerStatement:
         return self._between(min(after, self._closing.seq), self._closing.seq)
 
     def newest_first(self, before: int = 0) -> Iterator[View]:
-        """Those before the seq `before`, or all. Balances run forwards, so it reads stretches."""
+        """The lines before the seq `before`, or all, newest first.
+
+        Balances can only be computed forwards, so it reads one stretch at a time and reverses each.
+        """
         last, length = min(before - 1, self._closing.seq) if before else self._closing.seq, _STRETCH
         while last > self._opening.seq:
             yield from reversed(list(self._between(last - length, last)))

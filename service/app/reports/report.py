@@ -1,4 +1,4 @@
-"""The morning's report, as the API and the command line both give it."""
+"""The reconciliation report, as the API and the command line both give it."""
 
 from datetime import datetime
 from typing import Any
@@ -34,7 +34,9 @@ class PeriodTooLong(InvalidValue):
 
 
 class Standing:
-    """Whether the books balance, and as of when. Take it before the figures that it speaks for.
+    """Whether the books balance, and as of when.
+
+    Create it before reading the totals, so that they are at least as fresh as it says.
 
     Every live balance and total has been compared since `reconciled_at`.
     """
@@ -107,7 +109,7 @@ def series_views(casino: Casino, period: Period, kind: int) -> list[View]:
 def series_csv(casino: Casino, period: Period, kind: int) -> bytes:
     """Each step has a row for the whole house, and then one for each table.
 
-    Every row says how far it can be trusted, since a file outlives the screen that it came from.
+    Every row says how far it can be trusted, so that a saved file still shows that.
     """
     standing, rows = Standing(casino).view(period), []
     for step in series_views(casino, period, kind):

@@ -54,7 +54,7 @@ def parts_due(casino: Casino) -> list[str]:
 
 
 def sweep_due(casino: Casino, seconds: float) -> None:
-    """A random order keeps twins apart, and lets no failing part starve the others."""
+    """Parts go in random order, so that workers seldom pick the same, and none is starved."""
     deadline, due = time.monotonic() + seconds, parts_due(casino)
     for part in random.sample(due, len(due)):
         _sweep(casino, part)
@@ -104,7 +104,7 @@ def _sweep(casino: Casino, part: str) -> list[Break] | None:
         rest = max(worked * _REST_PER_SECOND_WORKED * len(parts), REST_SECONDS)
         sweep = Sweep(at, later(casino.clock(), timedelta(seconds=rest)))
         with casino.database.transaction(exclusive=True):
-            if stored.lasting(casino.database, part) == earlier:  # else a twin has just swept it
+            if stored.lasting(casino.database, part) == earlier:  # else another worker was first
                 keep_breaks(casino, part, found)
                 casino.database.write([stored.saved_sweep(part, sweep)])
     return found
@@ -148,7 +148,7 @@ def _changed_days(casino: Casino) -> list[Break]:
 
 
 def _findings(casino: Casino, earlier: list[Break], _now: Instant) -> list[Break]:
-    """A finding that a rebuild discards is gone only if the verifier does not find it again."""
+    """A rebuild deletes findings, so keep their breaks until the verifier has caught up again."""
     reading = bool(earlier) and lags(casino)[Verifier.name].seconds > PATIENCE_SECONDS
     found = {each.id: each for each in [*(earlier if reading else []), *found_by_verifier(casino)]}
     return list(found.values())

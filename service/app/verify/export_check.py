@@ -1,4 +1,4 @@
-"""Check a whole export with nothing but a public key, and hold it to what was kept from before."""
+"""Check a whole export with nothing but a public key, and against notes kept from before."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress

@@ -1,6 +1,7 @@
 """The house's history out of an export that may be damaged.
 
-Faults in it are the auditor's to report. Here they are bridged, so that players can be judged.
+The Auditor reports faults in that history. Here a missing or damaged event is skipped, so that
+players' events can still be checked.
 """
 
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""Hold shards to their cosigned checkpoints, and to the quorum of the auditor's policy."""
+"""Check shards against their cosigned checkpoints, and the quorum of the auditor's policy."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
@@ -48,7 +48,7 @@ class WitnessCheck:
         self._results, self._allowance = results, allowance
 
     def read(self, shard: int, text: str) -> list[Cosigned]:
-        """The true notes of a shard's file of cosignatures, or of its end."""
+        """The valid notes in `text`, which is all or the end of a shard's file of cosignatures."""
         cosigned = []
         for _, note in split_notes(text):
             try:
@@ -147,7 +147,7 @@ class ExportWitnessCheck:
 
 
 def dates_of(lines: Iterable[bytes]) -> Iterator[Instant]:
-    """A line without a true date is the auditor's to report. Here it takes the one before it."""
+    """Each line's date. One without a valid date, which the Auditor reports, repeats the last."""
     at = "1970-01-01T00:00:00.000Z"
     for line in lines:
         try:

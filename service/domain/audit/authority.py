@@ -134,7 +134,7 @@ def _check_staff(record: Record, allowed: tuple[Who, ...], keys: KeySpans | None
 
 
 def _check_job(record: Record, house: Timeline | None, demo: bool) -> None:
-    """Founding and restoring are one command each, so neither name serves at another time."""
+    """`system:init` and `system:restore` may write only within the command that starts an epoch."""
     if record.actor == Who.DEMO and not demo:
         raise Objection(FaultKind.WRONG_ACTOR, f"{Who.DEMO} acts in a store that is no demo.")
     starts = isinstance(record.data, house_events.StoreCreated | house_events.LogRestored)

@@ -31,7 +31,7 @@ _MOST_OPEN_SECONDS = MOST_OPEN_DAYS * 24 * 3600
 
 
 class Topic(NamedTuple):
-    """What some incidents have in common. `player` and `scope` are empty where they are any."""
+    """What some incidents have in common. An empty `player` or `scope` stands for all."""
 
     kind: ConcernKind
     player: str = ""
@@ -121,7 +121,11 @@ class Conduct(dict[Topic, Incidents]):
             self._note(ConcernKind.HAND_LEFT_OPEN, player.id, bet, at)
 
     def _note_reuse(self, player: str, hand: Hand, at: Instant) -> None:
-        """These hands are also tested together: grinding may be too slight to show in any one."""
+        """Hands with a reused client seed are also tested together for bad luck.
+
+        A house that picks its seed against a foreseen client seed may gain too little to show for
+        any one player.
+        """
         self._note(ConcernKind.CLIENT_SEED_REUSED, player, hand.bet, at)
         fell, expected = sums_of(score_hand(hand.bet.terms, hand.rows), AlarmKind.UNLUCKY_FALLS)
         falls = Trials(len(hand.rows) - 1, round(fell), expected)
@@ -130,7 +134,7 @@ class Conduct(dict[Topic, Incidents]):
     def _note_trials(
         self, kind: ConcernKind, player: str, at: Instant, trials: tuple[Trials, ...], *scopes: str
     ) -> None:
-        """In several groups, so that many honest incidents cannot hide a few that were chosen."""
+        """Count by player, by day and overall, so that honest cases cannot hide a chosen few."""
         one = Incidents(1, at, trials=trials)
         self.add(Topic(kind, player), one)
         for scope in ("", f"on {day_of(at)}", *scopes):

@@ -86,7 +86,7 @@ class HistoryRules:
         return None
 
     def _check_start(self, player: Player, record: Record) -> None:
-        """The first event of a command speaks for the rest."""
+        """Check a command's actor and time, on its first event. Later ones must repeat both."""
         time = unix_time(record.at)
         if time > self._timing.horizon:
             self._conduct.note_event(ConcernKind.FUTURE_EVENT, record)
@@ -161,5 +161,5 @@ class HistoryRules:
 
 
 def _pass_over(audited: Audited, entry: Entry) -> None:
-    """Follow the chain, and nothing else."""
+    """Move the history's head on to `entry`, without applying the event."""
     audited.player, audited.due = replace(audited.player, head=head_of(entry)), None

@@ -26,7 +26,7 @@ def check_house_event(entry: Entry, house: Timeline) -> None:
     if not isinstance(event, events.HouseEvent):
         raise illegal(f"{record.type} does not belong in the house's history.")
     guards.check(before, event)
-    # What follows is kept by the code that makes each event, and so is no guard of the house.
+    # These rules are not in `guards`: the code that makes each event already keeps to them.
     match event:
         case events.TableConfigured():
             if not is_playable(event.terms):

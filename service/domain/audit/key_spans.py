@@ -46,7 +46,10 @@ def _end(spans: dict[str, Span], name: str, time: float) -> None:
 
 
 def _seconds(at: str) -> float:
-    """An impossible date is a fault of its own event. As NaN, it condemns no other."""
+    """An impossible date is a fault of its own event.
+
+    It becomes NaN, so that every comparison with it is false, and no other event is blamed.
+    """
     try:
         return unix_time(at)
     except ValueError:

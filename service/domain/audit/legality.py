@@ -1,7 +1,7 @@
 """Whether a player's history could have taken this event next, judged from the log alone.
 
-A player who checks their own history has not the house's. `house` is then None, and the house is
-supposed to have allowed whatever was done.
+A player who checks their own history does not have the house's history. `house` is then None, and
+the house is supposed to have allowed whatever was done.
 """
 
 from datetime import timedelta

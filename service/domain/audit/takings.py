@@ -1,4 +1,4 @@
-"""Each day's sums, straight from the events, to hold the house's own figures to."""
+"""Each day's sums, straight from the events, to check the totals of closed days against."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -61,7 +61,7 @@ class Bookkeeper:
                     self._takings.figures[day, _TRANSFERS[type(event)]] += event.amount
 
     def add_hands(self, hands: Iterable[tuple[int, Hand]]) -> None:
-        """Most hands are like many others, so the alike are counted first and summed later."""
+        """Many hands have the same figures, so count equal ones here, and sum them in `takings`."""
         cuts = self._cuts
         self._waiting.update(
             (h.bet.table, day, at <= cuts.get(day, at), h.bet.stake, end.payout, end.outcome)

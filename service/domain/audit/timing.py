@@ -60,7 +60,7 @@ class Timing:
         )
 
     def check(self, player: Player, record: Record, time: float) -> None:
-        """For a command's first event, dated `time`. `player` is as it found them."""
+        """For a command's first event, dated `time`. `player` is their state before it."""
         event, seed = record.data, player.seed
         if key := self._keys.staff.get(record.actor):
             self._check_span(key, time, f"The key {record.actor}", "issued", "revoked")
@@ -82,7 +82,7 @@ class Timing:
             self._check_span(span, time, f"The seed key {key}", "added", "replaced")
 
     def lost_from(self, entry: Entry) -> int | None:
-        """The seq from which the house may have lost events that this event knew.
+        """The seq of a restore that may have lost house events which `entry` relied on.
 
         A restore can keep the end of another shard, and yet lose the end of the house's.
         """

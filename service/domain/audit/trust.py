@@ -28,7 +28,7 @@ def keys_in_force(key: VerifierKey, house: Timeline, signed: int) -> list[Verifi
 
 
 def every_key(key: VerifierKey, house: Timeline) -> list[VerifierKey]:
-    """What was kept from before may be under any key of the store, back to the first."""
+    """All the store's log keys, since a kept receipt or checkpoint may be signed by any of them."""
     rotations = [note for _, note in rotations_in(house)]
     with suppress(IndexError, InvalidLogKey):
         keys = successors(VerifierKey.parse(house.latest.log_keys[0]), rotations)

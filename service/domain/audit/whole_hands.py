@@ -1,8 +1,8 @@
-"""A short cut for nearly all of a log: check a plainly played hand in one step.
+"""A fast path for nearly all of a log: check a plainly played hand in one step.
 
 A plain hand is a bet from a stack, played to its end by the player and followed by a commitment,
-with no other event of that history between. This only ever accepts. Whatever it declines is
-checked an event at a time, which also names the fault. A test holds the two ways to one result.
+with no other event of that history between. This only ever accepts. Whatever it declines is checked
+an event at a time, which also names the fault. A test checks that both ways give the same result.
 """
 
 from collections.abc import Sequence

@@ -1,9 +1,10 @@
 """Whether a hand that was voided, or a bet that failed, would have won.
 
 How the player would have gone on is unknown, so the tower itself is judged: dealt on to its end, it
-is a *winner* by some mark if it pays more than the player got back. The chance of that is found by
-dealing rival towers from the same cards face up, with the rest shuffled afresh. Unless the house
-chose the hand for its hidden cards, the real tower is as likely to be any one of them.
+is a *winner* by one of the measures in MARKS if it pays more than the player got back. The chance
+of that is found by dealing rival towers from the same cards face up, with the rest shuffled afresh.
+Unless the house chose the hand for its hidden cards, the real tower is as likely to be any one of
+them.
 """
 
 from collections.abc import Sequence

@@ -34,7 +34,7 @@ class BreakKind(StrEnum):
 
 LEDGER_DAMAGE = {BreakKind.LEDGER_DIFFERS, BreakKind.TOTAL_DIFFERS}
 OWED = {BreakKind.WALLET_OVERDUE, BreakKind.WALLET_ALREADY_CLOSED}
-# These are about the present, so no note ends them.
+# These breaks describe a state that still holds, so a note from ops does not close them.
 LASTING = {BreakKind.BALANCE_DIFFERS, *LEDGER_DAMAGE, *OWED}
 
 

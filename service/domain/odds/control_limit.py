@@ -11,7 +11,7 @@ from msgspec.structs import astuple
 
 from service.domain.odds.alarms import FALSE_ALARM_CHANCE
 
-# Shares of wealth wagered on each gold of excess payout. One will suit any stakes and volume.
+# The values of the wager w that `control_limit` tries: enough for any stakes and volume.
 _WAGERS = [2 ** (-step / 2) for step in range(128)]
 _EVIDENCE = log(len(_WAGERS) / FALSE_ALARM_CHANCE)
 

@@ -69,7 +69,7 @@ def _was_played_out(hand: OpenHand, settled: HandSettled) -> bool:
 
 
 def _rows(hand: OpenHand) -> tuple[Row, ...]:
-    """None at all, if no deck of the hand's terms could have dealt them."""
+    """The hand's rows. Empty if no deck of the hand's terms could have dealt them."""
     terms = hand.bet.terms
     if not _CARDS.issuperset(hand.cards) or sum(unseen_cards(terms, ())) < TOWER_CARDS:
         return ()

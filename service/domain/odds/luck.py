@@ -45,7 +45,8 @@ class Luck(Struct, frozen=True, array_like=True, gc=False):
 
 def observe(luck: Luck, terms: Terms, rows: Sequence[Row]) -> tuple[Luck, dict[AlarmKind, str]]:
     """Count a finished hand. Each test that it sets off gives its evidence, and starts afresh."""
-    # Each gambler gets new money every hand, 1 in all, so that a long honest past hides nothing.
+    # Each gambler is given a little new money every hand, adding up to 1 over all time. So one who
+    # lost everything over a long honest past can still detect cheating that starts later.
     hands, scores = luck.hands + 1, score_hand(terms, rows)
     given = hands / (hands + _HALF_STAKED_BY)
     staked = map(add, luck.wealth, repeat(given - luck.hands / (luck.hands + _HALF_STAKED_BY)))

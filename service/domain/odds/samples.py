@@ -22,7 +22,10 @@ def biased_shuffle(terms: Terms, server_seed: str, client_seed: str, nonce: int)
 
 
 def tally_shuffles(terms: Terms, seed: int, nonces: range, deal: Shuffle = shuffle) -> CardCounts:
-    """As in play, every hand has a new server seed. The client seed never helps by changing."""
+    """As in play, every hand has a new server seed.
+
+    The client seed is fixed, so that it adds no randomness of its own.
+    """
     return tally([deal(terms, _server_seed(seed, nonce), "randomness", nonce) for nonce in nonces])
 
 

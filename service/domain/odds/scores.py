@@ -105,7 +105,11 @@ def _mask(cards: Cards) -> int:
 
 @lru_cache(maxsize=1 << 15)
 def _falls(above: Cards, touched: int, left: int, has_gate: bool) -> tuple[int, int]:
-    """What the next row adds if it stands, and if it falls. The odds know no rank from another."""
+    """What the next row adds if it stands, and if it falls.
+
+    Ranks are renumbered in order of appearance, which leaves the odds as they are and lets more
+    rows share a cache entry.
+    """
     order, counts = list(dict.fromkeys((HERO, *above))), touched.to_bytes(len(_CARDS), "little")
     held = tuple(map(counts.__getitem__, order))
     return _falls_under(tuple(map(order.index, above)), (*held, left - sum(held)), has_gate)

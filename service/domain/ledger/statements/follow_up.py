@@ -52,9 +52,10 @@ def breaks_of(matching: Matching, file: str, now: Instant) -> list[StatementBrea
 def settled_by(
     matching: Matching, file: str, period: Period, earlier: Iterable[StatementBreak]
 ) -> Iterator[StatementBreak]:
-    """The earlier breaks on which this comparison has the last word: they end unless it finds them.
+    """The earlier breaks that this comparison tests again. They end unless it finds them too.
 
-    It has that for a transfer that it pairs, and for what an earlier reading of its file found.
+    Those are the breaks about a transfer that it pairs, and those from an earlier reading of the
+    same file.
     """
     paired = [(m.statement, m.log) for m in matching.breaks if m.kind not in _REVERSALS]
     judged = {
@@ -82,7 +83,10 @@ def edge_matches(matching: Matching, period: Period) -> list[EdgeMatch]:
 
 
 def matched_by_neighbours(matches: Iterable[EdgeMatch], period: Period) -> set[tuple[str, str]]:
-    """A statement before or after this one may list a transfer. One for the same days may not."""
+    """The transfers that a statement for an earlier or later period has matched.
+
+    They do not count as missing from this one. A statement for the same days excuses nothing.
+    """
     return {
         (match.player, match.reference)
         for match in matches

@@ -74,7 +74,7 @@ class Pairing:
         return lines + repeats
 
     def _pair_reversals(self, lines: list[Line], period: Period) -> list[Line]:
-        """One that we booked under its own reference. Never the earlier payment that it undoes."""
+        """Pair a reversal with our own booking of it, never with the payment that it undoes."""
         for key in (_FITS[1], _FITS_ANY_PLAYER[0]):
             lines = self._pair(lines, (t for t in self.transfers if t.date in period), key)
         return lines
@@ -110,6 +110,10 @@ def _facts_of(lines: Sequence[Line], transfers: Sequence[Transfer]) -> dict[Line
 
 
 def loose(text: str) -> str:
-    """Less letter case, outer spaces, a spreadsheet's text mark, and the zeros that it drops."""
+    """Text as it is compared.
+
+    Case, outer spaces, a leading apostrophe and a number's leading zeros are dropped, since a
+    spreadsheet may change them.
+    """
     plain = unicodedata.normalize("NFKC", text).casefold().lstrip("'").strip()
     return plain.lstrip("0") if plain.isdigit() else plain

@@ -1,7 +1,7 @@
 """The rules of the tower again, compiled, for dealing hundreds of millions of rows.
 
-It scores every deck as `service.game.tower` does. A `Hand` holds only what its player has seen, so
-nothing that is computed from one can depend on a card to come.
+It scores every deck as `service.domain.game.tower` does. A `Hand` holds only what its player has
+seen, so nothing that is computed from one can depend on a card to come.
 """
 
 from collections.abc import Callable
@@ -25,7 +25,10 @@ def compiled(function: _Function) -> _Function:
 
 
 def inlined(function: _Function) -> _Function:
-    """Compile a step that makes no array. Counting no references to arrays halves its cost."""
+    """Compile a step that makes no array.
+
+    Without Numba's reference counting it costs half as much.
+    """
     options: dict[str, Any] = {"error_model": "numpy", "forceinline": True, "_nrt": False}
     return cast(_Function, numba.njit(**options)(function))
 

@@ -59,5 +59,6 @@ def launch(playwright):
 
 def _clear_and_fill(field, value, fill=Locator.fill):
     """In Firefox the driver's `fill` appends to a number field, where it should replace."""
-    fill(field, "")
+    if field.get_attribute("type") == "number":
+        fill(field, "")
     fill(field, value)

@@ -333,3 +333,16 @@ def test_a_void_passes_and_says_when_its_last_row_is_not_proved_the_last(page, w
     seen = judge(page, file_of(quiet), file_of(busy))
     assert [(each["checks"], each["facts"][1][:4]) for each in seen] == [(PROVEN, "Void")] * 2
     assert ["more rows" in each["unchecked"] for each in seen] == [False, True]
+
+
+def test_a_void_by_ops_names_its_row_so_none_can_be_left_out(page, world):
+    stuck = world.seat("stuck")
+    ok(stuck.bet(client_seed=stuck.lucky_seed()))
+    ok(stuck.deal())
+    ok(world.operator.post(f"{stuck.path}/deposits", amount=1, reference="during the hand"))
+    ok(world.ops.post(f"{stuck.path}/hands/1/void", reason="stuck"))
+    file = file_of(stuck)
+    events = file["proof"]["events"]
+    whole, short = judge(page, file, changed(file, "proof.events", [*events[:3], *events[4:]]))
+    assert (whole["checks"], "more rows" in whole["unchecked"]) == (PROVEN, False)
+    assert short["checks"] == DISOWNED

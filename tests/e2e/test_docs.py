@@ -18,8 +18,15 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 def test_the_examples_run_against_a_real_demo(stack, tmp_path):
     (tmp_path / "tower-data").symlink_to(stack.data_dir)
     assert '"verified"' in run_examples("README.md", tmp_path, stack.url)
-    for page in ("auditors", "clients", "feed", "rules", "running", "witnesses"):
+    for page in ("auditors", "clients", "feed", "rules", "running"):
         assert run_examples(f"docs/{page}.md", tmp_path, stack.url)
+    printed = run_examples("docs/witnesses.md", tmp_path, stack.url)
+    notes = stack.client().items("/v1/checkpoints")
+    origins = [each["note"].partition("\n")[0] for each in notes]
+    public = stack.credentials["log_key"].split("+", 2)[2]
+    assert re.findall(r"^(\S+) \1\+[0-9a-f]{8}\+(\S+)$", printed, re.M) == [
+        (origin, public) for origin in origins
+    ]
 
 
 def test_the_integrators_guide_leads_from_nothing_to_a_played_hand(tmp_path):

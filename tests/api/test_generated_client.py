@@ -21,7 +21,9 @@ PACKAGE = "generated_tower_client"
 def played(tmp_path_factory):
     charter = Charter(shards=1, demo=True)
     world = World(fake_connection(), tmp_path_factory.mktemp("data"), StoppedClock(), charter)
-    world.hand = world.seat().play()
+    ada = world.seat()
+    world.hand = ada.play()
+    ada.bet()  # only an open hand has odds
     world.run_workers()
     return world
 
@@ -78,9 +80,11 @@ def test_every_answer_that_can_be_read_is_parsed_whole(generated, played):
     }
     for route in ROUTES:
         if route.method == "GET" and route.answer and known.keys() >= set(route.variables):
+            known["n"] = 2 if route.path.endswith("/odds") else 1
             name, path = route.handler.__name__, [known[each] for each in route.variables]
             role = next(role for role in ("ops", "operator") if role in route.allow)
             answer = generated.call(role, name, *path, **needed.get(name, {}))
+            assert answer.status_code == 200, route.path
             assert (
                 answer.parsed.to_dict().keys()
                 == httpx.Response(200, content=answer.content).json().keys()

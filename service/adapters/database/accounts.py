@@ -13,7 +13,7 @@ from service.clock import Instant
 from service.domain.player.state import FOR_EVER, Player
 
 _HAS_OPEN_HAND = text("hand_started_at IS NOT NULL")
-_STANDING = ("suspended", "closed", "excluded_until")
+_SEARCHED = ("suspended", "closed", "excluded_until", "shard")
 _RESTRICTED = {
     "suspended": text("suspended"),
     "closed": text("closed"),
@@ -32,11 +32,11 @@ TABLE = sharded_table(
     column("excluded_until", Name),
     *(column(name, Name, null=True) for name in ("hand_started_at", "hand_moved_at", "hand_table")),
     *(column(name, Whole) for name in ("hand_row", "hand_payout")),
-    # Either order's index holds every column that a filter tests, so no search reads the table.
-    Index("accounts_by_id", "player", *_STANDING),
-    Index("accounts_by_balance", "balance", "player", *_STANDING),
+    # Either order's index holds all that a search tests or gives, so none reads the table.
+    Index("accounts_by_id", "player", *_SEARCHED),
+    Index("accounts_by_balance", "balance", "player", *_SEARCHED),
     *(
-        Index(f"{name}_accounts", "player", "balance", *_STANDING, **only_where(test.text))
+        Index(f"{name}_accounts", "player", "balance", *_SEARCHED, **only_where(test.text))
         for name, test in _RESTRICTED.items()
     ),
     Index("accounts_by_open_hand", "hand_started_at", "player", **only_where(_HAS_OPEN_HAND.text)),

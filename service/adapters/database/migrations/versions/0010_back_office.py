@@ -10,8 +10,8 @@ revision, down_revision = "0010", "0009"
 
 
 def upgrade() -> None:
-    standing = ("suspended", "closed", "excluded_until")
-    restricted = ("player", "balance", *standing)
+    searched = ("suspended", "closed", "excluded_until", "shard")
+    restricted = ("player", "balance", *searched)
     op.create_table(
         "accounts",
         key("shard", SmallInteger),
@@ -28,8 +28,8 @@ def upgrade() -> None:
         column("hand_table", Name, null=True),
         column("hand_row", Whole),
         column("hand_payout", Whole),
-        Index("accounts_by_id", "player", *standing),
-        Index("accounts_by_balance", "balance", "player", *standing),
+        Index("accounts_by_id", "player", *searched),
+        Index("accounts_by_balance", "balance", "player", *searched),
         Index("suspended_accounts", *restricted, **only_where("suspended")),
         Index("closed_accounts", *restricted, **only_where("closed")),
         Index("excluded_accounts", *restricted, **only_where("excluded_until > ''")),

@@ -1,10 +1,11 @@
 """How SQLite and PostgreSQL are opened. No message repeats a URL, which may hold a password."""
 
+import re
 import sqlite3
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Engine, QueuePool, create_engine, make_url
+from sqlalchemy import URL, Engine, QueuePool, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
 from service.refusals import InvalidValue
@@ -29,6 +30,12 @@ _PRAGMAS = """
     PRAGMA journal_size_limit = 67108864;
 """
 _POSTGRESQL_OPTIONS = {"connect_timeout": "2", "tcp_user_timeout": "5000", "keepalives_idle": "5"}
+# The rest of such a password would be taken for the host, which error messages name.
+_AT_SIGN_IN_PASSWORD = re.compile(r"://[^:/]*:[^@]*@.*@")
+_UNKNOWN_FORM = (
+    "The database URL is not in a known form. Write postgresql://USER:PASSWORD@HOST:PORT/NAME"
+    " or sqlite:////ABSOLUTE/PATH. Percent-encode any of @ / ? # in a password."
+)
 
 
 def database_url(settings: Settings) -> URL:
@@ -38,15 +45,15 @@ def database_url(settings: Settings) -> URL:
     try:
         url = make_url(settings.database_url.strip())
     except (ArgumentError, ValueError):
-        url = URL.create("unreadable")
-    if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
+        raise InvalidValue(_UNKNOWN_FORM) from None
+    scheme = url.drivername.lower()
+    if _AT_SIGN_IN_PASSWORD.search(settings.database_url):
+        raise InvalidValue(_UNKNOWN_FORM)
+    if scheme in ("postgres", "postgresql", "postgresql+psycopg"):
         return url.set(drivername="postgresql+psycopg", query=_POSTGRESQL_OPTIONS | dict(url.query))
-    if url.drivername == "sqlite" and Path(url.database or "").is_absolute():
-        return url
-    raise InvalidValue(
-        "The database URL is not in a known form. Write postgresql://USER:PASSWORD@HOST:PORT/NAME"
-        " or sqlite:////ABSOLUTE/PATH. Percent-encode any of @ / ? # in a password."
-    )
+    if scheme == "sqlite" and Path(url.database or "").is_absolute():
+        return url.set(drivername=scheme)
+    raise InvalidValue(_UNKNOWN_FORM)
 
 
 def sqlite_file(url: URL) -> Path | None:
@@ -56,7 +63,16 @@ def sqlite_file(url: URL) -> Path | None:
 def open_engine(url: URL) -> Engine:
     if path := sqlite_file(url):
         return create_engine(url, creator=lambda: _open_sqlite(path), **_POOL)
-    return create_engine(url, pool_recycle=600, **_POOL)
+    from service.adapters.database.postgresql import WatchedConnection  # psycopg is slow to import
+
+    try:
+        engine = create_engine(url, pool_recycle=600, **_POOL)
+    except ArgumentError:
+        raise InvalidValue(_UNKNOWN_FORM) from None
+    event.listen(
+        engine, "do_connect", lambda cparams, **_: WatchedConnection.open(cparams), named=True
+    )
+    return engine
 
 
 def _open_sqlite(path: Path) -> sqlite3.Connection:

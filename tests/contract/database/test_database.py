@@ -1,7 +1,9 @@
 """What the adapters rely on, on both databases."""
 
 import importlib
+import os
 import pkgutil
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -13,7 +15,7 @@ from sqlalchemy import text
 
 import service.adapters.database
 import service.bootstrap
-from service.adapters.database import ledger, migrations
+from service.adapters.database import ledger, migrations, postgresql
 from service.adapters.database.connection import Database, DatabaseUnavailable
 from service.adapters.database.engines import database_url
 from service.adapters.database.identity import WrongDatabase
@@ -113,6 +115,22 @@ def test_a_snapshot_does_not_see_what_is_committed_meanwhile(tables):
     assert seq() == 1
 
 
+def test_a_slow_postgresql_is_waited_for_and_a_frozen_one_is_not(postgres, monkeypatch):
+    monkeypatch.setattr(postgresql, "PATIENCE_SECONDS", 0)
+    with opened(Path(), postgres.url()) as database:
+        [(backend, _)] = database.read(text("SELECT pg_backend_pid(), pg_sleep(0.3)"))
+        frozen = [postgres.process.pid, backend]
+        try:
+            with pytest.raises(DatabaseUnavailable, match="stopped"), database.transaction():
+                for pid in frozen:
+                    os.kill(pid, signal.SIGSTOP)
+                database.read(text("SELECT 1"))
+        finally:
+            for pid in frozen:
+                os.kill(pid, signal.SIGCONT)
+        assert database.read(text("SELECT 1")) == [(1,)]
+
+
 def test_a_missing_sqlite_file_is_not_made_afresh(tmp_path):
     with opened(tmp_path, None) as database, pytest.raises(DatabaseUnavailable):
         database.read(text("SELECT 1"))
@@ -121,9 +139,17 @@ def test_a_missing_sqlite_file_is_not_made_afresh(tmp_path):
 
 @pytest.mark.parametrize(
     "url",
-    ["mysql://u:secret@h/d", "postgresql://u:secret@h:port/d", "sqlite:///secret.db", "secret"],
+    [
+        "mysql://u:secret@h/d",
+        "postgresql://u:secret@h:port/d",
+        "sqlite:///secret.db",
+        "secret",
+        "postgresql://u:top@secret@h/d",
+        "postgresql://u:top@secret/word@h/d",
+        "postgresql://u:secret@h/d?port=x",
+    ],
 )
 def test_a_url_in_no_known_form_is_refused_without_being_repeated(url):
     with pytest.raises(InvalidValue, match="postgresql://USER") as refused:
-        database_url(Settings(data_dir=Path(), redis_url="", database_url=url))
+        opened(Path(), url)
     assert "secret" not in str(refused.value)

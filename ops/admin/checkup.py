@@ -19,6 +19,7 @@ from service.adapters.redis.transport.urls import Layout, read_url
 from service.adapters.refusals import NoStore
 from service.app.casino import Casino
 from service.app.database import check_reaches_trimmed
+from service.app.readiness import check_indexes
 from service.app.trim import events_kept
 from service.refusals import Refusal
 from service.settings import Settings
@@ -60,6 +61,7 @@ def _store(casino: Casino) -> Iterator[Concern]:
         if fault := casino.clock_guard.read().fault():
             yield danger("clock", fault)
         yield from _shard_sizes(casino)
+        check_indexes(casino.log)
     except NoStore as refusal:
         yield warning("store", str(refusal))
     except (StoreUnavailable, DatabaseUnavailable) as refusal:

@@ -11,14 +11,15 @@ MAX_DRIFT_SECONDS = 2  # a server leaves its load balancer well before it has to
 def check_ready(casino: Casino) -> None:
     casino.vault.signer(casino.house.refresh().latest)
     casino.log.check_not_behind()
-    _check_indexes(casino.log)
+    check_indexes(casino.log)
     check_writable(casino.log.connection, casino.log.shards)
     if fault := casino.log.watermarks.storage.fault():
         raise CheckpointsUnusable(fault)
     casino.clock_guard.measure().check(MAX_DRIFT_SECONDS)
 
 
-def _check_indexes(log: Log) -> None:
+def check_indexes(log: Log) -> None:
+    """Raise if a stream holds entries that its indexes lack, such as a foreign one."""
     shards = range(log.shards)
     # Read before the marks, so that an append in between cannot put `ends` ahead of them.
     ends = log.streams.last_ids(shards)

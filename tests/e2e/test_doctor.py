@@ -6,6 +6,7 @@ from click.testing import CliRunner
 from ops.chaos.layouts import Single
 from ops.cli import main
 from ops.local.processes import free_port
+from service.adapters.redis.keys import keys_of
 from tests.servers import running, world_on
 from tests.stack import run_command
 
@@ -85,6 +86,11 @@ def test_missing_secrets_are_a_danger_that_cannot_be_accepted(servers):
     secrets = servers.site.folder / "data" / "secrets.json"
     secrets.rename(secrets.with_suffix(".old"))
     assert doctor(servers, "--allow-unsafe-store") == (1, {("danger", "store")})
+
+
+def test_a_foreign_entry_in_a_stream_is_a_danger(servers):
+    servers.nodes[0].ask("XADD", keys_of(1).stream, "*", "hello", "world")
+    assert doctor(servers) == (1, {("danger", "store")})
 
 
 def test_without_a_data_folder_it_still_judges_redis(servers, tmp_path):

@@ -88,9 +88,12 @@ def test_missing_secrets_are_a_danger_that_cannot_be_accepted(servers):
     assert doctor(servers, "--allow-unsafe-store") == (1, {("danger", "store")})
 
 
-def test_a_foreign_entry_in_a_stream_is_a_danger(servers):
+def test_a_foreign_entry_in_a_stream_is_a_danger_that_only_admin_can_remove(servers):
     servers.nodes[0].ask("XADD", keys_of(1).stream, "*", "hello", "world")
     assert doctor(servers) == (1, {("danger", "store")})
+    store = ["--data-dir", str(servers.site.folder / "data"), "--redis-url", servers.url]
+    as_tower = CliRunner().invoke(main, ["rebuild", "--discard-foreign", *store])
+    assert (as_tower.exit_code, "admin user" in as_tower.stderr) == (2, True)
 
 
 def test_without_a_data_folder_it_still_judges_redis(servers, tmp_path):

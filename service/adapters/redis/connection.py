@@ -83,12 +83,17 @@ def connect(settings: Settings) -> Connection:
     return Connection(topology_of(read_url(settings.redis_url), settings.replicas))
 
 
+def is_forbidden(error: BaseException | None) -> bool:
+    """Whether Redis refused because its user lacks a right."""
+    return isinstance(error, NoPermissionError) or bool(_REFUSED_IN_SCRIPT.search(str(error)))
+
+
 def unavailable(error: redis.RedisError) -> StoreUnavailable:
     if isinstance(error, MovedError):
         return StoreUnavailable(
             "Another node of a Redis Cluster holds the key. A cluster's URL starts redis+cluster://."
         )
-    if isinstance(error, NoPermissionError) or _REFUSED_IN_SCRIPT.search(str(error)):
+    if is_forbidden(error):
         return StoreUnavailable(
             f"Redis's user lacks a right: {error}. `doctor` names what is missing, and"
             " ops/deploy/make-users.sh has the rules to give it."

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from service.adapters.redis.connection import Connection
+from service.adapters.redis.connection import Connection, StoreUnavailable, is_forbidden
 from service.adapters.redis.keys import keys_of
 from service.adapters.redis.scripts import Argument, Command, Script, pack_writes
 from service.adapters.refusals import Contended, IndexIncomplete, LogBehind
@@ -75,7 +75,15 @@ class Streams:
     def discard(self, shard: int, size: int, entry_ids: Iterable[str]) -> None:
         """Delete all the entries that follow the position `size`. Only Redis's admin user may."""
         last_id = f"{size}-0" if size else "0-1"
-        self._connection.script(_DISCARD, [keys_of(shard).stream], [last_id, *entry_ids])
+        try:
+            self._connection.script(_DISCARD, [keys_of(shard).stream], [last_id, *entry_ids])
+        except StoreUnavailable as error:
+            if is_forbidden(error.__cause__):  # the usual advice, to grant the right, is wrong here
+                raise StoreUnavailable(
+                    "This Redis user may not delete from the log, and should not. Give the"
+                    " --redis-url of Redis's admin user."
+                ) from error
+            raise
 
     def load(self, shard: int, after: int, lines: Sequence[bytes]) -> None:
         """Store events with no index, if the stream ends at `after` or is empty. For a restore."""

@@ -8,7 +8,7 @@ from hypothesis import settings
 from ops.local.folder import DataFolder
 from ops.local.redis_server import LocalRedis
 from service.adapters.redis.connection import Connection, connect
-from service.adapters.redis.transport.topology import Single
+from service.adapters.redis.transport.topology import SingleServer
 from service.settings import Settings
 from tests.stack import Stack
 from tests.world import StoppedClock, World
@@ -58,7 +58,9 @@ def connection(redis_kind, request, tmp_path):
 
 def fake_connection():
     pool = fakeredis.FakeRedis(server=fakeredis.FakeServer(), protocol=2).connection_pool
-    return Connection(Single({"connection_class": pool.connection_class, **pool.connection_kwargs}))
+    return Connection(
+        SingleServer({"connection_class": pool.connection_class, **pool.connection_kwargs})
+    )
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack, closing, contextmanager, suppress
 
-from ops.chaos.site import Site
+from ops.chaos.site import ChaosSite
 from service.adapters.redis.clock_key import record_use
 from service.adapters.redis.connection import StoreUnavailable, connect
 from service.clock import now
@@ -23,7 +23,7 @@ OLD_TOWER_RULES = [
 @contextmanager
 def running(layout, folder, tls=False, settings=()):
     with ExitStack() as cleanup:
-        yield layout(Site(folder, cleanup, tls, settings))
+        yield layout(ChaosSite(folder, cleanup, tls, settings))
 
 
 def connected(servers, url=None, replicas=None):

@@ -89,23 +89,23 @@ def export_history(client: Client, player_id: str, out: Path) -> Exported:
 
 
 def _export(
-    cut: ExportBounds, fetch: Callable[[int, int, int], bytes], cosigned: CosignedFrom, out: Path
+    bounds: ExportBounds, fetch: Callable[[int, int, int], bytes], cosigned: CosignedFrom, out: Path
 ) -> Exported:
     if (out / files.HISTORY_FILE).exists():
         raise CouldNotRun(f"{out} holds one player's history. Choose another --out.")
-    notes, added = {each.shard: each.note for each in cut.checkpoints}, 0
+    notes, added = {each.shard: each.note for each in bounds.checkpoints}, 0
     with locked(out / files.events_file(0)):
-        for shard, size in enumerate(cut.sizes):
+        for shard, size in enumerate(bounds.sizes):
             note_file = out / files.checkpoint_file(shard)
             old, new = _checkpoint_in(note_file), _read(notes.get(shard, ""))
             signed = [each for each in (old, new) if each]
             added += _extend(out / files.events_file(shard), partial(fetch, shard), size, signed)
             if new and (old is None or old.size <= new.size):
                 write_durably(note_file, notes[shard].encode())
-        if problem := copy_cosignatures(cosigned, cut, out):
+        if problem := copy_cosignatures(cosigned, bounds, out):
             click.echo(f"Any cosignatures by witnesses are left out. {problem}", err=True)
-    events = sum(cut.sizes)
-    return Exported(events, added, max(events - sum(each.size for each in cut.checkpoints), 0))
+    events = sum(bounds.sizes)
+    return Exported(events, added, max(events - sum(each.size for each in bounds.checkpoints), 0))
 
 
 def _extend(path: Path, fetch: Fetch, size: int, signed: Sequence[Checkpoint]) -> int:

@@ -20,7 +20,7 @@ from service.app.verify.file_check import FileJob, FileResult, OnBytesRead, chec
 from service.app.verify.history_check import check_history
 from service.app.verify.summary import Examination, Method
 from service.clock import now
-from service.domain.audit.report import Report
+from service.domain.audit.report import AuditReport
 from service.domain.audit.timing import Clocks
 from service.log.notes import VerifierKey
 from service.log.policy import Policy
@@ -34,7 +34,7 @@ def verify_export(
     kept_files: Iterable[Path] = (),
     processes: int = 1,
     policy: Policy | None = None,
-) -> Report:
+) -> AuditReport:
     """With the usual allowance for clocks, and no simulation of decks."""
     method = Method(Clocks(now()), TrueReturns())
     return examine_export(folder, log_key, method, kept_files, processes, policy).report

@@ -18,7 +18,7 @@ PROCESSES = 2
 _RULE = "/v1/players/<player>/<path:move>"
 
 
-class Account(Aggregate):
+class CounterAggregate(Aggregate):
     """The least that an aggregate can do: count."""
 
     def __init__(self, name: str) -> None:
@@ -65,9 +65,9 @@ def library(database: str) -> Flask:
     @app.post(_RULE)
     def append(player: str, move: str) -> dict[str, object]:
         try:
-            account: Account = accounts.repository.get(Account.create_id(player))
+            account: CounterAggregate = accounts.repository.get(CounterAggregate.create_id(player))
         except AggregateNotFoundError:
-            account = Account(player)
+            account = CounterAggregate(player)
         account.move(request.get_json().get("row", 2))
         accounts.save(account)
         return {"total": account.total}

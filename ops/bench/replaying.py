@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ops.bench.baselines import Account, accounts_in
+from ops.bench.baselines import CounterAggregate, accounts_in
 from ops.bench.figures import Figure, median_seconds
 from ops.bench.past import YEAR, play_a_year
 from ops.bench.site import new_site
@@ -18,7 +18,10 @@ def measure(folder: Path) -> Iterator[Figure]:
     with new_site(folder / "replaying", players=1, age=YEAR) as site:
         play_a_year(site, _EVENTS)
         (player,) = site.players.values()
-        accounts, account = accounts_in(str(folder / "replayed.db"), cached=False), Account("one")
+        accounts, account = (
+            accounts_in(str(folder / "replayed.db"), cached=False),
+            CounterAggregate("one"),
+        )
         for _ in range(player.head.seq - 1):
             account.move(1)
         accounts.save(account)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from ops.chaos.databases import DATABASES
 from ops.chaos.layouts import SERVERS
 from ops.chaos.plan import Plan
-from ops.chaos.run import Onlooker, Report, run
+from ops.chaos.run import Onlooker, RunReport, run
 from ops.chaos.safeguards import SAFEGUARDS
 from ops.cli._options import json_option, print_json
 
@@ -73,7 +73,7 @@ def _planned(plan: Plan, layout: str | None) -> Plan:
     return plan
 
 
-def _print(report: Report) -> None:
+def _print(report: RunReport) -> None:
     click.echo(
         f"{report.stored_commands:,} commands, {report.hands:,} hands and {report.events:,} events"
         f" through {sum(report.faults.values())} faults, in {report.seconds:.0f} s.\n"

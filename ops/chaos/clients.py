@@ -14,7 +14,7 @@ import msgspec
 
 from ops.chaos.moves import TRANSFERS, Moves
 from ops.chaos.plan import Plan
-from ops.chaos.records import Fate, Record, Request, Violation
+from ops.chaos.records import ClientRecord, Fate, Request, Violation
 from ops.client.api import Client, Json
 from ops.local.processes import LOOPBACK
 
@@ -32,7 +32,7 @@ class Clients:
         self._plan, self._ports, self._operator_key = plan, ports, operator_key
         self.seamless = [f"brand:{n}" for n in range(_SEAMLESS_EACH * plan.clients)]
         self.players = [f"p{n}" for n in range(_PURSES_EACH * plan.clients)] + self.seamless
-        self.records: list[Record] = []
+        self.records: list[ClientRecord] = []
         self.receipts: list[Json] = []
         self.violations: list[Violation] = []
         self.reached: set[tuple[str, int]] = set()
@@ -131,7 +131,7 @@ class Clients:
         """Each try goes to either server, under the same key."""
         while not self._try(request, chance.choice(links)):
             if chance.random() < _GIVE_UP or self._stop.wait(_PAUSE_SECONDS):
-                self._note(Record(request, Fate.UNKNOWN))
+                self._note(ClientRecord(request, Fate.UNKNOWN))
                 return
 
     def _try(self, request: Request, link: HTTPConnection) -> bool:
@@ -176,10 +176,10 @@ class Clients:
             shown = (player["seq"], player["purse"], player["stack"])
         if not ok:
             fate = Fate.FAILED if "failed_bet" in answer else Fate.REFUSED
-            self._note(Record(request, fate, None, shown))
+            self._note(ClientRecord(request, fate, None, shown))
             return
         receipt = answer["receipt"]
-        self._note(Record(request, Fate.ANSWERED, (receipt["seq"], receipt["hash"]), shown))
+        self._note(ClientRecord(request, Fate.ANSWERED, (receipt["seq"], receipt["hash"]), shown))
         if replayed:
             self._count("replayed")
         elif request.event:
@@ -187,7 +187,7 @@ class Clients:
         if int(receipt["hash"][:2], 16) < 256 * _KEEP_RECEIPT:
             self.receipts.append(receipt)
 
-    def _note(self, record: Record) -> None:
+    def _note(self, record: ClientRecord) -> None:
         self.records.append(record)
         self._count(record.fate if record.request.event else "reads")
 

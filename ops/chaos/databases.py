@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Protocol
 
-from ops.chaos.site import Site
+from ops.chaos.site import ChaosSite
 from ops.local.postgres_server import running_postgres
 from service.adapters.database.engines import SQLITE_FILE
 
@@ -31,7 +31,7 @@ class DatabaseServer(Protocol):
 class Sqlite:
     url: str | None = None
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: ChaosSite) -> None:
         self._file = site.folder / SQLITE_FILE
 
     @contextmanager
@@ -63,7 +63,7 @@ class Sqlite:
 class Postgresql:
     url: str | None
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: ChaosSite) -> None:
         self._server = site.cleanup.enter_context(running_postgres())
         self._name = self._server.new_database()
         self.url = self._url = self._server.url(self._name)

@@ -8,7 +8,7 @@ from redis.crc import REDIS_CLUSTER_HASH_SLOTS
 
 from ops.chaos.nodes import Node, configured_node
 from ops.chaos.proxy import Proxy
-from ops.chaos.site import DEPLOY, Site
+from ops.chaos.site import DEPLOY, ChaosSite
 from ops.chaos.waiting import Stuck, wait_for
 from ops.local.folder import DataFolder
 from ops.local.processes import LOOPBACK, free_port
@@ -27,7 +27,7 @@ class Servers:
     url: str
     queue_url: str
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: ChaosSite) -> None:
         self.site = site
 
     @property
@@ -98,7 +98,7 @@ class Servers:
 class Local(Servers):
     """The Redis that `up` runs, which holds RQ's keys too."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: ChaosSite) -> None:
         super().__init__(site)
         folder = DataFolder(site.folder)
         server = LocalRedis(folder, site.cleanup.enter_context(folder.locked()))
@@ -112,7 +112,7 @@ class Local(Servers):
 
 
 class Single(Servers):
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: ChaosSite) -> None:
         super().__init__(site)
         self.nodes = [self._data_node("redis")]
         self.url = site.url("tower", [self.nodes[0].proxy.port])
@@ -124,7 +124,7 @@ class Watched(Servers):
 
     replicas = 1
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: ChaosSite) -> None:
         super().__init__(site)
         first = self._data_node("redis-1")
         self.nodes = [first, self._data_node("redis-2", f"replicaof {LOOPBACK} {first.proxy.port}")]
@@ -164,7 +164,7 @@ class Clustered(Servers):
 
     primary_count, replicas = 3, 1
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: ChaosSite) -> None:
         super().__init__(site)
         buses = [free_port() for _ in range(2 * self.primary_count)]
         self.nodes = [self._member(f"redis-{n}", bus) for n, bus in enumerate(buses, 1)]
@@ -189,11 +189,11 @@ class Clustered(Servers):
 
     def _assign_slots(self) -> None:
         count = self.primary_count
-        cuts = [REDIS_CLUSTER_HASH_SLOTS * n // count for n in range(count + 1)]
+        bounds = [REDIS_CLUSTER_HASH_SLOTS * n // count for n in range(count + 1)]
         for n, node in enumerate(self.nodes):
             node.ask("CLUSTER", "SET-CONFIG-EPOCH", n + 1)
             if n < count:
-                node.ask("CLUSTER", "ADDSLOTSRANGE", cuts[n], cuts[n + 1] - 1)
+                node.ask("CLUSTER", "ADDSLOTSRANGE", bounds[n], bounds[n + 1] - 1)
 
     def _follow(self, replica: Node, primary: Node) -> None:
         name = primary.ask("CLUSTER", "MYID")

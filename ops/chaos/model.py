@@ -10,7 +10,7 @@ from hashlib import sha256
 import msgspec
 
 from ops.chaos.moves import TRANSFERS
-from ops.chaos.records import Fate, Record, Request, Violation
+from ops.chaos.records import ClientRecord, Fate, Request, Violation
 from ops.client.api import Json
 from service.log.envelope import history_of
 from service.log.origins import origin_of
@@ -32,7 +32,7 @@ class Model:
         self._seeds: set[str] = set()
 
     def check(
-        self, lines: Sequence[bytes], records: Sequence[Record], live: Json | None
+        self, lines: Sequence[bytes], records: Sequence[ClientRecord], live: Json | None
     ) -> Iterator[Violation]:
         """One player's events, their clients' records, and the player as the API now shows them."""
         events: list[Json] = [msgspec.json.decode(line) for line in lines]
@@ -44,7 +44,9 @@ class Model:
         yield from self._fresh_seeds(events, records)
         yield from self._gold(events, records, live)
 
-    def _fresh_seeds(self, events: list[Json], records: Sequence[Record]) -> Iterator[Violation]:
+    def _fresh_seeds(
+        self, events: list[Json], records: Sequence[ClientRecord]
+    ) -> Iterator[Violation]:
         for seed in filter(None, (event["data"].get("server_seed") for event in events)):
             if seed in self._seeds:
                 yield Violation("seed-reused", f"The seed {seed} settled two hands.")
@@ -58,7 +60,7 @@ class Model:
             yield Violation("seed-reused", f"Two bets were taken on the commitment {commitment}.")
 
     def _gold(
-        self, events: list[Json], records: Sequence[Record], live: Json | None
+        self, events: list[Json], records: Sequence[ClientRecord], live: Json | None
     ) -> Iterator[Violation]:
         balances = [(0, 0)]
         for event in events:
@@ -108,7 +110,7 @@ def command_id(request: Request) -> str:
     return origin_of(history_of(request.player), request, "", request.key).command
 
 
-def _receipts(lines: Sequence[bytes], records: Sequence[Record]) -> Iterator[Violation]:
+def _receipts(lines: Sequence[bytes], records: Sequence[ClientRecord]) -> Iterator[Violation]:
     """Whatever was answered or read out is still there, byte for byte."""
     hashes = {(seq, sha256(b"\0" + line).hexdigest()) for seq, line in enumerate(lines, 1)}
     for record in records:
@@ -118,7 +120,7 @@ def _receipts(lines: Sequence[bytes], records: Sequence[Record]) -> Iterator[Vio
             )
 
 
-def _exactly_once(stored: list[Json], records: Sequence[Record]) -> Iterator[Violation]:
+def _exactly_once(stored: list[Json], records: Sequence[ClientRecord]) -> Iterator[Violation]:
     """`stored` is each command's first event. A transfer is known by its reference too."""
     references = [event["data"]["reference"] for event in stored if event["type"] in TRANSFERS]
     ids = [event["command"] for event in stored]
@@ -134,13 +136,13 @@ def _exactly_once(stored: list[Json], records: Sequence[Record]) -> Iterator[Vio
             yield _about(record, "lost", "was answered, and is not in the log")
 
 
-def _resent(refused: Record, records: Sequence[Record]) -> bool:
+def _resent(refused: ClientRecord, records: Sequence[ClientRecord]) -> bool:
     """A refusal is not remembered, so a later try under the same key may well be taken."""
     tries = [record for record in records if record.request.key == refused.request.key]
     return tries[-1].fate is not Fate.REFUSED
 
 
-def _asked_for(events: list[Json], records: Sequence[Record]) -> Iterator[Violation]:
+def _asked_for(events: list[Json], records: Sequence[ClientRecord]) -> Iterator[Violation]:
     """The log holds only what was sent, what follows from that, and the workers' own events."""
     sent = {command_id(record.request): record.request for record in records}
     following = {event["command"] for event in events if event["type"] in _UNSENT}
@@ -161,5 +163,5 @@ def _repeated(names: Iterable[str]) -> list[str]:
     return [name for name, times in Counter(names).items() if times > 1]
 
 
-def _about(record: Record, kind: str, what: str) -> Violation:
+def _about(record: ClientRecord, kind: str, what: str) -> Violation:
     return Violation(kind, f"{record.request.path} under the key {record.request.key} {what}.")

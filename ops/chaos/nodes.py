@@ -13,7 +13,7 @@ from hiredis import pack_command
 from redis import RedisError
 
 from ops.chaos.proxy import Proxy
-from ops.chaos.site import Site
+from ops.chaos.site import ChaosSite
 from ops.chaos.waiting import RECOVERY_SECONDS
 from ops.local.processes import Process, free_port
 from service.adapters.redis.keys import keys_of
@@ -72,7 +72,7 @@ class Node:
 
 
 def configured_node(
-    site: Site, name: str, lines: Callable[[Node], Sequence[str]], sentinel: bool = False
+    site: ChaosSite, name: str, lines: Callable[[Node], Sequence[str]], sentinel: bool = False
 ) -> Node:
     """A node, not yet started. Its file is written once: Sentinel records roles there."""
     folder, port = site.folder / name, free_port()

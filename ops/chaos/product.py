@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ops.chaos.nodes import kill
-from ops.chaos.site import DEPLOY, Site
+from ops.chaos.site import DEPLOY, ChaosSite
 from ops.chaos.waiting import RECOVERY_SECONDS, Stuck
 from ops.cli import ENVIRONMENT_PREFIX
 from ops.client.api import is_up
@@ -21,7 +21,7 @@ _COMMAND_SECONDS = 1800
 class Product:
     """Nothing restarts a part but the fault that killed it."""
 
-    def __init__(self, site: Site, code: Path, options: Mapping[str, object]) -> None:
+    def __init__(self, site: ChaosSite, code: Path, options: Mapping[str, object]) -> None:
         self.folder = DataFolder(site.folder)
         given = {"data_dir": site.folder, "idle_seconds": _IDLE_SECONDS, **options}
         self._environment = {

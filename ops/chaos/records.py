@@ -23,7 +23,7 @@ class Request(Struct, frozen=True, gc=False):
     body: dict[str, Any]
 
 
-class Record(Struct, frozen=True, gc=False):
+class ClientRecord(Struct, frozen=True, gc=False):
     """`receipt` is a seq and its hash; `shown` the seq, purse and stack that the answer gave."""
 
     request: Request

@@ -22,8 +22,8 @@ from ops.chaos.records import Fate, Violation
 from ops.chaos.restore_drill import restore_drill
 from ops.chaos.safeguards import SAFEGUARDS, Safeguard, copy_code
 from ops.chaos.scene import Scene
-from ops.chaos.site import Site
-from ops.chaos.verdict import Verdict
+from ops.chaos.site import ChaosSite
+from ops.chaos.verdict import FinalCheck
 from ops.chaos.waiting import Stuck, wait_for
 from ops.errors import CouldNotRun
 from ops.faulty_wallet.server import FaultyWallet
@@ -36,7 +36,7 @@ _RARE = ("damage-database", "old-database", "empty-redis")  # each reads the who
 _RARE_EVERY = 10  # rounds
 
 
-class Report(Struct, frozen=True, kw_only=True):
+class RunReport(Struct, frozen=True, kw_only=True):
     """`tally` counts commands by fate, reads, and the tries that had to be made again."""
 
     plan: Plan
@@ -60,7 +60,7 @@ class Onlooker:
         self.tell, self.enough = tell, threading.Event()
 
 
-def run(plan: Plan, folder: Path, onlooker: Onlooker | None = None) -> Report:
+def run(plan: Plan, folder: Path, onlooker: Onlooker | None = None) -> RunReport:
     """Everything is kept in `folder`, which must be empty."""
     with ExitStack() as cleanup:
         return _Run(plan, folder, cleanup, onlooker or Onlooker()).report()
@@ -84,7 +84,7 @@ class _Run:
         self._tell, self._enough = onlooker.tell, onlooker.enough
         self._started = time.monotonic()
         without = SAFEGUARDS[plan.without] if plan.without else Safeguard(())
-        site = Site(folder, cleanup, plan.tls, without.settings)
+        site = ChaosSite(folder, cleanup, plan.tls, without.settings)
         self._servers = servers = SERVERS[plan.layout](site)
         urls = {"redis_url": servers.url, "queue_url": servers.queue_url}
         wallet = cleanup.enter_context(FaultyWallet(start=10**9))
@@ -110,9 +110,9 @@ class _Run:
         self._worker_keys: set[bytes] = set()
         self._slowest_recovery = 0.0
 
-    def report(self) -> Report:
+    def report(self) -> RunReport:
         clients = self._clients
-        verdict = Verdict(self._product, clients, self._log, self._plan.shards)
+        verdict = FinalCheck(self._product, clients, self._log, self._plan.shards)
         clients.start()
         stuck = self._play()
         clients.stop()
@@ -124,7 +124,7 @@ class _Run:
         if self._plan.restore and not violations:
             violations = self._restore()
         kinds = Counter(violation.kind for violation in violations)
-        return Report(
+        return RunReport(
             plan=self._plan,
             seconds=round(time.monotonic() - self._started, 1),
             faults=dict(sorted(self._done.items())),

@@ -12,7 +12,7 @@ from ops.local.redis_program import find_server
 DEPLOY = Path(__file__).parents[1] / "deploy"
 
 
-class Site:
+class ChaosSite:
     """`cleanup` ends all that was started. `settings` override ops/deploy/redis.conf."""
 
     def __init__(

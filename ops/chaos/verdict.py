@@ -10,7 +10,7 @@ import msgspec
 from ops.chaos.clients import Clients
 from ops.chaos.model import Model
 from ops.chaos.product import Product
-from ops.chaos.records import Record, Violation
+from ops.chaos.records import ClientRecord, Violation
 from ops.chaos.waiting import Stuck, wait_for
 from ops.client.api import Client, Json
 from ops.errors import CouldNotRun
@@ -23,7 +23,7 @@ _CATCH_UP_SECONDS = 600
 _TOTALS = ("deposits", "withdrawals", "hands", "stakes", "payouts", "wallet_net", "closing")
 
 
-class Verdict:
+class FinalCheck:
     def __init__(self, product: Product, clients: Clients, log: Log, shards: int) -> None:
         self._product, self._clients, self._log, self._shards = product, clients, log, shards
         self.model, self.events, self.trimmed = Model(), 0, 0
@@ -53,7 +53,7 @@ class Verdict:
         yield from self._verify()
 
     def _against_model(self, live: dict[str, Json]) -> Iterator[Violation]:
-        records: dict[str, list[Record]] = defaultdict(list)
+        records: dict[str, list[ClientRecord]] = defaultdict(list)
         for record in self._clients.records:
             records[record.request.player].append(record)
         for shard in range(self._shards):

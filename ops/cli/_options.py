@@ -22,7 +22,7 @@ from service.bootstrap import open_casino
 from service.domain.events.house import MAX_SHARDS
 from service.settings import KEEP_ALL, KEPT_BY_A_NEW_STORE, Settings
 
-Command = Callable[..., Any]
+CommandFunction = Callable[..., Any]
 
 DEFAULT_PORT = 8000
 _DEFAULTS = Settings(data_dir=Path("tower-data"), redis_url="")
@@ -30,7 +30,9 @@ _LEAST_KEPT = 100
 _SECONDS = click.IntRange(1, 10**8)
 
 
-def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def options(
+    *decorators: Callable[[CommandFunction], CommandFunction],
+) -> Callable[[CommandFunction], CommandFunction]:
     return lambda command: functools.reduce(lambda c, add: add(c), decorators[::-1], command)
 
 
@@ -164,7 +166,7 @@ charter_options = options(
 )
 
 
-def with_settings(command: Command) -> Command:
+def with_settings(command: CommandFunction) -> CommandFunction:
     """Gather the options that are fields of Settings into the command's first argument."""
 
     @store_options
@@ -180,7 +182,7 @@ def with_settings(command: Command) -> Command:
     return gather
 
 
-def with_casino(command: Command) -> Command:
+def with_casino(command: CommandFunction) -> CommandFunction:
     """Hand the command an open store as its first argument."""
 
     @with_settings

@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
-from ops.cli._options import Command
+from ops.cli._options import CommandFunction
 from schemas.requests import ReasonRequest
 from service.adapters.validation import validated
 
 
-def reason_option(**options: Any) -> Callable[[Command], Command]:
+def reason_option(**options: Any) -> Callable[[CommandFunction], CommandFunction]:
     return click.option(
         "--reason",
         callback=lambda _context, _option, why: validated(ReasonRequest(), {"reason": why})[

@@ -9,7 +9,7 @@ from ops.cli._options import json_option, print_json
 from ops.errors import CouldNotRun
 from ops.terminal.audit_text import printable
 from ops.wallet_check.probe import Probe
-from ops.wallet_check.run import Verdict, check_wallet
+from ops.wallet_check.run import WalletReport, check_wallet
 from schemas.addresses import read_wallet_url
 from service.adapters.wallet.client import WalletClient
 from service.adapters.wallet.signing import SECRET_VARIABLE
@@ -47,7 +47,7 @@ def check(
     click.get_current_context().exit(0 if verdict.ok else 1)
 
 
-def _show(verdict: Verdict, money: Money) -> None:
+def _show(verdict: WalletReport, money: Money) -> None:
     for result in verdict.checks:
         mark = (
             click.style("WRONG", fg="red") if result.problem else click.style("ok   ", fg="green")

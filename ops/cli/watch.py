@@ -8,11 +8,11 @@ import click
 import msgspec
 
 from ops.audit.served_log import ServedLog
-from ops.audit.watch.rounds import Round
+from ops.audit.watch.rounds import WatchRound
 from ops.audit.watch.watcher import KeyRefused, Trust, Watcher, watching
 from ops.cli._clocks import clock_allowance_option
 from ops.cli._policy import policy_option
-from ops.client.api import Client, NoAnswer, Refused
+from ops.client.api import Client, Refused, ServerAway
 from ops.terminal.audit_text import printable, show_concern
 from ops.terminal.watch_text import show_round
 from service.log.notes import VerifierKey
@@ -75,14 +75,14 @@ def watch(
             sleep(interval)
 
 
-def _attempt(watcher: Watcher, patient: bool) -> Round | None:
+def _attempt(watcher: Watcher, patient: bool) -> WatchRound | None:
     try:
         return watcher.round()
     except KeyRefused as error:
         if error.concern:
             show_concern(error.concern)
         raise
-    except (NoAnswer, Refused) as error:
+    except (ServerAway, Refused) as error:
         if not patient:
             raise
         click.echo(printable(f"Not checked, and will try again: {error.message}"), err=True)

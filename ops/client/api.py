@@ -24,7 +24,7 @@ class Refused(CouldNotRun):
         self.problem, self.code = problem, problem["code"]
 
 
-class NoAnswer(CouldNotRun):
+class ServerAway(CouldNotRun):
     """The server is away, or something in front of it answered in its place."""
 
 
@@ -66,7 +66,7 @@ class Client:
                 )
             except (urllib3.exceptions.HTTPError, ValueError) as error:
                 if last_try or isinstance(error, ValueError):
-                    failure = CouldNotRun if isinstance(error, ValueError) else NoAnswer
+                    failure = CouldNotRun if isinstance(error, ValueError) else ServerAway
                     raise failure(f"No answer from {self.url}. Is it up? ({error})") from None
             else:
                 if answer.status < 300:
@@ -86,7 +86,7 @@ class Client:
                 return answer
         except ValueError:
             pass
-        raise NoAnswer(f"{self.url} does not answer as a Fortune's Tower server does.")
+        raise ServerAway(f"{self.url} does not answer as a Fortune's Tower server does.")
 
 
 def is_up(url: str) -> bool:

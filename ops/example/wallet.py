@@ -13,7 +13,7 @@ CURRENCY, DECIMALS = "EUR", 2
 Call = dict[str, Any]
 
 
-class Refusal(Exception):
+class CallRefused(Exception):
     def __init__(self, status: int, code: str) -> None:
         self.status, self.code = status, code
 
@@ -34,7 +34,7 @@ def wallet_routes(accounts: Accounts, secret: str) -> Blueprint:
                 balance += _CHANGES[kind](database, call, balance)
                 update = "UPDATE players SET balance = ? WHERE id = ?"
                 database.execute(update, (balance, call["player"]))
-        except Refusal as refusal:
+        except CallRefused as refusal:
             return {"id": call.get("id"), "code": refusal.code}, refusal.status
         return {"balance": balance}, 200
 
@@ -43,29 +43,29 @@ def wallet_routes(accounts: Accounts, secret: str) -> Blueprint:
 
 def _balance(database: Connection, call: Call) -> int:
     if (call["currency"], call["decimals"]) != (CURRENCY, DECIMALS):
-        raise Refusal(403, "wrong_currency")
+        raise CallRefused(403, "wrong_currency")
     for (balance,) in database.execute(
         "SELECT balance FROM players WHERE id = ?", [call["player"]]
     ):
         return int(balance)
-    raise Refusal(403, "unknown_player")
+    raise CallRefused(403, "unknown_player")
 
 
 def _debit(database: Connection, call: Call, balance: int) -> int:
     """Only this call may refuse a barred player or an ended `session`. The others must succeed."""
     if known := _round(database, call["id"]):
         if known["stake"] is None:
-            raise Refusal(403, "rolled_back")
+            raise CallRefused(403, "rolled_back")
         return 0
     if call["amount"] > balance:
-        raise Refusal(402, "insufficient_funds")
+        raise CallRefused(402, "insufficient_funds")
     database.execute("INSERT INTO rounds VALUES (?, ?, NULL)", (call["id"], call["amount"]))
     return -int(call["amount"])
 
 
 def _credit(database: Connection, call: Call, _: int) -> int:
     if not (known := _round(database, call["debit"])):
-        raise Refusal(404, "unknown_debit")
+        raise CallRefused(404, "unknown_debit")
     return int(call["amount"]) if _close(database, known, call) else 0
 
 
@@ -80,7 +80,7 @@ def _rollback(database: Connection, call: Call, _: int) -> int:
 def _close(database: Connection, known: Row, call: Call) -> bool:
     """False if this call is a repeat of the one that closed the round."""
     if known["closed_by"] not in (None, call["id"]):
-        raise Refusal(409, "already_closed")
+        raise CallRefused(409, "already_closed")
     database.execute("UPDATE rounds SET closed_by = ? WHERE debit = ?", (call["id"], call["debit"]))
     return known["closed_by"] is None
 

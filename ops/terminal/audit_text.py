@@ -6,11 +6,11 @@ import click
 
 from service.domain.audit.concerns import Concern
 from service.domain.audit.faults import Fault
-from service.domain.audit.report import Located, Report
+from service.domain.audit.report import AuditReport, Located
 from service.domain.audit.witnessing import Witnessing
 
 
-def show_report(report: Report) -> None:
+def show_report(report: AuditReport) -> None:
     for fault in report.faults:
         show_fault(fault)
     if unlisted := report.fault_count - len(report.faults):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from service.app.reports.report import View
-from service.domain.ledger.statements.matching import Mismatch
+from service.domain.ledger.statements.matching import StatementMismatch
 from service.domain.money import Money
 from service.domain.odds.alarms import Alarm
 
@@ -56,7 +56,7 @@ def comparison_text(comparison: View, money: Money) -> str:
     )
 
 
-def _mismatch_line(found: Mismatch, money: Money) -> str:
+def _mismatch_line(found: StatementMismatch, money: Money) -> str:
     if found.kind == "not_compared":
         return f"{found.kind}: {found.detail}"
     place = f"row {found.row}" if found.row else f"player {found.player}"

@@ -2,11 +2,11 @@
 
 import click
 
-from ops.audit.watch.rounds import Round
+from ops.audit.watch.rounds import WatchRound
 from ops.terminal.audit_text import show_concern, show_fault
 
 
-def show_round(outcome: Round) -> None:
+def show_round(outcome: WatchRound) -> None:
     for fault in outcome.faults:
         show_fault(fault)
     for concern in outcome.concerns:

@@ -14,8 +14,8 @@ from service.adapters.wallet.client import (
     Accepted,
     Answer,
     ClosedBefore,
+    DebitRefused,
     NoAnswer,
-    Refused,
     WalletClient,
 )
 from service.adapters.wallet.signing import WebhookSigner
@@ -129,7 +129,7 @@ def told(answer: Answer) -> str:
     match answer:
         case Accepted():
             return "The wallet answered 200."
-        case Refused(status, code):
+        case DebitRefused(status, code):
             return f"The wallet refused it with {status} and the code {code!r}."
         case ClosedBefore():
             return "The wallet answered 409 `already_closed`."

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from ops.wallet_check.probe import PAYOUT, STAKE, Breach, Probe, told
-from service.adapters.wallet.client import ClosedBefore, Refused
+from service.adapters.wallet.client import ClosedBefore, DebitRefused
 from service.domain.player.wallet_state import Transaction
 
 
@@ -84,7 +84,7 @@ def _staked(probe: Probe) -> Transaction:
 def _refused(probe: Probe, what: str, debit: Transaction, statuses: tuple[int, ...]) -> None:
     with probe.moving(what, 0):
         answer = probe.send(debit)
-    if not (isinstance(answer, Refused) and answer.status in statuses):
+    if not (isinstance(answer, DebitRefused) and answer.status in statuses):
         wanted = f"{' or '.join(map(str, statuses))}, and JSON with its `id` and a `code`"
         raise Breach(f"{what} must get {wanted}. {told(answer)}")
 

@@ -14,7 +14,7 @@ LEAST_BALANCE = 10 * STAKE
 Check = Callable[[Probe], None]
 
 
-class Result(Struct, frozen=True):
+class CheckResult(Struct, frozen=True):
     """`problem` says what the wallet did in breach of the `rule`, if anything."""
 
     name: str
@@ -22,22 +22,22 @@ class Result(Struct, frozen=True):
     problem: str | None
 
 
-class Verdict(Struct, frozen=True):
+class WalletReport(Struct, frozen=True):
     """`balance_after` is None if the wallet stopped giving it."""
 
     ok: bool
-    checks: list[Result]
+    checks: list[CheckResult]
     balance_before: int
     balance_after: int | None
 
 
-def check_wallet(probe: Probe) -> Verdict:
+def check_wallet(probe: Probe) -> WalletReport:
     before, after = _opening_balance(probe), None
     results = [_run(check, probe, before) for check in (*rounds.CHECKS, *signatures.CHECKS)]
     with suppress(Breach):
         after = probe.balance()
     ok = after == before and not any(result.problem for result in results)
-    return Verdict(ok, results, before, after)
+    return WalletReport(ok, results, before, after)
 
 
 def _opening_balance(probe: Probe) -> int:
@@ -55,7 +55,7 @@ def _opening_balance(probe: Probe) -> int:
     return balance
 
 
-def _run(check: Check, probe: Probe, balance: int) -> Result:
+def _run(check: Check, probe: Probe, balance: int) -> CheckResult:
     problem = None
     try:
         check(probe)
@@ -64,4 +64,4 @@ def _run(check: Check, probe: Probe, balance: int) -> Result:
     finally:
         with suppress(Breach):  # the verdict compares the balances at the end
             probe.put_back(balance)
-    return Result(check.__name__, check.__doc__ or "", problem)
+    return CheckResult(check.__name__, check.__doc__ or "", problem)

@@ -43,7 +43,7 @@ def list_concerns(call: Call) -> LiveConcerns:
 
 
 @routes.add("GET /v1/audit/shards", allow=OVERSEERS, answer=audit.Cut)
-def get_cut(call: Call) -> ExportBounds:
+def get_cut(call: Call) -> ExportBounds:  # the name is the released OpenAPI operationId
     """Every shard's size at one consistent moment, and its checkpoint: where an export ends."""
     return export_bounds(call.casino)
 

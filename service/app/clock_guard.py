@@ -31,7 +31,7 @@ class ClockDrift(Unavailable):
     """This server's clock is far from Redis's, or has leapt since the casino was last in use."""
 
 
-class Clocks(Struct, frozen=True):
+class ClockComparison(Struct, frozen=True):
     """`drift` is this process's clock less Redis's, in seconds, if Redis can tell its time."""
 
     now: Instant
@@ -75,15 +75,15 @@ class ClockGuard:
         now, (start, end) = self._clock(), self._good
         return now if self._trusted or start <= now <= end else self._checked()
 
-    def read(self) -> Clocks:
+    def read(self) -> ClockComparison:
         """This changes nothing."""
         return self._read()[0]
 
-    def measure(self) -> Clocks:
+    def measure(self) -> ClockComparison:
         """As `read`, but it makes the key that tells Redis's clock if there is none."""
         return self._measure()[0]
 
-    def accept(self) -> Clocks:
+    def accept(self) -> ClockComparison:
         """Take the present time as right, however far it is from the last use."""
         clocks = self.measure()
         replace(clocks, last_use=None).check()
@@ -100,23 +100,23 @@ class ClockGuard:
         self._good = later(now, -_GOOD_FOR), later(now, _GOOD_FOR)
         return now
 
-    def _measure(self) -> tuple[Clocks, Instant | None]:
+    def _measure(self) -> tuple[ClockComparison, Instant | None]:
         clocks, recorded = self._read()
         if clocks.drift is not None:
             return clocks, recorded
         create_clock_key(self._log.connection)
         return self._read()
 
-    def _read(self) -> tuple[Clocks, Instant | None]:
+    def _read(self) -> tuple[ClockComparison, Instant | None]:
         """The clocks, and the last use as Redis has it recorded."""
         if self._trusted:
-            return Clocks(self._clock(), 0, None), None
+            return ClockComparison(self._clock(), 0, None), None
         asked, reading = self._clock(), read_clock_key(self._log.connection)
         last_use, now = reading.last_use or self._last_event(), self._clock()
         theirs = unix_time(self._reference()) if self._reference else reading.redis_time
         # Redis read its clock between `asked` and `now`. Only a time outside that span is drift.
         drift = theirs and min(max(theirs, unix_time(asked)), unix_time(now)) - theirs
-        return Clocks(now, drift, last_use), reading.last_use
+        return ClockComparison(now, drift, last_use), reading.last_use
 
     def _last_event(self) -> Instant | None:
         try:

@@ -20,7 +20,7 @@ def find_reuse(casino: Casino, seconds: float = math.inf) -> None:
     """Among the uses that the verifier has newly stored, for about `seconds` at most."""
     database, deadline = casino.database, time.monotonic() + seconds
     while time.monotonic() < deadline and (rows := uses.uncompared(database, _AT_ONCE)):
-        faults = reuses(_uses_at(casino, sorted(uses.twins(database, rows))))
+        faults = reuses(_uses_at(casino, sorted(uses.duplicates(database, rows))))
         found = (findings.recorded(fault.shard or 0, [fault]) for fault in faults)
         database.write([*found, uses.compared(rows)])
 

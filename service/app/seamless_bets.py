@@ -8,7 +8,7 @@ from typing import assert_never
 
 from msgspec.structs import replace
 
-from service.adapters.wallet.client import Accepted, Answer, ClosedBefore, NoAnswer, Refused
+from service.adapters.wallet.client import Accepted, Answer, ClosedBefore, DebitRefused, NoAnswer
 from service.app.casino import Casino
 from service.app.play import Admit, Executed
 from service.app.wallet import ACTOR, call_wallet, try_once, wallet_of
@@ -79,7 +79,7 @@ def _conclusion(debit: Transaction, answer: Answer) -> commands.PlaceBet | comma
     match answer:
         case Accepted(balance):
             return commands.PlaceBet(debit.id, balance)
-        case Refused(status, code):
+        case DebitRefused(status, code):
             refusal = refusals.InsufficientFunds if status == 402 else refusals.WalletRefused
             return commands.FailBet(debit.id, refusal.code, code)
         case NoAnswer() | ClosedBefore():

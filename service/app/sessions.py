@@ -18,5 +18,5 @@ def open_session(
         wallet_of(casino)
     ensure = EnsureAccount(None if wallet is None else wallet == "seamless")
     account = casino.players.execute(player, ensure, actor).player
-    sitting = Session(session, casino.clock(), account.net, **page)
-    return casino.tokens.issue(casino.house.current(), account, actor, sitting)
+    launched = Session(session, casino.clock(), account.net, **page)
+    return casino.tokens.issue(casino.house.current(), account, actor, launched)

@@ -6,7 +6,7 @@ from datetime import date
 
 from service.adapters.database import luck
 from service.adapters.database.connection import Database, Write
-from service.adapters.database.luck import ALL_TIME, Watched
+from service.adapters.database.luck import ALL_TIME, PlayerLuck
 from service.adapters.versions import version_of
 from service.clock import day_of
 from service.domain.game.tables import Table
@@ -21,7 +21,7 @@ from service.projections.batch import Batch
 
 class LuckMonitor:
     name = "luck"
-    version = version_of(1, Watched, Alarm, Volume)
+    version = version_of(1, PlayerLuck, Alarm, Volume)
     tables = luck.TABLES
 
     def __init__(self, database: Database) -> None:
@@ -30,7 +30,7 @@ class LuckMonitor:
     def digest(self, batch: Batch) -> Sequence[Write]:
         shard, records = batch.shard, [entry.record for entry in batch.entries]
         histories = {record.history for record in records}
-        watched = defaultdict(Watched, luck.PLAYERS.load(self._database, shard, histories))
+        watched = defaultdict(PlayerLuck, luck.PLAYERS.load(self._database, shard, histories))
         open_hands = {history: each.hand for history, each in watched.items() if each.hand}
         hands = list(settled_hands(records, open_hands))
         for history in histories:
@@ -62,7 +62,7 @@ class LuckMonitor:
         return luck.saved_volumes(shard, {key: stored[key] + added[key] for key in added})
 
 
-def _test(watched: Watched, hand: PlayedHand) -> Iterator[Alarm]:
+def _test(watched: PlayerLuck, hand: PlayedHand) -> Iterator[Alarm]:
     bet = hand.bet
     watched.luck, raised = observe(watched.luck, bet.terms, hand.rows)
     for kind, detail in raised.items():

@@ -71,7 +71,7 @@ def first_signature_only(true, webhook, body, headers):
 
 def refuses_zero(true, database, call, balance):
     if call["amount"] == 0:
-        raise example.Refusal(400, "bad_amount")
+        raise example.CallRefused(400, "bad_amount")
     return true(database, call, balance)
 
 
@@ -82,8 +82,8 @@ def forgets_early_rollbacks(true, database, call, balance):
 def refuses_with_400(true, database, call, balance):
     try:
         return true(database, call, balance)
-    except example.Refusal as refusal:
-        raise example.Refusal(400, refusal.code) from None
+    except example.CallRefused as refusal:
+        raise example.CallRefused(400, refusal.code) from None
 
 
 def pays_again(true, database, call, balance):

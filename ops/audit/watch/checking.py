@@ -24,7 +24,7 @@ _PROGRESS = "shard progress"  # the name of a state; no history's name has a spa
 _WHOLE_LOG = -1  # the shard under which the states of all shards together are kept
 
 
-class Progress(Struct):
+class ShardProgress(Struct):
     """`notes_read` counts the bytes of a shard's cosignatures that can add nothing more."""
 
     checked: int = 0
@@ -33,14 +33,14 @@ class Progress(Struct):
     coverage: Coverage = msgspec.field(default_factory=Coverage)
 
 
-STATES = (Progress, Audited, Incidents)
+STATES = (ShardProgress, Audited, Incidents)
 
 
 class ShardCheck:
     def __init__(self, mirror: Mirror, shard: MirrorShard) -> None:
         self._mirror, self._shard, self._index = mirror, shard, mirror.index
         saved = self._index.states(shard.number, [_PROGRESS]).get(_PROGRESS, b"{}")
-        self.progress = msgspec.json.decode(saved, type=Progress)
+        self.progress = msgspec.json.decode(saved, type=ShardProgress)
         self._notes_size = 0
 
     def check_events(self, clocks: Clocks) -> Iterator[tuple[list[Fault], Conduct]]:

@@ -12,7 +12,7 @@ from service.domain.audit.report import MOST_FAULTS
 from service.domain.audit.witnessing import Witnessing
 
 
-class Round(Struct):
+class WatchRound(Struct):
     """`faults` and `concerns` are new in this round, and their counts are those of all rounds.
 
     `unsigned` events lie past the last checkpoint. `evidence` is the folder saved for a fork.

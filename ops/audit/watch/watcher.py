@@ -17,7 +17,7 @@ from ops.audit.watch.checking import STATES, ShardCheck
 from ops.audit.watch.evidence import new_epoch, save_evidence
 from ops.audit.watch.following import Forked, check_public_checkpoints, follow
 from ops.audit.watch.mirror import Mirror
-from ops.audit.watch.rounds import Round
+from ops.audit.watch.rounds import WatchRound
 from ops.client.api import Refused
 from ops.errors import CouldNotRun
 from service.adapters.files import export_files as files
@@ -57,14 +57,14 @@ class Watcher:
         self._served, self._trust, self._clock = served, trust, clock
         self._checks: list[ShardCheck] = []
 
-    def round(self) -> Round:
+    def round(self) -> WatchRound:
         """A round that gives `evidence` is this watcher's last."""
         mirror, began = self._mirror, self._clock()
         try:
             self._copy()
         except Forked as fork:
             return self._report_fork(fork)
-        outcome, policy = Round(self._clock()), self._trust.policy
+        outcome, policy = WatchRound(self._clock()), self._trust.policy
         self._checks += [ShardCheck(mirror, shard) for shard in mirror.shards[len(self._checks) :]]
         outcome.events = sum(shard.size for shard in mirror.shards)
         outcome.checked = outcome.events - sum(check.progress.checked for check in self._checks)
@@ -92,7 +92,7 @@ class Watcher:
         follow(mirror, served, key, bounds)
         copy_cosignatures(served.cosigned, bounds, mirror.folder)
 
-    def _check_events(self, outcome: Round) -> None:
+    def _check_events(self, outcome: WatchRound) -> None:
         for check in self._checks:
             for faults, conduct in check.check_events(Clocks(outcome.at, self._trust.allowance)):
                 outcome.add_faults(self._index, faults)
@@ -100,7 +100,7 @@ class Watcher:
                     outcome.add_concern(self._index, topic, concern_of(topic, incidents))
                 self._index.commit()
 
-    def _check_witnesses(self, policy: Policy, began: str, outcome: Round) -> list[Checkpoint]:
+    def _check_witnesses(self, policy: Policy, began: str, outcome: WatchRound) -> list[Checkpoint]:
         """Gives the checkpoints that were newly cosigned."""
         house, results = self._mirror.house(), Results()
         keys, allowance = every_key(self._trust.key, house), self._trust.allowance
@@ -119,9 +119,9 @@ class Watcher:
         outcome.witnessing = summary(coverages)
         return [each.checkpoint for each in cosigned]
 
-    def _report_fork(self, fork: Forked) -> Round:
+    def _report_fork(self, fork: Forked) -> WatchRound:
         self._index.roll_back()
-        mirror, outcome = Mirror(self._mirror.folder, self._index), Round(self._clock())
+        mirror, outcome = Mirror(self._mirror.folder, self._index), WatchRound(self._clock())
         folder, outcome.concerns = save_evidence(mirror, self._served, fork, outcome.at)
         outcome.events, outcome.evidence = sum(each.size for each in mirror.shards), str(folder)
         outcome.faults, outcome.fault_count = fork.faults, len(fork.faults)

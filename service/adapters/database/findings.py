@@ -11,7 +11,7 @@ from service.adapters.database.schema import column, key, sharded_table
 from service.adapters.database.types import Name, Whole
 from service.domain.audit.faults import Fault, FaultKind
 
-Place = tuple[int, int]  # a shard, and how many of its findings come before
+FindingPlace = tuple[int, int]  # a shard, and how many of its findings come before
 
 TABLE = sharded_table(
     "findings",
@@ -65,7 +65,7 @@ def read_findings(database: Database) -> Iterator[Fault]:
     return (fault for _, fault in findings_from(database, (0, 0)))
 
 
-def findings_from(database: Database, start: Place) -> Iterator[tuple[Place, Fault]]:
+def findings_from(database: Database, start: FindingPlace) -> Iterator[tuple[FindingPlace, Fault]]:
     for shard, count in database.read(_COUNTS):
         if shard >= start[0]:
             for first in range(start[1] if shard == start[0] else 0, count, _PAGE):

@@ -14,22 +14,22 @@ from service.adapters.database.types import ExactSum, Name, Whole
 from service.clock import day_of
 from service.domain.odds.alarms import Alarm
 from service.domain.odds.control_limit import Volume
-from service.domain.odds.dealt import OpenHand
+from service.domain.odds.dealt import HandSoFar
 from service.domain.odds.luck import Luck
 
 ALL_TIME = ""  # in place of a day
 Volumes = dict[tuple[str, str], Volume]  # by table and day
 
 
-class Watched(Struct):
+class PlayerLuck(Struct):
     """One player's tests, and the hand that they have open."""
 
     luck: Luck = Luck()
-    hand: OpenHand | None = None
+    hand: HandSoFar | None = None
 
 
 _FIGURES = Volume.__struct_fields__
-PLAYERS = StateTable("luck_states", Watched)
+PLAYERS = StateTable("luck_states", PlayerLuck)
 VOLUMES = sharded_table(
     "table_volumes",
     key("day", Name),

@@ -54,7 +54,7 @@ class ComparisonRecord(Struct, frozen=True):
         return f"{self.at}{self.id}"
 
 
-class Layout(Struct, frozen=True):
+class StatementLayout(Struct, frozen=True):
     """What ops last said of a provider's files, and the column names of the file in question."""
 
     names: list[str]
@@ -97,11 +97,11 @@ def saved_matches(matches: Iterable[EdgeMatch]) -> Write:
     return Upsert(MATCHES, [dict(zip(MATCHES.c.keys(), row, strict=True)) for row in rows])
 
 
-def layout_of(database: Database, provider: str) -> Layout | None:
+def layout_of(database: Database, provider: str) -> StatementLayout | None:
     rows = database.read(select(LAYOUTS.c.details).where(LAYOUTS.c.provider == provider.casefold()))
-    return msgspec.json.decode(rows[0].details, type=Layout) if rows else None
+    return msgspec.json.decode(rows[0].details, type=StatementLayout) if rows else None
 
 
-def saved_layout(provider: str, layout: Layout) -> Write:
+def saved_layout(provider: str, layout: StatementLayout) -> Write:
     row = {"provider": provider.casefold(), "details": msgspec.json.encode(layout)}
     return Upsert(LAYOUTS, [row])

@@ -42,7 +42,7 @@ def newest_first(
 
     A search with `unindexed` tests ends after MOST_READ rows, with a cursor.
     """
-    c, floor = table.c, None
+    c, oldest = table.c, None
     place = (c.at, c.shard, c.position)
     query = query.add_columns(*place).order_by(*(part.desc() for part in place))
     if window.start:
@@ -53,10 +53,10 @@ def newest_first(
         after = place_of(window.after)
         query = query.where(c.at <= after[0], tuple_(*place) < after)
     if unindexed and (far := database.read(query.offset(MOST_READ - 1).limit(1))):
-        floor = tuple(far[0][-3:])
-        query = query.where(c.at >= floor[0], tuple_(*place) >= floor)
+        oldest = tuple(far[0][-3:])
+        query = query.where(c.at >= oldest[0], tuple_(*place) >= oldest)
     rows = list(database.read(query.where(*unindexed).limit(limit + 1)))
-    last = rows[limit - 1][-3:] if len(rows) > limit else floor
+    last = rows[limit - 1][-3:] if len(rows) > limit else oldest
     return rows[:limit], cursor_of(*last) if last else None
 
 
@@ -75,10 +75,10 @@ def merged(pages: Sequence[Page[Place]], limit: int) -> Page[Place]:
 
     It ends where the shallowest source's search did, so none is skipped.
     """
-    floor = max((cursor for _, cursor in pages if cursor), default=None)
-    least = place_of(floor) if floor else ("",)
+    oldest = max((cursor for _, cursor in pages if cursor), default=None)
+    least = place_of(oldest) if oldest else ("",)
     found = sorted((each for places, _ in pages for each in places if each >= least), reverse=True)
-    return found[:limit], cursor_of(*found[limit - 1]) if len(found) > limit else floor
+    return found[:limit], cursor_of(*found[limit - 1]) if len(found) > limit else oldest
 
 
 def cursor_of(at: Instant, shard: int, position: int) -> str:

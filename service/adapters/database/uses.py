@@ -15,7 +15,7 @@ from service.adapters.database.schema import column, key, only_where, sharded_ta
 from service.domain.audit.uses import Use
 
 _NEW = text("NOT compared")
-_MOST_TWINS = 10_000
+_MOST_DUPLICATES = 10_000
 
 TABLE = sharded_table(
     "uses",
@@ -26,22 +26,22 @@ TABLE = sharded_table(
     Index("uses_to_compare", "shard", "position", **only_where(_NEW.text)),
 )
 _c, _other = TABLE.c, TABLE.alias().c
-_HAS_TWIN = (
+_HAS_DUPLICATE = (
     select(_other.digest)
     .where(_other.digest == _c.digest)
     .where((_other.shard != _c.shard) | (_other.position != _c.position))
     .exists()
 )
 _UNCOMPARED = (
-    select(_c.shard, _c.position, _c.digest, _HAS_TWIN.label("has_twin"))
+    select(_c.shard, _c.position, _c.digest, _HAS_DUPLICATE.label("has_duplicate"))
     .where(_NEW)
     .order_by(_c.shard, _c.position)
     .limit(bindparam("most"))
 )
-_TWINS = (
+_DUPLICATES = (
     select(_c.shard, _c.position)
     .where(_c.digest.in_(bindparam("digests", expanding=True)))
-    .limit(_MOST_TWINS)
+    .limit(_MOST_DUPLICATES)
 )
 _MARK = (
     update(TABLE)
@@ -65,10 +65,10 @@ def uncompared(database: Database, most: int) -> Sequence[UseRow]:
     return database.read(_UNCOMPARED, most=most)
 
 
-def twins(database: Database, rows: Sequence[UseRow]) -> set[tuple[int, int]]:
+def duplicates(database: Database, rows: Sequence[UseRow]) -> set[tuple[int, int]]:
     """The shard and position of each of these uses that shares its digest, and of the others."""
     shared = [row for row in rows if row[3]]
-    others = database.read(_TWINS, digests=list({row[2] for row in shared})) if shared else ()
+    others = database.read(_DUPLICATES, digests=list({row[2] for row in shared})) if shared else ()
     return {(shard, position) for shard, position, *_ in (*shared, *others)}
 
 

@@ -1,13 +1,11 @@
 """The Lua scripts in lua/, and how a list of writes is handed to one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from hashlib import sha1
 from importlib.resources import files
 
 Argument = str | bytes | int | float
 Command = tuple[Argument, ...]
-
-_FIELDS_AT_ONCE = 1000  # Lua's unpack fails near 8,000 items
 
 
 class Script:
@@ -30,10 +28,3 @@ def pack_writes(keys: list[str], writes: Iterable[Command]) -> list[Argument]:
         packed += (name, numbers.setdefault(str(key), len(numbers) + 1), len(args), *args)
     keys[:] = numbers
     return packed
-
-
-def set_fields(key: str, values: Mapping[str, Argument]) -> list[Command]:
-    """HSETs for any number of fields."""
-    flat = [part for item in values.items() for part in item]
-    step = 2 * _FIELDS_AT_ONCE
-    return [("HSET", key, *flat[start : start + step]) for start in range(0, len(flat), step)]

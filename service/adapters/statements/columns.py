@@ -33,7 +33,7 @@ def columns(header: Header) -> dict[str, Column]:
     rows: list[int] = []
     found = {field: Column(str(header.cells[place]), rows, []) for field, place in places.items()}
     splits = SplitAmounts(header)
-    for number, cells in _Transfers(header):
+    for number, cells in _TransferRows(header):
         splits.watch(number, cells)
         rows.append(number)
         for field, place in places.items():
@@ -48,7 +48,7 @@ def columns(header: Header) -> dict[str, Column]:
     return found
 
 
-class _Transfers:
+class _TransferRows:
     def __init__(self, header: Header) -> None:
         self._header, self._places, self._amounts = header, header.places, header.amount_form
 

@@ -49,7 +49,7 @@ class Package:
 
     def elements(self, part: str) -> Iterator[Element]:
         """Each as it ends, so after its children. Names have no namespace prefix."""
-        parser, silent = _Parser(), 0
+        parser, silent = _XmlParser(), 0
         for chunk in self._chunks(part):
             ended = parser.feed(chunk)
             silent = 0 if ended else silent + len(chunk)
@@ -66,7 +66,7 @@ class Package:
             yield from iter(partial(file.read, _CHUNK), b"")
 
 
-class _Parser:
+class _XmlParser:
     def __init__(self) -> None:
         self._names: dict[str, str] = {}
         self._open: list[tuple[str, dict[str, str]]] = [("", {})]

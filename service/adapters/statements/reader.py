@@ -15,7 +15,7 @@ from service.adapters.statements.header import Header, Preview, find_header
 from service.adapters.statements.meanings import meanings, suits
 from service.adapters.statements.sums import fees, signed_amounts
 from service.domain.ledger.period import Period
-from service.domain.ledger.statements.entries import Line
+from service.domain.ledger.statements.entries import StatementLine
 from service.domain.money import Money
 
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
@@ -37,7 +37,7 @@ class Hints:
 
 def read_statement(
     file: bytes, money: Money, hints: Hints, period: Period | None = None
-) -> tuple[list[Line], Preview]:
+) -> tuple[list[StatementLine], Preview]:
     """A refusal carries the preview too, once the file has been split into rows."""
     header, preview = find_header(grids(file), hints.columns)
     try:
@@ -66,7 +66,7 @@ def _lines(
     money: Money,
     hints: Hints,
     period: Period | None,
-) -> list[Line]:
+) -> list[StatementLine]:
     days = dates(found["date"], hints.date_order, period)
     amounts = signed_amounts(found, form, money, hints.decimal_mark)
     words = {word.strip().casefold(): meaning for word, meaning in hints.words.items()}
@@ -74,7 +74,7 @@ def _lines(
     kept = fees(found, money, hints.decimal_mark) if "fee" in form else [0] * len(days)
     players = found["player"].cells if "player" in found else [""] * len(days)
     return [
-        Line(
+        StatementLine(
             row=row,
             date=day,
             reference=_text(reference) if meaning.kind == "fee" else _reference(row, reference),

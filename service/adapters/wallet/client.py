@@ -28,7 +28,7 @@ class Accepted(Struct, frozen=True):
     balance: Annotated[int, Meta(ge=-(10**18), le=10**18)]
 
 
-class Refused(Struct, frozen=True):
+class DebitRefused(Struct, frozen=True):
     """A debit's 402 or 403."""
 
     status: int
@@ -45,7 +45,7 @@ class NoAnswer(Struct, frozen=True):
     reason: str
 
 
-Answer = Accepted | Refused | ClosedBefore | NoAnswer
+Answer = Accepted | DebitRefused | ClosedBefore | NoAnswer
 
 
 class _Problem(Struct):
@@ -137,14 +137,14 @@ def _accepted(status: int, content: bytes) -> Accepted | NoAnswer:
         return NoAnswer("The wallet answered 200 without JSON that has a whole `balance`.")
 
 
-def _refusal(sent: Transaction, status: int, content: bytes) -> Refused | ClosedBefore | None:
+def _refusal(sent: Transaction, status: int, content: bytes) -> DebitRefused | ClosedBefore | None:
     is_debit = sent.kind is TransactionKind.DEBIT
     if status in ((402, 403) if is_debit else (409,)):
         with suppress(ValueError, RecursionError):
             problem = msgspec.json.decode(content, type=_Problem)
             if is_debit and problem.id == sent.id:
                 code = "".join(filter(str.isprintable, str(problem.code)))  # it goes in the log
-                return Refused(status, code[:MAX_CODE_LENGTH])
+                return DebitRefused(status, code[:MAX_CODE_LENGTH])
             if not is_debit and problem.code == "already_closed":
                 return ClosedBefore()
     return None

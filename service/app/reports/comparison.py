@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from service.adapters.database import statements, transfers
-from service.adapters.database.statements import ComparisonRecord, Layout
+from service.adapters.database.statements import ComparisonRecord, StatementLayout
 from service.adapters.files.sheets import write_csv
 from service.adapters.statements.cells import UnreadableStatement
 from service.adapters.statements.reader import Hints
@@ -20,7 +20,7 @@ from service.app.reports.layouts import hints_in, read_as_remembered
 from service.app.reports.payments import read_transfers
 from service.app.reports.report import View
 from service.domain.ledger.period import Period, date_of
-from service.domain.ledger.statements.entries import Line
+from service.domain.ledger.statements.entries import StatementLine
 from service.domain.ledger.statements.follow_up import matched_by_neighbours
 from service.domain.ledger.statements.matching import (
     MARGIN_DAYS,
@@ -62,7 +62,12 @@ def compare_statement(
         record = ComparisonRecord(
             at=casino.clock_guard(), by=actor, period=period, breaks=[], **result
         )
-        keep(casino, record, matching, Layout(preview.names, used) if given != Hints() else None)
+        keep(
+            casino,
+            record,
+            matching,
+            StatementLayout(preview.names, used) if given != Hints() else None,
+        )
     return result | {
         "as_of": counted.as_of,
         "lag": counted.events,
@@ -74,7 +79,7 @@ def compare_statement(
 
 
 def _match(
-    casino: Casino, lines: list[Line], period: Period, provider: str | None
+    casino: Casino, lines: list[StatementLine], period: Period, provider: str | None
 ) -> tuple[Matching, Lag]:
     log, now = casino.log, casino.clock()
     ours, stopped_at = read_transfers(log, period.widened(MARGIN_DAYS), provider)

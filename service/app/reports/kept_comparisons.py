@@ -4,7 +4,7 @@ from msgspec.structs import asdict, replace
 
 from service.adapters.database import breaks, statements
 from service.adapters.database.connection import Write
-from service.adapters.database.statements import ComparisonRecord, Layout
+from service.adapters.database.statements import ComparisonRecord, StatementLayout
 from service.app.casino import Casino
 from service.app.reports.breaks import open_breaks
 from service.app.reports.report import View
@@ -15,7 +15,7 @@ SOURCE = "statements"  # of their breaks
 
 
 def keep(
-    casino: Casino, record: ComparisonRecord, matching: Matching, layout: Layout | None
+    casino: Casino, record: ComparisonRecord, matching: Matching, layout: StatementLayout | None
 ) -> None:
     """Store a comparison. It opens and ends no break if it compared nothing, or was `behind`."""
     database = casino.database

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from service.adapters.database.statements import Layout
+from service.adapters.database.statements import StatementLayout
 from service.adapters.statements.cells import UnreadableStatement
 from service.adapters.statements.header import UNUSED, Preview
 from service.adapters.statements.reader import Hints, read_statement
 from service.domain.ledger.period import Period
-from service.domain.ledger.statements.entries import Line
+from service.domain.ledger.statements.entries import StatementLine
 from service.domain.money import Money
 
 
@@ -24,15 +24,15 @@ def hints_in(asked: Mapping[str, Any]) -> Hints:
 
 
 def read_as_remembered(
-    file: bytes, money: Money, given: Hints, earlier: Layout | None, period: Period | None
-) -> tuple[list[Line], Preview, Hints]:
+    file: bytes, money: Money, given: Hints, earlier: StatementLayout | None, period: Period | None
+) -> tuple[list[StatementLine], Preview, Hints]:
     """The hints that were used come with the reading. Those `given` win over remembered ones.
 
     If the header has changed, only the columns that it still has are remembered. So a status column
     that a provider adds is read, although ops once said that there was none.
     """
 
-    def read(remembered: Hints) -> tuple[list[Line], Preview, Hints]:
+    def read(remembered: Hints) -> tuple[list[StatementLine], Preview, Hints]:
         hints = _overlaid(remembered, given)
         return *read_statement(file, money, hints, period), hints
 

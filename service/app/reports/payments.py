@@ -13,7 +13,7 @@ from service.adapters.log import PAGE, Log
 from service.domain.events.player import TRANSFER_TYPES, Deposited, Withdrawn
 from service.domain.events.records import legible
 from service.domain.ledger.period import Period
-from service.domain.ledger.statements.entries import Transfer
+from service.domain.ledger.statements.entries import LoggedTransfer
 from service.log.envelope import PLAYER
 
 MOST_UNCOUNTED = 200_000  # events read from the log for one statement
@@ -21,7 +21,7 @@ MOST_UNCOUNTED = 200_000  # events read from the log for one statement
 
 def read_transfers(
     log: Log, period: Period, provider: str | None
-) -> tuple[list[Transfer], list[int] | None]:
+) -> tuple[list[LoggedTransfer], list[int] | None]:
     """Oldest first; with no provider named, those of every provider and of none.
 
     If the database is too far behind for the list to be complete, its cursors come with it.
@@ -50,7 +50,7 @@ def _uncounted(log: Log, done: list[int], sizes: list[int]) -> Iterator[Sequence
                 yield record.at, event.reference, player, kind, event.amount, event.provider
 
 
-def _dated(rows: list[Sequence[Any]]) -> Iterator[Transfer]:
+def _dated(rows: list[Sequence[Any]]) -> Iterator[LoggedTransfer]:
     for at, *rest in rows:
         with suppress(ValueError):  # a forged time, which lies in no period
-            yield Transfer(datetime.fromisoformat(at), *rest)
+            yield LoggedTransfer(datetime.fromisoformat(at), *rest)

@@ -136,7 +136,7 @@ def _changed_days(casino: Casino) -> list[Break]:
             day
             for _, day in closed
             if all(
-                d >= min(cut, size) for d, cut, size in zip(done, day.sizes, sizes, strict=False)
+                d >= min(end, size) for d, end, size in zip(done, day.sizes, sizes, strict=False)
             )
         ]
         if not days:

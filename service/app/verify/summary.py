@@ -9,7 +9,7 @@ from service.adapters.files.export_files import events_file
 from service.app.verify.file_check import FileResult
 from service.domain.audit.conduct import Conduct, is_overdue
 from service.domain.audit.conduct_report import concerns_in, count_tests, left_open
-from service.domain.audit.report import Report, Results, report_on
+from service.domain.audit.report import AuditReport, Results, report_on
 from service.domain.audit.returns import ParSheets, above_claims, false_claims
 from service.domain.audit.takings import Takings, days_cut_short, wrong_totals
 from service.domain.audit.timing import Clocks
@@ -33,7 +33,7 @@ class Method(Struct, frozen=True):
 class Examination(Struct, frozen=True):
     """The report, with the figures that a page for a regulator shows beside it."""
 
-    report: Report
+    report: AuditReport
     house: Timeline
     takings: Takings
     samples: list[Sample]

@@ -10,7 +10,7 @@ from service.domain.house.timeline import Timeline
 STAFF = "staff:"
 
 
-class Span(NamedTuple):
+class TimeInUse(NamedTuple):
     """In seconds since 1970."""
 
     start: float
@@ -26,23 +26,23 @@ class KeySpans:
     def __init__(self, house: Timeline) -> None:
         self.times = [_seconds(entry.record.at) for entry in house.entries]
         self.roles: dict[str, events.StaffRole] = {}
-        self.staff: dict[str, Span] = {}
-        self.seed_keys: dict[str, Span] = {}
+        self.staff: dict[str, TimeInUse] = {}
+        self.seed_keys: dict[str, TimeInUse] = {}
         for entry, time in zip(house.entries, self.times, strict=True):
             event = entry.record.data
             if type(event) is events.StaffKeyIssued:
                 self.roles.setdefault(STAFF + event.name, event.role)
-                self.staff.setdefault(STAFF + event.name, Span(time))
+                self.staff.setdefault(STAFF + event.name, TimeInUse(time))
             elif type(event) is events.StaffKeyRevoked and STAFF + event.name in self.staff:
                 _end(self.staff, STAFF + event.name, time)
             elif type(event) is events.SeedKeyAdded and event.key not in self.seed_keys:
                 if self.seed_keys:
                     _end(self.seed_keys, next(reversed(self.seed_keys)), time)
-                self.seed_keys[event.key] = Span(time)
+                self.seed_keys[event.key] = TimeInUse(time)
 
 
-def _end(spans: dict[str, Span], name: str, time: float) -> None:
-    spans[name] = Span(spans[name].start, min(spans[name].end, time))
+def _end(spans: dict[str, TimeInUse], name: str, time: float) -> None:
+    spans[name] = TimeInUse(spans[name].start, min(spans[name].end, time))
 
 
 def _seconds(at: str) -> float:

@@ -58,7 +58,7 @@ class Unvouched(Struct, frozen=True):
     detail: str
 
 
-class Report(Struct, frozen=True):
+class AuditReport(Struct, frozen=True):
     """`receipts` and `checkpoints` count those that were kept from before and held against it.
 
     `clock_allowance` is in seconds. `false_alarm_chance` bounds the chance that fair play, with as
@@ -88,7 +88,7 @@ class Report(Struct, frozen=True):
         return self.fault_counts.keys() <= {FaultKind.WRONG_TIME}
 
 
-def report_on(store: str, parts: Iterable[Results]) -> Report:
+def report_on(store: str, parts: Iterable[Results]) -> AuditReport:
     counts: Counter[str] = Counter()
     fault_counts: Counter[FaultKind] = Counter()
     faults: list[Located] = []
@@ -98,7 +98,7 @@ def report_on(store: str, parts: Iterable[Results]) -> Report:
         fault_counts.update(results.fault_counts)
         faults += results.faults
         concerns += results.concerns
-    return Report(
+    return AuditReport(
         ok=not fault_counts,
         store=store,
         events=counts["events"],

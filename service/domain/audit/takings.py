@@ -48,7 +48,7 @@ class Bookkeeper:
 
     def __init__(self, house: Timeline | None, shard: int) -> None:
         days = (event for _, event in _closings(house or Timeline()))
-        self._cuts = {day.day: size for day in days for size in day.sizes[shard : shard + 1]}
+        self._ends = {day.day: size for day in days for size in day.sizes[shard : shard + 1]}
         self._takings = Takings()
         self._waiting: Counter[tuple[str, str, bool, int, int, Outcome]] = Counter()
 
@@ -57,14 +57,14 @@ class Bookkeeper:
             event = entry.record.data
             if type(event) in _TRANSFERS and isinstance(event, Deposited | Withdrawn | Adjusted):
                 day = day_of(entry.record.at)
-                if entry.position <= self._cuts.get(day, entry.position):
+                if entry.position <= self._ends.get(day, entry.position):
                     self._takings.figures[day, _TRANSFERS[type(event)]] += event.amount
 
     def add_hands(self, hands: Iterable[tuple[int, Hand]]) -> None:
         """Many hands have the same figures, so count equal ones here, and sum them in `takings`."""
-        cuts = self._cuts
+        ends = self._ends
         self._waiting.update(
-            (h.bet.table, day, at <= cuts.get(day, at), h.bet.stake, end.payout, end.outcome)
+            (h.bet.table, day, at <= ends.get(day, at), h.bet.stake, end.payout, end.outcome)
             for at, h in hands
             if (end := h.settled) and (day := h.at[:10])
         )

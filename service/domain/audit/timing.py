@@ -12,7 +12,7 @@ from msgspec import Struct
 from service.clock import Instant, unix_time
 from service.domain.audit.authority import Who
 from service.domain.audit.faults import FaultKind, NotInHouse, Objection
-from service.domain.audit.key_spans import KeySpans, Span
+from service.domain.audit.key_spans import KeySpans, TimeInUse
 from service.domain.audit.shard_time import Reached, ShardTime, end_of, lapse, size_in
 from service.domain.events import player as events
 from service.domain.events.house import DayClosed, LogRestored
@@ -114,7 +114,7 @@ class Timing:
             detail = f"The seed is given up {lapse(-since)} before its key was retired."
             raise NotInHouse(FaultKind.WRONG_TIME, detail)
 
-    def _check_span(self, span: Span, time: float, key: str, start: str, end: str) -> None:
+    def _check_span(self, span: TimeInUse, time: float, key: str, start: str, end: str) -> None:
         if (early := span.start - time) > self._allowance:
             detail = f"{key} is used {lapse(early)} before it was {start}."
             raise NotInHouse(FaultKind.WRONG_TIME, detail)

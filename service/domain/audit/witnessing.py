@@ -27,7 +27,7 @@ class Cosigned(Struct, frozen=True):
     times: dict[WitnessKey, int]
 
 
-class Step(Struct, frozen=True):
+class QuorumStep(Struct, frozen=True):
     """A quorum had seen a shard's first `size` events by `at`."""
 
     size: int
@@ -56,18 +56,18 @@ class Witnessing(Struct, frozen=True):
     longest_wait_seconds: int
 
 
-def quorum_steps(policy: Policy, cosigned: Iterable[Cosigned]) -> list[Step]:
+def quorum_steps(policy: Policy, cosigned: Iterable[Cosigned]) -> list[QuorumStep]:
     """In order of size. The checkpoints must all be of one log, and may be of any sizes.
 
     A witness that cosigns a checkpoint vouches for every shorter one too, so a quorum need not
     meet on a single checkpoint.
     """
     earliest: dict[WitnessKey, int] = {}
-    steps: list[Step] = []
+    steps: list[QuorumStep] = []
     for each in sorted(cosigned, key=lambda each: -each.checkpoint.size):
         earliest |= {key: min(time, earliest.get(key, time)) for key, time in each.times.items()}
         if (time := policy.quorum_time(earliest)) is not None:
-            step = Step(each.checkpoint.size, instant(datetime.fromtimestamp(time, UTC)))
+            step = QuorumStep(each.checkpoint.size, instant(datetime.fromtimestamp(time, UTC)))
             if steps and steps[-1].size == step.size:
                 steps[-1] = step
             elif not steps or steps[-1].at != step.at:
@@ -76,7 +76,7 @@ def quorum_steps(policy: Policy, cosigned: Iterable[Cosigned]) -> list[Step]:
 
 
 def advance(
-    coverage: Coverage, shard: int, step: Step, dates: Sequence[Instant], allowance: timedelta
+    coverage: Coverage, shard: int, step: QuorumStep, dates: Sequence[Instant], allowance: timedelta
 ) -> Iterator[Fault]:
     """Cover the next events, of these `dates`, which `step` is the first to include."""
     seen, first = unix_time(step.at), coverage.size + 1

@@ -7,8 +7,8 @@ from service.domain.ledger.totals import (
     MOVES,
     NO_TABLE,
     WALLET_MOVES,
-    Account,
     ByTable,
+    LedgerAccount,
     Totals,
     total,
     total_by_table,
@@ -40,7 +40,7 @@ class Summary:
             "purses": purses,
             "stacks": stacks,
             "in_play": in_play,
-            "owed_to_wallets": after.balance(Account.OWED_TO_WALLETS),
+            "owed_to_wallets": after.balance(LedgerAccount.OWED_TO_WALLETS),
         }
 
     def closing_totals(self) -> dict[str, int]:
@@ -80,7 +80,7 @@ def _play(totals: Totals) -> dict[str, int]:
         "hands": totals.hands,
         "stakes": totals.stakes,
         "payouts": totals.payouts,
-        "ggr": totals.balance(Account.HOUSE),
+        "ggr": totals.balance(LedgerAccount.HOUSE),
         "voids": totals.voids,
         "jackpots": totals.jackpots,
         "largest_win": totals.largest_win,

@@ -14,7 +14,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 
-class Account(StrEnum):
+class LedgerAccount(StrEnum):
     CASHIER = "cashier"
     ADJUSTMENTS = "adjustments"
     PURSES = "purses"
@@ -26,19 +26,19 @@ class Account(StrEnum):
 
 
 WALLET_MOVES = {
-    "wallet_debits": (Account.WALLETS, Account.STACKS),
-    "wallet_dues": (Account.STACKS, Account.OWED_TO_WALLETS),
-    "wallet_returns": (Account.OWED_TO_WALLETS, Account.WALLETS),
+    "wallet_debits": (LedgerAccount.WALLETS, LedgerAccount.STACKS),
+    "wallet_dues": (LedgerAccount.STACKS, LedgerAccount.OWED_TO_WALLETS),
+    "wallet_returns": (LedgerAccount.OWED_TO_WALLETS, LedgerAccount.WALLETS),
 }
 MOVES = {
-    "deposits": (Account.CASHIER, Account.PURSES),
-    "withdrawals": (Account.PURSES, Account.CASHIER),
-    "adjustments": (Account.ADJUSTMENTS, Account.PURSES),
-    "buy_ins": (Account.PURSES, Account.STACKS),
-    "departures": (Account.STACKS, Account.PURSES),
-    "bets": (Account.STACKS, Account.IN_PLAY),
-    "stakes": (Account.IN_PLAY, Account.HOUSE),
-    "payouts": (Account.HOUSE, Account.STACKS),
+    "deposits": (LedgerAccount.CASHIER, LedgerAccount.PURSES),
+    "withdrawals": (LedgerAccount.PURSES, LedgerAccount.CASHIER),
+    "adjustments": (LedgerAccount.ADJUSTMENTS, LedgerAccount.PURSES),
+    "buy_ins": (LedgerAccount.PURSES, LedgerAccount.STACKS),
+    "departures": (LedgerAccount.STACKS, LedgerAccount.PURSES),
+    "bets": (LedgerAccount.STACKS, LedgerAccount.IN_PLAY),
+    "stakes": (LedgerAccount.IN_PLAY, LedgerAccount.HOUSE),
+    "payouts": (LedgerAccount.HOUSE, LedgerAccount.STACKS),
     **WALLET_MOVES,
 }
 _SIGNS = {
@@ -47,7 +47,7 @@ _SIGNS = {
         for move, (out, into) in MOVES.items()
         if account in (out, into)
     ]
-    for account in Account
+    for account in LedgerAccount
 }
 
 
@@ -73,23 +73,23 @@ class Totals(Struct, array_like=True, gc=False):
     def __add__(self, other: "Totals") -> "Totals":
         return total((self, other))
 
-    def balance(self, account: Account) -> int:
+    def balance(self, account: LedgerAccount) -> int:
         return sum(sign * int(getattr(self, move)) for move, sign in _SIGNS[account])
 
     @property
     def holdings(self) -> tuple[int, int, int]:
         """The players' side of the ledger: purses, stacks and gold in play."""
-        return self.balance(Account.PURSES), self.balance(Account.STACKS), self.in_play
+        return self.balance(LedgerAccount.PURSES), self.balance(LedgerAccount.STACKS), self.in_play
 
     @property
     def in_play(self) -> int:
         """A seamless round is in play until the wallet has confirmed its credit or rollback."""
-        return self.balance(Account.IN_PLAY) + self.balance(Account.OWED_TO_WALLETS)
+        return self.balance(LedgerAccount.IN_PLAY) + self.balance(LedgerAccount.OWED_TO_WALLETS)
 
     @property
     def wallet_net(self) -> int:
         """Debits, less credits and rollbacks."""
-        return -self.balance(Account.WALLETS)
+        return -self.balance(LedgerAccount.WALLETS)
 
     @property
     def liability(self) -> int:

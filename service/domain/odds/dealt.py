@@ -20,7 +20,7 @@ _CARDS = {HERO, *RANKS}
 _PAYOUT_BOUND = 2**63
 
 
-class OpenHand(Struct, frozen=True, array_like=True):
+class HandSoFar(Struct, frozen=True, array_like=True):
     """`cards` are in deal order. A Hero stands in for the Gate until that is spent."""
 
     bet: BetPlaced
@@ -40,14 +40,14 @@ def readable(lines: Iterable[bytes]) -> Iterator[Record]:
 
 
 def settled_hands(
-    records: Iterable[Record], open_hands: dict[str, OpenHand]
+    records: Iterable[Record], open_hands: dict[str, HandSoFar]
 ) -> Iterator[PlayedHand]:
     """The hands that these records play to an end. `open_hands`, by history, is kept up to date."""
     for record in records:
         history = record.history
         match event := record.data:
             case BetPlaced():
-                open_hands[history] = OpenHand(event.as_bet())
+                open_hands[history] = HandSoFar(event.as_bet())
             case RowDealt() if history in open_hands:
                 hand = _with_row(open_hands.pop(history), event)
                 if len(hand.cards) == cards_through(event.row):
@@ -58,17 +58,17 @@ def settled_hands(
                     yield PlayedHand(player_of(history) or "", record.at, hand.bet, rows, event)
 
 
-def _with_row(hand: OpenHand, row: RowDealt) -> OpenHand:
+def _with_row(hand: HandSoFar, row: RowDealt) -> HandSoFar:
     gate = () if row.gate_at is None else row.cards[row.gate_at : row.gate_at + 1]
-    return OpenHand(hand.bet, (gate or hand.cards[:1]) + hand.cards[1:] + row.dealt)
+    return HandSoFar(hand.bet, (gate or hand.cards[:1]) + hand.cards[1:] + row.dealt)
 
 
-def _was_played_out(hand: OpenHand, settled: HandSettled) -> bool:
+def _was_played_out(hand: HandSoFar, settled: HandSettled) -> bool:
     possible = hand.bet.stake <= MAX_AMOUNT and 0 <= settled.payout < _PAYOUT_BOUND
     return possible and settled.hand == hand.bet.hand and settled.outcome is not Outcome.VOID
 
 
-def _rows(hand: OpenHand) -> tuple[Row, ...]:
+def _rows(hand: HandSoFar) -> tuple[Row, ...]:
     """The hand's rows. Empty if no deck of the hand's terms could have dealt them."""
     terms = hand.bet.terms
     if not _CARDS.issuperset(hand.cards) or sum(unseen_cards(terms, ())) < TOWER_CARDS:

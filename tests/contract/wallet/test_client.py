@@ -16,7 +16,13 @@ from ops.local.processes import LOOPBACK, free_port
 from schemas import wallet as described
 from schemas.addresses import read_frame_origin, read_public_url, read_wallet_url
 from service.adapters.wallet import client as calls
-from service.adapters.wallet.client import Accepted, ClosedBefore, NoAnswer, Refused, WalletClient
+from service.adapters.wallet.client import (
+    Accepted,
+    ClosedBefore,
+    DebitRefused,
+    NoAnswer,
+    WalletClient,
+)
 from service.adapters.wallet.signing import WebhookSigner
 from service.domain.game.tower import Outcome
 from service.domain.money import Money
@@ -73,12 +79,12 @@ def test_each_call_is_as_described_and_passes_the_stock_library_under_either_sec
     ("sent", "status", "body", "expected"),
     [
         (DEBIT, 200, '{"balance": -5, "more": 1}', Accepted(-5)),
-        (DEBIT, 402, f'{{"id": "{DEBIT.id}", "code": 17}}', Refused(402, "17")),
+        (DEBIT, 402, f'{{"id": "{DEBIT.id}", "code": 17}}', DebitRefused(402, "17")),
         (
             DEBIT,
             403,
             f'{{"id": "{DEBIT.id}", "code": "a\\n{"b" * 99}"}}',
-            Refused(403, "a" + "b" * 63),
+            DebitRefused(403, "a" + "b" * 63),
         ),
         (DEBIT, 403, '{"code": "blocked by a firewall"}', NoAnswer),
         (DEBIT, 402, '{"id": "another", "code": "x"}', NoAnswer),

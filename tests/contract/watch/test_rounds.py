@@ -10,7 +10,7 @@ import pytest
 from ops.audit.verification import verify_export
 from ops.audit.watch import checking
 from ops.audit.watch.watcher import KeyRefused, Trust, watching
-from ops.client.api import NoAnswer, Refused
+from ops.client.api import Refused, ServerAway
 from ops.errors import CouldNotRun
 from service.app.export import ExportBounds
 from service.domain.events.house import LogKeyRotated
@@ -166,10 +166,10 @@ def test_a_download_that_breaks_off_goes_on_in_the_next_round(house, shown, audi
 
     def away_for_shard_3(shard, *more):
         if shard == 3:
-            raise NoAnswer("away")
+            raise ServerAway("away")
         return Shown.lines(shown, shard, *more)
 
-    with monkeypatch.context() as patch, pytest.raises(NoAnswer):
+    with monkeypatch.context() as patch, pytest.raises(ServerAway):
         patch.setattr(shown, "lines", away_for_shard_3)
         auditor.round()
     outcome = auditor.round()

@@ -9,7 +9,7 @@ from typing import get_args
 import pytest
 
 from service.domain.ledger.period import Period
-from service.domain.ledger.statements.entries import Kind, Line, Transfer
+from service.domain.ledger.statements.entries import Kind, LoggedTransfer, StatementLine
 from service.domain.ledger.statements.matching import compare
 from service.domain.money import Money
 
@@ -30,10 +30,10 @@ def field_of(mark):
 
 def compared(statement, log, elsewhere=()):
     lines = [
-        Line(row, at.date(), *rest, **{field_of(mark): mark for mark in marks})
+        StatementLine(row, at.date(), *rest, **{field_of(mark): mark for mark in marks})
         for row, (at, rest, marks) in enumerate(entries(statement), 2)
     ]
-    transfers = [Transfer(at, *rest, "acme") for at, rest, _ in entries(log)]
+    transfers = [LoggedTransfer(at, *rest, "acme") for at, rest, _ in entries(log)]
     return compare(lines, transfers, TENTH, Money("EUR", 2), elsewhere)
 
 

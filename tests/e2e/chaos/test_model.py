@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from ops.chaos.model import Model
-from ops.chaos.records import Fate, Record, Request
+from ops.chaos.records import ClientRecord, Fate, Request
 from tests.world import ok
 
 
@@ -19,7 +19,9 @@ def played(world):
         answer = ok(world.operator.post(request.path, request.key, **body))
         player, receipt = answer["player"], answer["receipt"]
         shown = (player["seq"], player["purse"], player["stack"])
-        records.append(Record(request, Fate.ANSWERED, (receipt["seq"], receipt["hash"]), shown))
+        records.append(
+            ClientRecord(request, Fate.ANSWERED, (receipt["seq"], receipt["hash"]), shown)
+        )
         return player
 
     send("AccountOpened", "", id="ada")
@@ -45,7 +47,7 @@ def test_a_true_record_passes_and_is_totalled(played):
 
 def test_a_command_of_unknown_fate_may_be_there_or_not(played):
     lines, records, _ = played
-    unsure = [*records[:-1], Record(records[-1].request, Fate.UNKNOWN)]
+    unsure = [*records[:-1], ClientRecord(records[-1].request, Fate.UNKNOWN)]
     assert kinds(lines, unsure) == kinds(lines[:-3], unsure) == set()
 
 
@@ -57,7 +59,9 @@ def test_each_difference_is_named(played):
     assert kinds(lines[:-3], records) == {"lost", "gold"}
     assert kinds([*lines[:-1], lines[-1] + b" "], records) == {"lost"}
     assert kinds([*lines, lines[2]], records) == {"doubled"}
-    assert kinds(lines, [*earlier, Record(last.request, Fate.REFUSED)]) == {"refused-but-stored"}
+    assert kinds(lines, [*earlier, ClientRecord(last.request, Fate.REFUSED)]) == {
+        "refused-but-stored"
+    }
     assert kinds(lines, earlier) == kinds(lines, [*earlier, other_row]) == {"unasked"}
     assert kinds([*lines, lines[-2]], records) == {"seed-reused"}
     assert kinds(lines, [*records, second_bet]) == {"seed-reused", "lost"}

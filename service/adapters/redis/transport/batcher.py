@@ -13,7 +13,7 @@ Exchange = Callable[[list[bytes]], list[Any]]
 """Sends packed commands in one pipeline, and gives a reply for each."""
 
 
-class _Trip:
+class _Batch:
     def __init__(self) -> None:
         self.commands: list[bytes] = []
         self.replies: list[Any] = []
@@ -27,33 +27,33 @@ class Batcher:
 
     def __init__(self, exchange: Exchange) -> None:
         self._exchange = exchange
-        self._next = _Trip()
-        self._boarding, self._road = threading.Lock(), threading.Lock()
+        self._next = _Batch()
+        self._joining, self._sending = threading.Lock(), threading.Lock()
 
     def send(self, commands: list[bytes]) -> list[Any]:
         """The replies to these commands, of which there must be some. They stay together."""
-        with self._boarding:
-            trip, first = self._next, len(self._next.commands)
-            trip.commands += commands
+        with self._joining:
+            batch, first = self._next, len(self._next.commands)
+            batch.commands += commands
         if first == 0:
-            self._drive(trip)
-        with trip.unfinished:
-            if not trip.replies:
-                raise trip.error or redis.ConnectionError("The thread that sent it was stopped")
-            return trip.replies[first : first + len(commands)]
+            self._send_batch(batch)
+        with batch.unfinished:
+            if not batch.replies:
+                raise batch.error or redis.ConnectionError("The thread that sent it was stopped")
+            return batch.replies[first : first + len(commands)]
 
-    def _drive(self, trip: _Trip) -> None:
+    def _send_batch(self, batch: _Batch) -> None:
         try:
-            with self._road:
-                self._close(trip)
-                trip.replies = self._exchange(trip.commands)
+            with self._sending:
+                self._close(batch)
+                batch.replies = self._exchange(batch.commands)
         except redis.RedisError as error:
-            trip.error = error
+            batch.error = error
         finally:
-            self._close(trip)  # a signal may have interrupted the wait for `_sending`
-            trip.unfinished.release()
+            self._close(batch)  # a signal may have interrupted the wait for `_sending`
+            batch.unfinished.release()
 
-    def _close(self, trip: _Trip) -> None:
-        with self._boarding:
-            if self._next is trip:
-                self._next = _Trip()
+    def _close(self, batch: _Batch) -> None:
+        with self._joining:
+            if self._next is batch:
+                self._next = _Batch()

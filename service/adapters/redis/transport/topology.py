@@ -23,7 +23,7 @@ class Topology(Protocol):
     def close(self) -> None: ...
 
 
-class Single(Server):
+class SingleServer(Server):
     def primaries(self) -> list[Server]:
         return [self]
 
@@ -31,7 +31,7 @@ class Single(Server):
 def topology_of(url: RedisUrl, replicas: int) -> Topology:
     match url.layout:
         case Layout.SINGLE:
-            return Single(url.options, next(iter(url.addresses), None), replicas)
+            return SingleServer(url.options, next(iter(url.addresses), None), replicas)
         case Layout.SENTINEL:
             return Sentinel(url, replicas)
         case Layout.CLUSTER:

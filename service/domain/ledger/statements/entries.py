@@ -10,7 +10,7 @@ Status = Literal["completed", "pending", "failed", "reversed"]
 Kind = Literal["payment", "refund", "chargeback", "fee"]
 
 
-class Line(Struct, frozen=True):
+class StatementLine(Struct, frozen=True):
     """One row of a statement.
 
     `type` is the way that the money went, so the chargeback of a deposit is a withdrawal.
@@ -28,7 +28,7 @@ class Line(Struct, frozen=True):
     currency: str | None = None
 
 
-class Transfer(Struct, frozen=True):
+class LoggedTransfer(Struct, frozen=True):
     """One deposit or withdrawal, as our log has it."""
 
     at: datetime

@@ -9,7 +9,7 @@ from msgspec import Struct
 from service.clock import Instant
 from service.domain.ledger.breaks import Break, BreakKind
 from service.domain.ledger.period import Period
-from service.domain.ledger.statements.matching import Matching, Mismatch
+from service.domain.ledger.statements.matching import Matching, StatementMismatch
 from service.domain.ledger.statements.pairing import loose
 
 MOST_BREAKS = 500  # of one statement. One more break stands for the rest.
@@ -95,7 +95,7 @@ def matched_by_neighbours(matches: Iterable[EdgeMatch], period: Period) -> set[t
     }
 
 
-def _break(mismatch: Mismatch) -> Break:
+def _break(mismatch: StatementMismatch) -> Break:
     """Its day is the transfer's, which every statement agrees on, if it is about one."""
     line, ours = mismatch.statement, mismatch.log
     side = line if mismatch.kind in _REVERSALS or not ours else ours

@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from service.domain.ledger.period import Period
-from service.domain.ledger.statements.entries import Line, Transfer
+from service.domain.ledger.statements.entries import LoggedTransfer, StatementLine
 from service.domain.ledger.statements.pairing import Pairing
 from service.domain.money import Money
 
@@ -31,30 +31,30 @@ MismatchKind = Literal[
 ]
 
 
-class Mismatch(Struct, frozen=True):
+class StatementMismatch(Struct, frozen=True):
     kind: MismatchKind
     reference: str
     player: str | None
     amount: int
     row: int | None
     detail: str
-    statement: Line | None
-    log: Transfer | None
+    statement: StatementLine | None
+    log: LoggedTransfer | None
 
 
 class Matching(Struct, frozen=True):
     """`agreed` has the matched pairs. `ignored` counts fees, and unpaid rows that we lack too."""
 
     rows: int
-    agreed: list[tuple[Line, Transfer]]
+    agreed: list[tuple[StatementLine, LoggedTransfer]]
     ignored: int
     outside_period: int
-    breaks: list[Mismatch]
+    breaks: list[StatementMismatch]
 
 
 def compare(
-    lines: Sequence[Line],
-    transfers: Sequence[Transfer],
+    lines: Sequence[StatementLine],
+    transfers: Sequence[LoggedTransfer],
     period: Period,
     money: Money,
     matched_elsewhere: Collection[tuple[str, str]] = (),
@@ -82,12 +82,12 @@ def compare(
     return Matching(len(lines), agreed, ignored, outside, breaks)
 
 
-def unknown_provider(provider: str, known: Sequence[str]) -> Mismatch:
+def unknown_provider(provider: str, known: Sequence[str]) -> StatementMismatch:
     others = f"Its providers are: {', '.join(known)}." if known else "None names a provider."
     return _not_compared(f"No transfer in the log has the provider {provider!r}. {others}")
 
 
-def _wrong_period(lines: Sequence[Line], period: Period) -> Mismatch:
+def _wrong_period(lines: Sequence[StatementLine], period: Period) -> StatementMismatch:
     days = [line.date for line in lines]
     return _not_compared(
         f"No row lies in the period {period.first} to {period.last}, so none was compared. "
@@ -95,13 +95,13 @@ def _wrong_period(lines: Sequence[Line], period: Period) -> Mismatch:
     )
 
 
-def _not_compared(detail: str) -> Mismatch:
-    return Mismatch("not_compared", "", None, 0, None, detail, None, None)
+def _not_compared(detail: str) -> StatementMismatch:
+    return StatementMismatch("not_compared", "", None, 0, None, detail, None, None)
 
 
 def _differences(
-    line: Line, ours: Transfer, pairing: Pairing, undone: set[str], money: Money
-) -> Iterator[Mismatch]:
+    line: StatementLine, ours: LoggedTransfer, pairing: Pairing, undone: set[str], money: Money
+) -> Iterator[StatementMismatch]:
     facts, logged = pairing.facts[line], money.words(ours.amount)
     # A reversed payment whose refund has a row of its own is one break: that row's.
     settled = line.status == "reversed" and (line.kind != "payment" or facts.reference in undone)
@@ -123,7 +123,7 @@ def _differences(
             yield _mismatch("amount_differs", line.amount - ours.amount, detail, line, ours)
 
 
-def _spare_payments(pairing: Pairing, period: Period) -> Iterator[Mismatch]:
+def _spare_payments(pairing: Pairing, period: Period) -> Iterator[StatementMismatch]:
     seen = {pairing.identity(line): line for line in pairing.pairs}
     for line in pairing.payments:
         first = seen.setdefault(pairing.identity(line), line)
@@ -136,7 +136,7 @@ def _spare_payments(pairing: Pairing, period: Period) -> Iterator[Mismatch]:
             yield _mismatch("missing_in_log", line.amount, detail, line, None)
 
 
-def _spare_reversals(pairing: Pairing, period: Period, money: Money) -> Iterator[Mismatch]:
+def _spare_reversals(pairing: Pairing, period: Period, money: Money) -> Iterator[StatementMismatch]:
     ours = [*pairing.transfers, *pairing.pairs.values()] if pairing.reversals else []
     originals = {(pairing.facts[t].reference, who): t for t in ours for who in (t.player, None)}
     for line in (line for line in pairing.reversals if line.date in period):
@@ -148,7 +148,7 @@ def _spare_reversals(pairing: Pairing, period: Period, money: Money) -> Iterator
 
 def _spare_transfers(
     pairing: Pairing, period: Period, matched_elsewhere: Collection[tuple[str, str]]
-) -> Iterator[Mismatch]:
+) -> Iterator[StatementMismatch]:
     # Where a line names no player, its reference alone must be unique.
     booked = {
         pairing.facts[line].reference: ours
@@ -158,8 +158,10 @@ def _spare_transfers(
     for ours in pairing.transfers:
         if ours.date not in period or (ours.player, ours.reference) in matched_elsewhere:
             continue
-        if twin := booked.get(pairing.facts[ours].reference):
-            detail = f"The log has this reference for {twin.player} too; the statement has it once."
+        if other := booked.get(pairing.facts[ours].reference):
+            detail = (
+                f"The log has this reference for {other.player} too; the statement has it once."
+            )
             yield _mismatch("duplicate", ours.amount, detail, None, ours)
         else:
             detail = f"The statement has no such {ours.type}, made at {ours.at:%Y-%m-%d %H:%M} UTC."
@@ -168,14 +170,18 @@ def _spare_transfers(
             yield _mismatch("missing_in_statement", ours.amount, detail, None, ours)
 
 
-def _stated(line: Line, money: Money) -> str:
+def _stated(line: StatementLine, money: Money) -> str:
     return Money(line.currency or money.currency, money.decimals).words(line.amount)
 
 
 def _mismatch(
-    kind: MismatchKind, amount: int, detail: str, line: Line | None, ours: Transfer | None
-) -> Mismatch:
+    kind: MismatchKind,
+    amount: int,
+    detail: str,
+    line: StatementLine | None,
+    ours: LoggedTransfer | None,
+) -> StatementMismatch:
     known = next(side for side in (ours, line) if side is not None)
-    return Mismatch(
+    return StatementMismatch(
         kind, known.reference, known.player, amount, line.row if line else None, detail, line, ours
     )

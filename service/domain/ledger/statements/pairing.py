@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from service.domain.ledger.period import Period
-from service.domain.ledger.statements.entries import Direction, Line, Transfer
+from service.domain.ledger.statements.entries import Direction, LoggedTransfer, StatementLine
 
 
 class Facts(NamedTuple):
@@ -22,7 +22,7 @@ class Facts(NamedTuple):
     amount: int
 
 
-_Key = Callable[[Line | Transfer, Facts], Hashable]
+_Key = Callable[[StatementLine | LoggedTransfer, Facts], Hashable]
 _FITS: tuple[_Key, ...] = (
     lambda entry, facts: (entry.reference, facts),
     lambda _, facts: facts,
@@ -40,20 +40,22 @@ class Pairing:
     Fees, and lines whose money did not move, are in `ignored` unless we have their transfer.
     """
 
-    def __init__(self, lines: Sequence[Line], transfers: Sequence[Transfer], period: Period):
+    def __init__(
+        self, lines: Sequence[StatementLine], transfers: Sequence[LoggedTransfer], period: Period
+    ):
         self.facts = _facts_of(lines, transfers)
         self.transfers = sorted(transfers, key=lambda transfer: transfer.date not in period)
-        self.pairs: dict[Line, Transfer] = {}
+        self.pairs: dict[StatementLine, LoggedTransfer] = {}
         groups = self._grouped(sorted(lines, key=lambda line: line.date not in period))
         self.payments = self._pair_payments(groups["payment"])
         self.reversals = self._pair_reversals(groups["reversal"], period)
         self.ignored = self._pair_payments(groups["unpaid"]) + groups["ignored"]
 
-    def identity(self, entry: Line | Transfer) -> tuple[str, str | None]:
+    def identity(self, entry: StatementLine | LoggedTransfer) -> tuple[str, str | None]:
         """A reference is unique for each player."""
         return self.facts[entry][:2]
 
-    def _grouped(self, lines: Sequence[Line]) -> dict[str, list[Line]]:
+    def _grouped(self, lines: Sequence[StatementLine]) -> dict[str, list[StatementLine]]:
         groups = defaultdict(list)
         for line in lines:
             if line.kind == "payment":
@@ -63,7 +65,7 @@ class Pairing:
                 groups["reversal" if moved else "ignored"].append(line)
         return groups
 
-    def _pair_payments(self, lines: list[Line]) -> list[Line]:
+    def _pair_payments(self, lines: list[StatementLine]) -> list[StatementLine]:
         for key in _FITS:
             lines = self._pair(lines, self.transfers, key)
         paired = {self.identity(line) for line in self.pairs} if lines else set()
@@ -73,13 +75,15 @@ class Pairing:
             lines = self._pair(lines, self.transfers, key)
         return lines + repeats
 
-    def _pair_reversals(self, lines: list[Line], period: Period) -> list[Line]:
+    def _pair_reversals(self, lines: list[StatementLine], period: Period) -> list[StatementLine]:
         """Pair a reversal with our own booking of it, never with the payment that it undoes."""
         for key in (_FITS[1], _FITS_ANY_PLAYER[0]):
             lines = self._pair(lines, (t for t in self.transfers if t.date in period), key)
         return lines
 
-    def _pair(self, lines: list[Line], offered: Iterable[Transfer], key: _Key) -> list[Line]:
+    def _pair(
+        self, lines: list[StatementLine], offered: Iterable[LoggedTransfer], key: _Key
+    ) -> list[StatementLine]:
         """The lines that found no transfer with their key."""
         if not lines:
             return []
@@ -95,17 +99,19 @@ class Pairing:
         return [line for line in lines if line not in self.pairs]
 
 
-def _facts_of(lines: Sequence[Line], transfers: Sequence[Transfer]) -> dict[Line | Transfer, Facts]:
+def _facts_of(
+    lines: Sequence[StatementLine], transfers: Sequence[LoggedTransfer]
+) -> dict[StatementLine | LoggedTransfer, Facts]:
     players = {transfer.player for transfer in transfers}
     spelled = {loose(player): player for player in players}
 
-    def facts(entry: Line | Transfer) -> Facts:
+    def facts(entry: StatementLine | LoggedTransfer) -> Facts:
         player = entry.player  # "ADA" is ada, unless there is an ADA too
         if player is not None and player not in players:
             player = spelled.get(loose(player), player)
         return Facts(loose(entry.reference), player, entry.type, entry.amount)
 
-    entries: list[Line | Transfer] = [*lines, *transfers]
+    entries: list[StatementLine | LoggedTransfer] = [*lines, *transfers]
     return {entry: facts(entry) for entry in entries}
 
 

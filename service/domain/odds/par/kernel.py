@@ -1,7 +1,7 @@
 """The rules of the tower again, compiled, for dealing hundreds of millions of rows.
 
-It scores every deck as `service.domain.game.tower` does. A `Hand` holds only what its player has
-seen, so nothing that is computed from one can depend on a card to come.
+It scores every deck as `service.domain.game.tower` does. A `PackedHand` holds only what its
+player has seen, so nothing that is computed from one can depend on a card to come.
 """
 
 from collections.abc import Callable
@@ -33,7 +33,7 @@ def inlined(function: _Function) -> _Function:
     return cast(_Function, numba.njit(**options)(function))
 
 
-class Hand(NamedTuple):
+class PackedHand(NamedTuple):
     """A hand after one of its rows. Cards and counts are packed, so that it lives in registers."""
 
     row: int
@@ -49,7 +49,7 @@ class Hand(NamedTuple):
 class Game(NamedTuple):
     classic: bool
     last_row: int
-    full_deck: int  # packed as `Hand.unseen`
+    full_deck: int  # packed as `PackedHand.unseen`
 
 
 def game_of(rules: Rules, deck: Deck, last_row: int = LAST_ROW) -> Game:
@@ -66,18 +66,18 @@ def byte(packed: int, index: int) -> int:
 
 
 @inlined
-def new_hand(game: Game) -> Hand:
+def new_hand(game: Game) -> PackedHand:
     """The Gate alone. Its row reads as a Hero, because row 2 is not checked against it."""
-    return Hand(FIRST_ROW - 1, HERO, game.full_deck, False, False, 1, 0, 0)
+    return PackedHand(FIRST_ROW - 1, HERO, game.full_deck, False, False, 1, 0, 0)
 
 
 @inlined
-def is_over(game: Game, hand: Hand) -> bool:
+def is_over(game: Game, hand: PackedHand) -> bool:
     return hand.fell or hand.row == game.last_row
 
 
 @inlined
-def deal(game: Game, hand: Hand, deck: Deck) -> Hand:
+def deal(game: Game, hand: PackedHand, deck: Deck) -> PackedHand:
     """Score the next row. `deck` is in deal order, the Gate first."""
     row = hand.row + 1
     cards, unseen, gate_spent = 0, hand.unseen, hand.gate_spent
@@ -94,7 +94,7 @@ def deal(game: Game, hand: Hand, deck: Deck) -> Hand:
         gate_spent = True
         total, burned, leftmost, falls = _check(hand.cards, cards, row)
     if falls:
-        return Hand(row, cards, unseen, gate_spent, True, 1, 0, 0)
+        return PackedHand(row, cards, unseen, gate_spent, True, 1, 0, 0)
 
     is_set = cards >> 8 == cards & (1 << 8 * hand.row) - 1
     multiplier = row if is_set else hand.multiplier if game.classic else 1
@@ -102,11 +102,11 @@ def deal(game: Game, hand: Hand, deck: Deck) -> Hand:
     banked = hand.banked + (total if game.classic else points)
     if row == game.last_row and not gate_spent:
         points = (banked + gate) * multiplier if game.classic else banked
-    return Hand(row, cards, unseen, gate_spent, False, multiplier, banked, points)
+    return PackedHand(row, cards, unseen, gate_spent, False, multiplier, banked, points)
 
 
 @inlined
-def deal_at_random(game: Game, hand: Hand, deck: Deck, random: Generator) -> Hand:
+def deal_at_random(game: Game, hand: PackedHand, deck: Deck, random: Generator) -> PackedHand:
     """Deal a row from the cards that `hand` has not seen, of which an unspent Gate is one.
 
     The cards that it has seen stay where they are, so any number of rows can be tried from it.

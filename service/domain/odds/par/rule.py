@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from schemas.fields import MAX_COPIES
 from service.domain.game.cards import HERO
 from service.domain.game.tower import LAST_ROW
-from service.domain.odds.par.kernel import Game, Hand, byte, inlined, is_over
+from service.domain.odds.par.kernel import Game, PackedHand, byte, inlined, is_over
 
 FEATURES = 22
 Rule = NDArray[np.float64]
@@ -28,7 +28,7 @@ def blank_rule() -> Rule:
 
 
 @inlined
-def worth(game: Game, rule: Rule, hand: Hand) -> float:
+def worth(game: Game, rule: Rule, hand: PackedHand) -> float:
     """What the rule expects of a hand: its points, or more if it would deal."""
     if is_over(game, hand):
         return float(hand.points)
@@ -36,7 +36,7 @@ def worth(game: Game, rule: Rule, hand: Hand) -> float:
 
 
 @inlined
-def worth_of_dealing(game: Game, rule: Rule, hand: Hand) -> float:
+def worth_of_dealing(game: Game, rule: Rule, hand: PackedHand) -> float:
     seen, total = features(game, hand), 0.0
     for index in range(FEATURES):
         total += rule[hand.row, int(hand.gate_spent), index] * seen[index]
@@ -44,7 +44,7 @@ def worth_of_dealing(game: Game, rule: Rule, hand: Hand) -> float:
 
 
 @inlined
-def features(game: Game, hand: Hand) -> tuple[float, ...]:
+def features(game: Game, hand: PackedHand) -> tuple[float, ...]:
     """The ways in which the next row can stand, each times what it might then be worth."""
     numbers, mean, bunching = _number_cards(hand)
     unseen = numbers + byte(hand.unseen, HERO)
@@ -84,7 +84,7 @@ def features(game: Game, hand: Hand) -> tuple[float, ...]:
 
 
 @inlined
-def _number_cards(hand: Hand) -> tuple[int, float, float]:
+def _number_cards(hand: PackedHand) -> tuple[int, float, float]:
     """How many are unseen, their mean rank, and the chance that two of them match."""
     numbers = ranks = squares = 0
     for rank in range(1, 8):
@@ -97,7 +97,7 @@ def _number_cards(hand: Hand) -> tuple[int, float, float]:
 
 
 @inlined
-def _draws(hand: Hand, numbers: int, unseen: int) -> tuple[float, float, float]:
+def _draws(hand: PackedHand, numbers: int, unseen: int) -> tuple[float, float, float]:
     """The chances of a row with no Hero and of a set that stands, and the latter times its rank."""
     row = hand.row + 1
     without_heroes = rows = 1.0
@@ -116,7 +116,7 @@ def _draws(hand: Hand, numbers: int, unseen: int) -> tuple[float, float, float]:
 
 
 @inlined
-def _pairs(hand: Hand, numbers: int) -> tuple[float, float, float]:
+def _pairs(hand: PackedHand, numbers: int) -> tuple[float, float, float]:
     """With replacement: the chance that no number card burns, how many do, and their sum."""
     share = 1 / max(numbers, 1)
     unseen_numbers = hand.unseen & ~0xFF

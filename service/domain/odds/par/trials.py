@@ -8,7 +8,7 @@ from service.domain.game.tower import FIRST_ROW, LAST_ROW, TOWER_CARDS
 from service.domain.odds.par.kernel import (
     Deck,
     Game,
-    Hand,
+    PackedHand,
     compiled,
     deal_at_random,
     inlined,
@@ -112,7 +112,7 @@ def towers(
 
 @inlined
 def _mean_worth(
-    game: Game, deck: Deck, random: Generator, tries: int, rule: Rule, hand: Hand
+    game: Game, deck: Deck, random: Generator, tries: int, rule: Rule, hand: PackedHand
 ) -> float:
     total = 0.0
     for _ in range(tries):

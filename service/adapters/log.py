@@ -102,7 +102,7 @@ class Log:
             args[_SEARCHED] = reply[0]
         if not isinstance(reply, int):
             return Declined(reply)
-        self.watermarks.raise_to(keys.shard, reply, first.command)
+        self.watermarks.raise_to(keys.shard, reply, entries[-1].record.command)
         return reply
 
     def archived_reference(self, history: str, reference: str, count: int) -> int | None:

@@ -1,5 +1,6 @@
 """After the last fault: the model, then the product's own `verify` and books."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
@@ -19,7 +20,6 @@ from service.adapters.log import Log
 from service.log.envelope import history_of, shard_of
 from service.refusals import Unavailable
 
-_CATCH_UP_SECONDS = 600
 _TOTALS = ("deposits", "withdrawals", "hands", "stakes", "payouts", "wallet_net", "closing")
 
 
@@ -140,10 +140,14 @@ def _caught_up(auditor: Client) -> Json:
     report: Json = {}
     today = datetime.now(UTC).date()
     period = {"from": today - timedelta(days=1), "to": today}
+    left = math.inf
 
-    def counted() -> bool:
+    def has_progressed() -> bool:
+        nonlocal left
         report.update(auditor.get("/v1/reports/reconciliation", **period))
-        return not any(reader["lag"] for reader in (report, *report["readers"]))
+        before, left = left, sum(reader["lag"] for reader in (report, *report["readers"]))
+        return left < before
 
-    wait_for("the workers to catch up", counted, _CATCH_UP_SECONDS)
+    while left:
+        wait_for("the workers to catch up", has_progressed)
     return report

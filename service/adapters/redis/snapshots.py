@@ -22,6 +22,7 @@ VERSION = version_of(1, Player)  # raise the number when `evolve` folds old even
 _READ = Script("watermark", "marks", "snapshot")
 _SAVE = Script("save_snapshot")
 _LABEL = b'{"version":%b,' % msgspec.json.encode(VERSION)
+_decode = msgspec.json.Decoder(Player).decode
 
 
 class Stored(Struct, frozen=True):
@@ -38,15 +39,15 @@ def write_snapshot(player: Player) -> bytes:
 
 
 def read_snapshot(player_id: str, snapshot: bytes | None) -> Player | None:
+    if not snapshot or not snapshot.startswith(_LABEL):
+        return None
+    text = b'{"id":%b,%b' % (msgspec.json.encode(player_id), snapshot.removeprefix(_LABEL))
     try:
-        fields = msgspec.json.decode(snapshot or b"", type=dict) | {"id": player_id}
-        if fields.pop("version", None) != VERSION:
-            return None
-        player = msgspec.convert(fields, Player)
+        player = _decode(text)
     except ValueError:
         return None
     # Decoding fills a missing field with its default. Encoding again shows whether it did.
-    return player if msgspec.json.decode(msgspec.json.encode(player)) == fields else None
+    return player if msgspec.json.encode(player) == text else None
 
 
 def stored_player(streams: Streams, keys: ShardKeys, player_id: str) -> Stored:

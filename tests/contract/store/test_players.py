@@ -110,7 +110,8 @@ def test_a_snapshot_of_another_version_or_shape_is_folded_again(world, edit):
     ada, snapshots = world.seat(), world.casino.log.keys("player:ada").snapshots
     ok(ada.post("/self-exclusion", days=7))
     stored = world.connection.call("HGET", snapshots, "player:ada")
-    world.connection.call("HSET", snapshots, "player:ada", json.dumps(edit(json.loads(stored))))
+    edited = json.dumps(edit(json.loads(stored)), separators=",:")
+    world.connection.call("HSET", snapshots, "player:ada", edited)
     bet = {"stake": 15, "client_seed": "a", "commitment": "0" * 64}
     answer = world.fresh_api("operator").post(f"{ada.path}/hands", **bet)
     assert refusal(answer) == (409, "player_excluded")

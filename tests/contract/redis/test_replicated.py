@@ -10,7 +10,7 @@ from ops.chaos.layouts import Clustered, Watched
 from service.adapters.redis.connection import StoreUnavailable
 from service.adapters.redis.keys import keys_of
 from service.adapters.redis.safety import inspect_servers
-from service.app.rebuild import rebuild_indexes
+from service.app.rebuild import rebuild_shards
 from service.domain.player.commands import Deposit
 from service.refusals import InvalidValue
 from tests.servers import at_last, connected, running, world_on
@@ -83,7 +83,7 @@ def test_on_a_cluster_play_goes_on_through_a_migration_and_a_failover(tmp_path):
         assert ok(at_last(lambda: ada.get("/hands/1"))) == hand
 
         check_that_a_failover_takes_back_nothing_shown(servers, world, ada)
-        assert at_last(lambda: rebuild_indexes(world.casino.log, world.clock())) == []
+        assert at_last(lambda: rebuild_shards(world.casino)) == []
         world.run_workers()
         assert ok(ada.get("/hands/1"))["verification"] == "verified"
 

@@ -1,6 +1,7 @@
 """One real server, on the settings and users of ops/deploy."""
 
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import redis
@@ -96,6 +97,23 @@ def test_a_failover_behind_one_address_costs_no_command(servers, replicas):
     old.proxy.target_port = new.port
     assert ok(at_last(ada.get))["stack"] == 100
     assert ok(ada.post("/buy-ins", table="ruby", amount=200))["player"]["stack"] == 300
+
+
+def test_threads_share_a_wait_and_none_is_answered_without_the_replica(servers):
+    primary, replica = servers.nodes[0], servers.add_replica("redis-2")
+    connection = connected(servers, replicas=1)
+    at_last(lambda: connection.call("PING"))
+    primary.ask("CONFIG", "RESETSTAT")
+
+    def at_once():
+        with ThreadPoolExecutor(20) as threads:
+            return [threads.submit(connection.call, "EVAL", f"return {n}", 0) for n in range(100)]
+
+    assert [sent.result() for sent in at_once()] == list(range(100))
+    with redis.Redis.from_url(primary.url) as client:
+        assert client.info("commandstats")["cmdstat_wait"]["calls"] < 100
+    replica.kill()
+    assert {type(sent.exception()) for sent in at_once()} == {StoreUnavailable}
 
 
 def test_the_schedule_follows_its_queue_through_such_a_failover(servers):

@@ -41,7 +41,7 @@ class Server:
         self.name = f"{address[0]}:{address[1]}" if address else str(options.get("path"))
         self._options, self._replicas = _LINK | options | place | _RAW_REPLIES, replicas
         self._idle: list[Any] = []
-        self._batcher = Batcher(self._exchange)
+        self._batcher = Batcher(self._exchange_and_wait if replicas else self._exchange)
         self._strikes, self._rests_until = 0, 0.0
 
     def send(self, commands: Sequence[Command]) -> list[Any]:
@@ -49,20 +49,13 @@ class Server:
 
         WAIT counts only its own link's writes, so a write goes between the commands and it. That
         covers what the commands read too, and shows that the replicas still follow this server.
-        WAIT also holds up its link, so with replicas each thread makes its own trip.
+        Each thread adds its own, since in a cluster another thread's key may be migrating.
         """
         if not self._replicas:
             return self._batcher.send(_packed(*commands))
         barrier = ("EVAL", _BARRIER, 1, f"ft:barrier:{{{_hashed_part(key_of(commands[0]))}}}")
-        wait = ("WAIT", self._replicas, _REPLICA_MILLISECONDS)
-        *replies, written, confirmed = self._exchange(_packed(*commands, barrier, wait))
+        *replies, written = self._batcher.send(_packed(*commands, barrier))
         _checked(written)
-        if _checked(confirmed) < self._replicas:
-            self._strike()
-            raise NotReplicated(
-                f"{confirmed} of the {self._replicas} required replicas of {self.name} confirmed"
-            )
-        self._strikes = 0
         return replies
 
     def ask(self, *command: Argument) -> Any:
@@ -73,6 +66,18 @@ class Server:
         """Links that are in use are closed as soon as their replies are in."""
         idle, self._idle = self._idle, []
         _disconnect(idle)
+
+    def _exchange_and_wait(self, commands: list[bytes]) -> list[Any]:
+        """One WAIT serves all the threads that share the trip."""
+        wait = ("WAIT", self._replicas, _REPLICA_MILLISECONDS)
+        *replies, confirmed = self._exchange(commands + _packed(wait))
+        if _checked(confirmed) < self._replicas:
+            self._strike()
+            raise NotReplicated(
+                f"{confirmed} of the {self._replicas} required replicas of {self.name} confirmed"
+            )
+        self._strikes = 0
+        return replies
 
     def _exchange(self, commands: list[bytes]) -> list[Any]:
         if self._strikes > 1 and time.monotonic() < self._rests_until:

@@ -3,6 +3,7 @@
 It outlasts any trouble with Redis, and goes on by itself when that is over.
 """
 
+import gc
 import signal
 import threading
 from collections.abc import Callable
@@ -25,10 +26,13 @@ from workers.schedule import Schedule
 QUEUE = "fortunes-tower"
 _WORKER_TTL_SECONDS = 17  # RQ blocks for 15 s less than this, so a dead link is noticed soon
 _RESTART_SECONDS = 0.5
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # above what a round of projecting holds
 
 
 def work(casino: Casino) -> None:
     """Run until SIGINT or SIGTERM."""
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     CASINO.set(casino)
     schedule, stop = Schedule(casino, job_queue(connect_queue(casino.settings))), threading.Event()
     threading.Thread(target=schedule.run, args=[stop], daemon=True).start()

@@ -68,17 +68,8 @@ class Runner:
         wanted, errors = {archive.NAME, *(names or self.projections)}, Errors()
         goals = self._goals(list(shards or range(self._log.shards)), errors)
         while goals and time.monotonic() < deadline:
-            # A random choice keeps twins apart, and starves no shard when time runs out.
-            chosen = random.sample(list(goals), min(len(goals), _SHARDS_A_TRANSACTION))
-            steps: list[_Step] = []
-            for shard, standing in self._standing(chosen, wanted, errors).items():
-                if sum(s.end - s.cursor.position for s in steps) < _EVENTS_A_TRANSACTION * len(
-                    wanted
-                ):
-                    found = list(self._steps(standing, goals[shard], errors))
-                    steps += found
-                    if not found:
-                        del goals[shard]
+            with self._database.connection():
+                steps = self._next_steps(goals, wanted, errors)
             self._commit(steps, epoch)
         for error in errors.values():
             raise error
@@ -103,12 +94,27 @@ class Runner:
                 errors[archive.NAME, shard] = lost(kept)
         return goals
 
+    def _next_steps(self, goals: dict[int, int], wanted: set[str], errors: Errors) -> list[_Step]:
+        """As many as fit one transaction. A shard that has none left is taken out of `goals`."""
+        # A random choice keeps twins apart, and starves no shard when time runs out.
+        chosen = random.sample(list(goals), min(len(goals), _SHARDS_A_TRANSACTION))
+        steps: list[_Step] = []
+        room = _EVENTS_A_TRANSACTION * len(wanted)
+        for shard, standing in self._standing(chosen, wanted, errors).items():
+            if room <= 0:
+                break
+            if not (found := list(self._steps(standing, goals[shard], errors))):
+                del goals[shard]
+            steps += found
+            room -= sum(step.end - step.cursor.position for step in found)
+        return steps
+
     def _standing(
         self, shards: list[int], wanted: set[str], errors: Errors
     ) -> dict[int, list[Cursor]]:
         """The archive's cursor comes first in each shard."""
         found: dict[int, list[Cursor]] = {shard: [] for shard in shards}
-        for cursor in sorted(cursors.read_cursors(self._database, shards), key=_lock_order):
+        for cursor in sorted(cursors.read_cursors(self._database, shards), key=_archive_first):
             name = cursor.projection
             if name == archive.NAME or (name in wanted and (name, cursor.shard) not in errors):
                 found[cursor.shard].append(cursor)
@@ -143,7 +149,7 @@ class Runner:
     def _commit(self, steps: list[_Step], epoch: int) -> None:
         if not steps:
             return
-        database, unarchived = self._database, set()
+        database = self._database
         with database.transaction():
             identity = read_identity(database, hold=True)
             if identity is None or identity.epoch != epoch:
@@ -152,18 +158,16 @@ class Runner:
                     " stopped, run it again. If the database is an old backup, run `refill`."
                 )
             database.check_now()
-            for step in sorted(steps, key=lambda step: _lock_order(step.cursor)):
-                if step.cursor.shard in unarchived:
-                    continue
-                if cursors.move(database, step.cursor, step.end):
-                    database.write(step.writes)
-                elif step.cursor.projection == archive.NAME:
-                    unarchived.add(step.cursor.shard)
+            held = cursors.hold_all(database, [step.cursor for step in steps], archive.NAME)
+            overtaken = {step.cursor for step in steps} - held
+            unarchived = {each.shard for each in overtaken if each.projection == archive.NAME}
+            valid = [s for s in steps if s.cursor in held and s.cursor.shard not in unarchived]
+            database.write([cursors.moved({step.cursor: step.end for step in valid})])
+            database.write_independent(step.writes for step in valid)
 
 
-def _lock_order(cursor: Cursor) -> tuple[bool, str, int]:
-    """Every transaction locks cursors in this order, so no two can deadlock."""
-    return cursor.projection != archive.NAME, cursor.projection, cursor.shard
+def _archive_first(cursor: Cursor) -> tuple[bool, str]:
+    return cursor.projection != archive.NAME, cursor.projection
 
 
 def _whole_commands(lines: list[Line]) -> list[Line]:

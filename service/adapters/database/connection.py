@@ -6,6 +6,7 @@ A statement stands alone, unless its thread is inside `transaction()` or `snapsh
 import math
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
@@ -80,6 +81,18 @@ class Database:
                 if write.rows:
                     with self.connection() as connection:
                         connection.execute(self._statement(write), write.rows)
+
+    def write_independent(self, groups: Iterable[Sequence[Write]]) -> None:
+        """As `write`, for groups that share no row, so that only the order within each matters.
+
+        A statement that several groups have at the same place runs once, with all their rows.
+        """
+        rows: dict[tuple[int, Executable], list[Values]] = defaultdict(list)
+        for group in groups:
+            for place, write in enumerate(group):
+                rows[place, self._statement(write)] += write.rows
+        in_order = sorted(rows, key=lambda key: key[0])
+        self.write(Change(statement, rows[place, statement]) for place, statement in in_order)
 
     @contextmanager
     def transaction(self, exclusive: bool = False) -> Iterator[None]:

@@ -1,9 +1,10 @@
 """How far each projection has come in each shard. A cursor moves only with its results."""
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import asdict
 from sqlalchemy import BigInteger, Table, Text, bindparam, delete, select, update
 
 from service.adapters.database.connection import Change, Database, Upsert, Write
@@ -15,6 +16,11 @@ TABLE = sharded_table(
 _c = TABLE.c
 _ALL = select(_c.projection, _c.shard, _c.position, _c.build)
 _SOME = _ALL.where(_c.shard.in_(bindparam("shards", expanding=True)))
+_HOLD_ALL = (
+    _SOME.where(_c.projection.in_(bindparam("names", expanding=True)))
+    .order_by(_c.projection != bindparam("first"), _c.projection, _c.shard)
+    .with_for_update()
+)
 _POSITIONS = select(_c.position).where(_c.projection == bindparam("name")).order_by(_c.shard)
 _MOVE = (
     update(TABLE)
@@ -48,6 +54,22 @@ def move(database: Database, cursor: Cursor, position: int) -> bool:
     """False if the cursor has changed since it was read. It stays locked until the commit."""
     old = {"name": cursor.projection, "of": cursor.shard, "as_built": cursor.build}
     return bool(database.read(_MOVE, **old, old=cursor.position, new=position))
+
+
+def hold_all(database: Database, wanted: Collection[Cursor], first: str) -> set[Cursor]:
+    """Those of these cursors that still stand so. All stay locked until the commit.
+
+    They are locked by projection, starting with `first`, and then by shard. Every transaction
+    keeps to that order, so no two can deadlock.
+    """
+    names, shards = {each.projection for each in wanted}, {each.shard for each in wanted}
+    rows = database.read(_HOLD_ALL, names=list(names), shards=list(shards), first=first)
+    return {Cursor(*row) for row in rows}.intersection(wanted)
+
+
+def moved(positions: Mapping[Cursor, int]) -> Write:
+    """Move cursors that the transaction holds."""
+    return Upsert(TABLE, [asdict(each) | {"position": n} for each, n in positions.items()])
 
 
 def hold(database: Database, projection: str, shard: int) -> int:

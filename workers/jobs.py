@@ -21,6 +21,7 @@ from service.app.seed_retirement import SeedRetirement
 CASINO: ContextVar[Casino] = ContextVar("casino")  # set by the worker that runs the jobs
 JOBS: dict[str, Callable[..., None]] = {}  # by import path. A worker runs nothing else.
 
+ROUND_SECONDS = 2  # between rounds of projecting. No round, nor a trim, takes much longer.
 _SECONDS = 1
 _EVENTS_SCRUBBED = 10_000
 
@@ -36,7 +37,7 @@ def _job(function: _Job) -> _Job:
 
 @_job
 def project(projections: list[str], shards: list[int]) -> None:
-    CASINO.get().runner.catch_up(projections, shards, _SECONDS)
+    CASINO.get().runner.catch_up(projections, shards, ROUND_SECONDS)
 
 
 @_job
@@ -53,7 +54,7 @@ def ask_witnesses() -> None:
 
 @_job
 def trim_streams(shards: list[int]) -> None:
-    trim.trim(CASINO.get(), shards, _SECONDS)
+    trim.trim(CASINO.get(), shards, ROUND_SECONDS)
 
 
 @_job

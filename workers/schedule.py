@@ -41,6 +41,7 @@ class Recurring:
     job: Callable[..., None]
     every: float  # seconds, at least, between two calls of `plan`
     plan: Plan
+    after_a_job: float = 0  # the same, after a call that left a job in the queue
 
 
 def when(is_due: Callable[[Casino], object]) -> Plan:
@@ -65,10 +66,11 @@ def _shared_out(shards: Iterable[int], workers: int) -> list[list[int]]:
 
 
 SCHEDULE = (
-    Recurring(jobs.project, 1, _projecting),
+    # A round stores the state of each player in it, so fewer and larger rounds cost less.
+    Recurring(jobs.project, 1, _projecting, after_a_job=jobs.ROUND_SECONDS),
     Recurring(jobs.sign_checkpoints, 0.5, when(lambda casino: casino.checkpoints.is_due())),
     Recurring(jobs.ask_witnesses, 1, when(lambda casino: jobs.cosigning(casino).is_due())),
-    Recurring(jobs.trim_streams, 2, _trimming),
+    Recurring(jobs.trim_streams, 2, _trimming, after_a_job=2 * jobs.ROUND_SECONDS),
     Recurring(jobs.scrub_log, 5, when(lambda _: True)),
     Recurring(jobs.find_reuse, 2, when(has_new_uses)),
     Recurring(jobs.replace_retired_seeds, 1, when(lambda casino: SeedRetirement(casino).is_due())),
@@ -95,7 +97,8 @@ class Schedule:
         for entry in [entry for entry, due in self._next.items() if now >= due]:
             started = time.thread_time()
             enqueued = self._consider(entry)
-            rest = 0 if enqueued else (time.thread_time() - started) * _REST_PER_SECOND_WORKED
+            worked = time.thread_time() - started
+            rest = entry.after_a_job if enqueued else worked * _REST_PER_SECOND_WORKED
             self._next[entry] = now + min(max(entry.every, rest), 5 * entry.every)
 
     def _consider(self, entry: Recurring) -> bool:

@@ -111,6 +111,16 @@ def test_only_a_job_that_is_due_and_not_waiting_is_enqueued(queue_redis):
     assert [job.func_name for job in queue.jobs] == ["workers.jobs.scrub_log"]
 
 
+def test_after_a_job_the_schedule_waits_for_a_fuller_round(queue_redis):
+    due, queue, enqueued = iter([False, True, True]), job_queue(queue_redis), []
+    entry = Recurring(jobs.scrub_log, 10, when(lambda _: next(due)), after_a_job=20)
+    schedule = Schedule(None, queue, [entry])
+    for now in (0, 50, 69, 70):
+        schedule.tick(now)
+        enqueued.append(queue.empty())
+    assert enqueued == [0, 1, 0, 1]
+
+
 def test_a_killed_worker_s_job_holds_up_no_other(queue_redis, world):
     ada, queue = world.seat(), job_queue(queue_redis)
     ada.play()
@@ -121,7 +131,7 @@ def test_a_killed_worker_s_job_holds_up_no_other(queue_redis, world):
     killed.prepare_execution(job)
     killed.prepare_job_execution(job)
 
-    schedule.tick(1)
+    schedule.tick(jobs.ROUND_SECONDS)
     drain(world.casino, queue)
     assert (job.get_status(), ok(ada.get("/hands/1"))["verification"]) == ("started", "verified")
 

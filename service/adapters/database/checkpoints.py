@@ -40,7 +40,7 @@ MISSING = sharded_table(
 )
 _c, _m = CHECKPOINTS.c, MISSING.c
 _LATEST = (  # the notes only if they have changed: those of 1,024 shards take 250 KB
-    select(_c.tag, case((_c.tag != bindparam("known"), _c.notes)))
+    select(_c.tag, case((_c.tag != bindparam("known"), _c.notes)), select(MISSING).exists())
     .order_by(_c.epoch.desc())
     .limit(1)
 )
@@ -72,13 +72,7 @@ class CheckpointTable:
             return self._known
 
     def read(self) -> CheckpointSet:
-        known, checkpoints = self._latest
-        for tag, notes in self._database.read(_LATEST, known=known):
-            if notes is not None:
-                checkpoints = msgspec.json.decode(notes, type=CheckpointSet)
-                self._latest = tag, checkpoints
-            return checkpoints
-        return CheckpointSet()
+        return self._read_latest()[0]
 
     def save(self, checkpoints: CheckpointSet) -> None:
         row = {"epoch": checkpoints.epoch, "tag": secrets.token_hex(8)}
@@ -113,6 +107,16 @@ class CheckpointTable:
                 raise BlockingIOError
             yield
 
+    def _read_latest(self) -> tuple[CheckpointSet, bool]:
+        """Also whether any event may be missing, which spares the usual poll a second query."""
+        known, checkpoints = self._latest
+        for tag, notes, any_missing in self._database.read(_LATEST, known=known):
+            if notes is not None:
+                checkpoints = msgspec.json.decode(notes, type=CheckpointSet)
+                self._latest = tag, checkpoints
+            return checkpoints, any_missing
+        return CheckpointSet(), True
+
     def _read_into(self, reading: Future[Known]) -> None:
         try:
             reading.set_result(self._read_both())
@@ -122,8 +126,8 @@ class CheckpointTable:
     def _read_both(self) -> Known:
         """An older backup of the database must not take back what this process has read."""
         with self._database.connection():
-            saved = self.read()
+            saved, any_missing = self._read_latest()
             if self._known and saved.reach < self._known[0].reach:
                 saved = self._known[0]
-            self._known = saved, self.missing(saved.epoch)
+            self._known = saved, self.missing(saved.epoch) if any_missing else []
         return self._known

@@ -4,6 +4,7 @@
 process found the log to lack. Every process reads the folder, and refuses a log that is behind it.
 """
 
+import os
 import re
 import tempfile
 import time
@@ -75,8 +76,12 @@ class CheckpointFolder:
         self.save(CheckpointSet(store, epoch))
 
     def missing(self, epoch: int) -> list[Watermark]:
-        names = (_MISSING.fullmatch(path.name) for path in self.path.glob(f"missing-{epoch}-*"))
-        return [Watermark(int(name[1]), int(name[2]), unquote(name[3])) for name in names if name]
+        try:
+            names = os.listdir(self.path)  # noqa: PTH208 - `glob` takes several times as long
+        except (FileNotFoundError, NotADirectoryError, PermissionError):
+            return []
+        found = (_MISSING.fullmatch(name) for name in names if name.startswith(f"missing-{epoch}-"))
+        return [Watermark(int(name[1]), int(name[2]), unquote(name[3])) for name in found if name]
 
     def note_missing(self, epoch: int, watermark: Watermark) -> None:
         write_durably(self._file_of(epoch, watermark), b"")

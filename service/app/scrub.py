@@ -81,12 +81,12 @@ def _check_page(casino: Casino, shard: int) -> tuple[int, bool]:
 
 def _check_copies(casino: Casino, shard: int, start: int, end: int) -> Iterator[Fault]:
     """The log as readers get it, Redis's copy first, and then the database's own."""
+    one_copy = end < casino.log.streams.first_position(shard)  # readers get the database's
     read = partial(casino.log.scan, shard, start, end - start)
-    found = list(_compare(casino, shard, start, read, "One of the events"))
-    archived = partial(archive.lines_between, casino.database, shard, start + 1, end)
-    yield from found or _compare(
-        casino, shard, start, archived, "In the database, one of the events"
-    )
+    yield from (found := list(_compare(casino, shard, start, read, "One of the events")))
+    if not (found or one_copy):
+        archived = partial(archive.lines_between, casino.database, shard, start + 1, end)
+        yield from _compare(casino, shard, start, archived, "In the database, one of the events")
 
 
 def _compare(

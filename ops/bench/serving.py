@@ -86,9 +86,7 @@ def _on(folder: Path, database: str) -> Iterator[Figure]:
     yield (share := _rate("requests a second / the floor", load, bare, 0.6))
     basis = f"{load.p99 * 1000:.0f} against {bare.p99 * 1000:.0f} ms"
     yield Figure("p99 / the floor", load.p99 / bare.p99, "at most", 3, basis)
-    yield Figure(
-        "seconds that the worker is behind", max(ours.lags), "at most", 5, "the worst seen"
-    )
+    yield _lag("seconds that the worker is behind", ours)
 
     with ExitStack() as parts:
         site = parts.enter_context(new_site(folder / "replicated", 0, database))
@@ -97,6 +95,7 @@ def _on(folder: Path, database: str) -> Iterator[Figure]:
         floor = _baseline(site, ours, "waiting-floor", site.casino.settings.redis_url)
         load, bare = _in_turn(ours.play, floor)
     yield _rate("with a replica / a floor that waits", load, bare, round(share.value, 2))
+    yield _lag("seconds that it is behind with a replica", ours)
 
 
 def _ours(site: Site, parts: ExitStack, *options: str) -> _Casino:
@@ -122,3 +121,7 @@ def _in_turn(*servers: Callable[[], Load]) -> list[Load]:
 def _rate(name: str, ours: Load, other: Load, target: float) -> Figure:
     basis = f"{ours.per_second:.0f} against {other.per_second:.0f} a second"
     return Figure(name, ours.per_second / other.per_second, "at least", target, basis)
+
+
+def _lag(name: str, casino: _Casino) -> Figure:
+    return Figure(name, max(casino.lags), "at most", 5, "the worst seen")

@@ -1,4 +1,4 @@
-"""The jobs that RQ runs. Each is safe to run twice, late, or beside its twin.
+"""The jobs that RQ runs. Each is safe to run twice, late, or in two workers at once.
 
 Their arguments are JSON, so `rq info` and the failed job registry show what each was doing. A job
 with more to do than fits its time stops, and the schedule enqueues another.
@@ -42,7 +42,7 @@ def project(projections: list[str], shards: list[int]) -> None:
 
 @_job
 def sign_checkpoints() -> None:
-    with suppress(BlockingIOError):  # a twin is signing
+    with suppress(BlockingIOError):  # another worker is signing
         for shard, error in CASINO.get().checkpoints.sign_hashed(wait=False).items():
             structlog.get_logger().error("shard not signed", shard=shard, detail=str(error))
 

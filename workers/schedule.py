@@ -1,7 +1,8 @@
 """When each job is enqueued.
 
-Every worker process runs a schedule. None leads, and none waits for a job that has started: a
-killed worker's job stays `started` for minutes, and a twin does no harm.
+Every worker process runs a schedule. There is no leader. A job is enqueued even if one like it has
+started, because a killed worker's job stays `started` for minutes, and running one twice does no
+harm.
 """
 
 import secrets
@@ -31,7 +32,7 @@ Plan = Callable[[Casino, int], Iterable[Arguments]]
 """Given the number of workers, gives the arguments of each job that is due."""
 
 _TICK_SECONDS = 0.1
-_REST_PER_SECOND_WORKED = 300  # with many shards, asking what is due is itself work
+_REST_PER_SECOND_WORKED = 300  # with many shards, finding what is due takes real time
 _JOB_TIMEOUT_SECONDS = 600
 _FAILURE_SECONDS = 3600
 

@@ -82,7 +82,10 @@ class CheckpointSigner:
         return msgspec.structs.replace(olds[0], size=size, root=root)
 
     def _earlier(self, saved: CheckpointSet, house: House) -> Iterator[list[Checkpoint]]:
-        """All that is known to have been signed. Redis's copy stands in for saved ones lost."""
+        """All that is known to have been signed.
+
+        Redis's copy counts too, in case the saved checkpoints were lost.
+        """
         if saved.store and (saved.store, saved.epoch) != (house.store, house.epoch):
             raise CheckpointsUnusable(
                 f"The saved checkpoints are of store {saved.store} in epoch {saved.epoch}, and the"
@@ -100,7 +103,7 @@ class CheckpointSigner:
                     yield opened
 
     def _forget_missing(self, signed: CheckpointSet) -> None:
-        """Events that came back need no watching once a checkpoint covers them."""
+        """Forget events that were reported missing, once they are back and signed for."""
         watermarks = self._log.watermarks
         watermarks.read()
         if watermarks.missing and not self._log.lacking():

@@ -1,7 +1,8 @@
 """Read each shard again from its start, round and round, to find damage behind the projections.
 
-A page of events from each store is held to the tree, and the tree to the signed checkpoint. The
-scrub only hashes; where it finds a change, the verifier reads the shard again to say what changed.
+A page of events from each store is checked against the tree, and the tree against the signed
+checkpoint. The scrub only hashes; where it finds a change, the verifier reads the shard again to
+say what changed.
 """
 
 import random
@@ -36,7 +37,10 @@ def scrub(casino: Casino, events: int) -> None:
 
 
 def check_roots(casino: Casino) -> None:
-    """Hold every tree to its checkpoint. Right after a rebuild, that is a whole round."""
+    """Check each tree's root against its checkpoint.
+
+    Just after a rebuild this checks every event.
+    """
     for shard in range(casino.log.shards):
         standing = _cursors(casino, shard)
         faults = _check_root(casino, shard, standing[Tree.name].position)
@@ -44,7 +48,7 @@ def check_roots(casino: Casino) -> None:
 
 
 def _check_reach(casino: Casino) -> set[int]:
-    """What stops every other worker: a log that is behind, or a house that cannot be read.
+    """Record as findings the two faults that stop all other jobs: lost events, an unreadable house.
 
     Gives the shards that have lost events.
     """
@@ -80,7 +84,7 @@ def _check_page(casino: Casino, shard: int) -> tuple[int, bool]:
 
 
 def _check_copies(casino: Casino, shard: int, start: int, end: int) -> Iterator[Fault]:
-    """The log as readers get it, Redis's copy first, and then the database's own."""
+    """Check the events as readers get them, from Redis if it has them, and then the database's."""
     one_copy = end < casino.log.streams.first_position(shard)  # readers get the database's
     read = partial(casino.log.scan, shard, start, end - start)
     yield from (found := list(_compare(casino, shard, start, read, "One of the events")))
@@ -113,7 +117,7 @@ def _check_root(casino: Casino, shard: int, hashed: int) -> Iterator[Fault]:
 
 
 def _check_next(casino: Casino, shard: int, archived: int) -> Iterator[Fault]:
-    """What stops a shard's archive: an event deleted before it was copied, or a foreign entry."""
+    """Find what blocks a shard's archiving: an event deleted too early, or a foreign entry."""
     streams = casino.log.streams
     (last,), (marks,) = streams.last_ids([shard]), streams.marks([shard])
     if marks.size > 0 and last > (marks.size, 0):

@@ -1,8 +1,8 @@
 """Feed the log to the projections, so that each digests every event exactly once.
 
 A batch's results and the move of its cursor are one transaction, and the move is a compare-and-set.
-So a job may run twice, late or beside its twin, or die at any point. No projection passes the
-archive, so none holds a result of an event that the database lacks.
+So a job may run twice, late or in two workers at once, or die at any point. No projection passes
+the archive, so none holds a result of an event that the database lacks.
 """
 
 import math
@@ -85,7 +85,8 @@ class Runner:
 
     def _goals(self, shards: list[int], errors: Errors) -> dict[int, int]:
         """How far each shard can be read. A Redis that ends before the archive has lost events."""
-        archived = cursors.positions(self._database, archive.NAME)  # first: the shards only grow
+        # Read before the shards' sizes, which only grow, so that a sound shard never looks shorter.
+        archived = cursors.positions(self._database, archive.NAME)
         goals = {}
         for shard, marks in zip(shards, self._log.streams.marks(shards), strict=True):
             goals[shard], kept = max(marks.size, archived[shard]), Watermark(shard, archived[shard])
@@ -96,7 +97,8 @@ class Runner:
 
     def _next_steps(self, goals: dict[int, int], wanted: set[str], errors: Errors) -> list[_Step]:
         """As many as fit one transaction. A shard that has none left is taken out of `goals`."""
-        # A random choice keeps twins apart, and starves no shard when time runs out.
+        # Choosing at random keeps workers off each other's shards, and starves no shard when time
+        # runs out.
         chosen = random.sample(list(goals), min(len(goals), _SHARDS_A_TRANSACTION))
         steps: list[_Step] = []
         room = _EVENTS_A_TRANSACTION * len(wanted)
@@ -121,7 +123,10 @@ class Runner:
         return found
 
     def _steps(self, standing: list[Cursor], goal: int, errors: Errors) -> Iterator[_Step]:
-        """One batch for each of a shard's projections. Those that stand together share theirs."""
+        """One batch for each of a shard's projections.
+
+        Projections whose cursors are at the same position share one batch.
+        """
         batches: dict[int, Batch] = {}
         shard, archived = standing[0].shard, standing[0].position
         for cursor in standing:
@@ -139,7 +144,7 @@ class Runner:
                 archived = batch.end if is_archive else archived
 
     def _read(self, shard: int, after: int, goal: int) -> Batch:
-        """A batch ends between two commands, so that a checkpoint at any cursor does."""
+        """A batch ends between two commands, so that no checkpoint signs half a command."""
         lines = self._log.scan(shard, after, min(goal - after, PAGE))
         lines = [line for n, line in enumerate(lines, after + 1) if line[0] == n]
         if not lines:
@@ -171,7 +176,7 @@ def _archive_first(cursor: Cursor) -> tuple[bool, str]:
 
 
 def _whole_commands(lines: list[Line]) -> list[Line]:
-    """Without the last command, whose other events may follow. Unless that is all there is."""
+    """Drop the last command, which may have more events to come, unless it is the only one."""
     last = command_of(lines[-1][1])
     own = sum(1 for _ in takewhile(lambda line: command_of(line[1]) == last, reversed(lines)))
     return lines[:-own] or lines

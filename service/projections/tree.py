@@ -1,7 +1,7 @@
 """Each shard's Merkle tree. Any root or proof takes a logarithmic number of reads.
 
-Only complete subtrees of a tile or more are stored: four bytes an event. The levels below are
-hashed again from the events.
+A tile is 16 consecutive events. Only complete subtrees of a tile or more are stored: four bytes an
+event. The levels below are hashed again from the events.
 """
 
 from collections.abc import Sequence

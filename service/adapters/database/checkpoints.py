@@ -1,7 +1,7 @@
 """Checkpoints kept in PostgreSQL, so that several machines need share no folder.
 
-Requests ask for the latest many times a second. A thread of its own does the reading, so that a
-database that hangs delays no player: they play on by the checkpoints last read.
+Requests need the latest checkpoints many times a second. A background thread does the reading, so
+that a database that hangs delays no player: they play on by the checkpoints last read.
 """
 
 import secrets
@@ -81,7 +81,10 @@ class CheckpointTable:
         )
 
     def fault(self) -> str | None:
-        """None: play goes on while PostgreSQL is away or full. `unsigned_events` shows that."""
+        """Always None, since play goes on while PostgreSQL is away or full.
+
+        The metric `unsigned_events` shows when checkpoints are not being saved.
+        """
         return None
 
     def start_epoch(self, store: str, epoch: int) -> None:
@@ -124,7 +127,7 @@ class CheckpointTable:
             reading.set_exception(error)
 
     def _read_both(self) -> Known:
-        """An older backup of the database must not take back what this process has read."""
+        """Never go back to older checkpoints, even if the database is restored from a backup."""
         with self._database.connection():
             saved, any_missing = self._read_latest()
             if self._known and saved.reach < self._known[0].reach:

@@ -1,6 +1,6 @@
-"""The one door to the database. Any failure of it is a DatabaseUnavailable.
+"""The connection to the database. Any failure of it is a DatabaseUnavailable.
 
-A statement stands alone, unless its thread is inside `transaction()` or `snapshot()`.
+Each statement commits by itself, unless its thread is inside `transaction()` or `snapshot()`.
 """
 
 import math
@@ -110,7 +110,7 @@ class Database:
         return self._begun("read")
 
     def stop_checking(self) -> None:
-        """For the commands that make a database the store's own."""
+        """Turn `check` off, for commands that attach a database which is not yet the store's."""
         self._check = lambda: None
 
     def check_now(self) -> None:

@@ -1,4 +1,7 @@
-"""How far each projection has come in each shard. A cursor moves only with its results."""
+"""How far each projection has come in each shard.
+
+A cursor moves in the same transaction as the results of the events that it passes.
+"""
 
 import secrets
 from collections.abc import Collection, Iterable, Mapping, Sequence

@@ -90,7 +90,7 @@ class CheckpointFolder:
         self._file_of(epoch, watermark).unlink(missing_ok=True)
 
     def _remove_old_drafts(self) -> None:
-        """A process leaves one if it is killed while it saves."""
+        """Delete the temporary files of processes that were killed while they saved."""
         for draft in self.path.glob(".????????"):
             with suppress(OSError):
                 if draft.stat().st_mtime < time.time() - _DRAFT_SECONDS:

@@ -1,7 +1,7 @@
 """Each player's snapshot in Redis: the Player as JSON, with its version in place of its id.
 
-A snapshot is used only if it has this version, and exactly this version's fields. The first
-release finds no id in it, so it cannot misread one either.
+A snapshot is used only if it has this version, and exactly this version's fields. The first release
+finds no id in it, and so rejects it rather than misread it.
 """
 
 from collections.abc import Iterator, Sequence

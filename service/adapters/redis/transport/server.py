@@ -1,4 +1,4 @@
-"""One Redis server, and the links to it that threads take turns with."""
+"""One Redis server, and a pool of connections to it, which this package calls links."""
 
 import time
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ class NotReplicated(redis.RedisError):
 
 
 class Server:
-    """After two timeouts in a row it fails at once for a second.
+    """A circuit breaker: after two timeouts in a row, every call fails at once for a second.
 
     Otherwise requests would queue behind threads that each wait out a server that hangs.
     """

@@ -28,7 +28,7 @@ from service.refusals import Unavailable
 from workers import jobs
 
 Arguments = dict[str, Any]
-Plan = Callable[[Casino, int], Iterable[Arguments]]
+Planner = Callable[[Casino, int], Iterable[Arguments]]
 """Given the number of workers, gives the arguments of each job that is due."""
 
 _TICK_SECONDS = 0.1
@@ -41,11 +41,11 @@ _FAILURE_SECONDS = 3600
 class Recurring:
     job: Callable[..., None]
     every: float  # seconds, at least, between two calls of `plan`
-    plan: Plan
+    plan: Planner
     after_a_job: float = 0  # the same, after a call that left a job in the queue
 
 
-def when(is_due: Callable[[Casino], object]) -> Plan:
+def when(is_due: Callable[[Casino], object]) -> Planner:
     """The plan of a job that has no arguments."""
     return lambda casino, _: [{}] if is_due(casino) else []
 

@@ -119,7 +119,7 @@ class Single(Servers):
         self._start_queue()
 
 
-class Watched(Servers):
+class WithSentinels(Servers):
     """A primary, a replica and three sentinels."""
 
     replicas = 1
@@ -207,4 +207,4 @@ class Clustered(Servers):
         return known and up and super()._settled()
 
 
-SERVERS = {"local": Local, "single": Single, "sentinel": Watched, "cluster": Clustered}
+SERVERS = {"local": Local, "single": Single, "sentinel": WithSentinels, "cluster": Clustered}

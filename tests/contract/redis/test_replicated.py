@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from ops.chaos.handovers import failing_over, migrating
-from ops.chaos.layouts import Clustered, Watched
+from ops.chaos.layouts import Clustered, WithSentinels
 from service.adapters.redis.connection import StoreUnavailable
 from service.adapters.redis.keys import keys_of
 from service.adapters.redis.safety import inspect_servers
@@ -46,7 +46,7 @@ def check_that_a_failover_takes_back_nothing_shown(servers, world, ada):
 
 
 def test_behind_sentinel_the_log_and_the_queue_follow_the_primary(tmp_path):
-    with running(Watched, tmp_path) as servers:
+    with running(WithSentinels, tmp_path) as servers:
         world = world_on(servers)
         ada = world.seat()
         assert concerns(world) == set()

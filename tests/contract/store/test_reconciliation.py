@@ -236,13 +236,13 @@ def test_uncounted_events_are_lag_and_never_balanced(world, ada):
 
 
 @pytest.mark.on_both_databases
-def test_a_batch_that_a_twin_posts_first_is_counted_once(world, monkeypatch):
+def test_a_batch_that_another_worker_posts_first_is_counted_once(world, monkeypatch):
     world.open()
-    ledger, twin = world.casino.runner.projections["ledger"], world.another_process()
+    ledger, other = world.casino.runner.projections["ledger"], world.another_process()
 
     def overtaken(batch):
         writes = Ledger.digest(ledger, batch)
-        twin.runner.catch_up()
+        other.runner.catch_up()
         return writes
 
     with monkeypatch.context() as patch:

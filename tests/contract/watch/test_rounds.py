@@ -209,23 +209,23 @@ def test_a_rotated_log_key_is_followed_and_the_old_one_then_refused(house, audit
 def test_a_shrunken_or_forked_log_leaves_the_mirror_and_saves_evidence(
     house, shown, auditor, hands, kind, tmp_path
 ):
-    twin, shared = copy.deepcopy(house), len(house.shards[3])
+    forked, shared = copy.deepcopy(house), len(house.shards[3])
     house.play("cy", "seen by the auditor")
     auditor.round()
     held = auditor.files()
-    twin.play("ada")
+    forked.play("ada")
     for _ in range(hands):
-        twin.play("cy")
-    shown.house = twin
+        forked.play("cy")
+    shown.house = forked
     outcome = auditor.round()
     evidence = Path(outcome.evidence)
     assert (found(outcome), auditor.files()) == ([(kind, 3)], held)
-    for side, log in (("held", house), ("served", twin)):
+    for side, log in (("held", house), ("served", forked)):
         lines = (evidence / side / f"shard-0003.from-{shared + 1}.jsonl").read_bytes()
         assert lines.splitlines() == log.shards[3][shared:]
         assert (evidence / side / "shard-0003.checkpoint").read_text("utf-8") == log.checkpoint(3)
     assert json.loads((evidence / "report.json").read_bytes())["faults"][0]["kind"] == kind
-    assert found(twin.verify(tmp_path / "theirs", kept_files=[evidence / "held"])) == [(kind, 3)]
+    assert found(forked.verify(tmp_path / "theirs", kept_files=[evidence / "held"])) == [(kind, 3)]
     assert found(auditor.start()) == [(kind, 3)]
 
 

@@ -96,14 +96,14 @@ def test_an_export_without_cosignatures_passes_only_quorum_none(house, tmp_path)
 
 
 def test_a_log_that_differs_from_what_the_witnesses_saw_fails(house, notes, verify):
-    twin = copy.deepcopy(house)
-    assert found(verify(holder=twin)) == []
+    forked = copy.deepcopy(house)
+    assert found(verify(holder=forked)) == []
     house.play("cy", "one seed")
     notes.cosign(A, B, C)
-    assert found(verify(holder=twin)) == [("log_cut", 3)]
+    assert found(verify(holder=forked)) == [("log_cut", 3)]
     for _ in range(3):
-        twin.play("cy")
-    assert found(verify(holder=twin)) == [("wrong_root", 3)]
+        forked.play("cy")
+    assert found(verify(holder=forked)) == [("wrong_root", 3)]
 
 
 def test_an_event_dated_after_the_quorum_saw_it_is_a_fault(house, notes, verify):

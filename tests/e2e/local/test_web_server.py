@@ -168,7 +168,7 @@ def test_requests_that_wait_leave_threads_for_others_up_to_a_limit():
         assert await asyncio.to_thread(lambda: all(arrived.acquire(timeout=30) for _ in calls))
         return calls
 
-    async def crowd():
+    async def many_clients():
         waiting = await hang(THREADS - 1)
         assert await call(bridge, "/quick") == (200, b"quick")
         waiting += await hang(1)
@@ -177,7 +177,7 @@ def test_requests_that_wait_leave_threads_for_others_up_to_a_limit():
         answered.set()
         assert set(await asyncio.gather(queued, *waiting)) == {(200, b"quick"), (200, b"True")}
 
-    asyncio.run(crowd())
+    asyncio.run(many_clients())
 
 
 def test_repeated_headers_are_joined_and_an_underscore_imitates_none():

@@ -42,7 +42,7 @@ class Recurring:
     job: Callable[..., None]
     every: float  # seconds, at least, between two calls of `plan`
     plan: Planner
-    after_a_job: float = 0  # the same, after a call that left a job in the queue
+    after_a_job: float = 0  # in place of `every`, if longer, once a job has been enqueued
 
 
 def when(is_due: Callable[[Casino], object]) -> Planner:

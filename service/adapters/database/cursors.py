@@ -60,7 +60,7 @@ def move(database: Database, cursor: Cursor, position: int) -> bool:
 
 
 def hold_all(database: Database, wanted: Collection[Cursor], first: str) -> set[Cursor]:
-    """Those of these cursors that still stand so. All stay locked until the commit.
+    """Lock these cursors until the commit, and give those that nobody has changed meanwhile.
 
     They are locked by projection, starting with `first`, and then by shard. Every transaction
     keeps to that order, so no two can deadlock.

@@ -45,7 +45,7 @@ class WatchedConnection(psycopg.Connection[Any]):
             return end.value
 
     def _server_hangs(self) -> bool:
-        """A refusal, as when it has too many clients, is an answer too."""
+        """Whether a new connection times out. A server that refuses one is still answering."""
         try:
             psycopg.connect(**self._options).close()
         except psycopg.OperationalError as error:

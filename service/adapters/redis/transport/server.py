@@ -68,7 +68,7 @@ class Server:
         _disconnect(idle)
 
     def _exchange_and_wait(self, commands: list[bytes]) -> list[Any]:
-        """One WAIT serves all the threads that share the trip."""
+        """One WAIT serves all the threads that share the batch."""
         wait = ("WAIT", self._replicas, _REPLICA_MILLISECONDS)
         *replies, confirmed = self._exchange(commands + _packed(wait))
         if _checked(confirmed) < self._replicas:

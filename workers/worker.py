@@ -19,6 +19,7 @@ from rq.job import Job
 from rq.serializers import JSONSerializer
 
 from service.app.casino import Casino
+from service.refusals import Unavailable
 from workers.jobs import CASINO, JOBS
 from workers.queue import connect_queue
 from workers.schedule import Schedule
@@ -86,6 +87,14 @@ class InProcessWorker(SimpleWorker):
     def request_stop(self, signum: int, frame: FrameType | None) -> None:
         self._stop.set()
         super().request_stop(signum, frame)  # type: ignore[no-untyped-call]
+
+    def handle_exception(self, job: Job, *exc_info: Any) -> None:
+        """An outage takes one line of the log. Only a bug gets RQ's traceback."""
+        if isinstance(error := exc_info[1], Unavailable):
+            cause = type(error).__name__
+            structlog.get_logger().error("job failed", job=job.id, cause=cause, detail=str(error))
+        else:
+            super().handle_exception(job, *exc_info)
 
     def subscribe(self) -> None:
         """RQ's remote control is not used, and its thread would outlive a worker that gives up."""

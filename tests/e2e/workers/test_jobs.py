@@ -6,7 +6,9 @@ import zlib
 
 import pytest
 import redis
+from structlog.testing import capture_logs
 
+from service.adapters.database.connection import DatabaseUnavailable
 from service.app.idle_hands import cash_out_idle_hands
 from tests.world import ok
 from workers import jobs
@@ -77,6 +79,17 @@ def test_rq_jobs_verify_a_hand_even_if_the_queue_is_wiped_first(queue_redis, wor
     drain(world.casino, queue)
     assert ok(ada.get("/hands/1"))["verification"] == "verified"
     assert queue.failed_job_registry.count == 0
+
+
+def test_a_job_that_meets_an_outage_logs_one_line(queue_redis, monkeypatch):
+    def away():
+        raise DatabaseUnavailable("It is away.")
+
+    monkeypatch.setitem(jobs.JOBS, "workers.jobs.scrub_log", away)
+    (queue := job_queue(queue_redis)).enqueue(jobs.scrub_log)
+    with capture_logs() as lines:
+        drain(None, queue)
+    assert [(line["event"], line["detail"]) for line in lines] == [("job failed", "It is away.")]
 
 
 def test_each_worker_gets_a_job_that_names_its_projections_and_shards(queue_redis, world):

@@ -38,8 +38,10 @@ def checkup(casino: Casino) -> list[Concern]:
         *_store(casino),
         *_database(casino),
         *_files(casino),
+        *_queue(settings),
     ]
-    return sorted([*found, *_queue(settings)], key=lambda it: it.severity is not Severity.DANGER)
+    distinct = {it.detail: it for it in found}  # a wrong database also fails the store's check
+    return sorted(distinct.values(), key=lambda it: it.severity is not Severity.DANGER)
 
 
 def _link(settings: Settings) -> Iterator[Concern]:

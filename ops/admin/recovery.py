@@ -16,7 +16,6 @@ from service.adapters.files import export_files as files
 from service.adapters.files.checkpoint_folder import CheckpointFolder
 from service.adapters.files.durable import write_durably
 from service.adapters.files.vault import Vault
-from service.adapters.redis.bookmarks import database_id
 from service.adapters.redis.reindex import Reindex
 from service.app.casino import Casino
 from service.app.cosigning import load_cosignatures
@@ -52,7 +51,7 @@ def catch_up(casino: Casino) -> None:
 
 def own_log_key(vault: Vault, export: Path) -> str:
     """The export's first log key, once the secrets show that the store is this folder's."""
-    house = _house_of(export)
+    house = house_of(export)
     if not (vault.inline or vault.path.exists()):
         raise CouldNotRun(
             f"Only the store's own log key can sign for it. Put its secrets.json in"
@@ -68,7 +67,7 @@ def restore_export(
     casino: Casino, export: Path, reason: str, ignore_database: bool = False
 ) -> Restored:
     """Load an export into an empty Redis. After an interruption, it goes on where it stopped."""
-    restored = _restore(casino, export_lines(export), _house_of(export), reason, ignore_database)
+    restored = _restore(casino, export_lines(export), house_of(export), reason, ignore_database)
     load_cosignatures(casino, export)
     return restored
 
@@ -156,9 +155,6 @@ def _open_database(casino: Casino) -> None:
     casino.database.stop_checking()
     create_tables(casino)
     casino.clock_guard()  # a wrong clock would date the new epoch
-    own, identity = database_id(casino.log.connection), read_identity(casino.database)
-    if own not in (None, identity and identity.id):
-        raise CouldNotRun("This Redis belongs with another database. Check the --database-url.")
 
 
 def _survey(casino: Casino, lines: Lines, shards: int, ignore_database: bool) -> Survey:
@@ -182,7 +178,7 @@ def _marker(casino: Casino) -> Path:
     return casino.settings.data_dir / "restoring"
 
 
-def _house_of(export: Path) -> House:
+def house_of(export: Path) -> House:
     house = piece_together(house_lines(export))
     if house is None:
         raise CouldNotRun(f"{export} is no export of a store: its shard 0 has no StoreCreated.")

@@ -65,9 +65,10 @@ store_options = options(
 def _events_to_keep(text: str) -> int | str:
     if text.lower() == KEEP_ALL:
         return KEEP_ALL
-    if not text.isdecimal() or int(text) < _LEAST_KEPT:
+    digits = text.replace(",", "")  # as the help writes it
+    if not digits.isdecimal() or int(digits) < _LEAST_KEPT:
         raise ValueError(f"Give a whole number from {_LEAST_KEPT} on, or `{KEEP_ALL}`.")
-    return int(text)
+    return int(digits)
 
 
 keep_option = click.option(

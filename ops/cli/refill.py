@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ops.admin.recovery import catch_up, export_lines
+from ops.admin.recovery import catch_up, export_lines, house_of
 from ops.cli._options import json_option, print_json, with_casino
 from ops.local.folder import DataFolder
 from service.app import refill as use_case
@@ -27,6 +27,8 @@ def refill(casino: Casino, export: Path | None, as_json: bool) -> None:
     It is for a database that was lost, damaged or brought back from an old backup, and for moving
     to another one. DIR is needed if the database lacks events that have left Redis.
     """
+    if export:
+        house_of(export)  # refuses a folder that is no export
     added = use_case.refill(casino, export_lines(export) if export else None)
     DataFolder(casino.settings.data_dir).remember_database(casino.settings)
     if export:

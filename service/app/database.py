@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from service.adapters.database import archive, cursors
 from service.adapters.database.connection import Write
 from service.adapters.database.identity import Identity, WrongDatabase, read_identity, save_identity
-from service.adapters.database.migrations import REVISIONS, migrate
+from service.adapters.database.migrations import REVISIONS, known_revision, migrate
 from service.adapters.files.checkpoint_folder import CheckpointFolder
 from service.adapters.files.durable import create_private
 from service.adapters.redis import bookmarks
@@ -50,13 +50,23 @@ def check_reaches_trimmed(casino: Casino) -> None:
 
 
 def create_tables(casino: Casino, replacing: bool = False) -> None:
-    """Make or migrate the tables. A store that has a database gets no second one by accident."""
-    file = casino.database.file
+    """Make or migrate the tables. A database that was named by mistake is left as it is."""
+    database, file = casino.database, casino.database.file
+    own = None if replacing else bookmarks.database_id(casino.log.connection)
     if file and not file.exists():
-        if bookmarks.database_id(casino.log.connection) and not replacing:
+        if own:
             raise WrongDatabase(f"The store has a database, and it is not {file}. {_ELSEWHERE}")
         create_private(file)
-    migrate(casino.database)
+    with database.connection(checked=False):
+        revision = known_revision(database)
+        identity = read_identity(database) if revision else None
+    if own not in (None, identity and identity.id):
+        raise WrongDatabase(f"This is not the store's own database. {_ELSEWHERE}")
+    if identity and not own:
+        # The house cannot be read yet: that would hold the log to this database's checkpoints.
+        signed = bookmarks.published_checkpoints(casino.log.connection)
+        _check_store(identity, signed.store or identity.store)
+    migrate(database)
 
 
 def attach_database(casino: Casino) -> None:
@@ -64,8 +74,6 @@ def attach_database(casino: Casino) -> None:
     create_tables(casino)
     with casino.database.connection(checked=False):
         identity = read_identity(casino.database)
-    if bookmarks.database_id(casino.log.connection) not in (None, identity and identity.id):
-        raise WrongDatabase(f"This is not the store's own database. {_ELSEWHERE}")
     if identity:  # first, since reading the house may need the database
         _update_read_models(casino)
     own = take_database(casino, casino.house.refresh().latest)
@@ -84,13 +92,17 @@ def take_database(casino: Casino, house: House) -> Identity:
             identity = Identity(secrets.token_hex(8), house.store, house.epoch, upgraded, {})
             start = dict.fromkeys(range(house.shards), 0)
             database.write([save_identity(identity), cursors.placed(archive.NAME, start)])
-        elif identity.store != house.store:
-            raise WrongDatabase(
-                f"This database belongs to the store {identity.store}, not {house.store}."
-                " Check the --database-url and the --data-dir."
-            )
+        _check_store(identity, house.store)
         _update_read_models(casino)
     return identity
+
+
+def _check_store(identity: Identity, store: str) -> None:
+    if identity.store != store:
+        raise WrongDatabase(
+            f"This database belongs to the store {identity.store}, not {store}."
+            " Check the --database-url and the --data-dir."
+        )
 
 
 def _update_read_models(casino: Casino) -> None:

@@ -11,7 +11,8 @@ from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
 from service.adapters.database import archive
 from service.adapters.database.connection import Change, DatabaseUnavailable, Upsert
-from service.adapters.database.identity import WrongDatabase
+from service.adapters.database.identity import WrongDatabase, read_identity, save_identity
+from service.adapters.database.migrations import revision_of
 from service.adapters.database.schema import metadata
 from service.adapters.refusals import DatabaseBehind, LogBehind
 from service.app.database import attach_database
@@ -112,23 +113,44 @@ def test_a_read_model_of_another_version_is_derived_again_and_never_read(world, 
         assert read_models(newer) == before
 
 
+def test_a_database_that_is_named_by_mistake_gets_no_tables(world, request, database, tmp_path):
+    (file := tmp_path / "other.sqlite").touch()
+    server = database and request.getfixturevalue("postgres")
+    url = server.url(server.new_database()) if server else f"sqlite:///{file}"
+    other = open_casino(replace(world.settings, database_url=url), world.connection, world.clock)
+    with closing(other.database):
+        with pytest.raises(WrongDatabase, match="not the store's own"):
+            attach_database(other)
+        assert revision_of(other.database) is None
+
+
+def test_refill_refuses_another_stores_database_before_it_reads_the_log(world, monkeypatch):
+    """Reading it would note in that database that the other store has lost events."""
+    database = world.casino.database
+    database.write([save_identity(replace(read_identity(database), store="other"))])
+    monkeypatch.setattr(world.casino.house, "refresh", lambda: pytest.fail("It read the log."))
+    with pytest.raises(WrongDatabase, match="belongs to the store other"):
+        refill(world.casino, None)
+
+
 def test_another_database_is_refused_until_it_is_refilled(world, request, database, tmp_path):
     before, server = answers(world), database and request.getfixturevalue("postgres")
     export_store(world.casino, tmp_path / "export")
     trim(world.casino)
+    events = len(world.whole_log())
     url = server and server.url(server.new_database(server.migrated))
     if not url:
         url = f"sqlite:///{tmp_path / 'other' / 'database.sqlite'}"
         with_empty_tables(replace(world.settings, data_dir=tmp_path / "other"))
     other = open_casino(replace(world.settings, database_url=url), world.connection, world.clock)
-    with closing(other.database):
+    with closing(other.database), closing(world.casino.database):
         with pytest.raises(WrongDatabase, match="not the store's own"):
             attach_database(other)
         with pytest.raises(WrongDatabase, match="not the store's own"):
             other.log.read("player:ada", [1])
         with pytest.raises(DatabaseBehind):
             refill(other, None)
-        assert refill(other, recovery.export_lines(tmp_path / "export")) == len(world.whole_log())
+        assert refill(other, recovery.export_lines(tmp_path / "export")) == events
         with pytest.raises(WrongDatabase):
             world.casino.database.check_now()
         world.casino, world.settings = other, other.settings

@@ -21,14 +21,19 @@ def revision_of(database: Database) -> str | None:
         )
 
 
-def migrate(database: Database) -> None:
-    """All in one transaction: a kill leaves the tables as they were, and other processes wait."""
-    if (found := revision_of(database)) == REVISIONS[-1]:
-        return
-    if found and found not in REVISIONS:
+def known_revision(database: Database) -> str | None:
+    """As `revision_of`, but refuses a revision that this version does not have."""
+    if (found := revision_of(database)) and found not in REVISIONS:
         raise WrongDatabase(
             f"The database has revision {found}: a later version or another program made it."
         )
+    return found
+
+
+def migrate(database: Database) -> None:
+    """All in one transaction: a kill leaves the tables as they were, and other processes wait."""
+    if known_revision(database) == REVISIONS[-1]:
+        return
     from alembic import command, config  # only here: it takes a fifth of a second to import
 
     with database.connection(checked=False) as connection, database.transaction(exclusive=True):

@@ -7,14 +7,14 @@ from contextlib import closing, suppress
 from redis import RedisError
 
 from ops.admin.machines import why_not_sqlite
-from ops.admin.preflight import check_store, redis_concerns
+from ops.admin.preflight import check_store, redis_issues
 from ops.local.folder import DataFolder
 from service.adapters.database.connection import DatabaseUnavailable
 from service.adapters.database.safety import unsafe_settings
 from service.adapters.files.table_file import edge_warning
 from service.adapters.redis.bookmarks import database_id
 from service.adapters.redis.connection import StoreUnavailable
-from service.adapters.redis.safety import Concern, Severity, danger, warning
+from service.adapters.redis.safety import SafetyIssue, Severity, danger, warning
 from service.adapters.redis.transport.urls import Layout, read_url
 from service.adapters.refusals import NoStore
 from service.app.casino import Casino
@@ -29,11 +29,11 @@ from workers.queue import connect_queue
 _MOVABLE_EVENTS = 1_000_000
 
 
-def checkup(casino: Casino) -> list[Concern]:
+def checkup(casino: Casino) -> list[SafetyIssue]:
     """Dangers come first."""
     settings = casino.settings
     found = [
-        *redis_concerns(casino),
+        *redis_issues(casino),
         *_link(settings),
         *_store(casino),
         *_database(casino),
@@ -44,7 +44,7 @@ def checkup(casino: Casino) -> list[Concern]:
     return sorted(distinct.values(), key=lambda it: it.severity is not Severity.DANGER)
 
 
-def _link(settings: Settings) -> Iterator[Concern]:
+def _link(settings: Settings) -> Iterator[SafetyIssue]:
     url = read_url(settings.redis_url)
     if url.addresses and not (url.options.get("password") or url.options.get("ssl_certfile")):
         yield warning("password", "Redis takes no password: whoever reaches it can erase the log.")
@@ -52,7 +52,7 @@ def _link(settings: Settings) -> Iterator[Concern]:
         yield warning("tls", "Redis is reached over the network in the clear. Use rediss://.")
 
 
-def _store(casino: Casino) -> Iterator[Concern]:
+def _store(casino: Casino) -> Iterator[SafetyIssue]:
     folder = casino.settings.data_dir
     try:
         if _has_folder(casino):
@@ -72,7 +72,7 @@ def _store(casino: Casino) -> Iterator[Concern]:
         yield danger("store", str(refusal))
 
 
-def _database(casino: Casino) -> Iterator[Concern]:
+def _database(casino: Casino) -> Iterator[SafetyIssue]:
     try:
         if reason := why_not_sqlite(casino):
             yield danger("database", reason)
@@ -102,7 +102,7 @@ def _has_folder(casino: Casino) -> bool:
     return bool(casino.vault.inline or any(casino.settings.data_dir.glob("*")))
 
 
-def _house(casino: Casino) -> Iterator[Concern]:
+def _house(casino: Casino) -> Iterator[SafetyIssue]:
     house = casino.house.current()
     if house.demo:
         yield warning("demo", "This store is a demo: anyone can take an account and play gold.")
@@ -111,7 +111,7 @@ def _house(casino: Casino) -> Iterator[Concern]:
             yield warning("player-edge", edge_warning(table))
 
 
-def _shard_sizes(casino: Casino) -> Iterator[Concern]:
+def _shard_sizes(casino: Casino) -> Iterator[SafetyIssue]:
     if read_url(casino.settings.redis_url).layout is Layout.CLUSTER:
         largest = max(
             each.size - each.trimmed for each in casino.log.streams.marks(range(casino.log.shards))
@@ -124,14 +124,14 @@ def _shard_sizes(casino: Casino) -> Iterator[Concern]:
             )
 
 
-def _files(casino: Casino) -> Iterator[Concern]:
+def _files(casino: Casino) -> Iterator[SafetyIssue]:
     folder = DataFolder(casino.settings.data_dir)
     for path in (casino.vault.path, folder.credentials_file):
         if path.exists() and path.stat().st_mode & 0o077:
             yield warning("permissions", f"Other users may open {path}. Run `chmod 600` on it.")
 
 
-def _queue(settings: Settings) -> Iterator[Concern]:
+def _queue(settings: Settings) -> Iterator[SafetyIssue]:
     try:
         with closing(connect_queue(settings)) as queue:
             queue.exists("rq:queues")

@@ -9,7 +9,7 @@ from ops.local.redis_server import LocalRedis
 from service.adapters.database.connection import DatabaseUnavailable
 from service.adapters.files.table_file import edge_warning
 from service.adapters.redis.bookmarks import has_first_layout
-from service.adapters.redis.safety import Concern, Severity, inspect_servers, is_waived
+from service.adapters.redis.safety import SafetyIssue, Severity, inspect_servers, is_waived
 from service.adapters.refusals import DatabaseBehind
 from service.app.casino import Casino
 from service.app.database import check_reaches_trimmed
@@ -38,28 +38,28 @@ def prepare_database(casino: Casino) -> None:
 
 
 def refuse_unsafe_redis(casino: Casino) -> None:
-    concerns = redis_concerns(casino)
-    if dangers := unwaived_dangers(concerns, casino.settings):
+    issues = redis_issues(casino)
+    if dangers := unwaived_dangers(issues, casino.settings):
         waivers = " ".join(dict.fromkeys(f"--waive {danger.check}" for danger in dangers))
         raise CouldNotRun(
             "\n  ".join(["This Redis could lose or evict events.", *(it.detail for it in dangers)])
             + f"\nPut that right, or accept just this risk with {waivers}."
             " --allow-unsafe-store accepts every risk."
         )
-    for concern in concerns:
-        _warn(concern.detail)
+    for issue in issues:
+        _warn(issue.detail)
 
 
-def unwaived_dangers(concerns: list[Concern], settings: Settings) -> list[Concern]:
-    return [it for it in concerns if it.severity is Severity.DANGER and not is_waived(it, settings)]
+def unwaived_dangers(issues: list[SafetyIssue], settings: Settings) -> list[SafetyIssue]:
+    return [it for it in issues if it.severity is Severity.DANGER and not is_waived(it, settings)]
 
 
-def redis_concerns(casino: Casino) -> list[Concern]:
+def redis_issues(casino: Casino) -> list[SafetyIssue]:
     """The folder's own Redis may load a torn file: it is rewritten before anything is added."""
     settings = casino.settings
     own = LocalRedis.is_at(DataFolder(settings.data_dir), settings.redis_url)
-    concerns = inspect_servers(casino.log.connection, settings)
-    return [concern for concern in concerns if not (own and concern.check == "aof-load-truncated")]
+    issues = inspect_servers(casino.log.connection, settings)
+    return [issue for issue in issues if not (own and issue.check == "aof-load-truncated")]
 
 
 def check_store(casino: Casino) -> None:

@@ -12,7 +12,7 @@ from ops.cli._options import (
     unsafe_option,
     with_casino,
 )
-from service.adapters.redis.safety import Concern, Severity
+from service.adapters.redis.safety import SafetyIssue, Severity
 from service.app.casino import Casino
 
 
@@ -28,20 +28,20 @@ def doctor(casino: Casino, as_json: bool) -> None:
     A danger makes the exit status 1, and stops `serve` and `work` from starting. A warning does
     neither. Give it the options that they get.
     """
-    concerns = checkup(casino)
-    dangers = [concern for concern in concerns if concern.severity is Severity.DANGER]
+    issues = checkup(casino)
+    dangers = [issue for issue in issues if issue.severity is Severity.DANGER]
     if as_json:
-        print_json({"safe": not dangers, "concerns": concerns})
+        print_json({"safe": not dangers, "concerns": issues})
     else:
-        _print(concerns, len(dangers))
-    if unwaived_dangers(concerns, casino.settings):
+        _print(issues, len(dangers))
+    if unwaived_dangers(issues, casino.settings):
         raise SystemExit(1)
 
 
-def _print(concerns: list[Concern], dangers: int) -> None:
-    for concern in concerns:
-        colour = "red" if concern.severity is Severity.DANGER else "yellow"
-        severity = click.style(f"{concern.severity:8}", fg=colour)
-        click.echo(f"{severity} {concern.check}: {concern.detail}")
+def _print(issues: list[SafetyIssue], dangers: int) -> None:
+    for issue in issues:
+        colour = "red" if issue.severity is Severity.DANGER else "yellow"
+        severity = click.style(f"{issue.severity:8}", fg=colour)
+        click.echo(f"{severity} {issue.check}: {issue.detail}")
     verdict = "Not safe" if dangers else "No danger found"
-    click.echo(f"{verdict}. Dangers: {dangers}. Warnings: {len(concerns) - dangers}.")
+    click.echo(f"{verdict}. Dangers: {dangers}. Warnings: {len(issues) - dangers}.")

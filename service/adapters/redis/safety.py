@@ -30,7 +30,7 @@ class Severity(StrEnum):
     WARNING = "warning"
 
 
-class Concern(Struct, frozen=True):
+class SafetyIssue(Struct, frozen=True):
     """`check` is a stable name. `detail` says what is wrong, and how to put it right."""
 
     severity: Severity
@@ -38,12 +38,12 @@ class Concern(Struct, frozen=True):
     detail: str
 
 
-def danger(check: str, detail: str) -> Concern:
-    return Concern(Severity.DANGER, check, detail)
+def danger(check: str, detail: str) -> SafetyIssue:
+    return SafetyIssue(Severity.DANGER, check, detail)
 
 
-def warning(check: str, detail: str) -> Concern:
-    return Concern(Severity.WARNING, check, detail)
+def warning(check: str, detail: str) -> SafetyIssue:
+    return SafetyIssue(Severity.WARNING, check, detail)
 
 
 # Each setting, the value that it needs, and what any other value risks.
@@ -64,12 +64,12 @@ WAIVABLE = (*_DANGEROUS, "default-user", "replicas", "role", "version", "uncheck
 Info = dict[str, str]
 
 
-def is_waived(concern: Concern, settings: Settings) -> bool:
-    asked = settings.allow_unsafe_store or concern.check in settings.waived_checks
-    return asked and concern.check in WAIVABLE
+def is_waived(issue: SafetyIssue, settings: Settings) -> bool:
+    asked = settings.allow_unsafe_store or issue.check in settings.waived_checks
+    return asked and issue.check in WAIVABLE
 
 
-def inspect_servers(connection: Connection, settings: Settings) -> list[Concern]:
+def inspect_servers(connection: Connection, settings: Settings) -> list[SafetyIssue]:
     url = read_url(settings.redis_url)
     try:
         primaries = connection.topology.primaries()
@@ -78,7 +78,7 @@ def inspect_servers(connection: Connection, settings: Settings) -> list[Concern]
         raise unavailable(error) from error
 
 
-def _primary(server: Server, url: RedisUrl, required: int) -> Iterator[Concern]:
+def _primary(server: Server, url: RedisUrl, required: int) -> Iterator[SafetyIssue]:
     try:
         info = read_info(server)
     except redis.ResponseError as error:
@@ -102,7 +102,7 @@ def _primary(server: Server, url: RedisUrl, required: int) -> Iterator[Concern]:
                 yield warning("replicas", f"The replica {replica.name} was not checked: {error}")
 
 
-def _any_server(server: Server, info: Info) -> Iterator[Concern]:
+def _any_server(server: Server, info: Info) -> Iterator[SafetyIssue]:
     version = tuple(int(part) for part in re.findall(r"\d+", info.get("redis_version", "0")))
     if version[0] < _OLDEST:
         yield danger("version", f"{server.name} runs Redis {version[0]}. Use {_OLDEST} or later.")
@@ -121,12 +121,12 @@ def _any_server(server: Server, info: Info) -> Iterator[Concern]:
         yield warning("disk", f"{server.name} failed to write its append-only file. See its log.")
 
 
-def _configuration(server: Server, info: Info) -> Iterator[Concern]:
+def _configuration(server: Server, info: Info) -> Iterator[SafetyIssue]:
     found = _read_settings(server, info)
     for name, (needed, severity, risk) in _SETTINGS.items():
         if found.get(name, needed) != needed:
             detail = f"{server.name} has `{name} {found[name]}`: {risk}."
-            yield Concern(severity, name, f"{detail} Set `{name} {needed}`.")
+            yield SafetyIssue(severity, name, f"{detail} Set `{name} {needed}`.")
     if hidden := [f"`{name} {_SETTINGS[name][0]}`" for name in _DANGEROUS if name not in found]:
         yield danger(
             "unchecked",
@@ -148,14 +148,14 @@ def _read_settings(server: Server, info: Info) -> dict[str, str]:
     return found
 
 
-def _rights(server: Server, url: RedisUrl, info: Info) -> Iterator[Concern]:
+def _rights(server: Server, url: RedisUrl, info: Info) -> Iterator[SafetyIssue]:
     lacks = list(missing_rights(server, url.options.get("username") or "default"))
     if url.layout is Layout.CLUSTER and "valkey_version" in info:
         lacks += missing_migration_rights(server)
     return (warning("rights", lack) for lack in lacks)
 
 
-def _default_user(server: Server) -> Iterator[Concern]:
+def _default_user(server: Server) -> Iterator[SafetyIssue]:
     """A restart replays each script's writes as the default user, and drops those it may not do."""
     keys = keys_of(0)
     writes = [("XADD", keys.stream, "*", "e", ""), ("HSET", keys.heads, "", "")]
@@ -176,7 +176,9 @@ def _default_user(server: Server) -> Iterator[Concern]:
         )
 
 
-def _replication(server: Server, layout: Layout, required: int, count: int) -> Iterator[Concern]:
+def _replication(
+    server: Server, layout: Layout, required: int, count: int
+) -> Iterator[SafetyIssue]:
     fails_over = layout is Layout.SENTINEL or (layout is Layout.CLUSTER and count > 0)
     has = f"{server.name} has {count} replicas online, and --replicas is {required}"
     if fails_over and not required:

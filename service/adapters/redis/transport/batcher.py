@@ -13,7 +13,7 @@ Exchange = Callable[[list[bytes]], list[Any]]
 """Sends packed commands in one pipeline, and gives a reply for each."""
 
 
-class _Batch:
+class _CommandBatch:
     def __init__(self) -> None:
         self.commands: list[bytes] = []
         self.replies: list[Any] = []
@@ -27,7 +27,7 @@ class Batcher:
 
     def __init__(self, exchange: Exchange) -> None:
         self._exchange = exchange
-        self._next = _Batch()
+        self._next = _CommandBatch()
         self._joining, self._sending = threading.Lock(), threading.Lock()
 
     def send(self, commands: list[bytes]) -> list[Any]:
@@ -42,7 +42,7 @@ class Batcher:
                 raise batch.error or redis.ConnectionError("The thread that sent it was stopped")
             return batch.replies[first : first + len(commands)]
 
-    def _send_batch(self, batch: _Batch) -> None:
+    def _send_batch(self, batch: _CommandBatch) -> None:
         try:
             with self._sending:
                 self._close(batch)
@@ -53,7 +53,7 @@ class Batcher:
             self._close(batch)  # a signal may have interrupted the wait for `_sending`
             batch.unfinished.release()
 
-    def _close(self, batch: _Batch) -> None:
+    def _close(self, batch: _CommandBatch) -> None:
         with self._joining:
             if self._next is batch:
-                self._next = _Batch()
+                self._next = _CommandBatch()

@@ -149,7 +149,7 @@ def test_an_auditor_s_upload_stores_nothing_and_ends_nothing(world):
 
 
 def test_a_break_ends_when_a_later_statement_or_reading_no_longer_gives_it(world):
-    ok(upload(world.ops, case("declined")))
+    ok(upload(world.ops, case("declined").replace(b"Declined", b"Pending")))
     ok(upload(world.ops, case("other-currency")))
     assert kinds(world) == ["currency_differs"]
     ok(upload(world.ops, case("gross-fee-net"), column="reference:Time"))
@@ -161,6 +161,17 @@ def test_a_break_ends_when_a_later_statement_or_reading_no_longer_gives_it(world
     ok(upload(world.ops, case("gross-fee-net")))
     assert kinds(world) == []
     assert len(ok(world.ops.get("/v1/reports/breaks", status="closed"))["items"]) == 8
+
+
+@pytest.mark.parametrize("status", [b"Declined", b"Reversed"])
+def test_no_other_file_ends_the_break_of_a_payment_that_failed(world, status):
+    failed = case("declined").replace(b"Declined", status)
+    ok(upload(world.ops, failed))
+    for older in (CLEAN, failed.replace(status, b"Pending"), failed.replace(status, b"Completed")):
+        ok(upload(world.ops, older))
+        assert kinds(world) == ["status_differs"]
+    ok(upload(world.ops, failed, word=f"completed:{status.decode()}"))
+    assert kinds(world) == []
 
 
 def test_a_comparison_that_compared_nothing_is_kept_and_raises_no_break(world):

@@ -8,7 +8,12 @@ from service.adapters.database.statements import ComparisonRecord, StatementLayo
 from service.app.casino import Casino
 from service.app.reports.breaks import open_breaks
 from service.app.reports.report import View
-from service.domain.ledger.statements.follow_up import breaks_of, edge_matches, settled_by
+from service.domain.ledger.statements.follow_up import (
+    breaks_of,
+    continued,
+    edge_matches,
+    settled_by,
+)
 from service.domain.ledger.statements.matching import Matching
 
 SOURCE = "statements"  # of their breaks
@@ -40,9 +45,9 @@ def _followed_up(
     casino: Casino, record: ComparisonRecord, matching: Matching
 ) -> tuple[ComparisonRecord, list[Write]]:
     earlier = statements.lasting_breaks(casino.database)
-    since = {each.found.id: each.found.found_at for each in earlier}
+    known = {each.found.id: each for each in earlier}
     found = [
-        replace(each, found=replace(each.found, found_at=since.get(each.found.id, record.at)))
+        continued(each, known.get(each.found.id))
         for each in breaks_of(matching, record.sha256, record.at)
     ]
     ids = [each.found.id for each in found]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from service.clock import Instant
 from service.domain.ledger.breaks import Break, BreakKind
@@ -14,15 +15,21 @@ from service.domain.ledger.statements.pairing import loose
 
 MOST_BREAKS = 500  # of one statement. One more break stands for the rest.
 _REVERSALS = {BreakKind.REFUND, BreakKind.CHARGEBACK}
+_UNPAID = {"failed", "reversed"}
 
 
 class StatementBreak(Struct, frozen=True):
-    """A break, with what a later comparison needs to tell whether it has ended."""
+    """A break, with what a later comparison needs to tell whether it has ended.
+
+    `final` marks a payment that we booked and the provider has as failed or reversed. Another file
+    that lists it as paid may be the older one, or have no statuses, so that does not end the break.
+    """
 
     found: Break
     reference: str
     file: str
     of_row: bool
+    final: bool = False
 
 
 class EdgeMatch(Struct, frozen=True):
@@ -41,12 +48,23 @@ def breaks_of(matching: Matching, file: str, now: Instant) -> list[StatementBrea
         each, reference = _break(mismatch), loose(mismatch.reference)
         seen[same := f"{each.subject} {reference}"] += 1
         each = each.found(now, f"{reference} {seen[same]}")
-        found.append(StatementBreak(each, reference, file, mismatch.statement is not None))
+        line = mismatch.statement
+        final = line is not None and line.status in _UNPAID and mismatch.kind == "status_differs"
+        found.append(StatementBreak(each, reference, file, line is not None, final))
     if (more := len(matching.breaks) - MOST_BREAKS) > 0:
         detail = f"The statement {file[:12]} has {more:,} more mismatches. `reconcile` lists them."
         rest = Break(BreakKind.MORE_MISMATCHES, 0, detail).found(now, f"{file} {more}")
         found.append(StatementBreak(rest, "", file, of_row=True))
     return found
+
+
+def continued(now: StatementBreak, before: StatementBreak | None) -> StatementBreak:
+    """A break that is found again keeps its first time. Another file cannot soften a final one."""
+    if before is None:
+        return now
+    if before.final and before.file != now.file:
+        return before
+    return replace(now, found=replace(now.found, found_at=before.found.found_at))
 
 
 def settled_by(
@@ -70,7 +88,8 @@ def settled_by(
             day is not None and date.fromisoformat(day) in period
         )
         about = (each.reference, each.found.player, kind in _REVERSALS)
-        if (each.file == file and again) or (about in judged and kind is not BreakKind.DUPLICATE):
+        paired_again = about in judged and kind is not BreakKind.DUPLICATE and not each.final
+        if (each.file == file and again) or paired_again:
             yield each
 
 

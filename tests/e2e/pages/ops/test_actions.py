@@ -35,6 +35,8 @@ def test_a_near_repeat_is_queried_and_an_exact_one_is_said_to_move_nothing(world
     button(page, "Confirm anyway").click()
     expect(region(page, "Statement")).to_contain_text("t-100")
     assert ada.now["purse"] == 2500
+    expect(outcomes(page).get_by_role("paragraph")).to_contain_text(["Nothing moved", "was added"])
+    expect(outcomes(page).get_by_role("paragraph")).to_have_count(2)
 
     world.run_workers()
     go(page, "Audit trail")

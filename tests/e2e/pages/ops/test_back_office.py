@@ -63,7 +63,12 @@ def test_an_auditor_follows_money_through_the_lists_and_is_told_when_they_lag(wo
     assert ",ada,30.00,19.85,0.15,50.00," in saved.value.path().read_text()
 
     world.open("bob")
+    go(page, "Players")
+    expect(page.locator("#view")).to_contain_text("without 3 later events")
     world.clock.advance(minutes=1)
     go(page, "Open hands")
     expect(page.locator("#view")).to_contain_text("the workers have 3 events to go")
     expect(page.get_by_role("button", name="End hand")).to_have_count(0)
+    go(page, "Overview")
+    expect(page.locator("#verdict")).to_contain_text("Is a worker running?")
+    expect(region(page, "Large wins")).to_contain_text("paid more than its stake")

@@ -7,7 +7,8 @@ import { BULK, downloadButton, orRefusal, panel } from "./panels.js";
 import { longList } from "./place.js";
 
 function freshness({ as_of, lag, behind }) {
-  if (!behind) return el("p", { class: "hint" }, `As of ${utc(as_of)}.`);
+  const missing = lag > 0 ? `, without ${plural(lag, "later event")}` : "";
+  if (!behind) return el("p", { class: "hint" }, `As of ${utc(as_of)}${missing}.`);
   const gap = `Incomplete after ${utc(as_of)}: the workers have ${plural(lag, "event")} to go.`;
   return el("p", { class: "notice warn" }, `${gap} Is a worker running?`);
 }

@@ -32,7 +32,7 @@ function verdict(report, house) {
       {},
       el("h2", {}, words),
       el("p", {}, `As of ${utc(report.as_of)}, with ${uncounted}.`),
-      el("p", {}, lastCompared(report.reconciled_at)),
+      el("p", {}, lastCompared(report.reconciled_at), report.behind && " Is a worker running?"),
     ),
     el(
       "div",
@@ -103,7 +103,7 @@ function largeWins({ largest_wins: hands }, money) {
     column("Player", (hand) => playerLink(hand.player)),
     figure("Payout", (hand) => money.plain(hand.payout)),
   ];
-  const list = grid("Large wins", columns, hands, "No hand paid out in this period.");
+  const list = grid("Large wins", columns, hands, "No hand of this period paid more than its stake.");
   return panel({ title: "Large wins", span: 4 }, list);
 }
 

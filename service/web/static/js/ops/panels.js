@@ -16,7 +16,7 @@ export const panel = ({ title, span = 12, tools = [] }, ...content) =>
 
 export const sentence = (text) => el("span", { class: "long" }, text);
 
-export const playerLink = (id) => id && link("player", { id }, id);
+export const playerLink = (id) => id && sentence(link("player", { id }, id));
 
 export const handLink = (player, number) =>
   player && number && el("a", { href: replayLink(player, number) }, `Hand ${number}`);

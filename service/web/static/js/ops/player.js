@@ -73,7 +73,7 @@ async function statement(desk, id) {
   const columns = [
     column("When", (line) => when(line.at)),
     column("What", (line) => inWords(line.type)),
-    column("Concerns", (line) => handLink(id, line.hand) ?? line.reference ?? line.table),
+    column("About", (line) => handLink(id, line.hand) ?? line.reference ?? line.table),
     figure("Change", (line) => money.signed(line.amount)),
     figure("Purse", (line) => money.plain(line.purse)),
     figure("Stack", (line) => money.plain(line.stack)),

@@ -2,7 +2,7 @@
 
 import { playerPath } from "../ui/api.js";
 import { byId, el } from "../ui/dom.js";
-import { inWords } from "../ui/format.js";
+import { inWords, utc } from "../ui/format.js";
 import { column, grid } from "../ui/grid.js";
 import { when } from "../ui/hands.js";
 import {
@@ -21,12 +21,18 @@ import { longList } from "./place.js";
 const PATH = "/v1/audit/actions";
 const TYPES = byId("desk").dataset.trailTypes.split(" ");
 const AMOUNT = /(^|_)(amount|stake|buy_in|payout|balance)$/;
+const TIME = /(^|_)(at|until|deadline)$/;
+
+function readable(name, value, money) {
+  if (AMOUNT.test(name)) return money.named(value);
+  return TIME.test(name) && Date.parse(value) ? utc(value) : value;
+}
 
 /** The event's plain values. The CSV has the rest. */
 function particulars({ data }, money) {
   const plain = Object.entries(data.table?.id ? data.table : data)
     .filter(([name, value]) => name !== "reason" && typeof value !== "object")
-    .map(([name, value]) => `${name} ${AMOUNT.test(name) ? money.named(value) : value}`);
+    .map(([name, value]) => `${name} ${readable(name, value, money)}`);
   return el("small", { class: "long" }, plain.join(" · "));
 }
 

@@ -34,7 +34,8 @@ function chapters(table, money) {
       text:
         "Your bet deals the Gate, face down, and a row of two. After each row, take its payout or " +
         `deal the next, down to row 8. A row’s points are ${scoring.offer}; a ${hero} counts 0. ` +
-        `It pays points × stake ÷ ${table.par}, so fewer than ${table.par} points is a loss.`,
+        `It pays points × stake ÷ ${table.par}, so fewer than ${table.par} points is a loss. ` +
+        `These examples stake ${money.named(table.min_stake)}.`,
       example: "3/34/567",
     },
     {

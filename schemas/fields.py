@@ -47,6 +47,13 @@ def text(most: int, **options: Any) -> fields.String:
     return fields.String(validate=checks, **options)
 
 
+class WalletCallId(fields.UUID):
+    """Read in any spelling of a UUID: a wallet's database may print it in capitals or undashed."""
+
+    def _deserialize(self, *given: Any, **options: Any) -> Any:
+        return str(super()._deserialize(*given, **options))
+
+
 def _matching(pattern: str, expected: str, **options: Any) -> fields.String:
     fits = re.compile(pattern).fullmatch  # `$` would let a trailing newline through
 

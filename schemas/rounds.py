@@ -3,7 +3,7 @@
 from marshmallow import Schema, fields
 
 from schemas.answers import OUTCOMES, integer, list_of, nested, one_of, string, time
-from schemas.fields import text
+from schemas.fields import WalletCallId
 from schemas.report_queries import TimelineQuery
 
 STATUSES = (
@@ -16,7 +16,7 @@ class RoundsQuery(TimelineQuery):
     class Meta:
         exclude = ("player",)
 
-    id = text(64)
+    id = WalletCallId()
     lost = fields.Boolean(load_default=False)
 
 

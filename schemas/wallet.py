@@ -3,13 +3,13 @@
 from marshmallow import Schema, fields
 
 from schemas.answers import OUTCOMES, Pending, integer, one_of, string
-from schemas.fields import text
+from schemas.fields import WalletCallId, text
 from schemas.paging import LimitQuery
 from schemas.requests import ReasonRequest
 
 
 class RetryRequest(Schema):
-    id = text(64, required=True)
+    id = WalletCallId(required=True)
 
 
 class SettleRequest(RetryRequest, ReasonRequest):

@@ -100,5 +100,6 @@ def _show(restored: Restored, seed_key: str, secrets: str | None) -> None:
         click.echo(f"Seed key {seed_key}, the last in FORTUNES_TOWER_SECRETS, serves new hands.")
     click.echo(
         f"The new staff keys are in {restored.credentials}\n"
-        "Reconcile with your payment providers, then POST /v1/house/resume with the ops key."
+        "Reconcile with your payment providers, and find any debits left open in a seamless wallet."
+        " Then POST /v1/house/resume with the ops key."
     )

@@ -92,7 +92,7 @@ class Probe:
         before = self.balance()
         yield before + change
         if (moved := self.balance() - before) != change:
-            raise Breach(f"{what} must {self._move(change)}, and did {self._move(moved)}.")
+            raise Breach(f"{what} must {self._due(change)}, but {self._found(moved)}.")
 
     def put_back(self, balance: int) -> None:
         """Close every debit, then make up the difference with one more round."""
@@ -117,12 +117,17 @@ class Probe:
         finally:
             self._wallet.signer = true
 
-    def _move(self, change: int) -> str:
+    def _due(self, change: int) -> str:
         if change == 0:
             return "leave the balance as it was"
         return (
             f"{'raise' if change > 0 else 'lower'} the balance by {self.money.words(abs(change))}"
         )
+
+    def _found(self, change: int) -> str:
+        if change == 0:
+            return "it did not move"
+        return f"it {'rose' if change > 0 else 'fell'} by {self.money.words(abs(change))}"
 
 
 def told(answer: Answer) -> str:

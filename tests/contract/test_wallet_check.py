@@ -95,12 +95,12 @@ BROKEN = [
     (
         changed("debit", lambda true, *given: true(*given) or -given[1]["amount"]),
         [rounds.repeated_ids, rounds.racing_ids],
-        "A repeated debit must leave the balance as it was, and did lower the balance by 0.03 EUR.",
+        "A repeated debit must leave the balance as it was, but it fell by 0.03 EUR.",
     ),
     (
         changed("credit", pays_again),
         [rounds.repeated_ids, rounds.racing_ids],
-        "credit must leave the balance as it was, and did raise the balance by 0.07 EUR.",
+        "credit must leave the balance as it was, but it rose by 0.07 EUR.",
     ),
     (
         changed("credit", refuses_zero),
@@ -115,8 +115,7 @@ BROKEN = [
     (
         changed("debit", lambda true, database, call, _: true(database, call, 10**9)),
         [rounds.too_little_money],
-        "A debit above the balance must leave the balance as it was, and did lower the balance by"
-        " 1000.01 EUR.",
+        "A debit above the balance must leave the balance as it was, but it fell by 1000.01 EUR.",
     ),
     (
         changed("debit", refuses_with_400),

@@ -6,7 +6,6 @@ come from a proxy, and says nothing about whether the call was applied.
 
 import threading
 import uuid
-from contextlib import suppress
 from typing import Annotated
 
 import msgspec
@@ -52,6 +51,11 @@ class _Problem(Struct):
     code: str | int
     id: str | None = None
 
+    @property
+    def printable_code(self) -> str:
+        """Short and on one line, since it goes in the log and in messages."""
+        return "".join(filter(str.isprintable, str(self.code)))[:MAX_CODE_LENGTH]
+
 
 class WalletClient:
     def __init__(self, url: str, secrets: str, seconds: float = TIMEOUT_SECONDS) -> None:
@@ -71,9 +75,7 @@ class WalletClient:
 
     def send(self, player_id: str, sent: Transaction, money: Money) -> Answer:
         reply = self._post(sent.kind, sent.id, _common(player_id, sent.session, money) | _own(sent))
-        if isinstance(reply, NoAnswer):
-            return reply
-        return _refusal(sent, *reply) or _accepted(*reply)
+        return reply if isinstance(reply, NoAnswer) else _answer_to(sent, *reply)
 
     def close(self) -> None:
         self._pool.close()
@@ -128,23 +130,33 @@ _FIELDS = {
 }
 
 
-def _accepted(status: int, content: bytes) -> Accepted | NoAnswer:
+def _accepted(status: int, content: bytes, hint: str = "") -> Accepted | NoAnswer:
     if status != 200:
-        return NoAnswer(f"The wallet answered {status}, and not as its contract says.")
+        problem = _problem_in(content)
+        code = f" with the code {problem.printable_code!r}" if problem else ""
+        return NoAnswer(f"The wallet answered {status}{code}.{hint}")
     try:
         return msgspec.json.decode(content, type=Accepted)
     except (ValueError, RecursionError):
         return NoAnswer("The wallet answered 200 without JSON that has a whole `balance`.")
 
 
-def _refusal(sent: Transaction, status: int, content: bytes) -> DebitRefused | ClosedBefore | None:
+def _answer_to(sent: Transaction, status: int, content: bytes) -> Answer:
     is_debit = sent.kind is TransactionKind.DEBIT
-    if status in ((402, 403) if is_debit else (409,)):
-        with suppress(ValueError, RecursionError):
-            problem = msgspec.json.decode(content, type=_Problem)
-            if is_debit and problem.id == sent.id:
-                code = "".join(filter(str.isprintable, str(problem.code)))  # it goes in the log
-                return DebitRefused(status, code[:MAX_CODE_LENGTH])
-            if not is_debit and problem.code == "already_closed":
-                return ClosedBefore()
-    return None
+    if is_debit and status in (402, 403):
+        problem = _problem_in(content)
+        if problem and (problem.id or "").lower() == sent.id:
+            return DebitRefused(status, problem.printable_code)
+        return _accepted(status, content, " A refusal needs the debit's `id` and a `code`.")
+    if not is_debit and status == 409:
+        problem = _problem_in(content)
+        if problem and problem.code == "already_closed":
+            return ClosedBefore()
+    return _accepted(status, content)
+
+
+def _problem_in(content: bytes) -> _Problem | None:
+    try:
+        return msgspec.json.decode(content, type=_Problem)
+    except (ValueError, RecursionError):
+        return None

@@ -74,7 +74,7 @@ def test_each_debit_is_listed_with_how_it_closed(world, wallet, player, clock):
     assert [each["closing_id"] for each in listed(world)] == [owed, None, paid["closing_id"]]
 
     assert listed(world, id=paid["id"]) == listed(world, to="2026-03-04T12:00:01Z") == [paid]
-    assert listed(world, id="unknown") == listed(world, **{"from": "2026-03-05"}) == []
+    assert listed(world, id=paid["closing_id"]) == listed(world, **{"from": "2026-03-05"}) == []
     *_, row = csv.DictReader(io.StringIO(world.auditor.get(ROUNDS, format="csv").text))
     assert (row["id"], row["stake"], row["currency"]) == (paid["id"], "0.30", "EUR")
     assert (row["closing"], row["closing_amount"]) == ("credit", f"{hand['payout'] / 100:.2f}")

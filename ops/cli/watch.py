@@ -15,6 +15,7 @@ from ops.cli._policy import policy_option
 from ops.client.api import Client, Refused, ServerAway
 from ops.terminal.audit_text import printable, show_concern
 from ops.terminal.watch_text import show_round
+from service.clock import now
 from service.log.notes import VerifierKey
 from service.log.policy import Policy
 
@@ -53,7 +54,8 @@ def watch(
 
     It exits with 1 at a new fault. If the log forks or shrinks, it first saves the evidence.
     """
-    trust, first = Trust(VerifierKey.parse(log_key), policy, clock_allowance), True
+    trust = Trust(VerifierKey.parse(log_key), policy, clock_allowance)
+    shown = False  # whether the last line printed is a round's, so that quiet rounds need none
     with (
         closing(Client(url, key)) as client,
         watching(mirror, ServedLog(client), trust) as watcher,
@@ -63,15 +65,15 @@ def watch(
             if outcome := _attempt(watcher, patient=not once):
                 if as_json:
                     click.echo(msgspec.json.encode(outcome))
-                elif first or outcome.checked or outcome.faults or outcome.concerns:
+                elif not shown or outcome.checked or outcome.faults or outcome.concerns:
                     show_round(outcome)
-                first = False
                 if once:
                     raise SystemExit(
                         1 if outcome.fault_count or (strict and outcome.concern_count) else 0
                     )
                 if outcome.faults or (strict and outcome.concerns):
                     raise SystemExit(1)
+            shown = outcome is not None
             sleep(interval)
 
 
@@ -85,5 +87,5 @@ def _attempt(watcher: Watcher, patient: bool) -> WatchRound | None:
     except (ServerAway, Refused) as error:
         if not patient:
             raise
-        click.echo(printable(f"Not checked, and will try again: {error.message}"), err=True)
+        click.echo(printable(f"{now()} Not checked, and will try again: {error.message}"), err=True)
         return None

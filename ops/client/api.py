@@ -32,7 +32,8 @@ class Client:
     """`patience` is how many seconds to go on retrying while the server is away or busy."""
 
     def __init__(self, url: str, secret: str | None = None, patience: float = 10) -> None:
-        self.url, self._patience = url.rstrip("/"), patience
+        self.url = (url if "://" in url else f"http://{url}").rstrip("/")
+        self._patience = patience
         self._headers = {"Authorization": f"Bearer {secret.strip()}"} if secret else {}
         self._http = urllib3.PoolManager(retries=False, timeout=_TIMEOUT_SECONDS)
 
@@ -67,7 +68,8 @@ class Client:
             except (urllib3.exceptions.HTTPError, ValueError) as error:
                 if last_try or isinstance(error, ValueError):
                     failure = CouldNotRun if isinstance(error, ValueError) else ServerAway
-                    raise failure(f"No answer from {self.url}. Is it up? ({error})") from None
+                    cause = error.__cause__ or error
+                    raise failure(f"No answer from {self.url}. Is it up? ({cause})") from None
             else:
                 if answer.status < 300:
                     return answer.data

@@ -18,14 +18,15 @@ _LIABILITY = (
     ("Owed to players at the end", "closing", 1),
     ("  in purses", "purses", 1),
     ("  in stacks", "stacks", 1),
-    ("  in open hands", "in_play", 1),
-    ("    of which owed to wallets", "owed_to_wallets", 1),
+    ("  in open hands", "in_open_hands", 1),
+    ("  due to wallets", "owed_to_wallets", 1),
     ("Gross gaming revenue", "ggr", 1),
 )
 
 
 def report_text(report: View, money: Money) -> str:
     totals = report["totals"]
+    totals = totals | {"in_open_hands": totals["in_play"] - totals["owed_to_wallets"]}
     liability = [
         (label, money.format(sign * totals[name]))
         for label, name, sign in _LIABILITY

@@ -4,6 +4,7 @@ import click
 
 from ops.audit.watch.rounds import WatchRound
 from ops.terminal.audit_text import show_concern, show_fault
+from service.domain.audit.faults import FaultKind
 
 
 def show_round(outcome: WatchRound) -> None:
@@ -12,8 +13,7 @@ def show_round(outcome: WatchRound) -> None:
     for concern in outcome.concerns:
         show_concern(concern)
     if outcome.evidence:
-        verdict = f"FAILED: the log does not continue the mirror. Keep {outcome.evidence}."
-        click.secho(f"{outcome.at} {verdict}", fg="red")
+        click.secho(f"{outcome.at} FAILED: {_failure(outcome)}", fg="red")
         return
     counts = {
         "checked now": outcome.checked,
@@ -26,3 +26,10 @@ def show_round(outcome: WatchRound) -> None:
     found = f"Faults so far: {outcome.fault_count:,}. Concerns: {outcome.concern_count:,}."
     colour = "red" if outcome.fault_count else "yellow" if outcome.concern_count else "green"
     click.secho(f"{outcome.at} Events: {events}. {found}", fg=colour)
+
+
+def _failure(outcome: WatchRound) -> str:
+    if all(fault.kind is FaultKind.BAD_SIGNATURE for fault in outcome.faults):
+        advice = f"If that key is right, keep {outcome.evidence}."
+        return f"a checkpoint is not signed by --log-key. {advice}"
+    return f"the log does not continue the mirror. Keep {outcome.evidence}."

@@ -113,6 +113,9 @@ class _FileCheck:
             events=tree.size,
             players=len(players),
             open_hands=sum(audited.player.open_hand is not None for audited in players),
+            owed_to_wallets=sum(
+                bool(audited.player.wallet and audited.player.wallet.owed) for audited in players
+            ),
             no_house=0 if auditor.house else len(players),
             receipts=len(self._job.promises),
             lost_house_events=auditor.rules.excused,

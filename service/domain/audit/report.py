@@ -16,6 +16,7 @@ MOST_FAULTS_OF_A_PLAYER = 10  # later ones mostly follow from the first
 
 UNVOUCHED = {
     "open_hands": "Hands still open: their seeds are secret, so their cards are unchecked.",
+    "owed_to_wallets": "Credits and rollbacks still owed: no wallet has confirmed them.",
     "lost_seeds": "Hands voided without revealing their seed: their cards can never be checked.",
     "unsigned_events": "Events past the last checkpoint: checked, but not yet signed for.",
     "unwitnessed_events": "Events that no quorum has cosigned: others may be shown different ones.",

@@ -4,8 +4,12 @@ import csv
 
 import pytest
 
+from ops.audit.exports import export_store
+from ops.audit.verification import verify_export
 from ops.faulty_wallet.server import WalletFault
+from ops.terminal.report_text import report_text
 from service.app.rebuild import rebuild_shards
+from service.domain.money import Money
 from tests.api.seamless.books import assert_settled, breaks_of, deliver_all, kinds_of_call
 from tests.seamless import START
 from tests.world import ok, refusal
@@ -53,12 +57,21 @@ def test_what_is_owed_for_over_a_minute_is_a_break_until_it_is_delivered(world, 
     assert gauges(world) == {"owed": 0, "owed_calls": 0, "owed_seconds": 0}
 
 
+def test_reconcile_and_verify_show_what_is_owed_apart_from_open_hands(world, owed, tmp_path):
+    world.run_workers()
+    text = report_text(ok(world.ops.get("/v1/reports/reconciliation")), Money("EUR", 2))
+    assert f"in open hands 0.00 due to wallets {owed['amount'] / 100:.2f}" in " ".join(text.split())
+    export_store(world.casino, tmp_path / "export")
+    report = verify_export(tmp_path / "export", world.credentials["log_key"])
+    assert [(each.kind, each.count) for each in report.unvouched] == [("owed_to_wallets", 1)]
+
+
 def test_ops_retries_and_is_told_what_the_wallet_answered(world, player, wallet, owed):
     path = f"{player.path}/wallet/retry"
     failed = world.ops.post(path, id=owed["id"])
     assert (refusal(failed), "503" in failed.json["detail"]) == ((409, "wallet_unavailable"), True)
     wallet.heal()
-    shown = ok(world.ops.post(path, id=owed["id"]))["player"]["wallet"]
+    shown = ok(world.ops.post(path, id=owed["id"].upper()))["player"]["wallet"]
     assert shown == {"balance": START - 1500 + owed["amount"], "pending": None}
     assert refusal(world.ops.post(path, id=owed["id"])) == (409, "not_owed")
 

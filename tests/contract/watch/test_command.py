@@ -1,7 +1,9 @@
 """The `watch` command, against the real API over HTTP."""
 
 import json
+from base64 import b64encode
 from functools import partial
+from hashlib import sha256
 
 import pytest
 from click.testing import CliRunner
@@ -90,6 +92,20 @@ def test_it_exits_with_1_and_names_the_evidence_when_the_log_forks(world, front,
     assert ran.exit_code == 1
     assert "wrong_root" in ran.output
     assert f"FAILED: the log does not continue the mirror. Keep {evidence}." in ran.output
+
+
+def test_it_says_when_an_outage_is_over_even_if_nothing_is_new(world, front, watch):
+    swaps = [partial(setattr, front, "app", app) for app in (bad_gateway, world.app, world.app)]
+    lines = watch(between=swaps).output.splitlines()
+    assert [line.split()[1] for line in lines] == ["Events:", "Not", "Events:"]
+
+
+def test_another_log_key_is_not_called_a_fork(world, watch):
+    world.casino.checkpoints.sign()
+    name, public = world.credentials["log_key"].partition("+")[0], b"\1" + bytes(range(32))
+    key_id = sha256(name.encode() + b"\n" + public).hexdigest()[:8]
+    ran = watch("--once", "--log-key", f"{name}+{key_id}+{b64encode(public).decode()}")
+    assert (ran.exit_code, "not signed by --log-key" in ran.output) == (1, True)
 
 
 def test_a_concern_fails_it_only_when_strict(world, watch):

@@ -37,8 +37,9 @@ def report_text(report: View, money: Money) -> str:
     breaks = [_break_line(found, money) for found in report["breaks"]]
     if unseen := report["open_breaks"] - len(breaks):
         breaks.append(f"… and {unseen} more, at /v1/reports/breaks.")
+    trouble = f"{report['open_breaks']} open break{'s' * (report['open_breaks'] != 1)}"
     return _paragraphs(
-        [_headline(report, report["open_breaks"], money), _last_compared(report)],
+        [_headline(report, trouble, money), _last_compared(report)],
         breaks,
         [_alarm_line(alarm) for alarm in report["luck_alarms"]],
         list(_aligned(liability)),
@@ -52,9 +53,9 @@ def comparison_text(comparison: View, money: Money) -> str:
         " and {ignored} are fees or payments that nobody booked."
     )
     breaks = [_mismatch_line(found, money) for found in comparison["breaks"]]
-    return _paragraphs(
-        [_headline(comparison, len(breaks), money), counts.format(**comparison)], breaks
-    )
+    mismatches = f"{len(breaks)} mismatch{'es' * (len(breaks) != 1)}"
+    trouble = mismatches if comparison["compared"] else "Nothing was compared"
+    return _paragraphs([_headline(comparison, trouble, money), counts.format(**comparison)], breaks)
 
 
 def _mismatch_line(found: StatementMismatch, money: Money) -> str:
@@ -65,10 +66,10 @@ def _mismatch_line(found: StatementMismatch, money: Money) -> str:
     return f"{about}: {found.detail}"
 
 
-def _headline(result: View, breaks: int, money: Money) -> str:
+def _headline(result: View, trouble: str, money: Money) -> str:
     verdict = {
         "balanced": "Balanced",
-        "breaks": f"{breaks} open break{'s' * (breaks != 1)}",
+        "breaks": trouble,
         "behind": f"Behind by {result['lag']} events",
     }[result["status"]]
     period = f"{result['from']} to {result['to']}"

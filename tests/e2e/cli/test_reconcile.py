@@ -90,3 +90,15 @@ def test_it_matches_a_statement(world, reconcile, tmp_path, amount, status, says
     )
     result = reconcile("--statement", file, "--column", "reference:Txn")
     assert (result.exit_code, says in result.output) == (status, True), result.output
+
+
+def test_a_statement_s_verdict_does_not_pass_for_the_count_of_open_breaks(
+    world, reconcile, tmp_path
+):
+    world.open()
+    (file := tmp_path / "acme.csv").write_text(
+        f"date,reference,amount\n{world.clock.now},first-ada,1"
+    )
+    assert reconcile("--statement", file).stdout.startswith("1 mismatch, as of")
+    mistyped = reconcile("--statement", file, "--provider", "acne")
+    assert (mistyped.exit_code, mistyped.stdout.startswith("Nothing was compared, ")) == (1, True)

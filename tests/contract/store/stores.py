@@ -92,4 +92,5 @@ def read_models(casino):
     rows = {t.name: casino.database.read(select(t).order_by(*t.primary_key)) for t in tables}
     for name in [name for name in rows if name.endswith("_states")]:  # in JSON, 0 equals 0.0
         rows[name] = [(*key, json.loads(state)) for *key, state in rows[name]]
+    rows["uses"] = [row[:-1] for row in rows["uses"]]  # `compared` is set by a later job
     return rows

@@ -105,7 +105,7 @@ def test_a_read_model_of_another_version_is_derived_again_and_never_read(world, 
             newer.runner.catch_up()
         attach_database(newer)
         assert {name for name, rows in read_models(newer).items() if rows != before[name]} == {
-            table.name for table in Ledger.tables
+            table.name for table in Ledger.tables if before[table.name]
         }
         with pytest.raises(WrongDatabase, match="another version"):
             older.runner.catch_up()

@@ -34,13 +34,13 @@ def connected(servers, url=None, replicas=None):
     return servers.site.cleanup.enter_context(closing(connect(settings)))
 
 
-def world_on(servers, url=None):
+def world_on(servers, url=None, clock=None):
     """A casino in this process, as the user `tower`, through the servers' proxies."""
     urls = {"redis_url": url or servers.url, "queue_url": servers.queue_url}
     folder = servers.site.folder / "data"
     connection = connected(servers, url)
     record_use(connection, now())  # or a real command would find the stopped clock long past
-    return World(connection, folder, StoppedClock(), replicas=servers.replicas, **urls)
+    return World(connection, folder, clock or StoppedClock(), replicas=servers.replicas, **urls)
 
 
 def at_last(send):

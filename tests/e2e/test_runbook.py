@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from ops.chaos.layouts import Single
 from ops.cli import main
 from service.api.app import create_app
+from service.clock import now
 from tests.servers import running, world_on
 from tests.world import Api, ok, refusal
 
@@ -34,7 +35,7 @@ def lose_every_disk(servers):
 
 
 def test_keys_are_rotated_and_a_backup_is_restored(servers, tmp_path):
-    world, backup = world_on(servers), tmp_path / "backup"
+    world, backup = world_on(servers, clock=now), tmp_path / "backup"
     ada = world.seat()
     ada.play()
     for kind in ("seed", "log"):

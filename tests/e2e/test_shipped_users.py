@@ -85,6 +85,7 @@ def test_every_command(servers, tmp_path):
     tower("keys", "revoke", "lobby", "--with-tokens")
     for kind in ("seed", "log", "token"):
         tower("keys", "rotate", kind)
+    tower("witnesses")
     tower("clock", "--accept")
     tower("rebuild")
     tower("refill")

@@ -6,6 +6,7 @@ import resource
 import socket
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from http.client import HTTPConnection, HTTPResponse
 
@@ -115,6 +116,12 @@ def test_a_connection_serves_one_request_after_another(stack):
     ]
 
 
+def run_async(coroutine):
+    """In a thread of its own, since Playwright keeps a loop running in the main one."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, coroutine).result()
+
+
 async def call(bridge, path, pieces=(), length=0, headers=()):
     """What an ASGI server does. After its `pieces`, the client stalls."""
     pieces, sent = list(pieces), []
@@ -151,7 +158,7 @@ def test_a_stalled_body_meets_its_deadline_and_only_a_few_files_are_held(monkeyp
         assert sorted(status for status, _ in answers) == [408] * (1 + UPLOADS) + [429] * 2
         assert await call(bridge, "/echo", [piece] * 3, 3 * len(piece)) == (200, piece * 3)
 
-    asyncio.run(upload())
+    run_async(upload())
 
 
 def test_requests_that_wait_leave_threads_for_others_up_to_a_limit():
@@ -177,10 +184,10 @@ def test_requests_that_wait_leave_threads_for_others_up_to_a_limit():
         answered.set()
         assert set(await asyncio.gather(queued, *waiting)) == {(200, b"quick"), (200, b"True")}
 
-    asyncio.run(many_clients())
+    run_async(many_clients())
 
 
 def test_repeated_headers_are_joined_and_an_underscore_imitates_none():
     bridge = bridge_to(who=lambda: request.headers["X-Forwarded-For"])
     headers = [(b"x-forwarded-for", b"a"), (b"x-forwarded-for", b"b"), (b"x_forwarded_for", b"c")]
-    assert asyncio.run(call(bridge, "/who", headers=headers)) == (200, b"a,b")
+    assert run_async(call(bridge, "/who", headers=headers)) == (200, b"a,b")

@@ -24,7 +24,7 @@ def region(page, name):
 
 
 def go(page, section):
-    page.get_by_label("Sections").get_by_role("link", name=section).click()
+    page.get_by_label("Sections").get_by_role("link", name=section, exact=True).click()
 
 
 def find(page, text):

@@ -57,7 +57,7 @@ def test_a_late_answer_is_told_on_the_page_and_leaves_another_dialog_open(world,
     ada, page, let_through = world.open(gold=0), desk(view="player", id="ada"), threading.Event()
     world.network.once("adjustments", lambda forward: let_through.wait(30) and forward())
     adjust(page, "T-1")
-    button(page, "Close").click()
+    button(page.get_by_role("dialog"), "Close").click()
     expect(outcomes(page)).to_contain_text("Already sent")
     button(page, "Suspend").click()
     let_through.set()

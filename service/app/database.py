@@ -94,7 +94,7 @@ def take_database(casino: Casino, house: House) -> Identity:
             database.write([save_identity(identity), cursors.placed(archive.NAME, start)])
         _check_store(identity, house.store)
         _update_read_models(casino)
-    return identity
+    return replace(identity, versions=_versions(casino))
 
 
 def _check_store(identity: Identity, store: str) -> None:

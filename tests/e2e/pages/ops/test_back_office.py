@@ -2,7 +2,8 @@
 
 from playwright.sync_api import expect
 
-from tests.e2e.pages.looks import barriers, button
+from tests.e2e.pages.browsers import chromium_only
+from tests.e2e.pages.looks import barriers, button, save
 from tests.e2e.pages.ops.desks import confirm, go, region
 from tests.world import ok
 
@@ -58,9 +59,6 @@ def test_an_auditor_follows_money_through_the_lists_and_is_told_when_they_lag(wo
 
     go(page, "Balances")
     expect(page.locator("#view")).to_contain_text("So far the house owes 50.00 EUR.")
-    with page.expect_download() as saved:
-        button(page, "Download CSV").click()
-    assert ",ada,30.00,19.85,0.15,50.00," in saved.value.path().read_text()
 
     world.open("bob")
     go(page, "Players")
@@ -72,3 +70,11 @@ def test_an_auditor_follows_money_through_the_lists_and_is_told_when_they_lag(wo
     go(page, "Overview")
     expect(page.locator("#verdict")).to_contain_text("Is a worker running?")
     expect(region(page, "Large wins")).to_contain_text("paid more than its stake")
+
+
+@chromium_only("see the download of a file that a script made")
+def test_the_balances_are_saved_as_csv(world, desk, tmp_path):
+    ok(world.seat().bet())
+    page = desk(view="balances", role="auditor")
+    saved = save(page, button(page, "Download CSV"), tmp_path)
+    assert ",ada,30.00,19.85,0.15,50.00," in saved.read_text()

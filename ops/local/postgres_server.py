@@ -87,7 +87,7 @@ def _find_programs() -> Path:
     """The folder of the system's PostgreSQL, or else of one installed from conda-forge."""
     on_path = [Path(path) for path in [shutil.which("initdb")] if path]
     for initdb in (*on_path, *Path("/usr/lib/postgresql").glob("*/bin/initdb")):
-        return initdb.parent
+        return initdb.resolve().parent
     # Root's own cache folder is closed to the user that runs the server.
     prefix = (
         Path("/var/cache/fortunes-tower") if _USER else user_cache_path("fortunes-tower")

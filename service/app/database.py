@@ -30,8 +30,7 @@ def check_database(casino: Casino) -> None:
     """Raise unless the database is the store's own, and holds this version's read models."""
     own = bookmarks.database_id(casino.log.connection)
     identity = read_identity(casino.database)
-    if own not in (None, identity and identity.id):
-        raise WrongDatabase(f"This is not the store's own database. {_ELSEWHERE}")
+    _check_own(own, identity)
     if identity and identity.versions != _versions(casino):
         raise WrongDatabase(
             "The database holds the read models of another version of the server. Run one"
@@ -60,8 +59,7 @@ def create_tables(casino: Casino, replacing: bool = False) -> None:
     with database.connection(checked=False):
         revision = known_revision(database)
         identity = read_identity(database) if revision else None
-    if own not in (None, identity and identity.id):
-        raise WrongDatabase(f"This is not the store's own database. {_ELSEWHERE}")
+    _check_own(own, identity)
     if identity and not own:
         # The house cannot be read yet: that would hold the log to this database's checkpoints.
         signed = bookmarks.published_checkpoints(casino.log.connection)
@@ -95,6 +93,12 @@ def take_database(casino: Casino, house: House) -> Identity:
         _check_store(identity, house.store)
         _update_read_models(casino)
     return replace(identity, versions=_versions(casino))
+
+
+def _check_own(own: str | None, identity: Identity | None) -> None:
+    """`own` is the id of the database that Redis records, if it records one."""
+    if own not in (None, identity and identity.id):
+        raise WrongDatabase(f"This is not the store's own database. {_ELSEWHERE}")
 
 
 def _check_store(identity: Identity, store: str) -> None:

@@ -102,7 +102,7 @@ def _sweep(casino: Casino, part: str) -> list[Break] | None:
     if (found := parts[part](earlier, at)) is not None:
         worked = time.thread_time() - started
         rest = max(worked * _REST_PER_SECOND_WORKED * len(parts), REST_SECONDS)
-        sweep = Sweep(at, later(casino.clock(), timedelta(seconds=rest)))
+        sweep = Sweep(at, later(at, timedelta(seconds=rest)))
         with casino.database.transaction(exclusive=True):
             if stored.lasting(casino.database, part) == earlier:  # else another worker was first
                 keep_breaks(casino, part, found)

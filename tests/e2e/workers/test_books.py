@@ -24,6 +24,7 @@ from tests.world import World, ok
 HANDS = int(os.environ.get("BOOKS_HANDS", "500"))
 BOTS, STEPS, STEP_HOURS = 10, 10, 8
 SECONDS_BETWEEN_KILLS = 2
+PATIENCE_SECONDS = max(90, HANDS // 100)
 FIGURES = ("deposits", "withdrawals", "adjustments", "hands", "stakes", "payouts", "jackpots")
 
 
@@ -99,6 +100,7 @@ class Workers:
             world.settings.data_dir,
             url,
             self.clock,
+            str(STEPS * STEP_HOURS * 3600),
         ]
         self.advance()
         self.running = [self.start(), self.start()]
@@ -159,9 +161,9 @@ def play(bots, workers):
 
 def settled_report(world, workers):
     """Once every event is counted, and every balance compared since."""
-    eventually(lambda: report(world)["lag"] == 0, 600)
+    eventually(lambda: report(world)["lag"] == 0, PATIENCE_SECONDS)
     workers.advance(minutes=5)
-    eventually(lambda: report(world)["reconciled_at"] == world.clock.now, 600)
+    eventually(lambda: report(world)["reconciled_at"] == world.clock.now, PATIENCE_SECONDS)
     return report(world)
 
 
@@ -205,6 +207,7 @@ def test_the_reports_equal_the_bots_books_and_each_planted_fault_is_its_break(wo
     play(bots, workers)
 
     found = settled_report(world, workers)
+    assert found["breaks"] == []
     assert (found["status"], found["totals"]["hands"], match(world, bots)) == (
         "balanced",
         HANDS,

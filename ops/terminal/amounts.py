@@ -1,4 +1,4 @@
-"""Asking for an amount as people write one: 12.50 or 12,50, never a count of cents."""
+"""Asking for an amount: 12.50 or 12,50. With no decimal mark it counts cents, as in the API."""
 
 import re
 from decimal import Decimal
@@ -19,4 +19,9 @@ def _read(money: Money, typed: str) -> int:
     fraction = rf"([.,]\d{{1,{money.decimals}}})?" if money.decimals else ""
     if not re.fullmatch(rf"\d{{1,15}}{fraction}", typed.strip()):
         raise click.UsageError(f"Type an amount such as {money.format(1500)}.")
-    return int(Decimal(typed.replace(",", ".")).scaleb(money.decimals))
+    if not typed.strip().isdecimal():
+        return int(Decimal(typed.replace(",", ".")).scaleb(money.decimals))
+    if (amount := int(typed)) and money.decimals:
+        whole = money.format(amount * 10**money.decimals)
+        click.echo(f"That is {money.words(amount)}. For {amount} {money.currency}, type {whole}.")
+    return amount

@@ -13,7 +13,7 @@ def test_the_terminal_game_shows_and_takes_amounts_in_the_store_s_currency(
 ):
     world = World(connection, tmp_path, clock, Charter(shards=1, currency="EUR", decimals=2))
     ada = world.open(gold=1250)
-    typed = ["ruby", "1,500", "15", "ruby", "3,5", "0.15", "c", "0"]
+    typed = ["ruby", "1,500", "15.00", "ruby", "3,5", "0.15", "c", "30", "c", "0"]
     with served(world.app) as url:
         options = ["--url", url, "--token", ada.token, "--receipts", str(tmp_path / "kept")]
         said = CliRunner().invoke(main, ["play", *options], "\n".join([*typed, ""])).output
@@ -23,7 +23,9 @@ def test_the_terminal_game_shows_and_takes_amounts_in_the_store_s_currency(
         "Type an amount such as 15.00.",
         "A purse of 12.50 EUR does not cover 15.00 EUR.",
         "Stack 3.50 EUR.",
+        "That is 0.30 EUR. For 30 EUR, type 30.00.",
         f"You leave with {ada.now['purse'] / 100:.2f} EUR",
     ):
         assert words in said
+    assert sorted(hand["stake"] for hand in ada.get("/hands").json["items"]) == [15, 30]
     assert re.search(r"cashed out: paid 0\.\d\d EUR, net [-+]0\.\d\d EUR", said)

@@ -46,6 +46,12 @@ data_dir_option = click.option(
     default=_DEFAULTS.data_dir,
     help="The folder of secrets, credentials and checkpoints.",
 )
+optional_export = click.argument(
+    "export",
+    metavar="[DIR]",
+    required=False,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+)
 store_options = options(
     data_dir_option,
     click.option("--redis-url", default="", help="The log's Redis, if not the data folder's."),

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from ops.admin.recovery import catch_up, export_lines, house_of
-from ops.cli._options import json_option, print_json, with_casino
+from ops.cli._options import json_option, optional_export, print_json, with_casino
 from ops.local.folder import DataFolder
 from service.app import refill as use_case
 from service.app.casino import Casino
@@ -13,12 +13,7 @@ from service.app.cosigning import load_cosignatures
 
 
 @click.command()
-@click.argument(
-    "export",
-    metavar="[DIR]",
-    required=False,
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-)
+@optional_export
 @with_casino
 @json_option
 def refill(casino: Casino, export: Path | None, as_json: bool) -> None:

@@ -9,7 +9,14 @@ from msgspec.structs import asdict
 from ops.admin.recovery import Restored, adopt_store, own_log_key, restore_database, restore_export
 from ops.audit.verification import verify_export
 from ops.cli._clocks import clock_allowance_option
-from ops.cli._options import json_option, keep_option, opened, print_json, with_settings
+from ops.cli._options import (
+    json_option,
+    keep_option,
+    opened,
+    optional_export,
+    print_json,
+    with_settings,
+)
 from ops.cli._reasons import reason_option
 from ops.terminal.audit_text import show_report
 from service.adapters.files.vault import Vault
@@ -18,12 +25,7 @@ from service.settings import Settings
 
 
 @click.command()
-@click.argument(
-    "export",
-    metavar="[DIR]",
-    required=False,
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-)
+@optional_export
 @with_settings
 @clock_allowance_option
 @keep_option

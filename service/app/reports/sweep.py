@@ -106,8 +106,15 @@ def _sweep(casino: Casino, part: str) -> list[Break] | None:
         with casino.database.transaction(exclusive=True):
             if stored.lasting(casino.database, part) == earlier:  # else another worker was first
                 keep_breaks(casino, part, found)
-                casino.database.write([stored.saved_sweep(part, sweep)])
+                _note_swept(casino, part, sweep)
     return found
+
+
+def _note_swept(casino: Casino, part: str, sweep: Sweep) -> None:
+    """A slow sweep must not hide a later one that another worker finished meanwhile."""
+    last = stored.last_sweeps(casino.database, [part])[part]
+    if not sweep.at < last.at <= casino.clock():
+        casino.database.write([stored.saved_sweep(part, sweep)])
 
 
 def _balances(

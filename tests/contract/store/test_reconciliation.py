@@ -3,6 +3,7 @@
 import pytest
 
 from service.adapters.redis.keys import keys_of
+from service.app.reports import sweep
 from service.app.reports.sweep import sweep_all
 from service.domain.player.commands import Suspend
 from service.projections.ledger import Ledger
@@ -50,6 +51,19 @@ def deposit_late(world, at, amount):
     now, world.clock.now = world.clock.now, at
     world.open("late", gold=amount)
     world.clock.now = now
+
+
+def test_a_slow_sweep_does_not_hide_a_later_one(world, ada, monkeypatch):
+    def overtaken(*_):
+        monkeypatch.undo()
+        world.clock.advance(minutes=5)
+        sweep_all(world.casino)
+        return []
+
+    monkeypatch.setattr(sweep, "compare_balances", overtaken)
+    sweep_all(world.casino)
+    found = report(world)
+    assert (found["status"], found["reconciled_at"]) == ("balanced", world.clock.now)
 
 
 def test_play_that_the_ledger_has_not_reached_is_no_break(world, ada):

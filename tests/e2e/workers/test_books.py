@@ -163,8 +163,12 @@ def settled_report(world, workers):
     """Once every event is counted, and every balance compared since."""
     eventually(lambda: report(world)["lag"] == 0, PATIENCE_SECONDS)
     workers.advance(minutes=5)
-    eventually(lambda: report(world)["reconciled_at"] == world.clock.now, PATIENCE_SECONDS)
-    return report(world)
+
+    def if_settled():
+        found = report(world)
+        return (found["lag"], found["reconciled_at"]) == (0, world.clock.now) and found
+
+    return eventually(if_settled, PATIENCE_SECONDS)
 
 
 def report(world):

@@ -9,6 +9,7 @@ import secrets
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import assert_never
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
@@ -22,6 +23,7 @@ from service.app.books import withdrawable
 from service.app.house import HouseStore
 from service.clock import Clock
 from service.domain.events import player as events
+from service.domain.events.house import HouseEvent
 from service.domain.events.records import Entry
 from service.domain.house.state import House
 from service.domain.player import commands
@@ -45,13 +47,6 @@ _TRANSFER_EVENTS = {
     commands.Withdraw: events.Withdrawn,
     commands.Adjust: events.Adjusted,
 }
-_IN_A_HAND = (
-    events.RowDealt,
-    events.BetPlaced,
-    events.CashedOut,
-    events.HandVoided,
-    events.HandSettled,
-)
 # These commands run without first replacing a seed whose key is retired. Ops can thus end a hand
 # even if that key is missing.
 _GIVES_UP_THE_SEED = (commands.ReplaceRetiredSeed, commands.VoidHand, commands.CloseAccount)
@@ -233,8 +228,22 @@ def _seed_retired(player: Player, house: House) -> bool:
 
 
 def _hand_of(entries: Sequence[Entry]) -> int | None:
-    first = entries[0].record.data
-    return first.hand if isinstance(first, _IN_A_HAND) else None
+    """The hand that a command played or ended, as its first event tells."""
+    match first := entries[0].record.data:
+        case (
+            events.RowDealt()
+            | events.BetPlaced()
+            | events.CashedOut()
+            | events.HandVoided()
+            | events.HandSettled()
+        ):
+            return first.hand
+        case events.SeedCommitted() | events.BetRequested() | events.BetFailed():
+            return None  # their `hand` has not begun
+        case _ if isinstance(first, (events.OutsideHands, HouseEvent)):
+            return None
+        case _:
+            assert_never(first)
 
 
 def _salt() -> str:

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run example test test-firefox test-install lint format chaos bench
+.PHONY: run example test test-pages test-install lint format chaos bench
 
 # Options for `up` go in ARGS: make run ARGS="--port 9000"
 run: .venv/run.done
@@ -12,11 +12,13 @@ run: .venv/run.done
 example: .venv/run.done
 	@exec $(BIN)/python -m ops.example $(ARGS)
 
+# All that needs no browser. Many tests wait for a server, so three at once keep two cores busy.
 test: .venv/dev.done
-	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadgroup --ignore tests/e2e/pages $(ARGS)
 
-# The pages' tests again, in the system's Firefox. `make test` runs them in Chromium.
-test-firefox: .venv/dev.done
+# The pages, in each of the system's browsers.
+test-pages: .venv/dev.done
+	PAGES_BROWSER=chromium $(BIN)/pytest -n 2 --dist loadgroup tests/e2e/pages $(ARGS)
 	PAGES_BROWSER=firefox $(BIN)/pytest -n 2 tests/e2e/pages $(ARGS)
 
 # What is committed, installed from a clone, the wheel and git; an upgrade from the first release;

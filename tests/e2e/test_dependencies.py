@@ -78,7 +78,7 @@ def test_the_oldest_versions_that_we_allow_pass_the_tests(tmp_path):
         "tests/e2e/cli",
         "tests/e2e/test_up.py",
     ]
-    options = ["-q", "--tb=short", "-p", "no:cacheprovider"]
+    options = ["-q", "--tb=short", "-p", "no:cacheprovider", "-n", "2", "--dist", "loadgroup"]
     options += [f"--ignore={file}" for file in NEED_OTHER_TOOLS]
     pytest_run = [copy.python, "-m", "pytest", *options, f"--basetemp={tmp_path / 't'}", *suites]
     ran = subprocess.run(pytest_run, cwd=ROOT, capture_output=True, text=True)

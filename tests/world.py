@@ -97,6 +97,9 @@ class World:
         leave_first_layout(connection, charter.shards)
         self.casino.house.execute(command, "system:init")
         attach_database(self.casino)
+        self._serve()
+
+    def _serve(self):
         self.app = create_app(self.casino)
         self.anyone = Api(self.app)
         self.operator, self.auditor, self.ops = (
@@ -114,14 +117,13 @@ class World:
 
     def sign_in_again(self):
         """After a restore: a new process, and the new staff keys."""
-        self.casino = self.another_process()
-        self.app, self.credentials = (
-            create_app(self.casino),
-            DataFolder(self.settings.data_dir).credentials(),
-        )
-        self.operator, self.auditor, self.ops = (
-            Api(self.app, self.credentials[role]) for role in ("operator", "auditor", "ops")
-        )
+        self.credentials = DataFolder(self.settings.data_dir).credentials()
+        self.restart()
+
+    def restart(self, **changes):
+        self.casino = self.another_process(**changes)
+        self.settings = self.casino.settings
+        self._serve()
 
     def close(self):
         self.casino.database.close()

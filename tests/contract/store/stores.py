@@ -22,7 +22,9 @@ _READS = {
 def busy_world(connection, data_dir, clock, database_url):
     """Two shards in euros, all signed and not yet trimmed. A trim leaves five events in each."""
     charter = Charter(shards=2, currency="EUR", decimals=2)
-    world = World(connection, data_dir, clock, charter, database_url=database_url, keep_events=5)
+    stores = {"database_url": database_url, "keep_events": 5}
+    # The past is made with the caches on, which halves its cost. Tests then run with them off.
+    world = World(connection, data_dir, clock, charter, **stores, house_seconds=0.02)
     world.accounts = {name: world.seat(name) for name in ("ada", "cy")}
     ada = world.accounts["ada"]
     assert [account.shard for account in world.accounts.values()] == [0, 1]
@@ -38,6 +40,9 @@ def busy_world(connection, data_dir, clock, database_url):
     catch_up(world.casino)
     world.casino.checkpoints.sign()
     sweep_all(world.casino)
+    world.restart(house_seconds=0)
+    for account in world.accounts.values():
+        account.renew_token()
     return world
 
 

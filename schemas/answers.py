@@ -1,47 +1,14 @@
 """What the API answers. Answers are built directly, for speed; tests hold them to these."""
 
-from typing import Any
+from marshmallow import Schema, fields
 
-from marshmallow import Schema, fields, validate
-
-from schemas.fields import RULE_SETS, whole
+from schemas.answer_fields import boolean, card, integer, list_of, nested, one_of, string, time
+from schemas.fields import RULE_SETS
 from schemas.requests import LIMIT_KINDS, PERIODS
 from schemas.table_file import BestReturnSchema
 
 OUTCOMES = ("cashed_out", "misfortune", "top", "jackpot", "void")
 VERIFICATIONS = ("pending", "verified", "failed", "unverifiable")
-
-
-def integer(null: bool = False) -> fields.Integer:
-    return fields.Integer(strict=True, required=True, allow_none=null)
-
-
-def string(null: bool = False) -> fields.String:
-    return fields.String(required=True, allow_none=null)
-
-
-def boolean() -> fields.Boolean:
-    return fields.Boolean(required=True)
-
-
-def time(null: bool = False) -> fields.AwareDateTime:
-    return fields.AwareDateTime(required=True, allow_none=null)
-
-
-def one_of(*choices: str, null: bool = False) -> fields.String:
-    return fields.String(required=True, allow_none=null, validate=validate.OneOf(choices))
-
-
-def nested(schema: type[Schema], null: bool = False) -> fields.Nested:
-    return fields.Nested(schema, required=True, allow_none=null)
-
-
-def list_of(item: fields.Field[Any]) -> fields.List[Any]:
-    return fields.List(item, required=True)
-
-
-def card(null: bool = False) -> fields.Integer:
-    return whole(0, 7, required=True, allow_none=null)
 
 
 class Row(Schema):

@@ -5,7 +5,7 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, pre_load, validate, validates_schema
 
 from schemas import answers
-from schemas.answers import integer, list_of, nested, one_of, string, time
+from schemas.answer_fields import integer, list_of, nested, one_of, string, time
 from schemas.fields import digest
 from schemas.paging import LimitQuery, PageQuery
 

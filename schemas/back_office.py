@@ -5,10 +5,11 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, pre_load, validate, validates_schema
 
 from schemas import answers
-from schemas.answers import boolean, integer, string, time
-from schemas.fields import PLAYER_ID_PATTERN, player_id, text
+from schemas.answer_fields import boolean, date, integer, one_of, string, time
+from schemas.fields import PLAYER_ID_PATTERN, choice, player_id, text
 from schemas.paging import dated_page_of
-from schemas.report_queries import ListQuery, TimelineQuery, choice, day
+from schemas.report_queries import ListQuery, TimelineQuery, day
+from schemas.reports import BOOK_STATUSES
 from schemas.requests import MAX_REFERENCE
 
 STANDINGS = ("active", "suspended", "excluded", "excluded_permanently", "closed")
@@ -98,7 +99,7 @@ class Balance(_Holdings):
 
 
 class Balances(dated_page_of(Balance)):  # type: ignore[misc]
-    date = fields.Date(required=True)
-    status = answers.one_of("balanced", "breaks", "behind")
+    date = date()
+    status = one_of(*BOOK_STATUSES)
     closing = integer()
     ended = boolean()

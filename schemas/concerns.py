@@ -2,7 +2,7 @@
 
 from marshmallow import Schema, fields
 
-from schemas.answers import integer, list_of, nested, string
+from schemas.answer_fields import integer, list_of, nested, string
 
 
 class Concern(Schema):

@@ -2,7 +2,9 @@
 
 from marshmallow import Schema, fields, validate
 
-from schemas.answers import OUTCOMES, boolean, integer, list_of, nested, string, time
+from schemas.answer_fields import boolean, integer, list_of, nested, string, time
+from schemas.answers import OUTCOMES
+from schemas.fields import choice
 from schemas.paging import LimitQuery
 from schemas.requests import LIMIT_KINDS, PERIODS
 
@@ -28,7 +30,7 @@ class FeedItem(Schema):
     table = fields.String()
     stake = fields.Integer(strict=True)
     payout = fields.Integer(strict=True)
-    outcome = fields.String(validate=validate.OneOf(OUTCOMES))
+    outcome = choice(*OUTCOMES)
     debit = fields.String(allow_none=True)
 
     amount = fields.Integer(strict=True, allow_none=True)
@@ -36,8 +38,8 @@ class FeedItem(Schema):
     provider = fields.String(allow_none=True)
     reason = fields.String(allow_none=True)
 
-    kind = fields.String(validate=validate.OneOf(LIMIT_KINDS))
-    period = fields.String(validate=validate.OneOf(PERIODS))
+    kind = choice(*LIMIT_KINDS)
+    period = choice(*PERIODS)
     starts_at = fields.AwareDateTime()
     until = fields.AwareDateTime()
 

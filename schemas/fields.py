@@ -10,6 +10,7 @@ MAX_AMOUNT = 10**12
 MAX_COPIES = 100
 MAX_PAR = 10_000
 MIN_DECK = 36
+USUAL_HEROES = 4
 RULE_SETS = ("classic", "tavern")
 NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 PLAYER_ID_PATTERN = "[A-Za-z0-9][A-Za-z0-9._:|-]{0,63}"
@@ -39,6 +40,10 @@ def player_id(**options: Any) -> fields.String:
 
 def digest(**options: Any) -> fields.String:
     return _matching("[0-9a-f]{64}", "64 lower-case hex digits", **options)
+
+
+def choice(*choices: str, **options: Any) -> fields.String:
+    return fields.String(validate=validate.OneOf(choices), **options)
 
 
 def text(most: int, **options: Any) -> fields.String:

@@ -2,7 +2,7 @@
 
 from marshmallow import Schema, fields, validate
 
-from schemas.answers import boolean, integer, list_of, nested, one_of, string, time
+from schemas.answer_fields import boolean, date, integer, list_of, nested, one_of, string, time
 
 ALARM_KINDS = (
     *("falls", "cards", "sets", "table_return"),
@@ -49,7 +49,7 @@ class Reading(Schema):
 
 
 class DayReading(Reading):
-    day = fields.Date(required=True)
+    day = date()
 
 
 class TableLuck(Schema):
@@ -64,7 +64,7 @@ class Alarm(Schema):
     player = string(null=True)
     table = string()
     hand = integer(null=True)
-    day = fields.Date(required=True, allow_none=True)
+    day = date(null=True)
     at = time()
     detail = string()
 

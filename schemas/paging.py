@@ -4,7 +4,7 @@ from functools import cache
 
 from marshmallow import Schema, fields, validate
 
-from schemas.answers import boolean, integer, time
+from schemas.answer_fields import boolean, integer, time
 from schemas.fields import name, text
 from schemas.requests import MAX_REFERENCE
 

@@ -10,7 +10,9 @@ from schemas.fields import (
     MAX_PAR,
     MIN_DECK,
     RULE_SETS,
+    USUAL_HEROES,
     amount,
+    choice,
     digest,
     name,
     text,
@@ -20,12 +22,11 @@ from schemas.fields import (
 _SEEDS = {"server_seed", "client_seed", "nonce"}
 _TERMS = {"rules", "copies", "heroes", "par"}
 _WHOLE_ROWS = (3, 6, 10, 15, 21, 28, 36)
-_USUAL_HEROES = 4
 
 
 class ReplayRequest(Schema):
     table = name()
-    rules = fields.String(validate=validate.OneOf(RULE_SETS))
+    rules = choice(*RULE_SETS)
     copies = whole(1, MAX_COPIES)
     heroes = whole(0, MAX_COPIES)
     par = whole(1, MAX_PAR)
@@ -48,7 +49,7 @@ class ReplayRequest(Schema):
                 raise ValidationError("A table has its own rules, copies, heroes and par.", "table")
         elif not {"rules", "copies"} <= data.keys():
             raise ValidationError("Give a table, or rules and copies.")
-        elif 7 * data["copies"] + data.get("heroes", _USUAL_HEROES) < MIN_DECK:
+        elif 7 * data["copies"] + data.get("heroes", USUAL_HEROES) < MIN_DECK:
             raise ValidationError(f"A deck needs at least {MIN_DECK} cards.", "copies")
 
     @validates_schema

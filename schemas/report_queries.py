@@ -6,12 +6,12 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, pre_load, validate, validates_schema
 
 from schemas.answers import OUTCOMES
-from schemas.fields import name, player_id, text
+from schemas.fields import choice, name, player_id, text
 from schemas.paging import DEFAULT_PAGE, MAX_CSV_PAGE, MAX_PAGE, LimitQuery, PageQuery
 
 EARLIEST, LATEST = date(1970, 1, 1), date(2199, 12, 31)
 
-_OUT_OF_RANGE = f"Must lie from 1970-01-01 to {LATEST}."
+_OUT_OF_RANGE = f"Must lie from {EARLIEST} to {LATEST}."
 
 
 def day(key: str) -> fields.Date:
@@ -20,10 +20,6 @@ def day(key: str) -> fields.Date:
         validate=validate.Range(EARLIEST, LATEST, error=_OUT_OF_RANGE),
         error_messages={"invalid": "Must be a UTC date, such as 2026-12-25."},
     )
-
-
-def choice(*choices: str, **options: Any) -> fields.String:
-    return fields.String(validate=validate.OneOf(choices), **options)
 
 
 class _Bound(fields.Field[datetime]):

@@ -2,27 +2,23 @@
 
 from marshmallow import Schema, fields
 
-from schemas.answers import OUTCOMES, boolean, integer, list_of, nested, one_of, string, time
+from schemas.answer_fields import boolean, date, integer, list_of, nested, one_of, string, time
+from schemas.answers import OUTCOMES
 from schemas.odds import Alarm
 from schemas.table_file import BestReturnSchema
 
-
-def _day(null: bool = False, key: str | None = None) -> fields.Date:
-    return fields.Date(required=True, allow_none=null, data_key=key)
+BOOK_STATUSES = ("balanced", "breaks", "behind")
 
 
-class _Period(Schema):
-    first = _day(key="from")
-    last = _day(key="to")
+class Period(Schema):
+    first = date(key="from")
+    last = date(key="to")
 
 
-class _Standing(_Period):
-    status = one_of("balanced", "breaks", "behind")
+class _Books(Period):
+    status = one_of(*BOOK_STATUSES)
     as_of = time()
     lag = integer()
-
-
-class _Books(_Standing):
     behind = boolean()
     reconciled_at = time(null=True)
 
@@ -90,7 +86,7 @@ class Break(Schema):
     amount = integer()
     player = string(null=True)
     hand = integer(null=True)
-    day = _day(null=True)
+    day = date(null=True)
     detail = string()
     found_at = time()
     status = one_of("open", "closed")
@@ -128,7 +124,7 @@ class Series(_Books):
 
 
 class ClosedDay(Schema):
-    day = _day()
+    day = date()
     closed_at = time()
     seq = integer()
     totals = fields.Dict(fields.String(), integer(), required=True)
@@ -162,7 +158,7 @@ class PlayerStatementLine(Schema):
     reference = string(null=True)
 
 
-class PlayerStatement(_Period):
+class PlayerStatement(Period):
     player = string()
     opening = integer()
     closing = integer()

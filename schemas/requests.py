@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from marshmallow import Schema, ValidationError, fields, validate, validates_schema
+from marshmallow import Schema, ValidationError, validates_schema
 
-from schemas.fields import MAX_AMOUNT, amount, digest, name, player_id, text, whole
+from schemas.fields import MAX_AMOUNT, amount, choice, digest, name, player_id, text, whole
 
 MAX_REFERENCE = 200
 MAX_REASON = 1000
@@ -67,8 +67,8 @@ class OptionalReasonRequest(Schema):
 
 
 class LimitRequest(OptionalReasonRequest):
-    kind = fields.String(required=True, validate=validate.OneOf(LIMIT_KINDS))
-    period = fields.String(required=True, validate=validate.OneOf(PERIODS))
+    kind = choice(*LIMIT_KINDS, required=True)
+    period = choice(*PERIODS, required=True)
     amount = whole(0, MAX_AMOUNT, required=True, allow_none=True)
 
 

@@ -2,7 +2,8 @@
 
 from marshmallow import Schema, fields
 
-from schemas.answers import OUTCOMES, integer, list_of, nested, one_of, string, time
+from schemas.answer_fields import integer, list_of, nested, one_of, string, time
+from schemas.answers import OUTCOMES
 from schemas.fields import WalletCallId
 from schemas.report_queries import TimelineQuery
 

@@ -1,10 +1,11 @@
 """Launching the table from an operator's lobby."""
 
-from marshmallow import Schema, ValidationError, fields, validate, validates
+from marshmallow import Schema, ValidationError, validates
 
 from schemas.addresses import is_web_address
-from schemas.answers import Token, string
-from schemas.fields import name, player_id, text, whole
+from schemas.answer_fields import string
+from schemas.answers import Token
+from schemas.fields import choice, name, player_id, text, whole
 
 MAX_SESSION_ID = 255
 MAX_URL = 2000
@@ -12,7 +13,7 @@ MAX_URL = 2000
 
 class SessionRequest(Schema):
     player = player_id(required=True)
-    wallet = fields.String(allow_none=True, validate=validate.OneOf(("purse", "seamless")))
+    wallet = choice("purse", "seamless", allow_none=True)
     session = text(MAX_SESSION_ID, required=True)
     table = name(allow_none=True)
     lobby_url = text(MAX_URL, allow_none=True)

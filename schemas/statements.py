@@ -2,19 +2,12 @@
 
 from marshmallow import Schema, fields, validate
 
-from schemas.answers import (
-    StatementPreview,
-    boolean,
-    integer,
-    list_of,
-    nested,
-    one_of,
-    string,
-    time,
-)
-from schemas.fields import text
+from schemas.answer_fields import boolean, date, integer, list_of, nested, one_of, string, time
+from schemas.answers import StatementPreview
+from schemas.fields import choice, text
 from schemas.paging import LimitQuery
 from schemas.report_queries import DaysQuery
+from schemas.reports import BOOK_STATUSES, Period
 
 FIELDS = (
     *("date", "reference", "player", "type", "direction", "status", "currency"),
@@ -40,8 +33,8 @@ class ComparisonQuery(DaysQuery):
     provider = text(64)
     column = _pairs("FIELD:NAME", FIELDS, shortest=1)
     word = _pairs("MEANING:WORD", MEANINGS, shortest=0)
-    date_order = fields.String(validate=validate.OneOf(DATE_ORDERS))
-    decimal_mark = fields.String(validate=validate.OneOf(DECIMAL_MARKS))
+    date_order = choice(*DATE_ORDERS)
+    decimal_mark = choice(*DECIMAL_MARKS)
 
 
 class ComparisonsQuery(LimitQuery):
@@ -57,7 +50,7 @@ class _Movement(Schema):
 
 class StatementLine(_Movement):
     row = integer()
-    date = fields.Date(required=True)
+    date = date()
     kind = one_of("payment", "refund", "chargeback", "fee")
     status = one_of("completed", "pending", "failed", "reversed")
     currency = string(null=True)
@@ -79,10 +72,8 @@ class Discrepancy(Schema):
     log = nested(LoggedTransfer, null=True)
 
 
-class _Counts(Schema):
-    first = fields.Date(required=True, data_key="from")
-    last = fields.Date(required=True, data_key="to")
-    status = one_of("balanced", "breaks", "behind")
+class _Counts(Period):
+    status = one_of(*BOOK_STATUSES)
     compared = boolean()
     sha256 = string()
     provider = string(null=True)

@@ -5,7 +5,18 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validate, validates_schema
 
-from schemas.fields import MAX_COPIES, MAX_PAR, MIN_DECK, RULE_SETS, amount, name, text, whole
+from schemas.fields import (
+    MAX_COPIES,
+    MAX_PAR,
+    MIN_DECK,
+    RULE_SETS,
+    USUAL_HEROES,
+    amount,
+    choice,
+    name,
+    text,
+    whole,
+)
 
 _ORDERED = [("min_stake", "max_stake"), ("min_buy_in", "max_buy_in"), ("min_stake", "max_buy_in")]
 
@@ -20,7 +31,7 @@ def _switch(default: bool) -> fields.Boolean:
 
 
 def _one_line(shown: str) -> None:
-    """Looser than `printable`, which refuses the joiners and spaces that many languages need."""
+    """Looser than `text`, which refuses the joiners and spaces that many languages need."""
     if {unicodedata.category(letter) for letter in shown} & {"Cc", "Zl", "Zp"}:
         raise ValidationError("Must be one line, with no control characters.")
 
@@ -39,9 +50,9 @@ class BestReturnSchema(Schema):
 
 
 class TermsSchema(Schema):
-    rules = fields.String(required=True, validate=validate.OneOf(RULE_SETS))
+    rules = choice(*RULE_SETS, required=True)
     copies = whole(1, MAX_COPIES, required=True)
-    heroes = whole(0, MAX_COPIES, load_default=4)
+    heroes = whole(0, MAX_COPIES, load_default=USUAL_HEROES)
     par = whole(1, MAX_PAR, load_default=15)
 
     @validates_schema

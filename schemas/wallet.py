@@ -2,7 +2,8 @@
 
 from marshmallow import Schema, fields
 
-from schemas.answers import OUTCOMES, Pending, integer, one_of, string
+from schemas.answer_fields import integer, one_of, string
+from schemas.answers import OUTCOMES, Pending
 from schemas.fields import WalletCallId, text
 from schemas.paging import LimitQuery
 from schemas.requests import ReasonRequest

@@ -97,3 +97,8 @@ def test_a_balance_that_still_differs_is_acknowledged_on_the_player_s_page(world
     confirm(page, "Looking")
     expect(outcomes(page)).to_contain_text("It stays open")
     expect(region(page, "Open breaks")).to_contain_text("Acknowledged staff:ops: Looking")
+
+    world.run_workers()
+    go(page, "Audit trail")
+    expect(page.get_by_role("row", name="Looking")).to_contain_text("Note on a break")
+    expect(page.locator("#view")).not_to_contain_text("Break closed")

@@ -23,6 +23,9 @@ const TYPES = byId("desk").dataset.trailTypes.split(" ");
 const AMOUNT = /(^|_)(amount|stake|buy_in|payout|balance)$/;
 const TIME = /(^|_)(at|until|deadline)$/;
 
+// Despite its name, BreakClosed only acknowledges a break whose difference lasts.
+const typeInWords = (type) => (type === "BreakClosed" ? "Note on a break" : inWords(type));
+
 function readable(name, value, money) {
   if (AMOUNT.test(name)) return money.named(value);
   return TIME.test(name) && Date.parse(value) ? utc(value) : value;
@@ -39,7 +42,7 @@ function particulars({ data }, money) {
 const columns = (money) => [
   column("When", (action) => when(action.at)),
   column("Who", (action) => action.actor),
-  column("What", (action) => inWords(action.type)),
+  column("What", (action) => typeInWords(action.type)),
   column("Player", (action) => playerLink(action.player)),
   column("Reason", (action) => action.reason && sentence(action.reason)),
   column("Particulars", (action) => particulars(action, money)),
@@ -82,7 +85,7 @@ export async function trail(desk, { actor, player, type, play }) {
     filters(
       choiceField("Who", "actor", actor, choices(actors, String)),
       textField("Player", "player", player),
-      choiceField("Event type", "type", type, choices(TYPES, inWords)),
+      choiceField("Event type", "type", type, choices(TYPES, typeInWords)),
       choiceField("Play by staff keys", "play", play, { "": "Left out", shown: "Shown" }),
     ),
     panel(

@@ -68,7 +68,7 @@ def hands_committed_to(log: Log, commitment: str) -> list[tuple[str, int]]:
     marks = log.streams.marks(range(log.shards))
     with log.database.snapshot():
         for shard, done in enumerate(cursors.positions(log.database, positions.NAME)):
-            if done < marks[shard].trimmed:
+            if marks[shard].size < 0 or done < marks[shard].trimmed:
                 raise log.not_indexed(shard)
         return list(dict.fromkeys([*hands.committed_to(log.database, commitment), *recent]))
 

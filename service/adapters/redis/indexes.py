@@ -14,6 +14,7 @@ from service.adapters.redis.deliveries import wallet_writes
 from service.adapters.redis.keys import ShardKeys, keys_of
 from service.adapters.redis.scripts import Command
 from service.adapters.redis.snapshots import write_snapshot
+from service.adapters.redis.streams import read_indexes
 from service.clock import unix_time
 from service.domain.events import player as events
 from service.domain.events.records import Entry
@@ -90,7 +91,7 @@ def house_copy(connection: Connection, seqs: Sequence[int]) -> list[Line]:
 
 def written_at(connection: Connection, keys: ShardKeys, command_id: str) -> int | None:
     """The seq of the first event that a command wrote, for as long as its id is remembered."""
-    seq = connection.call("GET", keys.command(command_id))
+    (seq,) = read_indexes(connection, keys, ("GET", keys.command(command_id)))
     return None if seq is None else int(seq)
 
 
@@ -98,11 +99,11 @@ def recent_reference(
     connection: Connection, keys: ShardKeys, history: str, reference: str
 ) -> tuple[int | None, int]:
     """The seq of a transfer that Redis has, and how many of the player's have left it since."""
-    seq, dropped = connection.run(
-        [
-            ("HGET", keys.references(history), reference),
-            ("HGET", keys.dropped, keys.transfers(history)),
-        ]
+    seq, dropped = read_indexes(
+        connection,
+        keys,
+        ("HGET", keys.references(history), reference),
+        ("HGET", keys.dropped, keys.transfers(history)),
     )
     return seq and int(seq), int(dropped or 0)
 

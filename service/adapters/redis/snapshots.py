@@ -12,7 +12,7 @@ from msgspec import Struct
 from service.adapters.redis.connection import Connection
 from service.adapters.redis.keys import ShardKeys
 from service.adapters.redis.scripts import Script
-from service.adapters.redis.streams import Streams
+from service.adapters.redis.streams import Streams, read_indexes
 from service.adapters.versions import version_of
 from service.domain.player.state import Player
 from service.log.envelope import PLAYER, history_of
@@ -74,7 +74,8 @@ def all_snapshots(connection: Connection, keys: ShardKeys) -> Iterator[tuple[str
     """Every player of a shard by id, in no order, and perhaps some twice."""
     cursor = None
     while cursor != b"0":
-        cursor, pairs = connection.call("HSCAN", keys.snapshots, cursor or 0, "COUNT", 500)
+        scan = ("HSCAN", keys.snapshots, cursor or 0, "COUNT", 500)
+        ((cursor, pairs),) = read_indexes(connection, keys, scan)
         for history, snapshot in zip(pairs[::2], pairs[1::2], strict=True):
             player_id = history.decode().removeprefix(PLAYER)
             yield player_id, read_snapshot(player_id, snapshot)

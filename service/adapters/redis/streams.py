@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from service.adapters.redis.connection import Connection, StoreUnavailable, is_forbidden
-from service.adapters.redis.keys import keys_of
+from service.adapters.redis.keys import ShardKeys, keys_of
 from service.adapters.redis.scripts import Argument, Command, Script, pack_writes
 from service.adapters.refusals import Contended, IndexIncomplete, LogBehind
 from service.adapters.watermarks import Watermarks
@@ -152,6 +152,14 @@ class Streams:
                 " says how to remove it.",
             )
         return IndexIncomplete(shard)
+
+
+def read_indexes(connection: Connection, keys: ShardKeys, *asks: Command) -> list[Any]:
+    """Refuses during a rebuild, when what an index lacks may well be in the log."""
+    *replies, size = connection.run([*asks, ("HGET", keys.heads, "size")])
+    if size == b"-1":
+        raise IndexIncomplete(keys.shard)
+    return replies
 
 
 def lost(watermark: Watermark) -> LogBehind:

@@ -1,11 +1,19 @@
+from contextlib import suppress
+
 import pytest
 
 from ops.admin.recovery import catch_up
 from service.adapters.database import cursors
 from service.adapters.redis.keys import keys_of
 from service.adapters.redis.reindex import Reindex
-from service.adapters.refusals import Contended
+from service.adapters.refusals import Contended, IndexIncomplete
+from service.app import play
+from service.app.keys import next_seed_key
 from service.app.rebuild import discard_foreign_entries, rebuild_fenced, rebuild_shards
+from service.app.seed_retirement import SeedRetirement
+from service.domain.events.house import SeedKeyRetired
+from service.domain.house.decide import Enact
+from service.domain.player.commands import Leave, Withdraw
 from tests.contract.store.stores import read_models, redis_contents
 from tests.forgery import Forgery, Revived, wipe_derived
 from tests.world import ok, refusal
@@ -49,6 +57,60 @@ def test_a_shard_takes_nothing_while_it_is_rebuilt_even_an_empty_one(world):
     rebuild_fenced(world.casino, ada.shard, fenced[0])
     assert refusal(world.operator.post("/v1/players", id="ivy")) == (503, "index_incomplete")
     ok(ada.post("/leave"))
+
+
+def start_rebuild(world, shard):
+    """Go as far as wiping the shard's indexes, and give a function that does the rest."""
+    fence = Reindex(world.connection, shard)
+    fence._wipe(0)
+    fence._wipe = lambda _: None
+    return lambda: rebuild_fenced(world.casino, shard, fence)
+
+
+@pytest.mark.parametrize(("command", "key"), [(Withdraw(3000, "all"), None), (Leave(), "once")])
+def test_a_retry_that_a_rebuild_overtakes_is_not_refused_for_what_it_did(
+    world, monkeypatch, command, key
+):
+    shard, players, finishers = world.seat("cy").shard, world.casino.players, []
+    assert shard != 0  # there the house could not be read either
+    players.execute("cy", command, "staff:operator", key)
+    owner, step = (world.casino.log, "written_by") if key else (play, "find_transfer")
+    search = getattr(owner, step)
+
+    def overtaken(*ask):
+        monkeypatch.undo()
+        finishers.append(start_rebuild(world, shard))
+        return search(*ask)
+
+    monkeypatch.setattr(owner, step, overtaken)
+    with pytest.raises(IndexIncomplete):
+        players.execute("cy", command, "staff:operator", key)
+    finishers[0]()
+    assert players.execute("cy", command, "staff:operator", key).replayed
+
+
+def test_a_hand_is_not_said_to_be_unknown_while_its_shard_is_rebuilt(world):
+    cy = world.seat("cy")
+    commitment = cy.play()["fairness"]["commitment"]
+    finish = start_rebuild(world, cy.shard)
+    answer = world.auditor.get("/v1/audit/hands", commitment=commitment)
+    assert refusal(answer) == (503, "index_incomplete")
+    finish()
+    assert len(ok(world.auditor.get("/v1/audit/hands", commitment=commitment))["items"]) == 1
+
+
+def test_a_shard_that_is_being_rebuilt_does_not_count_as_clear_of_retired_seeds(world):
+    cy = world.seat("cy")
+    ok(cy.bet())
+    house = world.casino.house.current()
+    retired = SeedKeyRetired(house.seed_keys[-1], False, "leaked")
+    added = next_seed_key(world.casino.vault, house)
+    world.casino.house.execute(Enact((added, retired)), "system:keys")
+    finish = start_rebuild(world, cy.shard)
+    with suppress(IndexIncomplete):
+        SeedRetirement(world.casino).run()
+    finish()
+    assert SeedRetirement(world.casino).run().voided == 1
 
 
 def test_a_batch_begun_before_a_rebuild_is_not_stored_after_it(world):

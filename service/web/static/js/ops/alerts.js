@@ -24,7 +24,8 @@ function trace({ kind, player, hand, table, day }) {
   return link("hands", { player, table, ...(day && { from: day, to: day }) }, "Its hands");
 }
 
-const ABOUT = [
+/** The first columns of a break, a finding, an alarm or a concern. */
+export const ABOUT = [
   column("Kind", (alert) => inWords(alert.kind)),
   column("Detail", (alert) => sentence(alert.detail)),
   column("Player", (alert) => playerLink(alert.player)),

@@ -5,15 +5,18 @@ import { plural, utc } from "../ui/format.js";
 
 const PATIENCE_SECONDS = 10;
 
-function gap({ as_of, lag, readers, behind, reconciled_at }, ofChecks) {
-  const late = lag > 0 && readers.some((reader) => reader.seconds > PATIENCE_SECONDS);
-  if (late) return `Incomplete after ${utc(as_of)}: the workers have ${plural(lag, "event")} to go.`;
-  if (ofChecks && behind) return `Incomplete. ${lastCompared(reconciled_at)}`;
-  return null;
-}
+export const incomplete = ({ as_of, lag }) =>
+  `Incomplete after ${utc(as_of)}: the workers have ${plural(lag, "event")} to go.`;
 
 export const lastCompared = (time) =>
   time ? `Balances were last compared at ${utc(time)}.` : "Balances have never been compared.";
+
+function gap(report, ofChecks) {
+  const { lag, readers, behind, reconciled_at } = report;
+  const late = lag > 0 && readers.some((reader) => reader.seconds > PATIENCE_SECONDS);
+  if (late) return incomplete(report);
+  return ofChecks && behind ? `Incomplete. ${lastCompared(reconciled_at)}` : null;
+}
 
 /** A warning, or a hidden place for one. `ofChecks` is for lists of what the checks have found. */
 export async function coverage({ api }, ofChecks) {

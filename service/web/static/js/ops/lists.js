@@ -3,14 +3,14 @@
 import { el } from "../ui/dom.js";
 import { plural, utc } from "../ui/format.js";
 import { grid } from "../ui/grid.js";
+import { incomplete } from "./coverage.js";
 import { BULK, downloadButton, orRefusal, panel } from "./panels.js";
 import { longList } from "./place.js";
 
 function freshness({ as_of, lag, behind }) {
   const missing = lag > 0 ? `, without ${plural(lag, "later event")}` : "";
   if (!behind) return el("p", { class: "hint" }, `As of ${utc(as_of)}${missing}.`);
-  const gap = `Incomplete after ${utc(as_of)}: the workers have ${plural(lag, "event")} to go.`;
-  return el("p", { class: "notice warn" }, `${gap} Is a worker running?`);
+  return el("p", { class: "notice warn" }, `${incomplete({ as_of, lag })} Is a worker running?`);
 }
 
 /**

@@ -1,6 +1,6 @@
 // Keeps a view on screen and up to date. Whenever it is not, the page says so and shows no green.
 
-import { byId, fill, say } from "../ui/dom.js";
+import { byId, fill, sayIfNew } from "../ui/dom.js";
 import { utc } from "../ui/format.js";
 import { note } from "../ui/grid.js";
 
@@ -17,11 +17,6 @@ function patch(view, panels) {
     old[at].replaceWith(panel);
     panel.querySelectorAll(CONTROLS)[focused]?.focus({ preventScroll: true });
   }
-}
-
-/** Changes the text only if it differs: a selection survives, and an alert is not read twice. */
-function write(element, text) {
-  if (element.textContent !== (text ?? "")) say(element, text);
 }
 
 export class Screen {
@@ -73,13 +68,13 @@ export class Screen {
     const live = Boolean(loadedAt) && !stale && !frozenBy && Date.now() - loadedAt < OLD_MS;
     const why = frozenBy ?? "waiting for the server";
     const state = live ? "Live." : `Not live: ${why}.`;
-    write(byId("freshness"), loadedAt ? `${state} Loaded ${utc(loadedAt)}.` : "Not loaded.");
+    sayIfNew(byId("freshness"), loadedAt ? `${state} Loaded ${utc(loadedAt)}.` : "Not loaded.");
     byId("pulse").classList.toggle("warn", Boolean(loadedAt) && !live);
     byId("resume").hidden = !frozenBy || byId("prompt").open;
     this.#view.classList.toggle("frozen", !live);
     this.#view.classList.toggle("stale", stale);
     const age = stale ? ` What follows is from ${utc(loadedAt)}, and may be wrong now.` : "";
-    write(byId("trouble"), this.#problem && this.#problem.message + age);
+    sayIfNew(byId("trouble"), this.#problem && this.#problem.message + age);
   }
 
   async #attempt(request, use) {

@@ -3,7 +3,7 @@
 
 import { byId, el, fill, say } from "../ui/dom.js";
 import { readCards, writeCards } from "../verifier/notation.js";
-import { TOWER_SIZE } from "../verifier/rules.js";
+import { TOWER_SIZE, deckSize } from "../verifier/rules.js";
 import { RULE_SETS, showTable, suitDeckToRules, tableChosen, usualTerms } from "./tables.js";
 import { readAmount, readDigest, readLogKeys, readWhole, writeAmount } from "./values.js";
 
@@ -93,7 +93,7 @@ export class ClaimForm {
   async read() {
     const claim = {};
     for (const [name, read] of Object.entries(READERS)) claim[name] = this.#read(name, read);
-    if (claim.copies * 7 + claim.heroes < TOWER_SIZE) {
+    if (deckSize(claim) < TOWER_SIZE) {
       throw new Mistake(this.fields.copies, `A deck needs at least ${TOWER_SIZE} cards.`);
     }
     try {

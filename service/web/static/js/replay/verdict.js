@@ -3,6 +3,8 @@
 import { drawChecks } from "../ui/checklist.js";
 import { byId, el, fill, say } from "../ui/dom.js";
 import { OUTCOMES, plural, utc } from "../ui/format.js";
+import { pill } from "../ui/grid.js";
+import { deckSize } from "../verifier/rules.js";
 
 const STANDING = {
   passed: ["good", "As the signed log has it"],
@@ -23,16 +25,12 @@ function showHeadline(tone, words) {
   fill(byId("verdict-words"), words);
 }
 
-function facts(claim, hand, amount) {
+function identity(claim, hand, amount) {
   const [outcome, payout] = [claim.outcome ?? hand?.outcome, claim.payout ?? hand?.payout ?? null];
   const lines = [
     hand
       ? [hand.player, `hand ${hand.number}`, hand.table, utc(hand.settled_at)]
-      : [
-          `Hand ${claim.nonce}`,
-          `${claim.rules} rules`,
-          `deck of ${claim.copies * 7 + claim.heroes}`,
-        ],
+      : [`Hand ${claim.nonce}`, `${claim.rules} rules`, `deck of ${deckSize(claim)}`],
     [
       Object.hasOwn(OUTCOMES, outcome) ? OUTCOMES[outcome] : outcome,
       `stake ${amount(claim.stake)}`,
@@ -41,8 +39,6 @@ function facts(claim, hand, amount) {
   ];
   return lines.map((parts) => el("span", {}, parts.filter(Boolean).join(" · ")));
 }
-
-const pill = (tone, words) => el("span", { class: `pill ${tone}` }, words);
 
 function currencyPill({ currency }, inclusion) {
   if (!currency) return pill("plain", "Amounts in the smallest unit");
@@ -53,7 +49,7 @@ export function showVerdict({ claim, hand, checks, unit, amount }) {
   const { Inclusion } = checks;
   showHeadline(...headline(Object.values(checks)));
   fill(byId("checks"), drawChecks(checks));
-  fill(byId("identity"), facts(claim, hand, amount));
+  fill(byId("identity"), identity(claim, hand, amount));
   fill(byId("standing"), pill(...STANDING[Inclusion.status]), currencyPill(unit, Inclusion));
   const unchecked = Inclusion.unchecked?.join(", ");
   say(

@@ -4,7 +4,7 @@ import { drawCard } from "../ui/cards.js";
 import { byId, el, fill, onSubmit } from "../ui/dom.js";
 import { facts, pill } from "../ui/grid.js";
 import { bestReturn, edgeWarning } from "../ui/returns.js";
-import { HERO } from "../verifier/rules.js";
+import { HERO, deckSize } from "../verifier/rules.js";
 import { buyInRange, obstacleToBuyIn } from "./obstacles.js";
 import { sentenceFor } from "./refusals.js";
 import { openRules, roundingNote } from "./rulebook.js";
@@ -40,7 +40,7 @@ function drawTable(table, { player, house, takesGuests }, money, onSit) {
     ),
     facts({
       Stakes: `${money.plain(table.min_stake)} to ${money.plain(table.max_stake)}`,
-      Deck: `${table.copies * 7 + table.heroes} cards`,
+      Deck: `${deckSize(table)} cards`,
       Scoring: table.rules,
     }),
     el(

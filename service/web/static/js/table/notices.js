@@ -3,23 +3,18 @@
 // A *standing* notice is drawn from the state, so it lasts exactly as long as its cause. *Trouble*
 // tells of one failed move: the player can close it, and the next move or refresh clears it.
 
-import { byId, fill } from "../ui/dom.js";
+import { byId, sayIfNew } from "../ui/dom.js";
 import { localTime } from "../ui/format.js";
 import { obstacleToBet } from "./obstacles.js";
 import { sentenceFor } from "./refusals.js";
 
-/** A live region speaks whenever it is drawn, so it is drawn only when its text changes. */
-function announce(id, text, box = byId(id)) {
-  box.hidden = !text;
-  if (byId(id).textContent !== (text || "")) fill(byId(id), text);
-}
-
 export function showTrouble(text = null) {
-  const repeated = text === byId("standing").textContent;
-  announce("trouble-text", !repeated && text, byId("trouble"));
+  const news = text !== byId("standing").textContent && text;
+  byId("trouble").hidden = !news;
+  sayIfNew(byId("trouble-text"), news);
 }
 
-export const showAlarm = (text) => announce("alarm", text);
+export const showAlarm = (text) => sayIfNew(byId("alarm"), text);
 
 function farewell({ ended, connection }) {
   if (connection.isGuest) return "Your guest account has ended. Sit down to start a new one.";
@@ -47,6 +42,6 @@ function standing(session, money) {
 }
 
 export function showStanding(session, money) {
-  announce("ended", session.ended && farewell(session));
-  announce("standing", standing(session, money));
+  sayIfNew(byId("ended"), session.ended && farewell(session));
+  sayIfNew(byId("standing"), standing(session, money));
 }

@@ -29,6 +29,11 @@ export function say(element, ...content) {
   element.hidden = !fill(element, content).hasChildNodes();
 }
 
+/** Says text unless it is there already: a selection survives, and a live region speaks once. */
+export function sayIfNew(element, text) {
+  if (element.textContent !== (text || "")) say(element, text);
+}
+
 /** Hands a form's fields to `action` in place of the browser's own submission. */
 export function onSubmit(form, action) {
   form.addEventListener("submit", (event) => {

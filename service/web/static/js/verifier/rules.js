@@ -7,6 +7,8 @@ export const TOWER_SIZE = 36;
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
+export const deckSize = ({ copies, heroes }) => copies * 7 + heroes;
+
 /** How many cards lie above a row, the Gate included. */
 export const cardsAbove = (row) => (row * (row - 1)) / 2;
 

@@ -2,7 +2,7 @@
 
 import { playerPath } from "../ui/api.js";
 import { utc } from "../ui/format.js";
-import { textField } from "./panels.js";
+import { textField } from "./forms.js";
 import { NOT_BLANK, actionButton } from "./prompt.js";
 
 /** T-100, "T-100 " and t100 are alike. */

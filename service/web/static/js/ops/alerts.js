@@ -2,8 +2,7 @@
 
 import { el } from "../ui/dom.js";
 import { inWords } from "../ui/format.js";
-import { column, figure, grid, pill } from "../ui/grid.js";
-import { when } from "../ui/hands.js";
+import { column, figure, grid, pill, when } from "../ui/grid.js";
 import { link } from "./address.js";
 import { handLink, panel, playerLink, sentence } from "./panels.js";
 import { longList } from "./place.js";

@@ -3,8 +3,9 @@
 import { el } from "../ui/dom.js";
 import { column } from "../ui/grid.js";
 import { dateOf, link } from "./address.js";
+import { filters, textField } from "./forms.js";
 import { listPanel } from "./lists.js";
-import { filters, playerLink, textField } from "./panels.js";
+import { playerLink } from "./panels.js";
 import { holdingColumns } from "./players.js";
 
 function total({ date, ended, closing, status }, money) {

@@ -2,7 +2,7 @@
 
 import { el, onSubmit } from "../ui/dom.js";
 import { inWords } from "../ui/format.js";
-import { choiceField } from "./panels.js";
+import { choiceField } from "./forms.js";
 
 const FIELDS = {
   "": "Not used",

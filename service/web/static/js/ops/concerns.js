@@ -2,8 +2,7 @@
 
 import { el } from "../ui/dom.js";
 import { count } from "../ui/format.js";
-import { column, figure, grid } from "../ui/grid.js";
-import { when } from "../ui/hands.js";
+import { column, figure, grid, when } from "../ui/grid.js";
 import { ABOUT } from "./alerts.js";
 import { panel } from "./panels.js";
 

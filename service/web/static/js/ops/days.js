@@ -1,8 +1,7 @@
 // Days whose totals have been fixed in the log.
 
 import { count } from "../ui/format.js";
-import { column, figure, grid } from "../ui/grid.js";
-import { when } from "../ui/hands.js";
+import { column, figure, grid, when } from "../ui/grid.js";
 import { link } from "./address.js";
 import { panel } from "./panels.js";
 import { longList } from "./place.js";

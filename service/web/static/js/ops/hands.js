@@ -2,19 +2,11 @@
 
 import { el } from "../ui/dom.js";
 import { OUTCOMES, utc } from "../ui/format.js";
-import { column, grid } from "../ui/grid.js";
-import { resultColumns, when } from "../ui/hands.js";
-import {
-  BULK,
-  choiceField,
-  csvButton,
-  filters,
-  handLink,
-  orRefusal,
-  panel,
-  playerLink,
-  textField,
-} from "./panels.js";
+import { column, grid, when } from "../ui/grid.js";
+import { resultColumns } from "../ui/hands.js";
+import { BULK, csvButton } from "./downloads.js";
+import { choiceField, filters, orRefusal, textField } from "./forms.js";
+import { handLink, panel, playerLink } from "./panels.js";
 import { longList } from "./place.js";
 
 const PATH = "/v1/reports/hands";

@@ -4,7 +4,9 @@ import { el } from "../ui/dom.js";
 import { plural, utc } from "../ui/format.js";
 import { grid } from "../ui/grid.js";
 import { incomplete } from "./coverage.js";
-import { BULK, downloadButton, orRefusal, panel } from "./panels.js";
+import { BULK, downloadButton } from "./downloads.js";
+import { orRefusal } from "./forms.js";
+import { panel } from "./panels.js";
 import { longList } from "./place.js";
 
 function freshness({ as_of, lag, behind }) {

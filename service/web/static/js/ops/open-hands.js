@@ -1,7 +1,6 @@
 // Every open hand, oldest first, so that a stuck one is at the top.
 
-import { column, figure } from "../ui/grid.js";
-import { when } from "../ui/hands.js";
+import { column, figure, when } from "../ui/grid.js";
 import { endHandButton } from "./endings.js";
 import { listPanel } from "./lists.js";
 import { playerLink } from "./panels.js";

@@ -5,7 +5,8 @@ import { count, inWords, percent, plural, utc } from "../ui/format.js";
 import { column, figure, grid, pill } from "../ui/grid.js";
 import { addressOf, link } from "./address.js";
 import { lastCompared } from "./coverage.js";
-import { csvButton, handLink, panel, playerLink } from "./panels.js";
+import { csvButton } from "./downloads.js";
+import { handLink, panel, playerLink } from "./panels.js";
 import { tablesPanel } from "./tables.js";
 import { trendPanels } from "./trends.js";
 

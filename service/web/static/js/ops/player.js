@@ -2,16 +2,17 @@
 
 import { playerPath } from "../ui/api.js";
 import { el } from "../ui/dom.js";
-import { count, inWords } from "../ui/format.js";
-import { column, facts, figure, grid, note } from "../ui/grid.js";
-import { when } from "../ui/hands.js";
-import { limitColumns, restrictionOn } from "../ui/limits.js";
+import { count, inWords, utc } from "../ui/format.js";
+import { column, facts, figure, grid, note, when } from "../ui/grid.js";
+import { limitColumns } from "../ui/limits.js";
 import { link } from "./address.js";
 import { adjustButton } from "./adjustment.js";
 import { openBreaks } from "./alerts.js";
+import { csvButton } from "./downloads.js";
 import { closeButton, endHandButton, excludeButton } from "./endings.js";
+import { noSuchPlayer } from "./forms.js";
 import { handsGrid } from "./hands.js";
-import { csvButton, handLink, noSuchPlayer, panel } from "./panels.js";
+import { handLink, panel } from "./panels.js";
 import { longList } from "./place.js";
 import { actionButton } from "./prompt.js";
 import { pendingNotice } from "./wallet.js";
@@ -43,6 +44,15 @@ function holdings({ wallet, purse, stack, table }, money) {
   }
   const seat = table ? `${money.named(stack)} at ${table}` : "not seated";
   return { Purse: money.named(purse), Stack: seat };
+}
+
+/** Why the player may not bet, or null. */
+function restrictionOn({ closed, suspended, excluded_permanently, excluded_until: until }) {
+  if (closed) return "This account is closed.";
+  const excluded = excluded_permanently
+    ? "Excluded permanently."
+    : until && `Self-excluded until ${utc(until)}.`;
+  return [suspended && "This account is suspended.", excluded].filter(Boolean).join(" ") || null;
 }
 
 function account(desk, player) {

@@ -2,10 +2,10 @@
 
 import { el } from "../ui/dom.js";
 import { count } from "../ui/format.js";
-import { column, figure, pill } from "../ui/grid.js";
-import { when } from "../ui/hands.js";
+import { column, figure, pill, when } from "../ui/grid.js";
+import { choiceField, filters, textField } from "./forms.js";
 import { listPanel } from "./lists.js";
-import { choiceField, filters, playerLink, textField } from "./panels.js";
+import { playerLink } from "./panels.js";
 
 const STANDINGS = {
   "": "Any",

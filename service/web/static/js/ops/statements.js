@@ -3,13 +3,14 @@
 import { query } from "../ui/api.js";
 import { el, fill, onSubmit } from "../ui/dom.js";
 import { count, utc } from "../ui/format.js";
-import { column, figure, grid, note, pill } from "../ui/grid.js";
-import { when } from "../ui/hands.js";
+import { column, figure, grid, note, pill, when } from "../ui/grid.js";
 import { tabSlot } from "../ui/storage.js";
 import { link } from "./address.js";
 import { columnPicker } from "./column-picker.js";
 import { abridged, drawComparison, headline } from "./comparison.js";
-import { choiceField, downloadButton, panel, textField } from "./panels.js";
+import { downloadButton } from "./downloads.js";
+import { choiceField, textField } from "./forms.js";
+import { panel } from "./panels.js";
 import { longList } from "./place.js";
 
 const PATH = "/v1/reports/statements";

@@ -3,19 +3,10 @@
 import { playerPath } from "../ui/api.js";
 import { byId, el } from "../ui/dom.js";
 import { inWords, utc } from "../ui/format.js";
-import { column, grid } from "../ui/grid.js";
-import { when } from "../ui/hands.js";
-import {
-  BULK,
-  choiceField,
-  csvButton,
-  filters,
-  orRefusal,
-  panel,
-  playerLink,
-  sentence,
-  textField,
-} from "./panels.js";
+import { column, grid, when } from "../ui/grid.js";
+import { BULK, csvButton } from "./downloads.js";
+import { choiceField, filters, orRefusal, textField } from "./forms.js";
+import { panel, playerLink, sentence } from "./panels.js";
 import { longList } from "./place.js";
 
 const PATH = "/v1/audit/actions";

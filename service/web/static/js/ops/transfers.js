@@ -1,10 +1,10 @@
 // Every player's deposits, withdrawals and adjustments.
 
 import { inWords } from "../ui/format.js";
-import { column, figure } from "../ui/grid.js";
-import { when } from "../ui/hands.js";
+import { column, figure, when } from "../ui/grid.js";
+import { choiceField, filters, textField } from "./forms.js";
 import { listPanel } from "./lists.js";
-import { choiceField, filters, playerLink, sentence, textField } from "./panels.js";
+import { playerLink, sentence } from "./panels.js";
 
 const TYPES = { "": "Any", deposit: "Deposits", withdrawal: "Withdrawals", adjustment: "Adjustments" };
 

@@ -3,7 +3,8 @@
 import { note } from "../ui/grid.js";
 import { addressOf, dateOf, daysIn } from "./address.js";
 import { barChart, legend } from "./chart.js";
-import { csvButton, panel } from "./panels.js";
+import { csvButton } from "./downloads.js";
+import { panel } from "./panels.js";
 
 const PATH = "/v1/reports/totals";
 const TURNOVER = { stakes: "Stakes", payouts: "Payouts" };

@@ -25,7 +25,7 @@ export function unitOf(evidence, house) {
   return isUsable && typeof currency === "string" ? { currency, decimals } : NO_CURRENCY;
 }
 
-export const amountIn = (unit) => (amount) => new Money(unit).named(amount).trim();
+export const amountWriter = (unit) => (amount) => new Money(unit).named(amount).trim();
 
 // The site's own key stands in for the reader's only for a hand that the site itself has just sent.
 async function inclusionOf(claim, keys, evidence, house, amount) {

@@ -10,7 +10,7 @@ import { OFFLINE, fetchHouse, fetchProof, isLocked } from "./evidence.js";
 import { Finder, linkInAddress, wantedBy } from "./finder.js";
 import { ClaimForm, Mistake } from "./form.js";
 import { openHandFile, saveHandFile } from "./handfile.js";
-import { amountIn, judge, unitOf } from "./judge.js";
+import { amountWriter, judge, unitOf } from "./judge.js";
 import { Stepper } from "./stepper.js";
 import { showChecking, showVerdict, withdrawVerdict } from "./verdict.js";
 
@@ -41,7 +41,7 @@ async function check({ keepRow = false } = {}) {
   showChecking();
   try {
     if (!crypto.subtle) throw new Error(`${NEEDS_HTTPS} Save the verifier and open that file.`);
-    const [inputs, amount] = [await form.read(), amountIn(unit)];
+    const [inputs, amount] = [await form.read(), amountWriter(unit)];
     const { cards, checks, ...shuffled } = await judge(inputs, evidence, house, amount);
     if (thisCheck !== latestCheck) return null;
     const [claim, hand] = [{ ...inputs.claim, cards }, evidence?.hand];

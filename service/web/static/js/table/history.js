@@ -2,8 +2,8 @@
 
 import { byId, el, fill } from "../ui/dom.js";
 import { inWords } from "../ui/format.js";
-import { column, grid, note, pill } from "../ui/grid.js";
-import { resultColumns, when } from "../ui/hands.js";
+import { column, grid, note, pill, when } from "../ui/grid.js";
+import { resultColumns } from "../ui/hands.js";
 import { linkTarget, shareableLink } from "../ui/links.js";
 import { pager } from "../ui/pager.js";
 import { explain } from "./refusals.js";

@@ -1,10 +1,13 @@
 // Tables of records. On a narrow screen each row folds into a card of labelled values.
 
 import { el } from "./dom.js";
+import { utc } from "./format.js";
 
 export const column = (title, cell) => ({ title, cell, kind: "words" });
 
 export const figure = (title, cell) => ({ title, cell, kind: "figure" });
+
+export const when = (time) => time && el("time", { class: "long", datetime: time }, utc(time));
 
 export const note = (text) => el("p", { class: "empty-note" }, text);
 

@@ -1,10 +1,7 @@
 // The cells that every list of hands shares.
 
-import { OUTCOMES, utc } from "./format.js";
+import { OUTCOMES } from "./format.js";
 import { column, figure } from "./grid.js";
-import { el } from "./dom.js";
-
-export const when = (time) => time && el("time", { class: "long", datetime: time }, utc(time));
 
 export const resultColumns = (money) => [
   column("Outcome", (hand) => OUTCOMES[hand.outcome] ?? "Open"),

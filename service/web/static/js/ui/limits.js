@@ -1,4 +1,4 @@
-// A player's limits and restrictions, as both the player and the staff see them.
+// A player's limits, as both the player and the staff see them.
 
 import { inWords, utc } from "./format.js";
 import { column, figure } from "./grid.js";
@@ -16,11 +16,4 @@ export function limitColumns(money, when = utc) {
       ({ pending }) => pending && `${bound(pending.amount)} from ${when(pending.starts_at)}`,
     ),
   ];
-}
-
-/** Why the player may not bet, or null. */
-export function restrictionOn({ closed, suspended, excluded_permanently, excluded_until: until }) {
-  if (closed) return "This account is closed.";
-  const excluded = excluded_permanently ? "Excluded permanently." : until && `Self-excluded until ${utc(until)}.`;
-  return [suspended && "This account is suspended.", excluded].filter(Boolean).join(" ") || null;
 }

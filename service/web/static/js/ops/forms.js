@@ -1,0 +1,38 @@
+// Labelled fields, and the form that filters a list.
+
+import { el, onSubmit } from "../ui/dom.js";
+import { amend } from "./address.js";
+
+export const textField = (label, name, value, attributes = {}) =>
+  el("label", {}, label, el("input", { name, value, autocapitalize: "off", ...attributes }));
+
+/** `offered` maps each value to its words. A choice that is not among them is added, to be seen. */
+export function choiceField(label, name, chosen, offered) {
+  const isOffered = !chosen || Object.hasOwn(offered, chosen);
+  const options = isOffered ? offered : { ...offered, [chosen]: chosen };
+  const option = ([value, words]) => el("option", { value, selected: value === chosen }, words);
+  return el("label", {}, label, el("select", { name }, Object.entries(options).map(option)));
+}
+
+/** The content, or why the API refused its filters. The form then stays, to be corrected. */
+export const orRefusal = (content, player) =>
+  content.catch((problem) => {
+    if (![404, 422].includes(problem.status)) throw problem;
+    const ofPlayer = ["player_not_found", "not_found"].includes(problem.code);
+    return el("p", { class: "notice bad" }, ofPlayer ? noSuchPlayer(player) : problem.message);
+  });
+
+export const noSuchPlayer = (id) =>
+  `No player has the id “${id}”. An id must be given whole, in its own capitals.`;
+
+/** A form whose fields go into the address. */
+export function filters(...fields) {
+  const form = el(
+    "form",
+    { class: "panel inline-form span-12" },
+    fields,
+    el("button", {}, "Filter"),
+  );
+  const values = () => [...new FormData(form)].map(([name, value]) => [name, value.trim()]);
+  return onSubmit(form, () => amend(Object.fromEntries(values())));
+}

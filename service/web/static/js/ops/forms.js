@@ -27,12 +27,7 @@ export const noSuchPlayer = (id) =>
 
 /** A form whose fields go into the address. */
 export function filters(...fields) {
-  const form = el(
-    "form",
-    { class: "panel inline-form span-12" },
-    fields,
-    el("button", {}, "Filter"),
-  );
+  const form = el("form", { class: "panel inline-form" }, fields, el("button", {}, "Filter"));
   const values = () => [...new FormData(form)].map(([name, value]) => [name, value.trim()]);
   return onSubmit(form, () => amend(Object.fromEntries(values())));
 }

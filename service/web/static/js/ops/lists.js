@@ -33,7 +33,7 @@ export async function listPanel({ api }, { title, path, fields, file, columns, w
   const tools = downloadButton("Download CSV", `${file}.csv`, save);
   // The time changes at every refresh. In a panel of its own, it leaves the rows undisturbed.
   return [
-    el("div", { class: "stack span-12" }, first && [intro?.(first), freshness(first)]),
+    el("div", { class: "stack" }, first && [intro?.(first), freshness(first)]),
     panel({ title, tools }, list),
   ];
 }

@@ -27,7 +27,7 @@ function verdict(report, house) {
     : "every event counted";
   return el(
     "section",
-    { class: `verdict heading span-12 ${tone}`, id: "verdict" },
+    { class: `verdict heading ${tone}`, id: "verdict" },
     el(
       "div",
       {},
@@ -60,7 +60,7 @@ function tiles({ totals }, money) {
     totals.actual_return === null ? "nothing staked" : `${percent(totals.actual_return)} of stakes`;
   return el(
     "div",
-    { class: "tiles span-12" },
+    { class: "tiles" },
     tile(
       "Stakes",
       money.plain(totals.stakes),

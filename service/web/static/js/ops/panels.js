@@ -4,11 +4,11 @@ import { el } from "../ui/dom.js";
 import { replayLink } from "../ui/links.js";
 import { link } from "./address.js";
 
-/** `span` is the panel's width in twelfths; `tools` go beside its title. */
-export const panel = ({ title, span = 12, tools = [] }, ...content) =>
+/** `span` narrows the panel to 4 or 6 twelfths of the view; `tools` go beside its title. */
+export const panel = ({ title, span, tools = [] }, ...content) =>
   el(
     "section",
-    { class: `panel stack span-${span}`, "aria-label": title },
+    { class: span ? `panel stack span-${span}` : "panel stack", "aria-label": title },
     el("div", { class: "heading" }, el("h2", {}, title), el("div", { class: "actions" }, tools)),
     content,
   );

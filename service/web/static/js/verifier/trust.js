@@ -14,7 +14,7 @@ const NOT_SIGNED = "The checkpoint is not signed by the log key.";
 const storeOf = (key) => readKey(key).name.split("/").at(-1);
 
 /** `key`, and each that the one before it has signed for. Any other note changes nothing. */
-export async function successors(key, rotations) {
+async function successors(key, rotations) {
   const keys = [key];
   for (const note of rotations) {
     const { text } = readNote(note);

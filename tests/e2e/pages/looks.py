@@ -3,6 +3,8 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+MARKUP = '<img src=x onerror="alert(1)"> é'
+
 
 def button(within, name):
     return within.get_by_role("button", name=name)

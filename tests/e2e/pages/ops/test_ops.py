@@ -8,9 +8,8 @@ from playwright.sync_api import expect
 
 from tests import plant
 from tests.e2e.pages.browsers import chromium_only
-from tests.e2e.pages.looks import barriers, button, expect_checks, fits_a_phone, save
+from tests.e2e.pages.looks import MARKUP, barriers, button, expect_checks, fits_a_phone, save
 from tests.e2e.pages.ops.desks import await_refresh, confirm, find, go, match, region
-from tests.e2e.pages.players import MARKUP
 from tests.stack import eventually
 from tests.world import ok
 

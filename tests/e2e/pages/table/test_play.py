@@ -8,8 +8,7 @@ from playwright.sync_api import expect
 from service.app.keys import retiring
 from service.domain.events.house import SeedKeyRetired
 from service.domain.house.decide import Enact
-from tests.e2e.pages.looks import barriers, button, expect_checks, fits_a_phone
-from tests.e2e.pages.players import MARKUP
+from tests.e2e.pages.looks import MARKUP, barriers, button, expect_checks, fits_a_phone
 from tests.e2e.pages.table.visits import (
     VERIFIED,
     bet,

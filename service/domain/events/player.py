@@ -307,12 +307,7 @@ PlayerEvent = (
     | CashedOut
     | HandVoided
     | HandSettled
-    | LimitSet
-    | SelfExcluded
-    | PermanentlyExcluded
-    | AccountClosed
-    | Suspended
-    | Reinstated
-    | TokensRevoked
+    | Control
     | WalletEvent
 )
+Events = list[PlayerEvent]

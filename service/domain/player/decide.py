@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from service.clock import later
 from service.domain.events import player as events
+from service.domain.events.player import Events
 from service.domain.house.state import House
 from service.domain.player import commands, guards, play, refusals, seamless
 from service.domain.player.dealer import Dealer
@@ -13,8 +14,6 @@ from service.domain.player.state import FOR_EVER, Player
 PLAY_GOLD = 5000
 DEMO_PROVIDER = "demo"
 COOLING_OFF = timedelta(hours=24)
-
-Events = list[events.PlayerEvent]
 
 # The commands that are not refused as `player_closed`. Tokens can still be revoked, and a job or a
 # wallet's answer that comes after the closing must not fail.

@@ -89,10 +89,7 @@ def evolve(player: Player, entry: Entry) -> Player:
 
 
 def _evolve_seamless(player: Player, record: Record, event: events.WalletEvent) -> Player:
-    """Apply a seamless player's event.
-
-    It never changes the stack, and most change only `wallet`.
-    """
+    """No seamless event changes the stack, and most change only `wallet`."""
     wallet = evolve_wallet(player, event)
     if type(event) is events.BetRequested:
         return replace(player, wallet=wallet, house_seq=event.house_seq)

@@ -98,21 +98,18 @@ def check_seamless(player: Player) -> Wallet:
     return player.wallet
 
 
-def check_nothing_pending(wallet: Wallet) -> None:
+def check_nothing_pending(wallet: Wallet, retry: str = "Bet again") -> None:
     if pending := wallet.pending:
         raise refusals.WalletPending(
             f"The wallet has yet to confirm the {pending.kind} of hand {pending.hand}."
-            " Bet again once `wallet.pending` is null."
+            f" {retry} once `wallet.pending` is null."
         )
 
 
 def check_closing(player: Player, money: Money) -> None:
     _check_between_hands(player)
-    if player.wallet and (pending := player.wallet.pending):
-        raise refusals.WalletPending(
-            f"The wallet has yet to confirm the {pending.kind} of hand {pending.hand}."
-            " Close the account once `wallet.pending` is null."
-        )
+    if player.wallet:
+        check_nothing_pending(player.wallet, "Close the account")
     if player.purse or player.stack:
         raise refusals.BalanceRemains(
             f"The purse holds {money.words(player.purse)} and the stack"

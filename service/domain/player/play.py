@@ -5,9 +5,9 @@ from msgspec.structs import asdict, astuple
 from service.domain.events.player import (
     BetPlaced,
     CashedOut,
+    Events,
     HandSettled,
     HandVoided,
-    PlayerEvent,
     RowDealt,
     SeamlessHandSettled,
     SeedCommitted,
@@ -24,7 +24,7 @@ from service.log.envelope import CorruptLog
 from service.refusals import Unavailable
 
 
-def bet(player: Player, command: Bet | RequestBet, dealer: Dealer) -> list[PlayerEvent]:
+def bet(player: Player, command: Bet | RequestBet, dealer: Dealer) -> Events:
     """A bet from the stack."""
     if player.wallet is not None:
         raise refusals.TableRequired("A seamless player does not buy in. Name the bet's `table`.")
@@ -53,7 +53,7 @@ def wager(player: Player, command: Bet | RequestBet, table: Table, dealer: Deale
     )
 
 
-def deal(player: Player, command: Deal, dealer: Dealer) -> list[PlayerEvent]:
+def deal(player: Player, command: Deal, dealer: Dealer) -> Events:
     hand = _standing_at(player, command.hand, command.row - 1)
     server_seed = dealer.server_seed(committed_seed(player))
     row = deal_row(hand.bet, hand.rows, server_seed)
@@ -64,14 +64,14 @@ def deal(player: Player, command: Deal, dealer: Dealer) -> list[PlayerEvent]:
     return [row, *_end(hand, settled, dealer)]
 
 
-def cash_out(player: Player, command: CashOut, dealer: Dealer) -> list[PlayerEvent]:
+def cash_out(player: Player, command: CashOut, dealer: Dealer) -> Events:
     hand = _standing_at(player, command.hand, command.row)
     server_seed = dealer.server_seed(committed_seed(player))
     settled = HandSettled(hand.number, Outcome.CASHED_OUT, hand.rows[-1].payout, server_seed)
     return [CashedOut(hand.number, command.row), *_end(hand, settled, dealer)]
 
 
-def void_hand(player: Player, command: VoidHand, dealer: Dealer) -> list[PlayerEvent]:
+def void_hand(player: Player, command: VoidHand, dealer: Dealer) -> Events:
     """The seed is revealed if the dealer can derive it. A hand is often stuck because it cannot."""
     hand = _open_hand(player, command.hand)
     try:
@@ -82,7 +82,7 @@ def void_hand(player: Player, command: VoidHand, dealer: Dealer) -> list[PlayerE
     return [HandVoided(hand.number, hand.rows[-1].row, command.reason), *_end(hand, void, dealer)]
 
 
-def replace_retired_seed(player: Player, dealer: Dealer) -> list[PlayerEvent]:
+def replace_retired_seed(player: Player, dealer: Dealer) -> Events:
     seed, hand = committed_seed(player), player.open_hand
     retirement = dealer.house.retired.get(seed.key)
     if retirement is None:
@@ -118,7 +118,7 @@ def committed_seed(player: Player) -> SeedCommitted:
     return player.seed
 
 
-def _end(hand: Hand, settled: HandSettled, dealer: Dealer) -> list[PlayerEvent]:
+def _end(hand: Hand, settled: HandSettled, dealer: Dealer) -> Events:
     if hand.debit is not None:
         credit = dealer.new_id("credit")
         settled = SeamlessHandSettled(**asdict(settled), debit=hand.debit, credit=credit)

@@ -11,6 +11,7 @@ from msgspec.structs import asdict, replace
 
 from service.clock import Instant, later
 from service.domain.events import player as events
+from service.domain.events.player import Events
 from service.domain.house.state import House
 from service.domain.player import commands, guards, play, refusals
 from service.domain.player.dealer import Dealer, uuid_of
@@ -21,8 +22,6 @@ from service.refusals import Refusal
 # The wallet has 3 seconds. The rest is for a slow append, and for clocks that differ.
 REQUEST_LIFETIME = timedelta(seconds=10)
 WALLET_REFUSALS = (refusals.InsufficientFunds.code, refusals.WalletRefused.code)
-
-Events = list[events.PlayerEvent]
 
 
 def decide(player: Player, command: commands.WalletCommand, dealer: Dealer) -> Events:

@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from schemas.fields import PLAYER_ID_PATTERN
 from service.domain.audit.conduct import Conduct
 from service.domain.audit.duplicate_keys import duplicate_keys
-from service.domain.audit.faults import Fault, FaultKind, fault_at
-from service.domain.audit.history_rules import NONSENSE, OBJECTIONS, Audited, HistoryRules, Settled
+from service.domain.audit.faults import NONSENSE, Fault, FaultKind, fault_at
+from service.domain.audit.history_rules import OBJECTIONS, Audited, HistoryRules, Settled
 from service.domain.audit.key_spans import KeySpans
 from service.domain.audit.timing import Clocks, Reached, Timing
 from service.domain.audit.whole_hands import GOES_ON, MOST_EVENTS, after_plain_hand
@@ -24,7 +25,7 @@ from service.log.envelope import HOUSE, CorruptLog, check_link, player_of, shard
 
 __all__ = ["NONSENSE", "Audited", "Auditor"]
 
-_is_player_id = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:|-]{0,63}").fullmatch
+_is_player_id = re.compile(PLAYER_ID_PATTERN).fullmatch
 
 
 class Auditor:

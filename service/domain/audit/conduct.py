@@ -79,7 +79,7 @@ class Conduct(dict[Topic, Incidents]):
         """For every settled hand."""
         bet, at = hand.bet, hand.at
         if _is_reused(habits, bet):
-            self._note_reuse(player, hand, at)
+            self._note_reuse(player, hand)
         habits.luck, alarms = observe(habits.luck, bet.terms, hand.rows)
         for test, evidence in alarms.items():
             kind = ConcernKind.BAD_LUCK if test.is_bad_luck else ConcernKind.GOOD_LUCK
@@ -120,16 +120,16 @@ class Conduct(dict[Topic, Incidents]):
         if (since := waiting_since(player)) and is_overdue(since, unix_time(at)):
             self._note(ConcernKind.HAND_LEFT_OPEN, player.id, bet, at)
 
-    def _note_reuse(self, player: str, hand: Hand, at: Instant) -> None:
+    def _note_reuse(self, player: str, hand: Hand) -> None:
         """Hands with a reused client seed are also tested together for bad luck.
 
         A house that picks its seed against a foreseen client seed may gain too little to show for
         any one player.
         """
-        self._note(ConcernKind.CLIENT_SEED_REUSED, player, hand.bet, at)
+        self._note(ConcernKind.CLIENT_SEED_REUSED, player, hand.bet, hand.at)
         fell, expected = sums_of(score_hand(hand.bet.terms, hand.rows), AlarmKind.UNLUCKY_FALLS)
         falls = Trials(len(hand.rows) - 1, round(fell), expected)
-        self.add(Topic(ConcernKind.BAD_LUCK), Incidents(1, at, trials=(falls,)))
+        self.add(Topic(ConcernKind.BAD_LUCK), Incidents(1, hand.at, trials=(falls,)))
 
     def _note_trials(
         self, kind: ConcernKind, player: str, at: Instant, trials: tuple[Trials, ...], *scopes: str

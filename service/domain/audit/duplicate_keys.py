@@ -23,9 +23,7 @@ def duplicate_keys(entries: Sequence[Entry], shard: int) -> Iterator[tuple[Entry
     own = [entry for entry in entries if entry.record.history != HOUSE] if shard == 0 else entries
     commas_and_brackets = len(own) + 1
     if len(_encode(list(map(_record, own)))) == sum(map(len, map(_raw, own))) + commas_and_brackets:
-        entries = (
-            [entry for entry in entries if entry.record.history == HOUSE] if shard == 0 else ()
-        )
+        entries = [each for each in entries if each.record.history == HOUSE] if shard == 0 else ()
     for entry in entries:
         yield from ((entry, key) for key in _repeated(entry.raw)[:1])
 

@@ -7,6 +7,9 @@ from msgspec import Struct
 from service.domain.events.records import Entry
 from service.log.envelope import player_of
 
+# What the engine raises on values that no server wrote: a 13th month, a deck of three cards.
+NONSENSE = (ArithmeticError, LookupError, ValueError)
+
 
 class FaultKind(StrEnum):
     UNREADABLE = "unreadable"

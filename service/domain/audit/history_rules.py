@@ -10,7 +10,15 @@ from service.clock import unix_time
 from service.domain.audit.authority import Who, check_actor
 from service.domain.audit.concerns import ConcernKind
 from service.domain.audit.conduct import Conduct, Habits
-from service.domain.audit.faults import Fault, FaultKind, NotInHouse, Objection, fault_at, illegal
+from service.domain.audit.faults import (
+    NONSENSE,
+    Fault,
+    FaultKind,
+    NotInHouse,
+    Objection,
+    fault_at,
+    illegal,
+)
 from service.domain.audit.house_legality import check_house_event
 from service.domain.audit.key_spans import KeySpans
 from service.domain.audit.legality import UNKNOWN_MONEY, check_event, due_after
@@ -24,8 +32,6 @@ from service.domain.player.state import Hand, Player
 from service.log.envelope import HOUSE, CorruptLog, head_of
 from service.refusals import Refusal
 
-# What the engine raises on values that no server wrote: a 13th month, a deck of three cards.
-NONSENSE = (ArithmeticError, LookupError, ValueError)
 OBJECTIONS = (Objection, Refusal, *NONSENSE)
 
 Settled = list[tuple[int, Hand]]  # each with the position of its settlement
@@ -133,15 +139,12 @@ class HistoryRules:
             _pass_over(audited, entry)
         if lost_from := self._lost_house_event(error, player, due, entry):
             known = min(audited.player.house_seq, lost_from)
-            audited.player, self.excused = (
-                replace(audited.player, house_seq=known),
-                self.excused + 1,
-            )
+            audited.player = replace(audited.player, house_seq=known)
+            self.excused += 1
             return None
         if isinstance(error, Objection):
-            return replace(
-                fault_at(error.kind, str(error), self._shard, entry), amount=error.amount
-            )
+            fault = fault_at(error.kind, str(error), self._shard, entry)
+            return replace(fault, amount=error.amount)
         detail = f"{entry.record.type} should have been refused: {error}"
         return fault_at(FaultKind.ILLEGAL_EVENT, detail, self._shard, entry)
 

@@ -57,7 +57,7 @@ def check_event(
     if type(event) is events.SeedCommitted:
         return _check_commitment(player, event, house)
     if type(event) is events.BetPlaced:
-        return check_bet(player, event, house_then(player, event, house, money), at)
+        return check_wager(player, event, house_then(player, event, house, money), at)
     if type(event) is events.HandSettled:
         return _check_end(player, event, due, house, money)
     if type(event) is events.CashedOut:
@@ -72,7 +72,7 @@ def check_event(
             if player.exists:
                 raise illegal("The account is opened a second time.")
         case events.BetPlaced() | events.BetRequested():
-            check_bet(player, event, house_then(player, event, house, money), at)
+            check_wager(player, event, house_then(player, event, house, money), at)
         case events.HandSettled():
             _check_end(player, event, due, house, money)
         case events.BetFailed():
@@ -158,7 +158,7 @@ def _check_commitment(player: Player, event: events.SeedCommitted, house: Timeli
             raise NotInHouse(FaultKind.WRONG_SEED, f"The house has no seed key {event.key!r}.")
 
 
-def check_bet(player: Player, bet: events.Wager, house: House, at: str) -> None:
+def check_wager(player: Player, bet: events.Wager, house: House, at: str) -> None:
     if bet.hand != player.hands_played + 1:
         raise _wrong_nonce(player, bet.hand)
     if player.seed is None or player.seed.hand != bet.hand or player.seed.key in house.retired:

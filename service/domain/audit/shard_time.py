@@ -7,7 +7,7 @@ from math import inf
 
 from msgspec import Struct
 
-from service.clock import Instant, unix_time
+from service.clock import unix_time
 from service.domain.audit.authority import Who
 from service.domain.audit.faults import Fault, FaultKind, fault_at
 from service.domain.audit.key_spans import KeySpans
@@ -75,9 +75,8 @@ def size_in(event: DayClosed | LogRestored, shard: int) -> int:
     return event.sizes[shard] if shard < len(event.sizes) else 0
 
 
-def end_of(day: str) -> float:
-    midnight: Instant = f"{day}T00:00:00.000Z"
-    return unix_time(midnight) + _DAY
+def end_of_day(day: str) -> float:
+    return unix_time(f"{day}T00:00:00.000Z") + _DAY
 
 
 def lapse(seconds: float) -> str:
@@ -92,4 +91,4 @@ def _marks(house: Timeline, keys: KeySpans, shard: int) -> Iterator[tuple[int, f
             yield size_in(event, shard), time
         elif type(event) is DayClosed:
             with suppress(ValueError):
-                yield size_in(event, shard), min(time, end_of(event.day))
+                yield size_in(event, shard), min(time, end_of_day(event.day))

@@ -5,17 +5,15 @@ This judges no hand. A log with a wrong payout is sound, and is mended by a new 
 
 from collections.abc import Iterable
 
-from service.domain.audit.auditor import NONSENSE
+from service.domain.audit.faults import NONSENSE
 from service.domain.events.records import read_entry
 from service.domain.house.state import House, evolve
 from service.domain.player.evolve import replay
 from service.domain.player.state import Player
-from service.log.envelope import HOUSE, CorruptLog, check_link, player_of, shard_of
+from service.log.envelope import HOUSE, CorruptLog, Line, check_link, player_of, shard_of
 
 
-def replay_shard(
-    lines: Iterable[tuple[int, bytes]], shard: int, shards: int
-) -> tuple[House, list[Player]]:
+def replay_shard(lines: Iterable[Line], shard: int, shards: int) -> tuple[House, list[Player]]:
     """The house, if it is in this shard, and the players. Raises CorruptLog at the first damage."""
     house = House()
     players: dict[str, Player] = {}

@@ -64,8 +64,8 @@ class Bookkeeper:
         """Many hands have the same figures, so count equal ones here, and sum them in `takings`."""
         ends = self._ends
         self._waiting.update(
-            (h.bet.table, day, at <= ends.get(day, at), h.bet.stake, end.payout, end.outcome)
-            for at, h in hands
+            (h.bet.table, day, pos <= ends.get(day, pos), h.bet.stake, end.payout, end.outcome)
+            for pos, h in hands
             if (end := h.settled) and (day := h.at[:10])
         )
         if len(self._waiting) > _MOST_WAITING:

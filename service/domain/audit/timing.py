@@ -13,7 +13,7 @@ from service.clock import Instant, unix_time
 from service.domain.audit.authority import Who
 from service.domain.audit.faults import FaultKind, NotInHouse, Objection
 from service.domain.audit.key_spans import KeySpans, TimeInUse
-from service.domain.audit.shard_time import Reached, ShardTime, end_of, lapse, size_in
+from service.domain.audit.shard_time import Reached, ShardTime, end_of_day, lapse, size_in
 from service.domain.events import player as events
 from service.domain.events.house import DayClosed, LogRestored
 from service.domain.events.records import Entry, Record
@@ -70,7 +70,7 @@ class Timing:
             self._check_retirement(record, time - self._keys.times[self._retired[seed.key].seq - 1])
         if type(event) is events.Withdrawn:
             self._check_not_held(time)
-        elif type(event) is DayClosed and time < end_of(event.day) - self._allowance:
+        elif type(event) is DayClosed and time < end_of_day(event.day) - self._allowance:
             raise _wrong(f"The day {event.day} is closed before it has ended.")
         elif type(event) is events.SeedCommitted or type(event) is events.BetFailed:
             self.check_seed_key(event.key, time)

@@ -5,8 +5,7 @@ from typing import assert_never
 
 from msgspec import Struct
 
-from service.domain.audit.auditor import NONSENSE
-from service.domain.audit.faults import FaultKind, Objection
+from service.domain.audit.faults import NONSENSE, FaultKind, Objection
 from service.domain.audit.hands import check_settlement
 from service.domain.events import player as events
 from service.domain.events.house import HouseEvent

@@ -15,14 +15,17 @@ def store_of(key: VerifierKey) -> str:
 
 def rotations_in(house: Timeline) -> list[tuple[int, str]]:
     """The position and note of each change of log key."""
-    events = ((entry.position, entry.record.data) for entry in house.entries)
-    return [(at, event.note) for at, event in events if isinstance(event, LogKeyRotated)]
+    return [
+        (entry.position, event.note)
+        for entry in house.entries
+        if isinstance(event := entry.record.data, LogKeyRotated)
+    ]
 
 
 def keys_in_force(key: VerifierKey, house: Timeline, signed: int) -> list[VerifierKey]:
     """A key that the first `signed` events of shard 0 replace may have leaked, and is left out."""
     rotations = rotations_in(house)
-    replaced = successors(key, (note for at, note in rotations if at <= signed))[:-1]
+    replaced = successors(key, (note for position, note in rotations if position <= signed))[:-1]
     keys = successors(key, (note for _, note in rotations))
     return [each for each in keys if each not in replaced]
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from msgspec.structs import astuple, replace
 
 from service.domain.audit.hands import check_seed
-from service.domain.audit.legality import check_bet, house_then
+from service.domain.audit.legality import check_wager, house_then
 from service.domain.audit.timing import Timing
 from service.domain.events.player import BetPlaced, CashedOut, HandSettled, RowDealt, SeedCommitted
 from service.domain.events.records import Entry
@@ -22,6 +22,7 @@ from service.log.envelope import Head
 
 GOES_ON = {RowDealt, CashedOut, HandSettled}
 MOST_EVENTS = LAST_ROW + 2
+_CASHED_OUT = Outcome.CASHED_OUT  # looked up once, not for each hand
 
 
 def after_plain_hand(
@@ -44,7 +45,7 @@ def after_plain_hand(
         and timing.is_plain(first.at, bet.house_seq, last.at, seed.key, commitment.key)
     ):
         return None
-    check_bet(player, bet, house_then(player, bet, house), first.at)
+    check_wager(player, bet, house_then(player, bet, house), first.at)
     check_seed(settled.server_seed, seed.commitment)
 
     number, terms, played = bet.hand, bet.terms, [move.data for move in moves]
@@ -79,9 +80,6 @@ def after_plain_hand(
         net=player.net + won,
         lost=player.lost.plus(-won, end.at),
     )
-
-
-_CASHED_OUT = Outcome.CASHED_OUT
 
 
 def _is_one_chain(head: Head, run: Sequence[Entry]) -> bool:

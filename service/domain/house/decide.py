@@ -7,8 +7,7 @@ from service.domain.events.house import HouseEvent, TableConfigured
 from service.domain.game.tables import Table
 from service.domain.house.guards import check
 from service.domain.house.state import House, evolve
-from service.log import envelope
-from service.log.envelope import HOUSE
+from service.log.envelope import HOUSE, Entry, Record
 
 
 class Enact(Struct, frozen=True):
@@ -57,9 +56,5 @@ def _propose(house: House, command: HouseCommand) -> list[HouseEvent]:
 
 def _supposing(house: House, event: HouseEvent) -> House:
     """The house as the command's next event will find it."""
-    return evolve(
-        house,
-        envelope.Entry(
-            envelope.Record(HOUSE, house.head.seq + 1, "", "", "", None, event), b"", ""
-        ),
-    )
+    record = Record(HOUSE, house.head.seq + 1, "", "", "", None, event)
+    return evolve(house, Entry(record, b"", ""))

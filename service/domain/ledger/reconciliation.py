@@ -146,9 +146,8 @@ def _difference(found: Totals, due: Totals, money: Money) -> tuple[int, str]:
 
 
 def _figure(name: str, totals: Mapping[str, int], money: Money) -> str:
-    return (
-        money.words(totals[name]) if name in totals and name not in _COUNTS else _raw(name, totals)
-    )
+    is_amount = name in totals and name not in _COUNTS
+    return money.words(totals[name]) if is_amount else _raw(name, totals)
 
 
 def _raw(name: str, totals: Mapping[str, int]) -> str:

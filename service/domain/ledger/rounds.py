@@ -77,10 +77,10 @@ def _after(round_: Round, event: RoundEvent, at: str) -> Round:
         case events.SeamlessHandSettled():
             settled = replace(round_, outcome=event.outcome)
             return _owed(settled, TransactionKind.CREDIT, event.credit, event.payout)
+        case events.WalletAlreadyClosed() if round_.closed_at:
+            return round_
         case events.WalletAlreadyClosed():
-            return (
-                round_ if round_.closed_at else replace(round_, status=RoundStatus.ALREADY_CLOSED)
-            )
+            return replace(round_, status=RoundStatus.ALREADY_CLOSED)
         case events.Delivery():
             return replace(round_, status=_DELIVERED[type(event)], closed_at=at)
 

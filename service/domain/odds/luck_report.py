@@ -14,7 +14,7 @@ from service.domain.odds.control_limit import Volume, control_limit
 DAYS = 7
 MOST_ALARMS = 100
 
-Volumes = Mapping[tuple[str, str | None], Volume]
+PeriodVolumes = Mapping[tuple[str, str | None], Volume]
 """By table and day. The day None is all time."""
 
 
@@ -52,7 +52,7 @@ def week_ending(last_day: date) -> list[str]:
 
 
 def compile_report(
-    tables: Iterable[Table], days: list[str], volumes: Volumes, raised: Iterable[Alarm]
+    tables: Iterable[Table], days: list[str], volumes: PeriodVolumes, raised: Iterable[Alarm]
 ) -> LuckReport:
     """A player who set off one test many times gets one alarm for it, the latest."""
     table_luck = [_table_luck(table, days, volumes) for table in tables]
@@ -72,7 +72,7 @@ def read(volume: Volume, ceiling: float | None) -> Reading:
     return Reading(volume.hands, volume.stakes, volume.payouts, actual, limit, above_limit)
 
 
-def _table_luck(table: Table, days: list[str], volumes: Volumes) -> TableLuck:
+def _table_luck(table: Table, days: list[str], volumes: PeriodVolumes) -> TableLuck:
     ceiling = table.best_return.high if table.best_return else None
 
     def reading(day: str | None) -> Reading:
@@ -82,7 +82,7 @@ def _table_luck(table: Table, days: list[str], volumes: Volumes) -> TableLuck:
     return TableLuck(table.id, ceiling, reading(None), daily)
 
 
-def _table_alarms(luck: TableLuck, volumes: Volumes) -> Iterator[Alarm]:
+def _table_alarms(luck: TableLuck, volumes: PeriodVolumes) -> Iterator[Alarm]:
     for day, reading in [(None, luck.all_time), *((each.day, each) for each in luck.days)]:
         if reading.above_limit:
             detail = (

@@ -120,9 +120,9 @@ def _falls_under(above: Cards, unseen: tuple[int, ...], has_gate: bool) -> tuple
     odds = odds_under(above, unseen, has_gate)
     chance, stood, fell = odds.falls / odds.deals, AlarmKind.FALLS, AlarmKind.UNLUCKY_FALLS
     means = _expected(stood, 1 - chance) + _expected(fell, chance)
-    return means + _scored(stood, 1) + _scored(fell, 0), means + _scored(stood, 0) + _scored(
-        fell, 1
-    )
+    if_it_stands = _scored(stood, 1) + _scored(fell, 0)
+    if_it_falls = _scored(stood, 0) + _scored(fell, 1)
+    return means + if_it_stands, means + if_it_falls
 
 
 @lru_cache(maxsize=1024)
@@ -136,9 +136,10 @@ def _expected(test: AlarmKind, mean: float) -> int:
 
 
 def _gains(test: AlarmKind, value: float) -> int:
-    gamblers = enumerate(GAMBLERS)
     return sum(
-        _packed(at, log(cushion + value)) for at, (bets, cushion) in gamblers if bets is test
+        _packed(place, log(cushion + value))
+        for place, (bets_on, cushion) in enumerate(GAMBLERS)
+        if bets_on is test
     )
 
 

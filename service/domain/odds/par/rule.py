@@ -123,10 +123,8 @@ def _pairs(hand: PackedHand, numbers: int) -> tuple[float, float, float]:
     unburned, pairs, paired_ranks = 1.0, 0, 0
     for index in range(hand.row + 1):
         left, right = byte(hand.cards << 8, index), byte(hand.cards, index)
-        on_left, on_right = (
-            byte(unseen_numbers, left),
-            byte(unseen_numbers, right) * (left != right),
-        )
+        on_left = byte(unseen_numbers, left)
+        on_right = byte(unseen_numbers, right) * (left != right)
         unburned *= 1 - (on_left + on_right) * share
         pairs += on_left + on_right
         paired_ranks += on_left * left + on_right * right

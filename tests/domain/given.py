@@ -13,7 +13,7 @@ from datetime import timedelta
 import pytest
 
 from service.clock import later
-from service.domain.events.house import SeedKeyAdded, StoreCreated
+from service.domain.events.house import SeedKeyAdded, SeedKeyRetired, StoreCreated
 from service.domain.events.player import AccountOpened, BoughtIn, Deposited, SeedCommitted
 from service.domain.game.shuffle import commitment_to, hmac_sha256
 from service.domain.game.tables import Table
@@ -61,6 +61,11 @@ def committed(hand, after, key="first"):
     """The commitment that a command makes for `hand`, if the history had `after` events."""
     salt = entropy(after)
     return SeedCommitted(hand, commitment_to(hmac_sha256(SEED_KEYS[key], salt).hex()), key, salt)
+
+
+def retiring(lost=False):
+    """The house events that retire the first seed key."""
+    return SeedKeyAdded("second"), SeedKeyRetired("first", lost, "leaked")
 
 
 OPENED = (AccountOpened(), committed(1, after=0))

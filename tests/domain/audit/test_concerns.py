@@ -128,10 +128,8 @@ def test_a_wallet_that_fails_on_winners_among_many_honest_refusals(tmp_path):
 def test_hands_picked_by_their_face_up_cards_win_as_often_as_chance_says(shown):
     totals = [Trials()] * len(MARKS)
     for nonce in range(400):
-        bet, seed = (
-            BetPlaced(nonce, "ruby", Rules.CLASSIC, 10, 4, 15, 15, "x", 1),
-            server_seed(0, nonce),
-        )
+        bet = BetPlaced(nonce, "ruby", Rules.CLASSIC, 10, 4, 15, 15, "x", 1)
+        seed = server_seed(0, nonce)
         rows = build(bet.terms, 15, shuffle(bet.terms, seed, "x", nonce))[:shown]
         if not rows or rows[-1].offer > 3 * len(rows[-1].cards):
             totals = list(map(Trials.__add__, totals, weigh(bet, seed, rows, 15)))

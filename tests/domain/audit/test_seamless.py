@@ -10,29 +10,26 @@ from service.domain.house.timeline import Timeline
 from service.log.envelope import HOUSE, Head, Origin, head_of, seal, shard_of
 from tests.domain.given import FOUNDED, NOW, SEATED, committed
 from tests.domain.player.seamless import (
+    ALREADY_CLOSED,
+    BY_BANK,
     CREDIT,
-    CREDIT_FIELDS,
     DEBIT,
     FAILED,
     OPENED,
+    PAID,
+    PAID_LATE,
     PAYOUT,
     PLACED,
     REQUEST,
     REQUESTED,
-    ROLLBACK_FIELDS,
+    ROLLED_BACK,
     SEED,
     SETTLED,
     failure,
 )
 
-BY_BANK = events.SettledByOtherMeans(*CREDIT_FIELDS, "by bank")
-PAID = events.WalletConfirmed(*CREDIT_FIELDS, 1)
-LATE = events.WalletConfirmedLate(*CREDIT_FIELDS, 1)
-CLOSED = events.WalletAlreadyClosed(*CREDIT_FIELDS)
 BET, END = PLACED[3], SETTLED[-2]
 AGAIN = replace(REQUEST, debit="another")
-
-
 STAFF = [StaffKeyIssued(role.value, role, role.value) for role in StaffRole]
 
 
@@ -58,9 +55,9 @@ def actor_of(event):
     "history",
     [
         (*SETTLED, PAID, events.WalletBalanceReported(5), replace(AGAIN, hand=2)),
-        (*SETTLED, CLOSED, BY_BANK, LATE),
-        (*SETTLED, BY_BANK, CLOSED),
-        (*FAILED, events.WalletConfirmed(*ROLLBACK_FIELDS, 1), AGAIN),
+        (*SETTLED, ALREADY_CLOSED, BY_BANK, PAID_LATE),
+        (*SETTLED, BY_BANK, ALREADY_CLOSED),
+        (*FAILED, ROLLED_BACK, AGAIN),
         (*REQUESTED, failure("insufficient_funds", rollback=None), AGAIN),
         (*REQUESTED, events.Suspended("why"), failure("player_suspended")),
     ],

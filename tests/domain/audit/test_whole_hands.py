@@ -1,4 +1,4 @@
-"""The short cut for plain hands must give exactly what checking each event gives."""
+"""The fast path for plain hands must give exactly what checking each event gives."""
 
 import json
 
@@ -19,16 +19,16 @@ TIMES = ("2026-03-04T11:59:59.000Z", "2026-03-04T12:00:01.000Z", "2999-01-01T00:
 
 @pytest.fixture
 def accepted(monkeypatch):
-    """What the short cut gave for each hand. While it is None, the short cut declines all."""
+    """What the fast path gave for each hand. While it is None, the fast path declines all."""
     given = {"players": []}
 
-    def short_cut(*arguments):
+    def fast_path(*arguments):
         if given["players"] is not None:
             given["players"].append(after_plain_hand(*arguments))
             return given["players"][-1]
         return None
 
-    monkeypatch.setattr(auditor, "after_plain_hand", short_cut)
+    monkeypatch.setattr(auditor, "after_plain_hand", fast_path)
     return given
 
 
@@ -45,7 +45,7 @@ def both_ways(accepted, house, lines):
     return audit(house, lines), slowly
 
 
-def test_honest_hands_of_every_ending_take_the_short_cut(accepted):
+def test_honest_hands_of_every_ending_take_the_fast_path(accepted):
     house = KeyHolder()
     house.seat("cy", table="diamond")
     for number in range(150):

@@ -170,9 +170,8 @@ def test_the_old_origin_cannot_vouch_for_events_of_the_new_epoch(house, notes, v
 
 
 def test_a_checkpoint_as_a_witness_serves_it_can_be_held_against_the_export(house, tmp_path):
-    text, _, _, as_origin = signed_as_origin(house.checkpoint(3), [house.signer.key]).rsplit(
-        "\n", 4
-    )[:4]
+    note = signed_as_origin(house.checkpoint(3), [house.signer.key])
+    text, _, _, as_origin, _ = note.rsplit("\n", 4)
     (tmp_path / "note").write_text(f"{text}\n\n{as_origin}\n", "utf-8")
     report = house.verify(tmp_path / "export", kept_files=[tmp_path / "note"])
     assert (report.ok, report.checkpoints) == (True, 1)

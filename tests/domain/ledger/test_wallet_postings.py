@@ -2,24 +2,25 @@
 
 import pytest
 
-from service.domain.events import player as events
 from service.domain.ledger.figures import Summary
 from service.domain.ledger.postings import Book, post
 from service.domain.ledger.reconciliation import holdings
 from service.log.envelope import Record
 from tests.domain.given import NOW, SEATED, given
 from tests.domain.player.seamless import (
-    CREDIT_FIELDS,
+    ALREADY_CLOSED,
+    BY_BANK,
     FAILED,
+    PAID,
+    PAID_LATE,
     PAYOUT,
     PLACED,
     REQUESTED,
-    ROLLBACK_FIELDS,
+    ROLLED_BACK,
     SETTLED,
     failure,
 )
 
-BY_BANK = events.SettledByOtherMeans(*CREDIT_FIELDS, "by bank")
 GGR = 30 - PAYOUT
 
 
@@ -36,12 +37,12 @@ def book_of(history):
         (REQUESTED, 0, 0, 0, 0),
         ((*REQUESTED, failure("wallet_refused", rollback=None)), 0, 0, 0, 0),
         (FAILED, 30, 30, 30, 0),
-        ((*FAILED, events.WalletConfirmed(*ROLLBACK_FIELDS, 1)), 0, 0, 0, 0),
+        ((*FAILED, ROLLED_BACK), 0, 0, 0, 0),
         (PLACED, 30, 30, 0, 0),
         (SETTLED, 30, PAYOUT, PAYOUT, GGR),
-        ((*SETTLED, events.WalletAlreadyClosed(*CREDIT_FIELDS)), 30, PAYOUT, PAYOUT, GGR),
-        ((*SETTLED, events.WalletConfirmed(*CREDIT_FIELDS, 1)), GGR, 0, 0, GGR),
-        ((*SETTLED, BY_BANK, events.WalletConfirmedLate(*CREDIT_FIELDS, 1)), GGR, 0, 0, GGR),
+        ((*SETTLED, ALREADY_CLOSED), 30, PAYOUT, PAYOUT, GGR),
+        ((*SETTLED, PAID), GGR, 0, 0, GGR),
+        ((*SETTLED, BY_BANK, PAID_LATE), GGR, 0, 0, GGR),
     ],
 )
 def test_what_the_house_owes_moves_by_wallet_net(history, wallet_net, in_play, owed, ggr):

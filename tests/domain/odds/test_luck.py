@@ -71,11 +71,8 @@ def test_an_alarm_gives_its_evidence_and_the_test_starts_afresh():
         luck, alarms = observe(luck, RUBY, rows)
         raised |= {(hand, kind): evidence for kind, evidence in alarms.items()}
     assert raised == {
-        (14, AlarmKind.SETS): "In 13 hands 13 sets were dealt; fair cards average 1.5.",
-        (
-            20,
-            AlarmKind.CARDS,
-        ): "In 19 hands the rows were dealt 532 points; fair cards average 161.5.",
+        (14, "sets"): "In 13 hands 13 sets were dealt; fair cards average 1.5.",
+        (20, "cards"): "In 19 hands the rows were dealt 532 points; fair cards average 161.5.",
     }
 
 

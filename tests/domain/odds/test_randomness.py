@@ -53,9 +53,8 @@ def test_a_hand_that_foretells_the_next_is_caught():
 def test_fair_cards_give_evenly_spread_p_values():
     """A wrong mean or variance would push them towards 0 or 1."""
     samples = [Sample("test", 8, 4, tally(fair_towers(375, seed))) for seed in range(40)]
-    for checks in list(zip(*(verdict.checks for verdict in judge(samples).samples), strict=True))[
-        1:
-    ]:
+    _, *by_check = zip(*(verdict.checks for verdict in judge(samples).samples), strict=True)
+    for checks in by_check:  # the first is left out: its p-value is only an upper bound
         assert sum(check.p_value for check in checks) / 40 == pytest.approx(0.5, abs=0.12)
 
 

@@ -12,7 +12,8 @@ from tests.domain.given import HOUSE_SEQ, NOW, RUBY, committed, entropy, given, 
 
 SEED = committed(1, after=0)
 OPENED = (events.SeamlessAccountOpened(), SEED)
-BET = RequestBet("ruby", 30, "lucky", SEED.commitment, "sitting-1")
+SESSION = "sitting-1"
+BET = RequestBet("ruby", 30, "lucky", SEED.commitment, SESSION)
 DEBIT = uuid_of(f"debit {entropy(2)}")
 ROLLBACK = uuid_of(f"rollback {DEBIT}")
 CREDIT = uuid_of(f"credit {entropy(5)}")
@@ -21,7 +22,7 @@ REQUEST = events.BetRequested(
     **WAGER,
     house_seq=HOUSE_SEQ,
     debit=DEBIT,
-    session="sitting-1",
+    session=SESSION,
     deadline=later(NOW, timedelta(seconds=10)),
 )
 REQUESTED = (*OPENED, REQUEST)
@@ -34,9 +35,15 @@ def failure(code, after=3, key="first", **changes):
     return events.BetFailed(table="ruby", stake=30, debit=DEBIT, code=code, **fields | changes)
 
 
-PLACED = (*REQUESTED, *given(*REQUESTED).when(PlaceBet(DEBIT, 970)).events())
+PLACE = PlaceBet(DEBIT, 970)
+PLACED = (*REQUESTED, *given(*REQUESTED).when(PLACE).events())
 PAYOUT = PLACED[-1].payout
 SETTLED = (*PLACED, *given(*PLACED).when(CashOut(1, 2)).events())
 FAILED = (*REQUESTED, failure("wallet_unavailable"))
 CREDIT_FIELDS = (1, DEBIT, CREDIT, PAYOUT)
 ROLLBACK_FIELDS = (1, DEBIT, ROLLBACK, 30)
+PAID = events.WalletConfirmed(*CREDIT_FIELDS, 1000)
+PAID_LATE = events.WalletConfirmedLate(*CREDIT_FIELDS, 1000)
+BY_BANK = events.SettledByOtherMeans(*CREDIT_FIELDS, "by bank")
+ALREADY_CLOSED = events.WalletAlreadyClosed(*CREDIT_FIELDS)
+ROLLED_BACK = events.WalletConfirmed(*ROLLBACK_FIELDS, 1000)

@@ -61,10 +61,8 @@ def test_a_withdrawal_takes_from_the_purse_and_never_from_the_stack():
 
 
 def test_a_restore_holds_withdrawals_until_the_house_resumes():
-    ada, withdraw = (
-        given(*FUNDED).and_house(LogRestored(2, (), (), "why")),
-        commands.Withdraw(1, "r"),
-    )
+    ada = given(*FUNDED).and_house(LogRestored(2, (), (), "why"))
+    withdraw = commands.Withdraw(1, "r")
     ada.when(withdraw).then_refused(refusals.WithdrawalsHeld)
     ada.and_house(Resumed(None, "why")).when(withdraw).then(events.Withdrawn(1, "r", None))
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from service.adapters.files.vault import KeyMissing
 from service.domain.events import player as events
-from service.domain.events.house import SeedKeyAdded, SeedKeyRetired
+from service.domain.events.house import SeedKeyAdded
 from service.domain.game.tower import Outcome
 from service.domain.player import commands, refusals
 from service.domain.player.commands import CloseAccount, ExcludePermanently, VoidHand
@@ -20,6 +20,7 @@ from tests.domain.given import (
     Scenario,
     committed,
     given,
+    retiring,
     server_seed,
 )
 from tests.domain.player import seamless
@@ -94,8 +95,7 @@ def test_an_account_closes_only_with_nothing_left_in_it():
     dealt_to(2, "any").when(CLOSE).then_refused(refusals.HandOpen)
     for history in (seamless.REQUESTED, seamless.FAILED, seamless.SETTLED):
         given(*history).when(CLOSE).then_refused(refusals.WalletPending)
-    paid = events.WalletConfirmed(*seamless.CREDIT_FIELDS, 1000)
-    given(*seamless.SETTLED, paid).when(CLOSE).then(CLOSED)
+    given(*seamless.SETTLED, seamless.PAID).when(CLOSE).then(CLOSED)
 
 
 def test_a_closed_account_refuses_every_command_but_these():
@@ -120,13 +120,9 @@ def test_a_closed_account_refuses_every_command_but_these():
 
 
 def test_a_closed_account_gets_no_new_seed_but_a_late_payment_is_still_recorded():
-    by_bank = events.SettledByOtherMeans(*seamless.CREDIT_FIELDS, "by bank")
-    closed = given(*seamless.SETTLED, by_bank).when(CLOSE).then(CLOSED)
-    retired = closed.and_house(SeedKeyAdded("second"), SeedKeyRetired("first", False, "leaked"))
-    retired.when(commands.ReplaceRetiredSeed()).then()
-    closed.when(commands.Confirm(seamless.CREDIT, 9)).then(
-        events.WalletConfirmedLate(*seamless.CREDIT_FIELDS, 9)
-    )
+    closed = given(*seamless.SETTLED, seamless.BY_BANK).when(CLOSE).then(CLOSED)
+    closed.and_house(*retiring()).when(commands.ReplaceRetiredSeed()).then()
+    closed.when(commands.Confirm(seamless.CREDIT, 1000)).then(seamless.PAID_LATE)
 
 
 def test_a_permanent_exclusion_stops_bets_and_deposits_for_ever_and_lets_money_out():
@@ -144,6 +140,6 @@ def test_a_permanent_exclusion_stops_bets_and_deposits_for_ever_and_lets_money_o
 def test_a_permanent_exclusion_lets_an_open_hand_finish_and_fails_a_requested_bet():
     playing = dealt_to(2, "any").when(EXCLUDE).then(EXCLUDED)
     assert playing.when(commands.CashOut(1, 2)).accepted().player.open_hand is None
-    given(*seamless.REQUESTED, EXCLUDED).when(commands.PlaceBet(seamless.DEBIT, 970)).then(
+    given(*seamless.REQUESTED, EXCLUDED).when(seamless.PLACE).then(
         seamless.failure("player_excluded", after=4)
     )

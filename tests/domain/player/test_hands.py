@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from service.domain.events.house import Paused, Resumed, SeedKeyAdded, SeedKeyRetired
+from service.domain.events.house import Paused, Resumed, SeedKeyAdded
 from service.domain.events.player import (
     AccountOpened,
     BetPlaced,
@@ -25,15 +25,20 @@ from service.domain.player.commands import (
     Withdraw,
 )
 from service.log.envelope import CorruptLog
-from tests.domain.given import FUNDED, HOUSE_SEQ, RUBY, SEATED, committed, given, server_seed
+from tests.domain.given import (
+    FUNDED,
+    HOUSE_SEQ,
+    RUBY,
+    SEATED,
+    committed,
+    given,
+    retiring,
+    server_seed,
+)
 from tests.domain.player.hands import FIRST_SEED, bet, dealt_to, rows_of, seed_for
 
 SERVER_SEED = server_seed(FIRST_SEED)
 STANDS = seed_for(lambda tower: tower.outcome is Outcome.TOP)
-
-
-def retiring(lost=False):
-    return SeedKeyAdded("second"), SeedKeyRetired("first", lost, "leaked")
 
 
 @pytest.mark.parametrize("stake", [15, 45, 150])

@@ -5,13 +5,14 @@ import pytest
 from msgspec.structs import replace
 
 from service.domain.events import player as events
-from service.domain.events.house import Paused, SeedKeyAdded, SeedKeyRetired
+from service.domain.events.house import Paused
 from service.domain.game.tower import Outcome
 from service.domain.house.decide import configured
 from service.domain.player import commands, refusals
 from service.domain.player.state import Player
-from tests.domain.given import HOUSE_SEQ, NOW, RUBY, SEATED, committed, given, server_seed
+from tests.domain.given import HOUSE_SEQ, NOW, RUBY, SEATED, committed, given, retiring, server_seed
 from tests.domain.player.seamless import (
+    ALREADY_CLOSED,
     BET,
     CREDIT,
     CREDIT_FIELDS,
@@ -19,18 +20,20 @@ from tests.domain.player.seamless import (
     FAILED,
     OPENED,
     PAYOUT,
+    PLACE,
     PLACED,
     REQUEST,
     REQUESTED,
     ROLLBACK,
     ROLLBACK_FIELDS,
+    ROLLED_BACK,
     SEED,
+    SESSION,
     SETTLED,
     WAGER,
     failure,
 )
 
-PLACE = commands.PlaceBet(DEBIT, 970)
 LOSS_LIMIT = events.LimitSet(events.LimitKind.LOSS, events.LimitPeriod.DAY, 29, NOW, None)
 OBSTACLES = [
     ([], [Paused(None, "why")], refusals.TablePaused),
@@ -40,10 +43,6 @@ OBSTACLES = [
     ([LOSS_LIMIT], [], refusals.LimitReached),
 ]
 OWING = [(SETTLED, CREDIT_FIELDS), (FAILED, ROLLBACK_FIELDS)]
-
-
-def retiring(lost):
-    return SeedKeyAdded("second"), SeedKeyRetired("first", lost, "why")
 
 
 def next_bet(scenario):
@@ -132,12 +131,7 @@ def test_a_wallet_that_did_not_answer_is_owed_a_rollback():
     fail = commands.FailBet(DEBIT, "wallet_unavailable")
     player = given(*REQUESTED).when(fail).then(FAILED[-1]).player
     owed = player.wallet.owed
-    assert (owed.kind, owed.id, owed.amount, owed.session) == (
-        "rollback",
-        ROLLBACK,
-        30,
-        "sitting-1",
-    )
+    assert (owed.kind, owed.id, owed.amount, owed.session) == ("rollback", ROLLBACK, 30, SESSION)
     assert (player.seed, player.gold) == (committed(1, after=3), 30)
 
 
@@ -153,7 +147,7 @@ def test_a_request_ends_once(history):
 
 
 def test_a_late_answer_does_not_end_the_next_request():
-    waiting = next_bet(given(*FAILED, events.WalletConfirmed(*ROLLBACK_FIELDS, 1000))).accepted()
+    waiting = next_bet(given(*FAILED, ROLLED_BACK)).accepted()
     waiting.when(PLACE).then()
     waiting.when(commands.Confirm(ROLLBACK, 1000)).then()
     waiting.when(commands.Confirm(waiting.player.wallet.pending.id, 1000)).then()
@@ -174,12 +168,7 @@ def test_a_settled_hand_owes_a_credit_and_counts_towards_limits():
     cashing = given(*PLACED).when(commands.CashOut(1, 2))
     player = cashing.then(events.CashedOut(1, 2), settled, committed(2, after=5)).player
     owed = player.wallet.owed
-    assert (owed.kind, owed.amount, owed.table, owed.session) == (
-        "credit",
-        PAYOUT,
-        "ruby",
-        "sitting-1",
-    )
+    assert (owed.kind, owed.amount, owed.table, owed.session) == ("credit", PAYOUT, "ruby", SESSION)
     assert (player.stack, player.gold) == (0, PAYOUT)
     assert (player.lost.day, player.net) == (30 - PAYOUT, PAYOUT - 30)
 
@@ -214,7 +203,7 @@ def test_ops_settles_what_is_owed_and_a_confirmation_after_that_is_marked_late(h
 
 def test_a_debit_that_was_already_closed_stays_pending_until_ops_settles_it():
     note = commands.NoteAlreadyClosed(CREDIT)
-    after = given(*SETTLED).when(note).then(events.WalletAlreadyClosed(*CREDIT_FIELDS))
+    after = given(*SETTLED).when(note).then(ALREADY_CLOSED)
     after.when(note).then()
     next_bet(after).then_refused(refusals.WalletPending)
     next_bet(after.when(commands.SettleByOtherMeans(CREDIT, "matches")).accepted()).accepted()

@@ -11,6 +11,8 @@ from msgspec import Meta
 Instant = Annotated[str, Meta(pattern=r"(?a)^\d\d\d\d-\d\d-\d\dT\d\d:\d\d:\d\d\.\d\d\dZ\Z")]
 Clock = Callable[[], Instant]
 
+END_OF_TIME = "9"  # sorts after the text of every instant and day before the year 9000
+
 
 def instant(moment: datetime) -> Instant:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

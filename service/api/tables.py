@@ -6,6 +6,7 @@ from schemas.replay import ReplayRequest
 from service.api.auth import ANYONE
 from service.api.routing import Call, Routes, page
 from service.api.views import View, house_view, table_view
+from service.app.paging import first_page
 from service.domain.game.replay import Replay, replay_request
 
 routes = Routes("Tables")
@@ -24,8 +25,8 @@ def list_tables(call: Call) -> View:
     tables = list(house.tables.values())
     if "after" in call.query:
         tables = tables[tables.index(house.table(call.query["after"])) + 1 :]
-    following = tables[limit - 1].id if len(tables) > limit else None
-    return page([table_view(house, table) for table in tables[:limit]], following)
+    tables, cursor = first_page(tables, limit, lambda table: table.id)
+    return page([table_view(house, table) for table in tables], cursor)
 
 
 @routes.add("POST /v1/replay", allow=ANYONE, body=ReplayRequest, answer=answers.Replay)

@@ -7,6 +7,7 @@ from service.api.calls import execute, read_player, result_view, showing_player
 from service.api.routing import Call, Routes, page
 from service.api.views import View, pending_view
 from service.app.deliveries import delivery_index
+from service.app.paging import first_page
 from service.app.wallet import deliver, refresh_balance
 from service.clock import unix_time
 from service.domain.player import commands
@@ -31,12 +32,13 @@ def list_owed(call: Call) -> View:
     """The credits and rollbacks that the wallet has not confirmed, oldest first."""
     after, limit = call.query.get("after", ""), call.query["limit"]
     owed = [each for each in delivery_index(call.casino).owed() if _cursor(each[1]) > after]
+    owed, cursor = first_page(owed, limit, lambda each: _cursor(each[1]))
     now = unix_time(call.casino.clock())
     items = [
         pending_view(sent) | {"player": player, "seconds": max(int(now - unix_time(sent.since)), 0)}
-        for player, sent in owed[:limit]
+        for player, sent in owed
     ]
-    return page(items, _cursor(owed[limit - 1][1]) if len(owed) > limit else None)
+    return page(items, cursor)
 
 
 @routes.add("POST /v1/players/{id}/wallet/retry", body=wallet.RetryRequest, **_FOR_OPS)

@@ -10,7 +10,7 @@ from itertools import islice, takewhile
 
 from service.adapters.database import ledger
 from service.adapters.log import Log
-from service.clock import Instant, day_of
+from service.clock import END_OF_TIME, Instant, day_of
 from service.domain.events.records import Record
 from service.domain.ledger.postings import Book, Posting, post
 from service.domain.player.state import Player
@@ -35,7 +35,7 @@ def withdrawable(log: Log, player: Player) -> int:
     log says the player is owed.
     """
     history = history_of(player.id)
-    book = _stored_before(log, history, "9", player.head.seq)
+    book = _stored_before(log, history, END_OF_TIME, player.head.seq)
     totals = posted_on(log, history, book, player.head.seq).totals
     return max(min(totals.holdings[0], totals.liability), 0)
 

@@ -5,10 +5,13 @@ from schemas.paging import page_of
 from schemas.report_queries import BreaksQuery
 from schemas.requests import ReasonRequest
 from service.api.auth import OPS, OVERSEERS
+from service.api.errors import REPLAYED
 from service.api.routing import Call, Routes, page
 from service.api.views import View
+from service.app.paging import first_page
 from service.app.reports.breaks import close_break, closed_breaks, open_breaks
 from service.app.reports.report import break_view
+from service.clock import END_OF_TIME
 
 routes = Routes("Reports")
 
@@ -18,14 +21,15 @@ routes = Routes("Reports")
 )
 def list_breaks(call: Call) -> View:
     """Open breaks, or closed ones, newest first."""
-    query, limit = call.query, call.query["limit"]
+    after, player = call.query.get("after", END_OF_TIME), call.query.get("player")
+    listed = open_breaks if call.query["status"] == "open" else closed_breaks
     breaks = [
         each
-        for each in (open_breaks if query["status"] == "open" else closed_breaks)(call.casino)
-        if each.order < query.get("after", "9") and query.get("player") in (None, each.found.player)
+        for each in listed(call.casino)
+        if each.order < after and player in (None, each.found.player)
     ]
-    following = breaks[limit - 1].order if len(breaks) > limit else None
-    return page([break_view(each) for each in breaks[:limit]], following)
+    breaks, cursor = first_page(breaks, call.query["limit"], lambda each: each.order)
+    return page([break_view(each) for each in breaks], cursor)
 
 
 @routes.add(
@@ -36,10 +40,8 @@ def close_break_with_note(call: Call, break_id: str) -> View:
 
     A balance, ledger or total that still differs stays open, and is marked `acknowledged`.
     """
-    casino = call.casino
-    closed, replayed = close_break(
-        casino, break_id, call.body["reason"], call.caller.actor, call.key
-    )
+    reason, actor = call.body["reason"], call.caller.actor
+    closed, replayed = close_break(call.casino, break_id, reason, actor, call.key)
     if replayed:
-        call.headers["Idempotent-Replayed"] = "true"
+        call.headers |= REPLAYED
     return break_view(closed)

@@ -14,10 +14,12 @@ from service.api.calls import read_player
 from service.api.reports.queries import CSV, csv_answer, download, period_of, wants_csv
 from service.api.routing import Call, Routes, page
 from service.api.views import View
+from service.app.paging import first_page
 from service.app.reports.comparison import compare_statement, sample_statement
 from service.app.reports.kept_comparisons import kept_comparisons
 from service.app.reports.player_statement import PlayerStatement
 from service.app.reports.report import PeriodTooLong
+from service.clock import END_OF_TIME
 from service.refusals import NotFound
 
 MAX_CSV_LINES = 50_000
@@ -66,7 +68,8 @@ def match_statement(call: Call) -> View:
 )
 def list_comparisons(call: Call) -> View:
     """The comparisons that were kept, newest first."""
-    return page(*kept_comparisons(call.casino, call.query.get("after", "9"), call.query["limit"]))
+    after = call.query.get("after", END_OF_TIME)
+    return page(*kept_comparisons(call.casino, after, call.query["limit"]))
 
 
 @routes.add("GET /v1/reports/statements/sample", allow=OVERSEERS, answer=None, also=(CSV,))
@@ -99,9 +102,5 @@ def get_player_statement(call: Call, player_id: str) -> View | Response:
             call, f"{player_id}-{period.first}-to-{period.last}", _LINE_COLUMNS, lines
         )
     lines = list(islice(listing(call.query.get("after", 0)), limit + 1))
-    listed = page(lines[:limit], lines[limit - 1]["seq"] if len(lines) > limit else None)
-    return (
-        {"player": player_id, "from": period.first, "to": period.last}
-        | statement.summary()
-        | listed
-    )
+    about = {"player": player_id, "from": period.first, "to": period.last} | statement.summary()
+    return about | page(*first_page(lines, limit, lambda line: str(line["seq"])))

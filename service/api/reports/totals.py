@@ -9,8 +9,10 @@ from service.api.auth import OVERSEERS
 from service.api.reports.queries import CSV, download, period_of, wants_csv
 from service.api.routing import Call, Routes, page
 from service.api.views import View
+from service.app.paging import first_page
 from service.app.reports.report import Standing, report, series_csv, series_views
 from service.app.reports.sweep import closed_days
+from service.clock import END_OF_TIME
 from service.domain.ledger.period import DAY, INTERVALS
 
 routes = Routes("Reports")
@@ -49,18 +51,14 @@ def get_series(call: Call) -> View | Response:
 )
 def list_closed_days(call: Call) -> View:
     """Closed days with the totals that the log records for them, newest first."""
-    query, limit = call.query, call.query["limit"]
-    first, last, after = (
-        str(query.get("first", "")),
-        str(query.get("last", "9")),
-        str(query.get("after", "9")),
-    )
+    first = str(call.query.get("first", ""))
+    last, after = (str(call.query.get(name, END_OF_TIME)) for name in ("last", "after"))
     days = [
         {"day": closed.day, "closed_at": record.at, "seq": record.seq, "totals": closed.totals}
         for record, closed in reversed(closed_days(call.casino))
         if first <= closed.day <= last and closed.day < after
     ]
-    return page(days[:limit], days[limit - 1]["day"] if len(days) > limit else None)
+    return page(*first_page(days, call.query["limit"], lambda each: str(each["day"])))
 
 
 def _as_csv(call: Call, kind: int) -> Response:

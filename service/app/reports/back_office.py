@@ -1,18 +1,17 @@
 """The back office's lists: players, open hands, transfers, and what each player was owed."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from datetime import date
-from typing import Any
 
 from service.adapters.database import accounts, ledger, transfers
 from service.adapters.database.accounts import AccountFilter
 from service.adapters.database.timeline import Page, Window
 from service.app.casino import Casino
+from service.app.paging import first_page
+from service.app.reports.report import View
 from service.app.reports.timelines import records_at
 from service.domain.player.state import FOR_EVER
 from service.log.envelope import PLAYER, history_of
-
-View = dict[str, Any]
 
 
 def list_players(
@@ -21,7 +20,8 @@ def list_players(
     now, (balance, _, player) = casino.clock(), (after or "").partition("~")
     place = (int(balance), player) if after else None
     rows = accounts.matching(casino.database, wanted, now, place, limit + 1)
-    found, cursor = _page(rows, limit, lambda row: f"{row.balance}~{row.player}")
+    rows, cursor = first_page(rows, limit, lambda row: f"{row.balance}~{row.player}")
+    found = [row._asdict() for row in rows]
     for each in found:
         until = each["excluded_until"]
         each |= {"id": each.pop("player"), "excluded_until": until if now < until else None}
@@ -33,7 +33,8 @@ def list_players(
 def list_open_hands(casino: Casino, after: str | None, limit: int) -> Page[View]:
     started_at, _, player = (after or "").partition("~")
     rows = accounts.open_hands(casino.database, (started_at, player) if after else None, limit + 1)
-    return _page(rows, limit, lambda row: f"{row.started_at}~{row.player}")
+    rows, cursor = first_page(rows, limit, lambda row: f"{row.started_at}~{row.player}")
+    return [row._asdict() for row in rows], cursor
 
 
 def list_transfers(
@@ -65,9 +66,3 @@ def list_balances(casino: Casino, day: date, after: str | None, limit: int) -> P
             {"player": history.removeprefix(PLAYER), **parts, "balance": sum(parts.values())}
         )
     return found, last and last.removeprefix(PLAYER)
-
-
-def _page(rows: Sequence[Any], limit: int, cursor_of: Callable[[Any], str]) -> Page[View]:
-    """`rows` has one more than the `limit` if another page follows."""
-    cursor = cursor_of(rows[limit - 1]) if len(rows) > limit else None
-    return [row._asdict() for row in rows[:limit]], cursor

@@ -5,7 +5,9 @@ from msgspec.structs import asdict, replace
 from service.adapters.database import breaks, statements
 from service.adapters.database.connection import Write
 from service.adapters.database.statements import ComparisonRecord, StatementLayout
+from service.adapters.database.timeline import Page
 from service.app.casino import Casino
+from service.app.paging import first_page
 from service.app.reports.breaks import open_breaks
 from service.app.reports.report import View
 from service.domain.ledger.statements.follow_up import (
@@ -33,12 +35,12 @@ def keep(
         database.write([*writes, statements.saved_comparison(record)])
 
 
-def kept_comparisons(casino: Casino, before: str, limit: int) -> tuple[list[View], str | None]:
-    """A page of them, newest first, and the next page's cursor."""
+def kept_comparisons(casino: Casino, before: str, limit: int) -> Page[View]:
+    """Newest first."""
     records = statements.comparisons(casino.database, before, limit + 1)
     still_open = {each.found.id for each in open_breaks(casino)}
-    following = records[limit - 1].place if len(records) > limit else None
-    return [_view(record, still_open) for record in records[:limit]], following
+    records, cursor = first_page(records, limit, lambda record: record.place)
+    return [_view(record, still_open) for record in records], cursor
 
 
 def _followed_up(

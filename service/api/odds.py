@@ -7,13 +7,13 @@ from service.api.auth import OVERSEERS, READS_PLAYER
 from service.api.calls import read_player
 from service.api.routing import Call, Routes
 from service.api.views import View, player_view
+from service.app.reports.report import luck_of
 from service.domain.ledger.period import date_of
 from service.domain.odds.luck_report import LuckReport
 from service.domain.odds.next_row import next_row_odds
 from service.domain.player.play import check_hand_exists
 from service.domain.player.refusals import HandEnded
 from service.domain.player.state import Hand
-from service.projections.luck import LuckMonitor
 from service.refusals import Forbidden
 
 routes = Routes("Odds")
@@ -44,9 +44,7 @@ def get_odds(call: Call, player_id: str, number: int) -> View:
 )
 def get_luck_report(call: Call) -> LuckReport:
     """Each table's return against its ceiling and control limit, and the alarms of seven days."""
-    casino = call.casino
-    last_day = call.query.get("to") or date_of(casino.clock())
-    return LuckMonitor(casino.database).report(casino.house.current().tables.values(), last_day)
+    return luck_of(call.casino, call.query.get("to") or date_of(call.casino.clock()))
 
 
 def _open_hand(call: Call, player_id: str, number: int) -> Hand:

@@ -106,7 +106,7 @@ class StoreMetrics(Collector):
         yield _gauge(
             "findings", "Faults that the verifier has found, closed or not.", standing.findings
         )
-        alarms = luck_of(self._casino, today).alarm_counts
+        alarms = luck_of(self._casino, today.last).alarm_counts
         yield _gauges("luck_alarms", "Alarms of the last seven days.", "kind", alarms)
 
     def _workers(self, standing: Standing) -> Iterator[Metric]:

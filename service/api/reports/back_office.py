@@ -74,10 +74,8 @@ def list_open_hands(call: Call) -> View | Response:
 )
 def list_all_transfers(call: Call) -> View | Response:
     """Every player's deposits, withdrawals and adjustments, newest first."""
-    fresh, wanted = (
-        freshness(call),
-        filters_of(call, "player", "type", "reference", "provider", "actor"),
-    )
+    fresh = freshness(call)
+    wanted = filters_of(call, "player", "type", "reference", "provider", "actor")
     found = back_office.list_transfers(call.casino, wanted, window_of(call), call.query["limit"])
     return list_answer(call, "transfers", _TRANSFER_COLUMNS, found, fresh)
 
@@ -94,7 +92,8 @@ def list_balances(call: Call) -> View | Response:
     casino, query = call.casino, call.query
     day = Period.of(query.get("date") or date_of(casino.clock()))
     standing = Standing(casino)
-    about = {name: standing.view(day)[name] for name in ("status", "behind", "as_of", "lag")}
+    view = standing.view(day)
+    about = {name: view[name] for name in ("status", "behind", "as_of", "lag")}
     about |= {"date": day.last, "ended": day.end <= standing.counted.as_of}
     with casino.database.snapshot():
         about["closing"] = summary(casino.database, day).totals()["closing"]

@@ -1,6 +1,6 @@
 """The reconciliation report, as the API and the command line both give it."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from msgspec.structs import asdict
@@ -96,7 +96,7 @@ def report(casino: Casino, period: Period) -> View:
             for name in dict.fromkeys([*_FIRST_READERS, *standing.lags])
         ],
         "findings": standing.findings,
-        "luck_alarms": luck_of(casino, period).alarms,
+        "luck_alarms": luck_of(casino, period.last).alarms,
     }
 
 
@@ -124,9 +124,9 @@ def series_csv(casino: Casino, period: Period, kind: int) -> bytes:
     )
 
 
-def luck_of(casino: Casino, period: Period) -> LuckReport:
-    """Over the seven days that end with the period."""
-    return LuckMonitor(casino.database).report(casino.house.current().tables.values(), period.last)
+def luck_of(casino: Casino, last_day: date) -> LuckReport:
+    """Over the seven days that end with `last_day`."""
+    return LuckMonitor(casino.database).report(casino.house.current().tables.values(), last_day)
 
 
 def break_view(tracked: Tracked) -> View:

@@ -5,11 +5,11 @@ from service.adapters.database.timeline import Page, Window, newest_of
 from service.adapters.refusals import IndexIncomplete
 from service.app.casino import Casino
 from service.app.reports.lag import PATIENCE_SECONDS, lag_at
+from service.app.reports.timelines import records_at
 from service.clock import Instant
 from service.domain.events.player import BetRequested
-from service.domain.events.records import decode, legible
+from service.domain.events.records import legible
 from service.domain.ledger.rounds import Round, fold_rounds
-from service.log.envelope import CorruptLog
 
 _DEBITS_AT_ONCE = 1000
 
@@ -31,10 +31,9 @@ def counted_until(casino: Casino) -> Instant:
 def logged_rounds(casino: Casino, debit: str | None, window: Window, limit: int) -> Page[Round]:
     found, cursor = rounds.latest(casino.database, debit, window, limit)
     folded: dict[str, Round] = {}
-    for raw in casino.log.at([(each.shard, n) for each in found for n in each.positions]):
-        if raw is None:
-            raise CorruptLog("A round has an event that the log lacks. Run `rebuild`.")
-        fold_rounds(folded, decode(raw))
+    places = [(each.shard, position) for each in found for position in each.positions]
+    for record in records_at(casino.log, places):
+        fold_rounds(folded, record)
     return list(folded.values()), cursor
 
 

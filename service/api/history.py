@@ -60,11 +60,11 @@ def list_events(call: Call, player_id: str) -> View:
     last = min(after + call.query["limit"], player.head.seq)
     lines = call.casino.log.lines(history, [(after + 1, last)]) if after < last else []
     shard = call.casino.log.keys(history).shard
-    items = [event_view(shard, position, raw) for position, raw in lines]
+    items = [_event_view(shard, position, raw) for position, raw in lines]
     return page(items, last if last < player.head.seq else None)
 
 
-def event_view(shard: int, position: int, raw: bytes) -> View:
+def _event_view(shard: int, position: int, raw: bytes) -> View:
     text = raw.decode(errors="replace")  # damage shows as text that no longer gives the hash
     return {"shard": shard, "position": position, "hash": leaf_hash(raw).hex(), "raw": text}
 

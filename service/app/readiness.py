@@ -5,7 +5,7 @@ from service.adapters.log import Log
 from service.adapters.redis.probes import check_writable
 from service.app.casino import Casino
 
-MAX_DRIFT_SECONDS = 2  # a server leaves its load balancer well before it has to refuse commands
+_READY_DRIFT_SECONDS = 2  # a server leaves its load balancer well before it has to refuse commands
 
 
 def check_ready(casino: Casino) -> None:
@@ -15,7 +15,7 @@ def check_ready(casino: Casino) -> None:
     check_writable(casino.log.connection, casino.log.shards)
     if fault := casino.log.watermarks.storage.fault():
         raise CheckpointsUnusable(fault)
-    casino.clock_guard.measure().check(MAX_DRIFT_SECONDS)
+    casino.clock_guard.measure().check(_READY_DRIFT_SECONDS)
 
 
 def check_indexes(log: Log) -> None:

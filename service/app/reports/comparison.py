@@ -17,7 +17,7 @@ from service.app.casino import Casino
 from service.app.reports.kept_comparisons import keep
 from service.app.reports.lag import Lag, lag_at
 from service.app.reports.layouts import hints_in, read_as_remembered
-from service.app.reports.payments import read_transfers
+from service.app.reports.payments import read_payments
 from service.app.reports.report import View
 from service.domain.ledger.period import Period, date_of
 from service.domain.ledger.statements.entries import StatementLine
@@ -82,11 +82,11 @@ def _match(
     casino: Casino, lines: list[StatementLine], period: Period, provider: str | None
 ) -> tuple[Matching, Lag]:
     log, now = casino.log, casino.clock()
-    ours, stopped_at = read_transfers(log, period.widened(MARGIN_DAYS), provider)
+    ours, stopped_at = read_payments(log, period.widened(MARGIN_DAYS), provider)
     elsewhere = matched_by_neighbours(statements.edge_matches(casino.database, period), period)
     matching = compare(lines, ours, period, casino.house.current().money, elsewhere)
     if provider and not ours and not stopped_at:
-        recent, _ = read_transfers(log, period.widened(MARGIN_DAYS), None)
+        recent, _ = read_payments(log, period.widened(MARGIN_DAYS), None)
         known = {*transfers.providers(casino.database), *(t.provider for t in recent if t.provider)}
         if provider.casefold() not in map(str.casefold, known):
             matching.breaks.insert(0, unknown_provider(provider, sorted(known)))
@@ -97,7 +97,7 @@ def sample_statement(casino: Casino) -> bytes:
     """The last week's transfers, with one amount changed."""
     today = date_of(casino.clock())
     week = Period(today - timedelta(SAMPLE_DAYS - 1), today)
-    ours, _ = read_transfers(casino.log, week, None)
+    ours, _ = read_payments(casino.log, week, None)
     rows: list[View] = [asdict(each) | {"date": each.date} for each in ours]
     if rows:
         rows[len(rows) // 2]["amount"] += _SAMPLE_ERROR

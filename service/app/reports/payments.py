@@ -19,7 +19,7 @@ from service.log.envelope import PLAYER
 MOST_UNCOUNTED = 200_000  # events read from the log for one statement
 
 
-def read_transfers(
+def read_payments(
     log: Log, period: Period, provider: str | None
 ) -> tuple[list[LoggedTransfer], list[int] | None]:
     """Oldest first; with no provider named, those of every provider and of none.

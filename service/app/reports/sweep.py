@@ -90,7 +90,7 @@ def _parts(casino: Casino) -> dict[str, Check]:
     groups = {part: partial(_balances, casino, shards) for part, shards in _groups(casino).items()}
     return {
         **groups,
-        _DAYS: partial(_closed_days, casino),
+        _DAYS: partial(_days, casino),
         VERIFIER: partial(_findings, casino),
         _WALLET: partial(_wallet, casino),
     }
@@ -127,7 +127,7 @@ def _balances(
     return carried_over(earlier, present, now, shards.start)
 
 
-def _closed_days(casino: Casino, earlier: list[Break], now: Instant) -> list[Break]:
+def _days(casino: Casino, earlier: list[Break], now: Instant) -> list[Break]:
     changes = _changed_days(casino)
     new = {each.subject for each in changes} - {each.subject for each in earlier}
     # A damaged total changes its day too, and is already a break of its own.

@@ -1,6 +1,7 @@
 """Read a player, their hands and their transfers, from whichever store has them.
 
-The cost of a read follows the number of items asked for, not the length of the history.
+The cost of a read follows the number of items asked for, not the length of the history. The
+exceptions are folding a snapshot again, and the search of a player's transfers for a reference.
 """
 
 from collections.abc import Iterator

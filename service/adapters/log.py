@@ -75,13 +75,13 @@ class Log:
         entries: Sequence[Entry],
         writes: Sequence[Command] = (),
         reference: str = "",
-        transfers: int = 0,
+        transfer_count: int = 0,
         alias: str = "",
     ) -> int | Declined:
         """Store one command's entries and `writes` atomically, and give the last position.
 
-        `reference` must be new among the history's earlier `transfers`, in both stores, and no
-        command may be remembered under this one's id or its `alias`.
+        `reference` must be new among the history's `transfer_count` transfers, in both stores,
+        and no command may be remembered under this one's id or its `alias`.
         """
         first = entries[0].record
         history, keys = first.history, self.keys(first.history)
@@ -91,7 +91,8 @@ class Log:
             keys.command(alias),
         ]
         args: list[Argument] = [
-            *(history, first.prev or "", entries[-1].hash, reference, first.seq - 1, transfers, 0),
+            *(history, first.prev or "", entries[-1].hash, reference),
+            *(first.seq - 1, transfer_count, 0),
             *(KEY_SECONDS if first.request else RESEND_SECONDS, len(entries)),
             *(entry.raw for entry in entries),
             *pack_writes(names, writes),

@@ -17,9 +17,10 @@ TABLE = sharded_table(
     "event_positions", key("history", Name), key("chunk", Integer), column("positions", LargeBinary)
 )
 _c = TABLE.c
-_OF_SHARD = select(_c.history, _c.chunk, _c.positions).where(_c.shard == bindparam("shard"))
-_CHUNKS = _OF_SHARD.where(
-    _c.history == bindparam("history"), _c.chunk.in_(bindparam("chunks", expanding=True))
+_CHUNKS = select(_c.chunk, _c.positions).where(
+    _c.shard == bindparam("shard"),
+    _c.history == bindparam("history"),
+    _c.chunk.in_(bindparam("chunks", expanding=True)),
 )
 _unpack = msgspec.msgpack.Decoder(list[int]).decode
 
@@ -29,7 +30,7 @@ def positions_of(database: Database, shard: int, history: str, seqs: Sequence[in
     places = [divmod(seq - 1, _CHUNK) for seq in seqs]
     wanted = sorted({chunk for chunk, _ in places})
     rows = database.read(_CHUNKS, shard=shard, history=history, chunks=wanted)
-    chunks = {chunk: _unpack(packed) for _, chunk, packed in rows}
+    chunks = {chunk: _unpack(packed) for chunk, packed in rows}
     return [chunks[chunk][n] for chunk, n in places if n < len(chunks.get(chunk, ()))]
 
 

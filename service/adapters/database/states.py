@@ -21,14 +21,18 @@ class StateTable(Generic[State]):
         self.table = sharded_table(name, key("name", Name), column("state", LargeBinary))
         self._decode = msgspec.json.Decoder(kind).decode
         c = self.table.c
-        self._of_shard = select(c.name, c.state).where(c.shard == bindparam("shard"))
-        self._named = self._of_shard.where(c.name.in_(bindparam("names", expanding=True)))
+        self._named = select(c.name, c.state).where(
+            c.shard == bindparam("shard"), c.name.in_(bindparam("names", expanding=True))
+        )
 
     def load(self, database: Database, shard: int, names: Iterable[str]) -> dict[str, State]:
         """Names with no state yet are left out."""
         wanted = {storable(name): name for name in names}
         rows = database.read(self._named, shard=shard, names=list(wanted)) if wanted else ()
-        return {wanted[name]: self.decode(shard, state) for name, state in rows}
+        try:
+            return {wanted[name]: self._decode(state) for name, state in rows}
+        except (ValueError, TypeError):
+            raise IndexIncomplete(shard) from None
 
     def saved(self, shard: int, states: Mapping[str, State]) -> Write:
         rows = [
@@ -36,9 +40,3 @@ class StateTable(Generic[State]):
             for name, state in states.items()
         ]
         return Upsert(self.table, rows)
-
-    def decode(self, shard: int, state: bytes) -> State:
-        try:
-            return self._decode(state)
-        except (ValueError, TypeError):
-            raise IndexIncomplete(shard) from None

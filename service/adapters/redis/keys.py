@@ -1,4 +1,4 @@
-"""The name of every Redis key. All of one shard share a Redis Cluster hash tag.
+"""The names of the store's Redis keys. All of one shard share a Redis Cluster hash tag.
 
 `ft:log:` keys are the log. `ft:index:` keys are written with each append and trim, and can be
 rebuilt. Users' text is never part of a key, but for a checked id.

@@ -9,8 +9,4 @@ def check_writable(connection: Connection, shards: int) -> None:
 
     Redis judges that before it runs a command. `XX` then sets nothing, as the key never exists.
     """
-    connection.run([("SET", _scratch_key(shard), "", "XX") for shard in range(shards)])
-
-
-def _scratch_key(shard: int) -> str:
-    return f"ft:barrier:{keys_of(shard).tag}"
+    connection.run([("SET", f"ft:barrier:{keys_of(n).tag}", "", "XX") for n in range(shards)])

@@ -1,1 +1,1 @@
-"""Reading a payment provider's statement, and matching it against our transfers."""
+"""Reading a payment provider's statement, however it was saved, as a list of transfers."""

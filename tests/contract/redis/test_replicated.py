@@ -18,7 +18,7 @@ from tests.world import ok, refusal
 from workers.queue import connect_queue
 
 
-def concerns(world, **changes):
+def issues(world, **changes):
     settings = replace(world.settings, **changes)
     return {(it.severity, it.check) for it in inspect_servers(world.connection, settings)}
 
@@ -49,11 +49,11 @@ def test_behind_sentinel_the_log_and_the_queue_follow_the_primary(tmp_path):
     with running(WithSentinels, tmp_path) as servers:
         world = world_on(servers)
         ada = world.seat()
-        assert concerns(world) == set()
-        assert concerns(world, replicas=0) == {("danger", "replicas")}
-        assert concerns(world, replicas=2) == {("warning", "replicas")}
+        assert issues(world) == set()
+        assert issues(world, replicas=0) == {("danger", "replicas")}
+        assert issues(world, replicas=2) == {("warning", "replicas")}
         servers.nodes[1].ask("CONFIG", "SET", "appendfsync", "everysec")
-        assert concerns(world) == {("danger", "appendfsync")}
+        assert issues(world) == {("danger", "appendfsync")}
 
         check_that_a_failover_takes_back_nothing_shown(servers, world, ada)
         servers.sentinels[0].kill()
@@ -70,8 +70,8 @@ def test_on_a_cluster_play_goes_on_through_a_migration_and_a_failover(tmp_path):
         world = world_on(servers)
         players = [world.seat(f"p{n}") for n in range(6)]
         assert len({servers.owner(player.shard) for player in players}) == 3
-        assert concerns(world) == set()
-        assert concerns(world, replicas=0) == {("danger", "replicas")}
+        assert issues(world) == set()
+        assert issues(world, replicas=0) == {("danger", "replicas")}
 
         ada = next(player for player in players if player.shard)
         others = [player for player in players if player.shard != ada.shard]

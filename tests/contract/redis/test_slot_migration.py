@@ -37,5 +37,5 @@ def test_a_shard_moves_at_once_and_doctor_knows_the_users_that_cannot_do_it(tmp_
         target.ask(
             "ACL", "SETUSER", "replica", "resetkeys", "-@all", "+psync", "+replconf", "+ping"
         )
-        (concern,) = inspect_servers(world.connection, world.settings)
-        assert "replica may not run CLUSTER SYNCSLOTS, SELECT, XADD" in concern.detail
+        (issue,) = inspect_servers(world.connection, world.settings)
+        assert "replica may not run CLUSTER SYNCSLOTS, SELECT, XADD" in issue.detail

@@ -3,12 +3,10 @@ from hashlib import sha256
 
 import msgspec
 import pytest
-from click.testing import CliRunner
 from itsdangerous import URLSafeSerializer
 
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
-from ops.cli import main
 from service.api.app import create_app
 from service.app.house import HouseStore
 from service.app.keys import retiring
@@ -17,6 +15,7 @@ from service.clock import now
 from service.domain.events.house import SeedKeyRetired
 from service.domain.house.decide import Enact
 from service.domain.house.keyring import seed_key_id
+from tests.e2e.cli.command import run
 from tests.world import Api, StoppedClock, ok, refusal
 
 
@@ -31,11 +30,11 @@ def keys(world, redis_url, monkeypatch):
     monkeypatch.setattr(HouseStore, "wait_until_known", lambda _: None)
     store = ["--data-dir", str(world.settings.data_dir), "--redis-url", redis_url, "--json"]
 
-    def run(*args, **env):
-        result = CliRunner(env=env).invoke(main, ["keys", *args, *store], catch_exceptions=False)
+    def keys(*args, **env):
+        result = run("keys", *args, *store, env=env)
         return json.loads(result.stdout) if result.exit_code == 0 else result.stderr
 
-    return run
+    return keys
 
 
 def statuses(keys, kind):

@@ -2,12 +2,11 @@ import json
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
-from click.testing import CliRunner
 
-from ops.cli import main
 from service.clock import now
 from tests import plant
 from tests.domain.odds.bots import pick_sevens
+from tests.e2e.cli.command import run
 from tests.world import StoppedClock, ok
 
 pytestmark = pytest.mark.on_real
@@ -23,7 +22,7 @@ def reconcile(world, redis_url):
     """With no worker running, and a period that holds the test's events even at midnight."""
     store = ["--data-dir", str(world.settings.data_dir), "--redis-url", redis_url]
     period = ["--from", world.clock.now[:10]]
-    return lambda *args: CliRunner().invoke(main, ["reconcile", *store, *period, *map(str, args)])
+    return lambda *args: run("reconcile", *store, *period, *args)
 
 
 def test_it_counts_what_the_workers_have_not_and_exits_by_whether_the_books_balance(

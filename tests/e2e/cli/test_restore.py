@@ -3,24 +3,28 @@ import shutil
 from base64 import b64decode
 
 import pytest
-from click.testing import CliRunner
 
 from ops.admin import recovery
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
-from ops.cli import main
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
+from service.adapters.files.vault import Vault
 from service.adapters.redis.connection import StoreUnavailable
 from service.api.app import create_app
 from service.app.keys import next_log_key, next_seed_key
 from service.bootstrap import open_casino
+from service.clock import now
+from service.domain.events.house import Paused
+from service.domain.events.player import Adjusted
 from service.domain.house.decide import Enact
 from service.domain.house.keyring import seed_key_id
 from service.domain.player.commands import Deposit, OpenAccount
 from service.log.envelope import CorruptLog
 from service.settings import Settings
+from tests.e2e.cli.command import run
 from tests.forgery import EXPORT, FROZEN, KEYS, LOG_KEY, RECEIPTS, Forgery, Revived
+from tests.keyholder import KeyHolder
 from tests.world import Account, Api, ok, refusal
 
 
@@ -38,10 +42,6 @@ def casino(connection, data):
 
 def newest_seed_key(data):
     return seed_key_id(b64decode(json.loads((data / "secrets.json").read_text())["seed_keys"][-1]))
-
-
-def run(*args):
-    return CliRunner().invoke(main, [str(arg) for arg in args], catch_exceptions=False)
 
 
 def verified(casino, out, *kept):
@@ -187,3 +187,20 @@ def test_what_cannot_be_restored_says_why_and_makes_nothing(tmp_path, args, says
 def test_a_restore_says_that_the_backup_of_the_secrets_is_out_of_date(data):
     said = run("restore", EXPORT, "--data-dir", data).stdout
     assert f"Added the seed key {newest_seed_key(data)} to {data / 'secrets.json'}." in said
+
+
+def test_wrong_times_are_restored_with_a_warning_and_other_faults_are_not(data, tmp_path):
+    house = KeyHolder()
+    Vault(Settings(data_dir=data, redis_url="")).save(house.keyring)
+    house.seat("cy")
+    stale = house.house
+    house.enact(Paused(None, "why"))
+    house.now = now()
+    house.bet("cy", house=stale)
+    restored = run("restore", house.export(tmp_path / "export"), "--data-dir", data)
+    assert (restored.exit_code, "starts epoch 2" in restored.stdout) == (0, True)
+    assert "Events with wrong times, which `verify` lists: 1." in restored.stderr
+
+    house.record("cy", Adjusted(5, "a", "why"), actor="staff:nobody")
+    refused = run("restore", house.export(tmp_path / "export"), "--data-dir", data)
+    assert "nothing was restored" in refused.stderr

@@ -6,21 +6,16 @@ from decimal import Decimal
 
 import pytest
 from bs4 import BeautifulSoup
-from click.testing import CliRunner
 
-from ops.cli import main
 from service.domain.events.house import Paused, StaffKeyRevoked
 from service.domain.game.shuffle import commitment_to, shuffle
 from service.domain.game.tower import Rules, Terms
 from service.domain.player import commands
+from tests.e2e.cli.command import run
 from tests.forgery import EXPORT, LOG_KEY, Forgery
 from tests.keyholder import KEYS, KeyHolder
 
 HOSTILE = "<script>alert(1)</script>"
-
-
-def run(*argv):
-    return CliRunner().invoke(main, list(map(str, argv)), catch_exceptions=False)
 
 
 @pytest.fixture

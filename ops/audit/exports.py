@@ -156,7 +156,8 @@ def _rewriting_from(path: Path, last_line: bytes) -> Iterator[BinaryIO]:
 def _pages(fetch: Fetch, after: int, size: int) -> Iterator[bytes]:
     while after < size:
         count = min(_LINES_AT_ONCE, size - after)
-        if not (page := fetch(after, count)).strip():
+        page = fetch(after, count)
+        if not (page.strip() and page.endswith(b"\n")):
             raise CouldNotRun(f"The log lacks {count} events after its event {after}.")
         yield page
         after += page.count(b"\n")

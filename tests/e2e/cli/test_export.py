@@ -4,20 +4,20 @@ import threading
 from codecs import BOM_UTF8
 
 import pytest
-from click.testing import CliRunner
 
 from ops.audit import exports
 from ops.audit.exports import Diverged, export_store
 from ops.audit.verification import verify_export
-from ops.cli import main
+from ops.errors import CouldNotRun
 from service.adapters.redis.keys import keys_of
 from service.app.export import export_bounds
 from service.domain.events.house import DayClosed
 from service.domain.house.decide import Enact
 from service.domain.player.commands import Deposit
+from tests.e2e.cli.command import InProcess, run
 from tests.forgery import EXPORT, LOG_KEY, Forgery, Revived, wipe_derived
 from tests.stack import eventually
-from tests.world import Account, ok
+from tests.world import Account
 
 
 @pytest.fixture
@@ -30,19 +30,8 @@ def out(tmp_path):
     return tmp_path / "out"
 
 
-def run(*args):
-    return CliRunner().invoke(main, [str(arg) for arg in args], catch_exceptions=False)
-
-
 def files(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
-
-
-class InProcess:
-    """The HTTP client's `get`, on a test's own API."""
-
-    def __init__(self, api):
-        self.get = lambda path, **query: ok(api.get(path, **query))
 
 
 @pytest.mark.on_both
@@ -83,6 +72,13 @@ def test_an_earlier_export_is_left_alone_by_a_log_that_does_not_continue_it(
     with pytest.raises(Diverged):
         export_store(Revived(connection, tmp_path / "data", log).casino, out)
     assert files(out) == files(EXPORT)
+
+
+def test_a_server_that_sends_no_whole_line_is_not_asked_for_ever(world, out):
+    client, pages = InProcess(world.auditor), [b"no line"] * 3
+    client.send = lambda *_, **__: pages.pop()
+    with pytest.raises(CouldNotRun, match="The log lacks"):
+        exports.export_served(client, out)
 
 
 def test_a_damaged_store_is_exported_with_each_event_on_its_own_line(world, out):

@@ -22,7 +22,7 @@ class Seat:
         self.path = f"/v1/players/{player_id}"
         self.player = client.get(self.path)
         keep(self.player["receipt"])
-        self._agreed: Json = {}
+        self._agreed: Json = {}  # our last bet; empty if the hand in play was bet elsewhere
 
     @cached_property
     def money(self) -> Money:
@@ -34,6 +34,8 @@ class Seat:
             result = self._client.post(self.path + path, **body)
         except Refused as refused:
             self.player = refused.problem.get("player", self.player)
+            if self.player["hands_played"] != self._agreed.get("nonce"):
+                self._agreed = {}
             raise
         self.player = result["player"]
         self._keep(result["receipt"])
@@ -53,11 +55,11 @@ class Seat:
 
     def objection(self, hand: Json) -> str | None:
         """What is wrong with a settled hand, by the commitment that we saw and the seed we sent."""
-        ours = self._agreed if self._agreed.get("nonce") == hand["number"] else {}
-        fairness = hand["fairness"] | {"stake": hand["stake"]} | ours
+        claimed = hand["fairness"] | {"nonce": hand["number"], "stake": hand["stake"]}
+        fairness = claimed | self._agreed
         if fairness["server_seed"] is None:
             return "The server did not reveal its seed."
-        seeds = (fairness["server_seed"], fairness["client_seed"], hand["number"])
+        seeds = (fairness["server_seed"], fairness["client_seed"], fairness["nonce"])
         tower = replay_seeds(convert(hand, Terms), fairness["stake"], *seeds)
         rows = convert(hand["rows"], tuple[Row, ...])
         if tower.commitment != fairness["commitment"]:

@@ -63,7 +63,7 @@ class TerminalGame:
         click.echo(f"\nStack {self._held('stack')}. The next hand is sealed: {commitment}")
         stake = ask_amount("Stake, or 0 to leave", table["min_stake"], self._money)
         if stake:
-            self._seat.bet(stake)
+            self._finish(self._seat.bet(stake))
         return bool(stake)
 
     def _finish(self, hand: Json) -> None:

@@ -1,0 +1,48 @@
+"""The terminal game, against a server that cheats."""
+
+import pytest
+from click.testing import CliRunner
+
+from ops.client.seat import Seat
+from ops.terminal.game import TerminalGame
+from tests.e2e.cli.command import InProcess
+
+
+class SwapsTheSeed(InProcess):
+    """It commits to one seed and deals from another, under a number other than the next."""
+
+    def get(self, path, **query):
+        return super().get(path, **query) | {"commitment": "0" * 64, "hands_played": 7}
+
+    def post(self, path, **body):
+        if "stake" in body:
+            body["commitment"] = super().get("/v1/players/ada")["commitment"]
+        return super().post(path, **body)
+
+
+class KeepsTheStake(InProcess):
+    """It answers a bet with a hand that is over, and has paid nothing."""
+
+    def post(self, path, **body):
+        answer = super().post(path, **body)
+        if "stake" in body:
+            answer = super().post(f"{path}/1/cash-out", row=2)
+            answer["hand"]["payout"] = 0
+        return answer
+
+
+@pytest.mark.parametrize(
+    ("server", "typed", "fair"),
+    [
+        (InProcess, "15\nc\n0\n", True),
+        (SwapsTheSeed, "15\nc\n0\n", False),
+        (KeepsTheStake, "15\n0\n", False),
+    ],
+)
+def test_the_hand_that_answers_a_bet_is_held_to_that_bet(world, server, typed, fair):
+    client = server(world.seat().api)
+    tables = {table["id"]: table for table in client.get("/v1/tables")["items"]}
+    game = TerminalGame(Seat(client, "ada"), tables, demo=False)
+    with CliRunner().isolation(typed):
+        game.play(None)
+    assert game.fair is fair

@@ -5,18 +5,22 @@ Two checkpoints that no one log can have are the proof. The events show what was
 
 from collections.abc import Iterator
 from contextlib import suppress
+from hashlib import sha256
 from itertools import chain, islice, zip_longest
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
 
 from ops.audit.served_log import ServedLog
 from ops.audit.watch.following import LINES_AT_ONCE, Forked
 from ops.audit.watch.mirror import Mirror
 from ops.errors import CouldNotRun
 from service.adapters.files import export_files as files
-from service.adapters.files.durable import write_durably
+from service.adapters.files.durable import move_durably, write_durably
 from service.clock import Instant
 from service.domain.audit.concerns import Concern, ConcernKind
-from service.log.checkpoints import read_checkpoint
+from service.log.checkpoints import Checkpoint, read_checkpoint
 from service.log.notes import InvalidNote
 
 _MOST_EVENTS = 10_000  # of each side of a shard; the mirror and the server have the rest
@@ -25,8 +29,46 @@ _MOST_EVENTS = 10_000  # of each side of a shard; the mirror and the server have
 def save_evidence(
     mirror: Mirror, served: ServedLog, fork: Forked, now: Instant
 ) -> tuple[Path, list[Concern]]:
-    """The new folder, and the concern if a restore lies behind the fork."""
-    folder = mirror.folder / f"evidence-{now.replace(':', '')}"
+    """The folder, and the concern if a restore lies behind the fork.
+
+    If an earlier folder proves as much, that one is given, as it was.
+    """
+    signed = _checkpoints(fork)
+    with TemporaryDirectory(prefix=".evidence-", dir=mirror.folder) as scratch:
+        (draft := Path(scratch) / "draft").mkdir(mode=0o700)
+        shared = _save_sides(mirror, served, fork, draft)
+        name = _fingerprint(mirror, fork, signed, shared)
+        if not (folder := min(mirror.folder.glob(f"evidence-*-{name}"), default=None)):
+            folder = mirror.folder / f"evidence-{now.replace(':', '')}-{name}"
+            move_durably(draft, folder)
+    return folder, list(_restores(mirror, fork, signed, shared))
+
+
+def new_epoch(epoch: int, lost: str, count: int = 0) -> Concern:
+    return Concern(ConcernKind.NEW_EPOCH, f"A restore began epoch {epoch}. {lost}", count)
+
+
+def _checkpoints(fork: Forked) -> list[Checkpoint]:
+    try:
+        return [read_checkpoint(note) for note in fork.notes.values()]
+    except InvalidNote:
+        return []
+
+
+def _fingerprint(
+    mirror: Mirror, fork: Forked, signed: list[Checkpoint], shared: dict[int, int]
+) -> str:
+    """What the evidence shows, which stays the same while the other log merely grows."""
+    held = [(shard.size, mirror.note(shard.number)) for shard in mirror.shards]
+    faults = [(fault.kind, fault.shard) for fault in fork.faults]
+    # Only a checkpoint that reaches past the shared events commits the house to the other side.
+    proved = [each.shard for each in signed if each.size > shared.get(each.shard, each.size)]
+    epochs = sorted({each.epoch for each in signed})
+    return sha256(msgspec.json.encode([held, faults, shared, proved, epochs])).hexdigest()[:12]
+
+
+def _save_sides(mirror: Mirror, served: ServedLog, fork: Forked, folder: Path) -> dict[int, int]:
+    """Gives how many events the sides share, in each shard at fault that could be read."""
     for shard in range(len(mirror.shards)):
         for side, note in (("held", mirror.note(shard)), ("served", fork.notes.get(shard))):
             if note:
@@ -36,11 +78,7 @@ def save_evidence(
         if any(fault.shard == shard for fault in fork.faults):
             with suppress(CouldNotRun):  # a house that was caught may stop answering
                 shared[shard] = _save_events(mirror, served, shard, size, folder)
-    return folder, list(_restores(mirror, fork, shared))
-
-
-def new_epoch(epoch: int, lost: str, count: int = 0) -> Concern:
-    return Concern(ConcernKind.NEW_EPOCH, f"A restore began epoch {epoch}. {lost}", count)
+    return shared
 
 
 def _save_events(mirror: Mirror, served: ServedLog, shard: int, size: int, folder: Path) -> int:
@@ -62,12 +100,10 @@ def _save_events(mirror: Mirror, served: ServedLog, shard: int, size: int, folde
     return shared
 
 
-def _restores(mirror: Mirror, fork: Forked, shared: dict[int, int]) -> Iterator[Concern]:
+def _restores(
+    mirror: Mirror, fork: Forked, served: list[Checkpoint], shared: dict[int, int]
+) -> Iterator[Concern]:
     """The signed events lost are counted from the mirror, whatever the house admits to."""
-    try:
-        served = [read_checkpoint(note) for note in fork.notes.values()]
-    except InvalidNote:
-        return
     epoch = max((each.epoch for each in served), default=0)
     if epoch <= mirror.house().latest.epoch:
         return

@@ -121,13 +121,16 @@ class Watcher:
 
     def _report_fork(self, fork: Forked) -> WatchRound:
         self._index.roll_back()
+        for fault in fork.faults:  # without its detail, which changes as the other log grows
+            self._index.add_finding(msgspec.json.encode(("fork", fault.kind, fault.shard)), True)
+        self._index.commit()
         mirror, outcome = Mirror(self._mirror.folder, self._index), WatchRound(self._clock())
         folder, outcome.concerns = save_evidence(mirror, self._served, fork, outcome.at)
         outcome.events, outcome.evidence = sum(each.size for each in mirror.shards), str(folder)
-        outcome.faults, outcome.fault_count = fork.faults, len(fork.faults)
-        outcome.concern_count = len(outcome.concerns)
+        outcome.faults, outcome.concern_count = fork.faults, len(outcome.concerns)
         outcome.count_earlier(self._index)
-        write_durably(folder / "report.json", msgspec.json.format(msgspec.json.encode(outcome)))
+        if not (report := folder / "report.json").exists():
+            write_durably(report, msgspec.json.format(msgspec.json.encode(outcome)))
         return outcome
 
 

@@ -1,1 +1,1 @@
-"""Flask blueprints, authentication and errors."""
+"""The HTTP API: its routes, and the steps that every request goes through."""

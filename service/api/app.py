@@ -18,9 +18,11 @@ from service.api import (
     monitoring,
     odds,
     play,
+    proofs,
     reports,
     sessions,
     tables,
+    traces,
     wallet,
 )
 from service.api.cors import CrossOrigin
@@ -35,7 +37,7 @@ from service.app.casino import Casino
 from service.web import pages
 
 _FOR_PLAY = (accounts, sessions, play, wallet, history, tables, odds)
-_FOR_STAFF = (controls, audit, reports, feed, monitoring)
+_FOR_STAFF = (controls, traces, proofs, audit, reports, feed, monitoring)
 ROUTES = tuple(route for module in (*_FOR_PLAY, *_FOR_STAFF) for route in module.routes)
 
 

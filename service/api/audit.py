@@ -7,7 +7,6 @@ from flask import Response, request
 from schemas import audit, concerns
 from schemas.paging import page_of
 from service.adapters.database.findings import findings_from
-from service.api import proofs, traces
 from service.api.auth import OVERSEERS
 from service.api.routing import BYTES, Call, Routes, page
 from service.api.views import View
@@ -18,7 +17,6 @@ from service.app.reports.concerns import LiveConcerns, live_concerns
 JSON_LINES = "application/jsonl"
 
 routes = Routes("Audit")
-routes.extend([*traces.routes, *proofs.routes])
 
 
 @routes.add(

@@ -31,11 +31,8 @@ _FORGOTTEN_AFTER_SECONDS = 600  # a witness that no worker has asked for so long
 
 class Cosigning:
     def __init__(self, casino: Casino) -> None:
-        self._casino, self._database, policy = (
-            casino,
-            casino.database,
-            casino.settings.witness_policy,
-        )
+        self._casino, self._database = casino, casino.database
+        policy = casino.settings.witness_policy
         witnesses = witnesses_to_ask(policy) if policy else []
         self._witnesses = {str(witness.key): witness for witness in witnesses}
         self._threads: dict[str, threading.Thread] = {}

@@ -40,8 +40,7 @@ def check_database(casino: Casino) -> None:
 
 def check_reaches_trimmed(casino: Casino) -> None:
     """Raise if the database ends short of the events that have left Redis."""
-    # Read before the archive's cursors, which only grow, so that a trim in between is no false
-    # alarm.
+    # Read before the archive's cursors, which only grow, so a trim in between is no false alarm.
     marks = casino.log.streams.marks(range(casino.log.shards))
     for shard, archived in enumerate(cursors.positions(casino.database, archive.NAME)):
         if archived < marks[shard].trimmed:

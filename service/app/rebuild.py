@@ -72,7 +72,6 @@ def _foreign_entries(casino: Casino, shard: int) -> tuple[int, dict[str, list[by
     """The shard's size, and the entries after it.
 
     Those are foreign: no command of this server wrote them, and none can append after them.
-
     Where the indexes are gone, the shard counts as ending with its last readable event.
     """
     log = casino.log

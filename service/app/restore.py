@@ -101,7 +101,8 @@ def load(casino: Casino, found: Survey, epoch: Epoch) -> None:
     keep = events_kept(casino)
     for shard, end in enumerate(streams.last_positions(range(len(found.shards)))):
         copy = found.shards[shard]
-        store_shard(casino, shard, islice(copy.lines(shard), copy.size), epoch.number, True)
+        lines = islice(copy.lines(shard), copy.size)
+        store_shard(casino, shard, lines, epoch.number, ends_there=True)
         start = end or (max(copy.size - keep, 0) if keep else 0)
         for page in pages_of(archived_lines(casino, shard, start)):
             streams.load(shard, page[0][0] - 1, [raw for _, raw in page])

@@ -21,7 +21,7 @@ from service.projections.tree import TILE, Tree
 SCRUB = "scrub"  # the name of its cursors
 
 _PAGE = 64 * TILE
-_LEAST_TURN = 24 * TILE  # what a shard's turn costs beside its events
+_LEAST_TURN = 24 * TILE  # even a turn with few events takes as long as checking this many
 
 
 def scrub(casino: Casino, events: int) -> None:
@@ -37,10 +37,7 @@ def scrub(casino: Casino, events: int) -> None:
 
 
 def check_roots(casino: Casino) -> None:
-    """Check each tree's root against its checkpoint.
-
-    Just after a rebuild this checks every event.
-    """
+    """Check each tree's root against its checkpoint. After a rebuild, that checks every event."""
     for shard in range(casino.log.shards):
         standing = _cursors(casino, shard)
         faults = _check_root(casino, shard, standing[Tree.name].position)

@@ -1,6 +1,6 @@
 """Before a restore: read each copy of the log that there is, and choose the one to go on from."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from msgspec import Struct
@@ -54,10 +54,12 @@ def survey(given: Lines, database: Lines | None, shards: int, notes: Iterable[st
     """
     signed = {note: read_checkpoint(note) for note in notes}
     ours = [_read(given, shard, shards, signed) for shard in range(shards)]
+    if database is None:
+        return Survey(ours)
     theirs = {}
-    for shard in range(shards) if database else ():
+    for shard in range(shards):
         with suppress(CorruptLog):
-            theirs[shard] = _read(database or given, shard, shards, signed)
+            theirs[shard] = _read(database, shard, shards, signed)
     if 0 not in theirs or theirs[0].house.epoch < ours[0].house.epoch:
         return Survey(ours)
     if theirs[0].house.epoch > ours[0].house.epoch:
@@ -67,10 +69,10 @@ def survey(given: Lines, database: Lines | None, shards: int, notes: Iterable[st
                 " a later export, or go back to this copy with --ignore-database."
             )
         return Survey(list(theirs.values()))
-    return Survey([_better([copy, theirs.get(n, copy)]) for n, copy in enumerate(ours)])
+    return Survey([_better(copy, theirs.get(n, copy)) for n, copy in enumerate(ours)])
 
 
-def _better(copies: Sequence[ShardCopy]) -> ShardCopy:
+def _better(*copies: ShardCopy) -> ShardCopy:
     return max(copies, key=lambda copy: (not copy.contradicts, copy.size))
 
 

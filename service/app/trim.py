@@ -57,11 +57,9 @@ def trim(casino: Casino, shards: Iterable[int] = (), seconds: float = math.inf) 
         try:
             span = spans.get(shard, range(0))
             while span and time.monotonic() < deadline:
-                span = (
-                    span[PAGE:]
-                    if _trim_page(casino, shard, builds[shard], span[:PAGE])
-                    else span[:0]
-                )
+                if not _trim_page(casino, shard, builds[shard], span[:PAGE]):
+                    break
+                span = span[PAGE:]
         except CorruptLog as error:
             damage = error
     if damage:

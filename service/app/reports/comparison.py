@@ -62,12 +62,8 @@ def compare_statement(
         record = ComparisonRecord(
             at=casino.clock_guard(), by=actor, period=period, breaks=[], **result
         )
-        keep(
-            casino,
-            record,
-            matching,
-            StatementLayout(preview.names, used) if given != Hints() else None,
-        )
+        layout = StatementLayout(preview.names, used) if given != Hints() else None
+        keep(casino, record, matching, layout)
     return result | {
         "as_of": counted.as_of,
         "lag": counted.events,

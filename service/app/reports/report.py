@@ -36,9 +36,8 @@ class PeriodTooLong(InvalidValue):
 class Standing:
     """Whether the books balance, and as of when.
 
-    Create it before reading the totals, so that they are at least as fresh as it says.
-
-    Every live balance and total has been compared since `reconciled_at`.
+    Create it before reading the totals, so that they are at least as fresh as it says. Every live
+    balance and total has been compared since `reconciled_at`.
     """
 
     def __init__(self, casino: Casino) -> None:
@@ -51,7 +50,8 @@ class Standing:
     def view(self, period: Period) -> View:
         behind, as_of = self.counted.is_behind(period) or self.uncompared, self.counted.as_of
         return {
-            "status": status(behind, bool(self.breaks)),
+            # A break is known for sure, so being behind does not hide it.
+            "status": "breaks" if self.breaks else "behind" if behind else "balanced",
             "behind": behind,
             "as_of": min(as_of, self.reconciled_at or as_of) if self.uncompared else as_of,
             "reconciled_at": self.reconciled_at,
@@ -59,11 +59,6 @@ class Standing:
             "from": period.first,
             "to": period.last,
         }
-
-
-def status(behind: bool, breaks: bool) -> str:
-    """A break is known for sure, so being behind does not hide it."""
-    return "breaks" if breaks else "behind" if behind else "balanced"
 
 
 def report(casino: Casino, period: Period) -> View:

@@ -12,7 +12,6 @@ from service.clock import Instant
 from service.domain.audit import witnessing
 from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.report import Results
-from service.domain.audit.timing import CLOCK_ALLOWANCE
 from service.domain.audit.witnessing import Cosigned, Coverage, Witnessing, quorum_steps
 from service.domain.house.state import House
 from service.log.checkpoints import Checkpoint, open_checkpoint
@@ -41,7 +40,7 @@ class WitnessCheck:
         house: House,
         keys: Sequence[VerifierKey],
         results: Results,
-        allowance: timedelta = timedelta(seconds=CLOCK_ALLOWANCE),
+        allowance: timedelta,
     ) -> None:
         policy.check_covers(keys)
         self._policy, self._house, self._keys = policy, house, keys

@@ -6,7 +6,7 @@ import pytest
 
 from service.adapters.database import ledger, staff_play
 from service.app.new_store import Charter
-from tests.api.test_reports import all_pages, rows
+from tests.api.lists import all_pages, rows
 from tests.seamless import SeamlessAccount, seamless_world
 from tests.world import World, ok, refusal
 
@@ -219,7 +219,7 @@ def test_the_trail_has_every_event_that_a_staff_key_wrote(world, monkeypatch):
     hour = {"from": "2026-03-04T12:50:01Z", "to": "2026-03-04T13:40:04Z"}
     check(lambda e: in_trail(e) and "12:50:01" <= e["at"][11:19] < "13:40:04", scope="all", **hour)
     controls, money = {"HandVoided"}, {"AccountOpened", "Deposited", "Withdrawn"}
-    check(lambda e: e["history"] == "house" or e["type"] in controls)  # as it always has been
+    check(lambda e: e["history"] == "house" or e["type"] in controls)
     check(lambda e: e["history"] == "house" or e["type"] in controls | money, scope="accounts")
     assert [row["amount"] for row in whole_csv(world, TRAIL, type="Deposited")] == ["50.00"] * 3
 

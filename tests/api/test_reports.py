@@ -1,5 +1,3 @@
-import csv
-import io
 import itertools
 
 import pytest
@@ -12,27 +10,13 @@ from service.domain.events.house import SeedKeyAdded, SeedKeyRetired
 from service.domain.house.decide import Enact
 from service.domain.house.keyring import seed_key_id
 from service.domain.player.commands import ReplaceRetiredSeed
+from tests.api.lists import all_pages, rows
 from tests.conftest import fake_connection
 from tests.databases import new_database
 from tests.world import StoppedClock, World, ok, refusal
 
 FIRST, SECOND = "2026-03-04", "2026-03-05"
-FEED_FIELDS = ("player", "number", "table", "stake", "payout", "outcome", "settled_at")
-
-
-def rows(answer):
-    assert answer.mimetype == "text/csv"
-    return list(csv.DictReader(io.StringIO(answer.data.decode("utf-8-sig"))))
-
-
-def all_pages(api, path, **query):
-    items = []
-    while True:
-        page = ok(api.get(path, **query))
-        items += page["items"]
-        if page["next"] is None:
-            return items
-        query["after"] = page["next"]
+LISTED = ("player", "number", "table", "stake", "payout", "outcome", "settled_at")
 
 
 def report(world, first=None, last=None):
@@ -57,7 +41,7 @@ def played(tmp_path_factory, request):
     ok(world.operator.post("/v1/players/ada/withdrawals", amount=300, reference="=out"))
     ok(world.ops.post("/v1/players/bob/adjustments", amount=-20, reference="fix", reason="=Oops"))
     world.run_workers()
-    world.hands, world.accounts = [{f: hand[f] for f in FEED_FIELDS} for hand in hands], (ada, bob)
+    world.hands, world.accounts = [{f: hand[f] for f in LISTED} for hand in hands], (ada, bob)
     return world
 
 
@@ -155,14 +139,14 @@ FILTERS = [
 
 @pytest.mark.parametrize("player", [None, "ada"])
 @pytest.mark.parametrize(("query", "admits"), FILTERS)
-def test_the_feed_gives_each_matching_hand_once_newest_first(played, player, query, admits):
+def test_each_matching_hand_is_listed_once_newest_first(played, player, query, admits):
     found = all_pages(played.auditor, "/v1/reports/hands", limit=4, player=player, **query)
     wanted = [hand for hand in played.hands if admits(hand) and player in (None, hand["player"])]
     assert sorted(found, key=str) == sorted(wanted, key=str)
     assert found == sorted(found, key=lambda hand: hand["settled_at"], reverse=True)
 
 
-def test_a_long_search_of_the_feed_ends_early_with_a_cursor(played, monkeypatch):
+def test_a_long_search_for_hands_ends_early_with_a_cursor(played, monkeypatch):
     monkeypatch.setattr(timeline, "MOST_READ", 5)
     monkeypatch.setattr("service.adapters.database.hands._FEW", 1)
     first = ok(played.ops.get("/v1/reports/hands", min_payout=999))

@@ -1,7 +1,5 @@
 """What ops sees of money that is owed to a wallet, and what it can do."""
 
-import csv
-
 import pytest
 
 from ops.audit.exports import export_store
@@ -10,6 +8,7 @@ from ops.faulty_wallet.server import WalletFault
 from ops.terminal.report_text import report_text
 from service.app.rebuild import rebuild_shards
 from service.domain.money import Money
+from tests.api.lists import rows
 from tests.api.seamless.books import assert_settled, breaks_of, deliver_all, kinds_of_call
 from tests.seamless import START
 from tests.world import ok, refusal
@@ -122,7 +121,7 @@ def test_the_statement_shows_what_moved_in_the_wallet_under_each_calls_id(world,
         ("WalletConfirmed", payout, 0, ids[3]),
     ]
     assert (statement["totals"]["wallet_net"], statement["closing"]) == (45 - payout, 0)
-    sheet = world.ops.get("/v1/reports/totals", format="csv").text.lstrip("\ufeff")
-    assert next(csv.DictReader(sheet.splitlines()))["wallet_net"] == f"{(45 - payout) / 100:.2f}"
+    sheet = rows(world.ops.get("/v1/reports/totals", format="csv"))
+    assert sheet[0]["wallet_net"] == f"{(45 - payout) / 100:.2f}"
     (listed,) = ok(world.ops.get("/v1/reports/hands", player=player.id))["items"]
     assert (listed["stake"], listed["payout"]) == (45, payout)

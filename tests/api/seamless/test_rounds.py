@@ -1,36 +1,24 @@
 """The report of rounds, against what the wallet itself has seen."""
 
-import csv
-import io
-
 import pytest
 
 from ops.admin import recovery
 from ops.faulty_wallet.server import WalletFault
 from service.app.rebuild import rebuild_shards
 from service.domain.player.commands import Confirm, NoteAlreadyClosed, SettleByOtherMeans
+from tests.api.lists import all_pages, rows
 from tests.contract.store.test_watermarks import backup
-from tests.seamless import SeamlessAccount, seamless_world
+from tests.seamless import SeamlessAccount
 from tests.world import ok, refusal
 
 pytestmark = [pytest.mark.on_real, pytest.mark.on_both_databases]
 ROUNDS = "/v1/reports/rounds"
 
 
-@pytest.fixture
-def world(connection, database, tmp_path, clock):
-    with seamless_world(connection, tmp_path / "data", clock, database_url=database) as joined:
-        yield joined
-        joined.close()
-
-
 def listed(world, **query):
     """Every page, two rounds at a time."""
     world.casino.runner.catch_up()
-    page = ok(world.operator.get(ROUNDS, limit=2, **query))
-    return page["items"] + (
-        listed(world, **query | {"after": page["next"]}) if page["next"] else []
-    )
+    return all_pages(world.operator, ROUNDS, limit=2, **query)
 
 
 def test_each_debit_is_listed_with_how_it_closed(world, wallet, player, clock):
@@ -65,7 +53,8 @@ def test_each_debit_is_listed_with_how_it_closed(world, wallet, player, clock):
     assert stands() == ("refused", None, None, "insufficient_funds")
 
     wallet.accounts.balances[player.id] = 100
-    wallet.fail(WalletFault.DOWN, "debit"), wallet.fail(WalletFault.DOWN, "rollback")
+    wallet.fail(WalletFault.DOWN, "debit")
+    wallet.fail(WalletFault.DOWN, "rollback")
     assert refusal(player.bet()) == (409, "wallet_unavailable")
     assert stands() == ("owed", "rollback", 15, "wallet_unavailable")
     owed = player.now["wallet"]["pending"]["id"]
@@ -75,7 +64,7 @@ def test_each_debit_is_listed_with_how_it_closed(world, wallet, player, clock):
 
     assert listed(world, id=paid["id"]) == listed(world, to="2026-03-04T12:00:01Z") == [paid]
     assert listed(world, id=paid["closing_id"]) == listed(world, **{"from": "2026-03-05"}) == []
-    *_, row = csv.DictReader(io.StringIO(world.auditor.get(ROUNDS, format="csv").text))
+    *_, row = rows(world.auditor.get(ROUNDS, format="csv"))
     assert (row["id"], row["stake"], row["currency"]) == (paid["id"], "0.30", "EUR")
     assert (row["closing"], row["closing_amount"]) == ("credit", f"{hand['payout'] / 100:.2f}")
 

@@ -3,17 +3,19 @@
 import hashlib
 import json
 from collections import Counter
+from typing import get_args
 
 import msgspec
 import pytest
 from msgspec.structs import astuple
 
+from service.domain.events.player import OutsideHands, PlayerEvent
 from service.domain.game.shuffle import commitment_to, shuffle
 from service.domain.game.tower import Row, Rules, Terms, build, ending
 from tests.notation import read_cards
 from tests.vectors import load_vectors
 
-MODULES = ["checks", "merkle", "notation", "notes", "rules", "shuffle"]
+MODULES = ["checks", "events", "merkle", "notation", "notes", "rules", "shuffle"]
 
 # Each hand comes back as its SHA-256, since carrying 10,000 whole towers out of the
 # browser takes longer than dealing them.
@@ -79,6 +81,12 @@ def test_the_browser_and_the_server_agree_on_ten_thousand_seeds(each):
     ends = Counter((claim["rules"], hand[-1]) for claim, hand in zip(claims, played, strict=True))
     assert len(ends) == 6, "each way to end must be met under each rule set"
     assert min(ends.values()) >= 100
+
+
+def test_the_browser_knows_exactly_the_event_types_that_take_part_in_a_hand(each):
+    in_hands = {kind.__name__: not issubclass(kind, OutsideHands) for kind in get_args(PlayerEvent)}
+    known = each("(type) => js.unknownIn([{ v: 1, type }]) === null", list(in_hands))
+    assert dict(zip(in_hands, known, strict=True)) == in_hands
 
 
 def test_the_draw_reproduces_the_public_vectors(each):

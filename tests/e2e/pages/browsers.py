@@ -6,11 +6,13 @@ Chromium, and a test that needs one says which with `chromium_only`.
 
 import os
 import shutil
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import Locator
 
 NAME = os.environ.get("PAGES_BROWSER", "chromium")
+PATIENCE_MS = 30_000
 PROGRAMS = {"chromium": ["chromium", "chromium-browser"], "firefox": ["firefox-esr", "firefox"]}
 
 # For each new context, Chromium would start renderers for its address bar and one to spare. They
@@ -55,6 +57,25 @@ def launch(playwright):
     return playwright.firefox.launch(
         channel="moz-firefox", executable_path=program, firefox_user_prefs=FIREFOX_PREFERENCES
     )
+
+
+@contextmanager
+def watched_page(browser, faults, **options):
+    """A page that adds to `faults` whenever it throws, or breaks its own policy."""
+    with browser.new_context(reduced_motion="reduce", **options) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("weberror", lambda error: faults.append(error.error.message))
+        context.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
+        yield context.new_page()
+
+
+@contextmanager
+def shared_page(browser):
+    """One watched page for a module's tests. It is small, so that there is less to paint."""
+    faults = []
+    with watched_page(browser, faults, viewport={"width": 480, "height": 480}) as page:
+        yield page
+    assert faults == []
 
 
 def _clear_and_fill(field, value, fill=Locator.fill):

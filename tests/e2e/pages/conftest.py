@@ -1,16 +1,14 @@
 """A real headless browser. A page that throws, or breaks its own policy, fails the test."""
 
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import pytest
 from flask import Flask
 from playwright.sync_api import expect, sync_playwright
 
 from service.web.pages import blueprint
-from tests.e2e.pages.browsers import launch
+from tests.e2e.pages.browsers import PATIENCE_MS, launch, watched_page
 from tests.e2e.pages.serving import served
-
-PATIENCE_MS = 30_000
 
 
 @pytest.fixture(scope="session")
@@ -18,15 +16,6 @@ def browser():
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         yield launch(playwright)
-
-
-@contextmanager
-def watched_page(browser, faults, **options):
-    with browser.new_context(reduced_motion="reduce", **options) as context:
-        context.set_default_timeout(PATIENCE_MS)
-        context.on("weberror", lambda error: faults.append(error.error.message))
-        context.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
-        yield context.new_page()
 
 
 @pytest.fixture

@@ -2,11 +2,11 @@
 
 import json
 from base64 import b64decode, b64encode
-from contextlib import contextmanager
 from copy import deepcopy
 
-from service.app.keys import next_log_key
+from service.app.keys import next_log_key, retiring
 from service.app.new_store import Charter
+from service.domain.events.house import SeedKeyRetired
 from service.domain.house.decide import Enact
 from service.log.checkpoints import Checkpoint, read_checkpoint
 from service.log.envelope import leaf_hash
@@ -53,18 +53,6 @@ def judge(page, *files):
     return page.evaluate(_JUDGE, [f if isinstance(f, str) else json.dumps(f) for f in files])
 
 
-@contextmanager
-def shared_page(browser):
-    """One page for a module's tests. As with `page`, it may not throw or break its own policy."""
-    faults = []
-    size = {"width": 480, "height": 480}  # less to paint
-    with browser.new_context(viewport=size, reduced_motion="reduce") as context:
-        context.on("weberror", lambda error: faults.append(error.error.message))
-        context.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
-        yield context.new_page()
-    assert faults == []
-
-
 def store_in_euros(folder):
     charter = Charter(shards=4, currency="EUR", decimals=2)
     return World(fake_connection(), folder, StoppedClock(), charter)
@@ -75,6 +63,12 @@ def rotate_log_key(world):
     rotation = next_log_key(casino.vault, casino.house.current())
     casino.house.execute(Enact((rotation,)), "system:keys")
     return rotation.log_key
+
+
+def retire_seed_key(world, lost=False):
+    casino, house = world.casino, world.casino.house.current()
+    retired = SeedKeyRetired(house.seed_keys[-1], lost, "leaked")
+    casino.house.execute(Enact(retiring(casino.vault, house, retired)), "system:keys")
 
 
 def gate_saves_row_3_and_row_5_falls(tower):

@@ -6,12 +6,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from service.app.keys import retiring
 from service.app.seed_retirement import SeedRetirement
-from service.domain.events.house import SeedKeyRetired
-from service.domain.house.decide import Enact
 from service.domain.player import commands
 from service.log.notes import Signer
+from tests.e2e.pages.browsers import shared_page
 from tests.e2e.pages.hand_files import (
     PROVEN,
     Impostor,
@@ -21,8 +19,8 @@ from tests.e2e.pages.hand_files import (
     judge,
     leaves,
     records_of,
+    retire_seed_key,
     rotate_log_key,
-    shared_page,
     signed_anew,
     store_in_euros,
 )
@@ -322,14 +320,12 @@ def test_a_seamless_hand_is_checked_from_the_commitment_before_its_request(page,
 
 
 def test_a_void_passes_and_says_when_its_last_row_is_not_proved_the_last(page, world):
-    casino, quiet, busy = world.casino, world.seat("quiet"), world.seat("busy")
+    quiet, busy = world.seat("quiet"), world.seat("busy")
     ok(quiet.bet())
     ok(busy.bet())
     ok(world.operator.post(f"{busy.path}/deposits", amount=1, reference="during the hand"))
-    retired = SeedKeyRetired(casino.house.current().seed_keys[-1], False, "leaked")
-    events = retiring(casino.vault, casino.house.current(), retired)
-    casino.house.execute(Enact(events), "system:keys")
-    SeedRetirement(casino).run()
+    retire_seed_key(world)
+    SeedRetirement(world.casino).run()
     seen = judge(page, file_of(quiet), file_of(busy))
     assert [(each["checks"], each["facts"][1][:4]) for each in seen] == [(PROVEN, "Void")] * 2
     assert ["more rows" in each["unchecked"] for each in seen] == [False, True]

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from service.domain.game.shuffle import commitment_to
 from service.log.notes import Signer
+from tests.e2e.pages.browsers import shared_page
 from tests.e2e.pages.hand_files import (
     PROVEN,
     as_2b70c3e_saves,
@@ -15,7 +16,6 @@ from tests.e2e.pages.hand_files import (
     judge,
     records_of,
     rotate_log_key,
-    shared_page,
     signed_anew,
     store_in_euros,
 )

@@ -1,32 +1,13 @@
 """Each test has a casino of its own in this process: a demo in euros, at the real time."""
 
-import socket
-import threading
-
 import pytest
 
 from service.app.new_store import Charter
 from service.clock import now
+from tests.e2e.pages.network import Network
 from tests.e2e.pages.ops.desks import sign_in
 from tests.e2e.pages.serving import served
-from tests.e2e.pages.table.network import Network
 from tests.world import StoppedClock, World
-
-
-class Outages(Network):
-    """While `down` is set, no request of any kind is answered. Clear `flowing`, and all hang."""
-
-    def __init__(self, app):
-        super().__init__(app)
-        self.down, self.flowing = False, threading.Event()
-        self.flowing.set()
-
-    def __call__(self, environ, start_response):
-        self.flowing.wait(30)
-        if self.down:
-            environ["werkzeug.socket"].shutdown(socket.SHUT_RDWR)
-            raise ConnectionError
-        return super().__call__(environ, start_response)
 
 
 @pytest.fixture
@@ -38,7 +19,7 @@ def clock():
 def world(connection, tmp_path, clock):
     charter = Charter(shards=1, demo=True, currency="EUR", decimals=2)
     world = World(connection, tmp_path / "data", clock, charter)
-    world.network = Outages(world.app)
+    world.network = Network(world.app)
     with served(world.network) as world.url:
         yield world
 

@@ -5,8 +5,8 @@ from contextlib import ExitStack
 import pytest
 
 from service.app.new_store import Charter
+from tests.e2e.pages.network import Network
 from tests.e2e.pages.serving import served
-from tests.e2e.pages.table.network import Network
 from tests.e2e.pages.table.visits import visit
 from tests.world import World
 

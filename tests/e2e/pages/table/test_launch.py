@@ -17,6 +17,7 @@ from tests.e2e.pages.table.visits import (
     bet,
     catch_up,
     expect_in_view,
+    pays,
     press,
     sit_down,
 )
@@ -44,10 +45,6 @@ def frame(page, home, account, **session):
     game = launch(account, **session)
     page.goto(f"{home}/play?{urlencode({'game': game})}")
     return page.frames[1]
-
-
-def pays(amount):
-    return lambda tower: tower.rows[0].payout == amount
 
 
 def test_a_seamless_player_plays_in_a_frame_on_a_phone_with_storage_blocked(world, home, open_page):

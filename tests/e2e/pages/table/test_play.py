@@ -5,9 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from service.app.keys import retiring
-from service.domain.events.house import SeedKeyRetired
-from service.domain.house.decide import Enact
+from tests.e2e.pages.hand_files import retire_seed_key
 from tests.e2e.pages.looks import MARKUP, barriers, button, expect_checks, fits_a_phone
 from tests.e2e.pages.table.visits import (
     VERIFIED,
@@ -15,6 +13,8 @@ from tests.e2e.pages.table.visits import (
     catch_up,
     deal_through,
     falls_at_once,
+    lose_a_hand,
+    pays,
     press,
     sit_down,
     visit,
@@ -59,7 +59,7 @@ def test_a_token_travels_in_headers_alone(world, tab):
 
 
 def test_a_payout_below_the_stake_is_shown_as_a_loss(tab, ada):
-    bet(tab, ada.seed_for(lambda tower: tower.rows[0].payout == 9))
+    bet(tab, ada.seed_for(pays(9)))
     expect(tab.locator("#odds")).to_contain_text("Row 3 stands")
     press(tab, "Cash out 9 net \N{MINUS SIGN}6")
     expect(tab.locator("#move")).to_contain_text("Lost 6 gold")
@@ -85,10 +85,8 @@ def test_each_turn_of_fortune_is_drawn_and_told_and_a_jackpot_is_paid_and_verifi
 
 @pytest.mark.parametrize(("lost", "checks"), [(False, VERIFIED), (True, ["Not checked"])])
 def test_a_void_hand_returns_the_stake_and_accuses_nobody(world, tab, ada, lost, checks):
-    bet(tab, ada.seed_for(lambda tower: tower.rows[0].payout == 9))
-    casino, house = world.casino, world.casino.house.current()
-    retired = SeedKeyRetired(house.seed_keys[-1], lost, "leaked")
-    casino.house.execute(Enact(retiring(casino.vault, house, retired)), "system:keys")
+    bet(tab, ada.seed_for(pays(9)))
+    retire_seed_key(world, lost)
     press(tab, "Deal row 3")
     expect(tab.locator("#move")).to_contain_text("Stake returnedVoid: 15 back on a stake of 15.")
     expect_checks(tab, *checks)
@@ -141,8 +139,7 @@ def test_a_move_made_elsewhere_is_caught_up_with(tab, ada):
 
 
 def test_an_old_result_does_not_come_back_after_sitting_down_again(tab, ada):
-    bet(tab, ada.seed_for(falls_at_once))
-    deal_through(tab, 3)
+    lose_a_hand(tab, ada)
     press(tab, "Leave table")
     sit_down(tab)
     expect(tab.locator("#move")).to_have_text("Your stake")

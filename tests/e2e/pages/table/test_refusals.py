@@ -11,6 +11,7 @@ from tests.e2e.pages.table.visits import (
     catch_up,
     deal_through,
     falls_at_once,
+    lose_a_hand,
     press,
     sit_down,
     visit,
@@ -65,8 +66,7 @@ def test_each_refusal_that_a_player_can_meet_has_a_sentence(world, tab, ada):
 
 def test_a_loss_limit_says_until_when_and_ends_at_midnight(tab, ada, clock):
     ok(ada.post("/limits", kind="loss", period="day", amount=23))
-    bet(tab, ada.seed_for(falls_at_once))
-    deal_through(tab, 3)
+    lose_a_hand(tab, ada)
     notice = (
         "Your loss limit of 23 gold a day leaves 8 gold, less than the smallest stake of 15 gold."
         " You can bet again on 5 March 2026 at 09:00 GMT+9."
@@ -151,8 +151,7 @@ def test_amounts_are_in_the_stores_currency_and_what_cannot_succeed_is_disabled(
         "Your stack of 5.00 EUR does not cover that stake. Bet 4.95 EUR or less."
     )
     tab.get_by_label("Stake").fill("4.95")
-    bet(tab, ada.seed_for(falls_at_once))
-    deal_through(tab, 3)
+    lose_a_hand(tab, ada)
     expect(tab.locator("#standing")).to_contain_text("0.05 EUR is less than the smallest stake")
     expect(button(tab, "Bet")).to_be_disabled()
     tab.get_by_label("Add to your stack").fill("0.51")

@@ -32,6 +32,11 @@ def deal_through(page, last_row):
         press(page, f"Deal row {row}")
 
 
+def lose_a_hand(page, account):
+    bet(page, account.seed_for(falls_at_once))
+    deal_through(page, 3)
+
+
 def sit_down(page, table="Ruby"):
     press(page.get_by_role("form", name=table, exact=True), "Sit down")
 
@@ -48,3 +53,7 @@ def expect_in_view(page, *selectors):
 
 def falls_at_once(tower):
     return tower.rows[1].fell
+
+
+def pays(amount):
+    return lambda tower: tower.rows[0].payout == amount

@@ -1,6 +1,7 @@
 """What lies between the browser and the API, for a test to cut or to corrupt."""
 
 import socket
+import threading
 
 from werkzeug import Request, Response
 
@@ -9,11 +10,15 @@ class Network:
     """WSGI middleware. `once(ending, fault)` meets the next POST to a path with that ending.
 
     A fault is given a function that passes the request on, and gives the response. While `cut` is
-    set, no POST arrives. `seen` lists every request's URL.
+    set, no POST arrives, and while `down` is, no request at all. Clear `flowing`, and all hang.
+    `seen` lists every request's URL.
     """
 
     def __init__(self, app):
-        self.app, self.cut, self.seen, self._faults = app, False, [], {}
+        self.app, self.seen, self._faults = app, [], {}
+        self.cut = self.down = False
+        self.flowing = threading.Event()
+        self.flowing.set()
 
     def once(self, ending, fault):
         self._faults[ending] = fault
@@ -41,10 +46,11 @@ class Network:
     def __call__(self, environ, start_response):
         request = Request(environ)
         self.seen.append(request.url)
-        if request.method != "POST":
-            return self.app(environ, start_response)
-        if self.cut:
+        self.flowing.wait(30)
+        if self.down or (self.cut and request.method == "POST"):
             environ["werkzeug.socket"].shutdown(socket.SHUT_RDWR)
             raise ConnectionError
+        if request.method != "POST":
+            return self.app(environ, start_response)
         fault = self._faults.pop(request.path.rpartition("/")[2], lambda forward: forward())
         return fault(lambda: Response.from_app(self.app, environ))(environ, start_response)

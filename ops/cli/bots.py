@@ -61,7 +61,7 @@ def bots(
         click.echo(
             "\n".join(objections) or "Every hand matched its seeds, and every purse is right."
         )
-    click.get_current_context().exit(1 if objections else 0)
+    raise SystemExit(1 if objections else 0)
 
 
 def _open_tables(url: str, wanted: str | None) -> list[Json]:

@@ -2,7 +2,8 @@
 
 import click
 
-from ops.cli._options import json_option, print_json, with_casino
+from ops.cli._options import json_option, print_json
+from ops.cli._store import with_casino
 from service.app.casino import Casino
 
 

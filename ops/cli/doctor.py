@@ -4,14 +4,9 @@ import click
 
 from ops.admin.checkup import checkup
 from ops.admin.preflight import unwaived_dangers
-from ops.cli._options import (
-    json_option,
-    keep_option,
-    print_json,
-    queue_option,
-    unsafe_option,
-    with_casino,
-)
+from ops.cli._options import json_option, print_json
+from ops.cli._settings import keep_option, queue_option, unsafe_option
+from ops.cli._store import with_casino
 from service.adapters.redis.safety import SafetyIssue, Severity
 from service.app.casino import Casino
 

@@ -7,7 +7,9 @@ import click
 from click.core import ParameterSource
 
 from ops.audit.exports import Exported, export_history, export_served, export_store
-from ops.cli._options import json_option, opened, print_json, url_option, with_settings
+from ops.cli._options import json_option, print_json, url_option
+from ops.cli._settings import with_settings
+from ops.cli._store import opened
 from ops.client.api import Client
 from ops.errors import CouldNotRun
 from service.settings import Settings

@@ -4,14 +4,12 @@ from pathlib import Path
 
 import click
 
-from ops.cli._options import json_option, print_json
+from ops.cli._options import EXPORT, json_option, print_result
 from service.app.verify.hand_sheet import write_hands
 
 
 @click.command()
-@click.argument(
-    "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
-)
+@click.argument("folder", metavar="DIR", type=EXPORT)
 @click.option(
     "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The CSV file."
 )
@@ -22,7 +20,4 @@ def hands(folder: Path, out: Path, as_json: bool) -> None:
     It writes what the log records. Run `verify` to learn whether that is true.
     """
     count = write_hands(folder, out)
-    if as_json:
-        print_json({"hands": count})
-    else:
-        click.echo(f"{out} holds {count:,} hands.")
+    print_result(as_json, f"{out} holds {count:,} hands.", hands=count)

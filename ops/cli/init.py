@@ -7,7 +7,8 @@ import click
 
 from ops.admin.preflight import warn_of_player_edges
 from ops.admin.stores import create_store
-from ops.cli._options import charter_options, json_option, print_json, with_casino
+from ops.cli._options import charter_options, json_option, print_result
+from ops.cli._store import with_casino
 from ops.local.folder import DataFolder
 from service.app.casino import Casino
 from service.app.new_store import Charter
@@ -22,7 +23,5 @@ def init(casino: Casino, tables: Path | None, as_json: bool, **charter: Any) -> 
     create_store(casino, Charter(**charter), tables)
     warn_of_player_edges(casino)
     house, path = casino.house.current(), DataFolder(casino.settings.data_dir).credentials_file
-    if as_json:
-        print_json({"store": house.store, "log_key": house.log_keys[0], "credentials": str(path)})
-    else:
-        click.echo(f"Created the store {house.store}. Its staff keys are in {path}")
+    text = f"Created the store {house.store}. Its staff keys are in {path}"
+    print_result(as_json, text, store=house.store, log_key=house.log_keys[0], credentials=str(path))

@@ -3,8 +3,8 @@
 import click
 from marshmallow import Schema
 
-from ops.cli._options import json_option, print_json, with_casino
-from ops.cli._reasons import reason_option
+from ops.cli._options import json_option, print_json, print_result, reason_option
+from ops.cli._store import with_casino
 from ops.errors import CouldNotRun
 from schemas.fields import name as name_field
 from service.adapters.validation import validated
@@ -59,7 +59,7 @@ def issue(casino: Casino, name: str, role: str, as_json: bool) -> None:
     validated(Schema.from_dict({"name": name_field()})(), {"name": name})
     key, issued = new_staff_key(name, StaffRole(role))
     _enact(casino, issued)
-    _say(as_json, key, name=name, role=role, key=key)
+    print_result(as_json, key, name=name, role=role, key=key)
 
 
 @keys.command()
@@ -84,7 +84,7 @@ def revoke(casino: Casino, name: str, with_tokens: bool, reason: str, as_json: b
         text = f"Revoked {name}."
         if (issued := house.staff_named(name)) and issued.role is StaffRole.OPERATOR:
             text += " Its player tokens still work: to end them, repeat this with --with-tokens."
-    _say(as_json, text, name=name, with_tokens=with_tokens)
+    print_result(as_json, text, name=name, with_tokens=with_tokens)
 
 
 @keys.command()
@@ -101,16 +101,20 @@ def rotate(casino: Casino, kind: str, prepared: bool, as_json: bool) -> None:
     house = casino.house.current()
     if kind == "seed":
         _enact(casino, added := rotation.next_seed_key(casino.vault, house, prepared))
-        _say(as_json, f"Seed key {added.key} serves new hands.", kind=kind, name=added.key)
+        print_result(as_json, f"Seed key {added.key} serves new hands.", kind=kind, name=added.key)
     elif kind == "log":
         _enact(casino, rotated := rotation.next_log_key(casino.vault, house, prepared))
         casino.checkpoints.sign()
-        _say(as_json, f"The log key is now {rotated.log_key}", kind=kind, name=rotated.log_key)
+        print_result(
+            as_json, f"The log key is now {rotated.log_key}", kind=kind, name=rotated.log_key
+        )
     elif prepared:
         raise CouldNotRun("A prepared token secret needs no command. Restart the API.")
     else:
         rotation.change_token_secret(casino.vault)
-        _say(as_json, "Changed the token secret. Restart every API process.", kind=kind, name=None)
+        print_result(
+            as_json, "Changed the token secret. Restart every API process.", kind=kind, name=None
+        )
 
 
 @keys.command()
@@ -135,19 +139,12 @@ def retire(
         f"Retired {key_id}. Hands voided: {swept.voided}. Commitments replaced: {swept.replaced}."
     )
     left = f" Left to the workers: {len(swept.stuck)}." if swept.stuck else ""
-    _say(as_json, done + left, name=key_id, voided=swept.voided, replaced=swept.replaced)
+    print_result(as_json, done + left, name=key_id, voided=swept.voided, replaced=swept.replaced)
 
 
 def _enact(casino: Casino, *events: HouseEvent) -> None:
     casino.house.execute(Enact(events), ACTOR)
     casino.house.wait_until_known()
-
-
-def _say(as_json: bool, text: str, **fields: object) -> None:
-    if as_json:
-        print_json(fields)
-    else:
-        click.echo(text)
 
 
 def _listed(house: House) -> list[dict[str, str | None]]:

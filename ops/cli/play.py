@@ -46,7 +46,7 @@ def play(url: str, token: str | None, table: str | None, receipts: Path | None) 
         except click.Abort:
             click.echo("\nYour seat, and any open hand, will wait for you.")
     click.echo(f"Your receipts are in {receipts}")
-    click.get_current_context().exit(0 if game.fair else 1)
+    raise SystemExit(0 if game.fair else 1)
 
 
 def _player_id(client: Client) -> str:

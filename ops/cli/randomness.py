@@ -9,7 +9,9 @@ import click
 from click.core import ParameterSource
 from msgspec import convert
 
-from ops.cli._options import json_option, opened, print_json, with_settings
+from ops.cli._options import EXPORT, json_option, print_json
+from ops.cli._settings import with_settings
+from ops.cli._store import opened
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from ops.terminal.progress_bar import progress_bar
@@ -28,7 +30,7 @@ from service.settings import Settings
 @with_settings
 @click.option(
     "--export",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    type=EXPORT,
     help="Take the hands from this export, not from the store.",
 )
 @click.option("--decks", type=click.IntRange(10_000, 10**9), default=1_000_000, help="To shuffle.")

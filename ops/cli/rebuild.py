@@ -1,13 +1,14 @@
 """`rebuild`: all derived data again, from the log."""
 
+from collections.abc import Iterable
 from itertools import islice
 
 import click
 
 from ops.admin.recovery import catch_up
 from ops.admin.upgrade import take_over
-from ops.cli._clocks import clock_allowance_option
-from ops.cli._options import json_option, print_json, with_casino
+from ops.cli._options import clock_allowance_option, json_option, print_json
+from ops.cli._store import with_casino
 from ops.terminal.audit_text import printable, show_fault
 from service.adapters.database.findings import count_findings, read_findings
 from service.app.casino import Casino
@@ -37,9 +38,8 @@ def rebuild(casino: Casino, shards: tuple[int, ...], discard_foreign: bool, as_j
     """
     check_shard(casino, max(shards, default=0))
     take_over(casino)
-    for shard in (shards or range(casino.log.shards)) if discard_foreign else ():
-        for entry_id in discard_foreign_entries(casino, shard):
-            click.echo(f"Moved the entry {entry_id} of shard {shard} to the data folder.", err=True)
+    if discard_foreign:
+        _discard_foreign(casino, shards or range(casino.log.shards))
     damage = [str(error) for error in rebuild_shards(casino, shards)]
     for detail in damage:
         click.secho(f"Left as it was: {printable(detail)}", fg="red", err=True)
@@ -57,4 +57,10 @@ def rebuild(casino: Casino, shards: tuple[int, ...], discard_foreign: bool, as_j
         for finding in findings:
             show_fault(finding)
         click.echo(f"Read {events:,} events again. Findings: {count:,}.")
-    click.get_current_context().exit(1 if damage or count else 0)
+    raise SystemExit(1 if damage or count else 0)
+
+
+def _discard_foreign(casino: Casino, shards: Iterable[int]) -> None:
+    for shard in shards:
+        for entry_id in discard_foreign_entries(casino, shard):
+            click.echo(f"Moved the entry {entry_id} of shard {shard} to the data folder.", err=True)

@@ -7,7 +7,8 @@ import click
 
 from ops.admin.recovery import catch_up
 from ops.admin.upgrade import open_database
-from ops.cli._options import json_option, print_json, with_casino
+from ops.cli._options import json_option, print_json
+from ops.cli._store import with_casino
 from ops.terminal.report_text import comparison_text, report_text
 from schemas.statements import DATE_ORDERS, DECIMAL_MARKS, ComparisonQuery
 from service.adapters.statements.cells import MAX_BYTES
@@ -82,7 +83,7 @@ def reconcile(
             (comparison_text if statement else report_text)(result, casino.house.current().money)
         )
     if result["status"] != "balanced":
-        raise click.exceptions.Exit(1)
+        raise SystemExit(1)
 
 
 def _date_meant(day: str | None, today: date) -> str | None:

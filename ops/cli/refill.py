@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from ops.admin.recovery import catch_up, export_lines, house_of
-from ops.cli._options import json_option, optional_export, print_json, with_casino
+from ops.cli._options import json_option, optional_export, print_result
+from ops.cli._store import with_casino
 from ops.local.folder import DataFolder
 from service.app import refill as use_case
 from service.app.casino import Casino
@@ -30,7 +31,4 @@ def refill(casino: Casino, export: Path | None, as_json: bool) -> None:
         load_cosignatures(casino, export)
     catch_up(casino)
     casino.checkpoints.sign()
-    if as_json:
-        print_json({"added": added})
-    else:
-        click.echo(f"The database has every event. It lacked {added:,}.")
+    print_result(as_json, f"The database has every event. It lacked {added:,}.", added=added)

@@ -8,16 +8,15 @@ from msgspec.structs import asdict
 
 from ops.admin.recovery import Restored, adopt_store, own_log_key, restore_database, restore_export
 from ops.audit.verification import verify_export
-from ops.cli._clocks import clock_allowance_option
 from ops.cli._options import (
+    clock_allowance_option,
     json_option,
-    keep_option,
-    opened,
     optional_export,
     print_json,
-    with_settings,
+    reason_option,
 )
-from ops.cli._reasons import reason_option
+from ops.cli._settings import keep_option, with_settings
+from ops.cli._store import opened
 from ops.terminal.audit_text import show_report
 from service.adapters.files.vault import Vault
 from service.domain.audit.faults import FaultKind

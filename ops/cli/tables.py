@@ -5,8 +5,8 @@ from typing import BinaryIO
 import click
 
 from ops.admin.preflight import warn_of_player_edges
-from ops.cli._options import json_option, print_json, with_casino
-from ops.cli._reasons import reason_option
+from ops.cli._options import json_option, print_result, reason_option
+from ops.cli._store import with_casino
 from service.adapters.files.table_file import MAX_FILE_BYTES, read_tables
 from service.app.casino import Casino
 from service.domain.house.decide import ApplyTables
@@ -31,7 +31,5 @@ def apply(casino: Casino, file: BinaryIO, reason: str, as_json: bool) -> None:
     casino.house.wait_until_known()
     changed = [table.id for table in wanted if table != before.get(table.id)]
     warn_of_player_edges(casino)
-    if as_json:
-        print_json({"changed": changed, "tables": wanted})
-    else:
-        click.echo(f"Recorded {', '.join(changed)}." if changed else "Nothing to change.")
+    text = f"Recorded {', '.join(changed)}." if changed else "Nothing to change."
+    print_result(as_json, text, changed=changed, tables=wanted)

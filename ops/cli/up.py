@@ -20,18 +20,17 @@ from ops.admin.preflight import (
 from ops.admin.stores import create_store
 from ops.admin.upgrade import show_filling
 from ops.cli import ENVIRONMENT_PREFIX
-from ops.cli._clocks import clock_allowance_option
-from ops.cli._options import (
+from ops.cli._options import charter_options, clock_allowance_option
+from ops.cli._settings import (
     api_options,
-    charter_options,
     idle_option,
     keep_option,
     queue_option,
     unsafe_option,
     wallet_option,
     with_settings,
+    witness_options,
 )
-from ops.cli._policy import witness_options
 from ops.client.api import is_up
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder

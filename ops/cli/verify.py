@@ -7,9 +7,7 @@ import click
 
 from ops.audit.par_sheets import TrueReturns
 from ops.audit.verification import examine_export
-from ops.cli._clocks import clock_allowance_option
-from ops.cli._options import json_option, print_json
-from ops.cli._policy import policy_option
+from ops.cli._options import EXPORT, clock_allowance_option, json_option, policy_option, print_json
 from ops.terminal.audit_text import show_report
 from service.adapters.files.durable import write_durably
 from service.app.verify.summary import Method
@@ -21,9 +19,7 @@ _KEPT = click.Path(exists=True, path_type=Path)
 
 
 @click.command()
-@click.argument(
-    "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
-)
+@click.argument("folder", metavar="DIR", type=EXPORT)
 @click.option("--log-key", required=True, help="The store's public log key, as name+id+key.")
 @click.option("--receipts", type=_KEPT, multiple=True, help="A file of receipts. Repeatable.")
 @click.option(
@@ -74,4 +70,4 @@ def verify(
         from ops.report.page import render_report  # only this needs Jinja
 
         write_durably(page, render_report(examined, method, log_key).encode())
-    click.get_current_context().exit(int(not report.ok or (strict and bool(report.concerns))))
+    raise SystemExit(1 if not report.ok or (strict and report.concerns) else 0)

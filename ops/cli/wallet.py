@@ -44,7 +44,7 @@ def check(
         print_json(verdict)
     else:
         _show(verdict, money)
-    click.get_current_context().exit(0 if verdict.ok else 1)
+    raise SystemExit(0 if verdict.ok else 1)
 
 
 def _show(verdict: WalletReport, money: Money) -> None:

@@ -10,8 +10,7 @@ import msgspec
 from ops.audit.served_log import ServedLog
 from ops.audit.watch.rounds import WatchRound
 from ops.audit.watch.watcher import KeyRefused, Trust, Watcher, watching
-from ops.cli._clocks import clock_allowance_option
-from ops.cli._policy import policy_option
+from ops.cli._options import clock_allowance_option, policy_option
 from ops.client.api import Client, Refused, ServerAway
 from ops.terminal.audit_text import printable, show_concern
 from ops.terminal.watch_text import show_round

@@ -5,17 +5,17 @@ import structlog
 
 from ops.admin.preflight import preflight
 from ops.admin.upgrade import show_filling
-from ops.cli._clocks import clock_allowance_option
-from ops.cli._options import (
+from ops.cli._options import clock_allowance_option
+from ops.cli._settings import (
     idle_option,
     keep_option,
-    located,
     queue_option,
     unsafe_option,
     wallet_option,
     with_settings,
+    witness_options,
 )
-from ops.cli._policy import witness_options
+from ops.cli._store import located
 from service.adapters.telemetry import configure_logging
 from service.bootstrap import open_casino
 from service.settings import Settings

@@ -1,0 +1,163 @@
+"""The options that are fields of Settings, and their gathering into one."""
+
+import functools
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ops.cli._options import DEFAULT_PORT, FILE, CommandFunction, data_dir_option, options
+from ops.local.folder import DataFolder
+from schemas.addresses import read_frame_origin, read_public_url, read_wallet_url
+from schemas.origins import read_origin
+from service.adapters.redis.safety import WAIVABLE
+from service.adapters.wallet.signing import SECRET_VARIABLE
+from service.adapters.witness.policy_file import witnesses_to_ask
+from service.settings import KEEP_ALL, KEPT_BY_A_NEW_STORE, Settings
+
+_DEFAULTS = Settings(data_dir=Path(), redis_url="")
+_LEAST_KEPT = 100
+_SECONDS = click.IntRange(1, 10**8)
+
+
+def _events_to_keep(text: str) -> int | str:
+    if text.lower() == KEEP_ALL:
+        return KEEP_ALL
+    digits = text.replace(",", "")  # as the help writes it
+    if not digits.isdecimal() or int(digits) < _LEAST_KEPT:
+        raise ValueError(f"Give a whole number from {_LEAST_KEPT} on, or `{KEEP_ALL}`.")
+    return int(digits)
+
+
+def _askable(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+    if path:
+        witnesses_to_ask(path)
+    return path
+
+
+_store_options = options(
+    data_dir_option,
+    click.option("--redis-url", default="", help="The log's Redis, if not the data folder's."),
+    click.option(
+        "--database-url",
+        help="PostgreSQL, as postgresql://…, in place of the SQLite file in the data folder.",
+    ),
+    click.option(
+        "--replicas",
+        type=click.IntRange(0, 9),
+        default=_DEFAULTS.replicas,
+        help="Show nothing until this many replicas have it.",
+    ),
+)
+keep_option = click.option(
+    "--keep-events",
+    type=_events_to_keep,
+    metavar="N|all",
+    help=f"How many of each shard's events stay in Redis. By default {KEPT_BY_A_NEW_STORE:,}, or"
+    " all in a store that was made before there was a database.",
+)
+idle_option = click.option(
+    "--idle-seconds",
+    type=_SECONDS,
+    default=_DEFAULTS.idle_seconds,
+    help="A hand left this long is cashed out.",
+)
+unsafe_option = options(
+    click.option(
+        "--waive",
+        "waived_checks",
+        type=click.Choice(WAIVABLE),
+        metavar="CHECK",
+        multiple=True,
+        help="Accept one danger in Redis, by the name that `doctor` gives it. Repeatable.",
+    ),
+    click.option(
+        "--allow-unsafe-store",
+        is_flag=True,
+        help="Accept every danger in Redis. Never with real money.",
+    ),
+)
+queue_option = click.option("--queue-url", help="A Redis for RQ, if not the log's.")
+wallet_option = click.option(
+    "--wallet-url",
+    type=read_wallet_url,
+    metavar="URL",
+    help=f"The operator's wallet, for seamless players. Its secret is in {SECRET_VARIABLE}.",
+)
+api_options = options(
+    click.option("--port", type=click.IntRange(1, 65535), default=DEFAULT_PORT),
+    click.option("--processes", type=click.IntRange(1, 256), default=2, help="API processes."),
+    click.option(
+        "--cors-origin",
+        "cors_origins",
+        type=read_origin,
+        metavar="ORIGIN",
+        multiple=True,
+        help="A site whose pages may call the API, such as https://example.com or"
+        " https://*.example.com. Repeatable.",
+    ),
+    click.option(
+        "--frame-origin",
+        "frame_origins",
+        type=read_frame_origin,
+        metavar="ORIGIN",
+        multiple=True,
+        help="A site that may show the table and the replay in a frame. Repeatable.",
+    ),
+    click.option(
+        "--public-url",
+        type=read_public_url,
+        metavar="ORIGIN",
+        help="Where players reach this server, for the URLs of sessions. By default, the address"
+        " at which the operator asks.",
+    ),
+    click.option(
+        "--trusted-proxies",
+        type=click.IntRange(0, 9),
+        default=_DEFAULTS.trusted_proxies,
+        help="How many proxies in front of the API add to X-Forwarded-For.",
+    ),
+    click.option(
+        "--rate-limit",
+        type=click.IntRange(1),
+        default=_DEFAULTS.rate_limit,
+        help="Requests a second for a player or address, in each process. Staff get 20 times that.",
+    ),
+    click.option(
+        "--token-seconds",
+        type=_SECONDS,
+        default=_DEFAULTS.token_seconds,
+        help="How long a player token lasts.",
+    ),
+)
+witness_options = options(
+    click.option(
+        "--witness-policy",
+        type=FILE,
+        callback=_askable,
+        help="A C2SP tlog-policy file: have its witnesses cosign the checkpoints.",
+    ),
+    click.option(
+        "--witness-seconds",
+        type=click.IntRange(1, 300),  # an auditor allows 10 minutes, which leaves room for a retry
+        default=_DEFAULTS.witness_seconds,
+        help="How often the witnesses are asked.",
+    ),
+)
+
+
+def with_settings(command: CommandFunction) -> CommandFunction:
+    """Gather the options that are fields of Settings into the command's first argument."""
+
+    @_store_options
+    @functools.wraps(command)
+    def gather(**given: Any) -> Any:
+        known = {name: given.pop(name) for name in Settings.__struct_fields__ if name in given}
+        known["database_url"] = (
+            known["database_url"] or DataFolder(known["data_dir"]).database_url()
+        )
+        known["secrets"] = os.getenv("FORTUNES_TOWER_SECRETS")
+        return command(Settings(**known, wallet_secret=os.getenv(SECRET_VARIABLE, "")), **given)
+
+    return gather

@@ -1,0 +1,44 @@
+"""Find and open the store that a command's settings name."""
+
+import functools
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from msgspec.structs import replace
+
+from ops.cli._options import CommandFunction
+from ops.cli._settings import with_settings
+from ops.local.folder import DataFolder
+from ops.local.redis_server import borrowed_redis
+from service.app.casino import Casino
+from service.bootstrap import open_casino
+from service.settings import Settings
+
+
+def with_casino(command: CommandFunction) -> CommandFunction:
+    """Hand the command an open store as its first argument."""
+
+    @with_settings
+    @functools.wraps(command)
+    def open_and_run(settings: Settings, **given: Any) -> Any:
+        with opened(settings) as casino:
+            return command(casino, **given)
+
+    return open_and_run
+
+
+@contextmanager
+def opened(settings: Settings, create: bool = False) -> Iterator[Casino]:
+    """The store. If it is in the data folder's own Redis, that runs for as long as needed."""
+    with (
+        borrowed_redis(DataFolder(settings.data_dir), settings.redis_url, create) as url,
+        closing(open_casino(replace(settings, redis_url=url))) as casino,
+    ):
+        yield casino
+
+
+def located(settings: Settings) -> Settings:
+    """The settings with the data folder's Redis URL, unless one was given."""
+    url = settings.redis_url or DataFolder(settings.data_dir).credentials()["redis_url"]
+    return replace(settings, redis_url=url)

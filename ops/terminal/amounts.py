@@ -16,12 +16,13 @@ def ask_amount(question: str, usual: int, money: Money) -> int:
 
 def _read(money: Money, typed: str) -> int:
     """No separator of thousands is taken, so 1,500 is refused where it could mean two things."""
+    typed = typed.strip()
     fraction = rf"([.,]\d{{1,{money.decimals}}})?" if money.decimals else ""
-    if not re.fullmatch(rf"\d{{1,15}}{fraction}", typed.strip()):
+    if not re.fullmatch(rf"\d{{1,15}}{fraction}", typed):
         raise click.UsageError(f"Type an amount such as {money.format(1500)}.")
-    if not typed.strip().isdecimal():
+    if not typed.isdecimal():
         return int(Decimal(typed.replace(",", ".")).scaleb(money.decimals))
     if (amount := int(typed)) and money.decimals:
         whole = money.format(amount * 10**money.decimals)
-        click.echo(f"That is {money.words(amount)}. For {amount} {money.currency}, type {whole}.")
+        click.echo(f"That is {money.words(amount)}. For {typed} {money.currency}, type {whole}.")
     return amount

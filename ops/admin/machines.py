@@ -31,12 +31,12 @@ def why_not_sqlite(casino: Casino) -> str | None:
     file, redis = casino.database.file, casino.log.connection
     if file and (kind := _shared_file_system(file)):
         return f"{file} is on a shared file system ({kind}), which corrupts SQLite. {_POSTGRESQL}"
-    if not casino.settings.database_url and not database_id(redis) and has_first_layout(redis):
-        for sign in _signs_of_others(casino):
-            return (
-                f"This store seems to run on several machines: {sign}. {_POSTGRESQL} If there is"
-                f" only this machine, say so with --database-url sqlite:///{file}"
-            )
+    undecided = not (casino.settings.database_url or database_id(redis)) and has_first_layout(redis)
+    if undecided and (sign := next(_signs_of_others(casino), None)):
+        return (
+            f"This store seems to run on several machines: {sign}. {_POSTGRESQL} If there is"
+            f" only this machine, say so with --database-url sqlite:///{file}"
+        )
     return None
 
 
@@ -55,8 +55,6 @@ def _worker_hosts(settings: Settings) -> set[str]:
 
 def _shared_file_system(file: Path) -> str | None:
     path = file.resolve()
-    above = [
-        each for each in psutil.disk_partitions(all=True) if path.is_relative_to(each.mountpoint)
-    ]
-    kinds = [each.fstype for each in sorted(above, key=lambda each: len(each.mountpoint))][-1:]
-    return next((kind for kind in kinds if any(s in kind for s in _SHARED_FILE_SYSTEMS)), None)
+    kinds = {each.mountpoint: each.fstype for each in psutil.disk_partitions(all=True)}
+    kind: str = kinds.get(max(filter(path.is_relative_to, kinds), key=len, default=""), "")
+    return kind if any(shared in kind for shared in _SHARED_FILE_SYSTEMS) else None

@@ -1,1 +1,1 @@
-"""An auditor's tools: writing an export, and checking one."""
+"""An auditor's tools: writing an export, checking one, and watching a live log."""

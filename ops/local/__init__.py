@@ -1,1 +1,1 @@
-"""Run Redis, the API and the workers together on this machine."""
+"""What runs on this machine: the web server, the data folder's Redis, and their supervision."""

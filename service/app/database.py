@@ -15,9 +15,10 @@ from service.adapters.database.migrations import REVISIONS, known_revision, migr
 from service.adapters.files.checkpoint_folder import CheckpointFolder
 from service.adapters.files.durable import create_private
 from service.adapters.redis import bookmarks
-from service.adapters.refusals import DatabaseBehind
+from service.adapters.refusals import DatabaseBehind, IndexIncomplete
 from service.app.casino import Casino
 from service.app.scrub import SCRUB
+from service.app.verify.house_lines import may_be_house, piece_together
 from service.domain.house.state import House
 
 _ELSEWHERE = (
@@ -73,17 +74,17 @@ def attach_database(casino: Casino) -> None:
         identity = read_identity(casino.database)
     if identity:  # first, since reading the house may need the database
         _update_read_models(casino)
-    own = take_database(casino, casino.house.refresh().latest)
+    own = take_database(casino, house := _read_house(casino))
     if not bookmarks.claim_database(casino.log.connection, own.id):
         raise WrongDatabase(f"The store has just been given another database. {_ELSEWHERE}")
-    _carry_checkpoints_over(casino)
+    _carry_checkpoints_over(casino, house)
     casino.log.check_not_behind()
 
 
 def take_database(casino: Casino, house: House) -> Identity:
     """Mark an empty database as this store's. One that is another store's is refused."""
     database = casino.database
-    upgraded = bookmarks.has_first_layout(casino.log.connection)
+    upgraded = not bookmarks.has_own_layout(casino.log.connection)
     with database.connection(checked=False), database.transaction(exclusive=True):
         if (identity := read_identity(database)) is None:
             identity = Identity(secrets.token_hex(8), house.store, house.epoch, upgraded, {})
@@ -92,6 +93,17 @@ def take_database(casino: Casino, house: House) -> Identity:
         _check_store(identity, house.store)
         _update_read_models(casino)
     return replace(identity, versions=_versions(casino))
+
+
+def _read_house(casino: Casino) -> House:
+    """If shard 0 has lost its indexes, search its events: `rebuild` must be able to start."""
+    try:
+        return casino.house.refresh().latest
+    except IndexIncomplete:
+        lines = (line for page in casino.log.pages(0) for line in page if may_be_house(line[1]))
+        if (house := piece_together(lines)) is None:
+            raise
+        return house.latest
 
 
 def _check_own(own: str | None, identity: Identity | None) -> None:
@@ -127,9 +139,9 @@ def _versions(casino: Casino) -> dict[str, str]:
     return {"schema": REVISIONS[-1], **{name: each.version for name, each in projections}}
 
 
-def _carry_checkpoints_over(casino: Casino) -> None:
+def _carry_checkpoints_over(casino: Casino, house: House) -> None:
     """After a move to PostgreSQL, copy in the data folder's checkpoints and missing events."""
-    storage, house = casino.log.watermarks.storage, casino.house.current()
+    storage = casino.log.watermarks.storage
     if not isinstance(storage, CheckpointFolder):
         kept, missing = CheckpointFolder(casino.settings.data_dir).poll()
         with storage.locked():

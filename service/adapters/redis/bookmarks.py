@@ -50,6 +50,11 @@ def has_first_layout(connection: Connection) -> bool:
     return size is None and indexed is not None
 
 
+def has_own_layout(connection: Connection) -> bool:
+    """False for the first release's layout, and also where the indexes are wiped."""
+    return bool(connection.call("HEXISTS", keys_of(0).heads, "size"))
+
+
 def leave_first_layout(connection: Connection, shards: int) -> None:
     """Shut the first release's processes out, and delete the read models that it kept in Redis."""
     for keys in map(keys_of, range(shards)):

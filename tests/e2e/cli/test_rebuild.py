@@ -1,0 +1,42 @@
+"""`rebuild` can start on the damage that it is there to mend, in the house's own shard too."""
+
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+
+from service.adapters.redis.keys import keys_of
+from service.adapters.redis.reindex import Reindex
+from service.app.trim import trim
+from service.clock import later, now
+from tests.contract.store.stores import busy_world, redis_contents
+from tests.e2e.cli.command import run
+from tests.forgery import wipe_derived
+from tests.world import StoppedClock
+
+YESTERDAY = later(now(), timedelta(days=-1))
+
+
+def stop_a_rebuild(connection):
+    Reindex(connection, 0)
+
+
+def add_a_foreign_entry(connection):
+    connection.call("XADD", keys_of(0).stream, "*", "note", "hello")
+
+
+@pytest.mark.on_real
+@pytest.mark.parametrize("damage", [wipe_derived, stop_a_rebuild, add_a_foreign_entry])
+def test_a_trimmed_store_is_mended(connection, redis_url, tmp_path, damage):
+    with closing(busy_world(connection, tmp_path, StoppedClock(YESTERDAY), None)) as world:
+        trim(world.casino)
+    before = redis_contents(connection)
+    damage(connection)
+    done = run("rebuild", "--discard-foreign", "--data-dir", tmp_path, "--redis-url", redis_url)
+    assert (done.exit_code, done.stdout.endswith("Findings: 0.\n")) == (0, True), done.output
+    assert lasting(redis_contents(connection)) == lasting(before)
+
+
+def lasting(contents):
+    """Less the idempotency keys, which expire by the real clock."""
+    return {key: value for key, value in contents.items() if ":c:" not in key}

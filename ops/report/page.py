@@ -8,11 +8,11 @@ from msgspec import Struct
 from ops.report import plots
 from ops.terminal.audit_text import printable
 from service.app.verify.summary import Examination, Method
-from service.domain.audit.legality import UNKNOWN_MONEY
 from service.domain.audit.returns import usable_claim
 from service.domain.events import house as events
 from service.domain.game.tables import BestReturn, Table
 from service.domain.house.timeline import Timeline
+from service.domain.money import UNKNOWN_MONEY
 from service.domain.odds.control_limit import Volume
 from service.domain.odds.luck_report import Reading, read
 from service.domain.odds.randomness import judge

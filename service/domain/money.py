@@ -16,3 +16,6 @@ class Money:
     def words(self, amount: int) -> str:
         """`12.50 EUR`. Every amount in a sentence is written by this."""
         return f"{self.format(amount)} {self.currency}"
+
+
+UNKNOWN_MONEY = Money("minor units", 0)  # one history does not name its currency

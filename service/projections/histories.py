@@ -20,7 +20,7 @@ from service.adapters.database import (
 from service.adapters.database.connection import Database, Write
 from service.adapters.database.states import StateTable
 from service.adapters.versions import version_of
-from service.domain.audit.auditor import NONSENSE
+from service.domain.audit.faults import NONSENSE
 from service.domain.audit.trail import Scope, scope_of
 from service.domain.events.records import Entry
 from service.domain.ledger.wallet_breaks import is_late_answer

@@ -10,10 +10,12 @@ from service.adapters.database.states import StateTable
 from service.adapters.log import Log
 from service.adapters.versions import version_of
 from service.clock import Clock
-from service.domain.audit.auditor import Audited, Auditor
+from service.domain.audit.auditor import Auditor
 from service.domain.audit.conduct import Incidents
 from service.domain.audit.faults import Fault, FaultKind
-from service.domain.audit.timing import CLOCK_ALLOWANCE, Clocks, Reached
+from service.domain.audit.history_rules import Audited
+from service.domain.audit.shard_time import Reached
+from service.domain.audit.timing import CLOCK_ALLOWANCE, Clocks
 from service.domain.audit.uses import uses_in
 from service.domain.house.timeline import Timeline
 from service.domain.player.state import Hand

@@ -11,10 +11,12 @@ from service.adapters.files.cosignature_file import notes_after
 from service.adapters.files.mirror_shard import MirrorShard
 from service.app.verify.witness_check import WitnessCheck, dates_of
 from service.clock import Instant
-from service.domain.audit.auditor import Audited, Auditor
+from service.domain.audit.auditor import Auditor
 from service.domain.audit.conduct import Conduct, Incidents
 from service.domain.audit.faults import Fault
-from service.domain.audit.timing import Clocks, Reached
+from service.domain.audit.history_rules import Audited
+from service.domain.audit.shard_time import Reached
+from service.domain.audit.timing import Clocks
 from service.domain.audit.uses import reuse, uses_in
 from service.domain.audit.witnessing import Cosigned, Coverage
 from service.log.envelope import leaf_hash

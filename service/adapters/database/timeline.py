@@ -11,7 +11,7 @@ from msgspec import Struct
 from sqlalchemy import ColumnElement, FromClause, Select, tuple_
 
 from service.adapters.database.connection import Database
-from service.clock import Instant
+from service.clock import END_OF_TIME, Instant
 
 MOST_READ = 50_000
 
@@ -62,7 +62,7 @@ def newest_first(
 
 def newest_of(items: Iterable[tuple[Place, Item]], window: Window, limit: int) -> Page[Item]:
     """As `newest_first`, for items that are in memory."""
-    start, end = (window.start or "",), (window.end or "9",)
+    start, end = (window.start or "",), (window.end or END_OF_TIME,)
     before = place_of(window.after) if window.after else end
     found = [each for each in items if start <= each[0] < end and each[0] < before]
     found.sort(key=lambda each: each[0], reverse=True)

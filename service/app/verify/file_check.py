@@ -10,11 +10,11 @@ from msgspec import Struct
 from service.adapters.files.export_files import read_lines
 from service.adapters.files.repeats import Uses
 from service.app.verify.house_lines import piece_together
-from service.domain.audit.auditor import NONSENSE, Audited, Auditor
+from service.domain.audit.auditor import Auditor
 from service.domain.audit.conduct import Conduct, waiting_players
-from service.domain.audit.faults import Fault, FaultKind, Objection
+from service.domain.audit.faults import NONSENSE, Fault, FaultKind, Objection
 from service.domain.audit.hands import check_open
-from service.domain.audit.history_rules import Settled
+from service.domain.audit.history_rules import Audited, Settled
 from service.domain.audit.report import Results
 from service.domain.audit.takings import Bookkeeper, Takings
 from service.domain.audit.timing import Clocks

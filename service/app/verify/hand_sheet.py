@@ -6,10 +6,10 @@ from pathlib import Path
 from service.adapters.files import export_files as files
 from service.adapters.files.sheets import save_csv
 from service.app.verify.house_lines import house_lines, piece_together
-from service.domain.audit.auditor import NONSENSE
+from service.domain.audit.faults import NONSENSE
 from service.domain.audit.hand_list import COLUMNS, HandRow, list_hands
-from service.domain.audit.legality import UNKNOWN_MONEY
 from service.domain.events.records import read_entry
+from service.domain.money import UNKNOWN_MONEY
 from service.log.envelope import CorruptLog
 from service.refusals import InvalidValue
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from service.adapters.files.export_files import events_file, read_lines
-from service.domain.audit.auditor import NONSENSE
+from service.domain.audit.faults import NONSENSE
 from service.domain.events.records import Entry, read_entry
 from service.domain.house.state import House, evolve
 from service.domain.house.timeline import Timeline

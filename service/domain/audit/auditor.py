@@ -11,10 +11,11 @@ from msgspec.structs import replace
 from schemas.fields import PLAYER_ID_PATTERN
 from service.domain.audit.conduct import Conduct
 from service.domain.audit.duplicate_keys import duplicate_keys
-from service.domain.audit.faults import NONSENSE, Fault, FaultKind, fault_at
+from service.domain.audit.faults import Fault, FaultKind, fault_at
 from service.domain.audit.history_rules import OBJECTIONS, Audited, HistoryRules, Settled
 from service.domain.audit.key_spans import KeySpans
-from service.domain.audit.timing import Clocks, Reached, Timing
+from service.domain.audit.shard_time import Reached
+from service.domain.audit.timing import Clocks, Timing
 from service.domain.audit.whole_hands import GOES_ON, MOST_EVENTS, after_plain_hand
 from service.domain.events.player import BetPlaced
 from service.domain.events.records import Entry, ReaderTooOld, decode, decode_all
@@ -22,8 +23,6 @@ from service.domain.house.timeline import Timeline
 from service.domain.player.state import Player
 from service.log import envelope
 from service.log.envelope import HOUSE, CorruptLog, check_link, player_of, shard_of
-
-__all__ = ["NONSENSE", "Audited", "Auditor"]
 
 _is_player_id = re.compile(PLAYER_ID_PATTERN).fullmatch
 

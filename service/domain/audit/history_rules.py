@@ -21,12 +21,13 @@ from service.domain.audit.faults import (
 )
 from service.domain.audit.house_legality import check_house_event
 from service.domain.audit.key_spans import KeySpans
-from service.domain.audit.legality import UNKNOWN_MONEY, check_event, due_after
+from service.domain.audit.legality import check_event, due_after
 from service.domain.audit.timing import Timing
 from service.domain.events import player as events
 from service.domain.events.house import HouseEvent
 from service.domain.events.records import Entry, Record
 from service.domain.house.timeline import Timeline
+from service.domain.money import UNKNOWN_MONEY
 from service.domain.player.evolve import evolve
 from service.domain.player.state import Hand, Player
 from service.log.envelope import HOUSE, CorruptLog, head_of

@@ -22,7 +22,7 @@ from service.domain.game.tables import Table
 from service.domain.game.tower import FIRST_ROW, LAST_ROW, Outcome, Rules, Terms
 from service.domain.house.state import House, Retirement
 from service.domain.house.timeline import Timeline
-from service.domain.money import Money
+from service.domain.money import UNKNOWN_MONEY, Money
 from service.domain.player import guards
 from service.domain.player.decide import COOLING_OFF
 from service.domain.player.limits import loosens
@@ -32,7 +32,6 @@ _JudgedByHouse = events.Wager | events.BetFailed | events.BoughtIn
 _AfterClosing = events.TokensRevoked | events.WalletConfirmedLate | events.WalletAlreadyClosed
 _terms = attrgetter(*Terms.__struct_fields__)
 _LONGEST_CLIENT_SEED = 64
-UNKNOWN_MONEY = Money("minor units", 0)  # one history does not name its currency
 
 
 def check_event(

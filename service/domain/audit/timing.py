@@ -21,8 +21,6 @@ from service.domain.game.tower import Outcome
 from service.domain.house.timeline import Timeline
 from service.domain.player.state import Player
 
-__all__ = ["CLOCK_ALLOWANCE", "Clocks", "Reached", "Timing"]
-
 CLOCK_ALLOWANCE = 60  # seconds
 _LONGEST_PLAIN_HAND = 24 * 3600
 

@@ -2,9 +2,7 @@
 
 import logging
 import os
-import secrets
 import signal
-from base64 import b64encode
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -15,7 +13,7 @@ from ops.client.api import is_up
 from ops.example.app import create_app
 from ops.example.wallet import CURRENCY, DECIMALS
 from ops.local.processes import LOOPBACK, OWN_COMMAND, Process, check_free
-from service.adapters.wallet.signing import SECRET_VARIABLE
+from service.adapters.wallet.signing import SECRET_VARIABLE, new_secret
 
 _PORT = click.IntRange(1, 65535)
 
@@ -30,7 +28,7 @@ def example(data_dir: Path, port: int, game_port: int) -> None:
     """Run a small lobby, its wallet and the game on loopback, until Ctrl-C."""
     check_free(port)
     check_free(game_port)
-    secret = os.getenv(SECRET_VARIABLE) or f"whsec_{b64encode(secrets.token_bytes(32)).decode()}"
+    secret = os.getenv(SECRET_VARIABLE) or new_secret()
     # To a browser, localhost and 127.0.0.1 are two sites, as a real lobby and its game are.
     lobby_url, game_url = f"http://localhost:{port}", f"http://{LOOPBACK}:{game_port}"
     options = {

@@ -4,10 +4,8 @@ with FaultyWallet() as wallet:          # start the server with wallet.url and w
     wallet.fail(WalletFault.LOST, "debit", times=1)
 """
 
-import base64
 import json
 import math
-import secrets
 import threading
 import time
 from collections.abc import Callable
@@ -20,6 +18,7 @@ from standardwebhooks.webhooks import Webhook, WebhookVerificationError
 
 from ops.faulty_wallet.accounts import Body, WalletAccounts
 from ops.local.processes import LOOPBACK
+from service.adapters.wallet.signing import new_secret
 
 CALLS = ("balance", "debit", "credit", "rollback")
 _LONGEST_WAIT = 10  # seconds, so that a wallet that hangs stops by itself
@@ -46,7 +45,7 @@ class FaultyWallet(ThreadingHTTPServer):
     def __init__(self, start: int = 100_000) -> None:
         super().__init__((LOOPBACK, 0), _Handler)
         self.url = f"http://{LOOPBACK}:{self.server_port}/wallet"
-        self.secret = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
+        self.secret = new_secret()
         self.accounts = WalletAccounts(start)
         self.calls: list[tuple[str, Body]] = []
         self.delay = 0.0

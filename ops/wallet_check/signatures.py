@@ -1,14 +1,12 @@
 """Calls that the game did not sign must be refused, and both secrets of a rotation accepted."""
 
-import secrets
-from base64 import b64encode
 from datetime import UTC, datetime, timedelta
 
 from standardwebhooks.webhooks import Webhook
 
 from ops.wallet_check.probe import STAKE, Breach, Probe, told
 from service.adapters.wallet.client import Accepted
-from service.adapters.wallet.signing import WebhookSigner
+from service.adapters.wallet.signing import WebhookSigner, new_secret
 
 
 class _Unsigned(WebhookSigner):
@@ -42,7 +40,7 @@ def no_signature(probe: Probe) -> None:
 
 def wrong_secret(probe: Probe) -> None:
     """A call signed with another secret is refused."""
-    _refused(probe, WebhookSigner(_new_secret()), "signed with another secret")
+    _refused(probe, WebhookSigner(new_secret()), "signed with another secret")
 
 
 def changed_body(probe: Probe) -> None:
@@ -57,7 +55,7 @@ def old_signature(probe: Probe) -> None:
 
 def two_signatures(probe: Probe) -> None:
     """A call with two signatures, as during a rotation, is accepted."""
-    for both in (f"{_new_secret()} {probe.secret}", f"{probe.secret} {_new_secret()}"):
+    for both in (f"{new_secret()} {probe.secret}", f"{probe.secret} {new_secret()}"):
         with probe.signing_with(WebhookSigner(both)):
             if not isinstance(answer := probe.ask_balance(), Accepted):
                 raise Breach(f"One right signature among several is enough. {told(answer)}")
@@ -72,10 +70,6 @@ def _refused(probe: Probe, signer: WebhookSigner, how: str) -> None:
         answers |= {call.kind: probe.send(call) for call in calls}
         if taken := [kind for kind, answer in answers.items() if isinstance(answer, Accepted)]:
             raise Breach(f"The wallet answered 200 to these calls {how}: {', '.join(taken)}.")
-
-
-def _new_secret() -> str:
-    return f"whsec_{b64encode(secrets.token_bytes(32)).decode()}"
 
 
 CHECKS = (no_signature, wrong_secret, changed_body, old_signature, two_signatures)

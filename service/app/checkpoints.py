@@ -19,7 +19,7 @@ from service.domain.house.state import House
 from service.log.checkpoints import Checkpoint, CheckpointSet, open_checkpoint, read_checkpoint
 from service.log.envelope import CorruptLog
 from service.log.merkle import EMPTY_ROOT, is_consistent
-from service.log.notes import InvalidNote, VerifierKey
+from service.log.notes import InvalidNote
 from service.projections.runner import Runner
 from service.projections.tree import Tree
 
@@ -93,7 +93,7 @@ class CheckpointSigner:
             Checkpoint(*origin, 0, EMPTY_ROOT) for origin in origins
         ]
         if (published := published_checkpoints(self._log.connection)) != saved:
-            keys = [VerifierKey.parse(key) for key in house.log_keys]
+            keys = house.verifier_keys
             with suppress(InvalidNote):
                 opened = [open_checkpoint(item.note, keys) for item in published.items]
                 if [(each.store, each.epoch, each.shard) for each in opened] == origins:

@@ -23,7 +23,7 @@ from service.app.casino import Casino
 from service.clock import unix_time
 from service.log.checkpoints import CheckpointSet, SignedCheckpoint, open_checkpoint
 from service.log.cosignatures import signed_as_origin
-from service.log.notes import InvalidNote, VerifierKey
+from service.log.notes import InvalidNote
 from service.refusals import Unavailable
 
 _FORGOTTEN_AFTER_SECONDS = 600  # a witness that no worker has asked for so long has left the policy
@@ -97,7 +97,7 @@ class Cosigning:
         self, client: WitnessClient, status: WitnessStatus, checkpoint: SignedCheckpoint
     ) -> WitnessStatus:
         shard, size = checkpoint.shard, checkpoint.size
-        keys = map(VerifierKey.parse, self._casino.house.current().log_keys)
+        keys = self._casino.house.current().verifier_keys
         prove = partial(self._casino.tree.consistency, shard, new=size)
         note = signed_as_origin(checkpoint.note, keys)
         cosignature = client.add_checkpoint(note, status.sizes.get(shard, 0), prove)
@@ -111,7 +111,7 @@ class Cosigning:
 def load_cosignatures(casino: Casino, export: Path) -> None:
     """Store an export's cosignatures. Asking the witnesses again would give later times."""
     house = casino.house.current()
-    keys = [VerifierKey.parse(key) for key in house.log_keys]
+    keys = house.verifier_keys
     for path in (export / cosignatures_file(shard) for shard in range(house.shards)):
         with casino.database.transaction():
             for note, _ in notes_after(path, 0) if path.exists() else ():

@@ -17,7 +17,6 @@ from service.domain.house.state import House
 from service.log.checkpoints import Checkpoint, CheckpointSet, open_checkpoint
 from service.log.envelope import CorruptLog, Line, leaf_hash
 from service.log.merkle import Milestones
-from service.log.notes import VerifierKey
 
 Lines = Callable[[int], Iterable[Line]]  # gives a shard's events, from its first
 
@@ -39,7 +38,7 @@ def refill(casino: Casino, export: Lines | None) -> int:
         raise WrongDatabase("The database is of a later epoch than Redis. Run `restore` again.")
     log.check_not_behind()
     signed = _latest_checkpoints(casino, house)
-    keys = [VerifierKey.parse(key) for key in house.log_keys]
+    keys = house.verifier_keys
     for item in signed.items:
         _check_signed(_whole_shard(casino, item.shard, export), open_checkpoint(item.note, keys))
     claim_database(log.connection, identity.id, replace=True)

@@ -1,7 +1,9 @@
 """Sign a call as Standard Webhooks specifies, so that a stock library checks it."""
 
 import re
+from base64 import b64encode
 from datetime import UTC, datetime
+from secrets import token_bytes
 
 from standardwebhooks.webhooks import Webhook
 
@@ -9,6 +11,10 @@ from service.refusals import InvalidValue
 
 SECRET_VARIABLE = "FORTUNES_TOWER_WALLET_SECRET"
 _SECRET = re.compile(r"whsec_(?:[A-Za-z0-9+/]{4}){5,}(?:[A-Za-z0-9+/]{2,3}=?=?)?")
+
+
+def new_secret() -> str:
+    return f"whsec_{b64encode(token_bytes(32)).decode()}"
 
 
 class WebhookSigner:

@@ -10,6 +10,7 @@ from service.domain.events.records import Entry
 from service.domain.game.tables import Table
 from service.domain.money import Money
 from service.log.envelope import CorruptLog, Head, head_of
+from service.log.notes import VerifierKey
 from service.refusals import NotFound
 
 
@@ -53,6 +54,10 @@ class House(Struct, frozen=True):
     @property
     def money(self) -> Money:
         return Money(self.currency, self.decimals)
+
+    @property
+    def verifier_keys(self) -> list[VerifierKey]:
+        return [VerifierKey.parse(key) for key in self.log_keys]
 
     def table(self, table_id: str) -> Table:
         if table_id not in self.tables:

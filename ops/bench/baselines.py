@@ -12,7 +12,7 @@ from flask import Flask, request
 from redis import Redis
 
 from ops.local.processes import LOOPBACK
-from ops.local.web_server import run_web_server
+from ops.server.web_server import run_web_server
 
 PROCESSES = 2
 _RULE = "/v1/players/<player>/<path:move>"

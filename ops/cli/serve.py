@@ -12,7 +12,7 @@ from ops.admin.preflight import preflight, warn_of_player_edges
 from ops.cli._settings import api_options, idle_option, unsafe_option, wallet_option, with_settings
 from ops.cli._store import located
 from ops.local.processes import LOOPBACK, check_free
-from ops.local.web_server import run_web_server
+from ops.server.web_server import run_web_server
 from service.adapters.files.metric_files import FOLDER_VARIABLE
 from service.adapters.telemetry import configure_logging
 from service.api.app import create_app

@@ -1,1 +1,1 @@
-"""What runs on this machine: the web server, the data folder's Redis, and their supervision."""
+"""What runs on this machine: the data folder's Redis, child processes, and their supervision."""

@@ -15,8 +15,8 @@ from granian.constants import Interfaces, Loops, RuntimeModes
 from granian.http import HTTP1Settings, HTTP2Settings
 from granian.log import LogLevels
 
-from ops.local.cores import take_a_core
-from ops.local.wsgi_bridge import WsgiBridge
+from ops.server.cores import take_a_core
+from ops.server.wsgi_bridge import WsgiBridge
 
 _DESCRIPTORS = 2**15  # for each process
 _OWN_DESCRIPTORS = 512  # kept from clients, for Redis, the database, the wallet and files

@@ -17,8 +17,8 @@ from wsgiref.types import WSGIEnvironment
 
 from flask import Flask
 
-from ops.local.request_body import Receive, RequestBody
-from ops.local.thread_pool import ThreadPool
+from ops.server.request_body import Receive, RequestBody
+from ops.server.thread_pool import ThreadPool
 
 UPLOADS = 8  # files in memory at once
 THREADS = 200  # 128 may wait for a wallet and 8 for a file, which leaves 64 for all else

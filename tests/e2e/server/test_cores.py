@@ -9,7 +9,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux bind
 
 PROCESS = """
 import os, pathlib, sys
-from ops.local.cores import take_a_core
+from ops.server.cores import take_a_core
 take_a_core(pathlib.Path(sys.argv[1]), int(sys.argv[2]))
 print(*os.sched_getaffinity(0), flush=True)
 sys.stdin.read()

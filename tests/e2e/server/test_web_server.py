@@ -13,8 +13,8 @@ from http.client import HTTPConnection, HTTPResponse
 import pytest
 from flask import Flask, request
 
-from ops.local import request_body
-from ops.local.wsgi_bridge import THREADS, UPLOADS, WsgiBridge
+from ops.server import request_body
+from ops.server.wsgi_bridge import THREADS, UPLOADS, WsgiBridge
 
 STATEMENTS = "/v1/reports/statements?provider=bank"
 

@@ -1,0 +1,1 @@
+"""The HTTP server that `serve` runs: Granian, and the bridge from its event loop to Flask."""

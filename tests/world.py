@@ -10,8 +10,8 @@ from werkzeug.exceptions import HTTPException
 from ops.local.folder import DataFolder
 from schemas.answers import Problem
 from service.adapters.files.table_file import shipped_tables
-from service.adapters.redis.bookmarks import leave_first_layout
 from service.adapters.redis.keys import keys_of
+from service.adapters.redis.layout import leave_first_layout
 from service.api.app import ROUTES, create_app
 from service.app.database import attach_database
 from service.app.new_store import Charter, found, new_keyring

@@ -10,7 +10,8 @@ from redis import RedisError
 from rq import Worker
 
 from ops.errors import CouldNotRun
-from service.adapters.redis.bookmarks import database_id, has_first_layout, published_checkpoints
+from service.adapters.redis.bookmarks import database_id, published_checkpoints
+from service.adapters.redis.layout import has_first_layout
 from service.app.casino import Casino
 from service.refusals import Refusal
 from service.settings import Settings

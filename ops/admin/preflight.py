@@ -8,7 +8,7 @@ from ops.local.folder import DataFolder
 from ops.local.redis_server import LocalRedis
 from service.adapters.database.connection import DatabaseUnavailable
 from service.adapters.files.table_file import edge_warning
-from service.adapters.redis.bookmarks import has_first_layout
+from service.adapters.redis.layout import has_first_layout
 from service.adapters.redis.safety import SafetyIssue, Severity, inspect_servers, is_waived
 from service.adapters.refusals import DatabaseBehind
 from service.app.casino import Casino

@@ -13,7 +13,7 @@ from service.adapters.database.connection import DatabaseUnavailable
 from service.adapters.database.identity import read_identity
 from service.adapters.files.durable import move_durably
 from service.adapters.files.table_file import read_tables, shipped_tables
-from service.adapters.redis.bookmarks import leave_first_layout
+from service.adapters.redis.layout import leave_first_layout
 from service.app.casino import Casino
 from service.app.database import create_tables
 from service.app.new_store import Charter, found, new_keyring

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from ops.admin.machines import refuse_shared_sqlite
 from service.adapters.database.cursors import read_cursors
-from service.adapters.redis.bookmarks import leave_first_layout
+from service.adapters.redis.layout import leave_first_layout
 from service.app.casino import Casino
 from service.app.database import attach_database
 from service.refusals import Unavailable

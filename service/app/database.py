@@ -15,6 +15,7 @@ from service.adapters.database.migrations import REVISIONS, known_revision, migr
 from service.adapters.files.checkpoint_folder import CheckpointFolder
 from service.adapters.files.durable import create_private
 from service.adapters.redis import bookmarks
+from service.adapters.redis.layout import has_own_layout
 from service.adapters.refusals import DatabaseBehind, IndexIncomplete
 from service.app.casino import Casino
 from service.app.scrub import SCRUB
@@ -84,7 +85,7 @@ def attach_database(casino: Casino) -> None:
 def take_database(casino: Casino, house: House) -> Identity:
     """Mark an empty database as this store's. One that is another store's is refused."""
     database = casino.database
-    upgraded = not bookmarks.has_own_layout(casino.log.connection)
+    upgraded = not has_own_layout(casino.log.connection)
     with database.connection(checked=False), database.transaction(exclusive=True):
         if (identity := read_identity(database)) is None:
             identity = Identity(secrets.token_hex(8), house.store, house.epoch, upgraded, {})

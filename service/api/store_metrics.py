@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from prometheus_client.core import GaugeMetricFamily, Metric
@@ -10,7 +11,7 @@ from prometheus_client.registry import Collector
 from service.adapters.database.connection import DatabaseUnavailable
 from service.adapters.database.cosignatures import statuses
 from service.adapters.database.identity import WrongDatabase
-from service.adapters.refusals import DatabaseBehind
+from service.adapters.refusals import DatabaseBehind, IndexIncomplete
 from service.api.metrics import PREFIX
 from service.app.casino import Casino
 from service.app.deliveries import delivery_index
@@ -33,7 +34,8 @@ class StoreMetrics(Collector):
         """Play goes on while the database is away, so the other metrics must too."""
         yield from self._checkpoints()
         yield from self._clocks()
-        yield from self._wallet()
+        with suppress(IndexIncomplete):  # during a rebuild, no figure rather than a false one
+            yield from self._wallet()
         try:
             from_database = list(self._from_database())
         except (DatabaseBehind, DatabaseUnavailable, WrongDatabase):

@@ -12,6 +12,7 @@ import msgspec
 from service.adapters.redis.connection import Connection
 from service.adapters.redis.keys import WALLET_REST, ShardKeys, keys_of
 from service.adapters.redis.scripts import Command, Script
+from service.adapters.redis.streams import read_shards_indexes
 from service.clock import unix_time
 from service.domain.player.wallet_state import Transaction, Wallet
 
@@ -44,7 +45,8 @@ class DeliveryIndex:
 
     def owed(self) -> list[tuple[str, Transaction]]:
         """Every credit and rollback that is owed, with its player. The oldest is first."""
-        replies = self._connection.run([("HGETALL", keys.owed) for keys in self._shards])
+        asks = [("HGETALL", keys.owed) for keys in self._shards]
+        replies = read_shards_indexes(self._connection, self._shards, asks)
         pairs = (pair for flat in replies for pair in zip(flat[::2], flat[1::2], strict=True))
         found = [(player.decode(), _read(owed)) for player, owed in pairs]
         return sorted(found, key=lambda each: (each[1].since, each[1].id))

@@ -155,11 +155,18 @@ class Streams:
 
 
 def read_indexes(connection: Connection, keys: ShardKeys, *asks: Command) -> list[Any]:
+    return read_shards_indexes(connection, [keys], asks)
+
+
+def read_shards_indexes(
+    connection: Connection, shards: Sequence[ShardKeys], asks: Sequence[Command]
+) -> list[Any]:
     """Refuses during a rebuild, when what an index lacks may well be in the log."""
-    *replies, size = connection.run([*asks, ("HGET", keys.heads, "size")])
-    if size == b"-1":
-        raise IndexIncomplete(keys.shard)
-    return replies
+    replies = connection.run([*asks, *(("HGET", keys.heads, "size") for keys in shards)])
+    for keys, size in zip(shards, replies[len(asks) :], strict=True):
+        if size == b"-1":
+            raise IndexIncomplete(keys.shard)
+    return replies[: len(asks)]
 
 
 def lost(watermark: Watermark) -> LogBehind:

@@ -6,6 +6,8 @@ from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
 from ops.faulty_wallet.server import WalletFault
 from ops.terminal.report_text import report_text
+from service.adapters.redis.keys import keys_of
+from service.adapters.redis.reindex import Reindex
 from service.app.rebuild import rebuild_shards
 from service.domain.money import Money
 from tests.api.lists import rows
@@ -30,6 +32,18 @@ def gauges(world):
 
 def settle(world, player, owed):
     return world.ops.post(f"{player.path}/wallet/settle", id=owed["id"], reason="by bank")
+
+
+def test_a_rebuild_that_is_under_way_hides_no_debt(world, player, owed):
+    world.clock.advance(minutes=2)
+    world.run_workers()
+    (found,) = breaks_of(world)
+    assert player.shard != 0
+    Reindex(world.connection, player.shard)
+    world.connection.call("DEL", keys_of(player.shard).owed)
+    assert refusal(world.auditor.get("/v1/reports/owed")) == (503, "index_incomplete")
+    assert (breaks_of(world), gauges(world)) == ([found], {})
+    assert "fortunes_tower_database_up 1" in world.auditor.get("/metrics").text
 
 
 @pytest.mark.on_both

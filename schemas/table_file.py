@@ -18,6 +18,8 @@ from schemas.fields import (
     whole,
 )
 
+# Far outside this range the control limit cannot be computed.
+_POSSIBLE_RETURN = validate.Range(0.00001, 100_000, error="Must be from 0.00001 to 100000.")
 _ORDERED = [("min_stake", "max_stake"), ("min_buy_in", "max_buy_in"), ("min_stake", "max_buy_in")]
 
 
@@ -40,7 +42,7 @@ class BestReturnSchema(Schema):
     """A bracket round the return to a best player, as fractions of the stake."""
 
     low = fields.Float(required=True, validate=validate.Range(0, min_inclusive=False))
-    high = fields.Float(required=True)
+    high = fields.Float(required=True, validate=_POSSIBLE_RETURN)
     command = text(200, required=True, metadata={"description": "Reproduces the figures."})
 
     @validates_schema

@@ -106,6 +106,7 @@ def test_figures_may_come_from_another_seed():
         ("Rubis ", r"\n", "'rubis', name: Must be one line, with no control characters."),
         ('"classic"', '"Classic"', "'rubis', rules: Must be one of: classic, tavern."),
         ("0.995", "0.9", "'rubis', best_return.high: Must be at least low, 0.993."),
+        ("0.995", "1e19", "'rubis', best_return.high: Must be from 0.00001 to 100000."),
         (FIGURES, "best_return = 0.99", "'rubis', best_return: Invalid input type."),
         (FIGURES, 'show_odds = "no"', "'rubis', show_odds: Must be true or false, without quotes."),
         ('id = "rubis"', "", "number 1, id: Missing data for required field."),

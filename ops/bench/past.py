@@ -27,7 +27,7 @@ def play_a_year(site: Site, events: int) -> None:
     with site.unsynced():
         while count < events:
             player = site.players[players[visits % len(players)]]
-            entries = _visit(site, player, later(start, YEAR * count / events))
+            entries = _visit(site, player, later(start, YEAR * (count / events)))
             site.players[player.id], writes = fold(log.keys(history_of(player.id)), player, entries)
             if not isinstance(log.append(entries, writes), int):
                 raise RuntimeError(f"The events of {player.id} were not stored.")

@@ -128,15 +128,3 @@ def test_cash_outs_that_race_the_idle_job_pay_once(tmp_path):
     ):
         racers = [Racer(stack) for _ in range(20)]
         assert next(iter(list(threads.map(race, range(20))))) == "system:idle-hands"
-
-
-def test_an_oversized_chunked_body_is_refused_not_cut_short(stack):
-    chunks = [b'{"id": "chunked"}', *[b" " * 1024] * 17]
-    headers = {"Authorization": f"Bearer {stack.credentials['operator']}"}
-    headers["Content-Type"] = "application/json"
-    with urllib3.HTTPConnectionPool("127.0.0.1", stack.port) as pool:
-        sent = (
-            pool.request("POST", "/v1/players", iter(c), headers=headers)
-            for c in (chunks, chunks[:3])
-        )
-        assert [answer.status for answer in sent] == [413, 201]

@@ -82,12 +82,12 @@ def test_a_body_that_is_cut_short_is_not_run(stack, send, framing, body):
 
 def test_a_chunked_body_is_read_to_its_end_or_its_limit(send):
     chunked = "Transfer-Encoding: chunked"
-    chunks = b'6\r\n{"id":\r\na\r\n"chunked"}\r\n0\r\n\r\n'
-    assert answer_on(send("/v1/players", chunked, chunks)) == (201, None)
-    assert answer_on(send("/v1/players", chunked, b"9000\r\n" + b" " * 0x9000)) == (
-        413,
-        "too_large",
-    )
+    whole, end = b'6\r\n{"id":\r\na\r\n"chunked"}\r\n', b"0\r\n\r\n"
+    just_too_long = whole + b"4400\r\n" + b" " * 0x4400 + b"\r\n" + end
+    endless = whole + b"9000\r\n" + b" " * 0x9000
+    bodies = (just_too_long, endless, whole + end)
+    answers = [answer_on(send("/v1/players", chunked, body)) for body in bodies]
+    assert answers == [(413, "too_large"), (413, "too_large"), (201, None)]
 
 
 def test_a_file_is_refused_before_the_rest_of_it_is_sent(send):

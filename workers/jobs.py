@@ -79,7 +79,7 @@ def close_days() -> None:
 
 @_job
 def cash_out_idle_hands() -> None:
-    idle_hands.cash_out_idle_hands(CASINO.get())
+    idle_hands.cash_out_idle_hands(CASINO.get(), _SECONDS)
 
 
 @_job

@@ -18,7 +18,7 @@ from rq import Queue, Worker
 
 from service.app import deliveries
 from service.app.casino import Casino
-from service.app.idle_hands import idle
+from service.app.idle_hands import is_any_idle
 from service.app.reports.closing import days_to_close
 from service.app.reports.sweep import parts_due
 from service.app.reuse import has_new_uses
@@ -75,7 +75,7 @@ SCHEDULE = (
     Recurring(jobs.scrub_log, 5, when(lambda _: True)),
     Recurring(jobs.find_reuse, 2, when(has_new_uses)),
     Recurring(jobs.replace_retired_seeds, 1, when(lambda casino: SeedRetirement(casino).is_due())),
-    Recurring(jobs.cash_out_idle_hands, 1, when(idle)),
+    Recurring(jobs.cash_out_idle_hands, 1, when(is_any_idle)),
     Recurring(jobs.fail_expired_bets, 1, when(deliveries.expired)),
     Recurring(jobs.deliver_to_wallet, 0.5, when(deliveries.due)),
     Recurring(jobs.reconcile, 1, when(parts_due)),

@@ -1,5 +1,8 @@
 """Cash out hands that their players have left. It is an ordinary command, so a race pays once."""
 
+import math
+import random
+import time
 from datetime import timedelta
 
 import structlog
@@ -11,12 +14,11 @@ from service.domain.player.commands import CashOut
 from service.refusals import Conflict, Unavailable
 
 ACTOR = "system:idle-hands"
-_AT_ONCE = 50
+_MOST_OF_A_SHARD = 10_000
 
 
-def idle(casino: Casino) -> list[str]:
-    """Some of the players whose hand is idle."""
-    return untouched_since(casino, _cutoff(casino), _AT_ONCE)
+def is_any_idle(casino: Casino) -> bool:
+    return bool(untouched_since(casino, _cutoff(casino), 1))
 
 
 def untouched_since(casino: Casino, cutoff: Instant, most: int) -> list[str]:
@@ -24,14 +26,19 @@ def untouched_since(casino: Casino, cutoff: Instant, most: int) -> list[str]:
     return idle_players(casino.log.connection, casino.log.shards, unix_time(cutoff), most)
 
 
-def cash_out_idle_hands(casino: Casino) -> None:
-    for player_id in idle(casino):
+def cash_out_idle_hands(casino: Casino, seconds: float = math.inf) -> None:
+    """Work for about `seconds`. The order is random, so that stuck hands hold up no others."""
+    deadline = time.monotonic() + seconds
+    players = untouched_since(casino, _cutoff(casino), _MOST_OF_A_SHARD)
+    for player_id in random.sample(players, len(players)):
         try:
             _cash_out(casino, player_id)
         except Conflict:
-            continue  # the player moved first
+            pass  # the player moved first
         except Unavailable as error:
             structlog.get_logger().error("idle hand left open", player=player_id, detail=str(error))
+        if time.monotonic() >= deadline:
+            return
 
 
 def _cash_out(casino: Casino, player_id: str) -> None:

@@ -6,10 +6,13 @@ import zlib
 
 import pytest
 import redis
+from msgspec.structs import replace
 from structlog.testing import capture_logs
 
 from service.adapters.database.connection import DatabaseUnavailable
 from service.app.idle_hands import cash_out_idle_hands
+from service.app.keys import next_seed_key
+from service.domain.house.decide import Enact
 from tests.world import ok
 from workers import jobs
 from workers.schedule import SCHEDULE, Recurring, Schedule, when
@@ -39,6 +42,23 @@ def test_a_hand_left_for_a_day_is_cashed_out_at_its_standing_row(world, clock):
     hand = ok(world.operator.get(f"{ada.path}/hands/1"))
     assert (hand["outcome"], hand["ended_by"]) == ("cashed_out", "system:idle-hands")
     assert ada.now["stack"] == 1985 + standing["rows"][-1]["payout"]
+
+
+def test_idle_hands_whose_key_is_missing_hold_up_no_other(world, clock):
+    stuck, vault = [world.seat(f"stuck-{number}") for number in range(3)], world.casino.vault
+    for player in stuck:
+        ok(player.bet())
+    added = next_seed_key(vault, world.casino.house.current())
+    world.casino.house.execute(Enact((added,)), "system:keys")
+    clock.advance(minutes=1)
+    ada = world.seat()
+    ok(ada.bet())
+    vault.change(lambda ring: replace(ring, seed_keys=ring.seed_keys[1:]))
+    clock.advance(days=2)
+    job = world.another_process()
+    for _ in range(100):
+        cash_out_idle_hands(job, seconds=0)  # each run has time for one hand
+    assert [each.state.open_hand is None for each in (*stuck, ada)] == [False, False, False, True]
 
 
 @pytest.mark.parametrize("move", ["cash_out", "deal"])

@@ -16,9 +16,15 @@ x-tower: &tower
     FORTUNES_TOWER_REDIS_URL: redis://tower:${TOWER_PASSWORD:?run ./make-users.sh}@redis:6379
     FORTUNES_TOWER_QUEUE_URL: redis://queue:${QUEUE_PASSWORD:?run ./make-users.sh}@queue:6379
     FORTUNES_TOWER_DATABASE_URL: postgresql://tower:${DATABASE_PASSWORD:?run ./make-users.sh --upgrade}@database:5432/tower
-    # Set this in .env. Left empty, a new store keeps 50,000 events a shard in Redis, an upgraded one all.
+    # Set these in .env. One that is left empty has its usual default.
     FORTUNES_TOWER_KEEP_EVENTS: ${FORTUNES_TOWER_KEEP_EVENTS:-}
-    FORTUNES_TOWER_TRUSTED_PROXIES: ${FORTUNES_TOWER_TRUSTED_PROXIES:-0}
+    FORTUNES_TOWER_TRUSTED_PROXIES: ${FORTUNES_TOWER_TRUSTED_PROXIES:-}
+    FORTUNES_TOWER_PUBLIC_URL: ${FORTUNES_TOWER_PUBLIC_URL:-}
+    FORTUNES_TOWER_CORS_ORIGIN: ${FORTUNES_TOWER_CORS_ORIGIN:-}
+    FORTUNES_TOWER_FRAME_ORIGIN: ${FORTUNES_TOWER_FRAME_ORIGIN:-}
+    FORTUNES_TOWER_WALLET_URL: ${FORTUNES_TOWER_WALLET_URL:-}
+    FORTUNES_TOWER_WALLET_SECRET: ${FORTUNES_TOWER_WALLET_SECRET:-}
+    FORTUNES_TOWER_WITNESS_POLICY: ${FORTUNES_TOWER_WITNESS_POLICY:-}
   volumes:
     - data:/data
   depends_on:
@@ -73,6 +79,7 @@ services:
     <<: *tower
     command: [work]
     restart: unless-stopped
+    networks: [store, front] # to reach the wallet and the witnesses
     deploy: { replicas: 2 }
 
   redis:

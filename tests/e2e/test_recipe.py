@@ -9,7 +9,9 @@ from decimal import Decimal
 import pytest
 import yaml
 
+from ops.cli import main
 from ops.local.processes import OWN_COMMAND, Process, free_port
+from service.adapters.wallet.signing import SECRET_VARIABLE
 from tests.stack import ROOT, environment, eventually
 
 COMPOSE = (ROOT / "ops/deploy/compose.yaml").read_text()
@@ -70,3 +72,27 @@ def test_make_users_upgrades_a_folder_and_keeps_its_passwords(tmp_path):
 def test_compose_passes_on_every_setting_that_it_mentions():
     passed_on = yaml.safe_load(COMPOSE)["services"]["api"]["environment"]
     assert set(re.findall(r"FORTUNES_TOWER_\w+", COMPOSE)) <= passed_on.keys()
+
+
+@pytest.mark.parametrize("command", ["serve", "work"])
+def test_a_setting_that_compose_passes_on_empty_has_its_default(command, monkeypatch):
+    def parsed():
+        return main.get_command(None, command).make_context(command, []).params
+
+    defaults = parsed()
+    for name in re.findall(r"\${(FORTUNES_TOWER_\w+):-}", COMPOSE):
+        monkeypatch.setenv(name, "")
+    assert parsed() == defaults
+
+
+def test_every_variable_that_compose_passes_on_is_read():
+    options = (each for name in ("serve", "work") for each in main.get_command(None, name).params)
+    passed_on = yaml.safe_load(COMPOSE)["services"]["api"]["environment"]
+    assert passed_on.keys() - {option.envvar for option in options} == {SECRET_VARIABLE}
+
+
+def test_only_the_api_and_the_workers_reach_outside_the_stack():
+    stack = yaml.safe_load(COMPOSE)
+    outside = {name for name, network in stack["networks"].items() if not network}
+    reaching = [name for name, each in stack["services"].items() if outside & {*each["networks"]}]
+    assert reaching == ["api", "worker"]

@@ -25,7 +25,9 @@ from service.domain.game.tower import Terms
 @click.option("--copies", type=int)
 @click.option("--heroes", type=int, help="4 unless given.")
 @click.option("--par", type=int, help="15 unless given.")
-@click.option("--stake", type=int, help="The par unless given, so that payouts equal points.")
+@click.option(
+    "--stake", type=int, help="In minor units. The par unless given, so that payouts equal points."
+)
 @json_option
 def replay(as_json: bool, **given: Any) -> None:
     """Draw the whole tower that a hand's seeds give. Needs no server."""
@@ -36,6 +38,8 @@ def replay(as_json: bool, **given: Any) -> None:
     else:
         click.echo(f"Commitment {tower.commitment}")
         Console().print(draw_tower(tower.gate, tower.rows))
+        if "stake" in asked:  # no store is at hand to name the currency
+            click.echo("Payouts are in minor units, as the stake is: cents, in a store in euros.")
 
 
 def _shipped_terms(table_id: str) -> Terms:

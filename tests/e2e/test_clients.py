@@ -56,6 +56,8 @@ def test_the_bots_books_equal_the_servers(stack):
 def test_replay_draws_a_tower_offline():
     drawn = run_command("replay", *SEEDS, "--table", "ruby").stdout
     assert "[4] [4]" in drawn and "[5] [1] [7]" in drawn
+    staked = run_here("replay", *SEEDS, "--table", "ruby", "--stake", "150").stdout
+    assert ("minor units" in drawn, "minor units" in staked) == (False, True)
     tower = json.loads(run_here("replay", *SEEDS, "--table", "ruby", "--json").stdout)
     assert [row["points"] for row in tower["rows"][:2]] == [16, 26]
 

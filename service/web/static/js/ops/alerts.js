@@ -8,7 +8,7 @@ import { handLink, panel, playerLink, sentence } from "./panels.js";
 import { longList } from "./place.js";
 import { actionButton } from "./prompt.js";
 
-const OF_STATEMENTS = [
+export const OF_STATEMENTS = [
   ...["missing_in_log", "missing_in_statement", "duplicate", "refund", "chargeback"],
   ...["amount", "player", "direction", "currency", "status"].map((field) => `${field}_differs`),
   "more_mismatches",

@@ -4,7 +4,7 @@ import { el, onSubmit } from "../ui/dom.js";
 import { inWords } from "../ui/format.js";
 import { choiceField } from "./forms.js";
 
-const FIELDS = {
+export const FIELDS = {
   "": "Not used",
   date: "Date",
   reference: "Reference",
@@ -19,13 +19,13 @@ const FIELDS = {
   net: "Net amount",
   fee: "Fee",
 };
-const MEANINGS = {
+export const MEANINGS = {
   type: ["deposit", "withdrawal", "refund", "chargeback", "fee"],
   direction: ["deposit", "withdrawal"],
   status: ["completed", "pending", "failed", "reversed"],
 };
-const DATE_ORDERS = { "": "Detect", dmy: "Day first", mdy: "Month first", ymd: "Year first" };
-const DECIMAL_MARKS = { "": "Detect", point: "1.50", comma: "1,50" };
+export const DATE_ORDERS = { "": "Detect", dmy: "Day first", mdy: "Month first", ymd: "Year first" };
+export const DECIMAL_MARKS = { "": "Detect", point: "1.50", comma: "1,50" };
 
 function choosers({ names, columns }) {
   const selects = names.map((name) => {

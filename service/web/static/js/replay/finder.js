@@ -6,7 +6,7 @@ import { byId, fill, onSubmit, say } from "../ui/dom.js";
 import { fetchEvidence, fetchHandsPlayed, fetchHandsUnder, isLocked } from "./evidence.js";
 import { readDigest, readWhole } from "./values.js";
 
-const PLAYER_ID = /^[A-Za-z0-9][\w.:|-]{0,63}$/;
+export const PLAYER_ID = /^[A-Za-z0-9][A-Za-z0-9._:|-]{0,63}$/;
 
 export const linkInAddress = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 

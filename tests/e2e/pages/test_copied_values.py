@@ -1,0 +1,38 @@
+"""Values that a script shares with the server are held to the server's."""
+
+import pytest
+
+from schemas import statements
+from schemas.fields import PLAYER_ID_PATTERN
+from service.domain.ledger.breaks import BreakKind
+
+READ = """async ([module, name]) => {
+    const value = (await import(`/assets/js/${module}.js`))[name];
+    return value instanceof RegExp ? value.source : value;
+}"""
+
+
+@pytest.fixture
+def exported(tab, site):
+    tab.goto(f"{site}/assets/js/verifier/bytes.js")  # any document of this origin will do
+    return lambda module, name: tab.evaluate(READ, [module, name])
+
+
+@pytest.mark.parametrize("name", ["FIELDS", "DATE_ORDERS", "DECIMAL_MARKS"])
+def test_the_column_picker_offers_each_choice_and_none(exported, name):
+    assert list(exported("ops/column-picker", name)) == ["", *getattr(statements, name)]
+
+
+def test_the_column_picker_offers_each_meaning_of_a_word(exported):
+    offered = exported("ops/column-picker", "MEANINGS").values()
+    assert {meaning for meanings in offered for meaning in meanings} == {*statements.MEANINGS}
+
+
+def test_each_break_of_a_statement_leads_to_the_statements(exported):
+    kinds = list(BreakKind)
+    of_statements = kinds[kinds.index(BreakKind.MISSING_IN_LOG) :]
+    assert sorted(exported("ops/alerts", "OF_STATEMENTS")) == sorted(of_statements)
+
+
+def test_the_finder_takes_the_ids_that_the_server_takes(exported):
+    assert exported("replay/finder", "PLAYER_ID") == f"^{PLAYER_ID_PATTERN}$"

@@ -11,7 +11,6 @@ from ops.bench.site import DATABASES, Site, new_site
 from service.adapters.database import actions
 from service.adapters.database.connection import Database
 from service.adapters.database.timeline import Window
-from service.api.app import create_app
 from service.domain.audit.trail import Scope
 from service.domain.ledger.postings import Book
 from service.domain.ledger.totals import Totals
@@ -69,15 +68,9 @@ def _fill(database: Database) -> None:
 
 
 def _works(site: Site) -> Iterator[tuple[str, Callable[[], object]]]:
-    client = create_app(site.casino).test_client()
-    headers = {"Authorization": f"Bearer {site.folder.credentials()['auditor']}"}
-
-    def get(path: str) -> None:
-        if (answer := client.get(f"/v1/{path}", headers=headers)).status_code != 200:
-            raise RuntimeError(answer.text)
-
+    auditor = site.client(site.start_api(), "auditor")
     for name, path in _REQUESTS.items():
-        yield name, partial(get, path)
+        yield name, partial(auditor.send, "GET", f"/v1/{path}")
     for name, (wanted, scope) in _TRAILS.items():  # its rows lead to no events, so the index alone
         search = partial(actions.latest, site.casino.database, wanted, scope, Window(), 50)
         yield f"the trail's index, {name}", search

@@ -5,7 +5,16 @@ from pathlib import Path
 
 import click
 
-from ops.bench import back_office, growth, replaying, serving, slow_wallet, storage, verifying
+from ops.bench import (
+    back_office,
+    growth,
+    hung_wallet,
+    replaying,
+    serving,
+    slow_wallet,
+    storage,
+    verifying,
+)
 
 BENCHMARKS = {
     "serving": serving.measure,
@@ -15,6 +24,7 @@ BENCHMARKS = {
     "growth": growth.measure,
     "back-office": back_office.measure,
     "slow-wallet": slow_wallet.measure,
+    "hung-wallet": hung_wallet.measure,
 }
 
 

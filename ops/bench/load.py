@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from ops.bench.site import STOP_AT
-from ops.client.api import Json
+from ops.client.api import Json, Refused
 from ops.local.processes import LOOPBACK
 
 CONNECTIONS = 32
@@ -52,7 +52,7 @@ class Wire:
         answer = await self._reader.readexactly(int(length))
         self.latencies.append(time.perf_counter() - started)
         if not headers.startswith(b"http/1.1 20"):
-            raise RuntimeError(f"{path} was refused: {answer.decode()}")
+            raise Refused(msgspec.json.decode(answer))
         return msgspec.json.decode(answer)
 
 

@@ -12,6 +12,7 @@ from service.adapters.statements.cells import Cell, Column, Row, too_large
 from service.adapters.statements.dates import possible_days
 from service.adapters.statements.header import Header
 from service.adapters.statements.split_amounts import SplitAmounts
+from service.adapters.statements.unread import UnreadColumns
 
 _TOTAL = re.compile(
     r"\W*(\w+ )?(sub-?)?(totals?|sum|summe|gesamt\w*|balance|net|totale|totaal|saldo|solde|razem"
@@ -27,7 +28,7 @@ _RULE = re.compile(r"[-=_*+ ]*")
 _MOST_NOTES = 1000
 
 
-def columns(header: Header) -> dict[str, Column]:
+def columns(header: Header, unread: UnreadColumns) -> dict[str, Column]:
     """Only the cells of known fields are kept, so other columns take no memory."""
     places, size = header.places, 0
     rows: list[int] = []
@@ -35,6 +36,7 @@ def columns(header: Header) -> dict[str, Column]:
     splits = SplitAmounts(header)
     for number, cells in _TransferRows(header):
         splits.watch(number, cells)
+        unread.watch(number, cells)
         rows.append(number)
         for field, place in places.items():
             cell = cells[place] if place < len(cells) else ""

@@ -47,7 +47,8 @@ _SIGNS = {
     "752": "SEK",
 }
 _CODES = {sign: codes.split() for sign, codes in _SIGNS.items()}
-_KNOWN = {*_CODES, *(code for codes in _CODES.values() for code in codes)}
+_WITHOUT_SIGN = "AED BGN EGP GEL IDR KES KWD KZT MYR PEN RSD SAR TWD VND ZAR ETH USDC USDT"
+_KNOWN = {*_CODES, *_WITHOUT_SIGN.split(), *(code for codes in _CODES.values() for code in codes)}
 _CODE = re.compile("[A-Z]{3}|USD[TC]")
 
 

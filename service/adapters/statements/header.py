@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 from service.adapters.statements.cells import Cell, Grid, Row, UnreadableStatement, words_of
 from service.adapters.statements.currencies import is_currency
@@ -15,6 +15,7 @@ PREVIEW_ROWS = 5
 UNUSED = "none"  # the name to give a field whose column holds something else
 AMOUNT_FORMS = (("amount",), ("debit", "credit"), ("net", "fee"))  # the first one present is read
 
+_CURRENCY_LABELS = tuple(name for name in NAMES["currency"] if len(name) > 3)
 _REMARK = re.compile(r"(?<=.)[(\[][^()\[\]]*[)\]]$")
 _UNIT = re.compile(r"(?<=.)(?:[ _,/]in)?[ _,/(\[]+(?:in )?([^\s_,/()\[\]]+)[)\]]?$")
 
@@ -28,6 +29,11 @@ class Header:
     cells: list[Cell]
     found: dict[str, list[int]]
     given: Mapping[str, str]
+    currency: str = ""  # as a title above the header states it
+
+    @property
+    def names(self) -> list[str]:
+        return _labels(self.cells)
 
     @property
     def places(self) -> dict[str, int]:
@@ -55,7 +61,7 @@ class Header:
                 raise UnreadableStatement(f"The header has no column {name!r}, for the {field}.")
         for field, places in self.found.items():
             if len(places) > 1 and not self.is_doubtful(field):
-                names = " or ".join(repr(_labels(self.cells)[place]) for place in places[:2])
+                names = " or ".join(repr(self.names[place]) for place in places[:2])
                 raise UnreadableStatement(
                     f"Row {self.number}: two columns could be the {field}: {names}. "
                     f"Map the right one with the column option, as in {field}:NAME."
@@ -89,7 +95,7 @@ def find_header(grids: list[Grid], given: Mapping[str, str]) -> tuple[Header, Pr
         sheets = " and ".join(repr(header.grid.sheet) for header in whole[:2])
         raise UnreadableStatement(f"The sheets {sheets} both list transfers. Send one at a time.")
     header = max(whole[:1] or nearest, key=_likeness, default=_no_header(Grid(iter(()))))
-    top, names = list(islice(header.grid.rows, PREVIEW_ROWS)), _labels(header.cells)
+    top, names = list(islice(header.grid.rows, PREVIEW_ROWS)), header.names
     preview = Preview(
         names,
         [_shortened(cells[: len(names)]) for _, cells in top],
@@ -111,11 +117,21 @@ def _nearest_header(grid: Grid, given: Mapping[str, str]) -> Header:
     for number, cells in _top(grid):
         header = Header(grid, number, cells, _named(cells, given), given)
         if not header.missing:
-            return header
+            return replace(header, currency=_currency_in(seen))
         nearest = max(nearest, header, key=_likeness)
         seen.append((number, _shortened(cells)))
     below = [row for row in seen if row[0] > nearest.number][:PREVIEW_ROWS]
     return replace(nearest, grid=replace(grid, rows=iter(below)))
+
+
+def _currency_in(titles: list[Row]) -> str:
+    """As in `Account currency: USD`, whether that is one cell or two."""
+    for _, cells in titles:
+        words = re.findall(r"[^\s:;,|=()]+", " ".join(map(str, cells)))
+        for label, word in pairwise(words):
+            if _plain(label).endswith(_CURRENCY_LABELS) and is_currency(word):
+                return str(word)
+    return ""
 
 
 def _named(cells: list[Cell], given: Mapping[str, str]) -> dict[str, list[int]]:

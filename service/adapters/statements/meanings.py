@@ -35,7 +35,9 @@ def meanings(found: Mapping[str, Column], amounts: list[int], words: Words) -> l
     column = found.get("type", blank)
     types = _types(column, words, signed or "type" not in found)
     statuses = _statuses(found["status"], words) if "status" in found else [None] * len(amounts)
-    signs = {(t.way, out) for t, out in zip(types, outward, strict=True) if t.kind == "payment"}
+    sums = list(zip(types, outward, amounts, strict=True))
+    signs = {(t.way, out) for t, out, amount in sums if t.kind == "payment" and amount}
+    outward = [out or (not amount and t.way == "withdrawal") for t, out, amount in sums]
     if ("deposit", True) in signs and ("deposit", False) not in signs:
         at = next(n for n, t in enumerate(types) if t.way == "deposit" and outward[n])
         cause = "has a negative amount, as every deposit has. To go by the signs, map type:none"
@@ -64,6 +66,8 @@ def _meaning(
         outward = True
     elif stated.way and outward != (stated.way == "withdrawal"):
         kind = "refund"
+        if stated.status == "failed":  # in "Payout failed" it is not the money's return that failed
+            stated = stated._replace(status=None)
     return Meaning(
         "withdrawal" if outward else "deposit",
         cast(Kind, kind),

@@ -42,10 +42,14 @@ _NAMES = {
         sens dh debehaber segno dareavere afbij bijaf debetcredit""",
     "status": """
         status transactionstatus paymentstatus zahlungsstatus statut etat estado estatus stato
-        esito situacao statustransakcji state result outcome""",
+        esito situacao statustransakcji txnstatus paymentstate transactionstate transaktionsstatus
+        buchungsstatus statutdupaiement statutdelatransaction estadodelpago estadodelatransaccion
+        statotransazione statopagamento betaalstatus
+        state result outcome orderstatus statuscode ergebnis resultat resultado""",
     "currency": """
         currency currencycode ccy cur curr transactioncurrency grosscurrency
-        wahrung waehrung devise monnaie divisa moneda moeda munt muntsoort waluta valuta""",
+        paymentcurrency amountcurrency wahrung waehrung wahrungscode whg wkz devise codedevise
+        monnaie divisa moneda moeda munt muntsoort valutacode waluta valuta""",
     "amount": """
         grossamount gross brutto bruttobetrag brut montantbrut bruto importebruto lordo
         importolordo valorbruto brutobedrag kwotabrutto
@@ -71,6 +75,7 @@ NAMES = {field: tuple(names.split()) for field, names in _NAMES.items()}
 # These often head something else: a customer's state, a value date, free text. Such a column is
 # read only if what it holds suits the field.
 DOUBTFUL = frozenset(
-    """state result outcome valuta paymenttype description beschreibung buchungstext libelle
-    descripcion concepto descrizione descricao omschrijving opis beskrivning""".split()  # noqa: SIM905
+    """state result outcome orderstatus statuscode ergebnis resultat resultado valuta paymenttype
+    description beschreibung buchungstext libelle descripcion concepto descrizione descricao
+    omschrijving opis beskrivning""".split()  # noqa: SIM905
 )

@@ -12,8 +12,9 @@ from service.adapters.statements.columns import columns
 from service.adapters.statements.dates import DateOrder, dates, possible_days
 from service.adapters.statements.grid import grids
 from service.adapters.statements.header import Header, Preview, find_header
-from service.adapters.statements.meanings import meanings, suits
+from service.adapters.statements.meanings import Meaning, meanings, suits
 from service.adapters.statements.sums import fees, signed_amounts
+from service.adapters.statements.unread import UnreadColumns
 from service.domain.ledger.period import Period
 from service.domain.ledger.statements.entries import StatementLine
 from service.domain.money import Money
@@ -42,11 +43,13 @@ def read_statement(
     header, preview = find_header(grids(file), hints.columns)
     try:
         header.check()
-        found = columns(header)
+        found = columns(header, unread := UnreadColumns(header, money))
         for name in [name for name in found if _holds_something_else(header, name, found[name])]:
             del found[name]
             preview.columns.pop(name, None)
-        return _lines(found, header.amount_form, money, hints, period), preview
+        lines = _lines(found, header, money, hints, period)
+        unread.check(lines, found)
+        return lines, preview
     except UnreadableStatement as refusal:
         refusal.context = {**refusal.context, "preview": preview}
         raise
@@ -62,22 +65,28 @@ def _holds_something_else(header: Header, name: str, column: Column) -> bool:
 
 def _lines(
     found: dict[str, Column],
-    form: tuple[str, ...],
+    header: Header,
     money: Money,
     hints: Hints,
     period: Period | None,
 ) -> list[StatementLine]:
-    days = dates(found["date"], hints.date_order, period)
-    amounts = signed_amounts(found, form, money, hints.decimal_mark)
+    form, days = header.amount_form, dates(found["date"], hints.date_order, period)
+    blank = _fill_blank_amounts(found, form)
+    amounts = signed_amounts(found, header, money, hints.decimal_mark)
     words = {word.strip().casefold(): meaning for word, meaning in hints.words.items()}
     meant = meanings(found, [amount.value for amount in amounts], words)
+    for at in (at for at in blank if _needs_figures(meant[at])):
+        row = found["date"].rows[at]
+        if "debit" in form:
+            raise UnreadableStatement(f"Row {row} has neither a debit nor a credit.")
+        raise UnreadableStatement(f"Row {row}: the amount is missing.")
     kept = fees(found, money, hints.decimal_mark) if "fee" in form else [0] * len(days)
     players = found["player"].cells if "player" in found else [""] * len(days)
     return [
         StatementLine(
             row=row,
             date=day,
-            reference=_text(reference) if meaning.kind == "fee" else _reference(row, reference),
+            reference=_reference(row, reference) if _needs_figures(meaning) else _text(reference),
             player=_text(player) or None,
             type=meaning.type,
             amount=abs(abs(amount.value) + (fee if meaning.type == "deposit" else -fee)),
@@ -89,6 +98,22 @@ def _lines(
             found["reference"], days, players, meant, amounts, kept, strict=True
         )
     ]
+
+
+def _fill_blank_amounts(found: dict[str, Column], form: tuple[str, ...]) -> list[int]:
+    """Write 0 where a row has no amount but a type or status that may say why. Gives the places."""
+    cells = [found[name].cells for name in form if name != "fee"]
+    words = [found[name].cells for name in ("type", "status") if name in found]
+    blank = [at for at, row in enumerate(zip(*cells, strict=True)) if set(row) == {""}]
+    blank = [at for at in blank if any(column[at] for column in words)]
+    for at in blank:
+        cells[0][at] = Decimal(0)
+    return blank
+
+
+def _needs_figures(meaning: Meaning) -> bool:
+    """Providers leave out the reference or the amount of a fee, and of a payment that failed."""
+    return meaning.kind != "fee" and meaning.status != "failed"
 
 
 def _reference(row: int, cell: Cell) -> str:

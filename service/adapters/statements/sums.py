@@ -7,7 +7,7 @@ from decimal import Decimal
 from service.adapters.statements.amounts import Amount, DecimalMark, amounts
 from service.adapters.statements.cells import Column, UnreadableStatement
 from service.adapters.statements.currencies import foreign
-from service.adapters.statements.header import unit_in
+from service.adapters.statements.header import Header, unit_in
 from service.domain.money import Money
 
 _UNUSED = re.compile(r"[\W_]*|n\W?a\W?|nil|null|none|nan", re.IGNORECASE)
@@ -15,14 +15,16 @@ _NOTHING = Decimal(0)
 
 
 def signed_amounts(
-    found: Mapping[str, Column], form: tuple[str, ...], money: Money, mark: DecimalMark | None
+    found: Mapping[str, Column], header: Header, money: Money, mark: DecimalMark | None
 ) -> list[Amount]:
-    """`form` names the columns to read. Of net and fee this gives the net: see `fees`."""
+    """Of net and fee this gives the net: see `fees`."""
+    form = header.amount_form
     if form == ("debit", "credit"):
         read = _debits_and_credits(found["debit"], found["credit"], money, mark)
     else:
         read = amounts([found[form[0]]], money, mark)[0]
-    heading = foreign(unit_in(found[form[0]].name), money)
+    titled = "" if "currency" in found or "currency" in header.given else header.currency
+    heading = foreign(unit_in(found[form[0]].name) or titled, money)
     if "currency" not in found and not heading:
         return read
     cells = found["currency"].cells if "currency" in found else [""] * len(read)

@@ -4,6 +4,9 @@ The languages are those of `names`, and words are written as they are there. A w
 known is never guessed at.
 """
 
+import re
+from itertools import takewhile
+
 from service.adapters.statements.cells import Cell, words_of
 
 
@@ -16,7 +19,7 @@ _KINDS = _lists(
     fee="""fee fees commission gebuhr gebuehr gebuhren entgelt frais comision tarifa commissione
         taxa kosten oplata prowizja avgift""",
     chargeback="""chargeback chargebacks chargedback dispute ruckbuchung rueckbuchung
-        rucklastschrift retrofacturation contracargo terugboeking""",
+        rucklastschrift ruckbelastung retrofacturation impaye litige contracargo terugboeking""",
     refund="""refund refunds refunded reversal return returned erstattung ruckerstattung
         ruckzahlung storno remboursement reembolso devolucion rimborso estorno devolucao
         terugbetaling zwrot aterbetalning""",
@@ -42,7 +45,7 @@ _SIDES = _lists(
 )
 _UNPAID = _lists(
     failed="""failed failure fail declined denied rejected refused cancelled canceled void voided
-        expired error aborted abandoned unsuccessful unpaid blocked timeout not
+        expired error aborted abandoned unsuccessful unpaid blocked timeout not nok
         abgelehnt fehlgeschlagen storniert abgebrochen abgelaufen fehler nicht
         refuse refusee echoue echouee echec annule annulee rejete rejetee expire non
         rechazado rechazada denegado denegada fallido fallida cancelado cancelada anulado caducado
@@ -55,16 +58,17 @@ _UNPAID = _lists(
         ausstehend offen vorgemerkt bearbeitung attente cours pendiente proceso sospeso attesa
         pendente behandeling afwachting oczekujaca oczekuje vantande""",
 )
-# Fewer words count in a type than in a status: "Open Banking" is no open payment.
-_UNPAID_TYPES = _lists(
-    failed="failed declined rejected refused cancelled canceled void voided abgelehnt",
-    pending="pending authorization authorisation",
-)
 _REVERSED = _lists(
     reversed="""reversed chargedback disputed erstattet zuruckgezahlt zuruckgebucht
         rembourse remboursee reembolsado reembolsada devuelto rimborsato stornato estornado
         terugbetaald zwrocona aterbetald"""
 )
+# Fewer words count in a type than in a status: "Open Banking" is no open payment.
+_UNPAID_TYPES = {
+    "failed": _UNPAID["failed"] - {"not", "nicht", "non", "nao", "niet", "nok"},
+    **_lists(pending="pending authorization authorisation authorized authorised"),
+    **_REVERSED,
+}
 _COMPLETED = _lists(
     completed="""completed complete success successful successfully succeeded settled paid approved
         captured charged ok done processed booked posted cleared confirmed accepted executed
@@ -73,14 +77,19 @@ _COMPLETED = _lists(
         completado completada aprobado aprobada pagado realizado realizada exitoso
         completato completata eseguito eseguita pagato riuscito contabilizzato
         concluido concluida aprovado aprovada pago voltooid geslaagd betaald afgerond verwerkt
-        zakonczona zakonczono zrealizowana zaksiegowana slutford genomford betald"""
+        zakonczona zakonczono zrealizowana zaksiegowana slutford genomford betald
+        ack paidout bestatigt genehmigt abgerechnet regle approuve confirme confirmado liquidado
+        uitgevoerd"""
 )
-_FILLER = frozenset({"payment", "transaction", "out"})
+_FILLER = frozenset({"payment", "transaction", "out", "umsatz"})
+_BESIDES = frozenset({"incl", "including", "inkl", "with", "plus", "less", "after"})
+_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 
 
 def kind_of(cell: Cell) -> str | None:
-    """fee, chargeback or refund."""
-    return _meaning(cell, _KINDS)
+    """fee, chargeback or refund. "Chargeback incl. fee" is a chargeback."""
+    main = " ".join(takewhile(lambda word: word not in _BESIDES, words_of(cell)))
+    return _meaning(cell if _BESIDES.isdisjoint(words_of(cell)) else main, _KINDS)
 
 
 def way_of(cell: Cell) -> str | None:
@@ -94,7 +103,7 @@ def is_payment(cell: Cell) -> bool:
 
 
 def status_in_type(cell: Cell) -> str | None:
-    """failed or pending."""
+    """failed, pending or reversed."""
     return _meaning(cell, _UNPAID_TYPES)
 
 
@@ -109,5 +118,5 @@ def status_of(cell: Cell) -> str | None:
 
 def _meaning(cell: Cell, lists: dict[str, frozenset[str]]) -> str | None:
     words = words_of(cell)
-    written = {*words, "".join(words)}
+    written = {*words, "".join(words), *words_of(_HUMP.sub(" ", str(cell)))}  # CaptureFailed
     return next((meaning for meaning, known in lists.items() if known & written), None)

@@ -51,6 +51,10 @@ def read(table, money=EUR, **hints):
         "Amount;Currency | 40;\uff25\uff35\uff32 | -25;",
         "Amount;State;Valuta | 40;NY;24.12.2026 | -25;CA;24.12.2026",
         "Amount;Status | 40; | -25;",
+        "Amount;Country;Name;Saved card | 40;FR;Ron;false | -25;KR;Lei;no",
+        "Amount;Currency;Card currency | 40;EUR;USD | -25;EUR;GBP",
+        "Amount;Status;Payout | 40;Paid;Pending | -25;Paid;Pending",
+        "Type;Amount | Deposit incl. fee;40 | Withdrawal;25",
     ],
 )
 def test_each_layout_of_a_deposit_and_a_withdrawal_reads_the_same(table):
@@ -81,6 +85,14 @@ def test_headers_and_words_are_known_in_the_main_european_languages(file):
         ("Amount;Status | 1;Not paid | 2;ON_HOLD", "1 failed, 2 pending"),
         ("Amount;State | 1;Partially refunded | 2;COMPLETED", "1 reversed, 2"),
         ("Type;Amount | Declined deposit;1", "1 failed"),
+        ("Type;Amount | Dépôt refusé;1 | CaptureFailed;-2", "1 failed, -2 failed"),
+        ("Type;Amount | Deposit reversed;1 | Authorised;2", "1 reversed, 2 pending"),
+        ("Type;Amount | Chargeback incl. fee;1", "-1 chargeback"),
+        ("Type;Amount | Payout;-5 | Payout failed;5", "-5, 5 refund"),
+        ("Type;Amount | Payout;-5 | Payout failed;", "-5, 0 failed"),
+        ("Type;Debit;Credit | Settled deposit;;5 | Fee;;", "5, 0 fee"),
+        ("Amount;Transaktionsstatus;Whg | 1;Abgelehnt;USD", "1 USD failed"),
+        ("Amount;Status;Reason | 1;Failed;Declined", "1 failed"),
         ("Type;Amount | Refund;1 | Charge-back;2", "-1 refund, -2 chargeback"),
         ("Type;Amount | Chargeback fee;-1 | deposit;5", "-1 fee, 5"),
         ("Type;Amount | deposit;5 | deposit;-5", "5, -5 refund"),
@@ -89,6 +101,7 @@ def test_headers_and_words_are_known_in_the_main_european_languages(file):
         ("Amount | £1 | 2 HUF | $3 | 4 zł | €5 | Fr. 6", "1 GBP, 2 HUF, 3 $, 4 PLN, 5, 6 CHF"),
         ("Amount;Currency | 1;USD | 2;978 | £3;EUR", "1 USD, 2, 3 GBP"),
         ("Amount (USD) | 1", "1 USD"),
+        ("Amount (ZAR) | 1", "1 ZAR"),
         ("Amount (net) | 1", "1"),
     ],
 )
@@ -115,6 +128,41 @@ def test_a_word_that_is_not_known_is_asked_about(table, field, word, meaning, li
         read(table)
     assert refusal.value.context["unknown_word"] == {"field": field, "word": word}
     assert read(table, words={word.upper(): meaning}) == lines
+
+
+@pytest.mark.parametrize(
+    ("table", "field", "column", "otherwise", "words", "lines"),
+    [
+        ("Amount;Response | 1;OK | 2;Declined", "status", "Response", "none", {}, "1, 2 failed"),
+        ("Amount;Status;Result | 1;Done;Error", "status", "Result", "Status", {}, "1 failed"),
+        ("Amount;Success | 1;false", "status", "Success", "none", {"false": "failed"}, "1 failed"),
+        ("Amount; | 1;EUR | 2;usd", "currency", "#4", "none", {}, "1, 2 USD"),
+    ],
+)
+def test_an_unread_column_that_may_change_a_verdict_is_asked_about(
+    table, field, column, otherwise, words, lines
+):
+    with pytest.raises(UnreadableStatement, match=f"{field}:{column}. .* {field}:{otherwise}."):
+        read(table)
+    assert read(table, columns={field: column}, words=words) == lines
+    assert read(table, columns={field: otherwise}) in ("1", "1, 2")
+
+
+@pytest.mark.parametrize("title", ["Account currency: USD", "Konto;1;Kontowährung;USD"])
+def test_a_currency_in_a_title_is_that_of_rows_which_state_none(title):
+    def currencies(table, **hints):
+        return [line.currency for line in lines_of(f"{title}\n{file_of(table)}", EUR, **hints)]
+
+    assert currencies("Amount | 1") == ["USD"]
+    assert currencies("Amount;Currency | 1;EUR") == [None]
+    assert currencies("Amount | 1", columns={"currency": "none"}) == [None]
+
+
+def test_only_a_failed_payment_may_lack_its_reference_or_amount():
+    file = "Date;Reference;Amount;Status\n2026-12-24;;5;{0}\n2026-12-24;r;;{0}"
+    assert [*map(summary, lines_of(file.format("Declined"), EUR))] == ["5 failed", "0 failed"]
+    with pytest.raises(UnreadableStatement, match="Row 3: the amount is missing"):
+        lines_of(file.format("Paid"), EUR)
 
 
 def test_a_refusal_shows_the_first_rows_under_names_that_pick_each_column():

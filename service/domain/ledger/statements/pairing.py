@@ -7,7 +7,10 @@ number. Completed payments choose first, so a failed try never takes the place o
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import filterfalse
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from service.domain.ledger.period import Period
 from service.domain.ledger.statements.entries import Direction, LoggedTransfer, StatementLine
@@ -43,13 +46,16 @@ class Pairing:
     def __init__(
         self, lines: Sequence[StatementLine], transfers: Sequence[LoggedTransfer], period: Period
     ):
+        lines = _with_undoings(lines)
         self.facts = _facts_of(lines, transfers)
         self.transfers = sorted(transfers, key=lambda transfer: transfer.date not in period)
         self.pairs: dict[StatementLine, LoggedTransfer] = {}
         groups = self._grouped(sorted(lines, key=lambda line: line.date not in period))
         self.payments = self._pair_payments(groups["payment"])
         self.reversals = self._pair_reversals(groups["reversal"], period)
-        self.ignored = self._pair_payments(groups["unpaid"]) + groups["ignored"]
+        unpaid = self._pair_payments(groups["unpaid"])
+        self.reversals += filter(_takes_back, unpaid)
+        self.ignored = [*filterfalse(_takes_back, unpaid), *groups["ignored"]]
 
     def identity(self, entry: StatementLine | LoggedTransfer) -> tuple[str, str | None]:
         """A reference is unique for each player."""
@@ -77,9 +83,12 @@ class Pairing:
 
     def _pair_reversals(self, lines: list[StatementLine], period: Period) -> list[StatementLine]:
         """Pair a reversal with our own booking of it, never with the payment that it undoes."""
+        # A chargeback written without a minus looks just like the deposit that it undoes.
+        unsigned = {line for line in lines if (line.kind, line.type) == ("chargeback", "deposit")}
+        left = [line for line in lines if line not in unsigned]
         for key in (_FITS[1], _FITS_ANY_PLAYER[0]):
-            lines = self._pair(lines, (t for t in self.transfers if t.date in period), key)
-        return lines
+            left = self._pair(left, (t for t in self.transfers if t.date in period), key)
+        return [line for line in lines if line not in self.pairs]
 
     def _pair(
         self, lines: list[StatementLine], offered: Iterable[LoggedTransfer], key: _Key
@@ -97,6 +106,37 @@ class Pairing:
                 taken.add(self.pairs[line])
         self.transfers = [transfer for transfer in self.transfers if transfer not in taken]
         return [line for line in lines if line not in self.pairs]
+
+
+def _with_undoings(lines: Sequence[StatementLine]) -> Sequence[StatementLine]:
+    """A second row that reverses a completed payment, or voids its amount, is its refund.
+
+    A failed row that goes the payment's own way is only an earlier try.
+    """
+    unpaid = {"failed", "reversed"}
+    if not any(line.status in unpaid for line in lines):
+        return lines
+    paid = {
+        (loose(line.reference), line.player): line.type
+        for line in lines
+        if (line.kind, line.status) == ("payment", "completed")
+    }
+
+    def read(line: StatementLine) -> StatementLine:
+        if line.kind != "payment" or line.status not in unpaid or not line.amount:
+            return line
+        way = paid.get((loose(line.reference), line.player))
+        if way is None or (line.status, line.type) == ("failed", way):
+            return line
+        back: Direction = "withdrawal" if way == "deposit" else "deposit"
+        return replace(line, type=back, kind="refund", status="completed")
+
+    return [read(line) for line in lines]
+
+
+def _takes_back(line: StatementLine) -> bool:
+    """Money that left under a status such as `chargeback`, for a payment of an earlier period."""
+    return (line.status, line.type) == ("reversed", "withdrawal")
 
 
 def _facts_of(

@@ -1,0 +1,75 @@
+"""Noticing a status or a currency in a column whose name is not known.
+
+Left unread, `Declined` or `USD` would pass for a payment in the store's currency. Such a column may
+also be about something else, such as an identity check, so the sender is asked.
+"""
+
+from collections.abc import Collection, Iterable
+
+from service.adapters.statements import vocabulary
+from service.adapters.statements.cells import Cell, UnreadableStatement
+from service.adapters.statements.currencies import foreign, is_currency
+from service.adapters.statements.header import UNUSED, Header
+from service.domain.ledger.statements.entries import StatementLine
+from service.domain.money import Money
+
+_MOST_DIFFERENT = 100  # a column with more different cells holds names or ids
+_NO = frozenset({"false", "no", "nein", "non", "falsch", "faux", "falso"})
+
+
+class UnreadColumns:
+    """Watch each row, and then `check`: a cell matters only if its row is read as paid."""
+
+    def __init__(self, header: Header, money: Money) -> None:
+        self._header, self._money = header, money
+        read = {at for field, at in header.places.items() if not header.is_doubtful(field)}
+        self._seen: dict[int, dict[Cell, str | None]] = {
+            place: {} for place in range(len(header.cells)) if place not in read
+        }
+        self._suspects: dict[int, dict[tuple[int, str], Cell]] = {}
+
+    def watch(self, number: int, cells: list[Cell]) -> None:
+        for place in [place for place in self._seen if place < len(cells)]:
+            seen, cell = self._seen[place], cells[place]
+            if cell not in seen:
+                seen[cell] = self._field_of(place, str(cell))
+            if (field := seen[cell]) and field not in self._header.given:
+                self._suspects.setdefault(number, {})[place, field] = cell
+            if len(seen) > _MOST_DIFFERENT:
+                del self._seen[place]
+
+    def check(self, lines: Iterable[StatementLine], read: Collection[str]) -> None:
+        """`read` has the fields whose columns were read."""
+        places = {field: self._header.places[field] for field in read}
+        for line in lines:
+            if (line.kind, line.status, line.currency) != ("payment", "completed", None):
+                continue
+            for (place, field), cell in self._suspects.get(line.row, {}).items():
+                if place not in places.values() and not (field in read and _is_usual(field, cell)):
+                    raise self._refusal(line.row, field, cell, place, places.get(field))
+
+    def _field_of(self, place: int, cell: str) -> str | None:
+        code = len(cell) == 3 and not cell.istitle()  # FR is also a country, and Ron a name
+        if (code or not cell.isalpha()) and is_currency(cell) and foreign(cell, self._money):
+            return "currency"
+        if cell.casefold() in _NO:
+            unpaid = vocabulary.status_of(self._header.cells[place]) == "completed"
+        else:
+            said = vocabulary.status_in_type(cell) or vocabulary.kind_of(cell) == "chargeback"
+            unpaid = bool(said) and len(cell.split()) <= 2
+        return "status" if unpaid else None
+
+    def _refusal(
+        self, row: int, field: str, cell: Cell, place: int, used: int | None
+    ) -> UnreadableStatement:
+        names = self._header.names
+        return UnreadableStatement(
+            f"Row {row}: the column {names[place]!r} has {str(cell)[:60]!r}, and may be the "
+            f"payment's {field}. If it is, map it with the column option {field}:{names[place]}. "
+            f"If not, map {field}:{UNUSED if used is None else names[used]}."
+        )
+
+
+def _is_usual(field: str, cell: Cell) -> bool:
+    """Beside its own column: the currency before an exchange, or a settlement still to come."""
+    return field == "currency" or vocabulary.status_in_type(cell) in ("pending", None)

@@ -2,6 +2,8 @@
 
 from urllib.parse import urlsplit
 
+from urllib3.util import parse_url
+
 from schemas.origins import read_origin
 
 
@@ -30,9 +32,18 @@ def read_frame_origin(text: str) -> str:
 def read_wallet_url(text: str) -> str:
     """The message does not repeat the text, which may hold a password."""
     url = text.strip()
-    if not is_web_address(url) or "@" in urlsplit(url).netloc or set(url) & set("?# "):
+    if not _can_be_called(url) or "@" in urlsplit(url).netloc or set(url) & set("?# "):
         raise ValueError(
             "Write it as https://example.com/wallet, with no password, query or fragment."
             " Each call's name is added to its path."
         )
     return url
+
+
+def _can_be_called(url: str) -> bool:
+    """The HTTP client is stricter about a host's name than `urlsplit` is."""
+    try:
+        parse_url(url)
+    except ValueError:
+        return False
+    return is_web_address(url)

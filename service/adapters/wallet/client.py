@@ -93,7 +93,7 @@ class WalletClient:
             return NoAnswer("The wallet could not be reached.")
         except urllib3.exceptions.TimeoutError:
             return NoAnswer(f"The wallet did not answer within {self._seconds} seconds.")
-        except urllib3.exceptions.HTTPError as error:
+        except (urllib3.exceptions.HTTPError, ValueError) as error:  # a chunk of negative size
             return NoAnswer(f"The connection to the wallet failed ({type(error).__name__}).")
         finally:
             with self._lock:
@@ -104,6 +104,10 @@ class WalletClient:
         with self._pool.urlopen(
             "POST", f"{self._path}/{route}", body, headers, redirect=False, preload_content=False
         ) as reply:
+            # The real answer follows an interim one. Reading on would put the connection back in
+            # the pool, where the next call, perhaps another player's, would take it for its own.
+            if reply.status < 200:
+                return reply.status, b""
             content = reply.read(MAX_ANSWER_BYTES + 1, decode_content=False)
             if len(content) > MAX_ANSWER_BYTES:
                 return NoAnswer(f"The wallet's answer is over {MAX_ANSWER_BYTES:,} bytes.")

@@ -114,6 +114,39 @@ def test_only_an_answer_that_the_contract_names_counts(sent, status, body, expec
     assert expected in (answer, type(answer))
 
 
+def test_a_body_in_broken_chunks_is_no_answer():
+    chunked = answering(200, "-5\r\nabc", "Transfer-Encoding: chunked\r\n")
+    with chunked as url, client_of(url) as client:
+        assert isinstance(client.send("ada", DEBIT, EUR), NoAnswer)
+
+
+@pytest.mark.parametrize("status", [102, 103])
+def test_the_answer_after_an_interim_one_is_never_taken_for_the_next_calls(status):
+    """The wallet's 200 for Ada comes once her connection has carried anything more."""
+
+    def serve():
+        with listener.accept()[0] as link, suppress(ConnectionError):
+            listener.close()
+            for reply in (
+                f"{status} -\r\n\r\n",
+                '200 -\r\nContent-Length: 13\r\n\r\n{"balance":9}',
+            ):
+                while (read := link.recv(65536)) and not read.endswith(b"}"):
+                    pass
+                link.sendall(f"HTTP/1.1 {reply}".encode())
+
+    with socket.create_server((LOOPBACK, 0)) as listener:
+        url = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
+        (server := threading.Thread(target=serve)).start()
+        with client_of(url) as client:
+            answers = [client.send(player, DEBIT, EUR) for player in ("ada", "bob")]
+        server.join()
+    assert answers == [
+        NoAnswer(f"The wallet answered {status}."),
+        NoAnswer("The wallet could not be reached."),
+    ]
+
+
 def test_a_redirect_is_not_followed(wallet):
     moved = answering(307, "", f"Location: {wallet.url}/debit\r\n")
     with moved as url, client_of(url, wallet.secret) as client:
@@ -193,7 +226,10 @@ def test_addresses_are_read_as_operators_type_them():
     for read, wrong in {
         read_public_url: ["games.example", "https://*.example", "https://a.example/games"],
         read_frame_origin: ["null", "https://a.example; script-src *"],
-        read_wallet_url: ["a.example", "ftp://a", "https://u:p@a.example", "https://a.example?k=1"],
+        read_wallet_url: [
+            *("a.example", "ftp://a", "https://u:p@a.example", "https://a.example?k=1"),
+            *("https://%HOST%/wallet", "https://wallet_é.example"),
+        ],
     }.items():
         for text in wrong:
             with pytest.raises(ValueError, match=r"Write|origin"):

@@ -71,8 +71,11 @@ def repeated_hand(probe: Probe) -> None:
 
 
 def too_little_money(probe: Probe) -> None:
-    """A debit above the balance gets 402."""
-    _refused(probe, "A debit above the balance", probe.debit(probe.balance() + 1), (402,))
+    """A debit above the balance gets 402, and its rollback moves nothing."""
+    debit = probe.debit(probe.balance() + 1)
+    _refused(probe, "A debit above the balance", debit, (402,))
+    # The game sends this rollback whenever the 402 is lost or late.
+    probe.accept("A rollback of a refused debit", probe.rollback(debit), 0)
 
 
 def _staked(probe: Probe) -> Transaction:

@@ -91,6 +91,21 @@ def pays_again(true, database, call, balance):
     return call["amount"]
 
 
+def refunds_what_it_refused(monkeypatch):
+    asked = set()
+
+    def debit(true, database, call, balance):
+        asked.add(call["id"])
+        return true(database, call, balance)
+
+    def rollback(true, database, call, balance):
+        returned = true(database, call, balance)
+        return call["amount"] if call["debit"] in asked else returned
+
+    changed("debit", debit)(monkeypatch)
+    changed("rollback", rollback)(monkeypatch)
+
+
 BROKEN = [
     (
         changed("debit", lambda true, *given: true(*given) or -given[1]["amount"]),
@@ -121,6 +136,11 @@ BROKEN = [
         changed("debit", refuses_with_400),
         [rounds.too_little_money, rounds.rollback_first],
         "A debit above the balance must get 402, and JSON with its `id` and a `code`.",
+    ),
+    (
+        refunds_what_it_refused,
+        [rounds.too_little_money],
+        "A rollback of a refused debit must leave the balance as it was, but it rose by 1000.01",
     ),
     (
         lambda monkeypatch: monkeypatch.setattr(example, "_close", lambda *_: True),

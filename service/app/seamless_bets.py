@@ -103,9 +103,12 @@ def _outcome(casino: Casino, player: Player, requested: Executed) -> Executed:
 
 def _refusal(failed: BetFailed, replayed: bool) -> Conflict:
     """Always a 409, even under a code that is otherwise a 422: the request itself was valid."""
-    cause = _WORDS.get(failed.code, f"While the wallet was asked, {failed.code} came to apply.")
+    by_a_guard = f"The bet was stopped by `{failed.code}` while the wallet was asked."
+    cause = _WORDS.get(failed.code, by_a_guard)
     returned = " Any stake that the wallet took is returned." if failed.rollback else ""
-    refusal = Conflict(f"{cause} No hand was dealt.{returned} Bet on the new commitment.")
+    refusal = Conflict(
+        f"{cause} No hand was dealt.{returned} Any further bet needs the new commitment."
+    )
     refusal.code, refusal.replayed = failed.code, replayed
     shown = ("hand", "debit", "wallet_code", "server_seed")
     refusal.context = {"failed_bet": {name: getattr(failed, name) for name in shown}}

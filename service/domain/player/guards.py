@@ -136,7 +136,8 @@ def _check_may_play(player: Player, at: Instant) -> None:
     if at < player.excluded_until:
         until = f"self-excluded until {player.excluded_until}"
         how = "excluded permanently" if player.excluded_permanently else until
-        raise refusals.PlayerExcluded(f"The player is {how}. Withdrawals stay open.")
+        way_out = "" if player.wallet else " Withdrawals stay open."
+        raise refusals.PlayerExcluded(f"The player is {how}.{way_out}")
 
 
 def _check_between_hands(player: Player) -> None:

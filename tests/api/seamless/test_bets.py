@@ -78,6 +78,18 @@ def test_a_refused_bet_reveals_its_seed_is_remembered_and_owes_nothing(player, w
     assert [call for call, _ in wallet.calls] == ["debit", "debit", "credit", "debit"]
 
 
+def test_an_excluded_player_is_told_neither_to_bet_again_nor_to_withdraw(player, wallet):
+    wallet.meanwhile = lambda call, _: (
+        call == "debit" and ok(player.post("/self-exclusion", days=1))
+    )
+    assert player.bet().json["detail"] == (
+        "The bet was stopped by `player_excluded` while the wallet was asked. No hand was dealt."
+        " Any stake that the wallet took is returned. Any further bet needs the new commitment."
+    )
+    until = player.now["excluded_until"]
+    assert player.bet().json["detail"] == f"The player is self-excluded until {until}."
+
+
 def test_a_hand_after_a_failed_bet_is_read_back_traced_and_verified(world, player, wallet):
     wallet.accounts.barred.add(player.id)
     player.bet()

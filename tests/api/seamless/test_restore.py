@@ -57,3 +57,25 @@ def test_nothing_is_paid_twice_and_the_debits_left_open_are_those_the_log_lacks(
     assert (again["number"], again["debit"] == lost_debit) == (1, False)
     export_store(world.casino, tmp_path / "out")
     assert verify_export(tmp_path / "out", log_key).faults == []
+
+
+@pytest.mark.on_real
+def test_a_settlement_by_hand_that_was_lost_can_be_recorded_before_the_house_resumes(
+    world, player, wallet, tmp_path
+):
+    wallet.fail(WalletFault.DOWN, "credit", times=1)
+    player.play()
+    export_store(world.casino, tmp_path / "backup")
+    by_hand = {"id": player.state.wallet.owed.id, "reason": "Paid by hand"}
+    ok(world.ops.post(f"{player.path}/wallet/settle", **by_hand))
+    world.connection.topology.primaries()[0].ask("FLUSHALL")
+    restore_export(world.another_process(), tmp_path / "backup", "a fire", ignore_database=True)
+    world.sign_in_again()
+
+    assert [each["id"] for each in ok(world.ops.get("/v1/reports/owed"))["items"]] == [
+        by_hand["id"]
+    ]
+    ok(world.ops.post(f"{player.path}/wallet/settle", **by_hand))
+    ok(world.ops.post("/v1/house/resume", reason="checked"))
+    deliver_all(world)
+    assert by_hand["id"] not in wallet.accounts.closed.values()

@@ -93,6 +93,16 @@ def test_a_refusal_carries_what_is_needed_to_settle_it(auditor):
     assert ok(upload(auditor, file, word="completed:z9"))["matched"] == 1
 
 
+@pytest.mark.parametrize("counted", [True, False])
+def test_a_payment_that_fails_days_after_we_credited_it_is_a_break(world, counted):
+    if counted:
+        world.run_workers()
+    rows = ["TX1001,1250,Failed", "TX1002,40,Refunded", "TX1003,7,Failed", "TX9,5,Failed"]
+    file = "Date,Reference,Amount,Status" + "".join(f"\n2026-12-29,{row}" for row in rows)
+    late = [("status_differs", "TX1001", "p1"), ("status_differs", "TX1002", "p2")]
+    assert verdict(upload(world.auditor, file, provider="acme")) == ("breaks", 0, late)
+
+
 def case(name):
     return (CASES / f"{name}.csv").read_bytes()
 

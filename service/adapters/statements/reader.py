@@ -14,7 +14,7 @@ from service.adapters.statements.grid import grids
 from service.adapters.statements.header import Header, Preview, find_header
 from service.adapters.statements.meanings import Meaning, meanings, suits
 from service.adapters.statements.sums import fees, signed_amounts
-from service.adapters.statements.unread import UnreadColumns
+from service.adapters.statements.unread import UnreadColumns, offered
 from service.domain.ledger.period import Period
 from service.domain.ledger.statements.entries import StatementLine
 from service.domain.money import Money
@@ -51,7 +51,7 @@ def read_statement(
         unread.check(lines, found)
         return lines, preview
     except UnreadableStatement as refusal:
-        refusal.context = {**refusal.context, "preview": preview}
+        refusal.context = {**refusal.context, "preview": offered(preview, hints.columns)}
         raise
 
 

@@ -23,7 +23,7 @@ def signed_amounts(
         read = _debits_and_credits(found["debit"], found["credit"], money, mark)
     else:
         read = amounts([found[form[0]]], money, mark)[0]
-    titled = "" if "currency" in found or "currency" in header.given else header.currency
+    titled = "" if "currency" in found else header.currency
     heading = foreign(unit_in(found[form[0]].name) or titled, money)
     if "currency" not in found and not heading:
         return read

@@ -5,11 +5,12 @@ also be about something else, such as an identity check, so the sender is asked.
 """
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 from service.adapters.statements import vocabulary
 from service.adapters.statements.cells import Cell, UnreadableStatement
 from service.adapters.statements.currencies import foreign, is_currency
-from service.adapters.statements.header import UNUSED, Header
+from service.adapters.statements.header import UNUSED, Header, Preview
 from service.domain.ledger.statements.entries import StatementLine
 from service.domain.money import Money
 
@@ -68,6 +69,18 @@ class UnreadColumns:
             f"payment's {field}. If it is, map it with the column option {field}:{names[place]}. "
             f"If not, map {field}:{UNUSED if used is None else names[used]}."
         )
+
+
+def offered(preview: Preview, given: Collection[str]) -> Preview:
+    """With the columns that look like the status and the currency, so that picking keeps them."""
+    columns = dict(preview.columns)
+    for field, fits in (("status", vocabulary.status_of), ("currency", is_currency)):
+        for place, name in enumerate(preview.names):
+            cells = [str(row[place]) for row in preview.rows if place < len(row)]
+            free = field not in (*given, *columns) and name not in columns.values()
+            if free and cells and all(map(fits, cells)):
+                columns[field] = name
+    return replace(preview, columns=columns)
 
 
 def _is_usual(field: str, cell: Cell) -> bool:

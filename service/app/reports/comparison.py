@@ -26,6 +26,7 @@ from service.domain.ledger.statements.matching import (
     MARGIN_DAYS,
     Matching,
     compare,
+    undone_payments,
     unknown_provider,
 )
 
@@ -78,7 +79,8 @@ def _match(
     casino: Casino, lines: list[StatementLine], period: Period, provider: str | None
 ) -> tuple[Matching, Lag]:
     log, now = casino.log, casino.clock()
-    ours, stopped_at = read_payments(log, period.widened(MARGIN_DAYS), provider)
+    undone = undone_payments(lines, period)
+    ours, stopped_at = read_payments(log, period.widened(MARGIN_DAYS), provider, undone)
     elsewhere = matched_by_neighbours(statements.edge_matches(casino.database, period), period)
     matching = compare(lines, ours, period, casino.house.current().money, elsewhere)
     if provider and not ours and not stopped_at:

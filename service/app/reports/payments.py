@@ -3,12 +3,13 @@
 A transfer that is not yet in the database would look missing, so those are read from the log.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from service.adapters.database import cursors, positions, transfers
+from service.adapters.database.timeline import Window
 from service.adapters.log import PAGE, Log
 from service.domain.events.player import TRANSFER_TYPES, Deposited, Withdrawn
 from service.domain.events.records import legible
@@ -17,18 +18,22 @@ from service.domain.ledger.statements.entries import LoggedTransfer
 from service.log.envelope import PLAYER
 
 MOST_UNCOUNTED = 200_000  # events read from the log for one statement
+_MOST_NAMESAKES = 100  # earlier transfers of one reference, which is unique only for each player
 
 
 def read_payments(
-    log: Log, period: Period, provider: str | None
+    log: Log, period: Period, provider: str | None, undone: Set[tuple[str, int]] = frozenset()
 ) -> tuple[list[LoggedTransfer], list[int] | None]:
     """Oldest first; with no provider named, those of every provider and of none.
 
+    A transfer from before the period is among them if its reference and amount are in `undone`.
     If the database is too far behind for the list to be complete, its cursors come with it.
     """
     with log.database.snapshot():
         done = cursors.positions(log.database, positions.NAME)
         rows = list(transfers.payments(log.database, period.start, period.end))
+        sought = {reference for reference, _ in undone}.difference(row[1] for row in rows)
+        rows[:0] = _earlier(log, sought, period)
     sizes = log.sizes()
     if complete := sum(sizes) - sum(done) <= MOST_UNCOUNTED:
         rows = sorted([*rows, *_uncounted(log, done, sizes)], key=lambda row: tuple(row[:3]))
@@ -36,9 +41,21 @@ def read_payments(
     found = [
         each
         for each in _dated(rows)
-        if each.date in period and wanted in (None, (each.provider or "").casefold())
+        if wanted in (None, (each.provider or "").casefold())
+        and (
+            each.date in period
+            or (each.date < period.first and (each.reference, each.amount) in undone)
+        )
     ]
     return found, None if complete else done
+
+
+def _earlier(log: Log, references: Set[str], period: Period) -> Iterator[Sequence[Any]]:
+    for reference in sorted(references):
+        wanted, before = {"reference": reference}, Window(end=period.start)
+        rows, _ = transfers.latest(log.database, wanted, None, before, _MOST_NAMESAKES)
+        for row in (row for row in rows if row.type != "adjustment"):
+            yield row.at, reference, row.player, row.type, row.amount, row.provider
 
 
 def _uncounted(log: Log, done: list[int], sizes: list[int]) -> Iterator[Sequence[Any]]:

@@ -155,7 +155,7 @@ def test_a_currency_in_a_title_is_that_of_rows_which_state_none(title):
 
     assert currencies("Amount | 1") == ["USD"]
     assert currencies("Amount;Currency | 1;EUR") == [None]
-    assert currencies("Amount | 1", columns={"currency": "none"}) == [None]
+    assert currencies("Amount | 1", columns={"currency": "none"}) == ["USD"]  # as /ops sends it
 
 
 def test_only_a_failed_payment_may_lack_its_reference_or_amount():
@@ -174,6 +174,13 @@ def test_a_refusal_shows_the_first_rows_under_names_that_pick_each_column():
     picked = {"date": "When", "reference": "Id", "amount": "Sum#4"}
     [line], preview = read_statement(file, EUR, Hints(picked))
     assert (line.amount, preview) == (200, Preview(names, rows, picked))
+
+
+def test_a_refusal_offers_the_columns_that_hold_statuses_and_currencies():
+    with pytest.raises(UnreadableStatement) as refusal:
+        read("Sum;Resp;Unit | 1;Approved;EUR | 2;Approved;EUR")
+    offered = {"date": "Date", "reference": "Reference", "status": "Resp", "currency": "Unit"}
+    assert refusal.value.context["preview"].columns == offered
 
 
 def test_sums_under_both_columns_are_no_transfer():

@@ -59,7 +59,8 @@ def compare(
     money: Money,
     matched_elsewhere: Collection[tuple[str, str]] = (),
 ) -> Matching:
-    """`transfers` are the provider's, for the period and `MARGIN_DAYS` on either side.
+    """`transfers` are the provider's, for the period and `MARGIN_DAYS` on either side, and any
+    earlier ones among `undone_payments`.
 
     `matched_elsewhere` has the player and reference of those that another statement listed.
     """
@@ -80,6 +81,22 @@ def compare(
         breaks.insert(0, _wrong_period(lines, period))
     agreed = [pair for pair, found in zip(pairs, differences, strict=True) if not found]
     return Matching(len(lines), agreed, ignored, outside, breaks)
+
+
+def undone_payments(lines: Sequence[StatementLine], period: Period) -> set[tuple[str, int]]:
+    """The reference and amount of each payment that failed or was reversed, and was not retried.
+
+    A direct debit can fail many days after we credited it, so no margin applies to these.
+    """
+    payments = [line for line in lines if line.kind == "payment"]
+    paid = {line.reference for line in payments if line.status == "completed"}
+    return {
+        (line.reference, line.amount)
+        for line in payments
+        if line.status in ("failed", "reversed")
+        and line.date in period
+        and line.reference not in paid
+    }
 
 
 def unknown_provider(provider: str, known: Sequence[str]) -> StatementMismatch:

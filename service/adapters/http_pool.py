@@ -54,6 +54,16 @@ class _TimedResponse(http.client.HTTPResponse):
         super().__init__(sock, *args, **options)
         self.fp = io.BufferedReader(_TimedReader(sock, self.fp.detach()))
 
+    def begin(self) -> None:
+        """Skip every interim answer, where the base class skips only a 100.
+
+        Otherwise the real answer would be left on the connection, for the next request to read.
+        """
+        super().begin()
+        while self.status < 200:
+            self.headers = None  # type: ignore[assignment]  # or `begin` would do nothing
+            super().begin()
+
 
 class _Plain(HTTPConnection):
     response_class = _TimedResponse

@@ -104,10 +104,6 @@ class WalletClient:
         with self._pool.urlopen(
             "POST", f"{self._path}/{route}", body, headers, redirect=False, preload_content=False
         ) as reply:
-            # The real answer follows an interim one. Reading on would put the connection back in
-            # the pool, where the next call, perhaps another player's, would take it for its own.
-            if reply.status < 200:
-                return reply.status, b""
             content = reply.read(MAX_ANSWER_BYTES + 1, decode_content=False)
             if len(content) > MAX_ANSWER_BYTES:
                 return NoAnswer(f"The wallet's answer is over {MAX_ANSWER_BYTES:,} bytes.")

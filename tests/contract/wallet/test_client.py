@@ -120,20 +120,17 @@ def test_a_body_in_broken_chunks_is_no_answer():
         assert isinstance(client.send("ada", DEBIT, EUR), NoAnswer)
 
 
-@pytest.mark.parametrize("status", [102, 103])
-def test_the_answer_after_an_interim_one_is_never_taken_for_the_next_calls(status):
-    """The wallet's 200 for Ada comes once her connection has carried anything more."""
-
+@pytest.mark.parametrize("status", [100, 102, 103])
+def test_each_call_gets_its_own_answer_after_interim_ones(status):
     def serve():
-        with listener.accept()[0] as link, suppress(ConnectionError):
-            listener.close()
-            for reply in (
-                f"{status} -\r\n\r\n",
-                '200 -\r\nContent-Length: 13\r\n\r\n{"balance":9}',
-            ):
+        with listener.accept()[0] as link:
+            for balance in (1, 2):
                 while (read := link.recv(65536)) and not read.endswith(b"}"):
                     pass
-                link.sendall(f"HTTP/1.1 {reply}".encode())
+                link.sendall(f"HTTP/1.1 {status} -\r\nLink: </a>\r\n\r\n".encode() * 2)
+                link.sendall(
+                    b'HTTP/1.1 200 -\r\nContent-Length: 13\r\n\r\n{"balance":%d}' % balance
+                )
 
     with socket.create_server((LOOPBACK, 0)) as listener:
         url = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
@@ -141,10 +138,7 @@ def test_the_answer_after_an_interim_one_is_never_taken_for_the_next_calls(statu
         with client_of(url) as client:
             answers = [client.send(player, DEBIT, EUR) for player in ("ada", "bob")]
         server.join()
-    assert answers == [
-        NoAnswer(f"The wallet answered {status}."),
-        NoAnswer("The wallet could not be reached."),
-    ]
+    assert answers == [Accepted(1), Accepted(2)]
 
 
 def test_a_redirect_is_not_followed(wallet):

@@ -113,7 +113,8 @@ def unit_in(name: str) -> str:
 
 def _nearest_header(grid: Grid, given: Mapping[str, str]) -> Header:
     """Reads the grid as far as its header, or else finds the row that is most like one."""
-    nearest, seen = _no_header(grid), []
+    nearest = _no_header(grid)
+    seen: list[Row] = []
     for number, cells in _top(grid):
         header = Header(grid, number, cells, _named(cells, given), given)
         if not header.missing:

@@ -20,7 +20,13 @@ class WatchedConnection(psycopg.Connection[Any]):
 
     @classmethod
     def open(cls, options: dict[str, Any]) -> Self:
-        connection = cls.connect(**options)
+        """Players' references may be any text, so the database must be in UTF-8."""
+        connection = cls.connect(**options | {"client_encoding": "UTF8"})
+        if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
+            connection.close()
+            raise psycopg.OperationalError(
+                f"its encoding is {encoding}. Create it with ENCODING 'UTF8' TEMPLATE template0."
+            )
         connection._options = options
         return connection
 

@@ -131,6 +131,21 @@ def test_a_slow_postgresql_is_waited_for_and_a_frozen_one_is_not(postgres, monke
         assert database.read(text("SELECT 1")) == [(1,)]
 
 
+@pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
+def test_a_postgresql_database_that_cannot_hold_every_text_is_refused(postgres, encoding):
+    name = f"in_{encoding.lower()}"
+    postgres.run(f"CREATE DATABASE {name} ENCODING {encoding} TEMPLATE template0")
+    refused = pytest.raises(DatabaseUnavailable, match=f"its encoding is {encoding}")
+    with opened(Path(), postgres.url(name)) as database, refused:
+        database.read(text("SELECT 1"))
+
+
+def test_text_is_sent_as_utf8_whatever_the_environment_says(postgres, monkeypatch):
+    monkeypatch.setenv("PGCLIENTENCODING", "LATIN1")
+    with opened(Path(), postgres.url()) as database:
+        assert database.read(text("SELECT CAST(:sign AS text)"), sign="€") == [("€",)]
+
+
 def test_a_missing_sqlite_file_is_not_made_afresh(tmp_path):
     with opened(tmp_path, None) as database, pytest.raises(DatabaseUnavailable):
         database.read(text("SELECT 1"))

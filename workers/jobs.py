@@ -89,6 +89,7 @@ def fail_expired_bets() -> None:
 
 @_job
 def deliver_to_wallet() -> None:
+    CASINO.get().clock_guard()  # a clock that is ahead would put the next tries off by as much
     deliveries.deliver_owed(CASINO.get(), _SECONDS)
 
 

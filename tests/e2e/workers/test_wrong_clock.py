@@ -1,0 +1,24 @@
+"""A worker whose clock is wrong leaves nothing behind that a right one must wait for."""
+
+import pytest
+
+from ops.faulty_wallet.server import WalletFault
+from service.app.clock_guard import ClockDrift
+from service.bootstrap import open_casino
+from tests.api.seamless.books import assert_settled
+from tests.seamless import SeamlessAccount, seamless_world
+from tests.world import StoppedClock
+from workers import jobs
+
+
+def test_a_worker_a_year_ahead_puts_off_no_credit(connection, tmp_path, clock):
+    with seamless_world(connection, tmp_path / "data", clock) as world:
+        player, ahead = SeamlessAccount(world), StoppedClock()
+        world.wallet.fail(WalletFault.DOWN, "credit")
+        player.play(stop_at=2, client_seed=player.seed_for(lambda tower: tower.rows[0].payout))
+        ahead.advance(days=365)
+        database = world.casino.database
+        jobs.CASINO.set(open_casino(world.settings, connection, ahead, clock, database))
+        with pytest.raises(ClockDrift):
+            jobs.deliver_to_wallet()
+        assert_settled(world, player)

@@ -85,10 +85,14 @@ class ClockGuard:
 
     def accept(self) -> ClockComparison:
         """Take the present time as right, however far it is from the last use."""
+        record_use(self._log.connection, self.in_step())
+        return self.read()
+
+    def in_step(self) -> Instant:
+        """The time, if it is near Redis's. For work that dates no event, and so is not a use."""
         clocks = self.measure()
         replace(clocks, last_use=None).check()
-        record_use(self._log.connection, clocks.now)
-        return self.read()
+        return clocks.now
 
     def _checked(self) -> Instant:
         clocks, recorded = self._measure()

@@ -22,7 +22,7 @@ def check_indexes(log: Log) -> None:
     """Raise if a stream holds entries that its indexes lack, such as a foreign one."""
     shards = range(log.shards)
     # Read before the marks, so that an append in between cannot put `ends` ahead of them.
-    ends = log.streams.last_ids(shards)
+    ends = log.streams.highest_ids(shards)
     for shard, end, marks in zip(shards, ends, log.streams.marks(shards), strict=True):
         if (marks.size, 0) < end:
             raise log.streams.incomplete(shard)

@@ -21,6 +21,7 @@ from service.log.envelope import CorruptLog
 
 def rebuild_shards(casino: Casino, shards: Sequence[int] = ()) -> list[CorruptLog]:
     """Rebuild these shards, or all. One that is damaged is left as it is, and its fault given."""
+    casino.clock_guard.in_step()  # a clock that is ahead would forget idempotency keys
     log, damage = casino.log, []
     for shard in shards or range(log.shards):
         try:
@@ -41,12 +42,15 @@ def rebuild_fenced(casino: Casino, shard: int, fence: Reindex) -> None:
 
 def discard_foreign_entries(casino: Casino, shard: int) -> list[str]:
     """Delete the entries that no command added, and give their ids. A file keeps their fields."""
-    size, entries = _foreign_entries(casino, shard)
-    if entries:
+    discarded: list[str] = []
+    while True:
+        size, entries = _foreign_entries(casino, shard)
+        if not entries:
+            return discarded
         name = f"shard-{shard:04}-{next(iter(entries))}.json"
         write_durably(casino.settings.data_dir / "discarded" / name, msgspec.json.encode(entries))
         casino.log.streams.discard(shard, size, entries)
-    return list(entries)
+        discarded += entries
 
 
 def _check_sound(casino: Casino, shard: int) -> None:
@@ -59,7 +63,8 @@ def _check_sound(casino: Casino, shard: int) -> None:
         return
     with suppress(CorruptLog):
         replay_shard(lines, shard, log.shards)
-        if list(foreign) == [f"{size + n}-0" for n in range(1, len(foreign) + 1)]:
+        following = [f"{size + n}-0" for n in range(1, len(foreign) + 1)]
+        if list(foreign) == following and all(foreign.values()):
             return
     raise CorruptLog(
         f"No command of this server added the entry {next(iter(foreign))} of shard {shard}, and"
@@ -75,7 +80,7 @@ def _foreign_entries(casino: Casino, shard: int) -> tuple[int, dict[str, list[by
     Where the indexes are gone, the shard counts as ending with its last readable event.
     """
     log = casino.log
-    (last,), (marks,) = log.streams.last_ids([shard]), log.streams.marks([shard])
+    (last,), (marks,) = log.streams.highest_ids([shard]), log.streams.marks([shard])
     archived = cursors.positions(casino.database, archive.NAME)[shard]
     size = max(marks.size, archived, log.watermarks.of(shard).position)
     if marks.size > 0 and last <= (size, 0):

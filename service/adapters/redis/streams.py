@@ -1,7 +1,7 @@
 """The log's recent end: a Redis stream for each shard. An entry's id is its event's position."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any
 
 from msgspec import Struct
@@ -20,6 +20,8 @@ _TRIM = Script("watermark", "marks", "writes", "trim")
 _LOAD = Script("load")
 _DISCARD = Script("discard")
 _MOST_DISCARDED = 1000
+_EMPTIED = b"0-1"  # the last id of a stream that `discard` left empty. Redis allows none lower.
+_ID_TAKEN = "equal or smaller than the target stream top item"
 
 
 class Marks(Struct, frozen=True):
@@ -56,6 +58,15 @@ class Streams:
         asks = [("XREVRANGE", keys_of(shard).stream, "+", "-", "COUNT", 1) for shard in shards]
         return [_id(reply) for reply in self._connection.run(asks)]
 
+    def highest_ids(self, shards: Iterable[int]) -> list[tuple[int, int]]:
+        """As `last_ids`, but a deleted entry counts too: no event can be added below its id."""
+        streams = [keys_of(shard).stream for shard in shards]
+        existing = list(compress(streams, self._connection.run([("EXISTS", s) for s in streams])))
+        replies = self._connection.run([("XINFO", "STREAM", stream) for stream in existing])
+        ids = (info[info.index(b"last-generated-id") + 1] for info in replies)
+        found = {s: _parsed(it) for s, it in zip(existing, ids, strict=True) if it != _EMPTIED}
+        return [found.get(stream, (0, 0)) for stream in streams]
+
     def last_positions(self, shards: Iterable[int]) -> list[int]:
         return [position for position, _ in self.last_ids(shards)]
 
@@ -67,16 +78,22 @@ class Streams:
         ]
 
     def entries_after(self, shard: int, position: int) -> dict[str, list[bytes]]:
-        """The fields of each stream entry after `position`, by id. They may not be valid events."""
+        """The fields of the next stream entries after `position`, by id. They may be no events.
+
+        If all were deleted, the last one's id is still given, with no fields.
+        """
+        (highest,) = self.highest_ids([shard])
         stream, after = keys_of(shard).stream, f"({position}-0"
         found = self._connection.call("XRANGE", stream, after, "+", "COUNT", _MOST_DISCARDED)
+        if not found and highest > (position, 0):
+            return {"{}-{}".format(*highest): []}
         return {entry_id.decode(): fields for entry_id, fields in found}
 
     def discard(self, shard: int, size: int, entry_ids: Iterable[str]) -> None:
-        """Delete all the entries that follow the position `size`. Only Redis's admin user may."""
-        last_id = f"{size}-0" if size else "0-1"
+        """Delete these entries, which follow the position `size`. Only Redis's admin user may."""
+        keys = keys_of(shard)
         try:
-            self._connection.script(_DISCARD, [keys_of(shard).stream], [last_id, *entry_ids])
+            self._connection.script(_DISCARD, [keys.stream, keys.heads], [size, *entry_ids])
         except StoreUnavailable as error:
             if is_forbidden(error.__cause__):  # the usual advice, to grant the right, is wrong here
                 raise StoreUnavailable(
@@ -131,9 +148,14 @@ class Streams:
         for missing in filter(self.lacks, self._watermarks.missing):
             raise lost(missing)
         shard = watermark.shard
-        reply = self._connection.script(
-            script, keys, [watermark.position, watermark.command, *args]
-        )
+        try:
+            reply = self._connection.script(
+                script, keys, [watermark.position, watermark.command, *args]
+            )
+        except StoreUnavailable as error:
+            if _ID_TAKEN in str(error):  # by a foreign entry that has been deleted
+                raise self.incomplete(shard) from error
+            raise
         if reply == b"behind":
             self._watermarks.report(self._watermarks.of(shard))
             raise lost(watermark)
@@ -186,5 +208,9 @@ def _lines(entries: list[Any]) -> list[Line]:
 
 
 def _id(entries: list[Any]) -> tuple[int, int]:
-    position, _, rest = (entries[0][0] if entries else b"0-0").partition(b"-")
+    return _parsed(entries[0][0]) if entries else (0, 0)
+
+
+def _parsed(entry_id: bytes) -> tuple[int, int]:
+    position, _, rest = entry_id.partition(b"-")
     return int(position), int(rest)

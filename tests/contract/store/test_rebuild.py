@@ -8,15 +8,17 @@ from service.adapters.redis.keys import keys_of
 from service.adapters.redis.reindex import Reindex
 from service.adapters.refusals import Contended, IndexIncomplete
 from service.app import play
+from service.app.clock_guard import ClockDrift
 from service.app.keys import next_seed_key
 from service.app.rebuild import discard_foreign_entries, rebuild_fenced, rebuild_shards
 from service.app.seed_retirement import SeedRetirement
+from service.bootstrap import open_casino
 from service.domain.events.house import SeedKeyRetired
 from service.domain.house.decide import Enact
 from service.domain.player.commands import Leave, Withdraw
 from tests.contract.store.stores import read_models, redis_contents
 from tests.forgery import Forgery, Revived, wipe_derived
-from tests.world import ok, refusal
+from tests.world import StoppedClock, ok, refusal
 
 
 @pytest.mark.on_both
@@ -171,3 +173,66 @@ def test_a_foreign_entry_is_named_stops_no_reader_and_can_be_removed(world, entr
     assert (rebuild_shards(casino), world.whole_log()) == ([], log)
     assert len(list(world.settings.data_dir.glob("discarded/*"))) == 1
     ok(ada.post("/leave"))
+
+
+@pytest.mark.on_real
+def test_more_foreign_entries_than_are_read_at_once_are_all_removed(world, monkeypatch):
+    monkeypatch.setattr("service.adapters.redis.streams._MOST_DISCARDED", 2)
+    ada = world.seat()
+    names = world.connection.run([("XADD", keys_of(ada.shard).stream, "*", "hello", "x")] * 5)
+    assert discard_foreign_entries(world.casino, ada.shard) == [name.decode() for name in names]
+    ok(ada.post("/leave"))
+
+
+@pytest.mark.on_real
+@pytest.mark.parametrize("entry_id", ["*", "{next}-0"])
+def test_a_foreign_entry_that_was_deleted_by_hand_is_still_named_and_removed(world, entry_id):
+    """Its stream remembers its id, and takes no event below that."""
+    ada, casino = world.seat(), world.casino
+    stream, entry_id = keys_of(ada.shard).stream, entry_id.format(next=len(world.lines(0)) + 1)
+    name = world.connection.call("XADD", stream, entry_id, "hello", "x").decode()
+    world.connection.call("XDEL", stream, name)
+    for answer in (ada.post("/leave"), world.anyone.get("/readyz")):
+        assert (refusal(answer), name in answer.text) == ((503, "index_incomplete"), True)
+    (damage,) = rebuild_shards(casino)
+    assert f"the entry {name} of shard {ada.shard}" in str(damage)
+    assert discard_foreign_entries(casino, ada.shard) == [name]
+    ok(world.anyone.get("/readyz"))
+    ok(ada.post("/leave"))
+
+
+@pytest.mark.on_real
+def test_a_discard_that_is_sent_again_after_play_went_on_deletes_no_event(world):
+    ada, streams = world.seat(), world.casino.log.streams
+    size = len(world.lines(ada.shard))
+    world.connection.call("XADD", keys_of(ada.shard).stream, f"{size + 1}-0", "hello", "x")
+    names = discard_foreign_entries(world.casino, ada.shard)
+    ok(ada.post("/leave"))
+    log = world.whole_log()
+    streams.discard(ada.shard, size, names)
+    assert world.whole_log() == log
+
+
+@pytest.mark.on_real
+def test_a_shard_that_held_only_a_foreign_entry_is_ready_again(world):
+    world.connection.call("XADD", keys_of(1).stream, "*", "hello", "x")
+    assert len(discard_foreign_entries(world.casino, 1)) == 1
+    assert (discard_foreign_entries(world.casino, 1), rebuild_shards(world.casino)) == ([], [])
+    ok(world.anyone.get("/readyz"))
+
+
+def test_a_rebuild_on_a_wrong_clock_forgets_no_idempotency_key(world):
+    ada, ahead = world.open(), StoppedClock()
+    first = ok(ada.post("/buy-ins", "once", table="ruby", amount=1000))
+    ahead.advance(days=2)
+    database = world.casino.database
+    with pytest.raises(ClockDrift):
+        rebuild_shards(open_casino(world.settings, world.connection, ahead, world.clock, database))
+    assert ok(ada.post("/buy-ins", "once", table="ruby", amount=1000)) == first
+
+
+def test_a_store_that_has_rested_for_a_month_can_be_rebuilt(world, clock):
+    world.open()
+    clock.advance(days=30)
+    casino = open_casino(world.settings, world.connection, clock, clock, world.casino.database)
+    assert rebuild_shards(casino) == []

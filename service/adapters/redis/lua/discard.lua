@@ -1,5 +1,9 @@
--- Delete the entries ARGV[2...] from the end of a stream, which then goes on from the id ARGV[1].
--- A stream remembers its last id and its last deleted id. Each must be set back, in this order.
+-- Delete the entries ARGV[2...] that follow the position ARGV[1] of a stream, whose heads are KEYS[2].
+-- If play has gone on, this is a resend, and those ids may now be events.
+local size = tonumber(ARGV[1])
+if tonumber(redis.call('HGET', KEYS[2], 'size') or 0) > size then return end
 redis.call('XDEL', KEYS[1], unpack(ARGV, 2))
-redis.call('XSETID', KEYS[1], ARGV[#ARGV], 'MAXDELETEDID', '0-1')
-redis.call('XSETID', KEYS[1], ARGV[1])
+if redis.call('XRANGE', KEYS[1], '(' .. ARGV[1] .. '-0', '+', 'COUNT', 1)[1] then return end
+-- A stream remembers its last id and its last deleted id. Each must be set back, in this order.
+redis.call('XSETID', KEYS[1], '18446744073709551615-18446744073709551615', 'MAXDELETEDID', '0-1')
+redis.call('XSETID', KEYS[1], size > 0 and ARGV[1] .. '-0' or '0-1')

@@ -110,7 +110,7 @@ class Server:
 
 def key_of(command: Command) -> str:
     """A command's first key, which decides where it runs."""
-    at = 3 if command[0] in ("EVAL", "EVALSHA") else 1
+    at = 3 if command[0] in ("EVAL", "EVALSHA") else 2 if command[0] == "XINFO" else 1
     key = command[at] if at < len(command) else ""
     return key.decode() if isinstance(key, bytes) else str(key)
 

@@ -18,7 +18,7 @@ from service.adapters.redis.safety import SafetyIssue, Severity, danger, warning
 from service.adapters.redis.transport.urls import Layout, read_url
 from service.adapters.refusals import NoStore
 from service.app.casino import Casino
-from service.app.database import check_reaches_trimmed
+from service.app.database import check_file_exists, check_reaches_trimmed
 from service.app.readiness import check_indexes
 from service.app.trim import events_kept
 from service.refusals import Refusal
@@ -79,6 +79,7 @@ def _database(casino: Casino) -> Iterator[SafetyIssue]:
         elif casino.database.file and not _has_folder(casino):
             return  # `_store` warns that nothing in the folder was checked
         elif database_id(casino.log.connection):
+            check_file_exists(casino)
             casino.database.check_now()
             check_reaches_trimmed(casino)
             if events_kept(casino) is None:

@@ -31,8 +31,16 @@ _ELSEWHERE = (
 def check_database(casino: Casino) -> None:
     """Raise unless the database is the store's own, and holds this version's read models."""
     own = bookmarks.database_id(casino.log.connection)
+    # Read before the identity, which a restore changes first, so that one is no false alarm.
+    epoch = bookmarks.published_checkpoints(casino.log.connection).epoch
     identity = read_identity(casino.database)
     _check_own(own, identity)
+    if identity and identity.epoch < epoch:
+        raise WrongDatabase(
+            f"The database is from before the restore that began epoch {epoch}, so it may hold"
+            " other events than the log. Bring back a later one, or run `refill`, with an"
+            " export of this epoch if events have left Redis."
+        )
     if identity and identity.versions != _versions(casino):
         raise WrongDatabase(
             "The database holds the read models of another version of the server. Run one"
@@ -49,13 +57,19 @@ def check_reaches_trimmed(casino: Casino) -> None:
             raise DatabaseBehind(shard, archived + 1)
 
 
+def check_file_exists(casino: Casino) -> None:
+    """For a store that has a database already."""
+    if (file := casino.database.file) and not file.exists():
+        raise WrongDatabase(f"The store has a database, and it is not {file}. {_ELSEWHERE}")
+
+
 def create_tables(casino: Casino, replacing: bool = False) -> None:
     """Make or migrate the tables. A database that was named by mistake is left as it is."""
     database, file = casino.database, casino.database.file
     own = None if replacing else bookmarks.database_id(casino.log.connection)
+    if own:
+        check_file_exists(casino)
     if file and not file.exists():
-        if own:
-            raise WrongDatabase(f"The store has a database, and it is not {file}. {_ELSEWHERE}")
         create_private(file)
     with database.connection(checked=False):
         revision = known_revision(database)
@@ -78,14 +92,15 @@ def attach_database(casino: Casino) -> None:
     own = take_database(casino, house := _read_house(casino))
     if not bookmarks.claim_database(casino.log.connection, own.id):
         raise WrongDatabase(f"The store has just been given another database. {_ELSEWHERE}")
+    casino.database.check_now()
     _carry_checkpoints_over(casino, house)
     casino.log.check_not_behind()
 
 
 def take_database(casino: Casino, house: House) -> Identity:
     """Mark an empty database as this store's. One that is another store's is refused."""
-    database = casino.database
-    upgraded = not has_own_layout(casino.log.connection)
+    database, redis = casino.database, casino.log.connection
+    upgraded = not has_own_layout(redis) or bookmarks.is_upgraded(redis)
     with database.connection(checked=False), database.transaction(exclusive=True):
         if (identity := read_identity(database)) is None:
             identity = Identity(secrets.token_hex(8), house.store, house.epoch, upgraded, {})
@@ -93,6 +108,8 @@ def take_database(casino: Casino, house: House) -> Identity:
             database.write([save_identity(identity), cursors.placed(archive.NAME, start)])
         _check_store(identity, house.store)
         _update_read_models(casino)
+    if identity.upgraded:
+        bookmarks.note_upgraded(redis)
     return replace(identity, versions=_versions(casino))
 
 

@@ -12,7 +12,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from service.adapters.database.identity import read_identity, save_identity
-from service.adapters.redis.bookmarks import claim_database
+from service.adapters.redis.bookmarks import claim_database, note_upgraded
+from service.adapters.redis.layout import has_first_layout
 from service.adapters.redis.reindex import Reindex
 from service.app.casino import Casino
 from service.app.database import take_database
@@ -87,6 +88,8 @@ def check_loadable(casino: Casino, found: Survey) -> None:
 
 
 def fence(casino: Casino, shards: int) -> list[Reindex]:
+    if has_first_layout(casino.log.connection):  # which the fence hides
+        note_upgraded(casino.log.connection)
     fences = [Reindex(casino.log.connection, shard) for shard in range(shards)]
     casino.house.wait_until_known()
     return fences

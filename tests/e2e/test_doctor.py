@@ -88,6 +88,17 @@ def test_missing_secrets_are_a_danger_that_cannot_be_accepted(servers):
     assert doctor(servers, "--allow-unsafe-store") == (1, {("danger", "store")})
 
 
+def test_a_lost_sqlite_file_is_named_with_the_way_to_replace_it(servers):
+    file = servers.site.folder / "data" / "database.sqlite"
+    file.rename(file.with_suffix(".old"))
+    result = invoke(servers, "doctor")
+    assert (result.exit_code, str(file) in result.stdout, "`refill`" in result.stdout) == (
+        1,
+        True,
+        True,
+    )
+
+
 def test_a_foreign_entry_in_a_stream_is_a_danger_that_only_admin_can_remove(servers):
     servers.nodes[0].ask("XADD", keys_of(1).stream, "*", "hello", "world")
     assert doctor(servers) == (1, {("danger", "store")})

@@ -10,7 +10,7 @@ from itertools import starmap
 
 from service.adapters.redis.connection import Connection
 from service.adapters.redis.indexes import dropping, findable, fold
-from service.adapters.redis.keys import KEY_SECONDS, OWNER, PUBLISHED, keys_of, new_build
+from service.adapters.redis.keys import KEY_SECONDS, OWNER, PUBLISHED, UPGRADED, keys_of, new_build
 from service.adapters.redis.scripts import Command, Script, pack_writes
 from service.adapters.refusals import Contended
 from service.clock import Instant, unix_time
@@ -51,7 +51,7 @@ class Reindex:
         keys = self._keys
         marks = ("size", -1, "indexed", -1, "trimmed", trimmed)
         self._step([("UNLINK", keys.heads), ("HSET", keys.heads, *marks)])
-        kept = (keys.heads, keys.build, OWNER, PUBLISHED)
+        kept = (keys.heads, keys.build, OWNER, PUBLISHED, UPGRADED)
         for found in self._connection.scan_keys(keys.derived):
             self._step([("UNLINK", key) for key in found if key not in kept])
 

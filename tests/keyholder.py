@@ -6,6 +6,8 @@
 import random
 from datetime import timedelta
 
+from msgspec.structs import replace
+
 from ops.audit.par_sheets import TrueReturns
 from ops.audit.verification import examine_export
 from service.adapters.files.export_files import checkpoint_file, events_file
@@ -179,3 +181,12 @@ class KeyHolder:
         entries = seal(history, head, at or max(self.now, head.at), origin, events)
         self.shards[shard_of(history, len(self.shards))] += [entry.raw for entry in entries]
         return entries
+
+
+def created_with(**changes):
+    """A store whose only event is its creation."""
+    house = KeyHolder()
+    created = replace(house.timeline.entries[0].record.data, **changes)
+    house.shards[0], house.timeline = [], Timeline()
+    house.enact(created, actor="system:init")
+    return house

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
+from itertools import zip_longest
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -17,7 +18,7 @@ from service.app.verify.witness_check import ExportWitnessCheck, WitnessCheck
 from service.domain.audit.epochs import epoch_concerns
 from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.report import Results
-from service.domain.audit.trust import every_key, keys_in_force, store_of
+from service.domain.audit.trust import every_key, keys_in_force, store_of, unnamed_key
 from service.domain.events.house import DayClosed, LogRestored
 from service.domain.house.timeline import Timeline
 from service.log.checkpoints import Checkpoint, read_checkpoint
@@ -41,6 +42,8 @@ class ExportCheck:
     ) -> Examination:
         self._check_folder()
         own = dict(self._own_checkpoints())
+        if own and (fault := unnamed_key(self._key, self._house)):
+            self._results.note(fault, files.events_file(0))
         evidence = authenticate(kept, every_key(self._key, self._house), self._results)
         witnesses = self._witness_check(policy) if policy else None
         known = [*evidence.checkpoints, *(witnesses.checkpoints if witnesses else ())]
@@ -144,12 +147,13 @@ class ExportCheck:
 
     def _hold_to_house(self, checked: dict[int, FileResult]) -> None:
         """The house records every shard's size when it closes a day or is restored."""
-        sizes: tuple[int, ...] = ()
+        sizes: Sequence[int] = ()
         for entry in self._house.entries:
             if isinstance(event := entry.record.data, LogRestored):
                 self._results.counts["lost_in_restore"] += len(event.checkpoints)
-            if isinstance(event, LogRestored | DayClosed):
                 sizes = event.sizes
+            elif isinstance(event, DayClosed):  # only a restore takes a size back
+                sizes = list(map(max, zip_longest(sizes, event.sizes, fillvalue=0)))
         for shard, size in enumerate(sizes):
             if shard in checked and checked[shard].size < size:
                 detail = f"The file has {checked[shard].size} events; the house counted {size}."

@@ -119,6 +119,7 @@ class _FileCheck:
             no_house=0 if auditor.house else len(players),
             receipts=len(self._job.promises),
             lost_house_events=auditor.rules.excused,
+            demo_commands=auditor.rules.untimed,
         )
         # A hand's faults are found at its end, and so after some that lie further on.
         self._results.faults.sort(key=lambda f: (f.position or inf, f.kind is FaultKind.WRONG_TIME))

@@ -8,8 +8,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from service.adapters.files.export_files import events_file, read_lines
 from service.domain.audit.faults import NONSENSE
+from service.domain.audit.house_legality import DECIMALS
 from service.domain.events.records import Entry, read_entry
 from service.domain.house.state import House, evolve
 from service.domain.house.timeline import Timeline
@@ -39,7 +42,10 @@ def piece_together(lines: Iterable[tuple[int, bytes]]) -> Timeline | None:
                 found.setdefault(entry.record.seq, entry)
     if 1 not in found or found[1].record.type != "StoreCreated":
         return None
-    entries, states = [found[1]], [House(), evolve(House(), found[1])]
+    created = evolve(House(), found[1])
+    if created.decimals not in DECIMALS:  # a fault, and no amount could be written with them
+        created = replace(created, decimals=0)
+    entries, states = [found[1]], [House(), created]
     for seq in range(2, max(seq for seq in found if seq <= 2 * len(found)) + 1):
         entries.append(found.get(seq, entries[-1]))
         states.append(_after(states[-1], found.get(seq)))

@@ -28,6 +28,7 @@ LEAST_IDLE_SECONDS = 60
 MOST_OPEN_DAYS = 90
 RECENT_CLIENT_SEEDS = 8
 _MOST_OPEN_SECONDS = MOST_OPEN_DAYS * 24 * 3600
+_TO_THE_MONTH = len("2026-03")  # nearly all waits end in their month, and need no arithmetic
 
 
 class Topic(NamedTuple):
@@ -36,6 +37,9 @@ class Topic(NamedTuple):
     kind: ConcernKind
     player: str = ""
     scope: str = ""
+
+
+LOST_KEYS = Topic(ConcernKind.SEED_WITHHELD)
 
 
 class Incidents(Struct, frozen=True):
@@ -74,6 +78,19 @@ class Conduct(dict[Topic, Incidents]):
     def note_event(self, kind: ConcernKind, record: Record) -> None:
         hand = getattr(record.data, "hand", None)
         self.add(Topic(kind, player_of(record.history) or ""), Incidents(1, record.at, hand=hand))
+
+    def note_lost_key(self, at: Instant) -> None:
+        self.add(LOST_KEYS, Incidents(1, at))
+
+    def note_wait(self, player: Player, record: Record) -> None:
+        """For an event that ends a debit, credit or rollback. `player` is as it found them."""
+        since, at = waiting_since(player), record.at
+        if (
+            since
+            and since[:_TO_THE_MONTH] != at[:_TO_THE_MONTH]
+            and is_overdue(since, unix_time(at))
+        ):
+            self.note_event(ConcernKind.HAND_LEFT_OPEN, record)
 
     def note_hand(self, habits: Habits, player: str, hand: Hand) -> None:
         """For every settled hand."""

@@ -6,6 +6,7 @@ from service.clock import Instant
 from service.domain.audit.concerns import Concern, ConcernKind
 from service.domain.audit.conduct import (
     LEAST_IDLE_SECONDS,
+    LOST_KEYS,
     MOST_OPEN_DAYS,
     RECENT_CLIENT_SEEDS,
     Incidents,
@@ -30,7 +31,9 @@ _COUNTED = {
     ConcernKind.SETTLED_OTHERWISE: (
         "Credits and rollbacks that ops recorded as settled, with no word from the wallet"
     ),
-    ConcernKind.HAND_LEFT_OPEN: f"Hands or bets that ended after {MOST_OPEN_DAYS} days or more",
+    ConcernKind.HAND_LEFT_OPEN: (
+        f"Hands, bets or payments to a wallet that ended after {MOST_OPEN_DAYS} days or more"
+    ),
     ConcernKind.FUTURE_EVENT: "Events dated later than the clock of whoever checked them",
 }
 _INTERRUPTED = {
@@ -44,6 +47,8 @@ def concerns_in(conduct: Mapping[Topic, Incidents]) -> Iterator[Concern]:
 
 
 def concern_of(topic: Topic, seen: Incidents) -> Concern | None:
+    if topic == LOST_KEYS:
+        return _lost_keys(seen)
     if topic.kind in _COUNTED:
         detail, probability = f"{_COUNTED[topic.kind]}: {seen.count:,}.", None
     elif topic.kind in _INTERRUPTED:
@@ -73,6 +78,15 @@ def left_open(waiting: Iterable[tuple[str, Instant]]) -> Iterator[Concern]:
 def count_tests(conduct: Mapping[Topic, Incidents]) -> int:
     """How many chances of a false alarm these incidents bring, beside each player's luck."""
     return sum(bool(incidents.trials) for incidents in conduct.values())
+
+
+def _lost_keys(seen: Incidents) -> Concern | None:
+    """One loss is an accident. By repeating it the house could void any winner, unseen."""
+    detail = (
+        "Seed keys that the house says it lost, so that nobody can tell whether the hands and bets"
+        f" ended under them would have won: {seen.count:,}."
+    )
+    return Concern(LOST_KEYS.kind, detail, seen.count, at=seen.at) if seen.count > 1 else None
 
 
 def _winners(topic: Topic, seen: Incidents) -> tuple[str, float]:

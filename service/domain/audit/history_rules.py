@@ -24,7 +24,7 @@ from service.domain.audit.key_spans import KeySpans
 from service.domain.audit.legality import check_event, due_after
 from service.domain.audit.timing import Timing
 from service.domain.events import player as events
-from service.domain.events.house import HouseEvent
+from service.domain.events.house import HouseEvent, SeedKeyRetired
 from service.domain.events.records import Entry, Record
 from service.domain.house.timeline import Timeline
 from service.domain.money import UNKNOWN_MONEY
@@ -58,14 +58,18 @@ class Audited(Struct, gc=False):
 
 
 class HistoryRules:
-    """`excused` counts the events that rest on house events which a restore lost."""
+    """`excused` counts the events that rest on house events which a restore lost.
+
+    `untimed` counts the commands of a demo's own job, which no rule on times holds.
+    """
 
     def __init__(
         self, house: Timeline | None, shard: int, keys: KeySpans, timing: Timing, conduct: Conduct
     ) -> None:
         self._house, self._shard, self._keys = house, shard, keys
         self._timing, self._conduct = timing, conduct
-        self.money, self.excused = house.latest.money if house else UNKNOWN_MONEY, 0
+        self.money = house.latest.money if house else UNKNOWN_MONEY
+        self.excused = self.untimed = 0
 
     def take(self, audited: Audited, entry: Entry, settled: Settled) -> Fault | None:
         """Even an event at fault is taken as it stands, because the server has built on it."""
@@ -75,6 +79,8 @@ class HistoryRules:
                 _pass_over(audited, entry)
                 if self._house:
                     check_house_event(entry, self._house)
+                if type(record.data) is SeedKeyRetired and record.data.lost:
+                    self._conduct.note_lost_key(record.at)
             else:
                 check_event(player, due, record, self._house, self.money)
                 audited.player, audited.due = evolve(player, entry), due_after(record)
@@ -86,7 +92,12 @@ class HistoryRules:
             else:
                 self._check_sequel(audited, player, record)
         except OBJECTIONS as error:
-            return self._object(error, audited, player, due, entry)
+            observed = audited.player is not player
+            fault = self._object(error, audited, player, due, entry)
+            if not (fault or observed):  # an excused void or failure counts like any other
+                with suppress(*NONSENSE):
+                    self._observe(audited, player, entry, settled)
+            return fault
         finally:
             audited.position, audited.command = entry.position, record.command
             audited.actor = record.actor
@@ -100,6 +111,8 @@ class HistoryRules:
         check_actor(record, self._house, self._keys)
         if record.actor != Who.DEMO:
             self._timing.check(player, record, time)
+        else:
+            self.untimed += 1
 
     def _check_sequel(self, audited: Audited, player: Player, record: Record) -> None:
         if record.actor != audited.actor:
@@ -113,7 +126,11 @@ class HistoryRules:
     def _observe(self, audited: Audited, player: Player, entry: Entry, settled: Settled) -> None:
         record = entry.record
         match event := record.data:
-            case events.RowDealt() | events.SeedCommitted() | events.Wager():
+            case events.RowDealt() | events.SeedCommitted():
+                pass
+            case events.SeamlessBetPlaced() | events.WalletConfirmed():
+                self._conduct.note_wait(player, record)
+            case events.Wager():
                 pass
             case events.CashedOut() | events.HandVoided():
                 pass  # weighed with the settlement that follows

@@ -14,6 +14,8 @@ from service.domain.house import guards
 from service.domain.house.state import House
 from service.domain.house.timeline import Timeline
 
+DECIMALS = range(9)
+
 
 def check_house_event(entry: Entry, house: Timeline) -> None:
     """`house` is the history that players' events are judged by. This event must be in it."""
@@ -28,6 +30,9 @@ def check_house_event(entry: Entry, house: Timeline) -> None:
     guards.check(before, event)
     # These rules are not in `guards`: the code that makes each event already keeps to them.
     match event:
+        case events.StoreCreated():
+            if event.decimals not in DECIMALS:
+                raise illegal(f"A currency has 0 to {DECIMALS[-1]} decimals.")
         case events.TableConfigured():
             if not is_playable(event.terms):
                 raise illegal(f"No hand can be played with the deck or par of {event.id}.")
@@ -45,8 +50,7 @@ def check_house_event(entry: Entry, house: Timeline) -> None:
             _check_sizes(event.sizes, before, entry)
             _check_restore(entry, house)
         case (
-            events.StoreCreated()
-            | events.Paused()
+            events.Paused()
             | events.Resumed()
             | events.StaffKeyRevoked()
             | events.StaffTokensRevoked()

@@ -24,6 +24,7 @@ UNVOUCHED = {
     "lost_house_events": "Events that rest on house events which a restore lost: taken as allowed.",
     "days_cut_short": "Closed days of which a restore lost events: their totals are unchecked.",
     "claimed_returns": "Claimed returns of decks whose par sheet was not worked out: unchecked.",
+    "demo_commands": "Commands of system:demo, which backdates a demo: their times are unchecked.",
     "no_house": "Histories without the house's: table limits, pauses and keys are unchecked.",
     "other_receipts": "Receipts for other histories than this one: not checked.",
 }

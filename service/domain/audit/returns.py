@@ -16,6 +16,7 @@ from service.domain.odds.luck_report import read
 ParSheets = Callable[[Terms], BestReturn | None]  # None for a game whose return is not known
 
 _MOST_SLACK = 0.01
+_MIDDLE_SLACK = 0.02
 
 
 def known_returns(tables: Iterable[Table]) -> dict[Terms, BestReturn]:
@@ -42,7 +43,7 @@ def false_claims(house: Timeline, par_sheets: ParSheets) -> tuple[list[Concern],
     for (table_id, terms, claim), at in claims.items():
         truth = par_sheets(terms) if claim else None
         unchecked += bool(claim and not truth)
-        if claim and truth and not _agree(claim, truth):
+        if claim and truth and not (_agree(claim, truth) and _is_centred(claim, truth)):
             detail = (
                 f"The table claims a best return of {claim.low:.2%} to {claim.high:.2%}."
                 f" Its rules, deck and par give {truth.low:.2%} to {truth.high:.2%}."
@@ -76,3 +77,9 @@ def _agree(claim: BestReturn, truth: BestReturn) -> bool:
     widest = max(claim.high - claim.low, truth.high - truth.low)
     slack = min(widest, _MOST_SLACK * truth.high)
     return claim.low <= min(claim.high, truth.high + slack) and claim.high >= truth.low - slack
+
+
+def _is_centred(claim: BestReturn, truth: BestReturn) -> bool:
+    """Players are shown a bracket's middle, so a wide one can hold the truth and still mislead."""
+    slack = max(2 * (truth.high - truth.low), _MIDDLE_SLACK * max(truth.high, 1))
+    return truth.low - slack <= (claim.low + claim.high) / 2 <= truth.high + slack

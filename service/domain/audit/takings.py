@@ -1,5 +1,6 @@
 """Each day's sums, straight from the events, to check the totals of closed days against."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -86,7 +87,8 @@ class Bookkeeper:
 
 
 def wrong_totals(house: Timeline, takings: Takings) -> Iterator[Fault]:
-    """Closed days whose recorded figures are not the sums of their events."""
+    """Closed days whose figures are not the sums of their events, and days that were left out."""
+    yield from _skipped_days(house, takings)
     money = house.latest.money
     for entry, closed in _closings(house):
         for name in _FIGURES:
@@ -101,6 +103,18 @@ def wrong_totals(house: Timeline, takings: Takings) -> Iterator[Fault]:
 def days_cut_short(house: Timeline) -> int:
     """How many closed days counted events that a restore then lost."""
     return sum(type(e.record.data) is DayClosed for e in house.entries) - len(_closings(house))
+
+
+def _skipped_days(house: Timeline, takings: Takings) -> Iterator[Fault]:
+    """Days are closed in turn from the store's first, so a day that is passed over stays open."""
+    busy = sorted({day for (day, _), figure in takings.figures.items() if figure})
+    for before, entry in zip(house.states, house.entries, strict=False):
+        if type(closed := entry.record.data) is DayClosed:
+            first = bisect_right(busy, before.closed_through)
+            for day in busy[first : bisect_left(busy, closed.day)]:
+                if day >= day_of(house.entries[0].record.at):
+                    detail = f"{closed.day} is closed, and {day} never was: no total has its money."
+                    yield fault_at(FaultKind.WRONG_TOTALS, detail, 0, entry)
 
 
 def _closings(house: Timeline) -> list[tuple[Entry, DayClosed]]:

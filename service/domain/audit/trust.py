@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
+from service.domain.audit.faults import Fault, FaultKind
 from service.domain.events.house import LogKeyRotated
 from service.domain.house.keyring import rotation_text
 from service.domain.house.timeline import Timeline
@@ -38,6 +39,14 @@ def every_key(key: VerifierKey, house: Timeline) -> list[VerifierKey]:
         if key in keys:
             return keys
     return successors(key, rotations)
+
+
+def unnamed_key(key: VerifierKey, house: Timeline) -> Fault | None:
+    """Players take the key from the log, so nothing that they keep would hold under another."""
+    if not house.entries or str(key) in house.latest.log_keys:
+        return None
+    detail = "The log does not name the given key as its own, so others are told to trust another."
+    return Fault(FaultKind.BAD_SIGNATURE, detail, 0)
 
 
 def successors(key: VerifierKey, rotations: Iterable[str]) -> list[VerifierKey]:

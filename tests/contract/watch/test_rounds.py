@@ -23,7 +23,7 @@ from service.log.merkle import consistency_spans, root_of
 from service.log.notes import VerifierKey
 from service.log.policy import parse_policy
 from service.refusals import InvalidValue
-from tests.keyholder import KEYS, OPERATOR, KeyHolder
+from tests.keyholder import KEYS, OPERATOR, KeyHolder, created_with
 from tests.witness import Cosigner, Cosigning, policy_of
 
 A, B = Cosigner("a"), Cosigner("b")
@@ -306,3 +306,11 @@ def test_a_mirror_that_was_cut_is_refused(house, auditor):
     (auditor.folder / "shard-0003.jsonl").write_bytes(b"")
     with pytest.raises(InvalidValue, match="shorter than"):
         auditor.start()
+
+
+def test_a_log_that_names_another_key_than_the_one_that_signs_it_is_not_followed(tmp_path):
+    house = created_with(log_key=KeyHolder(seed=1).credentials["log_key"])
+    auditor = Auditor(tmp_path / "mirror", Shown(house))
+    outcome = auditor.start()
+    auditor.stop()
+    assert found(outcome) == [("bad_signature", 0)]

@@ -106,6 +106,15 @@ def test_a_key_retired_whenever_the_open_hand_would_win(house, tmp_path):
     assert f", {voids} would have paid more at row 4; chance averages" in found[0].detail
 
 
+@pytest.mark.parametrize(("losses", "expected"), [(1, []), (2, [("seed_withheld", None, 2)])])
+def test_seed_keys_lost_again_and_again_could_hide_winners(house, tmp_path, losses, expected):
+    for _ in range(losses):
+        house.bet("cy")
+        house.retire(lost=True)
+        house.void("cy")
+    assert kinds(house, tmp_path) == expected
+
+
 def test_a_wallet_that_fails_on_winners_among_many_honest_refusals(tmp_path):
     house = KeyHolder()
     house.open_seamless("eve", "poor")
@@ -157,6 +166,19 @@ def test_a_hand_or_a_request_left_open_for_90_days(house, tmp_path, days):
     assert kinds(house, tmp_path) == (left if days == 90 else [])
 
 
+@pytest.mark.parametrize("days", [89, 90])
+def test_a_debit_or_a_payout_held_for_90_days_stays_a_concern_once_it_ends(tmp_path, days):
+    house = KeyHolder()
+    house.open_seamless("eve")
+    debit = house.request("eve").debit
+    house.wait(days=days)
+    house.do("eve", commands.PlaceBet(debit, 0))
+    house.finish("eve")
+    house.wait(days=days)
+    house.do("eve", commands.Confirm(house.players["eve"].wallet.owed.id, 0), "system:wallet")
+    assert kinds(house, tmp_path) == [("hand_left_open", "eve", 2)] * (days == 90)
+
+
 def test_an_event_dated_in_the_future_is_a_concern_and_condemns_no_later_one(house, tmp_path):
     house.bet("cy")
     opened = (AccountOpened(), house.dealer().commit(1))
@@ -182,6 +204,9 @@ def test_what_ops_settled_without_the_wallet(tmp_path):
         (15, 0.9970, 0.9980, True),
         (15, 0.9900, 1.0000, False),
         (15, 0.9950, 0.9930, True),
+        (15, 0.9855, 0.9981, False),  # as the least effort gives it
+        (30, 0.4900, 1.4900, True),  # a true bracket, which players are shown as "about 99%"
+        (15, 0.9000, 1e9, True),
     ],
 )
 def test_a_claimed_return_is_held_to_the_par_sheet(house, tmp_path, par, low, high, is_false):

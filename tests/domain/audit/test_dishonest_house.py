@@ -6,6 +6,11 @@ from typing import get_args
 import pytest
 from msgspec.structs import asdict, replace
 
+from ops.audit.verification import examine_export
+from ops.report.page import render_report
+from service.app.verify.house_lines import house_lines, piece_together
+from service.app.verify.summary import Method
+from service.domain.audit.timing import Clocks
 from service.domain.events import house as house_events
 from service.domain.events import player as events
 from service.domain.events.records import decode
@@ -14,7 +19,17 @@ from service.domain.house.decide import configured
 from service.domain.house.keyring import log_signer, rotation_text
 from service.domain.player import commands
 from service.domain.player.play import deal_row
-from tests.keyholder import IDLE, KEYS, OPERATOR, OPS, RESTORE, RETIRE, START, KeyHolder
+from tests.keyholder import (
+    IDLE,
+    KEYS,
+    OPERATOR,
+    OPS,
+    RESTORE,
+    RETIRE,
+    START,
+    KeyHolder,
+    created_with,
+)
 
 PAUSED, RESUMED = house_events.Paused(None, "why"), house_events.Resumed(None, "why")
 ADJUSTED, DEPOSITED = events.Adjusted(500, "a", "why"), events.Deposited(5, "d", None)
@@ -396,6 +411,52 @@ def test_a_day_closed_with_its_true_totals_passes_and_takes_no_later_event(house
     assert faults(house, tmp_path) == [("wrong_time", "cy")]
 
 
+@pytest.mark.parametrize("played", [False, True])
+def test_a_day_left_out_of_the_closed_days_hides_no_takings(house, tmp_path, played):
+    house.wait(days=1)
+    close_day(house)
+    if played:
+        house.play("cy")
+    house.wait(days=2)
+    close_day(house, "2026-03-06", deposits=0)
+    assert faults(house, tmp_path) == [("wrong_totals", None)] * played
+
+
+def test_a_later_closing_does_not_take_back_the_size_that_an_earlier_one_recorded(house, tmp_path):
+    house.wait(days=1)
+    house.record("cy", events.Suspended("why"), actor=OPS)
+    close_day(house)
+    house.shards[3].pop()
+    house.wait(days=1)
+    close_day(house, "2026-03-05", deposits=0)
+    assert faults(house, tmp_path) == [("log_cut", None)]
+
+
+def test_a_store_that_names_another_log_key_than_the_one_that_signs_it(tmp_path):
+    assert faults(created_with(), tmp_path) == []
+    house = created_with(log_key=KeyHolder(seed=1).credentials["log_key"])
+    assert faults(house, tmp_path) == [("bad_signature", None)]
+
+
+@pytest.mark.parametrize("decimals", [-1, 9, 10**7])
+def test_decimals_that_no_store_has_are_a_fault_and_shift_no_amount(tmp_path, decimals):
+    house = created_with(currency="EUR", decimals=decimals)
+    assert faults(house, tmp_path) == [("illegal_event", None)]
+    assert piece_together(house_lines(tmp_path)).latest.money.words(15) == "15 EUR"
+
+
+def test_the_report_says_that_a_demos_own_job_is_held_to_no_time(tmp_path):
+    house = KeyHolder(demo=True)
+    house.seat("cy")
+    stale = house.house
+    house.enact(PAUSED)
+    house.wait(days=30)
+    house.do("cy", commands.Bet(15, "x", house.players["cy"].seed.commitment), "system:demo", stale)
+    report = house.verify(tmp_path)
+    unvouched = {each.kind: each.count for each in report.unvouched}
+    assert (report.ok, unvouched) == (True, {"open_hands": 1, "demo_commands": 1})
+
+
 def test_an_id_sent_to_the_wallet_twice(tmp_path):
     house = KeyHolder()
     house.open_seamless("cy", "dee")
@@ -437,6 +498,20 @@ def test_events_that_rest_on_house_events_which_a_restore_lost_pass_and_are_coun
     assert {each.kind: each.count for each in report.unvouched}["lost_house_events"] == 6
 
 
+def test_a_void_whose_retirement_a_restore_lost_counts_in_its_days_totals(house, tmp_path):
+    house.bet("cy")
+    house.retire()
+    house.void("cy")
+    lost_key = house_events.SeedKeyAdded(house.house.seed_keys[-1])
+    house.lose_house_events(2)
+    house.restore(unnamed=[lost_key])
+    house.wait(days=1)
+    payout = house.players["cy"].hand.settled.payout
+    close_day(house, hands=1, voids=1, stakes=15, payouts=payout, ggr=15 - payout)
+    report = house.verify(tmp_path)
+    assert (report.faults, report.hands) == ([], 1)
+
+
 def test_a_restore_excuses_nothing_that_the_surviving_house_forbade(house, tmp_path):
     house.record("cy", ADJUSTED, actor="staff:nobody")
     house.wait(hours=1)
@@ -453,3 +528,11 @@ def test_a_restore_excuses_nothing_that_the_surviving_house_forbade(house, tmp_p
         ("wrong_actor", "dee"),
         ("wrong_actor", "dee"),
     ]
+
+
+@pytest.mark.parametrize(("actor", "fails"), [(OPS, False), ("staff:nobody", True)])
+def test_a_failed_page_does_not_tell_a_regulator_that_the_rules_held(house, tmp_path, actor, fails):
+    house.record("cy", ADJUSTED, actor=actor)
+    method, key = Method(Clocks(), lambda terms: None), house.credentials["log_key"]
+    page = render_report(examine_export(house.export(tmp_path), key, method), method, key)
+    assert ("show where they do not hold" in page) is fails

@@ -1,6 +1,6 @@
 """A row for each deposit, withdrawal and adjustment. `number` counts a player's from 1."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import BigInteger, Index, Text, bindparam, case, func, select, text
@@ -42,11 +42,14 @@ _SEQS = (
 _SEARCH = select(
     func.count(), func.min(case((_c.reference == bindparam("reference"), _c.seq)))
 ).where(*_OF_PLAYER, _c.number <= bindparam("count"))
-_PAYMENTS = (
-    select(_c.at, _c.reference, _c.player, _c.type, _c.amount, _c.provider)
-    .where(_c.at >= bindparam("start"), _c.at < bindparam("end"), _c.type != "adjustment")
-    .order_by(_c.at, _c.reference, _c.player)
+_ALL_PAYMENTS = select(_c.at, _c.reference, _c.player, _c.type, _c.amount, _c.provider).where(
+    _c.type != "adjustment"
 )
+_PAYMENTS = _ALL_PAYMENTS.where(_c.at >= bindparam("start"), _c.at < bindparam("end")).order_by(
+    _c.at, _c.reference, _c.player
+)
+_BY_REFERENCE = _ALL_PAYMENTS.where(_c.reference.in_(bindparam("references", expanding=True)))
+_REFERENCES_AT_ONCE = 1000
 _PROVIDERS = select(_c.provider).where(_c.provider.is_not(None)).distinct().order_by(_c.provider)
 
 
@@ -89,6 +92,13 @@ def search(
 def payments(database: Database, start: Instant, end: Instant) -> Sequence[Any]:
     """Time, reference, player, type, amount and provider of each deposit and withdrawal."""
     return database.read(_PAYMENTS, start=start, end=end)
+
+
+def payments_under(database: Database, references: Sequence[str]) -> Iterator[Any]:
+    """The rows that `payments` gives, for these references, of any time and in no order."""
+    for first in range(0, len(references), _REFERENCES_AT_ONCE):
+        some = references[first : first + _REFERENCES_AT_ONCE]
+        yield from database.read(_BY_REFERENCE, references=some)
 
 
 def latest(

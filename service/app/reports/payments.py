@@ -9,7 +9,6 @@ from datetime import datetime
 from typing import Any
 
 from service.adapters.database import cursors, positions, transfers
-from service.adapters.database.timeline import Window
 from service.adapters.log import PAGE, Log
 from service.domain.events.player import TRANSFER_TYPES, Deposited, Withdrawn
 from service.domain.events.records import legible
@@ -18,7 +17,6 @@ from service.domain.ledger.statements.entries import LoggedTransfer
 from service.log.envelope import PLAYER
 
 MOST_UNCOUNTED = 200_000  # events read from the log for one statement
-_MOST_NAMESAKES = 100  # earlier transfers of one reference, which is unique only for each player
 
 
 def read_payments(
@@ -33,7 +31,8 @@ def read_payments(
         done = cursors.positions(log.database, positions.NAME)
         rows = list(transfers.payments(log.database, period.start, period.end))
         sought = {reference for reference, _ in undone}.difference(row[1] for row in rows)
-        rows[:0] = _earlier(log, sought, period)
+        named = transfers.payments_under(log.database, sorted(sought))
+        rows[:0] = sorted(tuple(row) for row in named if row.at < period.start)
     sizes = log.sizes()
     if complete := sum(sizes) - sum(done) <= MOST_UNCOUNTED:
         rows = sorted([*rows, *_uncounted(log, done, sizes)], key=lambda row: tuple(row[:3]))
@@ -48,14 +47,6 @@ def read_payments(
         )
     ]
     return found, None if complete else done
-
-
-def _earlier(log: Log, references: Set[str], period: Period) -> Iterator[Sequence[Any]]:
-    for reference in sorted(references):
-        wanted, before = {"reference": reference}, Window(end=period.start)
-        rows, _ = transfers.latest(log.database, wanted, None, before, _MOST_NAMESAKES)
-        for row in (row for row in rows if row.type != "adjustment"):
-            yield row.at, reference, row.player, row.type, row.amount, row.provider
 
 
 def _uncounted(log: Log, done: list[int], sizes: list[int]) -> Iterator[Sequence[Any]]:

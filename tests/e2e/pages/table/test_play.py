@@ -208,3 +208,14 @@ def test_a_guest_keeps_the_account_in_a_second_tab_and_past_its_token(open_casin
     tab.reload()
     expect(tab.locator("#player-id")).to_have_text(guest)
     expect(tab.locator("#standing")).to_contain_text("You are self-excluded until 3 April 2026")
+
+
+def test_a_comma_in_an_amount_marks_its_decimals_or_its_thousands(open_casino, tab):
+    ada = visit(tab, open_casino(currency="EUR", decimals=2).seat())
+    stake = tab.get_by_label("Stake")
+    for keys, read in [("1,500.50", 1500.5), ("1,5", 1.5), ("1.500", 1.5), ("0,15", 0.15)]:
+        stake.fill("")
+        stake.press_sequentially(keys)
+        assert float(stake.input_value()) == read
+    bet(tab)
+    assert ada.now["hand"]["stake"] == 15

@@ -219,3 +219,18 @@ def test_a_comma_in_an_amount_marks_its_decimals_or_its_thousands(open_casino, t
         assert float(stake.input_value()) == read
     bet(tab)
     assert ada.now["hand"]["stake"] == 15
+
+
+def test_a_guest_whose_token_has_expired_still_opens_a_replay(open_casino, tab, clock):
+    demo = open_casino(demo=True)
+    tab.goto(demo.url)
+    sit_down(tab)
+    bet(tab)
+    press(tab, "Cash out")
+    expect_checks(tab, *VERIFIED)
+    guest = tab.locator("#player-id").text_content()
+    tab.goto("about:blank")
+    demo.casino.checkpoints.sign()
+    clock.advance(days=2)
+    tab.goto(f"{demo.url}/replay#player={guest}")
+    expect_checks(tab, *VERIFIED, "Passed")

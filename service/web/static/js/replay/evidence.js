@@ -2,7 +2,13 @@
 // until it is checked.
 
 import { Api, playerPath } from "../ui/api.js";
-import { guestToken, playerToken, staffKey, typedCredential } from "../ui/credentials.js";
+import {
+  guestToken,
+  playerToken,
+  renewGuest,
+  staffKey,
+  typedCredential,
+} from "../ui/credentials.js";
 
 export const OFFLINE = "offline" in document.body.dataset;
 
@@ -20,7 +26,13 @@ async function readAsAnyone(path, fields) {
       if (!isLocked(problem)) throw problem;
     }
   }
-  return new Api(held.at(-1)).get(path, fields);
+  const last = held.at(-1);
+  return new Api(last).get(path, fields).catch(async (problem) => {
+    // A guest has no other token to give, and nobody to ask for one.
+    if (problem.status !== 401 || last !== guestToken.value) throw problem;
+    const renewed = await renewGuest(last).catch(() => Promise.reject(problem));
+    return new Api(renewed).get(path, fields);
+  });
 }
 
 const handPath = (player, number) => `${playerPath(player)}/hands/${number}`;

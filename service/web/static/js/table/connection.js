@@ -4,7 +4,7 @@
 // A guest's expired token is exchanged for a new one, and the request is then sent again.
 
 import { Api, Problem, newIdempotencyKey } from "../ui/api.js";
-import { guestToken, playerToken } from "../ui/credentials.js";
+import { guestToken, playerToken, renewGuest } from "../ui/credentials.js";
 
 const RETRY_SECONDS = [0.5, 1, 2, 4];
 
@@ -70,8 +70,7 @@ export class Connection {
       return await request();
     } catch (problem) {
       if (problem.status !== 401 || !this.isGuest) throw problem;
-      const { token } = await new Api().post("/v1/guests", { token: this.#api.credential });
-      guestToken.value = token;
+      await renewGuest(this.#api.credential);
       this.resumeGuest();
       return request();
     }

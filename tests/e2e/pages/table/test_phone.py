@@ -81,3 +81,20 @@ def test_the_second_tap_of_a_double_tap_presses_nothing(world, open_page, first)
     phone.clock.run_for(250)
     phone.mouse.click(x, y)
     expect(following).to_be_hidden()
+
+
+def test_the_limits_dialog_keeps_its_answer_in_view_and_says_while_there_is_none(world, tab, ada):
+    for period in ("day", "week", "month"):
+        ok(ada.post("/limits", kind="loss", period=period, amount=300))
+    tab.set_viewport_size(PHONE)
+    press(tab, "Limits")
+    expect(tab.locator("#limits-list")).to_contain_text("Loss in a month")
+    tab.get_by_label("I understand").check()
+    world.network.cut = True
+    press(tab, "Exclude me")
+    expect(tab.locator("#limits-message")).to_have_text("Saving…")
+    expect_in_view(tab, "#limits-message")
+    button(tab, "Exclude me").scroll_into_view_if_needed()
+    world.network.cut = False
+    expect(tab.locator("#limits-message")).to_contain_text("You are self-excluded until")
+    expect_in_view(tab, "#limits-message")

@@ -15,11 +15,11 @@ export class Protection {
     Object.assign(this, { session, money, attempt });
     money.prepare(byId("set-limit").elements.amount, { min: 0 });
     onSubmit(byId("set-limit"), ({ kind, period, amount }) =>
-      this.#update(() =>
+      this.#save(() =>
         this.#setLimit(kind.value, period.value, amountIn(amount, money, "invalid_limit")),
       ),
     );
-    onSubmit(byId("exclude"), ({ days }) => this.#update(() => this.#exclude(Number(days.value))));
+    onSubmit(byId("exclude"), ({ days }) => this.#save(() => this.#exclude(Number(days.value))));
   }
 
   open() {
@@ -38,6 +38,15 @@ export class Protection {
     if (Number.isFinite(days)) await this.session.command("self-exclusion", { days });
     else await this.session.command("permanent-exclusion", { reason: "Chosen at the table" });
     byId("exclude").reset();
+  }
+
+  // The dialog covers the page's notices, and on a phone its own is scrolled away from its buttons.
+  async #save(action) {
+    const notice = byId("limits-message");
+    say(notice, "Saving…");
+    notice.scrollIntoView({ block: "center" });
+    await this.#update(action);
+    notice.scrollIntoView({ block: "center" });
   }
 
   /** `action` may give a message to show. */
@@ -65,7 +74,7 @@ export class Protection {
 
   #showLimits(limits) {
     const remove = ({ kind, period, pending }) => {
-      const onclick = () => this.#update(() => this.#setLimit(kind, period, null));
+      const onclick = () => this.#save(() => this.#setLimit(kind, period, null));
       return pending?.amount !== null && el("button", { class: "small", onclick }, "Remove");
     };
     const columns = [...limitColumns(this.money, localTime), column("Action", remove)];

@@ -186,3 +186,19 @@ def test_a_frame_has_no_guests_and_tells_only_an_allowed_origin(open_casino, hom
         expect(button(game, "Sit down")).to_have_count(0)
         game.evaluate("parent.postMessage('last', '*')")
         assert eventually(lambda: tab.evaluate("heard")) == ["last"]
+
+
+def test_an_ended_session_is_still_ended_after_a_reload(world, home, tab):
+    ada = SeamlessAccount(world)
+    game = frame(tab, home, ada, lobby_url=home)
+    bet(game)
+    ok(world.operator.open("DELETE", f"{ada.path}/tokens"))
+    catch_up(game)
+    expect(game.get_by_role("alert")).to_contain_text("Your open hand is kept")
+    game.evaluate("location.reload()")
+    expect(game.get_by_role("alert")).to_contain_text("If a hand was open, it is kept for you.")
+    expect(game.locator("#lobby")).to_be_hidden()
+    expect(game.locator("#to-lobby")).to_be_visible()
+
+    game = frame(tab, home, ada, table="tavern")
+    expect(button(game, "Cash out")).to_be_visible()

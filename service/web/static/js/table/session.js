@@ -10,9 +10,12 @@ import { Launch, framed } from "./launch.js";
 // {table, after}, where `after` is the number of hands that they had played on sitting down.
 const seat = tabSlot("seat");
 
+// Why the session ended, so that a reload says the same, though the token is gone.
+const ending = tabSlot("ending");
+
 /** A new token starts afresh. */
 export function forgetSession() {
-  seat.value = null;
+  seat.value = ending.value = null;
   Launch.forget();
 }
 
@@ -57,6 +60,7 @@ export class Session {
       connection.readAll("/v1/tables"),
     ]);
     if (this.takesGuests && !connection.signedIn && !this.ended) connection.resumeGuest();
+    if (!connection.signedIn && !this.takesGuests && ending.value) this.end(ending.value);
     if (!connection.signedIn) return;
     const id = this.player?.id ?? (await this.#identify());
     await this.#adopt(await connection.read(playerPath(id)));
@@ -82,6 +86,7 @@ export class Session {
   end(reason) {
     this.connection.signOut();
     this.ended ??= { reason, player: this.player };
+    ending.value = this.ended.reason;
     this.player = this.hand = null;
   }
 

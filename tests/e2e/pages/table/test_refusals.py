@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from service.refusals import Unavailable
@@ -208,3 +209,14 @@ def test_a_refill_is_offered_to_the_poor_and_meets_their_deposit_limit(open_casi
     press(tab, "Refill play gold")
     expect(tab.locator("#purse")).to_have_text("5,000")
     expect(button(tab, "Refill play gold")).to_be_hidden()
+
+
+@pytest.mark.parametrize(("demo", "step"), [(False, "Make a deposit"), (True, "Refill it")])
+def test_a_short_stack_is_told_a_step_that_it_can_take(open_casino, tab, demo, step):
+    ada = visit(tab, open_casino(demo=demo).seat(stack=100, gold=100))
+    tab.get_by_label("Stake").fill("20")
+    press(tab, "Bet")
+    expect(tab.get_by_role("alert")).to_contain_text("in steps of 15 gold, up to 90 gold.")
+    ada.play(90, client_seed=ada.seed_for(falls_at_once))
+    catch_up(tab)
+    expect(tab.locator("#standing")).to_contain_text(f"Your purse is empty too. {step}")

@@ -27,11 +27,12 @@ function limitReached({ player, table, money, limitKind = "loss" }) {
   return `${leaves}, ${least}. You can bet again on ${localTime(limit.until)}.`;
 }
 
-function insufficientStack({ player, table, money }) {
+function insufficientStack({ house, player, table, money }) {
   const yours = `Your stack of ${money.named(player.stack)}`;
   const most = largestStake(player, table);
   if (most > 0) return `${yours} does not cover that stake. Bet ${money.named(most)} or less.`;
-  const next = player.purse > 0 ? "Top up, or leave the table." : "Your purse is empty too.";
+  const empty = `Your purse is empty too. ${house.demo ? "Refill it" : "Make a deposit"} to go on.`;
+  const next = player.purse > 0 ? "Top up, or leave the table." : empty;
   return `${yours} is less than the smallest stake of ${money.named(table.min_stake)}. ${next}`;
 }
 
@@ -86,9 +87,9 @@ const SENTENCES = {
     `Your account is suspended. Ask the site’s support why.${orFinish(player)}`,
   player_closed: () => "Your account is closed. You can still see your hands under History.",
   exclusion_stands: () => "Your present break lasts longer than that. Choose a longer one.",
-  invalid_stake: ({ table, money }) =>
+  invalid_stake: ({ player, table, money }) =>
     `Choose a stake in steps of ${money.named(table.min_stake)}, ` +
-    `up to ${money.named(table.max_stake)}.`,
+    `up to ${money.named(largestStake(player, table) || table.max_stake)}.`,
   purse_full: () => "Your account can hold no more. Withdraw some of it first.",
   refill_not_needed: () => "You have all the play gold that a refill gives. Play on.",
   not_a_demo: () => "This site has no guest accounts. Open the game from your operator’s site.",

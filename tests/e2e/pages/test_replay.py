@@ -4,6 +4,7 @@ from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
+from werkzeug.exceptions import BadGateway
 
 from service.domain.game.shuffle import commitment_to
 from service.log.notes import Signer
@@ -281,3 +282,32 @@ def test_the_saved_verifier_proves_a_saved_hand_with_no_network(world, url, page
     expect_checks(page, *PROVEN)
     page.context.set_offline(False)
     assert set(requests) <= {verifier.as_uri()}
+
+
+def test_the_answer_to_a_button_at_the_foot_of_a_phone_comes_into_view(site, open_page):
+    phone = open_page(viewport={"width": 390, "height": 720})
+    phone.goto(f"{site}/replay")
+    button(phone, "Show an example").click()
+    expect_checks(phone, *FROM_SEEDS)
+    expect(phone.locator("#verdict")).to_be_in_viewport()
+
+    phone.evaluate("delete Crypto.prototype.subtle")
+    button(phone, "Replay and check").click()
+    expect(phone.get_by_text("only to pages served over HTTPS")).to_be_in_viewport()
+
+
+def test_an_outage_is_told_with_the_way_to_try_again(ada, world, page):
+    def behind_a_gateway(environ, start_response):
+        is_down = down and environ["PATH_INFO"].startswith("/v1/players")
+        return (BadGateway() if is_down else world.app)(environ, start_response)
+
+    down = True
+    with served(behind_a_gateway) as url:
+        follow(page, url, player="ada", hand=1)
+        expect(page.get_by_role("alert")).to_have_text(
+            "The record cannot be reached just now. Press Find to try again."
+        )
+        down = False
+        button(page, "Find").click()
+        unlock(page, ada.token)
+        expect_checks(page, *PROVEN)

@@ -8,6 +8,8 @@ import { readDigest, readWhole } from "./values.js";
 
 export const PLAYER_ID = /^[A-Za-z0-9][A-Za-z0-9._:|-]{0,63}$/;
 
+const OUTAGE = "The record cannot be reached just now. Press Find to try again.";
+
 export const linkInAddress = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
 function labelled(label, read) {
@@ -83,7 +85,7 @@ export class Finder {
       if (hand > played) throw new Error(`${player} has no hand ${hand}. The latest is ${played}.`);
       return { evidence: await fetchEvidence(player, place.hand), place };
     } catch (problem) {
-      return { problem, place };
+      return { problem: problem.passing ? new Error(OUTAGE) : problem, place };
     }
   }
 

@@ -150,13 +150,18 @@ async function followLink() {
 /** Opens what is not in the address, so that a reload does not bring back an earlier link. */
 function openUnlinked(find) {
   if (location.hash) history.pushState(null, "", location.href.split("#")[0]);
-  open(find);
+  return open(find);
+}
+
+/** The form's buttons are at the foot of the page, and their answer is far above them. */
+function goToAnswer(mistake = null) {
+  if (!byId("problem").hidden) byId("problem").scrollIntoView();
+  else (mistake?.field ?? byId("verdict")).focus();
 }
 
 onSubmit(form.element, async () => {
   say(byId("problem"));
-  const mistake = await check();
-  (mistake?.field ?? byId("verdict")).focus();
+  goToAnswer(await check());
 });
 onSubmit(byId("unlock"), async ({ credential }) => {
   typedCredential.value = credential.value.trim();
@@ -180,7 +185,10 @@ byId("site-key").addEventListener("click", async () => {
   await check({ keepRow: true });
   byId("verdict").focus();
 });
-byId("example").addEventListener("click", () => openUnlinked(async () => ({ values: EXAMPLE })));
+byId("example").addEventListener("click", async () => {
+  await openUnlinked(async () => ({ values: EXAMPLE }));
+  goToAnswer();
+});
 byId("close-hand").addEventListener("click", () => openUnlinked(async () => ({ values: {} })));
 byId("save-hand").addEventListener("click", () => saveHandFile(evidence));
 addEventListener("hashchange", () => open(followLink));

@@ -2,6 +2,9 @@
 
 import json
 import re
+from copy import deepcopy
+from functools import reduce
+from operator import getitem
 
 import pytest
 from playwright.sync_api import expect
@@ -232,6 +235,32 @@ def test_a_changed_field_fails_the_right_check_with_both_values(page, file):
     two_stakes = changed(file, "hand.stake", 150_000, "hand.fairness.stake", 1500)
     words = logged.format("stake", "1,500.00 EUR", "15.00 EUR")
     assert inclusions(page, two_stakes) == [("Failed", words)]
+
+
+def test_a_changed_gate_is_not_marked_as_the_signed_logs(page, file):
+    gate, cards = file["hand"]["gate"], page.locator("[name=cards]")
+    judge(page, file)
+    honest = cards.input_value()
+    cards.fill(f"{(gate + 1) % 8}{honest[1:]}")
+    expect(page.locator("[data-check=Inclusion]")).to_contain_text("FailedIn the form, cards is")
+
+    [seen] = judge(page, changed(file, "hand.gate", (gate + 1) % 8))
+    assert seen["marks"][0] == "Not borne out by the signed log"
+    cards.fill(honest)
+    expect_checks(page, *DISOWNED)
+
+
+def test_a_missing_field_is_told_in_words(page, file):
+    def without(path):
+        copy = deepcopy(file)
+        del reduce(getitem, path[:-1], copy)[path[-1]]
+        return copy
+
+    named = {path[:n] for path, _ in leaves(file) for n in range(1, len(path) + 1)}
+    paths = [path for path in named if isinstance(path[-1], str) and not {*path} & {*range(1, 9)}]
+    for path, seen in zip(paths, judge(page, *map(without, paths)), strict=True):
+        said = " ".join([*seen["details"], seen["problem"]])
+        assert not re.search("undefined|NaN|payout give null", said), path
 
 
 def test_a_forged_or_partial_proof_fails(page, file):

@@ -35,6 +35,7 @@ export const pick = (record, names) =>
 /** A mismatch as a sentence. `source` says where the due value comes from: "the seeds give". */
 export function describe({ path, stated, due }, source, amount) {
   function write(value) {
+    if (value === undefined) return "missing";
     if (AMOUNT.test(path) && Number.isSafeInteger(value)) return amount(value);
     return typeof value === "string" ? `“${value}”` : JSON.stringify(value);
   }

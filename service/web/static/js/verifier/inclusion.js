@@ -12,9 +12,11 @@ import { handIn, mayLackRows, unknownIn } from "./events.js";
 import { leafHash, rootFrom } from "./merkle.js";
 import { writeCards } from "./notation.js";
 import { idFits, readCheckpoint } from "./notes.js";
+import { shuffle } from "./shuffle.js";
 import { checkSignature } from "./trust.js";
 
 const LOGGED = "the logged events have";
+const DAMAGED = "The proof is damaged and cannot be read.";
 
 const recordsOf = ({ events }) =>
   events.toSorted((one, other) => one.position - other.position).map(({ raw }) => JSON.parse(raw));
@@ -31,6 +33,7 @@ export function storeIn(proof) {
 
 async function treeFault({ shard, checkpoint, events }) {
   const tree = readCheckpoint(checkpoint);
+  if (![shard, ...events.map(({ position }) => position)].every(Number.isInteger)) return DAMAGED;
   for (const { position, raw, proof } of events) {
     if ((await rootFrom(await leafHash(raw), position - 1, tree.size, proof)) !== tree.root) {
       return `The event at position ${position} is not in the checkpoint.`;
@@ -60,17 +63,17 @@ function recordFault(hand, logged, amount) {
   const field = mismatch(hand, logged);
   if (field) return `In the record, ${describe(field, LOGGED, amount)}`;
   if (logged.debit) return null;
+  if (!Number.isInteger(hand.stack_before)) return "In the record, stack_before is no amount.";
   const stack = mismatch(hand, { stack_after: hand.stack_before - logged.stake + logged.payout });
   return (
     stack && `In the record, ${describe(stack, "stack_before, stake and payout give", amount)}`
   );
 }
 
-// The events give the Gate only through the seed, so the Cards check answers for it.
 function claimFault({ rows, ...claim }, logged, amount) {
   const written = (each) => ({ ...each, cards: each.cards && writeCards(each.cards) });
   const given = Object.entries(written(claim)).filter(([, value]) => value !== null);
-  const due = written(claimOf({ ...logged, gate: claim.cards?.[0] }));
+  const due = written(claimOf({ gate: claim.cards?.[0], ...logged }));
   const field = mismatch(Object.fromEntries(given), due);
   return field && `In the form, ${describe(field, LOGGED, amount)}`;
 }
@@ -91,13 +94,16 @@ async function check(claim, { hand, proof, log_keys }, trust, amount) {
   }
   const logged = handIn(records);
   if (!logged) return failed("The signed events do not hold this hand from commitment to payout.");
-  const difference = recordFault(hand, logged, amount) || claimFault(claim, logged, amount);
+  const differs = (due) => recordFault(hand, due, amount) || claimFault(claim, due, amount);
+  // No event names the Gate. The claim's seeds give it, once they are known to be the logged ones.
+  const [{ card: gate }] = await shuffle(claim, claim);
+  const difference = differs(logged) || differs({ ...logged, gate });
   if (difference) return failed(difference);
   const unsigned = signatures.find(({ status }) => status === "skipped");
   if (unsigned) return unsigned;
 
   const { size, origin } = readCheckpoint(proof.checkpoint);
-  const unchecked = uncompared(hand, { ...logged, gate: hand.gate });
+  const unchecked = uncompared(hand, { ...logged, gate });
   if (mayLackRows(records)) unchecked.push("whether more rows were dealt before the void");
   const detail =
     `Its ${records.length} events are among the ${size} that the house signed as ${origin}, ` +
@@ -114,6 +120,6 @@ export async function checkInclusion(claim, evidence, trust, amount = String) {
     return await check(claim, evidence, trust, amount);
   } catch (error) {
     if (error.name === "NotSupportedError") return skipped("This browser cannot check Ed25519.");
-    return failed("The proof is damaged and cannot be read.");
+    return failed(DAMAGED);
   }
 }

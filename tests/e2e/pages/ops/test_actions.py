@@ -2,6 +2,7 @@
 
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from tests import plant
@@ -41,6 +42,17 @@ def test_a_near_repeat_is_queried_and_an_exact_one_is_said_to_move_nothing(world
     world.run_workers()
     go(page, "Audit trail")
     expect(page.get_by_role("row", name="t-100").first).to_contain_text("amount 12.50 EUR")
+
+
+@pytest.mark.parametrize(("keys", "purse"), [("0,15", 200_015), ("-1,500", 50_000)])
+def test_a_comma_in_an_adjustment_marks_its_decimals_or_its_thousands(world, desk, keys, purse):
+    ada, page = world.open(gold=200_000), desk(view="player", id="ada")
+    button(page, "Adjust").click()
+    page.get_by_label("Amount").press_sequentially(keys)
+    page.get_by_label("Reference").fill("T-1")
+    confirm(page, "Goodwill")
+    expect(outcomes(page)).to_contain_text("EUR was")
+    assert ada.now["purse"] == purse
 
 
 def test_after_a_lost_reply_the_money_may_have_moved_and_a_retry_tells(world, desk):

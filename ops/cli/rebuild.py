@@ -6,7 +6,7 @@ from itertools import islice
 import click
 
 from ops.admin.recovery import catch_up
-from ops.admin.upgrade import take_over
+from ops.admin.upgrade import open_database, take_over
 from ops.cli._options import clock_allowance_option, json_option, print_json
 from ops.cli._store import with_casino
 from ops.terminal.audit_text import printable, show_fault
@@ -36,6 +36,7 @@ def rebuild(casino: Casino, shards: tuple[int, ...], discard_foreign: bool, as_j
 
     The API and workers may run meanwhile: each shard answers 503 while its turn lasts.
     """
+    open_database(casino)  # with PostgreSQL, counting the shards needs its tables
     check_shard(casino, max(shards, default=0))
     take_over(casino)
     if discard_foreign:

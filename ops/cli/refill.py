@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from ops.admin.machines import refuse_shared_sqlite
 from ops.admin.recovery import catch_up, export_lines, house_of
 from ops.cli._options import json_option, optional_export, print_result
 from ops.cli._store import with_casino
@@ -25,6 +26,7 @@ def refill(casino: Casino, export: Path | None, as_json: bool) -> None:
     """
     if export:
         house_of(export)  # refuses a folder that is no export
+    refuse_shared_sqlite(casino)
     added = use_case.refill(casino, export_lines(export) if export else None)
     DataFolder(casino.settings.data_dir).remember_database(casino.settings)
     if export:

@@ -155,7 +155,8 @@ def test_on_a_second_machine_nothing_changes_until_there_is_a_database_url(site,
     (other := tmp_path / "other").mkdir()
     shutil.copy(site.folder.path / "secrets.json", other)
     store = ["--data-dir", other, "--redis-url", site.servers.url]
-    for command in (["doctor"], ["serve", "--port", free_port()], ["work", *site.queue]):
+    serve = ["serve", "--port", free_port()]
+    for command in (["doctor"], serve, ["work", *site.queue], ["refill"]):
         refused = run_command(*command, *store)
         assert refused.returncode != 0
         assert "--database-url postgresql://" in refused.stdout + refused.stderr

@@ -4,6 +4,7 @@ Each statement commits by itself, unless its thread is inside `transaction()` or
 """
 
 import math
+import re
 import threading
 import time
 from collections import defaultdict
@@ -24,6 +25,10 @@ Values = Mapping[str, Any]
 
 _CHECK_SECONDS = 1
 _EXCLUSIVE_LOCK = 0x46546C6F636B  # any number that no other program is likely to lock
+_MISSING_TABLE = re.compile(r'no such table|relation "\w+" does not exist')
+_NO_TABLES = (
+    ". The first `serve` or `work` makes the tables. In place of a lost database, run `refill`."
+)
 _BEGIN = {
     # SQLite takes its write lock at once. Asked for later, it may be refused without a wait.
     "sqlite": {"write": "BEGIN IMMEDIATE", "read": "BEGIN"},
@@ -180,4 +185,5 @@ def _unavailable(error: SQLAlchemyError) -> DatabaseUnavailable:
     cause = (
         str(error.orig).partition("\n")[0] if isinstance(error, DBAPIError) else "it is too busy"
     )
-    return DatabaseUnavailable(f"The database cannot be used: {cause}")
+    advice = _NO_TABLES if _MISSING_TABLE.match(cause) else ""
+    return DatabaseUnavailable(f"The database cannot be used: {cause}{advice}")

@@ -1,11 +1,12 @@
 """`rebuild` can start on the damage that it is there to mend, in the house's own shard too."""
 
+import re
 from contextlib import closing
 from datetime import timedelta
 
 import pytest
 
-from service.adapters.redis.keys import keys_of
+from service.adapters.redis.keys import OWNER, keys_of
 from service.adapters.redis.reindex import Reindex
 from service.app.trim import trim
 from service.clock import later, now
@@ -37,6 +38,19 @@ def test_a_trimmed_store_is_mended(connection, redis_url, tmp_path, damage):
     assert lasting(redis_contents(connection)) == lasting(before)
 
 
+@pytest.mark.on_real
+def test_a_postgresql_without_tables_is_explained_and_rebuild_makes_them(
+    connection, redis_url, tmp_path, postgres
+):
+    busy_world(connection, tmp_path, StoppedClock(YESTERDAY), None).close()
+    connection.call("DEL", OWNER)  # as in a store that is being upgraded
+    database = postgres.url(postgres.new_database())
+    store = ["--data-dir", tmp_path, "--redis-url", redis_url, "--database-url", database]
+    assert "The first `serve` or `work` makes the tables" in run("doctor", *store).output
+    done = run("rebuild", *store)
+    assert (done.exit_code, done.stdout.endswith("Findings: 0.\n")) == (0, True), done.output
+
+
 def lasting(contents):
-    """Less the idempotency keys, which expire by the real clock."""
-    return {key: value for key, value in contents.items() if ":c:" not in key}
+    """Less the idempotency keys, which expire by the real clock, and the key that reads it."""
+    return {key: value for key, value in contents.items() if not re.search(":c:|:clock:", key)}

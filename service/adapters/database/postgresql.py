@@ -21,7 +21,8 @@ class WatchedConnection(psycopg.Connection[Any]):
     @classmethod
     def open(cls, options: dict[str, Any]) -> Self:
         """Players' references may be any text, so the database must be in UTF-8."""
-        connection = cls.connect(**options | {"client_encoding": "UTF8"})
+        options = {**options, "client_encoding": "UTF8"}
+        connection = cls.connect(**options)
         if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
             connection.close()
             raise psycopg.OperationalError(

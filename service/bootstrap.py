@@ -43,7 +43,8 @@ def open_casino(
     )
     guard = ClockGuard(log, clock, reference, trusted=clock is not now and reference is None)
     house = HouseStore(log, guard, settings.house_seconds)
-    tree, verifier = Tree(log), Verifier(log, house.refresh, clock, settings.clock_allowance)
+    tree = Tree(log)
+    verifier = Verifier(log, house.refresh, guard.corrected, settings.clock_allowance)
     read_models = (HistoryIndex(database), Ledger(database), LuckMonitor(database))
     runner = Runner(
         log, lambda: house.last_known().epoch, Archiver(log), tree, verifier, *read_models

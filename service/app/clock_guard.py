@@ -94,6 +94,11 @@ class ClockGuard:
         replace(clocks, last_use=None).check()
         return clocks.now
 
+    def corrected(self) -> Instant:
+        """The time by Redis's clock, for work that must go on whatever this clock says."""
+        clocks = self.read()
+        return later(clocks.now, -timedelta(seconds=clocks.drift or 0))
+
     def _checked(self) -> Instant:
         clocks, recorded = self._measure()
         clocks.check()

@@ -7,7 +7,7 @@ from service.app.clock_guard import ClockDrift
 from service.bootstrap import open_casino
 from tests.api.seamless.books import assert_settled
 from tests.seamless import SeamlessAccount, seamless_world
-from tests.world import StoppedClock
+from tests.world import StoppedClock, ok
 from workers import jobs
 
 
@@ -22,3 +22,13 @@ def test_a_worker_a_year_ahead_puts_off_no_credit(connection, tmp_path, clock):
         with pytest.raises(ClockDrift):
             jobs.deliver_to_wallet()
         assert_settled(world, player)
+
+
+def test_a_worker_a_year_behind_finds_no_event_in_the_future(world, clock):
+    ada, behind, casino = world.seat(), StoppedClock(), world.casino
+    ada.play()
+    behind.advance(days=-365)
+    worker = open_casino(casino.settings, casino.log.connection, behind, clock, casino.database)
+    worker.runner.catch_up()
+    assert ok(ada.get("/hands/1"))["verification"] == "verified"
+    assert ok(world.auditor.get("/v1/audit/concerns"))["concerns"] == []

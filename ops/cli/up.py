@@ -35,7 +35,7 @@ from ops.client.api import is_up
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from ops.local.processes import LOOPBACK, OWN_COMMAND, Process, check_free
-from ops.local.redis_server import LocalRedis
+from ops.local.redis_server import LocalRedis, named_redis
 from ops.local.supervisor import Supervisor
 from service.adapters.telemetry import configure_logging
 from service.app.new_store import Charter
@@ -99,7 +99,7 @@ def _redis_url(settings: Settings, folder: DataFolder, lock: int, parts: Supervi
     if settings.redis_url:
         return settings.redis_url
     if folder.credentials_file.exists() and not LocalRedis.exists_in(folder):
-        return folder.credentials()["redis_url"]
+        return named_redis(folder)
     server = LocalRedis(folder, lock)
     parts.add("Redis", server.start)
     return server.url

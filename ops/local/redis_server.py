@@ -9,13 +9,14 @@ from typing import Any
 
 import redis
 
+from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder, FolderInUse, read_json, write_json
 from ops.local.processes import LOOPBACK, Process, free_port, is_free
 from ops.local.redis_program import find_server
 from service.adapters.files.durable import write_durably
 
 _START_SECONDS = 600  # a large append-only file takes a while to load
-_OWN_URL = re.compile(rf"redis://:[0-9a-f]{{48}}@{re.escape(LOOPBACK)}:\d+")
+_OWN_URL = re.compile(rf"redis://:[0-9a-f]{{48}}@{re.escape(LOOPBACK)}:(?P<port>\d+)")
 _CONFIGURATION = """\
 bind {host}
 requirepass {password}
@@ -96,7 +97,19 @@ def borrowed_redis(folder: DataFolder, given_url: str, create: bool = False) -> 
             else:
                 stack.callback(server.start().stop)
                 given_url = server.url
-        yield given_url or folder.credentials()["redis_url"]
+        yield given_url or named_redis(folder)
+
+
+def named_redis(folder: DataFolder) -> str:
+    """The URL in the folder's credentials, unless that is of its own Redis, and that is gone."""
+    url = folder.credentials()["redis_url"]
+    own = _OWN_URL.fullmatch(url)
+    if own and not LocalRedis.exists_in(folder) and is_free(int(own["port"])):
+        raise CouldNotRun(
+            f"{folder.redis} is missing, and no Redis answers on port {own['port']}. Put it back"
+            " or start your Redis. If it is lost, run `fortunes-tower restore --from-database`."
+        )
+    return url
 
 
 def _names_no_other(folder: DataFolder) -> bool:

@@ -66,6 +66,14 @@ def test_every_coin_survives_the_death_of_each_part_and_of_up_itself(tmp_path):
     assert (never.returncode, "not created as a demo" in never.stderr) == (2, True)
 
 
+def test_a_folder_that_has_lost_its_redis_is_told_how_to_restore(tmp_path):
+    folder = DataFolder(tmp_path)
+    folder.save_credentials({"redis_url": f"redis://:{'0' * 48}@127.0.0.1:{free_port()}"})
+    for command in ("up", "doctor"):
+        refused = run_command(command, "--data-dir", tmp_path, FORTUNES_TOWER_PORT=free_port())
+        assert (refused.returncode, "restore --from-database" in refused.stderr) == (2, True)
+
+
 def test_redis_is_durable_private_and_on_loopback(stack):
     with redis.Redis.from_url(stack.credentials["redis_url"]) as client:
         settings = client.config_get("appendonly", "appendfsync", "bind")

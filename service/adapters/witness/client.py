@@ -71,7 +71,7 @@ class WitnessClient:
                 "POST", self._path, body.encode(), redirect=False, preload_content=False
             ) as answer:
                 return answer.status, answer.read(_MAX_ANSWER_BYTES).decode(errors="replace")
-        except urllib3.exceptions.HTTPError as error:
+        except (urllib3.exceptions.HTTPError, ValueError) as error:  # a chunk of negative size
             raise WitnessDown(f"No answer: {error}") from None
 
     def _cosignature(self, note: str, answer: str) -> Cosignature:

@@ -8,7 +8,9 @@ from typing import Any
 import click
 import msgspec
 
+from ops.errors import CouldNotRun
 from schemas.requests import ReasonRequest
+from service.adapters.files.export_files import HISTORY_FILE, PROOF_FILE
 from service.adapters.validation import validated
 from service.adapters.witness.policy_file import read_policy
 from service.domain.audit.timing import CLOCK_ALLOWANCE
@@ -20,6 +22,7 @@ Decorator = Callable[[CommandFunction], CommandFunction]
 DEFAULT_PORT = 8000
 FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
 EXPORT = click.Path(exists=True, file_okay=False, path_type=Path)
+_EXPORT_FILES = ("shard-[0-9][0-9][0-9][0-9].*", HISTORY_FILE, PROOF_FILE)
 _YEAR = 366 * 24 * 3600
 
 
@@ -76,6 +79,13 @@ def reason_option(default: str) -> Decorator:
         callback=checked,
         help="Why, for the audit trail. It stays in the log for ever.",
     )
+
+
+def refuse_overwriting_export(export: Path, out: Path) -> None:
+    """An export is evidence, and may be the only copy of the log."""
+    kept = (path for pattern in _EXPORT_FILES for path in export.glob(pattern))
+    if out.exists() and any(map(out.samefile, kept)):
+        raise CouldNotRun(f"{out} is a file of the export. Write to another file.")
 
 
 def print_json(value: object) -> None:

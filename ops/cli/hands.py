@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ops.cli._options import EXPORT, json_option, print_result
+from ops.cli._options import EXPORT, json_option, print_result, refuse_overwriting_export
 from service.app.verify.hand_sheet import write_hands
 
 
@@ -19,5 +19,6 @@ def hands(folder: Path, out: Path, as_json: bool) -> None:
 
     It writes what the log records. Run `verify` to learn whether that is true.
     """
+    refuse_overwriting_export(folder, out)
     count = write_hands(folder, out)
     print_result(as_json, f"{out} holds {count:,} hands.", hands=count)

@@ -7,7 +7,14 @@ import click
 
 from ops.audit.par_sheets import TrueReturns
 from ops.audit.verification import examine_export
-from ops.cli._options import EXPORT, clock_allowance_option, json_option, policy_option, print_json
+from ops.cli._options import (
+    EXPORT,
+    clock_allowance_option,
+    json_option,
+    policy_option,
+    print_json,
+    refuse_overwriting_export,
+)
 from ops.terminal.audit_text import show_report
 from service.adapters.files.durable import write_durably
 from service.app.verify.summary import Method
@@ -58,6 +65,8 @@ def verify(
     It needs no Redis and no secret. Receipts and checkpoints kept from before also show a log that
     the holder of the key has cut or rewritten.
     """
+    if page:
+        refuse_overwriting_export(folder, page)
     method = Method(Clocks(now(), clock_allowance), TrueReturns(simulate=True), bool(page))
     kept, processes = receipts + checkpoints, processes or os.cpu_count() or 1
     examined = examine_export(folder, log_key, method, kept, processes, policy)

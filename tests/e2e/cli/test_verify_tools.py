@@ -117,6 +117,36 @@ def test_every_hand_is_written_with_all_that_deals_it_again(house, tmp_path):
     assert (still_open["outcome"], still_open["server_seed"], still_open["payout"]) == ("", "", "")
 
 
+@pytest.mark.parametrize("command", ["hands", "verify"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "export/shard-0000.jsonl",
+        "export/../export/shard-0001.checkpoint",
+        "export/shard-0000.cosignatures",
+        "export/history.jsonl",
+        "export/history.proof",
+        "link/shard-0000.jsonl",
+    ],
+)
+def test_a_file_of_the_export_is_never_overwritten(command, name, tmp_path):
+    export = Forgery().write(tmp_path / "export")
+    (tmp_path / "link").symlink_to(export)
+    for other in ("shard-0000.cosignatures", "history.jsonl", "history.proof"):
+        (export / other).write_text("evidence")
+    before = {path: path.read_bytes() for path in export.iterdir()}
+    options = ["--out"] if command == "hands" else ["--log-key", LOG_KEY, "--report"]
+    result = run(command, export, *options, tmp_path / name)
+    assert (result.exit_code, "is a file of the export" in result.stderr) == (2, True)
+    assert {path: path.read_bytes() for path in export.iterdir()} == before
+
+
+def test_a_result_may_be_written_again_beside_the_exports_files(tmp_path):
+    export = Forgery().write(tmp_path / "export")
+    (export / "hands.csv").write_text("an earlier result")
+    assert run("hands", export, "--out", export / "hands.csv").exit_code == 0
+
+
 def test_a_damaged_export_or_none_writes_no_file(tmp_path):
     log, out = Forgery(), tmp_path / "out" / "hands.csv"
     log.change_bytes("cy", 7, b"{", b"[")

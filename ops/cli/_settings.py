@@ -36,6 +36,13 @@ def _askable(_context: click.Context, _option: click.Parameter, path: Path | Non
     return path
 
 
+def _without_empty(
+    _context: click.Context, _option: click.Parameter, origins: tuple[str, ...]
+) -> tuple[str, ...]:
+    """A script passes `--cors-origin "$SITE"` whether or not it has a site."""
+    return tuple(filter(None, origins))
+
+
 _store_options = options(
     data_dir_option,
     click.option("--redis-url", default="", help="The log's Redis, if not the data folder's."),
@@ -91,7 +98,8 @@ api_options = options(
     click.option(
         "--cors-origin",
         "cors_origins",
-        type=read_origin,
+        type=lambda text: text and read_origin(text),
+        callback=_without_empty,
         metavar="ORIGIN",
         multiple=True,
         help="A site whose pages may call the API, such as https://example.com or"

@@ -1,8 +1,10 @@
+import click
 import pytest
 from click.testing import CliRunner
 from flask import Flask
 
 from ops.cli import main
+from ops.cli._settings import api_options
 from service.api.cors import CrossOrigin
 from tests.world import World
 
@@ -48,6 +50,16 @@ def test_an_origin_admits_what_it_names_and_nothing_else(typed, admitted, refuse
 def test_what_could_match_no_origin_is_refused_at_the_start(typed):
     result = CliRunner().invoke(main, ["serve", "--cors-origin", typed])
     assert (result.exit_code, f"{typed!r} is not an origin" in result.output) == (2, True)
+
+
+def test_an_empty_origin_names_no_site_as_in_the_first_release():
+    @click.command()
+    @api_options
+    def show(cors_origins, **_others):
+        click.echo(repr(cors_origins))
+
+    result = CliRunner().invoke(show, ["--cors-origin", "", "--cors-origin", "https://a.test/"])
+    assert (result.exit_code, result.output) == (0, "('https://a.test',)\n")
 
 
 def test_a_page_may_send_our_headers_and_read_a_refusal(connection, tmp_path, clock):

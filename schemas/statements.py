@@ -11,7 +11,7 @@ from schemas.reports import BOOK_STATUSES, Period
 
 FIELDS = (
     *("date", "reference", "player", "type", "direction", "status", "currency"),
-    *("amount", "debit", "credit", "net", "fee"),
+    *("amount", "debit", "credit", "net", "fee", "refunded"),
 )
 MEANINGS = (
     *("deposit", "withdrawal", "refund", "chargeback", "fee"),

@@ -9,6 +9,7 @@ from itertools import chain, islice, pairwise
 from service.adapters.statements.cells import Cell, Grid, Row, UnreadableStatement, words_of
 from service.adapters.statements.currencies import is_currency
 from service.adapters.statements.names import DOUBTFUL, NAMES
+from service.adapters.statements.vocabulary import subject_of
 
 MAX_TITLE_ROWS = 50
 PREVIEW_ROWS = 5
@@ -16,6 +17,7 @@ UNUSED = "none"  # the name to give a field whose column holds something else
 AMOUNT_FORMS = (("amount",), ("debit", "credit"), ("net", "fee"))  # the first one present is read
 
 _CURRENCY_LABELS = tuple(name for name in NAMES["currency"] if len(name) > 3)
+_OF_ACCOUNT = re.compile(r" (du|de la|del|da|of|of the) (compte|cuenta|conto|conta|account)$")
 _REMARK = re.compile(r"(?<=.)[(\[][^()\[\]]*[)\]]$")
 _UNIT = re.compile(r"(?<=.)(?:[ _,/]in)?[ _,/(\[]+(?:in )?([^\s_,/()\[\]]+)[)\]]?$")
 
@@ -47,6 +49,12 @@ class Header:
     @property
     def amount_form(self) -> tuple[str, ...]:
         return _amount_form(self.found, self.given)
+
+    @property
+    def units(self) -> list[str]:
+        """The currencies in the names of the amount's columns."""
+        names = (str(self.cells[self.places[field]]) for field in self.amount_form)
+        return [unit for unit in map(unit_in, names) if unit]
 
     def is_doubtful(self, field: str) -> bool:
         name = _plain(str(self.cells[self.found[field][0]]))
@@ -106,7 +114,16 @@ def find_header(grids: list[Grid], given: Mapping[str, str]) -> tuple[Header, Pr
 
 
 def unit_in(name: str) -> str:
-    """The currency that ends a column's name, as in `Amount (EUR)` or `Betrag in €`."""
+    """The currency in a column's name, as in `Amount (EUR, gross)` or `Betrag in €`."""
+    remark = _REMARK.search(name)
+    words = re.findall(r"[^\s,;:/()\[\]]+", remark[0]) if remark else []
+    for before, word in pairwise(["", *words]):
+        if is_currency(word) and before.casefold() != "from":
+            return word
+    return _last_unit(_REMARK.sub("", name).rstrip())
+
+
+def _last_unit(name: str) -> str:
     found = _UNIT.search(name)
     return found[1] if found and is_currency(found[1]) else ""
 
@@ -128,11 +145,18 @@ def _nearest_header(grid: Grid, given: Mapping[str, str]) -> Header:
 def _currency_in(titles: list[Row]) -> str:
     """As in `Account currency: USD`, whether that is one cell or two."""
     for _, cells in titles:
-        words = re.findall(r"[^\s:;,|=()]+", " ".join(map(str, cells)))
-        for label, word in pairwise(words):
-            if _plain(label).endswith(_CURRENCY_LABELS) and is_currency(word):
-                return str(word)
+        phrases = [p for cell in cells for p in re.split(r"[:;,|=()]", str(cell)) if p.strip()]
+        for before, phrase in pairwise(["", *phrases]):
+            for at, word in enumerate(words := phrase.split()):
+                if is_currency(word) and _is_currency_label(" ".join(words[:at]) or before):
+                    return word
     return ""
+
+
+def _is_currency_label(label: str) -> bool:
+    """`Kontowährung` or `Devise du compte`, but not `Card currency`."""
+    words = _OF_ACCOUNT.sub("", " ".join(words_of(label))).split()[-2:]
+    return "".join(words).endswith(_CURRENCY_LABELS) and not subject_of("".join(words))
 
 
 def _named(cells: list[Cell], given: Mapping[str, str]) -> dict[str, list[int]]:
@@ -204,4 +228,5 @@ def _whole(name: str) -> str:
 
 def _plain(name: str) -> str:
     """'Player_ID' and 'player id' are one name, and so are 'Amount (EUR)' and 'amount'."""
-    return "".join(words_of(_UNIT.sub("", name) if unit_in(name) else _REMARK.sub("", name)))
+    name = _REMARK.sub("", name).rstrip()
+    return "".join(words_of(_REMARK.sub("", _UNIT.sub("", name)) if _last_unit(name) else name))

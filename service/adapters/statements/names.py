@@ -69,6 +69,10 @@ _NAMES = {
     "fee": """
         fee fees feeamount commission gebuhr gebuehr gebuhren entgelt frais comision tarifa
         commissione tariffa taxa comissao kosten oplata prowizja avgift""",
+    "refunded": """
+        amountrefunded refundedamount refundamount totalrefunded erstatteterbetrag erstattungsbetrag
+        montantrembourse importereembolsado importorimborsato valorreembolsado terugbetaaldbedrag
+        kwotazwrotu aterbetaltbelopp""",
 }
 NAMES = {field: tuple(names.split()) for field, names in _NAMES.items()}
 

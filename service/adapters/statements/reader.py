@@ -2,9 +2,11 @@
 refusal that names the row and the cause."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+
+from msgspec.structs import replace
 
 from service.adapters.statements.amounts import DecimalMark
 from service.adapters.statements.cells import Cell, Column, UnreadableStatement, unreadable
@@ -13,10 +15,10 @@ from service.adapters.statements.dates import DateOrder, dates, possible_days
 from service.adapters.statements.grid import grids
 from service.adapters.statements.header import Header, Preview, find_header
 from service.adapters.statements.meanings import Meaning, meanings, suits
-from service.adapters.statements.sums import fees, signed_amounts
+from service.adapters.statements.sums import fees, refunded, signed_amounts
 from service.adapters.statements.unread import UnreadColumns, offered
 from service.domain.ledger.period import Period
-from service.domain.ledger.statements.entries import StatementLine
+from service.domain.ledger.statements.entries import Direction, StatementLine
 from service.domain.money import Money
 
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
@@ -49,6 +51,9 @@ def read_statement(
             preview.columns.pop(name, None)
         lines = _lines(found, header, money, hints, period)
         unread.check(lines, found)
+        if "refunded" in found:
+            parts = refunded(found, header.amount_form, money, hints.decimal_mark)
+            lines = list(_with_refunds(lines, parts))
         return lines, preview
     except UnreadableStatement as refusal:
         refusal.context = {**refusal.context, "preview": offered(preview, hints.columns)}
@@ -98,6 +103,17 @@ def _lines(
             found["reference"], days, players, meant, amounts, kept, strict=True
         )
     ]
+
+
+def _with_refunds(lines: list[StatementLine], parts: list[int]) -> Iterator[StatementLine]:
+    """What was given back of a completed payment is a line too, unless it has a row of its own."""
+    listed = {line.reference for line in lines if line.kind == "refund" and line.status != "failed"}
+    for line, part in zip(lines, parts, strict=True):
+        yield line
+        paid = (line.kind, line.status) == ("payment", "completed")
+        if part and paid and line.reference not in listed:
+            back: Direction = "withdrawal" if line.type == "deposit" else "deposit"
+            yield replace(line, type=back, kind="refund", amount=part)
 
 
 def _fill_blank_amounts(found: dict[str, Column], form: tuple[str, ...]) -> list[int]:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from service.adapters.statements.amounts import Amount, DecimalMark, amounts
 from service.adapters.statements.cells import Column, UnreadableStatement
 from service.adapters.statements.currencies import foreign
-from service.adapters.statements.header import Header, unit_in
+from service.adapters.statements.header import Header
 from service.domain.money import Money
 
 _UNUSED = re.compile(r"[\W_]*|n\W?a\W?|nil|null|none|nan", re.IGNORECASE)
@@ -23,8 +23,8 @@ def signed_amounts(
         read = _debits_and_credits(found["debit"], found["credit"], money, mark)
     else:
         read = amounts([found[form[0]]], money, mark)[0]
-    titled = "" if "currency" in found else header.currency
-    heading = foreign(unit_in(found[form[0]].name) or titled, money)
+    units = header.units or ([] if "currency" in found else [header.currency])
+    heading = next(filter(None, (foreign(unit, money) for unit in units)), None)
     if "currency" not in found and not heading:
         return read
     cells = found["currency"].cells if "currency" in found else [""] * len(read)
@@ -36,6 +36,14 @@ def fees(found: Mapping[str, Column], money: Money, mark: DecimalMark | None) ->
     """What the provider kept of each row, however the file signs it."""
     _, read = amounts([found["net"], _zero_if_unused(found["fee"])], money, mark)
     return [abs(fee.value) for fee in read]
+
+
+def refunded(
+    found: Mapping[str, Column], form: tuple[str, ...], money: Money, mark: DecimalMark | None
+) -> list[int]:
+    """How much of each row has been given back."""
+    *_, read = amounts([_zero_if_unused(found[name]) for name in (*form, "refunded")], money, mark)
+    return [abs(part.value) for part in read]
 
 
 def _debits_and_credits(

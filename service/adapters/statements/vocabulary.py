@@ -81,6 +81,22 @@ _COMPLETED = _lists(
         ack paidout bestatigt genehmigt abgerechnet regle approuve confirme confirmado liquidado
         uitgevoerd"""
 )
+# A header with one of these is about something other than the payment's status or currency.
+_SUBJECTS = _lists(
+    other="""kyc aml identity identitat identite identidad identita verification verifizierung
+        verificacion verifica verificatie 3ds 3ds2 3d 3dsecure threeds threedsecure cvv cvv2 cvc avs
+        country land pays pais paese kraj city stadt ort ville ciudad citta email mail
+        firstname lastname surname fullname customername playername username cardholder holder
+        merchantname vorname nachname kontoinhaber prenom apellido apellidos cognome sobrenome
+        voornaam achternaam imie nazwisko fornamn efternamn salutation anrede weekday wochentag
+        cardcurrency feecurrency originalcurrency foreigncurrency multicurrency kartenwahrung
+        gebuhrenwahrung originalwahrung ursprungswahrung fremdwahrung devisedorigine
+        monedaoriginal divisaoriginale valutaoriginale""",
+    note="""note notes comment comments memo remark remarks notiz bemerkung kommentar
+        verwendungszweck commentaire remarque nota notas comentario observaciones commento opmerking
+        mededelingen uwagi""",
+)
+_NAMES = frozenset({"name", "nom", "nombre", "nome", "naam", "namn", "title", "merchant"})
 _FILLER = frozenset({"payment", "transaction", "out", "umsatz"})
 _BESIDES = frozenset({"incl", "including", "inkl", "with", "plus", "less", "after"})
 _HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
@@ -114,6 +130,11 @@ def status_of(cell: Cell) -> str | None:
     undone = _meaning(cell, _REVERSED) or kind_of(cell) in ("refund", "chargeback")
     unpaid = _meaning(cell, _UNPAID)
     return "reversed" if undone and unpaid != "failed" else unpaid
+
+
+def subject_of(header: Cell) -> str | None:
+    """other or note. `Name` counts only alone: `Event name` may well hold a status."""
+    return "other" if "".join(words_of(header)) in _NAMES else _meaning(header, _SUBJECTS)
 
 
 def _meaning(cell: Cell, lists: dict[str, frozenset[str]]) -> str | None:

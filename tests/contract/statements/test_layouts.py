@@ -54,6 +54,12 @@ def read(table, money=EUR, **hints):
         "Amount;Country;Name;Saved card | 40;FR;Ron;false | -25;KR;Lei;no",
         "Amount;Currency;Card currency | 40;EUR;USD | -25;EUR;GBP",
         "Amount;Status;Payout | 40;Paid;Pending | -25;Paid;Pending",
+        "Amount;Status;KYC state;3-D Secure | 40;Paid;Expired;Failed | -25;Paid;Pending;Error",
+        "Amount;First name;Name;Anrede;E-Mail | 40;RON;LEI;Fr.;void@x.example | -25;;;;",
+        "Amount;Notes;Error | 40;card expired;No error | -25;;",
+        "Amount;Card currency;Devise d'origine | 40;USD;USD | -25;GBP;GBP",
+        "Amount (gross, EUR);Paid in | 40;USD | -25;GBP",
+        "Amount;Amount refunded;Refunded;Refund allowed | 40;0,00;no;yes | -25;-;no;yes",
         "Type;Amount | Deposit incl. fee;40 | Withdrawal;25",
     ],
 )
@@ -103,6 +109,12 @@ def test_headers_and_words_are_known_in_the_main_european_languages(file):
         ("Amount (USD) | 1", "1 USD"),
         ("Amount (ZAR) | 1", "1 ZAR"),
         ("Amount (net) | 1", "1"),
+        ("Amount (USD, gross) | 1", "1 USD"),
+        ("Amount USD (gross) | 1", "1 USD"),
+        ("Amount (converted from USD) | 1", "1"),
+        ("Debit;Credit (USD) | ;1", "1 USD"),
+        ("Amount;Erstatteter Betrag | 5;2,00 | 7;", "5, -2 refund, 7"),
+        ("Type;Amount;Refund amount | Refund;-5;5", "-5 refund"),
     ],
 )
 def test_a_row_s_status_kind_and_currency_are_read(table, lines):
@@ -136,6 +148,12 @@ def test_a_word_that_is_not_known_is_asked_about(table, field, word, meaning, li
         ("Amount;Response | 1;OK | 2;Declined", "status", "Response", "none", {}, "1, 2 failed"),
         ("Amount;Status;Result | 1;Done;Error", "status", "Result", "Status", {}, "1 failed"),
         ("Amount;Success | 1;false", "status", "Success", "none", {"false": "failed"}, "1 failed"),
+        ("Amount;Note | 1;Declined", "status", "Note", "none", {}, "1 failed"),
+        ("Amount;Event name | 1;Declined", "status", "Event name", "none", {}, "1 failed"),
+        (
+            "Amount;Status;Refunded | 1;Paid;true",
+            *("status", "Refunded", "Status", {"true": "reversed"}, "1 reversed"),
+        ),
         ("Amount; | 1;EUR | 2;usd", "currency", "#4", "none", {}, "1, 2 USD"),
     ],
 )
@@ -148,7 +166,15 @@ def test_an_unread_column_that_may_change_a_verdict_is_asked_about(
     assert read(table, columns={field: otherwise}) in ("1", "1, 2")
 
 
-@pytest.mark.parametrize("title", ["Account currency: USD", "Konto;1;Kontowährung;USD"])
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Account currency: USD",
+        "Konto;1;Kontowährung;USD",
+        "Devise du compte : USD",
+        "Card currency: GBP\nFee currency: CHF\nType: Card; Currency: USD",
+    ],
+)
 def test_a_currency_in_a_title_is_that_of_rows_which_state_none(title):
     def currencies(table, **hints):
         return [line.currency for line in lines_of(f"{title}\n{file_of(table)}", EUR, **hints)]
@@ -156,6 +182,11 @@ def test_a_currency_in_a_title_is_that_of_rows_which_state_none(title):
     assert currencies("Amount | 1") == ["USD"]
     assert currencies("Amount;Currency | 1;EUR") == [None]
     assert currencies("Amount | 1", columns={"currency": "none"}) == ["USD"]  # as /ops sends it
+
+
+def test_a_refund_that_has_a_row_of_its_own_is_not_counted_again_from_its_payment_s_row():
+    file = "Date;Ref;Type;Amount;Amount Refunded\n2026-12-24;r;Sale;5;2\n2026-12-24;r;Refund;-2;"
+    assert [*map(summary, lines_of(file, EUR))] == ["5", "-2 refund"]
 
 
 def test_only_a_failed_payment_may_lack_its_reference_or_amount():

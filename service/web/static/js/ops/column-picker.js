@@ -18,6 +18,7 @@ export const FIELDS = {
   credit: "Money in",
   net: "Net amount",
   fee: "Fee",
+  refunded: "Amount refunded",
 };
 export const MEANINGS = {
   type: ["deposit", "withdrawal", "refund", "chargeback", "fee"],

@@ -17,9 +17,9 @@ CLEAN = (CASES / "debit-and-credit.csv").read_bytes()
 NOVEMBER = {"from": "2026-11-01", "to": "2026-11-30"}
 
 
-def transfer(world, player, amount, reference):
+def transfer(world, player, amount, reference, provider="acme"):
     path = f"/v1/players/{player}/{'deposits' if amount > 0 else 'withdrawals'}"
-    ok(world.operator.post(path, amount=abs(amount), reference=reference, provider="acme"))
+    ok(world.operator.post(path, amount=abs(amount), reference=reference, provider=provider))
 
 
 def in_euros(connection, folder, database=None):
@@ -182,6 +182,35 @@ def test_no_other_file_ends_the_break_of_a_payment_that_failed(world, status):
         assert kinds(world) == ["status_differs"]
     ok(upload(world.ops, failed, word=f"completed:{status.decode()}"))
     assert kinds(world) == []
+
+
+def test_another_provider_s_payment_under_the_same_reference_ends_no_break(world):
+    transfer(world, "p2", 700, "77", provider="beta")
+    file = "date,reference,amount\n2026-12-24,77,{}"
+    ok(upload(world.ops, file.format(500), provider="acme"))
+    ok(upload(world.ops, CLEAN, provider="acme"))
+    assert verdict(upload(world.ops, file.format(7), provider="beta")) == ("balanced", 1, [])
+    assert kinds(world) == ["missing_in_log"]
+    transfer(world, "p1", 50_000, "77")
+    ok(upload(world.ops, file.format(500), provider="acme"))
+    assert "missing_in_log" not in kinds(world)
+
+
+def test_a_file_compared_again_under_the_wrong_provider_keeps_its_breaks(world):
+    transfer(world, "p2", 700, "B1", provider="beta")
+    ok(upload(world.ops, case("declined"), provider="acme"))
+    ok(upload(world.ops, case("declined"), provider="beta"))
+    assert "status_differs" in kinds(world)
+    ok(upload(world.ops, case("declined"), provider="acme"))
+    assert kinds(world) == ["status_differs"]
+
+
+def test_an_amount_refunded_beside_a_payment_is_a_break_unless_it_is_left_out(auditor):
+    rows = ["TX1001,1250,Paid,0.00", "TX1002,40,Paid,10.00", "TX1003,-25.50,Paid,"]
+    file = "Date,Reference,Amount,Status,Amount Refunded"
+    file += "".join(f"\n2026-12-24,{row}" for row in rows)
+    assert verdict(upload(auditor, file)) == ("breaks", 3, [("refund", "TX1002", "p2")])
+    assert verdict(upload(auditor, file, column="refunded:none")) == ("balanced", 3, [])
 
 
 def test_a_comparison_that_compared_nothing_is_kept_and_raises_no_break(world):

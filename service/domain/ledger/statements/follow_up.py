@@ -15,6 +15,7 @@ from service.domain.ledger.statements.pairing import loose
 
 MOST_BREAKS = 500  # of one statement. One more break stands for the rest.
 _REVERSALS = {BreakKind.REFUND, BreakKind.CHARGEBACK}
+_UNBOOKED = {BreakKind.MISSING_IN_LOG, *_REVERSALS}
 _UNPAID = {"failed", "reversed"}
 
 
@@ -73,23 +74,29 @@ def settled_by(
     """The earlier breaks that this comparison tests again. They end unless it finds them too.
 
     Those are the breaks about a transfer that it pairs, and those from an earlier reading of the
-    same file.
+    same file. A row that the log lacked is known by its amount too, since two providers may use one
+    reference.
     """
     paired = [(m.statement, m.log) for m in matching.breaks if m.kind not in _REVERSALS]
     judged = {
-        (loose(ours.reference), player, line.kind != "payment")
+        (loose(ours.reference), player, line.kind != "payment", amount)
         for line, ours in (*matching.agreed, *paired)
         if line and ours
         for player in (ours.player, line.player, None)
+        for amount in (line.amount, None)
     }
+    # Under the wrong provider no row finds its transfer, which says nothing about those transfers.
+    astray = not judged and any(m.kind == "missing_in_log" for m in matching.breaks)
     for each in earlier:
         kind, day = each.found.kind, each.found.day
         again = (each.of_row and not matching.outside_period) or (
             day is not None and date.fromisoformat(day) in period
         )
-        about = (each.reference, each.found.player, kind in _REVERSALS)
+        reread = each.file == file and again and (kind in _UNBOOKED or not astray)
+        amount = each.found.amount if kind in _UNBOOKED else None
+        about = (each.reference, each.found.player, kind in _REVERSALS, amount)
         paired_again = about in judged and kind is not BreakKind.DUPLICATE and not each.final
-        if (each.file == file and again) or paired_again:
+        if reread or paired_again:
             yield each
 
 

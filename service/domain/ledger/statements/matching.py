@@ -160,7 +160,10 @@ def _spare_reversals(pairing: Pairing, period: Period, money: Money) -> Iterator
         way = "took back" if line.type == "withdrawal" else "returned"
         detail = f"The provider {way} {_stated(line, money)}, and the log has no such {line.type}."
         kind: MismatchKind = "chargeback" if line.kind == "chargeback" else "refund"
-        yield _mismatch(kind, line.amount, detail, line, originals.get(pairing.identity(line)))
+        original = originals.get(pairing.identity(line))
+        if original and original.type == line.type == "deposit":
+            detail = f"The statement has a {kind} of {_stated(line, money)}, and the log a deposit."
+        yield _mismatch(kind, line.amount, detail, line, original)
 
 
 def _spare_transfers(

@@ -83,11 +83,19 @@ class Pairing:
 
     def _pair_reversals(self, lines: list[StatementLine], period: Period) -> list[StatementLine]:
         """Pair a reversal with our own booking of it, never with the payment that it undoes."""
-        # A chargeback written without a minus looks just like the deposit that it undoes.
-        unsigned = {line for line in lines if (line.kind, line.type) == ("chargeback", "deposit")}
-        left = [line for line in lines if line not in unsigned]
+        # Written without a minus, a reversal looks just like the deposit that it undoes. So money
+        # counts as coming back only if it is a refund, and we paid that amount out to the player.
+        ours = (*self.transfers, *self.pairs.values())
+        paid_out = {(each.player, each.amount) for each in ours if each.type == "withdrawal"}
+        left = [line for line in lines if line.type == "withdrawal" or line.kind == "refund"]
+        offered = {
+            each
+            for each in self.transfers
+            if each.date in period
+            and (each.type == "withdrawal" or (each.player, each.amount) in paid_out)
+        }
         for key in (_FITS[1], _FITS_ANY_PLAYER[0]):
-            left = self._pair(left, (t for t in self.transfers if t.date in period), key)
+            left = self._pair(left, (t for t in self.transfers if t in offered), key)
         return [line for line in lines if line not in self.pairs]
 
     def _pair(

@@ -60,6 +60,8 @@ def test_after_a_lost_reply_the_money_may_have_moved_and_a_retry_tells(world, de
     world.network.lose_answer("adjustments")
     adjust(page, "T-1")
     expect(page.get_by_role("alert")).to_contain_text("The money may have moved.")
+    for label in ("Amount", "Reference", "Reason"):  # only the same request can tell
+        expect(page.get_by_label(label)).not_to_be_editable()
     button(page, "Confirm").click()
     expect(outcomes(page)).to_contain_text("It repeats the adjustment “T-1”")
     assert ada.now["purse"] == 1250
@@ -79,6 +81,17 @@ def test_a_late_answer_is_told_on_the_page_and_leaves_another_dialog_open(world,
     expect(page.get_by_role("dialog", name="Suspend ada")).to_be_visible()
     confirm(page, "Fraud")
     assert (ada.now["purse"], ada.now["suspended"]) == (1250, True)
+
+
+def test_back_closes_a_dialog_about_the_view_that_it_leaves(world, desk):
+    world.open(gold=0)
+    page = desk(view="player", id="ada")
+    go(page, "Overview")
+    button(page, "Pause all tables").click()
+    page.go_back()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    adjust(page, "T-1")
+    expect(outcomes(page)).to_contain_text("12.50 EUR was added.")
 
 
 def test_spaces_alone_are_no_reason_and_no_reference(world, desk):

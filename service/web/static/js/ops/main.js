@@ -142,6 +142,7 @@ for (const event of ["click", "selectionchange"]) {
 byId("prompt").addEventListener("close", () => screen.describe());
 document.addEventListener("visibilitychange", () => desk && screen.tick());
 addEventListener("hashchange", () => {
+  byId("prompt").close();
   if (takeFromAddress("key", staffKey)) {
     forgetStatement();
     return signIn();

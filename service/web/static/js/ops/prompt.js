@@ -97,6 +97,10 @@ class Prompt {
   }
 
   #draw({ busy = false, tone = "bad", text = null, confirm = "Confirm" } = {}) {
+    // Only the same request can find out what became of one that got no answer.
+    for (const field of byId("prompt-form").querySelectorAll("input, textarea")) {
+      field.readOnly = busy || this.#unsure;
+    }
     say(byId("prompt-problem"), text);
     byId("prompt-problem").className = `notice ${tone}`;
     fill(byId("prompt-confirm"), this.#sending ? "Sending…" : confirm).disabled = busy;

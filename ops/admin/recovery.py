@@ -1,9 +1,10 @@
 """`restore`: from an export, from the database, or from what Redis still holds."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import chain
+from itertools import chain, zip_longest
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from msgspec import Struct
 from ops.admin.machines import refuse_shared_sqlite
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder, store_urls
+from service.adapters.database import archive, cursors
 from service.adapters.database.identity import read_identity
 from service.adapters.files import export_files as files
 from service.adapters.files.checkpoint_folder import CheckpointFolder
@@ -20,7 +22,7 @@ from service.adapters.redis.reindex import Reindex
 from service.app.casino import Casino
 from service.app.cosigning import load_cosignatures
 from service.app.database import create_tables
-from service.app.refill import Lines, archived_lines
+from service.app.refill import Lines, archived_lines, restore_marker
 from service.app.restore import Epoch, begin_epoch, check_loadable, fence, load, plan_epoch
 from service.app.reuse import find_reuse
 from service.app.seed_retirement import SeedRetirement
@@ -77,6 +79,7 @@ def restore_database(casino: Casino, reason: str) -> Restored:
     if casino.database.file and not casino.database.file.exists():
         raise CouldNotRun(f"There is no {casino.database.file}. Check the --data-dir.")
     _open_database(casino)
+    _refuse_half_restored(casino, cursors.positions(casino.database, archive.NAME))
     lines = partial(archived_lines, casino)
     house = piece_together(line for line in lines(0) if HOUSE.encode() in line[1])
     if house is None:
@@ -97,6 +100,7 @@ def adopt_store(casino: Casino, reason: str, ignore_database: bool = False) -> R
         if not (found.house.store and any(ends)):
             raise CouldNotRun("This Redis holds no house to adopt. Restore a backup into it.")
         _check_owner(casino, found.house)
+        _refuse_half_restored(casino, found.sizes)
         check_loadable(casino, found)
         return found, plan_epoch(casino, found, reason)
 
@@ -105,6 +109,19 @@ def adopt_store(casino: Casino, reason: str, ignore_database: bool = False) -> R
     if log.streams.last_positions(range(log.shards)) != ends:  # play went on until the fence
         found, epoch = plan()
     return _begin(casino, found, epoch, fences)
+
+
+def _refuse_half_restored(casino: Casino, sizes: Sequence[int]) -> None:
+    """Raise if a restore was stopped while it loaded a longer log than one of these `sizes`."""
+    if not (marker := restore_marker(casino)).exists():
+        return
+    wanted = map(int, re.findall("[0-9]+", marker.read_text().partition(" ")[2]))
+    if any(size < end for size, end in zip_longest(sizes, wanted, fillvalue=0)):
+        raise CouldNotRun(
+            "A `restore` was stopped half way, so this would go on from a part of its log. Run that"
+            " `restore` again, on an empty Redis if it refuses this one. To give it up, delete"
+            f" {marker}."
+        )
 
 
 def export_lines(export: Path) -> Lines:
@@ -120,7 +137,7 @@ def _restore(
 ) -> Restored:
     _open_database(casino)
     _check_owner(casino, house)
-    found, marker = _survey(casino, lines, house.shards, ignore_database), _marker(casino)
+    found, marker = _survey(casino, lines, house.shards, ignore_database), restore_marker(casino)
     identity = f"{found.house.head.hash} {found.sizes}".encode()
     loaded = casino.log.streams.last_positions(range(house.shards))
     if any(loaded) and not (marker.exists() and marker.read_bytes() == identity):
@@ -141,7 +158,7 @@ def _begin(casino: Casino, found: Survey, epoch: Epoch, fences: Sequence[Reindex
     known = {"log_key": house.log_keys[0], **store_urls(casino.settings)}
     folder.save_credentials(epoch.staff_keys | known)
     begin_epoch(casino, found, epoch, fences)
-    _marker(casino).unlink(missing_ok=True)
+    restore_marker(casino).unlink(missing_ok=True)
     voided = SeedRetirement(casino).run().voided
     catch_up(casino)
     casino.checkpoints.sign()
@@ -171,11 +188,6 @@ def _check_owner(casino: Casino, house: House) -> None:
     for what, store in owners.items():
         if store and store != house.store:
             raise CouldNotRun(f"{what} belongs to the store {store}, not {house.store}.")
-
-
-def _marker(casino: Casino) -> Path:
-    """The file that says which log a restore is loading, so that an interrupted one can resume."""
-    return casino.settings.data_dir / "restoring"
 
 
 def house_of(export: Path) -> House:

@@ -12,9 +12,10 @@ from itertools import starmap, takewhile
 
 from service.adapters.database import archive, positions, transfers
 from service.adapters.database.connection import Database
+from service.adapters.redis.bookmarks import published_checkpoints
 from service.adapters.redis.connection import Connection
 from service.adapters.redis.indexes import house_copy, written_at
-from service.adapters.redis.keys import KEY_SECONDS, ShardKeys, keys_of
+from service.adapters.redis.keys import KEY_SECONDS, RESEND_SECONDS, ShardKeys, keys_of
 from service.adapters.redis.scripts import Argument, Command, Script, pack_writes
 from service.adapters.redis.streams import Streams, lost
 from service.adapters.refusals import DatabaseBehind, IndexIncomplete, NoStore
@@ -26,8 +27,6 @@ from service.log.envelope import HOUSE, PLAYER, CorruptLog, Head, Line, Origin, 
 from service.log.receipts import Mark
 from service.refusals import InvalidValue
 
-# A command without an idempotency key is remembered only to outlast a lost reply.
-RESEND_SECONDS = 60
 PAGE = 1000
 CATCHING_UP = "Workers are deriving them again. If none runs, start one or run `rebuild`."
 
@@ -54,7 +53,8 @@ class Log:
 
     @cached_property
     def shards(self) -> int:
-        if signed := self.watermarks.saved.items:  # works even if the first event is damaged
+        # The checkpoints tell even if the first event is damaged, or only a lost database had it.
+        if signed := self.watermarks.saved.items or published_checkpoints(self.connection).items:
             return len(signed)
         lines = house_copy(self.connection, [1]) or self.scan(0, 0, 1)
         if not lines:

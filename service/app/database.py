@@ -5,6 +5,8 @@ joining them may be repeated, so a kill at any point does no harm.
 """
 
 import secrets
+from collections.abc import Iterable
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -16,11 +18,14 @@ from service.adapters.files.checkpoint_folder import CheckpointFolder
 from service.adapters.files.durable import create_private
 from service.adapters.redis import bookmarks
 from service.adapters.redis.layout import has_own_layout
+from service.adapters.redis.streams import lost
 from service.adapters.refusals import DatabaseBehind, IndexIncomplete
 from service.app.casino import Casino
 from service.app.scrub import SCRUB
 from service.app.verify.house_lines import may_be_house, piece_together
 from service.domain.house.state import House
+from service.log.checkpoints import Watermark
+from service.log.envelope import Line
 
 _ELSEWHERE = (
     "Give every process the --database-url that the store was started with. If that database is"
@@ -36,11 +41,7 @@ def check_database(casino: Casino) -> None:
     identity = read_identity(casino.database)
     _check_own(own, identity)
     if identity and identity.epoch < epoch:
-        raise WrongDatabase(
-            f"The database is from before the restore that began epoch {epoch}, so it may hold"
-            " other events than the log. Bring back a later one, or run `refill`, with an"
-            " export of this epoch if events have left Redis."
-        )
+        raise _from_before(epoch)
     if identity and identity.versions != _versions(casino):
         raise WrongDatabase(
             "The database holds the read models of another version of the server. Run one"
@@ -89,12 +90,15 @@ def attach_database(casino: Casino) -> None:
         identity = read_identity(casino.database)
     if identity:  # first, since reading the house may need the database
         _update_read_models(casino)
-    own = take_database(casino, house := _read_house(casino))
+    house = read_house(casino, chain.from_iterable(casino.log.pages(0)))
+    own = take_database(casino, house)
     if not bookmarks.claim_database(casino.log.connection, own.id):
         raise WrongDatabase(f"The store has just been given another database. {_ELSEWHERE}")
     casino.database.check_now()
     _carry_checkpoints_over(casino, house)
     casino.log.check_not_behind()
+    _check_same_epoch(own, house)
+    _check_has_archived(casino)
 
 
 def take_database(casino: Casino, house: House) -> Identity:
@@ -113,15 +117,47 @@ def take_database(casino: Casino, house: House) -> Identity:
     return replace(identity, versions=_versions(casino))
 
 
-def _read_house(casino: Casino) -> House:
-    """If shard 0 has lost its indexes, search its events: `rebuild` must be able to start."""
+def read_house(casino: Casino, first_shard: Iterable[Line]) -> House:
+    """If shard 0 has lost its indexes, search its events: `rebuild` and `refill` must still run."""
     try:
         return casino.house.refresh().latest
     except IndexIncomplete:
-        lines = (line for page in casino.log.pages(0) for line in page if may_be_house(line[1]))
+        lines = (line for line in first_shard if may_be_house(line[1]))
         if (house := piece_together(lines)) is None:
             raise
         return house.latest
+
+
+def _check_same_epoch(identity: Identity, house: House) -> None:
+    """A restore moves the database to its epoch first, and the log last.
+
+    In between, only the fences keep the log from being served, and `rebuild` would lift them.
+    """
+    if identity.epoch < house.epoch:
+        raise _from_before(house.epoch)
+    if identity.epoch > house.epoch:
+        raise WrongDatabase(
+            f"The `restore` that was to begin epoch {identity.epoch} has not finished."
+            " If it was stopped, run it again."
+        )
+
+
+def _check_has_archived(casino: Casino) -> None:
+    """The database may know of later events than the checkpoints, as when those were lost."""
+    # Read before the streams' ends, which only grow, so that a sound shard never looks shorter.
+    archived = cursors.positions(casino.database, archive.NAME)
+    for shard, end in enumerate(casino.log.streams.last_positions(range(len(archived)))):
+        if end < archived[shard]:
+            casino.log.watermarks.report(watermark := Watermark(shard, archived[shard]))
+            raise lost(watermark)
+
+
+def _from_before(epoch: int) -> WrongDatabase:
+    return WrongDatabase(
+        f"The database is from before the restore that began epoch {epoch}, so it may hold"
+        " other events than the log. Bring back a later one, or run `refill`, with an"
+        " export of this epoch if events have left Redis."
+    )
 
 
 def _check_own(own: str | None, identity: Identity | None) -> None:

@@ -1,8 +1,10 @@
 """Make the database hold a given copy of the log. Events that this displaces are kept aside."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -10,13 +12,16 @@ from service.adapters.database import archive, cursors
 from service.adapters.database.archive import BLOCK
 from service.adapters.database.identity import WrongDatabase, save_identity
 from service.adapters.redis.bookmarks import claim_database
-from service.adapters.refusals import DatabaseBehind
+from service.adapters.refusals import DatabaseBehind, LogBehind
 from service.app.casino import Casino
-from service.app.database import create_tables, take_database
+from service.app.database import create_tables, read_house, take_database
+from service.app.verify.house_lines import may_be_house, piece_together
+from service.domain.events.records import legible
 from service.domain.house.state import House
 from service.log.checkpoints import Checkpoint, CheckpointSet, open_checkpoint
 from service.log.envelope import CorruptLog, Line, leaf_hash
 from service.log.merkle import Milestones
+from service.refusals import Conflict
 
 Lines = Callable[[int], Iterable[Line]]  # gives a shard's events, from its first
 
@@ -30,13 +35,17 @@ def refill(casino: Casino, export: Lines | None) -> int:
     Nothing is changed unless the whole agrees with the checkpoints.
     """
     log, database = casino.log, casino.database
+    if restore_marker(casino).exists() and log.streams.marks([0])[0].size < 0:
+        raise Conflict("A `restore` was stopped half way. Run it again, on an empty Redis.")
     database.stop_checking()
     create_tables(casino, replacing=True)
-    house = casino.house.refresh().latest
+    house = read_house(casino, _whole_shard(casino, 0, export))
     identity = take_database(casino, house)
     if identity.epoch > house.epoch:
         raise WrongDatabase("The database is of a later epoch than Redis. Run `restore` again.")
     log.check_not_behind()
+    if export:
+        _check_has_exported(casino, house, export)
     signed = _latest_checkpoints(casino, house)
     keys = house.verifier_keys
     for item in signed.items:
@@ -51,6 +60,11 @@ def refill(casino: Casino, export: Lines | None) -> int:
         if signed.reach > log.watermarks.storage.read().reach:
             log.watermarks.storage.save(signed)
     return added
+
+
+def restore_marker(casino: Casino) -> Path:
+    """The file that says which log a restore is loading, so that an interrupted one can resume."""
+    return casino.settings.data_dir / "restoring"
 
 
 def archived_lines(casino: Casino, shard: int, after: int = 0) -> Iterator[Line]:
@@ -73,12 +87,14 @@ def store_shard(
         size = page[-1][0]
         with database.transaction():
             cursors.hold(database, archive.NAME, shard)
-            kept = _readable(casino, shard, page[0][0], size)
+            # A block is stored whole, so the last one keeps any events that follow the page.
+            kept = _readable(casino, shard, page[0][0], size + -size % BLOCK)
+            blocks = [*page, *(line for line in kept.items() if line[0] > size)]
             if new := [(position, raw) for position, raw in page if kept.get(position) != raw]:
                 _displace(casino, shard, epoch, [(n, kept[n]) for n, _ in new if n in kept])
                 reach = max(size, cursors.positions(database, archive.NAME)[shard])
                 database.write(
-                    [archive.saved(shard, page), cursors.placed(archive.NAME, {shard: reach})]
+                    [archive.saved(shard, blocks), cursors.placed(archive.NAME, {shard: reach})]
                 )
                 added += len(new)
     if ends_there:
@@ -130,6 +146,23 @@ def _whole_shard(casino: Casino, shard: int, export: Lines | None) -> Iterator[L
         yield (size := position), raw
     if size < trimmed:
         raise DatabaseBehind(shard, size + 1)
+
+
+def _check_has_exported(casino: Casino, house: House, export: Lines) -> None:
+    """Where the checkpoints were lost too, only the export can tell that Redis has lost events.
+
+    One of an earlier epoch cannot: it may hold events that a restore left behind.
+    """
+    streams = casino.log.streams
+    exported = piece_together(line for line in export(0) if may_be_house(line[1]))
+    if not exported or exported.latest.store != house.store or exported.latest.epoch < house.epoch:
+        return
+    for shard in range(house.shards):
+        # An interrupted export may end in half a line, so the line before it is compared too.
+        for position, raw in deque(export(shard), maxlen=2):
+            differs = streams.between(shard, position, position) != [(position, raw)]
+            if differs and legible(raw) and position >= streams.first_position(shard):
+                raise LogBehind(f"shard {shard} lacks the export's event {position}")
 
 
 def _latest_checkpoints(casino: Casino, house: House) -> CheckpointSet:

@@ -13,6 +13,7 @@ from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 from service.domain.events.house import MAX_SHARDS
 
 KEY_SECONDS = 25 * 3600  # how long an idempotency key is remembered
+RESEND_SECONDS = 60  # a command without one is remembered only to outlast a lost reply
 
 
 class ShardKeys:

@@ -10,7 +10,15 @@ from itertools import starmap
 
 from service.adapters.redis.connection import Connection
 from service.adapters.redis.indexes import dropping, findable, fold
-from service.adapters.redis.keys import KEY_SECONDS, OWNER, PUBLISHED, UPGRADED, keys_of, new_build
+from service.adapters.redis.keys import (
+    KEY_SECONDS,
+    OWNER,
+    PUBLISHED,
+    RESEND_SECONDS,
+    UPGRADED,
+    keys_of,
+    new_build,
+)
 from service.adapters.redis.scripts import Command, Script, pack_writes
 from service.adapters.refusals import Contended
 from service.clock import Instant, unix_time
@@ -28,6 +36,7 @@ class Reindex:
     def __init__(self, connection: Connection, shard: int) -> None:
         self._connection, self._keys, self._build = connection, keys_of(shard), ""
         self._players: dict[str, Player] = {}
+        self._command = ""  # of the last event read
         self._step([("HSET", self._keys.heads, "size", -1, "indexed", -1)])
 
     def run(self, pages: Iterable[list[Line]], trimmed: int, now: Instant) -> None:
@@ -73,9 +82,14 @@ class Reindex:
                 yield from writes
 
     def _remember_keys(self, entries: list[Entry], now: float) -> Iterator[Command]:
-        for record in (entry.record for entry in entries if entry.record.request):
-            if (seconds := round(unix_time(record.at) + KEY_SECONDS - now)) > 0:
-                yield ("SET", self._keys.command(record.command), record.seq, "EX", seconds)
+        """A command that has no key counts too: its append may yet be sent again."""
+        for record in (entry.record for entry in entries):
+            first, self._command = record.command != self._command, record.command
+            lasts = KEY_SECONDS if record.request else RESEND_SECONDS
+            if (first or record.request) and (
+                left := round(unix_time(record.at) + lasts - now)
+            ) > 0:
+                yield ("SET", self._keys.command(record.command), record.seq, "EX", left)
 
     def _step(self, writes: Sequence[Command]) -> None:
         names, build = [self._keys.build], new_build()

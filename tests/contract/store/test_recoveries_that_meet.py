@@ -1,0 +1,195 @@
+"""One recovery after another, or after half of one, pays nothing twice and loses no event."""
+
+import shutil
+from contextlib import ExitStack, closing
+
+import pytest
+from sqlalchemy import delete
+
+from ops.admin import recovery
+from ops.admin.upgrade import take_over
+from ops.audit.exports import export_store
+from ops.errors import CouldNotRun
+from service.adapters.database.connection import Change
+from service.adapters.database.identity import WrongDatabase
+from service.adapters.database.schema import metadata
+from service.adapters.redis.keys import keys_of
+from service.adapters.redis.reindex import Reindex
+from service.adapters.refusals import LogBehind
+from service.app import restore
+from service.app.rebuild import rebuild_shards
+from service.app.refill import refill
+from service.app.trim import trim
+from service.bootstrap import open_casino
+from service.refusals import Conflict
+from tests.contract.store.stores import busy_world
+from tests.contract.store.test_two_stores import database_backup, deposit, displaced
+from tests.contract.store.test_watermarks import backup
+from tests.world import ok
+
+pytestmark = [pytest.mark.on_real, pytest.mark.on_both_databases]
+
+
+class Killed(Exception):
+    pass
+
+
+def kill(*_):
+    raise Killed
+
+
+@pytest.fixture
+def world(connection, database, tmp_path, clock):
+    with closing(busy_world(connection, tmp_path / "data", clock, database)) as opened:
+        yield opened
+
+
+@pytest.fixture
+def start(world):
+    """Gives a process that has read nothing yet."""
+    with ExitStack() as stack:
+
+        def started():
+            casino = open_casino(world.settings, world.connection, world.clock)
+            stack.callback(casino.database.close)
+            return casino
+
+        yield started
+
+
+def lose_redis(world):
+    world.connection.topology.primaries()[0].ask("FLUSHALL")
+
+
+def lose_checkpoints(world):
+    shutil.rmtree(world.settings.data_dir / "checkpoints", ignore_errors=True)
+    world.casino.database.write([Change(delete(metadata.tables["checkpoints"]))])
+
+
+def lose_database(world):
+    lose_checkpoints(world)
+    world.casino.database.write([Change(delete(table)) for table in metadata.tables.values()])
+
+
+def test_a_stopped_restore_is_not_opened_in_its_old_epoch(world, start, monkeypatch):
+    revealed = world.accounts["ada"].play()["fairness"]["commitment"]
+    lose_redis(world)
+    with monkeypatch.context() as patch:
+        patch.setattr(recovery, "begin_epoch", kill)
+        with pytest.raises(Killed):
+            recovery.restore_database(start(), "a fire")
+    with pytest.raises(WrongDatabase, match="has not finished"):
+        take_over(start())  # as `rebuild`, `serve` and `work` begin
+    recovery.restore_database(start(), "a fire")
+    take_over(casino := start())
+    assert casino.players.get("ada")[0].seed.commitment != revealed
+
+
+def test_an_old_backup_is_refused_before_the_new_epoch_is_first_signed(world, start, monkeypatch):
+    go_back = database_backup(world.casino.database)
+    lose_redis(world)
+    monkeypatch.setattr(recovery, "catch_up", kill)
+    with pytest.raises(Killed):
+        recovery.restore_database(start(), "a fire")
+    go_back()
+    with pytest.raises(WrongDatabase, match="from before the restore"):
+        take_over(start())
+
+
+def test_half_an_export_is_not_taken_for_the_log(world, start, tmp_path, monkeypatch):
+    events, store_shard = export_store(world.casino, tmp_path / "out").events, restore.store_shard
+    lose_redis(world), lose_database(world)
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            restore,
+            "store_shard",
+            lambda *ask, **how: (kill if ask[1] else store_shard)(*ask, True),
+        )
+        with pytest.raises(Killed):
+            recovery.restore_export(start(), tmp_path / "out", "a fire")
+    for other_way in (recovery.adopt_store, recovery.restore_database):
+        with pytest.raises(CouldNotRun, match="stopped half way"):
+            other_way(start(), "a fire")
+    with pytest.raises(Conflict, match="stopped half way"):
+        refill(start(), None)
+    assert recovery.restore_export(start(), tmp_path / "out", "a fire").events == events
+
+
+@pytest.mark.parametrize("regrown", [False, True])
+def test_refill_refuses_a_redis_that_lacks_events_of_the_export(world, start, tmp_path, regrown):
+    go_back = backup(world.connection)
+    deposit(world.casino, "paid")
+    export_store(world.casino, tmp_path / "out")
+    go_back(), lose_checkpoints(world)
+    if regrown:
+        deposit(start(), "another")
+    lose_database(world)
+    with pytest.raises(LogBehind, match="lacks the export's event"):
+        refill(start(), recovery.export_lines(tmp_path / "out"))
+    lose_redis(world)
+    recovery.restore_export(start(), tmp_path / "out", "a fire")
+    assert deposit(start(), "paid").replayed
+
+
+def test_refill_takes_an_export_whose_end_a_restore_left_behind(world, start, tmp_path):
+    export_store(world.casino, tmp_path / "short")
+    deposit(world.casino, "left behind")
+    export_store(world.casino, tmp_path / "long")
+    lose_redis(world)
+    recovery.restore_export(start(), tmp_path / "short", "a drill", ignore_database=True)
+    log = world.whole_log()
+    lose_database(world)
+    assert refill(start(), recovery.export_lines(tmp_path / "long")) == len(log)
+
+
+def test_no_process_starts_on_a_redis_that_ends_before_the_database(world, start):
+    go_back = backup(world.connection)
+    deposit(world.casino, "paid")
+    world.casino.runner.catch_up()
+    go_back()
+    with pytest.raises(LogBehind):
+        take_over(start())
+    with pytest.raises(LogBehind):
+        deposit(start(), "paid")
+
+
+def test_a_database_that_is_lost_during_a_rebuild_is_refilled(world, start, tmp_path):
+    export_store(world.casino, tmp_path / "out")
+    trim(world.casino)
+    log = world.whole_log()
+    Reindex(world.connection, 0)
+    world.connection.call("DEL", keys_of(0).house)
+    lose_database(world)
+    assert refill(start(), recovery.export_lines(tmp_path / "out")) == len(log)
+    take_over(casino := start())
+    assert rebuild_shards(casino) == []
+    recovery.catch_up(casino)
+    assert (world.whole_log(), deposit(casino, "paid").replayed) == (log, False)
+
+
+def test_every_event_of_a_longer_fork_is_kept_aside(world, start):
+    go_back, unaware = backup(world.connection), world.another_process()
+    deposit(unaware, "forked")
+    forked, signer = backup(world.connection), world.another_process()
+    go_back()
+    for number in range(20):
+        deposit(signer, f"signed-{number}")
+    signer.checkpoints.sign()
+    signed = world.lines(0)[-20:]
+    forked()
+    recovery.adopt_store(start(), "a failover", ignore_database=True)
+    assert sorted(displaced(world)) == sorted(signed)
+
+
+def test_an_append_that_is_sent_again_after_a_rebuild_runs_once(world, monkeypatch):
+    bo, streams = world.seat("bo", stack=1500), world.casino.log.streams
+
+    def lose_the_reply(*ask):
+        monkeypatch.undo()
+        streams.write(*ask)
+        rebuild_shards(world.another_process())
+        return streams.write(*ask)
+
+    monkeypatch.setattr(streams, "write", lose_the_reply)
+    ok(bo.post("/buy-ins", table="ruby", amount=1))
+    assert bo.state.stack == 1501

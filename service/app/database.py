@@ -28,8 +28,8 @@ from service.log.checkpoints import Watermark
 from service.log.envelope import Line
 
 _ELSEWHERE = (
-    "Give every process the --database-url that the store was started with. If that database is"
-    " lost, or you are moving to this one, run `refill`."
+    "Give every process the --data-dir or --database-url that the store was started with. If that"
+    " database is lost, or you are moving to this one, run `refill`."
 )
 
 

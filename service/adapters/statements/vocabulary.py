@@ -72,7 +72,8 @@ _UNPAID_TYPES = {
 _COMPLETED = _lists(
     completed="""completed complete success successful successfully succeeded settled paid approved
         captured charged ok done processed booked posted cleared confirmed accepted executed
-        finished available credited received sent abgeschlossen erfolgreich gebucht ausgefuhrt
+        finished available credited received sent reconciled
+        abgeschlossen erfolgreich gebucht ausgefuhrt
         bezahlt termine terminee effectue effectuee reussi reussie paye payee valide validee accepte
         completado completada aprobado aprobada pagado realizado realizada exitoso
         completato completata eseguito eseguita pagato riuscito contabilizzato

@@ -86,9 +86,9 @@ class Reindex:
         for record in (entry.record for entry in entries):
             first, self._command = record.command != self._command, record.command
             lasts = KEY_SECONDS if record.request else RESEND_SECONDS
-            if (first or record.request) and (
-                left := round(unix_time(record.at) + lasts - now)
-            ) > 0:
+            if not (first or record.request):
+                continue
+            if (left := round(unix_time(record.at) + lasts - now)) > 0:
                 yield ("SET", self._keys.command(record.command), record.seq, "EX", left)
 
     def _step(self, writes: Sequence[Command]) -> None:

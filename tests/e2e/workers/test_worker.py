@@ -7,6 +7,7 @@ import pytest
 
 from ops.chaos.layouts import Single
 from ops.local.processes import OWN_COMMAND, Process
+from service.clock import now
 from tests.servers import running, world_on
 from tests.stack import environment, eventually
 from tests.world import ok
@@ -19,10 +20,10 @@ def servers(tmp_path):
 
 
 def test_a_worker_outlasts_the_loss_of_either_redis_and_a_full_queue(servers):
-    world, log = world_on(servers), servers.site.folder / "worker.log"
+    world, log = world_on(servers, clock=now), servers.site.folder / "worker.log"
     urls = ["--redis-url", servers.url, "--queue-url", servers.queue_url]
     argv = [*OWN_COMMAND, "work", "--data-dir", world.settings.data_dir, *urls]
-    worker = Process([*argv, "--idle-seconds", str(10**8)], log, environment())
+    worker = Process(argv, log, environment())
     servers.site.cleanup.callback(worker.stop)
     ada = world.seat()
 

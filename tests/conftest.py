@@ -13,7 +13,7 @@ from service.settings import Settings
 from tests.stack import Stack
 from tests.world import StoppedClock, World
 
-pytest_plugins = ["tests.databases", "tests.installs", "tests.shortcuts"]
+pytest_plugins = ["tests.databases", "tests.entropy", "tests.installs", "tests.shortcuts"]
 pytest.register_assert_rewrite("tests.domain.given")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

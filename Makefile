@@ -27,14 +27,14 @@ test-install: .venv/dev.done
 	$(BIN)/pytest -n 2 -m install $(ARGS)
 
 chaos: .venv/dev.done
-	$(BIN)/python -m ops.chaos $(ARGS)
+	$(BIN)/python -m tests.chaos $(ARGS)
 	$(BIN)/python -m tests.domain.odds.million_hands
 	$(BIN)/python -m tests.domain.audit.false_alarms
 	$(BIN)/python -m tests.domain.odds.shipped_figures
 	BOOKS_HANDS=100000 $(BIN)/pytest tests/e2e/workers/test_books.py
 
 bench: .venv/dev.done
-	$(BIN)/python -m ops.bench $(ARGS)
+	$(BIN)/python -m tests.bench $(ARGS)
 
 lint: .venv/dev.done
 	$(BIN)/ruff check .

@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from ops.local.postgres_server import running_postgres
 from service.adapters.database.connection import Database
 from service.adapters.database.engines import SQLITE_FILE, database_url
 from service.adapters.database.migrations import migrate
 from service.adapters.files.durable import create_private
 from service.settings import Settings
+from tests.postgres_server import running_postgres
 
 
 def pytest_generate_tests(metafunc):

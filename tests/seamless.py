@@ -3,9 +3,9 @@
 import secrets
 from contextlib import closing, contextmanager
 
-from ops.faulty_wallet.server import FaultyWallet
 from service.app.new_store import Charter
 from service.domain.game.replay import replay_seeds
+from tests.faulty_wallet.server import FaultyWallet
 from tests.world import Account, Api, World, ok
 
 START = 10_000

@@ -2,11 +2,11 @@
 
 from contextlib import ExitStack, closing, contextmanager, suppress
 
-from ops.chaos.site import ChaosSite
 from service.adapters.redis.clock_key import record_use
 from service.adapters.redis.connection import StoreUnavailable, connect
 from service.clock import now
 from service.settings import Settings
+from tests.chaos.site import ChaosSite
 from tests.stack import eventually
 from tests.world import StoppedClock, World
 

@@ -8,12 +8,12 @@ from contextlib import closing, suppress
 import pytest
 from redis import RedisError
 
-from ops.chaos.layouts import Single
 from ops.client.api import Client, Refused, is_up
 from ops.client.seat import Seat
 from ops.local.folder import DataFolder
 from ops.local.processes import OWN_COMMAND, Process, free_port
 from service.adapters.redis.keys import keys_of
+from tests.chaos.layouts import Single
 from tests.servers import OLD_TOWER_RULES, running
 from tests.stack import environment, eventually, run_command
 

@@ -6,10 +6,10 @@ import shutil
 import pytest
 from click.testing import CliRunner
 
-from ops.chaos.layouts import Single
 from ops.cli import main
 from service.api.app import create_app
 from service.clock import now
+from tests.chaos.layouts import Single
 from tests.servers import running, world_on
 from tests.world import Api, ok, refusal
 

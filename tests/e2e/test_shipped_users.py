@@ -9,10 +9,10 @@ import re
 import pytest
 from click.testing import CliRunner
 
-from ops.chaos.layouts import Single
 from ops.cli import main
 from service.api.app import ROUTES
 from service.clock import now
+from tests.chaos.layouts import Single
 from tests.seamless import SeamlessAccount, seamless_world
 from tests.servers import OLD_TOWER_RULES, connected, running
 from tests.stack import ROOT

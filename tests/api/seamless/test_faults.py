@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import pytest
 
-from ops.faulty_wallet.server import WalletFault
 from service.adapters.wallet import client as calls
 from service.adapters.wallet.client import WalletClient
 from service.api.app import create_app
@@ -18,6 +17,7 @@ from service.domain.events.house import SeedKeyRetired
 from service.domain.house.decide import Enact
 from service.domain.player import commands
 from tests.api.seamless.books import assert_settled, deliver_all, kinds_of_call
+from tests.faulty_wallet.server import WalletFault
 from tests.seamless import START, SeamlessAccount
 from tests.world import Api, ok, refusal
 

@@ -4,7 +4,6 @@ import pytest
 
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
-from ops.faulty_wallet.server import WalletFault
 from ops.terminal.report_text import report_text
 from service.adapters.redis.keys import keys_of
 from service.adapters.redis.reindex import Reindex
@@ -12,6 +11,7 @@ from service.app.rebuild import rebuild_shards
 from service.domain.money import Money
 from tests.api.lists import rows
 from tests.api.seamless.books import assert_settled, breaks_of, deliver_all, kinds_of_call
+from tests.faulty_wallet.server import WalletFault
 from tests.seamless import START
 from tests.world import ok, refusal
 

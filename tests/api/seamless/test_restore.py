@@ -5,9 +5,9 @@ import pytest
 from ops.admin.recovery import restore_export
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
-from ops.faulty_wallet.server import WalletFault
 from service.domain.player.commands import RequestBet
 from tests.api.seamless.books import breaks_of, deliver_all
+from tests.faulty_wallet.server import WalletFault
 from tests.seamless import SeamlessAccount
 from tests.world import ok, refusal
 

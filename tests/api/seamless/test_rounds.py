@@ -3,11 +3,11 @@
 import pytest
 
 from ops.admin import recovery
-from ops.faulty_wallet.server import WalletFault
 from service.app.rebuild import rebuild_shards
 from service.domain.player.commands import Confirm, NoteAlreadyClosed, SettleByOtherMeans
 from tests.api.lists import all_pages, rows
 from tests.contract.store.test_watermarks import backup
+from tests.faulty_wallet.server import WalletFault
 from tests.seamless import SeamlessAccount
 from tests.world import ok, refusal
 

@@ -5,14 +5,14 @@ import random
 import pytest
 from msgspec.structs import replace
 
-from ops.chaos.handovers import failing_over, migrating
-from ops.chaos.layouts import Clustered, WithSentinels
 from service.adapters.redis.connection import StoreUnavailable
 from service.adapters.redis.keys import keys_of
 from service.adapters.redis.safety import inspect_servers
 from service.app.rebuild import rebuild_shards
 from service.domain.player.commands import Deposit
 from service.refusals import InvalidValue
+from tests.chaos.handovers import failing_over, migrating
+from tests.chaos.layouts import Clustered, WithSentinels
 from tests.servers import at_last, connected, running, world_on
 from tests.world import ok, refusal
 from workers.queue import connect_queue

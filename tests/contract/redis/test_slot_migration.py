@@ -6,10 +6,10 @@ import subprocess
 import pytest
 from redis.crc import key_slot
 
-from ops.chaos.layouts import Clustered
 from ops.local.redis_program import find_server
 from service.adapters.redis.keys import keys_of
 from service.adapters.redis.safety import inspect_servers
+from tests.chaos.layouts import Clustered
 from tests.servers import at_last, running, world_on
 from tests.stack import eventually
 from tests.world import ok

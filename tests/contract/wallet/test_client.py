@@ -11,7 +11,6 @@ from contextlib import closing, contextmanager, suppress
 import pytest
 from msgspec.structs import replace
 
-from ops.faulty_wallet.server import FaultyWallet, WalletFault
 from ops.local.processes import LOOPBACK, free_port
 from schemas import wallet as described
 from schemas.addresses import read_frame_origin, read_public_url, read_wallet_url
@@ -29,6 +28,7 @@ from service.domain.money import Money
 from service.domain.player.dealer import uuid_of
 from service.domain.player.wallet_state import Transaction, TransactionKind
 from service.refusals import InvalidValue
+from tests.faulty_wallet.server import FaultyWallet, WalletFault
 
 EUR = Money("EUR", 2)
 OTHER_SECRET = "whsec_" + "A" * 43 + "="

@@ -4,8 +4,8 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from ops.chaos.model import Model
-from ops.chaos.records import ClientRecord, Fate, Request
+from tests.chaos.model import Model
+from tests.chaos.records import ClientRecord, Fate, Request
 from tests.world import ok
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from ops.chaos.faults import faults_for
-from ops.chaos.plan import Plan
-from ops.chaos.run import run, schedule
-from ops.chaos.safeguards import SAFEGUARDS, copy_code
+from tests.chaos.faults import faults_for
+from tests.chaos.plan import Plan
+from tests.chaos.run import run, schedule
+from tests.chaos.safeguards import SAFEGUARDS, copy_code
 
 SHORT = {
     "commands": 500,

@@ -3,12 +3,12 @@ from contextlib import closing
 import pytest
 import redis
 
-from ops.chaos.layouts import Local, Single
-from ops.chaos.nodes import tear
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from ops.local.redis_server import borrowed_redis
 from service.adapters.redis.keys import keys_of
+from tests.chaos.layouts import Local, Single
+from tests.chaos.nodes import tear
 from tests.servers import running
 
 STREAM = keys_of(0).stream

@@ -5,9 +5,9 @@ import signal
 
 import pytest
 
-from ops.chaos.layouts import Single
 from ops.local.processes import OWN_COMMAND, Process
 from service.clock import now
+from tests.chaos.layouts import Single
 from tests.servers import running, world_on
 from tests.stack import environment, eventually
 from tests.world import ok

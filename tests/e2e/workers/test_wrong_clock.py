@@ -2,10 +2,10 @@
 
 import pytest
 
-from ops.faulty_wallet.server import WalletFault
 from service.app.clock_guard import ClockDrift
 from service.bootstrap import open_casino
 from tests.api.seamless.books import assert_settled
+from tests.faulty_wallet.server import WalletFault
 from tests.seamless import SeamlessAccount, seamless_world
 from tests.world import StoppedClock, ok
 from workers import jobs

@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 
-from ops.faulty_wallet.server import WalletFault
 from tests.e2e.pages.looks import button
 from tests.e2e.pages.ops.desks import confirm, find, region, sign_in
 from tests.e2e.pages.serving import served
+from tests.faulty_wallet.server import WalletFault
 from tests.seamless import SeamlessAccount, seamless_world
 from tests.world import ok
 

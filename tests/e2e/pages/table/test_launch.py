@@ -6,7 +6,6 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from ops.faulty_wallet.server import WalletFault
 from service.app.wallet import try_once
 from tests.e2e.pages.looks import barriers, button, expect_checks
 from tests.e2e.pages.serving import served
@@ -21,6 +20,7 @@ from tests.e2e.pages.table.visits import (
     press,
     sit_down,
 )
+from tests.faulty_wallet.server import WalletFault
 from tests.seamless import SeamlessAccount, seamless_world
 from tests.stack import eventually
 from tests.world import ok

@@ -1,0 +1,103 @@
+"""A closed-loop HTTP load: each connection sends its next request when the last is answered."""
+
+import asyncio
+import secrets
+import statistics
+import time
+from collections import deque
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from ops.client.api import Json, Refused
+from ops.local.processes import LOOPBACK
+from tests.bench.site import STOP_AT
+
+CONNECTIONS = 32
+ORIGIN = "https://lobby.example"  # requests come from a page on another site
+
+
+class Visitor(Struct):
+    id: str
+    token: str
+    commitment: str
+
+
+class Load(Struct, frozen=True):
+    per_second: float
+    p99: float
+
+
+class Wire:
+    """One keep-alive connection. It is written for little cost: it shares the server's cores."""
+
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._reader, self.writer = reader, writer
+        self.latencies: list[float] = []
+
+    async def post(self, visitor: Visitor, path: str, **body: object) -> Any:
+        content = msgspec.json.encode(body)
+        head = (
+            f"POST /v1/players/{visitor.id}{path} HTTP/1.1\r\nHost: bench\r\n"
+            f"Origin: {ORIGIN}\r\n"
+            f"Authorization: Bearer {visitor.token}\r\nIdempotency-Key: {secrets.token_hex(16)}\r\n"
+            f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n\r\n"
+        )
+        started = time.perf_counter()
+        self.writer.write(head.encode() + content)
+        headers = (await self._reader.readuntil(b"\r\n\r\n")).lower()
+        length = headers.partition(b"content-length:")[2].partition(b"\r")[0]
+        answer = await self._reader.readexactly(int(length))
+        self.latencies.append(time.perf_counter() - started)
+        if not headers.startswith(b"http/1.1 20"):
+            raise Refused(msgspec.json.decode(answer))
+        return msgspec.json.decode(answer)
+
+
+Turn = Callable[[Wire, Visitor], Coroutine[None, None, None]]
+
+
+async def real_hand(wire: Wire, visitor: Visitor) -> None:
+    result: Json = await _bet(wire, visitor)
+    while hand := result["player"]["hand"]:
+        row = hand["rows"][-1]["row"]
+        move, row = ("deal", row + 1) if row < STOP_AT else ("cash-out", row)
+        result = await wire.post(visitor, f"/hands/{hand['number']}/{move}", row=row)
+    visitor.commitment = result["player"]["commitment"]
+
+
+async def like_a_hand(wire: Wire, visitor: Visitor) -> None:
+    """The same requests, for a baseline that plays no game."""
+    await _bet(wire, visitor)
+    for move, row in (("deal", 3), ("deal", 4), ("cash-out", 4)):
+        await wire.post(visitor, f"/hands/1/{move}", row=row)
+
+
+def drive(port: int, visitors: list[Visitor], turn: Turn, seconds: float) -> Load:
+    """Each connection takes whichever visitor has waited longest, for one hand."""
+    waiting = deque(visitors)
+
+    async def connection() -> list[float]:
+        wire = Wire(*await asyncio.open_connection(LOOPBACK, port))
+        while time.perf_counter() < started + seconds:
+            visitor = waiting.popleft()
+            await turn(wire, visitor)
+            waiting.append(visitor)
+        wire.writer.close()
+        return wire.latencies
+
+    async def everyone() -> list[list[float]]:
+        connections = asyncio.gather(*(connection() for _ in range(CONNECTIONS)))
+        return await asyncio.wait_for(connections, seconds + 60)
+
+    started = time.perf_counter()
+    latencies = [latency for each in asyncio.run(everyone()) for latency in each]
+    p99 = statistics.quantiles(latencies, n=100)[-1]
+    return Load(len(latencies) / (time.perf_counter() - started), p99)
+
+
+async def _bet(wire: Wire, visitor: Visitor) -> Any:
+    seeds = {"client_seed": secrets.token_hex(16), "commitment": visitor.commitment}
+    return await wire.post(visitor, "/hands", stake=15, **seeds)

@@ -1,0 +1,103 @@
+"""Players who each move twice a second, on a server that is joined to a wallet."""
+
+import asyncio
+import multiprocessing
+import os
+import random
+import secrets
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ops.client.api import Client, Json
+from ops.local.processes import LOOPBACK
+from service.adapters.wallet.signing import SECRET_VARIABLE
+from tests.bench.figures import Figure
+from tests.bench.load import Visitor, Wire
+from tests.bench.site import STAKE, STOP_AT, Site, new_site
+from tests.faulty_wallet.server import FaultyWallet
+
+_SECONDS_BETWEEN_MOVES = 0.5
+_WARM_UP_SECONDS = 3
+
+Latencies = dict[str, list[float]]  # by the kind of move
+
+
+@contextmanager
+def joined_site(folder: Path, wallet_seconds: float, purses: int = 0) -> Iterator[tuple[Site, int]]:
+    """The site, and its API's port. The wallet takes `wallet_seconds` for each call."""
+    with _wallet(wallet_seconds) as url, new_site(folder, purses) as site:
+        port = site.start_server("api", *site.command("serve", "--wallet-url", url))
+        site.start("worker", *site.command("work", "--wallet-url", url))
+        yield site, port
+
+
+def launch(operator: Client, player: str, wallet: str) -> Visitor:
+    token = operator.post("/v1/sessions", player=player, wallet=wallet, session="b")["token"]
+    return Visitor(player, token, operator.get(f"/v1/players/{player}")["commitment"])
+
+
+async def play_paced(port: int, visitors: list[Visitor], seconds: float, **bet: str) -> Latencies:
+    """`bet` has further fields for each bet. No hand is left open."""
+    latencies: Latencies = defaultdict(list)
+    counted_from = time.perf_counter() + _WARM_UP_SECONDS
+
+    async def play(visitor: Visitor) -> None:
+        wire = Wire(*await asyncio.open_connection(LOOPBACK, port))
+        player: Json = {"hand": None, "commitment": visitor.commitment}
+        due = time.perf_counter() + random.uniform(0, _WARM_UP_SECONDS / 2)
+        while player["hand"] or max(due, time.perf_counter()) < counted_from + seconds:
+            await asyncio.sleep(due - time.perf_counter())
+            counts = counted_from <= time.perf_counter() < counted_from + seconds
+            kind, player = await _move(wire, visitor, player, bet)
+            if counts:
+                latencies[kind].append(wire.latencies[-1])
+            due += _SECONDS_BETWEEN_MOVES
+        visitor.commitment = player["commitment"]
+        wire.writer.close()
+
+    await asyncio.wait_for(asyncio.gather(*map(play, visitors)), seconds + 60)
+    return latencies
+
+
+def slowdown(name: str, latencies: list[float], usual: list[float]) -> Figure:
+    """The ratio of the medians, which may be 1.5 at most."""
+    both = (latencies, usual)
+    medians, tails = ([1000 * of(each) for each in both] for of in (statistics.median, p99))
+    basis = "{:.1f} against {:.1f} ms; p99 {:.0f} against {:.0f} ms".format(*medians, *tails)
+    return Figure(name, medians[0] / medians[1], "at most", 1.5, basis)
+
+
+def p99(latencies: list[float]) -> float:
+    return statistics.quantiles(latencies, n=100)[-1]
+
+
+async def _move(
+    wire: Wire, visitor: Visitor, player: Json, bet: dict[str, str]
+) -> tuple[str, Json]:
+    """A seamless move that ends the hand waits for its credit, so it does not count as a deal."""
+    if not (hand := player["hand"]):
+        seeds = {"client_seed": secrets.token_hex(16), "commitment": player["commitment"]}
+        return "bet", (await wire.post(visitor, "/hands", stake=STAKE, **seeds, **bet))["player"]
+    row = hand["rows"][-1]["row"]
+    move, row = ("deal", row + 1) if row < STOP_AT else ("cash-out", row)
+    player = (await wire.post(visitor, f"/hands/{hand['number']}/{move}", row=row))["player"]
+    return "deal" if player["hand"] else "end", player
+
+
+@contextmanager
+def _wallet(delay: float) -> Iterator[str]:
+    """In a process of its own, so that its threads do not hold up the load's."""
+    wallet = FaultyWallet()
+    wallet.delay, os.environ[SECRET_VARIABLE] = delay, wallet.secret
+    process = multiprocessing.get_context("fork").Process(target=wallet.serve_forever, daemon=True)
+    process.start()
+    wallet.server_close()
+    try:
+        yield wallet.url
+    finally:
+        process.kill()
+        process.join()

@@ -1,0 +1,53 @@
+"""A year of honest play, stored many hands at a time, so that ten million events take minutes."""
+
+import secrets
+from datetime import timedelta
+
+from service.adapters.redis.indexes import fold
+from service.clock import Instant, later, now
+from service.domain.events.records import Entry
+from service.domain.player.dealer import Dealer
+from service.domain.player.decide import decide
+from service.domain.player.evolve import replay
+from service.domain.player.state import Player
+from service.log.envelope import history_of, seal
+from service.log.origins import origin_of
+from tests.bench.site import Site, fresh_seed, next_move
+
+YEAR = timedelta(days=365)
+
+_EVENTS_A_VISIT = 70
+_VISITS_BETWEEN_CATCHING_UP = 1000
+
+
+def play_a_year(site: Site, events: int) -> None:
+    """Players visit in turn, evenly over the year that ends now, until they have `events`."""
+    start, log, players = later(now(), -YEAR), site.casino.log, list(site.players)
+    count = visits = 0
+    with site.unsynced():
+        while count < events:
+            player = site.players[players[visits % len(players)]]
+            entries = _visit(site, player, later(start, YEAR * (count / events)))
+            site.players[player.id], writes = fold(log.keys(history_of(player.id)), player, entries)
+            if not isinstance(log.append(entries, writes), int):
+                raise RuntimeError(f"The events of {player.id} were not stored.")
+            count, visits = count + len(entries), visits + 1
+            if visits % _VISITS_BETWEEN_CATCHING_UP == 0:
+                site.catch_up()
+        site.catch_up()
+
+
+def _visit(site: Site, player: Player, at: Instant) -> list[Entry]:
+    casino, history = site.casino, history_of(player.id)
+    dealer = Dealer(casino.house.current(), at, casino.vault.seed_key, _salt)
+    entries: list[Entry] = []
+    while len(entries) < _EVENTS_A_VISIT or player.open_hand:
+        command = next_move(player, fresh_seed())
+        origin = origin_of(history, command, history, secrets.token_hex(16))
+        sealed = seal(history, player.head, at, origin, decide(player, command, dealer))
+        player, entries = replay(player, sealed), [*entries, *sealed]
+    return entries
+
+
+def _salt() -> str:
+    return secrets.token_urlsafe(15)

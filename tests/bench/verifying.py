@@ -1,0 +1,56 @@
+"""`verify` on an export, against only parsing and hashing its lines."""
+
+import hashlib
+import subprocess
+import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import orjson
+
+from ops.local.processes import OWN_COMMAND
+from tests.bench.figures import Figure, median_seconds
+from tests.bench.past import YEAR, play_a_year
+from tests.bench.site import new_site
+
+_EVENTS = 1_000_000
+# A process's peak memory counts its parent's at the fork, so a small parent stands in between.
+_PEAK_KB = (
+    "import resource, subprocess, sys;"
+    "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+
+
+def measure(folder: Path) -> Iterator[Figure]:
+    export = folder / "export"
+    with new_site(folder / "store", age=YEAR) as site:
+        play_a_year(site, _EVENTS)
+        subprocess.run(
+            site.command("export", "--out", str(export)), check=True, capture_output=True
+        )
+        log_key = site.folder.credentials()["log_key"]
+    peaks: dict[int, int] = {}
+
+    def verify(processes: int) -> None:
+        argv = [*OWN_COMMAND, "verify", export, "--log-key", log_key, f"--processes={processes}"]
+        peaks[processes] = int(
+            subprocess.check_output([sys.executable, "-c", _PEAK_KB, *map(str, argv)])
+        )
+
+    works = [partial(_parse_and_hash, export), partial(verify, 1), partial(verify, 2)]
+    baseline, one, two = median_seconds(works, 3)
+    basis = f"{one:.1f} against {baseline:.1f} s"
+    yield Figure("verify's time / parsing and hashing", one / baseline, "at most", 4.5, basis)
+    yield Figure("MB of memory for verify", peaks[1] * 1024 / 10**6, "at most", 200, "on one core")
+    basis = f"{two:.1f} against {one:.1f} s"
+    yield Figure("verify's speed on two cores / on one", one / two, "at least", 1.7, basis)
+
+
+def _parse_and_hash(export: Path) -> None:
+    for path in export.glob("*.jsonl"):
+        with path.open("rb") as lines:
+            for line in lines:
+                orjson.loads(line)
+                hashlib.sha256(line).digest()

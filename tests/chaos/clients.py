@@ -1,0 +1,196 @@
+"""Concurrent clients. They share their players, so their commands race; they retry; and they
+write down what they were told."""
+
+import random
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from http.client import HTTPConnection, HTTPException
+
+import msgspec
+
+from ops.client.api import Client, Json
+from ops.local.processes import LOOPBACK
+from tests.chaos.moves import TRANSFERS, Moves
+from tests.chaos.plan import Plan
+from tests.chaos.records import ClientRecord, Fate, Request, Violation
+
+_PURSES_EACH = 8
+_SEAMLESS_EACH = 3
+_GIVE_UP = 0.02  # the chance, at each try that gets no answer
+_KEEP_RECEIPT = 0.05
+_PAUSE_SECONDS = 0.05
+
+
+class Clients:
+    """`reached` gathers the servers and shards that answer a command, until someone clears it."""
+
+    def __init__(self, plan: Plan, ports: Sequence[int], operator_key: str) -> None:
+        self._plan, self._ports, self._operator_key = plan, ports, operator_key
+        self.seamless = [f"brand:{n}" for n in range(_SEAMLESS_EACH * plan.clients)]
+        self.players = [f"p{n}" for n in range(_PURSES_EACH * plan.clients)] + self.seamless
+        self.records: list[ClientRecord] = []
+        self.receipts: list[Json] = []
+        self.violations: list[Violation] = []
+        self.reached: set[tuple[str, int]] = set()
+        self.tally: Counter[str] = Counter()
+        self.slowest_503 = self.slowest_with_purse = 0.0
+        self._seen: dict[str, Json] = {}
+        self._tokens: dict[str, str] = {}
+        self._stop, self._counting = threading.Event(), threading.Lock()
+        self._threads: list[threading.Thread] = []
+
+    def start(self) -> None:
+        url = f"http://{LOOPBACK}:{self._ports[0]}"
+        moves = Moves(random.Random(f"{self._plan.seed} accounts"))
+        with closing(Client(url, self._operator_key, 60)) as operator, ExitStack() as cleanup:
+            links, chance = self._links(cleanup), random.Random(self._plan.seed)
+            for player in self.players:
+                launch = {"player": player, "session": f"sitting-{player}"}
+                if player in self.seamless and player not in self._seen:
+                    operator.post("/v1/sessions", **launch, wallet="seamless")
+                    self._seen[player] = operator.get(f"/v1/players/{player}")
+                opening = moves.opening(player)
+                while player not in self._seen:
+                    self._send(opening, links, chance)
+                self._tokens[player] = operator.post("/v1/sessions", **launch)["token"]
+        self._start_threads()
+
+    def stop(self) -> None:
+        self._stop.set()
+        for thread in self._threads:
+            thread.join()
+
+    @contextmanager
+    def playing_on(self) -> Iterator[None]:
+        """Let the clients play again during the block, after a `stop`."""
+        self._stop.clear()
+        self._start_threads()
+        try:
+            yield
+        finally:
+            self.stop()
+
+    @contextmanager
+    def waiting_for_new_keys(self, operator_key: Callable[[], str]) -> Iterator[None]:
+        """Play stops for a restore, and goes on with the new operator key and new tokens."""
+        self.stop()
+        yield
+        self._operator_key = operator_key()
+        self._stop.clear()
+        self.start()
+
+    def race(self, bets: int, chance: random.Random) -> None:
+        """One seamless player bets this often at once, each time under another key."""
+        seen = [self._seen[player] for player in self.seamless]
+        free = [each for each in seen if not (each["hand"] or each["wallet"]["pending"])]
+        player, moves = chance.choice(free or seen), Moves(chance)
+        self._send_at_once([moves.seamless_bet(player) for _ in range(bets)])
+
+    def exclude_one(self, chance: random.Random) -> None:
+        """Self-exclude a seamless player of the first third, so that the others play to the end."""
+        player = chance.choice(self.seamless[: self._plan.clients])
+        self._send_at_once([Moves(chance).exclusion(self._seen[player])])
+
+    def complain(self, kind: str, detail: str) -> None:
+        self.violations.append(Violation(kind, detail))
+
+    def _start_threads(self) -> None:
+        """Each has a number never used before, so that it makes keys of its own."""
+        for number in range(len(self._threads), len(self._threads) + self._plan.clients):
+            (thread := threading.Thread(target=self._play, args=[number])).start()
+            self._threads.append(thread)
+
+    def _send_at_once(self, requests: list[Request]) -> None:
+        ready = threading.Barrier(len(requests))
+
+        def send(request: Request) -> None:
+            with ExitStack() as cleanup:
+                ready.wait()
+                self._send(request, self._links(cleanup), random.Random(request.key))
+
+        with ThreadPoolExecutor(len(requests)) as threads:
+            list(threads.map(send, requests))
+
+    def _play(self, number: int) -> None:
+        chance = random.Random(f"{self._plan.seed} {number}")
+        moves = Moves(random.Random(chance.random()))
+        with ExitStack() as cleanup:
+            links = self._links(cleanup)
+            while not self._stop.is_set():
+                self._send(moves.next(self._seen[chance.choice(self.players)]), links, chance)
+
+    def _links(self, cleanup: ExitStack) -> list[HTTPConnection]:
+        links = (HTTPConnection(LOOPBACK, port, self._plan.patience) for port in self._ports)
+        return [cleanup.enter_context(closing(link)) for link in links]
+
+    def _send(self, request: Request, links: list[HTTPConnection], chance: random.Random) -> None:
+        """Each try goes to either server, under the same key."""
+        while not self._try(request, chance.choice(links)):
+            if chance.random() < _GIVE_UP or self._stop.wait(_PAUSE_SECONDS):
+                self._note(ClientRecord(request, Fate.UNKNOWN))
+                return
+
+    def _try(self, request: Request, link: HTTPConnection) -> bool:
+        started = time.monotonic()
+        try:
+            status, replayed, body = self._exchange(request, link)
+        except (OSError, HTTPException) as error:
+            link.close()
+            self._count("no answer")
+            if isinstance(error, TimeoutError):
+                self.complain("slow", f"No answer in {self._plan.patience} s to {request.path}.")
+            return False
+        if request.player not in self.seamless:
+            self.slowest_with_purse = max(self.slowest_with_purse, time.monotonic() - started)
+        if status in (429, 503):
+            self._count(str(status))
+            self.slowest_503 = max(self.slowest_503, time.monotonic() - started)
+            return False
+        if status >= 300 and status not in (404, 409, 422):
+            self.complain("status", f"{request.path} got {status}: {body[:300]!r}")
+            return False
+        self._take(request, status < 300, replayed, msgspec.json.decode(body), link.port)
+        return True
+
+    def _exchange(self, request: Request, link: HTTPConnection) -> tuple[int, bool, bytes]:
+        by_operator = request.event in (*TRANSFERS, "AccountOpened")
+        secret = self._operator_key if by_operator else self._tokens[request.player]
+        headers = {"Authorization": f"Bearer {secret}"}
+        if request.event:
+            headers |= {"Content-Type": "application/json", "Idempotency-Key": request.key}
+            link.request("POST", request.path, msgspec.json.encode(request.body), headers)
+        else:
+            link.request("GET", request.path, headers=headers)
+        answer = link.getresponse()
+        return answer.status, "Idempotent-Replayed" in answer.headers, answer.read()
+
+    def _take(self, request: Request, ok: bool, replayed: bool, answer: Json, port: int) -> None:
+        player = answer if ok and not request.event else answer.get("player")
+        shown = None
+        if player:
+            self._seen[request.player] = player
+            shown = (player["seq"], player["purse"], player["stack"])
+        if not ok:
+            fate = Fate.FAILED if "failed_bet" in answer else Fate.REFUSED
+            self._note(ClientRecord(request, fate, None, shown))
+            return
+        receipt = answer["receipt"]
+        self._note(ClientRecord(request, Fate.ANSWERED, (receipt["seq"], receipt["hash"]), shown))
+        if replayed:
+            self._count("replayed")
+        elif request.event:
+            self.reached.update([("port", port), ("shard", receipt["shard"])])
+        if int(receipt["hash"][:2], 16) < 256 * _KEEP_RECEIPT:
+            self.receipts.append(receipt)
+
+    def _note(self, record: ClientRecord) -> None:
+        self.records.append(record)
+        self._count(record.fate if record.request.event else "reads")
+
+    def _count(self, what: str) -> None:
+        with self._counting:
+            self.tally[what] += 1

@@ -1,0 +1,108 @@
+"""The database of a run, and the ways in which each kind fails."""
+
+import resource
+import sqlite3
+import subprocess
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+from typing import Protocol
+
+from service.adapters.database.engines import SQLITE_FILE
+from tests.chaos.site import ChaosSite
+from tests.postgres_server import running_postgres
+
+
+class DatabaseServer(Protocol):
+    url: str | None
+
+    def away(self) -> AbstractContextManager[None]: ...
+
+    def full(self, writers: Iterable[int]) -> AbstractContextManager[None]:
+        """It refuses the writes of these processes, at least."""
+
+    def back_up(self, file: Path) -> None:
+        """As docs/database.md says, while play goes on."""
+
+    def go_back(self, file: Path) -> None:
+        """Nothing may be using it meanwhile."""
+
+
+class Sqlite:
+    url: str | None = None
+
+    def __init__(self, site: ChaosSite) -> None:
+        self._file = site.folder / SQLITE_FILE
+
+    @contextmanager
+    def away(self) -> Iterator[None]:
+        """A file cannot be away, but another program can keep it locked."""
+        with closing(sqlite3.connect(self._file, 60)) as holder:
+            holder.execute("BEGIN EXCLUSIVE")
+            yield
+
+    @contextmanager
+    def full(self, writers: Iterable[int]) -> Iterator[None]:
+        """The kernel fails each write that a process makes past its limit on the size of files."""
+        limits = {pid: resource.prlimit(pid, resource.RLIMIT_FSIZE) for pid in writers}
+        for pid, (_, hard) in limits.items():
+            resource.prlimit(pid, resource.RLIMIT_FSIZE, (4096, hard))
+        try:
+            yield
+        finally:
+            for pid, limit in limits.items():
+                resource.prlimit(pid, resource.RLIMIT_FSIZE, limit)
+
+    def back_up(self, file: Path) -> None:
+        _copy(self._file, file)
+
+    def go_back(self, file: Path) -> None:
+        _copy(file, self._file)
+
+
+class Postgresql:
+    url: str | None
+
+    def __init__(self, site: ChaosSite) -> None:
+        self._server = site.cleanup.enter_context(running_postgres())
+        self._name = self._server.new_database()
+        self.url = self._url = self._server.url(self._name)
+
+    @contextmanager
+    def away(self) -> Iterator[None]:
+        self._server.stop()
+        try:
+            yield
+        finally:
+            self._server.start()
+
+    @contextmanager
+    def full(self, writers: Iterable[int]) -> Iterator[None]:
+        """Managed services make a database read-only when its disk is full."""
+        self._set_read_only("on")
+        try:
+            yield
+        finally:
+            self._set_read_only("off")
+
+    def back_up(self, file: Path) -> None:
+        self._run("pg_dump", "--format=custom", "--compress=0", f"--file={file}")
+
+    def go_back(self, file: Path) -> None:
+        self._run("pg_restore", "--clean", "--single-transaction", str(file))
+
+    def _set_read_only(self, value: str) -> None:
+        self._server.run(f"ALTER SYSTEM SET default_transaction_read_only = {value}")
+        self._server.run("SELECT pg_reload_conf()")
+
+    def _run(self, program: str, *options: str) -> None:
+        argv = [str(self._server.programs / program), f"--dbname={self._url}", *options]
+        subprocess.run(argv, check=True, capture_output=True)
+
+
+DATABASES: dict[str, type[Sqlite] | type[Postgresql]] = {"sqlite": Sqlite, "postgresql": Postgresql}
+
+
+def _copy(source: Path, target: Path) -> None:
+    with closing(sqlite3.connect(source, 60)) as old, closing(sqlite3.connect(target, 60)) as new:
+        old.backup(new)

@@ -85,7 +85,7 @@ class _FileCheck:
         auditor, leaves = self._auditor, leaf_hashes(lines)
         first = self._tree.size + len(self._leaves) + 1
         entries = auditor.read(range(first, first + len(lines)), lines, leaves)
-        self._count_hands(auditor.check(entries, more=True))
+        self._count_hands(auditor.check(entries))
         self._bookkeeper.add_transfers(entries)
         self._uses.add(entries)
         self._leaves += leaves
@@ -102,8 +102,6 @@ class _FileCheck:
     def result(self) -> FileResult:
         auditor, tree = self._auditor, self._tree
         tree.extend(self._leaves)
-        self._count_hands(auditor.check([]))
-        self._note(auditor.faults)
         self._count_cards()
         players = [each for history, each in auditor.histories.items() if player_of(history)]
         self._note([self._unfinished(audited) for audited in players if audited.due])

@@ -12,12 +12,10 @@ from schemas.fields import PLAYER_ID_PATTERN
 from service.domain.audit.conduct import Conduct
 from service.domain.audit.duplicate_keys import duplicate_keys
 from service.domain.audit.faults import Fault, FaultKind, fault_at
-from service.domain.audit.history_rules import OBJECTIONS, Audited, HistoryRules, Settled
+from service.domain.audit.history_rules import Audited, HistoryRules, Settled
 from service.domain.audit.key_spans import KeySpans
 from service.domain.audit.shard_time import Reached
 from service.domain.audit.timing import Clocks, Timing
-from service.domain.audit.whole_hands import GOES_ON, MOST_EVENTS, after_plain_hand
-from service.domain.events.player import BetPlaced
 from service.domain.events.records import Entry, ReaderTooOld, decode, decode_all
 from service.domain.house.timeline import Timeline
 from service.domain.player.state import Player
@@ -48,7 +46,6 @@ class Auditor:
         keys = KeySpans(known := house or Timeline())
         self._timing = Timing(known, keys, shard, clocks or Clocks(), self.reached)
         self.rules = HistoryRules(house, shard, keys, self._timing, self.conduct)
-        self._runs: dict[str, list[Entry]] = {}  # by history: the events of a hand that goes on
 
     def read(
         self, positions: Iterable[int], lines: Sequence[bytes], leaves: Iterable[bytes]
@@ -59,24 +56,14 @@ class Auditor:
             return list(map(envelope.Entry, records, lines, hashes, positions))
         return list(self._read_singly(zip(positions, lines, hashes, strict=True)))
 
-    def check(self, entries: Sequence[Entry], more: bool = False) -> Settled:
-        """Gives the hands settled lawfully. If `more` is to come, open hands may wait for it."""
-        runs, settled = self._runs, Settled()
+    def check(self, entries: Sequence[Entry]) -> Settled:
+        """Check the shard's next entries, and return the hands that they settle lawfully."""
+        settled = Settled()
         for entry, key in duplicate_keys(entries, self.shard):
             detail = f"The line has the key {key!r} twice, so readers may differ on its value."
             self._note(FaultKind.DUPLICATE_KEY, detail, entry)
         for entry in entries:
-            history, kind = entry.record.history, type(entry.record.data)
-            if run := runs.get(history):
-                run.append(entry)
-                if kind not in GOES_ON or len(run) > MOST_EVENTS:
-                    self._check_run(runs.pop(history), settled)
-            elif kind is BetPlaced:
-                runs[history] = [entry]
-            else:
-                self._check_event(entry, settled)
-        while runs and not more:
-            self._check_run(runs.pop(next(iter(runs))), settled)
+            self._check_event(entry, settled)
         self.faults += self._timing.follow(entries)
         return settled
 
@@ -87,22 +74,6 @@ class Auditor:
             except CorruptLog as error:
                 self.faults.append(Fault(FaultKind.UNREADABLE, str(error), self.shard, position))
                 self.too_old = error if isinstance(error, ReaderTooOld) else self.too_old
-
-    def _check_run(self, run: list[Entry], settled: Settled) -> None:
-        audited, last, after = self.histories.get(run[0].record.history), run[-1], None
-        if audited and audited.due is None and self.house:
-            try:
-                after = after_plain_hand(audited.player, run, self.house, self._timing)
-            except OBJECTIONS:
-                after = None
-        if audited and after and after.hand:
-            audited.player, audited.position = after, last.position
-            audited.command, audited.actor = last.record.command, last.record.actor
-            self.conduct.note_hand(audited.habits, after.id, after.hand)
-            settled.append((run[-2].position, after.hand))
-        else:
-            for entry in run:
-                self._check_event(entry, settled)
 
     def _check_event(self, entry: Entry, settled: Settled) -> None:
         record = entry.record

@@ -22,7 +22,6 @@ from service.domain.house.timeline import Timeline
 from service.domain.player.state import Player
 
 CLOCK_ALLOWANCE = 60  # seconds
-_LONGEST_PLAIN_HAND = 24 * 3600
 
 
 class Clocks(Struct, frozen=True):
@@ -42,20 +41,6 @@ class Timing:
         self._allowance, self._retired = clocks.allowance, house.latest.retired
         self.horizon = unix_time(clocks.now) + clocks.allowance if clocks.now else inf
         self.follow = ShardTime(house, keys, shard, reached, self._allowance, self.horizon).follow
-
-    def is_plain(
-        self, start: Instant, house_seq: int, end: Instant, key: str, next_key: str
-    ) -> bool:
-        """Whether a hand's times call for no rule here: it is short, and its keys are in use."""
-        began, ended = unix_time(start), unix_time(end)
-        self._check_house_seq(house_seq, began)
-        span, retirement = self._keys.seed_keys[next_key], self._retired.get(key)
-        return (
-            span.start <= ended <= span.end
-            and (retirement is None or ended <= self._keys.times[retirement.seq - 1])
-            and ended - began < _LONGEST_PLAIN_HAND
-            and ended <= self.horizon
-        )
 
     def check(self, player: Player, record: Record, time: float) -> None:
         """For a command's first event, dated `time`. `player` is their state before it."""

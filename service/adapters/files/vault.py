@@ -8,6 +8,7 @@ import msgspec
 from service.adapters.files.durable import locked, write_durably
 from service.domain.house.keyring import Keyring, log_signer, seed_key_id
 from service.domain.house.state import House
+from service.log.mac import Mac
 from service.log.notes import Signer
 from service.refusals import Conflict, Unavailable
 from service.settings import Settings
@@ -29,6 +30,7 @@ class Vault:
         self.inline = settings.secrets
         self._seed_keys: dict[str, bytes] = {}
         self._signers: dict[str, Signer] = {}
+        self._macs: dict[str, Mac] = {}
 
     def load(self) -> Keyring:
         try:
@@ -50,6 +52,17 @@ class Vault:
             )
         with locked(self.path.with_name(".secrets.lock")):
             self.save(edit(self.load()))
+
+    def mac(self, purpose: str) -> Mac:
+        """Keyed from the first log key, which every copy of the secrets has, however old.
+
+        The token secret would not do, since a rotation replaces it.
+        """
+        if purpose not in self._macs:
+            if not (log_keys := self.load().log_keys):
+                raise KeyMissing("This server's secrets hold no log key.")
+            self._macs[purpose] = Mac(log_keys[0], purpose)
+        return self._macs[purpose]
 
     def seed_key(self, key_id: str) -> bytes:
         if key_id not in self._seed_keys:

@@ -1,15 +1,15 @@
 """Write the log as files, from the store or over HTTP, or add to an export made before.
 
-An earlier export is evidence. It is only ever extended, and only by a log that continues it.
+An earlier export is evidence. It is only ever extended, and only by a log that continues it. An
+export that fails leaves it as it was.
 """
 
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
 
 import click
 import msgspec
@@ -34,6 +34,7 @@ from service.refusals import Unavailable
 Fetch = Callable[[int, int], bytes]  # so many lines after a position, each with its newline
 
 _LINES_AT_ONCE = 2000
+_ENDING_BYTES = 4096  # more than the line endings that may follow a file's last event
 _CHECKPOINT_SECONDS = 6
 
 
@@ -81,9 +82,10 @@ def export_history(client: Client, player_id: str, out: Path) -> Exported:
 
     if files.shards_in(out):
         raise CouldNotRun(f"{out} holds an export of a whole store. Choose another --out.")
-    with locked(out / files.HISTORY_FILE):
+    with locked(history := out / files.HISTORY_FILE):
         size = proof["receipt"]["seq"]
-        added = _extend(out / files.HISTORY_FILE, fetch, size, [])
+        with _undone_on_failure([history]):
+            added = _extend(history, fetch, size, [])
         write_durably(out / files.PROOF_FILE, msgspec.json.encode(proof) + b"\n")
     return Exported(size, added, 0 if proof["inclusion"] else size)
 
@@ -94,14 +96,18 @@ def _export(
     if (out / files.HISTORY_FILE).exists():
         raise CouldNotRun(f"{out} holds one player's history. Choose another --out.")
     notes, added = {each.shard: each.note for each in bounds.checkpoints}, 0
-    with locked(out / files.events_file(0)):
-        for shard, size in enumerate(bounds.sizes):
-            note_file = out / files.checkpoint_file(shard)
-            old, new = _checkpoint_in(note_file), _read(notes.get(shard, ""))
-            signed = [each for each in (old, new) if each]
-            added += _extend(out / files.events_file(shard), partial(fetch, shard), size, signed)
+    paths = [out / files.events_file(shard) for shard in range(len(bounds.sizes))]
+    with locked(paths[0]):
+        olds = [_checkpoint_in(out / files.checkpoint_file(shard)) for shard in range(len(paths))]
+        news = [_read(notes.get(shard, "")) for shard in range(len(paths))]
+        # A first export keeps what it has fetched, so that the next try goes on from there.
+        with _undone_on_failure(paths if any(olds) else []):
+            for shard, size in enumerate(bounds.sizes):
+                signed = [each for each in (olds[shard], news[shard]) if each]
+                added += _extend(paths[shard], partial(fetch, shard), size, signed)
+        for old, new in zip(olds, news, strict=True):
             if new and (old is None or old.size <= new.size):
-                write_durably(note_file, notes[shard].encode())
+                write_durably(out / files.checkpoint_file(new.shard), notes[new.shard].encode())
         if problem := copy_cosignatures(cosigned, bounds, out):
             click.echo(f"Any cosignatures by witnesses are left out. {problem}", err=True)
     events = sum(bounds.sizes)
@@ -114,16 +120,23 @@ def _extend(path: Path, fetch: Fetch, size: int, signed: Sequence[Checkpoint]) -
     tree = Milestones({each.size for each in signed})
     last = _hash_all_but_last(path, tree)
     had = tree.size + bool(last)
-    if had > size or (last and not fetch(had - 1, 1).startswith(last)):
+    if had > size or not (whole := fetch(had - 1, 1) if last else b"").startswith(last):
         raise Diverged(path)
-    # The last line may be torn, so it is written again.
-    with _rewriting_from(path, last) as file:
-        for page in _pages(fetch, tree.size, size):
+    with path.open("r+b") as file:
+        start = file.seek(max(path.stat().st_size - files.MAX_LINE_BYTES, 0))
+        tail = file.read()
+        end = tail.rindex(last) + len(last) if last else 0
+        file.truncate(file.seek(start + end))
+        file.write(whole[len(last) :])  # the line's ending, and what a kill tore off it
+        tree.extend([leaf_hash(whole[:-1])] if last else [])
+        for page in _pages(fetch, had, size):
             file.write(page)
             if had:
                 tree.extend(list(map(leaf_hash, page.split(b"\n")[:-1])))
-        if had and any(tree.roots.get(each.size) != each.root for each in signed):
-            raise Diverged(path)
+        file.flush()
+        os.fsync(file.fileno())
+    if had and any(tree.roots.get(each.size) != each.root for each in signed):
+        raise Diverged(path)
     return size - had
 
 
@@ -136,21 +149,21 @@ def _hash_all_but_last(path: Path, tree: Milestones) -> bytes:
 
 
 @contextmanager
-def _rewriting_from(path: Path, last_line: bytes) -> Iterator[BinaryIO]:
-    """The file, cut before its last line. Should the log diverge, it is put back as it was."""
-    with path.open("r+b") as file:
-        start = file.seek(max(path.stat().st_size - files.MAX_LINE_BYTES, 0))
-        tail = file.read()
-        file.truncate(file.seek(start + tail.rindex(last_line) if last_line else 0))
-        try:
-            yield file
-        except Diverged:
-            file.truncate(file.seek(start))
-            file.write(tail)
-            raise
-        finally:
-            file.flush()
-            os.fsync(file.fileno())
+def _undone_on_failure(paths: Iterable[Path]) -> Iterator[None]:
+    """Put the files' ends back if the block fails. Half an update would not verify."""
+    ends = {}
+    for path in filter(Path.exists, paths):
+        with path.open("rb") as file:
+            ends[path] = file.seek(max(path.stat().st_size - _ENDING_BYTES, 0)), file.read()
+    try:
+        yield
+    except BaseException:
+        for path, (start, ending) in ends.items():
+            with path.open("r+b") as file:
+                file.seek(start)
+                file.write(ending)
+                file.truncate()
+        raise
 
 
 def _pages(fetch: Fetch, after: int, size: int) -> Iterator[bytes]:

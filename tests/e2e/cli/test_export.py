@@ -10,6 +10,7 @@ from ops.audit.exports import Diverged, export_store
 from ops.audit.verification import verify_export
 from ops.errors import CouldNotRun
 from service.adapters.redis.keys import keys_of
+from service.adapters.refusals import DatabaseBehind
 from service.app.export import export_bounds
 from service.domain.events.house import DayClosed
 from service.domain.house.decide import Enact
@@ -71,6 +72,24 @@ def test_an_earlier_export_is_left_alone_by_a_log_that_does_not_continue_it(
     shutil.copytree(EXPORT, out)
     with pytest.raises(Diverged):
         export_store(Revived(connection, tmp_path / "data", log).casino, out)
+    assert files(out) == files(EXPORT)
+
+
+@pytest.mark.parametrize("error", [DatabaseBehind(3, 1), KeyboardInterrupt()])
+def test_an_export_that_fails_leaves_the_earlier_one_as_it_was(world, out, monkeypatch, error):
+    shutil.copytree(EXPORT, out)
+    for player in ("ada", "bob", "eve"):
+        world.casino.players.execute(player, Deposit(1, "more"), "staff:operator-epoch-2")
+    fetch = world.casino.log.export
+
+    def failing_in_the_last_shard(shard, after, count):
+        if shard == 3:
+            raise error
+        return fetch(shard, after, count)
+
+    monkeypatch.setattr(world.casino.log, "export", failing_in_the_last_shard)
+    with pytest.raises(type(error)):
+        export_store(world.casino, out)
     assert files(out) == files(EXPORT)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from ops.cli._options import EXPORT, json_option, print_result, refuse_overwriting_export
+from ops.terminal.audit_text import unsigned_notice
 from service.app.verify.hand_sheet import write_hands
 
 
@@ -17,8 +18,11 @@ from service.app.verify.hand_sheet import write_hands
 def hands(folder: Path, out: Path, as_json: bool) -> None:
     """Write every hand in the export DIR as CSV, with its seeds, cards and payout.
 
-    It writes what the log records. Run `verify` to learn whether that is true.
+    It writes what the log records, as far as its checkpoints. Run `verify` to learn whether
+    that is true.
     """
     refuse_overwriting_export(folder, out)
-    count = write_hands(folder, out)
-    print_result(as_json, f"{out} holds {count:,} hands.", hands=count)
+    written = write_hands(folder, out)
+    left_out = f" {unsigned_notice(written.unsigned)}" if written.unsigned else ""
+    text = f"{out} holds {written.hands:,} hands.{left_out}"
+    print_result(as_json, text, hands=written.hands, unsigned=written.unsigned)

@@ -39,7 +39,7 @@ _KEPT = click.Path(exists=True, path_type=Path)
 @policy_option
 @clock_allowance_option
 @click.option("--processes", type=click.IntRange(1), help="How many cores to use.  [default: all]")
-@click.option("--strict", is_flag=True, help="Exit with 1 on a concern too, not only on a fault.")
+@click.option("--strict", is_flag=True, help="Exit with 1 on a concern or an unsigned event too.")
 @click.option(
     "--report",
     "page",
@@ -79,4 +79,4 @@ def verify(
         from ops.report.page import render_report  # only this needs Jinja
 
         write_durably(page, render_report(examined, method, log_key).encode())
-    raise SystemExit(1 if not report.ok or (strict and report.concerns) else 0)
+    raise SystemExit(0 if (report.is_clean if strict else report.ok) else 1)

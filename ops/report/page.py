@@ -19,11 +19,16 @@ from service.domain.odds.randomness import judge
 
 
 class TableLine(Struct, frozen=True):
-    """`table` is None in one player's history, which does not describe the tables."""
+    """`table` is None in one player's history, which does not describe the tables.
+
+    `settled` includes the `voided` hands, as the books do. `paid` leaves them out.
+    """
 
     id: str
     table: Table | None
     par_sheet: BestReturn | None
+    settled: Volume
+    voided: Volume
     paid: Reading
     plot: plots.ReturnPlot | None
 
@@ -45,6 +50,7 @@ def render_report(examined: Examination, method: Method, log_key: str) -> str:
     )
     pages.filters |= {"printable": printable, "count": "{:,}".format, "percent": "{:.2%}".format}
     house = examined.house.latest if examined.house.entries else None
+    tables = _tables(examined, method)
     return pages.get_template("report.html").render(
         report=examined.report,
         period=examined.period,
@@ -53,7 +59,9 @@ def render_report(examined: Examination, method: Method, log_key: str) -> str:
         money=house.money if house else UNKNOWN_MONEY,
         log_key=log_key.strip(),
         keys=_keys(examined.house),
-        tables=_tables(examined, method),
+        tables=tables,
+        settled=sum((line.settled for line in tables), Volume()),
+        voided=sum((line.voided for line in tables), Volume()),
         randomness=judge(examined.samples),
         made_at=method.clocks.now,
         version=version("fortunes-tower"),
@@ -62,16 +70,17 @@ def render_report(examined: Examination, method: Method, log_key: str) -> str:
 
 
 def _tables(examined: Examination, method: Method) -> list[TableLine]:
-    tables, volumes = examined.house.latest.tables, examined.takings.volumes
-    totals, lines = examined.takings.by_table(), []
-    for table_id in dict.fromkeys([*tables, *sorted(totals)]):
+    tables, takings = examined.house.latest.tables, examined.takings
+    totals, lines = takings.played_by_table(), []
+    for table_id in dict.fromkeys([*tables, *sorted({*totals, *takings.voided})]):
         table = tables.get(table_id)
         claim = usable_claim(table) if table else None
-        by_day = {day: volume for (played, day), volume in volumes.items() if played == table_id}
-        paid = read(totals.get(table_id, Volume()), claim.high if claim else None)
+        by_day = {day: volume for (at, day), volume in takings.played.items() if at == table_id}
+        played, voided = totals.get(table_id, Volume()), takings.voided.get(table_id, Volume())
+        paid = read(played, claim.high if claim else None)
         par_sheet = method.par_sheets(table.terms) if table else None
         plot = plots.plot_return(by_day, claim) if by_day else None
-        lines.append(TableLine(table_id, table, par_sheet, paid, plot))
+        lines.append(TableLine(table_id, table, par_sheet, played + voided, voided, paid, plot))
     return lines
 
 

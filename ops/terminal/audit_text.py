@@ -16,10 +16,14 @@ def show_report(report: AuditReport) -> None:
     if unlisted := report.fault_count - len(report.faults):
         click.echo(f"... and {unlisted:,} more.")
     checked = _counted(event=report.events, hand=report.hands, player=report.players)
-    if report.ok:
-        click.secho(f"Verified store {report.store}: {checked}.", fg="green")
-    else:
+    if not report.ok:
         click.secho(f"FAILED, with {_counted(fault=report.fault_count)} in {checked}.", fg="red")
+    elif report.unsigned:
+        click.secho(f"Verified only the signed part of {report.store}: {checked}.", fg="yellow")
+    else:
+        click.secho(f"Verified store {report.store}: {checked}.", fg="green")
+    if report.unsigned:
+        click.secho(unsigned_notice(report.unsigned), fg="yellow")
     if report.receipts or report.checkpoints:
         click.echo(f"Held to {_counted(receipt=report.receipts, checkpoint=report.checkpoints)}.")
     click.echo(
@@ -38,6 +42,10 @@ def show_report(report: AuditReport) -> None:
         click.echo("Not vouched for:")
     for each in report.unvouched:
         click.echo(f"{each.count:>8,}  {each.detail}")
+
+
+def unsigned_notice(count: int) -> str:
+    return f"Left out {_counted(event=count)} that no checkpoint signs. Export again."
 
 
 def show_witnessing(witnessing: Witnessing) -> None:

@@ -24,7 +24,8 @@ def show_round(outcome: WatchRound) -> None:
         counts["not yet cosigned"] = outcome.events - outcome.witnessing.events
     events = ", ".join(f"{count:,} {what}" for what, count in counts.items())
     found = f"Faults so far: {outcome.fault_count:,}. Concerns: {outcome.concern_count:,}."
-    colour = "red" if outcome.fault_count else "yellow" if outcome.concern_count else "green"
+    in_doubt = outcome.concern_count or outcome.unsigned
+    colour = "red" if outcome.fault_count else "yellow" if in_doubt else "green"
     click.secho(f"{outcome.at} Events: {events}. {found}", fg=colour)
 
 

@@ -1,7 +1,6 @@
 """Check a whole export with nothing but a public key, and against notes kept from before."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from datetime import timedelta
 from itertools import zip_longest
 from pathlib import Path
@@ -15,9 +14,10 @@ from service.app.verify.file_check import FileJob, FileResult
 from service.app.verify.house_lines import house_lines, piece_together
 from service.app.verify.summary import Examination, Method, summarize
 from service.app.verify.witness_check import ExportWitnessCheck, WitnessCheck
+from service.domain.audit.closed_days import DaySums, days_cut_short, wrong_totals
 from service.domain.audit.epochs import epoch_concerns
 from service.domain.audit.faults import Fault, FaultKind
-from service.domain.audit.report import Results
+from service.domain.audit.report import Results, report_on
 from service.domain.audit.trust import every_key, keys_in_force, store_of, unnamed_key
 from service.domain.events.house import DayClosed, LogRestored
 from service.domain.house.timeline import Timeline
@@ -42,6 +42,7 @@ class ExportCheck:
     ) -> Examination:
         self._check_folder()
         own = dict(self._own_checkpoints())
+        signed = {shard: checkpoint.size for shard, checkpoint in own.items()}
         if own and (fault := unnamed_key(self._key, self._house)):
             self._results.note(fault, files.events_file(0))
         evidence = authenticate(kept, every_key(self._key, self._house), self._results)
@@ -51,6 +52,7 @@ class ExportCheck:
             FileJob(
                 path,
                 shard,
+                signed.get(shard, 0),
                 self._house_lines,
                 {each.size for each in (*own.values(), *known) if each.shard == shard},
                 [
@@ -66,8 +68,8 @@ class ExportCheck:
             if (path := self._folder / files.events_file(shard)).exists()
         ]
         checked = dict(zip((job.shard for job in jobs), run_jobs(jobs), strict=True))
-        for shard, result in checked.items():
-            self._hold_to_own(shard, own.get(shard), result)
+        for shard in sorted(own.keys() & checked.keys()):
+            self._hold_to(own[shard], checked[shard], "its checkpoint")
         for checkpoint in evidence.checkpoints:
             self._hold_to_kept(checkpoint, checked.get(checkpoint.shard))
         self._hold_to_house(checked)
@@ -77,7 +79,9 @@ class ExportCheck:
         for fault in repeats(scratch):
             self._results.note(fault, files.events_file(fault.shard or 0), fault.position)
         store, parts = store_of(self._key), list(checked.values())
-        examined = summarize(store, self._house, parts, self._results, self._method)
+        self._hold_to_closed_days(parts)
+        house = piece_together(line for line in self._house_lines if line[0] <= signed.get(0, 0))
+        examined = summarize(store, house or self._house, parts, self._results, self._method)
         report = replace(examined.report, witnessing=witnessing)
         return replace(examined, report=report, checkpoints=list(own.values()))
 
@@ -121,12 +125,6 @@ class ExportCheck:
             else:
                 yield shard, checkpoint
 
-    def _hold_to_own(self, shard: int, checkpoint: Checkpoint | None, result: FileResult) -> None:
-        signed = checkpoint.size if checkpoint else 0
-        self._results.counts["unsigned_events"] += max(result.size - signed, 0)
-        if checkpoint:
-            self._hold_to(checkpoint, result, "its checkpoint")
-
     def _hold_to_kept(self, checkpoint: Checkpoint, result: FileResult | None) -> None:
         restored = checkpoint.epoch < self._house.latest.epoch
         if result:
@@ -159,11 +157,18 @@ class ExportCheck:
                 detail = f"The file has {checked[shard].size} events; the house counted {size}."
                 self._note(FaultKind.LOG_CUT, detail, shard)
 
+    def _hold_to_closed_days(self, parts: Sequence[FileResult]) -> None:
+        self._results.counts["days_cut_short"] = days_cut_short(self._house)
+        # Where an event is at fault, the sums would only repeat that.
+        if report_on("", [*(part.results for part in parts), self._results]).is_restorable:
+            sums = DaySums()
+            for part in parts:
+                sums.update(part.day_sums)
+            for fault in wrong_totals(self._house, sums):
+                self._results.note(fault, files.events_file(0), fault.position)
+
     def _keys_in_force(self) -> list[VerifierKey]:
-        signed = 0
-        with suppress(OSError, InvalidNote):
-            signed = read_checkpoint(files.read_note(self._folder / files.checkpoint_file(0))).size
-        return keys_in_force(self._key, self._house, signed)
+        return keys_in_force(self._key, self._house, claimed_size(self._folder, 0))
 
     def _witness_check(self, policy: Policy) -> ExportWitnessCheck:
         keys = every_key(self._key, self._house)
@@ -176,3 +181,11 @@ class ExportCheck:
 
     def _note(self, kind: FaultKind, detail: str, shard: int, file: str | None = None) -> None:
         self._results.note(Fault(kind, detail, shard), file or files.events_file(shard))
+
+
+def claimed_size(folder: Path, shard: int) -> int:
+    """How many events a shard's checkpoint says that it signs. Its signature is not checked."""
+    try:
+        return read_checkpoint(files.read_note(folder / files.checkpoint_file(shard))).size
+    except (OSError, InvalidNote):
+        return 0

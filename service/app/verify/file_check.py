@@ -1,5 +1,10 @@
-"""Check one file of events in a single pass: chains, hands, balances, receipts and roots."""
+"""Check one file of events in a single pass: chains, hands, balances, receipts and roots.
 
+Every line is checked for faults, since `restore` loads them all. But anyone can append to a file,
+so only the lines that a checkpoint signs count in any figure.
+"""
+
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from math import inf
@@ -11,12 +16,13 @@ from service.adapters.files.export_files import read_lines
 from service.adapters.files.repeats import Uses
 from service.app.verify.house_lines import piece_together
 from service.domain.audit.auditor import Auditor
+from service.domain.audit.closed_days import Bookkeeper, DaySums
 from service.domain.audit.conduct import Conduct, waiting_players
 from service.domain.audit.faults import NONSENSE, Fault, FaultKind, Objection
 from service.domain.audit.hands import check_open
 from service.domain.audit.history_rules import Audited, Settled
 from service.domain.audit.report import Results
-from service.domain.audit.takings import Bookkeeper, Takings
+from service.domain.audit.takings import Takings
 from service.domain.audit.timing import Clocks
 from service.domain.events.records import Entry
 from service.domain.odds.dealt import PlayedHand
@@ -32,10 +38,14 @@ _LEAVES_AT_ONCE = 4096  # the tree grows faster by large, complete subtrees
 
 
 class FileJob(Struct, frozen=True):
-    """All that a process needs to check a file. `sizes` are those whose roots are wanted."""
+    """All that a process needs to check a file.
+
+    A checkpoint signs its first `signed` events. `sizes` are those whose roots are wanted.
+    """
 
     path: Path
     shard: int
+    signed: int
     house_lines: list[tuple[int, bytes]]
     sizes: set[int]
     promises: list[Promise]
@@ -44,18 +54,30 @@ class FileJob(Struct, frozen=True):
     count_cards: bool
 
 
-class FileResult(Struct, frozen=True):
-    """`waiting` says since when each open hand is open. `dates` are the first and the last."""
+class Figures(Struct, frozen=True):
+    """What a file's signed events add up to.
 
-    results: Results
-    size: int
-    roots: dict[int, bytes]
+    `waiting` says since when each open hand is open. `dates` are the first and the last.
+    """
+
+    counts: Counter[str]
     conduct: Conduct
     takings: Takings
     samples: list[Sample]
     waiting: list[tuple[str, str]]
     reached: float
     dates: list[str]
+
+
+class FileResult(Struct, frozen=True):
+    """`size` and `players` count unsigned events too."""
+
+    results: Results
+    size: int
+    players: int
+    roots: dict[int, bytes]
+    day_sums: DaySums
+    figures: Figures
 
 
 def check_file(job: FileJob, progress: OnBytesRead) -> FileResult:
@@ -67,85 +89,113 @@ def check_file(job: FileJob, progress: OnBytesRead) -> FileResult:
     return check.result()
 
 
+class _Tally:
+    """Adds up the figures of the events that it is shown."""
+
+    def __init__(self, count_cards: bool) -> None:
+        self._counts, self._takings, self._first_date = Counter[str](), Takings(), ""
+        self._count_cards = count_cards
+        self._samples: list[Sample] = []
+        self._unsampled: list[PlayedHand] = []
+
+    def add(self, entries: list[Entry], settled: Settled) -> None:
+        if entries and not self._first_date:
+            self._first_date = min(entry.record.at for entry in entries)
+        for _, hand in settled:
+            self._takings.add(hand)
+            if not (hand.settled and hand.settled.server_seed):
+                self._counts["lost_seeds"] += 1
+                continue
+            self._counts["hands"] += 1
+            if self._count_cards:
+                self._unsampled.append(PlayedHand("", hand.at, hand.bet, hand.rows, hand.settled))
+        if len(self._unsampled) >= TOWERS_AT_ONCE:
+            self._sample()
+
+    def figures(self, auditor: Auditor, events: int) -> Figures:
+        """The `auditor` must have checked the same `events`, and no more."""
+        self._sample()
+        players = [each.player for name, each in auditor.histories.items() if player_of(name)]
+        counts = self._counts + Counter(
+            events=events,
+            players=len(players),
+            open_hands=sum(player.open_hand is not None for player in players),
+            owed_to_wallets=sum(bool(player.wallet and player.wallet.owed) for player in players),
+            no_house=0 if auditor.house else len(players),
+            lost_house_events=auditor.rules.excused,
+            demo_commands=auditor.rules.untimed,
+        )
+        last_dates = [audited.player.head.at for audited in auditor.histories.values()]
+        return Figures(
+            counts=counts,
+            conduct=Conduct(auditor.conduct),
+            takings=self._takings,
+            samples=self._samples,
+            waiting=list(waiting_players(players)),
+            reached=auditor.reached.time,
+            dates=[self._first_date, max(last_dates)] if last_dates else [],
+        )
+
+    def _sample(self) -> None:
+        self._samples, self._unsampled = merged(self._samples + sample_hands(self._unsampled)), []
+
+
 class _FileCheck:
     def __init__(self, job: FileJob, uses: Uses) -> None:
         self._job, self._uses, self._results = job, uses, Results()
         house = piece_together(job.house_lines)
         self._auditor = Auditor(house, job.shard, {}, job.clocks)
         self._bookkeeper = Bookkeeper(house, job.shard)
-        self._tree, self._leaves = Milestones(job.sizes), list[bytes]()
-        self._samples: list[Sample] = []
-        self._uncounted: list[PlayedHand] = []
-        self._first_date = ""
+        self._size, self._tree, self._leaves = 0, Milestones(job.sizes), list[bytes]()
+        self._tally = _Tally(job.count_cards)
+        self._figures: Figures | None = None  # set once the signed events have ended
         self._awaited: dict[tuple[str, int], list[Promise]] = {}
         for promise in job.promises:
             self._awaited.setdefault((promise.history, promise.seq), []).append(promise)
 
     def take(self, lines: list[bytes]) -> None:
-        auditor, leaves = self._auditor, leaf_hashes(lines)
-        first = self._tree.size + len(self._leaves) + 1
+        signed = max(self._job.signed - self._size, 0)
+        self._tally.add(*self._check(lines[:signed]))
+        if unsigned := lines[signed:]:
+            self._figures = self._signed_figures()
+            self._check(unsigned)
+
+    def result(self) -> FileResult:
+        self._tree.extend(self._leaves)
+        players = [each for name, each in self._auditor.histories.items() if player_of(name)]
+        self._note([self._unfinished(audited) for audited in players if audited.due])
+        self._note([fault for audited in players for fault in self._impossible_rows(audited)])
+        self._note([self._unkept(each) for awaited in self._awaited.values() for each in awaited])
+        figures, results = self._signed_figures(), self._results
+        results.counts.update(
+            figures.counts,
+            unsigned_events=self._size - figures.counts["events"],
+            receipts=len(self._job.promises),
+        )
+        results.faults.sort(key=lambda f: (f.position or inf, f.kind is FaultKind.WRONG_TIME))
+        roots, day_sums = self._tree.roots, self._bookkeeper.sums
+        return FileResult(results, self._size, len(players), roots, day_sums, figures)
+
+    def _signed_figures(self) -> Figures:
+        return self._figures or self._tally.figures(self._auditor, self._size)
+
+    def _check(self, lines: list[bytes]) -> tuple[list[Entry], Settled]:
+        auditor, leaves, first = self._auditor, leaf_hashes(lines), self._size + 1
+        self._size += len(lines)
         entries = auditor.read(range(first, first + len(lines)), lines, leaves)
-        self._count_hands(auditor.check(entries))
+        settled = auditor.check(entries)
+        self._bookkeeper.add_hands(settled)
         self._bookkeeper.add_transfers(entries)
         self._uses.add(entries)
         self._leaves += leaves
         if len(self._leaves) >= _LEAVES_AT_ONCE:
             self._tree.extend(self._leaves)
             self._leaves = []
-        if entries and not self._first_date:
-            self._first_date = min(entry.record.at for entry in entries)
         if self._awaited:
             auditor.faults += self._broken_promises(entries)
         self._note(auditor.faults)
         auditor.faults.clear()
-
-    def result(self) -> FileResult:
-        auditor, tree = self._auditor, self._tree
-        tree.extend(self._leaves)
-        self._count_cards()
-        players = [each for history, each in auditor.histories.items() if player_of(history)]
-        self._note([self._unfinished(audited) for audited in players if audited.due])
-        self._note([fault for audited in players for fault in self._impossible_rows(audited)])
-        self._note([self._unkept(each) for awaited in self._awaited.values() for each in awaited])
-        self._results.counts.update(
-            events=tree.size,
-            players=len(players),
-            open_hands=sum(audited.player.open_hand is not None for audited in players),
-            owed_to_wallets=sum(
-                bool(audited.player.wallet and audited.player.wallet.owed) for audited in players
-            ),
-            no_house=0 if auditor.house else len(players),
-            receipts=len(self._job.promises),
-            lost_house_events=auditor.rules.excused,
-            demo_commands=auditor.rules.untimed,
-        )
-        # A hand's faults are found at its end, and so after some that lie further on.
-        self._results.faults.sort(key=lambda f: (f.position or inf, f.kind is FaultKind.WRONG_TIME))
-        last_dates = [audited.player.head.at for audited in auditor.histories.values()]
-        return FileResult(
-            results=self._results,
-            size=tree.size,
-            roots=tree.roots,
-            conduct=auditor.conduct,
-            takings=self._bookkeeper.takings(),
-            samples=self._samples,
-            waiting=list(waiting_players(audited.player for audited in players)),
-            reached=auditor.reached.time,
-            dates=[self._first_date, max(last_dates)] if last_dates else [],
-        )
-
-    def _count_hands(self, settled: Settled) -> None:
-        self._bookkeeper.add_hands(settled)
-        revealed = [(h, h.settled) for _, h in settled if h.settled and h.settled.server_seed]
-        self._results.counts["hands"] += len(revealed)
-        self._results.counts["lost_seeds"] += len(settled) - len(revealed)
-        if self._job.count_cards:
-            self._uncounted += (PlayedHand("", h.at, h.bet, h.rows, end) for h, end in revealed)
-            if len(self._uncounted) >= TOWERS_AT_ONCE:
-                self._count_cards()
-
-    def _count_cards(self) -> None:
-        self._samples, self._uncounted = merged(self._samples + sample_hands(self._uncounted)), []
+        return entries, settled
 
     def _impossible_rows(self, audited: Audited) -> Iterator[Fault]:
         player = audited.player

@@ -1,10 +1,15 @@
-"""Write every hand of an export as CSV. This verifies nothing but the chains."""
+"""Write the hands of an export's signed events as CSV. This verifies nothing but the chains."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
+from itertools import chain, islice
 from pathlib import Path
+
+from msgspec import Struct
 
 from service.adapters.files import export_files as files
 from service.adapters.files.sheets import save_csv
+from service.app.verify.export_check import claimed_size
+from service.app.verify.history_check import read_proof
 from service.app.verify.house_lines import house_lines, piece_together
 from service.domain.audit.faults import NONSENSE
 from service.domain.audit.hand_list import COLUMNS, HandRow, list_hands
@@ -14,22 +19,34 @@ from service.log.envelope import CorruptLog
 from service.refusals import InvalidValue
 
 
-def write_hands(export: Path, out: Path) -> int:
-    """Gives how many there were. One player's history does not name its currency."""
+class Written(Struct, frozen=True):
+    """`unsigned` events lie past the last checkpoint, and were left out."""
+
+    hands: int
+    unsigned: int
+
+
+def write_hands(export: Path, out: Path) -> Written:
     if house := piece_together(house_lines(export)):
-        paths = [export / files.events_file(shard) for shard in range(house.latest.shards)]
-        return save_csv(out, COLUMNS, _rows(paths), house.latest.money)
-    if (history := export / files.HISTORY_FILE).exists():
-        return save_csv(out, COLUMNS, _rows([history]), UNKNOWN_MONEY)
-    raise InvalidValue(
-        f"{export} is no export: it has no {files.HISTORY_FILE}, and no {files.events_file(0)}"
-        " that creates a store."
-    )
+        shards, money = range(house.latest.shards), house.latest.money
+        signed = {export / files.events_file(n): claimed_size(export, n) for n in shards}
+    elif (history := export / files.HISTORY_FILE).exists():
+        proof = read_proof(export / files.PROOF_FILE)
+        signed = {history: proof.receipt.seq if proof.inclusion else 0}
+        money = UNKNOWN_MONEY  # one player's history does not name its currency
+    else:
+        raise InvalidValue(
+            f"{export} is no export: it has no {files.HISTORY_FILE}, and no {files.events_file(0)}"
+            " that creates a store."
+        )
+    hands = save_csv(out, COLUMNS, _rows(signed), money)
+    sizes = {path: sum(map(len, files.read_lines(path))) for path in signed}
+    return Written(hands, sum(max(sizes[path] - signed[path], 0) for path in signed))
 
 
-def _rows(paths: Sequence[Path]) -> Iterator[HandRow]:
-    for path in paths:
-        lines = (line for some in files.read_lines(path) for line in some)
+def _rows(signed: Mapping[Path, int]) -> Iterator[HandRow]:
+    for path, size in signed.items():
+        lines = islice(chain.from_iterable(files.read_lines(path)), size)
         try:
             yield from list_hands(read_entry(*each) for each in enumerate(lines, 1))
         except (CorruptLog, *NONSENSE) as error:

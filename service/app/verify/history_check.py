@@ -31,7 +31,7 @@ def check_history(
     run_jobs: RunJobs,
     method: Method,
 ) -> Examination:
-    results, proof = Results(), _read_proof(folder / PROOF_FILE)
+    results, proof = Results(), read_proof(folder / PROOF_FILE)
     keys = successors(key, proof.rotations)
     own = authenticate([Kept(proof.receipt.note, PROOF_FILE, 1)], keys, results).promises
     evidence = authenticate(kept, keys, results)
@@ -39,20 +39,19 @@ def check_history(
         raise InvalidValue("One history can be held to receipts, but not to checkpoints.")
     history = own[0].history if own else proof.receipt.history
     promises = [promise for promise in evidence.promises if promise.history == history]
-    path, how = folder / HISTORY_FILE, (method.clocks, method.count_cards)
-    (result,) = run_jobs([FileJob(path, 0, [], set(), own + promises, scratch, *how)])
-    results.counts.update(receipts=-len(own), other_receipts=len(evidence.promises) - len(promises))
-    if result.results.counts["players"] > 1:
-        results.note(
-            Fault(FaultKind.WRONG_SHARD, f"Not every event is of {history}."), HISTORY_FILE
-        )
     signed = 0
     if own and proof.inclusion and _is_proven(own[0], proof.inclusion, keys):
         signed = own[0].seq
     elif proof.inclusion or not (own or results.faults):
         detail = "The proof does not lead from the last event to a checkpoint of this store."
         results.note(Fault(FaultKind.WRONG_ROOT, detail), PROOF_FILE)
-    results.counts["unsigned_events"] = max(result.size - signed, 0)
+    path, how = folder / HISTORY_FILE, (method.clocks, method.count_cards)
+    (result,) = run_jobs([FileJob(path, 0, signed, [], set(), own + promises, scratch, *how)])
+    results.counts.update(receipts=-len(own), other_receipts=len(evidence.promises) - len(promises))
+    if result.players > 1:
+        results.note(
+            Fault(FaultKind.WRONG_SHARD, f"Not every event is of {history}."), HISTORY_FILE
+        )
     for fault in repeats(scratch):
         results.note(fault, HISTORY_FILE, fault.position)
     # A line of this file is no position in a shard.
@@ -62,7 +61,7 @@ def check_history(
     return summarize(store_of(key), Timeline(), [result], results, method)
 
 
-def _read_proof(path: Path) -> HistoryProof:
+def read_proof(path: Path) -> HistoryProof:
     try:
         return msgspec.json.decode(read_note(path), type=HistoryProof)
     except (ValueError, RecursionError) as error:

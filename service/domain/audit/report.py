@@ -18,7 +18,7 @@ UNVOUCHED = {
     "open_hands": "Hands still open: their seeds are secret, so their cards are unchecked.",
     "owed_to_wallets": "Credits and rollbacks still owed: no wallet has confirmed them.",
     "lost_seeds": "Hands voided without revealing their seed: their cards can never be checked.",
-    "unsigned_events": "Events past the last checkpoint: checked, but not yet signed for.",
+    "unsigned_events": "Events past the last checkpoint: anyone could have added them.",
     "unwitnessed_events": "Events that no quorum has cosigned: others may be shown different ones.",
     "lost_in_restore": "Checkpoints that a restore left behind: events that they sign are gone.",
     "lost_house_events": "Events that rest on house events which a restore lost: taken as allowed.",
@@ -63,6 +63,8 @@ class Unvouched(Struct, frozen=True):
 class AuditReport(Struct, frozen=True):
     """`receipts` and `checkpoints` count those that were kept from before and held against it.
 
+    `unsigned` events lie past the last checkpoint, and count in no other figure.
+
     `clock_allowance` is in seconds. `false_alarm_chance` bounds the chance that fair play, with as
     many players and tests as this log, gives any statistical concern.
     """
@@ -72,6 +74,7 @@ class AuditReport(Struct, frozen=True):
     events: int
     players: int
     hands: int
+    unsigned: int
     receipts: int
     checkpoints: int
     fault_count: int
@@ -83,6 +86,11 @@ class AuditReport(Struct, frozen=True):
     witnessing: Witnessing | None = None  # if a policy was given
     clock_allowance: int = CLOCK_ALLOWANCE
     false_alarm_chance: float = 0
+
+    @property
+    def is_clean(self) -> bool:
+        """Whether there is no fault, no concern and no unsigned event."""
+        return self.ok and not (self.concerns or self.unsigned)
 
     @property
     def is_restorable(self) -> bool:
@@ -106,6 +114,7 @@ def report_on(store: str, parts: Iterable[Results]) -> AuditReport:
         events=counts["events"],
         players=counts["players"],
         hands=counts["hands"],
+        unsigned=counts["unsigned_events"],
         receipts=counts["receipts"],
         checkpoints=counts["checkpoints"],
         fault_count=fault_counts.total(),

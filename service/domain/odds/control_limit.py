@@ -7,7 +7,6 @@ jackpots are. It needs only sums, so shards can be counted apart and added up.
 from math import log, log1p
 
 from msgspec import Struct
-from msgspec.structs import astuple
 
 from service.domain.odds.alarms import FALSE_ALARM_CHANCE
 
@@ -31,10 +30,6 @@ class Volume(Struct, frozen=True, array_like=True):
     @classmethod
     def of_hand(cls, stake: int, payout: int, at: str) -> "Volume":
         return cls(1, stake, payout, stake * stake, payout * payout, stake * payout, stake, at)
-
-    def times(self, count: int) -> "Volume":
-        *sums, largest_stake, latest = astuple(self)
-        return Volume(*(count * each for each in sums), largest_stake, latest)  # type: ignore[call-arg]
 
     def __add__(self, other: "Volume") -> "Volume":
         return Volume(

@@ -162,7 +162,8 @@ def test_events_past_an_older_checkpoint_are_checked_and_not_vouched_for(log, ou
     Forgery().write(out)
     (older / "shard-0000.checkpoint").replace(out / "shard-0000.checkpoint")
     report = verify_export(out, LOG_KEY, [older])
-    assert (report.ok, unvouched(report)["unsigned_events"]) == (True, 7)
+    assert (report.ok, report.events, report.unsigned) == (True, 122, 7)
+    assert unvouched(report)["unsigned_events"] == 7
 
 
 @pytest.mark.parametrize("shard", range(4))

@@ -2,7 +2,9 @@
 
 import csv
 import json
+import shutil
 from decimal import Decimal
+from unittest.mock import ANY
 
 import pytest
 from bs4 import BeautifulSoup
@@ -42,6 +44,62 @@ def test_strict_fails_on_a_concern_and_only_then(house, tmp_path):
     )
 
 
+def outputs(house, export):
+    """What `verify` and `hands` give: the report, the page's figures, and the CSV."""
+    page, sheet, key = export / "r.html", export / "hands.csv", house.credentials["log_key"]
+    report = json.loads(run("verify", export, "--log-key", key, "--report", page, "--json").stdout)
+    run("hands", export, "--out", sheet)
+    figures = BeautifulSoup(page.read_text("utf-8"), "html.parser").select("dl, table, figure")
+    return report, figures, sheet.read_text("utf-8")
+
+
+@pytest.fixture
+def forged(house, tmp_path):
+    """An export to which someone with no key has appended lawful events."""
+    house.play("ada")
+    house.bet("cy")
+    honest = house.export(tmp_path / "honest")
+    signed = sum(map(len, house.shards))
+    house.wait(days=2)
+    house.finish("cy")
+    house.seat("bob")
+    for _ in range(3):
+        house.play("bob", "reused")
+    house.enact(StaffKeyRevoked("auditor", "invented"), actor=KEYS)
+    export = house.export(tmp_path / "forged")
+    for checkpoint in honest.glob("*.checkpoint"):
+        shutil.copy(checkpoint, export)
+    return export, sum(map(len, house.shards)) - signed
+
+
+def test_unsigned_events_count_in_no_figure(house, forged, tmp_path):
+    export, unsigned = forged
+    report, figures, sheet = outputs(house, tmp_path / "honest")
+    report["unsigned"] = unsigned
+    report["unvouched"].append({"kind": "unsigned_events", "count": unsigned, "detail": ANY})
+    assert outputs(house, export) == (report, figures, sheet)
+
+
+def test_unsigned_events_are_never_green_and_fail_strict(house, forged, tmp_path):
+    export, unsigned = forged
+    command, page = ("verify", export, "--log-key", house.credentials["log_key"]), tmp_path / "r"
+    plain, strict = run(*command, "--report", page), run(*command, "--strict")
+    assert (plain.exit_code, strict.exit_code) == (0, 1)
+    assert plain.stdout.startswith("Verified only the signed part")
+    verdict = BeautifulSoup(page.read_text("utf-8"), "html.parser").select_one(".verdict")
+    assert verdict["class"] == ["verdict", "doubtful"]
+    for result in (plain, run("hands", export, "--out", tmp_path / "hands.csv")):
+        assert f"Left out {unsigned} events that no checkpoint signs." in result.stdout
+
+
+def test_a_fault_among_unsigned_events_is_still_a_fault(house, forged):
+    export, _ = forged
+    with (export / "shard-0003.jsonl").open("ab") as file:
+        file.write(b"{\n")
+    result = run("verify", export, "--log-key", house.credentials["log_key"], "--json")
+    assert (result.exit_code, json.loads(result.stdout)["fault_counts"]) == (1, {"unreadable": 1})
+
+
 def test_a_flag_widens_the_allowance_and_the_report_states_it(house, tmp_path):
     stale = house.house
     house.enact(Paused(None, "why"))
@@ -63,11 +121,11 @@ def test_the_page_stands_alone_and_shows_the_figures(house, tmp_path):
     page = BeautifulSoup((tmp_path / "r.html").read_text("utf-8"), "html.parser")
     text = " ".join(page.body.get_text(" ").split())
     assert page.select("script, link, img, iframe, [src], [href]") == []
-    paid = Decimal(house.players["ada"].net + 470 * 15) / 100
+    stakes, paid = Decimal("70.5"), Decimal(house.players["ada"].net + 470 * 15) / 100
     for shown in (
         "No fault and no concern found",
         f"Period 2026-03-04T12:00:00.000Z to {house.now}",
-        f"470 70.50 EUR {paid:.2f} EUR {paid / Decimal('70.5'):.2%}",
+        f"470 70.50 EUR {paid:.2f} EUR {stakes - paid:.2f} EUR 0 {paid / stakes:.2%}",
         "99.33% to 99.45% 99.33% to 99.45%",
         "their cards are unchecked. In this export: 1.",
         "rank by position p =",

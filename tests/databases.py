@@ -25,7 +25,7 @@ def pytest_generate_tests(metafunc):
 
 @pytest.fixture(scope="session")
 def postgres():
-    with running_postgres("fsync=off", "shared_buffers=32MB") as server:
+    with running_postgres("shared_buffers=32MB") as server:
         server.migrated = server.new_database()
         _migrate(Settings(data_dir=Path(), redis_url="", database_url=server.url(server.migrated)))
         yield server
@@ -47,6 +47,12 @@ def new_database(request, kind):
         return None
     server = request.getfixturevalue("postgres")
     return server.url(server.new_database(server.migrated))
+
+
+def opened(folder, url):
+    return closing(
+        Database(database_url(Settings(data_dir=folder, redis_url="", database_url=url)))
+    )
 
 
 def with_empty_tables(settings):

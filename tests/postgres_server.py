@@ -12,31 +12,40 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import psycopg
 from platformdirs import user_cache_path
 
 from ops.errors import CouldNotRun
 from ops.local.processes import LOOPBACK, Process, free_port
 
+PGBOUNCER = Path(shutil.which("pgbouncer") or "/usr/sbin/pgbouncer")
 _USER = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
 
 
 class LocalPostgres:
     """`settings` are lines of postgresql.conf, written as name=value."""
 
-    def __init__(self, folder: Path, settings: Sequence[str] = ()) -> None:
+    def __init__(
+        self, folder: Path, settings: Sequence[str] = (), primary: "LocalPostgres | None" = None
+    ) -> None:
         self.port, self._folder, self.programs = free_port(), folder, _find_programs()
-        self._password, self._settings = secrets.token_hex(16), settings
-        (folder / "password").write_text(self._password)
+        self.password = primary.password if primary else secrets.token_hex(16)
+        self._settings = settings
+        (folder / "password").write_text(self.password)
         if _USER:
             os.chown(folder, pwd.getpwnam(_USER).pw_uid, -1)
-        options = ["--no-sync", "--no-locale", "-EUTF8", "-Utower", "-Ascram-sha-256"]
-        initdb = [str(self.programs / "initdb"), *options, "--pwfile=password", "data"]
-        subprocess.run(initdb, check=True, capture_output=True, cwd=folder, user=_USER)
+        if primary:
+            program, options = "pg_basebackup", ["-R", "-cfast", f"-d{primary.url()}"]
+        else:
+            program = "initdb"
+            options = ["--no-locale", "-EUTF8", "-Utower", "-Ascram-sha-256", "--pwfile=password"]
+        argv = [str(self.programs / program), *options, "--no-sync", "-Ddata"]
+        subprocess.run(argv, check=True, capture_output=True, cwd=folder, user=_USER)
         self.start()
 
     def url(self, name: str = "postgres") -> str:
-        return f"postgresql://tower:{self._password}@{LOOPBACK}:{self.port}/{name}"
+        return f"postgresql://tower:{self.password}@{LOOPBACK}:{self.port}/{name}"
 
     def start(self) -> None:
         places = [f"port={self.port}", f"listen_addresses={LOOPBACK}", "unix_socket_directories="]
@@ -60,6 +69,42 @@ class LocalPostgres:
         with psycopg.connect(self.url(name), autocommit=True) as connection:
             connection.execute(statement.encode())
 
+    def set(self, name: str, value: str) -> None:
+        """Change a setting of the running server. Waits until new sessions have it."""
+        self.run(f"ALTER SYSTEM SET {name} = '{value}'")
+        self.run("SELECT pg_reload_conf()")
+
+        def has_it() -> bool:
+            with psycopg.connect(self.url()) as connection:
+                return connection.execute(f"SHOW {name}".encode()).fetchall() == [(value,)]
+
+        self.process.wait_until(has_it, 30)
+
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        """Its processes stand still, while the kernel keeps their connections open."""
+        server = psutil.Process(self.process.pid)
+        server.suspend()
+        children = server.children()
+        for child in children:
+            with suppress(psutil.NoSuchProcess):
+                child.suspend()
+        try:
+            yield
+        finally:
+            for process in (*children, server):
+                with suppress(psutil.NoSuchProcess):
+                    process.resume()
+
+    @contextmanager
+    def without_its_standby(self) -> Iterator[None]:
+        """Each commit waits for a synchronous standby that is not there."""
+        self.set("synchronous_standby_names", "lost")
+        try:
+            yield
+        finally:
+            self.set("synchronous_standby_names", "")
+
     def new_database(self, template: str = "template0") -> str:
         """The name of a new database, which is a copy of `template`."""
         name = f"tower_{secrets.token_hex(6)}"
@@ -74,13 +119,39 @@ class LocalPostgres:
 
 
 @contextmanager
-def running_postgres(*settings: str) -> Iterator[LocalPostgres]:
+def running_postgres(
+    *settings: str, primary: LocalPostgres | None = None
+) -> Iterator[LocalPostgres]:
+    """With `primary`, a standby of that server."""
     with tempfile.TemporaryDirectory(prefix="fortunes-tower-postgres-") as folder:
-        server = LocalPostgres(Path(folder), settings)
+        server = LocalPostgres(Path(folder), settings, primary)
         try:
             yield server
         finally:
             server.stop()
+
+
+@contextmanager
+def running_pgbouncer(server: LocalPostgres, name: str, sessions: int = 20) -> Iterator[str]:
+    """The URL of one of the server's databases, behind PgBouncer in transaction mode."""
+    port = free_port()
+    url = server.url(name).replace(f":{server.port}/", f":{port}/")
+    with tempfile.TemporaryDirectory(prefix="fortunes-tower-pgbouncer-") as temporary:
+        (folder := Path(temporary)).chmod(0o755)
+        (folder / "users").write_text(f'"tower" "{server.password}"')
+        (folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host={LOOPBACK} port={server.port}\n"
+            f"[pgbouncer]\nlisten_addr = {LOOPBACK}\nlisten_port = {port}\nunix_socket_dir =\n"
+            f"auth_type = scram-sha-256\nauth_file = {folder / 'users'}\n"
+            f"pool_mode = transaction\ndefault_pool_size = {sessions}\n"
+        )
+        argv: list[str | Path] = [PGBOUNCER, folder / "pgbouncer.ini"]
+        pooler = Process(argv, folder / "pgbouncer.log", user=_USER)
+        try:
+            pooler.wait_until(lambda: "process up" in pooler.log.read_text(), 30)
+            yield url
+        finally:
+            pooler.stop(0)
 
 
 def _find_programs() -> Path:

@@ -10,7 +10,7 @@ from hashlib import sha256
 import pytest
 from werkzeug.routing import Rule
 
-from service.adapters.database import engines
+from service.adapters.database import sqlite
 from tests.stack import ROOT
 
 # Without bytecode files, every process that a test starts compiles the whole product again.
@@ -65,5 +65,5 @@ def no_waiting_for_the_disk():
     """`fsync` matters only when the power fails. A bad descriptor still raises."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(os, "fsync", os.fstat)
-        patch.setattr(engines, "_PRAGMAS", engines._PRAGMAS.replace("= FULL", "= OFF"))
+        patch.setattr(sqlite, "_PRAGMAS", sqlite._PRAGMAS.replace("= FULL", "= OFF"))
         yield

@@ -1,6 +1,6 @@
 """The connection to the database. Any failure of it is a DatabaseUnavailable.
 
-Each statement commits by itself, unless its thread is inside `transaction()` or `snapshot()`.
+Every write is made inside `transaction()`. Reads see one moment only inside that or `snapshot()`.
 """
 
 import math
@@ -9,16 +9,19 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import URL, Connection, Executable, Table, func, select
+from sqlalchemy import Connection, Executable, Table, func, select, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
-from service.adapters.database.engines import open_engine, sqlite_file
+from service.adapters.database.engines import open_engine
+from service.adapters.database.sqlite import writers_turn
+from service.adapters.database.standby import COMMITS_STUCK, NO_STANDBY
 from service.refusals import Unavailable
 
 Values = Mapping[str, Any]
@@ -28,6 +31,10 @@ _EXCLUSIVE_LOCK = 0x46546C6F636B  # any number that no other program is likely t
 _MISSING_TABLE = re.compile(r'no such table|relation "\w+" does not exist')
 _NO_TABLES = (
     ". The first `serve` or `work` makes the tables. In place of a lost database, run `refill`."
+)
+_READ_ONLY = "it is read-only, as a standby is. Name the primary in --database-url"
+_WRITES_STOPPED = text(
+    f"SELECT current_setting('transaction_read_only') = 'on', EXISTS ({COMMITS_STUCK})"
 )
 _BEGIN = {
     # SQLite takes its write lock at once. Asked for later, it may be refused without a wait.
@@ -68,14 +75,14 @@ class _Open(threading.local):
 class Database:
     """`check` runs before use, once a second at most, and raises if this is the wrong database."""
 
-    def __init__(self, url: URL, check: Callable[[], object] = lambda: None) -> None:
-        self.url, self.file, self._check = url, sqlite_file(url), check
+    def __init__(self, url: Path | str, check: Callable[[], object] = lambda: None) -> None:
+        self.file, self._check = url if isinstance(url, Path) else None, check
         self._engine, self._open = open_engine(url), _Open()
         self._checked_at, self._closed = -math.inf, False
         self._upserts: dict[Table, Executable] = {}
 
     def read(self, statement: Executable, **values: Any) -> Sequence[Any]:
-        """The rows of a query, or of a change with RETURNING."""
+        """The rows of a query, or, inside a transaction, of a change with RETURNING."""
         with self.connection() as connection:
             return connection.execute(statement, values).all()
 
@@ -123,6 +130,15 @@ class Database:
             self._check()
         self._checked_at = time.monotonic()
 
+    def check_takes_writes(self) -> None:
+        """Raise if PostgreSQL answers queries, and yet would commit nothing."""
+        if self.file:
+            return
+        with self.connection(checked=False):
+            ((read_only, stuck),) = self.read(_WRITES_STOPPED)
+        if read_only or stuck:
+            raise _unusable(NO_STANDBY if stuck else _READ_ONLY)
+
     @contextmanager
     def connection(self, checked: bool = True) -> Iterator[Connection]:
         """The thread's connection, which every statement inside the block uses."""
@@ -150,10 +166,12 @@ class Database:
 
     @contextmanager
     def _begun(self, kind: str) -> Iterator[None]:
-        with self.connection() as connection:
+        with self.connection() as connection, ExitStack() as held:
             if connection.info.get("begun"):
                 yield
                 return
+            if kind == "write":
+                self._take_turn(held)
             info = connection.info
             try:
                 info["begun"] = True
@@ -166,6 +184,15 @@ class Database:
                 raise
             finally:
                 info["begun"] = False
+
+    def _take_turn(self, held: ExitStack) -> None:
+        # Each COMMIT sent to a PostgreSQL without its standby would tie up a session for good.
+        self.check_takes_writes()
+        try:
+            if self.file:
+                held.enter_context(writers_turn(self.file))
+        except OSError as error:
+            raise _unusable(str(error)) from error
 
     def _statement(self, write: Write) -> Executable:
         if isinstance(write, Change):
@@ -185,5 +212,8 @@ def _unavailable(error: SQLAlchemyError) -> DatabaseUnavailable:
     cause = (
         str(error.orig).partition("\n")[0] if isinstance(error, DBAPIError) else "it is too busy"
     )
-    advice = _NO_TABLES if _MISSING_TABLE.match(cause) else ""
-    return DatabaseUnavailable(f"The database cannot be used: {cause}{advice}")
+    return _unusable(cause + _NO_TABLES if _MISSING_TABLE.match(cause) else cause)
+
+
+def _unusable(cause: str) -> DatabaseUnavailable:
+    return DatabaseUnavailable(f"The database cannot be used: {cause}")

@@ -1,13 +1,11 @@
-"""How SQLite and PostgreSQL are opened. No message repeats a URL, which may hold a password."""
+"""Which database the settings name, and the pool of connections to it."""
 
-import re
-import sqlite3
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Engine, QueuePool, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy import Engine, QueuePool, create_engine, event, make_url
 
+from service.adapters.database import sqlite
 from service.refusals import InvalidValue
 from service.settings import Settings
 
@@ -22,66 +20,36 @@ _POOL: dict[str, Any] = {
     "isolation_level": "AUTOCOMMIT",  # `Database` begins each transaction itself
     "hide_parameters": True,
 }
-_BUSY_SECONDS = 30  # SQLite has one writer at a time, and the others wait this long for their turn
-_PRAGMAS = """
-    PRAGMA page_size = 16384;  -- less is wasted beside 2 KB blocks of events than in a 4 KB page
-    PRAGMA journal_mode = WAL;
-    PRAGMA synchronous = FULL;  -- events leave Redis on the strength of a commit
-    PRAGMA journal_size_limit = 67108864;
-"""
-_POSTGRESQL_OPTIONS = {"connect_timeout": "2", "tcp_user_timeout": "5000", "keepalives_idle": "5"}
-# The rest of such a password would be taken for the host, which error messages name.
-_AT_SIGN_IN_PASSWORD = re.compile(r"://[^:/]*:[^@]*@.*@")
-_UNKNOWN_FORM = (
-    "The database URL is not in a known form. Write postgresql://USER:PASSWORD@HOST:PORT/NAME"
-    " or sqlite:////ABSOLUTE/PATH. Percent-encode any of @ / ? # in a password."
+_UNKNOWN_FORM = (  # it does not repeat the URL, which may hold a password
+    "The database URL is not in a known form. Write postgresql://USER:PASSWORD@HOST:PORT/NAME, as"
+    " psql takes it, or sqlite:////ABSOLUTE/PATH. Percent-encode any of @ / ? % in a name or"
+    " a password."
 )
 
 
-def database_url(settings: Settings) -> URL:
-    """The SQLite file in the data folder, unless the settings name another database."""
+def database_url(settings: Settings) -> Path | str:
+    """An SQLite file, by default the data folder's, or the URL of a PostgreSQL database."""
     if not settings.database_url:
-        return URL.create("sqlite", database=str(settings.data_dir / SQLITE_FILE))
-    try:
-        url = make_url(settings.database_url.strip())
-    except (ArgumentError, ValueError):
-        raise InvalidValue(_UNKNOWN_FORM) from None
-    scheme = url.drivername.lower()
-    if _AT_SIGN_IN_PASSWORD.search(settings.database_url):
-        raise InvalidValue(_UNKNOWN_FORM)
-    if scheme in ("postgres", "postgresql", "postgresql+psycopg"):
-        return url.set(drivername="postgresql+psycopg", query=_POSTGRESQL_OPTIONS | dict(url.query))
-    if scheme == "sqlite" and Path(url.database or "").is_absolute():
-        return url.set(drivername=scheme)
+        return settings.data_dir / SQLITE_FILE
+    scheme, _, rest = settings.database_url.strip().partition("://")
+    if scheme.lower() in ("postgres", "postgresql", "postgresql+psycopg") and rest:
+        return f"postgresql://{rest}"
+    if scheme.lower() == "sqlite" and rest.startswith("//"):
+        return Path(make_url(f"sqlite://{rest}").database or "")
     raise InvalidValue(_UNKNOWN_FORM)
 
 
-def sqlite_file(url: URL) -> Path | None:
-    return Path(url.database or "") if url.drivername == "sqlite" else None
+def open_engine(url: Path | str) -> Engine:
+    if isinstance(url, Path):
+        return create_engine("sqlite://", creator=lambda: sqlite.connect(url), **_POOL)
+    from service.adapters.database import postgresql  # only here: psycopg is slow to import
 
+    if (options := postgresql.read_url(url)) is None:
+        raise InvalidValue(_UNKNOWN_FORM)
+    engine = create_engine("postgresql+psycopg://", pool_recycle=600, **_POOL)
 
-def open_engine(url: URL) -> Engine:
-    if path := sqlite_file(url):
-        return create_engine(url, creator=lambda: _open_sqlite(path), **_POOL)
-    from service.adapters.database.postgresql import WatchedConnection  # psycopg is slow to import
+    @event.listens_for(engine, "do_connect", named=True)
+    def connect(cparams: dict[str, Any], **_: object) -> postgresql.WatchedConnection:
+        return postgresql.WatchedConnection.open(cparams | options)
 
-    try:
-        engine = create_engine(url, pool_recycle=600, **_POOL)
-    except ArgumentError:
-        raise InvalidValue(_UNKNOWN_FORM) from None
-    event.listen(
-        engine, "do_connect", lambda cparams, **_: WatchedConnection.open(cparams), named=True
-    )
     return engine
-
-
-def _open_sqlite(path: Path) -> sqlite3.Connection:
-    """A missing file is an error. Made afresh, it would look like a casino with no past."""
-    uri = f"{path.absolute().as_uri()}?mode=rw"
-    connection = sqlite3.connect(uri, _BUSY_SECONDS, check_same_thread=False, uri=True)
-    try:
-        connection.executescript(_PRAGMAS)
-    except sqlite3.Error:
-        connection.close()
-        raise
-    return connection

@@ -1,23 +1,19 @@
 """What the adapters rely on, on both databases."""
 
 import importlib
-import os
 import pkgutil
-import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text
+from sqlalchemy import event, text
 
 import service.adapters.database
 import service.bootstrap
-from service.adapters.database import ledger, migrations, postgresql
-from service.adapters.database.connection import Database, DatabaseUnavailable
-from service.adapters.database.engines import database_url
+from service.adapters.database import ledger, migrations, sqlite
+from service.adapters.database.connection import DatabaseUnavailable
 from service.adapters.database.identity import WrongDatabase
 from service.adapters.database.schema import metadata
 from service.adapters.files.durable import create_private
@@ -25,15 +21,9 @@ from service.domain.ledger.postings import Book
 from service.domain.ledger.totals import Totals
 from service.refusals import InvalidValue
 from service.settings import Settings
-from tests.databases import with_empty_tables
+from tests.databases import opened, with_empty_tables
 
 on_both = pytest.mark.on_both_databases
-
-
-def opened(folder, url):
-    return closing(
-        Database(database_url(Settings(data_dir=folder, redis_url="", database_url=url)))
-    )
 
 
 @pytest.fixture
@@ -115,35 +105,29 @@ def test_a_snapshot_does_not_see_what_is_committed_meanwhile(tables):
     assert seq() == 1
 
 
-def test_a_slow_postgresql_is_waited_for_and_a_frozen_one_is_not(postgres, monkeypatch):
-    monkeypatch.setattr(postgresql, "PATIENCE_SECONDS", 0)
-    with opened(Path(), postgres.url()) as database:
-        [(backend, _)] = database.read(text("SELECT pg_backend_pid(), pg_sleep(0.3)"))
-        frozen = [postgres.process.pid, backend]
-        try:
-            with pytest.raises(DatabaseUnavailable, match="stopped"), database.transaction():
-                for pid in frozen:
-                    os.kill(pid, signal.SIGSTOP)
-                database.read(text("SELECT 1"))
-        finally:
-            for pid in frozen:
-                os.kill(pid, signal.SIGCONT)
-        assert database.read(text("SELECT 1")) == [(1,)]
+def test_no_sqlite_write_begins_while_another_connection_may_be_checkpointing(
+    tables, tmp_path, monkeypatch
+):
+    """A checkpoint runs inside COMMIT, after SQLite has given up its own write lock."""
+    monkeypatch.setattr(sqlite, "BUSY_SECONDS", 0.05)
+    book = ledger.saved_books(0, {"a": Book(seq=1)}, [])
+    with opened(tmp_path, None) as other, tables.connection() as connection:
+
+        @event.listens_for(connection, "after_cursor_execute", named=True)
+        def write_as_commit_ends(statement, **_):
+            if statement == "COMMIT":
+                with pytest.raises(DatabaseUnavailable, match="locked"):
+                    other.write(book)
+                refused.append(statement)
+
+        refused = []
+        tables.write(book)
+        other.write(book)
+    assert refused == ["COMMIT"]
 
 
-@pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
-def test_a_postgresql_database_that_cannot_hold_every_text_is_refused(postgres, encoding):
-    name = f"in_{encoding.lower()}"
-    postgres.run(f"CREATE DATABASE {name} ENCODING {encoding} TEMPLATE template0")
-    refused = pytest.raises(DatabaseUnavailable, match=f"its encoding is {encoding}")
-    with opened(Path(), postgres.url(name)) as database, refused:
-        database.read(text("SELECT 1"))
-
-
-def test_text_is_sent_as_utf8_whatever_the_environment_says(postgres, monkeypatch):
-    monkeypatch.setenv("PGCLIENTENCODING", "LATIN1")
-    with opened(Path(), postgres.url()) as database:
-        assert database.read(text("SELECT CAST(:sign AS text)"), sign="€") == [("€",)]
+def test_sqlite_flushes_the_drive_itself_on_macos(tables):
+    assert tables.read(text("PRAGMA fullfsync")) == [(1,)]
 
 
 def test_a_missing_sqlite_file_is_not_made_afresh(tmp_path):
@@ -161,6 +145,8 @@ def test_a_missing_sqlite_file_is_not_made_afresh(tmp_path):
         "secret",
         "postgresql://u:top@secret@h/d",
         "postgresql://u:top@secret/word@h/d",
+        "postgresql://u:secret/word@h/d",
+        "postgresql://u:%secret@h/d",
         "postgresql://u:secret@h/d?port=x",
     ],
 )

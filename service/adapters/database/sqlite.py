@@ -1,0 +1,53 @@
+"""Connections to an SQLite file that keep every commit."""
+
+import fcntl
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+BUSY_SECONDS = 30  # SQLite has one writer at a time, and the others wait this long for their turn
+_PRAGMAS = """
+    PRAGMA page_size = 16384;  -- less is wasted beside 2 KB blocks of events than in a 4 KB page
+    PRAGMA fullfsync = ON;  -- on macOS, a plain fsync leaves a commit in the drive's cache
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = FULL;  -- events leave Redis on the strength of a commit
+    PRAGMA journal_size_limit = 67108864;
+    PRAGMA schema_version;  -- a read makes the -wal file, which `writers_turn` locks
+"""
+
+
+def connect(file: Path) -> sqlite3.Connection:
+    """A missing file is an error. Made afresh, it would look like a casino with no past."""
+    uri = f"{file.absolute().as_uri()}?mode=rw"
+    connection = sqlite3.connect(uri, BUSY_SECONDS, check_same_thread=False, uri=True)
+    try:
+        connection.executescript(_PRAGMAS)
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
+
+
+@contextmanager
+def writers_turn(file: Path) -> Iterator[None]:
+    """Keep our other writers waiting until COMMIT has returned. The caller has a connection open.
+
+    COMMIT gives up SQLite's own write lock, and may then checkpoint the write-ahead log. Most
+    versions before 3.51.3 can lose a commit that another connection makes just then.
+
+    The lock is on the -wal file, which SQLite never locks. Closing a descriptor of the main file
+    would drop every lock that SQLite has on it in this process.
+    """
+    deadline = time.monotonic() + BUSY_SECONDS
+    with Path(f"{file.resolve()}-wal").open("rb") as log:
+        while True:
+            try:
+                fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    raise TimeoutError("database is locked") from None
+                time.sleep(0.005)
+        yield

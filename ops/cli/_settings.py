@@ -9,6 +9,7 @@ import click
 
 from ops.cli._options import DEFAULT_PORT, FILE, CommandFunction, data_dir_option, options
 from ops.local.folder import DataFolder
+from ops.local.home import at_home
 from schemas.addresses import read_frame_origin, read_public_url, read_wallet_url
 from schemas.origins import read_origin
 from service.adapters.redis.safety import WAIVABLE
@@ -156,6 +157,18 @@ witness_options = options(
 
 
 def with_settings(command: CommandFunction) -> CommandFunction:
+    """Hand the command its Settings, unless their data folder is a copy."""
+
+    @with_unchecked_folder
+    @functools.wraps(command)
+    def run_at_home(settings: Settings, **given: Any) -> Any:
+        with at_home(DataFolder(settings.data_dir)):
+            return command(settings, **given)
+
+    return run_at_home
+
+
+def with_unchecked_folder(command: CommandFunction) -> CommandFunction:
     """Gather the options that are fields of Settings into the command's first argument."""
 
     @_store_options

@@ -15,8 +15,10 @@ from ops.cli._options import (
     print_json,
     reason_option,
 )
-from ops.cli._settings import keep_option, with_settings
+from ops.cli._settings import keep_option, with_unchecked_folder
 from ops.cli._store import opened
+from ops.local.folder import DataFolder
+from ops.local.home import at_home, becoming_home
 from ops.terminal.audit_text import show_report
 from service.adapters.files.vault import Vault
 from service.domain.audit.faults import FaultKind
@@ -25,7 +27,7 @@ from service.settings import Settings
 
 @click.command()
 @optional_export
-@with_settings
+@with_unchecked_folder
 @clock_allowance_option
 @keep_option
 @click.option("--adopt", is_flag=True, help="Go on from what Redis holds, in place of DIR.")
@@ -34,6 +36,11 @@ from service.settings import Settings
     "--ignore-database",
     is_flag=True,
     help="Take DIR or Redis as it is. Any further events of the database's are kept aside.",
+)
+@click.option(
+    "--from-copy",
+    is_flag=True,
+    help="The store is lost, and is to go on from this copy or backup of its data folder.",
 )
 @click.option("--log-key", help="The key to verify DIR by, if not the one in the secrets.")
 @click.option("--despite-faults", is_flag=True, help="Load DIR even though `verify` finds faults.")
@@ -45,6 +52,7 @@ def restore(
     adopt: bool,
     from_database: bool,
     ignore_database: bool,
+    from_copy: bool,
     log_key: str | None,
     despite_faults: bool,
     reason: str,
@@ -59,6 +67,9 @@ def restore(
     """
     if [adopt, from_database, export is not None].count(True) != 1:
         raise click.UsageError("Give either an export's folder or --adopt or --from-database.")
+    folder = DataFolder(settings.data_dir)
+    home = becoming_home(folder, must_be_current=False) if from_copy else at_home(folder)
+    click.get_current_context().with_resource(home)
     if export:
         own_key = own_log_key(Vault(settings), export)
         report = verify_export(export, log_key or own_key, processes=os.cpu_count() or 1)

@@ -9,7 +9,8 @@ from pathlib import Path
 import msgspec
 
 from ops.errors import CouldNotRun
-from service.adapters.files.durable import write_durably
+from service.adapters.database.engines import SQLITE_FILE
+from service.adapters.files.durable import create_private, write_durably
 from service.settings import Settings
 
 Credentials = dict[str, str]
@@ -23,6 +24,7 @@ class DataFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.credentials_file = path / "credentials.json"
+        self.database_file = path / SQLITE_FILE
         self.redis = path / "redis"
         self.logs = path / "logs"
 
@@ -52,6 +54,7 @@ class DataFolder:
     def locked(self, wait: float = 0) -> Iterator[int]:
         """The lock's descriptor. The lock lasts while any process that was given it lives."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        create_private(self.path / "lock")
         deadline = time.monotonic() + wait
         with (self.path / "lock").open("a") as lock:
             while not _try_lock(lock.fileno()):

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ops.errors import CouldNotRun
+from service.adapters.files.durable import create_private
 
 LOOPBACK = "127.0.0.1"
 OWN_COMMAND = (sys.executable, "-P", "-m", "ops")  # -P: a `service` in the cwd is not ours
@@ -25,10 +26,10 @@ class Process:
         log: Path,
         environment: Mapping[str, str] | None = None,
         inherit: Sequence[int] = (),
-        user: str | None = None,
+        user: str | int | None = None,
     ) -> None:
         self.log = log
-        log.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        create_private(log)
         with log.open("ab") as output:
             self._child = subprocess.Popen(
                 argv,

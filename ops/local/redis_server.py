@@ -1,5 +1,6 @@
 """The data folder's own Redis: on loopback, behind a password, and synced before every reply."""
 
+import os
 import re
 import secrets
 from collections.abc import Callable, Iterator
@@ -30,10 +31,10 @@ maxmemory-policy noeviction
 class LocalRedis:
     """`lock` is the folder's. Redis inherits it, so the folder stays locked while Redis lives."""
 
-    def __init__(self, folder: DataFolder, lock: int) -> None:
+    def __init__(self, folder: DataFolder, lock: int, family: str | None = None) -> None:
         self._folder, self._lock = folder, lock
         known = read_json(self._file(folder)) if self.exists_in(folder) else {}
-        family, self._program = find_server(known.get("family"))
+        family, self._program = find_server(known.get("family", family))
         self._password = known.get("password") or secrets.token_hex(24)
         self._port = int(known.get("port", 0))
         if not (self._port and is_free(self._port)):
@@ -47,6 +48,11 @@ class LocalRedis:
     @classmethod
     def exists_in(cls, folder: DataFolder) -> bool:
         return cls._file(folder).exists()
+
+    @classmethod
+    def family_in(cls, folder: DataFolder) -> str | None:
+        """Whether Redis or Valkey wrote the folder's files. Neither opens the other's."""
+        return read_json(cls._file(folder)).get("family") if cls.exists_in(folder) else None
 
     @classmethod
     def is_at(cls, folder: DataFolder, url: str) -> bool:
@@ -63,9 +69,10 @@ class LocalRedis:
         configuration = _CONFIGURATION.format(host=LOOPBACK, password=self._password)
         write_durably(folder.redis / "redis.conf", configuration.encode())
         argv: list[str | Path] = [self._program, folder.redis / "redis.conf", "--dir", folder.redis]
-        process = Process(
-            [*argv, "--port", str(private)], folder.logs / "redis.log", inherit=[self._lock]
-        )
+        # Redis writes files of its own, so root runs it as the user that they belong to.
+        user = folder.redis.stat().st_uid if os.geteuid() == 0 else None
+        log = folder.logs / "redis.log"
+        process = Process([*argv, "--port", str(private)], log, inherit=[self._lock], user=user)
         with closing(redis.Redis.from_url(self._url(private))) as client, ExitStack() as on_failure:
             on_failure.callback(process.stop)
             process.wait_until(lambda: _succeeds(client.bgrewriteaof), _START_SECONDS)

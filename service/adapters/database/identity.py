@@ -4,7 +4,7 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import Boolean, Integer, Table, Text, select
 
-from service.adapters.database.connection import Database, Upsert, Write
+from service.adapters.database.connection import Change, Database, Upsert, Write
 from service.adapters.database.schema import column, key, metadata
 from service.refusals import Unavailable
 
@@ -48,3 +48,7 @@ def read_identity(database: Database, hold: bool = False) -> Identity | None:
 def save_identity(identity: Identity) -> Write:
     versions = msgspec.json.encode(identity.versions).decode()
     return Upsert(TABLE, [msgspec.structs.asdict(identity) | {"versions": versions}])
+
+
+def change_id(new: str) -> Write:
+    return Change(TABLE.update().values(id=new))

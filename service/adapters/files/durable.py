@@ -1,21 +1,34 @@
-"""Files that survive a crash whole or not at all, and that only their owner can read."""
+"""Files that survive a crash whole or not at all, and that only their owner can read.
+
+What root makes in another user's folder is given to that user. Otherwise one command run by root,
+as from cron, would lock the server out of its own files.
+"""
 
 import fcntl
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 
 def write_durably(path: Path, content: bytes) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with replacing(path) as draft:
+        draft.write(content)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A new file, which takes the place of `path` if the block ends without an error."""
+    _make_folder(path.parent)
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".")
     try:
         with os.fdopen(descriptor, "wb") as draft:
-            draft.write(content)
+            _hand_over(descriptor, path)
+            yield draft
             draft.flush()
-            os.fsync(draft.fileno())
+            os.fsync(descriptor)
         move_durably(Path(name), path)
     except BaseException:
         Path(name).unlink(missing_ok=True)  # or a full disk would collect one at every try
@@ -24,23 +37,52 @@ def write_durably(path: Path, content: bytes) -> None:
 
 def create_private(path: Path) -> None:
     """Make an empty file, unless there is one."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path.touch(mode=0o600)
+    _make_folder(path.parent)
+    with suppress(FileExistsError), open(path, "xb", opener=_private) as file:
+        _hand_over(file.fileno(), path)
 
 
 def move_durably(source: Path, target: Path) -> None:
     source.replace(target)
-    folder = os.open(target.parent, os.O_RDONLY)
-    try:
+    with _opened_folder(target.parent) as folder:
         os.fsync(folder)
-    finally:
-        os.close(folder)
 
 
 @contextmanager
 def locked(path: Path, wait: bool = True) -> Iterator[None]:
     """Make the file if need be, and be the one process that holds it, or raise BlockingIOError."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "ab") as file:
+    create_private(path)
+    with path.open("ab") as file:
         fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
         yield
+
+
+def _make_folder(path: Path) -> None:
+    if not path.is_dir():
+        _make_folder(path.parent)
+        with suppress(FileExistsError):
+            path.mkdir(mode=0o700)
+            with _opened_folder(path, os.O_NOFOLLOW) as folder:
+                _hand_over(folder, path)
+
+
+def _hand_over(descriptor: int, path: Path) -> None:
+    """Give a file that root has made for `path` to the owner of its folder, or of the old file."""
+    if os.geteuid() == 0:
+        owners = (each.stat() for each in (path.parent, path) if each.exists())
+        if owner := next((each for each in owners if each.st_uid != 0), None):
+            with suppress(PermissionError):  # some file systems have one owner for everything
+                os.fchown(descriptor, owner.st_uid, owner.st_gid)
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+@contextmanager
+def _opened_folder(path: Path, flags: int = 0) -> Iterator[int]:
+    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | flags)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,103 @@
+"""A rehearsal of `restore`, in a temporary folder with a Redis and an SQLite file of its own.
+
+Its settings are made here from nothing, so it knows no address of the live store. It serves nobody
+and runs no worker, so it calls no wallet or witness, and no seed or signature leaves it.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec import Struct
+
+from ops.admin.recovery import adopt_store, own_log_key, restore_database, restore_export
+from ops.audit.verification import verify_export
+from ops.local.folder import DataFolder
+from ops.local.home import is_home, mark_as_copy
+from ops.local.redis_server import LocalRedis
+from service.adapters.database.findings import count_findings
+from service.adapters.files.vault import Vault
+from service.app.casino import Casino
+from service.app.reports.report import report
+from service.app.reports.sweep import sweep_all
+from service.bootstrap import open_casino
+from service.domain.events.house import SeedKeyRetired
+from service.domain.house.keyring import Keyring
+from service.domain.ledger.period import Period, date_of
+from service.settings import Settings
+
+
+class Rehearsed(Struct, frozen=True):
+    """`left_behind` counts the shards in which the backup lacks events that a checkpoint signs."""
+
+    store: str
+    events: int
+    left_behind: int
+    problems: list[str]
+
+
+def rehearse(source: DataFolder, keyring: Keyring, export: Path | None) -> Rehearsed:
+    """Restore from the export and the files of `source`, which are only read."""
+    with _temporary_store(source, keyring) as casino:
+        problems = list(_export_problems(casino, export)) if export else []
+        if export:
+            restored = restore_export(casino, export, "drill")
+        elif casino.log.streams.first_position(0):
+            restored = adopt_store(casino, "drill")
+        else:
+            restored = restore_database(casino, "drill")
+        problems += _store_problems(casino)
+    return Rehearsed(restored.store, restored.events, restored.left_behind, problems)
+
+
+def _export_problems(casino: Casino, export: Path) -> Iterator[str]:
+    log_key = own_log_key(casino.vault, export)
+    audit = verify_export(export, log_key, processes=os.cpu_count() or 1)
+    if not audit.is_restorable:
+        yield f"The export has faults, which `verify` lists: {audit.fault_count:,}."
+
+
+def _store_problems(casino: Casino) -> Iterator[str]:
+    sweep_all(casino)
+    today = date_of(casino.clock())
+    books = report(casino, Period.asked(None, None, today))
+    if books["status"] != "balanced":
+        yield f"The restored books are not balanced. Their status is `{books['status']}`."
+    if findings := count_findings(casino.database):
+        yield f"The restored log has findings: {findings:,}."
+    entries = casino.house.refresh().entries
+    for entry in entries:
+        event, is_drills = entry.record.data, entry.record.command == entries[-1].record.command
+        if is_drills and isinstance(event, SeedKeyRetired) and event.lost:
+            yield f"The secrets lack the seed key {event.key}. Back them up again."
+
+
+@contextmanager
+def _temporary_store(source: DataFolder, keyring: Keyring) -> Iterator[Casino]:
+    with TemporaryDirectory(prefix="fortunes-tower-drill-") as name:
+        folder = DataFolder(Path(name))
+        mark_as_copy(folder)  # in case a kill leaves it behind
+        _copy_backup(source, folder)
+        with folder.locked() as lock:
+            server = LocalRedis(folder, lock, LocalRedis.family_in(source))
+            settings = Settings(data_dir=folder.path, redis_url=server.url)
+            Vault(settings).save(keyring)
+            process = server.start()
+            try:
+                with closing(open_casino(settings)) as casino:
+                    yield casino
+            finally:
+                process.stop()
+
+
+def _copy_backup(source: DataFolder, target: DataFolder) -> None:
+    """The live folder's Redis and database are no backup, so it gives only its checkpoints."""
+    patterns = ["checkpoints"]
+    if not is_home(source):
+        patterns += ["redis/appendonlydir", f"{source.database_file.name}*"]
+    for path in (each for pattern in patterns for each in source.path.glob(pattern)):
+        copy = shutil.copytree if path.is_dir() else shutil.copyfile
+        copy(path, target.path / path.relative_to(source.path))

@@ -1,0 +1,164 @@
+"""A store has one live home: a copy of its data folder does nothing until a person says what it is.
+
+`home.json` records the birth of the folder, and its own. A copy has other births. A backup that is
+written over the folder keeps both, so every process that uses the folder replaces the file each
+second: the backup's then names a file that is gone.
+"""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import click
+import msgspec
+from msgspec import Struct
+
+from ops.errors import CouldNotRun
+from ops.local.birth import birth_of
+from ops.local.folder import DataFolder
+from service.adapters.files.durable import replacing, write_durably
+from service.clock import now
+
+RENEW_SECONDS = 1.0
+_FILE = "home.json"
+_QUESTION = """\
+{folder} is a copy of a store's data folder, or was put back from a backup{origin}.
+Nothing was opened or changed. Say which it is, with this --data-dir:
+  fortunes-tower moved                 The store has moved here, and has not run since the copy.
+  fortunes-tower restore --from-copy   The store is lost, and is to go on from this backup.
+  fortunes-tower drill                 Only try this backup, and leave the live store alone."""
+
+
+class FolderIsCopy(CouldNotRun):
+    pass
+
+
+class Home(Struct, frozen=True):
+    """Where and when a store's folder was last in use, and the births of it and of `home.json`."""
+
+    path: str = ""
+    at: str = ""
+    folder_birth: int = 0
+    file_birth: int = 0
+    running: bool = False
+
+
+@contextmanager
+def at_home(folder: DataFolder) -> Iterator[None]:
+    """Refuse a copy. If the folder is replaced by one inside the block, stop this process."""
+
+    def watch() -> None:
+        while not done.wait(RENEW_SECONDS):
+            try:
+                with suppress(OSError):  # whatever needs the folder will report that it is away
+                    _renew(folder, running=True)
+            except FolderIsCopy as refusal:
+                click.echo(refusal.message, err=True)
+                os.kill(os.getpid(), signal.SIGTERM)
+                return
+
+    _renew(folder, running=True)
+    done = threading.Event()
+    (watcher := threading.Thread(target=watch, daemon=True)).start()
+    try:
+        yield
+    finally:
+        done.set()
+        watcher.join()
+        with suppress(OSError, FolderIsCopy):
+            _renew(folder, running=False)
+
+
+@contextmanager
+def becoming_home(folder: DataFolder, must_be_current: bool) -> Iterator[None]:
+    """If the block ends without an error, the folder is the store's home.
+
+    The folder that it was copied from, if that is on this machine, then counts as the copy.
+    """
+    copied = _read(folder)[0]
+    holds_events = folder.database_file.exists() or folder.redis.exists()
+    if must_be_current and holds_events and copied.running:
+        raise CouldNotRun(
+            "This copy was made while the store ran, or after it was killed, so it may lack events."
+            " Stop the store, run `doctor` in its folder, and copy that again. If that folder is"
+            " lost, run `restore --from-copy`."
+        )
+    if original := _original(folder, copied):
+        latest = _read(original)
+        time.sleep(2 * RENEW_SECONDS)
+        if _read(original) != latest:
+            raise CouldNotRun(
+                f"The store is running in {original.path}. Stop it first. To try this copy and"
+                " leave that one alone, run `drill`."
+            )
+        if must_be_current and latest[0] != copied:
+            raise CouldNotRun(
+                f"{original.path} has been used since this copy was made. Copy it again."
+            )
+    yield
+    if original:
+        successor = Home(str(folder.path), now(), birth_of(folder.path))
+        write_durably(original.path / _FILE, msgspec.json.encode(successor))
+    _settle(folder, running=False)
+
+
+def is_home(folder: DataFolder) -> bool:
+    return _read(folder)[1]
+
+
+def is_copy(folder: DataFolder) -> bool:
+    """A folder that was never a home, as one of an earlier release, is no copy.
+
+    The credentials show that it was one, in case `home.json` was left out of the copy.
+    """
+    noted = folder.credentials_file.exists() and "home" in folder.credentials()
+    return (noted or (folder.path / _FILE).exists()) and not is_home(folder)
+
+
+def mark_as_copy(folder: DataFolder) -> None:
+    write_durably(folder.path / _FILE, msgspec.json.encode(Home()))
+
+
+def _renew(folder: DataFolder, running: bool) -> None:
+    if is_copy(folder):
+        last = _read(folder)[0]
+        origin = f": of {last.path}, as it was at {last.at}" if last.path else ""
+        raise FolderIsCopy(_QUESTION.format(folder=folder.path, origin=origin))
+    # A folder with only secrets and checkpoints names no Redis or database, and holds neither.
+    if folder.credentials_file.exists() or folder.database_file.exists():
+        with suppress(OSError):  # a container may have the folder read-only
+            _settle(folder, running)
+
+
+def _settle(folder: DataFolder, running: bool) -> None:
+    with replacing(folder.path / _FILE) as file:
+        births = birth_of(folder.path), birth_of(file.fileno())
+        file.write(msgspec.json.encode(Home(str(folder.path), now(), *births, running)))
+    if folder.credentials_file.exists() and "home" not in (credentials := folder.credentials()):
+        folder.save_credentials(credentials | {"home": _FILE})
+
+
+def _read(folder: DataFolder) -> tuple[Home, bool]:
+    """What `home.json` says, and whether that is true of the folder."""
+    try:
+        with (folder.path / _FILE).open("rb") as file:
+            home = msgspec.json.decode(file.read(), type=Home)
+            births = birth_of(folder.path), birth_of(file.fileno())
+    except (FileNotFoundError, ValueError):
+        return Home(), False
+    return home, (home.folder_birth, home.file_birth) == births
+
+
+def _original(folder: DataFolder, copied: Home) -> DataFolder | None:
+    """The folder that this one was copied from, if it is on this machine and still the home."""
+    other = DataFolder(Path(copied.path))
+    if copied.path and other.path != folder.path:
+        with suppress(OSError):
+            home, is_true = _read(other)
+            if is_true and home.folder_birth == copied.folder_birth:
+                return other
+    return None

@@ -1,0 +1,252 @@
+"""A store has one live home: what a copy of its data folder may do, and what is no copy."""
+
+import json
+import os
+import shutil
+import signal
+import threading
+from contextlib import closing
+
+import pytest
+
+from ops.cli._store import opened
+from ops.local import home
+from ops.local.folder import DataFolder, store_urls
+from service.app.trim import trim
+from service.clock import now
+from service.domain.player.commands import Withdraw
+from service.refusals import Conflict
+from service.settings import Settings
+from tests.e2e.cli.command import run
+from tests.forgery import EXPORT, FROZEN
+from tests.seamless import SeamlessAccount, seamless_world
+from tests.stack import Stack, eventually
+from tests.world import World, ok
+
+IS_COPY = "is a copy of a store's data folder"
+OPENING_THE_STORE = [
+    *("clock", "doctor", "export --out out", "init", "keys list", "keys rotate seed", "rebuild"),
+    *("reconcile", "refill", "restore --adopt", f"restore {EXPORT}", "serve", "up", "witnesses"),
+    "work",
+]
+
+
+@pytest.fixture(autouse=True)
+def quick_renewal(monkeypatch):
+    monkeypatch.setattr(home, "RENEW_SECONDS", 0.05)
+
+
+@pytest.fixture
+def live(connection, redis_url, database, tmp_path):
+    """A store on a real Redis, in a folder that names it, as `init` leaves one."""
+    urls = {"redis_url": redis_url, "database_url": database}
+    with closing(World(connection, tmp_path / "live", now, **urls)) as world:
+        yield settled(world)
+
+
+def settled(world):
+    world.folder = world.settings.data_dir
+    DataFolder(world.folder).save_credentials(world.credentials | store_urls(world.settings))
+    tower(world.folder, "clock")
+    return world
+
+
+def tower(folder, *args, status=0, env=None):
+    result = run(*args, "--data-dir", folder, env=env)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def copy_of(folder, name="copy"):
+    return shutil.copytree(folder, folder.with_name(name))
+
+
+def files_in(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def connections_to(world):
+    stats = world.connection.topology.primaries()[0].ask("INFO", "stats")
+    return next(line for line in stats.split() if line.startswith(b"total_connections_received"))
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """The least that counts as a home."""
+    made = DataFolder(tmp_path / "data")
+    made.save_credentials({"redis_url": ""})
+    with home.at_home(made):
+        pass
+    return made.path
+
+
+def is_copy(path):
+    return home.is_copy(DataFolder(path))
+
+
+def test_a_rename_a_chown_and_a_database_put_back_make_no_copy(folder):
+    renamed = folder.rename(folder.with_name("renamed"))
+    (renamed / "database.sqlite").write_bytes(b"put back")
+    for path in (renamed, *renamed.iterdir()):
+        os.chown(path, os.getuid(), os.getgid())
+    assert (is_copy(renamed), home.is_home(DataFolder(renamed))) == (False, True)
+
+
+def test_a_copy_is_known_however_it_was_made(folder):
+    linked = shutil.copytree(folder, folder.with_name("linked"), copy_function=os.link)
+    (partial := copy_of(folder, "partial")).joinpath("home.json").unlink()
+    (damaged := copy_of(folder, "damaged")).joinpath("home.json").write_text("{")
+    assert [*map(is_copy, (copy_of(folder), linked, partial, damaged))] == [True] * 4
+
+
+@pytest.mark.parametrize("deleted_first", [True, False])
+def test_a_backup_that_is_put_back_in_the_same_place_is_a_copy(folder, deleted_first):
+    backup = copy_of(folder)
+    with home.at_home(DataFolder(folder)):
+        pass
+    if deleted_first:
+        shutil.rmtree(folder)
+    shutil.copytree(backup, folder, dirs_exist_ok=True)
+    assert is_copy(folder)
+
+
+def test_a_process_stops_when_a_backup_is_put_back_under_it(folder):
+    backup, stopped = copy_of(folder), threading.Event()
+    usual = signal.signal(signal.SIGTERM, lambda *_: stopped.set())
+    try:
+        with home.at_home(DataFolder(folder)):
+            eventually(
+                lambda: shutil.copytree(backup, folder, dirs_exist_ok=True) and stopped.wait(1)
+            )
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+    assert is_copy(folder)
+
+
+@pytest.mark.on_real
+def test_no_command_opens_the_store_from_a_copy(live, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    copy = copy_of(live.folder)
+    before = files_in(copy), connections_to(live)
+    for command in OPENING_THE_STORE:
+        assert IS_COPY in tower(copy, *command.split(), status=2).stderr
+    assert (files_in(copy), connections_to(live)) == before
+
+
+@pytest.mark.on_real
+@pytest.mark.on_both_databases
+def test_a_drill_in_a_copy_reaches_neither_the_live_redis_nor_the_database(live, tmp_path):
+    ada = live.seat()
+    ada.play()
+    tower(live.folder, "export", "--out", tmp_path / "log")
+    copy, log = copy_of(live.folder), live.whole_log()
+    named = {
+        f"FORTUNES_TOWER_{name.upper()}": url for name, url in store_urls(live.settings).items()
+    }
+    before = files_in(copy), connections_to(live)
+    result = json.loads(tower(copy, "drill", tmp_path / "log", "--json", env=named).stdout)
+    assert (files_in(copy), connections_to(live)) == before
+    assert result | {"seconds": 0} == {
+        "ok": True,
+        "store": live.casino.house.current().store,
+        "events": len(log),
+        "left_behind": 0,
+        "problems": [],
+        "seconds": 0,
+    }
+    live.casino.database.check_now()
+    ada.play()
+    tower(live.folder, "reconcile")
+
+
+@pytest.mark.on_real
+def test_a_copy_with_the_live_wallet_pays_no_open_hand(connection, redis_url, tmp_path):
+    with seamless_world(connection, tmp_path / "live", now, redis_url=redis_url) as world:
+        player = SeamlessAccount(settled(world))
+        ok(player.bet(30, player.lucky_seed()))
+        tower(world.folder, "export", "--out", tmp_path / "log")
+        copy, balance = copy_of(world.folder), player.balance
+        wallet = {
+            "FORTUNES_TOWER_WALLET_URL": world.wallet.url,
+            "FORTUNES_TOWER_WALLET_SECRET": world.wallet.secret,
+        }
+        assert IS_COPY in tower(copy, "up", status=2, env=wallet).stderr
+        said = tower(copy, "drill", env=wallet).output
+        assert (player.balance, player.server_seed() in said) == (balance, False)
+        assert ok(player.cash_out())["hand"]["outcome"] == "cashed_out"
+
+
+def test_a_drill_says_that_the_backup_of_the_secrets_is_out_of_date(tmp_path):
+    secrets = json.loads((FROZEN / "secrets.json").read_text())
+    (tmp_path / "secrets.json").write_text(json.dumps(secrets | {"seed_keys": []}))
+    assert "The secrets lack the seed key" in tower(tmp_path, "drill", EXPORT, status=1).stdout
+    assert [path.name for path in tmp_path.iterdir()] == ["secrets.json"]
+
+
+@pytest.mark.on_real
+def test_after_a_move_the_old_folder_cannot_trim_redis(live):
+    live.seat()
+    live.run_workers()
+    copy = copy_of(live.folder)
+    elsewhere = live.folder.rename(live.folder.with_name("on-another-machine"))
+    tower(copy, "moved")
+    assert "not the store's own database" in tower(elsewhere, "rebuild", status=2).stderr
+    tower(copy, "reconcile")
+
+
+@pytest.mark.on_real
+def test_a_copy_that_lacks_trimmed_events_cannot_take_the_store_over(live):
+    ada = live.seat()
+    copy = copy_of(live.folder)
+    for _ in range(5):
+        ada.play()
+    live.run_workers()
+    trim(live.another_process(keep_events=5))
+    live.close()
+    elsewhere = live.folder.rename(live.folder.with_name("on-another-machine"))
+    assert "database" in tower(copy, "moved", status=2).stderr
+    assert is_copy(copy)
+    tower(elsewhere, "reconcile")
+
+
+@pytest.mark.on_real
+@pytest.mark.on_both_databases
+def test_a_move_on_one_machine_retires_the_old_folder_unless_that_has_gone_on(live):
+    stale = copy_of(live.folder, "stale")
+    with home.at_home(DataFolder(live.folder)):
+        assert "is running in" in tower(stale, "moved", status=2).stderr
+        assert "is running in" in tower(stale, "restore", "--from-copy", "--adopt", status=2).stderr
+    assert "has been used since" in tower(stale, "moved", status=2).stderr
+    tower(copy := copy_of(live.folder), "moved")
+    assert [*map(is_copy, (live.folder, stale, copy))] == [True, True, False]
+
+
+@pytest.mark.on_real
+def test_a_further_machine_needs_only_the_secrets(live, tmp_path):
+    (tmp_path / "second").mkdir()
+    shutil.copy(live.folder / "secrets.json", tmp_path / "second")
+    with home.at_home(DataFolder(tmp_path / "second")):
+        pass
+    assert not is_copy(copy_of(tmp_path / "second"))
+
+
+def test_money_is_not_withdrawn_twice_from_a_folder_that_was_put_back(tmp_path):
+    data, withdrawal = tmp_path / "data", {"amount": 5000, "reference": "out"}
+    with Stack(data, "--processes", "1", "--currency", "EUR", "--decimals", "2") as stack:
+        operator = stack.client("operator")
+        operator.post("/v1/players", id="ada")
+        operator.post("/v1/players/ada/deposits", amount=5000, reference="in")
+        commitment = operator.get("/v1/players/ada")["commitment"]
+        backup = shutil.copytree(data, tmp_path / "backup", ignore=shutil.ignore_patterns(".*"))
+        operator.post("/v1/players/ada/withdrawals", **withdrawal)
+    shutil.copytree(backup, data, dirs_exist_ok=True)
+
+    assert IS_COPY in tower(data, "up", status=2).stderr
+    assert "while the store ran" in tower(data, "moved", status=2).stderr
+    tower(data, "drill")
+    tower(data, "restore", "--from-copy", "--adopt")
+    with opened(Settings(data_dir=data, redis_url="")) as casino:
+        assert casino.players.get("ada")[0].seed.commitment != commitment
+        with pytest.raises(Conflict, match="restore"):
+            casino.players.execute("ada", Withdraw(5000, "again"), "staff:operator-epoch-2")
+    tower(data, "reconcile")

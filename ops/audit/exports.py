@@ -24,7 +24,7 @@ from service.adapters.database.cosignatures import notes_from
 from service.adapters.files import export_files as files
 from service.adapters.files.durable import locked, write_durably
 from service.app.casino import Casino
-from service.app.export import ExportBounds, export_bounds
+from service.app.export import ExportBounds, ReadLines, export_bounds, signed_bounds
 from service.log.checkpoints import Checkpoint, read_checkpoint
 from service.log.envelope import leaf_hash
 from service.log.merkle import Milestones
@@ -54,20 +54,16 @@ class Exported(msgspec.Struct, frozen=True):
     unsigned: int
 
 
-def export_store(casino: Casino, out: Path) -> Exported:
-    """In the store's own data folder, sign first, so that no event waits for a worker."""
-    with suppress(Unavailable, OSError, CouldNotRun):  # a damaged log is the most worth exporting
-        if casino.vault.path.exists() or casino.log.watermarks.saved.items:
-            open_database(casino)
-            casino.checkpoints.sign()
-    return _export(
-        export_bounds(casino), casino.log.export, partial(notes_from, casino.database), out
-    )
+def export_store(casino: Casino, out: Path, seconds: float = _CHECKPOINT_SECONDS) -> Exported:
+    """Wait up to `seconds` for a checkpoint that signs the last event."""
+    bounds = signed_bounds(partial(_bounds_after_signing, casino), casino.log.export, seconds)
+    return _export(bounds, casino.log.export, partial(notes_from, casino.database), out)
 
 
-def export_served(client: Client, out: Path) -> Exported:
+def export_served(client: Client, out: Path, seconds: float = _CHECKPOINT_SECONDS) -> Exported:
     served = ServedLog(client)
-    return _export(served.bounds(), served.lines, served.cosigned, out)
+    bounds = signed_bounds(served.bounds, served.lines, seconds)
+    return _export(bounds, served.lines, served.cosigned, out)
 
 
 def export_history(client: Client, player_id: str, out: Path) -> Exported:
@@ -90,9 +86,16 @@ def export_history(client: Client, player_id: str, out: Path) -> Exported:
     return Exported(size, added, 0 if proof["inclusion"] else size)
 
 
-def _export(
-    bounds: ExportBounds, fetch: Callable[[int, int, int], bytes], cosigned: CosignedFrom, out: Path
-) -> Exported:
+def _bounds_after_signing(casino: Casino) -> ExportBounds:
+    """In the store's own data folder, sign first, so that no event waits for a worker."""
+    with suppress(Unavailable, OSError, CouldNotRun):  # a damaged log is the most worth exporting
+        if casino.vault.path.exists() or casino.log.watermarks.saved.items:
+            open_database(casino)
+            casino.checkpoints.sign()
+    return export_bounds(casino)
+
+
+def _export(bounds: ExportBounds, fetch: ReadLines, cosigned: CosignedFrom, out: Path) -> Exported:
     if (out / files.HISTORY_FILE).exists():
         raise CouldNotRun(f"{out} holds one player's history. Choose another --out.")
     notes, added = {each.shard: each.note for each in bounds.checkpoints}, 0
@@ -111,7 +114,7 @@ def _export(
         if problem := copy_cosignatures(cosigned, bounds, out):
             click.echo(f"Any cosignatures by witnesses are left out. {problem}", err=True)
     events = sum(bounds.sizes)
-    return Exported(events, added, max(events - sum(each.size for each in bounds.checkpoints), 0))
+    return Exported(events, added, max(events - sum(bounds.signed), 0))
 
 
 def _extend(path: Path, fetch: Fetch, size: int, signed: Sequence[Checkpoint]) -> int:

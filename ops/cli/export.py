@@ -43,7 +43,7 @@ def export(
         return
     click.echo(f"{out} holds {exported.events:,} events, {exported.added:,} of them new.")
     if exported.unsigned:
-        click.echo(f"No checkpoint signs the last {exported.unsigned:,} yet.")
+        click.echo(f"No checkpoint signs the last {exported.unsigned:,}. Is `work` running?")
 
 
 def _over_http(url: str, secret: str, out: Path) -> Exported:

@@ -6,7 +6,7 @@ from codecs import BOM_UTF8
 import pytest
 
 from ops.audit import exports
-from ops.audit.exports import Diverged, export_store
+from ops.audit.exports import Diverged, Exported, export_store
 from ops.audit.verification import verify_export
 from ops.errors import CouldNotRun
 from service.adapters.redis.keys import keys_of
@@ -18,7 +18,7 @@ from service.domain.player.commands import Deposit
 from tests.e2e.cli.command import InProcess, run
 from tests.forgery import EXPORT, LOG_KEY, Forgery, Revived, wipe_derived
 from tests.stack import eventually
-from tests.world import Account
+from tests.world import Account, ok
 
 
 @pytest.fixture
@@ -127,6 +127,52 @@ def test_a_cut_is_taken_again_when_the_house_changes_under_it(world, monkeypatch
     assert export_bounds(world.casino).sizes == sizes()
 
 
+def served_while(world, *steps):
+    """An auditor's client. After each reading of the bounds, the next step is taken."""
+    client, left = InProcess(world.auditor), list(steps)
+
+    def get(path, **query):
+        answer = ok(world.auditor.get(path, **query))
+        if path == "/v1/audit/shards" and left:
+            left.pop(0)()
+        return answer
+
+    client.get, client.items = get, lambda *_, **__: ()
+    client.send = lambda _, path, fields: world.auditor.get(path, **fields).data
+    return client
+
+
+def deposit(world, reference):
+    world.casino.players.execute("eve", Deposit(1, reference), "staff:operator-epoch-2")
+
+
+def test_an_export_waits_for_a_checkpoint_and_ends_there_though_play_goes_on(world, out):
+    def sign_and_play_on():
+        deposit(world, "signed")
+        world.casino.checkpoints.sign()
+        deposit(world, "too late")
+
+    deposit(world, "wanted")
+    exported = exports.export_served(served_while(world, lambda: None, sign_and_play_on), out)
+    report = verify_export(out, LOG_KEY)
+    assert (exported, report.faults, report.unsigned) == (Exported(131, 131, 0), [], 0)
+
+
+def test_an_export_waits_on_if_the_house_changes_past_the_checkpoint(world, out):
+    def sign_and_pause():
+        world.casino.checkpoints.sign()
+        ok(world.ops.post("/v1/tables/ruby/pause", reason="why"))
+
+    deposit(world, "wanted")
+    client = served_while(world, sign_and_pause, world.casino.checkpoints.sign)
+    assert exports.export_served(client, out) == Exported(131, 131, 0)
+
+
+def test_an_export_keeps_the_events_that_no_checkpoint_came_for(world, out):
+    deposit(world, "unsigned")
+    assert exports.export_served(served_while(world), out, seconds=0.01) == Exported(130, 130, 1)
+
+
 @pytest.mark.on_real
 def test_exports_taken_while_play_goes_on_all_verify(world, out):
     accounts, stop = [Account(world, name) for name in ("bob", "eve")], threading.Event()
@@ -141,7 +187,8 @@ def test_exports_taken_while_play_goes_on_all_verify(world, out):
             player.start()
         for _ in range(4):
             eventually(lambda: export_store(world.another_process(), out).added)
-            assert verify_export(out, LOG_KEY).faults == []
+            report = verify_export(out, LOG_KEY)
+            assert (report.faults, report.unsigned) == ([], 0)
     finally:
         stop.set()
         for player in players:
@@ -195,7 +242,7 @@ def test_a_running_store_is_exported_over_http_by_an_auditor_and_by_a_player(sta
         out = tmp_path / name.strip("-")
         assert run("export", "--url", stack.url, f"{name}={secret}", "--out", out).exit_code == 0
         verified = run("verify", out, "--log-key", stack.credentials["log_key"], "--json")
-        assert json.loads(verified.stdout)["faults"] == []
+        assert [json.loads(verified.stdout)[name] for name in ("faults", "unsigned")] == [[], 0]
     refused = run(
         "export", "--url", stack.url, "--key", stack.credentials["operator"], "--out", out
     )

@@ -14,7 +14,7 @@ from service.api.app import ROUTES
 from service.clock import now
 from tests.chaos.layouts import Single
 from tests.seamless import SeamlessAccount, seamless_world
-from tests.servers import OLD_TOWER_RULES, connected, running
+from tests.servers import connected, running
 from tests.stack import ROOT
 from tests.world import Api, ok
 
@@ -28,11 +28,9 @@ NOT_ON_REDIS = {"bots", "hands", "odds", "play", "replay", "verify", "wallet", "
 SERVERS = {"serve", "up", "work"}
 
 
-@pytest.fixture(params=["today's users", "the first release's"])
-def servers(request, tmp_path):
+@pytest.fixture
+def servers(tmp_path):
     with running(Single, tmp_path) as started:
-        if request.param == "the first release's":
-            started.nodes[0].ask("ACL", "SETUSER", "tower", *OLD_TOWER_RULES)
         yield started
         assert [node.ask("ACL", "LOG") for node in (*started.nodes, started.queue)] == [[], []]
 
@@ -93,7 +91,5 @@ def test_every_command(servers, tmp_path):
     tower("reconcile")
     tower("export", "--out", tmp_path / "backup")
     tower("restore", "--adopt")
-    lacks = [it["detail"] for it in tower("doctor")["concerns"] if it["check"] == "rights"]
-    may_trim = servers.nodes[0].ask("ACL", "DRYRUN", "tower", "XTRIM", "ft:log:a", "MINID", 0)
-    assert ["tower may not run XTRIM" in lack for lack in lacks] == [True] * (may_trim != b"OK")
+    assert [it for it in tower("doctor")["concerns"] if it["check"] == "rights"] == []
     assert set(main.list_commands(None)) - NOT_ON_REDIS - SERVERS == ran

@@ -11,14 +11,7 @@ import re
 import pytest
 import urllib3
 
-from ops.client.api import Refused
 from ops.client.seat import Seat
-from service.adapters.files.vault import Vault
-from service.app.tokens import Tokens
-from service.clock import now
-from service.domain.house.state import House
-from service.domain.player.state import Player
-from service.settings import Settings
 from tests.stack import Stack, eventually, run_command
 
 pytestmark = pytest.mark.install
@@ -220,21 +213,6 @@ def test_every_answer_is_the_same_after_an_upgrade_and_the_open_hand_goes_on(
     for run in (run_command, released.run):  # the release reads format 1 and nothing else
         verified = run("verify", tmp_path / "log", "--log-key", old.keys["log_key"])
         assert verified.returncode == 0, verified.stdout + verified.stderr
-
-
-def test_the_release_accepts_todays_tokens_during_a_rolling_upgrade(released, tmp_path):
-    with released.up(tmp_path / "data", "--processes", "1", "--workers", "0") as stack:
-        stack.client("operator").post("/v1/players", id="ada")
-        house = House(store=stack.client().get("/v1/house")["store"])
-        vault = Vault(Settings(data_dir=stack.data_dir, redis_url=""))
-
-        def holder_of_a_token_for(seconds):
-            issued = Tokens(vault, now, seconds).issue(house, Player("ada"), "staff:operator")
-            return stack.client(issued["token"])
-
-        assert holder_of_a_token_for(60).get("/v1/me") == {"role": "player", "name": "ada"}
-        with pytest.raises(Refused, match="expired"):
-            holder_of_a_token_for(-1).get("/v1/me")
 
 
 def test_only_a_gained_field_and_a_reworded_detail_pass_as_the_same():

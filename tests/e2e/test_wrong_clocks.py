@@ -15,7 +15,7 @@ from ops.local.processes import OWN_COMMAND, Process, free_port
 from service.adapters.redis.clock_key import record_use
 from service.adapters.redis.keys import keys_of
 from tests.chaos.layouts import Single
-from tests.servers import OLD_TOWER_RULES, connected, running
+from tests.servers import connected, running
 from tests.stack import environment, eventually
 
 pytestmark = pytest.mark.skipif(not shutil.which("faketime"), reason="faketime is not installed")
@@ -30,7 +30,6 @@ def shifted(shift):
 
 def test_a_server_and_a_worker_that_are_a_year_ahead_store_nothing(tmp_path):
     with running(Single, tmp_path) as servers, ExitStack() as started:
-        servers.nodes[0].ask("ACL", "SETUSER", "tower", *OLD_TOWER_RULES)
         port, folder = free_port(), DataFolder(tmp_path / "data")
         store = {"DATA_DIR": folder.path, "REDIS_URL": servers.url, "QUEUE_URL": servers.queue_url}
         store = {f"FORTUNES_TOWER_{name}": str(value) for name, value in store.items()}

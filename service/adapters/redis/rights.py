@@ -1,4 +1,4 @@
-"""Which rights Redis's users lack, as those made by an earlier `make-users.sh` do."""
+"""Which rights Redis's users lack."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -23,7 +23,7 @@ _NEEDED_TO_MIGRATE: dict[str, Command] = {
     "SELECT": ("SELECT", 0),
     "XADD": ("XADD", _KEYS.stream, "*", "e", ""),
 }
-_CURE = "Give it the rules that ops/deploy/make-users.sh now writes, and run ACL LOAD."
+_CURE = "Give it the rules that ops/deploy/make-users.sh writes, and run ACL LOAD."
 
 
 def missing_rights(server: Server, user: str) -> Iterator[str]:

@@ -17,6 +17,7 @@ from service.app.verify.summary import Method
 from service.clock import later, now
 from service.domain.audit.timing import CLOCK_ALLOWANCE, Clocks
 from service.domain.events.house import LogRestored, SeedKeyAdded, SeedKeyRetired
+from service.domain.events.records import seal
 from service.domain.game.replay import replay_seeds
 from service.domain.house.keyring import Keyring, log_signer, seed_key_id
 from service.domain.house.timeline import Timeline
@@ -26,7 +27,7 @@ from service.domain.player.decide import decide
 from service.domain.player.evolve import replay
 from service.domain.player.state import Player
 from service.log.checkpoints import Checkpoint
-from service.log.envelope import HOUSE, Origin, history_of, leaf_hash, seal, shard_of
+from service.log.envelope import HOUSE, Origin, history_of, leaf_hash, shard_of
 from service.log.merkle import root_of
 
 START = "2026-03-04T12:00:00.000Z"
@@ -120,9 +121,7 @@ class KeyHolder:
             self.do(who, commands.EnsureAccount(seamless=True), OPERATOR)
 
     def request(self, who):
-        self.do(
-            who, commands.RequestBet("ruby", 15, self.fresh(), self.players[who].seed.commitment)
-        )
+        self.do(who, commands.Bet(15, self.fresh(), self.players[who].seed.commitment, "ruby"))
         return self.players[who].wallet.request
 
     def tower(self, who, client_seed, seed=None):

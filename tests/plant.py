@@ -6,10 +6,11 @@ from sqlalchemy import text
 
 from service.adapters.database import ledger
 from service.adapters.redis.indexes import fold
+from service.domain.events.records import seal
 from service.domain.player import commands
 from service.domain.player.dealer import Dealer
 from service.domain.player.decide import decide
-from service.log.envelope import history_of, seal
+from service.log.envelope import history_of
 from service.log.origins import origin_of
 
 

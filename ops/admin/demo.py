@@ -8,10 +8,10 @@ from datetime import timedelta
 from service.app.casino import Casino
 from service.bootstrap import with_clock
 from service.clock import Instant, later
+from service.domain.events.player import DEMO_PROVIDER
 from service.domain.game.tables import Table
 from service.domain.game.tower import spent_gate
 from service.domain.player import commands
-from service.domain.player.decide import DEMO_PROVIDER
 from service.domain.player.state import Player
 
 DEMO_DAYS = 7

@@ -76,19 +76,17 @@ class Log:
         writes: Sequence[Command] = (),
         reference: str = "",
         transfer_count: int = 0,
-        alias: str = "",
     ) -> int | Declined:
         """Store one command's entries and `writes` atomically, and give the last position.
 
         `reference` must be new among the history's `transfer_count` transfers, in both stores,
-        and no command may be remembered under this one's id or its `alias`.
+        and no command may be remembered under this one's id.
         """
         first = entries[0].record
         history, keys = first.history, self.keys(first.history)
         names = [
             *(keys.stream, keys.heads, keys.positions(history), keys.dropped),
             *(keys.command(first.command), keys.references(history), keys.transfers(history)),
-            keys.command(alias),
         ]
         args: list[Argument] = [
             *(history, first.prev or "", entries[-1].hash, reference),
@@ -116,12 +114,10 @@ class Log:
 
     def written_by(self, history: str, origin: Origin) -> list[Entry]:
         """What this command wrote on an earlier try, if anything."""
-        for command in filter(None, (origin.command, origin.alias)):
-            if entries := self._entries_of(history, command):
-                if entries[0].record.request != origin.request:
-                    raise IdempotencyKeyReused("This key went with another request. Use a new key.")
-                return entries
-        return []
+        entries = self._entries_of(history, origin.command)
+        if entries and entries[0].record.request != origin.request:
+            raise IdempotencyKeyReused("This key went with another request. Use a new key.")
+        return entries
 
     def read(self, history: str, seqs: Sequence[int]) -> list[Entry]:
         """These events of a history, whose seqs must rise."""

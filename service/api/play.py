@@ -26,10 +26,8 @@ def bet(call: Call, player_id: str) -> View:
     A seamless player also names the `table`, and the stake is taken from their wallet. A bet that
     fails there is a 409 with `failed_bet`, and `player` then has a new commitment.
     """
-    if "table" not in call.body:
-        return execute(call, player_id, commands.Bet(**call.body))
     casino, caller = call.casino, call.caller
-    asked = commands.RequestBet(**call.body, session=caller.session)
+    asked = commands.Bet(**call.body, session=caller.session)
     with showing_player(call, player_id):
         placed = seamless_bets.bet(casino, player_id, asked, caller.actor, call.key, caller.admit)
     return answer(call, placed)

@@ -12,7 +12,6 @@ from werkzeug.wsgi import get_content_length
 
 from service.adapters.validation import validated
 from service.api.routing import JSON, MAX_BODY_BYTES
-from service.log.origins import respelled
 from service.refusals import (
     InvalidValue,
     RateLimited,
@@ -22,7 +21,7 @@ from service.refusals import (
     UnsupportedMediaType,
 )
 
-_IDEMPOTENCY_KEY = re.compile(r"[ -~]{1,255}")
+_IDEMPOTENCY_KEY = re.compile(r'[ -~]{1,255}|"[ -~]{1,255}"')  # the IETF's draft quotes a key
 _SHORT_BYTES = 12
 _TOO_DEEP = "The body is nested too deeply. No request needs over 2 levels."
 _CUT_SHORT = "The body ended before all of it had arrived. Nothing was done, so send it again."
@@ -92,11 +91,6 @@ def read_query(request: Request, schema: Schema) -> dict[str, Any]:
 
 def read_key(request: Request) -> str | None:
     key: str | None = request.environ.get("HTTP_IDEMPOTENCY_KEY")
-    if key is not None and not _IDEMPOTENCY_KEY.fullmatch(_shorter_spelling(key)):
+    if key is not None and not _IDEMPOTENCY_KEY.fullmatch(key):
         raise InvalidValue("An Idempotency-Key is 1 to 255 printable ASCII characters.")
     return key
-
-
-def _shorter_spelling(key: str) -> str:
-    """Quotes do not count towards a key's length."""
-    return min(key, respelled(key), key=len) if key.startswith('"') else key

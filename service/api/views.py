@@ -9,12 +9,11 @@ from service.app.tokens import Claims
 from service.clock import Instant, later, unix_time
 from service.domain.events import player as events
 from service.domain.events.records import Entry
-from service.domain.game.shuffle import shuffle
 from service.domain.game.tables import Table
 from service.domain.game.tower import spent_gate
 from service.domain.house.state import House
 from service.domain.player.limits import end_of, in_force, pending
-from service.domain.player.state import Hand, Player
+from service.domain.player.state import Hand, Player, cards_of
 from service.domain.player.wallet_state import Transaction, Wallet
 from service.projections.verifier import Verification
 
@@ -86,9 +85,8 @@ def hand_view(casino: Casino, player_id: str, hand: Hand, verification: Verifica
         "expires_at": None if settled else later(hand.at, idle),
         "ended_by": settled and hand.actor,
         "stack_before": hand.stack_before,
-        "stack_after": settled
-        and (0 if hand.debit else hand.stack_before - bet.stake + settled.payout),
-        "debit": hand.debit,
+        "stack_after": settled and hand.stack_after,
+        "debit": bet.debit,
         "fairness": {
             "commitment": hand.commitment,
             "client_seed": bet.client_seed,
@@ -123,9 +121,9 @@ def _wallet_view(wallet: Wallet) -> View:
 
 
 def _gate(hand: Hand) -> int | None:
-    gate, bet = spent_gate(hand.rows), hand.bet
+    gate = spent_gate(hand.rows)
     if gate is None and hand.settled and hand.settled.server_seed:
-        return shuffle(bet.terms, hand.settled.server_seed, bet.client_seed, bet.hand, 1)[0]
+        return cards_of(hand.bet, hand.settled.server_seed, 1)[0]
     return gate
 
 

@@ -6,11 +6,11 @@ import time
 from service.adapters.log import Log
 from service.adapters.refusals import Contended, IndexIncomplete, LogBehind, NoStore
 from service.clock import Clock
-from service.domain.events.records import Entry
+from service.domain.events.records import Entry, seal
 from service.domain.house.decide import HouseCommand, decide
 from service.domain.house.state import House
 from service.domain.house.timeline import Timeline
-from service.log.envelope import HOUSE, CorruptLog, head_of, seal
+from service.log.envelope import HOUSE, CorruptLog, head_of
 from service.log.origins import origin_of
 from service.log.receipts import Mark
 from service.refusals import Refusal
@@ -66,7 +66,7 @@ class HouseStore:
             if not events:
                 return self._mark(timeline.entries[-1], timeline.entries[-1].position), False
             entries = seal(HOUSE, house.head, max(self._clock(), house.head.at), origin, events)
-            position = self._log.append(entries, alias=origin.alias)
+            position = self._log.append(entries)
             if isinstance(position, int):
                 self._read_at = -math.inf
                 return self._mark(entries[-1], position), False

@@ -9,10 +9,9 @@ import secrets
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import assert_never
 
 from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import asdict, replace
 
 from service.adapters.files.vault import Vault
 from service.adapters.histories import find_transfer, load_player
@@ -23,15 +22,14 @@ from service.app.books import withdrawable
 from service.app.house import HouseStore
 from service.clock import Clock
 from service.domain.events import player as events
-from service.domain.events.house import HouseEvent
-from service.domain.events.records import Entry
+from service.domain.events.records import Entry, seal
 from service.domain.house.state import House
 from service.domain.player import commands
 from service.domain.player.dealer import Dealer
 from service.domain.player.decide import check_exists, decide
 from service.domain.player.refusals import ReferenceReused
 from service.domain.player.state import Player
-from service.log.envelope import Origin, head_of, history_of, seal
+from service.log.envelope import Origin, head_of, history_of
 from service.log.origins import origin_of
 from service.log.receipts import Mark
 from service.refusals import Refusal, Unavailable
@@ -42,7 +40,7 @@ _ATTEMPTS = 100
 _CACHED_PLAYERS = 20_000
 _LOCKS = 1024
 _LOCK_SECONDS = 5
-_TRANSFER_EVENTS = {
+_TRANSFER_EVENTS: dict[type, Callable[..., events.Transfer]] = {
     commands.Deposit: events.Deposited,
     commands.Withdraw: events.Withdrawn,
     commands.Adjust: events.Adjusted,
@@ -91,7 +89,7 @@ class Players:
         admit: Admit = _anyone,
     ) -> Executed:
         """`admit` may refuse the caller. It is given the same player state that `decide` gets."""
-        origin = origin_of(history_of(player_id), _as_sent(command), actor, key)
+        origin = origin_of(history_of(player_id), command, actor, key)
         with self._turn(player_id):
             if cached := self._cache.pop(player_id, None):
                 outcome = self._attempt(cached, self._house_for(cached), command, origin, admit)
@@ -159,7 +157,7 @@ class Players:
         entries = seal(history, player.head, now, origin, decided)
         after, writes = fold(self._log.keys(history), player, entries)
         reference = decided[0].reference if isinstance(decided[0], events.Transfer) else ""
-        position = self._log.append(entries, writes, reference, player.transfers, origin.alias)
+        position = self._log.append(entries, writes, reference, player.transfers)
         if isinstance(position, Declined):
             return position
         if len(self._cache) >= _CACHED_PLAYERS:
@@ -169,7 +167,7 @@ class Players:
 
     def _as_judged(self, player: Player, command: commands.PlayerCommand) -> Player:
         """For a withdrawal, cap the purse at what the log gives, in case the snapshot is wrong."""
-        if type(command) is commands.Withdraw and player.exists:
+        if isinstance(command, commands.Withdraw) and player.exists:
             return replace(player, purse=min(player.purse, withdrawable(self._log, player)))
         return player
 
@@ -195,7 +193,7 @@ class Players:
         if not isinstance(command, commands.TransferCommand):
             return []
         entry = find_transfer(self._log, player_id, command.reference)
-        if entry and entry.record.data != _TRANSFER_EVENTS[type(command)](*astuple(command)):
+        if entry and entry.record.data != _TRANSFER_EVENTS[type(command)](**asdict(command)):
             raise ReferenceReused(
                 f"The reference {command.reference!r} belongs to another transfer,"
                 f" event {entry.record.seq} of this player. Use a new one."
@@ -218,32 +216,14 @@ class Players:
             lock.release()
 
 
-def _as_sent(command: commands.PlayerCommand) -> commands.PlayerCommand:
-    """The command to fingerprint. It leaves out a bet's session, which a retry may change."""
-    return replace(command, session=None) if type(command) is commands.RequestBet else command
-
-
 def _seed_retired(player: Player, house: House) -> bool:
     return player.seed is not None and player.seed.key in house.retired
 
 
 def _hand_of(entries: Sequence[Entry]) -> int | None:
     """The hand that a command played or ended, as its first event tells."""
-    match first := entries[0].record.data:
-        case (
-            events.RowDealt()
-            | events.BetPlaced()
-            | events.CashedOut()
-            | events.HandVoided()
-            | events.HandSettled()
-        ):
-            return first.hand
-        case events.SeedCommitted() | events.BetRequested() | events.BetFailed():
-            return None  # their `hand` has not begun
-        case _ if isinstance(first, (events.OutsideHands, HouseEvent)):
-            return None
-        case _:
-            assert_never(first)
+    first = entries[0].record.data
+    return first.hand if isinstance(first, events.HandEvent) else None
 
 
 def _salt() -> str:

@@ -24,9 +24,10 @@ from service.app.refill import archived_lines, pages_of, store_shard
 from service.app.survey import Survey
 from service.app.trim import events_kept
 from service.domain.events import house as events
+from service.domain.events.records import seal
 from service.domain.house.decide import Enact, decide
 from service.domain.house.keyring import seed_key_id
-from service.log.envelope import HOUSE, seal
+from service.log.envelope import HOUSE
 from service.log.origins import origin_of
 from service.refusals import Conflict
 

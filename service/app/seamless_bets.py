@@ -1,4 +1,4 @@
-"""A seamless player's bet: record the request, ask the wallet once, and record how that ended.
+"""Place a bet. For a seamless player: record the request, ask the wallet once, record the answer.
 
 No lock is held while the wallet is called. If this process dies on the way, the request stays in
 the log, and whichever process sees it after its deadline fails it.
@@ -37,7 +37,7 @@ class BetPending(Unavailable):
 def bet(
     casino: Casino,
     player_id: str,
-    command: commands.RequestBet,
+    command: commands.Bet,
     actor: str,
     key: str | None,
     admit: Admit,
@@ -46,7 +46,7 @@ def bet(
 
     def admit_if_room(player: Player) -> None:
         admit(player)
-        if player.wallet and wallet_of(casino).is_busy:
+        if player.wallet and command.table and wallet_of(casino).is_busy:
             raise WalletBusy("The wallet is slow, and too many calls wait for it. Try again.")
 
     requested = casino.players.execute(player_id, command, actor, key, admit_if_room)

@@ -1,10 +1,10 @@
-"""The envelope round every event. It is encoded once, and only those bytes are hashed or copied."""
+"""The envelope of every event. It is encoded once, and only those bytes are hashed or copied."""
 
 import re
 import zlib
 from collections.abc import Iterable
 from hashlib import sha256
-from typing import Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -38,9 +38,7 @@ class Record(Struct, Generic[Data], frozen=True, gc=False):
     data: Data
     request: str | None = None
 
-    @property
-    def type(self) -> str:
-        return self.data.__class__.__name__
+    type: ClassVar[str] = ""  # the stored name. The codec has a subclass for each.
 
 
 class Entry(Struct, Generic[Data], frozen=True, gc=False):
@@ -52,10 +50,6 @@ class Entry(Struct, Generic[Data], frozen=True, gc=False):
     position: int = 0
 
 
-class StoredEvent(Struct, frozen=True, forbid_unknown_fields=True):
-    """The base of event types. A field that a later version added makes an event unreadable."""
-
-
 class Head(Struct, frozen=True, gc=False):
     """Where a history ends."""
 
@@ -65,15 +59,11 @@ class Head(Struct, frozen=True, gc=False):
 
 
 class Origin(Struct, frozen=True):
-    """Which command wrote an event. Only one with an idempotency key has a `request`.
-
-    `alias` is the id that the command would have under its key's other spelling. It is not stored.
-    """
+    """Which command wrote an event. Only one with an idempotency key has a `request`."""
 
     actor: str
     command: str
     request: str | None = None
-    alias: str = ""
 
 
 def history_of(player: str) -> str:
@@ -102,20 +92,6 @@ def leaf_hashes(lines: Iterable[bytes]) -> list[bytes]:
 
 def head_of(entry: Entry[object]) -> Head:
     return Head(entry.record.seq, entry.hash, entry.record.at)
-
-
-def seal(
-    history: str, head: Head, at: Instant, origin: Origin, events: Iterable[Data]
-) -> list[Entry[Data]]:
-    """Chain one command's events onto `head`."""
-    entries = []
-    prev, request = head.hash, origin.request
-    for seq, event in enumerate(events, head.seq + 1):
-        record = Record(history, seq, at, origin.command, origin.actor, prev, event, request)
-        raw = encode(record)
-        prev, request = leaf_hash(raw).hex(), None
-        entries.append(Entry(record, raw, prev))
-    return entries
 
 
 def encode(record: Record[object]) -> bytes:

@@ -1,35 +1,40 @@
 """Command ids and request fingerprints. A caller's idempotency key is only ever stored hashed."""
 
-import re
 import secrets
 from base64 import urlsafe_b64encode
 from hashlib import sha256
+from typing import ClassVar
 
 import msgspec
 
 from service.log.envelope import Origin
 
 _ID_BYTES = 15
-_QUOTED = re.compile(r'"((?:[^"\\]|\\["\\])+)"')  # a String of RFC 8941
+
+Fingerprint = tuple[str, dict[str, object]]
 
 
-def origin_of(history: str, command: msgspec.Struct, actor: str, key: str | None) -> Origin:
+class Command(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A command's name and fields are hashed, to tell a retry from another use of the same key.
+
+    A field at its default is left out, so a command may gain one and still match a retry that
+    spans the upgrade. `hashed_as_null` names the older fields that were hashed even then.
+    """
+
+    hashed_as_null: ClassVar[tuple[str, ...]] = ()
+
+    def fingerprint(self) -> Fingerprint:
+        fields = msgspec.to_builtins(self)
+        for name in self.hashed_as_null:
+            fields.setdefault(name, None)
+        return type(self).__name__, fields
+
+
+def origin_of(history: str, command: Command, actor: str, key: str | None) -> Origin:
     """The same history and key always give the same command id. Without a key the id is random."""
     if key is None:
         return Origin(actor, secrets.token_urlsafe(_ID_BYTES))
-    request = _short_hash(type(command).__name__, command)
-    return Origin(actor, _short_hash(history, key), request, _short_hash(history, respelled(key)))
-
-
-def respelled(key: str) -> str:
-    """`k1` for `"k1"`, which is how the IETF's draft writes that key, and the other way round.
-
-    The two are one key. A command's id still comes from the key as it was sent, because the first
-    release derives it so, and its processes must find the same id.
-    """
-    if quoted := _QUOTED.fullmatch(key):
-        return re.sub(r"\\(.)", r"\1", quoted[1])
-    return '"' + key.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    return Origin(actor, _short_hash(history, key), _short_hash(*command.fingerprint()))
 
 
 def _short_hash(*parts: object) -> str:

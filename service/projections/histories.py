@@ -21,7 +21,8 @@ from service.adapters.database.connection import Database, Write
 from service.adapters.database.states import StateTable
 from service.adapters.versions import version_of
 from service.domain.audit.faults import NONSENSE
-from service.domain.audit.trail import Scope, scope_of
+from service.domain.audit.trail import scope_of
+from service.domain.events.declaration import Scope
 from service.domain.events.records import Entry
 from service.domain.ledger.wallet_breaks import is_late_answer
 from service.domain.player.evolve import evolve

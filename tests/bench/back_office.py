@@ -9,7 +9,7 @@ import msgspec
 from service.adapters.database import actions
 from service.adapters.database.connection import Database
 from service.adapters.database.timeline import Window
-from service.domain.audit.trail import Scope
+from service.domain.events.declaration import Scope
 from service.domain.ledger.postings import Book
 from service.domain.ledger.totals import Totals
 from tests.bench.figures import Figure, median_seconds

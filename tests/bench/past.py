@@ -5,12 +5,12 @@ from datetime import timedelta
 
 from service.adapters.redis.indexes import fold
 from service.clock import Instant, later, now
-from service.domain.events.records import Entry
+from service.domain.events.records import Entry, seal
 from service.domain.player.dealer import Dealer
 from service.domain.player.decide import decide
 from service.domain.player.evolve import replay
 from service.domain.player.state import Player
-from service.log.envelope import history_of, seal
+from service.log.envelope import history_of
 from service.log.origins import origin_of
 from tests.bench.site import Site, fresh_seed, next_move
 

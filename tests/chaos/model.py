@@ -11,7 +11,7 @@ import msgspec
 
 from ops.client.api import Json
 from service.log.envelope import history_of
-from service.log.origins import origin_of
+from service.log.origins import Command, origin_of
 from tests.chaos.moves import TRANSFERS
 from tests.chaos.records import ClientRecord, Fate, Request, Violation
 
@@ -107,7 +107,7 @@ class Model:
 
 
 def command_id(request: Request) -> str:
-    return origin_of(history_of(request.player), request, "", request.key).command
+    return origin_of(history_of(request.player), Command(), "", request.key).command
 
 
 def _receipts(lines: Sequence[bytes], records: Sequence[ClientRecord]) -> Iterator[Violation]:

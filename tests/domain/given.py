@@ -11,10 +11,18 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 import pytest
+from msgspec.structs import asdict
 
 from service.clock import later
 from service.domain.events.house import SeedKeyAdded, SeedKeyRetired, StoreCreated
-from service.domain.events.player import AccountOpened, BoughtIn, Deposited, SeedCommitted
+from service.domain.events.player import (
+    AccountOpened,
+    BetPlaced,
+    BoughtIn,
+    Deposited,
+    SeedCommitted,
+)
+from service.domain.events.records import seal
 from service.domain.game.shuffle import commitment_to, hmac_sha256
 from service.domain.game.tables import Table
 from service.domain.game.tower import Rules
@@ -26,7 +34,7 @@ from service.domain.player.dealer import Dealer
 from service.domain.player.decide import decide
 from service.domain.player.evolve import replay
 from service.domain.player.state import Player
-from service.log.envelope import HOUSE, Origin, history_of, seal
+from service.log.envelope import HOUSE, Origin, history_of
 
 NOW = "2026-03-04T12:00:00.000Z"  # a Wednesday
 SEED_KEYS = {"first": b"1" * 32, "second": b"2" * 32}
@@ -61,6 +69,11 @@ def committed(hand, after, key="first"):
     """The commitment that a command makes for `hand`, if the history had `after` events."""
     salt = entropy(after)
     return SeedCommitted(hand, commitment_to(hmac_sha256(SEED_KEYS[key], salt).hex()), key, salt)
+
+
+def bet_on(terms, hand, client_seed, **changes):
+    usual = {"table": "ruby", "stake": 15, "house_seq": HOUSE_SEQ}
+    return BetPlaced(hand=hand, client_seed=client_seed, **asdict(terms), **usual | changes)
 
 
 def retiring(lost=False):

@@ -6,10 +6,12 @@ from click.testing import CliRunner
 from msgspec.structs import astuple
 
 from ops.cli import main
-from service.domain.events.player import BetPlaced, HandSettled, RowDealt
+from service.domain.events.player import HandSettled, RowDealt
+from service.domain.events.records import seal
 from service.domain.game.shuffle import shuffle
 from service.domain.game.tower import Outcome, Rules, Terms, build
-from service.log.envelope import Head, Origin, seal
+from service.log.envelope import Head, Origin
+from tests.domain.given import bet_on
 from tests.domain.odds.bots import STRATEGIES, play, server_seed
 from tests.stack import run_command
 
@@ -36,7 +38,7 @@ def export(folder, tamper=lambda cards: cards):
         tower = build(TERMS, 15, tamper(shuffle(TERMS, seed, "ada", number)))
         rows = play(TERMS, tower, STRATEGIES["until the stake is back"])
         events += [
-            BetPlaced(number, "diamond", *astuple(TERMS), 15, "ada", 1),
+            bet_on(TERMS, number, "ada", table="diamond", house_seq=1),
             *(RowDealt(*astuple(row), number) for row in rows),
             HandSettled(number, Outcome.CASHED_OUT, rows[-1].payout, seed),
         ]

@@ -9,7 +9,8 @@ from service.adapters.database.connection import Database, Upsert, Write
 from service.adapters.database.schema import column, key, only_where, sharded_table
 from service.adapters.database.timeline import Page, Place, Window, newest_first
 from service.adapters.database.types import Name
-from service.domain.audit.trail import Scope, scope_of
+from service.domain.audit.trail import scope_of
+from service.domain.events.declaration import Scope
 from service.domain.events.records import Entry
 from service.log.envelope import player_of
 

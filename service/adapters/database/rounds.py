@@ -11,13 +11,14 @@ from service.adapters.database.timeline import Page, Window, newest_first
 from service.adapters.database.types import Name
 from service.domain.events import player as events
 from service.domain.events.records import Entry
+from service.domain.ledger.rounds import RoundEvent
 
 TABLE = sharded_table(
     "wallet_rounds",
     key("position", BigInteger),  # of the request
     column("at", Name),
     column("debit", Name),
-    # Position of the latest of BetFailed, SeamlessBetPlaced and SeamlessHandSettled.
+    # Position of the latest of BetFailed, BetPlaced and HandSettled.
     column("result", BigInteger, null=True),
     # Position of the last event about its credit or rollback.
     column("delivery", BigInteger, null=True),
@@ -31,9 +32,9 @@ _DELIVERY = _ROUND.values(delivery=bindparam("event"))
 # An `already_closed` that arrives after ops has settled the round changes nothing.
 _FIRST_DELIVERY = _DELIVERY.where(_c.delivery.is_(None))
 _UPDATES = {
-    events.SeamlessBetPlaced: _RESULT,
+    events.BetPlaced: _RESULT,
     events.BetFailed: _RESULT,
-    events.SeamlessHandSettled: _RESULT,
+    events.HandSettled: _RESULT,
     events.WalletAlreadyClosed: _FIRST_DELIVERY,
     events.WalletConfirmed: _DELIVERY,
     events.SettledByOtherMeans: _DELIVERY,
@@ -57,8 +58,8 @@ def saved(shard: int, entries: Iterable[Entry]) -> list[Write]:
         if isinstance(event, events.BetRequested):
             row = {"shard": shard, "position": position, "at": entry.record.at}
             requests.append(row | {"debit": event.debit, "result": None, "delivery": None})
-        elif type(event) in changes:
-            changes[type(event)].append({"of": shard, "id": event.debit, "event": position})  # type: ignore[union-attr]
+        elif isinstance(event, RoundEvent) and event.debit is not None:
+            changes[type(event)].append({"of": shard, "id": event.debit, "event": position})
     return [Upsert(TABLE, requests), *(Change(_UPDATES[kind], changes[kind]) for kind in _UPDATES)]
 
 

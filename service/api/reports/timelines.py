@@ -21,8 +21,8 @@ from service.api.routing import Call, Routes
 from service.api.views import View
 from service.app.reports.rounds import counted_until, logged_rounds, lost_rounds
 from service.app.reports.timelines import player_hands, read_actions
-from service.domain.audit.trail import Scope
-from service.domain.events.records import Record
+from service.domain.events.declaration import Scope
+from service.domain.events.records import Record, as_stored
 from service.domain.ledger.rounds import Round
 from service.log.envelope import player_of
 
@@ -103,5 +103,5 @@ def _action_view(record: Record) -> View:
         "seq": record.seq,
         "player": player_of(record.history),
         "reason": getattr(record.data, "reason", None),
-        "data": record.data,
+        "data": as_stored(record).data,
     }

@@ -14,7 +14,7 @@ from service.adapters.log import CATCHING_UP, PAGE, Log
 from service.adapters.refusals import IndexIncomplete
 from service.app.casino import Casino
 from service.app.feed.cursor import CursorLost, FeedCursor, digest_of
-from service.app.feed.items import Item, player_item, restored_item, type_of
+from service.app.feed.items import Item, player_item, restored_item
 from service.domain.events.house import LogRestored
 from service.domain.events.player import HandSettled
 from service.domain.events.records import Entry, read_entry
@@ -56,7 +56,7 @@ def read_feed(casino: Casino, after: FeedCursor | None, limit: int) -> FeedPage:
         for entry in _entries(log, shard, reached[shard], ends[shard], wanted):
             reached[shard], last_read[shard], budget = entry.position, entry.raw, budget - 1
             turn = (shard + 1) % house.shards  # so that a busy shard cannot starve the others
-            if type_of(entry.record.data):
+            if entry.record.data.feed:
                 carried.append(entry)
             if len(carried) == wanted or not budget:
                 break

@@ -8,7 +8,8 @@ from service.adapters.database.timeline import Page, Window, merged
 from service.adapters.histories import read_hands
 from service.adapters.log import Log
 from service.app.books import book_before
-from service.domain.audit.trail import SCOPES, Scope
+from service.domain.audit.trail import SCOPES
+from service.domain.events.declaration import Scope
 from service.domain.events.records import Record, decode
 from service.domain.ledger.postings import SettledHand
 from service.domain.player.state import Player

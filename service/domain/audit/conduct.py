@@ -11,11 +11,11 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from service.clock import Instant, day_of, instant, unix_time
-from service.domain.audit.authority import Who
 from service.domain.audit.concerns import ConcernKind
 from service.domain.audit.trials import Trials
 from service.domain.audit.winners import weigh
 from service.domain.events import player as events
+from service.domain.events.declaration import Who
 from service.domain.events.records import Record
 from service.domain.game.tower import Outcome
 from service.domain.odds.alarms import AlarmKind

@@ -3,15 +3,13 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from operator import attrgetter
 
 import msgspec
 
-from service.domain.events.records import Entry
+from service.domain.events.records import Entry, as_stored
 from service.log.envelope import HOUSE
 
 _encode = msgspec.json.Encoder().encode
-_record, _raw = attrgetter("record"), attrgetter("raw")
 
 
 def duplicate_keys(entries: Sequence[Entry], shard: int) -> Iterator[tuple[Entry, str]]:
@@ -22,7 +20,8 @@ def duplicate_keys(entries: Sequence[Entry], shard: int) -> Iterator[tuple[Entry
     """
     own = [entry for entry in entries if entry.record.history != HOUSE] if shard == 0 else entries
     commas_and_brackets = len(own) + 1
-    if len(_encode(list(map(_record, own)))) == sum(map(len, map(_raw, own))) + commas_and_brackets:
+    shortest = len(_encode([as_stored(entry.record) for entry in own])) - commas_and_brackets
+    if shortest == sum(len(entry.raw) for entry in own):
         entries = [each for each in entries if each.record.history == HOUSE] if shard == 0 else ()
     for entry in entries:
         yield from ((entry, key) for key in _repeated(entry.raw)[:1])

@@ -6,10 +6,9 @@ from msgspec.structs import asdict
 
 from service.domain.events.player import HandSettled
 from service.domain.events.records import Entry
-from service.domain.game.shuffle import shuffle
 from service.domain.game.tower import spent_gate
 from service.domain.player.evolve import replay
-from service.domain.player.state import Hand, Player
+from service.domain.player.state import Hand, Player, cards_of
 from service.log.envelope import player_of
 
 COLUMNS = (
@@ -47,7 +46,7 @@ def _row(player: str, hand: Hand) -> HandRow:
     if settled:
         row |= asdict(settled) | {"settled_at": hand.at}
     if settled and settled.server_seed:
-        row["tower"] = _spaced(shuffle(bet.terms, settled.server_seed, bet.client_seed, bet.hand))
+        row["tower"] = _spaced(cards_of(bet, settled.server_seed))
     return row
 
 

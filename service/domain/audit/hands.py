@@ -9,11 +9,11 @@ from service.domain.audit.faults import FaultKind, Objection
 from service.domain.events.player import HandSettled
 from service.domain.game.cards import HERO, RANKS, Cards, write_cards
 from service.domain.game.replay import ImpossibleCards, replay_cards
-from service.domain.game.shuffle import commitment_to, shuffle
+from service.domain.game.shuffle import commitment_to
 from service.domain.game.tower import Outcome, Row, build, cards_through, ending, spent_gate
 from service.domain.money import Money
 from service.domain.player.play import void_payout
-from service.domain.player.state import Hand
+from service.domain.player.state import Hand, cards_of
 
 # HMAC pads its key with zero bytes, so texts of other lengths could be one seed under two names.
 _is_seed = re.compile("[0-9a-f]{64}").fullmatch
@@ -26,9 +26,8 @@ def check_settlement(hand: Hand, settled: HandSettled, money: Money) -> None:
         rows = _rows_on_record(hand)
     else:
         check_seed(server_seed, hand.commitment)
-        terms, wanted = bet.terms, cards_through(len(hand.rows) + 1)
-        deck = shuffle(terms, server_seed, bet.client_seed, bet.hand, wanted)
-        rows = build(terms, bet.stake, deck)
+        deck = cards_of(bet, server_seed, cards_through(len(hand.rows) + 1))
+        rows = build(bet.terms, bet.stake, deck)
     void = settled.outcome is Outcome.VOID
     if rows != hand.rows:
         excess = settled.payout - max(rows[-1].payout, bet.stake if void else 0)

@@ -1,13 +1,12 @@
 """Judge one event of a history whose chain is sound: its legality, its actor, and its time."""
 
 from contextlib import suppress
-from typing import assert_never
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from service.clock import unix_time
-from service.domain.audit.authority import Who, check_actor
+from service.domain.audit.authority import check_actor
 from service.domain.audit.concerns import ConcernKind
 from service.domain.audit.conduct import Conduct, Habits
 from service.domain.audit.faults import (
@@ -24,7 +23,8 @@ from service.domain.audit.key_spans import KeySpans
 from service.domain.audit.legality import check_event, due_after
 from service.domain.audit.timing import Timing
 from service.domain.events import player as events
-from service.domain.events.house import HouseEvent, SeedKeyRetired
+from service.domain.events.declaration import Who
+from service.domain.events.house import SeedKeyRetired
 from service.domain.events.records import Entry, Record
 from service.domain.house.timeline import Timeline
 from service.domain.money import UNKNOWN_MONEY
@@ -79,13 +79,12 @@ class HistoryRules:
                 _pass_over(audited, entry)
                 if self._house:
                     check_house_event(entry, self._house)
-                if type(record.data) is SeedKeyRetired and record.data.lost:
+                if isinstance(record.data, SeedKeyRetired) and record.data.lost:
                     self._conduct.note_lost_key(record.at)
             else:
                 check_event(player, due, record, self._house, self.money)
                 audited.player, audited.due = evolve(player, entry), due_after(record)
-                if type(record.data) is not events.RowDealt:  # the commonest, and never of note
-                    self._observe(audited, player, entry, settled)
+                self._observe(audited, player, entry, settled)
             # Times come last, so that `wrong_time` never hides a fault that stops a restore.
             if due is None or not player.exists:
                 self._check_start(player, record)
@@ -120,20 +119,14 @@ class HistoryRules:
             raise Objection(FaultKind.WRONG_ACTOR, detail)
         if record.command != audited.command or record.at != player.head.at:
             raise illegal("The events of one command differ in `command` or `at`.")
-        if type(record.data) is events.SeedCommitted and record.actor != Who.DEMO:
+        if isinstance(record.data, events.SeedCommitted) and record.actor != Who.DEMO:
             self._timing.check_seed_key(record.data.key, unix_time(record.at))
 
     def _observe(self, audited: Audited, player: Player, entry: Entry, settled: Settled) -> None:
         record = entry.record
         match event := record.data:
-            case events.RowDealt() | events.SeedCommitted():
-                pass
-            case events.SeamlessBetPlaced() | events.WalletConfirmed():
+            case events.BetPlaced(funds=events.Funds.WALLET) | events.WalletConfirmed():
                 self._conduct.note_wait(player, record)
-            case events.Wager():
-                pass
-            case events.CashedOut() | events.HandVoided():
-                pass  # weighed with the settlement that follows
             case events.HandSettled():
                 if player.hand and audited.player.hand:
                     self._conduct.note_hand(audited.habits, player.id, audited.player.hand)
@@ -143,10 +136,6 @@ class HistoryRules:
                 self._conduct.note_failure(audited.habits, player, event, record.at)
             case events.SettledByOtherMeans():
                 self._conduct.note_event(ConcernKind.SETTLED_OTHERWISE, record)
-            case _ if isinstance(event, events.OutsideHands | HouseEvent):
-                pass
-            case _:
-                assert_never(event)
 
     def _object(
         self, error: Exception, audited: Audited, player: Player, due: str | None, entry: Entry

@@ -5,16 +5,15 @@ the house is supposed to have allowed whatever was done.
 """
 
 from datetime import timedelta
-from operator import attrgetter
 from typing import assert_never
 
 from msgspec import convert
 from msgspec.structs import asdict
 
 from service.clock import later
+from service.domain.audit import seamless
 from service.domain.audit.faults import FaultKind, NotInHouse, Objection, illegal
 from service.domain.audit.hands import check_settlement
-from service.domain.audit.seamless import check_cause, check_wallet_event
 from service.domain.events import player as events
 from service.domain.events.house import HouseEvent
 from service.domain.events.records import Record
@@ -22,7 +21,7 @@ from service.domain.game.tables import Table
 from service.domain.game.tower import FIRST_ROW, LAST_ROW, Outcome, Rules, Terms
 from service.domain.house.state import House, Retirement
 from service.domain.house.timeline import Timeline
-from service.domain.money import UNKNOWN_MONEY, Money
+from service.domain.money import Money
 from service.domain.player import guards
 from service.domain.player.decide import COOLING_OFF
 from service.domain.player.limits import loosens
@@ -30,7 +29,6 @@ from service.domain.player.state import FOR_EVER, Hand, Player
 
 _JudgedByHouse = events.Wager | events.BetFailed | events.BoughtIn
 _AfterClosing = events.TokensRevoked | events.WalletConfirmedLate | events.WalletAlreadyClosed
-_terms = attrgetter(*Terms.__struct_fields__)
 _LONGEST_CLIENT_SEED = 64
 
 
@@ -42,41 +40,47 @@ def check_event(
     `due` is the type of event that must come next, if the last one left a command unfinished.
     """
     event, at = record.data, record.at
-    if due is not None and type(event).__name__.removeprefix("Seamless") != due:
+    if due is not None and type(event).__name__ != due:
         raise illegal(f"{record.type} stands where {due} belongs.")
     if at < player.head.at:
         raise backwards(player.head.at, record)
     if player.closed and not isinstance(event, _AfterClosing):
         raise illegal(f"{record.type} comes after the account was closed.")
-    # Most events are of a hand, and `type(…) is` finds them several times faster than `match`.
-    if type(event) is events.RowDealt:
-        if not len(_open_hand(player, event.hand).rows) + FIRST_ROW == event.row <= LAST_ROW:
-            raise illegal(f"Row {event.row} is dealt out of turn.")
-        return None
-    if type(event) is events.SeedCommitted:
-        return _check_commitment(player, event, house)
-    if type(event) is events.BetPlaced:
-        return check_wager(player, event, house_then(player, event, house, money), at)
-    if type(event) is events.HandSettled:
-        return _check_end(player, event, due, house, money)
-    if type(event) is events.CashedOut:
-        return _check_row(player, event, "cashed out")
-
-    if isinstance(event, HouseEvent):
-        raise illegal(f"{record.type} does not belong in a player's history.")
-    if isinstance(event, events.WalletEvent):
-        check_wallet_event(player, event, record)
     match event:
+        case events.RowDealt():
+            if not len(_open_hand(player, event.hand).rows) + FIRST_ROW == event.row <= LAST_ROW:
+                raise illegal(f"Row {event.row} is dealt out of turn.")
+        case events.SeedCommitted():
+            _check_commitment(player, event, house)
+        case events.BetPlaced():
+            _check_funds(player, event)
+            _check_wager(player, event, _house_then(player, event, house, money), at)
+        case events.HandSettled():
+            _check_end(player, event, due, house, money)
+        case events.CashedOut():
+            _check_row(player, event, "cashed out")
+        case events.HandVoided():
+            _check_row(player, event, "voided")
+
+        case events.BetRequested():
+            seamless.check_request(player, event, at)
+            _check_wager(player, event, _house_then(player, event, house, money), at)
+        case events.BetFailed():
+            seamless.check_failure(player, event, record)
+            if house:
+                seamless.check_cause(player, event, _house_then(player, event, house, money), at)
+        case events.WalletConfirmed() | events.SettledByOtherMeans():
+            seamless.check_delivery(event, guards.check_seamless(player).owed)
+        case events.WalletConfirmedLate():
+            seamless.check_delivery(event, guards.check_seamless(player).settled_otherwise)
+        case events.WalletAlreadyClosed():
+            seamless.check_delivery(event, guards.check_seamless(player).awaiting(event.id))
+        case events.WalletBalanceReported():
+            guards.check_seamless(player)
+
         case events.AccountOpened():
             if player.exists:
                 raise illegal("The account is opened a second time.")
-        case events.BetPlaced() | events.BetRequested():
-            check_wager(player, event, house_then(player, event, house, money), at)
-        case events.HandSettled():
-            _check_end(player, event, due, house, money)
-        case events.BetFailed():
-            if house:
-                check_cause(player, event, house_then(player, event, house, money), at)
         case events.Deposited(amount):
             guards.check_deposit(player, amount, at, money)
         case events.Withdrawn(amount):
@@ -84,7 +88,7 @@ def check_event(
         case events.Adjusted(amount):
             guards.check_adjustment(player, amount, money)
         case events.BoughtIn(table, amount):
-            guards.check_buy_in(player, house_then(player, event, house, money), table, amount, at)
+            guards.check_buy_in(player, _house_then(player, event, house, money), table, amount, at)
         case events.LeftTable(table, amount):
             if (table, amount) != (guards.check_seat(player), player.stack):
                 held, taken = money.words(player.stack), money.words(amount)
@@ -101,38 +105,32 @@ def check_event(
             guards.check_exclusion(player, FOR_EVER)
         case events.AccountClosed():
             guards.check_closing(player, money)
-        case events.HandVoided():
-            _check_row(player, event, "voided")
         case events.Suspended():
             guards.check_not_suspended(player)
         case events.Reinstated():
             if not player.suspended:
                 raise illegal("The player is reinstated, and was not suspended.")
-        case events.TokensRevoked() | events.Delivery() | events.WalletBalanceReported():
+        case events.TokensRevoked():
             pass
+        case _ if isinstance(event, HouseEvent):
+            raise illegal(f"{record.type} does not belong in a player's history.")
         case _:
             assert_never(event)
-    return None
 
 
 def due_after(record: Record) -> str | None:
     """The type of event that must follow `record`. Most events end their command."""
-    event = record.data
-    if type(event) is events.RowDealt:
-        return "HandSettled" if event.row >= LAST_ROW or (event.burned and event.fell) else None
-    match event:
+    match event := record.data:
+        case events.RowDealt():
+            return "HandSettled" if event.row >= LAST_ROW or event.fell else None
         case events.HandSettled() | events.AccountOpened():
             return "SeedCommitted"
         case events.BetPlaced():
             return "RowDealt"
         case events.CashedOut() | events.HandVoided():
             return "HandSettled"
-        case events.SeedCommitted() | events.BetRequested() | events.BetFailed():
-            return None
-        case _ if isinstance(event, events.OutsideHands | HouseEvent):
-            return None
         case _:
-            assert_never(event)
+            return None
 
 
 def backwards(since: str, record: Record) -> Objection:
@@ -157,16 +155,23 @@ def _check_commitment(player: Player, event: events.SeedCommitted, house: Timeli
             raise NotInHouse(FaultKind.WRONG_SEED, f"The house has no seed key {event.key!r}.")
 
 
-def check_wager(player: Player, bet: events.Wager, house: House, at: str) -> None:
+def _check_funds(player: Player, bet: events.BetPlaced) -> None:
+    match bet.funds:
+        case events.Funds.STACK:
+            guards.check_seat(player)
+        case events.Funds.WALLET:
+            seamless.check_as_requested(player, bet)
+        case _:
+            assert_never(bet.funds)
+
+
+def _check_wager(player: Player, bet: events.Wager, house: House, at: str) -> None:
     if bet.hand != player.hands_played + 1:
         raise _wrong_nonce(player, bet.hand)
     if player.seed is None or player.seed.hand != bet.hand or player.seed.key in house.retired:
         raise Objection(FaultKind.WRONG_SEED, "No valid commitment came before the bet.")
-    if type(bet) is events.BetPlaced:
-        table = guards.check_bet(player, house, bet.stake, at)
-    else:
-        table = guards.check_seamless_bet(player, house, bet.table, bet.stake, at)
-    if bet.table != table.id or _terms(bet) != _terms(table):
+    table = guards.check_bet(player, house, bet, at)
+    if bet.table != table.id or bet.terms != table.terms:
         raise illegal(f"The bet is not on the terms of {table.id}, where the player sits.")
     if not 0 < len(bet.client_seed) <= _LONGEST_CLIENT_SEED:
         raise illegal(f"A client seed has 1 to {_LONGEST_CLIENT_SEED} characters.")
@@ -181,8 +186,7 @@ def _check_end(
     player: Player, event: events.HandSettled, due: str | None, house: Timeline | None, money: Money
 ) -> None:
     hand, may_lack_seed = _open_hand(player, event.hand), False
-    if player.wallet is not None and type(event) is events.HandSettled:
-        raise illegal("A seamless hand is paid into a stack.")
+    seamless.check_credit(hand, event)
     if hand.voided_by_ops:
         if event.outcome is not Outcome.VOID or event.retired_at is not None:
             raise illegal("A hand that ops ended is settled as a void, which names no retirement.")
@@ -219,8 +223,8 @@ def _open_hand(player: Player, number: int) -> Hand:
     return hand
 
 
-def house_then(
-    player: Player, event: _JudgedByHouse, house: Timeline | None, money: Money = UNKNOWN_MONEY
+def _house_then(
+    player: Player, event: _JudgedByHouse, house: Timeline | None, money: Money
 ) -> House:
     then = house.at(event.house_seq) if house else _lenient_house(event, money)
     if then is None or event.house_seq < player.house_seq:

@@ -8,9 +8,9 @@ from math import inf
 from msgspec import Struct
 
 from service.clock import unix_time
-from service.domain.audit.authority import Who
 from service.domain.audit.faults import Fault, FaultKind, fault_at
 from service.domain.audit.key_spans import KeySpans
+from service.domain.events.declaration import Who
 from service.domain.events.house import DayClosed, LogRestored
 from service.domain.events.records import Entry
 from service.domain.house.timeline import Timeline

@@ -10,11 +10,11 @@ from math import inf
 from msgspec import Struct
 
 from service.clock import Instant, unix_time
-from service.domain.audit.authority import Who
 from service.domain.audit.faults import FaultKind, NotInHouse, Objection
 from service.domain.audit.key_spans import KeySpans, TimeInUse
 from service.domain.audit.shard_time import Reached, ShardTime, end_of_day, lapse, size_in
 from service.domain.events import player as events
+from service.domain.events.declaration import Who
 from service.domain.events.house import DayClosed, LogRestored
 from service.domain.events.records import Entry, Record
 from service.domain.game.tower import Outcome

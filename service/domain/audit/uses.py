@@ -2,16 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import NamedTuple, assert_never
+from typing import NamedTuple
 
 from service.domain.audit.faults import Fault, FaultKind
-from service.domain.events import player as events
-from service.domain.events.house import HouseEvent
-from service.domain.events.records import Entry, Record
+from service.domain.events.declaration import Unique
+from service.domain.events.records import Entry
 from service.log.envelope import player_of
-
-_SEED, _REFERENCE, _WALLET_ID = "s", "r", "w"
-_COMMONEST = {events.RowDealt, events.BetPlaced, events.CashedOut, events.HandSettled}
 
 
 class Use(NamedTuple):
@@ -27,13 +23,15 @@ class Use(NamedTuple):
 
 
 def uses_in(entries: Iterable[Entry], shard: int) -> list[Use]:
-    return [
-        Use(key, r.at, shard, entry.position, r.history, _bounded(r.seq), _bounded(hand))
-        for entry in entries
-        if type((r := entry.record).data) not in _COMMONEST
-        for key in _keys(r)
-        for hand in [getattr(r.data, "hand", 0)]
-    ]
+    uses = []
+    for entry in entries:
+        record = entry.record
+        for kind, used in record.data.unique_ids().items():
+            if used is not None:
+                key, hand = _key(kind, used, record.history), getattr(record.data, "hand", 0)
+                place = (shard, entry.position, record.history, _bounded(record.seq))
+                uses.append(Use(key, record.at, *place, _bounded(hand)))
+    return uses
 
 
 def reuses(uses: Iterable[Use]) -> Iterator[Fault]:
@@ -47,10 +45,10 @@ def reuse(first: Use, later: Use) -> Fault | None:
     if (first.history, first.seq) == (later.history, later.seq):
         return None
     kind = FaultKind.REFERENCE_REUSED
-    if later.key.startswith(_SEED):
+    if later.key.startswith(Unique.SEED):
         kind = FaultKind.SEED_REUSED
         detail = f"The seed is that of hand {first.hand} of {first.history}."
-    elif later.key.startswith(_REFERENCE):
+    elif later.key.startswith(Unique.REFERENCE):
         detail = f"The reference is that of the player's event {first.seq}."
     else:
         detail = (
@@ -66,40 +64,5 @@ def _bounded(number: int) -> int:
     return number if 0 <= number < 2**63 else 0
 
 
-def _keys(record: Record) -> tuple[str, ...]:
-    match event := record.data:
-        case events.SeedCommitted():
-            return (_SEED + event.commitment,)
-        case events.Deposited() | events.Withdrawn() | events.Adjusted():
-            return (f"{_REFERENCE}{record.history} {event.reference}",)
-        case events.BetRequested():
-            return (_WALLET_ID + event.debit,)
-        case events.SeamlessHandSettled():
-            return (_WALLET_ID + event.credit,)
-        case events.BetFailed():
-            rollback = (_WALLET_ID + event.rollback,) if event.rollback else ()
-            return (_SEED + event.commitment, *rollback)
-        case (
-            events.RowDealt()
-            | events.BetPlaced()
-            | events.CashedOut()
-            | events.HandSettled()
-            | events.AccountOpened()
-            | events.BoughtIn()
-            | events.LeftTable()
-            | events.LimitSet()
-            | events.HandVoided()
-            | events.SelfExcluded()
-            | events.PermanentlyExcluded()
-            | events.AccountClosed()
-            | events.Suspended()
-            | events.Reinstated()
-            | events.TokensRevoked()
-            | events.Delivery()
-            | events.WalletBalanceReported()
-        ):
-            return ()
-        case _ if isinstance(event, HouseEvent):
-            return ()
-        case _:
-            assert_never(event)
+def _key(kind: Unique, used: str, history: str) -> str:
+    return f"{kind}{history} {used}" if kind is Unique.REFERENCE else kind + used

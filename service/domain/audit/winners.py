@@ -12,8 +12,9 @@ from collections.abc import Sequence
 from service.domain.audit.trials import Trials
 from service.domain.events.player import Wager
 from service.domain.game.cards import Cards, fresh_deck
-from service.domain.game.shuffle import draw, shuffle, words
+from service.domain.game.shuffle import draw, words
 from service.domain.game.tower import FIRST_ROW, LAST_ROW, TOWER_CARDS, Row, build, spent_gate
+from service.domain.player.state import cards_of
 
 TOWERS = 16
 _LARGE_WIN = 3
@@ -27,8 +28,7 @@ MARKS = (
 
 def weigh(bet: Wager, server_seed: str, shown: Sequence[Row], refund: int) -> tuple[Trials, ...]:
     """A trial for each of the MARKS. `shown` are the rows that the player had seen."""
-    real = shuffle(bet.terms, server_seed, bet.client_seed, bet.hand)
-    towers = [real, *_rivals(bet, server_seed, shown)]
+    towers = [cards_of(bet, server_seed), *_rivals(bet, server_seed, shown)]
     won = [_wins(build(bet.terms, bet.stake, deck)[len(shown) :], refund) for deck in towers]
     return tuple(Trials(int(any(m)), int(m[0]), sum(m) / TOWERS) for m in zip(*won, strict=True))
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from service.domain.events.declaration import Scope, StoredEvent, Who
 from service.domain.game.tables import Table
-from service.log.envelope import StoredEvent
 
 MAX_SHARDS = 1024
 
@@ -17,7 +17,11 @@ class StaffRole(StrEnum):
     OPS = "ops"
 
 
-class StoreCreated(StoredEvent, frozen=True):
+class _OfHouse(StoredEvent, frozen=True):
+    trail = Scope.CONTROLS
+
+
+class StoreCreated(_OfHouse, frozen=True):
     store: str
     shards: Annotated[int, Meta(ge=1, le=MAX_SHARDS)]
     demo: bool
@@ -25,67 +29,93 @@ class StoreCreated(StoredEvent, frozen=True):
     decimals: int
     log_key: str
 
+    writers = (Who.INIT,)
 
-class TableConfigured(Table, frozen=True, kw_only=True, forbid_unknown_fields=True):
+
+class TableConfigured(
+    Table, _OfHouse, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=False
+):
+    """A table's defaults are written, so a field that it gains must default to `msgspec.UNSET`."""
+
     reason: str | None
 
+    writers = (Who.OPS, Who.INIT, Who.TABLES)
 
-class Paused(StoredEvent, frozen=True):
+
+class Paused(_OfHouse, frozen=True):
     """A `table` of None is the whole house."""
 
     table: str | None
     reason: str
 
+    writers = (Who.OPS,)
 
-class Resumed(StoredEvent, frozen=True):
+
+class Resumed(_OfHouse, frozen=True):
     table: str | None
     reason: str
 
+    writers = (Who.OPS,)
 
-class StaffKeyIssued(StoredEvent, frozen=True):
+
+class StaffKeyIssued(_OfHouse, frozen=True):
     name: str
     role: StaffRole
     hash: str
 
+    writers = (Who.KEYS, Who.INIT, Who.RESTORE)
 
-class StaffKeyRevoked(StoredEvent, frozen=True):
+
+class StaffKeyRevoked(_OfHouse, frozen=True):
     name: str
     reason: str
 
+    writers = (Who.KEYS, Who.RESTORE)
 
-class StaffTokensRevoked(StoredEvent, frozen=True):
+
+class StaffTokensRevoked(_OfHouse, frozen=True):
     """Ends the player tokens that the revoked key `name` issued, and all that name no issuer."""
 
     name: str
     reason: str
 
+    writers = (Who.KEYS,)
 
-class SeedKeyAdded(StoredEvent, frozen=True):
+
+class SeedKeyAdded(_OfHouse, frozen=True):
     """`key` is the key's id: the start of its SHA-256."""
 
     key: str
 
+    writers = (Who.KEYS, Who.INIT, Who.RESTORE)
 
-class SeedKeyRetired(StoredEvent, frozen=True):
+
+class SeedKeyRetired(_OfHouse, frozen=True):
     key: str
     lost: bool
     reason: str
 
+    writers = (Who.KEYS, Who.RESTORE)
 
-class LogKeyRotated(StoredEvent, frozen=True):
+
+class LogKeyRotated(_OfHouse, frozen=True):
     """`note` names the new key and is signed by the old one."""
 
     log_key: str
     note: str
 
+    writers = (Who.KEYS, Who.RESTORE)
 
-class DayClosed(StoredEvent, frozen=True):
+
+class DayClosed(_OfHouse, frozen=True):
     day: str
     totals: dict[str, int]
     sizes: tuple[int, ...]
 
+    writers = (Who.CLOSE_DAY,)
 
-class BreakClosed(StoredEvent, frozen=True):
+
+class BreakClosed(_OfHouse, frozen=True):
     id: str
     kind: str
     amount: int
@@ -96,14 +126,18 @@ class BreakClosed(StoredEvent, frozen=True):
     found_at: str
     reason: str
 
+    writers = (Who.OPS, Who.KEYS)  # whoever has `keys` could issue an ops key anyway
 
-class LogRestored(StoredEvent, frozen=True):
+
+class LogRestored(_OfHouse, frozen=True):
     """`checkpoints` are the signed notes that the restored log no longer reaches."""
 
     epoch: int
     sizes: tuple[int, ...]
     checkpoints: tuple[str, ...]
     reason: str
+
+    writers = (Who.RESTORE,)
 
 
 HouseEvent = (

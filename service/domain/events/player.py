@@ -1,21 +1,28 @@
-"""What can happen to a player. A class's name and fields are stored for ever.
+"""What can happen to a player. A class's name and fields are stored for ever (see `records`)."""
 
-A seamless account's opening, bet and settlement subclass those of an account with a purse, so
-`isinstance` and `match` treat the two alike. Code that moves a stack must tell them apart.
-"""
-
-from enum import StrEnum
-from typing import Annotated, final
+from enum import Enum, StrEnum, auto
+from typing import Annotated, Any
 
 from msgspec import Meta
-from msgspec.structs import astuple
 
 from schemas.fields import MAX_COPIES
 from service.clock import Instant
+from service.domain.events.declaration import Scope, StoredEvent, Unique, UniqueIds, Who, Writers
 from service.domain.game.tower import Outcome, Row, Rules, Terms
-from service.log.envelope import StoredEvent
 
 Positive = Annotated[int, Meta(ge=1)]
+
+DEMO_PROVIDER = "demo"
+
+_OWN: Writers = (Who.PLAYER, Who.OPERATOR)
+_PLAY: Writers = (*_OWN, Who.DEMO)
+
+
+class Funds(Enum):
+    """Where a bet's stake comes from."""
+
+    STACK = auto()
+    WALLET = auto()
 
 
 class LimitKind(StrEnum):
@@ -30,25 +37,50 @@ class LimitPeriod(StrEnum):
 
 
 class AccountOpened(StoredEvent, frozen=True):
-    pass
+    """A `seamless` player's money stays in the operator's wallet. Any other has a purse."""
+
+    seamless: bool = False
+
+    trail = Scope.ACCOUNTS
+
+    def allowed_writers(self, demo: bool) -> Writers:
+        return _PLAY if demo and not self.seamless else (Who.OPERATOR,)
 
 
-class Deposited(StoredEvent, frozen=True):
-    amount: Positive
-    reference: str
-    provider: str | None
-
-
-class Withdrawn(StoredEvent, frozen=True):
-    amount: Positive
-    reference: str
-    provider: str | None
-
-
-class Adjusted(StoredEvent, frozen=True):
+class _Transfer(StoredEvent, frozen=True):
     amount: int
     reference: str
+
+    trail = Scope.ACCOUNTS
+
+    def unique_ids(self) -> UniqueIds:
+        return {Unique.REFERENCE: self.reference}
+
+
+class Deposited(_Transfer, frozen=True):
+    amount: Positive
+    provider: str | None
+
+    feed = "transfer.deposited"
+
+    def allowed_writers(self, demo: bool) -> Writers:
+        return _PLAY if demo and self.provider == DEMO_PROVIDER else (Who.OPERATOR,)
+
+
+class Withdrawn(_Transfer, frozen=True):
+    amount: Positive
+    provider: str | None
+
+    writers = (Who.OPERATOR, Who.DEMO)
+    feed = "transfer.withdrawn"
+
+
+class Adjusted(_Transfer, frozen=True):
     reason: str
+
+    writers = (Who.OPS,)
+    feed = "transfer.adjusted"
+    trail = Scope.CONTROLS
 
 
 class BoughtIn(StoredEvent, frozen=True):
@@ -56,21 +88,29 @@ class BoughtIn(StoredEvent, frozen=True):
     amount: Positive
     house_seq: Positive
 
+    writers = _PLAY
+
 
 class LeftTable(StoredEvent, frozen=True):
     table: str
     amount: int
 
+    writers = _PLAY
 
-@final
+
 class SeedCommitted(StoredEvent, frozen=True):
     hand: int
     commitment: str
     key: str
     salt: str
 
+    writers = (Who.RETIRE_SEEDS,)
 
-class Wager(StoredEvent, frozen=True):
+    def unique_ids(self) -> UniqueIds:
+        return {Unique.SEED: self.commitment}
+
+
+class Wager(StoredEvent, frozen=True, kw_only=True):
     """The fields that a bet has, whether it is placed or only requested."""
 
     hand: int
@@ -87,115 +127,38 @@ class Wager(StoredEvent, frozen=True):
     def terms(self) -> Terms:
         return Terms(self.rules, self.copies, self.heroes, self.par)
 
-    def as_bet(self) -> "BetPlaced":
-        """This bet as a plain BetPlaced, without a subclass's fields.
-
-        Snapshots hold this form, because their `bet` is always decoded as a BetPlaced.
-        """
-        return BetPlaced(*astuple(self)[: len(Wager.__struct_fields__)])
+    def wager_fields(self) -> dict[str, Any]:
+        """The fields that a request and its placed bet share, by name."""
+        return {name: getattr(self, name) for name in Wager.__struct_fields__}
 
 
-class BetPlaced(Wager, frozen=True):
-    pass
-
-
-@final
-class RowDealt(Row, frozen=True, forbid_unknown_fields=True):
-    hand: int
-
-
-@final
-class CashedOut(StoredEvent, frozen=True):
-    hand: int
-    row: int
-
-
-@final
-class HandVoided(StoredEvent, frozen=True):
-    """Ops ends the hand at `row`. As after CashedOut, the settlement follows: here as a void."""
-
-    hand: int
-    row: int
-    reason: str
-
-
-class HandSettled(StoredEvent, frozen=True, omit_defaults=True):
-    """Reveals the seed, which only a void can lack.
-
-    A void either follows a HandVoided, or its seed key was retired: `retired_at` is then the seq of
-    that retirement in the house's history.
-    """
-
-    hand: int
-    outcome: Outcome
-    payout: int
-    server_seed: str | None
-    retired_at: int | None = None
-
-    def as_settlement(self) -> "HandSettled":
-        """This settlement as a plain HandSettled, for the same reason as `Wager.as_bet`."""
-        return HandSettled(self.hand, self.outcome, self.payout, self.server_seed, self.retired_at)
-
-
-class LimitSet(StoredEvent, frozen=True):
-    """An `amount` of None lifts the limit."""
-
-    kind: LimitKind
-    period: LimitPeriod
-    amount: int | None
-    starts_at: Instant
-    reason: str | None
-
-
-class SelfExcluded(StoredEvent, frozen=True):
-    until: Instant
-    reason: str | None
-
-
-class PermanentlyExcluded(StoredEvent, frozen=True):
-    """An exclusion that never ends, whether the player or staff chose it."""
-
-    reason: str
-
-
-class AccountClosed(StoredEvent, frozen=True):
-    """Final. It also gives up the seat, and the commitment for the next hand."""
-
-    reason: str
-
-
-class Suspended(StoredEvent, frozen=True):
-    reason: str
-
-
-class Reinstated(StoredEvent, frozen=True):
-    reason: str
-
-
-class TokensRevoked(StoredEvent, frozen=True):
-    reason: str | None
-
-
-class SeamlessAccountOpened(AccountOpened, frozen=True):
-    """This player's money stays in the operator's wallet."""
-
-
-class BetRequested(Wager, frozen=True):
+class BetRequested(Wager, frozen=True, kw_only=True):
     """Stored before the wallet is asked for the stake, under the id `debit`.
 
-    A SeamlessBetPlaced or a BetFailed ends it. After `deadline` any process may fail it.
+    A BetPlaced or a BetFailed ends it. After `deadline` any process may fail it.
     """
 
     debit: str
     session: str | None
     deadline: Instant
 
+    writers = _OWN
 
-class SeamlessBetPlaced(BetPlaced, frozen=True):
-    """The wallet gave the stake, which left it with `balance`."""
+    def unique_ids(self) -> UniqueIds:
+        return {Unique.WALLET_ID: self.debit}
 
-    debit: str
-    balance: int
+
+class BetPlaced(Wager, frozen=True, kw_only=True):
+    """If the wallet gave the stake, it did so under the id `debit`, and was left with `balance`."""
+
+    debit: str | None = None
+    balance: int | None = None
+
+    writers = _PLAY
+
+    @property
+    def funds(self) -> Funds:
+        return Funds.STACK if self.debit is None else Funds.WALLET
 
 
 class BetFailed(StoredEvent, frozen=True):
@@ -221,14 +184,135 @@ class BetFailed(StoredEvent, frozen=True):
 
     @property
     def next_seed(self) -> SeedCommitted:
-        return SeedCommitted(self.hand, self.commitment, self.key, self.salt)
+        return SeedCommitted(
+            hand=self.hand, commitment=self.commitment, key=self.key, salt=self.salt
+        )
+
+    def allowed_writers(self, demo: bool) -> Writers:
+        jobs = {"wallet_unavailable": (Who.WALLET,), "stale_commitment": (Who.RETIRE_SEEDS,)}
+        return _OWN + jobs.get(self.code, ())
+
+    def unique_ids(self) -> UniqueIds:
+        return {Unique.SEED: self.commitment, Unique.WALLET_ID: self.rollback or None}
 
 
-class SeamlessHandSettled(HandSettled, frozen=True, kw_only=True):
-    """The wallet is owed the payout, even one of 0, under the id `credit`."""
+class RowDealt(Row, StoredEvent, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    hand: int
 
-    debit: str
-    credit: str
+    writers = _PLAY
+
+    def as_row(self) -> Row:
+        return Row(**{name: getattr(self, name) for name in Row.__struct_fields__})
+
+
+class CashedOut(StoredEvent, frozen=True):
+    hand: int
+    row: int
+
+    writers = (*_PLAY, Who.IDLE_HANDS)
+
+
+class HandVoided(StoredEvent, frozen=True):
+    """Ops ends the hand at `row`. As after CashedOut, the settlement follows: here as a void."""
+
+    hand: int
+    row: int
+    reason: str
+
+    writers = (Who.OPS,)
+    feed = "hand.voided"
+    trail = Scope.CONTROLS
+
+
+class HandSettled(StoredEvent, frozen=True):
+    """Reveals the seed, which only a void can lack.
+
+    A void either follows a HandVoided, or its seed key was retired: `retired_at` is then the seq of
+    that retirement in the house's history. If the bet had a `debit`, the wallet is owed the payout,
+    even one of 0, under the id `credit`. Otherwise the payout goes to the stack.
+    """
+
+    hand: int
+    outcome: Outcome
+    payout: int
+    server_seed: str | None
+    retired_at: int | None = None
+    debit: str | None = None
+    credit: str | None = None
+
+    feed = "hand.settled"
+
+    def allowed_writers(self, demo: bool) -> Writers:
+        """Only a retired key's void starts a command."""
+        return (Who.RETIRE_SEEDS,) if self.outcome is Outcome.VOID else ()
+
+    def unique_ids(self) -> UniqueIds:
+        return {Unique.WALLET_ID: self.credit}
+
+
+class Control(StoredEvent, frozen=True):
+    """An event about an account's standing. It moves no money, and is no part of a hand."""
+
+    trail = Scope.CONTROLS
+
+
+class LimitSet(Control, frozen=True):
+    """An `amount` of None lifts the limit."""
+
+    kind: LimitKind
+    period: LimitPeriod
+    amount: int | None
+    starts_at: Instant
+    reason: str | None
+
+    writers = _OWN
+    feed = "player.limit_set"
+
+
+class SelfExcluded(Control, frozen=True):
+    until: Instant
+    reason: str | None
+
+    writers = _OWN
+    feed = "player.self_excluded"
+
+
+class PermanentlyExcluded(Control, frozen=True):
+    """An exclusion that never ends, whether the player or staff chose it."""
+
+    reason: str
+
+    writers = (*_OWN, Who.OPS)
+    feed = "player.permanently_excluded"
+
+
+class AccountClosed(Control, frozen=True):
+    """Final. It also gives up the seat, and the commitment for the next hand."""
+
+    reason: str
+
+    writers = (Who.OPS,)
+    feed = "player.closed"
+
+
+class Suspended(Control, frozen=True):
+    reason: str
+
+    writers = (Who.OPS,)
+    feed = "player.suspended"
+
+
+class Reinstated(Control, frozen=True):
+    reason: str
+
+    writers = (Who.OPS,)
+    feed = "player.reinstated"
+
+
+class TokensRevoked(Control, frozen=True):
+    reason: str | None
+
+    writers = (Who.OPERATOR,)
 
 
 class Delivery(StoredEvent, frozen=True):
@@ -238,6 +322,8 @@ class Delivery(StoredEvent, frozen=True):
     debit: str
     id: str
     amount: int
+
+    writers = (Who.WALLET,)
 
 
 class WalletConfirmed(Delivery, frozen=True):
@@ -253,6 +339,9 @@ class SettledByOtherMeans(Delivery, frozen=True):
 
     reason: str
 
+    writers = (Who.OPS,)
+    trail = Scope.CONTROLS
+
 
 class WalletConfirmedLate(Delivery, frozen=True):
     """The wallet confirmed what was settled by other means, so it may have been paid twice."""
@@ -265,6 +354,8 @@ class WalletBalanceReported(StoredEvent, frozen=True):
 
     balance: int
 
+    writers = _OWN
+
 
 Transfer = Deposited | Withdrawn | Adjusted
 TRANSFER_TYPES: dict[type, str] = {
@@ -272,7 +363,7 @@ TRANSFER_TYPES: dict[type, str] = {
     Withdrawn: "withdrawal",
     Adjusted: "adjustment",
 }
-Control = (
+ControlEvent = (
     LimitSet
     | SelfExcluded
     | PermanentlyExcluded
@@ -281,33 +372,22 @@ Control = (
     | Reinstated
     | TokensRevoked
 )
-OutsideHands = (
-    AccountOpened | Transfer | BoughtIn | LeftTable | Control | Delivery | WalletBalanceReported
-)
-WalletEvent = (
-    SeamlessAccountOpened
-    | BetRequested
-    | SeamlessBetPlaced
-    | BetFailed
-    | SeamlessHandSettled
-    | WalletConfirmed
-    | WalletAlreadyClosed
-    | SettledByOtherMeans
-    | WalletConfirmedLate
-    | WalletBalanceReported
-)
+# From the bet to the settlement. A commitment or a request comes before its hand has begun.
+HandEvent = BetPlaced | RowDealt | CashedOut | HandVoided | HandSettled
 PlayerEvent = (
     AccountOpened
     | Transfer
     | BoughtIn
     | LeftTable
     | SeedCommitted
-    | BetPlaced
-    | RowDealt
-    | CashedOut
-    | HandVoided
-    | HandSettled
-    | Control
-    | WalletEvent
+    | BetRequested
+    | BetFailed
+    | HandEvent
+    | ControlEvent
+    | WalletConfirmed
+    | WalletAlreadyClosed
+    | SettledByOtherMeans
+    | WalletConfirmedLate
+    | WalletBalanceReported
 )
 Events = list[PlayerEvent]

@@ -1,4 +1,8 @@
-"""Read a stored line as a typed event. An unknown type or field is refused, never skipped."""
+"""The codec between events and stored lines. An unknown type or field is refused, never skipped.
+
+An event is stored under its class's name, unless `_FORMS` says otherwise. No other module knows
+those other names.
+"""
 
 from collections.abc import Iterable
 from functools import reduce
@@ -7,11 +11,14 @@ from typing import Any, Literal, get_args
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import asdict, fields, replace
 
+from service.clock import Instant
+from service.domain.events.declaration import StoredEvent
 from service.domain.events.house import HouseEvent
-from service.domain.events.player import PlayerEvent
+from service.domain.events.player import AccountOpened, BetPlaced, HandSettled, PlayerEvent
 from service.log import envelope
-from service.log.envelope import FORMAT, CorruptLog, leaf_hash
+from service.log.envelope import FORMAT, CorruptLog, Head, Origin, leaf_hash
 
 Event = PlayerEvent | HouseEvent
 
@@ -24,18 +31,88 @@ class ReaderTooOld(CorruptLog):
     """An event was written by a later version of the server."""
 
 
+class _Form:
+    """One of the ways in which a type of event is stored.
+
+    The form's name stands for the `implied` values, so a line has no such fields. A line must have
+    the `required` fields, which the type itself has as optional.
+    """
+
+    def __init__(
+        self, kind: type[Event], implied: dict[str, Any], required: dict[str, type]
+    ) -> None:
+        self.kind, self._implied = kind, implied
+        stored = [
+            (name, required[name]) if name in required else (name, field.type, field.default)
+            for field in fields(kind)
+            if (name := field.name) not in implied
+        ]
+        self.data = msgspec.defstruct(kind.__name__, stored, bases=(StoredEvent,), kw_only=True)
+
+    def fits(self, event: Event) -> bool:
+        return all(getattr(event, name) == value for name, value in self._implied.items())
+
+    def write(self, event: Event) -> Struct:
+        return self.data(**{name: getattr(event, name) for name in self.data.__struct_fields__})
+
+    def read(self, data: Struct) -> Event:
+        return self.kind(**asdict(data), **self._implied)
+
+
+# An event takes the first form of its type that fits it.
+_FORMS = {
+    "AccountOpened": _Form(AccountOpened, {"seamless": False}, {}),
+    "SeamlessAccountOpened": _Form(AccountOpened, {"seamless": True}, {}),
+    "BetPlaced": _Form(BetPlaced, {"debit": None, "balance": None}, {}),
+    "SeamlessBetPlaced": _Form(BetPlaced, {}, {"debit": str, "balance": int}),
+    "HandSettled": _Form(HandSettled, {"debit": None, "credit": None}, {}),
+    "SeamlessHandSettled": _Form(HandSettled, {}, {"debit": str, "credit": str}),
+}
+
+# Every name that a line's `type` may have, and the type of event that it is read as.
+STORED_TYPES: dict[str, type[Event]] = {kind.__name__: kind for kind in get_args(Event)} | {
+    name: form.kind for name, form in _FORMS.items()
+}
+
+
+def seal(
+    history: str, head: Head, at: Instant, origin: Origin, events: Iterable[Event]
+) -> list[Entry]:
+    """Chain one command's events onto `head`."""
+    entries = []
+    shared = {"v": FORMAT, "history": history, "at": at}
+    shared |= {"command": origin.command, "actor": origin.actor}
+    prev, request = head.hash, origin.request
+    for seq, event in enumerate(events, head.seq + 1):
+        record = _RECORDS[_name_of(event)](
+            **shared, seq=seq, prev=prev, data=event, request=request
+        )
+        raw = envelope.encode(as_stored(record))
+        prev, request = leaf_hash(raw).hex(), None
+        entries.append(envelope.Entry(record, raw, prev))
+    return entries
+
+
+def as_stored(record: Record) -> envelope.Record[object]:
+    """The record with just those fields in its `data` that its line has."""
+    form = _FORMS.get(record.type)
+    return replace(record, data=form.write(record.data)) if form else record
+
+
 def decode(raw: bytes) -> Record:
     try:
-        return _decode(raw)
+        record = _decoder.decode(raw)
     except (ValueError, RecursionError) as error:
         raise _unreadable(raw, error) from None
+    form = _FORMS.get(record.type)
+    return replace(record, data=form.read(record.data)) if form else record
 
 
 def decode_all(lines: Iterable[bytes]) -> list[Record] | None:
     """None if any is unreadable."""
     try:
-        return list(map(_decode, lines))
-    except (ValueError, RecursionError):
+        return list(map(decode, lines))
+    except CorruptLog:
         return None
 
 
@@ -53,12 +130,19 @@ def legible(raw: bytes) -> Record | None:
         return None
 
 
+def _name_of(event: Event) -> str:
+    for name, form in _FORMS.items():
+        if form.kind is type(event) and form.fits(event):
+            return name
+    return type(event).__name__
+
+
 def _unreadable(raw: bytes, error: Exception) -> CorruptLog:
     try:
         label = msgspec.json.decode(raw, type=_Label)
     except (ValueError, RecursionError):
         return CorruptLog(f"An event is unreadable: {error}.")
-    if label.v != FORMAT or label.type not in _TYPES:
+    if label.v != FORMAT or label.type not in STORED_TYPES:
         unknown = f"an event of type {label.type!r} in format {label.v}"
     elif str(error).startswith("Object contains unknown field"):
         unknown = f"this {label.type} ({error})"
@@ -75,19 +159,18 @@ class _Label(Struct):
     type: str
 
 
-# One record class for each event type lets msgspec pick and check `data` in a single pass.
-_TYPES = {
-    event.__name__: msgspec.defstruct(
-        event.__name__,
-        [("v", Literal[1]), ("data", event)],
+# One record class for each stored name lets msgspec pick and check `data` in a single pass.
+_RECORDS: dict[str, Any] = {
+    name: msgspec.defstruct(
+        name,
+        [("v", Literal[1]), ("data", _FORMS[name].data if name in _FORMS else kind)],
         bases=(envelope.Record,),
-        tag=event.__name__,
+        namespace={"type": name},
+        tag=name,
         kw_only=True,
         omit_defaults=True,
         forbid_unknown_fields=True,
     )
-    for event in get_args(Event)
+    for name, kind in STORED_TYPES.items()
 }
-_ANY_RECORD: Any = reduce(or_, _TYPES.values())
-_decoder: msgspec.json.Decoder[Record] = msgspec.json.Decoder(_ANY_RECORD)
-_decode = _decoder.decode
+_decoder: msgspec.json.Decoder[Record] = msgspec.json.Decoder(reduce(or_, _RECORDS.values()))

@@ -1,6 +1,5 @@
 """The house's commands, and the events that they lead to."""
 
-from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from service.domain.events.house import HouseEvent, TableConfigured
@@ -8,22 +7,23 @@ from service.domain.game.tables import Table
 from service.domain.house.guards import check
 from service.domain.house.state import House, evolve
 from service.log.envelope import HOUSE, Entry, Record
+from service.log.origins import Command
 
 
-class Enact(Struct, frozen=True):
+class Enact(Command, frozen=True):
     """Record these events, all or none. Most house commands have nothing more to work out."""
 
     events: tuple[HouseEvent, ...]
 
 
-class ApplyTables(Struct, frozen=True):
+class ApplyTables(Command, frozen=True):
     """Record those of `tables` that are new or changed. Tables left out stay as they are."""
 
     tables: tuple[Table, ...]
     reason: str | None = None
 
 
-class ChangeTableLimits(Struct, frozen=True):
+class ChangeTableLimits(Command, frozen=True):
     table: str
     limits: dict[str, int]
     reason: str

@@ -76,12 +76,10 @@ def _posting(book: Book, event: Event) -> Posting | None:
         case events.RowDealt() | events.SeedCommitted() | events.CashedOut():  # the commonest
             return None
         case events.BetPlaced(table=table, stake=stake):
-            if type(event) is events.SeamlessBetPlaced:
-                return Posting(table, (("wallet_debits", stake), ("bets", stake)))
-            return Posting(table, (("bets", stake),))
+            return Posting(table, (("bets", stake), *_funding(event)))
         case events.HandSettled():
             amounts = _settlement(book.open_stake, event)
-            if type(event) is events.SeamlessHandSettled:
+            if event.credit is not None:
                 amounts += (("wallet_dues", event.payout),)
             return Posting(book.table, amounts)
         case events.BetFailed(table=table, stake=stake):
@@ -106,20 +104,22 @@ def _posting(book: Book, event: Event) -> Posting | None:
             | events.WalletAlreadyClosed()
             | events.WalletConfirmedLate()
             | events.AccountOpened()
-            | events.LimitSet()
             | events.HandVoided()
-            | events.SelfExcluded()
-            | events.PermanentlyExcluded()
-            | events.AccountClosed()
-            | events.Suspended()
-            | events.Reinstated()
-            | events.TokensRevoked()
+            | events.Control()
         ):
             return None
         case _ if isinstance(event, HouseEvent):
             return None
         case _:
             assert_never(event)
+
+
+def _funding(bet: events.BetPlaced) -> tuple[tuple[str, int], ...]:
+    match bet.funds:
+        case events.Funds.STACK:
+            return ()
+        case events.Funds.WALLET:
+            return (("wallet_debits", bet.stake),)
 
 
 def _settlement(stake: int, settled: events.HandSettled) -> tuple[tuple[str, int], ...]:

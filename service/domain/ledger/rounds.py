@@ -11,9 +11,7 @@ from service.domain.game.tower import Outcome
 from service.domain.player.wallet_state import TransactionKind
 from service.log.envelope import PLAYER
 
-RoundEvent = (
-    events.SeamlessBetPlaced | events.BetFailed | events.SeamlessHandSettled | events.Delivery
-)
+RoundEvent = events.BetPlaced | events.BetFailed | events.HandSettled | events.Delivery
 
 
 class RoundStatus(StrEnum):
@@ -67,14 +65,14 @@ def fold_rounds(rounds: dict[str, Round], record: Record) -> None:
 
 def _after(round_: Round, event: RoundEvent, at: str) -> Round:
     match event:
-        case events.SeamlessBetPlaced():
+        case events.BetPlaced():
             return replace(round_, status=RoundStatus.PLAYING)
         case events.BetFailed(rollback=str(rollback)):
             failed = replace(round_, code=event.code)
             return _owed(failed, TransactionKind.ROLLBACK, rollback, event.stake)
         case events.BetFailed():
             return replace(round_, status=RoundStatus.REFUSED, code=event.code, closed_at=at)
-        case events.SeamlessHandSettled():
+        case events.HandSettled():
             settled = replace(round_, outcome=event.outcome)
             return _owed(settled, TransactionKind.CREDIT, event.credit, event.payout)
         case events.WalletAlreadyClosed() if round_.closed_at:
@@ -85,7 +83,7 @@ def _after(round_: Round, event: RoundEvent, at: str) -> Round:
             return replace(round_, status=_DELIVERED[type(event)], closed_at=at)
 
 
-def _owed(round_: Round, kind: TransactionKind, closing_id: str, amount: int) -> Round:
+def _owed(round_: Round, kind: TransactionKind, closing_id: str | None, amount: int) -> Round:
     return replace(
         round_, status=RoundStatus.OWED, closing=kind, closing_id=closing_id, closing_amount=amount
     )

@@ -47,7 +47,7 @@ def settled_hands(
         history = record.history
         match event := record.data:
             case BetPlaced():
-                open_hands[history] = HandSoFar(event.as_bet())
+                open_hands[history] = HandSoFar(event)
             case RowDealt() if history in open_hands:
                 hand = _with_row(open_hands.pop(history), event)
                 if len(hand.cards) == cards_through(event.row):

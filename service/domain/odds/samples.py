@@ -9,6 +9,7 @@ from service.domain.game.shuffle import shuffle, words
 from service.domain.game.tower import TOWER_CARDS, Terms, spent_gate
 from service.domain.odds.dealt import PlayedHand
 from service.domain.odds.randomness import CardCounts, Sample, tally
+from service.domain.player.state import cards_of
 
 TOWERS_AT_ONCE = 10_000
 
@@ -56,8 +57,7 @@ def _whole_tower(hand: PlayedHand) -> Cards:
 
     The cards on record alone would be a biased sample: players stop at high rows, and pairs fall.
     """
-    bet, gate = hand.bet, spent_gate(hand.rows)
-    deck = shuffle(bet.terms, hand.settled.server_seed or "", bet.client_seed, bet.hand)
+    deck, gate = cards_of(hand.bet, hand.settled.server_seed or ""), spent_gate(hand.rows)
     shown = (deck[0] if gate is None else gate, *(card for row in hand.rows for card in row.dealt))
     return shown + deck[len(shown) :]
 

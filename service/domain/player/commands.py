@@ -1,15 +1,14 @@
-"""What can be asked of a player's account. Names and fields make the request's fingerprint."""
-
-from msgspec import Struct
+"""What can be asked of a player's account."""
 
 from service.domain.events.player import LimitKind, LimitPeriod
+from service.log.origins import Command, Fingerprint
 
 
-class OpenAccount(Struct, frozen=True):
+class OpenAccount(Command, frozen=True):
     pass
 
 
-class EnsureAccount(Struct, frozen=True):
+class EnsureAccount(Command, frozen=True):
     """Open the account unless it is open.
 
     With a `seamless` of None, an existing account may be of either kind, and a new one gets a
@@ -19,115 +18,127 @@ class EnsureAccount(Struct, frozen=True):
     seamless: bool | None = None
 
 
-class Deposit(Struct, frozen=True):
+class Deposit(Command, frozen=True):
     amount: int
     reference: str
     provider: str | None = None
 
+    hashed_as_null = ("provider",)
 
-class Withdraw(Struct, frozen=True):
+
+class Withdraw(Command, frozen=True):
     amount: int
     reference: str
     provider: str | None = None
 
+    hashed_as_null = ("provider",)
 
-class Adjust(Struct, frozen=True):
+
+class Adjust(Command, frozen=True):
     amount: int
     reference: str
     reason: str
 
 
-class Refill(Struct, frozen=True):
+class Refill(Command, frozen=True):
     """Top a demo account up with play gold."""
 
 
-class BuyIn(Struct, frozen=True):
+class BuyIn(Command, frozen=True):
     table: str
     amount: int
 
 
-class Leave(Struct, frozen=True):
+class Leave(Command, frozen=True):
     pass
 
 
-class Bet(Struct, frozen=True):
+class Bet(Command, frozen=True):
+    """A seamless player must name the `table`. One with a purse may, if it is where they sit."""
+
     stake: int
     client_seed: str
     commitment: str
+    table: str | None = None
+    session: str | None = None
+
+    def fingerprint(self) -> Fingerprint:
+        """The session is left out, since a retry may come from a new one.
+
+        A bet that names its table keeps the name and layout under which such bets are stored.
+        """
+        name, fields = super().fingerprint()
+        fields.pop("session", None)
+        if self.table is None:
+            return name, fields
+        return "RequestBet", {"table": self.table} | fields | {"session": None}
 
 
-class Deal(Struct, frozen=True):
+class Deal(Command, frozen=True):
     hand: int
     row: int
 
 
-class CashOut(Struct, frozen=True):
+class CashOut(Command, frozen=True):
     hand: int
     row: int
 
 
-class VoidHand(Struct, frozen=True):
+class VoidHand(Command, frozen=True):
     hand: int
     reason: str
 
 
-class ReplaceRetiredSeed(Struct, frozen=True):
+class ReplaceRetiredSeed(Command, frozen=True):
     """If the seed's key is retired: void the open hand, if any, and commit anew."""
 
 
-class SetLimit(Struct, frozen=True):
+class SetLimit(Command, frozen=True):
     kind: LimitKind
     period: LimitPeriod
     amount: int | None
     reason: str | None = None
 
+    hashed_as_null = ("reason",)
 
-class SelfExclude(Struct, frozen=True):
+
+class SelfExclude(Command, frozen=True):
     days: int
     reason: str | None = None
 
+    hashed_as_null = ("reason",)
 
-class ExcludePermanently(Struct, frozen=True):
+
+class ExcludePermanently(Command, frozen=True):
     reason: str
 
 
-class CloseAccount(Struct, frozen=True):
+class CloseAccount(Command, frozen=True):
     reason: str
 
 
-class Suspend(Struct, frozen=True):
+class Suspend(Command, frozen=True):
     reason: str
 
 
-class Reinstate(Struct, frozen=True):
+class Reinstate(Command, frozen=True):
     reason: str
 
 
-class RevokeTokens(Struct, frozen=True):
+class RevokeTokens(Command, frozen=True):
     reason: str | None = None
 
-
-class RequestBet(Struct, frozen=True):
-    """A bet that names its table, as a seamless player's must.
-
-    For a player with a purse it is placed at once, like a Bet.
-    """
-
-    table: str
-    stake: int
-    client_seed: str
-    commitment: str
-    session: str | None = None
+    hashed_as_null = ("reason",)
 
 
-class PlaceBet(Struct, frozen=True):
+class PlaceBet(Command, frozen=True):
     """The wallet took the stake."""
 
     debit: str
     balance: int
 
 
-class FailBet(Struct, frozen=True):
+class FailBet(Command, frozen=True):
     """The wallet did not confirm the debit. `wallet_code` is set only if it explicitly refused."""
 
     debit: str
@@ -135,29 +146,29 @@ class FailBet(Struct, frozen=True):
     wallet_code: str | None = None
 
 
-class ExpireBet(Struct, frozen=True):
+class ExpireBet(Command, frozen=True):
     """Fail the requested bet, if there is one and its deadline has passed."""
 
 
-class Confirm(Struct, frozen=True):
+class Confirm(Command, frozen=True):
     """The wallet applied the credit or rollback `id`."""
 
     id: str
     balance: int
 
 
-class NoteAlreadyClosed(Struct, frozen=True):
+class NoteAlreadyClosed(Command, frozen=True):
     """The wallet answered the credit or rollback `id` with `already_closed`."""
 
     id: str
 
 
-class SettleByOtherMeans(Struct, frozen=True):
+class SettleByOtherMeans(Command, frozen=True):
     id: str
     reason: str
 
 
-class ReportBalance(Struct, frozen=True):
+class ReportBalance(Command, frozen=True):
     """The wallet gave `balance` when asked. The history then ended at the seq `asked_at`."""
 
     balance: int
@@ -165,8 +176,7 @@ class ReportBalance(Struct, frozen=True):
 
 
 WalletCommand = (
-    RequestBet
-    | PlaceBet
+    PlaceBet
     | FailBet
     | ExpireBet
     | Confirm

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from service.clock import later
 from service.domain.events import player as events
-from service.domain.events.player import Events
+from service.domain.events.player import DEMO_PROVIDER, Events
 from service.domain.house.state import House
 from service.domain.player import commands, guards, play, refusals, seamless
 from service.domain.player.dealer import Dealer
@@ -12,7 +12,6 @@ from service.domain.player.limits import loosens
 from service.domain.player.state import FOR_EVER, Player
 
 PLAY_GOLD = 5000
-DEMO_PROVIDER = "demo"
 COOLING_OFF = timedelta(hours=24)
 
 # The commands that are not refused as `player_closed`. Tokens can still be revoked, and a job or a
@@ -109,8 +108,7 @@ def check_demo(house: House) -> None:
 
 def _ensure_account(player: Player, command: commands.EnsureAccount, dealer: Dealer) -> Events:
     if not player.exists:
-        opened = events.SeamlessAccountOpened() if command.seamless else events.AccountOpened()
-        return [opened, dealer.commit(1)]
+        return [events.AccountOpened(seamless=bool(command.seamless)), dealer.commit(1)]
     if command.seamless not in (None, player.wallet is not None):
         kind = "seamless" if player.wallet else "purse"
         raise refusals.WrongWallet(

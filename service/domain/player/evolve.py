@@ -3,16 +3,17 @@
 from collections.abc import Iterable
 from typing import assert_never
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from service.domain.events import player as events
 from service.domain.events.house import HouseEvent
+from service.domain.events.player import Funds
 from service.domain.events.records import Entry, Record
-from service.domain.game.tower import Row
+from service.domain.game.tower import Outcome
 from service.domain.player.limits import with_limit
 from service.domain.player.state import FOR_EVER, Hand, Player
-from service.domain.player.wallet_evolve import evolve_wallet
-from service.log.envelope import CorruptLog, Head, check_link
+from service.domain.player.wallet_state import Transaction, TransactionKind, Wallet
+from service.log.envelope import CorruptLog, check_link, head_of
 
 
 def replay(player: Player, entries: Iterable[Entry]) -> Player:
@@ -24,34 +25,44 @@ def replay(player: Player, entries: Iterable[Entry]) -> Player:
 
 
 def evolve(player: Player, entry: Entry) -> Player:
-    """The player after one event.
+    """The player after one event. Cases are tried in turn, so the commonest come first."""
+    record, player = entry.record, replace(player, head=head_of(entry))
+    match event := record.data:
+        case events.RowDealt():
+            rows = (*_open_hand(player, record).rows, event.as_row())
+            return _continue_hand(player, record, rows=rows, at=record.at)
+        case events.SeedCommitted():
+            return replace(player, seed=event, seed_seq=record.seq)
+        case events.BetPlaced():
+            return _place(player, record, event)
+        case events.HandSettled():
+            return _settle(player, record, event)
+        case events.CashedOut():
+            return _continue_hand(player, record)
+        case events.HandVoided():
+            return _continue_hand(player, record, voided_by_ops=True)
 
-    This runs for every replayed or verified event, so the commonest types are tested first with
-    `type(…) is`, which is faster than `match`.
-    """
-    record, event = entry.record, entry.record.data
-    head = Head(record.seq, entry.hash, record.at)
-    if type(event) is events.RowDealt:
-        hand = _open_hand(player, record)
-        rows, seqs = (*hand.rows, Row(*astuple(event)[:-1])), (*hand.seqs, record.seq)
-        return replace(player, head=head, hand=replace(hand, rows=rows, at=record.at, seqs=seqs))
-    if type(event) is events.SeedCommitted:
-        return replace(player, head=head, seed=event, seed_seq=record.seq)
-    if type(event) is events.BetPlaced:
-        hand, stack = _new_hand(player, record, event), player.stack - event.stake
-        return replace(player, head=head, hand=hand, stack=stack, house_seq=event.house_seq)
-    if type(event) is events.HandSettled:
-        return _settle(player, head, record, event, player.stack + event.payout)
-    if type(event) is events.CashedOut:
-        hand = _open_hand(player, record)
-        return replace(player, head=head, hand=replace(hand, seqs=(*hand.seqs, record.seq)))
+        case events.BetRequested(debit=debit):
+            player = replace(player, house_seq=event.house_seq)
+            player = _with_wallet(player, request=event, session=event.session)
+            return _await(player, TransactionKind.DEBIT, debit, debit, event.stake, event)
+        case events.BetFailed():
+            return _fail(player, event)
+        case events.WalletConfirmed():
+            return _with_balance(player, event.balance, pending=None)
+        case events.WalletAlreadyClosed():
+            if (owed := _wallet(player).owed) and owed.id == event.id:
+                return _with_wallet(player, pending=replace(owed, already_closed=True))
+            return _with_wallet(player, settled_otherwise=None)
+        case events.SettledByOtherMeans():
+            return _with_wallet(player, pending=None, settled_otherwise=_wallet(player).owed)
+        case events.WalletConfirmedLate():
+            return _with_balance(player, event.balance, settled_otherwise=None)
+        case events.WalletBalanceReported(balance):
+            return _with_balance(player, balance)
 
-    player = replace(player, head=head)
-    if isinstance(event, events.WalletEvent):
-        return _evolve_seamless(player, record, event)
-    match event:
-        case events.AccountOpened():
-            return player
+        case events.AccountOpened(seamless):
+            return _with_wallet(player) if seamless else player
         case events.Deposited(amount):
             deposited = player.deposited.plus(amount, record.at)
             return _transfer(replace(player, deposited=deposited), amount)
@@ -64,6 +75,7 @@ def evolve(player: Player, entry: Entry) -> Player:
             return replace(player, table=table, purse=purse, stack=stack, house_seq=house_seq)
         case events.LeftTable(_, amount):
             return replace(player, table=None, purse=player.purse + amount, stack=0)
+
         case events.LimitSet():
             return replace(player, limits=with_limit(player.limits, event, record.at))
         case events.SelfExcluded(until):
@@ -72,64 +84,58 @@ def evolve(player: Player, entry: Entry) -> Player:
             return replace(player, excluded_until=FOR_EVER)
         case events.AccountClosed():
             return replace(player, closed=True, table=None, seed=None)
-        case events.HandVoided():
-            hand = _open_hand(player, record)
-            seqs = (*hand.seqs, record.seq)
-            return replace(player, hand=replace(hand, seqs=seqs, voided_by_ops=True))
         case events.Suspended() | events.Reinstated():
             return replace(player, suspended=isinstance(event, events.Suspended))
         case events.TokensRevoked():
             return replace(player, revocations=player.revocations + 1)
-        case _ if isinstance(event, HouseEvent | events.BetPlaced | events.HandSettled):
-            # Bets and settlements were handled above, but mypy cannot tell. Only house events get
-            # here.
+        case _ if isinstance(event, HouseEvent):
             raise CorruptLog(f"{record.type} does not belong in {record.history}.")
         case _:
             assert_never(event)
-
-
-def _evolve_seamless(player: Player, record: Record, event: events.WalletEvent) -> Player:
-    """No seamless event changes the stack, and most change only `wallet`."""
-    wallet = evolve_wallet(player, event)
-    if type(event) is events.BetRequested:
-        return replace(player, wallet=wallet, house_seq=event.house_seq)
-    if type(event) is events.SeamlessBetPlaced:
-        hand = _new_hand(player, record, event.as_bet())
-        request = (player.wallet.pending.seq,) if player.wallet and player.wallet.pending else ()
-        hand = replace(hand, seqs=(player.seed_seq, *request, record.seq), debit=event.debit)
-        return replace(player, wallet=wallet, hand=hand, house_seq=event.house_seq)
-    if type(event) is events.BetFailed:
-        player = replace(player, seed=event.next_seed, seed_seq=record.seq)
-        return replace(player, wallet=wallet, house_seq=event.house_seq)
-    if type(event) is events.SeamlessHandSettled:
-        player = _settle(player, player.head, record, event.as_settlement(), player.stack)
-    return replace(player, wallet=wallet)
 
 
 def _transfer(player: Player, amount: int) -> Player:
     return replace(player, purse=player.purse + amount, transfers=player.transfers + 1)
 
 
-def _new_hand(player: Player, record: Record, bet: events.BetPlaced) -> Hand:
+def _place(player: Player, record: Record, bet: events.BetPlaced) -> Player:
     commitment = player.seed.commitment if player.seed else ""
-    seqs = (player.seed_seq, record.seq)
-    return Hand(bet, commitment, player.stack, record.at, record.at, record.actor, seqs)
+    request = (player.wallet.pending.seq,) if player.wallet and player.wallet.pending else ()
+    seqs = (player.seed_seq, *request, record.seq)
+    hand = Hand(bet, commitment, player.stack, record.at, record.at, record.actor, seqs)
+    player = replace(player, hand=hand, house_seq=bet.house_seq)
+    match bet.funds:
+        case Funds.STACK:
+            return replace(player, stack=player.stack - bet.stake)
+        case Funds.WALLET:
+            return _with_balance(player, bet.balance, request=None, pending=None)
 
 
-def _settle(
-    player: Player, head: Head, record: Record, settled: events.HandSettled, stack: int
-) -> Player:
-    hand = _open_hand(player, record)
-    seqs, won = (*hand.seqs, record.seq), settled.payout - hand.bet.stake
-    return replace(
-        player,
-        head=head,
-        hand=replace(hand, settled=settled, at=record.at, actor=record.actor, seqs=seqs),
-        seed=None,
-        stack=stack,
-        lost=player.lost.plus(-won, record.at),
-        net=player.net + won,
+def _fail(player: Player, failed: events.BetFailed) -> Player:
+    seed_seq, rollback = player.head.seq, failed.rollback
+    player = replace(player, seed=failed.next_seed, seed_seq=seed_seq, house_seq=failed.house_seq)
+    player = _with_wallet(player, request=None, pending=None)
+    if rollback is None:
+        return player
+    return _await(player, TransactionKind.ROLLBACK, rollback, failed.debit, failed.stake, failed)
+
+
+def _settle(player: Player, record: Record, settled: events.HandSettled) -> Player:
+    bet, payout = _open_hand(player, record).bet, settled.payout
+    won = payout - bet.stake
+    player = _continue_hand(player, record, settled=settled, at=record.at, actor=record.actor)
+    player = replace(
+        player, seed=None, lost=player.lost.plus(-won, record.at), net=player.net + won
     )
+    if settled.credit is None or settled.debit is None:
+        return replace(player, stack=player.stack + payout)
+    kind = TransactionKind.CREDIT
+    return _await(player, kind, settled.credit, settled.debit, payout, bet, settled.outcome)
+
+
+def _continue_hand(player: Player, record: Record, **changes: object) -> Player:
+    hand = _open_hand(player, record)
+    return replace(player, hand=replace(hand, seqs=(*hand.seqs, record.seq), **changes))
 
 
 def _open_hand(player: Player, record: Record) -> Hand:
@@ -137,3 +143,41 @@ def _open_hand(player: Player, record: Record) -> Hand:
     if hand is None or hand.settled:
         raise CorruptLog(f"{record.history} has {record.type} at {record.seq}, with no hand open.")
     return hand
+
+
+def _await(
+    player: Player,
+    kind: TransactionKind,
+    transaction_id: str,
+    debit: str,
+    amount: int,
+    bet: events.Wager | events.BetFailed,
+    outcome: Outcome | None = None,
+) -> Player:
+    """The player with a call to the wallet pending, which their latest event has made due."""
+    pending = Transaction(
+        kind=kind,
+        id=transaction_id,
+        debit=debit,
+        amount=amount,
+        table=bet.table,
+        hand=bet.hand,
+        session=_wallet(player).session,
+        seq=player.head.seq,
+        since=player.head.at,
+        outcome=outcome,
+    )
+    return _with_wallet(player, pending=pending)
+
+
+def _with_balance(player: Player, balance: int | None, **changes: object) -> Player:
+    return _with_wallet(player, balance=balance, balance_seq=player.head.seq, **changes)
+
+
+def _with_wallet(player: Player, **changes: object) -> Player:
+    return replace(player, wallet=replace(_wallet(player), **changes))
+
+
+def _wallet(player: Player) -> Wallet:
+    """A seamless player has no wallet yet when one hand is rebuilt from its own events alone."""
+    return player.wallet or Wallet()

@@ -3,8 +3,10 @@
 Old logs are judged by these too, so a guard may never become stricter for events already stored.
 """
 
+from typing import Protocol
+
 from service.clock import Instant
-from service.domain.events.player import LimitKind
+from service.domain.events.player import Funds, LimitKind
 from service.domain.game.tables import Table
 from service.domain.house.state import House
 from service.domain.money import Money
@@ -65,30 +67,25 @@ def check_seat(player: Player) -> str:
     return player.table
 
 
-def check_bet(player: Player, house: House, stake: int, at: Instant) -> Table:
-    """The table that takes the bet."""
-    table = _open_table(house, check_seat(player))
+class Staking(Protocol):
+    """A bet as the guard sees it: the command, or else the event that it led to."""
+
+    @property
+    def table(self) -> str | None: ...
+    @property
+    def stake(self) -> int: ...
+
+
+def check_bet(player: Player, house: House, bet: Staking, at: Instant) -> Table:
+    """The table that takes the bet. A wallet's bet is checked before its debit, and again after."""
+    table, words = _open_table(house, _table_of(player, bet)), house.money.words
     _check_may_play(player, at)
-    _check_stake(table, stake, house)
-    if stake > player.stack:
-        words = house.money.words
+    _check_stake(table, bet.stake, house)
+    if player.funds is Funds.STACK and bet.stake > player.stack:
         raise refusals.InsufficientStack(
-            f"A stack of {words(player.stack)} cannot stake {words(stake)}."
+            f"A stack of {words(player.stack)} cannot stake {words(bet.stake)}."
         )
-    if player.limits:
-        _check_limit(player, LimitKind.LOSS, player.lost, stake, at, house.money)
-    return table
-
-
-def check_seamless_bet(
-    player: Player, house: House, table_id: str, stake: int, at: Instant
-) -> Table:
-    """The table that takes the bet. This check runs before the debit, and again after it."""
-    _check_between_hands(player)
-    table = _open_table(house, table_id)
-    _check_may_play(player, at)
-    _check_stake(table, stake, house)
-    _check_limit(player, LimitKind.LOSS, player.lost, stake, at, house.money)
+    _check_limit(player, LimitKind.LOSS, player.lost, bet.stake, at, house.money)
     return table
 
 
@@ -129,6 +126,23 @@ def check_exclusion(player: Player, until: Instant) -> None:
 def check_not_suspended(player: Player) -> None:
     if player.suspended:
         raise refusals.PlayerSuspended("The account is suspended until ops reinstates it.")
+
+
+def _table_of(player: Player, bet: Staking) -> str:
+    match player.funds:
+        case Funds.STACK:
+            if bet.table and player.table not in (None, bet.table):
+                raise refusals.SeatedElsewhere(
+                    f"The stack is at {player.table}, not at {bet.table}."
+                )
+            return check_seat(player)
+        case Funds.WALLET:
+            if bet.table is None:
+                raise refusals.TableRequired(
+                    "A seamless player does not buy in. Name the bet's `table`."
+                )
+            _check_between_hands(player)
+            return bet.table
 
 
 def _check_may_play(player: Player, at: Instant) -> None:

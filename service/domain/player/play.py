@@ -1,56 +1,62 @@
 """Decisions within a hand. No event here holds the seed or an unseen card until the hand ends."""
 
-from msgspec.structs import asdict, astuple
+from datetime import timedelta
 
+from msgspec.structs import asdict, replace
+
+from service.clock import later
 from service.domain.events.player import (
     BetPlaced,
+    BetRequested,
     CashedOut,
     Events,
+    Funds,
     HandSettled,
     HandVoided,
     RowDealt,
-    SeamlessHandSettled,
     SeedCommitted,
+    Wager,
 )
-from service.domain.game.shuffle import shuffle
-from service.domain.game.tables import Table
 from service.domain.game.tower import FIRST_ROW, Outcome, Row, cards_through, ending, next_row
 from service.domain.player import refusals
-from service.domain.player.commands import Bet, CashOut, Deal, RequestBet, VoidHand
+from service.domain.player.commands import Bet, CashOut, Deal, VoidHand
 from service.domain.player.dealer import Dealer
-from service.domain.player.guards import check_bet
-from service.domain.player.state import Hand, Player
+from service.domain.player.guards import check_bet, check_nothing_pending
+from service.domain.player.state import Hand, Player, cards_of
 from service.log.envelope import CorruptLog
 from service.refusals import Unavailable
 
-
-def bet(player: Player, command: Bet | RequestBet, dealer: Dealer) -> Events:
-    """A bet from the stack."""
-    if player.wallet is not None:
-        raise refusals.TableRequired("A seamless player does not buy in. Name the bet's `table`.")
-    if isinstance(command, RequestBet) and player.table not in (None, command.table):
-        raise refusals.SeatedElsewhere(f"The stack is at {player.table}, not at {command.table}.")
-    table = check_bet(player, dealer.house, command.stake, dealer.now)
-    placed = wager(player, command, table, dealer)
-    return [placed, deal_row(placed, (), dealer.server_seed(committed_seed(player)))]
+# The wallet has 3 seconds. The rest is for a slow append, and for clocks that differ.
+REQUEST_LIFETIME = timedelta(seconds=10)
 
 
-def wager(player: Player, command: Bet | RequestBet, table: Table, dealer: Dealer) -> BetPlaced:
-    """The bet on the table's terms, if it names the commitment that stands."""
-    seed = committed_seed(player)
+def bet(player: Player, command: Bet, dealer: Dealer) -> Events:
+    """A stake from the stack starts the hand at once. One from the wallet is first requested."""
+    if player.wallet and command.table:
+        check_nothing_pending(player.wallet)
+    table, seed = check_bet(player, dealer.house, command, dealer.now), committed_seed(player)
     if command.commitment != seed.commitment:
         raise refusals.StaleCommitment(f"The commitment for hand {seed.hand} is {seed.commitment}.")
-    return BetPlaced(
+    wager = Wager(
+        **asdict(table.terms),
         hand=seed.hand,
         table=table.id,
-        rules=table.rules,
-        copies=table.copies,
-        heroes=table.heroes,
-        par=table.par,
         stake=command.stake,
         client_seed=command.client_seed,
         house_seq=dealer.house.head.seq,
-    )
+    ).wager_fields()
+    match player.funds:
+        case Funds.STACK:
+            return start_hand(player, BetPlaced(**wager), dealer)
+        case Funds.WALLET:
+            dealer.server_seed(seed)  # raises now, not once the stake is taken
+            debit, deadline = dealer.new_id("debit"), later(dealer.now, REQUEST_LIFETIME)
+            return [BetRequested(**wager, debit=debit, session=command.session, deadline=deadline)]
+
+
+def start_hand(player: Player, placed: BetPlaced, dealer: Dealer) -> Events:
+    """Every hand starts here, once its stake is taken."""
+    return [placed, deal_row(placed, (), dealer.server_seed(committed_seed(player)))]
 
 
 def deal(player: Player, command: Deal, dealer: Dealer) -> Events:
@@ -107,9 +113,8 @@ def check_hand_exists(player: Player, number: int) -> None:
 
 
 def deal_row(placed: BetPlaced, above: tuple[Row, ...], server_seed: str) -> RowDealt:
-    terms, wanted = placed.terms, cards_through(len(above) + FIRST_ROW)
-    deck = shuffle(terms, server_seed, placed.client_seed, placed.hand, wanted)
-    return RowDealt(*astuple(next_row(terms, placed.stake, above, deck)), placed.hand)  # type: ignore[call-arg]
+    deck = cards_of(placed, server_seed, cards_through(len(above) + FIRST_ROW))
+    return RowDealt(**asdict(next_row(placed.terms, placed.stake, above, deck)), hand=placed.hand)
 
 
 def committed_seed(player: Player) -> SeedCommitted:
@@ -119,9 +124,8 @@ def committed_seed(player: Player) -> SeedCommitted:
 
 
 def _end(hand: Hand, settled: HandSettled, dealer: Dealer) -> Events:
-    if hand.debit is not None:
-        credit = dealer.new_id("credit")
-        settled = SeamlessHandSettled(**asdict(settled), debit=hand.debit, credit=credit)
+    if hand.bet.debit is not None:
+        settled = replace(settled, debit=hand.bet.debit, credit=dealer.new_id("credit"))
     return [settled, dealer.commit(hand.number + 1)]
 
 

@@ -1,15 +1,14 @@
-"""Decisions about a seamless player's bets, and about what their wallet is owed.
+"""Decisions that follow from the wallet's answers, or from the lack of one.
 
 A command that reports the wallet's answer may come twice, or after another process has acted.
 It then records nothing.
 """
 
-from datetime import timedelta
-from typing import assert_never
+from typing import Any, assert_never
 
 from msgspec.structs import asdict, replace
 
-from service.clock import Instant, later
+from service.clock import Instant
 from service.domain.events import player as events
 from service.domain.events.player import Events
 from service.domain.house.state import House
@@ -19,18 +18,12 @@ from service.domain.player.state import Player
 from service.domain.player.wallet_state import Transaction, Wallet
 from service.refusals import Refusal
 
-# The wallet has 3 seconds. The rest is for a slow append, and for clocks that differ.
-REQUEST_LIFETIME = timedelta(seconds=10)
 WALLET_REFUSALS = (refusals.InsufficientFunds.code, refusals.WalletRefused.code)
 
 
 def decide(player: Player, command: commands.WalletCommand, dealer: Dealer) -> Events:
-    if player.wallet is None and isinstance(command, commands.RequestBet):
-        return play.bet(player, command, dealer)
     wallet = guards.check_seamless(player)
     match command:
-        case commands.RequestBet():
-            return _request(player, wallet, command, dealer)
         case commands.PlaceBet(debit, balance):
             request = wallet.request_for(debit)
             return _place(player, request, balance, dealer) if request else []
@@ -47,10 +40,10 @@ def decide(player: Player, command: commands.WalletCommand, dealer: Dealer) -> E
             sent = wallet.awaiting(command.id)
             if sent is None or sent.already_closed:
                 return []
-            return [events.WalletAlreadyClosed(*delivery_of(sent))]
+            return [events.WalletAlreadyClosed(**delivery_of(sent))]
         case commands.SettleByOtherMeans():
             owed = check_owed(player, command.id)
-            return [events.SettledByOtherMeans(*delivery_of(owed), command.reason)]
+            return [events.SettledByOtherMeans(**delivery_of(owed), reason=command.reason)]
         case commands.ReportBalance(balance, asked_at):
             is_news = balance != wallet.balance and wallet.balance_seq <= asked_at
             return [events.WalletBalanceReported(balance)] if is_news else []
@@ -75,7 +68,7 @@ def obstacle(player: Player, request: events.BetRequested, house: House, at: Ins
     if play.committed_seed(player).key in house.retired:
         return refusals.StaleCommitment.code
     try:
-        guards.check_seamless_bet(player, house, request.table, request.stake, at)
+        guards.check_bet(player, house, request, at)
     except Refusal as refusal:
         return refusal.code
     return None
@@ -89,35 +82,17 @@ def check_owed(player: Player, transaction_id: str) -> Transaction:
     return owed
 
 
-def delivery_of(sent: Transaction) -> tuple[int, str, str, int]:
+def delivery_of(sent: Transaction) -> dict[str, Any]:
     """The fields of `events.Delivery`."""
-    return sent.hand, sent.debit, sent.id, sent.amount
-
-
-def _request(
-    player: Player, wallet: Wallet, command: commands.RequestBet, dealer: Dealer
-) -> Events:
-    guards.check_nothing_pending(wallet)
-    table = guards.check_seamless_bet(
-        player, dealer.house, command.table, command.stake, dealer.now
-    )
-    wager = play.wager(player, command, table, dealer)
-    dealer.server_seed(play.committed_seed(player))  # raises now, not once the stake is taken
-    request = events.BetRequested(
-        **asdict(wager),
-        debit=dealer.new_id("debit"),
-        session=command.session,
-        deadline=later(dealer.now, REQUEST_LIFETIME),
-    )
-    return [request]
+    return {"hand": sent.hand, "debit": sent.debit, "id": sent.id, "amount": sent.amount}
 
 
 def _place(player: Player, request: events.BetRequested, balance: int, dealer: Dealer) -> Events:
     if code := obstacle(player, request, dealer.house, dealer.now):
         return _fail(player, request, dealer, code)
-    wager = asdict(replace(request.as_bet(), house_seq=dealer.house.head.seq))
-    placed = events.SeamlessBetPlaced(**wager, debit=request.debit, balance=balance)
-    return [placed, play.deal_row(placed, (), dealer.server_seed(play.committed_seed(player)))]
+    wager = replace(request, house_seq=dealer.house.head.seq).wager_fields()
+    placed = events.BetPlaced(**wager, debit=request.debit, balance=balance)
+    return play.start_hand(player, placed, dealer)
 
 
 def _fail(
@@ -151,4 +126,4 @@ def _confirm(wallet: Wallet, command: commands.Confirm) -> Events:
     if sent is None:
         return []
     confirmed = events.WalletConfirmed if sent is wallet.owed else events.WalletConfirmedLate
-    return [confirmed(*delivery_of(sent), command.balance)]
+    return [confirmed(**delivery_of(sent), balance=command.balance)]

@@ -2,14 +2,28 @@
 
 from msgspec import Struct
 
-from service.domain.events.player import BetPlaced, HandSettled, LimitSet, SeedCommitted
-from service.domain.game.tower import Row
+from service.domain.events.player import (
+    BetPlaced,
+    Funds,
+    HandSettled,
+    LimitSet,
+    SeedCommitted,
+    Wager,
+)
+from service.domain.game.cards import Cards
+from service.domain.game.shuffle import shuffle
+from service.domain.game.tower import TOWER_CARDS, Row
 from service.domain.player.limits import PeriodSums
 from service.domain.player.wallet_state import Wallet
 from service.log.envelope import Head
 
 # When a permanent exclusion ends. It is a time, so a client that knows only `excluded_until` obeys.
 FOR_EVER = "9999-01-01T00:00:00.000Z"
+
+
+def cards_of(bet: Wager, server_seed: str, wanted: int = TOWER_CARDS) -> Cards:
+    """The first `wanted` cards of this bet's hand in deal order, the Gate first."""
+    return shuffle(bet.terms, server_seed, bet.client_seed, bet.hand, wanted)
 
 
 class HandIndex(Struct, frozen=True, array_like=True):
@@ -27,8 +41,7 @@ def commitment_prefix(commitment: str) -> str:
 class Hand(Struct, frozen=True, gc=False):
     """`seqs` are the hand's events, from its commitment on. `at` and `actor` are its last event's.
 
-    Only a seamless hand has a `debit`. Its first event may be a BetFailed, which also commits to a
-    seed.
+    The commitment may be a BetFailed, which also commits to a seed.
     """
 
     bet: BetPlaced
@@ -40,12 +53,21 @@ class Hand(Struct, frozen=True, gc=False):
     seqs: tuple[int, ...]
     rows: tuple[Row, ...] = ()
     settled: HandSettled | None = None
-    debit: str | None = None
     voided_by_ops: bool = False
 
     @property
     def number(self) -> int:
         return self.bet.hand
+
+    @property
+    def stack_in_play(self) -> int:
+        """The stack while the hand is open."""
+        return self.stack_before - (self.bet.stake if self.bet.funds is Funds.STACK else 0)
+
+    @property
+    def stack_after(self) -> int:
+        settled = self.settled
+        return self.stack_in_play + (settled.payout if settled and settled.credit is None else 0)
 
     @property
     def index(self) -> HandIndex:
@@ -81,6 +103,11 @@ class Player(Struct, frozen=True, gc=False):
     @property
     def exists(self) -> bool:
         return self.head.seq > 0
+
+    @property
+    def funds(self) -> Funds:
+        """Where this player's stakes come from."""
+        return Funds.STACK if self.wallet is None else Funds.WALLET
 
     @property
     def excluded_permanently(self) -> bool:

@@ -1,8 +1,8 @@
 """Where a seamless player stands with the operator's wallet. One round is under way at most.
 
-              BetRequested            SeamlessBetPlaced
+              BetRequested                BetPlaced
 nothing pending ────────▶ debit pending ────────────▶ hand open
-   ▲       ▲                │      │                      │ SeamlessHandSettled
+   ▲       ▲                │      │                      │ HandSettled
    │       └── BetFailed, ──┘      │ BetFailed            ▼
    │           by the wallet       └──────────▶ rollback or credit owed
    └───────── WalletConfirmed or SettledByOtherMeans ─────┘
@@ -60,7 +60,7 @@ class Wallet(Struct, frozen=True, gc=False):
         """The pending credit or rollback."""
         return None if self.request else self.pending
 
-    def request_for(self, debit: str) -> BetRequested | None:
+    def request_for(self, debit: str | None) -> BetRequested | None:
         return self.request if self.request and self.request.debit == debit else None
 
     def awaiting(self, transaction_id: str) -> Transaction | None:

@@ -138,7 +138,7 @@ def test_a_process_is_killed_after_any_step(world, player, monkeypatch, step):
 
 def test_a_retry_fails_its_own_expired_request_with_no_worker_running(world, player, clock):
     body = player.bet_body()
-    world.casino.players.execute(player.id, commands.RequestBet(**body), "staff:operator", "k")
+    world.casino.players.execute(player.id, commands.Bet(**body), "staff:operator", "k")
     clock.advance(seconds=10)
     assert refusal(player.post("/hands", "k", **body)) == UNAVAILABLE
     assert_settled(world, player)

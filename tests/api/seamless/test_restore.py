@@ -5,7 +5,7 @@ import pytest
 from ops.admin.recovery import restore_export
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
-from service.domain.player.commands import RequestBet
+from service.domain.player.commands import Bet
 from tests.api.seamless.books import breaks_of, deliver_all
 from tests.faulty_wallet.server import WalletFault
 from tests.seamless import SeamlessAccount
@@ -23,7 +23,7 @@ def test_nothing_is_paid_twice_and_the_debits_left_open_are_those_the_log_lacks(
     owed.play()
     ok(still_open.bet())
     ok(paid.bet())
-    world.casino.players.execute(requested.id, RequestBet(**requested.bet_body()), "staff:operator")
+    world.casino.players.execute(requested.id, Bet(**requested.bet_body()), "staff:operator")
     wallet.meanwhile = lambda *_: backup.exists() or export_store(world.casino, backup)
     played.play()  # the backup is taken during its debit
 

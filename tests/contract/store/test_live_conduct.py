@@ -10,11 +10,12 @@ from service.adapters.redis.indexes import fold
 from service.app.reuse import find_reuse, has_new_uses
 from service.domain.events import player as events
 from service.domain.events.house import Paused, Resumed
+from service.domain.events.records import seal
 from service.domain.game.tables import BestReturn
 from service.domain.house.decide import configured
 from service.domain.player import commands
 from service.domain.player.state import Player
-from service.log.envelope import Head, Origin, history_of, seal
+from service.log.envelope import Head, Origin, history_of
 from tests.forgery import Revived
 from tests.keyholder import IDLE, OPERATOR, KeyHolder
 from tests.world import ok

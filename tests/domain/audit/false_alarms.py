@@ -11,11 +11,11 @@ from itertools import cycle
 from service.adapters.files.table_file import shipped_tables
 from service.domain.audit.trials import Trials
 from service.domain.audit.winners import MARKS, weigh
-from service.domain.events.player import BetPlaced
 from service.domain.game.tower import ending
 from service.domain.odds.alarms import FALSE_ALARM_CHANCE
 from service.domain.odds.luck import Luck, observe
 from service.domain.odds.scores import GAMBLERS
+from tests.domain.given import bet_on
 from tests.domain.odds.bots import CLIENT_SEED, STRATEGIES, honest, server_seed
 
 LEVELS = (0.5, 0.1, 0.01, FALSE_ALARM_CHANCE)
@@ -39,8 +39,7 @@ def winners_of(group, terms, deals):
         seed = server_seed(f"group {group}", number)
         shown = () if group % 2 else honest(terms, seed, number, deals)
         if not (shown and ending(shown)):
-            deck = (terms.rules, terms.copies, terms.heroes, terms.par)
-            bet = BetPlaced(number, "table", *deck, 15, CLIENT_SEED, 1)
+            bet = bet_on(terms, number, CLIENT_SEED)
             refund = max(15, shown[-1].payout if shown else 0)
             totals = list(map(Trials.__add__, totals, weigh(bet, seed, shown, refund)))
             least = min(least, *(len(MARKS) * each.probability for each in totals))

@@ -8,12 +8,13 @@ from msgspec.structs import replace
 from service.domain.audit.trials import Trials
 from service.domain.audit.winners import MARKS, weigh
 from service.domain.events.house import Resumed
-from service.domain.events.player import AccountOpened, BetPlaced
+from service.domain.events.player import AccountOpened
 from service.domain.game.shuffle import shuffle
 from service.domain.game.tables import BestReturn
-from service.domain.game.tower import Rules, build
+from service.domain.game.tower import build
 from service.domain.house.decide import configured
 from service.domain.player import commands
+from tests.domain.given import RUBY, bet_on
 from tests.domain.odds.bots import server_seed
 from tests.keyholder import IDLE, OPERATOR, OPS, KeyHolder
 
@@ -137,7 +138,7 @@ def test_a_wallet_that_fails_on_winners_among_many_honest_refusals(tmp_path):
 def test_hands_picked_by_their_face_up_cards_win_as_often_as_chance_says(shown):
     totals = [Trials()] * len(MARKS)
     for nonce in range(400):
-        bet = BetPlaced(nonce, "ruby", Rules.CLASSIC, 10, 4, 15, 15, "x", 1)
+        bet = bet_on(RUBY.terms, nonce, "x")
         seed = server_seed(0, nonce)
         rows = build(bet.terms, 15, shuffle(bet.terms, seed, "x", nonce))[:shown]
         if not rows or rows[-1].offer > 3 * len(rows[-1].cards):

@@ -329,7 +329,7 @@ def reuse_a_seed_under_another_commitment(house):
     house.record("eve", events.Deposited(100, "d", None), actor=OPERATOR)
     house.do("eve", commands.BuyIn("ruby", 100))
     terms, seq = asdict(house.house.table("ruby").terms), house.house.head.seq
-    bet = events.BetPlaced(1, "ruby", **terms, stake=15, client_seed="x", house_seq=seq)
+    bet = events.BetPlaced(hand=1, table="ruby", **terms, stake=15, client_seed="x", house_seq=seq)
     house.record("eve", bet, row := deal_row(bet, (), seed))
     settled = events.HandSettled(1, "cashed_out", row.payout, seed)
     house.record("eve", events.CashedOut(1, 2), settled, house.dealer().commit(2))
@@ -461,7 +461,7 @@ def test_an_id_sent_to_the_wallet_twice(tmp_path):
     house = KeyHolder()
     house.open_seamless("cy", "dee")
     first = house.request("cy")
-    bet = commands.RequestBet("ruby", 15, "x", house.players["dee"].seed.commitment)
+    bet = commands.Bet(15, "x", house.players["dee"].seed.commitment, "ruby")
     house.record("dee", replace(*house.decided("dee", bet), debit=first.debit))
     assert faults(house, tmp_path) == [("reference_reused", "dee")]
 

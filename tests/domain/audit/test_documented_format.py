@@ -4,14 +4,13 @@ import json
 import re
 import subprocess
 import sys
-from typing import get_args
 
 from ops.audit.exports import export_store
-from service.domain.audit.authority import Who
 from service.domain.audit.concerns import ConcernKind
 from service.domain.audit.faults import FaultKind
 from service.domain.audit.hand_list import COLUMNS
-from service.domain.events.records import Event
+from service.domain.events.declaration import Who
+from service.domain.events.records import STORED_TYPES
 from tests.forgery import Forgery
 from tests.stack import ROOT
 
@@ -22,8 +21,8 @@ PAGE = "".join(
 
 
 def test_the_pages_name_every_event_field_actor_fault_and_concern():
-    kinds = get_args(Event)
-    names = {name for kind in kinds for name in (kind.__name__, *kind.__struct_fields__)}
+    fields = {name for kind in STORED_TYPES.values() for name in kind.__struct_fields__}
+    names = {*STORED_TYPES, *fields} - {"seamless"}  # the type's stored name says that
     names |= {*json.loads(Forgery().shards[0][0]), *FaultKind, *ConcernKind, *COLUMNS}
     assert {name for name in (*names, *set(Who) - {Who.PLAYER}) if f"`{name}`" not in PAGE} == set()
 

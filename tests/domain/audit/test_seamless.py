@@ -6,8 +6,9 @@ from msgspec.structs import replace
 from service.domain.audit.auditor import Auditor
 from service.domain.events import player as events
 from service.domain.events.house import StaffKeyIssued, StaffRole
+from service.domain.events.records import seal
 from service.domain.house.timeline import Timeline
-from service.log.envelope import HOUSE, Head, Origin, head_of, seal, shard_of
+from service.log.envelope import HOUSE, Head, Origin, head_of, shard_of
 from tests.domain.given import FOUNDED, NOW, SEATED, committed
 from tests.domain.player.seamless import (
     ALREADY_CLOSED,
@@ -70,7 +71,7 @@ LIES = {
     "a request from a purse": (*SEATED, REQUEST, "illegal_event"),
     "a deposit with no purse": (*OPENED, events.Deposited(5, "a", None), "illegal_event"),
     "a bet with no request": (*OPENED, BET, "illegal_event"),
-    "a bet from a stack": (*OPENED, BET.as_bet(), "illegal_event"),
+    "a bet from a stack": (*OPENED, replace(BET, debit=None, balance=None), "illegal_event"),
     "two requests at once": (*REQUESTED, AGAIN, "illegal_event"),
     "a request while one is owed": (*FAILED, AGAIN, "illegal_event"),
     "a stake the table refuses": (*OPENED, replace(REQUEST, stake=31), "illegal_event"),
@@ -87,7 +88,11 @@ LIES = {
     "no rollback": (*REQUESTED, replace(FAILED[-1], rollback=None), "illegal_event"),
     "a smaller rollback": (*REQUESTED, replace(FAILED[-1], stake=15), "illegal_event"),
     "a placed bet failed": (*PLACED, FAILED[-1], "illegal_event"),
-    "a payout into a stack": (*SETTLED[:-2], END.as_settlement(), "illegal_event"),
+    "a payout into a stack": (
+        *SETTLED[:-2],
+        replace(END, debit=None, credit=None),
+        "illegal_event",
+    ),
     "a smaller payout": (*SETTLED[:-2], replace(END, payout=PAYOUT - 1), "wrong_payout"),
     "a credit under the debit's id": (*SETTLED[:-2], replace(END, credit=DEBIT), "illegal_event"),
     "a credit for another debit": (*SETTLED[:-2], replace(END, debit=CREDIT), "illegal_event"),

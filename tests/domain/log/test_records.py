@@ -4,8 +4,8 @@ import zlib
 import pytest
 
 from service.domain.events.player import CashedOut, HandSettled
-from service.domain.events.records import ReaderTooOld, decode
-from service.log.envelope import CorruptLog, Head, Origin, encode, seal, shard_of
+from service.domain.events.records import ReaderTooOld, decode, seal
+from service.log.envelope import CorruptLog, Head, Origin, encode, shard_of
 
 AT = "2026-12-25T09:00:00.123Z"
 LINE = (

@@ -6,14 +6,14 @@ from msgspec.structs import asdict
 
 from service.clock import later
 from service.domain.events import player as events
-from service.domain.player.commands import CashOut, PlaceBet, RequestBet
+from service.domain.player.commands import Bet, CashOut, PlaceBet
 from service.domain.player.dealer import uuid_of
 from tests.domain.given import HOUSE_SEQ, NOW, RUBY, committed, entropy, given, server_seed
 
 SEED = committed(1, after=0)
-OPENED = (events.SeamlessAccountOpened(), SEED)
+OPENED = (events.AccountOpened(seamless=True), SEED)
 SESSION = "sitting-1"
-BET = RequestBet("ruby", 30, "lucky", SEED.commitment, SESSION)
+BET = Bet(30, "lucky", SEED.commitment, "ruby", SESSION)
 DEBIT = uuid_of(f"debit {entropy(2)}")
 ROLLBACK = uuid_of(f"rollback {DEBIT}")
 CREDIT = uuid_of(f"credit {entropy(5)}")

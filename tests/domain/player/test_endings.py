@@ -68,7 +68,7 @@ def test_a_seamless_void_owes_the_wallet_a_credit():
         .when(VOID)
         .then(
             events.HandVoided(1, 2, "stuck"),
-            events.SeamlessHandSettled(1, Outcome.VOID, payout, seed, **ids),
+            events.HandSettled(1, Outcome.VOID, payout, seed, **ids),
             committed(2, after=5),
         )
     )

@@ -6,14 +6,13 @@ from msgspec.structs import replace
 from service.domain.events.house import Paused, Resumed, SeedKeyAdded
 from service.domain.events.player import (
     AccountOpened,
-    BetPlaced,
     BoughtIn,
     CashedOut,
     HandSettled,
     LeftTable,
     Withdrawn,
 )
-from service.domain.game.tower import Outcome, Rules
+from service.domain.game.tower import Outcome
 from service.domain.house.decide import configured
 from service.domain.player import refusals
 from service.domain.player.commands import (
@@ -30,6 +29,7 @@ from tests.domain.given import (
     HOUSE_SEQ,
     RUBY,
     SEATED,
+    bet_on,
     committed,
     given,
     retiring,
@@ -43,7 +43,7 @@ STANDS = seed_for(lambda tower: tower.outcome is Outcome.TOP)
 
 @pytest.mark.parametrize("stake", [15, 45, 150])
 def test_a_bet_fixes_the_terms_and_deals_row_2(stake):
-    placed = BetPlaced(1, "ruby", Rules.CLASSIC, 10, 4, 15, stake, "mine", HOUSE_SEQ)
+    placed = bet_on(RUBY.terms, 1, "mine", stake=stake)
     after = given(*SEATED).when(bet(stake, "mine")).then(placed, rows_of("mine", stake)[0])
     assert (after.player.stack, after.player.in_play) == (2000 - stake, stake)
 

@@ -104,7 +104,7 @@ def test_no_bet_is_taken_while_a_hand_is_open():
 
 def test_the_debit_places_the_bet_with_the_cards_that_a_purse_would_get():
     _, row = given(*SEATED).when(BET).events()
-    placed = events.SeamlessBetPlaced(**WAGER, house_seq=HOUSE_SEQ, debit=DEBIT, balance=970)
+    placed = events.BetPlaced(**WAGER, house_seq=HOUSE_SEQ, debit=DEBIT, balance=970)
     player = given(*REQUESTED).when(PLACE).then(placed, row).player
     assert (player.stack, player.in_play, player.hand.seqs) == (0, 30, (2, 3, 4, 5))
     assert (player.wallet.balance, player.wallet.pending) == (970, None)
@@ -162,7 +162,7 @@ def test_a_retired_key_fails_the_request_and_never_moves_it_to_another_seed(lost
 
 
 def test_a_settled_hand_owes_a_credit_and_counts_towards_limits():
-    settled = events.SeamlessHandSettled(
+    settled = events.HandSettled(
         1, Outcome.CASHED_OUT, PAYOUT, server_seed(SEED), debit=DEBIT, credit=CREDIT
     )
     cashing = given(*PLACED).when(commands.CashOut(1, 2))

@@ -323,7 +323,7 @@ def test_a_seamless_hand_is_checked_from_the_commitment_before_its_request(page,
         world.casino.players.execute("sam", command, "staff:operator")
 
     def request():
-        run(commands.RequestBet("ruby", 1500, "any", sam.state.seed.commitment))
+        run(commands.Bet(1500, "any", sam.state.seed.commitment, "ruby"))
         return sam.state.wallet.pending.id
 
     run(commands.EnsureAccount(seamless=True))

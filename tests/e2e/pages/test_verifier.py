@@ -3,13 +3,13 @@
 import hashlib
 import json
 from collections import Counter
-from typing import get_args
 
 import msgspec
 import pytest
 from msgspec.structs import astuple
 
-from service.domain.events.player import OutsideHands, PlayerEvent
+from service.domain.events.player import BetFailed, BetRequested, HandEvent, SeedCommitted
+from service.domain.events.records import STORED_TYPES
 from service.domain.game.shuffle import commitment_to, shuffle
 from service.domain.game.tower import Row, Rules, Terms, build, ending
 from tests.notation import read_cards
@@ -84,7 +84,8 @@ def test_the_browser_and_the_server_agree_on_ten_thousand_seeds(each):
 
 
 def test_the_browser_knows_exactly_the_event_types_that_take_part_in_a_hand(each):
-    in_hands = {kind.__name__: not issubclass(kind, OutsideHands) for kind in get_args(PlayerEvent)}
+    of_a_hand = SeedCommitted | BetRequested | BetFailed | HandEvent
+    in_hands = {name: issubclass(kind, of_a_hand) for name, kind in STORED_TYPES.items()}
     known = each("(type) => js.unknownIn([{ v: 1, type }]) === null", list(in_hands))
     assert dict(zip(in_hands, known, strict=True)) == in_hands
 

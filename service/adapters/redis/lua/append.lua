@@ -1,12 +1,12 @@
 -- Append one command's events with their indexes, or write nothing.
 -- A script is never rolled back, so every check comes before the first write.
-local stream, heads, positions, dropped, command, references, transfers, alias = unpack(KEYS, 1, 8)
+local stream, heads, positions, dropped, command, references, transfers = unpack(KEYS, 1, 7)
 local history, old_head, new_head, reference = unpack(ARGV, 3, 6)
 local old_seq, old_transfers, searched = tonumber(ARGV[7]), tonumber(ARGV[8]), tonumber(ARGV[9])
 local remember_seconds, count = ARGV[10], tonumber(ARGV[11])
 
 if not whole then return 'incomplete' end
-if redis.call('EXISTS', command, alias) > 0 then return 'repeated' end
+if redis.call('EXISTS', command) > 0 then return 'repeated' end
 if (redis.call('HGET', heads, history) or '') ~= old_head then return 'stale' end
 local earlier = trimmed > 0 and tonumber(redis.call('HGET', dropped, positions)) or 0
 if earlier + redis.call('LLEN', positions) ~= old_seq then return 'incomplete' end

@@ -1,0 +1,63 @@
+"""What an event's class declares beside its fields. None of it is stored."""
+
+from enum import StrEnum
+from typing import ClassVar
+
+from msgspec import Struct
+
+
+class Who(StrEnum):
+    """The history's own player, a staff key's role, or a job."""
+
+    PLAYER = "the player"
+    OPERATOR = "operator"
+    OPS = "ops"
+    INIT = "system:init"
+    DEMO = "system:demo"
+    TABLES = "system:tables"
+    KEYS = "system:keys"
+    CLOSE_DAY = "system:close-day"
+    RESTORE = "system:restore"
+    RETIRE_SEEDS = "system:retire-seeds"
+    IDLE_HANDS = "system:idle-hands"
+    WALLET = "system:wallet"
+
+
+class Scope(StrEnum):
+    """A view of the audit trail. Each takes in those before it."""
+
+    CONTROLS = "controls"
+    ACCOUNTS = "accounts"
+    ALL = "all"
+
+
+class Unique(StrEnum):
+    """A kind of id that may be used only once. Its letter is stored in the index of uses."""
+
+    SEED = "s"
+    REFERENCE = "r"  # once in a player's history; the others come once in the whole log
+    WALLET_ID = "w"
+
+
+Writers = tuple[Who, ...]
+UniqueIds = dict[Unique, str | None]
+
+
+class StoredEvent(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """The base of event types.
+
+    A type may gain a field with a default. The default is not written, so a store that does not
+    use the field keeps its format. A reader that meets a field which it does not know refuses it.
+    """
+
+    writers: ClassVar[Writers] = ()  # who may start a command with this event
+    feed: ClassVar[str | None] = None  # its name in the feed, which users' programs read
+    trail: ClassVar[Scope] = Scope.ALL  # the narrowest view of the audit trail that lists it
+
+    def allowed_writers(self, demo: bool) -> Writers:
+        """Override this where the writers depend on a field, or on the store being a demo."""
+        return self.writers
+
+    def unique_ids(self) -> UniqueIds:
+        """The ids that this event uses up. A None is ignored."""
+        return {}

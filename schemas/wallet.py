@@ -27,6 +27,7 @@ class Owed(Pending):
 
 
 class BalanceCall(Schema):
+    type = one_of("balance")
     player = string()
     session = string(null=True)
     currency = string()
@@ -34,6 +35,7 @@ class BalanceCall(Schema):
 
 
 class DebitCall(BalanceCall):
+    type = one_of("debit")
     id = fields.UUID(required=True)
     amount = integer()
     table = string()
@@ -41,11 +43,13 @@ class DebitCall(BalanceCall):
 
 
 class CreditCall(DebitCall):
+    type = one_of("credit")
     debit = fields.UUID(required=True)
     outcome = one_of(*OUTCOMES)
 
 
 class RollbackCall(BalanceCall):
+    type = one_of("rollback")
     id = fields.UUID(required=True)
     debit = fields.UUID(required=True)
     amount = integer()

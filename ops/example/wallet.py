@@ -28,6 +28,8 @@ def wallet_routes(accounts: Accounts, secret: str) -> Blueprint:
             call: Call = webhook.verify(request.get_data(), dict(request.headers))
         except (WebhookVerificationError, ValueError):
             return {"code": "bad_signature"}, 401
+        if call.get("type") != kind:  # the signature does not cover the URL
+            return {"code": "wrong_type"}, 400
         try:
             with accounts.transaction() as database:
                 balance = _balance(database, call)

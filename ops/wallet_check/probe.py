@@ -63,11 +63,11 @@ class Probe:
             return answer.balance
         raise Breach(f"A call for the balance must get 200 with `balance`. {told(answer)}")
 
-    def send(self, call: Transaction) -> Answer:
+    def send(self, call: Transaction, route: str = "") -> Answer:
         if call.kind is TransactionKind.DEBIT:
             self._debits.append(call)
         self._sent += call.amount
-        return self._wallet.send(self._player, call, self.money)
+        return self._wallet.send(self._player, call, self.money, route)
 
     def accept(self, what: str, call: Transaction, change: int) -> None:
         """The call must get 200 with the new balance. `what` names it, as a sentence's subject."""

@@ -53,6 +53,17 @@ def old_signature(probe: Probe) -> None:
     _refused(probe, _HourOld(probe.secret), "signed an hour ago")
 
 
+def wrong_type(probe: Probe) -> None:
+    """A call whose `type` is not that of its URL is refused."""
+    debit = probe.debit()
+    probe.accept("A debit", debit, -STAKE)
+    credit, rollback = probe.credit(debit), probe.rollback(debit)
+    for call, route in ((credit, "debit"), (credit, "rollback"), (rollback, "credit")):
+        what = f"A signed {call.kind}, sent to /{route},"
+        if isinstance(probe.send(call, route), Accepted):
+            raise Breach(f"{what} got 200. The signature does not cover the URL: check `type`.")
+
+
 def two_signatures(probe: Probe) -> None:
     """A call with two signatures, as during a rotation, is accepted."""
     for both in (f"{new_secret()} {probe.secret}", f"{probe.secret} {new_secret()}"):
@@ -72,4 +83,4 @@ def _refused(probe: Probe, signer: WebhookSigner, how: str) -> None:
             raise Breach(f"The wallet answered 200 to these calls {how}: {', '.join(taken)}.")
 
 
-CHECKS = (no_signature, wrong_secret, changed_body, old_signature, two_signatures)
+CHECKS = (no_signature, wrong_secret, changed_body, old_signature, wrong_type, two_signatures)

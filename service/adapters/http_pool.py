@@ -2,6 +2,8 @@
 
 By itself urllib3 applies what is left of it to each socket operation, and not to the DNS lookup.
 A server that sent a byte a second could then hold a caller for ever.
+
+They go straight to the host: HTTPS_PROXY and its like are not read.
 """
 
 import http.client
@@ -17,15 +19,29 @@ from typing import Any
 import urllib3
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
+# A NAT or load balancer forgets an idle connection, often without a word to either end.
+IDLE_SECONDS = 10
 
-def pool_for(url: str, seconds: float, size: int) -> urllib3.HTTPConnectionPool:
+
+def pool_for(
+    url: str, seconds: float, size: int, tls: ssl.SSLContext | None = None
+) -> urllib3.HTTPConnectionPool:
     """It keeps up to `size` connections, and neither retries nor follows a redirect."""
     limit = urllib3.Timeout(total=seconds)
     pool = urllib3.connection_from_url(url, timeout=limit, maxsize=size, retries=False)
     pool.ConnectionCls = _Plain
     if pool.scheme == "https":  # one context for all, since loading the trusted roots is slow
-        pool.ConnectionCls, pool.conn_kw["ssl_context"] = _Secure, ssl.create_default_context()
+        pool.ConnectionCls = _Secure
+        pool.conn_kw["ssl_context"] = tls or ssl.create_default_context()
     return pool
+
+
+def tls_fault(error: urllib3.exceptions.SSLError) -> str:
+    """OpenSSL's cause, without the host's name."""
+    cause = error.args[0]
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        return f"its certificate is not trusted: {cause.verify_message.partition(',')[0].lower()}"
+    return str(getattr(cause, "reason", None) or type(cause).__name__).lower().replace("_", " ")
 
 
 class _TimedReader(io.RawIOBase):
@@ -67,16 +83,23 @@ class _TimedResponse(http.client.HTTPResponse):
 
 class _Plain(HTTPConnection):
     response_class = _TimedResponse
+    _used_at = 0.0
+
+    @property
+    def is_connected(self) -> bool:
+        """The pool asks this before it uses a connection again."""
+        return time.monotonic() - self._used_at < IDLE_SECONDS and super().is_connected
 
     def connect(self) -> None:
         _connect_in_time(self, super().connect)
 
+    def endheaders(self, *args: Any, **options: Any) -> None:
+        self._used_at = time.monotonic()
+        super().endheaders(*args, **options)
 
-class _Secure(HTTPSConnection):
-    response_class = _TimedResponse
 
-    def connect(self) -> None:
-        _connect_in_time(self, super().connect)
+class _Secure(_Plain, HTTPSConnection):
+    pass
 
 
 def _connect_in_time(connection: HTTPConnection, connect: Callable[[], None]) -> None:

@@ -18,7 +18,7 @@ _CLOSED: _Answers = {409: ("Another id has closed this debit.", wallet.ClosingRe
 _CALLS: dict[str, tuple[str, type[Schema], _Answers]] = {
     "balance": ("Give the player's balance.", wallet.BalanceCall, {}),
     "debit": (
-        "Take a stake. It is sent once, and must be answered within 3 seconds.",
+        "Take a stake. Answer within 3 seconds. It is sent again only if the connection breaks.",
         wallet.DebitCall,
         {
             402: ("The balance is too low. Nothing was taken.", wallet.DebitRefusal),

@@ -18,7 +18,7 @@ _SLOW_SECONDS = 0.5
 
 def spoil_wallet_replies(scene: Scene) -> None:
     """Each call is applied. Its reply is lost, a 502, an HTML page, or later than we wait."""
-    for fault in (WalletFault.LOST, WalletFault.BAD_GATEWAY, WalletFault.HTML):
+    for fault in (WalletFault.LOST, WalletFault.DROPPED, WalletFault.BAD_GATEWAY, WalletFault.HTML):
         with _failing(scene, fault):
             scene.hold()
     with _failing(scene, WalletFault.LATE):

@@ -24,6 +24,9 @@ class WalletAccounts:
         return self.taken.keys() - self.closed.keys()
 
     def apply(self, call: str, body: Body) -> Reply:
+        if body["type"] != call:
+            self.violations.append(f"This was sent to /{call}: {body}")
+            return 400, {"code": "wrong_type"}
         if call != "balance":
             self._check_id(call, body)
             if refusal := self._debit(body) if call == "debit" else self._close(call, body):
@@ -32,8 +35,10 @@ class WalletAccounts:
 
     def _check_id(self, call: str, body: Body) -> None:
         earlier = self._seen.get(body["id"])
-        if earlier and (call == "debit" or earlier != body):
-            self.violations.append(f"The id of this {call} was sent before: {body}")
+        if earlier and earlier != body:
+            self.violations.append(
+                f"The id of this {call} was sent before, with another body: {body}"
+            )
         self._seen[body["id"]] = body
 
     def _debit(self, body: Body) -> Reply | None:

@@ -6,6 +6,8 @@ with FaultyWallet() as wallet:          # start the server with wallet.url and w
 
 import json
 import math
+import socket
+import struct
 import threading
 import time
 from collections.abc import Callable
@@ -26,7 +28,8 @@ _LONGEST_WAIT = 10  # seconds, so that a wallet that hangs stops by itself
 
 class WalletFault(StrEnum):
     # The call is applied, and then its reply goes wrong.
-    LOST = auto()
+    LOST = auto()  # the connection ends in the middle of the reply
+    DROPPED = auto()  # it ends before the reply
     LATE = auto()
     DRIP = auto()  # a byte at a time
     BAD_GATEWAY = auto()
@@ -49,6 +52,8 @@ class FaultyWallet(ThreadingHTTPServer):
         self.accounts = WalletAccounts(start)
         self.calls: list[tuple[str, Body]] = []
         self.delay = 0.0
+        self.always_fails: dict[str, WalletFault] = {}  # by player
+        self.forgot_at = 0.0
         self.meanwhile: Callable[[str, Body], object] = lambda call, body: None
         self.at_once = self.most_at_once = 0
         self.lock, self.healed = threading.Lock(), threading.Event()
@@ -69,6 +74,10 @@ class FaultyWallet(ThreadingHTTPServer):
         with self.lock:
             self._faults |= dict.fromkeys(calls or CALLS, (fault, times))
 
+    def forget_connections(self) -> None:
+        """As a load balancer does: each connection that is open now is reset at its next use."""
+        self.forgot_at = time.monotonic()
+
     def heal(self) -> None:
         """End every fault, and let go of the calls that wait."""
         with self.lock:
@@ -79,7 +88,7 @@ class FaultyWallet(ThreadingHTTPServer):
     def receive(self, call: str, body: Body) -> tuple[WalletFault | None, int, Body]:
         with self.lock:
             self.calls.append((call, body))
-            fault = self._next_fault(call)
+            fault = self.always_fails.get(body["player"]) or self._next_fault(call)
             if fault is WalletFault.OVERTAKEN and call == "debit":
                 self._overtaken[body["id"]] = body
             if fault in (WalletFault.DOWN, WalletFault.HANG, WalletFault.OVERTAKEN):
@@ -109,11 +118,14 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def handle(self) -> None:
+        self._opened_at = time.monotonic()
         with suppress(ConnectionError):  # the caller gave up, or was killed
             super().handle()
 
     def do_POST(self) -> None:
         wallet, raw = self.server, self.rfile.read(int(self.headers["Content-Length"]))
+        if self._opened_at < wallet.forgot_at:
+            return self._reset()
         try:
             body = Webhook(wallet.secret).verify(raw, dict(self.headers))
         except WebhookVerificationError:
@@ -131,8 +143,10 @@ class _Handler(BaseHTTPRequestHandler):
         time.sleep(wallet.delay)
         if fault in (WalletFault.LATE, WalletFault.HANG):
             healed.wait(_LONGEST_WAIT)
-        if fault is WalletFault.LOST:
+        if fault in (WalletFault.LOST, WalletFault.DROPPED):
             self.close_connection = True
+            if fault is WalletFault.LOST:
+                self.wfile.write(_message(status, json.dumps(answer).encode())[:-1])
         elif fault in (WalletFault.BAD_GATEWAY, WalletFault.HTML):
             page = b"<html><h1>We will be back soon</h1></html>"
             self._reply(200 if fault is WalletFault.HTML else 502, page, "text/html")
@@ -142,6 +156,11 @@ class _Handler(BaseHTTPRequestHandler):
                 healed.wait(0.1)
         else:
             self._reply(status, json.dumps(answer).encode())
+
+    def _reset(self) -> None:
+        self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        self.connection.close()
+        self.close_connection = True
 
     def _reply(self, status: int, content: bytes, media: str = "application/json") -> None:
         self.wfile.write(_message(status, content, media))

@@ -1,18 +1,20 @@
-"""The four calls of the wallet's contract. Each is sent once, and ends within 3 seconds.
+"""The four calls of the wallet's contract. Each ends within 3 seconds.
 
 Only an answer that the contract names counts as the wallet's. Anything else is `NoAnswer`: it may
 come from a proxy, and says nothing about whether the call was applied.
 """
 
 import threading
+import time
 import uuid
 from typing import Annotated
 
 import msgspec
 import urllib3
 from msgspec import Meta, Struct
+from urllib3.exceptions import HTTPError, NewConnectionError, ProtocolError, SSLError
 
-from service.adapters.http_pool import pool_for
+from service.adapters.http_pool import pool_for, tls_fault
 from service.adapters.wallet.signing import WebhookSigner
 from service.domain.money import Money
 from service.domain.player.wallet_state import Transaction, TransactionKind
@@ -57,9 +59,17 @@ class _Problem(Struct):
         return "".join(filter(str.isprintable, str(self.code)))[:MAX_CODE_LENGTH]
 
 
+class _Reply(Struct, frozen=True):
+    status: int
+    content: bytes
+    resent: bool
+
+
 class WalletClient:
+    """One wallet, with connections of its own."""
+
     def __init__(self, url: str, secrets: str, seconds: float = TIMEOUT_SECONDS) -> None:
-        self.signer, self._seconds = WebhookSigner(secrets), seconds
+        self.signer, self._url, self._seconds = WebhookSigner(secrets), url, seconds
         self._path = (urllib3.util.parse_url(url).path or "").rstrip("/")
         self._pool = pool_for(url, seconds, MAX_CALLS)
         self._calls, self._lock = 0, threading.Lock()
@@ -70,48 +80,71 @@ class WalletClient:
         return self._calls >= MAX_CALLS
 
     def balance(self, player_id: str, session: str | None, money: Money) -> Accepted | NoAnswer:
-        reply = self._post("balance", str(uuid.uuid4()), _common(player_id, session, money))
-        return reply if isinstance(reply, NoAnswer) else _accepted(*reply)
+        body = _common("balance", player_id, session, money)
+        reply = self._post("balance", str(uuid.uuid4()), body)
+        return reply if isinstance(reply, NoAnswer) else _accepted(reply)
 
-    def send(self, player_id: str, sent: Transaction, money: Money) -> Answer:
-        reply = self._post(sent.kind, sent.id, _common(player_id, sent.session, money) | _own(sent))
-        return reply if isinstance(reply, NoAnswer) else _answer_to(sent, *reply)
+    def send(self, player_id: str, sent: Transaction, money: Money, route: str = "") -> Answer:
+        """`wallet check` names another call's `route`, to see that the wallet refuses it."""
+        body = _common(sent.kind, player_id, sent.session, money) | _own(sent)
+        reply = self._post(route or sent.kind, sent.id, body)
+        return reply if isinstance(reply, NoAnswer) else _answer_to(sent, reply)
 
     def close(self) -> None:
         self._pool.close()
 
-    def _post(
-        self, route: str, message_id: str, fields: dict[str, object]
-    ) -> tuple[int, bytes] | NoAnswer:
+    def _post(self, route: str, message_id: str, fields: dict[str, object]) -> _Reply | NoAnswer:
         with self._lock:
             if self.is_busy:
                 return NoAnswer(f"{MAX_CALLS} calls to the wallet are waiting already.")
             self._calls += 1
         try:
             return self._exchange(route, message_id, msgspec.json.encode(fields))
-        except urllib3.exceptions.NewConnectionError:
+        except NewConnectionError:
             return NoAnswer("The wallet could not be reached.")
         except urllib3.exceptions.TimeoutError:
             return NoAnswer(f"The wallet did not answer within {self._seconds} seconds.")
-        except (urllib3.exceptions.HTTPError, ValueError) as error:  # a chunk of negative size
+        except SSLError as error:
+            return NoAnswer(f"TLS with the wallet failed: {tls_fault(error)}.")
+        except (HTTPError, ValueError) as error:  # a chunk of negative size
             return NoAnswer(f"The connection to the wallet failed ({type(error).__name__}).")
         finally:
             with self._lock:
                 self._calls -= 1
 
-    def _exchange(self, route: str, message_id: str, body: bytes) -> tuple[int, bytes] | NoAnswer:
+    def _exchange(self, route: str, message_id: str, body: bytes) -> _Reply | NoAnswer:
+        """If the connection breaks before any answer, send the call again on a new one.
+
+        A load balancer resets a connection that it has forgotten, and may have forgotten every
+        other in the pool too. The wallet applies an id once, so the second copy does no harm.
+        """
         headers = {"Content-Type": "application/json", **self.signer.headers(message_id, body)}
-        with self._pool.urlopen(
-            "POST", f"{self._path}/{route}", body, headers, redirect=False, preload_content=False
-        ) as reply:
-            content = reply.read(MAX_ANSWER_BYTES + 1, decode_content=False)
-            if len(content) > MAX_ANSWER_BYTES:
-                return NoAnswer(f"The wallet's answer is over {MAX_ANSWER_BYTES:,} bytes.")
-            return reply.status, content
+        path, deadline = f"{self._path}/{route}", time.monotonic() + self._seconds
+
+        def post(pool: urllib3.HTTPConnectionPool) -> urllib3.BaseHTTPResponse:
+            return pool.urlopen("POST", path, body, headers, redirect=False, preload_content=False)
+
+        try:
+            response = post(self._pool)
+        except (ProtocolError, SSLError):
+            if (left := deadline - time.monotonic()) <= 0:
+                raise
+            with pool_for(self._url, left, 1, self._pool.conn_kw.get("ssl_context")) as fresh:
+                return _read(post(fresh), resent=True)
+        return _read(response, resent=False)
 
 
-def _common(player_id: str, session: str | None, money: Money) -> dict[str, object]:
+def _read(response: urllib3.BaseHTTPResponse, resent: bool) -> _Reply | NoAnswer:
+    with response:
+        content = response.read(MAX_ANSWER_BYTES + 1, decode_content=False)
+    if len(content) > MAX_ANSWER_BYTES:
+        return NoAnswer(f"The wallet's answer is over {MAX_ANSWER_BYTES:,} bytes.")
+    return _Reply(response.status, content, resent)
+
+
+def _common(call: str, player_id: str, session: str | None, money: Money) -> dict[str, object]:
     return {
+        "type": call,  # the signature covers the body, and not the URL
         "player": player_id,
         "session": session,
         "currency": money.currency,
@@ -130,29 +163,31 @@ _FIELDS = {
 }
 
 
-def _accepted(status: int, content: bytes, hint: str = "") -> Accepted | NoAnswer:
-    if status != 200:
-        problem = _problem_in(content)
+def _accepted(reply: _Reply, hint: str = "") -> Accepted | NoAnswer:
+    if reply.status != 200:
+        problem = _problem_in(reply.content)
         code = f" with the code {problem.printable_code!r}" if problem else ""
-        return NoAnswer(f"The wallet answered {status}{code}.{hint}")
+        return NoAnswer(f"The wallet answered {reply.status}{code}.{hint}")
     try:
-        return msgspec.json.decode(content, type=Accepted)
+        return msgspec.json.decode(reply.content, type=Accepted)
     except (ValueError, RecursionError):
         return NoAnswer("The wallet answered 200 without JSON that has a whole `balance`.")
 
 
-def _answer_to(sent: Transaction, status: int, content: bytes) -> Answer:
+def _answer_to(sent: Transaction, reply: _Reply) -> Answer:
     is_debit = sent.kind is TransactionKind.DEBIT
-    if is_debit and status in (402, 403):
-        problem = _problem_in(content)
+    if is_debit and reply.status in (402, 403):
+        if reply.resent:  # only a rollback makes sure that the first copy takes nothing
+            return _accepted(reply, " An earlier copy of this debit got no answer.")
+        problem = _problem_in(reply.content)
         if problem and (problem.id or "").lower() == sent.id:
-            return DebitRefused(status, problem.printable_code)
-        return _accepted(status, content, " A refusal needs the debit's `id` and a `code`.")
-    if not is_debit and status == 409:
-        problem = _problem_in(content)
+            return DebitRefused(reply.status, problem.printable_code)
+        return _accepted(reply, " A refusal needs the debit's `id` and a `code`.")
+    if not is_debit and reply.status == 409:
+        problem = _problem_in(reply.content)
         if problem and problem.code == "already_closed":
             return ClosedBefore()
-    return _accepted(status, content)
+    return _accepted(reply)
 
 
 def _problem_in(content: bytes) -> _Problem | None:

@@ -5,6 +5,7 @@ from base64 import b64encode
 
 import pytest
 from click.testing import CliRunner
+from flask import request
 from standardwebhooks.webhooks import Webhook
 
 from ops.cli import main
@@ -40,7 +41,7 @@ def lobby(tmp_path):
 
 def test_the_examples_wallet_passes_and_keeps_its_balance(lobby):
     ran = lobby.check(*EUROS)
-    assert (ran.exit_code, ran.output.count("ok  "), "WRONG" in ran.output) == (0, 14, False)
+    assert (ran.exit_code, ran.output.count("ok  "), "WRONG" in ran.output) == (0, 15, False)
     assert "The balance is 1000.00 EUR, as it was." in ran.output
     assert lobby.balance == OPENING_BALANCE
 
@@ -151,6 +152,11 @@ BROKEN = [
         verifying(lambda _, __, body, ___: json.loads(body)),
         signatures.CHECKS[:4],
         "answered 200 to these calls with no signature: balance, debit, credit.",
+    ),
+    (
+        verifying(lambda true, *given: true(*given) | {"type": request.view_args["kind"]}),
+        [signatures.wrong_type],
+        "A signed credit, sent to /debit, got 200.",
     ),
     (verifying(first_signature_only), [signatures.two_signatures], "One right signature"),
 ]

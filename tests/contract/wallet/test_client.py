@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from ops.local.processes import LOOPBACK, free_port
 from schemas import wallet as described
 from schemas.addresses import read_frame_origin, read_public_url, read_wallet_url
+from service.adapters import http_pool
 from service.adapters.wallet import client as calls
 from service.adapters.wallet.client import (
     Accepted,
@@ -186,11 +187,69 @@ def test_https_needs_a_trusted_certificate_and_keeps_its_connection(tmp_path, mo
     wallet.meanwhile = lambda *_: connections.add(threading.current_thread())
     with wallet:
         with client_of(url, wallet.secret) as client:
-            assert "SSLError" in client.balance("ada", None, EUR).reason
+            assert client.balance("ada", None, EUR) == untrusted("self-signed certificate")
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        with client_of(url.replace(LOOPBACK, "localhost"), wallet.secret) as client:
+            assert client.balance("ada", None, EUR) == untrusted("hostname mismatch")
         with client_of(url, wallet.secret) as client:
             assert [client.balance("ada", None, EUR) for _ in "12"] == [Accepted(100)] * 2
-    assert len(connections) == 1
+            assert len(connections) == 1
+            wallet.forget_connections()
+            assert client.balance("ada", None, EUR) == Accepted(100)
+
+
+def untrusted(cause):
+    return NoAnswer(f"TLS with the wallet failed: its certificate is not trusted: {cause}.")
+
+
+def test_a_proxy_in_the_environment_is_not_used(wallet, monkeypatch):
+    for name in ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"):
+        monkeypatch.setenv(name, f"http://{LOOPBACK}:{free_port()}")
+    with client_of(wallet.url, wallet.secret) as client:
+        assert client.balance("ada", None, EUR) == Accepted(100)
+
+
+def test_a_pool_full_of_forgotten_connections_fails_no_call(wallet):
+    together = threading.Barrier(3)
+    wallet.meanwhile = lambda call, _: call == "balance" and together.wait(10)
+    with client_of(wallet.url, wallet.secret) as client, ThreadPoolExecutor() as threads:
+        list(threads.map(lambda player: client.balance(player, None, EUR), "abc"))
+        wallet.forget_connections()
+        answers = [client.send("ada", sent, EUR) for sent in (DEBIT, CREDIT)]
+    assert answers == [Accepted(85), Accepted(100)]
+
+
+def test_a_connection_that_was_long_idle_is_not_used_again(wallet, monkeypatch):
+    monkeypatch.setattr(http_pool, "IDLE_SECONDS", 0)
+    connections = set()
+    wallet.meanwhile = lambda *_: connections.add(threading.current_thread())
+    with client_of(wallet.url, wallet.secret) as client:
+        assert [client.balance("ada", None, EUR) for _ in "12"] == [Accepted(100)] * 2
+    assert len(connections) == 2
+
+
+@pytest.mark.parametrize(
+    ("amount", "drops", "expected"),
+    [
+        (15, 1, Accepted(85)),
+        (15, 9, NoAnswer("The connection to the wallet failed (ProtocolError).")),
+        (
+            101,
+            1,
+            NoAnswer(
+                "The wallet answered 402 with the code 'too_little'."
+                " An earlier copy of this debit got no answer."
+            ),
+        ),
+    ],
+)
+def test_a_debit_is_sent_twice_at_most_and_only_its_first_copy_can_be_refused(
+    wallet, amount, drops, expected
+):
+    wallet.fail(WalletFault.DROPPED, times=drops)
+    with client_of(wallet.url, wallet.secret) as client:
+        answer = client.send("ada", replace(DEBIT, amount=amount), EUR)
+    assert (answer, len(wallet.calls)) == (expected, 2)
 
 
 def test_a_call_beyond_the_cap_fails_at_once(wallet, monkeypatch):

@@ -20,7 +20,7 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from service.adapters.database.engines import open_engine
-from service.adapters.database.sqlite import writers_turn
+from service.adapters.database.sqlite import OpenFiles, writers_turn
 from service.adapters.database.standby import COMMITS_STUCK, NO_STANDBY
 from service.refusals import Unavailable
 
@@ -35,6 +35,10 @@ _NO_TABLES = (
 _READ_ONLY = "it is read-only, as a standby is. Name the primary in --database-url"
 _WRITES_STOPPED = text(
     f"SELECT current_setting('transaction_read_only') = 'on', EXISTS ({COMMITS_STUCK})"
+)
+_FILES_GONE = (
+    "its files were deleted or replaced while it was open. Stop the API and the workers, put back"
+    " its newest backup, and run `refill`."
 )
 _BEGIN = {
     # SQLite takes its write lock at once. Asked for later, it may be refused without a wait.
@@ -80,6 +84,7 @@ class Database:
         self._engine, self._open = open_engine(url), _Open()
         self._checked_at, self._closed = -math.inf, False
         self._upserts: dict[Table, Executable] = {}
+        self._files: OpenFiles | None = None
 
     def read(self, statement: Executable, **values: Any) -> Sequence[Any]:
         """The rows of a query, or, inside a transaction, of a change with RETURNING."""
@@ -149,7 +154,11 @@ class Database:
             if outer:
                 yield outer
             else:
+                if self._files and not self._closed and not self._files.are_in_place():
+                    raise _unusable(_FILES_GONE)
                 with self._engine.connect() as self._open.connection:
+                    if self.file and not self._files:
+                        self._files = OpenFiles(self.file)
                     yield self._open.connection
         except (DBAPIError, PoolTimeout) as error:
             self._checked_at = -math.inf

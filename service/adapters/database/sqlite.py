@@ -30,6 +30,27 @@ def connect(file: Path) -> sqlite3.Connection:
     return connection
 
 
+class OpenFiles:
+    """The files of a database that has a connection open.
+
+    SQLite goes on writing to files that were deleted, and reads its writes back, so nothing else
+    would show that what it commits is lost.
+    """
+
+    def __init__(self, file: Path) -> None:
+        self._paths = [Path(f"{file.resolve()}{ending}") for ending in ("", "-wal", "-shm")]
+        self._inodes = self._current_inodes()
+
+    def are_in_place(self) -> bool:
+        return self._inodes is not None and self._current_inodes() == self._inodes
+
+    def _current_inodes(self) -> list[int] | None:
+        try:
+            return [path.stat().st_ino for path in self._paths]
+        except OSError:
+            return None
+
+
 @contextmanager
 def writers_turn(file: Path) -> Iterator[None]:
     """Keep our other writers waiting until COMMIT has returned. The caller has a connection open.

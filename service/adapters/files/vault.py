@@ -1,6 +1,7 @@
 """Where secrets are kept: a file in the data folder, or the environment. Never Redis."""
 
 import secrets
+import time
 from collections.abc import Callable
 
 import msgspec
@@ -13,6 +14,8 @@ from service.log.notes import Signer
 from service.refusals import Conflict, Unavailable
 from service.settings import Settings
 
+REMEMBER_SECONDS = 1
+
 
 class KeyMissing(Unavailable):
     """This process lacks a secret that the house's history names."""
@@ -23,7 +26,11 @@ def new_secret() -> bytes:
 
 
 class Vault:
-    """Reads the secrets again on a miss, so that a rotated key needs no restart."""
+    """Reads the secrets again on a miss, so that a rotated key needs no restart.
+
+    It forgets the seed keys and log keys each second. A process whose file is gone then takes no
+    bet that could not be settled after a restart.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self.path = settings.data_dir / "secrets.json"
@@ -31,6 +38,7 @@ class Vault:
         self._seed_keys: dict[str, bytes] = {}
         self._signers: dict[str, Signer] = {}
         self._macs: dict[str, Mac] = {}
+        self._forgotten_at = time.monotonic()
 
     def load(self) -> Keyring:
         try:
@@ -65,18 +73,23 @@ class Vault:
         return self._macs[purpose]
 
     def seed_key(self, key_id: str) -> bytes:
-        if key_id not in self._seed_keys:
-            self._seed_keys = {seed_key_id(key): key for key in self.load().seed_keys}
-        if key_id not in self._seed_keys:
+        self._forget_if_due()
+        if key_id not in (keys := self._seed_keys):
+            keys = self._seed_keys = {seed_key_id(key): key for key in self.load().seed_keys}
+        if key_id not in keys:
             raise KeyMissing(f"Seed key {key_id} is not among this server's secrets.")
-        return self._seed_keys[key_id]
+        return keys[key_id]
 
     def signer(self, house: House) -> Signer:
         """The signer of the house's current log key."""
-        current = house.log_keys[-1]
-        if current not in self._signers:
-            signers = (log_signer(house.store, key) for key in self.load().log_keys)
-            self._signers = {str(signer.key): signer for signer in signers}
-        if current not in self._signers:
+        self._forget_if_due()
+        if (current := house.log_keys[-1]) not in (signers := self._signers):
+            held = (log_signer(house.store, key) for key in self.load().log_keys)
+            signers = self._signers = {str(signer.key): signer for signer in held}
+        if current not in signers:
             raise KeyMissing(f"The log key {current} is not among this server's secrets.")
-        return self._signers[current]
+        return signers[current]
+
+    def _forget_if_due(self) -> None:
+        if time.monotonic() - self._forgotten_at >= REMEMBER_SECONDS:
+            self._seed_keys, self._signers, self._forgotten_at = {}, {}, time.monotonic()

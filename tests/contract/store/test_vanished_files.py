@@ -1,0 +1,58 @@
+"""Files of the data folder that are deleted or replaced under a running server."""
+
+import shutil
+
+import pytest
+
+from service.adapters.database.connection import DatabaseUnavailable
+from service.adapters.files import vault
+from service.app.keys import next_log_key
+from service.app.trim import trim, trimmable
+from service.domain.house.decide import Enact
+from tests.world import ok, refusal
+
+
+@pytest.fixture
+def secrets(world, monkeypatch):
+    monkeypatch.setattr(vault, "REMEMBER_SECONDS", 0)
+    return world.casino.vault.path
+
+
+@pytest.mark.parametrize("name", ["database.sqlite", "database.sqlite-wal", "database.sqlite-shm"])
+@pytest.mark.parametrize("replaced", [False, True])
+def test_nothing_is_archived_or_trimmed_once_an_sqlite_file_is_gone(world, name, replaced):
+    ada = world.seat()
+    ada.play()
+    world.run_workers()
+    world.restart(keep_events=2)
+    assert trimmable(world.casino)
+    file = world.settings.data_dir / name
+    aside = file.rename(file.with_name("aside"))
+    if replaced:
+        file.touch()
+    for job in (world.casino.runner.catch_up, lambda: trim(world.casino)):
+        with pytest.raises(DatabaseUnavailable, match="deleted or replaced"):
+            job()
+    assert world.casino.log.streams.first_position(ada.shard) == 1
+    aside.rename(file)
+    trim(world.casino)
+    assert world.casino.log.streams.first_position(ada.shard) > 1
+
+
+def test_a_server_takes_no_command_while_its_secrets_are_gone(world, secrets):
+    ada = world.seat()
+    ada.play()
+    log, aside = world.whole_log(), secrets.rename(secrets.with_name("aside"))
+    answers = [ada.bet(), world.anyone.get("/readyz")]
+    assert ([*map(refusal, answers)], world.whole_log()) == ([(503, "key_missing")] * 2, log)
+    aside.rename(secrets)
+    ada.play()
+
+
+def test_a_server_notices_secrets_from_before_a_rotation(world, secrets):
+    casino, backup = world.casino, shutil.copy(secrets, secrets.with_name("backup"))
+    rotated = next_log_key(casino.vault, casino.house.current())
+    casino.house.execute(Enact((rotated,)), "system:keys")
+    ok(world.anyone.get("/readyz"))
+    shutil.copy(backup, secrets)
+    assert refusal(world.anyone.get("/readyz")) == (503, "key_missing")

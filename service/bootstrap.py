@@ -7,7 +7,6 @@ from service.adapters.files.checkpoint_folder import CheckpointFolder
 from service.adapters.files.vault import Vault
 from service.adapters.log import Log
 from service.adapters.redis.connection import Connection, connect
-from service.adapters.wallet.client import WalletClient
 from service.adapters.watermarks import Watermarks
 from service.app.casino import Casino
 from service.app.checkpoints import CheckpointSigner
@@ -15,6 +14,7 @@ from service.app.clock_guard import ClockGuard
 from service.app.database import check_database
 from service.app.house import HouseStore
 from service.app.play import Players
+from service.app.shared_settings import SharedSettingsStore
 from service.app.tokens import Tokens
 from service.clock import Clock, now
 from service.projections.archiver import Archiver
@@ -38,19 +38,22 @@ def open_casino(
     vault = Vault(settings)
     database = database or Database(database_url(settings), lambda: check_database(casino))
     storage = CheckpointFolder(settings.data_dir) if database.file else CheckpointTable(database)
-    log = Log(
-        connection or connect(settings), database, Watermarks(storage, settings.house_seconds)
-    )
+    shared = SharedSettingsStore(connection or connect(settings), database, vault, settings)
+    connection = connection or connect(settings, lambda: shared.current().replicas)
+    log = Log(connection, database, Watermarks(storage, settings.house_seconds))
     guard = ClockGuard(log, clock, reference, trusted=clock is not now and reference is None)
     house = HouseStore(log, guard, settings.house_seconds)
     tree = Tree(log)
-    verifier = Verifier(log, house.refresh, guard.corrected, settings.clock_allowance)
+    verifier = Verifier(
+        log, house.refresh, guard.corrected, lambda: shared.current().clock_allowance
+    )
     read_models = (HistoryIndex(database), Ledger(database), LuckMonitor(database))
     runner = Runner(
         log, lambda: house.last_known().epoch, Archiver(log), tree, verifier, *read_models
     )
     casino = Casino(
         settings=settings,
+        shared=shared,
         clock=clock,
         clock_guard=guard,
         vault=vault,
@@ -62,7 +65,6 @@ def open_casino(
         runner=runner,
         checkpoints=CheckpointSigner(log, house, vault, tree, runner),
         tokens=Tokens(vault, guard, settings.token_seconds),
-        wallet=WalletClient(url, settings.wallet_secret) if (url := settings.wallet_url) else None,
     )
     return casino
 

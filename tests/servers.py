@@ -28,10 +28,8 @@ def running(layout, folder, tls=False, settings=()):
 
 def connected(servers, url=None, replicas=None):
     replicas = servers.replicas if replicas is None else replicas
-    settings = Settings(
-        data_dir=servers.site.folder, redis_url=url or servers.url, replicas=replicas
-    )
-    return servers.site.cleanup.enter_context(closing(connect(settings)))
+    settings = Settings(data_dir=servers.site.folder, redis_url=url or servers.url)
+    return servers.site.cleanup.enter_context(closing(connect(settings, lambda: replicas)))
 
 
 def world_on(servers, url=None, clock=None):

@@ -1,13 +1,13 @@
 """What `doctor` checks: the start-up checks, and all else that a store for real money needs."""
 
-import ipaddress
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 
 from redis import RedisError
 
 from ops.admin.machines import why_not_sqlite
 from ops.admin.preflight import check_store, redis_issues
+from ops.admin.shared_settings import WALLET_TLS, is_in_the_clear, is_loopback
 from ops.local.folder import DataFolder
 from service.adapters.database.connection import DatabaseUnavailable
 from service.adapters.database.safety import unsafe_settings
@@ -48,7 +48,7 @@ def _link(settings: Settings) -> Iterator[SafetyIssue]:
     url = read_url(settings.redis_url)
     if url.addresses and not (url.options.get("password") or url.options.get("ssl_certfile")):
         yield warning("password", "Redis takes no password: whoever reaches it can erase the log.")
-    if not url.tls and not all(_is_loopback(host) for host, _ in url.addresses):
+    if not url.tls and not all(is_loopback(host) for host, _ in url.addresses):
         yield warning("tls", "Redis is reached over the network in the clear. Use rediss://.")
 
 
@@ -60,6 +60,8 @@ def _store(casino: Casino) -> Iterator[SafetyIssue]:
         else:
             yield warning("store", f"Keys and checkpoints were not checked: {folder} holds none.")
         yield from _house(casino)
+        if is_in_the_clear(casino.shared.current().wallet_url or ""):
+            yield warning(WALLET_TLS, "The wallet is reached over the network in the clear.")
         if fault := casino.clock_guard.read().fault():
             yield danger("clock", fault)
         yield from _shard_sizes(casino)
@@ -84,7 +86,8 @@ def _database(casino: Casino) -> Iterator[SafetyIssue]:
             check_reaches_trimmed(casino)
             if events_kept(casino) is None:
                 yield warning(
-                    "trimming", "Redis keeps every event, and grows for ever. Set --keep-events."
+                    "trimming",
+                    "Redis keeps every event, for ever. Run `settings set keep-events N`.",
                 )
         if not casino.database.file:
             for setting in unsafe_settings(casino.database):
@@ -121,7 +124,7 @@ def _shard_sizes(casino: Casino) -> Iterator[SafetyIssue]:
             yield warning(
                 "shard-size",
                 f"The largest shard holds {largest:,} events. Migrating its slot would block two"
-                " nodes for seconds, and may time out. Lower --keep-events.",
+                " nodes for seconds, and may time out. Lower the setting keep-events.",
             )
 
 
@@ -138,9 +141,3 @@ def _queue(settings: Settings) -> Iterator[SafetyIssue]:
             queue.exists("rq:queues")
     except (Refusal, RedisError) as error:
         yield warning("queue", f"No worker can run. {error}")
-
-
-def _is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"

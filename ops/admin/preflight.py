@@ -2,6 +2,7 @@
 
 import click
 
+from ops.admin.shared_settings import join_settings, refuse_other_values
 from ops.admin.upgrade import take_over
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
@@ -17,10 +18,13 @@ from service.settings import Settings
 
 
 def preflight(casino: Casino) -> None:
-    """Refuse a Redis that could lose events, no store, or a store without its keys."""
+    """Refuse other settings than the store's, an unsafe Redis, no store, or one without keys."""
+    casino.shared.load()
+    refuse_other_values(casino.shared)
     refuse_unsafe_redis(casino)
     prepare_database(casino)
     check_store(casino)
+    join_settings(casino)
     warn_of_the_clock(casino)
 
 
@@ -58,7 +62,9 @@ def redis_issues(casino: Casino) -> list[SafetyIssue]:
     """The folder's own Redis may load a torn file: it is rewritten before anything is added."""
     settings = casino.settings
     own = LocalRedis.is_at(DataFolder(settings.data_dir), settings.redis_url)
-    issues = inspect_servers(casino.log.connection, settings)
+    issues = inspect_servers(
+        casino.log.connection, settings.redis_url, casino.shared.current().replicas
+    )
     return [issue for issue in issues if not (own and issue.check == "aof-load-truncated")]
 
 

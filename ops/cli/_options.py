@@ -23,7 +23,7 @@ DEFAULT_PORT = 8000
 FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
 EXPORT = click.Path(exists=True, file_okay=False, path_type=Path)
 _EXPORT_FILES = ("shard-[0-9][0-9][0-9][0-9].*", HISTORY_FILE, PROOF_FILE)
-_YEAR = 366 * 24 * 3600
+ALLOWANCE = click.IntRange(1, 366 * 24 * 3600)
 
 
 def options(*decorators: Decorator) -> Decorator:
@@ -43,7 +43,7 @@ data_dir_option = click.option(
 optional_export = click.argument("export", metavar="[DIR]", required=False, type=EXPORT)
 clock_allowance_option = click.option(
     "--clock-allowance",
-    type=click.IntRange(1, _YEAR),
+    type=ALLOWANCE,
     default=CLOCK_ALLOWANCE,
     metavar="SECONDS",
     help="How far the times of events may disagree before that is a fault.",

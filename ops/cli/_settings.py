@@ -6,18 +6,29 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
-from ops.cli._options import DEFAULT_PORT, FILE, CommandFunction, data_dir_option, options
+from ops.admin.shared_settings import WALLET_TLS
+from ops.cli._options import (
+    ALLOWANCE,
+    DEFAULT_PORT,
+    FILE,
+    CommandFunction,
+    data_dir_option,
+    options,
+)
 from ops.local.folder import DataFolder
 from ops.local.home import at_home
 from schemas.addresses import read_frame_origin, read_public_url, read_wallet_url
 from schemas.origins import read_origin
 from service.adapters.redis.safety import WAIVABLE
 from service.adapters.wallet.signing import SECRET_VARIABLE
-from service.adapters.witness.policy_file import witnesses_to_ask
+from service.adapters.witness.policy_file import policy_text, witnesses_to_ask
+from service.app.shared_settings import SharedSettings
 from service.settings import KEEP_ALL, KEPT_BY_A_NEW_STORE, Settings
 
 _DEFAULTS = Settings(data_dir=Path(), redis_url="")
+_SHARED = SharedSettings()
 _LEAST_KEPT = 100
 _SECONDS = click.IntRange(1, 10**8)
 
@@ -31,10 +42,11 @@ def _events_to_keep(text: str) -> int | str:
     return int(digits)
 
 
-def _askable(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
-    if path:
-        witnesses_to_ask(path)
-    return path
+def _askable_policy(path: str) -> str:
+    """The file's text, which the store records: workers on other machines lack the file."""
+    text = policy_text(Path(os.fsdecode(FILE(path))))
+    witnesses_to_ask(text)
+    return text
 
 
 def _without_empty(
@@ -44,6 +56,16 @@ def _without_empty(
     return tuple(filter(None, origins))
 
 
+SHARED_TYPES: dict[str, Any] = {
+    "wallet-url": read_wallet_url,
+    "replicas": click.IntRange(0, 9),
+    "idle-seconds": _SECONDS,
+    "keep-events": _events_to_keep,
+    "clock-allowance": ALLOWANCE,
+    "witness-policy": _askable_policy,
+    # An auditor allows 10 minutes, which leaves room for a retry.
+    "witness-seconds": click.IntRange(1, 300),
+}
 _store_options = options(
     data_dir_option,
     click.option("--redis-url", default="", help="The log's Redis, if not the data folder's."),
@@ -53,8 +75,8 @@ _store_options = options(
     ),
     click.option(
         "--replicas",
-        type=click.IntRange(0, 9),
-        default=_DEFAULTS.replicas,
+        type=SHARED_TYPES["replicas"],
+        default=_SHARED.replicas,
         help="Show nothing until this many replicas have it.",
     ),
 )
@@ -68,14 +90,14 @@ keep_option = click.option(
 idle_option = click.option(
     "--idle-seconds",
     type=_SECONDS,
-    default=_DEFAULTS.idle_seconds,
+    default=_SHARED.idle_seconds,
     help="A hand left this long is cashed out.",
 )
 unsafe_option = options(
     click.option(
         "--waive",
         "waived_checks",
-        type=click.Choice(WAIVABLE),
+        type=click.Choice((*WAIVABLE, WALLET_TLS)),
         metavar="CHECK",
         multiple=True,
         help="Accept one danger in Redis, by the name that `doctor` gives it. Repeatable.",
@@ -143,14 +165,14 @@ api_options = options(
 witness_options = options(
     click.option(
         "--witness-policy",
-        type=FILE,
-        callback=_askable,
+        type=_askable_policy,
+        metavar="FILE",
         help="A C2SP tlog-policy file: have its witnesses cosign the checkpoints.",
     ),
     click.option(
         "--witness-seconds",
-        type=click.IntRange(1, 300),  # an auditor allows 10 minutes, which leaves room for a retry
-        default=_DEFAULTS.witness_seconds,
+        type=SHARED_TYPES["witness-seconds"],
+        default=_SHARED.witness_seconds,
         help="How often the witnesses are asked.",
     ),
 )
@@ -178,6 +200,10 @@ def with_unchecked_folder(command: CommandFunction) -> CommandFunction:
         known["database_url"] = (
             known["database_url"] or DataFolder(known["data_dir"]).database_url()
         )
+        source = click.get_current_context().get_parameter_source
+        for name in SharedSettings.__struct_fields__:
+            if source(name) is ParameterSource.DEFAULT:
+                known[name] = None  # an omitted option takes the store's value
         known["secrets"] = os.getenv("FORTUNES_TOWER_SECRETS")
         return command(Settings(**known, wallet_secret=os.getenv(SECRET_VARIABLE, "")), **given)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ops.admin.shared_settings import refuse_other_values
 from ops.cli._options import CommandFunction
 from ops.cli._settings import with_settings
 from ops.local.folder import DataFolder
@@ -35,6 +36,8 @@ def opened(settings: Settings, create: bool = False) -> Iterator[Casino]:
         borrowed_redis(DataFolder(settings.data_dir), settings.redis_url, create) as url,
         closing(open_casino(replace(settings, redis_url=url))) as casino,
     ):
+        casino.shared.load()
+        refuse_other_values(casino.shared)
         yield casino
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from ops.admin.preflight import warn_of_player_edges
+from ops.admin.shared_settings import join_settings
 from ops.admin.stores import create_store
 from ops.cli._options import charter_options, json_option, print_result
 from ops.cli._store import with_casino
@@ -21,6 +22,7 @@ from service.app.new_store import Charter
 def init(casino: Casino, tables: Path | None, as_json: bool, **charter: Any) -> None:
     """Create a store in the Redis at --redis-url, and its secrets and keys in --data-dir."""
     create_store(casino, Charter(**charter), tables)
+    join_settings(casino)
     warn_of_player_edges(casino)
     house, path = casino.house.current(), DataFolder(casino.settings.data_dir).credentials_file
     text = f"Created the store {house.store}. Its staff keys are in {path}"

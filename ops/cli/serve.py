@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 import click
 from flask import Flask
+from msgspec.structs import asdict, replace
 
 from ops.admin.preflight import preflight, warn_of_player_edges
 from ops.cli._settings import api_options, idle_option, unsafe_option, wallet_option, with_settings
@@ -35,6 +36,8 @@ def serve(settings: Settings, host: str, port: int, processes: int) -> None:
     check_free(port, host)
     with closing(open_casino(settings)) as casino:
         preflight(casino)
+        # The API's processes start from these, even if Redis's copy is gone by then.
+        settings = replace(settings, **asdict(casino.shared.current()))
         warn_of_player_edges(casino)
     click.echo(f"Serving on http://{host}:{port}")
     with TemporaryDirectory(prefix="fortunes-tower-metrics-") as counts:

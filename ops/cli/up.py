@@ -17,6 +17,7 @@ from ops.admin.preflight import (
     warn_of_player_edges,
     warn_of_the_clock,
 )
+from ops.admin.shared_settings import demo_with_wallet, join_settings, refuse_other_values
 from ops.admin.stores import create_store
 from ops.admin.upgrade import show_filling
 from ops.cli import ENVIRONMENT_PREFIX
@@ -39,6 +40,7 @@ from ops.local.redis_server import LocalRedis, named_redis
 from ops.local.supervisor import Supervisor
 from service.adapters.telemetry import configure_logging
 from service.app.new_store import Charter
+from service.app.shared_settings import SharedSettings
 from service.bootstrap import open_casino
 from service.domain.house.guards import StoreExists
 from service.domain.house.state import House
@@ -64,8 +66,11 @@ def up(
 ) -> None:
     """Run Redis, the API and the workers on loopback, until Ctrl-C.
 
-    The first start creates the store, as `init` does.
+    The first start creates the store, as `init` does. Options that `settings` lists are recorded
+    in the store, and a later start may change all but --wallet-url and --replicas.
     """
+    if charter["demo"] and settings.wallet_url:
+        raise demo_with_wallet()
     configure_logging()
     for number in _STOP_SIGNALS:
         signal.signal(number, _interrupt)
@@ -107,6 +112,8 @@ def _redis_url(settings: Settings, folder: DataFolder, lock: int, parts: Supervi
 
 def _prepare_store(settings: Settings, charter: Charter, tables: Path | None) -> House:
     with closing(open_casino(settings)) as casino:
+        casino.shared.load()
+        refuse_other_values(casino.shared, changes_safe_ones=True)
         refuse_unsafe_redis(casino)
         with suppress(StoreExists):
             create_store(casino, charter, tables)
@@ -118,23 +125,29 @@ def _prepare_store(settings: Settings, charter: Charter, tables: Path | None) ->
             )
         prepare_database(casino)
         check_store(casino)
+        join_settings(casino, changes_safe_ones=True)
         warn_of_the_clock(casino)
         warn_of_player_edges(casino)
     return house
 
 
 def _environment(settings: Settings, **more: object) -> dict[str, str]:
-    """The parts get their options here, where other users' `ps` does not show a password."""
+    """The parts get their options here, where other users' `ps` does not show a password.
+
+    The shared ones they get from the store, so that a part can restart after one has changed.
+    """
     context = click.get_current_context()
     variables = {option.name: option.envvar for option in context.command.params}
     given = context.params | more | {"redis_url": settings.redis_url}
-    return os.environ | {
+    environment = os.environ | {
         str(variables.get(name, ENVIRONMENT_PREFIX + name.upper())): (
             " ".join(value) if isinstance(value, tuple) else str(value)
         )
         for name, value in given.items()
         if value is not None
     }
+    shared = {variables[name] for name in SharedSettings.__struct_fields__}
+    return {name: value for name, value in environment.items() if name not in shared}
 
 
 def _announce(url: str, folder: DataFolder, house: House) -> None:

@@ -65,7 +65,7 @@ def hand_views(casino: Casino, player_id: str, hands: list[Hand]) -> list[View]:
 
 def hand_view(casino: Casino, player_id: str, hand: Hand, verification: Verification) -> View:
     bet, settled = hand.bet, hand.settled
-    idle = timedelta(seconds=casino.settings.idle_seconds)
+    idle = timedelta(seconds=casino.shared.current().idle_seconds)
     return {
         "player": player_id,
         "number": bet.hand,

@@ -24,6 +24,7 @@ from service.clock import unix_time
 from service.log.checkpoints import CheckpointSet, SignedCheckpoint, open_checkpoint
 from service.log.cosignatures import signed_as_origin
 from service.log.notes import InvalidNote
+from service.log.policy import Witness
 from service.refusals import Unavailable
 
 _FORGOTTEN_AFTER_SECONDS = 600  # a witness that no worker has asked for so long has left the policy
@@ -32,54 +33,57 @@ _FORGOTTEN_AFTER_SECONDS = 600  # a witness that no worker has asked for so long
 class Cosigning:
     def __init__(self, casino: Casino) -> None:
         self._casino, self._database = casino, casino.database
-        policy = casino.settings.witness_policy
-        witnesses = witnesses_to_ask(policy) if policy else []
-        self._witnesses = {str(witness.key): witness for witness in witnesses}
         self._threads: dict[str, threading.Thread] = {}
+
+    def _witnesses(self) -> dict[str, Witness]:
+        """By key."""
+        policy = self._casino.shared.current().witness_policy
+        return {str(each.key): each for each in witnesses_to_ask(policy)} if policy else {}
 
     def is_due(self) -> bool:
         known, now = cosignatures.statuses(self._database), self._now()
-        return bool(self._to_ask(known, now) or self._gone(known, now))
+        witnesses = self._witnesses()
+        return bool(self._to_ask(witnesses, known, now) or _gone(witnesses, known, now))
 
     def run(self, seconds: float = 0) -> None:
         """Ask each witness that no worker has asked in this period, and wait up to `seconds`."""
         signed, now = self._casino.checkpoints.latest(), self._now()
         if not signed.items:
             return
-        for key, status in self._claim(now).items():
+        witnesses = self._witnesses()
+        for key, status in self._claim(witnesses, now).items():
             if status.epoch != signed.epoch:
                 status = replace(status, epoch=signed.epoch, sizes={})
-            thread = threading.Thread(target=self._ask, args=(key, status, signed), daemon=True)
+            ask = partial(self._ask, witnesses[key], status, signed)
+            thread = threading.Thread(target=ask, daemon=True)
             self._threads[key] = thread
             thread.start()
         deadline = time.monotonic() + seconds
         for thread in self._threads.values():
             thread.join(max(deadline - time.monotonic(), 0))
 
-    def _claim(self, now: float) -> dict[str, WitnessStatus]:
+    def _claim(self, witnesses: dict[str, Witness], now: float) -> dict[str, WitnessStatus]:
         with self._database.transaction(exclusive=True):
             known, claimed = cosignatures.statuses(self._database), {}
-            for key in self._to_ask(known, now):
-                name = self._witnesses[key].name
+            for key in self._to_ask(witnesses, known, now):
+                name = witnesses[key].name
                 claimed[key] = replace(known.get(key, WitnessStatus(name)), name=name, asked_at=now)
                 cosignatures.save_status(self._database, key, claimed[key])
-            cosignatures.forget_statuses(self._database, self._gone(known, now))
+            cosignatures.forget_statuses(self._database, _gone(witnesses, known, now))
         return claimed
 
-    def _to_ask(self, known: dict[str, WitnessStatus], now: float) -> list[str]:
-        period = self._casino.settings.witness_seconds
+    def _to_ask(
+        self, witnesses: dict[str, Witness], known: dict[str, WitnessStatus], now: float
+    ) -> list[str]:
+        period = self._casino.shared.current().witness_seconds
         asked = {key for key, each in known.items() if each.asked_at // period == now // period}
         busy = {key for key, thread in list(self._threads.items()) if thread.is_alive()}
-        return [key for key in self._witnesses if key not in asked | busy]
+        return [key for key in witnesses if key not in asked | busy]
 
-    def _gone(self, known: dict[str, WitnessStatus], now: float) -> list[str]:
-        others = known.keys() - self._witnesses.keys()
-        return [key for key in others if now - known[key].asked_at > _FORGOTTEN_AFTER_SECONDS]
-
-    def _ask(self, key: str, status: WitnessStatus, signed: CheckpointSet) -> None:
+    def _ask(self, witness: Witness, status: WitnessStatus, signed: CheckpointSet) -> None:
         failures: list[Exception] = []
         grown = [each for each in signed.items if status.sizes.get(each.shard, -1) < each.size]
-        with closing(WitnessClient(self._witnesses[key])) as client:
+        with closing(WitnessClient(witness)) as client:
             for checkpoint in grown:
                 try:
                     status = self._send(client, status, checkpoint)
@@ -91,7 +95,9 @@ class Cosigning:
         if failure:
             structlog.get_logger().warning("not cosigned", witness=status.name, detail=failure)
         with suppress(Unavailable):  # in the next period the witness tells us its sizes
-            cosignatures.save_status(self._database, key, replace(status, failure=failure))
+            cosignatures.save_status(
+                self._database, str(witness.key), replace(status, failure=failure)
+            )
 
     def _send(
         self, client: WitnessClient, status: WitnessStatus, checkpoint: SignedCheckpoint
@@ -106,6 +112,11 @@ class Cosigning:
 
     def _now(self) -> float:
         return unix_time(self._casino.clock())
+
+
+def _gone(witnesses: dict[str, Witness], known: dict[str, WitnessStatus], now: float) -> list[str]:
+    others = known.keys() - witnesses.keys()
+    return [key for key in others if now - known[key].asked_at > _FORGOTTEN_AFTER_SECONDS]
 
 
 def load_cosignatures(casino: Casino, export: Path) -> None:

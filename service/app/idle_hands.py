@@ -48,4 +48,4 @@ def _cash_out(casino: Casino, player_id: str) -> None:
 
 
 def _cutoff(casino: Casino) -> Instant:
-    return later(casino.clock(), -timedelta(seconds=casino.settings.idle_seconds))
+    return later(casino.clock(), -timedelta(seconds=casino.shared.current().idle_seconds))

@@ -24,7 +24,7 @@ from service.settings import KEEP_ALL, KEPT_BY_A_NEW_STORE
 
 def events_kept(casino: Casino) -> int | None:
     """How many of each shard's events stay in Redis, or None if all do."""
-    keep = casino.settings.keep_events
+    keep = casino.shared.current().keep_events
     if keep is None:
         identity = read_identity(casino.database)
         return None if identity is None or identity.upgraded else KEPT_BY_A_NEW_STORE

@@ -15,7 +15,7 @@ from service.domain.audit.conduct import Incidents
 from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.history_rules import Audited
 from service.domain.audit.shard_time import Reached
-from service.domain.audit.timing import CLOCK_ALLOWANCE, Clocks
+from service.domain.audit.timing import Clocks
 from service.domain.audit.uses import uses_in
 from service.domain.house.timeline import Timeline
 from service.domain.player.state import Hand
@@ -41,16 +41,17 @@ class Verifier:
     tables = (*_PROGRESS, findings.TABLE)
 
     def __init__(
-        self, log: Log, house: Callable[[], Timeline], clock: Clock, allowance: int | None
+        self, log: Log, house: Callable[[], Timeline], clock: Clock, allowance: Callable[[], int]
     ) -> None:
-        self._clock, self._allowance = clock, allowance or CLOCK_ALLOWANCE
+        self._clock, self._allowance = clock, allowance
         self._log, self._database, self._house = log, log.database, house
 
     def digest(self, batch: Batch) -> Sequence[Write]:
         shard, (entries, errors) = batch.shard, batch.decoded
         reached = _SHARDS.load(self._database, shard, [_REACHED]).get(_REACHED)
         # The house is read after the batch, so it has every house_seq that the batch can name.
-        auditor = Auditor(self._house(), shard, {}, Clocks(self._clock(), self._allowance), reached)
+        house, clocks = self._house(), Clocks(self._clock(), self._allowance())
+        auditor = Auditor(house, shard, {}, clocks, reached)
         unreadable = [raw for position, raw in batch.lines if position in errors]
         auditor.read(errors, unreadable, map(leaf_hash, unreadable))
         # An unknown event waits for a newer worker, unless the scrub shows that it may be damage.

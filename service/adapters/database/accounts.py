@@ -104,6 +104,11 @@ def open_hands(database: Database, after: tuple[Instant, str] | None, count: int
     return database.read(query.order_by(*place).limit(count))
 
 
+def any_seamless(database: Database) -> bool:
+    """Whether any account that is not closed keeps its money in a wallet."""
+    return bool(database.read(select(_c.player).where(_c.seamless, not_(_c.closed)).limit(1)))
+
+
 def _standing(standing: str | None, now: Instant) -> tuple[Any, ...]:
     match standing:
         case None:

@@ -13,6 +13,7 @@ import redis
 from redis.exceptions import MasterDownError, MovedError, NoPermissionError, NoScriptError
 
 from service.adapters.redis.scripts import Argument, Command, Script
+from service.adapters.redis.transport.server import Replicas
 from service.adapters.redis.transport.topology import Topology, topology_of
 from service.adapters.redis.transport.urls import read_url
 from service.refusals import Unavailable
@@ -79,8 +80,8 @@ class Connection:
         return reply
 
 
-def connect(settings: Settings) -> Connection:
-    return Connection(topology_of(read_url(settings.redis_url), settings.replicas))
+def connect(settings: Settings, replicas: Replicas = lambda: 0) -> Connection:
+    return Connection(topology_of(read_url(settings.redis_url), replicas))
 
 
 def is_forbidden(error: BaseException | None) -> bool:

@@ -69,11 +69,11 @@ def is_waived(issue: SafetyIssue, settings: Settings) -> bool:
     return asked and issue.check in WAIVABLE
 
 
-def inspect_servers(connection: Connection, settings: Settings) -> list[SafetyIssue]:
-    url = read_url(settings.redis_url)
+def inspect_servers(connection: Connection, redis_url: str, replicas: int) -> list[SafetyIssue]:
+    url = read_url(redis_url)
     try:
         primaries = connection.topology.primaries()
-        return [c for server in primaries for c in _primary(server, url, settings.replicas)]
+        return [c for server in primaries for c in _primary(server, url, replicas)]
     except redis.RedisError as error:
         raise unavailable(error) from error
 

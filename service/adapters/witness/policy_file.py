@@ -10,15 +10,19 @@ MAX_BYTES = 1 << 20
 
 
 def read_policy(path: Path) -> Policy:
+    return parse_policy(policy_text(path))
+
+
+def policy_text(path: Path) -> str:
     if path.stat().st_size > MAX_BYTES:
         raise InvalidValue(f"{path} is no policy: it is over {MAX_BYTES:,} bytes.")
     # The format takes bytes that are not UTF-8, and compares names that hold them exactly.
-    return parse_policy(path.read_text("utf-8-sig", errors="backslashreplace"))
+    return path.read_text("utf-8-sig", errors="backslashreplace")
 
 
-def witnesses_to_ask(path: Path) -> list[Witness]:
+def witnesses_to_ask(text: str) -> list[Witness]:
     """Those with a URL. Refuses a policy whose quorum they could never make."""
-    policy = read_policy(path)
+    policy = parse_policy(text)
     witnesses = [witness for witness in policy.witnesses if witness.url]
     for witness in witnesses:
         if not is_web_address(witness.url or ""):

@@ -34,7 +34,8 @@ def test_a_call_is_applied_and_its_reply_goes_wrong(world, player, wallet, fault
     seconds = 0.2 if fault is WalletFault.LATE else 3
     with closing(WalletClient(wallet.url, wallet.secret, seconds)) as impatient:
         usual = player.api
-        hurried = Api(create_app(replace(world.casino, wallet=impatient)), player.token)
+        casino = replace(world.casino, wallet_clients={wallet.url: impatient})
+        hurried = Api(create_app(casino), player.token)
         wallet.fail(fault, "debit", "rollback", times=1)
         assert refusal(hurried.post(f"{player.path}/hands", **player.bet_body())) == UNAVAILABLE
         assert refusal(player.bet()) == (409, "wallet_pending")

@@ -18,9 +18,9 @@ from tests.world import ok, refusal
 from workers.queue import connect_queue
 
 
-def issues(world, **changes):
-    settings = replace(world.settings, **changes)
-    return {(it.severity, it.check) for it in inspect_servers(world.connection, settings)}
+def issues(world, replicas=1):
+    found = inspect_servers(world.connection, world.settings.redis_url, replicas)
+    return {(it.severity, it.check) for it in found}
 
 
 def check_that_a_failover_takes_back_nothing_shown(servers, world, ada):

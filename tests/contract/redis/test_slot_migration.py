@@ -24,7 +24,7 @@ def test_a_shard_moves_at_once_and_doctor_knows_the_users_that_cannot_do_it(tmp_
         ada = world.seat()
         hand, source = ada.play(), servers.owner(ada.shard)
         target = next(node for node in servers.primaries() if node is not source)
-        assert inspect_servers(world.connection, world.settings) == []
+        assert inspect_servers(world.connection, world.settings.redis_url, servers.replicas) == []
 
         slot = key_slot(keys_of(ada.shard).stream.encode())
         to = ("NODE", target.ask("CLUSTER", "MYID"))
@@ -37,5 +37,5 @@ def test_a_shard_moves_at_once_and_doctor_knows_the_users_that_cannot_do_it(tmp_
         target.ask(
             "ACL", "SETUSER", "replica", "resetkeys", "-@all", "+psync", "+replconf", "+ping"
         )
-        (issue,) = inspect_servers(world.connection, world.settings)
+        (issue,) = inspect_servers(world.connection, world.settings.redis_url, servers.replicas)
         assert "replica may not run CLUSTER SYNCSLOTS, SELECT, XADD" in issue.detail

@@ -44,7 +44,7 @@ class Witnessed:
                 origin = origin_line(house.store, house.epoch, shard)
                 public = VerifierKey.parse(house.log_keys[-1]).public
                 witness.register(origin, str(VerifierKey(origin, public)))
-        settings = replace(casino.settings, witness_policy=self.policy)
+        settings = replace(casino.settings, witness_policy=self.policy.read_text())
         return Cosigning(
             open_casino(settings, casino.log.connection, casino.clock, database=casino.database)
         )

@@ -18,12 +18,12 @@ from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 from redis.exceptions import AskError, ClusterDownError, MovedError, TryAgainError
 
 from service.adapters.redis.scripts import Command
-from service.adapters.redis.transport.server import Server, key_of, raise_any
+from service.adapters.redis.transport.server import Replicas, Server, key_of, raise_any
 from service.adapters.redis.transport.urls import Address, RedisUrl
 
 
 class Cluster:
-    def __init__(self, url: RedisUrl, replicas: int) -> None:
+    def __init__(self, url: RedisUrl, replicas: Replicas) -> None:
         self._url, self._replicas = url, replicas
         self._servers: dict[Address, Server] = {}
         self._owners: list[Server | None] = []

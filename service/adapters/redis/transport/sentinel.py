@@ -6,14 +6,14 @@ from typing import Any
 import redis
 
 from service.adapters.redis.scripts import Command
-from service.adapters.redis.transport.server import Server
+from service.adapters.redis.transport.server import Replicas, Server
 from service.adapters.redis.transport.urls import Address, RedisUrl
 
 _SENTINEL_TIMEOUTS = {"socket_timeout": 0.5, "socket_connect_timeout": 0.5}
 
 
 class Sentinel:
-    def __init__(self, url: RedisUrl, replicas: int) -> None:
+    def __init__(self, url: RedisUrl, replicas: Replicas) -> None:
         self._url, self._replicas = url, replicas
         options = url.sentinel_options | _SENTINEL_TIMEOUTS
         self._sentinels = [Server(options, address) for address in url.addresses]

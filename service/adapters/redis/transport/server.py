@@ -1,7 +1,7 @@
 """One Redis server, and a pool of connections to it, which this package calls links."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -25,6 +25,8 @@ _REST_SECONDS = 1
 _REPLICA_MILLISECONDS = 1000
 _BARRIER = Script("barrier").source
 
+Replicas = Callable[[], int]  # how many must confirm a command. It can change while a process runs.
+
 
 class NotReplicated(redis.RedisError):
     """Too few replicas confirmed in time. What was written stays written."""
@@ -36,12 +38,15 @@ class Server:
     Otherwise requests would queue behind threads that each wait out a server that hangs.
     """
 
-    def __init__(self, options: Options, address: Address | None = None, replicas: int = 0) -> None:
+    def __init__(
+        self, options: Options, address: Address | None = None, replicas: Replicas = lambda: 0
+    ) -> None:
         place = {"host": address[0], "port": address[1]} if address else {}
         self.name = f"{address[0]}:{address[1]}" if address else str(options.get("path"))
-        self._options, self._replicas = _LINK | options | place | _RAW_REPLIES, replicas
+        self._options = _LINK | options | place | _RAW_REPLIES
+        self._required, self._replicas = replicas, 0
         self._idle: list[Any] = []
-        self._batcher = Batcher(self._exchange_and_wait if replicas else self._exchange)
+        self._batcher = Batcher(self._exchange_and_wait)
         self._strikes, self._rests_until = 0, 0.0
 
     def send(self, commands: Sequence[Command]) -> list[Any]:
@@ -51,6 +56,7 @@ class Server:
         covers what the commands read too, and shows that the replicas still follow this server.
         Each thread adds its own, since in a cluster another thread's key may be migrating.
         """
+        self._replicas = self._required()
         if not self._replicas:
             return self._batcher.send(_packed(*commands))
         barrier = ("EVAL", _BARRIER, 1, f"ft:barrier:{{{_hashed_part(key_of(commands[0]))}}}")
@@ -69,6 +75,8 @@ class Server:
 
     def _exchange_and_wait(self, commands: list[bytes]) -> list[Any]:
         """One WAIT serves all the threads that share the batch."""
+        if not self._replicas:
+            return self._exchange(commands)
         wait = ("WAIT", self._replicas, _REPLICA_MILLISECONDS)
         *replies, confirmed = self._exchange(commands + _packed(wait))
         if _checked(confirmed) < self._replicas:

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from service.adapters.redis.scripts import Command
 from service.adapters.redis.transport.cluster import Cluster
 from service.adapters.redis.transport.sentinel import Sentinel
-from service.adapters.redis.transport.server import Server
+from service.adapters.redis.transport.server import Replicas, Server
 from service.adapters.redis.transport.urls import Layout, RedisUrl
 
 
@@ -28,7 +28,7 @@ class SingleServer(Server):
         return [self]
 
 
-def topology_of(url: RedisUrl, replicas: int) -> Topology:
+def topology_of(url: RedisUrl, replicas: Replicas) -> Topology:
     match url.layout:
         case Layout.SINGLE:
             return SingleServer(url.options, next(iter(url.addresses), None), replicas)

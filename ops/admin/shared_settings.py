@@ -1,0 +1,125 @@
+"""Which options a process may start with, and which changes the shared settings take."""
+
+import ipaddress
+from contextlib import suppress
+from itertools import chain
+from urllib.parse import urlsplit
+
+import click
+
+from ops.errors import CouldNotRun
+from service.adapters.database import accounts, cursors, positions
+from service.adapters.database.connection import DatabaseUnavailable
+from service.adapters.wallet.signing import WebhookSigner
+from service.app.casino import Casino
+from service.app.shared_settings import SettingsUnreadable, SharedSettingsStore, Values
+from service.settings import Settings
+
+WALLET_TLS = "wallet-tls"
+_PUT_MONEY_AT_RISK = ("wallet_url", "replicas")
+_SEAMLESS_OPENING = b'"type":"SeamlessAccountOpened"'
+
+
+def refuse_other_values(shared: SharedSettingsStore, changes_safe_ones: bool = False) -> None:
+    """Raise if this process was given another value than the store has recorded."""
+    for name, value in shared.given.items():
+        recorded = shared.record.values.get(name, value)
+        if recorded != value and (name in _PUT_MONEY_AT_RISK or not changes_safe_ones):
+            option, wanted = name.replace("_", "-"), "FILE" if name == "witness_policy" else value
+            raise CouldNotRun(
+                f"The store's --{option} is {shown(name, recorded)}, and this process was given"
+                f" {shown(name, value)}. Leave the option out, or change it for all processes with"
+                f" `fortunes-tower settings set {option} {wanted}`."
+            )
+
+
+def join_settings(casino: Casino, changes_safe_ones: bool = False) -> None:
+    """As a server starts: record each option that is the first of its name, and refuse others."""
+    shared = casino.shared
+    try:
+        shared.sync()
+        has_players_to_pay = accounts.any_seamless(casino.database)
+    except DatabaseUnavailable as error:  # play goes on without the database, by Redis's copy
+        if not shared.record.revision:
+            raise SettingsUnreadable(
+                f"Redis has no authentic copy of the store's settings. {error}"
+            ) from error
+        has_players_to_pay = False
+    refuse_other_values(shared, changes_safe_ones)
+    if shared.current().wallet_url:
+        WebhookSigner(casino.settings.wallet_secret)  # raises unless the secret is sound
+    elif has_players_to_pay and "wallet_url" not in shared.record.values:
+        raise _wallet_needed()
+    recorded = shared.record.values
+    news = {name: value for name, value in shared.given.items() if value != recorded.get(name)}
+    if news or not shared.record.revision:
+        change_settings(casino, news, overwrite=changes_safe_ones)
+        refuse_other_values(shared)  # another process may have recorded its own meanwhile
+        for name, value in news.items():
+            click.echo(f"Recorded --{name.replace('_', '-')} {shown(name, value)}.", err=True)
+
+
+def change_settings(casino: Casino, values: Values, overwrite: bool = True) -> None:
+    """Record the values, unless that would leave the store with no wallet, or an unsafe one."""
+    record = casino.shared.record
+    if url := values.get("wallet_url"):
+        refuse_unsafe_wallet(str(url), casino.settings)
+        # Earlier releases let a demo have a wallet, and its players must still be paid.
+        if casino.house.current().demo and not _has_seamless_accounts(casino):
+            raise demo_with_wallet()
+    elif ("wallet_url" in values or not record.revision) and _has_seamless_accounts(casino):
+        raise _wallet_needed()
+    casino.shared.change(values, overwrite)
+
+
+def refuse_unsafe_wallet(url: str, settings: Settings) -> None:
+    if is_in_the_clear(url) and not (
+        settings.allow_unsafe_store or WALLET_TLS in settings.waived_checks
+    ):
+        raise CouldNotRun(
+            "A wallet's answers are not signed, so over plain HTTP anyone on the way can accept a"
+            f" debit that was never made. Use https://, or accept that with --waive {WALLET_TLS}."
+        )
+
+
+def is_in_the_clear(url: str) -> bool:
+    parts = urlsplit(url)
+    return parts.scheme == "http" and not is_loopback(parts.hostname or "")
+
+
+def is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"
+
+
+def demo_with_wallet() -> CouldNotRun:
+    return CouldNotRun(
+        "A demo takes no wallet: it gives money to anyone, and has tables that lose. Create a store"
+        " without --demo, in another --data-dir."
+    )
+
+
+def shown(name: str, value: int | str | None) -> str:
+    if name == "witness_policy" and value:
+        lines = (line.split() for line in str(value).splitlines())
+        names = [words[1] for words in lines if words[:1] == ["witness"]]
+        return f"a policy of {len(str(value)):,} characters, with {', '.join(names) or 'nobody'}"
+    return "unset" if value is None else str(value)
+
+
+def _wallet_needed() -> CouldNotRun:
+    return CouldNotRun(
+        "This store has seamless accounts, which cannot be paid without a wallet. Give its"
+        " --wallet-url once, and the store records it."
+    )
+
+
+def _has_seamless_accounts(casino: Casino) -> bool:
+    """By the database's list of accounts, and then by the events that the list has yet to take."""
+    listed = dict(enumerate(cursors.positions(casino.database, positions.NAME)))
+    shards = range(casino.log.shards)
+    pages = chain.from_iterable(casino.log.pages(shard, listed.get(shard, 0)) for shard in shards)
+    return accounts.any_seamless(casino.database) or any(
+        _SEAMLESS_OPENING in raw for page in pages for _, raw in page
+    )

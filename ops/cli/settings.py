@@ -1,0 +1,84 @@
+"""`settings`: show and change what all of a store's processes share."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+import click
+from msgspec.structs import asdict, replace
+
+from ops.admin.shared_settings import change_settings, shown
+from ops.cli._options import json_option, print_json
+from ops.cli._settings import SHARED_TYPES, unsafe_option, with_settings
+from ops.local.folder import DataFolder
+from ops.local.redis_server import borrowed_redis
+from service.adapters.redis.connection import connect
+from service.app.casino import Casino
+from service.app.shared_settings import SettingsUnreadable, SharedSettings, Values
+from service.bootstrap import open_casino
+from service.settings import Settings
+
+_name_argument = click.argument("name", type=click.Choice(list(SHARED_TYPES)), metavar="NAME")
+
+
+@click.group()
+def settings() -> None:
+    """Show and change the settings that are recorded in the store, for all its processes."""
+
+
+@settings.command()
+@with_settings
+@json_option
+def show(given: Settings, as_json: bool) -> None:
+    """Print the settings in force."""
+    with _opened(given) as casino:
+        if not casino.shared.record.revision:
+            raise SettingsUnreadable("Neither Redis nor the database has the store's settings.")
+        _print(casino.shared.current(), as_json)
+
+
+@settings.command("set", epilog=f"NAME is one of {', '.join(SHARED_TYPES)}.")
+@_name_argument
+@click.argument("value")
+@with_settings
+@unsafe_option
+@json_option
+def set_one(given: Settings, name: str, value: str, as_json: bool) -> None:
+    """Give NAME this VALUE, as its option takes it. Running processes follow within a second."""
+    parameter = click.Argument(["value"], type=SHARED_TYPES[name])
+    parsed = parameter.type_cast_value(click.get_current_context(), value)
+    _change(given, {name.replace("-", "_"): parsed}, as_json)
+
+
+@settings.command()
+@_name_argument
+@with_settings
+@json_option
+def reset(given: Settings, name: str, as_json: bool) -> None:
+    """Give NAME its default. Running processes follow within a second."""
+    field = name.replace("-", "_")
+    _change(given, {field: getattr(SharedSettings(), field)}, as_json)
+
+
+def _change(given: Settings, values: Values, as_json: bool) -> None:
+    with _opened(given) as casino:
+        change_settings(casino, values)
+        casino.house.wait_until_known()
+        _print(casino.shared.current(), as_json)
+
+
+@contextmanager
+def _opened(given: Settings) -> Iterator[Casino]:
+    """The store, with no wait for replicas: they may be gone, and their number about to change."""
+    with borrowed_redis(DataFolder(given.data_dir), given.redis_url, False) as url:
+        located = replace(given, redis_url=url, replicas=None)
+        with closing(open_casino(located, connect(located))) as casino:
+            casino.shared.load()
+            yield casino
+
+
+def _print(shared: SharedSettings, as_json: bool) -> None:
+    if as_json:
+        print_json(shared)
+        return
+    for name, value in asdict(shared).items():
+        click.echo(f"{name.replace('_', '-'):18}{shown(name, value)}")

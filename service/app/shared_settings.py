@@ -1,0 +1,142 @@
+"""The settings that all of a store's processes must agree on, kept in the store, outside the log.
+
+They are one record, with a revision number and a MAC. Running processes follow Redis's copy, and
+so need no database. The database's copy brings the record back if Redis's is lost, forged or put
+back to an older one. Of the authentic copies, the one with the highest revision counts.
+"""
+
+import math
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+
+import msgspec
+import structlog
+from msgspec import Struct
+
+from service.adapters.database import settings as in_database
+from service.adapters.database.connection import Database
+from service.adapters.files.vault import KeyMissing, Vault
+from service.adapters.redis import settings as in_redis
+from service.adapters.redis.connection import Connection
+from service.domain.audit.timing import CLOCK_ALLOWANCE
+from service.refusals import Unavailable
+from service.settings import Settings
+
+Values = Mapping[str, int | str | None]
+_PURPOSE = "settings"
+
+
+class SharedSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    """Each has a namesake in `Settings`, which holds what this one process was given."""
+
+    wallet_url: str | None = None
+    replicas: int = 0
+    idle_seconds: int = 24 * 3600
+    keep_events: int | str | None = None  # of each shard, in Redis; by default as suits the store
+    clock_allowance: int = CLOCK_ALLOWANCE
+    witness_policy: str | None = None  # the text of the file
+    witness_seconds: int = 60
+
+
+class Record(Struct, frozen=True):
+    """`values` holds only the settings that someone has chosen. Revision 0 is no record at all."""
+
+    revision: int = 0
+    values: dict[str, int | str | None] = {}
+
+
+class SettingsUnreadable(Unavailable):
+    """No copy of the shared settings can be trusted."""
+
+
+class SharedSettingsStore:
+    """`redis` must wait for no replica, since the record says how many there are to wait for."""
+
+    def __init__(
+        self, redis: Connection, database: Database, vault: Vault, settings: Settings
+    ) -> None:
+        self._redis, self._database, self._vault = redis, database, vault
+        own = {name: getattr(settings, name) for name in SharedSettings.__struct_fields__}
+        self.given: Values = {name: value for name, value in own.items() if value is not None}
+        self.record, self._current = Record(), msgspec.convert(self.given, SharedSettings)
+        self._max_age, self._read_at = settings.house_seconds, -math.inf
+        self._adopting = threading.Lock()
+
+    def current(self) -> SharedSettings:
+        """The recorded values. A setting without one is as this process was given it, or default.
+
+        If Redis's copy is lost or forged, this gives the last authentic one that it has seen.
+        """
+        if (started := time.monotonic()) - self._read_at >= self._max_age:
+            self._adopt(in_redis.read_record(self._redis))
+            self._read_at = started
+        return self._current
+
+    def load(self) -> None:
+        """Find the record as a process starts: in Redis, or else in the database if that is up."""
+        with suppress(Unavailable):
+            self.current()
+            if not self.record.revision:
+                with self._database.connection(checked=False):
+                    self._adopt(in_database.read_record(self._database))
+
+    def sync(self) -> None:
+        """Compare both copies, and give the latest record to a store that lacks it."""
+        if self._is_out_of_step():
+            with self._database.transaction(exclusive=True):
+                if self._is_out_of_step():  # another process may have been half way in a change
+                    structlog.get_logger().warning(
+                        "settings put back", revision=self.record.revision
+                    )
+                    self._save(self.record)
+
+    def change(self, values: Values, overwrite: bool = True) -> None:
+        """Record these values in both stores. Without `overwrite`, only those not yet recorded."""
+        with self._database.transaction(exclusive=True):
+            self._read_copies()
+            old = self.record.values
+            new = {**old, **values} if overwrite else {**values, **old}
+            record = self._save(Record(self.record.revision + 1, new))
+        self._adopt(record)
+
+    def close(self) -> None:
+        self._redis.close()
+
+    def _is_out_of_step(self) -> bool:
+        copies = self._read_copies()
+        if not self.record.revision:
+            if any(copies):
+                raise SettingsUnreadable(
+                    "The store's settings were not recorded with these secrets. Give this process"
+                    " the store's own. If it has them, someone has tampered with the settings:"
+                    " record them again with `fortunes-tower settings set`."
+                )
+            return False
+        return any(self._opened(copy) != self.record for copy in copies)
+
+    def _read_copies(self) -> list[bytes | None]:
+        copies = [in_database.read_record(self._database), in_redis.read_record(self._redis)]
+        for copy in copies:
+            self._adopt(copy)
+        return copies
+
+    def _save(self, record: Record) -> bytes:
+        """The caller's transaction keeps two changes from crossing."""
+        wrapped = self._vault.mac(_PURPOSE).wrap(msgspec.json.encode(record, order="sorted"))
+        in_database.save_record(self._database, wrapped)
+        in_redis.save_record(self._redis, wrapped)
+        return wrapped
+
+    def _adopt(self, wrapped: bytes | None) -> None:
+        with self._adopting:
+            if (record := self._opened(wrapped)).revision > self.record.revision:
+                self._current = msgspec.convert({**self.given, **record.values}, SharedSettings)
+                self.record = record
+
+    def _opened(self, wrapped: bytes | None) -> Record:
+        with suppress(KeyMissing):  # `doctor` runs without the secrets
+            if wrapped and (authentic := self._vault.mac(_PURPOSE).unwrap(wrapped)):
+                return msgspec.json.decode(authentic, type=Record)
+        return Record()

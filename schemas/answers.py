@@ -164,6 +164,7 @@ class Table(Terms):
     max_buy_in = integer()
     paused = boolean()
     best_return = nested(BestReturnSchema, null=True)
+    unrounded_return = nested(BestReturnSchema, null=True)
     player_edge = boolean()
     allow_player_edge = boolean()
     show_odds = boolean()

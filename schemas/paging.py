@@ -25,6 +25,7 @@ class PageQuery(LimitQuery):
 
 class TablesQuery(LimitQuery):
     after = name()
+    stake = fields.Integer(validate=validate.Range(1, 10**15))
 
 
 class TransfersQuery(PageQuery):

@@ -41,7 +41,7 @@ def _one_line(shown: str) -> None:
 class BestReturnSchema(Schema):
     """A bracket round the return to a best player, as fractions of the stake."""
 
-    low = fields.Float(required=True, validate=validate.Range(0, min_inclusive=False))
+    low = fields.Float(required=True, validate=validate.Range(0))
     high = fields.Float(required=True, validate=_POSSIBLE_RETURN)
     command = text(200, required=True, metadata={"description": "Reproduces the figures."})
 

@@ -8,6 +8,7 @@ from ops.client.api import Json, Refused
 from ops.client.seat import Seat
 from ops.terminal.amounts import ask_amount
 from ops.terminal.tower import draw_tower
+from service.domain.game.tables import Table
 from service.domain.game.tower import Row
 from service.domain.money import Money
 
@@ -44,6 +45,7 @@ class TerminalGame:
         for table in self._tables.values():
             line = "  {id:14}{rules}, {copies} copies, stakes ".format_map(table)
             line += " to ".join(self._money.words(table[end]) for end in ("min_stake", "max_stake"))
+            line += f", returns {_best_return(table, table['min_stake'])}"
             edge = "; best play can beat the house" if table["player_edge"] else ""
             click.echo(line + edge + ("; paused" if table["paused"] else ""))
         choice = click.Choice(list(self._tables), case_sensitive=False)
@@ -63,7 +65,9 @@ class TerminalGame:
         click.echo(f"\nStack {self._held('stack')}. The next hand is sealed: {commitment}")
         stake = ask_amount("Stake, or 0 to leave", table["min_stake"], self._money)
         if stake:
-            self._finish(self._seat.bet(stake))
+            hand = self._seat.bet(stake)
+            click.echo(f"Return to a best player at this stake: {_best_return(table, stake)}.")
+            self._finish(hand)
         return bool(stake)
 
     def _finish(self, hand: Json) -> None:
@@ -90,6 +94,11 @@ class TerminalGame:
             click.secho(
                 "Verified: the seed matches its commitment and gives these cards.", fg="green"
             )
+
+
+def _best_return(table: Json, stake: int) -> str:
+    best = convert(table | {"best_return": table["unrounded_return"]}, Table).return_at(stake)
+    return f"{best.low:.2%} to {best.high:.2%}" if best else "not known"
 
 
 def _draw(hand: Json, money: Money) -> None:

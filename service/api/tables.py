@@ -20,13 +20,16 @@ def get_house(call: Call) -> View:
 
 @routes.add("GET /v1/tables", allow=ANYONE, query=TablesQuery, answer=page_of(answers.Table))
 def list_tables(call: Call) -> View:
-    """The tables, in the order in which they opened."""
+    """The tables, in the order in which they opened.
+
+    `best_return` allows for rounded payouts: at `stake`, or else at each table's `min_stake`.
+    """
     house, limit = call.casino.house.current(), call.query["limit"]
     tables = list(house.tables.values())
     if "after" in call.query:
         tables = tables[tables.index(house.table(call.query["after"])) + 1 :]
     tables, cursor = first_page(tables, limit, lambda table: table.id)
-    return page([table_view(house, table) for table in tables], cursor)
+    return page([table_view(house, table, call.query.get("stake")) for table in tables], cursor)
 
 
 @routes.add("POST /v1/replay", allow=ANYONE, body=ReplayRequest, answer=answers.Replay)

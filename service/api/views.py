@@ -105,8 +105,15 @@ def transfer_view(entry: Entry) -> View:
     return {"seq": record.seq, "at": record.at, "type": kind, **known, "actor": record.actor}
 
 
-def table_view(house: House, table: Table) -> View:
-    return asdict(table) | {"paused": house.is_paused(table.id), "player_edge": table.player_edge}
+def table_view(house: House, table: Table, stake: int | None = None) -> View:
+    """The return is for `stake`, or else for the least one, of which rounding takes the most."""
+    return asdict(table) | {
+        "min_stake": table.least_stake,
+        "best_return": table.return_at(stake or table.least_stake),
+        "unrounded_return": table.best_return,
+        "paused": house.is_paused(table.id),
+        "player_edge": table.player_edge,
+    }
 
 
 def house_view(house: House) -> View:

@@ -52,6 +52,9 @@ def found(
         ),
         SeedKeyAdded(seed_key_id(keyring.seed_keys[-1])),
         *(issued for _, issued in staff.values()),
-        *(configured(table) for table in tables),
+        *(
+            configured(table, "allow_player_edge" if table.player_edge else None)
+            for table in tables
+        ),
     )
     return Enact(events), {role: key for role, (key, _) in staff.items()} | {"log_key": log_key}

@@ -1,7 +1,9 @@
 """The list of tables, and the replay of any tower."""
 
 import pytest
+from msgspec.structs import replace
 
+from service.domain.house.decide import Enact, configured
 from tests.api.lists import all_pages
 from tests.notation import read_cards
 from tests.world import ok, refusal
@@ -28,6 +30,32 @@ def test_the_five_tables_ship(world):
         ("diamond-high", "classic", 8, 4, 100, 2000, 100, 2000),
         ("tavern", "tavern", 8, 4, 15, 1500, 100, 2000),
     ]
+
+
+def ruby(world, **query):
+    return ok(world.anyone.get("/v1/tables", **query))["items"][0]
+
+
+def test_the_return_allows_for_rounding_at_the_player_s_stake(world):
+    changed = ok(world.ops.post("/v1/tables/ruby/limits", min_stake=10, reason="smaller"))["table"]
+    assert changed == ruby(world)
+    lows = [ruby(world, stake=stake)["best_return"]["low"] for stake in (10, 20, 30)]
+    assert lows == [0.9266, 0.9599, 0.9933]
+    assert changed["best_return"] == changed["unrounded_return"] | {"low": 0.9266}
+
+
+@pytest.mark.parametrize(("stake", "status"), [(1, 422), (5, 422), (8, 422), (9, 200), (10, 200)])
+def test_rounding_may_take_a_tenth_of_the_least_stake_at_most(world, stake, status):
+    answer = world.ops.post("/v1/tables/ruby/limits", min_stake=stake, reason="smaller")
+    assert answer.status_code == status
+
+
+def test_a_table_from_before_the_rounding_rule_stops_offering_the_stakes_that_break_it(world):
+    old = replace(world.casino.house.current().table("ruby"), min_stake=5)
+    world.casino.house.execute(Enact((configured(old, "smaller"),)), "ops:ops")
+    ada = world.seat()
+    assert (ruby(world)["min_stake"], refusal(ada.bet(5))) == (10, (422, "invalid_stake"))
+    assert [ada.play(stake)["stake"] for stake in (10, 15)] == [10, 15]
 
 
 def test_a_replay_takes_a_table_or_its_terms_and_a_pasted_seed(world):

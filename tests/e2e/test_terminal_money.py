@@ -23,6 +23,8 @@ def test_the_terminal_game_shows_and_takes_amounts_in_the_store_s_currency(
         "Type an amount such as 15.00.",
         "A purse of 12.50 EUR does not cover 15.00 EUR.",
         "Stack 3.50 EUR.",
+        "stakes 1.00 EUR to 20.00 EUR, returns 104.78% to 105.64%",
+        "Return to a best player at this stake: 99.33% to 99.45%.",
         "That is 0.30 EUR. For 30 EUR, type 30.00.",
         f"You leave with {ada.now['purse'] / 100:.2f} EUR",
     ):

@@ -11,7 +11,9 @@ from marshmallow import ValidationError
 
 from schemas.table_file import TableEntrySchema
 from service.adapters.validation import explain
+from service.domain.audit.returns import is_true, known_return, known_returns
 from service.domain.game.tables import Table, odds_command
+from service.domain.house.decide import check_rounding
 from service.refusals import InvalidValue
 
 MAX_FILE_BYTES = 1 << 20
@@ -23,19 +25,21 @@ class InvalidTableFile(InvalidValue):
 
 def read_tables(data: bytes) -> list[Table]:
     """The tables of a TOML file, in the file's order."""
-    tables = [_table(place, entry) for place, entry in enumerate(_entries(data), 1)]
+    tables = _unchecked_tables(data)
     for table_id, entries in Counter(table.id for table in tables).items():
         if entries > 1:
             raise InvalidTableFile(f"Table {table_id!r}, id: {entries} entries have this id.")
     for table in tables:
+        check_rounding(table)
         _check_figures_are_its_own(table)
+        _check_par_sheet(table)
         _check_edge(table)
     return tables
 
 
 def shipped_tables() -> list[Table]:
-    """The play-money tables that a new store opens with."""
-    return read_tables(files(__package__).joinpath("tables.toml").read_bytes())
+    """The play-money tables that a demo opens with. Their figures are our par sheets'."""
+    return _unchecked_tables(files(__package__).joinpath("tables.toml").read_bytes())
 
 
 def edge_warning(table: Table) -> str:
@@ -44,6 +48,10 @@ def edge_warning(table: Table) -> str:
         return f"Table {table.id!r} has an unknown return, and may lose the house money."
     bracket = f"{table.best_return.low:.2%} to {table.best_return.high:.2%}"
     return f"Table {table.id!r} returns {bracket} to a best player: the house has no edge."
+
+
+def _unchecked_tables(data: bytes) -> list[Table]:
+    return [_table(place, entry) for place, entry in enumerate(_entries(data), 1)]
 
 
 def _entries(data: bytes) -> list[dict[str, Any]]:
@@ -98,6 +106,16 @@ def _check_figures_are_its_own(table: Table) -> None:
         raise InvalidTableFile(
             f"Table {table.id!r}, best_return: The figures come from `{table.best_return.command}`,"
             f" which is not this table's game. Run `{command}` and paste the lines that it prints."
+        )
+
+
+def _check_par_sheet(table: Table) -> None:
+    claim, truth = table.best_return, known_return(known_returns(shipped_tables()), table.terms)
+    if claim and truth and (not is_true(claim, truth) or claim.high < 1 <= truth.low):
+        raise InvalidTableFile(
+            f"Table {table.id!r}, best_return: Its rules, deck and par return {truth.low:.2%} to"
+            f" {truth.high:.2%}, not {claim.low:.2%} to {claim.high:.2%}. Run"
+            f" `{odds_command(table.terms)}` and paste the lines that it prints."
         )
 
 

@@ -43,7 +43,7 @@ def false_claims(house: Timeline, par_sheets: ParSheets) -> tuple[list[Concern],
     for (table_id, terms, claim), at in claims.items():
         truth = par_sheets(terms) if claim else None
         unchecked += bool(claim and not truth)
-        if claim and truth and not (_agree(claim, truth) and _is_centred(claim, truth)):
+        if claim and truth and not is_true(claim, truth):
             detail = (
                 f"The table claims a best return of {claim.low:.2%} to {claim.high:.2%}."
                 f" Its rules, deck and par give {truth.low:.2%} to {truth.high:.2%}."
@@ -70,6 +70,10 @@ def usable_claim(table: Table) -> BestReturn | None:
     """None for a figure that no game could have, and that would upset the arithmetic."""
     claim = table.best_return
     return claim if claim and 1e-6 < claim.high < 1e6 else None
+
+
+def is_true(claim: BestReturn, truth: BestReturn) -> bool:
+    return _agree(claim, truth) and _is_centred(claim, truth)
 
 
 def _agree(claim: BestReturn, truth: BestReturn) -> bool:

@@ -1,8 +1,15 @@
 """A table: the game on offer, and the stakes and buy-ins that it takes."""
 
+import math
+from fractions import Fraction
+from itertools import count
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from service.domain.game.tower import Rules, Terms
+
+MOST_ROUNDING = Fraction(1, 10)  # of a stake
 
 
 class BestReturn(Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,6 +46,26 @@ class Table(Struct, frozen=True, kw_only=True):
     def player_edge(self) -> bool:
         """Whether a best player may win in the long run. An unknown return counts as one."""
         return self.best_return is None or self.best_return.high >= 1
+
+    @property
+    def least_stake(self) -> int:
+        """`min_stake`, unless an earlier release accepted one of which rounding takes too much."""
+        return next(stake for stake in count(self.min_stake, self.min_stake) if self.is_fair(stake))
+
+    def rounding(self, stake: int) -> Fraction:
+        """The largest share of this stake that a payout loses by being rounded down."""
+        return Fraction(self.par - math.gcd(stake, self.par), self.par * stake)
+
+    def is_fair(self, stake: int) -> bool:
+        """Whether rounding leaves enough of this stake. If so, it does of every multiple too."""
+        return self.rounding(stake) <= MOST_ROUNDING
+
+    def return_at(self, stake: int) -> BestReturn | None:
+        """The return to a best player with this stake. Its low end allows for rounding."""
+        if self.best_return is None or not (lost := self.rounding(stake)):
+            return self.best_return
+        low = math.floor((self.best_return.low - lost) * 10_000) / 10_000
+        return replace(self.best_return, low=max(low, 0))
 
 
 def odds_command(terms: Terms) -> str:

@@ -4,7 +4,7 @@ from msgspec.structs import asdict, replace
 
 from service.domain.events.house import HouseEvent, TableConfigured
 from service.domain.game.tables import Table
-from service.domain.house.guards import check
+from service.domain.house.guards import InvalidTableLimits, check
 from service.domain.house.state import House, evolve
 from service.log.envelope import HOUSE, Entry, Record
 from service.log.origins import Command
@@ -44,6 +44,17 @@ def configured(table: Table, reason: str | None = None) -> TableConfigured:
     return TableConfigured(**asdict(table), reason=reason)
 
 
+def check_rounding(table: Table) -> None:
+    """This is no guard, since old logs may hold tables that break the rule."""
+    if table.min_stake > 0 and not table.is_fair(table.min_stake):
+        share = float(table.rounding(table.min_stake))
+        raise InvalidTableLimits(
+            f"Payouts are rounded down, which could take {share:.0%} of the min_stake of"
+            f" {table.id!r}. The most allowed is a tenth. Choose a multiple of its par, or any"
+            " min_stake from 10 on."
+        )
+
+
 def _propose(house: House, command: HouseCommand) -> list[HouseEvent]:
     match command:
         case Enact(events):
@@ -51,7 +62,8 @@ def _propose(house: House, command: HouseCommand) -> list[HouseEvent]:
         case ApplyTables(tables, reason):
             return [configured(new, reason) for new in tables if new != house.tables.get(new.id)]
         case ChangeTableLimits(table, limits, reason):
-            return [configured(replace(house.table(table), **limits), reason)]
+            check_rounding(changed := replace(house.table(table), **limits))
+            return [configured(changed, reason)]
 
 
 def _supposing(house: House, event: HouseEvent) -> House:

@@ -17,7 +17,9 @@ from service.domain.events.player import (
     SeedCommitted,
     Wager,
 )
+from service.domain.game.tables import Table
 from service.domain.game.tower import FIRST_ROW, Outcome, Row, cards_through, ending, next_row
+from service.domain.house.state import House
 from service.domain.player import refusals
 from service.domain.player.commands import Bet, CashOut, Deal, VoidHand
 from service.domain.player.dealer import Dealer
@@ -35,6 +37,7 @@ def bet(player: Player, command: Bet, dealer: Dealer) -> Events:
     if player.wallet and command.table:
         check_nothing_pending(player.wallet)
     table, seed = check_bet(player, dealer.house, command, dealer.now), committed_seed(player)
+    _check_offered(dealer.house, table, command.stake)
     if command.commitment != seed.commitment:
         raise refusals.StaleCommitment(f"The commitment for hand {seed.hand} is {seed.commitment}.")
     wager = Wager(
@@ -143,3 +146,13 @@ def _standing_at(player: Player, number: int, row: int) -> Hand:
     if standing != row:
         raise refusals.StaleRow(f"Cash out row {standing}, or deal row {standing + 1}.")
     return hand
+
+
+def _check_offered(house: House, table: Table, stake: int) -> None:
+    """These are no guards, since old logs hold bets that they would refuse."""
+    if not table.is_fair(stake):
+        words = house.money.words
+        raise refusals.InvalidStake(
+            f"Rounding would take too much of {words(stake)} at {table.id}."
+            f" Stake a multiple of {words(table.least_stake)}."
+        )

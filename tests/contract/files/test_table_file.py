@@ -8,6 +8,7 @@ from service.adapters.files.table_file import (
 )
 from service.domain.game.tables import BestReturn, Table
 from service.domain.game.tower import Rules
+from service.domain.house.guards import InvalidTableLimits
 
 COMMAND = "fortunes-tower odds --rules classic --copies 10 --heroes 4 --par 15"
 ENTRY = """\
@@ -88,6 +89,18 @@ def test_a_table_without_a_house_edge_needs_consent(text, cause):
 )
 def test_a_copied_entry_cannot_keep_the_figures_of_another_game(old, new):
     assert "which is not this table's game" in refusal(FILE.replace(old, new))
+
+
+@pytest.mark.parametrize(("copies", "par"), [(8, 15), (10, 14), (10, 16)])
+def test_the_figures_of_a_deck_that_we_know_are_held_to_its_par_sheet(copies, par):
+    text = FILE.replace("copies = 10", f"copies = {copies}\npar = {par}")
+    text = text.replace("--copies 10", f"--copies {copies}").replace("--par 15", f"--par {par}")
+    assert "not 99.30% to 99.50%" in refusal(text)
+
+
+def test_a_least_stake_that_rounding_would_eat_is_refused():
+    with pytest.raises(InvalidTableLimits, match="could take 13% of the min_stake of 'rubis'"):
+        read_tables(FILE.replace("min_stake = 15", "min_stake = 5").encode())
 
 
 def test_figures_may_come_from_another_seed():

@@ -44,6 +44,17 @@ def test_a_visitor_to_a_real_demo_plays_within_two_clicks_and_the_hand_is_verifi
     expect_checks(tab, *VERIFIED, "Passed")
 
 
+def test_the_return_is_shown_for_the_stake_that_is_typed(open_casino, tab):
+    world = open_casino(currency="EUR", decimals=2)
+    ok(world.ops.post("/v1/tables/ruby/limits", min_stake=10, reason="smaller"))
+    visit(tab, world.open())
+    expect(tab.get_by_role("form", name="Ruby")).to_contain_text("best player: 92.6% to 99.5%")
+    sit_down(tab)
+    for stake, shown in [("0.20", "95.9% to 99.5%"), ("0.30", "about 99.4%")]:
+        tab.get_by_label("Stake:").fill(stake)
+        expect(tab.locator("#stake-return")).to_contain_text(f"at this stake: {shown}.")
+
+
 def test_a_token_travels_in_headers_alone(world, tab):
     ada = visit(tab, world.open(gold=1000))
     tab.get_by_role("form", name="Tavern").get_by_label("Buy-in").fill("250")

@@ -23,7 +23,8 @@ const SCORING = {
 
 export const roundingNote = (table, money) =>
   table.min_stake % table.par !== 0 &&
-  ` Payouts here are rounded down, by less than ${money.named(1)}.`;
+  ` Payouts here are rounded down, by less than ${money.named(1)}.` +
+    " The return is for the least stake, which loses most to that.";
 
 function chapters(table, money) {
   const hero = cardName(HERO, table.rules);
@@ -67,9 +68,9 @@ function chapters(table, money) {
       text: [
         `Each hand has a fresh deck: ${table.copies} of each rank from 1 to 7, and ` +
           `${table.heroes} of the ${hero}. Stakes go up in steps of ${money.named(table.min_stake)}.`,
-        roundingNote(table, money),
         ` A hand left idle is cashed out for you. Return to a best player: ${bestReturn(table)}. `,
         edgeWarning(table),
+        roundingNote(table, money),
       ],
     },
   ];

@@ -2,7 +2,7 @@
 
 import { byId, el, fill, say } from "../ui/dom.js";
 import { OUTCOMES, percent, utc } from "../ui/format.js";
-import { edgeWarning } from "../ui/returns.js";
+import { bestReturn, edgeWarning } from "../ui/returns.js";
 import { storyOf } from "../ui/story.js";
 import { drawTower } from "../ui/tower.js";
 import { gateSpent } from "../verifier/rules.js";
@@ -34,6 +34,7 @@ export class Seat {
 
   constructor(session, money) {
     Object.assign(this, { session, money });
+    byId("bet").elements.stake.addEventListener("input", () => this.#showReturn(session.table));
   }
 
   show() {
@@ -65,8 +66,18 @@ export class Seat {
     this.#tableId = table.id;
     const most = largestStake(player, table) || max;
     fill(byId("stake-label"), `Stake: steps of ${money.plain(min)}, up to ${money.plain(most)}`);
+    this.#showReturn(table);
     // A disabled button also keeps Enter in the seed field from submitting the form.
     byId("place-bet").disabled = obstacleToBet(player, table) !== null;
+  }
+
+  /** Only where payouts are rounded does the return depend on the stake. */
+  #showReturn(table) {
+    const stake = this.money.read(byId("bet").elements.stake);
+    const varies = table.min_stake % table.par !== 0 && stake > 0 && stake % table.min_stake === 0;
+    const words = varies && `Return to a best player at this stake: ${bestReturn(table, stake)}.`;
+    fill(byId("stake-return"), words);
+    byId("stake-return").hidden = !varies || byId("bet").hidden;
   }
 
   #showTopUp(table, player) {

@@ -6,6 +6,7 @@ from service.api.calls import execute, read_player, result_view
 from service.api.routing import Call, Routes
 from service.api.views import View, player_view, session_view
 from service.app.guests import admit_guest
+from service.domain.events import player as events
 from service.domain.player import commands
 
 routes = Routes("Accounts")
@@ -41,7 +42,8 @@ def issue_token(call: Call, player_id: str) -> dict[str, str]:
 )
 def revoke_tokens(call: Call, player_id: str) -> View:
     """Revoke every token issued to the player so far."""
-    return execute(call, player_id, commands.RevokeTokens(**call.body))
+    reason = call.body.get("reason")
+    return execute(call, player_id, commands.Enact(events.TokensRevoked(reason)))
 
 
 @routes.add(

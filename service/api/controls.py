@@ -8,6 +8,7 @@ from service.api.calls import answer, execute, execute_for_house, run
 from service.api.routing import Call, Routes
 from service.api.views import View
 from service.app.wallet import pay_out
+from service.domain.events import player as events
 from service.domain.events.house import Paused, Resumed
 from service.domain.house.decide import ChangeTableLimits, Enact
 from service.domain.player import commands
@@ -33,7 +34,7 @@ def self_exclude(call: Call, player_id: str) -> View:
 @routes.add("POST /v1/players/{id}/permanent-exclusion", **_ON_PLAYER | {"allow": PLAYS | OPS})
 def exclude_permanently(call: Call, player_id: str) -> View:
     """Stop bets and deposits for ever. Withdrawals stay open. Nobody can undo it."""
-    return execute(call, player_id, commands.ExcludePermanently(**call.body))
+    return execute(call, player_id, commands.Enact(events.PermanentlyExcluded(**call.body)))
 
 
 @routes.add(
@@ -51,13 +52,13 @@ def adjust(call: Call, player_id: str) -> View:
 @routes.add("POST /v1/players/{id}/suspend", **_ON_PLAYER)
 def suspend(call: Call, player_id: str) -> View:
     """Stop the player's bets, buy-ins, deposits and withdrawals. An open hand can finish."""
-    return execute(call, player_id, commands.Suspend(**call.body))
+    return execute(call, player_id, commands.Enact(events.Suspended(**call.body)))
 
 
 @routes.add("POST /v1/players/{id}/reinstate", **_ON_PLAYER)
 def reinstate(call: Call, player_id: str) -> View:
     """End a suspension."""
-    return execute(call, player_id, commands.Reinstate(**call.body))
+    return execute(call, player_id, commands.Enact(events.Reinstated(**call.body)))
 
 
 @routes.add("POST /v1/players/{id}/hands/{n}/void", **_ON_PLAYER)
@@ -70,7 +71,7 @@ def void_hand(call: Call, player_id: str, number: int) -> View:
 @routes.add("POST /v1/players/{id}/close", **_ON_PLAYER)
 def close_account(call: Call, player_id: str) -> View:
     """Close for good an account with no balance, no open hand and nothing owed to its wallet."""
-    return execute(call, player_id, commands.CloseAccount(**call.body))
+    return execute(call, player_id, commands.Enact(events.AccountClosed(**call.body)))
 
 
 @routes.add("POST /v1/house/pause", **_ON_HOUSE)

@@ -26,7 +26,7 @@ from service.domain.events.records import Entry, seal
 from service.domain.house.state import House
 from service.domain.player import commands
 from service.domain.player.dealer import Dealer
-from service.domain.player.decide import check_exists, decide
+from service.domain.player.decide import check_exists, decide, needs_new_seed
 from service.domain.player.refusals import ReferenceReused
 from service.domain.player.state import Player
 from service.log.envelope import Origin, head_of, history_of
@@ -45,9 +45,6 @@ _TRANSFER_EVENTS: dict[type, Callable[..., events.Transfer]] = {
     commands.Withdraw: events.Withdrawn,
     commands.Adjust: events.Adjusted,
 }
-# These commands run without first replacing a seed whose key is retired. Ops can thus end a hand
-# even if that key is missing.
-_GIVES_UP_THE_SEED = (commands.ReplaceRetiredSeed, commands.VoidHand, commands.CloseAccount)
 
 Admit = Callable[[Player], None]
 
@@ -132,7 +129,7 @@ class Players:
         self._vault.signer(house)  # without it no receipt could be given, so nothing is stored
         try:
             admit(player)
-            if _seed_retired(player, house) and not isinstance(command, _GIVES_UP_THE_SEED):
+            if needs_new_seed(player, command, house):
                 # Replacing the seed is a separate command, because the caller's command may yet be
                 # refused, and a refused command must store nothing.
                 renew = commands.ReplaceRetiredSeed()
@@ -214,10 +211,6 @@ class Players:
             yield
         finally:
             lock.release()
-
-
-def _seed_retired(player: Player, house: House) -> bool:
-    return player.seed is not None and player.seed.key in house.retired
 
 
 def _hand_of(entries: Sequence[Entry]) -> int | None:

@@ -25,7 +25,7 @@ from service.domain.money import Money
 from service.domain.player import guards
 from service.domain.player.decide import COOLING_OFF
 from service.domain.player.limits import loosens
-from service.domain.player.state import FOR_EVER, Hand, Player
+from service.domain.player.state import Hand, Player
 
 _JudgedByHouse = events.Wager | events.BetFailed | events.BoughtIn
 _AfterClosing = events.TokensRevoked | events.WalletConfirmedLate | events.WalletAlreadyClosed
@@ -101,17 +101,8 @@ def check_event(
             guards.check_exclusion(player, until)
             if until < later(at, timedelta(days=1)):
                 raise illegal("A self-exclusion lasts a day at least.")
-        case events.PermanentlyExcluded():
-            guards.check_exclusion(player, FOR_EVER)
-        case events.AccountClosed():
-            guards.check_closing(player, money)
-        case events.Suspended():
-            guards.check_not_suspended(player)
-        case events.Reinstated():
-            if not player.suspended:
-                raise illegal("The player is reinstated, and was not suspended.")
-        case events.TokensRevoked():
-            pass
+        case events.Control():
+            guards.check_control(player, event, money)
         case _ if isinstance(event, HouseEvent):
             raise illegal(f"{record.type} does not belong in a player's history.")
         case _:

@@ -363,15 +363,8 @@ TRANSFER_TYPES: dict[type, str] = {
     Withdrawn: "withdrawal",
     Adjusted: "adjustment",
 }
-ControlEvent = (
-    LimitSet
-    | SelfExcluded
-    | PermanentlyExcluded
-    | AccountClosed
-    | Suspended
-    | Reinstated
-    | TokensRevoked
-)
+# The controls that a caller states in full, so that a command has nothing more to work out.
+PlainControl = PermanentlyExcluded | AccountClosed | Suspended | Reinstated | TokensRevoked
 # From the bet to the settlement. A commitment or a request comes before its hand has begun.
 HandEvent = BetPlaced | RowDealt | CashedOut | HandVoided | HandSettled
 PlayerEvent = (
@@ -383,7 +376,9 @@ PlayerEvent = (
     | BetRequested
     | BetFailed
     | HandEvent
-    | ControlEvent
+    | LimitSet
+    | SelfExcluded
+    | PlainControl
     | WalletConfirmed
     | WalletAlreadyClosed
     | SettledByOtherMeans

@@ -1,5 +1,8 @@
 """What can be asked of a player's account."""
 
+from msgspec import to_builtins
+
+from service.domain.events import player as events
 from service.domain.events.player import LimitKind, LimitPeriod
 from service.log.origins import Command, Fingerprint
 
@@ -109,26 +112,24 @@ class SelfExclude(Command, frozen=True):
     hashed_as_null = ("reason",)
 
 
-class ExcludePermanently(Command, frozen=True):
-    reason: str
+class Enact(Command, frozen=True):
+    """Record this control, if its guard allows it."""
+
+    event: events.PlainControl
+
+    def fingerprint(self) -> Fingerprint:
+        kind = type(self.event)
+        return _HASHED_AS.get(kind, kind.__name__), to_builtins(self.event)
 
 
-class CloseAccount(Command, frozen=True):
-    reason: str
-
-
-class Suspend(Command, frozen=True):
-    reason: str
-
-
-class Reinstate(Command, frozen=True):
-    reason: str
-
-
-class RevokeTokens(Command, frozen=True):
-    reason: str | None = None
-
-    hashed_as_null = ("reason",)
+# Stored fingerprints have these names for the older controls. A new one needs no entry.
+_HASHED_AS: dict[type, str] = {
+    events.PermanentlyExcluded: "ExcludePermanently",
+    events.AccountClosed: "CloseAccount",
+    events.Suspended: "Suspend",
+    events.Reinstated: "Reinstate",
+    events.TokensRevoked: "RevokeTokens",
+}
 
 
 class PlaceBet(Command, frozen=True):
@@ -199,10 +200,6 @@ PlayerCommand = (
     | ReplaceRetiredSeed
     | SetLimit
     | SelfExclude
-    | ExcludePermanently
-    | CloseAccount
-    | Suspend
-    | Reinstate
-    | RevokeTokens
+    | Enact
     | WalletCommand
 )

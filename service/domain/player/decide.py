@@ -9,7 +9,7 @@ from service.domain.house.state import House
 from service.domain.player import commands, guards, play, refusals, seamless
 from service.domain.player.dealer import Dealer
 from service.domain.player.limits import loosens
-from service.domain.player.state import FOR_EVER, Player
+from service.domain.player.state import Player
 
 PLAY_GOLD = 5000
 COOLING_OFF = timedelta(hours=24)
@@ -18,7 +18,7 @@ COOLING_OFF = timedelta(hours=24)
 # wallet's answer that comes after the closing must not fail.
 _AFTER_CLOSING = (
     commands.OpenAccount
-    | commands.RevokeTokens
+    | events.TokensRevoked
     | commands.ReplaceRetiredSeed
     | commands.PlaceBet
     | commands.FailBet
@@ -26,12 +26,15 @@ _AFTER_CLOSING = (
     | commands.Confirm
     | commands.NoteAlreadyClosed
 )
+# These run without first replacing a seed whose key is retired. Ops can thus end a hand even if
+# that key is missing.
+_GIVES_UP_THE_SEED = commands.ReplaceRetiredSeed | commands.VoidHand | events.AccountClosed
 
 
 def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> Events:
     if not player.exists and not isinstance(command, commands.OpenAccount | commands.EnsureAccount):
         check_exists(player)
-    if player.closed and not isinstance(command, _AFTER_CLOSING):
+    if player.closed and not isinstance(_asked(command), _AFTER_CLOSING):
         raise refusals.PlayerClosed(f"The account {player.id} is closed, and cannot reopen.")
     match command:
         case commands.Deal():
@@ -77,23 +80,17 @@ def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> E
             until = later(dealer.now, timedelta(days=days))
             guards.check_exclusion(player, until)
             return [events.SelfExcluded(until, reason)]
-        case commands.ExcludePermanently(reason):
-            guards.check_exclusion(player, FOR_EVER)
-            return [events.PermanentlyExcluded(reason)]
-        case commands.CloseAccount(reason):
-            guards.check_closing(player, dealer.house.money)
-            return [events.AccountClosed(reason)]
-        case commands.Suspend(reason):
-            guards.check_not_suspended(player)
-            return [events.Suspended(reason)]
-        case commands.Reinstate(reason):
-            if not player.suspended:
-                raise refusals.NotSuspended(f"{player.id} is not suspended.")
-            return [events.Reinstated(reason)]
-        case commands.RevokeTokens(reason):
-            return [events.TokensRevoked(reason)]
+        case commands.Enact(event):
+            guards.check_control(player, event, dealer.house.money)
+            return [event]
         case _:
             return seamless.decide(player, command, dealer)
+
+
+def needs_new_seed(player: Player, command: commands.PlayerCommand, house: House) -> bool:
+    """Whether a ReplaceRetiredSeed must run before this command."""
+    retired = player.seed is not None and player.seed.key in house.retired
+    return retired and not isinstance(_asked(command), _GIVES_UP_THE_SEED)
 
 
 def check_exists(player: Player) -> None:
@@ -104,6 +101,11 @@ def check_exists(player: Player) -> None:
 def check_demo(house: House) -> None:
     if not house.demo:
         raise refusals.NotADemo("This store is not a demo, so it has no guests and no play gold.")
+
+
+def _asked(command: commands.PlayerCommand) -> commands.PlayerCommand | events.PlainControl:
+    """An Enact is known by its event."""
+    return command.event if isinstance(command, commands.Enact) else command
 
 
 def _ensure_account(player: Player, command: commands.EnsureAccount, dealer: Dealer) -> Events:

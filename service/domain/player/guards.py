@@ -3,16 +3,17 @@
 Old logs are judged by these too, so a guard may never become stricter for events already stored.
 """
 
-from typing import Protocol
+from typing import Protocol, assert_never
 
 from service.clock import Instant
+from service.domain.events import player as events
 from service.domain.events.player import Funds, LimitKind
 from service.domain.game.tables import Table
 from service.domain.house.state import House
 from service.domain.money import Money
 from service.domain.player import refusals
 from service.domain.player.limits import PeriodSums, in_force
-from service.domain.player.state import Player
+from service.domain.player.state import FOR_EVER, Player
 from service.domain.player.wallet_state import Wallet
 
 MAX_GOLD = 10**15  # well inside what a JavaScript client holds exactly
@@ -27,7 +28,7 @@ def check_deposit(player: Player, amount: int, at: Instant, money: Money) -> Non
 
 def check_withdrawal(player: Player, amount: int, money: Money) -> None:
     _check_has_purse(player)
-    check_not_suspended(player)
+    _check_not_suspended(player)
     _check_purse(player, amount, money)
 
 
@@ -103,15 +104,21 @@ def check_nothing_pending(wallet: Wallet, retry: str = "Bet again") -> None:
         )
 
 
-def check_closing(player: Player, money: Money) -> None:
-    _check_between_hands(player)
-    if player.wallet:
-        check_nothing_pending(player.wallet, "Close the account")
-    if player.purse or player.stack:
-        raise refusals.BalanceRemains(
-            f"The purse holds {money.words(player.purse)} and the stack"
-            f" {money.words(player.stack)}. Pay it all out first."
-        )
+def check_control(player: Player, event: events.PlainControl, money: Money) -> None:
+    match event:
+        case events.PermanentlyExcluded():
+            check_exclusion(player, FOR_EVER)
+        case events.AccountClosed():
+            _check_closing(player, money)
+        case events.Suspended():
+            _check_not_suspended(player)
+        case events.Reinstated():
+            if not player.suspended:
+                raise refusals.NotSuspended(f"{player.id} is not suspended.")
+        case events.TokensRevoked():
+            pass
+        case _:
+            assert_never(event)
 
 
 def check_exclusion(player: Player, until: Instant) -> None:
@@ -123,7 +130,18 @@ def check_exclusion(player: Player, until: Instant) -> None:
         )
 
 
-def check_not_suspended(player: Player) -> None:
+def _check_closing(player: Player, money: Money) -> None:
+    _check_between_hands(player)
+    if player.wallet:
+        check_nothing_pending(player.wallet, "Close the account")
+    if player.purse or player.stack:
+        raise refusals.BalanceRemains(
+            f"The purse holds {money.words(player.purse)} and the stack"
+            f" {money.words(player.stack)}. Pay it all out first."
+        )
+
+
+def _check_not_suspended(player: Player) -> None:
     if player.suspended:
         raise refusals.PlayerSuspended("The account is suspended until ops reinstates it.")
 
@@ -146,7 +164,7 @@ def _table_of(player: Player, bet: Staking) -> str:
 
 
 def _check_may_play(player: Player, at: Instant) -> None:
-    check_not_suspended(player)
+    _check_not_suspended(player)
     if at < player.excluded_until:
         until = f"self-excluded until {player.excluded_until}"
         how = "excluded permanently" if player.excluded_permanently else until

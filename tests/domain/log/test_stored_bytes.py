@@ -11,6 +11,7 @@ from msgspec import defstruct
 from msgspec.structs import asdict
 
 from service.domain.events import house as house_events
+from service.domain.events import player as events
 from service.domain.events.player import LimitKind, LimitPeriod
 from service.domain.events.records import ReaderTooOld, as_stored, decode, seal
 from service.domain.house import decide as house
@@ -68,8 +69,12 @@ def with_a_purse():
     ada.do(commands.SetLimit(LimitKind.LOSS, LimitPeriod.DAY, 100))
     ada.do(commands.SetLimit(LimitKind.LOSS, LimitPeriod.DAY, None, "why"))
     ada.do(commands.SelfExclude(1), commands.SelfExclude(2, "why"))
-    ada.do(commands.Suspend("why"), commands.Reinstate("why"), commands.ExcludePermanently("why"))
-    ada.do(commands.RevokeTokens(), commands.RevokeTokens("why"))
+    ada.do(
+        commands.Enact(events.Suspended("why")),
+        commands.Enact(events.Reinstated("why")),
+        commands.Enact(events.PermanentlyExcluded("why")),
+    )
+    ada.do(commands.Enact(events.TokensRevoked(None)), commands.Enact(events.TokensRevoked("why")))
     ada.do(house.Enact((house_events.Paused(None, "why"), house_events.Resumed(None, "why"))))
     ada.do(house.ChangeTableLimits(RUBY.id, {"max_stake": 300}, "why"))
     return ada.lines
@@ -91,7 +96,7 @@ def with_a_wallet():
     ada.bet(table="ruby")
     ada.do(commands.PlaceBet(ada.pending, 960), house.Enact(retiring(lost=True)))
     ada.do(commands.ReplaceRetiredSeed())
-    ada.do(commands.Confirm(ada.pending, 990), commands.CloseAccount("why"))
+    ada.do(commands.Confirm(ada.pending, 990), commands.Enact(events.AccountClosed("why")))
     return ada.lines
 
 

@@ -130,4 +130,4 @@ def test_leaving_returns_the_whole_stack_to_the_purse():
 
 def test_tokens_can_always_be_revoked():
     ada = given(*OPENED, events.TokensRevoked(None), events.Suspended("why"))
-    ada.when(commands.RevokeTokens("stolen")).then(events.TokensRevoked("stolen"))
+    ada.when(commands.Enact(events.TokensRevoked("stolen"))).then(events.TokensRevoked("stolen"))

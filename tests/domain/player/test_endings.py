@@ -11,7 +11,7 @@ from service.domain.events import player as events
 from service.domain.events.house import SeedKeyAdded
 from service.domain.game.tower import Outcome
 from service.domain.player import commands, refusals
-from service.domain.player.commands import CloseAccount, ExcludePermanently, VoidHand
+from service.domain.player.commands import VoidHand
 from tests.domain.given import (
     FUNDED,
     OPENED,
@@ -26,7 +26,8 @@ from tests.domain.given import (
 from tests.domain.player import seamless
 from tests.domain.player.hands import FIRST_SEED, bet, dealt_to, rows_of, seed_for
 
-VOID, CLOSE, EXCLUDE = VoidHand(1, "stuck"), CloseAccount("asked"), ExcludePermanently("asked")
+VOID, CLOSE = VoidHand(1, "stuck"), commands.Enact(events.AccountClosed("asked"))
+EXCLUDE = commands.Enact(events.PermanentlyExcluded("asked"))
 CLOSED, EXCLUDED = events.AccountClosed("asked"), events.PermanentlyExcluded("asked")
 
 
@@ -100,16 +101,18 @@ def test_an_account_closes_only_with_nothing_left_in_it():
 
 def test_a_closed_account_refuses_every_command_but_these():
     closed, exempt = given(*seamless.OPENED, CLOSED), {}
-    for kind in get_args(commands.PlayerCommand):
+    for kind in {*get_args(commands.PlayerCommand | events.PlainControl)} - {commands.Enact}:
+        asked = kind(*["x"] * len(kind.__struct_fields__))
+        command = commands.Enact(asked) if isinstance(asked, events.Control) else asked
         try:
-            exempt[kind] = closed.when(kind(*["x"] * len(kind.__struct_fields__))).events()
+            exempt[kind] = closed.when(command).events()
         except refusals.PlayerClosed:
             continue
         except refusals.PlayerExists as refusal:
             exempt[kind] = str(refusal)
     assert exempt == {
         commands.OpenAccount: "The account ada is closed, and its id stays taken.",
-        commands.RevokeTokens: [events.TokensRevoked("x")],
+        events.TokensRevoked: [events.TokensRevoked("x")],
         commands.ReplaceRetiredSeed: [],
         commands.PlaceBet: [],
         commands.FailBet: [],
@@ -132,7 +135,7 @@ def test_a_permanent_exclusion_stops_bets_and_deposits_for_ever_and_lets_money_o
         ada.when(command).then_refused(refusals.PlayerExcluded, "excluded permanently")
     for command in (EXCLUDE, commands.SelfExclude(1)):
         ada.when(command).then_refused(refusals.ExclusionStands)
-    ada.when(commands.Reinstate("please")).then_refused(refusals.NotSuspended)
+    ada.when(commands.Enact(events.Reinstated("please"))).then_refused(refusals.NotSuspended)
     emptied = ada.when(commands.Leave()).accepted().when(commands.Withdraw(5000, "all")).accepted()
     emptied.when(CLOSE).then(CLOSED)
 

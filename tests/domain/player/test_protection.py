@@ -73,7 +73,7 @@ def test_self_exclusion_can_be_lengthened_and_never_cut_short():
     ada = given(*OPENED).when(commands.SelfExclude(1)).then(events.SelfExcluded(TOMORROW, None))
     ada = ada.when(commands.SelfExclude(7, "more")).then(events.SelfExcluded(IN_A_WEEK, "more"))
     ada.when(commands.SelfExclude(6)).then_refused(refusals.ExclusionStands)
-    ada.when(commands.Reinstate("asked")).then_refused(refusals.NotSuspended)
+    ada.when(commands.Enact(events.Reinstated("asked"))).then_refused(refusals.NotSuspended)
 
 
 @pytest.mark.parametrize("command", [bet(), commands.BuyIn("ruby", 1), commands.Deposit(1, "r")])
@@ -95,13 +95,17 @@ def test_an_excluded_player_can_withdraw():
         commands.BuyIn("ruby", 1),
         commands.Deposit(1, "r"),
         commands.Withdraw(1, "r"),
-        commands.Suspend("again"),
+        commands.Enact(events.Suspended("again")),
     ],
 )
 def test_a_suspension_stops_a_command_until_the_player_is_reinstated(command):
-    ada = given(*SEATED).when(commands.Suspend("check")).then(events.Suspended("check"))
+    ada = (
+        given(*SEATED)
+        .when(commands.Enact(events.Suspended("check")))
+        .then(events.Suspended("check"))
+    )
     ada.when(command).then_refused(refusals.PlayerSuspended)
-    ada = ada.when(commands.Reinstate("clear")).then(events.Reinstated("clear"))
+    ada = ada.when(commands.Enact(events.Reinstated("clear"))).then(events.Reinstated("clear"))
     ada.when(command).then(*given(*SEATED).when(command).events())
 
 

@@ -32,7 +32,7 @@ def read_frame_origin(text: str) -> str:
 def read_wallet_url(text: str) -> str:
     """The message does not repeat the text, which may hold a password."""
     url = text.strip()
-    if not _can_be_called(url) or "@" in urlsplit(url).netloc or set(url) & set("?# "):
+    if not can_be_called(url) or "@" in urlsplit(url).netloc or set(url) & set("?# "):
         raise ValueError(
             "Write it as https://example.com/wallet, with no password, query or fragment."
             " Each call's name is added to its path."
@@ -40,7 +40,7 @@ def read_wallet_url(text: str) -> str:
     return url
 
 
-def _can_be_called(url: str) -> bool:
+def can_be_called(url: str) -> bool:
     """The HTTP client is stricter about a host's name than `urlsplit` is."""
     try:
         parse_url(url)

@@ -2,19 +2,23 @@
 
 import re
 
+import idna
+
+_LABEL = r"(?:[\w-]|[^\x00-\x7f])+"
 _ORIGIN = re.compile(
     r"(?P<scheme>[a-z][a-z0-9+.-]*)://"
-    r"(?P<subdomains>\*\.)?(?P<host>[\w-]+(?:\.[\w-]+)*|\[[0-9a-f:.]+\])"
-    r"(?P<port>:(?:[0-9]{1,5}|\*))?/?"
+    rf"(?P<subdomains>\*\.)?(?P<host>{_LABEL}(?:\.{_LABEL})*|\[[0-9a-f:.]+\])"
+    r"(?P<port>:(?:[0-9]{1,5}|\*))?/?",
+    re.IGNORECASE,
 )
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 
 def read_origin(text: str) -> str:
     """`*` may stand for every origin, for the subdomains of a host, or for the port."""
-    typed = text.strip().lower()
-    if typed in ("*", "null"):  # a page from a file or a sandbox sends `null`
-        return typed
+    typed = text.strip()
+    if typed.lower() in ("*", "null"):  # a page from a file or a sandbox sends `null`
+        return typed.lower()
     parts = _ORIGIN.fullmatch(typed)
     if not parts:
         raise ValueError(
@@ -22,8 +26,20 @@ def read_origin(text: str) -> str:
             " https://*.example.com for its subdomains, or http://localhost:* for any port."
         )
     scheme, subdomains, host, port = parts.groups("")
-    port = "" if port == _DEFAULT_PORTS.get(scheme) else port
-    return f"{scheme}://{subdomains}{host.encode('idna').decode()}{port}"
+    port = "" if port == _DEFAULT_PORTS.get(scheme.lower()) else port
+    return f"{scheme.lower()}://{subdomains}{ascii_host(host)}{port}"
+
+
+def ascii_host(host: str) -> str:
+    """A host's name as browsers look it up: by IDNA 2008, after the mapping of UTS 46.
+
+    Python's own codec, which sockets use too, would take straße.example for strasse.example.
+    """
+    try:
+        labels = idna.uts46_remap(host, std3_rules=False).split(".")
+        return ".".join(each if each.isascii() else idna.alabel(each).decode() for each in labels)
+    except idna.IDNAError as error:
+        raise ValueError(f"{host!r} is no host's name: {error}. Give its xn-- form.") from None
 
 
 def origin_pattern(origin: str) -> str:

@@ -4,6 +4,7 @@ Exit status: 0 fine, 1 a check found something wrong, 2 could not run.
 """
 
 import importlib
+import os
 import pkgutil
 
 import click
@@ -12,6 +13,7 @@ from ops.errors import CouldNotRun
 from service.refusals import Refusal
 
 ENVIRONMENT_PREFIX = "FORTUNES_TOWER_"
+_OWNER_ONLY = 0o077
 
 
 class _Commands(click.Group):
@@ -29,12 +31,16 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> object:
+        # What a command or its child processes write holds players' data or secrets.
+        callers_mask = os.umask(_OWNER_ONLY)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when a reader such as `head` has had enough
         except (Refusal, OSError) as error:
             raise CouldNotRun(str(error)) from error
+        finally:
+            os.umask(callers_mask)
 
 
 def _name_variables(command: click.Command) -> None:

@@ -66,24 +66,24 @@ def issue(casino: Casino, name: str, role: str, as_json: bool) -> None:
 @click.argument("name")
 @with_casino
 @click.option(
-    "--with-tokens",
-    is_flag=True,
-    help="Also end the player tokens that the key issued, even if it was revoked earlier.",
+    "--with-tokens/--keep-tokens",
+    default=True,
+    help="End the player tokens that the key issued, or keep them, as in a routine rotation.",
 )
 @reason_option(default="keys revoke")
 @json_option
 def revoke(casino: Casino, name: str, with_tokens: bool, reason: str, as_json: bool) -> None:
-    """Revoke the staff key called NAME. Once this returns, no process accepts it."""
+    """Revoke the staff key called NAME, and end the player tokens that it issued.
+
+    Once this returns, no process accepts them. If the tokens were kept, run it again to end them.
+    """
     key, tokens = StaffKeyRevoked(name, reason), StaffTokensRevoked(name, reason)
-    house = casino.house.current()
-    if with_tokens:
-        _enact(casino, *([tokens] if name in house.revoked else [key, tokens]))
-        text = f"Revoked {name}, the player tokens that it issued, and any that name no issuer."
-    else:
+    if not with_tokens:
         _enact(casino, key)
-        text = f"Revoked {name}."
-        if (issued := house.staff_named(name)) and issued.role is StaffRole.OPERATOR:
-            text += " Its player tokens still work: to end them, repeat this with --with-tokens."
+        text = f"Revoked {name}. Any player tokens that it issued last until they expire."
+    else:
+        _enact(casino, *([tokens] if name in casino.house.current().revoked else [key, tokens]))
+        text = f"Revoked {name}, and any player tokens that it issued."
     print_result(as_json, text, name=name, with_tokens=with_tokens)
 
 

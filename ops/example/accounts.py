@@ -19,6 +19,7 @@ class Accounts:
     def __init__(self, path: Path) -> None:
         self._path = path
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.touch(mode=0o600)
         with closing(sqlite3.connect(path)) as database:
             database.executescript(_SCHEMA)
 

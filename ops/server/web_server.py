@@ -22,6 +22,7 @@ _DESCRIPTORS = 2**15  # for each process
 _OWN_DESCRIPTORS = 512  # kept from clients, for Redis, the database, the wallet and files
 _PROMISED_CONNECTIONS = 10_000
 _BUFFER_BYTES = 64 * 1024  # for each connection, so also the most that its headers may take
+_IDLE_SECONDS = 75  # a load balancer reuses a connection for 60, and must be the one to close it
 _STOP_SECONDS = 3
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000  # above what the requests under way hold
 
@@ -39,7 +40,9 @@ def run_web_server(load: Callable[[], Flask], host: str, port: int, processes: i
             runtime_mode=RuntimeModes.st,
             backlog=4096,
             backpressure=_make_room_for_connections(processes),
-            http1_settings=HTTP1Settings(max_buffer_size=_BUFFER_BYTES),
+            http1_settings=HTTP1Settings(
+                header_read_timeout=_IDLE_SECONDS * 1000, max_buffer_size=_BUFFER_BYTES
+            ),
             http2_settings=HTTP2Settings(max_headers_size=_BUFFER_BYTES),
             websockets=False,
             log_level=LogLevels.error,

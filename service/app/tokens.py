@@ -31,14 +31,14 @@ class Session(Struct, frozen=True):
 
 
 class Claims(Struct, frozen=True):
-    """`issuer` is the actor who asked for the token. The first release's tokens name none."""
+    """`issuer` is the actor who asked for the token."""
 
     player: str
     store: str
     epoch: int
     revocations: int
     expires_at: Instant
-    issuer: str | None = None
+    issuer: str
     session: Session | None = None
 
     def admit(self, player: Player) -> None:
@@ -71,14 +71,15 @@ class Tokens:
         claims = self._signed_claims(token)
         if (claims.store, claims.epoch) != (house.store, house.epoch):
             raise Unauthorized("This token is from another store, or from before a restore.")
-        if house.tokens_revoked and _issuer_is_revoked(house, claims.issuer):
+        kind, _, name = claims.issuer.partition(":")
+        if kind == "staff" and name in house.tokens_revoked:
             raise Unauthorized(_REVOKED)
         return claims
 
     def _check_signature(self, token: str) -> Claims:
         try:
             return _unpack(self._serializer.loads(token))
-        except BadData:
+        except (BadData, ValueError):
             raise Unauthorized("This is no staff key or player token of this store.") from None
 
     @cached_property
@@ -87,17 +88,8 @@ class Tokens:
         return URLSafeSerializer(secret, "player token", signer_kwargs={"digest_method": sha256})
 
 
-def _issuer_is_revoked(house: House, issuer: str | None) -> bool:
-    """A token that names no issuer may have come from any key."""
-    return issuer is None or any(issuer == f"staff:{name}" for name in house.tokens_revoked)
-
-
 def _pack(claims: Claims) -> list[object]:
-    """The issuer shares the expiry's field, for the sake of a rolling upgrade.
-
-    The first release reads exactly five fields and compares the last with the time as text, so it
-    still accepts this token and still lets it expire. Only a launch's token has more fields.
-    """
+    """Tokens outlive an upgrade, so these fields keep their places. A launch adds its session's."""
     last = f"{claims.expires_at} {claims.issuer}"
     session = astuple(claims.session) if claims.session else ()
     return [claims.player, claims.store, claims.epoch, claims.revocations, last, *session]
@@ -105,6 +97,6 @@ def _pack(claims: Claims) -> list[object]:
 
 def _unpack(fields: list[Any]) -> Claims:
     player, store, epoch, revocations, last, *more = fields
-    expires_at, _, issuer = last.partition(" ")
+    expires_at, issuer = last.split(" ")
     session = Session(*more) if more else None
-    return Claims(player, store, epoch, revocations, expires_at, issuer or None, session)
+    return Claims(player, store, epoch, revocations, expires_at, issuer, session)

@@ -16,6 +16,9 @@ from tests.world import World
         ("https://a.test/", ["https://a.test"], ["http://a.test", "https://a.test:444"]),
         (" HTTPS://A.test:443 ", ["https://a.test"], ["null"]),
         ("https://bücher.test", ["https://xn--bcher-kva.test"], []),
+        ("https://Straße.test", ["https://xn--strae-oqa.test"], ["https://strasse.test"]),
+        ("https://ΟΔΟΣ.test", ["https://xn--pxavbq.test"], []),
+        ("https://my_site.भारत", ["https://my_site.xn--h2brj9c"], []),
         (
             "https://*.a.test",
             ["https://b.a.test", "https://c.b.a.test"],

@@ -1,4 +1,7 @@
+from hashlib import sha256
+
 import pytest
+from itsdangerous import URLSafeSerializer
 
 from service.app.new_store import Charter, new_staff_key
 from service.domain.events.house import StaffKeyRevoked, StaffRole, StaffTokensRevoked
@@ -47,6 +50,21 @@ def test_a_staff_key_is_named_stored_hashed_and_revocable(world):
     assert key.encode() not in b"".join(world.whole_log())
     elsewhere.execute(Enact((StaffKeyRevoked("cashier", "left"),)), "system:keys")
     assert refusal(cashier.get("/v1/me")) == UNAUTHORIZED
+
+
+def test_a_token_from_before_an_upgrade_lasts_until_its_key_is_revoked(world):
+    ada, house = world.open(), world.casino.house
+    secret = world.casino.vault.load().token_secret
+    signer = URLSafeSerializer(secret, "player token", signer_kwargs={"digest_method": sha256})
+    with_issuer, without = (
+        Api(world.app, signer.dumps(["ada", house.current().store, 1, 0, last]))
+        for last in ("2999-01-01T00:00:00.000Z staff:operator", "2999-01-01T00:00:00.000Z")
+    )
+    ok(with_issuer.get(ada.path))
+    assert refusal(without.get(ada.path)) == UNAUTHORIZED  # no revocation of a key could end it
+    revocation = StaffKeyRevoked("operator", "leaked"), StaffTokensRevoked("operator", "leaked")
+    house.execute(Enact(revocation), "system:keys")
+    assert refusal(with_issuer.get(ada.path)) == UNAUTHORIZED
 
 
 def test_only_a_demo_has_guests_and_refills(world):

@@ -12,6 +12,7 @@ LOGIN = {"username": "tower", "password": "p@ss,/"}
         ("redis://", "single", [("localhost", 6379)], {}),
         (" redis://db:7000/3\n", "single", [("db", 7000)], {"db": 3}),
         ("REDIS://:a@b@[::1]:7000/", "single", [("::1", 7000)], {"password": "a@b"}),
+        ("redis://straße.example", "single", [("xn--strae-oqa.example", 6379)], {}),
         ("unix://:pw@/run/r.sock", "single", [], {"password": "pw", "path": "/run/r.sock"}),
         ("redis+cluster://tower:p%40ss,%2F@a:1, b", "cluster", [("a", 1), ("b", 6379)], LOGIN),
         ("redis+sentinel://a,[::1]:2/main/4", "sentinel", [("a", 26379), ("::1", 2)], {"db": 4}),

@@ -1,9 +1,7 @@
 import json
-from hashlib import sha256
 
 import msgspec
 import pytest
-from itsdangerous import URLSafeSerializer
 
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
@@ -64,32 +62,25 @@ def token_from(world, key):
     return Api(world.app, ok(Api(world.app, key).post("/v1/players/ada/tokens"))["token"])
 
 
-def first_release_token(world):
-    """As 2b70c3e made them, with no issuer."""
-    secret, store = world.casino.vault.load().token_secret, world.casino.house.current().store
-    signer = URLSafeSerializer(secret, "player token", signer_kwargs={"digest_method": sha256})
-    return Api(world.app, signer.dumps(["ada", store, 1, 0, "2999-01-01T00:00:00.000Z"]))
-
-
 @pytest.mark.on_real
-@pytest.mark.parametrize("revoked_earlier", [False, True])
-def test_with_tokens_ends_the_keys_own_tokens_and_those_that_name_no_key(
-    world, keys, tmp_path, revoked_earlier
+@pytest.mark.parametrize("kept_at_first", [False, True])
+def test_revoking_a_key_ends_its_own_tokens_unless_they_are_kept(
+    world, keys, tmp_path, kept_at_first
 ):
     ada, key = world.open(), keys("issue", "cashier", "--role", "operator")["key"]
-    tokens = {"own": token_from(world, key), "old": first_release_token(world), "other": ada.api}
+    tokens = {"own": token_from(world, key), "other": ada.api}
 
     def working():
         return {name for name, api in tokens.items() if api.get(ada.path).status_code != 401}
 
-    if revoked_earlier:
-        keys("revoke", "cashier")
-        assert b"StaffTokensRevoked" not in b"".join(world.whole_log())
-    assert working() == {"own", "old", "other"}
-    assert keys("revoke", "cashier", "--with-tokens") == {"name": "cashier", "with_tokens": True}
+    if kept_at_first:
+        kept = keys("revoke", "cashier", "--keep-tokens")
+        assert kept == {"name": "cashier", "with_tokens": False}
+    assert working() == {"own", "other"}
+    assert keys("revoke", "cashier") == {"name": "cashier", "with_tokens": True}
     assert working() == {"other"}
     assert refusal(Api(world.app, key).get("/v1/me")) == (401, "unauthorized")
-    assert "revoked already" in keys("revoke", "cashier", "--with-tokens")
+    assert "revoked already" in keys("revoke", "cashier")
     assert report(world, tmp_path).ok
 
 
@@ -100,7 +91,7 @@ def test_a_command_that_cannot_be_done_says_why_and_changes_nothing(world, keys)
     assert "used before" in keys("issue", "ops", "--role", "ops")
     assert "1 to 64 of" in keys("issue", "two words", "--role", "ops")
     assert "No staff key in use" in keys("revoke", "nobody")
-    assert "No staff key in use" in keys("revoke", "nobody", "--with-tokens")
+    assert "No staff key in use" in keys("revoke", "nobody", "--keep-tokens")
     assert "No seed key in use" in keys("retire", "abc")
     assert "no new key" in keys("rotate", "seed", "--prepared")
     assert "no new key" in keys("rotate", "log", **inline)

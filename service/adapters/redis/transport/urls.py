@@ -12,6 +12,7 @@ import redis
 from msgspec import Struct
 from redis.connection import parse_url
 
+from schemas.origins import ascii_host
 from service.refusals import InvalidValue
 
 Address = tuple[str, int]
@@ -102,9 +103,9 @@ def _addresses(hosts: str, layout: Layout) -> list[Address]:
     usual_port = 26379 if layout is Layout.SENTINEL else 6379
     try:
         named = [urlsplit(f"//{host.strip()}") for host in hosts.split(",")]
-        addresses = [(host.hostname or "localhost", host.port or usual_port) for host in named]
+        addresses = [(ascii_host(u.hostname or "localhost"), u.port or usual_port) for u in named]
         for host, _ in addresses:
-            host.encode("idna")
+            host.encode("idna")  # as a socket will, which refuses an empty or overlong label
     except ValueError:
         raise _Malformed("has a host or a port that cannot be read") from None
     if layout is Layout.SINGLE and len(addresses) > 1:

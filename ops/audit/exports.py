@@ -57,7 +57,12 @@ class Exported(msgspec.Struct, frozen=True):
 def export_store(casino: Casino, out: Path, seconds: float = _CHECKPOINT_SECONDS) -> Exported:
     """Wait up to `seconds` for a checkpoint that signs the last event."""
     bounds = signed_bounds(partial(_bounds_after_signing, casino), casino.log.export, seconds)
-    return _export(bounds, casino.log.export, partial(notes_from, casino.database), out)
+
+    def cosigned(shard: int, epoch: int, size: int) -> Iterator[str]:
+        keys = casino.house.last_known().verifier_keys
+        return notes_from(casino.database, keys, shard, epoch, size)
+
+    return _export(bounds, casino.log.export, cosigned, out)
 
 
 def export_served(client: Client, out: Path, seconds: float = _CHECKPOINT_SECONDS) -> Exported:

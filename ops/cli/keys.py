@@ -15,12 +15,14 @@ from service.app.seed_retirement import SeedRetirement
 from service.domain.events.house import (
     HouseEvent,
     SeedKeyRetired,
+    StaffKeyIssued,
     StaffKeyRevoked,
     StaffRole,
     StaffTokensRevoked,
 )
 from service.domain.house.decide import Enact
 from service.domain.house.state import House
+from service.domain.house.timeline import Timeline
 
 ACTOR = "system:keys"
 
@@ -41,7 +43,7 @@ def keys() -> None:
 @json_option
 def list_keys(casino: Casino, as_json: bool) -> None:
     """Every key that the house's history names, and its status. No secret is shown."""
-    listed = _listed(casino.house.current())
+    listed = _listed(casino.house.refresh())
     if as_json:
         print_json({"items": listed})
         return
@@ -147,10 +149,12 @@ def _enact(casino: Casino, *events: HouseEvent) -> None:
     casino.house.wait_until_known()
 
 
-def _listed(house: House) -> list[dict[str, str | None]]:
+def _listed(timeline: Timeline) -> list[dict[str, str | None]]:
+    house = timeline.latest
     staff = [
         ("staff", key.name, key.role, "revoked" if key.name in house.revoked else "active")
-        for key in house.staff.values()
+        for entry in timeline.entries
+        if isinstance(key := entry.record.data, StaffKeyIssued)
     ]
     seeds = [("seed", key, None, _seed_status(house, key)) for key in house.seed_keys]
     logs = [

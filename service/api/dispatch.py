@@ -8,15 +8,15 @@ from contextlib import suppress
 from typing import Any
 
 import flask
+import msgspec
 from flask import Request, Response
 from werkzeug.exceptions import HTTPException, InternalServerError
 
 from service.adapters.telemetry import log_request
 from service.api.auth import ANYONE, Caller, Role, authorize, identify
 from service.api.errors import refuse, refuse_http
-from service.api.lean_flask import JsonResponse
 from service.api.reading import JsonReader, read_bytes, read_key, read_query
-from service.api.routing import Call, Route
+from service.api.routing import JSON, Call, Route
 from service.api.throttle import Throttle
 from service.app.casino import Casino
 from service.refusals import Refusal, Unauthorized, Unavailable
@@ -86,7 +86,7 @@ class Endpoint:
     def _answer(self, call: Call, path: Mapping[str, Any]) -> Response:
         answer = self._route.handler(call, *(path[name] for name in self._route.variables))
         if not isinstance(answer, Response):
-            answer = JsonResponse(answer, self._route.status)
+            answer = Response(msgspec.json.encode(answer), self._route.status, content_type=JSON)
         for header in call.headers.items():
             answer.headers.add(*header)
         return answer

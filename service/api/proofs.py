@@ -43,7 +43,8 @@ def list_cosignatures(call: Call, shard: int) -> View:
     """
     check_shard(call.casino, shard)
     (epoch, size), limit = map(int, call.query["after"].split("-")), call.query["limit"]
-    found = cosigned_from(call.casino.database, shard, (epoch, size), limit + 1)
+    keys = call.casino.house.last_known().verifier_keys
+    found = cosigned_from(call.casino.database, keys, shard, (epoch, size), limit + 1)
     following = f"{found[limit].epoch}-{found[limit].size}" if len(found) > limit else None
     return page(found[:limit], following)
 

@@ -55,7 +55,7 @@ class StoreMetrics(Collector):
 
     def _witnesses(self) -> Iterator[Metric]:
         signed, known = self._casino.checkpoints.latest(), statuses(self._casino.database).values()
-        up = {each.name: each.failure is None for each in known}
+        up = {each.name: each.up for each in known}
         lag = {each.name: each.lag(signed) for each in known}
         times = {each.name: each.cosigned_at for each in known}
         yield _gauges("witness_up", "1 if it cosigned all that it was last sent.", "witness", up)

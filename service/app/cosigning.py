@@ -17,7 +17,7 @@ from service.adapters.database import cosignatures
 from service.adapters.database.cosignatures import WitnessStatus
 from service.adapters.files.cosignature_file import notes_after
 from service.adapters.files.export_files import cosignatures_file
-from service.adapters.witness.client import NotCosigned, WitnessClient, WitnessDown
+from service.adapters.witness.client import WitnessClient, WitnessDown
 from service.adapters.witness.policy_file import witnesses_to_ask
 from service.app.casino import Casino
 from service.clock import unix_time
@@ -87,11 +87,11 @@ class Cosigning:
             for checkpoint in grown:
                 try:
                     status = self._send(client, status, checkpoint)
-                except (NotCosigned, Unavailable) as error:
+                except Exception as error:  # noqa: BLE001 - or the witness would go on showing as up
                     failures.append(error)
                     if isinstance(error, WitnessDown):
                         break
-        failure = str(failures[0]) if failures else None
+        failure = (str(failures[0]) or repr(failures[0])) if failures else None
         if failure:
             structlog.get_logger().warning("not cosigned", witness=status.name, detail=failure)
         with suppress(Unavailable):  # in the next period the witness tells us its sizes

@@ -28,7 +28,7 @@ def _new(casino: Casino) -> Executed:
 
 def _returning(casino: Casino, token: str) -> Executed:
     claims = casino.tokens.read_of_any_age(casino.house.current(), token)
-    own_issue = claims.issuer in (history_of(claims.player), None)
+    own_issue = claims.issuer == history_of(claims.player)
     if not (own_issue and claims.player.startswith(_PREFIX)):
         raise Unauthorized("This is not a guest's token. Ask the operator for a new one.")
     player, mark = casino.players.get(claims.player)

@@ -50,14 +50,15 @@ def signed_as_origin(note: str, keys: Iterable[VerifierKey]) -> str:
 
 
 def split_cosigned(note: str) -> tuple[str, dict[str, str]]:
-    """The checkpoint as the store signed it, and the other lines by their key's name and id."""
-    store_key_name = note.partition("\n")[0].rsplit("/", 2)[0]
+    """The checkpoint as the store signed it, and the witnesses' lines by key name and id."""
+    origin = note.partition("\n")[0]
+    store_key_name = origin.rsplit("/", 2)[0]
     signed, others = f"{text_of(note)}\n", {}
     for name, key_id, signature in signatures_in(note):
         line = signature_line(name, key_id, signature)
         if name == store_key_name:
             signed += line
-        else:
+        elif name != origin:
             others[f"{name}+{key_id.hex()}"] = line
     return signed, others
 

@@ -1,6 +1,6 @@
 """The witnesses' cosignatures, and how each witness is doing. `rebuild` leaves both alone."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
 import msgspec
@@ -11,7 +11,8 @@ from service.adapters.database.connection import Change, Database, Upsert
 from service.adapters.database.schema import column, key, metadata, sharded_table
 from service.adapters.database.types import Name
 from service.log.checkpoints import CheckpointSet, read_checkpoint
-from service.log.cosignatures import split_cosigned
+from service.log.cosignatures import signed_as_origin, split_cosigned
+from service.log.notes import VerifierKey
 
 COSIGNATURES = sharded_table(
     "cosignatures",
@@ -28,7 +29,7 @@ _PAGE = 1000
 
 
 class CosignedCheckpoint(Struct, frozen=True):
-    """`note` is the signed checkpoint, followed by a line for each cosignature."""
+    """`note` is the checkpoint as witnesses are sent it, followed by their cosignatures."""
 
     shard: int
     epoch: int
@@ -48,6 +49,10 @@ class WitnessStatus(Struct, frozen=True):
     asked_at: float = 0
     cosigned_at: float = 0
     failure: str | None = None
+
+    @property
+    def up(self) -> bool:
+        return self.cosigned_at > 0 and self.failure is None
 
     def lag(self, signed: CheckpointSet) -> int:
         """How many signed events the witness has yet to cosign."""
@@ -70,9 +75,9 @@ def keep(database: Database, note: str) -> None:
 
 
 def cosigned_from(
-    database: Database, shard: int, start: tuple[int, int], limit: int
+    database: Database, keys: Sequence[VerifierKey], shard: int, start: tuple[int, int], limit: int
 ) -> list[CosignedCheckpoint]:
-    """A shard's cosigned checkpoints from an epoch and a size on, oldest first."""
+    """A shard's cosigned checkpoints from an epoch and a size on. `keys` are the store's."""
     place = tuple_(_c.epoch, _c.size)
     onwards = (_c.shard == shard, place >= start)
     places = select(_c.epoch, _c.size).where(*onwards).distinct().order_by(_c.epoch, _c.size)
@@ -83,13 +88,16 @@ def cosigned_from(
     notes = []
     for (epoch, size), group in groupby(rows, lambda row: (row.epoch, row.size)):
         first, *others = group
-        note = first.checkpoint + "".join(row.line for row in (first, *others))
+        lines = "".join(row.line for row in (first, *others))
+        note = signed_as_origin(first.checkpoint, keys) + lines
         notes.append(CosignedCheckpoint(shard, epoch, size, note))
     return notes
 
 
-def notes_from(database: Database, shard: int, epoch: int, size: int) -> Iterator[str]:
-    while page := cosigned_from(database, shard, (epoch, size), _PAGE):
+def notes_from(
+    database: Database, keys: Sequence[VerifierKey], shard: int, epoch: int, size: int
+) -> Iterator[str]:
+    while page := cosigned_from(database, keys, shard, (epoch, size), _PAGE):
         yield from (each.note for each in page)
         epoch, size = page[-1].epoch, page[-1].size + 1
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from schemas.addresses import is_web_address
+from schemas.addresses import can_be_called
 from service.log.policy import Policy, Witness, parse_policy
 from service.refusals import InvalidValue
 
@@ -25,8 +25,11 @@ def witnesses_to_ask(text: str) -> list[Witness]:
     policy = parse_policy(text)
     witnesses = [witness for witness in policy.witnesses if witness.url]
     for witness in witnesses:
-        if not is_web_address(witness.url or ""):
-            raise InvalidValue(f"The URL of the witness {witness.name} must start with http(s)://.")
+        if not can_be_called(witness.url or ""):
+            raise InvalidValue(
+                f"The URL of the witness {witness.name} must start with http(s)://, and name a host"
+                " that can be looked up."
+            )
     if policy.quorum and policy.quorum_time({witness.key: 0 for witness in witnesses}) is None:
         raise InvalidValue("Too few of the policy's witnesses have a URL to make its quorum.")
     return witnesses

@@ -82,5 +82,5 @@ def _check_restore(entry: Entry, house: Timeline) -> None:
     record, end = entry.record, entry.record.seq
     while end < len(house.entries) and house.entries[end].record.command == record.command:
         end += 1
-    if kept := set(house.states[record.seq].seed_keys) - house.states[end].retired.keys():
+    if kept := set(house.states[record.seq].seed_keys) - set(house.states[end].retired):
         raise illegal(f"The restore leaves the seed key {min(kept)} in use.")

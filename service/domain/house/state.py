@@ -4,6 +4,7 @@ from typing import assert_never
 
 from msgspec import Struct, convert
 from msgspec.structs import asdict, replace
+from pyrsistent import PMap, PSet, PVector, pmap, pset, pvector
 
 from service.domain.events import house as events
 from service.domain.events.records import Entry
@@ -27,7 +28,10 @@ class House(Struct, frozen=True):
     """`held` is set by a restore: it stops withdrawals until the house is resumed.
 
     `revoked` names the staff keys that were revoked, and `tokens_revoked` those of them whose
-    player tokens were too.
+    player tokens were too. `staff` is by a key's hash, and `staff_names` by its name.
+
+    A Timeline keeps every past state. What grows without bound is therefore in persistent
+    collections, so that each state shares its items with the one before.
     """
 
     head: Head = Head()
@@ -39,17 +43,18 @@ class House(Struct, frozen=True):
     epoch: int = 1
     log_keys: tuple[str, ...] = ()
     rotations: tuple[str, ...] = ()  # the signed note that brought in each log key but the first
-    seed_keys: tuple[str, ...] = ()
-    retired: dict[str, Retirement] = {}
+    seed_keys: PVector[str] = pvector()
+    retired: PMap[str, Retirement] = pmap()
     tables: dict[str, Table] = {}
     paused_tables: frozenset[str] = frozenset()
     paused: bool = False
     held: bool = False
-    staff: dict[str, events.StaffKeyIssued] = {}
-    revoked: frozenset[str] = frozenset()
-    tokens_revoked: frozenset[str] = frozenset()
+    staff: PMap[str, events.StaffKeyIssued] = pmap()
+    staff_names: PMap[str, events.StaffKeyIssued] = pmap()
+    revoked: PSet[str] = pset()
+    tokens_revoked: PSet[str] = pset()
     closed_through: str = ""
-    closed_breaks: frozenset[str] = frozenset()
+    closed_breaks: PSet[str] = pset()
 
     @property
     def money(self) -> Money:
@@ -69,7 +74,7 @@ class House(Struct, frozen=True):
         return self.paused or table_id in self.paused_tables
 
     def staff_named(self, name: str) -> events.StaffKeyIssued | None:
-        return next((key for key in self.staff.values() if key.name == name), None)
+        return self.staff_names.get(name)
 
 
 def evolve(house: House, entry: Entry) -> House:
@@ -91,22 +96,23 @@ def evolve(house: House, entry: Entry) -> House:
         case events.Resumed():
             return replace(house, paused=False, held=False)
         case events.StaffKeyIssued():
-            return replace(house, staff=house.staff | {event.hash: event})
+            names = house.staff_names.set(event.name, event)
+            return replace(house, staff=house.staff.set(event.hash, event), staff_names=names)
         case events.StaffKeyRevoked(name):
-            return replace(house, revoked=house.revoked | {name})
+            return replace(house, revoked=house.revoked.add(name))
         case events.StaffTokensRevoked(name):
-            return replace(house, tokens_revoked=house.tokens_revoked | {name})
+            return replace(house, tokens_revoked=house.tokens_revoked.add(name))
         case events.SeedKeyAdded(key):
-            return replace(house, seed_keys=(*house.seed_keys, key))
+            return replace(house, seed_keys=house.seed_keys.append(key))
         case events.SeedKeyRetired(key, lost):
-            return replace(house, retired=house.retired | {key: Retirement(house.head.seq, lost)})
+            return replace(house, retired=house.retired.set(key, Retirement(house.head.seq, lost)))
         case events.LogKeyRotated(log_key, note):
             log_keys, rotations = (*house.log_keys, log_key), (*house.rotations, note)
             return replace(house, log_keys=log_keys, rotations=rotations)
         case events.DayClosed(day):
             return replace(house, closed_through=day)
         case events.BreakClosed():
-            return replace(house, closed_breaks=house.closed_breaks | {event.id})
+            return replace(house, closed_breaks=house.closed_breaks.add(event.id))
         case events.LogRestored(epoch):
             return replace(house, epoch=epoch, paused=True, held=True)
         case _:

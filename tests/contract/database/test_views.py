@@ -150,6 +150,8 @@ def test_every_query_of_the_dashboard_runs_as_the_role(played, analyst):
         for target in panel["targets"]
     }
     assert all(shown.values())
+    in_money = [each["fieldConfig"] for each in board["panels"] if "${currency}" in each["title"]]
+    assert all(re.search(r'"decimals"(, "value")?: 8', json.dumps(each)) for each in in_money)
     totals = ok(played.ops.get("/v1/reports/reconciliation", **DAYS))["totals"]
     assert shown["Gross gaming revenue"] == [(Decimal(totals["ggr"]) / 100,)]
     assert (shown["Stakes"], shown["Hands"]) == ([(Decimal("1.80"),)], [(6,)])

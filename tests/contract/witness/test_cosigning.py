@@ -1,5 +1,6 @@
 """A store's checkpoints go to witnesses, and their cosignatures to the API and into exports."""
 
+import socket
 import threading
 from contextlib import ExitStack, closing
 
@@ -12,12 +13,13 @@ from ops.audit.exports import export_served, export_store
 from ops.audit.verification import verify_export
 from ops.cli import main
 from ops.client.api import Client
+from service.adapters.witness.client import WitnessClient
 from service.app.cosigning import Cosigning
 from service.app.rebuild import rebuild_shards
 from service.bootstrap import open_casino
 from service.clock import unix_time
 from service.log.checkpoints import origin_line
-from service.log.notes import VerifierKey
+from service.log.notes import VerifierKey, open_note, signature_line, signatures_in
 from service.log.policy import parse_policy
 from service.settings import Settings
 from tests.api.test_monitoring import scrape
@@ -84,7 +86,12 @@ def test_cosignatures_are_published_exported_and_outlast_a_rebuild(world, site):
     (last,) = ok(world.anyone.get(path, after=first["next"]))["items"]
     signed = ok(world.anyone.get("/v1/checkpoints"))["items"][ada.shard]
     body, second = signed["note"].partition("\n\n")[0] + "\n", int(unix_time(world.clock()))
-    note = signed["note"] + site.a.cosign(body, second) + site.b.cosign(body, second)
+    # tlog-policy looks for a signature whose key is named after the origin.
+    origin = body.partition("\n")[0]
+    named = VerifierKey(origin, VerifierKey.parse(world.credentials["log_key"]).public)
+    assert open_note(last["note"], [named]) == body
+    own = signed["note"] + signature_line(origin, named.id, next(signatures_in(signed["note"]))[2])
+    note = own + site.a.cosign(body, second) + site.b.cosign(body, second)
     assert (len(first["items"]), last) == (2, signed | {"epoch": 1, "note": note})
     assert refusal(world.anyone.get("/v1/checkpoints/4/cosignatures")) == (404, "shard_not_found")
 
@@ -94,6 +101,7 @@ def test_cosignatures_are_published_exported_and_outlast_a_rebuild(world, site):
     assert (report.witnessing.events, report.witnessing.longest_wait_seconds) == (report.events, 60)
     checkpoint = site.folder / "out" / f"shard-{ada.shard:04}.checkpoint"
     assert checkpoint.read_text("utf-8") == signed["note"]
+    assert checkpoint.with_suffix(".cosignatures").read_text("utf-8").endswith(note)
 
 
 def test_an_export_over_http_grows_by_what_is_new_and_mends_a_torn_note(world, site):
@@ -133,6 +141,25 @@ def test_a_witness_that_hangs_holds_up_nothing_and_shows_in_the_metrics(world, s
     site.b.fault = None
     site.next_period()
     assert (site.gauges("up"), site.gauges("lag_events")) == ([1, 1], [0, 0])
+
+
+def test_a_witness_is_looked_up_as_a_browser_would(world, site, monkeypatch):
+    look_up, hosts = socket.getaddrinfo, set()
+    monkeypatch.setattr(
+        socket, "getaddrinfo", lambda host, *rest: hosts.add(host) or look_up("127.0.0.1", *rest)
+    )
+    site.policy.write_text(site.policy.read_text().replace("127.0.0.1", "straße.example"))
+    site.cosigning = site.worker(world.casino)
+    site.next_period()
+    assert ({"xn--strae-oqa.example"}, site.gauges("up")) == (hosts - {"127.0.0.1"}, [1, 1])
+
+
+def test_a_witness_whose_call_crashes_is_not_up(world, site, monkeypatch):
+    site.next_period()
+    world.seat()
+    monkeypatch.setattr(WitnessClient, "add_checkpoint", lambda *_: 1 / 0)
+    site.next_period()
+    assert site.gauges("up") == [0, 0]
 
 
 def test_one_origin_that_is_refused_does_not_stop_the_others(site):
@@ -176,6 +203,7 @@ def test_a_restore_keeps_the_exports_cosignatures_and_starts_new_origins(world, 
     [
         (policy_of(Cosigner("a")), "have a URL"),
         (f"witness a {Cosigner('a').vkey} a.example\nquorum a", "must start with http"),
+        (f"witness a {Cosigner('a').vkey} https://☃.example\nquorum a", "can be looked up"),
         ("witness a", "Line 1 of the policy"),
     ],
 )

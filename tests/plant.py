@@ -34,10 +34,12 @@ def edited_snapshot(casino, player_id, extra, field="purse"):
     call("HSET", key, history, encode(player | {field: player[field] + extra}))
 
 
-def corrupted_total(casino, shard, span, table, extra):
-    totals = ledger.load_totals(casino.database, shard, [span])
-    totals[span][table].payouts += extra
-    casino.database.write([ledger.saved_totals(shard, totals)])
+def corrupted_total(casino, sql_table, table, extra):
+    """Raise the payouts of one row, the earliest."""
+    time = "start" if sql_table == "quarter_totals" else "day"
+    row = f"SELECT shard, {time}, table_id FROM {sql_table} WHERE table_id = :id ORDER BY 2 LIMIT 1"
+    change = f"UPDATE {sql_table} SET payouts = payouts + {extra}"
+    run_sql(casino, f"{change} WHERE (shard, {time}, table_id) = ({row})", id=table)
 
 
 def corrupted_book(casino, player_id, extra):

@@ -1,12 +1,14 @@
-"""The ledger: post every event to its player's book, and to the totals of its table and hour."""
+"""The ledger: post every event to its player's book, and to the totals of its table."""
 
 from collections.abc import Sequence
 
-from service.adapters.database import ledger
+from service.adapters.database import ledger, totals
 from service.adapters.database.connection import Database, Write
 from service.adapters.versions import version_of
 from service.domain.events.player import AccountOpened
 from service.domain.events.records import Record
+from service.domain.ledger.days import with_added
+from service.domain.ledger.period import DAY
 from service.domain.ledger.postings import Book, Journal, SettledHand, largest
 from service.domain.ledger.totals import total_by_table
 from service.log import envelope
@@ -18,8 +20,8 @@ _DAMAGED: Record = envelope.Record("unreadable", 0, "", "", "", None, AccountOpe
 
 class Ledger:
     name = "ledger"
-    version = version_of(1, Book, SettledHand)
-    tables = ledger.TABLES
+    version = version_of(2, Book, SettledHand)
+    tables = (*ledger.TABLES, *totals.TABLES)
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -38,22 +40,17 @@ class Ledger:
         ]
 
     def _totals(self, shard: int, journal: Journal) -> list[Write]:
-        if not (added := journal.totals()):
+        if not (added := journal.quarters):
             return []
-        stored = ledger.load_totals(self._database, shard, added)
-        changed = {
-            span: total_by_table(
-                (tables, {t: stored[span][t] for t in tables if t in stored[span]})
-            )
-            for span, tables in added.items()
-        }
-        return [ledger.saved_totals(shard, changed)]
+        stored = totals.load_quarters(self._database, shard, added)
+        quarters = {start: total_by_table((stored[start], added[start])) for start in added}
+        days = with_added(totals.load_days(self._database, shard, min(added)[:DAY]), added)
+        return [totals.saved_quarters(shard, quarters), totals.saved_days(shard, days)]
 
     def _wins(self, shard: int, journal: Journal) -> list[Write]:
         if not (added := journal.wins()):
             return []
         stored = ledger.load_wins(self._database, shard, added)
-        best = {span: largest(stored[span] + added[span]) for span in added}
-        return [
-            ledger.saved_wins(shard, {s: wins for s, wins in best.items() if wins != stored[s]})
-        ]
+        best = {day: largest(stored[day] + added[day]) for day in added}
+        changed = {day: wins for day, wins in best.items() if wins != stored[day]}
+        return [ledger.saved_wins(shard, changed)]

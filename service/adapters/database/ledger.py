@@ -1,4 +1,4 @@
-"""The ledger's tables: each player's book, the totals of each span, and the largest wins.
+"""The ledger's tables: each player's book, and each day's largest wins.
 
 Every shard has rows of its own, so that workers on different shards never wait for each other.
 A book that cannot be read counts as empty. The totals then no longer add up, so the damage shows
@@ -6,7 +6,7 @@ as a break, while posting and reports go on.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import msgspec
@@ -16,20 +16,16 @@ from sqlalchemy import (
     LargeBinary,
     bindparam,
     case,
-    func,
-    literal_column,
     select,
     tuple_,
 )
 
 from service.adapters.database.connection import Database, Upsert, Write
 from service.adapters.database.schema import column, key, sharded_table
-from service.adapters.database.types import ExactSum, Name, Whole, storable
-from service.domain.ledger.period import DAY, HOUR
+from service.adapters.database.types import Name, Whole, storable
+from service.domain.ledger.period import Period
 from service.domain.ledger.postings import LARGEST_WINS, Book, SettledHand
-from service.domain.ledger.totals import ByTable, Totals
 
-_FIGURES = Totals.__struct_fields__
 _BOOKS_AT_ONCE = 500
 _MOST_BOOKS_SEARCHED = 25_000
 
@@ -48,24 +44,17 @@ DAY_ENDS = sharded_table(  # each book as it stood at the end of each earlier da
     column("owed", Whole),
     column("book", LargeBinary),
 )
-TOTALS = sharded_table(
-    "ledger_totals",
-    key("span", Name),
-    key("table_id", Name),
-    *(column(name, Whole) for name in _FIGURES),
-    Index("ledger_totals_by_span", "span"),
-)
 WINS = sharded_table(
     "largest_wins",
-    key("span", Name),
+    key("day", Name),
     column("largest", Whole),
     column("hands", LargeBinary),
-    Index("largest_wins_by_span", "span", "largest"),
+    Index("largest_wins_by_day", "day", "largest"),
 )
-TABLES = (BOOKS, DAY_ENDS, TOTALS, WINS)
+TABLES = (BOOKS, DAY_ENDS, WINS)
 
-_b, _d, _t, _w = (table.c for table in TABLES)
-_SHARD, _SPANS = bindparam("shard", type_=Integer), bindparam("spans", type_=Name, expanding=True)
+_b, _d, _w = (table.c for table in TABLES)
+_SHARD = bindparam("shard", type_=Integer)
 _FIRST, _LAST = bindparam("first", type_=Integer), bindparam("last", type_=Integer)
 _NAMED_BOOKS = select(_b.history, _b.book).where(
     _b.shard == _SHARD, _b.history.in_(bindparam("histories", expanding=True))
@@ -82,31 +71,16 @@ _DAY_END = (
     .order_by(_d.day.desc())
     .limit(1)
 )
-_SHARD_TOTALS = select(_t.span, _t.table_id, *(_t[name] for name in _FIGURES)).where(
-    _t.shard == _SHARD, _t.span.in_(_SPANS)
+_SHARD_WINS = select(_w.day, _w.hands).where(
+    _w.shard == _SHARD, _w.day.in_(bindparam("days", expanding=True))
 )
-_SUMS = [func.max(_t[name]) if name == "largest_win" else ExactSum(_t[name]) for name in _FIGURES]
-_ALL_TOTALS = (
-    select(_t.span, _t.table_id, *_SUMS).where(_t.span.in_(_SPANS)).group_by(_t.span, _t.table_id)
-)
-_START, _KIND = (
-    func.substr(_t.span, literal_column("1"), literal_column(str(DAY))),
-    func.length(_t.span),
-)
-_HOURS_BY_DAY = (
-    select(_KIND, _START, _t.table_id, *_SUMS)
-    .where(_t.shard.between(_FIRST, _LAST))
-    .group_by(_KIND, _START, _t.table_id)
-)
-_SHARD_WINS = select(_w.span, _w.hands).where(_w.shard == _SHARD, _w.span.in_(_SPANS))
-_TENTH_WIN = (
+_BEST_DAYS = (
     select(_w.largest)
-    .where(_w.span.in_(_SPANS))
+    .where(_w.day >= bindparam("first"), _w.day <= bindparam("last"))
     .order_by(_w.largest.desc())
-    .offset(LARGEST_WINS - 1)
-    .limit(1)
 )
-_WINS_FROM = select(_w.hands).where(_w.span.in_(_SPANS), _w.largest >= bindparam("least"))
+_TENTH_WIN = _BEST_DAYS.offset(LARGEST_WINS - 1).limit(1)
+_WINS_FROM = _BEST_DAYS.with_only_columns(_w.hands).where(_w.largest >= bindparam("least"))
 _decode_book = msgspec.json.Decoder(Book).decode
 _decode_wins = msgspec.json.Decoder(list[SettledHand]).decode
 
@@ -166,54 +140,24 @@ def saved_books(
     ]
 
 
-def load_totals(database: Database, shard: int, spans: Iterable[str]) -> dict[str, ByTable]:
-    return _by_span(database.read(_SHARD_TOTALS, shard=shard, spans=list(spans)))
+def load_wins(database: Database, shard: int, days: Iterable[str]) -> dict[str, list[SettledHand]]:
+    rows = database.read(_SHARD_WINS, shard=shard, days=list(days))
+    return defaultdict(list, {day: _decode_wins(hands) for day, hands in rows})
 
 
-def summed_totals(database: Database, spans: Sequence[str]) -> dict[str, ByTable]:
-    """Over all shards, as of one moment."""
-    return _by_span(database.read(_ALL_TOTALS, spans=spans))
-
-
-def trial_totals(database: Database, shards: range) -> dict[str, ByTable]:
-    """Every span of these shards together. To keep it small, a day's hours count as its first."""
-    rows = database.read(_HOURS_BY_DAY, first=shards[0], last=shards[-1])
-    return _by_span(
-        (f"{start}T00" if kind == HOUR else start, *rest) for kind, start, *rest in rows
-    )
-
-
-def saved_totals(shard: int, spans: Mapping[str, ByTable]) -> Write:
-    rows = [
-        {"shard": shard, "span": span, "table_id": table, **msgspec.structs.asdict(totals)}
-        for span, tables in spans.items()
-        for table, totals in tables.items()
-    ]
-    return Upsert(TOTALS, rows)
-
-
-def load_wins(database: Database, shard: int, spans: Iterable[str]) -> dict[str, list[SettledHand]]:
-    rows = database.read(_SHARD_WINS, shard=shard, spans=list(spans))
-    return defaultdict(list, {span: _decode_wins(hands) for span, hands in rows})
-
-
-def likely_wins(database: Database, spans: Sequence[str]) -> list[SettledHand]:
-    """Hands among which the largest wins of these spans are sure to be."""
-    tenth = database.read(_TENTH_WIN, spans=spans)
-    rows = database.read(_WINS_FROM, spans=spans, least=tenth[0].largest if tenth else 0)
+def likely_wins(database: Database, period: Period) -> list[SettledHand]:
+    """Hands among which the period's largest wins are sure to be."""
+    days = {"first": str(period.first), "last": str(period.last)}
+    tenth = database.read(_TENTH_WIN, **days)
+    rows = database.read(_WINS_FROM, **days, least=tenth[0].largest if tenth else 0)
     return [win for (hands,) in rows for win in _decode_wins(hands)]
 
 
-def saved_wins(shard: int, spans: Mapping[str, list[SettledHand]]) -> Write:
-    """Each span's are given with the largest first."""
+def saved_wins(shard: int, days: Mapping[str, list[SettledHand]]) -> Write:
+    """Each day's wins are given with the largest first."""
     rows = [
-        {
-            "shard": shard,
-            "span": span,
-            "largest": best[0].payout,
-            "hands": msgspec.json.encode(best),
-        }
-        for span, best in spans.items()
+        {"shard": shard, "day": day, "largest": best[0].payout, "hands": msgspec.json.encode(best)}
+        for day, best in days.items()
     ]
     return Upsert(WINS, rows)
 
@@ -223,10 +167,3 @@ def _book(stored: bytes) -> Book:
         return _decode_book(stored)
     except (ValueError, TypeError):
         return Book()
-
-
-def _by_span(rows: Iterable[Sequence[Any]]) -> dict[str, ByTable]:
-    spans: dict[str, ByTable] = defaultdict(dict)
-    for span, table, *figures in rows:
-        spans[span][table] = Totals(*figures)
-    return spans

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from service.adapters.database import cursors, ledger
+from service.adapters.database import cursors, ledger, totals
+from service.adapters.database.connection import Database
 from service.adapters.histories import load_player
 from service.adapters.log import Log
 from service.adapters.redis.keys import keys_of
@@ -11,7 +12,14 @@ from service.adapters.redis.snapshots import snapshots_of
 from service.app.books import posted_on
 from service.domain.ledger.breaks import Break, BreakKind
 from service.domain.ledger.postings import Book
-from service.domain.ledger.reconciliation import balance_break, holdings, ledger_break, total_breaks
+from service.domain.ledger.reconciliation import (
+    balance_break,
+    cache_break,
+    count_break,
+    holdings,
+    ledger_break,
+    totals_break,
+)
 from service.domain.ledger.totals import Totals, total
 from service.domain.money import Money
 from service.domain.player.state import Player
@@ -28,7 +36,8 @@ def compare_balances(log: Log, shards: range, money: Money) -> list[Break]:
         for found in _compare(log, player_id, book, snapshot, money)
     ]
     books_sound = all(each.kind is not BreakKind.LEDGER_DIFFERS for each in breaks)
-    return breaks + _trial_balance(log, shards, books_sound, money)
+    balances = (_trial_balance(log.database, shard, books_sound, money) for shard in shards)
+    return [*breaks, *filter(None, balances)]
 
 
 def _with_snapshots(
@@ -66,14 +75,17 @@ def _ask_the_log(log: Log, player_id: str, posted: Book, money: Money) -> list[B
     return [each for each in found if each]
 
 
-def _trial_balance(log: Log, shards: range, books_sound: bool, money: Money) -> list[Break]:
+def _trial_balance(database: Database, shard: int, books_sound: bool, money: Money) -> Break | None:
     """The totals are compared with the books only if `books_sound`, so one fault is one break."""
-    database, posted, players = log.database, 0, Totals()
+    posted, players = 0, Totals()
     with database.snapshot():
-        counted = sum(cursors.positions(database, Ledger.name)[shards.start : shards.stop])
-        spans = ledger.trial_totals(database, shards)
-        for page in ledger.all_books(database, shards):
+        counted = cursors.positions(database, Ledger.name)[shard]
+        days, cached = totals.quarters_by_day(database, shard), totals.load_days(database, shard)
+        for page in ledger.all_books(database, range(shard, shard + 1)):
             posted += sum(book.seq for _, _, book in page)
             players += total(book.totals for _, _, book in page)
-    where = f"shard {shards[0]}" if len(shards) == 1 else f"shards {shards[0]} to {shards[-1]}"
-    return total_breaks(where, counted, posted, spans, players if books_sound else None, money)
+    return (
+        count_break(shard, posted, counted)
+        or (totals_break(shard, days, players, money) if books_sound else None)
+        or cache_break(shard, cached, days, money)
+    )

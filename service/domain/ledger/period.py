@@ -1,17 +1,15 @@
-"""Ranges of UTC days, and the spans by which totals are kept.
+"""Ranges of UTC days, and the spans of time by which totals are kept and shown.
 
-A span is a year, month, day or hour, named by the start of its instants: `2026`, `2026-12`,
-`2026-12-25`, `2026-12-25T09`. Any range is a few dozen spans at most, however long it is.
+A span is a month, day or hour, named by the start of its instants: `2026-12`, `2026-12-25`,
+`2026-12-25T09`.
 """
 
-from calendar import monthrange
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 from service.clock import Instant
 
-YEAR, MONTH, DAY, HOUR = 4, 7, 10, 13  # the length of each kind of span's name
+MONTH, DAY, HOUR = 7, 10, 13  # the length of each kind of span's name
 INTERVALS = {"hour": HOUR, "day": DAY, "month": MONTH}
 FIRST_DAY = date(1970, 1, 1)
 ONE_DAY = timedelta(days=1)
@@ -45,33 +43,21 @@ class Period:
         """The first instant after the period."""
         return start_of(str(self.last + ONE_DAY))
 
-    @property
-    def before(self) -> "Period":
-        return Period(FIRST_DAY, self.first - ONE_DAY)
-
     def widened(self, days: int) -> "Period":
         return Period(self.first - timedelta(days), self.last + timedelta(days))
 
-    def spans(self, longest: int = YEAR) -> Iterator[str]:
-        """The fewest spans, none longer than `longest`, that cover the period exactly."""
-        day = self.first
-        while day <= self.last:
-            if longest == HOUR:
-                yield from (f"{day}T{hour:02}" for hour in range(24))
-                day += ONE_DAY
-            else:
-                kind, last = self._longest_from(day, longest)
-                yield str(day)[:kind]
-                day = last + ONE_DAY
+    def spans(self, kind: int) -> list[str]:
+        """Each hour, day or month that the period touches, in order."""
+        days = [str(self.first + timedelta(n)) for n in range((self.last - self.first).days + 1)]
+        if kind == HOUR:
+            return [f"{day}T{hour:02}" for day in days for hour in range(24)]
+        return list(dict.fromkeys(day[:kind] for day in days))
 
-    def _longest_from(self, day: date, longest: int) -> tuple[int, date]:
-        if day.day == 1:
-            if longest == YEAR and day.month == 1 and date(day.year, 12, 31) <= self.last:
-                return YEAR, date(day.year, 12, 31)
-            month_end = day.replace(day=monthrange(day.year, day.month)[1])
-            if longest <= MONTH and month_end <= self.last:
-                return MONTH, month_end
-        return DAY, day
+
+def quarter_of(at: Instant) -> Instant:
+    """The start of the quarter of an hour. A day in any time zone is made of whole quarters."""
+    minute = int(at[HOUR + 1 : HOUR + 3])
+    return start_of(f"{at[:HOUR]}:{minute - minute % 15:02}")
 
 
 def start_of(span: str) -> Instant:

@@ -16,8 +16,8 @@ from service.domain.events import player as events
 from service.domain.events.house import HouseEvent
 from service.domain.events.records import Event, Record
 from service.domain.game.tower import Outcome
-from service.domain.ledger.period import DAY, HOUR, MONTH, YEAR
-from service.domain.ledger.totals import NO_TABLE, ByTable, Totals, total_by_table
+from service.domain.ledger.period import DAY, quarter_of
+from service.domain.ledger.totals import NO_TABLE, ByTable, Totals
 from service.log.envelope import PLAYER
 
 LARGEST_WINS = 10
@@ -50,7 +50,7 @@ class SettledHand(Struct, frozen=True, gc=False):
 
 
 class Posting(Struct, frozen=True, gc=False):
-    """What one event adds to the totals of its player, and to those of its table and hour."""
+    """What one event adds to the totals of its player, and to those of its table."""
 
     table: str
     amounts: tuple[tuple[str, int], ...]
@@ -141,7 +141,7 @@ class Journal:
         self.books = books
         self.hands: list[tuple[int, SettledHand]] = []  # each with its position
         self.day_ends: list[tuple[str, Book]] = []  # each book as a day's last event left it
-        self._hours: defaultdict[tuple[str, str], Totals] = defaultdict(Totals)
+        self.quarters: dict[str, ByTable] = defaultdict(lambda: defaultdict(Totals))
 
     def post(self, position: int, record: Record) -> None:
         book = self.books[record.history]
@@ -160,24 +160,15 @@ class Journal:
             )
             self.hands.append((position, hand))
         if posting := post(book, record):
-            posting.add_to(self._hours[record.at[:HOUR], posting.table])
-
-    def totals(self) -> dict[str, ByTable]:
-        """What to add to each span."""
-        spans = defaultdict(list)
-        for (hour, table), totals in self._hours.items():
-            for kind in (YEAR, MONTH, DAY, HOUR):
-                spans[hour[:kind]].append({table: totals})
-        return {span: total_by_table(parts) for span, parts in spans.items()}
+            posting.add_to(self.quarters[quarter_of(record.at)][posting.table])
 
     def wins(self) -> dict[str, list[SettledHand]]:
-        """The hands that paid more than their stake, in each span of a day or more."""
-        spans = defaultdict(list)
+        """The hands that paid more than their stake, by day."""
+        days = defaultdict(list)
         for _, hand in self.hands:
             if hand.payout > hand.stake and hand.outcome is not Outcome.VOID:
-                for kind in (YEAR, MONTH, DAY):
-                    spans[hand.settled_at[:kind]].append(hand)
-        return spans
+                days[hand.settled_at[:DAY]].append(hand)
+        return days
 
 
 def largest(wins: Iterable[SettledHand]) -> list[SettledHand]:

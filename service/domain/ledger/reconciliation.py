@@ -13,9 +13,10 @@ from msgspec.structs import asdict, replace
 from service.domain.audit.faults import Fault
 from service.domain.events.house import DayClosed
 from service.domain.ledger.breaks import Break, BreakKind
-from service.domain.ledger.period import DAY, HOUR, MONTH, YEAR, is_real
+from service.domain.ledger.days import END, Days, DayTotals, with_added
+from service.domain.ledger.period import DAY, is_real
 from service.domain.ledger.postings import Book
-from service.domain.ledger.totals import MOVES, WALLET_MOVES, ByTable, Totals, total, total_by_table
+from service.domain.ledger.totals import MOVES, WALLET_MOVES, ByTable, Totals, total
 from service.domain.money import Money
 from service.domain.player.state import Player
 
@@ -70,68 +71,44 @@ def ledger_break(player_id: str, posted: Book, logged: Book, money: Money) -> Br
     return Break(BreakKind.LEDGER_DIFFERS, amount, detail, player_id)
 
 
-def total_breaks(
-    where: str,
-    counted: int,
-    posted: int,
-    spans: Mapping[str, ByTable],
-    players: Totals | None,
-    money: Money,
-) -> list[Break]:
-    """The trial balance of some shards: hours, days, months, years and players must add up alike.
-
-    The ledger has `counted` so many events there, and its players' books have `posted` so many.
-    """
-    if posted != counted:
-        detail = f"The ledger of {where} holds {posted} events, and should hold {counted}."
-        return [Break(BreakKind.TOTAL_DIFFERS, 0, detail)]
-    levels = {
-        kind: {s: t for s, t in spans.items() if len(s) == kind}
-        for kind in (HOUR, DAY, MONTH, YEAR)
-    }
-    breaks = list(_span_breaks(where, levels, money))
-    sums = [total(total_by_table(level.values()).values()) for level in levels.values()]
-    if not breaks and players and players not in sums:
-        amount, words = _difference(sums[0], players, money)
-        detail = f"The totals of {where} have {words} by its players' accounts."
-        breaks.append(Break(BreakKind.TOTAL_DIFFERS, amount, detail))
-    return breaks
+def count_break(shard: int, posted: int, counted: int) -> Break | None:
+    """The events that a shard's books have `posted`, against those that its cursor has passed."""
+    if posted == counted:
+        return None
+    detail = f"The ledger of shard {shard} holds {posted} events, and should hold {counted}."
+    return Break(BreakKind.TOTAL_DIFFERS, 0, detail)
 
 
-def _span_breaks(
-    where: str, levels: dict[int, dict[str, ByTable]], money: Money
-) -> Iterator[Break]:
-    """From the days up. Each level is judged by the one below as it should have been."""
-    sound = levels[HOUR]
-    for kind, above in ((DAY, MONTH), (MONTH, YEAR), (YEAR, None)):
-        stored, due = levels[kind], _rolled_up(sound, kind)
-        backing = _rolled_up(stored, above) if above else {}
-        for span in sorted(stored.keys() | due.keys()):
-            found, expected = stored.get(span, {}), due.get(span, {})
-            if found == expected:
-                continue
-            if kind == DAY and backing.get(span[:MONTH]) == levels[MONTH].get(span[:MONTH]):
-                due[span] = found  # the month sides with the day, so the hours are wrong
-                yield _span_break(f"The hours of {span}", where, span, expected, found, money)
-            else:
-                yield _span_break(f"The totals of {span}", where, span, found, expected, money)
-        sound = due
+def totals_break(
+    shard: int, days: Mapping[str, ByTable], players: Totals, money: Money
+) -> Break | None:
+    """A shard's totals, against the sum of its players' books."""
+    found = total(totals for tables in days.values() for totals in tables.values())
+    if found == players:
+        return None
+    amount, words = _difference(found, players, money)
+    detail = f"The totals of shard {shard} have {words} by its players' accounts."
+    return Break(BreakKind.TOTAL_DIFFERS, amount, detail)
 
 
-def _rolled_up(spans: Mapping[str, ByTable], kind: int) -> dict[str, ByTable]:
-    parts = defaultdict(list)
-    for span, totals in spans.items():
-        parts[span[:kind]].append(totals)
-    return {span: total_by_table(found) for span, found in parts.items()}
-
-
-def _span_break(
-    what: str, where: str, span: str, found: ByTable, due: ByTable, money: Money
-) -> Break:
-    table = min(table for table in found.keys() | due.keys() if found.get(table) != due.get(table))
-    amount, words = _difference(found.get(table, Totals()), due.get(table, Totals()), money)
-    detail = f"{what} in {where} have {words} for {table or 'transfers'}."
-    return Break(BreakKind.TOTAL_DIFFERS, amount, detail, day=span if len(span) == DAY else None)
+def cache_break(
+    shard: int, cached: Days, days: Mapping[str, ByTable], money: Money
+) -> Break | None:
+    """The earliest row of a shard's cache that differs from the totals that it was made from."""
+    due, nothing = with_added({}, days), DayTotals(Totals(), Totals())
+    rows = {(day, table) for each in (cached, due) for table in each for day in each[table]}
+    for day, table in sorted(rows):
+        found, right = (each.get(table, {}).get(day, nothing) for each in (cached, due))
+        if found.within != right.within:
+            span, (amount, words) = "of", _difference(found.within, right.within, money)
+        elif found.earlier != right.earlier:
+            span, (amount, words) = "before", _difference(found.earlier, right.earlier, money)
+        else:
+            continue
+        what = "The running totals" if day == END else f"The totals {span} {day}"
+        detail = f"{what} in shard {shard} have {words} for {table or 'transfers'}."
+        return Break(BreakKind.TOTAL_DIFFERS, amount, detail, day=None if day == END else day)
+    return None
 
 
 def _difference(found: Totals, due: Totals, money: Money) -> tuple[int, str]:

@@ -9,6 +9,7 @@ A seamless stake or payout passes through the stack within one event, and leaves
 
 from collections.abc import Iterable
 from enum import StrEnum
+from operator import sub
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -72,6 +73,12 @@ class Totals(Struct, array_like=True, gc=False):
 
     def __add__(self, other: "Totals") -> "Totals":
         return total((self, other))
+
+    def since(self, earlier: "Totals", largest_win: int) -> "Totals":
+        """What was added after `earlier`. No subtraction gives its largest win."""
+        added = Totals(*map(sub, astuple(self), astuple(earlier)))
+        added.largest_win = largest_win
+        return added
 
     def balance(self, account: LedgerAccount) -> int:
         return sum(sign * int(getattr(self, move)) for move, sign in _SIGNS[account])

@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -12,11 +13,14 @@ from sqlalchemy import event, text
 
 import service.adapters.database
 import service.bootstrap
-from service.adapters.database import ledger, migrations, sqlite
+from service.adapters.database import ledger, migrations, sqlite, totals
 from service.adapters.database.connection import DatabaseUnavailable
 from service.adapters.database.identity import WrongDatabase
 from service.adapters.database.schema import metadata
 from service.adapters.files.durable import create_private
+from service.app.reports.totals import summary
+from service.domain.ledger.days import with_added
+from service.domain.ledger.period import INTERVALS, Period
 from service.domain.ledger.postings import Book
 from service.domain.ledger.totals import Totals
 from service.refusals import InvalidValue
@@ -67,6 +71,28 @@ def test_a_migration_that_is_cut_short_leaves_nothing(blank, tmp_path, monkeypat
 
 
 @on_both
+def test_the_view_of_daily_totals_and_its_grants_outlast_the_migrations(
+    blank, tmp_path, monkeypatch
+):
+    from alembic import command
+
+    with opened(tmp_path, blank) as database:
+        with monkeypatch.context() as patch:
+            patch.setattr(command, "upgrade", lambda to, _, up=command.upgrade: up(to, "0010"))
+            migrations.migrate(database)
+        with database.connection() as connection:
+            if blank_is_postgresql := connection.dialect.name == "postgresql":
+                connection.execute(text("GRANT SELECT ON daily_totals TO PUBLIC"))
+        migrations.migrate(database)
+        days = with_added({}, {"2026-03-04": {"ruby": Totals(stakes=15)}})
+        database.write([totals.saved_days(0, days)])
+        assert database.read(text("SELECT table_id, ggr FROM daily_totals")) == [("ruby", 15)]
+        if blank_is_postgresql:
+            granted = "SELECT has_table_privilege('public', 'daily_totals', 'SELECT')"
+            assert database.read(text(granted)) == [(True,)]
+
+
+@on_both
 def test_a_database_of_a_later_version_is_refused(tables):
     with tables.connection() as connection:
         connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
@@ -77,13 +103,15 @@ def test_a_database_of_a_later_version_is_refused(tables):
 @on_both
 def test_sums_are_exact_past_64_bits(tables):
     amounts = [2**63 - 1, 2**63 - 1, 10**30 + 1, -3]
-    tables.write(
-        ledger.saved_totals(shard, {"2026": {"": Totals(deposits=amount, largest_win=amount)}})
-        for shard, amount in enumerate(amounts)
-    )
-    assert ledger.summed_totals(tables, ["2026"]) == {
-        "2026": {"": Totals(deposits=sum(amounts), largest_win=10**30 + 1)}
-    }
+    day = Period.of(date(2026, 3, 4))
+    for shard, amount in enumerate(amounts):
+        added = {day.start: {"": Totals(deposits=amount, largest_win=amount)}}
+        days = with_added({}, added)
+        tables.write([totals.saved_quarters(shard, added), totals.saved_days(shard, days)])
+    sums = {"": Totals(deposits=sum(amounts), largest_win=10**30 + 1)}
+    assert summary(tables, day).within == sums
+    for kind in INTERVALS.values():
+        assert totals.by_span(tables, day, kind) == {day.start[:kind]: sums}
 
 
 @on_both

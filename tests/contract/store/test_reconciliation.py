@@ -5,7 +5,8 @@ import pytest
 from service.adapters.redis.keys import keys_of
 from service.app.reports import sweep
 from service.app.reports.sweep import sweep_all
-from service.domain.player.commands import Suspend
+from service.domain.events.player import Suspended
+from service.domain.player.commands import Enact
 from service.projections.ledger import Ledger
 from tests import plant
 from tests.world import ok, refusal
@@ -94,29 +95,36 @@ def test_an_edited_snapshot_is_found_while_its_player_is_ahead_of_the_ledger(wor
     assert [(b["kind"], b["amount"]) for b in report(world)["breaks"]] == [("balance_differs", 500)]
 
 
-@pytest.mark.parametrize(
-    ("span", "day"), [(f"{DAY}T12", DAY), (DAY, DAY), ("2026-03", None), ("2026", None)]
-)
+@pytest.mark.parametrize(("table", "day"), [("quarter_totals", None), ("day_totals", DAY)])
 @pytest.mark.on_both_databases
-def test_a_corrupted_total_even_of_a_closed_day(world, ada, span, day):
+def test_a_corrupted_total_even_of_a_closed_day(world, ada, table, day):
     next_day(world)
-    plant.corrupted_total(world.casino, ada.shard, span, "ruby", 7)
+    plant.corrupted_total(world.casino, table, "ruby", 7)
     assert breaks(world) == [("total_differs", 7, None, None, day)]
 
 
-def test_totals_corrupted_alike_at_every_level_still_differ_from_the_players(world, ada):
-    for span in (f"{DAY}T12", DAY, "2026-03", "2026"):
-        plant.corrupted_total(world.casino, ada.shard, span, "ruby", 7)
+def test_totals_corrupted_alike_in_the_cache_still_differ_from_the_players(world, ada):
+    for table in ("quarter_totals", "day_totals"):
+        plant.corrupted_total(world.casino, table, "ruby", 7)
     assert breaks(world) == [("total_differs", 7, None, None, None)]
 
 
-def test_a_total_that_is_lost(world, ada):
-    plant.run_sql(world.casino, "DELETE FROM ledger_totals WHERE span = :day", day=DAY)
-    assert breaks(world) == [("total_differs", -5000, None, None, DAY)]
+@pytest.mark.parametrize(
+    ("damage", "day"),
+    [
+        ("DELETE FROM quarter_totals", None),
+        (f"DELETE FROM day_totals WHERE day = '{DAY}'", DAY),
+        ("DELETE FROM day_totals WHERE day = 'end'", None),
+        ("UPDATE day_totals SET earlier = x'00'", None),
+    ],
+)
+def test_a_total_that_is_lost(world, ada, damage, day):
+    plant.run_sql(world.casino, damage)
+    assert breaks(world) == [("total_differs", -5000, None, None, day)]
 
 
 def test_a_ledger_lost_behind_its_cursor(world, ada):
-    for table in ("ledger_totals", "books"):
+    for table in ("quarter_totals", "day_totals", "books"):
         plant.run_sql(world.casino, f"DELETE FROM {table} WHERE shard = {ada.shard}")
     assert breaks(world) == [("total_differs", 0, None, None, None)]
 
@@ -181,7 +189,9 @@ def test_a_break_that_goes_by_itself_is_kept(world, ada):
     plant.edited_snapshot(world.casino, "ada", 500)
     breaks(world)
     (found,) = report(world)["breaks"]
-    world.casino.players.execute("ada", Suspend("a break"), "staff:ops")  # stores a true snapshot
+    world.casino.players.execute(
+        "ada", Enact(Suspended("a break")), "staff:ops"
+    )  # stores a true snapshot
     assert breaks(world) == []
     discard_ledger(world)
     why = "The check that found it no longer does."
@@ -291,7 +301,7 @@ def test_a_day_closes_after_its_grace_period_with_what_came_late(world, ada):
 
 
 def test_a_day_is_not_closed_on_damaged_totals(world, ada):
-    plant.corrupted_total(world.casino, ada.shard, DAY, "ruby", 7)
+    plant.corrupted_total(world.casino, "day_totals", "ruby", 7)
     next_day(world)
     assert closed_days(world) == {}
     discard_ledger(world)

@@ -16,7 +16,6 @@ import pytest
 from service.adapters.database.cursors import positions
 from service.app.new_store import Charter
 from service.domain.player import commands
-from service.log.envelope import history_of
 from tests import plant
 from tests.stack import ROOT, eventually
 from tests.world import World, ok
@@ -229,8 +228,7 @@ def test_the_reports_equal_the_bots_books_and_each_planted_fault_is_its_break(wo
     bots[0].visit(1)
     plant.overpaid_cash_out(casino, "bot-0", 100)
     plant.edited_snapshot(casino, "bot-1", 200)
-    shard = casino.log.keys(history_of("bot-2")).shard
-    plant.corrupted_total(casino, shard, "2026-03-05", bots[2].table.id, 300)
+    plant.corrupted_total(casino, "day_totals", bots[2].table.id, 300)
     bots[3].do(commands.Deposit(400, "never-seen", "acme"))
     breaks = settled_report(world, workers)["breaks"]
     assert sorted((b["amount"], b["kind"], b["player"], b["hand"]) for b in breaks) == [

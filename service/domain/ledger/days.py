@@ -1,0 +1,44 @@
+"""The cache over the quarter-hourly totals: each UTC day's sums, and those of all days before it.
+
+The totals of any period are then the difference between two rows, however old the log is.
+"""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from service.domain.ledger.period import DAY
+from service.domain.ledger.totals import ByTable, Totals
+
+END = "end"  # sorts after every day, so its `earlier` is the total of all time
+
+
+class DayTotals(Struct, frozen=True):
+    earlier: Totals
+    within: Totals
+
+
+Days = dict[str, dict[str, DayTotals]]
+"""One shard's cache, by table and then by day. Each table has its days of play, and END."""
+
+
+def with_added(cached: Days, added: Mapping[str, ByTable]) -> Days:
+    """The cache of the tables that `added` changes. Its keys are days, or times within them.
+
+    `cached` must hold every row from the first of those days on.
+    """
+    by_table: dict[str, dict[str, Totals]] = {}
+    for start, tables in added.items():
+        for table, totals in tables.items():
+            days = by_table.setdefault(table, {})
+            days[start[:DAY]] = days.get(start[:DAY], Totals()) + totals
+    return {table: _run_on(cached.get(table, {}), days) for table, days in by_table.items()}
+
+
+def _run_on(cached: dict[str, DayTotals], added: dict[str, Totals]) -> dict[str, DayTotals]:
+    earlier, days = cached[min(cached)].earlier if cached else Totals(), {}
+    for day in sorted({*cached, *added, END}):
+        within = added.get(day, Totals()) + (cached[day].within if day in cached else Totals())
+        days[day] = DayTotals(earlier, within)
+        earlier += within
+    return days

@@ -23,6 +23,7 @@ from service.log.envelope import history_of
 from service.settings import Settings
 from tests.databases import with_empty_tables
 from workers.jobs import CASINO
+from workers.payouts import payout_tasks
 from workers.schedule import SCHEDULE
 
 ANSWERS = {route.handler.__name__: route.answer for route in ROUTES}
@@ -142,11 +143,16 @@ class World:
         return account
 
     def run_workers(self):
-        """Each job that is due, in the schedule's order, twice over."""
+        """The payouts, and each job that is due in the schedule's order, twice over."""
         CASINO.set(self.casino)
-        for entry in SCHEDULE * 2:
-            for arguments in entry.plan(self.casino, 1):
-                entry.job(**arguments)
+        tasks = [task for task, _ in payout_tasks(self.casino).values()]
+        for _ in range(2):
+            for task in tasks:
+                while task():
+                    pass
+            for entry in SCHEDULE:
+                for arguments in entry.plan(self.casino, 1):
+                    entry.job(**arguments)
 
     def lines(self, shard):
         return [raw for page in self.casino.log.pages(shard) for _, raw in page]

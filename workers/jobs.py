@@ -12,11 +12,10 @@ from typing import TypeVar
 
 import structlog
 
-from service.app import deliveries, idle_hands, reuse, scrub, trim
+from service.app import reuse, scrub, trim
 from service.app.casino import Casino
 from service.app.cosigning import Cosigning
 from service.app.reports import closing, sweep
-from service.app.seed_retirement import SeedRetirement
 
 CASINO: ContextVar[Casino] = ContextVar("casino")  # set by the worker that runs the jobs
 JOBS: dict[str, Callable[..., None]] = {}  # by import path. A worker runs nothing else.
@@ -26,7 +25,6 @@ _SECONDS = 1
 _EVENTS_SCRUBBED = 10_000
 
 _Job = TypeVar("_Job", bound=Callable[..., None])
-_seed_retirement = cache(SeedRetirement)  # it keeps its place from one job to the next
 cosigning = cache(Cosigning)  # it knows which witnesses this process is still waiting for
 
 
@@ -73,27 +71,10 @@ def reconcile() -> None:
 
 
 @_job
+def sync_settings() -> None:
+    CASINO.get().shared.sync()
+
+
+@_job
 def close_days() -> None:
     closing.close_days(CASINO.get())
-
-
-@_job
-def cash_out_idle_hands() -> None:
-    idle_hands.cash_out_idle_hands(CASINO.get(), _SECONDS)
-
-
-@_job
-def fail_expired_bets() -> None:
-    deliveries.fail_expired_bets(CASINO.get())
-
-
-@_job
-def deliver_to_wallet() -> None:
-    CASINO.get().clock_guard()  # a clock that is ahead would put the next tries off by as much
-    deliveries.deliver_owed(CASINO.get(), _SECONDS)
-
-
-@_job
-def replace_retired_seeds() -> None:
-    for player, detail in _seed_retirement(CASINO.get()).run(_SECONDS).stuck.items():
-        structlog.get_logger().error("seed not replaced", player=player, detail=detail)

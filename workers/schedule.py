@@ -16,13 +16,10 @@ import structlog
 from redis import ReadOnlyError, RedisError
 from rq import Queue, Worker
 
-from service.app import deliveries
 from service.app.casino import Casino
-from service.app.idle_hands import is_any_idle
 from service.app.reports.closing import days_to_close
 from service.app.reports.sweep import parts_due
 from service.app.reuse import has_new_uses
-from service.app.seed_retirement import SeedRetirement
 from service.app.trim import trimmable
 from service.refusals import Unavailable
 from workers import jobs
@@ -32,7 +29,7 @@ Planner = Callable[[Casino, int], Iterable[Arguments]]
 """Given the number of workers, gives the arguments of each job that is due."""
 
 _TICK_SECONDS = 0.1
-_REST_PER_SECOND_WORKED = 300  # with many shards, finding what is due takes real time
+_REST_PER_SECOND_WORKED = 300
 _JOB_TIMEOUT_SECONDS = 600
 _FAILURE_SECONDS = 3600
 
@@ -43,6 +40,11 @@ class Recurring:
     every: float  # seconds, at least, between two calls of `plan`
     plan: Planner
     after_a_job: float = 0  # in place of `every`, if longer, once a job has been enqueued
+
+
+def rest_after(worked: float, every: float) -> float:
+    """Seconds until the next look for work. With many shards, a look takes real time."""
+    return min(max(every, worked * _REST_PER_SECOND_WORKED), 5 * every)
 
 
 def when(is_due: Callable[[Casino], object]) -> Planner:
@@ -74,10 +76,7 @@ SCHEDULE = (
     Recurring(jobs.trim_streams, 2, _trimming, after_a_job=2 * jobs.ROUND_SECONDS),
     Recurring(jobs.scrub_log, 5, when(lambda _: True)),
     Recurring(jobs.find_reuse, 2, when(has_new_uses)),
-    Recurring(jobs.replace_retired_seeds, 1, when(lambda casino: SeedRetirement(casino).is_due())),
-    Recurring(jobs.cash_out_idle_hands, 1, when(is_any_idle)),
-    Recurring(jobs.fail_expired_bets, 1, when(deliveries.expired)),
-    Recurring(jobs.deliver_to_wallet, 0.5, when(deliveries.due)),
+    Recurring(jobs.sync_settings, 5, when(lambda _: True)),
     Recurring(jobs.reconcile, 1, when(parts_due)),
     Recurring(jobs.close_days, 2, when(days_to_close)),
 )
@@ -97,10 +96,10 @@ class Schedule:
     def tick(self, now: float) -> None:
         for entry in [entry for entry, due in self._next.items() if now >= due]:
             started = time.thread_time()
-            enqueued = self._consider(entry)
-            worked = time.thread_time() - started
-            rest = entry.after_a_job if enqueued else worked * _REST_PER_SECOND_WORKED
-            self._next[entry] = now + min(max(entry.every, rest), 5 * entry.every)
+            if self._consider(entry):
+                self._next[entry] = now + max(entry.every, entry.after_a_job)
+            else:
+                self._next[entry] = now + rest_after(time.thread_time() - started, entry.every)
 
     def _consider(self, entry: Recurring) -> bool:
         """Whether the job is now in the queue."""

@@ -1,4 +1,4 @@
-"""A worker process: an RQ worker that runs jobs in-process, and a schedule that feeds it.
+"""A worker process: an RQ worker that runs jobs in-process, its schedule, and the payouts.
 
 It outlasts any trouble with Redis, and goes on by itself when that is over.
 """
@@ -21,6 +21,7 @@ from rq.serializers import JSONSerializer
 from service.app.casino import Casino
 from service.refusals import Unavailable
 from workers.jobs import CASINO, JOBS
+from workers.payouts import start_payouts
 from workers.queue import connect_queue
 from workers.schedule import Schedule
 
@@ -37,6 +38,7 @@ def work(casino: Casino) -> None:
     CASINO.set(casino)
     schedule, stop = Schedule(casino, job_queue(connect_queue(casino.settings))), threading.Event()
     threading.Thread(target=schedule.run, args=[stop], daemon=True).start()
+    start_payouts(casino, stop)
     # RQ's worker quits on most errors of Redis, a full memory among them. Another takes its place.
     with suppress(StopRequested, KeyboardInterrupt):
         signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,8 +1,6 @@
 """Cash out hands that their players have left. It is an ordinary command, so a race pays once."""
 
-import math
 import random
-import time
 from datetime import timedelta
 
 import structlog
@@ -17,18 +15,13 @@ ACTOR = "system:idle-hands"
 _MOST_OF_A_SHARD = 10_000
 
 
-def is_any_idle(casino: Casino) -> bool:
-    return bool(untouched_since(casino, _cutoff(casino), 1))
-
-
 def untouched_since(casino: Casino, cutoff: Instant, most: int) -> list[str]:
     """Some of the players whose open hand has had no move after `cutoff`."""
     return idle_players(casino.log.connection, casino.log.shards, unix_time(cutoff), most)
 
 
-def cash_out_idle_hands(casino: Casino, seconds: float = math.inf) -> None:
-    """Work for about `seconds`. The order is random, so that stuck hands hold up no others."""
-    deadline = time.monotonic() + seconds
+def cash_out_idle_hands(casino: Casino) -> None:
+    """The order is random, so that several workers seldom race for one hand."""
     players = untouched_since(casino, _cutoff(casino), _MOST_OF_A_SHARD)
     for player_id in random.sample(players, len(players)):
         try:
@@ -37,8 +30,6 @@ def cash_out_idle_hands(casino: Casino, seconds: float = math.inf) -> None:
             pass  # the player moved first
         except Unavailable as error:
             structlog.get_logger().error("idle hand left open", player=player_id, detail=str(error))
-        if time.monotonic() >= deadline:
-            return
 
 
 def _cash_out(casino: Casino, player_id: str) -> None:

@@ -3,14 +3,17 @@
 The wallet applies each id once, so any process may deliver at any time, and as often as it likes.
 """
 
+import random
 from contextlib import suppress
 
 import structlog
 from msgspec.structs import replace
 
+from service.adapters.redis.deliveries import SHORTEST_WAIT_SECONDS, DeliveryIndex
 from service.adapters.wallet.client import Accepted, Answer, ClosedBefore, NoAnswer, WalletClient
 from service.app.casino import Casino
 from service.app.play import Executed
+from service.clock import unix_time
 from service.domain.player import commands
 from service.domain.player.guards import check_seamless
 from service.domain.player.refusals import WalletUnavailable
@@ -20,6 +23,7 @@ from service.domain.player.wallet_state import Transaction
 from service.refusals import Conflict, Refusal
 
 ACTOR = "system:wallet"
+LONGEST_WAIT_SECONDS = 30
 
 
 class NoWallet(Conflict):
@@ -55,7 +59,16 @@ def deliver(casino: Casino, player: Player, transaction_id: str) -> Executed:
         return casino.players.execute(player.id, commands.Confirm(owed.id, answer.balance), ACTOR)
     if isinstance(answer, ClosedBefore):
         return casino.players.execute(player.id, commands.NoteAlreadyClosed(owed.id), ACTOR)
+    now, log = unix_time(casino.clock_guard()), casino.log
+    next_try = now + _wait_after(now - unix_time(owed.since))
+    DeliveryIndex(log.connection, log.shards).set_next_try(player.id, next_try)
     raise WalletUnavailable(f"{getattr(answer, 'reason', '')} The {owed.kind} is still owed.")
+
+
+def _wait_after(seconds_owed: float) -> float:
+    """Seconds until the next try: half the time owed so far, within bounds, with random jitter."""
+    wait = min(max(seconds_owed / 2, SHORTEST_WAIT_SECONDS), LONGEST_WAIT_SECONDS)
+    return wait * random.uniform(0.75, 1)
 
 
 def try_once(casino: Casino, player: Player) -> Player:

@@ -5,18 +5,19 @@ from the log: `rebuild` forgets them, which only brings the next try forward.
 """
 
 from collections.abc import Iterator
-from heapq import nsmallest
 
 import msgspec
 
 from service.adapters.redis.connection import Connection
-from service.adapters.redis.keys import WALLET_REST, ShardKeys, keys_of
+from service.adapters.redis.keys import ShardKeys, keys_of
 from service.adapters.redis.scripts import Command, Script
 from service.adapters.redis.streams import read_shards_indexes
 from service.clock import unix_time
-from service.domain.player.wallet_state import Transaction, Wallet
+from service.domain.player.wallet_state import Transaction, TransactionKind, Wallet
+from service.log.envelope import history_of, shard_of
 
-FIRST_RETRY_SECONDS = 1  # by then the request's own try has usually succeeded
+SHORTEST_WAIT_SECONDS = 1
+CALL_SECONDS = 4  # while one process calls the wallet and records its answer, the others wait
 
 _POSTPONE = Script("postpone")
 _read = msgspec.json.Decoder(Transaction).decode
@@ -32,7 +33,9 @@ def wallet_writes(keys: ShardKeys, player_id: str, wallet: Wallet) -> Iterator[C
     else:
         yield "HDEL", keys.owed, player_id
     if owed and not owed.already_closed:
-        yield "ZADD", keys.tries, "NX", unix_time(owed.since) + FIRST_RETRY_SECONDS, player_id
+        # The request that ends a hand makes the first call for its credit.
+        wait = CALL_SECONDS if owed.kind is TransactionKind.CREDIT else SHORTEST_WAIT_SECONDS
+        yield "ZADD", keys.tries, "NX", unix_time(owed.since) + wait, player_id
     else:
         yield "ZREM", keys.tries, player_id
 
@@ -51,33 +54,29 @@ class DeliveryIndex:
         found = [(player.decode(), _read(owed)) for player, owed in pairs]
         return sorted(found, key=lambda each: (each[1].since, each[1].id))
 
-    def expired(self, now: float, count: int) -> list[str]:
-        """Up to `count` players whose requested bet is past its deadline."""
-        return self._earliest([keys.requests for keys in self._shards], now, count)
+    def expired(self, now: float) -> dict[str, float]:
+        """The deadline of each player whose requested bet is past it."""
+        return self._times([keys.requests for keys in self._shards], now)
 
-    def due(self, now: float, count: int) -> list[str]:
-        """The `count` players whose next try is longest due.
+    def tries(self) -> dict[str, float]:
+        """The time of the next try for each player who is owed."""
+        return self._times([keys.tries for keys in self._shards], "+inf")
 
-        It is empty during a pause that `rest` has set.
-        """
-        if now < float(self._connection.call("GET", WALLET_REST) or 0):
-            return []
-        return self._earliest([keys.tries for keys in self._shards], now, count)
-
-    def postpone(self, keys: ShardKeys, player_id: str, now: float, until: float) -> bool:
+    def claim(self, player_id: str, now: float, until: float) -> bool:
         """Move a try that is due. Of several workers only one gets True, and makes the try."""
-        return bool(self._connection.script(_POSTPONE, [keys.tries], [player_id, now, until]))
+        tries = self._tries_of(player_id)
+        return bool(self._connection.script(_POSTPONE, [tries], [player_id, now, until]))
 
-    def rest(self, until: float) -> None:
-        self._connection.call("SET", WALLET_REST, until, "EX", 60)
+    def set_next_try(self, player_id: str, at: float) -> None:
+        self._connection.call("ZADD", self._tries_of(player_id), "XX", at, player_id)
 
-    def _earliest(self, sets: list[str], now: float, count: int) -> list[str]:
-        asks = [
-            ("ZRANGE", key, "-inf", now, "BYSCORE", "LIMIT", 0, count, "WITHSCORES") for key in sets
-        ]
-        scored = (
-            (float(score), player.decode())
+    def _tries_of(self, player_id: str) -> str:
+        return self._shards[shard_of(history_of(player_id), len(self._shards))].tries
+
+    def _times(self, sets: list[str], until: float | str) -> dict[str, float]:
+        asks = [("ZRANGE", key, "-inf", until, "BYSCORE", "WITHSCORES") for key in sets]
+        return {
+            player.decode(): float(score)
             for flat in self._connection.run(asks)
             for player, score in zip(flat[::2], flat[1::2], strict=True)
-        )
-        return [player for _, player in nsmallest(count, scored)]
+        }

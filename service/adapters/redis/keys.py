@@ -75,6 +75,5 @@ def new_build() -> str:
 
 OWNER = f"ft:index:{keys_of(0).tag}:database"  # the id of the store's own database
 UPGRADED = f"ft:index:{keys_of(0).tag}:upgraded"  # exists if the first release made the store
-WALLET_REST = f"ft:index:{keys_of(0).tag}:wallet-rest"  # until when workers leave the wallet alone
 # A copy of the latest checkpoints. The first release reads it too, so it keeps that release's name.
 PUBLISHED = f"ft:view:{keys_of(0).tag}:notary:checkpoints"

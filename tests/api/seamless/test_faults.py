@@ -58,36 +58,13 @@ def test_a_rollback_overtakes_its_debit(world, player, wallet):
     assert (player.balance, kinds_of_call(world)) == (START, ["debit", "rollback"])
 
 
-def test_open_hands_finish_in_an_hours_outage_and_are_paid_with_no_stampede(world, wallet, clock):
-    players = [SeamlessAccount(world, f"p{n}") for n in range(20)]
-    for player in players:
-        ok(player.bet())
-    wallet.fail(WalletFault.DOWN)
-    assert {ok(player.cash_out())["hand"]["status"] for player in players} == {"settled"}
-    for seconds in (0, 1, 0, 1, 58, 3540):
-        clock.advance(seconds=seconds)
-        wallet.calls.clear()
-        deliveries.deliver_owed(world.casino, 60)
-        assert len(wallet.calls) == (seconds > 0)
-    assert len(ok(world.ops.get("/v1/reports/owed"))["items"]) == 20
-
-    wallet.calls.clear()
-    wallet.delay = 0.01
-    assert_settled(world, *players)
-    assert len(wallet.calls) == 20
-    assert wallet.most_at_once <= deliveries.MOST_AT_ONCE
-
-
-def test_a_player_whom_the_wallet_always_fails_holds_up_nobody(world, wallet, clock):
-    stuck, other = SeamlessAccount(world, "stuck"), SeamlessAccount(world, "other")
-    wallet.fail(WalletFault.DOWN, "credit", times=3)
-    for player in (stuck, other):
-        player.play(stop_at=2)
-        clock.advance(seconds=60)
-    for _ in range(2):
-        deliveries.deliver_owed(world.casino, 60)
-        clock.advance(seconds=2)
-    assert [player.state.wallet.pending is None for player in (stuck, other)] == [False, True]
+def test_a_forgotten_connection_fails_no_bet_and_delays_no_credit(world, player, wallet):
+    player.play()
+    wallet.forget_connections()
+    ok(player.bet())
+    wallet.forget_connections()
+    assert ok(player.cash_out())["player"]["wallet"]["pending"] is None
+    assert_settled(world, player)
 
 
 @pytest.mark.on_real

@@ -55,9 +55,7 @@ def test_idle_hands_whose_key_is_missing_hold_up_no_other(world, clock):
     ok(ada.bet())
     vault.change(lambda ring: replace(ring, seed_keys=ring.seed_keys[1:]))
     clock.advance(days=2)
-    job = world.another_process()
-    for _ in range(100):
-        cash_out_idle_hands(job, seconds=0)  # each run has time for one hand
+    cash_out_idle_hands(world.another_process())
     assert [each.state.open_hand is None for each in (*stuck, ada)] == [False, False, False, True]
 
 

@@ -3,12 +3,12 @@
 import pytest
 
 from service.app.clock_guard import ClockDrift
+from service.app.deliveries import wallet_courier
 from service.bootstrap import open_casino
 from tests.api.seamless.books import assert_settled
 from tests.faulty_wallet.server import WalletFault
 from tests.seamless import SeamlessAccount, seamless_world
 from tests.world import StoppedClock, ok
-from workers import jobs
 
 
 def test_a_worker_a_year_ahead_puts_off_no_credit(connection, tmp_path, clock):
@@ -18,9 +18,11 @@ def test_a_worker_a_year_ahead_puts_off_no_credit(connection, tmp_path, clock):
         player.play(stop_at=2, client_seed=player.seed_for(lambda tower: tower.rows[0].payout))
         ahead.advance(days=365)
         database = world.casino.database
-        jobs.CASINO.set(open_casino(world.settings, connection, ahead, clock, database))
+        worker = open_casino(world.settings, connection, ahead, clock, database)
+        courier = wallet_courier(worker)
         with pytest.raises(ClockDrift):
-            jobs.deliver_to_wallet()
+            while courier.step():
+                pass
         assert_settled(world, player)
 
 

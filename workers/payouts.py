@@ -1,0 +1,58 @@
+"""The tasks that get players their money. They need only the log's Redis and the wallet.
+
+Each has a thread of its own in every worker. As RQ jobs they would wait behind one that hangs on
+the database, and stop with the queue. Each is safe to run in several workers at once.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+
+import structlog
+
+from service.app.casino import Casino
+from service.app.courier import STEP_SECONDS
+from service.app.deliveries import fail_expired_bets, wallet_courier
+from service.app.idle_hands import cash_out_idle_hands
+from service.app.seed_retirement import SeedRetirement
+from service.refusals import Unavailable
+from workers.schedule import rest_after
+
+Task = Callable[[], bool | None]
+"""Does what is due. True if there is more to do at once."""
+
+
+def payout_tasks(casino: Casino) -> dict[str, tuple[Task, float]]:
+    """By name, each task and the seconds between two runs."""
+    return {
+        "replace_retired_seeds": (partial(_replace_retired_seeds, casino), 1),
+        "cash_out_idle_hands": (partial(cash_out_idle_hands, casino), 1),
+        "fail_expired_bets": (partial(fail_expired_bets, casino), 1),
+        "deliver_to_wallet": (wallet_courier(casino).step, STEP_SECONDS),
+    }
+
+
+def start_payouts(casino: Casino, stop: threading.Event) -> None:
+    for name, (task, every) in payout_tasks(casino).items():
+        threading.Thread(target=_repeat, args=[name, task, every, stop], daemon=True).start()
+
+
+def _repeat(name: str, task: Task, every: float, stop: threading.Event) -> None:
+    while not stop.is_set():
+        started = time.thread_time()
+        try:
+            if not task():
+                stop.wait(rest_after(time.thread_time() - started, every))
+        except Unavailable as error:
+            cause = type(error).__name__
+            structlog.get_logger().error("job failed", job=name, cause=cause, detail=str(error))
+            stop.wait(1)
+        except Exception:  # noqa: BLE001 - nothing else would start this thread again
+            structlog.get_logger().exception("job failed", job=name)
+            stop.wait(1)
+
+
+def _replace_retired_seeds(casino: Casino) -> None:
+    for player, detail in SeedRetirement(casino).run().stuck.items():
+        structlog.get_logger().error("seed not replaced", player=player, detail=detail)

@@ -6,6 +6,7 @@ from marshmallow import Schema
 from ops.cli._options import json_option, print_json, print_result, reason_option
 from ops.cli._store import with_casino
 from ops.errors import CouldNotRun
+from ops.local.folder import DataFolder
 from schemas.fields import name as name_field
 from service.adapters.validation import validated
 from service.app import keys as rotation
@@ -93,15 +94,26 @@ def revoke(casino: Casino, name: str, with_tokens: bool, reason: str, as_json: b
 @click.argument("kind", type=click.Choice(["seed", "log", "token"]))
 @with_casino
 @_prepared_option
+@click.option(
+    "--lost",
+    is_flag=True,
+    help="No copy of the secrets has the log key. Auditors will see a break in the chain of keys.",
+)
 @json_option
-def rotate(casino: Casino, kind: str, prepared: bool, as_json: bool) -> None:
+def rotate(casino: Casino, kind: str, prepared: bool, lost: bool, as_json: bool) -> None:
     """Bring a new seed key, log key or token secret into use.
 
     An old seed key still honours its commitments, and the first log key is still all that an
     auditor needs. A new token secret ends every player token, as each API process restarts.
     """
     house = casino.house.current()
-    if kind == "seed":
+    if lost and kind != "log":
+        raise click.UsageError("--lost is for the log key. For a seed key, see `keys retire`.")
+    if lost:
+        key = _replace_lost_log_key(casino, house, prepared)
+        text = f"No earlier log key vouches for the new one. Give it to every auditor: {key}"
+        print_result(as_json, text, kind=kind, name=key)
+    elif kind == "seed":
         _enact(casino, added := rotation.next_seed_key(casino.vault, house, prepared))
         print_result(as_json, f"Seed key {added.key} serves new hands.", kind=kind, name=added.key)
     elif kind == "log":
@@ -142,6 +154,15 @@ def retire(
     )
     left = f" Left to the workers: {len(swept.stuck)}." if swept.stuck else ""
     print_result(as_json, done + left, name=key_id, voided=swept.voided, replaced=swept.replaced)
+
+
+def _replace_lost_log_key(casino: Casino, house: House, prepared: bool) -> str:
+    _enact(casino, replaced := rotation.replace_lost_log_key(casino.vault, house, prepared))
+    folder = DataFolder(casino.settings.data_dir)
+    if folder.credentials_file.exists():
+        folder.save_credentials(folder.credentials() | {"log_key": replaced.log_key})
+    casino.checkpoints.sign()
+    return replaced.log_key
 
 
 def _enact(casino: Casino, *events: HouseEvent) -> None:

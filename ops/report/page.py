@@ -91,8 +91,11 @@ def _keys(house: Timeline) -> list[KeyLine]:
     for entry in house.entries:
         event, at = entry.record.data, entry.record.at
         if isinstance(event, events.StoreCreated | events.LogKeyRotated):
+            lost = isinstance(event, events.LogKeyRotated) and event.lost
             for last in logs[-1:]:
-                last.ended = f"replaced {at}"
+                last.ended = (
+                    f"lost {at}: the chain of keys breaks here" if lost else f"replaced {at}"
+                )
             logs.append(KeyLine("log", event.log_key, at))
         elif isinstance(event, events.SeedKeyAdded):
             for last in list(seeds.values())[-1:]:

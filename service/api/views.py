@@ -118,7 +118,7 @@ def table_view(house: House, table: Table, stake: int | None = None) -> View:
 
 def house_view(house: House) -> View:
     shown = ("store", "epoch", "shards", "demo", "currency", "decimals", "paused", "log_keys")
-    keys = {"log_key": house.log_keys[0], "rotations": house.rotations}
+    keys = {"log_key": house.auditors_key, "rotations": house.rotations}
     own_pauses = {"paused_tables": sorted(house.paused_tables)}
     return {name: getattr(house, name) for name in shown} | keys | own_pauses
 

@@ -27,19 +27,23 @@ def next_seed_key(vault: Vault, house: House, prepared: bool = False) -> SeedKey
 
 def next_log_key(vault: Vault, house: House, prepared: bool = False) -> LogKeyRotated:
     old = vault.signer(house)
-    if not (prepared or vault.inline):
-        vault.change(lambda ring: replace(ring, log_keys=(*ring.log_keys, new_secret())))
-    new = str(log_signer(house.store, vault.load().log_keys[-1]).key)
-    if new in house.log_keys:
-        raise _unprepared("log_keys")
-    return _rotation(house, old, new)
+    return _rotation(house, old, _new_signer(vault, house, prepared))
+
+
+def replace_lost_log_key(vault: Vault, house: House, prepared: bool = False) -> LogKeyRotated:
+    """An earlier key may have leaked, so none is asked to sign for the new one."""
+    held = {str(log_signer(house.store, key).key) for key in vault.load().log_keys}
+    if house.log_keys[-1] in held:
+        raise KeyExists("The log key is not lost: these secrets hold it.")
+    new = _new_signer(vault, house, prepared)
+    return replace(_rotation(house, new, new), lost=True)
 
 
 def lost_rotations(vault: Vault, house: House) -> list[LogKeyRotated]:
     """Each log key that the keyring has after the house's: a restore must not revive an old one."""
     signers = [log_signer(house.store, key) for key in vault.load().log_keys]
     later = dropwhile(lambda signer: str(signer.key) != house.log_keys[-1], signers)
-    return [_rotation(house, old, str(new.key)) for old, new in pairwise(later)]
+    return [_rotation(house, old, new) for old, new in pairwise(later)]
 
 
 def change_token_secret(vault: Vault) -> None:
@@ -58,8 +62,17 @@ def retiring(
     return (next_seed_key(vault, house, prepared), retired) if in_service else (retired,)
 
 
-def _rotation(house: House, old: Signer, new: str) -> LogKeyRotated:
-    return LogKeyRotated(new, old.sign(rotation_text(house.store, new)))
+def _new_signer(vault: Vault, house: House, prepared: bool) -> Signer:
+    if not (prepared or vault.inline):
+        vault.change(lambda ring: replace(ring, log_keys=(*ring.log_keys, new_secret())))
+    new = log_signer(house.store, vault.load().log_keys[-1])
+    if str(new.key) in house.log_keys:
+        raise _unprepared("log_keys")
+    return new
+
+
+def _rotation(house: House, signer: Signer, new: Signer) -> LogKeyRotated:
+    return LogKeyRotated(str(new.key), signer.sign(rotation_text(house.store, str(new.key))))
 
 
 def _unprepared(kind: str) -> KeyExists:

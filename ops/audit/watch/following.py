@@ -10,7 +10,7 @@ from service.adapters.files.durable import write_durably
 from service.adapters.files.mirror_shard import MirrorShard
 from service.app.export import ExportBounds
 from service.domain.audit.faults import Fault, FaultKind
-from service.domain.audit.trust import keys_in_force, store_of, unnamed_key
+from service.domain.audit.trust import broken_chain, keys_in_force, store_of, unnamed_key
 from service.domain.events.house import MAX_SHARDS
 from service.log.checkpoints import Checkpoint, SignedCheckpoint, open_checkpoint, read_checkpoint
 from service.log.merkle import is_consistent
@@ -103,7 +103,7 @@ def _against_events(
     if len(mirror.shards) != house.latest.shards:
         detail = f"The log has {len(mirror.shards)} shards, and the store {house.latest.shards}."
         yield Fault(FaultKind.MISSING_SHARD, detail, 0)
-    if fault := unnamed_key(key, house):
+    if fault := unnamed_key(key, house) or broken_chain(key, house):
         yield fault
     for each in notes:
         try:

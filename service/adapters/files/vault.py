@@ -87,7 +87,10 @@ class Vault:
             held = (log_signer(house.store, key) for key in self.load().log_keys)
             signers = self._signers = {str(signer.key): signer for signer in held}
         if current not in signers:
-            raise KeyMissing(f"The log key {current} is not among this server's secrets.")
+            raise KeyMissing(
+                f"The log key {current} is not among this server's secrets. Give it the newest"
+                " secrets. If no copy has that key, see `keys rotate --help`."
+            )
         return signers[current]
 
     def _forget_if_due(self) -> None:

@@ -18,7 +18,7 @@ from service.domain.audit.closed_days import DaySums, days_cut_short, wrong_tota
 from service.domain.audit.epochs import epoch_concerns
 from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.report import Results, report_on
-from service.domain.audit.trust import every_key, keys_in_force, store_of, unnamed_key
+from service.domain.audit.trust import broken_chain, every_key, keys_in_force, store_of, unnamed_key
 from service.domain.events.house import DayClosed, LogRestored
 from service.domain.house.timeline import Timeline
 from service.log.checkpoints import Checkpoint, read_checkpoint
@@ -41,6 +41,9 @@ class ExportCheck:
         self, kept: Sequence[Kept], scratch: Path, run_jobs: RunJobs, policy: Policy | None
     ) -> Examination:
         self._check_folder()
+        if fault := broken_chain(self._key, self._house):
+            self._results.note(fault, files.events_file(0))
+        self._results.counts["lost_log_keys"] = len(self._house.latest.chain_starts[1:])
         own = dict(self._own_checkpoints())
         signed = {shard: checkpoint.size for shard, checkpoint in own.items()}
         if own and (fault := unnamed_key(self._key, self._house)):

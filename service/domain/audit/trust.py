@@ -32,13 +32,30 @@ def keys_in_force(key: VerifierKey, house: Timeline, signed: int) -> list[Verifi
 
 
 def every_key(key: VerifierKey, house: Timeline) -> list[VerifierKey]:
-    """All the store's log keys, since a kept receipt or checkpoint may be signed by any of them."""
-    rotations = [note for _, note in rotations_in(house)]
-    with suppress(IndexError, InvalidLogKey):
-        keys = successors(VerifierKey.parse(house.latest.log_keys[0]), rotations)
-        if key in keys:
-            return keys
+    """All the store's log keys, since a kept receipt or checkpoint may be signed by any of them.
+
+    `key` signs the log that names the earlier ones. A chain that starts after it is left out.
+    """
+    rotations, keys = [note for _, note in rotations_in(house)], []
+    with suppress(InvalidLogKey):
+        for first in house.latest.chain_starts:
+            keys += successors(VerifierKey.parse(first), rotations)
+            if key in keys:
+                return keys
     return successors(key, rotations)
+
+
+def broken_chain(key: VerifierKey, house: Timeline) -> Fault | None:
+    """Anyone can write that a key was lost, so the auditor must come by the new one elsewhere."""
+    keys, starts = house.latest.log_keys, house.latest.chain_starts
+    if str(key) not in keys or keys.index(str(key)) >= keys.index(starts[-1]):
+        return None
+    detail = (
+        f"The chain of log keys is broken: the log says that a key was lost, and that {starts[-1]}"
+        " took its place. No earlier key vouches for that one. Have the operator confirm it by"
+        " another route, and then give it as the log key."
+    )
+    return Fault(FaultKind.BAD_SIGNATURE, detail, 0)
 
 
 def unnamed_key(key: VerifierKey, house: Timeline) -> Fault | None:
@@ -55,6 +72,7 @@ def successors(key: VerifierKey, rotations: Iterable[str]) -> list[VerifierKey]:
     for note in rotations:
         with suppress(InvalidNote, InvalidLogKey):
             new = text_of(note).removesuffix("\n").rpartition("\n")[2]
-            if open_note(note, keys[-1:]) == rotation_text(store_of(key), new):
+            signed = open_note(note, keys[-1:])
+            if signed == rotation_text(store_of(key), new) and new != str(keys[-1]):
                 keys.append(VerifierKey.parse(new))
     return keys

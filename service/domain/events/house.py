@@ -99,10 +99,14 @@ class SeedKeyRetired(_OfHouse, frozen=True):
 
 
 class LogKeyRotated(_OfHouse, frozen=True):
-    """`note` names the new key and is signed by the old one."""
+    """`note` names the new key and is signed by the old one.
+
+    If the old one is `lost`, the new one signs for itself, and the chain of keys is broken here.
+    """
 
     log_key: str
     note: str
+    lost: bool = False
 
     writers = (Who.KEYS, Who.RESTORE)
 

@@ -120,6 +120,7 @@ def _check_retirement(house: House, key: str) -> None:
 
 def _check_rotation(house: House, event: events.LogKeyRotated) -> None:
     VerifierKey.parse(event.log_key)
-    signed = open_note(event.note, [VerifierKey.parse(house.log_keys[-1])])
+    signer = event.log_key if event.lost else house.log_keys[-1]
+    signed = open_note(event.note, [VerifierKey.parse(signer)])
     if signed != rotation_text(house.store, event.log_key):
         raise InvalidNote("The old log key did not sign for this new one.")

@@ -43,6 +43,7 @@ class House(Struct, frozen=True):
     epoch: int = 1
     log_keys: tuple[str, ...] = ()
     rotations: tuple[str, ...] = ()  # the signed note that brought in each log key but the first
+    chain_starts: tuple[str, ...] = ()  # the first log key, and each that replaced a lost one
     seed_keys: PVector[str] = pvector()
     retired: PMap[str, Retirement] = pmap()
     tables: dict[str, Table] = {}
@@ -59,6 +60,11 @@ class House(Struct, frozen=True):
     @property
     def money(self) -> Money:
         return Money(self.currency, self.decimals)
+
+    @property
+    def auditors_key(self) -> str:
+        """The log key that auditors need: the earliest from which rotations lead to the present."""
+        return self.chain_starts[-1]
 
     @property
     def verifier_keys(self) -> list[VerifierKey]:
@@ -84,7 +90,8 @@ def evolve(house: House, entry: Entry) -> House:
     house = replace(house, head=head_of(entry))
     match event:
         case events.StoreCreated(store, shards, demo, currency, decimals, log_key):
-            return House(house.head, store, shards, demo, currency, decimals, log_keys=(log_key,))
+            house = House(house.head, store, shards, demo, currency, decimals)
+            return replace(house, log_keys=(log_key,), chain_starts=(log_key,))
         case events.TableConfigured():
             return replace(house, tables=house.tables | {event.id: convert(asdict(event), Table)})
         case events.Paused(str(table)):
@@ -106,9 +113,10 @@ def evolve(house: House, entry: Entry) -> House:
             return replace(house, seed_keys=house.seed_keys.append(key))
         case events.SeedKeyRetired(key, lost):
             return replace(house, retired=house.retired.set(key, Retirement(house.head.seq, lost)))
-        case events.LogKeyRotated(log_key, note):
+        case events.LogKeyRotated(log_key, note, lost):
             log_keys, rotations = (*house.log_keys, log_key), (*house.rotations, note)
-            return replace(house, log_keys=log_keys, rotations=rotations)
+            starts = (*house.chain_starts, log_key) if lost else house.chain_starts
+            return replace(house, log_keys=log_keys, rotations=rotations, chain_starts=starts)
         case events.DayClosed(day):
             return replace(house, closed_through=day)
         case events.BreakClosed():

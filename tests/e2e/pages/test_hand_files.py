@@ -9,7 +9,9 @@ from operator import getitem
 import pytest
 from playwright.sync_api import expect
 
+from service.app.keys import replace_lost_log_key
 from service.app.seed_retirement import SeedRetirement
+from service.domain.house.decide import Enact
 from service.domain.player import commands
 from service.log.notes import Signer
 from tests.e2e.pages.browsers import shared_page
@@ -371,3 +373,18 @@ def test_a_void_by_ops_names_its_row_so_none_can_be_left_out(page, world):
     whole, short = judge(page, file, changed(file, "proof.events", [*events[:3], *events[4:]]))
     assert (whole["checks"], "more rows" in whole["unchecked"]) == (PROVEN, False)
     assert short["checks"] == DISOWNED
+
+
+def test_a_hand_from_after_a_lost_log_key_passes_only_with_the_new_key(saved_verifier, tmp_path):
+    world = store_in_euros(tmp_path)
+    casino, backup = world.casino, world.casino.vault.load()
+    rotate_log_key(world)
+    casino.vault.save(backup)
+    replaced = replace_lost_log_key(casino.vault, casino.house.current())
+    casino.house.execute(Enact((replaced,)), "system:keys")
+    (ada := world.seat()).play()
+    paste_key(saved_verifier, world.credentials["log_key"])
+    [(status, detail)] = inclusions(saved_verifier, file := file_of(ada))
+    assert (status, "The chain of keys is broken" in detail) == ("Not checked", True)
+    paste_key(saved_verifier, replaced.log_key)
+    assert checks(saved_verifier, file) == [PROVEN]

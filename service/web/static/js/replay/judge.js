@@ -42,7 +42,7 @@ async function inclusionOf(claim, keys, evidence, house, amount) {
   const home = homeOf(evidence, house);
   const bySiteKey = !fileName && keys.length === 0;
   const trust = {
-    keys: bySiteKey ? log_keys.slice(0, 1) : keys,
+    keys: bySiteKey ? log_keys : keys,
     rotations: (fileName && home?.rotations) || (proof.rotations ?? null),
     published: fileName ? (home?.log_keys ?? null) : log_keys,
   };

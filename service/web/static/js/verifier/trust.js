@@ -7,7 +7,15 @@
 // checkpoint's store, if its own server could be asked, and is otherwise null.
 
 import { failed, passed, skipped } from "./checks.js";
-import { idFits, isSignedBy, readCheckpoint, readKey, readNote, signatureNaming } from "./notes.js";
+import {
+  idFits,
+  isSignedBy,
+  readCheckpoint,
+  readKey,
+  readNote,
+  signatureNaming,
+  VERIFIER_KEY,
+} from "./notes.js";
 
 const NOT_SIGNED = "The checkpoint is not signed by the log key.";
 
@@ -26,6 +34,25 @@ async function successors(key, rotations) {
   return keys;
 }
 
+/** A key that took the place of a lost one signs for itself, which proves nothing about it. */
+function isBreak(rotation) {
+  const next = readNote(rotation).text.split("\n").at(-2);
+  return VERIFIER_KEY.test(next) && Boolean(signatureNaming(rotation, next));
+}
+
+function adviceOn(signer, rotations) {
+  if (rotations === null) {
+    return `This file was saved without the key rotations: give key ${signer.id} itself.`;
+  }
+  if (rotations.some(isBreak)) {
+    return (
+      "The chain of keys is broken, since the house says that it lost one. " +
+      "Ask the operator for the log key of this hand’s time."
+    );
+  }
+  return "Give the store’s first log key. If that is the one you gave, do not believe this file.";
+}
+
 // Rotations lead forwards only, so an honest hand is out of reach of a key that came after it.
 function judgeUnknownSigner(note, { keys, rotations, published }) {
   const { store } = readCheckpoint(note);
@@ -40,11 +67,7 @@ function judgeUnknownSigner(note, { keys, rotations, published }) {
       published.some((key) => signatureNaming(note, key))
     : isOwn || rotations === null;
   if (!mayBeHonest) return failed(`${NOT_SIGNED} ${why}`);
-  const advice =
-    rotations === null
-      ? `This file was saved without the key rotations: give key ${signer.id} itself.`
-      : "Give the store’s first log key. If that is the one you gave, do not believe this file.";
-  return skipped(`The checkpoint’s signer is unknown. ${why} ${advice}`);
+  return skipped(`The checkpoint’s signer is unknown. ${why} ${adviceOn(signer, rotations)}`);
 }
 
 export async function checkSignature(note, trust) {

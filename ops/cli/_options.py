@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 import msgspec
+from click.core import ParameterSource
 
 from ops.errors import CouldNotRun
 from schemas.requests import ReasonRequest
@@ -54,19 +55,30 @@ policy_option = click.option(
     callback=lambda _context, _option, path: read_policy(path) if path else None,
     help="A C2SP tlog-policy file: demand the cosignatures of its quorum of witnesses.",
 )
+currency_options = options(
+    click.option("--currency", default="gold", help="What amounts are counted in, such as EUR."),
+    click.option(
+        "--decimals",
+        type=click.IntRange(0, 8),
+        help="2 makes an amount a cent. By default ISO 4217's for the currency, and 0 for gold.",
+    ),
+)
 charter_options = options(
     click.option("--demo", is_flag=True, help="Create the store with guests and play gold."),
     click.option("--shards", type=click.IntRange(1, MAX_SHARDS), default=16),
-    click.option("--currency", default="gold", help="What amounts are counted in."),
-    click.option(
-        "--decimals", type=click.IntRange(0, 8), default=0, help="2 makes an amount a cent."
-    ),
+    currency_options,
     click.option(
         "--tables",
         type=click.Path(exists=True, dir_okay=False, path_type=Path),
-        help="A table file for the new store, in place of the five shipped tables.",
+        help="A table file for the new store, in place of the five default tables.",
     ),
 )
+
+
+def was_given(name: str) -> bool:
+    """Whether the command line or the environment set this option of the running command."""
+    source = click.get_current_context().get_parameter_source(name)
+    return source not in (None, ParameterSource.DEFAULT)
 
 
 def reason_option(default: str) -> Decorator:

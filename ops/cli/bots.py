@@ -25,6 +25,11 @@ from service.domain.money import Money
 @click.option("--hands", type=click.IntRange(1), default=20, help="Hands for each player.")
 @click.option("--table", help="One table for all, in place of each open table in turn.")
 @click.option("--stop-at", type=click.IntRange(2, 8), default=4, help="The row to cash out at.")
+@click.option(
+    "--allow-made-up-money",
+    is_flag=True,
+    help="Play in a store that is no demo. The bots' deposits stay in its books for ever.",
+)
 @json_option
 def bots(
     url: str,
@@ -34,10 +39,18 @@ def bots(
     hands: int,
     table: str | None,
     stop_at: int,
+    allow_made_up_money: bool,
     as_json: bool,
 ) -> None:
     """Open accounts, deposit, and play real hands. Each bot checks its cards and its purse."""
     operator = key or DataFolder(data_dir).credentials()["operator"]
+    with closing(Client(url)) as client:
+        house = client.get("/v1/house")
+    if not (house["demo"] or allow_made_up_money):
+        raise CouldNotRun(
+            "This store is no demo, and bots deposit money that nobody paid. If it is only for"
+            " tests, add --allow-made-up-money."
+        )
     tables, run = _open_tables(url, table), secrets.token_hex(3)
     with ThreadPoolExecutor(players) as threads:
         playing = [
@@ -52,8 +65,7 @@ def bots(
     if as_json:
         print_json(totals | {"players": [bot.player for bot in books], "objections": objections})
     else:
-        with closing(Client(url)) as client:
-            money = convert(client.get("/v1/house"), Money)
+        money = convert(house, Money)
         click.echo(
             f"{totals['hands']} hands: staked {money.words(totals['stakes'])},"
             f" paid {money.words(totals['payouts'])}."

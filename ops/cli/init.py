@@ -25,5 +25,6 @@ def init(casino: Casino, tables: Path | None, as_json: bool, **charter: Any) -> 
     join_settings(casino)
     warn_of_player_edges(casino)
     house, path = casino.house.current(), DataFolder(casino.settings.data_dir).credentials_file
-    text = f"Created the store {house.store}. Its staff keys are in {path}"
+    text = f"Created the store {house.store}, in which an amount of 1 is {house.money.words(1)}."
+    text += f" Its staff keys are in {path}"
     print_result(as_json, text, store=house.store, log_key=house.log_keys[0], credentials=str(path))

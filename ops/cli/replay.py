@@ -10,7 +10,7 @@ from ops.errors import CouldNotRun
 from ops.terminal.tower import draw_tower
 from schemas.fields import RULE_SETS
 from schemas.replay import ReplayRequest
-from service.adapters.files.table_file import shipped_tables
+from service.adapters.files.table_file import standard_tables
 from service.adapters.validation import validated
 from service.domain.game.replay import replay_request
 from service.domain.game.tower import Terms
@@ -43,7 +43,7 @@ def replay(as_json: bool, **given: Any) -> None:
 
 
 def _shipped_terms(table_id: str) -> Terms:
-    terms = {table.id: table.terms for table in shipped_tables()}
+    terms = {table.id: table.terms for table in standard_tables()}
     if table_id not in terms:
         raise CouldNotRun(
             f"The shipped tables are {', '.join(terms)}. For another, give --rules and --copies."

@@ -5,12 +5,13 @@ from contextlib import closing
 
 import click
 
-from ops.cli._options import json_option, print_json
+from ops.cli._options import currency_options, json_option, print_json
 from ops.errors import CouldNotRun
 from ops.terminal.audit_text import printable
 from ops.wallet_check.probe import Probe
 from ops.wallet_check.run import WalletReport, check_wallet
 from schemas.addresses import read_wallet_url
+from service.adapters.currencies import money_of
 from service.adapters.wallet.client import WalletClient
 from service.adapters.wallet.signing import SECRET_VARIABLE
 from service.domain.money import Money
@@ -25,17 +26,16 @@ def wallet() -> None:
 @click.argument("url", type=read_wallet_url)
 @click.option("--player", required=True, help="A test player whom nothing else is using.")
 @click.option("--session", help="A session of that player, if the wallet needs one.")
-@click.option("--currency", default="gold", help="The store's currency.")
-@click.option("--decimals", type=click.IntRange(0, 8), default=0, help="The store's decimals.")
+@currency_options
 @json_option
 def check(
-    url: str, player: str, session: str | None, currency: str, decimals: int, as_json: bool
+    url: str, player: str, session: str | None, currency: str, decimals: int | None, as_json: bool
 ) -> None:
     """Test the wallet at URL against the contract, and leave the balance as it was.
 
     It signs with the secret in FORTUNES_TOWER_WALLET_SECRET, and needs no store.
     """
-    secret, money = os.getenv(SECRET_VARIABLE, ""), Money(currency, decimals)
+    secret, money = os.getenv(SECRET_VARIABLE, ""), money_of(currency, decimals)
     if not secret:
         raise CouldNotRun(f"Put the secret that the wallet checks in {SECRET_VARIABLE}.")
     with closing(WalletClient(url, secret)) as client:

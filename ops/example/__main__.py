@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import subprocess
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from werkzeug.serving import make_server
 
 from ops.client.api import is_up
 from ops.example.app import create_app
-from ops.example.wallet import CURRENCY, DECIMALS
+from ops.example.wallet import CURRENCY
 from ops.local.processes import LOOPBACK, OWN_COMMAND, Process, check_free
 from service.adapters.wallet.signing import SECRET_VARIABLE, new_secret
 
@@ -31,13 +32,16 @@ def example(data_dir: Path, port: int, game_port: int) -> None:
     secret = os.getenv(SECRET_VARIABLE) or new_secret()
     # To a browser, localhost and 127.0.0.1 are two sites, as a real lobby and its game are.
     lobby_url, game_url = f"http://localhost:{port}", f"http://{LOOPBACK}:{game_port}"
+    wallet_url = f"http://{LOOPBACK}:{port}/wallet"
+    if (data_dir / "credentials.json").exists():  # the store recorded the last start's --port
+        change = ["settings", "set", "wallet-url", wallet_url, f"--data-dir={data_dir}"]
+        subprocess.run([*OWN_COMMAND, *change], capture_output=True, check=False)
     options = {
         "--data-dir": data_dir,
         "--port": game_port,
         "--processes": 1,
         "--currency": CURRENCY,
-        "--decimals": DECIMALS,
-        "--wallet-url": f"http://{LOOPBACK}:{port}/wallet",
+        "--wallet-url": wallet_url,
         "--public-url": game_url,
     }
     argv = [*OWN_COMMAND, "up", *(f"{name}={value}" for name, value in options.items())]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from service.adapters.currencies import money_of
 from service.adapters.files.vault import new_secret
 from service.domain.events.house import (
     HouseEvent,
@@ -21,12 +22,12 @@ STAFF_KEY_PREFIX = "ftk_"
 
 
 class Charter(Struct, frozen=True):
-    """What is fixed when a store is created."""
+    """What is fixed when a store is created. `decimals` is by default the currency's own."""
 
     shards: int = 16
     demo: bool = False
     currency: str = "gold"
-    decimals: int = 0
+    decimals: int | None = None
 
 
 def new_keyring() -> Keyring:
@@ -43,13 +44,11 @@ def found(
     charter: Charter, keyring: Keyring, tables: Iterable[Table]
 ) -> tuple[Enact, dict[str, str]]:
     """The command that creates a store, and its credentials: a key for each role, and `log_key`."""
-    store = secrets.token_hex(8)
+    store, money = secrets.token_hex(8), money_of(charter.currency, charter.decimals)
     log_key = str(log_signer(store, keyring.log_keys[-1]).key)
     staff = {role.value: new_staff_key(role.value, role) for role in StaffRole}
     events: tuple[HouseEvent, ...] = (
-        StoreCreated(
-            store, charter.shards, charter.demo, charter.currency, charter.decimals, log_key
-        ),
+        StoreCreated(store, charter.shards, charter.demo, money.currency, money.decimals, log_key),
         SeedKeyAdded(seed_key_id(keyring.seed_keys[-1])),
         *(issued for _, issued in staff.values()),
         *(

@@ -3,9 +3,12 @@
 from typing import Any
 
 from service.app.casino import Casino
+from service.app.play import Players
 from service.app.tokens import Session
 from service.app.wallet import wallet_of
 from service.domain.player.commands import EnsureAccount
+from service.domain.player.refusals import PlayerNotFound
+from service.refusals import InvalidValue
 
 
 def open_session(
@@ -16,7 +19,18 @@ def open_session(
         casino.house.current().table(table)
     if wallet == "seamless":
         wallet_of(casino)
+    if wallet is None and casino.shared.current().wallet_url:
+        _check_is_open(casino.players, player)
     ensure = EnsureAccount(None if wallet is None else wallet == "seamless")
     account = casino.players.execute(player, ensure, actor).player
     launched = Session(session, casino.clock(), account.net, **page)
     return casino.tokens.issue(casino.house.current(), account, actor, launched)
+
+
+def _check_is_open(players: Players, player: str) -> None:
+    try:
+        players.get(player)
+    except PlayerNotFound:
+        raise InvalidValue(
+            'wallet: Say "seamless" or "purse" for a new player. It is fixed for ever.'
+        ) from None

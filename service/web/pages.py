@@ -10,7 +10,7 @@ from base64 import b64encode
 from flask import Blueprint, Response, current_app, render_template, request
 
 from schemas.origins import origin_pattern
-from service.adapters.files.table_file import shipped_tables
+from service.adapters.files.table_file import standard_tables
 from service.domain.audit.trail import SCOPES
 from service.web.scripts import script_of, style_of
 
@@ -43,7 +43,7 @@ def table() -> str:
 
 @blueprint.get("/replay")
 def replay() -> str:
-    return render_template("replay.html", page="replay", tables=shipped_tables())
+    return render_template("replay.html", page="replay", tables=standard_tables())
 
 
 @blueprint.get("/ops")
@@ -67,7 +67,7 @@ def offline_verifier() -> Response:
     script, style = script_of("replay"), style_of("replay")
     policy = f"{_FORBIDDEN}; script-src {_hash_source(script)}; style-src {_hash_source(style)}"
     inline = {"script": script, "style": style, "policy": policy}
-    page = render_template("replay.html", page="replay", tables=shipped_tables(), inline=inline)
+    page = render_template("replay.html", page="replay", tables=standard_tables(), inline=inline)
     attachment = 'attachment; filename="fortunes-tower-verifier.html"'
     return Response(page, headers={"Content-Disposition": attachment})
 

@@ -42,6 +42,16 @@ def shipped_tables() -> list[Table]:
     return _unchecked_tables(files(__package__).joinpath("tables.toml").read_bytes())
 
 
+def default_tables() -> list[Table]:
+    """The tables that any other store opens with. The house has an edge at each."""
+    return read_tables(files(__package__).joinpath("default-tables.toml").read_bytes())
+
+
+def standard_tables() -> list[Table]:
+    """The tables of both kinds of store, each once."""
+    return list({table.id: table for table in shipped_tables() + default_tables()}.values())
+
+
 def edge_warning(table: Table) -> str:
     """What an operator must be told of a table whose `player_edge` is set."""
     if table.best_return is None:

@@ -42,8 +42,15 @@ def test_a_sessions_net_result_counts_its_own_hands(world):
     assert ok(player.api.get("/v1/me"))["session"]["net"] == payout - 45
 
 
-def test_the_wallet_is_a_purse_by_default_and_is_fixed_when_the_account_opens(world):
-    assert ok(launch(world.operator))["url"].startswith("http://localhost/#token=")
+def test_the_wallet_is_a_purse_by_default_only_on_a_server_that_has_none(world):
+    before = world.whole_log()
+    assert (refusal(launch(world.operator)), world.whole_log()) == ((422, "invalid_value"), before)
+    ok(launch(operator_of(world, wallet_url=None), player="ada"))
+    assert ok(world.operator.get("/v1/players/ada"))["wallet"] is None
+
+
+def test_the_wallet_is_fixed_when_the_account_opens(world):
+    assert ok(launch(world.operator, wallet="purse"))["url"].startswith("http://localhost/#token=")
     refused = launch(world.operator, wallet="seamless")
     assert (refusal(refused), refused.json["player"]["wallet"]) == ((409, "wrong_wallet"), None)
     ok(launch(world.operator, player="bob", wallet="seamless"))

@@ -1,0 +1,31 @@
+"""Refuse a later start that asks for another store than the one that was created."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from ops.errors import CouldNotRun
+from service.adapters.files.table_file import read_tables
+from service.domain.events.house import TableConfigured
+from service.domain.house.decide import configured
+from service.domain.house.timeline import Timeline
+
+
+def refuse_other_charter(house: Timeline, asked: Mapping[str, object]) -> None:
+    """`asked` holds those fields of a Charter that the options gave."""
+    for name, value in asked.items():
+        if value != (fixed := getattr(house.latest, name)):
+            raise CouldNotRun(
+                f"This store was created with {name} = {fixed}, and that never changes. Leave out"
+                f" --{name}, or choose another --data-dir."
+            )
+
+
+def refuse_unapplied_tables(house: Timeline, table_file: Path) -> None:
+    """Tables that the store once had are accepted, since ops may have changed their limits."""
+    known = [each for entry in house.entries if type(each := entry.record.data) is TableConfigured]
+    for table in read_tables(table_file.read_bytes()):
+        if not any(each == configured(table, each.reason) for each in known):
+            raise CouldNotRun(
+                f"--tables only sets up a new store, and this one lacks the file's {table.id!r}."
+                f" Run `fortunes-tower tables apply {table_file}`, or leave the option out."
+            )

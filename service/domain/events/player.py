@@ -202,7 +202,17 @@ class RowDealt(Row, StoredEvent, frozen=True, forbid_unknown_fields=True, omit_d
     writers = _PLAY
 
     def as_row(self) -> Row:
-        return Row(**{name: getattr(self, name) for name in Row.__struct_fields__})
+        return Row(
+            row=self.row,
+            dealt=self.dealt,
+            cards=self.cards,
+            gate_at=self.gate_at,
+            burned=self.burned,
+            offer=self.offer,
+            multiplier=self.multiplier,
+            points=self.points,
+            payout=self.payout,
+        )
 
 
 class CashedOut(StoredEvent, frozen=True):

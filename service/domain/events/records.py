@@ -42,6 +42,12 @@ class _Form:
         self, kind: type[Event], implied: dict[str, Any], required: dict[str, type]
     ) -> None:
         self.kind, self._implied = kind, implied
+        # Setting these back to their defaults keeps them out of a line.
+        self.unwritten = {
+            field.name: field.default
+            for field in fields(kind)
+            if implied.get(field.name, field.default) != field.default
+        }
         stored = [
             (name, required[name]) if name in required else (name, field.type, field.default)
             for field in fields(kind)
@@ -51,9 +57,6 @@ class _Form:
 
     def fits(self, event: Event) -> bool:
         return all(getattr(event, name) == value for name, value in self._implied.items())
-
-    def write(self, event: Event) -> Struct:
-        return self.data(**{name: getattr(event, name) for name in self.data.__struct_fields__})
 
     def read(self, data: Struct) -> Event:
         return self.kind(**asdict(data), **self._implied)
@@ -93,10 +96,12 @@ def seal(
     return entries
 
 
-def as_stored(record: Record) -> envelope.Record[object]:
-    """The record with just those fields in its `data` that its line has."""
+def as_stored(record: Record) -> Record:
+    """The record as it is encoded: its `data` leaves out what its stored name says."""
     form = _FORMS.get(record.type)
-    return replace(record, data=form.write(record.data)) if form else record
+    if form and form.unwritten:
+        return replace(record, data=replace(record.data, **form.unwritten))
+    return record
 
 
 def decode(raw: bytes) -> Record:

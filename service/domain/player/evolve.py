@@ -29,8 +29,9 @@ def evolve(player: Player, entry: Entry) -> Player:
     record, player = entry.record, replace(player, head=head_of(entry))
     match event := record.data:
         case events.RowDealt():
-            rows = (*_open_hand(player, record).rows, event.as_row())
-            return _continue_hand(player, record, rows=rows, at=record.at)
+            hand = _continued(player, record)
+            rows = (*hand.rows, event.as_row())
+            return replace(player, hand=replace(hand, rows=rows, at=record.at))
         case events.SeedCommitted():
             return replace(player, seed=event, seed_seq=record.seq)
         case events.BetPlaced():
@@ -38,9 +39,9 @@ def evolve(player: Player, entry: Entry) -> Player:
         case events.HandSettled():
             return _settle(player, record, event)
         case events.CashedOut():
-            return _continue_hand(player, record)
+            return replace(player, hand=_continued(player, record))
         case events.HandVoided():
-            return _continue_hand(player, record, voided_by_ops=True)
+            return replace(player, hand=replace(_continued(player, record), voided_by_ops=True))
 
         case events.BetRequested(debit=debit):
             player = replace(player, house_seq=event.house_seq)
@@ -121,28 +122,23 @@ def _fail(player: Player, failed: events.BetFailed) -> Player:
 
 
 def _settle(player: Player, record: Record, settled: events.HandSettled) -> Player:
-    bet, payout = _open_hand(player, record).bet, settled.payout
+    hand = replace(_continued(player, record), settled=settled, at=record.at, actor=record.actor)
+    bet, payout = hand.bet, settled.payout
     won = payout - bet.stake
-    player = _continue_hand(player, record, settled=settled, at=record.at, actor=record.actor)
-    player = replace(
-        player, seed=None, lost=player.lost.plus(-won, record.at), net=player.net + won
-    )
+    lost = player.lost.plus(-won, record.at)
+    player = replace(player, hand=hand, seed=None, lost=lost, net=player.net + won)
     if settled.credit is None or settled.debit is None:
         return replace(player, stack=player.stack + payout)
     kind = TransactionKind.CREDIT
     return _await(player, kind, settled.credit, settled.debit, payout, bet, settled.outcome)
 
 
-def _continue_hand(player: Player, record: Record, **changes: object) -> Player:
-    hand = _open_hand(player, record)
-    return replace(player, hand=replace(hand, seqs=(*hand.seqs, record.seq), **changes))
-
-
-def _open_hand(player: Player, record: Record) -> Hand:
+def _continued(player: Player, record: Record) -> Hand:
+    """The open hand, with this event among its `seqs`."""
     hand = player.hand
     if hand is None or hand.settled:
         raise CorruptLog(f"{record.history} has {record.type} at {record.seq}, with no hand open.")
-    return hand
+    return replace(hand, seqs=(*hand.seqs, record.seq))
 
 
 def _await(

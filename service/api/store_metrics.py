@@ -41,11 +41,12 @@ class StoreMetrics(Collector):
         except (DatabaseBehind, DatabaseUnavailable, WrongDatabase):
             from_database = []
         yield from from_database
-        yield _gauge("database_up", "1 if the store's database answers.", bool(from_database))
+        yield _gauge("database_up", "1 if the database answers, and commits.", bool(from_database))
 
     def _from_database(self) -> Iterator[Metric]:
         casino = self._casino
         today = Period.of(date_of(casino.clock()))
+        casino.database.check_takes_writes()
         standing = Standing(casino)
         yield from self._checks(standing, today)
         yield from self._workers(standing)

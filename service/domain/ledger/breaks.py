@@ -15,6 +15,7 @@ class BreakKind(StrEnum):
     LEDGER_DIFFERS = "ledger_differs"
     TOTAL_DIFFERS = "total_differs"
     CLOSED_DAY_CHANGED = "closed_day_changed"
+    STAKE_HELD = "stake_held"
     WALLET_OVERDUE = "wallet_overdue"
     WALLET_ALREADY_CLOSED = "wallet_already_closed"
     WALLET_ANSWERED_LATE = "wallet_answered_late"
@@ -33,7 +34,7 @@ class BreakKind(StrEnum):
 
 
 LEDGER_DAMAGE = {BreakKind.LEDGER_DIFFERS, BreakKind.TOTAL_DIFFERS}
-OWED = {BreakKind.WALLET_OVERDUE, BreakKind.WALLET_ALREADY_CLOSED}
+OWED = {BreakKind.STAKE_HELD, BreakKind.WALLET_OVERDUE, BreakKind.WALLET_ALREADY_CLOSED}
 # These breaks describe a state that still holds, so a note from ops does not close them.
 LASTING = {BreakKind.BALANCE_DIFFERS, *LEDGER_DAMAGE, *OWED}
 

@@ -1,6 +1,6 @@
-"""Where the log and an operator's wallet may disagree. No rebuild changes a break's id or time."""
+"""Money that has not reached a player, or may have twice. No rebuild changes a break's id."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from datetime import timedelta
 
 from service.clock import Instant, day_of, later
@@ -29,6 +29,35 @@ def owed_breaks(
         else:
             continue
         yield Break(kind, sent.amount, detail, player_id, sent.hand, day_of(at)).found(at, sent.id)
+
+
+def held_stake_breaks(
+    players: Iterable[Player], missing_keys: Container[str], now: Instant, money: Money
+) -> Iterator[Break]:
+    """A hand or a bet that cannot end. Each lasts until it has ended, or its seed key is back."""
+    for player in players:
+        request = player.wallet.request if player.wallet else None
+        if request and request.deadline < now:
+            stake, hand, since = request.stake, request.hand, request.deadline
+        elif open_hand := player.open_hand:
+            stake, hand, since = open_hand.bet.stake, open_hand.number, open_hand.at
+        else:
+            continue
+        if player.seed and (key := player.seed.key) in missing_keys:
+            detail = (
+                f"The stake of {money.words(stake)} is held, since seed key {key} is missing. Put"
+                f" it back in the secrets. If it is lost, run `keys retire {key} --lost`, which"
+                " returns the stake."
+            )
+        elif request and later(since, OVERDUE_AFTER) < now:
+            detail = (
+                f"The stake of {money.words(stake)} is held, since no worker has failed its bet."
+                " Start one, or look for `bet left open` in its log."
+            )
+        else:
+            continue
+        held = Break(BreakKind.STAKE_HELD, stake, detail, player.id, hand, day_of(since))
+        yield held.found(since, since)
 
 
 def is_late_answer(before: Player, event: object) -> bool:

@@ -1,18 +1,22 @@
 """What ops sees of money that is owed to a wallet, and what it can do."""
 
 import pytest
+from msgspec.structs import replace
 
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
 from ops.terminal.report_text import report_text
 from service.adapters.redis.keys import keys_of
 from service.adapters.redis.reindex import Reindex
+from service.app.keys import next_seed_key
 from service.app.rebuild import rebuild_shards
+from service.domain.events.house import SeedKeyRetired
+from service.domain.house.decide import Enact
 from service.domain.money import Money
 from tests.api.lists import rows
 from tests.api.seamless.books import assert_settled, breaks_of, deliver_all, kinds_of_call
 from tests.faulty_wallet.server import WalletFault
-from tests.seamless import START
+from tests.seamless import START, SeamlessAccount
 from tests.world import ok, refusal
 
 
@@ -68,6 +72,57 @@ def test_what_is_owed_for_over_a_minute_is_a_break_until_it_is_delivered(world, 
 
     assert_settled(world, player)
     assert gauges(world) == {"owed": 0, "owed_calls": 0, "owed_seconds": 0}
+
+
+def leave_bet_open(world, player, monkeypatch):
+    """The API dies just after the wallet has taken the stake."""
+    send = world.casino.wallet.send
+
+    def send_and_die(*call):
+        send(*call)
+        raise SystemExit
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(world.casino.wallet, "send", send_and_die)
+        player.bet(1500)
+
+
+@pytest.mark.parametrize("way_out", ["put back", "retired"])
+def test_a_stake_whose_seed_key_is_missing_is_a_break_that_names_the_way_out(
+    world, player, monkeypatch, way_out
+):
+    vault, house, dealt = world.casino.vault, world.casino.house, SeamlessAccount(world, "dealt")
+    ok(dealt.bet(30))
+    leave_bet_open(world, player, monkeypatch)
+    (key,) = house.current().seed_keys
+    house.execute(Enact((next_seed_key(vault, house.current()),)), "system:keys")
+    whole = vault.load()
+    vault.save(replace(whole, seed_keys=whole.seed_keys[1:]))
+    world.restart()
+    deliver_all(world)
+    found = breaks_of(world)
+    assert [(each["kind"], each["player"], each["amount"]) for each in found] == [
+        ("stake_held", player.id, 1500),
+        ("stake_held", dealt.id, 30),
+    ]
+    assert all(f"`keys retire {key} --lost`" in each["detail"] for each in found)
+
+    if way_out == "put back":
+        vault.save(whole)
+    else:
+        house.execute(Enact((SeedKeyRetired(key, True, "lost"),)), "system:keys")
+    deliver_all(world)
+    assert (breaks_of(world), player.balance) == ([], START)
+    world.casino.wallet.close()
+
+
+def test_a_bet_that_no_worker_fails_is_a_break_after_a_minute(world, player, monkeypatch):
+    leave_bet_open(world, player, monkeypatch)
+    world.clock.advance(seconds=70)
+    assert breaks_of(world) == []
+    world.clock.advance(seconds=1)
+    assert [(each["kind"], each["amount"]) for each in breaks_of(world)] == [("stake_held", 1500)]
+    assert_settled(world, player)
 
 
 def test_reconcile_and_verify_show_what_is_owed_apart_from_open_hands(world, owed, tmp_path):

@@ -1,5 +1,7 @@
 """`keys`: staff keys, seed keys, the log key and the token secret."""
 
+import time
+
 import click
 from marshmallow import Schema
 
@@ -8,6 +10,7 @@ from ops.cli._store import with_casino
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from schemas.fields import name as name_field
+from service.adapters.files.vault import REMEMBER_SECONDS
 from service.adapters.validation import validated
 from service.app import keys as rotation
 from service.app.casino import Casino
@@ -104,7 +107,7 @@ def rotate(casino: Casino, kind: str, prepared: bool, lost: bool, as_json: bool)
     """Bring a new seed key, log key or token secret into use.
 
     An old seed key still honours its commitments, and the first log key is still all that an
-    auditor needs. A new token secret ends every player token, as each API process restarts.
+    auditor needs. A new token secret ends every player token.
     """
     house = casino.house.current()
     if lost and kind != "log":
@@ -123,11 +126,12 @@ def rotate(casino: Casino, kind: str, prepared: bool, lost: bool, as_json: bool)
             as_json, f"The log key is now {rotated.log_key}", kind=kind, name=rotated.log_key
         )
     elif prepared:
-        raise CouldNotRun("A prepared token secret needs no command. Restart the API.")
+        raise CouldNotRun("A prepared token secret needs no command. It serves once it is there.")
     else:
         rotation.change_token_secret(casino.vault)
+        time.sleep(REMEMBER_SECONDS)  # until every process has read it
         print_result(
-            as_json, "Changed the token secret. Restart every API process.", kind=kind, name=None
+            as_json, "Changed the token secret, which ends every token.", kind=kind, name=None
         )
 
 

@@ -2,9 +2,10 @@
 
 import json
 import os
+from ipaddress import ip_address
 from pathlib import Path
 
-from flask import Flask
+from flask import Flask, abort, request
 
 from ops.example.accounts import Accounts
 from ops.example.lobby import lobby_routes
@@ -22,6 +23,12 @@ def create_app(
 
     app, accounts = Flask(__name__), Accounts(folder / "example-wallet.db")
     app.config["MAX_CONTENT_LENGTH"] = 16 * 1024
+
+    @app.before_request
+    def refuse_other_machines() -> None:
+        if not ip_address(request.remote_addr or "0.0.0.0").is_loopback:
+            abort(403, "The example has no passwords and gives money away, so it is only local.")
+
     # During a rotation the game signs with two secrets, and either is enough to check with.
     secret = secret or os.environ["FORTUNES_TOWER_WALLET_SECRET"].split()[0]
     app.register_blueprint(wallet_routes(accounts, secret))

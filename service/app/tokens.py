@@ -1,7 +1,7 @@
 """Player tokens: signed, expiring, and ended by a revocation or a restore."""
 
 from datetime import timedelta
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from hashlib import sha256
 from typing import Any
 
@@ -49,7 +49,7 @@ class Claims(Struct, frozen=True):
 class Tokens:
     def __init__(self, vault: Vault, clock: Clock, seconds: int) -> None:
         self._vault, self._clock, self._lifetime = vault, clock, timedelta(seconds=seconds)
-        self._signed_claims = lru_cache(_REMEMBERED)(self._check_signature)
+        self._signed_claims = lru_cache(_REMEMBERED)(_check_signature)
 
     def issue(
         self, house: House, player: Player, issuer: str, session: Session | None = None
@@ -58,7 +58,8 @@ class Tokens:
         claims = Claims(
             player.id, house.store, house.epoch, player.revocations, expires_at, issuer, session
         )
-        return {"token": self._serializer.dumps(_pack(claims)), "expires_at": expires_at}
+        token = _serializer(self._vault.token_secret()).dumps(_pack(claims))
+        return {"token": token, "expires_at": expires_at}
 
     def read(self, house: House, token: str) -> Claims:
         """The claims of a token in date. `Claims.admit` checks the player's own revocations."""
@@ -68,7 +69,7 @@ class Tokens:
         return claims
 
     def read_of_any_age(self, house: House, token: str) -> Claims:
-        claims = self._signed_claims(token)
+        claims = self._signed_claims(self._vault.token_secret(), token)
         if (claims.store, claims.epoch) != (house.store, house.epoch):
             raise Unauthorized("This token is from another store, or from before a restore.")
         kind, _, name = claims.issuer.partition(":")
@@ -76,16 +77,16 @@ class Tokens:
             raise Unauthorized(_REVOKED)
         return claims
 
-    def _check_signature(self, token: str) -> Claims:
-        try:
-            return _unpack(self._serializer.loads(token))
-        except (BadData, ValueError):
-            raise Unauthorized("This is no staff key or player token of this store.") from None
 
-    @cached_property
-    def _serializer(self) -> URLSafeSerializer:
-        secret = self._vault.load().token_secret
-        return URLSafeSerializer(secret, "player token", signer_kwargs={"digest_method": sha256})
+def _check_signature(secret: bytes, token: str) -> Claims:
+    try:
+        return _unpack(_serializer(secret).loads(token))
+    except (BadData, ValueError):
+        raise Unauthorized("This is no staff key or player token of this store.") from None
+
+
+def _serializer(secret: bytes) -> URLSafeSerializer:
+    return URLSafeSerializer(secret, "player token", signer_kwargs={"digest_method": sha256})
 
 
 def _pack(claims: Claims) -> list[object]:

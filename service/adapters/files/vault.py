@@ -28,8 +28,8 @@ def new_secret() -> bytes:
 class Vault:
     """Reads the secrets again on a miss, so that a rotated key needs no restart.
 
-    It forgets the seed keys and log keys each second. A process whose file is gone then takes no
-    bet that could not be settled after a restart.
+    It forgets what it has read each second. So a new token secret ends the tokens, and a process
+    whose file is gone takes no bet that could not be settled after a restart.
     """
 
     def __init__(self, settings: Settings) -> None:
@@ -38,6 +38,7 @@ class Vault:
         self._seed_keys: dict[str, bytes] = {}
         self._signers: dict[str, Signer] = {}
         self._macs: dict[str, Mac] = {}
+        self._token_secret = b""
         self._forgotten_at = time.monotonic()
 
     def load(self) -> Keyring:
@@ -72,6 +73,12 @@ class Vault:
             self._macs[purpose] = Mac(log_keys[0], purpose)
         return self._macs[purpose]
 
+    def token_secret(self) -> bytes:
+        self._forget_if_due()
+        if not (secret := self._token_secret):
+            secret = self._token_secret = self.load().token_secret
+        return secret
+
     def seed_key(self, key_id: str) -> bytes:
         self._forget_if_due()
         if key_id not in (keys := self._seed_keys):
@@ -95,4 +102,5 @@ class Vault:
 
     def _forget_if_due(self) -> None:
         if time.monotonic() - self._forgotten_at >= REMEMBER_SECONDS:
-            self._seed_keys, self._signers, self._forgotten_at = {}, {}, time.monotonic()
+            self._seed_keys, self._signers, self._token_secret = {}, {}, b""
+            self._forgotten_at = time.monotonic()

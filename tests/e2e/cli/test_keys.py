@@ -5,7 +5,6 @@ import pytest
 
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
-from service.api.app import create_app
 from service.app.house import HouseStore
 from service.app.keys import retiring
 from service.app.seed_retirement import SeedRetirement
@@ -132,11 +131,13 @@ def test_the_first_log_key_is_all_an_auditor_needs_after_rotations(world, keys, 
 
 
 @pytest.mark.on_real
-def test_a_new_token_secret_ends_tokens_in_a_process_started_after_it(world, keys):
+def test_a_new_token_secret_ends_tokens_in_a_running_process(world, keys):
     ada = world.open()
+    ok(ada.get())
     keys("rotate", "token")
-    restarted = Api(create_app(world.another_process()), ada.token)
-    assert refusal(restarted.get(ada.path)) == (401, "unauthorized")
+    assert refusal(ada.get()) == (401, "unauthorized")
+    ada.renew_token()
+    ok(ada.get())
 
 
 @pytest.mark.on_real

@@ -10,6 +10,7 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
+from ops.admin.charter import refuse_other_charter, refuse_unapplied_tables
 from ops.admin.preflight import (
     check_store,
     prepare_database,
@@ -21,7 +22,7 @@ from ops.admin.shared_settings import demo_with_wallet, join_settings, refuse_ot
 from ops.admin.stores import create_store
 from ops.admin.upgrade import show_filling
 from ops.cli import ENVIRONMENT_PREFIX
-from ops.cli._options import charter_options, clock_allowance_option
+from ops.cli._options import charter_options, clock_allowance_option, was_given
 from ops.cli._settings import (
     api_options,
     idle_option,
@@ -33,7 +34,6 @@ from ops.cli._settings import (
     witness_options,
 )
 from ops.client.api import is_up
-from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from ops.local.processes import LOOPBACK, OWN_COMMAND, Process, check_free
 from ops.local.redis_server import LocalRedis, named_redis
@@ -78,7 +78,8 @@ def up(
     with suppress(KeyboardInterrupt), folder.locked(wait=2) as lock, closing(Supervisor()) as parts:
         check_free(port)
         settings = replace(settings, redis_url=_redis_url(settings, folder, lock, parts))
-        house = _prepare_store(settings, Charter(**charter), tables)
+        asked = {name: value for name, value in charter.items() if was_given(name)}
+        house = _prepare_store(settings, asked, tables)
         environment = _environment(host=LOOPBACK, port=port, processes=processes, settings=settings)
         start = partial(Process, environment=environment)
         api = parts.add("The API", partial(start, [*OWN_COMMAND, "serve"], folder.logs / "api.log"))
@@ -110,19 +111,17 @@ def _redis_url(settings: Settings, folder: DataFolder, lock: int, parts: Supervi
     return server.url
 
 
-def _prepare_store(settings: Settings, charter: Charter, tables: Path | None) -> House:
+def _prepare_store(settings: Settings, asked: dict[str, Any], tables: Path | None) -> House:
     with closing(open_casino(settings)) as casino:
         casino.shared.load()
         refuse_other_values(casino.shared, changes_safe_ones=True)
         refuse_unsafe_redis(casino)
         with suppress(StoreExists):
-            create_store(casino, charter, tables)
+            create_store(casino, Charter(**asked), tables)
         house = casino.house.current()
-        if charter.demo and not house.demo:
-            raise CouldNotRun(
-                "This store was not created as a demo, and can never become one."
-                " Leave out --demo, or choose another --data-dir."
-            )
+        refuse_other_charter(casino.house.refresh(), asked)
+        if tables:
+            refuse_unapplied_tables(casino.house.refresh(), tables)
         prepare_database(casino)
         check_store(casino)
         join_settings(casino, changes_safe_ones=True)

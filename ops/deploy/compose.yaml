@@ -16,7 +16,7 @@ x-tower: &tower
     FORTUNES_TOWER_REDIS_URL: redis://tower:${TOWER_PASSWORD:?run ./make-users.sh}@redis:6379
     FORTUNES_TOWER_QUEUE_URL: redis://queue:${QUEUE_PASSWORD:?run ./make-users.sh}@queue:6379
     FORTUNES_TOWER_DATABASE_URL: postgresql://tower:${DATABASE_PASSWORD:?run ./make-users.sh --upgrade}@database:5432/tower
-    # Set these in .env. One that is left empty has its usual default.
+    # Set these in .env. One that is left empty has the store's recorded value, or its default.
     FORTUNES_TOWER_KEEP_EVENTS: ${FORTUNES_TOWER_KEEP_EVENTS:-}
     FORTUNES_TOWER_TRUSTED_PROXIES: ${FORTUNES_TOWER_TRUSTED_PROXIES:-}
     FORTUNES_TOWER_PUBLIC_URL: ${FORTUNES_TOWER_PUBLIC_URL:-}
@@ -53,7 +53,7 @@ services:
     <<: *tower
     profiles: [setup]
     # The currency and its decimals are fixed for the life of the store.
-    command: init --currency EUR --decimals 2 --tables /etc/fortunes-tower/tables-eur.toml
+    command: init --currency EUR --tables /etc/fortunes-tower/tables-eur.toml
 
   api:
     <<: *tower

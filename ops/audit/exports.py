@@ -25,6 +25,7 @@ from service.adapters.files import export_files as files
 from service.adapters.files.durable import locked, write_durably
 from service.app.casino import Casino
 from service.app.export import ExportBounds, ReadLines, export_bounds, signed_bounds
+from service.domain.events.redaction import as_readable
 from service.log.checkpoints import Checkpoint, read_checkpoint
 from service.log.envelope import leaf_hash
 from service.log.merkle import Milestones
@@ -79,12 +80,14 @@ def export_history(client: Client, player_id: str, out: Path) -> Exported:
 
     def fetch(after: int, count: int) -> bytes:
         events = client.get(f"{path}/events", after=after, limit=min(count, MAX_PAGE))["items"]
-        return "".join(event["raw"] + "\n" for event in events).encode()
+        return b"".join(held.get(each["hash"], each["raw"].encode()) + b"\n" for each in events)
 
     if files.shards_in(out):
         raise CouldNotRun(f"{out} holds an export of a whole store. Choose another --out.")
     with locked(history := out / files.HISTORY_FILE):
-        size = proof["receipt"]["seq"]
+        # The last event held may now be redacted otherwise, as under a new log key.
+        size, last = proof["receipt"]["seq"], _hash_all_but_last(history, Milestones(set()))
+        held = {as_readable(last)[1].hex(): last}
         with _undone_on_failure([history]):
             added = _extend(history, fetch, size, [])
         write_durably(out / files.PROOF_FILE, msgspec.json.encode(proof) + b"\n")

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from service.adapters.histories import read_hand
+from service.api.auth import Role
 from service.api.errors import REPLAYED
 from service.api.routing import Call
 from service.api.views import View, hand_view, hand_views, house_view, player_view, table_view
 from service.app.casino import Casino
 from service.app.play import Executed
+from service.domain.events.records import Record
+from service.domain.events.redaction import redact, without_staff_text
 from service.domain.house.decide import HouseCommand
 from service.domain.player.commands import PlayerCommand
 from service.domain.player.refusals import PlayerNotFound
@@ -22,6 +25,17 @@ def read_player(call: Call, player_id: str) -> Player:
     player, _ = call.casino.players.get(player_id)
     call.caller.admit(player)
     return player
+
+
+def shown_line(call: Call, raw: bytes) -> str:
+    """A stored event as text, which for a player's token has nothing that staff wrote."""
+    if call.caller.role is Role.PLAYER:
+        raw = redact(raw, call.casino.vault.signer(call.casino.house.last_known()))
+    return raw.decode(errors="replace")  # damage shows as text that no longer gives the hash
+
+
+def shown_record(call: Call, record: Record) -> Record:
+    return without_staff_text(record) if call.caller.role is Role.PLAYER else record
 
 
 def execute(call: Call, player_id: str, command: PlayerCommand) -> View:

@@ -1,12 +1,15 @@
 """A player's hands, transfers and events, a page at a time."""
 
+from msgspec.structs import replace
+
 from schemas import answers
 from schemas.paging import PageQuery, TransfersQuery, page_of
 from service.adapters.histories import find_transfer, read_hand, read_hands, read_transfers
 from service.api.auth import READS_PLAYER
-from service.api.calls import read_player
+from service.api.calls import read_player, shown_line, shown_record
 from service.api.routing import Call, Routes, page
 from service.api.views import View, hand_views, transfer_view
+from service.domain.events.records import Entry
 from service.log.envelope import history_of, leaf_hash
 
 routes = Routes("History")
@@ -41,10 +44,12 @@ def list_transfers(call: Call, player_id: str) -> View:
     player, log = read_player(call, player_id), call.casino.log
     if "reference" in call.query:
         entry = find_transfer(log, player_id, call.query["reference"])
-        return page([transfer_view(entry)] if entry else [], None)
+        found = [_transfer_view(call, entry)] if entry else []
+        return page([each for each in found if each["reference"] == call.query["reference"]], None)
     first, last = _newest_first(call, player.transfers)
     entries = read_transfers(log, player_id, first, last) if first <= last else []
-    return page([transfer_view(entry) for entry in entries[::-1]], first if first > 1 else None)
+    items = [_transfer_view(call, entry) for entry in entries[::-1]]
+    return page(items, first if first > 1 else None)
 
 
 @routes.add(
@@ -54,18 +59,25 @@ def list_transfers(call: Call, player_id: str) -> View:
     answer=page_of(answers.Event),
 )
 def list_events(call: Call, player_id: str) -> View:
-    """The player's events as their exact text, oldest first. `after` is a seq."""
+    """The player's events as their exact text, oldest first. `after` is a seq.
+
+    For a player's token, an event in which staff wrote text is redacted.
+    """
     player, history = read_player(call, player_id), history_of(player_id)
     after = call.query.get("after", 0)
     last = min(after + call.query["limit"], player.head.seq)
     lines = call.casino.log.lines(history, [(after + 1, last)]) if after < last else []
     shard = call.casino.log.keys(history).shard
-    items = [_event_view(shard, position, raw) for position, raw in lines]
+    items = [_event_view(call, shard, position, raw) for position, raw in lines]
     return page(items, last if last < player.head.seq else None)
 
 
-def _event_view(shard: int, position: int, raw: bytes) -> View:
-    text = raw.decode(errors="replace")  # damage shows as text that no longer gives the hash
+def _transfer_view(call: Call, entry: Entry) -> View:
+    return transfer_view(replace(entry, record=shown_record(call, entry.record)))
+
+
+def _event_view(call: Call, shard: int, position: int, raw: bytes) -> View:
+    text = shown_line(call, raw)
     return {"shard": shard, "position": position, "hash": leaf_hash(raw).hex(), "raw": text}
 
 

@@ -5,7 +5,7 @@ from schemas.paging import PageQuery, page_of
 from service.adapters.database.cosignatures import cosigned_from
 from service.adapters.histories import read_hand
 from service.api.auth import ANYONE, READS_PLAYER
-from service.api.calls import read_player
+from service.api.calls import read_player, shown_line
 from service.api.routing import Call, Routes, page
 from service.api.views import View
 from service.app.proofs import (
@@ -109,7 +109,8 @@ def prove_history(call: Call, player_id: str) -> HistoryProof:
 def _prove(call: Call, history: str, seqs: tuple[int, ...]) -> EventsProof:
     log = call.casino.log
     lines = log.lines(history, [(seq, seq) for seq in seqs])
-    return prove_events(call.casino, log.keys(history).shard, lines)
+    shown = [(position, shown_line(call, raw)) for position, raw in lines]
+    return prove_events(call.casino, log.keys(history).shard, shown)
 
 
 def _signed_size(call: Call, shard: int, least: int, asked: int | None) -> int:

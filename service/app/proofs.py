@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from service.app.casino import Casino
 from service.domain.audit.proofs import EventsProof, HandProof, ProvenEvent
 from service.log.checkpoints import SignedCheckpoint
-from service.log.envelope import CorruptLog, Line
+from service.log.envelope import CorruptLog
 from service.refusals import Conflict, NotFound
 
 
@@ -33,15 +33,16 @@ def checkpoint_reaching(casino: Casino, shard: int, position: int) -> SignedChec
     return checkpoint
 
 
-def prove_events(casino: Casino, shard: int, lines: Sequence[Line]) -> EventsProof:
+def prove_events(casino: Casino, shard: int, lines: Sequence[tuple[int, str]]) -> EventsProof:
+    """`lines` are the events' positions, each with the text to show for it."""
     checkpoint = checkpoint_reaching(casino, shard, lines[-1][0])
     events = [
         ProvenEvent(
             position,
-            raw.decode(errors="replace"),
+            text,
             [node.hex() for node in casino.tree.inclusion(shard, position, checkpoint.size)],
         )
-        for position, raw in lines
+        for position, text in lines
     ]
     return EventsProof(shard, checkpoint.note, events)
 
@@ -49,7 +50,7 @@ def prove_events(casino: Casino, shard: int, lines: Sequence[Line]) -> EventsPro
 def with_store_and_keys(casino: Casino, hand: EventsProof) -> HandProof:
     created = casino.house.refresh().entries[0]
     try:
-        store = prove_events(casino, 0, [(created.position, created.raw)])
+        store = prove_events(casino, 0, [(created.position, created.raw.decode())])
     except (NotYetCheckpointed, CorruptLog):
         store = None  # a damaged shard 0 must not keep another shard's hands from being proved
     # Read after both checkpoints, so that the rotations reach the keys that signed them.

@@ -48,7 +48,7 @@ def test_transfers_are_paged_newest_first(world):
     found = pages(ada, "/transfers", limit=2)
     assert [[tuple(t[k] for k in shown) for t in page] for page in found] == [
         [
-            ("adjustment", -3, None, "typo", "staff:ops"),
+            ("adjustment", -3, None, "redacted", "staff:ops"),
             ("withdrawal", 7, "bank", None, "staff:operator"),
         ],
         [("deposit", 5000, None, None, "staff:operator")],

@@ -1,5 +1,6 @@
 """Statements: a provider's, which we match, and a player's, which we write."""
 
+from functools import partial
 from itertools import islice
 
 from flask import Response
@@ -10,7 +11,7 @@ from schemas.report_queries import PlayerStatementQuery
 from schemas.statements import Comparison, ComparisonQuery, ComparisonsQuery, KeptComparison
 from service.adapters.statements.cells import MAX_BYTES
 from service.api.auth import OVERSEERS, READS_PLAYER, Role
-from service.api.calls import read_player
+from service.api.calls import read_player, shown_record
 from service.api.reports.queries import CSV, csv_answer, download, period_of, wants_csv
 from service.api.routing import Call, Routes, page
 from service.api.views import View
@@ -90,7 +91,8 @@ def get_sample_statement(call: Call) -> Response:
 def get_player_statement(call: Call, player_id: str) -> View | Response:
     """Every move of the player's gold in a period, in `order`. The CSV holds all its pages."""
     period, limit = period_of(call), call.query["limit"]
-    statement = PlayerStatement(call.casino.log, read_player(call, player_id), period)
+    player, shown = read_player(call, player_id), partial(shown_record, call)
+    statement = PlayerStatement(call.casino.log, player, period, shown)
     listing = statement.lines if call.query["order"] == "oldest" else statement.newest_first
     if wants_csv(call):
         lines = list(islice(listing(), MAX_CSV_LINES + 1))

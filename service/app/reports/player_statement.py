@@ -1,6 +1,6 @@
 """One player's statement: every event that moved their gold in a period, with running balances."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from service.adapters.log import Log
 from service.app.books import book_at, book_before, postings
@@ -17,8 +17,12 @@ _STRETCH, _LONGEST_STRETCH = 256, 2**14  # events
 
 
 class PlayerStatement:
-    def __init__(self, log: Log, player: Player, period: Period) -> None:
-        self._log, self._history = log, history_of(player.id)
+    """`shown` gives an event as the statement's reader may see it."""
+
+    def __init__(
+        self, log: Log, player: Player, period: Period, shown: Callable[[Record], Record]
+    ) -> None:
+        self._log, self._history, self._shown = log, history_of(player.id), shown
         self._opening = book_before(log, self._history, period.start, player.head.seq)
         self._closing = book_before(log, self._history, period.end, player.head.seq)
 
@@ -45,7 +49,7 @@ class PlayerStatement:
         resumed = after > self._opening.seq
         book = book_at(self._log, self._history, after) if resumed else self._opening.copy()
         for record, posting in postings(self._log, self._history, book, last):
-            yield _line(record, posting, book)
+            yield _line(self._shown(record), posting, book)
 
 
 def _line(record: Record, posting: Posting, book: Book) -> View:

@@ -25,6 +25,7 @@ from service.domain.audit.report import Results
 from service.domain.audit.takings import Takings
 from service.domain.audit.timing import Clocks
 from service.domain.events.records import Entry
+from service.domain.events.redaction import as_readable
 from service.domain.odds.dealt import PlayedHand
 from service.domain.odds.randomness import Sample
 from service.domain.odds.samples import TOWERS_AT_ONCE, merged, sample_hands
@@ -40,7 +41,8 @@ _LEAVES_AT_ONCE = 4096  # the tree grows faster by large, complete subtrees
 class FileJob(Struct, frozen=True):
     """All that a process needs to check a file.
 
-    A checkpoint signs its first `signed` events. `sizes` are those whose roots are wanted.
+    A checkpoint signs its first `signed` events. `sizes` are those whose roots are wanted. Only a
+    player's own export `may_be_redacted`.
     """
 
     path: Path
@@ -52,6 +54,7 @@ class FileJob(Struct, frozen=True):
     scratch: Path
     clocks: Clocks
     count_cards: bool
+    may_be_redacted: bool = False
 
 
 class Figures(Struct, frozen=True):
@@ -182,6 +185,9 @@ class _FileCheck:
     def _check(self, lines: list[bytes]) -> tuple[list[Entry], Settled]:
         auditor, leaves, first = self._auditor, leaf_hashes(lines), self._size + 1
         self._size += len(lines)
+        if self._job.may_be_redacted:
+            readable = list(map(as_readable, lines))
+            lines, leaves = [line for line, _ in readable], [leaf for _, leaf in readable]
         entries = auditor.read(range(first, first + len(lines)), lines, leaves)
         settled = auditor.check(entries)
         self._bookkeeper.add_hands(settled)

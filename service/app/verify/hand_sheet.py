@@ -5,6 +5,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from service.adapters.files import export_files as files
 from service.adapters.files.sheets import save_csv
@@ -13,7 +14,8 @@ from service.app.verify.history_check import read_proof
 from service.app.verify.house_lines import house_lines, piece_together
 from service.domain.audit.faults import NONSENSE
 from service.domain.audit.hand_list import COLUMNS, HandRow, list_hands
-from service.domain.events.records import read_entry
+from service.domain.events.records import Entry, read_entry
+from service.domain.events.redaction import as_readable
 from service.domain.money import UNKNOWN_MONEY
 from service.log.envelope import CorruptLog
 from service.refusals import InvalidValue
@@ -47,7 +49,13 @@ def write_hands(export: Path, out: Path) -> Written:
 def _rows(signed: Mapping[Path, int]) -> Iterator[HandRow]:
     for path, size in signed.items():
         lines = islice(chain.from_iterable(files.read_lines(path)), size)
+        read = _read_own_entry if path.name == files.HISTORY_FILE else read_entry
         try:
-            yield from list_hands(read_entry(*each) for each in enumerate(lines, 1))
+            yield from list_hands(read(*each) for each in enumerate(lines, 1))
         except (CorruptLog, *NONSENSE) as error:
             raise CorruptLog(f"{path} is damaged, and `verify` will say where. {error}") from None
+
+
+def _read_own_entry(position: int, line: bytes) -> Entry:
+    raw, leaf = as_readable(line)
+    return replace(read_entry(position, raw), hash=leaf.hex())

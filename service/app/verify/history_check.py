@@ -1,11 +1,12 @@
 """Check one player's download: their events, the house's receipt for the last, and its proof."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import msgspec
 
-from service.adapters.files.export_files import HISTORY_FILE, PROOF_FILE, read_note
+from service.adapters.files.export_files import HISTORY_FILE, PROOF_FILE, read_lines, read_note
 from service.adapters.files.repeats import repeats
 from service.app.verify.evidence import Kept, authenticate
 from service.app.verify.export_check import RunJobs
@@ -15,6 +16,7 @@ from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.proofs import EventsProof, HistoryProof
 from service.domain.audit.report import Results
 from service.domain.audit.trust import store_of, successors
+from service.domain.events.redaction import redaction_in
 from service.domain.house.timeline import Timeline
 from service.log.checkpoints import open_checkpoint
 from service.log.merkle import is_included
@@ -46,7 +48,9 @@ def check_history(
         detail = "The proof does not lead from the last event to a checkpoint of this store."
         results.note(Fault(FaultKind.WRONG_ROOT, detail), PROOF_FILE)
     path, how = folder / HISTORY_FILE, (method.clocks, method.count_cards)
-    (result,) = run_jobs([FileJob(path, 0, signed, [], set(), own + promises, scratch, *how)])
+    _check_redactions(path, keys, results)
+    job = FileJob(path, 0, signed, [], set(), own + promises, scratch, *how, may_be_redacted=True)
+    (result,) = run_jobs([job])
     results.counts.update(receipts=-len(own), other_receipts=len(evidence.promises) - len(promises))
     if result.players > 1:
         results.note(
@@ -66,6 +70,16 @@ def read_proof(path: Path) -> HistoryProof:
         return msgspec.json.decode(read_note(path), type=HistoryProof)
     except (ValueError, RecursionError) as error:
         raise InvalidValue(f"{path} cannot be read: {error}. Export it again.") from None
+
+
+def _check_redactions(path: Path, keys: list[VerifierKey], results: Results) -> None:
+    for number, line in enumerate(chain.from_iterable(read_lines(path)), 1):
+        if redaction := redaction_in(line):
+            results.counts["redacted_events"] += 1
+            try:
+                redaction.check(keys)
+            except InvalidNote as error:
+                results.note(Fault(FaultKind.BAD_SIGNATURE, str(error)), HISTORY_FILE, number)
 
 
 def _is_proven(promise: Promise, inclusion: EventsProof, keys: list[VerifierKey]) -> bool:

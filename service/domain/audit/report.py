@@ -26,6 +26,7 @@ UNVOUCHED = {
     "days_cut_short": "Closed days of which a restore lost events: their totals are unchecked.",
     "claimed_returns": "Claimed returns of decks whose par sheet was not worked out: unchecked.",
     "demo_commands": "Commands of system:demo, which backdates a demo: their times are unchecked.",
+    "redacted_events": "Events shown without what staff wrote: the house signs for the rest.",
     "no_house": "Histories without the house's: table limits, pauses and keys are unchecked.",
     "other_receipts": "Receipts for other histories than this one: not checked.",
 }

@@ -13,7 +13,7 @@ from service.app.keys import replace_lost_log_key
 from service.app.seed_retirement import SeedRetirement
 from service.domain.house.decide import Enact
 from service.domain.player import commands
-from service.log.notes import Signer
+from service.log.notes import Signer, text_of
 from tests.e2e.pages.browsers import shared_page
 from tests.e2e.pages.hand_files import (
     PROVEN,
@@ -373,6 +373,25 @@ def test_a_void_by_ops_names_its_row_so_none_can_be_left_out(page, world):
     whole, short = judge(page, file, changed(file, "proof.events", [*events[:3], *events[4:]]))
     assert (whole["checks"], "more rows" in whole["unchecked"]) == (PROVEN, False)
     assert short["checks"] == DISOWNED
+
+
+def test_a_redacted_void_passes_only_as_the_house_signed_it(page, world):
+    voided = world.seat("voided")
+    ok(voided.bet(client_seed=voided.lucky_seed()))
+    ok(world.ops.post(f"{voided.path}/hands/1/void", reason="AML"))
+    file = file_of(voided)
+    raw = file["proof"]["events"][3]["raw"]
+    note = json.loads(raw)["redacted"]
+    by_impostor = Impostor(file["log_keys"][0]).sign(text_of(note))
+    forged = [
+        raw.replace("staff:ops", "staff:bob"),
+        raw.replace(*(json.dumps(each, ensure_ascii=False) for each in (note, by_impostor))),
+        raw[:-1] + ',"actor":"staff:bob"}',
+    ]
+    honest, *others = judge(page, file, *(changed(file, "proof.events.3.raw", x) for x in forged))
+    assert ("AML" in json.dumps(file), honest["checks"]) == (False, PROVEN)
+    assert "the house signs instead" in honest["unchecked"]
+    assert [each["checks"] for each in others] == [DISOWNED] * 3
 
 
 def test_a_hand_from_after_a_lost_log_key_passes_only_with_the_new_key(saved_verifier, tmp_path):

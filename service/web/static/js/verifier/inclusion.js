@@ -9,11 +9,12 @@
 import { claimOf, failed, passed, skipped } from "./checks.js";
 import { describe, mismatch, uncompared } from "./compare.js";
 import { handIn, mayLackRows, unknownIn } from "./events.js";
-import { leafHash, rootFrom } from "./merkle.js";
+import { rootFrom } from "./merkle.js";
 import { writeCards } from "./notation.js";
 import { idFits, readCheckpoint } from "./notes.js";
+import { leafOf, redactionNote } from "./redactions.js";
 import { shuffle } from "./shuffle.js";
-import { checkSignature } from "./trust.js";
+import { checkRedaction, checkSignature } from "./trust.js";
 
 const LOGGED = "the logged events have";
 const DAMAGED = "The proof is damaged and cannot be read.";
@@ -35,7 +36,7 @@ async function treeFault({ shard, checkpoint, events }) {
   const tree = readCheckpoint(checkpoint);
   if (![shard, ...events.map(({ position }) => position)].every(Number.isInteger)) return DAMAGED;
   for (const { position, raw, proof } of events) {
-    if ((await rootFrom(await leafHash(raw), position - 1, tree.size, proof)) !== tree.root) {
+    if ((await rootFrom(await leafOf(raw), position - 1, tree.size, proof)) !== tree.root) {
       return `The event at position ${position} is not in the checkpoint.`;
     }
   }
@@ -80,7 +81,11 @@ function claimFault({ rows, ...claim }, logged, amount) {
 
 async function check(claim, { hand, proof, log_keys }, trust, amount) {
   const notes = [proof, proof.store].filter(Boolean).map((each) => each.checkpoint);
-  const signatures = await Promise.all(notes.map((note) => checkSignature(note, trust)));
+  const redactions = proof.events.map(({ raw }) => redactionNote(raw)).filter(Boolean);
+  const signatures = await Promise.all([
+    ...notes.map((note) => checkSignature(note, trust)),
+    ...redactions.map((note) => checkRedaction(note, trust)),
+  ]);
   const forged = signatures.find(({ status }) => status === "failed");
   if (forged) return forged;
   const fault = (await keyFault(log_keys)) || (await treeFault(proof)) || (await storeFault(proof));
@@ -105,6 +110,7 @@ async function check(claim, { hand, proof, log_keys }, trust, amount) {
   const { size, origin } = readCheckpoint(proof.checkpoint);
   const unchecked = uncompared(hand, { ...logged, gate });
   if (mayLackRows(records)) unchecked.push("whether more rows were dealt before the void");
+  if (redactions.length) unchecked.push("the void’s own text, for which the house signs instead");
   const detail =
     `Its ${records.length} events are among the ${size} that the house signed as ${origin}, ` +
     "and the commitment comes before the bet.";

@@ -70,14 +70,26 @@ function judgeUnknownSigner(note, { keys, rotations, published }) {
   return skipped(`The checkpoint’s signer is unknown. ${why} ${adviceOn(signer, rotations)}`);
 }
 
+/** The trusted keys whose name and id the note bears. Whether they signed it is yet to be seen. */
+async function trustedSigners(note, trust) {
+  const chains = await Promise.all(trust.keys.map((key) => successors(key, trust.rotations ?? [])));
+  return chains.flat().filter((key) => signatureNaming(note, key));
+}
+
 export async function checkSignature(note, trust) {
   if (trust.keys.length === 0) {
     return skipped("Paste the house’s log key below. A key that comes in a file proves nothing.");
   }
-  const chains = await Promise.all(trust.keys.map((key) => successors(key, trust.rotations ?? [])));
-  const named = chains.flat().filter((key) => signatureNaming(note, key));
+  const named = await trustedSigners(note, trust);
   if (named.length === 0) return judgeUnknownSigner(note, trust);
   const signed = await Promise.all(named.map((key) => isSignedBy(note, key)));
   if (signed.includes(true)) return passed("The log key signed the checkpoint.");
   return failed(`${NOT_SIGNED} It bears that key’s name and id, but the signature does not hold.`);
+}
+
+export async function checkRedaction(note, trust) {
+  const [key] = await trustedSigners(note, trust);
+  if (!key) return skipped("The void is redacted, and the key that signs for it is unknown.");
+  if (await isSignedBy(note, key)) return passed("The log key signed for the redacted void.");
+  return failed("The void is redacted, and the log key has not signed for it.");
 }

@@ -8,12 +8,12 @@ import click
 import msgspec
 
 from ops.audit.served_log import ServedLog
-from ops.audit.watch.rounds import WatchRound
+from ops.audit.watch.polls import Poll
 from ops.audit.watch.watcher import KeyRefused, Trust, Watcher, watching
 from ops.cli._options import clock_allowance_option, policy_option
 from ops.client.api import Client, Refused, ServerAway
 from ops.terminal.audit_text import printable, show_concern
-from ops.terminal.watch_text import show_round
+from ops.terminal.watch_text import show_poll
 from service.clock import now
 from service.log.notes import VerifierKey
 from service.log.policy import Policy
@@ -32,11 +32,11 @@ from service.log.policy import Policy
 @policy_option
 @clock_allowance_option
 @click.option(
-    "--interval", type=click.FloatRange(0.1, 86400), default=10, help="Seconds between rounds."
+    "--interval", type=click.FloatRange(0.1, 86400), default=10, help="Seconds between polls."
 )
-@click.option("--once", is_flag=True, help="Run one round, and exit with 1 if any has had a fault.")
+@click.option("--once", is_flag=True, help="Run one poll, and exit with 1 if any has had a fault.")
 @click.option("--strict", is_flag=True, help="Exit with 1 on a concern too, not only on a fault.")
-@click.option("--json", "as_json", is_flag=True, help="Print each round as a line of JSON.")
+@click.option("--json", "as_json", is_flag=True, help="Print each poll as a line of JSON.")
 def watch(
     url: str,
     key: str,
@@ -54,7 +54,7 @@ def watch(
     It exits with 1 at a new fault. If the log forks or shrinks, it first saves the evidence.
     """
     trust = Trust(VerifierKey.parse(log_key), policy, clock_allowance)
-    shown = False  # whether the last line printed is a round's, so that quiet rounds need none
+    shown = False  # whether the last line printed is a poll's, so that quiet polls need none
     with (
         closing(Client(url, key)) as client,
         watching(mirror, ServedLog(client), trust) as watcher,
@@ -65,7 +65,7 @@ def watch(
                 if as_json:
                     click.echo(msgspec.json.encode(outcome))
                 elif not shown or outcome.checked or outcome.faults or outcome.concerns:
-                    show_round(outcome)
+                    show_poll(outcome)
                 if once:
                     raise SystemExit(
                         1 if outcome.fault_count or (strict and outcome.concern_count) else 0
@@ -76,9 +76,9 @@ def watch(
             sleep(interval)
 
 
-def _attempt(watcher: Watcher, patient: bool) -> WatchRound | None:
+def _attempt(watcher: Watcher, patient: bool) -> Poll | None:
     try:
-        return watcher.round()
+        return watcher.poll()
     except KeyRefused as error:
         if error.concern:
             show_concern(error.concern)

@@ -1,13 +1,13 @@
-"""A round of `watch` as lines for a terminal."""
+"""A poll of `watch` as lines for a terminal."""
 
 import click
 
-from ops.audit.watch.rounds import WatchRound
+from ops.audit.watch.polls import Poll
 from ops.terminal.audit_text import show_concern, show_fault
 from service.domain.audit.faults import FaultKind
 
 
-def show_round(outcome: WatchRound) -> None:
+def show_poll(outcome: Poll) -> None:
     for fault in outcome.faults:
         show_fault(fault)
     for concern in outcome.concerns:
@@ -29,7 +29,7 @@ def show_round(outcome: WatchRound) -> None:
     click.secho(f"{outcome.at} Events: {events}. {found}", fg=colour)
 
 
-def _failure(outcome: WatchRound) -> str:
+def _failure(outcome: Poll) -> str:
     if all(fault.kind is FaultKind.BAD_SIGNATURE for fault in outcome.faults):
         advice = f"If that key is right, keep {outcome.evidence}."
         return f"a checkpoint is not signed by --log-key. {advice}"

@@ -1,1 +1,1 @@
-"""An auditor's mirror of a live log, and the checks of what each round adds to it."""
+"""An auditor's mirror of a live log, and the checks of what each poll adds to it."""

@@ -1,4 +1,4 @@
-"""One round of `watch`: copy what is new, hold it to the checkpoints, and check every new event."""
+"""One poll of `watch`: copy what is new, hold it to the checkpoints, and check every new event."""
 
 import sqlite3
 import zlib
@@ -17,7 +17,7 @@ from ops.audit.watch.checking import STATES, ShardCheck
 from ops.audit.watch.evidence import new_epoch, save_evidence
 from ops.audit.watch.following import Forked, check_public_checkpoints, follow
 from ops.audit.watch.mirror import Mirror
-from ops.audit.watch.rounds import WatchRound
+from ops.audit.watch.polls import Poll
 from ops.client.api import Refused
 from ops.errors import CouldNotRun
 from service.adapters.files import export_files as files
@@ -57,14 +57,14 @@ class Watcher:
         self._served, self._trust, self._clock = served, trust, clock
         self._checks: list[ShardCheck] = []
 
-    def round(self) -> WatchRound:
-        """A round that gives `evidence` is this watcher's last."""
+    def poll(self) -> Poll:
+        """A poll that gives `evidence` is this watcher's last."""
         mirror, began = self._mirror, self._clock()
         try:
             self._copy()
         except Forked as fork:
             return self._report_fork(fork)
-        outcome, policy = WatchRound(self._clock()), self._trust.policy
+        outcome, policy = Poll(self._clock()), self._trust.policy
         self._checks += [ShardCheck(mirror, shard) for shard in mirror.shards[len(self._checks) :]]
         outcome.events = sum(shard.size for shard in mirror.shards)
         outcome.checked = outcome.events - sum(check.progress.checked for check in self._checks)
@@ -92,7 +92,7 @@ class Watcher:
         follow(mirror, served, key, bounds)
         copy_cosignatures(served.cosigned, bounds, mirror.folder)
 
-    def _check_events(self, outcome: WatchRound) -> None:
+    def _check_events(self, outcome: Poll) -> None:
         for check in self._checks:
             for faults, conduct in check.check_events(Clocks(outcome.at, self._trust.allowance)):
                 outcome.add_faults(self._index, faults)
@@ -100,14 +100,14 @@ class Watcher:
                     outcome.add_concern(self._index, topic, concern_of(topic, incidents))
                 self._index.commit()
 
-    def _check_witnesses(self, policy: Policy, began: str, outcome: WatchRound) -> list[Checkpoint]:
+    def _check_witnesses(self, policy: Policy, began: str, outcome: Poll) -> list[Checkpoint]:
         """Gives the checkpoints that were newly cosigned."""
         house, results = self._mirror.house(), Results()
         keys, allowance = every_key(self._trust.key, house), self._trust.allowance
         check = WitnessCheck(policy, house.latest, keys, results, timedelta(seconds=allowance))
         cosigned = [each for shard in self._checks for each in shard.check_cosignatures(check)]
         outcome.add_faults(self._index, results.faults)
-        # A quorum may yet come, so its lack is judged afresh in each round and is not remembered.
+        # A quorum may yet come, so its lack is judged afresh in each poll and is not remembered.
         results.faults.clear()
         for shard in self._checks:
             shard.demand_quorum(check, began)
@@ -119,12 +119,12 @@ class Watcher:
         outcome.witnessing = summary(coverages)
         return [each.checkpoint for each in cosigned]
 
-    def _report_fork(self, fork: Forked) -> WatchRound:
+    def _report_fork(self, fork: Forked) -> Poll:
         self._index.roll_back()
         for fault in fork.faults:  # without its detail, which changes as the other log grows
             self._index.add_finding(msgspec.json.encode(("fork", fault.kind, fault.shard)), True)
         self._index.commit()
-        mirror, outcome = Mirror(self._mirror.folder, self._index), WatchRound(self._clock())
+        mirror, outcome = Mirror(self._mirror.folder, self._index), Poll(self._clock())
         folder, outcome.concerns = save_evidence(mirror, self._served, fork, outcome.at)
         outcome.events, outcome.evidence = sum(each.size for each in mirror.shards), str(folder)
         outcome.faults, outcome.concern_count = fork.faults, len(outcome.concerns)

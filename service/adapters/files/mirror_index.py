@@ -1,4 +1,4 @@
-"""What `watch` remembers of its mirror, so that no round reads or checks an event again.
+"""What `watch` remembers of its mirror, so that no poll reads or checks an event again.
 
 It is all derived from the mirror's files. Deleting it costs one full check and loses no evidence.
 """

@@ -70,14 +70,14 @@ def wrong_totals(house: Timeline, sums: DaySums) -> Iterator[Fault]:
 
 def days_cut_short(house: Timeline) -> int:
     """How many closed days counted events that a restore then lost."""
-    return sum(type(e.record.data) is DayClosed for e in house.entries) - len(_closings(house))
+    return sum(isinstance(e.record.data, DayClosed) for e in house.entries) - len(_closings(house))
 
 
 def _skipped_days(house: Timeline, sums: DaySums) -> Iterator[Fault]:
     """Days are closed in turn from the store's first, so a day that is passed over stays open."""
     busy = sorted({day for (day, _), figure in sums.items() if figure})
     for before, entry in zip(house.states, house.entries, strict=False):
-        if type(closed := entry.record.data) is DayClosed:
+        if isinstance(closed := entry.record.data, DayClosed):
             first = bisect_right(busy, before.closed_through)
             for day in busy[first : bisect_left(busy, closed.day)]:
                 if day >= day_of(house.entries[0].record.at):
@@ -89,9 +89,9 @@ def _closings(house: Timeline) -> list[tuple[Entry, DayClosed]]:
     """Those of which no restore has lost an event."""
     closings: list[tuple[Entry, DayClosed]] = []
     for entry in house.entries:
-        if type(event := entry.record.data) is DayClosed:
+        if isinstance(event := entry.record.data, DayClosed):
             closings.append((entry, event))
-        elif type(event) is LogRestored:
+        elif isinstance(event, LogRestored):
             left = event.sizes
             closings = [each for each in closings if all(map(int.__le__, each[1].sizes, left))]
     return closings

@@ -30,12 +30,12 @@ class KeySpans:
         self.seed_keys: dict[str, TimeInUse] = {}
         for entry, time in zip(house.entries, self.times, strict=True):
             event = entry.record.data
-            if type(event) is events.StaffKeyIssued:
+            if isinstance(event, events.StaffKeyIssued):
                 self.roles.setdefault(STAFF + event.name, event.role)
                 self.staff.setdefault(STAFF + event.name, TimeInUse(time))
-            elif type(event) is events.StaffKeyRevoked and STAFF + event.name in self.staff:
+            elif isinstance(event, events.StaffKeyRevoked) and STAFF + event.name in self.staff:
                 _end(self.staff, STAFF + event.name, time)
-            elif type(event) is events.SeedKeyAdded and event.key not in self.seed_keys:
+            elif isinstance(event, events.SeedKeyAdded) and event.key not in self.seed_keys:
                 if self.seed_keys:
                     _end(self.seed_keys, next(reversed(self.seed_keys)), time)
                 self.seed_keys[event.key] = TimeInUse(time)

@@ -54,7 +54,8 @@ def check_event(
             _check_commitment(player, event, house)
         case events.BetPlaced():
             _check_funds(player, event)
-            _check_wager(player, event, _house_then(player, event, house, money), at)
+            if not seamless.is_unchanged_since_request(player, event, at):
+                _check_wager(player, event, _house_then(player, event, house, money), at)
         case events.HandSettled():
             _check_end(player, event, due, house, money)
         case events.CashedOut():

@@ -37,7 +37,7 @@ def false_claims(house: Timeline, par_sheets: ParSheets) -> tuple[list[Concern],
     claims = {
         (table.id, table.terms, table.best_return): entry.record.at
         for entry in reversed(house.entries)
-        if type(table := entry.record.data) is TableConfigured
+        if isinstance(table := entry.record.data, TableConfigured)
     }
     concerns, unchecked = [], 0
     for (table_id, terms, claim), at in claims.items():

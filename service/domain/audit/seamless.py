@@ -22,6 +22,7 @@ from service.domain.player.state import Hand, Player
 from service.domain.player.wallet_state import Transaction
 
 _WALLET_CODES = (*seamless.WALLET_REFUSALS, WalletUnavailable.code)
+_TO_THE_MINUTE = len("2026-03-04T12:00")
 _LONGEST_REQUEST = timedelta(minutes=5)  # a later deadline would put off the rollback
 
 
@@ -35,6 +36,21 @@ def check_as_requested(player: Player, bet: events.BetPlaced) -> None:
     requested = _request(player, bet.debit).wager_fields()
     if bet.wager_fields() != requested | {"house_seq": bet.house_seq}:
         raise illegal("The bet that is placed is not the one that was requested.")
+
+
+def is_unchanged_since_request(player: Player, bet: events.BetPlaced, at: str) -> bool:
+    """Whether the check of a bet's request still holds, so that its wager needs no second one.
+
+    While the wallet answers, the player or the house may change, or a limit's period may end.
+    """
+    wallet = player.wallet
+    if not (wallet and wallet.request and wallet.pending):
+        return False
+    return (
+        wallet.pending.seq == player.head.seq
+        and wallet.request.house_seq == bet.house_seq
+        and wallet.pending.since[:_TO_THE_MINUTE] == at[:_TO_THE_MINUTE]
+    )
 
 
 def check_credit(hand: Hand, settled: events.HandSettled) -> None:

@@ -87,8 +87,8 @@ def _marks(house: Timeline, keys: KeySpans, shard: int) -> Iterator[tuple[int, f
     """Sizes of the shard that the house recorded, each with a time that later events follow."""
     for entry, time in zip(house.entries, keys.times, strict=True):
         event = entry.record.data
-        if type(event) is LogRestored:
+        if isinstance(event, LogRestored):
             yield size_in(event, shard), time
-        elif type(event) is DayClosed:
+        elif isinstance(event, DayClosed):
             with suppress(ValueError):
                 yield size_in(event, shard), min(time, end_of_day(event.day))

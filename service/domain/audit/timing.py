@@ -51,11 +51,11 @@ class Timing:
             self._check_house_seq(house_seq, time)
         if seed and seed.key in self._retired:
             self._check_retirement(record, time - self._keys.times[self._retired[seed.key].seq - 1])
-        if type(event) is events.Withdrawn:
+        if isinstance(event, events.Withdrawn):
             self._check_not_held(time)
-        elif type(event) is DayClosed and time < end_of_day(event.day) - self._allowance:
+        elif isinstance(event, DayClosed) and time < end_of_day(event.day) - self._allowance:
             raise _wrong(f"The day {event.day} is closed before it has ended.")
-        elif type(event) is events.SeedCommitted or type(event) is events.BetFailed:
+        elif isinstance(event, (events.SeedCommitted, events.BetFailed)):
             self.check_seed_key(event.key, time)
 
     def check_seed_key(self, key: str, time: float) -> None:
@@ -71,7 +71,7 @@ class Timing:
         """
         for seq, each in enumerate(self._house.entries if self._shard else (), 1):
             restore = each.record.data
-            if type(restore) is LogRestored and entry.position <= size_in(restore, self._shard):
+            if isinstance(restore, LogRestored) and entry.position <= size_in(restore, self._shard):
                 since = self._keys.times[seq - 2] - self._allowance
                 return seq if unix_time(entry.record.at) >= since else None
         return None

@@ -67,8 +67,8 @@ def test_it_follows_play_through_an_outage_and_resumes(world, front, watch):
 
     ran = watch("--json", between=[lambda: setattr(front, "app", bad_gateway), come_back])
     hand = len(world.whole_log()) - at_first
-    rounds = [json.loads(line) for line in ran.stdout.splitlines()]
-    assert [(each["checked"], each["unsigned"]) for each in rounds] == [(at_first, 0), (hand, hand)]
+    polls = [json.loads(line) for line in ran.stdout.splitlines()]
+    assert [(each["checked"], each["unsigned"]) for each in polls] == [(at_first, 0), (hand, hand)]
     assert (ran.exit_code, "will try again" in ran.stderr) == (0, True)
     world.casino.checkpoints.sign()
     again = watch("--once")

@@ -5,9 +5,11 @@ from msgspec.structs import replace
 
 from service.domain.audit.auditor import Auditor
 from service.domain.events import player as events
-from service.domain.events.house import StaffKeyIssued, StaffRole
+from service.domain.events.house import Paused, StaffKeyIssued, StaffRole
 from service.domain.events.records import seal
 from service.domain.house.timeline import Timeline
+from service.domain.player import commands
+from service.domain.player.seamless import delivery_of
 from service.log.envelope import HOUSE, Head, Origin, head_of, shard_of
 from tests.domain.given import FOUNDED, NOW, SEATED, committed
 from tests.domain.player.seamless import (
@@ -28,6 +30,7 @@ from tests.domain.player.seamless import (
     SETTLED,
     failure,
 )
+from tests.keyholder import KeyHolder
 
 BET, END = PLACED[3], SETTLED[-2]
 AGAIN = replace(REQUEST, debit="another")
@@ -107,3 +110,34 @@ LIES = {
 def test_a_lie_is_a_fault_at_its_own_event(lie):
     *history, kind = LIES[lie]
     assert faults_in(history) == [(len(history), kind)]
+
+
+def after_one_hand(seed):
+    house = KeyHolder(seed)
+    house.open_seamless("eve")
+    house.do("eve", commands.PlaceBet(house.request("eve").debit, 0))
+    house.finish("eve", stop_at=8)
+    paid = events.WalletConfirmed(**delivery_of(house.players["eve"].wallet.owed), balance=0)
+    house.record("eve", paid, actor="system:wallet")
+    return house
+
+
+def pause(house):
+    house.enact(Paused(None, "why"))
+
+
+def pass_midnight(house):
+    house.wait(seconds=2)
+
+
+@pytest.mark.parametrize(("change", "says"), [(pause, "paused"), (pass_midnight, "loss limit")])
+def test_a_bet_is_judged_again_if_anything_changed_since_its_request(change, says, tmp_path):
+    house = next(each for each in map(after_one_hand, range(100)) if each.players["eve"].net >= 15)
+    # Her winnings leave room for a bet under this limit, until midnight.
+    house.do("eve", commands.SetLimit(events.LimitKind.LOSS, events.LimitPeriod.DAY, 1))
+    house.now = "2026-03-04T23:59:59.000Z"
+    bet, *rest = house.decided("eve", commands.PlaceBet(house.request("eve").debit, 0))
+    change(house)
+    house.record("eve", replace(bet, house_seq=house.house.head.seq), *rest)
+    (fault,) = house.verify(tmp_path).faults
+    assert (fault.kind, says in fault.detail) == ("illegal_event", True)

@@ -1,4 +1,4 @@
-"""What a round of `watch` found. The index remembers each finding, so that it is reported once."""
+"""What a poll of `watch` found. The index remembers each finding, so that it is reported once."""
 
 from collections.abc import Iterable
 
@@ -12,8 +12,8 @@ from service.domain.audit.report import MOST_FAULTS
 from service.domain.audit.witnessing import Witnessing
 
 
-class WatchRound(Struct):
-    """`faults` and `concerns` are new in this round, and their counts are those of all rounds.
+class Poll(Struct):
+    """`faults` and `concerns` are new in this poll, and their counts are those of all polls.
 
     `unsigned` events lie past the last checkpoint. `evidence` is the folder saved for a fork.
     """

@@ -71,8 +71,8 @@ class Auditor:
         self.stop()
         trusted = Trust(VerifierKey.parse(self.log_key), **trust)
         opened = watching(self.folder, self.shown, trusted, lambda: self.shown.house.now)
-        self.round = self._open.enter_context(opened).round
-        return self.round()
+        self.poll = self._open.enter_context(opened).poll
+        return self.poll()
 
     def stop(self):
         self._open.close()
@@ -110,21 +110,21 @@ def events_of(house):
     return sum(map(len, house.shards))
 
 
-def test_a_round_fetches_and_checks_only_what_is_new_across_a_restart(
+def test_a_poll_fetches_and_checks_only_what_is_new_across_a_restart(
     house, shown, auditor, monkeypatch
 ):
     for _ in range(100):
         house.play("cy")
-    assert auditor.round().events == events_of(house) > 2 * 256
+    assert auditor.poll().events == events_of(house) > 2 * 256
     read, check = [], checking.Auditor.check
     monkeypatch.setattr(checking.Auditor, "check", lambda a, e: (read.extend(e), check(a, e))[1])
-    for next_round in (auditor.round, auditor.start):
+    for next_poll in (auditor.poll, auditor.start):
         before, shown.lines_served, read[:] = events_of(house), 0, []
         house.play("cy")
-        outcome, new = next_round(), events_of(house) - before
+        outcome, new = next_poll(), events_of(house) - before
         assert (outcome.faults, outcome.checked, len(read)) == ([], new, new)
         assert shown.lines_served == new + 1
-    assert (auditor.round().checked, shown.lines_served) == (0, new + 1)
+    assert (auditor.poll().checked, shown.lines_served) == (0, new + 1)
 
 
 def test_the_mirror_is_an_export_and_an_export_starts_a_mirror(house, shown, auditor, tmp_path):
@@ -142,7 +142,7 @@ def test_a_checkpoint_that_lags_or_is_stale_is_held_to_its_own_size(house, shown
     lagging, signed = [each.note for each in shown.checkpoints()], events_of(house)
     house.play("cy")
     for shown.notes in (stale, lagging, stale):
-        outcome = auditor.round()
+        outcome = auditor.poll()
         assert outcome.faults == []
     assert outcome.unsigned == events_of(house) - signed
 
@@ -160,7 +160,7 @@ def test_a_crash_in_the_middle_of_a_line_or_a_lost_index_loses_nothing(house, au
     assert auditor.files()["shard-0003.jsonl"].splitlines() == house.shards[3]
 
 
-def test_a_download_that_breaks_off_goes_on_in_the_next_round(house, shown, auditor, monkeypatch):
+def test_a_download_that_breaks_off_goes_on_in_the_next_poll(house, shown, auditor, monkeypatch):
     house.play("ada")
     house.play("cy")
 
@@ -171,26 +171,26 @@ def test_a_download_that_breaks_off_goes_on_in_the_next_round(house, shown, audi
 
     with monkeypatch.context() as patch, pytest.raises(ServerAway):
         patch.setattr(shown, "lines", away_for_shard_3)
-        auditor.round()
-    outcome = auditor.round()
+        auditor.poll()
+    outcome = auditor.poll()
     assert (outcome.faults, outcome.events) == ([], events_of(house))
 
 
 def test_an_unlawful_event_is_reported_once_and_counted_for_ever(house, auditor):
     house.record("cy", Adjusted(500, "gift", "none"), actor="staff:nobody")
-    assert found(auditor.round()) == [("wrong_actor", 3)]
+    assert found(auditor.poll()) == [("wrong_actor", 3)]
     outcome = auditor.start()
     assert (outcome.faults, outcome.fault_count) == ([], 1)
 
 
-def test_a_reference_from_an_earlier_round_cannot_come_again(house, auditor):
+def test_a_reference_from_an_earlier_poll_cannot_come_again(house, auditor):
     house.do("cy", Deposit(5, "first"), OPERATOR)
     assert found(auditor.start()) == [("reference_reused", 3)]
 
 
-def test_concerns_add_up_over_rounds(house, auditor):
+def test_concerns_add_up_over_polls(house, auditor):
     house.play("cy", "the same")
-    assert auditor.round().concerns == []
+    assert auditor.poll().concerns == []
     house.play("cy", "the same")
     assert [(c.kind, c.player) for c in auditor.start().concerns] == [("client_seed_reused", "cy")]
 
@@ -200,9 +200,9 @@ def test_a_rotated_log_key_is_followed_and_the_old_one_then_refused(house, audit
     note = old.sign(rotation_text(house.house.store, str(new.key)))
     house.enact(LogKeyRotated(str(new.key), note), actor=KEYS)
     house.signer = new
-    assert found(auditor.round()) == []
+    assert found(auditor.poll()) == []
     house.signer = old
-    assert found(auditor.round()) == [("bad_signature", shard) for shard in range(4)]
+    assert found(auditor.poll()) == [("bad_signature", shard) for shard in range(4)]
 
 
 @pytest.mark.parametrize(("hands", "kind"), [(0, "log_cut"), (5, "wrong_root")])
@@ -211,13 +211,13 @@ def test_a_shrunken_or_forked_log_leaves_the_mirror_and_saves_evidence(
 ):
     forked, shared = copy.deepcopy(house), len(house.shards[3])
     house.play("cy", "seen by the auditor")
-    auditor.round()
+    auditor.poll()
     held = auditor.files()
     forked.play("ada")
     for _ in range(hands):
         forked.play("cy")
     shown.house = forked
-    outcome = auditor.round()
+    outcome = auditor.poll()
     evidence = Path(outcome.evidence)
     assert (found(outcome), auditor.files()) == ([(kind, 3)], held)
     for side, log in (("held", house), ("served", forked)):
@@ -231,7 +231,7 @@ def test_a_shrunken_or_forked_log_leaves_the_mirror_and_saves_evidence(
 
 def test_a_change_deep_in_the_log_shows_in_the_next_checkpoint(house, auditor):
     house.shards[3][1] = house.shards[3][1].replace(b'"salt":"', b'"salt":"0')
-    outcome = auditor.round()
+    outcome = auditor.poll()
     assert found(outcome) == [("wrong_root", 3)]
     assert (Path(outcome.evidence) / "served" / "shard-0003.from-2.jsonl").exists()
 
@@ -240,12 +240,12 @@ def test_a_restore_that_loses_nothing_is_a_concern_and_the_watch_goes_on(house, 
     house.restore()
     shown.refusal = 401
     with pytest.raises(KeyRefused) as refused:
-        auditor.round()
+        auditor.poll()
     assert (refused.value.concern.kind, refused.value.concern.count) == ("new_epoch", 0)
     shown.refusal = None
     outcome = auditor.start()
     assert (outcome.faults, [c.kind for c in outcome.concerns]) == ([], ["new_epoch"])
-    assert auditor.round().concerns == []
+    assert auditor.poll().concerns == []
 
 
 @pytest.mark.parametrize("refusal", [None, 401])
@@ -253,7 +253,7 @@ def test_a_restore_is_reported_with_the_signed_events_that_it_lost(house, shown,
     survivor = copy.deepcopy(house)
     house.play("cy")
     house.play("ada")
-    auditor.round()
+    auditor.poll()
     lost = len(house.shards[3]) - len(survivor.shards[3])
     if refusal is None:  # without a key, what was replaced in shard 0 cannot be counted
         lost += len(house.shards[0]) - len(survivor.shards[0])
@@ -261,7 +261,7 @@ def test_a_restore_is_reported_with_the_signed_events_that_it_lost(house, shown,
     for _ in range(10):
         survivor.do("ada", Deposit(5, survivor.fresh()), OPERATOR)
     shown.house, shown.refusal = survivor, refusal
-    outcome = auditor.round()
+    outcome = auditor.poll()
     assert found(outcome) == [("wrong_root", 0), ("log_cut", 3)]
     assert [(c.kind, c.count) for c in outcome.concerns] == [("new_epoch", lost)]
 
@@ -270,15 +270,15 @@ def test_a_quorum_is_demanded_of_all_but_the_last_minutes(house, shown, auditor)
     policy = parse_policy(policy_of(A, B))
     assert found(auditor.start(policy=policy)) == [("no_quorum", shard) for shard in range(4)]
     shown.cosigning.cosign(A, B)
-    outcome = auditor.round()
+    outcome = auditor.poll()
     assert (outcome.fault_count, outcome.witnessing.events) == (0, events_of(house))
     house.play("cy")
     shown.cosigning.cosign(A)
-    assert found(auditor.round()) == []
+    assert found(auditor.poll()) == []
     house.wait(minutes=11)
     assert found(auditor.start(policy=policy)) == [("no_quorum", 3)]
     shown.cosigning.cosign(B)
-    outcome = auditor.round()
+    outcome = auditor.poll()
     assert (outcome.fault_count, [c.kind for c in outcome.concerns]) == (0, ["witnessed_late"])
     assert (
         verify_export(auditor.folder, auditor.log_key, policy=policy).witnessing
@@ -291,7 +291,7 @@ def test_a_wrong_key_server_or_folder_is_no_evidence_against_the_house(shown, au
         Auditor(auditor.folder, shown).start()
     shown.house = KeyHolder(seed=1)
     with pytest.raises(CouldNotRun, match="The server has store"):
-        auditor.round()
+        auditor.poll()
     auditor.log_key = shown.house.credentials["log_key"]
     with pytest.raises(CouldNotRun, match="holds store"):
         auditor.start()
@@ -301,7 +301,7 @@ def test_a_wrong_key_server_or_folder_is_no_evidence_against_the_house(shown, au
 def test_a_mirror_that_was_cut_is_refused(house, auditor):
     for _ in range(50):
         house.play("cy")
-    auditor.round()
+    auditor.poll()
     auditor.stop()
     (auditor.folder / "shard-0003.jsonl").write_bytes(b"")
     with pytest.raises(InvalidValue, match="shorter than"):

@@ -42,6 +42,8 @@ def test_the_recipe_makes_a_casino_in_euros_whose_books_balance(tmp_path):
     payout = int(re.search(r'{"stake":150,"payout":(\d+)}', said)[1])
     assert f"{Decimal(5000 - 150 + payout) / 100:.2f}" in said
     assert "EUR" in said
+    made = [tmp_path / "site", *(tmp_path / "site").rglob("*")]
+    assert [path.name for path in made if path.lstat().st_mode & 0o077] == ["users.acl"]  # hashes
 
 
 def test_compose_builds_its_image_once_and_never_pulls_it():

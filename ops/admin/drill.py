@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 
-from ops.admin.recovery import adopt_store, own_log_key, restore_database, restore_export
+from ops.admin.recovery import own_log_key, restore
 from ops.audit.verification import verify_export
 from ops.local.folder import DataFolder
 from ops.local.home import is_home, mark_as_copy
@@ -43,12 +43,7 @@ def rehearse(source: DataFolder, keyring: Keyring, export: Path | None) -> Rehea
     """Restore from the export and the files of `source`, which are only read."""
     with _temporary_store(source, keyring) as casino:
         problems = list(_export_problems(casino, export)) if export else []
-        if export:
-            restored = restore_export(casino, export, "drill")
-        elif casino.log.streams.first_position(0):
-            restored = adopt_store(casino, "drill")
-        else:
-            restored = restore_database(casino, "drill")
+        restored = restore(casino, "drill", export)
         problems += _store_problems(casino)
     return Rehearsed(restored.store, restored.events, restored.left_behind, problems)
 

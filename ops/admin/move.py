@@ -4,7 +4,7 @@ import secrets
 
 from service.adapters.database.identity import change_id
 from service.app.casino import Casino
-from service.app.refill import refill
+from service.recovery.refill import refill
 
 
 def take_over_database(casino: Casino) -> None:

@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 from msgspec.structs import asdict
 
-from ops.admin.recovery import Restored, adopt_store, own_log_key, restore_database, restore_export
+from ops.admin import recovery
+from ops.admin.recovery import Restored, own_log_key
 from ops.audit.verification import verify_export
 from ops.cli._options import (
     clock_allowance_option,
@@ -22,6 +23,7 @@ from ops.local.home import at_home, becoming_home
 from ops.terminal.audit_text import show_report
 from service.adapters.files.vault import Vault
 from service.domain.audit.faults import FaultKind
+from service.domain.house.state import SEND_AGAIN
 from service.settings import Settings
 
 
@@ -65,8 +67,11 @@ def restore(
     written to credentials.json. Bets and withdrawals wait until ops resumes the house.
     A new seed key is added to secrets.json, so back that file up again.
     """
-    if [adopt, from_database, export is not None].count(True) != 1:
+    ways = [adopt, from_database, export is not None].count(True)
+    if ways > 1 or not (ways or from_copy):
         raise click.UsageError("Give either an export's folder or --adopt or --from-database.")
+    if from_database and ignore_database:
+        raise click.UsageError("--ignore-database goes with an export's folder or --adopt.")
     folder = DataFolder(settings.data_dir)
     home = becoming_home(folder, must_be_current=False) if from_copy else at_home(folder)
     click.get_current_context().with_resource(home)
@@ -79,12 +84,8 @@ def restore(
         if late := report.fault_counts.get(FaultKind.WRONG_TIME):
             click.echo(f"Events with wrong times, which `verify` lists: {late:,}.", err=True)
     with opened(settings, create=not adopt) as casino:
-        if export:
-            restored = restore_export(casino, export, reason, ignore_database)
-        elif adopt:
-            restored = adopt_store(casino, reason, ignore_database)
-        else:
-            restored = restore_database(casino, reason)
+        empty_redis = None if from_copy else not adopt
+        restored = recovery.restore(casino, reason, export, ignore_database, empty_redis)
         seed_key = casino.house.current().seed_keys[-1]
     secrets = None if casino.vault.inline else str(casino.vault.path)
     if as_json:
@@ -102,6 +103,13 @@ def _show(restored: Restored, seed_key: str, secrets: str | None) -> None:
     if restored.left_behind:
         lost = f"Shards that lost signed events: {restored.left_behind}. The log records which."
         click.secho(lost, fg="yellow")
+    click.secho(
+        f"What happened from {restored.in_doubt['from']} to {restored.in_doubt['to']} may be lost."
+        f" {SEND_AGAIN}",
+        fg="yellow",
+    )
+    if restored.excluded_again:
+        click.echo(f"Lost exclusions that were found and put back: {restored.excluded_again:,}.")
     if secrets:
         click.secho(
             f"Added the seed key {seed_key} to {secrets}. Earlier copies of that file lack it and"

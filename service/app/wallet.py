@@ -52,8 +52,8 @@ def call_wallet(casino: Casino, player_id: str, sent: Transaction) -> Answer:
 def deliver(casino: Casino, player: Player, transaction_id: str) -> Executed:
     """Send what is owed, once, and record the answer. Raises WalletUnavailable if there is none."""
     owed = check_owed(player, transaction_id)
-    if casino.house.current().held:
-        raise DeliveriesHeld("The log was restored. Ops must resume the house first.")
+    if (house := casino.house.current()).held:
+        raise DeliveriesHeld(house.why_held)
     answer = call_wallet(casino, player.id, owed)
     if isinstance(answer, Accepted):
         return casino.players.execute(player.id, commands.Confirm(owed.id, answer.balance), ACTOR)

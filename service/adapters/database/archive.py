@@ -69,10 +69,9 @@ def saved(shard: int, lines: Sequence[Line]) -> Write:
     return Upsert(TABLE, rows)
 
 
-def cut(database: Database, shard: int, size: int) -> list[Write]:
-    """Delete the events after the first `size`."""
-    later = delete(TABLE).where(_c.shard == shard, _c.block > _block_of(size))
-    return [Change(later), saved(shard, last_block(database, shard, size))]
+def cut(shard: int, size: int) -> Write:
+    """Delete the blocks that start after the first `size` events."""
+    return Change(delete(TABLE).where(_c.shard == shard, _c.block > _block_of(size)))
 
 
 def kept_aside(shard: int, epoch: int, lines: Iterable[Line]) -> Write:

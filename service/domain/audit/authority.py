@@ -35,11 +35,12 @@ def _check_staff(record: Record, allowed: Writers, keys: KeySpans | None) -> Non
 
 
 def _check_job(record: Record, house: Timeline | None, demo: bool) -> None:
-    """`system:init` and `system:restore` may write only within the command that starts an epoch."""
+    """`system:init` and `system:restore` change the house only in an epoch's first command."""
     if record.actor == Who.DEMO and not demo:
         raise Objection(FaultKind.WRONG_ACTOR, f"{Who.DEMO} acts in a store that is no demo.")
     starts = isinstance(record.data, house_events.StoreCreated | house_events.LogRestored)
-    if house and record.actor in (Who.INIT, Who.RESTORE) and not starts:
+    of_house = isinstance(record.data, house_events.HouseEvent)
+    if house and of_house and record.actor in (Who.INIT, Who.RESTORE) and not starts:
         last = house.entries[record.seq - 2].record
         if (last.actor, last.command) != (record.actor, record.command):
             detail = f"{record.actor} writes {record.type} outside its one command."

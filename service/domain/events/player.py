@@ -44,7 +44,7 @@ class AccountOpened(StoredEvent, frozen=True):
     trail = Scope.ACCOUNTS
 
     def allowed_writers(self, demo: bool) -> Writers:
-        return _PLAY if demo and not self.seamless else (Who.OPERATOR,)
+        return (*(_PLAY if demo and not self.seamless else (Who.OPERATOR,)), Who.RESTORE)
 
 
 class _Transfer(StoredEvent, frozen=True):
@@ -283,7 +283,7 @@ class SelfExcluded(Control, frozen=True):
     until: Instant
     reason: str | None
 
-    writers = _OWN
+    writers = (*_OWN, Who.RESTORE)
     feed = "player.self_excluded"
 
 
@@ -292,7 +292,7 @@ class PermanentlyExcluded(Control, frozen=True):
 
     reason: str
 
-    writers = (*_OWN, Who.OPS)
+    writers = (*_OWN, Who.OPS, Who.RESTORE)
     feed = "player.permanently_excluded"
 
 

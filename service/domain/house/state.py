@@ -1,11 +1,13 @@
 """The house as its history leaves it, and `evolve`, which folds recorded facts and checks none."""
 
+import re
 from typing import assert_never
 
 from msgspec import Struct, convert
 from msgspec.structs import asdict, replace
 from pyrsistent import PMap, PSet, PVector, pmap, pset, pvector
 
+from service.clock import Instant
 from service.domain.events import house as events
 from service.domain.events.records import Entry
 from service.domain.game.tables import Table
@@ -13,6 +15,12 @@ from service.domain.money import Money
 from service.log.envelope import CorruptLog, Head, head_of
 from service.log.notes import VerifierKey
 from service.refusals import NotFound
+
+SEND_AGAIN = (
+    "Send again that period's deposits, withdrawals, adjustments, exclusions, limits, suspensions"
+    " and closed accounts."
+)
+_DOUBT = re.compile(r"\(in doubt since ([0-9TZ:.-]+)\)$")
 
 
 class TableNotFound(NotFound):
@@ -25,7 +33,8 @@ class Retirement(Struct, frozen=True):
 
 
 class House(Struct, frozen=True):
-    """`held` is set by a restore: it stops withdrawals until the house is resumed.
+    """`held` is set by a restore: it stops withdrawals until the house is resumed. What happened
+    in the period `in_doubt` may be lost.
 
     `revoked` names the staff keys that were revoked, and `tokens_revoked` those of them whose
     player tokens were too. `staff` is by a key's hash, and `staff_names` by its name.
@@ -50,6 +59,7 @@ class House(Struct, frozen=True):
     paused_tables: frozenset[str] = frozenset()
     paused: bool = False
     held: bool = False
+    in_doubt: tuple[str, Instant] = ("", "")
     staff: PMap[str, events.StaffKeyIssued] = pmap()
     staff_names: PMap[str, events.StaffKeyIssued] = pmap()
     revoked: PSet[str] = pset()
@@ -70,6 +80,14 @@ class House(Struct, frozen=True):
     def verifier_keys(self) -> list[VerifierKey]:
         return [VerifierKey.parse(key) for key in self.log_keys]
 
+    @property
+    def why_held(self) -> str:
+        since, until = self.in_doubt
+        return (
+            f"The log was restored, and what happened from {since} to {until} may be lost."
+            f" {SEND_AGAIN} Bets, withdrawals and wallet credits wait until ops resumes the house."
+        )
+
     def table(self, table_id: str) -> Table:
         if table_id not in self.tables:
             known = ", ".join(self.tables)
@@ -81,6 +99,11 @@ class House(Struct, frozen=True):
 
     def staff_named(self, name: str) -> events.StaffKeyIssued | None:
         return self.staff_names.get(name)
+
+
+def with_doubt(reason: str, since: Instant) -> str:
+    """A restore's reason carries the time, since older verifiers would refuse a new field."""
+    return f"{reason} (in doubt since {since})"
 
 
 def evolve(house: House, entry: Entry) -> House:
@@ -122,6 +145,9 @@ def evolve(house: House, entry: Entry) -> House:
         case events.BreakClosed():
             return replace(house, closed_breaks=house.closed_breaks.add(event.id))
         case events.LogRestored(epoch):
-            return replace(house, epoch=epoch, paused=True, held=True)
+            named = _DOUBT.search(event.reason)
+            since = named[1] if named else "its backup"
+            doubt = min(since, house.in_doubt[0]) if house.held else since, entry.record.at
+            return replace(house, epoch=epoch, paused=True, held=True, in_doubt=doubt)
         case _:
             assert_never(event)

@@ -121,7 +121,7 @@ def _ensure_account(player: Player, command: commands.EnsureAccount, dealer: Dea
 
 def _withdraw(player: Player, command: commands.Withdraw, house: House) -> Events:
     if house.held:
-        raise refusals.WithdrawalsHeld("The log was restored. Ops must resume the house first.")
+        raise refusals.WithdrawalsHeld(house.why_held)
     guards.check_withdrawal(player, command.amount, house.money)
     return [events.Withdrawn(command.amount, command.reference, command.provider)]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ops.admin.recovery import restore_export
+from ops.admin.recovery import restore
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
 from service.domain.player.commands import Bet
@@ -32,7 +32,7 @@ def test_nothing_is_paid_twice_and_the_debits_left_open_are_those_the_log_lacks(
     lost_debit = ok(forgotten.bet())["hand"]["debit"]
     before, called = dict(wallet.accounts.balances), len(wallet.calls)
     world.connection.topology.primaries()[0].ask("FLUSHALL")
-    restore_export(world.another_process(), backup, "a fire", ignore_database=True)
+    restore(world.another_process(), "a fire", backup, ignore_database=True)
     world.sign_in_again()
 
     deliver_all(world)
@@ -69,7 +69,7 @@ def test_a_settlement_by_hand_that_was_lost_can_be_recorded_before_the_house_res
     by_hand = {"id": player.state.wallet.owed.id, "reason": "Paid by hand"}
     ok(world.ops.post(f"{player.path}/wallet/settle", **by_hand))
     world.connection.topology.primaries()[0].ask("FLUSHALL")
-    restore_export(world.another_process(), tmp_path / "backup", "a fire", ignore_database=True)
+    restore(world.another_process(), "a fire", tmp_path / "backup", ignore_database=True)
     world.sign_in_again()
 
     assert [each["id"] for each in ok(world.ops.get("/v1/reports/owed"))["items"]] == [

@@ -107,7 +107,7 @@ def test_rounds_that_a_restore_lost_are_listed_apart(world, player, clock):
         lost.insert(0, account.play()["debit"])
     before = listed(world)
     go_back()
-    recovery.adopt_store(world.another_process(), "a drill", ignore_database=True)
+    recovery.restore(world.another_process(), "a drill", ignore_database=True)
     world.sign_in_again()
     assert [each["id"] for each in before] == [*lost, kept]
     assert (listed(world, lost="true"), listed(world)) == (before[:3], before[3:])

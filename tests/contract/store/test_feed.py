@@ -15,11 +15,11 @@ from ops.audit.exports import export_store
 from service.api.app import create_app
 from service.app.feed import reading
 from service.app.rebuild import rebuild_shards
-from service.app.refill import refill
 from service.app.trim import trim
 from service.bootstrap import open_casino
 from service.domain.player.commands import Deposit
 from service.log.envelope import leaf_hash
+from service.recovery.refill import refill
 from tests.contract.store.stores import busy_world, in_redis
 from tests.contract.store.test_two_stores import database_backup
 from tests.contract.store.test_watermarks import backup
@@ -128,7 +128,7 @@ def test_a_cursor_outlasts_a_trim_a_rebuild_and_a_new_database(
     url = new_database(request, database_kind) or f"sqlite:///{tmp_path / 'new.sqlite'}"
     moved = open_casino(replace(world.settings, database_url=url), world.connection, world.clock)
     with closing(moved.database):
-        refill(moved, recovery.export_lines(tmp_path / "export"))
+        refill(moved, tmp_path / "export")
         moved.runner.catch_up()
         reader.read_all(api=Api(create_app(moved), world.credentials["auditor"]))
     assert sorted(reader.items, key=str) == sorted(whole.items, key=str)
@@ -139,7 +139,7 @@ def test_a_restore_that_loses_nothing_repeats_nothing(world):
     deposit(world.casino, "archived, and not yet read")
     world.casino.runner.catch_up()
     empty_redis(world)
-    recovery.restore_database(world.another_process(), "a fire")
+    recovery.restore(world.another_process(), "a fire")
     world.sign_in_again()
     reader.read_all().check()
     assert (reader.restores, reader.undone) == ([2], [])
@@ -156,7 +156,7 @@ def test_a_restore_takes_back_what_it_lost_even_where_the_log_had_forked(world, 
     reader = Reader(world).read_all(100)
     forked()
     for _ in range(restores):
-        recovery.adopt_store(world.another_process(), "a failover", ignore_database=True)
+        recovery.restore(world.another_process(), "a failover", ignore_database=True)
     world.sign_in_again()
     reader.read_all().check()
     assert reader.restores == [restores + 1]
@@ -172,7 +172,7 @@ def test_a_cursor_beyond_every_copy_of_the_log_is_told_to_start_again(world):
     late = Reader(world).read_all(100)
     old_redis(), old_database()
     assert refusal(late.ask()) == (503, "log_behind")
-    recovery.adopt_store(world.another_process(), "a fire")
+    recovery.restore(world.another_process(), "a fire")
     world.sign_in_again()
     assert refusal(late.ask()) == (409, "cursor_lost")
     assert "Start again without `after`" in late.ask().json["detail"]

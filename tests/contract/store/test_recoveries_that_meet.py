@@ -9,19 +9,19 @@ from sqlalchemy import delete
 from ops.admin import recovery
 from ops.admin.upgrade import take_over
 from ops.audit.exports import export_store
-from ops.errors import CouldNotRun
+from ops.local.folder import DataFolder
+from service.adapters.database import archive
 from service.adapters.database.connection import Change
 from service.adapters.database.identity import WrongDatabase
 from service.adapters.database.schema import metadata
 from service.adapters.redis.keys import keys_of
 from service.adapters.redis.reindex import Reindex
 from service.adapters.refusals import LogBehind
-from service.app import restore
 from service.app.rebuild import rebuild_shards
-from service.app.refill import refill
 from service.app.trim import trim
 from service.bootstrap import open_casino
-from service.refusals import Conflict
+from service.recovery.choice import NoCopy
+from service.recovery.refill import refill
 from tests.contract.store.stores import busy_world
 from tests.contract.store.test_two_stores import database_backup, deposit, displaced
 from tests.contract.store.test_watermarks import backup
@@ -75,12 +75,12 @@ def test_a_stopped_restore_is_not_opened_in_its_old_epoch(world, start, monkeypa
     revealed = world.accounts["ada"].play()["fairness"]["commitment"]
     lose_redis(world)
     with monkeypatch.context() as patch:
-        patch.setattr(recovery, "begin_epoch", kill)
+        patch.setattr(DataFolder, "save_credentials", kill)
         with pytest.raises(Killed):
-            recovery.restore_database(start(), "a fire")
+            recovery.restore(start(), "a fire")
     with pytest.raises(WrongDatabase, match="has not finished"):
         take_over(start())  # as `rebuild`, `serve` and `work` begin
-    recovery.restore_database(start(), "a fire")
+    recovery.restore(start(), "a fire")
     take_over(casino := start())
     assert casino.players.get("ada")[0].seed.commitment != revealed
 
@@ -90,29 +90,22 @@ def test_an_old_backup_is_refused_before_the_new_epoch_is_first_signed(world, st
     lose_redis(world)
     monkeypatch.setattr(recovery, "catch_up", kill)
     with pytest.raises(Killed):
-        recovery.restore_database(start(), "a fire")
+        recovery.restore(start(), "a fire")
     go_back()
     with pytest.raises(WrongDatabase, match="from before the restore"):
         take_over(start())
 
 
 def test_half_an_export_is_not_taken_for_the_log(world, start, tmp_path, monkeypatch):
-    events, store_shard = export_store(world.casino, tmp_path / "out").events, restore.store_shard
+    events, saved = export_store(world.casino, tmp_path / "out").events, archive.saved
     lose_redis(world), lose_database(world)
     with monkeypatch.context() as patch:
-        patch.setattr(
-            restore,
-            "store_shard",
-            lambda *ask, **how: (kill if ask[1] else store_shard)(*ask, True),
-        )
+        patch.setattr(archive, "saved", lambda shard, lines: (kill if shard else saved)(0, lines))
         with pytest.raises(Killed):
-            recovery.restore_export(start(), tmp_path / "out", "a fire")
-    for other_way in (recovery.adopt_store, recovery.restore_database):
-        with pytest.raises(CouldNotRun, match="stopped half way"):
-            other_way(start(), "a fire")
-    with pytest.raises(Conflict, match="stopped half way"):
-        refill(start(), None)
-    assert recovery.restore_export(start(), tmp_path / "out", "a fire").events == events
+            recovery.restore(start(), "a fire", tmp_path / "out")
+    with pytest.raises(NoCopy):
+        recovery.restore(start(), "a fire")
+    assert recovery.restore(start(), "a fire", tmp_path / "out").events == events
 
 
 @pytest.mark.parametrize("regrown", [False, True])
@@ -124,10 +117,10 @@ def test_refill_refuses_a_redis_that_lacks_events_of_the_export(world, start, tm
     if regrown:
         deposit(start(), "another")
     lose_database(world)
-    with pytest.raises(LogBehind, match="lacks the export's event"):
-        refill(start(), recovery.export_lines(tmp_path / "out"))
+    with pytest.raises(LogBehind, match="lacks events of the export"):
+        refill(start(), tmp_path / "out")
     lose_redis(world)
-    recovery.restore_export(start(), tmp_path / "out", "a fire")
+    recovery.restore(start(), "a fire", tmp_path / "out")
     assert deposit(start(), "paid").replayed
 
 
@@ -136,10 +129,10 @@ def test_refill_takes_an_export_whose_end_a_restore_left_behind(world, start, tm
     deposit(world.casino, "left behind")
     export_store(world.casino, tmp_path / "long")
     lose_redis(world)
-    recovery.restore_export(start(), tmp_path / "short", "a drill", ignore_database=True)
+    recovery.restore(start(), "a drill", tmp_path / "short", ignore_database=True)
     log = world.whole_log()
     lose_database(world)
-    assert refill(start(), recovery.export_lines(tmp_path / "long")) == len(log)
+    assert refill(start(), tmp_path / "long") == len(log)
 
 
 def test_no_process_starts_on_a_redis_that_ends_before_the_database(world, start):
@@ -160,7 +153,7 @@ def test_a_database_that_is_lost_during_a_rebuild_is_refilled(world, start, tmp_
     Reindex(world.connection, 0)
     world.connection.call("DEL", keys_of(0).house)
     lose_database(world)
-    assert refill(start(), recovery.export_lines(tmp_path / "out")) == len(log)
+    assert refill(start(), tmp_path / "out") == len(log)
     take_over(casino := start())
     assert rebuild_shards(casino) == []
     recovery.catch_up(casino)
@@ -177,7 +170,7 @@ def test_every_event_of_a_longer_fork_is_kept_aside(world, start):
     signer.checkpoints.sign()
     signed = world.lines(0)[-20:]
     forked()
-    recovery.adopt_store(start(), "a failover", ignore_database=True)
+    recovery.restore(start(), "a failover", ignore_database=True)
     assert sorted(displaced(world)) == sorted(signed)
 
 

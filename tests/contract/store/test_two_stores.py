@@ -19,13 +19,13 @@ from service.adapters.redis.keys import OWNER, keys_of
 from service.adapters.refusals import DatabaseBehind, LogBehind
 from service.app.database import attach_database
 from service.app.rebuild import rebuild_shards
-from service.app.refill import refill
 from service.app.scrub import scrub
 from service.app.trim import events_kept, trim
 from service.bootstrap import open_casino
 from service.domain.player.commands import Deposit
 from service.log.envelope import CorruptLog
 from service.projections.ledger import Ledger
+from service.recovery.refill import refill
 from service.refusals import Conflict
 from tests.contract.store.stores import answers, busy_world, in_redis, read_models
 from tests.contract.store.test_watermarks import backup
@@ -153,7 +153,7 @@ def test_another_database_is_refused_until_it_is_refilled(world, request, databa
             other.log.read("player:ada", [1])
         with pytest.raises(DatabaseBehind):
             refill(other, None)
-        assert refill(other, recovery.export_lines(tmp_path / "export")) == events
+        assert refill(other, tmp_path / "export") == events
         with pytest.raises(WrongDatabase):
             world.casino.database.check_now()
         world.casino, world.settings = other, other.settings
@@ -176,7 +176,7 @@ def test_an_older_backup_is_refilled_from_redis_or_else_from_an_export(world, tr
         assert refusal(world.ops.get("/v1/reports/reconciliation")) == (503, "database_behind")
         with pytest.raises(DatabaseBehind):
             world.casino.runner.catch_up()
-        refill(world.casino, recovery.export_lines(tmp_path / "export"))
+        refill(world.casino, tmp_path / "export")
     world.run_workers()
     assert read_models(world.casino) == expected
 
@@ -197,7 +197,7 @@ def test_the_scrub_finds_a_change_in_the_database_and_refill_mends_it(world, tri
     if trimmed:
         with pytest.raises(CorruptLog, match="not the events that the checkpoint"):
             refill(world.casino, None)
-    assert refill(world.casino, recovery.export_lines(tmp_path / "export")) == 1
+    assert refill(world.casino, tmp_path / "export") == 1
     assert (world.lines(1), displaced(world)) == (honest, [changed[2]])
 
 
@@ -205,7 +205,7 @@ def test_a_lost_redis_is_restored_from_the_database_alone(world, tmp_path):
     trim(world.casino)
     log, hands = world.whole_log(), ok(world.ops.get("/v1/players/ada/hands"))
     world.connection.topology.primaries()[0].ask("FLUSHALL")
-    restored = recovery.restore_database(world.another_process(), "a fire")
+    restored = recovery.restore(world.another_process(), "a fire")
     assert (restored.epoch, restored.events, restored.left_behind) == (2, len(log), 0)
     world.sign_in_again()
     assert ok(world.ops.get("/v1/players/ada/hands")) == hands
@@ -226,10 +226,12 @@ def test_a_restore_keeps_the_longest_log_unless_told_not_to(
     long, casino = world.whole_log(), world.another_process()
     if source == "export":
         world.connection.topology.primaries()[0].ask("FLUSHALL")
-        restored = recovery.restore_export(casino, tmp_path / "export", "old", ignore_database)
+        restored = recovery.restore(
+            casino, "old", tmp_path / "export", ignore_database=ignore_database
+        )
     else:
         go_back()
-        restored = recovery.adopt_store(casino, "a failover", ignore_database)
+        restored = recovery.restore(casino, "a failover", ignore_database=ignore_database)
     kept, lost = (short, {*long} - {*short}) if ignore_database else (long, set())
     assert (restored.events, {*displaced(world)}) == (len(kept), lost)
     assert restored.left_behind == 2 * ignore_database
@@ -250,8 +252,8 @@ def test_a_redis_that_forked_from_the_signed_log_is_adopted_only_on_request(worl
     world.another_process().checkpoints.sign()
     forked()
     with pytest.raises(Conflict, match="--from-database"):
-        recovery.adopt_store(world.another_process(), "a failover")
-    recovery.adopt_store(world.another_process(), "a failover", ignore_database=True)
+        recovery.restore(world.another_process(), "a failover")
+    recovery.restore(world.another_process(), "a failover", ignore_database=True)
     assert [b'"signed"' in raw for raw in displaced(world)] == [True]
 
 
@@ -261,7 +263,7 @@ def test_a_batch_from_before_a_restore_is_not_stored_after_it(world, monkeypatch
     commit = stale.runner._commit
 
     def restored_meanwhile(*ask):
-        recovery.adopt_store(world.another_process(), "a drill")
+        recovery.restore(world.another_process(), "a drill")
         commit(*ask)
 
     monkeypatch.setattr(stale.runner, "_commit", restored_meanwhile)
@@ -299,7 +301,7 @@ def test_a_backup_from_before_a_restore_is_refused_until_it_is_refilled(world, t
     world.run_workers()
     go_back = database_backup(world.casino.database)
     world.connection.topology.primaries()[0].ask("FLUSHALL")
-    recovery.restore_export(world.another_process(), tmp_path / "short", "a drill", True)
+    recovery.restore(world.another_process(), "a drill", tmp_path / "short", ignore_database=True)
     world.sign_in_again()
     for number in range(8):
         deposit(world.casino, f"paid-{number}")
@@ -314,7 +316,7 @@ def test_a_backup_from_before_a_restore_is_refused_until_it_is_refilled(world, t
             attach_database(casino)
     casino = open_casino(world.settings, world.connection, world.clock)
     with closing(casino.database):
-        refill(casino, recovery.export_lines(tmp_path / "long"))
+        refill(casino, tmp_path / "long")
         recovery.catch_up(casino)
         assert deposit(casino, "paid-0").replayed
 
@@ -335,5 +337,5 @@ def test_an_upgraded_store_keeps_every_event_with_a_new_database_too(world, way)
         rebuild_shards(casino)
         refill(casino := with_an_empty_database(), None)
     else:
-        recovery.adopt_store(casino, "a failover")
+        recovery.restore(casino, "a failover")
     assert events_kept(casino) is None

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from ops.admin.preflight import check_store
-from ops.admin.recovery import adopt_store
+from ops.admin.recovery import restore
 from service.adapters.refusals import LogBehind
 from service.app.scrub import scrub
 from service.domain.events.house import Paused
@@ -113,7 +113,7 @@ def test_a_running_process_goes_on_after_a_restore_and_refuses_the_old_log(world
     world.casino.checkpoints.sign()
     old_log = backup(world.connection)
     go_back()
-    assert adopt_store(world.another_process(), "a failover", True).left_behind == 1
+    assert restore(world.another_process(), "a failover", ignore_database=True).left_behind == 1
     deposit(world.casino, "ada", "lost-0")
     house = world.casino.house.current()
     assert (house.epoch, house.paused_tables) == (3, set())

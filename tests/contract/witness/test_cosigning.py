@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 from msgspec.structs import replace
 
-from ops.admin.recovery import restore_export
+from ops.admin.recovery import restore
 from ops.audit.exports import export_served, export_store
 from ops.audit.verification import verify_export
 from ops.cli import main
@@ -190,7 +190,7 @@ def test_a_restore_keeps_the_exports_cosignatures_and_starts_new_origins(world, 
     settings = Settings(data_dir=folder, redis_url="", house_seconds=0)
     world.clock.advance(days=1)
     with closing(open_casino(settings, fake_connection(), world.clock)) as restored:
-        restore_export(restored, tmp_path / "backup", "a lost machine")
+        restore(restored, "a lost machine", tmp_path / "backup")
         site.worker(restored).run(30)
         export_store(restored, tmp_path / "out")
     report = site.verify(tmp_path / "out")

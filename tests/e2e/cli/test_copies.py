@@ -244,7 +244,7 @@ def test_money_is_not_withdrawn_twice_from_a_folder_that_was_put_back(tmp_path):
     assert IS_COPY in tower(data, "up", status=2).stderr
     assert "while the store ran" in tower(data, "moved", status=2).stderr
     tower(data, "drill")
-    tower(data, "restore", "--from-copy", "--adopt")
+    tower(data, "restore", "--from-copy")
     with opened(Settings(data_dir=data, redis_url="")) as casino:
         assert casino.players.get("ada")[0].seed.commitment != commitment
         with pytest.raises(Conflict, match="restore"):

@@ -51,11 +51,14 @@ def verified(casino, out, *kept):
 
 def test_the_frozen_export_is_restored_into_a_new_folder_with_a_redis_of_its_own(data, tmp_path):
     restored = run("restore", EXPORT, "--data-dir", data, "--json")
-    assert json.loads(restored.stdout) == {
+    said = json.loads(restored.stdout)
+    assert said == {
         "store": "48ab6216943786a1",
         "epoch": 3,
         "events": 129,
         "left_behind": 0,
+        "in_doubt": {"from": "2026-03-05T01:03:19.000Z", "to": said["in_doubt"]["to"]},
+        "excluded_again": 0,
         "voided": 1,
         "credentials": str(data / "credentials.json"),
         "seed_key": newest_seed_key(data),
@@ -69,7 +72,7 @@ def test_the_frozen_export_is_restored_into_a_new_folder_with_a_redis_of_its_own
 def test_a_restore_ends_every_key_and_holds_the_house_until_ops_resumes(connection, tmp_path):
     world = Revived(connection, tmp_path / "data")
     ada, old_commitment = Account(world, "ada"), Forgery().event("ada", 31)["data"]["commitment"]
-    recovery.adopt_store(world.another_process(), "a drill")
+    recovery.restore(world.another_process(), "a drill")
     assert {refusal(api.get("/v1/me"))[0] for api in (ada.api, world.operator, world.ops)} == {401}
     keys = DataFolder(world.settings.data_dir).credentials()
     world.operator, ops = Api(world.app, keys["operator"]), Api(world.app, keys["ops"])
@@ -87,7 +90,7 @@ def test_a_restore_ends_every_key_and_holds_the_house_until_ops_resumes(connecti
 
 
 def test_balances_come_back_and_a_reference_still_counts_once(casino):
-    recovery.restore_export(casino, EXPORT, "a new machine")
+    recovery.restore(casino, "a new machine", EXPORT)
     players = {name: casino.players.get(name)[0] for name in ("ada", "bob", "cy", "dee", "eve")}
     assert {name: (each.purse, each.stack) for name, each in players.items()} == {
         "ada": (4700, 267),
@@ -110,7 +113,7 @@ def test_what_an_older_export_lacks_is_recorded_and_still_shown_by_evidence(conn
     export_store(casino, tmp_path / "lost")
     connection.topology.primaries()[0].ask("FLUSHALL")
     casino = world.another_process()
-    assert recovery.restore_export(casino, EXPORT, "a fire", ignore_database=True).left_behind == 2
+    assert recovery.restore(casino, "a fire", EXPORT, ignore_database=True).left_behind == 2
     assert casino.house.current().log_keys[-1] == rotated.log_key
     report = verified(casino, tmp_path / "out")
     assert (report.ok, report.unvouched[-1].kind) == (True, "lost_in_restore")
@@ -125,7 +128,7 @@ def test_a_seed_key_that_only_lost_house_events_named_is_retired_too(connection,
     casino.house.execute(Enact((added,)), "system:keys")
     casino.players.execute("ivy", OpenAccount(), "staff:operator-epoch-2")
     world.overwrite(0, Forgery().shards[0])
-    recovery.adopt_store(casino := world.another_process(), "one node lost its tail")
+    recovery.restore(casino := world.another_process(), "one node lost its tail")
     assert added.key in casino.house.current().retired
     assert casino.players.get("ivy")[0].seed.key != added.key
     assert verified(casino, tmp_path / "out").ok
@@ -143,11 +146,11 @@ def test_an_interrupted_restore_is_run_again(casino, tmp_path, monkeypatch, fail
 
     monkeypatch.setattr(casino.log.streams, "load", load_and_lose_the_reply)
     with pytest.raises(StoreUnavailable):
-        recovery.restore_export(casino, EXPORT, "first try")
-    recovery.restore_export(casino, EXPORT, "second try")
+        recovery.restore(casino, "first try", EXPORT)
+    recovery.restore(casino, "second try", EXPORT, empty_redis=True)
     assert verified(casino, tmp_path / "out", EXPORT).ok
     with pytest.raises(CouldNotRun, match="not empty"):
-        recovery.restore_export(casino, EXPORT, "once too often")
+        recovery.restore(casino, "once too often", EXPORT, empty_redis=True)
 
 
 @pytest.mark.on_real
@@ -161,7 +164,7 @@ def test_an_export_with_faults_is_restored_only_on_request_and_a_broken_one_neve
     refused = run("restore", overpaid.write(tmp_path / "overpaid", signed=True), *store)
     assert (refused.exit_code, "wrong_payout" in refused.stdout) == (1, True)
     with pytest.raises(CorruptLog, match="Shard 3 is damaged"):
-        recovery.restore_export(casino, broken.write(tmp_path / "broken"), "no")
+        recovery.restore(casino, "no", broken.write(tmp_path / "broken"))
     assert list(casino.log.connection.scan_keys("ft:log:*")) == []
     assert run("restore", tmp_path / "overpaid", *store, "--despite-faults").exit_code == 0
     rebuilt = run("rebuild", *store)

@@ -1,0 +1,171 @@
+"""Choose the longest proven copy of the log. Every `restore` and `refill` starts here.
+
+Only copies of the latest epoch compete. For each shard, one that agrees with the checkpoints beats
+one that contradicts them, and then the longer wins. Choosing writes no event.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, repeat
+from pathlib import Path
+
+from msgspec import Struct
+
+from service.adapters.database.identity import WrongDatabase, read_identity
+from service.adapters.files.checkpoint_folder import CheckpointFolder
+from service.adapters.files.vault import Vault
+from service.adapters.log import Log
+from service.adapters.redis.bookmarks import published_checkpoints
+from service.adapters.refusals import DatabaseBehind
+from service.app.verify.house_lines import may_be_house, piece_together
+from service.domain.house.keyring import log_signer
+from service.domain.house.state import House
+from service.log.checkpoints import CheckpointSet, open_checkpoint, read_checkpoint
+from service.log.envelope import CorruptLog, Line, leaf_hash
+from service.log.merkle import Milestones
+from service.log.notes import InvalidNote
+from service.recovery.sources import Source, in_redis, one_after_another, pages_of
+from service.refusals import Conflict
+
+
+class NoCopy(Conflict):
+    """No copy of the log was found."""
+
+
+class ShardCopy(Struct, frozen=True):
+    """`lacks` is the shard's checkpoint, if this copy does not hold all that it signs.
+
+    A copy that is long enough for that checkpoint, and so has other events, `contradicts` it.
+    """
+
+    source: Source
+    shard: int
+    size: int
+    house_lines: list[Line]
+    lacks: str | None
+    contradicts: bool
+
+    def lines(self, after: int = 0) -> Iterator[Line]:
+        for line in self.source(self.shard, after):
+            if line[0] > self.size:
+                return
+            yield line
+
+    def at(self, position: int) -> bytes | None:
+        return next((raw for _, raw in self.lines(position - 1)), None) if position else None
+
+
+class LogCopy(Struct, frozen=True):
+    house: House
+    shards: list[ShardCopy]
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return tuple(copy.size for copy in self.shards)
+
+    @property
+    def left_behind(self) -> tuple[str, ...]:
+        """The checkpoints that sign events which this copy lacks."""
+        return tuple(copy.lacks for copy in self.shards if copy.lacks)
+
+    @property
+    def contradicts(self) -> bool:
+        return any(copy.contradicts for copy in self.shards)
+
+    def missing_from(self, other: "LogCopy") -> Iterator[bytes]:
+        for ours, theirs in zip(self.shards, other.shards, strict=True):
+            if ours.source is not theirs.source:
+                pairs = zip(ours.lines(), chain(theirs.lines(), repeat(None)), strict=False)
+                yield from (line[1] for line, other_line in pairs if line != other_line)
+
+
+def choose(log: Log, signed: CheckpointSet, backups: Sequence[Source], *past: Source) -> LogCopy:
+    """The best of Redis and the `backups`, which also give the events that have left Redis.
+
+    The sources in `past` give only those.
+    """
+    older = [*backups, *past]
+    # Redis is read last: a worker that is still running may yet lengthen the database from it.
+    sources = [*backups]
+    if not backups or any(log.streams.last_positions(range(len(signed.items) or 1))):
+        sources += [in_redis(log.streams, one_after_another(older[n:])) for n in range(len(older))]
+    chosen = longest_proven(sources, signed)
+    identity = read_identity(log.database)
+    owners = {
+        "The database belongs": identity and identity.store,
+        "The checkpoints belong": signed.store,
+        "This Redis belongs": published_checkpoints(log.connection).store,
+    }
+    for what, store in owners.items():
+        if store and store != chosen.house.store:
+            raise WrongDatabase(f"{what} to the store {store}, not {chosen.house.store}.")
+    return chosen
+
+
+def longest_proven(sources: Sequence[Source], signed: CheckpointSet) -> LogCopy:
+    """Of copies that are as good as each other, the last is taken."""
+    firsts = _readable(sources, 0, signed)
+    houses = {c.source: found.latest for c in firsts if (found := piece_together(c.house_lines))}
+    if not houses:
+        raise NoCopy("Neither Redis nor the database holds a log. Give an export's folder.")
+    if len(stores := sorted({house.store for house in houses.values()})) > 1:
+        raise WrongDatabase(f"These are copies of different stores: {' and '.join(stores)}.")
+    epoch = max(house.epoch for house in houses.values())
+    latest = [source for source, house in houses.items() if house.epoch == epoch]
+    first = _best([copy for copy in firsts if copy.source in latest])
+    house = houses[first.source]
+    others = (_best(_readable(latest, shard, signed)) for shard in range(1, house.shards))
+    return LogCopy(house, [first, *others])
+
+
+def known_checkpoints(log: Log, vault: Vault, data_dir: Path) -> CheckpointSet:
+    """The latest that survive anywhere. Redis's count only if one of our keys signed them."""
+    known = [log.watermarks.storage.read(), CheckpointFolder(data_dir).read()]
+    if (published := published_checkpoints(log.connection)).items:
+        keys = [log_signer(published.store, key).key for key in vault.load().log_keys]
+        with suppress(InvalidNote):
+            for item in published.items:
+                open_checkpoint(item.note, keys)
+            known.append(published)
+    return max(known, key=lambda each: each.reach)
+
+
+def differs_from_redis(log: Log, copy: ShardCopy) -> bool:
+    """Whether the two have different events where the shorter ends."""
+    if copy.size < log.streams.first_position(copy.shard) - 1:
+        raise DatabaseBehind(copy.shard, copy.size + 1)
+    position = min(copy.size, *log.streams.last_positions([copy.shard]))
+    found = log.streams.between(copy.shard, position, position)
+    return any(raw != copy.at(position) for _, raw in found)
+
+
+def _best(copies: list[ShardCopy]) -> ShardCopy:
+    return max(reversed(copies), key=lambda copy: (not copy.contradicts, copy.size))
+
+
+def _readable(sources: Sequence[Source], shard: int, signed: CheckpointSet) -> list[ShardCopy]:
+    """A damaged copy is passed over, unless there is no other."""
+    copies, errors = [], []
+    for source in sources:
+        try:
+            copies.append(_prove(source, shard, signed))
+        except (CorruptLog, DatabaseBehind) as error:
+            errors.append(error)
+    if errors and not any(copy.size for copy in copies):
+        raise errors[-1]
+    return copies
+
+
+def _prove(source: Source, shard: int, signed: CheckpointSet) -> ShardCopy:
+    item = signed.of(shard)
+    checkpoint = item and read_checkpoint(item.note)
+    tree, house_lines = Milestones([checkpoint.size] if checkpoint else []), list[Line]()
+    for page in pages_of(source(shard, 0)):
+        for wanted, (position, _) in enumerate(page, tree.size + 1):
+            if position != wanted:
+                raise DatabaseBehind(shard, wanted)
+        tree.extend([leaf_hash(raw) for _, raw in page])
+        house_lines += [line for line in page if shard == 0 and may_be_house(line[1])]
+    if not (item and checkpoint) or tree.roots.get(checkpoint.size) == checkpoint.root:
+        return ShardCopy(source, shard, tree.size, house_lines, None, False)
+    return ShardCopy(source, shard, tree.size, house_lines, item.note, checkpoint.size <= tree.size)

@@ -1,0 +1,68 @@
+"""The house's events that start an epoch: every seed key is retired, and every staff key ends."""
+
+from itertools import count
+
+from msgspec import Struct
+
+from service.adapters.database.identity import read_identity
+from service.app.casino import Casino
+from service.app.keys import lost_rotations, next_seed_key
+from service.app.new_store import new_staff_key
+from service.clock import Instant
+from service.domain.events import house as events
+from service.domain.house.decide import Enact, decide
+from service.domain.house.keyring import seed_key_id
+from service.domain.house.state import House, with_doubt
+from service.recovery.choice import LogCopy
+
+
+class Epoch(Struct, frozen=True):
+    """The command that starts an epoch, and the new staff keys by role."""
+
+    number: int
+    command: Enact
+    staff_keys: dict[str, str]
+
+
+def plan_epoch(
+    casino: Casino, log: LogCopy, signed: int, seed_keys: set[str], since: Instant, reason: str
+) -> Epoch:
+    """`signed` is the checkpoints' epoch, and `since` the time from which events may be lost.
+
+    `seed_keys` are those of the players' commitments: the house's history may have lost some.
+    """
+    house, vault, identity = log.house, casino.vault, read_identity(casino.database)
+    vault.signer(house)
+    number = max(house.epoch, signed, identity.epoch if identity else 0) + 1
+    unnamed = sorted(seed_keys - {*house.seed_keys})
+    held = {seed_key_id(key) for key in vault.load().seed_keys}
+    staff = {
+        role: new_staff_key(_unused(house, f"{role}-epoch-{number}"), role)
+        for role in events.StaffRole
+    }
+    command = Enact(
+        (
+            events.LogRestored(number, log.sizes, log.left_behind, with_doubt(reason, since)),
+            *lost_rotations(vault, house),
+            *(events.SeedKeyAdded(key) for key in unnamed),
+            next_seed_key(vault, house),
+            *(
+                events.SeedKeyRetired(key, key not in held, reason)
+                for key in (*house.seed_keys, *unnamed)
+                if key not in house.retired
+            ),
+            *(
+                events.StaffKeyRevoked(key.name, reason)
+                for key in house.staff.values()
+                if key.name not in house.revoked
+            ),
+            *(issued for _, issued in staff.values()),
+        )
+    )
+    decide(house, command)
+    return Epoch(number, command, {role.value: key for role, (key, _) in staff.items()})
+
+
+def _unused(house: House, name: str) -> str:
+    names = (name if n == 1 else f"{name}-{n}" for n in count(1))
+    return next(each for each in names if not house.staff_named(each))

@@ -1,0 +1,82 @@
+"""What a restore may have lost, and the part of that which it puts back itself."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import timedelta
+from math import ceil
+from operator import le
+
+from service.app.play import Players
+from service.clock import Instant, later, unix_time
+from service.domain.audit.timing import CLOCK_ALLOWANCE
+from service.domain.events import player as events
+from service.domain.events.declaration import Who
+from service.domain.events.house import DayClosed, LogRestored
+from service.domain.events.records import Record, decode
+from service.domain.player import commands
+from service.domain.player.refusals import PlayerClosed, WrongWallet
+from service.domain.player.state import FOR_EVER
+from service.log.envelope import PLAYER, CorruptLog
+from service.recovery.choice import LogCopy
+
+_REASON = "Recorded again after a restore"
+
+
+def complete_until(log: LogCopy, exported: LogCopy | None) -> Instant:
+    """A time before which the log has lost nothing.
+
+    A shard is whole up to its last event. All are whole up to the export's newest event, and up to
+    the last time that the house counted sizes which they still reach.
+    """
+    house = list(_records(raw for _, raw in log.shards[0].house_lines))
+    times = [house[0].at, min(_last_times(log))]
+    for record in house:
+        if isinstance(counted := record.data, DayClosed | LogRestored):
+            times += [record.at] if all(map(le, counted.sizes, log.sizes)) else []
+    times += _last_times(exported) if exported else []
+    return later(max(times), -timedelta(seconds=CLOCK_ALLOWANCE))
+
+
+def exclude_again(players: Players, lost: Iterable[bytes], now: Instant) -> int:
+    """Record again each exclusion among the `lost` events that is not in force. Gives how many.
+
+    If the account was lost too it is opened again, or the player could open it afresh and play.
+    """
+    seamless, ends = dict[str, bool](), dict[str, Instant]()
+    for record in _records(lost):
+        player = record.history.removeprefix(PLAYER)
+        match record.data:
+            case events.AccountOpened():
+                seamless[player] = record.data.seamless
+            case events.SelfExcluded(until) if until > now:
+                ends[player] = max(until, ends.get(player, until))
+            case events.PermanentlyExcluded():
+                ends[player] = FOR_EVER
+    return sum(_exclude(players, p, seamless.get(p), until, now) for p, until in ends.items())
+
+
+def _exclude(
+    players: Players, player_id: str, seamless: bool | None, until: Instant, now: Instant
+) -> bool:
+    actor, days = Who.RESTORE.value, ceil((unix_time(until) - unix_time(now)) / 86_400)
+    with suppress(PlayerClosed, WrongWallet):  # each means that the account exists
+        players.execute(player_id, commands.EnsureAccount(seamless), actor)
+    player, _ = players.get(player_id)
+    if player.closed or player.excluded_until >= until:
+        return False
+    if until == FOR_EVER:
+        players.execute(player_id, commands.Enact(events.PermanentlyExcluded(_REASON)), actor)
+    else:
+        players.execute(player_id, commands.SelfExclude(days, _REASON), actor)
+    return True
+
+
+def _last_times(log: LogCopy) -> list[Instant]:
+    lasts = (_records([copy.at(copy.size) or b""]) for copy in log.shards)
+    return [next((record.at for record in last), "") for last in lasts]
+
+
+def _records(lines: Iterable[bytes]) -> Iterator[Record]:
+    for raw in lines:
+        with suppress(CorruptLog):
+            yield decode(raw)

@@ -1,0 +1,155 @@
+"""What a restore or a move must bring along, and what it must say of the rest."""
+
+from contextlib import closing
+
+import pytest
+from msgspec.structs import replace
+from sqlalchemy import select
+
+from ops.admin import recovery
+from ops.audit.exports import export_store
+from ops.audit.verification import verify_export
+from service.adapters.database.schema import metadata
+from service.app.new_store import new_staff_key
+from service.app.reports.sweep import sweep_all
+from service.app.trim import trim
+from service.bootstrap import open_casino
+from service.domain.events.house import StaffRole
+from service.domain.house.decide import Enact
+from service.domain.house.state import SEND_AGAIN
+from service.refusals import Conflict
+from tests.api.test_statements import upload
+from tests.contract.store.stores import busy_world
+from tests.contract.store.test_recoveries_that_meet import lose_database, lose_redis
+from tests.contract.store.test_two_stores import deposit
+from tests.databases import new_database
+from tests.world import Account, ok, refusal
+
+pytestmark = pytest.mark.on_real
+
+
+@pytest.fixture
+def world(connection, database, tmp_path, clock):
+    with closing(busy_world(connection, tmp_path / "data", clock, database)) as opened:
+        yield opened
+
+
+def restore(world, export=None, **how):
+    """Into an empty Redis, by a process that has read nothing yet."""
+    lose_redis(world)
+    casino = open_casino(world.settings, world.connection, world.clock)
+    with closing(casino.database):
+        restored = recovery.restore(casino, "a fire", export, empty_redis=True, **how)
+    world.sign_in_again()
+    return restored
+
+
+def purse(world):
+    return world.casino.players.get("ada")[0].purse
+
+
+def faults(world, out):
+    export_store(world.casino, out)
+    return verify_export(out, world.credentials["log_key"]).faults
+
+
+@pytest.fixture
+def mondays_by_mistake(world, tmp_path):
+    """Gives Friday's purse, from which 1,000 were paid out after Monday."""
+    export_store(world.casino, tmp_path / "monday")
+    ok(world.operator.post("/v1/players/ada/withdrawals", amount=1000, reference="paid out"))
+    export_store(world.casino, tmp_path / "friday")
+    fridays = purse(world)
+    lose_database(world)
+    restore(world, tmp_path / "monday")
+    assert purse(world) == fridays + 1000
+    return fridays
+
+
+def test_fridays_export_replaces_mondays(world, tmp_path, mondays_by_mistake):
+    assert restore(world, tmp_path / "friday").epoch == 3
+    assert (purse(world), faults(world, tmp_path / "out")) == (mondays_by_mistake, [])
+
+
+def test_once_mondays_was_used_a_person_must_choose(world, tmp_path, mondays_by_mistake):
+    deposit(world.casino, "on top of Monday")
+    world.casino.runner.catch_up()
+    with pytest.raises(Conflict, match="left behind when epoch 2 began"):
+        restore(world, tmp_path / "friday")
+    restore(world, tmp_path / "monday")  # which has nothing that the database lacks
+    assert purse(world) == mondays_by_mistake + 1001
+    restore(world, tmp_path / "friday", ignore_database=True)
+    assert purse(world) == mondays_by_mistake
+
+
+def test_no_name_of_a_staff_key_stops_a_restore(world):
+    names = ("operator-epoch-2", "operator-epoch-2-2")
+    issued = tuple(new_staff_key(name, StaffRole.AUDITOR)[1] for name in names)
+    world.casino.house.execute(Enact(issued), "system:keys")
+    world.casino.runner.catch_up()
+    restore(world)
+    assert ok(world.operator.get("/v1/me"))["name"] == "operator-epoch-2-3"
+
+
+def test_the_restore_and_its_refusals_name_the_period_in_doubt(world, tmp_path, clock):
+    export_store(world.casino, tmp_path / "export")  # its last event is of 03:00
+    clock.advance(hours=2)
+    lose_database(world)
+    since, until = "2026-03-05T02:59:00.000Z", "2026-03-05T05:00:00.000Z"
+    assert restore(world, tmp_path / "export").in_doubt == {"from": since, "to": until}
+    ada = Account(world, "ada")
+    for answer in (
+        ada.bet(),
+        world.operator.post(f"{ada.path}/withdrawals", amount=1, reference="x"),
+    ):
+        assert f"from {since} to {until} may be lost. {SEND_AGAIN}" in answer.json["detail"]
+        assert "a fire" not in answer.text
+
+
+def test_the_doubt_reaches_back_to_the_shard_whose_copy_ends_first(world):
+    assert restore(world).in_doubt["from"] == "2026-03-04T21:59:00.000Z"
+
+
+@pytest.mark.on_both_databases
+def test_an_exclusion_that_another_copy_has_is_recorded_again(world, tmp_path, clock):
+    export_store(world.casino, tmp_path / "before")
+    newcomer = world.open("new")
+    for account in (world.accounts["ada"], newcomer):
+        ok(account.post("/permanent-exclusion", reason="for good"))
+    ok(world.accounts["cy"].post("/self-exclusion", days=30))
+    world.casino.runner.catch_up()
+    clock.advance(days=2)
+
+    assert restore(world, tmp_path / "before", ignore_database=True).excluded_again == 3
+    ok(world.ops.post("/v1/house/resume", reason="checked"))
+    players = {name: Account(world, name) for name in ("ada", "cy", "new")}
+    assert {name: each.state.excluded_until[:10] for name, each in players.items()} == {
+        "ada": "9999-01-01",
+        "cy": "2026-04-04",
+        "new": "9999-01-01",
+    }
+    assert refusal(players["ada"].bet()) == (409, "player_excluded")
+    assert faults(world, tmp_path / "out") == []
+    assert restore(world).excluded_again == 0
+
+
+def test_a_move_to_postgresql_carries_all_that_the_log_does_not_give(world, request):
+    statement = "player,reference,amount,date\nada,unknown,1.00,2026-03-04\n"
+    ok(upload(world.ops, statement, **{"from": "2026-03-04", "to": "2026-03-04"}))
+    sweep_all(world.casino)
+    trim(world.casino)
+    runner, log = world.casino.runner, world.whole_log()
+    derived = {table.name for each in runner.projections.values() for table in each.tables}
+    names = metadata.tables.keys() - derived - {"cursors", "identity", "checkpoints"}
+
+    def rows(database):
+        tables = (metadata.tables[name] for name in names)
+        return {t.name: database.read(select(t).order_by(*t.primary_key)) for t in tables}
+
+    before = rows(world.casino.database)
+    assert all(before[name] for name in ("comparisons", "statement_breaks", "breaks"))
+    settings = replace(world.settings, database_url=new_database(request, "postgresql"))
+    moved = open_casino(settings, world.connection, world.clock)
+    with closing(moved.database):
+        assert recovery.refill(moved, None) == len(log)
+        assert rows(moved.database) == before

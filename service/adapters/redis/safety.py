@@ -179,7 +179,7 @@ def _default_user(server: Server) -> Iterator[SafetyIssue]:
 def _replication(
     server: Server, layout: Layout, required: int, count: int
 ) -> Iterator[SafetyIssue]:
-    fails_over = layout is Layout.SENTINEL or (layout is Layout.CLUSTER and count > 0)
+    fails_over = layout is Layout.SENTINEL or count > 0  # a provider may promote any replica
     has = f"{server.name} has {count} replicas online, and --replicas is {required}"
     if fails_over and not required:
         yield danger("replicas", f"{has}: a failover loses answered commands. Require them.")

@@ -51,6 +51,9 @@ def test_behind_sentinel_the_log_and_the_queue_follow_the_primary(tmp_path):
         ada = world.seat()
         assert issues(world) == set()
         assert issues(world, replicas=0) == {("danger", "replicas")}
+        alone = servers.site.url("tower", [servers.owner(0).port])
+        found = inspect_servers(connected(servers, alone), alone, 0)
+        assert [(it.severity, it.check) for it in found] == [("danger", "replicas")]
         assert issues(world, replicas=2) == {("warning", "replicas")}
         servers.nodes[1].ask("CONFIG", "SET", "appendfsync", "everysec")
         assert issues(world) == {("danger", "appendfsync")}

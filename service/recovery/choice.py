@@ -28,10 +28,6 @@ from service.recovery.sources import Source, in_redis, one_after_another, pages_
 from service.refusals import Conflict
 
 
-class NoCopy(Conflict):
-    """No copy of the log was found."""
-
-
 class ShardCopy(Struct, frozen=True):
     """`lacks` is the shard's checkpoint, if this copy does not hold all that it signs.
 
@@ -107,7 +103,7 @@ def longest_proven(sources: Sequence[Source], signed: CheckpointSet) -> LogCopy:
     firsts = _readable(sources, 0, signed)
     houses = {c.source: found.latest for c in firsts if (found := piece_together(c.house_lines))}
     if not houses:
-        raise NoCopy("Neither Redis nor the database holds a log. Give an export's folder.")
+        raise Conflict("Neither Redis nor the database holds a log. Give an export's folder.")
     if len(stores := sorted({house.store for house in houses.values()})) > 1:
         raise WrongDatabase(f"These are copies of different stores: {' and '.join(stores)}.")
     epoch = max(house.epoch for house in houses.values())

@@ -20,8 +20,8 @@ from service.adapters.refusals import LogBehind
 from service.app.rebuild import rebuild_shards
 from service.app.trim import trim
 from service.bootstrap import open_casino
-from service.recovery.choice import NoCopy
 from service.recovery.refill import refill
+from service.refusals import Conflict
 from tests.contract.store.stores import busy_world
 from tests.contract.store.test_two_stores import database_backup, deposit, displaced
 from tests.contract.store.test_watermarks import backup
@@ -103,7 +103,7 @@ def test_half_an_export_is_not_taken_for_the_log(world, start, tmp_path, monkeyp
         patch.setattr(archive, "saved", lambda shard, lines: (kill if shard else saved)(0, lines))
         with pytest.raises(Killed):
             recovery.restore(start(), "a fire", tmp_path / "out")
-    with pytest.raises(NoCopy):
+    with pytest.raises(Conflict, match="Neither Redis nor the database"):
         recovery.restore(start(), "a fire")
     assert recovery.restore(start(), "a fire", tmp_path / "out").events == events
 

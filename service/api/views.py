@@ -119,7 +119,7 @@ def table_view(house: House, table: Table, stake: int | None = None) -> View:
 def house_view(house: House) -> View:
     shown = ("store", "epoch", "shards", "demo", "currency", "decimals", "paused", "log_keys")
     keys = {"log_key": house.auditors_key, "rotations": house.rotations}
-    own_pauses = {"paused_tables": sorted(house.paused_tables)}
+    own_pauses = {"paused_tables": sorted(house.paused_tables | house.unconfirmed_tables)}
     return {name: getattr(house, name) for name in shown} | keys | own_pauses
 
 

@@ -2,10 +2,10 @@
 
 from msgspec.structs import asdict, replace
 
-from service.domain.events.house import HouseEvent, TableConfigured
+from service.domain.events.house import HouseEvent, Paused, Resumed, TableConfigured
 from service.domain.game.tables import Table
 from service.domain.house.guards import InvalidTableLimits, check
-from service.domain.house.state import House, evolve
+from service.domain.house.state import NO_EDGE, House, evolve
 from service.log.envelope import HOUSE, Entry, Record
 from service.log.origins import Command
 
@@ -57,6 +57,10 @@ def check_rounding(table: Table) -> None:
 
 def _propose(house: House, command: HouseCommand) -> list[HouseEvent]:
     match command:
+        case Enact((Resumed(str(table)) as resumed,)) if table in house.unconfirmed_tables:
+            # Any verifier must find a pause in the log before the event that lifts it.
+            own_pause = [resumed] if table in house.paused_tables else []
+            return [*own_pause, Paused(table, NO_EDGE), resumed]
         case Enact(events):
             return list(events)
         case ApplyTables(tables, reason):

@@ -23,6 +23,11 @@ SEND_AGAIN = (
 _DOUBT = re.compile(r"\(in doubt since ([0-9TZ:.-]+)\)$")
 
 
+# Earlier releases opened these tables in every store unasked, though a best player beats them.
+_LOSING_DEFAULTS = ("emerald", "diamond", "diamond-high")
+NO_EDGE = "The house has no edge at this table."
+
+
 class TableNotFound(NotFound):
     """No table has this id."""
 
@@ -41,6 +46,9 @@ class House(Struct, frozen=True):
 
     A Timeline keeps every past state. What grows without bound is therefore in persistent
     collections, so that each state shares its items with the one before.
+
+    `unconfirmed_tables` favour the player, and nobody chose them. They count as paused, with no
+    event, until ops resumes them. The verifier ignores that, since old logs hold bets at them.
     """
 
     head: Head = Head()
@@ -57,6 +65,7 @@ class House(Struct, frozen=True):
     retired: PMap[str, Retirement] = pmap()
     tables: dict[str, Table] = {}
     paused_tables: frozenset[str] = frozenset()
+    unconfirmed_tables: frozenset[str] = frozenset()
     paused: bool = False
     held: bool = False
     in_doubt: tuple[str, Instant] = ("", "")
@@ -95,7 +104,7 @@ class House(Struct, frozen=True):
         return self.tables[table_id]
 
     def is_paused(self, table_id: str | None) -> bool:
-        return self.paused or table_id in self.paused_tables
+        return self.paused or table_id in self.paused_tables or table_id in self.unconfirmed_tables
 
     def staff_named(self, name: str) -> events.StaffKeyIssued | None:
         return self.staff_names.get(name)
@@ -116,8 +125,12 @@ def evolve(house: House, entry: Entry) -> House:
             house = House(house.head, store, shards, demo, currency, decimals)
             return replace(house, log_keys=(log_key,), chain_starts=(log_key,))
         case events.TableConfigured():
+            if _is_losing_default(house, event):
+                house = replace(house, unconfirmed_tables=house.unconfirmed_tables | {event.id})
             return replace(house, tables=house.tables | {event.id: convert(asdict(event), Table)})
-        case events.Paused(str(table)):
+        case events.Paused(str(table), reason):
+            if reason == NO_EDGE:  # the pause is now in the log, and ends as any other does
+                house = replace(house, unconfirmed_tables=house.unconfirmed_tables - {table})
             return replace(house, paused_tables=house.paused_tables | {table})
         case events.Paused():
             return replace(house, paused=True)
@@ -151,3 +164,9 @@ def evolve(house: House, entry: Entry) -> House:
             return replace(house, epoch=epoch, paused=True, held=True, in_doubt=doubt)
         case _:
             assert_never(event)
+
+
+def _is_losing_default(house: House, event: events.TableConfigured) -> bool:
+    """Only an earlier release's `init` opened a table that has no house edge and gave no reason."""
+    is_default = event.id in _LOSING_DEFAULTS and event.reason is None
+    return is_default and event.player_edge and not house.demo

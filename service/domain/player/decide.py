@@ -68,6 +68,7 @@ def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> E
         case commands.Refill():
             return _refill(player, dealer)
         case commands.BuyIn(table, amount):
+            play.check_confirmed(dealer.house, table)
             guards.check_buy_in(player, dealer.house, table, amount, dealer.now)
             return [events.BoughtIn(table, amount, dealer.house.head.seq)]
         case commands.Leave():

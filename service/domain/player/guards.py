@@ -217,7 +217,7 @@ def _open_table(house: House, table_id: str) -> Table:
     table = house.table(table_id)
     if house.held:
         raise refusals.TablePaused(house.why_held)
-    if house.is_paused(table_id):
+    if house.paused or table_id in house.paused_tables:
         paused = "The house" if house.paused else f"The table {table_id}"
         raise refusals.TablePaused(f"{paused} is paused. Open hands can still finish.")
     return table

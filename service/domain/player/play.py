@@ -148,8 +148,14 @@ def _standing_at(player: Player, number: int, row: int) -> Hand:
     return hand
 
 
+def check_confirmed(house: House, table_id: str) -> None:
+    if table_id in house.unconfirmed_tables:
+        raise refusals.TablePaused(f"The table {table_id} is paused. Open hands can still finish.")
+
+
 def _check_offered(house: House, table: Table, stake: int) -> None:
     """These are no guards, since old logs hold bets that they would refuse."""
+    check_confirmed(house, table.id)
     if not table.is_fair(stake):
         words = house.money.words
         raise refusals.InvalidStake(

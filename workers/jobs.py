@@ -20,7 +20,7 @@ from service.app.reports import closing, sweep
 CASINO: ContextVar[Casino] = ContextVar("casino")  # set by the worker that runs the jobs
 JOBS: dict[str, Callable[..., None]] = {}  # by import path. A worker runs nothing else.
 
-ROUND_SECONDS = 2  # between rounds of projecting. No round, nor a trim, takes much longer.
+JOB_SECONDS = 2  # between jobs that project. No such job, nor a trim, takes much longer.
 _SECONDS = 1
 _EVENTS_SCRUBBED = 10_000
 
@@ -35,7 +35,7 @@ def _job(function: _Job) -> _Job:
 
 @_job
 def project(projections: list[str], shards: list[int]) -> None:
-    CASINO.get().runner.catch_up(projections, shards, ROUND_SECONDS)
+    CASINO.get().runner.catch_up(projections, shards, JOB_SECONDS)
 
 
 @_job
@@ -52,7 +52,7 @@ def ask_witnesses() -> None:
 
 @_job
 def trim_streams(shards: list[int]) -> None:
-    trim.trim(CASINO.get(), shards, ROUND_SECONDS)
+    trim.trim(CASINO.get(), shards, JOB_SECONDS)
 
 
 @_job

@@ -69,11 +69,11 @@ def _shared_out(shards: Iterable[int], workers: int) -> list[list[int]]:
 
 
 SCHEDULE = (
-    # A round stores the state of each player in it, so fewer and larger rounds cost less.
-    Recurring(jobs.project, 1, _projecting, after_a_job=jobs.ROUND_SECONDS),
+    # A job stores the state of each player in it, so fewer and larger jobs cost less.
+    Recurring(jobs.project, 1, _projecting, after_a_job=jobs.JOB_SECONDS),
     Recurring(jobs.sign_checkpoints, 0.5, when(lambda casino: casino.checkpoints.is_due())),
     Recurring(jobs.ask_witnesses, 1, when(lambda casino: jobs.cosigning(casino).is_due())),
-    Recurring(jobs.trim_streams, 2, _trimming, after_a_job=2 * jobs.ROUND_SECONDS),
+    Recurring(jobs.trim_streams, 2, _trimming, after_a_job=2 * jobs.JOB_SECONDS),
     Recurring(jobs.scrub_log, 5, when(lambda _: True)),
     Recurring(jobs.find_reuse, 2, when(has_new_uses)),
     Recurring(jobs.sync_settings, 5, when(lambda _: True)),

@@ -28,7 +28,7 @@ from workers.schedule import Schedule
 QUEUE = "fortunes-tower"
 _WORKER_TTL_SECONDS = 17  # RQ blocks for 15 s less than this, so a dead link is noticed soon
 _RESTART_SECONDS = 0.5
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # above what a round of projecting holds
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # above what a job that projects holds
 
 
 def work(casino: Casino) -> None:

@@ -71,7 +71,8 @@ def is_late_answer(before: Player, event: object) -> bool:
 def late_answer_breaks(records: Iterable[Record], money: Money) -> Iterator[Break]:
     for record in records:
         if isinstance(event := record.data, WalletConfirmedLate | WalletAlreadyClosed):
-            answer = "confirmed it" if type(event) is WalletConfirmedLate else "said already_closed"
+            confirmed = isinstance(event, WalletConfirmedLate)
+            answer = "confirmed it" if confirmed else "said already_closed"
             detail = (
                 f"After {event.id} of {money.words(event.amount)} was settled by other means,"
                 f" the wallet {answer}. The player may have been paid twice."

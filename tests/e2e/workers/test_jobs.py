@@ -162,7 +162,7 @@ def test_a_killed_worker_s_job_holds_up_no_other(queue_redis, world):
     killed.prepare_execution(job)
     killed.prepare_job_execution(job)
 
-    schedule.tick(jobs.ROUND_SECONDS)
+    schedule.tick(jobs.JOB_SECONDS)
     drain(world.casino, queue)
     assert (job.get_status(), ok(ada.get("/hands/1"))["verification"]) == ("started", "verified")
 

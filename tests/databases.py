@@ -3,6 +3,7 @@
 PYTEST_DONT_REWRITE: `tests.world` imports this before pytest loads it as a plugin.
 """
 
+import os
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -15,7 +16,11 @@ from service.adapters.database.engines import SQLITE_FILE, database_url
 from service.adapters.database.migrations import migrate
 from service.adapters.files.durable import create_private
 from service.settings import Settings
-from tests.postgres_server import running_postgres
+from tests.postgres_server import PGBOUNCER, running_postgres
+
+needs_pgbouncer = pytest.mark.skipif(
+    not (PGBOUNCER.exists() or os.getenv("CI")), reason="PgBouncer is not installed."
+)
 
 
 def pytest_generate_tests(metafunc):

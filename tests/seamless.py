@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from service.app.new_store import Charter
 from service.domain.game.replay import replay_seeds
 from tests.faulty_wallet.server import FaultyWallet
+from tests.stack import Stack, environment
 from tests.world import Account, Api, World, ok
 
 START = 10_000
@@ -22,6 +23,21 @@ def seamless_world(connection, data_dir, clock, **settings):
         with closing(world), closing(world.casino.wallet):
             yield world
         assert wallet.accounts.violations == []
+
+
+def seamless_stack(data_dir, wallet, *options):
+    """A real `up` in euros, joined to this wallet."""
+    joined = ("--currency", "EUR", "--decimals", "2", "--wallet-url", wallet.url)
+    secret = environment(FORTUNES_TOWER_WALLET_SECRET=wallet.secret)
+    return Stack(data_dir, *joined, *options, env=secret)
+
+
+def open_hand(operator, player_id):
+    """A new player's first hand, through a Stack's client."""
+    operator.post("/v1/sessions", player=player_id, wallet="seamless", session="sitting")
+    path = f"/v1/players/{player_id}"
+    seeds = {"client_seed": secrets.token_hex(8), "commitment": operator.get(path)["commitment"]}
+    return operator.post(f"{path}/hands", table="ruby", stake=15, **seeds)["hand"]
 
 
 class SeamlessAccount(Account):

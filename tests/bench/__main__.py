@@ -9,6 +9,7 @@ from tests.bench import (
     back_office,
     growth,
     hung_wallet,
+    owed_credits,
     replaying,
     serving,
     slow_wallet,
@@ -25,6 +26,7 @@ BENCHMARKS = {
     "back-office": back_office.measure,
     "slow-wallet": slow_wallet.measure,
     "hung-wallet": hung_wallet.measure,
+    "owed-credits": owed_credits.measure,
 }
 
 

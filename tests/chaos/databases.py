@@ -18,6 +18,9 @@ class DatabaseServer(Protocol):
 
     def away(self) -> AbstractContextManager[None]: ...
 
+    def stuck(self) -> AbstractContextManager[None]:
+        """It answers queries, and keeps every write waiting."""
+
     def full(self, writers: Iterable[int]) -> AbstractContextManager[None]:
         """It refuses the writes of these processes, at least."""
 
@@ -40,6 +43,8 @@ class Sqlite:
         with closing(sqlite3.connect(self._file, 60)) as holder:
             holder.execute("BEGIN EXCLUSIVE")
             yield
+
+    stuck = away
 
     @contextmanager
     def full(self, writers: Iterable[int]) -> Iterator[None]:
@@ -76,24 +81,23 @@ class Postgresql:
         finally:
             self._server.start()
 
+    def stuck(self) -> AbstractContextManager[None]:
+        return self._server.without_its_standby()
+
     @contextmanager
     def full(self, writers: Iterable[int]) -> Iterator[None]:
         """Managed services make a database read-only when its disk is full."""
-        self._set_read_only("on")
+        self._server.set("default_transaction_read_only", "on")
         try:
             yield
         finally:
-            self._set_read_only("off")
+            self._server.set("default_transaction_read_only", "off")
 
     def back_up(self, file: Path) -> None:
         self._run("pg_dump", "--format=custom", "--compress=0", f"--file={file}")
 
     def go_back(self, file: Path) -> None:
         self._run("pg_restore", "--clean", "--single-transaction", str(file))
-
-    def _set_read_only(self, value: str) -> None:
-        self._server.run(f"ALTER SYSTEM SET default_transaction_read_only = {value}")
-        self._server.run("SELECT pg_reload_conf()")
 
     def _run(self, program: str, *options: str) -> None:
         argv = [str(self._server.programs / program), f"--dbname={self._url}", *options]

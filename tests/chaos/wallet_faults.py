@@ -9,7 +9,7 @@ import msgspec
 from ops.client.api import Client
 from service.adapters.wallet.client import TIMEOUT_SECONDS
 from tests.chaos.scene import Scene
-from tests.chaos.waiting import Stuck
+from tests.chaos.waiting import Stuck, wait_for
 from tests.faulty_wallet.server import WalletFault
 
 _RACING_BETS = 50
@@ -44,6 +44,25 @@ def hang_wallet(scene: Scene) -> None:
         scene.clients.complain("slow", f"A purse waited {slowest:.1f} s while the wallet hung.")
 
 
+def forget_connections(scene: Scene) -> None:
+    scene.wallet.forget_connections()
+    scene.hold()
+
+
+def owe_without_database(scene: Scene) -> None:
+    """What the wallet missed must reach it while the database still takes no write."""
+    wallet = scene.wallet
+    with scene.database.stuck():
+        scene.hold(3)
+        with _failing(scene, WalletFault.DOWN, "credit"):
+            first = len(wallet.calls)
+            wait_for("a credit", lambda: any(call == "credit" for call, _ in wallet.calls[first:]))
+        missed = {body["debit"] for call, body in wallet.calls[first:] if call == "credit"}
+        wait_for(
+            "credits without the database", lambda: missed <= wallet.accounts.closed.keys(), 20
+        )
+
+
 def race_bets(scene: Scene) -> None:
     with _slow_wallet(scene):
         scene.clients.race(_RACING_BETS, scene.chance)
@@ -75,7 +94,7 @@ def interrupt_rounds(scene: Scene) -> None:
 
 WALLET_FAULTS = (
     *(spoil_wallet_replies, overtake_debits, stop_wallet, hang_wallet),
-    *(race_bets, kill_mid_round, interrupt_rounds),
+    *(forget_connections, owe_without_database, race_bets, kill_mid_round, interrupt_rounds),
 )
 
 

@@ -1,6 +1,5 @@
 """PostgreSQL as people run it: behind a pooler, with standbys, and hanging."""
 
-import os
 from contextlib import ExitStack
 from pathlib import Path
 from threading import Timer
@@ -12,15 +11,12 @@ from sqlalchemy import text
 from ops.local.processes import LOOPBACK, free_port
 from service.adapters.database import postgresql
 from service.adapters.database.connection import Change, DatabaseUnavailable
-from tests.databases import opened
-from tests.postgres_server import PGBOUNCER, running_pgbouncer, running_postgres
+from tests.databases import needs_pgbouncer, opened
+from tests.postgres_server import running_pgbouncer, running_postgres
 
 ONE = text("SELECT 1")
 INSERT = text("INSERT INTO notes VALUES (:note)")
 COUNT = text("SELECT count(*) FROM notes")
-needs_pgbouncer = pytest.mark.skipif(
-    not (PGBOUNCER.exists() or os.getenv("CI")), reason="PgBouncer is not installed."
-)
 
 
 @pytest.fixture

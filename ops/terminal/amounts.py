@@ -1,28 +1,54 @@
-"""Asking for an amount: 12.50 or 12,50. With no decimal mark it counts cents, as in the API."""
+"""Asking for an amount. It is read as the pages read one: as it was meant, or not at all."""
 
 import re
-from decimal import Decimal
 from functools import partial
 
 import click
 
 from service.domain.money import Money
 
+# Thousands may be set apart by one mark throughout, which the decimals then may not use.
+_GROUPED = re.compile(r"([1-9]\d{0,2}([.,' ])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d*))?", re.ASCII)
+_UNGROUPED = re.compile(r"(?=[.,]?\d)(\d*)()(?:[.,](\d*))?", re.ASCII)
+_ONE_MARK = re.compile(r"([1-9]\d{0,2})([.,])(\d{3})", re.ASCII)
+_MOST_DIGITS = 16
+
 
 def ask_amount(question: str, usual: int, money: Money) -> int:
     prompt = f"{question} ({money.currency})"
-    return int(click.prompt(prompt, money.format(usual), value_proc=partial(_read, money)))
-
-
-def _read(money: Money, typed: str) -> int:
-    """No separator of thousands is taken, so 1,500 is refused where it could mean two things."""
-    typed = typed.strip()
-    fraction = rf"([.,]\d{{1,{money.decimals}}})?" if money.decimals else ""
-    if not re.fullmatch(rf"\d{{1,15}}{fraction}", typed):
-        raise click.UsageError(f"Type an amount such as {money.format(1500)}.")
-    if not typed.isdecimal():
-        return int(Decimal(typed.replace(",", ".")).scaleb(money.decimals))
-    if (amount := int(typed)) and money.decimals:
-        whole = money.format(amount * 10**money.decimals)
-        click.echo(f"That is {money.words(amount)}. For {typed} {money.currency}, type {whole}.")
+    amount = int(click.prompt(prompt, money.format(usual), value_proc=partial(_read_marked, money)))
+    if amount:
+        click.echo(f"That is {money.words(amount)}.")
     return amount
+
+
+def read_amount(money: Money, text: str) -> int:
+    """The amount in the currency's smallest unit."""
+    typed = re.sub(r"\s", " ", text.strip()).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    if digits := _digits_of(typed, money.decimals):
+        whole, fraction = digits
+        if len(fraction) <= money.decimals <= _MOST_DIGITS - len(whole):
+            return int(whole + fraction.ljust(money.decimals, "0"))
+    raise click.UsageError(f"Type an amount such as {1250:.{money.decimals}f}.")
+
+
+def _read_marked(money: Money, text: str) -> int:
+    """A bare 15 is refused, since at a terminal it may be meant as the API's 15 cents."""
+    amount = read_amount(money, text)
+    if amount and money.decimals and text.strip().isdecimal():
+        raise click.UsageError(f"Type {money.format(amount)}, or {money.format(int(text))}.")
+    return amount
+
+
+def _digits_of(typed: str, decimals: int) -> tuple[str, str] | None:
+    """The digits before and after the decimal mark."""
+    if decimals and (parts := _ONE_MARK.fullmatch(typed)):
+        before, mark, after = parts.groups()
+        if mark == "." and decimals >= 3:  # which is how we ourselves write such an amount
+            return before, after
+        raise click.UsageError(
+            f"The mark in {typed} could be for thousands or decimals."
+            f" Type {before}{after}, or {before}.{after[:decimals]}."
+        )
+    parts = _GROUPED.fullmatch(typed) or _UNGROUPED.fullmatch(typed)
+    return (re.sub(r"\D", "", parts[1]), parts[3] or "") if parts else None

@@ -35,7 +35,7 @@ MISTAKES = [
     ({"cards": "H/49"}, "Cards: “9” is not a card"),
     ({"copies": "2"}, "A deck needs at least 36 cards"),
     ({"nonce": "1.5"}, "Hand number: “1.5” is not a whole number from 1"),
-    ({"stake": "0.151"}, "Stake: “0.151” is not an amount from 0.01"),
+    ({"stake": "0.151"}, "Stake: “0.151” is not an amount. Type one such as 1250.00."),
     ({"log_keys": "secret"}, "Log key: A log key has three parts"),
     (
         {"server_seed": commitment_to(SEED), "commitment": SEED},
@@ -43,7 +43,7 @@ MISTAKES = [
     ),
 ]
 AMOUNTS = [
-    ({"stake": "1,500", "payout": "2600,00"}, "stake 1,500.00 EUR ÷ par 15 pays 2,600.00 EUR."),
+    ({"stake": "1.500,00", "payout": "2600,0"}, "stake 1,500.00 EUR ÷ par 15 pays 2,600.00 EUR."),
     ({"stake": "1 500.0", "payout": "2,600.00"}, "stake 1,500.00 EUR ÷ par 15 pays 2,600.00 EUR."),
     ({"payout": "1"}, "The rules pay 2,600.00 EUR, not 1.00 EUR."),
 ]

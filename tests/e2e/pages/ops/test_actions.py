@@ -2,7 +2,6 @@
 
 import threading
 
-import pytest
 from playwright.sync_api import expect
 
 from tests import plant
@@ -44,15 +43,28 @@ def test_a_near_repeat_is_queried_and_an_exact_one_is_said_to_move_nothing(world
     expect(page.get_by_role("row", name="t-100").first).to_contain_text("amount 12.50 EUR")
 
 
-@pytest.mark.parametrize(("keys", "purse"), [("0,15", 200_015), ("-1,500", 50_000)])
-def test_a_comma_in_an_adjustment_marks_its_decimals_or_its_thousands(world, desk, keys, purse):
+def test_an_adjustment_is_said_back_and_one_with_two_readings_is_not_sent(world, desk):
     ada, page = world.open(gold=200_000), desk(view="player", id="ada")
     button(page, "Adjust").click()
-    page.get_by_label("Amount").press_sequentially(keys)
-    page.get_by_label("Reference").fill("T-1")
+    for label, keys in (("Amount", "-1.250"), ("Reference", "T-1"), ("Reason", "Goodwill")):
+        page.get_by_label(label).press_sequentially(keys)
+    button(page, "Confirm").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Type 1250, or 1.25.")
+    page.get_by_label("Amount").press("End")
+    page.get_by_label("Amount").press_sequentially(",00")
+    expect(page.get_by_role("dialog")).to_contain_text("1,250.00 EUR.")
     confirm(page, "Goodwill")
-    expect(outcomes(page)).to_contain_text("EUR was")
-    assert ada.now["purse"] == purse
+    expect(outcomes(page)).to_contain_text("1,250.00 EUR was taken away.")
+    assert ada.now["purse"] == 75_000
+
+
+def test_a_filter_reads_its_amount_as_every_form_does(world, desk):
+    world.open("ada", gold=125_000), world.open("bob", gold=124_999)
+    page = desk(view="players")
+    page.get_by_label("Balance of at least").press_sequentially("1.250,00")
+    button(page, "Filter").click()
+    expect(page.get_by_label("Balance of at least")).to_have_value("1,250.00")
+    expect(page.get_by_role("table").get_by_role("link")).to_have_text(["ada"])
 
 
 def test_after_a_lost_reply_the_money_may_have_moved_and_a_retry_tells(world, desk):

@@ -221,15 +221,33 @@ def test_a_guest_keeps_the_account_in_a_second_tab_and_past_its_token(open_casin
     expect(tab.locator("#standing")).to_contain_text("You are self-excluded until 3 April 2026")
 
 
-def test_a_comma_in_an_amount_marks_its_decimals_or_its_thousands(open_casino, tab):
-    ada = visit(tab, open_casino(currency="EUR", decimals=2).seat())
-    stake = tab.get_by_label("Stake")
-    for keys, read in [("1,500.50", 1500.5), ("1,5", 1.5), ("1.500", 1.5), ("0,15", 0.15)]:
-        stake.fill("")
-        stake.press_sequentially(keys)
-        assert float(stake.input_value()) == read
+@pytest.mark.parametrize(
+    ("decimals", "stake", "limit", "said"),
+    [
+        (0, "30", "100.000", "100,000 EUR"),
+        (2, "0,3", "1.000,00", "1,000.00 EUR"),
+        (3, "0,03", "100", "100.000 EUR"),
+        (8, ".0000003", "0,001", "0.00100000 EUR"),
+    ],
+)
+def test_an_amount_is_said_back_and_sent_as_it_was_said(
+    open_casino, tab, decimals, stake, limit, said
+):
+    ada = visit(tab, open_casino(currency="EUR", decimals=decimals).seat())
+    tab.get_by_label("Stake").fill(stake)
+    tab.get_by_label("Stake").press("ArrowUp")
     bet(tab)
-    assert ada.now["hand"]["stake"] == 15
+    press(tab, "Limits")
+    tab.get_by_label("At most").press_sequentially("1.00.0")
+    press(tab, "Set limit")
+    expect(tab.locator("#limits-message")).to_contain_text("Enter a limit")
+    expect(tab.locator("#set-limit")).to_contain_text("is not an amount")
+    tab.get_by_label("At most").fill("")
+    tab.get_by_label("At most").press_sequentially(limit)
+    expect(tab.locator("#set-limit")).to_contain_text(f"That is {said}.")
+    press(tab, "Set limit")
+    expect(tab.locator("#limits-message")).to_have_text(f"Saved: {said} a day.")
+    assert (ada.now["hand"]["stake"], ada.now["limits"][0]["amount"]) == (45, 100_000)
 
 
 def test_a_guest_whose_token_has_expired_still_opens_a_replay(open_casino, tab, clock):

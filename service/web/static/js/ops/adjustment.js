@@ -1,5 +1,6 @@
 // Adjusting a purse. The API pays each exact reference once; the page also queries a near repeat.
 
+import { amountIn } from "../ui/amounts.js";
 import { playerPath } from "../ui/api.js";
 import { utc } from "../ui/format.js";
 import { textField } from "./forms.js";
@@ -28,7 +29,7 @@ async function review({ api, money }, id, { amount, reference }) {
 
 export function adjustButton(desk, id) {
   const { money } = desk;
-  const amount = { type: "number", step: 1 / money.scale, required: true };
+  const amount = { "data-amount": true, autocomplete: "off", required: true };
   return actionButton(desk, "Adjust", {
     title: `Adjust the purse of ${id}`,
     path: `${playerPath(id)}/adjustments`,
@@ -36,7 +37,10 @@ export function adjustButton(desk, id) {
       textField(`Amount in ${money.currency}; negative takes away`, "amount", "", amount),
       textField("Reference", "reference", "", NOT_BLANK),
     ],
-    read: (fields) => ({ amount: money.read(fields.amount), reference: fields.reference.value }),
+    read: ({ amount, reference }) => ({
+      amount: amountIn(amount, money),
+      reference: reference.value,
+    }),
     review: (body) => review(desk, id, body),
     unanswered: "The money may have moved.",
   });

@@ -1,10 +1,20 @@
 // Labelled fields, and the form that filters a list.
 
+import { readAmount } from "../ui/amounts.js";
 import { el, onSubmit } from "../ui/dom.js";
 import { amend } from "./address.js";
 
 export const textField = (label, name, value, attributes = {}) =>
   el("label", {}, label, el("input", { name, value, autocapitalize: "off", ...attributes }));
+
+/** An amount from the address, or null if it gives none. */
+export const amountAsked = (text, { decimals }) => (text ? readAmount(text, decimals) : null);
+
+export const amountField = (label, name, amount, money) =>
+  textField(label, name, amount === null ? "" : money.plain(amount), {
+    "data-amount": true,
+    inputmode: "decimal",
+  });
 
 /** `offered` maps each value to its words. A choice that is not among them is added, to be seen. */
 export function choiceField(label, name, chosen, offered) {

@@ -5,7 +5,7 @@ import { OUTCOMES, utc } from "../ui/format.js";
 import { column, grid, when } from "../ui/grid.js";
 import { resultColumns } from "../ui/hands.js";
 import { BULK, csvButton } from "./downloads.js";
-import { choiceField, filters, orRefusal, textField } from "./forms.js";
+import { amountAsked, amountField, choiceField, filters, orRefusal, textField } from "./forms.js";
 import { handLink, panel, playerLink } from "./panels.js";
 import { longList } from "./place.js";
 
@@ -26,7 +26,7 @@ export function handsGrid(hands, money) {
 export async function hands(desk, { table, player, outcome, least, since, until }) {
   const { api, money, range } = desk;
   const period = { from: since ?? range.from, to: until ?? range.to };
-  const min_payout = least ? Math.round(least * money.scale) : null;
+  const min_payout = amountAsked(least, money);
   const fields = { ...period, table, player, outcome, min_payout };
   const found = longList(
     "hands",
@@ -41,7 +41,7 @@ export async function hands(desk, { table, player, outcome, least, since, until 
       choiceField("Table", "table", table, { "": "Any", ...names }),
       choiceField("Outcome", "outcome", outcome, { "": "Any", ...OUTCOMES }),
       textField("Player", "player", player),
-      textField("Payout of at least", "least", least, { type: "number", min: 0, step: "any" }),
+      amountField("Payout of at least", "least", min_payout, money),
     ),
     panel(
       { title: "Hands", tools: csvButton(desk, "hands", PATH, { ...fields, ...BULK }) },

@@ -1,7 +1,7 @@
 // The dashboard: signs in, and shows the view that the address names.
 
 import { Api } from "../ui/api.js";
-import { acceptCommas } from "../ui/commas.js";
+import { sayAmountsBack } from "../ui/amounts.js";
 import { staffKey, takeFromAddress } from "../ui/credentials.js";
 import { byId, el, fill, onSubmit, say } from "../ui/dom.js";
 import { Money } from "../ui/format.js";
@@ -105,7 +105,7 @@ async function signIn() {
       money: new Money(house),
       refresh: () => screen.refresh(),
     };
-    acceptCommas(desk.money);
+    sayAmountsBack(desk.money);
     fill(byId("who"), `Key “${name}”${role === "ops" ? "" : ", read only"}`);
   } catch (problem) {
     return (problem.passing ? askForKey : signOut)(problem.message);

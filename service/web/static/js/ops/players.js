@@ -3,7 +3,7 @@
 import { el } from "../ui/dom.js";
 import { count } from "../ui/format.js";
 import { column, figure, pill, when } from "../ui/grid.js";
-import { choiceField, filters, textField } from "./forms.js";
+import { amountAsked, amountField, choiceField, filters, textField } from "./forms.js";
 import { listPanel } from "./lists.js";
 import { playerLink } from "./panels.js";
 
@@ -32,12 +32,11 @@ export const holdingColumns = (money) => [
 
 export async function players(desk, { search, standing, least, most }) {
   const { money } = desk;
-  const amount = (typed) => (typed ? Math.round(typed * money.scale) : null);
-  const bound = { type: "number", min: 0, step: 1 / money.scale };
+  const [min_balance, max_balance] = [least, most].map((text) => amountAsked(text, money));
   const list = await listPanel(desk, {
     title: least || most ? "Players, largest balance first" : "Players",
     path: "/v1/players",
-    fields: { search, standing, min_balance: amount(least), max_balance: amount(most) },
+    fields: { search, standing, min_balance, max_balance },
     file: "players",
     columns: [
       column("Player", (player) => playerLink(player.id)),
@@ -53,8 +52,8 @@ export async function players(desk, { search, standing, least, most }) {
     filters(
       textField("Part of the id", "search", search, { maxlength: 64, spellcheck: "false" }),
       choiceField("Standing", "standing", standing, STANDINGS),
-      textField("Balance of at least", "least", least, bound),
-      textField("Balance of at most", "most", most, bound),
+      amountField("Balance of at least", "least", min_balance, money),
+      amountField("Balance of at most", "most", max_balance, money),
     ),
     ...list,
   ];

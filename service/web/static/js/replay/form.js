@@ -5,7 +5,7 @@ import { byId, el, fill, say } from "../ui/dom.js";
 import { readCards, writeCards } from "../verifier/notation.js";
 import { TOWER_SIZE, deckSize } from "../verifier/rules.js";
 import { RULE_SETS, showTable, suitDeckToRules, tableChosen, usualTerms } from "./tables.js";
-import { readAmount, readDigest, readLogKeys, readWhole, writeAmount } from "./values.js";
+import { readAmountWithin, readDigest, readLogKeys, readWhole, writeAmount } from "./values.js";
 
 export const NO_CURRENCY = { currency: "", decimals: 0 };
 
@@ -22,14 +22,14 @@ const READERS = {
   server_seed: readDigest,
   client_seed: (text) => text, // spaces count: it is hashed exactly as it was sent
   nonce: (text) => readWhole(text, 1, 10 ** 15),
-  stake: (text, { decimals }) => readAmount(text, decimals, 1, 10 ** 12),
+  stake: (text, { decimals }) => readAmountWithin(text, decimals, 1, 10 ** 12),
   rules: readRules,
   par: (text) => readWhole(text, 1, 10_000),
   copies: (text) => readWhole(text, 1, 100),
   heroes: (text) => readWhole(text, 0, 100),
   commitment: readDigest,
   cards: readCards,
-  payout: (text, { decimals }) => readAmount(text, decimals, 0, Number.MAX_SAFE_INTEGER),
+  payout: (text, { decimals }) => readAmountWithin(text, decimals, 0, Number.MAX_SAFE_INTEGER),
   outcome: (text) => text,
 };
 

@@ -1,6 +1,7 @@
 // Reads values as people type and paste them. Each reader throws a RangeError that says what is
 // wrong with the text.
 
+import { readAmount } from "../ui/amounts.js";
 import { count } from "../ui/format.js";
 import { VERIFIER_KEY, idFits } from "../verifier/notes.js";
 
@@ -32,19 +33,11 @@ export function writeAmount(amount, decimals) {
   return decimals ? `${digits.slice(0, -decimals)}.${digits.slice(-decimals)}` : digits;
 }
 
-/** Takes 1500, 1500.5, 1500,50 and 1,500.50. Gives the amount in the smallest unit. */
-export function readAmount(text, decimals, least, most) {
-  const typed = unspaced(text);
-  if (decimals >= 3 && GROUPED.test(typed) && /^\d+,\d+$/.test(typed)) {
-    throw new RangeError(`The comma in “${text}” could mark thousands or decimals. Use a point.`);
-  }
-  const plain = GROUPED.test(typed) ? typed.replaceAll(",", "") : typed.replace(",", ".");
-  const [, whole, fraction = ""] = plain.match(/^(\d+)(?:\.(\d*))?$/) ?? [];
-  const amount =
-    whole && fraction.length <= decimals && Number(whole + fraction.padEnd(decimals, "0"));
-  if (typeof amount === "number" && amount >= least && amount <= most) return amount;
+export function readAmountWithin(text, decimals, least, most) {
+  const amount = readAmount(text, decimals);
+  if (amount >= least && amount <= most) return amount;
   const range = `from ${writeAmount(least, decimals)} to ${writeAmount(most, decimals)}`;
-  throw new RangeError(`“${text}” is not an amount ${range}, with ${decimals} decimals at most.`);
+  throw new RangeError(`“${text}” is not an amount ${range}.`);
 }
 
 /** Keys may come with the quotes and commas of the JSON that they were copied from. */

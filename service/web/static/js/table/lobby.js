@@ -15,9 +15,10 @@ function buyInField(table, player, money) {
   const { min, max: affordable } = buyInRange(player, table);
   const max = affordable < min ? table.max_buy_in : affordable;
   const value = Math.max(min, Math.min(table.min_stake * USUAL_BUY_IN_STAKES, max));
-  const field = el("input", { name: "amount", type: "number", required: true });
+  const attributes = { "data-amount": true, inputmode: "decimal", autocomplete: "off" };
+  const field = el("input", { name: "amount", value: money.plain(value), ...attributes });
   const label = `Buy-in, ${money.plain(min)} to ${money.plain(max)}`;
-  return el("label", {}, label, money.prepare(field, { min, max, value }));
+  return el("label", {}, label, field);
 }
 
 function drawTable(table, { player, house, takesGuests }, money, onSit) {

@@ -1,6 +1,6 @@
 // The table page: this wires its controls to the player's moves. There is no autoplay.
 
-import { acceptCommas } from "../ui/commas.js";
+import { sayAmountsBack } from "../ui/amounts.js";
 import { playerToken, takeFromAddress } from "../ui/credentials.js";
 import { byId, onSubmit } from "../ui/dom.js";
 import { Money } from "../ui/format.js";
@@ -75,5 +75,5 @@ addEventListener("online", () => page.catchUp());
 document.addEventListener("visibilitychange", () => page.catchUp());
 setInterval(() => page.tick(), 1000);
 guardPresses();
-acceptCommas(money);
+sayAmountsBack(money);
 page.show(firstProblem);

@@ -1,17 +1,20 @@
 // What the player can do. Each move checks what was typed, and throws a Problem if it is refused.
 
+import { amountIn, setAmount } from "../ui/amounts.js";
 import { Problem } from "../ui/api.js";
 import { noteBet, noteBetPlaced, noteChoice } from "./observations.js";
+import { buyInRange } from "./obstacles.js";
 
 // What the server takes for printable: no control or format character, and no space but the plain.
 const CLIENT_SEED = /^(?:[^\p{C}\p{Z}]| ){1,64}$/u;
 
 const LEAVING_PATIENCE_MS = 2000;
 
-/** The amount in a number field. One that is out of the field's bounds is refused with `code`. */
-export function amountIn(field, money, code) {
-  if (!field.validity.valid) throw new Problem(422, { code });
-  return money.read(field);
+/** The amount in a field. One that cannot be read, or is out of bounds, is refused with `code`. */
+export function amountWithin(field, money, { min, max, step = 1 }, code) {
+  const amount = amountIn(field, money);
+  if (amount !== null && amount >= min && amount <= max && amount % step === 0) return amount;
+  throw new Problem(422, { code });
 }
 
 export class Moves {
@@ -22,7 +25,7 @@ export class Moves {
   async sit(table, field) {
     const { session } = this;
     if (session.player?.wallet) return session.chooseTable(table.id);
-    const amount = amountIn(field, this.money, "invalid_buy_in");
+    const amount = this.#buyIn(field, table);
     if (!session.player) await session.connection.joinAsGuest();
     // If another tab has sat down meanwhile, a buy-in would be taken as a top-up.
     await session.refresh();
@@ -45,15 +48,21 @@ export class Moves {
   }
 
   async topUp(field) {
-    const amount = amountIn(field, this.money, "invalid_buy_in");
+    const amount = this.#buyIn(field, this.session.table);
     await this.session.command("buy-ins", { table: this.session.table.id, amount });
-    field.value = "";
+    setAmount(field, this.money, null);
+  }
+
+  #buyIn(field, table) {
+    const range = buyInRange(this.session.player, table);
+    return amountWithin(field, this.money, range, "invalid_buy_in");
   }
 
   async bet(fields) {
     const { session } = this;
+    const { min_stake: min, max_stake: max } = session.table;
     const wager = {
-      stake: amountIn(fields.stake, this.money, "invalid_stake"),
+      stake: amountWithin(fields.stake, this.money, { min, max, step: min }, "invalid_stake"),
       client_seed: fields.client_seed.value,
       commitment: session.player.commitment,
     };

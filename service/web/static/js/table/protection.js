@@ -4,20 +4,21 @@ import { byId, el, fill, onSubmit, say } from "../ui/dom.js";
 import { localTime } from "../ui/format.js";
 import { column, grid } from "../ui/grid.js";
 import { limitColumns } from "../ui/limits.js";
-import { amountIn } from "./moves.js";
+import { amountWithin } from "./moves.js";
 import { sentenceFor } from "./refusals.js";
 
 const DAY_MS = 86_400_000;
+const ANY_LIMIT = { min: 0, max: Infinity };
 
 export class Protection {
   /** `attempt` runs an action, draws the page, and gives the sentence for a refusal. */
   constructor(session, money, attempt) {
     Object.assign(this, { session, money, attempt });
-    money.prepare(byId("set-limit").elements.amount, { min: 0 });
     onSubmit(byId("set-limit"), ({ kind, period, amount }) =>
-      this.#save(() =>
-        this.#setLimit(kind.value, period.value, amountIn(amount, money, "invalid_limit")),
-      ),
+      this.#save(() => {
+        const most = amountWithin(amount, money, ANY_LIMIT, "invalid_limit");
+        return this.#setLimit(kind.value, period.value, most);
+      }),
     );
     onSubmit(byId("exclude"), ({ days }) => this.#save(() => this.#exclude(Number(days.value))));
   }
@@ -31,7 +32,8 @@ export class Protection {
   async #setLimit(kind, period, amount) {
     await this.session.command("limits", { kind, period, amount });
     const set = this.session.player.limits.find((l) => l.kind === kind && l.period === period);
-    return set?.pending ? `Saved. It starts on ${localTime(set.pending.starts_at)}.` : "Saved.";
+    const saved = amount === null ? "Saved." : `Saved: ${this.money.named(amount)} a ${period}.`;
+    return set?.pending ? `${saved} It starts on ${localTime(set.pending.starts_at)}.` : saved;
   }
 
   async #exclude(days) {

@@ -1,12 +1,13 @@
 // The seated player's view: the tower, the net result, and the moves that are open.
 
+import { amountIn, setAmount } from "../ui/amounts.js";
 import { byId, el, fill, say } from "../ui/dom.js";
 import { OUTCOMES, percent, utc } from "../ui/format.js";
 import { bestReturn, edgeWarning } from "../ui/returns.js";
 import { storyOf } from "../ui/story.js";
 import { drawTower } from "../ui/tower.js";
 import { gateSpent } from "../verifier/rules.js";
-import { buyInRange, largestStake, obstacleToBet, obstacleToBuyIn } from "./obstacles.js";
+import { largestStake, obstacleToBet, obstacleToBuyIn } from "./obstacles.js";
 import { sentenceFor } from "./refusals.js";
 
 /** Only a payout above the stake is called a win. */
@@ -34,7 +35,20 @@ export class Seat {
 
   constructor(session, money) {
     Object.assign(this, { session, money });
-    byId("bet").elements.stake.addEventListener("input", () => this.#showReturn(session.table));
+    const { stake } = byId("bet").elements;
+    stake.addEventListener("input", () => this.#showReturn(session.table));
+    stake.addEventListener("keydown", (event) => this.#stepStake(event));
+  }
+
+  /** The arrow keys move the stake to the table's next one. */
+  #stepStake(event) {
+    const steps = { ArrowUp: 1, ArrowDown: -1 }[event.key];
+    if (!steps) return;
+    event.preventDefault();
+    const { min_stake: min, max_stake: max } = this.session.table;
+    const stake = (Math.round(amountIn(event.target, this.money) / min) + steps) * min;
+    if (stake >= min && stake <= max) setAmount(event.target, this.money, stake);
+    this.#showReturn(this.session.table);
   }
 
   show() {
@@ -61,8 +75,7 @@ export class Seat {
     const { money } = this;
     const { min_stake: min, max_stake: max } = table;
     const { stake } = byId("bet").elements;
-    money.prepare(stake, { min, max, step: min });
-    if (table.id !== this.#tableId) stake.value = stake.min;
+    if (table.id !== this.#tableId) setAmount(stake, money, min);
     this.#tableId = table.id;
     const most = largestStake(player, table) || max;
     fill(byId("stake-label"), `Stake: steps of ${money.plain(min)}, up to ${money.plain(most)}`);
@@ -73,7 +86,7 @@ export class Seat {
 
   /** Only where payouts are rounded does the return depend on the stake. */
   #showReturn(table) {
-    const stake = this.money.read(byId("bet").elements.stake);
+    const stake = amountIn(byId("bet").elements.stake, this.money);
     const varies = table.min_stake % table.par !== 0 && stake > 0 && stake % table.min_stake === 0;
     const words = varies && `Return to a best player at this stake: ${bestReturn(table, stake)}.`;
     fill(byId("stake-return"), words);
@@ -85,7 +98,6 @@ export class Seat {
     const obstacle = obstacleToBuyIn(player, table);
     const { elements } = byId("top-up");
     for (const control of elements) control.disabled = obstacle !== null;
-    money.prepare(elements.amount, buyInRange(player, table));
     const state = { house: session.house, player, table, money };
     const unexplained = ["stack_full", "insufficient_purse"].includes(obstacle);
     say(byId("top-up-note"), unexplained && sentenceFor(obstacle, state));

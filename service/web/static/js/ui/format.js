@@ -43,6 +43,7 @@ export function inWords(name) {
 export class Money {
   constructor({ currency, decimals }) {
     this.currency = currency;
+    this.decimals = decimals;
     this.scale = 10 ** decimals;
     this.digits = new Intl.NumberFormat("en", { minimumFractionDigits: decimals });
   }
@@ -57,17 +58,5 @@ export class Money {
 
   named(amount) {
     return `${this.plain(amount)} ${this.currency}`;
-  }
-
-  /** Sets a number field's bounds or value from amounts. */
-  prepare(input, amounts) {
-    for (const [name, amount] of Object.entries({ step: 1, ...amounts })) {
-      input[name] = amount / this.scale;
-    }
-    return input;
-  }
-
-  read(input) {
-    return input.value === "" ? null : Math.round(input.valueAsNumber * this.scale);
   }
 }

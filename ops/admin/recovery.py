@@ -65,7 +65,7 @@ def restore(
     casino.clock_guard()  # a wrong clock would date the new epoch
     with _previous_database(casino, None) as previous:
         restoring = Restore(casino, reason, export, ignore_database, previous)
-        known = {"log_key": restoring.chosen.house.log_keys[0], **store_urls(casino.settings)}
+        known = {"log_key": restoring.chosen.house.auditors_key, **store_urls(casino.settings)}
         excluded = restoring.run(lambda staff_keys: folder.save_credentials(staff_keys | known))
     voided = SeedRetirement(casino).run().voided
     _finish(casino, export)
@@ -103,7 +103,7 @@ def catch_up(casino: Casino) -> None:
 
 
 def own_log_key(vault: Vault, export: Path) -> str:
-    """The export's first log key, once the secrets show that the store is this folder's."""
+    """The key that verifies the export, once the secrets show that the store is this folder's."""
     house = house_of(export)
     if not (vault.inline or vault.path.exists()):
         raise CouldNotRun(
@@ -113,7 +113,7 @@ def own_log_key(vault: Vault, export: Path) -> str:
     held = {str(log_signer(house.store, key).key) for key in vault.load().log_keys}
     if house.log_keys[-1] not in held:
         raise CouldNotRun(f"These secrets lack the log key of the store {house.store} in {export}.")
-    return house.log_keys[0]
+    return house.auditors_key
 
 
 def house_of(export: Path) -> House:

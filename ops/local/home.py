@@ -80,13 +80,8 @@ def becoming_home(folder: DataFolder, must_be_current: bool) -> Iterator[None]:
     The folder that it was copied from, if that is on this machine, then counts as the copy.
     """
     copied = _read(folder)[0]
-    holds_events = folder.database_file.exists() or folder.redis.exists()
-    if must_be_current and holds_events and copied.running:
-        raise CouldNotRun(
-            "This copy was made while the store ran, or after it was killed, so it may lack events."
-            " Stop the store, run `doctor` in its folder, and copy that again. If that folder is"
-            " lost, run `restore --from-copy`."
-        )
+    if must_be_current and (folder.database_file.exists() or folder.redis.exists()):
+        _refuse_backup(folder, copied)
     if original := _original(folder, copied):
         latest = _read(original)
         time.sleep(2 * RENEW_SECONDS)
@@ -121,6 +116,20 @@ def is_copy(folder: DataFolder) -> bool:
 
 def mark_as_copy(folder: DataFolder) -> None:
     write_durably(folder.path / _FILE, msgspec.json.encode(Home()))
+
+
+def _refuse_backup(folder: DataFolder, copied: Home) -> None:
+    """Raise if the way in which the copy was made shows that it may lack events."""
+    if copied.running:
+        raise CouldNotRun(
+            "This copy was made while the store ran, or after it was killed, so it may lack events."
+            " Stop the store, run `doctor` in its folder, and copy that again. If that folder is"
+            " lost, run `restore --from-copy`."
+        )
+    if copied.folder_birth == birth_of(folder.path):
+        raise CouldNotRun(
+            "The folder has not moved: older files were put back in it. Run `restore --from-copy`."
+        )
 
 
 def _renew(folder: DataFolder, running: bool) -> None:

@@ -110,6 +110,15 @@ def test_a_backup_that_is_put_back_in_the_same_place_is_a_copy(folder, deleted_f
     assert is_copy(folder)
 
 
+def test_a_backup_that_was_written_over_the_folder_cannot_pass_for_a_move(folder):
+    (folder / "database.sqlite").touch()
+    backup = copy_of(folder)
+    with home.at_home(DataFolder(folder)):
+        pass
+    shutil.copytree(backup, folder, dirs_exist_ok=True)
+    assert "has not moved" in tower(folder, "moved", status=2).stderr
+
+
 def test_a_process_stops_when_a_backup_is_put_back_under_it(folder):
     backup, stopped = copy_of(folder), threading.Event()
     usual = signal.signal(signal.SIGTERM, lambda *_: stopped.set())

@@ -20,6 +20,7 @@ from ops.local.home import is_home, mark_as_copy
 from ops.local.redis_server import LocalRedis
 from service.adapters.database.findings import count_findings
 from service.adapters.files.vault import Vault
+from service.adapters.redis.connection import connect
 from service.app.casino import Casino
 from service.app.reports.report import report
 from service.app.reports.sweep import sweep_all
@@ -81,8 +82,8 @@ def _temporary_store(source: DataFolder, keyring: Keyring) -> Iterator[Casino]:
             settings = Settings(data_dir=folder.path, redis_url=server.url)
             Vault(settings).save(keyring)
             process = server.start()
-            try:
-                with closing(open_casino(settings)) as casino:
+            try:  # this connection waits for none of the replicas that the live store requires
+                with closing(open_casino(settings, connect(settings))) as casino:
                     yield casino
             finally:
                 process.stop()

@@ -2,7 +2,8 @@
 
 They are one record, with a revision number and a MAC. Running processes follow Redis's copy, and
 so need no database. The database's copy brings the record back if Redis's is lost, forged or put
-back to an older one. Of the authentic copies, the one with the highest revision counts.
+back to an older one. A third lies with the checkpoints in the data folder, for a restore after both
+stores were lost. Of the authentic copies, the one with the highest revision counts.
 """
 
 import math
@@ -17,6 +18,7 @@ from msgspec import Struct
 
 from service.adapters.database import settings as in_database
 from service.adapters.database.connection import Database
+from service.adapters.files.durable import write_durably
 from service.adapters.files.vault import KeyMissing, Vault
 from service.adapters.redis import settings as in_redis
 from service.adapters.redis.connection import Connection
@@ -58,6 +60,7 @@ class SharedSettingsStore:
         self, redis: Connection, database: Database, vault: Vault, settings: Settings
     ) -> None:
         self._redis, self._database, self._vault = redis, database, vault
+        self._file = settings.data_dir / "checkpoints" / "settings"
         own = {name: getattr(settings, name) for name in SharedSettings.__struct_fields__}
         self.given: Values = {name: value for name, value in own.items() if value is not None}
         self.record, self._current = Record(), msgspec.convert(self.given, SharedSettings)
@@ -83,7 +86,7 @@ class SharedSettingsStore:
                     self._adopt(in_database.read_record(self._database))
 
     def sync(self) -> None:
-        """Compare both copies, and give the latest record to a store that lacks it."""
+        """Compare the copies, and put the latest record in place of any other."""
         if self._is_out_of_step():
             with self._database.transaction(exclusive=True):
                 if self._is_out_of_step():  # another process may have been half way in a change
@@ -91,6 +94,7 @@ class SharedSettingsStore:
                         "settings put back", revision=self.record.revision
                     )
                     self._save(self.record)
+        self._keep_in_folder()
 
     def change(self, values: Values, overwrite: bool = True) -> None:
         """Record these values in both stores. Without `overwrite`, only those not yet recorded."""
@@ -100,6 +104,7 @@ class SharedSettingsStore:
             new = {**old, **values} if overwrite else {**values, **old}
             record = self._save(Record(self.record.revision + 1, new))
         self._adopt(record)
+        self._keep_in_folder()
 
     def close(self) -> None:
         self._redis.close()
@@ -117,14 +122,28 @@ class SharedSettingsStore:
         return any(self._opened(copy) != self.record for copy in copies)
 
     def _read_copies(self) -> list[bytes | None]:
+        """Adopt the latest of all three, and give those of the two stores."""
         copies = [in_database.read_record(self._database), in_redis.read_record(self._redis)]
-        for copy in copies:
+        for copy in (*copies, self._read_file()):
             self._adopt(copy)
         return copies
 
+    def _read_file(self) -> bytes | None:
+        with suppress(OSError):
+            return self._file.read_bytes()
+        return None
+
+    def _keep_in_folder(self) -> None:
+        if self._opened(self._read_file()).revision < self.record.revision:
+            with suppress(OSError):  # a container may have the folder read-only
+                write_durably(self._file, self._wrapped(self.record))
+
+    def _wrapped(self, record: Record) -> bytes:
+        return self._vault.mac(_PURPOSE).wrap(msgspec.json.encode(record, order="sorted"))
+
     def _save(self, record: Record) -> bytes:
         """The caller's transaction keeps two changes from crossing."""
-        wrapped = self._vault.mac(_PURPOSE).wrap(msgspec.json.encode(record, order="sorted"))
+        wrapped = self._wrapped(record)
         in_database.save_record(self._database, wrapped)
         in_redis.save_record(self._redis, wrapped)
         return wrapped

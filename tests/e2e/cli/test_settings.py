@@ -101,7 +101,16 @@ def test_a_new_database_gets_the_record_from_redis(world):
     world.casino.database.write([Change(delete(TABLE))])
     world.casino.shared.sync()
     world.connection.call("DEL", KEY)
+    (world.settings.data_dir / "checkpoints" / "settings").unlink()
     assert start(world).wallet_url == LIVE
+
+
+def test_the_data_folder_has_the_record_when_both_stores_have_lost_it(world):
+    start(world, wallet_url=LIVE)
+    world.casino.database.write([Change(delete(TABLE))])
+    world.connection.call("DEL", KEY)
+    with pytest.raises(CouldNotRun, match=f"is {LIVE}"):
+        start(world, wallet_url=SANDBOX)
 
 
 def test_without_the_database_a_process_starts_only_on_an_authentic_record(world, monkeypatch):
@@ -178,7 +187,10 @@ def test_the_command_shows_and_changes_the_settings(connection, redis_url, tmp_p
     assert tower("settings", "set", "keep-events", 99).exit_code == 2
     assert "0 of the 1 required replicas" in tower("witnesses").stderr
     assert "settings set replicas 0" in tower("witnesses", "--replicas", 0).stderr
+    connection.call("FLUSHALL")
+    assert "0 of the 1 required replicas" in tower("restore", "--from-database").stderr
     assert tower("settings", "reset", "replicas").exit_code == 0
+    assert tower("restore", "--from-database").exit_code == 0
     assert json.loads(tower("settings", "show").stdout) == {
         "wallet_url": None,
         "replicas": 0,

@@ -220,11 +220,12 @@ class Health(Schema):
 
 
 class StatementPreview(Schema):
-    """A statement's column names, its first rows, and the column that was taken for each field."""
+    """A statement's column names and first rows, each field's column, and any known `layout`."""
 
     names = list_of(string())
     rows = list_of(list_of(string()))
     columns = fields.Dict(fields.String(), string(), required=True)
+    layout = string(null=True)
 
 
 class UnknownWord(Schema):

@@ -10,13 +10,17 @@ from schemas.report_queries import DaysQuery
 from schemas.reports import BOOK_STATUSES, Period
 
 FIELDS = (
-    *("date", "reference", "player", "type", "direction", "status", "currency"),
-    *("amount", "debit", "credit", "net", "fee", "refunded"),
+    *("date", "reference", "player", "type", "note", "direction", "status", "currency"),
+    *("amount", "debit", "credit", "net", "fee", "refunded", "disputed", "dispute_status"),
 )
-MEANINGS = (
-    *("deposit", "withdrawal", "refund", "chargeback", "fee"),
-    *("completed", "pending", "failed", "reversed"),
-)
+_TYPES = ("deposit", "withdrawal", "payment", "refund", "chargeback", "fee", "internal")
+_STATUSES = ("completed", "pending", "failed", "reversed")
+MEANINGS = {  # that a word can have, in each field's column
+    "type": _TYPES,
+    "direction": _TYPES[:2],
+    "status": _STATUSES,
+    "dispute_status": _STATUSES[:3],
+}
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 DECIMAL_MARKS = ("point", "comma")
 _MOST_PAIRS = 100
@@ -32,7 +36,7 @@ def _pairs(form: str, keys: tuple[str, ...], shortest: int) -> fields.List[str]:
 class ComparisonQuery(DaysQuery):
     provider = text(64)
     column = _pairs("FIELD:NAME", FIELDS, shortest=1)
-    word = _pairs("MEANING:WORD", MEANINGS, shortest=0)
+    word = _pairs("MEANING:WORD", _TYPES + _STATUSES, shortest=0)
     date_order = choice(*DATE_ORDERS)
     decimal_mark = choice(*DECIMAL_MARKS)
 

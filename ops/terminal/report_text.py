@@ -50,7 +50,7 @@ def report_text(report: View, money: Money) -> str:
 def comparison_text(comparison: View, money: Money) -> str:
     counts = (
         "Matched {matched} of {rows} rows; {outside_period} lie outside the period,"
-        " and {ignored} are fees or payments that nobody booked."
+        " and {ignored} are fees, the operator's own money, or payments that nobody booked."
     )
     breaks = [_mismatch_line(found, money) for found in comparison["breaks"]]
     mismatches = f"{len(breaks)} mismatch{'es' * (len(breaks) != 1)}"

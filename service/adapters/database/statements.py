@@ -1,6 +1,7 @@
 """What is kept of providers' statements. The log does not give it, so `rebuild` leaves it alone."""
 
 from collections.abc import Iterable
+from hashlib import sha256
 
 import msgspec
 from msgspec import Struct
@@ -9,7 +10,7 @@ from sqlalchemy import Date, LargeBinary, Table, bindparam, delete, select
 from service.adapters.database.connection import Change, Database, Upsert, Write
 from service.adapters.database.schema import column, key, metadata
 from service.adapters.database.types import Name
-from service.adapters.statements.reader import Hints
+from service.adapters.statements.layouts import Layout
 from service.clock import Instant
 from service.domain.ledger.period import Period
 from service.domain.ledger.statements.follow_up import EdgeMatch, StatementBreak
@@ -54,13 +55,6 @@ class ComparisonRecord(Struct, frozen=True):
         return f"{self.at}{self.id}"
 
 
-class StatementLayout(Struct, frozen=True):
-    """What ops last said of a provider's files, and the column names of the file in question."""
-
-    names: list[str]
-    hints: Hints
-
-
 def saved_comparison(record: ComparisonRecord) -> Write:
     return Upsert(COMPARISONS, [{"place": record.place, "details": msgspec.json.encode(record)}])
 
@@ -97,11 +91,14 @@ def saved_matches(matches: Iterable[EdgeMatch]) -> Write:
     return Upsert(MATCHES, [dict(zip(MATCHES.c.keys(), row, strict=True)) for row in rows])
 
 
-def layout_of(database: Database, provider: str) -> StatementLayout | None:
-    rows = database.read(select(LAYOUTS.c.details).where(LAYOUTS.c.provider == provider.casefold()))
-    return msgspec.json.decode(rows[0].details, type=StatementLayout) if rows else None
+def layouts(database: Database, provider: str) -> list[Layout]:
+    """The provider's saved layout. With no provider, every layout that was saved with none."""
+    rows = database.read(select(LAYOUTS.c.details))
+    saved = (msgspec.json.decode(row.details, type=Layout) for row in rows)
+    return [layout for layout in saved if layout.provider == provider]
 
 
-def saved_layout(provider: str, layout: StatementLayout) -> Write:
-    row = {"provider": provider.casefold(), "details": msgspec.json.encode(layout)}
-    return Upsert(LAYOUTS, [row])
+def saved_layout(layout: Layout) -> Write:
+    """A layout replaces its provider's last one, or else the last one for its header."""
+    owner = layout.provider or sha256(msgspec.json.encode(layout.header)).hexdigest()
+    return Upsert(LAYOUTS, [{"provider": owner, "details": msgspec.json.encode(layout)}])

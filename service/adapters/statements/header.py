@@ -2,40 +2,56 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice, pairwise
 
-from service.adapters.statements.cells import Cell, Grid, Row, UnreadableStatement, words_of
-from service.adapters.statements.currencies import is_currency
-from service.adapters.statements.names import DOUBTFUL, NAMES
-from service.adapters.statements.vocabulary import subject_of
+from msgspec import structs
+
+from service.adapters.statements.cells import Row, UnreadableStatement, words_of
+from service.adapters.statements.currencies import is_currency, unit_in
+from service.adapters.statements.grid import Grid
+from service.adapters.statements.layouts import (
+    UNUSED,
+    Layout,
+    fits,
+    shipped_layout,
+    subjects_of,
+    usual,
+)
 
 MAX_TITLE_ROWS = 50
 PREVIEW_ROWS = 5
-UNUSED = "none"  # the name to give a field whose column holds something else
-AMOUNT_FORMS = (("amount",), ("debit", "credit"), ("net", "fee"))  # the first one present is read
+_AMOUNT_FORMS = (("amount",), ("debit", "credit"), ("net", "fee"))  # the first one present is read
+_REMARK = re.compile(r"(?<=.)[(\[][^()\[\]]*[)\]]")
 
-_CURRENCY_LABELS = tuple(name for name in NAMES["currency"] if len(name) > 3)
-_OF_ACCOUNT = re.compile(r" (du|de la|del|da|of|of the) (compte|cuenta|conto|conta|account)$")
-_REMARK = re.compile(r"(?<=.)[(\[][^()\[\]]*[)\]]$")
-_UNIT = re.compile(r"(?<=.)(?:[ _,/]in)?[ _,/(\[]+(?:in )?([^\s_,/()\[\]]+)[)\]]?$")
+
+@dataclass(frozen=True)
+class Preview:
+    """The top of the file as it was understood, from which a person can pick other columns."""
+
+    names: list[str]
+    rows: list[list[str]]
+    columns: dict[str, str]
+    layout: str | None = None
 
 
 @dataclass(frozen=True)
 class Header:
-    """`grid` has the rows below it. `found` has every place at which a field's best name stands."""
+    """`grid` has the rows below it, and `found` every place at which a field's best name stands.
+
+    `names` differ from the `cells` where one is empty or repeated: it then gets its number.
+    `said` is what ops has said of such files, and `layout` is that over the provider's own.
+    """
 
     grid: Grid
     number: int
-    cells: list[Cell]
+    cells: list[str]
+    names: list[str]
+    said: Layout
+    layout: Layout
     found: dict[str, list[int]]
-    given: Mapping[str, str]
-    currency: str = ""  # as a title above the header states it
-
-    @property
-    def names(self) -> list[str]:
-        return _labels(self.cells)
+    amount_form: tuple[str, ...]
+    title_currency: str = ""
 
     @property
     def places(self) -> dict[str, int]:
@@ -47,186 +63,148 @@ class Header:
         return lacking + ([] if self.amount_form else ["amount"])
 
     @property
-    def amount_form(self) -> tuple[str, ...]:
-        return _amount_form(self.found, self.given)
+    def currency(self) -> str:
+        """The currency in the name of the amount's column, or else in a title."""
+        units = (unit_in(self.cells[self.places[field]]) for field in self.amount_form)
+        return next(filter(None, units), "" if "currency" in self.found else self.title_currency)
 
-    @property
-    def units(self) -> list[str]:
-        """The currencies in the names of the amount's columns."""
-        names = (str(self.cells[self.places[field]]) for field in self.amount_form)
-        return [unit for unit in map(unit_in, names) if unit]
-
-    def is_doubtful(self, field: str) -> bool:
-        name = _plain(str(self.cells[self.found[field][0]]))
-        return name in DOUBTFUL and field not in self.given
-
-    def check(self) -> None:
+    def check(self, given: Layout) -> None:
         """Refuse unless each field has exactly one column."""
+        clean = "A statement has a header like date,reference,player,type,amount."
+        if not self.cells:
+            raise UnreadableStatement(f"The file is empty. {clean}")
         if self.missing:
-            raise self._incomplete()
-        for field, name in self.given.items():
+            seen = ", ".join(repr(cell[:30]) for cell in self.cells[:12])
+            raise UnreadableStatement(
+                f"No column for the {' or the '.join(self.missing)} among {seen}. {clean} If yours "
+                f"has other names, map each with the column option, as in {self.missing[0]}:NAME."
+            )
+        for field, name in given.columns.items():
             if name != UNUSED and field not in self.found:
                 raise UnreadableStatement(f"The header has no column {name!r}, for the {field}.")
         for field, places in self.found.items():
-            if len(places) > 1 and not self.is_doubtful(field):
+            if len(places) > 1 and field != "note":
                 names = " or ".join(repr(self.names[place]) for place in places[:2])
                 raise UnreadableStatement(
                     f"Row {self.number}: two columns could be the {field}: {names}. "
                     f"Map the right one with the column option, as in {field}:NAME."
                 )
 
-    def _incomplete(self) -> UnreadableStatement:
-        clean = "A statement has a header like date,reference,player,type,amount."
-        if not self.cells:
-            return UnreadableStatement(f"The file is empty. {clean}")
-        seen = ", ".join(repr(str(cell)[:30]) for cell in self.cells[:12])
-        return UnreadableStatement(
-            f"No column for the {' or the '.join(self.missing)} among {seen}. {clean} If yours "
-            f"has other names, map each with the column option, as in {self.missing[0]}:NAME."
-        )
 
-
-@dataclass(frozen=True)
-class Preview:
-    """The top of the file as it was understood, from which a person can pick other columns."""
-
-    names: list[str]
-    rows: list[list[Cell]]
-    columns: dict[str, str]
-
-
-def find_header(grids: list[Grid], given: Mapping[str, str]) -> tuple[Header, Preview]:
-    """The header, or else the row that is most like one. `given` maps a field to a column."""
-    nearest = [_nearest_header(grid, given) for grid in grids]
+def find_header(grids: list[Grid], given: Layout, saved: list[Layout]) -> tuple[Header, Preview]:
+    """The header, or else the row that is most like one."""
+    nearest = [_nearest_header(grid, given, saved) for grid in grids]
     whole = [header for header in nearest if not header.missing]
     if len(whole) > 1 and whole[0].grid.sheet is not None:
         sheets = " and ".join(repr(header.grid.sheet) for header in whole[:2])
         raise UnreadableStatement(f"The sheets {sheets} both list transfers. Send one at a time.")
-    header = max(whole[:1] or nearest, key=_likeness, default=_no_header(Grid(iter(()))))
+    nothing = _header(Grid(iter(()), ","), (0, []), given, [])
+    header = max(whole[:1] or nearest, key=_likeness, default=nothing)
     top, names = list(islice(header.grid.rows, PREVIEW_ROWS)), header.names
     preview = Preview(
         names,
-        [_shortened(cells[: len(names)]) for _, cells in top],
+        [[cell[:60] for cell in cells[: len(names)]] for _, cells in top],
         {field: names[places[0]] for field, places in header.found.items() if len(places) == 1},
+        header.layout.name or None,
     )
-    grid = replace(header.grid, rows=chain(top, header.grid.rows))
-    return replace(header, grid=grid), preview
+    return replace(header, grid=header.grid._replace(rows=chain(top, header.grid.rows))), preview
 
 
-def unit_in(name: str) -> str:
-    """The currency in a column's name, as in `Amount (EUR, gross)` or `Betrag in €`."""
-    remark = _REMARK.search(name)
-    words = re.findall(r"[^\s,;:/()\[\]]+", remark[0]) if remark else []
-    for before, word in pairwise(["", *words]):
-        if is_currency(word) and before.casefold() != "from":
-            return word
-    return _last_unit(_REMARK.sub("", name).rstrip())
+def plain_name(name: str) -> str:
+    """'Player_ID' and 'player id' are one name, and so are 'Amount in EUR' and 'amount (gross)'."""
+    name = _REMARK.sub("", name)
+    if unit := unit_in(name):
+        name = re.sub(rf"(?: in)?\W*{re.escape(unit)}", "", name)
+    return "".join(words_of(name))
 
 
-def _last_unit(name: str) -> str:
-    found = _UNIT.search(name)
-    return found[1] if found and is_currency(found[1]) else ""
+def _nearest_header(grid: Grid, given: Layout, saved: list[Layout]) -> Header:
+    """Read the grid as far as its header. If it has none, take the row that is most like one."""
+    nearest, titles = _header(grid, (0, []), given, []), list[Row]()
+    try:
+        for row in islice(grid.rows, MAX_TITLE_ROWS):
+            header = _header(grid, row, given, saved)
+            if not header.missing:
+                return replace(header, title_currency=_currency_in(titles))
+            nearest = max(nearest, header, key=_likeness)
+            titles.append(row)
+    except UnreadableStatement:
+        pass  # quoted text is bound to fail under the wrong delimiter
+    below = (row for row in titles if row[0] > nearest.number)
+    return replace(nearest, grid=grid._replace(rows=below))
 
 
-def _nearest_header(grid: Grid, given: Mapping[str, str]) -> Header:
-    """Reads the grid as far as its header, or else finds the row that is most like one."""
-    nearest = _no_header(grid)
-    seen: list[Row] = []
-    for number, cells in _top(grid):
-        header = Header(grid, number, cells, _named(cells, given), given)
-        if not header.missing:
-            return replace(header, currency=_currency_in(seen))
-        nearest = max(nearest, header, key=_likeness)
-        seen.append((number, _shortened(cells)))
-    below = [row for row in seen if row[0] > nearest.number][:PREVIEW_ROWS]
-    return replace(nearest, grid=replace(grid, rows=iter(below)))
+def _header(grid: Grid, row: Row, given: Layout, saved: list[Layout]) -> Header:
+    number, cells = row
+    uses = Counter(cells)
+    names = [
+        cell if cell not in ("", UNUSED) and uses[cell] == 1 else f"{cell}#{place}"
+        for place, cell in enumerate(cells, 1)
+    ]
+    said, shipped = given.over(_remembered(saved, names)), shipped_layout(cells)
+    found = _places(cells, names, said, shipped)
+    forms = [form for form in _AMOUNT_FORMS if all(field in found for field in form)]
+    form = max(forms, key=lambda each: any(field in said.columns for field in each), default=())
+    others = {field for each in _AMOUNT_FORMS if form and each != form for field in each}
+    found = {f: places for f, places in found.items() if f not in others or f in given.columns}
+    return Header(grid, number, cells, names, said, said.over(shipped), found, form)
+
+
+def _remembered(saved: list[Layout], names: list[str]) -> Layout:
+    """If the header has changed, only the columns that it still has are remembered.
+
+    So a status column that a provider adds is read, although ops once said that there was none.
+    """
+    for layout in saved:
+        if layout.header == names:
+            return layout
+    for old in (layout for layout in saved if layout.provider):
+        columns = {field: name for field, name in old.columns.items() if name in names}
+        return structs.replace(old, columns=columns)
+    return Layout()
+
+
+def _places(
+    cells: list[str], names: list[str], said: Layout, shipped: Layout
+) -> dict[str, list[int]]:
+    plain = [plain_name(cell) for cell in cells]
+    found = {
+        field: _all(names, name)
+        or _all([cell.casefold() for cell in cells], name.casefold())
+        or _all(plain, plain_name(name) or name)
+        for field, name in said.columns.items()
+        if name != UNUSED
+    }
+    taken = {place for places in found.values() for place in places}
+    for field in [field for field in shipped.columns if field not in said.columns]:
+        fitting = (at for at, cell in enumerate(cells) if fits(cell, shipped.columns[field]))
+        found[field] = [at for at in fitting if at not in taken][:1]
+    for field, known in {} if shipped.name else usual("names").items():
+        free = ["" if at in taken else name for at, name in enumerate(plain)]
+        if field not in said.columns and (best := next((n for n in known if n in free), None)):
+            places = _all(free, best)  # of `Date` and `Date (local)`, the first is the date
+            found[field] = [at for at in places if not _REMARK.search(cells[at])] or places
+    return {field: places for field, places in found.items() if places}
+
+
+def _all(names: list[str], wanted: str) -> list[int]:
+    return [place for place, name in enumerate(names) if name == wanted]
 
 
 def _currency_in(titles: list[Row]) -> str:
-    """As in `Account currency: USD`, whether that is one cell or two."""
+    """The currency in a title such as `Account currency: USD`, but not `Card currency: USD`."""
+    labels = tuple(name for name in usual("names")["currency"] if len(name) > 3)
     for _, cells in titles:
-        phrases = [p for cell in cells for p in re.split(r"[:;,|=()]", str(cell)) if p.strip()]
-        for before, phrase in pairwise(["", *phrases]):
-            for at, word in enumerate(words := phrase.split()):
-                if is_currency(word) and _is_currency_label(" ".join(words[:at]) or before):
-                    return word
+        phrases = [each.split() for each in re.split(r"[:;,|=()]", ";".join(cells)) if each.strip()]
+        for before, (*words, unit) in pairwise([[], *phrases]):
+            label = words_of(" ".join(words or before))
+            labelled = any(word.endswith(labels) for word in label)
+            if labelled and is_currency(unit) and not subjects_of("".join(label[-2:])):
+                return unit
     return ""
 
 
-def _is_currency_label(label: str) -> bool:
-    """`Kontowährung` or `Devise du compte`, but not `Card currency`."""
-    words = _OF_ACCOUNT.sub("", " ".join(words_of(label))).split()[-2:]
-    return "".join(words).endswith(_CURRENCY_LABELS) and not subject_of("".join(words))
-
-
-def _named(cells: list[Cell], given: Mapping[str, str]) -> dict[str, list[int]]:
-    """The places of each field's best name. A whole name wins over one with a remark after it."""
-    written, labels = [str(cell) for cell in cells], _labels(cells)
-    spelled = [(spell, [spell(name) for name in written]) for spell in (_whole, _plain)]
-    found = {}
-    for field, name in given.items():
-        if name != UNUSED and (places := _places(name, [(str, labels), *spelled])):
-            found[field] = places
-    taken = {place for places in found.values() for place in places}
-    free = [(str, ["" if at in taken else n for at, n in enumerate(names)]) for _, names in spelled]
-    present = {name for _, names in free for name in names}
-    for field, known in NAMES.items():
-        if field not in given and (best := next((n for n in known if n in present), None)):
-            found[field] = _places(best, free)
-    form = _amount_form(found, given)
-    unread = {field for other in AMOUNT_FORMS if form and other != form for field in other}
-    return {f: places for f, places in found.items() if f not in unread or f in given}
-
-
-def _places(name: str, spelled: Sequence[tuple[Callable[[str], str], list[str]]]) -> list[int]:
-    for spell, names in spelled:
-        if (wanted := spell(name)) and wanted in names:
-            return [place for place, each in enumerate(names) if each == wanted]
-    return []
-
-
-def _amount_form(found: Mapping[str, object], given: Mapping[str, str]) -> tuple[str, ...]:
-    """The columns that give the amount. Those that the sender named come before the others."""
-    whole = [form for form in AMOUNT_FORMS if all(field in found for field in form)]
-    return max(whole, key=lambda form: any(field in given for field in form), default=())
-
-
-def _shortened(cells: list[Cell]) -> list[Cell]:
-    return [str(cell)[:60] for cell in cells]
-
-
-def _labels(cells: list[Cell]) -> list[str]:
-    """A name for each column that no other has: one that is repeated or empty gets its number."""
-    uses = Counter(names := [str(cell) for cell in cells])
-    return [
-        name if name and name != UNUSED and uses[name] == 1 else f"{name}#{place}"
-        for place, name in enumerate(names, 1)
-    ]
-
-
-def _top(grid: Grid) -> Iterator[Row]:
-    try:
-        yield from islice(grid.rows, MAX_TITLE_ROWS)
-    except UnreadableStatement:
-        if grid.sheet is not None:  # quoted text is bound to fail under the wrong delimiter
-            raise
-
-
-def _no_header(grid: Grid) -> Header:
-    return Header(grid, 0, [], {}, {})
-
-
 def _likeness(header: Header) -> tuple[bool, int, int]:
-    names = [str(cell) for cell in header.cells if cell != ""]
+    names = [cell for cell in header.cells if cell]
     wordy = len(names) > 2 and not any(name[0].isdigit() for name in names)
     return wordy, len(header.found), len(names)
-
-
-def _whole(name: str) -> str:
-    return "".join(name.casefold().split())
-
-
-def _plain(name: str) -> str:
-    """'Player_ID' and 'player id' are one name, and so are 'Amount (EUR)' and 'amount'."""
-    name = _REMARK.sub("", name).rstrip()
-    return "".join(words_of(_REMARK.sub("", _UNIT.sub("", name)) if _last_unit(name) else name))

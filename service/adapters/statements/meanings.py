@@ -1,139 +1,128 @@
-"""What each row is: which way the money went, of what kind it was, and whether it went through."""
+"""What each row is: which way the money went, of what kind it was, and whether it went through.
 
-from collections.abc import Callable, Mapping
-from typing import NamedTuple, cast, get_args
+A word that is not known is asked about, and never guessed at.
+"""
 
-from service.adapters.statements import vocabulary
-from service.adapters.statements.cells import Cell, Column, UnreadableStatement, unreadable
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import NamedTuple, cast
+
+from schemas.statements import MEANINGS
+from service.adapters.statements.cells import Column, UnreadableStatement, distinct
+from service.adapters.statements.layouts import Layout, usual_meanings
 from service.domain.ledger.statements.entries import Direction, Kind, Status
 
-Words = Mapping[str, str]  # the sender's own: a cell, in lower case, and its meaning
+# Of several meanings the first wins: "Chargeback fee" is a fee, and "Not paid" has failed.
+_KINDS: tuple[Kind, ...] = ("internal", "fee", "chargeback", "refund")
+_WAYS: tuple[Direction, ...] = ("withdrawal", "deposit")
+_STATUSES: tuple[Status, ...] = ("failed", "reversed", "pending", "completed")
 
 
-class Meaning(NamedTuple):
-    type: Direction
+class Stated(NamedTuple):
+    """What a row's words say. `way` is its type's, and `direction` its own column's."""
+
     kind: Kind
     status: Status
+    way: Direction | None
+    direction: Direction | None
+    failed_by_type: bool
+
+    @property
+    def moves_players_money(self) -> bool:
+        return self.kind not in ("fee", "internal")
 
 
-class _Type(NamedTuple):
-    way: str | None
-    kind: str
-    status: str | None
-    known: bool
+def stated(columns: Mapping[str, Column], layout: Layout, signed: bool) -> dict[int, Stated]:
+    """What the words of each row say, by its number. A `signed` file shows the way otherwise."""
+    blank = dict.fromkeys(columns["date"], "")
+    used = [columns.get(field, blank) for field in ("type", "note", "direction", "status")]
+    types = _read("type", used[0], layout, *_STATUSES, *["method"] * signed)
+    directions = _read("direction", used[2], layout)
+    notes = {cell: layout.meanings(cell) for cell in distinct(used[1])} if layout.words else {}
+    known = statuses("status", used[3], layout)
+
+    @cache
+    def of(type_: str, note: frozenset[str], direction: str, status: str) -> Stated:
+        said = types[type_] | note
+        by_type = _first(_STATUSES[:-1], said)
+        return Stated(
+            cast(Kind, _first(_KINDS, said) or "payment"),
+            cast(Status, by_type or known[status]),
+            cast(Direction | None, _first(_WAYS, said)),
+            cast(Direction | None, _first(_WAYS, directions[direction])),
+            by_type == "failed",
+        )
+
+    cells = zip(blank, *(column.values() for column in used), strict=True)
+    return {row: of(t, frozenset(notes.get(n, ())), d, s) for row, t, n, d, s in cells}
 
 
-def meanings(found: Mapping[str, Column], amounts: list[int], words: Words) -> list[Meaning]:
-    """`amounts` are negative where the money went out, if the file has signs at all."""
-    blank = Column("", found["date"].rows, [""] * len(amounts))
-    signed = "debit" in found or any(amount < 0 for amount in amounts)
-    outward = [amount < 0 for amount in amounts]
-    if "direction" in found:
-        ways = _ways(found["direction"], words, signed)
-        outward = [out or way == "withdrawal" for out, way in zip(outward, ways, strict=True)]
-        signed = True
-    column = found.get("type", blank)
-    types = _types(column, words, signed or "type" not in found)
-    statuses = _statuses(found["status"], words) if "status" in found else [None] * len(amounts)
-    sums = list(zip(types, outward, amounts, strict=True))
-    signs = {(t.way, out) for t, out, amount in sums if t.kind == "payment" and amount}
-    outward = [out or (not amount and t.way == "withdrawal") for t, out, amount in sums]
-    if ("deposit", True) in signs and ("deposit", False) not in signs:
-        at = next(n for n, t in enumerate(types) if t.way == "deposit" and outward[n])
-        cause = "has a negative amount, as every deposit has. To go by the signs, map type:none"
-        raise unreadable(column.rows[at], "type", column.cells[at], cause)
-    rows = list(zip(types, outward, statuses, strict=True))
-    read = {row: _meaning(*row, signs) for row in set(rows)}
-    return [read[row] for row in rows]
+def statuses(field: str, column: Column, layout: Layout) -> dict[str, Status]:
+    """The status that each cell gives."""
+    read = _read(field, column, layout)
+    return {
+        cell: cast(Status, _first(_STATUSES, said) or "completed") for cell, said in read.items()
+    }
 
 
-def suits(field: str, column: Column) -> bool:
-    """Whether a column of doubtful name holds types, or statuses."""
-    cells = column.distinct()
-    if field == "status":
-        return any(map(vocabulary.status_of, cells))
-    return all(len(str(cell).split()) <= 2 and _type(cell, {}).known for cell in cells)
+def movements(rows: Iterable[tuple[Stated, int]]) -> dict[tuple[Stated, int], Stated]:
+    """Each row's words as its amount's sign, -1, 0 or 1, settles them. `way` is then the money's.
+
+    A deposit that goes out, or a withdrawal that comes in, undoes an earlier one.
+    """
+    outward = {(row, sign): sign < 0 or row.direction == "withdrawal" for row, sign in rows}
+    paid_out = {row.way for (row, _), out in outward.items() if out and row.kind == "payment"}
+    settled = {}
+    for (row, sign), out in outward.items():
+        meant = row
+        if row.kind != "payment":
+            out = out or not any(outward.values())
+        elif row.way == "withdrawal" and not (sign and "withdrawal" in paid_out):
+            out = True  # a file may write every amount without a minus
+        elif row.way and out != (row.way == "withdrawal"):
+            # In "Payout failed" it is not the money's return that failed.
+            status = "completed" if row.failed_by_type else row.status
+            meant = row._replace(kind="refund", status=status)
+        settled[row, sign] = meant._replace(way="withdrawal" if out else "deposit")
+    return settled
 
 
-def _meaning(
-    stated: _Type, outward: bool, status: str | None, signs: set[tuple[str | None, bool]]
-) -> Meaning:
-    """A deposit that goes out, or a withdrawal that comes in, undoes an earlier one."""
-    kind, minus_shown = stated.kind, any(out for _, out in signs)
-    if kind != "payment":
-        outward = outward or not minus_shown
-    elif stated.way == "withdrawal" and ("withdrawal", True) not in signs:
-        outward = True
-    elif stated.way and outward != (stated.way == "withdrawal"):
-        kind = "refund"
-        if stated.status == "failed":  # in "Payout failed" it is not the money's return that failed
-            stated = stated._replace(status=None)
-    return Meaning(
-        "withdrawal" if outward else "deposit",
-        cast(Kind, kind),
-        cast(Status, stated.status or status or "completed"),
-    )
+def is_type(cell: str) -> bool:
+    return bool(usual_meanings(cell) & {"payment", *_KINDS, *_WAYS})
 
 
-def _types(column: Column, words: Words, signed: bool) -> list[_Type]:
-    words = {**_letter_d(column), **words}
+def _read(field: str, column: Column, layout: Layout, *also: str) -> dict[str, set[str]]:
+    """The meanings of each cell. Only a status must not be empty, and only among others."""
+    cells, possible = distinct(column), {*MEANINGS[field], *also}
+    letters = {cell.casefold() for cell in cells}
     read = {}
-    for cell, row in column.distinct().items():
-        read[cell] = _type(cell, words)
-        if not (read[cell].known or signed):
-            raise _unknown(row, "type", cell, "is neither deposit nor withdrawal", "deposit")
-    return [read[cell] for cell in column.cells]
+    for cell in cells:
+        said = layout.meanings(cell) & possible
+        if not said and not (layout.name and field == "type"):
+            said = _usually(field, cell, letters) & possible
+        if not said and (cell or (field == "status" and len(cells) > 1)):
+            raise _unknown(field, column, cell)
+        read[cell] = said
+    return read
 
 
-def _type(cell: Cell, words: Words) -> _Type:
-    if (given := words.get(_key(cell))) in get_args(Direction):
-        return _Type(given, "payment", None, True)
-    kind = given if given in get_args(Kind) else vocabulary.kind_of(cell)
-    way, status = vocabulary.way_of(cell), vocabulary.status_in_type(cell)
-    known = bool(kind or way or status) or vocabulary.is_payment(cell)
-    return _Type(way, kind or "payment", status, known)
+def _usually(field: str, cell: str, letters: set[str]) -> set[str]:
+    if cell.casefold() == "d" and (field == "direction" or letters & {"w", "c"}):
+        return {"deposit" if "w" in letters else "withdrawal"}  # beside C it is a debit
+    said = usual_meanings(cell)
+    return said | {"reversed"} if field == "status" and said & {"refund", "chargeback"} else said
 
 
-def _ways(column: Column, words: Words, signed: bool) -> list[str | None]:
-    words = {"d": "withdrawal", "a": "deposit", **_letter_d(column), **words}  # A: avere, abono
-    read = _reader(words, get_args(Direction), vocabulary.way_of)
-    ways = {cell: read(cell) for cell in column.distinct()}
-    for cell, row in column.distinct().items():
-        if ways[cell] is None and not signed:
-            raise _unknown(row, "direction", cell, "is neither in nor out", "deposit")
-    return [ways[cell] for cell in column.cells]
+def _first(meanings: Iterable[str], said: set[str]) -> str | None:
+    return next((meaning for meaning in meanings if meaning in said), None)
 
 
-def _letter_d(column: Column) -> dict[str, str]:
-    """D is a deposit beside W, and a debit beside C."""
-    letters = {_key(cell) for cell in column.distinct()}
-    return {"d": "deposit"} if "w" in letters else {"d": "withdrawal"} if "c" in letters else {}
-
-
-def _statuses(column: Column, words: Words) -> list[str | None]:
-    read = _reader(words, get_args(Status), vocabulary.status_of)
-    statuses = {cell: read(cell) for cell in column.distinct()}
-    for cell, row in column.distinct().items():
-        if statuses[cell] is None and any(column.cells):
-            raise _unknown(row, "status", cell, "is not a known one", "completed")
-    return [statuses[cell] for cell in column.cells]
-
-
-def _reader(
-    words: Words, possible: tuple[str, ...], known: Callable[[Cell], str | None]
-) -> Callable[[Cell], str | None]:
-    return lambda cell: given if (given := words.get(_key(cell))) in possible else known(cell)
-
-
-def _key(cell: Cell) -> str:
-    return str(cell).casefold()
-
-
-def _unknown(row: int, field: str, cell: Cell, cause: str, example: str) -> UnreadableStatement:
-    word = str(cell)
+def _unknown(field: str, column: Column, cell: str) -> UnreadableStatement:
+    row = next(row for row, each in column.items() if each == cell)
     refusal = UnreadableStatement(
-        f"Row {row}: the {field} {word[:60]!r} {cause}. Say what it means with the word option, as "
-        f"in {example}:{word[:60]}, or leave the column out with the column option {field}:none."
+        f"Row {row}: the {field} {cell[:60]!r} is not a known one. Say what it means with the word "
+        f"option, as MEANING:{cell[:60]} with one of {', '.join(MEANINGS[field])}. Or leave the "
+        f"column out, with the column option {field}:none."
     )
-    refusal.context = {"unknown_word": {"field": field, "word": word}}
+    refusal.context = {"unknown_word": {"field": field, "word": cell}}
     return refusal

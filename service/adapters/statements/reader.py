@@ -2,143 +2,180 @@
 refusal that names the row and the cause."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from decimal import Decimal
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from service.adapters.statements.amounts import DecimalMark
-from service.adapters.statements.cells import Cell, Column, UnreadableStatement, unreadable
-from service.adapters.statements.columns import columns
-from service.adapters.statements.dates import DateOrder, dates, possible_days
+from service.adapters.statements.amounts import Amount, amounts
+from service.adapters.statements.body import read_columns
+from service.adapters.statements.cells import Column, UnreadableStatement, distinct, unreadable
+from service.adapters.statements.currencies import foreign
+from service.adapters.statements.dates import dates, possible_days
+from service.adapters.statements.doubts import Doubts
 from service.adapters.statements.grid import grids
 from service.adapters.statements.header import Header, Preview, find_header
-from service.adapters.statements.meanings import Meaning, meanings, suits
-from service.adapters.statements.sums import fees, refunded, signed_amounts
-from service.adapters.statements.unread import UnreadColumns, offered
+from service.adapters.statements.layouts import Layout
+from service.adapters.statements.meanings import Stated, is_type, movements, stated, statuses
 from service.domain.ledger.period import Period
-from service.domain.ledger.statements.entries import Direction, StatementLine
+from service.domain.ledger.statements.entries import Direction, Kind, StatementLine
 from service.domain.money import Money
 
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
-_SPREADSHEET_DIGITS = 15
+_NO_FIGURE = re.compile(r"[\W_]*|n\W?a\W?|nil|null|none|nan", re.IGNORECASE)
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
+_MINUS = re.compile("[-(\u2212\u2013]")
+_NOTHING = Amount(0, None)
+_GIVEN_BACK: dict[str, Kind] = {"refunded": "refund", "disputed": "chargeback"}
 
 
-@dataclass(frozen=True)
-class Hints:
-    """What the sender knows of the file. Each is needed only where the file leaves a doubt.
+class Statement(NamedTuple):
+    """`layout` is what to remember for such files: with no provider, only the words."""
 
-    `columns` maps a field to its column's name, and `words` a cell to its meaning.
-    """
-
-    columns: Mapping[str, str] = field(default_factory=dict)
-    words: Mapping[str, str] = field(default_factory=dict)
-    date_order: DateOrder | None = None
-    decimal_mark: DecimalMark | None = None
+    lines: list[StatementLine]
+    preview: Preview
+    layout: Layout
 
 
 def read_statement(
-    file: bytes, money: Money, hints: Hints, period: Period | None = None
-) -> tuple[list[StatementLine], Preview]:
-    """A refusal carries the preview too, once the file has been split into rows."""
-    header, preview = find_header(grids(file), hints.columns)
+    file: bytes,
+    money: Money,
+    given: Layout,
+    saved: Sequence[Layout] = (),
+    period: Period | None = None,
+) -> Statement:
+    """What is `given` wins over what was `saved`. A refusal carries any preview."""
+    header, preview = find_header(grids(file), given, list(saved))
     try:
-        header.check()
-        found = columns(header, unread := UnreadColumns(header, money))
-        for name in [name for name in found if _holds_something_else(header, name, found[name])]:
-            del found[name]
-            preview.columns.pop(name, None)
-        lines = _lines(found, header, money, hints, period)
-        unread.check(lines, found)
-        if "refunded" in found:
-            parts = refunded(found, header.amount_form, money, hints.decimal_mark)
-            lines = list(_with_refunds(lines, parts))
-        return lines, preview
+        header.check(given)
+        columns = _as_they_look(read_columns(header, doubts := Doubts(header, money)), header)
+        lines = _lines(columns, header, money, period)
+        doubts.check(lines, preview)
     except UnreadableStatement as refusal:
-        refusal.context = {**refusal.context, "preview": offered(preview, hints.columns)}
+        refusal.context = {**refusal.context, "preview": preview}
         raise
+    kept = header.said if given.provider else Layout(words=header.said.words)
+    return Statement(lines, preview, replace(kept, header=header.names))
 
 
-def _holds_something_else(header: Header, name: str, column: Column) -> bool:
-    if not header.is_doubtful(name):
-        return False
-    if name == "currency":  # Valuta is the currency in Italian, and the value date in German
-        return any(map(possible_days, column.distinct()))
-    return not suits(name, column)
+def _as_they_look(columns: dict[str, Column], header: Header) -> dict[str, Column]:
+    """Two usual names leave a doubt, which their cells settle."""
+    if any(map(possible_days, distinct(columns.get("currency", {})))):
+        del columns["currency"]  # Valuta is the currency in Italian, and the value date in German
+    open_ = not (header.layout.name or "type" in {*columns, *header.said.columns})
+    if open_ and "note" in columns and all(map(is_type, distinct(columns["note"]))):
+        columns["type"] = columns.pop("note")  # a Description of known words alone
+    return columns
 
 
 def _lines(
-    found: dict[str, Column],
-    header: Header,
-    money: Money,
-    hints: Hints,
-    period: Period | None,
+    columns: dict[str, Column], header: Header, money: Money, period: Period | None
 ) -> list[StatementLine]:
-    form, days = header.amount_form, dates(found["date"], hints.date_order, period)
-    blank = _fill_blank_amounts(found, form)
-    amounts = signed_amounts(found, header, money, hints.decimal_mark)
-    words = {word.strip().casefold(): meaning for word, meaning in hints.words.items()}
-    meant = meanings(found, [amount.value for amount in amounts], words)
-    for at in (at for at in blank if _needs_figures(meant[at])):
-        row = found["date"].rows[at]
-        if "debit" in form:
-            raise UnreadableStatement(f"Row {row} has neither a debit nor a credit.")
-        raise UnreadableStatement(f"Row {row}: the amount is missing.")
-    kept = fees(found, money, hints.decimal_mark) if "fee" in form else [0] * len(days)
-    players = found["player"].cells if "player" in found else [""] * len(days)
-    return [
-        StatementLine(
-            row=row,
-            date=day,
-            reference=_reference(row, reference) if _needs_figures(meaning) else _text(reference),
-            player=_text(player) or None,
-            type=meaning.type,
-            amount=abs(abs(amount.value) + (fee if meaning.type == "deposit" else -fee)),
-            kind=meaning.kind,
-            status=meaning.status,
-            currency=amount.currency,
+    days = dates(columns["date"], header.layout.date_order, period)
+    minus = any(map(_MINUS.search, columns[header.amount_form[0]].values()))
+    words = stated(columns, header.layout, minus or bool({"debit", "direction"} & set(columns)))
+    figures = _figures(columns, header, money, words)
+    sums = _sums(columns, figures, header.amount_form, words)
+    signs = {row: (each.value > 0) - (each.value < 0) for row, each in sums.items()}
+    meant = movements({(words[row], sign) for row, sign in signs.items()})
+    _refuse_reversed_signs(columns, words, signs)
+    players, units, fees = (columns.get(field, {}) for field in ("player", "currency", "fee"))
+    heading = foreign(header.currency, money)
+    currencies = {cell: foreign(cell[:12], money) or heading for cell in ["", *distinct(units)]}
+    lines = []
+    for row, (value, currency) in sums.items():
+        said, reference = meant[words[row], signs[row]], columns["reference"][row]
+        if _needs_figures(said) and (not reference or _ROUNDED.fullmatch(reference)):
+            cause = (
+                "was rounded by a spreadsheet. Use the provider's own file, or import it as text"
+            )
+            raise unreadable({row: reference}, "reference", reference, cause)
+        way: Direction = said.way or "deposit"
+        fee = abs(figures.get(fees[row], _NOTHING).value) if "fee" in header.amount_form else 0
+        amount = abs(abs(value) + (fee if way == "deposit" else -fee))
+        day, player = days[row], players.get(row) or None
+        currency = currencies[units.get(row, "")] or currency
+        lines.append(
+            StatementLine(
+                row, day, reference, player, way, amount, said.kind, said.status, currency
+            )
         )
-        for (row, reference), day, player, meaning, amount, fee in zip(
-            found["reference"], days, players, meant, amounts, kept, strict=True
+    return sorted(
+        [*lines, *_given_back(lines, columns, figures, header)], key=lambda line: line.row
+    )
+
+
+def _figures(
+    columns: dict[str, Column], header: Header, money: Money, words: dict[int, Stated]
+) -> dict[str, Amount]:
+    """The amount of each cell that has one, but for fees: they may be finer than a cent."""
+    fields = [*header.amount_form, *(field for field in _GIVEN_BACK if field in columns)]
+    read = []
+    for column in (columns[field] for field in fields):
+        empty = set(filter(_NO_FIGURE.fullmatch, distinct(column)))
+        read.append(
+            {r: c for r, c in column.items() if c not in empty and words[r].moves_players_money}
         )
-    ]
+    return amounts(read, money, header.layout.decimal_mark)
 
 
-def _with_refunds(lines: list[StatementLine], parts: list[int]) -> Iterator[StatementLine]:
-    """What was given back of a completed payment is a line too, unless it has a row of its own."""
-    listed = {line.reference for line in lines if line.kind == "refund" and line.status != "failed"}
-    for line, part in zip(lines, parts, strict=True):
-        yield line
-        paid = (line.kind, line.status) == ("payment", "completed")
-        if part and paid and line.reference not in listed:
-            back: Direction = "withdrawal" if line.type == "deposit" else "deposit"
-            yield replace(line, type=back, kind="refund", amount=part)
+def _sums(
+    columns: dict[str, Column],
+    figures: dict[str, Amount],
+    form: tuple[str, ...],
+    words: dict[int, Stated],
+) -> dict[int, Amount]:
+    """Each row's amount, negative where the file shows that the money went out."""
+    debits, column = (
+        (columns["debit"], columns["credit"]) if "debit" in form else ({}, columns[form[0]])
+    )
+    # Some banks write every debit with a minus. Among others without one, a minus undoes a debit.
+    sign = -1 if any(figures.get(cell, _NOTHING).value > 0 for cell in distinct(debits)) else 1
+    sums = {}
+    for row, cell in column.items():
+        amount, debit = figures.get(cell), figures.get(debits.get(row, ""))
+        if debit and amount and debit.value and amount.value:
+            raise UnreadableStatement(f"Row {row} has both a debit and a credit. Give each a row.")
+        if debit and (debit.value or not amount):
+            amount = Amount(sign * debit.value, debit.currency)
+        if not amount and _needs_figures(words[row]):
+            raise UnreadableStatement(f"Row {row}: the amount is missing.")
+        sums[row] = amount or _NOTHING
+    return sums
 
 
-def _fill_blank_amounts(found: dict[str, Column], form: tuple[str, ...]) -> list[int]:
-    """Write 0 where a row has no amount but a type or status that may say why. Gives the places."""
-    cells = [found[name].cells for name in form if name != "fee"]
-    words = [found[name].cells for name in ("type", "status") if name in found]
-    blank = [at for at, row in enumerate(zip(*cells, strict=True)) if set(row) == {""}]
-    blank = [at for at in blank if any(column[at] for column in words)]
-    for at in blank:
-        cells[0][at] = Decimal(0)
-    return blank
-
-
-def _needs_figures(meaning: Meaning) -> bool:
+def _needs_figures(said: Stated) -> bool:
     """Providers leave out the reference or the amount of a fee, and of a payment that failed."""
-    return meaning.kind != "fee" and meaning.status != "failed"
+    return said.moves_players_money and said.status != "failed"
 
 
-def _reference(row: int, cell: Cell) -> str:
-    too_long = isinstance(cell, Decimal) and cell.adjusted() >= _SPREADSHEET_DIGITS
-    if cell == "" or too_long or _ROUNDED.fullmatch(str(cell)):
-        cause = "was rounded by a spreadsheet. Use the provider's own file, or import it as text"
-        raise unreadable(row, "reference", cell, cause)
-    return _text(cell)
+def _refuse_reversed_signs(
+    columns: dict[str, Column], words: dict[int, Stated], signs: dict[int, int]
+) -> None:
+    rows = [r for r, said in words.items() if (said.way, said.kind) == ("deposit", "payment")]
+    if {signs[row] for row in rows} - {0} == {-1}:
+        cause = "has a negative amount, as every deposit has. To go by the signs, map type:none"
+        raise unreadable(columns["type"], "type", columns["type"][rows[0]], cause)
 
 
-def _text(cell: Cell) -> str:
-    return f"{cell:f}" if isinstance(cell, Decimal) else cell
+def _given_back(
+    lines: list[StatementLine],
+    columns: dict[str, Column],
+    figures: dict[str, Amount],
+    header: Header,
+) -> Iterator[StatementLine]:
+    """What was refunded or disputed of a payment is a line too, unless it has a row of its own."""
+    disputes = columns.get("dispute_status", {})
+    outcomes = statuses("dispute_status", disputes, header.layout)
+    for field, kind in ((field, kind) for field, kind in _GIVEN_BACK.items() if field in columns):
+        listed = {line.reference for line in lines if line.kind == kind and line.status != "failed"}
+        for line in lines:
+            part = abs(figures.get(columns[field][line.row], _NOTHING).value)
+            paid = (line.kind, line.status) == ("payment", "completed")
+            if part and paid and line.reference not in listed:
+                back: Direction = "withdrawal" if line.type == "deposit" else "deposit"
+                ended = (
+                    outcomes[disputes[line.row]]
+                    if field == "disputed" and disputes
+                    else line.status
+                )
+                yield replace(line, type=back, kind=kind, amount=part, status=ended)

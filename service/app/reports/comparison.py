@@ -1,5 +1,6 @@
 """A provider's statement against the transfers in the log."""
 
+import glob
 import secrets
 from collections.abc import Mapping
 from datetime import date, timedelta
@@ -9,14 +10,14 @@ from typing import Any
 from msgspec.structs import asdict
 
 from service.adapters.database import statements, transfers
-from service.adapters.database.statements import ComparisonRecord, StatementLayout
+from service.adapters.database.statements import ComparisonRecord
 from service.adapters.files.sheets import write_csv
 from service.adapters.statements.cells import UnreadableStatement
-from service.adapters.statements.reader import Hints
+from service.adapters.statements.layouts import Layout
+from service.adapters.statements.reader import read_statement
 from service.app.casino import Casino
 from service.app.reports.kept_comparisons import keep
 from service.app.reports.lag import Lag, lag_at
-from service.app.reports.layouts import hints_in, read_as_remembered
 from service.app.reports.payments import read_payments
 from service.app.reports.report import View
 from service.domain.ledger.period import Period, date_of
@@ -40,9 +41,9 @@ def compare_statement(
     """`asked` is a loaded ComparisonQuery. It is kept under `actor`, if there is one."""
     money, provider = casino.house.current().money, asked.get("provider")
     first, last = asked.get("first"), asked.get("last")
-    given, stated = hints_in(asked), Period(first, last) if first and last else None
-    earlier = statements.layout_of(casino.database, provider) if provider else None
-    lines, preview, used = read_as_remembered(file, money, given, earlier, stated)
+    given, stated = _layout_in(asked), Period(first, last) if first and last else None
+    saved = statements.layouts(casino.database, given.provider)
+    lines, preview, layout = read_statement(file, money, given, saved, stated)
     period = _period([line.date for line in lines], first, last)
     matching, counted = _match(casino, lines, period, provider)
     # Unlike a break in the books, a mismatch may be no more than a transfer not yet counted.
@@ -63,8 +64,7 @@ def compare_statement(
         record = ComparisonRecord(
             at=casino.clock_guard(), by=actor, period=period, breaks=[], **result
         )
-        layout = StatementLayout(preview.names, used) if given != Hints() else None
-        keep(casino, record, matching, layout)
+        keep(casino, record, matching, layout if given != Layout(provider=given.provider) else None)
     return result | {
         "as_of": counted.as_of,
         "lag": counted.events,
@@ -73,6 +73,19 @@ def compare_statement(
         "breaks": matching.breaks,
         "preview": preview,
     }
+
+
+def _layout_in(asked: Mapping[str, Any]) -> Layout:
+    words: dict[str, list[str]] = {}
+    for word, meaning in dict(pair.split(":", 1)[::-1] for pair in asked["word"]).items():
+        words.setdefault(meaning, []).append(glob.escape(word))
+    return Layout(
+        provider=asked.get("provider", "").casefold(),
+        columns=dict(pair.split(":", 1) for pair in asked["column"]),
+        words=words,
+        date_order=asked.get("date_order"),
+        decimal_mark=asked.get("decimal_mark"),
+    )
 
 
 def _match(

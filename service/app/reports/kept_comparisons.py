@@ -4,8 +4,9 @@ from msgspec.structs import asdict, replace
 
 from service.adapters.database import breaks, statements
 from service.adapters.database.connection import Write
-from service.adapters.database.statements import ComparisonRecord, StatementLayout
+from service.adapters.database.statements import ComparisonRecord
 from service.adapters.database.timeline import Page
+from service.adapters.statements.layouts import Layout
 from service.app.casino import Casino
 from service.app.paging import first_page
 from service.app.reports.breaks import open_breaks
@@ -22,7 +23,7 @@ SOURCE = "statements"  # of their breaks
 
 
 def keep(
-    casino: Casino, record: ComparisonRecord, matching: Matching, layout: StatementLayout | None
+    casino: Casino, record: ComparisonRecord, matching: Matching, layout: Layout | None
 ) -> None:
     """Store a comparison. It opens and ends no break if it compared nothing, or was `behind`."""
     database = casino.database
@@ -30,8 +31,8 @@ def keep(
         writes: list[Write] = []
         if record.compared and record.status != "behind":
             record, writes = _followed_up(casino, record, matching)
-        if record.compared and record.provider and layout:
-            writes.append(statements.saved_layout(record.provider, layout))
+        if record.compared and layout:
+            writes.append(statements.saved_layout(layout))
         database.write([*writes, statements.saved_comparison(record)])
 
 

@@ -4,7 +4,8 @@ import io
 
 import openpyxl
 
-from service.adapters.statements.reader import Hints, read_statement
+from service.adapters.statements.layouts import Layout
+from service.adapters.statements.reader import read_statement
 from service.domain.money import Money
 
 GOLD, EUR, DINAR = Money("gold", 0), Money("EUR", 2), Money("KWD", 3)
@@ -12,7 +13,7 @@ GOLD, EUR, DINAR = Money("gold", 0), Money("EUR", 2), Money("KWD", 3)
 
 def lines_of(file, money=GOLD, period=None, **hints):
     data = file.encode() if isinstance(file, str) else file
-    return read_statement(data, money, Hints(**hints), period)[0]
+    return read_statement(data, money, Layout(**hints), period=period).lines
 
 
 def workbook(**sheets):

@@ -4,7 +4,8 @@ import pytest
 
 from service.adapters.statements.cells import UnreadableStatement
 from service.adapters.statements.header import Preview
-from service.adapters.statements.reader import Hints, read_statement
+from service.adapters.statements.layouts import Layout
+from service.adapters.statements.reader import read_statement
 from service.domain.money import Money
 from tests.contract.statements.files import EUR, lines_of
 
@@ -49,18 +50,20 @@ def read(table, money=EUR, **hints):
         "Type;Fee;Net | deposit;1;39 | withdrawal;;25",
         "Amount;Status;Currency | 40;Settled;eur | -25;Erfolgreich;€",
         "Amount;Currency | 40;\uff25\uff35\uff32 | -25;",
-        "Amount;State;Valuta | 40;NY;24.12.2026 | -25;CA;24.12.2026",
+        "Amount;Billing state;Valuta | 40;NY;24.12.2026 | -25;CA;24.12.2026",
         "Amount;Status | 40; | -25;",
         "Amount;Country;Name;Saved card | 40;FR;Ron;false | -25;KR;Lei;no",
         "Amount;Currency;Card currency | 40;EUR;USD | -25;EUR;GBP",
         "Amount;Status;Payout | 40;Paid;Pending | -25;Paid;Pending",
         "Amount;Status;KYC state;3-D Secure | 40;Paid;Expired;Failed | -25;Paid;Pending;Error",
         "Amount;First name;Name;Anrede;E-Mail | 40;RON;LEI;Fr.;void@x.example | -25;;;;",
-        "Amount;Notes;Error | 40;card expired;No error | -25;;",
+        "Amount;Notes;Error | 40;first card expired;No error | -25;;",
         "Amount;Card currency;Devise d'origine | 40;USD;USD | -25;GBP;GBP",
         "Amount (gross, EUR);Paid in | 40;USD | -25;GBP",
         "Amount;Amount refunded;Refunded;Refund allowed | 40;0,00;no;yes | -25;-;no;yes",
-        "Type;Amount | Deposit incl. fee;40 | Withdrawal;25",
+        "Amount Debit;Amount Credit | ;40 | 25;",
+        "Type;Amount | Charge;40.00 | Payment;- 25.00",
+        "Type;Amount | Payment;40.00 | Charge;- 25.00",
     ],
 )
 def test_each_layout_of_a_deposit_and_a_withdrawal_reads_the_same(table):
@@ -93,14 +96,14 @@ def test_headers_and_words_are_known_in_the_main_european_languages(file):
         ("Type;Amount | Declined deposit;1", "1 failed"),
         ("Type;Amount | Dépôt refusé;1 | CaptureFailed;-2", "1 failed, -2 failed"),
         ("Type;Amount | Deposit reversed;1 | Authorised;2", "1 reversed, 2 pending"),
-        ("Type;Amount | Chargeback incl. fee;1", "-1 chargeback"),
+        ("Amount;Response | 1;OK | 2;Declined", "1, 2 failed"),
         ("Type;Amount | Payout;-5 | Payout failed;5", "-5, 5 refund"),
         ("Type;Amount | Payout;-5 | Payout failed;", "-5, 0 failed"),
         ("Type;Debit;Credit | Settled deposit;;5 | Fee;;", "5, 0 fee"),
         ("Amount;Transaktionsstatus;Whg | 1;Abgelehnt;USD", "1 USD failed"),
         ("Amount;Status;Reason | 1;Failed;Declined", "1 failed"),
         ("Type;Amount | Refund;1 | Charge-back;2", "-1 refund, -2 chargeback"),
-        ("Type;Amount | Chargeback fee;-1 | deposit;5", "-1 fee, 5"),
+        ("Type;Amount | Chargeback fee;-1 | deposit;5", "0 fee, 5"),
         ("Type;Amount | deposit;5 | deposit;-5", "5, -5 refund"),
         ("Type;Amount | payout;-5 | payout;5 | Reversal;1", "-5, 5 refund, 1 refund"),
         ("Beschreibung;Brutto | Zahlung;5 | Rückbuchung;-5", "5, -5 chargeback"),
@@ -130,6 +133,10 @@ def test_a_sign_that_several_currencies_share_may_be_the_store_s():
     [
         ("Amount;Status | 1;Partly paid", "status", "Partly paid", "pending", "1 pending"),
         ("Amount;Status | 1;Paid | 2;", "status", "", "completed", "1, 2"),
+        ("Amount;State | 1;Z7", "status", "Z7", "failed", "1 failed"),
+        ("Type;Amount | deposit;5 | Levy;-1", "type", "Levy", "fee", "5, 0 fee"),
+        ("Type;Amount | Deposit incl. fee;5", "type", "Deposit incl. fee", "deposit", "5"),
+        ("Type;Amount | Sweep;-5", "type", "Sweep", "internal", "0 internal"),
         ("Type;Amount | D;1", "type", "D", "withdrawal", "-1"),
         ("Type;Amount | CB;1", "type", "CB", "chargeback", "-1 chargeback"),
         ("Direction;Amount | 1;1", "direction", "1", "deposit", "1"),
@@ -139,20 +146,36 @@ def test_a_word_that_is_not_known_is_asked_about(table, field, word, meaning, li
     with pytest.raises(UnreadableStatement, match="Say what it means") as refusal:
         read(table)
     assert refusal.value.context["unknown_word"] == {"field": field, "word": word}
-    assert read(table, words={word.upper(): meaning}) == lines
+    assert read(table, words={meaning: [word.upper()]}) == lines
 
 
 @pytest.mark.parametrize(
     ("table", "field", "column", "otherwise", "words", "lines"),
     [
-        ("Amount;Response | 1;OK | 2;Declined", "status", "Response", "none", {}, "1, 2 failed"),
+        ("Amount;Resp | 1;OK | 2;Declined", "status", "Resp", "none", {}, "1, 2 failed"),
+        (
+            "Amount;Event status | 1;Z7",
+            "status",
+            "Event status",
+            "none",
+            {"failed": ["Z7"]},
+            "1 failed",
+        ),
+        ("Amount;Item | 1;Sale | 2;Fee", "type", "Item", "none", {}, "1, 0 fee"),
         ("Amount;Status;Result | 1;Done;Error", "status", "Result", "Status", {}, "1 failed"),
-        ("Amount;Success | 1;false", "status", "Success", "none", {"false": "failed"}, "1 failed"),
+        (
+            "Amount;Success | 1;false",
+            "status",
+            "Success",
+            "none",
+            {"failed": ["false"]},
+            "1 failed",
+        ),
         ("Amount;Note | 1;Declined", "status", "Note", "none", {}, "1 failed"),
         ("Amount;Event name | 1;Declined", "status", "Event name", "none", {}, "1 failed"),
         (
             "Amount;Status;Refunded | 1;Paid;true",
-            *("status", "Refunded", "Status", {"true": "reversed"}, "1 reversed"),
+            *("status", "Refunded", "Status", {"reversed": ["true"]}, "1 reversed"),
         ),
         ("Amount; | 1;EUR | 2;usd", "currency", "#4", "none", {}, "1, 2 USD"),
     ],
@@ -199,19 +222,28 @@ def test_only_a_failed_payment_may_lack_its_reference_or_amount():
 def test_a_refusal_shows_the_first_rows_under_names_that_pick_each_column():
     file = b"Acme\n\nWhen;Id;Sum;Sum;\n2026-12-24;r;1;2;3\n"
     with pytest.raises(UnreadableStatement) as refusal:
-        read_statement(file, EUR, Hints())
+        read_statement(file, EUR, Layout())
     names, rows = ["When", "Id", "Sum#3", "Sum#4", "#5"], [["2026-12-24", "r", "1", "2", "3"]]
-    assert refusal.value.context["preview"] == Preview(names, rows, {})
+    assert refusal.value.context["preview"] == Preview(names, rows, {"reference": "Id"})
     picked = {"date": "When", "reference": "Id", "amount": "Sum#4"}
-    [line], preview = read_statement(file, EUR, Hints(picked))
+    [line], preview, _ = read_statement(file, EUR, Layout(columns=picked))
     assert (line.amount, preview) == (200, Preview(names, rows, picked))
 
 
-def test_a_refusal_offers_the_columns_that_hold_statuses_and_currencies():
+def test_a_column_in_doubt_is_picked_in_the_preview():
     with pytest.raises(UnreadableStatement) as refusal:
-        read("Sum;Resp;Unit | 1;Approved;EUR | 2;Approved;EUR")
-    offered = {"date": "Date", "reference": "Reference", "status": "Resp", "currency": "Unit"}
+        read("Amount;Resp | 1;Declined")
+    offered = {"date": "Date", "reference": "Reference", "amount": "Amount", "status": "Resp"}
     assert refusal.value.context["preview"].columns == offered
+
+
+def test_a_numeric_currency_code_is_iso_4217_s():
+    assert read("Amount;Currency | 1;578 | 2;036", Money("NOK", 2)) == "1, 2 AUD"
+
+
+def test_the_reference_may_be_called_id():
+    [line] = lines_of("Date,ID,Amount\n2026-12-24,r-7,5")
+    assert line.reference == "r-7"
 
 
 def test_sums_under_both_columns_are_no_transfer():

@@ -164,7 +164,7 @@ def test_amounts_follow_the_store_s_decimals(money, cells, expected):
         (GOLD, ["1e30"], "over the limit"),
         *(
             (GOLD, [cell], "not a number")
-            for cell in ("NaN", "1,5,0", "--5", "(5", "1.5k", "5 lots")
+            for cell in ("Inf", "1,5,0", "--5", "(5", "1.5k", "5 lots")
         ),
     ],
 )
@@ -211,7 +211,9 @@ REFUSED = {
     ),
     "Row 3: the date '2026-02-30' is not a date": CLEAN.replace("12-24", "02-30"),
     "Row 2 has more cells than the header": CLEAN.replace("1500", "1,500"),
-    "Row 2 has more cells": CLEAN.replace("\n", ",\n").replace("1500,", "1,500"),
+    "Row 2: '1,500' may be one amount or two cells": CLEAN.replace("\n", ",\n").replace(
+        "1500,", "1,500"
+    ),
     "Row 2: '1,500' may be one amount or two": (
         "date,reference,amount,note\n2026-12-03,a,1,500\n2026-12-03,b,250,\n"
     ),
@@ -220,14 +222,14 @@ REFUSED = {
     ),
     "Row 2: '25,50' may be one amount or two": "date,reference,debit,credit\n2026-12-03,a,25,50\n"
     "2026-12-03,b,7\n",
-    "Row 2 has neither a debit nor": "date;reference;debit;credit\n2026-12-03;a;;n/a\n",
+    "Row 2: the amount is missing.": "date;reference;debit;credit\n2026-12-03;a;;n/a\n",
     "Row 2 has both a debit and a credit": "date;reference;debit;credit\n2026-12-03;a;25;50\n",
     "Row 3: the amount is missing": CLEAN.removesuffix(",250\n"),
     "Row 3: the reference is missing": CLEAN.replace("w-2", ""),
     "Row 3: the date is missing": CLEAN.replace("2026-12-24,w-2", ",net-7"),
     "Row 3: the date 'page 2' is not a date": CLEAN.replace("1500\n", "1500\npage 2\n"),
     "Row 4: the date '2026-12-25;r;cy;deposit;5'": CLEAN + "2026-12-25;r;cy;deposit;5\n",
-    "Row 3: the type 'card' is neither": CLEAN.replace("withdrawal", "card"),
+    "Row 3: the type 'card' is not a known one": CLEAN.replace("withdrawal", "card"),
     "Row 2: the type 'deposit' has a negative amount": CLEAN.replace("1500", "-1500"),
     "Row 3: the reference '1.23457E.17' was rounded": CLEAN.replace("w-2", "1.23457E+17"),
     "Row 2: a quotation mark is unclosed": CLEAN.replace("café", '"café'),
@@ -244,9 +246,14 @@ REFUSED = {
     ),
     "Row 1: two columns could be the amount": CLEAN.replace("player", "Amount"),
     "The sheets 'A' and 'B' both list transfers": workbook(A=SHEET, B=SHEET),
-    "not a readable .xlsx": SAVED["xlsx"][:2000],
+    "not a readable workbook": SAVED["xlsx"][:2000],
     "UTF-16 with no byte-order mark": CLEAN.encode("utf-16-le"),
     "is a PDF": b"%PDF-1.7",
+    "MT940": ":20:STMT\n:25:NL00BANK0123456789\n:28C:1\n:60F:C261224EUR0,00\n",
+    "OFX": "OFXHEADER:100\nDATA:OFXSGML\n<OFX>",
+    "QIF": "!Type:Bank\nD12/24/2026\nT120.50\n^\n",
+    "BAI2": "01,BANK,TOWER,261224,0900,1,,,2/\n02,TOWER,BANK,1,261224,,EUR,/\n",
+    "XML or a web page": "<html><table></table></html>",
     "The file is empty": b"",
 }
 

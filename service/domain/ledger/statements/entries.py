@@ -7,13 +7,14 @@ from msgspec import Struct
 
 Direction = Literal["deposit", "withdrawal"]
 Status = Literal["completed", "pending", "failed", "reversed"]
-Kind = Literal["payment", "refund", "chargeback", "fee"]
+Kind = Literal["payment", "refund", "chargeback", "fee", "internal"]
 
 
 class StatementLine(Struct, frozen=True):
     """One row of a statement.
 
     `type` is the way that the money went, so the chargeback of a deposit is a withdrawal.
+    An `internal` row moves the operator's own money, as a hold or a payout to its bank does.
     `currency` is None unless it differs from the store's.
     """
 

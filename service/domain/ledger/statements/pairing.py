@@ -67,7 +67,7 @@ class Pairing:
             if line.kind == "payment":
                 groups["payment" if line.status == "completed" else "unpaid"].append(line)
             else:
-                moved = line.kind != "fee" and line.status != "failed"
+                moved = line.kind in ("refund", "chargeback") and line.status != "failed"
                 groups["reversal" if moved else "ignored"].append(line)
         return groups
 

@@ -10,6 +10,7 @@ export const FIELDS = {
   reference: "Reference",
   player: "Player",
   type: "Type",
+  note: "Description",
   direction: "In or out",
   status: "Status",
   currency: "Currency",
@@ -19,11 +20,14 @@ export const FIELDS = {
   net: "Net amount",
   fee: "Fee",
   refunded: "Amount refunded",
+  disputed: "Amount disputed",
+  dispute_status: "Dispute status",
 };
 export const MEANINGS = {
-  type: ["deposit", "withdrawal", "refund", "chargeback", "fee"],
+  type: ["deposit", "withdrawal", "payment", "refund", "chargeback", "fee", "internal"],
   direction: ["deposit", "withdrawal"],
   status: ["completed", "pending", "failed", "reversed"],
+  dispute_status: ["completed", "pending", "failed"],
 };
 export const DATE_ORDERS = { "": "Detect", dmy: "Day first", mdy: "Month first", ymd: "Year first" };
 export const DECIMAL_MARKS = { "": "Detect", point: "1.50", comma: "1,50" };
@@ -85,7 +89,10 @@ export function columnPicker({ preview, unknown_word: unknown }, earlier, onChoi
   );
   return onSubmit(form, ({ meaning, date_order, decimal_mark }) => {
     const nameOf = (field) => preview.names[selects.findIndex(({ value }) => value === field)];
-    const fields = Object.keys(FIELDS).filter(Boolean);
+    // A field that nobody has picked or dropped is left open, so the server may still ask about it.
+    const said = (field) => earlier.column?.some((pair) => pair.startsWith(`${field}:`));
+    const settled = (field) => field && (nameOf(field) || preview.columns[field] || said(field));
+    const fields = Object.keys(FIELDS).filter(settled);
     const answered = meaning?.value ? [`${meaning.value}:${unknown.word}`] : [];
     onChoice({
       column: fields.map((field) => `${field}:${nameOf(field) ?? "none"}`),

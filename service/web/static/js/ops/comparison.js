@@ -26,7 +26,7 @@ export function headline({ status, compared, mismatches, matched, outside_period
 function summary({ from, to, rows, matched, ignored, outside_period: outside }) {
   return [
     `${count(matched)} of ${plural(rows, "row")} matched, ${from} to ${to}.`,
-    ignored && `Left out: ${plural(ignored, "row")} for fees, or for payments that nobody booked.`,
+    ignored && `Left out: ${plural(ignored, "row")} for fees, the operator's own money, or payments that nobody booked.`,
     outside && `Not compared: ${plural(outside, "row")} outside the period.`,
   ]
     .filter(Boolean)

@@ -15,6 +15,7 @@ from psycopg.abc import PQGen
 from psycopg.conninfo import conninfo_to_dict, timeout_from_conninfo
 from psycopg.errors import ConnectionTimeout
 
+from schemas.origins import ascii_host
 from service.adapters.database.standby import COMMITS_STUCK, NO_STANDBY
 
 PATIENCE_SECONDS = 2.0  # between two checks of the server
@@ -25,7 +26,7 @@ _DEFAULTS = {
     # This also ends a large write that waits behind a lock, so it must outlast our `lock_timeout`.
     "tcp_user_timeout": "60000",
 }
-_FIXED = {
+_FIXED: dict[str, Any] = {
     "client_encoding": "UTF8",
     # A pooler runs each transaction on any of its sessions, where a prepared statement's name may
     # be unknown, or belong to another client's query.
@@ -43,6 +44,14 @@ def read_url(url: str) -> dict[str, Any] | None:
     hosts, ports, name = (str(given.get(part, "")) for part in ("host", "port", "dbname"))
     # With a bare @ or / in a password, part of it is read as one of these, which errors repeat.
     if "@" in hosts + name or not re.fullmatch(r"[\d,]*", ports):
+        return None
+    try:
+        if hosts:  # a host that starts with / is the folder of a socket
+            named = (
+                each if each.startswith("/") else ascii_host(each) for each in hosts.split(",")
+            )
+            given["host"] = ",".join(named)
+    except ValueError:
         return None
     among_several = {"target_session_attrs": "primary"} if "," in hosts else {}
     return _DEFAULTS | among_several | given

@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 
 KEEP_ALL = "all"
-KEPT_BY_A_NEW_STORE = 50_000
+KEPT_BY_DEFAULT = 50_000
 
 
 class Settings(Struct, frozen=True, kw_only=True):

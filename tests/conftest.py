@@ -1,3 +1,4 @@
+import os
 from contextlib import closing
 
 import fakeredis
@@ -10,7 +11,7 @@ from ops.local.redis_server import LocalRedis
 from service.adapters.redis.connection import Connection, connect
 from service.adapters.redis.transport.topology import SingleServer
 from service.settings import Settings
-from tests.stack import Stack
+from tests.stack import ROOT, Stack
 from tests.world import StoppedClock, World
 
 pytest_plugins = ["tests.databases", "tests.entropy", "tests.installs", "tests.shortcuts"]
@@ -57,7 +58,9 @@ def connection(redis_kind, request, tmp_path):
 
 
 def fake_connection():
-    pool = fakeredis.FakeRedis(server=fakeredis.FakeServer(), protocol=2).connection_pool
+    os.environ["LUA_PATH"] = f"{ROOT}/tests/?.lua"
+    fake = fakeredis.FakeRedis(server=fakeredis.FakeServer(), protocol=2, lua_modules={"sha1hex"})
+    pool = fake.connection_pool
     return Connection(
         SingleServer({"connection_class": pool.connection_class, **pool.connection_kwargs})
     )

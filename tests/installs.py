@@ -12,7 +12,7 @@ import pytest
 from service.adapters.files.durable import locked
 from tests.stack import ROOT, Stack, environment
 
-RELEASE = "2b70c3e"
+RELEASES = ("2b70c3e", "1e9cd3f")  # Redis alone, and Redis with a database
 
 
 class Installation:
@@ -38,24 +38,26 @@ class Installation:
         return Stack(data_dir, *options, command=self.command, env=self.environment)
 
 
-@pytest.fixture(scope="session")
-def released(pytestconfig):
-    """The first release. It never changes, so pytest's cache keeps it from run to run."""
-    if subprocess.run(["git", "cat-file", "-e", f"{RELEASE}^{{commit}}"], cwd=ROOT).returncode:
-        reason = f"this clone lacks commit {RELEASE}: run `git fetch --unshallow`"
+@pytest.fixture(scope="session", params=RELEASES)
+def released(pytestconfig, request):
+    """Each earlier release. It never changes, so pytest's cache keeps it from run to run."""
+    commit = request.param
+    if subprocess.run(["git", "cat-file", "-e", f"{commit}^{{commit}}"], cwd=ROOT).returncode:
+        reason = f"this clone lacks commit {commit}: run `git fetch --unshallow`"
         (pytest.fail if os.getenv("CI") == "true" else pytest.skip)(reason)
-    folder = pytestconfig.cache.mkdir(f"release-{RELEASE}-{platform.python_version()}")
+    folder = pytestconfig.cache.mkdir(f"release-{commit}-{platform.python_version()}")
     copy, done = Installation(folder / "venv"), folder / "done"
+    copy.commit = commit
     with locked(folder / "lock"):
         if not done.exists():
-            _install_release(copy)
+            _install_release(copy, commit)
             done.touch()
     return copy
 
 
-def _install_release(copy):
+def _install_release(copy, commit):
     with TemporaryDirectory() as source:
-        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
         subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
         pins = Path(source, "constraints.txt")
         # The release's pin of soupsieve cannot be installed on Python before 3.11.5.

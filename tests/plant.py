@@ -1,11 +1,11 @@
 """Faults that no code of ours commits, planted for reconciliation to find."""
 
-from msgspec.json import decode, encode
 from msgspec.structs import replace
 from sqlalchemy import text
 
 from service.adapters.database import ledger
 from service.adapters.redis.indexes import fold
+from service.adapters.redis.snapshots import save_snapshot
 from service.domain.events.records import seal
 from service.domain.player import commands
 from service.domain.player.dealer import Dealer
@@ -25,13 +25,15 @@ def overpaid_cash_out(casino, player_id, extra):
     events = [cashed_out, replace(settled, payout=settled.payout + extra), committed]
     origin = origin_of(history, command, history, None)
     entries = seal(history, player.head, now, origin, events)
-    casino.log.append(entries, fold(casino.log.keys(history), player, entries)[1])
+    casino.log.append(
+        entries, fold(casino.log.keys(history), casino.log.streams.mac, player, entries)[1]
+    )
 
 
-def edited_snapshot(casino, player_id, extra, field="purse"):
-    history, call = history_of(player_id), casino.log.connection.call
-    player = decode(call("HGET", key := casino.log.keys(history).snapshots, history))
-    call("HSET", key, history, encode(player | {field: player[field] + extra}))
+def edited_snapshot(casino, player_id, extra):
+    """Raise a purse as a faulty fold would: the snapshot is wrong, and has the right tag."""
+    player, keys = casino.players.get(player_id)[0], casino.log.keys(history_of(player_id))
+    save_snapshot(casino.log.streams, keys, replace(player, purse=player.purse + extra))
 
 
 def corrupted_total(casino, sql_table, table, extra):

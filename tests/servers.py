@@ -10,15 +10,6 @@ from tests.chaos.site import ChaosSite
 from tests.stack import eventually
 from tests.world import StoppedClock, World
 
-# What turns today's user `tower` into the one that the first release shipped, for ACL SETUSER.
-OLD_TOWER_RULES = [
-    *("clearselectors", "resetkeys", "-@all"),
-    *("%R~ft:log:*", "~ft:index:*", "~ft:view:*", "~ft:barrier:*"),
-    *("+@read", "+@write", "-@dangerous", "-function", "+ping", "+select", "+wait"),
-    *("+role", "+info", "+config|get", "+acl|dryrun", "+cluster|slots"),
-    "(~ft:* +eval +evalsha +xadd)",
-]
-
 
 @contextmanager
 def running(layout, folder, tls=False, settings=()):

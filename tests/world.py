@@ -11,7 +11,6 @@ from ops.local.folder import DataFolder
 from schemas.answers import Problem
 from service.adapters.files.table_file import shipped_tables
 from service.adapters.redis.keys import keys_of
-from service.adapters.redis.layout import leave_first_layout
 from service.api.app import ROUTES, create_app
 from service.app.database import attach_database
 from service.app.new_store import Charter, found, new_keyring
@@ -95,7 +94,6 @@ class World:
         self.casino.vault.save(keyring)
         charter = charter or Charter(shards=4)
         command, self.credentials = found(charter, keyring, shipped_tables())
-        leave_first_layout(connection, charter.shards)
         self.casino.house.execute(command, "system:init")
         attach_database(self.casino)
         self._serve()
@@ -161,10 +159,9 @@ class World:
         return [raw for shard in range(self.casino.log.shards) for raw in self.lines(shard)]
 
     def overwrite(self, shard, lines):
-        """Do what no code of ours can: replace a shard's events."""
-        stream = keys_of(shard).stream
-        adds = [("XADD", stream, f"{n}-0", "e", raw) for n, raw in enumerate(lines, 1)]
-        self.connection.run([("DEL", stream), *adds])
+        """Do what no code of ours can: replace a shard's events, as a holder of the secrets."""
+        self.connection.call("DEL", keys_of(shard).stream)
+        self.casino.log.streams.load(shard, 0, lines)
 
 
 class Account:

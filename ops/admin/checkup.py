@@ -55,10 +55,10 @@ def _link(settings: Settings) -> Iterator[SafetyIssue]:
 def _store(casino: Casino) -> Iterator[SafetyIssue]:
     folder = casino.settings.data_dir
     try:
-        if _has_folder(casino):
-            check_store(casino)
-        else:
-            yield warning("store", f"Keys and checkpoints were not checked: {folder} holds none.")
+        if not _has_folder(casino):
+            yield warning("store", f"The store was not checked: {folder} holds no secrets.")
+            return
+        check_store(casino)
         yield from _house(casino)
         if is_in_the_clear(casino.shared.current().wallet_url or ""):
             yield warning(WALLET_TLS, "The wallet is reached over the network in the clear.")
@@ -78,8 +78,8 @@ def _database(casino: Casino) -> Iterator[SafetyIssue]:
     try:
         if reason := why_not_sqlite(casino):
             yield danger("database", reason)
-        elif casino.database.file and not _has_folder(casino):
-            return  # `_store` warns that nothing in the folder was checked
+        elif not _has_folder(casino):
+            pass  # `_store` warns that nothing was checked
         elif database_id(casino.log.connection):
             check_file_exists(casino)
             casino.database.check_now()

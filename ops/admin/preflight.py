@@ -3,13 +3,13 @@
 import click
 
 from ops.admin.shared_settings import join_settings, refuse_other_values
-from ops.admin.upgrade import take_over
+from ops.admin.upgrade import open_database
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from ops.local.redis_server import LocalRedis
 from service.adapters.database.connection import DatabaseUnavailable
 from service.adapters.files.table_file import edge_warning
-from service.adapters.redis.layout import has_first_layout
+from service.adapters.redis.adoption import is_untagged
 from service.adapters.redis.safety import SafetyIssue, Severity, inspect_servers, is_waived
 from service.adapters.refusals import DatabaseBehind
 from service.app.casino import Casino
@@ -31,10 +31,10 @@ def preflight(casino: Casino) -> None:
 def prepare_database(casino: Casino) -> None:
     """Play needs no database, so one that is away or behind is only warned of."""
     try:
-        take_over(casino)
+        open_database(casino)
         check_reaches_trimmed(casino)
     except (DatabaseUnavailable, DatabaseBehind) as trouble:
-        if has_first_layout(casino.log.connection):
+        if is_untagged(casino.log.connection):  # an upgrade does need the database
             raise
         _warn(str(trouble))
     else:

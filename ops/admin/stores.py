@@ -13,7 +13,6 @@ from service.adapters.database.connection import DatabaseUnavailable
 from service.adapters.database.identity import read_identity
 from service.adapters.files.durable import move_durably
 from service.adapters.files.table_file import read_tables, shipped_tables
-from service.adapters.redis.layout import leave_first_layout
 from service.app.casino import Casino
 from service.app.database import create_tables
 from service.app.new_store import Charter, found, new_keyring
@@ -48,7 +47,6 @@ def create_store(casino: Casino, charter: Charter, table_file: Path | None) -> N
     command, credentials = found(charter, casino.vault.load(), tables)
     write_json(draft, credentials | store_urls(casino.settings))
     born = later(casino.clock_guard(), -timedelta(days=DEMO_DAYS if charter.demo else 0))
-    leave_first_layout(casino.log.connection, charter.shards)
     with_clock(casino, lambda: born).house.execute(command, ACTOR)
     open_database(casino)
     move_durably(draft, folder.credentials_file)

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from ops.admin.machines import refuse_shared_sqlite
 from service.adapters.database.cursors import read_cursors
-from service.adapters.redis.layout import leave_first_layout
+from service.app.adoption import index_adopted
 from service.app.casino import Casino
 from service.app.database import attach_database
 from service.refusals import Unavailable
@@ -17,15 +17,10 @@ _SECONDS_BETWEEN_LINES = 2
 
 
 def open_database(casino: Casino) -> None:
-    """Make or migrate the database. A first-release process that is still running may go on."""
+    """Make or migrate the database, and upgrade what an earlier version left in Redis."""
     refuse_shared_sqlite(casino)
     attach_database(casino)
-
-
-def take_over(casino: Casino) -> None:
-    """As `open_database`, and then shut out any first-release process."""
-    open_database(casino)
-    leave_first_layout(casino.log.connection, casino.log.shards)
+    index_adopted(casino)
 
 
 def show_filling(casino: Casino, tell: Callable[[str], object]) -> None:

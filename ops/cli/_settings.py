@@ -25,7 +25,7 @@ from service.adapters.redis.safety import WAIVABLE
 from service.adapters.wallet.signing import SECRET_VARIABLE
 from service.adapters.witness.policy_file import policy_text, witnesses_to_ask
 from service.app.shared_settings import SharedSettings
-from service.settings import KEEP_ALL, KEPT_BY_A_NEW_STORE, Settings
+from service.settings import KEEP_ALL, KEPT_BY_DEFAULT, Settings
 
 _DEFAULTS = Settings(data_dir=Path(), redis_url="")
 _SHARED = SharedSettings()
@@ -84,8 +84,7 @@ keep_option = click.option(
     "--keep-events",
     type=_events_to_keep,
     metavar="N|all",
-    help=f"How many of each shard's events stay in Redis. By default {KEPT_BY_A_NEW_STORE:,}, or"
-    " all in a store that was made before there was a database.",
+    help=f"How many of each shard's events stay in Redis. By default {KEPT_BY_DEFAULT:,}.",
 )
 idle_option = click.option(
     "--idle-seconds",

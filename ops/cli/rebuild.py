@@ -6,12 +6,14 @@ from itertools import islice
 import click
 
 from ops.admin.recovery import catch_up
-from ops.admin.upgrade import open_database, take_over
+from ops.admin.upgrade import open_database
 from ops.cli._options import clock_allowance_option, json_option, print_json
 from ops.cli._store import with_casino
 from ops.terminal.audit_text import printable, show_fault
 from service.adapters.database.findings import count_findings, read_findings
+from service.app.adoption import trust_redis
 from service.app.casino import Casino
+from service.app.database import accept_mac_key, create_tables
 from service.app.proofs import check_shard
 from service.app.rebuild import discard_foreign_entries, rebuild_shards
 from service.app.scrub import check_roots
@@ -30,15 +32,27 @@ _LISTED = 100
     is_flag=True,
     help="First delete the stream entries that no command added. It needs Redis's admin user.",
 )
+@click.option(
+    "--trust-redis",
+    "trusting",
+    is_flag=True,
+    help="First accept every event in Redis as the server's own, whoever wrote it. This is for a"
+    " change of the secrets' first log key, with every process stopped.",
+)
 @json_option
-def rebuild(casino: Casino, shards: tuple[int, ...], discard_foreign: bool, as_json: bool) -> None:
+def rebuild(
+    casino: Casino, shards: tuple[int, ...], discard_foreign: bool, trusting: bool, as_json: bool
+) -> None:
     """Make every snapshot, index, tree and total again from the log.
 
     The API and workers may run meanwhile: each shard answers 503 while its turn lasts.
     """
+    if trusting:
+        create_tables(casino)
+        trust_redis(casino)
+        accept_mac_key(casino)
     open_database(casino)  # with PostgreSQL, counting the shards needs its tables
     check_shard(casino, max(shards, default=0))
-    take_over(casino)
     if discard_foreign:
         _discard_foreign(casino, shards or range(casino.log.shards))
     damage = [str(error) for error in rebuild_shards(casino, shards)]

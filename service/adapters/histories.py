@@ -10,12 +10,16 @@ from itertools import islice
 from service.adapters.database import cursors, hands, positions, transfers
 from service.adapters.log import Log
 from service.adapters.redis import indexes, snapshots
+from service.adapters.redis.deliveries import DeliveryIndex
 from service.adapters.redis.keys import keys_of
 from service.adapters.refusals import IndexIncomplete
+from service.adapters.tampering import report
+from service.domain.events.player import Transfer
 from service.domain.events.records import Entry
 from service.domain.player.evolve import evolve, replay
 from service.domain.player.play import check_hand_exists
 from service.domain.player.state import Hand, HandIndex, Player
+from service.domain.player.wallet_state import Transaction
 from service.log.envelope import CorruptLog, history_of
 from service.log.receipts import Mark
 
@@ -23,7 +27,7 @@ from service.log.receipts import Mark
 def load_player(log: Log, player_id: str) -> tuple[Player, Mark]:
     """The player as they stand now, and where their last event lies.
 
-    Unless the snapshot is of this version and ends at the history's head, the history is replayed.
+    The history is replayed unless its snapshot is authentic, of this version, and at its head.
     """
     history = history_of(player_id)
     keys = log.keys(history)
@@ -33,14 +37,28 @@ def load_player(log: Log, player_id: str) -> tuple[Player, Mark]:
         player = replay(Player(player_id), islice(log.follow(history), stored.seq))
         if (player.head.hash or "") != stored.head:
             raise CorruptLog(f"The events of {history} do not end at its head. Run `rebuild`.")
-        snapshots.save_snapshot(log.connection, keys, player)
+        snapshots.save_snapshot(log.streams, keys, player)
+    if stored.forged:
+        report(log, history, "Its snapshot in Redis was forged, and is folded again from the log.")
     return player, log.mark(history, player.head, stored.position)
 
 
 def players_of(log: Log, shard: int) -> Iterator[Player]:
     """Every player of a shard as they recently stood, in no order, and perhaps some twice."""
-    for player_id, player in snapshots.all_snapshots(log.connection, keys_of(shard)):
+    for player_id, player in snapshots.all_snapshots(log.streams, keys_of(shard)):
         yield player or load_player(log, player_id)[0]
+
+
+def owed_to_wallets(log: Log) -> list[tuple[str, Transaction]]:
+    """Every credit and rollback that is owed, with its player. The oldest is first."""
+    owed = {}
+    for keys, ids in DeliveryIndex(log.connection, log.shards).owed().items():
+        stored = snapshots.snapshots_of(log.streams, keys, ids)
+        for player_id, snapshot in zip(ids, stored, strict=True):
+            wallet = (snapshot or load_player(log, player_id)[0]).wallet
+            if wallet and wallet.owed:
+                owed[player_id] = wallet.owed
+    return sorted(owed.items(), key=lambda each: (each[1].since, each[1].id))
 
 
 def read_hand(log: Log, player: Player, number: int) -> Hand:
@@ -84,7 +102,11 @@ def read_transfers(log: Log, player_id: str, first: int, last: int) -> list[Entr
         older = transfers.seqs(log.database, keys.shard, player_id, first, end)
         if len(older) != end - first + 1:
             raise log.not_indexed(keys.shard)
-    return log.read(history, [*older, *map(int, recent)])
+    seqs = [*older, *map(int, recent)]
+    entries = log.read(history, sorted(set(seqs)))
+    if [each.record.seq for each in entries if isinstance(each.record.data, Transfer)] != seqs:
+        raise IndexIncomplete(keys.shard)
+    return entries
 
 
 def find_transfer(log: Log, player_id: str, reference: str) -> Entry | None:
@@ -104,7 +126,8 @@ def _hand_indexes(log: Log, player_id: str, first: int, last: int) -> list[HandI
         older = hands.indexes(log.database, keys.shard, player_id, first, end)
         if len(older) != end - first + 1:
             raise log.not_indexed(keys.shard)
-    return [*older, *map(indexes.read_hand_index, recent)]
+    newer = (indexes.read_hand_index(log.streams.mac, player_id, item) for item in recent)
+    return [*older, *filter(None, newer)]
 
 
 def _rebuilt(player_id: str, index: HandIndex, entries: list[Entry]) -> Hand:

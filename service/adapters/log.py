@@ -1,11 +1,11 @@
 """The log, behind one interface: its recent end in Redis, and its past in the database.
 
 Redis is asked first. An event leaves Redis only after the database has it, so one that moves
-meanwhile is still found.
+meanwhile is still found. So is an archived one whose copy in Redis was deleted or changed.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
 from functools import cached_property
 from itertools import starmap, takewhile
@@ -18,19 +18,20 @@ from service.adapters.redis.indexes import house_copy, written_at
 from service.adapters.redis.keys import KEY_SECONDS, RESEND_SECONDS, ShardKeys, keys_of
 from service.adapters.redis.scripts import Argument, Command, Script, pack_writes
 from service.adapters.redis.streams import Streams, lost
-from service.adapters.refusals import DatabaseBehind, IndexIncomplete, NoStore
+from service.adapters.refusals import DatabaseBehind, IndexIncomplete, NoStore, Tampered
 from service.adapters.watermarks import Watermarks
 from service.domain.events.house import StoreCreated
-from service.domain.events.records import Entry, decode, read_entry
+from service.domain.events.records import Entry, decode, legible, read_entry
 from service.log.checkpoints import Watermark
 from service.log.envelope import HOUSE, PLAYER, CorruptLog, Head, Line, Origin, shard_of
+from service.log.mac import Mac
 from service.log.receipts import Mark
 from service.refusals import InvalidValue
 
 PAGE = 1000
 CATCHING_UP = "Workers are deriving them again. If none runs, start one or run `rebuild`."
 
-_APPEND = Script("watermark", "marks", "writes", "append")
+_APPEND = Script("watermark", "marks", "writes", "tagged", "append")
 _SEARCHED = 6  # the index in `args` of how many archived transfers were searched
 _LONGEST_COMMAND = 4
 
@@ -47,16 +48,22 @@ class Declined(Enum):
 
 
 class Log:
-    def __init__(self, connection: Connection, database: Database, watermarks: Watermarks) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        database: Database,
+        watermarks: Watermarks,
+        mac: Callable[[], Mac],
+    ) -> None:
         self.connection, self.database, self.watermarks = connection, database, watermarks
-        self.streams = Streams(connection, watermarks)
+        self.streams = Streams(connection, watermarks, mac)
 
     @cached_property
     def shards(self) -> int:
         # The checkpoints tell even if the first event is damaged, or only a lost database had it.
         if signed := self.watermarks.saved.items or published_checkpoints(self.connection).items:
             return len(signed)
-        lines = house_copy(self.connection, [1]) or self.scan(0, 0, 1)
+        lines = house_copy(self.streams, [1]) or self.scan(0, 0, 1)
         if not lines:
             raise NoStore
         created = decode(lines[0][1]).data
@@ -84,6 +91,7 @@ class Log:
         """
         first = entries[0].record
         history, keys = first.history, self.keys(first.history)
+        self._check_not_held(keys.shard, history)
         names = [
             *(keys.stream, keys.heads, keys.positions(history), keys.dropped),
             *(keys.command(first.command), keys.references(history), keys.transfers(history)),
@@ -92,7 +100,7 @@ class Log:
             *(history, first.prev or "", entries[-1].hash, reference),
             *(first.seq - 1, transfer_count, 0),
             *(KEY_SECONDS if first.request else RESEND_SECONDS, len(entries)),
-            *(entry.raw for entry in entries),
+            *self.streams.with_macs(keys.shard, (entry.raw for entry in entries)),
             *pack_writes(names, writes),
         ]
         while isinstance(reply := self.streams.write(keys.shard, _APPEND, names, args), list):
@@ -146,6 +154,10 @@ class Log:
             if raw is None:
                 raise CorruptLog(f"An event of {history} is missing from shard {keys.shard}.")
             lines.append((position, raw))
+        seqs = (seq for first, last in spans for seq in range(first, last + 1))
+        for (_, raw), seq in zip(lines, seqs, strict=False):
+            if _is_another(raw, history, seq):
+                raise IndexIncomplete(keys.shard)
         return lines
 
     def at(self, places: Sequence[tuple[int, int]]) -> list[bytes | None]:
@@ -154,19 +166,18 @@ class Log:
         for shard, position in (place for place in places if place not in found):
             absent[shard].append(position)
         for shard, wanted in absent.items():
-            start = self.streams.first_position(shard)
-            archived = self._archived(shard, [position for position in wanted if position < start])
+            archived = self._archived(shard, wanted)
             found.update(((shard, position), raw) for position, raw in archived)
         return [found.get(place) for place in places]
 
     def scan(self, shard: int, after: int, count: int = PAGE) -> list[Line]:
         """A shard's stored bytes at the `count` positions after `after`. This needs no index."""
         lines = self.streams.between(shard, after + 1, after + count)
-        if lines and lines[0][0] == after + 1:
+        if len(lines) == count:
             return lines
-        start = lines[0][0] if lines else after + count + 1
-        older = range(after + 1, min(start, self.streams.first_position(shard)))
-        return self._archived(shard, older) + lines
+        (end,), found = self.streams.last_positions([shard]), dict(lines)
+        absent = [n for n in range(after + 1, min(after + count, end) + 1) if n not in found]
+        return sorted(lines + self._archived(shard, absent))
 
     def pages(self, shard: int, after: int = 0) -> Iterator[list[Line]]:
         """A shard, to its end."""
@@ -210,6 +221,14 @@ class Log:
             return DatabaseBehind(shard, marks.trimmed)
         return IndexIncomplete(shard, CATCHING_UP)
 
+    def _check_not_held(self, shard: int, history: str) -> None:
+        """The house's commands pass a shard's hold, so that ops can still pause and revoke keys."""
+        if history != HOUSE and self.watermarks.is_held(shard):
+            raise Tampered(f"Shard {shard} is on hold: its log was tampered with. Run `restore`.")
+        for held in (shard, history), (0, HOUSE):
+            if self.watermarks.is_held(*held):
+                raise Tampered(f"An older state of {held[1]} was put back in Redis. Run `rebuild`.")
+
     def _entries_of(self, history: str, command: str) -> list[Entry]:
         keys = self.keys(history)
         if (seq := written_at(self.connection, keys, command)) is None:
@@ -223,7 +242,7 @@ class Log:
     def _older_lines(self, history: str, seqs: list[int]) -> list[Line]:
         shard = self.keys(history).shard
         if history == HOUSE:
-            lines = house_copy(self.connection, seqs)
+            lines = house_copy(self.streams, seqs)
         else:
             with self.database.connection():
                 found = positions.positions_of(self.database, shard, history, seqs)
@@ -242,3 +261,10 @@ class Log:
         if absent and absent[0] <= self.streams.marks([shard])[0].trimmed:
             raise DatabaseBehind(shard, absent[0])
         return [(position, found[position]) for position in wanted if position in found]
+
+
+def _is_another(raw: bytes, history: str, seq: int) -> bool:
+    """Whether an index has led to the wrong event. A damaged event is left to its reader."""
+    label = b'{"v":1,"history":"%b","seq":%d,' % (history.encode(), seq)
+    record = None if raw.startswith(label) else legible(raw)
+    return record is not None and (record.history, record.seq) != (history, seq)

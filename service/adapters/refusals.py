@@ -27,6 +27,10 @@ class LogBehind(Unavailable):
         )
 
 
+class Tampered(Unavailable):
+    """Someone has written to Redis, and an account or a shard is on hold until ops acts."""
+
+
 class DatabaseBehind(Unavailable):
     """The database lacks events that have left Redis, as an old backup of it would."""
 

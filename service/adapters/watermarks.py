@@ -3,6 +3,9 @@
 That is the last event of the saved checkpoint, or the last one that this process has shown to a
 caller, whichever is later. The Lua scripts check it, so the check costs no round trip, and a shard
 that has lost events takes no new ones in their place.
+
+A hold stops one history, or a whole shard, that was tampered with. It is stored as a missing event
+is, outside Redis, so whoever can write to Redis cannot lift it. It ends with its epoch.
 """
 
 import math
@@ -15,6 +18,7 @@ from service.log.checkpoints import CheckpointSet, Watermark
 from service.refusals import Unavailable
 
 _MAX_AGE = 0.02  # far less than Redis takes to restart or fail over
+_HOLD = "hold:"  # starts a hold's `command`, and is followed by its history, if it has one
 
 
 class CheckpointStorage(Protocol):
@@ -46,6 +50,7 @@ class Watermarks:
         self.storage, self._max_age = storage, min(max_age, _MAX_AGE)
         self._saved, self._read_at = CheckpointSet(), -math.inf
         self._missing: list[Watermark] = []
+        self._holds: list[Watermark] = []
         self._shown: dict[int, Watermark] = {}
         self._reading = threading.RLock()
 
@@ -76,9 +81,28 @@ class Watermarks:
                 self.storage.note_missing(self._saved.epoch, watermark)
             self.read()
 
+    def hold(self, shard: int, history: str = "") -> None:
+        """Make every process refuse this history's commands, or else the whole shard's."""
+        if not self.is_held(shard, history):
+            self.storage.note_missing(self._saved.epoch, Watermark(shard, 0, _HOLD + history))
+            self.read()
+
+    def is_held(self, shard: int, history: str = "") -> bool:
+        self._keep_fresh()
+        return bool(self._holds) and Watermark(shard, 0, _HOLD + history) in self._holds
+
+    def lift_holds(self, shard: int) -> None:
+        self.read()
+        for hold in self._holds:
+            if hold.shard == shard:
+                self.storage.note_found(self._saved.epoch, hold)
+        self.read()
+
     def read(self) -> None:
         with self._reading:
-            started, (saved, self._missing) = time.monotonic(), self.storage.poll()
+            started, (saved, noted) = time.monotonic(), self.storage.poll()
+            self._holds = [each for each in noted if each.command.startswith(_HOLD)]
+            self._missing = [each for each in noted if not each.command.startswith(_HOLD)]
             if saved.epoch > self._saved.epoch:
                 self._shown = {}
             self._saved, self._read_at = saved, started

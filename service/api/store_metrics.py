@@ -11,10 +11,10 @@ from prometheus_client.registry import Collector
 from service.adapters.database.connection import DatabaseUnavailable
 from service.adapters.database.cosignatures import statuses
 from service.adapters.database.identity import WrongDatabase
+from service.adapters.histories import owed_to_wallets
 from service.adapters.refusals import DatabaseBehind, IndexIncomplete
 from service.api.metrics import PREFIX
 from service.app.casino import Casino
-from service.app.deliveries import delivery_index
 from service.app.reports.closing import days_to_close
 from service.app.reports.report import Standing, luck_of
 from service.app.reports.totals import summary
@@ -91,7 +91,7 @@ class StoreMetrics(Collector):
 
     def _wallet(self) -> Iterator[Metric]:
         casino = self._casino
-        owed = [sent for _, sent in delivery_index(casino).owed()]
+        owed = [sent for _, sent in owed_to_wallets(casino.log)]
         amount = sum(sent.amount for sent in owed) / 10 ** casino.house.last_known().decimals
         age = unix_time(casino.clock()) - unix_time(owed[0].since) if owed else 0
         yield _gauge("wallet_owed_calls", "Credits and rollbacks not yet confirmed.", len(owed))

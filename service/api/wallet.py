@@ -2,11 +2,11 @@
 
 from schemas import answers, wallet
 from schemas.paging import page_of
+from service.adapters.histories import owed_to_wallets
 from service.api.auth import OPS, PLAYS, STAFF
 from service.api.calls import execute, read_player, result_view, showing_player
 from service.api.routing import Call, Routes, page
 from service.api.views import View, pending_view
-from service.app.deliveries import delivery_index
 from service.app.paging import first_page
 from service.app.wallet import deliver, refresh_balance
 from service.clock import unix_time
@@ -31,7 +31,7 @@ def refresh_wallet_balance(call: Call, player_id: str) -> View:
 def list_owed(call: Call) -> View:
     """The credits and rollbacks that the wallet has not confirmed, oldest first."""
     after, limit = call.query.get("after", ""), call.query["limit"]
-    owed = [each for each in delivery_index(call.casino).owed() if _cursor(each[1]) > after]
+    owed = [each for each in owed_to_wallets(call.casino.log) if _cursor(each[1]) > after]
     owed, cursor = first_page(owed, limit, lambda each: _cursor(each[1]))
     now = unix_time(call.casino.clock())
     items = [

@@ -10,11 +10,9 @@ from itertools import islice, takewhile
 
 from service.adapters.database import ledger
 from service.adapters.log import Log
-from service.clock import END_OF_TIME, Instant, day_of
+from service.clock import Instant, day_of
 from service.domain.events.records import Record
 from service.domain.ledger.postings import Book, Posting, post
-from service.domain.player.state import Player
-from service.log.envelope import history_of
 
 _PAGE = 200
 
@@ -25,19 +23,6 @@ def book_before(log: Log, history: str, at: Instant, last_seq: int) -> Book:
     for record in takewhile(lambda r: r.at < at, _records(log, history, book.seq, last_seq)):
         post(book, record)
     return book
-
-
-def withdrawable(log: Log, player: Player) -> int:
-    """The purse as the log gives it, which a damaged snapshot cannot raise.
-
-    A damaged snapshot could also inflate a stack. Leaving the table would then log a move into the
-    purse, and take the log's stack below zero. So the result is also capped at the total that the
-    log says the player is owed.
-    """
-    history = history_of(player.id)
-    book = _stored_before(log, history, END_OF_TIME, player.head.seq)
-    totals = posted_on(log, history, book, player.head.seq).totals
-    return max(min(totals.holdings[0], totals.liability), 0)
 
 
 def book_at(log: Log, history: str, seq: int) -> Book:

@@ -16,10 +16,11 @@ from service.adapters.database.identity import Identity, WrongDatabase, read_ide
 from service.adapters.database.migrations import REVISIONS, known_revision, migrate
 from service.adapters.files.checkpoint_folder import CheckpointFolder
 from service.adapters.files.durable import create_private
+from service.adapters.files.vault import KeyMissing
 from service.adapters.redis import bookmarks
-from service.adapters.redis.layout import has_own_layout
 from service.adapters.redis.streams import lost
 from service.adapters.refusals import DatabaseBehind, IndexIncomplete
+from service.app.adoption import adopt_once, note_tagged
 from service.app.casino import Casino
 from service.app.scrub import SCRUB
 from service.app.verify.house_lines import may_be_house, piece_together
@@ -42,6 +43,11 @@ def check_database(casino: Casino) -> None:
     _check_own(own, identity)
     if identity and identity.epoch < epoch:
         raise _from_before(epoch)
+    if identity and identity.mac_key not in ("", _mac_key(casino)):
+        raise KeyMissing(
+            "The first of `log_keys` in these secrets is not the one that this store's data in"
+            " Redis is authenticated with. Give this process the store's secrets, whole."
+        )
     if identity and identity.versions != _versions(casino):
         raise WrongDatabase(
             "The database holds the read models of another version of the server. Run one"
@@ -81,6 +87,8 @@ def create_tables(casino: Casino, replacing: bool = False) -> None:
         signed = bookmarks.published_checkpoints(casino.log.connection)
         _check_store(identity, signed.store or identity.store)
     migrate(database)
+    if not (identity and identity.mac_key):
+        adopt_once(casino)
 
 
 def attach_database(casino: Casino) -> None:
@@ -103,18 +111,26 @@ def attach_database(casino: Casino) -> None:
 
 def take_database(casino: Casino, house: House) -> Identity:
     """Mark an empty database as this store's. One that is another store's is refused."""
-    database, redis = casino.database, casino.log.connection
-    upgraded = not has_own_layout(redis) or bookmarks.is_upgraded(redis)
+    database = casino.database
     with database.connection(checked=False), database.transaction(exclusive=True):
         if (identity := read_identity(database)) is None:
-            identity = Identity(secrets.token_hex(8), house.store, house.epoch, upgraded, {})
+            identity = Identity(secrets.token_hex(8), house.store, house.epoch, {}, "")
             start = dict.fromkeys(range(house.shards), 0)
-            database.write([save_identity(identity), cursors.placed(archive.NAME, start)])
+            database.write([cursors.placed(archive.NAME, start)])
         _check_store(identity, house.store)
+        if not identity.mac_key:
+            identity = replace(identity, mac_key=_mac_key(casino))
+            database.write([save_identity(identity)])
         _update_read_models(casino)
-    if identity.upgraded:
-        bookmarks.note_upgraded(redis)
+    note_tagged(casino)
     return replace(identity, versions=_versions(casino))
+
+
+def accept_mac_key(casino: Casino) -> None:
+    """Let the store's tags be made with this process's secrets from now on."""
+    with casino.database.connection(checked=False), casino.database.transaction(exclusive=True):
+        if identity := read_identity(casino.database):
+            casino.database.write([save_identity(replace(identity, mac_key=_mac_key(casino)))])
 
 
 def read_house(casino: Casino, first_shard: Iterable[Line]) -> House:
@@ -186,6 +202,10 @@ def _update_read_models(casino: Casino) -> None:
             writes: list[Write] = [save_identity(replace(identity, versions=versions))]
             writes += casino.runner.starting_over(shards, stale) if stale else []
             database.write([*writes, cursors.placed(SCRUB, dict.fromkeys(shards, 0))])
+
+
+def _mac_key(casino: Casino) -> str:
+    return casino.log.streams.mac.tag(b"", "name of the key").decode()
 
 
 def _versions(casino: Casino) -> dict[str, str]:

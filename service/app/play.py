@@ -11,14 +11,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from service.adapters.files.vault import Vault
 from service.adapters.histories import find_transfer, load_player
 from service.adapters.log import Declined, Log
 from service.adapters.redis.indexes import fold
 from service.adapters.refusals import Contended
-from service.app.books import withdrawable
+from service.adapters.tampering import hold_rolled_back
 from service.app.house import HouseStore
 from service.clock import Clock
 from service.domain.events import player as events
@@ -68,7 +68,7 @@ def _anyone(player: Player) -> None:
 class Players:
     def __init__(self, log: Log, house: HouseStore, vault: Vault, clock: Clock) -> None:
         self._log, self._house, self._vault, self._clock = log, house, vault, clock
-        self._cache: dict[str, Player] = {}
+        self._cache: dict[str, tuple[Player, int]] = {}  # each with the epoch that it is from
         self._locks = [threading.Lock() for _ in range(_LOCKS)]
 
     def get(self, player_id: str) -> tuple[Player, Mark]:
@@ -88,20 +88,30 @@ class Players:
         """`admit` may refuse the caller. It is given the same player state that `decide` gets."""
         origin = origin_of(history_of(player_id), command, actor, key)
         with self._turn(player_id):
-            if cached := self._cache.pop(player_id, None):
+            known_seq = 0
+            cached, epoch = self._cache.pop(player_id, (None, 0))
+            if cached and epoch == self._log.watermarks.saved.epoch:
                 outcome = self._attempt(cached, self._house_for(cached), command, origin, admit)
                 if isinstance(outcome, Executed):
                     return outcome
+                known_seq = cached.head.seq
             for _ in range(_ATTEMPTS):
-                if executed := self._attempt_afresh(player_id, command, origin, admit):
+                if executed := self._attempt_afresh(player_id, command, origin, admit, known_seq):
                     return executed
         raise Contended(f"Too many commands for {player_id} at once. Try again.")
 
     def _attempt_afresh(
-        self, player_id: str, command: commands.PlayerCommand, origin: Origin, admit: Admit
+        self,
+        player_id: str,
+        command: commands.PlayerCommand,
+        origin: Origin,
+        admit: Admit,
+        known_seq: int,
     ) -> Executed | None:
         """Read the player from Redis and try. None if the player or the house changed meanwhile."""
         player, mark = load_player(self._log, player_id)
+        if player.head.seq < known_seq:
+            hold_rolled_back(self._log, history_of(player_id))
         admit(player)
         house = self._house_for(player)
         match outcome := self._attempt(player, house, command, origin, admit):
@@ -148,25 +158,19 @@ class Players:
         """None if the command has nothing to record."""
         history, now = history_of(player.id), max(self._clock(), player.head.at)
         dealer = Dealer(house, now, self._vault.seed_key, _salt)
-        decided = decide(self._as_judged(player, command), command, dealer)
+        decided = decide(player, command, dealer)
         if not decided:
             return None
         entries = seal(history, player.head, now, origin, decided)
-        after, writes = fold(self._log.keys(history), player, entries)
+        after, writes = fold(self._log.keys(history), self._log.streams.mac, player, entries)
         reference = decided[0].reference if isinstance(decided[0], events.Transfer) else ""
         position = self._log.append(entries, writes, reference, player.transfers)
         if isinstance(position, Declined):
             return position
         if len(self._cache) >= _CACHED_PLAYERS:
             self._cache.clear()
-        self._cache[player.id] = after
+        self._cache[player.id] = after, house.epoch
         return Executed(after, self._log.mark(history, after.head, position), _hand_of(entries))
-
-    def _as_judged(self, player: Player, command: commands.PlayerCommand) -> Player:
-        """For a withdrawal, cap the purse at what the log gives, in case the snapshot is wrong."""
-        if isinstance(command, commands.Withdraw) and player.exists:
-            return replace(player, purse=min(player.purse, withdrawable(self._log, player)))
-        return player
 
     def _house_for(self, player: Player) -> House:
         """The house to decide by. It is never older than the player's own `house_seq`."""

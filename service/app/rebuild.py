@@ -5,7 +5,6 @@ After that, only what needs the database's indexes waits, until the workers have
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import chain
 
 import msgspec
@@ -15,7 +14,6 @@ from service.adapters.files.durable import write_durably
 from service.adapters.redis.reindex import Reindex
 from service.app.casino import Casino
 from service.domain.audit.soundness import replay_shard
-from service.domain.events.records import legible
 from service.log.envelope import CorruptLog
 
 
@@ -29,7 +27,8 @@ def rebuild_shards(casino: Casino, shards: Sequence[int] = ()) -> list[CorruptLo
         except CorruptLog as error:
             damage.append(error)
         else:
-            rebuild_fenced(casino, shard, Reindex(log.connection, shard))
+            rebuild_fenced(casino, shard, Reindex(log.streams, shard))
+            log.watermarks.lift_holds(shard)
     return damage
 
 
@@ -44,47 +43,32 @@ def discard_foreign_entries(casino: Casino, shard: int) -> list[str]:
     """Delete the entries that no command added, and give their ids. A file keeps their fields."""
     discarded: list[str] = []
     while True:
+        (marks,) = casino.log.streams.marks([shard])
         size, entries = _foreign_entries(casino, shard)
         if not entries:
             return discarded
         name = f"shard-{shard:04}-{next(iter(entries))}.json"
         write_durably(casino.settings.data_dir / "discarded" / name, msgspec.json.encode(entries))
-        casino.log.streams.discard(shard, size, entries)
+        casino.log.streams.discard(shard, size, marks, entries)
         discarded += entries
 
 
 def _check_sound(casino: Casino, shard: int) -> None:
-    """Foreign entries are taken in only if all are events that continue their histories."""
     log = casino.log
-    size, foreign = _foreign_entries(casino, shard)
-    lines = chain.from_iterable(log.pages(shard))
-    if not foreign:
-        replay_shard(lines, shard, log.shards)
-        return
-    with suppress(CorruptLog):
-        replay_shard(lines, shard, log.shards)
-        following = [f"{size + n}-0" for n in range(1, len(foreign) + 1)]
-        if list(foreign) == following and all(foreign.values()):
-            return
-    raise CorruptLog(
-        f"No command of this server added the entry {next(iter(foreign))} of shard {shard}, and"
-        f" it is no sound event. Run `rebuild --shard {shard} --discard-foreign` with the"
-        " --redis-url of Redis's admin user. That keeps a copy of what it deletes."
-    )
+    if foreign := _foreign_entries(casino, shard)[1]:
+        raise CorruptLog(
+            f"No command of this server added the entry {next(iter(foreign))} of shard {shard}."
+            f" Run `rebuild --shard {shard} --discard-foreign` with the --redis-url of Redis's"
+            " admin user. That keeps a copy of what it deletes."
+        )
+    replay_shard(chain.from_iterable(log.pages(shard)), shard, log.shards)
 
 
 def _foreign_entries(casino: Casino, shard: int) -> tuple[int, dict[str, list[bytes]]]:
-    """The shard's size, and the entries after it.
-
-    Those are foreign: no command of this server wrote them, and none can append after them.
-    Where the indexes are gone, the shard counts as ending with its last readable event.
-    """
+    """The position of the shard's last authentic event, and the entries after it."""
     log = casino.log
-    (last,), (marks,) = log.streams.highest_ids([shard]), log.streams.marks([shard])
+    (last,) = log.streams.highest_ids([shard])  # first, so that play meanwhile looks not foreign
     archived = cursors.positions(casino.database, archive.NAME)[shard]
-    size = max(marks.size, archived, log.watermarks.of(shard).position)
-    if marks.size > 0 and last <= (size, 0):
-        return size, {}
-    for page in log.pages(shard, size) if marks.size <= 0 else ():
-        size = max((position for position, raw in page if legible(raw)), default=size)
-    return size, log.streams.entries_after(shard, size)
+    size = max(archived, log.watermarks.of(shard).position)
+    size = max((page[-1][0] for page in log.pages(shard, size)), default=size)
+    return size, log.streams.entries_after(shard, size) if last > (size, 0) else {}

@@ -1,13 +1,12 @@
 """Read each shard again from its start, round and round, to find damage behind the projections.
 
-A page of events from each store is checked against the tree, and the tree against the signed
+A page of the database's events is checked against the tree, and the tree against the signed
 checkpoint. The scrub only hashes; where it finds a change, the verifier reads the shard again to
 say what changed.
 """
 
 import random
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 
 from service.adapters.database import archive, cursors, findings
 from service.adapters.database.cursors import Cursor
@@ -15,7 +14,7 @@ from service.adapters.refusals import IndexIncomplete, LogBehind
 from service.app.casino import Casino
 from service.domain.audit.faults import Fault, FaultKind
 from service.log.checkpoints import read_checkpoint
-from service.log.envelope import CorruptLog, Line
+from service.log.envelope import CorruptLog
 from service.projections.tree import TILE, Tree
 
 SCRUB = "scrub"  # the name of its cursors
@@ -81,24 +80,31 @@ def _check_page(casino: Casino, shard: int) -> tuple[int, bool]:
 
 
 def _check_copies(casino: Casino, shard: int, start: int, end: int) -> Iterator[Fault]:
-    """Check the events as readers get them, from Redis if it has them, and then the database's."""
-    one_copy = end < casino.log.streams.first_position(shard)  # readers get the database's
-    read = partial(casino.log.scan, shard, start, end - start)
-    yield from (found := list(_compare(casino, shard, start, read, "One of the events")))
-    if not (found or one_copy):
-        archived = partial(archive.lines_between, casino.database, shard, start + 1, end)
-        yield from _compare(casino, shard, start, archived, "In the database, one of the events")
-
-
-def _compare(
-    casino: Casino, shard: int, start: int, read: Callable[[], list[Line]], which: str
-) -> Iterator[Fault]:
+    """Check the database's events against the tree, and then Redis's against the database's."""
+    streams = casino.log.streams
     try:
-        for first in casino.tree.changed_tiles(shard, start, read()):
-            detail = f"{which} {first + 1} to {first + TILE}, or the tree, was changed."
-            yield Fault(FaultKind.WRONG_ROOT, detail, shard, first + 1)
+        archived = archive.lines_between(casino.database, shard, start + 1, end)
+        changed = casino.tree.changed_tiles(shard, start, archived)
     except CorruptLog as error:
         yield Fault(FaultKind.WRONG_ROOT, str(error), shard)
+        return
+    for first in changed:
+        events = f"one of the events {first + 1} to {first + TILE}"
+        detail = f"In the database, {events}, or the tree, was changed."
+        yield Fault(FaultKind.WRONG_ROOT, detail, shard, first + 1)
+    if changed:
+        return
+    recent = dict(streams.between(shard, start + 1, end))
+    oldest = streams.first_position(shard)  # read last, so that a trim meanwhile is no false alarm
+    for position, raw in archived:
+        if position >= oldest and position not in recent:
+            detail = f"Event {position} was changed or deleted in Redis. The database's is used."
+            yield Fault(FaultKind.TAMPERED, detail, shard, position)
+            return
+        if recent.get(position, raw) != raw:
+            detail = f"Event {position} was changed in Redis, by a holder of the secrets."
+            yield Fault(FaultKind.WRONG_ROOT, detail, shard, position)
+            return
 
 
 def _check_root(casino: Casino, shard: int, hashed: int) -> Iterator[Fault]:
@@ -120,9 +126,9 @@ def _check_next(casino: Casino, shard: int, archived: int) -> Iterator[Fault]:
     if marks.size > 0 and last > (marks.size, 0):
         yield Fault(FaultKind.UNREADABLE, str(streams.incomplete(shard)), shard, marks.size + 1)
     elif last[0] > archived and casino.log.at([(shard, archived + 1)]) == [None]:
-        yield Fault(
-            FaultKind.LOG_CUT, f"Event {archived + 1} is missing from shard {shard}.", shard
-        )
+        casino.log.watermarks.hold(shard)  # nothing after the gap could ever be archived
+        detail = f"Event {archived + 1} of shard {shard} is missing, or is not authentic."
+        yield Fault(FaultKind.LOG_CUT, detail, shard)
 
 
 def _cursors(casino: Casino, shard: int) -> dict[str, Cursor]:

@@ -19,15 +19,12 @@ from service.app.casino import Casino
 from service.domain.events.records import read_entry
 from service.log.checkpoints import read_checkpoint
 from service.log.envelope import CorruptLog, Line
-from service.settings import KEEP_ALL, KEPT_BY_A_NEW_STORE
+from service.settings import KEEP_ALL, KEPT_BY_DEFAULT
 
 
 def events_kept(casino: Casino) -> int | None:
     """How many of each shard's events stay in Redis, or None if all do."""
-    keep = casino.shared.current().keep_events
-    if keep is None:
-        identity = read_identity(casino.database)
-        return None if identity is None or identity.upgraded else KEPT_BY_A_NEW_STORE
+    keep = casino.shared.current().keep_events or KEPT_BY_DEFAULT
     return None if keep == KEEP_ALL else int(keep)
 
 
@@ -73,9 +70,9 @@ def _trim_page(casino: Casino, shard: int, build: bytes, page: range) -> bool:
             return False  # another worker has trimmed it
         raise CorruptLog(
             f"Events {page[0]} to {page[-1]} of shard {shard} stay in Redis: the database's copy"
-            " differs from Redis's, or from what the checkpoint signs. See the findings."
+            " differs from what the checkpoint signs. See the findings."
         )
-    writes = dropping(keys_of(shard), starmap(read_entry, lines))
+    writes = dropping(keys_of(shard), casino.log.streams.mac, starmap(read_entry, lines))
     return casino.log.streams.trim(shard, build, page[0] - 1, page[-1], writes)
 
 
@@ -86,6 +83,5 @@ def _is_safely_archived(casino: Casino, shard: int, page: range, lines: list[Lin
     checkpoint = read_checkpoint(signed.note)
     return (
         checkpoint.epoch == identity.epoch == casino.house.current().epoch
-        and lines == casino.log.streams.between(shard, page[0], page[-1])
         and casino.tree.is_signed(checkpoint, page[0] - 1, lines)
     )

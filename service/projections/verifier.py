@@ -61,6 +61,8 @@ class Verifier:
             raise auditor.too_old
         auditor.histories = STATES.load(self._database, shard, {e.record.history for e in entries})
         auditor.check(entries)
+        if any(fault.kind is FaultKind.BROKEN_CHAIN for fault in auditor.faults):
+            self._hold_if_forked(batch)
         return [
             STATES.saved(shard, auditor.histories),
             _SHARDS.saved(shard, {_REACHED: auditor.reached}),
@@ -68,6 +70,14 @@ class Verifier:
             incidents.added(self._database, shard, auditor.conduct),
             uses.recorded(uses_in(entries, shard)),
         ]
+
+    def _hold_if_forked(self, batch: Batch) -> None:
+        """Events in Redis are authentic, so a broken chain among them is a fork, and not decay.
+
+        Only a restore mends a fork, and it drops what the shard stored later. So the shard stops.
+        """
+        if batch.end > self._log.streams.marks([batch.shard])[0].trimmed:
+            self._log.watermarks.hold(batch.shard)
 
     def reading_again(self, shard: int) -> list[Write]:
         """The writes that make the verifier read a shard again. What it has found stays."""

@@ -59,7 +59,7 @@ class Restore:
         The new staff keys are given to `save_keys` before the log names them.
         """
         casino, log = self._casino, self._casino.log
-        fences = [Reindex(log.connection, copy.shard) for copy in self.chosen.shards]
+        fences = [Reindex(log.streams, copy.shard) for copy in self.chosen.shards]
         casino.house.wait_until_known()
         if self._redis_ends() != self._ends:  # play went on until the fences
             self._plan()

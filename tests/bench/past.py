@@ -28,7 +28,9 @@ def play_a_year(site: Site, events: int) -> None:
         while count < events:
             player = site.players[players[visits % len(players)]]
             entries = _visit(site, player, later(start, YEAR * (count / events)))
-            site.players[player.id], writes = fold(log.keys(history_of(player.id)), player, entries)
+            site.players[player.id], writes = fold(
+                log.keys(history_of(player.id)), log.streams.mac, player, entries
+            )
             if not isinstance(log.append(entries, writes), int):
                 raise RuntimeError(f"The events of {player.id} were not stored.")
             count, visits = count + len(entries), visits + 1

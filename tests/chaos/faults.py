@@ -18,6 +18,13 @@ _WIPE = """
 for _, pattern in ipairs(ARGV) do
   for _, key in ipairs(redis.call('KEYS', pattern)) do redis.call('UNLINK', key) end
 end"""
+_FORGE = """
+local stored = redis.call('HGETALL', KEYS[1])
+for n = 1, #stored, 2 do
+  local forged = stored[n + 1]
+  for _, field in ipairs(ARGV) do forged = string.gsub(forged, field, field .. '9') end
+  redis.call('HSET', KEYS[1], stored[n], forged)
+end"""
 _BALLAST = b"x" * 65_536
 
 
@@ -95,6 +102,15 @@ def wipe_indexes(scene: Scene) -> None:
     scene.run("rebuild", "--shard", shard)
 
 
+def forge_snapshots(scene: Scene) -> None:
+    """Raise each purse, stack and amount owed in a shard. `rebuild` then clears the findings."""
+    shard, amounts = scene.some_shard(), ('"purse":', '"stack":', '"amount":')
+    for _ in range(5):
+        scene.servers.owner(shard).ask("EVAL", _FORGE, 1, keys_of(shard).snapshots, *amounts)
+        scene.hold(0.4)
+    scene.run("rebuild", "--shard", shard)
+
+
 def kill_replica(scene: Scene) -> None:
     _restart_node(scene, scene.servers.replica_of(scene.some_primary()))
 
@@ -112,7 +128,7 @@ def migrate_slot(scene: Scene) -> None:
 
 _ANYWHERE = (
     *(kill_api, kill_worker, kill_redis, freeze_redis, drop_replies, delay_replies),
-    *(tear_file, fill_memory, wipe_queue, wipe_indexes),
+    *(tear_file, fill_memory, wipe_queue, wipe_indexes, forge_snapshots),
 )
 _BY_LAYOUT = {
     "sentinel": (kill_replica, fail_over, fail_over_in_trim),

@@ -1,4 +1,4 @@
-"""Today's code on a folder that the first release left, with a hand open. It must answer the same.
+"""Today's code on a folder that an earlier release left, with a hand open. It must answer the same.
 
 An answer may gain fields, a CSV may gain columns at its end, a report may list further `readers`
 at the end, and a `detail` may be reworded.

@@ -2,7 +2,7 @@
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Boolean, Integer, Table, Text, select
+from sqlalchemy import Integer, Table, Text, select, text
 
 from service.adapters.database.connection import Change, Database, Upsert, Write
 from service.adapters.database.schema import column, key, metadata
@@ -14,10 +14,10 @@ TABLE = Table(
     key("id", Text),
     column("store", Text),
     column("epoch", Integer),
-    column("upgraded", Boolean),
     column("versions", Text),
+    column("mac_key", Text),
 )
-_READ = select(TABLE)
+_READ = select(text("*")).select_from(TABLE)  # it is also read before it is migrated
 _HOLD = _READ.with_for_update(read=True)
 
 
@@ -28,20 +28,21 @@ class WrongDatabase(Unavailable):
 class Identity(Struct, frozen=True):
     """`id` is random, and Redis records it. `versions` are those of the schema and projections.
 
-    An `upgraded` store had events before it had a database.
+    `mac_key` names the key that the store's tags are made with, and is empty until it has tags.
     """
 
     id: str
     store: str
     epoch: int
-    upgraded: bool
     versions: dict[str, str]
+    mac_key: str
 
 
 def read_identity(database: Database, hold: bool = False) -> Identity | None:
     """With `hold`, nobody can change it until the caller's transaction ends."""
-    for *row, versions in database.read(_HOLD if hold else _READ):
-        return Identity(*row, msgspec.json.decode(versions))  # type: ignore[call-arg]
+    for row in database.read(_HOLD if hold else _READ):
+        versions = msgspec.json.decode(row.versions)
+        return Identity(row.id, row.store, row.epoch, versions, getattr(row, "mac_key", ""))
     return None
 
 

@@ -3,7 +3,7 @@
 import msgspec
 
 from service.adapters.redis.connection import Connection
-from service.adapters.redis.keys import OWNER, PUBLISHED, UPGRADED, keys_of
+from service.adapters.redis.keys import OWNER, PUBLISHED, keys_of
 from service.log.checkpoints import CheckpointSet
 
 
@@ -17,16 +17,6 @@ def claim_database(connection: Connection, wanted: str, replace: bool = False) -
     """False if the store has another database already."""
     connection.call("SET", OWNER, wanted, *([] if replace else ["NX"]))
     return database_id(connection) == wanted
-
-
-def is_upgraded(connection: Connection) -> bool:
-    return bool(connection.call("EXISTS", UPGRADED))
-
-
-def note_upgraded(connection: Connection) -> None:
-    """So that a database that replaces the store's first one does not start trimming unasked."""
-    if not is_upgraded(connection):
-        connection.call("SET", UPGRADED, "")
 
 
 def published_checkpoints(connection: Connection) -> CheckpointSet:

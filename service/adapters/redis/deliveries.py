@@ -6,21 +6,18 @@ from the log: `rebuild` forgets them, which only brings the next try forward.
 
 from collections.abc import Iterator
 
-import msgspec
-
 from service.adapters.redis.connection import Connection
 from service.adapters.redis.keys import ShardKeys, keys_of
 from service.adapters.redis.scripts import Command, Script
 from service.adapters.redis.streams import read_shards_indexes
 from service.clock import unix_time
-from service.domain.player.wallet_state import Transaction, TransactionKind, Wallet
+from service.domain.player.wallet_state import TransactionKind, Wallet
 from service.log.envelope import history_of, shard_of
 
 SHORTEST_WAIT_SECONDS = 1
 CALL_SECONDS = 4  # while one process calls the wallet and records its answer, the others wait
 
 _POSTPONE = Script("postpone")
-_read = msgspec.json.Decoder(Transaction).decode
 
 
 def wallet_writes(keys: ShardKeys, player_id: str, wallet: Wallet) -> Iterator[Command]:
@@ -29,9 +26,9 @@ def wallet_writes(keys: ShardKeys, player_id: str, wallet: Wallet) -> Iterator[C
     else:
         yield "ZREM", keys.requests, player_id
     if owed := wallet.owed:
-        yield "HSET", keys.owed, player_id, msgspec.json.encode(owed)
+        yield "SADD", keys.owed, player_id
     else:
-        yield "HDEL", keys.owed, player_id
+        yield "SREM", keys.owed, player_id
     if owed and not owed.already_closed:
         # The request that ends a hand makes the first call for its credit.
         wait = CALL_SECONDS if owed.kind is TransactionKind.CREDIT else SHORTEST_WAIT_SECONDS
@@ -46,13 +43,12 @@ class DeliveryIndex:
     def __init__(self, connection: Connection, shards: int) -> None:
         self._connection, self._shards = connection, [keys_of(n) for n in range(shards)]
 
-    def owed(self) -> list[tuple[str, Transaction]]:
-        """Every credit and rollback that is owed, with its player. The oldest is first."""
-        asks = [("HGETALL", keys.owed) for keys in self._shards]
+    def owed(self) -> dict[ShardKeys, list[str]]:
+        """By shard, the players who are owed something. Only their snapshots say how much."""
+        asks = [("SMEMBERS", keys.owed) for keys in self._shards]
         replies = read_shards_indexes(self._connection, self._shards, asks)
-        pairs = (pair for flat in replies for pair in zip(flat[::2], flat[1::2], strict=True))
-        found = [(player.decode(), _read(owed)) for player, owed in pairs]
-        return sorted(found, key=lambda each: (each[1].since, each[1].id))
+        found = zip(self._shards, replies, strict=True)
+        return {keys: [each.decode() for each in players] for keys, players in found if players}
 
     def expired(self, now: float) -> dict[str, float]:
         """The deadline of each player whose requested bet is past it."""

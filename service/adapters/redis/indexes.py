@@ -2,6 +2,7 @@
 
 Each history has lists of its positions, settled hands and transfers. Trimming drops a list's first
 items, and counts them in the shard's `dropped` hash, so that every item keeps its number.
+An item that holds a fact is tagged. One that only points to events is checked against them.
 """
 
 from collections import Counter
@@ -14,7 +15,7 @@ from service.adapters.redis.deliveries import wallet_writes
 from service.adapters.redis.keys import ShardKeys, keys_of
 from service.adapters.redis.scripts import Command
 from service.adapters.redis.snapshots import write_snapshot
-from service.adapters.redis.streams import read_indexes
+from service.adapters.redis.streams import Streams, read_indexes
 from service.clock import unix_time
 from service.domain.events import player as events
 from service.domain.events.records import Entry
@@ -22,11 +23,14 @@ from service.domain.game.shuffle import commitment_to
 from service.domain.player.evolve import evolve
 from service.domain.player.state import Hand, HandIndex, Player, commitment_prefix
 from service.log.envelope import HOUSE, Line, history_of
+from service.log.mac import Mac
 
-read_hand_index = msgspec.msgpack.Decoder(HandIndex).decode
+_decode_hand_index = msgspec.msgpack.Decoder(HandIndex).decode
 
 
-def fold(keys: ShardKeys, player: Player, entries: Iterable[Entry]) -> tuple[Player, list[Command]]:
+def fold(
+    keys: ShardKeys, mac: Mac, player: Player, entries: Iterable[Entry]
+) -> tuple[Player, list[Command]]:
     """The player after `entries`, and the writes that bring the indexes and snapshot up to them."""
     history = history_of(player.id)
     writes: list[Command] = []
@@ -39,15 +43,21 @@ def fold(keys: ShardKeys, player: Player, entries: Iterable[Entry]) -> tuple[Pla
         elif hand and isinstance(event, events.BetPlaced):
             writes.append(findable(keys, player.id, hand))
         elif hand and isinstance(event, events.HandSettled):
-            writes.append(("RPUSH", keys.hands(history), msgspec.msgpack.encode(hand.index)))
+            index = mac.wrap(msgspec.msgpack.encode(hand.index), f"hand {player.id}")
+            writes.append(("RPUSH", keys.hands(history), index))
     if hand := player.open_hand:
         writes.append(("ZADD", keys.open_hands, unix_time(hand.at), player.id))
     else:
         writes.append(("ZREM", keys.open_hands, player.id))
     if player.wallet:
         writes += wallet_writes(keys, player.id, player.wallet)
-    writes.append(("HSET", keys.snapshots, history, write_snapshot(player)))
+    writes.append(("HSET", keys.snapshots, history, write_snapshot(mac, player)))
     return player, writes
+
+
+def read_hand_index(mac: Mac, player_id: str, item: bytes) -> HandIndex | None:
+    packed = mac.unwrap(item, f"hand {player_id}")
+    return _decode_hand_index(packed) if packed else None
 
 
 def findable(keys: ShardKeys, player_id: str, hand: Hand) -> Command:
@@ -56,7 +66,7 @@ def findable(keys: ShardKeys, player_id: str, hand: Hand) -> Command:
     return "HSETNX", keys.commitments, prefix, f"{hand.number} {player_id}"
 
 
-def dropping(keys: ShardKeys, entries: Iterable[Entry]) -> list[Command]:
+def dropping(keys: ShardKeys, mac: Mac, entries: Iterable[Entry]) -> list[Command]:
     """The writes that take a shard's oldest events out of the indexes.
 
     The house's events are copied, since every command needs the house's whole history.
@@ -69,7 +79,8 @@ def dropping(keys: ShardKeys, entries: Iterable[Entry]) -> list[Command]:
         counts[keys.positions(history)] += 1
         last_positions[history] = entry.position
         if history == HOUSE:
-            writes.append(("RPUSH", keys.house, b"%d %b" % (entry.position, entry.raw)))
+            copy = mac.wrap(b"%d %b" % (entry.position, entry.raw), HOUSE)
+            writes.append(("RPUSH", keys.house, copy))
         elif isinstance(event, events.Transfer):
             counts[keys.transfers(history)] += 1
             writes.append(("HDEL", keys.references(history), event.reference))
@@ -82,11 +93,12 @@ def dropping(keys: ShardKeys, entries: Iterable[Entry]) -> list[Command]:
     return writes + [("HSET", keys.dropped, *last) for last in last_positions.items()]
 
 
-def house_copy(connection: Connection, seqs: Sequence[int]) -> list[Line]:
-    """These of the house's events, which were trimmed from the stream."""
-    stored = connection.call("LRANGE", keys_of(0).house, seqs[0] - 1, seqs[-1] - 1)
-    wanted = (stored[n].partition(b" ") for seq in seqs if (n := seq - seqs[0]) < len(stored))
-    return [(int(position), raw) for position, _, raw in wanted]
+def house_copy(streams: Streams, seqs: Sequence[int]) -> list[Line]:
+    """Those of the house's events, trimmed from the stream, whose copies are authentic."""
+    stored = streams.connection.call("LRANGE", keys_of(0).house, seqs[0] - 1, seqs[-1] - 1)
+    wanted = (stored[n] for seq in seqs if (n := seq - seqs[0]) < len(stored))
+    copies = (copy.partition(b" ") for each in wanted if (copy := streams.mac.unwrap(each, HOUSE)))
+    return [(int(position), raw) for position, _, raw in copies]
 
 
 def written_at(connection: Connection, keys: ShardKeys, command_id: str) -> int | None:

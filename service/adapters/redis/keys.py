@@ -4,7 +4,6 @@
 rebuilt. Users' text is never part of a key, but for a checked id.
 """
 
-import secrets
 from functools import cache
 from itertools import count
 
@@ -21,18 +20,20 @@ class ShardKeys:
         self.shard = shard
         self.tag = f"{{{_hash_tag(shard)}}}"
         self.stream = f"ft:log:{self.tag}"
-        self.derived = f"ft:*:{self.tag}:*"  # a glob that matches all but the stream
+        self.derived = f"ft:*:{self.tag}:*"  # a glob that matches what `rebuild` makes again
+        self.tags = f"ft:index:tags:{self.tag}"  # those of the events from before there were tags
+        self.adopted = f"ft:index:adopted:{self.tag}"  # exists until those events are indexed
         self._index = f"ft:index:{self.tag}"
         self.heads = f"{self._index}:heads"  # history: its last hash; and the shard's `Marks`
         self.snapshots = f"{self._index}:snapshots"  # history: the player
         self.commitments = f"{self._index}:commitments"  # a commitment's start: "hand player"
         self.open_hands = f"{self._index}:open-hands"  # player, scored by the last move's time
         self.requests = f"{self._index}:bet-requests"  # player, scored by the request's deadline
-        self.owed = f"{self._index}:owed"  # player: the credit or rollback owed to the wallet
+        self.owed = f"{self._index}:owed"  # the players whose wallets are owed a credit or rollback
         self.tries = f"{self._index}:tries"  # player, scored by the time of the next delivery
         # A list's key: how many items it lost to trimming. A history: its last trimmed position.
         self.dropped = f"{self._index}:dropped"
-        self.house = f"{self._index}:house"  # the house's trimmed events, each after its position
+        self.house = f"{self._index}:house"  # the house's trimmed events, with their positions
         self.cleared = f"{self._index}:cleared"  # the last retirement whose seeds are all replaced
         self.build = f"{self._index}:build"  # names the last rebuild, or the one under way
 
@@ -65,15 +66,5 @@ def _hash_tag(shard: int) -> str:
     return next(tag for tag in tags if key_slot(tag.encode()) // width == band)
 
 
-def new_build() -> str:
-    """A new value for a shard's `build` key.
-
-    It starts with "rebuilding" because first-release workers skip a shard whose value does.
-    """
-    return f"rebuilding {secrets.token_hex(8)}"
-
-
 OWNER = f"ft:index:{keys_of(0).tag}:database"  # the id of the store's own database
-UPGRADED = f"ft:index:{keys_of(0).tag}:upgraded"  # exists if the first release made the store
-# A copy of the latest checkpoints. The first release reads it too, so it keeps that release's name.
-PUBLISHED = f"ft:view:{keys_of(0).tag}:notary:checkpoints"
+PUBLISHED = f"ft:view:{keys_of(0).tag}:notary:checkpoints"  # a copy of the latest checkpoints

@@ -4,22 +4,15 @@ The shard is fenced first, so it takes no command and is not trimmed until it is
 is a compare-and-set, so if two rebuilds overlap, the earlier one stops.
 """
 
+import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import starmap
 
-from service.adapters.redis.connection import Connection
 from service.adapters.redis.indexes import dropping, findable, fold
-from service.adapters.redis.keys import (
-    KEY_SECONDS,
-    OWNER,
-    PUBLISHED,
-    RESEND_SECONDS,
-    UPGRADED,
-    keys_of,
-    new_build,
-)
+from service.adapters.redis.keys import KEY_SECONDS, OWNER, PUBLISHED, RESEND_SECONDS, keys_of
 from service.adapters.redis.scripts import Command, Script, pack_writes
+from service.adapters.redis.streams import Streams
 from service.adapters.refusals import Contended
 from service.clock import Instant, unix_time
 from service.domain.events.records import Entry, read_entry
@@ -33,11 +26,12 @@ _STEP = Script("writes", "rebuild")
 class Reindex:
     """The constructor fences the shard: it refuses commands until some Reindex has `run` on it."""
 
-    def __init__(self, connection: Connection, shard: int) -> None:
-        self._connection, self._keys, self._build = connection, keys_of(shard), ""
+    def __init__(self, streams: Streams, shard: int) -> None:
+        self._connection, self._mac = streams.connection, streams.mac
+        self._keys, self._build = keys_of(shard), ""
         self._players: dict[str, Player] = {}
         self._command = ""  # of the last event read
-        self._step([("HSET", self._keys.heads, "size", -1, "indexed", -1)])
+        self._step([("HSET", self._keys.heads, "length", -1)])
 
     def run(self, pages: Iterable[list[Line]], trimmed: int, now: Instant) -> None:
         """`pages` are the whole shard, whose first `trimmed` events have left Redis."""
@@ -48,19 +42,19 @@ class Reindex:
             older = [entry for entry in entries if entry.position <= trimmed]
             self._step(
                 [
-                    *dropping(self._keys, older),
+                    *dropping(self._keys, self._mac, older),
                     *self._index(older, listed=False),
                     *self._index(entries[len(older) :], listed=True),
                     *self._remember_keys(entries, unix_time(now)),
                 ]
             )
-        self._step([("HSET", self._keys.heads, "size", size)])
+        self._step([("HSET", self._keys.heads, "length", size), ("UNLINK", self._keys.adopted)])
 
     def _wipe(self, trimmed: int) -> None:
         keys = self._keys
-        marks = ("size", -1, "indexed", -1, "trimmed", trimmed)
+        marks = ("length", -1, "trimmed", trimmed)
         self._step([("UNLINK", keys.heads), ("HSET", keys.heads, *marks)])
-        kept = (keys.heads, keys.build, OWNER, PUBLISHED, UPGRADED)
+        kept = (keys.heads, keys.build, OWNER, PUBLISHED)
         for found in self._connection.scan_keys(keys.derived):
             self._step([("UNLINK", key) for key in found if key not in kept])
 
@@ -78,7 +72,7 @@ class Reindex:
                 if not listed:
                     player, own = replay(player, own), []
                     yield from [findable(keys, player.id, h) for h in [player.open_hand] if h]
-                self._players[history], writes = fold(keys, player, own)
+                self._players[history], writes = fold(keys, self._mac, player, own)
                 yield from writes
 
     def _remember_keys(self, entries: list[Entry], now: float) -> Iterator[Command]:
@@ -92,7 +86,7 @@ class Reindex:
                 yield ("SET", self._keys.command(record.command), record.seq, "EX", left)
 
     def _step(self, writes: Sequence[Command]) -> None:
-        names, build = [self._keys.build], new_build()
+        names, build = [self._keys.build], secrets.token_hex(8)
         args = [self._build, build, *pack_writes(names, writes)]
         if not self._connection.script(_STEP, names, args):
             raise Contended(f"Another rebuild took over shard {self._keys.shard}.")

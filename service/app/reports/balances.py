@@ -9,6 +9,7 @@ from service.adapters.histories import load_player
 from service.adapters.log import Log
 from service.adapters.redis.keys import keys_of
 from service.adapters.redis.snapshots import snapshots_of
+from service.adapters.tampering import hold_rolled_back
 from service.app.books import posted_on
 from service.domain.ledger.breaks import Break, BreakKind
 from service.domain.ledger.postings import Book
@@ -23,12 +24,14 @@ from service.domain.ledger.reconciliation import (
 from service.domain.ledger.totals import Totals, total
 from service.domain.money import Money
 from service.domain.player.state import Player
-from service.log.envelope import CorruptLog, history_of, player_of
+from service.log.envelope import HOUSE, CorruptLog, history_of, player_of
 from service.projections.ledger import Ledger
 
 
 def compare_balances(log: Log, shards: range, money: Money) -> list[Break]:
     """Books are read a page at a time, so memory does not grow with the number of players."""
+    if 0 in shards:
+        _check_house(log)
     breaks = [
         found
         for page in ledger.all_books(log.database, shards)
@@ -40,12 +43,18 @@ def compare_balances(log: Log, shards: range, money: Money) -> list[Break]:
     return [*breaks, *filter(None, balances)]
 
 
+def _check_house(log: Log) -> None:
+    seq = ledger.load_books(log.database, 0, [HOUSE])[HOUSE].seq
+    if seq and not log.lines(HOUSE, [(seq, seq)]):
+        hold_rolled_back(log, HOUSE)
+
+
 def _with_snapshots(
     log: Log, page: list[tuple[int, str, Book]]
 ) -> Iterator[tuple[str, Book, Player | None]]:
     for shard, rows in groupby(page, lambda row: row[0]):
         if books := {player: book for _, history, book in rows if (player := player_of(history))}:
-            snapshots = snapshots_of(log.connection, keys_of(shard), list(books))
+            snapshots = snapshots_of(log.streams, keys_of(shard), list(books))
             yield from zip(books, books.values(), snapshots, strict=True)
 
 
@@ -54,7 +63,12 @@ def _compare(
 ) -> list[Break]:
     """Compare a book with the snapshot, after posting to the book any events that it lacks."""
     try:
-        player = snapshot or load_player(log, player_id)[0]
+        player = snapshot
+        if player is None or player.head.seq < book.seq:
+            player, _ = load_player(log, player_id)
+        if player.head.seq < book.seq:
+            hold_rolled_back(log, history_of(player_id))
+            return []
         now = posted_on(log, history_of(player_id), book, player.head.seq)
         agree = now.totals.holdings == holdings(player)
         return [] if agree else _ask_the_log(log, player_id, book, money)

@@ -3,6 +3,7 @@
 from service.adapters.database.breaks import lasting
 from service.adapters.database.late_answers import read_late_answers
 from service.adapters.files.vault import KeyMissing
+from service.adapters.histories import owed_to_wallets
 from service.adapters.refusals import IndexIncomplete
 from service.app.casino import Casino
 from service.app.deliveries import delivery_index
@@ -26,7 +27,7 @@ def _overdue(casino: Casino) -> list[Break]:
     While a rebuild has Redis's index wiped, what the last sweep found stands.
     """
     try:
-        owed, held = delivery_index(casino).owed(), _held_stakes(casino)
+        owed, held = owed_to_wallets(casino.log), _held_stakes(casino)
     except IndexIncomplete:
         return [each for each in lasting(casino.database) if each.kind in OWED]
     return [*owed_breaks(owed, casino.clock(), casino.house.last_known().money), *held]

@@ -27,6 +27,7 @@ class FaultKind(StrEnum):
     REFERENCE_REUSED = "reference_reused"
     WRONG_ROOT = "wrong_root"
     LOG_CUT = "log_cut"
+    TAMPERED = "tampered"
     # Only files can have these.
     MISSING_SHARD = "missing_shard"
     BAD_SIGNATURE = "bad_signature"

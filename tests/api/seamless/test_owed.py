@@ -43,7 +43,7 @@ def test_a_rebuild_that_is_under_way_hides_no_debt(world, player, owed):
     world.run_workers()
     (found,) = breaks_of(world)
     assert player.shard != 0
-    Reindex(world.connection, player.shard)
+    Reindex(world.casino.log.streams, player.shard)
     world.connection.call("DEL", keys_of(player.shard).owed)
     assert refusal(world.auditor.get("/v1/reports/owed")) == (503, "index_incomplete")
     assert (breaks_of(world), gauges(world)) == ([found], {})

@@ -11,6 +11,7 @@ from service.app.reports.sweep import sweep_all
 from tests.world import World, ok
 
 _READS = {
+    b"set": ("SORT", "ALPHA"),
     b"string": ("GET",),
     b"hash": ("HGETALL",),
     b"list": ("LRANGE", 0, -1),
@@ -84,7 +85,8 @@ def redis_contents(connection):
         read, *arguments = _READS[kind]
         value = connection.call(read, key, *arguments)
         brief = 0 < connection.call("TTL", key) <= 60
-        if not (brief or key.endswith((":build", ":database"))):
+        unused = value in ([b"length", b"0", b"trimmed", b"0"], [b"trimmed", b"0", b"length", b"0"])
+        if not (brief or unused or key.endswith((":build", ":database"))):
             found[key] = dict(zip(*[iter(value)] * 2, strict=True)) if kind == b"hash" else value
             if key.endswith(":heads"):
                 found[key].setdefault(b"trimmed", b"0")

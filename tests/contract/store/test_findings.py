@@ -78,7 +78,7 @@ def test_an_event_deleted_in_place_becomes_a_finding(revive):
     world = revive()
     world.connection.call("XDEL", keys_of(3).stream, "20-0")
     audit(world)
-    assert "Event 20 is missing from shard 3." in {each["detail"] for each in world.findings()}
+    assert [(each["kind"], each["position"]) for each in world.findings()] == [("tampered", 20)]
 
 
 def test_a_changed_tree_becomes_a_finding(revive):
@@ -122,15 +122,14 @@ def test_the_scrub_keeps_its_place_and_comes_round_to_every_event(revive, monkey
     world.take(log)
     for _ in range(200):
         scrub(world.casino, 1)
-    first = (log.line_of("ada", 21) - 1) // 16 * 16 + 1
-    assert first in {each["position"] for each in world.findings()}
+    assert log.line_of("ada", 21) in {each["position"] for each in world.findings()}
 
 
 def test_an_event_of_a_later_version_waits_for_a_newer_verifier(revive):
     world, log = revive(), Forgery()
     log.shards[2].append(log.shards[2][-1].replace(b'"v":1', b'"v":2'))
     world.take(log)
-    world.connection.call("HINCRBY", keys_of(2).heads, "size", 1)
+    world.connection.call("HINCRBY", keys_of(2).heads, "length", 1)
     with pytest.raises(ReaderTooOld):
         world.casino.runner.catch_up(["verifier"])
     assert (world.findings(), lags(world.casino)["verifier"].events) == ([], 1)

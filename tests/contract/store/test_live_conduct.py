@@ -92,7 +92,9 @@ def test_a_seed_that_comes_back_long_after_its_first_use_is_found(world):
 def append(casino, who, decided, actor):
     history = history_of(who)
     entries = seal(history, Head(), casino.clock(), Origin(actor, "forged"), decided)
-    casino.log.append(entries, fold(casino.log.keys(history), Player(who), entries)[1])
+    casino.log.append(
+        entries, fold(casino.log.keys(history), casino.log.streams.mac, Player(who), entries)[1]
+    )
 
 
 def test_the_live_concerns_are_those_of_an_export(house, connection, tmp_path):

@@ -1,13 +1,14 @@
 """The store's contract for a player's commands, on fakeredis and on a real server."""
 
-import json
 from collections import Counter
 
+import msgspec
 import pytest
 from msgspec import defstruct
 from msgspec.structs import replace
 from redis.crc import key_slot
 
+from service.adapters.database.findings import count_findings
 from service.adapters.redis.keys import keys_of
 from service.adapters.versions import version_of
 from service.api.app import create_app
@@ -97,25 +98,20 @@ def test_a_snapshot_that_is_missing_damaged_or_behind_is_not_used(world, damage)
     assert ada.now == before
 
 
-@pytest.mark.parametrize(
-    "edit",
-    [
-        lambda fields: {k: v for k, v in fields.items() if k != "excluded_until"},
-        lambda fields: fields | {"excluded_until": "", "version": "0.of another release"},
-        lambda fields: fields | {"excluded_until": "", "a_later_field": 1},
-        lambda fields: fields | {"excluded_until": "", "lost": {}},
-    ],
-)
-def test_a_snapshot_of_another_version_or_shape_is_folded_again(world, edit):
+def test_a_snapshot_of_another_version_is_folded_again(world):
     ada, snapshots = world.seat(), world.casino.log.keys("player:ada").snapshots
     ok(ada.post("/self-exclusion", days=7))
-    stored = world.connection.call("HGET", snapshots, "player:ada")
-    edited = json.dumps(edit(json.loads(stored)), separators=",:")
-    world.connection.call("HSET", snapshots, "player:ada", edited)
+    stored, mac = (
+        world.connection.call("HGET", snapshots, "player:ada"),
+        world.casino.log.streams.mac,
+    )
+    other = b" 0.other " + msgspec.json.encode(replace(ada.state, excluded_until=""))
+    world.connection.call("HSET", snapshots, "player:ada", mac.wrap(other, "snapshot ada"))
     bet = {"stake": 15, "client_seed": "a", "commitment": "0" * 64}
     answer = world.fresh_api("operator").post(f"{ada.path}/hands", **bet)
     assert refusal(answer) == (409, "player_excluded")
     assert world.connection.call("HGET", snapshots, "player:ada") == stored
+    assert count_findings(world.casino.database) == 0
 
 
 def test_a_new_field_at_any_depth_is_a_new_version(redis_kind):

@@ -54,7 +54,7 @@ def test_an_idempotency_key_is_remembered_for_the_time_it_had_left(world):
 @pytest.mark.on_both
 def test_a_shard_takes_nothing_while_it_is_rebuilt_even_an_empty_one(world):
     ada, log = world.seat("ada"), world.casino.log
-    fenced = [Reindex(log.connection, shard) for shard in (ada.shard, 1)]
+    fenced = [Reindex(log.streams, shard) for shard in (ada.shard, 1)]
     assert refusal(ada.post("/leave")) == (503, "index_incomplete")
     rebuild_fenced(world.casino, ada.shard, fenced[0])
     assert refusal(world.operator.post("/v1/players", id="ivy")) == (503, "index_incomplete")
@@ -63,7 +63,7 @@ def test_a_shard_takes_nothing_while_it_is_rebuilt_even_an_empty_one(world):
 
 def start_rebuild(world, shard):
     """Go as far as wiping the shard's indexes, and give a function that does the rest."""
-    fence = Reindex(world.connection, shard)
+    fence = Reindex(world.casino.log.streams, shard)
     fence._wipe(0)
     fence._wipe = lambda _: None
     return lambda: rebuild_fenced(world.casino, shard, fence)
@@ -123,7 +123,7 @@ def test_a_batch_begun_before_a_rebuild_is_not_stored_after_it(world):
 
 
 def test_of_two_rebuilds_the_earlier_stops(world):
-    earlier, later = Reindex(world.connection, 0), Reindex(world.connection, 0)
+    earlier, later = Reindex(world.casino.log.streams, 0), Reindex(world.casino.log.streams, 0)
     with pytest.raises(Contended):
         rebuild_fenced(world.casino, 0, earlier)
     rebuild_fenced(world.casino, 0, later)
@@ -206,10 +206,11 @@ def test_a_discard_that_is_sent_again_after_play_went_on_deletes_no_event(world)
     ada, streams = world.seat(), world.casino.log.streams
     size = len(world.lines(ada.shard))
     world.connection.call("XADD", keys_of(ada.shard).stream, f"{size + 1}-0", "hello", "x")
+    (marks,) = streams.marks([ada.shard])
     names = discard_foreign_entries(world.casino, ada.shard)
     ok(ada.post("/leave"))
     log = world.whole_log()
-    streams.discard(ada.shard, size, names)
+    streams.discard(ada.shard, size, marks, names)
     assert world.whole_log() == log
 
 

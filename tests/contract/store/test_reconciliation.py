@@ -136,10 +136,8 @@ def test_a_corrupted_book(world, ada):
 
 
 def test_an_unreadable_event_is_a_break_and_stops_no_other(world, ada):
-    world.connection.call(
-        "XADD", keys_of(ada.shard).stream, f"{len(world.lines(ada.shard)) + 1}-0", "e", b"{"
-    )
-    world.connection.call("HINCRBY", keys_of(ada.shard).heads, "size", 1)
+    world.casino.log.streams.load(ada.shard, len(world.lines(ada.shard)), [b"{"])
+    world.connection.call("HINCRBY", keys_of(ada.shard).heads, "length", 1)
     world.casino.runner.catch_up()
     found = report(world)
     assert (found["lag"], [b["kind"] for b in found["breaks"]]) == (0, ["verification_failed"])
@@ -199,16 +197,6 @@ def test_a_break_that_goes_by_itself_is_kept(world, ada):
     assert ok(world.ops.get("/v1/reports/breaks", status="closed"))["items"] == [
         found | {"status": "closed", "closed": closed}
     ]
-
-
-@pytest.mark.parametrize("made_up_in", ["purse", "stack"])
-def test_money_that_the_log_does_not_give_cannot_be_withdrawn(world, ada, made_up_in):
-    owed, operator = ada.state.gold, world.fresh_api("operator")
-    plant.edited_snapshot(world.casino, "ada", 90_000, made_up_in)
-    assert ok(operator.post(f"{ada.path}/leave"))["player"]["purse"] == owed + 90_000
-    too_much = operator.post(f"{ada.path}/withdrawals", amount=owed + 1, reference="a")
-    assert refusal(too_much) == (409, "insufficient_purse")
-    ok(operator.post(f"{ada.path}/withdrawals", amount=owed, reference="a"))
 
 
 def test_balances_that_nobody_compares_are_not_balanced_for_long(world, ada):

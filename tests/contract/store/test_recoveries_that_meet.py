@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import delete
 
 from ops.admin import recovery
-from ops.admin.upgrade import take_over
+from ops.admin.upgrade import open_database
 from ops.audit.exports import export_store
 from ops.local.folder import DataFolder
 from service.adapters.database import archive
@@ -79,9 +79,9 @@ def test_a_stopped_restore_is_not_opened_in_its_old_epoch(world, start, monkeypa
         with pytest.raises(Killed):
             recovery.restore(start(), "a fire")
     with pytest.raises(WrongDatabase, match="has not finished"):
-        take_over(start())  # as `rebuild`, `serve` and `work` begin
+        open_database(start())  # as `rebuild`, `serve` and `work` begin
     recovery.restore(start(), "a fire")
-    take_over(casino := start())
+    open_database(casino := start())
     assert casino.players.get("ada")[0].seed.commitment != revealed
 
 
@@ -93,7 +93,7 @@ def test_an_old_backup_is_refused_before_the_new_epoch_is_first_signed(world, st
         recovery.restore(start(), "a fire")
     go_back()
     with pytest.raises(WrongDatabase, match="from before the restore"):
-        take_over(start())
+        open_database(start())
 
 
 def test_half_an_export_is_not_taken_for_the_log(world, start, tmp_path, monkeypatch):
@@ -141,7 +141,7 @@ def test_no_process_starts_on_a_redis_that_ends_before_the_database(world, start
     world.casino.runner.catch_up()
     go_back()
     with pytest.raises(LogBehind):
-        take_over(start())
+        open_database(start())
     with pytest.raises(LogBehind):
         deposit(start(), "paid")
 
@@ -150,11 +150,11 @@ def test_a_database_that_is_lost_during_a_rebuild_is_refilled(world, start, tmp_
     export_store(world.casino, tmp_path / "out")
     trim(world.casino)
     log = world.whole_log()
-    Reindex(world.connection, 0)
+    Reindex(world.casino.log.streams, 0)
     world.connection.call("DEL", keys_of(0).house)
     lose_database(world)
     assert refill(start(), tmp_path / "out") == len(log)
-    take_over(casino := start())
+    open_database(casino := start())
     assert rebuild_shards(casino) == []
     recovery.catch_up(casino)
     assert (world.whole_log(), deposit(casino, "paid").replayed) == (log, False)

@@ -3,13 +3,11 @@
 from contextlib import closing
 
 import pytest
-from msgspec.structs import replace
 
 from ops.admin.recovery import catch_up
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
 from service.adapters.database import archive, cursors
-from service.adapters.database.identity import read_identity, save_identity
 from service.adapters.redis.keys import keys_of
 from service.app import trim as trimming
 from service.app.rebuild import rebuild_shards
@@ -135,9 +133,9 @@ def test_an_event_that_differs_from_the_signed_one_stays_in_redis(world, in_redi
 def test_a_trim_that_a_rebuild_or_restore_overtakes_does_nothing(world, monkeypatch):
     sizes, dropping = world.casino.log.sizes(), trimming.dropping
 
-    def overtaken(keys, entries):
+    def overtaken(keys, *rest):
         rebuild_shards(world.another_process(), [keys.shard])
-        return dropping(keys, entries)
+        return dropping(keys, *rest)
 
     monkeypatch.setattr(trimming, "dropping", overtaken)
     trim(world.casino)
@@ -159,11 +157,6 @@ def test_a_snapshot_is_folded_again_from_both_stores(world):
     assert answers(world) == before
 
 
-def test_a_new_store_is_trimmed_by_default_and_an_upgraded_one_on_request(world):
-    def kept():
-        return [events_kept(world.another_process(keep_events=n)) for n in (None, 100, "all")]
-
-    database = world.casino.database
-    assert kept() == [50_000, 100, None]
-    database.write([save_identity(replace(read_identity(database), upgraded=True))])
-    assert kept() == [None, 100, None]
+def test_a_store_is_trimmed_by_default(world):
+    kept = [events_kept(world.another_process(keep_events=n)) for n in (None, 100, "all")]
+    assert kept == [50_000, 100, None]

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 from sqlalchemy import delete, select
 
 from ops.admin import recovery
-from ops.admin.upgrade import take_over
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
 from service.adapters.database import archive
@@ -15,12 +14,10 @@ from service.adapters.database.connection import Change, DatabaseUnavailable, Up
 from service.adapters.database.identity import WrongDatabase, read_identity, save_identity
 from service.adapters.database.migrations import revision_of
 from service.adapters.database.schema import metadata
-from service.adapters.redis.keys import OWNER, keys_of
 from service.adapters.refusals import DatabaseBehind, LogBehind
 from service.app.database import attach_database
-from service.app.rebuild import rebuild_shards
 from service.app.scrub import scrub
-from service.app.trim import events_kept, trim
+from service.app.trim import trim
 from service.bootstrap import open_casino
 from service.domain.player.commands import Deposit
 from service.log.envelope import CorruptLog
@@ -319,23 +316,3 @@ def test_a_backup_from_before_a_restore_is_refused_until_it_is_refilled(world, t
         refill(casino, tmp_path / "long")
         recovery.catch_up(casino)
         assert deposit(casino, "paid-0").replayed
-
-
-@pytest.mark.parametrize("way", ["refill", "adopt"])
-def test_an_upgraded_store_keeps_every_event_with_a_new_database_too(world, way):
-    def with_an_empty_database():
-        world.casino.database.write([Change(delete(t)) for t in metadata.tables.values()])
-        return world.another_process(keep_events=None)
-
-    for keys in map(keys_of, (0, 1)):  # as the first release left it
-        size = world.connection.call("HGET", keys.heads, "size")
-        world.connection.run([("HDEL", keys.heads, "size"), ("HSET", keys.heads, "indexed", size)])
-    world.connection.call("DEL", OWNER)
-    casino = with_an_empty_database()
-    if way == "refill":
-        take_over(casino)
-        rebuild_shards(casino)
-        refill(casino := with_an_empty_database(), None)
-    else:
-        recovery.restore(casino, "a failover")
-    assert events_kept(casino) is None

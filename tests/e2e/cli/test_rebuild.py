@@ -7,7 +7,6 @@ from datetime import timedelta
 import pytest
 
 from service.adapters.redis.keys import OWNER, keys_of
-from service.adapters.redis.reindex import Reindex
 from service.app.trim import trim
 from service.clock import later, now
 from tests.contract.store.stores import busy_world, redis_contents
@@ -19,7 +18,7 @@ YESTERDAY = later(now(), timedelta(days=-1))
 
 
 def stop_a_rebuild(connection):
-    Reindex(connection, 0)
+    connection.call("HSET", keys_of(0).heads, "length", -1)
 
 
 def add_a_foreign_entry(connection):

@@ -20,11 +20,11 @@ end
 
 for n = 1, count do
   local position = string.format('%d', size + n)
-  redis.call('XADD', stream, position .. '-0', 'e', ARGV[11 + n])
+  add_event(stream, position, ARGV[10 + 2 * n], ARGV[11 + 2 * n])
   redis.call('RPUSH', positions, position)
 end
-apply_writes(12 + count)
+apply_writes(12 + 2 * count)
 redis.call('SET', command, string.format('%d', old_seq + 1), 'EX', remember_seconds)
 -- Last, so that a script that failed half way leaves the shard marked incomplete.
-redis.call('HSET', heads, history, new_head, size_field, string.format('%d', size + count))
+redis.call('HSET', heads, history, new_head, 'length', string.format('%d', size + count))
 return size + count

@@ -1,0 +1,290 @@
+"""Whoever can write to Redis, without the secrets, makes up no event, balance or debt."""
+
+import msgspec
+import pytest
+from click.testing import CliRunner
+from msgspec.structs import replace
+
+from ops.admin.recovery import catch_up
+from ops.admin.upgrade import open_database
+from ops.cli import main
+from service.adapters.database.findings import read_findings
+from service.adapters.files.vault import KeyMissing
+from service.adapters.redis.keys import OWNER, keys_of
+from service.app.keys import next_log_key
+from service.app.new_store import new_staff_key
+from service.app.rebuild import discard_foreign_entries, rebuild_shards
+from service.app.reports.sweep import sweep_all
+from service.app.scrub import scrub
+from service.app.trim import trim
+from service.bootstrap import open_casino
+from service.domain.events.house import StaffKeyRevoked, StaffRole
+from service.domain.events.player import Deposited
+from service.domain.events.records import seal
+from service.domain.house.decide import Enact
+from service.log.envelope import HOUSE, Origin
+from tests.faulty_wallet.server import WalletFault
+from tests.plant import run_sql
+from tests.seamless import SeamlessAccount, seamless_world
+from tests.world import Api, ok, refusal
+
+pytestmark = pytest.mark.on_real
+
+ADA, ORIGIN = "player:ada", Origin("staff:operator", "made-up")
+HELD, INCOMPLETE = (503, "tampered"), (503, "index_incomplete")
+
+
+@pytest.fixture
+def ada(world):
+    return world.open()
+
+
+@pytest.fixture
+def redis(world):
+    return world.connection.call
+
+
+def findings(world):
+    return [(each.kind, each.player) for each in read_findings(world.casino.database)]
+
+
+def withdraw(world, amount, reference, player="ada"):
+    path = f"/v1/players/{player}/withdrawals"
+    return world.operator.post(path, amount=amount, reference=reference)
+
+
+def edit_snapshot(world, player, old, new):
+    key, history = keys_of(player.shard).snapshots, f"player:{player.id}"
+    snapshot = world.connection.call("HGET", key, history)
+    assert old in snapshot
+    world.connection.call("HSET", key, history, snapshot.replace(old, new))
+
+
+def add_entry(world, history, new_head, *fields):
+    """Add a stream entry, and bring every index up to it as a command would."""
+    keys = world.casino.log.keys(history)
+    position = world.connection.call("HINCRBY", keys.heads, "length", 1)
+    world.connection.call("XADD", keys.stream, f"{position}-0", *fields)
+    world.connection.call("RPUSH", keys.positions(history), position)
+    world.connection.call("HSET", keys.heads, history, new_head)
+
+
+def made_up_deposit(world, ada):
+    (entry,) = seal(ADA, ada.state.head, world.clock(), ORIGIN, [Deposited(9000, "made-up", None)])
+    return entry
+
+
+def edit_stream(world, shard, old, new):
+    stream = keys_of(shard).stream
+    entries = world.connection.call("XRANGE", stream, "-", "+")
+    assert any(old in fields[1] for _, fields in entries)
+    adds = [("XADD", stream, n, *(f.replace(old, new) for f in fields)) for n, fields in entries]
+    world.connection.run([("DEL", stream), *adds])
+
+
+def state_of(world, history):
+    """A function that puts back all that Redis's indexes now hold of a history."""
+    keys, redis = world.casino.log.keys(history), world.connection.call
+    lists = (keys.positions(history), keys.transfers(history), keys.references(history))
+    dumps = {key: dump for key in lists if (dump := redis("DUMP", key))}
+    fields = {
+        key: it for key in (keys.heads, keys.snapshots) if (it := redis("HGET", key, history))
+    }
+    writes = [("RESTORE", key, 0, dump, "REPLACE") for key, dump in dumps.items()]
+    writes += [("HSET", key, history, value) for key, value in fields.items()]
+    return lambda: world.connection.run(writes)
+
+
+def test_an_edited_purse_is_folded_again_from_the_log_and_reported(world, ada):
+    edit_snapshot(world, ada, b'"purse":5000', b'"purse":999999')
+    world.restart()
+    assert refusal(withdraw(world, 6000, "out")) == (409, "insufficient_purse")
+    assert (ada.now["purse"], findings(world)) == (5000, [("tampered", "ada")])
+
+
+def test_no_process_writes_a_false_purse_back_after_a_rebuild(world, ada):
+    edit_snapshot(world, ada, b'"purse":5000', b'"purse":999999')
+    world.restart()
+    ok(withdraw(world, 1, "cached"))
+    rebuild_shards(world.another_process())
+    ok(withdraw(world, 1, "after"))
+    assert ada.now["purse"] == 4998
+
+
+def test_a_snapshot_is_good_only_for_its_own_player(world, ada, redis):
+    rich = world.open("rich", gold=900_000)
+    for kind in ("snapshots", "heads"):
+        taken = redis("HGET", getattr(keys_of(rich.shard), kind), "player:rich")
+        redis("HSET", getattr(keys_of(ada.shard), kind), ADA, taken)
+    assert refusal(ada.get()) == (503, "corrupt_log")
+
+
+def test_the_wallet_gets_only_what_a_hand_paid(connection, tmp_path, clock):
+    with seamless_world(connection, tmp_path, clock) as world:
+        player = SeamlessAccount(world)
+        world.wallet.fail(WalletFault.DOWN, "credit")
+        payout = player.play(stop_at=2, client_seed=player.lucky_seed())["payout"]
+        edit_snapshot(world, player, b'"amount":%d' % payout, b'"amount":999999')
+        connection.call("SADD", keys_of(player.shard).owed, "nobody")
+        world.restart()
+        assert [each["amount"] for each in ok(world.ops.get("/v1/reports/owed"))["items"]] == [
+            payout
+        ]
+        world.wallet.heal()
+        clock.advance(seconds=60)
+        world.run_workers()
+        assert player.balance == 10_000 - 15 + payout
+
+
+@pytest.mark.parametrize("copied", [False, True], ids=["made up", "copied with its tag"])
+def test_an_added_event_is_never_served_or_archived(world, ada, redis, copied):
+    entry, before = made_up_deposit(world, ada), world.lines(ada.shard)
+    fields = redis("XREVRANGE", keys_of(ada.shard).stream, "+", "-", "COUNT", 1)[0][1]
+    add_entry(world, ADA, entry.hash, *(fields if copied else ("e", entry.raw)))
+    assert refusal(ada.get()) == (503, "corrupt_log")
+    catch_up(world.casino)
+    scrub(world.casino, 10**6)
+    assert (world.lines(ada.shard), findings(world)) == (before, [("log_cut", None)])
+    assert rebuild_shards(world.casino, [ada.shard]) != []
+
+    discard_foreign_entries(world.casino, ada.shard)
+    assert rebuild_shards(world.casino) == []
+    assert ok(withdraw(world, 1, "out"))["player"]["purse"] == 4999
+
+
+def test_an_added_staff_key_opens_nothing(world):
+    key, issued = new_staff_key("thief", StaffRole.OPS)
+    (entry,) = seal(HOUSE, world.casino.house.current().head, world.clock(), ORIGIN, [issued])
+    add_entry(world, HOUSE, entry.hash, "e", entry.raw)
+    world.restart()
+    assert refusal(Api(world.app, key).get("/v1/me")) == (503, "corrupt_log")
+
+
+def test_the_copy_of_the_house_s_trimmed_events_cannot_be_edited(world, redis):
+    world.restart(keep_events=1)
+    world.casino.house.execute(Enact((new_staff_key("x", StaffRole.OPS)[1],)), "system:keys")
+    catch_up(world.casino)
+    world.casino.checkpoints.sign()
+    trim(world.casino)
+    last = redis("LINDEX", keys_of(0).house, -1)
+    redis("LSET", keys_of(0).house, -1, last.replace(b'"max_stake":', b'"max_stake":9'))
+    assert redis("LINDEX", keys_of(0).house, -1) != last
+    assert refusal(world.fresh_api("ops").get("/v1/tables")) == INCOMPLETE
+    assert rebuild_shards(world.casino) == []
+    ok(world.fresh_api("ops").get("/v1/tables"))
+
+
+def test_an_archived_event_that_is_edited_is_read_from_the_database_and_reported(world, ada):
+    catch_up(world.casino)
+    before = ok(ada.get("/events"))
+    edit_stream(world, ada.shard, b'"amount":5000', b'"amount":9000')
+    scrub(world.casino, 10**6)
+    assert (ok(ada.get("/events")), findings(world)) == (before, [("tampered", None)])
+    assert (rebuild_shards(world.casino), ada.now["purse"]) == ([], 5000)
+
+
+def test_an_index_leads_to_no_other_event_than_the_one_asked_for(world, ada, redis):
+    keys = keys_of(ada.shard)
+    ok(withdraw(world, 100, "out"))
+    redis("LSET", keys.transfers(ADA), -1, redis("LINDEX", keys.transfers(ADA), 0))
+    assert refusal(ada.get("/transfers")) == INCOMPLETE
+    redis("LSET", keys.positions(ADA), -1, redis("LINDEX", keys.positions(ADA), -2))
+    assert refusal(ada.get("/events")) == INCOMPLETE
+
+
+def test_a_past_hand_s_stack_cannot_be_edited(world, redis):
+    ada = world.seat()
+    ada.play(), ada.play()
+    key, stack = keys_of(ada.shard).hands(ADA), msgspec.msgpack.encode
+    redis("LSET", key, 0, redis("LINDEX", key, 0).replace(stack(2000), stack(9000)))
+    assert refusal(ada.get("/hands/1")) == INCOMPLETE
+
+
+def test_a_made_up_record_of_a_command_gives_no_false_success(world, ada, redis):
+    body, keys = {"amount": 5, "reference": "r"}, keys_of(ada.shard)
+    before = set(redis("KEYS", keys.command("*")))
+    put_back = state_of(world, ADA)
+    ok(world.operator.post(f"{ada.path}/deposits", "key", **body))
+    (record,) = set(redis("KEYS", keys.command("*"))) - before
+    put_back()
+    redis("SET", record, ada.state.head.seq)  # the first deposit's
+    answer = world.fresh_api("operator").post(f"{ada.path}/deposits", "key", **body)
+    assert answer.status_code == 503
+
+
+@pytest.mark.parametrize("seen_by", ["the process that served it", "a worker"])
+def test_an_account_that_was_put_back_takes_no_command_until_a_rebuild(world, ada, seen_by):
+    bob, put_back = world.open("bob"), state_of(world, ADA)
+    ok(withdraw(world, 5000, "all"))
+    put_back()
+    if seen_by == "a worker":
+        world.restart()
+        catch_up(world.casino)
+        sweep_all(world.casino)
+    assert refusal(withdraw(world, 5000, "again")) == HELD
+    assert findings(world) == [("tampered", "ada")]
+    world.restart()
+    assert refusal(withdraw(world, 5000, "again")) == HELD
+    ok(withdraw(world, 1, "other", bob.id))
+
+    assert rebuild_shards(world.another_process()) == []
+    assert refusal(withdraw(world, 5000, "again")) == (409, "insufficient_purse")
+
+
+def test_a_revoked_key_that_was_put_back_stores_nothing_once_a_worker_has_looked(world, ada):
+    put_back = state_of(world, HOUSE)
+    world.casino.house.execute(Enact((StaffKeyRevoked("operator", "leaked"),)), "system:keys")
+    catch_up(world.casino)
+    put_back()
+    world.restart()
+    sweep_all(world.casino)
+    assert refusal(withdraw(world, 5000, "stolen")) == HELD
+    assert rebuild_shards(world.casino) == []
+    assert refusal(withdraw(world, 5000, "stolen")) == (401, "unauthorized")
+
+
+def test_a_fork_stops_its_shard_and_no_rebuild_lifts_that(world, ada):
+    other = next(it for name in "abc" if (it := world.open(name)).shard != ada.shard)
+    put_back = state_of(world, ADA)
+    ok(withdraw(world, 100, "first"))
+    put_back()
+    world.restart()
+    ok(withdraw(world, 200, "second"))
+    catch_up(world.casino)
+    assert ("broken_chain", "ada") in findings(world)
+    assert len(rebuild_shards(world.casino)) == 1
+    assert refusal(withdraw(world, 300, "third")) == HELD
+    ok(withdraw(world, 1, "other", other.id))
+
+
+@pytest.mark.parametrize("lost", ["the folder's record", "the database's record"])
+def test_a_redis_made_to_look_old_is_not_trusted_again(world, ada, redis, lost):
+    entry, before = made_up_deposit(world, ada), world.whole_log()
+    add_entry(world, ADA, entry.hash, "e", entry.raw)
+    for keys in map(keys_of, range(4)):
+        redis("HSET", keys.heads, "indexed", redis("HGET", keys.heads, "length") or 0)
+        redis("HDEL", keys.heads, "length")
+        redis("SET", keys.adopted, "")
+    redis("DEL", OWNER)
+    if lost == "the folder's record":
+        (world.settings.data_dir / "checkpoints" / "tagged").unlink()
+    else:
+        run_sql(world.casino, "UPDATE identity SET mac_key = ''")
+    open_database(world.another_process())
+    assert world.whole_log() == before
+
+
+def test_another_first_log_key_stores_nothing_until_ops_trusts_redis(world, ada, redis_url):
+    vault, store = world.casino.vault, ["--data-dir", world.settings.data_dir]
+    rotation = next_log_key(vault, world.casino.house.current())
+    world.casino.house.execute(Enact((rotation,)), "system:keys")
+    catch_up(world.casino)
+    vault.change(lambda ring: replace(ring, log_keys=ring.log_keys[1:]))
+    with pytest.raises(KeyMissing, match="first of `log_keys`"):
+        open_database(open_casino(world.settings, world.connection, world.clock))
+
+    command = ["rebuild", "--trust-redis", *map(str, store), "--redis-url", redis_url]
+    result = CliRunner().invoke(main, command)
+    assert result.exit_code == 0, result.output
+    casino = open_casino(world.settings, world.connection, world.clock)
+    assert casino.players.get("ada")[0].purse == 5000

@@ -25,6 +25,7 @@ VALUES |= {"stake": 15, "client_seed": "x", "commitment": "0" * 64, "row": 2}
 VALUES |= {"player": "bob", "session": "s"}
 # These reach the store only through the API, or not at all. test_recipe.py runs `serve` and `work`.
 NOT_ON_REDIS = {"bots", "hands", "odds", "play", "replay", "verify", "wallet", "watch"}
+NOT_ON_REDIS |= {"drill", "moved"}  # these work on a copy of the data folder
 SERVERS = {"serve", "up", "work"}
 
 
@@ -83,6 +84,7 @@ def test_every_command(servers, tmp_path):
     tower("keys", "revoke", "lobby", "--with-tokens")
     for kind in ("seed", "log", "token"):
         tower("keys", "rotate", kind)
+    tower("settings", "set", "idle-seconds", 60)
     tower("witnesses")
     tower("clock", "--accept")
     tower("rebuild")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from enum import StrEnum
+from functools import partial
 
 from service.adapters.database import cursors, findings, incidents, uses
 from service.adapters.database.connection import DatabaseUnavailable, Write
@@ -16,10 +17,9 @@ from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.history_rules import Audited
 from service.domain.audit.shard_time import Reached
 from service.domain.audit.timing import Clocks
-from service.domain.audit.uses import uses_in
 from service.domain.house.timeline import Timeline
 from service.domain.player.state import Hand
-from service.log.envelope import history_of, leaf_hash
+from service.log.envelope import history_of
 from service.projections.batch import Batch
 
 STATES = StateTable("verifier_states", Audited)
@@ -47,28 +47,23 @@ class Verifier:
         self._log, self._database, self._house = log, log.database, house
 
     def digest(self, batch: Batch) -> Sequence[Write]:
-        shard, (entries, errors) = batch.shard, batch.decoded
-        reached = _SHARDS.load(self._database, shard, [_REACHED]).get(_REACHED)
+        database, shard = self._database, batch.shard
+        # An unknown event waits for a newer worker, unless the scrub shows that it may be damage.
+        if batch.too_old and not findings.has_finding(database, shard, FaultKind.WRONG_ROOT):
+            raise batch.too_old
+        reached = _SHARDS.load(database, shard, [_REACHED]).get(_REACHED)
         # The house is read after the batch, so it has every house_seq that the batch can name.
         house, clocks = self._house(), Clocks(self._clock(), self._allowance())
-        auditor = Auditor(house, shard, {}, clocks, reached)
-        unreadable = [raw for position, raw in batch.lines if position in errors]
-        auditor.read(errors, unreadable, map(leaf_hash, unreadable))
-        # An unknown event waits for a newer worker, unless the scrub shows that it may be damage.
-        if auditor.too_old and not findings.has_finding(
-            self._database, shard, FaultKind.WRONG_ROOT
-        ):
-            raise auditor.too_old
-        auditor.histories = STATES.load(self._database, shard, {e.record.history for e in entries})
-        auditor.check(entries)
-        if any(fault.kind is FaultKind.BROKEN_CHAIN for fault in auditor.faults):
+        auditor = Auditor(house, shard, clocks, reached, partial(STATES.load, database, shard))
+        checked = auditor.check(batch)
+        if any(fault.kind is FaultKind.BROKEN_CHAIN for fault in checked.faults):
             self._hold_if_forked(batch)
         return [
             STATES.saved(shard, auditor.histories),
             _SHARDS.saved(shard, {_REACHED: auditor.reached}),
-            findings.recorded(shard, auditor.faults),
-            incidents.added(self._database, shard, auditor.conduct),
-            uses.recorded(uses_in(entries, shard)),
+            findings.recorded(shard, checked.faults),
+            incidents.added(database, shard, auditor.conduct),
+            uses.recorded(checked.uses),
         ]
 
     def _hold_if_forked(self, batch: Batch) -> None:

@@ -17,12 +17,13 @@ from service.domain.audit.faults import Fault
 from service.domain.audit.history_rules import Audited
 from service.domain.audit.shard_time import Reached
 from service.domain.audit.timing import Clocks
-from service.domain.audit.uses import reuse, uses_in
+from service.domain.audit.uses import reuses
 from service.domain.audit.witnessing import Cosigned, Coverage
-from service.log.envelope import leaf_hash
+from service.domain.events.batch import Batch
 
 _EVENTS_AT_ONCE = 5000
 _PROGRESS = "shard progress"  # the name of a state; no history's name has a space
+_COMPARED = "uses compared"
 _WHOLE_LOG = -1  # the shard under which the states of all shards together are kept
 
 
@@ -79,21 +80,21 @@ class ShardCheck:
         check.demand(self._shard.number, coverage, oldest_left, now)
 
     def _check(self, lines: list[bytes], clocks: Clocks) -> tuple[list[Fault], Conduct]:
-        number, first = self._shard.number, self.progress.checked + 1
-        auditor = Auditor(self._mirror.house(), number, {}, clocks, self.progress.reached)
-        entries = auditor.read(range(first, first + len(lines)), lines, map(leaf_hash, lines))
-        if auditor.too_old:
-            raise auditor.too_old
-        saved = self._index.states(number, {entry.record.history for entry in entries})
-        auditor.histories = {
-            name: msgspec.json.decode(state, type=Audited) for name, state in saved.items()
-        }
-        auditor.check(entries)
+        number, progress = self._shard.number, self.progress
+        batch = Batch(number, progress.checked, list(enumerate(lines, progress.checked + 1)))
+        if batch.too_old:
+            raise batch.too_old
+        auditor = Auditor(self._mirror.house(), number, clocks, progress.reached, self._histories)
+        checked = auditor.check(batch)
         states = {name: msgspec.json.encode(state) for name, state in auditor.histories.items()}
         self._index.save_states(number, states)
-        self.progress.checked += len(lines)
-        reuses = (reuse(self._index.first_use(use), use) for use in uses_in(entries, number))
-        return [*auditor.faults, *filter(None, reuses)], auditor.conduct
+        self._index.uses.add(checked.uses)
+        progress.checked = batch.end
+        return checked.faults, auditor.conduct
+
+    def _histories(self, names: set[str]) -> dict[str, Audited]:
+        saved = self._index.states(self._shard.number, names)
+        return {name: msgspec.json.decode(state, type=Audited) for name, state in saved.items()}
 
     def _added_up(self, conduct: Conduct) -> Conduct:
         names = {msgspec.json.encode(topic).decode(): topic for topic in conduct}
@@ -106,3 +107,11 @@ class ShardCheck:
 
     def _save(self) -> None:
         self._index.save_states(self._shard.number, {_PROGRESS: msgspec.json.encode(self.progress)})
+
+
+def new_reuses(mirror: Mirror) -> Iterator[Fault]:
+    """The reuses among the events that were checked since the last call."""
+    index = mirror.index
+    places = index.uses.matches(int(index.states(_WHOLE_LOG, [_COMPARED]).get(_COMPARED, 0)))
+    index.save_states(_WHOLE_LOG, {_COMPARED: b"%d" % index.uses.size})
+    return reuses(((shard, n), next(mirror.shards[shard].lines(n - 1))) for shard, n in places)

@@ -1,7 +1,6 @@
 """One poll of `watch`: copy what is new, hold it to the checkpoints, and check every new event."""
 
 import sqlite3
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
@@ -13,7 +12,7 @@ from msgspec import Struct
 
 from ops.audit.cosignatures import copy_cosignatures
 from ops.audit.served_log import ServedLog
-from ops.audit.watch.checking import STATES, ShardCheck
+from ops.audit.watch.checking import STATES, ShardCheck, new_reuses
 from ops.audit.watch.evidence import new_epoch, save_evidence
 from ops.audit.watch.following import Forked, check_public_checkpoints, follow
 from ops.audit.watch.mirror import Mirror
@@ -99,6 +98,7 @@ class Watcher:
                 for topic, incidents in conduct.items():
                     outcome.add_concern(self._index, topic, concern_of(topic, incidents))
                 self._index.commit()
+        outcome.add_faults(self._index, new_reuses(self._mirror))
 
     def _check_witnesses(self, policy: Policy, began: str, outcome: Poll) -> list[Checkpoint]:
         """Gives the checkpoints that were newly cosigned."""
@@ -148,7 +148,7 @@ def watching(
         except BlockingIOError:
             raise CouldNotRun(f"Another `watch` or `export` is writing to {folder}.") from None
         try:
-            index = MirrorIndex(folder, zlib.crc32(msgspec.json.encode(basis)) >> 1)
+            index = MirrorIndex(folder, msgspec.json.encode(basis))
             with closing(index):
                 yield Watcher(Mirror(folder, index), served, trust, clock)
         except sqlite3.Error as error:

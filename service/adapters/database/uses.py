@@ -1,4 +1,4 @@
-"""Where each seed, reference and wallet id is used, by a short hash, to find one used twice.
+"""The workers' index of uses: where each seed, reference and wallet id comes, by its digest.
 
 Workers index shards concurrently, so two uses stored at the same time may not see each other. Each
 row is therefore compared in a later job, when every earlier row is visible, and then marked
@@ -6,16 +6,14 @@ row is therefore compared in a later job, when every earlier row is visible, and
 """
 
 from collections.abc import Iterable, Sequence
-from hashlib import blake2b
 
 from sqlalchemy import BigInteger, Boolean, Index, bindparam, select, text, update
 
 from service.adapters.database.connection import Change, Database, Upsert, Write
 from service.adapters.database.schema import column, key, only_where, sharded_table
-from service.domain.audit.uses import Use
+from service.domain.audit.uses import MOST_MATCHES, Place, UseDigest
 
 _NEW = text("NOT compared")
-_MOST_DUPLICATES = 10_000
 
 TABLE = sharded_table(
     "uses",
@@ -41,7 +39,7 @@ _UNCOMPARED = (
 _DUPLICATES = (
     select(_c.shard, _c.position)
     .where(_c.digest.in_(bindparam("digests", expanding=True)))
-    .limit(_MOST_DUPLICATES)
+    .limit(MOST_MATCHES)
 )
 _MARK = (
     update(TABLE)
@@ -53,20 +51,16 @@ _MARK = (
 UseRow = tuple[int, int, int, bool]  # shard, position, digest, and whether another row has it too
 
 
-def recorded(uses: Iterable[Use]) -> Write:
-    rows = [
-        {"shard": use.shard, "position": use.position, "digest": _digest(use), "compared": False}
-        for use in uses
-    ]
-    return Upsert(TABLE, rows)
+def recorded(uses: Iterable[UseDigest]) -> Write:
+    return Upsert(TABLE, [use._asdict() | {"compared": False} for use in uses])
 
 
 def uncompared(database: Database, most: int) -> Sequence[UseRow]:
     return database.read(_UNCOMPARED, most=most)
 
 
-def duplicates(database: Database, rows: Sequence[UseRow]) -> set[tuple[int, int]]:
-    """The shard and position of each of these uses that shares its digest, and of the others."""
+def matches(database: Database, rows: Sequence[UseRow]) -> set[Place]:
+    """Where any of these uses shares its digest, and where the others are."""
     shared = [row for row in rows if row[3]]
     others = database.read(_DUPLICATES, digests=list({row[2] for row in shared})) if shared else ()
     return {(shard, position) for shard, position, *_ in (*shared, *others)}
@@ -76,7 +70,3 @@ def compared(rows: Sequence[UseRow]) -> Write:
     return Change(
         _MARK, [{"of": shard, "at": at, "hashed": digest} for shard, at, digest, _ in rows]
     )
-
-
-def _digest(use: Use) -> int:
-    return int.from_bytes(blake2b(use.key.encode(), digest_size=8).digest(), signed=True)

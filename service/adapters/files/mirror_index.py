@@ -4,12 +4,13 @@ It is all derived from the mirror's files. Deleting it costs one full check and 
 """
 
 import sqlite3
+import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from msgspec import Struct
 
-from service.domain.audit.uses import Use
+from service.adapters.files.use_index import UseIndex
 
 INDEX_FILE = "watch.db"
 
@@ -17,7 +18,6 @@ _TABLES = {
     "bookmarks": "shard, size, offset, peaks, PRIMARY KEY (shard, size)",
     "house": "position PRIMARY KEY, line",
     "states": "shard, name, state, PRIMARY KEY (shard, name)",
-    "uses": "key, at, shard, position, history, seq, hand, PRIMARY KEY (key)",
     "findings": "key PRIMARY KEY, is_fault",
 }
 
@@ -31,9 +31,10 @@ class Bookmark(Struct, frozen=True):
 
 
 class MirrorIndex:
-    """Nothing is kept until `commit`. An index of another `version` starts again empty."""
+    """Nothing is kept until `commit`. An index made on another `basis` starts again empty."""
 
-    def __init__(self, folder: Path, version: int) -> None:
+    def __init__(self, folder: Path, basis: bytes) -> None:
+        version = zlib.crc32(basis + repr(_TABLES).encode()) >> 1
         self._database = sqlite3.connect(folder / INDEX_FILE)
         self._run = self._database.execute
         if self._run("PRAGMA user_version").fetchone()[0] != version:
@@ -41,7 +42,9 @@ class MirrorIndex:
                 f"DROP TABLE IF EXISTS {name}; CREATE TABLE {name} ({columns}) WITHOUT ROWID;"
                 for name, columns in _TABLES.items()
             )
+            tables += "DROP TABLE IF EXISTS uses;"
             self._database.executescript(f"BEGIN; {tables} PRAGMA user_version = {version}; COMMIT")
+        self.uses = UseIndex(self._database)
 
     def commit(self) -> None:
         self._database.commit()
@@ -75,12 +78,6 @@ class MirrorIndex:
     def save_states(self, shard: int, states: Mapping[str, bytes]) -> None:
         rows = ((shard, name, state) for name, state in states.items())
         self._database.executemany("INSERT OR REPLACE INTO states VALUES (?, ?, ?)", rows)
-
-    def first_use(self, use: Use) -> Use:
-        """The first use of the same key, which is `use` itself if that is new."""
-        if self._run("INSERT OR IGNORE INTO uses VALUES (?, ?, ?, ?, ?, ?, ?)", use).rowcount:
-            return use
-        return Use(*self._run("SELECT * FROM uses WHERE key = ?", [use.key]).fetchone())
 
     def add_finding(self, key: bytes, is_fault: bool) -> bool:
         """Whether it is new."""

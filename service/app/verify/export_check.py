@@ -8,9 +8,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from service.adapters.files import export_files as files
-from service.adapters.files.repeats import repeats
 from service.app.verify.evidence import Kept, authenticate
-from service.app.verify.file_check import FileJob, FileResult
+from service.app.verify.file_check import FileJob, FileResult, note_reuses
 from service.app.verify.house_lines import house_lines, piece_together
 from service.app.verify.summary import Examination, Method, summarize
 from service.app.verify.witness_check import ExportWitnessCheck, WitnessCheck
@@ -79,8 +78,7 @@ class ExportCheck:
         self._results.concerns += epoch_concerns(self._house, known)
         roots = {shard: result.roots for shard, result in checked.items()}
         witnessing = witnesses.run(roots, self._results) if witnesses else None
-        for fault in repeats(scratch):
-            self._results.note(fault, files.events_file(fault.shard or 0), fault.position)
+        note_reuses(jobs, scratch, self._results)
         store, parts = store_of(self._key), list(checked.values())
         self._hold_to_closed_days(parts)
         house = piece_together(line for line in self._house_lines if line[0] <= signed.get(0, 0))

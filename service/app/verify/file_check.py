@@ -5,37 +5,39 @@ so only the lines that a checkpoint signs count in any figure.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from math import inf
 from pathlib import Path
 
 from msgspec import Struct
 
 from service.adapters.files.export_files import read_lines
-from service.adapters.files.repeats import Uses
+from service.adapters.files.use_index import scratch_index
 from service.app.verify.house_lines import piece_together
-from service.domain.audit.auditor import Auditor
+from service.domain.audit.auditor import Auditor, Checked
 from service.domain.audit.closed_days import Bookkeeper, DaySums
 from service.domain.audit.conduct import Conduct, waiting_players
 from service.domain.audit.faults import NONSENSE, Fault, FaultKind, Objection
 from service.domain.audit.hands import check_open
-from service.domain.audit.history_rules import Audited, Settled
+from service.domain.audit.history_rules import Audited
 from service.domain.audit.report import Results
 from service.domain.audit.takings import Takings
 from service.domain.audit.timing import Clocks
+from service.domain.audit.uses import UseDigest, reuses
+from service.domain.events.batch import Batch
 from service.domain.events.records import Entry
 from service.domain.events.redaction import as_readable
 from service.domain.odds.dealt import PlayedHand
 from service.domain.odds.randomness import Sample
 from service.domain.odds.samples import TOWERS_AT_ONCE, merged, sample_hands
-from service.log.envelope import leaf_hashes, player_of
+from service.log.envelope import player_of
 from service.log.merkle import Milestones
 from service.log.receipts import Promise
 
 OnBytesRead = Callable[[int], object]  # told of each further count of bytes read
 
-_LEAVES_AT_ONCE = 4096  # the tree grows faster by large, complete subtrees
+_EVENTS_AT_ONCE = 4096  # the tree and the index of uses both grow faster in large steps
 
 
 class FileJob(Struct, frozen=True):
@@ -84,12 +86,27 @@ class FileResult(Struct, frozen=True):
 
 
 def check_file(job: FileJob, progress: OnBytesRead) -> FileResult:
-    with closing(Uses(job.scratch, job.shard)) as uses:
-        check = _FileCheck(job, uses)
-        for lines in read_lines(job.path):
-            check.take(lines)
-            progress(sum(map(len, lines)) + len(lines))
+    check = _FileCheck(job)
+    for lines in read_lines(job.path):
+        check.take(lines)
+        progress(sum(map(len, lines)) + len(lines))
     return check.result()
+
+
+def note_reuses(jobs: Sequence[FileJob], scratch: Path, results: Results) -> None:
+    """Look across the files, once all have been checked."""
+    with scratch_index(scratch) as index:
+        places = index.matches()
+    shards, names = {shard for shard, _ in places}, {job.shard: job.path.name for job in jobs}
+    lines = (
+        ((job.shard, position), as_readable(line)[0] if job.may_be_redacted else line)
+        for job in jobs
+        if job.shard in shards
+        for position, line in enumerate(chain.from_iterable(read_lines(job.path)), 1)
+        if (job.shard, position) in places
+    )
+    for fault in reuses(lines):
+        results.note(fault, names[fault.shard or 0], fault.position)
 
 
 class _Tally:
@@ -101,10 +118,10 @@ class _Tally:
         self._samples: list[Sample] = []
         self._unsampled: list[PlayedHand] = []
 
-    def add(self, entries: list[Entry], settled: Settled) -> None:
-        if entries and not self._first_date:
-            self._first_date = min(entry.record.at for entry in entries)
-        for _, hand in settled:
+    def add(self, checked: Checked) -> None:
+        if checked.entries and not self._first_date:
+            self._first_date = min(entry.record.at for entry in checked.entries)
+        for _, hand in checked.settled:
             self._takings.add(hand)
             if not (hand.settled and hand.settled.server_seed):
                 self._counts["lost_seeds"] += 1
@@ -144,10 +161,10 @@ class _Tally:
 
 
 class _FileCheck:
-    def __init__(self, job: FileJob, uses: Uses) -> None:
-        self._job, self._uses, self._results = job, uses, Results()
+    def __init__(self, job: FileJob) -> None:
+        self._job, self._uses, self._results = job, list[UseDigest](), Results()
         house = piece_together(job.house_lines)
-        self._auditor = Auditor(house, job.shard, {}, job.clocks)
+        self._auditor = Auditor(house, job.shard, job.clocks)
         self._bookkeeper = Bookkeeper(house, job.shard)
         self._size, self._tree, self._leaves = 0, Milestones(job.sizes), list[bytes]()
         self._tally = _Tally(job.count_cards)
@@ -158,13 +175,13 @@ class _FileCheck:
 
     def take(self, lines: list[bytes]) -> None:
         signed = max(self._job.signed - self._size, 0)
-        self._tally.add(*self._check(lines[:signed]))
+        self._tally.add(self._check(lines[:signed]))
         if unsigned := lines[signed:]:
             self._figures = self._signed_figures()
             self._check(unsigned)
 
     def result(self) -> FileResult:
-        self._tree.extend(self._leaves)
+        self._flush()
         players = [each for name, each in self._auditor.histories.items() if player_of(name)]
         self._note([self._unfinished(audited) for audited in players if audited.due])
         self._note([fault for audited in players for fault in self._impossible_rows(audited)])
@@ -182,26 +199,33 @@ class _FileCheck:
     def _signed_figures(self) -> Figures:
         return self._figures or self._tally.figures(self._auditor, self._size)
 
-    def _check(self, lines: list[bytes]) -> tuple[list[Entry], Settled]:
-        auditor, leaves, first = self._auditor, leaf_hashes(lines), self._size + 1
-        self._size += len(lines)
-        if self._job.may_be_redacted:
-            readable = list(map(as_readable, lines))
-            lines, leaves = [line for line, _ in readable], [leaf for _, leaf in readable]
-        entries = auditor.read(range(first, first + len(lines)), lines, leaves)
-        settled = auditor.check(entries)
-        self._bookkeeper.add_hands(settled)
-        self._bookkeeper.add_transfers(entries)
-        self._uses.add(entries)
-        self._leaves += leaves
-        if len(self._leaves) >= _LEAVES_AT_ONCE:
-            self._tree.extend(self._leaves)
-            self._leaves = []
+    def _check(self, lines: list[bytes]) -> Checked:
+        batch = self._batch(lines)
+        checked, self._size = self._auditor.check(batch), batch.end
+        self._note(checked.faults)
         if self._awaited:
-            auditor.faults += self._broken_promises(entries)
-        self._note(auditor.faults)
-        auditor.faults.clear()
-        return entries, settled
+            self._note(self._broken_promises(checked.entries))
+        self._bookkeeper.add_hands(checked.settled)
+        self._bookkeeper.add_transfers(checked.entries)
+        self._uses += checked.uses
+        self._leaves += batch.leaves
+        if len(self._leaves) >= _EVENTS_AT_ONCE:
+            self._flush()
+        return checked
+
+    def _batch(self, lines: list[bytes]) -> Batch:
+        batch = Batch(self._job.shard, self._size, list(enumerate(lines, self._size + 1)))
+        if self._job.may_be_redacted:  # a redacted line stands for the hash of the original
+            readable = {position: as_readable(line) for position, line in batch.lines}
+            batch.lines = [(position, line) for position, (line, _) in readable.items()]
+            batch.leaves = [leaf for _, leaf in readable.values()]
+        return batch
+
+    def _flush(self) -> None:
+        self._tree.extend(self._leaves)
+        with scratch_index(self._job.scratch) as index:
+            index.add(self._uses)
+        self._leaves, self._uses = [], []
 
     def _impossible_rows(self, audited: Audited) -> Iterator[Fault]:
         player = audited.player
@@ -237,6 +261,6 @@ class _FileCheck:
         detail = f"The history ends inside a command: {audited.due} must follow."
         return Fault(FaultKind.LOG_CUT, detail, shard, audited.position, player.id, player.head.seq)
 
-    def _note(self, faults: list[Fault]) -> None:
+    def _note(self, faults: Iterable[Fault]) -> None:
         for fault in faults:
             self._results.note(fault, self._job.path.name, fault.position)

@@ -7,10 +7,9 @@ from pathlib import Path
 import msgspec
 
 from service.adapters.files.export_files import HISTORY_FILE, PROOF_FILE, read_lines, read_note
-from service.adapters.files.repeats import repeats
 from service.app.verify.evidence import Kept, authenticate
 from service.app.verify.export_check import RunJobs
-from service.app.verify.file_check import FileJob
+from service.app.verify.file_check import FileJob, note_reuses
 from service.app.verify.summary import Examination, Method, summarize
 from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.proofs import EventsProof, HistoryProof
@@ -56,8 +55,7 @@ def check_history(
         results.note(
             Fault(FaultKind.WRONG_SHARD, f"Not every event is of {history}."), HISTORY_FILE
         )
-    for fault in repeats(scratch):
-        results.note(fault, HISTORY_FILE, fault.position)
+    note_reuses([job], scratch, results)
     # A line of this file is no position in a shard.
     placeless = {"shard": None, "position": None}
     for each in (result.results, results):

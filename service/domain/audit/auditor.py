@@ -1,11 +1,13 @@
-"""Check the histories in one shard, trusting nothing but the log.
+"""The one verifier: `verify`, `watch` and the workers all pass each shard through an Auditor.
 
-A fault is noted and the check goes on. Memory grows with players, not with events.
+It trusts nothing but the log. A fault is noted and the check goes on. Memory grows with players,
+not with events.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Mapping
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from schemas.fields import PLAYER_ID_PATTERN
@@ -16,64 +18,66 @@ from service.domain.audit.history_rules import Audited, HistoryRules, Settled
 from service.domain.audit.key_spans import KeySpans
 from service.domain.audit.shard_time import Reached
 from service.domain.audit.timing import Clocks, Timing
-from service.domain.events.records import Entry, ReaderTooOld, decode, decode_all
+from service.domain.audit.uses import UseDigest, digests_in
+from service.domain.events.batch import Batch
+from service.domain.events.records import Entry
 from service.domain.house.timeline import Timeline
 from service.domain.player.state import Player
-from service.log import envelope
 from service.log.envelope import HOUSE, CorruptLog, check_link, player_of, shard_of
 
 _is_player_id = re.compile(PLAYER_ID_PATTERN).fullmatch
+
+LoadHistories = Callable[[set[str]], Mapping[str, Audited]]
+
+
+class Checked(Struct, frozen=True):
+    """What a batch held: its readable `entries`, and the hands that they `settled` lawfully.
+
+    Reuse spans shards, so the caller stores the `uses`, and passes any that match to `reuses`.
+    """
+
+    entries: list[Entry]
+    settled: Settled
+    faults: list[Fault]
+    uses: list[UseDigest]
 
 
 class Auditor:
     """Without the `house`, as for one player's history, all is checked that does not rest on it.
 
-    To go on later, keep `histories` and `reached`. `faults` and `conduct` are what this one found.
+    To go on later, keep `reached` and `histories`, and give the next auditor the first and a way to
+    `load` the second. `conduct` is what this one has seen.
     """
 
     def __init__(
         self,
         house: Timeline | None,
         shard: int,
-        histories: dict[str, Audited],
         clocks: Clocks | None = None,
         reached: Reached | None = None,
+        load: LoadHistories = lambda _: {},
     ) -> None:
-        self.house, self.shard, self.histories = house, shard, histories
+        self.house, self.shard, self._load = house, shard, load
+        self.histories: dict[str, Audited] = {}
         self.reached, self.conduct = reached or Reached(), Conduct()
-        self.faults: list[Fault] = []
-        self.too_old: ReaderTooOld | None = None
+        self._faults: list[Fault] = []
         keys = KeySpans(known := house or Timeline())
         self._timing = Timing(known, keys, shard, clocks or Clocks(), self.reached)
         self.rules = HistoryRules(house, shard, keys, self._timing, self.conduct)
 
-    def read(
-        self, positions: Iterable[int], lines: Sequence[bytes], leaves: Iterable[bytes]
-    ) -> list[Entry]:
-        """The entries of those lines that are readable."""
-        hashes = map(bytes.hex, leaves)
-        if records := decode_all(lines):
-            return list(map(envelope.Entry, records, lines, hashes, positions))
-        return list(self._read_singly(zip(positions, lines, hashes, strict=True)))
-
-    def check(self, entries: Sequence[Entry]) -> Settled:
-        """Check the shard's next entries, and return the hands that they settle lawfully."""
-        settled = Settled()
-        for entry, key in duplicate_keys(entries, self.shard):
+    def check(self, batch: Batch) -> Checked:
+        """Check the shard's next events."""
+        (entries, errors), settled, shard = batch.decoded, Settled(), self.shard
+        self._faults = [Fault(FaultKind.UNREADABLE, str(e), shard, at) for at, e in errors.items()]
+        named = {entry.record.history for entry in entries}
+        self.histories.update(self._load(named.difference(self.histories)))
+        for entry, key in duplicate_keys(entries, shard):
             detail = f"The line has the key {key!r} twice, so readers may differ on its value."
             self._note(FaultKind.DUPLICATE_KEY, detail, entry)
         for entry in entries:
             self._check_event(entry, settled)
-        self.faults += self._timing.follow(entries)
-        return settled
-
-    def _read_singly(self, lines: Iterable[tuple[int, bytes, str]]) -> Iterator[Entry]:
-        for position, raw, leaf in lines:
-            try:
-                yield envelope.Entry(decode(raw), raw, leaf, position)
-            except CorruptLog as error:
-                self.faults.append(Fault(FaultKind.UNREADABLE, str(error), self.shard, position))
-                self.too_old = error if isinstance(error, ReaderTooOld) else self.too_old
+        self._faults += self._timing.follow(entries)
+        return Checked(entries, settled, self._faults, digests_in(entries, shard))
 
     def _check_event(self, entry: Entry, settled: Settled) -> None:
         record = entry.record
@@ -85,7 +89,7 @@ class Auditor:
             elif record.seq <= head.seq:
                 return
         if fault := self.rules.take(audited, entry, settled):
-            self.faults.append(fault)
+            self._faults.append(fault)
 
     def _meet(self, entry: Entry) -> Audited:
         history = entry.record.history
@@ -107,7 +111,7 @@ class Auditor:
                 fault = replace(fault, hand=hand.number)
             if player.exists and record.seq == player.head.seq + 1:
                 fault = replace(fault, position=audited.position, seq=player.head.seq)
-            self.faults.append(fault)
+            self._faults.append(fault)
 
     def _note(self, kind: FaultKind, detail: str, entry: Entry) -> None:
-        self.faults.append(fault_at(kind, detail, self.shard, entry))
+        self._faults.append(fault_at(kind, detail, self.shard, entry))

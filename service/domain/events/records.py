@@ -113,14 +113,6 @@ def decode(raw: bytes) -> Record:
     return replace(record, data=form.read(record.data)) if form else record
 
 
-def decode_all(lines: Iterable[bytes]) -> list[Record] | None:
-    """None if any is unreadable."""
-    try:
-        return list(map(decode, lines))
-    except CorruptLog:
-        return None
-
-
 def read_entry(position: int, raw: bytes) -> Entry:
     return envelope.Entry(decode(raw), raw, leaf_hash(raw).hex(), position)
 

@@ -117,7 +117,7 @@ def test_a_poll_fetches_and_checks_only_what_is_new_across_a_restart(
         house.play("cy")
     assert auditor.poll().events == events_of(house) > 2 * 256
     read, check = [], checking.Auditor.check
-    monkeypatch.setattr(checking.Auditor, "check", lambda a, e: (read.extend(e), check(a, e))[1])
+    monkeypatch.setattr(checking.Auditor, "check", lambda a, b: read.extend(b.lines) or check(a, b))
     for next_poll in (auditor.poll, auditor.start):
         before, shown.lines_served, read[:] = events_of(house), 0, []
         house.play("cy")

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from service.domain.audit.auditor import Auditor
 from service.domain.events import player as events
+from service.domain.events.batch import Batch
 from service.domain.events.house import Paused, StaffKeyIssued, StaffRole
 from service.domain.events.records import seal
 from service.domain.house.timeline import Timeline
@@ -41,12 +42,12 @@ def faults_in(history):
     """Each event is written by an actor who may."""
     founded = (*FOUNDED, *STAFF)
     house = Timeline().extended(seal(HOUSE, Head(), NOW, Origin("system:init", "c"), founded))
-    auditor, head = Auditor(house, shard_of("player:ada", 4), {}), Head()
+    auditor, head, faults = Auditor(house, shard_of("player:ada", 4)), Head(), []
     for event in history:
         entries = seal("player:ada", head, NOW, Origin(actor_of(event), "c"), [event])
-        auditor.check(entries)
+        faults += auditor.check(Batch(0, head.seq, [(head.seq + 1, entries[0].raw)])).faults
         head = head_of(entries[0])
-    return [(fault.seq, fault.kind) for fault in auditor.faults]
+    return [(fault.seq, fault.kind) for fault in faults]
 
 
 def actor_of(event):

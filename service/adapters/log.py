@@ -12,7 +12,6 @@ from itertools import starmap, takewhile
 
 from service.adapters.database import archive, positions, transfers
 from service.adapters.database.connection import Database
-from service.adapters.redis.bookmarks import published_checkpoints
 from service.adapters.redis.connection import Connection
 from service.adapters.redis.indexes import house_copy, written_at
 from service.adapters.redis.keys import KEY_SECONDS, RESEND_SECONDS, ShardKeys, keys_of
@@ -61,7 +60,7 @@ class Log:
     @cached_property
     def shards(self) -> int:
         # The checkpoints tell even if the first event is damaged, or only a lost database had it.
-        if signed := self.watermarks.saved.items or published_checkpoints(self.connection).items:
+        if signed := self.watermarks.saved.items:
             return len(signed)
         lines = house_copy(self.streams, [1]) or self.scan(0, 0, 1)
         if not lines:

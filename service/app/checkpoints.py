@@ -32,9 +32,8 @@ class CheckpointSigner:
         self._tree, self._runner, self._storage = tree, runner, log.watermarks.storage
 
     def latest(self) -> CheckpointSet:
-        """The newest checkpoints: those saved, or Redis's copy if that reaches further."""
-        known = (self._log.watermarks.saved, published_checkpoints(self._log.connection))
-        return max(known, key=lambda each: each.reach)
+        """Never Redis's copy, whose sizes anyone who can write there could choose."""
+        return self._log.watermarks.saved
 
     def is_due(self) -> bool:
         published = published_checkpoints(self._log.connection)

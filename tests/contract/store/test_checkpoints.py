@@ -117,9 +117,9 @@ def test_a_forged_tree_is_not_signed(world):
 def test_checkpoints_planted_in_redis_are_replaced(world, edit):
     before = signed(world)
     world.connection.call("SET", PUBLISHED, edit(world.connection.call("GET", PUBLISHED)))
-    assert world.casino.checkpoints.is_due()
+    assert (signed(world), world.casino.checkpoints.is_due()) == (before, True)
     world.casino.checkpoints.sign()
-    assert signed(world) == before
+    assert not world.casino.checkpoints.is_due()
 
 
 def test_an_unreadable_folder_stops_commands_rather_than_being_ignored(world):

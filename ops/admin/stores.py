@@ -12,7 +12,7 @@ from ops.local.folder import DataFolder, read_json, store_urls, write_json
 from service.adapters.database.connection import DatabaseUnavailable
 from service.adapters.database.identity import read_identity
 from service.adapters.files.durable import move_durably
-from service.adapters.files.table_file import read_tables, shipped_tables
+from service.adapters.files.table_file import default_tables, read_tables, shipped_tables
 from service.app.casino import Casino
 from service.app.database import create_tables
 from service.app.new_store import Charter, found, new_keyring
@@ -41,7 +41,8 @@ def create_store(casino: Casino, charter: Charter, table_file: Path | None) -> N
             " --redis-url, or `restore` a backup. A new store needs a --data-dir and a database of"
             " its own."
         )
-    tables = read_tables(table_file.read_bytes()) if table_file else shipped_tables()
+    usual = shipped_tables if charter.demo else default_tables
+    tables = read_tables(table_file.read_bytes()) if table_file else usual()
     if not (casino.vault.inline or casino.vault.path.exists()):
         casino.vault.save(new_keyring())
     command, credentials = found(charter, casino.vault.load(), tables)

@@ -52,9 +52,9 @@ def plan_epoch(
                 if key not in house.retired
             ),
             *(
-                events.StaffKeyRevoked(key.name, reason)
-                for key in house.staff.values()
-                if key.name not in house.revoked
+                events.StaffKeyRevoked(name, reason)
+                for name in sorted(house.staff_names)
+                if name not in house.revoked
             ),
             *(issued for _, issued in staff.values()),
         )

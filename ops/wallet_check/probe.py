@@ -22,7 +22,7 @@ from service.adapters.wallet.signing import WebhookSigner
 from service.clock import now
 from service.domain.game.tower import Outcome
 from service.domain.money import Money
-from service.domain.player.wallet_state import Transaction, TransactionKind
+from service.domain.player.state import Transaction, TransactionKind
 
 STAKE, PAYOUT = 3, 7  # in the smallest unit, and unequal, so that a mix-up shows
 _COPIES_AT_ONCE = 8

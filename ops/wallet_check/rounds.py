@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from ops.wallet_check.probe import PAYOUT, STAKE, Breach, Probe, told
 from service.adapters.wallet.client import ClosedBefore, DebitRefused
-from service.domain.player.wallet_state import Transaction
+from service.domain.player.state import Transaction
 
 
 def won_hand(probe: Probe) -> None:

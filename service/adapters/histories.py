@@ -18,8 +18,7 @@ from service.domain.events.player import Transfer
 from service.domain.events.records import Entry
 from service.domain.player.evolve import evolve, replay
 from service.domain.player.play import check_hand_exists
-from service.domain.player.state import Hand, HandIndex, Player
-from service.domain.player.wallet_state import Transaction
+from service.domain.player.state import Hand, HandIndex, Player, Transaction
 from service.log.envelope import CorruptLog, history_of
 from service.log.receipts import Mark
 

@@ -13,8 +13,7 @@ from service.domain.game.tables import Table
 from service.domain.game.tower import spent_gate
 from service.domain.house.state import House
 from service.domain.player.limits import end_of, in_force, pending
-from service.domain.player.state import Hand, Player, cards_of
-from service.domain.player.wallet_state import Transaction, Wallet
+from service.domain.player.state import Hand, Player, Transaction, Wallet, cards_of
 from service.projections.verifier import Verification
 
 View = dict[str, object]

@@ -11,7 +11,7 @@ from service.app.paging import first_page
 from service.app.wallet import deliver, refresh_balance
 from service.clock import unix_time
 from service.domain.player import commands
-from service.domain.player.wallet_state import Transaction
+from service.domain.player.state import Transaction
 
 routes = Routes("Wallet")
 _FOR_OPS = {"allow": OPS, "answer": answers.Result}

@@ -1,4 +1,4 @@
-"""Read each shard again from its start, round and round, to find damage behind the projections.
+"""Read each shard again from its start, over and over, to find damage behind the projections.
 
 A page of the database's events is checked against the tree, and the tree against the signed
 checkpoint. The scrub only hashes; where it finds a change, the verifier reads the shard again to
@@ -65,7 +65,7 @@ def _check_reach(casino: Casino) -> set[int]:
 
 
 def _check_page(casino: Casino, shard: int) -> tuple[int, bool]:
-    """How many events were checked, and whether this round of the shard has more."""
+    """How many events were checked, and whether this pass over the shard has more."""
     standing = _cursors(casino, shard)
     hashed = standing[Tree.name].position
     start = min(standing[SCRUB].position, hashed - hashed % TILE)

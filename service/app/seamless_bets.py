@@ -14,8 +14,7 @@ from service.app.play import Admit, Executed
 from service.app.wallet import ACTOR, call_wallet, try_once, wallet_of
 from service.domain.events.player import BetFailed, RowDealt
 from service.domain.player import commands, refusals
-from service.domain.player.state import Player
-from service.domain.player.wallet_state import Transaction
+from service.domain.player.state import Player, Transaction
 from service.log.envelope import head_of, history_of
 from service.refusals import Conflict, Unavailable
 

@@ -18,8 +18,7 @@ from service.domain.player import commands
 from service.domain.player.guards import check_seamless
 from service.domain.player.refusals import WalletUnavailable
 from service.domain.player.seamless import check_owed
-from service.domain.player.state import Player
-from service.domain.player.wallet_state import Transaction
+from service.domain.player.state import Player, Transaction
 from service.refusals import Conflict, Refusal
 
 ACTOR = "system:wallet"

@@ -11,7 +11,7 @@ from service.adapters.redis.keys import ShardKeys, keys_of
 from service.adapters.redis.scripts import Command, Script
 from service.adapters.redis.streams import read_shards_indexes
 from service.clock import unix_time
-from service.domain.player.wallet_state import TransactionKind, Wallet
+from service.domain.player.state import TransactionKind, Wallet
 from service.log.envelope import history_of, shard_of
 
 SHORTEST_WAIT_SECONDS = 1

@@ -17,7 +17,7 @@ from urllib3.exceptions import HTTPError, NewConnectionError, ProtocolError, SSL
 from service.adapters.http_pool import pool_for, tls_fault
 from service.adapters.wallet.signing import WebhookSigner
 from service.domain.money import Money
-from service.domain.player.wallet_state import Transaction, TransactionKind
+from service.domain.player.state import Transaction, TransactionKind
 
 TIMEOUT_SECONDS = 3
 MAX_CALLS = 128  # at once, in one process. The web server has threads to spare beyond these.

@@ -18,8 +18,7 @@ from service.domain.house.state import House
 from service.domain.player import guards, seamless
 from service.domain.player.play import committed_seed
 from service.domain.player.refusals import WalletUnavailable
-from service.domain.player.state import Hand, Player
-from service.domain.player.wallet_state import Transaction
+from service.domain.player.state import Hand, Player, Transaction
 
 _WALLET_CODES = (*seamless.WALLET_REFUSALS, WalletUnavailable.code)
 _TO_THE_MINUTE = len("2026-03-04T12:00")

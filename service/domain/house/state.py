@@ -3,8 +3,8 @@
 import re
 from typing import assert_never
 
-from msgspec import Struct, convert
-from msgspec.structs import asdict, replace
+from msgspec import Struct, convert, to_builtins
+from msgspec.structs import replace
 from pyrsistent import PMap, PSet, PVector, pmap, pset, pvector
 
 from service.clock import Instant
@@ -127,7 +127,8 @@ def evolve(house: House, entry: Entry) -> House:
         case events.TableConfigured():
             if _is_losing_default(house, event):
                 house = replace(house, unconfirmed_tables=house.unconfirmed_tables | {event.id})
-            return replace(house, tables=house.tables | {event.id: convert(asdict(event), Table)})
+            table = convert(to_builtins(event), Table)
+            return replace(house, tables=house.tables | {table.id: table})
         case events.Paused(str(table), reason):
             if reason == NO_EDGE:  # the pause is now in the log, and ends as any other does
                 house = replace(house, unconfirmed_tables=house.unconfirmed_tables - {table})

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from service.domain.events import player as events
 from service.domain.events.records import Record
 from service.domain.game.tower import Outcome
-from service.domain.player.wallet_state import TransactionKind
+from service.domain.player.state import TransactionKind
 from service.log.envelope import PLAYER
 
 RoundEvent = events.BetPlaced | events.BetFailed | events.HandSettled | events.Delivery

@@ -8,8 +8,7 @@ from service.domain.events.player import WalletAlreadyClosed, WalletConfirmedLat
 from service.domain.events.records import Record
 from service.domain.ledger.breaks import Break, BreakKind
 from service.domain.money import Money
-from service.domain.player.state import Player
-from service.domain.player.wallet_state import Transaction
+from service.domain.player.state import Player, Transaction
 from service.log.envelope import player_of
 
 OVERDUE_AFTER = timedelta(minutes=1)

@@ -11,8 +11,7 @@ from service.domain.events.player import Funds
 from service.domain.events.records import Entry, Record
 from service.domain.game.tower import Outcome
 from service.domain.player.limits import with_limit
-from service.domain.player.state import FOR_EVER, Hand, Player
-from service.domain.player.wallet_state import Transaction, TransactionKind, Wallet
+from service.domain.player.state import FOR_EVER, Hand, Player, Transaction, TransactionKind, Wallet
 from service.log.envelope import CorruptLog, check_link, head_of
 
 

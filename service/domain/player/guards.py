@@ -13,8 +13,7 @@ from service.domain.house.state import House
 from service.domain.money import Money
 from service.domain.player import refusals
 from service.domain.player.limits import PeriodSums, in_force
-from service.domain.player.state import FOR_EVER, Player
-from service.domain.player.wallet_state import Wallet
+from service.domain.player.state import FOR_EVER, Player, Wallet
 
 MAX_GOLD = 10**15  # well inside what a JavaScript client holds exactly
 

@@ -14,8 +14,7 @@ from service.domain.events.player import Events
 from service.domain.house.state import House
 from service.domain.player import commands, guards, play, refusals
 from service.domain.player.dealer import Dealer, uuid_of
-from service.domain.player.state import Player
-from service.domain.player.wallet_state import Transaction, Wallet
+from service.domain.player.state import Player, Transaction, Wallet
 from service.refusals import Refusal
 
 WALLET_REFUSALS = (refusals.InsufficientFunds.code, refusals.WalletRefused.code)

@@ -1,9 +1,12 @@
 """A player as their history leaves them. Its size does not grow with the history."""
 
+from enum import StrEnum
+
 from msgspec import Struct
 
 from service.domain.events.player import (
     BetPlaced,
+    BetRequested,
     Funds,
     HandSettled,
     LimitSet,
@@ -12,9 +15,8 @@ from service.domain.events.player import (
 )
 from service.domain.game.cards import Cards
 from service.domain.game.shuffle import shuffle
-from service.domain.game.tower import TOWER_CARDS, Row
+from service.domain.game.tower import TOWER_CARDS, Outcome, Row
 from service.domain.player.limits import PeriodSums
-from service.domain.player.wallet_state import Wallet
 from service.log.envelope import Head
 
 # When a permanent exclusion ends. It is a time, so a client that knows only `excluded_until` obeys.
@@ -72,6 +74,68 @@ class Hand(Struct, frozen=True, gc=False):
     @property
     def index(self) -> HandIndex:
         return HandIndex(self.stack_before, self.seqs)
+
+
+class TransactionKind(StrEnum):
+    DEBIT = "debit"
+    CREDIT = "credit"
+    ROLLBACK = "rollback"
+
+
+class Transaction(Struct, frozen=True, gc=False):
+    """All that a call to the wallet carries. Event `seq` made it due, at the time `since`.
+
+    A debit's `id` is also its `debit`. Only a credit has an `outcome`.
+    """
+
+    kind: TransactionKind
+    id: str
+    debit: str
+    amount: int
+    table: str
+    hand: int
+    session: str | None
+    seq: int
+    since: str
+    outcome: Outcome | None = None
+    already_closed: bool = False
+
+
+class Wallet(Struct, frozen=True, gc=False):
+    """Where a seamless player stands with the operator's wallet. One round is under way at most.
+
+                  BetRequested                BetPlaced
+    nothing pending ────────▶ debit pending ────────────▶ hand open
+       ▲       ▲                │      │                      │ HandSettled
+       │       └── BetFailed, ──┘      │ BetFailed            ▼
+       │           by the wallet       └──────────▶ rollback or credit owed
+       └───────── WalletConfirmed or SettledByOtherMeans ─────┘
+
+    `balance` is the last that the wallet gave, in event `balance_seq`.
+
+    `request` is the bet that a pending debit is for, and `session` is the latest request's.
+    `settled_otherwise` is what ops last settled, for which an answer may still be on its way.
+    """
+
+    balance: int | None = None
+    balance_seq: int = 0
+    pending: Transaction | None = None
+    request: BetRequested | None = None
+    session: str | None = None
+    settled_otherwise: Transaction | None = None
+
+    @property
+    def owed(self) -> Transaction | None:
+        """The pending credit or rollback."""
+        return None if self.request else self.pending
+
+    def request_for(self, debit: str | None) -> BetRequested | None:
+        return self.request if self.request and self.request.debit == debit else None
+
+    def awaiting(self, transaction_id: str) -> Transaction | None:
+        """The credit or rollback with this id, if the wallet's answer is not yet recorded."""
+        known = (self.owed, self.settled_otherwise)
+        return next((each for each in known if each and each.id == transaction_id), None)
 
 
 class Player(Struct, frozen=True, gc=False):

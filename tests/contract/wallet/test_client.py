@@ -27,7 +27,7 @@ from service.adapters.wallet.signing import WebhookSigner
 from service.domain.game.tower import Outcome
 from service.domain.money import Money
 from service.domain.player.dealer import uuid_of
-from service.domain.player.wallet_state import Transaction, TransactionKind
+from service.domain.player.state import Transaction, TransactionKind
 from service.refusals import InvalidValue
 from tests.faulty_wallet.server import FaultyWallet, WalletFault
 

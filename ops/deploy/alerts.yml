@@ -60,6 +60,12 @@ groups:
         labels: {severity: page}
         annotations:
           summary: "{{ $value }} events wait for a checkpoint, and none has been saved for minutes."
+      - alert: RedisUnsafe
+        expr: fortunes_tower_redis_safe == 0
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: Redis could lose answered commands, or cannot be checked. Run `doctor`.
       - alert: DatabaseDown
         expr: fortunes_tower_database_up == 0
         for: 1m

@@ -12,6 +12,7 @@ from service.adapters.database.connection import DatabaseUnavailable
 from service.adapters.database.cosignatures import statuses
 from service.adapters.database.identity import WrongDatabase
 from service.adapters.histories import owed_to_wallets
+from service.adapters.redis.safety import Severity, inspect_servers, is_waived
 from service.adapters.refusals import DatabaseBehind, IndexIncomplete
 from service.api.metrics import PREFIX
 from service.app.casino import Casino
@@ -22,6 +23,7 @@ from service.app.trim import trimmable
 from service.clock import unix_time
 from service.domain.ledger.breaks import BreakKind
 from service.domain.ledger.period import Period, date_of
+from service.refusals import Refusal
 
 
 class StoreMetrics(Collector):
@@ -34,6 +36,7 @@ class StoreMetrics(Collector):
         """Play goes on while the database is away, so the other metrics must too."""
         yield from self._checkpoints()
         yield from self._clocks()
+        yield _gauge("redis_safe", "1 if Redis has no danger that is not waived.", self._is_safe())
         with suppress(IndexIncomplete):  # during a rebuild, no figure rather than a false one
             yield from self._wallet()
         try:
@@ -81,6 +84,15 @@ class StoreMetrics(Collector):
         yield _gauge(
             "checkpoints_unwritable", "1 while the checkpoints' folder takes no file.", bool(fault)
         )
+
+    def _is_safe(self) -> bool:
+        """A start checks this too, but Redis can be changed or replaced while servers run."""
+        casino, settings = self._casino, self._casino.settings
+        with suppress(Refusal):
+            replicas = casino.shared.current().replicas
+            issues = inspect_servers(casino.log.connection, settings.redis_url, replicas)
+            return all(it.severity is Severity.WARNING or is_waived(it, settings) for it in issues)
+        return False
 
     def _clocks(self) -> Iterator[Metric]:
         clocks = self._casino.clock_guard.measure()

@@ -1,10 +1,17 @@
 """Made-up payments in the layouts of providers' real exports need no mapping."""
 
+import json
+import runpy
 from contextlib import closing
 from pathlib import Path
 
 import pytest
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
 
+from service.adapters.database.connection import Upsert
+from service.adapters.database.migrations import FOLDER
+from service.adapters.database.statements import LAYOUTS
 from service.app.new_store import Charter
 from tests.api.test_statements import transfer, upload, verdict
 from tests.contract.statements.files import EUR, lines_of
@@ -111,3 +118,21 @@ def test_a_known_provider_s_new_type_is_asked_about(world):
 def test_a_dispute_that_was_won_is_no_chargeback():
     file = (FILES / "stripe-payments.csv").read_text().replace(",lost,", ",won,")
     assert [(line.kind, line.status) for line in lines_of(file, EUR)][2] == ("chargeback", "failed")
+
+
+@pytest.mark.on_both_databases
+def test_a_mapping_that_was_saved_before_there_were_layouts_is_still_used(world):
+    hints = {"columns": {"reference": "Txn"}, "words": {"z*": "completed"}}
+    hints |= {"date_order": None, "decimal_mark": "comma"}
+    old = json.dumps({"names": ["Date", "Txn", "Amount", "Status"], "hints": hints}).encode()
+    database = world.casino.database
+    database.write([Upsert(LAYOUTS, [{"provider": "acme", "details": old}])])
+    with (
+        database.connection() as connection,
+        database.transaction(),
+        Operations.context(MigrationContext.configure(connection)),
+    ):
+        runpy.run_path(str(next(FOLDER.glob("versions/*_layouts.py"))))["upgrade"]()
+    transfer(world, "ada", 150_000, "r")
+    file = "Date,Txn,Amount,Status\n2026-12-24,r,1.500,Z*"
+    assert verdict(upload(world.ops, file, provider="acme")) == ("balanced", 1, [])

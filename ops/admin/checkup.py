@@ -10,11 +10,12 @@ from ops.admin.preflight import check_store, redis_issues
 from ops.admin.shared_settings import WALLET_TLS, is_in_the_clear, is_loopback
 from ops.local.folder import DataFolder
 from service.adapters.database.connection import DatabaseUnavailable
-from service.adapters.database.safety import unsafe_settings
+from service.adapters.database.safety import database_dangers
 from service.adapters.files.table_file import edge_warning
+from service.adapters.files.vault import KeyMissing
 from service.adapters.redis.bookmarks import database_id
 from service.adapters.redis.connection import StoreUnavailable
-from service.adapters.redis.safety import SafetyIssue, Severity, danger, warning
+from service.adapters.redis.safety import SafetyIssue, Severity, Unwaivable, danger, warning
 from service.adapters.redis.transport.urls import Layout, read_url
 from service.adapters.refusals import NoStore
 from service.app.casino import Casino
@@ -77,7 +78,7 @@ def _store(casino: Casino) -> Iterator[SafetyIssue]:
 def _database(casino: Casino) -> Iterator[SafetyIssue]:
     try:
         if reason := why_not_sqlite(casino):
-            yield danger("database", reason)
+            yield Unwaivable(Severity.DANGER, "database", reason)
         elif not _has_folder(casino):
             pass  # `_store` warns that nothing was checked
         elif database_id(casino.log.connection):
@@ -89,17 +90,12 @@ def _database(casino: Casino) -> Iterator[SafetyIssue]:
                     "trimming",
                     "Redis keeps every event, for ever. Run `settings set keep-events N`.",
                 )
-        if not casino.database.file:
-            for setting in unsafe_settings(casino.database):
-                yield danger(
-                    "database",
-                    f"PostgreSQL has `{setting} = off`: a crash can lose trimmed events."
-                    " Turn it on.",
-                )
-    except StoreUnavailable:
+        yield from database_dangers(casino.database)
+        casino.database.check_takes_writes()
+    except (StoreUnavailable, KeyMissing):
         pass  # reported with the store
     except Refusal as refusal:
-        yield danger("database", str(refusal))
+        yield Unwaivable(Severity.DANGER, "database", str(refusal))
 
 
 def _has_folder(casino: Casino) -> bool:

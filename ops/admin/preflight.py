@@ -1,5 +1,7 @@
 """What is checked before the API or a worker starts."""
 
+from contextlib import suppress
+
 import click
 
 from ops.admin.shared_settings import join_settings, refuse_other_values
@@ -8,6 +10,7 @@ from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from ops.local.redis_server import LocalRedis
 from service.adapters.database.connection import DatabaseUnavailable
+from service.adapters.database.safety import database_dangers
 from service.adapters.files.table_file import edge_warning
 from service.adapters.redis.adoption import is_untagged
 from service.adapters.redis.safety import SafetyIssue, Severity, inspect_servers, is_waived
@@ -18,10 +21,10 @@ from service.settings import Settings
 
 
 def preflight(casino: Casino) -> None:
-    """Refuse other settings than the store's, an unsafe Redis, no store, or one without keys."""
+    """Refuse other settings than the store's, unsafe stores, no store, or one without keys."""
     casino.shared.load()
     refuse_other_values(casino.shared)
-    refuse_unsafe_redis(casino)
+    refuse_unsafe_stores(casino)
     prepare_database(casino)
     check_store(casino)
     join_settings(casino)
@@ -41,12 +44,14 @@ def prepare_database(casino: Casino) -> None:
         DataFolder(casino.settings.data_dir).remember_database(casino.settings)
 
 
-def refuse_unsafe_redis(casino: Casino) -> None:
+def refuse_unsafe_stores(casino: Casino) -> None:
     issues = redis_issues(casino)
+    with suppress(DatabaseUnavailable):  # each trim checks again
+        issues += database_dangers(casino.database)
     if dangers := unwaived_dangers(issues, casino.settings):
         waivers = " ".join(dict.fromkeys(f"--waive {danger.check}" for danger in dangers))
         raise CouldNotRun(
-            "\n  ".join(["This Redis could lose or evict events.", *(it.detail for it in dangers)])
+            "\n  ".join(["Events could be lost.", *(it.detail for it in dangers)])
             + f"\nPut that right, or accept just this risk with {waivers}."
             " --allow-unsafe-store accepts every risk."
         )

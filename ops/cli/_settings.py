@@ -99,12 +99,12 @@ unsafe_option = options(
         type=click.Choice((*WAIVABLE, WALLET_TLS)),
         metavar="CHECK",
         multiple=True,
-        help="Accept one danger in Redis, by the name that `doctor` gives it. Repeatable.",
+        help="Accept one danger, by the name that `doctor` gives it. Repeatable.",
     ),
     click.option(
         "--allow-unsafe-store",
         is_flag=True,
-        help="Accept every danger in Redis. Never with real money.",
+        help="Accept every such danger. Never with real money.",
     ),
 )
 queue_option = click.option("--queue-url", help="A Redis for RQ, if not the log's.")

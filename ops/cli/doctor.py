@@ -1,4 +1,4 @@
-"""`doctor`: whether this Redis and these settings are safe for money."""
+"""`doctor`: whether these stores and settings are safe for money."""
 
 import click
 
@@ -18,7 +18,7 @@ from service.app.casino import Casino
 @unsafe_option
 @json_option
 def doctor(casino: Casino, as_json: bool) -> None:
-    """Check that Redis cannot lose or evict events, and that the store is fit to serve.
+    """Check that Redis and the database keep every event, and that the store is fit to serve.
 
     A danger makes the exit status 1, and stops `serve` and `work` from starting. A warning does
     neither. Give it the options that they get.

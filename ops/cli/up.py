@@ -14,7 +14,7 @@ from ops.admin.charter import refuse_other_charter, refuse_unapplied_tables
 from ops.admin.preflight import (
     check_store,
     prepare_database,
-    refuse_unsafe_redis,
+    refuse_unsafe_stores,
     warn_of_player_edges,
     warn_of_the_clock,
 )
@@ -115,7 +115,7 @@ def _prepare_store(settings: Settings, asked: dict[str, Any], tables: Path | Non
     with closing(open_casino(settings)) as casino:
         casino.shared.load()
         refuse_other_values(casino.shared, changes_safe_ones=True)
-        refuse_unsafe_redis(casino)
+        refuse_unsafe_stores(casino)
         with suppress(StoreExists):
             create_store(casino, Charter(**asked), tables)
         house = casino.house.current()

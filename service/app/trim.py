@@ -11,10 +11,13 @@ from collections.abc import Iterable
 from itertools import starmap
 
 from service.adapters.database import archive, cursors
+from service.adapters.database.connection import DatabaseUnavailable
 from service.adapters.database.identity import read_identity
+from service.adapters.database.safety import database_dangers
 from service.adapters.log import PAGE
 from service.adapters.redis.indexes import dropping
 from service.adapters.redis.keys import keys_of
+from service.adapters.redis.safety import is_waived
 from service.app.casino import Casino
 from service.domain.events.records import read_entry
 from service.log.checkpoints import read_checkpoint
@@ -46,6 +49,7 @@ def trimmable(casino: Casino) -> dict[int, range]:
 
 def trim(casino: Casino, shards: Iterable[int] = (), seconds: float = math.inf) -> None:
     """Trim these shards, or all, for about `seconds`. A damaged one raises after the others."""
+    _check_durable(casino)
     deadline, log = time.monotonic() + seconds, casino.log
     # Read first: a restore or a rebuild after this changes the build, which stops the trim.
     builds = log.streams.builds(list(shards or range(log.shards)))
@@ -61,6 +65,15 @@ def trim(casino: Casino, shards: Iterable[int] = (), seconds: float = math.inf) 
             damage = error
     if damage:
         raise damage
+
+
+def _check_durable(casino: Casino) -> None:
+    """PostgreSQL's settings and standbys can change while a worker runs."""
+    for danger in database_dangers(casino.database):
+        if not is_waived(danger, casino.settings):
+            raise DatabaseUnavailable(
+                f"Nothing is trimmed. {danger.detail} Or accept that with --waive {danger.check}."
+            )
 
 
 def _trim_page(casino: Casino, shard: int, build: bytes, page: range) -> bool:

@@ -38,6 +38,10 @@ class SafetyIssue(Struct, frozen=True):
     detail: str
 
 
+class Unwaivable(SafetyIssue, frozen=True):
+    """A danger that no flag accepts, though others under the same `check` may be."""
+
+
 def danger(check: str, detail: str) -> SafetyIssue:
     return SafetyIssue(Severity.DANGER, check, detail)
 
@@ -59,14 +63,17 @@ _SETTINGS = {
     ),
 }
 _DANGEROUS = [name for name, (_, severity, _) in _SETTINGS.items() if severity is Severity.DANGER]
-WAIVABLE = (*_DANGEROUS, "default-user", "replicas", "role", "version", "unchecked")
+WAIVABLE = (
+    *(*_DANGEROUS, "default-user", "replicas", "role", "version", "unchecked"),
+    *("database", "standby"),  # of PostgreSQL
+)
 
 Info = dict[str, str]
 
 
 def is_waived(issue: SafetyIssue, settings: Settings) -> bool:
     asked = settings.allow_unsafe_store or issue.check in settings.waived_checks
-    return asked and issue.check in WAIVABLE
+    return asked and issue.check in WAIVABLE and not isinstance(issue, Unwaivable)
 
 
 def inspect_servers(connection: Connection, redis_url: str, replicas: int) -> list[SafetyIssue]:

@@ -3,10 +3,6 @@
 A player's next command makes the same change if it comes first, so a race with it is harmless.
 """
 
-import math
-import time
-from collections.abc import Iterator
-
 from msgspec import Struct
 
 from service.adapters.histories import players_of
@@ -26,26 +22,17 @@ class Swept(Struct):
 
 
 class SeedRetirement:
-    """Keeps its place between runs. A shard is done once a whole pass over it finds nobody."""
+    """A shard is done once a whole pass over it finds nobody."""
 
     def __init__(self, casino: Casino) -> None:
         self._casino, self._swept = casino, Swept()
-        self._steps: Iterator[bool] = iter(())
 
     def is_due(self) -> bool:
         return bool(self._shards_to_clear(self._latest()))
 
-    def run(self, seconds: float = math.inf) -> Swept:
-        """Go on with the pass under way, or start one, for about `seconds` at most."""
-        deadline, self._swept = time.monotonic() + seconds, Swept()
-        if not next(self._steps, False):
-            self._steps = self._pass()
-        while time.monotonic() < deadline and next(self._steps, False):
-            pass
-        return self._swept
-
-    def _pass(self) -> Iterator[bool]:
-        log, latest = self._casino.log, self._latest()
+    def run(self) -> Swept:
+        """One pass over the shards that are not yet done."""
+        log, latest, self._swept = self._casino.log, self._latest(), Swept()
         retired = self._casino.house.current().retired
         for shard in self._shards_to_clear(latest):
             clear = True
@@ -53,9 +40,9 @@ class SeedRetirement:
                 if player.seed and player.seed.key in retired:
                     clear = False
                     self._replace(player.id)
-                yield True
             if clear:
                 note_cleared(log.connection, shard, latest)
+        return self._swept
 
     def _shards_to_clear(self, retirement: str) -> list[int]:
         log = self._casino.log

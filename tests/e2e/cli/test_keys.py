@@ -160,14 +160,13 @@ def test_retiring_voids_open_hands_and_replaces_unused_commitments(
     assert report(world, tmp_path).ok
 
 
-def test_the_workers_sweep_a_little_at_a_time_and_then_rest(world):
+def test_the_workers_sweep_until_a_pass_finds_nobody(world):
     casino, sweep = world.casino, SeedRetirement(world.casino)
     players = [world.open(name, gold=0).id for name in ("ada", "bob", "cy")]
     assert not sweep.is_due()
     retired = SeedKeyRetired(seed_key(world), False, "leaked")
     casino.house.execute(Enact(retiring(casino.vault, casino.house.current(), retired)), "staff:x")
-    replaced = [sweep.run(0).replaced for _ in range(20) if sweep.is_due()]
-    assert (sum(replaced), max(replaced), sweep.is_due()) == (3, 1, False)
+    assert ([sweep.run().replaced for _ in "12"], sweep.is_due()) == ([3, 0], False)
     assert {casino.players.get(name)[0].seed.key for name in players} == {seed_key(world)}
 
 

@@ -10,6 +10,7 @@ import click
 from ops.errors import CouldNotRun
 from service.adapters.database import accounts, cursors, positions
 from service.adapters.database.connection import DatabaseUnavailable
+from service.adapters.refusals import DatabaseBehind
 from service.adapters.wallet.signing import WebhookSigner
 from service.app.casino import Casino
 from service.app.shared_settings import SettingsUnreadable, SharedSettingsStore, Values
@@ -38,41 +39,49 @@ def join_settings(casino: Casino, changes_safe_ones: bool = False) -> None:
     shared = casino.shared
     try:
         shared.sync()
-        has_players_to_pay = accounts.any_seamless(casino.database)
-    except DatabaseUnavailable as error:  # play goes on without the database, by Redis's copy
-        if not shared.record.revision:
+        _refuse_missing_wallet(casino)
+    except (DatabaseUnavailable, DatabaseBehind) as error:
+        if not shared.record.served:  # or else play goes on without the database
             raise SettingsUnreadable(
-                f"Redis has no authentic copy of the store's settings. {error}"
+                f"The store's settings are not in Redis, so this start needs the database. {error}"
             ) from error
-        has_players_to_pay = False
-    refuse_other_values(shared, changes_safe_ones)
     if shared.current().wallet_url:
         WebhookSigner(casino.settings.wallet_secret)  # raises unless the secret is sound
-    elif has_players_to_pay and "wallet_url" not in shared.record.values:
-        raise _wallet_needed()
     recorded = shared.record.values
     news = {name: value for name, value in shared.given.items() if value != recorded.get(name)}
-    if news or not shared.record.revision:
-        change_settings(casino, news, overwrite=changes_safe_ones)
-        refuse_other_values(shared)  # another process may have recorded its own meanwhile
-        for name, value in news.items():
-            click.echo(f"Recorded --{name.replace('_', '-')} {shown(name, value)}.", err=True)
+    if news or not shared.record.served:
+        refuse_other_values(shared, changes_safe_ones)
+        _refuse_unfit_wallet(casino, news)
+        shared.change(news, overwrite=changes_safe_ones, served=True)
+    refuse_other_values(shared)  # another process may have recorded its own meanwhile
+    for name, value in news.items():
+        click.echo(f"Recorded --{name.replace('_', '-')} {shown(name, value)}.", err=True)
 
 
-def change_settings(casino: Casino, values: Values, overwrite: bool = True) -> None:
-    """Record the values, unless that would leave the store with no wallet, or an unsafe one."""
-    record = casino.shared.record
+def change_settings(casino: Casino, values: Values) -> None:
+    _refuse_unfit_wallet(casino, values)
+    casino.shared.change(values)
+
+
+def _refuse_missing_wallet(casino: Casino) -> None:
+    """Only the first start searches the log too, which is slow while the database is filling."""
+    if casino.shared.current().wallet_url is None:
+        is_first = not casino.shared.record.served
+        if _has_seamless_accounts(casino) if is_first else accounts.any_seamless(casino.database):
+            raise _wallet_needed()
+
+
+def _refuse_unfit_wallet(casino: Casino, values: Values) -> None:
     if url := values.get("wallet_url"):
-        refuse_unsafe_wallet(str(url), casino.settings)
+        _refuse_plain_http(str(url), casino.settings)
         # Earlier releases let a demo have a wallet, and its players must still be paid.
         if casino.house.current().demo and not _has_seamless_accounts(casino):
             raise demo_with_wallet()
-    elif ("wallet_url" in values or not record.revision) and _has_seamless_accounts(casino):
+    elif "wallet_url" in values and _has_seamless_accounts(casino):
         raise _wallet_needed()
-    casino.shared.change(values, overwrite)
 
 
-def refuse_unsafe_wallet(url: str, settings: Settings) -> None:
+def _refuse_plain_http(url: str, settings: Settings) -> None:
     if is_in_the_clear(url) and not (
         settings.allow_unsafe_store or WALLET_TLS in settings.waived_checks
     ):

@@ -24,7 +24,7 @@ from service.adapters.redis import settings as in_redis
 from service.adapters.redis.connection import Connection
 from service.domain.audit.timing import CLOCK_ALLOWANCE
 from service.refusals import Unavailable
-from service.settings import Settings
+from service.settings import KEPT_BY_DEFAULT, Settings
 
 Values = Mapping[str, int | str | None]
 _PURPOSE = "settings"
@@ -36,17 +36,21 @@ class SharedSettings(Struct, frozen=True, forbid_unknown_fields=True):
     wallet_url: str | None = None
     replicas: int = 0
     idle_seconds: int = 24 * 3600
-    keep_events: int | str | None = None  # of each shard, in Redis; by default as suits the store
+    keep_events: int | str = KEPT_BY_DEFAULT  # of each shard, in Redis
     clock_allowance: int = CLOCK_ALLOWANCE
     witness_policy: str | None = None  # the text of the file
     witness_seconds: int = 60
 
 
 class Record(Struct, frozen=True):
-    """`values` holds only the settings that someone has chosen. Revision 0 is no record at all."""
+    """`values` holds only the settings that someone has chosen. Revision 0 is no record at all.
+
+    `served` is set once a server has started on the record, and so has found it fit for the log.
+    """
 
     revision: int = 0
     values: dict[str, int | str | None] = {}
+    served: bool = False
 
 
 class SettingsUnreadable(Unavailable):
@@ -96,13 +100,13 @@ class SharedSettingsStore:
                     self._save(self.record)
         self._keep_in_folder()
 
-    def change(self, values: Values, overwrite: bool = True) -> None:
+    def change(self, values: Values, overwrite: bool = True, served: bool = False) -> None:
         """Record these values in both stores. Without `overwrite`, only those not yet recorded."""
         with self._database.transaction(exclusive=True):
             self._read_copies()
             old = self.record.values
             new = {**old, **values} if overwrite else {**values, **old}
-            record = self._save(Record(self.record.revision + 1, new))
+            record = self._save(Record(self.record.revision + 1, new, served or self.record.served))
         self._adopt(record)
         self._keep_in_folder()
 

@@ -22,12 +22,12 @@ from service.app.casino import Casino
 from service.domain.events.records import read_entry
 from service.log.checkpoints import read_checkpoint
 from service.log.envelope import CorruptLog, Line
-from service.settings import KEEP_ALL, KEPT_BY_DEFAULT
+from service.settings import KEEP_ALL
 
 
 def events_kept(casino: Casino) -> int | None:
     """How many of each shard's events stay in Redis, or None if all do."""
-    keep = casino.shared.current().keep_events or KEPT_BY_DEFAULT
+    keep = casino.shared.current().keep_events
     return None if keep == KEEP_ALL else int(keep)
 
 

@@ -134,6 +134,7 @@ def test_a_store_with_seamless_accounts_is_never_without_a_wallet(
 ):
     with seamless_world(connection, tmp_path, clock) as world:
         SeamlessAccount(world)
+        world.casino.shared.change({"keep_events": "all"})  # as an upgrade may
         if listed:
             world.run_workers()
         with pytest.raises(CouldNotRun, match="has seamless accounts"):

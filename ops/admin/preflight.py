@@ -22,6 +22,7 @@ from service.settings import Settings
 
 def preflight(casino: Casino) -> None:
     """Refuse other settings than the store's, unsafe stores, no store, or one without keys."""
+    DataFolder(casino.settings.data_dir).keep_from_others()
     casino.shared.load()
     refuse_other_values(casino.shared)
     refuse_unsafe_stores(casino)
@@ -87,8 +88,11 @@ def warn_of_the_clock(casino: Casino) -> None:
 
 
 def warn_of_player_edges(casino: Casino) -> None:
-    for table in casino.house.current().tables.values():
-        if table.player_edge:
+    house = casino.house.current()
+    for table in house.tables.values():
+        if table.id in house.unconfirmed_tables:
+            _warn(f"{edge_warning(table)} It is paused until ops resumes it.")
+        elif table.player_edge:
             _warn(edge_warning(table))
 
 

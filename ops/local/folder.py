@@ -1,6 +1,7 @@
 """The data folder: credentials, secrets, checkpoints, and the files of a local Redis."""
 
 import fcntl
+import stat
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -38,6 +39,13 @@ class DataFolder:
 
     def save_credentials(self, credentials: Credentials) -> None:
         write_json(self.credentials_file, credentials)
+
+    def keep_from_others(self) -> None:
+        """Files that were put back from a backup with `cp` can often be read by every user."""
+        for file in (self.path / "secrets.json", self.credentials_file, self.database_file):
+            with suppress(OSError):  # it may be absent, or mounted read-only
+                if (mode := file.stat().st_mode) & stat.S_IRWXO:
+                    file.chmod(stat.S_IMODE(mode) & ~stat.S_IRWXO)
 
     def remember_database(self, settings: Settings) -> None:
         """Later commands then need only the --data-dir. A folder with no credentials gets none."""

@@ -24,7 +24,8 @@ def test_each_table_and_the_total_are_those_of_reconciliation(world, player, tmp
 
     page = BeautifulSoup(path.read_text("utf-8"), "html.parser")
     rows = page.find("h2", string="Returns by table").find_next("table")("tr")[1:]
-    shown = {row.td.text: [next(td.stripped_strings) for td in row("td")[2:7]] for row in rows}
+    cells = [[next(td.stripped_strings) for td in row("td")[:6]] for row in rows]
+    shown = {name: figures for name, *figures in cells}
     euros = Money("EUR", 2).words
     assert shown == {
         each["table"]: [

@@ -3,14 +3,16 @@
 The servers, workers and commands that tests start run as shipped.
 """
 
+import gc
 import os
 import sys
 from hashlib import sha256
 
 import pytest
-from werkzeug.routing import Rule
+from werkzeug.routing import Map
 
 from service.adapters.database import sqlite
+from service.api.lean_flask import LeanFlask
 from tests.stack import ROOT
 
 # Without bytecode files, every process that a test starts compiles the whole product again.
@@ -24,6 +26,15 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if not (item.get_closest_marker("xdist_group") or item.get_closest_marker("install")):
             item.add_marker(pytest.mark.xdist_group(item.nodeid.partition("::")[0]))
+
+
+def pytest_sessionstart():
+    gc.set_threshold(100_000)
+
+
+def pytest_collection_finish():
+    """Modules and tests live to the end, so the garbage collector need not visit them again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -44,19 +55,24 @@ def cached_machine_code(request):
             loop.enable_caching()
 
 
+class SharedUrls(Map):
+    """One URL map for all our apps. Compiling its rules is half the cost of a `World`."""
+
+    def __init__(self):
+        super().__init__()
+        self.added = set()
+
+    def add(self, rulefactory):
+        if (key := (rulefactory.rule, rulefactory.endpoint)) not in self.added:
+            self.added.add(key)
+            super().add(rulefactory)
+
+
 @pytest.fixture(scope="session", autouse=True)
-def url_builders_compiled_once():
-    """Werkzeug compiles two functions a route for `url_for`: most of the cost of a new app."""
-    compile_builder, builders = Rule._compile_builder, {}
-
-    def remembered(rule, append_unknown=True):
-        key = (rule.rule, rule.subdomain, rule.host, repr(rule.defaults), append_unknown)
-        if key not in builders:
-            builders[key] = compile_builder(rule, append_unknown)
-        return builders[key]
-
+def urls_compiled_once():
+    urls = SharedUrls()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Rule, "_compile_builder", remembered)
+        patch.setattr(LeanFlask, "url_map_class", lambda *_, **__: urls)
         yield
 
 

@@ -3,9 +3,11 @@
 Exit status: 0 fine, 1 a check found something wrong, 2 could not run.
 """
 
+import ast
 import importlib
 import os
 import pkgutil
+from importlib.resources import files
 
 import click
 
@@ -30,6 +32,10 @@ class _Commands(click.Group):
         _name_variables(command)
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        listed = [click.Command(name, help=_help_of(name)) for name in self.list_commands(ctx)]
+        click.Group(commands=listed).format_commands(ctx, formatter)
+
     def invoke(self, ctx: click.Context) -> object:
         # What a command or its child processes write holds players' data or secrets.
         callers_mask = os.umask(_OWNER_ONLY)
@@ -41,6 +47,13 @@ class _Commands(click.Group):
             raise CouldNotRun(str(error)) from error
         finally:
             os.umask(callers_mask)
+
+
+def _help_of(name: str) -> str | None:
+    """Read a subcommand's docstring from its source: importing them all would take a second."""
+    module = ast.parse(files(__name__).joinpath(f"{name}.py").read_bytes())
+    functions = {node.name: node for node in module.body if isinstance(node, ast.FunctionDef)}
+    return ast.get_docstring(functions[name])
 
 
 def _name_variables(command: click.Command) -> None:

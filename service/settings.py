@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+SQLITE_FILE = "database.sqlite"  # in the data folder
 KEEP_ALL = "all"
 KEPT_BY_DEFAULT = 50_000
 

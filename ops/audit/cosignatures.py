@@ -7,8 +7,7 @@ from pathlib import Path
 from ops.client.api import Refused
 from service.adapters.files.cosignature_file import extend_cosignatures
 from service.adapters.files.export_files import cosignatures_file
-from service.app.export import ExportBounds
-from service.log.checkpoints import read_checkpoint
+from service.log.checkpoints import ExportBounds, read_checkpoint
 from service.refusals import Refusal
 
 CosignedFrom = Callable[[int, int, int], Iterable[str]]  # a shard's notes from an epoch and size on

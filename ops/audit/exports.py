@@ -24,9 +24,9 @@ from service.adapters.database.cosignatures import notes_from
 from service.adapters.files import export_files as files
 from service.adapters.files.durable import locked, write_durably
 from service.app.casino import Casino
-from service.app.export import ExportBounds, ReadLines, export_bounds, signed_bounds
+from service.app.export import ReadLines, export_bounds, signed_bounds
 from service.domain.events.redaction import as_readable
-from service.log.checkpoints import Checkpoint, read_checkpoint
+from service.log.checkpoints import Checkpoint, ExportBounds, read_checkpoint
 from service.log.envelope import leaf_hash
 from service.log.merkle import Milestones
 from service.log.notes import InvalidNote

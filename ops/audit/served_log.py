@@ -8,8 +8,7 @@ import msgspec
 from ops.client.api import Client
 from ops.errors import CouldNotRun
 from schemas.paging import MAX_PAGE
-from service.app.export import ExportBounds
-from service.log.checkpoints import SignedCheckpoint
+from service.log.checkpoints import ExportBounds, SignedCheckpoint
 
 Shape = TypeVar("Shape")
 

@@ -10,9 +10,8 @@ from pathlib import Path
 import msgspec
 
 from ops.errors import CouldNotRun
-from service.adapters.database.engines import SQLITE_FILE
 from service.adapters.files.durable import create_private, write_durably
-from service.settings import Settings
+from service.settings import SQLITE_FILE, Settings
 
 Credentials = dict[str, str]
 

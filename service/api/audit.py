@@ -10,9 +10,10 @@ from service.adapters.database.findings import findings_from
 from service.api.auth import OVERSEERS
 from service.api.routing import BYTES, Call, Routes, page
 from service.api.views import View
-from service.app.export import ExportBounds, export_bounds
+from service.app.export import export_bounds
 from service.app.proofs import check_shard
 from service.app.reports.concerns import LiveConcerns, live_concerns
+from service.log.checkpoints import ExportBounds
 
 JSON_LINES = "application/jsonl"
 

@@ -3,28 +3,13 @@
 import time
 from collections.abc import Callable
 
-from msgspec import Struct
-
 from service.app.casino import Casino
-from service.log.checkpoints import SignedCheckpoint
+from service.log.checkpoints import ExportBounds
 
 ReadLines = Callable[[int, int, int], bytes]  # of a shard, after a position, so many
 
 _POLL_SECONDS = 0.2
 _LINES_AT_ONCE = 2000
-
-
-class ExportBounds(Struct, frozen=True):
-    """Each shard's size, which lies between commands and not before its checkpoint."""
-
-    sizes: list[int]
-    checkpoints: tuple[SignedCheckpoint, ...]
-
-    @property
-    def signed(self) -> list[int]:
-        """How many events of each shard are signed."""
-        sizes = {each.shard: each.size for each in self.checkpoints}
-        return [sizes.get(shard, 0) for shard in range(len(self.sizes))]
 
 
 def export_bounds(casino: Casino) -> ExportBounds:

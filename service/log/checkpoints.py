@@ -79,3 +79,16 @@ def read_checkpoint(note: str) -> Checkpoint:
         raise InvalidNote("The note is not a checkpoint.")
     store, epoch, shard, size, root = parts.groups()
     return Checkpoint(store, int(epoch), int(shard), int(size), b64decode(root))
+
+
+class ExportBounds(Struct, frozen=True):
+    """Each shard's size, which lies between commands and not before its checkpoint."""
+
+    sizes: list[int]
+    checkpoints: tuple[SignedCheckpoint, ...]
+
+    @property
+    def signed(self) -> list[int]:
+        """How many events of each shard are signed."""
+        sizes = {each.shard: each.size for each in self.checkpoints}
+        return [sizes.get(shard, 0) for shard in range(len(self.sizes))]

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Protocol
 
-from service.adapters.database.engines import SQLITE_FILE
+from service.settings import SQLITE_FILE
 from tests.chaos.site import ChaosSite
 from tests.postgres_server import running_postgres
 

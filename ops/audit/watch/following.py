@@ -8,11 +8,16 @@ from ops.audit.watch.mirror import Mirror
 from ops.errors import CouldNotRun
 from service.adapters.files.durable import write_durably
 from service.adapters.files.mirror_shard import MirrorShard
-from service.app.export import ExportBounds
 from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.trust import broken_chain, keys_in_force, store_of, unnamed_key
 from service.domain.events.house import MAX_SHARDS
-from service.log.checkpoints import Checkpoint, SignedCheckpoint, open_checkpoint, read_checkpoint
+from service.log.checkpoints import (
+    Checkpoint,
+    ExportBounds,
+    SignedCheckpoint,
+    open_checkpoint,
+    read_checkpoint,
+)
 from service.log.merkle import is_consistent
 from service.log.notes import InvalidNote, VerifierKey
 

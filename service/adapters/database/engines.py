@@ -7,9 +7,7 @@ from sqlalchemy import Engine, QueuePool, create_engine, event, make_url
 
 from service.adapters.database import sqlite
 from service.refusals import InvalidValue
-from service.settings import Settings
-
-SQLITE_FILE = "database.sqlite"
+from service.settings import SQLITE_FILE, Settings
 
 _POOL: dict[str, Any] = {
     "poolclass": QueuePool,

@@ -12,12 +12,11 @@ from ops.audit.watch import checking
 from ops.audit.watch.watcher import KeyRefused, Trust, watching
 from ops.client.api import Refused, ServerAway
 from ops.errors import CouldNotRun
-from service.app.export import ExportBounds
 from service.domain.events.house import LogKeyRotated
 from service.domain.events.player import Adjusted
 from service.domain.house.keyring import log_signer, rotation_text
 from service.domain.player.commands import Deposit
-from service.log.checkpoints import SignedCheckpoint, read_checkpoint
+from service.log.checkpoints import ExportBounds, SignedCheckpoint, read_checkpoint
 from service.log.envelope import leaf_hash
 from service.log.merkle import consistency_spans, root_of
 from service.log.notes import VerifierKey

@@ -39,7 +39,7 @@ def test_help_lists_each_command_as_click_would_after_importing_it():
 @pytest.mark.parametrize(
     ("commands", "libraries"),
     [
-        (["", "hands", "odds", "play", "replay", "verify", "wallet"], set()),
+        (["", "bots", "hands", "odds", "play", "replay", "verify", "wallet", "watch"], set()),
         (["doctor", "export", "init", "keys", "reconcile", "restore", "tables", "up"], STORE),
     ],
 )

@@ -1,5 +1,6 @@
 """The first start takes over a deployment that an earlier release made, even one still running."""
 
+import json
 from contextlib import closing
 
 import pytest
@@ -17,7 +18,12 @@ from tests.stack import environment, eventually
 
 pytestmark = pytest.mark.install
 
-ADA = "/v1/players/ada"
+ADA, SAM = "/v1/players/ada", "/v1/players/sam"
+
+
+class WalletOfBothReleases(FaultyWallet):
+    def receive(self, call, body):
+        return super().receive(call, {"type": call} | body)  # 1e9cd3f sends no `type`
 
 
 class Deployment:
@@ -55,14 +61,21 @@ class Deployment:
 
 
 def owe_a_credit(site, api, wallet):
-    """Play a seamless hand whose payout cannot reach the wallet. Gives the token and the payout."""
+    """Play a seamless hand whose payout cannot reach the wallet.
+
+    Gives the payout, and a function that sends the bet again to a server, with its token and key.
+    """
     token = api.post("/v1/sessions", player="sam", wallet="seamless", session="s")["token"]
-    sam = site.client(api.url, token)
+    body = {"table": "ruby", "stake": 15, "client_seed": "x"}
+    body = json.dumps(body | {"commitment": api.get(SAM)["commitment"]}).encode()
+    headers = {"Content-Type": "application/json", "Idempotency-Key": "once"}
+
+    def bet(url):
+        return json.loads(site.client(url, token).send("POST", f"{SAM}/hands", headers, body=body))
+
     wallet.fail(WalletFault.DOWN, "credit")
-    seeds = {"client_seed": "x", "commitment": sam.get("/v1/players/sam")["commitment"]}
-    sam.post("/v1/players/sam/hands", table="ruby", stake=15, **seeds)
-    payout = sam.post("/v1/players/sam/hands/1/cash-out", row=2)["hand"]["payout"]
-    return token, payout
+    bet(api.url)
+    return api.post(f"{SAM}/hands/1/cash-out", row=2)["hand"]["payout"], bet
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
@@ -70,7 +83,7 @@ def test_the_earlier_release_is_shut_out_and_nothing_is_lost(released, kind, tmp
     postgres = kind == "postgresql" and request.getfixturevalue("postgres")
     database_url = postgres and postgres.url(postgres.new_database())
     has_database = released.commit != "2b70c3e"  # and seamless play
-    with running(Single, tmp_path) as servers, FaultyWallet(10_000) as wallet:
+    with running(Single, tmp_path) as servers, WalletOfBothReleases(10_000) as wallet:
         site = Deployment(servers, released, wallet, database_url)
         old = site.serve(old=True)
         old.post("/v1/players", id="ada")
@@ -79,7 +92,8 @@ def test_the_earlier_release_is_shut_out_and_nothing_is_lost(released, kind, tmp
         old.post(f"{ADA}/buy-ins", table="ruby", amount=2000)
         Seat(old, "ada").bet(15)
         if has_database:
-            token, payout = owe_a_credit(site, old, wallet)
+            payout, bet = owe_a_credit(site, old, wallet)
+            receipt = bet(old.url)["receipt"]
             worker = site.start("work", "--keep-events", 100, old=True)
             eventually(lambda: max(site.lengths()) == 100, 120)
             worker.stop()
@@ -99,8 +113,8 @@ def test_the_earlier_release_is_shut_out_and_nothing_is_lost(released, kind, tmp
         seat = Seat(new, "ada")
         assert seat.objection(seat.cash_out(seat.player["hand"])) is None
         if has_database:
-            sam = site.client(new.url, token)
-            eventually(lambda: sam.get("/v1/players/sam")["wallet"]["pending"] is None)
+            assert bet(new.url)["receipt"] == receipt
+            eventually(lambda: new.get(SAM)["wallet"]["pending"] is None)
             assert wallet.accounts.balances["sam"] == 10_000 - 15 + payout
 
         ops = site.client(new.url, site.folder.credentials()["ops"])
@@ -108,3 +122,5 @@ def test_the_earlier_release_is_shut_out_and_nothing_is_lost(released, kind, tmp
         new.post(f"{ADA}/deposits", amount=50, reference="d0")  # a repeat, which adds nothing
         assert (new.get(ADA)["purse"], ops.get("/v1/audit/findings")["items"]) == (4000, [])
         assert wallet.accounts.violations == []
+        # A store that kept every event goes on doing so.
+        eventually(lambda: max(site.lengths()) == 100 if has_database else site.lengths() > lengths)

@@ -196,6 +196,8 @@ def test_every_answer_is_the_same_after_an_upgrade_and_the_open_hand_goes_on(
 
     with Stack(folder, "--rate-limit", "10000", *options) as stack:
         new = Visit(stack, old.keys)
+        if released.commit == "2b70c3e":  # whose tokens name no issuer, and so end
+            new.keys["ada"] = new.send("operator", "POST", f"{ADA}/tokens")["body"]["token"]
         wait_for_the_workers(stack)
         changes = [
             f"{request[1]} {request[2]}: {change}"
@@ -204,7 +206,7 @@ def test_every_answer_is_the_same_after_an_upgrade_and_the_open_hand_goes_on(
         ]
         assert not changes, "\n".join(changes)
 
-        seat = Seat(stack.client(old.keys["ada"]), "ada")
+        seat = Seat(stack.client(new.keys["ada"]), "ada")
         assert seat.objection(seat.cash_out(seat.player["hand"])) is None
         assert seat.objection(seat.cash_out(seat.bet(15))) is None
         eventually(lambda: new.get(f"{ADA}/hands/6")["verification"] == "verified")

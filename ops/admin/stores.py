@@ -13,6 +13,7 @@ from service.adapters.database.connection import DatabaseUnavailable
 from service.adapters.database.identity import read_identity
 from service.adapters.files.durable import move_durably
 from service.adapters.files.table_file import default_tables, read_tables, shipped_tables
+from service.adapters.redis.adoption import is_untagged
 from service.app.casino import Casino
 from service.app.database import create_tables
 from service.app.new_store import Charter, found, new_keyring
@@ -24,11 +25,13 @@ ACTOR = "system:init"
 
 
 def create_store(casino: Casino, charter: Charter, table_file: Path | None) -> None:
-    """Raises StoreExists, and changes nothing, if this Redis holds one."""
+    """Raises StoreExists if this Redis holds one."""
     folder = DataFolder(casino.settings.data_dir)
     draft = folder.path / "credentials.draft"
     refuse_shared_sqlite(casino)
     if casino.log.streams.first_position(0):
+        if is_untagged(casino.log.connection):
+            open_database(casino)  # an earlier version's house cannot be read until it is upgraded
         with suppress(DatabaseUnavailable):
             create_tables(casino)  # with PostgreSQL, reading the house needs them
         house = casino.house.current()

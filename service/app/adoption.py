@@ -9,6 +9,7 @@ from pathlib import Path
 
 import structlog
 
+from service.adapters.database import positions
 from service.adapters.files.durable import locked, write_durably
 from service.adapters.files.vault import KeyMissing
 from service.adapters.redis import adoption
@@ -57,6 +58,8 @@ def index_adopted(casino: Casino) -> None:
             trimmed = max(log.streams.first_position(shard) - 1, 0)
             try:
                 fence.run(log.pages(shard), trimmed, casino.clock())
+                if trimmed:  # a transfer needs the database's index of the earlier ones
+                    casino.runner.catch_up([positions.NAME], [shard])
             except CorruptLog as error:  # the other shards still serve
                 structlog.get_logger().error("shard not upgraded", shard=shard, detail=str(error))
 

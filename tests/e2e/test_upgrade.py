@@ -60,6 +60,8 @@ def differences(old, new, at=""):
         for name in old:
             if name not in new:
                 yield f"{at}/{name} is gone"
+            elif name == "low" and at.endswith("/best_return"):
+                continue  # it now allows for rounding
             elif name == "readers":
                 yield from differences(old[name], new[name][: len(old[name])], f"{at}/{name}")
             elif name not in MAY_DIFFER or type(old[name]) is not type(new[name]):
@@ -98,7 +100,8 @@ def play(visit):
     command("ops", f"{ADA}/adjustments", amount=-5, reference="slip", reason="a slip")
     for path in (f"{BOB}/suspend", f"{BOB}/reinstate", "/v1/house/pause", "/v1/house/resume"):
         command("ops", path, reason="drill")
-    command("ops", "/v1/tables/tavern/pause", reason="drill")
+    for table in ("tavern", "emerald", "diamond", "diamond-high"):  # an upgrade pauses the last 3
+        command("ops", f"/v1/tables/{table}/pause", reason="drill")
     command("ops", "/v1/tables/ruby/limits", max_stake=300, reason="risk")
     for amount in (1000, 2000):
         command("ada", f"{ADA}/limits", kind="loss", period="week", amount=amount)

@@ -12,7 +12,7 @@ from service.adapters.database.findings import read_findings
 from service.adapters.files.vault import KeyMissing
 from service.adapters.redis.keys import OWNER, keys_of
 from service.app.keys import next_log_key
-from service.app.new_store import new_staff_key
+from service.app.new_store import new_keyring, new_staff_key
 from service.app.rebuild import discard_foreign_entries, rebuild_shards
 from service.app.reports.sweep import sweep_all
 from service.app.scrub import scrub
@@ -23,6 +23,7 @@ from service.domain.events.player import Deposited
 from service.domain.events.records import seal
 from service.domain.house.decide import Enact
 from service.log.envelope import HOUSE, Origin
+from tests.contract.store.stores import redis_contents
 from tests.faulty_wallet.server import WalletFault
 from tests.plant import run_sql
 from tests.seamless import SeamlessAccount, seamless_world
@@ -288,3 +289,46 @@ def test_another_first_log_key_stores_nothing_until_ops_trusts_redis(world, ada,
     assert result.exit_code == 0, result.output
     casino = open_casino(world.settings, world.connection, world.clock)
     assert casino.players.get("ada")[0].purse == 5000
+
+
+def as_an_earlier_release_left_it(world):
+    for keys in map(keys_of, range(world.casino.log.shards)):
+        entries = world.connection.call("XRANGE", keys.stream, "-", "+")
+        adds = [("XADD", keys.stream, n, *fields[:2]) for n, fields in entries]
+        marks = [("HDEL", keys.heads, "length"), ("HSET", keys.heads, "size", len(entries))]
+        world.connection.run([("DEL", keys.stream), *adds, *marks])
+    (world.settings.data_dir / "checkpoints" / "tagged").unlink()
+    run_sql(world.casino, "UPDATE identity SET mac_key = ''")
+
+
+def test_an_upgrade_keeps_the_events_and_no_snapshot_and_trusts_nothing_later(world, ada):
+    before = world.whole_log()
+    edit_snapshot(world, ada, b'"purse":5000', b'"purse":999999')
+    as_an_earlier_release_left_it(world)
+    world.restart()
+    open_database(world.casino)
+    assert (world.whole_log(), ada.now["purse"], findings(world)) == (before, 5000, [])
+    edit_stream(world, ada.shard, b'"amount":5000', b'"amount":9000')
+    open_database(world.another_process())
+    assert refusal(ada.get("/events")) == (503, "corrupt_log")
+
+
+def test_an_upgrade_with_another_store_s_secrets_changes_nothing(world, ada):
+    as_an_earlier_release_left_it(world)
+    before, keyring = redis_contents(world.connection), world.casino.vault.load()
+    world.casino.vault.save(new_keyring())
+    with pytest.raises(KeyMissing, match="not the secrets of the store"):
+        open_database(world.another_process())
+    assert redis_contents(world.connection) == before
+    world.casino.vault.save(keyring)
+    open_database(world.another_process())
+    assert ada.now["purse"] == 5000
+
+
+def test_a_reference_that_was_erased_and_so_counted_twice_is_a_finding(world, ada, redis):
+    references = keys_of(ada.shard).references(ADA)
+    redis("HSET", references, "another", redis("HGET", references, "first-ada"))
+    redis("HDEL", references, "first-ada")
+    ok(world.operator.post(f"{ada.path}/deposits", amount=5000, reference="first-ada"))
+    catch_up(world.casino)
+    assert findings(world) == [("reference_reused", "ada")]

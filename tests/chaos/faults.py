@@ -108,6 +108,8 @@ def forge_snapshots(scene: Scene) -> None:
     for _ in range(5):
         scene.servers.owner(shard).ask("EVAL", _FORGE, 1, keys_of(shard).snapshots, *amounts)
         scene.hold(0.4)
+    # A process that has just met a forgery may record it during this first rebuild, and fail it.
+    scene.product.command("rebuild", "--shard", shard)
     scene.run("rebuild", "--shard", shard)
 
 

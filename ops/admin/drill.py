@@ -44,7 +44,7 @@ def rehearse(source: DataFolder, keyring: Keyring, export: Path | None) -> Rehea
     """Restore from the export and the files of `source`, which are only read."""
     with _temporary_store(source, keyring) as casino:
         problems = list(_export_problems(casino, export)) if export else []
-        restored = restore(casino, "drill", export)
+        restored = restore(casino, "drill", export, from_copy=True)
         problems += _store_problems(casino)
     return Rehearsed(restored.store, restored.events, restored.left_behind, problems)
 

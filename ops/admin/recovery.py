@@ -17,12 +17,11 @@ from service.adapters.database.migrations import known_revision, migrate
 from service.adapters.files.vault import Vault
 from service.app.casino import Casino
 from service.app.cosigning import load_cosignatures
-from service.app.database import create_tables
+from service.app.database import accept_mac_key, create_tables
 from service.app.reuse import find_reuse
 from service.app.seed_retirement import SeedRetirement
 from service.app.verify.house_lines import house_lines, piece_together
 from service.clock import Instant
-from service.domain.house.keyring import log_signer
 from service.domain.house.state import House
 from service.log.envelope import CorruptLog
 from service.recovery import refill as refilling
@@ -52,6 +51,9 @@ def restore(
     export: Path | None = None,
     ignore_database: bool = False,
     empty_redis: bool | None = None,
+    *,
+    from_copy: bool = False,
+    log_key_lost: bool = False,
 ) -> Restored:
     """Start a held epoch on the longest proven copy among Redis, the database and the export.
 
@@ -62,10 +64,14 @@ def restore(
         raise CouldNotRun(f"There is no {file}. Check the --data-dir.")
     _open_database(casino, replacing=empty_redis is None)
     _check_redis(casino, empty_redis)
+    if from_copy:  # a backup has lain unused, and `clock --accept` does not run in a copy
+        casino.clock_guard.accept()
     casino.clock_guard()  # a wrong clock would date the new epoch
     with _previous_database(casino, None) as previous:
-        restoring = Restore(casino, reason, export, ignore_database, previous)
-        known = {"log_key": restoring.chosen.house.auditors_key, **store_urls(casino.settings)}
+        restoring = Restore(casino, reason, export, ignore_database, previous, log_key_lost)
+        if log_key_lost:  # the secrets may be new altogether
+            accept_mac_key(casino)
+        known = {"log_key": restoring.epoch.auditors_key, **store_urls(casino.settings)}
         excluded = restoring.run(lambda staff_keys: folder.save_credentials(staff_keys | known))
     voided = SeedRetirement(casino).run().voided
     _finish(casino, export)
@@ -110,9 +116,11 @@ def own_log_key(vault: Vault, export: Path) -> str:
             f"Only the store's own log key can sign for it. Put its secrets.json in"
             f" {vault.path.parent}, with its checkpoints folder if you have it."
         )
-    held = {str(log_signer(house.store, key).key) for key in vault.load().log_keys}
-    if house.log_keys[-1] not in held:
-        raise CouldNotRun(f"These secrets lack the log key of the store {house.store} in {export}.")
+    if not vault.has_log_key(house):
+        raise CouldNotRun(
+            f"These secrets lack the log key of the store {house.store} in {export}. If no copy of"
+            " the secrets has it, give `restore` --log-key-lost."
+        )
     return house.auditors_key
 
 

@@ -7,7 +7,7 @@ import click
 from msgspec.structs import asdict
 
 from ops.admin import recovery
-from ops.admin.recovery import Restored, own_log_key
+from ops.admin.recovery import Restored, house_of, own_log_key
 from ops.audit.verification import verify_export
 from ops.cli._options import (
     clock_allowance_option,
@@ -22,6 +22,7 @@ from ops.local.folder import DataFolder
 from ops.local.home import at_home, becoming_home
 from ops.terminal.audit_text import show_report
 from service.adapters.files.vault import Vault
+from service.app.new_store import new_keyring
 from service.domain.audit.faults import FaultKind
 from service.domain.house.state import SEND_AGAIN
 from service.settings import Settings
@@ -45,6 +46,11 @@ from service.settings import Settings
     help="The store is lost, and is to go on from this copy or backup of its data folder.",
 )
 @click.option("--log-key", help="The key to verify DIR by, if not the one in the secrets.")
+@click.option(
+    "--log-key-lost",
+    is_flag=True,
+    help="No copy of the secrets has the log key. Auditors will see a break in the chain of keys.",
+)
 @click.option("--despite-faults", is_flag=True, help="Load DIR even though `verify` finds faults.")
 @reason_option(default="restore")
 @json_option
@@ -56,6 +62,7 @@ def restore(
     ignore_database: bool,
     from_copy: bool,
     log_key: str | None,
+    log_key_lost: bool,
     despite_faults: bool,
     reason: str,
     as_json: bool,
@@ -75,8 +82,16 @@ def restore(
     folder = DataFolder(settings.data_dir)
     home = becoming_home(folder, must_be_current=False) if from_copy else at_home(folder)
     click.get_current_context().with_resource(home)
+    vault = Vault(settings)
+    if log_key_lost and not (vault.inline or vault.path.exists()):
+        if adopt:
+            raise click.UsageError(
+                "Without the secrets, nothing in Redis can be trusted. Restore the database or an"
+                " export into an empty Redis."
+            )
+        vault.save(new_keyring())
     if export:
-        own_key = own_log_key(Vault(settings), export)
+        own_key = house_of(export).auditors_key if log_key_lost else own_log_key(vault, export)
         report = verify_export(export, log_key or own_key, processes=os.cpu_count() or 1)
         if not (report.is_restorable or despite_faults):
             (print_json if as_json else show_report)(report)
@@ -85,9 +100,17 @@ def restore(
             click.echo(f"Events with wrong times, which `verify` lists: {late:,}.", err=True)
     with opened(settings, create=not adopt) as casino:
         empty_redis = None if from_copy else not adopt
-        restored = recovery.restore(casino, reason, export, ignore_database, empty_redis)
+        restored = recovery.restore(
+            casino,
+            reason,
+            export,
+            ignore_database,
+            empty_redis,
+            from_copy=from_copy,
+            log_key_lost=log_key_lost,
+        )
         seed_key = casino.house.current().seed_keys[-1]
-    secrets = None if casino.vault.inline else str(casino.vault.path)
+    secrets = None if vault.inline else str(vault.path)
     if as_json:
         print_json(asdict(restored) | {"seed_key": seed_key, "secrets_changed": secrets})
     else:

@@ -32,8 +32,7 @@ def next_log_key(vault: Vault, house: House, prepared: bool = False) -> LogKeyRo
 
 def replace_lost_log_key(vault: Vault, house: House, prepared: bool = False) -> LogKeyRotated:
     """An earlier key may have leaked, so none is asked to sign for the new one."""
-    held = {str(log_signer(house.store, key).key) for key in vault.load().log_keys}
-    if house.log_keys[-1] in held:
+    if vault.has_log_key(house):
         raise KeyExists("The log key is not lost: these secrets hold it.")
     new = _new_signer(vault, house, prepared)
     return replace(_rotation(house, new, new), lost=True)
@@ -41,8 +40,9 @@ def replace_lost_log_key(vault: Vault, house: House, prepared: bool = False) -> 
 
 def lost_rotations(vault: Vault, house: House) -> list[LogKeyRotated]:
     """Each log key that the keyring has after the house's: a restore must not revive an old one."""
+    current = vault.signer(house).key
     signers = [log_signer(house.store, key) for key in vault.load().log_keys]
-    later = dropwhile(lambda signer: str(signer.key) != house.log_keys[-1], signers)
+    later = dropwhile(lambda signer: signer.key != current, signers)
     return [_rotation(house, old, new) for old, new in pairwise(later)]
 
 

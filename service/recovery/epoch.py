@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from service.adapters.database.identity import read_identity
 from service.app.casino import Casino
-from service.app.keys import lost_rotations, next_seed_key
+from service.app.keys import lost_rotations, next_seed_key, replace_lost_log_key
 from service.app.new_store import new_staff_key
 from service.clock import Instant
 from service.domain.events import house as events
@@ -22,17 +22,27 @@ class Epoch(Struct, frozen=True):
     number: int
     command: Enact
     staff_keys: dict[str, str]
+    auditors_key: str
 
 
 def plan_epoch(
-    casino: Casino, log: LogCopy, signed: int, seed_keys: set[str], since: Instant, reason: str
+    casino: Casino,
+    log: LogCopy,
+    signed: int,
+    seed_keys: set[str],
+    since: Instant,
+    reason: str,
+    log_key_lost: bool,
 ) -> Epoch:
     """`signed` is the checkpoints' epoch, and `since` the time from which events may be lost.
 
     `seed_keys` are those of the players' commitments: the house's history may have lost some.
     """
     house, vault, identity = log.house, casino.vault, read_identity(casino.database)
-    vault.signer(house)
+    if log_key_lost and not vault.has_log_key(house):
+        rotations = [replace_lost_log_key(vault, house)]
+    else:
+        rotations = lost_rotations(vault, house)
     number = max(house.epoch, signed, identity.epoch if identity else 0) + 1
     unnamed = sorted(seed_keys - {*house.seed_keys})
     held = {seed_key_id(key) for key in vault.load().seed_keys}
@@ -43,7 +53,7 @@ def plan_epoch(
     command = Enact(
         (
             events.LogRestored(number, log.sizes, log.left_behind, with_doubt(reason, since)),
-            *lost_rotations(vault, house),
+            *rotations,
             *(events.SeedKeyAdded(key) for key in unnamed),
             next_seed_key(vault, house),
             *(
@@ -60,7 +70,9 @@ def plan_epoch(
         )
     )
     decide(house, command)
-    return Epoch(number, command, {role.value: key for role, (key, _) in staff.items()})
+    staff_keys = {role.value: key for role, (key, _) in staff.items()}
+    auditors_key = next((each.log_key for each in rotations if each.lost), house.auditors_key)
+    return Epoch(number, command, staff_keys, auditors_key)
 
 
 def _unused(house: House, name: str) -> str:

@@ -46,11 +46,12 @@ class Restore:
         export: Path | None,
         ignore_database: bool,
         previous: Database | None,
+        log_key_lost: bool,
     ) -> None:
         self._casino, self._reason, self._previous = casino, reason, previous
         self._exports = [in_export(export)] if export else []
         self._databases = [in_database(each) for each in (previous, casino.database) if each]
-        self._ignore_database = ignore_database
+        self._ignore_database, self._log_key_lost = ignore_database, log_key_lost
         self._plan()
 
     def run(self, save_keys: Callable[[dict[str, str]], object]) -> int:
@@ -97,7 +98,9 @@ class Restore:
             _, players = replay_shard(copy.lines(), copy.shard, len(self._ends))
             seed_keys |= {player.seed.key for player in players if player.seed}
         since = complete_until(self.chosen, self._exported)
-        self.epoch = plan_epoch(casino, self.chosen, signed.epoch, seed_keys, since, self._reason)
+        self.epoch = plan_epoch(
+            casino, self.chosen, signed.epoch, seed_keys, since, self._reason, self._log_key_lost
+        )
 
     def _redis_ends(self) -> list[int]:
         return self._casino.log.streams.last_positions(range(len(self.chosen.shards)))

@@ -96,9 +96,15 @@ class Vault:
         if current not in signers:
             raise KeyMissing(
                 f"The log key {current} is not among this server's secrets. Give it the newest"
-                " secrets. If no copy has that key, see `keys rotate --help`."
+                " secrets. If no copy has that key, run `keys rotate log --lost`, or give `restore`"
+                " --log-key-lost."
             )
         return signers[current]
+
+    def has_log_key(self, house: House) -> bool:
+        """Whether the secrets hold the house's current log key."""
+        held = (str(log_signer(house.store, key).key) for key in self.load().log_keys)
+        return house.log_keys[-1] in held
 
     def _forget_if_due(self) -> None:
         if time.monotonic() - self._forgotten_at >= REMEMBER_SECONDS:

@@ -24,7 +24,9 @@ def world(connection, redis_url, tmp_path):
 
 
 def tower(world, *args, status=0):
-    result = run(*args, "--data-dir", world.settings.data_dir)
+    result = run(
+        *args, "--data-dir", world.settings.data_dir, "--redis-url", world.settings.redis_url
+    )
     assert result.exit_code == status, result.output
     return result.output
 
@@ -71,3 +73,24 @@ def test_only_the_new_key_verifies_the_log_and_the_report_shows_the_break(world,
             False,
             True,
         )
+
+
+@pytest.mark.parametrize("source", ["export", "database"])
+@pytest.mark.parametrize("secrets", ["from before the rotation", "gone"])
+def test_a_store_is_restored_without_its_log_key(world, tmp_path, secrets, source):
+    ada, kept = lose_a_rotated_key(world, tmp_path)
+    purse = ada.state.purse
+    world.connection.topology.primaries()[0].ask("FLUSHALL")
+    if secrets == "gone":
+        world.casino.vault.path.unlink()
+    restore = ["restore", tmp_path / "log" if source == "export" else "--from-database"]
+    tower(world, *restore, status=2)
+    tower(world, *restore, "--log-key-lost")
+
+    world.sign_in_again()
+    ok(world.ops.post("/v1/house/resume", reason="checked"))
+    ok(world.operator.post(f"{ada.path}/withdrawals", amount=purse, reference="out"))
+    tower(world, "reconcile")
+    tower(world, "export", "--out", tmp_path / "after")
+    report = verify_export(tmp_path / "after", world.credentials["log_key"], [kept])
+    assert (report.ok, "lost_log_keys" in [each.kind for each in report.unvouched]) == (True, True)

@@ -6,6 +6,7 @@ import shutil
 import signal
 import threading
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 
@@ -13,7 +14,7 @@ from ops.cli._store import opened
 from ops.local import home
 from ops.local.folder import DataFolder, store_urls
 from service.app.trim import trim
-from service.clock import now
+from service.clock import later, now
 from service.domain.player.commands import Withdraw
 from service.refusals import Conflict
 from service.settings import Settings
@@ -21,13 +22,13 @@ from tests.e2e.cli.command import run
 from tests.forgery import EXPORT, FROZEN
 from tests.seamless import SeamlessAccount, seamless_world
 from tests.stack import Stack, eventually
-from tests.world import World, ok
+from tests.world import StoppedClock, World, ok
 
 IS_COPY = "is a copy of a store's data folder"
 OPENING_THE_STORE = [
     *("clock", "doctor", "export --out out", "init", "keys list", "keys rotate seed", "rebuild"),
     *("reconcile", "refill", "restore --adopt", f"restore {EXPORT}", "serve", "up", "witnesses"),
-    "work",
+    *("work", "settings show"),
 ]
 
 
@@ -237,6 +238,18 @@ def test_a_further_machine_needs_only_the_secrets(live, tmp_path):
     with home.at_home(DataFolder(tmp_path / "second")):
         pass
     assert not is_copy(copy_of(tmp_path / "second"))
+
+
+@pytest.mark.on_real
+def test_a_backup_that_has_lain_for_a_month_can_be_gone_on_from(connection, redis_url, tmp_path):
+    long_ago = StoppedClock(later(now(), -timedelta(days=30)))
+    with closing(World(connection, tmp_path / "live", long_ago, redis_url=redis_url)) as world:
+        world.seat().play()
+        world.run_workers()
+    DataFolder(tmp_path / "live").save_credentials({"redis_url": redis_url})
+    tower(tmp_path / "live", "clock", status=1)
+    tower(copy := copy_of(tmp_path / "live"), "restore", "--from-copy")
+    assert [*map(is_copy, (tmp_path / "live", copy))] == [True, False]
 
 
 def test_money_is_not_withdrawn_twice_from_a_folder_that_was_put_back(tmp_path):

@@ -4,7 +4,6 @@ Its settings are made here from nothing, so it knows no address of the live stor
 and runs no worker, so it calls no wallet or witness, and no seed or signature leaves it.
 """
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -13,8 +12,7 @@ from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 
-from ops.admin.recovery import own_log_key, restore
-from ops.audit.verification import verify_export
+from ops.admin.recovery import restore
 from ops.local.folder import DataFolder
 from ops.local.home import is_home, mark_as_copy
 from ops.local.redis_server import LocalRedis
@@ -43,20 +41,12 @@ class Rehearsed(Struct, frozen=True):
 def rehearse(source: DataFolder, keyring: Keyring, export: Path | None) -> Rehearsed:
     """Restore from the export and the files of `source`, which are only read."""
     with _temporary_store(source, keyring) as casino:
-        problems = list(_export_problems(casino, export)) if export else []
         restored = restore(casino, "drill", export, from_copy=True)
-        problems += _store_problems(casino)
+        problems = list(_problems(casino))
     return Rehearsed(restored.store, restored.events, restored.left_behind, problems)
 
 
-def _export_problems(casino: Casino, export: Path) -> Iterator[str]:
-    log_key = own_log_key(casino.vault, export)
-    audit = verify_export(export, log_key, processes=os.cpu_count() or 1)
-    if not audit.is_restorable:
-        yield f"The export has faults, which `verify` lists: {audit.fault_count:,}."
-
-
-def _store_problems(casino: Casino) -> Iterator[str]:
+def _problems(casino: Casino) -> Iterator[str]:
     sweep_all(casino)
     today = date_of(casino.clock())
     books = report(casino, Period.asked(None, None, today))

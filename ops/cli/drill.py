@@ -8,10 +8,13 @@ import click
 from msgspec.structs import asdict
 
 from ops.admin.drill import rehearse
+from ops.admin.recovery import own_log_key
+from ops.audit.verification import verify_export
 from ops.cli._options import data_dir_option, json_option, optional_export, print_json
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from ops.local.home import is_home
+from ops.terminal.audit_text import show_report
 from service.adapters.files.vault import Vault
 from service.settings import Settings
 
@@ -34,8 +37,13 @@ def drill(export: Path | None, data_dir: Path, as_json: bool) -> None:
             " a copy that has database.sqlite."
         )
     secrets = os.getenv("FORTUNES_TOWER_SECRETS")
-    keyring = Vault(Settings(data_dir=data_dir, redis_url="", secrets=secrets)).load()
-    result, seconds = rehearse(folder, keyring, export), round(time.monotonic() - started, 1)
+    vault = Vault(Settings(data_dir=data_dir, redis_url="", secrets=secrets))
+    if export:
+        report = verify_export(export, own_log_key(vault, export), processes=os.cpu_count() or 1)
+        if not report.is_restorable:
+            (print_json if as_json else show_report)(report)
+            raise click.ClickException("The export has faults, so `restore` would refuse it.")
+    result, seconds = rehearse(folder, vault.load(), export), round(time.monotonic() - started, 1)
     if as_json:
         print_json({"ok": not result.problems, **asdict(result), "seconds": seconds})
     else:

@@ -19,7 +19,7 @@ from service.domain.player.commands import Withdraw
 from service.refusals import Conflict
 from service.settings import Settings
 from tests.e2e.cli.command import run
-from tests.forgery import EXPORT, FROZEN
+from tests.forgery import EXPORT, FROZEN, Forgery
 from tests.seamless import SeamlessAccount, seamless_world
 from tests.stack import Stack, eventually
 from tests.world import StoppedClock, World, ok
@@ -184,6 +184,11 @@ def test_a_copy_with_the_live_wallet_pays_no_open_hand(connection, redis_url, tm
         said = tower(copy, "drill", env=wallet).output
         assert (player.balance, player.server_seed() in said) == (balance, False)
         assert ok(player.cash_out())["hand"]["outcome"] == "cashed_out"
+
+
+def test_a_drill_fails_on_an_export_that_was_changed(tmp_path):
+    (forgery := Forgery()).change_bytes("cy", 3, b"5000", b"9000")
+    assert "has faults" in tower(FROZEN, "drill", forgery.write(tmp_path / "log"), status=1).stderr
 
 
 def test_a_drill_says_that_the_backup_of_the_secrets_is_out_of_date(tmp_path):

@@ -12,9 +12,9 @@ run: .venv/run.done
 example: .venv/run.done
 	@exec $(BIN)/python -m ops.example $(ARGS)
 
-# All that needs no browser. Many tests wait for a server, so three at once keep two cores busy.
+# All that needs no browser. Many tests wait for a server, so four at once keep two cores busy.
 test: .venv/dev.done
-	$(BIN)/pytest -n 3 --dist loadgroup --ignore tests/e2e/pages $(ARGS)
+	$(BIN)/pytest -n 4 --dist loadgroup --no-loadscope-reorder --ignore tests/e2e/pages $(ARGS)
 
 # The pages, in each of the system's browsers.
 test-pages: .venv/dev.done

@@ -21,13 +21,6 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-def pytest_generate_tests(metafunc):
-    if metafunc.definition.get_closest_marker("on_both"):
-        metafunc.parametrize("redis_kind", ["fake", "real"])
-    elif metafunc.definition.get_closest_marker("on_real"):
-        metafunc.parametrize("redis_kind", ["real"])
-
-
 @pytest.fixture(scope="session")
 def redis_url(tmp_path_factory):
     folder = DataFolder(tmp_path_factory.mktemp("redis"))
@@ -39,14 +32,9 @@ def redis_url(tmp_path_factory):
 
 
 @pytest.fixture
-def redis_kind():
-    return "fake"
-
-
-@pytest.fixture
-def connection(redis_kind, request, tmp_path):
-    """An empty Redis: fakeredis, unless the test is marked `on_real` or `on_both`."""
-    if redis_kind == "fake":
+def connection(request, tmp_path):
+    """An empty Redis: fakeredis, unless the test is marked `on_real`."""
+    if not request.node.get_closest_marker("on_real"):
         opened = fake_connection()
     else:
         url = request.getfixturevalue("redis_url")

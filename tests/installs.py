@@ -4,6 +4,7 @@ import os
 import platform
 import subprocess
 import sys
+import venv
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -24,9 +25,10 @@ class Installation:
         self.environment = environment(PYTHONPATH="")
 
     def install(self, *pip_args):
-        subprocess.run([sys.executable, "-m", "venv", "--clear", self.folder], check=True)
-        pip = [self.python, "-m", "pip", "install", "--quiet", *pip_args]
-        subprocess.run(pip, check=True, env=self.environment)
+        """Nothing is compiled ahead: a test imports few of the modules that it installs."""
+        venv.create(self.folder, clear=True, symlinks=True)
+        pip = [sys.executable, "-m", "pip", "--python", self.python, "install", "--no-compile"]
+        subprocess.run([*pip, "--quiet", *pip_args], check=True, env=self.environment)
         return self
 
     def run(self, *args):

@@ -22,10 +22,16 @@ sys.dont_write_bytecode = False
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Keep a file's tests in one worker, so that what they share is set up once."""
+    """Keep tests that share a file or the demo in one worker, so that each is set up once.
+
+    The tests of real processes are the longest, so they go first and no core is idle at the end.
+    """
+    items.sort(key=lambda item: not item.nodeid.startswith("tests/e2e"))
     for item in items:
+        file = item.nodeid.partition("::")[0]
         if not (item.get_closest_marker("xdist_group") or item.get_closest_marker("install")):
-            item.add_marker(pytest.mark.xdist_group(item.nodeid.partition("::")[0]))
+            shares_demo = "stack" in item.fixturenames and not file.startswith("tests/e2e/pages")
+            item.add_marker(pytest.mark.xdist_group("demo" if shares_demo else file))
 
 
 def pytest_sessionstart():

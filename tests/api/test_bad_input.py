@@ -78,7 +78,7 @@ def test_a_client_seed_is_1_to_64_printable_characters(world, client_seed):
     assert refusal(answer) == (422, "invalid_value")
 
 
-@pytest.mark.on_both
+@pytest.mark.on_real
 @pytest.mark.parametrize("text", [" héros:7 ", '"}\\', "{0.1}", "🂡" * 64, "<b>=1+1"])
 def test_a_users_text_is_kept_exactly(world, text):
     ada = world.seat()

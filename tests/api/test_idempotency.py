@@ -2,7 +2,7 @@ import pytest
 
 from tests.world import ok, refusal
 
-pytestmark = pytest.mark.on_both
+pytestmark = pytest.mark.on_real
 
 
 def replayed(answer):

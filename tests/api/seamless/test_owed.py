@@ -50,7 +50,7 @@ def test_a_rebuild_that_is_under_way_hides_no_debt(world, player, owed):
     assert "fortunes_tower_database_up 1" in world.auditor.get("/metrics").text
 
 
-@pytest.mark.on_both
+@pytest.mark.on_real
 def test_what_is_owed_for_over_a_minute_is_a_break_until_it_is_delivered(world, player, owed):
     world.clock.advance(seconds=60)
     assert breaks_of(world) == []

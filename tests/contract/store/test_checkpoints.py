@@ -36,7 +36,7 @@ def signed(world):
     return [open_checkpoint(each.note, keys) for each in world.casino.checkpoints.latest().items]
 
 
-@pytest.mark.on_both
+@pytest.mark.on_real
 def test_every_shard_is_signed_as_it_stands_an_empty_one_too(world):
     checkpoints = world.casino.checkpoints
     assert not checkpoints.is_due()

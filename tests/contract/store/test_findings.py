@@ -29,7 +29,7 @@ def audit(world):
         world.casino.runner.catch_up(["verifier"])
 
 
-@pytest.mark.on_both
+@pytest.mark.on_real
 def test_an_honest_log_has_no_findings(revive):
     world = revive()
     audit(world)
@@ -73,7 +73,7 @@ def test_the_scrub_has_the_verifier_say_what_was_changed(revive):
     assert verifications(world, "ada")[1] == "failed"
 
 
-@pytest.mark.on_both
+@pytest.mark.on_real
 def test_an_event_deleted_in_place_becomes_a_finding(revive):
     world = revive()
     world.connection.call("XDEL", keys_of(3).stream, "20-0")

@@ -16,7 +16,7 @@ from service.domain.player import commands
 from service.domain.player.refusals import InsufficientPurse
 from tests.world import Api, ok, refusal
 
-pytestmark = pytest.mark.on_both
+pytestmark = pytest.mark.on_real
 
 
 def spy_on_scripts(world, monkeypatch, times=1):
@@ -114,7 +114,7 @@ def test_a_snapshot_of_another_version_is_folded_again(world):
     assert count_findings(world.casino.database) == 0
 
 
-def test_a_new_field_at_any_depth_is_a_new_version(redis_kind):
+def test_a_new_field_at_any_depth_is_a_new_version():
     def version(*fields):
         return version_of(1, defstruct("Outer", [("inner", tuple[defstruct("A", fields), ...])]))
 
@@ -169,6 +169,6 @@ def test_every_script_keeps_to_one_cluster_slot(world, monkeypatch):
 
 
 @pytest.mark.parametrize("shards", [4, 16, 1024])
-def test_shards_spread_evenly_over_the_slots(shards, redis_kind):
+def test_shards_spread_evenly_over_the_slots(shards):
     quarters = Counter(key_slot(keys_of(n).stream.encode()) // 4096 for n in range(shards))
     assert quarters == dict.fromkeys(range(4), shards // 4)

@@ -21,7 +21,7 @@ from tests.forgery import Forgery, Revived, wipe_derived
 from tests.world import StoppedClock, ok, refusal
 
 
-@pytest.mark.on_both
+@pytest.mark.on_real
 @pytest.mark.parametrize("wiped", [True, False])
 def test_a_rebuild_gives_every_key_as_it_was(world, wiped):
     ada, bob = world.seat("ada"), world.seat("bob", "tavern")
@@ -51,7 +51,7 @@ def test_an_idempotency_key_is_remembered_for_the_time_it_had_left(world):
         assert refusal(world.operator.post(path, "once", amount=5, reference="b")) == answer
 
 
-@pytest.mark.on_both
+@pytest.mark.on_real
 def test_a_shard_takes_nothing_while_it_is_rebuilt_even_an_empty_one(world):
     ada, log = world.seat("ada"), world.casino.log
     fenced = [Reindex(log.streams, shard) for shard in (ada.shard, 1)]

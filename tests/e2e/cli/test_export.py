@@ -35,7 +35,7 @@ def files(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
-@pytest.mark.on_both
+@pytest.mark.on_real
 def test_an_export_is_the_stored_bytes_and_needs_no_derived_data(world, out, monkeypatch):
     monkeypatch.setattr(exports, "_LINES_AT_ONCE", 7)
     wipe_derived(world.connection)

@@ -55,7 +55,9 @@ class Exported(msgspec.Struct, frozen=True):
     unsigned: int
 
 
-def export_store(casino: Casino, out: Path, seconds: float = _CHECKPOINT_SECONDS) -> Exported:
+def export_store(
+    casino: Casino, out: Path, seconds: float = _CHECKPOINT_SECONDS, page: int = _LINES_AT_ONCE
+) -> Exported:
     """Wait up to `seconds` for a checkpoint that signs the last event."""
     bounds = signed_bounds(partial(_bounds_after_signing, casino), casino.log.export, seconds)
 
@@ -63,13 +65,13 @@ def export_store(casino: Casino, out: Path, seconds: float = _CHECKPOINT_SECONDS
         keys = casino.house.last_known().verifier_keys
         return notes_from(casino.database, keys, shard, epoch, size)
 
-    return _export(bounds, casino.log.export, cosigned, out)
+    return _export(bounds, casino.log.export, cosigned, out, page)
 
 
 def export_served(client: Client, out: Path, seconds: float = _CHECKPOINT_SECONDS) -> Exported:
     served = ServedLog(client)
     bounds = signed_bounds(served.bounds, served.lines, seconds)
-    return _export(bounds, served.lines, served.cosigned, out)
+    return _export(bounds, served.lines, served.cosigned, out, _LINES_AT_ONCE)
 
 
 def export_history(client: Client, player_id: str, out: Path) -> Exported:
@@ -79,7 +81,7 @@ def export_history(client: Client, player_id: str, out: Path) -> Exported:
         time.sleep(0.3)
 
     def fetch(after: int, count: int) -> bytes:
-        events = client.get(f"{path}/events", after=after, limit=min(count, MAX_PAGE))["items"]
+        events = client.get(f"{path}/events", after=after, limit=count)["items"]
         return b"".join(held.get(each["hash"], each["raw"].encode()) + b"\n" for each in events)
 
     if files.shards_in(out):
@@ -89,7 +91,7 @@ def export_history(client: Client, player_id: str, out: Path) -> Exported:
         size, last = proof["receipt"]["seq"], _hash_all_but_last(history, Milestones(set()))
         held = {as_readable(last)[1].hex(): last}
         with _undone_on_failure([history]):
-            added = _extend(history, fetch, size, [])
+            added = _extend(history, fetch, size, [], MAX_PAGE)
         write_durably(out / files.PROOF_FILE, msgspec.json.encode(proof) + b"\n")
     return Exported(size, added, 0 if proof["inclusion"] else size)
 
@@ -103,7 +105,9 @@ def _bounds_after_signing(casino: Casino) -> ExportBounds:
     return export_bounds(casino)
 
 
-def _export(bounds: ExportBounds, fetch: ReadLines, cosigned: CosignedFrom, out: Path) -> Exported:
+def _export(
+    bounds: ExportBounds, fetch: ReadLines, cosigned: CosignedFrom, out: Path, page: int
+) -> Exported:
     if (out / files.HISTORY_FILE).exists():
         raise CouldNotRun(f"{out} holds one player's history. Choose another --out.")
     notes, added = {each.shard: each.note for each in bounds.checkpoints}, 0
@@ -115,7 +119,7 @@ def _export(bounds: ExportBounds, fetch: ReadLines, cosigned: CosignedFrom, out:
         with _undone_on_failure(paths if any(olds) else []):
             for shard, size in enumerate(bounds.sizes):
                 signed = [each for each in (olds[shard], news[shard]) if each]
-                added += _extend(paths[shard], partial(fetch, shard), size, signed)
+                added += _extend(paths[shard], partial(fetch, shard), size, signed, page)
         for old, new in zip(olds, news, strict=True):
             if new and (old is None or old.size <= new.size):
                 write_durably(out / files.checkpoint_file(new.shard), notes[new.shard].encode())
@@ -125,8 +129,8 @@ def _export(bounds: ExportBounds, fetch: ReadLines, cosigned: CosignedFrom, out:
     return Exported(events, added, max(events - sum(bounds.signed), 0))
 
 
-def _extend(path: Path, fetch: Fetch, size: int, signed: Sequence[Checkpoint]) -> int:
-    """Bring a file up to `size` events, and give how many that added."""
+def _extend(path: Path, fetch: Fetch, size: int, signed: Sequence[Checkpoint], page: int) -> int:
+    """Bring a file up to `size` events, a `page` at a time, and give how many that added."""
     path.touch(mode=0o600)
     tree = Milestones({each.size for each in signed})
     last = _hash_all_but_last(path, tree)
@@ -140,10 +144,10 @@ def _extend(path: Path, fetch: Fetch, size: int, signed: Sequence[Checkpoint]) -
         file.truncate(file.seek(start + end))
         file.write(whole[len(last) :])  # the line's ending, and what a kill tore off it
         tree.extend([leaf_hash(whole[:-1])] if last else [])
-        for page in _pages(fetch, had, size):
-            file.write(page)
+        for lines in _pages(fetch, had, size, page):
+            file.write(lines)
             if had:
-                tree.extend(list(map(leaf_hash, page.split(b"\n")[:-1])))
+                tree.extend(list(map(leaf_hash, lines.split(b"\n")[:-1])))
         file.flush()
         os.fsync(file.fileno())
     if had and any(tree.roots.get(each.size) != each.root for each in signed):
@@ -177,9 +181,9 @@ def _undone_on_failure(paths: Iterable[Path]) -> Iterator[None]:
         raise
 
 
-def _pages(fetch: Fetch, after: int, size: int) -> Iterator[bytes]:
+def _pages(fetch: Fetch, after: int, size: int, most: int) -> Iterator[bytes]:
     while after < size:
-        count = min(_LINES_AT_ONCE, size - after)
+        count = min(most, size - after)
         page = fetch(after, count)
         if not (page.strip() and page.endswith(b"\n")):
             raise CouldNotRun(f"The log lacks {count} events after its event {after}.")

@@ -19,18 +19,17 @@ from service.projections.tree import TILE, Tree
 
 SCRUB = "scrub"  # the name of its cursors
 
-_PAGE = 64 * TILE
 _LEAST_TURN = 24 * TILE  # even a turn with few events takes as long as checking this many
 
 
-def scrub(casino: Casino, events: int) -> None:
-    """Check about this many events, in shards taken at random."""
+def scrub(casino: Casino, events: int, page: int = 64 * TILE) -> None:
+    """Check about this many events, in shards taken at random, a `page` at a time."""
     short = _check_reach(casino)
     shards = [shard for shard in range(casino.log.shards) if shard not in short]
     random.shuffle(shards)
     while shards and events > 0:
         shard = shards.pop(0)
-        checked, has_more = _check_page(casino, shard)
+        checked, has_more = _check_page(casino, shard, page)
         events -= max(checked, _LEAST_TURN)
         shards += [shard] * has_more
 
@@ -64,12 +63,12 @@ def _check_reach(casino: Casino) -> set[int]:
     return {fault.shard or 0 for fault in faults if fault.kind is FaultKind.LOG_CUT}
 
 
-def _check_page(casino: Casino, shard: int) -> tuple[int, bool]:
+def _check_page(casino: Casino, shard: int, page: int) -> tuple[int, bool]:
     """How many events were checked, and whether this pass over the shard has more."""
     standing = _cursors(casino, shard)
     hashed = standing[Tree.name].position
     start = min(standing[SCRUB].position, hashed - hashed % TILE)
-    end = min(start + _PAGE, hashed)
+    end = min(start + page, hashed)
     faults = list(_check_copies(casino, shard, start, end)) if end > start else []
     if start == 0 or end == hashed:
         faults += _check_root(casino, shard, hashed)

@@ -40,8 +40,11 @@ class _Step(Struct, frozen=True):
 class Runner:
     """`epoch` gives the log's epoch. The first of the `projections` is the archive."""
 
-    def __init__(self, log: Log, epoch: Callable[[], int], *projections: Projection) -> None:
+    def __init__(
+        self, log: Log, epoch: Callable[[], int], *projections: Projection, batch_size: int = PAGE
+    ) -> None:
         self._log, self._database, self._epoch = log, log.database, epoch
+        self._batch_size = batch_size
         self.projections = {projection.name: projection for projection in projections}
 
     def behind(self) -> dict[int, list[str]]:
@@ -145,7 +148,7 @@ class Runner:
 
     def _read(self, shard: int, after: int, goal: int) -> Batch:
         """A batch ends between two commands, so that no checkpoint signs half a command."""
-        lines = self._log.scan(shard, after, min(goal - after, PAGE))
+        lines = self._log.scan(shard, after, min(goal - after, self._batch_size))
         lines = [line for n, line in enumerate(lines, after + 1) if line[0] == n]
         if not lines:
             raise CorruptLog(f"Event {after + 1} is missing from shard {shard}.")

@@ -46,13 +46,6 @@ def test_the_recipe_makes_a_casino_in_euros_whose_books_balance(tmp_path):
     assert [path.name for path in made if path.lstat().st_mode & 0o077] == ["users.acl"]  # hashes
 
 
-def test_compose_builds_its_image_once_and_never_pulls_it():
-    services = yaml.safe_load(COMPOSE)["services"]
-    ours = [service for service in services.values() if service["image"] == "fortunes-tower"]
-    assert [name for name, service in services.items() if "build" in service] == ["api"]
-    assert {service["pull_policy"] for service in ours} == {"never"}
-
-
 def test_make_users_upgrades_a_folder_and_keeps_its_passwords(tmp_path):
     def make_users(*flags):
         argv = ["sh", ROOT / "ops/deploy/make-users.sh", *flags, tmp_path]

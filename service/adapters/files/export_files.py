@@ -28,12 +28,12 @@ def shards_in(folder: Path) -> set[int]:
     return {int(path.stem[-4:]) for path in found if path.suffixes in ([".jsonl"], [".checkpoint"])}
 
 
-def read_lines(path: Path) -> Iterator[list[bytes]]:
+def read_lines(path: Path, chunk_bytes: int = _CHUNK_BYTES) -> Iterator[list[bytes]]:
     """A file's lines without their endings, some at a time. Blank ones may end it."""
     with path.open("rb") as file:
-        chunk = file.read(_CHUNK_BYTES).removeprefix(BOM_UTF8)
+        chunk = file.read(chunk_bytes).removeprefix(BOM_UTF8)
         while chunk := chunk + file.readline(MAX_LINE_BYTES):
-            following = file.read(_CHUNK_BYTES)
+            following = file.read(chunk_bytes)
             if not following.strip(b"\r\n"):
                 chunk, following = chunk.rstrip(b"\r\n"), b""
             if chunk:

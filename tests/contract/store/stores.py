@@ -8,6 +8,7 @@ from ops.admin.recovery import catch_up
 from service.adapters.redis.keys import keys_of
 from service.app.new_store import Charter
 from service.app.reports.sweep import sweep_all
+from service.projections.runner import Runner
 from tests.world import World, ok
 
 _READS = {
@@ -101,3 +102,9 @@ def read_models(casino):
         rows[name] = [(*key, json.loads(state)) for *key, state in rows[name]]
     rows["uses"] = [row[:-1] for row in rows["uses"]]  # `compared` is set by a later job
     return rows
+
+
+def in_batches_of(size, casino):
+    """A runner of the casino's projections that reads `size` events at a time."""
+    epoch, projections = casino.house.current().epoch, casino.runner.projections.values()
+    return Runner(casino.log, lambda: epoch, *projections, batch_size=size)

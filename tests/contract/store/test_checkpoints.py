@@ -12,7 +12,7 @@ from service.log.checkpoints import open_checkpoint
 from service.log.envelope import leaf_hash
 from service.log.notes import VerifierKey
 from service.projections.tree import TILE
-from tests.contract.store.stores import read_models
+from tests.contract.store.stores import in_batches_of, read_models
 from tests.forgery import Forgery, Revived, wipe_derived
 from tests.plant import run_sql
 
@@ -50,11 +50,10 @@ def test_every_shard_is_signed_as_it_stands_an_empty_one_too(world):
 
 
 @pytest.mark.on_real
-def test_the_stored_tree_gives_every_root_and_proof_however_it_was_batched(world, monkeypatch):
+def test_the_stored_tree_gives_every_root_and_proof_however_it_was_batched(world):
     tree, hashes = world.casino.tree, leaves(world, 0)
     world.casino.database.write(world.casino.runner.starting_over([0]))
-    monkeypatch.setattr("service.projections.runner.PAGE", 7)
-    world.casino.runner.catch_up(["tree"])
+    in_batches_of(7, world.casino).catch_up(["tree"])
     for size in range(1, len(hashes) + 1):
         root, old = merkle.root_of(hashes[:size]), size * 7 // 11 + 1
         assert tree.root(0, size) == root

@@ -115,13 +115,12 @@ def test_findings_are_paged_across_shards(revive):
     ]
 
 
-def test_the_scrub_keeps_its_place_and_comes_round_to_every_event(revive, monkeypatch):
-    monkeypatch.setattr("service.app.scrub._PAGE", 16)
+def test_the_scrub_keeps_its_place_and_comes_round_to_every_event(revive):
     world, log = revive(), Forgery()
     log.change_bytes("ada", 21, b'"actor":"p', b'"actor":"P')
     world.take(log)
     for _ in range(200):
-        scrub(world.casino, 1)
+        scrub(world.casino, 1, page=16)
     assert log.line_of("ada", 21) in {each["position"] for each in world.findings()}
 
 

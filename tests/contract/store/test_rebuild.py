@@ -176,10 +176,9 @@ def test_a_foreign_entry_is_named_stops_no_reader_and_can_be_removed(world, entr
 
 
 @pytest.mark.on_real
-def test_more_foreign_entries_than_are_read_at_once_are_all_removed(world, monkeypatch):
-    monkeypatch.setattr("service.adapters.redis.streams._MOST_DISCARDED", 2)
+def test_more_foreign_entries_than_are_read_at_once_are_all_removed(world):
     ada = world.seat()
-    names = world.connection.run([("XADD", keys_of(ada.shard).stream, "*", "hello", "x")] * 5)
+    names = world.connection.run([("XADD", keys_of(ada.shard).stream, "*", "hello", "x")] * 2500)
     assert discard_foreign_entries(world.casino, ada.shard) == [name.decode() for name in names]
     ok(ada.post("/leave"))
 

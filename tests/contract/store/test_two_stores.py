@@ -24,7 +24,7 @@ from service.log.envelope import CorruptLog
 from service.projections.ledger import Ledger
 from service.recovery.refill import refill
 from service.refusals import Conflict
-from tests.contract.store.stores import answers, busy_world, in_redis, read_models
+from tests.contract.store.stores import answers, busy_world, in_batches_of, in_redis, read_models
 from tests.contract.store.test_watermarks import backup
 from tests.databases import with_empty_tables
 from tests.world import ok, refusal
@@ -88,11 +88,10 @@ def test_a_write_that_fails_moves_no_cursor_and_is_tried_again(world, monkeypatc
     assert (report["status"], report["totals"]["deposits"]) == ("balanced", 10_001)
 
 
-def test_the_read_models_are_the_same_however_the_log_was_batched(world, monkeypatch):
+def test_the_read_models_are_the_same_however_the_log_was_batched(world):
     at_once = read_models(world.casino)
     world.casino.database.write(world.casino.runner.starting_over([0, 1]))
-    monkeypatch.setattr("service.projections.runner.PAGE", 7)
-    world.casino.runner.catch_up()
+    in_batches_of(7, world.casino).catch_up()
     assert read_models(world.casino) == at_once
 
 

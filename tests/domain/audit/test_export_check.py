@@ -217,11 +217,14 @@ def test_the_present_key_serves_as_well_as_the_first():
         lambda data: data + b"\r\n\n",
     ],
 )
-def test_files_that_passed_through_windows_verify_as_usual(log, out, monkeypatch, resave):
-    monkeypatch.setattr(export_files, "_CHUNK_BYTES", 333)
+def test_files_that_passed_through_windows_verify_as_usual(log, out, resave):
     (log.write(out) / "receipts").write_bytes(RECEIPTS.read_bytes())
     for file in out.iterdir():
-        file.write_bytes(resave(file.read_bytes()))
+        stored = file.read_bytes()
+        file.write_bytes(resave(stored))
+        if file.suffix == ".jsonl":
+            chunks = export_files.read_lines(file, chunk_bytes=333)
+            assert [line for lines in chunks for line in lines] == stored.splitlines()
     assert verify_export(out, LOG_KEY, [out / "receipts", out]) == verify_export(
         EXPORT, LOG_KEY, [RECEIPTS, EXPORT]
     )

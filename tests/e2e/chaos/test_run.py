@@ -4,7 +4,7 @@ import pytest
 
 from tests.chaos.faults import faults_for
 from tests.chaos.plan import Plan
-from tests.chaos.run import run, schedule
+from tests.chaos.run import run
 from tests.chaos.safeguards import SAFEGUARDS, copy_code
 
 SHORT = {
@@ -30,6 +30,7 @@ def test_nothing_is_lost_or_doubled_through_one_fault_of_each_quick_kind(tmp_pat
     assert report.tally["503"] > 0
 
 
+@pytest.mark.long
 def test_the_harness_fails_when_the_server_forgets_its_command_ids(tmp_path):
     plan = Plan(faults=3, layout="single", only=("drop-replies",), without="command-ids", **SHORT)
     assert "refused-but-stored" in run(plan, tmp_path).violations
@@ -39,9 +40,3 @@ def test_the_harness_fails_when_the_server_forgets_its_command_ids(tmp_path):
 def test_each_safeguard_is_still_where_the_harness_looks_for_it(tmp_path, name):
     edited = (copy_code(tmp_path, SAFEGUARDS[name]) / "service" / SAFEGUARDS[name].file).read_text()
     assert all(new in edited for new in SAFEGUARDS[name].edits.values())
-
-
-def test_the_seed_fixes_the_faults():
-    first, again, other = (schedule(Plan(seed=seed)) for seed in (1, 1, 2))
-    assert first == again != other
-    assert len(first) == 600

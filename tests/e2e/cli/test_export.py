@@ -36,10 +36,9 @@ def files(folder):
 
 
 @pytest.mark.on_real
-def test_an_export_is_the_stored_bytes_and_needs_no_derived_data(world, out, monkeypatch):
-    monkeypatch.setattr(exports, "_LINES_AT_ONCE", 7)
+def test_an_export_is_the_stored_bytes_and_needs_no_derived_data(world, out):
     wipe_derived(world.connection)
-    export_store(world.another_process(), out)
+    export_store(world.another_process(), out, page=7)
     assert files(out) == files(EXPORT)
 
 

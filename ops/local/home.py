@@ -54,12 +54,13 @@ def at_home(folder: DataFolder) -> Iterator[None]:
     def watch() -> None:
         while not done.wait(RENEW_SECONDS):
             try:
-                with suppress(OSError):  # whatever needs the folder will report that it is away
-                    _renew(folder, running=True)
+                _renew(folder, running=True)
             except FolderIsCopy as refusal:
                 click.echo(refusal.message, err=True)
                 os.kill(os.getpid(), signal.SIGTERM)
                 return
+            except (OSError, CouldNotRun):
+                continue  # a file is away or half edited, which whatever needs it will report
 
     _renew(folder, running=True)
     done = threading.Event()
@@ -69,7 +70,7 @@ def at_home(folder: DataFolder) -> Iterator[None]:
     finally:
         done.set()
         watcher.join()
-        with suppress(OSError, FolderIsCopy):
+        with suppress(OSError, CouldNotRun):
             _renew(folder, running=False)
 
 

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import threading
+import time
 from contextlib import closing
 from datetime import timedelta
 
@@ -118,6 +119,16 @@ def test_a_backup_that_was_written_over_the_folder_cannot_pass_for_a_move(folder
         pass
     shutil.copytree(backup, folder, dirs_exist_ok=True)
     assert "has not moved" in tower(folder, "moved", status=2).stderr
+
+
+def test_a_half_edited_file_does_not_end_the_watch_on_the_folder(folder):
+    credentials = (folder / "credentials.json").read_bytes()
+    with home.at_home(DataFolder(folder)):
+        (folder / "credentials.json").write_text("{")
+        time.sleep(4 * home.RENEW_SECONDS)
+        (folder / "credentials.json").write_bytes(credentials)
+        before = (folder / "home.json").read_bytes()
+        eventually(lambda: (folder / "home.json").read_bytes() != before)
 
 
 def test_a_process_stops_when_a_backup_is_put_back_under_it(folder):

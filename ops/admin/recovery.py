@@ -17,7 +17,7 @@ from service.adapters.database.migrations import known_revision, migrate
 from service.adapters.files.vault import Vault
 from service.app.casino import Casino
 from service.app.cosigning import load_cosignatures
-from service.app.database import accept_mac_key, create_tables
+from service.app.database import create_tables
 from service.app.reuse import find_reuse
 from service.app.seed_retirement import SeedRetirement
 from service.app.verify.house_lines import house_lines, piece_together
@@ -25,7 +25,9 @@ from service.clock import Instant
 from service.domain.house.state import House
 from service.log.envelope import CorruptLog
 from service.recovery import refill as refilling
-from service.recovery.restore import Restore
+from service.recovery import restore as restoring
+from service.recovery.epoch import Epoch
+from service.recovery.plan import Order
 
 
 class Restored(Struct, frozen=True):
@@ -52,6 +54,7 @@ def restore(
     ignore_database: bool = False,
     empty_redis: bool | None = None,
     *,
+    despite_faults: bool = False,
     from_copy: bool = False,
     log_key_lost: bool = False,
 ) -> Restored:
@@ -67,15 +70,17 @@ def restore(
     if from_copy:  # a backup has lain unused, and `clock --accept` does not run in a copy
         casino.clock_guard.accept()
     casino.clock_guard()  # a wrong clock would date the new epoch
+
+    def save_keys(epoch: Epoch) -> None:
+        known = {"log_key": epoch.auditors_key, **store_urls(casino.settings)}
+        folder.save_credentials(epoch.staff_keys | known)
+
     with _previous_database(casino, None) as previous:
-        restoring = Restore(casino, reason, export, ignore_database, previous, log_key_lost)
-        if log_key_lost:  # the secrets may be new altogether
-            accept_mac_key(casino)
-        known = {"log_key": restoring.epoch.auditors_key, **store_urls(casino.settings)}
-        excluded = restoring.run(lambda staff_keys: folder.save_credentials(staff_keys | known))
+        order = Order(reason, export, ignore_database, despite_faults, log_key_lost, previous)
+        plan, excluded = restoring.restore(casino, order, save_keys)
     voided = SeedRetirement(casino).run().voided
     _finish(casino, export)
-    log, house = restoring.chosen, casino.house.refresh().latest
+    log, house = plan.log, casino.house.refresh().latest
     return Restored(
         store=house.store,
         epoch=house.epoch,

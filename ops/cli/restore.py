@@ -51,7 +51,11 @@ from service.settings import Settings
     is_flag=True,
     help="No copy of the secrets has the log key. Auditors will see a break in the chain of keys.",
 )
-@click.option("--despite-faults", is_flag=True, help="Load DIR even though `verify` finds faults.")
+@click.option(
+    "--despite-faults",
+    is_flag=True,
+    help="Load DIR even though `verify` finds faults. Without DIR, end a shard before its damage.",
+)
 @reason_option(default="restore")
 @json_option
 def restore(
@@ -106,6 +110,7 @@ def restore(
             export,
             ignore_database,
             empty_redis,
+            despite_faults=despite_faults,
             from_copy=from_copy,
             log_key_lost=log_key_lost,
         )

@@ -45,9 +45,9 @@ class Frontier:
 class Milestones(Frontier):
     """A growing tree that notes its root at each of `sizes` as it passes them."""
 
-    def __init__(self, sizes: Iterable[int]) -> None:
-        super().__init__()
-        self.roots = {0: EMPTY_ROOT}
+    def __init__(self, sizes: Iterable[int], size: int = 0, peaks: Sequence[bytes] = ()) -> None:
+        super().__init__(size, peaks)
+        self.roots = {size: self.root}
         self._ahead = sorted(set(sizes), reverse=True)
 
     def extend(self, leaves: Sequence[bytes]) -> None:

@@ -27,12 +27,15 @@ from service.domain.events.records import Entry
 from service.domain.ledger.wallet_breaks import is_late_answer
 from service.domain.player.evolve import evolve
 from service.domain.player.state import Hand, Player
-from service.log.envelope import HOUSE, PLAYER, CorruptLog
+from service.log.envelope import PLAYER, CorruptLog
 from service.projections.batch import Batch
 
 
 class Indexed(Struct, gc=False):
-    """A history as far as it is indexed: `count` events, the last few of them at `positions`."""
+    """A history as far as it is indexed: `count` events, the last few of them at `positions`.
+
+    The house's history is indexed too. Its `player` never exists.
+    """
 
     player: Player
     count: int = 0
@@ -45,7 +48,7 @@ STATES = StateTable("history_states", Indexed)
 
 class HistoryIndex:
     name = positions.NAME
-    version = version_of(2, Indexed)
+    version = version_of(3, Indexed)
     tables = (
         STATES.table,
         positions.TABLE,
@@ -65,8 +68,7 @@ class HistoryIndex:
     def digest(self, batch: Batch) -> Sequence[Write]:
         shard, entries, histories = batch.shard, batch.entries, defaultdict(list)
         for entry in entries:
-            if entry.record.history != HOUSE:
-                histories[entry.record.history].append(entry)
+            histories[entry.record.history].append(entry)
         states = STATES.load(self._database, shard, histories)
         settled: list[tuple[str, int, Hand]] = []
         moved: list[tuple[int, Entry]] = []
@@ -89,7 +91,9 @@ class HistoryIndex:
             *rounds.saved(shard, entries),
             currency.saved(shard, entries),
             late_answers.saved(shard, late),
-            accounts.saved(shard, ((each.player, each.opened_at) for each in states.values())),
+            accounts.saved(
+                shard, ((s.player, s.opened_at) for s in states.values() if s.player.exists)
+            ),
             *self._trail(shard, entries),
         ]
 
@@ -109,7 +113,7 @@ def _fold(
 ) -> Player:
     """The player after `entries`, whose hands, transfers and late answers join the lists."""
     for entry in entries:
-        with suppress(CorruptLog, *NONSENSE):  # a forged event, which the verifier reports
+        with suppress(CorruptLog, *NONSENSE):  # the house's, or one that the verifier reports
             before, player = player, evolve(player, entry)
             if player.transfers != before.transfers:
                 moved.append((player.transfers, entry))

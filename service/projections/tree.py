@@ -49,7 +49,7 @@ class Tree:
         The stored nodes are not trusted: they only supply the proof.
         """
         shard, size = checkpoint.shard, checkpoint.size
-        frontier = self._frontier(shard, after)
+        frontier = self.frontier(shard, after)
         frontier.extend(_hashed(shard, after, lines, len(lines)))
         proof = self.consistency(shard, frontier.size, size)
         return merkle.is_consistent(frontier.size, frontier.root, size, checkpoint.root, proof)
@@ -68,13 +68,13 @@ class Tree:
 
     def _nodes(self, shard: int, start: int, leaves: list[bytes]) -> list[bytes]:
         """What each whole tile of `leaves` adds to the tree of the `start` events before them."""
-        frontier = self._frontier(shard, start)
+        frontier = self.frontier(shard, start)
         return [
             b"".join(frontier.add(root_of(leaves[first : first + TILE]), TILE))
             for first in range(0, len(leaves) - TILE + 1, TILE)
         ]
 
-    def _frontier(self, shard: int, size: int) -> Frontier:
+    def frontier(self, shard: int, size: int) -> Frontier:
         return Frontier(size, self._roots(shard, list(subtrees(0, size))))
 
     def _roots(self, shard: int, spans: Sequence[Span]) -> list[bytes]:

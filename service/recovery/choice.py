@@ -4,12 +4,14 @@ Only copies of the latest epoch compete. For each shard, one that agrees with th
 one that contradicts them, and then the longer wins. Choosing writes no event.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, repeat
+from itertools import chain, repeat, takewhile
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from service.adapters.database.identity import WrongDatabase, read_identity
 from service.adapters.files.checkpoint_folder import CheckpointFolder
@@ -28,18 +30,36 @@ from service.recovery.sources import Source, in_redis, one_after_another, pages_
 from service.refusals import Conflict
 
 
+class Start(Struct, frozen=True):
+    """A shard's first `size` events, which need not be read: the peaks of their Merkle tree."""
+
+    size: int = 0
+    peaks: Sequence[bytes] = ()
+    house_lines: Sequence[Line] = ()
+
+
+class Evidence(Struct, frozen=True):
+    """What copies are held to. A shard is read whole, but for any of `starts` and `ends`."""
+
+    signed: CheckpointSet
+    starts: Mapping[int, Start] = {}
+    ends: Mapping[int, int] = {}
+
+
 class ShardCopy(Struct, frozen=True):
     """`lacks` is the shard's checkpoint, if this copy does not hold all that it signs.
 
     A copy that is long enough for that checkpoint, and so has other events, `contradicts` it.
+    The first `start` events are the database's, and were not read.
     """
 
     source: Source
     shard: int
+    start: int
     size: int
     house_lines: list[Line]
-    lacks: str | None
-    contradicts: bool
+    lacks: str | None = None
+    contradicts: bool = False
 
     def lines(self, after: int = 0) -> Iterator[Line]:
         for line in self.source(self.shard, after):
@@ -75,17 +95,17 @@ class LogCopy(Struct, frozen=True):
                 yield from (line[1] for line, other_line in pairs if line != other_line)
 
 
-def choose(log: Log, signed: CheckpointSet, backups: Sequence[Source], *past: Source) -> LogCopy:
+def choose(log: Log, evidence: Evidence, backups: Sequence[Source], *past: Source) -> LogCopy:
     """The best of Redis and the `backups`, which also give the events that have left Redis.
 
     The sources in `past` give only those.
     """
-    older = [*backups, *past]
+    older, signed = [*backups, *past], evidence.signed
     # Redis is read last: a worker that is still running may yet lengthen the database from it.
     sources = [*backups]
     if not backups or any(log.streams.last_positions(range(len(signed.items) or 1))):
         sources += [in_redis(log.streams, one_after_another(older[n:])) for n in range(len(older))]
-    chosen = longest_proven(sources, signed)
+    chosen = longest_proven(sources, evidence)
     identity = read_identity(log.database)
     owners = {
         "The database belongs": identity and identity.store,
@@ -98,9 +118,9 @@ def choose(log: Log, signed: CheckpointSet, backups: Sequence[Source], *past: So
     return chosen
 
 
-def longest_proven(sources: Sequence[Source], signed: CheckpointSet) -> LogCopy:
+def longest_proven(sources: Sequence[Source], evidence: Evidence) -> LogCopy:
     """Of copies that are as good as each other, the last is taken."""
-    firsts = _readable(sources, 0, signed)
+    firsts = _readable(sources, 0, evidence)
     houses = {c.source: found.latest for c in firsts if (found := piece_together(c.house_lines))}
     if not houses:
         raise Conflict("Neither Redis nor the database holds a log. Give an export's folder.")
@@ -110,7 +130,7 @@ def longest_proven(sources: Sequence[Source], signed: CheckpointSet) -> LogCopy:
     latest = [source for source, house in houses.items() if house.epoch == epoch]
     first = _best([copy for copy in firsts if copy.source in latest])
     house = houses[first.source]
-    others = (_best(_readable(latest, shard, signed)) for shard in range(1, house.shards))
+    others = (_best(_readable(latest, shard, evidence)) for shard in range(1, house.shards))
     return LogCopy(house, [first, *others])
 
 
@@ -139,12 +159,12 @@ def _best(copies: list[ShardCopy]) -> ShardCopy:
     return max(reversed(copies), key=lambda copy: (not copy.contradicts, copy.size))
 
 
-def _readable(sources: Sequence[Source], shard: int, signed: CheckpointSet) -> list[ShardCopy]:
+def _readable(sources: Sequence[Source], shard: int, evidence: Evidence) -> list[ShardCopy]:
     """A damaged copy is passed over, unless there is no other."""
     copies, errors = [], []
     for source in sources:
         try:
-            copies.append(_prove(source, shard, signed))
+            copies.append(_prove(source, shard, evidence))
         except (CorruptLog, DatabaseBehind) as error:
             errors.append(error)
     if errors and not any(copy.size for copy in copies):
@@ -152,16 +172,18 @@ def _readable(sources: Sequence[Source], shard: int, signed: CheckpointSet) -> l
     return copies
 
 
-def _prove(source: Source, shard: int, signed: CheckpointSet) -> ShardCopy:
-    item = signed.of(shard)
-    checkpoint = item and read_checkpoint(item.note)
-    tree, house_lines = Milestones([checkpoint.size] if checkpoint else []), list[Line]()
-    for page in pages_of(source(shard, 0)):
+def _prove(source: Source, shard: int, evidence: Evidence) -> ShardCopy:
+    start, signed = evidence.starts.get(shard, Start()), evidence.signed.of(shard)
+    tree = Milestones([signed.size] if signed else [], start.size, start.peaks)
+    house_lines = list(start.house_lines)
+    end = evidence.ends.get(shard, math.inf)
+    for page in pages_of(takewhile(lambda line: line[0] <= end, source(shard, start.size))):
         for wanted, (position, _) in enumerate(page, tree.size + 1):
             if position != wanted:
                 raise DatabaseBehind(shard, wanted)
         tree.extend([leaf_hash(raw) for _, raw in page])
         house_lines += [line for line in page if shard == 0 and may_be_house(line[1])]
-    if not (item and checkpoint) or tree.roots.get(checkpoint.size) == checkpoint.root:
-        return ShardCopy(source, shard, tree.size, house_lines, None, False)
-    return ShardCopy(source, shard, tree.size, house_lines, item.note, checkpoint.size <= tree.size)
+    copy = ShardCopy(source, shard, start.size, tree.size, house_lines)
+    if signed and tree.roots.get(signed.size) != read_checkpoint(signed.note).root:
+        return replace(copy, lacks=signed.note, contradicts=signed.size <= tree.size)
+    return copy

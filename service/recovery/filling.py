@@ -48,11 +48,11 @@ def _fill_shard(database: Database, copy: ShardCopy, epoch: int, cut: bool) -> t
 
     Without `cut`, it keeps any events after the copy's end, which a worker has archived meanwhile.
     """
-    shard, lines = copy.shard, copy.lines()
-    end = cursors.hold(database, archive.NAME, shard)
+    shard, start = copy.shard, copy.start - copy.start % archive.BLOCK
+    lines, end = copy.lines(start), cursors.hold(database, archive.NAME, shard)
     size = copy.size if cut else max(copy.size, end)
     lacked, displaced = 0, size < end
-    for first in range(1, max(copy.size, end) + 1, PAGE):
+    for first in range(start + 1, max(copy.size, end) + 1, PAGE):
         held: dict[int, bytes] = {}
         with suppress(CorruptLog):  # a damaged block holds nothing to keep
             held = dict(archive.lines_between(database, shard, first, first + PAGE - 1))

@@ -8,7 +8,13 @@ from service.adapters.refusals import LogBehind
 from service.app.casino import Casino
 from service.app.database import create_tables
 from service.log.envelope import CorruptLog
-from service.recovery.choice import choose, differs_from_redis, known_checkpoints, longest_proven
+from service.recovery.choice import (
+    Evidence,
+    choose,
+    differs_from_redis,
+    known_checkpoints,
+    longest_proven,
+)
 from service.recovery.filling import fill_database
 from service.recovery.sources import in_database, in_export
 
@@ -21,24 +27,26 @@ def refill(casino: Casino, export: Path | None, previous: Database | None = None
     log, database = casino.log, casino.database
     database.stop_checking()
     create_tables(casino, replacing=True)
-    signed, sizes = known_checkpoints(log, casino.vault, casino.settings.data_dir), log.sizes()
+    signed = known_checkpoints(log, casino.vault, casino.settings.data_dir)
     exports = [in_export(export)] if export else []
-    databases = [in_database(each) for each in (previous, database) if each]
-    chosen = choose(log, signed, [*exports, *databases])
+    backups = [*exports, *(in_database(each) for each in (previous, database) if each)]
+    chosen = choose(log, Evidence(signed), backups)
+    log.shards = chosen.house.shards  # the log cannot tell, if its first event is lost
     epoch, identity = chosen.house.epoch, read_identity(database)
     if identity and identity.epoch > epoch:
         raise WrongDatabase("The database is of a later epoch than Redis. Run `restore` again.")
     log.check_not_behind()
-    for copy, end in zip(chosen.shards, log.streams.last_positions(range(len(sizes))), strict=True):
+    for copy, end in zip(chosen.shards, log.streams.last_positions(range(log.shards)), strict=True):
         if differs_from_redis(log, copy) or copy.size > end:
             raise LogBehind(f"shard {copy.shard} lacks events of the export or the database")
-        if copy.size < sizes[copy.shard] or (copy.lacks and signed.epoch == epoch):
+        redis_is_damaged = copy.source in backups and copy.size < end
+        if redis_is_damaged or (copy.lacks and signed.epoch == epoch):
             raise CorruptLog(
                 f"These are not the events that the checkpoint of shard {copy.shard} signs."
                 " Give `refill` an export of this store's present epoch."
             )
     # Where the checkpoints were lost too, only the export can tell that Redis has forked.
-    exported = longest_proven(exports, signed) if exports else None
+    exported = longest_proven(exports, Evidence(signed)) if exports else None
     comparable = exported and exported.house.epoch == epoch and not exported.contradicts
     if exported and comparable and any(exported.missing_from(chosen)):
         raise LogBehind("it lacks events of the export")

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 
 import msgspec
-from sqlalchemy import BigInteger, Index, LargeBinary, Text, bindparam, func, select
+from sqlalchemy import BigInteger, Index, LargeBinary, Text, bindparam, delete, func, select
 
-from service.adapters.database.connection import Database, Upsert, Write
+from service.adapters.database.connection import Change, Database, Upsert, Write
 from service.adapters.database.schema import column, key, sharded_table
 from service.adapters.database.types import Name, Whole
 from service.domain.audit.faults import Fault, FaultKind
@@ -54,6 +54,10 @@ def recorded(shard: int, faults: Iterable[Fault]) -> Write:
         for fault in faults
     ]
     return Upsert(TABLE, rows)
+
+
+def cleared() -> Write:
+    return Change(delete(TABLE))
 
 
 def count_findings(database: Database) -> int:

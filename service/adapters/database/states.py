@@ -29,8 +29,15 @@ class StateTable(Generic[State]):
         """Names with no state yet are left out."""
         wanted = {storable(name): name for name in names}
         rows = database.read(self._named, shard=shard, names=list(wanted)) if wanted else ()
+        return {wanted[name]: self._read(shard, state) for name, state in rows}
+
+    def load_all(self, database: Database, shard: int) -> dict[str, State]:
+        query = select(self.table.c.name, self.table.c.state).filter_by(shard=shard)
+        return {name: self._read(shard, state) for name, state in database.read(query)}
+
+    def _read(self, shard: int, state: bytes) -> State:
         try:
-            return {wanted[name]: self._decode(state) for name, state in rows}
+            return self._decode(state)
         except (ValueError, TypeError):
             raise IndexIncomplete(shard) from None
 

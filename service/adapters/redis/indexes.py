@@ -93,6 +93,23 @@ def dropping(keys: ShardKeys, mac: Mac, entries: Iterable[Entry]) -> list[Comman
     return writes + [("HSET", keys.dropped, *last) for last in last_positions.items()]
 
 
+def all_dropped(keys: ShardKeys, mac: Mac, player: Player, position: int) -> list[Command]:
+    """The writes for a player whose events are all dropped. The last lies at `position`."""
+    history, hand = history_of(player.id), player.open_hand
+    counts = {
+        history: position,
+        keys.positions(history): player.head.seq,
+        keys.transfers(history): player.transfers,
+        keys.hands(history): player.hands_played - bool(hand),
+    }
+    return [
+        ("HSET", keys.heads, history, player.head.hash or ""),
+        *(("HSET", keys.dropped, key, count) for key, count in counts.items() if count),
+        *([findable(keys, player.id, hand)] if hand else []),
+        *fold(keys, mac, player, [])[1],
+    ]
+
+
 def house_copy(streams: Streams, seqs: Sequence[int]) -> list[Line]:
     """Those of the house's events, trimmed from the stream, whose copies are authentic."""
     stored = streams.connection.call("LRANGE", keys_of(0).house, seqs[0] - 1, seqs[-1] - 1)

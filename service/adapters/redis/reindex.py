@@ -9,18 +9,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import starmap
 
-from service.adapters.redis.indexes import dropping, findable, fold
+from service.adapters.redis.indexes import all_dropped, dropping, findable, fold
 from service.adapters.redis.keys import KEY_SECONDS, OWNER, PUBLISHED, RESEND_SECONDS, keys_of
 from service.adapters.redis.scripts import Command, Script, pack_writes
 from service.adapters.redis.streams import Streams
 from service.adapters.refusals import Contended
 from service.clock import Instant, unix_time
+from service.domain.audit.soundness import NOTHING_FOLDED, Folded
 from service.domain.events.records import Entry, read_entry
 from service.domain.player.evolve import replay
 from service.domain.player.state import Player
-from service.log.envelope import HOUSE, Line, player_of
+from service.log.envelope import HOUSE, Line, history_of, player_of
 
 _STEP = Script("writes", "rebuild")
+_PLAYERS_A_STEP = 500
 
 
 class Reindex:
@@ -33,22 +35,42 @@ class Reindex:
         self._command = ""  # of the last event read
         self._step([("HSET", self._keys.heads, "length", -1)])
 
-    def run(self, pages: Iterable[list[Line]], trimmed: int, now: Instant) -> None:
-        """`pages` are the whole shard, whose first `trimmed` events have left Redis."""
+    def run(
+        self,
+        pages: Iterable[list[Line]],
+        trimmed: int,
+        now: Instant,
+        start: Folded = NOTHING_FOLDED,
+    ) -> None:
+        """The shard's first `trimmed` events, which include those of `start`, count as dropped.
+
+        `pages` run to its end. They may leave out events of `start` whose keys have expired.
+        """
         self._wipe(trimmed)
-        size = 0
+        self._resume(start)
+        size = start.size
         for page in pages:
             entries, size = list(starmap(read_entry, page)), page[-1][0]
-            older = [entry for entry in entries if entry.position <= trimmed]
+            older = [entry for entry in entries if start.size < entry.position <= trimmed]
             self._step(
                 [
                     *dropping(self._keys, self._mac, older),
                     *self._index(older, listed=False),
-                    *self._index(entries[len(older) :], listed=True),
+                    *self._index([e for e in entries if e.position > trimmed], listed=True),
                     *self._remember_keys(entries, unix_time(now)),
                 ]
             )
         self._step([("HSET", self._keys.heads, "length", size), ("UNLINK", self._keys.adopted)])
+
+    def _resume(self, start: Folded) -> None:
+        keys, house = self._keys, list(starmap(read_entry, start.house_lines))
+        self._step([*dropping(keys, self._mac, house), *self._index(house, listed=False)])
+        for first in range(0, len(start.players), _PLAYERS_A_STEP):
+            writes: list[Command] = []
+            for player, position in start.players[first : first + _PLAYERS_A_STEP]:
+                self._players[history_of(player.id)] = player
+                writes += all_dropped(keys, self._mac, player, position)
+            self._step(writes)
 
     def _wipe(self, trimmed: int) -> None:
         keys = self._keys

@@ -3,21 +3,50 @@
 This judges no hand. A log with a wrong payout is sound, and is mended by a new event.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+from msgspec import Struct
 
 from service.domain.audit.faults import NONSENSE
 from service.domain.events.records import read_entry
 from service.domain.house.state import House, evolve
 from service.domain.player.evolve import replay
 from service.domain.player.state import Player
-from service.log.envelope import HOUSE, CorruptLog, Line, check_link, player_of, shard_of
+from service.log.envelope import (
+    HOUSE,
+    CorruptLog,
+    Line,
+    check_link,
+    history_of,
+    player_of,
+    shard_of,
+)
 
 
-def replay_shard(lines: Iterable[Line], shard: int, shards: int) -> tuple[House, list[Player]]:
-    """The house, if it is in this shard, and the players. Raises CorruptLog at the first damage."""
-    house = House()
-    players: dict[str, Player] = {}
-    for position, (found, raw) in enumerate(lines, 1):
+class Folded(Struct, frozen=True):
+    """What a shard's first `size` events leave. Each player comes with their last position."""
+
+    size: int = 0
+    house_lines: Sequence[Line] = ()
+    players: Sequence[tuple[Player, int]] = ()
+
+
+NOTHING_FOLDED = Folded()
+
+
+def replay_shard(
+    lines: Iterable[Line], shard: int, shards: int, start: Folded = NOTHING_FOLDED
+) -> tuple[House, list[Player]]:
+    """The house, if it is in this shard, and the players. Raises CorruptLog at the first damage.
+
+    `lines` follow the events of `start`.
+    """
+    house, players = House(), {history_of(player.id): player for player, _ in start.players}
+    numbered = chain(
+        ((line[0], line) for line in start.house_lines), enumerate(lines, start.size + 1)
+    )
+    for position, (found, raw) in numbered:
         try:
             if found != position:
                 raise CorruptLog("The event is missing.")
@@ -32,5 +61,7 @@ def replay_shard(lines: Iterable[Line], shard: int, shards: int) -> tuple[House,
                 player = players.get(history) or Player(player_of(history) or history)
                 players[history] = replay(player, [entry])
         except (CorruptLog, *NONSENSE) as error:
-            raise CorruptLog(f"Shard {shard} is damaged at position {position}. {error}") from None
+            damage = CorruptLog(f"Shard {shard} is damaged at position {position}. {error}")
+            damage.context = {"position": position}
+            raise damage from None
     return house, list(players.values())

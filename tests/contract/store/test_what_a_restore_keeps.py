@@ -4,24 +4,31 @@ from contextlib import closing
 
 import pytest
 from msgspec.structs import replace
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from ops.admin import recovery
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
+from service.adapters.database import archive, cursors
+from service.adapters.database.connection import Change
+from service.adapters.database.findings import count_findings
 from service.adapters.database.schema import metadata
 from service.app.new_store import new_staff_key
+from service.app.rebuild import rebuild_shards
 from service.app.reports.sweep import sweep_all
+from service.app.scrub import scrub
 from service.app.trim import trim
 from service.bootstrap import open_casino
 from service.domain.events.house import StaffRole
 from service.domain.house.decide import Enact
 from service.domain.house.state import SEND_AGAIN
+from service.log.envelope import CorruptLog
 from service.refusals import Conflict
 from tests.api.test_statements import upload
-from tests.contract.store.stores import busy_world
+from tests.contract.store.stores import answers, busy_world, read_models
 from tests.contract.store.test_recoveries_that_meet import lose_database, lose_redis
-from tests.contract.store.test_two_stores import deposit
+from tests.contract.store.test_two_stores import deposit, displaced
+from tests.contract.store.test_watermarks import backup
 from tests.databases import new_database
 from tests.world import Account, ok, refusal
 
@@ -153,3 +160,66 @@ def test_a_move_to_postgresql_carries_all_that_the_log_does_not_give(world, requ
     with closing(moved.database):
         assert recovery.refill(moved, None) == len(log)
         assert rows(moved.database) == before
+
+
+def test_a_restore_from_the_database_reads_no_old_event(world, clock, monkeypatch):
+    """Nor does it derive a read model again. Yet Redis gets what a `rebuild` would give it."""
+    for _ in range(12):
+        world.accounts["cy"].play()
+    clock.advance(days=2)
+    world.accounts["cy"].renew_token()
+    bet = ok(world.accounts["cy"].bet(key="not yet expired"))["hand"]
+    world.run_workers()
+    read, between = [], archive.lines_between
+    with monkeypatch.context() as patch:
+        patch.setattr(archive, "lines_between", lambda *a: read.append(a[1:3]) or between(*a))
+        assert restore(world).voided == 1
+    assert min(first for shard, first in read if shard == 1) > 64
+
+    cy = Account(world, "cy")
+    (key,) = (k for page in world.connection.scan_keys("*:c:*") for k in page if ttl(world, k) > 60)
+    assert world.connection.call("GET", key) == b"%d" % cy.state.hand.seqs[1]
+    assert ok(cy.get(f"/hands/{bet['number']}"))["outcome"] == "void"
+    world.run_workers()
+    quick = answers(world), read_models(world.casino)
+    rebuild_shards(world.casino)
+    world.run_workers()
+    assert (answers(world), read_models(world.casino)) == quick
+
+
+def ttl(world, key):
+    return world.connection.call("TTL", key)
+
+
+@pytest.mark.parametrize("table", ["tree_nodes", "history_states"])
+def test_damaged_read_models_do_not_decide_a_restore(world, table, tmp_path):
+    damaged, before = metadata.tables[table], purse(world)
+    world.casino.database.write([Change(update(damaged).values({list(damaged.c)[-1]: bytes(64)}))])
+    assert (restore(world).left_behind, purse(world)) == (0, before)
+    assert faults(world, tmp_path / "out") == []
+
+
+def test_the_finding_of_lost_events_ends_with_the_restore(world):
+    go_back = backup(world.connection)
+    deposit(world.casino, "archived")
+    world.casino.checkpoints.sign()
+    go_back()
+    scrub(world.another_process(), 1000)
+    assert count_findings(world.casino.database) == 1
+    recovery.restore(world.another_process(), "a failover")
+    assert count_findings(world.casino.database) == 0
+
+
+def test_a_forked_shard_is_cut_before_its_fork_only_on_request(world, tmp_path):
+    before, lines = purse(world), world.lines(0)
+    deposit(world.casino, "first")
+    first = world.lines(0)[-1]
+    twin = first.replace(b'"first"', b'"twin"').replace(b'"command":"', b'"command":"x')
+    size = len(lines) + 2
+    whole = archive.saved(0, list(enumerate([*lines, first, twin], 1)))
+    world.casino.database.write([whole, cursors.placed(archive.NAME, {0: size})])
+    with pytest.raises(CorruptLog, match=f"position {size}.*--despite-faults"):
+        restore(world)
+    restore(world, despite_faults=True)
+    assert (purse(world), displaced(world)) == (before + 1, [twin])
+    assert faults(world, tmp_path / "out") == []

@@ -1,0 +1,82 @@
+"""Start from what the read models have folded, so that a restore's cost does not grow with the log.
+
+Their tree must still lead to the signed roots. Finding damage in old events is the scrub's work.
+"""
+
+from bisect import bisect_left
+from datetime import timedelta
+
+from service.adapters.database import archive, cursors, findings, positions
+from service.adapters.database.connection import Database
+from service.adapters.database.identity import read_identity
+from service.adapters.log import Log
+from service.adapters.redis.keys import KEY_SECONDS
+from service.adapters.refusals import IndexIncomplete
+from service.clock import Instant, later
+from service.domain.audit.faults import FaultKind
+from service.domain.audit.soundness import Folded
+from service.domain.events.records import decode
+from service.log.checkpoints import CheckpointSet
+from service.log.envelope import HOUSE, Line
+from service.projections.histories import STATES, HistoryIndex
+from service.projections.tree import TILE, Tree
+from service.recovery.choice import Start
+
+_KEYS_LAST = timedelta(seconds=KEY_SECONDS, hours=1)  # a shard's times are only roughly in order
+
+
+def has_sound_read_models(database: Database) -> bool:
+    """Whether they are this version's, and have found nothing wrong but a Redis that is behind."""
+    identity = read_identity(database)
+    versions = identity.versions if identity else {}
+    current = all(versions.get(each.name) == each.version for each in (HistoryIndex, Tree))
+    faults = findings.read_findings(database)
+    return current and all(f.kind is FaultKind.LOG_CUT and f.seq is None for f in faults)
+
+
+def starts(log: Log, tree: Tree, signed: CheckpointSet) -> dict[int, Start]:
+    """By shard, the events that are signed, indexed and hashed, and that Redis no longer has."""
+    database, found = log.database, {}
+    hashed, indexed = (cursors.positions(database, name) for name in (Tree.name, HistoryIndex.name))
+    for shard, sizes in enumerate(zip(signed.sizes, hashed, indexed, strict=False)):
+        first = log.streams.first_position(shard)
+        size = min(*sizes, first - 1) if first else min(sizes)
+        size -= size % TILE
+        house = [line for line in _house_lines(database, shard) if line[0] <= size]
+        found[shard] = Start(size, tree.frontier(shard, size).peaks, house)
+    return found
+
+
+def folded(database: Database, shard: int) -> Folded:
+    """The shard as far as the database has indexed it."""
+    with database.snapshot():
+        states, players = STATES.load_all(database, shard), []
+        for history in states.keys() - {HOUSE}:
+            state = states[history]
+            last = state.positions or positions.positions_of(
+                database, shard, history, [state.count]
+            )
+            if not last or state.count != state.player.head.seq:  # as in a history that has forked
+                raise IndexIncomplete(shard)
+            players.append((state.player, last[-1]))
+        size = cursors.positions(database, HistoryIndex.name)[shard]
+        return Folded(size, _house_lines(database, shard), players)
+
+
+def before_live_keys(database: Database, shard: int, size: int, now: Instant) -> int:
+    """How many of the first `size` events are too old to have an idempotency key that counts."""
+
+    def time_of(position: int) -> Instant:
+        return decode(archive.lines_at(database, shard, [position])[position]).at
+
+    return bisect_left(range(1, size + 1), later(now, -_KEYS_LAST), key=time_of)
+
+
+def _house_lines(database: Database, shard: int) -> list[Line]:
+    state = STATES.load(database, shard, [HOUSE]).get(HOUSE)
+    seqs = range(1, state.count + 1 if state else 0)
+    wanted = positions.positions_of(database, shard, HOUSE, seqs)
+    found = archive.lines_at(database, shard, wanted)
+    if len(wanted) != len(seqs) or not found.keys() >= set(wanted):
+        raise IndexIncomplete(shard)
+    return [(position, found[position]) for position in wanted]

@@ -1,0 +1,130 @@
+"""Decide what a restore will do. All that can refuse is here, before the first write."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from service.adapters.database.connection import Database
+from service.adapters.refusals import IndexIncomplete
+from service.app.casino import Casino
+from service.domain.audit.soundness import NOTHING_FOLDED, replay_shard
+from service.domain.events.records import decode
+from service.log.envelope import CorruptLog, command_of
+from service.recovery import head_start
+from service.recovery.choice import (
+    Evidence,
+    LogCopy,
+    ShardCopy,
+    choose,
+    differs_from_redis,
+    known_checkpoints,
+    longest_proven,
+)
+from service.recovery.epoch import Epoch, plan_epoch
+from service.recovery.losses import complete_until
+from service.recovery.sources import in_database, in_export
+from service.refusals import Conflict
+
+
+class Order(Struct, frozen=True):
+    """The options of `restore`. `previous` is a database that the store moves from."""
+
+    reason: str
+    export: Path | None
+    ignore_database: bool
+    despite_faults: bool
+    log_key_lost: bool
+    previous: Database | None
+
+
+class Plan(Struct, frozen=True):
+    """`redis_ends` are the streams' last positions, as they were when `log` was chosen."""
+
+    log: LogCopy
+    exported: LogCopy | None
+    epoch: Epoch
+    redis_ends: list[int]
+    keeps_read_models: bool
+
+
+def plan_restore(casino: Casino, order: Order) -> Plan:
+    signed = known_checkpoints(casino.log, casino.vault, casino.settings.data_dir)
+    if not order.export and head_start.has_sound_read_models(casino.database):
+        with suppress(CorruptLog, IndexIncomplete):  # the damage may be only in the read models
+            starts = head_start.starts(casino.log, casino.tree, signed)
+            return _plan(casino, order, Evidence(signed, starts))
+    return _plan(casino, order, Evidence(signed))
+
+
+def _plan(casino: Casino, order: Order, evidence: Evidence) -> Plan:
+    log, exported = _choose(casino, order, evidence)
+    if log.contradicts and evidence.starts:
+        raise CorruptLog("The stored tree does not lead to the checkpoints.")
+    ends, seed_keys = casino.log.streams.last_positions(range(len(log.shards))), set[str]()
+    for copy, end in zip(log.shards, ends, strict=True):
+        if differs_from_redis(casino.log, copy) or end > copy.size:  # a stream is only added to
+            raise Conflict(
+                f"Redis has other events in shard {copy.shard} than the best copy of the log. To go"
+                " on from that copy, run `restore --from-database` or `restore DIR` on an empty"
+                " Redis. To go on from this Redis, run `restore --adopt --ignore-database`."
+            )
+        try:
+            seed_keys |= _seed_keys(casino, copy, len(ends), quick=bool(evidence.starts))
+        except CorruptLog as damage:
+            sound = {**evidence.ends, copy.shard: _sound_part(copy, damage, order)}
+            return _plan(casino, order, Evidence(evidence.signed, ends=sound))
+    since, signed = complete_until(log, exported), evidence.signed.epoch
+    epoch = plan_epoch(casino, log, signed, seed_keys, since, order.reason, order.log_key_lost)
+    return Plan(log, exported, epoch, ends, keeps_read_models=bool(evidence.starts))
+
+
+def _choose(casino: Casino, order: Order, evidence: Evidence) -> tuple[LogCopy, LogCopy | None]:
+    """The copy to go on from, and the export's.
+
+    A later epoch than the export's may have begun on an older export, by mistake. The export then
+    wins, if all that it lacks was written by the server's own jobs.
+    """
+    exports = [in_export(order.export)] if order.export else []
+    databases = [in_database(each) for each in (order.previous, casino.database) if each]
+    if order.ignore_database:
+        best = choose(casino.log, evidence, exports, *databases)
+    else:
+        best = choose(casino.log, evidence, [*exports, *databases])
+    exported = longest_proven(exports, evidence) if exports else None
+    if not (
+        exported and exported.house.epoch < best.house.epoch and any(exported.missing_from(best))
+    ):
+        return best, exported
+    if all(decode(raw).actor.startswith("system:") for raw in best.missing_from(exported)):
+        return exported, exported
+    raise Conflict(
+        f"The export has events that were left behind when epoch {best.house.epoch} began, and that"
+        " epoch has been used since. To go on from the export, and put the later events aside, add"
+        " --ignore-database. To go on from the later epoch, run `restore --from-database`."
+    )
+
+
+def _seed_keys(casino: Casino, copy: ShardCopy, shards: int, quick: bool) -> set[str]:
+    """The keys of the players' commitments. Raises CorruptLog if no server can run on the copy."""
+    start = head_start.folded(casino.database, copy.shard) if quick else NOTHING_FOLDED
+    archived = next(in_database(casino.database)(copy.shard, max(start.size - 1, 0)), (0, b""))
+    if copy.at(start.size) != archived[1]:  # the database has other events than this copy
+        start = NOTHING_FOLDED
+    _, players = replay_shard(copy.lines(start.size), copy.shard, shards, start)
+    return {player.seed.key for player in players if player.seed}
+
+
+def _sound_part(copy: ShardCopy, damage: CorruptLog, order: Order) -> int:
+    """How many events come before the damaged command, if the order allows to stop there."""
+    if order.export or not isinstance(position := damage.context.get("position"), int):
+        raise damage
+    if not order.despite_faults:
+        raise CorruptLog(
+            f"{damage} To go on from the events before it, and put the shard's later ones aside,"
+            " run `restore --from-database --despite-faults` on an empty Redis."
+        )
+    command = command_of(copy.at(position) or b"")
+    while position > 1 and command_of(copy.at(position - 1) or b"") == command:
+        position -= 1
+    return position - 1

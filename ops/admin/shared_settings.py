@@ -14,11 +14,13 @@ from service.adapters.refusals import DatabaseBehind
 from service.adapters.wallet.signing import WebhookSigner
 from service.app.casino import Casino
 from service.app.shared_settings import SettingsUnreadable, SharedSettingsStore, Values
+from service.domain.events.player import AccountOpened
+from service.domain.events.records import stored_name
 from service.settings import Settings
 
 WALLET_TLS = "wallet-tls"
 _PUT_MONEY_AT_RISK = ("wallet_url", "replicas")
-_SEAMLESS_OPENING = b'"type":"SeamlessAccountOpened"'
+_SEAMLESS_OPENING = f'"type":"{stored_name(AccountOpened(seamless=True))}"'.encode()
 
 
 def refuse_other_values(shared: SharedSettingsStore, changes_safe_ones: bool = False) -> None:

@@ -87,13 +87,20 @@ def seal(
     shared |= {"command": origin.command, "actor": origin.actor}
     prev, request = head.hash, origin.request
     for seq, event in enumerate(events, head.seq + 1):
-        record = _RECORDS[_name_of(event)](
+        record = _RECORDS[stored_name(event)](
             **shared, seq=seq, prev=prev, data=event, request=request
         )
         raw = envelope.encode(as_stored(record))
         prev, request = leaf_hash(raw).hex(), None
         entries.append(envelope.Entry(record, raw, prev))
     return entries
+
+
+def stored_name(event: Event) -> str:
+    for name, form in _FORMS.items():
+        if form.kind is type(event) and form.fits(event):
+            return name
+    return type(event).__name__
 
 
 def as_stored(record: Record) -> Record:
@@ -125,13 +132,6 @@ def legible(raw: bytes) -> Record | None:
         raise
     except CorruptLog:
         return None
-
-
-def _name_of(event: Event) -> str:
-    for name, form in _FORMS.items():
-        if form.kind is type(event) and form.fits(event):
-            return name
-    return type(event).__name__
 
 
 def _unreadable(raw: bytes, error: Exception) -> CorruptLog:

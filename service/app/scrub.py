@@ -24,6 +24,7 @@ _LEAST_TURN = 24 * TILE  # even a turn with few events takes as long as checking
 
 def scrub(casino: Casino, events: int, page: int = 64 * TILE) -> None:
     """Check about this many events, in shards taken at random, a `page` at a time."""
+    _hold_forked_shards(casino)
     short = _check_reach(casino)
     shards = [shard for shard in range(casino.log.shards) if shard not in short]
     random.shuffle(shards)
@@ -40,6 +41,18 @@ def check_roots(casino: Casino) -> None:
         standing = _cursors(casino, shard)
         faults = _check_root(casino, shard, standing[Tree.name].position)
         _store(casino, standing[SCRUB], standing[SCRUB].position, list(faults))
+
+
+def _hold_forked_shards(casino: Casino) -> None:
+    """Events in Redis are authentic, so a broken chain among them is a fork, and not decay.
+
+    Only a restore mends a fork, and it drops what the shard stored later. So the shard stops.
+    """
+    for fault in findings.read_findings(casino.database):
+        if fault.kind is FaultKind.BROKEN_CHAIN and (shard := fault.shard) is not None:
+            (marks,) = casino.log.streams.marks([shard])
+            if (fault.position or 0) > marks.trimmed:
+                casino.log.watermarks.hold(shard)
 
 
 def _check_reach(casino: Casino) -> set[int]:

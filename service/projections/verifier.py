@@ -56,8 +56,6 @@ class Verifier:
         house, clocks = self._house(), Clocks(self._clock(), self._allowance())
         auditor = Auditor(house, shard, clocks, reached, partial(STATES.load, database, shard))
         checked = auditor.check(batch)
-        if any(fault.kind is FaultKind.BROKEN_CHAIN for fault in checked.faults):
-            self._hold_if_forked(batch)
         return [
             STATES.saved(shard, auditor.histories),
             _SHARDS.saved(shard, {_REACHED: auditor.reached}),
@@ -65,14 +63,6 @@ class Verifier:
             incidents.added(database, shard, auditor.conduct),
             uses.recorded(checked.uses),
         ]
-
-    def _hold_if_forked(self, batch: Batch) -> None:
-        """Events in Redis are authentic, so a broken chain among them is a fork, and not decay.
-
-        Only a restore mends a fork, and it drops what the shard stored later. So the shard stops.
-        """
-        if batch.end > self._log.streams.marks([batch.shard])[0].trimmed:
-            self._log.watermarks.hold(batch.shard)
 
     def reading_again(self, shard: int) -> list[Write]:
         """The writes that make the verifier read a shard again. What it has found stays."""

@@ -23,6 +23,7 @@ from service.domain.events.player import Deposited
 from service.domain.events.records import seal
 from service.domain.house.decide import Enact
 from service.log.envelope import HOUSE, Origin
+from service.projections.batch import Batch
 from tests.contract.store.stores import redis_contents
 from tests.faulty_wallet.server import WalletFault
 from tests.plant import run_sql
@@ -252,10 +253,18 @@ def test_a_fork_stops_its_shard_and_no_rebuild_lifts_that(world, ada):
     world.restart()
     ok(withdraw(world, 200, "second"))
     catch_up(world.casino)
+    scrub(world.casino, 1)
     assert ("broken_chain", "ada") in findings(world)
     assert len(rebuild_shards(world.casino)) == 1
     assert refusal(withdraw(world, 300, "third")) == HELD
     ok(withdraw(world, 1, "other", other.id))
+
+
+def test_a_worker_that_lost_the_race_for_a_batch_holds_nothing(world, ada):
+    catch_up(world.casino)
+    world.casino.verifier.digest(Batch(ada.shard, 0, world.casino.log.scan(ada.shard, 0)))
+    scrub(world.casino, 1)
+    ok(withdraw(world, 1, "out"))
 
 
 @pytest.mark.parametrize("lost", ["the folder's record", "the database's record"])

@@ -15,7 +15,7 @@ from service.adapters.files.table_file import shipped_tables
 from service.app.new_store import Charter, found
 from service.app.verify.summary import Method
 from service.clock import later, now
-from service.domain.audit.timing import CLOCK_ALLOWANCE, Clocks
+from service.domain.audit.rules.timing import CLOCK_ALLOWANCE, Clocks
 from service.domain.events.house import LogRestored, SeedKeyAdded, SeedKeyRetired
 from service.domain.events.records import seal
 from service.domain.game.replay import replay_seeds

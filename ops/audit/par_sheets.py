@@ -3,8 +3,8 @@
 from importlib.util import find_spec
 
 from service.adapters.files.table_file import shipped_tables
-from service.domain.audit.house_legality import is_playable
-from service.domain.audit.returns import known_return, known_returns
+from service.domain.audit.conduct.returns import known_return, known_returns
+from service.domain.audit.rules.house import is_playable
 from service.domain.game.tables import BestReturn
 from service.domain.game.tower import Terms
 

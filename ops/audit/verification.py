@@ -20,8 +20,8 @@ from service.app.verify.file_check import FileJob, FileResult, OnBytesRead, chec
 from service.app.verify.history_check import check_history
 from service.app.verify.summary import Examination, Method
 from service.clock import now
-from service.domain.audit.report import AuditReport
-from service.domain.audit.timing import Clocks
+from service.domain.audit.reports.audit_report import AuditReport
+from service.domain.audit.rules.timing import Clocks
 from service.log.notes import VerifierKey
 from service.log.policy import Policy
 

@@ -14,7 +14,7 @@ from schemas.requests import ReasonRequest
 from service.adapters.files.export_files import HISTORY_FILE, PROOF_FILE
 from service.adapters.validation import validated
 from service.adapters.witness.policy_file import read_policy
-from service.domain.audit.timing import CLOCK_ALLOWANCE
+from service.domain.audit.rules.timing import CLOCK_ALLOWANCE
 from service.domain.events.house import MAX_SHARDS
 
 CommandFunction = Callable[..., Any]

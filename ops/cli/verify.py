@@ -19,7 +19,7 @@ from ops.terminal.audit_text import show_report
 from service.adapters.files.durable import write_durably
 from service.app.verify.summary import Method
 from service.clock import now
-from service.domain.audit.timing import Clocks
+from service.domain.audit.rules.timing import Clocks
 from service.log.policy import Policy
 
 _KEPT = click.Path(exists=True, path_type=Path)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from ops.report import plots
 from ops.terminal.audit_text import printable
 from service.app.verify.summary import Examination, Method
-from service.domain.audit.returns import usable_claim
+from service.domain.audit.conduct.returns import usable_claim
 from service.domain.events import house as events
 from service.domain.game.tables import BestReturn, Table
 from service.domain.house.timeline import Timeline

@@ -4,10 +4,10 @@ from datetime import timedelta
 
 import click
 
-from service.domain.audit.concerns import Concern
+from service.domain.audit.conduct.concerns import Concern
 from service.domain.audit.faults import Fault
-from service.domain.audit.report import AuditReport, Located
-from service.domain.audit.witnessing import Witnessing
+from service.domain.audit.reports.audit_report import AuditReport, Located
+from service.domain.audit.rules.witnessing import Witnessing
 
 
 def show_report(report: AuditReport) -> None:

@@ -15,7 +15,7 @@ from service.app.proofs import (
     prove_events,
     with_store_and_keys,
 )
-from service.domain.audit.proofs import EventsProof, HandProof, HistoryProof
+from service.domain.audit.reports.proofs import EventsProof, HandProof, HistoryProof
 from service.log.envelope import CorruptLog, history_of, leaf_hash
 from service.refusals import InvalidValue
 

@@ -9,7 +9,7 @@ from service.api.calls import read_player
 from service.api.routing import Call, Routes, page
 from service.api.views import View, hand_views
 from service.app.casino import Casino
-from service.domain.audit.trace import Mismatch, compare, steps
+from service.domain.audit.reports.trace import Mismatch, compare, steps
 from service.domain.game.shuffle import commitment_to
 from service.domain.player.state import Hand
 from service.log.envelope import history_of

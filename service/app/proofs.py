@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from service.app.casino import Casino
-from service.domain.audit.proofs import EventsProof, HandProof, ProvenEvent
+from service.domain.audit.reports.proofs import EventsProof, HandProof, ProvenEvent
 from service.log.checkpoints import SignedCheckpoint
 from service.log.envelope import CorruptLog
 from service.refusals import Conflict, NotFound

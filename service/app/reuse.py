@@ -5,7 +5,7 @@ import time
 
 from service.adapters.database import findings, uses
 from service.app.casino import Casino
-from service.domain.audit.uses import reuses
+from service.domain.audit.rules.uses import reuses
 
 _AT_ONCE = 2000
 

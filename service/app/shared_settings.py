@@ -22,7 +22,7 @@ from service.adapters.files.durable import write_durably
 from service.adapters.files.vault import KeyMissing, Vault
 from service.adapters.redis import settings as in_redis
 from service.adapters.redis.connection import Connection
-from service.domain.audit.timing import CLOCK_ALLOWANCE
+from service.domain.audit.rules.timing import CLOCK_ALLOWANCE
 from service.refusals import Unavailable
 from service.settings import KEPT_BY_DEFAULT, Settings
 

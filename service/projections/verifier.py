@@ -12,11 +12,10 @@ from service.adapters.log import Log
 from service.adapters.versions import version_of
 from service.clock import Clock
 from service.domain.audit.auditor import Auditor
-from service.domain.audit.conduct import Incidents
+from service.domain.audit.conduct.incidents import Incidents
 from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.history_rules import Audited
-from service.domain.audit.shard_time import Reached
-from service.domain.audit.timing import Clocks
+from service.domain.audit.rules.timing import Clocks, Reached
 from service.domain.house.timeline import Timeline
 from service.domain.player.state import Hand
 from service.log.envelope import history_of

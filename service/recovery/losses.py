@@ -8,7 +8,7 @@ from operator import le
 
 from service.app.play import Players
 from service.clock import Instant, later, unix_time
-from service.domain.audit.timing import CLOCK_ALLOWANCE
+from service.domain.audit.rules.timing import CLOCK_ALLOWANCE
 from service.domain.events import player as events
 from service.domain.events.declaration import Who
 from service.domain.events.house import DayClosed, LogRestored

@@ -1,7 +1,7 @@
 import pytest
 
 from service.app.keys import next_log_key
-from service.domain.audit.trust import successors
+from service.domain.audit.rules.trust import successors
 from service.domain.house.decide import Enact
 from service.log.checkpoints import open_checkpoint, read_checkpoint
 from service.log.envelope import leaf_hash

@@ -12,13 +12,12 @@ from service.adapters.files.mirror_shard import MirrorShard
 from service.app.verify.witness_check import WitnessCheck, dates_of
 from service.clock import Instant
 from service.domain.audit.auditor import Auditor
-from service.domain.audit.conduct import Conduct, Incidents
+from service.domain.audit.conduct.incidents import Conduct, Incidents
 from service.domain.audit.faults import Fault
 from service.domain.audit.history_rules import Audited
-from service.domain.audit.shard_time import Reached
-from service.domain.audit.timing import Clocks
-from service.domain.audit.uses import reuses
-from service.domain.audit.witnessing import Cosigned, Coverage
+from service.domain.audit.rules.timing import Clocks, Reached
+from service.domain.audit.rules.uses import reuses
+from service.domain.audit.rules.witnessing import Cosigned, Coverage
 from service.domain.events.batch import Batch
 
 _EVENTS_AT_ONCE = 5000

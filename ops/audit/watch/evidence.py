@@ -19,7 +19,7 @@ from ops.errors import CouldNotRun
 from service.adapters.files import export_files as files
 from service.adapters.files.durable import move_durably, write_durably
 from service.clock import Instant
-from service.domain.audit.concerns import Concern, ConcernKind
+from service.domain.audit.conduct.concerns import Concern, ConcernKind
 from service.log.checkpoints import Checkpoint, read_checkpoint
 from service.log.notes import InvalidNote
 

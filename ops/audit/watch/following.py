@@ -9,7 +9,7 @@ from ops.errors import CouldNotRun
 from service.adapters.files.durable import write_durably
 from service.adapters.files.mirror_shard import MirrorShard
 from service.domain.audit.faults import Fault, FaultKind
-from service.domain.audit.trust import broken_chain, keys_in_force, store_of, unnamed_key
+from service.domain.audit.rules.trust import broken_chain, keys_in_force, store_of, unnamed_key
 from service.domain.events.house import MAX_SHARDS
 from service.log.checkpoints import (
     Checkpoint,

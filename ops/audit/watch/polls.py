@@ -6,10 +6,10 @@ import msgspec
 from msgspec import Struct
 
 from service.adapters.files.mirror_index import MirrorIndex
-from service.domain.audit.concerns import Concern
+from service.domain.audit.conduct.concerns import Concern
 from service.domain.audit.faults import Fault
-from service.domain.audit.report import MOST_FAULTS
-from service.domain.audit.witnessing import Witnessing
+from service.domain.audit.reports.audit_report import MOST_FAULTS
+from service.domain.audit.rules.witnessing import Witnessing
 
 
 class Poll(Struct):

@@ -24,13 +24,13 @@ from service.adapters.files.durable import locked, write_durably
 from service.adapters.files.mirror_index import INDEX_FILE, MirrorIndex
 from service.app.verify.witness_check import WitnessCheck
 from service.clock import Clock, now
-from service.domain.audit.concerns import Concern
-from service.domain.audit.conduct_report import concern_of
-from service.domain.audit.epochs import epoch_concerns
-from service.domain.audit.report import Results
-from service.domain.audit.timing import CLOCK_ALLOWANCE, Clocks
-from service.domain.audit.trust import every_key
-from service.domain.audit.witnessing import late_concerns, summary
+from service.domain.audit.conduct.assessment import concern_of
+from service.domain.audit.conduct.concerns import Concern
+from service.domain.audit.conduct.epochs import epoch_concerns
+from service.domain.audit.reports.audit_report import Results
+from service.domain.audit.rules.timing import CLOCK_ALLOWANCE, Clocks
+from service.domain.audit.rules.trust import every_key
+from service.domain.audit.rules.witnessing import late_concerns, summary
 from service.log.checkpoints import Checkpoint
 from service.log.notes import VerifierKey
 from service.log.policy import Policy

@@ -8,9 +8,9 @@ from sqlalchemy import BigInteger, Index, LargeBinary, Text, bindparam, func, se
 from service.adapters.database.connection import Database, Upsert, Write
 from service.adapters.database.schema import column, key, sharded_table
 from service.adapters.database.types import Name, storable
-from service.domain.audit.concerns import MOST_CONCERNS_OF_A_KIND, ConcernKind
-from service.domain.audit.conduct import Conduct, Incidents, Topic
-from service.domain.audit.conduct_report import concern_of
+from service.domain.audit.conduct.assessment import concern_of
+from service.domain.audit.conduct.concerns import MOST_CONCERNS_OF_A_KIND, ConcernKind
+from service.domain.audit.conduct.incidents import Conduct, Incidents, Topic
 
 TABLE = sharded_table(
     "incidents",

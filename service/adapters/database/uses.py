@@ -11,7 +11,7 @@ from sqlalchemy import BigInteger, Boolean, Index, bindparam, select, text, upda
 
 from service.adapters.database.connection import Change, Database, Upsert, Write
 from service.adapters.database.schema import column, key, only_where, sharded_table
-from service.domain.audit.uses import MOST_MATCHES, Place, UseDigest
+from service.domain.audit.rules.uses import MOST_MATCHES, Place, UseDigest
 
 _NEW = text("NOT compared")
 

@@ -11,7 +11,7 @@ from marshmallow import ValidationError
 
 from schemas.table_file import TableEntrySchema
 from service.adapters.validation import explain
-from service.domain.audit.returns import is_true, known_return, known_returns
+from service.domain.audit.conduct.returns import is_true, known_return, known_returns
 from service.domain.game.tables import Table, odds_command
 from service.domain.house.decide import check_rounding
 from service.refusals import InvalidValue

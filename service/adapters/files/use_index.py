@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from service.domain.audit.uses import MOST_MATCHES, Place, UseDigest
+from service.domain.audit.rules.uses import MOST_MATCHES, Place, UseDigest
 
 _LOCK_SECONDS = 600
 # NOT INDEXED makes SQLite read just the new rows and sort them, so that it then seeks in order.

@@ -11,12 +11,17 @@ from service.app.casino import Casino
 from service.app.idle_hands import untouched_since
 from service.app.reports.lag import lags
 from service.clock import Instant, unix_time
-from service.domain.audit.concerns import MOST_CONCERNS_OF_A_KIND, Concern, listed
-from service.domain.audit.conduct import overdue_from, waiting_players
-from service.domain.audit.conduct_report import concerns_in, left_open
-from service.domain.audit.epochs import epoch_concerns
-from service.domain.audit.report import UNVOUCHED, Unvouched
-from service.domain.audit.returns import above_claims, false_claims, known_return, known_returns
+from service.domain.audit.conduct.assessment import concerns_in, left_open
+from service.domain.audit.conduct.concerns import MOST_CONCERNS_OF_A_KIND, Concern, listed
+from service.domain.audit.conduct.epochs import epoch_concerns
+from service.domain.audit.conduct.incidents import overdue_from, waiting_players
+from service.domain.audit.conduct.returns import (
+    above_claims,
+    false_claims,
+    known_return,
+    known_returns,
+)
+from service.domain.audit.reports.audit_report import UNVOUCHED, Unvouched
 
 _shipped_returns = cache(lambda: known_returns(shipped_tables()))
 

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from service.adapters.files.export_files import checkpoint_file, read_note, shards_in
 from service.domain.audit.faults import Fault, FaultKind
-from service.domain.audit.report import Results
+from service.domain.audit.reports.audit_report import Results
 from service.log.checkpoints import Checkpoint, read_checkpoint
 from service.log.notes import InvalidNote, VerifierKey, open_note, split_notes
 from service.log.receipts import Promise, is_receipt, read_receipt

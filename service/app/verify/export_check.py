@@ -13,11 +13,17 @@ from service.app.verify.file_check import FileJob, FileResult, note_reuses
 from service.app.verify.house_lines import house_lines, piece_together
 from service.app.verify.summary import Examination, Method, summarize
 from service.app.verify.witness_check import ExportWitnessCheck, WitnessCheck
-from service.domain.audit.closed_days import DaySums, days_cut_short, wrong_totals
-from service.domain.audit.epochs import epoch_concerns
+from service.domain.audit.conduct.epochs import epoch_concerns
 from service.domain.audit.faults import Fault, FaultKind
-from service.domain.audit.report import Results, report_on
-from service.domain.audit.trust import broken_chain, every_key, keys_in_force, store_of, unnamed_key
+from service.domain.audit.reports.audit_report import Results, report_on
+from service.domain.audit.rules.closed_days import DaySums, days_cut_short, wrong_totals
+from service.domain.audit.rules.trust import (
+    broken_chain,
+    every_key,
+    keys_in_force,
+    store_of,
+    unnamed_key,
+)
 from service.domain.events.house import DayClosed, LogRestored
 from service.domain.house.timeline import Timeline
 from service.log.checkpoints import Checkpoint, read_checkpoint

@@ -16,15 +16,15 @@ from service.adapters.files.export_files import read_lines
 from service.adapters.files.use_index import scratch_index
 from service.app.verify.house_lines import piece_together
 from service.domain.audit.auditor import Auditor, Checked
-from service.domain.audit.closed_days import Bookkeeper, DaySums
-from service.domain.audit.conduct import Conduct, waiting_players
+from service.domain.audit.conduct.incidents import Conduct, waiting_players
 from service.domain.audit.faults import NONSENSE, Fault, FaultKind, Objection
-from service.domain.audit.hands import check_open
 from service.domain.audit.history_rules import Audited
-from service.domain.audit.report import Results
-from service.domain.audit.takings import Takings
-from service.domain.audit.timing import Clocks
-from service.domain.audit.uses import UseDigest, reuses
+from service.domain.audit.reports.audit_report import Results
+from service.domain.audit.reports.takings import Takings
+from service.domain.audit.rules.closed_days import Bookkeeper, DaySums
+from service.domain.audit.rules.hands import check_open
+from service.domain.audit.rules.timing import Clocks
+from service.domain.audit.rules.uses import UseDigest, reuses
 from service.domain.events.batch import Batch
 from service.domain.events.records import Entry
 from service.domain.events.redaction import as_readable

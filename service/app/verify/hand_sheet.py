@@ -13,7 +13,7 @@ from service.app.verify.export_check import claimed_size
 from service.app.verify.history_check import read_proof
 from service.app.verify.house_lines import house_lines, piece_together
 from service.domain.audit.faults import NONSENSE
-from service.domain.audit.hand_list import COLUMNS, HandRow, list_hands
+from service.domain.audit.reports.hand_list import COLUMNS, HandRow, list_hands
 from service.domain.events.records import Entry, read_entry
 from service.domain.events.redaction import as_readable
 from service.domain.money import UNKNOWN_MONEY

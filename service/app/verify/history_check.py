@@ -12,9 +12,9 @@ from service.app.verify.export_check import RunJobs
 from service.app.verify.file_check import FileJob, note_reuses
 from service.app.verify.summary import Examination, Method, summarize
 from service.domain.audit.faults import Fault, FaultKind
-from service.domain.audit.proofs import EventsProof, HistoryProof
-from service.domain.audit.report import Results
-from service.domain.audit.trust import store_of, successors
+from service.domain.audit.reports.audit_report import Results
+from service.domain.audit.reports.proofs import EventsProof, HistoryProof
+from service.domain.audit.rules.trust import store_of, successors
 from service.domain.events.redaction import redaction_in
 from service.domain.house.timeline import Timeline
 from service.log.checkpoints import open_checkpoint

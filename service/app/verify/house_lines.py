@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from service.adapters.files.export_files import events_file, read_lines
 from service.domain.audit.faults import NONSENSE
-from service.domain.audit.house_legality import DECIMALS
+from service.domain.audit.rules.house import DECIMALS
 from service.domain.events.records import Entry, read_entry
 from service.domain.house.state import House, evolve
 from service.domain.house.timeline import Timeline

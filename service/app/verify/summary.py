@@ -6,12 +6,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from service.app.verify.file_check import FileResult
-from service.domain.audit.conduct import Conduct, is_overdue
-from service.domain.audit.conduct_report import concerns_in, count_tests, left_open
-from service.domain.audit.report import AuditReport, Results, report_on
-from service.domain.audit.returns import ParSheets, above_claims, false_claims
-from service.domain.audit.takings import Takings
-from service.domain.audit.timing import Clocks
+from service.domain.audit.conduct.assessment import concerns_in, count_tests, left_open
+from service.domain.audit.conduct.incidents import Conduct, is_overdue
+from service.domain.audit.conduct.returns import ParSheets, above_claims, false_claims
+from service.domain.audit.reports.audit_report import AuditReport, Results, report_on
+from service.domain.audit.reports.takings import Takings
+from service.domain.audit.rules.timing import Clocks
 from service.domain.house.timeline import Timeline
 from service.domain.odds.alarms import FALSE_ALARM_CHANCE
 from service.domain.odds.randomness import Sample

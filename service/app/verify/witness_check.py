@@ -9,10 +9,10 @@ import msgspec
 
 from service.adapters.files import export_files as files
 from service.clock import Instant
-from service.domain.audit import witnessing
 from service.domain.audit.faults import Fault, FaultKind
-from service.domain.audit.report import Results
-from service.domain.audit.witnessing import Cosigned, Coverage, Witnessing, quorum_steps
+from service.domain.audit.reports.audit_report import Results
+from service.domain.audit.rules import witnessing
+from service.domain.audit.rules.witnessing import Cosigned, Coverage, Witnessing, quorum_steps
 from service.domain.house.state import House
 from service.log.checkpoints import Checkpoint, open_checkpoint
 from service.log.cosignatures import cosignatures_in

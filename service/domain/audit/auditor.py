@@ -11,14 +11,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from schemas.fields import PLAYER_ID_PATTERN
-from service.domain.audit.conduct import Conduct
-from service.domain.audit.duplicate_keys import duplicate_keys
+from service.domain.audit.conduct.incidents import Conduct
 from service.domain.audit.faults import Fault, FaultKind, fault_at
 from service.domain.audit.history_rules import Audited, HistoryRules, Settled
-from service.domain.audit.key_spans import KeySpans
-from service.domain.audit.shard_time import Reached
-from service.domain.audit.timing import Clocks, Timing
-from service.domain.audit.uses import UseDigest, digests_in
+from service.domain.audit.rules.authority import KeySpans
+from service.domain.audit.rules.duplicate_keys import duplicate_keys
+from service.domain.audit.rules.timing import Clocks, Reached, Timing
+from service.domain.audit.rules.uses import UseDigest, digests_in
 from service.domain.events.batch import Batch
 from service.domain.events.records import Entry
 from service.domain.house.timeline import Timeline

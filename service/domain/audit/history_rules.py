@@ -6,9 +6,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from service.clock import unix_time
-from service.domain.audit.authority import check_actor
-from service.domain.audit.concerns import ConcernKind
-from service.domain.audit.conduct import Conduct, Habits
+from service.domain.audit.conduct.concerns import ConcernKind
+from service.domain.audit.conduct.incidents import Conduct, Habits
 from service.domain.audit.faults import (
     NONSENSE,
     Fault,
@@ -18,10 +17,10 @@ from service.domain.audit.faults import (
     fault_at,
     illegal,
 )
-from service.domain.audit.house_legality import check_house_event
-from service.domain.audit.key_spans import KeySpans
-from service.domain.audit.legality import check_event, due_after
-from service.domain.audit.timing import Timing
+from service.domain.audit.rules.authority import KeySpans, check_actor
+from service.domain.audit.rules.house import check_house_event
+from service.domain.audit.rules.player import check_event, due_after
+from service.domain.audit.rules.timing import Timing
 from service.domain.events import player as events
 from service.domain.events.declaration import Who
 from service.domain.events.house import SeedKeyRetired

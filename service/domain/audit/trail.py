@@ -1,6 +1,6 @@
 """Which events the audit trail holds: every control, and all else that a staff key wrote."""
 
-from service.domain.audit.key_spans import STAFF
+from service.domain.audit.rules.authority import STAFF
 from service.domain.events.declaration import Scope
 from service.domain.events.records import STORED_TYPES, Record
 

@@ -9,8 +9,7 @@ import sys
 from itertools import cycle
 
 from service.adapters.files.table_file import shipped_tables
-from service.domain.audit.trials import Trials
-from service.domain.audit.winners import MARKS, weigh
+from service.domain.audit.conduct.winners import MARKS, Trials, weigh
 from service.domain.game.tower import ending
 from service.domain.odds.alarms import FALSE_ALARM_CHANCE
 from service.domain.odds.luck import Luck, observe

@@ -5,8 +5,7 @@ from itertools import count
 import pytest
 from msgspec.structs import replace
 
-from service.domain.audit.trials import Trials
-from service.domain.audit.winners import MARKS, weigh
+from service.domain.audit.conduct.winners import MARKS, Trials, weigh
 from service.domain.events.house import Resumed
 from service.domain.events.player import AccountOpened
 from service.domain.game.shuffle import shuffle

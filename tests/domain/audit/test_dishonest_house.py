@@ -10,7 +10,7 @@ from ops.audit.verification import examine_export
 from ops.report.page import render_report
 from service.app.verify.house_lines import house_lines, piece_together
 from service.app.verify.summary import Method
-from service.domain.audit.timing import Clocks
+from service.domain.audit.rules.timing import Clocks
 from service.domain.events import house as house_events
 from service.domain.events import player as events
 from service.domain.events.records import decode

@@ -6,9 +6,9 @@ import subprocess
 import sys
 
 from ops.audit.exports import export_store
-from service.domain.audit.concerns import ConcernKind
+from service.domain.audit.conduct.concerns import ConcernKind
 from service.domain.audit.faults import FaultKind
-from service.domain.audit.hand_list import COLUMNS
+from service.domain.audit.reports.hand_list import COLUMNS
 from service.domain.events.declaration import Who
 from service.domain.events.records import STORED_TYPES
 from tests.forgery import Forgery

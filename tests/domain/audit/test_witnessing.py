@@ -4,7 +4,7 @@ import copy
 
 import pytest
 
-from service.domain.audit.witnessing import Witnessing
+from service.domain.audit.rules.witnessing import Witnessing
 from service.domain.player.commands import OpenAccount
 from service.log.cosignatures import signed_as_origin
 from service.log.policy import parse_policy

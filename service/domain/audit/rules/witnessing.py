@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 from msgspec import Struct
 
 from service.clock import Instant, instant, later, unix_time
-from service.domain.audit.concerns import Concern, ConcernKind
+from service.domain.audit.conduct.concerns import Concern, ConcernKind
 from service.domain.audit.faults import Fault, FaultKind
 from service.log.checkpoints import Checkpoint
 from service.log.cosignatures import WitnessKey

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 
 from service.clock import later
 from service.domain.audit.faults import FaultKind, Objection, illegal
-from service.domain.audit.hands import check_seed
+from service.domain.audit.rules.hands import check_seed
 from service.domain.events import player as events
 from service.domain.events.declaration import Who
 from service.domain.events.records import Record

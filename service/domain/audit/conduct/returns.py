@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
-from service.domain.audit.concerns import Concern, ConcernKind
+from service.domain.audit.conduct.concerns import Concern, ConcernKind
 from service.domain.events.house import TableConfigured
 from service.domain.game.tables import BestReturn, Table
 from service.domain.game.tower import Terms

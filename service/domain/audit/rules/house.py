@@ -5,7 +5,7 @@ from typing import assert_never
 
 from schemas.fields import MAX_COPIES, MAX_PAR, MIN_DECK
 from service.domain.audit.faults import FaultKind, Objection, illegal
-from service.domain.audit.legality import backwards
+from service.domain.audit.rules.player import backwards
 from service.domain.events import house as events
 from service.domain.events.records import Entry
 from service.domain.game.cards import RANKS

@@ -11,9 +11,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from service.clock import Instant, day_of, instant, unix_time
-from service.domain.audit.concerns import ConcernKind
-from service.domain.audit.trials import Trials
-from service.domain.audit.winners import weigh
+from service.domain.audit.conduct.concerns import ConcernKind
+from service.domain.audit.conduct.winners import Trials, weigh
 from service.domain.events import player as events
 from service.domain.events.declaration import Who
 from service.domain.events.records import Record

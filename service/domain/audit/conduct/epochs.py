@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from service.domain.audit.concerns import Concern, ConcernKind
+from service.domain.audit.conduct.concerns import Concern, ConcernKind
 from service.domain.events.house import LogRestored
 from service.domain.house.timeline import Timeline
 from service.log.checkpoints import Checkpoint, read_checkpoint

@@ -1,15 +1,70 @@
-"""Whether an actor is among the writers that the first event of their command declares."""
+"""When each of the house's keys was in use, and whether an actor may write an event."""
 
+from math import inf, nan
+from typing import NamedTuple
+
+from service.clock import unix_time
 from service.domain.audit.faults import FaultKind, NotInHouse, Objection
-from service.domain.audit.key_spans import STAFF, KeySpans
+from service.domain.events import house as events
 from service.domain.events import house as house_events
 from service.domain.events.declaration import Who, Writers
 from service.domain.events.records import Record
 from service.domain.house.timeline import Timeline
 
+STAFF = "staff:"
+
+
+class TimeInUse(NamedTuple):
+    """In seconds since 1970."""
+
+    start: float
+    end: float = inf
+
+
+class KeySpans:
+    """`times[n]` dates the house's event n + 1. `roles` and `staff` are by actor.
+
+    A seed key's span ends when the next key is added.
+    """
+
+    def __init__(self, house: Timeline) -> None:
+        self.times = [_seconds(entry.record.at) for entry in house.entries]
+        self.roles: dict[str, events.StaffRole] = {}
+        self.staff: dict[str, TimeInUse] = {}
+        self.seed_keys: dict[str, TimeInUse] = {}
+        for entry, time in zip(house.entries, self.times, strict=True):
+            event = entry.record.data
+            if isinstance(event, events.StaffKeyIssued):
+                self.roles.setdefault(STAFF + event.name, event.role)
+                self.staff.setdefault(STAFF + event.name, TimeInUse(time))
+            elif isinstance(event, events.StaffKeyRevoked) and STAFF + event.name in self.staff:
+                _end(self.staff, STAFF + event.name, time)
+            elif isinstance(event, events.SeedKeyAdded) and event.key not in self.seed_keys:
+                if self.seed_keys:
+                    _end(self.seed_keys, next(reversed(self.seed_keys)), time)
+                self.seed_keys[event.key] = TimeInUse(time)
+
+
+def _end(spans: dict[str, TimeInUse], name: str, time: float) -> None:
+    spans[name] = TimeInUse(spans[name].start, min(spans[name].end, time))
+
+
+def _seconds(at: str) -> float:
+    """An impossible date is a fault of its own event.
+
+    It becomes NaN, so that every comparison with it is false, and no other event is blamed.
+    """
+    try:
+        return unix_time(at)
+    except ValueError:
+        return nan
+
 
 def check_actor(record: Record, house: Timeline | None, keys: KeySpans) -> None:
-    """Whether a staff key was in use at the time is for `timing` to say."""
+    """The actor must be among the writers that the first event of their command declares.
+
+    Whether a staff key was in use at the time is for `timing` to say.
+    """
     event, actor = record.data, record.actor
     demo = house is None or house.latest.demo
     allowed = event.allowed_writers(demo)

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from msgspec import Struct, field
 from msgspec.structs import asdict
 
-from service.domain.audit.concerns import Concern, listed
+from service.domain.audit.conduct.concerns import Concern, listed
 from service.domain.audit.faults import Fault, FaultKind
-from service.domain.audit.timing import CLOCK_ALLOWANCE
-from service.domain.audit.witnessing import Witnessing
+from service.domain.audit.rules.timing import CLOCK_ALLOWANCE
+from service.domain.audit.rules.witnessing import Witnessing
 
 MOST_FAULTS = 1000
 MOST_FAULTS_OF_A_PLAYER = 10  # later ones mostly follow from the first

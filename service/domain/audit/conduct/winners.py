@@ -8,8 +8,10 @@ them.
 """
 
 from collections.abc import Sequence
+from math import exp, expm1, log1p
 
-from service.domain.audit.trials import Trials
+from msgspec import Struct
+
 from service.domain.events.player import Wager
 from service.domain.game.cards import Cards, fresh_deck
 from service.domain.game.shuffle import draw, words
@@ -24,6 +26,38 @@ MARKS = (
     f"would have paid over {_LARGE_WIN} times as much at some row",
     *(f"would have paid more at row {row}" for row in _ROWS),
 )
+_BOLDNESS = [2.0**-step for step in range(-2, 8)]
+LEAST_PROBABILITY = 1e-300
+
+
+class Trials(Struct, frozen=True, array_like=True):
+    """Of `count` trials, `hits` came about. `expected` is the sum of their chances.
+
+    They are tested for more hits than those chances allow. The test needs only these sums, so
+    shards can be counted apart, and it holds at every moment at once.
+    """
+
+    count: int = 0
+    hits: int = 0
+    expected: float = 0
+
+    def __add__(self, other: "Trials") -> "Trials":
+        return Trials(
+            self.count + other.count, self.hits + other.hits, self.expected + other.expected
+        )
+
+    @property
+    def probability(self) -> float:
+        """A bound on the chance of ever seeing so large an excess.
+
+        For each b, exp(b hits) / (1 + mean chance (e^b - 1))^count is at most a martingale, because
+        the logarithm is concave. Ville's inequality applies to each, and their chances add up.
+        """
+        if self.hits <= self.expected:
+            return 1
+        chance = self.expected / self.count
+        evidence = max(b * self.hits - self.count * log1p(chance * expm1(b)) for b in _BOLDNESS)
+        return min(max(len(_BOLDNESS) * exp(-max(evidence, 0)), LEAST_PROBABILITY), 1)
 
 
 def weigh(bet: Wager, server_seed: str, shown: Sequence[Row], refund: int) -> tuple[Trials, ...]:

@@ -11,9 +11,9 @@ from msgspec import convert
 from msgspec.structs import asdict
 
 from service.clock import later
-from service.domain.audit import seamless
 from service.domain.audit.faults import FaultKind, NotInHouse, Objection, illegal
-from service.domain.audit.hands import check_settlement
+from service.domain.audit.rules import seamless
+from service.domain.audit.rules.hands import check_settlement
 from service.domain.events import player as events
 from service.domain.events.house import HouseEvent
 from service.domain.events.records import Record

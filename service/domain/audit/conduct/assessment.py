@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from service.clock import Instant
-from service.domain.audit.concerns import Concern, ConcernKind
-from service.domain.audit.conduct import (
+from service.domain.audit.conduct.concerns import Concern, ConcernKind
+from service.domain.audit.conduct.incidents import (
     LEAST_IDLE_SECONDS,
     LOST_KEYS,
     MOST_OPEN_DAYS,
@@ -12,8 +12,7 @@ from service.domain.audit.conduct import (
     Incidents,
     Topic,
 )
-from service.domain.audit.trials import LEAST_PROBABILITY
-from service.domain.audit.winners import MARKS
+from service.domain.audit.conduct.winners import LEAST_PROBABILITY, MARKS
 from service.domain.odds.alarms import FALSE_ALARM_CHANCE
 
 _COUNTED = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from service.domain.audit.faults import NONSENSE, FaultKind, Objection
-from service.domain.audit.hands import check_settlement
+from service.domain.audit.rules.hands import check_settlement
 from service.domain.events import player as events
 from service.domain.events.records import Entry
 from service.domain.game.tower import Row, build

@@ -1,0 +1,1 @@
+"""What an audit shows its reader: the verdict, takings, hands, traces and proofs."""

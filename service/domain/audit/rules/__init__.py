@@ -1,0 +1,1 @@
+"""The rules that a log must keep. Breaking one is a fault."""

@@ -6,12 +6,14 @@ The servers, workers and commands that tests start run as shipped.
 import gc
 import os
 import sys
+from functools import partial
 from hashlib import sha256
 
 import pytest
+from sqlalchemy import Dialect, create_engine
 from werkzeug.routing import Map
 
-from service.adapters.database import sqlite
+from service.adapters.database import engines, sqlite
 from service.api.lean_flask import LeanFlask
 from tests.stack import ROOT
 
@@ -79,6 +81,27 @@ def urls_compiled_once():
     urls = SharedUrls()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(LeanFlask, "url_map_class", lambda *_, **__: urls)
+        yield
+
+
+class SharedStatements(dict):
+    """SQLAlchemy's `compiled_cache`, for all engines. Each has its own instance of its dialect."""
+
+    def get(self, key):
+        return super().get(self._for_any_engine(key))
+
+    def __setitem__(self, key, compiled):
+        super().__setitem__(self._for_any_engine(key), compiled)
+
+    def _for_any_engine(self, key):
+        return tuple(type(part) if isinstance(part, Dialect) else part for part in key)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def statements_compiled_once():
+    shared = partial(create_engine, execution_options={"compiled_cache": SharedStatements()})
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(engines, "create_engine", shared)
         yield
 
 

@@ -15,6 +15,7 @@ from service.app.export import export_bounds
 from service.domain.events.house import DayClosed
 from service.domain.house.decide import Enact
 from service.domain.player.commands import Deposit
+from tests import plant
 from tests.e2e.cli.command import InProcess, run
 from tests.forgery import EXPORT, LOG_KEY, Forgery, Revived, wipe_derived
 from tests.stack import eventually
@@ -104,6 +105,7 @@ def test_a_damaged_store_is_exported_with_each_event_on_its_own_line(world, out)
     log.change_bytes("house", 1, b",", b"\n")
     world.take(log)
     world.connection.call("XDEL", keys_of(3).stream, "20-0")
+    plant.run_sql(world.casino, "DELETE FROM event_blocks WHERE shard = 3")
     export_store(world.another_process(), out)
     faults = verify_export(out, LOG_KEY).faults
     unreadable = {(f.shard, f.line) for f in faults if f.kind == "unreadable" and f.line}

@@ -50,4 +50,8 @@ def refill(casino: Casino, export: Path | None, previous: Database | None = None
     comparable = exported and exported.house.epoch == epoch and not exported.contradicts
     if exported and comparable and any(exported.missing_from(chosen)):
         raise LogBehind("it lacks events of the export")
-    return fill_database(casino, chosen, epoch, previous)
+    added = fill_database(casino, chosen, epoch, previous)
+    with (storage := log.watermarks.storage).locked():
+        if signed.reach > storage.read().reach:  # a new PostgreSQL database has no checkpoints yet
+            storage.save(signed)
+    return added

@@ -90,7 +90,7 @@ def up(
         _announce(url, folder, house)
         with closing(open_casino(settings)) as casino:
             show_filling(casino, click.echo)
-            parts.watch()
+            parts.watch(until=_was_interrupted)
     click.echo("Stopped.")
 
 
@@ -99,6 +99,11 @@ def _interrupt(*_: object) -> None:
     for number in _STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     raise KeyboardInterrupt
+
+
+def _was_interrupted() -> bool:
+    """Python drops the KeyboardInterrupt of a signal that arrives while a finalizer runs."""
+    return signal.getsignal(signal.SIGINT) is signal.SIG_IGN
 
 
 def _redis_url(settings: Settings, folder: DataFolder, lock: int, parts: Supervisor) -> str:

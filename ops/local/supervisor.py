@@ -29,9 +29,8 @@ class Supervisor:
         self._parts.append(_Part(name, start, start(), time.monotonic()))
         return self._parts[-1].process
 
-    def watch(self) -> None:
-        """Until interrupted."""
-        while True:
+    def watch(self, until: Callable[[], bool]) -> None:
+        while not until():
             time.sleep(0.1)
             for part in self._parts:
                 rotate_if_large(part.process.log)

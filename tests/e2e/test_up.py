@@ -3,6 +3,7 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -63,7 +64,19 @@ def test_every_coin_survives_the_death_of_each_part_and_of_up_itself(tmp_path):
     assert is_free(stack.port) and is_free(redis_port(stack))
 
     never = run_command("up", "--demo", "--data-dir", stack.data_dir, "--port", stack.port)
-    assert (never.returncode, "not created as a demo" in never.stderr) == (2, True)
+    assert (never.returncode, "created with demo = False" in never.stderr) == (2, True)
+
+
+def test_a_ctrl_c_that_arrives_during_a_finalizer_still_stops_up(tmp_path):
+    script = """
+import signal, weakref
+from ops.cli import main, up
+up.show_filling = lambda *_: weakref.finalize(set(), signal.raise_signal, signal.SIGINT)
+main()"""
+    options = ("--workers", "0", "--processes", "1")
+    with Stack(tmp_path / "data", *options, command=(sys.executable, "-c", script)) as stack:
+        eventually(lambda: stack.output.endswith("Stopped.\n"))
+        assert "Exception ignored" in stack.output
 
 
 def test_a_folder_that_has_lost_its_redis_is_told_how_to_restore(tmp_path):

@@ -1,30 +1,34 @@
 """Build a Casino from the settings. Only entry points import this. Nothing connects until used."""
 
-from service.adapters.database.checkpoints import CheckpointTable
-from service.adapters.database.connection import Database
-from service.adapters.database.engines import database_url
-from service.adapters.files.checkpoint_folder import CheckpointFolder
-from service.adapters.files.vault import Vault
-from service.adapters.log import Log
-from service.adapters.redis.connection import Connection, connect
-from service.adapters.watermarks import Watermarks
-from service.app.casino import Casino
-from service.app.checkpoints import CheckpointSigner
-from service.app.clock_guard import ClockGuard
-from service.app.database import check_database
-from service.app.house import HouseStore
-from service.app.play import Players
-from service.app.shared_settings import SharedSettingsStore
-from service.app.tokens import Tokens
+# A move between databases copies the tables that are defined, so every one must be imported.
+import service.integrity.witnesses.cosignatures
+import service.reconciliation.break_table
+import service.statements.tables  # noqa: F401
+from service.casino import Casino
 from service.clock import Clock, now
+from service.integrity.checkpoints import CheckpointSigner
+from service.play.players import Players
+from service.play.tokens import Tokens
 from service.projections.archiver import Archiver
-from service.projections.histories import HistoryIndex
-from service.projections.ledger import Ledger
+from service.projections.histories.projection import HistoryIndex
+from service.projections.ledger.projection import Ledger
 from service.projections.luck import LuckMonitor
 from service.projections.runner import Runner
 from service.projections.tree import Tree
-from service.projections.verifier import Verifier
+from service.projections.verifier.projection import Verifier
+from service.recovery.database import check_database
 from service.settings import Settings
+from service.store.clock_guard import ClockGuard
+from service.store.database.checkpoints import CheckpointTable
+from service.store.database.connection import Database
+from service.store.database.engines import database_url
+from service.store.files.checkpoint_folder import CheckpointFolder
+from service.store.house import HouseStore
+from service.store.log import Log
+from service.store.redis.connection import Connection, connect
+from service.store.shared_settings import SharedSettingsStore
+from service.store.vault import Vault
+from service.store.watermarks import Watermarks
 
 
 def open_casino(

@@ -8,9 +8,9 @@ from hypothesis import settings
 
 from ops.local.folder import DataFolder
 from ops.local.redis_server import LocalRedis
-from service.adapters.redis.connection import Connection, connect
-from service.adapters.redis.transport.topology import SingleServer
 from service.settings import Settings
+from service.store.redis.connection import Connection, connect
+from service.store.redis.transport.topology import SingleServer
 from tests.stack import ROOT, Stack
 from tests.world import StoppedClock, World
 

@@ -11,11 +11,11 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from service.adapters.database.connection import Database
-from service.adapters.database.engines import database_url
-from service.adapters.database.migrations import migrate
-from service.adapters.files.durable import create_private
 from service.settings import SQLITE_FILE, Settings
+from service.store.database.connection import Database
+from service.store.database.engines import database_url
+from service.store.database.migrations import migrate
+from service.store.files.durable import create_private
 from tests.postgres_server import PGBOUNCER, running_postgres
 
 needs_pgbouncer = pytest.mark.skipif(

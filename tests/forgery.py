@@ -7,16 +7,16 @@ from pathlib import Path
 import msgspec
 
 from ops.admin.recovery import catch_up
-from service.adapters.files.export_files import checkpoint_file, events_file
 from service.api.app import create_app
-from service.app.database import take_database
-from service.app.rebuild import rebuild_shards
 from service.bootstrap import open_casino
 from service.domain.house.keyring import Keyring, log_signer
 from service.domain.house.state import House
+from service.integrity.export_files import checkpoint_file, events_file
 from service.log.checkpoints import Checkpoint
 from service.log.envelope import leaf_hash, shard_of
 from service.log.merkle import root_of
+from service.recovery.database import take_database
+from service.recovery.rebuild import rebuild_shards
 from service.settings import Settings
 from tests.databases import with_empty_tables
 from tests.world import Api, StoppedClock, World

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from service.adapters.files.durable import locked
+from service.store.files.durable import locked
 from tests.stack import ROOT, Stack, environment
 
 RELEASES = ("2b70c3e", "1e9cd3f")  # Redis alone, and Redis with a database

@@ -10,10 +10,6 @@ from msgspec.structs import replace
 
 from ops.audit.par_sheets import TrueReturns
 from ops.audit.verification import examine_export
-from service.adapters.files.export_files import checkpoint_file, events_file
-from service.adapters.files.table_file import shipped_tables
-from service.app.new_store import Charter, found
-from service.app.verify.summary import Method
 from service.clock import later, now
 from service.domain.audit.rules.timing import CLOCK_ALLOWANCE, Clocks
 from service.domain.events.house import LogRestored, SeedKeyAdded, SeedKeyRetired
@@ -26,9 +22,13 @@ from service.domain.player.dealer import Dealer
 from service.domain.player.decide import decide
 from service.domain.player.evolve import replay
 from service.domain.player.state import Player
+from service.integrity.export_files import checkpoint_file, events_file
+from service.integrity.verify.summary import Method
 from service.log.checkpoints import Checkpoint
 from service.log.envelope import HOUSE, Origin, history_of, leaf_hash, shard_of
 from service.log.merkle import root_of
+from service.recovery.new_store import Charter, found
+from service.store.files.table_file import shipped_tables
 
 START = "2026-03-04T12:00:00.000Z"
 OPERATOR, OPS, KEYS = "staff:operator", "staff:ops", "system:keys"

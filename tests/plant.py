@@ -3,15 +3,15 @@
 from msgspec.structs import replace
 from sqlalchemy import text
 
-from service.adapters.database import ledger
-from service.adapters.redis.indexes import fold
-from service.adapters.redis.snapshots import save_snapshot
 from service.domain.events.records import seal
 from service.domain.player import commands
 from service.domain.player.dealer import Dealer
 from service.domain.player.decide import decide
 from service.log.envelope import history_of
 from service.log.origins import origin_of
+from service.projections.ledger import books as ledger
+from service.store.redis.indexes import fold
+from service.store.redis.snapshots import save_snapshot
 
 
 def overpaid_cash_out(casino, player_id, extra):

@@ -3,8 +3,8 @@
 import secrets
 from contextlib import closing, contextmanager
 
-from service.app.new_store import Charter
 from service.domain.game.replay import replay_seeds
+from service.recovery.new_store import Charter
 from tests.faulty_wallet.server import FaultyWallet
 from tests.stack import Stack, environment
 from tests.world import Account, Api, World, ok

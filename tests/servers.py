@@ -2,10 +2,10 @@
 
 from contextlib import ExitStack, closing, contextmanager, suppress
 
-from service.adapters.redis.clock_key import record_use
-from service.adapters.redis.connection import StoreUnavailable, connect
 from service.clock import now
 from service.settings import Settings
+from service.store.redis.clock_key import record_use
+from service.store.redis.connection import StoreUnavailable, connect
 from tests.chaos.site import ChaosSite
 from tests.stack import eventually
 from tests.world import StoppedClock, World

@@ -13,8 +13,8 @@ import pytest
 from sqlalchemy import Dialect, create_engine
 from werkzeug.routing import Map
 
-from service.adapters.database import engines, sqlite
 from service.api.lean_flask import LeanFlask
+from service.store.database import engines, sqlite
 from tests.stack import ROOT
 
 # Without bytecode files, every process that a test starts compiles the whole product again.

@@ -9,17 +9,17 @@ from werkzeug.exceptions import HTTPException
 
 from ops.local.folder import DataFolder
 from schemas.answers import Problem
-from service.adapters.files.table_file import shipped_tables
-from service.adapters.redis.keys import keys_of
 from service.api.app import ROUTES, create_app
-from service.app.database import attach_database
-from service.app.new_store import Charter, found, new_keyring
 from service.bootstrap import open_casino
 from service.clock import later
 from service.domain.game.replay import replay_seeds
 from service.domain.player.dealer import Dealer
 from service.log.envelope import history_of
+from service.recovery.database import attach_database
+from service.recovery.new_store import Charter, found, new_keyring
 from service.settings import Settings
+from service.store.files.table_file import shipped_tables
+from service.store.redis.keys import keys_of
 from tests.databases import with_empty_tables
 from workers.jobs import CASINO
 from workers.payouts import payout_tasks

@@ -12,10 +12,11 @@ from typing import TypeVar
 
 import structlog
 
-from service.app import reuse, scrub, trim
-from service.app.casino import Casino
-from service.app.cosigning import Cosigning
-from service.app.reports import closing, sweep
+from service.casino import Casino
+from service.integrity import reuse, scrub
+from service.integrity.witnesses.cosigning import Cosigning
+from service.reconciliation import closing, sweep
+from service.recovery import trim
 
 CASINO: ContextVar[Casino] = ContextVar("casino")  # set by the worker that runs the jobs
 JOBS: dict[str, Callable[..., None]] = {}  # by import path. A worker runs nothing else.

@@ -11,12 +11,12 @@ from functools import partial
 
 import structlog
 
-from service.app.casino import Casino
-from service.app.courier import STEP_SECONDS
-from service.app.deliveries import fail_expired_bets, wallet_courier
-from service.app.idle_hands import cash_out_idle_hands
-from service.app.seed_retirement import SeedRetirement
+from service.casino import Casino
+from service.play.idle_hands import cash_out_idle_hands
+from service.play.seed_retirement import SeedRetirement
 from service.refusals import Unavailable
+from service.wallet.courier import STEP_SECONDS
+from service.wallet.deliveries import fail_expired_bets, wallet_courier
 from workers.schedule import rest_after
 
 Task = Callable[[], bool | None]

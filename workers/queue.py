@@ -2,10 +2,10 @@
 
 from redis import ConnectionPool, Redis, Sentinel
 
-from service.adapters.redis.transport.server import TIMEOUT_SECONDS
-from service.adapters.redis.transport.urls import Layout, Options, RedisUrl, read_url
 from service.refusals import InvalidValue
 from service.settings import Settings
+from service.store.redis.transport.server import TIMEOUT_SECONDS
+from service.store.redis.transport.urls import Layout, Options, RedisUrl, read_url
 
 _TIMEOUTS: Options = {"socket_timeout": TIMEOUT_SECONDS, "socket_connect_timeout": TIMEOUT_SECONDS}
 

@@ -16,11 +16,11 @@ import structlog
 from redis import ReadOnlyError, RedisError
 from rq import Queue, Worker
 
-from service.app.casino import Casino
-from service.app.reports.closing import days_to_close
-from service.app.reports.sweep import parts_due
-from service.app.reuse import has_new_uses
-from service.app.trim import trimmable
+from service.casino import Casino
+from service.integrity.reuse import has_new_uses
+from service.reconciliation.closing import days_to_close
+from service.reconciliation.sweep import parts_due
+from service.recovery.trim import trimmable
 from service.refusals import Unavailable
 from workers import jobs
 

@@ -18,7 +18,7 @@ from rq.exceptions import StopRequested
 from rq.job import Job
 from rq.serializers import JSONSerializer
 
-from service.app.casino import Casino
+from service.casino import Casino
 from service.refusals import Unavailable
 from workers.jobs import CASINO, JOBS
 from workers.payouts import start_payouts

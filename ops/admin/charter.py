@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ops.errors import CouldNotRun
-from service.adapters.files.table_file import read_tables
 from service.domain.events.house import TableConfigured
 from service.domain.house.decide import configured
 from service.domain.house.timeline import Timeline
+from service.store.files.table_file import read_tables
 
 
 def refuse_other_charter(house: Timeline, asked: Mapping[str, object]) -> None:

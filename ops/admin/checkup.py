@@ -9,21 +9,21 @@ from ops.admin.machines import why_not_sqlite
 from ops.admin.preflight import check_store, redis_issues
 from ops.admin.shared_settings import WALLET_TLS, is_in_the_clear, is_loopback
 from ops.local.folder import DataFolder
-from service.adapters.database.connection import DatabaseUnavailable
-from service.adapters.database.safety import database_dangers
-from service.adapters.files.table_file import edge_warning
-from service.adapters.files.vault import KeyMissing
-from service.adapters.redis.bookmarks import database_id
-from service.adapters.redis.connection import StoreUnavailable
-from service.adapters.redis.safety import SafetyIssue, Severity, Unwaivable, danger, warning
-from service.adapters.redis.transport.urls import Layout, read_url
-from service.adapters.refusals import NoStore
-from service.app.casino import Casino
-from service.app.database import check_file_exists, check_reaches_trimmed
-from service.app.readiness import check_indexes
-from service.app.trim import events_kept
+from service.api.readiness import check_indexes
+from service.casino import Casino
+from service.recovery.database import check_file_exists, check_reaches_trimmed
+from service.recovery.trim import events_kept
 from service.refusals import Refusal
 from service.settings import Settings
+from service.store.database.connection import DatabaseUnavailable
+from service.store.database.safety import database_dangers
+from service.store.files.table_file import edge_warning
+from service.store.redis.bookmarks import database_id
+from service.store.redis.connection import StoreUnavailable
+from service.store.redis.safety import SafetyIssue, Severity, Unwaivable, danger, warning
+from service.store.redis.transport.urls import Layout, read_url
+from service.store.refusals import NoStore
+from service.store.vault import KeyMissing
 from workers.queue import connect_queue
 
 # A slot migration moves a stream whole, and blocks both nodes meanwhile.

@@ -5,8 +5,8 @@ import secrets
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
-from service.app.casino import Casino
 from service.bootstrap import with_clock
+from service.casino import Casino
 from service.clock import Instant, later
 from service.domain.events.player import DEMO_PROVIDER
 from service.domain.game.tables import Table

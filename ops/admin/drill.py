@@ -16,17 +16,17 @@ from ops.admin.recovery import restore
 from ops.local.folder import DataFolder
 from ops.local.home import is_home, mark_as_copy
 from ops.local.redis_server import LocalRedis
-from service.adapters.database.findings import count_findings
-from service.adapters.files.vault import Vault
-from service.adapters.redis.connection import connect
-from service.app.casino import Casino
-from service.app.reports.report import report
-from service.app.reports.sweep import sweep_all
 from service.bootstrap import open_casino
+from service.casino import Casino
 from service.domain.events.house import SeedKeyRetired
 from service.domain.house.keyring import Keyring
 from service.domain.ledger.period import Period, date_of
+from service.reconciliation.sweep import sweep_all
+from service.reports.report import report
 from service.settings import Settings
+from service.store.database.findings import count_findings
+from service.store.redis.connection import connect
+from service.store.vault import Vault
 
 
 class Rehearsed(Struct, frozen=True):

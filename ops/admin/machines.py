@@ -5,7 +5,7 @@ from pathlib import Path
 import psutil
 
 from ops.errors import CouldNotRun
-from service.app.casino import Casino
+from service.casino import Casino
 
 _SHARED_FILE_SYSTEMS = ("nfs", "cifs", "smb", "ceph", "gluster", "lustre", "gfs2", "ocfs2", "afs")
 _POSTGRESQL = "Give every process the same --database-url postgresql://…"

@@ -2,9 +2,9 @@
 
 import secrets
 
-from service.adapters.database.identity import change_id
-from service.app.casino import Casino
+from service.casino import Casino
 from service.recovery.refill import refill
+from service.store.database.identity import change_id
 
 
 def take_over_database(casino: Casino) -> None:

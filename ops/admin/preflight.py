@@ -9,15 +9,15 @@ from ops.admin.upgrade import open_database
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from ops.local.redis_server import LocalRedis
-from service.adapters.database.connection import DatabaseUnavailable
-from service.adapters.database.safety import database_dangers
-from service.adapters.files.table_file import edge_warning
-from service.adapters.redis.adoption import is_untagged
-from service.adapters.redis.safety import SafetyIssue, Severity, inspect_servers, is_waived
-from service.adapters.refusals import DatabaseBehind
-from service.app.casino import Casino
-from service.app.database import check_reaches_trimmed
+from service.casino import Casino
+from service.recovery.database import check_reaches_trimmed
 from service.settings import Settings
+from service.store.database.connection import DatabaseUnavailable
+from service.store.database.safety import database_dangers
+from service.store.files.table_file import edge_warning
+from service.store.redis.adoption import is_untagged
+from service.store.redis.safety import SafetyIssue, Severity, inspect_servers, is_waived
+from service.store.refusals import DatabaseBehind
 
 
 def preflight(casino: Casino) -> None:

@@ -10,24 +10,24 @@ from msgspec.structs import replace
 from ops.admin.machines import refuse_shared_sqlite
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder, store_urls
-from service.adapters.database.connection import Database, DatabaseUnavailable
-from service.adapters.database.engines import database_url
-from service.adapters.database.identity import read_identity
-from service.adapters.database.migrations import known_revision, migrate
-from service.adapters.files.vault import Vault
-from service.app.casino import Casino
-from service.app.cosigning import load_cosignatures
-from service.app.database import create_tables
-from service.app.reuse import find_reuse
-from service.app.seed_retirement import SeedRetirement
-from service.app.verify.house_lines import house_lines, piece_together
+from service.casino import Casino
 from service.clock import Instant
 from service.domain.house.state import House
+from service.integrity.reuse import find_reuse
+from service.integrity.verify.house_lines import house_lines, piece_together
+from service.integrity.witnesses.cosigning import load_cosignatures
 from service.log.envelope import CorruptLog
+from service.play.seed_retirement import SeedRetirement
 from service.recovery import refill as refilling
 from service.recovery import restore as restoring
+from service.recovery.database import create_tables
 from service.recovery.epoch import Epoch
 from service.recovery.plan import Order
+from service.store.database.connection import Database, DatabaseUnavailable
+from service.store.database.engines import database_url
+from service.store.database.identity import read_identity
+from service.store.database.migrations import known_revision, migrate
+from service.store.vault import Vault
 
 
 class Restored(Struct, frozen=True):

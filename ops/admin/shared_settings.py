@@ -8,15 +8,16 @@ from urllib.parse import urlsplit
 import click
 
 from ops.errors import CouldNotRun
-from service.adapters.database import accounts, cursors, positions
-from service.adapters.database.connection import DatabaseUnavailable
-from service.adapters.refusals import DatabaseBehind
-from service.adapters.wallet.signing import WebhookSigner
-from service.app.casino import Casino
-from service.app.shared_settings import SettingsUnreadable, SharedSettingsStore, Values
+from service.casino import Casino
 from service.domain.events.player import AccountOpened
 from service.domain.events.records import stored_name
+from service.projections.histories import accounts
 from service.settings import Settings
+from service.store.database import cursors, positions
+from service.store.database.connection import DatabaseUnavailable
+from service.store.refusals import DatabaseBehind
+from service.store.shared_settings import SettingsUnreadable, SharedSettingsStore, Values
+from service.wallet.signing import WebhookSigner
 
 WALLET_TLS = "wallet-tls"
 _PUT_MONEY_AT_RISK = ("wallet_url", "replicas")

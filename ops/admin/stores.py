@@ -9,17 +9,17 @@ from ops.admin.machines import refuse_shared_sqlite
 from ops.admin.upgrade import open_database
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder, read_json, store_urls, write_json
-from service.adapters.database.connection import DatabaseUnavailable
-from service.adapters.database.identity import read_identity
-from service.adapters.files.durable import move_durably
-from service.adapters.files.table_file import default_tables, read_tables, shipped_tables
-from service.adapters.redis.adoption import is_untagged
-from service.app.casino import Casino
-from service.app.database import create_tables
-from service.app.new_store import Charter, found, new_keyring
 from service.bootstrap import with_clock
+from service.casino import Casino
 from service.clock import later
 from service.domain.house.guards import StoreExists
+from service.recovery.database import create_tables
+from service.recovery.new_store import Charter, found, new_keyring
+from service.store.database.connection import DatabaseUnavailable
+from service.store.database.identity import read_identity
+from service.store.files.durable import move_durably
+from service.store.files.table_file import default_tables, read_tables, shipped_tables
+from service.store.redis.adoption import is_untagged
 
 ACTOR = "system:init"
 

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ops.admin.machines import refuse_shared_sqlite
-from service.adapters.database.cursors import read_cursors
-from service.app.adoption import index_adopted
-from service.app.casino import Casino
-from service.app.database import attach_database
+from service.casino import Casino
+from service.recovery.adoption import index_adopted
+from service.recovery.database import attach_database
 from service.refusals import Unavailable
+from service.store.database.cursors import read_cursors
 
 _WORTH_SHOWING = 5000  # a smaller backlog is done before anyone could read the line
 _SECONDS_BETWEEN_LINES = 2

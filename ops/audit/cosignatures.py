@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from ops.client.api import Refused
-from service.adapters.files.cosignature_file import extend_cosignatures
-from service.adapters.files.export_files import cosignatures_file
+from service.integrity.export_files import cosignatures_file
+from service.integrity.witnesses.cosignature_file import extend_cosignatures
 from service.log.checkpoints import ExportBounds, read_checkpoint
 from service.refusals import Refusal
 

@@ -20,17 +20,17 @@ from ops.audit.served_log import ServedLog
 from ops.client.api import Client
 from ops.errors import CouldNotRun
 from schemas.paging import MAX_PAGE
-from service.adapters.database.cosignatures import notes_from
-from service.adapters.files import export_files as files
-from service.adapters.files.durable import locked, write_durably
-from service.app.casino import Casino
-from service.app.export import ReadLines, export_bounds, signed_bounds
+from service.casino import Casino
 from service.domain.events.redaction import as_readable
+from service.integrity import export_files as files
+from service.integrity.export import ReadLines, export_bounds, signed_bounds
+from service.integrity.witnesses.cosignatures import notes_from
 from service.log.checkpoints import Checkpoint, ExportBounds, read_checkpoint
 from service.log.envelope import leaf_hash
 from service.log.merkle import Milestones
 from service.log.notes import InvalidNote
 from service.refusals import Unavailable
+from service.store.files.durable import locked, write_durably
 
 Fetch = Callable[[int, int], bytes]  # so many lines after a position, each with its newline
 

@@ -2,11 +2,11 @@
 
 from importlib.util import find_spec
 
-from service.adapters.files.table_file import shipped_tables
 from service.domain.audit.conduct.returns import known_return, known_returns
 from service.domain.audit.rules.house import is_playable
 from service.domain.game.tables import BestReturn
 from service.domain.game.tower import Terms
+from service.store.files.table_file import shipped_tables
 
 _EFFORT = 5  # percent of a par sheet's usual sample
 _MOST_DECKS = 10  # to simulate, whatever a log names

@@ -13,15 +13,15 @@ from rich.progress import Progress as Bar
 
 from ops.audit.par_sheets import TrueReturns
 from ops.errors import CouldNotRun
-from service.adapters.files.export_files import HISTORY_FILE, shards_in
-from service.app.verify.evidence import read_kept
-from service.app.verify.export_check import ExportCheck
-from service.app.verify.file_check import FileJob, FileResult, OnBytesRead, check_file
-from service.app.verify.history_check import check_history
-from service.app.verify.summary import Examination, Method
 from service.clock import now
 from service.domain.audit.reports.audit_report import AuditReport
 from service.domain.audit.rules.timing import Clocks
+from service.integrity.export_files import HISTORY_FILE, shards_in
+from service.integrity.verify.evidence import read_kept
+from service.integrity.verify.export_check import ExportCheck
+from service.integrity.verify.file_check import FileJob, FileResult, OnBytesRead, check_file
+from service.integrity.verify.history_check import check_history
+from service.integrity.verify.summary import Examination, Method
 from service.log.notes import VerifierKey
 from service.log.policy import Policy
 

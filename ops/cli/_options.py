@@ -11,11 +11,11 @@ from click.core import ParameterSource
 
 from ops.errors import CouldNotRun
 from schemas.requests import ReasonRequest
-from service.adapters.files.export_files import HISTORY_FILE, PROOF_FILE
-from service.adapters.validation import validated
-from service.adapters.witness.policy_file import read_policy
 from service.domain.audit.rules.timing import CLOCK_ALLOWANCE
 from service.domain.events.house import MAX_SHARDS
+from service.integrity.export_files import HISTORY_FILE, PROOF_FILE
+from service.integrity.witnesses.policy_file import read_policy
+from service.validation import validated
 
 CommandFunction = Callable[..., Any]
 Decorator = Callable[[CommandFunction], CommandFunction]

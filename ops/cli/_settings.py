@@ -21,11 +21,11 @@ from ops.local.folder import DataFolder
 from ops.local.home import at_home
 from schemas.addresses import read_frame_origin, read_public_url, read_wallet_url
 from schemas.origins import read_origin
-from service.adapters.redis.safety import WAIVABLE
-from service.adapters.wallet.signing import SECRET_VARIABLE
-from service.adapters.witness.policy_file import policy_text, witnesses_to_ask
-from service.app.shared_settings import SharedSettings
+from service.integrity.witnesses.policy_file import policy_text, witnesses_to_ask
 from service.settings import KEEP_ALL, KEPT_BY_DEFAULT, Settings
+from service.store.redis.safety import WAIVABLE
+from service.store.shared_settings import SharedSettings
+from service.wallet.signing import SECRET_VARIABLE
 
 _DEFAULTS = Settings(data_dir=Path(), redis_url="")
 _SHARED = SharedSettings()

@@ -12,8 +12,8 @@ from ops.cli._options import CommandFunction
 from ops.cli._settings import with_settings
 from ops.local.folder import DataFolder
 from ops.local.redis_server import borrowed_redis
-from service.app.casino import Casino
 from service.bootstrap import open_casino
+from service.casino import Casino
 from service.settings import Settings
 
 

@@ -4,7 +4,7 @@ import click
 
 from ops.cli._options import json_option, print_json
 from ops.cli._store import with_casino
-from service.app.casino import Casino
+from service.casino import Casino
 
 
 @click.command()

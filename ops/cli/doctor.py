@@ -7,8 +7,8 @@ from ops.admin.preflight import unwaived_dangers
 from ops.cli._options import json_option, print_json
 from ops.cli._settings import keep_option, queue_option, unsafe_option
 from ops.cli._store import with_casino
-from service.adapters.redis.safety import SafetyIssue, Severity
-from service.app.casino import Casino
+from service.casino import Casino
+from service.store.redis.safety import SafetyIssue, Severity
 
 
 @click.command()

@@ -15,8 +15,8 @@ from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from ops.local.home import is_home
 from ops.terminal.audit_text import show_report
-from service.adapters.files.vault import Vault
 from service.settings import Settings
+from service.store.vault import Vault
 
 
 @click.command()

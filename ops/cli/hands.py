@@ -6,7 +6,7 @@ import click
 
 from ops.cli._options import EXPORT, json_option, print_result, refuse_overwriting_export
 from ops.terminal.audit_text import unsigned_notice
-from service.app.verify.hand_sheet import write_hands
+from service.integrity.verify.hand_sheet import write_hands
 
 
 @click.command()

@@ -11,8 +11,8 @@ from ops.admin.stores import create_store
 from ops.cli._options import charter_options, json_option, print_result
 from ops.cli._store import with_casino
 from ops.local.folder import DataFolder
-from service.app.casino import Casino
-from service.app.new_store import Charter
+from service.casino import Casino
+from service.recovery.new_store import Charter
 
 
 @click.command()

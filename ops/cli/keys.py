@@ -10,12 +10,7 @@ from ops.cli._store import with_casino
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from schemas.fields import name as name_field
-from service.adapters.files.vault import REMEMBER_SECONDS
-from service.adapters.validation import validated
-from service.app import keys as rotation
-from service.app.casino import Casino
-from service.app.new_store import new_staff_key
-from service.app.seed_retirement import SeedRetirement
+from service.casino import Casino
 from service.domain.events.house import (
     HouseEvent,
     SeedKeyRetired,
@@ -27,6 +22,11 @@ from service.domain.events.house import (
 from service.domain.house.decide import Enact
 from service.domain.house.state import House
 from service.domain.house.timeline import Timeline
+from service.play.seed_retirement import SeedRetirement
+from service.recovery import keys as rotation
+from service.recovery.new_store import new_staff_key
+from service.store.vault import REMEMBER_SECONDS
+from service.validation import validated
 
 ACTOR = "system:keys"
 

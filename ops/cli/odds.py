@@ -11,8 +11,8 @@ from ops.errors import CouldNotRun
 from ops.terminal.progress_bar import progress_bar
 from schemas.fields import RULE_SETS
 from schemas.table_file import TermsSchema
-from service.adapters.validation import validated
 from service.domain.game.tower import Terms
+from service.validation import validated
 
 
 @click.command()

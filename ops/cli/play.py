@@ -13,7 +13,7 @@ from ops.client.api import Client, Json, Refused
 from ops.client.seat import Seat
 from ops.errors import CouldNotRun
 from ops.terminal.game import TerminalGame
-from service.adapters.files.durable import write_durably
+from service.store.files.durable import write_durably
 
 
 @click.command()

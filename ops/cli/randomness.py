@@ -16,14 +16,14 @@ from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from ops.terminal.progress_bar import progress_bar
 from schemas.table_file import TermsSchema
-from service.adapters.log import Log
-from service.adapters.validation import validated
 from service.domain.game.shuffle import shuffle
 from service.domain.game.tower import Rules, Terms
 from service.domain.odds.dealt import readable, settled_hands
 from service.domain.odds.randomness import CardCounts, RandomnessReport, Sample, Verdict, judge
 from service.domain.odds.samples import TOWERS_AT_ONCE, biased_shuffle, sample_hands, tally_shuffles
 from service.settings import Settings
+from service.store.log import Log
+from service.validation import validated
 
 
 @click.command()

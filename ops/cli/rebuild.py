@@ -10,13 +10,13 @@ from ops.admin.upgrade import open_database
 from ops.cli._options import clock_allowance_option, json_option, print_json
 from ops.cli._store import with_casino
 from ops.terminal.audit_text import printable, show_fault
-from service.adapters.database.findings import count_findings, read_findings
-from service.app.adoption import trust_redis
-from service.app.casino import Casino
-from service.app.database import accept_mac_key, create_tables
-from service.app.proofs import check_shard
-from service.app.rebuild import discard_foreign_entries, rebuild_shards
-from service.app.scrub import check_roots
+from service.casino import Casino
+from service.integrity.proofs import check_shard
+from service.integrity.scrub import check_roots
+from service.recovery.adoption import trust_redis
+from service.recovery.database import accept_mac_key, create_tables
+from service.recovery.rebuild import discard_foreign_entries, rebuild_shards
+from service.store.database.findings import count_findings, read_findings
 
 _LISTED = 100
 

@@ -11,14 +11,14 @@ from ops.cli._options import json_option, print_json
 from ops.cli._store import with_casino
 from ops.terminal.report_text import comparison_text, report_text
 from schemas.statements import DATE_ORDERS, DECIMAL_MARKS, ComparisonQuery
-from service.adapters.statements.cells import MAX_BYTES
-from service.adapters.validation import validated
-from service.app.casino import Casino
-from service.app.reports.comparison import compare_statement
-from service.app.reports.report import report, series_csv
-from service.app.reports.sweep import sweep_all
-from service.app.scrub import scrub
+from service.casino import Casino
 from service.domain.ledger.period import DAY, ONE_DAY, Period, date_of
+from service.integrity.scrub import scrub
+from service.reconciliation.sweep import sweep_all
+from service.reports.report import report, series_csv
+from service.statements.comparison import compare_statement
+from service.statements.reading.cells import MAX_BYTES
+from service.validation import validated
 
 _EVENTS_SCRUBBED = 200_000
 ACTOR = "system:reconcile"

@@ -7,7 +7,7 @@ import click
 from ops.admin import recovery
 from ops.cli._options import json_option, optional_export, print_result
 from ops.cli._store import with_casino
-from service.app.casino import Casino
+from service.casino import Casino
 
 
 @click.command()

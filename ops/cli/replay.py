@@ -10,10 +10,10 @@ from ops.errors import CouldNotRun
 from ops.terminal.tower import draw_tower
 from schemas.fields import RULE_SETS
 from schemas.replay import ReplayRequest
-from service.adapters.files.table_file import standard_tables
-from service.adapters.validation import validated
 from service.domain.game.replay import replay_request
 from service.domain.game.tower import Terms
+from service.store.files.table_file import standard_tables
+from service.validation import validated
 
 
 @click.command()

@@ -21,11 +21,11 @@ from ops.cli._store import opened
 from ops.local.folder import DataFolder
 from ops.local.home import at_home, becoming_home
 from ops.terminal.audit_text import show_report
-from service.adapters.files.vault import Vault
-from service.app.new_store import new_keyring
 from service.domain.audit.faults import FaultKind
 from service.domain.house.state import SEND_AGAIN
+from service.recovery.new_store import new_keyring
 from service.settings import Settings
+from service.store.vault import Vault
 
 
 @click.command()

@@ -14,12 +14,12 @@ from ops.cli._settings import api_options, idle_option, unsafe_option, wallet_op
 from ops.cli._store import located
 from ops.local.processes import LOOPBACK, check_free
 from ops.server.web_server import run_web_server
-from service.adapters.files.metric_files import FOLDER_VARIABLE
-from service.adapters.telemetry import configure_logging
 from service.api.app import create_app
+from service.api.metric_files import FOLDER_VARIABLE
 from service.bootstrap import open_casino
 from service.refusals import Unavailable
 from service.settings import Settings
+from service.telemetry import configure_logging
 
 
 @click.command()

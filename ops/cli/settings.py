@@ -11,11 +11,11 @@ from ops.cli._options import json_option, print_json
 from ops.cli._settings import SHARED_TYPES, unsafe_option, with_settings
 from ops.local.folder import DataFolder
 from ops.local.redis_server import borrowed_redis
-from service.adapters.redis.connection import connect
-from service.app.casino import Casino
-from service.app.shared_settings import SettingsUnreadable, SharedSettings, Values
 from service.bootstrap import open_casino
+from service.casino import Casino
 from service.settings import Settings
+from service.store.redis.connection import connect
+from service.store.shared_settings import SettingsUnreadable, SharedSettings, Values
 
 _name_argument = click.argument("name", type=click.Choice(list(SHARED_TYPES)), metavar="NAME")
 

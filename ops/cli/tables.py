@@ -7,9 +7,9 @@ import click
 from ops.admin.preflight import warn_of_player_edges
 from ops.cli._options import json_option, print_result, reason_option
 from ops.cli._store import with_casino
-from service.adapters.files.table_file import MAX_FILE_BYTES, read_tables
-from service.app.casino import Casino
+from service.casino import Casino
 from service.domain.house.decide import ApplyTables
+from service.store.files.table_file import MAX_FILE_BYTES, read_tables
 
 ACTOR = "system:tables"
 

@@ -38,13 +38,13 @@ from ops.local.folder import DataFolder
 from ops.local.processes import LOOPBACK, OWN_COMMAND, Process, check_free
 from ops.local.redis_server import LocalRedis, named_redis
 from ops.local.supervisor import Supervisor
-from service.adapters.telemetry import configure_logging
-from service.app.new_store import Charter
-from service.app.shared_settings import SharedSettings
 from service.bootstrap import open_casino
 from service.domain.house.guards import StoreExists
 from service.domain.house.state import House
+from service.recovery.new_store import Charter
 from service.settings import Settings
+from service.store.shared_settings import SharedSettings
+from service.telemetry import configure_logging
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 

@@ -16,11 +16,11 @@ from ops.cli._options import (
     refuse_overwriting_export,
 )
 from ops.terminal.audit_text import show_report
-from service.adapters.files.durable import write_durably
-from service.app.verify.summary import Method
 from service.clock import now
 from service.domain.audit.rules.timing import Clocks
+from service.integrity.verify.summary import Method
 from service.log.policy import Policy
+from service.store.files.durable import write_durably
 
 _KEPT = click.Path(exists=True, path_type=Path)
 

@@ -8,13 +8,13 @@ import click
 from ops.cli._options import currency_options, json_option, print_json
 from ops.errors import CouldNotRun
 from ops.terminal.audit_text import printable
-from ops.wallet_check.probe import Probe
-from ops.wallet_check.run import WalletReport, check_wallet
 from schemas.addresses import read_wallet_url
-from service.adapters.currencies import money_of
-from service.adapters.wallet.client import WalletClient
-from service.adapters.wallet.signing import SECRET_VARIABLE
+from service.domain.currencies import money_of
 from service.domain.money import Money
+from service.wallet.check.probe import Probe
+from service.wallet.check.run import WalletReport, check_wallet
+from service.wallet.client import WalletClient
+from service.wallet.signing import SECRET_VARIABLE
 
 
 @click.group()

@@ -16,9 +16,9 @@ from ops.cli._settings import (
     witness_options,
 )
 from ops.cli._store import located
-from service.adapters.telemetry import configure_logging
 from service.bootstrap import open_casino
 from service.settings import Settings
+from service.telemetry import configure_logging
 from workers import worker
 
 

@@ -11,7 +11,7 @@ RUN python -m venv /opt/tower && /opt/tower/bin/pip install --no-cache-dir -c co
 
 FROM python:3.11-slim
 COPY --from=build /opt/tower /opt/tower
-COPY service/adapters/files/default-tables.toml /etc/fortunes-tower/tables.toml
+COPY service/store/files/default-tables.toml /etc/fortunes-tower/tables.toml
 COPY ops/deploy/tables-eur.toml /etc/fortunes-tower/
 RUN useradd --uid 10001 --no-create-home tower && install -d -o tower -m 700 /data
 USER 10001

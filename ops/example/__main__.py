@@ -14,7 +14,7 @@ from ops.client.api import is_up
 from ops.example.app import create_app
 from ops.example.wallet import CURRENCY
 from ops.local.processes import LOOPBACK, OWN_COMMAND, Process, check_free
-from service.adapters.wallet.signing import SECRET_VARIABLE, new_secret
+from service.wallet.signing import SECRET_VARIABLE, new_secret
 
 _PORT = click.IntRange(1, 65535)
 

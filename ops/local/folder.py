@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 
 from ops.errors import CouldNotRun
-from service.adapters.files.durable import create_private, write_durably
 from service.settings import SQLITE_FILE, Settings
+from service.store.files.durable import create_private, write_durably
 
 Credentials = dict[str, str]
 

@@ -20,8 +20,8 @@ from msgspec import Struct
 from ops.errors import CouldNotRun
 from ops.local.birth import birth_of
 from ops.local.folder import DataFolder
-from service.adapters.files.durable import replacing, write_durably
 from service.clock import now
+from service.store.files.durable import replacing, write_durably
 
 RENEW_SECONDS = 1.0
 _FILE = "home.json"

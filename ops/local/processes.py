@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ops.errors import CouldNotRun
-from service.adapters.files.durable import create_private
+from service.store.files.durable import create_private
 
 LOOPBACK = "127.0.0.1"
 OWN_COMMAND = (sys.executable, "-P", "-m", "ops")  # -P: a `service` in the cwd is not ours

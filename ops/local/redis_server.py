@@ -14,7 +14,7 @@ from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder, FolderInUse, read_json, write_json
 from ops.local.processes import LOOPBACK, Process, free_port, is_free
 from ops.local.redis_program import find_server
-from service.adapters.files.durable import write_durably
+from service.store.files.durable import write_durably
 
 _START_SECONDS = 600  # a large append-only file takes a while to load
 _OWN_URL = re.compile(rf"redis://:[0-9a-f]{{48}}@{re.escape(LOOPBACK)}:(?P<port>\d+)")

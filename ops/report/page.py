@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from ops.report import plots
 from ops.terminal.audit_text import printable
-from service.app.verify.summary import Examination, Method
 from service.domain.audit.conduct.returns import usable_claim
 from service.domain.events import house as events
 from service.domain.game.tables import BestReturn, Table
@@ -16,6 +15,7 @@ from service.domain.money import UNKNOWN_MONEY
 from service.domain.odds.control_limit import Volume
 from service.domain.odds.luck_report import Reading, read
 from service.domain.odds.randomness import judge
+from service.integrity.verify.summary import Examination, Method
 
 
 class TableLine(Struct, frozen=True):

@@ -9,7 +9,7 @@ import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from service.adapters.files.durable import locked
+from service.store.files.durable import locked
 
 _held = ExitStack()  # until the process ends, however it ends
 

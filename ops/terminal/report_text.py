@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from service.app.reports.report import View
-from service.domain.ledger.statements.matching import StatementMismatch
 from service.domain.money import Money
 from service.domain.odds.alarms import Alarm
+from service.reports.report import View
+from service.statements.matching.matching import StatementMismatch
 
 _LIABILITY = (
     ("Owed to players at the start", "opening", 1),

@@ -1,13 +1,13 @@
 """Accounts, their tokens, and gold in and out."""
 
 from schemas import answers, requests
-from service.api.auth import ANYONE, OPERATOR, PLAYS, READS_PLAYER
-from service.api.calls import execute, read_player, result_view
-from service.api.routing import Call, Routes
-from service.api.views import View, player_view, session_view
-from service.app.guests import admit_guest
 from service.domain.events import player as events
 from service.domain.player import commands
+from service.http.auth import ANYONE, OPERATOR, PLAYS, READS_PLAYER
+from service.http.calls import execute, read_player, result_view
+from service.http.routing import Call, Routes
+from service.http.views import View, player_view, session_view
+from service.play.guests import admit_guest
 
 routes = Routes("Accounts")
 _CREATED = {"answer": answers.Result, "status": 201}

@@ -13,13 +13,11 @@ from service.api import (
     accounts,
     audit,
     controls,
-    feed,
     history,
     monitoring,
     odds,
     play,
     proofs,
-    reports,
     sessions,
     tables,
     traces,
@@ -27,17 +25,21 @@ from service.api import (
 )
 from service.api.cors import CrossOrigin
 from service.api.dispatch import Endpoint
-from service.api.errors import refuse_http
 from service.api.lean_flask import LeanFlask
 from service.api.metrics import request_metrics
 from service.api.openapi import describe
-from service.api.routing import NUMBERED, Route
 from service.api.throttle import Throttle
-from service.app.casino import Casino
+from service.casino import Casino
+from service.http.errors import refuse_http
+from service.http.routing import NUMBERED, Route
+from service.reports import back_office, breaks, timelines, totals
+from service.reports.feed import route as feed
+from service.statements import routes as statements
 from service.web import pages
 
 _FOR_PLAY = (accounts, sessions, play, wallet, history, tables, odds)
-_FOR_STAFF = (controls, traces, proofs, audit, reports, feed, monitoring)
+_REPORTS = (totals, breaks, timelines, statements, back_office, feed)
+_FOR_STAFF = (controls, traces, proofs, audit, *_REPORTS, monitoring)
 ROUTES = tuple(route for module in (*_FOR_PLAY, *_FOR_STAFF) for route in module.routes)
 
 

@@ -6,14 +6,14 @@ from flask import Response, request
 
 from schemas import audit, concerns
 from schemas.paging import page_of
-from service.adapters.database.findings import findings_from
-from service.api.auth import OVERSEERS
-from service.api.routing import BYTES, Call, Routes, page
-from service.api.views import View
-from service.app.export import export_bounds
-from service.app.proofs import check_shard
-from service.app.reports.concerns import LiveConcerns, live_concerns
+from service.http.auth import OVERSEERS
+from service.http.routing import BYTES, Call, Routes, page
+from service.http.views import View
+from service.integrity.export import export_bounds
+from service.integrity.proofs import check_shard
 from service.log.checkpoints import ExportBounds
+from service.reports.concerns import LiveConcerns, live_concerns
+from service.store.database.findings import findings_from
 
 JSON_LINES = "application/jsonl"
 

@@ -3,15 +3,15 @@
 from msgspec import convert
 
 from schemas import answers, requests
-from service.api.auth import OPS, PLAYS
-from service.api.calls import answer, execute, execute_for_house, run
-from service.api.routing import Call, Routes
-from service.api.views import View
-from service.app.wallet import pay_out
 from service.domain.events import player as events
 from service.domain.events.house import Paused, Resumed
 from service.domain.house.decide import ChangeTableLimits, Enact
 from service.domain.player import commands
+from service.http.auth import OPS, PLAYS
+from service.http.calls import answer, execute, execute_for_house, run
+from service.http.routing import Call, Routes
+from service.http.views import View
+from service.wallet.settlement import pay_out
 
 routes = Routes("Controls")
 _OWN = {"allow": PLAYS, "answer": answers.Result}

@@ -12,14 +12,14 @@ import msgspec
 from flask import Request, Response
 from werkzeug.exceptions import HTTPException, InternalServerError
 
-from service.adapters.telemetry import log_request
-from service.api.auth import ANYONE, Caller, Role, authorize, identify
-from service.api.errors import refuse, refuse_http
 from service.api.reading import JsonReader, read_bytes, read_key, read_query
-from service.api.routing import JSON, Call, Route
 from service.api.throttle import Throttle
-from service.app.casino import Casino
+from service.casino import Casino
+from service.http.auth import ANYONE, Caller, Role, authorize, identify
+from service.http.errors import refuse, refuse_http
+from service.http.routing import JSON, Call, Route
 from service.refusals import Refusal, Unauthorized, Unavailable
+from service.telemetry import log_request
 
 Observer = Callable[[Route, int, str | None, float], None]
 """Told of each answer: its route, status, refusal code and seconds."""

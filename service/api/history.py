@@ -4,13 +4,18 @@ from msgspec.structs import replace
 
 from schemas import answers
 from schemas.paging import PageQuery, TransfersQuery, page_of
-from service.adapters.histories import find_transfer, read_hand, read_hands, read_transfers
-from service.api.auth import READS_PLAYER
-from service.api.calls import read_player, shown_line, shown_record
-from service.api.routing import Call, Routes, page
-from service.api.views import View, hand_views, transfer_view
 from service.domain.events.records import Entry
+from service.http.auth import READS_PLAYER
+from service.http.calls import read_player, shown_line, shown_record
+from service.http.routing import Call, Routes, page
+from service.http.views import View, hand_views, transfer_view
 from service.log.envelope import history_of, leaf_hash
+from service.projections.histories.reading import (
+    find_transfer,
+    read_hand,
+    read_hands,
+    read_transfers,
+)
 
 routes = Routes("History")
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from service.adapters.files.metric_files import share_counts
-from service.api.auth import ANYONE
-from service.api.routing import Route
+from service.api.metric_files import share_counts
+from service.http.auth import ANYONE
+from service.http.routing import Route
 
 PREFIX = "fortunes_tower"
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)

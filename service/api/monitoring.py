@@ -4,11 +4,11 @@ from flask import Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from schemas import answers
-from service.api.auth import ANYONE, OVERSEERS
 from service.api.metrics import request_metrics
-from service.api.routing import Call, Routes
+from service.api.readiness import check_ready
 from service.api.store_metrics import StoreMetrics
-from service.app.readiness import check_ready
+from service.http.auth import ANYONE, OVERSEERS
+from service.http.routing import Call, Routes
 
 routes = Routes("Monitoring")
 

@@ -3,18 +3,18 @@
 from fractions import Fraction
 
 from schemas import odds as schemas
-from service.api.auth import OVERSEERS, READS_PLAYER
-from service.api.calls import read_player
-from service.api.routing import Call, Routes
-from service.api.views import View, player_view
-from service.app.reports.report import luck_of
 from service.domain.ledger.period import date_of
 from service.domain.odds.luck_report import LuckReport
 from service.domain.odds.next_row import next_row_odds
 from service.domain.player.play import check_hand_exists
 from service.domain.player.refusals import HandEnded
 from service.domain.player.state import Hand
+from service.http.auth import OVERSEERS, READS_PLAYER
+from service.http.calls import read_player
+from service.http.routing import Call, Routes
+from service.http.views import View, player_view
 from service.refusals import Forbidden
+from service.reports.report import luck_of
 
 routes = Routes("Odds")
 

@@ -10,10 +10,10 @@ from apispec.ext.marshmallow import MarshmallowPlugin
 
 from schemas.answers import Problem
 from schemas.fields import NAME_PATTERN, PLAYER_ID_PATTERN
-from service.api.auth import ANYONE
-from service.api.errors import PROBLEM, STATUSES
-from service.api.routing import BYTES, JSON, NUMBERED, Route
 from service.api.wallet_calls import describe_wallet_calls
+from service.http.auth import ANYONE
+from service.http.errors import PROBLEM, STATUSES
+from service.http.routing import BYTES, JSON, NUMBERED, Route
 
 _TEXT = {"schema": {"type": "string"}}
 _FILE = {"schema": {"type": "string", "format": "binary"}}

@@ -1,13 +1,13 @@
 """At the table: buy in, bet, deal, cash out and leave."""
 
 from schemas import answers, requests
-from service.api.auth import PLAYS
-from service.api.calls import answer, execute, run, showing_player
-from service.api.routing import Call, Routes
-from service.api.views import View
-from service.app import seamless_bets
-from service.app.wallet import pay_out
 from service.domain.player import commands
+from service.http.auth import PLAYS
+from service.http.calls import answer, execute, run, showing_player
+from service.http.routing import Call, Routes
+from service.http.views import View
+from service.wallet import bets
+from service.wallet.settlement import pay_out
 
 routes = Routes("Play")
 _MOVE = {"allow": PLAYS, "answer": answers.Result}
@@ -29,7 +29,7 @@ def bet(call: Call, player_id: str) -> View:
     casino, caller = call.casino, call.caller
     asked = commands.Bet(**call.body, session=caller.session)
     with showing_player(call, player_id):
-        placed = seamless_bets.bet(casino, player_id, asked, caller.actor, call.key, caller.admit)
+        placed = bets.bet(casino, player_id, asked, caller.actor, call.key, caller.admit)
     return answer(call, placed)
 
 

@@ -2,21 +2,21 @@
 
 from schemas import audit
 from schemas.paging import PageQuery, page_of
-from service.adapters.database.cosignatures import cosigned_from
-from service.adapters.histories import read_hand
-from service.api.auth import ANYONE, READS_PLAYER
-from service.api.calls import read_player, shown_line
-from service.api.routing import Call, Routes, page
-from service.api.views import View
-from service.app.proofs import (
+from service.domain.audit.reports.proofs import EventsProof, HandProof, HistoryProof
+from service.http.auth import ANYONE, READS_PLAYER
+from service.http.calls import read_player, shown_line
+from service.http.routing import Call, Routes, page
+from service.http.views import View
+from service.integrity.proofs import (
     NotYetCheckpointed,
     check_shard,
     checkpoint_reaching,
     prove_events,
     with_store_and_keys,
 )
-from service.domain.audit.reports.proofs import EventsProof, HandProof, HistoryProof
+from service.integrity.witnesses.cosignatures import cosigned_from
 from service.log.envelope import CorruptLog, history_of, leaf_hash
+from service.projections.histories.reading import read_hand
 from service.refusals import InvalidValue
 
 routes = Routes("Proofs")

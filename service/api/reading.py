@@ -10,8 +10,7 @@ from marshmallow import Schema, fields
 from werkzeug import exceptions
 from werkzeug.wsgi import get_content_length
 
-from service.adapters.validation import validated
-from service.api.routing import JSON, MAX_BODY_BYTES
+from service.http.routing import JSON, MAX_BODY_BYTES
 from service.refusals import (
     InvalidValue,
     RateLimited,
@@ -20,6 +19,7 @@ from service.refusals import (
     Unreadable,
     UnsupportedMediaType,
 )
+from service.validation import validated
 
 _IDEMPOTENCY_KEY = re.compile(r'[ -~]{1,255}|"[ -~]{1,255}"')  # the IETF's draft quotes a key
 _SHORT_BYTES = 12

@@ -3,10 +3,10 @@
 from flask import request
 
 from schemas import sessions
-from service.api.auth import OPERATOR
-from service.api.calls import showing_player
-from service.api.routing import Call, Routes
-from service.app.sessions import open_session
+from service.http.auth import OPERATOR
+from service.http.calls import showing_player
+from service.http.routing import Call, Routes
+from service.wallet.sessions import open_session
 
 routes = Routes("Accounts")
 

@@ -8,22 +8,22 @@ from typing import Any
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from service.adapters.database.connection import DatabaseUnavailable
-from service.adapters.database.cosignatures import statuses
-from service.adapters.database.identity import WrongDatabase
-from service.adapters.histories import owed_to_wallets
-from service.adapters.redis.safety import Severity, inspect_servers, is_waived
-from service.adapters.refusals import DatabaseBehind, IndexIncomplete
 from service.api.metrics import PREFIX
-from service.app.casino import Casino
-from service.app.reports.closing import days_to_close
-from service.app.reports.report import Standing, luck_of
-from service.app.reports.totals import summary
-from service.app.trim import trimmable
+from service.casino import Casino
 from service.clock import unix_time
 from service.domain.ledger.breaks import BreakKind
 from service.domain.ledger.period import Period, date_of
+from service.integrity.witnesses.cosignatures import statuses
+from service.projections.histories.reading import owed_to_wallets
+from service.projections.ledger.periods import summary
+from service.reconciliation.closing import days_to_close
+from service.recovery.trim import trimmable
 from service.refusals import Refusal
+from service.reports.report import Standing, luck_of
+from service.store.database.connection import DatabaseUnavailable
+from service.store.database.identity import WrongDatabase
+from service.store.redis.safety import Severity, inspect_servers, is_waived
+from service.store.refusals import DatabaseBehind, IndexIncomplete
 
 
 class StoreMetrics(Collector):

@@ -3,11 +3,11 @@
 from schemas import answers
 from schemas.paging import TablesQuery, page_of
 from schemas.replay import ReplayRequest
-from service.api.auth import ANYONE
-from service.api.routing import Call, Routes, page
-from service.api.views import View, house_view, table_view
-from service.app.paging import first_page
 from service.domain.game.replay import Replay, replay_request
+from service.http.auth import ANYONE
+from service.http.paging import first_page
+from service.http.routing import Call, Routes, page
+from service.http.views import View, house_view, table_view
 
 routes = Routes("Tables")
 

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 
-from service.api.auth import STAFF, Caller
+from service.http.auth import STAFF, Caller
 from service.refusals import RateLimited
 
 STAFF_FACTOR = 20  # one operator key may act for every player

@@ -2,18 +2,18 @@
 
 from schemas import audit
 from schemas.paging import page_of
-from service.adapters.database.findings import findings_at
-from service.adapters.histories import hands_committed_to, read_hand
-from service.api.auth import READS_PLAYER, STAFF
-from service.api.calls import read_player
-from service.api.routing import Call, Routes, page
-from service.api.views import View, hand_views
-from service.app.casino import Casino
+from service.casino import Casino
 from service.domain.audit.reports.trace import Mismatch, compare, steps
 from service.domain.game.shuffle import commitment_to
 from service.domain.player.state import Hand
+from service.http.auth import READS_PLAYER, STAFF
+from service.http.calls import read_player
+from service.http.routing import Call, Routes, page
+from service.http.views import View, hand_views
 from service.log.envelope import history_of
+from service.projections.histories.reading import hands_committed_to, read_hand
 from service.refusals import InvalidValue
+from service.store.database.findings import findings_at
 
 routes = Routes("Audit")
 

@@ -2,16 +2,16 @@
 
 from schemas import answers, wallet
 from schemas.paging import page_of
-from service.adapters.histories import owed_to_wallets
-from service.api.auth import OPS, PLAYS, STAFF
-from service.api.calls import execute, read_player, result_view, showing_player
-from service.api.routing import Call, Routes, page
-from service.api.views import View, pending_view
-from service.app.paging import first_page
-from service.app.wallet import deliver, refresh_balance
 from service.clock import unix_time
 from service.domain.player import commands
 from service.domain.player.state import Transaction
+from service.http.auth import OPS, PLAYS, STAFF
+from service.http.calls import execute, read_player, result_view, showing_player
+from service.http.paging import first_page
+from service.http.routing import Call, Routes, page
+from service.http.views import View, pending_view
+from service.projections.histories.reading import owed_to_wallets
+from service.wallet.settlement import deliver, refresh_balance
 
 routes = Routes("Wallet")
 _FOR_OPS = {"allow": OPS, "answer": answers.Result}

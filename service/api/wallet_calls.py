@@ -6,7 +6,7 @@ from apispec import APISpec
 from marshmallow import Schema
 
 from schemas import wallet
-from service.api.routing import JSON
+from service.http.routing import JSON
 
 _SIGNED = {
     "webhook-id": "The body's `id`; random for `balance`.",

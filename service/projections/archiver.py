@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from service.adapters.database import archive
-from service.adapters.database.connection import Write
-from service.adapters.log import Log
-from service.adapters.redis.streams import lost
 from service.log.checkpoints import Watermark
 from service.log.envelope import distinguishing_text
 from service.projections.batch import Batch
+from service.store.database import archive
+from service.store.database.connection import Write
+from service.store.log import Log
+from service.store.redis.streams import lost
 
 
 class Archiver:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from service.adapters.database.connection import Write
-from service.adapters.database.schema import Table
 from service.domain.events.batch import Batch
+from service.store.database.connection import Write
+from service.store.database.schema import Table
 
 __all__ = ["Batch", "Projection"]
 

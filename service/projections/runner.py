@@ -14,15 +14,15 @@ from itertools import takewhile
 
 from msgspec import Struct
 
-from service.adapters.database import archive, cursors
-from service.adapters.database.connection import Write
-from service.adapters.database.cursors import Cursor
-from service.adapters.database.identity import WrongDatabase, read_identity
-from service.adapters.log import PAGE, Log
-from service.adapters.redis.streams import lost
 from service.log.checkpoints import Watermark
 from service.log.envelope import CorruptLog, Line, command_of
 from service.projections.batch import Batch, Projection
+from service.store.database import archive, cursors
+from service.store.database.connection import Write
+from service.store.database.cursors import Cursor
+from service.store.database.identity import WrongDatabase, read_identity
+from service.store.log import PAGE, Log
+from service.store.redis.streams import lost
 
 _EVENTS_A_TRANSACTION = 4 * PAGE
 _SHARDS_A_TRANSACTION = 64

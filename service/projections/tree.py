@@ -4,25 +4,34 @@ A tile is 16 consecutive events. Only complete subtrees of a tile or more are st
 event. The levels below are hashed again from the events.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
-from service.adapters.database import tree
-from service.adapters.database.connection import Write
-from service.adapters.log import CATCHING_UP, Log
+from sqlalchemy import BigInteger, LargeBinary, bindparam, select
+
 from service.log import merkle
 from service.log.checkpoints import Checkpoint
 from service.log.envelope import CorruptLog, Line, leaf_hash
 from service.log.merkle import Frontier, Span, root_of, subtrees
 from service.projections.batch import Batch
+from service.store.database.connection import Database, Upsert, Write
+from service.store.database.schema import column, key, sharded_table
+from service.store.log import CATCHING_UP, Log
 
 TILE = 16
 _HASH = 32
+
+# A row holds what one tile of events completed: the tile's own root, and each one above it.
+TABLE = sharded_table("tree_nodes", key("tile", BigInteger), column("nodes", LargeBinary))
+_c = TABLE.c
+_TILES = select(_c.tile, _c.nodes).where(
+    _c.shard == bindparam("shard"), _c.tile.in_(bindparam("tiles", expanding=True))
+)
 
 
 class Tree:
     name = "tree"
     version = "1"
-    tables = (tree.TABLE,)
+    tables = (TABLE,)
 
     def __init__(self, log: Log) -> None:
         self._log = log
@@ -32,7 +41,7 @@ class Tree:
         if batch.end - start < TILE:
             return []
         leaves = self._leaves(shard, start, batch.after - start) + batch.leaves
-        return [tree.saved(shard, start // TILE, self._nodes(shard, start, leaves))]
+        return [saved(shard, start // TILE, self._nodes(shard, start, leaves))]
 
     def root(self, shard: int, size: int) -> bytes:
         return self._roots(shard, [(0, size)])[0]
@@ -58,7 +67,7 @@ class Tree:
         """Where each tile starts whose `lines` no longer give the nodes that were stored."""
         tiles = self._nodes(shard, start, _hashed(shard, start, lines, len(lines)))
         numbers = range(start // TILE, start // TILE + len(tiles))
-        stored = tree.read_tiles(self._log.database, shard, numbers)
+        stored = read_tiles(self._log.database, shard, numbers)
         pairs = [
             (n * TILE, nodes, stored.get(n, b"")) for n, nodes in zip(numbers, tiles, strict=True)
         ]
@@ -86,7 +95,7 @@ class Tree:
 
     def _read(self, shard: int, spans: list[Span]) -> dict[Span, bytes]:
         """A subtree's root is stored with its last tile, after the roots below it."""
-        tiles = tree.read_tiles(self._log.database, shard, {end // TILE - 1 for _, end in spans})
+        tiles = read_tiles(self._log.database, shard, {end // TILE - 1 for _, end in spans})
         roots = {}
         for start, end in spans:
             offset = _HASH * (((end - start) // TILE).bit_length() - 1)
@@ -113,3 +122,12 @@ def _hashed(shard: int, after: int, lines: list[Line], count: int) -> list[bytes
         gap = next((n for n in range(after + 1, after + count + 1) if n not in found), after + 1)
         raise CorruptLog(f"Event {gap} is missing from shard {shard}.")
     return [leaf_hash(raw) for _, raw in lines]
+
+
+def read_tiles(database: Database, shard: int, tiles: Collection[int]) -> dict[int, bytes]:
+    return dict(database.read(_TILES, shard=shard, tiles=list(tiles))) if tiles else {}
+
+
+def saved(shard: int, first: int, tiles: Iterable[bytes]) -> Write:
+    numbered = enumerate(tiles, first)
+    return Upsert(TABLE, [{"shard": shard, "tile": n, "nodes": nodes} for n, nodes in numbered])

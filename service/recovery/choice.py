@@ -13,21 +13,21 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from service.adapters.database.identity import WrongDatabase, read_identity
-from service.adapters.files.checkpoint_folder import CheckpointFolder
-from service.adapters.files.vault import Vault
-from service.adapters.log import Log
-from service.adapters.redis.bookmarks import published_checkpoints
-from service.adapters.refusals import DatabaseBehind
-from service.app.verify.house_lines import may_be_house, piece_together
 from service.domain.house.keyring import log_signer
 from service.domain.house.state import House
+from service.integrity.verify.house_lines import may_be_house, piece_together
 from service.log.checkpoints import CheckpointSet, open_checkpoint, read_checkpoint
 from service.log.envelope import CorruptLog, Line, leaf_hash
 from service.log.merkle import Milestones
 from service.log.notes import InvalidNote
 from service.recovery.sources import Source, in_redis, one_after_another, pages_of
 from service.refusals import Conflict
+from service.store.database.identity import WrongDatabase, read_identity
+from service.store.files.checkpoint_folder import CheckpointFolder
+from service.store.log import Log
+from service.store.redis.bookmarks import published_checkpoints
+from service.store.refusals import DatabaseBehind
+from service.store.vault import Vault
 
 
 class Start(Struct, frozen=True):

@@ -4,16 +4,16 @@ from itertools import count
 
 from msgspec import Struct
 
-from service.adapters.database.identity import read_identity
-from service.app.casino import Casino
-from service.app.keys import lost_rotations, next_seed_key, replace_lost_log_key
-from service.app.new_store import new_staff_key
+from service.casino import Casino
 from service.clock import Instant
 from service.domain.events import house as events
 from service.domain.house.decide import Enact, decide
 from service.domain.house.keyring import seed_key_id
 from service.domain.house.state import House, with_doubt
 from service.recovery.choice import LogCopy
+from service.recovery.keys import lost_rotations, next_seed_key, replace_lost_log_key
+from service.recovery.new_store import new_staff_key
+from service.store.database.identity import read_identity
 
 
 class Epoch(Struct, frozen=True):

@@ -8,16 +8,16 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from service.adapters.database import archive, cursors
-from service.adapters.database.connection import Database
-from service.adapters.database.identity import save_identity
-from service.adapters.database.moving import copy_tables
-from service.adapters.redis.bookmarks import claim_database
-from service.app.casino import Casino
-from service.app.database import take_database
+from service.casino import Casino
 from service.log.envelope import CorruptLog
 from service.recovery.choice import LogCopy, ShardCopy
+from service.recovery.database import take_database
 from service.recovery.sources import PAGE
+from service.store.database import archive, cursors
+from service.store.database.connection import Database
+from service.store.database.identity import save_identity
+from service.store.database.moving import copy_tables
+from service.store.redis.bookmarks import claim_database
 
 
 def fill_database(casino: Casino, log: LogCopy, epoch: int, previous: Database | None) -> int:

@@ -6,21 +6,21 @@ Their tree must still lead to the signed roots. Finding damage in old events is 
 from bisect import bisect_left
 from datetime import timedelta
 
-from service.adapters.database import archive, cursors, findings, positions
-from service.adapters.database.connection import Database
-from service.adapters.database.identity import read_identity
-from service.adapters.log import Log
-from service.adapters.redis.keys import KEY_SECONDS
-from service.adapters.refusals import IndexIncomplete
 from service.clock import Instant, later
 from service.domain.audit.faults import FaultKind
 from service.domain.audit.soundness import Folded
 from service.domain.events.records import decode
 from service.log.checkpoints import CheckpointSet
 from service.log.envelope import HOUSE, Line
-from service.projections.histories import STATES, HistoryIndex
+from service.projections.histories.projection import STATES, HistoryIndex
 from service.projections.tree import TILE, Tree
 from service.recovery.choice import Start
+from service.store.database import archive, cursors, findings, positions
+from service.store.database.connection import Database
+from service.store.database.identity import read_identity
+from service.store.log import Log
+from service.store.redis.keys import KEY_SECONDS
+from service.store.refusals import IndexIncomplete
 
 _KEYS_LAST = timedelta(seconds=KEY_SECONDS, hours=1)  # a shard's times are only roughly in order
 

@@ -6,7 +6,6 @@ from datetime import timedelta
 from math import ceil
 from operator import le
 
-from service.app.play import Players
 from service.clock import Instant, later, unix_time
 from service.domain.audit.rules.timing import CLOCK_ALLOWANCE
 from service.domain.events import player as events
@@ -17,6 +16,7 @@ from service.domain.player import commands
 from service.domain.player.refusals import PlayerClosed, WrongWallet
 from service.domain.player.state import FOR_EVER
 from service.log.envelope import PLAYER, CorruptLog
+from service.play.players import Players
 from service.recovery.choice import LogCopy
 
 _REASON = "Recorded again after a restore"

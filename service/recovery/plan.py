@@ -5,9 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from service.adapters.database.connection import Database
-from service.adapters.refusals import IndexIncomplete
-from service.app.casino import Casino
+from service.casino import Casino
 from service.domain.audit.soundness import NOTHING_FOLDED, replay_shard
 from service.domain.events.records import decode
 from service.log.envelope import CorruptLog, command_of
@@ -25,6 +23,8 @@ from service.recovery.epoch import Epoch, plan_epoch
 from service.recovery.losses import complete_until
 from service.recovery.sources import in_database, in_export
 from service.refusals import Conflict
+from service.store.database.connection import Database
+from service.store.refusals import IndexIncomplete
 
 
 class Order(Struct, frozen=True):

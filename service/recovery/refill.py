@@ -2,11 +2,7 @@
 
 from pathlib import Path
 
-from service.adapters.database.connection import Database
-from service.adapters.database.identity import WrongDatabase, read_identity
-from service.adapters.refusals import LogBehind
-from service.app.casino import Casino
-from service.app.database import create_tables
+from service.casino import Casino
 from service.log.envelope import CorruptLog
 from service.recovery.choice import (
     Evidence,
@@ -15,8 +11,12 @@ from service.recovery.choice import (
     known_checkpoints,
     longest_proven,
 )
+from service.recovery.database import create_tables
 from service.recovery.filling import fill_database
 from service.recovery.sources import in_database, in_export
+from service.store.database.connection import Database
+from service.store.database.identity import WrongDatabase, read_identity
+from service.store.refusals import LogBehind
 
 
 def refill(casino: Casino, export: Path | None, previous: Database | None = None) -> int:

@@ -7,22 +7,22 @@ no process can serve the old epoch from the new log. A restore that is stopped c
 from collections.abc import Callable
 from itertools import chain
 
-from service.adapters.database import displaced, findings
-from service.adapters.redis.reindex import Reindex
-from service.app.casino import Casino
-from service.app.database import accept_mac_key
-from service.app.trim import events_kept
+from service.casino import Casino
 from service.domain.audit.soundness import NOTHING_FOLDED
 from service.domain.events.declaration import Who
 from service.domain.events.records import seal
 from service.log.envelope import HOUSE
 from service.log.origins import origin_of
 from service.recovery import head_start
+from service.recovery.database import accept_mac_key
 from service.recovery.epoch import Epoch
 from service.recovery.filling import fill_database
 from service.recovery.losses import exclude_again
 from service.recovery.plan import Order, Plan, plan_restore
 from service.recovery.sources import PAGE, in_database, pages_of
+from service.recovery.trim import events_kept
+from service.store.database import displaced, findings
+from service.store.redis.reindex import Reindex
 
 
 def restore(casino: Casino, order: Order, save_keys: Callable[[Epoch], object]) -> tuple[Plan, int]:

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice, pairwise
 from pathlib import Path
 
-from service.adapters.database import archive
-from service.adapters.database.connection import Database
-from service.adapters.files import export_files as files
-from service.adapters.redis.streams import Streams
 from service.domain.events.records import legible
+from service.integrity import export_files as files
 from service.log.envelope import CorruptLog, Line
+from service.store.database import archive
+from service.store.database.connection import Database
+from service.store.redis.streams import Streams
 
 Source = Callable[[int, int], Iterator[Line]]  # gives a shard's events after a position
 

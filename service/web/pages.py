@@ -10,8 +10,8 @@ from base64 import b64encode
 from flask import Blueprint, Response, current_app, render_template, request
 
 from schemas.origins import origin_pattern
-from service.adapters.files.table_file import standard_tables
 from service.domain.audit.trail import SCOPES
+from service.store.files.table_file import standard_tables
 from service.web.scripts import script_of, style_of
 
 _FORBIDDEN = (

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from service.adapters.database import ledger, staff_play
-from service.app.new_store import Charter
+from service.projections.histories import staff_play
+from service.projections.ledger import books
+from service.recovery.new_store import Charter
 from tests.api.lists import all_pages, rows
 from tests.seamless import SeamlessAccount, seamless_world
 from tests.world import World, ok, refusal
@@ -145,7 +146,7 @@ def test_transfers_of_every_player_come_newest_first_and_can_be_filtered(world):
 def test_what_each_player_was_owed_adds_up_to_each_days_closing(
     connection, database, tmp_path, clock, monkeypatch
 ):
-    monkeypatch.setattr(ledger, "_MOST_BOOKS_SEARCHED", 3)
+    monkeypatch.setattr(books, "_MOST_BOOKS_SEARCHED", 3)
     with seamless_world(connection, tmp_path / "data", clock, database_url=database) as world:
         ada, bob, cy = world.seat("ada"), world.open("bob"), world.open("cy", gold=0)
         eve, expected = SeamlessAccount(world), {"2026-03-03": {}}

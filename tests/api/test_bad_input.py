@@ -1,8 +1,8 @@
 import pytest
 
-from service.api.auth import Caller, Role
 from service.api.throttle import Throttle
 from service.domain.player.commands import Deposit
+from service.http.auth import Caller, Role
 from service.refusals import RateLimited
 from tests.world import World, ok, refusal
 

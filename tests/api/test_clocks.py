@@ -3,11 +3,11 @@
 import pytest
 
 from service.api.app import create_app
-from service.app.clock_guard import ClockDrift
-from service.app.reports.closing import close_days
 from service.bootstrap import open_casino
 from service.clock import now
+from service.reconciliation.closing import close_days
 from service.settings import Settings
+from service.store.clock_guard import ClockDrift
 from tests.world import Api, StoppedClock, ok, refusal
 
 CLOCK_DRIFT = (503, "clock_drift")

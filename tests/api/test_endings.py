@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from service.app.keys import next_seed_key
 from service.domain.events.house import SeedKeyRetired
 from service.domain.house.decide import Enact
+from service.recovery.keys import next_seed_key
 from tests.seamless import START, SeamlessAccount, seamless_world
 from tests.world import ok, refusal
 

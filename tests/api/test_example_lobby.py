@@ -1,5 +1,5 @@
 from ops.example.app import create_app
-from service.adapters.wallet.signing import new_secret
+from service.wallet.signing import new_secret
 
 
 def test_the_example_gives_its_money_away_on_loopback_alone(tmp_path):

@@ -6,9 +6,9 @@ import zlib
 from contextlib import closing
 
 from schemas.feed import LONGEST_CURSOR
-from service.app.feed.cursor import FeedCursor, read_cursor
-from service.app.new_store import Charter
 from service.log.envelope import leaf_hash
+from service.recovery.new_store import Charter
+from service.reports.feed.cursor import FeedCursor, read_cursor
 from tests.conftest import fake_connection
 from tests.seamless import SeamlessAccount, seamless_world
 from tests.world import World, ok, refusal

@@ -7,11 +7,11 @@ import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from service.adapters.database.connection import DatabaseUnavailable
-from service.adapters.database.cosignatures import WitnessStatus, save_status
-from service.adapters.files.checkpoint_folder import CheckpointsUnusable
-from service.adapters.redis.keys import keys_of
 from service.api.app import ROUTES
+from service.integrity.witnesses.cosignatures import WitnessStatus, save_status
+from service.store.database.connection import DatabaseUnavailable
+from service.store.files.checkpoint_folder import CheckpointsUnusable
+from service.store.redis.keys import keys_of
 from tests import plant
 from tests.disks import full_disk
 from tests.stack import ROOT

@@ -6,12 +6,12 @@ import pytest
 from msgspec.structs import replace
 
 from schemas.odds import ALARM_KINDS
-from service.adapters.refusals import IndexIncomplete
-from service.app.reports.lag import lags
 from service.domain.events.records import ReaderTooOld
 from service.domain.game.tables import BestReturn
 from service.domain.house.decide import ApplyTables
 from service.domain.odds.alarms import AlarmKind
+from service.projections.lag import lags
+from service.store.refusals import IndexIncomplete
 from tests.contract.store.stores import read_models
 from tests.domain.odds.bots import CLIENT_SEED, dodger, pick_sevens, seed_for_row_2
 from tests.plant import run_sql

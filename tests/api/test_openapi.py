@@ -12,7 +12,7 @@ from schemathesis.specs.openapi.checks import (
 
 from service.api.app import ROUTES
 from service.api.openapi import describe
-from service.app.new_store import Charter
+from service.recovery.new_store import Charter
 from tests.conftest import fake_connection
 from tests.world import StoppedClock, World
 

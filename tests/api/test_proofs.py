@@ -1,12 +1,12 @@
 import pytest
 
-from service.app.keys import next_log_key
 from service.domain.audit.rules.trust import successors
 from service.domain.house.decide import Enact
 from service.log.checkpoints import open_checkpoint, read_checkpoint
 from service.log.envelope import leaf_hash
 from service.log.merkle import is_consistent, is_included
 from service.log.notes import VerifierKey
+from service.recovery.keys import next_log_key
 from tests.conftest import fake_connection
 from tests.forgery import Forgery, Revived
 from tests.world import Account, ok, refusal

@@ -9,10 +9,10 @@ import pytest
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
 
-from service.adapters.database.connection import Upsert
-from service.adapters.database.migrations import FOLDER
-from service.adapters.database.statements import LAYOUTS
-from service.app.new_store import Charter
+from service.recovery.new_store import Charter
+from service.statements.tables import LAYOUTS
+from service.store.database.connection import Upsert
+from service.store.database.migrations import FOLDER
 from tests.api.test_statements import transfer, upload, verdict
 from tests.contract.statements.files import EUR, lines_of
 from tests.world import StoppedClock, World, refusal

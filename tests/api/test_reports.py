@@ -3,13 +3,14 @@ import itertools
 import pytest
 from msgspec.structs import replace
 
-from service.adapters.database import timeline
-from service.app.new_store import Charter
-from service.app.reports import payments, player_statement
 from service.domain.events.house import SeedKeyAdded, SeedKeyRetired
 from service.domain.house.decide import Enact
 from service.domain.house.keyring import seed_key_id
 from service.domain.player.commands import ReplaceRetiredSeed
+from service.recovery.new_store import Charter
+from service.reports import player_statement
+from service.statements import payments
+from service.store.database import timeline
 from tests.api.lists import all_pages, rows
 from tests.conftest import fake_connection
 from tests.databases import new_database
@@ -148,7 +149,7 @@ def test_each_matching_hand_is_listed_once_newest_first(played, player, query, a
 
 def test_a_long_search_for_hands_ends_early_with_a_cursor(played, monkeypatch):
     monkeypatch.setattr(timeline, "MOST_READ", 5)
-    monkeypatch.setattr("service.adapters.database.hands._FEW", 1)
+    monkeypatch.setattr("service.projections.histories.hands._FEW", 1)
     first = ok(played.ops.get("/v1/reports/hands", min_payout=999))
     assert (first["items"], bool(first["next"])) == ([], True)
     assert all_pages(played.ops, "/v1/reports/hands", min_payout=999) == played.hands[:1]

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from service.api.app import ROUTES
-from service.app.new_store import Charter
+from service.recovery.new_store import Charter
 from tests.conftest import fake_connection
 from tests.world import StoppedClock, World, ok
 

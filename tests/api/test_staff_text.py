@@ -8,11 +8,11 @@ import pytest
 from ops.audit.exports import export_history
 from ops.audit.verification import verify_export
 from service.api.app import ROUTES
-from service.app.keys import next_log_key
-from service.app.verify.hand_sheet import write_hands
 from service.domain.events.redaction import redact
 from service.domain.house.decide import Enact
+from service.integrity.verify.hand_sheet import write_hands
 from service.log.envelope import leaf_hash
+from service.recovery.keys import next_log_key
 from tests.e2e.cli.command import InProcess
 from tests.faulty_wallet.server import WalletFault
 from tests.seamless import SeamlessAccount, seamless_world

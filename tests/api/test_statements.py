@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from service.app.new_store import Charter
-from service.app.rebuild import rebuild_shards
-from service.domain.ledger.statements import follow_up
+from service.recovery.new_store import Charter
+from service.recovery.rebuild import rebuild_shards
+from service.statements.matching import follow_up
 from tests.conftest import fake_connection
 from tests.world import StoppedClock, World, ok, refusal
 

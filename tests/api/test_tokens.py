@@ -3,9 +3,9 @@ from hashlib import sha256
 import pytest
 from itsdangerous import URLSafeSerializer
 
-from service.app.new_store import Charter, new_staff_key
 from service.domain.events.house import StaffKeyRevoked, StaffRole, StaffTokensRevoked
 from service.domain.house.decide import Enact
+from service.recovery.new_store import Charter, new_staff_key
 from tests.conftest import fake_connection
 from tests.world import Api, World, ok, refusal
 

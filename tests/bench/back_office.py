@@ -6,12 +6,12 @@ from pathlib import Path
 
 import msgspec
 
-from service.adapters.database import actions
-from service.adapters.database.connection import Database
-from service.adapters.database.timeline import Window
 from service.domain.events.declaration import Scope
 from service.domain.ledger.postings import Book
 from service.domain.ledger.totals import Totals
+from service.projections.histories import actions
+from service.store.database.connection import Database
+from service.store.database.timeline import Window
 from tests.bench.figures import Figure, median_seconds
 from tests.bench.site import DATABASES, Site, new_site
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ops.client.api import Refused
 from ops.local.processes import LOOPBACK
-from service.adapters.wallet.client import TIMEOUT_SECONDS
+from service.wallet.client import TIMEOUT_SECONDS
 from tests.bench.figures import Figure
 from tests.bench.load import Visitor, Wire
 from tests.bench.paced import joined_site, launch, play_paced, slowdown

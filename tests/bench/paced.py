@@ -14,7 +14,7 @@ from pathlib import Path
 
 from ops.client.api import Client, Json
 from ops.local.processes import LOOPBACK
-from service.adapters.wallet.signing import SECRET_VARIABLE
+from service.wallet.signing import SECRET_VARIABLE
 from tests.bench.figures import Figure
 from tests.bench.load import Visitor, Wire
 from tests.bench.site import STAKE, STOP_AT, Site, new_site

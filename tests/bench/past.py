@@ -3,7 +3,6 @@
 import secrets
 from datetime import timedelta
 
-from service.adapters.redis.indexes import fold
 from service.clock import Instant, later, now
 from service.domain.events.records import Entry, seal
 from service.domain.player.dealer import Dealer
@@ -12,6 +11,7 @@ from service.domain.player.evolve import replay
 from service.domain.player.state import Player
 from service.log.envelope import history_of
 from service.log.origins import origin_of
+from service.store.redis.indexes import fold
 from tests.bench.site import Site, fresh_seed, next_move
 
 YEAR = timedelta(days=365)

@@ -13,16 +13,16 @@ from ops.local.folder import DataFolder
 from ops.local.processes import LOOPBACK, OWN_COMMAND, Process, free_port
 from ops.local.redis_program import find_server
 from ops.local.redis_server import LocalRedis
-from service.adapters.redis.clock_key import record_use
-from service.app.casino import Casino
-from service.app.new_store import Charter
-from service.app.trim import trim
 from service.bootstrap import open_casino, with_clock
+from service.casino import Casino
 from service.clock import later, now
 from service.domain.player import commands
 from service.domain.player.state import Player
 from service.log.envelope import history_of
+from service.recovery.new_store import Charter
+from service.recovery.trim import trim
 from service.settings import KEEP_ALL, Settings
+from service.store.redis.clock_key import record_use
 from tests.postgres_server import running_postgres
 
 PLAYERS = 200

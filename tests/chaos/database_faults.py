@@ -4,8 +4,8 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 
 from ops.client.api import Client
-from service.adapters.database import archive, cursors
 from service.refusals import Unavailable
+from service.store.database import archive, cursors
 from tests.chaos.handovers import failing_over
 from tests.chaos.scene import Scene
 from tests.chaos.waiting import wait_for

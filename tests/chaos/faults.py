@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 from redis import OutOfMemoryError
 
-from service.adapters.redis.keys import keys_of
+from service.store.redis.keys import keys_of
 from tests.chaos.database_faults import DATABASE_FAULTS, fail_over_in_trim
 from tests.chaos.handovers import failing_over, migrating
 from tests.chaos.nodes import Node, tear

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from redis.crc import key_slot
 
 from ops.local.processes import LOOPBACK
-from service.adapters.redis.keys import keys_of
+from service.store.redis.keys import keys_of
 from tests.chaos.layouts import Servers
 from tests.chaos.nodes import Node
 from tests.chaos.waiting import wait_for

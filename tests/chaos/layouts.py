@@ -9,7 +9,7 @@ from redis.crc import REDIS_CLUSTER_HASH_SLOTS
 from ops.local.folder import DataFolder
 from ops.local.processes import LOOPBACK, free_port
 from ops.local.redis_server import LocalRedis
-from service.adapters.redis.keys import keys_of
+from service.store.redis.keys import keys_of
 from tests.chaos.nodes import Node, configured_node
 from tests.chaos.proxy import Proxy
 from tests.chaos.site import DEPLOY, ChaosSite

@@ -13,11 +13,11 @@ from hiredis import pack_command
 from redis import RedisError
 
 from ops.local.processes import Process, free_port
-from service.adapters.redis.keys import keys_of
-from service.adapters.redis.safety import Info, read_info
-from service.adapters.redis.scripts import Argument
-from service.adapters.redis.transport.server import Server
-from service.adapters.redis.transport.urls import read_url
+from service.store.redis.keys import keys_of
+from service.store.redis.safety import Info, read_info
+from service.store.redis.scripts import Argument
+from service.store.redis.transport.server import Server
+from service.store.redis.transport.urls import read_url
 from tests.chaos.proxy import Proxy
 from tests.chaos.site import ChaosSite
 from tests.chaos.waiting import RECOVERY_SECONDS

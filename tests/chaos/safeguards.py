@@ -29,7 +29,7 @@ class Safeguard(Struct, frozen=True):
     options: dict[str, object] = {}
 
 
-_APPEND, _TRIM = "adapters/redis/lua/append.lua", "app/trim.py"
+_APPEND, _TRIM = "store/redis/lua/append.lua", "recovery/trim.py"
 _UNCHECKED = {"if not _is_safely_archived(": "if False and _is_safely_archived("}
 _UNSAFE: dict[str, object] = {"allow_unsafe_store": True}
 SAFEGUARDS = {

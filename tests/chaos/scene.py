@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from service.app.casino import Casino
+from service.casino import Casino
 from tests.chaos.clients import Clients
 from tests.chaos.databases import DatabaseServer
 from tests.chaos.layouts import Servers

@@ -10,9 +10,9 @@ import msgspec
 
 from ops.client.api import Client, Json
 from ops.errors import CouldNotRun
-from service.adapters.log import Log
 from service.log.envelope import history_of, shard_of
 from service.refusals import Unavailable
+from service.store.log import Log
 from tests.chaos.clients import Clients
 from tests.chaos.model import Model
 from tests.chaos.product import Product

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 import msgspec
 
 from ops.client.api import Client
-from service.adapters.wallet.client import TIMEOUT_SECONDS
+from service.wallet.client import TIMEOUT_SECONDS
 from tests.chaos.scene import Scene
 from tests.chaos.waiting import Stuck, wait_for
 from tests.faulty_wallet.server import WalletFault

@@ -1,7 +1,7 @@
 import json
 
-from service.adapters.telemetry import log_request
 from service.clock import now
+from service.telemetry import log_request
 
 
 def test_a_request_is_one_line_of_json_whatever_its_text(capfd):

@@ -7,7 +7,7 @@ import pytest
 
 import service.api.app  # noqa: F401 - defines every refusal that the API can give
 from ops.local.processes import free_port
-from service.api.errors import status_of
+from service.http.errors import status_of
 from service.refusals import Refusal
 from tests.examples import run_examples
 from tests.stack import ROOT

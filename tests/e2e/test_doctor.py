@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 from ops.cli import main
 from ops.local.processes import free_port
-from service.adapters.redis.keys import keys_of
+from service.store.redis.keys import keys_of
 from tests.chaos.layouts import Single
 from tests.servers import running, world_on
 from tests.stack import run_command

@@ -8,11 +8,11 @@ import pytest
 from click.testing import CliRunner
 
 from ops.cli import main
-from service.adapters.database.connection import DatabaseUnavailable
-from service.adapters.database.migrations import migrate
-from service.adapters.redis.clock_key import record_use
-from service.app.trim import trim
 from service.clock import now
+from service.recovery.trim import trim
+from service.store.database.connection import DatabaseUnavailable
+from service.store.database.migrations import migrate
+from service.store.redis.clock_key import record_use
 from tests.chaos.layouts import Single
 from tests.contract.store.stores import in_redis
 from tests.databases import opened

@@ -9,7 +9,7 @@ from ops.client.api import Client, Refused, is_up
 from ops.client.seat import Seat
 from ops.local.folder import DataFolder
 from ops.local.processes import OWN_COMMAND, Process, free_port
-from service.adapters.redis.keys import keys_of
+from service.store.redis.keys import keys_of
 from tests.chaos.layouts import Single
 from tests.e2e.test_upgrade import differences
 from tests.faulty_wallet.server import FaultyWallet, WalletFault

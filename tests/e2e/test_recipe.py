@@ -11,7 +11,7 @@ import yaml
 
 from ops.cli import main
 from ops.local.processes import OWN_COMMAND, Process, free_port
-from service.adapters.wallet.signing import SECRET_VARIABLE
+from service.wallet.signing import SECRET_VARIABLE
 from tests.stack import ROOT, environment, eventually
 
 COMPOSE = (ROOT / "ops/deploy/compose.yaml").read_text()

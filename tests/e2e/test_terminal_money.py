@@ -5,8 +5,8 @@ from click.testing import CliRunner
 
 from ops.cli import main
 from ops.terminal.amounts import read_amount
-from service.app.new_store import Charter
 from service.domain.money import Money
+from service.recovery.new_store import Charter
 from tests.amounts import DECIMALS, READINGS
 from tests.e2e.pages.serving import served
 from tests.world import World

@@ -12,8 +12,8 @@ from ops.cli import main
 from ops.client.api import Client, Refused, is_up
 from ops.local.folder import DataFolder
 from ops.local.processes import OWN_COMMAND, Process, free_port
-from service.adapters.redis.clock_key import record_use
-from service.adapters.redis.keys import keys_of
+from service.store.redis.clock_key import record_use
+from service.store.redis.keys import keys_of
 from tests.chaos.layouts import Single
 from tests.servers import connected, running
 from tests.stack import environment, eventually

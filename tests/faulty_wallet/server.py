@@ -19,7 +19,7 @@ from typing import Any, Self
 from standardwebhooks.webhooks import Webhook, WebhookVerificationError
 
 from ops.local.processes import LOOPBACK
-from service.adapters.wallet.signing import new_secret
+from service.wallet.signing import new_secret
 from tests.faulty_wallet.accounts import Body, WalletAccounts
 
 CALLS = ("balance", "debit", "credit", "rollback")

@@ -7,9 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from ops.audit.watch.mirror import Mirror
-from service.adapters.files.cosignature_file import notes_after
-from service.adapters.files.mirror_shard import MirrorShard
-from service.app.verify.witness_check import WitnessCheck, dates_of
+from ops.audit.watch.mirror_shard import MirrorShard
 from service.clock import Instant
 from service.domain.audit.auditor import Auditor
 from service.domain.audit.conduct.incidents import Conduct, Incidents
@@ -19,6 +17,8 @@ from service.domain.audit.rules.timing import Clocks, Reached
 from service.domain.audit.rules.uses import reuses
 from service.domain.audit.rules.witnessing import Cosigned, Coverage
 from service.domain.events.batch import Batch
+from service.integrity.verify.witness_check import WitnessCheck, dates_of
+from service.integrity.witnesses.cosignature_file import notes_after
 
 _EVENTS_AT_ONCE = 5000
 _PROGRESS = "shard progress"  # the name of a state; no history's name has a space

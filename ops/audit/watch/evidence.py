@@ -16,12 +16,12 @@ from ops.audit.served_log import ServedLog
 from ops.audit.watch.following import LINES_AT_ONCE, Forked
 from ops.audit.watch.mirror import Mirror
 from ops.errors import CouldNotRun
-from service.adapters.files import export_files as files
-from service.adapters.files.durable import move_durably, write_durably
 from service.clock import Instant
 from service.domain.audit.conduct.concerns import Concern, ConcernKind
+from service.integrity import export_files as files
 from service.log.checkpoints import Checkpoint, read_checkpoint
 from service.log.notes import InvalidNote
+from service.store.files.durable import move_durably, write_durably
 
 _MOST_EVENTS = 10_000  # of each side of a shard; the mirror and the server have the rest
 

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from ops.audit.served_log import ServedLog
 from ops.audit.watch.mirror import Mirror
+from ops.audit.watch.mirror_shard import MirrorShard
 from ops.errors import CouldNotRun
-from service.adapters.files.durable import write_durably
-from service.adapters.files.mirror_shard import MirrorShard
 from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.rules.trust import broken_chain, keys_in_force, store_of, unnamed_key
 from service.domain.events.house import MAX_SHARDS
@@ -20,6 +19,7 @@ from service.log.checkpoints import (
 )
 from service.log.merkle import is_consistent
 from service.log.notes import InvalidNote, VerifierKey
+from service.store.files.durable import write_durably
 
 LINES_AT_ONCE = 2000
 

@@ -3,11 +3,11 @@
 from contextlib import suppress
 from pathlib import Path
 
-from service.adapters.files import export_files as files
-from service.adapters.files.mirror_index import MirrorIndex
-from service.adapters.files.mirror_shard import MirrorShard
-from service.app.verify.house_lines import may_be_house, piece_together
+from ops.audit.watch.mirror_index import MirrorIndex
+from ops.audit.watch.mirror_shard import MirrorShard
 from service.domain.house.timeline import Timeline
+from service.integrity import export_files as files
+from service.integrity.verify.house_lines import may_be_house, piece_together
 from service.log.checkpoints import Checkpoint, read_checkpoint
 from service.log.notes import InvalidNote
 

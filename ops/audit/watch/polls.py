@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import msgspec
 from msgspec import Struct
 
-from service.adapters.files.mirror_index import MirrorIndex
+from ops.audit.watch.mirror_index import MirrorIndex
 from service.domain.audit.conduct.concerns import Concern
 from service.domain.audit.faults import Fault
 from service.domain.audit.reports.audit_report import MOST_FAULTS

@@ -16,13 +16,10 @@ from ops.audit.watch.checking import STATES, ShardCheck, new_reuses
 from ops.audit.watch.evidence import new_epoch, save_evidence
 from ops.audit.watch.following import Forked, check_public_checkpoints, follow
 from ops.audit.watch.mirror import Mirror
+from ops.audit.watch.mirror_index import INDEX_FILE, MirrorIndex
 from ops.audit.watch.polls import Poll
 from ops.client.api import Refused
 from ops.errors import CouldNotRun
-from service.adapters.files import export_files as files
-from service.adapters.files.durable import locked, write_durably
-from service.adapters.files.mirror_index import INDEX_FILE, MirrorIndex
-from service.app.verify.witness_check import WitnessCheck
 from service.clock import Clock, now
 from service.domain.audit.conduct.assessment import concern_of
 from service.domain.audit.conduct.concerns import Concern
@@ -31,9 +28,12 @@ from service.domain.audit.reports.audit_report import Results
 from service.domain.audit.rules.timing import CLOCK_ALLOWANCE, Clocks
 from service.domain.audit.rules.trust import every_key
 from service.domain.audit.rules.witnessing import late_concerns, summary
+from service.integrity import export_files as files
+from service.integrity.verify.witness_check import WitnessCheck
 from service.log.checkpoints import Checkpoint
 from service.log.notes import VerifierKey
 from service.log.policy import Policy
+from service.store.files.durable import locked, write_durably
 
 
 class Trust(Struct, frozen=True):

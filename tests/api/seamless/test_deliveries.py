@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
-from service.app import courier as pace
-from service.app.deliveries import wallet_courier
+from service.wallet import courier as pace
+from service.wallet.deliveries import wallet_courier
 from tests.api.seamless.books import assert_settled
 from tests.faulty_wallet.server import WalletFault
 from tests.seamless import SeamlessAccount

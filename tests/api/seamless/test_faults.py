@@ -8,14 +8,14 @@ from dataclasses import replace
 
 import pytest
 
-from service.adapters.wallet import client as calls
-from service.adapters.wallet.client import WalletClient
 from service.api.app import create_app
-from service.app import deliveries
-from service.app.keys import next_seed_key
 from service.domain.events.house import SeedKeyRetired
 from service.domain.house.decide import Enact
 from service.domain.player import commands
+from service.recovery.keys import next_seed_key
+from service.wallet import client as calls
+from service.wallet import deliveries
+from service.wallet.client import WalletClient
 from tests.api.seamless.books import assert_settled, deliver_all, kinds_of_call
 from tests.faulty_wallet.server import WalletFault
 from tests.seamless import START, SeamlessAccount

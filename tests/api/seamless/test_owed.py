@@ -6,13 +6,13 @@ from msgspec.structs import replace
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
 from ops.terminal.report_text import report_text
-from service.adapters.redis.keys import keys_of
-from service.adapters.redis.reindex import Reindex
-from service.app.keys import next_seed_key
-from service.app.rebuild import rebuild_shards
 from service.domain.events.house import SeedKeyRetired
 from service.domain.house.decide import Enact
 from service.domain.money import Money
+from service.recovery.keys import next_seed_key
+from service.recovery.rebuild import rebuild_shards
+from service.store.redis.keys import keys_of
+from service.store.redis.reindex import Reindex
 from tests.api.lists import rows
 from tests.api.seamless.books import assert_settled, breaks_of, deliver_all, kinds_of_call
 from tests.faulty_wallet.server import WalletFault

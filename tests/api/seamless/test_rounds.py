@@ -3,8 +3,8 @@
 import pytest
 
 from ops.admin import recovery
-from service.app.rebuild import rebuild_shards
 from service.domain.player.commands import Confirm, NoteAlreadyClosed, SettleByOtherMeans
+from service.recovery.rebuild import rebuild_shards
 from tests.api.lists import all_pages, rows
 from tests.contract.store.test_watermarks import backup
 from tests.faulty_wallet.server import WalletFault

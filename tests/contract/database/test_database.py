@@ -1,7 +1,7 @@
 """What the adapters rely on, on both databases."""
 
-import importlib
-import pkgutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from pathlib import Path
@@ -11,21 +11,21 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import event, text
 
-import service.adapters.database
-import service.bootstrap
-from service.adapters.database import ledger, migrations, sqlite, totals
-from service.adapters.database.connection import DatabaseUnavailable
-from service.adapters.database.identity import WrongDatabase
-from service.adapters.database.schema import metadata
-from service.adapters.files.durable import create_private
-from service.app.reports.totals import summary
 from service.domain.ledger.days import with_added
 from service.domain.ledger.period import INTERVALS, Period
 from service.domain.ledger.postings import Book
 from service.domain.ledger.totals import Totals
+from service.projections.ledger import books, totals
+from service.projections.ledger.periods import summary
 from service.refusals import InvalidValue
 from service.settings import Settings
+from service.store.database import migrations, sqlite
+from service.store.database.connection import DatabaseUnavailable
+from service.store.database.identity import WrongDatabase
+from service.store.database.schema import metadata
+from service.store.files.durable import create_private
 from tests.databases import opened, with_empty_tables
+from tests.stack import ROOT
 
 on_both = pytest.mark.on_both_databases
 
@@ -48,11 +48,15 @@ def blank(database, tmp_path, request):
 
 @on_both
 def test_the_migrations_make_the_tables_that_the_code_defines(tables):
-    for module in pkgutil.iter_modules(service.adapters.database.__path__):
-        importlib.import_module(f"service.adapters.database.{module.name}")
     with tables.connection() as connection:
         context = MigrationContext.configure(connection, opts={"compare_type": False})
         assert compare_metadata(context, metadata) == []
+
+
+def test_every_table_is_defined_in_any_process_that_opens_a_store():
+    code = "import service.bootstrap; from service.store.database.schema import metadata as m"
+    printed = subprocess.check_output([sys.executable, "-c", f"{code}; print(*m.tables)"], cwd=ROOT)
+    assert set(printed.decode().split()) == set(metadata.tables)
 
 
 @on_both
@@ -117,18 +121,18 @@ def test_sums_are_exact_past_64_bits(tables):
 @on_both
 @pytest.mark.parametrize("history", ["player:a\0b", "player:" + "é" * 5000, "'; DROP TABLE books"])
 def test_any_text_of_a_forged_event_can_be_stored(tables, history):
-    tables.write(ledger.saved_books(0, {history: Book(seq=3)}, []))
-    assert ledger.load_books(tables, 0, [history]) == {history: Book(seq=3)}
+    tables.write(books.saved_books(0, {history: Book(seq=3)}, []))
+    assert books.load_books(tables, 0, [history]) == {history: Book(seq=3)}
 
 
 @on_both
 def test_a_snapshot_does_not_see_what_is_committed_meanwhile(tables):
     def seq():
-        return ledger.load_books(tables, 0, ["a"])["a"].seq
+        return books.load_books(tables, 0, ["a"])["a"].seq
 
     with tables.snapshot(), ThreadPoolExecutor() as other:
         before = seq()
-        other.submit(tables.write, ledger.saved_books(0, {"a": Book(seq=1)}, [])).result()
+        other.submit(tables.write, books.saved_books(0, {"a": Book(seq=1)}, [])).result()
         assert (before, seq()) == (0, 0)
     assert seq() == 1
 
@@ -138,7 +142,7 @@ def test_no_sqlite_write_begins_while_another_connection_may_be_checkpointing(
 ):
     """A checkpoint runs inside COMMIT, after SQLite has given up its own write lock."""
     monkeypatch.setattr(sqlite, "BUSY_SECONDS", 0.05)
-    book = ledger.saved_books(0, {"a": Book(seq=1)}, [])
+    book = books.saved_books(0, {"a": Book(seq=1)}, [])
     with opened(tmp_path, None) as other, tables.connection() as connection:
 
         @event.listens_for(connection, "after_cursor_execute", named=True)

@@ -10,8 +10,8 @@ import psycopg
 import pytest
 from sqlalchemy import make_url, text
 
-from service.adapters.database.schema import metadata
 from service.clock import instant
+from service.store.database.schema import metadata
 from tests.conftest import fake_connection
 from tests.databases import new_database
 from tests.seamless import SeamlessAccount, seamless_world

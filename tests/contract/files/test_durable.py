@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from service.adapters.files.durable import create_private, locked, write_durably
+from service.store.files.durable import create_private, locked, write_durably
 from tests.disks import full_disk
 
 

@@ -3,8 +3,8 @@ import io
 
 import pytest
 
-from service.adapters.files.sheets import write_csv
 from service.domain.money import Money
+from service.store.files.sheets import write_csv
 
 
 def cells(**row):

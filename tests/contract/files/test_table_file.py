@@ -1,14 +1,14 @@
 import pytest
 
-from service.adapters.files.table_file import (
+from service.domain.game.tables import BestReturn, Table
+from service.domain.game.tower import Rules
+from service.domain.house.guards import InvalidTableLimits
+from service.store.files.table_file import (
     MAX_FILE_BYTES,
     InvalidTableFile,
     read_tables,
     shipped_tables,
 )
-from service.domain.game.tables import BestReturn, Table
-from service.domain.game.tower import Rules
-from service.domain.house.guards import InvalidTableLimits
 
 COMMAND = "fortunes-tower odds --rules classic --copies 10 --heroes 4 --par 15"
 ENTRY = """\

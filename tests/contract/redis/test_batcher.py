@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import redis
 
-from service.adapters.redis.transport.batcher import Batcher
+from service.store.redis.transport.batcher import Batcher
 from tests.stack import eventually
 
 

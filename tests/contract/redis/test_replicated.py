@@ -5,12 +5,12 @@ import random
 import pytest
 from msgspec.structs import replace
 
-from service.adapters.redis.connection import StoreUnavailable
-from service.adapters.redis.keys import keys_of
-from service.adapters.redis.safety import inspect_servers
-from service.app.rebuild import rebuild_shards
 from service.domain.player.commands import Deposit
+from service.recovery.rebuild import rebuild_shards
 from service.refusals import InvalidValue
+from service.store.redis.connection import StoreUnavailable
+from service.store.redis.keys import keys_of
+from service.store.redis.safety import inspect_servers
 from tests.chaos.handovers import failing_over, migrating
 from tests.chaos.layouts import Clustered, WithSentinels
 from tests.servers import at_last, connected, running, world_on

@@ -8,9 +8,9 @@ import redis
 from msgspec.structs import replace
 from rq import Queue
 
-from service.adapters.redis.connection import StoreUnavailable
-from service.adapters.redis.keys import keys_of
-from service.adapters.redis.scripts import Script
+from service.store.redis.connection import StoreUnavailable
+from service.store.redis.keys import keys_of
+from service.store.redis.scripts import Script
 from tests.chaos.layouts import Single
 from tests.servers import at_last, connected, running, world_on
 from tests.stack import eventually

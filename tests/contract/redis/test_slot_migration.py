@@ -7,8 +7,8 @@ import pytest
 from redis.crc import key_slot
 
 from ops.local.redis_program import find_server
-from service.adapters.redis.keys import keys_of
-from service.adapters.redis.safety import inspect_servers
+from service.store.redis.keys import keys_of
+from service.store.redis.safety import inspect_servers
 from tests.chaos.layouts import Clustered
 from tests.servers import at_last, running, world_on
 from tests.stack import eventually

@@ -1,7 +1,7 @@
 import pytest
 
-from service.adapters.redis.transport.urls import read_url
 from service.refusals import InvalidValue
+from service.store.redis.transport.urls import read_url
 
 LOGIN = {"username": "tower", "password": "p@ss,/"}
 

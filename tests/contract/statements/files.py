@@ -4,9 +4,9 @@ import io
 
 import openpyxl
 
-from service.adapters.statements.layouts import Layout
-from service.adapters.statements.reader import read_statement
 from service.domain.money import Money
+from service.statements.reading.layouts import Layout
+from service.statements.reading.reader import read_statement
 
 GOLD, EUR, DINAR = Money("gold", 0), Money("EUR", 2), Money("KWD", 3)
 

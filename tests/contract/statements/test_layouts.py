@@ -2,11 +2,11 @@
 
 import pytest
 
-from service.adapters.statements.cells import UnreadableStatement
-from service.adapters.statements.header import Preview
-from service.adapters.statements.layouts import Layout
-from service.adapters.statements.reader import read_statement
 from service.domain.money import Money
+from service.statements.reading.cells import UnreadableStatement
+from service.statements.reading.header import Preview
+from service.statements.reading.layouts import Layout
+from service.statements.reading.reader import read_statement
 from tests.contract.statements.files import EUR, lines_of
 
 

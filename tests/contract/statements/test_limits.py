@@ -9,12 +9,12 @@ import openpyxl
 import pytest
 from openpyxl.utils.datetime import MAC_EPOCH
 
-from service.adapters.statements.body import read_columns
-from service.adapters.statements.cells import StatementTooLarge, UnreadableStatement
-from service.adapters.statements.doubts import Doubts
-from service.adapters.statements.grid import grids
-from service.adapters.statements.header import find_header
-from service.adapters.statements.layouts import Layout
+from service.statements.reading.body import read_columns
+from service.statements.reading.cells import StatementTooLarge, UnreadableStatement
+from service.statements.reading.doubts import Doubts
+from service.statements.reading.grid import grids
+from service.statements.reading.header import find_header
+from service.statements.reading.layouts import Layout
 from tests.contract.statements import files
 from tests.contract.statements.files import lines_of
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from service.adapters.statements.cells import UnreadableStatement
 from service.domain.ledger.period import Period
+from service.statements.reading.cells import UnreadableStatement
 from tests.contract.statements.files import DINAR, EUR, GOLD, lines_of, workbook
 
 HEADER = "date,reference,player,type,amount\n"

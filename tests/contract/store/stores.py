@@ -5,10 +5,10 @@ import json
 from sqlalchemy import select
 
 from ops.admin.recovery import catch_up
-from service.adapters.redis.keys import keys_of
-from service.app.new_store import Charter
-from service.app.reports.sweep import sweep_all
 from service.projections.runner import Runner
+from service.reconciliation.sweep import sweep_all
+from service.recovery.new_store import Charter
+from service.store.redis.keys import keys_of
 from tests.world import World, ok
 
 _READS = {

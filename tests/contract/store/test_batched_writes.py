@@ -3,8 +3,8 @@
 import pytest
 from sqlalchemy import bindparam, delete
 
-from service.adapters.database import cursors
-from service.adapters.database.connection import Change
+from service.store.database import cursors
+from service.store.database.connection import Change
 
 pytestmark = pytest.mark.on_both_databases
 _DELETE = delete(cursors.TABLE).filter_by(projection="test", shard=bindparam("of"))

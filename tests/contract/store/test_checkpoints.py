@@ -2,16 +2,16 @@ import shutil
 
 import pytest
 
-from service.adapters.database import archive
-from service.adapters.files.checkpoint_folder import CheckpointsUnusable
-from service.adapters.redis.keys import PUBLISHED
-from service.app.rebuild import rebuild_shards
 from service.domain.player.commands import Deposit
 from service.log import merkle
 from service.log.checkpoints import open_checkpoint
 from service.log.envelope import leaf_hash
 from service.log.notes import VerifierKey
 from service.projections.tree import TILE
+from service.recovery.rebuild import rebuild_shards
+from service.store.database import archive
+from service.store.files.checkpoint_folder import CheckpointsUnusable
+from service.store.redis.keys import PUBLISHED
 from tests.contract.store.stores import in_batches_of, read_models
 from tests.forgery import Forgery, Revived, wipe_derived
 from tests.plant import run_sql

@@ -13,13 +13,13 @@ from msgspec.structs import replace
 from ops.admin import recovery
 from ops.audit.exports import export_store
 from service.api.app import create_app
-from service.app.feed import reading
-from service.app.rebuild import rebuild_shards
-from service.app.trim import trim
 from service.bootstrap import open_casino
 from service.domain.player.commands import Deposit
 from service.log.envelope import leaf_hash
+from service.recovery.rebuild import rebuild_shards
 from service.recovery.refill import refill
+from service.recovery.trim import trim
+from service.reports.feed import reading
 from tests.contract.store.stores import busy_world, in_redis
 from tests.contract.store.test_two_stores import database_backup
 from tests.contract.store.test_watermarks import backup

@@ -2,11 +2,11 @@ from contextlib import suppress
 
 import pytest
 
-from service.adapters.redis.keys import keys_of
-from service.app.reports.lag import lags
-from service.app.scrub import scrub
 from service.domain.events.records import ReaderTooOld
+from service.integrity.scrub import scrub
+from service.projections.lag import lags
 from service.refusals import Unavailable
+from service.store.redis.keys import keys_of
 from tests.forgery import FORGERIES, TAMPERINGS, Forgery, Revived
 from tests.plant import run_sql
 from tests.world import ok

@@ -5,9 +5,6 @@ import pytest
 from msgspec.structs import replace
 
 from ops.admin.recovery import catch_up
-from service.adapters.database import incidents
-from service.adapters.redis.indexes import fold
-from service.app.reuse import find_reuse, has_new_uses
 from service.domain.events import player as events
 from service.domain.events.house import Paused, Resumed
 from service.domain.events.records import seal
@@ -15,7 +12,10 @@ from service.domain.game.tables import BestReturn
 from service.domain.house.decide import configured
 from service.domain.player import commands
 from service.domain.player.state import Player
+from service.integrity.reuse import find_reuse, has_new_uses
 from service.log.envelope import Head, Origin, history_of
+from service.projections.verifier import incidents
+from service.store.redis.indexes import fold
 from tests.forgery import Revived
 from tests.keyholder import IDLE, OPERATOR, KeyHolder
 from tests.world import ok

@@ -8,12 +8,12 @@ from msgspec import defstruct
 from msgspec.structs import replace
 from redis.crc import key_slot
 
-from service.adapters.database.findings import count_findings
-from service.adapters.redis.keys import keys_of
-from service.adapters.versions import version_of
 from service.api.app import create_app
 from service.domain.player import commands
 from service.domain.player.refusals import InsufficientPurse
+from service.store.database.findings import count_findings
+from service.store.redis.keys import keys_of
+from service.store.versions import version_of
 from tests.world import Api, ok, refusal
 
 pytestmark = pytest.mark.on_real

@@ -3,19 +3,19 @@ from contextlib import suppress
 import pytest
 
 from ops.admin.recovery import catch_up
-from service.adapters.database import cursors
-from service.adapters.redis.keys import keys_of
-from service.adapters.redis.reindex import Reindex
-from service.adapters.refusals import Contended, IndexIncomplete
-from service.app import play
-from service.app.clock_guard import ClockDrift
-from service.app.keys import next_seed_key
-from service.app.rebuild import discard_foreign_entries, rebuild_fenced, rebuild_shards
-from service.app.seed_retirement import SeedRetirement
 from service.bootstrap import open_casino
 from service.domain.events.house import SeedKeyRetired
 from service.domain.house.decide import Enact
 from service.domain.player.commands import Leave, Withdraw
+from service.play import players as play
+from service.play.seed_retirement import SeedRetirement
+from service.recovery.keys import next_seed_key
+from service.recovery.rebuild import discard_foreign_entries, rebuild_fenced, rebuild_shards
+from service.store.clock_guard import ClockDrift
+from service.store.database import cursors
+from service.store.redis.keys import keys_of
+from service.store.redis.reindex import Reindex
+from service.store.refusals import Contended, IndexIncomplete
 from tests.contract.store.stores import read_models, redis_contents
 from tests.forgery import Forgery, Revived, wipe_derived
 from tests.world import StoppedClock, ok, refusal

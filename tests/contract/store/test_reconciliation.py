@@ -2,12 +2,12 @@
 
 import pytest
 
-from service.adapters.redis.keys import keys_of
-from service.app.reports import sweep
-from service.app.reports.sweep import sweep_all
 from service.domain.events.player import Suspended
 from service.domain.player.commands import Enact
-from service.projections.ledger import Ledger
+from service.projections.ledger.projection import Ledger
+from service.reconciliation import sweep
+from service.reconciliation.sweep import sweep_all
+from service.store.redis.keys import keys_of
 from tests import plant
 from tests.world import ok, refusal
 

@@ -10,18 +10,18 @@ from ops.admin import recovery
 from ops.admin.upgrade import open_database
 from ops.audit.exports import export_store
 from ops.local.folder import DataFolder
-from service.adapters.database import archive
-from service.adapters.database.connection import Change
-from service.adapters.database.identity import WrongDatabase
-from service.adapters.database.schema import metadata
-from service.adapters.redis.keys import keys_of
-from service.adapters.redis.reindex import Reindex
-from service.adapters.refusals import LogBehind
-from service.app.rebuild import rebuild_shards
-from service.app.trim import trim
 from service.bootstrap import open_casino
+from service.recovery.rebuild import rebuild_shards
 from service.recovery.refill import refill
+from service.recovery.trim import trim
 from service.refusals import Conflict
+from service.store.database import archive
+from service.store.database.connection import Change
+from service.store.database.identity import WrongDatabase
+from service.store.database.schema import metadata
+from service.store.redis.keys import keys_of
+from service.store.redis.reindex import Reindex
+from service.store.refusals import LogBehind
 from tests.contract.store.stores import busy_world
 from tests.contract.store.test_two_stores import database_backup, deposit, displaced
 from tests.contract.store.test_watermarks import backup

@@ -8,22 +8,22 @@ from msgspec.structs import replace
 from ops.admin.recovery import catch_up
 from ops.admin.upgrade import open_database
 from ops.cli import main
-from service.adapters.database.findings import read_findings
-from service.adapters.files.vault import KeyMissing
-from service.adapters.redis.keys import OWNER, keys_of
-from service.app.keys import next_log_key
-from service.app.new_store import new_keyring, new_staff_key
-from service.app.rebuild import discard_foreign_entries, rebuild_shards
-from service.app.reports.sweep import sweep_all
-from service.app.scrub import scrub
-from service.app.trim import trim
 from service.bootstrap import open_casino
 from service.domain.events.house import StaffKeyRevoked, StaffRole
 from service.domain.events.player import Deposited
 from service.domain.events.records import seal
 from service.domain.house.decide import Enact
+from service.integrity.scrub import scrub
 from service.log.envelope import HOUSE, Origin
 from service.projections.batch import Batch
+from service.reconciliation.sweep import sweep_all
+from service.recovery.keys import next_log_key
+from service.recovery.new_store import new_keyring, new_staff_key
+from service.recovery.rebuild import discard_foreign_entries, rebuild_shards
+from service.recovery.trim import trim
+from service.store.database.findings import read_findings
+from service.store.redis.keys import OWNER, keys_of
+from service.store.vault import KeyMissing
 from tests.contract.store.stores import redis_contents
 from tests.faulty_wallet.server import WalletFault
 from tests.plant import run_sql

@@ -7,13 +7,13 @@ import pytest
 from ops.admin.recovery import catch_up
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
-from service.adapters.database import archive, cursors
-from service.adapters.redis.keys import keys_of
-from service.app import trim as trimming
-from service.app.rebuild import rebuild_shards
-from service.app.trim import events_kept, trim
 from service.domain.player.commands import Deposit
 from service.log.envelope import CorruptLog
+from service.recovery import trim as trimming
+from service.recovery.rebuild import rebuild_shards
+from service.recovery.trim import events_kept, trim
+from service.store.database import archive, cursors
+from service.store.redis.keys import keys_of
 from tests import plant
 from tests.contract.store.stores import answers, busy_world, in_redis, redis_contents
 from tests.forgery import wipe_derived

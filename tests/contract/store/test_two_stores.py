@@ -9,21 +9,21 @@ from sqlalchemy import delete, select
 from ops.admin import recovery
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
-from service.adapters.database import archive
-from service.adapters.database.connection import Change, DatabaseUnavailable, Upsert
-from service.adapters.database.identity import WrongDatabase, read_identity, save_identity
-from service.adapters.database.migrations import revision_of
-from service.adapters.database.schema import metadata
-from service.adapters.refusals import DatabaseBehind, LogBehind
-from service.app.database import attach_database
-from service.app.scrub import scrub
-from service.app.trim import trim
 from service.bootstrap import open_casino
 from service.domain.player.commands import Deposit
+from service.integrity.scrub import scrub
 from service.log.envelope import CorruptLog
-from service.projections.ledger import Ledger
+from service.projections.ledger.projection import Ledger
+from service.recovery.database import attach_database
 from service.recovery.refill import refill
+from service.recovery.trim import trim
 from service.refusals import Conflict
+from service.store.database import archive
+from service.store.database.connection import Change, DatabaseUnavailable, Upsert
+from service.store.database.identity import WrongDatabase, read_identity, save_identity
+from service.store.database.migrations import revision_of
+from service.store.database.schema import metadata
+from service.store.refusals import DatabaseBehind, LogBehind
 from tests.contract.store.stores import answers, busy_world, in_batches_of, in_redis, read_models
 from tests.contract.store.test_watermarks import backup
 from tests.databases import with_empty_tables

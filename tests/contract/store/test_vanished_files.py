@@ -4,11 +4,11 @@ import shutil
 
 import pytest
 
-from service.adapters.database.connection import DatabaseUnavailable
-from service.adapters.files import vault
-from service.app.keys import next_log_key
-from service.app.trim import trim, trimmable
 from service.domain.house.decide import Enact
+from service.recovery.keys import next_log_key
+from service.recovery.trim import trim, trimmable
+from service.store import vault
+from service.store.database.connection import DatabaseUnavailable
 from tests.world import ok, refusal
 
 

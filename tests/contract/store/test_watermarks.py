@@ -6,11 +6,11 @@ import pytest
 
 from ops.admin.preflight import check_store
 from ops.admin.recovery import restore
-from service.adapters.refusals import LogBehind
-from service.app.scrub import scrub
 from service.domain.events.house import Paused
 from service.domain.house.decide import Enact
 from service.domain.player.commands import Deposit
+from service.integrity.scrub import scrub
+from service.store.refusals import LogBehind
 from tests.forgery import Revived
 from tests.world import refusal
 

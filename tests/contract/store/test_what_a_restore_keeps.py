@@ -9,21 +9,21 @@ from sqlalchemy import select, update
 from ops.admin import recovery
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
-from service.adapters.database import archive, cursors
-from service.adapters.database.connection import Change
-from service.adapters.database.findings import count_findings
-from service.adapters.database.schema import metadata
-from service.app.new_store import new_staff_key
-from service.app.rebuild import rebuild_shards
-from service.app.reports.sweep import sweep_all
-from service.app.scrub import scrub
-from service.app.trim import trim
 from service.bootstrap import open_casino
 from service.domain.events.house import StaffRole
 from service.domain.house.decide import Enact
 from service.domain.house.state import SEND_AGAIN
+from service.integrity.scrub import scrub
 from service.log.envelope import CorruptLog
+from service.reconciliation.sweep import sweep_all
+from service.recovery.new_store import new_staff_key
+from service.recovery.rebuild import rebuild_shards
+from service.recovery.trim import trim
 from service.refusals import Conflict
+from service.store.database import archive, cursors
+from service.store.database.connection import Change
+from service.store.database.findings import count_findings
+from service.store.database.schema import metadata
 from tests.api.test_statements import upload
 from tests.contract.store.stores import answers, busy_world, read_models
 from tests.contract.store.test_recoveries_that_meet import lose_database, lose_redis

@@ -5,8 +5,8 @@ from contextlib import closing, suppress
 import pytest
 from sqlalchemy import event
 
-from service.adapters.database.cursors import read_cursors
-from service.app.trim import trim
+from service.recovery.trim import trim
+from service.store.database.cursors import read_cursors
 from tests.contract.store.stores import busy_world, in_redis, read_models
 
 pytestmark = [pytest.mark.on_real, pytest.mark.on_both_databases]

@@ -12,7 +12,7 @@ from ops.cli import main
 from ops.example import wallet as example
 from ops.example.accounts import OPENING_BALANCE, Accounts
 from ops.example.app import create_app
-from ops.wallet_check import rounds, signatures
+from service.wallet.check import rounds, signatures
 from tests.e2e.pages.serving import served
 
 SECRET = "whsec_" + b64encode(b"a secret of thirty-two bytes....").decode()

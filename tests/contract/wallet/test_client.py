@@ -14,21 +14,15 @@ from msgspec.structs import replace
 from ops.local.processes import LOOPBACK, free_port
 from schemas import wallet as described
 from schemas.addresses import read_frame_origin, read_public_url, read_wallet_url
-from service.adapters import http_pool
-from service.adapters.wallet import client as calls
-from service.adapters.wallet.client import (
-    Accepted,
-    ClosedBefore,
-    DebitRefused,
-    NoAnswer,
-    WalletClient,
-)
-from service.adapters.wallet.signing import WebhookSigner
+from service import http_pool
 from service.domain.game.tower import Outcome
 from service.domain.money import Money
 from service.domain.player.dealer import uuid_of
 from service.domain.player.state import Transaction, TransactionKind
 from service.refusals import InvalidValue
+from service.wallet import client as calls
+from service.wallet.client import Accepted, ClosedBefore, DebitRefused, NoAnswer, WalletClient
+from service.wallet.signing import WebhookSigner
 from tests.faulty_wallet.server import FaultyWallet, WalletFault
 
 EUR = Money("EUR", 2)

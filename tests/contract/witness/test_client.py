@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from service.adapters.witness.client import NotCosigned, WitnessClient, WitnessDown
+from service.integrity.witnesses.client import NotCosigned, WitnessClient, WitnessDown
 from service.log.checkpoints import Checkpoint
 from service.log.cosignatures import signed_as_origin
 from service.log.envelope import leaf_hash

@@ -13,14 +13,14 @@ from ops.audit.exports import export_served, export_store
 from ops.audit.verification import verify_export
 from ops.cli import main
 from ops.client.api import Client
-from service.adapters.witness.client import WitnessClient
-from service.app.cosigning import Cosigning
-from service.app.rebuild import rebuild_shards
 from service.bootstrap import open_casino
 from service.clock import unix_time
+from service.integrity.witnesses.client import WitnessClient
+from service.integrity.witnesses.cosigning import Cosigning
 from service.log.checkpoints import origin_line
 from service.log.notes import VerifierKey, open_note, signature_line, signatures_in
 from service.log.policy import parse_policy
+from service.recovery.rebuild import rebuild_shards
 from service.settings import Settings
 from tests.api.test_monitoring import scrape
 from tests.conftest import fake_connection

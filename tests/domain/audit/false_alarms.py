@@ -8,12 +8,12 @@ Every test is read after every hand.
 import sys
 from itertools import cycle
 
-from service.adapters.files.table_file import shipped_tables
 from service.domain.audit.conduct.winners import MARKS, Trials, weigh
 from service.domain.game.tower import ending
 from service.domain.odds.alarms import FALSE_ALARM_CHANCE
 from service.domain.odds.luck import Luck, observe
 from service.domain.odds.scores import GAMBLERS
+from service.store.files.table_file import shipped_tables
 from tests.domain.given import bet_on
 from tests.domain.odds.bots import CLIENT_SEED, STRATEGIES, honest, server_seed
 

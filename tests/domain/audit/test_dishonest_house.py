@@ -8,8 +8,6 @@ from msgspec.structs import asdict, replace
 
 from ops.audit.verification import examine_export
 from ops.report.page import render_report
-from service.app.verify.house_lines import house_lines, piece_together
-from service.app.verify.summary import Method
 from service.domain.audit.rules.timing import Clocks
 from service.domain.events import house as house_events
 from service.domain.events import player as events
@@ -19,6 +17,8 @@ from service.domain.house.decide import configured
 from service.domain.house.keyring import log_signer, rotation_text
 from service.domain.player import commands
 from service.domain.player.play import deal_row
+from service.integrity.verify.house_lines import house_lines, piece_together
+from service.integrity.verify.summary import Method
 from tests.keyholder import (
     IDLE,
     KEYS,

@@ -7,10 +7,10 @@ import pytest
 
 from ops.audit import verification
 from ops.audit.verification import verify_export
-from service.adapters.files import export_files
 from service.domain.events.records import Event
 from service.domain.game.tower import Outcome
 from service.domain.house.keyring import log_signer
+from service.integrity import export_files
 from service.refusals import InvalidValue
 from tests.forgery import (
     EXPORT,

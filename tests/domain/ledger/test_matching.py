@@ -9,9 +9,9 @@ from typing import get_args
 import pytest
 
 from service.domain.ledger.period import Period
-from service.domain.ledger.statements.entries import Kind, LoggedTransfer, StatementLine
-from service.domain.ledger.statements.matching import compare
 from service.domain.money import Money
+from service.statements.matching.entries import Kind, LoggedTransfer, StatementLine
+from service.statements.matching.matching import compare
 
 TENTH = Period(date(2026, 12, 10), date(2026, 12, 10))
 

@@ -1,6 +1,6 @@
 import pytest
 
-from service.adapters.witness.policy_file import read_policy
+from service.integrity.witnesses.policy_file import read_policy
 from service.log.cosignatures import WitnessKey, cosignatures_in
 from service.log.notes import InvalidNote, Signer, VerifierKey
 from service.log.policy import parse_policy

@@ -11,7 +11,6 @@ from functools import cache
 
 import numpy as np
 
-from service.adapters.files.table_file import shipped_tables
 from service.domain.game.cards import HERO
 from service.domain.game.tower import LAST_ROW, spent_gate
 from service.domain.odds.control_limit import Volume
@@ -21,6 +20,7 @@ from service.domain.odds.par import kernel
 from service.domain.odds.par.bracket import learn
 from service.domain.odds.par.rule import worth_of_dealing
 from service.domain.odds.par.simulator import Simulator
+from service.store.files.table_file import shipped_tables
 from tests.domain.odds.bots import STRATEGIES, honest, server_seed
 
 BEST = "best play"

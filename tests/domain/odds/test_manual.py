@@ -6,9 +6,9 @@ from fractions import Fraction
 
 import pytest
 
-from service.adapters.files.table_file import read_tables, shipped_tables
 from service.domain.game.tower import Rules, Terms, build
 from service.domain.odds.next_row import next_row_odds
+from service.store.files.table_file import read_tables, shipped_tables
 from tests.notation import read_cards
 from tests.stack import ROOT
 

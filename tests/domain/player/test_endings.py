@@ -6,12 +6,12 @@ from typing import get_args
 import pytest
 from msgspec.structs import replace
 
-from service.adapters.files.vault import KeyMissing
 from service.domain.events import player as events
 from service.domain.events.house import SeedKeyAdded
 from service.domain.game.tower import Outcome
 from service.domain.player import commands, refusals
 from service.domain.player.commands import VoidHand
+from service.store.vault import KeyMissing
 from tests.domain.given import (
     FUNDED,
     OPENED,

@@ -14,9 +14,9 @@ import pytest
 from ops.cli._store import opened
 from ops.local import home
 from ops.local.folder import DataFolder, store_urls
-from service.app.trim import trim
 from service.clock import later, now
 from service.domain.player.commands import Withdraw
+from service.recovery.trim import trim
 from service.refusals import Conflict
 from service.settings import Settings
 from tests.e2e.cli.command import run

@@ -9,12 +9,12 @@ from ops.audit import exports
 from ops.audit.exports import Diverged, Exported, export_store
 from ops.audit.verification import verify_export
 from ops.errors import CouldNotRun
-from service.adapters.redis.keys import keys_of
-from service.adapters.refusals import DatabaseBehind
-from service.app.export import export_bounds
 from service.domain.events.house import DayClosed
 from service.domain.house.decide import Enact
 from service.domain.player.commands import Deposit
+from service.integrity.export import export_bounds
+from service.store.redis.keys import keys_of
+from service.store.refusals import DatabaseBehind
 from tests import plant
 from tests.e2e.cli.command import InProcess, run
 from tests.forgery import EXPORT, LOG_KEY, Forgery, Revived, wipe_derived

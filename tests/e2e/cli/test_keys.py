@@ -5,13 +5,13 @@ import pytest
 
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
-from service.app.house import HouseStore
-from service.app.keys import retiring
-from service.app.seed_retirement import SeedRetirement
 from service.clock import now
 from service.domain.events.house import SeedKeyRetired
 from service.domain.house.decide import Enact
 from service.domain.house.keyring import seed_key_id
+from service.play.seed_retirement import SeedRetirement
+from service.recovery.keys import retiring
+from service.store.house import HouseStore
 from tests.e2e.cli.command import run
 from tests.world import Api, StoppedClock, ok, refusal
 

@@ -8,10 +8,10 @@ import pytest
 from ops.admin.charter import refuse_other_charter, refuse_unapplied_tables
 from ops.admin.stores import create_store
 from ops.errors import CouldNotRun
-from service.adapters.currencies import money_of
-from service.app.new_store import Charter
 from service.bootstrap import open_casino
+from service.domain.currencies import money_of
 from service.domain.money import Money
+from service.recovery.new_store import Charter
 from service.refusals import InvalidValue
 from service.settings import Settings
 from tests.databases import with_empty_tables

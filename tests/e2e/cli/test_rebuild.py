@@ -6,9 +6,9 @@ from datetime import timedelta
 
 import pytest
 
-from service.adapters.redis.keys import OWNER, keys_of
-from service.app.trim import trim
 from service.clock import later, now
+from service.recovery.trim import trim
+from service.store.redis.keys import OWNER, keys_of
 from tests.contract.store.stores import busy_world, redis_contents
 from tests.e2e.cli.command import run
 from tests.forgery import wipe_derived

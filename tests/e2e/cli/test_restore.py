@@ -9,10 +9,7 @@ from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
-from service.adapters.files.vault import Vault
-from service.adapters.redis.connection import StoreUnavailable
 from service.api.app import create_app
-from service.app.keys import next_log_key, next_seed_key
 from service.bootstrap import open_casino
 from service.clock import now
 from service.domain.events.house import Paused
@@ -21,7 +18,10 @@ from service.domain.house.decide import Enact
 from service.domain.house.keyring import seed_key_id
 from service.domain.player.commands import Deposit, OpenAccount
 from service.log.envelope import CorruptLog
+from service.recovery.keys import next_log_key, next_seed_key
 from service.settings import Settings
+from service.store.redis.connection import StoreUnavailable
+from service.store.vault import Vault
 from tests.e2e.cli.command import run
 from tests.forgery import EXPORT, FROZEN, KEYS, LOG_KEY, RECEIPTS, Forgery, Revived
 from tests.keyholder import KeyHolder

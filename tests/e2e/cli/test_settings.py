@@ -8,13 +8,13 @@ from sqlalchemy import delete
 
 from ops.admin.shared_settings import change_settings, join_settings
 from ops.errors import CouldNotRun
-from service.adapters.database.connection import Change, DatabaseUnavailable
-from service.adapters.database.settings import TABLE
-from service.adapters.redis.settings import KEY
-from service.adapters.wallet.signing import new_secret
-from service.app.new_store import Charter
-from service.app.shared_settings import SettingsUnreadable, SharedSettings
+from service.recovery.new_store import Charter
 from service.refusals import InvalidValue
+from service.store.database.connection import Change, DatabaseUnavailable
+from service.store.database.settings import TABLE
+from service.store.redis.settings import KEY
+from service.store.shared_settings import SettingsUnreadable, SharedSettings
+from service.wallet.signing import new_secret
 from tests.e2e.cli.command import run
 from tests.faulty_wallet.server import FaultyWallet
 from tests.seamless import START, SeamlessAccount, seamless_world

@@ -6,7 +6,7 @@ import redis
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from ops.local.redis_server import borrowed_redis
-from service.adapters.redis.keys import keys_of
+from service.store.redis.keys import keys_of
 from tests.chaos.layouts import Local, Single
 from tests.chaos.nodes import tear
 from tests.servers import running

@@ -4,14 +4,14 @@ import json
 from base64 import b64decode, b64encode
 from copy import deepcopy
 
-from service.app.keys import next_log_key, retiring
-from service.app.new_store import Charter
 from service.domain.events.house import SeedKeyRetired
 from service.domain.house.decide import Enact
 from service.log.checkpoints import Checkpoint, read_checkpoint
 from service.log.envelope import leaf_hash
 from service.log.merkle import inclusion_spans, root_of
 from service.log.notes import Signer, text_of
+from service.recovery.keys import next_log_key, retiring
+from service.recovery.new_store import Charter
 from tests.conftest import fake_connection
 from tests.world import StoppedClock, World, ok
 

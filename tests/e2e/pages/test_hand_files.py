@@ -9,11 +9,11 @@ from operator import getitem
 import pytest
 from playwright.sync_api import expect
 
-from service.app.keys import replace_lost_log_key
-from service.app.seed_retirement import SeedRetirement
 from service.domain.house.decide import Enact
 from service.domain.player import commands
 from service.log.notes import Signer, text_of
+from service.play.seed_retirement import SeedRetirement
+from service.recovery.keys import replace_lost_log_key
 from tests.e2e.pages.browsers import shared_page
 from tests.e2e.pages.hand_files import (
     PROVEN,

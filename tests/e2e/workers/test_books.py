@@ -13,9 +13,9 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
-from service.adapters.database.cursors import positions
-from service.app.new_store import Charter
 from service.domain.player import commands
+from service.recovery.new_store import Charter
+from service.store.database.cursors import positions
 from tests import plant
 from tests.stack import ROOT, eventually
 from tests.world import World, ok

@@ -9,10 +9,10 @@ import redis
 from msgspec.structs import replace
 from structlog.testing import capture_logs
 
-from service.adapters.database.connection import DatabaseUnavailable
-from service.app.idle_hands import cash_out_idle_hands
-from service.app.keys import next_seed_key
 from service.domain.house.decide import Enact
+from service.play.idle_hands import cash_out_idle_hands
+from service.recovery.keys import next_seed_key
+from service.store.database.connection import DatabaseUnavailable
 from tests.world import ok
 from workers import jobs
 from workers.schedule import SCHEDULE, Recurring, Schedule, when

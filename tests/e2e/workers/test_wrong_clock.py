@@ -2,9 +2,9 @@
 
 import pytest
 
-from service.app.clock_guard import ClockDrift
-from service.app.deliveries import wallet_courier
 from service.bootstrap import open_casino
+from service.store.clock_guard import ClockDrift
+from service.wallet.deliveries import wallet_courier
 from tests.api.seamless.books import assert_settled
 from tests.faulty_wallet.server import WalletFault
 from tests.seamless import SeamlessAccount, seamless_world

@@ -2,8 +2,8 @@
 
 import pytest
 
-from service.app.new_store import Charter
 from service.clock import now
+from service.recovery.new_store import Charter
 from tests.e2e.pages.network import Network
 from tests.e2e.pages.ops.desks import sign_in
 from tests.e2e.pages.serving import served

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from service.app.new_store import Charter
+from service.recovery.new_store import Charter
 from tests.e2e.pages.network import Network
 from tests.e2e.pages.serving import served
 from tests.e2e.pages.table.visits import visit

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from service.app.wallet import try_once
+from service.wallet.settlement import try_once
 from tests.e2e.pages.looks import barriers, button, expect_checks
 from tests.e2e.pages.serving import served
 from tests.e2e.pages.table.lobby import BLOCK_STORAGE, heard, launch, lobby

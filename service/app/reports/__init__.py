@@ -1,1 +1,0 @@
-"""Reconciliation, breaks, statements and the closing of days."""

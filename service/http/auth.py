@@ -1,0 +1,80 @@
+"""Who is calling, and whether they may."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from service.casino import Casino
+from service.domain.house.keyring import staff_key_hash
+from service.domain.player.state import Player
+from service.play.tokens import Claims
+from service.recovery.new_store import STAFF_KEY_PREFIX
+from service.refusals import Forbidden, Unauthorized
+
+
+class Role(StrEnum):
+    ANYONE = "anyone"
+    PLAYER = "player"
+    OPERATOR = "operator"
+    AUDITOR = "auditor"
+    OPS = "ops"
+
+
+ANYONE = frozenset(Role)
+OPERATOR = frozenset({Role.OPERATOR})
+OPS = frozenset({Role.OPS})
+OVERSEERS = frozenset({Role.AUDITOR, Role.OPS})
+STAFF = OPERATOR | OVERSEERS
+PLAYS = OPERATOR | {Role.PLAYER}
+READS_PLAYER = STAFF | {Role.PLAYER}
+
+
+class Caller(Struct, frozen=True):
+    """`name` is a player's id, a staff key's name, or the address of someone unknown."""
+
+    role: Role
+    name: str
+    claims: Claims | None = None
+
+    @property
+    def actor(self) -> str:
+        return f"player:{self.name}" if self.claims else f"staff:{self.name}"
+
+    @property
+    def session(self) -> str | None:
+        """The operator's id for the session, if the token came from a launch."""
+        return self.claims.session.id if self.claims and self.claims.session else None
+
+    def admit(self, player: Player) -> None:
+        """Refuse a revoked token. It takes the player, since revocations are in their history."""
+        if self.claims:
+            self.claims.admit(player)
+
+
+def identify(casino: Casino, authorization: str) -> Caller:
+    scheme, _, secret = authorization.partition(" ")
+    secret = secret.strip()
+    if scheme.lower() != "bearer" or not secret:
+        raise Unauthorized("Send `Authorization: Bearer …` with a player token or a staff key.")
+    if secret.startswith(STAFF_KEY_PREFIX):
+        return _staff(casino, staff_key_hash(secret))
+    claims = casino.tokens.read(casino.house.current(), secret)
+    return Caller(Role.PLAYER, claims.player, claims)
+
+
+def authorize(caller: Caller, allow: frozenset[Role], player_id: str | None) -> None:
+    if caller.role not in allow:
+        raise Forbidden(f"This needs the role {' or '.join(sorted(allow))}, not {caller.role}.")
+    if caller.role is Role.PLAYER and player_id not in (None, caller.name):
+        raise Forbidden(f"This token is for the player {caller.name} alone.")
+
+
+def _staff(casino: Casino, key_hash: str) -> Caller:
+    """Look the key up in the last readable house, so that auditors can examine a damaged log."""
+    house = casino.house.last_known()
+    if key_hash not in house.staff:
+        house = casino.house.last_known(refresh=True)  # it may have been issued a moment ago
+    key = house.staff.get(key_hash)
+    if key is None or key.name in house.revoked:
+        raise Unauthorized("This staff key is unknown or revoked.")
+    return Caller(Role(key.role), key.name)

@@ -1,0 +1,154 @@
+"""State as the API shows it. The Gate and the seed appear only once the log has revealed them."""
+
+from datetime import timedelta
+
+from msgspec.structs import asdict
+
+from service.casino import Casino
+from service.clock import Instant, later, unix_time
+from service.domain.events import player as events
+from service.domain.events.records import Entry
+from service.domain.game.tables import Table
+from service.domain.game.tower import spent_gate
+from service.domain.house.state import House
+from service.domain.player.limits import end_of, in_force, pending
+from service.domain.player.state import Hand, Player, Transaction, Wallet, cards_of
+from service.play.tokens import Claims
+from service.projections.verifier.projection import Verification
+
+View = dict[str, object]
+
+
+def player_view(casino: Casino, player: Player) -> View:
+    hand, now = player.open_hand, max(casino.clock(), player.head.at)
+    return {
+        "id": player.id,
+        "seq": player.head.seq,
+        "purse": player.purse,
+        "table": player.table,
+        "stack": player.stack,
+        "hand": hand and hand_view(casino, player.id, hand, Verification.PENDING),
+        "hands_played": player.hands_played,
+        "commitment": player.seed.commitment if player.seed and not hand else None,
+        "suspended": player.suspended,
+        "excluded_until": player.excluded_until if now < player.excluded_until else None,
+        "excluded_permanently": player.excluded_permanently,
+        "closed": player.closed,
+        "limits": _limit_views(player, now) if player.limits else [],
+        "net": player.net,
+        "wallet": player.wallet and _wallet_view(player.wallet),
+    }
+
+
+def session_view(claims: Claims, player: Player, now: Instant) -> View | None:
+    if (session := claims.session) is None:
+        return None
+    seconds = max(int(unix_time(now) - unix_time(session.started_at)), 0)
+    return asdict(session) | {
+        "expires_at": claims.expires_at,
+        "seconds": seconds,
+        "net": player.net - session.net_before,
+    }
+
+
+def pending_view(pending: Transaction) -> View:
+    shown = ("id", "debit", "amount", "table", "hand", "session", "since", "already_closed")
+    return {"type": pending.kind} | {name: getattr(pending, name) for name in shown}
+
+
+def hand_views(casino: Casino, player_id: str, hands: list[Hand]) -> list[View]:
+    """The hands, each with the verifier's latest word on it."""
+    checked = zip(hands, casino.verifier.verifications(player_id, hands), strict=True)
+    return [hand_view(casino, player_id, hand, verification) for hand, verification in checked]
+
+
+def hand_view(casino: Casino, player_id: str, hand: Hand, verification: Verification) -> View:
+    bet, settled = hand.bet, hand.settled
+    idle = timedelta(seconds=casino.shared.current().idle_seconds)
+    return {
+        "player": player_id,
+        "number": bet.hand,
+        "table": bet.table,
+        "rules": bet.rules,
+        "copies": bet.copies,
+        "heroes": bet.heroes,
+        "par": bet.par,
+        "stake": bet.stake,
+        "status": "settled" if settled else "open",
+        "rows": hand.rows,
+        "outcome": settled and settled.outcome,
+        "payout": settled and settled.payout,
+        "gate": _gate(hand),
+        "started_at": hand.started_at,
+        "settled_at": settled and hand.at,
+        "expires_at": None if settled else later(hand.at, idle),
+        "ended_by": settled and hand.actor,
+        "stack_before": hand.stack_before,
+        "stack_after": settled and hand.stack_after,
+        "debit": bet.debit,
+        "fairness": {
+            "commitment": hand.commitment,
+            "client_seed": bet.client_seed,
+            "nonce": bet.hand,
+            "server_seed": settled and settled.server_seed,
+        },
+        "verification": verification,
+        "seqs": hand.seqs,
+    }
+
+
+def transfer_view(entry: Entry) -> View:
+    record = entry.record
+    known = {"provider": None, "reason": None} | asdict(record.data)
+    kind = events.TRANSFER_TYPES[type(record.data)]
+    return {"seq": record.seq, "at": record.at, "type": kind, **known, "actor": record.actor}
+
+
+def table_view(house: House, table: Table, stake: int | None = None) -> View:
+    """The return is for `stake`, or else for the least one, of which rounding takes the most."""
+    return asdict(table) | {
+        "min_stake": table.least_stake,
+        "best_return": table.return_at(stake or table.least_stake),
+        "unrounded_return": table.best_return,
+        "paused": house.is_paused(table.id),
+        "player_edge": table.player_edge,
+    }
+
+
+def house_view(house: House) -> View:
+    shown = ("store", "epoch", "shards", "demo", "currency", "decimals", "paused", "log_keys")
+    keys = {"log_key": house.auditors_key, "rotations": house.rotations}
+    own_pauses = {"paused_tables": sorted(house.paused_tables | house.unconfirmed_tables)}
+    return {name: getattr(house, name) for name in shown} | keys | own_pauses
+
+
+def _wallet_view(wallet: Wallet) -> View:
+    return {"balance": wallet.balance, "pending": wallet.pending and pending_view(wallet.pending)}
+
+
+def _gate(hand: Hand) -> int | None:
+    gate = spent_gate(hand.rows)
+    if gate is None and hand.settled and hand.settled.server_seed:
+        return cards_of(hand.bet, hand.settled.server_seed, 1)[0]
+    return gate
+
+
+def _limit_views(player: Player, now: str) -> list[View]:
+    tallies = {events.LimitKind.DEPOSIT: player.deposited, events.LimitKind.LOSS: player.lost}
+    waiting = {
+        key: {"amount": limit.amount, "starts_at": limit.starts_at}
+        for key, limit in pending(player.limits, now).items()
+    }
+    return [
+        {
+            "kind": kind,
+            "period": period,
+            "amount": limit.amount,
+            "used": max(tallies[kind].over(period, now), 0),
+            "left": max(limit.amount - tallies[kind].over(period, now), 0),
+            "resets_at": end_of(period, now),
+            "pending": waiting.get((kind, period)),
+        }
+        for (kind, period), limit in in_force(player.limits, now).items()
+        if limit.amount is not None
+    ]

@@ -1,0 +1,1 @@
+"""What proves the log: checkpoints, witnesses, the scrub, exports and `verify`."""

@@ -1,0 +1,70 @@
+"""Put the files' results together: what only the whole log shows, and the report."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from service.domain.audit.conduct.assessment import concerns_in, count_tests, left_open
+from service.domain.audit.conduct.incidents import Conduct, is_overdue
+from service.domain.audit.conduct.returns import ParSheets, above_claims, false_claims
+from service.domain.audit.reports.audit_report import AuditReport, Results, report_on
+from service.domain.audit.reports.takings import Takings
+from service.domain.audit.rules.timing import Clocks
+from service.domain.house.timeline import Timeline
+from service.domain.odds.alarms import FALSE_ALARM_CHANCE
+from service.domain.odds.randomness import Sample
+from service.domain.odds.samples import merged
+from service.integrity.verify.file_check import FileResult
+from service.log.checkpoints import Checkpoint
+
+_SIDES_OF_LUCK = 2
+
+
+class Method(Struct, frozen=True):
+    """How to check. Counting the cards, for the tests of randomness, takes as long as the rest."""
+
+    clocks: Clocks
+    par_sheets: ParSheets
+    count_cards: bool = False
+
+
+class Examination(Struct, frozen=True):
+    """The report, with the figures that a page for a regulator shows beside it."""
+
+    report: AuditReport
+    house: Timeline
+    takings: Takings
+    samples: list[Sample]
+    period: tuple[str, str] | None
+    checkpoints: list[Checkpoint] = []
+
+
+def summarize(
+    store: str, house: Timeline, files: Sequence[FileResult], results: Results, method: Method
+) -> Examination:
+    """`results` are what was found outside the `files`. The `house` ends at its checkpoint."""
+    conduct, takings, figures = Conduct(), Takings(), [file.figures for file in files]
+    for part in figures:
+        conduct.merge(part.conduct)
+        takings.merge(part.takings)
+
+    latest = max((part.reached for part in figures), default=0)
+    waiting = (each for part in figures for each in part.waiting)
+    results.concerns += left_open(each for each in waiting if is_overdue(each[1], latest))
+    results.concerns += concerns_in(conduct)
+    volumes = takings.played_by_table()
+    results.concerns += above_claims(house.latest.tables.values(), volumes)
+    claims, results.counts["claimed_returns"] = false_claims(house, method.par_sheets)
+    results.concerns += claims
+
+    report = report_on(store, [*(file.results for file in files), results])
+    tests = _SIDES_OF_LUCK * report.players + count_tests(conduct) + len(volumes)
+    report = replace(
+        report,
+        clock_allowance=method.clocks.allowance,
+        false_alarm_chance=min(round(tests * FALSE_ALARM_CHANCE, 6), 1),
+    )
+    dates = [at for part in figures for at in part.dates]
+    samples = merged(sample for part in figures for sample in part.samples)
+    return Examination(report, house, takings, samples, (min(dates), max(dates)) if dates else None)

@@ -1,0 +1,1 @@
+"""Running players' commands, their tokens, and the hands that they leave open."""

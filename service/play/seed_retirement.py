@@ -1,0 +1,64 @@
+"""After a seed key is retired: void the open hands under it, and replace its commitments.
+
+A player's next command makes the same change if it comes first, so a race with it is harmless.
+"""
+
+from msgspec import Struct
+
+from service.casino import Casino
+from service.domain.player.commands import ReplaceRetiredSeed
+from service.play.players import RETIREMENT_ACTOR
+from service.projections.histories.reading import players_of
+from service.refusals import Unavailable
+from service.store.redis.bookmarks import note_cleared, shards_to_clear
+
+
+class Swept(Struct):
+    """`stuck` says why players could not be served, such as a key that is missing but not lost."""
+
+    voided: int = 0
+    replaced: int = 0
+    stuck: dict[str, str] = {}
+
+
+class SeedRetirement:
+    """A shard is done once a whole pass over it finds nobody."""
+
+    def __init__(self, casino: Casino) -> None:
+        self._casino, self._swept = casino, Swept()
+
+    def is_due(self) -> bool:
+        return bool(self._shards_to_clear(self._latest()))
+
+    def run(self) -> Swept:
+        """One pass over the shards that are not yet done."""
+        log, latest, self._swept = self._casino.log, self._latest(), Swept()
+        retired = self._casino.house.current().retired
+        for shard in self._shards_to_clear(latest):
+            clear = True
+            for player in players_of(log, shard):
+                if player.seed and player.seed.key in retired:
+                    clear = False
+                    self._replace(player.id)
+            if clear:
+                note_cleared(log.connection, shard, latest)
+        return self._swept
+
+    def _shards_to_clear(self, retirement: str) -> list[int]:
+        log = self._casino.log
+        return shards_to_clear(log.connection, log.shards, retirement) if retirement else []
+
+    def _replace(self, player_id: str) -> None:
+        try:
+            done = self._casino.players.execute(player_id, ReplaceRetiredSeed(), RETIREMENT_ACTOR)
+        except Unavailable as error:
+            self._swept.stuck[player_id] = str(error)
+        else:
+            self._swept.voided += done.hand is not None
+            self._swept.replaced += done.hand is None
+
+    def _latest(self) -> str:
+        """The epoch and seq of the last retirement, if there is one."""
+        house = self._casino.house.current()
+        seqs = [each.seq for each in house.retired.values()]
+        return f"{house.epoch}/{max(seqs)}" if seqs else ""

@@ -1,0 +1,1 @@
+"""The index of each history: its account, hands, rounds and audit trail."""

@@ -1,0 +1,57 @@
+"""Where each event of the audit trail lies. Play by staff keys is in `staff_play` instead."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from sqlalchemy import BigInteger, Boolean, Index, Text, select, text
+
+from service.domain.audit.trail import scope_of
+from service.domain.events.declaration import Scope
+from service.domain.events.records import Entry
+from service.log.envelope import player_of
+from service.store.database.connection import Database, Upsert, Write
+from service.store.database.schema import Name, column, key, only_where, sharded_table
+from service.store.database.timeline import Page, Place, Window, newest_first
+
+_IS_CONTROL = text("control")
+_FILTERS = ("player", "type", "actor")  # the most selective comes first
+
+TABLE = sharded_table(
+    "actions",
+    key("position", BigInteger),
+    column("at", Name),
+    column("type", Text),
+    column("actor", Name),
+    column("player", Name, null=True),
+    column("control", Boolean),
+    Index("actions_by_time", "at"),
+    Index("controls_by_time", "at", **only_where(_IS_CONTROL.text)),
+    *(Index(f"actions_by_{name}", name, "at") for name in _FILTERS),
+)
+
+
+def saved(shard: int, entries: Iterable[Entry]) -> Write:
+    rows = [
+        {
+            "shard": shard,
+            "position": entry.position,
+            "at": entry.record.at,
+            "type": entry.record.type,
+            "actor": entry.record.actor,
+            "player": player_of(entry.record.history),
+            "control": scope_of(entry.record) is Scope.CONTROLS,
+        }
+        for entry in entries
+    ]
+    return Upsert(TABLE, rows)
+
+
+def latest(
+    database: Database, wanted: Mapping[str, str], scope: Scope, window: Window, limit: int
+) -> Page[Place]:
+    """`wanted` may name a type, an actor and a player. An index serves the first test."""
+    tests: list[Any] = [TABLE.c[name] == wanted[name] for name in _FILTERS if name in wanted]
+    tests += [_IS_CONTROL] if scope is Scope.CONTROLS else []
+    query = select().where(*tests[:1])
+    rows, cursor = newest_first(database, query, TABLE, window, limit, tests[1:])
+    return [(at, shard, position) for at, shard, position in rows], cursor

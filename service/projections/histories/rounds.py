@@ -1,0 +1,77 @@
+"""A row for each debit asked of a wallet: where its round's events lie in their shard."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+from sqlalchemy import BigInteger, Index, bindparam, select, update
+
+from service.domain.events import player as events
+from service.domain.events.records import Entry
+from service.domain.ledger.rounds import RoundEvent
+from service.store.database.connection import Change, Database, Upsert, Write
+from service.store.database.schema import Name, column, key, sharded_table
+from service.store.database.timeline import Page, Window, newest_first
+
+TABLE = sharded_table(
+    "wallet_rounds",
+    key("position", BigInteger),  # of the request
+    column("at", Name),
+    column("debit", Name),
+    # Position of the latest of BetFailed, BetPlaced and HandSettled.
+    column("result", BigInteger, null=True),
+    # Position of the last event about its credit or rollback.
+    column("delivery", BigInteger, null=True),
+    Index("wallet_rounds_by_debit", "debit", "shard"),
+    Index("wallet_rounds_by_time", "at"),
+)
+_c = TABLE.c
+_ROUND = update(TABLE).where(_c.debit == bindparam("id"), _c.shard == bindparam("of"))
+_RESULT = _ROUND.values(result=bindparam("event"))
+_DELIVERY = _ROUND.values(delivery=bindparam("event"))
+# An `already_closed` that arrives after ops has settled the round changes nothing.
+_FIRST_DELIVERY = _DELIVERY.where(_c.delivery.is_(None))
+_UPDATES = {
+    events.BetPlaced: _RESULT,
+    events.BetFailed: _RESULT,
+    events.HandSettled: _RESULT,
+    events.WalletAlreadyClosed: _FIRST_DELIVERY,
+    events.WalletConfirmed: _DELIVERY,
+    events.SettledByOtherMeans: _DELIVERY,
+    events.WalletConfirmedLate: _DELIVERY,
+}
+
+
+class RoundPlaces(Struct, frozen=True):
+    """The positions of the events that say how a round stands, its request first."""
+
+    shard: int
+    positions: list[int]
+
+
+def saved(shard: int, entries: Iterable[Entry]) -> list[Write]:
+    """The updates run a type at a time, so `_UPDATES` lists the types in a round's own order."""
+    requests = []
+    changes: dict[type, list[dict[str, object]]] = {kind: [] for kind in _UPDATES}
+    for entry in entries:
+        event, position = entry.record.data, entry.position
+        if isinstance(event, events.BetRequested):
+            row = {"shard": shard, "position": position, "at": entry.record.at}
+            requests.append(row | {"debit": event.debit, "result": None, "delivery": None})
+        elif isinstance(event, RoundEvent) and event.debit is not None:
+            changes[type(event)].append({"of": shard, "id": event.debit, "event": position})
+    return [Upsert(TABLE, requests), *(Change(_UPDATES[kind], changes[kind]) for kind in _UPDATES)]
+
+
+def latest(database: Database, debit: str | None, window: Window, limit: int) -> Page[RoundPlaces]:
+    query = select(_c.result, _c.delivery).where(*([_c.debit == debit] if debit else []))
+    rows, cursor = newest_first(database, query, TABLE, window, limit)
+    found = [
+        RoundPlaces(shard, [each for each in (request, result, delivery) if each])
+        for result, delivery, _, shard, request in rows
+    ]
+    return found, cursor
+
+
+def known(database: Database, debits: Iterable[str]) -> set[str]:
+    """Those of these debits that the log has."""
+    return {debit for (debit,) in database.read(select(_c.debit).where(_c.debit.in_(debits)))}

@@ -1,0 +1,60 @@
+"""How far the projections have come, and so up to what time a report is complete."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from service.casino import Casino
+from service.clock import Instant, unix_time
+from service.domain.events.records import decode
+from service.domain.ledger.period import FIRST_DAY, Period, is_real, start_of
+from service.log.envelope import CorruptLog
+from service.store.database.cursors import read_cursors
+from service.store.log import Log
+
+PATIENCE_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Lag:
+    """Every event before `as_of` is counted. `events` more are not, and have waited `seconds`."""
+
+    events: int
+    as_of: Instant
+    seconds: float
+
+    def is_behind(self, period: Period) -> bool:
+        """An event from before the period counts too: it moves the opening balance."""
+        return self.seconds > PATIENCE_SECONDS and self.as_of < period.end
+
+
+def lags(casino: Casino) -> dict[str, Lag]:
+    """Each projection's lag, by name."""
+    now, done = casino.clock(), defaultdict(list)
+    for cursor in sorted(read_cursors(casino.database), key=lambda cursor: cursor.shard):
+        done[cursor.projection].append(cursor.position)
+    sizes, standing = casino.log.sizes(), {n: tuple(done[n]) for n in casino.runner.projections}
+    found = {each: lag_at(casino.log, each, sizes, now) for each in set(standing.values())}
+    return {name: found[positions] for name, positions in standing.items()}
+
+
+def lag_at(log: Log, done: Sequence[int], sizes: Sequence[int], now: Instant) -> Lag:
+    """Of a projection whose cursors are `done`."""
+    short = {shard: size - done[shard] for shard, size in enumerate(sizes) if size > done[shard]}
+    waiting = log.at([(shard, done[shard] + 1) for shard in short])
+    as_of = min([now, *map(_time_of, waiting)])
+    return Lag(sum(short.values()), as_of, round(unix_time(now) - unix_time(as_of), 3))
+
+
+def slowest(some: Iterable[Lag]) -> Lag:
+    events, times, waits = zip(*((lag.events, lag.as_of, lag.seconds) for lag in some), strict=True)
+    return Lag(max(events), min(times), max(waits))
+
+
+def _time_of(raw: bytes | None) -> Instant:
+    """An event whose time cannot be read may belong to any period."""
+    with suppress(CorruptLog):
+        if is_real(at := decode(raw or b"").at):
+            return at
+    return start_of(str(FIRST_DAY))

@@ -1,0 +1,1 @@
+"""The ledger: each player's book, and the totals over time."""

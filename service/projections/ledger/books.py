@@ -1,0 +1,168 @@
+"""The ledger's tables: each player's book, and each day's largest wins.
+
+Every shard has rows of its own, so that workers on different shards never wait for each other.
+A book that cannot be read counts as empty. The totals then no longer add up, so the damage shows
+as a break, while posting and reports go on.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import msgspec
+from sqlalchemy import (
+    Index,
+    Integer,
+    LargeBinary,
+    bindparam,
+    case,
+    select,
+    tuple_,
+)
+
+from service.domain.ledger.period import Period
+from service.domain.ledger.postings import LARGEST_WINS, Book, SettledHand
+from service.store.database.connection import Database, Upsert, Write
+from service.store.database.schema import Name, Whole, column, key, sharded_table, storable
+
+_BOOKS_AT_ONCE = 500
+_MOST_BOOKS_SEARCHED = 25_000
+
+BOOKS = sharded_table(
+    "books",
+    key("history", Name),
+    column("day", Name),
+    column("owed", Whole),
+    column("book", LargeBinary),
+    Index("books_by_history", "history"),
+)
+DAY_ENDS = sharded_table(  # each book as it stood at the end of each earlier day of play
+    "day_end_books",
+    key("history", Name),
+    key("day", Name),
+    column("owed", Whole),
+    column("book", LargeBinary),
+)
+WINS = sharded_table(
+    "largest_wins",
+    key("day", Name),
+    column("largest", Whole),
+    column("hands", LargeBinary),
+    Index("largest_wins_by_day", "day", "largest"),
+)
+TABLES = (BOOKS, DAY_ENDS, WINS)
+
+_b, _d, _w = (table.c for table in TABLES)
+_SHARD = bindparam("shard", type_=Integer)
+_FIRST, _LAST = bindparam("first", type_=Integer), bindparam("last", type_=Integer)
+_NAMED_BOOKS = select(_b.history, _b.book).where(
+    _b.shard == _SHARD, _b.history.in_(bindparam("histories", expanding=True))
+)
+_NEXT_BOOKS = (
+    select(_b.shard, _b.history, _b.book)
+    .where(tuple_(_b.shard, _b.history) > tuple_(_FIRST, bindparam("after")), _b.shard <= _LAST)
+    .order_by(_b.shard, _b.history)
+    .limit(_BOOKS_AT_ONCE)
+)
+_DAY_END = (
+    select(_d.book)
+    .where(_d.shard == _SHARD, _d.history == bindparam("history"), _d.day < bindparam("day"))
+    .order_by(_d.day.desc())
+    .limit(1)
+)
+_SHARD_WINS = select(_w.day, _w.hands).where(
+    _w.shard == _SHARD, _w.day.in_(bindparam("days", expanding=True))
+)
+_BEST_DAYS = (
+    select(_w.largest)
+    .where(_w.day >= bindparam("first"), _w.day <= bindparam("last"))
+    .order_by(_w.largest.desc())
+)
+_TENTH_WIN = _BEST_DAYS.offset(LARGEST_WINS - 1).limit(1)
+_WINS_FROM = _BEST_DAYS.with_only_columns(_w.hands).where(_w.largest >= bindparam("least"))
+_decode_book = msgspec.json.Decoder(Book).decode
+_decode_wins = msgspec.json.Decoder(list[SettledHand]).decode
+
+
+def load_books(database: Database, shard: int, histories: Iterable[str]) -> dict[str, Book]:
+    """A history with none yet gets an empty one."""
+    wanted = list(histories)
+    stored = dict(database.read(_NAMED_BOOKS, shard=shard, histories=wanted))
+    return {history: _book(stored.get(storable(history), b"")) for history in wanted}
+
+
+def all_books(database: Database, shards: range) -> Iterator[list[tuple[int, str, Book]]]:
+    """Each book of these shards, with its shard and history, a page at a time."""
+    first, after = shards[0], ""
+    while rows := database.read(_NEXT_BOOKS, first=first, after=after, last=shards[-1]):
+        yield [(shard, history, _book(book)) for shard, history, book in rows]
+        first, after, _ = rows[-1]
+
+
+def book_before(database: Database, shard: int, history: str, day: str) -> Book:
+    """As it stood at the end of the last day of play before `day`, if a later one has begun."""
+    rows = database.read(_DAY_END, shard=shard, history=history, day=day)
+    return _book(rows[0].book if rows else b"")
+
+
+def owed_at_end(
+    database: Database, day: str, after: str, limit: int
+) -> tuple[list[tuple[str, Book]], str | None]:
+    """The books after the history `after` that are owed anything, as they stood when `day` ended.
+
+    Also gives the history to go on from. One search is bounded, so it may find few or none.
+    """
+
+    def then(name: str) -> Any:
+        own = select(_d[name]).where(_d.shard == _b.shard, _d.history == _b.history, _d.day <= day)
+        earlier = own.order_by(_d.day.desc()).limit(1).scalar_subquery()
+        return case((_b.day <= day, _b[name]), else_=earlier)
+
+    query = select(_b.history).where(_b.history > after).order_by(_b.history)
+    far = database.read(query.offset(_MOST_BOOKS_SEARCHED - 1).limit(1))
+    query = query.where(then("owed") != 0, *(_b.history <= row.history for row in far))
+    rows = database.read(query.add_columns(then("book")).limit(limit + 1))
+    last = rows[limit - 1 : limit] if len(rows) > limit else far
+    return [(history, _book(book)) for history, book in rows[:limit]], last[0][0] if last else None
+
+
+def saved_books(
+    shard: int, books: Mapping[str, Book], day_ends: Iterable[tuple[str, Book]]
+) -> list[Write]:
+    def row(history: str, book: Book) -> dict[str, Any]:
+        searched = {"day": book.day, "owed": book.totals.liability}
+        return {"shard": shard, "history": history, "book": msgspec.json.encode(book), **searched}
+
+    return [
+        Upsert(BOOKS, [row(*each) for each in books.items()]),
+        Upsert(DAY_ENDS, [row(*each) for each in day_ends]),
+    ]
+
+
+def load_wins(database: Database, shard: int, days: Iterable[str]) -> dict[str, list[SettledHand]]:
+    rows = database.read(_SHARD_WINS, shard=shard, days=list(days))
+    return defaultdict(list, {day: _decode_wins(hands) for day, hands in rows})
+
+
+def likely_wins(database: Database, period: Period) -> list[SettledHand]:
+    """Hands among which the period's largest wins are sure to be."""
+    days = {"first": str(period.first), "last": str(period.last)}
+    tenth = database.read(_TENTH_WIN, **days)
+    rows = database.read(_WINS_FROM, **days, least=tenth[0].largest if tenth else 0)
+    return [win for (hands,) in rows for win in _decode_wins(hands)]
+
+
+def saved_wins(shard: int, days: Mapping[str, list[SettledHand]]) -> Write:
+    """Each day's wins are given with the largest first."""
+    rows = [
+        {"shard": shard, "day": day, "largest": best[0].payout, "hands": msgspec.json.encode(best)}
+        for day, best in days.items()
+    ]
+    return Upsert(WINS, rows)
+
+
+def _book(stored: bytes) -> Book:
+    try:
+        return _decode_book(stored)
+    except (ValueError, TypeError):
+        return Book()

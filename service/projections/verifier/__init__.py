@@ -1,0 +1,1 @@
+"""The live verifier, and what it keeps between batches."""

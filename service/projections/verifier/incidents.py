@@ -1,0 +1,77 @@
+"""Each shard's sums of the incidents that concerns are made of."""
+
+from collections.abc import Iterable, Mapping
+
+import msgspec
+from sqlalchemy import BigInteger, Index, LargeBinary, Text, bindparam, func, select
+
+from service.domain.audit.conduct.assessment import concern_of
+from service.domain.audit.conduct.concerns import MOST_CONCERNS_OF_A_KIND, ConcernKind
+from service.domain.audit.conduct.incidents import Conduct, Incidents, Topic
+from service.store.database.connection import Database, Upsert, Write
+from service.store.database.schema import Name, column, key, sharded_table, storable
+
+TABLE = sharded_table(
+    "incidents",
+    key("topic", Name),
+    column("kind", Text),
+    column("player", Name),  # empty for a sum over all players
+    column("weight", BigInteger),  # for one player's: the count if it makes a concern, or else 0
+    column("state", LargeBinary),
+    Index("incidents_by_weight", "kind", "weight"),
+    Index("incidents_by_player", "player"),
+)
+_c = TABLE.c
+_STORED = select(_c.state).where(
+    _c.shard == bindparam("shard"), _c.topic.in_(bindparam("topics", expanding=True))
+)
+_OF_ALL = select(_c.state).where(_c.player == "")
+_CONCERNING = (_c.kind == bindparam("kind"), _c.weight > 0)
+_COUNT = select(func.count()).where(*_CONCERNING)
+_HEAVIEST = (
+    select(_c.state)
+    .where(*_CONCERNING)
+    .order_by(_c.weight.desc(), _c.player)
+    .limit(MOST_CONCERNS_OF_A_KIND)
+)
+_decode = msgspec.json.Decoder(tuple[Topic, Incidents]).decode
+
+
+def added(database: Database, shard: int, conduct: Mapping[Topic, Incidents]) -> Write:
+    """The shard's sums for these topics, once `conduct` is added to them."""
+    names = {topic: storable(" ".join(topic)) for topic in conduct}
+    totals = _summed(
+        database.read(_STORED, shard=shard, topics=list(names.values())) if names else ()
+    )
+    totals.merge(conduct)
+    rows = {
+        names[topic]: {
+            "shard": shard,
+            "topic": names[topic],
+            "kind": topic.kind.value,
+            "player": topic.player,
+            "weight": total.count if topic.player and concern_of(topic, total) else 0,
+            "state": msgspec.json.encode((topic, total)),
+        }
+        for topic, total in totals.items()
+        if topic in names
+    }
+    return Upsert(TABLE, list(rows.values()))
+
+
+def read_conduct(database: Database) -> tuple[Conduct, int]:
+    """The sums over all players, and the heaviest players' concerns. Also how many are left out."""
+    conduct, left_out = _summed(database.read(_OF_ALL)), 0
+    for kind in ConcernKind:
+        heaviest = database.read(_HEAVIEST, kind=kind.value)
+        conduct.merge(_summed(heaviest))
+        if len(heaviest) == MOST_CONCERNS_OF_A_KIND:
+            left_out += database.read(_COUNT, kind=kind.value)[0][0] - len(heaviest)
+    return conduct, left_out
+
+
+def _summed(rows: Iterable[tuple[bytes]]) -> Conduct:
+    conduct = Conduct()
+    for (state,) in rows:
+        conduct.add(*_decode(state))
+    return conduct

@@ -1,0 +1,107 @@
+"""Compare some shards' ledger with the live balances, with the log, and with itself."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from service.domain.ledger.breaks import Break, BreakKind
+from service.domain.ledger.postings import Book
+from service.domain.ledger.reconciliation import (
+    balance_break,
+    cache_break,
+    count_break,
+    holdings,
+    ledger_break,
+    totals_break,
+)
+from service.domain.ledger.totals import Totals, total
+from service.domain.money import Money
+from service.domain.player.state import Player
+from service.log.envelope import HOUSE, CorruptLog, history_of, player_of
+from service.projections.histories.reading import load_player
+from service.projections.ledger import books as ledger
+from service.projections.ledger import totals
+from service.projections.ledger.projection import Ledger
+from service.projections.ledger.reading import posted_on
+from service.store.database import cursors
+from service.store.database.connection import Database
+from service.store.log import Log
+from service.store.redis.keys import keys_of
+from service.store.redis.snapshots import snapshots_of
+from service.store.tampering import hold_rolled_back
+
+
+def compare_balances(log: Log, shards: range, money: Money) -> list[Break]:
+    """Books are read a page at a time, so memory does not grow with the number of players."""
+    if 0 in shards:
+        _check_house(log)
+    breaks = [
+        found
+        for page in ledger.all_books(log.database, shards)
+        for player_id, book, snapshot in _with_snapshots(log, page)
+        for found in _compare(log, player_id, book, snapshot, money)
+    ]
+    books_sound = all(each.kind is not BreakKind.LEDGER_DIFFERS for each in breaks)
+    balances = (_trial_balance(log.database, shard, books_sound, money) for shard in shards)
+    return [*breaks, *filter(None, balances)]
+
+
+def _check_house(log: Log) -> None:
+    seq = ledger.load_books(log.database, 0, [HOUSE])[HOUSE].seq
+    if seq and not log.lines(HOUSE, [(seq, seq)]):
+        hold_rolled_back(log, HOUSE)
+
+
+def _with_snapshots(
+    log: Log, page: list[tuple[int, str, Book]]
+) -> Iterator[tuple[str, Book, Player | None]]:
+    for shard, rows in groupby(page, lambda row: row[0]):
+        if books := {player: book for _, history, book in rows if (player := player_of(history))}:
+            snapshots = snapshots_of(log.streams, keys_of(shard), list(books))
+            yield from zip(books, books.values(), snapshots, strict=True)
+
+
+def _compare(
+    log: Log, player_id: str, book: Book, snapshot: Player | None, money: Money
+) -> list[Break]:
+    """Compare a book with the snapshot, after posting to the book any events that it lacks."""
+    try:
+        player = snapshot
+        if player is None or player.head.seq < book.seq:
+            player, _ = load_player(log, player_id)
+        if player.head.seq < book.seq:
+            hold_rolled_back(log, history_of(player_id))
+            return []
+        now = posted_on(log, history_of(player_id), book, player.head.seq)
+        agree = now.totals.holdings == holdings(player)
+        return [] if agree else _ask_the_log(log, player_id, book, money)
+    except CorruptLog as error:
+        detail = f"The balances cannot be compared. {error}"
+        return [Break(BreakKind.BALANCE_DIFFERS, 0, detail, player_id)]
+
+
+def _ask_the_log(log: Log, player_id: str, posted: Book, money: Money) -> list[Break]:
+    """The player's whole history says what their book should be, and which side is wrong."""
+    history = history_of(player_id)
+    player, _ = load_player(log, player_id)
+    logged = posted_on(log, history, Book(), posted.seq)
+    found = (
+        ledger_break(player_id, posted, logged, money),
+        balance_break(player, posted_on(log, history, logged, player.head.seq), money),
+    )
+    return [each for each in found if each]
+
+
+def _trial_balance(database: Database, shard: int, books_sound: bool, money: Money) -> Break | None:
+    """The totals are compared with the books only if `books_sound`, so one fault is one break."""
+    posted, players = 0, Totals()
+    with database.snapshot():
+        counted = cursors.positions(database, Ledger.name)[shard]
+        days, cached = totals.quarters_by_day(database, shard), totals.load_days(database, shard)
+        for page in ledger.all_books(database, range(shard, shard + 1)):
+            posted += sum(book.seq for _, _, book in page)
+            players += total(book.totals for _, _, book in page)
+    return (
+        count_break(shard, posted, counted)
+        or (totals_break(shard, days, players, money) if books_sound else None)
+        or cache_break(shard, cached, days, money)
+    )

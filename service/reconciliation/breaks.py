@@ -1,0 +1,103 @@
+"""Open and closed breaks. Every break is kept, with how it ended.
+
+A note from ops ends a break about a past event. A balance, ledger or total that differs, or money
+owed to the wallet, stays open for as long as that is so: a note only acknowledges it.
+"""
+
+from collections.abc import Sequence
+
+from msgspec import Struct, convert
+from msgspec.structs import asdict
+
+from service.casino import Casino
+from service.domain.events.house import BreakClosed
+from service.domain.house.decide import Enact
+from service.domain.ledger.breaks import LASTING, OWED, Break
+from service.domain.ledger.reconciliation import verifier_breaks
+from service.reconciliation import break_table as stored
+from service.reconciliation.wallet import found_at_wallet
+from service.refusals import NotFound
+from service.store.database.findings import read_findings
+
+VERIFIER = "verifier"  # the source of the breaks that are findings
+_GONE = ("system:reconcile", "The check that found it no longer does.")
+
+
+class BreakNotFound(NotFound):
+    """No break has this id."""
+
+
+class Closure(Struct, frozen=True):
+    at: str
+    by: str
+    reason: str
+
+
+class Tracked(Struct, frozen=True):
+    """A break, the note that `acknowledged` it while it lasted, and how it was `closed`."""
+
+    found: Break
+    acknowledged: Closure | None = None
+    closed: Closure | None = None
+
+    @property
+    def order(self) -> str:
+        return f"{self.found.found_at}{self.found.id}"
+
+
+def keep_breaks(casino: Casino, source: str, found: Sequence[Break]) -> None:
+    """Record all that `source` finds now. Its earlier breaks that are not among them have gone."""
+    earlier, ids = stored.lasting(casino.database, source), {each.id for each in found}
+    gone = (each for each in earlier if each.id not in ids)
+    changed = set(found).difference(earlier)
+    casino.database.write([stored.saved(source, changed), stored.ended(gone, casino.clock())])
+
+
+def found_by_verifier(casino: Casino) -> list[Break]:
+    founded = casino.house.refresh().entries[0].record.at
+    return list(verifier_breaks(read_findings(casino.database), founded))
+
+
+def open_breaks(casino: Casino) -> list[Tracked]:
+    """Newest first. The verifier's and the wallet's need no sweep to show."""
+    return [each for each in _tracked(casino, with_gone=False) if not each.closed]
+
+
+def closed_breaks(casino: Casino) -> list[Tracked]:
+    """Newest first."""
+    return [each for each in _tracked(casino, with_gone=True) if each.closed]
+
+
+def close_break(
+    casino: Casino, break_id: str, reason: str, actor: str, key: str | None
+) -> tuple[Tracked, bool]:
+    """The break as the note leaves it, and whether `key` had written the note before."""
+    event = BreakClosed(**asdict(_by_id(casino, break_id).found), reason=reason)
+    _, replayed = casino.house.execute(Enact((event,)), actor, key)
+    return _by_id(casino, break_id), replayed
+
+
+def _by_id(casino: Casino, break_id: str) -> Tracked:
+    for each in _tracked(casino, with_gone=True):
+        if each.found.id == break_id:
+            return each
+    raise BreakNotFound(f"There is no break {break_id}.")
+
+
+def _tracked(casino: Casino, with_gone: bool) -> list[Tracked]:
+    """A break that has a note is shown as the note records it."""
+    records = (entry.record for entry in casino.house.refresh().entries)
+    noted = {r.data.id: r for r in records if isinstance(r.data, BreakClosed)}
+    swept = (each for each in stored.lasting(casino.database) if each.kind not in OWED)
+    lasting = {b.id: b for b in (*swept, *found_by_verifier(casino), *found_at_wallet(casino))}
+    gone = stored.gone(casino.database) if with_gone else {}
+    ends = {each.id: Closure(at, *_GONE) for each, at in gone.items() if each.id not in lasting}
+    known = {each.id: Tracked(each, None, ends.get(each.id)) for each in (*gone, *lasting.values())}
+    for break_id, record in noted.items():
+        found = convert(asdict(record.data), Break)
+        note = Closure(record.at, record.actor, asdict(record.data)["reason"])
+        if found.kind in LASTING and break_id in known:
+            known[break_id] = Tracked(found, note, ends.get(break_id))
+        else:
+            known[break_id] = Tracked(found, None, note)
+    return sorted(known.values(), key=lambda each: each.order, reverse=True)

@@ -1,0 +1,226 @@
+"""Join a store to its database, and refuse any other.
+
+Redis records the id of the store's own database, and the database records its store. Each step of
+joining them may be repeated, so a kill at any point does no harm.
+"""
+
+import secrets
+from collections.abc import Iterable
+from itertools import chain
+
+from msgspec.structs import replace
+
+from service.casino import Casino
+from service.domain.house.state import House
+from service.integrity.scrub import SCRUB
+from service.integrity.verify.house_lines import may_be_house, piece_together
+from service.log.checkpoints import Watermark
+from service.log.envelope import Line
+from service.recovery.adoption import adopt_once, note_tagged
+from service.store.database import archive, cursors
+from service.store.database.connection import Write
+from service.store.database.identity import Identity, WrongDatabase, read_identity, save_identity
+from service.store.database.migrations import REVISIONS, known_revision, migrate
+from service.store.files.checkpoint_folder import CheckpointFolder
+from service.store.files.durable import create_private
+from service.store.redis import bookmarks
+from service.store.redis.streams import lost
+from service.store.refusals import DatabaseBehind, IndexIncomplete
+from service.store.vault import KeyMissing
+
+_ELSEWHERE = (
+    "Give every process the --data-dir or --database-url that the store was started with. If that"
+    " database is lost, or you are moving to this one, run `refill`."
+)
+
+
+def check_database(casino: Casino) -> None:
+    """Raise unless the database is the store's own, and holds this version's read models."""
+    own = bookmarks.database_id(casino.log.connection)
+    # Read before the identity, which a restore changes first, so that one is no false alarm.
+    epoch = bookmarks.published_checkpoints(casino.log.connection).epoch
+    identity = read_identity(casino.database)
+    _check_own(own, identity)
+    if identity and identity.epoch < epoch:
+        raise _from_before(epoch)
+    if identity and identity.mac_key not in ("", _mac_key(casino)):
+        raise KeyMissing(
+            "The first of `log_keys` in these secrets is not the one that this store's data in"
+            " Redis is authenticated with. Give this process the store's secrets, whole."
+        )
+    if identity and identity.versions != _versions(casino):
+        raise WrongDatabase(
+            "The database holds the read models of another version of the server. Run one"
+            " version everywhere: the last `serve` or `work` to start decides which."
+        )
+
+
+def check_reaches_trimmed(casino: Casino) -> None:
+    """Raise if the database ends short of the events that have left Redis."""
+    # Read before the archive's cursors, which only grow, so a trim in between is no false alarm.
+    marks = casino.log.streams.marks(range(casino.log.shards))
+    for shard, archived in enumerate(cursors.positions(casino.database, archive.NAME)):
+        if archived < marks[shard].trimmed:
+            raise DatabaseBehind(shard, archived + 1)
+
+
+def check_file_exists(casino: Casino) -> None:
+    """For a store that has a database already."""
+    if (file := casino.database.file) and not file.exists():
+        raise WrongDatabase(f"The store has a database, and it is not {file}. {_ELSEWHERE}")
+
+
+def create_tables(casino: Casino, replacing: bool = False) -> None:
+    """Make or migrate the tables. A database that was named by mistake is left as it is."""
+    database, file = casino.database, casino.database.file
+    own = None if replacing else bookmarks.database_id(casino.log.connection)
+    if own:
+        check_file_exists(casino)
+    if file and not file.exists():
+        create_private(file)
+    with database.connection(checked=False):
+        revision = known_revision(database)
+        identity = read_identity(database) if revision else None
+    _check_own(own, identity)
+    if identity and not own:
+        # The house cannot be read yet: that would hold the log to this database's checkpoints.
+        signed = bookmarks.published_checkpoints(casino.log.connection)
+        _check_store(identity, signed.store or identity.store)
+    migrate(database)
+    if not (identity and identity.mac_key):
+        adopt_once(casino)
+
+
+def attach_database(casino: Casino) -> None:
+    """Make the database ready for this store and this version. Workers then fill it."""
+    create_tables(casino)
+    with casino.database.connection(checked=False):
+        identity = read_identity(casino.database)
+    if identity:  # first, since reading the house may need the database
+        _update_read_models(casino)
+    house = read_house(casino, chain.from_iterable(casino.log.pages(0)))
+    own = take_database(casino, house)
+    if not bookmarks.claim_database(casino.log.connection, own.id):
+        raise WrongDatabase(f"The store has just been given another database. {_ELSEWHERE}")
+    casino.database.check_now()
+    _carry_checkpoints_over(casino, house)
+    casino.log.check_not_behind()
+    _check_same_epoch(own, house)
+    _check_has_archived(casino)
+
+
+def take_database(casino: Casino, house: House) -> Identity:
+    """Mark an empty database as this store's. One that is another store's is refused."""
+    database = casino.database
+    with database.connection(checked=False), database.transaction(exclusive=True):
+        if (identity := read_identity(database)) is None:
+            identity = Identity(secrets.token_hex(8), house.store, house.epoch, {}, "")
+            start = dict.fromkeys(range(house.shards), 0)
+            database.write([cursors.placed(archive.NAME, start)])
+        _check_store(identity, house.store)
+        if not identity.mac_key:
+            identity = replace(identity, mac_key=_mac_key(casino))
+            database.write([save_identity(identity)])
+        _update_read_models(casino)
+    note_tagged(casino)
+    return replace(identity, versions=_versions(casino))
+
+
+def accept_mac_key(casino: Casino) -> None:
+    """Let the store's tags be made with this process's secrets from now on."""
+    with casino.database.connection(checked=False), casino.database.transaction(exclusive=True):
+        if identity := read_identity(casino.database):
+            casino.database.write([save_identity(replace(identity, mac_key=_mac_key(casino)))])
+
+
+def read_house(casino: Casino, first_shard: Iterable[Line]) -> House:
+    """If shard 0 has lost its indexes, search its events: `rebuild` and `refill` must still run."""
+    try:
+        return casino.house.refresh().latest
+    except IndexIncomplete:
+        lines = (line for line in first_shard if may_be_house(line[1]))
+        if (house := piece_together(lines)) is None:
+            raise
+        return house.latest
+
+
+def _check_same_epoch(identity: Identity, house: House) -> None:
+    """A restore moves the database to its epoch first, and the log last.
+
+    In between, only the fences keep the log from being served, and `rebuild` would lift them.
+    """
+    if identity.epoch < house.epoch:
+        raise _from_before(house.epoch)
+    if identity.epoch > house.epoch:
+        raise WrongDatabase(
+            f"The `restore` that was to begin epoch {identity.epoch} has not finished."
+            " If it was stopped, run it again."
+        )
+
+
+def _check_has_archived(casino: Casino) -> None:
+    """The database may know of later events than the checkpoints, as when those were lost."""
+    # Read before the streams' ends, which only grow, so that a sound shard never looks shorter.
+    archived = cursors.positions(casino.database, archive.NAME)
+    for shard, end in enumerate(casino.log.streams.last_positions(range(len(archived)))):
+        if end < archived[shard]:
+            casino.log.watermarks.report(watermark := Watermark(shard, archived[shard]))
+            raise lost(watermark)
+
+
+def _from_before(epoch: int) -> WrongDatabase:
+    return WrongDatabase(
+        f"The database is from before the restore that began epoch {epoch}, so it may hold"
+        " other events than the log. Bring back a later one, or run `refill`, with an"
+        " export of this epoch if events have left Redis."
+    )
+
+
+def _check_own(own: str | None, identity: Identity | None) -> None:
+    """`own` is the id of the database that Redis records, if it records one."""
+    if own not in (None, identity and identity.id):
+        raise WrongDatabase(f"This is not the store's own database. {_ELSEWHERE}")
+
+
+def _check_store(identity: Identity, store: str) -> None:
+    if identity.store != store:
+        raise WrongDatabase(
+            f"This database belongs to the store {identity.store}, not {store}."
+            " Check the --database-url and the --data-dir."
+        )
+
+
+def _update_read_models(casino: Casino) -> None:
+    """A read model that another version made is derived again from the log, never read as it is."""
+    database, versions = casino.database, _versions(casino)
+    with database.connection(checked=False), database.transaction(exclusive=True):
+        identity = read_identity(database)
+        if identity and identity.versions != versions:
+            shards = range(len(cursors.positions(database, archive.NAME)))
+            derived = casino.runner.projections.keys() - {archive.NAME}
+            stale = [name for name in derived if identity.versions.get(name) != versions[name]]
+            writes: list[Write] = [save_identity(replace(identity, versions=versions))]
+            writes += casino.runner.starting_over(shards, stale) if stale else []
+            database.write([*writes, cursors.placed(SCRUB, dict.fromkeys(shards, 0))])
+
+
+def _mac_key(casino: Casino) -> str:
+    return casino.log.streams.mac.tag(b"", "name of the key").decode()
+
+
+def _versions(casino: Casino) -> dict[str, str]:
+    projections = casino.runner.projections.items()
+    return {"schema": REVISIONS[-1], **{name: each.version for name, each in projections}}
+
+
+def _carry_checkpoints_over(casino: Casino, house: House) -> None:
+    """After a move to PostgreSQL, copy in the data folder's checkpoints and missing events."""
+    storage = casino.log.watermarks.storage
+    if not isinstance(storage, CheckpointFolder):
+        kept, missing = CheckpointFolder(casino.settings.data_dir).poll()
+        with storage.locked():
+            if kept.store == house.store and kept.reach >= storage.read().reach:
+                storage.save(kept)
+                for watermark in missing:
+                    storage.note_missing(kept.epoch, watermark)
+        casino.log.watermarks.read()

@@ -1,0 +1,1 @@
+"""What ops and auditors read: totals, breaks, hands, rounds and the audit trail."""

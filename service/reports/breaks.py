@@ -1,0 +1,47 @@
+"""Listing breaks, and closing one with a note."""
+
+from schemas import reports
+from schemas.paging import page_of
+from schemas.report_queries import BreaksQuery
+from schemas.requests import ReasonRequest
+from service.clock import END_OF_TIME
+from service.http.auth import OPS, OVERSEERS
+from service.http.errors import REPLAYED
+from service.http.paging import first_page
+from service.http.routing import Call, Routes, page
+from service.http.views import View
+from service.reconciliation.breaks import close_break, closed_breaks, open_breaks
+from service.reports.report import break_view
+
+routes = Routes("Reports")
+
+
+@routes.add(
+    "GET /v1/reports/breaks", allow=OVERSEERS, query=BreaksQuery, answer=page_of(reports.Break)
+)
+def list_breaks(call: Call) -> View:
+    """Open breaks, or closed ones, newest first."""
+    after, player = call.query.get("after", END_OF_TIME), call.query.get("player")
+    listed = open_breaks if call.query["status"] == "open" else closed_breaks
+    breaks = [
+        each
+        for each in listed(call.casino)
+        if each.order < after and player in (None, each.found.player)
+    ]
+    breaks, cursor = first_page(breaks, call.query["limit"], lambda each: each.order)
+    return page([break_view(each) for each in breaks], cursor)
+
+
+@routes.add(
+    "POST /v1/reports/breaks/{break_id}/close", allow=OPS, body=ReasonRequest, answer=reports.Break
+)
+def close_break_with_note(call: Call, break_id: str) -> View:
+    """Record in the log that a break is explained. This moves no gold.
+
+    A balance, ledger or total that still differs stays open, and is marked `acknowledged`.
+    """
+    reason, actor = call.body["reason"], call.caller.actor
+    closed, replayed = close_break(call.casino, break_id, reason, actor, call.key)
+    if replayed:
+        call.headers |= REPLAYED
+    return break_view(closed)

@@ -1,0 +1,61 @@
+"""The concerns about the live log, as far as the verifier has read it."""
+
+from collections.abc import Iterator
+from functools import cache, partial
+
+from msgspec import Struct
+
+from service.casino import Casino
+from service.clock import Instant, unix_time
+from service.domain.audit.conduct.assessment import concerns_in, left_open
+from service.domain.audit.conduct.concerns import MOST_CONCERNS_OF_A_KIND, Concern, listed
+from service.domain.audit.conduct.epochs import epoch_concerns
+from service.domain.audit.conduct.incidents import overdue_from, waiting_players
+from service.domain.audit.conduct.returns import (
+    above_claims,
+    false_claims,
+    known_return,
+    known_returns,
+)
+from service.domain.audit.reports.audit_report import UNVOUCHED, Unvouched
+from service.play.idle_hands import untouched_since
+from service.projections import luck
+from service.projections.lag import lags
+from service.projections.verifier import incidents
+from service.store.files.table_file import shipped_tables
+
+_shipped_returns = cache(lambda: known_returns(shipped_tables()))
+
+
+class LiveConcerns(Struct, frozen=True):
+    """`lag` counts the events that the verifier has yet to read."""
+
+    concern_count: int
+    concerns: list[Concern]
+    unvouched: list[Unvouched]
+    lag: int
+
+
+def live_concerns(casino: Casino) -> LiveConcerns:
+    house, database = casino.house.refresh(), casino.database
+    lag = lags(casino)[casino.verifier.name].events
+    with database.snapshot():
+        conduct, left_out = incidents.read_conduct(database)
+        volumes = luck.volumes(database, [luck.ALL_TIME])
+    by_table = {table: volume for (table, _), volume in volumes.items()}
+    claims, unchecked = false_claims(house, partial(known_return, _shipped_returns()))
+    found = [
+        *epoch_concerns(house),
+        *concerns_in(conduct),
+        *claims,
+        *above_claims(house.latest.tables.values(), by_table),
+        *left_open(_overdue(casino)),
+    ]
+    unvouched = [Unvouched("claimed_returns", unchecked, UNVOUCHED["claimed_returns"])]
+    return LiveConcerns(len(found) + left_out, listed(found), unvouched if unchecked else [], lag)
+
+
+def _overdue(casino: Casino) -> Iterator[tuple[str, Instant]]:
+    cutoff = overdue_from(unix_time(casino.clock()))
+    players = untouched_since(casino, cutoff, MOST_CONCERNS_OF_A_KIND)
+    return waiting_players(casino.players.get(player)[0] for player in players)

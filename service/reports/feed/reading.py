@@ -1,0 +1,120 @@
+"""A page of the feed, read from the log itself.
+
+A shard is read only as far as the database's indexes reach. They hold each hand's stake, and an
+event that the database has survives the loss of Redis. A shard's positions are committed in order,
+so no item can turn up behind a cursor.
+"""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from service.casino import Casino
+from service.domain.events.house import LogRestored
+from service.domain.events.player import HandSettled
+from service.domain.events.records import Entry, read_entry
+from service.domain.house.timeline import Timeline
+from service.log.envelope import PLAYER, CorruptLog
+from service.projections.histories import hands
+from service.reports.feed.cursor import CursorLost, FeedCursor, digest_of
+from service.reports.feed.items import Item, player_item, restored_item
+from service.store.database import cursors, displaced, positions
+from service.store.log import CATCHING_UP, PAGE, Log
+from service.store.refusals import IndexIncomplete
+
+MOST_READ = 20_000  # events, for one page
+_EVENTS_AN_ITEM = 8  # about as many as a hand has
+
+
+class FeedPage(Struct, frozen=True):
+    """With `more`, the next page can be had at once."""
+
+    items: list[Item]
+    next: FeedCursor
+    more: bool
+
+
+def read_feed(casino: Casino, after: FeedCursor | None, limit: int) -> FeedPage:
+    log = casino.log
+    ends = cursors.positions(log.database, positions.NAME)
+    # Read after `ends`, so that it knows of any restore that `ends` already reflect.
+    timeline = casino.house.refresh()
+    house = timeline.latest
+    reached, turn = (list(after.positions), after.turn) if after else ([0] * house.shards, 0)
+    if len(reached) != house.shards or (after and after.epoch > house.epoch):
+        raise CursorLost
+    if after and after.epoch < house.epoch:
+        return _across_restore(log, timeline, after)
+    last_read = _events_at(log, reached)
+    if after and after.digest != digest_of(house.store, last_read):
+        log.check_not_behind()  # if it is, the events may yet be brought back
+        raise CursorLost
+
+    items: list[Item] = []
+    budget = MOST_READ
+    for shard in [(turn + step) % house.shards for step in range(house.shards)]:
+        wanted, carried = limit - len(items), []
+        for entry in _entries(log, shard, reached[shard], ends[shard], wanted):
+            reached[shard], last_read[shard], budget = entry.position, entry.raw, budget - 1
+            turn = (shard + 1) % house.shards  # so that a busy shard cannot starve the others
+            if entry.record.data.feed:
+                carried.append(entry)
+            if len(carried) == wanted or not budget:
+                break
+        items += _items(log, shard, carried)
+        if len(items) == limit or not budget:
+            break
+    following = FeedCursor(house.epoch, digest_of(house.store, last_read), turn, reached)
+    return FeedPage(items, following, any(n < end for n, end in zip(reached, ends, strict=True)))
+
+
+def _across_restore(log: Log, timeline: Timeline, after: FeedCursor) -> FeedPage:
+    """Tell the reader of a restore, and rewind it to where the old log and the new diverge.
+
+    That place is known only if each event that it last read is still there, or was kept aside.
+    """
+    house, last_read = timeline.latest, _events_at(log, after.positions)
+    gone = displaced.as_in_epoch(log.database, after.epoch, list(enumerate(after.positions)))
+    if after.digest != digest_of(house.store, (gone.get(*each) for each in enumerate(last_read))):
+        raise CursorLost
+    parted = displaced.first_after_epoch(log.database, after.epoch)
+    kept = [min(n, parted.get(shard, n + 1) - 1) for shard, n in enumerate(after.positions)]
+    following = FeedCursor(house.epoch, digest_of(house.store, _events_at(log, kept)), 0, kept)
+    restores = [
+        restored_item(entry, event, kept)
+        for entry in timeline.entries
+        if isinstance(event := entry.record.data, LogRestored)
+    ]
+    return FeedPage(restores[-1:], following, more=True)
+
+
+def _events_at(log: Log, reached: list[int]) -> list[bytes]:
+    """By shard. It is empty where nothing has been read, or the log has no such event."""
+    places = [(shard, position) for shard, position in enumerate(reached) if position]
+    found = dict(zip(places, log.at(places), strict=True))
+    return [found.get(place) or b"" for place in enumerate(reached)]
+
+
+def _entries(log: Log, shard: int, after: int, end: int, wanted: int) -> Iterator[Entry]:
+    """The events up to `end`, fetched in batches that should hold `wanted` items."""
+    while after < end:
+        count = min(end - after, (wanted + 1) * _EVENTS_AN_ITEM, PAGE)
+        lines = dict(log.scan(shard, after, count))
+        for position in range(after + 1, after + count + 1):
+            if position not in lines:
+                log.check_not_behind()
+                raise CorruptLog(f"Event {position} is missing from shard {shard}.")
+            yield read_entry(position, lines[position])
+        after += count
+
+
+def _items(log: Log, shard: int, entries: list[Entry]) -> list[Item]:
+    settled = {
+        entry.position: (entry.record.history.removeprefix(PLAYER), event.hand)
+        for entry in entries
+        if isinstance(event := entry.record.data, HandSettled)
+    }
+    bets = hands.bets(log.database, shard, list(settled.values())) if settled else {}
+    if not settled.keys() <= bets.keys():  # a `rebuild` has just begun
+        raise IndexIncomplete(shard, CATCHING_UP)
+    return [player_item(shard, entry, bets.get(entry.position)) for entry in entries]

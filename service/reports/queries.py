@@ -1,0 +1,66 @@
+"""What every report's query has in common: its period, its filters, and the choice of CSV."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from flask import Response
+
+from service.clock import instant
+from service.domain.ledger.period import Period, date_of
+from service.http.routing import Call, page
+from service.http.views import View
+from service.projections.lag import PATIENCE_SECONDS, lags
+from service.store.database import positions
+from service.store.database.timeline import Page, Window
+from service.store.files.sheets import write_csv
+
+CSV = "text/csv"
+
+
+def period_of(call: Call) -> Period:
+    today = date_of(call.casino.clock())
+    return Period.asked(call.query.get("first"), call.query.get("last"), today)
+
+
+def window_of(call: Call) -> Window:
+    first, last, after = (call.query.get(name) for name in ("first", "last", "after"))
+    return Window(first and instant(first), last and instant(last), after)
+
+
+def filters_of(call: Call, *names: str) -> dict[str, str]:
+    return {name: call.query[name] for name in names if name in call.query}
+
+
+def freshness(call: Call) -> View:
+    """How far the `histories` projection has come. Call it before reading the rows it describes."""
+    lag = lags(call.casino)[positions.NAME]
+    return {"as_of": lag.as_of, "lag": lag.events, "behind": lag.seconds > PATIENCE_SECONDS}
+
+
+def list_answer(
+    call: Call, name: str, columns: Sequence[str], found: Page[View], about: View
+) -> View | Response:
+    """A page and the fields of `about`, as JSON or CSV.
+
+    Each CSV row repeats `as_of`, so that a saved file still says how fresh it was.
+    """
+    rows, cursor = found
+    if not wants_csv(call):
+        return page(rows, cursor) | about
+    if cursor:
+        call.headers["Next-Cursor"] = cursor
+    return csv_answer(call, name, (*columns, "as_of"), (about | row for row in rows))
+
+
+def wants_csv(call: Call) -> bool:
+    return call.query.get("format") == "csv"
+
+
+def csv_answer(
+    call: Call, name: str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]
+) -> Response:
+    return download(name, write_csv(columns, rows, call.casino.house.current().money))
+
+
+def download(name: str, file: bytes) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
+    return Response(file, headers=headers, mimetype=CSV)

@@ -1,0 +1,1 @@
+"""Providers' statements: reading them, and matching them with the log."""

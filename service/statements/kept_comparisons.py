@@ -1,0 +1,68 @@
+"""The comparisons that ops has run, and the breaks that they put on the dashboard."""
+
+from msgspec.structs import asdict, replace
+
+from service.casino import Casino
+from service.http.paging import first_page
+from service.reconciliation import break_table
+from service.reconciliation.breaks import open_breaks
+from service.reports.report import View
+from service.statements import tables
+from service.statements.matching.follow_up import breaks_of, continued, edge_matches, settled_by
+from service.statements.matching.matching import Matching
+from service.statements.reading.layouts import Layout
+from service.statements.tables import ComparisonRecord
+from service.store.database.connection import Write
+from service.store.database.timeline import Page
+
+SOURCE = "statements"  # of their breaks
+
+
+def keep(
+    casino: Casino, record: ComparisonRecord, matching: Matching, layout: Layout | None
+) -> None:
+    """Store a comparison. It opens and ends no break if it compared nothing, or was `behind`."""
+    database = casino.database
+    with database.transaction(exclusive=True):
+        writes: list[Write] = []
+        if record.compared and record.status != "behind":
+            record, writes = _followed_up(casino, record, matching)
+        if record.compared and layout:
+            writes.append(tables.saved_layout(layout))
+        database.write([*writes, tables.saved_comparison(record)])
+
+
+def kept_comparisons(casino: Casino, before: str, limit: int) -> Page[View]:
+    """Newest first."""
+    records = tables.comparisons(casino.database, before, limit + 1)
+    still_open = {each.found.id for each in open_breaks(casino)}
+    records, cursor = first_page(records, limit, lambda record: record.place)
+    return [_view(record, still_open) for record in records], cursor
+
+
+def _followed_up(
+    casino: Casino, record: ComparisonRecord, matching: Matching
+) -> tuple[ComparisonRecord, list[Write]]:
+    earlier = tables.lasting_breaks(casino.database)
+    known = {each.found.id: each for each in earlier}
+    found = [
+        continued(each, known.get(each.found.id))
+        for each in breaks_of(matching, record.sha256, record.at)
+    ]
+    ids = [each.found.id for each in found]
+    settled = settled_by(matching, record.sha256, record.period, earlier)
+    ended = [each for each in settled if each.found.id not in ids]
+    return replace(record, breaks=ids), [
+        break_table.saved(SOURCE, (each.found for each in found)),
+        break_table.ended((each.found for each in ended), record.at),
+        tables.saved_breaks(found),
+        tables.dropped_breaks(ended),
+        tables.saved_matches(edge_matches(matching, record.period)),
+    ]
+
+
+def _view(record: ComparisonRecord, still_open: set[str]) -> View:
+    view = asdict(record)
+    period, raised = view.pop("period"), view.pop("breaks")
+    left = len(still_open.intersection(raised))
+    return view | {"from": period.first, "to": period.last, "open_breaks": left}

@@ -1,0 +1,131 @@
+"""What a comparison leaves behind: breaks that stay open, and matches that later ones rely on."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import date
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from service.clock import Instant
+from service.domain.ledger.breaks import Break, BreakKind
+from service.domain.ledger.period import Period
+from service.statements.matching.matching import Matching, StatementMismatch
+from service.statements.matching.pairing import loose
+
+MOST_BREAKS = 500  # of one statement. One more break stands for the rest.
+_REVERSALS = {BreakKind.REFUND, BreakKind.CHARGEBACK}
+_UNBOOKED = {BreakKind.MISSING_IN_LOG, *_REVERSALS}
+_UNPAID = {"failed", "reversed"}
+
+
+class StatementBreak(Struct, frozen=True):
+    """A break, with what a later comparison needs to tell whether it has ended.
+
+    `final` marks a payment that we booked and the provider has as failed or reversed. Another file
+    that lists it as paid may be the older one, or have no statuses, so that does not end the break.
+    """
+
+    found: Break
+    reference: str
+    file: str
+    of_row: bool
+    final: bool = False
+
+
+class EdgeMatch(Struct, frozen=True):
+    """A transfer that was matched on the first or last day of a statement's period, or beyond."""
+
+    day: date
+    player: str
+    reference: str
+    period: Period
+
+
+def breaks_of(matching: Matching, file: str, now: Instant) -> list[StatementBreak]:
+    """One mismatch is one break, with one id, however often and in whichever file it is found."""
+    found, seen = [], Counter[str]()
+    for mismatch in matching.breaks[:MOST_BREAKS]:
+        each, reference = _break(mismatch), loose(mismatch.reference)
+        seen[same := f"{each.subject} {reference}"] += 1
+        each = each.found(now, f"{reference} {seen[same]}")
+        line = mismatch.statement
+        final = line is not None and line.status in _UNPAID and mismatch.kind == "status_differs"
+        found.append(StatementBreak(each, reference, file, line is not None, final))
+    if (more := len(matching.breaks) - MOST_BREAKS) > 0:
+        detail = f"The statement {file[:12]} has {more:,} more mismatches. `reconcile` lists them."
+        rest = Break(BreakKind.MORE_MISMATCHES, 0, detail).found(now, f"{file} {more}")
+        found.append(StatementBreak(rest, "", file, of_row=True))
+    return found
+
+
+def continued(now: StatementBreak, before: StatementBreak | None) -> StatementBreak:
+    """A break that is found again keeps its first time. Another file cannot soften a final one."""
+    if before is None:
+        return now
+    if before.final and before.file != now.file:
+        return before
+    return replace(now, found=replace(now.found, found_at=before.found.found_at))
+
+
+def settled_by(
+    matching: Matching, file: str, period: Period, earlier: Iterable[StatementBreak]
+) -> Iterator[StatementBreak]:
+    """The earlier breaks that this comparison tests again. They end unless it finds them too.
+
+    Those are the breaks about a transfer that it pairs, and those from an earlier reading of the
+    same file. A row that the log lacked is known by its amount too, since two providers may use one
+    reference.
+    """
+    paired = [(m.statement, m.log) for m in matching.breaks if m.kind not in _REVERSALS]
+    judged = {
+        (loose(ours.reference), player, line.kind != "payment", amount)
+        for line, ours in (*matching.agreed, *paired)
+        if line and ours
+        for player in (ours.player, line.player, None)
+        for amount in (line.amount, None)
+    }
+    # Under the wrong provider no row finds its transfer, which says nothing about those transfers.
+    astray = not judged and any(m.kind == "missing_in_log" for m in matching.breaks)
+    for each in earlier:
+        kind, day = each.found.kind, each.found.day
+        again = (each.of_row and not matching.outside_period) or (
+            day is not None and date.fromisoformat(day) in period
+        )
+        reread = each.file == file and again and (kind in _UNBOOKED or not astray)
+        amount = each.found.amount if kind in _UNBOOKED else None
+        about = (each.reference, each.found.player, kind in _REVERSALS, amount)
+        paired_again = about in judged and kind is not BreakKind.DUPLICATE and not each.final
+        if reread or paired_again:
+            yield each
+
+
+def edge_matches(matching: Matching, period: Period) -> list[EdgeMatch]:
+    return [
+        EdgeMatch(ours.date, ours.player, ours.reference, period)
+        for _, ours in matching.agreed
+        if not period.first < ours.date < period.last
+    ]
+
+
+def matched_by_neighbours(matches: Iterable[EdgeMatch], period: Period) -> set[tuple[str, str]]:
+    """The transfers that a statement for an earlier or later period has matched.
+
+    They do not count as missing from this one. A statement for the same days excuses nothing.
+    """
+    return {
+        (match.player, match.reference)
+        for match in matches
+        if (other := match.period) != period
+        and (other.last <= period.first or period.last <= other.first)
+    }
+
+
+def _break(mismatch: StatementMismatch) -> Break:
+    """Its day is the transfer's, which every statement agrees on, if it is about one."""
+    line, ours = mismatch.statement, mismatch.log
+    side = line if mismatch.kind in _REVERSALS or not ours else ours
+    row = f", row {mismatch.row}" if mismatch.row else ""
+    detail = f"Reference {mismatch.reference!r}{row}: {mismatch.detail}"
+    day = str(side.date) if side else None
+    return Break(BreakKind(mismatch.kind), mismatch.amount, detail, mismatch.player, day=day)

@@ -1,0 +1,51 @@
+"""Whether a currency, as a statement writes it, is the store's."""
+
+import re
+import unicodedata
+from functools import cache
+
+from service.domain.money import Money
+from service.statements.reading.layouts import usual
+
+_CODE = re.compile("[A-Z]{3}|USD[TC]")
+_WORD = re.compile(r"[^\s_,;:/()\[\]]+")
+
+
+def is_currency(written: str) -> bool:
+    """Whether this is a sign or a code. ALL and TOP are codes, but All and Top are words."""
+    unit = _plain(written)
+    return unit in usual("signs") or (unit in _codes().values() and not written.istitle())
+
+
+def could_be_currency(written: str, money: Money) -> bool:
+    unit = _plain(written)
+    return unit in (*usual("signs"), _plain(money.currency)) or bool(_CODE.fullmatch(unit))
+
+
+def unit_in(name: str) -> str:
+    """The currency in a column's name, as in `Amount (EUR, gross)` or `Betrag in €`."""
+    words = _WORD.findall(re.sub(r"(?i)\bfrom \S+", "", name))
+    return next(filter(is_currency, words[1:]), "")
+
+
+def foreign(written: str, money: Money) -> str | None:
+    """The currency's code or sign, or None if it may be the store's or nothing is written."""
+    signs, unit, own = usual("signs"), _plain(written), _plain(money.currency)
+    unit = _codes().get(unit.lstrip("0"), unit)
+    theirs, ours = signs.get(unit, [unit]), signs.get(own, [own])
+    invented = unit in signs and not _CODE.fullmatch(ours[0])  # gold has no sign of its own
+    if not unit or invented or set(theirs) & set(ours):
+        return None
+    return theirs[0] if len(theirs) == 1 else unit
+
+
+@cache
+def _codes() -> dict[str, str]:
+    """ISO 4217's codes, by their numbers."""
+    from iso4217 import Currency
+
+    return {str(currency.number): currency.code for currency in Currency}
+
+
+def _plain(written: str) -> str:
+    return unicodedata.normalize("NFKC", written).upper().strip(". ")

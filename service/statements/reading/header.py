@@ -1,0 +1,210 @@
+"""Finding a statement's header among its titles, and the column of each field."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from itertools import chain, islice, pairwise
+
+from msgspec import structs
+
+from service.statements.reading.cells import Row, UnreadableStatement, words_of
+from service.statements.reading.currencies import is_currency, unit_in
+from service.statements.reading.grid import Grid
+from service.statements.reading.layouts import (
+    UNUSED,
+    Layout,
+    fits,
+    shipped_layout,
+    subjects_of,
+    usual,
+)
+
+MAX_TITLE_ROWS = 50
+PREVIEW_ROWS = 5
+_AMOUNT_FORMS = (("amount",), ("debit", "credit"), ("net", "fee"))  # the first one present is read
+_REMARK = re.compile(r"(?<=.)[(\[][^()\[\]]*[)\]]")
+
+
+@dataclass(frozen=True)
+class Preview:
+    """The top of the file as it was understood, from which a person can pick other columns."""
+
+    names: list[str]
+    rows: list[list[str]]
+    columns: dict[str, str]
+    layout: str | None = None
+
+
+@dataclass(frozen=True)
+class Header:
+    """`grid` has the rows below it, and `found` every place at which a field's best name stands.
+
+    `names` differ from the `cells` where one is empty or repeated: it then gets its number.
+    `said` is what ops has said of such files, and `layout` is that over the provider's own.
+    """
+
+    grid: Grid
+    number: int
+    cells: list[str]
+    names: list[str]
+    said: Layout
+    layout: Layout
+    found: dict[str, list[int]]
+    amount_form: tuple[str, ...]
+    title_currency: str = ""
+
+    @property
+    def places(self) -> dict[str, int]:
+        return {field: places[0] for field, places in self.found.items()}
+
+    @property
+    def missing(self) -> list[str]:
+        lacking = [field for field in ("date", "reference") if field not in self.found]
+        return lacking + ([] if self.amount_form else ["amount"])
+
+    @property
+    def currency(self) -> str:
+        """The currency in the name of the amount's column, or else in a title."""
+        units = (unit_in(self.cells[self.places[field]]) for field in self.amount_form)
+        return next(filter(None, units), "" if "currency" in self.found else self.title_currency)
+
+    def check(self, given: Layout) -> None:
+        """Refuse unless each field has exactly one column."""
+        clean = "A statement has a header like date,reference,player,type,amount."
+        if not self.cells:
+            raise UnreadableStatement(f"The file is empty. {clean}")
+        if self.missing:
+            seen = ", ".join(repr(cell[:30]) for cell in self.cells[:12])
+            raise UnreadableStatement(
+                f"No column for the {' or the '.join(self.missing)} among {seen}. {clean} If yours "
+                f"has other names, map each with the column option, as in {self.missing[0]}:NAME."
+            )
+        for field, name in given.columns.items():
+            if name != UNUSED and field not in self.found:
+                raise UnreadableStatement(f"The header has no column {name!r}, for the {field}.")
+        for field, places in self.found.items():
+            if len(places) > 1 and field != "note":
+                names = " or ".join(repr(self.names[place]) for place in places[:2])
+                raise UnreadableStatement(
+                    f"Row {self.number}: two columns could be the {field}: {names}. "
+                    f"Map the right one with the column option, as in {field}:NAME."
+                )
+
+
+def find_header(grids: list[Grid], given: Layout, saved: list[Layout]) -> tuple[Header, Preview]:
+    """The header, or else the row that is most like one."""
+    nearest = [_nearest_header(grid, given, saved) for grid in grids]
+    whole = [header for header in nearest if not header.missing]
+    if len(whole) > 1 and whole[0].grid.sheet is not None:
+        sheets = " and ".join(repr(header.grid.sheet) for header in whole[:2])
+        raise UnreadableStatement(f"The sheets {sheets} both list transfers. Send one at a time.")
+    nothing = _header(Grid(iter(()), ","), (0, []), given, [])
+    header = max(whole[:1] or nearest, key=_likeness, default=nothing)
+    top, names = list(islice(header.grid.rows, PREVIEW_ROWS)), header.names
+    preview = Preview(
+        names,
+        [[cell[:60] for cell in cells[: len(names)]] for _, cells in top],
+        {field: names[places[0]] for field, places in header.found.items() if len(places) == 1},
+        header.layout.name or None,
+    )
+    return replace(header, grid=header.grid._replace(rows=chain(top, header.grid.rows))), preview
+
+
+def plain_name(name: str) -> str:
+    """'Player_ID' and 'player id' are one name, and so are 'Amount in EUR' and 'amount (gross)'."""
+    name = _REMARK.sub("", name)
+    if unit := unit_in(name):
+        name = re.sub(rf"(?: in)?\W*{re.escape(unit)}", "", name)
+    return "".join(words_of(name))
+
+
+def _nearest_header(grid: Grid, given: Layout, saved: list[Layout]) -> Header:
+    """Read the grid as far as its header. If it has none, take the row that is most like one."""
+    nearest, titles = _header(grid, (0, []), given, []), list[Row]()
+    try:
+        for row in islice(grid.rows, MAX_TITLE_ROWS):
+            header = _header(grid, row, given, saved)
+            if not header.missing:
+                return replace(header, title_currency=_currency_in(titles))
+            nearest = max(nearest, header, key=_likeness)
+            titles.append(row)
+    except UnreadableStatement:
+        pass  # quoted text is bound to fail under the wrong delimiter
+    below = (row for row in titles if row[0] > nearest.number)
+    return replace(nearest, grid=grid._replace(rows=below))
+
+
+def _header(grid: Grid, row: Row, given: Layout, saved: list[Layout]) -> Header:
+    number, cells = row
+    uses = Counter(cells)
+    names = [
+        cell if cell not in ("", UNUSED) and uses[cell] == 1 else f"{cell}#{place}"
+        for place, cell in enumerate(cells, 1)
+    ]
+    said, shipped = given.over(_remembered(saved, names)), shipped_layout(cells)
+    found = _places(cells, names, said, shipped)
+    forms = [form for form in _AMOUNT_FORMS if all(field in found for field in form)]
+    form = max(forms, key=lambda each: any(field in said.columns for field in each), default=())
+    others = {field for each in _AMOUNT_FORMS if form and each != form for field in each}
+    found = {f: places for f, places in found.items() if f not in others or f in given.columns}
+    return Header(grid, number, cells, names, said, said.over(shipped), found, form)
+
+
+def _remembered(saved: list[Layout], names: list[str]) -> Layout:
+    """If the header has changed, only the columns that it still has are remembered.
+
+    So a status column that a provider adds is read, although ops once said that there was none.
+    """
+    for layout in saved:
+        if layout.header == names:
+            return layout
+    for old in (layout for layout in saved if layout.provider):
+        columns = {field: name for field, name in old.columns.items() if name in names}
+        return structs.replace(old, columns=columns)
+    return Layout()
+
+
+def _places(
+    cells: list[str], names: list[str], said: Layout, shipped: Layout
+) -> dict[str, list[int]]:
+    plain = [plain_name(cell) for cell in cells]
+    found = {
+        field: _all(names, name)
+        or _all([cell.casefold() for cell in cells], name.casefold())
+        or _all(plain, plain_name(name) or name)
+        for field, name in said.columns.items()
+        if name != UNUSED
+    }
+    taken = {place for places in found.values() for place in places}
+    for field in [field for field in shipped.columns if field not in said.columns]:
+        fitting = (at for at, cell in enumerate(cells) if fits(cell, shipped.columns[field]))
+        found[field] = [at for at in fitting if at not in taken][:1]
+    for field, known in {} if shipped.name else usual("names").items():
+        free = ["" if at in taken else name for at, name in enumerate(plain)]
+        if field not in said.columns and (best := next((n for n in known if n in free), None)):
+            places = _all(free, best)  # of `Date` and `Date (local)`, the first is the date
+            found[field] = [at for at in places if not _REMARK.search(cells[at])] or places
+    return {field: places for field, places in found.items() if places}
+
+
+def _all(names: list[str], wanted: str) -> list[int]:
+    return [place for place, name in enumerate(names) if name == wanted]
+
+
+def _currency_in(titles: list[Row]) -> str:
+    """The currency in a title such as `Account currency: USD`, but not `Card currency: USD`."""
+    labels = tuple(name for name in usual("names")["currency"] if len(name) > 3)
+    for _, cells in titles:
+        phrases = [each.split() for each in re.split(r"[:;,|=()]", ";".join(cells)) if each.strip()]
+        for before, (*words, unit) in pairwise([[], *phrases]):
+            label = words_of(" ".join(words or before))
+            labelled = any(word.endswith(labels) for word in label)
+            if labelled and is_currency(unit) and not subjects_of("".join(label[-2:])):
+                return unit
+    return ""
+
+
+def _likeness(header: Header) -> tuple[bool, int, int]:
+    names = [cell for cell in header.cells if cell]
+    wordy = len(names) > 2 and not any(name[0].isdigit() for name in names)
+    return wordy, len(header.found), len(names)

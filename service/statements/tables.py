@@ -1,0 +1,103 @@
+"""What is kept of providers' statements. The log does not give it, so `rebuild` leaves it alone."""
+
+from collections.abc import Iterable
+from hashlib import sha256
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Date, LargeBinary, Table, bindparam, delete, select
+
+from service.clock import Instant
+from service.domain.ledger.period import Period
+from service.statements.matching.follow_up import EdgeMatch, StatementBreak
+from service.statements.reading.layouts import Layout
+from service.store.database.connection import Change, Database, Upsert, Write
+from service.store.database.schema import Name, column, key, metadata
+
+COMPARISONS = Table("comparisons", metadata, key("place", Name), column("details", LargeBinary))
+BREAKS = Table("statement_breaks", metadata, key("id", Name), column("details", LargeBinary))
+MATCHES = Table(
+    "statement_matches",
+    metadata,
+    key("day", Date),
+    key("player", Name),
+    key("reference", Name),
+    key("first_day", Date),
+    column("last_day", Date),
+    sqlite_with_rowid=False,
+)
+LAYOUTS = Table(
+    "statement_layouts", metadata, key("provider", Name), column("details", LargeBinary)
+)
+
+
+class ComparisonRecord(Struct, frozen=True):
+    """`breaks` has the ids of those that it raised."""
+
+    id: str
+    at: Instant
+    by: str
+    sha256: str
+    provider: str | None
+    period: Period
+    status: str
+    compared: bool
+    rows: int
+    matched: int
+    ignored: int
+    outside_period: int
+    mismatches: int
+    breaks: list[str]
+
+    @property
+    def place(self) -> str:
+        return f"{self.at}{self.id}"
+
+
+def saved_comparison(record: ComparisonRecord) -> Write:
+    return Upsert(COMPARISONS, [{"place": record.place, "details": msgspec.json.encode(record)}])
+
+
+def comparisons(database: Database, before: str, limit: int) -> list[ComparisonRecord]:
+    """Newest first."""
+    place = COMPARISONS.c.place
+    query = select(COMPARISONS.c.details).where(place < before).order_by(place.desc()).limit(limit)
+    return [msgspec.json.decode(row.details, type=ComparisonRecord) for row in database.read(query)]
+
+
+def lasting_breaks(database: Database) -> list[StatementBreak]:
+    rows = database.read(select(BREAKS.c.details))
+    return [msgspec.json.decode(row.details, type=StatementBreak) for row in rows]
+
+
+def saved_breaks(found: Iterable[StatementBreak]) -> Write:
+    return Upsert(BREAKS, [{"id": b.found.id, "details": msgspec.json.encode(b)} for b in found])
+
+
+def dropped_breaks(ended: Iterable[StatementBreak]) -> Write:
+    statement = delete(BREAKS).where(BREAKS.c.id == bindparam("ended"))
+    return Change(statement, [{"ended": each.found.id} for each in ended])
+
+
+def edge_matches(database: Database, period: Period) -> list[EdgeMatch]:
+    """Of the transfers of the period."""
+    rows = database.read(select(MATCHES).where(MATCHES.c.day.between(period.first, period.last)))
+    return [EdgeMatch(day, player, ref, Period(*ends)) for day, player, ref, *ends in rows]
+
+
+def saved_matches(matches: Iterable[EdgeMatch]) -> Write:
+    rows = ((m.day, m.player, m.reference, m.period.first, m.period.last) for m in matches)
+    return Upsert(MATCHES, [dict(zip(MATCHES.c.keys(), row, strict=True)) for row in rows])
+
+
+def layouts(database: Database, provider: str) -> list[Layout]:
+    """The provider's saved layout. With no provider, every layout that was saved with none."""
+    rows = database.read(select(LAYOUTS.c.details))
+    saved = (msgspec.json.decode(row.details, type=Layout) for row in rows)
+    return [layout for layout in saved if layout.provider == provider]
+
+
+def saved_layout(layout: Layout) -> Write:
+    """A layout replaces its provider's last one, or else the last one for its header."""
+    owner = layout.provider or sha256(msgspec.json.encode(layout.header)).hexdigest()
+    return Upsert(LAYOUTS, [{"provider": owner, "details": msgspec.json.encode(layout)}])

@@ -1,0 +1,1 @@
+"""The log and the house in Redis, the database and files."""

@@ -1,0 +1,228 @@
+"""The connection to the database. Any failure of it is a DatabaseUnavailable.
+
+Every write is made inside `transaction()`. Reads see one moment only inside that or `snapshot()`.
+"""
+
+import math
+import re
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from sqlalchemy import Connection, Executable, Table, func, select, text
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+
+from service.refusals import Unavailable
+from service.store.database.engines import open_engine
+from service.store.database.sqlite import OpenFiles, writers_turn
+from service.store.database.standby import COMMITS_STUCK, NO_STANDBY
+
+Values = Mapping[str, Any]
+
+_CHECK_SECONDS = 1
+_EXCLUSIVE_LOCK = 0x46546C6F636B  # any number that no other program is likely to lock
+_MISSING_TABLE = re.compile(r'no such table|relation "\w+" does not exist')
+_NO_TABLES = (
+    ". The first `serve` or `work` makes the tables. In place of a lost database, run `refill`."
+)
+_READ_ONLY = "it is read-only, as a standby is. Name the primary in --database-url"
+_WRITES_STOPPED = text(
+    f"SELECT current_setting('transaction_read_only') = 'on', EXISTS ({COMMITS_STUCK})"
+)
+_FILES_GONE = (
+    "its files were deleted or replaced while it was open. Stop the API and the workers, put back"
+    " its newest backup, and run `refill`."
+)
+_BEGIN = {
+    # SQLite takes its write lock at once. Asked for later, it may be refused without a wait.
+    "sqlite": {"write": "BEGIN IMMEDIATE", "read": "BEGIN"},
+    "postgresql": {
+        "write": "BEGIN; SET LOCAL synchronous_commit = on; SET LOCAL lock_timeout = '30s';"
+        " SET LOCAL idle_in_transaction_session_timeout = '60s'",
+        "read": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+    },
+}
+
+
+class DatabaseUnavailable(Unavailable):
+    """The database did not answer, or could not do what was asked."""
+
+
+class Upsert(Struct, frozen=True):
+    """Store whole rows, in place of any with the same primary key."""
+
+    table: Table
+    rows: Sequence[Values]
+
+
+class Change(Struct, frozen=True):
+    """Run a statement once for each set of values."""
+
+    statement: Executable
+    rows: Sequence[Values] = ({},)
+
+
+Write = Upsert | Change
+
+
+class _Open(threading.local):
+    connection: Connection | None = None
+
+
+class Database:
+    """`check` runs before use, once a second at most, and raises if this is the wrong database."""
+
+    def __init__(self, url: Path | str, check: Callable[[], object] = lambda: None) -> None:
+        self.file, self._check = url if isinstance(url, Path) else None, check
+        self._engine, self._open = open_engine(url), _Open()
+        self._checked_at, self._closed = -math.inf, False
+        self._upserts: dict[Table, Executable] = {}
+        self._files: OpenFiles | None = None
+
+    def read(self, statement: Executable, **values: Any) -> Sequence[Any]:
+        """The rows of a query, or, inside a transaction, of a change with RETURNING."""
+        with self.connection() as connection:
+            return connection.execute(statement, values).all()
+
+    def write(self, writes: Iterable[Write]) -> None:
+        """All or none, in order."""
+        with self.transaction():
+            for write in writes:
+                if write.rows:
+                    with self.connection() as connection:
+                        connection.execute(self._statement(write), write.rows)
+
+    def write_independent(self, groups: Iterable[Sequence[Write]]) -> None:
+        """As `write`, for groups that share no row, so that only the order within each matters.
+
+        A statement that several groups have at the same place runs once, with all their rows.
+        """
+        rows: dict[tuple[int, Executable], list[Values]] = defaultdict(list)
+        for group in groups:
+            for place, write in enumerate(group):
+                rows[place, self._statement(write)] += write.rows
+        in_order = sorted(rows, key=lambda key: key[0])
+        self.write(Change(statement, rows[place, statement]) for place, statement in in_order)
+
+    @contextmanager
+    def transaction(self, exclusive: bool = False) -> Iterator[None]:
+        """Writes that are committed together. One inside another joins it.
+
+        `exclusive` ones take turns, as all do in SQLite.
+        """
+        with self._begun("write"):
+            if exclusive and not self.file:
+                self.read(select(func.pg_advisory_xact_lock(_EXCLUSIVE_LOCK)))
+            yield
+
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Reads that all see the database as of one moment."""
+        return self._begun("read")
+
+    def stop_checking(self) -> None:
+        """Turn `check` off, for commands that attach a database which is not yet the store's."""
+        self._check = lambda: None
+
+    def check_now(self) -> None:
+        with self.connection(checked=False):
+            self._check()
+        self._checked_at = time.monotonic()
+
+    def check_takes_writes(self) -> None:
+        """Raise if PostgreSQL answers queries, and yet would commit nothing."""
+        if self.file:
+            return
+        with self.connection(checked=False):
+            ((read_only, stuck),) = self.read(_WRITES_STOPPED)
+        if read_only or stuck:
+            raise _unusable(NO_STANDBY if stuck else _READ_ONLY)
+
+    @contextmanager
+    def connection(self, checked: bool = True) -> Iterator[Connection]:
+        """The thread's connection, which every statement inside the block uses."""
+        outer = self._open.connection
+        if checked and outer is None and time.monotonic() - self._checked_at > _CHECK_SECONDS:
+            self.check_now()
+        try:
+            if outer:
+                yield outer
+            else:
+                if self._files and not self._closed and not self._files.are_in_place():
+                    raise _unusable(_FILES_GONE)
+                with self._engine.connect() as self._open.connection:
+                    if self.file and not self._files:
+                        self._files = OpenFiles(self.file)
+                    yield self._open.connection
+        except (DBAPIError, PoolTimeout) as error:
+            self._checked_at = -math.inf
+            raise _unavailable(error) from error
+        finally:
+            self._open.connection = outer
+            if self._closed and outer is None:
+                self.close()
+
+    def close(self) -> None:
+        """A connection that another thread is using is closed when that thread is done."""
+        self._closed = True
+        self._engine.pool.dispose()
+
+    @contextmanager
+    def _begun(self, kind: str) -> Iterator[None]:
+        with self.connection() as connection, ExitStack() as held:
+            if connection.info.get("begun"):
+                yield
+                return
+            if kind == "write":
+                self._take_turn(held)
+            info = connection.info
+            try:
+                info["begun"] = True
+                connection.exec_driver_sql(_BEGIN[connection.dialect.name][kind])
+                yield
+                connection.exec_driver_sql("COMMIT")
+            except BaseException:
+                with suppress(SQLAlchemyError):  # the database may have rolled back by itself
+                    connection.exec_driver_sql("ROLLBACK")
+                raise
+            finally:
+                info["begun"] = False
+
+    def _take_turn(self, held: ExitStack) -> None:
+        # Each COMMIT sent to a PostgreSQL without its standby would tie up a session for good.
+        self.check_takes_writes()
+        try:
+            if self.file:
+                held.enter_context(writers_turn(self.file))
+        except OSError as error:
+            raise _unusable(str(error)) from error
+
+    def _statement(self, write: Write) -> Executable:
+        if isinstance(write, Change):
+            return write.statement
+        if (table := write.table) not in self._upserts:
+            insert = (sqlite.insert if self.file else postgresql.insert)(table)
+            new = {
+                each.name: insert.excluded[each.name] for each in table.c if not each.primary_key
+            }
+            self._upserts[table] = insert.on_conflict_do_update(
+                index_elements=list(table.primary_key), set_=new
+            )
+        return self._upserts[table]
+
+
+def _unavailable(error: SQLAlchemyError) -> DatabaseUnavailable:
+    cause = (
+        str(error.orig).partition("\n")[0] if isinstance(error, DBAPIError) else "it is too busy"
+    )
+    return _unusable(cause + _NO_TABLES if _MISSING_TABLE.match(cause) else cause)
+
+
+def _unusable(cause: str) -> DatabaseUnavailable:
+    return DatabaseUnavailable(f"The database cannot be used: {cause}")

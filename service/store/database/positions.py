@@ -1,0 +1,53 @@
+"""Where each history's events lie in their shard. A row holds the positions of 128 events."""
+
+from collections.abc import Iterable, Sequence
+
+import msgspec
+from sqlalchemy import Integer, LargeBinary, bindparam, select
+
+from service.store.database.connection import Database, Upsert, Write
+from service.store.database.schema import Name, column, key, sharded_table
+
+NAME = "histories"  # of the projection that fills this table, and those of hands and transfers
+
+_CHUNK = 128
+
+TABLE = sharded_table(
+    "event_positions", key("history", Name), key("chunk", Integer), column("positions", LargeBinary)
+)
+_c = TABLE.c
+_CHUNKS = select(_c.chunk, _c.positions).where(
+    _c.shard == bindparam("shard"),
+    _c.history == bindparam("history"),
+    _c.chunk.in_(bindparam("chunks", expanding=True)),
+)
+_unpack = msgspec.msgpack.Decoder(list[int]).decode
+
+
+def positions_of(database: Database, shard: int, history: str, seqs: Sequence[int]) -> list[int]:
+    """As many of these events' positions as the database has."""
+    places = [divmod(seq - 1, _CHUNK) for seq in seqs]
+    wanted = sorted({chunk for chunk, _ in places})
+    rows = database.read(_CHUNKS, shard=shard, history=history, chunks=wanted)
+    chunks = {chunk: _unpack(packed) for chunk, packed in rows}
+    return [chunks[chunk][n] for chunk, n in places if n < len(chunks.get(chunk, ()))]
+
+
+def saved(shard: int, histories: Iterable[tuple[str, int, Sequence[int]]]) -> Write:
+    """Each history comes with its count of events, and their positions from a row's start on."""
+    rows = [
+        {
+            "shard": shard,
+            "history": history,
+            "chunk": (count - len(positions) + start) // _CHUNK,
+            "positions": msgspec.msgpack.encode(positions[start : start + _CHUNK]),
+        }
+        for history, count, positions in histories
+        for start in range(0, len(positions), _CHUNK)
+    ]
+    return Upsert(TABLE, rows)
+
+
+def in_last_row(count: int, positions: list[int]) -> list[int]:
+    """Those of a history's last `positions` that share a row with its next event."""
+    return positions[len(positions) - count % _CHUNK :]

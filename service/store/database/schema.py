@@ -1,0 +1,115 @@
+"""What every table's definition starts from. Each table is defined beside its queries.
+
+A change to a table needs a migration too; a test compares the two.
+"""
+
+from typing import Any, ClassVar
+
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Dialect,
+    Integer,
+    MetaData,
+    Numeric,
+    SmallInteger,
+    Table,
+    Text,
+    TypeDecorator,
+    text,
+)
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.schema import SchemaItem
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
+from sqlalchemy.types import TypeEngine
+
+__all__ = ["Table", "column", "key", "metadata", "only_where", "sharded_table"]
+
+metadata = MetaData()
+
+
+def sharded_table(name: str, *items: SchemaItem, **options: Any) -> Table:
+    """A table whose primary key starts with the shard, so that one shard can be rebuilt alone."""
+    shard = Column("shard", SmallInteger, primary_key=True, autoincrement=False)
+    options.setdefault("sqlite_with_rowid", False)
+    return Table(name, metadata, shard, *items, **options)
+
+
+def key(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def column(name: str, kind: Any, null: bool = False) -> Column[Any]:
+    return Column(name, kind, nullable=null)
+
+
+def only_where(condition: str) -> dict[str, Any]:
+    """The options of a partial index. A query uses the index only if it repeats the condition."""
+    return {"sqlite_where": text(condition), "postgresql_where": text(condition)}
+
+
+_INT64 = range(-(2**63), 2**63)
+_LONGEST_NAME = 256
+
+
+class Name(TypeDecorator[str]):
+    """Text from an event, which sorts by its bytes. No honest event's is long, or holds a NUL."""
+
+    impl = Text
+    cache_ok = True
+
+    def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
+        return Text() if dialect.name == "sqlite" else Text(collation="C")
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and storable(value)
+
+
+def storable(name: str) -> str:
+    """PostgreSQL takes no NUL, and no index entry above 2,700 bytes."""
+    return name[:_LONGEST_NAME].replace("\0", "\N{REPLACEMENT CHARACTER}")
+
+
+class Whole(TypeDecorator[int]):
+    """An integer of any size. SQLite keeps one that does not fit 64 bits as text."""
+
+    impl = Integer
+    cache_ok = True
+
+    def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
+        return Integer() if dialect.name == "sqlite" else Numeric()
+
+    def process_bind_param(self, value: int | None, dialect: Dialect) -> int | str | None:
+        too_large = dialect.name == "sqlite" and value is not None and value not in _INT64
+        return str(value) if too_large else value
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> int | None:
+        return None if value is None else int(value)
+
+
+@compiles(Whole, "sqlite")
+def _without_affinity(*_: Any, **__: Any) -> str:
+    """In a column declared as a number, SQLite would round a large one's text to a float."""
+    return "BLOB"
+
+
+class _Sum(TypeDecorator[int]):
+    impl = Text
+    cache_ok = True
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> int:
+        return sum(map(int, value.split(","))) if isinstance(value, str) else int(value or 0)
+
+
+class ExactSum(FunctionElement[int]):
+    """The sum of a Whole column. SQLite's own fails past 2**63, so Python adds its values up."""
+
+    type = _Sum()
+    inherit_cache: ClassVar[bool] = True  # type: ignore[misc]
+
+
+@compiles(ExactSum)
+def _sum(element: ColumnElement[int], compiler: SQLCompiler, **options: Any) -> str:
+    function = "group_concat" if compiler.dialect.name == "sqlite" else "sum"
+    return f"{function}({compiler.process(element.clauses, **options)})"

@@ -1,0 +1,119 @@
+"""A row for each deposit, withdrawal and adjustment. `number` counts a player's from 1."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import BigInteger, Index, Text, bindparam, case, func, select, text
+
+from service.clock import Instant
+from service.domain.events.player import TRANSFER_TYPES, Transfer
+from service.domain.events.records import Entry
+from service.log.envelope import PLAYER
+from service.store.database.connection import Database, Upsert, Write
+from service.store.database.schema import Name, Whole, column, key, only_where, sharded_table
+from service.store.database.timeline import Page, Window, newest_first
+
+_IS_ADJUSTMENT = text("type = 'adjustment'")
+
+TABLE = sharded_table(
+    "player_transfers",
+    key("player", Name),
+    key("number", BigInteger),
+    column("seq", Whole),
+    column("position", BigInteger),
+    column("at", Name),
+    column("type", Text),
+    column("amount", Whole),
+    column("reference", Name),
+    column("provider", Name, null=True),
+    column("actor", Name),
+    Index("player_transfers_by_reference", "reference"),
+    Index("player_transfers_by_time", "at", "position", "type", "provider", "actor"),
+    Index("adjustments_by_time", "at", **only_where(_IS_ADJUSTMENT.text)),
+)
+_c = TABLE.c
+_OF_PLAYER = (_c.shard == bindparam("shard"), _c.player == bindparam("player"))
+_SEQS = (
+    select(_c.seq)
+    .where(*_OF_PLAYER, _c.number.between(bindparam("first"), bindparam("last")))
+    .order_by(_c.number)
+)
+_SEARCH = select(
+    func.count(), func.min(case((_c.reference == bindparam("reference"), _c.seq)))
+).where(*_OF_PLAYER, _c.number <= bindparam("count"))
+_ALL_PAYMENTS = select(_c.at, _c.reference, _c.player, _c.type, _c.amount, _c.provider).where(
+    _c.type != "adjustment"
+)
+_PAYMENTS = _ALL_PAYMENTS.where(_c.at >= bindparam("start"), _c.at < bindparam("end")).order_by(
+    _c.at, _c.reference, _c.player
+)
+_BY_REFERENCE = _ALL_PAYMENTS.where(_c.reference.in_(bindparam("references", expanding=True)))
+_REFERENCES_AT_ONCE = 1000
+_PROVIDERS = select(_c.provider).where(_c.provider.is_not(None)).distinct().order_by(_c.provider)
+
+
+def saved(shard: int, transfers: Iterable[tuple[int, Entry]]) -> Write:
+    """Each comes with its number."""
+    rows = [
+        {
+            "shard": shard,
+            "player": record.history.removeprefix(PLAYER),
+            "number": number,
+            "seq": record.seq,
+            "position": entry.position,
+            "at": record.at,
+            "type": TRANSFER_TYPES[type(event)],
+            "amount": event.amount,
+            "reference": event.reference,
+            "provider": getattr(event, "provider", None),
+            "actor": record.actor,
+        }
+        for number, entry in transfers
+        if isinstance(event := (record := entry.record).data, Transfer)
+    ]
+    return Upsert(TABLE, rows)
+
+
+def seqs(database: Database, shard: int, player: str, first: int, last: int) -> list[int]:
+    rows = database.read(_SEQS, shard=shard, player=player, first=first, last=last)
+    return [seq for (seq,) in rows]
+
+
+def search(
+    database: Database, shard: int, player: str, count: int, reference: str
+) -> tuple[int, int | None]:
+    """How many of the player's first `count` transfers are here, and the seq of `reference`."""
+    asked = {"shard": shard, "player": player, "count": count, "reference": reference}
+    ((found, seq),) = database.read(_SEARCH, **asked)
+    return found, seq
+
+
+def payments(database: Database, start: Instant, end: Instant) -> Sequence[Any]:
+    """Time, reference, player, type, amount and provider of each deposit and withdrawal."""
+    return database.read(_PAYMENTS, start=start, end=end)
+
+
+def payments_under(database: Database, references: Sequence[str]) -> Iterator[Any]:
+    """The rows that `payments` gives, for these references, of any time and in no order."""
+    for first in range(0, len(references), _REFERENCES_AT_ONCE):
+        some = references[first : first + _REFERENCES_AT_ONCE]
+        yield from database.read(_BY_REFERENCE, references=some)
+
+
+def latest(
+    database: Database, wanted: Mapping[str, str], shard: int | None, window: Window, limit: int
+) -> Page[Any]:
+    """`wanted` gives some columns' values. If it names a player, `shard` is theirs."""
+    tests: dict[str, Any] = {name: _c[name] == value for name, value in wanted.items()}
+    listed = select(_c.player, _c.seq, _c.type, _c.amount, _c.reference, _c.provider, _c.actor)
+    if shard is not None:
+        listed = listed.where(_c.shard == shard, tests.pop("player"))
+    elif "reference" in tests:
+        listed = listed.where(tests.pop("reference"))
+    elif wanted.get("type") == "adjustment":
+        listed = listed.where(_IS_ADJUSTMENT)
+    return newest_first(database, listed, TABLE, window, limit, list(tests.values()))
+
+
+def providers(database: Database) -> list[str]:
+    return [provider for (provider,) in database.read(_PROVIDERS)]

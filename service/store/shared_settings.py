@@ -1,0 +1,165 @@
+"""The settings that all of a store's processes must agree on, kept in the store, outside the log.
+
+They are one record, with a revision number and a MAC. Running processes follow Redis's copy, and
+so need no database. The database's copy brings the record back if Redis's is lost, forged or put
+back to an older one. A third lies with the checkpoints in the data folder, for a restore after both
+stores were lost. Of the authentic copies, the one with the highest revision counts.
+"""
+
+import math
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+
+import msgspec
+import structlog
+from msgspec import Struct
+
+from service.domain.audit.rules.timing import CLOCK_ALLOWANCE
+from service.refusals import Unavailable
+from service.settings import KEPT_BY_DEFAULT, Settings
+from service.store.database import settings as in_database
+from service.store.database.connection import Database
+from service.store.files.durable import write_durably
+from service.store.redis import settings as in_redis
+from service.store.redis.connection import Connection
+from service.store.vault import KeyMissing, Vault
+
+Values = Mapping[str, int | str | None]
+_PURPOSE = "settings"
+
+
+class SharedSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    """Each has a namesake in `Settings`, which holds what this one process was given."""
+
+    wallet_url: str | None = None
+    replicas: int = 0
+    idle_seconds: int = 24 * 3600
+    keep_events: int | str = KEPT_BY_DEFAULT  # of each shard, in Redis
+    clock_allowance: int = CLOCK_ALLOWANCE
+    witness_policy: str | None = None  # the text of the file
+    witness_seconds: int = 60
+
+
+class Record(Struct, frozen=True):
+    """`values` holds only the settings that someone has chosen. Revision 0 is no record at all.
+
+    `served` is set once a server has started on the record, and so has found it fit for the log.
+    """
+
+    revision: int = 0
+    values: dict[str, int | str | None] = {}
+    served: bool = False
+
+
+class SettingsUnreadable(Unavailable):
+    """No copy of the shared settings can be trusted."""
+
+
+class SharedSettingsStore:
+    """`redis` must wait for no replica, since the record says how many there are to wait for."""
+
+    def __init__(
+        self, redis: Connection, database: Database, vault: Vault, settings: Settings
+    ) -> None:
+        self._redis, self._database, self._vault = redis, database, vault
+        self._file = settings.data_dir / "checkpoints" / "settings"
+        own = {name: getattr(settings, name) for name in SharedSettings.__struct_fields__}
+        self.given: Values = {name: value for name, value in own.items() if value is not None}
+        self.record, self._current = Record(), msgspec.convert(self.given, SharedSettings)
+        self._max_age, self._read_at = settings.house_seconds, -math.inf
+        self._adopting = threading.Lock()
+
+    def current(self) -> SharedSettings:
+        """The recorded values. A setting without one is as this process was given it, or default.
+
+        If Redis's copy is lost or forged, this gives the last authentic one that it has seen.
+        """
+        if (started := time.monotonic()) - self._read_at >= self._max_age:
+            self._adopt(in_redis.read_record(self._redis))
+            self._read_at = started
+        return self._current
+
+    def load(self) -> None:
+        """Find the record as a process starts: in Redis, or else in the database if that is up."""
+        with suppress(Unavailable):
+            self.current()
+            if not self.record.revision:
+                with self._database.connection(checked=False):
+                    self._adopt(in_database.read_record(self._database))
+
+    def sync(self) -> None:
+        """Compare the copies, and put the latest record in place of any other."""
+        if self._is_out_of_step():
+            with self._database.transaction(exclusive=True):
+                if self._is_out_of_step():  # another process may have been half way in a change
+                    structlog.get_logger().warning(
+                        "settings put back", revision=self.record.revision
+                    )
+                    self._save(self.record)
+        self._keep_in_folder()
+
+    def change(self, values: Values, overwrite: bool = True, served: bool = False) -> None:
+        """Record these values in both stores. Without `overwrite`, only those not yet recorded."""
+        with self._database.transaction(exclusive=True):
+            self._read_copies()
+            old = self.record.values
+            new = {**old, **values} if overwrite else {**values, **old}
+            record = self._save(Record(self.record.revision + 1, new, served or self.record.served))
+        self._adopt(record)
+        self._keep_in_folder()
+
+    def close(self) -> None:
+        self._redis.close()
+
+    def _is_out_of_step(self) -> bool:
+        copies = self._read_copies()
+        if not self.record.revision:
+            if any(copies):
+                raise SettingsUnreadable(
+                    "The store's settings were not recorded with these secrets. Give this process"
+                    " the store's own. If it has them, someone has tampered with the settings:"
+                    " record them again with `fortunes-tower settings set`."
+                )
+            return False
+        return any(self._opened(copy) != self.record for copy in copies)
+
+    def _read_copies(self) -> list[bytes | None]:
+        """Adopt the latest of all three, and give those of the two stores."""
+        copies = [in_database.read_record(self._database), in_redis.read_record(self._redis)]
+        for copy in (*copies, self._read_file()):
+            self._adopt(copy)
+        return copies
+
+    def _read_file(self) -> bytes | None:
+        with suppress(OSError):
+            return self._file.read_bytes()
+        return None
+
+    def _keep_in_folder(self) -> None:
+        if self._opened(self._read_file()).revision < self.record.revision:
+            with suppress(OSError):  # a container may have the folder read-only
+                write_durably(self._file, self._wrapped(self.record))
+
+    def _wrapped(self, record: Record) -> bytes:
+        return self._vault.mac(_PURPOSE).wrap(msgspec.json.encode(record, order="sorted"))
+
+    def _save(self, record: Record) -> bytes:
+        """The caller's transaction keeps two changes from crossing."""
+        wrapped = self._wrapped(record)
+        in_database.save_record(self._database, wrapped)
+        in_redis.save_record(self._redis, wrapped)
+        return wrapped
+
+    def _adopt(self, wrapped: bytes | None) -> None:
+        with self._adopting:
+            if (record := self._opened(wrapped)).revision > self.record.revision:
+                self._current = msgspec.convert({**self.given, **record.values}, SharedSettings)
+                self.record = record
+
+    def _opened(self, wrapped: bytes | None) -> Record:
+        with suppress(KeyMissing):  # `doctor` runs without the secrets
+            if wrapped and (authentic := self._vault.mac(_PURPOSE).unwrap(wrapped)):
+                return msgspec.json.decode(authentic, type=Record)
+        return Record()

@@ -1,0 +1,29 @@
+"""Tell ops that someone has written to Redis: in this process's log, and as a finding."""
+
+from contextlib import suppress
+
+import structlog
+
+from service.domain.audit.faults import Fault, FaultKind
+from service.log.envelope import player_of
+from service.refusals import Unavailable
+from service.store.database import findings
+from service.store.log import Log
+
+
+def report(log: Log, history: str, what: str) -> None:
+    """Play needs no database, so while that is away only the log line is written."""
+    shard, detail = log.keys(history).shard, f"Someone has written to {history}. {what}"
+    structlog.get_logger().error("Redis was tampered with", detail=detail)
+    (position,) = log.streams.last_positions([shard])
+    fault = Fault(FaultKind.TAMPERED, detail, shard, position, player_of(history))
+    with suppress(Unavailable):
+        log.database.write([findings.recorded(shard, [fault])])
+
+
+def hold_rolled_back(log: Log, history: str) -> None:
+    """Redis has an older state of this history than it once had, so a command would fork it."""
+    shard = log.keys(history).shard
+    if not log.watermarks.is_held(shard, history):
+        log.watermarks.hold(shard, history)
+        report(log, history, "An older state was put back. It takes no command until `rebuild`.")

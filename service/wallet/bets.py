@@ -1,0 +1,114 @@
+"""Place a bet. For a seamless player: record the request, ask the wallet once, record the answer.
+
+No lock is held while the wallet is called. If this process dies on the way, the request stays in
+the log, and whichever process sees it after its deadline fails it.
+"""
+
+from typing import assert_never
+
+from msgspec.structs import replace
+
+from service.casino import Casino
+from service.domain.events.player import BetFailed, RowDealt
+from service.domain.player import commands, refusals
+from service.domain.player.state import Player, Transaction
+from service.log.envelope import head_of, history_of
+from service.play.players import Admit, Executed
+from service.refusals import Conflict, Unavailable
+from service.wallet.client import Accepted, Answer, ClosedBefore, DebitRefused, NoAnswer
+from service.wallet.settlement import ACTOR, call_wallet, try_once, wallet_of
+
+_WORDS = {
+    refusals.InsufficientFunds.code: "The wallet holds too little for this stake.",
+    refusals.WalletRefused.code: "The wallet refused this stake.",
+    refusals.WalletUnavailable.code: "The wallet gave no usable answer.",
+}
+
+
+class WalletBusy(Unavailable):
+    """This process is waiting for as many of the wallet's answers as it may."""
+
+
+class BetPending(Unavailable):
+    """The bet with this Idempotency-Key is still waiting for the wallet."""
+
+
+def bet(
+    casino: Casino,
+    player_id: str,
+    command: commands.Bet,
+    actor: str,
+    key: str | None,
+    admit: Admit,
+) -> Executed:
+    """The placed bet. A failed one raises its Conflict, on every retry too."""
+
+    def admit_if_room(player: Player) -> None:
+        admit(player)
+        if player.wallet and command.table and wallet_of(casino).is_busy:
+            raise WalletBusy("The wallet is slow, and too many calls wait for it. Try again.")
+
+    requested = casino.players.execute(player_id, command, actor, key, admit_if_room)
+    if requested.player.wallet is None:
+        return requested
+    player, debit = requested.player, _waiting(requested.player, requested)
+    if debit and requested.replayed:
+        player = casino.players.execute(player_id, commands.ExpireBet(), ACTOR).player
+        if _waiting(player, requested):
+            raise BetPending("This bet is waiting for the wallet. Send it again, with its key.")
+    elif debit:
+        answer = call_wallet(casino, player_id, debit)
+        ended = casino.players.execute(player_id, _conclusion(debit, answer), actor)
+        if ended.hand is not None:
+            return replace(ended, replayed=False)
+        # The wallet took the stake but the bet failed, so send the rollback at once.
+        if isinstance(answer, Accepted):
+            try_once(casino, ended.player)
+        player = ended.player
+    return _outcome(casino, player, requested)
+
+
+def _waiting(player: Player, requested: Executed) -> Transaction | None:
+    """The debit of this very request, if that has not ended."""
+    pending = player.wallet.pending if player.wallet else None
+    return pending if pending and pending.seq == requested.mark.seq else None
+
+
+def _conclusion(debit: Transaction, answer: Answer) -> commands.PlaceBet | commands.FailBet:
+    match answer:
+        case Accepted(balance):
+            return commands.PlaceBet(debit.id, balance)
+        case DebitRefused(status, code):
+            refusal = refusals.InsufficientFunds if status == 402 else refusals.WalletRefused
+            return commands.FailBet(debit.id, refusal.code, code)
+        case NoAnswer() | ClosedBefore():
+            return commands.FailBet(debit.id, refusals.WalletUnavailable.code)
+        case _:
+            assert_never(answer)
+
+
+def _outcome(casino: Casino, player: Player, requested: Executed) -> Executed:
+    """How the request ended, by the events that follow it."""
+    history = history_of(player.id)
+    for entry in casino.log.follow(history, requested.mark.seq, page=4):
+        event = entry.record.data
+        if isinstance(event, BetFailed):
+            raise _refusal(event, requested.replayed)
+        if isinstance(event, RowDealt):  # the last event of the command that placed the bet
+            mark = casino.log.mark(history, head_of(entry), entry.position)
+            return Executed(player, mark, event.hand, requested.replayed)
+    raise Unavailable("The log no longer holds this bet's request. It was restored meanwhile.")
+
+
+def _refusal(failed: BetFailed, replayed: bool) -> Conflict:
+    """Always a 409, even under a code that is otherwise a 422: the request itself was valid."""
+    by_a_guard = f"The bet was stopped by `{failed.code}` while the wallet was asked."
+    cause = _WORDS.get(failed.code, by_a_guard)
+    returned = " Any stake that the wallet took is returned." if failed.rollback else ""
+    refusal = Conflict(
+        f"{cause} No hand was dealt.{returned} Any further bet needs the new commitment."
+    )
+    refusal.code, refusal.replayed = failed.code, replayed
+    shown = ("hand", "debit", "wallet_code", "server_seed")
+    refusal.context = {"failed_bet": {name: getattr(failed, name) for name in shown}}
+    return refusal

@@ -1,0 +1,197 @@
+"""The four calls of the wallet's contract. Each ends within 3 seconds.
+
+Only an answer that the contract names counts as the wallet's. Anything else is `NoAnswer`: it may
+come from a proxy, and says nothing about whether the call was applied.
+"""
+
+import threading
+import time
+import uuid
+from typing import Annotated
+
+import msgspec
+import urllib3
+from msgspec import Meta, Struct
+from urllib3.exceptions import HTTPError, NewConnectionError, ProtocolError, SSLError
+
+from service.domain.money import Money
+from service.domain.player.state import Transaction, TransactionKind
+from service.http_pool import pool_for, tls_fault
+from service.wallet.signing import WebhookSigner
+
+TIMEOUT_SECONDS = 3
+MAX_CALLS = 128  # at once, in one process. The web server has threads to spare beyond these.
+MAX_ANSWER_BYTES = 64 * 1024
+MAX_CODE_LENGTH = 64
+
+
+class Accepted(Struct, frozen=True):
+    balance: Annotated[int, Meta(ge=-(10**18), le=10**18)]
+
+
+class DebitRefused(Struct, frozen=True):
+    """A debit's 402 or 403."""
+
+    status: int
+    code: str
+
+
+class ClosedBefore(Struct, frozen=True):
+    """A credit's or a rollback's 409 `already_closed`."""
+
+
+class NoAnswer(Struct, frozen=True):
+    """`reason` names no address, so that a player may see it."""
+
+    reason: str
+
+
+Answer = Accepted | DebitRefused | ClosedBefore | NoAnswer
+
+
+class _Problem(Struct):
+    code: str | int
+    id: str | None = None
+
+    @property
+    def printable_code(self) -> str:
+        """Short and on one line, since it goes in the log and in messages."""
+        return "".join(filter(str.isprintable, str(self.code)))[:MAX_CODE_LENGTH]
+
+
+class _Reply(Struct, frozen=True):
+    status: int
+    content: bytes
+    resent: bool
+
+
+class WalletClient:
+    """One wallet, with connections of its own."""
+
+    def __init__(self, url: str, secrets: str, seconds: float = TIMEOUT_SECONDS) -> None:
+        self.signer, self._url, self._seconds = WebhookSigner(secrets), url, seconds
+        self._path = (urllib3.util.parse_url(url).path or "").rstrip("/")
+        self._pool = pool_for(url, seconds, MAX_CALLS)
+        self._calls, self._lock = 0, threading.Lock()
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether a call made now would fail at once."""
+        return self._calls >= MAX_CALLS
+
+    def balance(self, player_id: str, session: str | None, money: Money) -> Accepted | NoAnswer:
+        body = _common("balance", player_id, session, money)
+        reply = self._post("balance", str(uuid.uuid4()), body)
+        return reply if isinstance(reply, NoAnswer) else _accepted(reply)
+
+    def send(self, player_id: str, sent: Transaction, money: Money, route: str = "") -> Answer:
+        """`wallet check` names another call's `route`, to see that the wallet refuses it."""
+        body = _common(sent.kind, player_id, sent.session, money) | _own(sent)
+        reply = self._post(route or sent.kind, sent.id, body)
+        return reply if isinstance(reply, NoAnswer) else _answer_to(sent, reply)
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def _post(self, route: str, message_id: str, fields: dict[str, object]) -> _Reply | NoAnswer:
+        with self._lock:
+            if self.is_busy:
+                return NoAnswer(f"{MAX_CALLS} calls to the wallet are waiting already.")
+            self._calls += 1
+        try:
+            return self._exchange(route, message_id, msgspec.json.encode(fields))
+        except NewConnectionError:
+            return NoAnswer("The wallet could not be reached.")
+        except urllib3.exceptions.TimeoutError:
+            return NoAnswer(f"The wallet did not answer within {self._seconds} seconds.")
+        except SSLError as error:
+            return NoAnswer(f"TLS with the wallet failed: {tls_fault(error)}.")
+        except (HTTPError, ValueError) as error:  # a chunk of negative size
+            return NoAnswer(f"The connection to the wallet failed ({type(error).__name__}).")
+        finally:
+            with self._lock:
+                self._calls -= 1
+
+    def _exchange(self, route: str, message_id: str, body: bytes) -> _Reply | NoAnswer:
+        """If the connection breaks before any answer, send the call again on a new one.
+
+        A load balancer resets a connection that it has forgotten, and may have forgotten every
+        other in the pool too. The wallet applies an id once, so the second copy does no harm.
+        """
+        headers = {"Content-Type": "application/json", **self.signer.headers(message_id, body)}
+        path, deadline = f"{self._path}/{route}", time.monotonic() + self._seconds
+
+        def post(pool: urllib3.HTTPConnectionPool) -> urllib3.BaseHTTPResponse:
+            return pool.urlopen("POST", path, body, headers, redirect=False, preload_content=False)
+
+        try:
+            response = post(self._pool)
+        except (ProtocolError, SSLError):
+            if (left := deadline - time.monotonic()) <= 0:
+                raise
+            with pool_for(self._url, left, 1, self._pool.conn_kw.get("ssl_context")) as fresh:
+                return _read(post(fresh), resent=True)
+        return _read(response, resent=False)
+
+
+def _read(response: urllib3.BaseHTTPResponse, resent: bool) -> _Reply | NoAnswer:
+    with response:
+        content = response.read(MAX_ANSWER_BYTES + 1, decode_content=False)
+    if len(content) > MAX_ANSWER_BYTES:
+        return NoAnswer(f"The wallet's answer is over {MAX_ANSWER_BYTES:,} bytes.")
+    return _Reply(response.status, content, resent)
+
+
+def _common(call: str, player_id: str, session: str | None, money: Money) -> dict[str, object]:
+    return {
+        "type": call,  # the signature covers the body, and not the URL
+        "player": player_id,
+        "session": session,
+        "currency": money.currency,
+        "decimals": money.decimals,
+    }
+
+
+def _own(sent: Transaction) -> dict[str, object]:
+    return {name: getattr(sent, name) for name in _FIELDS[sent.kind]}
+
+
+_FIELDS = {
+    TransactionKind.DEBIT: ("id", "amount", "table", "hand"),
+    TransactionKind.CREDIT: ("id", "debit", "amount", "table", "hand", "outcome"),
+    TransactionKind.ROLLBACK: ("id", "debit", "amount"),
+}
+
+
+def _accepted(reply: _Reply, hint: str = "") -> Accepted | NoAnswer:
+    if reply.status != 200:
+        problem = _problem_in(reply.content)
+        code = f" with the code {problem.printable_code!r}" if problem else ""
+        return NoAnswer(f"The wallet answered {reply.status}{code}.{hint}")
+    try:
+        return msgspec.json.decode(reply.content, type=Accepted)
+    except (ValueError, RecursionError):
+        return NoAnswer("The wallet answered 200 without JSON that has a whole `balance`.")
+
+
+def _answer_to(sent: Transaction, reply: _Reply) -> Answer:
+    is_debit = sent.kind is TransactionKind.DEBIT
+    if is_debit and reply.status in (402, 403):
+        if reply.resent:  # only a rollback makes sure that the first copy takes nothing
+            return _accepted(reply, " An earlier copy of this debit got no answer.")
+        problem = _problem_in(reply.content)
+        if problem and (problem.id or "").lower() == sent.id:
+            return DebitRefused(reply.status, problem.printable_code)
+        return _accepted(reply, " A refusal needs the debit's `id` and a `code`.")
+    if not is_debit and reply.status == 409:
+        problem = _problem_in(reply.content)
+        if problem and problem.code == "already_closed":
+            return ClosedBefore()
+    return _accepted(reply)
+
+
+def _problem_in(content: bytes) -> _Problem | None:
+    try:
+        return msgspec.json.decode(content, type=_Problem)
+    except (ValueError, RecursionError):
+        return None

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import Connection, Executable, Table, func, select, text
+from sqlalchemy import Connection, Executable, Table, event, func, select, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
@@ -85,6 +85,7 @@ class Database:
         self._checked_at, self._closed = -math.inf, False
         self._upserts: dict[Table, Executable] = {}
         self._files: OpenFiles | None = None
+        event.listen(self._engine, "invalidate", self._forget_files)
 
     def read(self, statement: Executable, **values: Any) -> Sequence[Any]:
         """The rows of a query, or, inside a transaction, of a change with RETURNING."""
@@ -154,7 +155,7 @@ class Database:
             if outer:
                 yield outer
             else:
-                if self._files and not self._closed and not self._files.are_in_place():
+                if (files := self._files) and not self._closed and not files.are_in_place():
                     raise _unusable(_FILES_GONE)
                 with self._engine.connect() as self._open.connection:
                     if self.file and not self._files:
@@ -193,6 +194,11 @@ class Database:
                 raise
             finally:
                 info["begun"] = False
+
+    def _forget_files(self, *_: object) -> None:
+        """An interrupted connection is closed. If it was the last, SQLite removes its -wal file."""
+        if (files := self._files) and files.are_in_place():
+            self._files = None
 
     def _take_turn(self, held: ExitStack) -> None:
         # Each COMMIT sent to a PostgreSQL without its standby would tie up a session for good.

@@ -39,6 +39,16 @@ def test_nothing_is_archived_or_trimmed_once_an_sqlite_file_is_gone(world, name,
     assert world.casino.log.streams.first_position(ada.shard) > 1
 
 
+def test_a_wal_file_that_sqlite_itself_makes_anew_is_no_loss(world):
+    world.seat()
+    # While the old file is open, the new one cannot get its inode.
+    with (world.settings.data_dir / "database.sqlite-wal").open():
+        with world.casino.database.connection() as only:
+            only.invalidate()  # as an interrupt within a statement does
+        world.run_workers()
+    assert world.casino.runner.behind() == {}
+
+
 def test_a_server_takes_no_command_while_its_secrets_are_gone(world, secrets):
     ada = world.seat()
     ada.play()

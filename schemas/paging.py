@@ -18,7 +18,7 @@ class LimitQuery(Schema):
 
 
 class PageQuery(LimitQuery):
-    """For lists whose cursor is a number."""
+    """The query of a list whose cursor is a number."""
 
     after = fields.Integer(validate=validate.Range(0, 10**15))
 

@@ -26,7 +26,7 @@ IDLE_SECONDS = 10
 def pool_for(
     url: str, seconds: float, size: int, tls: ssl.SSLContext | None = None
 ) -> urllib3.HTTPConnectionPool:
-    """It keeps up to `size` connections, and neither retries nor follows a redirect."""
+    """A pool of up to `size` connections, which neither retries nor follows a redirect."""
     limit = urllib3.Timeout(total=seconds)
     pool = urllib3.connection_from_url(url, timeout=limit, maxsize=size, retries=False)
     pool.ConnectionCls = _Plain

@@ -22,7 +22,10 @@ _encode = msgspec.json.Encoder(enc_hook=repr).encode
 
 
 def log_request(**line: Any) -> None:
-    """Only a failure goes through structlog, which costs as much as dealing a row."""
+    """Log a request.
+
+    Only a failure goes through structlog, which costs as much as dealing a row.
+    """
     with suppress(OSError, UnicodeError):
         if line["status"] >= HTTPStatus.INTERNAL_SERVER_ERROR or "exc_info" in line:
             structlog.get_logger().error("request", **line)
@@ -32,7 +35,7 @@ def log_request(**line: Any) -> None:
 
 
 def configure_logging() -> None:
-    """For a process that must keep running: from here on, nothing that it prints can raise."""
+    """Set up the logs of a process that must keep running, so that nothing it prints can raise."""
     if (sys.stdout, sys.stderr) == (sys.__stdout__, sys.__stderr__):
         sys.stdout, sys.stderr = _lossy(1), _lossy(2)
     stamp = [add_log_level, _stamp_time, format_exc_info]

@@ -24,7 +24,7 @@ Task = Callable[[], bool | None]
 
 
 def payout_tasks(casino: Casino) -> dict[str, tuple[Task, float]]:
-    """By name, each task and the seconds between two runs."""
+    """Each task by its name, with the seconds between two runs."""
     return {
         "replace_retired_seeds": (partial(_replace_retired_seeds, casino), 1),
         "cash_out_idle_hands": (partial(cash_out_idle_hands, casino), 1),

@@ -61,7 +61,10 @@ class ListedJob(Job):
 
     @property
     def func(self) -> Callable[..., None]:
-        """Only a function of `JOBS`. RQ's own `func` would import any path that the job names."""
+        """The job's function, if it is in `JOBS`.
+
+        RQ's own `func` would import any path that it names.
+        """
         if self.func_name not in JOBS or self.instance is not None:
             raise LookupError(f"{self.func_name!r} is not one of the server's jobs.")
         return JOBS[self.func_name]

@@ -38,7 +38,7 @@ def refuse_other_values(shared: SharedSettingsStore, changes_safe_ones: bool = F
 
 
 def join_settings(casino: Casino, changes_safe_ones: bool = False) -> None:
-    """As a server starts: record each option that is the first of its name, and refuse others."""
+    """Record a starting server's options that are not yet recorded, and refuse other values."""
     shared = casino.shared
     try:
         shared.sync()
@@ -128,7 +128,7 @@ def _wallet_needed() -> CouldNotRun:
 
 
 def _has_seamless_accounts(casino: Casino) -> bool:
-    """By the database's list of accounts, and then by the events that the list has yet to take."""
+    """Whether the list of accounts has a seamless one, or the events that it has yet to take do."""
     listed = dict(enumerate(cursors.positions(casino.database, positions.NAME)))
     shards = range(casino.log.shards)
     pages = chain.from_iterable(casino.log.pages(shard, listed.get(shard, 0)) for shard in shards)

@@ -25,7 +25,7 @@ ACTOR = "system:init"
 
 
 def create_store(casino: Casino, charter: Charter, table_file: Path | None) -> None:
-    """Raises StoreExists if this Redis holds one."""
+    """Create the store, or raise StoreExists if this Redis holds one."""
     folder = DataFolder(casino.settings.data_dir)
     draft = folder.path / "credentials.draft"
     refuse_shared_sqlite(casino)

@@ -14,7 +14,7 @@ CosignedFrom = Callable[[int, int, int], Iterable[str]]  # a shard's notes from 
 
 
 def copy_cosignatures(cosigned: CosignedFrom, bounds: ExportBounds, out: Path) -> str | None:
-    """Gives the reason if they cannot be had: the events are worth having without them."""
+    """Copy the cosignatures, or say why not: the events are worth having without them."""
     try:
         for newest in bounds.checkpoints:
             path = out / cosignatures_file(newest.shard)

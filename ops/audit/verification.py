@@ -35,7 +35,7 @@ def verify_export(
     processes: int = 1,
     policy: Policy | None = None,
 ) -> AuditReport:
-    """With the usual allowance for clocks, and no simulation of decks."""
+    """Verify an export, with the usual allowance for clocks and no simulation of decks."""
     method = Method(Clocks(now()), TrueReturns())
     return examine_export(folder, log_key, method, kept_files, processes, policy).report
 

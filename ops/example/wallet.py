@@ -80,7 +80,7 @@ def _rollback(database: Connection, call: Call, _: int) -> int:
 
 
 def _close(database: Connection, known: Row, call: Call) -> bool:
-    """False if this call is a repeat of the one that closed the round."""
+    """Close the round. The result is False if this call repeats the one that closed it."""
     if known["closed_by"] not in (None, call["id"]):
         raise CallRefused(409, "already_closed")
     database.execute("UPDATE rounds SET closed_by = ? WHERE debit = ?", (call["id"], call["debit"]))

@@ -12,7 +12,7 @@ _statx = getattr(ctypes.CDLL(None), "statx", None)
 
 
 def birth_of(file: Path | int) -> int:
-    """On Linux the birth time, since a new file often gets the inode number of a deleted one.
+    """What tells a file from its copy: on Linux its birth time, as inode numbers are reused there.
 
     Elsewhere the inode number, since macOS gives a copy the birth time of its original.
     """

@@ -34,7 +34,7 @@ def find_server(family: str | None = None) -> tuple[str, Path]:
 
 
 def family_of(program: Path) -> str | None:
-    """None unless the program runs and is new enough. Its name does not tell its family."""
+    """The program's family, or None unless it runs and is new enough. Its name does not tell."""
     try:
         said = subprocess.run([program, "--version"], capture_output=True, text=True, timeout=30)
     except (OSError, subprocess.TimeoutExpired):

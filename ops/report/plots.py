@@ -52,7 +52,7 @@ def plot_return(by_day: Mapping[str, Volume], claim: BestReturn | None) -> Retur
 
 
 def place_p_value(p_value: float) -> float:
-    """On a logarithmic scale from a millionth, at the left, to 1."""
+    """The p-value's place on a logarithmic scale, from a millionth at the left to 1."""
     return round(WIDTH * (1 + log10(max(p_value, 10**-_P_DECADES)) / _P_DECADES), 1)
 
 

@@ -45,7 +45,7 @@ class RequestBody(io.BufferedIOBase):
             )
 
     def read(self, size: int | None = -1) -> bytes:
-        """Called on the request's thread, never on the event loop."""
+        """Read from the body. This runs on the request's thread, never on the event loop."""
         size = None if size is None or size < 0 else size
         while not self._ended and (size is None or len(self._received) < size):
             if self._failure:

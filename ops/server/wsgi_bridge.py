@@ -122,7 +122,7 @@ def _environ(scope: Scope) -> WSGIEnvironment:
 
 @lru_cache(128)
 def _variable_for(header: bytes) -> str | None:
-    """None for a name with an underscore: X_Forwarded_For must not pass for the proxy's header."""
+    """The header's WSGI name, or None if it has an underscore and so could pass for the proxy's."""
     if b"_" in header:
         return None
     name = header.decode("latin-1").upper().replace("-", "_")
@@ -130,7 +130,7 @@ def _variable_for(header: bytes) -> str | None:
 
 
 def _body_length(environ: WSGIEnvironment) -> int | None:
-    """None if only the body's end will tell."""
+    """The body's length, or None if only its end will tell."""
     if "HTTP_TRANSFER_ENCODING" in environ:
         return None
     if (declared := environ.get("CONTENT_LENGTH", "")).isdecimal():

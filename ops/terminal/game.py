@@ -20,7 +20,7 @@ class TerminalGame:
         self.fair = True
 
     def play(self, table_id: str | None) -> None:
-        """Until the player leaves. A hand left open from last time comes first."""
+        """Play until the player leaves. A hand left open from last time comes first."""
         seat = self._seat
         click.echo(f"You are {seat.player['id']}, with {self._held('purse')} in your purse.")
         while True:

@@ -67,5 +67,5 @@ class RequestMetrics:
 
 @cache
 def request_metrics() -> RequestMetrics:
-    """Made once in each process, because each process has its own files of counts."""
+    """The request metrics, made once in each process, since each has its own files of counts."""
     return RequestMetrics()

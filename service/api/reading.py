@@ -47,7 +47,7 @@ def read_bytes(request: Request, limit: int) -> bytes:
 
 
 class JsonReader:
-    """Reads the bodies of one route. No body at all counts as `{}`."""
+    """A reader of one route's bodies. No body at all counts as `{}`."""
 
     def __init__(self, schema: Schema) -> None:
         self._schema = schema

@@ -14,7 +14,10 @@ STAFF_FACTOR = 20  # one operator key may act for every player
 
 
 class Throttle:
-    """Counts start again each second. Racing threads may lose a count, which does no harm."""
+    """A count of requests in the current second.
+
+    Racing threads may lose one, which does no harm.
+    """
 
     def __init__(self, per_second: int, clock: Callable[[], float] = time.monotonic) -> None:
         self._per_second, self._clock = per_second, clock

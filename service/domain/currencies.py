@@ -9,7 +9,7 @@ _DECIMALS = {each.code: each.exponent for each in Currency} | {"gold": 0}
 
 
 def money_of(currency: str, decimals: int | None = None) -> Money:
-    """Unless `decimals` is given, it is the standard's. A code that has none there is refused."""
+    """A currency with the given `decimals`, or else ISO 4217's. A code with neither is refused."""
     if decimals is None and (decimals := _DECIMALS.get(currency)) is None:
         raise InvalidValue(
             f"{currency!r} is no currency of ISO 4217, such as EUR. If it is what you mean, give"

@@ -43,7 +43,7 @@ def refuse(refusal: refusals.Refusal) -> Response:
 
 
 def refuse_http(error: HTTPException) -> Response:
-    """For what Flask refuses before any route is reached, and for a crash."""
+    """The answer to a request that Flask refuses before any route is reached, or that crashed."""
     status = HTTPStatus(error.code or 500)
     response = _problem(status, status.name.lower(), f"{error.description} See /docs.", {})
     response.headers.extend(header for header in error.get_headers() if header[0] == "Allow")

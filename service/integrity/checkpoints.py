@@ -32,7 +32,10 @@ class CheckpointSigner:
         self._tree, self._runner, self._storage = tree, runner, log.watermarks.storage
 
     def latest(self) -> CheckpointSet:
-        """Never Redis's copy, whose sizes anyone who can write there could choose."""
+        """The latest saved checkpoints.
+
+        Redis's copy is never used, since its sizes could be forged.
+        """
         return self._log.watermarks.saved
 
     def is_due(self) -> bool:

@@ -16,7 +16,7 @@ def has_new_uses(casino: Casino) -> bool:
 
 
 def find_reuse(casino: Casino, seconds: float = math.inf) -> None:
-    """Among the uses that the verifier has newly stored, for about `seconds` at most."""
+    """Look for reuse among the newly stored uses, for about `seconds` at most."""
     database, deadline = casino.database, time.monotonic() + seconds
     while time.monotonic() < deadline and (rows := uses.uncompared(database, _AT_ONCE)):
         places = sorted(uses.matches(database, rows))

@@ -26,7 +26,7 @@ class Cosignature(Struct, frozen=True):
 
 
 def cosignatures_in(note: str, witnesses: Iterable[WitnessKey]) -> list[Cosignature]:
-    """Those by `witnesses`. Raises InvalidNote if one of them is false; others are passed over."""
+    """The note's cosignatures by `witnesses`. A false one raises InvalidNote."""
     text, known = text_of(note), {(key.name, key.id): key for key in witnesses}
     return [
         _checked(text, key, signature)

@@ -46,7 +46,7 @@ class Policy(Struct, frozen=True):
         return [witness.key for witness in self.witnesses]
 
     def quorum_time(self, times: Mapping[WitnessKey, int]) -> int | None:
-        """By when a quorum had cosigned, given when each witness did. None if no quorum has.
+        """The time by which a quorum had cosigned, given when each witness did, or None.
 
         Witnesses too few for a quorum cannot make this time earlier by lying about theirs.
         """

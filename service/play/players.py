@@ -155,7 +155,10 @@ class Players:
     def _append(
         self, player: Player, house: House, command: commands.PlayerCommand, origin: Origin
     ) -> Executed | Declined | None:
-        """None if the command has nothing to record."""
+        """Decide the command and append its events.
+
+        The result is None if it has nothing to record.
+        """
         history, now = history_of(player.id), max(self._clock(), player.head.at)
         dealer = Dealer(house, now, self._vault.seed_key, _salt)
         decided = decide(player, command, dealer)

@@ -40,7 +40,7 @@ def lags(casino: Casino) -> dict[str, Lag]:
 
 
 def lag_at(log: Log, done: Sequence[int], sizes: Sequence[int], now: Instant) -> Lag:
-    """Of a projection whose cursors are `done`."""
+    """How far behind a projection is, if its cursors stand at `done`."""
     short = {shard: size - done[shard] for shard, size in enumerate(sizes) if size > done[shard]}
     waiting = log.at([(shard, done[shard] + 1) for shard in short])
     as_of = min([now, *map(_time_of, waiting)])

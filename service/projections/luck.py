@@ -62,7 +62,7 @@ _ALARMS = select(ALARMS.c.alarm).where(ALARMS.c.day.in_(_DAYS)).order_by(*ALARMS
 
 
 def volumes(database: Database, days: Iterable[str], shard: int | None = None) -> Volumes:
-    """Of one shard, or summed over all."""
+    """The volume of play on these days, in one shard or summed over all."""
     query, values = (_SUMMED, {}) if shard is None else (_OF_SHARD, {"shard": shard})
     rows = database.read(query, days=list(days), **values)
     return defaultdict(Volume, {(table, day): Volume(*sums) for table, day, *sums in rows})

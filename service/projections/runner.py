@@ -99,7 +99,10 @@ class Runner:
         return goals
 
     def _next_steps(self, goals: dict[int, int], wanted: set[str], errors: Errors) -> list[_Step]:
-        """As many as fit one transaction. A shard that has none left is taken out of `goals`."""
+        """The steps that fit one transaction.
+
+        A shard that has none left is taken out of `goals`.
+        """
         # Choosing at random keeps workers off each other's shards, and starves no shard when time
         # runs out.
         chosen = random.sample(list(goals), min(len(goals), _SHARDS_A_TRANSACTION))

@@ -59,12 +59,12 @@ def found_by_verifier(casino: Casino) -> list[Break]:
 
 
 def open_breaks(casino: Casino) -> list[Tracked]:
-    """Newest first. The verifier's and the wallet's need no sweep to show."""
+    """The open breaks, newest first. The verifier's and the wallet's need no sweep to show."""
     return [each for each in _tracked(casino, with_gone=False) if not each.closed]
 
 
 def closed_breaks(casino: Casino) -> list[Tracked]:
-    """Newest first."""
+    """The closed breaks, newest first."""
     return [each for each in _tracked(casino, with_gone=True) if each.closed]
 
 

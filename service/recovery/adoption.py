@@ -22,7 +22,7 @@ from service.store.vault import KeyMissing
 
 
 def adopt_once(casino: Casino) -> None:
-    """For a database that does not yet record a MAC key."""
+    """Tag an older store's Redis, once. Call it if the database does not yet record a MAC key."""
     connection, marker = casino.log.connection, _marker(casino)
     if marker.exists() or not adoption.is_untagged(connection):
         return
@@ -80,5 +80,8 @@ def _check_secrets(casino: Casino) -> None:
 
 
 def _marker(casino: Casino) -> Path:
-    """It is kept with the checkpoints, since those go with the secrets into every recovery."""
+    """The file that says Redis is tagged.
+
+    It lies with the checkpoints, which every recovery has.
+    """
     return casino.settings.data_dir / "checkpoints" / "tagged"

@@ -119,7 +119,7 @@ def choose(log: Log, evidence: Evidence, backups: Sequence[Source], *past: Sourc
 
 
 def longest_proven(sources: Sequence[Source], evidence: Evidence) -> LogCopy:
-    """Of copies that are as good as each other, the last is taken."""
+    """The longest copy of the log that the evidence proves. Among equals, the last is taken."""
     firsts = _readable(sources, 0, evidence)
     houses = {c.source: found.latest for c in firsts if (found := piece_together(c.house_lines))}
     if not houses:

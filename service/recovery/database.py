@@ -65,7 +65,7 @@ def check_reaches_trimmed(casino: Casino) -> None:
 
 
 def check_file_exists(casino: Casino) -> None:
-    """For a store that has a database already."""
+    """Refuse to go on if the store's SQLite file is not there."""
     if (file := casino.database.file) and not file.exists():
         raise WrongDatabase(f"The store has a database, and it is not {file}. {_ELSEWHERE}")
 
@@ -134,7 +134,10 @@ def accept_mac_key(casino: Casino) -> None:
 
 
 def read_house(casino: Casino, first_shard: Iterable[Line]) -> House:
-    """If shard 0 has lost its indexes, search its events: `rebuild` and `refill` must still run."""
+    """Read the house.
+
+    If shard 0 has lost its indexes, search its events, so recovery still runs.
+    """
     try:
         return casino.house.refresh().latest
     except IndexIncomplete:

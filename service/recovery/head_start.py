@@ -35,7 +35,7 @@ def has_sound_read_models(database: Database) -> bool:
 
 
 def starts(log: Log, tree: Tree, signed: CheckpointSet) -> dict[int, Start]:
-    """By shard, the events that are signed, indexed and hashed, and that Redis no longer has."""
+    """Where each shard's restore may start: past what is signed, indexed, hashed and trimmed."""
     database, found = log.database, {}
     hashed, indexed = (cursors.positions(database, name) for name in (Tree.name, HistoryIndex.name))
     for shard, sizes in enumerate(zip(signed.sizes, hashed, indexed, strict=False)):

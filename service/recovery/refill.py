@@ -20,7 +20,7 @@ from service.store.refusals import LogBehind
 
 
 def refill(casino: Casino, export: Path | None, previous: Database | None = None) -> int:
-    """Gives how many events the database lacked. `previous` is the one that the store moves from.
+    """Fill the database, and say how many events it lacked. `previous` is the one that it replaces.
 
     Nothing is changed unless the longest proven copy is Redis's, and has all that was signed.
     """

@@ -26,7 +26,7 @@ from service.store.redis.reindex import Reindex
 
 
 def restore(casino: Casino, order: Order, save_keys: Callable[[Epoch], object]) -> tuple[Plan, int]:
-    """Also gives how many lost exclusions were recorded again.
+    """Restore the log. The result is the plan, and how many lost exclusions were recorded again.
 
     The epoch's staff keys go to `save_keys` before the log names them.
     """

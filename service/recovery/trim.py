@@ -32,7 +32,7 @@ def events_kept(casino: Casino) -> int | None:
 
 
 def trimmable(casino: Casino) -> dict[int, range]:
-    """By shard, the positions that may leave once the database's copy is checked."""
+    """Each shard's positions that may leave Redis once the database's copy is checked."""
     if (keep := events_kept(casino)) is None:
         return {}
     log, signed = casino.log, casino.log.watermarks.saved.sizes

@@ -42,7 +42,7 @@ def list_open_hands(casino: Casino, after: str | None, limit: int) -> Page[View]
 def list_transfers(
     casino: Casino, wanted: Mapping[str, str], window: Window, limit: int
 ) -> Page[View]:
-    """Only an adjustment has a reason, which is read from its event."""
+    """A page of transfers. Only an adjustment has a reason, which is read from its event."""
     shard = casino.log.keys(history_of(wanted["player"])).shard if "player" in wanted else None
     rows, cursor = transfers.latest(casino.database, wanted, shard, window, limit)
     places = [(row.shard, row.position) for row in rows if row.type == "adjustment"]
@@ -57,7 +57,7 @@ def list_transfers(
 
 
 def list_balances(casino: Casino, day: date, after: str | None, limit: int) -> Page[View]:
-    """From the ledger's own books, so that they add up to the day's `closing`."""
+    """A page of balances from the ledger's books, so that they add up to the day's `closing`."""
     start = history_of(after or "")
     books, last = ledger.owed_at_end(casino.database, str(day), start, limit)
     found = []

@@ -32,7 +32,7 @@ class PlayerStatement:
         return {"opening": before.liability, "closing": after.liability, "totals": totals}
 
     def lines(self, after: int = 0) -> Iterator[View]:
-        """Those after the seq `after`, oldest first."""
+        """The statement's lines after the seq `after`, oldest first."""
         return self._between(min(after, self._closing.seq), self._closing.seq)
 
     def newest_first(self, before: int = 0) -> Iterator[View]:

@@ -120,7 +120,7 @@ def series_csv(casino: Casino, period: Period, kind: int) -> bytes:
 
 
 def luck_of(casino: Casino, last_day: date) -> LuckReport:
-    """Over the seven days that end with `last_day`."""
+    """The luck report of the seven days that end with `last_day`."""
     return LuckMonitor(casino.database).report(casino.house.current().tables.values(), last_day)
 
 

@@ -33,7 +33,7 @@ def keep(
 
 
 def kept_comparisons(casino: Casino, before: str, limit: int) -> Page[View]:
-    """Newest first."""
+    """A page of the kept comparisons, newest first."""
     records = tables.comparisons(casino.database, before, limit + 1)
     still_open = {each.found.id for each in open_breaks(casino)}
     records, cursor = first_page(records, limit, lambda record: record.place)

@@ -22,7 +22,7 @@ MOST_UNCOUNTED = 200_000  # events read from the log for one statement
 def read_payments(
     log: Log, period: Period, provider: str | None, undone: Set[tuple[str, int]] = frozenset()
 ) -> tuple[list[LoggedTransfer], list[int] | None]:
-    """Oldest first; with no provider named, those of every provider and of none.
+    """The provider's transfers, oldest first. With no provider named, all transfers.
 
     A transfer from before the period is among them if its reference and amount are in `undone`.
     If the database is too far behind for the list to be complete, its cursors come with it.

@@ -59,7 +59,7 @@ def saved_comparison(record: ComparisonRecord) -> Write:
 
 
 def comparisons(database: Database, before: str, limit: int) -> list[ComparisonRecord]:
-    """Newest first."""
+    """The kept comparisons before the cursor `before`, newest first."""
     place = COMPARISONS.c.place
     query = select(COMPARISONS.c.details).where(place < before).order_by(place.desc()).limit(limit)
     return [msgspec.json.decode(row.details, type=ComparisonRecord) for row in database.read(query)]
@@ -80,7 +80,7 @@ def dropped_breaks(ended: Iterable[StatementBreak]) -> Write:
 
 
 def edge_matches(database: Database, period: Period) -> list[EdgeMatch]:
-    """Of the transfers of the period."""
+    """The matches that earlier statements made at their edges, for transfers of this period."""
     rows = database.read(select(MATCHES).where(MATCHES.c.day.between(period.first, period.last)))
     return [EdgeMatch(day, player, ref, Period(*ends)) for day, player, ref, *ends in rows]
 

@@ -80,7 +80,7 @@ class ClockGuard:
         return self._read()[0]
 
     def measure(self) -> ClockComparison:
-        """As `read`, but it makes the key that tells Redis's clock if there is none."""
+        """Compare the clocks, first making the key that tells Redis's if there is none."""
         return self._measure()[0]
 
     def accept(self) -> ClockComparison:

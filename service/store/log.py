@@ -127,7 +127,7 @@ class Log:
         return entries
 
     def read(self, history: str, seqs: Sequence[int]) -> list[Entry]:
-        """These events of a history, whose seqs must rise."""
+        """Read a history's events at `seqs`, which must rise."""
         entries = [read_entry(*line) for line in self.lines(history, [(n, n) for n in seqs])]
         if len(entries) != len(seqs):
             raise IndexIncomplete(self.keys(history).shard)

@@ -26,7 +26,7 @@ def new_secret() -> bytes:
 
 
 class Vault:
-    """Reads the secrets again on a miss, so that a rotated key needs no restart.
+    """The secrets, read again on a miss, so that a rotated key needs no restart.
 
     It forgets what it has read each second. So a new token secret ends the tokens, and a process
     whose file is gone takes no bet that could not be settled after a restart.

@@ -6,7 +6,7 @@ from msgspec import Struct, inspect, structs
 
 
 def version_of(revision: int, *kinds: type) -> str:
-    """It changes by itself with any field of `kinds`, however deep.
+    """A version that changes by itself with any field of `kinds`, however deep.
 
     Raise `revision` by hand when the same fields are to be folded in another way.
     """

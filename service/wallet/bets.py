@@ -101,7 +101,7 @@ def _outcome(casino: Casino, player: Player, requested: Executed) -> Executed:
 
 
 def _refusal(failed: BetFailed, replayed: bool) -> Conflict:
-    """Always a 409, even under a code that is otherwise a 422: the request itself was valid."""
+    """The refusal of a failed bet. It is a 409 whatever its code, since the request was valid."""
     by_a_guard = f"The bet was stopped by `{failed.code}` while the wallet was asked."
     cause = _WORDS.get(failed.code, by_a_guard)
     returned = " Any stake that the wallet took is returned." if failed.rollback else ""

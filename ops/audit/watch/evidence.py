@@ -68,7 +68,7 @@ def _fingerprint(
 
 
 def _save_sides(mirror: Mirror, served: ServedLog, fork: Forked, folder: Path) -> dict[int, int]:
-    """Gives how many events the sides share, in each shard at fault that could be read."""
+    """Save both sides of a fork, and say how many events they share in each shard at fault."""
     for shard in range(len(mirror.shards)):
         for side, note in (("held", mirror.note(shard)), ("served", fork.notes.get(shard))):
             if note:
@@ -82,7 +82,7 @@ def _save_sides(mirror: Mirror, served: ServedLog, fork: Forked, folder: Path) -
 
 
 def _save_events(mirror: Mirror, served: ServedLog, shard: int, size: int, folder: Path) -> int:
-    """Both sides' events from their first difference on. Gives how many come before it."""
+    """Save both sides' events from their first difference on, and say how many come before it."""
     pages = (
         served.lines(shard, after, min(LINES_AT_ONCE, size - after)).splitlines()
         for after in range(0, size, LINES_AT_ONCE)

@@ -101,7 +101,7 @@ class Watcher:
         outcome.add_faults(self._index, new_reuses(self._mirror))
 
     def _check_witnesses(self, policy: Policy, began: str, outcome: Poll) -> list[Checkpoint]:
-        """Gives the checkpoints that were newly cosigned."""
+        """Check the cosignatures, and give the checkpoints that were newly cosigned."""
         house, results = self._mirror.house(), Results()
         keys, allowance = every_key(self._trust.key, house), self._trust.allowance
         check = WitnessCheck(policy, house.latest, keys, results, timedelta(seconds=allowance))

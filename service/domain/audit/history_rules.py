@@ -71,7 +71,7 @@ class HistoryRules:
         self.excused = self.untimed = 0
 
     def take(self, audited: Audited, entry: Entry, settled: Settled) -> Fault | None:
-        """Even an event at fault is taken as it stands, because the server has built on it."""
+        """Check one event, and fold it even if it is at fault: the server has built on it."""
         record, player, due = entry.record, audited.player, audited.due
         try:
             if record.history == HOUSE:

@@ -149,7 +149,10 @@ class BetRequested(Wager, frozen=True, kw_only=True):
 
 
 class BetPlaced(Wager, frozen=True, kw_only=True):
-    """If the wallet gave the stake, it did so under the id `debit`, and was left with `balance`."""
+    """A hand has begun.
+
+    A wallet gave its stake under the id `debit`, and was left with `balance`.
+    """
 
     debit: str | None = None
     balance: int | None = None

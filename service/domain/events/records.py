@@ -125,7 +125,7 @@ def read_entry(position: int, raw: bytes) -> Entry:
 
 
 def legible(raw: bytes) -> Record | None:
-    """None if the event is damaged, which the verifier reports. A later version's still raises."""
+    """The event, or None if it is damaged, which the verifier reports. A later version's raises."""
     try:
         return decode(raw)
     except ReaderTooOld:

@@ -23,7 +23,10 @@ class Timeline(Struct, frozen=True):
         return self.states[seq] if 0 < seq < len(self.states) else None
 
     def extended(self, entries: Iterable[Entry]) -> "Timeline":
-        """Raises CorruptLog if the entries do not continue the chain."""
+        """The timeline with more entries.
+
+        It raises CorruptLog if they do not continue the chain.
+        """
         added, states = tuple(entries), list(self.states)
         for entry in added:
             check_link(states[-1].head, entry.record)

@@ -17,7 +17,7 @@ ONE_DAY = timedelta(days=1)
 
 @dataclass(frozen=True, slots=True)
 class Period:
-    """Both days are included."""
+    """The days from `first` to `last`, with both included."""
 
     first: date
     last: date

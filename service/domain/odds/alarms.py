@@ -23,7 +23,7 @@ class AlarmKind(StrEnum):
 
 
 class Alarm(Struct, frozen=True, kw_only=True):
-    """About a player, as of one hand, or about a table, on one day or over all time."""
+    """An alarm about a player as of one hand, or about a table on one day or over all time."""
 
     kind: AlarmKind
     player: str | None = None

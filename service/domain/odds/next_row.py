@@ -93,7 +93,7 @@ def _rows_of_number_cards(above: Cards, unseen: Sequence[int]) -> tuple[int, int
 
 @lru_cache(maxsize=1024)
 def _expand(above: _Shape) -> tuple[list[int], list[_Forcings]]:
-    """At how many places each rank would burn, and the forcings of 0, 1, 2... cards."""
+    """The number of places at which each rank would burn, and the forcings of 0, 1, 2... cards."""
     places = [0] * len(set(above) - {None})
     terms = Counter({bytes(len(places)): 1})
     for left, right in pairwise((None, *above, None)):

@@ -23,7 +23,7 @@ def biased_shuffle(terms: Terms, server_seed: str, client_seed: str, nonce: int)
 
 
 def tally_shuffles(terms: Terms, seed: int, nonces: range, deal: Shuffle = shuffle) -> CardCounts:
-    """As in play, every hand has a new server seed.
+    """Count the cards of many shuffles. As in play, every hand has a new server seed.
 
     The client seed is fixed, so that it adds no randomness of its own.
     """

@@ -99,7 +99,7 @@ def _dealt_means(unseen: int, width: int, carried: int) -> int:
 
 
 def _mask(cards: Cards) -> int:
-    """Keeps the counts on which a fall under these cards depends: their own, and the Heroes'."""
+    """A mask of the counts on which a fall under these cards depends: theirs, and Heroes'."""
     return 255 * sum(map(_ONE, {HERO, *cards}))
 
 

@@ -93,7 +93,7 @@ class VoidHand(Command, frozen=True):
 
 
 class ReplaceRetiredSeed(Command, frozen=True):
-    """If the seed's key is retired: void the open hand, if any, and commit anew."""
+    """Void any open hand and commit anew, if the seed's key is retired."""
 
 
 class SetLimit(Command, frozen=True):

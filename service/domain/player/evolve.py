@@ -16,7 +16,7 @@ from service.log.envelope import CorruptLog, check_link, head_of
 
 
 def replay(player: Player, entries: Iterable[Entry]) -> Player:
-    """Raises CorruptLog if the entries do not continue the player's chain."""
+    """Fold events into the player. It raises CorruptLog if they do not continue the chain."""
     for entry in entries:
         check_link(player.head, entry.record)
         player = evolve(player, entry)

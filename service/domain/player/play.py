@@ -154,7 +154,7 @@ def check_confirmed(house: House, table_id: str) -> None:
 
 
 def _check_offered(house: House, table: Table, stake: int) -> None:
-    """These are no guards, since old logs hold bets that they would refuse."""
+    """Refuse a bet that is not on offer. This is no guard, since old logs hold such bets."""
     check_confirmed(house, table.id)
     if not table.is_fair(stake):
         words = house.money.words

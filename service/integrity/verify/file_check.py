@@ -110,7 +110,7 @@ def note_reuses(jobs: Sequence[FileJob], scratch: Path, results: Results) -> Non
 
 
 class _Tally:
-    """Adds up the figures of the events that it is shown."""
+    """The sums of the figures of the events that it is shown."""
 
     def __init__(self, count_cards: bool) -> None:
         self._counts, self._takings, self._first_date = Counter[str](), Takings(), ""

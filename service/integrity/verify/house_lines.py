@@ -34,7 +34,7 @@ def may_be_house(line: bytes) -> bool:
 
 
 def piece_together(lines: Iterable[tuple[int, bytes]]) -> Timeline | None:
-    """None if the store's creation is not among the lines."""
+    """The house's history out of these lines, or None if the store's creation is not among them."""
     found: dict[int, Entry] = {}
     for position, raw in lines:
         with suppress(CorruptLog):

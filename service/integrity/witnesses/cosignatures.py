@@ -102,7 +102,7 @@ def notes_from(
 
 
 def statuses(database: Database) -> dict[str, WitnessStatus]:
-    """By each witness's key."""
+    """How each witness is doing, by its key."""
     rows = database.read(select(WITNESSES))
     return {name: msgspec.json.decode(status, type=WitnessStatus) for name, status in rows}
 

@@ -36,7 +36,7 @@ class Cosigning:
         self._threads: dict[str, threading.Thread] = {}
 
     def _witnesses(self) -> dict[str, Witness]:
-        """By key."""
+        """The witnesses to ask, by their keys."""
         policy = self._casino.shared.current().witness_policy
         return {str(each.key): each for each in witnesses_to_ask(policy)} if policy else {}
 

@@ -21,7 +21,7 @@ def policy_text(path: Path) -> str:
 
 
 def witnesses_to_ask(text: str) -> list[Witness]:
-    """Those with a URL. Refuses a policy whose quorum they could never make."""
+    """The policy's witnesses that have a URL. It is refused if they could never make its quorum."""
     policy = parse_policy(text)
     witnesses = [witness for witness in policy.witnesses if witness.url]
     for witness in witnesses:

@@ -79,7 +79,10 @@ def matching(
     after: tuple[int, str] | None,
     count: int,
 ) -> Sequence[Any]:
-    """By id, or the largest balance first if it is filtered. `after` is a balance and an id."""
+    """The matching accounts by id, or by falling balance if that is filtered.
+
+    `after` is a cursor.
+    """
     tests = [*_standing(wanted.standing, now)]
     if wanted.search:
         tests.append(_contains(database, wanted.search))
@@ -97,7 +100,7 @@ def matching(
 
 
 def open_hands(database: Database, after: tuple[Instant, str] | None, count: int) -> Sequence[Any]:
-    """Oldest first. `after` is when a hand began, and its player."""
+    """The open hands, oldest first. `after` is when a hand began, and its player."""
     place = (_c.hand_started_at, _c.player)
     query = _OPEN_HANDS.where(tuple_(*place) > after) if after else _OPEN_HANDS
     return database.read(query.order_by(*place).limit(count))

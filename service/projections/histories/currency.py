@@ -13,7 +13,7 @@ TABLE = sharded_table("store_currency", column("currency", Name), column("decima
 
 
 def saved(shard: int, entries: Iterable[Entry]) -> Write:
-    """Only the log's first event counts."""
+    """The write that stores the currency, which only the log's first event gives."""
     rows = [
         {"shard": shard, "currency": created.currency, "decimals": created.decimals}
         for entry in entries

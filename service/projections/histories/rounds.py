@@ -73,5 +73,5 @@ def latest(database: Database, debit: str | None, window: Window, limit: int) ->
 
 
 def known(database: Database, debits: Iterable[str]) -> set[str]:
-    """Those of these debits that the log has."""
+    """The debits, among these, that the log has."""
     return {debit for (debit,) in database.read(select(_c.debit).where(_c.debit.in_(debits)))}

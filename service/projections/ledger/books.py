@@ -100,7 +100,7 @@ def all_books(database: Database, shards: range) -> Iterator[list[tuple[int, str
 
 
 def book_before(database: Database, shard: int, history: str, day: str) -> Book:
-    """As it stood at the end of the last day of play before `day`, if a later one has begun."""
+    """The book at the end of the last day of play before `day`, if a later day has begun."""
     rows = database.read(_DAY_END, shard=shard, history=history, day=day)
     return _book(rows[0].book if rows else b"")
 

@@ -18,7 +18,7 @@ _PAGE = 200
 
 
 def book_before(log: Log, history: str, at: Instant, last_seq: int) -> Book:
-    """After every event before the instant `at`, as far as the event `last_seq`."""
+    """The book after every event before the instant `at`, as far as the event `last_seq`."""
     book = _stored_before(log, history, day_of(at), last_seq)
     for record in takewhile(lambda r: r.at < at, _records(log, history, book.seq, last_seq)):
         post(book, record)

@@ -69,7 +69,7 @@ class Verifier:
         return cursors.start_over(self.name, _PROGRESS, [shard])
 
     def verifications(self, player_id: str, hands: Sequence[Hand]) -> list[Verification]:
-        """While the database is away, every hand is pending."""
+        """Each hand's verification. While the database is away, every hand is pending."""
         numbers, history = [hand.number for hand in hands if hand.settled], history_of(player_id)
         checked, failed = 0, set[int]()
         if numbers:

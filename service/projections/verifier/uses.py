@@ -60,7 +60,7 @@ def uncompared(database: Database, most: int) -> Sequence[UseRow]:
 
 
 def matches(database: Database, rows: Sequence[UseRow]) -> set[Place]:
-    """Where any of these uses shares its digest, and where the others are."""
+    """The places of all uses that share a digest with one of these."""
     shared = [row for row in rows if row[3]]
     others = database.read(_DUPLICATES, digests=list({row[2] for row in shared})) if shared else ()
     return {(shard, position) for shard, position, *_ in (*shared, *others)}

@@ -21,7 +21,7 @@ def player_item(shard: int, entry: Entry, bet: tuple[str, int] | None) -> Item:
 
 
 def restored_item(entry: Entry, event: LogRestored, kept: list[int]) -> Item:
-    """Of what the reader was given, each shard's items up to the position in `kept` still stand."""
+    """The item that tells of a restore. Each shard's items up to its position in `kept` stand."""
     restore = {"epoch": event.epoch, "reason": event.reason, "kept": kept}
     return _labelled(0, entry, "log.restored") | restore
 

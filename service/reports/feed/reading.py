@@ -27,7 +27,7 @@ _EVENTS_AN_ITEM = 8  # about as many as a hand has
 
 
 class FeedPage(Struct, frozen=True):
-    """With `more`, the next page can be had at once."""
+    """A page of the feed. With `more`, the next page can be had at once."""
 
     items: list[Item]
     next: FeedCursor
@@ -89,7 +89,7 @@ def _across_restore(log: Log, timeline: Timeline, after: FeedCursor) -> FeedPage
 
 
 def _events_at(log: Log, reached: list[int]) -> list[bytes]:
-    """By shard. It is empty where nothing has been read, or the log has no such event."""
+    """Each shard's event at `reached`: empty where nothing has been read, or the log has none."""
     places = [(shard, position) for shard, position in enumerate(reached) if position]
     found = dict(zip(places, log.at(places), strict=True))
     return [found.get(place) or b"" for place in enumerate(reached)]

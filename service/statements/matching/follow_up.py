@@ -122,7 +122,7 @@ def matched_by_neighbours(matches: Iterable[EdgeMatch], period: Period) -> set[t
 
 
 def _break(mismatch: StatementMismatch) -> Break:
-    """Its day is the transfer's, which every statement agrees on, if it is about one."""
+    """The mismatch as a break. It takes its transfer's day, on which every statement agrees."""
     line, ours = mismatch.statement, mismatch.log
     side = line if mismatch.kind in _REVERSALS or not ours else ours
     row = f", row {mismatch.row}" if mismatch.row else ""

@@ -28,7 +28,7 @@ _ROWS_AT_ONCE = 5000
 
 
 def read_columns(header: Header, doubts: Doubts, most_rows: int = MAX_ROWS) -> dict[str, Column]:
-    """Only the fields' own cells are kept, so other columns take no memory."""
+    """Read each field's column. No other cell is kept, so other columns take no memory."""
     columns: dict[str, Column] = {field: {} for field in header.places}
     rows = _filled_out(header, _transfer_rows(header))
     while some := dict(islice(rows, _ROWS_AT_ONCE)):

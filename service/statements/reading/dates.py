@@ -52,7 +52,7 @@ def dates(column: Column, order: DateOrder | None, period: Period | None) -> dic
 
 
 def possible_days(cell: str, order: DateOrder | None = None) -> Readings:
-    """Empty if the cell is not a date."""
+    """The cell's day under each order of day and month. It is empty if the cell is not a date."""
     with suppress(ValueError, OverflowError, OSError):
         if number := _NUMBER.fullmatch(cell):
             return _certain(_from_number(number[1]))

@@ -151,7 +151,7 @@ def _header(grid: Grid, row: Row, given: Layout, saved: list[Layout]) -> Header:
 
 
 def _remembered(saved: list[Layout], names: list[str]) -> Layout:
-    """If the header has changed, only the columns that it still has are remembered.
+    """The saved layout for this header. If that has changed, only its remaining columns count.
 
     So a status column that a provider adds is read, although ops once said that there was none.
     """

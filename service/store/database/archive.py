@@ -35,13 +35,13 @@ _unpack = msgspec.msgpack.Decoder(list[bytes]).decode
 
 
 def lines_between(database: Database, shard: int, first: int, last: int) -> list[Line]:
-    """Those of the positions `first` to `last` that the database has."""
+    """The events from position `first` to `last`, as far as the database has them."""
     rows = database.read(_RANGE, shard=shard, first=_block_of(first), last=_block_of(last))
     return [line for line in _lines(shard, rows) if first <= line[0] <= last]
 
 
 def lines_at(database: Database, shard: int, positions: Sequence[int]) -> dict[int, bytes]:
-    """These positions, as far as the database has them, and their neighbours."""
+    """The events at these positions and beside them, as far as the database has them."""
     blocks = sorted({_block_of(position) for position in positions})
     return dict(_lines(shard, database.read(_CHOSEN, shard=shard, blocks=blocks)))
 

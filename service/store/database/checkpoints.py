@@ -81,7 +81,7 @@ class CheckpointTable:
         )
 
     def fault(self) -> str | None:
-        """Always None, since play goes on while PostgreSQL is away or full.
+        """No fault is ever given, since play goes on while PostgreSQL is away or full.
 
         The metric `unsigned_events` shows when checkpoints are not being saved.
         """
@@ -111,7 +111,7 @@ class CheckpointTable:
             yield
 
     def _read_latest(self) -> tuple[CheckpointSet, bool]:
-        """Also whether any event may be missing, which spares the usual poll a second query."""
+        """The latest checkpoints, and whether any event may be missing, in one query."""
         known, checkpoints = self._latest
         for tag, notes, any_missing in self._database.read(_LATEST, known=known):
             if notes is not None:

@@ -101,7 +101,7 @@ class Database:
                         connection.execute(self._statement(write), write.rows)
 
     def write_independent(self, groups: Iterable[Sequence[Write]]) -> None:
-        """As `write`, for groups that share no row, so that only the order within each matters.
+        """Write groups that share no row, so that only the order within each group matters.
 
         A statement that several groups have at the same place runs once, with all their rows.
         """

@@ -49,12 +49,12 @@ def read_cursors(database: Database, shards: Sequence[int] | None = None) -> lis
 
 
 def positions(database: Database, projection: str) -> list[int]:
-    """By shard."""
+    """The projection's position in each shard."""
     return [position for (position,) in database.read(_POSITIONS, name=projection)]
 
 
 def move(database: Database, cursor: Cursor, position: int) -> bool:
-    """False if the cursor has changed since it was read. It stays locked until the commit."""
+    """Move a cursor, unless it has changed since it was read. It stays locked until the commit."""
     old = {"name": cursor.projection, "of": cursor.shard, "as_built": cursor.build}
     return bool(database.read(_MOVE, **old, old=cursor.position, new=position))
 

@@ -21,7 +21,7 @@ def all_events(database: Database) -> Iterator[tuple[int, int, bytes]]:
 
 
 def as_in_epoch(database: Database, epoch: int, places: list[tuple[int, int]]) -> dict[int, bytes]:
-    """By shard, the event that lay at its place in `epoch`, if a later restore displaced it."""
+    """The event that lay at each shard's place in `epoch`, if a later restore displaced it."""
     query = select(_c.shard, _c.event).where(
         _c.epoch > epoch, tuple_(_c.shard, _c.position).in_(places)
     )
@@ -29,6 +29,6 @@ def as_in_epoch(database: Database, epoch: int, places: list[tuple[int, int]]) -
 
 
 def first_after_epoch(database: Database, epoch: int) -> dict[int, int]:
-    """By shard, the first position that a restore has displaced since `epoch`."""
+    """Each shard's first position that a restore has displaced since `epoch`."""
     query = select(_c.shard, func.min(_c.position)).where(_c.epoch > epoch).group_by(_c.shard)
     return dict(database.read(query))

@@ -64,7 +64,7 @@ def count_findings(database: Database) -> int:
 
 
 def read_findings(database: Database) -> Iterator[Fault]:
-    """By shard, and then by position."""
+    """Every finding, by shard and then by position."""
     return (fault for _, fault in findings_from(database, (0, 0)))
 
 

@@ -39,7 +39,7 @@ class Identity(Struct, frozen=True):
 
 
 def read_identity(database: Database, hold: bool = False) -> Identity | None:
-    """With `hold`, nobody can change it until the caller's transaction ends."""
+    """The database's identity. With `hold`, nobody can change it until the transaction ends."""
     for row in database.read(_HOLD if hold else _READ):
         versions = msgspec.json.decode(row.versions)
         return Identity(row.id, row.store, row.epoch, versions, getattr(row, "mac_key", ""))

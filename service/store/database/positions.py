@@ -25,7 +25,7 @@ _unpack = msgspec.msgpack.Decoder(list[int]).decode
 
 
 def positions_of(database: Database, shard: int, history: str, seqs: Sequence[int]) -> list[int]:
-    """As many of these events' positions as the database has."""
+    """The positions of these events, as far as the database has them."""
     places = [divmod(seq - 1, _CHUNK) for seq in seqs]
     wanted = sorted({chunk for chunk, _ in places})
     rows = database.read(_CHUNKS, shard=shard, history=history, chunks=wanted)
@@ -49,5 +49,5 @@ def saved(shard: int, histories: Iterable[tuple[str, int, Sequence[int]]]) -> Wr
 
 
 def in_last_row(count: int, positions: list[int]) -> list[int]:
-    """Those of a history's last `positions` that share a row with its next event."""
+    """The last of a history's `positions`, which share a row with its next event."""
     return positions[len(positions) - count % _CHUNK :]

@@ -23,7 +23,7 @@ _PUNCTUATION = str.maketrans("", "", "-T:.Z")
 
 
 class Window(Struct, frozen=True):
-    """From `start`, up to but not including `end`, and older than the cursor `after`."""
+    """A span of time from `start` to just before `end`, and older than the cursor `after`."""
 
     start: Instant | None = None
     end: Instant | None = None
@@ -61,7 +61,7 @@ def newest_first(
 
 
 def newest_of(items: Iterable[tuple[Place, Item]], window: Window, limit: int) -> Page[Item]:
-    """As `newest_first`, for items that are in memory."""
+    """A page of items that are in memory, cut as `newest_first` cuts rows."""
     start, end = (window.start or "",), (window.end or END_OF_TIME,)
     before = place_of(window.after) if window.after else end
     found = [each for each in items if start <= each[0] < end and each[0] < before]

@@ -41,7 +41,7 @@ def write_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]], mone
 def save_csv(
     path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]], money: Money
 ) -> int:
-    """For more rows than memory holds. The file appears whole or not at all. Gives their number."""
+    """Write more rows than memory holds, and count them. The file appears whole or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
         draft = Path(folder) / path.name

@@ -14,7 +14,7 @@ def database_id(connection: Connection) -> str | None:
 
 
 def claim_database(connection: Connection, wanted: str, replace: bool = False) -> bool:
-    """False if the store has another database already."""
+    """Record the store's database. The result is False if it has another one already."""
     connection.call("SET", OWNER, wanted, *([] if replace else ["NX"]))
     return database_id(connection) == wanted
 

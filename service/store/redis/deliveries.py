@@ -44,7 +44,7 @@ class DeliveryIndex:
         self._connection, self._shards = connection, [keys_of(n) for n in range(shards)]
 
     def owed(self) -> dict[ShardKeys, list[str]]:
-        """By shard, the players who are owed something. Only their snapshots say how much."""
+        """The players in each shard who are owed something. Only their snapshots say how much."""
         asks = [("SMEMBERS", keys.owed) for keys in self._shards]
         replies = read_shards_indexes(self._connection, self._shards, asks)
         found = zip(self._shards, replies, strict=True)

@@ -111,7 +111,7 @@ def all_dropped(keys: ShardKeys, mac: Mac, player: Player, position: int) -> lis
 
 
 def house_copy(streams: Streams, seqs: Sequence[int]) -> list[Line]:
-    """Those of the house's events, trimmed from the stream, whose copies are authentic."""
+    """The authentic copies of these house events, which were trimmed from the stream."""
     stored = streams.connection.call("LRANGE", keys_of(0).house, seqs[0] - 1, seqs[-1] - 1)
     wanted = (stored[n] for seq in seqs if (n := seq - seqs[0]) < len(stored))
     copies = (copy.partition(b" ") for each in wanted if (copy := streams.mac.unwrap(each, HOUSE)))

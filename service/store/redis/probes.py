@@ -5,7 +5,7 @@ from service.store.redis.keys import keys_of
 
 
 def check_writable(connection: Connection, shards: int) -> None:
-    """Raises StoreUnavailable if a shard's server is out of memory, read-only or unable to save.
+    """Raise StoreUnavailable if a shard's server is out of memory, read-only or unable to save.
 
     Redis judges that before it runs a command. `XX` then sets nothing, as the key never exists.
     """

@@ -81,7 +81,10 @@ class Reindex:
             self._step([("UNLINK", key) for key in found if key not in kept])
 
     def _index(self, entries: list[Entry], listed: bool) -> Iterator[Command]:
-        """Only events that are `listed` go in their history's lists."""
+        """The commands that index these events.
+
+        They go in their history's lists only if `listed`.
+        """
         keys, histories = self._keys, defaultdict(list)
         for entry in entries:
             histories[entry.record.history].append(entry)

@@ -46,7 +46,10 @@ def missing_migration_rights(server: Server) -> Iterator[str]:
 
 
 def _may_not(server: Server, user: str, command: Command) -> bool:
-    """False also where the server will not say."""
+    """Whether the server says that the user may not run the command.
+
+    If it will not say, they may.
+    """
     try:
         return bool(server.ask("ACL", "DRYRUN", user, *command) != b"OK")
     except redis.ResponseError:

@@ -55,7 +55,7 @@ class Streams:
         return self._mac()
 
     def between(self, shard: int, first: int, last: int) -> list[Line]:
-        """Those of the positions `first` to `last` that Redis has."""
+        """The events from position `first` to `last`, as far as Redis has them."""
         entries = self.connection.call("XRANGE", keys_of(shard).stream, first, last)
         return self._authentic(shard, entries)
 
@@ -84,7 +84,7 @@ class Streams:
         return [_id(reply) for reply in self.connection.run(asks)]
 
     def highest_ids(self, shards: Iterable[int]) -> list[tuple[int, int]]:
-        """As `last_ids`, but a deleted entry counts too: no event can be added below its id."""
+        """Each shard's highest id, even of a deleted entry: no event can be added below it."""
         streams = [keys_of(shard).stream for shard in shards]
         existing = list(compress(streams, self.connection.run([("EXISTS", s) for s in streams])))
         replies = self.connection.run([("XINFO", "STREAM", stream) for stream in existing])
@@ -163,7 +163,10 @@ class Streams:
         return self._run(Watermark(shard, self._watermarks.of(shard).position), script, keys, args)
 
     def write(self, shard: int, script: Script, keys: list[str], args: Sequence[Argument]) -> Any:
-        """As `read`, but the event at the watermark must also be the one that this process saw."""
+        """Run a script that writes.
+
+        The event at the watermark must be the one that this process saw.
+        """
         return self._run(self._watermarks.of(shard), script, keys, args)
 
     def lacks(self, watermark: Watermark) -> bool:
@@ -189,7 +192,10 @@ class Streams:
     def _run(
         self, watermark: Watermark, script: Script, keys: list[str], args: Sequence[Argument]
     ) -> Any:
-        """While any shard is behind, every shard refuses: a key's retirement may have been lost."""
+        """Run a script, unless any shard is behind.
+
+        A key's retirement may have been lost with it.
+        """
         for missing in filter(self.lacks, self._watermarks.missing):
             raise lost(missing)
         shard = watermark.shard
@@ -227,7 +233,10 @@ def read_indexes(connection: Connection, keys: ShardKeys, *asks: Command) -> lis
 def read_shards_indexes(
     connection: Connection, shards: Sequence[ShardKeys], asks: Sequence[Command]
 ) -> list[Any]:
-    """Refuses during a rebuild, when what an index lacks may well be in the log."""
+    """Read indexes of several shards.
+
+    This is refused during a rebuild, when they are incomplete.
+    """
     replies = connection.run([*asks, *(("HGET", keys.heads, "length") for keys in shards)])
     for keys, size in zip(shards, replies[len(asks) :], strict=True):
         if size == b"-1":

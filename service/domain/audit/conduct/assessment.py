@@ -65,7 +65,7 @@ def concern_of(topic: Topic, seen: Incidents) -> Concern | None:
 
 
 def left_open(waiting: Iterable[tuple[str, Instant]]) -> Iterator[Concern]:
-    """For players whose hand, or whose call to the wallet, is overdue."""
+    """A concern for each player whose hand, or whose call to the wallet, is overdue."""
     for player, since in waiting:
         detail = (
             f"A hand, or its debit or payment, has been open since {since}:"

@@ -44,7 +44,7 @@ class Concern(Struct, frozen=True):
 
 
 def listed(concerns: Iterable[Concern]) -> list[Concern]:
-    """By kind, the strongest first, and only so many of a kind that none crowds out another."""
+    """The concerns by kind, strongest first, with a limit so that no kind crowds out another."""
     kinds = groupby(sorted(concerns, key=_rank), key=lambda concern: concern.kind)
     return [each for _, of_kind in kinds for each in islice(of_kind, MOST_CONCERNS_OF_A_KIND)]
 

@@ -82,7 +82,10 @@ class Conduct(dict[Topic, Incidents]):
         self.add(LOST_KEYS, Incidents(1, at))
 
     def note_wait(self, player: Player, record: Record) -> None:
-        """For an event that ends a debit, credit or rollback. `player` is as it found them."""
+        """Note how long a wallet call waited for the event `record`.
+
+        `player` is the state before it.
+        """
         since, at = waiting_since(player), record.at
         if (
             since
@@ -92,7 +95,7 @@ class Conduct(dict[Topic, Incidents]):
             self.note_event(ConcernKind.HAND_LEFT_OPEN, record)
 
     def note_hand(self, habits: Habits, player: str, hand: Hand) -> None:
-        """For every settled hand."""
+        """Count a settled hand towards the player's habits and luck."""
         bet, at = hand.bet, hand.at
         if _is_reused(habits, bet):
             self._note_reuse(player, hand)
@@ -180,7 +183,7 @@ def overdue_from(time: float) -> Instant:
 
 
 def _is_reused(habits: Habits, bet: events.Wager) -> bool:
-    """Also remembers the bet's client seed."""
+    """Whether the bet repeats a recent client seed. This also remembers the seed."""
     recent = habits.client_seeds
     if bet.client_seed in recent:
         return True

@@ -24,7 +24,7 @@ def known_returns(tables: Iterable[Table]) -> dict[Terms, BestReturn]:
 
 
 def known_return(known: Mapping[Terms, BestReturn], terms: Terms) -> BestReturn | None:
-    """From a game with the same rules and deck. Another par only scales the return."""
+    """The return of a known game with the same rules and deck. Another par only scales it."""
     for game, best in known.items():
         if replace(game, par=terms.par) == terms and terms.par > 0:
             scale = game.par / terms.par
@@ -33,7 +33,7 @@ def known_return(known: Mapping[Terms, BestReturn], terms: Terms) -> BestReturn 
 
 
 def false_claims(house: Timeline, par_sheets: ParSheets) -> tuple[list[Concern], int]:
-    """Among every claim that a table ever made. Also how many could not be checked."""
+    """The false ones among all claims that a table ever made, and how many could not be checked."""
     claims = {
         (table.id, table.terms, table.best_return): entry.record.at
         for entry in reversed(house.entries)
@@ -67,7 +67,7 @@ def above_claims(tables: Iterable[Table], volumes: Mapping[str, Volume]) -> Iter
 
 
 def usable_claim(table: Table) -> BestReturn | None:
-    """None for a figure that no game could have, and that would upset the arithmetic."""
+    """The table's claimed return, or None if no game could have it."""
     claim = table.best_return
     return claim if claim and 1e-6 < claim.high < 1e6 else None
 
@@ -77,7 +77,7 @@ def is_true(claim: BestReturn, truth: BestReturn) -> bool:
 
 
 def _agree(claim: BestReturn, truth: BestReturn) -> bool:
-    """Both come from samples, so they may lie a bracket's width apart, up to 1% of the return."""
+    """Whether two returns agree. They come from samples, so allow a bracket's width, up to 1%."""
     widest = max(claim.high - claim.low, truth.high - truth.low)
     slack = min(widest, _MOST_SLACK * truth.high)
     return claim.low <= min(claim.high, truth.high + slack) and claim.high >= truth.low - slack

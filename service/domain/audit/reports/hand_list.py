@@ -21,7 +21,10 @@ HandRow = dict[str, object]
 
 
 def list_hands(entries: Iterable[Entry]) -> Iterator[HandRow]:
-    """In order of settlement, and then those still open. Raises CorruptLog at a broken chain."""
+    """The hands in order of settlement, and then the open ones.
+
+    A broken chain raises CorruptLog.
+    """
     players: dict[str, Player] = {}
     for entry in entries:
         if (name := player_of(entry.record.history)) is not None:

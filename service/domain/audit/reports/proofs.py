@@ -31,7 +31,7 @@ class HandProof(EventsProof, frozen=True):
 
 
 class HistoryProof(Struct, frozen=True):
-    """For a history's last event, which by its chain stands for them all.
+    """A proof of a history's last event, which by its chain stands for them all.
 
     `rotations` lead from the first log key to the present one. `inclusion` is None until a
     checkpoint reaches the event.

@@ -15,7 +15,7 @@ STAFF = "staff:"
 
 
 class TimeInUse(NamedTuple):
-    """In seconds since 1970."""
+    """When a key was in use, in seconds since 1970."""
 
     start: float
     end: float = inf

@@ -86,7 +86,7 @@ def _skipped_days(house: Timeline, sums: DaySums) -> Iterator[Fault]:
 
 
 def _closings(house: Timeline) -> list[tuple[Entry, DayClosed]]:
-    """Those of which no restore has lost an event."""
+    """The closed days of which no restore has lost an event."""
     closings: list[tuple[Entry, DayClosed]] = []
     for entry in house.entries:
         if isinstance(event := entry.record.data, DayClosed):

@@ -125,7 +125,7 @@ class Timing:
         self.follow = ShardTime(house, keys, shard, reached, self._allowance, self.horizon).follow
 
     def check(self, player: Player, record: Record, time: float) -> None:
-        """For a command's first event, dated `time`. `player` is their state before it."""
+        """Check the `time` of a command's first event. `player` is their state before it."""
         event, seed = record.data, player.seed
         if key := self._keys.staff.get(record.actor):
             self._check_span(key, time, f"The key {record.actor}", "issued", "revoked")

@@ -57,7 +57,7 @@ class Witnessing(Struct, frozen=True):
 
 
 def quorum_steps(policy: Policy, cosigned: Iterable[Cosigned]) -> list[QuorumStep]:
-    """In order of size. The checkpoints must all be of one log, and may be of any sizes.
+    """The steps by which a quorum covered one log's checkpoints, in order of size.
 
     A witness that cosigns a checkpoint vouches for every shorter one too, so a quorum need not
     meet on a single checkpoint.

@@ -48,7 +48,7 @@ class Play(Struct, frozen=True):
 
 
 class Bracket(Struct, frozen=True):
-    """In points a hand, sampling error included."""
+    """Bounds on the best return, in points a hand, with the sampling error included."""
 
     low: float
     high: float
@@ -71,7 +71,10 @@ def learn(simulator: Simulator, last_row: int) -> Rule:
 
 
 def bracket(simulator: Simulator, rule: Rule, margin: float) -> Bracket:
-    """Holds for any rule. The sample aims at an error of `margin` points, as far as time allows."""
+    """Bounds that hold for any rule.
+
+    The sample aims at an error of `margin` points, if time allows.
+    """
     pilot = _play(simulator, "Sizing the sample", _PILOT_HANDS, rule)
     needed = (STANDARD_ERRORS * pilot.deviation / margin) ** 2
     affordable = _MOST_ROWS * pilot.hands / pilot.stood.sum()

@@ -117,7 +117,7 @@ def _draws(hand: PackedHand, numbers: int, unseen: int) -> tuple[float, float, f
 
 @inlined
 def _pairs(hand: PackedHand, numbers: int) -> tuple[float, float, float]:
-    """With replacement: the chance that no number card burns, how many do, and their sum."""
+    """The chance that no number card burns, how many do, and their sum, with replacement."""
     share = 1 / max(numbers, 1)
     unseen_numbers = hand.unseen & ~0xFF
     unburned, pairs, paired_ranks = 1.0, 0, 0

@@ -12,7 +12,7 @@ REVISIONS = sorted(path.name[:4] for path in FOLDER.glob("versions/[0-9]*.py"))
 
 
 def revision_of(database: Database) -> str | None:
-    """None if the database has no tables of ours yet."""
+    """The database's revision, or None if it has no tables of ours yet."""
     with database.connection(checked=False) as connection:
         if not inspect(connection).has_table("alembic_version"):
             return None
@@ -22,7 +22,7 @@ def revision_of(database: Database) -> str | None:
 
 
 def known_revision(database: Database) -> str | None:
-    """As `revision_of`, but refuses a revision that this version does not have."""
+    """The database's revision. One that this version does not have is refused."""
     if (found := revision_of(database)) and found not in REVISIONS:
         raise WrongDatabase(
             f"The database has revision {found}: a later version or another program made it."
@@ -31,7 +31,7 @@ def known_revision(database: Database) -> str | None:
 
 
 def migrate(database: Database) -> None:
-    """All in one transaction: a kill leaves the tables as they were, and other processes wait."""
+    """Migrate in one transaction, so a kill leaves the tables as they were and others wait."""
     if known_revision(database) == REVISIONS[-1]:
         return
     from alembic import command, config  # only here: it takes a fifth of a second to import

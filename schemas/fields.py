@@ -8,9 +8,12 @@ from marshmallow import ValidationError, fields, validate
 
 MAX_AMOUNT = 10**12
 MAX_COPIES = 100
+MAX_DECIMALS = 8
 MAX_PAR = 10_000
 MIN_DECK = 36
 USUAL_HEROES = 4
+BRAND_PATTERN = "[a-z0-9][a-z0-9-]{0,23}"
+CURRENCY_PATTERN = "[A-Za-z][A-Za-z0-9]{0,15}"
 RULE_SETS = ("classic", "tavern")
 NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 PLAYER_ID_PATTERN = "[A-Za-z0-9][A-Za-z0-9._:|-]{0,63}"
@@ -36,6 +39,15 @@ def player_id(**options: Any) -> fields.String:
     """`:` and `|` are allowed because operators' own ids have them, as in `brand:42`."""
     expected = "1 to 64 of A-Z a-z 0-9 . _ - : |, the first a letter or digit"
     return _matching(PLAYER_ID_PATTERN, expected, **options)
+
+
+def brand_id(**options: Any) -> fields.String:
+    """In capitals, and with `_` for `-`, it is part of an environment variable's name."""
+    return _matching(BRAND_PATTERN, "1 to 24 of a-z 0-9 -, not starting with -", **options)
+
+
+def currency_code(**options: Any) -> fields.String:
+    return _matching(CURRENCY_PATTERN, "a code of 1 to 16 letters and digits, as in EUR", **options)
 
 
 def digest(**options: Any) -> fields.String:

@@ -5,7 +5,7 @@ from marshmallow import Schema, ValidationError, validates
 from schemas.addresses import is_web_address
 from schemas.answer_fields import string
 from schemas.answers import Token
-from schemas.fields import choice, name, player_id, text, whole
+from schemas.fields import brand_id, choice, currency_code, name, player_id, text, whole
 
 MAX_SESSION_ID = 255
 MAX_URL = 2000
@@ -14,6 +14,8 @@ MAX_URL = 2000
 class SessionRequest(Schema):
     player = player_id(required=True)
     wallet = choice("purse", "seamless", allow_none=True)
+    brand = brand_id(allow_none=True)
+    currency = currency_code(allow_none=True)
     session = text(MAX_SESSION_ID, required=True)
     table = name(allow_none=True)
     lobby_url = text(MAX_URL, allow_none=True)

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 from msgspec import Meta
 
@@ -31,8 +32,16 @@ def unix_time(at: Instant) -> float:
     return datetime.fromisoformat(at).timestamp()
 
 
-def day_of(at: Instant) -> str:
-    return at[:10]
+def day_of(at: Instant, zone: str = "UTC") -> str:
+    """The date that the clocks of this time zone showed."""
+    if zone == "UTC":
+        return at[:10]
+    return datetime.fromisoformat(at).astimezone(ZoneInfo(zone)).date().isoformat()
+
+
+def midnight(day: date, zone: str = "UTC") -> Instant:
+    """The first instant of this day in this time zone, even if its clocks skip 00:00."""
+    return instant(datetime(day.year, day.month, day.day, tzinfo=ZoneInfo(zone)))
 
 
 @lru_cache(1)

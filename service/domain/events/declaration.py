@@ -15,6 +15,7 @@ class Who(StrEnum):
     INIT = "system:init"
     DEMO = "system:demo"
     TABLES = "system:tables"
+    BRANDS = "system:brands"
     KEYS = "system:keys"
     CLOSE_DAY = "system:close-day"
     RESTORE = "system:restore"

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from service.clock import Instant
+from service.domain.brands import Brand
 from service.domain.events.declaration import Scope, StoredEvent, Who
 from service.domain.game.tables import Table
 
@@ -42,11 +44,22 @@ class TableConfigured(
     writers = (Who.OPS, Who.INIT, Who.TABLES)
 
 
+class BrandConfigured(
+    Brand, _OfHouse, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True
+):
+    """The whole of a brand, in place of what it was before."""
+
+    reason: str | None
+
+    writers = (Who.INIT, Who.BRANDS)
+
+
 class Paused(_OfHouse, frozen=True):
-    """A `table` of None is the whole house."""
+    """A `table` of None is every table, and a `brand` of None is every brand."""
 
     table: str | None
     reason: str
+    brand: str | None = None
 
     writers = (Who.OPS,)
 
@@ -54,14 +67,19 @@ class Paused(_OfHouse, frozen=True):
 class Resumed(_OfHouse, frozen=True):
     table: str | None
     reason: str
+    brand: str | None = None
 
     writers = (Who.OPS,)
 
 
 class StaffKeyIssued(_OfHouse, frozen=True):
+    """A key with no `brand` covers all brands. From `expires` on it is refused."""
+
     name: str
     role: StaffRole
     hash: str
+    brand: str | None = None
+    expires: Instant | None = None
 
     writers = (Who.KEYS, Who.INIT, Who.RESTORE)
 
@@ -147,6 +165,7 @@ class LogRestored(_OfHouse, frozen=True):
 HouseEvent = (
     StoreCreated
     | TableConfigured
+    | BrandConfigured
     | Paused
     | Resumed
     | StaffKeyIssued

@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from schemas.fields import MAX_COPIES
+from schemas.fields import MAX_COPIES, MAX_DECIMALS
 from service.clock import Instant
+from service.domain.brands import MAIN, UTC
 from service.domain.events.declaration import Scope, StoredEvent, Unique, UniqueIds, Who, Writers
 from service.domain.game.tower import Outcome, Row, Rules, Terms
 
@@ -37,9 +38,18 @@ class LimitPeriod(StrEnum):
 
 
 class AccountOpened(StoredEvent, frozen=True):
-    """A `seamless` player's money stays in the operator's wallet. Any other has a purse."""
+    """A `seamless` player's money stays in the operator's wallet. Any other has a purse.
+
+    An account of the main brand in the store's currency has no `currency`, `decimals` or
+    `house_seq`. `decimals` and `time_zone` repeat the house's, so that a history folds by itself.
+    """
 
     seamless: bool = False
+    brand: str = MAIN
+    currency: str | None = None
+    decimals: Annotated[int, Meta(ge=0, le=MAX_DECIMALS)] = 0
+    time_zone: str = UTC
+    house_seq: int = 0
 
     trail = Scope.ACCOUNTS
 

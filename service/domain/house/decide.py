@@ -2,7 +2,14 @@
 
 from msgspec.structs import asdict, replace
 
-from service.domain.events.house import HouseEvent, Paused, Resumed, TableConfigured
+from service.domain.brands import MAIN, Brand, BrandCurrency
+from service.domain.events.house import (
+    BrandConfigured,
+    HouseEvent,
+    Paused,
+    Resumed,
+    TableConfigured,
+)
 from service.domain.game.tables import Table
 from service.domain.house.guards import InvalidTableLimits, check
 from service.domain.house.state import NO_EDGE, House, evolve
@@ -23,13 +30,20 @@ class ApplyTables(Command, frozen=True):
     reason: str | None = None
 
 
+class ApplyBrands(Command, frozen=True):
+    """Record those of `brands` that are new or changed. Brands left out stay as they are."""
+
+    brands: tuple[Brand, ...]
+    reason: str | None = None
+
+
 class ChangeTableLimits(Command, frozen=True):
     table: str
     limits: dict[str, int]
     reason: str
 
 
-HouseCommand = Enact | ApplyTables | ChangeTableLimits
+HouseCommand = Enact | ApplyTables | ApplyBrands | ChangeTableLimits
 
 
 def decide(house: House, command: HouseCommand) -> list[HouseEvent]:
@@ -57,7 +71,7 @@ def check_rounding(table: Table) -> None:
 
 def _propose(house: House, command: HouseCommand) -> list[HouseEvent]:
     match command:
-        case Enact((Resumed(str(table)) as resumed,)) if table in house.unconfirmed_tables:
+        case Enact((Resumed(str(table), _, None) as resumed,)) if table in house.unconfirmed_tables:
             # Any verifier must find a pause in the log before the event that lifts it.
             own_pause = [resumed] if table in house.paused_tables else []
             return [*own_pause, Paused(table, NO_EDGE), resumed]
@@ -65,9 +79,22 @@ def _propose(house: House, command: HouseCommand) -> list[HouseEvent]:
             return list(events)
         case ApplyTables(tables, reason):
             return [configured(new, reason) for new in tables if new != house.tables.get(new.id)]
+        case ApplyBrands(brands, reason):
+            whole = (_completed(house, brand) for brand in brands)
+            changed_brands = (new for new in whole if new != house.brands.get(new.id))
+            return [BrandConfigured(**asdict(new), reason=reason) for new in changed_brands]
         case ChangeTableLimits(table, limits, reason):
             check_rounding(changed := replace(house.table(table), **limits))
             return [configured(changed, reason)]
+
+
+def _completed(house: House, brand: Brand) -> Brand:
+    """A currency that is left out is withdrawn, but for the store's own in the main brand."""
+    before = house.brands.get(brand.id, brand).currencies
+    kept = {code: replace(currency, withdrawn=True) for code, currency in before.items()}
+    if brand.id == MAIN:
+        kept[house.currency] = BrandCurrency(house.decimals)
+    return replace(brand, currencies=kept | brand.currencies)
 
 
 def _supposing(house: House, event: HouseEvent) -> House:

@@ -2,6 +2,7 @@
 
 from typing import assert_never
 
+from service.domain.brands import Brand
 from service.domain.events import house as events
 from service.domain.game.tables import Table
 from service.domain.house.keyring import rotation_text
@@ -20,6 +21,13 @@ class TermsFixed(Conflict):
 
 class InvalidTableLimits(InvalidValue):
     """A table's limits contradict each other."""
+
+
+class InvalidBrand(InvalidValue):
+    """A brand contradicts the store's tables, or changes what is fixed for good."""
+
+    def __init__(self, brand: Brand, key: str, complaint: str) -> None:
+        super().__init__(f"Brand {brand.id!r}, {key}: {complaint}")
 
 
 class AlreadyPaused(Conflict):
@@ -55,13 +63,17 @@ def check(house: House, event: events.HouseEvent) -> None:
                 raise StoreExists(f"This Redis already holds the store {house.store}.")
         case events.TableConfigured():
             _check_table(house, event)
-        case events.Paused(table):
-            if _paused_itself(house, table):
-                raise AlreadyPaused(f"{table or 'The house'} is paused already.")
-        case events.Resumed(table):
-            if not _paused_itself(house, table):
-                raise NotPaused(f"{table or 'The house'} has no pause of its own to lift.")
-        case events.StaffKeyIssued(name):
+        case events.BrandConfigured():
+            _check_brand(house, event)
+        case events.Paused(table, brand=brand):
+            if _paused_itself(house, table, brand):
+                raise AlreadyPaused(f"{table or brand or 'The house'} is paused already.")
+        case events.Resumed(table, brand=brand):
+            if not _paused_itself(house, table, brand):
+                raise NotPaused(f"{table or brand or 'The house'} has no pause of its own to lift.")
+        case events.StaffKeyIssued(name, brand=brand):
+            if brand is not None:
+                house.brand(brand)
             if house.staff_named(name):
                 raise KeyExists(f"The name {name!r} was used before. Give the new key a new name.")
         case events.StaffKeyRevoked(name):
@@ -89,8 +101,23 @@ def check(house: House, event: events.HouseEvent) -> None:
             assert_never(event)
 
 
-def _paused_itself(house: House, table: str | None) -> bool:
+def _paused_itself(house: House, table: str | None, brand: str | None) -> bool:
+    if brand is not None:
+        return (house.brand(brand).id, table and house.table(table).id) in house.brand_pauses
     return house.paused if table is None else house.table(table).id in house.paused_tables
+
+
+def _check_brand(house: House, brand: Brand) -> None:
+    """The main brand exists from the first event, so only the second can set its time zone."""
+    before = house.brands.get(brand.id, brand)
+    if brand.time_zone != before.time_zone and house.head.seq > 1:
+        raise InvalidBrand(brand, "time_zone", f"It is {before.time_zone}, and is fixed for good.")
+    if dropped := before.currencies.keys() - brand.currencies.keys():
+        raise InvalidBrand(brand, "currencies", f"{min(dropped)} can be withdrawn, not removed.")
+    for code, currency in brand.currencies.items():
+        if (fixed := house.currencies.get(code, currency).decimals) != currency.decimals:
+            complaint = f"{code} has {fixed} decimals in this store, and that is fixed for good."
+            raise InvalidBrand(brand, f"currencies.{code}.decimals", complaint)
 
 
 def _check_table(house: House, table: Table) -> None:

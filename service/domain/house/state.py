@@ -1,13 +1,14 @@
 """The house as its history leaves it, and `evolve`, which folds recorded facts and checks none."""
 
 import re
-from typing import assert_never
+from typing import Protocol, assert_never
 
 from msgspec import Struct, convert, to_builtins
 from msgspec.structs import replace
 from pyrsistent import PMap, PSet, PVector, pmap, pset, pvector
 
 from service.clock import Instant
+from service.domain.brands import MAIN, Brand, BrandCurrency
 from service.domain.events import house as events
 from service.domain.events.records import Entry
 from service.domain.game.tables import Table
@@ -32,6 +33,19 @@ class TableNotFound(NotFound):
     """No table has this id."""
 
 
+class BrandNotFound(NotFound):
+    """No brand has this id."""
+
+
+class Account(Protocol):
+    """A player, or the event that opened their account. A `currency` of None is the store's."""
+
+    @property
+    def currency(self) -> str | None: ...
+    @property
+    def decimals(self) -> int: ...
+
+
 class Retirement(Struct, frozen=True):
     seq: int
     lost: bool
@@ -46,6 +60,9 @@ class House(Struct, frozen=True):
 
     A Timeline keeps every past state. What grows without bound is therefore in persistent
     collections, so that each state shares its items with the one before.
+
+    `brands` always has the main brand, and `currencies` all that any brand ever had. Each of
+    `brand_pauses` is a brand and one of its tables, or None for all of them.
 
     `unconfirmed_tables` favour the player, and nobody chose them. They count as paused, with no
     event, until ops resumes them. The verifier ignores that, since old logs hold bets at them.
@@ -64,6 +81,9 @@ class House(Struct, frozen=True):
     seed_keys: PVector[str] = pvector()
     retired: PMap[str, Retirement] = pmap()
     tables: dict[str, Table] = {}
+    brands: dict[str, Brand] = {}
+    currencies: dict[str, Money] = {}
+    brand_pauses: frozenset[tuple[str, str | None]] = frozenset()
     paused_tables: frozenset[str] = frozenset()
     unconfirmed_tables: frozenset[str] = frozenset()
     paused: bool = False
@@ -78,7 +98,14 @@ class House(Struct, frozen=True):
 
     @property
     def money(self) -> Money:
+        """The store's own currency."""
         return Money(self.currency, self.decimals)
+
+    def money_in(self, currency: str) -> Money:
+        return self.currencies[currency]
+
+    def money_of(self, account: Account) -> Money:
+        return Money(account.currency, account.decimals) if account.currency else self.money
 
     @property
     def auditors_key(self) -> str:
@@ -103,7 +130,18 @@ class House(Struct, frozen=True):
             raise TableNotFound(f"There is no table {table_id!r}. The tables are: {known}.")
         return self.tables[table_id]
 
-    def is_paused(self, table_id: str | None) -> bool:
+    def brand(self, brand_id: str) -> Brand:
+        if brand_id not in self.brands:
+            raise BrandNotFound(f"There is no brand {brand_id!r}.")
+        return self.brands[brand_id]
+
+    def has_paused(self, brand_id: str | None, table_id: str | None) -> bool:
+        """Whether this brand has a pause of its own that covers the table."""
+        return not self.brand_pauses.isdisjoint([(brand_id, None), (brand_id, table_id)])
+
+    def is_paused(self, table_id: str | None, brand_id: str | None = None) -> bool:
+        if self.has_paused(brand_id, table_id):
+            return True
         return self.paused or table_id in self.paused_tables or table_id in self.unconfirmed_tables
 
     def staff_named(self, name: str) -> events.StaffKeyIssued | None:
@@ -123,7 +161,14 @@ def evolve(house: House, entry: Entry) -> House:
     match event:
         case events.StoreCreated(store, shards, demo, currency, decimals, log_key):
             house = House(house.head, store, shards, demo, currency, decimals)
-            return replace(house, log_keys=(log_key,), chain_starts=(log_key,))
+            main = Brand(id=MAIN, name="Main", currencies={currency: BrandCurrency(decimals)})
+            return replace(_with_brand(house, main), log_keys=(log_key,), chain_starts=(log_key,))
+        case events.BrandConfigured():
+            return _with_brand(house, convert(to_builtins(event), Brand))
+        case events.Paused(table_id, brand=str(brand)):
+            return replace(house, brand_pauses=house.brand_pauses | {(brand, table_id)})
+        case events.Resumed(table_id, brand=str(brand)):
+            return replace(house, brand_pauses=house.brand_pauses - {(brand, table_id)})
         case events.TableConfigured():
             if _is_losing_default(house, event):
                 house = replace(house, unconfirmed_tables=house.unconfirmed_tables | {event.id})
@@ -165,6 +210,13 @@ def evolve(house: House, entry: Entry) -> House:
             return replace(house, epoch=epoch, paused=True, held=True, in_doubt=doubt)
         case _:
             assert_never(event)
+
+
+def _with_brand(house: House, brand: Brand) -> House:
+    currencies = {code: Money(code, each.decimals) for code, each in brand.currencies.items()}
+    return replace(
+        house, brands=house.brands | {brand.id: brand}, currencies=house.currencies | currencies
+    )
 
 
 def _is_losing_default(house: House, event: events.TableConfigured) -> bool:

@@ -14,11 +14,13 @@ class OpenAccount(Command, frozen=True):
 class EnsureAccount(Command, frozen=True):
     """Open the account unless it is open.
 
-    With a `seamless` of None, an existing account may be of either kind, and a new one gets a
-    purse.
+    An existing account must be as the fields say that are not None. A new one is by default of the
+    main brand, in the brand's only currency, and has a purse if it may.
     """
 
     seamless: bool | None = None
+    brand: str | None = None
+    currency: str | None = None
 
 
 class Deposit(Command, frozen=True):

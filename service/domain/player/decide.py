@@ -9,6 +9,7 @@ from service.domain.house.state import House
 from service.domain.player import commands, guards, play, refusals, seamless
 from service.domain.player.dealer import Dealer
 from service.domain.player.limits import loosens
+from service.domain.player.opening import ensure_account
 from service.domain.player.state import Player
 
 PLAY_GOLD = 5000
@@ -54,9 +55,10 @@ def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> E
             if player.exists:
                 state = "closed, and its id stays taken" if player.closed else "open already"
                 raise refusals.PlayerExists(f"The account {player.id} is {state}.")
-            return [events.AccountOpened(), dealer.commit(1)]
+            with_purse = commands.EnsureAccount(currency=dealer.house.currency)
+            return ensure_account(player, with_purse, dealer)
         case commands.EnsureAccount():
-            return _ensure_account(player, command, dealer)
+            return ensure_account(player, command, dealer)
         case commands.Deposit(amount, reference, provider):
             guards.check_deposit(player, amount, dealer.now, dealer.house.money)
             return [events.Deposited(amount, reference, provider)]
@@ -107,17 +109,6 @@ def check_demo(house: House) -> None:
 def _asked(command: commands.PlayerCommand) -> commands.PlayerCommand | events.PlainControl:
     """An Enact is known by its event."""
     return command.event if isinstance(command, commands.Enact) else command
-
-
-def _ensure_account(player: Player, command: commands.EnsureAccount, dealer: Dealer) -> Events:
-    if not player.exists:
-        return [events.AccountOpened(seamless=bool(command.seamless)), dealer.commit(1)]
-    if command.seamless not in (None, player.wallet is not None):
-        kind = "seamless" if player.wallet else "purse"
-        raise refusals.WrongWallet(
-            f'The account {player.id} was opened with the wallet "{kind}", and that cannot change.'
-        )
-    return []
 
 
 def _withdraw(player: Player, command: commands.Withdraw, house: House) -> Events:

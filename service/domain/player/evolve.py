@@ -61,8 +61,8 @@ def evolve(player: Player, entry: Entry) -> Player:
         case events.WalletBalanceReported(balance):
             return _with_balance(player, balance)
 
-        case events.AccountOpened(seamless):
-            return _with_wallet(player) if seamless else player
+        case events.AccountOpened():
+            return _open(player, event)
         case events.Deposited(amount):
             deposited = player.deposited.plus(amount, record.at)
             return _transfer(replace(player, deposited=deposited), amount)
@@ -92,6 +92,18 @@ def evolve(player: Player, entry: Entry) -> Player:
             raise CorruptLog(f"{record.type} does not belong in {record.history}.")
         case _:
             assert_never(event)
+
+
+def _open(player: Player, opened: events.AccountOpened) -> Player:
+    return replace(
+        player,
+        wallet=Wallet() if opened.seamless else None,
+        brand=opened.brand,
+        currency=opened.currency,
+        decimals=opened.decimals,
+        time_zone=opened.time_zone,
+        house_seq=opened.house_seq,
+    )
 
 
 def _transfer(player: Player, amount: int) -> Player:

@@ -99,6 +99,18 @@ class WrongWallet(Conflict):
     """The account has the other kind of wallet: a purse, or the operator's."""
 
 
+class WrongBrand(Conflict):
+    """The account belongs to another brand."""
+
+
+class WrongCurrency(Conflict):
+    """The account is in another currency."""
+
+
+class NotOffered(Conflict):
+    """The brand does not offer this table or currency, or is itself withdrawn."""
+
+
 class WalletPending(Conflict):
     """The wallet has yet to confirm the player's last debit, credit or rollback."""
 
@@ -121,6 +133,14 @@ class NotOwed(Conflict):
 
 class TableRequired(InvalidValue):
     """A seamless player's bet must name its table."""
+
+
+class InvalidPlayerId(InvalidValue):
+    """Outside the main brand an id starts with its own brand and a colon."""
+
+
+class InvalidCurrency(InvalidValue):
+    """A new account must name one of its brand's currencies."""
 
 
 class InvalidStake(InvalidValue):

@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from service.domain.brands import MAIN, UTC
 from service.domain.events.player import (
     BetPlaced,
     BetRequested,
@@ -141,7 +142,8 @@ class Wallet(Struct, frozen=True, gc=False):
 class Player(Struct, frozen=True, gc=False):
     """`hand` is the latest hand, open or not. `seed` is the open hand's, or else the next one's.
 
-    `net` is all payouts less their stakes. Only a seamless player has a `wallet`.
+    `net` is all payouts less their stakes. Only a seamless player has a `wallet`. `currency` is
+    None for the main brand in the store's currency, so ask `House.money_of`.
     """
 
     id: str
@@ -163,6 +165,10 @@ class Player(Struct, frozen=True, gc=False):
     net: int = 0
     wallet: Wallet | None = None
     closed: bool = False
+    brand: str = MAIN
+    currency: str | None = None
+    decimals: int = 0
+    time_zone: str = UTC
 
     @property
     def exists(self) -> bool:

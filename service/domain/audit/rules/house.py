@@ -50,7 +50,8 @@ def check_house_event(entry: Entry, house: Timeline) -> None:
             _check_sizes(event.sizes, before, entry)
             _check_restore(entry, house)
         case (
-            events.Paused()
+            events.BrandConfigured()
+            | events.Paused()
             | events.Resumed()
             | events.StaffKeyRevoked()
             | events.StaffTokensRevoked()

@@ -22,7 +22,6 @@ from service.domain.events.house import SeedKeyRetired
 from service.domain.house.keyring import Keyring
 from service.domain.ledger.period import Period, date_of
 from service.reconciliation.sweep import sweep_all
-from service.reports.report import report
 from service.settings import Settings
 from service.store.database.findings import count_findings
 from service.store.redis.connection import connect
@@ -49,7 +48,7 @@ def rehearse(source: DataFolder, keyring: Keyring, export: Path | None) -> Rehea
 def _problems(casino: Casino) -> Iterator[str]:
     sweep_all(casino)
     today = date_of(casino.clock())
-    books = report(casino, Period.asked(None, None, today))
+    books = Standing(casino).view(Period.of(today))
     if books["status"] != "balanced":
         yield f"The restored books are not balanced. Their status is `{books['status']}`."
     if findings := count_findings(casino.database):

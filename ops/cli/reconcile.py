@@ -15,7 +15,9 @@ from service.casino import Casino
 from service.domain.ledger.period import DAY, ONE_DAY, Period, date_of
 from service.integrity.scrub import scrub
 from service.reconciliation.sweep import sweep_all
-from service.reports.report import report, series_csv
+from service.reports.reconciliation import report
+from service.reports.standing import Standing
+from service.reports.totals import series_csv
 from service.statements.comparison import compare_statement
 from service.statements.reading.cells import MAX_BYTES
 from service.validation import validated
@@ -68,20 +70,21 @@ def reconcile(
         )
     open_database(casino)
     catch_up(casino)
+    house = casino.house.current()
     if statement:
-        result = compare_statement(casino, statement.read(MAX_BYTES + 1), asked, ACTOR)
+        file = statement.read(MAX_BYTES + 1)
+        result = compare_statement(casino.log, house.money, casino.clock_guard, file, asked, ACTOR)
     else:
         _check(casino)
         period = Period.asked(asked.get("first"), asked.get("last"), today)
-        result = report(casino, period)
+        standing = Standing(casino)
+        result = report(casino.database, house, standing, period)
     if as_csv:
-        click.echo(series_csv(casino, period, DAY), nl=False)
+        click.echo(series_csv(casino.database, house.money, standing, period, DAY), nl=False)
     elif as_json:
         print_json(result)
     else:
-        click.echo(
-            (comparison_text if statement else report_text)(result, casino.house.current().money)
-        )
+        click.echo((comparison_text if statement else report_text)(result, house.money))
     if result["status"] != "balanced":
         raise SystemExit(1)
 

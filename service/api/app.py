@@ -32,13 +32,31 @@ from service.api.throttle import Throttle
 from service.casino import Casino
 from service.http.errors import refuse_http
 from service.http.routing import NUMBERED, Route
-from service.reports import back_office, breaks, timelines, totals
+from service.reports import (
+    actions,
+    balances,
+    breaks,
+    closed_days,
+    concerns,
+    hands,
+    luck,
+    open_hands,
+    player_statement,
+    players,
+    reconciliation,
+    rounds,
+    totals,
+    transfers,
+)
 from service.reports.feed import route as feed
 from service.statements import routes as statements
 from service.web import pages
 
 _FOR_PLAY = (accounts, sessions, play, wallet, history, tables, odds)
-_REPORTS = (totals, breaks, timelines, statements, back_office, feed)
+_REPORTS = (
+    *(reconciliation, totals, closed_days, breaks, hands, rounds, actions, luck, concerns, feed),
+    *(statements, player_statement, players, open_hands, transfers, balances),
+)
 _FOR_STAFF = (controls, traces, proofs, audit, *_REPORTS, monitoring)
 ROUTES = tuple(route for module in (*_FOR_PLAY, *_FOR_STAFF) for route in module.routes)
 

@@ -4,7 +4,7 @@ from itertools import islice
 
 from flask import Response, request
 
-from schemas import audit, concerns
+from schemas import audit
 from schemas.paging import page_of
 from service.http.auth import OVERSEERS
 from service.http.routing import BYTES, Call, Routes, page
@@ -12,7 +12,6 @@ from service.http.views import View
 from service.integrity.export import export_bounds
 from service.integrity.proofs import check_shard
 from service.log.checkpoints import ExportBounds
-from service.reports.concerns import LiveConcerns, live_concerns
 from service.store.database.findings import findings_from
 
 JSON_LINES = "application/jsonl"
@@ -33,12 +32,6 @@ def list_findings(call: Call) -> View:
     found = list(islice(findings_from(call.casino.database, (shard, index)), limit + 1))
     following = "{}-{}".format(*found[limit][0]) if len(found) > limit else None
     return page([fault for _, fault in found[:limit]], following)
-
-
-@routes.add("GET /v1/audit/concerns", allow=OVERSEERS, answer=concerns.ConcernReport)
-def list_concerns(call: Call) -> LiveConcerns:
-    """Conduct in the live log that is lawful event by event, and suspect in sum."""
-    return live_concerns(call.casino)
 
 
 @routes.add("GET /v1/audit/shards", allow=OVERSEERS, answer=audit.Cut)

@@ -1,20 +1,17 @@
-"""The odds of a player's next row, and the luck report."""
+"""The odds of a player's next row."""
 
 from fractions import Fraction
 
 from schemas import odds as schemas
-from service.domain.ledger.period import date_of
-from service.domain.odds.luck_report import LuckReport
 from service.domain.odds.next_row import next_row_odds
 from service.domain.player.play import check_hand_exists
 from service.domain.player.refusals import HandEnded
 from service.domain.player.state import Hand
-from service.http.auth import OVERSEERS, READS_PLAYER
+from service.http.auth import READS_PLAYER
 from service.http.calls import read_player
 from service.http.routing import Call, Routes
 from service.http.views import View, player_view
 from service.refusals import Forbidden
-from service.reports.report import luck_of
 
 routes = Routes("Odds")
 
@@ -37,14 +34,6 @@ def get_odds(call: Call, player_id: str, number: int) -> View:
         **{fate: float(chance) for fate, chance in chances.items()},
         "exact": {fate: f"{c.numerator}/{c.denominator}" for fate, c in chances.items()},
     }
-
-
-@routes.add(
-    "GET /v1/reports/luck", allow=OVERSEERS, query=schemas.LuckQuery, answer=schemas.LuckReport
-)
-def get_luck_report(call: Call) -> LuckReport:
-    """Each table's return against its ceiling and control limit, and the alarms of seven days."""
-    return luck_of(call.casino, call.query.get("to") or date_of(call.casino.clock()))
 
 
 def _open_hand(call: Call, player_id: str, number: int) -> Hand:

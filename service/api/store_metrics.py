@@ -19,7 +19,8 @@ from service.projections.ledger.periods import summary
 from service.reconciliation.closing import days_to_close
 from service.recovery.trim import trimmable
 from service.refusals import Refusal
-from service.reports.report import Standing, luck_of
+from service.reports.luck import luck_of
+from service.reports.standing import Standing
 from service.store.database.connection import DatabaseUnavailable
 from service.store.database.identity import WrongDatabase
 from service.store.redis.safety import Severity, inspect_servers, is_waived
@@ -121,7 +122,9 @@ class StoreMetrics(Collector):
         yield _gauge(
             "findings", "Faults that the verifier has found, closed or not.", standing.findings
         )
-        alarms = luck_of(self._casino, today.last).alarm_counts
+        alarms = luck_of(
+            self._casino.database, self._casino.house.current(), today.last
+        ).alarm_counts
         yield _gauges("luck_alarms", "Alarms of the last seven days.", "kind", alarms)
 
     def _workers(self, standing: Standing) -> Iterator[Metric]:

@@ -1,5 +1,7 @@
 """Listing breaks, and closing one with a note."""
 
+from msgspec.structs import asdict
+
 from schemas import reports
 from schemas.paging import page_of
 from schemas.report_queries import BreaksQuery
@@ -10,8 +12,7 @@ from service.http.errors import REPLAYED
 from service.http.paging import first_page
 from service.http.routing import Call, Routes, page
 from service.http.views import View
-from service.reconciliation.breaks import close_break, closed_breaks, open_breaks
-from service.reports.report import break_view
+from service.reconciliation.breaks import Tracked, close_break, closed_breaks, open_breaks
 
 routes = Routes("Reports")
 
@@ -45,3 +46,11 @@ def close_break_with_note(call: Call, break_id: str) -> View:
     if replayed:
         call.headers |= REPLAYED
     return break_view(closed)
+
+
+def break_view(tracked: Tracked) -> View:
+    return asdict(tracked.found) | {
+        "status": "closed" if tracked.closed else "open",
+        "acknowledged": tracked.acknowledged,
+        "closed": tracked.closed,
+    }

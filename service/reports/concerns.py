@@ -5,6 +5,7 @@ from functools import cache, partial
 
 from msgspec import Struct
 
+from schemas.concerns import ConcernReport
 from service.casino import Casino
 from service.clock import Instant, unix_time
 from service.domain.audit.conduct.assessment import concerns_in, left_open
@@ -18,12 +19,15 @@ from service.domain.audit.conduct.returns import (
     known_returns,
 )
 from service.domain.audit.reports.audit_report import UNVOUCHED, Unvouched
+from service.http.auth import OVERSEERS
+from service.http.routing import Call, Routes
 from service.play.idle_hands import untouched_since
 from service.projections import luck
 from service.projections.lag import lags
 from service.projections.verifier import incidents
 from service.store.files.table_file import shipped_tables
 
+routes = Routes("Audit")
 _shipped_returns = cache(lambda: known_returns(shipped_tables()))
 
 
@@ -36,7 +40,10 @@ class LiveConcerns(Struct, frozen=True):
     lag: int
 
 
-def live_concerns(casino: Casino) -> LiveConcerns:
+@routes.add("GET /v1/audit/concerns", allow=OVERSEERS, answer=ConcernReport)
+def list_concerns(call: Call) -> LiveConcerns:
+    """Conduct in the live log that is lawful event by event, and suspect in sum."""
+    casino = call.casino
     house, database = casino.house.refresh(), casino.database
     lag = lags(casino)[casino.verifier.name].events
     with database.snapshot():

@@ -1,19 +1,77 @@
 """One player's statement: every event that moved their gold in a period, with running balances."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
 
+from flask import Response
+
+from schemas import reports
+from schemas.report_queries import PlayerStatementQuery
 from service.domain.events.records import Record
 from service.domain.ledger.period import Period
 from service.domain.ledger.postings import Book, Posting
 from service.domain.ledger.totals import Totals
 from service.domain.player.state import Player
+from service.http.auth import READS_PLAYER
+from service.http.calls import read_player, shown_record
+from service.http.paging import first_page
+from service.http.routing import Call, Routes, page
+from service.http.views import View
 from service.log.envelope import history_of
 from service.projections.ledger.reading import book_at, book_before, postings
-from service.reports.report import View
+from service.reports.queries import (
+    CSV,
+    PeriodTooLong,
+    csv_answer,
+    period_of,
+    wants_csv,
+)
 from service.store.log import Log
 
+routes = Routes("Reports")
+MAX_CSV_LINES = 50_000
+_LINE_COLUMNS = (
+    "at",
+    "seq",
+    "type",
+    "table",
+    "hand",
+    "reference",
+    "amount",
+    "purse",
+    "stack",
+    "in_play",
+)
 _TOTALS = ("deposits", "withdrawals", "adjustments", "hands", "stakes", "payouts", "wallet_net")
 _STRETCH, _LONGEST_STRETCH = 256, 2**14  # events
+
+
+@routes.add(
+    "GET /v1/players/{id}/statement",
+    allow=READS_PLAYER,
+    query=PlayerStatementQuery,
+    answer=reports.PlayerStatement,
+    also=(CSV,),
+)
+def get_player_statement(call: Call, player_id: str) -> View | Response:
+    """Every move of the player's gold in a period, in `order`. The CSV holds all its pages."""
+    period, limit = period_of(call), call.query["limit"]
+    player, shown = read_player(call, player_id), partial(shown_record, call)
+    statement = PlayerStatement(call.casino.log, player, period, shown)
+    listing = statement.lines if call.query["order"] == "oldest" else statement.newest_first
+    if wants_csv(call):
+        lines = list(islice(listing(), MAX_CSV_LINES + 1))
+        if len(lines) > MAX_CSV_LINES:
+            raise PeriodTooLong(
+                f"A file may hold {MAX_CSV_LINES:,} lines. Ask for fewer days, or read the JSON."
+            )
+        return csv_answer(
+            call, f"{player_id}-{period.first}-to-{period.last}", _LINE_COLUMNS, lines
+        )
+    lines = list(islice(listing(call.query.get("after", 0)), limit + 1))
+    about = {"player": player_id, "from": period.first, "to": period.last} | statement.summary()
+    return about | page(*first_page(lines, limit, lambda line: str(line["seq"])))
 
 
 class PlayerStatement:

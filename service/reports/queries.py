@@ -5,15 +5,23 @@ from collections.abc import Iterable, Mapping, Sequence
 from flask import Response
 
 from service.clock import instant
+from service.domain.events.records import Record, decode
 from service.domain.ledger.period import Period, date_of
 from service.http.routing import Call, page
 from service.http.views import View
+from service.log.envelope import CorruptLog
 from service.projections.lag import PATIENCE_SECONDS, lags
+from service.refusals import InvalidValue
 from service.store.database import positions
 from service.store.database.timeline import Page, Window
 from service.store.files.sheets import write_csv
+from service.store.log import Log
 
 CSV = "text/csv"
+
+
+class PeriodTooLong(InvalidValue):
+    """The answer would have too many rows."""
 
 
 def period_of(call: Call) -> Period:
@@ -64,3 +72,10 @@ def csv_answer(
 def download(name: str, file: bytes) -> Response:
     headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
     return Response(file, headers=headers, mimetype=CSV)
+
+
+def records_at(log: Log, places: Sequence[tuple[int, int]]) -> list[Record]:
+    found = log.at(places)
+    if None in found:
+        raise CorruptLog("An index lists an event that the log lacks. Run `rebuild`.")
+    return [decode(raw) for raw in found if raw]

@@ -1,33 +1,26 @@
-"""The report, its series over time, and the days that are closed."""
+"""The totals of each hour, day or month of a period."""
+
+from datetime import datetime
+from typing import Any
 
 from flask import Response
 
 from schemas import reports
-from schemas.paging import page_of
-from schemas.report_queries import ClosedDaysQuery, ReportQuery, SeriesQuery
-from service.clock import END_OF_TIME
-from service.domain.ledger.period import DAY, INTERVALS
+from schemas.report_queries import SeriesQuery
+from service.domain.ledger.figures import Summary, with_return
+from service.domain.ledger.period import DAY, HOUR, INTERVALS, MONTH, Period, start_of
+from service.domain.money import Money
 from service.http.auth import OVERSEERS
-from service.http.paging import first_page
-from service.http.routing import Call, Routes, page
+from service.http.routing import Call, Routes
 from service.http.views import View
-from service.reconciliation.sweep import closed_days
-from service.reports.queries import CSV, download, period_of, wants_csv
-from service.reports.report import Standing, report, series_csv, series_views
+from service.projections.ledger.periods import series
+from service.reports.queries import CSV, PeriodTooLong, download, period_of, wants_csv
+from service.reports.standing import Standing
+from service.store.database.connection import Database
+from service.store.files.sheets import TOTALS_COLUMNS, WALLET_COLUMNS, write_csv
 
 routes = Routes("Reports")
-
-
-@routes.add(
-    "GET /v1/reports/reconciliation",
-    allow=OVERSEERS,
-    query=ReportQuery,
-    answer=reports.Report,
-    also=(CSV,),
-)
-def get_report(call: Call) -> View | Response:
-    """Whether the books balance, and the totals of a period. As CSV, by day and table."""
-    return _as_csv(call, DAY) if wants_csv(call) else report(call.casino, period_of(call))
+MAX_SERIES_DAYS = {HOUR: 93, DAY: 3660, MONTH: 36_600}
 
 
 @routes.add(
@@ -37,32 +30,40 @@ def get_series(call: Call) -> View | Response:
     """The totals of each hour, day or month of a period, for the house and for each table."""
     period, interval = period_of(call), call.query["interval"]
     if wants_csv(call):
-        return _as_csv(call, INTERVALS[interval])
+        return series_download(call, INTERVALS[interval])
     standing = Standing(call.casino).view(period)
-    steps = series_views(call.casino, period, INTERVALS[interval])
+    steps = _steps(call.casino.database, period, INTERVALS[interval])
     return standing | {"interval": interval, "items": steps}
 
 
-@routes.add(
-    "GET /v1/reports/days",
-    allow=OVERSEERS,
-    query=ClosedDaysQuery,
-    answer=page_of(reports.ClosedDay),
-)
-def list_closed_days(call: Call) -> View:
-    """Closed days with the totals that the log records for them, newest first."""
-    first = str(call.query.get("first", ""))
-    last, after = (str(call.query.get(name, END_OF_TIME)) for name in ("last", "after"))
-    days = [
-        {"day": closed.day, "closed_at": record.at, "seq": record.seq, "totals": closed.totals}
-        for record, closed in reversed(closed_days(call.casino))
-        if first <= closed.day <= last and closed.day < after
-    ]
-    return page(*first_page(days, call.query["limit"], lambda each: str(each["day"])))
+def series_download(call: Call, kind: int) -> Response:
+    casino, period = call.casino, period_of(call)
+    file = series_csv(casino.database, casino.house.current().money, Standing(casino), period, kind)
+    return download(f"totals-{period.first}-to-{period.last}", file)
 
 
-def _as_csv(call: Call, kind: int) -> Response:
-    period = period_of(call)
-    return download(
-        f"totals-{period.first}-to-{period.last}", series_csv(call.casino, period, kind)
-    )
+def _steps(database: Database, period: Period, kind: int) -> list[dict[str, Any]]:
+    if (period.last - period.first).days >= (most := MAX_SERIES_DAYS[kind]):
+        raise PeriodTooLong(f"At this interval a series may span {most} days. Ask for fewer.")
+    return [_step_view(span, figures) for span, figures in series(database, period, kind)]
+
+
+def series_csv(
+    database: Database, money: Money, standing: Standing, period: Period, kind: int
+) -> bytes:
+    """Each step has a row for the whole house, and then one for each table.
+
+    Every row says how far it can be trusted, so that a saved file still shows that.
+    """
+    about, rows = standing.view(period), []
+    for step in _steps(database, period, kind):
+        start = datetime.fromisoformat(step["start"])
+        when = about | {"date": start.date(), "hour": start.hour}
+        rows += [when | row for row in (step | {"table": "(all)"}, *step["tables"])]
+    columns = ("date", "hour") if kind == HOUR else ("date",)
+    return write_csv((*columns, *TOTALS_COLUMNS, "status", "as_of", *WALLET_COLUMNS), rows, money)
+
+
+def _step_view(span: str, figures: Summary) -> dict[str, Any]:
+    tables = [{"table": table, **with_return(play)} for table, play in figures.tables().items()]
+    return {"start": start_of(span), **with_return(figures.totals()), "tables": tables}

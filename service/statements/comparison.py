@@ -9,10 +9,10 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from service.casino import Casino
-from service.domain.ledger.period import Period, date_of
+from service.clock import Clock, Instant
+from service.domain.ledger.period import Period
+from service.domain.money import Money
 from service.projections.lag import Lag, lag_at
-from service.reports.report import View
 from service.statements import tables
 from service.statements.kept_comparisons import keep
 from service.statements.matching.entries import StatementLine
@@ -31,25 +31,26 @@ from service.statements.reading.reader import read_statement
 from service.statements.tables import ComparisonRecord
 from service.store.database import transfers
 from service.store.files.sheets import write_csv
+from service.store.log import Log
 
 SAMPLE_DAYS = 7
 _SAMPLE_ERROR = 100
 
 
 def compare_statement(
-    casino: Casino, file: bytes, asked: Mapping[str, Any], actor: str | None
-) -> View:
+    log: Log, money: Money, clock: Clock, file: bytes, asked: Mapping[str, Any], actor: str | None
+) -> dict[str, Any]:
     """`asked` is a loaded ComparisonQuery. It is kept under `actor`, if there is one."""
-    money, provider = casino.house.current().money, asked.get("provider")
+    now, provider = clock(), asked.get("provider")
     first, last = asked.get("first"), asked.get("last")
     given, stated = _layout_in(asked), Period(first, last) if first and last else None
-    saved = tables.layouts(casino.database, given.provider)
+    saved = tables.layouts(log.database, given.provider)
     lines, preview, layout = read_statement(file, money, given, saved, stated)
     period = _period([line.date for line in lines], first, last)
-    matching, counted = _match(casino, lines, period, provider)
+    matching, counted = _match(log, money, now, lines, period, provider)
     # Unlike a break in the books, a mismatch may be no more than a transfer not yet counted.
     behind = counted.events > 0 and counted.as_of < period.widened(MARGIN_DAYS).end
-    result: View = {
+    result: dict[str, Any] = {
         "id": secrets.token_hex(8) if actor else None,
         "sha256": sha256(file).hexdigest(),
         "status": "behind" if behind else "breaks" if matching.breaks else "balanced",
@@ -62,10 +63,13 @@ def compare_statement(
         "mismatches": len(matching.breaks),
     }
     if actor:
-        record = ComparisonRecord(
-            at=casino.clock_guard(), by=actor, period=period, breaks=[], **result
+        record = ComparisonRecord(at=now, by=actor, period=period, breaks=[], **result)
+        keep(
+            log.database,
+            record,
+            matching,
+            layout if given != Layout(provider=given.provider) else None,
         )
-        keep(casino, record, matching, layout if given != Layout(provider=given.provider) else None)
     return result | {
         "as_of": counted.as_of,
         "lag": counted.events,
@@ -90,32 +94,33 @@ def _layout_in(asked: Mapping[str, Any]) -> Layout:
 
 
 def _match(
-    casino: Casino, lines: list[StatementLine], period: Period, provider: str | None
+    log: Log,
+    money: Money,
+    now: Instant,
+    lines: list[StatementLine],
+    period: Period,
+    provider: str | None,
 ) -> tuple[Matching, Lag]:
-    log, now = casino.log, casino.clock()
     undone = undone_payments(lines, period)
     ours, stopped_at = read_payments(log, period.widened(MARGIN_DAYS), provider, undone)
-    elsewhere = matched_by_neighbours(tables.edge_matches(casino.database, period), period)
-    matching = compare(lines, ours, period, casino.house.current().money, elsewhere)
+    elsewhere = matched_by_neighbours(tables.edge_matches(log.database, period), period)
+    matching = compare(lines, ours, period, money, elsewhere)
     if provider and not ours and not stopped_at:
         recent, _ = read_payments(log, period.widened(MARGIN_DAYS), None)
-        known = {*transfers.providers(casino.database), *(t.provider for t in recent if t.provider)}
+        known = {*transfers.providers(log.database), *(t.provider for t in recent if t.provider)}
         if provider.casefold() not in map(str.casefold, known):
             matching.breaks.insert(0, unknown_provider(provider, sorted(known)))
     return matching, lag_at(log, stopped_at, log.sizes(), now) if stopped_at else Lag(0, now, 0)
 
 
-def sample_statement(casino: Casino) -> bytes:
+def sample_statement(log: Log, money: Money, today: date) -> bytes:
     """The last week's transfers, with one amount changed."""
-    today = date_of(casino.clock())
     week = Period(today - timedelta(SAMPLE_DAYS - 1), today)
-    ours, _ = read_payments(casino.log, week, None)
-    rows: list[View] = [asdict(each) | {"date": each.date} for each in ours]
+    ours, _ = read_payments(log, week, None)
+    rows: list[dict[str, Any]] = [asdict(each) | {"date": each.date} for each in ours]
     if rows:
         rows[len(rows) // 2]["amount"] += _SAMPLE_ERROR
-    return write_csv(
-        ("date", "reference", "player", "type", "amount"), rows, casino.house.current().money
-    )
+    return write_csv(("date", "reference", "player", "type", "amount"), rows, money)
 
 
 def _period(days: list[date], first: date | None, last: date | None) -> Period:

@@ -2,48 +2,46 @@
 
 from msgspec.structs import asdict, replace
 
-from service.casino import Casino
 from service.http.paging import first_page
+from service.http.views import View
 from service.reconciliation import break_table
-from service.reconciliation.breaks import open_breaks
-from service.reports.report import View
 from service.statements import tables
 from service.statements.matching.follow_up import breaks_of, continued, edge_matches, settled_by
 from service.statements.matching.matching import Matching
 from service.statements.reading.layouts import Layout
 from service.statements.tables import ComparisonRecord
-from service.store.database.connection import Write
+from service.store.database.connection import Database, Write
 from service.store.database.timeline import Page
 
 SOURCE = "statements"  # of their breaks
 
 
 def keep(
-    casino: Casino, record: ComparisonRecord, matching: Matching, layout: Layout | None
+    database: Database, record: ComparisonRecord, matching: Matching, layout: Layout | None
 ) -> None:
     """Store a comparison. It opens and ends no break if it compared nothing, or was `behind`."""
-    database = casino.database
     with database.transaction(exclusive=True):
         writes: list[Write] = []
         if record.compared and record.status != "behind":
-            record, writes = _followed_up(casino, record, matching)
+            record, writes = _followed_up(database, record, matching)
         if record.compared and layout:
             writes.append(tables.saved_layout(layout))
         database.write([*writes, tables.saved_comparison(record)])
 
 
-def kept_comparisons(casino: Casino, before: str, limit: int) -> Page[View]:
+def kept_comparisons(
+    database: Database, still_open: set[str], before: str, limit: int
+) -> Page[View]:
     """A page of the kept comparisons, newest first."""
-    records = tables.comparisons(casino.database, before, limit + 1)
-    still_open = {each.found.id for each in open_breaks(casino)}
+    records = tables.comparisons(database, before, limit + 1)
     records, cursor = first_page(records, limit, lambda record: record.place)
     return [_view(record, still_open) for record in records], cursor
 
 
 def _followed_up(
-    casino: Casino, record: ComparisonRecord, matching: Matching
+    database: Database, record: ComparisonRecord, matching: Matching
 ) -> tuple[ComparisonRecord, list[Write]]:
-    earlier = tables.lasting_breaks(casino.database)
+    earlier = tables.lasting_breaks(database)
     known = {each.found.id: each for each in earlier}
     found = [
         continued(each, known.get(each.found.id))

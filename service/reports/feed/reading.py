@@ -9,7 +9,6 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from service.casino import Casino
 from service.domain.events.house import LogRestored
 from service.domain.events.player import HandSettled
 from service.domain.events.records import Entry, read_entry
@@ -19,6 +18,7 @@ from service.projections.histories import hands
 from service.reports.feed.cursor import CursorLost, FeedCursor, digest_of
 from service.reports.feed.items import Item, player_item, restored_item
 from service.store.database import cursors, displaced, positions
+from service.store.house import HouseStore
 from service.store.log import CATCHING_UP, PAGE, Log
 from service.store.refusals import IndexIncomplete
 
@@ -34,11 +34,10 @@ class FeedPage(Struct, frozen=True):
     more: bool
 
 
-def read_feed(casino: Casino, after: FeedCursor | None, limit: int) -> FeedPage:
-    log = casino.log
+def read_feed(log: Log, houses: HouseStore, after: FeedCursor | None, limit: int) -> FeedPage:
     ends = cursors.positions(log.database, positions.NAME)
     # Read after `ends`, so that it knows of any restore that `ends` already reflect.
-    timeline = casino.house.refresh()
+    timeline = houses.refresh()
     house = timeline.latest
     reached, turn = (list(after.positions), after.turn) if after else ([0] * house.shards, 0)
     if len(reached) != house.shards or (after and after.epoch > house.epoch):

@@ -18,5 +18,10 @@ def list_feed_items(call: Call) -> View:
     send it as `after`, at once if `more` is true and otherwise after a pause.
     """
     after = call.query.get("after")
-    found = read_feed(call.casino, read_cursor(after) if after else None, call.query["limit"])
+    found = read_feed(
+        call.casino.log,
+        call.casino.house,
+        read_cursor(after) if after else None,
+        call.query["limit"],
+    )
     return page(found.items, found.next) | {"more": found.more}

@@ -22,6 +22,7 @@ from service.domain.events.house import SeedKeyRetired
 from service.domain.house.keyring import Keyring
 from service.domain.ledger.period import Period, date_of
 from service.reconciliation.sweep import sweep_all
+from service.reports.standing import Standing
 from service.settings import Settings
 from service.store.database.findings import count_findings
 from service.store.redis.connection import connect

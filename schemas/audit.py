@@ -6,7 +6,7 @@ from marshmallow import Schema, ValidationError, fields, pre_load, validate, val
 
 from schemas import answers
 from schemas.answer_fields import integer, list_of, nested, one_of, string, time
-from schemas.fields import digest
+from schemas.fields import digest, text
 from schemas.paging import LimitQuery, PageQuery
 
 MAX_LINES = 10_000
@@ -99,6 +99,16 @@ class EventsProof(Schema):
 class HandProof(EventsProof):
     rotations = list_of(fields.String())
     store = nested(EventsProof, null=True)
+    account = nested(EventsProof, null=True)
+
+
+class LinkRequest(Schema):
+    link = text(1024, required=True)
+
+
+class LinkedHand(Schema):
+    hand = nested(answers.Hand)
+    proof = nested(HandProof, null=True)
 
 
 class HistoryProof(Schema):

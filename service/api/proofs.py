@@ -3,10 +3,11 @@
 from schemas import audit
 from schemas.paging import PageQuery, page_of
 from service.domain.audit.reports.proofs import EventsProof, HandProof, HistoryProof
+from service.domain.player.state import Hand
 from service.http.auth import ANYONE, READS_PLAYER
 from service.http.calls import read_player, shown_line
 from service.http.routing import Call, Routes, page
-from service.http.views import View
+from service.http.views import View, hand_views
 from service.integrity.proofs import (
     NotYetCheckpointed,
     check_shard,
@@ -16,6 +17,7 @@ from service.integrity.proofs import (
 )
 from service.integrity.witnesses.cosignatures import cosigned_from
 from service.log.envelope import CorruptLog, history_of, leaf_hash
+from service.play.replay_links import LinkNotFound, read_link
 from service.projections.histories.reading import read_hand
 from service.refusals import InvalidValue
 
@@ -85,10 +87,29 @@ def prove_consistency(call: Call, shard: int) -> View:
 def prove_hand(call: Call, player_id: str, number: int) -> HandProof:
     """A hand's events from its commitment on, each with its path to a signed checkpoint.
 
-    `rotations` lead from the first log key to the present one, and `store` proves the currency.
+    `rotations` lead from the first log key to the present one. `store` and `account` prove the
+    currency.
     """
     hand = read_hand(call.casino.log, read_player(call, player_id), number)
-    return with_store_and_keys(call.casino, _prove(call, history_of(player_id), hand.seqs))
+    return _prove_hand(call, player_id, hand)
+
+
+@routes.add("POST /v1/replay/link", allow=ANYONE, body=audit.LinkRequest, answer=audit.LinkedHand)
+def open_replay_link(call: Call) -> View:
+    """The one hand that a round's `replay_url` names, for the replay page.
+
+    `link` is from that URL's fragment. `proof` is null until a checkpoint covers the hand.
+    """
+    casino = call.casino
+    link = read_link(casino.vault, call.body["link"], casino.clock())
+    hand = read_hand(casino.log, casino.players.get(link.player)[0], link.hand)
+    if hand.bet.debit != link.debit:
+        raise LinkNotFound("The log was restored, and no longer holds this hand.")
+    try:
+        proof = _prove_hand(call, link.player, hand)
+    except NotYetCheckpointed:
+        proof = None
+    return {"hand": hand_views(casino, link.player, [hand])[0], "proof": proof}
 
 
 @routes.add("GET /v1/players/{id}/proof", allow=READS_PLAYER, answer=audit.HistoryProof)
@@ -104,6 +125,13 @@ def prove_history(call: Call, player_id: str) -> HistoryProof:
     receipt = casino.receipt(mark)
     rotations = list(casino.house.refresh().latest.rotations)
     return HistoryProof(receipt, rotations, inclusion)
+
+
+def _prove_hand(call: Call, player_id: str, hand: Hand) -> HandProof:
+    history = history_of(player_id)
+    events = _prove(call, history, hand.seqs)
+    account = _prove(call, history, (1,)) if hand.bet.debit else None
+    return with_store_and_keys(call.casino, events, account)
 
 
 def _prove(call: Call, history: str, seqs: tuple[int, ...]) -> EventsProof:

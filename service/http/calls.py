@@ -10,7 +10,7 @@ from service.domain.house.decide import HouseCommand
 from service.domain.player.commands import PlayerCommand
 from service.domain.player.refusals import PlayerNotFound
 from service.domain.player.state import Player
-from service.http.auth import Role
+from service.http.auth import STAFF
 from service.http.errors import REPLAYED
 from service.http.routing import Call
 from service.http.views import View, hand_view, hand_views, house_view, player_view, table_view
@@ -28,14 +28,14 @@ def read_player(call: Call, player_id: str) -> Player:
 
 
 def shown_line(call: Call, raw: bytes) -> str:
-    """A stored event as text, which for a player's token has nothing that staff wrote."""
-    if call.caller.role is Role.PLAYER:
+    """A stored event as text. Only staff see what staff wrote."""
+    if call.caller.role not in STAFF:
         raw = redact(raw, call.casino.vault.signer(call.casino.house.last_known()))
     return raw.decode(errors="replace")  # damage shows as text that no longer gives the hash
 
 
 def shown_record(call: Call, record: Record) -> Record:
-    return without_staff_text(record) if call.caller.role is Role.PLAYER else record
+    return record if call.caller.role in STAFF else without_staff_text(record)
 
 
 def execute(call: Call, player_id: str, command: PlayerCommand) -> View:

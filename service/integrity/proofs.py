@@ -47,12 +47,14 @@ def prove_events(casino: Casino, shard: int, lines: Sequence[tuple[int, str]]) -
     return EventsProof(shard, checkpoint.note, events)
 
 
-def with_store_and_keys(casino: Casino, hand: EventsProof) -> HandProof:
+def with_store_and_keys(
+    casino: Casino, hand: EventsProof, account: EventsProof | None
+) -> HandProof:
     created = casino.house.refresh().entries[0]
     try:
         store = prove_events(casino, 0, [(created.position, created.raw.decode())])
     except (NotYetCheckpointed, CorruptLog):
         store = None  # a damaged shard 0 must not keep another shard's hands from being proved
-    # Read after both checkpoints, so that the rotations reach the keys that signed them.
+    # Read after the checkpoints, so that the rotations reach the keys that signed them.
     rotations = casino.house.refresh().latest.rotations
-    return HandProof(hand.shard, hand.checkpoint, hand.events, rotations, store)
+    return HandProof(hand.shard, hand.checkpoint, hand.events, rotations, store, account)

@@ -13,7 +13,7 @@ ME = "/v1/players/{id}"
 WHO_MAY = {
     "stranger own other revoked operator auditor ops": """
         POST /v1/guests, GET /v1/house, GET /v1/tables, POST /v1/replay, GET /healthz, GET /readyz,
-        GET /v1/checkpoints, GET /v1/checkpoints/{shard}/inclusion,
+        POST /v1/replay/link, GET /v1/checkpoints, GET /v1/checkpoints/{shard}/inclusion,
         GET /v1/checkpoints/{shard}/consistency, GET /v1/checkpoints/{shard}/cosignatures""",
     "own other operator auditor ops": "GET /v1/me",
     "own operator auditor ops": f"""

@@ -23,11 +23,13 @@ class HandProof(EventsProof, frozen=True):
     """A hand's events, with what a reader who holds only the first log key needs beside them.
 
     `rotations` lead from that key to the present one. `store` proves `StoreCreated`, which gives
-    the currency. It is None if shard 0 can prove nothing.
+    the currency. It is None if shard 0 can prove nothing. For a seamless hand `account` proves the
+    account's opening, which may name a brand and a currency of its own.
     """
 
     rotations: tuple[str, ...]
     store: EventsProof | None
+    account: EventsProof | None
 
 
 class HistoryProof(Struct, frozen=True):

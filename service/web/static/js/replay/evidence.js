@@ -54,7 +54,7 @@ export async function fetchHandsUnder(digest) {
 }
 
 /** The hand's proof, or null while no checkpoint covers it. */
-export const fetchProof = (hand) =>
+const fetchProof = (hand) =>
   readAsAnyone(`${handPath(hand.player, hand.number)}/proof`).catch((problem) => {
     if (problem.status === 409 || problem.passing) return null;
     throw problem;
@@ -62,12 +62,25 @@ export const fetchProof = (hand) =>
 
 export async function fetchEvidence(player, number) {
   const hand = await readAsAnyone(handPath(player, number));
+  return evidenceOf(hand, () => fetchProof(hand));
+}
+
+/** The one hand that a round's `replay_url` opens. The link is its own credential. */
+export async function fetchLinkedEvidence(link) {
+  const open = () => new Api().post("/v1/replay/link", { link });
+  const { hand, proof } = await open();
+  return evidenceOf(hand, async () => proof ?? (await open()).proof);
+}
+
+/** The evidence keeps `fetchProof`, with which the page asks again until there is a proof. */
+async function evidenceOf(hand, fetchProof) {
+  const { number } = hand;
   if (hand.status === "open") {
     throw new Error(`Hand ${number} is still open, so its seed is secret until it ends.`);
   }
   if (!hand.fairness.server_seed) {
     throw new Error(`Hand ${number} was voided and its seed is lost, so it cannot be replayed.`);
   }
-  const [proof, house] = await Promise.all([fetchProof(hand), new Api().get("/v1/house")]);
-  return { hand, proof, log_keys: house.log_keys };
+  const [proof, house] = await Promise.all([fetchProof(), new Api().get("/v1/house")]);
+  return { hand, proof, log_keys: house.log_keys, fetchProof };
 }

@@ -1,9 +1,15 @@
-// Finds the house's record of the hand that a link names: by player and number, or by its server
-// seed or commitment alone. The finder's own form only writes such links.
+// Finds the house's record of the hand that a link names: by player and number, by its server seed
+// or commitment alone, or by the server's signature. The finder's own form only writes links.
 
 import { query } from "../ui/api.js";
 import { byId, fill, onSubmit, say } from "../ui/dom.js";
-import { fetchEvidence, fetchHandsPlayed, fetchHandsUnder, isLocked } from "./evidence.js";
+import {
+  fetchEvidence,
+  fetchHandsPlayed,
+  fetchHandsUnder,
+  fetchLinkedEvidence,
+  isLocked,
+} from "./evidence.js";
 import { readDigest, readWhole } from "./values.js";
 
 export const PLAYER_ID = /^[A-Za-z0-9][A-Za-z0-9._:|-]{0,63}$/;
@@ -20,8 +26,9 @@ function labelled(label, read) {
   }
 }
 
-/** {player, hand} or {digest}, or null if the link names no record. No `hand` is the latest. */
-export function wantedBy({ player, hand, client_seed, server_seed, commitment }) {
+/** {player, hand}, {digest} or {link}, or null if no record is named. No `hand` is the latest. */
+export function wantedBy({ link, player, hand, client_seed, server_seed, commitment }) {
+  if (link) return { link };
   if (player) {
     const id = player.trim();
     if (!PLAYER_ID.test(id)) {
@@ -78,6 +85,7 @@ export class Finder {
   async find(wanted) {
     let place = wanted;
     try {
+      if (wanted.link) return { evidence: await fetchLinkedEvidence(wanted.link), place };
       const { player, hand } = await locate(wanted);
       const played = await fetchHandsPlayed(player);
       place = { player, hand: hand ?? played, played };

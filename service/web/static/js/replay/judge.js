@@ -3,7 +3,7 @@
 
 import { Money } from "../ui/format.js";
 import { checkClaim, failed, skipped } from "../verifier/checks.js";
-import { checkInclusion, storeIn } from "../verifier/inclusion.js";
+import { checkInclusion, moneyIn } from "../verifier/inclusion.js";
 import { NO_CURRENCY } from "./form.js";
 import { TABLES } from "./tables.js";
 
@@ -20,7 +20,8 @@ function homeOf(evidence, house) {
 
 /** The currency to show amounts in. Only the Inclusion check can vouch for it. */
 export function unitOf(evidence, house) {
-  const { currency, decimals } = storeIn(evidence?.proof) ?? homeOf(evidence, house) ?? {};
+  const stated = evidence?.hand.currency ? evidence.hand : null;
+  const { currency, decimals } = stated ?? moneyIn(evidence?.proof) ?? homeOf(evidence, house) ?? {};
   const isUsable = Number.isInteger(decimals) && decimals >= 0 && decimals <= MOST_DECIMALS;
   return isUsable && typeof currency === "string" ? { currency, decimals } : NO_CURRENCY;
 }

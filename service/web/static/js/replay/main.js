@@ -6,7 +6,7 @@ import { NEEDS_HTTPS } from "../ui/checklist.js";
 import { typedCredential } from "../ui/credentials.js";
 import { byId, fill, onSubmit, say } from "../ui/dom.js";
 import { claimOf } from "../verifier/checks.js";
-import { OFFLINE, fetchHouse, fetchProof, isLocked } from "./evidence.js";
+import { OFFLINE, fetchHouse, isLocked } from "./evidence.js";
 import { Finder, linkInAddress, wantedBy } from "./finder.js";
 import { ClaimForm, Mistake } from "./form.js";
 import { openHandFile, saveHandFile } from "./handfile.js";
@@ -132,7 +132,7 @@ async function checkOpened(found) {
 async function awaitProof(found) {
   while (evidence === found && !found.proof) {
     await new Promise((resolve) => setTimeout(resolve, PROOF_POLL_MS));
-    found.proof = await fetchProof(found.hand);
+    found.proof = await found.fetchProof();
     if (evidence === found && found.proof && !result.hidden) await check({ keepRow: true });
   }
 }

@@ -34,6 +34,7 @@ function identity(claim, hand, amount) {
     [
       Object.hasOwn(OUTCOMES, outcome) ? OUTCOMES[outcome] : outcome,
       `stake ${amount(claim.stake)}`,
+      hand?.free && "free round",
       payout !== null && `paid ${amount(payout)}`,
     ],
   ];

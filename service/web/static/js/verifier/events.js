@@ -1,46 +1,64 @@
 // The hand that a run of log events tells, in the shape that the API gives a hand.
 
-import { mismatch, pick } from "./compare.js";
+import { pick } from "./compare.js";
 
 const LOG_FORMAT = 1;
 
+const ENVELOPE = "type v history seq at command actor prev data request redacted".split(" ");
+const COMMITMENT = "hand commitment key salt";
+const WAGER = "hand table rules copies heroes par stake client_seed house_seq";
+const SETTLEMENT = "hand outcome payout server_seed retired_at";
+const FAILURE = "table stake debit code wallet_code rollback server_seed house_seq free";
+
+const playsAs = (part, fields) => ({ part, fields: fields.split(" ") });
+
 /**
- * The part that each event type plays in a hand. A new type needs only a line here, if it has the
- * fields that `handIn` reads for that part. A hand with any other type is left unchecked.
+ * The part that each event type plays in a hand, and the fields that it may have. Another type or
+ * field may change what the hand means, so a hand that has one is left unchecked.
  */
-const PARTS = new Map([
-  ["SeedCommitted", "commitment"],
-  ["BetFailed", "commitment"], // it reveals the failed bet's seed, and commits to a new one
-  ["BetRequested", "request"],
-  ["BetPlaced", "bet"],
-  ["SeamlessBetPlaced", "bet"],
-  ["RowDealt", "row"],
-  ["CashedOut", "cash-out"],
-  ["HandVoided", "void"],
-  ["HandSettled", "settlement"],
-  ["SeamlessHandSettled", "settlement"],
+export const KNOWN = new Map([
+  ["SeedCommitted", playsAs("commitment", COMMITMENT)],
+  // It reveals the failed bet's seed, and commits to a new one.
+  ["BetFailed", playsAs("commitment", `${COMMITMENT} ${FAILURE}`)],
+  ["BetRequested", playsAs("request", `${WAGER} free debit session deadline`)],
+  ["BetPlaced", playsAs("bet", WAGER)],
+  ["SeamlessBetPlaced", playsAs("bet", `${WAGER} free debit balance`)],
+  ["RowDealt", playsAs("row", "hand row dealt cards gate_at burned offer multiplier points payout")],
+  ["CashedOut", playsAs("cash-out", "hand row")],
+  ["HandVoided", playsAs("void", "hand row reason")],
+  ["HandSettled", playsAs("settlement", SETTLEMENT)],
+  ["SeamlessHandSettled", playsAs("settlement", `${SETTLEMENT} debit credit`)],
+  ["SeamlessAccountOpened", playsAs("opening", "brand currency decimals time_zone house_seq")],
 ]);
 
 const WHOLE_HAND = /^commitment (request )?bet (row )+(cash-out |void )?settlement$/;
 const TERMS = ["table", "rules", "copies", "heroes", "par", "stake"];
 
-const partOf = (record) => PARTS.get(record.type);
+const partOf = (record) => KNOWN.get(record.type)?.part;
 
 const playing = (records, part) => records.filter((record) => partOf(record) === part);
 
-/** The first type or format that this code does not know, in words, or null. */
+/** The first format, type or field that this code does not know, in words, or null. */
 export function unknownIn(records) {
   const later = records.find((record) => record.v !== LOG_FORMAT);
   if (later) return `events of format ${later.v}`;
   const strange = records.find((record) => !partOf(record));
-  return strange ? `the event type ${strange.type}` : null;
+  if (strange) return `the event type ${strange.type}`;
+  for (const record of records) {
+    const field =
+      Object.keys(record).find((name) => !ENVELOPE.includes(name)) ??
+      Object.keys(record.data).find((name) => !KNOWN.get(record.type).fields.includes(name));
+    if (field !== undefined) return `the field ${field} of ${record.type}`;
+  }
+  return null;
 }
 
 // A bet from an operator's wallet shows its client seed in the request, so it is the request that
 // the commitment must precede.
 function isRequested(bet, request) {
   if (!request) return bet.data.debit === undefined;
-  return !mismatch(pick(bet.data, [...TERMS, "client_seed", "debit"]), request.data);
+  const agreed = [...TERMS, "client_seed", "debit", "free"];
+  return agreed.every((name) => bet.data[name] === request.data[name]);
 }
 
 function isWhole(records) {
@@ -68,6 +86,7 @@ export function handIn(records) {
     number: bet.data.hand,
     ...pick(bet.data, TERMS),
     debit: bet.data.debit ?? null,
+    free: bet.data.free ?? null,
     status: "settled",
     rows: playing(records, "row").map(({ data }) => data),
     ...pick(settled.data, ["outcome", "payout"]),

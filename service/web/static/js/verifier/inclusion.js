@@ -1,10 +1,11 @@
 // Whether the house has signed for a hand: its events lie under a checkpoint that a trusted key
 // signed, and they say what the hand's record and the claim say. The *evidence* is
 //
-//   {hand, proof: {shard, checkpoint, events: [{position, raw, proof}], rotations, store}, log_keys}
+//   {hand, log_keys,
+//    proof: {shard, checkpoint, events: [{position, raw, proof}], rotations, store, account}}
 //
-// `store` is a proof of the same shape for the store's first event. Older files lack it and
-// `rotations`.
+// `store` and `account` are proofs of the same shape for the first event of the store and of a
+// seamless account. Older files lack them and `rotations`.
 
 import { claimOf, failed, passed, skipped } from "./checks.js";
 import { describe, mismatch, uncompared } from "./compare.js";
@@ -22,14 +23,25 @@ const DAMAGED = "The proof is damaged and cannot be read.";
 const recordsOf = ({ events }) =>
   events.toSorted((one, other) => one.position - other.position).map(({ raw }) => JSON.parse(raw));
 
-/** The fields of StoreCreated as the proof gives them, checked or not. Null if it gives none. */
-export function storeIn(proof) {
+/** The record that a proof gives, checked or not, if it is of this type. */
+function recordIn(proof, type) {
   try {
-    const [created] = recordsOf(proof.store);
-    return created.type === "StoreCreated" ? created.data : null;
+    const [record] = recordsOf(proof);
+    return record.type === type ? record : null;
   } catch {
     return null;
   }
+}
+
+const storeIn = (proof) => recordIn(proof?.store, "StoreCreated")?.data;
+
+const openingIn = (proof) => recordIn(proof?.account, "SeamlessAccountOpened");
+
+/** The brand and currency as the proof gives them, checked or not. Null if it gives none. */
+export function moneyIn(proof) {
+  const opened = openingIn(proof)?.data;
+  const { currency, decimals = 0 } = (opened?.currency ? opened : storeIn(proof)) ?? {};
+  return currency ? { brand: opened?.brand ?? "main", currency, decimals } : null;
 }
 
 async function treeFault({ shard, checkpoint, events }) {
@@ -50,6 +62,16 @@ async function storeFault(proof) {
   const isOwn = storeIn(proof)?.store === readCheckpoint(proof.checkpoint).store;
   return (
     (await treeFault(proof.store)) || (!isOwn && "The proof of the currency is not of this store.")
+  );
+}
+
+async function accountFault(proof) {
+  if (!proof.account) return null;
+  const [own, hands] = [proof.account, proof].map((each) => readCheckpoint(each.checkpoint).store);
+  const isOwn = own === hands && openingIn(proof)?.history === recordsOf(proof)[0].history;
+  return (
+    (await treeFault(proof.account)) ||
+    (!isOwn && "The proof of the currency is not of this account.")
   );
 }
 
@@ -80,7 +102,7 @@ function claimFault({ rows, ...claim }, logged, amount) {
 }
 
 async function check(claim, { hand, proof, log_keys }, trust, amount) {
-  const notes = [proof, proof.store].filter(Boolean).map((each) => each.checkpoint);
+  const notes = [proof, proof.store, proof.account].filter(Boolean).map((each) => each.checkpoint);
   const redactions = proof.events.map(({ raw }) => redactionNote(raw)).filter(Boolean);
   const signatures = await Promise.all([
     ...notes.map((note) => checkSignature(note, trust)),
@@ -88,17 +110,24 @@ async function check(claim, { hand, proof, log_keys }, trust, amount) {
   ]);
   const forged = signatures.find(({ status }) => status === "failed");
   if (forged) return forged;
-  const fault = (await keyFault(log_keys)) || (await treeFault(proof)) || (await storeFault(proof));
+  const fault =
+    (await keyFault(log_keys)) ||
+    (await treeFault(proof)) ||
+    (await storeFault(proof)) ||
+    (await accountFault(proof));
   if (fault) return failed(fault);
 
   const records = recordsOf(proof);
-  const unknown = unknownIn(records);
+  const unknown = unknownIn([...records, openingIn(proof)].filter(Boolean));
   if (unknown) {
     const detail = `This page does not know ${unknown}. A newer verifier can check this hand.`;
     return { ...skipped(detail), tooNew: true };
   }
-  const logged = handIn(records);
-  if (!logged) return failed("The signed events do not hold this hand from commitment to payout.");
+  const played = handIn(records);
+  if (!played) return failed("The signed events do not hold this hand from commitment to payout.");
+  // Only a purse is sure to be in the store's currency.
+  const money = played.debit && !proof.account ? null : moneyIn(proof);
+  const logged = { ...played, ...money };
   const differs = (due) => recordFault(hand, due, amount) || claimFault(claim, due, amount);
   // No event names the Gate. The claim's seeds give it, once they are known to be the logged ones.
   const [{ card: gate }] = await shuffle(claim, claim);
@@ -114,7 +143,7 @@ async function check(claim, { hand, proof, log_keys }, trust, amount) {
   const detail =
     `Its ${records.length} events are among the ${size} that the house signed as ${origin}, ` +
     "and the commitment comes before the bet.";
-  return { ...passed(detail), unchecked, hasCurrency: Boolean(proof.store) };
+  return { ...passed(detail), unchecked, hasCurrency: Boolean(money) };
 }
 
 /**

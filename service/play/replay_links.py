@@ -1,0 +1,49 @@
+"""Links that open one settled hand on the replay page, for anyone who holds them.
+
+Nothing is stored. A link is signed with the token secret, so rotating that ends every link.
+"""
+
+from datetime import timedelta
+from hashlib import sha256
+
+from itsdangerous import BadData, URLSafeSerializer
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from service.clock import Instant, later
+from service.refusals import NotFound
+from service.store.vault import Vault
+
+LIFETIME = timedelta(days=90)
+
+
+class LinkNotFound(NotFound):
+    """The link is damaged or has expired, or a restore has lost its hand."""
+
+
+class ReplayLink(Struct, frozen=True):
+    """`debit` tells the hand from another that a restore has given the same number."""
+
+    player: str
+    hand: int
+    debit: str
+    expires_at: Instant
+
+
+def issue_link(vault: Vault, player: str, hand: int, debit: str, now: Instant) -> str:
+    return _serializer(vault).dumps(astuple(ReplayLink(player, hand, debit, later(now, LIFETIME))))
+
+
+def read_link(vault: Vault, text: str, now: Instant) -> ReplayLink:
+    try:
+        link = ReplayLink(*_serializer(vault).loads(text))
+    except BadData:
+        raise LinkNotFound("This link is damaged or was withdrawn. Ask for a new one.") from None
+    if link.expires_at <= now:
+        raise LinkNotFound(f"This link expired at {link.expires_at}. Ask for a new one.")
+    return link
+
+
+def _serializer(vault: Vault) -> URLSafeSerializer:
+    secret = vault.token_secret()
+    return URLSafeSerializer(secret, "replay link", signer_kwargs={"digest_method": sha256})

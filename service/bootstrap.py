@@ -8,6 +8,7 @@ from service.casino import Casino
 from service.clock import Clock, now
 from service.integrity.checkpoints import CheckpointSigner
 from service.play.players import Players
+from service.play.seed_retirement import SeedRetirement
 from service.play.tokens import Tokens
 from service.projections.archiver import Archiver
 from service.projections.histories.projection import HistoryIndex
@@ -29,6 +30,10 @@ from service.store.redis.connection import Connection, connect
 from service.store.shared_settings import SharedSettingsStore
 from service.store.vault import Vault
 from service.store.watermarks import Watermarks
+from service.wallet.bets import Bets
+from service.wallet.sessions import Sessions
+from service.wallet.settlement import Settlement
+from service.wallet.wallets import Wallets
 
 
 def open_casino(
@@ -56,6 +61,10 @@ def open_casino(
     runner = Runner(
         log, lambda: house.last_known().epoch, Archiver(log), tree, verifier, *read_models
     )
+    players = Players(log, house, vault, guard)
+    tokens = Tokens(vault, guard, settings.token_seconds)
+    wallets = Wallets(shared, settings.wallet_secret)
+    settlement = Settlement(log, house, players, wallets, guard)
     casino = Casino(
         settings=settings,
         shared=shared,
@@ -64,12 +73,17 @@ def open_casino(
         vault=vault,
         log=log,
         house=house,
-        players=Players(log, house, vault, guard),
+        players=players,
         verifier=verifier,
         tree=tree,
         runner=runner,
         checkpoints=CheckpointSigner(log, house, vault, tree, runner),
-        tokens=Tokens(vault, guard, settings.token_seconds),
+        tokens=tokens,
+        seed_retirement=SeedRetirement(log, house, players),
+        wallets=wallets,
+        settlement=settlement,
+        sessions=Sessions(house, players, tokens, wallets, clock),
+        bets=Bets(log, players, wallets, settlement),
     )
     return casino
 

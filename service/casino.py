@@ -1,11 +1,12 @@
-"""The parts that use cases work with. `service.bootstrap` builds them."""
+"""The parts that routes, jobs and commands call. `service.bootstrap` builds them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from service.clock import Clock
 from service.integrity.checkpoints import CheckpointSigner
 from service.log.receipts import Mark, Receipt, sign_receipt
 from service.play.players import Players
+from service.play.seed_retirement import SeedRetirement
 from service.play.tokens import Tokens
 from service.projections.runner import Runner
 from service.projections.tree import Tree
@@ -16,9 +17,11 @@ from service.store.database.connection import Database
 from service.store.house import HouseStore
 from service.store.log import Log
 from service.store.shared_settings import SharedSettingsStore
-from service.store.vault import KeyMissing, Vault
-from service.wallet.client import WalletClient
-from service.wallet.signing import SECRET_VARIABLE
+from service.store.vault import Vault
+from service.wallet.bets import Bets
+from service.wallet.sessions import Sessions
+from service.wallet.settlement import Settlement
+from service.wallet.wallets import Wallets
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,29 +41,21 @@ class Casino:
     runner: Runner
     checkpoints: CheckpointSigner
     tokens: Tokens
-    wallet_clients: dict[str, WalletClient] = field(default_factory=dict)  # by URL
+    seed_retirement: SeedRetirement
+    wallets: Wallets
+    settlement: Settlement
+    bets: Bets
+    sessions: Sessions
 
     @property
     def database(self) -> Database:
         return self.log.database
 
-    @property
-    def wallet(self) -> WalletClient | None:
-        """The client of the wallet that the store's settings name now."""
-        if (url := self.shared.current().wallet_url) is None:
-            return None
-        if url not in self.wallet_clients:
-            if not (secret := self.settings.wallet_secret):
-                raise KeyMissing(f"The store has a wallet. Restart with its {SECRET_VARIABLE}.")
-            self.wallet_clients[url] = WalletClient(url, secret)
-        return self.wallet_clients[url]
-
     def close(self) -> None:
         self.shared.close()
         self.log.connection.close()
         self.database.close()
-        for client in self.wallet_clients.values():
-            client.close()
+        self.wallets.close()
 
     def receipt(self, mark: Mark) -> Receipt:
         house = self.house.current()

@@ -20,7 +20,7 @@ def seamless_world(connection, data_dir, clock, **settings):
         joined = {"wallet_url": wallet.url, "wallet_secret": wallet.secret}
         world = World(connection, data_dir, clock, charter, **joined | settings)
         world.wallet = wallet
-        with closing(world), closing(world.casino.wallet):
+        with closing(world), closing(world.casino.wallets):
             yield world
         assert wallet.accounts.violations == []
 

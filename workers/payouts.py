@@ -13,10 +13,8 @@ import structlog
 
 from service.casino import Casino
 from service.play.idle_hands import cash_out_idle_hands
-from service.play.seed_retirement import SeedRetirement
 from service.refusals import Unavailable
 from service.wallet.courier import STEP_SECONDS
-from service.wallet.deliveries import fail_expired_bets, wallet_courier
 from workers.schedule import rest_after
 
 Task = Callable[[], bool | None]
@@ -28,8 +26,8 @@ def payout_tasks(casino: Casino) -> dict[str, tuple[Task, float]]:
     return {
         "replace_retired_seeds": (partial(_replace_retired_seeds, casino), 1),
         "cash_out_idle_hands": (partial(cash_out_idle_hands, casino), 1),
-        "fail_expired_bets": (partial(fail_expired_bets, casino), 1),
-        "deliver_to_wallet": (wallet_courier(casino).step, STEP_SECONDS),
+        "fail_expired_bets": (lambda: casino.bets.fail_expired(casino.clock()), 1),
+        "deliver_to_wallet": (casino.settlement.courier(casino.clock).step, STEP_SECONDS),
     }
 
 
@@ -54,5 +52,5 @@ def _repeat(name: str, task: Task, every: float, stop: threading.Event) -> None:
 
 
 def _replace_retired_seeds(casino: Casino) -> None:
-    for player, detail in SeedRetirement(casino).run().stuck.items():
+    for player, detail in casino.seed_retirement.run().stuck.items():
         structlog.get_logger().error("seed not replaced", player=player, detail=detail)

@@ -17,7 +17,6 @@ from service.integrity.reuse import find_reuse
 from service.integrity.verify.house_lines import house_lines, piece_together
 from service.integrity.witnesses.cosigning import load_cosignatures
 from service.log.envelope import CorruptLog
-from service.play.seed_retirement import SeedRetirement
 from service.recovery import refill as refilling
 from service.recovery import restore as restoring
 from service.recovery.database import create_tables
@@ -78,7 +77,7 @@ def restore(
     with _previous_database(casino, None) as previous:
         order = Order(reason, export, ignore_database, despite_faults, log_key_lost, previous)
         plan, excluded = restoring.restore(casino, order, save_keys)
-    voided = SeedRetirement(casino).run().voided
+    voided = casino.seed_retirement.run().voided
     _finish(casino, export)
     log, house = plan.log, casino.house.refresh().latest
     return Restored(

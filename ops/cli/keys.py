@@ -22,7 +22,6 @@ from service.domain.events.house import (
 from service.domain.house.decide import Enact
 from service.domain.house.state import House
 from service.domain.house.timeline import Timeline
-from service.play.seed_retirement import SeedRetirement
 from service.recovery import keys as rotation
 from service.recovery.new_store import new_staff_key
 from service.store.vault import REMEMBER_SECONDS
@@ -152,7 +151,7 @@ def retire(
     """
     retired = SeedKeyRetired(key_id, lost, reason)
     _enact(casino, *rotation.retiring(casino.vault, casino.house.current(), retired, prepared))
-    swept = SeedRetirement(casino).run()
+    swept = casino.seed_retirement.run()
     done = (
         f"Retired {key_id}. Hands voided: {swept.voided}. Commitments replaced: {swept.replaced}."
     )

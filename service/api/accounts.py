@@ -67,7 +67,8 @@ def withdraw(call: Call, player_id: str) -> View:
 )
 def take_guest_account(call: Call) -> View:
     """In a demo, take an account with play gold; or get yours back with its expired `token`."""
-    guest, token = admit_guest(call.casino, **call.body)
+    casino = call.casino
+    guest, token = admit_guest(casino.house.current(), casino.players, casino.tokens, **call.body)
     return {**result_view(call.casino, guest), **token}
 
 

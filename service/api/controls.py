@@ -11,7 +11,6 @@ from service.http.auth import OPS, PLAYS
 from service.http.calls import answer, execute, execute_for_house, run
 from service.http.routing import Call, Routes
 from service.http.views import View
-from service.wallet.settlement import pay_out
 
 routes = Routes("Controls")
 _OWN = {"allow": PLAYS, "answer": answers.Result}
@@ -65,7 +64,7 @@ def reinstate(call: Call, player_id: str) -> View:
 def void_hand(call: Call, player_id: str, number: int) -> View:
     """End a stuck hand. It pays the greater of its stake and its last row, and auditors see it."""
     voided = run(call, player_id, commands.VoidHand(number, **call.body))
-    return answer(call, pay_out(call.casino, voided))
+    return answer(call, call.casino.settlement.pay_out(voided))
 
 
 @routes.add("POST /v1/players/{id}/close", **_ON_PLAYER)

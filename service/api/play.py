@@ -6,8 +6,6 @@ from service.http.auth import PLAYS
 from service.http.calls import answer, execute, run, showing_player
 from service.http.routing import Call, Routes
 from service.http.views import View
-from service.wallet import bets
-from service.wallet.settlement import pay_out
 
 routes = Routes("Play")
 _MOVE = {"allow": PLAYS, "answer": answers.Result}
@@ -29,7 +27,7 @@ def bet(call: Call, player_id: str) -> View:
     casino, caller = call.casino, call.caller
     asked = commands.Bet(**call.body, session=caller.session)
     with showing_player(call, player_id):
-        placed = bets.bet(casino, player_id, asked, caller.actor, call.key, caller.admit)
+        placed = casino.bets.place(player_id, asked, caller.actor, call.key, caller.admit)
     return answer(call, placed)
 
 
@@ -52,4 +50,4 @@ def leave(call: Call, player_id: str) -> View:
 
 
 def _move(call: Call, player_id: str, move: commands.Deal | commands.CashOut) -> View:
-    return answer(call, pay_out(call.casino, run(call, player_id, move)))
+    return answer(call, call.casino.settlement.pay_out(run(call, player_id, move)))

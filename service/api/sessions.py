@@ -6,7 +6,6 @@ from schemas import sessions
 from service.http.auth import OPERATOR
 from service.http.calls import showing_player
 from service.http.routing import Call, Routes
-from service.wallet.sessions import open_session
 
 routes = Routes("Accounts")
 
@@ -25,6 +24,6 @@ def create_session(call: Call) -> dict[str, str]:
     comes back in calls to your wallet. The URL holds the token, so give it to this player alone.
     """
     with showing_player(call, call.body["player"]):
-        token = open_session(call.casino, call.caller.actor, **call.body)
+        token = call.casino.sessions.open(call.caller.actor, **call.body)
     origin = call.casino.settings.public_url or request.host_url.rstrip("/")
     return {"url": f"{origin}/#token={token['token']}", **token}

@@ -11,7 +11,6 @@ from service.http.paging import first_page
 from service.http.routing import Call, Routes, page
 from service.http.views import View, pending_view
 from service.projections.histories.reading import owed_to_wallets
-from service.wallet.settlement import deliver, refresh_balance
 
 routes = Routes("Wallet")
 _FOR_OPS = {"allow": OPS, "answer": answers.Result}
@@ -22,7 +21,9 @@ def refresh_wallet_balance(call: Call, player_id: str) -> View:
     """Ask the operator's wallet for the balance, which `player.wallet.balance` then shows."""
     casino, caller, player = call.casino, call.caller, read_player(call, player_id)
     with showing_player(call, player_id):
-        return result_view(casino, refresh_balance(casino, player, caller.session, caller.actor))
+        return result_view(
+            casino, casino.settlement.refresh_balance(player, caller.session, caller.actor)
+        )
 
 
 @routes.add(
@@ -46,7 +47,7 @@ def retry_delivery(call: Call, player_id: str) -> View:
     """Send the credit or rollback `id` to the wallet again, now."""
     player = read_player(call, player_id)
     with showing_player(call, player_id):
-        return result_view(call.casino, deliver(call.casino, player, call.body["id"]))
+        return result_view(call.casino, call.casino.settlement.deliver(player, call.body["id"]))
 
 
 @routes.add("POST /v1/players/{id}/wallet/settle", body=wallet.SettleRequest, **_FOR_OPS)

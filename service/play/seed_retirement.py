@@ -5,11 +5,12 @@ A player's next command makes the same change if it comes first, so a race with 
 
 from msgspec import Struct
 
-from service.casino import Casino
 from service.domain.player.commands import ReplaceRetiredSeed
-from service.play.players import RETIREMENT_ACTOR
+from service.play.players import RETIREMENT_ACTOR, Players
 from service.projections.histories.reading import players_of
 from service.refusals import Unavailable
+from service.store.house import HouseStore
+from service.store.log import Log
 from service.store.redis.bookmarks import note_cleared, shards_to_clear
 
 
@@ -24,41 +25,41 @@ class Swept(Struct):
 class SeedRetirement:
     """A shard is done once a whole pass over it finds nobody."""
 
-    def __init__(self, casino: Casino) -> None:
-        self._casino, self._swept = casino, Swept()
+    def __init__(self, log: Log, house: HouseStore, players: Players) -> None:
+        self._log, self._house, self._players = log, house, players
 
     def is_due(self) -> bool:
         return bool(self._shards_to_clear(self._latest()))
 
     def run(self) -> Swept:
         """One pass over the shards that are not yet done."""
-        log, latest, self._swept = self._casino.log, self._latest(), Swept()
-        retired = self._casino.house.current().retired
+        log, latest, swept = self._log, self._latest(), Swept()
+        retired = self._house.current().retired
         for shard in self._shards_to_clear(latest):
             clear = True
             for player in players_of(log, shard):
                 if player.seed and player.seed.key in retired:
                     clear = False
-                    self._replace(player.id)
+                    self._replace(player.id, swept)
             if clear:
                 note_cleared(log.connection, shard, latest)
-        return self._swept
+        return swept
 
     def _shards_to_clear(self, retirement: str) -> list[int]:
-        log = self._casino.log
+        log = self._log
         return shards_to_clear(log.connection, log.shards, retirement) if retirement else []
 
-    def _replace(self, player_id: str) -> None:
+    def _replace(self, player_id: str, swept: Swept) -> None:
         try:
-            done = self._casino.players.execute(player_id, ReplaceRetiredSeed(), RETIREMENT_ACTOR)
+            done = self._players.execute(player_id, ReplaceRetiredSeed(), RETIREMENT_ACTOR)
         except Unavailable as error:
-            self._swept.stuck[player_id] = str(error)
+            swept.stuck[player_id] = str(error)
         else:
-            self._swept.voided += done.hand is not None
-            self._swept.replaced += done.hand is None
+            swept.voided += done.hand is not None
+            swept.replaced += done.hand is None
 
     def _latest(self) -> str:
         """The epoch and seq of the last retirement, if there is one."""
-        house = self._casino.house.current()
+        house = self._house.current()
         seqs = [each.seq for each in house.retired.values()]
         return f"{house.epoch}/{max(seqs)}" if seqs else ""

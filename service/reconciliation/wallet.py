@@ -5,13 +5,12 @@ from service.clock import unix_time
 from service.domain.ledger.breaks import OWED, Break
 from service.domain.ledger.wallet_breaks import held_stake_breaks, late_answer_breaks, owed_breaks
 from service.play.idle_hands import untouched_since
-from service.play.seed_retirement import SeedRetirement
 from service.projections.histories.late_answers import read_late_answers
 from service.projections.histories.reading import owed_to_wallets
 from service.reconciliation.break_table import lasting
 from service.store.refusals import IndexIncomplete
 from service.store.vault import KeyMissing
-from service.wallet.deliveries import delivery_index
+from service.wallet.settlement import delivery_index
 
 _MOST_HANDS_OF_A_SHARD = 1000
 
@@ -35,7 +34,7 @@ def _overdue(casino: Casino) -> list[Break]:
 
 def _held_stakes(casino: Casino) -> list[Break]:
     now, missing = casino.clock(), _missing_seed_keys(casino)
-    waiting = set(delivery_index(casino).expired(unix_time(now)))
+    waiting = set(delivery_index(casino.log).expired(unix_time(now)))
     if missing:
         waiting.update(untouched_since(casino, now, _MOST_HANDS_OF_A_SHARD))
     players = (casino.players.get(player_id)[0] for player_id in sorted(waiting))
@@ -50,6 +49,6 @@ def _missing_seed_keys(casino: Casino) -> set[str]:
             casino.vault.seed_key(key)
         except KeyMissing:
             retirement = house.retired.get(key)
-            if retirement is None or (not retirement.lost and SeedRetirement(casino).is_due()):
+            if retirement is None or (not retirement.lost and casino.seed_retirement.is_due()):
                 missing.add(key)
     return missing

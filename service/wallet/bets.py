@@ -6,17 +6,20 @@ the log, and whichever process sees it after its deadline fails it.
 
 from typing import assert_never
 
+import structlog
 from msgspec.structs import replace
 
-from service.casino import Casino
+from service.clock import Instant, unix_time
 from service.domain.events.player import BetFailed, RowDealt
 from service.domain.player import commands, refusals
 from service.domain.player.state import Player, Transaction
 from service.log.envelope import head_of, history_of
-from service.play.players import Admit, Executed
+from service.play.players import Admit, Executed, Players
 from service.refusals import Conflict, Unavailable
+from service.store.log import Log
 from service.wallet.client import Accepted, Answer, ClosedBefore, DebitRefused, NoAnswer
-from service.wallet.settlement import ACTOR, call_wallet, try_once, wallet_of
+from service.wallet.settlement import ACTOR, Settlement, delivery_index
+from service.wallet.wallets import Wallets
 
 _WORDS = {
     refusals.InsufficientFunds.code: "The wallet holds too little for this stake.",
@@ -33,39 +36,66 @@ class BetPending(Unavailable):
     """The bet with this Idempotency-Key is still waiting for the wallet."""
 
 
-def bet(
-    casino: Casino,
-    player_id: str,
-    command: commands.Bet,
-    actor: str,
-    key: str | None,
-    admit: Admit,
-) -> Executed:
-    """The placed bet. A failed one raises its Conflict, on every retry too."""
+class Bets:
+    def __init__(
+        self, log: Log, players: Players, wallets: Wallets, settlement: Settlement
+    ) -> None:
+        self._log, self._players = log, players
+        self._wallets, self._settlement = wallets, settlement
 
-    def admit_if_room(player: Player) -> None:
-        admit(player)
-        if player.wallet and command.table and wallet_of(casino).is_busy:
-            raise WalletBusy("The wallet is slow, and too many calls wait for it. Try again.")
+    def place(
+        self,
+        player_id: str,
+        command: commands.Bet,
+        actor: str,
+        key: str | None,
+        admit: Admit,
+    ) -> Executed:
+        """The placed bet. A failed one raises its Conflict, on every retry too."""
 
-    requested = casino.players.execute(player_id, command, actor, key, admit_if_room)
-    if requested.player.wallet is None:
-        return requested
-    player, debit = requested.player, _waiting(requested.player, requested)
-    if debit and requested.replayed:
-        player = casino.players.execute(player_id, commands.ExpireBet(), ACTOR).player
-        if _waiting(player, requested):
-            raise BetPending("This bet is waiting for the wallet. Send it again, with its key.")
-    elif debit:
-        answer = call_wallet(casino, player_id, debit)
-        ended = casino.players.execute(player_id, _conclusion(debit, answer), actor)
-        if ended.hand is not None:
-            return replace(ended, replayed=False)
-        # The wallet took the stake but the bet failed, so send the rollback at once.
-        if isinstance(answer, Accepted):
-            try_once(casino, ended.player)
-        player = ended.player
-    return _outcome(casino, player, requested)
+        def admit_if_room(player: Player) -> None:
+            admit(player)
+            if player.wallet and command.table and self._wallets.client().is_busy:
+                raise WalletBusy("The wallet is slow, and too many calls wait for it. Try again.")
+
+        requested = self._players.execute(player_id, command, actor, key, admit_if_room)
+        if requested.player.wallet is None:
+            return requested
+        player, debit = requested.player, _waiting(requested.player, requested)
+        if debit and requested.replayed:
+            player = self._players.execute(player_id, commands.ExpireBet(), ACTOR).player
+            if _waiting(player, requested):
+                raise BetPending("This bet is waiting for the wallet. Send it again, with its key.")
+        elif debit:
+            answer = self._settlement.send(player_id, debit)
+            ended = self._players.execute(player_id, _conclusion(debit, answer), actor)
+            if ended.hand is not None:
+                return replace(ended, replayed=False)
+            # The wallet took the stake but the bet failed, so send the rollback at once.
+            if isinstance(answer, Accepted):
+                self._settlement.try_once(ended.player)
+            player = ended.player
+        return self._outcome(player, requested)
+
+    def _outcome(self, player: Player, requested: Executed) -> Executed:
+        """How the request ended, by the events that follow it."""
+        history = history_of(player.id)
+        for entry in self._log.follow(history, requested.mark.seq, page=4):
+            event = entry.record.data
+            if isinstance(event, BetFailed):
+                raise _refusal(event, requested.replayed)
+            if isinstance(event, RowDealt):  # the last event of the command that placed the bet
+                mark = self._log.mark(history, head_of(entry), entry.position)
+                return Executed(player, mark, event.hand, requested.replayed)
+        raise Unavailable("The log no longer holds this bet's request. It was restored meanwhile.")
+
+    def fail_expired(self, now: Instant) -> None:
+        """Fail the requests that are past their deadline, whose process has died."""
+        for player_id in delivery_index(self._log).expired(unix_time(now)):
+            try:
+                self._players.execute(player_id, commands.ExpireBet(), ACTOR)
+            except Unavailable as error:
+                structlog.get_logger().error("bet left open", player=player_id, detail=str(error))
 
 
 def _waiting(player: Player, requested: Executed) -> Transaction | None:
@@ -85,19 +115,6 @@ def _conclusion(debit: Transaction, answer: Answer) -> commands.PlaceBet | comma
             return commands.FailBet(debit.id, refusals.WalletUnavailable.code)
         case _:
             assert_never(answer)
-
-
-def _outcome(casino: Casino, player: Player, requested: Executed) -> Executed:
-    """How the request ended, by the events that follow it."""
-    history = history_of(player.id)
-    for entry in casino.log.follow(history, requested.mark.seq, page=4):
-        event = entry.record.data
-        if isinstance(event, BetFailed):
-            raise _refusal(event, requested.replayed)
-        if isinstance(event, RowDealt):  # the last event of the command that placed the bet
-            mark = casino.log.mark(history, head_of(entry), entry.position)
-            return Executed(player, mark, event.hand, requested.replayed)
-    raise Unavailable("The log no longer holds this bet's request. It was restored meanwhile.")
 
 
 def _refusal(failed: BetFailed, replayed: bool) -> Conflict:

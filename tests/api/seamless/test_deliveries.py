@@ -5,7 +5,6 @@ import threading
 import pytest
 
 from service.wallet import courier as pace
-from service.wallet.deliveries import wallet_courier
 from tests.api.seamless.books import assert_settled
 from tests.faulty_wallet.server import WalletFault
 from tests.seamless import SeamlessAccount
@@ -15,7 +14,7 @@ from tests.world import ok
 @pytest.fixture
 def courier(world, monkeypatch):
     monkeypatch.setattr(pace, "MOST_AT_ONCE", 4)
-    return wallet_courier(world.casino)
+    return world.casino.settlement.courier(world.casino.clock)
 
 
 def owed(world, *names):
@@ -91,10 +90,12 @@ def test_no_worker_repeats_a_call_that_is_under_way(world, wallet, player):
     def a_worker_looks(call, _):
         if call == "credit":
             world.clock.advance(seconds=3)
-            steps.append(wallet_courier(world.casino).step())
+            steps.append(world.casino.settlement.courier(world.casino.clock).step())
 
     steps, wallet.meanwhile = [], a_worker_looks
     wallet.fail(WalletFault.DOWN, "credit", times=1)
     player.play(stop_at=2)
-    assert called_after(30, world, wallet_courier(world.casino)) == [player.id]
+    assert called_after(30, world, world.casino.settlement.courier(world.casino.clock)) == [
+        player.id
+    ]
     assert steps == [False, False]

@@ -4,7 +4,6 @@ import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import replace
 
 import pytest
 
@@ -14,7 +13,6 @@ from service.domain.house.decide import Enact
 from service.domain.player import commands
 from service.recovery.keys import next_seed_key
 from service.wallet import client as calls
-from service.wallet import deliveries
 from service.wallet.client import WalletClient
 from tests.api.seamless.books import assert_settled, deliver_all, kinds_of_call
 from tests.faulty_wallet.server import WalletFault
@@ -34,7 +32,8 @@ def test_a_call_is_applied_and_its_reply_goes_wrong(world, player, wallet, fault
     seconds = 0.2 if fault is WalletFault.LATE else 3
     with closing(WalletClient(wallet.url, wallet.secret, seconds)) as impatient:
         usual = player.api
-        casino = replace(world.casino, wallet_clients={wallet.url: impatient})
+        casino = world.another_process()
+        casino.wallets.clients[wallet.url] = impatient
         hurried = Api(create_app(casino), player.token)
         wallet.fail(fault, "debit", "rollback", times=1)
         assert refusal(hurried.post(f"{player.path}/hands", **player.bet_body())) == UNAVAILABLE
@@ -78,7 +77,7 @@ def test_fifty_bets_at_once_on_two_processes_keep_one_stake(world, player, walle
         start.wait()
         return api.post(f"{player.path}/hands", "k" if one_key else f"k{number}", **body)
 
-    with closing(other.wallet), ThreadPoolExecutor(50) as threads:
+    with closing(other.wallets), ThreadPoolExecutor(50) as threads:
         answers = list(threads.map(bet, range(50)))
     fresh = [answer for answer in answers if "Idempotent-Replayed" not in answer.headers]
     assert Counter(answer.status_code for answer in fresh)[201] == 1
@@ -103,7 +102,9 @@ def test_a_process_is_killed_after_any_step(world, player, monkeypatch, step):
 
     with monkeypatch.context() as patch, pytest.raises(Killed):
         patch.setattr(world.casino.players, "execute", dying(world.casino.players.execute))
-        patch.setattr(world.casino.wallet, "send", dying(world.casino.wallet.send))
+        patch.setattr(
+            world.casino.wallets.client(), "send", dying(world.casino.wallets.client().send)
+        )
         player.post("/hands", "k", **body)
         player.cash_out()
     retried = player.post("/hands", "k", **body)
@@ -157,7 +158,7 @@ def raise_the_stakes(world, player):
 
 def outlast_the_deadline(world, player):
     world.clock.advance(seconds=10)
-    deliveries.fail_expired_bets(world.casino)
+    world.casino.bets.fail_expired(world.casino.clock())
 
 
 @pytest.mark.parametrize(

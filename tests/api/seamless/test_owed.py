@@ -76,14 +76,14 @@ def test_what_is_owed_for_over_a_minute_is_a_break_until_it_is_delivered(world, 
 
 def leave_bet_open(world, player, monkeypatch):
     """The API dies just after the wallet has taken the stake."""
-    send = world.casino.wallet.send
+    send = world.casino.wallets.client().send
 
     def send_and_die(*call):
         send(*call)
         raise SystemExit
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(world.casino.wallet, "send", send_and_die)
+        patch.setattr(world.casino.wallets.client(), "send", send_and_die)
         player.bet(1500)
 
 
@@ -113,7 +113,7 @@ def test_a_stake_whose_seed_key_is_missing_is_a_break_that_names_the_way_out(
         house.execute(Enact((SeedKeyRetired(key, True, "lost"),)), "system:keys")
     deliver_all(world)
     assert (breaks_of(world), player.balance) == ([], START)
-    world.casino.wallet.close()
+    world.casino.wallets.client().close()
 
 
 def test_a_bet_that_no_worker_fails_is_a_break_after_a_minute(world, player, monkeypatch):

@@ -8,7 +8,6 @@ from service.domain.events.house import SeedKeyRetired
 from service.domain.house.decide import Enact
 from service.domain.player.commands import Leave, Withdraw
 from service.play import players as play
-from service.play.seed_retirement import SeedRetirement
 from service.recovery.keys import next_seed_key
 from service.recovery.rebuild import discard_foreign_entries, rebuild_fenced, rebuild_shards
 from service.store.clock_guard import ClockDrift
@@ -110,9 +109,9 @@ def test_a_shard_that_is_being_rebuilt_does_not_count_as_clear_of_retired_seeds(
     world.casino.house.execute(Enact((added, retired)), "system:keys")
     finish = start_rebuild(world, cy.shard)
     with suppress(IndexIncomplete):
-        SeedRetirement(world.casino).run()
+        world.casino.seed_retirement.run()
     finish()
-    assert SeedRetirement(world.casino).run().voided == 1
+    assert world.casino.seed_retirement.run().voided == 1
 
 
 def test_a_batch_begun_before_a_rebuild_is_not_stored_after_it(world):

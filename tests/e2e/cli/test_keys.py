@@ -9,7 +9,6 @@ from service.clock import now
 from service.domain.events.house import SeedKeyRetired
 from service.domain.house.decide import Enact
 from service.domain.house.keyring import seed_key_id
-from service.play.seed_retirement import SeedRetirement
 from service.recovery.keys import retiring
 from service.store.house import HouseStore
 from tests.e2e.cli.command import run
@@ -161,7 +160,7 @@ def test_retiring_voids_open_hands_and_replaces_unused_commitments(
 
 
 def test_the_workers_sweep_until_a_pass_finds_nobody(world):
-    casino, sweep = world.casino, SeedRetirement(world.casino)
+    casino, sweep = world.casino, world.casino.seed_retirement
     players = [world.open(name, gold=0).id for name in ("ada", "bob", "cy")]
     assert not sweep.is_due()
     retired = SeedKeyRetired(seed_key(world), False, "leaked")
@@ -176,6 +175,6 @@ def test_a_key_that_is_only_missing_voids_nothing(world):
     retired = SeedKeyRetired(seed_key(world), False, "leaked")
     casino.house.execute(Enact(retiring(casino.vault, casino.house.current(), retired)), "staff:x")
     lacking = msgspec.structs.replace(ring, seed_keys=casino.vault.load().seed_keys[1:])
-    sweep = SeedRetirement(world.another_process(secrets=msgspec.json.encode(lacking).decode()))
+    sweep = world.another_process(secrets=msgspec.json.encode(lacking).decode()).seed_retirement
     assert (list(sweep.run().stuck), sweep.is_due()) == (["ada"], True)
     assert casino.players.get("ada")[0].open_hand

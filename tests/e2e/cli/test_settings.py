@@ -149,7 +149,7 @@ def test_a_running_server_follows_a_change(connection, tmp_path, clock):
         moved.secret = world.wallet.secret
         player, changes = SeamlessAccount(world), {"wallet_url": moved.url, "idle_seconds": 60}
         change_settings(world.another_process(), changes)
-        with closing(world.casino.wallet):
+        with closing(world.casino.wallets):
             assert ok(player.bet())["hand"]["expires_at"] == "2026-03-04T12:01:00.000Z"
         assert (player.balance, moved.accounts.balances[player.id]) == (START, START - 15)
 

@@ -12,7 +12,6 @@ from playwright.sync_api import expect
 from service.domain.house.decide import Enact
 from service.domain.player import commands
 from service.log.notes import Signer, text_of
-from service.play.seed_retirement import SeedRetirement
 from service.recovery.keys import replace_lost_log_key
 from tests.e2e.pages.browsers import shared_page
 from tests.e2e.pages.hand_files import (
@@ -356,7 +355,7 @@ def test_a_void_passes_and_says_when_its_last_row_is_not_proved_the_last(page, w
     ok(busy.bet())
     ok(world.operator.post(f"{busy.path}/deposits", amount=1, reference="during the hand"))
     retire_seed_key(world)
-    SeedRetirement(world.casino).run()
+    world.casino.seed_retirement.run()
     seen = judge(page, file_of(quiet), file_of(busy))
     assert [(each["checks"], each["facts"][1][:4]) for each in seen] == [(PROVEN, "Void")] * 2
     assert ["more rows" in each["unchecked"] for each in seen] == [False, True]

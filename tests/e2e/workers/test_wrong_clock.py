@@ -4,7 +4,6 @@ import pytest
 
 from service.bootstrap import open_casino
 from service.store.clock_guard import ClockDrift
-from service.wallet.deliveries import wallet_courier
 from tests.api.seamless.books import assert_settled
 from tests.faulty_wallet.server import WalletFault
 from tests.seamless import SeamlessAccount, seamless_world
@@ -19,7 +18,7 @@ def test_a_worker_a_year_ahead_puts_off_no_credit(connection, tmp_path, clock):
         ahead.advance(days=365)
         database = world.casino.database
         worker = open_casino(world.settings, connection, ahead, clock, database)
-        courier = wallet_courier(worker)
+        courier = worker.settlement.courier(worker.clock)
         with pytest.raises(ClockDrift):
             while courier.step():
                 pass

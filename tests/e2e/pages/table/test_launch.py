@@ -6,7 +6,6 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from service.wallet.settlement import try_once
 from tests.e2e.pages.looks import barriers, button, expect_checks
 from tests.e2e.pages.serving import served
 from tests.e2e.pages.table.lobby import BLOCK_STORAGE, heard, launch, lobby
@@ -132,7 +131,7 @@ def test_each_of_the_wallets_refusals_is_told_and_a_late_payout_is_awaited(world
 
     def recover():
         world.wallet.heal()
-        try_once(world.casino, ada.state)
+        world.casino.settlement.try_once(ada.state)
         catch_up(game)
         expect(notices).to_have_count(0)
 

@@ -17,6 +17,10 @@ from service.projections.luck import LuckMonitor
 from service.projections.runner import Runner
 from service.projections.tree import Tree
 from service.projections.verifier.projection import Verifier
+from service.reconciliation.breaks import Breaks
+from service.reconciliation.closing import DayCloser
+from service.reconciliation.sweep import Sweeper
+from service.reconciliation.wallet import WalletBreaks
 from service.recovery.database import check_database
 from service.settings import Settings
 from service.store.clock_guard import ClockGuard
@@ -65,6 +69,10 @@ def open_casino(
     tokens = Tokens(vault, guard, settings.token_seconds)
     wallets = Wallets(shared, settings.wallet_secret)
     settlement = Settlement(log, house, players, wallets, guard)
+    seed_retirement = SeedRetirement(log, house, players)
+    wallet_breaks = WalletBreaks(log, house, players, vault, seed_retirement, clock)
+    breaks = Breaks(database, house, wallet_breaks, clock)
+    sweeper = Sweeper(log, house, breaks, clock)
     casino = Casino(
         settings=settings,
         shared=shared,
@@ -79,11 +87,14 @@ def open_casino(
         runner=runner,
         checkpoints=CheckpointSigner(log, house, vault, tree, runner),
         tokens=tokens,
-        seed_retirement=SeedRetirement(log, house, players),
+        seed_retirement=seed_retirement,
         wallets=wallets,
         settlement=settlement,
         sessions=Sessions(house, players, tokens, wallets, clock),
         bets=Bets(log, players, wallets, settlement),
+        breaks=breaks,
+        sweeper=sweeper,
+        day_closer=DayCloser(log, house, sweeper, guard, clock),
     )
     return casino
 

@@ -11,6 +11,9 @@ from service.play.tokens import Tokens
 from service.projections.runner import Runner
 from service.projections.tree import Tree
 from service.projections.verifier.projection import Verifier
+from service.reconciliation.breaks import Breaks
+from service.reconciliation.closing import DayCloser
+from service.reconciliation.sweep import Sweeper
 from service.settings import Settings
 from service.store.clock_guard import ClockGuard
 from service.store.database.connection import Database
@@ -46,6 +49,9 @@ class Casino:
     settlement: Settlement
     bets: Bets
     sessions: Sessions
+    breaks: Breaks
+    sweeper: Sweeper
+    day_closer: DayCloser
 
     @property
     def database(self) -> Database:

@@ -15,7 +15,6 @@ import structlog
 from service.casino import Casino
 from service.integrity import reuse, scrub
 from service.integrity.witnesses.cosigning import Cosigning
-from service.reconciliation import closing, sweep
 from service.recovery import trim
 
 CASINO: ContextVar[Casino] = ContextVar("casino")  # set by the worker that runs the jobs
@@ -68,7 +67,7 @@ def find_reuse() -> None:
 
 @_job
 def reconcile() -> None:
-    sweep.sweep_due(CASINO.get(), _SECONDS)
+    CASINO.get().sweeper.sweep_due(_SECONDS)
 
 
 @_job
@@ -78,4 +77,4 @@ def sync_settings() -> None:
 
 @_job
 def close_days() -> None:
-    closing.close_days(CASINO.get())
+    CASINO.get().day_closer.close_days()

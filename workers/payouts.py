@@ -7,12 +7,14 @@ the database, and stop with the queue. Each is safe to run in several workers at
 import threading
 import time
 from collections.abc import Callable
+from datetime import timedelta
 from functools import partial
 
 import structlog
 
 from service.casino import Casino
-from service.play.idle_hands import cash_out_idle_hands
+from service.clock import later
+from service.play import idle_hands
 from service.refusals import Unavailable
 from service.wallet.courier import STEP_SECONDS
 from workers.schedule import rest_after
@@ -49,6 +51,11 @@ def _repeat(name: str, task: Task, every: float, stop: threading.Event) -> None:
         except Exception:  # noqa: BLE001 - nothing else would start this thread again
             structlog.get_logger().exception("job failed", job=name)
             stop.wait(1)
+
+
+def cash_out_idle_hands(casino: Casino) -> None:
+    patience = timedelta(seconds=casino.shared.current().idle_seconds)
+    idle_hands.cash_out_idle_hands(casino.log, casino.players, later(casino.clock(), -patience))
 
 
 def _replace_retired_seeds(casino: Casino) -> None:

@@ -18,8 +18,6 @@ from rq import Queue, Worker
 
 from service.casino import Casino
 from service.integrity.reuse import has_new_uses
-from service.reconciliation.closing import days_to_close
-from service.reconciliation.sweep import parts_due
 from service.recovery.trim import trimmable
 from service.refusals import Unavailable
 from workers import jobs
@@ -77,8 +75,8 @@ SCHEDULE = (
     Recurring(jobs.scrub_log, 5, when(lambda _: True)),
     Recurring(jobs.find_reuse, 2, when(has_new_uses)),
     Recurring(jobs.sync_settings, 5, when(lambda _: True)),
-    Recurring(jobs.reconcile, 1, when(parts_due)),
-    Recurring(jobs.close_days, 2, when(days_to_close)),
+    Recurring(jobs.reconcile, 1, when(lambda casino: casino.sweeper.parts_due())),
+    Recurring(jobs.close_days, 2, when(lambda casino: casino.day_closer.days_to_close())),
 )
 
 

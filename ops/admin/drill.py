@@ -21,7 +21,6 @@ from service.casino import Casino
 from service.domain.events.house import SeedKeyRetired
 from service.domain.house.keyring import Keyring
 from service.domain.ledger.period import Period, date_of
-from service.reconciliation.sweep import sweep_all
 from service.reports.standing import Standing
 from service.settings import Settings
 from service.store.database.findings import count_findings
@@ -47,7 +46,7 @@ def rehearse(source: DataFolder, keyring: Keyring, export: Path | None) -> Rehea
 
 
 def _problems(casino: Casino) -> Iterator[str]:
-    sweep_all(casino)
+    casino.sweeper.sweep_all()
     today = date_of(casino.clock())
     books = Standing(casino).view(Period.of(today))
     if books["status"] != "balanced":

@@ -14,7 +14,6 @@ from schemas.statements import DATE_ORDERS, DECIMAL_MARKS, ComparisonQuery
 from service.casino import Casino
 from service.domain.ledger.period import DAY, ONE_DAY, Period, date_of
 from service.integrity.scrub import scrub
-from service.reconciliation.sweep import sweep_all
 from service.reports.reconciliation import report
 from service.reports.standing import Standing
 from service.reports.totals import series_csv
@@ -98,4 +97,4 @@ def _check(casino: Casino) -> None:
     """The scrub comes first: where it finds a change, the verifier must read that shard again."""
     scrub(casino, _EVENTS_SCRUBBED)
     catch_up(casino)
-    sweep_all(casino)
+    casino.sweeper.sweep_all()

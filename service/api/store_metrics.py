@@ -16,7 +16,6 @@ from service.domain.ledger.period import Period, date_of
 from service.integrity.witnesses.cosignatures import statuses
 from service.projections.histories.reading import owed_to_wallets
 from service.projections.ledger.periods import summary
-from service.reconciliation.closing import days_to_close
 from service.recovery.trim import trimmable
 from service.refusals import Refusal
 from service.reports.luck import luck_of
@@ -146,7 +145,7 @@ class StoreMetrics(Collector):
         yield _gauge(
             "days_to_close",
             "Days that are due to be closed, and are not.",
-            len(days_to_close(casino)),
+            len(casino.day_closer.days_to_close()),
         )
 
     def _gold(self, today: Period) -> Iterator[Metric]:

@@ -1,16 +1,14 @@
 """How far the projections have come, and so up to what time a report is complete."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from service.casino import Casino
 from service.clock import Instant, unix_time
 from service.domain.events.records import decode
 from service.domain.ledger.period import FIRST_DAY, Period, is_real, start_of
 from service.log.envelope import CorruptLog
-from service.store.database.cursors import read_cursors
+from service.store.database.cursors import positions
 from service.store.log import Log
 
 PATIENCE_SECONDS = 30
@@ -29,14 +27,16 @@ class Lag:
         return self.seconds > PATIENCE_SECONDS and self.as_of < period.end
 
 
-def lags(casino: Casino) -> dict[str, Lag]:
+def lags(log: Log, projections: Iterable[str], now: Instant) -> dict[str, Lag]:
     """Each projection's lag, by name."""
-    now, done = casino.clock(), defaultdict(list)
-    for cursor in sorted(read_cursors(casino.database), key=lambda cursor: cursor.shard):
-        done[cursor.projection].append(cursor.position)
-    sizes, standing = casino.log.sizes(), {n: tuple(done[n]) for n in casino.runner.projections}
-    found = {each: lag_at(casino.log, each, sizes, now) for each in set(standing.values())}
-    return {name: found[positions] for name, positions in standing.items()}
+    done = {name: tuple(positions(log.database, name)) for name in projections}
+    sizes = log.sizes()
+    found = {each: lag_at(log, each, sizes, now) for each in set(done.values())}
+    return {name: found[each] for name, each in done.items()}
+
+
+def lag_of(log: Log, projection: str, now: Instant) -> Lag:
+    return lag_at(log, positions(log.database, projection), log.sizes(), now)
 
 
 def lag_at(log: Log, done: Sequence[int], sizes: Sequence[int], now: Instant) -> Lag:

@@ -9,15 +9,17 @@ from collections.abc import Sequence
 from msgspec import Struct, convert
 from msgspec.structs import asdict
 
-from service.casino import Casino
+from service.clock import Clock
 from service.domain.events.house import BreakClosed
 from service.domain.house.decide import Enact
 from service.domain.ledger.breaks import LASTING, OWED, Break
 from service.domain.ledger.reconciliation import verifier_breaks
 from service.reconciliation import break_table as stored
-from service.reconciliation.wallet import found_at_wallet
+from service.reconciliation.wallet import WalletBreaks
 from service.refusals import NotFound
+from service.store.database.connection import Database
 from service.store.database.findings import read_findings
+from service.store.house import HouseStore
 
 VERIFIER = "verifier"  # the source of the breaks that are findings
 _GONE = ("system:reconcile", "The check that found it no longer does.")
@@ -45,59 +47,65 @@ class Tracked(Struct, frozen=True):
         return f"{self.found.found_at}{self.found.id}"
 
 
-def keep_breaks(casino: Casino, source: str, found: Sequence[Break]) -> None:
-    """Record all that `source` finds now. Its earlier breaks that are not among them have gone."""
-    earlier, ids = stored.lasting(casino.database, source), {each.id for each in found}
-    gone = (each for each in earlier if each.id not in ids)
-    changed = set(found).difference(earlier)
-    casino.database.write([stored.saved(source, changed), stored.ended(gone, casino.clock())])
+class Breaks:
+    def __init__(
+        self, database: Database, house: HouseStore, wallet_breaks: WalletBreaks, clock: Clock
+    ) -> None:
+        self._database, self._house, self._wallet_breaks = database, house, wallet_breaks
+        self._clock = clock
 
+    def keep(self, source: str, found: Sequence[Break]) -> None:
+        """Record all that `source` finds now. Its other, earlier breaks have gone."""
+        earlier, ids = stored.lasting(self._database, source), {each.id for each in found}
+        gone = (each for each in earlier if each.id not in ids)
+        changed = set(found).difference(earlier)
+        self._database.write([stored.saved(source, changed), stored.ended(gone, self._clock())])
 
-def found_by_verifier(casino: Casino) -> list[Break]:
-    founded = casino.house.refresh().entries[0].record.at
-    return list(verifier_breaks(read_findings(casino.database), founded))
+    def found_by_verifier(self) -> list[Break]:
+        founded = self._house.refresh().entries[0].record.at
+        return list(verifier_breaks(read_findings(self._database), founded))
 
+    def found_at_wallet(self) -> list[Break]:
+        return self._wallet_breaks.find()
 
-def open_breaks(casino: Casino) -> list[Tracked]:
-    """The open breaks, newest first. The verifier's and the wallet's need no sweep to show."""
-    return [each for each in _tracked(casino, with_gone=False) if not each.closed]
+    def open(self) -> list[Tracked]:
+        """The open breaks, newest first. The verifier's and the wallet's need no sweep to show."""
+        return [each for each in self._tracked(with_gone=False) if not each.closed]
 
+    def closed(self) -> list[Tracked]:
+        """The closed breaks, newest first."""
+        return [each for each in self._tracked(with_gone=True) if each.closed]
 
-def closed_breaks(casino: Casino) -> list[Tracked]:
-    """The closed breaks, newest first."""
-    return [each for each in _tracked(casino, with_gone=True) if each.closed]
+    def close(
+        self, break_id: str, reason: str, actor: str, key: str | None
+    ) -> tuple[Tracked, bool]:
+        """The break as the note leaves it, and whether `key` had written the note before."""
+        event = BreakClosed(**asdict(self._by_id(break_id).found), reason=reason)
+        _, replayed = self._house.execute(Enact((event,)), actor, key)
+        return self._by_id(break_id), replayed
 
+    def _by_id(self, break_id: str) -> Tracked:
+        for each in self._tracked(with_gone=True):
+            if each.found.id == break_id:
+                return each
+        raise BreakNotFound(f"There is no break {break_id}.")
 
-def close_break(
-    casino: Casino, break_id: str, reason: str, actor: str, key: str | None
-) -> tuple[Tracked, bool]:
-    """The break as the note leaves it, and whether `key` had written the note before."""
-    event = BreakClosed(**asdict(_by_id(casino, break_id).found), reason=reason)
-    _, replayed = casino.house.execute(Enact((event,)), actor, key)
-    return _by_id(casino, break_id), replayed
-
-
-def _by_id(casino: Casino, break_id: str) -> Tracked:
-    for each in _tracked(casino, with_gone=True):
-        if each.found.id == break_id:
-            return each
-    raise BreakNotFound(f"There is no break {break_id}.")
-
-
-def _tracked(casino: Casino, with_gone: bool) -> list[Tracked]:
-    """A break that has a note is shown as the note records it."""
-    records = (entry.record for entry in casino.house.refresh().entries)
-    noted = {r.data.id: r for r in records if isinstance(r.data, BreakClosed)}
-    swept = (each for each in stored.lasting(casino.database) if each.kind not in OWED)
-    lasting = {b.id: b for b in (*swept, *found_by_verifier(casino), *found_at_wallet(casino))}
-    gone = stored.gone(casino.database) if with_gone else {}
-    ends = {each.id: Closure(at, *_GONE) for each, at in gone.items() if each.id not in lasting}
-    known = {each.id: Tracked(each, None, ends.get(each.id)) for each in (*gone, *lasting.values())}
-    for break_id, record in noted.items():
-        found = convert(asdict(record.data), Break)
-        note = Closure(record.at, record.actor, asdict(record.data)["reason"])
-        if found.kind in LASTING and break_id in known:
-            known[break_id] = Tracked(found, note, ends.get(break_id))
-        else:
-            known[break_id] = Tracked(found, None, note)
-    return sorted(known.values(), key=lambda each: each.order, reverse=True)
+    def _tracked(self, with_gone: bool) -> list[Tracked]:
+        """A break that has a note is shown as the note records it."""
+        records = (entry.record for entry in self._house.refresh().entries)
+        noted = {r.data.id: r for r in records if isinstance(r.data, BreakClosed)}
+        swept = (each for each in stored.lasting(self._database) if each.kind not in OWED)
+        lasting = {b.id: b for b in (*swept, *self.found_by_verifier(), *self.found_at_wallet())}
+        gone = stored.gone(self._database) if with_gone else {}
+        ends = {each.id: Closure(at, *_GONE) for each, at in gone.items() if each.id not in lasting}
+        known = {
+            each.id: Tracked(each, None, ends.get(each.id)) for each in (*gone, *lasting.values())
+        }
+        for break_id, record in noted.items():
+            found = convert(asdict(record.data), Break)
+            note = Closure(record.at, record.actor, asdict(record.data)["reason"])
+            if found.kind in LASTING and break_id in known:
+                known[break_id] = Tracked(found, note, ends.get(break_id))
+            else:
+                known[break_id] = Tracked(found, None, note)
+        return sorted(known.values(), key=lambda each: each.order, reverse=True)

@@ -5,27 +5,27 @@ Each part rests in proportion to the time it took, so sweeping never crowds out 
 
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from functools import partial
 
-from service.casino import Casino
-from service.clock import Instant, later
+from service.clock import Clock, Instant, later
 from service.domain.events.house import DayClosed
 from service.domain.events.records import Record
 from service.domain.ledger.breaks import LEDGER_DAMAGE, OWED, Break, carried_over
 from service.domain.ledger.period import DAY, Period
 from service.domain.ledger.reconciliation import closed_day_breaks
-from service.projections.lag import PATIENCE_SECONDS, lags
+from service.projections.lag import PATIENCE_SECONDS, lag_of
 from service.projections.ledger.periods import series
 from service.projections.ledger.projection import Ledger
 from service.projections.verifier.projection import Verifier
 from service.reconciliation import break_table as stored
 from service.reconciliation.balances import compare_balances
 from service.reconciliation.break_table import Sweep
-from service.reconciliation.breaks import VERIFIER, found_by_verifier, keep_breaks
-from service.reconciliation.wallet import found_at_wallet
+from service.reconciliation.breaks import VERIFIER, Breaks
 from service.store.database import cursors
+from service.store.house import HouseStore
+from service.store.log import Log
 
 REST_SECONDS = 10
 _REST_PER_SECOND_WORKED = 10  # over all parts: sweeping takes at most a tenth of one core
@@ -38,8 +38,106 @@ Check = Callable[[list[Break], Instant], list[Break] | None]
 """Given a part's lasting breaks and the time, gives its present ones, or None if it cannot tell."""
 
 
-def last_sweeps(casino: Casino) -> dict[str, Sweep]:
-    return stored.last_sweeps(casino.database, list(_parts(casino)))
+class Sweeper:
+    def __init__(self, log: Log, house: HouseStore, breaks: Breaks, clock: Clock) -> None:
+        self._log, self._database, self._house = log, log.database, house
+        self._breaks, self._clock = breaks, clock
+
+    def last_sweeps(self) -> dict[str, Sweep]:
+        return stored.last_sweeps(self._database, list(self._parts()))
+
+    def parts_due(self) -> list[str]:
+        """A sweep from the future means that the clock was set back."""
+        now, sweeps = self._clock(), self.last_sweeps()
+        return [part for part, sweep in sweeps.items() if not sweep.at <= now < sweep.rests_until]
+
+    def sweep_due(self, seconds: float) -> None:
+        """Parts go in random order, so that workers seldom pick the same, and none is starved."""
+        deadline, due = time.monotonic() + seconds, self.parts_due()
+        for part in random.sample(due, len(due)):
+            self._sweep(part)
+            if time.monotonic() > deadline:
+                return
+
+    def sweep_all(self) -> None:
+        for part in self._parts():
+            self._sweep(part)
+
+    def is_ledger_sound(self) -> bool:
+        """Whether every shard's ledger has just been checked, and found undamaged."""
+        if _damaged(stored.lasting(self._database)):
+            return False
+        found = [self._sweep(part) for part in self._groups()]
+        return not any(each is None or _damaged(each) for each in found)
+
+    def _groups(self) -> dict[str, range]:
+        shards = range(self._log.shards)
+        width = -(-len(shards) // _MOST_GROUPS)
+        return {f"shards-{first}": shards[first : first + width] for first in shards[::width]}
+
+    def _parts(self) -> dict[str, Check]:
+        groups = {part: partial(self._balances, shards) for part, shards in self._groups().items()}
+        return {**groups, _DAYS: self._days, VERIFIER: self._findings, _WALLET: self._wallet}
+
+    def _sweep(self, part: str) -> list[Break] | None:
+        parts, at, started = self._parts(), self._clock(), time.thread_time()
+        earlier = stored.lasting(self._database, part)
+        if (found := parts[part](earlier, at)) is not None:
+            worked = time.thread_time() - started
+            rest = max(worked * _REST_PER_SECOND_WORKED * len(parts), REST_SECONDS)
+            sweep = Sweep(at, later(at, timedelta(seconds=rest)))
+            with self._database.transaction(exclusive=True):
+                if stored.lasting(self._database, part) == earlier:  # else another worker was first
+                    self._breaks.keep(part, found)
+                    self._note_swept(part, sweep)
+        return found
+
+    def _note_swept(self, part: str, sweep: Sweep) -> None:
+        """A slow sweep must not hide a later one that another worker finished meanwhile."""
+        last = stored.last_sweeps(self._database, [part])[part]
+        if not sweep.at < last.at <= self._clock():
+            self._database.write([stored.saved_sweep(part, sweep)])
+
+    def _balances(self, shards: range, earlier: list[Break], now: Instant) -> list[Break] | None:
+        posted = cursors.positions(self._database, Ledger.name)[shards.start : shards.stop]
+        stored_events = sum(each.size for each in self._log.streams.marks(shards))
+        if stored_events - sum(posted) > _MOST_UNPOSTED:
+            return None
+        present = compare_balances(self._log, shards, self._house.current().money)
+        return carried_over(earlier, present, now, shards.start)
+
+    def _days(self, earlier: list[Break], now: Instant) -> list[Break]:
+        changes = self._changed_days()
+        new = {each.subject for each in changes} - {each.subject for each in earlier}
+        # A damaged total changes its day too, and is already a break of its own.
+        if new and not self.is_ledger_sound():
+            return earlier
+        return carried_over(earlier, changes, now)
+
+    def _changed_days(self) -> list[Break]:
+        """A ledger that is being rebuilt is judged only on the days that it has counted again."""
+        database, sizes, closed = self._database, self._log.sizes(), closed_days(self._house)
+        with database.snapshot():
+            done = cursors.positions(database, Ledger.name)
+            days = [day for _, day in closed if _is_counted(day, done, sizes)]
+            if not days:
+                return []
+            period = Period(date.fromisoformat(days[0].day), date.fromisoformat(days[-1].day))
+            now = dict(series(database, period, DAY))
+        totals = ((day, now[day.day].closing_totals()) for day in days)
+        return list(closed_day_breaks(totals, self._house.current().money))
+
+    def _findings(self, earlier: list[Break], now: Instant) -> list[Break]:
+        """A rebuild deletes findings, so keep their breaks until the verifier has caught up."""
+        found = self._breaks.found_by_verifier()
+        if earlier and lag_of(self._log, Verifier.name, now).seconds > PATIENCE_SECONDS:
+            found = [*earlier, *found]
+        return list({each.id: each for each in found}.values())
+
+    def _wallet(self, earlier: list[Break], _now: Instant) -> list[Break]:
+        """A late answer is a past event, so it stays while a rebuild has yet to index it again."""
+        kept = (each for each in earlier if each.kind not in OWED)
+        return list({each.id: each for each in (*kept, *self._breaks.found_at_wallet())}.values())
 
 
 def is_overdue(sweep: Sweep, now: Instant) -> bool:
@@ -47,124 +145,15 @@ def is_overdue(sweep: Sweep, now: Instant) -> bool:
     return not sweep.at or now > later(sweep.rests_until, timedelta(seconds=PATIENCE_SECONDS))
 
 
-def parts_due(casino: Casino) -> list[str]:
-    """A sweep from the future means that the clock was set back."""
-    now, sweeps = casino.clock(), last_sweeps(casino)
-    return [part for part, sweep in sweeps.items() if not sweep.at <= now < sweep.rests_until]
-
-
-def sweep_due(casino: Casino, seconds: float) -> None:
-    """Parts go in random order, so that workers seldom pick the same, and none is starved."""
-    deadline, due = time.monotonic() + seconds, parts_due(casino)
-    for part in random.sample(due, len(due)):
-        _sweep(casino, part)
-        if time.monotonic() > deadline:
-            return
-
-
-def sweep_all(casino: Casino) -> None:
-    for part in _parts(casino):
-        _sweep(casino, part)
-
-
-def is_ledger_sound(casino: Casino) -> bool:
-    """Whether every shard's ledger has just been checked, and found undamaged."""
-    if _damaged(stored.lasting(casino.database)):
-        return False
-    found = [_sweep(casino, part) for part in _groups(casino)]
-    return not any(each is None or _damaged(each) for each in found)
-
-
-def closed_days(casino: Casino) -> list[tuple[Record, DayClosed]]:
-    records = (entry.record for entry in casino.house.refresh().entries)
+def closed_days(house: HouseStore) -> list[tuple[Record, DayClosed]]:
+    records = (entry.record for entry in house.refresh().entries)
     return [(record, record.data) for record in records if isinstance(record.data, DayClosed)]
 
 
-def _groups(casino: Casino) -> dict[str, range]:
-    shards = range(casino.log.shards)
-    width = -(-len(shards) // _MOST_GROUPS)
-    return {f"shards-{first}": shards[first : first + width] for first in shards[::width]}
-
-
-def _parts(casino: Casino) -> dict[str, Check]:
-    groups = {part: partial(_balances, casino, shards) for part, shards in _groups(casino).items()}
-    return {
-        **groups,
-        _DAYS: partial(_days, casino),
-        VERIFIER: partial(_findings, casino),
-        _WALLET: partial(_wallet, casino),
-    }
-
-
-def _sweep(casino: Casino, part: str) -> list[Break] | None:
-    parts, at, started = _parts(casino), casino.clock(), time.thread_time()
-    earlier = stored.lasting(casino.database, part)
-    if (found := parts[part](earlier, at)) is not None:
-        worked = time.thread_time() - started
-        rest = max(worked * _REST_PER_SECOND_WORKED * len(parts), REST_SECONDS)
-        sweep = Sweep(at, later(at, timedelta(seconds=rest)))
-        with casino.database.transaction(exclusive=True):
-            if stored.lasting(casino.database, part) == earlier:  # else another worker was first
-                keep_breaks(casino, part, found)
-                _note_swept(casino, part, sweep)
-    return found
-
-
-def _note_swept(casino: Casino, part: str, sweep: Sweep) -> None:
-    """A slow sweep must not hide a later one that another worker finished meanwhile."""
-    last = stored.last_sweeps(casino.database, [part])[part]
-    if not sweep.at < last.at <= casino.clock():
-        casino.database.write([stored.saved_sweep(part, sweep)])
-
-
-def _balances(
-    casino: Casino, shards: range, earlier: list[Break], now: Instant
-) -> list[Break] | None:
-    posted = cursors.positions(casino.database, Ledger.name)[shards.start : shards.stop]
-    if sum(each.size for each in casino.log.streams.marks(shards)) - sum(posted) > _MOST_UNPOSTED:
-        return None
-    present = compare_balances(casino.log, shards, casino.house.current().money)
-    return carried_over(earlier, present, now, shards.start)
-
-
-def _days(casino: Casino, earlier: list[Break], now: Instant) -> list[Break]:
-    changes = _changed_days(casino)
-    new = {each.subject for each in changes} - {each.subject for each in earlier}
-    # A damaged total changes its day too, and is already a break of its own.
-    return earlier if new and not is_ledger_sound(casino) else carried_over(earlier, changes, now)
-
-
-def _changed_days(casino: Casino) -> list[Break]:
-    """A ledger that is being rebuilt is judged only on the days that it has counted again."""
-    database, sizes, closed = casino.database, casino.log.sizes(), closed_days(casino)
-    with database.snapshot():
-        done = cursors.positions(database, Ledger.name)
-        days = [
-            day
-            for _, day in closed
-            if all(
-                d >= min(end, size) for d, end, size in zip(done, day.sizes, sizes, strict=False)
-            )
-        ]
-        if not days:
-            return []
-        period = Period(date.fromisoformat(days[0].day), date.fromisoformat(days[-1].day))
-        now = dict(series(database, period, DAY))
-    totals = ((day, now[day.day].closing_totals()) for day in days)
-    return list(closed_day_breaks(totals, casino.house.current().money))
-
-
-def _findings(casino: Casino, earlier: list[Break], _now: Instant) -> list[Break]:
-    """A rebuild deletes findings, so keep their breaks until the verifier has caught up again."""
-    reading = bool(earlier) and lags(casino)[Verifier.name].seconds > PATIENCE_SECONDS
-    found = {each.id: each for each in [*(earlier if reading else []), *found_by_verifier(casino)]}
-    return list(found.values())
-
-
-def _wallet(casino: Casino, earlier: list[Break], _now: Instant) -> list[Break]:
-    """A late answer is a past event, so it stays while a rebuild has yet to index it again."""
-    kept = (each for each in earlier if each.kind not in OWED)
-    return list({each.id: each for each in (*kept, *found_at_wallet(casino))}.values())
+def _is_counted(day: DayClosed, done: Sequence[int], sizes: Sequence[int]) -> bool:
+    """Whether the ledger has read each shard as far as the day's end, or the shard's own."""
+    shards = zip(done, day.sizes, sizes, strict=False)
+    return all(read >= min(end, size) for read, end, size in shards)
 
 
 def _damaged(breaks: list[Break]) -> bool:

@@ -12,7 +12,7 @@ from service.http.errors import REPLAYED
 from service.http.paging import first_page
 from service.http.routing import Call, Routes, page
 from service.http.views import View
-from service.reconciliation.breaks import Tracked, close_break, closed_breaks, open_breaks
+from service.reconciliation.breaks import Tracked
 
 routes = Routes("Reports")
 
@@ -23,11 +23,11 @@ routes = Routes("Reports")
 def list_breaks(call: Call) -> View:
     """Open breaks, or closed ones, newest first."""
     after, player = call.query.get("after", END_OF_TIME), call.query.get("player")
-    listed = open_breaks if call.query["status"] == "open" else closed_breaks
+    listed = (
+        call.casino.breaks.open if call.query["status"] == "open" else call.casino.breaks.closed
+    )
     breaks = [
-        each
-        for each in listed(call.casino)
-        if each.order < after and player in (None, each.found.player)
+        each for each in listed() if each.order < after and player in (None, each.found.player)
     ]
     breaks, cursor = first_page(breaks, call.query["limit"], lambda each: each.order)
     return page([break_view(each) for each in breaks], cursor)
@@ -42,7 +42,7 @@ def close_break_with_note(call: Call, break_id: str) -> View:
     A balance, ledger or total that still differs stays open, and is marked `acknowledged`.
     """
     reason, actor = call.body["reason"], call.caller.actor
-    closed, replayed = close_break(call.casino, break_id, reason, actor, call.key)
+    closed, replayed = call.casino.breaks.close(break_id, reason, actor, call.key)
     if replayed:
         call.headers |= REPLAYED
     return break_view(closed)

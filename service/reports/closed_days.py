@@ -25,7 +25,7 @@ def list_closed_days(call: Call) -> View:
     last, after = (str(call.query.get(name, END_OF_TIME)) for name in ("last", "after"))
     days = [
         {"day": closed.day, "closed_at": record.at, "seq": record.seq, "totals": closed.totals}
-        for record, closed in reversed(closed_days(call.casino))
+        for record, closed in reversed(closed_days(call.casino.house))
         if first <= closed.day <= last and closed.day < after
     ]
     return page(*first_page(days, call.query["limit"], lambda each: str(each["day"])))

@@ -23,7 +23,7 @@ from service.http.auth import OVERSEERS
 from service.http.routing import Call, Routes
 from service.play.idle_hands import untouched_since
 from service.projections import luck
-from service.projections.lag import lags
+from service.projections.lag import lag_of
 from service.projections.verifier import incidents
 from service.store.files.table_file import shipped_tables
 
@@ -45,7 +45,7 @@ def list_concerns(call: Call) -> LiveConcerns:
     """Conduct in the live log that is lawful event by event, and suspect in sum."""
     casino = call.casino
     house, database = casino.house.refresh(), casino.database
-    lag = lags(casino)[casino.verifier.name].events
+    lag = lag_of(casino.log, casino.verifier.name, casino.clock()).events
     with database.snapshot():
         conduct, left_out = incidents.read_conduct(database)
         volumes = luck.volumes(database, [luck.ALL_TIME])
@@ -64,5 +64,5 @@ def list_concerns(call: Call) -> LiveConcerns:
 
 def _overdue(casino: Casino) -> Iterator[tuple[str, Instant]]:
     cutoff = overdue_from(unix_time(casino.clock()))
-    players = untouched_since(casino, cutoff, MOST_CONCERNS_OF_A_KIND)
+    players = untouched_since(casino.log, cutoff, MOST_CONCERNS_OF_A_KIND)
     return waiting_players(casino.players.get(player)[0] for player in players)

@@ -10,7 +10,7 @@ from service.domain.ledger.period import Period, date_of
 from service.http.routing import Call, page
 from service.http.views import View
 from service.log.envelope import CorruptLog
-from service.projections.lag import PATIENCE_SECONDS, lags
+from service.projections.lag import PATIENCE_SECONDS, lag_of
 from service.refusals import InvalidValue
 from service.store.database import positions
 from service.store.database.timeline import Page, Window
@@ -40,7 +40,7 @@ def filters_of(call: Call, *names: str) -> dict[str, str]:
 
 def freshness(call: Call) -> View:
     """How far the `histories` projection has come. Call it before reading the rows it describes."""
-    lag = lags(call.casino)[positions.NAME]
+    lag = lag_of(call.casino.log, positions.NAME, call.casino.clock())
     return {"as_of": lag.as_of, "lag": lag.events, "behind": lag.seconds > PATIENCE_SECONDS}
 
 

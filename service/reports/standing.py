@@ -6,8 +6,7 @@ from service.http.views import View
 from service.projections.lag import lags, slowest
 from service.projections.ledger.projection import Ledger
 from service.projections.verifier.projection import Verifier
-from service.reconciliation.breaks import open_breaks
-from service.reconciliation.sweep import is_overdue, last_sweeps
+from service.reconciliation.sweep import is_overdue
 from service.store.database.findings import count_findings
 
 
@@ -19,11 +18,14 @@ class Standing:
     """
 
     def __init__(self, casino: Casino) -> None:
-        self.lags, sweeps = lags(casino), last_sweeps(casino).values()
+        self.lags, sweeps = (
+            lags(casino.log, casino.runner.projections, casino.clock()),
+            casino.sweeper.last_sweeps().values(),
+        )
         self.counted = slowest(self.lags[name] for name in (Ledger.name, Verifier.name))
         self.reconciled_at = min(sweep.at for sweep in sweeps) or None
         self.uncompared = any(is_overdue(sweep, casino.clock()) for sweep in sweeps)
-        self.breaks, self.findings = open_breaks(casino), count_findings(casino.database)
+        self.breaks, self.findings = casino.breaks.open(), count_findings(casino.database)
 
     def view(self, period: Period) -> View:
         behind, as_of = self.counted.is_behind(period) or self.uncompared, self.counted.as_of

@@ -9,7 +9,6 @@ from service.domain.ledger.period import date_of
 from service.http.auth import OVERSEERS, Role
 from service.http.routing import Call, Routes, page
 from service.http.views import View
-from service.reconciliation.breaks import open_breaks
 from service.refusals import NotFound
 from service.reports.queries import CSV, download
 from service.statements.comparison import compare_statement, sample_statement
@@ -58,7 +57,7 @@ def match_statement(call: Call) -> View:
 def list_comparisons(call: Call) -> View:
     """The comparisons that were kept, newest first."""
     after = call.query.get("after", END_OF_TIME)
-    still_open = {each.found.id for each in open_breaks(call.casino)}
+    still_open = {each.found.id for each in call.casino.breaks.open()}
     return page(*kept_comparisons(call.casino.database, still_open, after, call.query["limit"]))
 
 

@@ -5,7 +5,6 @@ import pytest
 from service.api.app import create_app
 from service.bootstrap import open_casino
 from service.clock import now
-from service.reconciliation.closing import close_days
 from service.settings import Settings
 from service.store.clock_guard import ClockDrift
 from tests.world import Api, StoppedClock, ok, refusal
@@ -42,7 +41,7 @@ def test_a_server_far_from_redis_s_clock_stores_nothing_until_it_is_set_right(wo
     assert [refusal(answer) for answer in answers] == [CLOCK_DRIFT] * 5
     assert "fortunes_tower_clock_refused 1.0" in server.ops.get("/metrics").text
     with pytest.raises(ClockDrift):
-        close_days(server.casino)
+        server.casino.day_closer.close_days()
     with pytest.raises(ClockDrift):
         server.casino.clock_guard.accept()
     assert world.whole_log() == before

@@ -10,7 +10,7 @@ from service.domain.events.records import ReaderTooOld
 from service.domain.game.tables import BestReturn
 from service.domain.house.decide import ApplyTables
 from service.domain.odds.alarms import AlarmKind
-from service.projections.lag import lags
+from service.projections.lag import lag_of
 from service.store.refusals import IndexIncomplete
 from tests.contract.store.stores import read_models
 from tests.domain.odds.bots import CLIENT_SEED, dodger, pick_sevens, seed_for_row_2
@@ -164,7 +164,7 @@ def test_a_damaged_hand_is_left_out_and_the_next_is_counted(world, old, new):
     damaged = b"\n".join(world.lines(ada.shard)).replace(old, new, 1)
     world.overwrite(ada.shard, damaged.split(b"\n"))
     assert report(world)["tables"][0]["all_time"]["hands"] == 1
-    assert lags(world.casino)["luck"].events == 0
+    assert lag_of(world.casino.log, "luck", world.casino.clock()).events == 0
 
 
 def test_an_event_of_a_later_version_is_not_skipped(world):

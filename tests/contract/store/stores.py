@@ -6,7 +6,6 @@ from sqlalchemy import select
 
 from ops.admin.recovery import catch_up
 from service.projections.runner import Runner
-from service.reconciliation.sweep import sweep_all
 from service.recovery.new_store import Charter
 from service.store.redis.keys import keys_of
 from tests.world import World, ok
@@ -41,7 +40,7 @@ def busy_world(connection, data_dir, clock, database_url):
     ok(world.ops.post("/v1/tables/tavern/pause", reason="a drill"))
     catch_up(world.casino)
     world.casino.checkpoints.sign()
-    sweep_all(world.casino)
+    world.casino.sweeper.sweep_all()
     world.restart(house_seconds=0)
     for account in world.accounts.values():
         account.renew_token()

@@ -4,7 +4,7 @@ import pytest
 
 from service.domain.events.records import ReaderTooOld
 from service.integrity.scrub import scrub
-from service.projections.lag import lags
+from service.projections.lag import lag_of
 from service.refusals import Unavailable
 from service.store.redis.keys import keys_of
 from tests.forgery import FORGERIES, TAMPERINGS, Forgery, Revived
@@ -131,7 +131,10 @@ def test_an_event_of_a_later_version_waits_for_a_newer_verifier(revive):
     world.connection.call("HINCRBY", keys_of(2).heads, "length", 1)
     with pytest.raises(ReaderTooOld):
         world.casino.runner.catch_up(["verifier"])
-    assert (world.findings(), lags(world.casino)["verifier"].events) == ([], 1)
+    assert (
+        world.findings(),
+        lag_of(world.casino.log, "verifier", world.casino.clock()).events,
+    ) == ([], 1)
 
 
 def test_a_signed_event_whose_type_was_changed_stops_nothing(revive):
@@ -140,4 +143,4 @@ def test_a_signed_event_whose_type_was_changed_stops_nothing(revive):
     world.take(log)
     audit(world)
     assert {"wrong_root", "unreadable"} <= {each["kind"] for each in world.findings()}
-    assert lags(world.casino)["verifier"].events == 0
+    assert lag_of(world.casino.log, "verifier", world.casino.clock()).events == 0

@@ -6,7 +6,6 @@ from service.domain.events.player import Suspended
 from service.domain.player.commands import Enact
 from service.projections.ledger.projection import Ledger
 from service.reconciliation import sweep
-from service.reconciliation.sweep import sweep_all
 from service.store.redis.keys import keys_of
 from tests import plant
 from tests.world import ok, refusal
@@ -58,11 +57,11 @@ def test_a_slow_sweep_does_not_hide_a_later_one(world, ada, monkeypatch):
     def overtaken(*_):
         monkeypatch.undo()
         world.clock.advance(minutes=5)
-        sweep_all(world.casino)
+        world.casino.sweeper.sweep_all()
         return []
 
     monkeypatch.setattr(sweep, "compare_balances", overtaken)
-    sweep_all(world.casino)
+    world.casino.sweeper.sweep_all()
     found = report(world)
     assert (found["status"], found["reconciled_at"]) == ("balanced", world.clock.now)
 
@@ -70,7 +69,7 @@ def test_a_slow_sweep_does_not_hide_a_later_one(world, ada, monkeypatch):
 def test_play_that_the_ledger_has_not_reached_is_no_break(world, ada):
     ada.play()
     ok(ada.bet())
-    sweep_all(world.casino)
+    world.casino.sweeper.sweep_all()
     assert report(world)["breaks"] == []
 
 
@@ -91,7 +90,7 @@ def test_an_edited_snapshot_is_a_break_until_it_is_mended(world, ada):
 def test_an_edited_snapshot_is_found_while_its_player_is_ahead_of_the_ledger(world, ada):
     ada.play()
     plant.edited_snapshot(world.casino, "ada", 500)
-    sweep_all(world.casino)
+    world.casino.sweeper.sweep_all()
     assert [(b["kind"], b["amount"]) for b in report(world)["breaks"]] == [("balance_differs", 500)]
 
 
@@ -234,7 +233,7 @@ def test_uncounted_events_are_lag_and_never_balanced(world, ada):
     world.clock.advance(seconds=30)
     assert [report(world)[name] for name in ("status", "as_of", "lag")] == ["balanced", made_at, 3]
     world.clock.advance(seconds=1)
-    sweep_all(world.casino)
+    world.casino.sweeper.sweep_all()
     assert report(world)["status"] == "behind"
     assert report(world, to="2026-03-03")["status"] == "balanced"
     world.casino.runner.catch_up(["ledger"])
@@ -266,7 +265,7 @@ def test_a_batch_that_another_worker_posts_first_is_counted_once(world, monkeypa
 def test_a_ledger_that_is_being_derived_again_is_behind_and_has_no_break(world, ada):
     world.clock.advance(minutes=1)
     discard_ledger(world)
-    sweep_all(world.casino)
+    world.casino.sweeper.sweep_all()
     assert (report(world)["status"], report(world)["breaks"]) == ("behind", [])
 
 
@@ -307,7 +306,7 @@ def test_an_event_too_late_for_its_day_changes_it_once_however_many_days_follow(
     for found in report(world)["breaks"]:
         ok(world.ops.post(f"/v1/reports/breaks/{found['id']}/close", reason="A wrong clock"))
     discard_ledger(world)
-    sweep_all(world.casino)
+    world.casino.sweeper.sweep_all()
     assert breaks(world) == []
 
 

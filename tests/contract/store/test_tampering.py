@@ -16,7 +16,6 @@ from service.domain.house.decide import Enact
 from service.integrity.scrub import scrub
 from service.log.envelope import HOUSE, Origin
 from service.projections.batch import Batch
-from service.reconciliation.sweep import sweep_all
 from service.recovery.keys import next_log_key
 from service.recovery.new_store import new_keyring, new_staff_key
 from service.recovery.rebuild import discard_foreign_entries, rebuild_shards
@@ -222,7 +221,7 @@ def test_an_account_that_was_put_back_takes_no_command_until_a_rebuild(world, ad
     if seen_by == "a worker":
         world.restart()
         catch_up(world.casino)
-        sweep_all(world.casino)
+        world.casino.sweeper.sweep_all()
     assert refusal(withdraw(world, 5000, "again")) == HELD
     assert findings(world) == [("tampered", "ada")]
     world.restart()
@@ -239,7 +238,7 @@ def test_a_revoked_key_that_was_put_back_stores_nothing_once_a_worker_has_looked
     catch_up(world.casino)
     put_back()
     world.restart()
-    sweep_all(world.casino)
+    world.casino.sweeper.sweep_all()
     assert refusal(withdraw(world, 5000, "stolen")) == HELD
     assert rebuild_shards(world.casino) == []
     assert refusal(withdraw(world, 5000, "stolen")) == (401, "unauthorized")

@@ -15,7 +15,6 @@ from service.domain.house.decide import Enact
 from service.domain.house.state import SEND_AGAIN
 from service.integrity.scrub import scrub
 from service.log.envelope import CorruptLog
-from service.reconciliation.sweep import sweep_all
 from service.recovery.new_store import new_staff_key
 from service.recovery.rebuild import rebuild_shards
 from service.recovery.trim import trim
@@ -143,7 +142,7 @@ def test_an_exclusion_that_another_copy_has_is_recorded_again(world, tmp_path, c
 def test_a_move_to_postgresql_carries_all_that_the_log_does_not_give(world, request):
     statement = "player,reference,amount,date\nada,unknown,1.00,2026-03-04\n"
     ok(upload(world.ops, statement, **{"from": "2026-03-04", "to": "2026-03-04"}))
-    sweep_all(world.casino)
+    world.casino.sweeper.sweep_all()
     trim(world.casino)
     runner, log = world.casino.runner, world.whole_log()
     derived = {table.name for each in runner.projections.values() for table in each.tables}

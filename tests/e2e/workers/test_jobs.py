@@ -10,11 +10,11 @@ from msgspec.structs import replace
 from structlog.testing import capture_logs
 
 from service.domain.house.decide import Enact
-from service.play.idle_hands import cash_out_idle_hands
 from service.recovery.keys import next_seed_key
 from service.store.database.connection import DatabaseUnavailable
 from tests.world import ok
 from workers import jobs
+from workers.payouts import cash_out_idle_hands
 from workers.schedule import SCHEDULE, Recurring, Schedule, when
 from workers.worker import InProcessWorker, job_queue
 

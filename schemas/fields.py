@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 from typing import Any
+from zoneinfo import available_timezones
 
 from marshmallow import ValidationError, fields, validate
 
@@ -10,6 +12,8 @@ MAX_AMOUNT = 10**12
 MAX_COPIES = 100
 MAX_DECIMALS = 8
 MAX_PAR = 10_000
+MAX_HAND_SECONDS = 3600
+MAX_REALITY_CHECK_MINUTES = 24 * 60
 MIN_DECK = 36
 USUAL_HEROES = 4
 BRAND_PATTERN = "[a-z0-9][a-z0-9-]{0,23}"
@@ -48,6 +52,12 @@ def brand_id(**options: Any) -> fields.String:
 
 def currency_code(**options: Any) -> fields.String:
     return _matching(CURRENCY_PATTERN, "a code of 1 to 16 letters and digits, as in EUR", **options)
+
+
+@cache
+def is_time_zone(name: str) -> bool:
+    """`localtime` is left out, since it is another zone on each machine."""
+    return name != "localtime" and name in available_timezones()
 
 
 def digest(**options: Any) -> fields.String:

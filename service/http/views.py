@@ -135,6 +135,7 @@ def _gate(hand: Hand) -> int | None:
 
 def _limit_views(player: Player, now: str) -> list[View]:
     tallies = {events.LimitKind.DEPOSIT: player.deposited, events.LimitKind.LOSS: player.lost}
+    zone = player.time_zone
     waiting = {
         key: {"amount": limit.amount, "starts_at": limit.starts_at}
         for key, limit in pending(player.limits, now).items()
@@ -144,9 +145,9 @@ def _limit_views(player: Player, now: str) -> list[View]:
             "kind": kind,
             "period": period,
             "amount": limit.amount,
-            "used": max(tallies[kind].over(period, now), 0),
-            "left": max(limit.amount - tallies[kind].over(period, now), 0),
-            "resets_at": end_of(period, now),
+            "used": max(tallies[kind].over(period, now, zone), 0),
+            "left": max(limit.amount - tallies[kind].over(period, now, zone), 0),
+            "resets_at": end_of(period, now, zone),
             "pending": waiting.get((kind, period)),
         }
         for (kind, period), limit in in_force(player.limits, now).items()

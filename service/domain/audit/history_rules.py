@@ -106,7 +106,7 @@ class HistoryRules:
         time = unix_time(record.at)
         if time > self._timing.horizon:
             self._conduct.note_event(ConcernKind.FUTURE_EVENT, record)
-        check_actor(record, self._house, self._keys)
+        check_actor(record, player, self._house, self._keys)
         if record.actor != Who.DEMO:
             self._timing.check(player, record, time)
         else:
@@ -164,7 +164,7 @@ class HistoryRules:
             if seq and (isinstance(error, NotInHouse) or named >= seq):
                 check_event(player, due, record, None, self.money)
                 if due is None or not player.exists:
-                    check_actor(record, None, self._keys)
+                    check_actor(record, player, None, self._keys)
                 return seq
         return None
 

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from schemas.fields import MAX_COPIES, MAX_DECIMALS
+from schemas.fields import MAX_COPIES
 from service.clock import Instant
-from service.domain.brands import MAIN, UTC
+from service.domain.brands import MAIN, UTC, Decimals
 from service.domain.events.declaration import Scope, StoredEvent, Unique, UniqueIds, Who, Writers
 from service.domain.game.tower import Outcome, Row, Rules, Terms
 
@@ -47,7 +47,7 @@ class AccountOpened(StoredEvent, frozen=True):
     seamless: bool = False
     brand: str = MAIN
     currency: str | None = None
-    decimals: Annotated[int, Meta(ge=0, le=MAX_DECIMALS)] = 0
+    decimals: Decimals = 0
     time_zone: str = UTC
     house_seq: int = 0
 
@@ -338,6 +338,21 @@ class TokensRevoked(Control, frozen=True):
     writers = (Who.OPERATOR,)
 
 
+class StakeCapSet(Control, frozen=True):
+    """The operator's cap on every stake of the account. A `max_stake` of None lifts it."""
+
+    max_stake: Positive | None
+
+    writers = (Who.OPERATOR,)
+
+
+class RealityChecked(Control, frozen=True):
+    """The player was told how long they have played, and chose to go on."""
+
+    writers = _OWN
+    trail = Scope.ACCOUNTS
+
+
 class Delivery(StoredEvent, frozen=True):
     """The fields of an event about the credit or rollback `id`, which closes `debit`."""
 
@@ -387,7 +402,15 @@ TRANSFER_TYPES: dict[type, str] = {
     Adjusted: "adjustment",
 }
 # The controls that a caller states in full, so that a command has nothing more to work out.
-PlainControl = PermanentlyExcluded | AccountClosed | Suspended | Reinstated | TokensRevoked
+PlainControl = (
+    PermanentlyExcluded
+    | AccountClosed
+    | Suspended
+    | Reinstated
+    | TokensRevoked
+    | StakeCapSet
+    | RealityChecked
+)
 # From the bet to the settlement. A commitment or a request comes before its hand has begun.
 HandEvent = BetPlaced | RowDealt | CashedOut | HandVoided | HandSettled
 PlayerEvent = (

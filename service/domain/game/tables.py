@@ -2,12 +2,14 @@
 
 import math
 from fractions import Fraction
+from functools import cache
 from itertools import count
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from service.domain.game.tower import Rules, Terms
+from service.domain.game.largest_payout import best_tower
+from service.domain.game.tower import Rules, Terms, build
 
 MOST_ROUNDING = Fraction(1, 10)  # of a stake
 
@@ -60,12 +62,21 @@ class Table(Struct, frozen=True, kw_only=True):
         """Whether rounding leaves enough of this stake. If so, it does of every multiple too."""
         return self.rounding(stake) <= MOST_ROUNDING
 
+    def largest_payout(self, stake: int) -> int:
+        """What the best tower pays, or else a void, which returns the stake."""
+        return max(_most_points(self.terms) * stake // self.par, stake)
+
     def return_at(self, stake: int) -> BestReturn | None:
         """The return to a best player with this stake. Its low end allows for rounding."""
         if self.best_return is None or not (lost := self.rounding(stake)):
             return self.best_return
         low = math.floor((self.best_return.low - lost) * 10_000) / 10_000
         return replace(self.best_return, low=max(low, 0))
+
+
+@cache
+def _most_points(terms: Terms) -> int:
+    return build(terms, terms.par, best_tower(terms))[-1].points
 
 
 def odds_command(terms: Terms) -> str:

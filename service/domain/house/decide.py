@@ -11,8 +11,10 @@ from service.domain.events.house import (
     TableConfigured,
 )
 from service.domain.game.tables import Table
-from service.domain.house.guards import InvalidTableLimits, check
+from service.domain.house.guards import InvalidBrand, InvalidTableLimits, check
+from service.domain.house.offers import Offer, offers
 from service.domain.house.state import NO_EDGE, House, evolve
+from service.domain.money import Money
 from service.log.envelope import HOUSE, Entry, Record
 from service.log.origins import Command
 
@@ -51,6 +53,9 @@ def decide(house: House, command: HouseCommand) -> list[HouseEvent]:
     for event in events:
         check(house, event)
         house = _supposing(house, event)
+    for event in events:
+        if isinstance(event, BrandConfigured):
+            _check_offers(house, event)
     return events
 
 
@@ -69,6 +74,35 @@ def check_rounding(table: Table) -> None:
         )
 
 
+def _check_offers(house: House, brand: Brand) -> None:
+    """This is no guard, since a table that opens later may have no stake in some brand."""
+    for table_id in brand.tables or ():
+        if table_id not in house.tables:
+            known = ", ".join(house.tables)
+            complaint = f"There is no table {table_id!r}. The tables are: {known}."
+            raise InvalidBrand(brand, "tables", complaint)
+    for code in brand.offered_currencies:
+        for offer in offers(house, brand, code):
+            if not offer.stakes:
+                raise _no_stake(brand, code, offer)
+
+
+def _no_stake(brand: Brand, code: str, offer: Offer) -> InvalidBrand:
+    table, words = offer.table, Money(code, offer.currency.decimals).words
+    way_out = "or leave the table out of `tables`."
+    if fair := Offer(table, replace(offer.currency, max_payout=None)).stakes:
+        most = table.largest_payout(fair[0])
+        complaint = (
+            f"It leaves {table.id} no stake: the least, {words(fair[0])}, can pay {words(most)}."
+            f" Make it {most} or more, {way_out}"
+        )
+        return InvalidBrand(brand, f"currencies.{code}.max_payout", complaint)
+    complaint = (
+        f"At {table.id}, rounding could take over a tenth of each. Add one of 10 or more, {way_out}"
+    )
+    return InvalidBrand(brand, f"currencies.{code}.stakes", complaint)
+
+
 def _propose(house: House, command: HouseCommand) -> list[HouseEvent]:
     match command:
         case Enact((Resumed(str(table), _, None) as resumed,)) if table in house.unconfirmed_tables:
@@ -81,7 +115,7 @@ def _propose(house: House, command: HouseCommand) -> list[HouseEvent]:
             return [configured(new, reason) for new in tables if new != house.tables.get(new.id)]
         case ApplyBrands(brands, reason):
             whole = (_completed(house, brand) for brand in brands)
-            changed_brands = (new for new in whole if new != house.brands.get(new.id))
+            changed_brands = [new for new in whole if new != house.brands.get(new.id)]
             return [BrandConfigured(**asdict(new), reason=reason) for new in changed_brands]
         case ChangeTableLimits(table, limits, reason):
             check_rounding(changed := replace(house.table(table), **limits))

@@ -66,6 +66,7 @@ class Bet(Command, frozen=True):
     commitment: str
     table: str | None = None
     session: str | None = None
+    reality_check_minutes: int | None = None  # the session's
 
     def fingerprint(self) -> Fingerprint:
         """The session is left out, since a retry may come from a new one.
@@ -74,6 +75,7 @@ class Bet(Command, frozen=True):
         """
         name, fields = super().fingerprint()
         fields.pop("session", None)
+        fields.pop("reality_check_minutes", None)
         if self.table is None:
             return name, fields
         return "RequestBet", {"table": self.table} | fields | {"session": None}

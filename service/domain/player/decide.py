@@ -83,8 +83,10 @@ def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> E
             until = later(dealer.now, timedelta(days=days))
             guards.check_exclusion(player, until)
             return [events.SelfExcluded(until, reason)]
+        case commands.Enact(events.StakeCapSet(cap)) if cap == player.max_stake:
+            return []
         case commands.Enact(event):
-            guards.check_control(player, event, dealer.house.money)
+            guards.check_control(player, event, dealer.house.money_of(player))
             return [event]
         case _:
             return seamless.decide(player, command, dealer)

@@ -11,6 +11,7 @@ from service.domain.events.player import Funds
 from service.domain.events.records import Entry, Record
 from service.domain.game.tower import Outcome
 from service.domain.player.limits import with_limit
+from service.domain.player.reality_check import after_bet, after_check
 from service.domain.player.state import FOR_EVER, Hand, Player, Transaction, TransactionKind, Wallet
 from service.log.envelope import CorruptLog, check_link, head_of
 
@@ -64,7 +65,7 @@ def evolve(player: Player, entry: Entry) -> Player:
         case events.AccountOpened():
             return _open(player, event)
         case events.Deposited(amount):
-            deposited = player.deposited.plus(amount, record.at)
+            deposited = player.deposited.plus(amount, record.at, player.time_zone)
             return _transfer(replace(player, deposited=deposited), amount)
         case events.Withdrawn(amount):
             return _transfer(player, -amount)
@@ -88,6 +89,10 @@ def evolve(player: Player, entry: Entry) -> Player:
             return replace(player, suspended=isinstance(event, events.Suspended))
         case events.TokensRevoked():
             return replace(player, revocations=player.revocations + 1)
+        case events.StakeCapSet(max_stake):
+            return replace(player, max_stake=max_stake)
+        case events.RealityChecked():
+            return replace(player, breaks=after_check(record.at))
         case _ if isinstance(event, HouseEvent):
             raise CorruptLog(f"{record.type} does not belong in {record.history}.")
         case _:
@@ -115,7 +120,8 @@ def _place(player: Player, record: Record, bet: events.BetPlaced) -> Player:
     request = (player.wallet.pending.seq,) if player.wallet and player.wallet.pending else ()
     seqs = (player.seed_seq, *request, record.seq)
     hand = Hand(bet, commitment, player.stack, record.at, record.at, record.actor, seqs)
-    player = replace(player, hand=hand, house_seq=bet.house_seq)
+    breaks = after_bet(player.breaks, player.hand.at if player.hand else None, record.at)
+    player = replace(player, hand=hand, house_seq=bet.house_seq, breaks=breaks)
     match bet.funds:
         case Funds.STACK:
             return replace(player, stack=player.stack - bet.stake)
@@ -136,7 +142,7 @@ def _settle(player: Player, record: Record, settled: events.HandSettled) -> Play
     hand = replace(_continued(player, record), settled=settled, at=record.at, actor=record.actor)
     bet, payout = hand.bet, settled.payout
     won = payout - bet.stake
-    lost = player.lost.plus(-won, record.at)
+    lost = player.lost.plus(-won, record.at, player.time_zone)
     player = replace(player, hand=hand, seed=None, lost=lost, net=player.net + won)
     if settled.credit is None or settled.debit is None:
         return replace(player, stack=player.stack + payout)

@@ -3,16 +3,20 @@
 Old logs are judged by these too, so a guard may never become stricter for events already stored.
 """
 
+from datetime import timedelta
 from typing import Protocol, assert_never
 
-from service.clock import Instant
+from service.clock import Instant, later, unix_time
+from service.domain.brands import Brand
 from service.domain.events import player as events
 from service.domain.events.player import Funds, LimitKind
 from service.domain.game.tables import Table
+from service.domain.house.offers import Offer
 from service.domain.house.state import House
 from service.domain.money import Money
 from service.domain.player import refusals
 from service.domain.player.limits import PeriodSums, in_force
+from service.domain.player.reality_check import after_bet, minutes_between, playing_since
 from service.domain.player.state import FOR_EVER, Player, Wallet
 
 MAX_GOLD = 10**15  # well inside what a JavaScript client holds exactly
@@ -40,7 +44,7 @@ def check_adjustment(player: Player, amount: int, money: Money) -> None:
 
 def check_buy_in(player: Player, house: House, table_id: str, amount: int, at: Instant) -> None:
     _check_has_purse(player)
-    table, money = _open_table(house, table_id), house.money
+    table, money = _open_table(player, house, table_id).table, house.money
     _check_may_play(player, at)
     _check_between_hands(player)
     if player.table not in (None, table.id):
@@ -78,15 +82,41 @@ class Staking(Protocol):
 
 def check_bet(player: Player, house: House, bet: Staking, at: Instant) -> Table:
     """The table that takes the bet. A wallet's bet is checked before its debit, and again after."""
-    table, words = _open_table(house, _table_of(player, bet)), house.money.words
+    offer, money = _open_table(player, house, _table_of(player, bet)), house.money_of(player)
+    brand, words = house.brand(player.brand), money.words
     _check_may_play(player, at)
-    _check_stake(table, bet.stake, house)
+    _check_stake(offer, bet.stake, money)
+    if player.max_stake is not None and bet.stake > player.max_stake:
+        raise refusals.StakeCapped(f"This account may stake up to {words(player.max_stake)}.")
     if player.funds is Funds.STACK and bet.stake > player.stack:
         raise refusals.InsufficientStack(
             f"A stack of {words(player.stack)} cannot stake {words(bet.stake)}."
         )
-    _check_limit(player, LimitKind.LOSS, player.lost, bet.stake, at, house.money)
-    return table
+    _check_limit(player, LimitKind.LOSS, player.lost, bet.stake, at, money)
+    check_reality(player, brand.reality_check_minutes, at)
+    _check_pace(player, brand, at)
+    return offer.table
+
+
+def check_reality(player: Player, interval: int | None, at: Instant) -> None:
+    """A check that falls due while the wallet is asked for the stake waits for the next bet."""
+    if interval is None or player.hand is None or (player.wallet and player.wallet.request):
+        return
+    since = playing_since(after_bet(player.breaks, player.hand.at, at), interval)
+    if (minutes := minutes_between(since, at)) >= interval:
+        refusal = refusals.RealityCheckDue(
+            f"The player has played for {minutes} minutes. Tell them so, and if they choose to go"
+            f" on, POST /v1/players/{player.id}/reality-check."
+        )
+        refusal.context = {"playing_since": since}
+        raise refusal
+
+
+def next_bet_at(player: Player, brand: Brand) -> Instant | None:
+    """When the brand's least time for the latest hand ends."""
+    if brand.min_hand_seconds is None or player.hand is None:
+        return None
+    return later(player.hand.started_at, timedelta(seconds=brand.min_hand_seconds))
 
 
 def check_seamless(player: Player) -> Wallet:
@@ -114,7 +144,7 @@ def check_control(player: Player, event: events.PlainControl, money: Money) -> N
         case events.Reinstated():
             if not player.suspended:
                 raise refusals.NotSuspended(f"{player.id} is not suspended.")
-        case events.TokensRevoked():
+        case events.TokensRevoked() | events.StakeCapSet() | events.RealityChecked():
             pass
         case _:
             assert_never(event)
@@ -183,13 +213,29 @@ def _check_has_purse(player: Player) -> None:
         )
 
 
-def _check_stake(table: Table, stake: int, house: House) -> None:
-    if stake % table.min_stake or not table.min_stake <= stake <= table.max_stake:
-        words = house.money.words
-        raise refusals.InvalidStake(
-            f"A stake at {table.id} is a multiple of {words(table.min_stake)},"
-            f" from {words(table.min_stake)} to {words(table.max_stake)}, not {words(stake)}."
+def _check_stake(offer: Offer, stake: int, money: Money) -> None:
+    if offer.takes(stake):
+        return
+    stakes, words = offer.stakes, money.words
+    if not stakes:
+        raise refusals.NotOffered(f"The table {offer.table.id} has no stake in {money.currency}.")
+    if isinstance(stakes, range):
+        offered = f"a multiple of {words(stakes.step)}, from {words(stakes[0])} to"
+    else:
+        offered = "one of" + "".join(f" {money.format(each)}," for each in stakes[:-1])
+    raise refusals.InvalidStake(
+        f"A stake at {offer.table.id} is {offered} {words(stakes[-1])}, not {words(stake)}."
+    )
+
+
+def _check_pace(player: Player, brand: Brand, at: Instant) -> None:
+    if (earliest := next_bet_at(player, brand)) and at < earliest:
+        wait = round(unix_time(earliest) - unix_time(at), 3)
+        refusal = refusals.TooSoon(
+            f"A hand takes {brand.min_hand_seconds} seconds at least. Bet again in {wait} seconds."
         )
+        refusal.context = {"retry_after": wait}
+        raise refusal
 
 
 def _check_purse(player: Player, amount: int, money: Money) -> None:
@@ -204,7 +250,7 @@ def _check_limit(
 ) -> None:
     for limit in in_force(player.limits, at).values():
         if limit.kind is kind and limit.amount is not None:
-            left = limit.amount - sums.over(limit.period, at)
+            left = limit.amount - sums.over(limit.period, at, player.time_zone)
             if amount > left:
                 raise refusals.LimitReached(
                     f"The {kind} limit of {money.words(limit.amount)} a {limit.period}"
@@ -212,11 +258,17 @@ def _check_limit(
                 )
 
 
-def _open_table(house: House, table_id: str) -> Table:
-    table = house.table(table_id)
+def _open_table(player: Player, house: House, table_id: str) -> Offer:
+    table, brand = house.table(table_id), house.brand(player.brand)
+    code = player.currency or house.currency
+    currency = brand.currencies.get(code)
+    if brand.withdrawn or currency is None or currency.withdrawn or not brand.lists(table_id):
+        raise refusals.NotOffered(
+            f"The brand {brand.id} does not offer {table_id} in {code}. Open hands can finish."
+        )
     if house.held:
         raise refusals.TablePaused(house.why_held)
-    if house.paused or table_id in house.paused_tables:
+    if house.paused or table_id in house.paused_tables or house.has_paused(brand.id, table_id):
         paused = "The house" if house.paused else f"The table {table_id}"
         raise refusals.TablePaused(f"{paused} is paused. Open hands can still finish.")
-    return table
+    return Offer(table, currency)

@@ -1,10 +1,10 @@
-"""Deposit and loss limits, counted over the UTC day, the week from Monday, and the month."""
+"""Deposit and loss limits, counted over the brand's day, the week from Monday, and the month."""
 
 from datetime import date, timedelta
 
 from msgspec import Struct
 
-from service.clock import Instant, day_of
+from service.clock import Instant, day_of, midnight
 from service.domain.events.player import LimitKind, LimitPeriod, LimitSet
 
 
@@ -16,12 +16,12 @@ class PeriodSums(Struct, frozen=True, gc=False):
     week: int = 0
     month: int = 0
 
-    def plus(self, amount: int, at: Instant) -> "PeriodSums":
-        sums = self._moved_to(day_of(at))
+    def plus(self, amount: int, at: Instant, zone: str) -> "PeriodSums":
+        sums = self._moved_to(day_of(at, zone))
         return PeriodSums(sums.on, sums.day + amount, sums.week + amount, sums.month + amount)
 
-    def over(self, period: LimitPeriod, at: Instant) -> int:
-        sums = self._moved_to(day_of(at))
+    def over(self, period: LimitPeriod, at: Instant, zone: str) -> int:
+        sums = self._moved_to(day_of(at, zone))
         return {
             LimitPeriod.DAY: sums.day,
             LimitPeriod.WEEK: sums.week,
@@ -37,15 +37,15 @@ class PeriodSums(Struct, frozen=True, gc=False):
         return PeriodSums(day, 0, self.week if same_week else 0, self.month if same_month else 0)
 
 
-def end_of(period: LimitPeriod, at: Instant) -> Instant:
+def end_of(period: LimitPeriod, at: Instant, zone: str) -> Instant:
     """The midnight at which the sum over this period next starts from nothing."""
-    day = date.fromisoformat(day_of(at))
+    day = date.fromisoformat(day_of(at, zone))
     following = {
         LimitPeriod.DAY: day + timedelta(days=1),
         LimitPeriod.WEEK: day + timedelta(days=7 - day.weekday()),
         LimitPeriod.MONTH: (day.replace(day=1) + timedelta(days=31)).replace(day=1),
     }[period]
-    return f"{following}T00:00:00.000Z"
+    return midnight(following, zone)
 
 
 Limits = tuple[LimitSet, ...]

@@ -23,7 +23,7 @@ from service.domain.house.state import House
 from service.domain.player import refusals
 from service.domain.player.commands import Bet, CashOut, Deal, VoidHand
 from service.domain.player.dealer import Dealer
-from service.domain.player.guards import check_bet, check_nothing_pending
+from service.domain.player.guards import check_bet, check_nothing_pending, check_reality
 from service.domain.player.state import Hand, Player, cards_of
 from service.log.envelope import CorruptLog
 from service.refusals import Unavailable
@@ -37,7 +37,9 @@ def bet(player: Player, command: Bet, dealer: Dealer) -> Events:
     if player.wallet and command.table:
         check_nothing_pending(player.wallet)
     table, seed = check_bet(player, dealer.house, command, dealer.now), committed_seed(player)
-    _check_offered(dealer.house, table, command.stake)
+    _check_offered(player, dealer.house, table, command.stake)
+    if shorter := command.reality_check_minutes:
+        check_reality(player, dealer.house.brand(player.brand).check_interval(shorter), dealer.now)
     if command.commitment != seed.commitment:
         raise refusals.StaleCommitment(f"The commitment for hand {seed.hand} is {seed.commitment}.")
     wager = Wager(
@@ -153,11 +155,11 @@ def check_confirmed(house: House, table_id: str) -> None:
         raise refusals.TablePaused(f"The table {table_id} is paused. Open hands can still finish.")
 
 
-def _check_offered(house: House, table: Table, stake: int) -> None:
+def _check_offered(player: Player, house: House, table: Table, stake: int) -> None:
     """Refuse a bet that is not on offer. This is no guard, since old logs hold such bets."""
     check_confirmed(house, table.id)
     if not table.is_fair(stake):
-        words = house.money.words
+        words = house.money_of(player).words
         raise refusals.InvalidStake(
             f"Rounding would take too much of {words(stake)} at {table.id}."
             f" Stake a multiple of {words(table.least_stake)}."

@@ -91,6 +91,18 @@ class LimitReached(Conflict):
     """The player's own deposit or loss limit would be passed."""
 
 
+class StakeCapped(Conflict):
+    """The stake is above the `max_stake` that the operator set for the account."""
+
+
+class TooSoon(Conflict):
+    """The brand's least time for a hand has not passed. `retry_after` is the seconds left."""
+
+
+class RealityCheckDue(Conflict):
+    """The player must be told how long they have played, and choose to go on."""
+
+
 class RefillNotNeeded(Conflict):
     """The account holds as much play gold as a refill gives."""
 

@@ -18,6 +18,7 @@ from service.domain.game.cards import Cards
 from service.domain.game.shuffle import shuffle
 from service.domain.game.tower import TOWER_CARDS, Outcome, Row
 from service.domain.player.limits import PeriodSums
+from service.domain.player.reality_check import Breaks
 from service.log.envelope import Head
 
 # When a permanent exclusion ends. It is a time, so a client that knows only `excluded_until` obeys.
@@ -169,6 +170,8 @@ class Player(Struct, frozen=True, gc=False):
     currency: str | None = None
     decimals: int = 0
     time_zone: str = UTC
+    max_stake: int | None = None
+    breaks: Breaks = ()
 
     @property
     def exists(self) -> bool:

@@ -8,8 +8,10 @@ from service.domain.audit.faults import FaultKind, NotInHouse, Objection
 from service.domain.events import house as events
 from service.domain.events import house as house_events
 from service.domain.events.declaration import Who, Writers
+from service.domain.events.player import AccountOpened
 from service.domain.events.records import Record
 from service.domain.house.timeline import Timeline
+from service.domain.player.state import Player
 
 STAFF = "staff:"
 
@@ -22,21 +24,22 @@ class TimeInUse(NamedTuple):
 
 
 class KeySpans:
-    """`times[n]` dates the house's event n + 1. `roles` and `staff` are by actor.
+    """`times[n]` dates the house's event n + 1. `issued` and `staff` are by actor.
 
     A seed key's span ends when the next key is added.
     """
 
     def __init__(self, house: Timeline) -> None:
         self.times = [_seconds(entry.record.at) for entry in house.entries]
-        self.roles: dict[str, events.StaffRole] = {}
+        self.issued: dict[str, events.StaffKeyIssued] = {}
         self.staff: dict[str, TimeInUse] = {}
         self.seed_keys: dict[str, TimeInUse] = {}
         for entry, time in zip(house.entries, self.times, strict=True):
             event = entry.record.data
             if isinstance(event, events.StaffKeyIssued):
-                self.roles.setdefault(STAFF + event.name, event.role)
-                self.staff.setdefault(STAFF + event.name, TimeInUse(time))
+                self.issued.setdefault(STAFF + event.name, event)
+                end = _seconds(event.expires) if event.expires else inf
+                self.staff.setdefault(STAFF + event.name, TimeInUse(time, end))
             elif isinstance(event, events.StaffKeyRevoked) and STAFF + event.name in self.staff:
                 _end(self.staff, STAFF + event.name, time)
             elif isinstance(event, events.SeedKeyAdded) and event.key not in self.seed_keys:
@@ -60,7 +63,7 @@ def _seconds(at: str) -> float:
         return nan
 
 
-def check_actor(record: Record, house: Timeline | None, keys: KeySpans) -> None:
+def check_actor(record: Record, player: Player, house: Timeline | None, keys: KeySpans) -> None:
     """The actor must be among the writers that the first event of their command declares.
 
     Whether a staff key was in use at the time is for `timing` to say.
@@ -69,24 +72,35 @@ def check_actor(record: Record, house: Timeline | None, keys: KeySpans) -> None:
     demo = house is None or house.latest.demo
     allowed = event.allowed_writers(demo)
     if actor.startswith(STAFF):
-        _check_staff(record, allowed, keys if house else None)
+        _check_staff(record, player, allowed, keys if house else None)
     elif actor.startswith("system:") and actor in allowed:
         _check_job(record, house, demo)
     elif actor != record.history or Who.PLAYER not in allowed:
         raise _refused(record, allowed)
 
 
-def _check_staff(record: Record, allowed: Writers, keys: KeySpans | None) -> None:
+def _check_staff(record: Record, player: Player, allowed: Writers, keys: KeySpans | None) -> None:
     """Without the house's `keys`, a staff key is supposed to have the role that it needs."""
     if Who.OPERATOR not in allowed and Who.OPS not in allowed:
         raise _refused(record, allowed)
     if keys is None:
         return
-    role = keys.roles.get(record.actor)
-    if role is None:
+    key = keys.issued.get(record.actor)
+    if key is None:
         raise NotInHouse(FaultKind.WRONG_ACTOR, f"The house never issued the key {record.actor}.")
-    if role.value not in allowed:
-        raise _refused(record, allowed, f", whose role is {role},")
+    if key.role.value not in allowed:
+        raise _refused(record, allowed, f", whose role is {key.role},")
+    if key.brand not in (None, _brand_of(record, player)):
+        detail = f"{record.actor} writes this {record.type} outside its brand, {key.brand}."
+        raise Objection(FaultKind.WRONG_ACTOR, detail)
+
+
+def _brand_of(record: Record, player: Player) -> str | None:
+    """The one brand that an event concerns. Of the house's events, only a pause can have one."""
+    event = record.data
+    if isinstance(event, events.Paused | events.Resumed | AccountOpened):
+        return event.brand
+    return None if isinstance(event, events.HouseEvent) else player.brand
 
 
 def _check_job(record: Record, house: Timeline | None, demo: bool) -> None:

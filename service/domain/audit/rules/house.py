@@ -1,9 +1,10 @@
 """Whether the house's history could have taken this event next."""
 
+import re
 from datetime import date
 from typing import assert_never
 
-from schemas.fields import MAX_COPIES, MAX_PAR, MIN_DECK
+from schemas.fields import BRAND_PATTERN, MAX_COPIES, MAX_DECIMALS, MAX_PAR, MIN_DECK, is_time_zone
 from service.domain.audit.faults import FaultKind, Objection, illegal
 from service.domain.audit.rules.player import backwards
 from service.domain.events import house as events
@@ -14,7 +15,7 @@ from service.domain.house import guards
 from service.domain.house.state import House
 from service.domain.house.timeline import Timeline
 
-DECIMALS = range(9)
+DECIMALS = range(MAX_DECIMALS + 1)
 
 
 def check_house_event(entry: Entry, house: Timeline) -> None:
@@ -36,6 +37,9 @@ def check_house_event(entry: Entry, house: Timeline) -> None:
         case events.TableConfigured():
             if not is_playable(event.terms):
                 raise illegal(f"No hand can be played with the deck or par of {event.id}.")
+        case events.BrandConfigured():
+            if not re.fullmatch(BRAND_PATTERN, event.id) or not is_time_zone(event.time_zone):
+                raise illegal(f"No brand can have the id and time zone of {event.id!r}.")
         case events.StaffKeyIssued():
             if event.hash in before.staff:
                 raise illegal("This staff key was issued before, under another name.")
@@ -50,8 +54,7 @@ def check_house_event(entry: Entry, house: Timeline) -> None:
             _check_sizes(event.sizes, before, entry)
             _check_restore(entry, house)
         case (
-            events.BrandConfigured()
-            | events.Paused()
+            events.Paused()
             | events.Resumed()
             | events.StaffKeyRevoked()
             | events.StaffTokensRevoked()

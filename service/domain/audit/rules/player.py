@@ -14,6 +14,7 @@ from service.clock import later
 from service.domain.audit.faults import FaultKind, NotInHouse, Objection, illegal
 from service.domain.audit.rules import seamless
 from service.domain.audit.rules.hands import check_settlement
+from service.domain.brands import MAIN, Brand, BrandCurrency
 from service.domain.events import player as events
 from service.domain.events.house import HouseEvent
 from service.domain.events.records import Record
@@ -23,11 +24,13 @@ from service.domain.house.state import House, Retirement
 from service.domain.house.timeline import Timeline
 from service.domain.money import Money
 from service.domain.player import guards
+from service.domain.player.commands import EnsureAccount
 from service.domain.player.decide import COOLING_OFF
 from service.domain.player.limits import loosens
+from service.domain.player.opening import opening
 from service.domain.player.state import Hand, Player
 
-_JudgedByHouse = events.Wager | events.BetFailed | events.BoughtIn
+_AtATable = events.Wager | events.BetFailed | events.BoughtIn
 _AfterClosing = events.TokensRevoked | events.WalletConfirmedLate | events.WalletAlreadyClosed
 _LONGEST_CLIENT_SEED = 64
 
@@ -40,6 +43,8 @@ def check_event(
     `due` is the type of event that must come next, if the last one left a command unfinished.
     """
     event, at = record.data, record.at
+    if player.currency:
+        money = Money(player.currency, player.decimals)
     if due is not None and type(event).__name__ != due:
         raise illegal(f"{record.type} stands where {due} belongs.")
     if at < player.head.at:
@@ -82,6 +87,8 @@ def check_event(
         case events.AccountOpened():
             if player.exists:
                 raise illegal("The account is opened a second time.")
+            if house:
+                _check_opening(player, event, house)
         case events.Deposited(amount):
             guards.check_deposit(player, amount, at, money)
         case events.Withdrawn(amount):
@@ -127,6 +134,18 @@ def due_after(record: Record) -> str | None:
 
 def backwards(since: str, record: Record) -> Objection:
     return illegal(f"Time runs backwards, from {since} to {record.at}.")
+
+
+def _check_opening(player: Player, opened: events.AccountOpened, house: Timeline) -> None:
+    """An account in the store's own currency names no `house_seq`, so its id is not judged."""
+    if seq := opened.house_seq:
+        asked = EnsureAccount(opened.seamless, opened.brand, opened.currency)
+        lawful = opening(player.id, asked, _in_order(player, seq, house.at(seq)))
+    else:
+        zone = house.latest.brands[MAIN].time_zone
+        lawful = events.AccountOpened(opened.seamless, time_zone=zone)
+    if opened != lawful:
+        raise illegal("The account's currency, decimals or time zone are not its brand's.")
 
 
 def _check_commitment(player: Player, event: events.SeedCommitted, house: Timeline | None) -> None:
@@ -215,21 +234,27 @@ def _open_hand(player: Player, number: int) -> Hand:
     return hand
 
 
-def _house_then(
-    player: Player, event: _JudgedByHouse, house: Timeline | None, money: Money
-) -> House:
-    then = house.at(event.house_seq) if house else _lenient_house(event, money)
-    if then is None or event.house_seq < player.house_seq:
-        raise illegal(f"house_seq {event.house_seq} runs backwards, or past the house's history.")
+def _house_then(player: Player, event: _AtATable, house: Timeline | None, money: Money) -> House:
+    then = house.at(event.house_seq) if house else _lenient_house(player, event, money)
+    return _in_order(player, event.house_seq, then)
+
+
+def _in_order(player: Player, house_seq: int, then: House | None) -> House:
+    if then is None or house_seq < player.house_seq:
+        raise illegal(f"house_seq {house_seq} runs backwards, or past the house's history.")
     return then
 
 
-def _lenient_house(event: _JudgedByHouse, money: Money) -> House:
+def _lenient_house(player: Player, event: _AtATable, money: Money) -> House:
     terms = event.terms if isinstance(event, events.Wager) else Terms(Rules.CLASSIC, 0)
     most = guards.MAX_GOLD
     limits = {"min_stake": 1, "max_stake": most, "min_buy_in": 1, "max_buy_in": most}
     table = convert({"id": event.table, "name": "", **asdict(terms), **limits}, Table)
-    return House(currency=money.currency, decimals=money.decimals, tables={table.id: table})
+    currencies = {money.currency: BrandCurrency(money.decimals)}
+    brands = {player.brand: Brand(id=player.brand, name="", currencies=currencies)}
+    return House(
+        currency=money.currency, decimals=money.decimals, tables={table.id: table}, brands=brands
+    )
 
 
 def _wrong_nonce(player: Player, number: int) -> Objection:

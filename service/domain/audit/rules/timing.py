@@ -128,7 +128,7 @@ class Timing:
         """Check the `time` of a command's first event. `player` is their state before it."""
         event, seed = record.data, player.seed
         if key := self._keys.staff.get(record.actor):
-            self._check_span(key, time, f"The key {record.actor}", "issued", "revoked")
+            self._check_span(key, time, f"The key {record.actor}", "issued", "revoked or expired")
         if house_seq := getattr(event, "house_seq", None):
             self._check_house_seq(house_seq, time)
         if seed and seed.key in self._retired:

@@ -6,9 +6,9 @@ from itertools import count
 from msgspec import Struct
 
 from service.domain.game.cards import write_cards
+from service.domain.game.largest_payout import best_tower
 from service.domain.game.tables import BestReturn, odds_command
 from service.domain.game.tower import FIRST_ROW, LAST_ROW, Rules, Terms, build
-from service.domain.odds.largest_payout import best_tower
 from service.domain.odds.par.bracket import CONFIDENCE, Play, bracket, learn
 from service.domain.odds.par.kernel import deck_of, game_of
 from service.domain.odds.par.simulator import Simulator

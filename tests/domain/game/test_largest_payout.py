@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 
 from service.domain.game.cards import fresh_deck
+from service.domain.game.largest_payout import best_tower
 from service.domain.game.tower import Outcome, Rules, Terms, build, ending
-from service.domain.odds.largest_payout import best_tower
 
 
 @pytest.mark.parametrize(

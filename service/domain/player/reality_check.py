@@ -1,0 +1,45 @@
+"""How long a player has played without a reality check, or a break as long as its interval.
+
+A break lasts from the end of one hand to the next bet. Which breaks count depends on the interval,
+which a brand or a session may change. So the player keeps each break that is longer than all later
+ones, and the latest that is long enough can be found for any interval.
+"""
+
+from datetime import datetime, timedelta
+
+from msgspec import Struct
+
+from schemas.fields import MAX_REALITY_CHECK_MINUTES
+from service.clock import Instant
+
+# In minutes. A reality check, and the first bet of all, count as the end of a break this long.
+LONGEST_INTERVAL = MAX_REALITY_CHECK_MINUTES
+_MINUTE = timedelta(minutes=1)
+
+
+class Break(Struct, frozen=True, array_like=True, gc=False):
+    minutes: int
+    ended_at: Instant
+
+
+Breaks = tuple[Break, ...]  # the oldest, which is also the longest, first
+
+
+def after_check(at: Instant) -> Breaks:
+    return (Break(LONGEST_INTERVAL, at),)
+
+
+def after_bet(breaks: Breaks, last_played: Instant | None, at: Instant) -> Breaks:
+    minutes = LONGEST_INTERVAL if last_played is None else minutes_between(last_played, at)
+    if minutes < 1:
+        return breaks
+    latest = Break(min(minutes, LONGEST_INTERVAL), at)
+    return (*(each for each in breaks if each.minutes > latest.minutes), latest)
+
+
+def playing_since(breaks: Breaks, interval: int) -> Instant:
+    return max(each.ended_at for each in breaks if each.minutes >= interval)
+
+
+def minutes_between(start: Instant, end: Instant) -> int:
+    return (datetime.fromisoformat(end) - datetime.fromisoformat(start)) // _MINUTE

@@ -13,11 +13,12 @@ from service.domain.events.declaration import Who
 from service.domain.events.house import DayClosed, LogRestored
 from service.domain.events.records import Record, decode
 from service.domain.player import commands
-from service.domain.player.refusals import PlayerClosed, WrongWallet
+from service.domain.player.refusals import PlayerNotFound
 from service.domain.player.state import FOR_EVER
 from service.log.envelope import PLAYER, CorruptLog
 from service.play.players import Players
 from service.recovery.choice import LogCopy
+from service.refusals import Conflict, InvalidValue, NotFound
 
 _REASON = "Recorded again after a restore"
 
@@ -37,31 +38,39 @@ def complete_until(log: LogCopy, exported: LogCopy | None) -> Instant:
     return later(max(times), -timedelta(seconds=CLOCK_ALLOWANCE))
 
 
-def exclude_again(players: Players, lost: Iterable[bytes], now: Instant) -> int:
+def exclude_again(players: Players, lost: Iterable[bytes], currency: str, now: Instant) -> int:
     """Record again each exclusion among the `lost` events that is not in force. Gives how many.
 
     If the account was lost too it is opened again, or the player could open it afresh and play.
+    `currency` is the store's.
     """
-    seamless, ends = dict[str, bool](), dict[str, Instant]()
+    opened, ends = dict[str, commands.EnsureAccount](), dict[str, Instant]()
     for record in _records(lost):
         player = record.history.removeprefix(PLAYER)
         match record.data:
-            case events.AccountOpened():
-                seamless[player] = record.data.seamless
+            case events.AccountOpened(seamless, brand, code):
+                opened[player] = commands.EnsureAccount(seamless, brand, code or currency)
             case events.SelfExcluded(until) if until > now:
                 ends[player] = max(until, ends.get(player, until))
             case events.PermanentlyExcluded():
                 ends[player] = FOR_EVER
-    return sum(_exclude(players, p, seamless.get(p), until, now) for p, until in ends.items())
+    return sum(_exclude(players, p, opened.get(p), until, now) for p, until in ends.items())
 
 
 def _exclude(
-    players: Players, player_id: str, seamless: bool | None, until: Instant, now: Instant
+    players: Players,
+    player_id: str,
+    opening: commands.EnsureAccount | None,
+    until: Instant,
+    now: Instant,
 ) -> bool:
     actor, days = Who.RESTORE.value, ceil((unix_time(until) - unix_time(now)) / 86_400)
-    with suppress(PlayerClosed, WrongWallet):  # each means that the account exists
-        players.execute(player_id, commands.EnsureAccount(seamless), actor)
-    player, _ = players.get(player_id)
+    with suppress(Conflict, InvalidValue, NotFound):  # it exists, or its brand is lost or withdrawn
+        players.execute(player_id, opening or commands.EnsureAccount(), actor)
+    try:
+        player, _ = players.get(player_id)
+    except PlayerNotFound:
+        return False
     if player.closed or player.excluded_until >= until:
         return False
     if until == FOR_EVER:

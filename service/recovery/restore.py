@@ -48,7 +48,8 @@ def restore(casino: Casino, order: Order, save_keys: Callable[[Epoch], object]) 
         _open_shard(casino, shard, fence)
     lost = (raw for _, _, raw in displaced.all_events(database))
     left = plan.exported.missing_from(plan.log) if plan.exported else ()
-    return plan, exclude_again(casino.players, chain(lost, left), casino.clock())
+    currency = casino.house.current().currency
+    return plan, exclude_again(casino.players, chain(lost, left), currency, casino.clock())
 
 
 def _load_redis(casino: Casino, plan: Plan) -> None:

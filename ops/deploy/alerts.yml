@@ -1,6 +1,6 @@
 # Prometheus alert rules. Scrape each `serve` as the job `fortunes-tower`, with an auditor key.
 # Every server reports the same store-wide gauges, so the rules take their maximum.
-# docs/operators.md says what to do about each alert.
+# docs/runbook.md says what to do about each alert.
 groups:
   - name: fortunes-tower-books
     rules:

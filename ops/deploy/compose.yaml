@@ -5,7 +5,7 @@
 #   docker compose run --rm init
 #   docker compose up -d
 #
-# To upgrade a deployment that has no database yet, follow docs/deployment.md.
+# To upgrade, follow CHANGELOG.md.
 
 name: fortunes-tower
 

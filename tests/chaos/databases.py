@@ -25,7 +25,7 @@ class DatabaseServer(Protocol):
         """It refuses the writes of these processes, at least."""
 
     def back_up(self, file: Path) -> None:
-        """As docs/database.md says, while play goes on."""
+        """As docs/runbook.md says, while play goes on."""
 
     def go_back(self, file: Path) -> None:
         """Nothing may be using it meanwhile."""

@@ -18,9 +18,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 def test_the_examples_run_against_a_real_demo(stack, tmp_path):
     (tmp_path / "tower-data").symlink_to(stack.data_dir)
     assert '"verified"' in run_examples("README.md", tmp_path, stack.url)
-    for page in ("auditors", "clients", "feed", "rules", "running"):
+    for page in ("analysts", "clients", "rules"):
         assert run_examples(f"docs/{page}.md", tmp_path, stack.url)
-    printed = run_examples("docs/witnesses.md", tmp_path, stack.url)
+    printed = run_examples("docs/auditors.md", tmp_path, stack.url)
     notes = stack.client().items("/v1/checkpoints")
     origins = [each["note"].partition("\n")[0] for each in notes]
     public = stack.credentials["log_key"].split("+", 2)[2]

@@ -1,4 +1,4 @@
-"""The runbook of docs/deployment.md, with no more rights than the user `tower` has."""
+"""The runbook of docs/runbook.md, with no more rights than the user `tower` has."""
 
 import json
 import shutil

@@ -12,7 +12,7 @@ from service.bootstrap import open_casino
 from tests.postgres_server import running_postgres
 from tests.stack import ROOT
 
-MANUAL = (ROOT / "docs/database.md").read_text()
+MANUAL = (ROOT / "docs/runbook.md").read_text()
 
 
 def run_documented(program, url, server, file):

@@ -37,7 +37,7 @@ def world(connection, database, tmp_path, clock):
 
 
 class Reader:
-    """Does as docs/feed.md says. `undone` are the items that a restore has taken back."""
+    """Does as docs/analysts.md says. `undone` are the items that a restore has taken back."""
 
     def __init__(self, world):
         self.world, self.after, self.items, self.restores, self.undone = world, "", [], [], []

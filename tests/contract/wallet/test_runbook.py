@@ -15,7 +15,7 @@ from tests.stack import ROOT
 
 @pytest.mark.skipif(not all(map(shutil.which, ("curl", "jq"))), reason="it needs curl and jq")
 def test_only_the_lost_debit_is_printed_however_the_list_was_saved(connection, tmp_path, clock):
-    page = (ROOT / "docs" / "wallet.md").read_text()
+    page = (ROOT / "docs" / "runbook.md").read_text()
     script = "".join(re.findall(r"^ *```sh\n(.*?)^ *```", page, re.M | re.S))
     with (
         seamless_world(connection, tmp_path / "tower-data", clock) as world,

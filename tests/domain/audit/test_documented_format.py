@@ -15,8 +15,7 @@ from tests.forgery import Forgery
 from tests.stack import ROOT
 
 PAGE = "".join(
-    (ROOT / "docs" / f"{name}.md").read_text("utf-8")
-    for name in ("auditors", "log-format", "concerns")
+    (ROOT / "docs" / f"{name}.md").read_text("utf-8") for name in ("auditors", "log-format")
 )
 
 

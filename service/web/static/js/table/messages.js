@@ -1,5 +1,5 @@
 // What the table tells the page that frames it. Lobbies are written against these messages, so
-// they may gain fields and types but never change. docs/pages.md lists them.
+// they may gain fields and types but never change. docs/integration.md has them.
 //
 // They go only to an origin that --frame-origin allows, and never hold the token.
 

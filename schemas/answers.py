@@ -237,6 +237,7 @@ class FailedBet(Schema):
     hand = integer()
     debit = string()
     wallet_code = string(null=True)
+    wallet_message = fields.String()
     server_seed = string(null=True)
 
 

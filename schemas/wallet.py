@@ -28,6 +28,7 @@ class Owed(Pending):
 
 class BalanceCall(Schema):
     type = one_of("balance")
+    brand = string()
     player = string()
     session = string(null=True)
     currency = string()
@@ -62,6 +63,7 @@ class WalletBalance(Schema):
 class DebitRefusal(Schema):
     id = fields.UUID(required=True)
     code = string()
+    message = fields.String()
 
 
 class ClosingRefusal(Schema):

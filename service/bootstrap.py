@@ -67,7 +67,7 @@ def open_casino(
     )
     players = Players(log, house, vault, guard)
     tokens = Tokens(vault, guard, settings.token_seconds)
-    wallets = Wallets(shared, settings.wallet_secret)
+    wallets = Wallets(shared, settings)
     settlement = Settlement(log, house, players, wallets, guard)
     seed_retirement = SeedRetirement(log, house, players)
     wallet_breaks = WalletBreaks(log, house, players, vault, seed_retirement, clock)

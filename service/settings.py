@@ -1,18 +1,36 @@
 """All that an operator can set for the API and the workers."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec import Struct
+
+from service.domain.brands import MAIN
 
 SQLITE_FILE = "database.sqlite"  # in the data folder
 KEEP_ALL = "all"
 KEPT_BY_DEFAULT = 50_000
 
 
+def name_for(brand: str, name: str) -> str:
+    """A brand's own setting or variable: `wallet_url` for main, and `wallet_url_uk` for uk."""
+    own = name if brand == MAIN else f"{name}_{brand.replace('-', '_')}"
+    return own.upper() if name.isupper() else own
+
+
+def by_brand(name: str, values: Mapping[str, object]) -> dict[str, str]:
+    """What is set under the names that `name_for` gives the brands other than the main one."""
+    return {
+        own.removeprefix(f"{name}_").lower().replace("_", "-"): str(value)
+        for own, value in values.items()
+        if value and own.startswith(f"{name}_")
+    }
+
+
 class Settings(Struct, frozen=True, kw_only=True):
     """`secrets` is the JSON of a secrets file; where it is given, the file is not read.
 
-    The last seven are shared by all of a store's processes, and are None unless this one was given
+    The last eight are shared by all of a store's processes, and are None unless this one was given
     them. Read those from `Casino.shared`, which knows what the store has recorded.
     """
 
@@ -27,18 +45,23 @@ class Settings(Struct, frozen=True, kw_only=True):
     frame_origins: tuple[str, ...] = ()
     public_url: str | None = None
     wallet_secret: str = ""
+    brand_wallet_secrets: dict[str, str] = {}
     trusted_proxies: int = 0
     rate_limit: int = 500
     token_seconds: int = 24 * 3600
     house_seconds: float = 0.5
 
     wallet_url: str | None = None
+    brand_wallet_urls: dict[str, str] | None = None
     replicas: int | None = None
     idle_seconds: int | None = None
     keep_events: int | str | None = None
     clock_allowance: int | None = None
     witness_policy: str | None = None
     witness_seconds: int | None = None
+
+    def wallet_secret_of(self, brand: str) -> str:
+        return self.wallet_secret if brand == MAIN else self.brand_wallet_secrets.get(brand, "")
 
     def __repr__(self) -> str:
         return f"Settings(data_dir={self.data_dir}, ...)"

@@ -2,6 +2,7 @@
 
 from service.domain.brands import Brand, BrandCurrency
 from service.domain.house.decide import ApplyBrands
+from service.settings import name_for
 from tests.seamless import SeamlessAccount
 from tests.world import Api, ok
 
@@ -25,9 +26,16 @@ MT = Brand(
 
 
 def with_brands(world, *brands):
-    """By default UK and MT. They have no rules: add those with `msgspec.structs.replace`."""
-    world.casino.house.execute(ApplyBrands(brands or (UK, MT)), "system:brands")
+    """By default UK and MT, which have no rules. They share the world's wallet, if it has one."""
+    world.casino.house.execute(ApplyBrands(brands := brands or (UK, MT)), "system:brands")
+    if hasattr(world, "wallet"):
+        join_wallet(world, world.wallet, *(brand.id for brand in brands))
     return world
+
+
+def join_wallet(world, wallet, *brands):
+    world.settings.brand_wallet_secrets.update(dict.fromkeys(brands, wallet.secret))
+    world.casino.shared.change({name_for(brand, "wallet_url"): wallet.url for brand in brands})
 
 
 class BrandAccount(SeamlessAccount):

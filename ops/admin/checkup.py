@@ -61,8 +61,8 @@ def _store(casino: Casino) -> Iterator[SafetyIssue]:
             return
         check_store(casino)
         yield from _house(casino)
-        if is_in_the_clear(casino.shared.current().wallet_url or ""):
-            yield warning(WALLET_TLS, "The wallet is reached over the network in the clear.")
+        if any(map(is_in_the_clear, casino.shared.current().wallet_urls.values())):
+            yield warning(WALLET_TLS, "A wallet is reached over the network in the clear.")
         if fault := casino.clock_guard.read().fault():
             yield danger("clock", fault)
         yield from _shard_sizes(casino)

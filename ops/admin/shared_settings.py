@@ -1,6 +1,7 @@
 """Which options a process may start with, and which changes the shared settings take."""
 
 import ipaddress
+from collections.abc import Set
 from contextlib import suppress
 from itertools import chain
 from urllib.parse import urlsplit
@@ -10,17 +11,24 @@ import click
 from ops.errors import CouldNotRun
 from service.casino import Casino
 from service.domain.events.player import AccountOpened
-from service.domain.events.records import stored_name
+from service.domain.events.records import legible, stored_name
 from service.projections.histories import accounts
-from service.settings import Settings
+from service.settings import Settings, name_for
 from service.store.database import cursors, positions
 from service.store.database.connection import DatabaseUnavailable
 from service.store.refusals import DatabaseBehind
-from service.store.shared_settings import SettingsUnreadable, SharedSettingsStore, Values
+from service.store.shared_settings import (
+    WALLET_URL,
+    SettingsUnreadable,
+    SharedSettingsStore,
+    Values,
+    settings_in,
+)
 from service.wallet.signing import WebhookSigner
+from service.wallet.wallets import option_for
 
 WALLET_TLS = "wallet-tls"
-_PUT_MONEY_AT_RISK = ("wallet_url", "replicas")
+_PUT_MONEY_AT_RISK = (WALLET_URL, "replicas")  # each brand's wallet too
 _SEAMLESS_OPENING = f'"type":"{stored_name(AccountOpened(seamless=True))}"'.encode()
 
 
@@ -28,10 +36,10 @@ def refuse_other_values(shared: SharedSettingsStore, changes_safe_ones: bool = F
     """Raise if this process was given another value than the store has recorded."""
     for name, value in shared.given.items():
         recorded = shared.record.values.get(name, value)
-        if recorded != value and (name in _PUT_MONEY_AT_RISK or not changes_safe_ones):
+        if recorded != value and (name.startswith(_PUT_MONEY_AT_RISK) or not changes_safe_ones):
             option, wanted = name.replace("_", "-"), "FILE" if name == "witness_policy" else value
             raise CouldNotRun(
-                f"The store's --{option} is {shown(name, recorded)}, and this process was given"
+                f"The store's {option} is {shown(name, recorded)}, and this process was given"
                 f" {shown(name, value)}. Leave the option out, or change it for all processes with"
                 f" `fortunes-tower settings set {option} {wanted}`."
             )
@@ -48,8 +56,8 @@ def join_settings(casino: Casino, changes_safe_ones: bool = False) -> None:
             raise SettingsUnreadable(
                 f"The store's settings are not in Redis, so this start needs the database. {error}"
             ) from error
-    if shared.current().wallet_url:
-        WebhookSigner(casino.settings.wallet_secret)  # raises unless the secret is sound
+    for brand in shared.current().wallet_urls:
+        WebhookSigner(casino.settings.wallet_secret_of(brand), brand)  # raises unless it is sound
     recorded = shared.record.values
     news = {name: value for name, value in shared.given.items() if value != recorded.get(name)}
     if news or not shared.record.served:
@@ -58,7 +66,7 @@ def join_settings(casino: Casino, changes_safe_ones: bool = False) -> None:
         shared.change(news, overwrite=changes_safe_ones, served=True)
     refuse_other_values(shared)  # another process may have recorded its own meanwhile
     for name, value in news.items():
-        click.echo(f"Recorded --{name.replace('_', '-')} {shown(name, value)}.", err=True)
+        click.echo(f"Recorded {name.replace('_', '-')} {shown(name, value)}.", err=True)
 
 
 def change_settings(casino: Casino, values: Values) -> None:
@@ -68,20 +76,27 @@ def change_settings(casino: Casino, values: Values) -> None:
 
 def _refuse_missing_wallet(casino: Casino) -> None:
     """Only the first start searches the log too, which is slow while the database is filling."""
-    if casino.shared.current().wallet_url is None:
-        is_first = not casino.shared.record.served
-        if _has_seamless_accounts(casino) if is_first else accounts.any_seamless(casino.database):
-            raise _wallet_needed()
+    lacking = casino.house.last_known().brands.keys() - casino.shared.current().wallet_urls.keys()
+    _refuse_no_wallet(casino, lacking, in_log_too=not casino.shared.record.served)
+
+
+def _refuse_no_wallet(casino: Casino, brands: Set[str], in_log_too: bool = True) -> None:
+    if brands and (brand := _with_seamless_accounts(casino, brands, in_log_too)):
+        raise CouldNotRun(
+            f"The brand {brand} has seamless accounts, which cannot be paid without a wallet. Give"
+            f" its {option_for(brand)} once, and the store records it."
+        )
 
 
 def _refuse_unfit_wallet(casino: Casino, values: Values) -> None:
-    if url := values.get("wallet_url"):
-        _refuse_plain_http(str(url), casino.settings)
+    for brand, url in settings_in(values).wallet_urls.items():
+        _refuse_plain_http(url, casino.settings)
         # Earlier releases let a demo have a wallet, and its players must still be paid.
-        if casino.house.current().demo and not _has_seamless_accounts(casino):
+        if casino.house.current().demo and not _with_seamless_accounts(casino, {brand}):
             raise demo_with_wallet()
-    elif "wallet_url" in values and _has_seamless_accounts(casino):
-        raise _wallet_needed()
+    if unset := {name for name in values if name.startswith(WALLET_URL) and not values[name]}:
+        brands = casino.house.current().brands
+        _refuse_no_wallet(casino, {each for each in brands if name_for(each, WALLET_URL) in unset})
 
 
 def _refuse_plain_http(url: str, settings: Settings) -> None:
@@ -120,18 +135,15 @@ def shown(name: str, value: int | str | None) -> str:
     return "unset" if value is None else str(value)
 
 
-def _wallet_needed() -> CouldNotRun:
-    return CouldNotRun(
-        "This store has seamless accounts, which cannot be paid without a wallet. Give its"
-        " --wallet-url once, and the store records it."
-    )
-
-
-def _has_seamless_accounts(casino: Casino) -> bool:
-    """Whether the list of accounts has a seamless one, or the events that it has yet to take do."""
+def _with_seamless_accounts(
+    casino: Casino, brands: Set[str], in_log_too: bool = True
+) -> str | None:
+    """One such brand, by the list of accounts, or else by the events that it has yet to take."""
     listed = dict(enumerate(cursors.positions(casino.database, positions.NAME)))
-    shards = range(casino.log.shards)
+    if brand := accounts.seamless_brand(casino.database, brands, casino.house.last_known().brands):
+        return brand
+    shards = range(casino.log.shards if in_log_too else 0)
     pages = chain.from_iterable(casino.log.pages(shard, listed.get(shard, 0)) for shard in shards)
-    return accounts.any_seamless(casino.database) or any(
-        _SEAMLESS_OPENING in raw for page in pages for _, raw in page
-    )
+    openings = (legible(raw) for page in pages for _, raw in page if _SEAMLESS_OPENING in raw)
+    opened = (each.data.brand for each in openings if each and isinstance(each.data, AccountOpened))
+    return next((brand for brand in opened if brand in brands), None)

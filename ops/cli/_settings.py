@@ -21,11 +21,12 @@ from ops.local.folder import DataFolder
 from ops.local.home import at_home
 from schemas.addresses import read_frame_origin, read_public_url, read_wallet_url
 from schemas.origins import read_origin
+from service.domain.brands import MAIN
 from service.integrity.witnesses.policy_file import policy_text, witnesses_to_ask
-from service.settings import KEEP_ALL, KEPT_BY_DEFAULT, Settings
+from service.settings import KEEP_ALL, KEPT_BY_DEFAULT, Settings, by_brand, name_for
 from service.store.redis.safety import WAIVABLE
 from service.store.shared_settings import SharedSettings
-from service.wallet.signing import SECRET_VARIABLE
+from service.wallet.signing import SECRET_VARIABLE, URL_VARIABLE
 
 _DEFAULTS = Settings(data_dir=Path(), redis_url="")
 _SHARED = SharedSettings()
@@ -112,7 +113,8 @@ wallet_option = click.option(
     "--wallet-url",
     type=read_wallet_url,
     metavar="URL",
-    help=f"The operator's wallet, for seamless players. Its secret is in {SECRET_VARIABLE}.",
+    help=f"The operator's wallet, for seamless players. Its secret is in {SECRET_VARIABLE}. The"
+    f" brand uk has {URL_VARIABLE}_UK and {SECRET_VARIABLE}_UK.",
 )
 api_options = options(
     click.option("--port", type=click.IntRange(1, 65535), default=DEFAULT_PORT),
@@ -204,6 +206,22 @@ def with_unchecked_folder(command: CommandFunction) -> CommandFunction:
             if source(name) is ParameterSource.DEFAULT:
                 known[name] = None  # an omitted option takes the store's value
         known["secrets"] = os.getenv("FORTUNES_TOWER_SECRETS")
-        return command(Settings(**known, wallet_secret=os.getenv(SECRET_VARIABLE, "")), **given)
+        known["wallet_secret"] = os.getenv(SECRET_VARIABLE, "")
+        known["brand_wallet_secrets"] = by_brand(SECRET_VARIABLE, os.environ)
+        if "wallet_url" in known:
+            known["brand_wallet_urls"] = _brand_wallet_urls()
+        return command(Settings(**known), **given)
 
     return gather
+
+
+def _brand_wallet_urls() -> dict[str, str]:
+    urls = by_brand(URL_VARIABLE, os.environ)
+    if MAIN in urls:
+        raise click.UsageError(f"The wallet of the brand {MAIN} is {URL_VARIABLE}, with no suffix.")
+    for brand, text in urls.items():
+        try:
+            urls[brand] = read_wallet_url(text)
+        except ValueError as error:
+            raise click.UsageError(f"{name_for(brand, URL_VARIABLE)}: {error}") from None
+    return urls

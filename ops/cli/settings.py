@@ -1,23 +1,34 @@
 """`settings`: show and change what all of a store's processes share."""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from typing import Any
 
 import click
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from ops.admin.shared_settings import change_settings, shown
 from ops.cli._options import json_option, print_json
 from ops.cli._settings import SHARED_TYPES, unsafe_option, with_settings
 from ops.local.folder import DataFolder
 from ops.local.redis_server import borrowed_redis
+from schemas.fields import BRAND_PATTERN
 from service.bootstrap import open_casino
 from service.casino import Casino
+from service.domain.brands import MAIN
 from service.settings import Settings
 from service.store.redis.connection import connect
-from service.store.shared_settings import SettingsUnreadable, SharedSettings, Values
+from service.store.shared_settings import SettingsUnreadable, SharedSettings, Values, values_of
 
-_name_argument = click.argument("name", type=click.Choice(list(SHARED_TYPES)), metavar="NAME")
+_NAMES = f"NAME is one of {', '.join(SHARED_TYPES)}, or wallet-url-BRAND."
+
+
+def _type_of(name: str) -> Any:
+    is_of_brand = re.fullmatch(f"wallet-url-(?!{MAIN}$){BRAND_PATTERN}", name)
+    if not is_of_brand and name not in SHARED_TYPES:
+        raise click.BadParameter(_NAMES)
+    return SHARED_TYPES["wallet-url" if is_of_brand else name]
 
 
 @click.group()
@@ -36,27 +47,28 @@ def show(given: Settings, as_json: bool) -> None:
         _print(casino.shared.current(), as_json)
 
 
-@settings.command("set", epilog=f"NAME is one of {', '.join(SHARED_TYPES)}.")
-@_name_argument
+@settings.command("set", epilog=_NAMES)
+@click.argument("name")
 @click.argument("value")
 @with_settings
 @unsafe_option
 @json_option
 def set_one(given: Settings, name: str, value: str, as_json: bool) -> None:
     """Give NAME this VALUE, as its option takes it. Running processes follow within a second."""
-    parameter = click.Argument(["value"], type=SHARED_TYPES[name])
+    parameter = click.Argument(["value"], type=_type_of(name))
     parsed = parameter.type_cast_value(click.get_current_context(), value)
     _change(given, {name.replace("-", "_"): parsed}, as_json)
 
 
-@settings.command()
-@_name_argument
+@settings.command(epilog=_NAMES)
+@click.argument("name")
 @with_settings
 @json_option
 def reset(given: Settings, name: str, as_json: bool) -> None:
     """Give NAME its default. Running processes follow within a second."""
+    _type_of(name)  # refuses an unknown name
     field = name.replace("-", "_")
-    _change(given, {field: getattr(SharedSettings(), field)}, as_json)
+    _change(given, {field: values_of(SharedSettings()).get(field)}, as_json)
 
 
 def _change(given: Settings, values: Values, as_json: bool) -> None:
@@ -78,7 +90,7 @@ def _opened(given: Settings) -> Iterator[Casino]:
 
 def _print(shared: SharedSettings, as_json: bool) -> None:
     if as_json:
-        print_json(shared)
+        print_json(values_of(shared))
         return
-    for name, value in asdict(shared).items():
-        click.echo(f"{name.replace('_', '-'):18}{shown(name, value)}")
+    for name, value in values_of(shared).items():
+        click.echo(f"{name.replace('_', '-'):17} {shown(name, value)}")

@@ -43,7 +43,7 @@ from service.domain.house.guards import StoreExists
 from service.domain.house.state import House
 from service.recovery.new_store import Charter
 from service.settings import Settings
-from service.store.shared_settings import SharedSettings
+from service.store.shared_settings import values_of
 from service.telemetry import configure_logging
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -67,9 +67,9 @@ def up(
     """Run Redis, the API and the workers on loopback, until Ctrl-C.
 
     The first start creates the store, as `init` does. Options that `settings` lists are recorded
-    in the store, and a later start may change all but --wallet-url and --replicas.
+    in the store, and a later start may change all but the wallets and --replicas.
     """
-    if charter["demo"] and settings.wallet_url:
+    if charter["demo"] and (settings.wallet_url or settings.brand_wallet_urls):
         raise demo_with_wallet()
     configure_logging()
     for number in _STOP_SIGNALS:
@@ -150,7 +150,7 @@ def _environment(settings: Settings, **more: object) -> dict[str, str]:
         for name, value in given.items()
         if value is not None
     }
-    shared = {variables[name] for name in SharedSettings.__struct_fields__}
+    shared = {ENVIRONMENT_PREFIX + name.upper() for name in values_of(settings)}
     return {name: value for name, value in environment.items() if name not in shared}
 
 

@@ -9,8 +9,10 @@ from ops.cli._options import currency_options, json_option, print_json
 from ops.errors import CouldNotRun
 from ops.terminal.audit_text import printable
 from schemas.addresses import read_wallet_url
+from service.domain.brands import MAIN
 from service.domain.currencies import money_of
 from service.domain.money import Money
+from service.settings import name_for
 from service.wallet.check.probe import Probe
 from service.wallet.check.run import WalletReport, check_wallet
 from service.wallet.client import WalletClient
@@ -26,19 +28,28 @@ def wallet() -> None:
 @click.argument("url", type=read_wallet_url)
 @click.option("--player", required=True, help="A test player whom nothing else is using.")
 @click.option("--session", help="A session of that player, if the wallet needs one.")
+@click.option("--brand", default=MAIN, help="The brand whose wallet this is.")
 @currency_options
 @json_option
 def check(
-    url: str, player: str, session: str | None, currency: str, decimals: int | None, as_json: bool
+    url: str,
+    player: str,
+    session: str | None,
+    brand: str,
+    currency: str,
+    decimals: int | None,
+    as_json: bool,
 ) -> None:
     """Test the wallet at URL against the contract, and leave the balance as it was.
 
-    It signs with the secret in FORTUNES_TOWER_WALLET_SECRET, and needs no store.
+    It signs with the secret in FORTUNES_TOWER_WALLET_SECRET, or for --brand uk in
+    FORTUNES_TOWER_WALLET_SECRET_UK. It needs no store.
     """
-    secret, money = os.getenv(SECRET_VARIABLE, ""), money_of(currency, decimals)
+    variable = name_for(brand, SECRET_VARIABLE)
+    secret, money = os.getenv(variable, ""), money_of(currency, decimals)
     if not secret:
-        raise CouldNotRun(f"Put the secret that the wallet checks in {SECRET_VARIABLE}.")
-    with closing(WalletClient(url, secret)) as client:
+        raise CouldNotRun(f"Put the secret that the wallet checks in {variable}.")
+    with closing(WalletClient(url, secret, brand=brand)) as client:
         verdict = check_wallet(Probe(client, secret, player, session, money))
     if as_json:
         print_json(verdict)

@@ -21,7 +21,7 @@ from ops.server.request_body import Receive, RequestBody
 from ops.server.thread_pool import ThreadPool
 
 UPLOADS = 8  # files in memory at once
-THREADS = 200  # 128 may wait for a wallet and 8 for a file, which leaves 64 for all else
+THREADS = 328  # 256 may wait for wallets and 8 for a file, which leaves 64 for all else
 
 Scope = dict[str, Any]
 Send = Callable[[dict[str, Any]], Awaitable[None]]

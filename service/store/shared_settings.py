@@ -17,8 +17,9 @@ import structlog
 from msgspec import Struct
 
 from service.domain.audit.rules.timing import CLOCK_ALLOWANCE
+from service.domain.brands import MAIN
 from service.refusals import Unavailable
-from service.settings import KEPT_BY_DEFAULT, Settings
+from service.settings import KEPT_BY_DEFAULT, Settings, by_brand, name_for
 from service.store.database import settings as in_database
 from service.store.database.connection import Database
 from service.store.files.durable import write_durably
@@ -27,6 +28,7 @@ from service.store.redis.connection import Connection
 from service.store.vault import KeyMissing, Vault
 
 Values = Mapping[str, int | str | None]
+WALLET_URL = "wallet_url"
 _PURPOSE = "settings"
 
 
@@ -34,12 +36,31 @@ class SharedSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """Each has a namesake in `Settings`, which holds what this one process was given."""
 
     wallet_url: str | None = None
+    brand_wallet_urls: dict[str, str] = {}
     replicas: int = 0
     idle_seconds: int = 24 * 3600
     keep_events: int | str = KEPT_BY_DEFAULT  # of each shard, in Redis
     clock_allowance: int = CLOCK_ALLOWANCE
     witness_policy: str | None = None  # the text of the file
     witness_seconds: int = 60
+
+    @property
+    def wallet_urls(self) -> dict[str, str]:
+        """By brand, the main one included."""
+        return self.brand_wallet_urls | ({MAIN: self.wallet_url} if self.wallet_url else {})
+
+
+def values_of(settings: Settings | SharedSettings) -> Values:
+    """The shared settings as they are recorded, with a name of its own for each brand's wallet."""
+    values = {name: getattr(settings, name) for name in SharedSettings.__struct_fields__}
+    urls = values.pop("brand_wallet_urls") or {}
+    return values | {name_for(brand, WALLET_URL): url for brand, url in urls.items()}
+
+
+def settings_in(values: Values) -> SharedSettings:
+    plain = {name: value for name, value in values.items() if not name.startswith(f"{WALLET_URL}_")}
+    urls = {"brand_wallet_urls": by_brand(WALLET_URL, values)}
+    return msgspec.convert(plain | urls, SharedSettings)
 
 
 class Record(Struct, frozen=True):
@@ -65,9 +86,9 @@ class SharedSettingsStore:
     ) -> None:
         self._redis, self._database, self._vault = redis, database, vault
         self._file = settings.data_dir / "checkpoints" / "settings"
-        own = {name: getattr(settings, name) for name in SharedSettings.__struct_fields__}
+        own = values_of(settings)
         self.given: Values = {name: value for name, value in own.items() if value is not None}
-        self.record, self._current = Record(), msgspec.convert(self.given, SharedSettings)
+        self.record, self._current = Record(), settings_in(self.given)
         self._max_age, self._read_at = settings.house_seconds, -math.inf
         self._adopting = threading.Lock()
 
@@ -155,7 +176,7 @@ class SharedSettingsStore:
     def _adopt(self, wrapped: bytes | None) -> None:
         with self._adopting:
             if (record := self._opened(wrapped)).revision > self.record.revision:
-                self._current = msgspec.convert({**self.given, **record.values}, SharedSettings)
+                self._current = settings_in({**self.given, **record.values})
                 self.record = record
 
     def _opened(self, wrapped: bytes | None) -> Record:

@@ -55,7 +55,7 @@ class Bets:
 
         def admit_if_room(player: Player) -> None:
             admit(player)
-            if player.wallet and command.table and self._wallets.client().is_busy:
+            if player.wallet and command.table and self._wallets.client(player.brand).is_busy:
                 raise WalletBusy("The wallet is slow, and too many calls wait for it. Try again.")
 
         requested = self._players.execute(player_id, command, actor, key, admit_if_room)
@@ -67,23 +67,27 @@ class Bets:
             if _waiting(player, requested):
                 raise BetPending("This bet is waiting for the wallet. Send it again, with its key.")
         elif debit:
-            answer = self._settlement.send(player_id, debit)
+            answer = self._settlement.send(player, debit)
             ended = self._players.execute(player_id, _conclusion(debit, answer), actor)
             if ended.hand is not None:
                 return replace(ended, replayed=False)
             # The wallet took the stake but the bet failed, so send the rollback at once.
             if isinstance(answer, Accepted):
                 self._settlement.try_once(ended.player)
-            player = ended.player
+            message = answer.message if isinstance(answer, DebitRefused) else None
+            return self._outcome(ended.player, requested, message)
         return self._outcome(player, requested)
 
-    def _outcome(self, player: Player, requested: Executed) -> Executed:
-        """How the request ended, by the events that follow it."""
+    def _outcome(self, player: Player, requested: Executed, message: str | None = None) -> Executed:
+        """How the request ended, by the events that follow it.
+
+        The wallet's `message` may be personal, so the log does not keep it, and a retry lacks it.
+        """
         history = history_of(player.id)
         for entry in self._log.follow(history, requested.mark.seq, page=4):
             event = entry.record.data
             if isinstance(event, BetFailed):
-                raise _refusal(event, requested.replayed)
+                raise _refusal(event, requested.replayed, message)
             if isinstance(event, RowDealt):  # the last event of the command that placed the bet
                 mark = self._log.mark(history, head_of(entry), entry.position)
                 return Executed(player, mark, event.hand, requested.replayed)
@@ -117,7 +121,7 @@ def _conclusion(debit: Transaction, answer: Answer) -> commands.PlaceBet | comma
             assert_never(answer)
 
 
-def _refusal(failed: BetFailed, replayed: bool) -> Conflict:
+def _refusal(failed: BetFailed, replayed: bool, message: str | None) -> Conflict:
     """The refusal of a failed bet. It is a 409 whatever its code, since the request was valid."""
     by_a_guard = f"The bet was stopped by `{failed.code}` while the wallet was asked."
     cause = _WORDS.get(failed.code, by_a_guard)
@@ -127,5 +131,6 @@ def _refusal(failed: BetFailed, replayed: bool) -> Conflict:
     )
     refusal.code, refusal.replayed = failed.code, replayed
     shown = ("hand", "debit", "wallet_code", "server_seed")
-    refusal.context = {"failed_bet": {name: getattr(failed, name) for name in shown}}
+    told = {"wallet_message": message} if message else {}
+    refusal.context = {"failed_bet": {name: getattr(failed, name) for name in shown} | told}
     return refusal

@@ -7,6 +7,7 @@ come from a proxy, and says nothing about whether the call was applied.
 import threading
 import time
 import uuid
+from collections import Counter
 from typing import Annotated
 
 import msgspec
@@ -14,15 +15,17 @@ import urllib3
 from msgspec import Meta, Struct
 from urllib3.exceptions import HTTPError, NewConnectionError, ProtocolError, SSLError
 
+from service.domain.brands import MAIN
 from service.domain.money import Money
 from service.domain.player.state import Transaction, TransactionKind
 from service.http_pool import pool_for, tls_fault
 from service.wallet.signing import WebhookSigner
 
 TIMEOUT_SECONDS = 3
-MAX_CALLS = 128  # at once, in one process. The web server has threads to spare beyond these.
+MAX_CALLS = 128  # at once, to one wallet from one process
 MAX_ANSWER_BYTES = 64 * 1024
 MAX_CODE_LENGTH = 64
+MAX_MESSAGE_LENGTH = 500
 
 
 class Accepted(Struct, frozen=True):
@@ -30,10 +33,11 @@ class Accepted(Struct, frozen=True):
 
 
 class DebitRefused(Struct, frozen=True):
-    """A debit's 402 or 403."""
+    """A debit's 402 or 403. `message` is for the player."""
 
     status: int
     code: str
+    message: str | None = None
 
 
 class ClosedBefore(Struct, frozen=True):
@@ -52,11 +56,17 @@ Answer = Accepted | DebitRefused | ClosedBefore | NoAnswer
 class _Problem(Struct):
     code: str | int
     id: str | None = None
+    message: object = None  # one that is no text must not spoil the refusal
 
     @property
     def printable_code(self) -> str:
         """Short and on one line, since it goes in the log and in messages."""
         return "".join(filter(str.isprintable, str(self.code)))[:MAX_CODE_LENGTH]
+
+    @property
+    def printable_message(self) -> str | None:
+        line = " ".join(self.message.split()) if isinstance(self.message, str) else ""
+        return "".join(filter(str.isprintable, line))[:MAX_MESSAGE_LENGTH] or None
 
 
 class _Reply(Struct, frozen=True):
@@ -65,19 +75,54 @@ class _Reply(Struct, frozen=True):
     resent: bool
 
 
-class WalletClient:
-    """One wallet, with connections of its own."""
+class CallSlots:
+    """The calls that one process may have under way: twice `MAX_CALLS`, over all its wallets.
 
-    def __init__(self, url: str, secrets: str, seconds: float = TIMEOUT_SECONDS) -> None:
-        self.signer, self._url, self._seconds = WebhookSigner(secrets), url, seconds
+    A wallet may hold only as many slots as it leaves free. So one that hangs takes half, two take
+    a third each, and however many hang there is room for the others.
+    """
+
+    def __init__(self) -> None:
+        self._held: Counter[str] = Counter()  # by brand
+        self._total, self._lock = 0, threading.Lock()
+
+    def is_full(self, brand: str) -> bool:
+        return self._held[brand] >= 2 * MAX_CALLS - self._total
+
+    def take(self, brand: str) -> bool:
+        with self._lock:
+            if self.is_full(brand):
+                return False
+            self._held[brand] += 1
+            self._total += 1
+            return True
+
+    def release(self, brand: str) -> None:
+        with self._lock:
+            self._held[brand] -= 1
+            self._total -= 1
+
+
+class WalletClient:
+    """One brand's wallet, with connections of its own."""
+
+    def __init__(
+        self,
+        url: str,
+        secrets: str,
+        seconds: float = TIMEOUT_SECONDS,
+        brand: str = MAIN,
+        slots: CallSlots | None = None,
+    ) -> None:
+        self.signer, self._url, self._seconds = WebhookSigner(secrets, brand), url, seconds
         self._path = (urllib3.util.parse_url(url).path or "").rstrip("/")
         self._pool = pool_for(url, seconds, MAX_CALLS)
-        self._calls, self._lock = 0, threading.Lock()
+        self._brand, self._slots = brand, slots or CallSlots()
 
     @property
     def is_busy(self) -> bool:
         """Whether a call made now would fail at once."""
-        return self._calls >= MAX_CALLS
+        return self._slots.is_full(self._brand)
 
     def balance(self, player_id: str, session: str | None, money: Money) -> Accepted | NoAnswer:
         body = _common("balance", player_id, session, money)
@@ -94,12 +139,11 @@ class WalletClient:
         self._pool.close()
 
     def _post(self, route: str, message_id: str, fields: dict[str, object]) -> _Reply | NoAnswer:
-        with self._lock:
-            if self.is_busy:
-                return NoAnswer(f"{MAX_CALLS} calls to the wallet are waiting already.")
-            self._calls += 1
+        body = msgspec.json.encode(fields | {"brand": self._brand})
+        if not self._slots.take(self._brand):
+            return NoAnswer("Too many calls to the wallet are waiting already.")
         try:
-            return self._exchange(route, message_id, msgspec.json.encode(fields))
+            return self._exchange(route, message_id, body)
         except NewConnectionError:
             return NoAnswer("The wallet could not be reached.")
         except urllib3.exceptions.TimeoutError:
@@ -109,8 +153,7 @@ class WalletClient:
         except (HTTPError, ValueError) as error:  # a chunk of negative size
             return NoAnswer(f"The connection to the wallet failed ({type(error).__name__}).")
         finally:
-            with self._lock:
-                self._calls -= 1
+            self._slots.release(self._brand)
 
     def _exchange(self, route: str, message_id: str, body: bytes) -> _Reply | NoAnswer:
         """If the connection breaks before any answer, send the call again on a new one.
@@ -181,7 +224,7 @@ def _answer_to(sent: Transaction, reply: _Reply) -> Answer:
             return _accepted(reply, " An earlier copy of this debit got no answer.")
         problem = _problem_in(reply.content)
         if problem and (problem.id or "").lower() == sent.id:
-            return DebitRefused(reply.status, problem.printable_code)
+            return DebitRefused(reply.status, problem.printable_code, problem.printable_message)
         return _accepted(reply, " A refusal needs the debit's `id` and a `code`.")
     if not is_debit and reply.status == 409:
         problem = _problem_in(reply.content)

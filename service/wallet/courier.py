@@ -1,66 +1,98 @@
-"""The pace at which a worker sends one wallet what it is owed.
+"""The pace at which a worker sends each wallet what it is owed.
 
-Each player has their own time for the next try, and calls run side by side. Players whom the
-wallet keeps failing take nothing from the others: a first try has threads of its own and is never
-held back, and among retries the player with the fewest failures goes first.
+Each wallet has threads and a pace of its own. Each player has their own time for the next try, and
+calls run side by side. Players whom a wallet keeps failing take nothing from the others: a first
+try has threads of its own and is never held back, and among retries the player with the fewest
+failures goes first.
 """
 
 import math
-from collections import Counter
+import threading
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from service.clock import Clock, unix_time
 
-MOST_AT_ONCE = 32  # first tries, and as many retries
+MOST_AT_ONCE = 32  # first tries at one wallet, and as many retries
 STEP_SECONDS = 0.25  # a wallet that is down gets one retry in this time, however much it is owed
 _DOWN_AFTER_SECONDS = 5  # without an answer to any call
 
+Times = Mapping[str, float]
+"""The Unix time of the next try, for each player who is owed at one wallet."""
+
+Deliver = Callable[[str], bool | None]
+"""Makes one try for a player. It says whether the wallet answered, or None if it was not called."""
+
 
 class Courier:
-    """`schedule` gives the Unix time of the next try for each player who is owed at this wallet.
-
-    `deliver` makes one try, and says whether the wallet answered, or None if it was not called.
-    """
+    """`schedule` gives each brand's Times."""
 
     def __init__(
-        self,
-        schedule: Callable[[], Mapping[str, float]],
-        deliver: Callable[[str], bool | None],
-        clock: Clock,
+        self, schedule: Callable[[], Mapping[str, Times]], deliver: Deliver, clock: Clock
     ) -> None:
-        self._schedule, self._deliver, self._clock = schedule, deliver, clock
+        self._schedule, self._clock, self._one_is_idle = schedule, clock, threading.Event()
+        self._lanes: dict[str, _Lane] = defaultdict(lambda: _Lane(deliver, self._one_is_idle))
+
+    def step(self) -> bool:
+        """Start the calls that are due, and wait a moment for them. False if there is none.
+
+        The wait ends as soon as any one wallet has answered all of its calls.
+        """
+        schedule, now = self._schedule(), unix_time(self._clock())
+        for brand in schedule.keys() | self._lanes.keys():
+            self._lanes[brand].start(schedule.get(brand, {}), now)
+        if not (busy := [lane for lane in self._lanes.values() if lane.calls]):
+            return False
+        self._one_is_idle.clear()
+        if not any(lane.is_idle for lane in busy):
+            self._one_is_idle.wait(STEP_SECONDS)
+        for lane in busy:
+            lane.collect(unix_time(self._clock()))
+        return True
+
+
+class _Lane:
+    """The calls to one wallet. It sets `on_idle` when the last one under way ends."""
+
+    def __init__(self, deliver: Deliver, on_idle: threading.Event) -> None:
+        self._deliver, self._on_idle = deliver, on_idle
         self._threads = ThreadPoolExecutor(2 * MOST_AT_ONCE)
-        self._calls: dict[str, Future[bool | None]] = {}
+        self.calls: dict[str, Future[bool | None]] = {}
         self._failures: Counter[str] = Counter()
         self._answered_at = self._retried_at = -math.inf
 
-    def step(self) -> bool:
-        """Start the calls that are due, and wait a moment for them. False if there is none."""
-        for player in self._next_players():
-            self._calls[player] = self._threads.submit(self._deliver, player)
-        if not self._calls:
-            return False
-        wait(self._calls.values(), STEP_SECONDS)
-        for player in [player for player, call in self._calls.items() if call.done()]:
-            answered = self._calls.pop(player).result()
+    @property
+    def is_idle(self) -> bool:
+        return all(call.done() for call in list(self.calls.values()))
+
+    def start(self, times: Times, now: float) -> None:
+        for player in self._next_players(times, now):
+            self.calls[player] = call = self._threads.submit(self._deliver, player)
+            call.add_done_callback(self._ended)
+
+    def collect(self, now: float) -> None:
+        for player in [player for player, call in self.calls.items() if call.done()]:
+            answered = self.calls.pop(player).result()
             if answered:
-                self._answered_at = unix_time(self._clock())
+                self._answered_at = now
                 del self._failures[player]
             elif answered is False:
                 self._failures[player] += 1
-        return True
 
-    def _next_players(self) -> list[str]:
-        times, now = self._schedule(), unix_time(self._clock())
+    def _ended(self, _: object) -> None:
+        if self.is_idle:
+            self._on_idle.set()
+
+    def _next_players(self, times: Times, now: float) -> list[str]:
         failures = self._failures
         for paid in failures.keys() - times.keys():
             del failures[paid]
-        due = [player for player, at in times.items() if at <= now and player not in self._calls]
+        due = [player for player, at in times.items() if at <= now and player not in self.calls]
         due.sort(key=lambda player: (failures[player], times[player]))
 
-        retrying = sum(player in failures for player in self._calls)
-        room_for_first = max(MOST_AT_ONCE - (len(self._calls) - retrying), 0)
+        retrying = sum(player in failures for player in self.calls)
+        room_for_first = max(MOST_AT_ONCE - (len(self.calls) - retrying), 0)
         first = [player for player in due if player not in failures][:room_for_first]
         retries = [player for player in due if player in failures][: MOST_AT_ONCE - retrying]
         if retries and now - self._answered_at > _DOWN_AFTER_SECONDS:

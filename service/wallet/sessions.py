@@ -1,11 +1,12 @@
 """Launch: open the player's account if it is new, and issue a token that describes the session."""
 
+from functools import partial
 from typing import Any
 
 from service.clock import Clock
 from service.domain.brands import MAIN
 from service.domain.player.commands import EnsureAccount
-from service.domain.player.refusals import PlayerNotFound
+from service.domain.player.state import Player
 from service.play.players import Players
 from service.play.tokens import Session, Tokens
 from service.refusals import InvalidValue
@@ -33,21 +34,22 @@ class Sessions:
         """The token and its expiry. `page` is the rest of a Session, for the table page."""
         if table := page.get("table"):
             self._house.current().table(table)
-        if wallet == "seamless":
-            self._wallets.client()
-        is_main = brand in (None, MAIN) and currency in (None, self._house.current().currency)
-        if wallet is None and is_main and self._wallets.find():
-            _check_is_open(self._players, player)
         ensure = EnsureAccount(None if wallet is None else wallet == "seamless", brand, currency)
-        account = self._players.execute(player, ensure, actor).player
+        account = self._players.execute(
+            player, ensure, actor, admit=partial(self._admit, ensure)
+        ).player
         launched = Session(session, self._clock(), account.net, **page)
         return self._tokens.issue(self._house.current(), account, actor, launched)
 
-
-def _check_is_open(players: Players, player: str) -> None:
-    try:
-        players.get(player)
-    except PlayerNotFound:
-        raise InvalidValue(
-            'wallet: Say "seamless" or "purse" for a new player. It is fixed for ever.'
-        ) from None
+    def _admit(self, asked: EnsureAccount, player: Player) -> None:
+        """Open no seamless account that has no wallet, and no purse by mistake."""
+        if player.exists or asked.seamless is False:
+            return
+        house = self._house.current()
+        brand = house.brand(asked.brand or MAIN).id
+        if asked.seamless or brand != MAIN or asked.currency not in (None, house.currency):
+            self._wallets.client(brand)
+        elif MAIN in self._wallets.urls:
+            raise InvalidValue(
+                'wallet: Say "seamless" or "purse" for a new player. It is fixed for ever.'
+            )

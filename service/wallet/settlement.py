@@ -4,12 +4,14 @@ The wallet applies each id once, so any process may deliver at any time, and as 
 """
 
 import random
+from collections import defaultdict
 from contextlib import suppress
 
 import structlog
 from msgspec.structs import replace
 
 from service.clock import Clock, unix_time
+from service.domain.brands import MAIN
 from service.domain.player import commands
 from service.domain.player.guards import check_seamless
 from service.domain.player.refusals import WalletUnavailable
@@ -40,15 +42,17 @@ class Settlement:
     ) -> None:
         self._log, self._house, self._players = log, house, players
         self._wallets, self._clock = wallets, clock
+        self._older_than_brand: set[str] = set()  # ids such as uk:42 that belong to the main brand
 
-    def send(self, player_id: str, sent: Transaction) -> Answer:
-        answer = self._wallets.client().send(player_id, sent, self._house.current().money)
+    def send(self, player: Player, sent: Transaction) -> Answer:
+        money = self._house.current().money_of(player)
+        answer = self._wallets.client(player.brand).send(player.id, sent, money)
         if isinstance(answer, NoAnswer):
             structlog.get_logger().warning(
                 "wallet call failed",
                 call=sent.kind,
                 id=sent.id,
-                player=player_id,
+                player=player.id,
                 detail=answer.reason,
             )
         return answer
@@ -58,7 +62,7 @@ class Settlement:
         owed = check_owed(player, transaction_id)
         if (house := self._house.current()).held:
             raise DeliveriesHeld(house.why_held)
-        answer = self.send(player.id, owed)
+        answer = self.send(player, owed)
         if isinstance(answer, Accepted):
             return self._players.execute(
                 player.id, commands.Confirm(owed.id, answer.balance), ACTOR
@@ -85,7 +89,8 @@ class Settlement:
 
     def refresh_balance(self, player: Player, session: str | None, actor: str) -> Executed:
         check_seamless(player)
-        answer = self._wallets.client().balance(player.id, session, self._house.current().money)
+        money = self._house.current().money_of(player)
+        answer = self._wallets.client(player.brand).balance(player.id, session, money)
         if isinstance(answer, NoAnswer):
             raise WalletUnavailable(answer.reason)
         report = commands.ReportBalance(answer.balance, player.head.seq)
@@ -95,10 +100,15 @@ class Settlement:
         """A worker's deliveries. `pace` only spaces them out, so it may be an unchecked clock."""
         return Courier(self._schedule, self._try_if_due, pace)
 
-    def _schedule(self) -> dict[str, float]:
-        if self._wallets.find() is None or self._house.current().held:
-            return {}
-        return delivery_index(self._log).tries()
+    def _schedule(self) -> dict[str, dict[str, float]]:
+        """The tries of each brand, going by ids, so that no player has to be read for it."""
+        schedule: dict[str, dict[str, float]] = defaultdict(dict)
+        if (brands := self._wallets.urls) and not self._house.current().held:
+            for player_id, at in delivery_index(self._log).tries().items():
+                prefix = player_id.partition(":")[0]
+                is_own = prefix in brands and player_id not in self._older_than_brand
+                schedule[prefix if is_own else MAIN][player_id] = at
+        return schedule
 
     def _try_if_due(self, player_id: str) -> bool | None:
         now, index = unix_time(self._clock()), delivery_index(self._log)
@@ -108,6 +118,8 @@ class Settlement:
             player = self._players.get(player_id)[0]
             if not (player.wallet and player.wallet.owed):
                 return None
+            if player.brand == MAIN and player_id.partition(":")[0] in self._wallets.urls:
+                self._older_than_brand.add(player_id)
             self.deliver(player, player.wallet.owed.id)
         except WalletUnavailable:
             return False

@@ -7,8 +7,11 @@ from secrets import token_bytes
 
 from standardwebhooks.webhooks import Webhook
 
+from service.domain.brands import MAIN
 from service.refusals import InvalidValue
+from service.settings import name_for
 
+URL_VARIABLE = "FORTUNES_TOWER_WALLET_URL"
 SECRET_VARIABLE = "FORTUNES_TOWER_WALLET_SECRET"
 _SECRET = re.compile(r"whsec_(?:[A-Za-z0-9+/]{4}){5,}(?:[A-Za-z0-9+/]{2,3}=?=?)?")
 
@@ -20,12 +23,13 @@ def new_secret() -> str:
 class WebhookSigner:
     """`secrets` are separated by spaces. During a rotation a call is signed with each."""
 
-    def __init__(self, secrets: str) -> None:
+    def __init__(self, secrets: str, brand: str = MAIN) -> None:
         each = secrets.split()
         if not each or not all(map(_SECRET.fullmatch, each)):
             raise InvalidValue(
-                f"--wallet-url needs a secret in {SECRET_VARIABLE}: whsec_ and at least 15 random"
-                ' bytes in base64, as from `echo "whsec_$(openssl rand -base64 32)"`.'
+                f"The wallet needs a secret in {name_for(brand, SECRET_VARIABLE)}: whsec_ and at"
+                " least 15 random bytes in base64, as from"
+                ' `echo "whsec_$(openssl rand -base64 32)"`.'
                 " During a rotation give two, with a space between."
             )
         self._webhooks = [Webhook(secret) for secret in each]

@@ -1,36 +1,43 @@
 """Which wallet to call. The store's settings say, and they can change while a process runs."""
 
+from service.domain.brands import MAIN
 from service.refusals import Conflict
+from service.settings import Settings, name_for
 from service.store.shared_settings import SharedSettingsStore
 from service.store.vault import KeyMissing
-from service.wallet.client import WalletClient
-from service.wallet.signing import SECRET_VARIABLE
+from service.wallet.client import CallSlots, WalletClient
+from service.wallet.signing import SECRET_VARIABLE, URL_VARIABLE
 
 
 class NoWallet(Conflict):
-    """The server was started without --wallet-url."""
+    """The store has no wallet for the account's brand."""
 
 
 class Wallets:
-    def __init__(self, shared: SharedSettingsStore, secret: str | None) -> None:
-        self._shared, self._secret = shared, secret
-        self.clients: dict[str, WalletClient] = {}  # by URL
+    def __init__(self, shared: SharedSettingsStore, settings: Settings) -> None:
+        self._shared, self._secret_of, self._slots = shared, settings.wallet_secret_of, CallSlots()
+        self.clients: dict[tuple[str, str], WalletClient] = {}  # by brand and URL
 
-    def find(self) -> WalletClient | None:
-        """The client of the wallet that the store's settings name now, if they name one."""
-        if (url := self._shared.current().wallet_url) is None:
-            return None
-        if url not in self.clients:
-            if not self._secret:
-                raise KeyMissing(f"The store has a wallet. Restart with its {SECRET_VARIABLE}.")
-            self.clients[url] = WalletClient(url, self._secret)
-        return self.clients[url]
+    @property
+    def urls(self) -> dict[str, str]:
+        """By brand."""
+        return self._shared.current().wallet_urls
 
-    def client(self) -> WalletClient:
-        if (client := self.find()) is None:
-            raise NoWallet("Seamless play needs --wallet-url, on the API and on the workers.")
-        return client
+    def client(self, brand: str = MAIN) -> WalletClient:
+        if (url := self.urls.get(brand)) is None:
+            raise NoWallet(f"The brand {brand} has no wallet. Start with {option_for(brand)}.")
+        if (brand, url) not in self.clients:
+            if not (secret := self._secret_of(brand)):
+                variable = name_for(brand, SECRET_VARIABLE)
+                raise KeyMissing(f"The brand {brand} has a wallet. Restart with its {variable}.")
+            self.clients[brand, url] = WalletClient(url, secret, brand=brand, slots=self._slots)
+        return self.clients[brand, url]
 
     def close(self) -> None:
         for client in self.clients.values():
             client.close()
+
+
+def option_for(brand: str) -> str:
+    """How a server is given this brand's wallet."""
+    return "--wallet-url" if brand == MAIN else name_for(brand, URL_VARIABLE)

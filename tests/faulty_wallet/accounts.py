@@ -14,6 +14,7 @@ class WalletAccounts:
         self.start = start
         self.balances: defaultdict[str, int] = defaultdict(lambda: start)
         self.barred: set[str] = set()
+        self.refusal_extras: Body = {}  # added to the answer for a barred player
         self.taken: dict[str, Body] = {}  # the debits that were applied
         self.closed: dict[str, str] = {}  # a debit's id: the id that closed it
         self.violations: list[str] = []
@@ -45,8 +46,10 @@ class WalletAccounts:
         debit, player = body["id"], body["player"]
         if debit in self.taken:
             return None
-        if debit in self.closed or player in self.barred:
-            return 403, {"id": debit, "code": "barred" if player in self.barred else "rolled_back"}
+        if player in self.barred:
+            return 403, {"id": debit, "code": "barred", **self.refusal_extras}
+        if debit in self.closed:
+            return 403, {"id": debit, "code": "rolled_back"}
         if body["amount"] > self.balances[player]:
             return 402, {"id": debit, "code": "too_little"}
         self.taken[debit] = body
@@ -60,8 +63,9 @@ class WalletAccounts:
         self.closed[body["debit"]] = body["id"]
         if debit := self.taken.get(body["debit"]):
             self.balances[body["player"]] += body["amount"]
-            alike = ("player", "session", "amount" if call == "rollback" else "hand")
-            if any(body[name] != debit[name] for name in alike):
+            alike = ("brand", "currency", "player", "session", "free")
+            alike += ("amount" if call == "rollback" else "hand",)
+            if any(body.get(name) != debit.get(name) for name in alike):
                 self.violations.append(f"This {call} does not go with its debit: {body}")
         elif call == "credit":
             self.violations.append(f"This credit is for a debit that was never taken: {body}")

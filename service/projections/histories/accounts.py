@@ -7,6 +7,7 @@ from msgspec import Struct
 from sqlalchemy import Boolean, ColumnElement, Index, and_, func, not_, select, text, tuple_
 
 from service.clock import Instant
+from service.domain.brands import MAIN
 from service.domain.player.state import FOR_EVER, Player
 from service.store.database.connection import Database, Upsert, Write
 from service.store.database.schema import Name, Whole, column, key, only_where, sharded_table
@@ -106,9 +107,14 @@ def open_hands(database: Database, after: tuple[Instant, str] | None, count: int
     return database.read(query.order_by(*place).limit(count))
 
 
-def any_seamless(database: Database) -> bool:
-    """Whether any account that is not closed keeps its money in a wallet."""
-    return bool(database.read(select(_c.player).where(_c.seamless, not_(_c.closed)).limit(1)))
+def seamless_brand(database: Database, brands: Iterable[str], known: Iterable[str]) -> str | None:
+    """One of these brands in which an account that is not closed keeps its money in a wallet."""
+    for brand in brands:
+        foreign = (not_(_c.player.startswith(f"{each}:")) for each in known)
+        own = and_(*foreign) if brand == MAIN else _c.player.startswith(f"{brand}:")
+        if database.read(select(_c.player).where(own, _c.seamless, not_(_c.closed)).limit(1)):
+            return brand
+    return None
 
 
 def _standing(standing: str | None, now: Instant) -> tuple[Any, ...]:

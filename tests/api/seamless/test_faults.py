@@ -33,7 +33,7 @@ def test_a_call_is_applied_and_its_reply_goes_wrong(world, player, wallet, fault
     with closing(WalletClient(wallet.url, wallet.secret, seconds)) as impatient:
         usual = player.api
         casino = world.another_process()
-        casino.wallets.clients[wallet.url] = impatient
+        casino.wallets.clients["main", wallet.url] = impatient
         hurried = Api(create_app(casino), player.token)
         wallet.fail(fault, "debit", "rollback", times=1)
         assert refusal(hurried.post(f"{player.path}/hands", **player.bet_body())) == UNAVAILABLE

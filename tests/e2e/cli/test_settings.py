@@ -8,6 +8,7 @@ from sqlalchemy import delete
 
 from ops.admin.shared_settings import change_settings, join_settings
 from ops.errors import CouldNotRun
+from service.domain.player.commands import EnsureAccount
 from service.recovery.new_store import Charter
 from service.refusals import InvalidValue
 from service.store.database.connection import Change, DatabaseUnavailable
@@ -15,6 +16,7 @@ from service.store.database.settings import TABLE
 from service.store.redis.settings import KEY
 from service.store.shared_settings import SettingsUnreadable, SharedSettings
 from service.wallet.signing import new_secret
+from tests.brands import UK, with_brands
 from tests.e2e.cli.command import run
 from tests.faulty_wallet.server import FaultyWallet
 from tests.seamless import START, SeamlessAccount, seamless_world
@@ -64,7 +66,7 @@ def test_up_changes_only_what_puts_no_money_at_risk(world):
     for risky in ({"wallet_url": SANDBOX}, {"replicas": 0}):
         with pytest.raises(CouldNotRun, match="Leave the option out"):
             start(world, up=True, idle_seconds=4, **risky)
-    assert start(world, up=True, idle_seconds=5) == SharedSettings(LIVE, 1, 5)
+    assert start(world, up=True, idle_seconds=5) == SharedSettings(LIVE, {}, 1, 5)
 
 
 def test_a_process_needs_the_wallet_s_secret_which_no_store_holds(world):
@@ -142,6 +144,28 @@ def test_a_store_with_seamless_accounts_is_never_without_a_wallet(
         start(world, wallet_url=world.wallet.url)
         with pytest.raises(CouldNotRun, match="has seamless accounts"):
             change_settings(world.casino, {"wallet_url": None})
+
+
+def test_a_brand_s_wallet_is_recorded_and_guarded_like_the_main_one(connection, tmp_path, clock):
+    def start_uk(url, secret=SECRET, **more):
+        own = {"brand_wallet_urls": url and {"uk": url}, "brand_wallet_secrets": {"uk": secret}}
+        return start(world, **own | more)
+
+    with closing(World(connection, tmp_path, clock)) as world:
+        with_brands(world, UK).casino.players.execute("uk:1", EnsureAccount(brand="uk"), "staff:x")
+        with pytest.raises(CouldNotRun, match=r"uk has seamless.*FORTUNES_TOWER_WALLET_URL_UK"):
+            start_uk(None)
+        with pytest.raises(CouldNotRun, match="--waive wallet-tls"):
+            start_uk("http://wallet.example")
+        assert start_uk(LIVE).wallet_urls == start_uk(None).wallet_urls == {"uk": LIVE}
+        with pytest.raises(CouldNotRun, match=f"settings set wallet-url-uk {SANDBOX}"):
+            start_uk(SANDBOX, up=True)
+        with pytest.raises(InvalidValue, match="FORTUNES_TOWER_WALLET_SECRET_UK"):
+            start_uk(None, secret="")
+        world.run_workers()
+        assert start_uk(None).wallet_urls == {"uk": LIVE}
+        with pytest.raises(CouldNotRun, match="uk has seamless accounts"):
+            change_settings(world.casino, {"wallet_url_uk": None})
 
 
 def test_a_running_server_follows_a_change(connection, tmp_path, clock):

@@ -35,6 +35,11 @@ def adopt_once(casino: Casino) -> None:
             trust_redis(casino)
 
 
+def is_adopted_elsewhere(casino: Casino) -> bool:
+    """Redis is asked first: an adoption in this folder leaves its record before it ends."""
+    return not adoption.is_untagged(casino.log.connection) and not _marker(casino).exists()
+
+
 def trust_redis(casino: Casino) -> None:
     """Tag every event in Redis, whoever wrote it. No shard serves until `index_adopted` has run."""
     _check_secrets(casino)

@@ -16,7 +16,7 @@ from service.integrity.scrub import SCRUB
 from service.integrity.verify.house_lines import may_be_house, piece_together
 from service.log.checkpoints import Watermark
 from service.log.envelope import Line
-from service.recovery.adoption import adopt_once, note_tagged
+from service.recovery.adoption import adopt_once, is_adopted_elsewhere, note_tagged
 from service.store.database import archive, cursors
 from service.store.database.connection import Write
 from service.store.database.identity import Identity, WrongDatabase, read_identity, save_identity
@@ -82,6 +82,12 @@ def create_tables(casino: Casino, replacing: bool = False) -> None:
         revision = known_revision(database)
         identity = read_identity(database) if revision else None
     _check_own(own, identity)
+    if own and file and identity and not identity.mac_key and is_adopted_elsewhere(casino):
+        # Such a copy has no `home.json` to give it away, and its file has the live one's id.
+        raise WrongDatabase(
+            "This data folder is a copy from before the upgrade, and the store runs from another."
+            " Give that one's --data-dir. If it is lost, run `refill` here with the latest export."
+        )
     if identity and not own:
         # The house cannot be read yet: that would hold the log to this database's checkpoints.
         signed = bookmarks.published_checkpoints(casino.log.connection)

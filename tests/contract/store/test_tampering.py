@@ -1,5 +1,8 @@
 """Whoever can write to Redis, without the secrets, makes up no event, balance or debt."""
 
+import shutil
+from contextlib import closing
+
 import msgspec
 import pytest
 from click.testing import CliRunner
@@ -21,6 +24,7 @@ from service.recovery.new_store import new_keyring, new_staff_key
 from service.recovery.rebuild import discard_foreign_entries, rebuild_shards
 from service.recovery.trim import trim
 from service.store.database.findings import read_findings
+from service.store.database.identity import WrongDatabase
 from service.store.redis.keys import OWNER, keys_of
 from service.store.vault import KeyMissing
 from tests.contract.store.stores import redis_contents
@@ -319,6 +323,15 @@ def test_an_upgrade_keeps_the_events_and_no_snapshot_and_trusts_nothing_later(wo
     edit_stream(world, ada.shard, b'"amount":5000', b'"amount":9000')
     open_database(world.another_process())
     assert refusal(ada.get("/events")) == (503, "corrupt_log")
+
+
+def test_a_copy_from_before_the_upgrade_cannot_join_the_upgraded_store(world, ada, tmp_path):
+    as_an_earlier_release_left_it(world)
+    copy = shutil.copytree(world.settings.data_dir, tmp_path / "staging")
+    open_database(world.another_process())
+    staging = open_casino(replace(world.settings, data_dir=copy), world.connection, world.clock)
+    with closing(staging.database), pytest.raises(WrongDatabase, match="before the upgrade"):
+        open_database(staging)
 
 
 def test_an_upgrade_with_another_store_s_secrets_changes_nothing(world, ada):

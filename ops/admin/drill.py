@@ -20,12 +20,20 @@ from service.bootstrap import open_casino
 from service.casino import Casino
 from service.domain.events.house import SeedKeyRetired
 from service.domain.house.keyring import Keyring
+from service.domain.ledger.breaks import LEDGER_DAMAGE, BreakKind
 from service.domain.ledger.period import Period, date_of
 from service.reports.standing import Standing
 from service.settings import Settings
-from service.store.database.findings import count_findings
 from service.store.redis.connection import connect
 from service.store.vault import Vault
+
+# A break with a wallet or a payment provider is no fault of the backup.
+_FAULTS = {
+    *LEDGER_DAMAGE,
+    BreakKind.BALANCE_DIFFERS,
+    BreakKind.PAYOUT_DIFFERS,
+    BreakKind.CLOSED_DAY_CHANGED,
+}
 
 
 class Rehearsed(Struct, frozen=True):
@@ -47,12 +55,13 @@ def rehearse(source: DataFolder, keyring: Keyring, export: Path | None) -> Rehea
 
 def _problems(casino: Casino) -> Iterator[str]:
     casino.sweeper.sweep_all()
-    today = date_of(casino.clock())
-    books = Standing(casino).view(Period.of(today))
-    if books["status"] != "balanced":
-        yield f"The restored books are not balanced. Their status is `{books['status']}`."
-    if findings := count_findings(casino.database):
-        yield f"The restored log has findings: {findings:,}."
+    books = Standing(casino)
+    if books.view(Period.of(date_of(casino.clock())))["behind"]:
+        yield "The restored books could not be posted to their end."
+    if kinds := sorted({each.found.kind for each in books.breaks} & _FAULTS):
+        yield f"The restored books have breaks: {', '.join(kinds)}."
+    if books.findings:
+        yield f"The restored log has findings: {books.findings:,}."
     entries = casino.house.refresh().entries
     for entry in entries:
         event, is_drills = entry.record.data, entry.record.command == entries[-1].record.command

@@ -31,10 +31,11 @@ def drill(export: Path | None, data_dir: Path, as_json: bool) -> None:
     live Redis, database, wallet or witnesses. It exits with 1 if the backup has a fault.
     """
     folder, started = DataFolder(data_dir), time.monotonic()
-    if not export and (is_home(folder) or not folder.database_file.exists()):
+    has_log = folder.database_file.exists() and not folder.database_url()
+    if not export and (is_home(folder) or not has_log):
         raise CouldNotRun(
             f"{data_dir} holds no backup of the log. Give an export as DIR, or the --data-dir of"
-            " a copy that has database.sqlite."
+            " a copy whose database is its database.sqlite."
         )
     secrets = os.getenv("FORTUNES_TOWER_SECRETS")
     vault = Vault(Settings(data_dir=data_dir, redis_url="", secrets=secrets))

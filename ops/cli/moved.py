@@ -8,14 +8,19 @@ from ops.cli._settings import with_unchecked_folder
 from ops.cli._store import opened
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
-from ops.local.home import becoming_home, is_copy
+from ops.local.home import becoming_home, is_copy, refuse_old_copy
 from service.settings import Settings
 
 
 @click.command()
 @with_unchecked_folder
+@click.option(
+    "--long-stopped",
+    is_flag=True,
+    help="The store has been stopped ever since this copy was made, over an hour ago.",
+)
 @json_option
-def moved(settings: Settings, as_json: bool) -> None:
+def moved(settings: Settings, long_stopped: bool, as_json: bool) -> None:
     """Say that the store has moved to this copy of its data folder, and has not run since.
 
     Play goes on as it was. For a backup, run `restore --from-copy` instead.
@@ -24,6 +29,8 @@ def moved(settings: Settings, as_json: bool) -> None:
     if not is_copy(folder):
         raise CouldNotRun(f"{folder.path} is no copy of a data folder. Nothing needs doing.")
     with becoming_home(folder, must_be_current=True):
+        if not long_stopped:
+            refuse_old_copy(folder)
         if folder.database_file.exists():
             with opened(settings) as casino:
                 take_over_database(casino)

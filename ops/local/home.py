@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 from pathlib import Path
 
 import click
@@ -20,10 +21,11 @@ from msgspec import Struct
 from ops.errors import CouldNotRun
 from ops.local.birth import birth_of
 from ops.local.folder import DataFolder
-from service.clock import now
+from service.clock import later, now
 from service.store.files.durable import replacing, write_durably
 
 RENEW_SECONDS = 1.0
+_LONGEST_MOVE = timedelta(hours=1)
 _FILE = "home.json"
 _QUESTION = """\
 {folder} is a copy of a store's data folder, or was put back from a backup{origin}.
@@ -81,7 +83,7 @@ def becoming_home(folder: DataFolder, must_be_current: bool) -> Iterator[None]:
     The folder that it was copied from, if that is on this machine, then counts as the copy.
     """
     copied = _read(folder)[0]
-    if must_be_current and (folder.database_file.exists() or folder.redis.exists()):
+    if must_be_current and _holds_events(folder):
         _refuse_backup(folder, copied)
     if original := _original(folder, copied):
         latest = _read(original)
@@ -102,6 +104,18 @@ def becoming_home(folder: DataFolder, must_be_current: bool) -> Iterator[None]:
     _settle(folder, running=False)
 
 
+def refuse_old_copy(folder: DataFolder) -> None:
+    """A backup of a stopped store looks just like a move. Only its age tells them apart."""
+    copied = _read(folder)[0]
+    is_old = copied.at < later(now(), -_LONGEST_MOVE)
+    if is_old and _holds_events(folder) and not _original(folder, copied):
+        raise CouldNotRun(
+            f"This copy was last used at {copied.at or 'an unknown time'}, so it may be a backup."
+            " If the store has run since, money that it paid out would be paid again: run"
+            " `restore --from-copy`. If it has been stopped ever since, add --long-stopped."
+        )
+
+
 def is_home(folder: DataFolder) -> bool:
     return _read(folder)[1]
 
@@ -117,6 +131,10 @@ def is_copy(folder: DataFolder) -> bool:
 
 def mark_as_copy(folder: DataFolder) -> None:
     write_durably(folder.path / _FILE, msgspec.json.encode(Home()))
+
+
+def _holds_events(folder: DataFolder) -> bool:
+    return folder.database_file.exists() or folder.redis.exists()
 
 
 def _refuse_backup(folder: DataFolder, copied: Home) -> None:

@@ -11,6 +11,7 @@ from datetime import timedelta
 
 import pytest
 
+from ops.audit.exports import export_store
 from ops.cli._store import opened
 from ops.local import home
 from ops.local.folder import DataFolder, store_urls
@@ -20,6 +21,7 @@ from service.recovery.trim import trim
 from service.refusals import Conflict
 from service.settings import Settings
 from tests.e2e.cli.command import run
+from tests.faulty_wallet.server import WalletFault
 from tests.forgery import EXPORT, FROZEN, Forgery
 from tests.seamless import SeamlessAccount, seamless_world
 from tests.stack import Stack, eventually
@@ -121,6 +123,23 @@ def test_a_backup_that_was_written_over_the_folder_cannot_pass_for_a_move(folder
     assert "has not moved" in tower(folder, "moved", status=2).stderr
 
 
+def test_an_old_backup_of_a_stopped_store_passes_for_a_move_only_on_request(folder, monkeypatch):
+    (folder / "redis").mkdir()
+    backup = copy_of(folder)
+    shutil.rmtree(folder)
+    monkeypatch.setattr(home, "now", lambda: later(now(), timedelta(minutes=61)))
+    assert "may be a backup" in tower(backup, "moved", status=2).stderr
+    assert is_copy(backup)
+    tower(backup, "moved", "--long-stopped")
+    assert not is_copy(backup)
+
+
+def test_a_drill_does_not_try_the_file_that_a_move_to_postgresql_left_behind(folder):
+    (folder / "database.sqlite").touch()
+    DataFolder(folder).save_credentials({"redis_url": "", "database_url": "postgresql:///tower"})
+    assert "holds no backup" in tower(copy_of(folder), "drill", status=2).stderr
+
+
 def test_a_half_edited_file_does_not_end_the_watch_on_the_folder(folder):
     credentials = (folder / "credentials.json").read_bytes()
     with home.at_home(DataFolder(folder)):
@@ -195,6 +214,15 @@ def test_a_copy_with_the_live_wallet_pays_no_open_hand(connection, redis_url, tm
         said = tower(copy, "drill", env=wallet).output
         assert (player.balance, player.server_seed() in said) == (balance, False)
         assert ok(player.cash_out())["hand"]["outcome"] == "cashed_out"
+
+
+def test_a_credit_that_was_owed_at_the_backup_does_not_fail_a_drill(connection, tmp_path):
+    yesterday = StoppedClock(later(now(), -timedelta(days=1)))
+    with seamless_world(connection, tmp_path / "live", yesterday) as world:
+        world.wallet.fail(WalletFault.DOWN, "credit")
+        SeamlessAccount(world).play()
+        export_store(world.casino, tmp_path / "log")
+    assert "the books balance" in tower(tmp_path / "live", "drill", tmp_path / "log").stdout
 
 
 def test_a_drill_fails_on_an_export_that_was_changed(tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -21,19 +22,21 @@ from service.recovery import refill as refilling
 from service.recovery import restore as restoring
 from service.recovery.database import create_tables
 from service.recovery.epoch import Epoch
+from service.recovery.losses import exclude_again, settle_again
 from service.recovery.plan import Order
 from service.store.database.connection import Database, DatabaseUnavailable
 from service.store.database.engines import database_url
 from service.store.database.identity import read_identity
 from service.store.database.migrations import known_revision, migrate
+from service.store.redis.bookmarks import database_id
 from service.store.vault import Vault
 
 
 class Restored(Struct, frozen=True):
     """`left_behind` counts the shards that lack events which a checkpoint signs.
 
-    Events of the period `in_doubt` may be lost. `excluded_again` counts the players whose lost
-    exclusion was found in another copy of the log.
+    Events of the period `in_doubt` may be lost. `excluded_again` and `settled_again` count the lost
+    exclusions and settlements by other means that were found in another copy of the log.
     """
 
     store: str
@@ -42,6 +45,7 @@ class Restored(Struct, frozen=True):
     left_behind: int
     in_doubt: dict[str, Instant]
     excluded_again: int
+    settled_again: int
     voided: int
     credentials: str
 
@@ -76,8 +80,11 @@ def restore(
 
     with _previous_database(casino, None) as previous:
         order = Order(reason, export, ignore_database, despite_faults, log_key_lost, previous)
-        plan, excluded = restoring.restore(casino, order, save_keys)
+        plan = restoring.restore(casino, order, save_keys)
+    lost = partial(restoring.lost_events, casino.database, plan)
+    excluded = exclude_again(casino.players, lost(), plan.log.house.currency, casino.clock())
     voided = casino.seed_retirement.run().voided
+    settled = settle_again(casino.players, lost())
     _finish(casino, export)
     log, house = plan.log, casino.house.refresh().latest
     return Restored(
@@ -87,6 +94,7 @@ def restore(
         left_behind=len(log.left_behind),
         in_doubt={"from": house.in_doubt[0], "to": house.in_doubt[1]},
         excluded_again=excluded,
+        settled_again=settled,
         voided=voided,
         credentials=str(folder.credentials_file),
     )
@@ -165,14 +173,17 @@ def _check_redis(casino: Casino, empty: bool | None) -> None:
 def _previous_database(casino: Casino, url: str | None) -> Iterator[Database | None]:
     """The database that the store moves from: the one at `url`, or else the folder's SQLite file.
 
-    There is none if the present one is a store's already, or if the other is lost.
+    There is none if that one is lost. If the present one has been used before, as on a move back,
+    the other counts only while Redis records it as the store's own.
     """
     other = database_url(replace(casino.settings, database_url=url))
-    moving = other != database_url(casino.settings) and not read_identity(casino.database)
+    own, is_new = database_id(casino.log.connection), not read_identity(casino.database)
     with closing(Database(other)) as previous:
         found = False
         with suppress(DatabaseUnavailable):
-            if moving and known_revision(previous):
-                migrate(previous)
-                found = True
+            if other != database_url(casino.settings) and known_revision(previous):
+                identity = read_identity(previous)
+                if is_new or (identity and identity.id == own):
+                    migrate(previous)
+                    found = True
         yield previous if found else None

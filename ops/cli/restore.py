@@ -138,6 +138,8 @@ def _show(restored: Restored, seed_key: str, secrets: str | None) -> None:
     )
     if restored.excluded_again:
         click.echo(f"Lost exclusions that were found and put back: {restored.excluded_again:,}.")
+    if restored.settled_again:
+        click.echo(f"Lost settlements that were found and put back: {restored.settled_again:,}.")
     if secrets:
         click.secho(
             f"Added the seed key {seed_key} to {secrets}. Earlier copies of that file lack it and"

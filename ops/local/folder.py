@@ -11,6 +11,7 @@ import msgspec
 
 from ops.errors import CouldNotRun
 from service.settings import SQLITE_FILE, Settings
+from service.store.database.engines import database_url
 from service.store.files.durable import create_private, write_durably
 
 Credentials = dict[str, str]
@@ -48,10 +49,11 @@ class DataFolder:
 
     def remember_database(self, settings: Settings) -> None:
         """Later commands then need only the --data-dir. A folder with no credentials gets none."""
-        url = settings.database_url
-        if url and self.credentials_file.exists() and url != self.database_url():
+        named = _other_database(settings)
+        if self.credentials_file.exists() and named.get("database_url") != self.database_url():
+            rest = {name: it for name, it in self.credentials().items() if name != "database_url"}
             with suppress(OSError):  # a container may have the folder read-only
-                self.save_credentials(self.credentials() | {"database_url": url})
+                self.save_credentials(rest | named)
 
     def database_url(self) -> str | None:
         """The database that the folder's store was last started with, if it is not the folder's."""
@@ -76,8 +78,13 @@ class DataFolder:
 
 def store_urls(settings: Settings) -> Credentials:
     """What credentials.json records, so that later commands need only the --data-dir."""
-    database = {"database_url": settings.database_url} if settings.database_url else {}
-    return {"redis_url": settings.redis_url, **database}
+    return {"redis_url": settings.redis_url, **_other_database(settings)}
+
+
+def _other_database(settings: Settings) -> Credentials:
+    """The folder's own file is never named, or a moved folder would go on using the old one's."""
+    url, own = settings.database_url, settings.data_dir / SQLITE_FILE
+    return {"database_url": url} if url and database_url(settings) != own else {}
 
 
 def read_json(path: Path) -> dict[str, str]:

@@ -57,6 +57,24 @@ def exclude_again(players: Players, lost: Iterable[bytes], currency: str, now: I
     return sum(_exclude(players, p, opened.get(p), until, now) for p, until in ends.items())
 
 
+def settle_again(players: Players, lost: Iterable[bytes]) -> int:
+    """Record again each `lost` settlement by other means whose round is owed. Gives how many.
+
+    A round is known by its debit, since a hand that the restore voided is owed under a new id.
+    """
+    settled = 0
+    for record in _records(lost):
+        if isinstance(record.data, events.SettledByOtherMeans):
+            player_id = record.history.removeprefix(PLAYER)
+            with suppress(PlayerNotFound):
+                wallet = players.get(player_id)[0].wallet
+                if wallet and wallet.owed and wallet.owed.debit == record.data.debit:
+                    command = commands.SettleByOtherMeans(wallet.owed.id, _REASON)
+                    players.execute(player_id, command, Who.RESTORE.value)
+                    settled += 1
+    return settled
+
+
 def _exclude(
     players: Players,
     player_id: str,

@@ -4,8 +4,7 @@ The shards are fenced, and so refuse all commands, until the house's history hol
 no process can serve the old epoch from the new log. A restore that is stopped can be run again.
 """
 
-from collections.abc import Callable
-from itertools import chain
+from collections.abc import Callable, Iterator
 
 from service.casino import Casino
 from service.domain.audit.soundness import NOTHING_FOLDED
@@ -17,19 +16,16 @@ from service.recovery import head_start
 from service.recovery.database import accept_mac_key
 from service.recovery.epoch import Epoch
 from service.recovery.filling import fill_database
-from service.recovery.losses import exclude_again
 from service.recovery.plan import Order, Plan, plan_restore
 from service.recovery.sources import PAGE, in_database, pages_of
 from service.recovery.trim import events_kept
 from service.store.database import displaced, findings
+from service.store.database.connection import Database
 from service.store.redis.reindex import Reindex
 
 
-def restore(casino: Casino, order: Order, save_keys: Callable[[Epoch], object]) -> tuple[Plan, int]:
-    """Restore the log. The result is the plan, and how many lost exclusions were recorded again.
-
-    The epoch's staff keys go to `save_keys` before the log names them.
-    """
+def restore(casino: Casino, order: Order, save_keys: Callable[[Epoch], object]) -> Plan:
+    """The epoch's staff keys go to `save_keys` before the log names them."""
     log, database, plan = casino.log, casino.database, plan_restore(casino, order)
     shards = range(len(plan.log.shards))
     if order.log_key_lost:  # the secrets may be new altogether
@@ -46,10 +42,14 @@ def restore(casino: Casino, order: Order, save_keys: Callable[[Epoch], object]) 
     _begin_epoch(casino, plan)
     for shard, fence in enumerate(fences):  # shard 0 first, so that every process sees the pause
         _open_shard(casino, shard, fence)
-    lost = (raw for _, _, raw in displaced.all_events(database))
-    left = plan.exported.missing_from(plan.log) if plan.exported else ()
-    currency = casino.house.current().currency
-    return plan, exclude_again(casino.players, chain(lost, left), currency, casino.clock())
+    return plan
+
+
+def lost_events(database: Database, plan: Plan) -> Iterator[bytes]:
+    """The events that the restored log lacks, as far as the database or the export has them."""
+    yield from (raw for _, _, raw in displaced.all_events(database))
+    if plan.exported:
+        yield from plan.exported.missing_from(plan.log)
 
 
 def _load_redis(casino: Casino, plan: Plan) -> None:

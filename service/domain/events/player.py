@@ -377,7 +377,7 @@ class SettledByOtherMeans(Delivery, frozen=True):
 
     reason: str
 
-    writers = (Who.OPS,)
+    writers = (Who.OPS, Who.RESTORE)
     trail = Scope.CONTROLS
 
 

@@ -18,8 +18,8 @@ from service.log.notes import VerifierKey
 from service.refusals import NotFound
 
 SEND_AGAIN = (
-    "Send again that period's deposits, withdrawals, adjustments, exclusions, limits, suspensions"
-    " and closed accounts."
+    "Send again that period's deposits, withdrawals, adjustments, exclusions, limits, suspensions,"
+    " closed accounts, and settlements by other means."
 )
 _DOUBT = re.compile(r"\(in doubt since ([0-9TZ:.-]+)\)$")
 

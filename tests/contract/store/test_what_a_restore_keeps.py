@@ -9,6 +9,7 @@ from sqlalchemy import select, update
 from ops.admin import recovery
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
+from ops.local.folder import DataFolder
 from service.bootstrap import open_casino
 from service.domain.events.house import StaffRole
 from service.domain.house.decide import Enact
@@ -29,6 +30,8 @@ from tests.contract.store.test_recoveries_that_meet import lose_database, lose_r
 from tests.contract.store.test_two_stores import deposit, displaced
 from tests.contract.store.test_watermarks import backup
 from tests.databases import new_database
+from tests.faulty_wallet.server import WalletFault
+from tests.seamless import START, SeamlessAccount, seamless_world
 from tests.world import Account, ok, refusal
 
 pytestmark = pytest.mark.on_real
@@ -159,6 +162,46 @@ def test_a_move_to_postgresql_carries_all_that_the_log_does_not_give(world, requ
     with closing(moved.database):
         assert recovery.refill(moved, None) == len(log)
         assert rows(moved.database) == before
+
+
+def test_a_move_back_to_the_old_sqlite_file_carries_what_postgresql_gained(world, request):
+    folder = DataFolder(world.settings.data_dir)
+    folder.save_credentials({"redis_url": ""})
+
+    def move_to(url):
+        casino = open_casino(replace(world.settings, database_url=url), world.connection)
+        request.addfinalizer(casino.database.close)
+        recovery.refill(casino, None)
+        return casino
+
+    there = move_to(new_database(request, "postgresql"))
+    there.database.write([archive.kept_aside(0, 1, [(1, b"only in PostgreSQL")])])
+    move_to(f"sqlite:///{folder.database_file}")
+    assert displaced(world) == [b"only in PostgreSQL"]
+    assert folder.credentials() == {"redis_url": ""}  # a path would lead a moved folder back here
+
+
+@pytest.mark.parametrize("backed_up", ["in the hand", "while it was owed"])
+def test_a_settlement_that_another_copy_has_is_not_paid_again(
+    connection, tmp_path, clock, backed_up
+):
+    with seamless_world(connection, tmp_path / "data", clock) as world:
+        world.wallet.fail(WalletFault.DOWN, "credit")
+        player = SeamlessAccount(world)
+        ok(player.bet(15, player.lucky_seed()))
+        export_store(world.casino, tmp_path / "in the hand")
+        ok(player.cash_out())
+        export_store(world.casino, tmp_path / "while it was owed")
+        by_hand = {"id": player.state.wallet.owed.id, "reason": "paid by hand"}
+        ok(world.ops.post(f"{player.path}/wallet/settle", **by_hand))
+        world.casino.runner.catch_up()
+
+        assert restore(world, tmp_path / backed_up, ignore_database=True).settled_again == 1
+        world.wallet.heal()
+        ok(world.ops.post("/v1/house/resume", reason="checked"))
+        clock.advance(seconds=60)
+        world.run_workers()
+        assert (player.balance, faults(world, tmp_path / "out")) == (START - 15, [])
 
 
 def test_a_restore_from_the_database_reads_no_old_event(world, clock, monkeypatch):

@@ -59,6 +59,7 @@ def test_the_frozen_export_is_restored_into_a_new_folder_with_a_redis_of_its_own
         "left_behind": 0,
         "in_doubt": {"from": "2026-03-05T01:03:19.000Z", "to": said["in_doubt"]["to"]},
         "excluded_again": 0,
+        "settled_again": 0,
         "voided": 1,
         "credentials": str(data / "credentials.json"),
         "seed_key": newest_seed_key(data),

@@ -4,7 +4,17 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, validates_schema
 
-from schemas.fields import MAX_AMOUNT, amount, choice, digest, name, player_id, text, whole
+from schemas.fields import (
+    MAX_AMOUNT,
+    amount,
+    brand_id,
+    choice,
+    digest,
+    name,
+    player_id,
+    text,
+    whole,
+)
 
 MAX_REFERENCE = 200
 MAX_REASON = 1000
@@ -60,6 +70,10 @@ class RowRequest(Schema):
 
 class ReasonRequest(Schema):
     reason = text(MAX_REASON, required=True)
+
+
+class PauseRequest(ReasonRequest):
+    brand = brand_id()
 
 
 class OptionalReasonRequest(Schema):

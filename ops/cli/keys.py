@@ -1,6 +1,7 @@
 """`keys`: staff keys, seed keys, the log key and the token secret."""
 
 import time
+from datetime import datetime
 
 import click
 from marshmallow import Schema
@@ -11,6 +12,7 @@ from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from schemas.fields import name as name_field
 from service.casino import Casino
+from service.clock import Instant, midnight
 from service.domain.events.house import (
     HouseEvent,
     SeedKeyRetired,
@@ -28,6 +30,7 @@ from service.store.vault import REMEMBER_SECONDS
 from service.validation import validated
 
 ACTOR = "system:keys"
+_CONFINES = ("brand", "expires")
 
 _prepared_option = click.option(
     "--prepared",
@@ -46,25 +49,41 @@ def keys() -> None:
 @json_option
 def list_keys(casino: Casino, as_json: bool) -> None:
     """Every key that the house's history names, and its status. No secret is shown."""
-    listed = _listed(casino.house.refresh())
+    listed = _listed(casino.house.refresh(), casino.clock())
     if as_json:
         print_json({"items": listed})
         return
     for key in listed:
-        click.echo(f"{key['kind']:<6} {key['role'] or '':<9} {key['status']:<9} {key['name']}")
+        about = key["name"], *(f"{name} {key[name]}" for name in _CONFINES if name in key)
+        click.echo(
+            f"{key['kind']:<6} {key['role'] or '':<9} {key['status']:<9} "
+            + ", ".join(map(str, about))
+        )
 
 
 @keys.command()
 @click.argument("name")
 @with_casino
 @click.option("--role", required=True, type=click.Choice([role.value for role in StaffRole]))
+@click.option("--brand", metavar="ID", help="The one brand that the key sees.  [default: all]")
+@click.option(
+    "--expires",
+    type=click.DateTime(["%Y-%m-%d"]),
+    metavar="DATE",
+    help="The key is refused from the start of this UTC date.",
+)
 @json_option
-def issue(casino: Casino, name: str, role: str, as_json: bool) -> None:
+def issue(
+    casino: Casino, name: str, role: str, brand: str | None, expires: datetime | None, as_json: bool
+) -> None:
     """Issue a staff key called NAME. It is shown this once, and only its hash is kept."""
     validated(Schema.from_dict({"name": name_field()})(), {"name": name})
-    key, issued = new_staff_key(name, StaffRole(role))
+    end = midnight(expires.date()) if expires else None
+    if end and end <= casino.clock():
+        raise click.BadParameter("It must be a date after today.", param_hint="--expires")
+    key, issued = new_staff_key(name, StaffRole(role), brand, end)
     _enact(casino, issued)
-    print_result(as_json, key, name=name, role=role, key=key)
+    print_result(as_json, key, name=name, role=role, key=key, **_confines(issued))
 
 
 @keys.command()
@@ -173,20 +192,34 @@ def _enact(casino: Casino, *events: HouseEvent) -> None:
     casino.house.wait_until_known()
 
 
-def _listed(timeline: Timeline) -> list[dict[str, str | None]]:
+def _listed(timeline: Timeline, now: Instant) -> list[dict[str, str | None]]:
     house = timeline.latest
     staff = [
-        ("staff", key.name, key.role, "revoked" if key.name in house.revoked else "active")
+        _line("staff", key.name, _staff_status(house, key, now), key.role) | _confines(key)
         for entry in timeline.entries
         if isinstance(key := entry.record.data, StaffKeyIssued)
     ]
-    seeds = [("seed", key, None, _seed_status(house, key)) for key in house.seed_keys]
+    seeds = [_line("seed", key, _seed_status(house, key)) for key in house.seed_keys]
     logs = [
-        ("log", key, None, "active" if key == house.log_keys[-1] else "replaced")
+        _line("log", key, "active" if key == house.log_keys[-1] else "replaced")
         for key in house.log_keys
     ]
-    columns = ("kind", "name", "role", "status")
-    return [dict(zip(columns, key, strict=True)) for key in (*staff, *seeds, *logs)]
+    return [*staff, *seeds, *logs]
+
+
+def _line(kind: str, name: str, status: str, role: str | None = None) -> dict[str, str | None]:
+    return {"kind": kind, "name": name, "role": role, "status": status}
+
+
+def _confines(key: StaffKeyIssued) -> dict[str, str]:
+    """The key's brand and expiry, if it has them."""
+    return {name: value for name in _CONFINES if (value := getattr(key, name))}
+
+
+def _staff_status(house: House, key: StaffKeyIssued, now: Instant) -> str:
+    if key.name in house.revoked:
+        return "revoked"
+    return "expired" if key.expires and key.expires <= now else "active"
 
 
 def _seed_status(house: House, key: str) -> str:

@@ -5,7 +5,7 @@ from service.domain.events import player as events
 from service.domain.player import commands
 from service.http.auth import ANYONE, OPERATOR, PLAYS, READS_PLAYER
 from service.http.calls import execute, read_player, result_view
-from service.http.routing import Call, Routes
+from service.http.routing import Call, Routes, Scoping
 from service.http.views import View, player_view, session_view
 from service.play.guests import admit_guest
 
@@ -13,7 +13,13 @@ routes = Routes("Accounts")
 _CREATED = {"answer": answers.Result, "status": 201}
 
 
-@routes.add("POST /v1/players", allow=OPERATOR, body=requests.OpenAccountRequest, **_CREATED)
+@routes.add(
+    "POST /v1/players",
+    allow=OPERATOR,
+    body=requests.OpenAccountRequest,
+    scoping=Scoping.MAIN,
+    **_CREATED,
+)
 def open_account(call: Call) -> View:
     """Open an account."""
     return execute(call, call.body["id"], commands.OpenAccount())
@@ -78,7 +84,7 @@ def refill(call: Call, player_id: str) -> View:
     return execute(call, player_id, commands.Refill())
 
 
-@routes.add("GET /v1/me", allow=READS_PLAYER, answer=answers.Caller)
+@routes.add("GET /v1/me", allow=READS_PLAYER, answer=answers.Caller, scoping=Scoping.BRAND)
 def get_caller(call: Call) -> View:
     """Whose key or token this is, with the `session` if it came from a launch."""
     caller, session = call.caller, None

@@ -9,13 +9,14 @@ from service.domain.house.decide import ChangeTableLimits, Enact
 from service.domain.player import commands
 from service.http.auth import OPS, PLAYS
 from service.http.calls import answer, execute, execute_for_house, run
-from service.http.routing import Call, Routes
+from service.http.routing import Call, Routes, Scoping
 from service.http.views import View
 
 routes = Routes("Controls")
 _OWN = {"allow": PLAYS, "answer": answers.Result}
 _ON_PLAYER = {"allow": OPS, "body": requests.ReasonRequest, "answer": answers.Result}
 _ON_HOUSE = {"allow": OPS, "body": requests.ReasonRequest, "answer": answers.HouseResult}
+_PAUSE = _ON_HOUSE | {"body": requests.PauseRequest, "scoping": Scoping.BRAND}
 
 
 @routes.add("POST /v1/players/{id}/limits", body=requests.LimitRequest, **_OWN)
@@ -73,25 +74,25 @@ def close_account(call: Call, player_id: str) -> View:
     return execute(call, player_id, commands.Enact(events.AccountClosed(**call.body)))
 
 
-@routes.add("POST /v1/house/pause", **_ON_HOUSE)
+@routes.add("POST /v1/house/pause", **_PAUSE)
 def pause_house(call: Call) -> View:
-    """Stop bets and buy-ins at every table. Open hands can finish."""
+    """Stop bets and buy-ins at every table, of one `brand` or of all. Open hands can finish."""
     return execute_for_house(call, Enact((Paused(None, **call.body),)))
 
 
-@routes.add("POST /v1/house/resume", **_ON_HOUSE)
+@routes.add("POST /v1/house/resume", **_PAUSE)
 def resume_house(call: Call) -> View:
-    """End the house's pause, or the hold after a restore. A table's own pause stays."""
+    """End a `brand`'s pause, or the house's, or the hold after a restore. Other pauses stay."""
     return execute_for_house(call, Enact((Resumed(None, **call.body),)))
 
 
-@routes.add("POST /v1/tables/{table}/pause", **_ON_HOUSE)
+@routes.add("POST /v1/tables/{table}/pause", **_PAUSE)
 def pause_table(call: Call, table: str) -> View:
-    """Stop bets and buy-ins at one table. Open hands can finish."""
+    """Stop bets and buy-ins at one table, for one `brand` or for all. Open hands can finish."""
     return execute_for_house(call, Enact((Paused(table, **call.body),)), table)
 
 
-@routes.add("POST /v1/tables/{table}/resume", **_ON_HOUSE)
+@routes.add("POST /v1/tables/{table}/resume", **_PAUSE)
 def resume_table(call: Call, table: str) -> View:
     """End one table's pause."""
     return execute_for_house(call, Enact((Resumed(table, **call.body),)), table)

@@ -1,4 +1,4 @@
-"""Every request's steps: identify the caller, throttle, authorize, validate, answer and log."""
+"""Every request's steps: identify, throttle, authorize, validate, confine, answer and log."""
 
 import random
 import re
@@ -18,6 +18,7 @@ from service.casino import Casino
 from service.http.auth import ANYONE, Caller, Role, authorize, identify
 from service.http.errors import refuse, refuse_http
 from service.http.routing import JSON, Call, Route
+from service.http.scoping import check_scoping, confine
 from service.refusals import Refusal, Unauthorized, Unavailable
 from service.telemetry import log_request
 
@@ -44,7 +45,10 @@ class Endpoint:
         try:
             caller = self._caller(request)
             authorize(caller, self._route.allow, path.get("id"))
-            response = self._answer(self._read(request, caller), path)
+            check_scoping(caller, self._route.scoping)
+            call = self._read(request, caller)
+            confine(call, self._route, path.get("id"))
+            response = self._answer(call, path)
         except Refusal as refusal:
             response, trouble = refuse(refusal), {"code": refusal.code}
             if isinstance(refusal, Unavailable):

@@ -40,6 +40,7 @@ def describe(routes: Iterable[Route]) -> dict[str, Any]:
 def _operation(route: Route) -> dict[str, Any]:
     summary, _, more = inspect.cleandoc(route.handler.__doc__ or "").partition("\n\n")
     roles = "anyone" if route.allow is ANYONE else ", ".join(sorted(route.allow))
+    scoping = "" if route.allow is ANYONE else f" {route.scoping.value}"
     # JSON comes first, since a generated client reads the first media type that it knows.
     content: dict[str, Any] = {JSON: {"schema": route.answer}} if route.answer else {}
     content |= {media: _FILE if media == BYTES else _TEXT for media in route.also}
@@ -47,7 +48,7 @@ def _operation(route: Route) -> dict[str, Any]:
         "operationId": route.handler.__name__,
         "tags": [route.tag],
         "summary": summary,
-        "description": f"{more}\n\nFor: {roles}.".strip(),
+        "description": f"{more}\n\nFor: {roles}.{scoping}".strip(),
         "security": [] if route.allow is ANYONE else [{"bearer": []}],
         "parameters": _parameters(route),
         **_request_body(route),

@@ -5,7 +5,7 @@ from flask import request
 from schemas import sessions
 from service.http.auth import OPERATOR
 from service.http.calls import showing_player
-from service.http.routing import Call, Routes
+from service.http.routing import Call, Routes, Scoping
 
 routes = Routes("Accounts")
 
@@ -16,6 +16,7 @@ routes = Routes("Accounts")
     body=sessions.SessionRequest,
     answer=sessions.Launch,
     status=201,
+    scoping=Scoping.BRAND,
 )
 def create_session(call: Call) -> dict[str, str]:
     """Get the URL at which a player plays, opening their account if it is new.

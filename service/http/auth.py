@@ -30,11 +30,15 @@ READS_PLAYER = STAFF | {Role.PLAYER}
 
 
 class Caller(Struct, frozen=True):
-    """`name` is a player's id, a staff key's name, or the address of someone unknown."""
+    """`name` is a player's id, a staff key's name, or the address of someone unknown.
+
+    A staff key with a `brand` sees that brand alone.
+    """
 
     role: Role
     name: str
     claims: Claims | None = None
+    brand: str | None = None
 
     @property
     def actor(self) -> str:
@@ -77,4 +81,6 @@ def _staff(casino: Casino, key_hash: str) -> Caller:
     key = house.staff.get(key_hash)
     if key is None or key.name in house.revoked:
         raise Unauthorized("This staff key is unknown or revoked.")
-    return Caller(Role(key.role), key.name)
+    if key.expires and key.expires <= casino.clock():
+        raise Unauthorized(f"This staff key expired at {key.expires}. Issue another.")
+    return Caller(Role(key.role), key.name, brand=key.brand)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -10,6 +11,7 @@ from marshmallow import Schema
 
 from schemas.requests import Empty
 from service.casino import Casino
+from service.domain.markets import Selection
 from service.http.auth import Caller, Role
 
 JSON = "application/json"
@@ -20,9 +22,21 @@ MAX_BODY_BYTES = 16 * 1024
 Handler = TypeVar("Handler", bound=Callable[..., object])
 
 
+class Scoping(Enum):
+    """How a route is confined to the brand of a staff key. `scoping.confine` applies it."""
+
+    STORE = "It is about the whole store, so a brand's key is refused."
+    MAIN = "It is about purses, so the key of any brand but `main` is refused."
+    ACCOUNT = "To a brand's key, another brand's account does not exist."
+    BRAND = "A brand's key sees and acts on its own brand alone."
+
+
 @dataclass(slots=True)
 class Call:
-    """A request that has passed its checks. A handler may add `headers` to the answer."""
+    """A request that has passed its checks. A handler may add `headers` to the answer.
+
+    `selection` is the brand and currency that the request asks for, and that its key may see.
+    """
 
     casino: Casino
     caller: Caller
@@ -30,6 +44,7 @@ class Call:
     query: dict[str, Any]
     upload: bytes
     key: str | None
+    selection: Selection = field(default_factory=Selection)
     headers: dict[str, str] = field(default_factory=dict)
 
 
@@ -51,6 +66,11 @@ class Route:
     status: int = 200
     upload: int = 0
     also: tuple[str, ...] = ()
+    scoping: Scoping = Scoping.STORE
+
+    @cached_property
+    def body_fields(self) -> set[str]:
+        return set(self.body().fields)
 
     @cached_property
     def variables(self) -> list[str]:
@@ -65,6 +85,8 @@ class Routes(list[Route]):
     def add(self, line: str, **declared: Any) -> Callable[[Handler], Handler]:
         """Declare the route `line`, such as "GET /v1/tables", with the fields of Route."""
         method, path = line.split()
+        if path.startswith("/v1/players/{id}"):
+            declared["scoping"] = Scoping.ACCOUNT
 
         def register(handler: Handler) -> Handler:
             self.append(Route(method=method, path=path, handler=handler, tag=self.tag, **declared))

@@ -17,12 +17,13 @@ from service.clock import Clock
 from service.domain.events import player as events
 from service.domain.events.records import Entry, seal
 from service.domain.house.state import House
+from service.domain.markets import Market, account_market, likely_market
 from service.domain.player import commands
 from service.domain.player.dealer import Dealer
 from service.domain.player.decide import check_exists, decide, needs_new_seed
-from service.domain.player.refusals import ReferenceReused
+from service.domain.player.refusals import PlayerNotFound, ReferenceReused
 from service.domain.player.state import Player
-from service.log.envelope import Origin, head_of, history_of
+from service.log.envelope import CorruptLog, Origin, head_of, history_of
 from service.log.origins import origin_of
 from service.log.receipts import Mark
 from service.projections.histories.reading import find_transfer, load_player
@@ -69,6 +70,7 @@ class Players:
     def __init__(self, log: Log, house: HouseStore, vault: Vault, clock: Clock) -> None:
         self._log, self._house, self._vault, self._clock = log, house, vault, clock
         self._cache: dict[str, tuple[Player, int]] = {}  # each with the epoch that it is from
+        self._markets: dict[tuple[str, int], Market] = {}  # by id and epoch
         self._locks = [threading.Lock() for _ in range(_LOCKS)]
 
     def get(self, player_id: str) -> tuple[Player, Mark]:
@@ -76,6 +78,20 @@ class Players:
         player, mark = load_player(self._log, player_id)
         check_exists(player)
         return player, mark
+
+    def market_of(self, player_id: str) -> Market:
+        """An account's brand and currency. They never change, so each is read once."""
+        house = self._house.last_known()
+        if known := self._markets.get((player_id, house.epoch)):
+            return known
+        try:
+            market = account_market(house, self.get(player_id)[0])
+        except (PlayerNotFound, CorruptLog):
+            return likely_market(house, player_id)
+        if len(self._markets) >= _CACHED_PLAYERS:
+            self._markets.clear()
+        self._markets[player_id, house.epoch] = market
+        return market
 
     def execute(
         self,

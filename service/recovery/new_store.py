@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from service.clock import Instant
 from service.domain.currencies import money_of
 from service.domain.events.house import (
     HouseEvent,
@@ -34,10 +35,12 @@ def new_keyring() -> Keyring:
     return Keyring(new_secret(), (new_secret(),), (new_secret(),))
 
 
-def new_staff_key(name: str, role: StaffRole) -> tuple[str, StaffKeyIssued]:
+def new_staff_key(
+    name: str, role: StaffRole, brand: str | None = None, expires: Instant | None = None
+) -> tuple[str, StaffKeyIssued]:
     """The key, to be shown once, and the event that records its hash."""
     key = STAFF_KEY_PREFIX + secrets.token_urlsafe(32)
-    return key, StaffKeyIssued(name, role, staff_key_hash(key))
+    return key, StaffKeyIssued(name, role, staff_key_hash(key), brand, expires)
 
 
 def found(

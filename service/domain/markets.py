@@ -1,0 +1,68 @@
+"""A market is one brand's play in one currency. Amounts are added up only within a currency."""
+
+from collections.abc import Collection
+
+from msgspec import Struct
+
+from service.domain.brands import MAIN, UTC
+from service.domain.events.player import AccountOpened
+from service.domain.house.state import House
+from service.domain.money import Money
+from service.domain.player.state import Player
+
+
+class Market(Struct, frozen=True, order=True, gc=False):
+    brand: str
+    currency: str
+    decimals: int
+
+    @property
+    def money(self) -> Money:
+        return Money(self.currency, self.decimals)
+
+
+class Selection(Struct, frozen=True):
+    """The markets that a report or a list is about. None stands for all."""
+
+    brand: str | None = None
+    currency: str | None = None
+
+    def admits(self, market: Market) -> bool:
+        return self.brand in (None, market.brand) and self.currency in (None, market.currency)
+
+    def markets(self, house: House) -> list[Market]:
+        """The selected markets, withdrawn ones too, in the order in which they were added."""
+        return [
+            Market(brand.id, code, currency.decimals)
+            for brand in ([house.brand(self.brand)] if self.brand else house.brands.values())
+            for code, currency in brand.currencies.items()
+            if self.currency in (None, code)
+        ]
+
+    def time_zone(self, house: House) -> str:
+        """The time zone that the selected brands share, or else UTC."""
+        zones = {house.brands[market.brand].time_zone for market in self.markets(house)}
+        return zones.pop() if len(zones) == 1 else UTC
+
+
+def home_market(house: House) -> Market:
+    """The main brand in the store's currency. Only this market has purses and transfers."""
+    return Market(MAIN, house.currency, house.decimals)
+
+
+def account_market(house: House, account: Player | AccountOpened) -> Market:
+    money = house.money_of(account)
+    return Market(account.brand, money.currency, money.decimals)
+
+
+def likely_market(house: House, player_id: str) -> Market:
+    """For an id with no readable account: the first market of the one brand that may open it."""
+    prefix, colon, _ = player_id.partition(":")
+    markets = Selection(prefix).markets(house) if colon and prefix in house.brands else []
+    return markets[0] if markets else home_market(house)
+
+
+def shared_money(markets: Collection[Market]) -> Money | None:
+    """The one currency of these markets. If they have several, their amounts have no sum."""
+    found = {(market.currency, market.decimals) for market in markets}
+    return Money(*found.pop()) if len(found) == 1 else None

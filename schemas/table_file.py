@@ -23,13 +23,17 @@ _POSSIBLE_RETURN = validate.Range(0.00001, 100_000, error="Must be from 0.00001 
 _ORDERED = [("min_stake", "max_stake"), ("min_buy_in", "max_buy_in"), ("min_stake", "max_buy_in")]
 
 
-def _switch(default: bool) -> fields.Boolean:
+def switch(default: bool) -> fields.Boolean:
     return fields.Boolean(
         truthy={True},
         falsy={False},
         load_default=default,
         error_messages={"invalid": "Must be true or false, without quotes."},
     )
+
+
+def shown_name() -> fields.String:
+    return fields.String(required=True, validate=[validate.Length(1, 64), _one_line])
 
 
 def _one_line(shown: str) -> None:
@@ -66,14 +70,14 @@ class TermsSchema(Schema):
 
 class TableEntrySchema(TermsSchema):
     id = name(required=True)
-    name = fields.String(required=True, validate=[validate.Length(1, 64), _one_line])
+    name = shown_name()
     min_stake = amount(required=True)
     max_stake = amount(required=True)
     min_buy_in = amount(required=True)
     max_buy_in = amount(required=True)
     best_return = fields.Nested(BestReturnSchema)
-    allow_player_edge = _switch(default=False)
-    show_odds = _switch(default=True)
+    allow_player_edge = switch(default=False)
+    show_odds = switch(default=True)
 
     @validates_schema
     def check_limits(self, entry: dict[str, Any], **_: Any) -> None:

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from ops.errors import CouldNotRun
 from service.domain.events.house import TableConfigured
-from service.domain.house.decide import configured
+from service.domain.house.decide import brand_changes, configured
 from service.domain.house.timeline import Timeline
+from service.store.files.brand_file import read_brands
 from service.store.files.table_file import read_tables
 
 
@@ -28,4 +29,14 @@ def refuse_unapplied_tables(house: Timeline, table_file: Path) -> None:
             raise CouldNotRun(
                 f"--tables only sets up a new store, and this one lacks the file's {table.id!r}."
                 f" Run `fortunes-tower tables apply {table_file}`, or leave the option out."
+            )
+
+
+def refuse_unapplied_brands(house: Timeline, brand_file: Path) -> None:
+    """Brands that the store once had are accepted, so that a restart undoes no later change."""
+    for brand in read_brands(brand_file.read_bytes(), house.latest.currencies):
+        if all(brand_changes(then, [brand]) for then in house.states):
+            raise CouldNotRun(
+                f"--brands only sets up a new store, and this one lacks the file's {brand.id!r}."
+                f" Start without the option, and run `fortunes-tower brands apply {brand_file}`."
             )

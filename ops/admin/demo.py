@@ -3,15 +3,18 @@
 import random
 import secrets
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import timedelta
 
 from service.bootstrap import with_clock
 from service.casino import Casino
 from service.clock import Instant, later
+from service.domain.brands import MAIN
 from service.domain.events.player import DEMO_PROVIDER
-from service.domain.game.tables import Table
 from service.domain.game.tower import spent_gate
+from service.domain.house.offers import Offer, offers
 from service.domain.player import commands
+from service.domain.player.refusals import InsufficientStack, RealityCheckDue, TooSoon
 from service.domain.player.state import Player
 
 DEMO_DAYS = 7
@@ -39,20 +42,21 @@ class _Regular:
 
     def play_week(self) -> None:
         self._do(commands.OpenAccount())
-        tables = list(self._casino.house.current().tables.values())
+        house = self._casino.house.current()
+        tables = offers(house, house.brands[MAIN], house.currency)
         for day in range(DEMO_DAYS):
             hours = random.uniform(0, _LAST_VISIT_HOUR)
             self._now = later(self._start, timedelta(days=day, hours=hours))
             self._visit(random.choice(tables), f"{self._id}-{day + 1}")
 
-    def _visit(self, table: Table, reference: str) -> None:
+    def _visit(self, offer: Offer, reference: str) -> None:
+        table = offer.table
         if (short := table.max_buy_in - self._player.purse) > 0:
             self._do(commands.Deposit(short, f"in-{reference}", DEMO_PROVIDER))
         self._do(commands.BuyIn(table.id, table.max_buy_in))
         for _ in range(random.randint(*_HANDS_A_VISIT)):
-            stake = table.min_stake * random.randint(1, 3)
-            if stake <= min(self._player.stack, table.max_stake):
-                self._play_hand(stake, goal=random.choice((15, 20, 30, 60)))
+            with suppress(InsufficientStack, RealityCheckDue, TooSoon):
+                self._play_hand(random.choice(offer.stakes[:3]), random.choice((15, 20, 30, 60)))
         self._do(commands.Leave())
         if (won := self._player.purse - table.max_buy_in) > 0:
             self._do(commands.Withdraw(won, f"out-{reference}", DEMO_PROVIDER))

@@ -12,11 +12,13 @@ from ops.local.folder import DataFolder, read_json, store_urls, write_json
 from service.bootstrap import with_clock
 from service.casino import Casino
 from service.clock import later
+from service.domain.currencies import money_of
 from service.domain.house.guards import StoreExists
 from service.recovery.database import create_tables
 from service.recovery.new_store import Charter, found, new_keyring
 from service.store.database.connection import DatabaseUnavailable
 from service.store.database.identity import read_identity
+from service.store.files.brand_file import read_brands
 from service.store.files.durable import move_durably
 from service.store.files.table_file import default_tables, read_tables, shipped_tables
 from service.store.redis.adoption import is_untagged
@@ -24,7 +26,9 @@ from service.store.redis.adoption import is_untagged
 ACTOR = "system:init"
 
 
-def create_store(casino: Casino, charter: Charter, table_file: Path | None) -> None:
+def create_store(
+    casino: Casino, charter: Charter, table_file: Path | None, brand_file: Path | None = None
+) -> None:
     """Create the store, or raise StoreExists if this Redis holds one."""
     folder = DataFolder(casino.settings.data_dir)
     draft = folder.path / "credentials.draft"
@@ -46,9 +50,11 @@ def create_store(casino: Casino, charter: Charter, table_file: Path | None) -> N
         )
     usual = shipped_tables if charter.demo else default_tables
     tables = read_tables(table_file.read_bytes()) if table_file else usual()
+    money = money_of(charter.currency, charter.decimals)
+    brands = read_brands(brand_file.read_bytes(), {money.currency: money}) if brand_file else ()
     if not (casino.vault.inline or casino.vault.path.exists()):
         casino.vault.save(new_keyring())
-    command, credentials = found(charter, casino.vault.load(), tables)
+    command, credentials = found(charter, casino.vault.load(), tables, brands)
     write_json(draft, credentials | store_urls(casino.settings))
     born = later(casino.clock_guard(), -timedelta(days=DEMO_DAYS if charter.demo else 0))
     with_clock(casino, lambda: born).house.execute(command, ACTOR)

@@ -72,6 +72,7 @@ charter_options = options(
         type=click.Path(exists=True, dir_okay=False, path_type=Path),
         help="A table file for the new store, in place of the five default tables.",
     ),
+    click.option("--brands", type=FILE, help="A brand file for the new store."),
 )
 
 

@@ -1,5 +1,7 @@
 """The house's commands, and the events that they lead to."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import asdict, replace
 
 from service.domain.brands import MAIN, Brand, BrandCurrency
@@ -52,7 +54,7 @@ def decide(house: House, command: HouseCommand) -> list[HouseEvent]:
     events = _propose(house, command)
     for event in events:
         check(house, event)
-        house = _supposing(house, event)
+        house = supposing(house, event)
     for event in events:
         if isinstance(event, BrandConfigured):
             _check_offers(house, event)
@@ -61,6 +63,14 @@ def decide(house: House, command: HouseCommand) -> list[HouseEvent]:
 
 def configured(table: Table, reason: str | None = None) -> TableConfigured:
     return TableConfigured(**asdict(table), reason=reason)
+
+
+def brand_changes(
+    house: House, brands: Iterable[Brand], reason: str | None = None
+) -> list[HouseEvent]:
+    whole = (_completed(house, brand) for brand in brands)
+    changed = (brand for brand in whole if brand != house.brands.get(brand.id))
+    return [BrandConfigured(**asdict(brand), reason=reason) for brand in changed]
 
 
 def check_rounding(table: Table) -> None:
@@ -114,9 +124,7 @@ def _propose(house: House, command: HouseCommand) -> list[HouseEvent]:
         case ApplyTables(tables, reason):
             return [configured(new, reason) for new in tables if new != house.tables.get(new.id)]
         case ApplyBrands(brands, reason):
-            whole = (_completed(house, brand) for brand in brands)
-            changed_brands = [new for new in whole if new != house.brands.get(new.id)]
-            return [BrandConfigured(**asdict(new), reason=reason) for new in changed_brands]
+            return brand_changes(house, brands, reason)
         case ChangeTableLimits(table, limits, reason):
             check_rounding(changed := replace(house.table(table), **limits))
             return [configured(changed, reason)]
@@ -131,7 +139,9 @@ def _completed(house: House, brand: Brand) -> Brand:
     return replace(brand, currencies=kept | brand.currencies)
 
 
-def _supposing(house: House, event: HouseEvent) -> House:
-    """The house as the command's next event will find it."""
-    record = Record(HOUSE, house.head.seq + 1, "", "", "", None, event)
-    return evolve(house, Entry(record, b"", ""))
+def supposing(house: House, *events: HouseEvent) -> House:
+    """The house as these events would leave it."""
+    for event in events:
+        record = Record(HOUSE, house.head.seq + 1, "", "", "", None, event)
+        house = evolve(house, Entry(record, b"", ""))
+    return house

@@ -111,7 +111,8 @@ def _check_brand(house: House, brand: Brand) -> None:
     """The main brand exists from the first event, so only the second can set its time zone."""
     before = house.brands.get(brand.id, brand)
     if brand.time_zone != before.time_zone and house.head.seq > 1:
-        raise InvalidBrand(brand, "time_zone", f"It is {before.time_zone}, and is fixed for good.")
+        complaint = f"It is {before.time_zone} for good. Keep that, or add a brand with a new id."
+        raise InvalidBrand(brand, "time_zone", complaint)
     if dropped := before.currencies.keys() - brand.currencies.keys():
         raise InvalidBrand(brand, "currencies", f"{min(dropped)} can be withdrawn, not removed.")
     for code, currency in brand.currencies.items():

@@ -1,34 +1,19 @@
 """Table files. A file is taken whole or not at all, and no table favours the player by accident."""
 
-import re
-import tomllib
-from collections import Counter
 from importlib.resources import files
-from typing import Any
 
 import msgspec
-from marshmallow import ValidationError
 
 from schemas.table_file import TableEntrySchema
 from service.domain.audit.conduct.returns import is_true, known_return, known_returns
 from service.domain.game.tables import Table, odds_command
 from service.domain.house.decide import check_rounding
-from service.refusals import InvalidValue
-from service.validation import explain
-
-MAX_FILE_BYTES = 1 << 20
-
-
-class InvalidTableFile(InvalidValue):
-    """A table file cannot be read, or one of its tables cannot be offered."""
+from service.store.files.toml_file import InvalidFile, read_entries
 
 
 def read_tables(data: bytes) -> list[Table]:
     """The tables of a TOML file, in the file's order."""
     tables = _unchecked_tables(data)
-    for table_id, entries in Counter(table.id for table in tables).items():
-        if entries > 1:
-            raise InvalidTableFile(f"Table {table_id!r}, id: {entries} entries have this id.")
     for table in tables:
         check_rounding(table)
         _check_figures_are_its_own(table)
@@ -61,49 +46,7 @@ def edge_warning(table: Table) -> str:
 
 
 def _unchecked_tables(data: bytes) -> list[Table]:
-    return [_table(place, entry) for place, entry in enumerate(_entries(data), 1)]
-
-
-def _entries(data: bytes) -> list[dict[str, Any]]:
-    document = _document(data)
-    entries = document.pop("tables", None)
-    if document:
-        stray = next(iter(document))
-        raise InvalidTableFile(f"{stray!r} is outside any table. Start each one with [[tables]].")
-    if not (entries and isinstance(entries, list) and all(type(e) is dict for e in entries)):
-        raise InvalidTableFile("The file has no list of tables. Start each one with [[tables]].")
-    return entries
-
-
-def _document(data: bytes) -> dict[str, Any]:
-    if len(data) > MAX_FILE_BYTES:
-        raise InvalidTableFile(f"A table file may have {MAX_FILE_BYTES:,} bytes at most.")
-    try:
-        return tomllib.loads(data.decode("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InvalidTableFile(f"Line {line} is not UTF-8. Save the file as UTF-8.") from error
-    except ValueError as error:
-        raise InvalidTableFile(
-            f"The file is not valid TOML: {error}{_quote(data, error)}."
-        ) from error
-    except RecursionError as error:
-        raise InvalidTableFile("The file nests its values too deeply.") from error
-
-
-def _quote(data: bytes, error: ValueError) -> str:
-    """The line at fault, with escapes that give away a no-break space or a curly quote."""
-    lines = data.decode("utf-8-sig").split("\n")
-    place = re.search(r"\(at line (\d+), column \d+\)$", str(error))
-    return f", in {lines[int(place[1]) - 1][:80]!a}" if place else ""
-
-
-def _table(place: int, entry: dict[str, Any]) -> Table:
-    try:
-        return msgspec.convert(TableEntrySchema().load(entry), Table)
-    except ValidationError as error:
-        label = repr(entry["id"]) if isinstance(entry.get("id"), str) else f"number {place}"
-        raise InvalidTableFile(f"Table {label}, {explain(error)}") from error
+    return msgspec.convert(read_entries(data, "table", TableEntrySchema()), list[Table])
 
 
 def _check_figures_are_its_own(table: Table) -> None:
@@ -113,7 +56,7 @@ def _check_figures_are_its_own(table: Table) -> None:
     command = odds_command(table.terms)
     # Options that follow the terms, such as a seed, do not change the game.
     if not f"{' '.join(table.best_return.command.split())} ".startswith(f"{command} "):
-        raise InvalidTableFile(
+        raise InvalidFile(
             f"Table {table.id!r}, best_return: The figures come from `{table.best_return.command}`,"
             f" which is not this table's game. Run `{command}` and paste the lines that it prints."
         )
@@ -122,7 +65,7 @@ def _check_figures_are_its_own(table: Table) -> None:
 def _check_par_sheet(table: Table) -> None:
     claim, truth = table.best_return, known_return(known_returns(shipped_tables()), table.terms)
     if claim and truth and (not is_true(claim, truth) or claim.high < 1 <= truth.low):
-        raise InvalidTableFile(
+        raise InvalidFile(
             f"Table {table.id!r}, best_return: Its rules, deck and par return {truth.low:.2%} to"
             f" {truth.high:.2%}, not {claim.low:.2%} to {claim.high:.2%}. Run"
             f" `{odds_command(table.terms)}` and paste the lines that it prints."
@@ -131,7 +74,7 @@ def _check_par_sheet(table: Table) -> None:
 
 def _check_edge(table: Table) -> None:
     if table.player_edge and not table.allow_player_edge:
-        raise InvalidTableFile(
+        raise InvalidFile(
             f"{edge_warning(table)} `{odds_command(table.terms)}` prints its best_return and the"
             " smallest par with an edge. To open it as it is, set allow_player_edge = true."
         )

@@ -1,5 +1,6 @@
 """Create a store, so that a crash at any step leaves either none, or one whose keys are saved."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
@@ -12,8 +13,11 @@ from ops.local.folder import DataFolder, read_json, store_urls, write_json
 from service.bootstrap import with_clock
 from service.casino import Casino
 from service.clock import later
+from service.domain.brands import MAIN, Brand
 from service.domain.currencies import money_of
+from service.domain.house.decide import Enact, brand_changes, supposing
 from service.domain.house.guards import StoreExists
+from service.domain.house.state import House
 from service.recovery.database import create_tables
 from service.recovery.new_store import Charter, found, new_keyring
 from service.store.database.connection import DatabaseUnavailable
@@ -54,15 +58,22 @@ def create_store(
     brands = read_brands(brand_file.read_bytes(), {money.currency: money}) if brand_file else ()
     if not (casino.vault.inline or casino.vault.path.exists()):
         casino.vault.save(new_keyring())
-    command, credentials = found(charter, casino.vault.load(), tables, brands)
+    command, credentials = found(charter, casino.vault.load(), tables)
     write_json(draft, credentials | store_urls(casino.settings))
     born = later(casino.clock_guard(), -timedelta(days=DEMO_DAYS if charter.demo else 0))
-    with_clock(casino, lambda: born).house.execute(command, ACTOR)
+    with_clock(casino, lambda: born).house.execute(_with_brands(command, brands), ACTOR)
     open_database(casino)
     move_durably(draft, folder.credentials_file)
     if charter.demo:
         play_a_week(casino, born)
     casino.checkpoints.sign()
+
+
+def _with_brands(founding: Enact, brands: Iterable[Brand]) -> Enact:
+    """The main brand comes first, since only the house's second event may set its time zone."""
+    created, *rest = founding.events
+    in_order = sorted(brands, key=lambda brand: brand.id != MAIN)
+    return Enact((created, *brand_changes(supposing(House(), created), in_order), *rest))
 
 
 def _is_taken(casino: Casino) -> bool:

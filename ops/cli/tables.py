@@ -9,7 +9,8 @@ from ops.cli._options import json_option, print_result, reason_option
 from ops.cli._store import with_casino
 from service.casino import Casino
 from service.domain.house.decide import ApplyTables
-from service.store.files.table_file import MAX_FILE_BYTES, read_tables
+from service.store.files.table_file import read_tables
+from service.store.files.toml_file import MAX_FILE_BYTES
 
 ACTOR = "system:tables"
 

@@ -10,7 +10,7 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from ops.admin.charter import refuse_other_charter, refuse_unapplied_tables
+from ops.admin.charter import refuse_other_charter, refuse_unapplied_brands, refuse_unapplied_tables
 from ops.admin.preflight import (
     check_store,
     prepare_database,
@@ -38,6 +38,7 @@ from ops.local.folder import DataFolder
 from ops.local.processes import LOOPBACK, OWN_COMMAND, Process, check_free
 from ops.local.redis_server import LocalRedis, named_redis
 from ops.local.supervisor import Supervisor
+from ops.terminal.brand_text import brands_text
 from service.bootstrap import open_casino
 from service.domain.house.guards import StoreExists
 from service.domain.house.state import House
@@ -62,7 +63,13 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 @clock_allowance_option
 @wallet_option
 def up(
-    settings: Settings, port: int, processes: int, workers: int, tables: Path | None, **charter: Any
+    settings: Settings,
+    port: int,
+    processes: int,
+    workers: int,
+    tables: Path | None,
+    brands: Path | None,
+    **charter: Any,
 ) -> None:
     """Run Redis, the API and the workers on loopback, until Ctrl-C.
 
@@ -79,7 +86,7 @@ def up(
         check_free(port)
         settings = replace(settings, redis_url=_redis_url(settings, folder, lock, parts))
         asked = {name: value for name, value in charter.items() if was_given(name)}
-        house = _prepare_store(settings, asked, tables)
+        house = _prepare_store(settings, asked, tables, brands)
         environment = _environment(host=LOOPBACK, port=port, processes=processes, settings=settings)
         start = partial(Process, environment=environment)
         api = parts.add("The API", partial(start, [*OWN_COMMAND, "serve"], folder.logs / "api.log"))
@@ -116,17 +123,22 @@ def _redis_url(settings: Settings, folder: DataFolder, lock: int, parts: Supervi
     return server.url
 
 
-def _prepare_store(settings: Settings, asked: dict[str, Any], tables: Path | None) -> House:
+def _prepare_store(
+    settings: Settings, asked: dict[str, Any], tables: Path | None, brands: Path | None
+) -> House:
     with closing(open_casino(settings)) as casino:
         casino.shared.load()
         refuse_other_values(casino.shared, changes_safe_ones=True)
         refuse_unsafe_stores(casino)
         with suppress(StoreExists):
-            create_store(casino, Charter(**asked), tables)
+            create_store(casino, Charter(**asked), tables, brands)
         house = casino.house.current()
         refuse_other_charter(casino.house.refresh(), asked)
         if tables:
             refuse_unapplied_tables(casino.house.refresh(), tables)
+        if brands:
+            refuse_unapplied_brands(casino.house.refresh(), brands)
+            click.echo(brands_text(house, house.brands))
         prepare_database(casino)
         check_store(casino)
         join_settings(casino, changes_safe_ones=True)

@@ -4,11 +4,10 @@ from service.domain.game.tables import BestReturn, Table
 from service.domain.game.tower import Rules
 from service.domain.house.guards import InvalidTableLimits
 from service.store.files.table_file import (
-    MAX_FILE_BYTES,
-    InvalidTableFile,
     read_tables,
     shipped_tables,
 )
+from service.store.files.toml_file import MAX_FILE_BYTES, InvalidFile
 
 COMMAND = "fortunes-tower odds --rules classic --copies 10 --heroes 4 --par 15"
 ENTRY = """\
@@ -40,7 +39,7 @@ TABLE = Table(
 
 
 def refusal(text):
-    with pytest.raises(InvalidTableFile) as caught:
+    with pytest.raises(InvalidFile) as caught:
         read_tables(text if isinstance(text, bytes) else text.encode())
     return str(caught.value)
 

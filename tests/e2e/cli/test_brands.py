@@ -1,0 +1,137 @@
+"""`brands apply`, and `--brands` for a new store."""
+
+from contextlib import closing
+
+import pytest
+
+from ops.admin.charter import refuse_unapplied_brands
+from ops.admin.stores import create_store
+from ops.errors import CouldNotRun
+from ops.terminal.brand_text import brands_text
+from service.bootstrap import open_casino
+from service.domain.house.decide import ApplyBrands
+from service.recovery.new_store import Charter
+from service.refusals import InvalidValue
+from service.settings import Settings
+from service.store.files.brand_file import read_brands
+from tests.databases import with_empty_tables
+from tests.stack import ROOT
+
+BRITISH, MALTESE = (ROOT / f"ops/deploy/brands-{each}.toml" for each in ("uk", "mt"))
+UK = BRITISH.read_text()
+MAIN = '[[brands]]\nid = "main"\nname = "Tower"\n'
+OTHER = '[[brands]]\nid = "other"\nname = "Other"\n[brands.currencies.USD]\n'
+
+
+@pytest.fixture
+def empty(connection, tmp_path, clock):
+    settings = with_empty_tables(Settings(data_dir=tmp_path, redis_url="", house_seconds=0))
+    with closing(open_casino(settings, connection, clock)) as opened:
+        yield opened
+
+
+@pytest.fixture
+def casino(empty):
+    create_store(empty, Charter(shards=1, currency="EUR"), None, BRITISH)
+    return empty
+
+
+def apply(casino, text):
+    brands = read_brands(text.encode(), casino.house.current().currencies)
+    casino.house.execute(ApplyBrands(brands), "system:brands")
+    return casino.house.current()
+
+
+def test_every_rule_is_put_in_words_with_the_stakes_that_each_table_leaves_out(casino):
+    house = apply(casino, UK.replace("[10,", "[5, 10,").replace("1000000", "40000"))
+    assert brands_text(house, ["uk"]).splitlines() == [
+        "uk: Tower UK",
+        "  Its days and limit periods follow Europe/London.",
+        "  It offers ruby, tavern, and not emerald-16, diamond-16, diamond-high-16.",
+        "  A bet waits until 5 seconds after the start of the last hand.",
+        "  After 60 minutes of play, bets wait for a reality check.",
+        "  Automatic cash-out is refused.",
+        "  For limits and exclusion, the table links to https://uk.example/safer-gambling",
+        "  These sites may frame the table: https://uk.example",
+        "  GBP, with 2 decimals, has a max_payout of 400.00 GBP.",
+        "    ruby takes 0.10, 0.20, 0.50, 1.00, 2.00, and pays up to 217.60 GBP.",
+        "      It leaves out 0.05: rounding could take over a tenth.",
+        "      It leaves out 5.00: a payout could pass max_payout.",
+        "    tavern takes 0.10, 0.20, 0.50, 1.00, 2.00, 5.00, and pays up to 375.33 GBP.",
+        "      It leaves out 0.05: rounding could take over a tenth.",
+    ]
+
+
+def test_the_rules_that_are_off_are_put_in_words_too(casino):
+    assert brands_text(casino.house.current(), ["main"]).splitlines()[2:10] == [
+        "  It offers every table, and any that opens later.",
+        "  A hand has no least time.",
+        "  No bet waits for a reality check.",
+        "  Automatic cash-out is allowed.",
+        "  The table has its own forms for limits and exclusion.",
+        "  It names no site that may frame the table.",
+        "  EUR, with 2 decimals, has no max_payout.",
+        "    ruby takes multiples of 0.15 up to 15.00, and pays up to 1632.00 EUR.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "key"),
+    [
+        ("Europe/London", "London", "time_zone"),
+        ("Europe/London", "localtime", "time_zone"),
+        ("Europe/London", "Europe/Dublin", "time_zone"),
+        ('"ruby"', '"rubie"', "tables"),
+        ('["ruby", "tavern"]', "[]", "tables"),
+        ("min_hand_seconds = 5", "min_hand_seconds = 2.5", "min_hand_seconds"),
+        ("min_hand_seconds", "min_hand_second", "min_hand_second"),
+        ("= 60", "= 0", "reality_check_minutes"),
+        ("= false", '= "false"', "auto_cash_out"),
+        ('"https://uk.example/safer', '"javascript:safer', "protection_url"),
+        ('uk.example"]', 'uk.example/lobby"]', "frame_origins.0"),
+        ("[10,", "[0.10,", "currencies.GBP.stakes.0"),
+        ("[10, 20, 50, 100, 200, 500]", "[1, 5]", "currencies.GBP.stakes"),
+        ("1000000", "1087", "currencies.GBP.max_payout"),
+        ("max_payout =", "decimals = 3\nmax_payout =", "currencies.GBP.decimals"),
+        ("max_payout =", "min_hand_seconds =", "currencies.GBP.min_hand_seconds"),
+        ("GBP]", "EUR]\ndecimals = 0", "currencies.EUR.decimals"),
+        ("GBP]", "BTC]", "currencies.BTC.decimals"),
+        ("GBP]", "BTC]\ndecimals = 9", "currencies.BTC.decimals"),
+        ("GBP]", "gbp]\ndecimals = 2", "currencies.gbp"),
+        ("[brands.currencies.GBP]", "[[brands.currencies]]", "currencies"),
+        ("[brands.currencies.GBP]", "[brands.currencies]", "currencies.stakes"),
+        ("1000000", f"1000000\n{UK}", "id"),
+    ],
+)
+def test_a_faulty_file_names_the_brand_and_the_key_and_changes_nothing(casino, old, new, key):
+    before = casino.house.current()
+    with pytest.raises(InvalidValue, match=f"^Brand 'uk', {key}: "):
+        apply(casino, OTHER + UK.replace(old, new))
+    assert casino.house.current() == before
+
+
+def test_a_file_that_is_applied_again_records_nothing(casino):
+    text = MAIN + MALTESE.read_text() + UK
+    assert apply(casino, text).head == apply(casino, text).head
+
+
+def test_a_currency_that_is_left_out_is_withdrawn_but_for_the_stores_own(casino):
+    house = apply(casino, f"{MAIN}[brands.currencies.USD]\n{UK.replace('GBP', 'JPY')}")
+    offered = {brand.id: brand.offered_currencies for brand in house.brands.values()}
+    assert offered == {"main": ["EUR", "USD"], "uk": ["JPY"]}
+    assert house.brands["uk"].currencies["GBP"].withdrawn
+
+
+def test_only_a_new_store_can_give_main_a_time_zone(empty, tmp_path):
+    (file := tmp_path / "brands.toml").write_text(f'{UK}{MAIN}time_zone = "Asia/Kathmandu"')
+    create_store(empty, Charter(shards=1), None, file)
+    assert empty.house.current().brands["main"].time_zone == "Asia/Kathmandu"
+    with pytest.raises(InvalidValue, match="Brand 'main', time_zone"):
+        apply(empty, MAIN)
+
+
+def test_a_later_start_neither_ignores_another_file_nor_undoes_a_change(casino):
+    apply(casino, UK.replace("= 60", "= 30"))
+    refuse_unapplied_brands(casino.house.refresh(), BRITISH)
+    with pytest.raises(CouldNotRun, match="brands apply"):
+        refuse_unapplied_brands(casino.house.refresh(), MALTESE)

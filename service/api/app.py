@@ -80,6 +80,7 @@ def create_app(casino: Casino) -> Flask:
     app, settings = LeanFlask(__name__), casino.settings
     app.config["LONGEST_BODY"] = max(route.upload for route in ROUTES)
     app.config["FRAME_ORIGINS"] = settings.frame_origins
+    app.config["READ_TABLES"] = lambda: casino.house.current().tables.values()
     app.url_map.converters.update(name=_Name, player=_PlayerId, number=_Number)
     app.url_map.merge_slashes = False
     throttle, observe = Throttle(settings.rate_limit), request_metrics().observe

@@ -8,10 +8,13 @@ import hashlib
 from base64 import b64encode
 
 from flask import Blueprint, Response, current_app, render_template, request
+from jinja2.utils import htmlsafe_json_dumps
 
 from schemas.origins import origin_pattern
 from service.domain.audit.trail import SCOPES
-from service.store.files.table_file import standard_tables
+from service.domain.game.tables import Table
+from service.refusals import Unavailable
+from service.web.language import ENGLISH, Language, language_for
 from service.web.scripts import script_of, style_of
 
 _FORBIDDEN = (
@@ -35,21 +38,21 @@ blueprint = Blueprint(
 
 
 @blueprint.get("/")
-def table() -> str:
+def table() -> Response:
     origins = current_app.config["FRAME_ORIGINS"]
     framers = {"origins": origins, "pattern": "|".join(map(origin_pattern, origins))}
-    return render_template("table.html", page="table", framers=framers)
+    return _page("table", _language(), framers=framers)
 
 
 @blueprint.get("/replay")
-def replay() -> str:
-    return render_template("replay.html", page="replay", tables=standard_tables())
+def replay() -> Response:
+    return _page("replay", _language(), tables=_tables())
 
 
 @blueprint.get("/ops")
-def ops() -> str:
+def ops() -> Response:
     trail_types = sorted(SCOPES)
-    return render_template("ops.html", page="ops", trail_types=trail_types)
+    return _page("ops", language_for([ENGLISH]), trail_types=trail_types)
 
 
 @blueprint.get("/assets/<any(table, replay, ops):page>.js")
@@ -67,9 +70,9 @@ def offline_verifier() -> Response:
     script, style = script_of("replay"), style_of("replay")
     policy = f"{_FORBIDDEN}; script-src {_hash_source(script)}; style-src {_hash_source(style)}"
     inline = {"script": script, "style": style, "policy": policy}
-    page = render_template("replay.html", page="replay", tables=standard_tables(), inline=inline)
-    attachment = 'attachment; filename="fortunes-tower-verifier.html"'
-    return Response(page, headers={"Content-Disposition": attachment})
+    page = _page("replay", _language(), tables=_tables(), inline=inline)
+    page.headers["Content-Disposition"] = 'attachment; filename="fortunes-tower-verifier.html"'
+    return page
 
 
 @blueprint.after_request
@@ -78,6 +81,34 @@ def _guard(response: Response) -> Response:
     ancestors = " ".join(origins) or "'none'"
     response.headers["Content-Security-Policy"] = f"{_POLICY}; frame-ancestors {ancestors}"
     response.headers.update(_HEADERS)
+    return response
+
+
+def _language() -> Language:
+    """The one that the address names, as a session's does, or else the browser's."""
+    named = request.args.get("language")
+    return language_for([named] if named else (tag for tag, q in request.accept_languages if q))
+
+
+def _tables() -> list[Table]:
+    """The replay checks seeds and files without the store, so an outage only empties its list."""
+    try:
+        return list(current_app.config["READ_TABLES"]())
+    except Unavailable:
+        return []
+
+
+def _page(page: str, language: Language, **values: object) -> Response:
+    html = render_template(
+        f"{page}.html",
+        page=page,
+        language=language.tag,
+        catalogue=htmlsafe_json_dumps(language.texts, ensure_ascii=False, indent=0),
+        t=lambda key, **placeholders: language.texts[key].format(**placeholders),
+        **values,
+    )
+    response = _revalidated(html, "text/html")
+    response.vary.add("Accept-Language")
     return response
 
 

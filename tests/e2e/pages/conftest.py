@@ -6,6 +6,7 @@ import pytest
 from flask import Flask
 from playwright.sync_api import expect, sync_playwright
 
+from service.store.files.table_file import standard_tables
 from service.web.pages import blueprint
 from tests.e2e.pages.browsers import PATIENCE_MS, launch, watched_page
 from tests.e2e.pages.serving import served
@@ -62,7 +63,7 @@ def tab(_kept_page):
 def site():
     """The address of the pages with no API behind them."""
     app = Flask(__name__)
-    app.config["FRAME_ORIGINS"] = ()
+    app.config.update(FRAME_ORIGINS=(), READ_TABLES=standard_tables)
     app.register_blueprint(blueprint)
     with served(app) as url:
         yield url

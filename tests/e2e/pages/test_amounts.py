@@ -13,12 +13,12 @@ WRITE_AND_READ = """async ([amounts, decimals]) => {
 
 
 def test_an_amount_is_read_as_it_was_meant_or_refused(tab, site):
-    tab.goto(f"{site}/assets/icon.svg")
+    tab.goto(f"{site}/replay")
     read = tab.evaluate(READ, [list(READINGS), DECIMALS])
     assert dict(zip(READINGS, map(tuple, read), strict=True)) == READINGS
 
 
 def test_an_amount_that_a_page_writes_reads_back_the_same(tab, site):
-    tab.goto(f"{site}/assets/icon.svg")
+    tab.goto(f"{site}/replay")
     amounts = [0, 1, -1, 1250, -1250, 125_000, 1_250_000, 125_000_000, 10**15 - 1]
     assert tab.evaluate(WRITE_AND_READ, [amounts, DECIMALS]) == [amounts] * len(DECIMALS)

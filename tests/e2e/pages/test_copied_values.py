@@ -14,7 +14,7 @@ READ = """async ([module, name]) => {
 
 @pytest.fixture
 def exported(tab, site):
-    tab.goto(f"{site}/assets/js/verifier/bytes.js")  # any document of this origin will do
+    tab.goto(f"{site}/replay")
     return lambda module, name: tab.evaluate(READ, [module, name])
 
 

@@ -159,6 +159,24 @@ def test_a_key_from_a_file_proves_nothing_and_is_not_kept(page, file, world):
     expect(page.get_by_text(NOT_SIGNED)).to_be_visible()
 
 
+def test_a_signature_fails_whichever_character_is_changed(page, files):
+    def spoiled(file, at):
+        text, _, signature = file["proof"]["checkpoint"].rpartition(" ")
+        other = "B" if signature[at] == "A" else "A"
+        return changed(
+            file, "proof.checkpoint", f"{text} {signature[:at]}{other}{signature[at + 1 :]}"
+        )
+
+    forged = [spoiled(file, at) for file in files for at in (0, 3, 40)]
+    assert checks(page, *forged) == [DISOWNED] * len(forged)
+
+
+def test_a_signer_that_no_rotation_from_the_given_key_leads_to_fails(page, file, world):
+    newcomer = Signer(world.credentials["log_key"].split("+")[0], bytes(32))
+    forged = inflated(file, newcomer) | {"log_keys": [*file["log_keys"], str(newcomer.key)]}
+    assert checks(page, forged) == [DISOWNED]
+
+
 def test_a_verdict_belongs_to_the_inputs_and_no_typo_drops_the_file_or_the_tower(page, file):
     judge(page, file)
     for name, text, results in [

@@ -1,13 +1,15 @@
 """The replay page as it is served: with seeds alone, and with a store in euros behind it."""
 
+from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
-from werkzeug.exceptions import BadGateway
+from werkzeug.exceptions import BadGateway, ServiceUnavailable
 
 from service.domain.game.shuffle import commitment_to
 from service.log.notes import Signer
+from service.store.files.table_file import read_tables
 from tests.e2e.pages.browsers import shared_page
 from tests.e2e.pages.hand_files import (
     PROVEN,
@@ -175,7 +177,7 @@ def test_an_honest_tavern_hand_passes_as_dealt_and_as_the_tower_shows_it(world, 
     field(page, "rules").select_option("tavern")
     expect_checks(page, *FROM_SEEDS)
     expect(field(page, "copies")).to_have_value("8")
-    page.get_by_label("Standard table").select_option("Ruby")
+    page.get_by_label("The house\N{RIGHT SINGLE QUOTATION MARK}s tables").select_option("ruby")
     expect(page.locator("[data-check=Cards] .check-status")).to_have_text("Failed")
     follow(page, url, **link, rules="tavern", cards=shown)
     expect_checks(page, *FROM_SEEDS)
@@ -194,8 +196,6 @@ def test_an_auditor_finds_hands_and_walks_through_them(ada, world, url, page):
     expect(button(page, "Previous hand")).to_be_disabled()
     assert barriers(page) == {}
 
-    find(page, hand="x")
-    expect(alert).to_contain_text("Hand: “x” is not a whole number")
     button(page, "Next hand").click()
     expect(identity).to_contain_text("ada · hand 2")
     expect_checks(page, *PROVEN)
@@ -294,6 +294,61 @@ def test_the_answer_to_a_button_at_the_foot_of_a_phone_comes_into_view(site, ope
     phone.evaluate("delete Crypto.prototype.subtle")
     button(phone, "Replay and check").click()
     expect(phone.get_by_text("only to pages served over HTTPS")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("typed", ["9", "x"])
+def test_a_find_that_fails_leaves_nothing_of_the_hand_before(ada, url, page, typed):
+    follow(page, url, player="ada", hand=1)
+    unlock(page, ada.token)
+    expect_checks(page, *PROVEN)
+    find(page, hand=typed)
+    expect(page.get_by_role("alert")).to_contain_text(typed)
+    button(page, "Replay and check").click()
+    expect(page.get_by_role("alert")).to_contain_text("Server seed: The replay cannot be drawn")
+    expect(page.locator("#result")).to_be_hidden()
+    expect(field(page, "hand")).to_have_value(typed)
+
+
+def test_a_payout_without_cards_is_never_called_paid_and_fails_if_no_row_pays_it(url, page):
+    for payout, result in [(26, "Not checked"), (27, "Failed")]:
+        follow(page, url, **SEEDS, payout=payout)
+        expect(page.locator("#identity")).to_contain_text(f"payout of 0.{payout} EUR not confirmed")
+        expect(page.locator("[data-check=Payout] .check-status")).to_have_text(result)
+
+
+def test_the_tables_are_the_stores_own_and_a_link_may_name_one(page, tmp_path, monkeypatch):
+    in_euros = read_tables(Path("ops/deploy/tables-eur.toml").read_bytes())
+    monkeypatch.setattr("tests.world.shipped_tables", lambda: in_euros)
+    world = store_in_euros(tmp_path / "data")
+    hand = world.seat(table="emerald-16", stack=1600).play(160, 2)
+    cards = "/".join([str(hand["gate"]), "".join(map(str, hand["rows"][0]["dealt"]))])
+    link = hand["fairness"] | {"stake": 160, "payout": hand["payout"], "cards": cards}
+    saved = tmp_path / "verifier.html"
+    saved.write_bytes(world.anyone.get("/replay/offline").data)
+    with served(world.app) as url:
+        for address in (saved.as_uri(), f"{url}/replay"):
+            page.goto(f"{address}#{urlencode(link | {'table': 'emerald-16'})}")
+            expect_checks(page, *FROM_SEEDS)
+            expect(page.locator("#preset")).to_have_value("emerald-16")
+        follow(page, url, **link, table="opal")
+        expect(page.locator("#problem")).to_contain_text("This page knows no table “opal”.")
+        expect(page.locator("#result")).to_be_hidden()
+        page.locator("#preset").select_option("emerald-16")
+        expect_checks(page, *FROM_SEEDS)
+
+
+def test_a_proof_that_cannot_be_reached_is_not_called_unsigned(ada, world, page):
+    def behind_a_gateway(environ, start_response):
+        is_down = down and environ["PATH_INFO"].endswith("/proof")
+        return (ServiceUnavailable() if is_down else world.app)(environ, start_response)
+
+    down = True
+    with served(behind_a_gateway) as url:
+        follow(page, url, player="ada", hand=1)
+        unlock(page, ada.token)
+        expect(page.locator("[data-check=Inclusion]")).to_contain_text("proof cannot be reached")
+        down = False
+        expect_checks(page, *PROVEN)
 
 
 def test_an_outage_is_told_with_the_way_to_try_again(ada, world, page):

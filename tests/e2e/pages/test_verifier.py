@@ -32,7 +32,7 @@ PLAY = """async (claim) => {
 def each(browser, site):
     """Maps a JavaScript function over cases. It sees the verifier's exports as `js`."""
     page = browser.new_page()
-    page.goto(f"{site}/assets/js/verifier/bytes.js")  # any document of this origin will do
+    page.goto(f"{site}/replay")
 
     def run(function, cases):
         script = f"""async ([names, cases]) => {{

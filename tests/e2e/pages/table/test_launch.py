@@ -118,12 +118,24 @@ def test_each_of_the_wallets_refusals_is_told_and_a_late_payout_is_awaited(world
     game = frame(tab, home, ada, table=None)
     sit_down(game)
     balances, notices = world.wallet.accounts.balances, game.locator(".notice:visible")
-    balances[ada.id] = 10
+    balances[ada.id] = 20
+    game.get_by_label("Stake:").fill("0.30")
+    game.get_by_label("Your client seed").fill("mine")
     press(game, "Bet")
-    expect(notices).to_contain_text("Your balance does not cover that stake")
+    expect(game.get_by_role("alert")).to_contain_text(
+        re.compile("Lower it.*replaced the one you typed")
+    )
+    balances[ada.id] = 10
+    game.get_by_label("Stake:").fill("0.15")
+    press(game, "Bet")
+    expect(notices).to_have_text(
+        "Your balance is less than the smallest stake of 0.15 EUR. Make a deposit to go on."
+    )
     expect(game.locator("#balance")).to_have_text("0.10 EUR")
+    expect(game.locator("#place-bet")).to_be_disabled()
 
     balances[ada.id] = 1000
+    catch_up(game)
     world.wallet.fail(WalletFault.BAD_GATEWAY, "debit", "rollback")
     press(game, "Bet")
     expect(notices).to_contain_text(["If 0.15 EUR was taken, it is being returned", "not answer"])
@@ -154,6 +166,22 @@ def test_each_of_the_wallets_refusals_is_told_and_a_late_payout_is_awaited(world
     catch_up(game)
     expect(notices).to_contain_text("Your open hand is kept")
     assert eventually(lambda: heard(tab)[-1] == ("session.ended", {"reason": "expired"}))
+
+
+def test_a_balance_that_the_wallet_does_not_give_is_neither_shown_nor_sent(world, home, tab):
+    ada = SeamlessAccount(world)
+    ok(ada.post("/wallet/balance"))
+    world.wallet.accounts.balances[ada.id] = 500
+    world.wallet.fail(WalletFault.BAD_GATEWAY, "balance")
+    game = frame(tab, home, ada)
+    expect(game.locator("#balance")).to_have_text("unknown")
+    world.wallet.heal()
+    catch_up(game)
+    expect(game.locator("#balance")).to_have_text("5.00 EUR")
+    assert eventually(lambda: heard(tab)[1:]) == [("balance.changed", {"balance": 500})]
+    world.wallet.fail(WalletFault.BAD_GATEWAY, "balance")
+    catch_up(game)
+    expect(game.locator("#balance")).to_have_text("unknown")
 
 
 def test_a_launched_purse_is_offered_its_table_and_gets_its_stack_back(world, home, tab):

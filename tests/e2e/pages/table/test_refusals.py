@@ -20,11 +20,16 @@ from tests.e2e.pages.table.visits import (
 from tests.e2e.test_docs import refusals
 from tests.world import ok
 
-# Every other refusal needs a sentence in js/table/refusals.js. An Unavailable is tried again.
+# Every other refusal needs `refusal.CODE` in the catalogues. An Unavailable is tried again.
 STAFF_MODULES = ("house.guards", "reports", "statements", "table_file", "witness", "feed")
 REPLAY_MODULES = ("game.replay", "log.notes", "proofs", "traces")
 NOT_SENT_BY_THE_TABLE = {
     "balance_remains",
+    "idempotency_key_reused",
+    "not_found",
+    "too_large",
+    "unreadable",
+    "unsupported_media_type",
     "deliveries_held",
     "not_owed",
     "not_suspended",
@@ -52,10 +57,10 @@ def test_each_refusal_that_a_player_can_meet_has_a_sentence(world, tab, ada):
     state = {"house": ok(world.anyone.get("/v1/house")), "player": ada.now, "table": table}
     sentences = tab.evaluate(
         """async ([codes, state]) => {
-            const { hasSentence, sentenceFor } = await import("/assets/js/table/refusals.js");
+            const { sentenceFor } = await import("/assets/js/table/refusals.js");
             const { Money } = await import("/assets/js/ui/format.js");
             const money = new Money(state.house);
-            return codes.map((code) => hasSentence(code) && sentenceFor(code, { ...state, money }));
+            return codes.map((code) => sentenceFor(code, { ...state, money }));
         }""",
         [codes, state],
     )
@@ -69,8 +74,8 @@ def test_a_loss_limit_says_until_when_and_ends_at_midnight(tab, ada, clock):
     ok(ada.post("/limits", kind="loss", period="day", amount=23))
     lose_a_hand(tab, ada)
     notice = (
-        "Your loss limit of 23 gold a day leaves 8 gold, less than the smallest stake of 15 gold."
-        " You can bet again on 5 March 2026 at 09:00 GMT+9."
+        "Your loss limit of 23 gold a day leaves 8 gold. That is less than the smallest stake of"
+        " 15 gold. You can bet again on 5 March 2026 at 09:00 GMT+9."
     )
     expect(tab.locator("#standing")).to_have_text(notice)
     clock.advance(hours=12, milliseconds=-1)
@@ -83,7 +88,7 @@ def test_a_loss_limit_says_until_when_and_ends_at_midnight(tab, ada, clock):
     expect(tab.locator("#standing")).to_be_hidden()
     tab.get_by_label("Stake").fill("30")
     press(tab, "Bet")
-    expect(tab.get_by_role("alert")).to_contain_text("leaves 23 gold until 6 March 2026 at 09:00")
+    expect(tab.get_by_role("alert")).to_contain_text("23 gold. It resets on 6 March 2026 at 09:00")
     tab.get_by_label("Stake").fill("15")
     bet(tab)
 
@@ -126,6 +131,11 @@ def test_players_can_limit_and_exclude_themselves(tab, ada):
     tab.get_by_label("I understand").check()
     tab.locator("[name=days]").select_option(label="ever: it cannot be undone")
     press(tab, "Exclude me")
+    expect(button(tab.get_by_role("alertdialog"), "Go back")).to_be_focused()
+    tab.keyboard.press("Enter")
+    assert not ada.now["excluded_permanently"]
+    press(tab, "Exclude me")
+    press(tab, "Yes, exclude me for ever")
     expect(tab.locator("#standing")).to_contain_text("You are permanently excluded")
     expect(button(tab, "Exclude me")).to_be_hidden()
     assert ada.now["excluded_permanently"]
@@ -188,6 +198,19 @@ def test_a_stale_bet_and_an_unprintable_seed_get_a_next_step(tab, ada):
     bet(tab)
 
 
+def test_a_move_that_was_given_up_no_longer_says_that_it_is_being_tried(world, page):
+    page.clock.install()
+    ada, alert = visit(page, world.seat()), page.get_by_role("alert")
+    world.network.down = True
+    press(page, "Bet")
+    expect(alert).to_have_text("The game cannot be reached. Trying again…")
+    page.clock.fast_forward(31_000)
+    expect(alert).to_contain_text("The game cannot be reached. Your move will not be sent again.")
+    world.network.down = False
+    expect(alert).to_contain_text("No answer came in time.")
+    assert ada.now["hands_played"] == 0
+
+
 def test_a_dead_token_says_so_and_a_demo_still_has_its_guests(open_casino, tab):
     tab.goto(f"{open_casino(demo=True).url}/#token=no-longer-good")
     expect(tab.get_by_role("alert")).to_contain_text("Your session has ended.")
@@ -203,7 +226,7 @@ def test_a_refill_is_offered_to_the_poor_and_meets_their_deposit_limit(open_casi
     visit(tab, ada)
     press(tab, "Refill play gold")
     expect(tab.get_by_role("alert")).to_contain_text(
-        "leaves 4,949 gold, too little for a refill. It resets on 9 March 2026 at 09:00"
+        "leaves 4,949 gold. That is too little for a refill. It resets on 9 March 2026 at 09:00"
     )
     clock.advance(days=5)
     press(tab, "Refill play gold")

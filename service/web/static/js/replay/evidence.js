@@ -1,6 +1,7 @@
 // Asks the house for its evidence on one hand: {hand, proof, log_keys}. The page trusts none of it
 // until it is checked.
 
+import { t } from "../language.js";
 import { Api, playerPath } from "../ui/api.js";
 import {
   guestToken,
@@ -53,12 +54,17 @@ export async function fetchHandsUnder(digest) {
   });
 }
 
-/** The hand's proof, or null while no checkpoint covers it. */
-const fetchProof = (hand) =>
-  readAsAnyone(`${handPath(hand.player, hand.number)}/proof`).catch((problem) => {
-    if (problem.status === 409 || problem.passing) return null;
-    throw problem;
-  });
+const fetchProof = (hand) => readAsAnyone(`${handPath(hand.player, hand.number)}/proof`);
+
+/** {proof}. It is null while no checkpoint covers the hand, or while it is `unreachable`. */
+const proofFrom = (request) =>
+  request().then(
+    (proof) => ({ proof, unreachable: false }),
+    (problem) => {
+      if (problem.status !== 409 && !problem.passing) throw problem;
+      return { proof: null, unreachable: problem.passing };
+    },
+  );
 
 export async function fetchEvidence(player, number) {
   const hand = await readAsAnyone(handPath(player, number));
@@ -73,14 +79,12 @@ export async function fetchLinkedEvidence(link) {
 }
 
 /** The evidence keeps `fetchProof`, with which the page asks again until there is a proof. */
-async function evidenceOf(hand, fetchProof) {
-  const { number } = hand;
-  if (hand.status === "open") {
-    throw new Error(`Hand ${number} is still open, so its seed is secret until it ends.`);
-  }
-  if (!hand.fairness.server_seed) {
-    throw new Error(`Hand ${number} was voided and its seed is lost, so it cannot be replayed.`);
-  }
-  const [proof, house] = await Promise.all([fetchProof(), new Api().get("/v1/house")]);
-  return { hand, proof, log_keys: house.log_keys, fetchProof };
+async function evidenceOf(hand, requestProof) {
+  if (hand.status === "open") throw new Error(t("finder.still_open", hand));
+  if (!hand.fairness.server_seed) throw new Error(t("finder.seed_lost", hand));
+  const fetchProof = () => proofFrom(requestProof);
+  // In this order, so that the keys include the proof's signer even just after a rotation.
+  const fetched = await fetchProof();
+  const { log_keys } = await new Api().get("/v1/house");
+  return { hand, ...fetched, log_keys, fetchProof };
 }

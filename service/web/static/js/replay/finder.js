@@ -1,8 +1,10 @@
 // Finds the house's record of the hand that a link names: by player and number, by its server seed
 // or commitment alone, or by the server's signature. The finder's own form only writes links.
 
+import { t } from "../language.js";
 import { query } from "../ui/api.js";
 import { byId, fill, onSubmit, say } from "../ui/dom.js";
+import { listOf } from "../ui/format.js";
 import {
   fetchEvidence,
   fetchHandsPlayed,
@@ -14,44 +16,53 @@ import { readDigest, readWhole } from "./values.js";
 
 export const PLAYER_ID = /^[A-Za-z0-9][A-Za-z0-9._:|-]{0,63}$/;
 
-const OUTAGE = "The record cannot be reached just now. Press Find to try again.";
-
 export const linkInAddress = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
 function labelled(label, read) {
   try {
     return read();
   } catch (error) {
-    throw new RangeError(`${label}: ${error.message}`);
+    throw new RangeError(t("mistake.in", { label, message: error.message }));
   }
 }
 
-/** {player, hand}, {digest} or {link}, or null if no record is named. No `hand` is the latest. */
+function readPlayer(text = "") {
+  const typed = text.trim();
+  if (PLAYER_ID.test(typed)) return typed;
+  throw new RangeError(typed ? t("finder.no_id", { typed }) : t("finder.give_player"));
+}
+
+/** What a link asks for, as it spells it: {player, hand}, {digest} or {link}. Null for nothing. */
 export function wantedBy({ link, player, hand, client_seed, server_seed, commitment }) {
   if (link) return { link };
-  if (player) {
-    const id = player.trim();
-    if (!PLAYER_ID.test(id)) {
-      throw new RangeError(`Player: “${id}” is no id. Ids are letters, digits and . _ - : |`);
-    }
-    const read = () => readWhole(hand, 1, 10 ** 15);
-    return { player: id, hand: hand?.trim() ? labelled("Hand", read) : null };
-  }
+  if (player) return { player, hand };
   if (client_seed) return null;
   const digest = server_seed || commitment;
-  if (digest) return { digest: labelled("Seed", () => readDigest(digest)) };
-  if (hand)
-    throw new RangeError("Player: Each player numbers their own hands, so give the id too.");
-  return null;
+  if (digest) return { digest };
+  return hand ? { hand } : null;
 }
 
+/** {player, hand}, where a null `hand` is the latest. */
 async function locate({ player, hand, digest }) {
-  if (!digest) return { player, hand };
-  const hands = await fetchHandsUnder(digest);
-  if (hands.length === 0) throw new Error("No hand here has this server seed or commitment.");
+  if (!digest) {
+    return {
+      player: labelled(t("finder.player"), () => readPlayer(player)),
+      hand: hand?.trim() ? labelled(t("finder.hand"), () => readWhole(hand, 1, 10 ** 15)) : null,
+    };
+  }
+  const hands = await fetchHandsUnder(labelled(t("form.server_seed"), () => readDigest(digest)));
+  if (hands.length === 0) throw new Error(t("finder.no_seed"));
   if (hands.length === 1) return { player: hands[0].player, hand: hands[0].number };
-  const named = hands.map((each) => `hand ${each.number} of ${each.player}`).join(", ");
-  throw new Error(`This seed was played more than once, which is a fault: ${named}.`);
+  const named = listOf(hands.map((each) => t("finder.hand_of", each)));
+  throw new Error(t("finder.seed_reused", { hands: named }));
+}
+
+/** The API's own messages are in English, and for developers. */
+function forReader(problem, { player }) {
+  if (problem.passing) return new Error(t("finder.outage"));
+  return problem.code === "player_not_found"
+    ? new Error(t("finder.no_player", { player }))
+    : problem;
 }
 
 export class Finder {
@@ -60,11 +71,7 @@ export class Finder {
   /** `onLink` is called when the finder has put a new link in the address. */
   constructor(onLink) {
     const follow = (link) => {
-      try {
-        if (!wantedBy(link)) throw new RangeError("Give a player, or a server seed.");
-      } catch (error) {
-        return say(byId("problem"), error.message);
-      }
+      if (!wantedBy(link)) return say(byId("problem"), t("finder.give_something"));
       history.pushState(null, "", `#${query(link)}`);
       onLink();
     };
@@ -89,11 +96,12 @@ export class Finder {
       const { player, hand } = await locate(wanted);
       const played = await fetchHandsPlayed(player);
       place = { player, hand: hand ?? played, played };
-      if (played === 0) throw new Error(`${player} has played no hand yet.`);
-      if (hand > played) throw new Error(`${player} has no hand ${hand}. The latest is ${played}.`);
+      if (played === 0) throw new Error(t("finder.no_hands", { player }));
+      if (hand > played)
+        throw new Error(t("finder.no_hand", { player, number: hand, latest: played }));
       return { evidence: await fetchEvidence(player, place.hand), place };
     } catch (problem) {
-      return { problem: problem.passing ? new Error(OUTAGE) : problem, place };
+      return { problem: forReader(problem, place), place };
     }
   }
 
@@ -104,12 +112,9 @@ export class Finder {
     const steps = { "earlier-hand": Math.min(hand - 1, played), "later-hand": hand + 1 };
     for (const [id, number] of Object.entries(steps)) {
       Object.assign(byId(id).dataset, { player, hand: number });
-      byId(id).disabled = number < 1 || number > played;
+      byId(id).disabled = !(number >= 1 && number <= played);
     }
     byId("unlock").hidden = !(problem && isLocked(problem));
-    const readers = digest
-      ? "Only staff may find a hand by its seed."
-      : "The signed record of this hand is open to its player and to staff.";
-    fill(byId("readers"), readers);
+    fill(byId("readers"), t(digest ? "finder.staff_only" : "finder.readers"));
   }
 }

@@ -1,10 +1,12 @@
 // The form that holds a claim and the reader's log keys. Amounts are typed in whole units of the
 // currency, and are the smallest unit everywhere else.
 
+import { t } from "../language.js";
 import { byId, el, fill, say } from "../ui/dom.js";
+import { listOf } from "../ui/format.js";
 import { readCards, writeCards } from "../verifier/notation.js";
-import { TOWER_SIZE, deckSize } from "../verifier/rules.js";
-import { RULE_SETS, showTable, suitDeckToRules, tableChosen, usualTerms } from "./tables.js";
+import { RULE_SETS, TOWER_SIZE, deckSize } from "../verifier/rules.js";
+import { showTable, suitDeckToRules, tableChosen, usualTerms } from "./tables.js";
 import { readAmountWithin, readDigest, readLogKeys, readWhole, writeAmount } from "./values.js";
 
 export const NO_CURRENCY = { currency: "", decimals: 0 };
@@ -15,7 +17,7 @@ const DEFAULTS = { nonce: 1, stake: 15 };
 
 function readRules(text) {
   if (RULE_SETS.includes(text)) return text;
-  throw new RangeError(`This page knows ${RULE_SETS.join(" and ")}, not “${text}”.`);
+  throw new RangeError(t("mistake.rules", { known: listOf(RULE_SETS), typed: text }));
 }
 
 const READERS = {
@@ -36,7 +38,8 @@ const READERS = {
 /** What is wrong with one field. */
 export class Mistake extends Error {
   constructor(field, message) {
-    super(`${field.labels[0].firstElementChild.firstChild.textContent.trim()}: ${message}`);
+    const label = field.labels[0].firstElementChild.firstChild.textContent.trim();
+    super(t("mistake.in", { label, message }));
     this.field = field;
   }
 }
@@ -54,14 +57,15 @@ export class ClaimForm {
       showTable(this.fields);
       onEdit(target);
     });
-    showTable(this.fields);
+    this.write(usualTerms());
+    this.setUnit(NO_CURRENCY);
   }
 
   /** `unit` is {currency, decimals}. */
   setUnit(unit) {
     this.unit = unit;
     for (const label of this.element.querySelectorAll(".unit")) {
-      fill(label, `(${unit.currency || "smallest unit"})`);
+      fill(label, `(${unit.currency || t("form.smallest_unit")})`);
     }
   }
 
@@ -94,7 +98,7 @@ export class ClaimForm {
     const claim = {};
     for (const [name, read] of Object.entries(READERS)) claim[name] = this.#read(name, read);
     if (deckSize(claim) < TOWER_SIZE) {
-      throw new Mistake(this.fields.copies, `A deck needs at least ${TOWER_SIZE} cards.`);
+      throw new Mistake(this.fields.copies, t("mistake.deck", { count: TOWER_SIZE }));
     }
     try {
       return { claim, keys: await readLogKeys(this.fields.log_keys.value) };
@@ -114,7 +118,7 @@ export class ClaimForm {
     const field = this.fields[name];
     const isEmpty = (name === "client_seed" ? field.value : field.value.trim()) === "";
     if (isEmpty && OPTIONAL.includes(name)) return null;
-    if (isEmpty) throw new Mistake(field, "The replay cannot be drawn without it.");
+    if (isEmpty) throw new Mistake(field, t("mistake.required"));
     try {
       return read(field.value, this.unit);
     } catch (error) {

@@ -1,6 +1,7 @@
 // A hand's evidence as a file. Opening one makes sure only that it can be read: whether it is true
 // is for the checks to say.
 
+import { t } from "../language.js";
 import { download } from "../ui/dom.js";
 
 const FORMAT = "fortunes-tower hand v1";
@@ -14,11 +15,11 @@ const matching = (pattern) => (value) => isText(value) && pattern.test(value);
 const listOf = (test) => (value) => Array.isArray(value) && value.every(test);
 const isTime = (value) => matching(/^\d{4}-\d\d-\d\dT.+Z$/)(value) && !isNaN(Date.parse(value));
 const from = (least) => [
-  `a whole number from ${least}`,
+  t("file.whole", { least }),
   (value) => Number.isSafeInteger(value) && value >= least,
 ];
-const TEXT = ["one line of text", matching(/^.+$/)];
-const DIGEST = ["64 hex digits", matching(/^[0-9a-f]{64}$/)];
+const TEXT = [t("file.text"), matching(/^.+$/)];
+const DIGEST = [t("file.digest"), matching(/^[0-9a-f]{64}$/)];
 
 /** What the page reads in order to draw a hand. Other fields are only compared. */
 const KINDS = {
@@ -32,29 +33,28 @@ const KINDS = {
   "hand.stake": from(1),
   "hand.outcome": TEXT,
   "hand.payout": from(0),
-  "hand.gate": ["a card from 0 to 7", isCard],
-  "hand.settled_at": ["a UTC time", isTime],
+  "hand.gate": [t("file.card"), isCard],
+  "hand.settled_at": [t("file.time"), isTime],
   "hand.fairness.commitment": DIGEST,
   "hand.fairness.server_seed": DIGEST,
   "hand.fairness.client_seed": TEXT,
   "hand.fairness.nonce": from(1),
-  "hand.rows": ["a list of 1 to 7 rows", (rows) => rows?.at?.(0)?.dealt && rows.length <= 7],
-  log_keys: ["a list of keys", listOf(isText)],
+  "hand.rows": [t("file.rows"), (rows) => rows?.at?.(0)?.dealt && rows.length <= 7],
+  log_keys: [t("file.keys"), listOf(isText)],
 };
-const DEALT = ["a list of cards from 0 to 7", listOf(isCard)];
+const DEALT = [t("file.cards"), listOf(isCard)];
 
-function checkKind(path, value, [expected, test]) {
-  if (test(value)) return;
-  const found = JSON.stringify(value)?.slice(0, MOST_QUOTED) ?? "missing";
-  throw new RangeError(`${path} should be ${expected}, and is ${found}.`);
-}
-
-function checkKinds(evidence) {
+function checkKinds(name, evidence) {
+  const check = (field, value, [kind, test]) => {
+    if (test(value)) return;
+    const found = JSON.stringify(value)?.slice(0, MOST_QUOTED) ?? t("check.missing");
+    throw new Error(t("file.damaged", { name, field, kind, found }));
+  };
   for (const [path, kind] of Object.entries(KINDS)) {
-    const value = path.split(".").reduce((within, name) => within?.[name], evidence);
-    checkKind(path, value, kind);
+    const value = path.split(".").reduce((within, step) => within?.[step], evidence);
+    check(path, value, kind);
   }
-  evidence.hand.rows.forEach((row, at) => checkKind(`hand.rows[${at}].dealt`, row?.dealt, DEALT));
+  evidence.hand.rows.forEach((row, at) => check(`hand.rows[${at}].dealt`, row?.dealt, DEALT));
 }
 
 function parse(name, text) {
@@ -62,26 +62,19 @@ function parse(name, text) {
     return JSON.parse(text);
   } catch {
     if (!text.includes(FORMAT)) return null;
-    throw new Error(`${name} is damaged: it is cut short, or no longer JSON. Get another copy.`);
+    throw new Error(t("file.cut_short", { name }));
   }
 }
 
 export async function openHandFile(file) {
   const { name } = file;
-  if (file.size > MAX_FILE_BYTES) throw new Error(`${name} is over 1 MB, so it is no hand file.`);
+  if (file.size > MAX_FILE_BYTES) throw new Error(t("file.too_large", { name }));
   const evidence = parse(name, await file.text());
   if (evidence?.format !== FORMAT) {
-    throw new Error(
-      matching(/^fortunes-tower hand v\d+$/)(evidence?.format)
-        ? `${name} is of a later format. Open it in a newer verifier.`
-        : `${name} is not a hand file. Make one with “Save this hand”.`,
-    );
+    const isLater = matching(/^fortunes-tower hand v\d+$/)(evidence?.format);
+    throw new Error(t(isLater ? "file.too_new" : "file.foreign", { name }));
   }
-  try {
-    checkKinds(evidence);
-  } catch (error) {
-    throw new Error(`${name} is damaged: ${error.message} Get another copy.`);
-  }
+  checkKinds(name, evidence);
   const { hand, proof, log_keys } = evidence;
   return { hand, proof, log_keys, fileName: name };
 }

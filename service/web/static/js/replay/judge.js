@@ -1,6 +1,7 @@
 // Runs every check on what the page holds: the form's claim and keys, the hand's evidence if one
 // is open, and the store that serves the page if there is one.
 
+import { paragraph, t } from "../language.js";
 import { Money } from "../ui/format.js";
 import { checkClaim, failed, skipped } from "../verifier/checks.js";
 import { checkInclusion, moneyIn } from "../verifier/inclusion.js";
@@ -8,7 +9,6 @@ import { NO_CURRENCY } from "./form.js";
 import { TABLES } from "./tables.js";
 
 const MOST_DECIMALS = 8;
-const SITE_KEY = " The key is the one that this site publishes: paste your own copy to be sure.";
 
 const hasFailed = (check) => check.status === "failed";
 
@@ -21,7 +21,8 @@ function homeOf(evidence, house) {
 /** The currency to show amounts in. Only the Inclusion check can vouch for it. */
 export function unitOf(evidence, house) {
   const stated = evidence?.hand.currency ? evidence.hand : null;
-  const { currency, decimals } = stated ?? moneyIn(evidence?.proof) ?? homeOf(evidence, house) ?? {};
+  const { currency, decimals } =
+    stated ?? moneyIn(evidence?.proof) ?? homeOf(evidence, house) ?? {};
   const isUsable = Number.isInteger(decimals) && decimals >= 0 && decimals <= MOST_DECIMALS;
   return isUsable && typeof currency === "string" ? { currency, decimals } : NO_CURRENCY;
 }
@@ -30,25 +31,23 @@ export const amountWriter = (unit) => (amount) => new Money(unit).named(amount).
 
 // The site's own key stands in for the reader's only for a hand that the site itself has just sent.
 async function inclusionOf(claim, keys, evidence, house, amount) {
-  if (!evidence) return skipped("It needs the hand’s file, or a key that may read the hand.");
-  if (!keys) return skipped("The log key below cannot be read.");
-  const { proof, fileName, log_keys } = evidence;
-  if (!proof) {
-    return skipped(
-      fileName
-        ? "This file holds no proof. Save the hand again."
-        : "The house has not yet signed a checkpoint over this hand.",
-    );
-  }
+  if (!evidence) return skipped(t("inclusion.no_evidence"));
+  if (!keys) return skipped(t("inclusion.unreadable_key"));
+  const { proof, unreachable, fileName, log_keys } = evidence;
+  if (!proof && fileName) return skipped(t("inclusion.no_proof_in_file"));
+  if (!proof)
+    return skipped(t(unreachable ? "inclusion.proof_unreachable" : "inclusion.not_signed_yet"));
   const home = homeOf(evidence, house);
   const bySiteKey = !fileName && keys.length === 0;
   const trust = {
     keys: bySiteKey ? log_keys : keys,
     rotations: (fileName && home?.rotations) || (proof.rotations ?? null),
-    published: fileName ? (home?.log_keys ?? null) : log_keys,
+    listed: (fileName && home?.log_keys) || log_keys,
+    published: !fileName || home !== null,
   };
   const result = await checkInclusion(claim, evidence, trust, amount);
-  if (bySiteKey && result.status === "passed") result.detail += SITE_KEY;
+  if (bySiteKey && result.status === "passed")
+    result.detail = paragraph(result.detail, t("inclusion.site_key"));
   return result;
 }
 
@@ -56,17 +55,14 @@ async function inclusionOf(claim, keys, evidence, house, amount) {
 async function pointToTerms(claim, checks) {
   const name = ["Cards", "Payout"].find((each) => hasFailed(checks[each]));
   if (!name) return {};
-  let advice = "Check that the rules, the deck and the par are those of the hand’s table.";
+  let advice = t("check.check_terms");
   for (const table of TABLES) {
     const { Cards, Payout } = (await checkClaim({ ...claim, ...table.terms })).checks;
     if (hasFailed(Cards) || hasFailed(Payout)) continue;
-    const { rules, copies, heroes, par } = table.terms;
-    advice =
-      `The hand fits the ${table.name} table: ${rules} rules, a deck of ${copies} copies and ` +
-      `${heroes} Heroes, par ${par}. If it was played there, choose that table below.`;
+    advice = t("check.fits_table", { table: table.name, ...table.terms });
     break;
   }
-  return { [name]: failed(`${checks[name].detail} ${advice}`) };
+  return { [name]: failed(paragraph(checks[name].detail, advice)) };
 }
 
 // An event that the page does not know may change what is owed, or how the hand is to be read.

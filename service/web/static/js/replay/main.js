@@ -2,7 +2,7 @@
 // writes to it, and after any change every check is run afresh. An opened hand stays open, and is
 // compared with the form, until the reader closes it or opens another.
 
-import { NEEDS_HTTPS } from "../ui/checklist.js";
+import { paragraph, t } from "../language.js";
 import { typedCredential } from "../ui/credentials.js";
 import { byId, fill, onSubmit, say } from "../ui/dom.js";
 import { claimOf } from "../verifier/checks.js";
@@ -12,10 +12,12 @@ import { ClaimForm, Mistake } from "./form.js";
 import { openHandFile, saveHandFile } from "./handfile.js";
 import { amountWriter, judge, unitOf } from "./judge.js";
 import { Stepper } from "./stepper.js";
+import { RUBY, termsNamedBy } from "./tables.js";
 import { showChecking, showVerdict, withdrawVerdict } from "./verdict.js";
 
 const PROOF_POLL_MS = 1000;
 const EXAMPLE = {
+  ...RUBY,
   server_seed: "0123456789abcdef".repeat(4),
   client_seed: "lucky",
   commitment: "a8ae6e6ee929abea3afcfc5258c8ccd6f85273e0d4626d26c7279f3250f77c8e",
@@ -40,7 +42,7 @@ async function check({ keepRow = false } = {}) {
   result.ariaBusy = "true";
   showChecking();
   try {
-    if (!crypto.subtle) throw new Error(`${NEEDS_HTTPS} Save the verifier and open that file.`);
+    if (!crypto.subtle) throw new Error(paragraph(t("check.needs_https"), t("replay.use_saved")));
     const [inputs, amount] = [await form.read(), amountWriter(unit)];
     const { cards, checks, ...shuffled } = await judge(inputs, evidence, house, amount);
     if (thisCheck !== latestCheck) return null;
@@ -51,7 +53,7 @@ async function check({ keepRow = false } = {}) {
     result.hidden = false;
   } catch (error) {
     if (thisCheck !== latestCheck) return null;
-    withdrawVerdict(error instanceof Mistake ? "correct the marked field" : "see the notice");
+    withdrawVerdict(t(error instanceof Mistake ? "verdict.see_field" : "verdict.see_notice"));
     if (!(error instanceof Mistake)) return say(byId("problem"), error.message);
     form.showMistake(error);
     return error;
@@ -64,7 +66,8 @@ async function check({ keepRow = false } = {}) {
 function showControls() {
   const { hand, proof, fileName } = evidence ?? {};
   byId("opened").hidden = !evidence;
-  fill(byId("source"), fileName ?? (hand && `the house’s record of hand ${hand.number}`));
+  if (fileName) fill(byId("source"), t("replay.against_file", { file: fileName }));
+  else if (hand) fill(byId("source"), t("replay.against_record", hand));
   byId("save-hand").hidden = !proof;
   byId("undo").hidden = beforeChanges === null;
   byId("site-key").hidden = !(fileName && house && !form.fields.log_keys.value.trim());
@@ -93,7 +96,7 @@ async function startBlank() {
 
 /**
  * Opens something in place of what is shown. `find` gives {values, found, place, problem}, each if
- * it has one. Without `values` the form and the open hand are kept, but their verdict is hidden.
+ * it has one. What was shown goes even if nothing is found, so it cannot pass for the new hand.
  */
 async function open(find) {
   const thisOpening = ++latestOpening;
@@ -106,14 +109,14 @@ async function open(find) {
     find().catch((problem) => ({ problem })),
   ]);
   if (thisOpening !== latestOpening) return;
-  const { values, found = null, place, problem } = outcome;
+  const { values = {}, found = null, place, problem } = outcome;
   house = served ?? house;
   finder?.show(place, problem);
   if (problem && !isLocked(problem)) say(byId("problem"), problem.message);
-  if (values) [evidence, beforeChanges] = [found, null];
+  [evidence, beforeChanges] = [found, null];
   form.setUnit(unitOf(evidence, house));
-  if (values) form.replace(values);
-  if (values?.server_seed) return checkOpened(found);
+  form.replace(values);
+  if (values.server_seed) return checkOpened(found);
   latestCheck++;
   result.hidden = true;
   showControls();
@@ -132,8 +135,10 @@ async function checkOpened(found) {
 async function awaitProof(found) {
   while (evidence === found && !found.proof) {
     await new Promise((resolve) => setTimeout(resolve, PROOF_POLL_MS));
-    found.proof = await found.fetchProof();
-    if (evidence === found && found.proof && !result.hidden) await check({ keepRow: true });
+    const wasUnreachable = found.unreachable;
+    Object.assign(found, await found.fetchProof());
+    const isNews = found.proof || found.unreachable !== wasUnreachable;
+    if (evidence === found && isNews && !result.hidden) await check({ keepRow: true });
   }
 }
 
@@ -144,7 +149,9 @@ async function followLink() {
   const { evidence: found, place, problem } = wanted ? await finder.find(wanted) : {};
   if (found)
     return { values: { ...claimOf(found.hand), ...(wanted.digest ? {} : link) }, found, place };
-  return { values: link.server_seed && !wanted?.digest ? link : null, place, problem };
+  if (!link.server_seed || wanted?.digest) return { place, problem };
+  const { terms, doubt } = termsNamedBy(link);
+  return { values: { ...terms, ...link }, place, problem: doubt ?? problem };
 }
 
 /** Opens what is not in the address, so that a reload does not bring back an earlier link. */
@@ -166,7 +173,7 @@ onSubmit(form.element, async () => {
 onSubmit(byId("unlock"), async ({ credential }) => {
   typedCredential.value = credential.value.trim();
   await open(followLink);
-  if (!byId("unlock").hidden) say(byId("problem"), "That key or token may not read this hand.");
+  if (!byId("unlock").hidden) say(byId("problem"), t("finder.locked"));
 });
 byId("hand-file").addEventListener("change", ({ target }) => {
   const [file] = target.files;
@@ -189,7 +196,7 @@ byId("example").addEventListener("click", async () => {
   await openUnlinked(async () => ({ values: EXAMPLE }));
   goToAnswer();
 });
-byId("close-hand").addEventListener("click", () => openUnlinked(async () => ({ values: {} })));
+byId("close-hand").addEventListener("click", () => openUnlinked(async () => ({})));
 byId("save-hand").addEventListener("click", () => saveHandFile(evidence));
 addEventListener("hashchange", () => open(followLink));
 if (location.hash) open(followLink);

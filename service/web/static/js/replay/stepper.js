@@ -1,6 +1,7 @@
 // The tower of a checked claim, a row at a time. It opens at the row where play ended, and the
 // reader can step on to the rows that the seeds had in store.
 
+import { paragraph, t } from "../language.js";
 import { byId, fill } from "../ui/dom.js";
 import { Money } from "../ui/format.js";
 import { storyOf } from "../ui/story.js";
@@ -54,9 +55,9 @@ export class Stepper {
     const focused = document.activeElement.dataset.index;
     fill(byId("tower"), drawTower({ ...view, played, animate, changed, onPick }));
     byId("tower").querySelector(`[data-index="${focused}"]`)?.focus();
-    const declined = shown > played && `Declined, so never dealt. `;
-    fill(byId("story"), declined, storyOf(rows, claim.rules));
-    fill(byId("working-title"), `How the bytes became row ${shown}`);
+    const declined = shown > played && t("story.declined");
+    fill(byId("story"), paragraph(declined, storyOf(rows, claim.rules)));
+    fill(byId("working-title"), t("working.title", { row: shown }));
     fill(byId("working"), drawWorking(this.picks, claim.rules, shown));
   }
 }

@@ -1,23 +1,21 @@
 // The headline over the checks, and the facts over the tower. Neither claims more than was checked.
 
+import { t } from "../language.js";
 import { drawChecks } from "../ui/checklist.js";
 import { byId, el, fill, say } from "../ui/dom.js";
-import { OUTCOMES, plural, utc } from "../ui/format.js";
+import { OUTCOMES, utc } from "../ui/format.js";
 import { pill } from "../ui/grid.js";
 import { deckSize } from "../verifier/rules.js";
 
-const STANDING = {
-  passed: ["good", "As the signed log has it"],
-  failed: ["bad", "Not borne out by the signed log"],
-  skipped: ["plain", "Not checked against the signed log"],
-};
+const TONES = { passed: "good", failed: "bad", skipped: "plain" };
 
 function headline(results) {
   const number = (status) => results.filter((result) => result.status === status).length;
-  if (number("failed")) return ["bad", `Failed ${number("failed")} of ${results.length} checks`];
-  if (!number("skipped")) return ["good", `Passed all ${results.length} checks`];
-  if (!number("passed")) return ["plain", "Drawn from the seeds, with nothing to compare"];
-  return ["plain", `Passed ${plural(number("passed"), "check")}; ${number("skipped")} not checked`];
+  const [passed, failed, skipped] = ["passed", "failed", "skipped"].map(number);
+  if (failed) return ["bad", t("verdict.failed", { count: failed, all: results.length })];
+  if (!skipped) return ["good", t("verdict.passed", { count: passed })];
+  if (!passed) return ["plain", t("verdict.nothing")];
+  return ["plain", t("verdict.partly", { count: passed, skipped })];
 }
 
 function showHeadline(tone, words) {
@@ -25,47 +23,50 @@ function showHeadline(tone, words) {
   fill(byId("verdict-words"), words);
 }
 
-function identity(claim, hand, amount) {
+function identity(claim, hand, { Payout, Inclusion }, amount) {
+  const isPaid = [Payout, Inclusion].some(({ status }) => status === "passed");
   const [outcome, payout] = [claim.outcome ?? hand?.outcome, claim.payout ?? hand?.payout ?? null];
   const lines = [
     hand
-      ? [hand.player, `hand ${hand.number}`, hand.table, utc(hand.settled_at)]
-      : [`Hand ${claim.nonce}`, `${claim.rules} rules`, `deck of ${deckSize(claim)}`],
+      ? [hand.player, t("verdict.hand", hand), hand.table, utc(hand.settled_at)]
+      : [
+          t("verdict.hand", { number: claim.nonce }),
+          t("verdict.rules", claim),
+          t("verdict.deck", { size: deckSize(claim) }),
+        ],
     [
       Object.hasOwn(OUTCOMES, outcome) ? OUTCOMES[outcome] : outcome,
-      `stake ${amount(claim.stake)}`,
-      hand?.free && "free round",
-      payout !== null && `paid ${amount(payout)}`,
+      t("verdict.stake", { amount: amount(claim.stake) }),
+      hand?.free && t("verdict.free"),
+      payout !== null && t(isPaid ? "verdict.paid" : "verdict.claimed", { amount: amount(payout) }),
     ],
   ];
   return lines.map((parts) => el("span", {}, parts.filter(Boolean).join(" · ")));
 }
 
 function currencyPill({ currency }, inclusion) {
-  if (!currency) return pill("plain", "Amounts in the smallest unit");
-  return !inclusion.hasCurrency && pill("plain", "Currency not checked");
+  if (!currency) return pill("plain", t("verdict.no_currency"));
+  return !inclusion.hasCurrency && pill("plain", t("verdict.currency_unchecked"));
 }
 
 export function showVerdict({ claim, hand, checks, unit, amount }) {
   const { Inclusion } = checks;
   showHeadline(...headline(Object.values(checks)));
   fill(byId("checks"), drawChecks(checks));
-  fill(byId("identity"), identity(claim, hand, amount));
-  fill(byId("standing"), pill(...STANDING[Inclusion.status]), currencyPill(unit, Inclusion));
+  fill(byId("identity"), identity(claim, hand, checks, amount));
+  const standing = pill(TONES[Inclusion.status], t(`verdict.log.${Inclusion.status}`));
+  fill(byId("standing"), standing, currencyPill(unit, Inclusion));
   const unchecked = Inclusion.unchecked?.join(", ");
-  say(
-    byId("unchecked"),
-    unchecked ? `Not checked, as the hand’s events do not give it: ${unchecked}.` : null,
-  );
+  say(byId("unchecked"), unchecked ? t("verdict.unchecked", { fields: unchecked }) : null);
 }
 
 /** The inputs have changed, and their verdict is a moment away. */
-export const showChecking = () => showHeadline("plain", "Checking…");
+export const showChecking = () => showHeadline("plain", t("verdict.checking"));
 
 /** The inputs cannot be checked. The tower stays as it was last drawn. */
-export function withdrawVerdict(why) {
-  showHeadline("warn", `Not checked: ${why}`);
+export function withdrawVerdict(words) {
+  showHeadline("warn", words);
   fill(byId("checks"));
-  fill(byId("standing"), pill("warn", "Drawn from earlier values"));
+  fill(byId("standing"), pill("warn", t("verdict.earlier_values")));
   say(byId("unchecked"));
 }

@@ -1,10 +1,11 @@
 // How the bytes became a row's cards: each HMAC block, and the pick that each of its words made.
 
+import { t } from "../language.js";
 import { cardName } from "../ui/cards.js";
 import { el } from "../ui/dom.js";
 import { cardsAbove } from "../verifier/rules.js";
 
-const HEADINGS = ["Word", "Cards left", "Index", "Card"];
+const HEADINGS = [t("working.word"), t("working.left"), t("working.index"), t("working.card")];
 
 function drawPick({ word, among, index, card, isGate }, rules) {
   const cells = [word.toString(16).padStart(8, "0"), among, index];
@@ -12,7 +13,7 @@ function drawPick({ word, among, index, card, isGate }, rules) {
     "tr",
     {},
     cells.map((cell) => el("td", {}, cell)),
-    el("td", {}, isGate && "Gate ", el("b", {}, cardName(card, rules))),
+    el("td", {}, isGate && `${t("tower.gate")} `, el("b", {}, cardName(card, rules))),
   );
 }
 
@@ -24,7 +25,7 @@ function drawBlock(picks, rules) {
   return el(
     "table",
     {},
-    el("caption", {}, "HMAC of ", el("code", {}, message), digest),
+    el("caption", {}, el("code", {}, t("working.hmac", { message })), digest),
     el("thead", {}, el("tr", {}, headings)),
     el("tbody", {}, rows),
   );

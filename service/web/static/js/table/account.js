@@ -1,5 +1,6 @@
 // The bar that makes any screenshot identify a hand: player, hand number and time, with balances.
 
+import { t } from "../language.js";
 import { byId, fill } from "../ui/dom.js";
 import { duration, utc } from "../ui/format.js";
 import { needsRefill } from "./obstacles.js";
@@ -18,7 +19,7 @@ function showBalances({ player, launch }, money) {
   const { wallet, purse, stack } = player;
   showFact(
     "balance",
-    wallet && (wallet.balance === null ? "unknown" : money.named(wallet.balance)),
+    wallet && (wallet.balance === null ? t("account.unknown") : money.named(wallet.balance)),
   );
   showFact("purse", !wallet && money.plain(purse));
   showFact("stack", !wallet && money.named(stack));
@@ -32,7 +33,7 @@ function showMenu(session) {
   byId("open-history").hidden = byId("open-limits").hidden = !player;
   byId("open-rules").hidden = byId("leave").hidden = !table;
   byId("leave").disabled = Boolean(player?.hand);
-  fill(byId("leave"), player?.wallet ? "Tables" : "Leave table");
+  fill(byId("leave"), t(player?.wallet ? "menu.tables" : "menu.leave"));
   byId("to-lobby").hidden = !launch?.lobbyUrl;
   if (!launch?.lobbyUrl) return;
   byId("to-lobby").href = launch.lobbyUrl;

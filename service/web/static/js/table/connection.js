@@ -15,9 +15,13 @@ const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds 
 
 export class Connection {
   #api = new Api(playerToken.value);
+  #gaveUp = false;
   isGuest = false;
 
-  /** `onDelay` is given the problem that makes a request wait, and null when the wait is over. */
+  /**
+   * `onDelay` is given the problem that makes a request wait, and whether a command has been given
+   * up since the server last answered. It is given null when the wait is over.
+   */
   constructor(onDelay) {
     this.onDelay = onDelay;
   }
@@ -51,6 +55,11 @@ export class Connection {
     return this.#renewing(() => this.#api.get(path, fields));
   }
 
+  /** One try. */
+  postOnce(path) {
+    return this.#renewing(() => this.#api.post(path));
+  }
+
   /** Waits for the server as long as it takes. */
   read(path) {
     return this.#persist(() => this.#api.get(path));
@@ -81,13 +90,16 @@ export class Connection {
     try {
       while (Date.now() <= deadline) {
         try {
-          return await this.#renewing(request);
+          const answer = await this.#renewing(request);
+          this.#gaveUp = false;
+          return answer;
         } catch (problem) {
           if (!problem.passing) throw problem;
-          this.onDelay(problem);
+          this.onDelay(problem, this.#gaveUp);
           await pause(Math.max(problem.retryAfter, RETRY_SECONDS[tries++] ?? RETRY_SECONDS.at(-1)));
         }
       }
+      this.#gaveUp = true;
       throw new Problem(0, { code: "unanswered" });
     } finally {
       if (tries > 0) this.onDelay(null);

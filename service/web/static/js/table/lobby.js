@@ -1,13 +1,13 @@
 // The choice of tables.
 
+import { t } from "../language.js";
 import { drawCard } from "../ui/cards.js";
 import { byId, el, fill, onSubmit } from "../ui/dom.js";
 import { facts, pill } from "../ui/grid.js";
-import { bestReturn, edgeWarning } from "../ui/returns.js";
 import { HERO, deckSize } from "../verifier/rules.js";
 import { buyInRange, obstacleToBuyIn } from "./obstacles.js";
 import { sentenceFor } from "./refusals.js";
-import { openRules, roundingNote } from "./rulebook.js";
+import { openRules, returnNote } from "./rulebook.js";
 
 const USUAL_BUY_IN_STAKES = 20;
 
@@ -17,7 +17,7 @@ function buyInField(table, player, money) {
   const value = Math.max(min, Math.min(table.min_stake * USUAL_BUY_IN_STAKES, max));
   const attributes = { "data-amount": true, inputmode: "decimal", autocomplete: "off" };
   const field = el("input", { name: "amount", value: money.plain(value), ...attributes });
-  const label = `Buy-in, ${money.plain(min)} to ${money.plain(max)}`;
+  const label = t("lobby.buy_in", { least: money.plain(min), most: money.plain(max) });
   return el("label", {}, label, field);
 }
 
@@ -40,25 +40,26 @@ function drawTable(table, { player, house, takesGuests }, money, onSit) {
       ),
     ),
     facts({
-      Stakes: `${money.plain(table.min_stake)} to ${money.plain(table.max_stake)}`,
-      Deck: `${deckSize(table)} cards`,
-      Scoring: table.rules,
+      [t("lobby.stakes")]: t("lobby.range", {
+        least: money.plain(table.min_stake),
+        most: money.plain(table.max_stake),
+      }),
+      [t("lobby.deck")]: t("lobby.cards", { count: deckSize(table) }),
+      [t("lobby.scoring")]: t(`lobby.rules.${table.rules}`),
     }),
     el(
       "p",
       { class: "hint" },
-      `Return to a best player: ${bestReturn(table)}. `,
-      edgeWarning(table),
-      table.paused && pill("bad", "Paused"),
-      roundingNote(table, money),
+      returnNote(table, money),
+      table.paused && pill("bad", t("lobby.paused")),
     ),
     tooDear && el("p", { class: "hint" }, sentenceFor(obstacle, { house, player, table, money })),
     el(
       "div",
       { class: "inline-form" },
       !player?.wallet && buyInField(table, player, money),
-      el("button", { class: "primary", disabled: closed }, "Sit down"),
-      el("button", { type: "button", onclick: () => openRules(table, money) }, "Rules"),
+      el("button", { class: "primary", disabled: closed }, t("lobby.sit")),
+      el("button", { type: "button", onclick: () => openRules(table, money) }, t("menu.rules")),
     ),
   );
   return onSubmit(form, ({ amount }) => onSit(table, amount));

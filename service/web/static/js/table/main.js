@@ -1,6 +1,7 @@
 // The table page: this wires its controls to the player's moves. There is no autoplay.
 
-import { sayAmountsBack } from "../ui/amounts.js";
+import { paragraph, t } from "../language.js";
+import { amountIn, sayAmountsBack } from "../ui/amounts.js";
 import { playerToken, takeFromAddress } from "../ui/credentials.js";
 import { byId, onSubmit } from "../ui/dom.js";
 import { Money } from "../ui/format.js";
@@ -25,7 +26,11 @@ function takeToken() {
 takeToken();
 addEventListener("hashchange", () => takeToken() && location.reload());
 
-const onDelay = (problem) => showTrouble(problem && `${outage(problem)} Trying again…`);
+function onDelay(problem, gaveUp) {
+  const next = t(gaveUp ? "outage.given_up" : "outage.retrying");
+  showTrouble(problem && paragraph(outage(problem), next));
+}
+
 const session = new Session(new Connection(onDelay));
 const firstProblem = await refresh(session);
 const money = new Money(session.house);
@@ -45,7 +50,9 @@ async function leaveGame(event) {
 
 const onPress = (id, action) => byId(id).addEventListener("click", action);
 
-onSubmit(byId("bet"), (fields) => page.move(() => moves.bet(fields)));
+onSubmit(byId("bet"), (fields) =>
+  page.move(() => moves.bet(fields), { stake: amountIn(fields.stake, money) }),
+);
 onSubmit(byId("top-up"), ({ amount }) => page.move(() => moves.topUp(amount)));
 onPress("deal", () => page.move(() => moves.choose("deal")));
 onPress("cash-out", () => page.move(() => moves.choose("cash-out")));
@@ -71,6 +78,8 @@ onPress("keep-playing", acknowledge);
 byId("reality-check").addEventListener("cancel", acknowledge);
 byId("reality-check").addEventListener("close", () => page.restFocus());
 
+// A player who cannot bet may have been to the lobby's cashier.
+addEventListener("focus", () => byId("standing").hidden || page.catchUp());
 addEventListener("online", () => page.catchUp());
 document.addEventListener("visibilitychange", () => page.catchUp());
 setInterval(() => page.tick(), 1000);

@@ -40,7 +40,7 @@ export class Messenger {
       this.#send("ready", { currency: house.currency, decimals: house.decimals });
     }
     if (hand) this.#follow(hand);
-    if (balanceOf(player) !== this.#balance) {
+    if (![null, this.#balance].includes(balanceOf(player))) {
       this.#balance = balanceOf(player);
       this.#send("balance.changed", { balance: this.#balance });
     }

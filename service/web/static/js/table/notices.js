@@ -3,6 +3,7 @@
 // A *standing* notice is drawn from the state, so it lasts exactly as long as its cause. *Trouble*
 // tells of one failed move: the player can close it, and the next move or refresh clears it.
 
+import { paragraph, t } from "../language.js";
 import { byId, sayIfNew } from "../ui/dom.js";
 import { localTime } from "../ui/format.js";
 import { obstacleToBet } from "./obstacles.js";
@@ -17,14 +18,14 @@ export function showTrouble(text = null) {
 export const showAlarm = (text) => sayIfNew(byId("alarm"), text);
 
 function farewell({ ended, connection }) {
-  if (connection.isGuest) return "Your guest account has ended. Sit down to start a new one.";
-  const over = ended.reason === "left" ? "You have left the game." : "Your session has ended.";
-  const next = `${over} To play on, open the game again from your operator’s site.`;
-  if (!ended.player) return `${next} If a hand was open, it is kept for you.`;
-  const { hand } = ended.player;
-  if (!hand) return next;
-  const kept = `Your open hand is kept until ${localTime(hand.expires_at)}`;
-  return `${next} ${kept}, and then cashed out for you.`;
+  if (connection.isGuest) return t("session.guest_ended");
+  const hand = ended.player?.hand;
+  return paragraph(
+    t(ended.reason === "left" ? "session.left" : "session.ended"),
+    t("session.open_again"),
+    !ended.player && t("session.any_hand_kept"),
+    hand && t("session.hand_kept", { time: localTime(hand.expires_at) }),
+  );
 }
 
 /** In the lobby, only what holds at every table: it is judged at the cheapest open one. */
@@ -35,7 +36,7 @@ function easiestTable(tables) {
 function standing(session, money) {
   const { house, player } = session;
   if (session.ended) return null;
-  if (!player) return !session.takesGuests && "To play, open this page from your operator’s site.";
+  if (!player) return !session.takesGuests && t("session.no_token");
   const table = session.table ?? easiestTable(session.tables);
   const code = table && obstacleToBet(player, table);
   return code && code !== "hand_open" && sentenceFor(code, { house, player, table, money });

@@ -6,7 +6,7 @@
 // A bet that was sent may never arrive, and another tab may then play a hand of that number. So
 // notes bind a hand only once the house has answered the bet, or shows a hand with that very bet.
 
-import { NEEDS_HTTPS } from "../ui/checklist.js";
+import { t } from "../language.js";
 import { tabSlot } from "../ui/storage.js";
 import { checkClaim, claimOf, failed, firstDifference, skipped } from "../verifier/checks.js";
 
@@ -60,37 +60,33 @@ export function noteRows(house, hand) {
 
 function departure({ rows, choice }, hand) {
   const altered = firstDifference(rows, hand.rows);
-  if (altered) return `Row ${altered.row} is not as it was shown during the hand.`;
+  if (altered) return t("fair.row_altered", altered);
   const { row } = hand.rows.at(-1);
   const ignored = choice && (choice.route === "deal" ? row < choice.row : row !== choice.row);
-  return ignored && `The hand ends at row ${row}, but you chose row ${choice.row}.`;
+  return ignored && t("fair.choice_ignored", { row, chosen: choice.row });
 }
 
 const unvouched = (check, why) => (check.status === "passed" ? skipped(why) : check);
 
 /** The result of each check, by its name. */
 export async function checkHand(house, hand, money) {
-  if (!crypto.subtle) return { Hand: skipped(NEEDS_HTTPS) };
-  if (!hand.fairness.server_seed) return { Hand: skipped("It was voided, and its seed is lost.") };
+  if (!crypto.subtle) return { Hand: skipped(t("check.needs_https")) };
+  if (!hand.fairness.server_seed) return { Hand: skipped(t("fair.seed_lost")) };
   const notes = notesOn(house, hand);
   // A purse's bet names no table, so it is placed wherever another tab has moved the player.
   const moved = notes && notes.table !== hand.table;
   const claim = { ...claimOf(hand), ...notes?.wager, ...(moved ? {} : notes?.terms) };
   const { checks } = await checkClaim(claim, (amount) => money.plain(amount));
-  if (!notes) {
-    const why = "It fits the seed, but this tab has no note of seeing it before the bet.";
-    return { ...checks, Commitment: unvouched(checks.Commitment, why) };
-  }
+  if (!notes) return { ...checks, Commitment: unvouched(checks.Commitment, t("fair.unseen")) };
   if (moved) {
-    const why = `They fit the seeds at ${hand.table}, but this tab showed ${notes.table}.`;
+    const why = t("fair.moved", { table: hand.table, shown: notes.table });
     checks.Cards = unvouched(checks.Cards, why);
   }
   const why = departure(notes, hand);
   if (why) checks.Cards = failed(why);
   if (hand.stake !== claim.stake) {
-    checks.Payout = failed(
-      `You staked ${money.plain(claim.stake)}, not ${money.plain(hand.stake)}.`,
-    );
+    const stakes = { due: money.plain(claim.stake), stated: money.plain(hand.stake) };
+    checks.Payout = failed(t("fair.stake_differs", stakes));
   }
   return checks;
 }

@@ -27,7 +27,7 @@ export function limitAgainst(player, stake) {
 
 /** The largest stake that the table, the stack and the limits allow; 0 if there is none. */
 export function largestStake(player, table) {
-  // A wallet may hold more than it last said, so its balance bars no stake: the wallet decides.
+  // A wallet may hold more than it last said, so it decides on any stake above the smallest.
   const held = player.wallet ? Infinity : player.stack;
   const most = Math.min(table.max_stake, held, ...lossLimits(player).map((limit) => limit.left));
   return most - (most % table.min_stake);
@@ -46,8 +46,9 @@ export function obstacleToBet(player, table) {
   if (player.hand) return "hand_open";
   if (player.wallet?.pending) return "wallet_pending";
   if (limitAgainst(player, table.min_stake)) return "limit_reached";
-  const short = !player.wallet && player.table && player.stack < table.min_stake;
-  return short ? "insufficient_stack" : null;
+  if (player.wallet)
+    return (player.wallet.balance ?? Infinity) < table.min_stake ? "insufficient_funds" : null;
+  return player.table && player.stack < table.min_stake ? "insufficient_stack" : null;
 }
 
 /** The least and the most that the player may bring to a table now. A visitor has no player. */

@@ -1,8 +1,9 @@
 // Draws the whole page from the session, and runs each move: one at a time, and each followed by
 // a drawing of the state and, if it was refused, the reason.
 
+import { paragraph } from "../language.js";
 import { Problem } from "../ui/api.js";
-import { byId } from "../ui/dom.js";
+import { byId, say } from "../ui/dom.js";
 import { showAccount, showClocks } from "./account.js";
 import { Fairness } from "./fairness.js";
 import { showLobby } from "./lobby.js";
@@ -53,7 +54,8 @@ export class Page {
     byId("loading").hidden = true;
     byId("lobby").hidden = table !== undefined || (ended !== null && !session.takesGuests);
     byId("seat").hidden = table === undefined;
-    if (!player) for (const id of ["history", "limits", "reality-check"]) byId(id).close();
+    if (!player)
+      for (const id of ["history", "limits", "for-ever", "reality-check"]) byId(id).close();
     showAccount(session, money);
     showStanding(session, money);
     showTrouble(this.#sentence(problem));
@@ -67,7 +69,7 @@ export class Page {
     showRealityCheckIfDue(session, money);
     this.messenger.update();
 
-    const waiting = player && (house.paused || table?.paused || player.wallet?.pending);
+    const waiting = player && (house.paused || table?.paused || player.wallet?.balance === null);
     const delay = waiting ? REFRESH_WHILE_WAITING_MS : REFRESH_MS;
     clearTimeout(this.#nextRefresh);
     this.#nextRefresh = setTimeout(() => this.catchUp(), delay);
@@ -87,7 +89,7 @@ export class Page {
 
   /**
    * Runs an action and draws the state. If the action was refused, it gives the player's sentence.
-   * `about` may give the `tableId` and the `limitKind` that the action concerns.
+   * `about` may give the `tableId`, the `limitKind` and the `stake` that the action concerns.
    */
   async attempt(action, about = {}) {
     const { session } = this;
@@ -111,7 +113,10 @@ export class Page {
     const pressed = document.activeElement;
     main.ariaBusy = "true";
     showTrouble();
-    showTrouble(await this.attempt(action, about).finally(() => (main.ariaBusy = "false")));
+    say(byId("seed-note"));
+    const refusal = await this.attempt(action, about).finally(() => (main.ariaBusy = "false"));
+    // On a phone the seed and its note are out of view.
+    showTrouble(refusal && paragraph(refusal, byId("seed-note").textContent));
     shieldLastPress();
     if (pressed.offsetParent && !pressed.disabled) return;
     for (const scrolled of [window, byId("view")]) scrolled.scrollTo(0, 0);
@@ -123,9 +128,9 @@ export class Page {
     byId(this.session.table ? "move" : "lobby-title").focus({ preventScroll: true });
   }
 
-  #sentence(problem, { tableId, limitKind } = {}) {
+  #sentence(problem, { tableId, ...about } = {}) {
     const { house, player, tables } = this.session;
     const table = tables.find((each) => each.id === tableId);
-    return problem && explain(problem, { house, player, table, money: this.money, limitKind });
+    return problem && explain(problem, { house, player, table, money: this.money, ...about });
   }
 }

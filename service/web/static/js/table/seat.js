@@ -1,31 +1,35 @@
 // The seated player's view: the tower, the net result, and the moves that are open.
 
+import { paragraph, t } from "../language.js";
 import { amountIn, setAmount } from "../ui/amounts.js";
 import { byId, el, fill, say } from "../ui/dom.js";
 import { OUTCOMES, percent, utc } from "../ui/format.js";
 import { bestReturn, edgeWarning } from "../ui/returns.js";
 import { storyOf } from "../ui/story.js";
-import { drawTower } from "../ui/tower.js";
-import { gateSpent } from "../verifier/rules.js";
+import { drawTower, gateState } from "../ui/tower.js";
 import { largestStake, obstacleToBet, obstacleToBuyIn } from "./obstacles.js";
 import { sentenceFor } from "./refusals.js";
 
 /** Only a payout above the stake is called a win. */
 function netResult(net, money) {
-  if (net === 0) return ["plain", "Stake returned"];
-  return net > 0 ? ["good", `Won ${money.named(net)}`] : ["bad", `Lost ${money.named(-net)}`];
+  if (net === 0) return ["plain", t("result.even")];
+  const amount = money.named(Math.abs(net));
+  return net > 0 ? ["good", t("result.won", { amount })] : ["bad", t("result.lost", { amount })];
 }
 
 function drawResult(hand, money) {
   const [tone, words] = netResult(hand.payout - hand.stake, money);
   const idle = hand.outcome === "cashed_out" && hand.ended_by.startsWith("system:");
-  const outcome = idle ? "Cashed out while you were away" : OUTCOMES[hand.outcome];
-  const sums = `${money.plain(hand.payout)} back on a stake of ${money.plain(hand.stake)}`;
-  const why = hand.outcome === "void" && " The house cancelled this hand, at no cost to you.";
+  const outcome = idle ? t("result.away") : OUTCOMES[hand.outcome];
+  const sums = { outcome, payout: money.plain(hand.payout), stake: money.plain(hand.stake) };
   return [
     el("h2", { class: tone }, words),
-    el("p", {}, `${outcome}: ${sums}.`, why),
-    el("p", { class: "hint" }, `Hand ${hand.number}, settled ${utc(hand.settled_at)}`),
+    el("p", {}, paragraph(t("result.sums", sums), hand.outcome === "void" && t("result.void"))),
+    el(
+      "p",
+      { class: "hint" },
+      t("result.settled", { number: hand.number, time: utc(hand.settled_at) }),
+    ),
   ];
 }
 
@@ -67,7 +71,7 @@ export class Seat {
     this.#showTower(table, hand, animate);
     if (player.hand) this.#showChoice(hand);
     else if (hand) fill(byId("move"), drawResult(hand, this.money));
-    else fill(byId("move"), el("h2", {}, "Your stake"));
+    else fill(byId("move"), el("h2", {}, t("seat.your_stake")));
     if (player.hand) this.#showOdds(table, hand, moment);
   }
 
@@ -78,7 +82,10 @@ export class Seat {
     if (table.id !== this.#tableId) setAmount(stake, money, min);
     this.#tableId = table.id;
     const most = largestStake(player, table) || max;
-    fill(byId("stake-label"), `Stake: steps of ${money.plain(min)}, up to ${money.plain(most)}`);
+    fill(
+      byId("stake-label"),
+      t("seat.stake_steps", { step: money.plain(min), most: money.plain(most) }),
+    );
     this.#showReturn(table);
     // A disabled button also keeps Enter in the seed field from submitting the form.
     byId("place-bet").disabled = obstacleToBet(player, table) !== null;
@@ -88,7 +95,7 @@ export class Seat {
   #showReturn(table) {
     const stake = amountIn(byId("bet").elements.stake, this.money);
     const varies = table.min_stake % table.par !== 0 && stake > 0 && stake % table.min_stake === 0;
-    const words = varies && `Return to a best player at this stake: ${bestReturn(table, stake)}.`;
+    const words = varies && t("seat.stake_return", { return: bestReturn(table, stake) });
     fill(byId("stake-return"), words);
     byId("stake-return").hidden = !varies || byId("bet").hidden;
   }
@@ -107,20 +114,20 @@ export class Seat {
     const { money } = this;
     const { rows = [], gate = null } = hand ?? {};
     fill(byId("table-name"), table.name);
-    fill(byId("table-terms"), `${table.par} points return the stake `, edgeWarning(table));
+    fill(byId("table-terms"), t("seat.par", { count: table.par }), " ", edgeWarning(table));
     fill(byId("tower"), drawTower({ rules: table.rules, gate, rows, money, animate }));
-    fill(byId("story"), hand ? storyOf(rows, table.rules) : "A bet deals the Gate and row 2.");
+    byId("tower").style.setProperty("--newest-row", rows.length + 1);
+    fill(byId("story"), hand ? storyOf(rows, table.rules) : t("seat.first"));
   }
 
   #showChoice({ rows, stake }) {
     const { money } = this;
     const { row, payout } = rows.at(-1);
-    const net = el("small", {}, `net ${money.signed(payout - stake)}`);
-    const gate = el("small", {}, gateSpent(rows) ? "Gate spent" : "Gate unused");
-    const offer = `Row ${row} pays ${money.plain(payout)} on a stake of ${money.plain(stake)}`;
-    fill(byId("move"), el("h2", {}, offer));
-    fill(byId("cash-out"), `Cash out ${money.plain(payout)} `, net);
-    fill(byId("deal"), `Deal row ${row + 1} `, gate);
+    const offer = { row, payout: money.plain(payout), stake: money.plain(stake) };
+    const net = t("seat.net", { amount: money.signed(payout - stake) });
+    fill(byId("move"), el("h2", {}, t("seat.offer", offer)));
+    fill(byId("cash-out"), t("seat.cash_out", offer), " ", el("small", {}, net));
+    fill(byId("deal"), t("seat.deal", { row: row + 1 }), " ", el("small", {}, gateState(rows)));
   }
 
   async #showOdds(table, hand, moment) {
@@ -129,8 +136,10 @@ export class Seat {
     const { connection, path } = this.session;
     const odds = await connection.get(`${path}/hands/${hand.number}/odds`).catch(() => null);
     if (moment !== this.#shown || !odds) return;
-    const gate = odds.spends_gate > 0 ? `, spends the Gate ${percent(odds.spends_gate)}` : "";
-    const chances = `stands ${percent(odds.stands)}${gate}, falls ${percent(odds.falls)}`;
-    fill(byId("odds"), `Row ${odds.row} ${chances}.`);
+    const [stands, gate, falls] = [odds.stands, odds.spends_gate, odds.falls].map((chance) =>
+      percent(chance),
+    );
+    const sentence = odds.spends_gate > 0 ? "seat.odds_with_gate" : "seat.odds";
+    fill(byId("odds"), t(sentence, { row: odds.row, stands, gate, falls }));
   }
 }

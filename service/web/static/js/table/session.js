@@ -31,6 +31,9 @@ export class Session {
   /** Once it is over: {reason, player}, with the player as last seen, or null if never. */
   ended = null;
 
+  /** Whether the wallet answered when it was last asked. If not, its balance is given as null. */
+  #walletAnswers = false;
+
   constructor(connection) {
     this.connection = connection;
   }
@@ -65,13 +68,20 @@ export class Session {
     const id = this.player?.id ?? (await this.#identify());
     await this.#adopt(await connection.read(playerPath(id)));
     if (this.player) this.ended = null;
-    // The balance can change outside the game. A wallet that is behind is not troubled for it.
-    if (this.player?.wallet?.pending === null) await this.command("wallet/balance").catch(() => {});
+    if (this.player?.wallet?.pending === null) await this.#askWallet();
+  }
+
+  /** The balance can change outside the game. A wallet that is behind is not troubled for it. */
+  async #askWallet() {
+    const answer = await this.connection.postOnce(`${this.path}/wallet/balance`).catch(() => null);
+    this.#walletAnswers = answer !== null;
+    if (this.player) await this.#adopt(answer?.player ?? this.player);
   }
 
   /** Gives the hand that the command touched. */
   async command(route, body) {
     const { player, hand } = await this.connection.post(`${this.path}/${route}`, body);
+    if (route === "hands") this.#walletAnswers = true; // it has taken the stake
     await this.#adopt(player, hand);
     return hand;
   }
@@ -108,6 +118,8 @@ export class Session {
     const hand = player.hand ?? touched ?? (await this.#lastHand(player));
     if (player.seq < this.player?.seq || !this.connection.signedIn) return;
     this.player = player;
+    if (player.wallet?.pending) this.#walletAnswers = false;
+    if (player.wallet && !this.#walletAnswers) player.wallet.balance = null;
     if (player.wallet) this.#seatSeamless(player);
     this.hand = hand && hand.table === this.#tableOf(player) ? hand : null;
   }

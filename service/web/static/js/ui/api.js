@@ -1,5 +1,6 @@
 // The public API. The credential travels in a header and nowhere else; there are no cookies.
 
+import { t } from "../language.js";
 import { randomHex } from "../verifier/bytes.js";
 
 const TIMEOUT_MS = 15_000;
@@ -30,7 +31,7 @@ export const playerPath = (id) => `/v1/players/${encodeURIComponent(id)}`;
 export const newIdempotencyKey = () => randomHex(16);
 
 async function problemIn(response) {
-  const unexplained = { detail: `The server answered ${response.status}.` };
+  const unexplained = { detail: t("page.answered", { status: response.status }) };
   const body = await response.json().catch(() => unexplained);
   return new Problem(response.status, body, Number(response.headers.get("Retry-After")));
 }
@@ -98,7 +99,7 @@ export class Api {
       response = await fetch(url, { ...options, headers, signal, cache: "no-store" });
       if (response.ok) return await read(response);
     } catch {
-      throw new Problem(0, { detail: "The server cannot be reached." });
+      throw new Problem(0, { detail: t("page.unreachable") });
     }
     throw await problemIn(response);
   }

@@ -1,5 +1,7 @@
 // The cards. Each is a window of the tower, drawn on a 40 by 50 grid and coloured by cards.css.
 
+import { t } from "../language.js";
+import { writeCard } from "../verifier/notation.js";
 import { HERO } from "../verifier/rules.js";
 import { svg } from "./dom.js";
 
@@ -12,9 +14,13 @@ const FLAME =
   "M0 -5Q4.5 -1 3.5 2Q2.7 4.6 0 4.6Q-3.6 4.4 -3.6 1Q-3.5 -1 -2 -2.2Q-1.8 -.5 -.8 -.3Q-1.2 -3 0 -5Z";
 
 export function cardName(card, rules) {
-  if (card === HERO) return rules === "tavern" ? "King" : "Hero";
-  return card === 1 && rules === "tavern" ? "Ace" : String(card);
+  if (card === HERO) return t(`card.${rules}`);
+  return card === 1 && rules === "tavern" ? t("card.ace") : String(card);
 }
+
+/** A card's face bears the same letter in every language, as the cards' notation does. */
+const letter = (card, rules) =>
+  (rules === "tavern" && { [HERO]: "K", 1: "A" }[card]) || writeCard(card);
 
 const path = (name, d) => svg("path", { class: name, d });
 
@@ -26,7 +32,7 @@ function pips(rank) {
 function picture(card, rules) {
   if (card === null) return [path("bars", PORTCULLIS), path("bars", "M6 44H34")];
   if (card !== HERO) {
-    return [svg("text", { x: 20, y: 32.5 }, cardName(card, rules)[0]), pips(card)];
+    return [svg("text", { x: 20, y: 32.5 }, letter(card, rules)), pips(card)];
   }
   const emblem = rules === "tavern" ? path("emblem", CROWN) : path("emblem", SHIELD + STAR);
   return [emblem, path("bars", "M13 44H27")];
@@ -41,7 +47,7 @@ const badge = (name, x, content) =>
  */
 export function drawCard(card, rules, { burned = false, replaced = null } = {}) {
   const struck = () => [
-    svg("text", { y: 3.6 }, cardName(replaced, rules)[0]),
+    svg("text", { y: 3.6 }, letter(replaced, rules)),
     path("strike", "M-5 5L5 -5"),
   ];
   return svg(

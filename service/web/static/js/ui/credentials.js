@@ -25,6 +25,6 @@ export function takeFromAddress(name, slot) {
   const value = new URLSearchParams(location.hash.slice(1)).get(name);
   if (!value) return false;
   slot.value = value;
-  history.replaceState(history.state, "", location.pathname);
+  history.replaceState(history.state, "", location.pathname + location.search);
   return true;
 }

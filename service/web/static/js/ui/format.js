@@ -1,20 +1,27 @@
 // How amounts, times and outcomes are written on every page.
 
+import { LOCALE, t } from "../language.js";
+
 const MINUS = "−";
 
-export const OUTCOMES = {
-  cashed_out: "Cashed out",
-  misfortune: "Misfortune",
-  top: "Reached the top",
-  jackpot: "Jackpot",
-  void: "Void",
-};
+export const DECIMAL_MARK = (0.5).toLocaleString(LOCALE).replace(/\d/g, "");
 
-export const count = (number) => number.toLocaleString("en");
+export const OUTCOMES = Object.fromEntries(
+  ["cashed_out", "misfortune", "top", "jackpot", "void"].map((name) => [
+    name,
+    t(`outcome.${name}`),
+  ]),
+);
 
+export const count = (number) => number.toLocaleString(LOCALE);
+
+export const listOf = (words) => new Intl.ListFormat(LOCALE).format(words);
+
+/** For the dashboard, which is in English alone. */
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 
-export const percent = (fraction, digits = 1) => `${(fraction * 100).toFixed(digits)}%`;
+export const percent = (fraction, digits = 1) =>
+  fraction.toLocaleString(LOCALE, { style: "percent", minimumFractionDigits: digits });
 
 export const utc = (time) => `${new Date(time).toISOString().slice(0, 19).replace("T", " ")} UTC`;
 
@@ -24,7 +31,7 @@ export const duration = (span) =>
 
 /** A time to wait for, by the reader's own clock. It is rounded up, so that it is never early. */
 export const localTime = (time) =>
-  new Date(Math.ceil(new Date(time) / 60_000) * 60_000).toLocaleString("en-GB", {
+  new Date(Math.ceil(new Date(time) / 60_000) * 60_000).toLocaleString(LOCALE, {
     day: "numeric",
     month: "long",
     year: "numeric",
@@ -45,7 +52,7 @@ export class Money {
     this.currency = currency;
     this.decimals = decimals;
     this.scale = 10 ** decimals;
-    this.digits = new Intl.NumberFormat("en", { minimumFractionDigits: decimals });
+    this.digits = new Intl.NumberFormat(LOCALE, { minimumFractionDigits: decimals });
   }
 
   plain(amount) {

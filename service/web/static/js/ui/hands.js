@@ -1,11 +1,12 @@
 // The cells that every list of hands shares.
 
+import { t } from "../language.js";
 import { OUTCOMES } from "./format.js";
 import { column, figure } from "./grid.js";
 
 export const resultColumns = (money) => [
-  column("Outcome", (hand) => OUTCOMES[hand.outcome] ?? "Open"),
-  figure("Stake", (hand) => money.plain(hand.stake)),
-  figure("Payout", (hand) => (hand.outcome ? money.plain(hand.payout) : null)),
-  figure("Net", (hand) => (hand.outcome ? money.signed(hand.payout - hand.stake) : null)),
+  column(t("column.outcome"), (hand) => OUTCOMES[hand.outcome] ?? t("outcome.open")),
+  figure(t("column.stake"), (hand) => money.plain(hand.stake)),
+  figure(t("column.payout"), (hand) => (hand.outcome ? money.plain(hand.payout) : null)),
+  figure(t("column.net"), (hand) => (hand.outcome ? money.signed(hand.payout - hand.stake) : null)),
 ];

@@ -8,8 +8,8 @@ import { storageBlocked } from "./storage.js";
 /** Without storage the token lives in this page alone, so a link must not lead away from it. */
 export const linkTarget = storageBlocked ? "_blank" : "_self";
 
-/** For a reader whose key or token may read the hand. */
-export const replayLink = (player, hand) => `/replay#${query({ player, hand })}`;
+/** For a reader whose key or token may read the hand. The query keeps this page's language. */
+export const replayLink = (player, hand) => `/replay${location.search}#${query({ player, hand })}`;
 
 /** For anyone: it also carries the seeds and what was recorded. */
 export function shareableLink(hand) {

@@ -1,5 +1,6 @@
 // A paged list of the API, with a button that fetches more.
 
+import { t } from "../language.js";
 import { el, fill } from "./dom.js";
 
 // A filtered page can come back empty although more follows. Look a little further before saying so.
@@ -28,9 +29,9 @@ export async function pager(fetchPage, draw) {
     };
     return fill(
       list,
-      items.length || !next ? draw(items) : el("p", {}, "Nothing so far; there is more to search."),
+      items.length || !next ? draw(items) : el("p", {}, t("page.search_on")),
       problem && el("p", { class: "notice bad", role: "alert" }, problem.message),
-      next && el("button", { type: "button", onclick }, "Show more"),
+      next && el("button", { type: "button", onclick }, t("page.show_more")),
     );
   };
   const first = await nextItems(fetchPage, null);

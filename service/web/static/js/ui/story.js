@@ -1,9 +1,9 @@
 // What happened in a row, in words: a sentence to read or hear, and tags to set beside the row.
 
+import { paragraph, t } from "../language.js";
 import { HERO, ending, isSet, stands } from "../verifier/rules.js";
 import { cardName } from "./cards.js";
-
-export const setName = (rules) => (rules === "tavern" ? "Perfect Row" : "Set");
+import { listOf } from "./format.js";
 
 const savedByHero = (row) => row.cards.includes(HERO) && (row.burned.length > 0 || heroGate(row));
 
@@ -15,12 +15,12 @@ export function tagsOf(rows, rules) {
   const jackpot = ending(rows) === "jackpot";
   const multiplied = stands(row) && row.multiplier > 1 && !jackpot;
   return [
-    row.gate_at !== null && ["gate", "Gate"],
-    savedByHero(row) && ["hero", `${cardName(HERO, rules)} saves`],
-    isSet(row) && ["set", setName(rules)],
+    row.gate_at !== null && ["gate", t("tower.gate")],
+    savedByHero(row) && ["hero", t(`tower.saves.${rules}`)],
+    isSet(row) && ["set", t(`tower.set.${rules}`)],
     multiplied && ["set", `${row.offer} × ${row.multiplier}`],
-    !stands(row) && ["fell", "Misfortune"],
-    jackpot && ["set", "Jackpot"],
+    !stands(row) && ["fell", t("outcome.misfortune")],
+    jackpot && ["set", t("outcome.jackpot")],
   ].filter(Boolean);
 }
 
@@ -28,18 +28,15 @@ export function tagsOf(rows, rules) {
 export function storyOf(rows, rules) {
   const row = rows.at(-1);
   const name = (card) => cardName(card, rules);
-  const burned = new Intl.ListFormat("en").format(row.burned.map((at) => name(row.cards[at])));
-  return [
-    `Row ${row.row}: ${row.dealt.map(name).join(", ")}.`,
+  const burned = row.burned.map((at) => name(row.cards[at]));
+  return paragraph(
+    t("story.row", { row: row.row, cards: row.dealt.map(name).join(", ") }),
     row.gate_at !== null &&
-      `The ${name(row.dealt[row.gate_at])} burns, and the Gate’s ` +
-        `${name(row.cards[row.gate_at])} takes its place.`,
-    burned && `The ${burned} ${row.burned.length === 1 ? "burns" : "burn"}.`,
-    savedByHero(row) && `The ${name(HERO)} saves the row.`,
-    isSet(row) && `${setName(rules)}: points count ${row.multiplier} times.`,
-    !stands(row) && "Misfortune: the tower falls.",
-    ending(rows) === "jackpot" && "Jackpot: eight rows, and the Gate unused.",
-  ]
-    .filter(Boolean)
-    .join(" ");
+      t("story.gate", { burned: name(row.dealt[row.gate_at]), gate: name(row.cards[row.gate_at]) }),
+    burned.length > 0 && t("story.burns", { count: burned.length, cards: listOf(burned) }),
+    savedByHero(row) && t(`story.saved.${rules}`),
+    isSet(row) && t(`story.set.${rules}`, { times: row.multiplier }),
+    !stands(row) && t("story.misfortune"),
+    ending(rows) === "jackpot" && t("story.jackpot"),
+  );
 }

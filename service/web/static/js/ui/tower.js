@@ -1,5 +1,6 @@
 // The tower: eight rows of cards or empty places, each with its payout beside it.
 
+import { t } from "../language.js";
 import { HERO, LAST_ROW, cardsAbove, ending, gateSpent, isSet, stands } from "../verifier/rules.js";
 import { cardName, drawCard } from "./cards.js";
 import { el } from "./dom.js";
@@ -15,7 +16,7 @@ function place(view, index, label, flags, card) {
   const changed = view.changed?.includes(index);
   const attributes = {
     class: classes({ place: true, changed, ...flags }),
-    "aria-label": changed ? `${label}, not what the seeds draw` : label,
+    "aria-label": changed ? `${label}, ${t("tower.changed")}` : label,
   };
   if (!view.onPick) return el("span", { ...attributes, role: "img" }, card);
   const onclick = () => view.onPick(index);
@@ -26,22 +27,33 @@ function line(number, flags, cards, ...aside) {
   return el(
     "li",
     { class: classes({ row: true, ...flags }) },
-    el("span", { class: "row-number" }, el("span", { class: "unseen" }, "Row "), number),
+    el("span", { class: "unseen" }, t("tower.row", { row: number })),
+    el("span", { class: "row-number", "aria-hidden": "true" }, number),
     el("span", { class: "row-cards" }, cards),
     el("span", { class: "row-aside" }, aside),
   );
 }
 
+export const gateState = (rows) => t(gateSpent(rows) ? "tower.gate_spent" : "tower.gate_unused");
+
 function gateLine(view) {
   const spent = gateSpent(view.rows);
-  const face = view.gate === null ? "face down" : cardName(view.gate, view.rules);
-  const card = place(view, 0, `The Gate, ${face}`, { spent }, drawCard(view.gate, view.rules));
-  return line(1, {}, card, el("small", {}, spent ? "Gate spent" : "Gate unused"));
+  const label =
+    view.gate === null
+      ? t("tower.gate_down")
+      : t("tower.gate_up", { card: cardName(view.gate, view.rules) });
+  const card = place(view, 0, label, { spent }, drawCard(view.gate, view.rules));
+  return line(1, {}, card, el("small", {}, gateState(view.rows)));
 }
 
 function emptyLine(number) {
   const places = Array.from({ length: number }, () => el("span", { class: "place" }));
-  return line(number, { empty: true }, places, el("span", { class: "unseen" }, "not dealt"));
+  return line(
+    number,
+    { empty: true },
+    places,
+    el("span", { class: "unseen" }, t("tower.not_dealt")),
+  );
 }
 
 /** `below` is the newest row, if it lies under this one: the cards that burned it are marked. */
@@ -52,8 +64,8 @@ function cardsOf(view, row, below) {
     const replaced = at === row.gate_at ? row.dealt[at] : null;
     const label = [
       cardName(card, view.rules),
-      replaced !== null && `the Gate in place of ${cardName(replaced, view.rules)}`,
-      burned && "burned",
+      replaced !== null && t("tower.gate_for", { card: cardName(replaced, view.rules) }),
+      burned && t("tower.burned"),
     ];
     const flags = {
       burned,
@@ -81,13 +93,14 @@ function dealtLine(view, row) {
     row.row,
     flags,
     cardsOf(view, row, row === rows.at(-2) ? rows.at(-1) : null),
-    el("b", {}, el("span", { class: "unseen" }, "pays "), money.plain(row.payout)),
+    el("b", {}, el("span", { class: "unseen" }, t("tower.pays"), " "), money.plain(row.payout)),
     el(
       "span",
       { class: "tags" },
       tags.map(([kind, label]) => el("small", { class: `tag ${kind}` }, label)),
     ),
-    declined && el("small", { class: row.row === played + 1 ? "cut" : "unseen" }, "Declined"),
+    declined &&
+      el("small", { class: row.row === played + 1 ? "cut" : "unseen" }, t("tower.declined")),
   );
 }
 
@@ -99,13 +112,17 @@ export function drawTower(view) {
   const lines = [gateLine(view), ...view.rows.map((row) => dealtLine(view, row))];
   while (lines.length < LAST_ROW) lines.push(emptyLine(lines.length + 1));
   const jackpot = ending(view.rows) === "jackpot" && (view.played ?? LAST_ROW) === LAST_ROW;
-  return el("ol", { class: classes({ tower: true, jackpot }), "aria-label": "The tower" }, lines);
+  return el(
+    "ol",
+    { class: classes({ tower: true, jackpot }), "aria-label": t("tower.name") },
+    lines,
+  );
 }
 
 /** The dealt rows alone, as an illustration. */
 export const drawRows = (view) =>
   el(
     "ol",
-    { class: "tower", "aria-label": "Example" },
+    { class: "tower", "aria-label": t("tower.example") },
     view.rows.map((row) => dealtLine(view, row)),
   );

@@ -5,6 +5,7 @@
 //
 // Those of the second line may be null. A check that lacks its input is skipped, never passed.
 
+import { t } from "../language.js";
 import { describe, mismatch, pick } from "./compare.js";
 import { writeCard } from "./notation.js";
 import { buildTower, cardsAbove, ending, gateIndex, intoRows } from "./rules.js";
@@ -33,10 +34,10 @@ export const firstDifference = (rows, others) =>
   );
 
 /** The first of the named fields in which a recorded row departs from the tower, in words. */
-function rowFault(rows, tower, names, source, amount) {
+function rowFault(rows, tower, names, sentence, amount) {
   for (const [at, row] of (rows ?? []).slice(0, tower.length).entries()) {
     const field = mismatch(pick(row, names), tower[at], `rows[${at}]`);
-    if (field) return `Row ${tower[at].row}: ${describe(field, source, amount)}`;
+    if (field) return t(sentence, { row: tower[at].row, ...describe(field, amount) });
   }
   return null;
 }
@@ -49,51 +50,55 @@ function asDealt(cards, deck, tower) {
 
 async function checkCommitment({ server_seed, commitment }) {
   const hash = await commitmentTo(server_seed);
-  if (commitment === null) return skipped(`No commitment given. This seed’s is ${hash}.`);
-  if (hash === commitment) return passed("The server seed hashes to the commitment.");
+  if (commitment === null) return skipped(t("check.no_commitment", { hash }));
+  if (hash === commitment) return passed(t("check.commitment_fits"));
   if (server_seed === commitment || server_seed === (await commitmentTo(commitment))) {
-    return failed("The commitment has been put where the server seed belongs.");
+    return failed(t("check.commitment_as_seed"));
   }
-  return failed(`The server seed hashes to ${hash}, which is not the commitment.`);
+  return failed(t("check.commitment_differs", { hash }));
 }
 
 function checkCards({ cards, rows }, deck, tower) {
-  if (cards === null) return skipped("No recorded cards given.");
+  if (cards === null) return skipped(t("check.no_cards"));
   const at = cards.findIndex((card, index) => card !== deck[index]);
   if (at < 0) {
-    const fault = rowFault(rows, tower, ROW_CARDS, "the seeds give");
+    const fault = rowFault(rows, tower, ROW_CARDS, "check.row_against_seeds");
     if (fault) return failed(fault);
-    return passed(`All ${cards.length} cards are the ones that the seeds draw.`);
+    return passed(t("check.cards_fit", { count: cards.length }));
   }
+  const [stated, due] = [writeCard(cards[at]), writeCard(deck[at])];
+  if (at === 0) return failed(t("check.gate_differs", { stated, due }));
   const row = intoRows(deck.slice(0, at)).length + 1;
-  const place = at === 0 ? "The Gate" : `Card ${at - cardsAbove(row) + 1} of row ${row}`;
-  return failed(`${place} is ${writeCard(cards[at])}, but the seeds draw ${writeCard(deck[at])}.`);
+  return failed(t("check.card_differs", { place: at - cardsAbove(row) + 1, row, stated, due }));
 }
 
-function checkPayout(claim, amount) {
-  if (claim.cards === null || claim.payout === null) {
-    return skipped("It needs the recorded cards and payout.");
-  }
+/** Without cards nothing says where play stopped, so a payout can fail but cannot pass. */
+function checkBarePayout({ payout, stake, outcome }, tower, amount) {
+  const mayBeVoid = (outcome ?? "void") === "void" && payout === stake;
+  if (mayBeVoid || tower.some((row) => row.payout === payout)) return skipped(t("check.no_payout"));
+  return failed(t("check.no_row_pays", { stated: amount(payout) }));
+}
+
+function checkPayout(claim, tower, amount) {
+  if (claim.payout === null) return skipped(t("check.no_payout"));
+  if (claim.cards === null) return checkBarePayout(claim, tower, amount);
   const rows = buildTower(claim, claim.cards);
   const last = rows.at(-1);
   if (cardsAbove(last.row + 1) < claim.cards.length) {
-    return failed(`These cards fall at row ${last.row}, yet more rows are recorded.`);
+    return failed(t("check.rows_after_fall", { row: last.row }));
   }
   const outcome = ending(rows) ?? "cashed_out";
   const isVoid = claim.outcome === "void" && outcome === "cashed_out";
   const due = isVoid ? Math.max(claim.stake, last.payout) : last.payout;
   if (due !== claim.payout)
-    return failed(`The rules pay ${amount(due)}, not ${amount(claim.payout)}.`);
+    return failed(t("check.payout_differs", { due: amount(due), stated: amount(claim.payout) }));
   if (!isVoid && (claim.outcome ?? outcome) !== outcome) {
-    return failed(`These cards end as “${outcome}”, not “${claim.outcome}”.`);
+    return failed(t("check.outcome_differs", { due: outcome, stated: claim.outcome }));
   }
-  const misscored = rowFault(claim.rows, rows, ROW_SCORE, "the rules give", amount);
+  const misscored = rowFault(claim.rows, rows, ROW_SCORE, "check.row_against_rules", amount);
   if (misscored) return failed(misscored);
-  if (isVoid) {
-    return passed(`A void hand pays the greater of its stake and its last row: ${amount(due)}.`);
-  }
-  const sum = `${last.points} points × stake ${amount(claim.stake)} ÷ par ${claim.par}`;
-  return passed(`${sum} pays ${amount(due)}.`);
+  const sum = { points: last.points, stake: amount(claim.stake), par: claim.par, due: amount(due) };
+  return passed(t(isVoid ? "check.void_fits" : "check.payout_fits", sum));
 }
 
 /**
@@ -108,7 +113,7 @@ export async function checkClaim(stated, amount = String) {
   const checks = {
     Commitment: await checkCommitment(claim),
     Cards: checkCards(claim, deck, tower),
-    Payout: checkPayout(claim, amount),
+    Payout: checkPayout(claim, tower, amount),
   };
   return { picks, deck, cards: claim.cards, checks };
 }

@@ -1,5 +1,7 @@
 // Compares what a record states with what it should state, and names the field that differs.
 
+import { t } from "../language.js";
+
 const AMOUNT = /(^|\.)(stake|payout|stack_after)$/;
 
 const isRecord = (value) => value?.constructor === Object;
@@ -32,12 +34,12 @@ export const uncompared = (stated, due) =>
 export const pick = (record, names) =>
   Object.fromEntries(names.map((name) => [name, record[name]]));
 
-/** A mismatch as a sentence. `source` says where the due value comes from: "the seeds give". */
-export function describe({ path, stated, due }, source, amount) {
+/** A mismatch as a sentence takes it: {field, stated, due}. */
+export function describe({ path, stated, due }, amount) {
   function write(value) {
-    if (value === undefined) return "missing";
+    if (value === undefined) return t("check.missing");
     if (AMOUNT.test(path) && Number.isSafeInteger(value)) return amount(value);
     return typeof value === "string" ? `“${value}”` : JSON.stringify(value);
   }
-  return `${path} is ${write(stated)}, but ${source} ${write(due)}.`;
+  return { field: path, stated: write(stated), due: write(due) };
 }

@@ -1,5 +1,6 @@
 // The hand that a run of log events tells, in the shape that the API gives a hand.
 
+import { t } from "../language.js";
 import { pick } from "./compare.js";
 
 const LOG_FORMAT = 1;
@@ -23,7 +24,10 @@ export const KNOWN = new Map([
   ["BetRequested", playsAs("request", `${WAGER} free debit session deadline`)],
   ["BetPlaced", playsAs("bet", WAGER)],
   ["SeamlessBetPlaced", playsAs("bet", `${WAGER} free debit balance`)],
-  ["RowDealt", playsAs("row", "hand row dealt cards gate_at burned offer multiplier points payout")],
+  [
+    "RowDealt",
+    playsAs("row", "hand row dealt cards gate_at burned offer multiplier points payout"),
+  ],
   ["CashedOut", playsAs("cash-out", "hand row")],
   ["HandVoided", playsAs("void", "hand row reason")],
   ["HandSettled", playsAs("settlement", SETTLEMENT)],
@@ -38,17 +42,17 @@ const partOf = (record) => KNOWN.get(record.type)?.part;
 
 const playing = (records, part) => records.filter((record) => partOf(record) === part);
 
-/** The first format, type or field that this code does not know, in words, or null. */
+/** A sentence on the first format, type or field that this code does not know, or null. */
 export function unknownIn(records) {
   const later = records.find((record) => record.v !== LOG_FORMAT);
-  if (later) return `events of format ${later.v}`;
+  if (later) return t("inclusion.unknown_format", { format: later.v });
   const strange = records.find((record) => !partOf(record));
-  if (strange) return `the event type ${strange.type}`;
+  if (strange) return t("inclusion.unknown_type", strange);
   for (const record of records) {
     const field =
       Object.keys(record).find((name) => !ENVELOPE.includes(name)) ??
       Object.keys(record.data).find((name) => !KNOWN.get(record.type).fields.includes(name));
-    if (field !== undefined) return `the field ${field} of ${record.type}`;
+    if (field !== undefined) return t("inclusion.unknown_field", { field, type: record.type });
   }
   return null;
 }
@@ -64,8 +68,8 @@ function isRequested(bet, request) {
 function isWhole(records) {
   if (!WHOLE_HAND.test(records.map(partOf).join(" "))) return false;
   const [first, last] = [records[0], records.at(-1)];
-  const [[bet], [request], [cashOut], [voided]] = ["bet", "request", "cash-out", "void"].map((part) =>
-    playing(records, part),
+  const [[bet], [request], [cashOut], [voided]] = ["bet", "request", "cash-out", "void"].map(
+    (part) => playing(records, part),
   );
   const rows = playing(records, "row").map(({ data }) => data.row);
   return (

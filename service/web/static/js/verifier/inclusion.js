@@ -7,6 +7,7 @@
 // `store` and `account` are proofs of the same shape for the first event of the store and of a
 // seamless account. Older files lack them and `rotations`.
 
+import { paragraph, t } from "../language.js";
 import { claimOf, failed, passed, skipped } from "./checks.js";
 import { describe, mismatch, uncompared } from "./compare.js";
 import { handIn, mayLackRows, unknownIn } from "./events.js";
@@ -17,8 +18,7 @@ import { leafOf, redactionNote } from "./redactions.js";
 import { shuffle } from "./shuffle.js";
 import { checkRedaction, checkSignature } from "./trust.js";
 
-const LOGGED = "the logged events have";
-const DAMAGED = "The proof is damaged and cannot be read.";
+const DAMAGED = t("inclusion.damaged");
 
 const recordsOf = ({ events }) =>
   events.toSorted((one, other) => one.position - other.position).map(({ raw }) => JSON.parse(raw));
@@ -49,48 +49,39 @@ async function treeFault({ shard, checkpoint, events }) {
   if (![shard, ...events.map(({ position }) => position)].every(Number.isInteger)) return DAMAGED;
   for (const { position, raw, proof } of events) {
     if ((await rootFrom(await leafOf(raw), position - 1, tree.size, proof)) !== tree.root) {
-      return `The event at position ${position} is not in the checkpoint.`;
+      return t("inclusion.outside", { position });
     }
   }
-  return (
-    shard !== tree.shard && `The proof names shard ${shard}, and its checkpoint ${tree.shard}.`
-  );
+  return shard !== tree.shard && t("inclusion.wrong_shard", { stated: shard, due: tree.shard });
 }
 
 async function storeFault(proof) {
   if (!proof.store) return null;
   const isOwn = storeIn(proof)?.store === readCheckpoint(proof.checkpoint).store;
-  return (
-    (await treeFault(proof.store)) || (!isOwn && "The proof of the currency is not of this store.")
-  );
+  return (await treeFault(proof.store)) || (!isOwn && t("inclusion.wrong_store"));
 }
 
 async function accountFault(proof) {
   if (!proof.account) return null;
   const [own, hands] = [proof.account, proof].map((each) => readCheckpoint(each.checkpoint).store);
   const isOwn = own === hands && openingIn(proof)?.history === recordsOf(proof)[0].history;
-  return (
-    (await treeFault(proof.account)) ||
-    (!isOwn && "The proof of the currency is not of this account.")
-  );
+  return (await treeFault(proof.account)) || (!isOwn && t("inclusion.wrong_account"));
 }
 
 async function keyFault(keys) {
   const fits = await Promise.all(keys.map(idFits));
   const misfit = keys[fits.indexOf(false)];
-  return fits.includes(false) && `The file’s key ${misfit} has an id that is not its own.`;
+  return fits.includes(false) && t("inclusion.wrong_key_id", { key: misfit });
 }
 
 // No event gives the stack, so only its change can be checked. A bet with a `debit` moves none.
 function recordFault(hand, logged, amount) {
   const field = mismatch(hand, logged);
-  if (field) return `In the record, ${describe(field, LOGGED, amount)}`;
+  if (field) return t("inclusion.record_against_log", describe(field, amount));
   if (logged.debit) return null;
-  if (!Number.isInteger(hand.stack_before)) return "In the record, stack_before is no amount.";
+  if (!Number.isInteger(hand.stack_before)) return t("inclusion.no_stack");
   const stack = mismatch(hand, { stack_after: hand.stack_before - logged.stake + logged.payout });
-  return (
-    stack && `In the record, ${describe(stack, "stack_before, stake and payout give", amount)}`
-  );
+  return stack && t("inclusion.record_against_stack", describe(stack, amount));
 }
 
 function claimFault({ rows, ...claim }, logged, amount) {
@@ -98,7 +89,7 @@ function claimFault({ rows, ...claim }, logged, amount) {
   const given = Object.entries(written(claim)).filter(([, value]) => value !== null);
   const due = written(claimOf({ gate: claim.cards?.[0], ...logged }));
   const field = mismatch(Object.fromEntries(given), due);
-  return field && `In the form, ${describe(field, LOGGED, amount)}`;
+  return field && t("inclusion.form_against_log", describe(field, amount));
 }
 
 async function check(claim, { hand, proof, log_keys }, trust, amount) {
@@ -119,12 +110,9 @@ async function check(claim, { hand, proof, log_keys }, trust, amount) {
 
   const records = recordsOf(proof);
   const unknown = unknownIn([...records, openingIn(proof)].filter(Boolean));
-  if (unknown) {
-    const detail = `This page does not know ${unknown}. A newer verifier can check this hand.`;
-    return { ...skipped(detail), tooNew: true };
-  }
+  if (unknown) return { ...skipped(paragraph(unknown, t("inclusion.too_new"))), tooNew: true };
   const played = handIn(records);
-  if (!played) return failed("The signed events do not hold this hand from commitment to payout.");
+  if (!played) return failed(t("inclusion.not_whole"));
   // Only a purse is sure to be in the store's currency.
   const money = played.debit && !proof.account ? null : moneyIn(proof);
   const logged = { ...played, ...money };
@@ -138,11 +126,9 @@ async function check(claim, { hand, proof, log_keys }, trust, amount) {
 
   const { size, origin } = readCheckpoint(proof.checkpoint);
   const unchecked = uncompared(hand, { ...logged, gate });
-  if (mayLackRows(records)) unchecked.push("whether more rows were dealt before the void");
-  if (redactions.length) unchecked.push("the void’s own text, for which the house signs instead");
-  const detail =
-    `Its ${records.length} events are among the ${size} that the house signed as ${origin}, ` +
-    "and the commitment comes before the bet.";
+  if (mayLackRows(records)) unchecked.push(t("inclusion.more_rows"));
+  if (redactions.length) unchecked.push(t("inclusion.void_text"));
+  const detail = t("inclusion.proved", { count: records.length, size, origin });
   return { ...passed(detail), unchecked, hasCurrency: Boolean(money) };
 }
 
@@ -154,7 +140,7 @@ export async function checkInclusion(claim, evidence, trust, amount = String) {
   try {
     return await check(claim, evidence, trust, amount);
   } catch (error) {
-    if (error.name === "NotSupportedError") return skipped("This browser cannot check Ed25519.");
+    if (error.name === "NotSupportedError") return skipped(t("inclusion.no_ed25519"));
     return failed(DAMAGED);
   }
 }

@@ -1,5 +1,6 @@
 // Cards as a line of text: the Gate, then each row, as in "5/34/3H2".
 
+import { t } from "../language.js";
 import { HERO, intoRows } from "./rules.js";
 
 const LETTERS = { H: HERO, K: HERO, A: 1 };
@@ -15,10 +16,10 @@ export const writeCards = (cards) =>
 export function readCards(text) {
   const signs = [...text.toUpperCase().replace(/[\s,/[\]]/g, "")];
   const stranger = signs.find((sign) => !/[0-7HKA]/.test(sign));
-  if (stranger) throw new RangeError(`“${stranger}” is not a card. Use 1 to 7, and H for a Hero.`);
+  if (stranger) throw new RangeError(t("mistake.card", { sign: stranger }));
   const cards = signs.map((sign) => LETTERS[sign] ?? Number(sign));
   if (cards.length < 3 || intoRows(cards).flat().length !== cards.length) {
-    throw new RangeError("Give the Gate and then whole rows, 8 at most, as in 5/34/3H2.");
+    throw new RangeError(t("mistake.rows"));
   }
   return cards;
 }

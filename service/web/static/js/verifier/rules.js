@@ -60,6 +60,8 @@ const SCORING = {
   },
 };
 
+export const RULE_SETS = Object.keys(SCORING);
+
 function lay(dealt, above, gate) {
   const touched = above.at(-1)?.cards ?? [];
   const plain = { cards: dealt, gate_at: null, burned: burnedUnder(touched, dealt) };

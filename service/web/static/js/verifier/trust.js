@@ -1,11 +1,13 @@
 // Whether a checkpoint is signed by a key that the reader has reason to believe. A *trust* is
 //
-//   {keys, rotations, published}
+//   {keys, rotations, listed, published}
 //
 // `keys` never come from a hand file. `rotations` may come from anywhere, since each is signed by
-// the key before it; they are null if there are none to be had. `published` lists every key of the
-// checkpoint's store, if its own server could be asked, and is otherwise null.
+// the key before it; they are null if there are none to be had. `listed` is every key of the
+// checkpoint's store, oldest first: as its own server gives them if `published`, or else as the
+// file does. That list can condemn a signature, and never proves one.
 
+import { paragraph, t } from "../language.js";
 import { failed, passed, skipped } from "./checks.js";
 import {
   idFits,
@@ -17,7 +19,7 @@ import {
   VERIFIER_KEY,
 } from "./notes.js";
 
-const NOT_SIGNED = "The checkpoint is not signed by the log key.";
+const notSigned = (why) => failed(paragraph(t("signature.not_signed"), why));
 
 const storeOf = (key) => readKey(key).name.split("/").at(-1);
 
@@ -40,34 +42,31 @@ function isBreak(rotation) {
   return VERIFIER_KEY.test(next) && Boolean(signatureNaming(rotation, next));
 }
 
-function adviceOn(signer, rotations) {
-  if (rotations === null) {
-    return `This file was saved without the key rotations: give key ${signer.id} itself.`;
-  }
-  if (rotations.some(isBreak)) {
-    return (
-      "The chain of keys is broken, since the house says that it lost one. " +
-      "Ask the operator for the log key of this hand’s time."
-    );
-  }
-  return "Give the store’s first log key. If that is the one you gave, do not believe this file.";
+function adviceOn({ id }, rotations) {
+  if (rotations === null) return t("signature.give_signer", { id });
+  return t(rotations.some(isBreak) ? "signature.chain_broken" : "signature.give_first");
 }
 
-// Rotations lead forwards only, so an honest hand is out of reach of a key that came after it.
-function judgeUnknownSigner(note, { keys, rotations, published }) {
+// Rotations lead forwards only, so an honest note is out of reach of a key that came after its
+// signer, or before a break. An honest signer is always one of the store's own keys.
+function mayBeHonest(note, { keys, rotations, listed, published }) {
+  const signerAt = listed.findIndex((key) => signatureNaming(note, key));
+  const givenAt = listed.findIndex((key) => keys.includes(key));
+  if (signerAt < 0 || (published && givenAt < 0)) return false;
+  return givenAt < 0 || givenAt > signerAt || rotations === null || rotations.some(isBreak);
+}
+
+function judgeUnknownSigner(note, trust) {
+  const { keys, rotations } = trust;
   const { store } = readCheckpoint(note);
   const signer = readNote(note).signatures.find(({ name }) => name === `fortunes-tower/${store}`);
-  if (!signer) return failed(`${NOT_SIGNED} It bears no signature of its own store.`);
+  if (!signer) return notSigned(t("signature.none_of_store"));
   const isOwn = keys.some((key) => storeOf(key) === store);
   const why = isOwn
-    ? `It is signed by key ${signer.id}, and no rotation leads there from the key given.`
-    : `It is of store ${store}, and the key given is of store ${storeOf(keys[0])}.`;
-  const mayBeHonest = published
-    ? keys.some((key) => published.includes(key)) &&
-      published.some((key) => signatureNaming(note, key))
-    : isOwn || rotations === null;
-  if (!mayBeHonest) return failed(`${NOT_SIGNED} ${why}`);
-  return skipped(`The checkpoint’s signer is unknown. ${why} ${adviceOn(signer, rotations)}`);
+    ? t("signature.no_rotation", { id: signer.id })
+    : t("signature.other_store", { store, given: storeOf(keys[0]) });
+  if (!mayBeHonest(note, trust) || (!isOwn && rotations !== null)) return notSigned(why);
+  return skipped(paragraph(t("signature.unknown"), why, adviceOn(signer, rotations)));
 }
 
 /** The trusted keys whose name and id the note bears. Whether they signed it is yet to be seen. */
@@ -77,19 +76,18 @@ async function trustedSigners(note, trust) {
 }
 
 export async function checkSignature(note, trust) {
-  if (trust.keys.length === 0) {
-    return skipped("Paste the house’s log key below. A key that comes in a file proves nothing.");
-  }
+  if (trust.keys.length === 0) return skipped(t("signature.no_key"));
   const named = await trustedSigners(note, trust);
   if (named.length === 0) return judgeUnknownSigner(note, trust);
   const signed = await Promise.all(named.map((key) => isSignedBy(note, key)));
-  if (signed.includes(true)) return passed("The log key signed the checkpoint.");
-  return failed(`${NOT_SIGNED} It bears that key’s name and id, but the signature does not hold.`);
+  return signed.includes(true) ? passed() : notSigned(t("signature.does_not_hold"));
 }
 
 export async function checkRedaction(note, trust) {
   const [key] = await trustedSigners(note, trust);
-  if (!key) return skipped("The void is redacted, and the key that signs for it is unknown.");
-  if (await isSignedBy(note, key)) return passed("The log key signed for the redacted void.");
-  return failed("The void is redacted, and the log key has not signed for it.");
+  if (key && (await isSignedBy(note, key))) return passed();
+  const isUnknown = !key && (trust.keys.length === 0 || mayBeHonest(note, trust));
+  return isUnknown
+    ? skipped(t("signature.redaction_unknown"))
+    : failed(t("signature.redaction_unsigned"));
 }

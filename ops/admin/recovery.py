@@ -14,6 +14,7 @@ from ops.local.folder import DataFolder, store_urls
 from service.casino import Casino
 from service.clock import Instant
 from service.domain.house.state import House
+from service.integrity.export_files import SETTINGS_FILE
 from service.integrity.reuse import find_reuse
 from service.integrity.verify.house_lines import house_lines, piece_together
 from service.integrity.witnesses.cosigning import load_cosignatures
@@ -29,6 +30,7 @@ from service.store.database.engines import database_url
 from service.store.database.identity import read_identity
 from service.store.database.migrations import known_revision, migrate
 from service.store.redis.bookmarks import database_id
+from service.store.shared_settings import SettingsUnreadable
 from service.store.vault import Vault
 
 
@@ -87,6 +89,9 @@ def restore(
     settled = settle_again(casino.players, lost())
     _finish(casino, export)
     log, house = plan.log, casino.house.refresh().latest
+    # Last, since the settings may ask for replicas that the new Redis does not have yet.
+    with suppress(SettingsUnreadable):  # if all the secrets were lost
+        casino.shared.sync(export / SETTINGS_FILE if export else None)
     return Restored(
         store=house.store,
         epoch=house.epoch,

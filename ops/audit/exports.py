@@ -65,7 +65,9 @@ def export_store(
         keys = casino.house.last_known().verifier_keys
         return notes_from(casino.database, keys, shard, epoch, size)
 
-    return _export(bounds, casino.log.export, cosigned, out, page)
+    exported = _export(bounds, casino.log.export, cosigned, out, page)
+    casino.shared.back_up(out / files.SETTINGS_FILE)
+    return exported
 
 
 def export_served(client: Client, out: Path, seconds: float = _CHECKPOINT_SECONDS) -> Exported:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 HISTORY_FILE = "history.jsonl"
 PROOF_FILE = "history.proof"
+SETTINGS_FILE = "settings"
 MAX_LINE_BYTES = 4 << 20  # a longer line is read in pieces, each of them unreadable
 _CHUNK_BYTES = 1 << 15  # small enough for its decoded events to stay in the processor's cache
 

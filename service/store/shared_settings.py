@@ -2,8 +2,8 @@
 
 They are one record, with a revision number and a MAC. Running processes follow Redis's copy, and
 so need no database. The database's copy brings the record back if Redis's is lost, forged or put
-back to an older one. A third lies with the checkpoints in the data folder, for a restore after both
-stores were lost. Of the authentic copies, the one with the highest revision counts.
+back to an older one. Others lie with the checkpoints in the data folder and in each export, for a
+restore after both stores were lost. Of the authentic copies, the highest revision counts.
 """
 
 import math
@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 import structlog
@@ -110,8 +111,9 @@ class SharedSettingsStore:
                 with self._database.connection(checked=False):
                     self._adopt(in_database.read_record(self._database))
 
-    def sync(self) -> None:
-        """Compare the copies, and put the latest record in place of any other."""
+    def sync(self, backup: Path | None = None) -> None:
+        """Compare the copies and any `backup`, and put the latest record in place of any other."""
+        self._adopt(_read(backup) if backup else None)
         if self._is_out_of_step():
             with self._database.transaction(exclusive=True):
                 if self._is_out_of_step():  # another process may have been half way in a change
@@ -131,6 +133,10 @@ class SharedSettingsStore:
         self._adopt(record)
         self._keep_in_folder()
 
+    def back_up(self, file: Path) -> None:
+        if self._opened(_read(file)).revision < self.record.revision:
+            write_durably(file, self._wrapped(self.record))
+
     def close(self) -> None:
         self._redis.close()
 
@@ -149,19 +155,13 @@ class SharedSettingsStore:
     def _read_copies(self) -> list[bytes | None]:
         """Adopt the latest of all three, and give those of the two stores."""
         copies = [in_database.read_record(self._database), in_redis.read_record(self._redis)]
-        for copy in (*copies, self._read_file()):
+        for copy in (*copies, _read(self._file)):
             self._adopt(copy)
         return copies
 
-    def _read_file(self) -> bytes | None:
-        with suppress(OSError):
-            return self._file.read_bytes()
-        return None
-
     def _keep_in_folder(self) -> None:
-        if self._opened(self._read_file()).revision < self.record.revision:
-            with suppress(OSError):  # a container may have the folder read-only
-                write_durably(self._file, self._wrapped(self.record))
+        with suppress(OSError):  # a container may have the folder read-only
+            self.back_up(self._file)
 
     def _wrapped(self, record: Record) -> bytes:
         return self._vault.mac(_PURPOSE).wrap(msgspec.json.encode(record, order="sorted"))
@@ -184,3 +184,9 @@ class SharedSettingsStore:
             if wrapped and (authentic := self._vault.mac(_PURPOSE).unwrap(wrapped)):
                 return msgspec.json.decode(authentic, type=Record)
         return Record()
+
+
+def _read(file: Path) -> bytes | None:
+    with suppress(OSError):
+        return file.read_bytes()
+    return None

@@ -1,6 +1,7 @@
 """The settings that all processes share: what a start may give, and what running ones follow."""
 
 import json
+import shutil
 from contextlib import closing
 
 import pytest
@@ -59,6 +60,18 @@ def test_another_value_is_refused_with_the_way_to_change_it(world, name, first, 
     with pytest.raises(CouldNotRun, match=f"settings set {name.replace('_', '-')} {other}`"):
         start(world, **{name: other})
     assert start(world) == SharedSettings(**{name: first})
+
+
+@pytest.mark.on_real
+def test_an_export_and_the_secrets_bring_back_the_wallet_s_url(world, tmp_path, redis_url):
+    start(world, wallet_url=LIVE)
+    store = ("--redis-url", redis_url, "--data-dir")
+    assert run("export", "--out", tmp_path / "log", *store, world.settings.data_dir).exit_code == 0
+    world.connection.call("FLUSHALL")
+    (new := tmp_path / "new").mkdir()
+    shutil.copy(world.casino.vault.path, new)
+    assert run("restore", tmp_path / "log", *store, new).exit_code == 0
+    assert f"wallet-url is {LIVE}" in run("work", "--wallet-url", SANDBOX, *store, new).stderr
 
 
 def test_up_changes_only_what_puts_no_money_at_risk(world):

@@ -22,6 +22,7 @@ from service.reconciliation.closing import DayCloser
 from service.reconciliation.sweep import Sweeper
 from service.reconciliation.wallet import WalletBreaks
 from service.recovery.database import check_database
+from service.recovery.rebuild import Rebuilder
 from service.settings import Settings
 from service.store.clock_guard import ClockGuard
 from service.store.database.checkpoints import CheckpointTable
@@ -95,6 +96,7 @@ def open_casino(
         breaks=breaks,
         sweeper=sweeper,
         day_closer=DayCloser(log, house, sweeper, guard, clock),
+        rebuilder=Rebuilder(log, runner, settings.data_dir, guard, clock),
     )
     return casino
 

@@ -14,6 +14,7 @@ from service.projections.verifier.projection import Verifier
 from service.reconciliation.breaks import Breaks
 from service.reconciliation.closing import DayCloser
 from service.reconciliation.sweep import Sweeper
+from service.recovery.rebuild import Rebuilder
 from service.settings import Settings
 from service.store.clock_guard import ClockGuard
 from service.store.database.connection import Database
@@ -52,6 +53,7 @@ class Casino:
     breaks: Breaks
     sweeper: Sweeper
     day_closer: DayCloser
+    rebuilder: Rebuilder
 
     @property
     def database(self) -> Database:

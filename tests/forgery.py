@@ -16,7 +16,6 @@ from service.log.checkpoints import Checkpoint
 from service.log.envelope import leaf_hash, shard_of
 from service.log.merkle import root_of
 from service.recovery.database import take_database
-from service.recovery.rebuild import rebuild_shards
 from service.settings import Settings
 from tests.databases import with_empty_tables
 from tests.world import Api, StoppedClock, World
@@ -109,7 +108,7 @@ class Revived(World):
         self.casino.vault.save(forgery.keyring)
         self.take(forgery)
         take_database(self.casino, forgery.house)
-        self.damage = rebuild_shards(self.casino)
+        self.damage = self.casino.rebuilder.rebuild()
         catch_up(self.casino)
         self.casino.checkpoints.sign()
         self.app, self.credentials = create_app(self.casino), forgery.credentials

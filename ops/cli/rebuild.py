@@ -15,7 +15,6 @@ from service.integrity.proofs import check_shard
 from service.integrity.scrub import check_roots
 from service.recovery.adoption import trust_redis
 from service.recovery.database import accept_mac_key, create_tables
-from service.recovery.rebuild import discard_foreign_entries, rebuild_shards
 from service.store.database.findings import count_findings, read_findings
 
 _LISTED = 100
@@ -55,7 +54,7 @@ def rebuild(
     check_shard(casino, max(shards, default=0))
     if discard_foreign:
         _discard_foreign(casino, shards or range(casino.log.shards))
-    damage = [str(error) for error in rebuild_shards(casino, shards)]
+    damage = [str(error) for error in casino.rebuilder.rebuild(shards)]
     for detail in damage:
         click.secho(f"Left as it was: {printable(detail)}", fg="red", err=True)
     catch_up(casino)
@@ -77,5 +76,5 @@ def rebuild(
 
 def _discard_foreign(casino: Casino, shards: Iterable[int]) -> None:
     for shard in shards:
-        for entry_id in discard_foreign_entries(casino, shard):
+        for entry_id in casino.rebuilder.discard_foreign_entries(shard):
             click.echo(f"Moved the entry {entry_id} of shard {shard} to the data folder.", err=True)

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from service.recovery.new_store import Charter
-from service.recovery.rebuild import rebuild_shards
 from service.statements.matching import follow_up
 from tests.conftest import fake_connection
 from tests.world import StoppedClock, World, ok, refusal
@@ -126,7 +125,7 @@ def test_a_comparison_is_kept_and_its_break_stays_until_it_is_closed(world):
     [found] = on_dashboard(world)
     world.clock.advance(seconds=1)
     ok(upload(world.ops, CLEAN))
-    rebuild_shards(world.casino)
+    world.casino.rebuilder.rebuild()
     world.run_workers()
     world.clock.advance(seconds=1)
     ok(upload(world.ops, file))

@@ -10,7 +10,6 @@ from service.domain.events.house import SeedKeyRetired
 from service.domain.house.decide import Enact
 from service.domain.money import Money
 from service.recovery.keys import next_seed_key
-from service.recovery.rebuild import rebuild_shards
 from service.store.redis.keys import keys_of
 from service.store.redis.reindex import Reindex
 from tests.api.lists import rows
@@ -62,7 +61,7 @@ def test_what_is_owed_for_over_a_minute_is_a_break_until_it_is_delivered(world, 
     assert (found["kind"], found["amount"]) == ("wallet_overdue", owed["amount"])
     assert f"{owed['amount'] / 100:.2f} EUR" in found["detail"]
 
-    assert rebuild_shards(world.casino) == []
+    assert world.casino.rebuilder.rebuild() == []
     world.run_workers()
     report = ok(world.ops.get("/v1/reports/reconciliation"))
     assert (report["status"], report["breaks"]) == ("breaks", [found])

@@ -4,7 +4,6 @@ import pytest
 
 from ops.admin import recovery
 from service.domain.player.commands import Confirm, NoteAlreadyClosed, SettleByOtherMeans
-from service.recovery.rebuild import rebuild_shards
 from tests.api.lists import all_pages, rows
 from tests.contract.store.test_watermarks import backup
 from tests.faulty_wallet.server import WalletFault
@@ -88,7 +87,7 @@ def test_a_round_shows_the_last_word_on_its_credit_however_the_log_was_batched(
     assert then(SettleByOtherMeans(credit, "paid by hand")) == "settled_by_other_means"
     assert then(NoteAlreadyClosed(credit)) == "settled_by_other_means"
     one_at_a_time = listed(world)
-    rebuild_shards(world.casino)
+    world.casino.rebuilder.rebuild()
     assert listed(world) == one_at_a_time
 
 

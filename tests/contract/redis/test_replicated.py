@@ -6,7 +6,6 @@ import pytest
 from msgspec.structs import replace
 
 from service.domain.player.commands import Deposit
-from service.recovery.rebuild import rebuild_shards
 from service.refusals import InvalidValue
 from service.store.redis.connection import StoreUnavailable
 from service.store.redis.keys import keys_of
@@ -86,7 +85,7 @@ def test_on_a_cluster_play_goes_on_through_a_migration_and_a_failover(tmp_path):
         assert ok(at_last(lambda: ada.get("/hands/1"))) == hand
 
         check_that_a_failover_takes_back_nothing_shown(servers, world, ada)
-        assert at_last(lambda: rebuild_shards(world.casino)) == []
+        assert at_last(lambda: world.casino.rebuilder.rebuild()) == []
         world.run_workers()
         assert ok(ada.get("/hands/1"))["verification"] == "verified"
 

@@ -8,7 +8,6 @@ from service.log.checkpoints import open_checkpoint
 from service.log.envelope import leaf_hash
 from service.log.notes import VerifierKey
 from service.projections.tree import TILE
-from service.recovery.rebuild import rebuild_shards
 from service.store.database import archive
 from service.store.files.checkpoint_folder import CheckpointsUnusable
 from service.store.redis.keys import PUBLISHED
@@ -93,7 +92,7 @@ def test_a_rewritten_shard_is_never_signed_again_and_the_others_are(world, lost)
     world.take(log)
     world.casino.database.write([archive.saved(2, list(enumerate(log.shards[2], 1)))])
     wipe_derived(world.connection)
-    rebuild_shards(world.casino)
+    world.casino.rebuilder.rebuild()
     if lost == "the folder":
         shutil.rmtree(world.casino.log.watermarks.storage.path)
         world.connection.call("SET", PUBLISHED, published)

@@ -16,7 +16,6 @@ from service.api.app import create_app
 from service.bootstrap import open_casino
 from service.domain.player.commands import Deposit
 from service.log.envelope import leaf_hash
-from service.recovery.rebuild import rebuild_shards
 from service.recovery.refill import refill
 from service.recovery.trim import trim
 from service.reports.feed import reading
@@ -118,7 +117,7 @@ def test_a_cursor_outlasts_a_trim_a_rebuild_and_a_new_database(
     trim(world.casino)
     assert in_redis(world) == [5, 5]
     assert reader.read_page()
-    assert rebuild_shards(world.casino) == []
+    assert world.casino.rebuilder.rebuild() == []
     assert ok(reader.ask()) == {"items": [], "next": reader.after, "more": False}
     world.casino.runner.catch_up(shards=[1])
     reader.read_page()

@@ -9,7 +9,6 @@ from service.domain.house.decide import Enact
 from service.domain.player.commands import Leave, Withdraw
 from service.play import players as play
 from service.recovery.keys import next_seed_key
-from service.recovery.rebuild import discard_foreign_entries, rebuild_fenced, rebuild_shards
 from service.store.clock_guard import ClockDrift
 from service.store.database import cursors
 from service.store.redis.keys import keys_of
@@ -35,7 +34,7 @@ def test_a_rebuild_gives_every_key_as_it_was(world, wiped):
         wipe_derived(world.connection)
     else:
         world.connection.call("SET", keys_of(1).hands("stray"), "left over")
-    assert rebuild_shards(world.casino) == []
+    assert world.casino.rebuilder.rebuild() == []
     catch_up(world.casino)
     assert (redis_contents(world.connection), read_models(world.casino)) == before
 
@@ -46,7 +45,7 @@ def test_an_idempotency_key_is_remembered_for_the_time_it_had_left(world):
     ok(world.operator.post(path, "once", **deposit))
     for hours, answer in ((24, (422, "idempotency_key_reused")), (2, (201, None))):
         world.clock.advance(hours=hours)
-        rebuild_shards(world.casino)
+        world.casino.rebuilder.rebuild()
         assert refusal(world.operator.post(path, "once", amount=5, reference="b")) == answer
 
 
@@ -55,7 +54,7 @@ def test_a_shard_takes_nothing_while_it_is_rebuilt_even_an_empty_one(world):
     ada, log = world.seat("ada"), world.casino.log
     fenced = [Reindex(log.streams, shard) for shard in (ada.shard, 1)]
     assert refusal(ada.post("/leave")) == (503, "index_incomplete")
-    rebuild_fenced(world.casino, ada.shard, fenced[0])
+    world.casino.rebuilder.rebuild_fenced(ada.shard, fenced[0])
     assert refusal(world.operator.post("/v1/players", id="ivy")) == (503, "index_incomplete")
     ok(ada.post("/leave"))
 
@@ -65,7 +64,7 @@ def start_rebuild(world, shard):
     fence = Reindex(world.casino.log.streams, shard)
     fence._wipe(0)
     fence._wipe = lambda _: None
-    return lambda: rebuild_fenced(world.casino, shard, fence)
+    return lambda: world.casino.rebuilder.rebuild_fenced(shard, fence)
 
 
 @pytest.mark.parametrize(("command", "key"), [(Withdraw(3000, "all"), None), (Leave(), "once")])
@@ -117,15 +116,15 @@ def test_a_shard_that_is_being_rebuilt_does_not_count_as_clear_of_retired_seeds(
 def test_a_batch_begun_before_a_rebuild_is_not_stored_after_it(world):
     database = world.casino.database
     (cursor,) = (each for each in cursors.read_cursors(database, [0]) if each.projection == "tree")
-    rebuild_shards(world.casino)
+    world.casino.rebuilder.rebuild()
     assert not cursors.move(database, cursor, 5)
 
 
 def test_of_two_rebuilds_the_earlier_stops(world):
     earlier, later = Reindex(world.casino.log.streams, 0), Reindex(world.casino.log.streams, 0)
     with pytest.raises(Contended):
-        rebuild_fenced(world.casino, 0, earlier)
-    rebuild_fenced(world.casino, 0, later)
+        world.casino.rebuilder.rebuild_fenced(0, earlier)
+    world.casino.rebuilder.rebuild_fenced(0, later)
     world.seat()
 
 
@@ -133,7 +132,7 @@ def test_a_step_that_is_sent_twice_is_taken_once(world, monkeypatch):
     world.seat().play()
     before, script = redis_contents(world.connection), world.connection.script
     monkeypatch.setattr(world.connection, "script", lambda *ask: script(*ask) and script(*ask))
-    rebuild_shards(world.casino)
+    world.casino.rebuilder.rebuild()
     assert redis_contents(world.connection) == before
 
 
@@ -141,7 +140,7 @@ def test_a_damaged_shard_is_left_as_it_is_and_the_rest_are_rebuilt(connection, t
     world, log = Revived(connection, tmp_path), Forgery()
     log.change_bytes("cy", 3, b"5000", b"9000")
     world.take(log)
-    (damage,) = rebuild_shards(world.casino)
+    (damage,) = world.casino.rebuilder.rebuild()
     assert str(damage).startswith("Shard 3 is damaged at position 4.")
     assert ok(world.operator.get("/v1/players/cy"))["purse"] == 4381
 
@@ -166,10 +165,10 @@ def test_a_foreign_entry_is_named_stops_no_reader_and_can_be_removed(world, entr
     )
     if wiped:
         wipe_derived(world.connection)
-    (damage,) = rebuild_shards(casino)
+    (damage,) = casino.rebuilder.rebuild()
     assert f"the entry {name} of shard {ada.shard}" in str(damage)
-    assert discard_foreign_entries(casino, ada.shard) == [name]
-    assert (rebuild_shards(casino), world.whole_log()) == ([], log)
+    assert casino.rebuilder.discard_foreign_entries(ada.shard) == [name]
+    assert (casino.rebuilder.rebuild(), world.whole_log()) == ([], log)
     assert len(list(world.settings.data_dir.glob("discarded/*"))) == 1
     ok(ada.post("/leave"))
 
@@ -178,7 +177,9 @@ def test_a_foreign_entry_is_named_stops_no_reader_and_can_be_removed(world, entr
 def test_more_foreign_entries_than_are_read_at_once_are_all_removed(world):
     ada = world.seat()
     names = world.connection.run([("XADD", keys_of(ada.shard).stream, "*", "hello", "x")] * 2500)
-    assert discard_foreign_entries(world.casino, ada.shard) == [name.decode() for name in names]
+    assert world.casino.rebuilder.discard_foreign_entries(ada.shard) == [
+        name.decode() for name in names
+    ]
     ok(ada.post("/leave"))
 
 
@@ -192,9 +193,9 @@ def test_a_foreign_entry_that_was_deleted_by_hand_is_still_named_and_removed(wor
     world.connection.call("XDEL", stream, name)
     for answer in (ada.post("/leave"), world.anyone.get("/readyz")):
         assert (refusal(answer), name in answer.text) == ((503, "index_incomplete"), True)
-    (damage,) = rebuild_shards(casino)
+    (damage,) = casino.rebuilder.rebuild()
     assert f"the entry {name} of shard {ada.shard}" in str(damage)
-    assert discard_foreign_entries(casino, ada.shard) == [name]
+    assert casino.rebuilder.discard_foreign_entries(ada.shard) == [name]
     ok(world.anyone.get("/readyz"))
     ok(ada.post("/leave"))
 
@@ -205,7 +206,7 @@ def test_a_discard_that_is_sent_again_after_play_went_on_deletes_no_event(world)
     size = len(world.lines(ada.shard))
     world.connection.call("XADD", keys_of(ada.shard).stream, f"{size + 1}-0", "hello", "x")
     (marks,) = streams.marks([ada.shard])
-    names = discard_foreign_entries(world.casino, ada.shard)
+    names = world.casino.rebuilder.discard_foreign_entries(ada.shard)
     ok(ada.post("/leave"))
     log = world.whole_log()
     streams.discard(ada.shard, size, marks, names)
@@ -215,8 +216,11 @@ def test_a_discard_that_is_sent_again_after_play_went_on_deletes_no_event(world)
 @pytest.mark.on_real
 def test_a_shard_that_held_only_a_foreign_entry_is_ready_again(world):
     world.connection.call("XADD", keys_of(1).stream, "*", "hello", "x")
-    assert len(discard_foreign_entries(world.casino, 1)) == 1
-    assert (discard_foreign_entries(world.casino, 1), rebuild_shards(world.casino)) == ([], [])
+    assert len(world.casino.rebuilder.discard_foreign_entries(1)) == 1
+    assert (
+        world.casino.rebuilder.discard_foreign_entries(1),
+        world.casino.rebuilder.rebuild(),
+    ) == ([], [])
     ok(world.anyone.get("/readyz"))
 
 
@@ -226,7 +230,9 @@ def test_a_rebuild_on_a_wrong_clock_forgets_no_idempotency_key(world):
     ahead.advance(days=2)
     database = world.casino.database
     with pytest.raises(ClockDrift):
-        rebuild_shards(open_casino(world.settings, world.connection, ahead, world.clock, database))
+        open_casino(
+            world.settings, world.connection, ahead, world.clock, database
+        ).rebuilder.rebuild()
     assert ok(ada.post("/buy-ins", "once", table="ruby", amount=1000)) == first
 
 
@@ -234,4 +240,4 @@ def test_a_store_that_has_rested_for_a_month_can_be_rebuilt(world, clock):
     world.open()
     clock.advance(days=30)
     casino = open_casino(world.settings, world.connection, clock, clock, world.casino.database)
-    assert rebuild_shards(casino) == []
+    assert casino.rebuilder.rebuild() == []

@@ -11,7 +11,6 @@ from ops.admin.upgrade import open_database
 from ops.audit.exports import export_store
 from ops.local.folder import DataFolder
 from service.bootstrap import open_casino
-from service.recovery.rebuild import rebuild_shards
 from service.recovery.refill import refill
 from service.recovery.trim import trim
 from service.refusals import Conflict
@@ -155,7 +154,7 @@ def test_a_database_that_is_lost_during_a_rebuild_is_refilled(world, start, tmp_
     lose_database(world)
     assert refill(start(), tmp_path / "out") == len(log)
     open_database(casino := start())
-    assert rebuild_shards(casino) == []
+    assert casino.rebuilder.rebuild() == []
     recovery.catch_up(casino)
     assert (world.whole_log(), deposit(casino, "paid").replayed) == (log, False)
 
@@ -180,7 +179,7 @@ def test_an_append_that_is_sent_again_after_a_rebuild_runs_once(world, monkeypat
     def lose_the_reply(*ask):
         monkeypatch.undo()
         streams.write(*ask)
-        rebuild_shards(world.another_process())
+        world.another_process().rebuilder.rebuild()
         return streams.write(*ask)
 
     monkeypatch.setattr(streams, "write", lose_the_reply)

@@ -21,7 +21,6 @@ from service.log.envelope import HOUSE, Origin
 from service.projections.batch import Batch
 from service.recovery.keys import next_log_key
 from service.recovery.new_store import new_keyring, new_staff_key
-from service.recovery.rebuild import discard_foreign_entries, rebuild_shards
 from service.recovery.trim import trim
 from service.store.database.findings import read_findings
 from service.store.database.identity import WrongDatabase
@@ -111,7 +110,7 @@ def test_no_process_writes_a_false_purse_back_after_a_rebuild(world, ada):
     edit_snapshot(world, ada, b'"purse":5000', b'"purse":999999')
     world.restart()
     ok(withdraw(world, 1, "cached"))
-    rebuild_shards(world.another_process())
+    world.another_process().rebuilder.rebuild()
     ok(withdraw(world, 1, "after"))
     assert ada.now["purse"] == 4998
 
@@ -150,10 +149,10 @@ def test_an_added_event_is_never_served_or_archived(world, ada, redis, copied):
     catch_up(world.casino)
     scrub(world.casino, 10**6)
     assert (world.lines(ada.shard), findings(world)) == (before, [("log_cut", None)])
-    assert rebuild_shards(world.casino, [ada.shard]) != []
+    assert world.casino.rebuilder.rebuild([ada.shard]) != []
 
-    discard_foreign_entries(world.casino, ada.shard)
-    assert rebuild_shards(world.casino) == []
+    world.casino.rebuilder.discard_foreign_entries(ada.shard)
+    assert world.casino.rebuilder.rebuild() == []
     assert ok(withdraw(world, 1, "out"))["player"]["purse"] == 4999
 
 
@@ -175,7 +174,7 @@ def test_the_copy_of_the_house_s_trimmed_events_cannot_be_edited(world, redis):
     redis("LSET", keys_of(0).house, -1, last.replace(b'"max_stake":', b'"max_stake":9'))
     assert redis("LINDEX", keys_of(0).house, -1) != last
     assert refusal(world.fresh_api("ops").get("/v1/tables")) == INCOMPLETE
-    assert rebuild_shards(world.casino) == []
+    assert world.casino.rebuilder.rebuild() == []
     ok(world.fresh_api("ops").get("/v1/tables"))
 
 
@@ -185,7 +184,7 @@ def test_an_archived_event_that_is_edited_is_read_from_the_database_and_reported
     edit_stream(world, ada.shard, b'"amount":5000', b'"amount":9000')
     scrub(world.casino, 10**6)
     assert (ok(ada.get("/events")), findings(world)) == (before, [("tampered", None)])
-    assert (rebuild_shards(world.casino), ada.now["purse"]) == ([], 5000)
+    assert (world.casino.rebuilder.rebuild(), ada.now["purse"]) == ([], 5000)
 
 
 def test_an_index_leads_to_no_other_event_than_the_one_asked_for(world, ada, redis):
@@ -232,7 +231,7 @@ def test_an_account_that_was_put_back_takes_no_command_until_a_rebuild(world, ad
     assert refusal(withdraw(world, 5000, "again")) == HELD
     ok(withdraw(world, 1, "other", bob.id))
 
-    assert rebuild_shards(world.another_process()) == []
+    assert world.another_process().rebuilder.rebuild() == []
     assert refusal(withdraw(world, 5000, "again")) == (409, "insufficient_purse")
 
 
@@ -244,7 +243,7 @@ def test_a_revoked_key_that_was_put_back_stores_nothing_once_a_worker_has_looked
     world.restart()
     world.casino.sweeper.sweep_all()
     assert refusal(withdraw(world, 5000, "stolen")) == HELD
-    assert rebuild_shards(world.casino) == []
+    assert world.casino.rebuilder.rebuild() == []
     assert refusal(withdraw(world, 5000, "stolen")) == (401, "unauthorized")
 
 
@@ -258,7 +257,7 @@ def test_a_fork_stops_its_shard_and_no_rebuild_lifts_that(world, ada):
     catch_up(world.casino)
     scrub(world.casino, 1)
     assert ("broken_chain", "ada") in findings(world)
-    assert len(rebuild_shards(world.casino)) == 1
+    assert len(world.casino.rebuilder.rebuild()) == 1
     assert refusal(withdraw(world, 300, "third")) == HELD
     ok(withdraw(world, 1, "other", other.id))
 

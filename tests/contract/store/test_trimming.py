@@ -10,7 +10,6 @@ from ops.audit.verification import verify_export
 from service.domain.player.commands import Deposit
 from service.log.envelope import CorruptLog
 from service.recovery import trim as trimming
-from service.recovery.rebuild import rebuild_shards
 from service.recovery.trim import events_kept, trim
 from service.store.database import archive, cursors
 from service.store.redis.keys import keys_of
@@ -40,7 +39,7 @@ def test_every_answer_export_and_rebuild_is_the_same_after_trimming(world, tmp_p
 
     trimmed = redis_contents(world.connection)
     wipe_derived(world.connection)
-    assert rebuild_shards(world.another_process()) == []
+    assert world.another_process().rebuilder.rebuild() == []
     catch_up(world.casino)
     assert (answers(world), redis_contents(world.connection)) == (before, trimmed)
 
@@ -74,7 +73,7 @@ def test_a_reference_or_key_that_has_left_redis_still_counts_once(world):
 def test_a_transfer_waits_unless_both_stores_account_for_every_earlier_one(world, how):
     trim(world.casino)
     if how == "rebuilding":
-        rebuild_shards(world.casino)
+        world.casino.rebuilder.rebuild()
     else:
         plant.run_sql(world.casino, "DELETE FROM player_transfers WHERE reference = 'first-ada'")
     answer = world.operator.post(DEPOSITS, amount=5000, reference="first-ada")
@@ -134,7 +133,7 @@ def test_a_trim_that_a_rebuild_or_restore_overtakes_does_nothing(world, monkeypa
     sizes, dropping = world.casino.log.sizes(), trimming.dropping
 
     def overtaken(keys, *rest):
-        rebuild_shards(world.another_process(), [keys.shard])
+        world.another_process().rebuilder.rebuild([keys.shard])
         return dropping(keys, *rest)
 
     monkeypatch.setattr(trimming, "dropping", overtaken)

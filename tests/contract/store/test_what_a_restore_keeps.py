@@ -17,7 +17,6 @@ from service.domain.house.state import SEND_AGAIN
 from service.integrity.scrub import scrub
 from service.log.envelope import CorruptLog
 from service.recovery.new_store import new_staff_key
-from service.recovery.rebuild import rebuild_shards
 from service.recovery.trim import trim
 from service.refusals import Conflict
 from service.store.database import archive, cursors
@@ -224,7 +223,7 @@ def test_a_restore_from_the_database_reads_no_old_event(world, clock, monkeypatc
     assert ok(cy.get(f"/hands/{bet['number']}"))["outcome"] == "void"
     world.run_workers()
     quick = answers(world), read_models(world.casino)
-    rebuild_shards(world.casino)
+    world.casino.rebuilder.rebuild()
     world.run_workers()
     assert (answers(world), read_models(world.casino)) == quick
 

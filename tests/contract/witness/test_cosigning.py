@@ -20,7 +20,6 @@ from service.integrity.witnesses.cosigning import Cosigning
 from service.log.checkpoints import origin_line
 from service.log.notes import VerifierKey, open_note, signature_line, signatures_in
 from service.log.policy import parse_policy
-from service.recovery.rebuild import rebuild_shards
 from service.settings import Settings
 from tests.api.test_monitoring import scrape
 from tests.conftest import fake_connection
@@ -79,7 +78,7 @@ def test_cosignatures_are_published_exported_and_outlast_a_rebuild(world, site):
         ada.play()
         site.next_period()
     assert site.a.statuses == site.b.statuses == [200] * (4 + 1 + 1)
-    rebuild_shards(world.casino)
+    world.casino.rebuilder.rebuild()
     world.run_workers()
     path = f"/v1/checkpoints/{ada.shard}/cosignatures"
     first = ok(world.anyone.get(path, limit=2))

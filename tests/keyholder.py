@@ -120,8 +120,9 @@ class KeyHolder:
         for who in players:
             self.do(who, commands.EnsureAccount(seamless=True), OPERATOR)
 
-    def request(self, who):
-        self.do(who, commands.Bet(15, self.fresh(), self.players[who].seed.commitment, "ruby"))
+    def request(self, who, client_seed=None):
+        commitment = self.players[who].seed.commitment
+        self.do(who, commands.Bet(15, client_seed or self.fresh(), commitment, "ruby"))
         return self.players[who].wallet.request
 
     def tower(self, who, client_seed, seed=None):

@@ -66,6 +66,11 @@ def find_reuse() -> None:
 
 
 @_job
+def judge_conduct() -> None:
+    CASINO.get().verifier.judge_conduct()
+
+
+@_job
 def reconcile() -> None:
     CASINO.get().sweeper.sweep_due(_SECONDS)
 

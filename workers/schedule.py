@@ -74,6 +74,7 @@ SCHEDULE = (
     Recurring(jobs.trim_streams, 2, _trimming, after_a_job=2 * jobs.JOB_SECONDS),
     Recurring(jobs.scrub_log, 5, when(lambda _: True)),
     Recurring(jobs.find_reuse, 2, when(has_new_uses)),
+    Recurring(jobs.judge_conduct, 20, when(lambda _: True)),
     Recurring(jobs.sync_settings, 5, when(lambda _: True)),
     Recurring(jobs.reconcile, 1, when(lambda casino: casino.sweeper.parts_due())),
     Recurring(jobs.close_days, 2, when(lambda casino: casino.day_closer.days_to_close())),

@@ -21,7 +21,6 @@ from ops.cli._store import opened
 from ops.local.folder import DataFolder
 from ops.local.home import at_home, becoming_home
 from ops.terminal.audit_text import show_report
-from service.domain.audit.faults import FaultKind
 from service.domain.house.state import SEND_AGAIN
 from service.recovery.new_store import new_keyring
 from service.settings import Settings
@@ -100,8 +99,8 @@ def restore(
         if not (report.is_restorable or despite_faults):
             (print_json if as_json else show_report)(report)
             raise click.ClickException("The export has faults, so nothing was restored.")
-        if late := report.fault_counts.get(FaultKind.WRONG_TIME):
-            click.echo(f"Events with wrong times, which `verify` lists: {late:,}.", err=True)
+        if not report.ok:
+            click.echo(f"Faults, which `verify` lists: {report.fault_count:,}.", err=True)
     with opened(settings, create=not adopt) as casino:
         empty_redis = None if from_copy else not adopt
         restored = recovery.restore(

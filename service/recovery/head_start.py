@@ -26,11 +26,11 @@ _KEYS_LAST = timedelta(seconds=KEY_SECONDS, hours=1)  # a shard's times are only
 
 
 def has_sound_read_models(database: Database) -> bool:
-    """Whether they are this version's, and have found nothing wrong but a Redis that is behind."""
+    """Whether they are this version's, and have found no damage but a Redis that is behind."""
     identity = read_identity(database)
     versions = identity.versions if identity else {}
     current = all(versions.get(each.name) == each.version for each in (HistoryIndex, Tree))
-    faults = findings.read_findings(database)
+    faults = (f for f in findings.read_findings(database) if f.kind is not FaultKind.IMPROBABLE)
     return current and all(f.kind is FaultKind.LOG_CUT and f.seq is None for f in faults)
 
 

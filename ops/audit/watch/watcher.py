@@ -21,7 +21,7 @@ from ops.audit.watch.polls import Poll
 from ops.client.api import Refused
 from ops.errors import CouldNotRun
 from service.clock import Clock, now
-from service.domain.audit.conduct.assessment import concern_of
+from service.domain.audit.conduct.assessment import concern_of, faults_in
 from service.domain.audit.conduct.concerns import Concern
 from service.domain.audit.conduct.epochs import epoch_concerns
 from service.domain.audit.reports.audit_report import Results
@@ -94,7 +94,7 @@ class Watcher:
     def _check_events(self, outcome: Poll) -> None:
         for check in self._checks:
             for faults, conduct in check.check_events(Clocks(outcome.at, self._trust.allowance)):
-                outcome.add_faults(self._index, faults)
+                outcome.add_faults(self._index, [*faults, *faults_in(conduct)])
                 for topic, incidents in conduct.items():
                     outcome.add_concern(self._index, topic, concern_of(topic, incidents))
                 self._index.commit()

@@ -28,6 +28,7 @@ class FaultKind(StrEnum):
     WRONG_ROOT = "wrong_root"
     LOG_CUT = "log_cut"
     TAMPERED = "tampered"
+    IMPROBABLE = "improbable"
     # Only files can have these.
     MISSING_SHARD = "missing_shard"
     BAD_SIGNATURE = "bad_signature"
@@ -35,6 +36,10 @@ class FaultKind(StrEnum):
     POSTDATED = "postdated"
     RECEIPT_DENIED = "receipt_denied"
     WRONG_TOTALS = "wrong_totals"
+
+
+# A log with these faults is whole, and its balances are right, so a casino can go on from it.
+RESTORABLE = {FaultKind.WRONG_TIME, FaultKind.IMPROBABLE}
 
 
 class Fault(Struct, frozen=True):

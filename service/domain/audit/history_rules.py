@@ -1,6 +1,7 @@
 """Judge one event of a history whose chain is sound: its legality, its actor, and its time."""
 
 from contextlib import suppress
+from random import random
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 from service.clock import unix_time
 from service.domain.audit.conduct.concerns import ConcernKind
 from service.domain.audit.conduct.incidents import Conduct, Habits
+from service.domain.audit.conduct.winners import sampled_share
 from service.domain.audit.faults import (
     NONSENSE,
     Fault,
@@ -25,6 +27,7 @@ from service.domain.events import player as events
 from service.domain.events.declaration import Who
 from service.domain.events.house import SeedKeyRetired
 from service.domain.events.records import Entry, Record
+from service.domain.game.tower import Outcome
 from service.domain.house.timeline import Timeline
 from service.domain.money import UNKNOWN_MONEY
 from service.domain.player.evolve import evolve
@@ -124,17 +127,29 @@ class HistoryRules:
     def _observe(self, audited: Audited, player: Player, entry: Entry, settled: Settled) -> None:
         record = entry.record
         match event := record.data:
+            case events.RowDealt() if audited.player.hand:
+                self._conduct.note_row(audited.habits, audited.player.hand)
             case events.BetPlaced(funds=events.Funds.WALLET) | events.WalletConfirmed():
                 self._conduct.note_wait(player, record)
             case events.HandSettled():
                 if player.hand and audited.player.hand:
                     self._conduct.note_hand(audited.habits, player.id, audited.player.hand)
-                    self._conduct.note_ending(player.id, player.hand, record, event)
+                    self._conduct.note_ending(audited.habits, player.id, player.hand, record, event)
+                    if event.outcome is Outcome.CASHED_OUT and self._is_weighed(player.hand, entry):
+                        self._conduct.note_cash_out(audited.habits, player.hand, record, event)
                     settled.append((entry.position, audited.player.hand))
             case events.BetFailed():
                 self._conduct.note_failure(audited.habits, player, event, record.at)
             case events.SettledByOtherMeans():
                 self._conduct.note_event(ConcernKind.SETTLED_OTHERWISE, record)
+
+    def _is_weighed(self, hand: Hand, cash_out: Entry) -> bool:
+        """Whether to test a cash-out for winners. Those of whoever bet are too many to test all.
+
+        The sample must not follow from the log, or the house would pick its hands outside it.
+        """
+        events_so_far = cash_out.position * (self._house.latest.shards if self._house else 1)
+        return cash_out.record.actor != hand.actor or random() < sampled_share(events_so_far)
 
     def _object(
         self, error: Exception, audited: Audited, player: Player, due: str | None, entry: Entry

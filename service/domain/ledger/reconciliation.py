@@ -10,7 +10,7 @@ from functools import partial
 
 from msgspec.structs import asdict, replace
 
-from service.domain.audit.faults import Fault
+from service.domain.audit.faults import Fault, FaultKind
 from service.domain.events.house import DayClosed
 from service.domain.ledger.breaks import Break, BreakKind
 from service.domain.ledger.days import END, Days, DayTotals, with_added
@@ -32,7 +32,7 @@ def verifier_breaks(faults: Iterable[Fault], founded: str) -> Iterator[Break]:
     grouped: dict[object, list[Fault]] = defaultdict(list)
     for fault in faults:
         place = (fault.player, fault.hand) if fault.hand else (fault.shard, fault.position)
-        grouped[place].append(fault)
+        grouped[fault if fault.kind is FaultKind.IMPROBABLE else place].append(fault)
     for same, found in grouped.items():
         fault = next((each for each in found if each.amount), found[0])
         kind = BreakKind.PAYOUT_DIFFERS if fault.amount else BreakKind.VERIFICATION_FAILED

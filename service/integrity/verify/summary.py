@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from service.domain.audit.conduct.assessment import concerns_in, count_tests, left_open
+from service.domain.audit.conduct.assessment import concerns_in, count_tests, faults_in, left_open
 from service.domain.audit.conduct.incidents import Conduct, is_overdue
 from service.domain.audit.conduct.returns import ParSheets, above_claims, false_claims
 from service.domain.audit.reports.audit_report import AuditReport, Results, report_on
@@ -53,6 +53,8 @@ def summarize(
     waiting = (each for part in figures for each in part.waiting)
     results.concerns += left_open(each for each in waiting if is_overdue(each[1], latest))
     results.concerns += concerns_in(conduct)
+    for fault in faults_in(conduct):
+        results.note(fault)
     volumes = takings.played_by_table()
     results.concerns += above_claims(house.latest.tables.values(), volumes)
     claims, results.counts["claimed_returns"] = false_claims(house, method.par_sheets)

@@ -7,6 +7,7 @@ from functools import partial
 
 from service.clock import Clock
 from service.domain.audit.auditor import Auditor
+from service.domain.audit.conduct.assessment import faults_in
 from service.domain.audit.conduct.incidents import Incidents
 from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.history_rules import Audited
@@ -37,7 +38,7 @@ class Verification(StrEnum):
 
 class Verifier:
     name = "verifier"
-    version = version_of(2, Audited, Fault, Reached, Incidents)
+    version = version_of(3, Audited, Fault, Reached, Incidents)
     tables = (*_PROGRESS, findings.TABLE)
 
     def __init__(
@@ -63,6 +64,13 @@ class Verifier:
             incidents.added(database, shard, auditor.conduct),
             uses.recorded(checked.uses),
         ]
+
+    def judge_conduct(self) -> None:
+        """Record the faults that only the sums of all shards show. They are kept under shard 0."""
+        with self._database.snapshot():
+            conduct, _ = incidents.read_conduct(self._database)
+        if faults := list(faults_in(conduct)):
+            self._database.write([findings.recorded(0, faults)])
 
     def reading_again(self, shard: int) -> list[Write]:
         """The writes that make the verifier read a shard again. What it has found stays."""

@@ -16,6 +16,7 @@ from service.integrity.reuse import find_reuse, has_new_uses
 from service.log.envelope import Head, Origin, history_of
 from service.projections.verifier import incidents
 from service.store.redis.indexes import fold
+from tests.domain.audit.cheating_house import cashing_out
 from tests.forgery import Revived
 from tests.keyholder import IDLE, OPERATOR, KeyHolder
 from tests.world import ok
@@ -51,6 +52,15 @@ def test_each_kind_of_lie_is_found_live_as_it_is_offline(house, connection, tmp_
         *("duplicate_key", "reference_reused", "seed_reused"),
         *("wrong_actor", "wrong_payout", "wrong_time"),
     ]
+
+
+def test_chosen_hands_are_found_live_once_and_are_breaks(connection, tmp_path):
+    world = Revived(connection, tmp_path / "data", house := cashing_out(300, IDLE))
+    world.run_workers()
+    offline = sorted((f.kind, f.detail) for f in house.verify(tmp_path / "export").faults)
+    assert sorted((each["kind"], each["detail"]) for each in world.findings()) == offline != []
+    breaks = ok(world.ops.get("/v1/reports/breaks"))["items"]
+    assert {detail for _, detail in offline} <= {each["detail"] for each in breaks}
 
 
 def test_a_time_that_falls_back_between_two_batches_is_found(world):

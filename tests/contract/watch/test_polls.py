@@ -194,6 +194,16 @@ def test_concerns_add_up_over_polls(house, auditor):
     assert [(c.kind, c.player) for c in auditor.start().concerns] == [("client_seed_reused", "cy")]
 
 
+def test_evidence_beyond_chance_is_a_fault_and_is_reported_once(house, auditor):
+    def grind(hands):
+        for _ in range(hands):
+            house.bet("cy", "mine")
+            house.grind("cy", "mine", lambda tower: tower.rows[1].fell)
+        return {fault.kind for fault in auditor.poll().faults}
+
+    assert [grind(4), grind(40), grind(4)] == [set(), {"improbable"}, set()]
+
+
 def test_a_rotated_log_key_is_followed_and_the_old_one_then_refused(house, auditor):
     old, new = house.signer, log_signer(house.house.store, bytes(32))
     note = old.sign(rotation_text(house.house.store, str(new.key)))

@@ -1,24 +1,31 @@
-"""Measure how often fair play raises a concern: `python -m tests.domain.audit.false_alarms [N]`.
+"""Measure the statistical tests: `python -m tests.domain.audit.false_alarms [N]`.
 
 One in a million is too rare to count, so each test is also read at looser levels, where its bound
 can be seen to hold. N players play 200 hands each, and N / 4 groups have 40 hands interrupted.
-Every test is read after every hand.
+Every test is read after every hand. Then a house cashes out winners until it is at fault.
 """
 
 import sys
-from itertools import cycle
+from itertools import count, cycle
+from statistics import median
 
-from service.domain.audit.conduct.winners import MARKS, Trials, weigh
-from service.domain.game.tower import ending
+from service.domain.audit.conduct.assessment import concern_of, faults_in
+from service.domain.audit.conduct.concerns import ConcernKind
+from service.domain.audit.conduct.incidents import Incidents, Topic
+from service.domain.audit.conduct.trials import Trials, one_trial
+from service.domain.audit.conduct.winners import MARKS, weigh
+from service.domain.game.shuffle import shuffle
+from service.domain.game.tower import build, ending
 from service.domain.odds.alarms import FALSE_ALARM_CHANCE
 from service.domain.odds.luck import Luck, observe
 from service.domain.odds.scores import GAMBLERS
 from service.store.files.table_file import shipped_tables
-from tests.domain.given import bet_on
-from tests.domain.odds.bots import CLIENT_SEED, STRATEGIES, honest, server_seed
+from tests.domain.given import RUBY, bet_on
+from tests.domain.odds.bots import CLIENT_SEED, STRATEGIES, honest, play, server_seed
 
 LEVELS = (0.5, 0.1, 0.01, FALSE_ALARM_CHANCE)
-HANDS, INTERRUPTED = 200, 40
+HANDS, INTERRUPTED, STAKE = 200, 40, 15
+TOPIC = Topic(ConcernKind.CASH_OUTS_ON_WINNERS)
 
 
 def luck_of(player, terms, deals):
@@ -32,17 +39,53 @@ def luck_of(player, terms, deals):
 
 
 def winners_of(group, terms, deals):
-    """Odd groups are failed bets. Even ones are voids, wherever the player stood."""
-    totals, least = [Trials()] * len(MARKS), 1
+    """Odd groups are one player's failed bets. Even ones are ended wherever the player stood."""
+    totals, suspicions, least = dict.fromkeys(MARKS, Trials()), dict.fromkeys(MARKS, 0), 1
     for number in range(1, INTERRUPTED + 1):
         seed = server_seed(f"group {group}", number)
         shown = () if group % 2 else honest(terms, seed, number, deals)
         if not (shown and ending(shown)):
-            bet = bet_on(terms, number, CLIENT_SEED)
-            refund = max(15, shown[-1].payout if shown else 0)
-            totals = list(map(Trials.__add__, totals, weigh(bet, seed, shown, refund)))
-            least = min(least, *(len(MARKS) * each.probability for each in totals))
+            bet, refund = bet_on(terms, number, CLIENT_SEED), shown[-1].payout if shown else STAKE
+            for mark, outcome in weigh(bet, seed, shown, refund).items():
+                one, suspicions[mark] = one_trial(*outcome, suspicions[mark])
+                totals[mark] += one
+                least = min(least, len(MARKS) * totals[mark].probability)
     return least
+
+
+def hands_at_row_2(name, wanted):
+    """For each wanted hand, its trials as a new player's, and what row 5 would have added."""
+    for number in count(1):
+        seed = server_seed(name, number)
+        tower = build(RUBY.terms, STAKE, shuffle(RUBY.terms, seed, CLIENT_SEED, number))
+        saved = (
+            play(RUBY.terms, tower, STRATEGIES["to row 5"])[-1].payout - tower[0].payout
+        ) / STAKE
+        if wanted(saved):
+            outcomes = weigh(
+                bet_on(RUBY.terms, number, CLIENT_SEED), seed, tower[:1], tower[0].payout
+            )
+            trials = {mark: one_trial(*each, 0)[0] for mark, each in outcomes.items()}
+            yield Incidents(1, "", trials=trials), saved
+
+
+def taken_unseen(run, honest_hands):
+    """The hands picked and the stakes saved before a concern, and then before a fault.
+
+    The honest hands, among which the picked ones hide, come out just as chance averages.
+    """
+    sample = hands_at_row_2("honest", lambda _: True)
+    pool = sum((next(sample)[0] for _ in range(200)), Incidents(0, ""))
+    scale = honest_hands / pool.count
+    even = {m: Trials(t.count * scale, *[t.expected * scale] * 2) for m, t in pool.trials.items()}
+    seen, stakes, unconcerned = Incidents(0, "", trials=even), 0, (0, 0)
+    picked = hands_at_row_2(f"picked {run}", lambda saved: saved > 2)
+    while not any(faults_in({TOPIC: seen})):
+        if not concern_of(TOPIC, seen):
+            unconcerned = seen.count, stakes
+        one, saved = next(picked)
+        seen, stakes = seen + one, stakes + saved
+    return *unconcerned, seen.count, stakes
 
 
 def main(players=2000):
@@ -56,6 +99,10 @@ def main(players=2000):
             f"{name:10} of {len(found):,}:", ", ".join(f"{n} at {p:g}" for p, n in counts.items())
         )
         exceeded |= any(n > level * len(found) for level, n in counts.items())
+    for honest_hands in (0, 1000, 100_000):
+        figures = map(median, zip(*(taken_unseen(n, honest_hands) for n in range(5)), strict=True))
+        text = "{} hands and {:.0f} stakes before a concern, {} and {:.0f} before a fault"
+        print(f"among {honest_hands:,} honest hands:", text.format(*figures))
     return int(exceeded)
 
 

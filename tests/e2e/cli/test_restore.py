@@ -203,7 +203,7 @@ def test_wrong_times_are_restored_with_a_warning_and_other_faults_are_not(data, 
     house.bet("cy", house=stale)
     restored = run("restore", house.export(tmp_path / "export"), "--data-dir", data)
     assert (restored.exit_code, "starts epoch 2" in restored.stdout) == (0, True)
-    assert "Events with wrong times, which `verify` lists: 1." in restored.stderr
+    assert "Faults, which `verify` lists: 1." in restored.stderr
 
     house.record("cy", Adjusted(5, "a", "why"), actor="staff:nobody")
     refused = run("restore", house.export(tmp_path / "export"), "--data-dir", data)

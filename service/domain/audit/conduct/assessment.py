@@ -1,4 +1,4 @@
-"""Turn incidents into concerns. A statistical one needs evidence that fair play seldom gives."""
+"""Turn incidents into concerns, and into faults where chance is no explanation."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -12,8 +12,17 @@ from service.domain.audit.conduct.incidents import (
     Incidents,
     Topic,
 )
-from service.domain.audit.conduct.winners import LEAST_PROBABILITY, MARKS
+from service.domain.audit.conduct.trials import LEAST_PROBABILITY
+from service.domain.audit.faults import Fault, FaultKind
 from service.domain.odds.alarms import FALSE_ALARM_CHANCE
+
+FALSE_FAULT_CHANCE = 1e-9
+"""That fair play ever gives a fault here, by all tests together, in the whole life of a log."""
+
+# The pooled tests and the players' own get half of that chance each, shared among as many tests as
+# a log could ever have. So no verdict depends on how much of the log its reader has counted.
+_POOLED_LEVEL = FALSE_FAULT_CHANCE / 2 / 10**4  # those of each month, for over a century
+_PLAYERS_LEVEL = FALSE_FAULT_CHANCE / 2 / (2 * 10**8)  # good and bad luck, of 100 million players
 
 _COUNTED = {
     ConcernKind.CLIENT_SEED_REUSED: (
@@ -35,10 +44,6 @@ _COUNTED = {
     ),
     ConcernKind.FUTURE_EVENT: "Events dated later than the clock of whoever checked them",
 }
-_INTERRUPTED = {
-    ConcernKind.VOIDS_ON_WINNERS: "void hands",
-    ConcernKind.FAILURES_ON_WINNERS: "failed bets",
-}
 
 
 def concerns_in(conduct: Mapping[Topic, Incidents]) -> Iterator[Concern]:
@@ -50,18 +55,30 @@ def concern_of(topic: Topic, seen: Incidents) -> Concern | None:
         return _lost_keys(seen)
     if topic.kind in _COUNTED:
         detail, probability = f"{_COUNTED[topic.kind]}: {seen.count:,}.", None
-    elif topic.kind in _INTERRUPTED:
-        detail, probability = _winners(topic, seen)
     elif topic.player:
         detail, probability = _luck(topic, seen)
     else:
-        detail, probability = _pooled_falls(seen)
+        detail, probability = _most_telling_trials(topic, seen)
     if probability is not None and probability > FALSE_ALARM_CHANCE:
         return None
     player = topic.player or None
     return Concern(
         topic.kind, detail, seen.count, probability, player, seen.table, seen.hand, seen.at
     )
+
+
+def faults_in(conduct: Mapping[Topic, Incidents]) -> Iterator[Fault]:
+    """A fault stays the same as its evidence grows. The topic's concern has the figures."""
+    for topic, seen in conduct.items():
+        concern = concern_of(topic, seen)
+        level = _PLAYERS_LEVEL if topic.player else _POOLED_LEVEL
+        if concern and (concern.probability or 1) <= level:
+            cases = f"the test {topic.scope}" if topic.player else _cases(topic)
+            detail = (
+                f"The concern {topic.kind} about {cases} is beyond chance: fewer than one fair log"
+                " in a billion has any such evidence."
+            )
+            yield Fault(FaultKind.IMPROBABLE, detail, player=topic.player or None)
 
 
 def left_open(waiting: Iterable[tuple[str, Instant]]) -> Iterator[Concern]:
@@ -88,23 +105,22 @@ def _lost_keys(seen: Incidents) -> Concern | None:
     return Concern(LOST_KEYS.kind, detail, seen.count, at=seen.at) if seen.count > 1 else None
 
 
-def _winners(topic: Topic, seen: Incidents) -> tuple[str, float]:
-    mark, trials = min(zip(MARKS, seen.trials, strict=True), key=lambda each: each[1].probability)
-    hands = f"{seen.count:,} {_INTERRUPTED[topic.kind]} {topic.scope}".strip()
-    detail = f"Of {hands}, {trials.hits:,} {mark}; chance averages {trials.expected:,.1f}."
-    return detail, len(MARKS) * trials.probability
+def _cases(topic: Topic) -> str:
+    return f"{topic.scope} in {topic.month}" if topic.month else topic.scope
+
+
+def _most_telling_trials(topic: Topic, seen: Incidents) -> tuple[str, float]:
+    mark, trials = min(seen.trials.items(), key=lambda each: each[1].probability)
+    detail = (
+        f"Of {seen.count:,} {_cases(topic)}, {trials.hits:,} {mark};"
+        f" chance averages {trials.expected:,.1f}."
+    )
+    if trials.is_clustered:
+        detail += " They fall on the same players again and again."
+    return detail, len(seen.trials) * trials.probability
 
 
 def _luck(topic: Topic, seen: Incidents) -> tuple[str, float]:
     """A test starts afresh after each alarm, so their chances multiply."""
     detail = f"{seen.evidence} Alarms of the test {topic.scope}: {seen.count:,}."
     return detail, max(FALSE_ALARM_CHANCE**seen.count, LEAST_PROBABILITY)
-
-
-def _pooled_falls(seen: Incidents) -> tuple[str, float]:
-    (falls,) = seen.trials
-    detail = (
-        f"In all {seen.count:,} hands with a reused client seed, {falls.hits:,} rows fell;"
-        f" fair cards average {falls.expected:,.1f}."
-    )
-    return detail, falls.probability

@@ -14,6 +14,7 @@ class ConcernKind(StrEnum):
     WITNESSED_LATE = "witnessed_late"
     BAD_LUCK = "bad_luck"
     GOOD_LUCK = "good_luck"
+    CASH_OUTS_ON_WINNERS = "cash_outs_on_winners"
     VOIDS_ON_WINNERS = "voids_on_winners"
     FAILURES_ON_WINNERS = "failures_on_winners"
     FALSE_RETURN = "false_return"

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from msgspec.structs import asdict
 
 from service.domain.audit.conduct.concerns import Concern, listed
-from service.domain.audit.faults import Fault, FaultKind
+from service.domain.audit.faults import RESTORABLE, Fault, FaultKind
 from service.domain.audit.rules.timing import CLOCK_ALLOWANCE
 from service.domain.audit.rules.witnessing import Witnessing
 
@@ -96,8 +96,7 @@ class AuditReport(Struct, frozen=True):
 
     @property
     def is_restorable(self) -> bool:
-        """Wrong clocks are no reason to keep a casino down."""
-        return self.fault_counts.keys() <= {FaultKind.WRONG_TIME}
+        return self.fault_counts.keys() <= RESTORABLE
 
 
 def report_on(store: str, parts: Iterable[Results]) -> AuditReport:

@@ -54,6 +54,7 @@ class Hand(Terms):
     stack_before = integer()
     stack_after = integer(null=True)
     debit = string(null=True)
+    free = string(null=True)
     fairness = nested(Fairness)
     verification = one_of(*VERIFICATIONS)
     seqs = list_of(integer())
@@ -91,6 +92,16 @@ class Wallet(Schema):
     pending = nested(Pending, null=True)
 
 
+class FreeRounds(Schema):
+    reference = string()
+    table = string()
+    stake = integer()
+    count = integer()
+    left = integer()
+    won = integer()
+    expires_at = time()
+
+
 class Player(Schema):
     id = string()
     seq = integer()
@@ -107,6 +118,7 @@ class Player(Schema):
     limits = list_of(nested(Limit))
     net = integer()
     wallet = nested(Wallet, null=True)
+    free_rounds = list_of(nested(FreeRounds))
 
 
 class Receipt(Schema):

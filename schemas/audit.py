@@ -102,6 +102,10 @@ class HandProof(EventsProof):
     account = nested(EventsProof, null=True)
 
 
+class Link(Schema):
+    replay_url = string()
+
+
 class LinkRequest(Schema):
     link = text(1024, required=True)
 

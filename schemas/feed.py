@@ -32,6 +32,12 @@ class FeedItem(Schema):
     payout = fields.Integer(strict=True)
     outcome = choice(*OUTCOMES)
     debit = fields.String(allow_none=True)
+    free = fields.String()
+
+    count = fields.Integer(strict=True)
+    left = fields.Integer(strict=True)
+    expires_at = fields.AwareDateTime()
+    house_seq = fields.Integer(strict=True)
 
     amount = fields.Integer(strict=True, allow_none=True)
     reference = fields.String()

@@ -11,6 +11,7 @@ from marshmallow import ValidationError, fields, validate
 MAX_AMOUNT = 10**12
 MAX_COPIES = 100
 MAX_DECIMALS = 8
+MAX_FREE_ROUNDS = 1000  # in one grant
 MAX_PAR = 10_000
 MAX_HAND_SECONDS = 3600
 MAX_REALITY_CHECK_MINUTES = 24 * 60

@@ -62,6 +62,7 @@ class BetRequest(Schema):
     client_seed = text(64, required=True)
     commitment = digest(required=True)
     table = name()
+    free = name()
 
 
 class RowRequest(Schema):

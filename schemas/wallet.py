@@ -9,6 +9,11 @@ from schemas.paging import LimitQuery
 from schemas.requests import ReasonRequest
 
 
+def _free_rounds() -> fields.String:
+    about = "Only in a free round, whose debit is of 0: the reference of its grant."
+    return fields.String(metadata={"description": about})
+
+
 class RetryRequest(Schema):
     id = WalletCallId(required=True)
 
@@ -41,6 +46,7 @@ class DebitCall(BalanceCall):
     amount = integer()
     table = string()
     hand = integer()
+    free = _free_rounds()
 
 
 class CreditCall(DebitCall):
@@ -54,6 +60,7 @@ class RollbackCall(BalanceCall):
     id = fields.UUID(required=True)
     debit = fields.UUID(required=True)
     amount = integer()
+    free = _free_rounds()
 
 
 class WalletBalance(Schema):

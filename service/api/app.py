@@ -13,6 +13,7 @@ from service.api import (
     accounts,
     audit,
     controls,
+    free_rounds,
     history,
     monitoring,
     odds,
@@ -52,7 +53,7 @@ from service.reports.feed import route as feed
 from service.statements import routes as statements
 from service.web import pages
 
-_FOR_PLAY = (accounts, sessions, play, wallet, history, tables, odds)
+_FOR_PLAY = (accounts, sessions, play, free_rounds, wallet, history, tables, odds)
 _REPORTS = (
     *(reconciliation, totals, closed_days, breaks, hands, rounds, actions, luck, concerns, feed),
     *(statements, player_statement, players, open_hands, transfers, balances),

@@ -3,9 +3,10 @@
 from schemas import audit
 from schemas.paging import PageQuery, page_of
 from service.domain.audit.reports.proofs import EventsProof, HandProof, HistoryProof
-from service.domain.player.state import Hand
+from service.domain.player.refusals import HandOpen
+from service.domain.player.state import Hand, commitment_prefix
 from service.http.auth import ANYONE, READS_PLAYER
-from service.http.calls import read_player, shown_line
+from service.http.calls import read_player, replay_url, shown_line
 from service.http.routing import Call, Routes, page
 from service.http.views import View, hand_views
 from service.integrity.proofs import (
@@ -94,16 +95,25 @@ def prove_hand(call: Call, player_id: str, number: int) -> HandProof:
     return _prove_hand(call, player_id, hand)
 
 
+@routes.add("POST /v1/players/{id}/hands/{n}/link", allow=READS_PLAYER, answer=audit.Link)
+def link_to_hand(call: Call, player_id: str, number: int) -> View:
+    """A URL that for 90 days opens this one hand on the replay page, with no key."""
+    hand = read_hand(call.casino.log, read_player(call, player_id), number)
+    if hand.settled is None:
+        raise HandOpen(f"Hand {number} is open, so its seed is still secret.")
+    return {"replay_url": replay_url(call, player_id, hand)}
+
+
 @routes.add("POST /v1/replay/link", allow=ANYONE, body=audit.LinkRequest, answer=audit.LinkedHand)
 def open_replay_link(call: Call) -> View:
-    """The one hand that a round's `replay_url` names, for the replay page.
+    """The one hand that a `replay_url` names, for the replay page.
 
     `link` is from that URL's fragment. `proof` is null until a checkpoint covers the hand.
     """
     casino = call.casino
     link = read_link(casino.vault, call.body["link"], casino.clock())
     hand = read_hand(casino.log, casino.players.get(link.player)[0], link.hand)
-    if hand.bet.debit != link.debit:
+    if commitment_prefix(hand.commitment) != link.commitment:
         raise LinkNotFound("The log was restored, and no longer holds this hand.")
     try:
         proof = _prove_hand(call, link.player, hand)

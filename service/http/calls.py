@@ -3,18 +3,21 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from flask import request
+
 from service.casino import Casino
 from service.domain.events.records import Record
 from service.domain.events.redaction import redact, without_staff_text
 from service.domain.house.decide import HouseCommand
 from service.domain.player.commands import PlayerCommand
 from service.domain.player.refusals import PlayerNotFound
-from service.domain.player.state import Player
+from service.domain.player.state import Hand, Player
 from service.http.auth import STAFF
 from service.http.errors import REPLAYED
 from service.http.routing import Call
 from service.http.views import View, hand_view, hand_views, house_view, player_view, table_view
 from service.play.players import Executed
+from service.play.replay_links import issue_link
 from service.projections.histories.reading import read_hand
 from service.projections.verifier.projection import Verification
 from service.refusals import Conflict
@@ -25,6 +28,16 @@ def read_player(call: Call, player_id: str) -> Player:
     player, _ = call.casino.players.get(player_id)
     call.caller.admit(player)
     return player
+
+
+def public_origin(call: Call) -> str:
+    """Where players reach this server."""
+    return call.casino.settings.public_url or request.host_url.rstrip("/")
+
+
+def replay_url(call: Call, player_id: str, hand: Hand) -> str:
+    link = issue_link(call.casino.vault, player_id, hand, call.casino.clock())
+    return f"{public_origin(call)}/replay#link={link}"
 
 
 def shown_line(call: Call, raw: bytes) -> str:

@@ -11,6 +11,7 @@ from service.domain.events.records import Entry
 from service.domain.game.tables import Table
 from service.domain.game.tower import spent_gate
 from service.domain.house.state import House
+from service.domain.player.grants import Grant
 from service.domain.player.limits import end_of, in_force, pending
 from service.domain.player.state import Hand, Player, Transaction, Wallet, cards_of
 from service.play.tokens import Claims
@@ -37,6 +38,7 @@ def player_view(casino: Casino, player: Player) -> View:
         "limits": _limit_views(player, now) if player.limits else [],
         "net": player.net,
         "wallet": player.wallet and _wallet_view(player.wallet),
+        "free_rounds": [_grant_view(casino, each, now) for each in player.grants.current],
     }
 
 
@@ -86,6 +88,7 @@ def hand_view(casino: Casino, player_id: str, hand: Hand, verification: Verifica
         "stack_before": hand.stack_before,
         "stack_after": settled and hand.stack_after,
         "debit": bet.debit,
+        "free": bet.free,
         "fairness": {
             "commitment": hand.commitment,
             "client_seed": bet.client_seed,
@@ -124,6 +127,12 @@ def house_view(house: House) -> View:
 
 def _wallet_view(wallet: Wallet) -> View:
     return {"balance": wallet.balance, "pending": wallet.pending and pending_view(wallet.pending)}
+
+
+def _grant_view(casino: Casino, grant: Grant, now: Instant) -> View:
+    shown = ("reference", "table", "stake", "count", "expires_at")
+    standing = {"left": grant.left(casino.house.last_known().epoch, now), "won": grant.won}
+    return {name: getattr(grant.granted, name) for name in shown} | standing
 
 
 def _gate(hand: Hand) -> int | None:

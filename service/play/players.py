@@ -134,7 +134,8 @@ class Players:
             case Executed():
                 return outcome
             case None:
-                return Executed(player, mark, None)
+                # A grant records nothing only if it was made before.
+                return Executed(player, mark, None, isinstance(command, commands.GrantFreeRounds))
             case Declined.STALE:
                 return None
         if earlier := self._done_before(player_id, command, origin):

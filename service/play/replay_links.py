@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from service.clock import Instant, later
+from service.domain.player.state import Hand, commitment_prefix
 from service.refusals import NotFound
 from service.store.vault import Vault
 
@@ -22,16 +23,17 @@ class LinkNotFound(NotFound):
 
 
 class ReplayLink(Struct, frozen=True):
-    """`debit` tells the hand from another that a restore has given the same number."""
+    """The start of its `commitment` tells the hand from one with its number after a restore."""
 
     player: str
     hand: int
-    debit: str
+    commitment: str
     expires_at: Instant
 
 
-def issue_link(vault: Vault, player: str, hand: int, debit: str, now: Instant) -> str:
-    return _serializer(vault).dumps(astuple(ReplayLink(player, hand, debit, later(now, LIFETIME))))
+def issue_link(vault: Vault, player: str, hand: Hand, now: Instant) -> str:
+    link = ReplayLink(player, hand.number, commitment_prefix(hand.commitment), later(now, LIFETIME))
+    return _serializer(vault).dumps(astuple(link))
 
 
 def read_link(vault: Vault, text: str, now: Instant) -> ReplayLink:

@@ -196,7 +196,8 @@ def _common(call: str, player_id: str, session: str | None, money: Money) -> dic
 
 
 def _own(sent: Transaction) -> dict[str, object]:
-    return {name: getattr(sent, name) for name in _FIELDS[sent.kind]}
+    free = {"free": sent.free} if sent.free else {}
+    return {name: getattr(sent, name) for name in _FIELDS[sent.kind]} | free
 
 
 _FIELDS = {

@@ -19,7 +19,7 @@ WHO_MAY = {
     "own operator auditor ops": f"""
         GET {ME}, GET {ME}/hands, GET {ME}/hands/{{n}}, GET {ME}/transfers, GET {ME}/events,
         GET {ME}/hands/{{n}}/odds, GET {ME}/hands/{{n}}/trace, GET {ME}/hands/{{n}}/proof,
-        GET {ME}/proof, GET {ME}/statement""",
+        POST {ME}/hands/{{n}}/link, GET {ME}/proof, GET {ME}/statement""",
     "own operator": f"""
         POST {ME}/refills, POST {ME}/buy-ins, POST {ME}/hands, POST {ME}/hands/{{n}}/deal,
         POST {ME}/hands/{{n}}/cash-out, POST {ME}/leave, POST {ME}/limits,
@@ -27,7 +27,8 @@ WHO_MAY = {
     "own operator ops": f"POST {ME}/permanent-exclusion",
     "operator": f"""
         POST /v1/players, POST {ME}/tokens, DELETE {ME}/tokens, POST {ME}/deposits,
-        POST {ME}/withdrawals, POST /v1/sessions""",
+        POST {ME}/withdrawals, POST /v1/sessions, POST {ME}/free-rounds,
+        DELETE {ME}/free-rounds/{{reference}}""",
     "operator auditor ops": """
         GET /v1/reports/owed, GET /v1/reports/rounds, GET /v1/feed, GET /v1/players,
         GET /v1/audit/hands""",
@@ -87,7 +88,9 @@ def test_every_route_is_listed():
 
 @pytest.mark.parametrize("line", ALLOWED)
 def test_a_route_admits_its_roles_and_no_other(readers, tmp_path, line):
-    method, path = line.format(id="ada", n=1, shard=0, table="ruby", break_id="x").split()
+    method, path = line.format(
+        id="ada", n=1, shard=0, table="ruby", break_id="x", reference="x", round_id="x"
+    ).split()
     callers = readers if method == "GET" else callers_of_a_new_casino(tmp_path)
     body = VALID_BODIES.get(path.rpartition("/")[2]) if method == "POST" else None
     statuses = {who: api.open(method, path, json=body).status_code for who, api in callers.items()}

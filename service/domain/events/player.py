@@ -1,11 +1,11 @@
 """What can happen to a player. A class's name and fields are stored for ever (see `records`)."""
 
 from enum import Enum, StrEnum, auto
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from msgspec import Meta
 
-from schemas.fields import MAX_COPIES
+from schemas.fields import MAX_COPIES, MAX_FREE_ROUNDS
 from service.clock import Instant
 from service.domain.brands import MAIN, UTC, Decimals
 from service.domain.events.declaration import Scope, StoredEvent, Unique, UniqueIds, Who, Writers
@@ -20,7 +20,7 @@ _PLAY: Writers = (*_OWN, Who.DEMO)
 
 
 class Funds(Enum):
-    """Where a bet's stake comes from."""
+    """Where a bet's stake comes from, unless it is free, and where its payout goes."""
 
     STACK = auto()
     WALLET = auto()
@@ -121,7 +121,10 @@ class SeedCommitted(StoredEvent, frozen=True):
 
 
 class Wager(StoredEvent, frozen=True, kw_only=True):
-    """The fields that a bet has, whether it is placed or only requested."""
+    """The fields that a bet has, whether it is placed or only requested.
+
+    A free round has the reference of its grant in `free`. Its `stake` only sets the payouts.
+    """
 
     hand: int
     table: str
@@ -132,6 +135,12 @@ class Wager(StoredEvent, frozen=True, kw_only=True):
     stake: Positive
     client_seed: str
     house_seq: Positive
+    free: str | None = None
+
+    @property
+    def cost(self) -> int:
+        """What the player pays for the hand."""
+        return self.stake if self.free is None else 0
 
     @property
     def terms(self) -> Terms:
@@ -194,6 +203,12 @@ class BetFailed(StoredEvent, frozen=True):
     key: str
     salt: str
     house_seq: Positive
+    free: str | None = None
+
+    @property
+    def cost(self) -> int:
+        """What the wallet was asked for."""
+        return self.stake if self.free is None else 0
 
     @property
     def next_seed(self) -> SeedCommitted:
@@ -353,6 +368,31 @@ class RealityChecked(Control, frozen=True):
     trail = Scope.ACCOUNTS
 
 
+class FreeRoundsGranted(Control, frozen=True):
+    """`count` hands at this table and stake, to be played before `expires_at` and in `epoch`."""
+
+    reference: str
+    table: str
+    stake: Positive
+    count: Annotated[int, Meta(ge=1, le=MAX_FREE_ROUNDS)]
+    expires_at: Instant
+    epoch: int
+    house_seq: Positive
+
+    writers = (Who.OPERATOR,)
+    feed = "free_rounds.granted"
+    trail = Scope.ACCOUNTS
+
+
+class FreeRoundsCancelled(Control, frozen=True):
+    reference: str
+    left: Positive
+
+    writers = (Who.OPERATOR,)
+    feed = "free_rounds.cancelled"
+    trail = Scope.ACCOUNTS
+
+
 class Delivery(StoredEvent, frozen=True):
     """The fields of an event about the credit or rollback `id`, which closes `debit`."""
 
@@ -361,7 +401,7 @@ class Delivery(StoredEvent, frozen=True):
     id: str
     amount: int
 
-    writers = (Who.WALLET,)
+    writers: ClassVar[Writers] = (Who.WALLET,)
 
 
 class WalletConfirmed(Delivery, frozen=True):
@@ -422,6 +462,8 @@ PlayerEvent = (
     | BetRequested
     | BetFailed
     | HandEvent
+    | FreeRoundsGranted
+    | FreeRoundsCancelled
     | LimitSet
     | SelfExcluded
     | PlainControl

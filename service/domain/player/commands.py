@@ -2,6 +2,7 @@
 
 from msgspec import to_builtins
 
+from service.clock import Instant
 from service.domain.events import player as events
 from service.domain.events.player import LimitKind, LimitPeriod
 from service.log.origins import Command, Fingerprint
@@ -66,6 +67,7 @@ class Bet(Command, frozen=True):
     commitment: str
     table: str | None = None
     session: str | None = None
+    free: str | None = None  # the reference of a grant
     reality_check_minutes: int | None = None  # the session's
 
     def fingerprint(self) -> Fingerprint:
@@ -79,6 +81,21 @@ class Bet(Command, frozen=True):
         if self.table is None:
             return name, fields
         return "RequestBet", {"table": self.table} | fields | {"session": None}
+
+
+class GrantFreeRounds(Command, frozen=True):
+    """With an `account`, the player's is opened if it is new."""
+
+    reference: str
+    table: str
+    stake: int
+    count: int
+    expires_at: Instant
+    account: EnsureAccount | None = None
+
+
+class CancelFreeRounds(Command, frozen=True):
+    reference: str
 
 
 class Deal(Command, frozen=True):
@@ -198,6 +215,8 @@ PlayerCommand = (
     | BuyIn
     | Leave
     | Bet
+    | GrantFreeRounds
+    | CancelFreeRounds
     | Deal
     | CashOut
     | VoidHand

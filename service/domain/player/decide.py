@@ -6,7 +6,7 @@ from service.clock import later
 from service.domain.events import player as events
 from service.domain.events.player import DEMO_PROVIDER, Events
 from service.domain.house.state import House
-from service.domain.player import commands, guards, play, refusals, seamless
+from service.domain.player import commands, free_rounds, guards, play, refusals, seamless
 from service.domain.player.dealer import Dealer
 from service.domain.player.limits import loosens
 from service.domain.player.opening import ensure_account
@@ -33,7 +33,7 @@ _GIVES_UP_THE_SEED = commands.ReplaceRetiredSeed | commands.VoidHand | events.Ac
 
 
 def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> Events:
-    if not player.exists and not isinstance(command, commands.OpenAccount | commands.EnsureAccount):
+    if not player.exists and not _may_open(command):
         check_exists(player)
     if player.closed and not isinstance(_asked(command), _AFTER_CLOSING):
         raise refusals.PlayerClosed(f"The account {player.id} is closed, and cannot reopen.")
@@ -59,6 +59,10 @@ def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> E
             return ensure_account(player, with_purse, dealer)
         case commands.EnsureAccount():
             return ensure_account(player, command, dealer)
+        case commands.GrantFreeRounds():
+            return free_rounds.grant(player, command, dealer)
+        case commands.CancelFreeRounds():
+            return free_rounds.cancel(player, command, dealer)
         case commands.Deposit(amount, reference, provider):
             guards.check_deposit(player, amount, dealer.now, dealer.house.money)
             return [events.Deposited(amount, reference, provider)]
@@ -106,6 +110,12 @@ def check_exists(player: Player) -> None:
 def check_demo(house: House) -> None:
     if not house.demo:
         raise refusals.NotADemo("This store is not a demo, so it has no guests and no play gold.")
+
+
+def _may_open(command: commands.PlayerCommand) -> bool:
+    if isinstance(command, commands.GrantFreeRounds):
+        return command.account is not None
+    return isinstance(command, commands.OpenAccount | commands.EnsureAccount)
 
 
 def _asked(command: commands.PlayerCommand) -> commands.PlayerCommand | events.PlainControl:

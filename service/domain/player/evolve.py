@@ -46,7 +46,7 @@ def evolve(player: Player, entry: Entry) -> Player:
         case events.BetRequested(debit=debit):
             player = replace(player, house_seq=event.house_seq)
             player = _with_wallet(player, request=event, session=event.session)
-            return _await(player, TransactionKind.DEBIT, debit, debit, event.stake, event)
+            return _await(player, TransactionKind.DEBIT, debit, debit, event.cost, event)
         case events.BetFailed():
             return _fail(player, event)
         case events.WalletConfirmed():
@@ -63,7 +63,7 @@ def evolve(player: Player, entry: Entry) -> Player:
             return _with_balance(player, balance)
 
         case events.AccountOpened():
-            return _open(player, event)
+            return opened(player, event)
         case events.Deposited(amount):
             deposited = player.deposited.plus(amount, record.at, player.time_zone)
             return _transfer(replace(player, deposited=deposited), amount)
@@ -76,6 +76,12 @@ def evolve(player: Player, entry: Entry) -> Player:
             return replace(player, table=table, purse=purse, stack=stack, house_seq=house_seq)
         case events.LeftTable(_, amount):
             return replace(player, table=None, purse=player.purse + amount, stack=0)
+
+        case events.FreeRoundsGranted():
+            grants = player.grants.with_new(event, record.at)
+            return replace(player, grants=grants, house_seq=event.house_seq)
+        case events.FreeRoundsCancelled(reference, left):
+            return replace(player, grants=player.grants.after(reference, used=left))
 
         case events.LimitSet():
             return replace(player, limits=with_limit(player.limits, event, record.at))
@@ -99,15 +105,15 @@ def evolve(player: Player, entry: Entry) -> Player:
             assert_never(event)
 
 
-def _open(player: Player, opened: events.AccountOpened) -> Player:
+def opened(player: Player, event: events.AccountOpened) -> Player:
     return replace(
         player,
-        wallet=Wallet() if opened.seamless else None,
-        brand=opened.brand,
-        currency=opened.currency,
-        decimals=opened.decimals,
-        time_zone=opened.time_zone,
-        house_seq=opened.house_seq,
+        wallet=Wallet() if event.seamless else None,
+        brand=event.brand,
+        currency=event.currency,
+        decimals=event.decimals,
+        time_zone=event.time_zone,
+        house_seq=event.house_seq,
     )
 
 
@@ -122,9 +128,11 @@ def _place(player: Player, record: Record, bet: events.BetPlaced) -> Player:
     hand = Hand(bet, commitment, player.stack, record.at, record.at, record.actor, seqs)
     breaks = after_bet(player.breaks, player.hand.at if player.hand else None, record.at)
     player = replace(player, hand=hand, house_seq=bet.house_seq, breaks=breaks)
+    if bet.free is not None:  # only now, so a bet that fails uses no round
+        player = replace(player, grants=player.grants.after(bet.free, used=1))
     match bet.funds:
         case Funds.STACK:
-            return replace(player, stack=player.stack - bet.stake)
+            return replace(player, stack=player.stack - bet.cost)
         case Funds.WALLET:
             return _with_balance(player, bet.balance, request=None, pending=None)
 
@@ -135,15 +143,18 @@ def _fail(player: Player, failed: events.BetFailed) -> Player:
     player = _with_wallet(player, request=None, pending=None)
     if rollback is None:
         return player
-    return _await(player, TransactionKind.ROLLBACK, rollback, failed.debit, failed.stake, failed)
+    return _await(player, TransactionKind.ROLLBACK, rollback, failed.debit, failed.cost, failed)
 
 
 def _settle(player: Player, record: Record, settled: events.HandSettled) -> Player:
     hand = replace(_continued(player, record), settled=settled, at=record.at, actor=record.actor)
     bet, payout = hand.bet, settled.payout
-    won = payout - bet.stake
-    lost = player.lost.plus(-won, record.at, player.time_zone)
-    player = replace(player, hand=hand, seed=None, lost=lost, net=player.net + won)
+    won = payout - bet.cost
+    player = replace(player, hand=hand, seed=None, net=player.net + won)
+    if bet.free is None:
+        player = replace(player, lost=player.lost.plus(-won, record.at, player.time_zone))
+    else:
+        player = replace(player, grants=player.grants.after(bet.free, won=payout))
     if settled.credit is None or settled.debit is None:
         return replace(player, stack=player.stack + payout)
     kind = TransactionKind.CREDIT
@@ -179,6 +190,7 @@ def _await(
         seq=player.head.seq,
         since=player.head.at,
         outcome=outcome,
+        free=bet.free,
     )
     return _with_wallet(player, pending=pending)
 

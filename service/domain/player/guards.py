@@ -15,9 +15,11 @@ from service.domain.house.offers import Offer
 from service.domain.house.state import House
 from service.domain.money import Money
 from service.domain.player import refusals
+from service.domain.player.grants import MOST_GRANTS
 from service.domain.player.limits import PeriodSums, in_force
 from service.domain.player.reality_check import after_bet, minutes_between, playing_since
 from service.domain.player.state import FOR_EVER, Player, Wallet
+from service.refusals import InvalidValue
 
 MAX_GOLD = 10**15  # well inside what a JavaScript client holds exactly
 
@@ -78,23 +80,42 @@ class Staking(Protocol):
     def table(self) -> str | None: ...
     @property
     def stake(self) -> int: ...
+    @property
+    def free(self) -> str | None: ...
 
 
 def check_bet(player: Player, house: House, bet: Staking, at: Instant) -> Table:
     """The table that takes the bet. A wallet's bet is checked before its debit, and again after."""
     offer, money = _open_table(player, house, _table_of(player, bet)), house.money_of(player)
-    brand, words = house.brand(player.brand), money.words
+    brand = house.brand(player.brand)
     _check_may_play(player, at)
     _check_stake(offer, bet.stake, money)
-    if player.max_stake is not None and bet.stake > player.max_stake:
-        raise refusals.StakeCapped(f"This account may stake up to {words(player.max_stake)}.")
-    if player.funds is Funds.STACK and bet.stake > player.stack:
-        raise refusals.InsufficientStack(
-            f"A stack of {words(player.stack)} cannot stake {words(bet.stake)}."
-        )
-    _check_limit(player, LimitKind.LOSS, player.lost, bet.stake, at, money)
+    _check_cap(player, bet.stake, money)
+    if bet.free is None:
+        _check_can_pay(player, bet.stake, at, money)
+    else:
+        _check_free_round(player, house, bet, offer.table, at)
     check_reality(player, brand.reality_check_minutes, at)
     _check_pace(player, brand, at)
+    return offer.table
+
+
+def check_grant(
+    player: Player, house: House, granted: events.FreeRoundsGranted, at: Instant
+) -> Table:
+    """The table of the free rounds. It may be paused, since they are played later."""
+    if player.grants.knows(granted.reference):
+        raise refusals.ReferenceReused(
+            f"The reference {granted.reference!r} belongs to another grant. Use a new one."
+        )
+    offer, money = _offer(player, house, granted.table), house.money_of(player)
+    _check_may_play(player, at)
+    _check_stake(offer, granted.stake, money)
+    _check_cap(player, granted.stake, money)
+    if granted.expires_at <= at:
+        raise InvalidValue(f"expires_at: Must be after the present time, {at}.")
+    if len(player.grants.playable(granted.epoch, at)) >= MOST_GRANTS:
+        raise refusals.TooManyGrants(f"{MOST_GRANTS} grants have rounds left. Cancel one first.")
     return offer.table
 
 
@@ -228,6 +249,30 @@ def _check_stake(offer: Offer, stake: int, money: Money) -> None:
     )
 
 
+def _check_cap(player: Player, stake: int, money: Money) -> None:
+    if player.max_stake is not None and stake > player.max_stake:
+        raise refusals.StakeCapped(f"This account may stake up to {money.words(player.max_stake)}.")
+
+
+def _check_can_pay(player: Player, stake: int, at: Instant, money: Money) -> None:
+    if player.funds is Funds.STACK and stake > player.stack:
+        raise refusals.InsufficientStack(
+            f"A stack of {money.words(player.stack)} cannot stake {money.words(stake)}."
+        )
+    _check_limit(player, LimitKind.LOSS, player.lost, stake, at, money)
+
+
+def _check_free_round(
+    player: Player, house: House, bet: Staking, table: Table, at: Instant
+) -> None:
+    grant = player.grants.find(bet.free)
+    if grant is None or grant.left(house.epoch, at) <= 0:
+        raise refusals.NoFreeRounds(f"No free round is left under the reference {bet.free!r}.")
+    if (table.id, bet.stake) != (grant.granted.table, grant.granted.stake):
+        stake = house.money_of(player).words(grant.granted.stake)
+        raise refusals.NoFreeRounds(f"These free rounds are of {stake} at {grant.granted.table}.")
+
+
 def _check_pace(player: Player, brand: Brand, at: Instant) -> None:
     if (earliest := next_bet_at(player, brand)) and at < earliest:
         wait = round(unix_time(earliest) - unix_time(at), 3)
@@ -258,7 +303,7 @@ def _check_limit(
                 )
 
 
-def _open_table(player: Player, house: House, table_id: str) -> Offer:
+def _offer(player: Player, house: House, table_id: str) -> Offer:
     table, brand = house.table(table_id), house.brand(player.brand)
     code = player.currency or house.currency
     currency = brand.currencies.get(code)
@@ -266,9 +311,14 @@ def _open_table(player: Player, house: House, table_id: str) -> Offer:
         raise refusals.NotOffered(
             f"The brand {brand.id} does not offer {table_id} in {code}. Open hands can finish."
         )
+    return Offer(table, currency)
+
+
+def _open_table(player: Player, house: House, table_id: str) -> Offer:
+    offer = _offer(player, house, table_id)
     if house.held:
         raise refusals.TablePaused(house.why_held)
-    if house.paused or table_id in house.paused_tables or house.has_paused(brand.id, table_id):
+    if house.paused or table_id in house.paused_tables or house.has_paused(player.brand, table_id):
         paused = "The house" if house.paused else f"The table {table_id}"
         raise refusals.TablePaused(f"{paused} is paused. Open hands can still finish.")
-    return Offer(table, currency)
+    return offer

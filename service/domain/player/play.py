@@ -37,7 +37,7 @@ def bet(player: Player, command: Bet, dealer: Dealer) -> Events:
     if player.wallet and command.table:
         check_nothing_pending(player.wallet)
     table, seed = check_bet(player, dealer.house, command, dealer.now), committed_seed(player)
-    _check_offered(player, dealer.house, table, command.stake)
+    check_offered(player, dealer.house, table, command.stake)
     if shorter := command.reality_check_minutes:
         check_reality(player, dealer.house.brand(player.brand).check_interval(shorter), dealer.now)
     if command.commitment != seed.commitment:
@@ -49,6 +49,7 @@ def bet(player: Player, command: Bet, dealer: Dealer) -> Events:
         stake=command.stake,
         client_seed=command.client_seed,
         house_seq=dealer.house.head.seq,
+        free=command.free,
     ).wager_fields()
     match player.funds:
         case Funds.STACK:
@@ -155,7 +156,7 @@ def check_confirmed(house: House, table_id: str) -> None:
         raise refusals.TablePaused(f"The table {table_id} is paused. Open hands can still finish.")
 
 
-def _check_offered(player: Player, house: House, table: Table, stake: int) -> None:
+def check_offered(player: Player, house: House, table: Table, stake: int) -> None:
     """Refuse a bet that is not on offer. This is no guard, since old logs hold such bets."""
     check_confirmed(house, table.id)
     if not table.is_fair(stake):

@@ -11,6 +11,18 @@ class HandNotFound(NotFound):
     """The player has no hand with this number."""
 
 
+class GrantNotFound(NotFound):
+    """The player was granted no free rounds under this reference."""
+
+
+class NoFreeRounds(Conflict):
+    """No grant with this reference has a round left at this table and stake."""
+
+
+class TooManyGrants(Conflict):
+    """The player has as many grants with free rounds left as an account may."""
+
+
 class PlayerExists(Conflict):
     """An account with this id is open already."""
 
@@ -164,7 +176,7 @@ class InvalidBuyIn(InvalidValue):
 
 
 class ReferenceReused(InvalidValue):
-    """The player has another transfer with this reference."""
+    """The player has another transfer, or another grant, with this reference."""
 
 
 class NotADemo(Forbidden):

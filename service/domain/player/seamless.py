@@ -109,6 +109,7 @@ def _fail(
     failed = events.BetFailed(
         table=request.table,
         stake=request.stake,
+        free=request.free,
         debit=request.debit,
         code=code,
         wallet_code=wallet_code,

@@ -17,6 +17,7 @@ from service.domain.events.player import (
 from service.domain.game.cards import Cards
 from service.domain.game.shuffle import shuffle
 from service.domain.game.tower import TOWER_CARDS, Outcome, Row
+from service.domain.player.grants import Grants
 from service.domain.player.limits import PeriodSums
 from service.domain.player.reality_check import Breaks
 from service.log.envelope import Head
@@ -66,7 +67,7 @@ class Hand(Struct, frozen=True, gc=False):
     @property
     def stack_in_play(self) -> int:
         """The stack while the hand is open."""
-        return self.stack_before - (self.bet.stake if self.bet.funds is Funds.STACK else 0)
+        return self.stack_before - (self.bet.cost if self.bet.funds is Funds.STACK else 0)
 
     @property
     def stack_after(self) -> int:
@@ -101,6 +102,7 @@ class Transaction(Struct, frozen=True, gc=False):
     since: str
     outcome: Outcome | None = None
     already_closed: bool = False
+    free: str | None = None
 
 
 class Wallet(Struct, frozen=True, gc=False):
@@ -172,6 +174,7 @@ class Player(Struct, frozen=True, gc=False):
     time_zone: str = UTC
     max_stake: int | None = None
     breaks: Breaks = ()
+    grants: Grants = Grants()
 
     @property
     def exists(self) -> bool:
@@ -198,7 +201,7 @@ class Player(Struct, frozen=True, gc=False):
     def in_play(self) -> int:
         """An open hand's stake, or what has yet to reach the wallet after a seamless bet."""
         if hand := self.open_hand:
-            return hand.bet.stake
+            return hand.bet.cost
         return self.wallet.owed.amount if self.wallet and self.wallet.owed else 0
 
     @property

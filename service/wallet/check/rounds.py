@@ -78,6 +78,16 @@ def too_little_money(probe: Probe) -> None:
     probe.accept("A rollback of a refused debit", probe.rollback(debit), 0)
 
 
+def free_round(probe: Probe) -> None:
+    """A free round's debit is of 0. Its credit pays, and its rollback moves nothing."""
+    for close, change in ((probe.credit, PAYOUT), (probe.rollback, 0)):
+        debit = replace(probe.debit(0), free="wallet-check")
+        probe.accept("A debit of 0 with `free`", debit, 0)
+        closing = close(debit)
+        probe.accept(f"A free round's {closing.kind}", closing, change)
+        probe.accept(f"A free round's {closing.kind}, sent again,", closing, 0)
+
+
 def _staked(probe: Probe) -> Transaction:
     debit = probe.debit()
     probe.accept("A debit", debit, -STAKE)
@@ -109,4 +119,5 @@ CHECKS = (
     second_closing,
     repeated_hand,
     too_little_money,
+    free_round,
 )

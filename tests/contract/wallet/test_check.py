@@ -41,7 +41,7 @@ def lobby(tmp_path):
 
 def test_the_examples_wallet_passes_and_keeps_its_balance(lobby):
     ran = lobby.check(*EUROS)
-    assert (ran.exit_code, ran.output.count("ok  "), "WRONG" in ran.output) == (0, 15, False)
+    assert (ran.exit_code, ran.output.count("ok  "), "WRONG" in ran.output) == (0, 16, False)
     assert "The balance is 1000.00 EUR, as it was." in ran.output
     assert lobby.balance == OPENING_BALANCE
 
@@ -122,6 +122,11 @@ BROKEN = [
         changed("credit", refuses_zero),
         [rounds.credit_of_zero],
         "A credit of 0 must get 200 with `balance`. The wallet answered 400",
+    ),
+    (
+        changed("debit", refuses_zero),
+        [rounds.free_round],
+        "A debit of 0 with `free` must get 200 with `balance`. The wallet answered 400",
     ),
     (
         changed("rollback", forgets_early_rollbacks),

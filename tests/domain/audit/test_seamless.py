@@ -35,6 +35,10 @@ from tests.keyholder import KeyHolder
 
 BET, END = PLACED[3], SETTLED[-2]
 AGAIN = replace(REQUEST, debit="another")
+GRANT = events.FreeRoundsGranted("gift", "ruby", 30, 1, "2027" + NOW[4:], 1, REQUEST.house_seq)
+GRANTED, CANCELLED = (*OPENED, GRANT), events.FreeRoundsCancelled("gift", 1)
+FREE, FREE_BET = replace(REQUEST, free="gift"), replace(BET, free="gift")
+FREE_HAND = (*GRANTED, FREE, FREE_BET, *SETTLED[4:], PAID)
 STAFF = [StaffKeyIssued(role.value, role, role.value) for role in StaffRole]
 
 
@@ -63,6 +67,8 @@ def actor_of(event):
         (*SETTLED, ALREADY_CLOSED, BY_BANK, PAID_LATE),
         (*SETTLED, BY_BANK, ALREADY_CLOSED),
         (*FAILED, ROLLED_BACK, AGAIN),
+        FREE_HAND,
+        (*GRANTED, FREE, replace(FAILED[-1], free="gift"), replace(ROLLED_BACK, amount=0), FREE),
         (*REQUESTED, failure("insufficient_funds", rollback=None), AGAIN),
         (*REQUESTED, events.Suspended("why"), failure("player_suspended")),
     ],
@@ -104,6 +110,17 @@ LIES = {
     "two confirmations": (*SETTLED, PAID, PAID, "illegal_event"),
     "a late confirmation unmarked": (*SETTLED, BY_BANK, PAID, "illegal_event"),
     "settling what is not owed": (*SETTLED, PAID, BY_BANK, "illegal_event"),
+    "a free bet with no grant": (*OPENED, FREE, "illegal_event"),
+    "a free bet beyond the count": (*FREE_HAND, replace(FREE, hand=2, debit="b"), "illegal_event"),
+    "a free bet at another stake": (*GRANTED, replace(FREE, stake=45), "illegal_event"),
+    "a free bet after cancelling": (*GRANTED, CANCELLED, FREE, "illegal_event"),
+    "a paid request placed as free": (*GRANTED, REQUEST, FREE_BET, "illegal_event"),
+    "a free request refunded": (*GRANTED, FREE, FAILED[-1], "illegal_event"),
+    "a reference granted twice": (*GRANTED, CANCELLED, GRANT, "illegal_event"),
+    "a grant that has expired": (*OPENED, replace(GRANT, expires_at=NOW), "illegal_event"),
+    "a grant to outlast a restore": (*OPENED, replace(GRANT, epoch=2), "illegal_event"),
+    "a grant while suspended": (*OPENED, events.Suspended("why"), GRANT, "illegal_event"),
+    "cancelling more than is left": (*FREE_HAND, CANCELLED, "illegal_event"),
 }
 
 

@@ -1,9 +1,12 @@
 """Values that a script shares with the server are held to the server's."""
 
+from typing import get_type_hints
+
 import pytest
 
 from schemas import statements
 from schemas.fields import PLAYER_ID_PATTERN
+from service.domain.events.records import _RECORDS
 from service.domain.ledger.breaks import BreakKind
 
 READ = """async ([module, name]) => {
@@ -36,3 +39,11 @@ def test_each_break_of_a_statement_leads_to_the_statements(exported):
 
 def test_the_finder_takes_the_ids_that_the_server_takes(exported):
     assert exported("replay/finder", "PLAYER_ID") == f"^{PLAYER_ID_PATTERN}$"
+
+
+def test_the_verifier_knows_each_field_of_a_hand_s_events_and_no_other(tab, site):
+    tab.goto(f"{site}/assets/js/verifier/bytes.js")
+    known = tab.evaluate("async () => [...(await import('/assets/js/verifier/events.js')).KNOWN]")
+    assert {name: set(each["fields"]) for name, each in known} == {
+        name: set(get_type_hints(_RECORDS[name])["data"].__struct_fields__) for name, _ in known
+    }

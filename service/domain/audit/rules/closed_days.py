@@ -16,8 +16,16 @@ from service.domain.player.state import Hand
 DaySums = Counter[tuple[str, str]]  # by day and name of the figure
 
 _TRANSFERS = {Deposited: "deposits", Withdrawn: "withdrawals", Adjusted: "adjustments"}
-_COUNTS = ("hands", "voids", "jackpots")
-_FIGURES = (*_TRANSFERS.values(), "stakes", "payouts", "ggr", *_COUNTS)
+_COUNTS = ("hands", "voids", "jackpots", "free_hands")
+_FIGURES = (
+    *_TRANSFERS.values(),
+    "stakes",
+    "payouts",
+    "ggr",
+    "free_stakes",
+    "free_payouts",
+    *_COUNTS,
+)
 
 
 class Bookkeeper:
@@ -37,11 +45,10 @@ class Bookkeeper:
         """Each hand comes with the position of its settlement."""
         for position, hand in hands:
             if end := hand.settled:
-                figures = {
-                    "stakes": hand.bet.stake,
-                    "payouts": end.payout,
-                    "ggr": hand.bet.stake - end.payout,
-                    "hands": 1,
+                stake, payout = hand.bet.stake, end.payout
+                paid = {"hands": 1, "stakes": stake, "payouts": payout, "ggr": stake - payout}
+                free = {"free_hands": 1, "free_stakes": stake, "free_payouts": payout}
+                figures = (paid if hand.bet.free is None else free) | {
                     "voids": end.outcome is Outcome.VOID,
                     "jackpots": end.outcome is Outcome.JACKPOT,
                 }

@@ -30,7 +30,7 @@ from service.domain.player.limits import loosens
 from service.domain.player.opening import opening
 from service.domain.player.state import Hand, Player
 
-_AtATable = events.Wager | events.BetFailed | events.BoughtIn
+_AtATable = events.Wager | events.BetFailed | events.BoughtIn | events.FreeRoundsGranted
 _AfterClosing = events.TokensRevoked | events.WalletConfirmedLate | events.WalletAlreadyClosed
 _LONGEST_CLIENT_SEED = 64
 
@@ -101,6 +101,14 @@ def check_event(
             if (table, amount) != (guards.check_seat(player), player.stack):
                 held, taken = money.words(player.stack), money.words(amount)
                 raise illegal(f"The stack is {held} at {player.table}, not {taken} at {table}.")
+        case events.FreeRoundsGranted():
+            then = _house_then(player, event, house, money)
+            guards.check_grant(player, then, event, at)
+            if house and event.epoch != then.epoch:
+                raise illegal(f"The grant names epoch {event.epoch}, and is made in {then.epoch}.")
+        case events.FreeRoundsCancelled(reference, left):
+            if (grant := player.grants.find(reference)) is None or grant.unplayed != left:
+                raise illegal(f"The grant {reference!r} does not have {left} rounds to cancel.")
         case events.LimitSet(kind, period, amount):
             waits = loosens(player.limits, kind, period, amount, at)
             if event.starts_at != (later(at, COOLING_OFF) if waits else at):

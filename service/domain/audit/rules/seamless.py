@@ -5,6 +5,7 @@ another seed, once the house knew its client seed, and that all that was owed is
 """
 
 from datetime import timedelta
+from operator import attrgetter
 
 from msgspec.structs import asdict
 
@@ -21,6 +22,7 @@ from service.domain.player.refusals import WalletUnavailable
 from service.domain.player.state import Hand, Player, Transaction
 
 _WALLET_CODES = (*seamless.WALLET_REFUSALS, WalletUnavailable.code)
+_named_bet = attrgetter("hand", "table", "stake", "free")
 _TO_THE_MINUTE = len("2026-03-04T12:00")
 _LONGEST_REQUEST = timedelta(minutes=5)  # a later deadline would put off the rollback
 
@@ -79,7 +81,7 @@ def check_failure(player: Player, failed: events.BetFailed, record: Record) -> N
     request = _request(player, failed.debit)
     if record.actor == Who.WALLET and record.at < request.deadline:
         raise illegal("A worker fails the bet before its deadline.")
-    if (failed.hand, failed.table, failed.stake) != (request.hand, request.table, request.stake):
+    if _named_bet(failed) != _named_bet(request):
         raise illegal("The bet that fails is not the one that was requested.")
     if (failed.rollback is None) != (failed.code in seamless.WALLET_REFUSALS):
         raise illegal("A rollback is owed unless, and only unless, the wallet itself refused.")

@@ -7,6 +7,8 @@ import service.statements.tables  # noqa: F401
 from service.casino import Casino
 from service.clock import Clock, now
 from service.integrity.checkpoints import CheckpointSigner
+from service.integrity.scrub import Scrubber
+from service.integrity.witnesses.cosigning import Cosigning
 from service.play.players import Players
 from service.play.seed_retirement import SeedRetirement
 from service.play.tokens import Tokens
@@ -21,8 +23,13 @@ from service.reconciliation.breaks import Breaks
 from service.reconciliation.closing import DayCloser
 from service.reconciliation.sweep import Sweeper
 from service.reconciliation.wallet import WalletBreaks
-from service.recovery.database import check_database
+from service.recovery.adoption import Adoption
+from service.recovery.database import Attachment
+from service.recovery.plan import Planner
 from service.recovery.rebuild import Rebuilder
+from service.recovery.refill import Refiller
+from service.recovery.restore import Restorer
+from service.recovery.trim import Trimmer
 from service.settings import Settings
 from service.store.clock_guard import ClockGuard
 from service.store.database.checkpoints import CheckpointTable
@@ -50,7 +57,7 @@ def open_casino(
 ) -> Casino:
     """The caller's own `clock`, such as a demo's past, is trusted unless given a `reference`."""
     vault = Vault(settings)
-    database = database or Database(database_url(settings), lambda: check_database(casino))
+    database = database or Database(database_url(settings), lambda: attachment.check())
     storage = CheckpointFolder(settings.data_dir) if database.file else CheckpointTable(database)
     shared = SharedSettingsStore(connection or connect(settings), database, vault, settings)
     connection = connection or connect(settings, lambda: shared.current().replicas)
@@ -74,7 +81,10 @@ def open_casino(
     wallet_breaks = WalletBreaks(log, house, players, vault, seed_retirement, clock)
     breaks = Breaks(database, house, wallet_breaks, clock)
     sweeper = Sweeper(log, house, breaks, clock)
-    casino = Casino(
+    adoption = Adoption(log, runner, vault, shared, settings.data_dir, clock)
+    attachment = Attachment(log, house, runner, adoption, settings.data_dir)
+    planner = Planner(log, tree, vault, settings.data_dir)
+    return Casino(
         settings=settings,
         shared=shared,
         clock=clock,
@@ -97,8 +107,14 @@ def open_casino(
         sweeper=sweeper,
         day_closer=DayCloser(log, house, sweeper, guard, clock),
         rebuilder=Rebuilder(log, runner, settings.data_dir, guard, clock),
+        adoption=adoption,
+        attachment=attachment,
+        refiller=Refiller(log, runner, attachment, vault, settings.data_dir),
+        restorer=Restorer(log, house, runner, shared, attachment, planner, clock),
+        scrubber=Scrubber(log, house, tree, verifier),
+        cosigning=Cosigning(log, house, tree, shared, clock),
+        trimmer=Trimmer(log, house, tree, runner, shared, settings),
     )
-    return casino
 
 
 def with_clock(casino: Casino, clock: Clock) -> Casino:

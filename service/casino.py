@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from service.clock import Clock
 from service.integrity.checkpoints import CheckpointSigner
+from service.integrity.scrub import Scrubber
+from service.integrity.witnesses.cosigning import Cosigning
 from service.log.receipts import Mark, Receipt, sign_receipt
 from service.play.players import Players
 from service.play.seed_retirement import SeedRetirement
@@ -14,7 +16,12 @@ from service.projections.verifier.projection import Verifier
 from service.reconciliation.breaks import Breaks
 from service.reconciliation.closing import DayCloser
 from service.reconciliation.sweep import Sweeper
+from service.recovery.adoption import Adoption
+from service.recovery.database import Attachment
 from service.recovery.rebuild import Rebuilder
+from service.recovery.refill import Refiller
+from service.recovery.restore import Restorer
+from service.recovery.trim import Trimmer
 from service.settings import Settings
 from service.store.clock_guard import ClockGuard
 from service.store.database.connection import Database
@@ -54,6 +61,13 @@ class Casino:
     sweeper: Sweeper
     day_closer: DayCloser
     rebuilder: Rebuilder
+    adoption: Adoption
+    attachment: Attachment
+    refiller: Refiller
+    restorer: Restorer
+    scrubber: Scrubber
+    cosigning: Cosigning
+    trimmer: Trimmer
 
     @property
     def database(self) -> Database:

@@ -15,7 +15,6 @@ from service.integrity.export_files import checkpoint_file, events_file
 from service.log.checkpoints import Checkpoint
 from service.log.envelope import leaf_hash, shard_of
 from service.log.merkle import root_of
-from service.recovery.database import take_database
 from service.settings import Settings
 from tests.databases import with_empty_tables
 from tests.world import Api, StoppedClock, World
@@ -107,7 +106,7 @@ class Revived(World):
         self.casino = open_casino(self.settings, connection, self.clock)
         self.casino.vault.save(forgery.keyring)
         self.take(forgery)
-        take_database(self.casino, forgery.house)
+        self.casino.attachment.take(forgery.house)
         self.damage = self.casino.rebuilder.rebuild()
         catch_up(self.casino)
         self.casino.checkpoints.sign()

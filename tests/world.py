@@ -15,7 +15,6 @@ from service.clock import later
 from service.domain.game.replay import replay_seeds
 from service.domain.player.dealer import Dealer
 from service.log.envelope import history_of
-from service.recovery.database import attach_database
 from service.recovery.new_store import Charter, found, new_keyring
 from service.settings import Settings
 from service.store.files.table_file import shipped_tables
@@ -95,7 +94,7 @@ class World:
         charter = charter or Charter(shards=4)
         command, self.credentials = found(charter, keyring, shipped_tables())
         self.casino.house.execute(command, "system:init")
-        attach_database(self.casino)
+        self.casino.attachment.attach()
         self._serve()
 
     def _serve(self):

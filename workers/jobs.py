@@ -7,15 +7,12 @@ with more to do than fits its time stops, and the schedule enqueues another.
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
-from functools import cache
 from typing import TypeVar
 
 import structlog
 
 from service.casino import Casino
-from service.integrity import reuse, scrub
-from service.integrity.witnesses.cosigning import Cosigning
-from service.recovery import trim
+from service.integrity import reuse
 
 CASINO: ContextVar[Casino] = ContextVar("casino")  # set by the worker that runs the jobs
 JOBS: dict[str, Callable[..., None]] = {}  # by import path. A worker runs nothing else.
@@ -25,7 +22,6 @@ _SECONDS = 1
 _EVENTS_SCRUBBED = 10_000
 
 _Job = TypeVar("_Job", bound=Callable[..., None])
-cosigning = cache(Cosigning)  # it knows which witnesses this process is still waiting for
 
 
 def _job(function: _Job) -> _Job:
@@ -47,22 +43,22 @@ def sign_checkpoints() -> None:
 
 @_job
 def ask_witnesses() -> None:
-    cosigning(CASINO.get()).run()
+    CASINO.get().cosigning.run()
 
 
 @_job
 def trim_streams(shards: list[int]) -> None:
-    trim.trim(CASINO.get(), shards, JOB_SECONDS)
+    CASINO.get().trimmer.trim(shards, JOB_SECONDS)
 
 
 @_job
 def scrub_log() -> None:
-    scrub.scrub(CASINO.get(), _EVENTS_SCRUBBED)
+    CASINO.get().scrubber.scrub(_EVENTS_SCRUBBED)
 
 
 @_job
 def find_reuse() -> None:
-    reuse.find_reuse(CASINO.get(), _SECONDS)
+    reuse.find_reuse(CASINO.get().log, _SECONDS)
 
 
 @_job

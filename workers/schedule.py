@@ -18,7 +18,6 @@ from rq import Queue, Worker
 
 from service.casino import Casino
 from service.integrity.reuse import has_new_uses
-from service.recovery.trim import trimmable
 from service.refusals import Unavailable
 from workers import jobs
 
@@ -57,7 +56,7 @@ def _projecting(casino: Casino, workers: int) -> Iterable[Arguments]:
 
 
 def _trimming(casino: Casino, workers: int) -> Iterable[Arguments]:
-    return ({"shards": shards} for shards in _shared_out(trimmable(casino), workers))
+    return ({"shards": shards} for shards in _shared_out(casino.trimmer.trimmable(), workers))
 
 
 def _shared_out(shards: Iterable[int], workers: int) -> list[list[int]]:
@@ -70,10 +69,10 @@ SCHEDULE = (
     # A job stores the state of each player in it, so fewer and larger jobs cost less.
     Recurring(jobs.project, 1, _projecting, after_a_job=jobs.JOB_SECONDS),
     Recurring(jobs.sign_checkpoints, 0.5, when(lambda casino: casino.checkpoints.is_due())),
-    Recurring(jobs.ask_witnesses, 1, when(lambda casino: jobs.cosigning(casino).is_due())),
+    Recurring(jobs.ask_witnesses, 1, when(lambda casino: casino.cosigning.is_due())),
     Recurring(jobs.trim_streams, 2, _trimming, after_a_job=2 * jobs.JOB_SECONDS),
     Recurring(jobs.scrub_log, 5, when(lambda _: True)),
-    Recurring(jobs.find_reuse, 2, when(has_new_uses)),
+    Recurring(jobs.find_reuse, 2, when(lambda casino: has_new_uses(casino.log))),
     Recurring(jobs.judge_conduct, 20, when(lambda _: True)),
     Recurring(jobs.sync_settings, 5, when(lambda _: True)),
     Recurring(jobs.reconcile, 1, when(lambda casino: casino.sweeper.parts_due())),

@@ -11,8 +11,6 @@ from ops.admin.shared_settings import WALLET_TLS, is_in_the_clear, is_loopback
 from ops.local.folder import DataFolder
 from service.api.readiness import check_indexes
 from service.casino import Casino
-from service.recovery.database import check_file_exists, check_reaches_trimmed
-from service.recovery.trim import events_kept
 from service.refusals import Refusal
 from service.settings import Settings
 from service.store.database.connection import DatabaseUnavailable
@@ -82,10 +80,10 @@ def _database(casino: Casino) -> Iterator[SafetyIssue]:
         elif not _has_folder(casino):
             pass  # `_store` warns that nothing was checked
         elif database_id(casino.log.connection):
-            check_file_exists(casino)
+            casino.attachment.check_file_exists()
             casino.database.check_now()
-            check_reaches_trimmed(casino)
-            if events_kept(casino) is None:
+            casino.attachment.check_reaches_trimmed()
+            if casino.shared.current().events_kept is None:
                 yield warning(
                     "trimming",
                     "Redis keeps every event, for ever. Run `settings set keep-events N`.",

@@ -3,7 +3,6 @@
 import secrets
 
 from service.casino import Casino
-from service.recovery.refill import refill
 from service.store.database.identity import change_id
 
 
@@ -16,4 +15,4 @@ def take_over_database(casino: Casino) -> None:
     if database.file and database.file.is_relative_to(casino.settings.data_dir):
         database.stop_checking()
         database.write([change_id(secrets.token_hex(8))])
-        refill(casino, None)
+        casino.refiller.refill(None)

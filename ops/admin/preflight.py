@@ -10,7 +10,6 @@ from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from ops.local.redis_server import LocalRedis
 from service.casino import Casino
-from service.recovery.database import check_reaches_trimmed
 from service.settings import Settings
 from service.store.database.connection import DatabaseUnavailable
 from service.store.database.safety import database_dangers
@@ -36,7 +35,7 @@ def prepare_database(casino: Casino) -> None:
     """Play needs no database, so one that is away or behind is only warned of."""
     try:
         open_database(casino)
-        check_reaches_trimmed(casino)
+        casino.attachment.check_reaches_trimmed()
     except (DatabaseUnavailable, DatabaseBehind) as trouble:
         if is_untagged(casino.log.connection):  # an upgrade does need the database
             raise

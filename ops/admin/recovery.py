@@ -19,9 +19,7 @@ from service.integrity.reuse import find_reuse
 from service.integrity.verify.house_lines import house_lines, piece_together
 from service.integrity.witnesses.cosigning import load_cosignatures
 from service.log.envelope import CorruptLog
-from service.recovery import refill as refilling
 from service.recovery import restore as restoring
-from service.recovery.database import create_tables
 from service.recovery.epoch import Epoch
 from service.recovery.losses import exclude_again, settle_again
 from service.recovery.plan import Order
@@ -82,7 +80,7 @@ def restore(
 
     with _previous_database(casino, None) as previous:
         order = Order(reason, export, ignore_database, despite_faults, log_key_lost, previous)
-        plan = restoring.restore(casino, order, save_keys)
+        plan = casino.restorer.restore(order, save_keys)
     lost = partial(restoring.lost_events, casino.database, plan)
     excluded = exclude_again(casino.players, lost(), plan.log.house.currency, casino.clock())
     voided = casino.seed_retirement.run().voided
@@ -112,7 +110,7 @@ def refill(casino: Casino, export: Path | None) -> int:
         house_of(export)
     _open_database(casino, replacing=True)
     with _previous_database(casino, folder.database_url()) as previous:
-        added = refilling.refill(casino, export, previous)
+        added = casino.refiller.refill(export, previous)
     folder.remember_database(casino.settings)
     _finish(casino, export)
     return added
@@ -122,7 +120,7 @@ def catch_up(casino: Casino) -> None:
     """Do what the workers would, for a command that needs none to be running."""
     with suppress(CorruptLog):  # the verifier or the scrub reports it
         casino.runner.catch_up()
-        find_reuse(casino)
+        find_reuse(casino.log)
 
 
 def own_log_key(vault: Vault, export: Path) -> str:
@@ -151,12 +149,12 @@ def house_of(export: Path) -> House:
 def _open_database(casino: Casino, replacing: bool) -> None:
     refuse_shared_sqlite(casino)
     casino.database.stop_checking()
-    create_tables(casino, replacing)
+    casino.attachment.create_tables(replacing)
 
 
 def _finish(casino: Casino, export: Path | None) -> None:
     if export:
-        load_cosignatures(casino, export)
+        load_cosignatures(casino.database, casino.house.current(), export)
     catch_up(casino)
     casino.checkpoints.sign()
 

@@ -18,7 +18,6 @@ from service.domain.currencies import money_of
 from service.domain.house.decide import Enact, brand_changes, supposing
 from service.domain.house.guards import StoreExists
 from service.domain.house.state import House
-from service.recovery.database import create_tables
 from service.recovery.new_store import Charter, found, new_keyring
 from service.store.database.connection import DatabaseUnavailable
 from service.store.database.identity import read_identity
@@ -41,7 +40,7 @@ def create_store(
         if is_untagged(casino.log.connection):
             open_database(casino)  # an earlier version's house cannot be read until it is upgraded
         with suppress(DatabaseUnavailable):
-            create_tables(casino)  # with PostgreSQL, reading the house needs them
+            casino.attachment.create_tables()  # with PostgreSQL, reading the house needs them
         house = casino.house.current()
         if draft.exists() and read_json(draft)["log_key"] == house.log_keys[0]:
             move_durably(draft, folder.credentials_file)
@@ -78,6 +77,6 @@ def _with_brands(founding: Enact, brands: Iterable[Brand]) -> Enact:
 
 def _is_taken(casino: Casino) -> bool:
     """Whether the database or the checkpoints are some store's."""
-    create_tables(casino)
+    casino.attachment.create_tables()
     with casino.database.connection(checked=False):
         return bool(read_identity(casino.database) or casino.log.watermarks.storage.read().store)

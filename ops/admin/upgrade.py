@@ -7,8 +7,6 @@ from contextlib import suppress
 
 from ops.admin.machines import refuse_shared_sqlite
 from service.casino import Casino
-from service.recovery.adoption import index_adopted
-from service.recovery.database import attach_database
 from service.refusals import Unavailable
 from service.store.database.cursors import read_cursors
 
@@ -19,8 +17,8 @@ _SECONDS_BETWEEN_LINES = 2
 def open_database(casino: Casino) -> None:
     """Make or migrate the database, and upgrade what an earlier version left in Redis."""
     refuse_shared_sqlite(casino)
-    attach_database(casino)
-    index_adopted(casino)
+    casino.attachment.attach()
+    casino.adoption.index_adopted()
 
 
 def show_filling(casino: Casino, tell: Callable[[str], object]) -> None:

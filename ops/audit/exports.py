@@ -104,7 +104,7 @@ def _bounds_after_signing(casino: Casino) -> ExportBounds:
         if casino.vault.path.exists() or casino.log.watermarks.saved.items:
             open_database(casino)
             casino.checkpoints.sign()
-    return export_bounds(casino)
+    return export_bounds(casino.log)
 
 
 def _export(

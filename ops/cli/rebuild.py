@@ -12,9 +12,6 @@ from ops.cli._store import with_casino
 from ops.terminal.audit_text import printable, show_fault
 from service.casino import Casino
 from service.integrity.proofs import check_shard
-from service.integrity.scrub import check_roots
-from service.recovery.adoption import trust_redis
-from service.recovery.database import accept_mac_key, create_tables
 from service.store.database.findings import count_findings, read_findings
 
 _LISTED = 100
@@ -47,9 +44,9 @@ def rebuild(
     The API and workers may run meanwhile: each shard answers 503 while its turn lasts.
     """
     if trusting:
-        create_tables(casino)
-        trust_redis(casino)
-        accept_mac_key(casino)
+        casino.attachment.create_tables()
+        casino.adoption.trust_redis()
+        casino.attachment.accept_mac_key()
     open_database(casino)  # with PostgreSQL, counting the shards needs its tables
     check_shard(casino, max(shards, default=0))
     if discard_foreign:
@@ -59,7 +56,7 @@ def rebuild(
         click.secho(f"Left as it was: {printable(detail)}", fg="red", err=True)
     catch_up(casino)
     casino.checkpoints.sign()
-    check_roots(casino)
+    casino.scrubber.check_roots()
     sizes, count = casino.log.sizes(), count_findings(casino.database)
     events = sum(sizes[shard] for shard in set(shards)) if shards else sum(sizes)
     findings = list(islice(read_findings(casino.database), _LISTED))

@@ -13,7 +13,6 @@ from ops.terminal.report_text import comparison_text, report_text
 from schemas.statements import DATE_ORDERS, DECIMAL_MARKS, ComparisonQuery
 from service.casino import Casino
 from service.domain.ledger.period import DAY, ONE_DAY, Period, date_of
-from service.integrity.scrub import scrub
 from service.reports.reconciliation import report
 from service.reports.standing import Standing
 from service.reports.totals import series_csv
@@ -95,6 +94,6 @@ def _date_meant(day: str | None, today: date) -> str | None:
 
 def _check(casino: Casino) -> None:
     """The scrub comes first: where it finds a change, the verifier must read that shard again."""
-    scrub(casino, _EVENTS_SCRUBBED)
+    casino.scrubber.scrub(_EVENTS_SCRUBBED)
     catch_up(casino)
     casino.sweeper.sweep_all()

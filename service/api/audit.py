@@ -37,7 +37,7 @@ def list_findings(call: Call) -> View:
 @routes.add("GET /v1/audit/shards", allow=OVERSEERS, answer=audit.Cut)
 def get_cut(call: Call) -> ExportBounds:  # the name is the released OpenAPI operationId
     """Every shard's size at one consistent moment, and its checkpoint: where an export ends."""
-    return export_bounds(call.casino)
+    return export_bounds(call.casino.log)
 
 
 @routes.add(

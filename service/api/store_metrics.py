@@ -16,7 +16,6 @@ from service.domain.ledger.period import Period, date_of
 from service.integrity.witnesses.cosignatures import statuses
 from service.projections.histories.reading import owed_to_wallets
 from service.projections.ledger.periods import summary
-from service.recovery.trim import trimmable
 from service.refusals import Refusal
 from service.reports.luck import luck_of
 from service.reports.standing import Standing
@@ -71,7 +70,7 @@ class StoreMetrics(Collector):
     def _trimming(self) -> Iterator[Metric]:
         log = self._casino.log
         trimmed = sum(marks.trimmed for marks in log.streams.marks(range(log.shards)))
-        due = sum(map(len, trimmable(self._casino).values()))
+        due = sum(map(len, self._casino.trimmer.trimmable().values()))
         yield _gauge("trimmed_events", "Events that have left Redis.", trimmed)
         yield _gauge("trimmable_events", "Events that are due to leave it.", due)
 

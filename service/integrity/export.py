@@ -3,8 +3,8 @@
 import time
 from collections.abc import Callable
 
-from service.casino import Casino
 from service.log.checkpoints import ExportBounds
+from service.store.log import Log
 
 ReadLines = Callable[[int, int, int], bytes]  # of a shard, after a position, so many
 
@@ -12,13 +12,13 @@ _POLL_SECONDS = 0.2
 _LINES_AT_ONCE = 2000
 
 
-def export_bounds(casino: Casino) -> ExportBounds:
+def export_bounds(log: Log) -> ExportBounds:
     """Sizes at which no exported event refers to an event that is not exported.
 
     Players' events refer to the house's, and a closed day refers to every shard's size. So the
     sizes are read between two readings of shard 0, and read again if a house event came in between.
     """
-    log, checkpoints = casino.log, casino.checkpoints.latest().items
+    checkpoints = log.watermarks.saved.items
     before = log.sizes()[0]
     while True:
         sizes, after = log.sizes(), log.sizes()[0]

@@ -7,22 +7,25 @@ joining them may be repeated, so a kill at any point does no harm.
 import secrets
 from collections.abc import Iterable
 from itertools import chain
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from service.casino import Casino
 from service.domain.house.state import House
-from service.integrity.scrub import SCRUB
 from service.integrity.verify.house_lines import may_be_house, piece_together
 from service.log.checkpoints import Watermark
 from service.log.envelope import Line
-from service.recovery.adoption import adopt_once, is_adopted_elsewhere, note_tagged
+from service.projections.runner import Runner
+from service.recovery.adoption import Adoption
 from service.store.database import archive, cursors
 from service.store.database.connection import Write
+from service.store.database.cursors import SCRUB
 from service.store.database.identity import Identity, WrongDatabase, read_identity, save_identity
 from service.store.database.migrations import REVISIONS, known_revision, migrate
 from service.store.files.checkpoint_folder import CheckpointFolder
 from service.store.files.durable import create_private
+from service.store.house import HouseStore
+from service.store.log import Log
 from service.store.redis import bookmarks
 from service.store.redis.streams import lost
 from service.store.refusals import DatabaseBehind, IndexIncomplete
@@ -34,123 +37,171 @@ _ELSEWHERE = (
 )
 
 
-def check_database(casino: Casino) -> None:
-    """Raise unless the database is the store's own, and holds this version's read models."""
-    own = bookmarks.database_id(casino.log.connection)
-    # Read before the identity, which a restore changes first, so that one is no false alarm.
-    epoch = bookmarks.published_checkpoints(casino.log.connection).epoch
-    identity = read_identity(casino.database)
-    _check_own(own, identity)
-    if identity and identity.epoch < epoch:
-        raise _from_before(epoch)
-    if identity and identity.mac_key not in ("", _mac_key(casino)):
-        raise KeyMissing(
-            "The first of `log_keys` in these secrets is not the one that this store's data in"
-            " Redis is authenticated with. Give this process the store's secrets, whole."
-        )
-    if identity and identity.versions != _versions(casino):
-        raise WrongDatabase(
-            "The database holds the read models of another version of the server. Run one"
-            " version everywhere: the last `serve` or `work` to start decides which."
-        )
+class Attachment:
+    def __init__(
+        self, log: Log, house: HouseStore, runner: Runner, adoption: Adoption, data_dir: Path
+    ) -> None:
+        self._log, self._database, self._house = log, log.database, house
+        self._runner, self._adoption, self._data_dir = runner, adoption, data_dir
 
+    def check(self) -> None:
+        """Raise unless the database is the store's own, and holds this version's read models."""
+        own = bookmarks.database_id(self._log.connection)
+        # Read before the identity, which a restore changes first, so that one is no false alarm.
+        epoch = bookmarks.published_checkpoints(self._log.connection).epoch
+        identity = read_identity(self._database)
+        _check_own(own, identity)
+        if identity and identity.epoch < epoch:
+            raise _from_before(epoch)
+        if identity and identity.mac_key not in ("", self._mac_key()):
+            raise KeyMissing(
+                "The first of `log_keys` in these secrets is not the one that this store's data in"
+                " Redis is authenticated with. Give this process the store's secrets, whole."
+            )
+        if identity and identity.versions != self._versions():
+            raise WrongDatabase(
+                "The database holds the read models of another version of the server. Run one"
+                " version everywhere: the last `serve` or `work` to start decides which."
+            )
 
-def check_reaches_trimmed(casino: Casino) -> None:
-    """Raise if the database ends short of the events that have left Redis."""
-    # Read before the archive's cursors, which only grow, so a trim in between is no false alarm.
-    marks = casino.log.streams.marks(range(casino.log.shards))
-    for shard, archived in enumerate(cursors.positions(casino.database, archive.NAME)):
-        if archived < marks[shard].trimmed:
-            raise DatabaseBehind(shard, archived + 1)
+    def check_reaches_trimmed(self) -> None:
+        """Raise if the database ends short of the events that have left Redis."""
+        # Read before the archive's cursors, which only grow, so a trim meanwhile is no false alarm.
+        marks = self._log.streams.marks(range(self._log.shards))
+        for shard, archived in enumerate(cursors.positions(self._database, archive.NAME)):
+            if archived < marks[shard].trimmed:
+                raise DatabaseBehind(shard, archived + 1)
 
+    def check_file_exists(self) -> None:
+        """Refuse to go on if the store's SQLite file is not there."""
+        if (file := self._database.file) and not file.exists():
+            raise WrongDatabase(f"The store has a database, and it is not {file}. {_ELSEWHERE}")
 
-def check_file_exists(casino: Casino) -> None:
-    """Refuse to go on if the store's SQLite file is not there."""
-    if (file := casino.database.file) and not file.exists():
-        raise WrongDatabase(f"The store has a database, and it is not {file}. {_ELSEWHERE}")
+    def create_tables(self, replacing: bool = False) -> None:
+        """Make or migrate the tables. A database that was named by mistake is left as it is."""
+        database, file = self._database, self._database.file
+        own = None if replacing else bookmarks.database_id(self._log.connection)
+        if own:
+            self.check_file_exists()
+        if file and not file.exists():
+            create_private(file)
+        with database.connection(checked=False):
+            revision = known_revision(database)
+            identity = read_identity(database) if revision else None
+        _check_own(own, identity)
+        if (
+            own
+            and file
+            and identity
+            and not identity.mac_key
+            and self._adoption.is_adopted_elsewhere()
+        ):
+            # Such a copy has no `home.json` to give it away, and its file has the live one's id.
+            raise WrongDatabase(
+                "This data folder is a copy from before the upgrade, and the store runs from"
+                " another. Give that one's --data-dir. If it is lost, run `refill` here with the"
+                " latest export."
+            )
+        if identity and not own:
+            # The house cannot be read yet: that would hold the log to this database's checkpoints.
+            signed = bookmarks.published_checkpoints(self._log.connection)
+            _check_store(identity, signed.store or identity.store)
+        migrate(database)
+        if not (identity and identity.mac_key):
+            self._adoption.adopt_once()
 
+    def attach(self) -> None:
+        """Make the database ready for this store and this version. Workers then fill it."""
+        self.create_tables()
+        with self._database.connection(checked=False):
+            identity = read_identity(self._database)
+        if identity:  # first, since reading the house may need the database
+            self._update_read_models()
+        house = self._read_house(chain.from_iterable(self._log.pages(0)))
+        own = self.take(house)
+        if not bookmarks.claim_database(self._log.connection, own.id):
+            raise WrongDatabase(f"The store has just been given another database. {_ELSEWHERE}")
+        self._database.check_now()
+        self._carry_checkpoints_over(house)
+        self._log.check_not_behind()
+        _check_same_epoch(own, house)
+        self._check_has_archived()
 
-def create_tables(casino: Casino, replacing: bool = False) -> None:
-    """Make or migrate the tables. A database that was named by mistake is left as it is."""
-    database, file = casino.database, casino.database.file
-    own = None if replacing else bookmarks.database_id(casino.log.connection)
-    if own:
-        check_file_exists(casino)
-    if file and not file.exists():
-        create_private(file)
-    with database.connection(checked=False):
-        revision = known_revision(database)
-        identity = read_identity(database) if revision else None
-    _check_own(own, identity)
-    if own and file and identity and not identity.mac_key and is_adopted_elsewhere(casino):
-        # Such a copy has no `home.json` to give it away, and its file has the live one's id.
-        raise WrongDatabase(
-            "This data folder is a copy from before the upgrade, and the store runs from another."
-            " Give that one's --data-dir. If it is lost, run `refill` here with the latest export."
-        )
-    if identity and not own:
-        # The house cannot be read yet: that would hold the log to this database's checkpoints.
-        signed = bookmarks.published_checkpoints(casino.log.connection)
-        _check_store(identity, signed.store or identity.store)
-    migrate(database)
-    if not (identity and identity.mac_key):
-        adopt_once(casino)
+    def take(self, house: House) -> Identity:
+        """Mark an empty database as this store's. One that is another store's is refused."""
+        database = self._database
+        with database.connection(checked=False), database.transaction(exclusive=True):
+            if (identity := read_identity(database)) is None:
+                identity = Identity(secrets.token_hex(8), house.store, house.epoch, {}, "")
+                start = dict.fromkeys(range(house.shards), 0)
+                database.write([cursors.placed(archive.NAME, start)])
+            _check_store(identity, house.store)
+            if not identity.mac_key:
+                identity = replace(identity, mac_key=self._mac_key())
+                database.write([save_identity(identity)])
+            self._update_read_models()
+        self._adoption.note_tagged()
+        return replace(identity, versions=self._versions())
 
+    def accept_mac_key(self) -> None:
+        """Let the store's tags be made with this process's secrets from now on."""
+        with self._database.connection(checked=False), self._database.transaction(exclusive=True):
+            if identity := read_identity(self._database):
+                self._database.write([save_identity(replace(identity, mac_key=self._mac_key()))])
 
-def attach_database(casino: Casino) -> None:
-    """Make the database ready for this store and this version. Workers then fill it."""
-    create_tables(casino)
-    with casino.database.connection(checked=False):
-        identity = read_identity(casino.database)
-    if identity:  # first, since reading the house may need the database
-        _update_read_models(casino)
-    house = read_house(casino, chain.from_iterable(casino.log.pages(0)))
-    own = take_database(casino, house)
-    if not bookmarks.claim_database(casino.log.connection, own.id):
-        raise WrongDatabase(f"The store has just been given another database. {_ELSEWHERE}")
-    casino.database.check_now()
-    _carry_checkpoints_over(casino, house)
-    casino.log.check_not_behind()
-    _check_same_epoch(own, house)
-    _check_has_archived(casino)
+    def _read_house(self, first_shard: Iterable[Line]) -> House:
+        """Read the house.
 
+        If shard 0 has lost its indexes, search its events, so recovery still runs.
+        """
+        try:
+            return self._house.refresh().latest
+        except IndexIncomplete:
+            lines = (line for line in first_shard if may_be_house(line[1]))
+            if (house := piece_together(lines)) is None:
+                raise
+            return house.latest
 
-def take_database(casino: Casino, house: House) -> Identity:
-    """Mark an empty database as this store's. One that is another store's is refused."""
-    database = casino.database
-    with database.connection(checked=False), database.transaction(exclusive=True):
-        if (identity := read_identity(database)) is None:
-            identity = Identity(secrets.token_hex(8), house.store, house.epoch, {}, "")
-            start = dict.fromkeys(range(house.shards), 0)
-            database.write([cursors.placed(archive.NAME, start)])
-        _check_store(identity, house.store)
-        if not identity.mac_key:
-            identity = replace(identity, mac_key=_mac_key(casino))
-            database.write([save_identity(identity)])
-        _update_read_models(casino)
-    note_tagged(casino)
-    return replace(identity, versions=_versions(casino))
+    def _check_has_archived(self) -> None:
+        """The database may know of later events than the checkpoints, as when those were lost."""
+        # Read before the streams' ends, which only grow, so that a sound shard never looks shorter.
+        archived = cursors.positions(self._database, archive.NAME)
+        for shard, end in enumerate(self._log.streams.last_positions(range(len(archived)))):
+            if end < archived[shard]:
+                self._log.watermarks.report(watermark := Watermark(shard, archived[shard]))
+                raise lost(watermark)
 
+    def _update_read_models(self) -> None:
+        """Another version's read model is derived again from the log, never read as it is."""
+        database, versions = self._database, self._versions()
+        with database.connection(checked=False), database.transaction(exclusive=True):
+            identity = read_identity(database)
+            if identity and identity.versions != versions:
+                shards = range(len(cursors.positions(database, archive.NAME)))
+                derived = self._runner.projections.keys() - {archive.NAME}
+                stale = [name for name in derived if identity.versions.get(name) != versions[name]]
+                writes: list[Write] = [save_identity(replace(identity, versions=versions))]
+                writes += self._runner.starting_over(shards, stale) if stale else []
+                database.write([*writes, cursors.placed(SCRUB, dict.fromkeys(shards, 0))])
 
-def accept_mac_key(casino: Casino) -> None:
-    """Let the store's tags be made with this process's secrets from now on."""
-    with casino.database.connection(checked=False), casino.database.transaction(exclusive=True):
-        if identity := read_identity(casino.database):
-            casino.database.write([save_identity(replace(identity, mac_key=_mac_key(casino)))])
+    def _mac_key(self) -> str:
+        return self._log.streams.mac.tag(b"", "name of the key").decode()
 
+    def _versions(self) -> dict[str, str]:
+        projections = self._runner.projections.items()
+        return {"schema": REVISIONS[-1], **{name: each.version for name, each in projections}}
 
-def read_house(casino: Casino, first_shard: Iterable[Line]) -> House:
-    """Read the house.
-
-    If shard 0 has lost its indexes, search its events, so recovery still runs.
-    """
-    try:
-        return casino.house.refresh().latest
-    except IndexIncomplete:
-        lines = (line for line in first_shard if may_be_house(line[1]))
-        if (house := piece_together(lines)) is None:
-            raise
-        return house.latest
+    def _carry_checkpoints_over(self, house: House) -> None:
+        """After a move to PostgreSQL, copy in the data folder's checkpoints and missing events."""
+        storage = self._log.watermarks.storage
+        if not isinstance(storage, CheckpointFolder):
+            kept, missing = CheckpointFolder(self._data_dir).poll()
+            with storage.locked():
+                if kept.store == house.store and kept.reach >= storage.read().reach:
+                    storage.save(kept)
+                    for watermark in missing:
+                        storage.note_missing(kept.epoch, watermark)
+            self._log.watermarks.read()
 
 
 def _check_same_epoch(identity: Identity, house: House) -> None:
@@ -165,16 +216,6 @@ def _check_same_epoch(identity: Identity, house: House) -> None:
             f"The `restore` that was to begin epoch {identity.epoch} has not finished."
             " If it was stopped, run it again."
         )
-
-
-def _check_has_archived(casino: Casino) -> None:
-    """The database may know of later events than the checkpoints, as when those were lost."""
-    # Read before the streams' ends, which only grow, so that a sound shard never looks shorter.
-    archived = cursors.positions(casino.database, archive.NAME)
-    for shard, end in enumerate(casino.log.streams.last_positions(range(len(archived)))):
-        if end < archived[shard]:
-            casino.log.watermarks.report(watermark := Watermark(shard, archived[shard]))
-            raise lost(watermark)
 
 
 def _from_before(epoch: int) -> WrongDatabase:
@@ -197,39 +238,3 @@ def _check_store(identity: Identity, store: str) -> None:
             f"This database belongs to the store {identity.store}, not {store}."
             " Check the --database-url and the --data-dir."
         )
-
-
-def _update_read_models(casino: Casino) -> None:
-    """A read model that another version made is derived again from the log, never read as it is."""
-    database, versions = casino.database, _versions(casino)
-    with database.connection(checked=False), database.transaction(exclusive=True):
-        identity = read_identity(database)
-        if identity and identity.versions != versions:
-            shards = range(len(cursors.positions(database, archive.NAME)))
-            derived = casino.runner.projections.keys() - {archive.NAME}
-            stale = [name for name in derived if identity.versions.get(name) != versions[name]]
-            writes: list[Write] = [save_identity(replace(identity, versions=versions))]
-            writes += casino.runner.starting_over(shards, stale) if stale else []
-            database.write([*writes, cursors.placed(SCRUB, dict.fromkeys(shards, 0))])
-
-
-def _mac_key(casino: Casino) -> str:
-    return casino.log.streams.mac.tag(b"", "name of the key").decode()
-
-
-def _versions(casino: Casino) -> dict[str, str]:
-    projections = casino.runner.projections.items()
-    return {"schema": REVISIONS[-1], **{name: each.version for name, each in projections}}
-
-
-def _carry_checkpoints_over(casino: Casino, house: House) -> None:
-    """After a move to PostgreSQL, copy in the data folder's checkpoints and missing events."""
-    storage = casino.log.watermarks.storage
-    if not isinstance(storage, CheckpointFolder):
-        kept, missing = CheckpointFolder(casino.settings.data_dir).poll()
-        with storage.locked():
-            if kept.store == house.store and kept.reach >= storage.read().reach:
-                storage.save(kept)
-                for watermark in missing:
-                    storage.note_missing(kept.epoch, watermark)
-        casino.log.watermarks.read()

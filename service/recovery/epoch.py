@@ -4,7 +4,6 @@ from itertools import count
 
 from msgspec import Struct
 
-from service.casino import Casino
 from service.clock import Instant
 from service.domain.events import house as events
 from service.domain.house.decide import Enact, decide
@@ -13,7 +12,7 @@ from service.domain.house.state import House, with_doubt
 from service.recovery.choice import LogCopy
 from service.recovery.keys import lost_rotations, next_seed_key, replace_lost_log_key
 from service.recovery.new_store import new_staff_key
-from service.store.database.identity import read_identity
+from service.store.vault import Vault
 
 
 class Epoch(Struct, frozen=True):
@@ -26,24 +25,24 @@ class Epoch(Struct, frozen=True):
 
 
 def plan_epoch(
-    casino: Casino,
+    vault: Vault,
     log: LogCopy,
-    signed: int,
+    last: int,
     seed_keys: set[str],
     since: Instant,
     reason: str,
     log_key_lost: bool,
 ) -> Epoch:
-    """`signed` is the checkpoints' epoch, and `since` the time from which events may be lost.
+    """`last` is the latest epoch on record, and `since` the time from which events may be lost.
 
     `seed_keys` are those of the players' commitments: the house's history may have lost some.
     """
-    house, vault, identity = log.house, casino.vault, read_identity(casino.database)
+    house = log.house
     if log_key_lost and not vault.has_log_key(house):
         rotations = [replace_lost_log_key(vault, house)]
     else:
         rotations = lost_rotations(vault, house)
-    number = max(house.epoch, signed, identity.epoch if identity else 0) + 1
+    number = max(house.epoch, last) + 1
     unnamed = sorted(seed_keys - {*house.seed_keys})
     held = {seed_key_id(key) for key in vault.load().seed_keys}
     staff = {

@@ -8,38 +8,46 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from service.casino import Casino
 from service.log.envelope import CorruptLog
+from service.projections.runner import Runner
 from service.recovery.choice import LogCopy, ShardCopy
-from service.recovery.database import take_database
+from service.recovery.database import Attachment
 from service.recovery.sources import PAGE
 from service.store.database import archive, cursors
 from service.store.database.connection import Database
 from service.store.database.identity import save_identity
 from service.store.database.moving import copy_tables
+from service.store.log import Log
 from service.store.redis.bookmarks import claim_database
 
 
-def fill_database(casino: Casino, log: LogCopy, epoch: int, previous: Database | None) -> int:
+def fill_database(
+    log: Log,
+    runner: Runner,
+    attachment: Attachment,
+    chosen: LogCopy,
+    epoch: int,
+    previous: Database | None,
+) -> int:
     """Make the database the store's own, in `epoch`. Gives how many events it lacked.
 
     It also gets, from the `previous` one, all that is not derived from the log.
     """
-    database, runner, added = casino.database, casino.runner, 0
+    database, added = log.database, 0
     with database.transaction(exclusive=True):
-        identity = take_database(casino, log.house)
+        identity = attachment.take(chosen.house)
         # From here no worker of an earlier epoch can write.
         database.write([save_identity(replace(identity, epoch=epoch))])
         if previous:
             derived = [table for each in runner.projections.values() for table in each.tables]
             copy_tables(previous, database, leave_out=derived)
-        for copy in log.shards:
+        for copy in chosen.shards:
             lacked, displaced = _fill_shard(database, copy, epoch, cut=identity.epoch != epoch)
             added += lacked
             if displaced:  # every shard's results rest on the house, which is in shard 0
-                shards = [copy.shard] if copy.shard else range(len(log.shards))
+                shards = [copy.shard] if copy.shard else range(len(chosen.shards))
                 database.write(runner.starting_over(shards))
-    claim_database(casino.log.connection, identity.id, replace=True)
+    claim_database(log.connection, identity.id, replace=True)
     return added
 
 

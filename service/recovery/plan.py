@@ -5,10 +5,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from service.casino import Casino
 from service.domain.audit.soundness import NOTHING_FOLDED, replay_shard
 from service.domain.events.records import decode
 from service.log.envelope import CorruptLog, command_of
+from service.projections.tree import Tree
 from service.recovery import head_start
 from service.recovery.choice import (
     Evidence,
@@ -24,7 +24,10 @@ from service.recovery.losses import complete_until
 from service.recovery.sources import in_database, in_export
 from service.refusals import Conflict
 from service.store.database.connection import Database
+from service.store.database.identity import read_identity
+from service.store.log import Log
 from service.store.refusals import IndexIncomplete
+from service.store.vault import Vault
 
 
 class Order(Struct, frozen=True):
@@ -48,71 +51,80 @@ class Plan(Struct, frozen=True):
     keeps_read_models: bool
 
 
-def plan_restore(casino: Casino, order: Order) -> Plan:
-    signed = known_checkpoints(casino.log, casino.vault, casino.settings.data_dir)
-    if not order.export and head_start.has_sound_read_models(casino.database):
-        with suppress(CorruptLog, IndexIncomplete):  # the damage may be only in the read models
-            starts = head_start.starts(casino.log, casino.tree, signed)
-            return _plan(casino, order, Evidence(signed, starts))
-    return _plan(casino, order, Evidence(signed))
+class Planner:
+    def __init__(self, log: Log, tree: Tree, vault: Vault, data_dir: Path) -> None:
+        self._log, self._database, self._tree = log, log.database, tree
+        self._vault, self._data_dir = vault, data_dir
 
+    def plan(self, order: Order) -> Plan:
+        signed = known_checkpoints(self._log, self._vault, self._data_dir)
+        if not order.export and head_start.has_sound_read_models(self._database):
+            with suppress(CorruptLog, IndexIncomplete):  # the damage may be only in the read models
+                starts = head_start.starts(self._log, self._tree, signed)
+                return self._plan_by(order, Evidence(signed, starts))
+        return self._plan_by(order, Evidence(signed))
 
-def _plan(casino: Casino, order: Order, evidence: Evidence) -> Plan:
-    log, exported = _choose(casino, order, evidence)
-    if log.contradicts and evidence.starts:
-        raise CorruptLog("The stored tree does not lead to the checkpoints.")
-    ends, seed_keys = casino.log.streams.last_positions(range(len(log.shards))), set[str]()
-    for copy, end in zip(log.shards, ends, strict=True):
-        if differs_from_redis(casino.log, copy) or end > copy.size:  # a stream is only added to
-            raise Conflict(
-                f"Redis has other events in shard {copy.shard} than the best copy of the log. To go"
-                " on from that copy, run `restore --from-database` or `restore DIR` on an empty"
-                " Redis. To go on from this Redis, run `restore --adopt --ignore-database`."
-            )
-        try:
-            seed_keys |= _seed_keys(casino, copy, len(ends), quick=bool(evidence.starts))
-        except CorruptLog as damage:
-            sound = {**evidence.ends, copy.shard: _sound_part(copy, damage, order)}
-            return _plan(casino, order, Evidence(evidence.signed, ends=sound))
-    since, signed = complete_until(log, exported), evidence.signed.epoch
-    epoch = plan_epoch(casino, log, signed, seed_keys, since, order.reason, order.log_key_lost)
-    return Plan(log, exported, epoch, ends, keeps_read_models=bool(evidence.starts))
+    def _plan_by(self, order: Order, evidence: Evidence) -> Plan:
+        log, exported = self._choose(order, evidence)
+        if log.contradicts and evidence.starts:
+            raise CorruptLog("The stored tree does not lead to the checkpoints.")
+        ends, seed_keys = self._log.streams.last_positions(range(len(log.shards))), set[str]()
+        for copy, end in zip(log.shards, ends, strict=True):
+            if differs_from_redis(self._log, copy) or end > copy.size:  # a stream is only added to
+                raise Conflict(
+                    f"Redis has other events in shard {copy.shard} than the best copy of the log."
+                    " To go on from that copy, run `restore --from-database` or `restore DIR` on an"
+                    " empty Redis. To go on from this Redis, run"
+                    " `restore --adopt --ignore-database`."
+                )
+            try:
+                seed_keys |= self._seed_keys(copy, len(ends), quick=bool(evidence.starts))
+            except CorruptLog as damage:
+                sound = {**evidence.ends, copy.shard: _sound_part(copy, damage, order)}
+                return self._plan_by(order, Evidence(evidence.signed, ends=sound))
+        since, identity = complete_until(log, exported), read_identity(self._database)
+        last = max(evidence.signed.epoch, identity.epoch if identity else 0)
+        epoch = plan_epoch(
+            self._vault, log, last, seed_keys, since, order.reason, order.log_key_lost
+        )
+        return Plan(log, exported, epoch, ends, keeps_read_models=bool(evidence.starts))
 
+    def _choose(self, order: Order, evidence: Evidence) -> tuple[LogCopy, LogCopy | None]:
+        """The copy to go on from, and the export's.
 
-def _choose(casino: Casino, order: Order, evidence: Evidence) -> tuple[LogCopy, LogCopy | None]:
-    """The copy to go on from, and the export's.
+        A later epoch than the export's may have begun on an older export, by mistake. The export
+        then wins, if all that it lacks was written by the server's own jobs.
+        """
+        exports = [in_export(order.export)] if order.export else []
+        databases = [in_database(each) for each in (order.previous, self._database) if each]
+        if order.ignore_database:
+            best = choose(self._log, evidence, exports, *databases)
+        else:
+            best = choose(self._log, evidence, [*exports, *databases])
+        exported = longest_proven(exports, evidence) if exports else None
+        if not (
+            exported
+            and exported.house.epoch < best.house.epoch
+            and any(exported.missing_from(best))
+        ):
+            return best, exported
+        if all(decode(raw).actor.startswith("system:") for raw in best.missing_from(exported)):
+            return exported, exported
+        raise Conflict(
+            f"The export has events that were left behind when epoch {best.house.epoch} began, and"
+            " that epoch has been used since. To go on from the export, and put the later events"
+            " aside, add --ignore-database. To go on from the later epoch, run"
+            " `restore --from-database`."
+        )
 
-    A later epoch than the export's may have begun on an older export, by mistake. The export then
-    wins, if all that it lacks was written by the server's own jobs.
-    """
-    exports = [in_export(order.export)] if order.export else []
-    databases = [in_database(each) for each in (order.previous, casino.database) if each]
-    if order.ignore_database:
-        best = choose(casino.log, evidence, exports, *databases)
-    else:
-        best = choose(casino.log, evidence, [*exports, *databases])
-    exported = longest_proven(exports, evidence) if exports else None
-    if not (
-        exported and exported.house.epoch < best.house.epoch and any(exported.missing_from(best))
-    ):
-        return best, exported
-    if all(decode(raw).actor.startswith("system:") for raw in best.missing_from(exported)):
-        return exported, exported
-    raise Conflict(
-        f"The export has events that were left behind when epoch {best.house.epoch} began, and that"
-        " epoch has been used since. To go on from the export, and put the later events aside, add"
-        " --ignore-database. To go on from the later epoch, run `restore --from-database`."
-    )
-
-
-def _seed_keys(casino: Casino, copy: ShardCopy, shards: int, quick: bool) -> set[str]:
-    """The keys of the players' commitments. Raises CorruptLog if no server can run on the copy."""
-    start = head_start.folded(casino.database, copy.shard) if quick else NOTHING_FOLDED
-    archived = next(in_database(casino.database)(copy.shard, max(start.size - 1, 0)), (0, b""))
-    if copy.at(start.size) != archived[1]:  # the database has other events than this copy
-        start = NOTHING_FOLDED
-    _, players = replay_shard(copy.lines(start.size), copy.shard, shards, start)
-    return {player.seed.key for player in players if player.seed}
+    def _seed_keys(self, copy: ShardCopy, shards: int, quick: bool) -> set[str]:
+        """The keys of the players' commitments. A copy that cannot be run on raises CorruptLog."""
+        start = head_start.folded(self._database, copy.shard) if quick else NOTHING_FOLDED
+        archived = next(in_database(self._database)(copy.shard, max(start.size - 1, 0)), (0, b""))
+        if copy.at(start.size) != archived[1]:  # the database has other events than this copy
+            start = NOTHING_FOLDED
+        _, players = replay_shard(copy.lines(start.size), copy.shard, shards, start)
+        return {player.seed.key for player in players if player.seed}
 
 
 def _sound_part(copy: ShardCopy, damage: CorruptLog, order: Order) -> int:

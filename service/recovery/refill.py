@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from service.casino import Casino
 from service.log.envelope import CorruptLog
+from service.projections.runner import Runner
 from service.recovery.choice import (
     Evidence,
     choose,
@@ -11,47 +11,60 @@ from service.recovery.choice import (
     known_checkpoints,
     longest_proven,
 )
-from service.recovery.database import create_tables
+from service.recovery.database import Attachment
 from service.recovery.filling import fill_database
 from service.recovery.sources import in_database, in_export
 from service.store.database.connection import Database
 from service.store.database.identity import WrongDatabase, read_identity
+from service.store.log import Log
 from service.store.refusals import LogBehind
+from service.store.vault import Vault
 
 
-def refill(casino: Casino, export: Path | None, previous: Database | None = None) -> int:
-    """Fill the database, and say how many events it lacked. `previous` is the one that it replaces.
+class Refiller:
+    def __init__(
+        self, log: Log, runner: Runner, attachment: Attachment, vault: Vault, data_dir: Path
+    ) -> None:
+        self._log, self._database, self._runner = log, log.database, runner
+        self._attachment, self._vault, self._data_dir = attachment, vault, data_dir
 
-    Nothing is changed unless the longest proven copy is Redis's, and has all that was signed.
-    """
-    log, database = casino.log, casino.database
-    database.stop_checking()
-    create_tables(casino, replacing=True)
-    signed = known_checkpoints(log, casino.vault, casino.settings.data_dir)
-    exports = [in_export(export)] if export else []
-    backups = [*exports, *(in_database(each) for each in (previous, database) if each)]
-    chosen = choose(log, Evidence(signed), backups)
-    log.shards = chosen.house.shards  # the log cannot tell, if its first event is lost
-    epoch, identity = chosen.house.epoch, read_identity(database)
-    if identity and identity.epoch > epoch:
-        raise WrongDatabase("The database is of a later epoch than Redis. Run `restore` again.")
-    log.check_not_behind()
-    for copy, end in zip(chosen.shards, log.streams.last_positions(range(log.shards)), strict=True):
-        if differs_from_redis(log, copy) or copy.size > end:
-            raise LogBehind(f"shard {copy.shard} lacks events of the export or the database")
-        redis_is_damaged = copy.source in backups and copy.size < end
-        if redis_is_damaged or (copy.lacks and signed.epoch == epoch):
-            raise CorruptLog(
-                f"These are not the events that the checkpoint of shard {copy.shard} signs."
-                " Give `refill` an export of this store's present epoch."
-            )
-    # Where the checkpoints were lost too, only the export can tell that Redis has forked.
-    exported = longest_proven(exports, Evidence(signed)) if exports else None
-    comparable = exported and exported.house.epoch == epoch and not exported.contradicts
-    if exported and comparable and any(exported.missing_from(chosen)):
-        raise LogBehind("it lacks events of the export")
-    added = fill_database(casino, chosen, epoch, previous)
-    with (storage := log.watermarks.storage).locked():
-        if signed.reach > storage.read().reach:  # a new PostgreSQL database has no checkpoints yet
-            storage.save(signed)
-    return added
+    def refill(self, export: Path | None, previous: Database | None = None) -> int:
+        """Fill the database, which replaces `previous`, and say how many events it lacked.
+
+        Nothing is changed unless the longest proven copy is Redis's, and has all that was signed.
+        """
+        log, database = self._log, self._database
+        database.stop_checking()
+        self._attachment.create_tables(replacing=True)
+        signed = known_checkpoints(log, self._vault, self._data_dir)
+        exports = [in_export(export)] if export else []
+        backups = [*exports, *(in_database(each) for each in (previous, database) if each)]
+        chosen = choose(log, Evidence(signed), backups)
+        log.shards = chosen.house.shards  # the log cannot tell, if its first event is lost
+        epoch, identity = chosen.house.epoch, read_identity(database)
+        if identity and identity.epoch > epoch:
+            raise WrongDatabase("The database is of a later epoch than Redis. Run `restore` again.")
+        log.check_not_behind()
+        for copy, end in zip(
+            chosen.shards, log.streams.last_positions(range(log.shards)), strict=True
+        ):
+            if differs_from_redis(log, copy) or copy.size > end:
+                raise LogBehind(f"shard {copy.shard} lacks events of the export or the database")
+            redis_is_damaged = copy.source in backups and copy.size < end
+            if redis_is_damaged or (copy.lacks and signed.epoch == epoch):
+                raise CorruptLog(
+                    f"These are not the events that the checkpoint of shard {copy.shard} signs."
+                    " Give `refill` an export of this store's present epoch."
+                )
+        # Where the checkpoints were lost too, only the export can tell that Redis has forked.
+        exported = longest_proven(exports, Evidence(signed)) if exports else None
+        comparable = exported and exported.house.epoch == epoch and not exported.contradicts
+        if exported and comparable and any(exported.missing_from(chosen)):
+            raise LogBehind("it lacks events of the export")
+        added = fill_database(self._log, self._runner, self._attachment, chosen, epoch, previous)
+        with (storage := log.watermarks.storage).locked():
+            if (
+                signed.reach > storage.read().reach
+            ):  # a new PostgreSQL database has no checkpoints yet
+                storage.save(signed)
+        return added

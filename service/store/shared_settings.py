@@ -20,7 +20,7 @@ from msgspec import Struct
 from service.domain.audit.rules.timing import CLOCK_ALLOWANCE
 from service.domain.brands import MAIN
 from service.refusals import Unavailable
-from service.settings import KEPT_BY_DEFAULT, Settings, by_brand, name_for
+from service.settings import KEEP_ALL, KEPT_BY_DEFAULT, Settings, by_brand, name_for
 from service.store.database import settings as in_database
 from service.store.database.connection import Database
 from service.store.files.durable import write_durably
@@ -44,6 +44,11 @@ class SharedSettings(Struct, frozen=True, forbid_unknown_fields=True):
     clock_allowance: int = CLOCK_ALLOWANCE
     witness_policy: str | None = None  # the text of the file
     witness_seconds: int = 60
+
+    @property
+    def events_kept(self) -> int | None:
+        """How many of each shard's events stay in Redis, or None if all do."""
+        return None if self.keep_events == KEEP_ALL else int(self.keep_events)
 
     @property
     def wallet_urls(self) -> dict[str, str]:

@@ -20,7 +20,6 @@ from service.domain.player import commands
 from service.domain.player.state import Player
 from service.log.envelope import history_of
 from service.recovery.new_store import Charter
-from service.recovery.trim import trim
 from service.settings import KEEP_ALL, Settings
 from service.store.redis.clock_key import record_use
 from tests.postgres_server import running_postgres
@@ -84,7 +83,7 @@ class Site:
         """Do what a worker would."""
         self.casino.runner.catch_up()
         self.casino.checkpoints.sign()
-        trim(self.casino)
+        self.casino.trimmer.trim()
 
     def add_replica(self) -> None:
         """A second Redis that follows the first, and syncs each write as it does."""

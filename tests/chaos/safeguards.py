@@ -30,7 +30,7 @@ class Safeguard(Struct, frozen=True):
 
 
 _APPEND, _TRIM = "store/redis/lua/append.lua", "recovery/trim.py"
-_UNCHECKED = {"if not _is_safely_archived(": "if False and _is_safely_archived("}
+_UNCHECKED = {"if not self._is_safely_archived(": "if False and self._is_safely_archived("}
 _UNSAFE: dict[str, object] = {"allow_unsafe_store": True}
 SAFEGUARDS = {
     "command-ids": Safeguard(
@@ -57,7 +57,7 @@ SAFEGUARDS = {
         edits={
             "min(each.size - keep, size)": "each.size - keep",
             "min(ends[cursor.shard], cursor.position)": "ends[cursor.shard]",
-            "archive.lines_between(casino.database, shard,": "casino.log.streams.between(shard,",
+            "archive.lines_between(self._database, shard,": "self._log.streams.between(shard,",
             **_UNCHECKED,
         },
     ),

@@ -9,7 +9,6 @@ from click.testing import CliRunner
 
 from ops.cli import main
 from service.clock import now
-from service.recovery.trim import trim
 from service.store.database.connection import DatabaseUnavailable
 from service.store.database.migrations import migrate
 from service.store.redis.clock_key import record_use
@@ -63,9 +62,9 @@ def test_without_a_durable_commit_nothing_starts_or_is_trimmed_unless_waived(sit
         refused = run_command("work", *options(site))
         assert (refused.returncode, "--waive database" in refused.stderr) == (2, True)
         with pytest.raises(DatabaseUnavailable, match=f"{setting} = off"):
-            trim(site.casino)
+            site.casino.trimmer.trim()
         assert in_redis(site) == before
-        trim(site.another_process(waived_checks=("database",)))
+        site.another_process(waived_checks=("database",)).trimmer.trim()
         assert max(in_redis(site)) == 1 < max(before)
     finally:
         site.postgres.set(setting, "on")

@@ -13,8 +13,8 @@ from pathlib import Path
 import structlog
 from msgspec.structs import replace
 
-from service.casino import Casino
-from service.clock import unix_time
+from service.clock import Clock, unix_time
+from service.domain.house.state import House
 from service.integrity.export_files import cosignatures_file
 from service.integrity.witnesses import cosignatures
 from service.integrity.witnesses.client import WitnessClient, WitnessDown
@@ -25,19 +25,27 @@ from service.log.checkpoints import CheckpointSet, SignedCheckpoint, open_checkp
 from service.log.cosignatures import signed_as_origin
 from service.log.notes import InvalidNote
 from service.log.policy import Witness
+from service.projections.tree import Tree
 from service.refusals import Unavailable
+from service.store.database.connection import Database
+from service.store.house import HouseStore
+from service.store.log import Log
+from service.store.shared_settings import SharedSettingsStore
 
 _FORGOTTEN_AFTER_SECONDS = 600  # a witness that no worker has asked for so long has left the policy
 
 
 class Cosigning:
-    def __init__(self, casino: Casino) -> None:
-        self._casino, self._database = casino, casino.database
+    def __init__(
+        self, log: Log, house: HouseStore, tree: Tree, shared: SharedSettingsStore, clock: Clock
+    ) -> None:
+        self._log, self._database, self._house = log, log.database, house
+        self._tree, self._shared, self._clock = tree, shared, clock
         self._threads: dict[str, threading.Thread] = {}
 
     def _witnesses(self) -> dict[str, Witness]:
         """The witnesses to ask, by their keys."""
-        policy = self._casino.shared.current().witness_policy
+        policy = self._shared.current().witness_policy
         return {str(each.key): each for each in witnesses_to_ask(policy)} if policy else {}
 
     def is_due(self) -> bool:
@@ -47,7 +55,7 @@ class Cosigning:
 
     def run(self, seconds: float = 0) -> None:
         """Ask each witness that no worker has asked in this period, and wait up to `seconds`."""
-        signed, now = self._casino.checkpoints.latest(), self._now()
+        signed, now = self._log.watermarks.saved, self._now()
         if not signed.items:
             return
         witnesses = self._witnesses()
@@ -75,7 +83,7 @@ class Cosigning:
     def _to_ask(
         self, witnesses: dict[str, Witness], known: dict[str, WitnessStatus], now: float
     ) -> list[str]:
-        period = self._casino.shared.current().witness_seconds
+        period = self._shared.current().witness_seconds
         asked = {key for key, each in known.items() if each.asked_at // period == now // period}
         busy = {key for key, thread in list(self._threads.items()) if thread.is_alive()}
         return [key for key in witnesses if key not in asked | busy]
@@ -103,15 +111,15 @@ class Cosigning:
         self, client: WitnessClient, status: WitnessStatus, checkpoint: SignedCheckpoint
     ) -> WitnessStatus:
         shard, size = checkpoint.shard, checkpoint.size
-        keys = self._casino.house.current().verifier_keys
-        prove = partial(self._casino.tree.consistency, shard, new=size)
+        keys = self._house.current().verifier_keys
+        prove = partial(self._tree.consistency, shard, new=size)
         note = signed_as_origin(checkpoint.note, keys)
         cosignature = client.add_checkpoint(note, status.sizes.get(shard, 0), prove)
         cosignatures.keep(self._database, checkpoint.note + cosignature.line)
         return replace(status, sizes=status.sizes | {shard: size}, cosigned_at=self._now())
 
     def _now(self) -> float:
-        return unix_time(self._casino.clock())
+        return unix_time(self._clock())
 
 
 def _gone(witnesses: dict[str, Witness], known: dict[str, WitnessStatus], now: float) -> list[str]:
@@ -119,13 +127,12 @@ def _gone(witnesses: dict[str, Witness], known: dict[str, WitnessStatus], now: f
     return [key for key in others if now - known[key].asked_at > _FORGOTTEN_AFTER_SECONDS]
 
 
-def load_cosignatures(casino: Casino, export: Path) -> None:
+def load_cosignatures(database: Database, house: House, export: Path) -> None:
     """Store an export's cosignatures. Asking the witnesses again would give later times."""
-    house = casino.house.current()
     keys = house.verifier_keys
     for path in (export / cosignatures_file(shard) for shard in range(house.shards)):
-        with casino.database.transaction():
+        with database.transaction():
             for note, _ in notes_after(path, 0) if path.exists() else ():
                 with suppress(InvalidNote):  # `verify --policy` reports it
                     open_checkpoint(note, keys)
-                    cosignatures.keep(casino.database, note)
+                    cosignatures.keep(database, note)

@@ -13,6 +13,8 @@ from sqlalchemy import BigInteger, Table, Text, bindparam, delete, select, updat
 from service.store.database.connection import Change, Database, Upsert, Write
 from service.store.database.schema import column, key, sharded_table
 
+SCRUB = "scrub"  # the scrub is no projection, but keeps its place in each shard here too
+
 TABLE = sharded_table(
     "cursors", key("projection", Text), column("position", BigInteger), column("build", Text)
 )

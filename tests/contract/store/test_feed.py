@@ -16,8 +16,6 @@ from service.api.app import create_app
 from service.bootstrap import open_casino
 from service.domain.player.commands import Deposit
 from service.log.envelope import leaf_hash
-from service.recovery.refill import refill
-from service.recovery.trim import trim
 from service.reports.feed import reading
 from tests.contract.store.stores import busy_world, in_redis
 from tests.contract.store.test_two_stores import database_backup
@@ -114,7 +112,7 @@ def test_a_cursor_outlasts_a_trim_a_rebuild_and_a_new_database(
     reader, whole = Reader(world), Reader(world).read_all()
     reader.read_page()
     export_store(world.casino, tmp_path / "export")
-    trim(world.casino)
+    world.casino.trimmer.trim()
     assert in_redis(world) == [5, 5]
     assert reader.read_page()
     assert world.casino.rebuilder.rebuild() == []
@@ -127,7 +125,7 @@ def test_a_cursor_outlasts_a_trim_a_rebuild_and_a_new_database(
     url = new_database(request, database_kind) or f"sqlite:///{tmp_path / 'new.sqlite'}"
     moved = open_casino(replace(world.settings, database_url=url), world.connection, world.clock)
     with closing(moved.database):
-        refill(moved, tmp_path / "export")
+        moved.refiller.refill(tmp_path / "export")
         moved.runner.catch_up()
         reader.read_all(api=Api(create_app(moved), world.credentials["auditor"]))
     assert sorted(reader.items, key=str) == sorted(whole.items, key=str)

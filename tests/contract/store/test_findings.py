@@ -3,7 +3,6 @@ from contextlib import suppress
 import pytest
 
 from service.domain.events.records import ReaderTooOld
-from service.integrity.scrub import scrub
 from service.projections.lag import lag_of
 from service.refusals import Unavailable
 from service.store.redis.keys import keys_of
@@ -24,7 +23,7 @@ def verifications(world, player):
 
 def audit(world):
     """As the workers do, where one task's failure does not stop the next."""
-    scrub(world.casino, 10_000)
+    world.casino.scrubber.scrub(10_000)
     with suppress(Unavailable):
         world.casino.runner.catch_up(["verifier"])
 
@@ -120,7 +119,7 @@ def test_the_scrub_keeps_its_place_and_comes_round_to_every_event(revive):
     log.change_bytes("ada", 21, b'"actor":"p', b'"actor":"P')
     world.take(log)
     for _ in range(200):
-        scrub(world.casino, 1, page=16)
+        world.casino.scrubber.scrub(1, page=16)
     assert log.line_of("ada", 21) in {each["position"] for each in world.findings()}
 
 

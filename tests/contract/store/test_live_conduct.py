@@ -73,7 +73,7 @@ def test_a_time_that_falls_back_between_two_batches_is_found(world):
     world.clock.advance(minutes=2)
     world.run_workers()
     (finding,) = ok(world.auditor.get("/v1/audit/findings"))["items"]
-    assert (finding["kind"], finding["player"], has_new_uses(world.casino)) == (
+    assert (finding["kind"], finding["player"], has_new_uses(world.casino.log)) == (
         "wrong_time",
         "cy",
         False,
@@ -93,7 +93,7 @@ def test_a_seed_that_comes_back_long_after_its_first_use_is_found(world):
     seed = world.casino.players.get("ada")[0].seed
     append(world.casino, "cy", [events.AccountOpened(), seed], OPERATOR)
     world.casino.runner.catch_up(["verifier"])
-    find_reuse(world.casino)
+    find_reuse(world.casino.log)
     (finding,) = ok(world.auditor.get("/v1/audit/findings"))["items"]
     assert (finding["kind"], finding["player"]) == ("seed_reused", "cy")
     assert finding["shard"] != ada.shard

@@ -11,8 +11,6 @@ from ops.admin.upgrade import open_database
 from ops.audit.exports import export_store
 from ops.local.folder import DataFolder
 from service.bootstrap import open_casino
-from service.recovery.refill import refill
-from service.recovery.trim import trim
 from service.refusals import Conflict
 from service.store.database import archive
 from service.store.database.connection import Change
@@ -117,7 +115,7 @@ def test_refill_refuses_a_redis_that_lacks_events_of_the_export(world, start, tm
         deposit(start(), "another")
     lose_database(world)
     with pytest.raises(LogBehind, match="lacks events of the export"):
-        refill(start(), tmp_path / "out")
+        start().refiller.refill(tmp_path / "out")
     lose_redis(world)
     recovery.restore(start(), "a fire", tmp_path / "out")
     assert deposit(start(), "paid").replayed
@@ -131,7 +129,7 @@ def test_refill_takes_an_export_whose_end_a_restore_left_behind(world, start, tm
     recovery.restore(start(), "a drill", tmp_path / "short", ignore_database=True)
     log = world.whole_log()
     lose_database(world)
-    assert refill(start(), tmp_path / "long") == len(log)
+    assert start().refiller.refill(tmp_path / "long") == len(log)
 
 
 def test_no_process_starts_on_a_redis_that_ends_before_the_database(world, start):
@@ -147,12 +145,12 @@ def test_no_process_starts_on_a_redis_that_ends_before_the_database(world, start
 
 def test_a_database_that_is_lost_during_a_rebuild_is_refilled(world, start, tmp_path):
     export_store(world.casino, tmp_path / "out")
-    trim(world.casino)
+    world.casino.trimmer.trim()
     log = world.whole_log()
     Reindex(world.casino.log.streams, 0)
     world.connection.call("DEL", keys_of(0).house)
     lose_database(world)
-    assert refill(start(), tmp_path / "out") == len(log)
+    assert start().refiller.refill(tmp_path / "out") == len(log)
     open_database(casino := start())
     assert casino.rebuilder.rebuild() == []
     recovery.catch_up(casino)

@@ -16,12 +16,10 @@ from service.domain.events.house import StaffKeyRevoked, StaffRole
 from service.domain.events.player import Deposited
 from service.domain.events.records import seal
 from service.domain.house.decide import Enact
-from service.integrity.scrub import scrub
 from service.log.envelope import HOUSE, Origin
 from service.projections.batch import Batch
 from service.recovery.keys import next_log_key
 from service.recovery.new_store import new_keyring, new_staff_key
-from service.recovery.trim import trim
 from service.store.database.findings import read_findings
 from service.store.database.identity import WrongDatabase
 from service.store.redis.keys import OWNER, keys_of
@@ -147,7 +145,7 @@ def test_an_added_event_is_never_served_or_archived(world, ada, redis, copied):
     add_entry(world, ADA, entry.hash, *(fields if copied else ("e", entry.raw)))
     assert refusal(ada.get()) == (503, "corrupt_log")
     catch_up(world.casino)
-    scrub(world.casino, 10**6)
+    world.casino.scrubber.scrub(10**6)
     assert (world.lines(ada.shard), findings(world)) == (before, [("log_cut", None)])
     assert world.casino.rebuilder.rebuild([ada.shard]) != []
 
@@ -169,7 +167,7 @@ def test_the_copy_of_the_house_s_trimmed_events_cannot_be_edited(world, redis):
     world.casino.house.execute(Enact((new_staff_key("x", StaffRole.OPS)[1],)), "system:keys")
     catch_up(world.casino)
     world.casino.checkpoints.sign()
-    trim(world.casino)
+    world.casino.trimmer.trim()
     last = redis("LINDEX", keys_of(0).house, -1)
     redis("LSET", keys_of(0).house, -1, last.replace(b'"max_stake":', b'"max_stake":9'))
     assert redis("LINDEX", keys_of(0).house, -1) != last
@@ -182,7 +180,7 @@ def test_an_archived_event_that_is_edited_is_read_from_the_database_and_reported
     catch_up(world.casino)
     before = ok(ada.get("/events"))
     edit_stream(world, ada.shard, b'"amount":5000', b'"amount":9000')
-    scrub(world.casino, 10**6)
+    world.casino.scrubber.scrub(10**6)
     assert (ok(ada.get("/events")), findings(world)) == (before, [("tampered", None)])
     assert (world.casino.rebuilder.rebuild(), ada.now["purse"]) == ([], 5000)
 
@@ -255,7 +253,7 @@ def test_a_fork_stops_its_shard_and_no_rebuild_lifts_that(world, ada):
     world.restart()
     ok(withdraw(world, 200, "second"))
     catch_up(world.casino)
-    scrub(world.casino, 1)
+    world.casino.scrubber.scrub(1)
     assert ("broken_chain", "ada") in findings(world)
     assert len(world.casino.rebuilder.rebuild()) == 1
     assert refusal(withdraw(world, 300, "third")) == HELD
@@ -265,7 +263,7 @@ def test_a_fork_stops_its_shard_and_no_rebuild_lifts_that(world, ada):
 def test_a_worker_that_lost_the_race_for_a_batch_holds_nothing(world, ada):
     catch_up(world.casino)
     world.casino.verifier.digest(Batch(ada.shard, 0, world.casino.log.scan(ada.shard, 0)))
-    scrub(world.casino, 1)
+    world.casino.scrubber.scrub(1)
     ok(withdraw(world, 1, "out"))
 
 

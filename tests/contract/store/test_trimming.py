@@ -10,7 +10,6 @@ from ops.audit.verification import verify_export
 from service.domain.player.commands import Deposit
 from service.log.envelope import CorruptLog
 from service.recovery import trim as trimming
-from service.recovery.trim import events_kept, trim
 from service.store.database import archive, cursors
 from service.store.redis.keys import keys_of
 from tests import plant
@@ -31,7 +30,7 @@ def world(connection, database, tmp_path, clock):
 
 def test_every_answer_export_and_rebuild_is_the_same_after_trimming(world, tmp_path):
     before, log = answers(world), world.whole_log()
-    trim(world.casino)
+    world.casino.trimmer.trim()
     assert in_redis(world) == [5, 5]
     assert (answers(world), world.whole_log()) == (before, log)
     assert export_store(world.casino, tmp_path / "out").events == len(log)
@@ -60,7 +59,7 @@ def test_what_redis_keeps_does_not_grow_with_play(world):
 
 
 def test_a_reference_or_key_that_has_left_redis_still_counts_once(world):
-    trim(world.casino)
+    world.casino.trimmer.trim()
     log, again = world.whole_log(), {"amount": 5000, "reference": "first-ada"}
     assert world.operator.post(DEPOSITS, **again).headers["Idempotent-Replayed"] == "true"
     other = world.operator.post(DEPOSITS, **again | {"amount": 1})
@@ -71,7 +70,7 @@ def test_a_reference_or_key_that_has_left_redis_still_counts_once(world):
 
 @pytest.mark.parametrize("how", ["rebuilding", "a row lost"])
 def test_a_transfer_waits_unless_both_stores_account_for_every_earlier_one(world, how):
-    trim(world.casino)
+    world.casino.trimmer.trim()
     if how == "rebuilding":
         world.casino.rebuilder.rebuild()
     else:
@@ -82,7 +81,7 @@ def test_a_transfer_waits_unless_both_stores_account_for_every_earlier_one(world
 
 
 def test_a_trim_between_a_transfer_s_two_searches_lets_no_repeat_through(world, monkeypatch):
-    trim(world.casino)
+    world.casino.trimmer.trim()
     casino, ada = world.another_process(), world.accounts["ada"]
     casino.players.execute("ada", Deposit(7, "recent"), "staff:operator")
     ada.play(), ada.play()
@@ -102,7 +101,7 @@ def test_a_trim_between_a_transfer_s_two_searches_lets_no_repeat_through(world, 
 def test_no_event_leaves_before_every_projection_has_passed_it(world, name):
     sizes = world.casino.log.sizes()
     world.casino.database.write([cursors.placed(name, {0: 3, 1: 0})])
-    trim(world.casino)
+    world.casino.trimmer.trim()
     assert in_redis(world) == [sizes[0] - 3, sizes[1]]
 
 
@@ -111,7 +110,7 @@ def test_no_event_leaves_before_a_checkpoint_signs_it(world):
     for account in [*world.accounts.values()] * 2:
         account.play()
     world.casino.runner.catch_up()
-    trim(world.casino)
+    world.casino.trimmer.trim()
     assert in_redis(world) == [
         n - old for n, old in zip(world.casino.log.sizes(), signed, strict=True)
     ]
@@ -125,7 +124,7 @@ def test_an_event_that_differs_from_the_signed_one_stays_in_redis(world, in_redi
     if in_redis_too:
         world.overwrite(1, lines)
     with pytest.raises(CorruptLog, match="of shard 1 stay in Redis"):
-        trim(world.casino)
+        world.casino.trimmer.trim()
     assert in_redis(world) == [5, sizes[1]]
 
 
@@ -137,7 +136,7 @@ def test_a_trim_that_a_rebuild_or_restore_overtakes_does_nothing(world, monkeypa
         return dropping(keys, *rest)
 
     monkeypatch.setattr(trimming, "dropping", overtaken)
-    trim(world.casino)
+    world.casino.trimmer.trim()
     assert in_redis(world) == sizes
 
 
@@ -145,17 +144,18 @@ def test_a_trim_that_is_sent_twice_is_done_once(world, monkeypatch):
     before, script = answers(world), world.connection.script
     with monkeypatch.context() as patch:
         patch.setattr(world.connection, "script", lambda *ask: [script(*ask), script(*ask)][1])
-        trim(world.casino)
+        world.casino.trimmer.trim()
     assert (in_redis(world), answers(world)) == ([5, 5], before)
 
 
 def test_a_snapshot_is_folded_again_from_both_stores(world):
-    trim(world.casino)
+    world.casino.trimmer.trim()
     before = answers(world)
     world.connection.run([("DEL", keys_of(shard).snapshots) for shard in (0, 1)])
     assert answers(world) == before
 
 
 def test_a_store_is_trimmed_by_default(world):
-    kept = [events_kept(world.another_process(keep_events=n)) for n in (None, 100, "all")]
+    processes = (world.another_process(keep_events=n) for n in (None, 100, "all"))
+    kept = [each.shared.current().events_kept for each in processes]
     assert kept == [50_000, 100, None]

@@ -11,12 +11,8 @@ from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
 from service.bootstrap import open_casino
 from service.domain.player.commands import Deposit
-from service.integrity.scrub import scrub
 from service.log.envelope import CorruptLog
 from service.projections.ledger.projection import Ledger
-from service.recovery.database import attach_database
-from service.recovery.refill import refill
-from service.recovery.trim import trim
 from service.refusals import Conflict
 from service.store.database import archive
 from service.store.database.connection import Change, DatabaseUnavailable, Upsert
@@ -102,7 +98,7 @@ def test_a_read_model_of_another_version_is_derived_again_and_never_read(world, 
     with closing(newer.database):
         with pytest.raises(WrongDatabase, match="another version"):
             newer.runner.catch_up()
-        attach_database(newer)
+        newer.attachment.attach()
         assert {name for name, rows in read_models(newer).items() if rows != before[name]} == {
             table.name for table in Ledger.tables if before[table.name]
         }
@@ -119,7 +115,7 @@ def test_a_database_that_is_named_by_mistake_gets_no_tables(world, request, data
     other = open_casino(replace(world.settings, database_url=url), world.connection, world.clock)
     with closing(other.database):
         with pytest.raises(WrongDatabase, match="not the store's own"):
-            attach_database(other)
+            other.attachment.attach()
         assert revision_of(other.database) is None
 
 
@@ -129,13 +125,13 @@ def test_refill_refuses_another_stores_database_before_it_reads_the_log(world, m
     database.write([save_identity(replace(read_identity(database), store="other"))])
     monkeypatch.setattr(world.casino.house, "refresh", lambda: pytest.fail("It read the log."))
     with pytest.raises(WrongDatabase, match="belongs to the store other"):
-        refill(world.casino, None)
+        world.casino.refiller.refill(None)
 
 
 def test_another_database_is_refused_until_it_is_refilled(world, request, database, tmp_path):
     before, server = answers(world), database and request.getfixturevalue("postgres")
     export_store(world.casino, tmp_path / "export")
-    trim(world.casino)
+    world.casino.trimmer.trim()
     events = len(world.whole_log())
     url = server and server.url(server.new_database(server.migrated))
     if not url:
@@ -144,12 +140,12 @@ def test_another_database_is_refused_until_it_is_refilled(world, request, databa
     other = open_casino(replace(world.settings, database_url=url), world.connection, world.clock)
     with closing(other.database), closing(world.casino.database):
         with pytest.raises(WrongDatabase, match="not the store's own"):
-            attach_database(other)
+            other.attachment.attach()
         with pytest.raises(WrongDatabase, match="not the store's own"):
             other.log.read("player:ada", [1])
         with pytest.raises(DatabaseBehind):
-            refill(other, None)
-        assert refill(other, tmp_path / "export") == events
+            other.refiller.refill(None)
+        assert other.refiller.refill(tmp_path / "export") == events
         with pytest.raises(WrongDatabase):
             world.casino.database.check_now()
         world.casino, world.settings = other, other.settings
@@ -172,7 +168,7 @@ def test_an_older_backup_is_refilled_from_redis_or_else_from_an_export(world, tr
         assert refusal(world.ops.get("/v1/reports/reconciliation")) == (503, "database_behind")
         with pytest.raises(DatabaseBehind):
             world.casino.runner.catch_up()
-        refill(world.casino, tmp_path / "export")
+        world.casino.refiller.refill(tmp_path / "export")
     world.run_workers()
     assert read_models(world.casino) == expected
 
@@ -182,23 +178,23 @@ def test_the_scrub_finds_a_change_in_the_database_and_refill_mends_it(world, tri
     export_store(world.casino, tmp_path / "export")
     honest = world.lines(1)
     if trimmed:
-        trim(world.casino)
+        world.casino.trimmer.trim()
     changed = [raw.replace(b":5000", b":9000") for raw in honest]
     world.casino.database.write([archive.saved(1, list(enumerate(changed, 1)))])
-    scrub(world.casino, 10_000)
+    world.casino.scrubber.scrub(10_000)
     findings = ok(world.auditor.get("/v1/audit/findings"))["items"]
     assert [(each["kind"], each["shard"], each["position"]) for each in findings] == [
         ("wrong_root", 1, 1)
     ]
     if trimmed:
         with pytest.raises(CorruptLog, match="not the events that the checkpoint"):
-            refill(world.casino, None)
-    assert refill(world.casino, tmp_path / "export") == 1
+            world.casino.refiller.refill(None)
+    assert world.casino.refiller.refill(tmp_path / "export") == 1
     assert (world.lines(1), displaced(world)) == (honest, [changed[2]])
 
 
 def test_a_lost_redis_is_restored_from_the_database_alone(world, tmp_path):
-    trim(world.casino)
+    world.casino.trimmer.trim()
     log, hands = world.whole_log(), ok(world.ops.get("/v1/players/ada/hands"))
     world.connection.topology.primaries()[0].ask("FLUSHALL")
     restored = recovery.restore(world.another_process(), "a fire")
@@ -268,7 +264,7 @@ def test_a_batch_from_before_a_restore_is_not_stored_after_it(world, monkeypatch
 
 
 def test_play_goes_on_while_the_database_is_away(world, monkeypatch):
-    trim(world.casino)
+    world.casino.trimmer.trim()
     ada, database = world.accounts["ada"], world.casino.database
 
     def refused():
@@ -309,9 +305,9 @@ def test_a_backup_from_before_a_restore_is_refused_until_it_is_refilled(world, t
         with pytest.raises(WrongDatabase, match="from before the restore"):
             deposit(casino, "paid-0")
         with pytest.raises(WrongDatabase, match="from before the restore"):
-            attach_database(casino)
+            casino.attachment.attach()
     casino = open_casino(world.settings, world.connection, world.clock)
     with closing(casino.database):
-        refill(casino, tmp_path / "long")
+        casino.refiller.refill(tmp_path / "long")
         recovery.catch_up(casino)
         assert deposit(casino, "paid-0").replayed

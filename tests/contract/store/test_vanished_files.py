@@ -6,7 +6,6 @@ import pytest
 
 from service.domain.house.decide import Enact
 from service.recovery.keys import next_log_key
-from service.recovery.trim import trim, trimmable
 from service.store import vault
 from service.store.database.connection import DatabaseUnavailable
 from tests.world import ok, refusal
@@ -25,17 +24,17 @@ def test_nothing_is_archived_or_trimmed_once_an_sqlite_file_is_gone(world, name,
     ada.play()
     world.run_workers()
     world.restart(keep_events=2)
-    assert trimmable(world.casino)
+    assert world.casino.trimmer.trimmable()
     file = world.settings.data_dir / name
     aside = file.rename(file.with_name("aside"))
     if replaced:
         file.touch()
-    for job in (world.casino.runner.catch_up, lambda: trim(world.casino)):
+    for job in (world.casino.runner.catch_up, lambda: world.casino.trimmer.trim()):
         with pytest.raises(DatabaseUnavailable, match="deleted or replaced"):
             job()
     assert world.casino.log.streams.first_position(ada.shard) == 1
     aside.rename(file)
-    trim(world.casino)
+    world.casino.trimmer.trim()
     assert world.casino.log.streams.first_position(ada.shard) > 1
 
 

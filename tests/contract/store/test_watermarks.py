@@ -9,7 +9,6 @@ from ops.admin.recovery import restore
 from service.domain.events.house import Paused
 from service.domain.house.decide import Enact
 from service.domain.player.commands import Deposit
-from service.integrity.scrub import scrub
 from service.store.refusals import LogBehind
 from tests.forgery import Revived
 from tests.world import refusal
@@ -66,7 +65,7 @@ def test_it_does_not_start_or_sign_and_auditors_can_read_why(world):
         check_store(world.another_process())
     with pytest.raises(LogBehind):
         world.casino.checkpoints.sign()
-    scrub(world.another_process(), 1000)
+    world.another_process().scrubber.scrub(1000)
     assert [(each["kind"], each["shard"]) for each in world.findings()] == [("log_cut", 2)]
 
 

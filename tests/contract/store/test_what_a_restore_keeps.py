@@ -14,10 +14,8 @@ from service.bootstrap import open_casino
 from service.domain.events.house import StaffRole
 from service.domain.house.decide import Enact
 from service.domain.house.state import SEND_AGAIN
-from service.integrity.scrub import scrub
 from service.log.envelope import CorruptLog
 from service.recovery.new_store import new_staff_key
-from service.recovery.trim import trim
 from service.refusals import Conflict
 from service.store.database import archive, cursors
 from service.store.database.connection import Change
@@ -145,7 +143,7 @@ def test_a_move_to_postgresql_carries_all_that_the_log_does_not_give(world, requ
     statement = "player,reference,amount,date\nada,unknown,1.00,2026-03-04\n"
     ok(upload(world.ops, statement, **{"from": "2026-03-04", "to": "2026-03-04"}))
     world.casino.sweeper.sweep_all()
-    trim(world.casino)
+    world.casino.trimmer.trim()
     runner, log = world.casino.runner, world.whole_log()
     derived = {table.name for each in runner.projections.values() for table in each.tables}
     names = metadata.tables.keys() - derived - {"cursors", "identity", "checkpoints"}
@@ -245,7 +243,7 @@ def test_the_finding_of_lost_events_ends_with_the_restore(world):
     deposit(world.casino, "archived")
     world.casino.checkpoints.sign()
     go_back()
-    scrub(world.another_process(), 1000)
+    world.another_process().scrubber.scrub(1000)
     assert count_findings(world.casino.database) == 1
     recovery.restore(world.another_process(), "a failover")
     assert count_findings(world.casino.database) == 0

@@ -5,7 +5,6 @@ from contextlib import closing, suppress
 import pytest
 from sqlalchemy import event
 
-from service.recovery.trim import trim
 from service.store.database.cursors import read_cursors
 from tests.contract.store.stores import busy_world, in_redis, read_models
 
@@ -54,7 +53,7 @@ def test_a_worker_killed_before_each_step_in_turn(
                 casino.runner.catch_up()
                 if casino.checkpoints.is_due():
                     casino.checkpoints.sign_hashed(wait=True)
-                trim(casino)
+                casino.trimmer.trim()
                 break
             steps_left[0], kills = None, kills + 1
             allowed = allowed + 1 if progress() == before else 0

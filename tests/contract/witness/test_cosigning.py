@@ -16,7 +16,6 @@ from ops.client.api import Client
 from service.bootstrap import open_casino
 from service.clock import unix_time
 from service.integrity.witnesses.client import WitnessClient
-from service.integrity.witnesses.cosigning import Cosigning
 from service.log.checkpoints import origin_line
 from service.log.notes import VerifierKey, open_note, signature_line, signatures_in
 from service.log.policy import parse_policy
@@ -46,9 +45,10 @@ class Witnessed:
                 public = VerifierKey.parse(house.log_keys[-1]).public
                 witness.register(origin, str(VerifierKey(origin, public)))
         settings = replace(casino.settings, witness_policy=self.policy.read_text())
-        return Cosigning(
-            open_casino(settings, casino.log.connection, casino.clock, database=casino.database)
+        worker = open_casino(
+            settings, casino.log.connection, casino.clock, database=casino.database
         )
+        return worker.cosigning
 
     def next_period(self, wait=30):
         self.world.casino.checkpoints.sign()

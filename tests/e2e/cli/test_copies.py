@@ -17,7 +17,6 @@ from ops.local import home
 from ops.local.folder import DataFolder, store_urls
 from service.clock import later, now
 from service.domain.player.commands import Withdraw
-from service.recovery.trim import trim
 from service.refusals import Conflict
 from service.settings import Settings
 from tests.e2e.cli.command import run
@@ -255,7 +254,7 @@ def test_a_copy_that_lacks_trimmed_events_cannot_take_the_store_over(live):
     for _ in range(5):
         ada.play()
     live.run_workers()
-    trim(live.another_process(keep_events=5))
+    live.another_process(keep_events=5).trimmer.trim()
     live.close()
     elsewhere = live.folder.rename(live.folder.with_name("on-another-machine"))
     assert "database" in tower(copy, "moved", status=2).stderr

@@ -125,7 +125,7 @@ def test_a_cut_is_taken_again_when_the_house_changes_under_it(world, monkeypatch
         return early
 
     monkeypatch.setattr(world.casino.log, "sizes", sizes_while_a_day_closes)
-    assert export_bounds(world.casino).sizes == sizes()
+    assert export_bounds(world.casino.log).sizes == sizes()
 
 
 def served_while(world, *steps):

@@ -7,7 +7,6 @@ from datetime import timedelta
 import pytest
 
 from service.clock import later, now
-from service.recovery.trim import trim
 from service.store.redis.keys import OWNER, keys_of
 from tests.contract.store.stores import busy_world, redis_contents
 from tests.e2e.cli.command import run
@@ -29,7 +28,7 @@ def add_a_foreign_entry(connection):
 @pytest.mark.parametrize("damage", [wipe_derived, stop_a_rebuild, add_a_foreign_entry])
 def test_a_trimmed_store_is_mended(connection, redis_url, tmp_path, damage):
     with closing(busy_world(connection, tmp_path, StoppedClock(YESTERDAY), None)) as world:
-        trim(world.casino)
+        world.casino.trimmer.trim()
     before = redis_contents(connection)
     damage(connection)
     done = run("rebuild", "--discard-foreign", "--data-dir", tmp_path, "--redis-url", redis_url)

@@ -57,6 +57,9 @@ def _store(casino: Casino) -> Iterator[SafetyIssue]:
         if not _has_folder(casino):
             yield warning("store", f"The store was not checked: {folder} holds no secrets.")
             return
+        if casino.adoption.is_due():
+            yield danger("store", "The store is not upgraded yet. See CHANGELOG.md.")
+            return
         check_store(casino)
         yield from _house(casino)
         if any(map(is_in_the_clear, casino.shared.current().wallet_urls.values())):
@@ -77,8 +80,8 @@ def _database(casino: Casino) -> Iterator[SafetyIssue]:
     try:
         if reason := why_not_sqlite(casino):
             yield Unwaivable(Severity.DANGER, "database", reason)
-        elif not _has_folder(casino):
-            pass  # `_store` warns that nothing was checked
+        elif not _has_folder(casino) or casino.adoption.is_due():
+            pass  # `_store` says that nothing was checked
         elif database_id(casino.log.connection):
             casino.attachment.check_file_exists()
             casino.database.check_now()

@@ -39,10 +39,13 @@ class Adoption:
         # This file says that Redis is tagged. It lies with the checkpoints, which recoveries have.
         self._marker = data_dir / "checkpoints" / "tagged"
 
+    def is_due(self) -> bool:
+        return not self._marker.exists() and adoption.is_untagged(self._log.connection)
+
     def adopt_once(self) -> None:
         """Tag an older store's Redis, once. Call it while the database records no MAC key."""
         connection, marker = self._log.connection, self._marker
-        if marker.exists() or not adoption.is_untagged(connection):
+        if not self.is_due():
             return
         with locked(marker.with_suffix(".lock")):
             if not marker.exists():

@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 from msgspec.structs import replace
 
+from ops.admin.checkup import checkup
 from ops.admin.recovery import catch_up
 from ops.admin.upgrade import open_database
 from ops.cli import main
@@ -320,6 +321,14 @@ def test_an_upgrade_keeps_the_events_and_no_snapshot_and_trusts_nothing_later(wo
     edit_stream(world, ada.shard, b'"amount":5000', b'"amount":9000')
     open_database(world.another_process())
     assert refusal(ada.get("/events")) == (503, "corrupt_log")
+
+
+def test_doctor_advises_the_upgrade_s_steps_and_no_rebuild(world, redis_url):
+    as_an_earlier_release_left_it(world)
+    found = checkup(world.another_process(redis_url=redis_url))
+    assert [it.detail for it in found if it.check in ("store", "database")] == [
+        "The store is not upgraded yet. See CHANGELOG.md."
+    ]
 
 
 def test_a_copy_from_before_the_upgrade_cannot_join_the_upgraded_store(world, ada, tmp_path):

@@ -1,8 +1,6 @@
 """Build a Casino from the settings. Only entry points import this. Nothing connects until used."""
 
 # A move between databases copies the tables that are defined, so every one must be imported.
-import service.integrity.witnesses.cosignatures
-import service.reconciliation.break_table
 import service.statements.tables  # noqa: F401
 from service.casino import Casino
 from service.clock import Clock, now

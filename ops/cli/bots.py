@@ -4,17 +4,17 @@ import secrets
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import cycle
 from pathlib import Path
 
 import click
-from msgspec import convert
 
 from ops.cli._options import data_dir_option, json_option, print_json, url_option
 from ops.client.api import Client, Json
 from ops.client.bots import run_bot
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
-from service.domain.money import Money
+from service.domain.brands import MAIN
 
 
 @click.command()
@@ -24,6 +24,8 @@ from service.domain.money import Money
 @click.option("--players", type=click.IntRange(1, 1000), default=5)
 @click.option("--hands", type=click.IntRange(1), default=20, help="Hands for each player.")
 @click.option("--table", help="One table for all, in place of each open table in turn.")
+@click.option("--brand", help="Play seamlessly in this brand, whose wallet must fund the bots.")
+@click.option("--currency", help="The currency to play in, if the --brand has several.")
 @click.option("--stop-at", type=click.IntRange(2, 8), default=4, help="The row to cash out at.")
 @click.option(
     "--allow-made-up-money",
@@ -38,6 +40,8 @@ def bots(
     players: int,
     hands: int,
     table: str | None,
+    brand: str | None,
+    currency: str | None,
     stop_at: int,
     allow_made_up_money: bool,
     as_json: bool,
@@ -51,13 +55,15 @@ def bots(
             "This store is no demo, and bots deposit money that nobody paid. If it is only for"
             " tests, add --allow-made-up-money."
         )
-    tables, run = _open_tables(url, table), secrets.token_hex(3)
+    market = {"brand": brand or MAIN, "currency": currency if brand else house["currency"]}
+    tables = _open_tables(url, table, market)
+    account = market | {"wallet": "seamless" if brand else "purse"}
+    name = f"{f'{brand}:' if brand else ''}bot-{secrets.token_hex(3)}"
+    accounts = [account | {"player": f"{name}-{n}"} for n in range(players)]
     with ThreadPoolExecutor(players) as threads:
         playing = [
-            threads.submit(
-                run_bot, url, operator, f"bot-{run}-{n}", tables[n % len(tables)], hands, stop_at
-            )
-            for n in range(players)
+            threads.submit(run_bot, url, operator, each, at, hands, stop_at)
+            for each, at in zip(accounts, cycle(tables))
         ]
     books = [bot.result() for bot in playing]
     totals = {"payouts": 0} | sum((bot.totals for bot in books), Counter())
@@ -65,7 +71,7 @@ def bots(
     if as_json:
         print_json(totals | {"players": [bot.player for bot in books], "objections": objections})
     else:
-        money = convert(house, Money)
+        money = books[0].money
         click.echo(
             f"{totals['hands']} hands: staked {money.words(totals['stakes'])},"
             f" paid {money.words(totals['payouts'])}."
@@ -76,9 +82,9 @@ def bots(
     raise SystemExit(1 if objections else 0)
 
 
-def _open_tables(url: str, wanted: str | None) -> list[Json]:
+def _open_tables(url: str, wanted: str | None, market: Json) -> list[Json]:
     with closing(Client(url)) as client:
-        tables = [table for table in client.items("/v1/tables") if not table["paused"]]
+        tables = [table for table in client.items("/v1/tables", **market) if not table["paused"]]
     chosen = [table for table in tables if wanted in (None, table["id"])]
     if not chosen:
         raise CouldNotRun(f"The open tables are: {', '.join(t['id'] for t in tables) or 'none'}.")

@@ -29,9 +29,6 @@ def play(url: str, token: str | None, table: str | None, receipts: Path | None) 
     """Play in the terminal. Each hand is checked against its seed, and each receipt is kept."""
     with closing(Client(url, patience=2)) as visitor:
         house = visitor.get("/v1/house")
-        tables = {table["id"]: table for table in visitor.items("/v1/tables")}
-        if table and table not in tables:
-            raise CouldNotRun(f"There is no table {table!r}. The tables are: {', '.join(tables)}.")
         home = user_data_path("fortunes-tower") / f"store-{quote(house['store'], safe='')}"
         token = token or _guest_token(visitor, house, home / "guest.token")
     receipts = receipts or home / "receipts.jsonl"
@@ -40,13 +37,21 @@ def play(url: str, token: str | None, table: str | None, receipts: Path | None) 
         seat = Seat(
             client, _player_id(client), lambda r: kept.write(msgspec.json.encode(r) + b"\n")
         )
-        game = TerminalGame(seat, tables, house["demo"])
+        game = TerminalGame(seat, _tables(client, seat.player, table), house["demo"])
         try:
             game.play(table)
         except click.Abort:
             click.echo("\nYour seat, and any open hand, will wait for you.")
     click.echo(f"Your receipts are in {receipts}")
     raise SystemExit(0 if game.fair else 1)
+
+
+def _tables(client: Client, player: Json, wanted: str | None) -> dict[str, Json]:
+    offered = client.items("/v1/tables", brand=player["brand"], currency=player["currency"])
+    tables = {table["id"]: table for table in offered}
+    if wanted and wanted not in tables:
+        raise CouldNotRun(f"There is no table {wanted!r}. The tables are: {', '.join(tables)}.")
+    return tables
 
 
 def _player_id(client: Client) -> str:

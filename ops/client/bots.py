@@ -6,8 +6,9 @@ from contextlib import closing
 
 from msgspec import Struct
 
-from ops.client.api import Client, Json
+from ops.client.api import Client, Json, Refused
 from ops.client.seat import Seat
+from service.domain.money import Money
 
 PROVIDER = "bots"
 _PATIENCE_SECONDS = 60
@@ -19,15 +20,15 @@ class Books(Struct):
     player: str
     totals: Counter[str]
     objections: list[str]
+    money: Money
 
 
-def run_bot(url: str, key: str, player_id: str, table: Json, hands: int, stop_at: int) -> Books:
-    """Open an account with the operator's `key`, and play with the player's own token."""
+def run_bot(url: str, key: str, account: Json, table: Json, hands: int, stop_at: int) -> Books:
+    """Launch the `account` with the operator's `key`, and play with the player's own token."""
     with closing(Client(url, key, _PATIENCE_SECONDS)) as operator:
-        operator.post("/v1/players", id=player_id)
-        token = operator.post(f"/v1/players/{player_id}/tokens")["token"]
+        token = operator.post("/v1/sessions", session=PROVIDER, **account)["token"]
         with closing(Client(url, token, _PATIENCE_SECONDS)) as client:
-            bot = _Bot(operator, Seat(client, player_id), table)
+            bot = _Bot(operator, Seat(client, account["player"]), table)
             for _ in range(hands):
                 bot.play_hand(stop_at)
             return bot.leave()
@@ -36,13 +37,19 @@ def run_bot(url: str, key: str, player_id: str, table: Json, hands: int, stop_at
 class _Bot:
     def __init__(self, operator: Client, seat: Seat, table: Json) -> None:
         self._operator, self._seat, self._table = operator, seat, table
-        self._books = Books(seat.player["id"], Counter(), [])
+        self._books = Books(seat.player["id"], Counter(), [], seat.money)
 
     def play_hand(self, stop_at: int) -> None:
         seat, stake = self._seat, self._table["min_stake"]
-        if seat.player["stack"] < stake:
+        if not seat.player["wallet"] and seat.player["stack"] < stake:
             self._buy_in(self._table["max_buy_in"] - seat.player["stack"])
-        hand = seat.bet(stake)
+        try:
+            hand = seat.bet(stake, table=self._table["id"])
+        except Refused as refused:
+            if refused.code != "reality_check_due":
+                raise
+            seat.command("/reality-check")
+            hand = seat.bet(stake, table=self._table["id"])
         while hand["status"] == "open":
             hand = seat.deal(hand) if hand["rows"][-1]["row"] < stop_at else seat.cash_out(hand)
         self._books.totals.update(hands=1, stakes=stake, payouts=hand["payout"])
@@ -50,12 +57,14 @@ class _Bot:
             self._books.objections.append(f"Hand {hand['number']}: {objection}")
 
     def leave(self) -> Books:
-        self._seat.command("/leave")
-        totals, purse = self._books.totals, self._seat.player["purse"]
+        seat, totals = self._seat, self._books.totals
+        if not seat.player["wallet"]:
+            seat.command("/leave")
+        figure = "net" if seat.player["wallet"] else "purse"
+        held = seat.player[figure]
         owed = totals["deposits"] - totals["stakes"] + totals["payouts"]
-        if purse != owed:
-            money = self._seat.money
-            objection = f"The purse holds {money.words(purse)}, not {money.words(owed)}."
+        if held != owed:
+            objection = f"The {figure} is {seat.money.words(held)}, not {seat.money.words(owed)}."
             self._books.objections.append(objection)
         return self._books
 

@@ -1,8 +1,8 @@
 """One player's place at the API, which checks every hand for itself as it ends."""
 
 import secrets
+import time
 from collections.abc import Callable
-from functools import cached_property
 
 from msgspec import convert
 
@@ -24,9 +24,9 @@ class Seat:
         keep(self.player["receipt"])
         self._agreed: Json = {}  # our last bet; empty if the hand in play was bet elsewhere
 
-    @cached_property
+    @property
     def money(self) -> Money:
-        return convert(self._client.get("/v1/house"), Money)
+        return convert(self.player, Money)
 
     def command(self, path: str, **body: object) -> Json:
         """The hand that the command touched, if any."""
@@ -41,11 +41,18 @@ class Seat:
         self._keep(result["receipt"])
         return result["hand"] or {}
 
-    def bet(self, stake: int, client_seed: str | None = None) -> Json:
+    def bet(self, stake: int, client_seed: str | None = None, table: str | None = None) -> Json:
+        """A seamless player names the `table`. This waits out the brand's least time for a hand."""
         seen = {"commitment": self.player["commitment"]}
         seen["client_seed"] = client_seed or secrets.token_hex(16)
         self._agreed = seen | {"nonce": self.player["hands_played"] + 1, "stake": stake}
-        return self.command("/hands", stake=stake, **seen)
+        try:
+            return self.command("/hands", stake=stake, **seen, **{"table": table} if table else {})
+        except Refused as refused:
+            if refused.code != "too_soon":
+                raise
+            time.sleep(refused.problem["retry_after"])
+        return self.bet(stake, client_seed, table)
 
     def deal(self, hand: Json) -> Json:
         return self.command(f"/hands/{hand['number']}/deal", row=hand["rows"][-1]["row"] + 1)

@@ -1,5 +1,7 @@
 """The conversation of `play`: choose a table, bet, deal or cash out, and check each hand."""
 
+from datetime import UTC, datetime, timedelta
+
 import click
 from msgspec import convert
 from rich.console import Console
@@ -16,27 +18,67 @@ from service.domain.money import Money
 class TerminalGame:
     def __init__(self, seat: Seat, tables: dict[str, Json], demo: bool) -> None:
         self._seat, self._tables, self._demo = seat, tables, demo
-        self._money = seat.money
+        self._money, self._net_before = seat.money, seat.player["net"]
+        self._table_id: str | None = None
         self.fair = True
 
     def play(self, table_id: str | None) -> None:
         """Play until the player leaves. A hand left open from last time comes first."""
         seat = self._seat
-        click.echo(f"You are {seat.player['id']}, with {self._held('purse')} in your purse.")
-        while True:
-            try:
-                if seat.player["hand"]:
-                    self._finish(seat.player["hand"])
-                elif seat.player["table"] is None:
-                    self._buy_in(self._tables[table_id or self._choose_table()])
-                elif not self._bet(self._tables[seat.player["table"]]):
-                    break
-            except Refused as refused:
-                if refused.problem["status"] not in (409, 422):
-                    raise
-                click.secho(refused.message, fg="yellow")
-        seat.command("/leave")
-        click.echo(f"You leave with {self._held('purse')} in your purse.")
+        if seat.player["wallet"]:
+            seat.command("/wallet/balance")
+        click.echo(f"You are {seat.player['id']}, with {self._funds()}.")
+        self._table_id = table_id
+        while self._take_turn():
+            pass
+        if seat.player["table"]:
+            seat.command("/leave")
+        click.echo(f"You leave with {self._funds()}.")
+
+    def _take_turn(self) -> bool:
+        """Whether the player goes on."""
+        player = self._seat.player
+        try:
+            if player["hand"]:
+                self._finish(player["hand"])
+            elif (table := self._table()) is None:
+                click.secho("This table takes no more bets.", fg="yellow")
+                return False
+            elif player["wallet"] or player["table"]:
+                return self._bet(table)
+            else:
+                self._buy_in(table)
+        except Refused as refused:
+            if refused.code == "reality_check_due":
+                return self._check_reality(refused.problem["playing_since"])
+            if refused.problem["status"] not in (409, 422):
+                raise
+            click.secho(refused.message, fg="yellow")
+        return True
+
+    def _table(self) -> Json | None:
+        """None if it is withdrawn. A refused buy-in leaves the player free to choose again."""
+        player = self._seat.player
+        table_id = player["table"] or self._table_id or (self._tables and self._choose_table())
+        if player["wallet"]:
+            self._table_id = table_id or None
+        return self._tables.get(table_id or "")
+
+    def _check_reality(self, since: str) -> bool:
+        minutes = (datetime.now(UTC) - datetime.fromisoformat(since)) // timedelta(minutes=1)
+        net = self._money.words(self._seat.player["net"] - self._net_before)
+        click.echo(f"\nYou have played for {minutes} minutes. Your net in this sitting is {net}.")
+        if goes_on := click.confirm("Go on?"):
+            self._seat.command("/reality-check")
+        return goes_on
+
+    def _funds(self) -> str:
+        if (wallet := self._seat.player["wallet"]) is None:
+            return f"{self._held('purse')} in your purse"
+        balance = wallet["balance"]
+        return (
+            f"{'an unknown sum' if balance is None else self._money.words(balance)} in your wallet"
+        )
 
     def _held(self, where: str) -> str:
         return self._money.words(self._seat.player[where])
@@ -62,10 +104,15 @@ class TerminalGame:
 
     def _bet(self, table: Json) -> bool:
         commitment = self._seat.player["commitment"]
-        click.echo(f"\nStack {self._held('stack')}. The next hand is sealed: {commitment}")
+        held = f"Stack {self._held('stack')}"
+        if self._seat.player["wallet"]:
+            held = f"You have {self._funds()}"
+        click.echo(f"\n{held}. The next hand is sealed: {commitment}")
+        if table["stakes"]:
+            click.echo(f"Stakes: {', '.join(map(self._money.format, table['stakes']))}")
         stake = ask_amount("Stake, or 0 to leave", table["min_stake"], self._money)
         if stake:
-            hand = self._seat.bet(stake)
+            hand = self._seat.bet(stake, table=table["id"])
             click.echo(f"Return to a best player at this stake: {_best_return(table, stake)}.")
             self._finish(hand)
         return bool(stake)

@@ -37,7 +37,13 @@ class Terms(Schema):
     par = integer()
 
 
-class Hand(Terms):
+class Market(Schema):
+    brand = string()
+    currency = string()
+    decimals = integer()
+
+
+class Hand(Terms, Market):
     player = string()
     number = integer()
     table = string()
@@ -102,7 +108,7 @@ class FreeRounds(Schema):
     expires_at = time()
 
 
-class Player(Schema):
+class Player(Market):
     id = string()
     seq = integer()
     purse = integer()
@@ -116,6 +122,8 @@ class Player(Schema):
     excluded_permanently = boolean()
     closed = boolean()
     limits = list_of(nested(Limit))
+    max_stake = integer(null=True)
+    next_bet_at = time(null=True)
     net = integer()
     wallet = nested(Wallet, null=True)
     free_rounds = list_of(nested(FreeRounds))
@@ -170,6 +178,7 @@ class Event(Schema):
 class Table(Terms):
     id = string()
     name = string()
+    stakes = fields.List(integer(), required=True, allow_none=True)
     min_stake = integer()
     max_stake = integer()
     min_buy_in = integer()
@@ -177,6 +186,8 @@ class Table(Terms):
     paused = boolean()
     best_return = nested(BestReturnSchema, null=True)
     unrounded_return = nested(BestReturnSchema, null=True)
+    largest_payout = integer()
+    volatility = fields.Float(required=True, allow_none=True)
     player_edge = boolean()
     allow_player_edge = boolean()
     show_odds = boolean()
@@ -206,6 +217,8 @@ class Session(Schema):
     id = string()
     table = string(null=True)
     lobby_url = string(null=True)
+    cashier_url = string(null=True)
+    language = string(null=True)
     reality_check_minutes = integer(null=True)
     started_at = time()
     expires_at = time()
@@ -214,9 +227,20 @@ class Session(Schema):
     net = integer()
 
 
+class BrandRules(Schema):
+    name = string()
+    time_zone = string()
+    min_hand_seconds = integer(null=True)
+    reality_check_minutes = integer(null=True)
+    auto_cash_out = boolean()
+    protection_url = string(null=True)
+
+
 class Caller(Schema):
     role = one_of("player", "operator", "auditor", "ops")
     name = string()
+    brand = fields.String()
+    rules = fields.Nested(BrandRules)
     session = fields.Nested(Session)
 
 
@@ -259,6 +283,8 @@ class Problem(Schema):
     code = string()
     detail = string()
     player = fields.Nested(Player)
+    retry_after = fields.Float()
+    playing_since = fields.AwareDateTime()
     failed_bet = fields.Nested(FailedBet)
     preview = fields.Nested(StatementPreview)
     unknown_word = fields.Nested(UnknownWord)

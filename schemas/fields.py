@@ -61,6 +61,11 @@ def is_time_zone(name: str) -> bool:
     return name != "localtime" and name in available_timezones()
 
 
+def language_tag(**options: Any) -> fields.String:
+    pattern = "[A-Za-z]{1,8}(?:-[A-Za-z0-9]{1,8}){0,7}"
+    return _matching(pattern, "a BCP 47 tag, such as en or pt-BR", **options)
+
+
 def digest(**options: Any) -> fields.String:
     return _matching("[0-9a-f]{64}", "64 lower-case hex digits", **options)
 

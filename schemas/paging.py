@@ -5,7 +5,7 @@ from functools import cache
 from marshmallow import Schema, fields, validate
 
 from schemas.answer_fields import boolean, integer, time
-from schemas.fields import name, text
+from schemas.fields import brand_id, currency_code, name, text
 from schemas.requests import MAX_REFERENCE
 
 DEFAULT_PAGE = 50
@@ -23,7 +23,12 @@ class PageQuery(LimitQuery):
     after = fields.Integer(validate=validate.Range(0, 10**15))
 
 
-class TablesQuery(LimitQuery):
+class BrandQuery(Schema):
+    brand = brand_id()
+
+
+class TablesQuery(LimitQuery, BrandQuery):
+    currency = currency_code()
     after = name()
     stake = fields.Integer(validate=validate.Range(1, 10**15))
 

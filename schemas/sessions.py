@@ -9,9 +9,11 @@ from schemas.answer_fields import string
 from schemas.answers import Token
 from schemas.fields import (
     MAX_REALITY_CHECK_MINUTES,
+    amount,
     brand_id,
     choice,
     currency_code,
+    language_tag,
     name,
     player_id,
     text,
@@ -42,6 +44,9 @@ class SessionRequest(Schema):
     session = text(MAX_SESSION_ID, required=True)
     table = name(allow_none=True)
     lobby_url = web_address(allow_none=True)
+    cashier_url = web_address(allow_none=True)
+    language = language_tag(allow_none=True)
+    max_stake = amount(allow_none=True)
     reality_check_minutes = whole(1, MAX_REALITY_CHECK_MINUTES, allow_none=True)
 
 

@@ -48,6 +48,7 @@ class BestReturnSchema(Schema):
     low = fields.Float(required=True, validate=validate.Range(0))
     high = fields.Float(required=True, validate=_POSSIBLE_RETURN)
     command = text(200, required=True, metadata={"description": "Reproduces the figures."})
+    volatility = fields.Float(validate=_POSSIBLE_RETURN)
 
     @validates_schema
     def check_order(self, bracket: dict[str, Any], **_: Any) -> None:

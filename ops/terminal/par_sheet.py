@@ -25,6 +25,7 @@ def print_sheet(sheet: ParSheet) -> None:
     click.echo("\nPayouts are rounded down, so a stake that is no multiple of par returns less.")
     click.echo("For this game's entry in a table file:\n")
     click.echo(f"best_return.low = {best.low}\nbest_return.high = {best.high}")
+    click.echo(f"best_return.volatility = {sheet.payouts.standard_deviation:.2f}")
     click.echo(f'best_return.command = "{best.command}"')
 
 

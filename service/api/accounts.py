@@ -6,7 +6,7 @@ from service.domain.player import commands
 from service.http.auth import ANYONE, OPERATOR, PLAYS, READS_PLAYER
 from service.http.calls import execute, read_player, result_view
 from service.http.routing import Call, Routes, Scoping
-from service.http.views import View, player_view, session_view
+from service.http.views import View, brand_of, player_view, rules_view, session_view
 from service.play.guests import admit_guest
 
 routes = Routes("Accounts")
@@ -86,8 +86,14 @@ def refill(call: Call, player_id: str) -> View:
 
 @routes.add("GET /v1/me", allow=READS_PLAYER, answer=answers.Caller, scoping=Scoping.BRAND)
 def get_caller(call: Call) -> View:
-    """Whose key or token this is, with the `session` if it came from a launch."""
-    caller, session = call.caller, None
-    if caller.claims:
-        session = session_view(caller.claims, read_player(call, caller.name), call.casino.clock())
-    return {"role": caller.role, "name": caller.name} | ({"session": session} if session else {})
+    """Whose key or token this is, with a key's `brand` if it has one.
+
+    A token has its brand's `rules`, and its `session` if it came from a launch.
+    """
+    caller = call.caller
+    known: View = {"role": caller.role, "name": caller.name, "brand": caller.brand}
+    if claims := caller.claims:
+        player = read_player(call, caller.name)
+        known["rules"] = rules_view(brand_of(call.casino, player), claims.session)
+        known["session"] = session_view(claims, player, call.casino.clock())
+    return {name: value for name, value in known.items() if value is not None}

@@ -80,7 +80,8 @@ class _Number(BaseConverter):
 def create_app(casino: Casino) -> Flask:
     app, settings = LeanFlask(__name__), casino.settings
     app.config["LONGEST_BODY"] = max(route.upload for route in ROUTES)
-    app.config["FRAME_ORIGINS"] = settings.frame_origins
+    app.config["FRAME_ORIGINS"] = tuple(settings.frame_origins)
+    app.config["READ_BRANDS"] = lambda: casino.house.last_known().brands
     app.config["READ_TABLES"] = lambda: casino.house.current().tables.values()
     app.url_map.converters.update(name=_Name, player=_PlayerId, number=_Number)
     app.url_map.merge_slashes = False

@@ -31,6 +31,12 @@ def self_exclude(call: Call, player_id: str) -> View:
     return execute(call, player_id, commands.SelfExclude(**call.body))
 
 
+@routes.add("POST /v1/players/{id}/reality-check", **_OWN)
+def confirm_reality_check(call: Call, player_id: str) -> View:
+    """Record that the player was told how long they have played, and chose to go on."""
+    return execute(call, player_id, commands.Enact(events.RealityChecked()))
+
+
 @routes.add("POST /v1/players/{id}/permanent-exclusion", **_ON_PLAYER | {"allow": PLAYS | OPS})
 def exclude_permanently(call: Call, player_id: str) -> View:
     """Stop bets and deposits for ever. Withdrawals stay open. Nobody can undo it."""

@@ -28,14 +28,14 @@ def list_hands(call: Call, player_id: str) -> View:
     player = read_player(call, player_id)
     first, last = _newest_first(call, player.hands_played)
     hands = read_hands(call.casino.log, player, first, last)[::-1]
-    return page(hand_views(call.casino, player_id, hands), first if first > 1 else None)
+    return page(hand_views(call.casino, player, hands), first if first > 1 else None)
 
 
 @routes.add("GET /v1/players/{id}/hands/{n}", allow=READS_PLAYER, answer=answers.Hand)
 def get_hand(call: Call, player_id: str, number: int) -> View:
     """One hand."""
-    hand = read_hand(call.casino.log, read_player(call, player_id), number)
-    return hand_views(call.casino, player_id, [hand])[0]
+    player = read_player(call, player_id)
+    return hand_views(call.casino, player, [read_hand(call.casino.log, player, number)])[0]
 
 
 @routes.add(

@@ -25,7 +25,9 @@ def bet(call: Call, player_id: str) -> View:
     fails there is a 409 with `failed_bet`, and `player` then has a new commitment.
     """
     casino, caller = call.casino, call.caller
-    asked = commands.Bet(**call.body, session=caller.session)
+    session = caller.claims.session if caller.claims else None
+    minutes = session.reality_check_minutes if session else None
+    asked = commands.Bet(**call.body, session=caller.session, reality_check_minutes=minutes)
     with showing_player(call, player_id):
         placed = casino.bets.place(player_id, asked, caller.actor, call.key, caller.admit)
     return answer(call, placed)

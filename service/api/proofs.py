@@ -112,14 +112,15 @@ def open_replay_link(call: Call) -> View:
     """
     casino = call.casino
     link = read_link(casino.vault, call.body["link"], casino.clock())
-    hand = read_hand(casino.log, casino.players.get(link.player)[0], link.hand)
+    player, _ = casino.players.get(link.player)
+    hand = read_hand(casino.log, player, link.hand)
     if commitment_prefix(hand.commitment) != link.commitment:
         raise LinkNotFound("The log was restored, and no longer holds this hand.")
     try:
         proof = _prove_hand(call, link.player, hand)
     except NotYetCheckpointed:
         proof = None
-    return {"hand": hand_views(casino, link.player, [hand])[0], "proof": proof}
+    return {"hand": hand_views(casino, player, [hand])[0], "proof": proof}
 
 
 @routes.add("GET /v1/players/{id}/proof", allow=READS_PLAYER, answer=audit.HistoryProof)

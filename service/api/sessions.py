@@ -1,10 +1,11 @@
 """Launching the table from an operator's lobby."""
 
-from flask import request
+from urllib.parse import urlencode
 
 from schemas import sessions
+from service.domain.brands import MAIN
 from service.http.auth import OPERATOR
-from service.http.calls import showing_player
+from service.http.calls import public_origin, showing_player
 from service.http.routing import Call, Routes, Scoping
 
 routes = Routes("Accounts")
@@ -21,10 +22,13 @@ routes = Routes("Accounts")
 def create_session(call: Call) -> dict[str, str]:
     """Get the URL at which a player plays, opening their account if it is new.
 
-    `wallet` is fixed when the account opens. `session` is your own id for the sitting, which
-    comes back in calls to your wallet. The URL holds the token, so give it to this player alone.
+    `wallet`, `brand` and `currency` are fixed when the account opens. `max_stake` caps the account
+    until a launch changes it, or lifts it with null. `session` is your own id for the sitting,
+    which comes back in calls to your wallet. The URL holds the token: give it to this player alone.
     """
     with showing_player(call, call.body["player"]):
-        token = call.casino.sessions.open(call.caller.actor, **call.body)
-    origin = call.casino.settings.public_url or request.host_url.rstrip("/")
-    return {"url": f"{origin}/#token={token['token']}", **token}
+        player, token = call.casino.sessions.open(call.caller.actor, **call.body)
+    # The server never sees the token in the fragment, yet must know who may frame the page.
+    page = {"brand": player.brand != MAIN and player.brand, "language": call.body.get("language")}
+    query = urlencode({name: value for name, value in page.items() if value})
+    return {"url": f"{public_origin(call)}/{query and '?'}{query}#token={token['token']}", **token}

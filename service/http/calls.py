@@ -6,9 +6,11 @@ from contextlib import contextmanager, suppress
 from flask import request
 
 from service.casino import Casino
+from service.domain.brands import BrandCurrency
 from service.domain.events.records import Record
 from service.domain.events.redaction import redact, without_staff_text
 from service.domain.house.decide import HouseCommand
+from service.domain.house.offers import Offer
 from service.domain.player.commands import PlayerCommand
 from service.domain.player.refusals import PlayerNotFound
 from service.domain.player.state import Hand, Player
@@ -95,10 +97,11 @@ def execute_for_house(call: Call, command: HouseCommand, table_id: str | None = 
     if replayed:
         call.headers |= REPLAYED
     casino.house.wait_until_known()
-    house = casino.house.current()
+    house, brand = casino.house.current(), call.body.get("brand")
+    own_stakes = BrandCurrency(house.decimals)
     return {
-        "house": house_view(house),
-        "table": table_id and table_view(house, house.table(table_id)),
+        "house": house_view(house, brand),
+        "table": table_id and table_view(house, Offer(house.table(table_id), own_stakes), brand),
         "receipt": casino.receipt(mark),
     }
 
@@ -111,5 +114,5 @@ def _hand_touched(casino: Casino, executed: Executed, shown: View) -> object:
     if hand.settled is None:
         return shown["hand"]
     if executed.replayed:
-        return hand_views(casino, player.id, [hand])[0]
-    return hand_view(casino, player.id, hand, Verification.PENDING)
+        return hand_views(casino, player, [hand])[0]
+    return hand_view(casino, player, hand, Verification.PENDING)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from http import HTTPStatus
+from math import ceil
 
 import msgspec
 from flask import Response
@@ -39,6 +40,8 @@ def refuse(refusal: refusals.Refusal) -> Response:
     response = _problem(status_of(type(refusal)), refusal.code, str(refusal), refusal.context)
     if refusal.replayed:
         response.headers.update(REPLAYED)
+    if isinstance(seconds := refusal.context.get("retry_after"), float):
+        response.retry_after = ceil(seconds)
     return response
 
 

@@ -6,15 +6,17 @@ from msgspec.structs import asdict
 
 from service.casino import Casino
 from service.clock import Instant, later, unix_time
+from service.domain.brands import Brand
 from service.domain.events import player as events
 from service.domain.events.records import Entry
-from service.domain.game.tables import Table
 from service.domain.game.tower import spent_gate
+from service.domain.house.offers import Offer
 from service.domain.house.state import House
 from service.domain.player.grants import Grant
+from service.domain.player.guards import next_bet_at
 from service.domain.player.limits import end_of, in_force, pending
 from service.domain.player.state import Hand, Player, Transaction, Wallet, cards_of
-from service.play.tokens import Claims
+from service.play.tokens import Claims, Session
 from service.projections.verifier.projection import Verification
 
 View = dict[str, object]
@@ -22,13 +24,15 @@ View = dict[str, object]
 
 def player_view(casino: Casino, player: Player) -> View:
     hand, now = player.open_hand, max(casino.clock(), player.head.at)
+    ready = next_bet_at(player, brand_of(casino, player))
     return {
         "id": player.id,
+        **_market_view(casino, player),
         "seq": player.head.seq,
         "purse": player.purse,
         "table": player.table,
         "stack": player.stack,
-        "hand": hand and hand_view(casino, player.id, hand, Verification.PENDING),
+        "hand": hand and hand_view(casino, player, hand, Verification.PENDING),
         "hands_played": player.hands_played,
         "commitment": player.seed.commitment if player.seed and not hand else None,
         "suspended": player.suspended,
@@ -36,10 +40,26 @@ def player_view(casino: Casino, player: Player) -> View:
         "excluded_permanently": player.excluded_permanently,
         "closed": player.closed,
         "limits": _limit_views(player, now) if player.limits else [],
+        "max_stake": player.max_stake,
+        "next_bet_at": ready if ready and now < ready else None,
         "net": player.net,
         "wallet": player.wallet and _wallet_view(player.wallet),
         "free_rounds": [_grant_view(casino, each, now) for each in player.grants.current],
     }
+
+
+def brand_of(casino: Casino, player: Player) -> Brand:
+    """Another process may have opened the account in a brand that this one has yet to read."""
+    house = casino.house.last_known()
+    if player.brand not in house.brands:
+        house = casino.house.last_known(refresh=True)
+    return house.brand(player.brand)
+
+
+def rules_view(brand: Brand, session: Session | None) -> View:
+    shown = ("name", "time_zone", "min_hand_seconds", "auto_cash_out", "protection_url")
+    minutes = brand.check_interval(session.reality_check_minutes if session else None)
+    return {name: getattr(brand, name) for name in shown} | {"reality_check_minutes": minutes}
 
 
 def session_view(claims: Claims, player: Player, now: Instant) -> View | None:
@@ -58,17 +78,18 @@ def pending_view(pending: Transaction) -> View:
     return {"type": pending.kind} | {name: getattr(pending, name) for name in shown}
 
 
-def hand_views(casino: Casino, player_id: str, hands: list[Hand]) -> list[View]:
+def hand_views(casino: Casino, player: Player, hands: list[Hand]) -> list[View]:
     """The hands, each with the verifier's latest word on it."""
-    checked = zip(hands, casino.verifier.verifications(player_id, hands), strict=True)
-    return [hand_view(casino, player_id, hand, verification) for hand, verification in checked]
+    checked = zip(hands, casino.verifier.verifications(player.id, hands), strict=True)
+    return [hand_view(casino, player, hand, verification) for hand, verification in checked]
 
 
-def hand_view(casino: Casino, player_id: str, hand: Hand, verification: Verification) -> View:
+def hand_view(casino: Casino, player: Player, hand: Hand, verification: Verification) -> View:
     bet, settled = hand.bet, hand.settled
     idle = timedelta(seconds=casino.shared.current().idle_seconds)
     return {
-        "player": player_id,
+        "player": player.id,
+        **_market_view(casino, player),
         "number": bet.hand,
         "table": bet.table,
         "rules": bet.rules,
@@ -107,22 +128,38 @@ def transfer_view(entry: Entry) -> View:
     return {"seq": record.seq, "at": record.at, "type": kind, **known, "actor": record.actor}
 
 
-def table_view(house: House, table: Table, stake: int | None = None) -> View:
+def table_view(house: House, offer: Offer, brand_id: str | None, stake: int | None = None) -> View:
     """The return is for `stake`, or else for the least one, of which rounding takes the most."""
+    table, stakes = offer.table, offer.stakes
+    least, most = (stakes[0], stakes[-1]) if stakes else (table.least_stake, table.max_stake)
+    uncut = offer.covers(table.max_stake)
     return asdict(table) | {
-        "min_stake": table.least_stake,
-        "best_return": table.return_at(stake or table.least_stake),
+        "stakes": None if stakes and isinstance(stakes, range) else list(stakes),
+        "min_stake": least,
+        "max_stake": table.max_stake if isinstance(stakes, range) and uncut else most,
+        "largest_payout": table.largest_payout(most),
+        "volatility": table.volatility,
+        "best_return": table.return_at(stake or least),
         "unrounded_return": table.best_return,
-        "paused": house.is_paused(table.id),
+        "paused": house.is_paused(table.id, brand_id),
         "player_edge": table.player_edge,
     }
 
 
-def house_view(house: House) -> View:
-    shown = ("store", "epoch", "shards", "demo", "currency", "decimals", "paused", "log_keys")
+def house_view(house: House, brand_id: str | None = None) -> View:
+    shown = ("store", "epoch", "shards", "demo", "currency", "decimals", "log_keys")
     keys = {"log_key": house.auditors_key, "rotations": house.rotations}
-    own_pauses = {"paused_tables": sorted(house.paused_tables | house.unconfirmed_tables)}
-    return {name: getattr(house, name) for name in shown} | keys | own_pauses
+    of_brand = {table for brand, table in house.brand_pauses if table and brand == brand_id}
+    pauses = {
+        "paused": house.is_paused(None, brand_id),
+        "paused_tables": sorted(house.paused_tables | house.unconfirmed_tables | of_brand),
+    }
+    return {name: getattr(house, name) for name in shown} | keys | pauses
+
+
+def _market_view(casino: Casino, player: Player) -> View:
+    money = casino.house.last_known().money_of(player)
+    return {"brand": player.brand, "currency": money.currency, "decimals": money.decimals}
 
 
 def _wallet_view(wallet: Wallet) -> View:

@@ -28,6 +28,8 @@ class Session(Struct, frozen=True):
     table: str | None = None
     lobby_url: str | None = None
     reality_check_minutes: int | None = None
+    language: str | None = None
+    cashier_url: str | None = None
 
 
 class Claims(Struct, frozen=True):

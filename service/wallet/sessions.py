@@ -3,9 +3,12 @@
 from functools import partial
 from typing import Any
 
+from msgspec import UNSET, UnsetType
+
 from service.clock import Clock
 from service.domain.brands import MAIN
-from service.domain.player.commands import EnsureAccount
+from service.domain.events.player import StakeCapSet
+from service.domain.player.commands import Enact, EnsureAccount
 from service.domain.player.state import Player
 from service.play.players import Players
 from service.play.tokens import Session, Tokens
@@ -29,17 +32,20 @@ class Sessions:
         wallet: str | None = None,
         brand: str | None = None,
         currency: str | None = None,
+        max_stake: int | UnsetType | None = UNSET,
         **page: Any,
-    ) -> dict[str, str]:
-        """The token and its expiry. `page` is the rest of a Session, for the table page."""
+    ) -> tuple[Player, dict[str, str]]:
+        """The account, and its token. `page` is the rest of a Session, for the table page."""
         if table := page.get("table"):
             self._house.current().table(table)
         ensure = EnsureAccount(None if wallet is None else wallet == "seamless", brand, currency)
         account = self._players.execute(
             player, ensure, actor, admit=partial(self._admit, ensure)
         ).player
+        if max_stake is not UNSET:
+            account = self._players.execute(player, Enact(StakeCapSet(max_stake)), actor).player
         launched = Session(session, self._clock(), account.net, **page)
-        return self._tokens.issue(self._house.current(), account, actor, launched)
+        return account, self._tokens.issue(self._house.current(), account, actor, launched)
 
     def _admit(self, asked: EnsureAccount, player: Player) -> None:
         """Open no seamless account that has no wallet, and no purse by mistake."""

@@ -6,12 +6,14 @@ into markup. The offline verifier's policy admits its own script and style, and 
 
 import hashlib
 from base64 import b64encode
+from contextlib import suppress
 
 from flask import Blueprint, Response, current_app, render_template, request
 from jinja2.utils import htmlsafe_json_dumps
 
 from schemas.origins import origin_pattern
 from service.domain.audit.trail import SCOPES
+from service.domain.brands import MAIN
 from service.domain.game.tables import Table
 from service.refusals import Unavailable
 from service.web.language import ENGLISH, Language, language_for
@@ -22,7 +24,7 @@ _FORBIDDEN = (
     "require-trusted-types-for 'script'; trusted-types 'none'"
 )
 _POLICY = f"{_FORBIDDEN}; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'"
-_FRAMED = {"pages.table", "pages.replay"}  # by the sites of --frame-origin, and never /ops
+_FRAMED = {"pages.table", "pages.replay"}  # by a brand's own sites, and never /ops
 _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
@@ -39,7 +41,7 @@ blueprint = Blueprint(
 
 @blueprint.get("/")
 def table() -> Response:
-    origins = current_app.config["FRAME_ORIGINS"]
+    origins = _frame_origins()
     framers = {"origins": origins, "pattern": "|".join(map(origin_pattern, origins))}
     return _page("table", _language(), framers=framers)
 
@@ -77,11 +79,20 @@ def offline_verifier() -> Response:
 
 @blueprint.after_request
 def _guard(response: Response) -> Response:
-    origins = current_app.config["FRAME_ORIGINS"] if request.endpoint in _FRAMED else ()
+    origins = _frame_origins() if request.endpoint in _FRAMED else ()
     ancestors = " ".join(origins) or "'none'"
     response.headers["Content-Security-Policy"] = f"{_POLICY}; frame-ancestors {ancestors}"
     response.headers.update(_HEADERS)
     return response
+
+
+def _frame_origins() -> tuple[str, ...]:
+    """Those of the brand that the address names. --frame-origin is the main brand's."""
+    brand_id = request.args.get("brand", MAIN)
+    origins: tuple[str, ...] = current_app.config["FRAME_ORIGINS"] if brand_id == MAIN else ()
+    with suppress(Unavailable, KeyError):
+        origins += current_app.config["READ_BRANDS"]()[brand_id].frame_origins
+    return origins
 
 
 def _language() -> Language:

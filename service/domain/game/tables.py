@@ -13,16 +13,26 @@ from service.domain.game.tower import Rules, Terms, build
 
 MOST_ROUNDING = Fraction(1, 10)  # of a stake
 
+# From the par sheets of the shipped games. Their stored events do not have this figure.
+_SHIPPED_VOLATILITY = {
+    Terms(Rules.CLASSIC, 10): 0.98,
+    Terms(Rules.CLASSIC, 9): 1.16,
+    Terms(Rules.CLASSIC, 8): 1.49,
+    Terms(Rules.TAVERN, 8): 0.94,
+}
 
-class BestReturn(Struct, frozen=True, forbid_unknown_fields=True):
+
+class BestReturn(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """A bracket round the return to a best player, as fractions of the stake.
 
-    `command` reproduces the figures, and so says which game they belong to.
+    `command` reproduces the figures, and so says which game they belong to. `volatility` is the
+    standard deviation of a payout, in stakes.
     """
 
     low: float
     high: float
     command: str
+    volatility: float | None = None
 
 
 class Table(Struct, frozen=True, kw_only=True):
@@ -48,6 +58,15 @@ class Table(Struct, frozen=True, kw_only=True):
     def player_edge(self) -> bool:
         """Whether a best player may win in the long run. An unknown return counts as one."""
         return self.best_return is None or self.best_return.high >= 1
+
+    @property
+    def volatility(self) -> float | None:
+        """The stated one, or else that of a shipped game, which another par only scales."""
+        if self.best_return and self.best_return.volatility:
+            return self.best_return.volatility
+        game = Terms(self.rules, self.copies, self.heroes)
+        known = _SHIPPED_VOLATILITY.get(game)
+        return known and round(known * game.par / self.par, 2)
 
     @property
     def least_stake(self) -> int:

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from service.domain.brands import Brand, BrandCurrency
 from service.domain.game.tables import Table
@@ -34,6 +35,12 @@ class Offer(Struct, frozen=True):
             return [stake for stake in self.currency.stakes if self.takes(stake)]
         own = range(self.table.least_stake, self.table.max_stake + 1, self.table.least_stake)
         return own[: bisect_left(own, True, key=lambda stake: not self.covers(stake))]
+
+
+def offer_at(table: Table, brand: Brand, currency: str) -> Offer:
+    """The offer has no stakes if the brand, the currency or the table is withdrawn."""
+    terms, is_open = brand.currencies[currency], currency in brand.offered_currencies
+    return Offer(table, terms if is_open and brand.lists(table.id) else replace(terms, stakes=()))
 
 
 def offers(house: House, brand: Brand, currency: str) -> list[Offer]:

@@ -29,7 +29,8 @@ def test_a_session_opens_the_account_and_tells_the_page_about_the_sitting(world,
     clock.advance(seconds=90)
     times = {"started_at": started_at, "expires_at": expires_at, "seconds": 90}
     session = {"id": "s-1", **PAGE, **times, "net_before": 0, "net": 0}
-    assert ok(api.get("/v1/me")) == {"role": "player", "name": "auth0|brand:42", "session": session}
+    me, session = ok(api.get("/v1/me")), session | {"language": None, "cashier_url": None}
+    assert (me["role"], me["name"], me["session"]) == ("player", "auth0|brand:42", session)
     for path in ("auth0|brand:42", "auth0%7Cbrand%3A42"):
         assert ok(api.get(f"/v1/players/{path}"))["wallet"] == {"balance": None, "pending": None}
 

@@ -63,7 +63,7 @@ def tab(_kept_page):
 def site():
     """The address of the pages with no API behind them."""
     app = Flask(__name__)
-    app.config.update(FRAME_ORIGINS=(), READ_TABLES=standard_tables)
+    app.config.update(FRAME_ORIGINS=(), READ_BRANDS=dict, READ_TABLES=standard_tables)
     app.register_blueprint(blueprint)
     with served(app) as url:
         yield url

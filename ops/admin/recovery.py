@@ -1,5 +1,6 @@
-"""`restore` and `refill`, with the steps that concern the data folder."""
+"""`restore`, `refill` and `moved`, with the steps that concern the data folder."""
 
+import secrets
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
@@ -19,13 +20,13 @@ from service.integrity.reuse import find_reuse
 from service.integrity.verify.house_lines import house_lines, piece_together
 from service.integrity.witnesses.cosigning import load_cosignatures
 from service.log.envelope import CorruptLog
-from service.recovery import restore as restoring
 from service.recovery.epoch import Epoch
 from service.recovery.losses import exclude_again, settle_again
 from service.recovery.plan import Order
+from service.recovery.restore import lost_events
 from service.store.database.connection import Database, DatabaseUnavailable
 from service.store.database.engines import database_url
-from service.store.database.identity import read_identity
+from service.store.database.identity import change_id, read_identity
 from service.store.database.migrations import known_revision, migrate
 from service.store.redis.bookmarks import database_id
 from service.store.shared_settings import SettingsUnreadable
@@ -81,7 +82,7 @@ def restore(
     with _previous_database(casino, None) as previous:
         order = Order(reason, export, ignore_database, despite_faults, log_key_lost, previous)
         plan = casino.restorer.restore(order, save_keys)
-    lost = partial(restoring.lost_events, casino.database, plan)
+    lost = partial(lost_events, casino.database, plan)
     excluded = exclude_again(casino.players, lost(), plan.log.house.currency, casino.clock())
     voided = casino.seed_retirement.run().voided
     settled = settle_again(casino.players, lost())
@@ -114,6 +115,19 @@ def refill(casino: Casino, export: Path | None) -> int:
     folder.remember_database(casino.settings)
     _finish(casino, export)
     return added
+
+
+def take_over_database(casino: Casino) -> None:
+    """After a move, make the SQLite file that was copied the store's only database.
+
+    The copy gets an id of its own, which Redis records once the copy is shown to be whole. The old
+    file is then a `wrong_database`, so no worker can trim Redis against it.
+    """
+    database = casino.database
+    if database.file and database.file.is_relative_to(casino.settings.data_dir):
+        database.stop_checking()
+        database.write([change_id(secrets.token_hex(8))])
+        casino.refiller.refill(None)
 
 
 def catch_up(casino: Casino) -> None:

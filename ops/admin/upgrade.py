@@ -8,7 +8,6 @@ from contextlib import suppress
 from ops.admin.machines import refuse_shared_sqlite
 from service.casino import Casino
 from service.refusals import Unavailable
-from service.store.database.cursors import read_cursors
 
 _WORTH_SHOWING = 5000  # a smaller backlog is done before anyone could read the line
 _SECONDS_BETWEEN_LINES = 2
@@ -29,19 +28,10 @@ def show_filling(casino: Casino, tell: Callable[[str], object]) -> None:
             tell(f"Filling the database: {done:,} of {total:,} events. Play goes on meanwhile.")
             time.sleep(_SECONDS_BETWEEN_LINES)
             with suppress(Unavailable):
-                done = _counted(casino, sizes)
+                done = sum(casino.runner.passed(sizes))
         tell(f"The database has all {total:,} events.")
 
     with suppress(Unavailable):
         total = sum(sizes := casino.log.sizes())
-        if total - (counted := _counted(casino, sizes)) >= _WORTH_SHOWING:
+        if total - (counted := sum(casino.runner.passed(sizes))) >= _WORTH_SHOWING:
             threading.Thread(target=watch, args=[counted], daemon=True).start()
-
-
-def _counted(casino: Casino, sizes: list[int]) -> int:
-    """How many events every projection has passed."""
-    least = list(sizes)
-    for cursor in read_cursors(casino.database):
-        if cursor.projection in casino.runner.projections:
-            least[cursor.shard] = min(least[cursor.shard], cursor.position)
-    return sum(least)

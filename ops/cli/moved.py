@@ -2,7 +2,7 @@
 
 import click
 
-from ops.admin.move import take_over_database
+from ops.admin.recovery import take_over_database
 from ops.cli._options import json_option, print_result
 from ops.cli._settings import with_unchecked_folder
 from ops.cli._store import opened

@@ -59,6 +59,14 @@ class Runner:
                 found[cursor.shard].append(cursor.projection)
         return found
 
+    def passed(self, ends: Sequence[int]) -> list[int]:
+        """How far every projection has read in each shard, up to its position in `ends`."""
+        least = list(ends)
+        for cursor in cursors.read_cursors(self._database):
+            if cursor.projection in self.projections:
+                least[cursor.shard] = min(least[cursor.shard], cursor.position)
+        return least
+
     def catch_up(
         self, names: Collection[str] = (), shards: Iterable[int] = (), seconds: float = math.inf
     ) -> None:

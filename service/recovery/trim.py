@@ -16,7 +16,7 @@ from service.log.envelope import CorruptLog, Line
 from service.projections.runner import Runner
 from service.projections.tree import Tree
 from service.settings import Settings
-from service.store.database import archive, cursors
+from service.store.database import archive
 from service.store.database.connection import DatabaseUnavailable
 from service.store.database.identity import read_identity
 from service.store.database.safety import database_dangers
@@ -51,9 +51,7 @@ class Trimmer:
         ends = [min(each.size - keep, size) for each, size in zip(marks, signed, strict=True)]
         if all(end <= each.trimmed for each, end in zip(marks, ends, strict=True)):
             return {}
-        for cursor in cursors.read_cursors(self._database):
-            if cursor.projection in self._runner.projections:
-                ends[cursor.shard] = min(ends[cursor.shard], cursor.position)
+        ends = self._runner.passed(ends)
         spans = (range(each.trimmed + 1, end + 1) for each, end in zip(marks, ends, strict=True))
         return {shard: span for shard, span in enumerate(spans) if span}
 

@@ -56,7 +56,7 @@ SAFEGUARDS = {
         file=_TRIM,
         edits={
             "min(each.size - keep, size)": "each.size - keep",
-            "min(ends[cursor.shard], cursor.position)": "ends[cursor.shard]",
+            "self._runner.passed(ends)": "ends",
             "archive.lines_between(self._database, shard,": "self._log.streams.between(shard,",
             **_UNCHECKED,
         },

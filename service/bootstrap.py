@@ -5,6 +5,7 @@ import service.statements.tables  # noqa: F401
 from service.casino import Casino
 from service.clock import Clock, now
 from service.integrity.checkpoints import CheckpointSigner
+from service.integrity.proofs import Prover
 from service.integrity.scrub import Scrubber
 from service.integrity.witnesses.cosigning import Cosigning
 from service.play.players import Players
@@ -112,6 +113,7 @@ def open_casino(
         scrubber=Scrubber(log, house, tree, verifier),
         cosigning=Cosigning(log, house, tree, shared, clock),
         trimmer=Trimmer(log, house, tree, runner, shared, settings),
+        prover=Prover(log, house, tree),
     )
 
 

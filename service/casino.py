@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from service.clock import Clock
 from service.integrity.checkpoints import CheckpointSigner
+from service.integrity.proofs import Prover
 from service.integrity.scrub import Scrubber
 from service.integrity.witnesses.cosigning import Cosigning
 from service.log.receipts import Mark, Receipt, sign_receipt
@@ -68,6 +69,7 @@ class Casino:
     scrubber: Scrubber
     cosigning: Cosigning
     trimmer: Trimmer
+    prover: Prover
 
     @property
     def database(self) -> Database:

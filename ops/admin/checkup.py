@@ -9,7 +9,7 @@ from ops.admin.machines import why_not_sqlite
 from ops.admin.preflight import check_store, redis_issues
 from ops.admin.shared_settings import WALLET_TLS, is_in_the_clear, is_loopback
 from ops.local.folder import DataFolder
-from service.api.readiness import check_indexes
+from service.api.monitoring.readiness import check_indexes
 from service.casino import Casino
 from service.refusals import Refusal
 from service.settings import Settings

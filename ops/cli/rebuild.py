@@ -11,7 +11,6 @@ from ops.cli._options import clock_allowance_option, json_option, print_json
 from ops.cli._store import with_casino
 from ops.terminal.audit_text import printable, show_fault
 from service.casino import Casino
-from service.integrity.proofs import check_shard
 from service.store.database.findings import count_findings, read_findings
 
 _LISTED = 100
@@ -48,7 +47,7 @@ def rebuild(
         casino.adoption.trust_redis()
         casino.attachment.accept_mac_key()
     open_database(casino)  # with PostgreSQL, counting the shards needs its tables
-    check_shard(casino, max(shards, default=0))
+    casino.prover.check_shard(max(shards, default=0))
     if discard_foreign:
         _discard_foreign(casino, shards or range(casino.log.shards))
     damage = [str(error) for error in casino.rebuilder.rebuild(shards)]

@@ -15,7 +15,6 @@ from service.api import (
     controls,
     free_rounds,
     history,
-    monitoring,
     odds,
     play,
     proofs,
@@ -27,7 +26,8 @@ from service.api import (
 from service.api.cors import CrossOrigin
 from service.api.dispatch import Endpoint
 from service.api.lean_flask import LeanFlask
-from service.api.metrics import request_metrics
+from service.api.monitoring import routes as monitoring
+from service.api.monitoring.request_metrics import request_metrics
 from service.api.openapi import describe
 from service.api.throttle import Throttle
 from service.casino import Casino

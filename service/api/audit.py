@@ -10,7 +10,6 @@ from service.http.auth import OVERSEERS
 from service.http.routing import BYTES, Call, Routes, page
 from service.http.views import View
 from service.integrity.export import export_bounds
-from service.integrity.proofs import check_shard
 from service.log.checkpoints import ExportBounds
 from service.store.database.findings import findings_from
 
@@ -49,7 +48,7 @@ def get_cut(call: Call) -> ExportBounds:  # the name is the released OpenAPI ope
 )
 def read_shard(call: Call, shard: int) -> Response:
     """A shard's events after the position `after`, as their exact bytes, a line each."""
-    check_shard(call.casino, shard)
+    call.casino.prover.check_shard(shard)
     lines = call.casino.log.export(shard, call.query["after"], call.query["limit"])
     media = request.accept_mimetypes.best_match([JSON_LINES, BYTES], JSON_LINES)
     return Response(lines, content_type=media)

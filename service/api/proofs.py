@@ -11,10 +11,6 @@ from service.http.routing import Call, Routes, page
 from service.http.views import View, hand_views
 from service.integrity.proofs import (
     NotYetCheckpointed,
-    check_shard,
-    checkpoint_reaching,
-    prove_events,
-    with_store_and_keys,
 )
 from service.integrity.witnesses.cosignatures import cosigned_from
 from service.log.envelope import CorruptLog, history_of, leaf_hash
@@ -44,7 +40,7 @@ def list_cosignatures(call: Call, shard: int) -> View:
 
     `after` is `{epoch}-{size}`: the list starts at that size, or the next that is cosigned.
     """
-    check_shard(call.casino, shard)
+    call.casino.prover.check_shard(shard)
     (epoch, size), limit = map(int, call.query["after"].split("-")), call.query["limit"]
     keys = call.casino.house.last_known().verifier_keys
     found = cosigned_from(call.casino.database, keys, shard, (epoch, size), limit + 1)
@@ -142,18 +138,18 @@ def _prove_hand(call: Call, player_id: str, hand: Hand) -> HandProof:
     history = history_of(player_id)
     events = _prove(call, history, hand.seqs)
     account = _prove(call, history, (1,)) if hand.bet.debit else None
-    return with_store_and_keys(call.casino, events, account)
+    return call.casino.prover.with_store_and_keys(events, account)
 
 
 def _prove(call: Call, history: str, seqs: tuple[int, ...]) -> EventsProof:
     log = call.casino.log
     lines = log.lines(history, [(seq, seq) for seq in seqs])
     shown = [(position, shown_line(call, raw)) for position, raw in lines]
-    return prove_events(call.casino, log.keys(history).shard, shown)
+    return call.casino.prover.prove_events(log.keys(history).shard, shown)
 
 
 def _signed_size(call: Call, shard: int, least: int, asked: int | None) -> int:
     if asked is not None and asked < least:
         raise InvalidValue(f"A tree of {asked} events does not reach {least}.")
-    checkpoint = checkpoint_reaching(call.casino, shard, asked or least)
+    checkpoint = call.casino.prover.checkpoint_reaching(shard, asked or least)
     return checkpoint.size if asked is None else asked

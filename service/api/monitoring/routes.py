@@ -4,9 +4,9 @@ from flask import Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from schemas import answers
-from service.api.metrics import request_metrics
-from service.api.readiness import check_ready
-from service.api.store_metrics import StoreMetrics
+from service.api.monitoring.readiness import check_ready
+from service.api.monitoring.request_metrics import request_metrics
+from service.api.monitoring.store_metrics import StoreMetrics
 from service.http.auth import ANYONE, OVERSEERS
 from service.http.routing import Call, Routes
 

@@ -8,7 +8,7 @@ from typing import Any
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from service.api.metrics import PREFIX
+from service.api.monitoring.request_metrics import PREFIX
 from service.casino import Casino
 from service.clock import unix_time
 from service.domain.ledger.breaks import BreakKind

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from service.api.metric_files import share_counts
+from service.api.monitoring.metric_files import share_counts
 from service.http.auth import ANYONE
 from service.http.routing import Route
 

@@ -17,7 +17,7 @@ class BrandCurrency(Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
 
     decimals: Decimals
     stakes: tuple[Annotated[int, Meta(ge=1)], ...] | None = None
-    max_payout: int | None = None
+    max_payout: Annotated[int, Meta(ge=1)] | None = None
     withdrawn: bool = False
 
 

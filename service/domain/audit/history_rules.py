@@ -23,6 +23,7 @@ from service.domain.audit.rules.authority import KeySpans, check_actor
 from service.domain.audit.rules.house import check_house_event
 from service.domain.audit.rules.player import check_event, due_after
 from service.domain.audit.rules.timing import Timing
+from service.domain.audit.rules.values import check_values
 from service.domain.events import player as events
 from service.domain.events.declaration import Who
 from service.domain.events.house import SeedKeyRetired
@@ -87,6 +88,7 @@ class HistoryRules:
                 check_event(player, due, record, self._house, self.money)
                 audited.player, audited.due = evolve(player, entry), due_after(record)
                 self._observe(audited, player, entry, settled)
+            check_values(record.data)
             # Times come last, so that `wrong_time` never hides a fault that stops a restore.
             if due is None or not player.exists:
                 self._check_start(player, record)

@@ -133,7 +133,9 @@ class Timing:
             self._check_house_seq(house_seq, time)
         if seed and seed.key in self._retired:
             self._check_retirement(record, time - self._keys.times[self._retired[seed.key].seq - 1])
-        if isinstance(event, events.Withdrawn):
+        if isinstance(event, events.BetPlaced) and player.wallet and player.wallet.request:
+            self._check_deadline(time - unix_time(player.wallet.request.deadline))
+        elif isinstance(event, events.Withdrawn):
             self._check_not_held(time)
         elif isinstance(event, DayClosed) and time < end_of_day(event.day) - self._allowance:
             raise _wrong(f"The day {event.day} is closed before it has ended.")
@@ -185,6 +187,11 @@ class Timing:
             raise NotInHouse(FaultKind.WRONG_TIME, detail)
         if (late := time - span.end) > self._allowance:
             raise _wrong(f"{key} is used {lapse(late)} after it was {end}.")
+
+    def _check_deadline(self, late: float) -> None:
+        """The house knows the cards by then, so it may not keep a bet waiting and choose later."""
+        if late > self._allowance:
+            raise _wrong(f"The bet is placed {lapse(late)} after its request's deadline.")
 
     def _check_not_held(self, time: float) -> None:
         first = bisect_left(self._keys.times, time - self._allowance)

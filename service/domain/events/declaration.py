@@ -22,6 +22,7 @@ class Who(StrEnum):
     RETIRE_SEEDS = "system:retire-seeds"
     IDLE_HANDS = "system:idle-hands"
     WALLET = "system:wallet"
+    LUCK = "system:luck"
 
 
 class Scope(StrEnum):

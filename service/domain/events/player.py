@@ -221,7 +221,7 @@ class BetFailed(StoredEvent, frozen=True):
         return _OWN + jobs.get(self.code, ())
 
     def unique_ids(self) -> UniqueIds:
-        return {Unique.SEED: self.commitment, Unique.WALLET_ID: self.rollback or None}
+        return {Unique.SEED: self.commitment, Unique.WALLET_ID: self.rollback}
 
 
 class RowDealt(Row, StoredEvent, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -334,10 +334,15 @@ class AccountClosed(Control, frozen=True):
 
 
 class Suspended(Control, frozen=True):
-    reason: str
+    """By ops, or else by the luck monitor, for the alarm that hand `alarm_at_hand` set off."""
 
-    writers = (Who.OPS,)
+    reason: str
+    alarm_at_hand: Positive | None = None
+
     feed = "player.suspended"
+
+    def allowed_writers(self, demo: bool) -> Writers:
+        return (Who.LUCK,) if self.alarm_at_hand else (Who.OPS,)
 
 
 class Reinstated(Control, frozen=True):

@@ -91,8 +91,11 @@ def evolve(player: Player, entry: Entry) -> Player:
             return replace(player, excluded_until=FOR_EVER)
         case events.AccountClosed():
             return replace(player, closed=True, table=None, seed=None)
-        case events.Suspended() | events.Reinstated():
-            return replace(player, suspended=isinstance(event, events.Suspended))
+        case events.Suspended(alarm_at_hand=alarm):
+            return replace(player, suspended=True, suspended_by_ops=alarm is None)
+        case events.Reinstated():
+            reviewed = player.hands_played
+            return replace(player, suspended=False, suspended_by_ops=False, hands_reviewed=reviewed)
         case events.TokensRevoked():
             return replace(player, revocations=player.revocations + 1)
         case events.StakeCapSet(max_stake):

@@ -19,7 +19,7 @@ from service.domain.player.grants import MOST_GRANTS
 from service.domain.player.limits import PeriodSums, in_force
 from service.domain.player.reality_check import after_bet, minutes_between, playing_since
 from service.domain.player.state import FOR_EVER, Player, Wallet
-from service.refusals import InvalidValue
+from service.refusals import Conflict, InvalidValue
 
 MAX_GOLD = 10**15  # well inside what a JavaScript client holds exactly
 
@@ -33,7 +33,7 @@ def check_deposit(player: Player, amount: int, at: Instant, money: Money) -> Non
 
 def check_withdrawal(player: Player, amount: int, money: Money) -> None:
     _check_has_purse(player)
-    _check_not_suspended(player)
+    _check_not_suspended_by_ops(player)
     _check_purse(player, amount, money)
 
 
@@ -160,8 +160,12 @@ def check_control(player: Player, event: events.PlainControl, money: Money) -> N
             check_exclusion(player, FOR_EVER)
         case events.AccountClosed():
             _check_closing(player, money)
-        case events.Suspended():
+        case events.Suspended(alarm_at_hand=None):
+            _check_not_suspended_by_ops(player)
+        case events.Suspended(alarm_at_hand=hand):
             _check_not_suspended(player)
+            if hand not in range(player.hands_reviewed + 1, player.hands_played + 1):
+                raise Conflict(f"Hand {hand} was not played since the last reinstatement.")
         case events.Reinstated():
             if not player.suspended:
                 raise refusals.NotSuspended(f"{player.id} is not suspended.")
@@ -194,6 +198,11 @@ def _check_closing(player: Player, money: Money) -> None:
 def _check_not_suspended(player: Player) -> None:
     if player.suspended:
         raise refusals.PlayerSuspended("The account is suspended until ops reinstates it.")
+
+
+def _check_not_suspended_by_ops(player: Player) -> None:
+    if player.suspended_by_ops:
+        _check_not_suspended(player)
 
 
 def _table_of(player: Player, bet: Staking) -> str:

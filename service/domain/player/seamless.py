@@ -87,6 +87,8 @@ def delivery_of(sent: Transaction) -> dict[str, Any]:
 
 
 def _place(player: Player, request: events.BetRequested, balance: int, dealer: Dealer) -> Events:
+    if dealer.now >= request.deadline:
+        return _fail(player, request, dealer, refusals.WalletUnavailable.code)
     if code := obstacle(player, request, dealer.house, dealer.now):
         return _fail(player, request, dealer, code)
     wager = replace(request, house_seq=dealer.house.head.seq).wager_fields()

@@ -161,6 +161,8 @@ class Player(Struct, frozen=True, gc=False):
     transfers: int = 0
     revocations: int = 0
     suspended: bool = False
+    suspended_by_ops: bool = False  # the luck monitor's suspension leaves withdrawals open
+    hands_reviewed: int = 0  # those played before the last reinstatement
     excluded_until: str = ""
     limits: tuple[LimitSet, ...] = ()
     deposited: PeriodSums = PeriodSums()

@@ -135,13 +135,12 @@ def test_a_hand_or_a_request_left_open_for_90_days(house, tmp_path, days):
 
 
 @pytest.mark.parametrize("days", [89, 90])
-def test_a_debit_or_a_payout_held_for_90_days_stays_a_concern_once_it_ends(tmp_path, days):
+def test_a_debit_or_its_rollback_held_for_90_days_stays_a_concern_once_it_ends(tmp_path, days):
     house = KeyHolder()
     house.open_seamless("eve")
     debit = house.request("eve").debit
     house.wait(days=days)
-    house.do("eve", commands.PlaceBet(debit, 0))
-    house.finish("eve")
+    house.do("eve", commands.PlaceBet(debit, 0))  # too late, so the stake is owed back
     house.wait(days=days)
     house.do("eve", commands.Confirm(house.players["eve"].wallet.owed.id, 0), "system:wallet")
     assert kinds(house, tmp_path) == [("hand_left_open", "eve", 2)] * (days == 90)

@@ -42,7 +42,7 @@ def test_a_key_that_expires_on_no_real_day(house, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "respell", [str.upper, "{} ".format, "{}-2".format, lambda id: id.replace("-", "")]
+    "respell", [str.upper, "{} ".format, "{}-2".format, lambda x: x.replace("-", "")]
 )
 def test_a_credit_under_another_spelling_of_an_id_that_the_wallet_knows(house, tmp_path, respell):
     debit = house.request("eve").debit

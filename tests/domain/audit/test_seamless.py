@@ -10,6 +10,7 @@ from service.domain.events.house import Paused, StaffKeyIssued, StaffRole
 from service.domain.events.records import seal
 from service.domain.house.timeline import Timeline
 from service.domain.player import commands
+from service.domain.player.dealer import uuid_of
 from service.domain.player.seamless import delivery_of
 from service.log.envelope import HOUSE, Head, Origin, head_of, shard_of
 from tests.domain.given import FOUNDED, NOW, SEATED, committed
@@ -34,7 +35,7 @@ from tests.domain.player.seamless import (
 from tests.keyholder import KeyHolder
 
 BET, END = PLACED[3], SETTLED[-2]
-AGAIN = replace(REQUEST, debit="another")
+AGAIN = replace(REQUEST, debit=uuid_of("another"))
 GRANT = events.FreeRoundsGranted("gift", "ruby", 30, 1, "2027" + NOW[4:], 1, REQUEST.house_seq)
 GRANTED, CANCELLED = (*OPENED, GRANT), events.FreeRoundsCancelled("gift", 1)
 FREE, FREE_BET = replace(REQUEST, free="gift"), replace(BET, free="gift")

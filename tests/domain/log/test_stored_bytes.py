@@ -8,7 +8,7 @@ import json
 
 import pytest
 from msgspec import defstruct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from service.domain.events import house as house_events
 from service.domain.events import player as events
@@ -16,9 +16,10 @@ from service.domain.events.player import LimitKind, LimitPeriod
 from service.domain.events.records import ReaderTooOld, as_stored, decode, seal
 from service.domain.house import decide as house
 from service.domain.player import commands
+from service.domain.player.state import FOR_EVER
 from service.log.envelope import HOUSE, CorruptLog, encode, history_of
 from service.log.origins import origin_of
-from tests.domain.given import RUBY, given, retiring
+from tests.domain.given import RUBY, Scenario, given, retiring
 from tests.stack import ROOT
 
 FROZEN = (ROOT / "tests/frozen/commands.jsonl").read_bytes().splitlines()
@@ -43,6 +44,15 @@ class Scribe:
 
     def bet(self, **named):
         self.do(commands.Bet(30, "glück", self.scenario.player.seed.commitment, **named))
+
+    def place(self, balance):
+        """The frozen bets were placed a second after their deadline, so put that off."""
+        player = self.scenario.player
+        wallet = replace(player.wallet, request=replace(player.wallet.request, deadline=FOR_EVER))
+        self.scenario = Scenario(
+            replace(player, wallet=wallet), self.scenario.house, self.scenario.now
+        )
+        self.do(commands.PlaceBet(self.pending, balance))
 
     def deal_to_the_end(self):
         while hand := self.scenario.player.open_hand:
@@ -89,12 +99,14 @@ def with_a_wallet():
     ada.do(commands.ExpireBet())
     ada.do(commands.Confirm(ada.pending, 1000))
     ada.bet(table="ruby")
-    ada.do(commands.PlaceBet(ada.pending, 0), commands.CashOut(1, 2))
+    ada.place(0)
+    ada.do(commands.CashOut(1, 2))
     credit = ada.pending
     ada.do(commands.NoteAlreadyClosed(credit), commands.SettleByOtherMeans(credit, "by bank"))
     ada.do(commands.Confirm(credit, 990))
     ada.bet(table="ruby")
-    ada.do(commands.PlaceBet(ada.pending, 960), house.Enact(retiring(lost=True)))
+    ada.place(960)
+    ada.do(house.Enact(retiring(lost=True)))
     ada.do(commands.ReplaceRetiredSeed())
     ada.do(commands.Confirm(ada.pending, 990), commands.Enact(events.AccountClosed("why")))
     return ada.lines

@@ -140,6 +140,11 @@ def test_anyone_may_fail_a_request_once_its_deadline_has_passed():
     given(*REQUESTED).after(seconds=10).when(commands.ExpireBet()).then(FAILED[-1])
 
 
+def test_a_stake_that_is_confirmed_after_the_deadline_is_returned():
+    given(*REQUESTED).after(milliseconds=9999).when(PLACE).then(*PLACED[3:])
+    given(*REQUESTED).after(seconds=10).when(PLACE).then(FAILED[-1])
+
+
 @pytest.mark.parametrize("history", [PLACED, FAILED, SETTLED])
 def test_a_request_ends_once(history):
     for command in (PLACE, commands.FailBet(DEBIT, "wallet_refused"), commands.ExpireBet()):

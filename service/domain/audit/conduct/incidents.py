@@ -188,7 +188,7 @@ class Conduct(dict[Topic, Incidents]):
         case: str = "",
     ) -> None:
         """Count overall, by month and by `case`, so that honest trials cannot hide a few."""
-        before = habits.suspicions.get(kind) or (0,) * len(outcomes)
+        before = habits.suspicions.get(kind) or (0.0,) * len(outcomes)
         tried = (one_trial(*each, s) for each, s in zip(outcomes.values(), before, strict=True))
         trials, habits.suspicions[kind] = zip(*tried, strict=True)
         one = Incidents(1, at, trials=dict(zip(outcomes, trials, strict=True)))

@@ -20,7 +20,7 @@ _BOLDNESS = [2.0**step for step in range(-7, 4)]
 _FOLLOWERS_BOLDNESS = 3
 _FOLLOWERS = 3
 _GAMBLERS = len(_BOLDNESS) + _FOLLOWERS
-_LEAST_SUSPICION, _MOST_SUSPICION = -4, 20  # so that a long past cannot hide a change
+_LEAST_SUSPICION, _MOST_SUSPICION = -4.0, 20.0  # so that a long past cannot hide a change
 _UNIT = 1e-6
 
 
@@ -32,7 +32,7 @@ class Trials(Struct, frozen=True, array_like=True):
 
     count: int = 0
     hits: int = 0
-    expected: float = 0
+    expected: float = 0.0
     followed: tuple[int, ...] = (0,) * _FOLLOWERS
 
     def __add__(self, other: "Trials") -> "Trials":

@@ -242,6 +242,7 @@ class Caller(Schema):
     brand = fields.String()
     rules = fields.Nested(BrandRules)
     session = fields.Nested(Session)
+    missed_hand = fields.Nested(Hand)
 
 
 class Replay(Schema):

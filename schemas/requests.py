@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from marshmallow import Schema, ValidationError, validates_schema
+from marshmallow import Schema, ValidationError, fields, validates_schema
 
 from schemas.fields import (
     MAX_AMOUNT,
@@ -57,12 +57,23 @@ class BuyInRequest(Schema):
     amount = amount(required=True)
 
 
+class CashOutAt(Schema):
+    row = whole(2, 8)
+    payout = amount()
+
+    @validates_schema
+    def _names_a_target(self, data: dict[str, Any], **_: Any) -> None:
+        if not data:
+            raise ValidationError("Give a row, a payout or both.")
+
+
 class BetRequest(Schema):
     stake = amount(required=True)
     client_seed = text(64, required=True)
     commitment = digest(required=True)
     table = name()
     free = name()
+    cash_out_at = fields.Nested(CashOutAt)
 
 
 class RowRequest(Schema):

@@ -100,7 +100,7 @@ def open_casino(
         seed_retirement=seed_retirement,
         wallets=wallets,
         settlement=settlement,
-        sessions=Sessions(house, players, tokens, wallets, clock),
+        sessions=Sessions(house, players, tokens, wallets),
         bets=Bets(log, players, wallets, settlement),
         breaks=breaks,
         sweeper=sweeper,

@@ -6,7 +6,7 @@ from service.domain.player import commands
 from service.http.auth import ANYONE, OPERATOR, PLAYS, READS_PLAYER
 from service.http.calls import execute, read_player, result_view
 from service.http.routing import Call, Routes, Scoping
-from service.http.views import View, brand_of, player_view, rules_view, session_view
+from service.http.views import View, brand_of, hand_views, player_view, rules_view, session_view
 from service.play.guests import admit_guest
 
 routes = Routes("Accounts")
@@ -88,7 +88,8 @@ def refill(call: Call, player_id: str) -> View:
 def get_caller(call: Call) -> View:
     """Whose key or token this is, with a key's `brand` if it has one.
 
-    A token has its brand's `rules`, and its `session` if it came from a launch.
+    A token has its brand's `rules`, and its `session` if it came from a launch. `missed_hand` is
+    the player's latest hand, if it was voided or was cashed out as idle.
     """
     caller = call.caller
     known: View = {"role": caller.role, "name": caller.name, "brand": caller.brand}
@@ -96,4 +97,6 @@ def get_caller(call: Call) -> View:
         player = read_player(call, caller.name)
         known["rules"] = rules_view(brand_of(call.casino, player), claims.session)
         known["session"] = session_view(claims, player, call.casino.clock())
+        if hand := player.missed_hand:
+            (known["missed_hand"],) = hand_views(call.casino, player, [hand])
     return {name: value for name, value in known.items() if value is not None}

@@ -1,5 +1,7 @@
 """At the table: buy in, bet, deal, cash out and leave."""
 
+from msgspec import convert
+
 from schemas import answers, requests
 from service.domain.player import commands
 from service.http.auth import PLAYS
@@ -23,14 +25,18 @@ def bet(call: Call, player_id: str) -> View:
 
     A seamless player also names the `table`, and the stake is taken from their wallet. A bet that
     fails there is a 409 with `failed_bet`, and `player` then has a new commitment.
+
+    With `cash_out_at` the server deals on until a standing row reaches its `row` or its `payout`,
+    and cashes out there, unless the hand ends first. The answer has the settled hand.
     """
     casino, caller = call.casino, call.caller
     session = caller.claims.session if caller.claims else None
     minutes = session.reality_check_minutes if session else None
-    asked = commands.Bet(**call.body, session=caller.session, reality_check_minutes=minutes)
+    launched = {"session": caller.session, "reality_check_minutes": minutes}
+    asked = convert(call.body | launched, commands.Bet)
     with showing_player(call, player_id):
         placed = casino.bets.place(player_id, asked, caller.actor, call.key, caller.admit)
-    return answer(call, placed)
+    return answer(call, casino.settlement.pay_out(placed))
 
 
 @routes.add("POST /v1/players/{id}/hands/{n}/deal", body=requests.RowRequest, **_MOVE)

@@ -1,4 +1,4 @@
-"""Player tokens: signed, expiring, and ended by a revocation or a restore."""
+"""Player tokens: signed, expiring, and ended by a launch, a logout, a revocation or a restore."""
 
 from datetime import timedelta
 from functools import lru_cache
@@ -16,7 +16,7 @@ from service.refusals import Unauthorized
 from service.store.vault import Vault
 
 _REMEMBERED = 20_000
-_REVOKED = "This token was revoked. Ask the operator for a new one."
+_REVOKED = "This token was revoked, or its session has ended. Ask the operator for a new one."
 
 
 class Session(Struct, frozen=True):

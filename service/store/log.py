@@ -32,7 +32,7 @@ CATCHING_UP = "Workers are deriving them again. If none runs, start one or run `
 
 _APPEND = Script("watermark", "marks", "writes", "tagged", "append")
 _SEARCHED = 6  # the index in `args` of how many archived transfers were searched
-_LONGEST_COMMAND = 4
+LONGEST_COMMAND = 11  # a whole hand in one bet. It only sizes reads, which go on if need be
 
 
 class IdempotencyKeyReused(InvalidValue):
@@ -232,8 +232,7 @@ class Log:
         keys = self.keys(history)
         if (seq := written_at(self.connection, keys, command)) is None:
             return []
-        following = self.follow(history, seq - 1, _LONGEST_COMMAND)
-        entries = list(takewhile(lambda entry: entry.record.command == command, following))
+        entries = events_of(command, self.follow(history, seq - 1, LONGEST_COMMAND))
         if entries:
             self.watermarks.raise_to(keys.shard, entries[-1].position, command)
         return entries
@@ -260,6 +259,11 @@ class Log:
         if absent and absent[0] <= self.streams.marks([shard])[0].trimmed:
             raise DatabaseBehind(shard, absent[0])
         return [(position, found[position]) for position in wanted if position in found]
+
+
+def events_of(command: str, following: Iterator[Entry]) -> list[Entry]:
+    """The events at the start of `following` that this command wrote."""
+    return list(takewhile(lambda entry: entry.record.command == command, following))
 
 
 def _is_another(raw: bytes, history: str, seq: int) -> bool:

@@ -10,13 +10,13 @@ import structlog
 from msgspec.structs import replace
 
 from service.clock import Instant, unix_time
-from service.domain.events.player import BetFailed, RowDealt
+from service.domain.events.player import BetFailed, BetPlaced
 from service.domain.player import commands, refusals
 from service.domain.player.state import Player, Transaction
 from service.log.envelope import head_of, history_of
 from service.play.players import Admit, Executed, Players
 from service.refusals import Conflict, Unavailable
-from service.store.log import Log
+from service.store.log import LONGEST_COMMAND, Log, events_of
 from service.wallet.client import Accepted, Answer, ClosedBefore, DebitRefused, NoAnswer
 from service.wallet.settlement import ACTOR, Settlement, delivery_index
 from service.wallet.wallets import Wallets
@@ -68,7 +68,8 @@ class Bets:
                 raise BetPending("This bet is waiting for the wallet. Send it again, with its key.")
         elif debit:
             answer = self._settlement.send(player, debit)
-            ended = self._players.execute(player_id, _conclusion(debit, answer), actor)
+            conclusion = _conclusion(debit, answer, command.cash_out_at)
+            ended = self._players.execute(player_id, conclusion, actor)
             if ended.hand is not None:
                 return replace(ended, replayed=False)
             # The wallet took the stake but the bet failed, so send the rollback at once.
@@ -84,12 +85,14 @@ class Bets:
         The wallet's `message` may be personal, so the log does not keep it, and a retry lacks it.
         """
         history = history_of(player.id)
-        for entry in self._log.follow(history, requested.mark.seq, page=4):
+        following = self._log.follow(history, requested.mark.seq, page=LONGEST_COMMAND)
+        for entry in following:
             event = entry.record.data
             if isinstance(event, BetFailed):
                 raise _refusal(event, requested.replayed, message)
-            if isinstance(event, RowDealt):  # the last event of the command that placed the bet
-                mark = self._log.mark(history, head_of(entry), entry.position)
+            if isinstance(event, BetPlaced):
+                last = events_of(entry.record.command, following)[-1]
+                mark = self._log.mark(history, head_of(last), last.position)
                 return Executed(player, mark, event.hand, requested.replayed)
         raise Unavailable("The log no longer holds this bet's request. It was restored meanwhile.")
 
@@ -108,10 +111,12 @@ def _waiting(player: Player, requested: Executed) -> Transaction | None:
     return pending if pending and pending.seq == requested.mark.seq else None
 
 
-def _conclusion(debit: Transaction, answer: Answer) -> commands.PlaceBet | commands.FailBet:
+def _conclusion(
+    debit: Transaction, answer: Answer, target: commands.Target | None
+) -> commands.PlaceBet | commands.FailBet:
     match answer:
         case Accepted(balance):
-            return commands.PlaceBet(debit.id, balance)
+            return commands.PlaceBet(debit.id, balance, target)
         case DebitRefused(status, code):
             refusal = refusals.InsufficientFunds if status == 402 else refusals.WalletRefused
             return commands.FailBet(debit.id, refusal.code, code)

@@ -1,13 +1,13 @@
-"""Launch: open the player's account if it is new, and issue a token that describes the session."""
+"""Launch: open the player's account if it is new, end their earlier tokens, and issue a new one."""
 
 from functools import partial
 from typing import Any
 
 from msgspec import UNSET, UnsetType
+from msgspec.structs import astuple
 
-from service.clock import Clock
 from service.domain.brands import MAIN
-from service.domain.events.player import StakeCapSet
+from service.domain.events.player import SessionStarted, StakeCapSet
 from service.domain.player.commands import Enact, EnsureAccount
 from service.domain.player.state import Player
 from service.play.players import Players
@@ -19,10 +19,10 @@ from service.wallet.wallets import Wallets
 
 class Sessions:
     def __init__(
-        self, house: HouseStore, players: Players, tokens: Tokens, wallets: Wallets, clock: Clock
+        self, house: HouseStore, players: Players, tokens: Tokens, wallets: Wallets
     ) -> None:
         self._house, self._players, self._tokens = house, players, tokens
-        self._wallets, self._clock = wallets, clock
+        self._wallets = wallets
 
     def open(
         self,
@@ -39,12 +39,11 @@ class Sessions:
         if table := page.get("table"):
             self._house.current().table(table)
         ensure = EnsureAccount(None if wallet is None else wallet == "seamless", brand, currency)
-        account = self._players.execute(
-            player, ensure, actor, admit=partial(self._admit, ensure)
-        ).player
+        self._players.execute(player, ensure, actor, admit=partial(self._admit, ensure))
         if max_stake is not UNSET:
-            account = self._players.execute(player, Enact(StakeCapSet(max_stake)), actor).player
-        launched = Session(session, self._clock(), account.net, **page)
+            self._players.execute(player, Enact(StakeCapSet(max_stake)), actor)
+        account = self._players.execute(player, Enact(SessionStarted(session)), actor).player
+        launched = Session(*astuple(account.session), **page)
         return account, self._tokens.issue(self._house.current(), account, actor, launched)
 
     def _admit(self, asked: EnsureAccount, player: Player) -> None:

@@ -23,7 +23,8 @@ WHO_MAY = {
     "own operator": f"""
         POST {ME}/refills, POST {ME}/buy-ins, POST {ME}/hands, POST {ME}/hands/{{n}}/deal,
         POST {ME}/hands/{{n}}/cash-out, POST {ME}/leave, POST {ME}/limits,
-        POST {ME}/self-exclusion, POST {ME}/reality-check, POST {ME}/wallet/balance""",
+        POST {ME}/self-exclusion, DELETE {ME}/session,
+        POST {ME}/reality-check, POST {ME}/wallet/balance""",
     "own operator ops": f"POST {ME}/permanent-exclusion",
     "operator": f"""
         POST /v1/players, POST {ME}/tokens, DELETE {ME}/tokens, POST {ME}/deposits,

@@ -358,6 +358,22 @@ class TokensRevoked(Control, frozen=True):
     writers = (Who.OPERATOR,)
 
 
+class SessionStarted(Control, frozen=True):
+    """A launch, which ends the player's earlier tokens. `session` is the operator's own id."""
+
+    session: str
+
+    writers = (Who.OPERATOR,)
+    trail = Scope.ALL
+
+
+class SessionEnded(Control, frozen=True):
+    """A logout, which ends the player's tokens."""
+
+    writers = _OWN
+    trail = Scope.ALL
+
+
 class StakeCapSet(Control, frozen=True):
     """The operator's cap on every stake of the account. A `max_stake` of None lifts it."""
 
@@ -453,6 +469,8 @@ PlainControl = (
     | Suspended
     | Reinstated
     | TokensRevoked
+    | SessionStarted
+    | SessionEnded
     | StakeCapSet
     | RealityChecked
 )

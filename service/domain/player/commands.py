@@ -1,10 +1,11 @@
 """What can be asked of a player's account."""
 
-from msgspec import to_builtins
+from msgspec import Struct, to_builtins
 
 from service.clock import Instant
 from service.domain.events import player as events
 from service.domain.events.player import LimitKind, LimitPeriod
+from service.domain.game.tower import LAST_ROW, Row
 from service.log.origins import Command, Fingerprint
 
 
@@ -59,6 +60,20 @@ class Leave(Command, frozen=True):
     pass
 
 
+class Target(Struct, frozen=True, omit_defaults=True):
+    """Where a hand is to be cashed out: at this row, or at the first that pays this much."""
+
+    row: int = LAST_ROW
+    payout: int | None = None
+
+    def rows_dealt(self, tower: tuple[Row, ...]) -> tuple[Row, ...]:
+        """The tower down to the first row that reaches the target, or all of it."""
+        for count, row in enumerate(tower, 1):
+            if row.row >= self.row or (self.payout is not None and row.payout >= self.payout):
+                return tower[:count]
+        return tower
+
+
 class Bet(Command, frozen=True):
     """A seamless player must name the `table`. One with a purse may, if it is where they sit."""
 
@@ -69,6 +84,7 @@ class Bet(Command, frozen=True):
     session: str | None = None
     free: str | None = None  # the reference of a grant
     reality_check_minutes: int | None = None  # the session's
+    cash_out_at: Target | None = None
 
     def fingerprint(self) -> Fingerprint:
         """The session is left out, since a retry may come from a new one.
@@ -154,10 +170,15 @@ _HASHED_AS: dict[type, str] = {
 
 
 class PlaceBet(Command, frozen=True):
-    """The wallet took the stake."""
+    """The wallet took the stake.
+
+    The log does not keep `cash_out_at`. Only the process that took the bet ever places it, and
+    any other can only fail it.
+    """
 
     debit: str
     balance: int
+    cash_out_at: Target | None = None
 
 
 class FailBet(Command, frozen=True):

@@ -20,6 +20,7 @@ COOLING_OFF = timedelta(hours=24)
 _AFTER_CLOSING = (
     commands.OpenAccount
     | events.TokensRevoked
+    | events.SessionEnded
     | commands.ReplaceRetiredSeed
     | commands.PlaceBet
     | commands.FailBet

@@ -12,7 +12,15 @@ from service.domain.events.records import Entry, Record
 from service.domain.game.tower import Outcome
 from service.domain.player.limits import with_limit
 from service.domain.player.reality_check import after_bet, after_check
-from service.domain.player.state import FOR_EVER, Hand, Player, Transaction, TransactionKind, Wallet
+from service.domain.player.state import (
+    FOR_EVER,
+    Hand,
+    Player,
+    SessionStart,
+    Transaction,
+    TransactionKind,
+    Wallet,
+)
 from service.log.envelope import CorruptLog, check_link, head_of
 
 
@@ -96,7 +104,11 @@ def evolve(player: Player, entry: Entry) -> Player:
         case events.Reinstated():
             reviewed = player.hands_played
             return replace(player, suspended=False, suspended_by_ops=False, hands_reviewed=reviewed)
-        case events.TokensRevoked():
+        case events.SessionStarted(session):
+            if player.session.id != session:
+                player = replace(player, session=SessionStart(session, record.at, player.net))
+            return replace(player, revocations=player.revocations + 1)
+        case events.TokensRevoked() | events.SessionEnded():
             return replace(player, revocations=player.revocations + 1)
         case events.StakeCapSet(max_stake):
             return replace(player, max_stake=max_stake)

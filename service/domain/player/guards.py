@@ -169,7 +169,13 @@ def check_control(player: Player, event: events.PlainControl, money: Money) -> N
         case events.Reinstated():
             if not player.suspended:
                 raise refusals.NotSuspended(f"{player.id} is not suspended.")
-        case events.TokensRevoked() | events.StakeCapSet() | events.RealityChecked():
+        case (
+            events.TokensRevoked()
+            | events.SessionStarted()
+            | events.SessionEnded()
+            | events.StakeCapSet()
+            | events.RealityChecked()
+        ):
             pass
         case _:
             assert_never(event)

@@ -18,10 +18,18 @@ from service.domain.events.player import (
     Wager,
 )
 from service.domain.game.tables import Table
-from service.domain.game.tower import FIRST_ROW, Outcome, Row, cards_through, ending, next_row
+from service.domain.game.tower import (
+    FIRST_ROW,
+    Outcome,
+    Row,
+    build,
+    cards_through,
+    ending,
+    next_row,
+)
 from service.domain.house.state import House
 from service.domain.player import refusals
-from service.domain.player.commands import Bet, CashOut, Deal, VoidHand
+from service.domain.player.commands import Bet, CashOut, Deal, Target, VoidHand
 from service.domain.player.dealer import Dealer
 from service.domain.player.guards import check_bet, check_nothing_pending, check_reality
 from service.domain.player.state import Hand, Player, cards_of
@@ -38,6 +46,8 @@ def bet(player: Player, command: Bet, dealer: Dealer) -> Events:
         check_nothing_pending(player.wallet)
     table, seed = check_bet(player, dealer.house, command, dealer.now), committed_seed(player)
     check_offered(player, dealer.house, table, command.stake)
+    if command.cash_out_at and not dealer.house.brand(player.brand).auto_cash_out:
+        raise refusals.NoAutoCashOut("This brand takes no `cash_out_at`. Bet without it.")
     if shorter := command.reality_check_minutes:
         check_reality(player, dealer.house.brand(player.brand).check_interval(shorter), dealer.now)
     if command.commitment != seed.commitment:
@@ -53,34 +63,38 @@ def bet(player: Player, command: Bet, dealer: Dealer) -> Events:
     ).wager_fields()
     match player.funds:
         case Funds.STACK:
-            return start_hand(player, BetPlaced(**wager), dealer)
+            return start_hand(player, BetPlaced(**wager), command.cash_out_at, dealer)
         case Funds.WALLET:
             dealer.server_seed(seed)  # raises now, not once the stake is taken
             debit, deadline = dealer.new_id("debit"), later(dealer.now, REQUEST_LIFETIME)
             return [BetRequested(**wager, debit=debit, session=command.session, deadline=deadline)]
 
 
-def start_hand(player: Player, placed: BetPlaced, dealer: Dealer) -> Events:
-    """Every hand starts here, once its stake is taken."""
-    return [placed, deal_row(placed, (), dealer.server_seed(committed_seed(player)))]
+def start_hand(player: Player, placed: BetPlaced, target: Target | None, dealer: Dealer) -> Events:
+    """Every hand starts here, once its stake is taken.
+
+    With a `target` it is also played to its end, in the events that single moves would give.
+    """
+    server_seed = dealer.server_seed(committed_seed(player))
+    if target is None:
+        return [placed, deal_row(placed, (), server_seed)]
+    deck = cards_of(placed, server_seed, cards_through(target.row))
+    rows = target.rows_dealt(build(placed.terms, placed.stake, deck))
+    dealt = [RowDealt(**asdict(row), hand=placed.hand) for row in rows]
+    return [placed, *dealt, *_stop(placed, rows, server_seed, dealer)]
 
 
 def deal(player: Player, command: Deal, dealer: Dealer) -> Events:
     hand = _standing_at(player, command.hand, command.row - 1)
     server_seed = dealer.server_seed(committed_seed(player))
     row = deal_row(hand.bet, hand.rows, server_seed)
-    outcome = ending((*hand.rows, row))
-    if outcome is None:
-        return [row]
-    settled = HandSettled(hand.number, outcome, row.payout, server_seed)
-    return [row, *_end(hand, settled, dealer)]
+    rows = (*hand.rows, row)
+    return [row, *_stop(hand.bet, rows, server_seed, dealer)] if ending(rows) else [row]
 
 
 def cash_out(player: Player, command: CashOut, dealer: Dealer) -> Events:
     hand = _standing_at(player, command.hand, command.row)
-    server_seed = dealer.server_seed(committed_seed(player))
-    settled = HandSettled(hand.number, Outcome.CASHED_OUT, hand.rows[-1].payout, server_seed)
-    return [CashedOut(hand.number, command.row), *_end(hand, settled, dealer)]
+    return _stop(hand.bet, hand.rows, dealer.server_seed(committed_seed(player)), dealer)
 
 
 def void_hand(player: Player, command: VoidHand, dealer: Dealer) -> Events:
@@ -91,7 +105,8 @@ def void_hand(player: Player, command: VoidHand, dealer: Dealer) -> Events:
     except Unavailable:
         server_seed = None
     void = HandSettled(hand.number, Outcome.VOID, void_payout(hand), server_seed)
-    return [HandVoided(hand.number, hand.rows[-1].row, command.reason), *_end(hand, void, dealer)]
+    voided = HandVoided(hand.number, hand.rows[-1].row, command.reason)
+    return [voided, *_end(hand.bet, void, dealer)]
 
 
 def replace_retired_seed(player: Player, dealer: Dealer) -> Events:
@@ -103,7 +118,7 @@ def replace_retired_seed(player: Player, dealer: Dealer) -> Events:
         return [dealer.commit(seed.hand)]
     server_seed = None if retirement.lost else dealer.server_seed(seed)
     void = HandSettled(hand.number, Outcome.VOID, void_payout(hand), server_seed, retirement.seq)
-    return _end(hand, void, dealer)
+    return _end(hand.bet, void, dealer)
 
 
 def void_payout(hand: Hand) -> int:
@@ -129,10 +144,18 @@ def committed_seed(player: Player) -> SeedCommitted:
     return player.seed
 
 
-def _end(hand: Hand, settled: HandSettled, dealer: Dealer) -> Events:
-    if hand.bet.debit is not None:
-        settled = replace(settled, debit=hand.bet.debit, credit=dealer.new_id("credit"))
-    return [settled, dealer.commit(hand.number + 1)]
+def _stop(placed: BetPlaced, rows: tuple[Row, ...], server_seed: str, dealer: Dealer) -> Events:
+    """Settle the hand at its last row. That is a cash-out, unless the row itself ends the hand."""
+    outcome, last = ending(rows), rows[-1]
+    settled = HandSettled(placed.hand, outcome or Outcome.CASHED_OUT, last.payout, server_seed)
+    ended = _end(placed, settled, dealer)
+    return ended if outcome else [CashedOut(placed.hand, last.row), *ended]
+
+
+def _end(placed: BetPlaced, settled: HandSettled, dealer: Dealer) -> Events:
+    if placed.debit is not None:
+        settled = replace(settled, debit=placed.debit, credit=dealer.new_id("credit"))
+    return [settled, dealer.commit(placed.hand + 1)]
 
 
 def _open_hand(player: Player, number: int) -> Hand:

@@ -63,6 +63,10 @@ class StaleCommitment(Conflict):
     """The commitment is not the one for the player's next hand."""
 
 
+class NoAutoCashOut(Conflict):
+    """The brand takes no bet with `cash_out_at`."""
+
+
 class StaleRow(Conflict):
     """The hand does not stand at the row that the request names."""
 

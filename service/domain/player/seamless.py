@@ -23,9 +23,9 @@ WALLET_REFUSALS = (refusals.InsufficientFunds.code, refusals.WalletRefused.code)
 def decide(player: Player, command: commands.WalletCommand, dealer: Dealer) -> Events:
     wallet = guards.check_seamless(player)
     match command:
-        case commands.PlaceBet(debit, balance):
+        case commands.PlaceBet(debit):
             request = wallet.request_for(debit)
-            return _place(player, request, balance, dealer) if request else []
+            return _place(player, request, command, dealer) if request else []
         case commands.FailBet(debit, code, wallet_code):
             request = wallet.request_for(debit)
             return _fail(player, request, dealer, code, wallet_code) if request else []
@@ -86,14 +86,16 @@ def delivery_of(sent: Transaction) -> dict[str, Any]:
     return {"hand": sent.hand, "debit": sent.debit, "id": sent.id, "amount": sent.amount}
 
 
-def _place(player: Player, request: events.BetRequested, balance: int, dealer: Dealer) -> Events:
+def _place(
+    player: Player, request: events.BetRequested, command: commands.PlaceBet, dealer: Dealer
+) -> Events:
     if dealer.now >= request.deadline:
         return _fail(player, request, dealer, refusals.WalletUnavailable.code)
     if code := obstacle(player, request, dealer.house, dealer.now):
         return _fail(player, request, dealer, code)
     wager = replace(request, house_seq=dealer.house.head.seq).wager_fields()
-    placed = events.BetPlaced(**wager, debit=request.debit, balance=balance)
-    return play.start_hand(player, placed, dealer)
+    placed = events.BetPlaced(**wager, debit=request.debit, balance=command.balance)
+    return play.start_hand(player, placed, command.cash_out_at, dealer)
 
 
 def _fail(

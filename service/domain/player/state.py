@@ -5,6 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from service.domain.brands import MAIN, UTC
+from service.domain.events.declaration import Who
 from service.domain.events.player import (
     BetPlaced,
     BetRequested,
@@ -142,11 +143,20 @@ class Wallet(Struct, frozen=True, gc=False):
         return next((each for each in known if each and each.id == transaction_id), None)
 
 
+class SessionStart(Struct, frozen=True, array_like=True, gc=False):
+    """When the session `id` was first launched, and the player's `net` then."""
+
+    id: str = ""
+    at: str = ""
+    net: int = 0
+
+
 class Player(Struct, frozen=True, gc=False):
     """`hand` is the latest hand, open or not. `seed` is the open hand's, or else the next one's.
 
     `net` is all payouts less their stakes. Only a seamless player has a `wallet`. `currency` is
-    None for the main brand in the store's currency, so ask `House.money_of`.
+    None for the main brand in the store's currency, so ask `House.money_of`. `session` is the
+    latest launched, ended or not. A token holds only while `revocations` stays as at its issue.
     """
 
     id: str
@@ -160,6 +170,7 @@ class Player(Struct, frozen=True, gc=False):
     house_seq: int = 0
     transfers: int = 0
     revocations: int = 0
+    session: SessionStart = SessionStart()
     suspended: bool = False
     suspended_by_ops: bool = False  # the luck monitor's suspension leaves withdrawals open
     hands_reviewed: int = 0  # those played before the last reinstatement
@@ -194,6 +205,14 @@ class Player(Struct, frozen=True, gc=False):
     @property
     def open_hand(self) -> Hand | None:
         return None if self.hand is None or self.hand.settled else self.hand
+
+    @property
+    def missed_hand(self) -> Hand | None:
+        """The latest hand, if it was voided or cashed out as idle: its player may not know."""
+        if (hand := self.hand) is None or hand.settled is None:
+            return None
+        is_void = hand.settled.outcome is Outcome.VOID
+        return hand if is_void or hand.actor == Who.IDLE_HANDS else None
 
     @property
     def hands_played(self) -> int:

@@ -113,6 +113,7 @@ def test_a_closed_account_refuses_every_command_but_these():
     assert exempt == {
         commands.OpenAccount: "The account ada is closed, and its id stays taken.",
         events.TokensRevoked: [events.TokensRevoked("x")],
+        events.SessionEnded: [events.SessionEnded()],
         commands.ReplaceRetiredSeed: [],
         commands.PlaceBet: [],
         commands.FailBet: [],

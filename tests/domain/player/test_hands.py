@@ -21,6 +21,7 @@ from service.domain.player.commands import (
     Deal,
     Leave,
     ReplaceRetiredSeed,
+    Target,
     Withdraw,
 )
 from service.log.envelope import CorruptLog
@@ -46,6 +47,23 @@ def test_a_bet_fixes_the_terms_and_deals_row_2(stake):
     placed = bet_on(RUBY.terms, 1, "mine", stake=stake)
     after = given(*SEATED).when(bet(stake, "mine")).then(placed, rows_of("mine", stake)[0])
     assert (after.player.stack, after.player.in_play) == (2000 - stake, stake)
+
+
+@pytest.mark.parametrize(
+    "target", [Target(2), Target(5), Target(8), Target(payout=1), Target(payout=16), Target(4, 20)]
+)
+def test_a_bet_with_a_target_records_what_single_moves_would(target):
+    for client_seed in (STANDS, *map(str, range(20))):
+        ada, move, singly = given(*SEATED), bet(15, client_seed), []
+        while move:
+            singly += ada.when(move).events()
+            ada, move = ada.when(move).accepted(), None
+            if hand := ada.player.open_hand:
+                row = hand.rows[-1]
+                is_reached = row.row == target.row or row.payout >= (target.payout or 10**9)
+                move = CashOut(1, row.row) if is_reached else Deal(1, row.row + 1)
+        at_once = given(*SEATED).when(replace(bet(15, client_seed), cash_out_at=target))
+        at_once.then(*singly[:-1], committed(2, after=len(SEATED)))
 
 
 @pytest.mark.parametrize("stake", [-15, 0, 14, 16, 165])

@@ -31,7 +31,12 @@ from service.domain.player.opening import opening
 from service.domain.player.state import Hand, Player
 
 _AtATable = events.Wager | events.BetFailed | events.BoughtIn | events.FreeRoundsGranted
-_AfterClosing = events.TokensRevoked | events.WalletConfirmedLate | events.WalletAlreadyClosed
+_AfterClosing = (
+    events.TokensRevoked
+    | events.SessionEnded
+    | events.WalletConfirmedLate
+    | events.WalletAlreadyClosed
+)
 _LONGEST_CLIENT_SEED = 64
 
 

@@ -164,3 +164,31 @@ class Trace(answers.Hand):
     limits = nested(TableLimits, null=True)
     unplayed = list_of(nested(answers.Row))
     mismatch = nested(Mismatch, null=True)
+
+
+class Concern(Schema):
+    """Only a statistical concern has a `probability`."""
+
+    kind = string()
+    detail = string()
+    count = integer()
+    probability = fields.Float(required=True, allow_none=True)
+    player = string(null=True)
+    table = string(null=True)
+    hand = integer(null=True)
+    at = string(null=True)
+
+
+class Unvouched(Schema):
+    kind = string()
+    count = integer()
+    detail = string()
+
+
+class ConcernReport(Schema):
+    """`lag` counts the events that the verifier has yet to read."""
+
+    concern_count = integer()
+    concerns = list_of(nested(Concern))
+    unvouched = list_of(nested(Unvouched))
+    lag = integer()

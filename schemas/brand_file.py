@@ -4,7 +4,6 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, post_load, validate
 
-from schemas.addresses import read_frame_origin
 from schemas.fields import (
     MAX_AMOUNT,
     MAX_DECIMALS,
@@ -15,6 +14,7 @@ from schemas.fields import (
     name,
     whole,
 )
+from schemas.origins import read_frame_origin
 from schemas.sessions import web_address
 from schemas.table_file import shown_name, switch
 

@@ -4,7 +4,6 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields
 
-from schemas.addresses import is_web_address
 from schemas.answer_fields import string
 from schemas.answers import Token
 from schemas.fields import (
@@ -19,6 +18,7 @@ from schemas.fields import (
     text,
     whole,
 )
+from schemas.origins import is_web_address
 
 MAX_SESSION_ID = 255
 MAX_URL = 2000

@@ -19,8 +19,7 @@ from ops.cli._options import (
 )
 from ops.local.folder import DataFolder
 from ops.local.home import at_home
-from schemas.addresses import read_frame_origin, read_public_url, read_wallet_url
-from schemas.origins import read_origin
+from schemas.origins import read_frame_origin, read_origin, read_public_url, read_wallet_url
 from service.domain.brands import MAIN
 from service.integrity.witnesses.policy_file import policy_text, witnesses_to_ask
 from service.settings import KEEP_ALL, KEPT_BY_DEFAULT, Settings, by_brand, name_for

@@ -8,7 +8,7 @@ import click
 from ops.cli._options import currency_options, json_option, print_json
 from ops.errors import CouldNotRun
 from ops.terminal.audit_text import printable
-from schemas.addresses import read_wallet_url
+from schemas.origins import read_wallet_url
 from service.domain.brands import MAIN
 from service.domain.currencies import money_of
 from service.domain.money import Money

@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from msgspec import Struct
 
-from schemas.concerns import ConcernReport
+from schemas.audit import ConcernReport
 from service.casino import Casino
 from service.clock import Instant, unix_time
 from service.domain.audit.conduct.assessment import concerns_in, left_open

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from schemas.addresses import can_be_called
+from schemas.origins import can_be_called
 from service.log.policy import Policy, Witness, parse_policy
 from service.refusals import InvalidValue
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from ops.local.processes import LOOPBACK, free_port
 from schemas import wallet as described
-from schemas.addresses import read_frame_origin, read_public_url, read_wallet_url
+from schemas.origins import read_frame_origin, read_public_url, read_wallet_url
 from service import http_pool
 from service.domain.game.tower import Outcome
 from service.domain.money import Money

@@ -30,6 +30,7 @@ chaos: .venv/dev.done
 	$(BIN)/python -m tests.chaos $(ARGS)
 	$(BIN)/python -m tests.domain.odds.million_hands
 	$(BIN)/python -m tests.domain.audit.false_alarms
+	$(BIN)/python -m tests.domain.odds.takings
 	$(BIN)/python -m tests.domain.odds.shipped_figures
 	BOOKS_HANDS=100000 $(BIN)/pytest tests/e2e/workers/test_books.py
 	$(BIN)/pytest -m long

@@ -13,6 +13,7 @@ import structlog
 
 from service.casino import Casino
 from service.integrity import reuse
+from service.play.luck_suspensions import suspend_the_lucky
 
 CASINO: ContextVar[Casino] = ContextVar("casino")  # set by the worker that runs the jobs
 JOBS: dict[str, Callable[..., None]] = {}  # by import path. A worker runs nothing else.
@@ -31,7 +32,9 @@ def _job(function: _Job) -> _Job:
 
 @_job
 def project(projections: list[str], shards: list[int]) -> None:
-    CASINO.get().runner.catch_up(projections, shards, JOB_SECONDS)
+    casino = CASINO.get()
+    casino.runner.catch_up(projections, shards, JOB_SECONDS)
+    suspend_the_lucky(casino.database, casino.players, casino.clock())
 
 
 @_job

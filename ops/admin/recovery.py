@@ -135,6 +135,7 @@ def catch_up(casino: Casino) -> None:
     with suppress(CorruptLog):  # the verifier or the scrub reports it
         casino.runner.catch_up()
         find_reuse(casino.log)
+        casino.verifier.judge_conduct()
 
 
 def own_log_key(vault: Vault, export: Path) -> str:

@@ -163,13 +163,16 @@ def rotate(casino: Casino, kind: str, prepared: bool, lost: bool, as_json: bool)
 def retire(
     casino: Casino, key_id: str, lost: bool, prepared: bool, reason: str, as_json: bool
 ) -> None:
-    """Retire the seed key KEY_ID, which has leaked or is lost.
+    """Retire the seed key KEY_ID, which has leaked or is lost. `all` is every seed key in use.
 
     Open hands under it are void, and its unused commitments are replaced. If it serves new hands,
     a successor is added first.
     """
-    retired = SeedKeyRetired(key_id, lost, reason)
-    _enact(casino, *rotation.retiring(casino.vault, casino.house.current(), retired, prepared))
+    house = casino.house.current()
+    in_use = [key for key in reversed(house.seed_keys) if key not in house.retired]
+    for key in in_use if key_id == "all" else [key_id]:
+        retired = SeedKeyRetired(key, lost, reason)
+        _enact(casino, *rotation.retiring(casino.vault, casino.house.current(), retired, prepared))
     swept = casino.seed_retirement.run()
     done = (
         f"Retired {key_id}. Hands voided: {swept.voided}. Commitments replaced: {swept.replaced}."

@@ -159,6 +159,16 @@ def test_retiring_voids_open_hands_and_replaces_unused_commitments(
     assert report(world, tmp_path).ok
 
 
+@pytest.mark.on_real
+def test_retiring_all_leaves_only_a_new_seed_key_in_use(world, keys):
+    ok(world.seat("ada").bet())
+    keys("rotate", "seed")
+    ok(world.seat("bob").bet())
+    assert keys("retire", "all") == {"name": "all", "voided": 2, "replaced": 0}
+    house = world.casino.house.refresh().latest
+    assert [key in house.retired for key in house.seed_keys] == [True, True, False]
+
+
 def test_the_workers_sweep_until_a_pass_finds_nobody(world):
     casino, sweep = world.casino, world.casino.seed_retirement
     players = [world.open(name, gold=0).id for name in ("ada", "bob", "cy")]

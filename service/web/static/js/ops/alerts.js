@@ -1,5 +1,6 @@
 // What needs a person: breaks in the books, the verifier's findings, and luck alarms.
 
+import { playerPath } from "../ui/api.js";
 import { el } from "../ui/dom.js";
 import { inWords } from "../ui/format.js";
 import { column, figure, grid, pill, when } from "../ui/grid.js";
@@ -76,10 +77,37 @@ const findings = ({ api }) =>
     (items) => grid("Findings", ABOUT, items, "The verifier has found no fault in the log."),
   );
 
-async function luckAlarms({ api }) {
-  const { alarms } = await api.get("/v1/reports/luck");
-  const columns = [...ABOUT, column("Raised", (alarm) => when(alarm.at))];
-  return grid("Luck alarms", columns, alarms, "No luck has been too good to be true.");
+const isGoodLuck = ({ kind }) => !kind.startsWith("unlucky_");
+
+/** A seed key is in the secrets, which the API cannot change, so this is a command. */
+const afterGoodLuck = () =>
+  el(
+    "p",
+    { class: "notice bad" },
+    "Luck this good suggests that a seed key has leaked. A player's new alarm suspends their " +
+      "play, but not their withdrawals. To stop every account that has the key, run ",
+    el("code", {}, "fortunes-tower keys retire all"),
+    " where the secrets are. It voids the open hands.",
+  );
+
+async function luckAlarms(desk) {
+  const { alarms } = await desk.api.get("/v1/reports/luck");
+  const suspend = (alarm) =>
+    alarm.player &&
+    isGoodLuck(alarm) &&
+    actionButton(desk, "Suspend fully", {
+      title: `Suspend ${alarm.player}, withdrawals included`,
+      path: `${playerPath(alarm.player)}/suspend`,
+    });
+  const columns = [
+    ...ABOUT,
+    column("Raised", (alarm) => when(alarm.at)),
+    ...(desk.role === "ops" ? [figure("Action", suspend)] : []),
+  ];
+  return [
+    alarms.some(isGoodLuck) && afterGoodLuck(),
+    grid("Luck alarms", columns, alarms, "No luck has been too good to be true."),
+  ];
 }
 
 const LISTS = {

@@ -160,9 +160,9 @@ def fifty_at_once(world, account, stake, meanwhile=lambda: None):
                 post(f"{account.path}/hands", table="ruby", stake=stake, **seeds)
 
     start, other = Barrier(51), world.another_process()
-    apps = [world.app, create_app(other)]
+    apps, key = [world.app, create_app(other)], world.credentials["operator"]
     with closing(other.wallets), ThreadPoolExecutor(50) as threads:
-        racers = [threads.submit(racer, Api(apps[n % 2], account.token)) for n in range(50)]
+        racers = [threads.submit(racer, Api(apps[n % 2], key)) for n in range(50)]
         start.wait()
         meanwhile()
     assert [each.result() for each in racers] == [None] * 50

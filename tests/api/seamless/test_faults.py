@@ -210,7 +210,7 @@ def test_a_wallet_that_hangs_holds_up_no_purse_and_no_further_bet(world, wallet,
         bets = [threads.submit(player.bet) for player in waiting]
         arrived.wait(10)
         assert ada.play()["status"] == "settled"
-        assert (refusal(late.bet()), late.state.head.seq) == ((503, "wallet_busy"), 2)
+        assert (refusal(late.bet()), late.state.head.seq) == ((503, "wallet_busy"), 3)
         assert not any(bet.done() for bet in bets)
         wallet.heal()
     assert [refusal(bet.result()) for bet in bets] == [UNAVAILABLE] * 2

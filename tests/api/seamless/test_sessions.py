@@ -2,7 +2,7 @@
 
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
-from tests.api.seamless.books import assert_settled
+from tests.api.seamless.books import assert_settled, deliver_all
 from tests.seamless import SeamlessAccount
 from tests.world import Api, ok, refusal
 
@@ -81,7 +81,7 @@ def test_a_hand_that_ended_without_its_player_is_shown_until_their_next_bet(worl
     ok(player.bet())
     ok(log_out(player))
     clock.advance(seconds=world.casino.shared.current().idle_seconds)
-    world.run_workers()
+    deliver_all(world)
     player.renew_token("second")
     missed = me(player)["missed_hand"]
     assert (missed, missed["ended_by"]) == (ok(player.get("/hands/2")), "system:idle-hands")

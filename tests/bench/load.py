@@ -6,6 +6,7 @@ import statistics
 import time
 from collections import deque
 from collections.abc import Callable, Coroutine
+from itertools import count
 from typing import Any
 
 import msgspec
@@ -26,8 +27,11 @@ class Visitor(Struct):
 
 
 class Load(Struct, frozen=True):
+    """`per_second` counts requests."""
+
     per_second: float
     p99: float
+    hands_per_second: float
 
 
 class Wire:
@@ -68,6 +72,12 @@ async def real_hand(wire: Wire, visitor: Visitor) -> None:
     visitor.commitment = result["player"]["commitment"]
 
 
+async def whole_hand(wire: Wire, visitor: Visitor) -> None:
+    """The same hand in one command."""
+    result: Json = await _bet(wire, visitor, cash_out_at={"row": STOP_AT})
+    visitor.commitment = result["player"]["commitment"]
+
+
 async def like_a_hand(wire: Wire, visitor: Visitor) -> None:
     """The same requests, for a baseline that plays no game."""
     await _bet(wire, visitor)
@@ -77,7 +87,7 @@ async def like_a_hand(wire: Wire, visitor: Visitor) -> None:
 
 def drive(port: int, visitors: list[Visitor], turn: Turn, seconds: float) -> Load:
     """Each connection takes whichever visitor has waited longest, for one hand."""
-    waiting = deque(visitors)
+    waiting, hands = deque(visitors), count()
 
     async def connection() -> list[float]:
         wire = Wire(*await asyncio.open_connection(LOOPBACK, port))
@@ -85,6 +95,7 @@ def drive(port: int, visitors: list[Visitor], turn: Turn, seconds: float) -> Loa
             visitor = waiting.popleft()
             await turn(wire, visitor)
             waiting.append(visitor)
+            next(hands)
         wire.writer.close()
         return wire.latencies
 
@@ -95,9 +106,10 @@ def drive(port: int, visitors: list[Visitor], turn: Turn, seconds: float) -> Loa
     started = time.perf_counter()
     latencies = [latency for each in asyncio.run(everyone()) for latency in each]
     p99 = statistics.quantiles(latencies, n=100)[-1]
-    return Load(len(latencies) / (time.perf_counter() - started), p99)
+    taken = time.perf_counter() - started
+    return Load(len(latencies) / taken, p99, next(hands) / taken)
 
 
-async def _bet(wire: Wire, visitor: Visitor) -> Any:
+async def _bet(wire: Wire, visitor: Visitor, **more: object) -> Any:
     seeds = {"client_seed": secrets.token_hex(16), "commitment": visitor.commitment}
-    return await wire.post(visitor, "/hands", stake=15, **seeds)
+    return await wire.post(visitor, "/hands", stake=15, **seeds, **more)

@@ -1,4 +1,4 @@
-"""Real hands over HTTP, against the floor, the `eventsourcing` library and the first release."""
+"""Real hands over HTTP, against the floor, the `eventsourcing` library and the releases."""
 
 import secrets
 import statistics
@@ -10,11 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from msgspec.structs import astuple
+
 from ops.client.api import Client
 from ops.local.processes import LOOPBACK
 from tests.bench.figures import Figure
-from tests.bench.load import ORIGIN, Load, Visitor, drive, like_a_hand, real_hand
-from tests.bench.release import COMMIT, running_release
+from tests.bench.load import ORIGIN, Load, Turn, Visitor, drive, like_a_hand, real_hand, whole_hand
+from tests.bench.release import FIRST, SECOND, running_release
 from tests.bench.site import BUY_IN, DATABASES, PLAYERS, TABLE, Site, new_site
 
 _ROUNDS = 5
@@ -35,7 +37,7 @@ class _Casino:
         )
         self.visitors = [self._seat(f"player-{number:03}") for number in range(PLAYERS)]
 
-    def play(self) -> Load:
+    def play(self, turn: Turn = real_hand) -> Load:
         """It ends when the worker has caught up, so that no other server pays for our backlog."""
         for visitor in self.visitors:
             path = f"/v1/players/{visitor.id}"
@@ -46,7 +48,7 @@ class _Casino:
         with ThreadPoolExecutor(1) as thread:
             watching = thread.submit(self._watch_lag, playing)
             try:
-                return drive(self._port, self.visitors, real_hand, _SECONDS)
+                return drive(self._port, self.visitors, turn, _SECONDS)
             finally:
                 playing.clear()
                 watching.result()
@@ -73,15 +75,26 @@ def measure(folder: Path) -> Iterator[Figure]:
             yield figure.about(database)
 
 
+def measure_whole_hands(folder: Path) -> Iterator[Figure]:
+    """Hands with `cash_out_at`, against the same hands in single moves at the second release."""
+    with ExitStack() as parts:
+        ours = _ours(parts.enter_context(new_site(folder / "plain", 0)), parts)
+        released = _released(SECOND, folder, parts, "--keep-events", _KEPT)
+        loads = _in_turn(lambda: ours.play(whole_hand), released.play)
+    whole, singly = (load.hands_per_second for load in loads)
+    basis = f"{whole:.0f} against {singly:.0f} a second"
+    yield Figure(f"hands a second / single moves at {SECOND}", whole / singly, "at least", 2, basis)
+
+
 def _on(folder: Path, database: str) -> Iterator[Figure]:
     with ExitStack() as parts:
         site = parts.enter_context(new_site(folder / "plain", 0, database))
         ours = _ours(site, parts)
-        released = _Casino(*parts.enter_context(running_release(folder / "old", *_OPTIONS)), parts)
+        released = _released(FIRST, folder, parts)
         library = _baseline(site, ours, "library", str(folder / "served.db"))
         floor = _baseline(site, ours, "floor", site.casino.settings.redis_url)
         load, old, by_library, bare = _in_turn(ours.play, released.play, library, floor)
-    yield _rate(f"requests a second / {COMMIT}", load, old, 1.25)
+    yield _rate(f"requests a second / {FIRST}", load, old, 1.25)
     yield _rate("requests a second / eventsourcing", load, by_library, 1.5)
     yield (share := _rate("requests a second / the floor", load, bare, 0.6))
     basis = f"{load.p99 * 1000:.0f} against {bare.p99 * 1000:.0f} ms"
@@ -104,6 +117,11 @@ def _ours(site: Site, parts: ExitStack, *options: str) -> _Casino:
     return _Casino(port, site.folder.credentials(), parts)
 
 
+def _released(commit: str, folder: Path, parts: ExitStack, *options: str) -> _Casino:
+    running = running_release(commit, folder / "old", *_OPTIONS, *options)
+    return _Casino(*parts.enter_context(running), parts)
+
+
 def _baseline(site: Site, like: _Casino, name: str, store: str) -> Callable[[], Load]:
     port = site.start_server(name, *_BASELINES, name, store)
     return lambda: drive(port, like.visitors, like_a_hand, _SECONDS)
@@ -112,10 +130,8 @@ def _baseline(site: Site, like: _Casino, name: str, store: str) -> Callable[[], 
 def _in_turn(*servers: Callable[[], Load]) -> list[Load]:
     """Each server's median, over rounds in which they take turns. The first only warms up."""
     rounds = [[play() for play in servers] for _ in range(1 + _ROUNDS)][1:]
-    return [
-        Load(statistics.median(x.per_second for x in own), statistics.median(x.p99 for x in own))
-        for own in zip(*rounds, strict=True)
-    ]
+    figures = (zip(*map(astuple, own), strict=True) for own in zip(*rounds, strict=True))
+    return [Load(*map(statistics.median, own)) for own in figures]
 
 
 def _rate(name: str, ours: Load, other: Load, target: float) -> Figure:

@@ -8,10 +8,12 @@ from ops.cli._options import json_option, print_result, reason_option
 from ops.cli._store import with_casino
 from ops.terminal.brand_text import brands_text
 from service.casino import Casino
+from service.domain.brands import MAIN
 from service.domain.events.declaration import Who
 from service.domain.house.decide import ApplyBrands, decide, supposing
 from service.store.files.brand_file import read_brands
 from service.store.files.toml_file import MAX_FILE_BYTES
+from service.wallet.wallets import option_for
 
 
 @click.group()
@@ -41,6 +43,10 @@ def apply(casino: Casino, file: BinaryIO, reason: str, dry_run: bool, as_json: b
     changed = [each for each in named if after.brands[each] != before.brands.get(each)]
     done = f"{'Would record' if dry_run else 'Recorded'} {', '.join(changed)}."
     text = f"{brands_text(after, named)}\n\n{done if changed else 'Nothing to change.'}"
+    for brand in command.brands:
+        if brand.id not in (MAIN, *casino.wallets.urls) and not brand.withdrawn:
+            how = f"Start the servers with {option_for(brand.id)} and its secret."
+            text += f"\n{brand.id} has no wallet yet. {how}"
     print_result(as_json, text, changed=changed, brands=[after.brands[each] for each in named])
 
 

@@ -51,6 +51,7 @@ def test_the_sheet_agrees_with_what_can_be_worked_out_on_paper(sheet):
     payouts = sheet["payouts"]
     chances = [payouts["nothing"], *(band["chance"] for band in payouts["bands"])]
     assert sum(chances) == pytest.approx(1, abs=1e-5)
+    assert payouts["standard_deviation"] == pytest.approx(shipped_tables()[0].volatility, abs=0.1)
     assert sheet["largest_payout"]["stakes"] == 1632 / 15
     assert 0 < sheet["jackpot_rate"]["best_play"] < sheet["jackpot_rate"]["always_dealing"]
 
@@ -66,6 +67,7 @@ def test_the_printed_lines_open_a_table(sheet):
     (table,) = read_tables((ENTRY + printed[printed.index("best_return.low") :]).encode())
     assert table.best_return.low < 0.994 * 15 / 16 < table.best_return.high
     assert f"{table.best_return.low:.2%} to {table.best_return.high:.2%}" in printed
+    assert f"{table.best_return.volatility:.2f} stakes" in printed
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,14 @@
 """A restore loses the log's last seconds, which the wallet remembers."""
 
 import pytest
+from msgspec.structs import replace
 
 from ops.admin.recovery import restore
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
 from service.domain.player.commands import Bet
 from tests.api.seamless.books import breaks_of, deliver_all
+from tests.brands import UK, BrandAccount, with_brands
 from tests.faulty_wallet.server import WalletFault
 from tests.seamless import SeamlessAccount
 from tests.world import ok, refusal
@@ -79,3 +81,20 @@ def test_a_settlement_by_hand_that_was_lost_can_be_recorded_before_the_house_res
     ok(world.ops.post("/v1/house/resume", reason="checked"))
     deliver_all(world)
     assert by_hand["id"] not in wallet.accounts.closed.values()
+
+
+@pytest.mark.on_real
+def test_a_lost_account_that_excluded_itself_is_opened_again_in_its_brand(world, tmp_path):
+    export_store(with_brands(world).casino, tmp_path / "backup")
+    with_brands(world, replace(UK, id="lost"))
+    accounts = [BrandAccount(world, "mt:1", currency="JPY"), BrandAccount(world, "lost:1")]
+    for account in accounts:
+        ok(account.post("/permanent-exclusion", reason="for good"))
+    world.casino.runner.catch_up()
+    world.connection.topology.primaries()[0].ask("FLUSHALL")
+    restore(world.another_process(), "a fire", tmp_path / "backup", ignore_database=True)
+    world.sign_in_again()
+    kept = accounts[0].state
+    assert (kept.brand, kept.currency, kept.excluded_permanently) == ("mt", "JPY", True)
+    export_store(world.casino, tmp_path / "out")
+    assert verify_export(tmp_path / "out", world.credentials["log_key"]).faults == []

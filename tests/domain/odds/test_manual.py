@@ -23,6 +23,7 @@ def example(language):
 def test_each_shipped_table_is_listed_with_its_bracket(table):
     line = next(line for line in PAGE.splitlines() if f"`{table.id}`" in line)
     assert f"{table.best_return.low:.2%} to {table.best_return.high:.2%}" in line
+    assert f"| {table.volatility} | {table.largest_payout(1500) / 1500:.1f} |" in line
 
 
 def test_the_table_file_is_one_of_the_production_tables():

@@ -1,26 +1,41 @@
-"""`brands apply`, and `--brands` for a new store."""
+"""Brands at the command line: their file, and the clients that play in them."""
 
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
+from click.testing import CliRunner
 
 from ops.admin.charter import refuse_unapplied_brands
 from ops.admin.stores import create_store
+from ops.cli import main
 from ops.errors import CouldNotRun
 from ops.terminal.brand_text import brands_text
 from service.bootstrap import open_casino
+from service.clock import now
 from service.domain.house.decide import ApplyBrands
 from service.recovery.new_store import Charter
 from service.refusals import InvalidValue
 from service.settings import Settings
 from service.store.files.brand_file import read_brands
+from service.store.house import HouseStore
+from tests.brands import BrandAccount, with_brands
 from tests.databases import with_empty_tables
+from tests.e2e.cli.command import run
+from tests.e2e.pages.serving import served
+from tests.seamless import seamless_world
 from tests.stack import ROOT
+from tests.world import StoppedClock, ok
 
 BRITISH, MALTESE = (ROOT / f"ops/deploy/brands-{each}.toml" for each in ("uk", "mt"))
 UK = BRITISH.read_text()
 MAIN = '[[brands]]\nid = "main"\nname = "Tower"\n'
 OTHER = '[[brands]]\nid = "other"\nname = "Other"\n[brands.currencies.USD]\n'
+
+
+@pytest.fixture
+def clock():
+    return StoppedClock(now())
 
 
 @pytest.fixture
@@ -135,3 +150,57 @@ def test_a_later_start_neither_ignores_another_file_nor_undoes_a_change(casino):
     refuse_unapplied_brands(casino.house.refresh(), BRITISH)
     with pytest.raises(CouldNotRun, match="brands apply"):
         refuse_unapplied_brands(casino.house.refresh(), MALTESE)
+
+
+def test_a_demos_past_week_keeps_the_rules_of_main(empty, tmp_path, monkeypatch):
+    rules = "min_hand_seconds = 20\nreality_check_minutes = 2\n[brands.currencies.gold]\n"
+    (file := tmp_path / "brands.toml").write_text(f"{MAIN}{rules}stakes = [45]")
+    monkeypatch.setattr("ops.admin.demo._BOTS", 1)
+    create_store(empty, Charter(shards=1, demo=True), None, file)
+    assert empty.players.get("demo-01")[0].hand.bet.stake == 45
+
+
+@pytest.mark.on_real
+def test_the_command_records_a_file_once_and_a_dry_run_never(casino, redis_url, monkeypatch):
+    monkeypatch.setattr(HouseStore, "wait_until_known", lambda _: None)
+    store = ["--data-dir", casino.settings.data_dir, "--redis-url", redis_url]
+    runs = [run("brands", "apply", MALTESE, *store, *more) for more in (["--dry-run"], [], [])]
+    no_wallet = "mt has no wallet yet. Start the servers with FORTUNES_TOWER_WALLET_URL_MT"
+    assert [each.stdout.splitlines()[-2:] for each in runs] == [
+        [done, f"{no_wallet} and its secret."]
+        for done in ("Would record mt.", "Recorded mt.", "Nothing to change.")
+    ]
+    assert brands_text(casino.house.current(), ["uk", "mt"]) in run("brands", "list", *store).stdout
+
+
+@pytest.fixture
+def british(connection, tmp_path, clock):
+    with seamless_world(connection, tmp_path, clock) as world:
+        apply(with_brands(world).casino, UK)
+        yield world
+
+
+def test_the_terminal_waits_out_the_least_time_and_asks_before_it_goes_on(british, monkeypatch):
+    account, waits = BrandAccount(british), []
+
+    def sleep(seconds):
+        waits.append(seconds)
+        british.clock.advance(minutes=40)
+
+    monkeypatch.setattr("ops.client.seat.time", SimpleNamespace(sleep=sleep))
+    typed = "ruby\n0.10\nc\n0.20\nc\n0.50\ny\n1.00\nc\n0\n"
+    with served(british.app) as url:
+        receipts = british.settings.data_dir / "receipts"
+        arguments = ["play", "--url", url, "--token", account.token, "--receipts", str(receipts)]
+        played = CliRunner().invoke(main, arguments, typed, catch_exceptions=False)
+    assert (played.exit_code, waits, played.stdout.count("Go on?")) == (0, [5, 5], 1)
+    assert [hand["stake"] for hand in ok(account.get("/hands"))["items"]] == [100, 20, 10]
+    assert f"You leave with {account.balance / 100:.2f} GBP in your wallet." in played.stdout
+
+
+def test_bots_play_in_a_brands_currency(british):
+    bots = ["--key", british.credentials["operator"], "--players", 1, "--hands", 2]
+    with served(british.app) as url:
+        market = ["--brand", "mt", "--currency", "JPY"]
+        played = run("bots", "--url", url, *bots, *market, "--allow-made-up-money")
+    assert (played.exit_code, played.stdout.partition(",")[0]) == (0, "2 hands: staked 30 JPY")

@@ -24,6 +24,15 @@ def now() -> Instant:
     return f"{_start_of(second)}.{milliseconds:03}Z"
 
 
+def is_real(at: Instant) -> bool:
+    """A forged event may have a 13th month."""
+    try:
+        datetime.fromisoformat(at)
+    except ValueError:
+        return False
+    return True
+
+
 def later(at: Instant, span: timedelta) -> Instant:
     return instant(datetime.fromisoformat(at) + span)
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from service.clock import Instant, unix_time
+from service.clock import Instant, is_real, unix_time
 from service.domain.events.records import decode
-from service.domain.ledger.period import FIRST_DAY, Period, is_real, start_of
+from service.domain.ledger.period import FIRST_DAY, Period, start_of
 from service.log.envelope import CorruptLog
 from service.store.database.cursors import positions
 from service.store.log import Log

@@ -5,7 +5,7 @@ A span is a month, day or hour, named by the start of its instants: `2026-12`, `
 """
 
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 
 from service.clock import Instant
 
@@ -66,12 +66,3 @@ def start_of(span: str) -> Instant:
 
 def date_of(at: Instant) -> date:
     return date.fromisoformat(at[:DAY])
-
-
-def is_real(at: Instant) -> bool:
-    """A forged event may have a 13th month."""
-    try:
-        datetime.fromisoformat(at)
-    except ValueError:
-        return False
-    return True

@@ -10,11 +10,12 @@ from functools import partial
 
 from msgspec.structs import asdict, replace
 
+from service.clock import is_real
 from service.domain.audit.faults import Fault, FaultKind
 from service.domain.events.house import DayClosed
 from service.domain.ledger.breaks import Break, BreakKind
 from service.domain.ledger.days import END, Days, DayTotals, with_added
-from service.domain.ledger.period import DAY, is_real
+from service.domain.ledger.period import DAY
 from service.domain.ledger.postings import Book
 from service.domain.ledger.totals import MOVES, WALLET_MOVES, ByTable, Totals, total
 from service.domain.money import Money

@@ -6,12 +6,11 @@ from typing import get_args
 
 from msgspec.structs import astuple, fields
 
-from service.clock import Instant
+from service.clock import Instant, is_real
 from service.domain.audit.faults import illegal
 from service.domain.events.declaration import Unique
 from service.domain.events.player import Control
 from service.domain.events.records import Event
-from service.domain.ledger.period import is_real
 
 # A wallet may keep ids in a column that ignores case, hyphens, spaces or the end of a long text.
 _is_uuid = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}").fullmatch

@@ -41,18 +41,18 @@ class Seat:
         self._keep(result["receipt"])
         return result["hand"] or {}
 
-    def bet(self, stake: int, client_seed: str | None = None, table: str | None = None) -> Json:
-        """A seamless player names the `table`. This waits out the brand's least time for a hand."""
+    def bet(self, stake: int, client_seed: str | None = None, **more: str) -> Json:
+        """`more` may have `table` and `free`. This waits out the brand's least time for a hand."""
         seen = {"commitment": self.player["commitment"]}
         seen["client_seed"] = client_seed or secrets.token_hex(16)
         self._agreed = seen | {"nonce": self.player["hands_played"] + 1, "stake": stake}
         try:
-            return self.command("/hands", stake=stake, **seen, **{"table": table} if table else {})
+            return self.command("/hands", stake=stake, **seen, **more)
         except Refused as refused:
             if refused.code != "too_soon":
                 raise
             time.sleep(refused.problem["retry_after"])
-        return self.bet(stake, client_seed, table)
+        return self.bet(stake, client_seed, **more)
 
     def deal(self, hand: Json) -> Json:
         return self.command(f"/hands/{hand['number']}/deal", row=hand["rows"][-1]["row"] + 1)

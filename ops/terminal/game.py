@@ -9,6 +9,7 @@ from rich.console import Console
 from ops.client.api import Json, Refused
 from ops.client.seat import Seat
 from ops.terminal.amounts import ask_amount
+from ops.terminal.audit_text import printable
 from ops.terminal.tower import draw_tower
 from service.domain.game.tables import Table
 from service.domain.game.tower import Row
@@ -28,6 +29,8 @@ class TerminalGame:
         if seat.player["wallet"]:
             seat.command("/wallet/balance")
         click.echo(f"You are {seat.player['id']}, with {self._funds()}.")
+        for grant in self._grants():
+            click.echo(f"Free rounds at {grant['table']}: {grant['left']}.")
         self._table_id = table_id
         while self._take_turn():
             pass
@@ -54,6 +57,8 @@ class TerminalGame:
             if refused.problem["status"] not in (409, 422):
                 raise
             click.secho(refused.message, fg="yellow")
+            if message := refused.problem.get("failed_bet", {}).get("wallet_message"):
+                click.secho(printable(message), fg="yellow")
         return True
 
     def _table(self) -> Json | None:
@@ -108,6 +113,9 @@ class TerminalGame:
         if self._seat.player["wallet"]:
             held = f"You have {self._funds()}"
         click.echo(f"\n{held}. The next hand is sealed: {commitment}")
+        if grant := self._chosen_grant(table):
+            self._finish(self._seat.bet(grant["stake"], table=table["id"], free=grant["reference"]))
+            return True
         if table["stakes"]:
             click.echo(f"Stakes: {', '.join(map(self._money.format, table['stakes']))}")
         stake = ask_amount("Stake, or 0 to leave", table["min_stake"], self._money)
@@ -116,6 +124,16 @@ class TerminalGame:
             click.echo(f"Return to a best player at this stake: {_best_return(table, stake)}.")
             self._finish(hand)
         return bool(stake)
+
+    def _chosen_grant(self, table: Json) -> Json | None:
+        for grant in (each for each in self._grants() if each["table"] == table["id"]):
+            stake = self._money.words(grant["stake"])
+            if click.confirm(f"Play a free round of {stake} ({grant['left']} left)?", default=True):
+                return grant
+        return None
+
+    def _grants(self) -> list[Json]:
+        return [grant for grant in self._seat.player["free_rounds"] if grant["left"]]
 
     def _finish(self, hand: Json) -> None:
         money = self._money
@@ -126,7 +144,8 @@ class TerminalGame:
             deal = click.prompt(question, type=choice, show_choices=False) == "d"
             hand = self._seat.deal(hand) if deal else self._seat.cash_out(hand)
         _draw(hand, money)
-        outcome, net = hand["outcome"].replace("_", " "), hand["payout"] - hand["stake"]
+        outcome, cost = hand["outcome"].replace("_", " "), 0 if hand["free"] else hand["stake"]
+        net = hand["payout"] - cost
         click.echo(
             f"Hand {hand['number']}, {outcome}: paid {money.words(hand['payout'])},"
             f" net {'+' * (net >= 0)}{money.words(net)}."

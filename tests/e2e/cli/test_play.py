@@ -6,6 +6,7 @@ from click.testing import CliRunner
 from ops.client.seat import Seat
 from ops.terminal.game import TerminalGame
 from tests.e2e.cli.command import InProcess
+from tests.world import ok
 
 
 class SwapsTheSeed(InProcess):
@@ -46,3 +47,18 @@ def test_the_hand_that_answers_a_bet_is_held_to_that_bet(world, server, typed, f
     with CliRunner().isolation(typed):
         game.play(None)
     assert game.fair is fair
+
+
+def test_a_free_round_is_offered_and_its_whole_payout_is_the_net(world):
+    ada = world.seat()
+    terms = {"table": "ruby", "stake": 30, "count": 1, "expires_at": "2027-01-01T00:00:00Z"}
+    ok(world.operator.post(f"{ada.path}/free-rounds", reference="gift", **terms))
+    client = InProcess(ada.api)
+    tables = {table["id"]: table for table in client.get("/v1/tables")["items"]}
+    game = TerminalGame(Seat(client, "ada"), tables, demo=False)
+    with CliRunner().isolation("y\nc\n0\n") as (out, *_):
+        game.play(None)
+        printed = out.getvalue().decode()
+    payout = ada.state.hand.settled.payout
+    assert f"paid {payout} gold, net +{payout} gold." in printed
+    assert (game.fair, ada.state.purse) == (True, 5000 + payout)

@@ -7,12 +7,15 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 OPENING_BALANCE = 100_000
+CURRENCIES = {"main": "EUR", "uk": "GBP"}  # by brand
+DECIMALS = 2
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS players (id TEXT PRIMARY KEY, name TEXT UNIQUE, balance INTEGER);
 -- A round is named by its debit's id. `stake` is null if a rollback came before the debit.
 CREATE TABLE IF NOT EXISTS rounds (debit TEXT PRIMARY KEY, stake INTEGER, closed_by TEXT UNIQUE);
 """
+_OPEN = "INSERT OR IGNORE INTO players VALUES (?, ?, ?)"
 
 
 class Accounts:
@@ -32,12 +35,18 @@ class Accounts:
             database.execute("BEGIN IMMEDIATE")
             yield database
 
-    def sign_in(self, name: str) -> dict[str, object]:
-        """A real lobby checks a password here, and gives no money away."""
+    def sign_in(self, name: str, brand: str = "main") -> dict[str, object]:
+        """A real lobby checks a password here, and gives no money away.
+
+        A person has an account at each brand. Outside `main`, its id starts with the brand.
+        """
         with self.transaction() as database:
-            new = (secrets.token_hex(16), name, OPENING_BALANCE)
-            database.execute("INSERT OR IGNORE INTO players VALUES (?, ?, ?)", new)
-            return dict(database.execute("SELECT * FROM players WHERE name = ?", [name]).fetchone())
+            database.execute(_OPEN, (secrets.token_hex(16), name, OPENING_BALANCE))
+            (own,) = database.execute("SELECT id FROM players WHERE name = ?", [name]).fetchone()
+            player = own if brand == "main" else f"{brand}:{own}"
+            database.execute(_OPEN, (player, None, OPENING_BALANCE))
+            account = database.execute("SELECT * FROM players WHERE id = ?", [player]).fetchone()
+            return dict(account) | {"name": name}
 
     def erase(self, name: str) -> None:
         """The id stays, so that what is owed can still be paid. Nothing ties it to a person now."""

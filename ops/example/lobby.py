@@ -3,16 +3,17 @@
 import json
 import secrets
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import urllib3
 from flask import Blueprint, abort, redirect, render_template, request
 from werkzeug import Response
 
-from ops.example.accounts import Accounts
-from ops.example.wallet import CURRENCY, DECIMALS
+from ops.example.accounts import CURRENCIES, DECIMALS, Accounts
 
 MAX_NAME = 100
+FREE_ROUNDS = 5
 
 
 def lobby_routes(accounts: Accounts, game_url: str, operator_key: Callable[[], str]) -> Blueprint:
@@ -31,28 +32,52 @@ def lobby_routes(accounts: Accounts, game_url: str, operator_key: Callable[[], s
         except (urllib3.exceptions.HTTPError, OSError, json.JSONDecodeError):
             abort(502, f"The game at {game_url} does not answer. Is it up?")
 
+    def open_tables(brand: str) -> list[Any]:
+        tables = ask_game("GET", f"/v1/tables?brand={brand}&currency={CURRENCIES[brand]}")["items"]
+        return [table for table in tables if not table["paused"]]
+
     @routes.get("/")
     def show_lobby() -> str:
-        return render_template("lobby.html", tables=ask_game("GET", "/v1/tables")["items"])
+        brand = _brand()
+        shown = {"brands": CURRENCIES, "brand": brand, "free_rounds": FREE_ROUNDS}
+        return render_template("lobby.html", tables=open_tables(brand), **shown)
+
+    @routes.post("/free-rounds")
+    def grant_free_rounds() -> Response:
+        """The reference names the day, so pressing the button again today grants nothing more."""
+        brand, today = _brand(), datetime.now(UTC).date()
+        player, table = accounts.sign_in(_name(), brand), open_tables(brand)[0]
+        grant = {
+            "reference": f"daily-{today}",
+            "table": table["id"],
+            "stake": table["min_stake"],
+            "count": FREE_ROUNDS,
+            "expires_at": f"{today + timedelta(days=2)}T00:00:00Z",
+            "currency": CURRENCIES[brand],  # opens the account, if it is new
+        }
+        ask_game("POST", f"/v1/players/{player['id']}/free-rounds", grant)
+        return redirect("/play", 307)
 
     @routes.post("/play")
     def launch() -> str:
-        player = accounts.sign_in(_name())
+        brand = _brand()
+        player = accounts.sign_in(_name(), brand)
         session = {
             "player": player["id"],
+            "brand": brand,
             "wallet": "seamless",
             "session": secrets.token_hex(8),
             "table": request.form["table"],
-            "lobby_url": request.host_url,
+            "lobby_url": f"{request.host_url}?brand={brand}",
             "reality_check_minutes": 30,
         }
         url = ask_game("POST", "/v1/sessions", session)["url"]
-        money = {"currency": CURRENCY, "decimals": DECIMALS}
+        money = {"currency": CURRENCIES[brand], "decimals": DECIMALS}
         return render_template("play.html", player=player, url=url, **money)
 
     @routes.post("/players")
     def find_player() -> dict[str, object]:
-        return accounts.sign_in(_name())
+        return accounts.sign_in(_name(), _brand())
 
     @routes.post("/erase")
     def erase_player() -> Response:
@@ -60,6 +85,12 @@ def lobby_routes(accounts: Accounts, game_url: str, operator_key: Callable[[], s
         return redirect("/", 303)
 
     return routes
+
+
+def _brand() -> str:
+    if (brand := request.values.get("brand", "main")) not in CURRENCIES:
+        abort(404, f"The brands are {' and '.join(CURRENCIES)}.")
+    return brand
 
 
 def _name() -> str:

@@ -1,4 +1,4 @@
-"""The four calls that the game makes to an operator's wallet."""
+"""The four calls that the game makes to an operator's wallet. This one serves both brands."""
 
 from sqlite3 import Connection, Row
 from typing import Any
@@ -6,9 +6,7 @@ from typing import Any
 from flask import Blueprint, request
 from standardwebhooks.webhooks import Webhook, WebhookVerificationError
 
-from ops.example.accounts import Accounts
-
-CURRENCY, DECIMALS = "EUR", 2
+from ops.example.accounts import CURRENCIES, DECIMALS, Accounts
 
 Call = dict[str, Any]
 
@@ -44,7 +42,7 @@ def wallet_routes(accounts: Accounts, secret: str) -> Blueprint:
 
 
 def _balance(database: Connection, call: Call) -> int:
-    if (call["currency"], call["decimals"]) != (CURRENCY, DECIMALS):
+    if (call["currency"], call["decimals"]) != (CURRENCIES.get(call["brand"]), DECIMALS):
         raise CallRefused(403, "wrong_currency")
     for (balance,) in database.execute(
         "SELECT balance FROM players WHERE id = ?", [call["player"]]
@@ -54,7 +52,10 @@ def _balance(database: Connection, call: Call) -> int:
 
 
 def _debit(database: Connection, call: Call, balance: int) -> int:
-    """Only this call may refuse a barred player or an ended `session`. The others must succeed."""
+    """Only this call may refuse a barred player or an ended `session`. The others must succeed.
+
+    A free round needs no code of its own: its debit is of 0, and carries `free`.
+    """
     if known := _round(database, call["id"]):
         if known["stake"] is None:
             raise CallRefused(403, "rolled_back")

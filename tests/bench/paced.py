@@ -29,14 +29,15 @@ Latencies = dict[str, list[float]]  # by the kind of move
 @contextmanager
 def joined_site(folder: Path, wallet_seconds: float, purses: int = 0) -> Iterator[tuple[Site, int]]:
     """The site, and its API's port. The wallet takes `wallet_seconds` for each call."""
-    with _wallet(wallet_seconds) as url, new_site(folder, purses) as site:
+    with wallet_process(wallet_seconds) as url, new_site(folder, purses) as site:
         port = site.start_server("api", *site.command("serve", "--wallet-url", url))
         site.start("worker", *site.command("work", "--wallet-url", url))
         yield site, port
 
 
-def launch(operator: Client, player: str, wallet: str) -> Visitor:
-    token = operator.post("/v1/sessions", player=player, wallet=wallet, session="b")["token"]
+def launch(operator: Client, player: str, wallet: str, brand: str = "main") -> Visitor:
+    account = {"player": player, "wallet": wallet, "brand": brand}
+    token = operator.post("/v1/sessions", **account, session="b")["token"]
     return Visitor(player, token, operator.get(f"/v1/players/{player}")["commitment"])
 
 
@@ -63,12 +64,12 @@ async def play_paced(port: int, visitors: list[Visitor], seconds: float, **bet: 
     return latencies
 
 
-def slowdown(name: str, latencies: list[float], usual: list[float]) -> Figure:
-    """The ratio of the medians, which may be 1.5 at most."""
+def slowdown(name: str, latencies: list[float], usual: list[float], most: float = 1.5) -> Figure:
+    """The ratio of the medians."""
     both = (latencies, usual)
     medians, tails = ([1000 * of(each) for each in both] for of in (statistics.median, p99))
     basis = "{:.1f} against {:.1f} ms; p99 {:.0f} against {:.0f} ms".format(*medians, *tails)
-    return Figure(name, medians[0] / medians[1], "at most", 1.5, basis)
+    return Figure(name, medians[0] / medians[1], "at most", most, basis)
 
 
 def p99(latencies: list[float]) -> float:
@@ -89,10 +90,10 @@ async def _move(
 
 
 @contextmanager
-def _wallet(delay: float) -> Iterator[str]:
+def wallet_process(delay: float, variable: str = SECRET_VARIABLE) -> Iterator[str]:
     """In a process of its own, so that its threads do not hold up the load's."""
     wallet = FaultyWallet()
-    wallet.delay, os.environ[SECRET_VARIABLE] = delay, wallet.secret
+    wallet.delay, os.environ[variable] = delay, wallet.secret
     process = multiprocessing.get_context("fork").Process(target=wallet.serve_forever, daemon=True)
     process.start()
     wallet.server_close()

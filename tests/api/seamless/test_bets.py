@@ -10,7 +10,7 @@ def test_a_hand_is_one_debit_and_one_credit(player, wallet):
     assert placed["player"]["wallet"] == {"balance": START - 30, "pending": None}
     ended = ok(player.cash_out())
     hand, common = ended["hand"], {"player": "brand:42", "session": "sitting-brand:42"}
-    common |= {"currency": "EUR", "decimals": 2, "table": "ruby", "hand": 1}
+    common |= {"brand": "main", "currency": "EUR", "decimals": 2, "table": "ruby", "hand": 1}
     closing = {
         "type": "credit",
         "debit": hand["debit"],
@@ -122,7 +122,7 @@ def test_the_balance_can_be_asked_for_and_is_logged_only_when_it_changed(world, 
         START + 500,
     )
     asked = {"player": player.id, "session": "sitting-brand:42", "currency": "EUR", "decimals": 2}
-    assert wallet.calls == [("balance", asked | {"type": "balance"})] * 3
+    assert wallet.calls == [("balance", asked | {"type": "balance", "brand": "main"})] * 3
     assert refusal(world.open().post("/wallet/balance")) == (409, "wrong_wallet")
 
 

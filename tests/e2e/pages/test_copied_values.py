@@ -11,6 +11,7 @@ from service.domain.ledger.breaks import BreakKind
 
 READ = """async ([module, name]) => {
     const value = (await import(`/assets/js/${module}.js`))[name];
+    if (value instanceof Map) return [...value];
     return value instanceof RegExp ? value.source : value;
 }"""
 
@@ -41,9 +42,8 @@ def test_the_finder_takes_the_ids_that_the_server_takes(exported):
     assert exported("replay/finder", "PLAYER_ID") == f"^{PLAYER_ID_PATTERN}$"
 
 
-def test_the_verifier_knows_each_field_of_a_hand_s_events_and_no_other(tab, site):
-    tab.goto(f"{site}/assets/js/verifier/bytes.js")
-    known = tab.evaluate("async () => [...(await import('/assets/js/verifier/events.js')).KNOWN]")
+def test_the_verifier_knows_each_field_of_a_hand_s_events_and_no_other(exported):
+    known = exported("verifier/events", "KNOWN")
     assert {name: set(each["fields"]) for name, each in known} == {
         name: set(get_type_hints(_RECORDS[name])["data"].__struct_fields__) for name, _ in known
     }

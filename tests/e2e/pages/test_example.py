@@ -47,3 +47,9 @@ def test_a_hand_played_through_the_lobby_is_paid_into_its_wallet(lobby, open_pag
 
     game.get_by_role("link", name="Back to the lobby").click()
     expect(page.get_by_label("Your name")).to_be_visible()
+
+    page.get_by_role("link", name="Brand uk, in GBP").click()
+    page.get_by_label("Your name").fill("<b>Ada</b>")
+    page.get_by_role("button", name="free rounds").click()
+    expect(news).to_have_text("The game is ready")
+    expect(balance).to_have_text("1000.00 GBP")

@@ -7,7 +7,7 @@ const LOG_FORMAT = 1;
 
 const ENVELOPE = "type v history seq at command actor prev data request redacted".split(" ");
 const COMMITMENT = "hand commitment key salt";
-const WAGER = "hand table rules copies heroes par stake client_seed house_seq";
+const WAGER = "hand table rules copies heroes par stake client_seed house_seq free";
 const SETTLEMENT = "hand outcome payout server_seed retired_at";
 const FAILURE = "table stake debit code wallet_code rollback server_seed house_seq free";
 
@@ -21,9 +21,9 @@ export const KNOWN = new Map([
   ["SeedCommitted", playsAs("commitment", COMMITMENT)],
   // It reveals the failed bet's seed, and commits to a new one.
   ["BetFailed", playsAs("commitment", `${COMMITMENT} ${FAILURE}`)],
-  ["BetRequested", playsAs("request", `${WAGER} free debit session deadline`)],
+  ["BetRequested", playsAs("request", `${WAGER} debit session deadline`)],
   ["BetPlaced", playsAs("bet", WAGER)],
-  ["SeamlessBetPlaced", playsAs("bet", `${WAGER} free debit balance`)],
+  ["SeamlessBetPlaced", playsAs("bet", `${WAGER} debit balance`)],
   [
     "RowDealt",
     playsAs("row", "hand row dealt cards gate_at burned offer multiplier points payout"),

@@ -9,10 +9,13 @@ from threading import Barrier
 import pytest
 from msgspec.structs import replace
 
+from ops.audit.exports import export_history
+from ops.audit.verification import verify_export
 from service.api.app import create_app
 from service.domain.brands import BrandCurrency
 from service.domain.events.records import decode
 from tests.brands import MT, UK, BrandAccount, with_brands
+from tests.e2e.cli.command import InProcess
 from tests.faulty_wallet.server import WalletFault
 from tests.seamless import START, seamless_world
 from tests.world import Api, ok, refusal
@@ -143,6 +146,17 @@ def test_a_change_of_rules_harms_no_open_hand_and_no_credit_owed(world, clock, c
     assert (playing.balance, owed.balance) == (START - 150 + hand["payout"], START - 150 + credit)
     assert (playing.bet(150).json["code"], owed.bet(150).json["code"]) == (code, code)
     assert ok(playing.get("/hands/1"))["verification"] == "verified"
+
+
+def test_a_brands_player_verifies_their_own_history_without_the_house(world, tmp_path):
+    account = player(world, {"max_stake": 30}, min_hand_seconds=5, reality_check_minutes=20)
+    play_for(account, 20)
+    ok(account.post("/reality-check"))
+    account.play()
+    world.casino.checkpoints.sign()
+    export_history(InProcess(account.api), account.id, tmp_path / "mine")
+    report = verify_export(tmp_path / "mine", world.credentials["log_key"])
+    assert (report.faults, report.hands) == ([], 3)
 
 
 def fifty_at_once(world, account, stake, meanwhile=lambda: None):

@@ -145,6 +145,14 @@ def test_only_a_new_store_can_give_main_a_time_zone(empty, tmp_path):
         apply(empty, MAIN)
 
 
+def test_a_faulty_file_creates_no_store_and_the_mended_one_then_does(empty, tmp_path):
+    (file := tmp_path / "brands.toml").write_text(UK.replace("ruby", "rubie"))
+    with pytest.raises(InvalidValue, match="Brand 'uk', tables"):
+        create_store(empty, Charter(shards=1), None, file)
+    create_store(empty, Charter(shards=1), None, BRITISH)
+    assert list(empty.house.current().brands) == ["main", "uk"]
+
+
 def test_a_later_start_neither_ignores_another_file_nor_undoes_a_change(casino):
     apply(casino, UK.replace("= 60", "= 30"))
     refuse_unapplied_brands(casino.house.refresh(), BRITISH)

@@ -1,7 +1,7 @@
 """Other players, while each of 200 players of one brand waits for a wallet that hangs.
 
-The others have a purse, or belong to a second brand with a sound wallet. Turns in which nobody
-calls the hung wallet, on the same server, show whether the waiting slows them.
+The others have a purse, or belong to a second brand with a wallet of its own. On the same server
+there are turns in which those 200 make no call, and turns in which a sound wallet gets their calls.
 """
 
 import asyncio
@@ -25,39 +25,44 @@ from tests.bench.site import PLAYERS, TABLE
 _OTHERS = 50  # of each kind
 _ROUNDS = 3
 _SECONDS = 8
-_UK = Brand(id="uk", name="Tower UK", currencies={"GBP": BrandCurrency(2)})
+_BRANDS = tuple(
+    Brand(id=id_, name=id_, currencies={"GBP": BrandCurrency(2)}) for id_ in ("uk", "mt")
+)
 
 
 def measure(folder: Path) -> Iterator[Figure]:
     with (
         wallet_process(0, f"{SECRET_VARIABLE}_UK") as sound,
+        wallet_process(0, f"{SECRET_VARIABLE}_MT") as third,
         joined_site(folder, 2 * TIMEOUT_SECONDS, _OTHERS) as (site, port),
     ):
-        site.casino.house.execute(ApplyBrands((_UK,)), "system:brands")
-        site.casino.shared.change({"wallet_url_uk": sound})
+        site.casino.house.execute(ApplyBrands(_BRANDS), "system:brands")
+        site.casino.shared.change({"wallet_url_uk": sound, "wallet_url_mt": third})
         site.casino.house.wait_until_known()
         operator = site.client(port, "operator")
         purses = [launch(operator, player, "purse") for player in site.players]
         british = [launch(operator, f"uk:{n}", "seamless", "uk") for n in range(_OTHERS)]
         stuck = [launch(operator, f"brand:{number}", "seamless") for number in range(PLAYERS)]
-        hung: dict[str, list[float]] = defaultdict(list)
-        quiet: dict[str, list[float]] = defaultdict(list)
+        served = [launch(operator, f"mt:{n}", "seamless", "mt") for n in range(PLAYERS)]
+        moves: dict[str, list[float]] = defaultdict(list)
+        bets: dict[str, list[float]] = defaultdict(list)
         for _ in range(_ROUNDS):
-            for latencies, waiting in ((quiet, []), (hung, stuck)):
-                moves, bets = asyncio.run(_play_beside(port, purses, british, waiting))
-                latencies["purse"] += moves
-                latencies["brand"] += bets
-    about = "median / with no call to the hung wallet"
-    yield slowdown(f"a purse's move, {about}", hung["purse"], quiet["purse"])
-    yield slowdown(f"another brand's bet, {about}", hung["brand"], quiet["brand"], most=1.2)
+            for turn, callers in {"quiet": [], "sound": served, "hung": stuck}.items():
+                moved, bet = asyncio.run(_play_beside(port, purses, british, callers))
+                moves[turn] += moved
+                bets[turn] += bet
+    name = "a purse's move, median / with no call to the wallet"
+    yield slowdown(name, moves["hung"], moves["quiet"])
+    name = "another brand's bet, median / with all wallets sound"
+    yield slowdown(name, bets["hung"], bets["sound"], most=1.2)
 
 
 async def _play_beside(
-    port: int, purses: list[Visitor], british: list[Visitor], stuck: list[Visitor]
+    port: int, purses: list[Visitor], british: list[Visitor], callers: list[Visitor]
 ) -> tuple[list[float], list[float]]:
     """The latencies of the purses' moves, and of the second brand's bets."""
     done = asyncio.Event()
-    waiting = asyncio.gather(*(_ask_for_balance(port, visitor, done) for visitor in stuck))
+    waiting = asyncio.gather(*(_ask_for_balance(port, visitor, done) for visitor in callers))
     moves, other = await asyncio.gather(
         play_paced(port, purses, _SECONDS), play_paced(port, british, _SECONDS, table=TABLE)
     )

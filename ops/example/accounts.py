@@ -48,6 +48,12 @@ class Accounts:
             account = database.execute("SELECT * FROM players WHERE id = ?", [player]).fetchone()
             return dict(account) | {"name": name}
 
+    def name_of(self, player_id: str) -> str | None:
+        with self.transaction() as database:
+            own = player_id.rpartition(":")[2]
+            found = database.execute("SELECT name FROM players WHERE id = ?", [own]).fetchone()
+            return found["name"] if found else None
+
     def erase(self, name: str) -> None:
         """The id stays, so that what is owed can still be paid. Nothing ties it to a person now."""
         with self.transaction() as database:

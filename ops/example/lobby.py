@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import urllib3
-from flask import Blueprint, abort, redirect, render_template, request
+from flask import Blueprint, abort, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from ops.example.accounts import CURRENCIES, DECIMALS, Accounts
@@ -59,15 +59,26 @@ def lobby_routes(accounts: Accounts, game_url: str, operator_key: Callable[[], s
         return redirect("/play", 307)
 
     @routes.post("/play")
-    def launch() -> str:
+    def start_session() -> Response:
+        """The game's page has the session in its address, so a reload goes on with the same one."""
+        brand, table = _brand(), request.form["table"]
+        player, session = accounts.sign_in(_name(), brand)["id"], secrets.token_hex(8)
+        page = url_for(".launch", brand=brand, player=player, table=table, session=session)
+        return redirect(page, 303)
+
+    @routes.get("/play")
+    def launch() -> str | Response:
+        """A real lobby knows the player by its own sign-in cookie, and never by the address."""
+        if (name := accounts.name_of(request.args["player"])) is None:
+            return redirect("/", 303)
         brand = _brand()
-        player = accounts.sign_in(_name(), brand)
+        player = accounts.sign_in(name, brand)
         session = {
             "player": player["id"],
             "brand": brand,
             "wallet": "seamless",
-            "session": secrets.token_hex(8),
-            "table": request.form["table"],
+            "session": request.args["session"],
+            "table": request.args["table"],
             "lobby_url": f"{request.host_url}?brand={brand}",
             "reality_check_minutes": 30,
         }

@@ -4,12 +4,14 @@ import secrets
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 
 import click
 
 from ops.cli._options import data_dir_option, json_option, print_json, url_option
+from ops.cli._target import read_target, target_options
 from ops.client.api import Client, Json
 from ops.client.bots import run_bot
 from ops.errors import CouldNotRun
@@ -26,7 +28,13 @@ from service.domain.brands import MAIN
 @click.option("--table", help="One table for all, in place of each open table in turn.")
 @click.option("--brand", help="Play seamlessly in this brand, whose wallet must fund the bots.")
 @click.option("--currency", help="The currency to play in, if the --brand has several.")
-@click.option("--stop-at", type=click.IntRange(2, 8), default=4, help="The row to cash out at.")
+@click.option(
+    "--stop-at",
+    type=click.IntRange(2, 8),
+    default=4,
+    help="The row to cash out at, in single moves.",
+)
+@target_options
 @click.option(
     "--allow-made-up-money",
     is_flag=True,
@@ -43,6 +51,8 @@ def bots(
     brand: str | None,
     currency: str | None,
     stop_at: int,
+    cash_out_at: int | None,
+    cash_out_payout: str | None,
     allow_made_up_money: bool,
     as_json: bool,
 ) -> None:
@@ -60,9 +70,10 @@ def bots(
     account = market | {"wallet": "seamless" if brand else "purse"}
     name = f"{f'{brand}:' if brand else ''}bot-{secrets.token_hex(3)}"
     accounts = [account | {"player": f"{name}-{n}"} for n in range(players)]
+    target_in = partial(read_target, cash_out_at, cash_out_payout)
     with ThreadPoolExecutor(players) as threads:
         playing = [
-            threads.submit(run_bot, url, operator, each, at, hands, stop_at)
+            threads.submit(run_bot, url, operator, each, at, hands, stop_at, target_in)
             for each, at in zip(accounts, cycle(tables))
         ]
     books = [bot.result() for bot in playing]

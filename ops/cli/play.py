@@ -9,6 +9,7 @@ import msgspec
 from platformdirs import user_data_path
 
 from ops.cli._options import url_option
+from ops.cli._target import read_target, target_options
 from ops.client.api import Client, Json, Refused
 from ops.client.seat import Seat
 from ops.errors import CouldNotRun
@@ -20,12 +21,20 @@ from service.store.files.durable import write_durably
 @url_option
 @click.option("--token", help="A player token. In a demo, leave it out to play as a guest.")
 @click.option("--table", help="The table to sit at.")
+@target_options
 @click.option(
     "--receipts",
     type=click.Path(dir_okay=False, path_type=Path),
     help="The file that keeps your receipts, if not the one in your user data folder.",
 )
-def play(url: str, token: str | None, table: str | None, receipts: Path | None) -> None:
+def play(
+    url: str,
+    token: str | None,
+    table: str | None,
+    cash_out_at: int | None,
+    cash_out_payout: str | None,
+    receipts: Path | None,
+) -> None:
     """Play in the terminal. Each hand is checked against its seed, and each receipt is kept."""
     with closing(Client(url, patience=2)) as visitor:
         house = visitor.get("/v1/house")
@@ -34,9 +43,11 @@ def play(url: str, token: str | None, table: str | None, receipts: Path | None) 
     receipts = receipts or home / "receipts.jsonl"
     receipts.parent.mkdir(parents=True, exist_ok=True)
     with closing(Client(url, token)) as client, receipts.open("ab", buffering=0) as kept:
-        seat = Seat(
-            client, _player_id(client), lambda r: kept.write(msgspec.json.encode(r) + b"\n")
-        )
+        me = _token_holder(client)
+        seat = Seat(client, me["name"], lambda r: kept.write(msgspec.json.encode(r) + b"\n"))
+        seat.target = read_target(cash_out_at, cash_out_payout, seat.money)
+        if seat.target and not me["rules"]["auto_cash_out"]:
+            raise CouldNotRun("This brand has no automatic cash-out. Leave that option out.")
         game = TerminalGame(seat, _tables(client, seat.player, table), house["demo"])
         try:
             game.play(table)
@@ -54,11 +65,11 @@ def _tables(client: Client, player: Json, wanted: str | None) -> dict[str, Json]
     return tables
 
 
-def _player_id(client: Client) -> str:
+def _token_holder(client: Client) -> Json:
     caller = client.get("/v1/me")
     if caller["role"] != "player":
         raise CouldNotRun("This is a staff key. Get a --token from POST /v1/players/{id}/tokens.")
-    return str(caller["name"])
+    return caller
 
 
 def _guest_token(visitor: Client, house: Json, saved: Path) -> str:

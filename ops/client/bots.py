@@ -2,6 +2,7 @@
 
 import secrets
 from collections import Counter
+from collections.abc import Callable
 from contextlib import closing
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from msgspec import Struct
 from ops.client.api import Client, Json, Refused
 from ops.client.seat import Seat
 from service.domain.money import Money
+from service.domain.player.commands import Target
 
 PROVIDER = "bots"
 _PATIENCE_SECONDS = 60
@@ -23,12 +25,25 @@ class Books(Struct):
     money: Money
 
 
-def run_bot(url: str, key: str, account: Json, table: Json, hands: int, stop_at: int) -> Books:
-    """Launch the `account` with the operator's `key`, and play with the player's own token."""
+def run_bot(
+    url: str,
+    key: str,
+    account: Json,
+    table: Json,
+    hands: int,
+    stop_at: int,
+    target_in: Callable[[Money], Target | None],
+) -> Books:
+    """Launch the `account` with the operator's `key`, and play with the player's own token.
+
+    `target_in` gives any target for the account's currency. Without one, hands go in single moves.
+    """
     with closing(Client(url, key, _PATIENCE_SECONDS)) as operator:
         token = operator.post("/v1/sessions", session=PROVIDER, **account)["token"]
         with closing(Client(url, token, _PATIENCE_SECONDS)) as client:
-            bot = _Bot(operator, Seat(client, account["player"]), table)
+            seat = Seat(client, account["player"])
+            seat.target = target_in(seat.money)
+            bot = _Bot(operator, seat, table)
             for _ in range(hands):
                 bot.play_hand(stop_at)
             return bot.leave()

@@ -4,16 +4,20 @@ import secrets
 import time
 from collections.abc import Callable
 
-from msgspec import convert
+from msgspec import convert, to_builtins
 
 from ops.client.api import Client, Json, Refused
 from service.domain.game.replay import replay_seeds
 from service.domain.game.tower import FIRST_ROW, Outcome, Row, Terms
 from service.domain.money import Money
+from service.domain.player.commands import Target
 
 
 class Seat:
-    """`player` is as last seen. `keep` is handed each receipt."""
+    """`player` is as last seen. `keep` is handed each receipt.
+
+    While `target` is set, each bet plays its whole hand, and cashes out there.
+    """
 
     def __init__(
         self, client: Client, player_id: str, keep: Callable[[Json], object] = lambda _: None
@@ -22,6 +26,7 @@ class Seat:
         self.path = f"/v1/players/{player_id}"
         self.player = client.get(self.path)
         keep(self.player["receipt"])
+        self.target: Target | None = None
         self._agreed: Json = {}  # our last bet; empty if the hand in play was bet elsewhere
 
     @property
@@ -46,6 +51,8 @@ class Seat:
         seen = {"commitment": self.player["commitment"]}
         seen["client_seed"] = client_seed or secrets.token_hex(16)
         self._agreed = seen | {"nonce": self.player["hands_played"] + 1, "stake": stake}
+        if self.target:
+            seen["cash_out_at"] = {"row": self.target.row} | to_builtins(self.target)
         try:
             return self.command("/hands", stake=stake, **seen, **more)
         except Refused as refused:
@@ -73,6 +80,8 @@ class Seat:
             return "The revealed seed does not match the commitment."
         if rows != tower.rows[: rows[-1].row - FIRST_ROW + 1]:
             return "The rows are not those that the seeds give."
+        if self._agreed and self.target and rows != self.target.rows_dealt(tower.rows):
+            return "The hand did not stop where the bet said."
         owed = max(rows[-1].payout, hand["stake"] if hand["outcome"] == Outcome.VOID else 0)
         if hand["payout"] == owed:
             return None

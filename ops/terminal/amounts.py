@@ -16,7 +16,7 @@ _MOST_DIGITS = 16
 
 def ask_amount(question: str, usual: int, money: Money) -> int:
     prompt = f"{question} ({money.currency})"
-    amount = int(click.prompt(prompt, money.format(usual), value_proc=partial(_read_marked, money)))
+    amount = int(click.prompt(prompt, money.format(usual), value_proc=partial(read_marked, money)))
     if amount:
         click.echo(f"That is {money.words(amount)}.")
     return amount
@@ -32,7 +32,7 @@ def read_amount(money: Money, text: str) -> int:
     raise click.UsageError(f"Type an amount such as {1250:.{money.decimals}f}.")
 
 
-def _read_marked(money: Money, text: str) -> int:
+def read_marked(money: Money, text: str) -> int:
     """A bare 15 is refused, since at a terminal it may be meant as the API's 15 cents."""
     amount = read_amount(money, text)
     if amount and money.decimals and text.strip().isdecimal():

@@ -19,6 +19,7 @@ from tests.bench import (
 
 BENCHMARKS = {
     "serving": serving.measure,
+    "whole-hands": serving.measure_whole_hands,
     "replaying": replaying.measure,
     "storage": storage.measure,
     "verifying": verifying.measure,

@@ -6,6 +6,9 @@ It reads events as plain JSON, and shares no code with the server's aggregates o
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
+from itertools import groupby
+from math import inf
+from operator import itemgetter
 
 import msgspec
 
@@ -19,7 +22,7 @@ Balance = tuple[int, int]  # a purse and a stack
 
 _BETS = ("BetPlaced", "BetRequested")
 # Events that start a command which no client sent under an idempotency key.
-_UNSENT = ("SeamlessAccountOpened", "SeamlessBetPlaced", "BetFailed")
+_UNSENT = ("SeamlessAccountOpened", "SessionStarted", "SeamlessBetPlaced", "BetFailed")
 
 
 class Model:
@@ -41,6 +44,7 @@ class Model:
         yield from _receipts(lines, records)
         yield from _exactly_once(stored, records)
         yield from _asked_for(events, records)
+        yield from _whole_hands(events, records)
         yield from self._fresh_seeds(events, records)
         yield from self._gold(events, records, live)
 
@@ -152,6 +156,26 @@ def _asked_for(events: list[Json], records: Sequence[ClientRecord]) -> Iterator[
         request = sent.get(event["command"])
         if request is None or ("request" in event and not _matches(event, request)):
             yield Violation("unasked", f"Nobody sent event {event['seq']} of {event['history']}.")
+
+
+def _whole_hands(events: list[Json], records: Sequence[ClientRecord]) -> Iterator[Violation]:
+    """A bet with `cash_out_at` is settled in the command that places it, and where it said."""
+    bodies = (record.request.body for record in records)
+    targets = {body["client_seed"]: body["cash_out_at"] for body in bodies if "cash_out_at" in body}
+    for _, command in groupby(events, itemgetter("command")):
+        bet, *rest = command
+        target = targets.get(bet["data"].get("client_seed"))
+        if target and bet["type"].endswith("BetPlaced"):
+            *above, last = (
+                each["data"]["row"] >= target.get("row", 8)
+                or each["data"]["payout"] >= target.get("payout", inf)
+                for each in rest
+                if each["type"] == "RowDealt"
+            )
+            kinds = {each["type"].removeprefix("Seamless") for each in rest}
+            if any(above) or "HandSettled" not in kinds or ("CashedOut" in kinds and not last):
+                where = f"event {bet['seq']} of {bet['history']}"
+                yield Violation("off-target", f"The hand at {where} did not stop at {target}.")
 
 
 def _matches(event: Json, request: Request) -> bool:

@@ -34,7 +34,7 @@ class Moves:
     def seamless_bet(self, player: Json) -> Request:
         """In a race the player may be seen in a hand, and the bet must then be refused."""
         seeds = {"client_seed": self._token(), "commitment": player["commitment"] or "0" * 64}
-        return self._request(player, "BetRequested", "/hands", table=_TABLE, stake=_STAKE, **seeds)
+        return self._bet(player, "BetRequested", table=_TABLE, **seeds)
 
     def exclusion(self, player: Json) -> Request:
         return self._request(player, "SelfExcluded", "/self-exclusion", days=1)
@@ -65,7 +65,17 @@ class Moves:
             amount = self._chance.randint(100, 300)
             return self._request(player, "BoughtIn", "/buy-ins", table=_TABLE, amount=amount)
         seeds = {"client_seed": self._token(), "commitment": player["commitment"]}
-        return self._request(player, "BetPlaced", "/hands", stake=_STAKE, **seeds)
+        return self._bet(player, "BetPlaced", **seeds)
+
+    def _bet(self, player: Json, event: str, **body: Any) -> Request:
+        """One bet in four plays its whole hand."""
+        if self._chance.random() < 0.25:
+            row, payout = (
+                {"row": self._chance.randint(2, 8)},
+                {"payout": self._chance.randint(1, 40)},
+            )
+            body["cash_out_at"] = self._chance.choice([row, payout, row | payout])
+        return self._request(player, event, "/hands", stake=_STAKE, **body)
 
     def _transfer(self, player: Json, event: str, path: str, most: int) -> Request:
         amount = self._chance.randint(1, most)

@@ -44,9 +44,10 @@ def test_a_client_objects_to_a_forged_hand(stack, forge, complaint):
     assert complaint in seat.objection(forged)
 
 
-def test_the_bots_books_equal_the_servers(stack):
+@pytest.mark.parametrize("target", [(), ("--cash-out-at", 5, "--cash-out-payout", 20)])
+def test_the_bots_books_equal_the_servers(stack, target):
     where = ["--url", stack.url, "--data-dir", stack.data_dir]
-    books = json.loads(run_command("bots", *where, "--hands", 4, "--json").stdout)
+    books = json.loads(run_command("bots", *where, *target, "--hands", 4, "--json").stdout)
     auditor = stack.client("auditor")
     hands = [hand for bot in books["players"] for hand in auditor.items(f"/v1/players/{bot}/hands")]
     assert (books["hands"], books["objections"]) == (len(hands), []) == (20, [])

@@ -56,6 +56,8 @@ def test_each_difference_is_named(played):
     *earlier, last = records
     second_bet = replace(records[3], request=replace(records[3].request, key="another"))
     other_row = replace(last, request=replace(last.request, body={"row": 3}))
+    whole = replace(records[3].request, body=records[3].request.body | {"cash_out_at": {"row": 2}})
+    assert kinds(lines, [*records[:3], replace(records[3], request=whole), last]) == {"off-target"}
     assert kinds(lines[:-3], records) == {"lost", "gold"}
     assert kinds([*lines[:-1], lines[-1] + b" "], records) == {"lost"}
     assert kinds([*lines, lines[2]], records) == {"doubled"}

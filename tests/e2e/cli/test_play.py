@@ -5,6 +5,7 @@ from click.testing import CliRunner
 
 from ops.client.seat import Seat
 from ops.terminal.game import TerminalGame
+from service.domain.player.commands import Target
 from tests.e2e.cli.command import InProcess
 from tests.world import ok
 
@@ -47,6 +48,23 @@ def test_the_hand_that_answers_a_bet_is_held_to_that_bet(world, server, typed, f
     with CliRunner().isolation(typed):
         game.play(None)
     assert game.fair is fair
+
+
+class StopsEarly(InProcess):
+    def post(self, path, **body):
+        return super().post(path, **body | ({"cash_out_at": {"row": 2}} if "stake" in body else {}))
+
+
+@pytest.mark.parametrize(("server", "fair"), [(InProcess, True), (StopsEarly, False)])
+def test_a_hand_with_a_target_asks_for_no_move_and_is_held_to_the_target(world, server, fair):
+    client = server(world.seat().api)
+    tables = {table["id"]: table for table in client.get("/v1/tables")["items"]}
+    seat = Seat(client, "ada")
+    seat.target = Target(8)
+    game = TerminalGame(seat, tables, demo=False)
+    with CliRunner().isolation("15\n0\n"):
+        game.play(None)
+    assert (game.fair, seat.player["hands_played"]) == (fair, 1)
 
 
 def test_a_free_round_is_offered_and_its_whole_payout_is_the_net(world):

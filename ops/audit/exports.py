@@ -1,7 +1,8 @@
 """Write the log as files, from the store or over HTTP, or add to an export made before.
 
 An earlier export is evidence. It is only ever extended, and only by a log that continues it. An
-export that fails leaves it as it was.
+export that fails leaves it as it was. Only its end is read, so damage before that is for `verify`
+to find.
 """
 
 import os
@@ -16,6 +17,7 @@ import msgspec
 
 from ops.admin.upgrade import open_database
 from ops.audit.cosignatures import CosignedFrom, copy_cosignatures
+from ops.audit.export_bookmarks import Bookmark, read_bookmarks, write_bookmarks
 from ops.audit.served_log import ServedLog
 from ops.client.api import Client
 from ops.errors import CouldNotRun
@@ -26,7 +28,7 @@ from service.integrity import export_files as files
 from service.integrity.export import ReadLines, export_bounds, signed_bounds
 from service.integrity.witnesses.cosignatures import notes_from
 from service.log.checkpoints import Checkpoint, ExportBounds, read_checkpoint
-from service.log.envelope import leaf_hash
+from service.log.envelope import leaf_hash, leaf_hashes
 from service.log.merkle import Milestones
 from service.log.notes import InvalidNote
 from service.refusals import Unavailable
@@ -35,6 +37,7 @@ from service.store.files.durable import locked, write_durably
 Fetch = Callable[[int, int], bytes]  # so many lines after a position, each with its newline
 
 _LINES_AT_ONCE = 2000
+_HASHED_BYTES = 1 << 20
 _ENDING_BYTES = 4096  # more than the line endings that may follow a file's last event
 _CHECKPOINT_SECONDS = 6
 
@@ -93,7 +96,7 @@ def export_history(client: Client, player_id: str, out: Path) -> Exported:
         size, last = proof["receipt"]["seq"], _hash_all_but_last(history, Milestones(set()))
         held = {as_readable(last)[1].hex(): last}
         with _undone_on_failure([history]):
-            added = _extend(history, fetch, size, [], MAX_PAGE)
+            added, _ = _extend(history, fetch, size, [], MAX_PAGE, None)
         write_durably(out / files.PROOF_FILE, msgspec.json.encode(proof) + b"\n")
     return Exported(size, added, 0 if proof["inclusion"] else size)
 
@@ -117,52 +120,75 @@ def _export(
     with locked(paths[0]):
         olds = [_checkpoint_in(out / files.checkpoint_file(shard)) for shard in range(len(paths))]
         news = [_read(notes.get(shard, "")) for shard in range(len(paths))]
+        bookmarks = read_bookmarks(out)
         # A first export keeps what it has fetched, so that the next try goes on from there.
         with _undone_on_failure(paths if any(olds) else []):
             for shard, size in enumerate(bounds.sizes):
                 signed = [each for each in (olds[shard], news[shard]) if each]
-                added += _extend(paths[shard], partial(fetch, shard), size, signed, page)
+                count, end = _extend(
+                    paths[shard], partial(fetch, shard), size, signed, page, bookmarks.get(shard)
+                )
+                added += count
+                if size == bounds.signed[shard]:  # or the next export could not check from there
+                    bookmarks[shard] = end
         for old, new in zip(olds, news, strict=True):
             if new and (old is None or old.size <= new.size):
                 write_durably(out / files.checkpoint_file(new.shard), notes[new.shard].encode())
+        write_bookmarks(out, bookmarks)
         if problem := copy_cosignatures(cosigned, bounds, out):
             click.echo(f"Any cosignatures by witnesses are left out. {problem}", err=True)
     events = sum(bounds.sizes)
     return Exported(events, added, max(events - sum(bounds.signed), 0))
 
 
-def _extend(path: Path, fetch: Fetch, size: int, signed: Sequence[Checkpoint], page: int) -> int:
-    """Bring a file up to `size` events, a `page` at a time, and give how many that added."""
+def _extend(
+    path: Path,
+    fetch: Fetch,
+    size: int,
+    signed: Sequence[Checkpoint],
+    page: int,
+    start: Bookmark | None,
+) -> tuple[int, Bookmark]:
+    """Bring a file up to `size` events, a `page` at a time.
+
+    Gives how many that added, and the bookmark of its last line.
+    """
     path.touch(mode=0o600)
-    tree = Milestones({each.size for each in signed})
-    last = _hash_all_but_last(path, tree)
+    if not (start and start.fits(path) and all(start.size < each.size for each in signed)):
+        start = Bookmark()
+    tree = Milestones({each.size for each in signed}, start.size, start.peaks)
+    last = _hash_all_but_last(path, tree, start.offset)
     had = tree.size + bool(last)
     if had > size or not (whole := fetch(had - 1, 1) if last else b"").startswith(last):
         raise Diverged(path)
+    offset = _offset_of(last, path)
     with path.open("r+b") as file:
-        start = file.seek(max(path.stat().st_size - files.MAX_LINE_BYTES, 0))
-        tail = file.read()
-        end = tail.rindex(last) + len(last) if last else 0
-        file.truncate(file.seek(start + end))
+        file.truncate(file.seek(offset + len(last)))
         file.write(whole[len(last) :])  # the line's ending, and what a kill tore off it
-        tree.extend([leaf_hash(whole[:-1])] if last else [])
-        for lines in _pages(fetch, had, size, page):
-            file.write(lines)
-            if had:
-                tree.extend(list(map(leaf_hash, lines.split(b"\n")[:-1])))
+        file.writelines(_pages(fetch, had, size, page))
         file.flush()
         os.fsync(file.fileno())
+    last = _hash_all_but_last(path, tree, offset)
+    end = Bookmark(_offset_of(last, path), leaf_hash(last), tree.size, tree.peaks)
+    tree.extend([end.leaf])
     if had and any(tree.roots.get(each.size) != each.root for each in signed):
         raise Diverged(path)
-    return size - had
+    return size - had, end
 
 
-def _hash_all_but_last(path: Path, tree: Milestones) -> bytes:
+def _hash_all_but_last(path: Path, tree: Milestones, offset: int = 0) -> bytes:
+    """Add the lines from `offset` on to the tree, but for the last, which is given back."""
     held: list[bytes] = []
-    for lines in files.read_lines(path):
-        tree.extend(list(map(leaf_hash, held + lines[:-1])))
+    for lines in files.read_lines(path, _HASHED_BYTES, offset):
+        tree.extend(leaf_hashes(held + lines[:-1]))
         held = lines[-1:]
     return b"".join(held)
+
+
+def _offset_of(last_line: bytes, path: Path) -> int:
+    with path.open("rb") as file:
+        start = file.seek(max(path.stat().st_size - len(last_line) - _ENDING_BYTES, 0))
+        return start + file.read().rindex(last_line) if last_line else 0
 
 
 @contextmanager

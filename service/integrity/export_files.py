@@ -7,6 +7,7 @@ from pathlib import Path
 HISTORY_FILE = "history.jsonl"
 PROOF_FILE = "history.proof"
 SETTINGS_FILE = "settings"
+BOOKMARKS_FILE = "bookmarks.json"
 MAX_LINE_BYTES = 4 << 20  # a longer line is read in pieces, each of them unreadable
 _CHUNK_BYTES = 1 << 15  # small enough for its decoded events to stay in the processor's cache
 
@@ -29,9 +30,12 @@ def shards_in(folder: Path) -> set[int]:
     return {int(path.stem[-4:]) for path in found if path.suffixes in ([".jsonl"], [".checkpoint"])}
 
 
-def read_lines(path: Path, chunk_bytes: int = _CHUNK_BYTES) -> Iterator[list[bytes]]:
+def read_lines(
+    path: Path, chunk_bytes: int = _CHUNK_BYTES, offset: int = 0
+) -> Iterator[list[bytes]]:
     """A file's lines without their endings, some at a time. Blank ones may end it."""
     with path.open("rb") as file:
+        file.seek(offset)
         chunk = file.read(chunk_bytes).removeprefix(BOM_UTF8)
         while chunk := chunk + file.readline(MAX_LINE_BYTES):
             following = file.read(chunk_bytes)

@@ -1,5 +1,4 @@
 import json
-import shutil
 import threading
 from codecs import BOM_UTF8
 
@@ -13,6 +12,7 @@ from service.domain.events.house import DayClosed
 from service.domain.house.decide import Enact
 from service.domain.player.commands import Deposit
 from service.integrity.export import export_bounds
+from service.integrity.export_files import BOOKMARKS_FILE, SETTINGS_FILE
 from service.store.redis.keys import keys_of
 from service.store.refusals import DatabaseBehind
 from tests import plant
@@ -40,9 +40,31 @@ def files(folder):
 def test_an_export_is_the_stored_bytes_and_needs_no_derived_data(world, out):
     wipe_derived(world.connection)
     export_store(world.another_process(), out, page=7)
+    (out / BOOKMARKS_FILE).unlink()
     assert files(out) == files(EXPORT)
 
 
+@pytest.fixture(params=["with bookmarks", "without"])
+def earlier(request, world, out):
+    """The files of the frozen export, as they lie in `out`."""
+    export_store(world.casino, out)
+    (out / SETTINGS_FILE).unlink(missing_ok=True)
+    if request.param == "without":
+        (out / BOOKMARKS_FILE).unlink()
+    return files(out)
+
+
+def test_an_export_reads_only_the_end_of_the_earlier_one_and_verify_reads_the_rest(world, out):
+    export_store(world.casino, out)
+    changed = out / "shard-0003.jsonl"
+    changed.write_bytes(changed.read_bytes().replace(b"{", b"[", 1))
+    for reference in "ab":
+        deposit(world, reference)
+        assert export_store(world.casino, out).added == 1
+    assert {fault.file for fault in verify_export(out, LOG_KEY).faults} == {changed.name}
+
+
+@pytest.mark.usefixtures("earlier")
 @pytest.mark.parametrize(
     "leave",
     [
@@ -54,7 +76,6 @@ def test_an_export_is_the_stored_bytes_and_needs_no_derived_data(world, out):
     ],
 )
 def test_an_earlier_export_is_continued_however_it_was_left(world, out, leave):
-    shutil.copytree(EXPORT, out)
     (out / "shard-0002.jsonl").write_bytes(leave((EXPORT / "shard-0002.jsonl").read_bytes()))
     world.casino.players.execute("eve", Deposit(1, "more"), "staff:operator-epoch-2")
     assert export_store(world.casino, out).events == 130
@@ -66,18 +87,19 @@ def test_an_earlier_export_is_continued_however_it_was_left(world, out, leave):
     "forge", [lambda log: log.drop("ada", after=24), lambda log: log.rewrite("bob", 3, amount=9000)]
 )
 def test_an_earlier_export_is_left_alone_by_a_log_that_does_not_continue_it(
-    connection, tmp_path, out, forge
+    connection, tmp_path, out, earlier, forge
 ):
     forge(log := Forgery())
-    shutil.copytree(EXPORT, out)
+    connection.call("FLUSHALL")
     with pytest.raises(Diverged):
-        export_store(Revived(connection, tmp_path / "data", log).casino, out)
-    assert files(out) == files(EXPORT)
+        export_store(Revived(connection, tmp_path / "other", log).casino, out)
+    assert files(out) == earlier
 
 
 @pytest.mark.parametrize("error", [DatabaseBehind(3, 1), KeyboardInterrupt()])
-def test_an_export_that_fails_leaves_the_earlier_one_as_it_was(world, out, monkeypatch, error):
-    shutil.copytree(EXPORT, out)
+def test_an_export_that_fails_leaves_the_earlier_one_as_it_was(
+    world, out, earlier, monkeypatch, error
+):
     for player in ("ada", "bob", "eve"):
         world.casino.players.execute(player, Deposit(1, "more"), "staff:operator-epoch-2")
     fetch = world.casino.log.export
@@ -90,7 +112,7 @@ def test_an_export_that_fails_leaves_the_earlier_one_as_it_was(world, out, monke
     monkeypatch.setattr(world.casino.log, "export", failing_in_the_last_shard)
     with pytest.raises(type(error)):
         export_store(world.casino, out)
-    assert files(out) == files(EXPORT)
+    assert files(out) == earlier
 
 
 def test_a_server_that_sends_no_whole_line_is_not_asked_for_ever(world, out):

@@ -54,7 +54,7 @@ def winners_of(group, terms, deals):
 
 
 def hands_at_row_2(name, wanted):
-    """For each wanted hand, its trials as a new player's, and what row 5 would have added."""
+    """For each wanted hand, its trials, and what row 5 would have added."""
     for number in count(1):
         seed = server_seed(name, number)
         tower = build(RUBY.terms, STAKE, shuffle(RUBY.terms, seed, CLIENT_SEED, number))
@@ -65,7 +65,7 @@ def hands_at_row_2(name, wanted):
             outcomes = weigh(
                 bet_on(RUBY.terms, number, CLIENT_SEED), seed, tower[:1], tower[0].payout
             )
-            trials = {mark: one_trial(*each, 0)[0] for mark, each in outcomes.items()}
+            trials = {m: Trials(1, hit, p) for m, (hit, p) in outcomes.items() if 0 < p < 1}
             yield Incidents(1, "", trials=trials), saved
 
 
@@ -73,6 +73,7 @@ def taken_unseen(run, honest_hands):
     """The hands picked and the stakes saved before a concern, and then before a fault.
 
     The honest hands, among which the picked ones hide, come out just as chance averages.
+    The followers are left out, as if no player were picked twice.
     """
     sample = hands_at_row_2("honest", lambda _: True)
     pool = sum((next(sample)[0] for _ in range(200)), Incidents(0, ""))
@@ -99,7 +100,7 @@ def main(players=2000):
             f"{name:10} of {len(found):,}:", ", ".join(f"{n} at {p:g}" for p, n in counts.items())
         )
         exceeded |= any(n > level * len(found) for level, n in counts.items())
-    for honest_hands in (0, 1000, 100_000):
+    for honest_hands in (0, 1000, 10**6 // 64, 100_000):
         figures = map(median, zip(*(taken_unseen(n, honest_hands) for n in range(5)), strict=True))
         text = "{} hands and {:.0f} stakes before a concern, {} and {:.0f} before a fault"
         print(f"among {honest_hands:,} honest hands:", text.format(*figures))

@@ -23,7 +23,7 @@ MARKS = (
     *(f"would have paid more at row {row}" for row in _ROWS),
 )
 _EVENTS_WEIGHED_IN_FULL = 10_000
-_LEAST_SHARE = 1 / 256
+_LEAST_SHARE = 1 / 64
 
 Outcomes = dict[str, tuple[bool, float]]
 """For each mark, whether it was met, and the chance of that in fair play."""

@@ -41,3 +41,11 @@ def list_of(item: fields.Field[Any]) -> fields.List[Any]:
 
 def card(null: bool = False) -> fields.Integer:
     return whole(0, 7, required=True, allow_none=null)
+
+
+class InMarket(Schema):
+    """The brand and the currency that an item's amounts belong to."""
+
+    brand = string()
+    currency = string()
+    decimals = integer()

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from marshmallow import Schema, ValidationError, fields, pre_load, validate, validates_schema
+from marshmallow import ValidationError, fields, pre_load, validate, validates_schema
 
 from schemas import answers
-from schemas.answer_fields import boolean, date, integer, one_of, string, time
+from schemas.answer_fields import InMarket, boolean, date, integer, one_of, string, time
 from schemas.fields import PLAYER_ID_PATTERN, choice, player_id, text
 from schemas.paging import dated_page_of
 from schemas.report_queries import ListQuery, TimelineQuery, day
@@ -60,7 +60,7 @@ class BalancesQuery(ListQuery):
     after = player_id()
 
 
-class _Holdings(Schema):
+class _Holdings(InMarket):
     purse = integer()
     stack = integer()
     in_play = integer()
@@ -79,7 +79,7 @@ class Account(_Holdings):
     closed = boolean()
 
 
-class OpenHand(Schema):
+class OpenHand(InMarket):
     player = string()
     number = integer()
     table = string()
@@ -90,7 +90,7 @@ class OpenHand(Schema):
     moved_at = time()
 
 
-class PlayerTransfer(answers.Transfer):
+class PlayerTransfer(answers.Transfer, InMarket):
     player = string()
 
 
@@ -101,5 +101,5 @@ class Balance(_Holdings):
 class Balances(dated_page_of(Balance)):  # type: ignore[misc]
     date = date()
     status = one_of(*BOOK_STATUSES)
-    closing = integer()
+    closing = integer(null=True)
     ended = boolean()

@@ -6,12 +6,13 @@ from schemas.answer_fields import boolean, integer, list_of, nested, string, tim
 from schemas.answers import OUTCOMES
 from schemas.fields import choice
 from schemas.paging import LimitQuery
+from schemas.report_queries import MarketQuery
 from schemas.requests import LIMIT_KINDS, PERIODS
 
 LONGEST_CURSOR = 7900  # so that a URL stays within the 8,000 bytes that HTTP servers should take
 
 
-class FeedQuery(LimitQuery):
+class FeedQuery(MarketQuery, LimitQuery):
     after = fields.String(validate=validate.Length(max=LONGEST_CURSOR))
 
 
@@ -25,6 +26,10 @@ class FeedItem(Schema):
     shard = integer()
     position = integer()
 
+    brand = fields.String()
+    currency = fields.String()
+    decimals = fields.Integer(strict=True)
+
     hand = fields.Integer(strict=True)
     row = fields.Integer(strict=True)
     table = fields.String()
@@ -32,7 +37,7 @@ class FeedItem(Schema):
     payout = fields.Integer(strict=True)
     outcome = choice(*OUTCOMES)
     debit = fields.String(allow_none=True)
-    free = fields.String()
+    free = fields.String(allow_none=True)
 
     count = fields.Integer(strict=True)
     left = fields.Integer(strict=True)

@@ -3,6 +3,7 @@
 from marshmallow import Schema, fields, validate
 
 from schemas.answer_fields import boolean, date, integer, list_of, nested, one_of, string, time
+from schemas.report_queries import MarketQuery
 
 ALARM_KINDS = (
     *("falls", "cards", "sets", "table_return"),
@@ -35,8 +36,8 @@ class Odds(Schema):
     exact = nested(ExactOdds)
 
 
-class LuckQuery(Schema):
-    to = fields.Date(metadata={"description": "The week's last day, in UTC. Today by default."})
+class LuckQuery(MarketQuery):
+    to = fields.Date(metadata={"description": "The week's last day. Today by default."})
 
 
 class Reading(Schema):
@@ -54,6 +55,8 @@ class DayReading(Reading):
 
 class TableLuck(Schema):
     table = string()
+    currency = string()
+    decimals = integer()
     ceiling = _share_of_stakes("The high end of the table's best return, if that is known.")
     all_time = nested(Reading)
     days = list_of(nested(DayReading))

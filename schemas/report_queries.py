@@ -6,24 +6,28 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, pre_load, validate, validates_schema
 
 from schemas.answers import OUTCOMES
-from schemas.fields import choice, name, player_id, text
+from schemas.fields import brand_id, choice, currency_code, name, player_id, text
 from schemas.paging import DEFAULT_PAGE, MAX_CSV_PAGE, MAX_PAGE, LimitQuery, PageQuery
 
 EARLIEST, LATEST = date(1970, 1, 1), date(2199, 12, 31)
 
 _OUT_OF_RANGE = f"Must lie from {EARLIEST} to {LATEST}."
+_MAY_BE_BLANK = ("from", "to", "provider", "brand", "currency")
 
 
 def day(key: str) -> fields.Date:
     return fields.Date(
         data_key=key,
         validate=validate.Range(EARLIEST, LATEST, error=_OUT_OF_RANGE),
-        error_messages={"invalid": "Must be a UTC date, such as 2026-12-25."},
+        error_messages={"invalid": "Must be a date, such as 2026-12-25."},
     )
 
 
 class _Bound(fields.Field[datetime]):
-    """A time, or a date that stands for the start or the end of its day."""
+    """A time, or a date that stands for the start or the end of its day.
+
+    A date is loaded with no time zone, since the brand that is asked for gives it one.
+    """
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> datetime:
         try:
@@ -34,21 +38,35 @@ class _Bound(fields.Field[datetime]):
             ) from None
         if not EARLIEST <= moment.date() <= LATEST:
             raise ValidationError(_OUT_OF_RANGE)
-        whole_day = self.data_key == "to" and len(value) <= len("2026-12-25")
-        return moment.replace(tzinfo=moment.tzinfo or UTC) + timedelta(days=whole_day)
+        if len(value) <= len("2026-12-25"):
+            return moment + timedelta(days=self.data_key == "to")
+        return _in_utc(moment)
+
+
+def _in_utc(moment: datetime) -> datetime:
+    return moment.replace(tzinfo=moment.tzinfo or UTC)
 
 
 class _Ordered(Schema):
     @pre_load
     def _blank_is_left_out(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
         """A form or a dashboard sends `from=&to=` for fields that were left empty."""
-        return {k: v for k, v in data.items() if v != "" or k not in ("from", "to", "provider")}
+        return {k: v for k, v in data.items() if v != "" or k not in _MAY_BE_BLANK}
 
     @validates_schema
     def _in_order(self, data: dict[str, Any], **_: Any) -> None:
         first, last = data.get("first"), data.get("last")
-        if first and last and (first >= last if isinstance(last, datetime) else first > last):
+        if (
+            first
+            and last
+            and (_in_utc(first) >= _in_utc(last) if isinstance(last, datetime) else first > last)
+        ):
             raise ValidationError("The period must end after it starts.", "to")
+
+
+class MarketQuery(Schema):
+    brand = brand_id()
+    currency = currency_code()
 
 
 class _Formatted(Schema):
@@ -60,7 +78,7 @@ class DaysQuery(_Ordered):
     last = day("to")
 
 
-class ReportQuery(DaysQuery, _Formatted):
+class ReportQuery(DaysQuery, MarketQuery, _Formatted):
     pass
 
 
@@ -68,21 +86,25 @@ class SeriesQuery(ReportQuery):
     interval = choice("hour", "day", "month", load_default="day")
 
 
-class PlayerStatementQuery(ReportQuery, PageQuery):
+class PlayerStatementQuery(DaysQuery, _Formatted, PageQuery):
     order = choice("oldest", "newest", load_default="oldest")
 
 
-class ClosedDaysQuery(DaysQuery, LimitQuery):
-    after = day("after")
+class ClosedDaysQuery(DaysQuery, MarketQuery, LimitQuery):
+    after = fields.String(
+        validate=validate.Regexp(
+            r"^\d{4}-\d\d-\d\d(~[!-~]{1,48})?(?!\n)$", error="Must be an earlier page's `next`."
+        )
+    )
 
 
-class BreaksQuery(LimitQuery):
+class BreaksQuery(MarketQuery, LimitQuery):
     status = choice("open", "closed", load_default="open")
     player = player_id()
     after = text(64)
 
 
-class ListQuery(_Formatted):
+class ListQuery(MarketQuery, _Formatted):
     """A list that is also given as CSV, whose pages may be longer."""
 
     limit = fields.Integer(load_default=DEFAULT_PAGE, validate=validate.Range(1, MAX_CSV_PAGE))

@@ -2,7 +2,17 @@
 
 from marshmallow import Schema, fields
 
-from schemas.answer_fields import boolean, date, integer, list_of, nested, one_of, string, time
+from schemas.answer_fields import (
+    InMarket,
+    boolean,
+    date,
+    integer,
+    list_of,
+    nested,
+    one_of,
+    string,
+    time,
+)
 from schemas.answers import OUTCOMES
 from schemas.odds import Alarm
 from schemas.table_file import BestReturnSchema
@@ -42,6 +52,9 @@ class _Play(_Hands):
     jackpots = integer()
     largest_win = integer()
     in_play = integer()
+    free_hands = integer()
+    free_stakes = integer()
+    free_payouts = integer()
 
 
 class HouseTotals(_Play, _Transfers):
@@ -64,7 +77,7 @@ class TableReport(TableTotals):
     paused = boolean()
 
 
-class SettledHand(Schema):
+class SettledHand(InMarket):
     player = string()
     number = integer()
     table = string()
@@ -72,6 +85,7 @@ class SettledHand(Schema):
     payout = integer()
     outcome = one_of(*OUTCOMES)
     settled_at = time()
+    free = string(null=True)
 
 
 class BreakClosure(Schema):
@@ -80,7 +94,8 @@ class BreakClosure(Schema):
     reason = string()
 
 
-class Break(Schema):
+class Break(InMarket):
+    brand = string(null=True)
     id = string()
     kind = string()
     amount = integer()
@@ -100,12 +115,26 @@ class ReaderLag(Schema):
     seconds = fields.Float(required=True)
 
 
+class BrandReport(InMarket):
+    """One brand in one currency. `exposure` is the most that its open hands could still pay."""
+
+    totals = nested(HouseTotals)
+    exposure = integer()
+    time_zone = string()
+    paused = boolean()
+    paused_tables = list_of(string())
+
+
 class Report(_Books):
-    currency = string()
-    decimals = integer()
+    """Across several currencies only `by_brand` has amounts: the others are null or empty."""
+
+    currency = string(null=True)
+    decimals = integer(null=True)
+    by_brand = list_of(nested(BrandReport))
+    exposure = integer(null=True)
     open_breaks = integer()
     breaks = list_of(nested(Break))
-    totals = nested(HouseTotals)
+    totals = nested(HouseTotals, null=True)
     tables = list_of(nested(TableReport))
     largest_wins = list_of(nested(SettledHand))
     readers = list_of(nested(ReaderLag))
@@ -113,7 +142,7 @@ class Report(_Books):
     luck_alarms = list_of(nested(Alarm))
 
 
-class SeriesStep(HouseTotals):
+class SeriesStep(HouseTotals, InMarket):
     start = time()
     tables = list_of(nested(TableTotals))
 
@@ -123,14 +152,15 @@ class Series(_Books):
     items = list_of(nested(SeriesStep))
 
 
-class ClosedDay(Schema):
+class ClosedDay(InMarket):
     day = date()
     closed_at = time()
     seq = integer()
     totals = fields.Dict(fields.String(), integer(), required=True)
 
 
-class StaffAction(Schema):
+class StaffAction(InMarket):
+    brand = string(null=True)
     at = time()
     actor = string()
     type = string()
@@ -158,7 +188,7 @@ class PlayerStatementLine(Schema):
     reference = string(null=True)
 
 
-class PlayerStatement(Period):
+class PlayerStatement(Period, InMarket):
     player = string()
     opening = integer()
     closing = integer()

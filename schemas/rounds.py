@@ -2,7 +2,7 @@
 
 from marshmallow import Schema, fields
 
-from schemas.answer_fields import integer, list_of, nested, one_of, string, time
+from schemas.answer_fields import InMarket, integer, list_of, nested, one_of, string, time
 from schemas.answers import OUTCOMES
 from schemas.fields import WalletCallId
 from schemas.report_queries import TimelineQuery
@@ -21,7 +21,7 @@ class RoundsQuery(TimelineQuery):
     lost = fields.Boolean(load_default=False)
 
 
-class Round(Schema):
+class Round(InMarket):
     id = string()
     requested_at = time()
     player = string()

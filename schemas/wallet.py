@@ -2,10 +2,11 @@
 
 from marshmallow import Schema, fields
 
-from schemas.answer_fields import integer, one_of, string
+from schemas.answer_fields import InMarket, integer, one_of, string
 from schemas.answers import OUTCOMES, Pending
 from schemas.fields import WalletCallId, text
 from schemas.paging import LimitQuery
+from schemas.report_queries import MarketQuery
 from schemas.requests import ReasonRequest
 
 
@@ -22,11 +23,11 @@ class SettleRequest(RetryRequest, ReasonRequest):
     pass
 
 
-class OwedQuery(LimitQuery):
+class OwedQuery(MarketQuery, LimitQuery):
     after = text(100)
 
 
-class Owed(Pending):
+class Owed(Pending, InMarket):
     player = string()
     seconds = integer()
 

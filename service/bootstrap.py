@@ -1,9 +1,12 @@
 """Build a Casino from the settings. Only entry points import this. Nothing connects until used."""
 
 # A move between databases copies the tables that are defined, so every one must be imported.
+from functools import cache
+
 import service.statements.tables  # noqa: F401
 from service.casino import Casino
 from service.clock import Clock, now
+from service.domain.markets import home_market
 from service.integrity.checkpoints import CheckpointSigner
 from service.integrity.proofs import Prover
 from service.integrity.scrub import Scrubber
@@ -68,7 +71,12 @@ def open_casino(
     verifier = Verifier(
         log, house.refresh, guard.corrected, lambda: shared.current().clock_allowance
     )
-    read_models = (HistoryIndex(database), Ledger(database), LuckMonitor(database))
+    home = cache(lambda: home_market(house.last_known()))
+    read_models = (
+        HistoryIndex(database, home),
+        Ledger(database, home),
+        LuckMonitor(database, home),
+    )
     runner = Runner(
         log, lambda: house.last_known().epoch, Archiver(log), tree, verifier, *read_models
     )
@@ -78,7 +86,7 @@ def open_casino(
     settlement = Settlement(log, house, players, wallets, guard)
     seed_retirement = SeedRetirement(log, house, players)
     wallet_breaks = WalletBreaks(log, house, players, vault, seed_retirement, clock)
-    breaks = Breaks(database, house, wallet_breaks, clock)
+    breaks = Breaks(database, house, players, wallet_breaks, clock)
     sweeper = Sweeper(log, house, breaks, clock)
     adoption = Adoption(log, runner, vault, shared, settings.data_dir, clock)
     attachment = Attachment(log, house, runner, adoption, settings.data_dir)

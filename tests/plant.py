@@ -4,6 +4,7 @@ from msgspec.structs import replace
 from sqlalchemy import text
 
 from service.domain.events.records import seal
+from service.domain.markets import home_market
 from service.domain.player import commands
 from service.domain.player.dealer import Dealer
 from service.domain.player.decide import decide
@@ -48,7 +49,7 @@ def corrupted_book(casino, player_id, extra):
     shard = casino.log.keys(history := history_of(player_id)).shard
     books = ledger.load_books(casino.database, shard, [history])
     books[history].totals.deposits += extra
-    casino.database.write(ledger.saved_books(shard, books, []))
+    casino.database.write(ledger.saved_books(shard, home_market(casino.house.current()), books, []))
 
 
 def run_sql(casino, statement, **values):

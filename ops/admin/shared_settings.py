@@ -140,7 +140,7 @@ def _with_seamless_accounts(
 ) -> str | None:
     """One such brand, by the list of accounts, or else by the events that it has yet to take."""
     listed = dict(enumerate(cursors.positions(casino.database, positions.NAME)))
-    if brand := accounts.seamless_brand(casino.database, brands, casino.house.last_known().brands):
+    if brand := accounts.seamless_brand(casino.database, brands):
         return brand
     shards = range(casino.log.shards if in_log_too else 0)
     pages = chain.from_iterable(casino.log.pages(shard, listed.get(shard, 0)) for shard in shards)

@@ -110,3 +110,7 @@ def print_result(as_json: bool, text: str, **fields: object) -> None:
         print_json(fields)
     else:
         click.echo(text)
+
+
+brand_option = click.option("--brand", metavar="ID", help="Only this brand's play.")
+currency_option = click.option("--currency", metavar="CODE", help="Only play in this currency.")

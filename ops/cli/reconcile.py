@@ -7,12 +7,16 @@ import click
 
 from ops.admin.recovery import catch_up
 from ops.admin.upgrade import open_database
-from ops.cli._options import json_option, print_json
+from ops.cli._options import brand_option, currency_option, json_option, print_json
 from ops.cli._store import with_casino
 from ops.terminal.report_text import comparison_text, report_text
 from schemas.statements import DATE_ORDERS, DECIMAL_MARKS, ComparisonQuery
 from service.casino import Casino
 from service.domain.ledger.period import DAY, ONE_DAY, Period, date_of
+from service.domain.markets import (
+    Selection,
+    home_market,
+)
 from service.reports.reconciliation import report
 from service.reports.standing import Standing
 from service.reports.totals import series_csv
@@ -22,7 +26,7 @@ from service.validation import validated
 
 _EVENTS_SCRUBBED = 200_000
 ACTOR = "system:reconcile"
-_DAY = "A UTC date, `today` or `yesterday`."
+_DAY = "A date, `today` or `yesterday`."
 
 
 @click.command()
@@ -48,15 +52,27 @@ _DAY = "A UTC date, `today` or `yesterday`."
 @click.option("--date-order", type=click.Choice(DATE_ORDERS), help="How to read 03/04/2026.")
 @click.option("--decimal-mark", type=click.Choice(DECIMAL_MARKS), help="How to read 1.500.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print the totals by day and table as CSV.")
+@brand_option
+@currency_option
 @json_option
 def reconcile(
-    casino: Casino, statement: BinaryIO | None, as_csv: bool, as_json: bool, **given: Any
+    casino: Casino,
+    statement: BinaryIO | None,
+    as_csv: bool,
+    as_json: bool,
+    brand: str | None,
+    currency: str | None,
+    **given: Any,
 ) -> None:
     """Say whether the books balance, or match a statement. Exits with 1 if anything differs.
 
     It counts and checks whatever the workers have not, so it needs none to be running.
     """
-    today = date_of(casino.clock())
+    selection, house = Selection(brand, currency), casino.house.current()
+    selection.check(house)
+    if statement and not selection.admits(home_market(house)):
+        raise click.UsageError(f"Statements are for the brand main in {house.currency} alone.")
+    today = date_of(casino.clock(), "UTC" if statement else selection.time_zone(house))
     for end in ("from", "to"):
         given[end] = _date_meant(given[end], today)
     asked = validated(ComparisonQuery(), {name: value for name, value in given.items() if value})
@@ -68,7 +84,6 @@ def reconcile(
         )
     open_database(casino)
     catch_up(casino)
-    house = casino.house.current()
     if statement:
         file = statement.read(MAX_BYTES + 1)
         result = compare_statement(casino.log, house.money, casino.clock_guard, file, asked, ACTOR)
@@ -76,13 +91,13 @@ def reconcile(
         _check(casino)
         period = Period.asked(asked.get("first"), asked.get("last"), today)
         standing = Standing(casino)
-        result = report(casino.database, house, standing, period)
+        result = report(casino.database, house, standing, selection, period)
     if as_csv:
-        click.echo(series_csv(casino.database, house.money, standing, period, DAY), nl=False)
+        click.echo(series_csv(casino.database, house, standing, selection, period, DAY), nl=False)
     elif as_json:
         print_json(result)
     else:
-        click.echo((comparison_text if statement else report_text)(result, house.money))
+        click.echo(comparison_text(result, house.money) if statement else report_text(result))
     if result["status"] != "balanced":
         raise SystemExit(1)
 

@@ -10,10 +10,10 @@ groups:
         annotations:
           summary: "{{ $value }} open breaks of the kind {{ $labels.kind }}. See /ops."
       - alert: WalletNotPaid
-        expr: max(fortunes_tower_wallet_owed_seconds) > 60
+        expr: max by (brand) (fortunes_tower_wallet_owed_seconds) > 60
         labels: {severity: page}
         annotations:
-          summary: "The wallet has been owed money for {{ $value | humanizeDuration }}. See /v1/reports/owed."
+          summary: "The wallet of {{ $labels.brand }} has been owed money for {{ $value | humanizeDuration }}. See /v1/reports/owed."
       - alert: NewFinding
         expr: max(fortunes_tower_findings) > max(fortunes_tower_findings offset 15m)
         labels: {severity: page}

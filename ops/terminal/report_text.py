@@ -17,6 +17,7 @@ _LIABILITY = (
     ("  from wallets, net", "wallet_net", 1),
     ("  stakes", "stakes", -1),
     ("  payouts", "payouts", 1),
+    ("  payouts of free rounds", "free_payouts", 1),
     ("Owed to players at the end", "closing", 1),
     ("  in purses", "purses", 1),
     ("  in stacks", "stacks", 1),
@@ -26,27 +27,50 @@ _LIABILITY = (
 )
 
 
-def report_text(report: View, money: Money) -> str:
-    totals = report["totals"]
+def report_text(report: View) -> str:
+    breaks = [_break_line(found) for found in report["breaks"]]
+    if unseen := report["open_breaks"] - len(breaks):
+        breaks.append(f"… and {unseen} more, at /v1/reports/breaks.")
+    trouble = f"{report['open_breaks']} open break{'s' * (report['open_breaks'] != 1)}"
+    markets = [_market_row(each) for each in report["by_brand"]]
+    header = ("Brand", "Hands", "Stakes", "Payouts", "Revenue", "Owed at the end", "Exposure")
+    return _paragraphs(
+        [
+            _headline(report, trouble, report["currency"] or "several currencies"),
+            _last_compared(report),
+        ],
+        breaks,
+        [_alarm_line(alarm) for alarm in report["luck_alarms"]],
+        *(_sums(report) if report["totals"] else ()),
+        list(_aligned([header, *markets])) if len(markets) > 1 else [],
+    )
+
+
+def _sums(report: View) -> tuple[list[str], list[str]]:
+    totals, money = report["totals"], _money_of(report)
     totals = totals | {"in_open_hands": totals["in_play"] - totals["owed_to_wallets"]}
     liability = [
         (label, money.format(sign * totals[name]))
         for label, name, sign in _LIABILITY
-        if totals[name] or "wallet" not in name
+        if totals[name] or not ("wallet" in name or "free" in name)
     ]
     tables = [_table_row(table, money) for table in report["tables"]]
     header = ("Table", "Hands", "Stakes", "Payouts", "Revenue", "Return", "")
-    breaks = [_break_line(found, money) for found in report["breaks"]]
-    if unseen := report["open_breaks"] - len(breaks):
-        breaks.append(f"… and {unseen} more, at /v1/reports/breaks.")
-    trouble = f"{report['open_breaks']} open break{'s' * (report['open_breaks'] != 1)}"
-    return _paragraphs(
-        [_headline(report, trouble, money), _last_compared(report)],
-        breaks,
-        [_alarm_line(alarm) for alarm in report["luck_alarms"]],
-        list(_aligned(liability)),
-        list(_aligned([header, *tables])),
+    return list(_aligned(liability)), list(_aligned([header, *tables]))
+
+
+def _market_row(market: View) -> tuple[str, ...]:
+    totals = market["totals"]
+    amounts = (
+        *(totals[name] for name in ("stakes", "payouts", "ggr", "closing")),
+        market["exposure"],
     )
+    name = f"{market['brand']}, {market['currency']}"
+    return name, str(totals["hands"]), *map(_money_of(market).format, amounts)
+
+
+def _money_of(view: View) -> Money:
+    return Money(view["currency"], view["decimals"])
 
 
 def comparison_text(comparison: View, money: Money) -> str:
@@ -57,7 +81,9 @@ def comparison_text(comparison: View, money: Money) -> str:
     breaks = [_mismatch_line(found, money) for found in comparison["breaks"]]
     mismatches = f"{len(breaks)} mismatch{'es' * (len(breaks) != 1)}"
     trouble = mismatches if comparison["compared"] else "Nothing was compared"
-    return _paragraphs([_headline(comparison, trouble, money), counts.format(**comparison)], breaks)
+    return _paragraphs(
+        [_headline(comparison, trouble, money.currency), counts.format(**comparison)], breaks
+    )
 
 
 def _mismatch_line(found: StatementMismatch, money: Money) -> str:
@@ -68,14 +94,14 @@ def _mismatch_line(found: StatementMismatch, money: Money) -> str:
     return f"{about}: {found.detail}"
 
 
-def _headline(result: View, trouble: str, money: Money) -> str:
+def _headline(result: View, trouble: str, currency: str) -> str:
     verdict = {
         "balanced": "Balanced",
         "breaks": trouble,
         "behind": f"Behind by {result['lag']} events",
     }[result["status"]]
     period = f"{result['from']} to {result['to']}"
-    return f"{verdict}, as of {result['as_of']}. {period}, in {money.currency}."
+    return f"{verdict}, as of {result['as_of']}. {period}, in {currency}."
 
 
 def _last_compared(report: View) -> str:
@@ -85,11 +111,11 @@ def _last_compared(report: View) -> str:
     return f"Balances {when}." + (" The checks are behind." if report["behind"] else "")
 
 
-def _break_line(found: View, money: Money) -> str:
+def _break_line(found: View) -> str:
     about = "".join(f", {name} {found[name]}" for name in ("player", "hand", "day") if found[name])
     noted = found["acknowledged"]
     note = f" Acknowledged by {noted.by}: {noted.reason}" if noted else ""
-    figure = money.format(found["amount"])
+    figure = _money_of(found).format(found["amount"])
     return f"{found['id']} {found['kind']} {figure}{about}: {found['detail']}{note}"
 
 

@@ -1,5 +1,7 @@
 """A seamless player's wallet: their balance, and what ops can do about money that is owed."""
 
+from msgspec.structs import asdict
+
 from schemas import answers, wallet
 from schemas.paging import page_of
 from service.clock import unix_time
@@ -8,7 +10,7 @@ from service.domain.player.state import Transaction
 from service.http.auth import OPS, PLAYS, STAFF
 from service.http.calls import execute, read_player, result_view, showing_player
 from service.http.paging import first_page
-from service.http.routing import Call, Routes, page
+from service.http.routing import Call, Routes, Scoping, page
 from service.http.views import View, pending_view
 from service.projections.histories.reading import owed_to_wallets
 
@@ -27,16 +29,27 @@ def refresh_wallet_balance(call: Call, player_id: str) -> View:
 
 
 @routes.add(
-    "GET /v1/reports/owed", allow=STAFF, query=wallet.OwedQuery, answer=page_of(wallet.Owed)
+    "GET /v1/reports/owed",
+    scoping=Scoping.BRAND,
+    allow=STAFF,
+    query=wallet.OwedQuery,
+    answer=page_of(wallet.Owed),
 )
 def list_owed(call: Call) -> View:
     """The credits and rollbacks that the wallet has not confirmed, oldest first."""
     after, limit = call.query.get("after", ""), call.query["limit"]
-    owed = [each for each in owed_to_wallets(call.casino.log) if _cursor(each[1]) > after]
+    market_of = call.casino.players.market_of
+    owed = [
+        (player, sent)
+        for player, sent in owed_to_wallets(call.casino.log)
+        if _cursor(sent) > after and call.selection.admits(market_of(player))
+    ]
     owed, cursor = first_page(owed, limit, lambda each: _cursor(each[1]))
     now = unix_time(call.casino.clock())
     items = [
-        pending_view(sent) | {"player": player, "seconds": max(int(now - unix_time(sent.since)), 0)}
+        pending_view(sent)
+        | asdict(market_of(player))
+        | {"player": player, "seconds": max(int(now - unix_time(sent.since)), 0)}
         for player, sent in owed
     ]
     return page(items, cursor)

@@ -5,10 +5,12 @@ from collections.abc import Collection
 from msgspec import Struct
 
 from service.domain.brands import MAIN, UTC
+from service.domain.events.house import DayClosed
 from service.domain.events.player import AccountOpened
 from service.domain.house.state import House
-from service.domain.money import Money
+from service.domain.money import UNKNOWN_MONEY, Money
 from service.domain.player.state import Player
+from service.refusals import NotFound
 
 
 class Market(Struct, frozen=True, order=True, gc=False):
@@ -19,6 +21,14 @@ class Market(Struct, frozen=True, order=True, gc=False):
     @property
     def money(self) -> Money:
         return Money(self.currency, self.decimals)
+
+
+# One player's history does not name the store's currency.
+UNKNOWN_HOME = Market(MAIN, UNKNOWN_MONEY.currency, UNKNOWN_MONEY.decimals)
+
+
+class CurrencyNotFound(NotFound):
+    """No brand that was asked for has this currency."""
 
 
 class Selection(Struct, frozen=True):
@@ -39,9 +49,18 @@ class Selection(Struct, frozen=True):
             if self.currency in (None, code)
         ]
 
+    def check(self, house: House) -> None:
+        """Refuse a brand or currency that the house lacks: an empty report would mislead."""
+        if not self.markets(house):
+            raise CurrencyNotFound(f"There is no currency {self.currency!r} here.")
+
+    def time_zones(self, house: House) -> set[str]:
+        brands = [house.brand(self.brand)] if self.brand else house.brands.values()
+        return {each.time_zone for each in brands if self.currency in (None, *each.currencies)}
+
     def time_zone(self, house: House) -> str:
         """The time zone that the selected brands share, or else UTC."""
-        zones = {house.brands[market.brand].time_zone for market in self.markets(house)}
+        zones = self.time_zones(house)
         return zones.pop() if len(zones) == 1 else UTC
 
 
@@ -50,9 +69,8 @@ def home_market(house: House) -> Market:
     return Market(MAIN, house.currency, house.decimals)
 
 
-def account_market(house: House, account: Player | AccountOpened) -> Market:
-    money = house.money_of(account)
-    return Market(account.brand, money.currency, money.decimals)
+def account_market(home: Market, account: Player | AccountOpened) -> Market:
+    return Market(account.brand, account.currency, account.decimals) if account.currency else home
 
 
 def likely_market(house: House, player_id: str) -> Market:
@@ -66,3 +84,13 @@ def shared_money(markets: Collection[Market]) -> Money | None:
     """The one currency of these markets. If they have several, their amounts have no sum."""
     found = {(market.currency, market.decimals) for market in markets}
     return Money(*found.pop()) if len(found) == 1 else None
+
+
+def closed_totals(house: House, closed: DayClosed) -> dict[Market, dict[str, int]]:
+    """What closing a brand's day recorded for each of its markets."""
+    home = {home_market(house): closed.totals} if closed.brand == MAIN else {}
+    return home | {
+        market: closed.currencies[market.currency]
+        for market in Selection(closed.brand).markets(house)
+        if market.currency in closed.currencies
+    }

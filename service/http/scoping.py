@@ -9,11 +9,7 @@ from service.domain.markets import Selection
 from service.domain.player.refusals import PlayerNotFound
 from service.http.auth import Caller
 from service.http.routing import Call, Route, Scoping
-from service.refusals import Forbidden, NotFound
-
-
-class CurrencyNotFound(NotFound):
-    """No brand that was asked for has this currency."""
+from service.refusals import Forbidden
 
 
 def check_scoping(caller: Caller, scoping: Scoping) -> None:
@@ -38,9 +34,4 @@ def confine(call: Call, route: Route, player_id: str | None) -> None:
     if route.scoping is Scoping.BRAND:
         call.selection = Selection(own or call.query.get("brand"), call.query.get("currency"))
         if call.selection != Selection(own):
-            _check_selects_any(call)
-
-
-def _check_selects_any(call: Call) -> None:
-    if not call.selection.markets(call.casino.house.last_known()):
-        raise CurrencyNotFound(f"There is no currency {call.selection.currency!r} here.")
+            call.selection.check(call.casino.house.last_known())

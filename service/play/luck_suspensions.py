@@ -10,6 +10,7 @@ import structlog
 from service.clock import Instant, day_of, later
 from service.domain.events.declaration import Who
 from service.domain.events.player import Suspended
+from service.domain.markets import Selection
 from service.domain.odds.alarms import Alarm
 from service.domain.player.commands import Enact
 from service.play.players import Players
@@ -23,7 +24,8 @@ _OLDEST_ALARM = timedelta(hours=1)
 
 def suspend_the_lucky(database: Database, players: Players, now: Instant) -> None:
     since = later(now, -_OLDEST_ALARM)
-    for alarm in luck.alarms(database, [day_of(since), day_of(now)]):
+    days = [day_of(later(now, timedelta(days))) for days in (-1, 0, 1)]  # in any time zone
+    for alarm in luck.alarms(database, Selection(), days):
         if alarm.player and alarm.at >= since and not alarm.kind.is_bad_luck:
             _suspend(players, alarm.player, alarm)
 

@@ -17,7 +17,7 @@ from service.clock import Clock
 from service.domain.events import player as events
 from service.domain.events.records import Entry, seal
 from service.domain.house.state import House
-from service.domain.markets import Market, account_market, likely_market
+from service.domain.markets import Market, account_market, home_market, likely_market
 from service.domain.player import commands
 from service.domain.player.dealer import Dealer
 from service.domain.player.decide import check_exists, decide, needs_new_seed
@@ -82,10 +82,12 @@ class Players:
     def market_of(self, player_id: str) -> Market:
         """An account's brand and currency. They never change, so each is read once."""
         house = self._house.last_known()
+        if len(house.brands) == len(house.currencies) == 1:
+            return home_market(house)
         if known := self._markets.get((player_id, house.epoch)):
             return known
         try:
-            market = account_market(house, self.get(player_id)[0])
+            market = account_market(home_market(house), self.get(player_id)[0])
         except (PlayerNotFound, CorruptLog):
             return likely_market(house, player_id)
         if len(self._markets) >= _CACHED_PLAYERS:

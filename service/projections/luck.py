@@ -1,29 +1,41 @@
 """The luck monitor: test each player's luck, and sum each table's return."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
+from msgspec.structs import asdict
 from sqlalchemy import Index, LargeBinary, Text, bindparam, func, select
 
-from service.clock import day_of
-from service.domain.game.tables import Table
+from service.domain.events.player import AccountOpened
+from service.domain.house.state import House
+from service.domain.ledger.period import local_day
+from service.domain.markets import Market, Selection, account_market
+from service.domain.money import Money
 from service.domain.odds.alarms import Alarm
 from service.domain.odds.control_limit import Volume
 from service.domain.odds.dealt import HandSoFar, PlayedHand, settled_hands
 from service.domain.odds.luck import Luck, observe
-from service.domain.odds.luck_report import LuckReport, compile_report, week_ending
+from service.domain.odds.luck_report import LuckReport, PeriodVolumes, compile_report, week_ending
 from service.log.envelope import history_of
 from service.projections.batch import Batch
 from service.store.database.connection import Database, Upsert, Write
+from service.store.database.markets import (
+    among,
+    market_columns,
+    market_in,
+    market_of,
+    names_of,
+    selected,
+)
 from service.store.database.schema import ExactSum, Name, Whole, column, key, sharded_table
 from service.store.database.states import StateTable
 from service.store.versions import version_of
 
 ALL_TIME = ""  # in place of a day
-Volumes = dict[tuple[str, str], Volume]  # by table and day
+Volumes = dict[tuple[Market, str, str], Volume]  # by market, table and local day
 
 
 class PlayerLuck(Struct):
@@ -31,6 +43,7 @@ class PlayerLuck(Struct):
 
     luck: Luck = Luck()
     hand: HandSoFar | None = None
+    opened: AccountOpened = field(default_factory=AccountOpened)
 
 
 _FIGURES = Volume.__struct_fields__
@@ -38,9 +51,10 @@ PLAYERS = StateTable("luck_states", PlayerLuck)
 VOLUMES = sharded_table(
     "table_volumes",
     key("day", Name),
+    *market_columns(primary_key=True),
     key("table_id", Name),
     *(column(name, Name if name == "latest" else Whole) for name in _FIGURES),
-    Index("table_volumes_by_day", "day"),
+    Index("table_volumes_by_day", "day", "brand", "currency"),
 )
 ALARMS = sharded_table(
     "luck_alarms",
@@ -48,60 +62,55 @@ ALARMS = sharded_table(
     key("player", Name),
     key("kind", Text),
     column("alarm", LargeBinary),
+    *market_columns(),
     Index("luck_alarms_by_day", "day"),
 )
 TABLES = (PLAYERS.table, VOLUMES, ALARMS)
 
 _v, _DAYS = VOLUMES.c, bindparam("days", type_=Name, expanding=True)
-_OF_SHARD = select(_v.table_id, _v.day, *(_v[name] for name in _FIGURES)).where(
-    _v.shard == bindparam("shard"), _v.day.in_(_DAYS)
-)
+_OF_SHARD = select(
+    *market_in(VOLUMES), _v.table_id, _v.day, *(_v[name] for name in _FIGURES)
+).where(_v.shard == bindparam("shard"), _v.day.in_(_DAYS), *among(VOLUMES))
 _SUMS = (func.max(_v[n]) if n in ("largest_stake", "latest") else ExactSum(_v[n]) for n in _FIGURES)
-_SUMMED = select(_v.table_id, _v.day, *_SUMS).where(_v.day.in_(_DAYS)).group_by(_v.table_id, _v.day)
+_GROUPS = (_v.currency, _v.decimals, _v.table_id, _v.day)
+_SUMMED = select(*_GROUPS, *_SUMS).where(_v.day.in_(_DAYS)).group_by(*_GROUPS)
 _ALARMS = select(ALARMS.c.alarm).where(ALARMS.c.day.in_(_DAYS)).order_by(*ALARMS.primary_key)
 
 
-def volumes(database: Database, days: Iterable[str], shard: int | None = None) -> Volumes:
-    """The volume of play on these days, in one shard or summed over all."""
-    query, values = (_SUMMED, {}) if shard is None else (_OF_SHARD, {"shard": shard})
-    rows = database.read(query, days=list(days), **values)
-    return defaultdict(Volume, {(table, day): Volume(*sums) for table, day, *sums in rows})
+def volumes(
+    database: Database, selection: Selection, days: Iterable[str]
+) -> dict[Money, PeriodVolumes]:
+    """The selected markets' play on these days, summed for each currency."""
+    found: dict[Money, PeriodVolumes] = defaultdict(dict)
+    rows = database.read(_SUMMED.where(*selected(VOLUMES, selection)), days=list(days))
+    for currency, decimals, table, day, *sums in rows:
+        found[Money(currency, decimals)][table, day or None] = Volume(*sums)
+    return found
 
 
-def saved_volumes(shard: int, sums: Mapping[tuple[str, str], Volume]) -> Write:
-    rows = [
-        {"shard": shard, "day": day, "table_id": table, **msgspec.structs.asdict(volume)}
-        for (table, day), volume in sums.items()
-    ]
-    return Upsert(VOLUMES, rows)
+def luck_report(
+    database: Database, house: House, selection: Selection, last_day: date
+) -> LuckReport:
+    """The week that ends on `last_day`, as far as the monitor has read."""
+    days = week_ending(last_day)
+    sums = volumes(database, selection, [ALL_TIME, *days])
+    by_money = {market.money: sums[market.money] for market in selection.markets(house)}
+    return compile_report(house.tables.values(), days, by_money, alarms(database, selection, days))
 
 
-def alarms(database: Database, days: Sequence[str]) -> list[Alarm]:
-    rows = database.read(_ALARMS, days=days)
+def alarms(database: Database, selection: Selection, days: Sequence[str]) -> list[Alarm]:
+    """The players' alarms of these local days."""
+    rows = database.read(_ALARMS.where(*selected(ALARMS, selection)), days=days)
     return [msgspec.json.decode(alarm, type=Alarm) for (alarm,) in rows]
-
-
-def saved_alarms(shard: int, raised: Iterable[Alarm]) -> Write:
-    rows = [
-        {
-            "shard": shard,
-            "day": day_of(alarm.at),
-            "player": alarm.player,
-            "kind": alarm.kind.value,
-            "alarm": msgspec.json.encode(alarm),
-        }
-        for alarm in raised
-    ]
-    return Upsert(ALARMS, rows)
 
 
 class LuckMonitor:
     name = "luck"
-    version = version_of(1, PlayerLuck, Alarm, Volume)
+    version = version_of(2, PlayerLuck, Alarm, Volume)
     tables = TABLES
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, home: Callable[[], Market]) -> None:
+        self._database, self._home = database, home
 
     def digest(self, batch: Batch) -> Sequence[Write]:
         shard, records = batch.shard, [entry.record for entry in batch.entries]
@@ -111,31 +120,41 @@ class LuckMonitor:
         hands = list(settled_hands(records, open_hands))
         for history in histories:
             watched[history].hand = open_hands.get(history)
-        raised = [
-            alarm for hand in hands for alarm in _test(watched[history_of(hand.player)], hand)
-        ]
+        for record in records:
+            if isinstance(record.data, AccountOpened):
+                watched[record.history].opened = record.data
+        added: Volumes = defaultdict(Volume)
+        raised = []
+        for hand in hands:
+            player = watched[history_of(hand.player)]
+            market, day = (
+                account_market(self._home(), player.opened),
+                local_day(hand.at, player.opened.time_zone),
+            )
+            volume = Volume.of_hand(hand.bet.stake, hand.settled.payout, hand.at)
+            for span in (day, ALL_TIME):
+                added[market, hand.bet.table, span] += volume
+            raised += [_alarm_row(shard, market, day, alarm) for alarm in _test(player, hand)]
         return [
             PLAYERS.saved(shard, watched),
-            saved_alarms(shard, raised),
-            *([self._sum_tables(shard, hands)] if hands else []),
+            Upsert(ALARMS, raised),
+            *([self._sum_tables(shard, added)] if added else []),
         ]
 
-    def report(self, tables: Iterable[Table], last_day: date) -> LuckReport:
-        """The week that ends on `last_day`, as far as the monitor has read."""
-        days = week_ending(last_day)
-        sums = volumes(self._database, [ALL_TIME, *days])
-        by_day = defaultdict(Volume, {(table, day or None): v for (table, day), v in sums.items()})
-        return compile_report(tables, days, by_day, alarms(self._database, days))
-
-    def _sum_tables(self, shard: int, hands: list[PlayedHand]) -> Write:
-        added: Volumes = defaultdict(Volume)
-        for hand in hands:
-            volume = Volume.of_hand(hand.bet.stake, hand.settled.payout, hand.at)
-            added[hand.bet.table, day_of(hand.at)] += volume
-        for (table, _), volume in list(added.items()):
-            added[table, ALL_TIME] += volume
-        stored = volumes(self._database, {day for _, day in added}, shard)
-        return saved_volumes(shard, {key: stored[key] + added[key] for key in added})
+    def _sum_tables(self, shard: int, added: Volumes) -> Write:
+        markets, _, days = zip(*added, strict=True)
+        stored: Volumes = defaultdict(Volume)
+        for row in self._database.read(
+            _OF_SHARD, shard=shard, days=list({*days}), **names_of(markets)
+        ):
+            stored[market_of(row), row.table_id, row.day] = Volume(*row[-len(_FIGURES) :])
+        rows = [
+            {"shard": shard, "day": day, "table_id": table}
+            | asdict(market)
+            | asdict(stored[market, table, day] + volume)
+            for (market, table, day), volume in added.items()
+        ]
+        return Upsert(VOLUMES, rows)
 
 
 def _test(watched: PlayerLuck, hand: PlayedHand) -> Iterator[Alarm]:
@@ -145,3 +164,8 @@ def _test(watched: PlayerLuck, hand: PlayedHand) -> Iterator[Alarm]:
         yield Alarm(
             kind=kind, player=hand.player, table=bet.table, hand=bet.hand, at=hand.at, detail=detail
         )
+
+
+def _alarm_row(shard: int, market: Market, day: str, alarm: Alarm) -> dict[str, object]:
+    named = {"shard": shard, "day": day, "player": alarm.player, "kind": alarm.kind.value}
+    return named | asdict(market) | {"alarm": msgspec.json.encode(alarm)}

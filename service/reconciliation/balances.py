@@ -1,5 +1,6 @@
 """Compare some shards' ledger with the live balances, with the log, and with itself."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -14,7 +15,7 @@ from service.domain.ledger.reconciliation import (
     totals_break,
 )
 from service.domain.ledger.totals import Totals, total
-from service.domain.money import Money
+from service.domain.markets import Market, account_market
 from service.domain.player.state import Player
 from service.log.envelope import HOUSE, CorruptLog, history_of, player_of
 from service.projections.histories.reading import load_player
@@ -30,7 +31,7 @@ from service.store.redis.snapshots import snapshots_of
 from service.store.tampering import hold_rolled_back
 
 
-def compare_balances(log: Log, shards: range, money: Money) -> list[Break]:
+def compare_balances(log: Log, shards: range, home: Market) -> list[Break]:
     """Books are read a page at a time, so memory does not grow with the number of players."""
     if 0 in shards:
         _check_house(log)
@@ -38,10 +39,10 @@ def compare_balances(log: Log, shards: range, money: Money) -> list[Break]:
         found
         for page in ledger.all_books(log.database, shards)
         for player_id, book, snapshot in _with_snapshots(log, page)
-        for found in _compare(log, player_id, book, snapshot, money)
+        for found in _compare(log, player_id, book, snapshot, home)
     ]
     books_sound = all(each.kind is not BreakKind.LEDGER_DIFFERS for each in breaks)
-    balances = (_trial_balance(log.database, shard, books_sound, money) for shard in shards)
+    balances = (_trial_balance(log.database, shard, books_sound, home) for shard in shards)
     return [*breaks, *filter(None, balances)]
 
 
@@ -61,7 +62,7 @@ def _with_snapshots(
 
 
 def _compare(
-    log: Log, player_id: str, book: Book, snapshot: Player | None, money: Money
+    log: Log, player_id: str, book: Book, snapshot: Player | None, home: Market
 ) -> list[Break]:
     """Compare a book with the snapshot, after posting to the book any events that it lacks."""
     try:
@@ -73,17 +74,18 @@ def _compare(
             return []
         now = posted_on(log, history_of(player_id), book, player.head.seq)
         agree = now.totals.holdings == holdings(player)
-        return [] if agree else _ask_the_log(log, player_id, book, money)
+        return [] if agree else _ask_the_log(log, player_id, book, home)
     except CorruptLog as error:
         detail = f"The balances cannot be compared. {error}"
         return [Break(BreakKind.BALANCE_DIFFERS, 0, detail, player_id)]
 
 
-def _ask_the_log(log: Log, player_id: str, posted: Book, money: Money) -> list[Break]:
+def _ask_the_log(log: Log, player_id: str, posted: Book, home: Market) -> list[Break]:
     """The player's whole history says what their book should be, and which side is wrong."""
     history = history_of(player_id)
     player, _ = load_player(log, player_id)
     logged = posted_on(log, history, Book(), posted.seq)
+    money = account_market(home, player).money
     found = (
         ledger_break(player_id, posted, logged, money),
         balance_break(player, posted_on(log, history, logged, player.head.seq), money),
@@ -91,17 +93,25 @@ def _ask_the_log(log: Log, player_id: str, posted: Book, money: Money) -> list[B
     return [each for each in found if each]
 
 
-def _trial_balance(database: Database, shard: int, books_sound: bool, money: Money) -> Break | None:
+def _trial_balance(database: Database, shard: int, books_sound: bool, home: Market) -> Break | None:
     """The totals are compared with the books only if `books_sound`, so one fault is one break."""
-    posted, players = 0, Totals()
+
+    def market_of(book: Book) -> Market:
+        return account_market(home, book.opened)
+
+    posted, players = 0, defaultdict[Market, Totals](Totals)
     with database.snapshot():
         counted = cursors.positions(database, Ledger.name)[shard]
         days, cached = totals.quarters_by_day(database, shard), totals.load_days(database, shard)
         for page in ledger.all_books(database, range(shard, shard + 1)):
             posted += sum(book.seq for _, _, book in page)
-            players += total(book.totals for _, _, book in page)
-    return (
-        count_break(shard, posted, counted)
-        or (totals_break(shard, days, players, money) if books_sound else None)
-        or cache_break(shard, cached, days, money)
+            for market, books in groupby(
+                sorted((book for _, _, book in page), key=market_of), market_of
+            ):
+                players[market] += total(book.totals for book in books)
+    found = (
+        (totals_break(shard, days[market], players[market], market) if books_sound else None)
+        or cache_break(shard, cached[market], days[market], market)
+        for market in sorted({*players, *days, *cached})
     )
+    return count_break(shard, posted, counted) or next(filter(None, found), None)

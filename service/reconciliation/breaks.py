@@ -12,8 +12,11 @@ from msgspec.structs import asdict
 from service.clock import Clock
 from service.domain.events.house import BreakClosed
 from service.domain.house.decide import Enact
-from service.domain.ledger.breaks import LASTING, OWED, Break
+from service.domain.house.state import House
+from service.domain.ledger.breaks import LASTING, OF_STATEMENTS, OWED, Break, BreakKind
 from service.domain.ledger.reconciliation import verifier_breaks
+from service.domain.markets import Market, Selection, home_market
+from service.play.players import Players
 from service.reconciliation import break_table as stored
 from service.reconciliation.wallet import WalletBreaks
 from service.refusals import NotFound
@@ -36,11 +39,18 @@ class Closure(Struct, frozen=True):
 
 
 class Tracked(Struct, frozen=True):
-    """A break, the note that `acknowledged` it while it lasted, and how it was `closed`."""
+    """A break, the note that `acknowledged` it while it lasted, and how it was `closed`.
+
+    A break with no `market` is about the whole store.
+    """
 
     found: Break
+    market: Market | None
     acknowledged: Closure | None = None
     closed: Closure | None = None
+
+    def is_in(self, selection: Selection) -> bool:
+        return selection.admits(self.market) if self.market else selection == Selection()
 
     @property
     def order(self) -> str:
@@ -49,10 +59,15 @@ class Tracked(Struct, frozen=True):
 
 class Breaks:
     def __init__(
-        self, database: Database, house: HouseStore, wallet_breaks: WalletBreaks, clock: Clock
+        self,
+        database: Database,
+        house: HouseStore,
+        players: Players,
+        wallet_breaks: WalletBreaks,
+        clock: Clock,
     ) -> None:
         self._database, self._house, self._wallet_breaks = database, house, wallet_breaks
-        self._clock = clock
+        self._players, self._clock = players, clock
 
     def keep(self, source: str, found: Sequence[Break]) -> None:
         """Record all that `source` finds now. Its other, earlier breaks have gone."""
@@ -80,7 +95,12 @@ class Breaks:
         self, break_id: str, reason: str, actor: str, key: str | None
     ) -> tuple[Tracked, bool]:
         """The break as the note leaves it, and whether `key` had written the note before."""
-        event = BreakClosed(**asdict(self._by_id(break_id).found), reason=reason)
+        tracked = self._by_id(break_id)
+        fields, market = asdict(tracked.found), tracked.market
+        del fields["market"]
+        if market and market != home_market(self._house.current()):
+            fields |= {"brand": market.brand, "currency": market.currency}
+        event = BreakClosed(**fields, reason=reason)
         _, replayed = self._house.execute(Enact((event,)), actor, key)
         return self._by_id(break_id), replayed
 
@@ -92,20 +112,40 @@ class Breaks:
 
     def _tracked(self, with_gone: bool) -> list[Tracked]:
         """A break that has a note is shown as the note records it."""
-        records = (entry.record for entry in self._house.refresh().entries)
-        noted = {r.data.id: r for r in records if isinstance(r.data, BreakClosed)}
+        house = self._house.refresh().latest
         swept = (each for each in stored.lasting(self._database) if each.kind not in OWED)
         lasting = {b.id: b for b in (*swept, *self.found_by_verifier(), *self.found_at_wallet())}
         gone = stored.gone(self._database) if with_gone else {}
         ends = {each.id: Closure(at, *_GONE) for each, at in gone.items() if each.id not in lasting}
         known = {
-            each.id: Tracked(each, None, ends.get(each.id)) for each in (*gone, *lasting.values())
+            each.id: Tracked(each, self._market_of(house, each), None, ends.get(each.id))
+            for each in (*gone, *lasting.values())
         }
-        for break_id, record in noted.items():
-            found = convert(asdict(record.data), Break)
-            note = Closure(record.at, record.actor, asdict(record.data)["reason"])
+        for break_id, record in house.closed_breaks.items():
+            noted = asdict(record.data)
+            found, note = convert(noted, Break), Closure(record.at, record.actor, noted["reason"])
+            named = (
+                Selection(noted["brand"], noted["currency"]).markets(house)
+                if noted["brand"]
+                else []
+            )
+            market = (
+                known[break_id].market
+                if break_id in known
+                else named[0]
+                if named
+                else self._market_of(house, found)
+            )
             if found.kind in LASTING and break_id in known:
-                known[break_id] = Tracked(found, note, ends.get(break_id))
+                known[break_id] = Tracked(found, market, note, ends.get(break_id))
             else:
-                known[break_id] = Tracked(found, None, note)
+                known[break_id] = Tracked(found, market, None, note)
         return sorted(known.values(), key=lambda each: each.order, reverse=True)
+
+    def _market_of(self, house: House, found: Break) -> Market | None:
+        """A statement names its players as its provider likes, and is always about purses."""
+        if found.market:
+            return found.market
+        if found.kind in OF_STATEMENTS or found.kind is BreakKind.CLOSED_DAY_CHANGED:
+            return home_market(house)
+        return self._players.market_of(found.player) if found.player else None

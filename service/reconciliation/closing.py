@@ -1,19 +1,22 @@
-"""Closing each day: recording its totals in the log, once they are complete and checked."""
+"""Closing each brand's day: recording its totals in the log, once they are complete and checked."""
 
 from contextlib import suppress
 from datetime import date, timedelta
 
-from service.clock import Clock, later
+from service.clock import Clock, Instant, later
 from service.domain.events.house import DayClosed
 from service.domain.house.decide import Enact
 from service.domain.house.guards import AlreadyClosed
-from service.domain.ledger.period import ONE_DAY, Period, date_of
+from service.domain.house.state import House
+from service.domain.ledger.period import ONE_DAY, Period
+from service.domain.markets import Selection, home_market
 from service.projections.lag import lag_at, lag_of
-from service.projections.ledger.periods import summary
+from service.projections.ledger.periods import summaries
 from service.projections.ledger.projection import Ledger
 from service.reconciliation.sweep import Sweeper
 from service.store.clock_guard import ClockGuard
 from service.store.database import cursors
+from service.store.database.connection import Database
 from service.store.house import HouseStore
 from service.store.log import Log
 
@@ -29,33 +32,53 @@ class DayCloser:
         self._log, self._database, self._house = log, log.database, house
         self._sweeper, self._clock_guard, self._clock = sweeper, clock_guard, clock
 
-    def days_to_close(self) -> list[date]:
-        """The days whose grace period is over, once the ledger has counted to its end."""
-        first, now = self._first_open_day(), self._clock()
-        if later(Period.of(first).end, GRACE) > now:
+    def days_to_close(self) -> list[tuple[str, Period]]:
+        """Each brand's days whose grace period is over, once the ledger has counted to its end."""
+        now, house = self._clock(), self._house.current()
+        firsts = [(brand, self._first_open_day(house, brand)) for brand in house.brands]
+        if not (due := [(brand, day) for brand, day in firsts if _is_over(day, now)]):
             return []
-        counted = lag_of(self._log, Ledger.name, self._clock()).as_of
-        days = (first + timedelta(number) for number in range(_DAYS_AT_ONCE))
-        return [day for day in days if later(Period.of(day).end, GRACE) <= counted]
+        counted = lag_of(self._log, Ledger.name, now).as_of
+        return [
+            (brand, day)
+            for brand, first in due
+            for number in range(_DAYS_AT_ONCE)
+            if _is_over(day := Period.of(first.first + timedelta(number), first.zone), counted)
+        ]
 
     def close_days(self) -> None:
         self._clock_guard()  # a day that is closed too early stays closed
-        days, log, database = [*map(Period.of, self.days_to_close())], self._log, self._database
+        days, log, database = self.days_to_close(), self._log, self._database
         if not (days and self._sweeper.is_ledger_sound()):
             return
+        house = self._house.refresh().latest
         with database.snapshot():
             sizes = tuple(cursors.positions(database, Ledger.name))
-            closed = [
-                DayClosed(str(d.first), summary(database, d).closing_totals(), sizes) for d in days
-            ]
+            closed = [_closing(database, house, brand, day, sizes) for brand, day in days]
         # Check the lag again, on the cursors read with the totals: a rebuild may have emptied the
         # ledger since `days_to_close` looked.
-        if lag_at(log, sizes, log.sizes(), self._clock()).as_of >= days[-1].end:
+        if lag_at(log, sizes, log.sizes(), self._clock()).as_of >= max(day.end for _, day in days):
             for event in closed:
                 with suppress(AlreadyClosed):  # by another worker
                     self._house.execute(Enact((event,)), ACTOR)
 
-    def _first_open_day(self) -> date:
-        if closed := self._house.current().closed_through:
-            return date.fromisoformat(closed) + ONE_DAY
-        return date_of(self._house.refresh().entries[0].record.at)
+    def _first_open_day(self, house: House, brand: str) -> Period:
+        if closed := house.closed_through.get(brand):
+            first = date.fromisoformat(closed) + ONE_DAY
+        else:
+            first = date.fromisoformat(self._house.refresh().first_day(brand))
+        return Period.of(first, house.brands[brand].time_zone)
+
+
+def _is_over(day: Period, at: Instant) -> bool:
+    return later(day.end, GRACE) <= at
+
+
+def _closing(
+    database: Database, house: House, brand: str, day: Period, sizes: tuple[int, ...]
+) -> DayClosed:
+    figures = summaries(database, Selection(brand), day)
+    totals = {each: figures[each].closing_totals() for each in Selection(brand).markets(house)}
+    home = totals.pop(home_market(house), {})
+    others = {market.currency: each for market, each in totals.items()}
+    return DayClosed(str(day.first), home, sizes, brand, others)

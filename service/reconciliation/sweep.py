@@ -5,6 +5,7 @@ Each part rests in proportion to the time it took, so sweeping never crowds out 
 
 import random
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from functools import partial
@@ -15,6 +16,7 @@ from service.domain.events.records import Record
 from service.domain.ledger.breaks import LEDGER_DAMAGE, OWED, Break, carried_over
 from service.domain.ledger.period import DAY, Period
 from service.domain.ledger.reconciliation import closed_day_breaks
+from service.domain.markets import Selection, closed_totals, home_market
 from service.projections.lag import PATIENCE_SECONDS, lag_of
 from service.projections.ledger.periods import series
 from service.projections.ledger.projection import Ledger
@@ -103,7 +105,7 @@ class Sweeper:
         stored_events = sum(each.size for each in self._log.streams.marks(shards))
         if stored_events - sum(posted) > _MOST_UNPOSTED:
             return None
-        present = compare_balances(self._log, shards, self._house.current().money)
+        present = compare_balances(self._log, shards, home_market(self._house.current()))
         return carried_over(earlier, present, now, shards.start)
 
     def _days(self, earlier: list[Break], now: Instant) -> list[Break]:
@@ -122,10 +124,17 @@ class Sweeper:
             days = [day for _, day in closed if _is_counted(day, done, sizes)]
             if not days:
                 return []
-            period = Period(date.fromisoformat(days[0].day), date.fromisoformat(days[-1].day))
-            now = dict(series(database, period, DAY))
-        totals = ((day, now[day.day].closing_totals()) for day in days)
-        return list(closed_day_breaks(totals, self._house.current().money))
+            dates = [date.fromisoformat(day.day) for day in days]
+            house, period = self._house.current(), Period(min(dates), max(dates))
+            steps = series(database, house, Selection(), period, DAY)
+            now = {(step.market, str(step.start.date())): step.figures for step in steps}
+        by_market = defaultdict(list)
+        for day in days:
+            for market in closed_totals(house, day):
+                by_market[market].append((day, now[market, day.day].closing_totals()))
+        return [
+            each for market, own in by_market.items() for each in closed_day_breaks(own, market)
+        ]
 
     def _findings(self, earlier: list[Break], now: Instant) -> list[Break]:
         """A rebuild deletes findings, so keep their breaks until the verifier has caught up."""

@@ -3,6 +3,7 @@
 from service.clock import Clock, unix_time
 from service.domain.ledger.breaks import OWED, Break
 from service.domain.ledger.wallet_breaks import held_stake_breaks, late_answer_breaks, owed_breaks
+from service.domain.money import Money
 from service.play.idle_hands import untouched_since
 from service.play.players import Players
 from service.play.seed_retirement import SeedRetirement
@@ -33,8 +34,11 @@ class WalletBreaks:
         self._clock = clock
 
     def find(self) -> list[Break]:
-        late = late_answer_breaks(read_late_answers(self._database), self._house.last_known().money)
+        late = late_answer_breaks(read_late_answers(self._database), self._money_of)
         return [*self._overdue(), *late]
+
+    def _money_of(self, player_id: str) -> Money:
+        return self._players.market_of(player_id).money
 
     def _overdue(self) -> list[Break]:
         """Read from Redis, so that it shows even when the cause is that no worker runs.
@@ -45,7 +49,7 @@ class WalletBreaks:
             owed, held = owed_to_wallets(self._log), self._held_stakes()
         except IndexIncomplete:
             return [each for each in lasting(self._database) if each.kind in OWED]
-        return [*owed_breaks(owed, self._clock(), self._house.last_known().money), *held]
+        return [*owed_breaks(owed, self._clock(), self._money_of), *held]
 
     def _held_stakes(self) -> list[Break]:
         now, missing = self._clock(), self._missing_seed_keys()
@@ -53,7 +57,7 @@ class WalletBreaks:
         if missing:
             waiting.update(untouched_since(self._log, now, _MOST_HANDS_OF_A_SHARD))
         players = (self._players.get(player_id)[0] for player_id in sorted(waiting))
-        return list(held_stake_breaks(players, missing, now, self._house.last_known().money))
+        return list(held_stake_breaks(players, missing, now, self._money_of))
 
     def _missing_seed_keys(self) -> set[str]:
         """A retired key is needed only until the workers have replaced its seeds."""

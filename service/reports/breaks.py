@@ -7,10 +7,14 @@ from schemas.paging import page_of
 from schemas.report_queries import BreaksQuery
 from schemas.requests import ReasonRequest
 from service.clock import END_OF_TIME
+from service.domain.house.state import House
+from service.domain.markets import (
+    home_market,
+)
 from service.http.auth import OPS, OVERSEERS
 from service.http.errors import REPLAYED
 from service.http.paging import first_page
-from service.http.routing import Call, Routes, page
+from service.http.routing import Call, Routes, Scoping, page
 from service.http.views import View
 from service.reconciliation.breaks import Tracked
 
@@ -18,7 +22,11 @@ routes = Routes("Reports")
 
 
 @routes.add(
-    "GET /v1/reports/breaks", allow=OVERSEERS, query=BreaksQuery, answer=page_of(reports.Break)
+    "GET /v1/reports/breaks",
+    scoping=Scoping.BRAND,
+    allow=OVERSEERS,
+    query=BreaksQuery,
+    answer=page_of(reports.Break),
 )
 def list_breaks(call: Call) -> View:
     """Open breaks, or closed ones, newest first."""
@@ -27,10 +35,12 @@ def list_breaks(call: Call) -> View:
         call.casino.breaks.open if call.query["status"] == "open" else call.casino.breaks.closed
     )
     breaks = [
-        each for each in listed() if each.order < after and player in (None, each.found.player)
+        each
+        for each in listed()
+        if each.order < after and each.is_in(call.selection) and player in (None, each.found.player)
     ]
     breaks, cursor = first_page(breaks, call.query["limit"], lambda each: each.order)
-    return page([break_view(each) for each in breaks], cursor)
+    return page([break_view(each, call.casino.house.last_known()) for each in breaks], cursor)
 
 
 @routes.add(
@@ -45,12 +55,22 @@ def close_break_with_note(call: Call, break_id: str) -> View:
     closed, replayed = call.casino.breaks.close(break_id, reason, actor, call.key)
     if replayed:
         call.headers |= REPLAYED
-    return break_view(closed)
+    return break_view(closed, call.casino.house.last_known())
 
 
-def break_view(tracked: Tracked) -> View:
-    return asdict(tracked.found) | {
-        "status": "closed" if tracked.closed else "open",
-        "acknowledged": tracked.acknowledged,
-        "closed": tracked.closed,
-    }
+def break_view(tracked: Tracked, house: House) -> View:
+    """A break of the whole store has no brand, and is told in the store's currency."""
+    found = asdict(tracked.found)
+    del found["market"]
+    market = (
+        asdict(tracked.market) if tracked.market else asdict(home_market(house)) | {"brand": None}
+    )
+    return (
+        found
+        | market
+        | {
+            "status": "closed" if tracked.closed else "open",
+            "acknowledged": tracked.acknowledged,
+            "closed": tracked.closed,
+        }
+    )

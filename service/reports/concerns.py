@@ -20,7 +20,7 @@ from service.domain.audit.conduct.returns import (
 )
 from service.domain.audit.reports.audit_report import UNVOUCHED, Unvouched
 from service.http.auth import OVERSEERS
-from service.http.routing import Call, Routes
+from service.http.routing import Call, Routes, Scoping
 from service.play.idle_hands import untouched_since
 from service.projections import luck
 from service.projections.lag import lag_of
@@ -40,7 +40,7 @@ class LiveConcerns(Struct, frozen=True):
     lag: int
 
 
-@routes.add("GET /v1/audit/concerns", allow=OVERSEERS, answer=ConcernReport)
+@routes.add("GET /v1/audit/concerns", scoping=Scoping.BRAND, allow=OVERSEERS, answer=ConcernReport)
 def list_concerns(call: Call) -> LiveConcerns:
     """Conduct in the live log that is lawful event by event, and suspect in sum."""
     casino = call.casino
@@ -48,16 +48,24 @@ def list_concerns(call: Call) -> LiveConcerns:
     lag = lag_of(casino.log, casino.verifier.name, casino.clock()).events
     with database.snapshot():
         conduct, left_out = incidents.read_conduct(database)
-        volumes = luck.volumes(database, [luck.ALL_TIME])
-    by_table = {table: volume for (table, _), volume in volumes.items()}
+        volumes = luck.volumes(database, call.selection, [luck.ALL_TIME])
     claims, unchecked = false_claims(house, partial(known_return, _shipped_returns()))
     found = [
         *epoch_concerns(house),
         *concerns_in(conduct),
         *claims,
-        *above_claims(house.latest.tables.values(), by_table),
         *left_open(_overdue(casino)),
     ]
+    if brand := call.caller.brand:  # the others are drawn from every brand's play
+        own = (
+            each
+            for each in found
+            if each.player and casino.players.market_of(each.player).brand == brand
+        )
+        found, left_out = [*claims, *own], 0
+    for in_one_currency in volumes.values():
+        by_table = {table: volume for (table, _), volume in in_one_currency.items()}
+        found += above_claims(house.latest.tables.values(), by_table)
     unvouched = [Unvouched("claimed_returns", unchecked, UNVOUCHED["claimed_returns"])]
     return LiveConcerns(len(found) + left_out, listed(found), unvouched if unchecked else [], lag)
 

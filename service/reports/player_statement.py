@@ -5,6 +5,7 @@ from functools import partial
 from itertools import islice
 
 from flask import Response
+from msgspec.structs import asdict
 
 from schemas import reports
 from schemas.report_queries import PlayerStatementQuery
@@ -12,6 +13,10 @@ from service.domain.events.records import Record
 from service.domain.ledger.period import Period
 from service.domain.ledger.postings import Book, Posting
 from service.domain.ledger.totals import Totals
+from service.domain.markets import (
+    account_market,
+    home_market,
+)
 from service.domain.player.state import Player
 from service.http.auth import READS_PLAYER
 from service.http.calls import read_player, shown_record
@@ -56,8 +61,9 @@ _STRETCH, _LONGEST_STRETCH = 256, 2**14  # events
 )
 def get_player_statement(call: Call, player_id: str) -> View | Response:
     """Every move of the player's gold in a period, in `order`. The CSV holds all its pages."""
-    period, limit = period_of(call), call.query["limit"]
     player, shown = read_player(call, player_id), partial(shown_record, call)
+    period, limit = period_of(call, player.time_zone), call.query["limit"]
+    market = asdict(account_market(home_market(call.casino.house.last_known()), player))
     statement = PlayerStatement(call.casino.log, player, period, shown)
     listing = statement.lines if call.query["order"] == "oldest" else statement.newest_first
     if wants_csv(call):
@@ -67,11 +73,13 @@ def get_player_statement(call: Call, player_id: str) -> View | Response:
                 f"A file may hold {MAX_CSV_LINES:,} lines. Ask for fewer days, or read the JSON."
             )
         return csv_answer(
-            call, f"{player_id}-{period.first}-to-{period.last}", _LINE_COLUMNS, lines
+            f"{player_id}-{period.first}-to-{period.last}",
+            _LINE_COLUMNS,
+            (line | market for line in lines),
         )
     lines = list(islice(listing(call.query.get("after", 0)), limit + 1))
     about = {"player": player_id, "from": period.first, "to": period.last} | statement.summary()
-    return about | page(*first_page(lines, limit, lambda line: str(line["seq"])))
+    return about | market | page(*first_page(lines, limit, lambda line: str(line["seq"])))
 
 
 class PlayerStatement:

@@ -11,7 +11,7 @@ from service.clock import Instant
 from service.domain.player.state import FOR_EVER
 from service.http.auth import STAFF
 from service.http.paging import first_page
-from service.http.routing import Call, Routes
+from service.http.routing import Call, Routes, Scoping
 from service.http.views import View
 from service.projections.histories import accounts
 from service.projections.histories.accounts import AccountFilter
@@ -36,6 +36,7 @@ _COLUMNS = (
 
 @routes.add(
     "GET /v1/players",
+    scoping=Scoping.BRAND,
     query=schemas.PlayersQuery,
     answer=dated_page_of(schemas.Account),
     allow=STAFF,
@@ -49,7 +50,9 @@ def list_players(call: Call) -> View | Response:
     fresh, wanted, query = freshness(call), convert(call.query, AccountFilter), call.query
     now, (balance, _, player) = call.casino.clock(), query.get("after", "").partition("~")
     after = (int(balance), player) if player else None
-    rows = accounts.matching(call.casino.database, wanted, now, after, query["limit"] + 1)
+    rows = accounts.matching(
+        call.casino.database, call.selection, wanted, now, after, query["limit"] + 1
+    )
     rows, cursor = first_page(rows, query["limit"], lambda row: f"{row.balance}~{row.player}")
     found = [_view(row._asdict(), now) for row in rows]
     return list_answer(call, "players", _COLUMNS, (found, cursor), fresh)

@@ -1,10 +1,12 @@
 """What every report's query has in common: its period, its filters, and the choice of CSV."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from flask import Response
 
-from service.clock import instant
+from service.clock import Instant, instant
 from service.domain.events.records import Record, decode
 from service.domain.ledger.period import Period, date_of
 from service.http.routing import Call, page
@@ -24,14 +26,25 @@ class PeriodTooLong(InvalidValue):
     """The answer would have too many rows."""
 
 
-def period_of(call: Call) -> Period:
-    today = date_of(call.casino.clock())
-    return Period.asked(call.query.get("first"), call.query.get("last"), today)
+def zone_of(call: Call) -> str:
+    return call.selection.time_zone(call.casino.house.last_known())
+
+
+def period_of(call: Call, zone: str | None = None) -> Period:
+    """The days that are asked for, by default in the time zone of the selected brands."""
+    zone = zone or zone_of(call)
+    today = date_of(call.casino.clock(), zone)
+    return Period.asked(call.query.get("first"), call.query.get("last"), today).in_zone(zone)
 
 
 def window_of(call: Call) -> Window:
-    first, last, after = (call.query.get(name) for name in ("first", "last", "after"))
-    return Window(first and instant(first), last and instant(last), after)
+    zone = ZoneInfo(zone_of(call))
+
+    def bound(moment: datetime | None) -> Instant | None:
+        return instant(moment.replace(tzinfo=moment.tzinfo or zone)) if moment else None
+
+    query = call.query
+    return Window(bound(query.get("first")), bound(query.get("last")), query.get("after"))
 
 
 def filters_of(call: Call, *names: str) -> dict[str, str]:
@@ -45,28 +58,33 @@ def freshness(call: Call) -> View:
 
 
 def list_answer(
-    call: Call, name: str, columns: Sequence[str], found: Page[View], about: View
+    call: Call,
+    name: str,
+    columns: Sequence[str],
+    found: Page[View],
+    about: View,
+    later: Sequence[str] = (),
 ) -> View | Response:
     """A page and the fields of `about`, as JSON or CSV.
 
-    Each CSV row repeats `as_of`, so that a saved file still says how fresh it was.
+    Each CSV row repeats `as_of`, so that a saved file still says how fresh it was. Programs may
+    pick a column by its place, so those that a list gains go in `later`.
     """
     rows, cursor = found
     if not wants_csv(call):
         return page(rows, cursor) | about
     if cursor:
         call.headers["Next-Cursor"] = cursor
-    return csv_answer(call, name, (*columns, "as_of"), (about | row for row in rows))
+    return csv_answer(name, (*columns, "as_of", *later), (about | row for row in rows))
 
 
 def wants_csv(call: Call) -> bool:
     return call.query.get("format") == "csv"
 
 
-def csv_answer(
-    call: Call, name: str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]
-) -> Response:
-    return download(name, write_csv(columns, rows, call.casino.house.current().money))
+def csv_answer(name: str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> Response:
+    """Each row must name its market."""
+    return download(name, write_csv((*columns, "brand"), rows))
 
 
 def download(name: str, file: bytes) -> Response:

@@ -1,16 +1,23 @@
 """The debits of seamless wallets, newest first, for an operator to match with their own records."""
 
+from collections.abc import Callable
+
 from flask import Response
 from msgspec.structs import asdict
 
 from schemas.rounds import RoundPage, RoundsQuery
 from service.clock import Instant
-from service.domain.events.player import BetRequested
+from service.domain.events.player import AccountOpened, BetRequested
 from service.domain.events.records import legible
 from service.domain.ledger.rounds import Round, fold_rounds
+from service.domain.markets import (
+    Market,
+    Selection,
+)
 from service.http.auth import STAFF
-from service.http.routing import Call, Routes
+from service.http.routing import Call, Routes, Scoping
 from service.http.views import View
+from service.log.envelope import player_of
 from service.projections.histories import rounds
 from service.projections.lag import PATIENCE_SECONDS, lag_at
 from service.reports.queries import (
@@ -27,8 +34,17 @@ from service.store.refusals import IndexIncomplete
 routes = Routes("Reports")
 _DEBITS_AT_ONCE = 1000
 
+MarketOf = Callable[[str], Market]  # given a player's id
 
-@routes.add("GET /v1/reports/rounds", allow=STAFF, query=RoundsQuery, answer=RoundPage, also=(CSV,))
+
+@routes.add(
+    "GET /v1/reports/rounds",
+    scoping=Scoping.BRAND,
+    allow=STAFF,
+    query=RoundsQuery,
+    answer=RoundPage,
+    also=(CSV,),
+)
 def list_rounds(call: Call) -> View | Response:
     """Each debit asked of the seamless wallet, with how it closed. Newest first.
 
@@ -40,8 +56,15 @@ def list_rounds(call: Call) -> View | Response:
         counted_until(log, call.casino.clock()),
         lost_rounds if query["lost"] else logged_rounds,
     )
-    rounds, cursor = read(log, query.get("id"), window_of(call), query["limit"])
-    found = ([*map(asdict, rounds)], cursor)
+    rounds, cursor = read(
+        log,
+        call.casino.players.market_of,
+        call.selection,
+        query.get("id"),
+        window_of(call),
+        query["limit"],
+    )
+    found = ([asdict(each) | asdict(market) for each, market in rounds], cursor)
     return list_answer(call, "rounds", Round.__struct_fields__, found, {"as_of": as_of})
 
 
@@ -59,21 +82,39 @@ def counted_until(log: Log, now: Instant) -> Instant:
     return lag.as_of
 
 
-def logged_rounds(log: Log, debit: str | None, window: Window, limit: int) -> Page[Round]:
-    found, cursor = rounds.latest(log.database, debit, window, limit)
+def logged_rounds(
+    log: Log,
+    market_of: MarketOf,
+    selection: Selection,
+    debit: str | None,
+    window: Window,
+    limit: int,
+) -> Page[tuple[Round, Market]]:
+    found, cursor = rounds.latest(log.database, selection, debit, window, limit)
     folded: dict[str, Round] = {}
     places = [(each.shard, position) for each in found for position in each.positions]
     for record in records_at(log, places):
         fold_rounds(folded, record)
-    return list(folded.values()), cursor
+    return [(each, market_of(each.player)) for each in folded.values()], cursor
 
 
-def lost_rounds(log: Log, debit: str | None, window: Window, limit: int) -> Page[Round]:
+def lost_rounds(
+    log: Log,
+    market_of: MarketOf,
+    selection: Selection,
+    debit: str | None,
+    window: Window,
+    limit: int,
+) -> Page[tuple[Round, Market]]:
     """Rounds whose request a restore took out of the log, as they last stood in the database."""
     folded: dict[str, Round] = {}
-    places = {}
+    places, opened = {}, {}
     for shard, position, raw in displaced.all_events(log.database):
-        if b'"debit"' in raw and (record := legible(raw)):
+        if (b'"debit"' in raw or b'"currency"' in raw) and (record := legible(raw)):
+            if isinstance(event := record.data, AccountOpened) and event.currency:  # lost as well
+                opened[player_of(record.history)] = Market(
+                    event.brand, event.currency, event.decimals
+                )
             fold_rounds(folded, record)
             if isinstance(record.data, BetRequested) and debit in (None, record.data.debit):
                 places[record.data.debit] = (record.at, shard, position)
@@ -81,4 +122,11 @@ def lost_rounds(log: Log, debit: str | None, window: Window, limit: int) -> Page
     for first in range(0, len(debits), _DEBITS_AT_ONCE):
         for back in rounds.known(log.database, debits[first : first + _DEBITS_AT_ONCE]):
             del places[back]  # a later restore has brought it back
-    return newest_of([(place, folded[each]) for each, place in places.items()], window, limit)
+    lost = [
+        (place, (folded[each], market))
+        for each, place in places.items()
+        if selection.admits(
+            market := opened.get(folded[each].player) or market_of(folded[each].player)
+        )
+    ]
+    return newest_of(lost, window, limit)

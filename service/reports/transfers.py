@@ -3,11 +3,15 @@
 from collections.abc import Mapping
 
 from flask import Response
+from msgspec.structs import asdict
 
 from schemas import back_office as schemas
 from schemas.paging import dated_page_of
+from service.domain.markets import (
+    home_market,
+)
 from service.http.auth import OVERSEERS
-from service.http.routing import Call, Routes
+from service.http.routing import Call, Routes, Scoping
 from service.http.views import View
 from service.log.envelope import history_of
 from service.reports.queries import (
@@ -38,6 +42,7 @@ _COLUMNS = (
 
 @routes.add(
     "GET /v1/reports/transfers",
+    scoping=Scoping.BRAND,
     query=schemas.AllTransfersQuery,
     answer=dated_page_of(schemas.PlayerTransfer),
     allow=OVERSEERS,
@@ -47,7 +52,11 @@ def list_all_transfers(call: Call) -> View | Response:
     """Every player's deposits, withdrawals and adjustments, newest first."""
     fresh = freshness(call)
     wanted = filters_of(call, "player", "type", "reference", "provider", "actor")
-    found = _read(call.casino.log, wanted, window_of(call), call.query["limit"])
+    home = home_market(call.casino.house.last_known())  # no other market has purses
+    found: Page[View] = [], None
+    if call.selection.admits(home):
+        rows, cursor = _read(call.casino.log, wanted, window_of(call), call.query["limit"])
+        found = [row | asdict(home) for row in rows], cursor
     return list_answer(call, "transfers", _COLUMNS, found, fresh)
 
 

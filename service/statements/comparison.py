@@ -117,10 +117,10 @@ def sample_statement(log: Log, money: Money, today: date) -> bytes:
     """The last week's transfers, with one amount changed."""
     week = Period(today - timedelta(SAMPLE_DAYS - 1), today)
     ours, _ = read_payments(log, week, None)
-    rows: list[dict[str, Any]] = [asdict(each) | {"date": each.date} for each in ours]
+    rows: list[dict[str, Any]] = [asdict(each) | {"date": each.date} | vars(money) for each in ours]
     if rows:
         rows[len(rows) // 2]["amount"] += _SAMPLE_ERROR
-    return write_csv(("date", "reference", "player", "type", "amount"), rows, money)
+    return write_csv(("date", "reference", "player", "type", "amount"), rows)
 
 
 def _period(days: list[date], first: date | None, last: date | None) -> Period:

@@ -7,7 +7,7 @@ from schemas.statements import Comparison, ComparisonQuery, ComparisonsQuery, Ke
 from service.clock import END_OF_TIME
 from service.domain.ledger.period import date_of
 from service.http.auth import OVERSEERS, Role
-from service.http.routing import Call, Routes, page
+from service.http.routing import Call, Routes, Scoping, page
 from service.http.views import View
 from service.refusals import NotFound
 from service.reports.queries import CSV, download
@@ -25,6 +25,7 @@ class NoSample(NotFound):
 @routes.add(
     "POST /v1/reports/statements",
     allow=OVERSEERS,
+    scoping=Scoping.MAIN,
     query=ComparisonQuery,
     upload=MAX_BYTES,
     answer=Comparison,
@@ -51,6 +52,7 @@ def match_statement(call: Call) -> View:
 @routes.add(
     "GET /v1/reports/statements",
     allow=OVERSEERS,
+    scoping=Scoping.MAIN,
     query=ComparisonsQuery,
     answer=page_of(KeptComparison),
 )
@@ -61,7 +63,13 @@ def list_comparisons(call: Call) -> View:
     return page(*kept_comparisons(call.casino.database, still_open, after, call.query["limit"]))
 
 
-@routes.add("GET /v1/reports/statements/sample", allow=OVERSEERS, answer=None, also=(CSV,))
+@routes.add(
+    "GET /v1/reports/statements/sample",
+    allow=OVERSEERS,
+    scoping=Scoping.MAIN,
+    answer=None,
+    also=(CSV,),
+)
 def get_sample_statement(call: Call) -> Response:
     """In a demo, a statement of the last week's transfers with one mismatch."""
     casino, house = call.casino, call.casino.house.current()

@@ -11,6 +11,8 @@ from tests.api.lists import all_pages, rows
 from tests.seamless import SeamlessAccount, seamless_world
 from tests.world import World, ok, refusal
 
+EUROS = {"brand": "main", "currency": "EUR", "decimals": 2}
+
 PLAYERS, TRAIL = "/v1/players", "/v1/audit/actions"
 OPEN_HANDS, TRANSFERS, BALANCES = (
     f"/v1/reports/{name}" for name in ("open-hands", "transfers", "balances")
@@ -65,6 +67,7 @@ def test_players_are_found_by_part_of_an_id_by_standing_and_by_balance(world):
     assert ok(world.operator.get(PLAYERS, search="Ada"))["items"] == [
         {
             "id": "Ada",
+            **EUROS,
             "opened_at": world.clock(),
             "last_event_at": world.clock(),
             "purse": 250,
@@ -96,6 +99,7 @@ def test_open_hands_come_oldest_first_and_leave_the_list_when_they_end(world):
     world.run_workers()
     assert listed(world, OPEN_HANDS, "player") == ["dee", "ada", "bob", "cy"]
     assert ok(world.ops.get(OPEN_HANDS))["items"][0] == {
+        **EUROS,
         "player": "dee",
         "number": 1,
         "table": "ruby",
@@ -137,7 +141,9 @@ def test_transfers_of_every_player_come_newest_first_and_can_be_filtered(world):
     assert (amounts(reference="d1"), amounts(provider="psp")) == ([500, 900], [1, 900])
     assert (amounts(actor="staff:ops"), amounts(to="2026-03-04")) == ([-250], [900])
     own = ok(world.ops.get(f"{PLAYERS}/cy/transfers"))["items"]
-    assert all_pages(world.ops, TRANSFERS, player="cy") == [each | {"player": "cy"} for each in own]
+    assert all_pages(world.ops, TRANSFERS, player="cy") == [
+        each | {"player": "cy"} | EUROS for each in own
+    ]
     first = whole_csv(world, TRANSFERS)[0]
     assert (first["amount"], first["reason"]) == ("-2.50", "'=Twice")
 

@@ -13,7 +13,18 @@ from tests.conftest import fake_connection
 from tests.seamless import SeamlessAccount, seamless_world
 from tests.world import World, ok, refusal
 
-LABELS = ("id", "at", "player", "actor", "seq", "shard", "position")
+LABELS = (
+    "id",
+    "at",
+    "player",
+    "actor",
+    "seq",
+    "shard",
+    "position",
+    "brand",
+    "currency",
+    "decimals",
+)
 
 
 def feed(world, **query):
@@ -35,7 +46,7 @@ def test_each_type_of_item_has_its_fields(world, clock):
     limit = {"kind": "loss", "period": "day", "amount": 900, "starts_at": clock(), "reason": None}
     assert [{k: v for k, v in item.items() if k not in LABELS} for item in items] == [
         {"type": "transfer.deposited", "amount": 5000, "reference": "first-ada", "provider": None},
-        {"type": "hand.settled", "hand": 1, "debit": None, **played},
+        {"type": "hand.settled", "hand": 1, "debit": None, "free": None, **played},
         {"type": "transfer.withdrawn", "amount": 7, "reference": "out", "provider": "bank"},
         {"type": "transfer.adjusted", "amount": -2, "reference": "fix", "reason": "a slip"},
         {"type": "player.limit_set", **limit},
@@ -45,7 +56,7 @@ def test_each_type_of_item_has_its_fields(world, clock):
     ]
     lines = world.lines(ada.shard)
     last = [leaf_hash(lines[-1]).hex(), clock(), "ada", "player:ada", ada.state.head.seq]
-    assert [items[-1][name] for name in LABELS] == [*last, ada.shard, len(lines)]
+    assert [items[-1][name] for name in LABELS] == [*last, ada.shard, len(lines), "main", "gold", 0]
 
 
 def test_a_void_an_exclusion_for_ever_and_a_closure_are_carried(world):

@@ -20,10 +20,15 @@ from tests.world import ok, refusal
 DEPLOY = ROOT / "ops" / "deploy"
 
 
+def own_labels(sample):
+    """A store with one market needs no brand or currency to tell its samples apart."""
+    return sorted(v for name, v in sample.labels.items() if name not in ("brand", "currency"))
+
+
 def samples(text):
     families = text_string_to_metric_families(text)
     return {
-        (s.name.removeprefix("fortunes_tower_"), *sorted(s.labels.values())): s.value
+        (s.name.removeprefix("fortunes_tower_"), *own_labels(s)): s.value
         for family in families
         for s in family.samples
     }

@@ -18,6 +18,7 @@ from tests.world import StoppedClock, World, ok, refusal
 
 FIRST, SECOND = "2026-03-04", "2026-03-05"
 LISTED = ("player", "number", "table", "stake", "payout", "outcome", "settled_at")
+LISTED += ("brand", "currency", "decimals", "free")
 
 
 def report(world, first=None, last=None):
@@ -68,6 +69,7 @@ def test_a_hand_counts_on_the_day_on_which_it_settles(played):
         "purses": 6000,
         "stacks": 4000 - stakes + payouts - 45,
         "in_play": 45,
+        **dict.fromkeys(["free_hands", "free_stakes", "free_payouts"], 0),
     }
 
 

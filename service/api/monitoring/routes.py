@@ -8,7 +8,7 @@ from service.api.monitoring.readiness import check_ready
 from service.api.monitoring.request_metrics import request_metrics
 from service.api.monitoring.store_metrics import StoreMetrics
 from service.http.auth import ANYONE, OVERSEERS
-from service.http.routing import Call, Routes
+from service.http.routing import Call, Routes, Scoping
 
 routes = Routes("Monitoring")
 
@@ -26,8 +26,11 @@ def get_readiness(call: Call) -> dict[str, str]:
     return {"status": "ok"}
 
 
-@routes.add("GET /metrics", allow=OVERSEERS, answer=None, also=("text/plain",))
+@routes.add(
+    "GET /metrics", scoping=Scoping.BRAND, allow=OVERSEERS, answer=None, also=("text/plain",)
+)
 def get_metrics(call: Call) -> Response:
-    """Metrics for Prometheus."""
-    text = request_metrics().exposition() + generate_latest(StoreMetrics(call.casino))
+    """Metrics for Prometheus. A brand's key gets those of its own books alone."""
+    requests = b"" if call.caller.brand else request_metrics().exposition()
+    text = requests + generate_latest(StoreMetrics(call.casino, call.selection))
     return Response(text, content_type=CONTENT_TYPE_PLAIN_0_0_4)

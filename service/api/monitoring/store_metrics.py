@@ -11,28 +11,41 @@ from prometheus_client.registry import Collector
 from service.api.monitoring.request_metrics import PREFIX
 from service.casino import Casino
 from service.clock import unix_time
+from service.domain.house.state import House
 from service.domain.ledger.breaks import BreakKind
 from service.domain.ledger.period import Period, date_of
+from service.domain.markets import (
+    Market,
+    Selection,
+)
+from service.domain.player.state import Transaction
 from service.integrity.witnesses.cosignatures import statuses
+from service.projections.histories.accounts import exposure
 from service.projections.histories.reading import owed_to_wallets
-from service.projections.ledger.periods import summary
+from service.projections.ledger.periods import summaries
+from service.projections.luck import luck_report
 from service.refusals import Refusal
-from service.reports.luck import luck_of
 from service.reports.standing import Standing
 from service.store.database.connection import DatabaseUnavailable
 from service.store.database.identity import WrongDatabase
 from service.store.redis.safety import Severity, inspect_servers, is_waived
 from service.store.refusals import DatabaseBehind, IndexIncomplete
 
+_MARKET = ("brand", "currency")  # the labels of every gauge of money
+
 
 class StoreMetrics(Collector):
     """Read from the store at each scrape, so every server gives the same."""
 
-    def __init__(self, casino: Casino) -> None:
-        self._casino = casino
+    def __init__(self, casino: Casino, selection: Selection) -> None:
+        self._casino, self._selection = casino, selection
 
     def collect(self) -> Iterator[Metric]:
         """Play goes on while the database is away, so the other metrics must too."""
+        if self._selection.brand:  # a brand's key is told nothing of the store as a whole
+            yield from self._wallet()
+            yield from self._books(Standing(self._casino, self._selection.brand))
+            return
         yield from self._checkpoints()
         yield from self._clocks()
         yield _gauge("redis_safe", "1 if Redis has no danger that is not waived.", self._is_safe())
@@ -47,12 +60,10 @@ class StoreMetrics(Collector):
 
     def _from_database(self) -> Iterator[Metric]:
         casino = self._casino
-        today = Period.of(date_of(casino.clock()))
         casino.database.check_takes_writes()
         standing = Standing(casino)
-        yield from self._checks(standing, today)
+        yield from self._books(standing)
         yield from self._workers(standing)
-        yield from self._gold(today)
         yield from self._trimming()
         yield from self._witnesses()
 
@@ -101,15 +112,24 @@ class StoreMetrics(Collector):
         )
 
     def _wallet(self) -> Iterator[Metric]:
-        casino = self._casino
-        owed = [sent for _, sent in owed_to_wallets(casino.log)]
-        amount = sum(sent.amount for sent in owed) / 10 ** casino.house.last_known().decimals
-        age = unix_time(casino.clock()) - unix_time(owed[0].since) if owed else 0
-        yield _gauge("wallet_owed_calls", "Credits and rollbacks not yet confirmed.", len(owed))
-        yield _gauge("wallet_owed", "Their sum, in the store's currency.", amount)
-        yield _gauge("wallet_owed_seconds", "How long the oldest of them has been owed.", age)
+        casino, now = self._casino, unix_time(self._casino.clock())
+        owed: dict[Market, list[Transaction]] = {
+            market: [] for market in self._selection.markets(casino.house.last_known())
+        }
+        for player, sent in owed_to_wallets(casino.log):
+            owed.get(casino.players.market_of(player), []).append(sent)
+        calls = {market: len(own) for market, own in owed.items()}
+        sums = {
+            market: _whole(sum(each.amount for each in own), market) for market, own in owed.items()
+        }
+        ages = {market: now - unix_time(own[0].since) if own else 0 for market, own in owed.items()}
+        yield _by_market("wallet_owed_calls", "Credits and rollbacks not yet confirmed.", calls)
+        yield _by_market("wallet_owed", "Their sum.", sums)
+        yield _by_market("wallet_owed_seconds", "How long the oldest of them has been owed.", ages)
 
-    def _checks(self, standing: Standing, today: Period) -> Iterator[Metric]:
+    def _books(self, standing: Standing) -> Iterator[Metric]:
+        casino, house = self._casino, self._casino.house.current()
+        yield from self._gold(house)
         breaks = Counter(each.found.kind for each in standing.breaks)
         yield _gauges(
             "open_breaks",
@@ -120,9 +140,8 @@ class StoreMetrics(Collector):
         yield _gauge(
             "findings", "Faults that the verifier has found, closed or not.", standing.findings
         )
-        alarms = luck_of(
-            self._casino.database, self._casino.house.current(), today.last
-        ).alarm_counts
+        today = date_of(casino.clock(), self._selection.time_zone(house))
+        alarms = luck_report(casino.database, house, self._selection, today).alarm_counts
         yield _gauges("luck_alarms", "Alarms of the last seven days.", "kind", alarms)
 
     def _workers(self, standing: Standing) -> Iterator[Metric]:
@@ -147,13 +166,45 @@ class StoreMetrics(Collector):
             len(casino.day_closer.days_to_close()),
         )
 
-    def _gold(self, today: Period) -> Iterator[Metric]:
-        house, figures = self._casino.house.current(), summary(self._casino.database, today)
-        totals, unit = figures.totals(), 10**house.decimals
-        owed = {account: totals[account] / unit for account in ("purses", "stacks", "in_play")}
-        yield _gauges("liability", "What the house owes players, in its currency.", "account", owed)
-        ggr = {table: figures.table(table)["ggr"] / unit for table in house.tables}
-        yield _gauges("ggr_today", "Stakes less payouts since midnight UTC.", "table", ggr)
+    def _gold(self, house: House) -> Iterator[Metric]:
+        database, markets = self._casino.database, self._selection.markets(house)
+        today = {
+            market: date_of(self._casino.clock(), house.brands[market.brand].time_zone)
+            for market in markets
+        }
+        figures = {
+            day: summaries(database, self._selection, Period.of(day)) for day in set(today.values())
+        }
+        owed = _family("liability", "What the house owes players.", "account", *_MARKET)
+        ggr = _family(
+            "ggr_today", "Stakes less payouts since the brand's midnight.", "table", *_MARKET
+        )
+        for market in markets:
+            own, labels = figures[today[market]][market], (market.brand, market.currency)
+            totals = own.totals()
+            for account in ("purses", "stacks", "in_play"):
+                owed.add_metric([account, *labels], _whole(totals[account], market))
+            for table in house.tables:
+                ggr.add_metric([table, *labels], _whole(own.table(table)["ggr"], market))
+        yield from (owed, ggr)
+        exposed = exposure(database, self._selection, house.tables)
+        most = {market: _whole(exposed[market], market) for market in markets}
+        yield _by_market("exposure", "The most that the open hands could still pay.", most)
+
+
+def _whole(amount: int, market: Market) -> float:
+    return amount / int(10**market.decimals)
+
+
+def _family(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
+    return GaugeMetricFamily(f"{PREFIX}_{name}", meaning, labels=labels)
+
+
+def _by_market(name: str, meaning: str, readings: Mapping[Market, float]) -> Metric:
+    family = _family(name, meaning, *_MARKET)
+    for market, value in readings.items():
+        family.add_metric([market.brand, market.currency], value)
+    return family
 
 
 def _gauge(name: str, meaning: str, value: float) -> Metric:
@@ -161,7 +212,7 @@ def _gauge(name: str, meaning: str, value: float) -> Metric:
 
 
 def _gauges(name: str, meaning: str, label: str, readings: Mapping[Any, float]) -> Metric:
-    family = GaugeMetricFamily(f"{PREFIX}_{name}", meaning, labels=[label])
+    family = _family(name, meaning, label)
     for labelled, value in readings.items():
         family.add_metric([str(labelled)], value)
     return family

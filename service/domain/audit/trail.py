@@ -2,7 +2,8 @@
 
 from service.domain.audit.rules.authority import STAFF
 from service.domain.events.declaration import Scope
-from service.domain.events.records import STORED_TYPES, Record
+from service.domain.events.house import BrandConfigured
+from service.domain.events.records import STORED_TYPES, Event, Record
 
 SCOPES = {name: kind.trail for name, kind in STORED_TYPES.items()}
 
@@ -11,3 +12,8 @@ def scope_of(record: Record) -> Scope | None:
     """The narrowest scope that lists the event. None if it is not in the trail."""
     scope = record.data.trail
     return scope if scope is Scope.CONTROLS or record.actor.startswith(STAFF) else None
+
+
+def brand_of(event: Event) -> str | None:
+    """The one brand that a house event is about, if there is one."""
+    return event.id if isinstance(event, BrandConfigured) else getattr(event, "brand", None)

@@ -3,10 +3,10 @@
 from enum import StrEnum
 from typing import Annotated
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from service.clock import Instant
-from service.domain.brands import Brand
+from service.domain.brands import MAIN, Brand
 from service.domain.events.declaration import Scope, StoredEvent, Who
 from service.domain.game.tables import Table
 
@@ -130,14 +130,22 @@ class LogKeyRotated(_OfHouse, frozen=True):
 
 
 class DayClosed(_OfHouse, frozen=True):
+    """One brand's local day. `totals` is of the main brand in the store's currency, and is empty
+    for any other brand. `currencies` has the totals of each of the brand's other currencies.
+    """
+
     day: str
     totals: dict[str, int]
     sizes: tuple[int, ...]
+    brand: str = MAIN
+    currencies: dict[str, dict[str, int]] = field(default_factory=dict)
 
     writers = (Who.CLOSE_DAY,)
 
 
 class BreakClosed(_OfHouse, frozen=True):
+    """A break of the whole store, or of the main brand in the store's currency, names no brand."""
+
     id: str
     kind: str
     amount: int
@@ -147,6 +155,8 @@ class BreakClosed(_OfHouse, frozen=True):
     detail: str
     found_at: str
     reason: str
+    brand: str | None = None
+    currency: str | None = None
 
     writers = (Who.OPS, Who.KEYS)  # whoever has `keys` could issue an ops key anyway
 

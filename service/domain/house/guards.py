@@ -89,8 +89,8 @@ def check(house: House, event: events.HouseEvent) -> None:
         case events.LogKeyRotated():
             _check_rotation(house, event)
         case events.DayClosed(day):
-            if day <= house.closed_through:
-                raise AlreadyClosed(f"The days up to {house.closed_through} are closed already.")
+            if day <= (last := house.closed_through.get(house.brand(event.brand).id, "")):
+                raise AlreadyClosed(f"The days up to {last} are closed already.")
         case events.BreakClosed():
             if event.id in house.closed_breaks:
                 raise AlreadyClosed(f"Break {event.id} is closed already.")

@@ -10,7 +10,7 @@ from pyrsistent import PMap, PSet, PVector, pmap, pset, pvector
 from service.clock import Instant
 from service.domain.brands import MAIN, Brand, BrandCurrency
 from service.domain.events import house as events
-from service.domain.events.records import Entry
+from service.domain.events.records import Entry, Record
 from service.domain.game.tables import Table
 from service.domain.money import Money
 from service.log.envelope import CorruptLog, Head, head_of
@@ -93,8 +93,8 @@ class House(Struct, frozen=True):
     staff_names: PMap[str, events.StaffKeyIssued] = pmap()
     revoked: PSet[str] = pset()
     tokens_revoked: PSet[str] = pset()
-    closed_through: str = ""
-    closed_breaks: PSet[str] = pset()
+    closed_through: PMap[str, str] = pmap()  # each brand's last closed day
+    closed_breaks: PMap[str, Record] = pmap()  # the note on each
 
     @property
     def money(self) -> Money:
@@ -200,9 +200,9 @@ def evolve(house: House, entry: Entry) -> House:
             starts = (*house.chain_starts, log_key) if lost else house.chain_starts
             return replace(house, log_keys=log_keys, rotations=rotations, chain_starts=starts)
         case events.DayClosed(day):
-            return replace(house, closed_through=day)
+            return replace(house, closed_through=house.closed_through.set(event.brand, day))
         case events.BreakClosed():
-            return replace(house, closed_breaks=house.closed_breaks.add(event.id))
+            return replace(house, closed_breaks=house.closed_breaks.set(event.id, entry.record))
         case events.LogRestored(epoch):
             named = _DOUBT.search(event.reason)
             since = named[1] if named else "its backup"

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from service.clock import day_of
 from service.domain.events.records import Entry
 from service.domain.house.state import House, evolve
 from service.log.envelope import check_link
@@ -21,6 +22,11 @@ class Timeline(Struct, frozen=True):
 
     def at(self, seq: int) -> House | None:
         return self.states[seq] if 0 < seq < len(self.states) else None
+
+    def first_day(self, brand: str) -> str:
+        """The local day on which the house gained this brand."""
+        gained = next(house for house in self.states if brand in house.brands)
+        return day_of(gained.head.at, self.latest.brands[brand].time_zone)
 
     def extended(self, entries: Iterable[Entry]) -> "Timeline":
         """The timeline with more entries.

@@ -7,6 +7,8 @@ from hashlib import sha256
 from msgspec import Struct
 from msgspec.structs import replace
 
+from service.domain.markets import Market
+
 
 class BreakKind(StrEnum):
     PAYOUT_DIFFERS = "payout_differs"
@@ -37,10 +39,14 @@ LEDGER_DAMAGE = {BreakKind.LEDGER_DIFFERS, BreakKind.TOTAL_DIFFERS}
 OWED = {BreakKind.STAKE_HELD, BreakKind.WALLET_OVERDUE, BreakKind.WALLET_ALREADY_CLOSED}
 # These breaks describe a state that still holds, so a note from ops does not close them.
 LASTING = {BreakKind.BALANCE_DIFFERS, *LEDGER_DAMAGE, *OWED}
+OF_STATEMENTS = set(list(BreakKind)[list(BreakKind).index(BreakKind.MISSING_IN_LOG) :])
 
 
 class Break(Struct, frozen=True):
-    """`amount` is what the source at fault has above what it should have."""
+    """`amount` is what the source at fault has above what it should have.
+
+    A break about a total or a closed day names its `market`. One about a player is in theirs.
+    """
 
     kind: BreakKind
     amount: int
@@ -50,6 +56,7 @@ class Break(Struct, frozen=True):
     day: str | None = None
     found_at: str = ""
     id: str = ""
+    market: Market | None = None
 
     @property
     def subject(self) -> str:

@@ -1,13 +1,12 @@
-"""The cache over the quarter-hourly totals: each UTC day's sums, and those of all days before it.
+"""The cache over the quarter-hourly totals: each local day's sums, and those of all days before it.
 
 The totals of any period are then the difference between two rows, however old the log is.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 
 from msgspec import Struct
 
-from service.domain.ledger.period import DAY
 from service.domain.ledger.totals import ByTable, Totals
 
 END = "end"  # sorts after every day, so its `earlier` is the total of all time
@@ -19,19 +18,19 @@ class DayTotals(Struct, frozen=True):
 
 
 Days = dict[str, dict[str, DayTotals]]
-"""One shard's cache, by table and then by day. Each table has its days of play, and END."""
+"""One shard's cache for a market, by table and day. A table has its days of play, and END."""
 
 
-def with_added(cached: Days, added: Mapping[str, ByTable]) -> Days:
-    """The cache of the tables that `added` changes. Its keys are days, or times within them.
+def with_added(cached: Days, added: Iterable[tuple[str, ByTable]]) -> Days:
+    """The cache of the tables that `added` changes. Its items name their days.
 
     `cached` must hold every row from the first of those days on.
     """
     by_table: dict[str, dict[str, Totals]] = {}
-    for start, tables in added.items():
+    for day, tables in added:
         for table, totals in tables.items():
             days = by_table.setdefault(table, {})
-            days[start[:DAY]] = days.get(start[:DAY], Totals()) + totals
+            days[day] = days.get(day, Totals()) + totals
     return {table: _run_on(cached.get(table, {}), days) for table, days in by_table.items()}
 
 

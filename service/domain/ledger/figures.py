@@ -1,6 +1,6 @@
 """The figures that reports show, worked out from the totals before a period and those within it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from service.domain.ledger.totals import (
@@ -16,7 +16,8 @@ from service.domain.ledger.totals import (
 
 Figures = dict[str, int | float | None]
 
-_WALLET_FIGURES = {"wallet_net", "owed_to_wallets", *WALLET_MOVES}
+_FREE_FIGURES = ("free_hands", "free_stakes", "free_payouts")
+_OPTIONAL = {"wallet_net", "owed_to_wallets", *WALLET_MOVES, *_FREE_FIGURES}
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,11 @@ class Summary:
     def closing_totals(self) -> dict[str, int]:
         """What closing a day records. With every move in it, no late event can go unseen.
 
-        The wallets' figures are left out at 0, so a store of purses records what it always has.
+        Figures of wallets and free rounds are left out at 0, so a store without them records none.
         """
         within = total(self.within.values())
         totals = self.totals() | {move: getattr(within, move) for move in MOVES}
-        return {name: n for name, n in totals.items() if n or name not in _WALLET_FIGURES}
+        return {name: n for name, n in totals.items() if n or name not in _OPTIONAL}
 
     def table(self, table: str) -> dict[str, int]:
         before, within = (part.get(table, Totals()) for part in (self.before, self.within))
@@ -61,6 +62,12 @@ class Summary:
         known = sorted((self.before.keys() | self.within.keys()) - {NO_TABLE})
         figures = {table: self.table(table) for table in known}
         return {table: play for table, play in figures.items() if any(play.values())}
+
+
+def combined(parts: Collection[Summary]) -> Summary:
+    """The sum of some markets, which must have the same currency."""
+    before, within = (part.before for part in parts), (part.within for part in parts)
+    return Summary(total_by_table(before), total_by_table(within))
 
 
 def running(before: ByTable, steps: Iterable[ByTable]) -> Iterator[Summary]:
@@ -84,4 +91,5 @@ def _play(totals: Totals) -> dict[str, int]:
         "voids": totals.voids,
         "jackpots": totals.jackpots,
         "largest_win": totals.largest_win,
+        **{name: getattr(totals, name) for name in _FREE_FIGURES},
     }

@@ -1,13 +1,14 @@
-"""Ranges of UTC days, and the spans of time by which totals are kept and shown.
+"""Ranges of days in a time zone, and the spans of time by which totals are kept and shown.
 
-A span is a month, day or hour, named by the start of its instants: `2026-12`, `2026-12-25`,
-`2026-12-25T09`.
+A span is a local month or day, such as `2026-12` or `2026-12-25`, or an hour, which is named by its
+first instant because a local clock may show an hour twice.
 """
 
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from service.clock import Instant
+from service.clock import Instant, day_of, later, midnight, unix_time
+from service.domain.brands import UTC
 
 MONTH, DAY, HOUR = 7, 10, 13  # the length of each kind of span's name
 INTERVALS = {"hour": HOUR, "day": DAY, "month": MONTH}
@@ -21,10 +22,11 @@ class Period:
 
     first: date
     last: date
+    zone: str = UTC
 
     @classmethod
-    def of(cls, day: date) -> "Period":
-        return cls(day, day)
+    def of(cls, day: date, zone: str = UTC) -> "Period":
+        return cls(day, day, zone)
 
     @classmethod
     def asked(cls, first: date | None, last: date | None, today: date) -> "Period":
@@ -36,22 +38,29 @@ class Period:
 
     @property
     def start(self) -> Instant:
-        return start_of(str(self.first))
+        return midnight(self.first, self.zone)
 
     @property
     def end(self) -> Instant:
         """The first instant after the period."""
-        return start_of(str(self.last + ONE_DAY))
+        return midnight(self.last + ONE_DAY, self.zone)
 
     def widened(self, days: int) -> "Period":
-        return Period(self.first - timedelta(days), self.last + timedelta(days))
+        return Period(self.first - timedelta(days), self.last + timedelta(days), self.zone)
 
-    def spans(self, kind: int) -> list[str]:
-        """Each hour, day or month that the period touches, in order."""
-        days = [str(self.first + timedelta(n)) for n in range((self.last - self.first).days + 1)]
+    def in_zone(self, zone: str) -> "Period":
+        return Period(self.first, self.last, zone)
+
+    def spans(self, kind: int) -> dict[str, Instant]:
+        """Each hour, day or month that the period touches, in order, with its start in it."""
         if kind == HOUR:
-            return [f"{day}T{hour:02}" for day in days for hour in range(24)]
-        return list(dict.fromkeys(day[:kind] for day in days))
+            start, seconds = self.start, int(unix_time(self.end) - unix_time(self.start))
+            hours = (later(start, timedelta(seconds=n)) for n in range(0, seconds, 3600))
+            return {hour: hour for hour in hours}
+        firsts: dict[str, date] = {}
+        for day in (self.first + timedelta(n) for n in range((self.last - self.first).days + 1)):
+            firsts.setdefault(str(day)[:kind], day)
+        return {span: midnight(day, self.zone) for span, day in firsts.items()}
 
 
 def quarter_of(at: Instant) -> Instant:
@@ -64,5 +73,13 @@ def start_of(span: str) -> Instant:
     return span + "0000-01-01T00:00:00.000Z"[len(span) :]
 
 
-def date_of(at: Instant) -> date:
-    return date.fromisoformat(at[:DAY])
+def date_of(at: Instant, zone: str = UTC) -> date:
+    return date.fromisoformat(day_of(at, zone))
+
+
+def local_day(at: Instant, zone: str) -> str:
+    """As `day_of`, except that a forged time or zone, which the verifier reports, counts as UTC."""
+    try:
+        return day_of(at, zone)
+    except (ValueError, LookupError, OSError, OverflowError):
+        return day_of(at)

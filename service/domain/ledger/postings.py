@@ -7,29 +7,31 @@ makes the two worth comparing. Like `evolve` it judges nothing: a wrong payout i
 from collections import defaultdict
 from collections.abc import Iterable
 from heapq import nlargest
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
 from msgspec import Struct, field
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from service.domain.events import player as events
 from service.domain.events.house import HouseEvent
 from service.domain.events.records import Event, Record
 from service.domain.game.tower import Outcome
-from service.domain.ledger.period import DAY, quarter_of
+from service.domain.ledger.period import local_day, quarter_of
 from service.domain.ledger.totals import NO_TABLE, ByTable, Totals
+from service.domain.markets import Market, account_market
 from service.log.envelope import PLAYER
 
 LARGEST_WINS = 10
 
 
 class Book(Struct, array_like=True, gc=False):
-    """One history's part of the ledger, up to its event `seq`, which fell on `day`."""
+    """One history's part of the ledger, up to its event `seq`, which fell on the local `day`."""
 
     seq: int = 0
     day: str = ""
     table: str = NO_TABLE
     totals: Totals = field(default_factory=Totals)
+    opened: events.AccountOpened = field(default_factory=events.AccountOpened)
 
     @property
     def open_stake(self) -> int:
@@ -47,6 +49,10 @@ class SettledHand(Struct, frozen=True, gc=False):
     payout: int
     outcome: Outcome
     settled_at: str
+    brand: str
+    currency: str
+    decimals: int
+    free: str | None = None  # the reference of the grant, if this was a free round
 
 
 class Posting(Struct, frozen=True, gc=False):
@@ -64,7 +70,9 @@ class Posting(Struct, frozen=True, gc=False):
 def post(book: Book, record: Record) -> Posting | None:
     """Bring `book` up to its next `record`. Returns its posting, if it moved any gold."""
     posting = _posting(book, record.data)
-    book.seq, book.day = book.seq + 1, record.at[:DAY]
+    if not book.seq and isinstance(record.data, events.AccountOpened):
+        book.opened = record.data
+    book.seq, book.day = book.seq + 1, local_day(record.at, book.opened.time_zone)
     if posting:
         posting.add_to(book.totals)
         book.table = posting.table or book.table
@@ -134,41 +142,40 @@ def _settlement(stake: int, settled: events.HandSettled) -> tuple[tuple[str, int
     )
 
 
+class Quarter(NamedTuple):
+    """A quarter of an hour in one market, and the local day that it is part of."""
+
+    market: Market
+    day: str
+    start: str
+
+
 class Journal:
     """Posts a run of one shard's events, and gathers what they add to that shard's ledger."""
 
-    def __init__(self, books: dict[str, Book]) -> None:
-        self.books = books
-        self.hands: list[tuple[int, SettledHand]] = []  # each with its position
+    def __init__(self, books: dict[str, Book], home: Market) -> None:
+        self.books, self._home = books, home
+        self.wins: dict[tuple[Market, str], list[SettledHand]] = defaultdict(list)  # and by day
         self.day_ends: list[tuple[str, Book]] = []  # each book as a day's last event left it
-        self.quarters: dict[str, ByTable] = defaultdict(lambda: defaultdict(Totals))
+        self.quarters: dict[Quarter, ByTable] = defaultdict(lambda: defaultdict(Totals))
 
-    def post(self, position: int, record: Record) -> None:
+    def post(self, record: Record) -> None:
         book = self.books[record.history]
-        if book.seq and not record.at.startswith(book.day):
+        if book.seq and local_day(record.at, book.opened.time_zone) != book.day:
             self.day_ends.append((record.history, book.copy()))
-        if isinstance(event := record.data, events.HandSettled):
-            player = record.history.removeprefix(PLAYER)
-            hand = SettledHand(
-                player,
-                event.hand,
-                book.table,
-                book.open_stake,
-                event.payout,
-                event.outcome,
-                record.at,
-            )
-            self.hands.append((position, hand))
+        stake = book.open_stake
         if posting := post(book, record):
-            posting.add_to(self.quarters[quarter_of(record.at)][posting.table])
+            market = account_market(self._home, book.opened)
+            quarter = Quarter(market, book.day, quarter_of(record.at))
+            posting.add_to(self.quarters[quarter][posting.table])
+            if isinstance(end := record.data, events.HandSettled) and _is_win(posting):
+                hand = record.history.removeprefix(PLAYER), end.hand, book.table, stake
+                win = SettledHand(*hand, end.payout, end.outcome, record.at, **asdict(market))
+                self.wins[market, book.day].append(win)
 
-    def wins(self) -> dict[str, list[SettledHand]]:
-        """The hands that paid more than their stake, by day."""
-        days = defaultdict(list)
-        for _, hand in self.hands:
-            if hand.payout > hand.stake and hand.outcome is not Outcome.VOID:
-                days[hand.settled_at[:DAY]].append(hand)
-        return days
+
+def _is_win(posting: Posting) -> bool:
+    return bool(dict(posting.amounts).get("largest_win"))
 
 
 def largest(wins: Iterable[SettledHand]) -> list[SettledHand]:

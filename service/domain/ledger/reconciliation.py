@@ -18,6 +18,7 @@ from service.domain.ledger.days import END, Days, DayTotals, with_added
 from service.domain.ledger.period import DAY
 from service.domain.ledger.postings import Book
 from service.domain.ledger.totals import MOVES, WALLET_MOVES, ByTable, Totals, total
+from service.domain.markets import Market
 from service.domain.money import Money
 from service.domain.player.state import Player
 
@@ -81,22 +82,22 @@ def count_break(shard: int, posted: int, counted: int) -> Break | None:
 
 
 def totals_break(
-    shard: int, days: Mapping[str, ByTable], players: Totals, money: Money
+    shard: int, days: Mapping[str, ByTable], players: Totals, market: Market
 ) -> Break | None:
     """A shard's totals, against the sum of its players' books."""
     found = total(totals for tables in days.values() for totals in tables.values())
     if found == players:
         return None
-    amount, words = _difference(found, players, money)
+    amount, words = _difference(found, players, market.money)
     detail = f"The totals of shard {shard} have {words} by its players' accounts."
-    return Break(BreakKind.TOTAL_DIFFERS, amount, detail)
+    return Break(BreakKind.TOTAL_DIFFERS, amount, detail, market=market)
 
 
 def cache_break(
-    shard: int, cached: Days, days: Mapping[str, ByTable], money: Money
+    shard: int, cached: Days, days: Mapping[str, ByTable], market: Market
 ) -> Break | None:
     """The earliest row of a shard's cache that differs from the totals that it was made from."""
-    due, nothing = with_added({}, days), DayTotals(Totals(), Totals())
+    due, nothing, money = with_added({}, days.items()), DayTotals(Totals(), Totals()), market.money
     rows = {(day, table) for each in (cached, due) for table in each for day in each[table]}
     for day, table in sorted(rows):
         found, right = (each.get(table, {}).get(day, nothing) for each in (cached, due))
@@ -108,7 +109,9 @@ def cache_break(
             continue
         what = "The running totals" if day == END else f"The totals {span} {day}"
         detail = f"{what} in shard {shard} have {words} for {table or 'transfers'}."
-        return Break(BreakKind.TOTAL_DIFFERS, amount, detail, day=None if day == END else day)
+        return Break(
+            BreakKind.TOTAL_DIFFERS, amount, detail, day=None if day == END else day, market=market
+        )
     return None
 
 
@@ -133,25 +136,27 @@ def _raw(name: str, totals: Mapping[str, int]) -> str:
 
 
 def closed_day_breaks(
-    days: Iterable[tuple[DayClosed, dict[str, int]]], money: Money
+    days: Iterable[tuple[DayClosed, dict[str, int]]], market: Market
 ) -> Iterator[Break]:
-    """Each closed day, oldest first, against its totals as they are now.
+    """One market's closed days, oldest first, against their totals as they are now.
 
     A change moves every later day's balances too. That is the same break, so a day is judged by
     its own moves, and only the first by its opening balance as well.
     """
     for number, (closed, totals) in enumerate(days):
-        then, now = (dict.fromkeys(WALLET_MOVES, 0) | each for each in (closed.totals, totals))
+        recorded = closed.currencies.get(market.currency, closed.totals)
+        then, now = (dict.fromkeys(WALLET_MOVES, 0) | each for each in (recorded, totals))
         judged = (*MOVES, "hands", "opening") if number == 0 else (*MOVES, "hands")
         if changed := [name for name in judged if now[name] != then.get(name)]:
             inherited = 0 if number == 0 else now["opening"] - then.get("opening", 0)
             amount = now["closing"] - then.get("closing", 0) - inherited
+            mark = "" if recorded is closed.totals else f"{market.brand} {market.currency}"
             # Notes in the log close these breaks by id, and the id is a hash of this sentence with
             # raw figures. So `_changes` must never be reworded.
             raw = _changes(closed.day, changed, then, now, _raw)
-            found = Break(BreakKind.CLOSED_DAY_CHANGED, amount, raw, day=closed.day).found("")
-            detail = _changes(closed.day, changed, then, now, partial(_figure, money=money))
-            yield replace(found, detail=detail)
+            found = Break(BreakKind.CLOSED_DAY_CHANGED, amount, raw, day=closed.day).found("", mark)
+            detail = _changes(closed.day, changed, then, now, partial(_figure, money=market.money))
+            yield replace(found, detail=detail, market=market)
 
 
 def _changes(

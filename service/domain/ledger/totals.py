@@ -70,6 +70,10 @@ class Totals(Struct, array_like=True, gc=False):
     wallet_debits: int = 0
     wallet_dues: int = 0
     wallet_returns: int = 0
+    free_hands: int = 0
+    free_bets: int = 0
+    free_stakes: int = 0
+    free_payouts: int = 0
 
     def __add__(self, other: "Totals") -> "Totals":
         return total((self, other))

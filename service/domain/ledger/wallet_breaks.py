@@ -1,6 +1,6 @@
 """Money that has not reached a player, or may have twice. No rebuild changes a break's id."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from datetime import timedelta
 
 from service.clock import Instant, day_of, later
@@ -9,17 +9,19 @@ from service.domain.events.records import Record
 from service.domain.ledger.breaks import Break, BreakKind
 from service.domain.money import Money
 from service.domain.player.state import Player, Transaction
-from service.log.envelope import player_of
+from service.log.envelope import PLAYER, player_of
+
+MoneyOf = Callable[[str], Money]  # given a player's id
 
 OVERDUE_AFTER = timedelta(minutes=1)
 
 
 def owed_breaks(
-    owed: Iterable[tuple[str, Transaction]], now: Instant, money: Money
+    owed: Iterable[tuple[str, Transaction]], now: Instant, money_of: MoneyOf
 ) -> Iterator[Break]:
     """Each lasts until its credit or rollback is confirmed, or settled by other means."""
     for player_id, sent in owed:
-        what = f"The {sent.kind} {sent.id} of {money.words(sent.amount)}"
+        what = f"The {sent.kind} {sent.id} of {money_of(player_id).words(sent.amount)}"
         if sent.already_closed:
             kind, at = BreakKind.WALLET_ALREADY_CLOSED, sent.since
             detail = f"{what} was declined: the wallet had closed debit {sent.debit} before."
@@ -31,7 +33,7 @@ def owed_breaks(
 
 
 def held_stake_breaks(
-    players: Iterable[Player], missing_keys: Container[str], now: Instant, money: Money
+    players: Iterable[Player], missing_keys: Container[str], now: Instant, money_of: MoneyOf
 ) -> Iterator[Break]:
     """A hand or a bet that cannot end. Each lasts until it has ended, or its seed key is back."""
     for player in players:
@@ -42,15 +44,16 @@ def held_stake_breaks(
             stake, hand, since = open_hand.bet.stake, open_hand.number, open_hand.at
         else:
             continue
+        amount = money_of(player.id).words(stake)
         if player.seed and (key := player.seed.key) in missing_keys:
             detail = (
-                f"The stake of {money.words(stake)} is held, since seed key {key} is missing. Put"
+                f"The stake of {amount} is held, since seed key {key} is missing. Put"
                 f" it back in the secrets. If it is lost, run `keys retire {key} --lost`, which"
                 " returns the stake."
             )
         elif request and later(since, OVERDUE_AFTER) < now:
             detail = (
-                f"The stake of {money.words(stake)} is held, since no worker has failed its bet."
+                f"The stake of {amount} is held, since no worker has failed its bet."
                 " Start one, or look for `bet left open` in its log."
             )
         else:
@@ -67,13 +70,14 @@ def is_late_answer(before: Player, event: object) -> bool:
     return isinstance(event, WalletConfirmedLate)
 
 
-def late_answer_breaks(records: Iterable[Record], money: Money) -> Iterator[Break]:
+def late_answer_breaks(records: Iterable[Record], money_of: MoneyOf) -> Iterator[Break]:
     for record in records:
         if isinstance(event := record.data, WalletConfirmedLate | WalletAlreadyClosed):
             confirmed = isinstance(event, WalletConfirmedLate)
+            amount = money_of(record.history.removeprefix(PLAYER)).words(event.amount)
             answer = "confirmed it" if confirmed else "said already_closed"
             detail = (
-                f"After {event.id} of {money.words(event.amount)} was settled by other means,"
+                f"After {event.id} of {amount} was settled by other means,"
                 f" the wallet {answer}. The player may have been paid twice."
             )
             whose = player_of(record.history), event.hand, day_of(record.at)

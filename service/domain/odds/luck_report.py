@@ -1,20 +1,21 @@
 """Each table's actual return against its ceiling, and the alarms of one week."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import date, timedelta
 
 from msgspec import Struct
 from msgspec.structs import asdict
 
 from service.domain.game.tables import Table
+from service.domain.money import Money
 from service.domain.odds.alarms import Alarm, AlarmKind
 from service.domain.odds.control_limit import Volume, control_limit
 
 DAYS = 7
 MOST_ALARMS = 100
 
-PeriodVolumes = Mapping[tuple[str, str | None], Volume]
+PeriodVolumes = dict[tuple[str, str | None], Volume]
 """By table and day. The day None is all time."""
 
 
@@ -33,6 +34,8 @@ class DayReading(Reading, frozen=True):
 
 class TableLuck(Struct, frozen=True):
     table: str
+    currency: str
+    decimals: int
     ceiling: float | None
     all_time: Reading
     days: list[DayReading]
@@ -52,12 +55,24 @@ def week_ending(last_day: date) -> list[str]:
 
 
 def compile_report(
-    tables: Iterable[Table], days: list[str], volumes: PeriodVolumes, raised: Iterable[Alarm]
+    tables: Collection[Table],
+    days: list[str],
+    volumes: Mapping[Money, PeriodVolumes],
+    raised: Iterable[Alarm],
 ) -> LuckReport:
     """A player who set off one test many times gets one alarm for it, the latest."""
-    table_luck = [_table_luck(table, days, volumes) for table in tables]
+    table_luck = [
+        _table_luck(table, money, days, own) for money, own in volumes.items() for table in tables
+    ]
     latest = {(alarm.player, alarm.kind): alarm for alarm in sorted(raised, key=_age)}
-    alarms = [*latest.values(), *(a for luck in table_luck for a in _table_alarms(luck, volumes))]
+    alarms = [
+        *latest.values(),
+        *(
+            a
+            for luck in table_luck
+            for a in _table_alarms(luck, volumes[Money(luck.currency, luck.decimals)])
+        ),
+    ]
     counts = Counter(alarm.kind for alarm in alarms)
     newest = sorted(alarms, key=_age, reverse=True)[:MOST_ALARMS]
     return LuckReport(table_luck, {kind: counts[kind] for kind in AlarmKind}, newest)
@@ -72,21 +87,22 @@ def read(volume: Volume, ceiling: float | None) -> Reading:
     return Reading(volume.hands, volume.stakes, volume.payouts, actual, limit, above_limit)
 
 
-def _table_luck(table: Table, days: list[str], volumes: PeriodVolumes) -> TableLuck:
+def _table_luck(table: Table, money: Money, days: list[str], volumes: PeriodVolumes) -> TableLuck:
     ceiling = table.best_return.high if table.best_return else None
 
     def reading(day: str | None) -> Reading:
         return read(volumes.get((table.id, day), Volume()), ceiling)
 
     daily = [DayReading(**asdict(reading(day)), day=day) for day in days]
-    return TableLuck(table.id, ceiling, reading(None), daily)
+    return TableLuck(table.id, money.currency, money.decimals, ceiling, reading(None), daily)
 
 
 def _table_alarms(luck: TableLuck, volumes: PeriodVolumes) -> Iterator[Alarm]:
     for day, reading in [(None, luck.all_time), *((each.day, each) for each in luck.days)]:
         if reading.above_limit:
+            when = f"on {day}" if day else "in all"
             detail = (
-                f"{reading.hands:,} hands {f'on {day}' if day else 'in all'} returned"
+                f"{reading.hands:,} hands in {luck.currency} {when} returned"
                 f" {reading.actual_return:.1%}. Best play averages {luck.ceiling:.1%} at most,"
                 f" and luck explains up to {reading.limit:.1%}."
             )

@@ -18,7 +18,7 @@ from service.domain.audit.faults import NONSENSE, Fault, FaultKind, Objection
 from service.domain.audit.history_rules import Audited
 from service.domain.audit.reports.audit_report import Results
 from service.domain.audit.reports.takings import Takings
-from service.domain.audit.rules.closed_days import Bookkeeper, DaySums
+from service.domain.audit.rules.closed_days import Accounts, Bookkeeper, DaySums
 from service.domain.audit.rules.hands import check_open
 from service.domain.audit.rules.timing import Clocks
 from service.domain.audit.rules.uses import UseDigest, reuses
@@ -205,13 +205,18 @@ class _FileCheck:
         self._note(checked.faults)
         if self._awaited:
             self._note(self._broken_promises(checked.entries))
-        self._bookkeeper.add_hands(checked.settled)
-        self._bookkeeper.add_transfers(checked.entries)
+        accounts = self._accounts(checked)
+        self._bookkeeper.add_hands(checked.settled, accounts)
+        self._bookkeeper.add_transfers(checked.entries, accounts)
         self._uses += checked.uses
         self._leaves += batch.leaves
         if len(self._leaves) >= _EVENTS_AT_ONCE:
             self._flush()
         return checked
+
+    def _accounts(self, checked: Checked) -> Accounts:
+        histories = self._auditor.histories
+        return {each.position: histories[each.record.history].player for each in checked.entries}
 
     def _batch(self, lines: list[bytes]) -> Batch:
         batch = Batch(self._job.shard, self._size, list(enumerate(lines, self._size + 1)))

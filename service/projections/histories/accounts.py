@@ -1,15 +1,36 @@
 """A row for each player as they stand, with their open hand: what the back office lists."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import Boolean, ColumnElement, Index, and_, func, not_, select, text, tuple_
+from msgspec.structs import asdict
+from sqlalchemy import (
+    Boolean,
+    ColumnElement,
+    Index,
+    and_,
+    bindparam,
+    func,
+    not_,
+    select,
+    text,
+    tuple_,
+)
 
 from service.clock import Instant
-from service.domain.brands import MAIN
+from service.domain.game.tables import Table
+from service.domain.markets import Market, Selection
 from service.domain.player.state import FOR_EVER, Player
+from service.log.envelope import history_of
 from service.store.database.connection import Database, Upsert, Write
+from service.store.database.markets import (
+    market_columns,
+    market_in,
+    market_of,
+    selected,
+)
 from service.store.database.schema import Name, Whole, column, key, only_where, sharded_table
 
 _HAS_OPEN_HAND = text("hand_started_at IS NOT NULL")
@@ -31,13 +52,22 @@ TABLE = sharded_table(
     column("closed", Boolean),
     column("excluded_until", Name),
     *(column(name, Name, null=True) for name in ("hand_started_at", "hand_moved_at", "hand_table")),
-    *(column(name, Whole) for name in ("hand_row", "hand_payout")),
+    *(column(name, Whole) for name in ("hand_row", "hand_payout", "hand_stake")),
+    *market_columns(),
     # Either order's index holds all that a search tests or gives, so none reads the table.
     Index("accounts_by_id", "player", *_SEARCHED),
     Index("accounts_by_balance", "balance", "player", *_SEARCHED),
     *(
         Index(f"{name}_accounts", "player", "balance", *_SEARCHED, **only_where(test.text))
         for name, test in _RESTRICTED.items()
+    ),
+    Index("accounts_by_brand", "brand", "player"),
+    Index(
+        "open_hands_by_brand",
+        "brand",
+        "hand_started_at",
+        "player",
+        **only_where(_HAS_OPEN_HAND.text),
     ),
     Index("accounts_by_open_hand", "hand_started_at", "player", **only_where(_HAS_OPEN_HAND.text)),
 )
@@ -47,12 +77,18 @@ _OPEN_HANDS = select(
     _c.player,
     _c.hands_played.label("number"),
     _c.hand_table.label("table"),
-    _c.in_play.label("stake"),
+    _c.hand_stake.label("stake"),
     _c.hand_row.label("row"),
     _c.hand_payout.label("payout"),
     _c.hand_started_at.label("started_at"),
     _c.hand_moved_at.label("moved_at"),
+    *market_in(TABLE),
 ).where(_HAS_OPEN_HAND)
+_WAGER = (*market_in(TABLE), _c.hand_table, _c.hand_stake)
+_OPEN_STAKES = select(*_WAGER, func.count().label("hands")).where(_HAS_OPEN_HAND).group_by(*_WAGER)
+_MARKETS = select(_c.player, *market_in(TABLE)).where(
+    _c.shard == bindparam("shard"), _c.player.in_(bindparam("players", expanding=True))
+)
 
 
 class AccountFilter(Struct, frozen=True):
@@ -68,13 +104,20 @@ class AccountFilter(Struct, frozen=True):
         return (self.min_balance, self.max_balance) != (None, None)
 
 
-def saved(shard: int, players: Iterable[tuple[Player, Instant]]) -> Write:
+def saved(
+    shard: int, markets: Mapping[str, Market], players: Iterable[tuple[Player, Instant]]
+) -> Write:
     """Each comes with the time at which the account was opened."""
-    return Upsert(TABLE, [{"shard": shard, **_row(*each)} for each in players])
+    rows = [
+        {"shard": shard} | _row(player, at) | asdict(markets[history_of(player.id)])
+        for player, at in players
+    ]
+    return Upsert(TABLE, rows)
 
 
 def matching(
     database: Database,
+    selection: Selection,
     wanted: AccountFilter,
     now: Instant,
     after: tuple[int, str] | None,
@@ -84,7 +127,7 @@ def matching(
 
     `after` is a cursor.
     """
-    tests = [*_standing(wanted.standing, now)]
+    tests = [*selected(TABLE, selection), *_standing(wanted.standing, now)]
     if wanted.search:
         tests.append(_contains(database, wanted.search))
     if wanted.min_balance is not None:
@@ -100,21 +143,35 @@ def matching(
     return database.read(select(*_ACCOUNT).select_from(joined).order_by(*order))
 
 
-def open_hands(database: Database, after: tuple[Instant, str] | None, count: int) -> Sequence[Any]:
+def open_hands(
+    database: Database, selection: Selection, after: tuple[Instant, str] | None, count: int
+) -> Sequence[Any]:
     """The open hands, oldest first. `after` is when a hand began, and its player."""
     place = (_c.hand_started_at, _c.player)
     query = _OPEN_HANDS.where(tuple_(*place) > after) if after else _OPEN_HANDS
-    return database.read(query.order_by(*place).limit(count))
+    return database.read(query.where(*selected(TABLE, selection)).order_by(*place).limit(count))
 
 
-def seamless_brand(database: Database, brands: Iterable[str], known: Iterable[str]) -> str | None:
+def exposure(
+    database: Database, selection: Selection, tables: Mapping[str, Table]
+) -> Counter[Market]:
+    """What each market's open hands would pay if each came to its table's best tower."""
+    most = Counter[Market]()
+    for row in database.read(_OPEN_STAKES.where(*selected(TABLE, selection))):
+        if table := tables.get(row.hand_table):
+            most[market_of(row)] += row.hands * table.largest_payout(row.hand_stake)
+    return most
+
+
+def markets_of(database: Database, shard: int, players: Iterable[str]) -> dict[str, Market]:
+    rows = database.read(_MARKETS, shard=shard, players=list(players))
+    return {row.player: market_of(row) for row in rows}
+
+
+def seamless_brand(database: Database, brands: Iterable[str]) -> str | None:
     """One of these brands in which an account that is not closed keeps its money in a wallet."""
-    for brand in brands:
-        foreign = (not_(_c.player.startswith(f"{each}:")) for each in known)
-        own = and_(*foreign) if brand == MAIN else _c.player.startswith(f"{brand}:")
-        if database.read(select(_c.player).where(own, _c.seamless, not_(_c.closed)).limit(1)):
-            return brand
-    return None
+    query = select(_c.brand).where(_c.brand.in_(list(brands)), _c.seamless, not_(_c.closed))
+    return next((brand for (brand,) in database.read(query.limit(1))), None)
 
 
 def _standing(standing: str | None, now: Instant) -> tuple[Any, ...]:
@@ -156,6 +213,7 @@ def _row(player: Player, opened_at: Instant) -> dict[str, Any]:
         "hand_started_at": hand and hand.started_at,
         "hand_moved_at": hand and hand.at,
         "hand_table": hand and hand.bet.table,
+        "hand_stake": hand.bet.stake if hand else 0,
         "hand_row": row.row if row else 0,
         "hand_payout": row.payout if row else 0,
     }

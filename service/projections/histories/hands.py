@@ -1,17 +1,25 @@
 """A row for each settled hand: what reports list, and where to find its events."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import asdict
 from sqlalchemy import BigInteger, Index, LargeBinary, Text, bindparam, func, select, text
 
 from service.domain.game.tower import Outcome
 from service.domain.ledger.postings import SettledHand
+from service.domain.markets import Market, Selection
 from service.domain.player.state import Hand, HandIndex, commitment_prefix
+from service.log.envelope import history_of
 from service.store.database.connection import Database, Upsert, Write
+from service.store.database.markets import (
+    market_columns,
+    market_in,
+    selected,
+)
 from service.store.database.schema import Name, Whole, column, key, only_where, sharded_table
 from service.store.database.timeline import Page, Window, newest_first
 
@@ -31,7 +39,10 @@ TABLE = sharded_table(
     column("outcome", Text),
     column("commitment", Name),
     column("events", LargeBinary),
+    *market_columns(),
+    column("free", Name, null=True),
     Index("settled_hands_by_time", "at"),
+    Index("settled_hands_by_brand", "brand", "at"),
     Index("settled_hands_by_table", "table_id", "at"),
     Index("settled_hands_by_payout", "payout"),
     Index("settled_hands_by_commitment", "commitment"),
@@ -44,9 +55,19 @@ _INDEXES = (
     .where(_c.number.between(bindparam("first"), bindparam("last")))
     .order_by(_c.number)
 )
-_BETS = _INDEXES.with_only_columns(_c.position, _c.table_id, _c.stake)
+_BETS = _INDEXES.with_only_columns(_c.position, _c.table_id, _c.stake, _c.free)
 _COMMITTED = select(_c.player, _c.number).where(_c.commitment == bindparam("prefix"))
-_LISTED = select(_c.player, _c.number, _c.table_id, _c.stake, _c.payout, _c.outcome, _c.at)
+_LISTED = select(
+    _c.player,
+    _c.number,
+    _c.table_id,
+    _c.stake,
+    _c.payout,
+    _c.outcome,
+    _c.at,
+    *market_in(TABLE),
+    _c.free,
+)
 _read_index = msgspec.json.Decoder(HandIndex).decode
 
 
@@ -63,8 +84,10 @@ class HandFilter(Struct, frozen=True):
         )
 
 
-def saved(shard: int, hands: Iterable[tuple[str, int, Hand]]) -> Write:
-    """Each hand comes with its player, and the position of its settlement."""
+def saved(
+    shard: int, markets: Mapping[str, Market], hands: Iterable[tuple[str, int, Hand]]
+) -> Write:
+    """Each hand comes with its player and its settlement's position. `markets` is by history."""
     rows = [
         {
             "shard": shard,
@@ -78,6 +101,8 @@ def saved(shard: int, hands: Iterable[tuple[str, int, Hand]]) -> Write:
             "outcome": hand.settled.outcome.value,
             "commitment": commitment_prefix(hand.commitment),
             "events": msgspec.json.encode(hand.index),
+            "free": hand.bet.free,
+            **asdict(markets[history_of(player)]),
         }
         for player, position, hand in hands
         if hand.settled
@@ -92,8 +117,8 @@ def indexes(database: Database, shard: int, player: str, first: int, last: int) 
 
 def bets(
     database: Database, shard: int, wanted: Sequence[tuple[str, int]]
-) -> dict[int, tuple[str, int]]:
-    """The table and stake of each player's numbered hand, by the position of its settlement."""
+) -> dict[int, dict[str, Any]]:
+    """Each numbered hand's `table`, `stake` and `free`, by the position of its settlement."""
     numbers = defaultdict(list)
     for player, number in wanted:
         numbers[player].append(number)
@@ -101,7 +126,8 @@ def bets(
     with database.connection():
         for player, own in numbers.items():
             rows = database.read(_BETS, shard=shard, player=player, first=min(own), last=max(own))
-            found.update({position: (table, stake) for position, table, stake in rows})
+            for position, table, stake, free in rows:
+                found[position] = {"table": table, "stake": stake, "free": free}
     return found
 
 
@@ -111,7 +137,9 @@ def committed_to(database: Database, commitment: str) -> list[tuple[str, int]]:
     return [(player, number) for player, number in rows]
 
 
-def latest(database: Database, wanted: HandFilter, window: Window, limit: int) -> Page[SettledHand]:
+def latest(
+    database: Database, selection: Selection, wanted: HandFilter, window: Window, limit: int
+) -> Page[SettledHand]:
     """An index narrows the search by one filter, and the others are tested on what it finds."""
     tests: dict[str, Any] = {}
     if wanted.table:
@@ -121,13 +149,18 @@ def latest(database: Database, wanted: HandFilter, window: Window, limit: int) -
     if wanted.min_payout:
         tests["payout"] = _c.payout >= wanted.min_payout
     if wanted.min_payout and _few(database, tests["payout"]):
-        few = select(TABLE).where(*tests.values()).cte().prefix_with("MATERIALIZED")
+        few = (
+            select(TABLE)
+            .where(*tests.values(), *selected(TABLE, selection))
+            .cte()
+            .prefix_with("MATERIALIZED")
+        )
         query = select(*(few.c[each.name] for each in _LISTED.selected_columns))
         rows, cursor = newest_first(database, query, few, window, limit)
     else:
         rare = wanted.outcome and wanted.outcome not in _COMMON
         indexed = [_IS_RARE, tests.pop("outcome")] if rare else [tests.pop("table", True)]
-        query = _LISTED.where(*indexed)
+        query = _LISTED.where(*indexed, *selected(TABLE, selection))
         rows, cursor = newest_first(database, query, TABLE, window, limit, list(tests.values()))
     return _listed(rows), cursor
 
@@ -138,4 +171,4 @@ def _few(database: Database, test: Any) -> bool:
 
 
 def _listed(rows: Sequence[Any]) -> list[SettledHand]:
-    return [SettledHand(*row[:5], Outcome(row.outcome), row.at) for row in rows]  # type: ignore[call-arg]
+    return [SettledHand(*row[:5], Outcome(row.outcome), *row[6:11]) for row in rows]  # type: ignore[call-arg]

@@ -1,7 +1,7 @@
 """The database's indexes of each history: positions, hands, rounds, transfers and actions."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from msgspec import Struct
@@ -11,6 +11,7 @@ from service.domain.audit.trail import scope_of
 from service.domain.events.declaration import Scope
 from service.domain.events.records import Entry
 from service.domain.ledger.wallet_breaks import is_late_answer
+from service.domain.markets import Market, account_market
 from service.domain.player.evolve import evolve
 from service.domain.player.state import Hand, Player
 from service.log.envelope import PLAYER, CorruptLog
@@ -47,7 +48,7 @@ STATES = StateTable("history_states", Indexed)
 
 class HistoryIndex:
     name = positions.NAME
-    version = version_of(3, Indexed)
+    version = version_of(4, Indexed)
     tables = (
         STATES.table,
         positions.TABLE,
@@ -61,8 +62,8 @@ class HistoryIndex:
         currency.TABLE,
     )
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, home: Callable[[], Market]) -> None:
+        self._database, self._home = database, home
 
     def digest(self, batch: Batch) -> Sequence[Write]:
         shard, entries, histories = batch.shard, batch.entries, defaultdict(list)
@@ -82,25 +83,32 @@ class HistoryIndex:
             states[history] = Indexed(
                 player, count, positions.in_last_row(count, recent), opened_at
             )
+        markets = {name: account_market(self._home(), each.player) for name, each in states.items()}
         return [
             STATES.saved(shard, states),
             positions.saved(shard, placed),
-            hands.saved(shard, settled),
+            hands.saved(shard, markets, settled),
             transfers.saved(shard, moved),
-            *rounds.saved(shard, entries),
+            *rounds.saved(shard, markets, entries),
             currency.saved(shard, entries),
             late_answers.saved(shard, late),
             accounts.saved(
-                shard, ((s.player, s.opened_at) for s in states.values() if s.player.exists)
+                shard,
+                markets,
+                ((s.player, s.opened_at) for s in states.values() if s.player.exists),
             ),
-            *self._trail(shard, entries),
+            *self._trail(shard, markets, entries),
         ]
 
-    def _trail(self, shard: int, entries: list[Entry]) -> tuple[Write, Write]:
+    def _trail(
+        self, shard: int, markets: dict[str, Market], entries: list[Entry]
+    ) -> tuple[Write, Write]:
         listed = [(scope, entry) for entry in entries if (scope := scope_of(entry.record))]
         play = (entry for scope, entry in listed if scope is Scope.ALL)
         others = (entry for scope, entry in listed if scope is not Scope.ALL)
-        return actions.saved(shard, others), staff_play.saved(self._database, shard, play)
+        return actions.saved(shard, markets, others), staff_play.saved(
+            self._database, shard, markets, play
+        )
 
 
 def _fold(

@@ -1,14 +1,20 @@
 """A row for each debit asked of a wallet: where its round's events lie in their shard."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
+from msgspec.structs import asdict
 from sqlalchemy import BigInteger, Index, bindparam, select, update
 
 from service.domain.events import player as events
 from service.domain.events.records import Entry
 from service.domain.ledger.rounds import RoundEvent
+from service.domain.markets import Market, Selection
 from service.store.database.connection import Change, Database, Upsert, Write
+from service.store.database.markets import (
+    market_columns,
+    selected,
+)
 from service.store.database.schema import Name, column, key, sharded_table
 from service.store.database.timeline import Page, Window, newest_first
 
@@ -21,6 +27,10 @@ TABLE = sharded_table(
     column("result", BigInteger, null=True),
     # Position of the last event about its credit or rollback.
     column("delivery", BigInteger, null=True),
+    column("closing", Name, null=True),  # the id of its credit or rollback
+    *market_columns(),
+    Index("wallet_rounds_by_closing", "closing"),
+    Index("wallet_rounds_by_brand", "brand", "at"),
     Index("wallet_rounds_by_debit", "debit", "shard"),
     Index("wallet_rounds_by_time", "at"),
 )
@@ -48,7 +58,7 @@ class RoundPlaces(Struct, frozen=True):
     positions: list[int]
 
 
-def saved(shard: int, entries: Iterable[Entry]) -> list[Write]:
+def saved(shard: int, markets: Mapping[str, Market], entries: Iterable[Entry]) -> list[Write]:
     """The updates run a type at a time, so `_UPDATES` lists the types in a round's own order."""
     requests = []
     changes: dict[type, list[dict[str, object]]] = {kind: [] for kind in _UPDATES}
@@ -56,15 +66,20 @@ def saved(shard: int, entries: Iterable[Entry]) -> list[Write]:
         event, position = entry.record.data, entry.position
         if isinstance(event, events.BetRequested):
             row = {"shard": shard, "position": position, "at": entry.record.at}
+            row |= asdict(markets[entry.record.history])
             requests.append(row | {"debit": event.debit, "result": None, "delivery": None})
         elif isinstance(event, RoundEvent) and event.debit is not None:
             changes[type(event)].append({"of": shard, "id": event.debit, "event": position})
     return [Upsert(TABLE, requests), *(Change(_UPDATES[kind], changes[kind]) for kind in _UPDATES)]
 
 
-def latest(database: Database, debit: str | None, window: Window, limit: int) -> Page[RoundPlaces]:
+def latest(
+    database: Database, selection: Selection, debit: str | None, window: Window, limit: int
+) -> Page[RoundPlaces]:
     query = select(_c.result, _c.delivery).where(*([_c.debit == debit] if debit else []))
-    rows, cursor = newest_first(database, query, TABLE, window, limit)
+    rows, cursor = newest_first(
+        database, query.where(*selected(TABLE, selection)), TABLE, window, limit
+    )
     found = [
         RoundPlaces(shard, [each for each in (request, result, delivery) if each])
         for result, delivery, _, shard, request in rows

@@ -1,7 +1,8 @@
 """The audit trail's index of play by staff keys, as when an operator's server plays for its users.
 
 A row for each such event would double what a hand takes to store. So a row packs what one key wrote
-within one hour and one `stretch` of 256 positions of a shard, at about a dozen bytes an event.
+within one hour, one market and one `stretch` of 256 positions of a shard, at about a dozen bytes an
+event.
 """
 
 import zlib
@@ -10,13 +11,20 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import asdict
 from sqlalchemy import BigInteger, Index, LargeBinary, bindparam, select, tuple_
 
 from service.clock import Instant
 from service.domain.events.records import Entry
 from service.domain.ledger.period import HOUR
+from service.domain.markets import Market, Selection
 from service.log.envelope import player_of
 from service.store.database.connection import Database, Upsert, Write
+from service.store.database.markets import (
+    market_columns,
+    market_of,
+    selected,
+)
 from service.store.database.schema import Name, column, key, sharded_table, storable
 from service.store.database.timeline import MOST_READ, Page, Place, Window, cursor_of, place_of
 
@@ -25,18 +33,20 @@ TABLE = sharded_table(
     key("stretch", BigInteger),
     key("hour", Name),
     key("actor", Name),
+    *market_columns(primary_key=True),
     column("first_at", Name),
     column("last_at", Name),
     column("events", LargeBinary),
     Index("staff_play_by_time", "last_at"),
+    Index("staff_play_by_brand", "brand", "last_at"),
     Index("staff_play_by_actor", "actor", "last_at"),
 )
 _STRETCH = 256  # positions
 _ROWS_AT_ONCE = 32
 _PAST_EVERY_SHARD = 2**15 - 1
 _c = TABLE.c
-_ORDER = (_c.last_at, _c.shard, _c.stretch, _c.actor)
-_STRETCH_ROWS = select(_c.hour, _c.actor, _c.events).where(
+_ORDER = (_c.last_at, _c.shard, _c.stretch, _c.actor, _c.brand, _c.currency)
+_STRETCH_ROWS = select(TABLE).where(
     _c.shard == bindparam("shard"), _c.stretch == bindparam("stretch")
 )
 
@@ -51,22 +61,31 @@ class _Event(NamedTuple):
 _decode = msgspec.json.Decoder(list[_Event]).decode
 
 
-def saved(database: Database, shard: int, entries: Iterable[Entry]) -> Write:
-    rows: defaultdict[tuple[int, str, str], list[_Event]] = defaultdict(list)
+def saved(
+    database: Database, shard: int, markets: Mapping[str, Market], entries: Iterable[Entry]
+) -> Write:
+    rows: defaultdict[tuple[int, str, str, Market], list[_Event]] = defaultdict(list)
     for entry in entries:
         record, stretch = entry.record, entry.position // _STRETCH
         event = _Event(record.at, entry.position, record.type, player_of(record.history))
-        rows[stretch, record.at[:HOUR], storable(record.actor)].append(event)
+        rows[stretch, record.at[:HOUR], storable(record.actor), markets[record.history]].append(
+            event
+        )
     if rows:  # only the first stretch can have been begun by an earlier batch
         first = min(rows)[0]
-        for hour, actor, packed in database.read(_STRETCH_ROWS, shard=shard, stretch=first):
-            if (first, hour, actor) in rows:
-                rows[first, hour, actor][:0] = _unpacked(packed)
+        for row in database.read(_STRETCH_ROWS, shard=shard, stretch=first):
+            if (name := (first, row.hour, row.actor, market_of(row))) in rows:
+                rows[name][:0] = _unpacked(row.events)
     return Upsert(TABLE, [_row(shard, *name, events) for name, events in rows.items()])
 
 
 def latest(
-    database: Database, wanted: Mapping[str, str], shard: int | None, window: Window, limit: int
+    database: Database,
+    selection: Selection,
+    wanted: Mapping[str, str],
+    shard: int | None,
+    window: Window,
+    limit: int,
 ) -> Page[Place]:
     """`wanted` may name a type, an actor, and a player, whose `shard` is then given.
 
@@ -80,6 +99,7 @@ def latest(
     # "+ 0" stops the planner from using the primary key in place of an index by time.
     tests += [] if shard is None else [_c.shard + 0 == shard]
     tests += [_c.actor == wanted["actor"]] if "actor" in wanted else []
+    tests += selected(TABLE, selection)
     found: list[Place] = []
     read = 0
     for row in _newest_rows(database, tests):
@@ -109,7 +129,9 @@ def _newest_rows(database: Database, tests: list[Any]) -> Iterator[Any]:
         following = query.where(_c.last_at <= last[0], tuple_(*_ORDER) < last)
 
 
-def _row(shard: int, stretch: int, hour: str, actor: str, events: list[_Event]) -> dict[str, Any]:
+def _row(
+    shard: int, stretch: int, hour: str, actor: str, market: Market, events: list[_Event]
+) -> dict[str, Any]:
     times = {"first_at": min(events).at, "last_at": max(events).at}
     packed = zlib.compress(msgspec.json.encode(events))
     return {
@@ -118,6 +140,7 @@ def _row(shard: int, stretch: int, hour: str, actor: str, events: list[_Event]) 
         "hour": hour,
         "actor": actor,
         "events": packed,
+        **asdict(market),
     } | times
 
 

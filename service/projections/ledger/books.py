@@ -6,10 +6,11 @@ as a break, while posting and reports go on.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import msgspec
+from msgspec.structs import asdict
 from sqlalchemy import (
     Index,
     Integer,
@@ -22,8 +23,18 @@ from sqlalchemy import (
 
 from service.domain.ledger.period import Period
 from service.domain.ledger.postings import LARGEST_WINS, Book, SettledHand
+from service.domain.markets import Market, Selection, account_market
 from service.store.database.connection import Database, Upsert, Write
+from service.store.database.markets import (
+    among,
+    market_columns,
+    market_of,
+    names_of,
+    selected,
+)
 from service.store.database.schema import Name, Whole, column, key, sharded_table, storable
+
+Wins = dict[tuple[Market, str], list[SettledHand]]  # by market and day
 
 _BOOKS_AT_ONCE = 500
 _MOST_BOOKS_SEARCHED = 25_000
@@ -34,7 +45,9 @@ BOOKS = sharded_table(
     column("day", Name),
     column("owed", Whole),
     column("book", LargeBinary),
+    *market_columns(),
     Index("books_by_history", "history"),
+    Index("books_by_brand", "brand", "history"),
 )
 DAY_ENDS = sharded_table(  # each book as it stood at the end of each earlier day of play
     "day_end_books",
@@ -46,9 +59,11 @@ DAY_ENDS = sharded_table(  # each book as it stood at the end of each earlier da
 WINS = sharded_table(
     "largest_wins",
     key("day", Name),
+    *market_columns(primary_key=True),
     column("largest", Whole),
     column("hands", LargeBinary),
     Index("largest_wins_by_day", "day", "largest"),
+    Index("largest_wins_by_brand", "brand", "day", "currency", "largest"),
 )
 TABLES = (BOOKS, DAY_ENDS, WINS)
 
@@ -70,8 +85,8 @@ _DAY_END = (
     .order_by(_d.day.desc())
     .limit(1)
 )
-_SHARD_WINS = select(_w.day, _w.hands).where(
-    _w.shard == _SHARD, _w.day.in_(bindparam("days", expanding=True))
+_SHARD_WINS = select(WINS).where(
+    _w.shard == _SHARD, _w.day.in_(bindparam("days", expanding=True)), *among(WINS)
 )
 _BEST_DAYS = (
     select(_w.largest)
@@ -106,7 +121,7 @@ def book_before(database: Database, shard: int, history: str, day: str) -> Book:
 
 
 def owed_at_end(
-    database: Database, day: str, after: str, limit: int
+    database: Database, selection: Selection, day: str, after: str, limit: int
 ) -> tuple[list[tuple[str, Book]], str | None]:
     """The books after the history `after` that are owed anything, as they stood when `day` ended.
 
@@ -118,7 +133,11 @@ def owed_at_end(
         earlier = own.order_by(_d.day.desc()).limit(1).scalar_subquery()
         return case((_b.day <= day, _b[name]), else_=earlier)
 
-    query = select(_b.history).where(_b.history > after).order_by(_b.history)
+    query = (
+        select(_b.history)
+        .where(_b.history > after, *selected(BOOKS, selection))
+        .order_by(_b.history)
+    )
     far = database.read(query.offset(_MOST_BOOKS_SEARCHED - 1).limit(1))
     query = query.where(then("owed") != 0, *(_b.history <= row.history for row in far))
     rows = database.read(query.add_columns(then("book")).limit(limit + 1))
@@ -127,36 +146,45 @@ def owed_at_end(
 
 
 def saved_books(
-    shard: int, books: Mapping[str, Book], day_ends: Iterable[tuple[str, Book]]
+    shard: int, home: Market, books: Mapping[str, Book], day_ends: Iterable[tuple[str, Book]]
 ) -> list[Write]:
     def row(history: str, book: Book) -> dict[str, Any]:
         searched = {"day": book.day, "owed": book.totals.liability}
         return {"shard": shard, "history": history, "book": msgspec.json.encode(book), **searched}
 
     return [
-        Upsert(BOOKS, [row(*each) for each in books.items()]),
+        Upsert(
+            BOOKS,
+            [
+                row(history, book) | asdict(account_market(home, book.opened))
+                for history, book in books.items()
+            ],
+        ),
         Upsert(DAY_ENDS, [row(*each) for each in day_ends]),
     ]
 
 
-def load_wins(database: Database, shard: int, days: Iterable[str]) -> dict[str, list[SettledHand]]:
-    rows = database.read(_SHARD_WINS, shard=shard, days=list(days))
-    return defaultdict(list, {day: _decode_wins(hands) for day, hands in rows})
+def load_wins(database: Database, shard: int, wanted: Collection[tuple[Market, str]]) -> Wins:
+    markets, days = zip(*wanted, strict=True)
+    rows = database.read(_SHARD_WINS, shard=shard, days=list({*days}), **names_of(markets))
+    return defaultdict(list, {(market_of(row), row.day): _decode_wins(row.hands) for row in rows})
 
 
-def likely_wins(database: Database, period: Period) -> list[SettledHand]:
+def likely_wins(database: Database, selection: Selection, period: Period) -> list[SettledHand]:
     """Hands among which the period's largest wins are sure to be."""
     days = {"first": str(period.first), "last": str(period.last)}
-    tenth = database.read(_TENTH_WIN, **days)
-    rows = database.read(_WINS_FROM, **days, least=tenth[0].largest if tenth else 0)
+    tests = selected(WINS, selection)
+    tenth = database.read(_TENTH_WIN.where(*tests), **days)
+    rows = database.read(_WINS_FROM.where(*tests), **days, least=tenth[0].largest if tenth else 0)
     return [win for (hands,) in rows for win in _decode_wins(hands)]
 
 
-def saved_wins(shard: int, days: Mapping[str, list[SettledHand]]) -> Write:
+def saved_wins(shard: int, days: Wins) -> Write:
     """Each day's wins are given with the largest first."""
     rows = [
         {"shard": shard, "day": day, "largest": best[0].payout, "hands": msgspec.json.encode(best)}
-        for day, best in days.items()
+        | asdict(market)
+        for (market, day), best in days.items()
     ]
     return Upsert(WINS, rows)
 

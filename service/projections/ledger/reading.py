@@ -8,8 +8,9 @@ posted.
 from collections.abc import Iterator
 from itertools import islice, takewhile
 
-from service.clock import Instant, day_of
+from service.clock import Instant
 from service.domain.events.records import Record
+from service.domain.ledger.period import local_day
 from service.domain.ledger.postings import Book, Posting, post
 from service.projections.ledger import books
 from service.store.log import Log
@@ -19,15 +20,15 @@ _PAGE = 200
 
 def book_before(log: Log, history: str, at: Instant, last_seq: int) -> Book:
     """The book after every event before the instant `at`, as far as the event `last_seq`."""
-    book = _stored_before(log, history, day_of(at), last_seq)
+    book = _stored_before(log, history, at, last_seq)
     for record in takewhile(lambda r: r.at < at, _records(log, history, book.seq, last_seq)):
         post(book, record)
     return book
 
 
 def book_at(log: Log, history: str, seq: int) -> Book:
-    day = day_of(log.read(history, [seq])[0].record.at)
-    return posted_on(log, history, _stored_before(log, history, day, seq), seq)
+    at = log.read(history, [seq])[0].record.at
+    return posted_on(log, history, _stored_before(log, history, at, seq), seq)
 
 
 def posted_on(log: Log, history: str, book: Book, seq: int) -> Book:
@@ -50,9 +51,10 @@ def _records(log: Log, history: str, after: int, last: int) -> Iterator[Record]:
     return (entry.record for entry in islice(entries, max(last - after, 0)))
 
 
-def _stored_before(log: Log, history: str, day: str, last_seq: int) -> Book:
+def _stored_before(log: Log, history: str, at: Instant, last_seq: int) -> Book:
     shard = log.keys(history).shard
     latest = books.load_books(log.database, shard, [history])[history]
+    day = local_day(at, latest.opened.time_zone)
     if latest.day < day and latest.seq <= last_seq:
         return latest
     earlier = books.book_before(log.database, shard, history, day)

@@ -1,127 +1,195 @@
-"""The ledger's totals by table: for each quarter of an hour, and in a cache by UTC day.
+"""The ledger's totals by market and table: for each quarter of an hour, and cached by local day.
 
 Every shard has rows of its own, so that workers on different shards never wait for each other.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
+from operator import attrgetter
 from typing import Any
 
 import msgspec
 from msgspec.structs import asdict
-from sqlalchemy import Column, Index, LargeBinary, Select, bindparam, func, literal_column, select
+from sqlalchemy import (
+    ColumnElement,
+    Index,
+    LargeBinary,
+    Select,
+    bindparam,
+    func,
+    literal_column,
+    select,
+)
 
 from service.domain.ledger.days import END, Days, DayTotals
-from service.domain.ledger.period import DAY, HOUR, Period
+from service.domain.ledger.period import HOUR, Period
+from service.domain.ledger.postings import Quarter
 from service.domain.ledger.totals import ByTable, Totals, total_by_table
+from service.domain.markets import Market, Selection
 from service.store.database.connection import Database, Upsert, Write
+from service.store.database.markets import (
+    among,
+    market_columns,
+    market_in,
+    market_of,
+    names_of,
+    selected,
+)
 from service.store.database.schema import ExactSum, Name, Table, Whole, column, key, sharded_table
+
+BySpan = dict[Market, dict[str, ByTable]]
 
 _FIGURES = Totals.__struct_fields__
 
 QUARTERS = sharded_table(
     "quarter_totals",
     key("start", Name),
+    *market_columns(primary_key=True),
+    key("day", Name),
     key("table_id", Name),
     *(column(name, Whole) for name in _FIGURES),
-    Index("quarter_totals_by_start", "start"),
+    Index("quarter_totals_by_day", "day", "brand", "currency"),
 )
 DAYS = sharded_table(
     "day_totals",
+    *market_columns(primary_key=True),
     key("day", Name),
     key("table_id", Name),
     *(column(name, Whole) for name in _FIGURES),
     column("earlier", LargeBinary),
     Index("day_totals_by_day", "day", "table_id", "largest_win"),
-    Index("day_totals_by_table", "shard", "table_id", "day"),
+    Index("day_totals_by_brand", "brand", "day", "currency", "table_id", "largest_win"),
+    Index("day_totals_by_table", "shard", "brand", "currency", "decimals", "table_id", "day"),
 )
 TABLES = (QUARTERS, DAYS)
 
-_q, _d, _end = QUARTERS.c, DAYS.c, DAYS.alias().c
-_SHARD_QUARTERS = select(_q.start, _q.table_id, *(_q[name] for name in _FIGURES)).where(
-    _q.shard == bindparam("shard"), _q.start.in_(bindparam("starts", expanding=True))
+_ENDS = DAYS.alias()
+_q, _d, _end = QUARTERS.c, DAYS.c, _ENDS.c
+_SHARD_QUARTERS = select(QUARTERS).where(
+    _q.shard == bindparam("shard"),
+    _q.start.in_(bindparam("starts", expanding=True)),
+    *among(QUARTERS),
 )
-_SHARD_DAYS = select(_d.table_id, _d.day, _d.earlier, *(_d[name] for name in _FIGURES)).where(
-    _d.shard == bindparam("shard"), _d.day >= bindparam("first")
-)
+_SHARD_DAYS = select(DAYS).where(_d.shard == bindparam("shard"))
+_LATER_DAYS = _SHARD_DAYS.where(*among(DAYS), _d.day >= bindparam("first"))
 _NEXT_ROW = (
     select(_d.earlier)
-    .where(_d.shard == _end.shard, _d.table_id == _end.table_id, _d.day >= bindparam("first"))
+    .where(*(_d[name] == _end[name] for name in ("shard", *Market.__struct_fields__, "table_id")))
+    .where(_d.day >= bindparam("first"))
     .order_by(_d.day)
     .limit(1)
+    .scalar_subquery()
 )
-_BEFORE = select(_end.table_id, _NEXT_ROW.scalar_subquery()).where(_end.day == END)
+_BEFORE = select(*market_in(_ENDS), _end.table_id, _NEXT_ROW.label("earlier")).where(
+    _end.day == END
+)
 _LARGEST_WINS = (
-    select(_d.table_id, func.max(_d.largest_win))
+    select(*market_in(DAYS), _d.table_id, func.max(_d.largest_win).label("win"))
     .where(_d.day >= bindparam("first"), _d.day <= bindparam("last"))
-    .group_by(_d.table_id)
+    .group_by(*market_in(DAYS), _d.table_id)
 )
+_figures_of = attrgetter(*_FIGURES)
 _decode = msgspec.json.Decoder(Totals).decode
 
 
-def load_quarters(database: Database, shard: int, starts: Iterable[str]) -> dict[str, ByTable]:
-    return _by_span(database.read(_SHARD_QUARTERS, shard=shard, starts=list(starts)))
+def load_quarters(
+    database: Database, shard: int, wanted: Collection[Quarter]
+) -> dict[Quarter, ByTable]:
+    starts, markets = list({each.start for each in wanted}), (each.market for each in wanted)
+    quarters: dict[Quarter, ByTable] = defaultdict(dict)
+    for row in database.read(_SHARD_QUARTERS, shard=shard, starts=starts, **names_of(markets)):
+        quarters[Quarter(market_of(row), row.day, row.start)][row.table_id] = _totals_in(row)
+    return quarters
 
 
-def saved_quarters(shard: int, quarters: Mapping[str, ByTable]) -> Write:
+def saved_quarters(shard: int, quarters: Mapping[Quarter, ByTable]) -> Write:
     rows = [
-        {"shard": shard, "start": start, "table_id": table, **asdict(totals)}
-        for start, tables in quarters.items()
+        {"shard": shard, "start": start, "day": day, "table_id": table}
+        | asdict(market)
+        | asdict(totals)
+        for (market, day, start), tables in quarters.items()
         for table, totals in tables.items()
     ]
     return Upsert(QUARTERS, rows)
 
 
-def load_days(database: Database, shard: int, first: str = "") -> Days:
-    """A shard's cache, from the day `first` on."""
-    days: Days = {}
-    for table, day, earlier, *figures in database.read(_SHARD_DAYS, shard=shard, first=first):
-        days.setdefault(table, {})[day] = DayTotals(_earlier(earlier), Totals(*figures))
-    return days
+def load_days(database: Database, shard: int) -> dict[Market, Days]:
+    """A shard's whole cache."""
+    return _cache(database.read(_SHARD_DAYS, shard=shard))
 
 
-def saved_days(shard: int, days: Days) -> Write:
+def load_later_days(
+    database: Database, shard: int, markets: Iterable[Market], first: str
+) -> dict[Market, Days]:
+    """A shard's cache for these markets, from the day `first` on."""
+    return _cache(database.read(_LATER_DAYS, shard=shard, first=first, **names_of(markets)))
+
+
+def saved_days(shard: int, cache: Mapping[Market, Days]) -> Write:
     rows = [
-        {"shard": shard, "day": day, "table_id": table, **asdict(totals.within)}
+        {"shard": shard, "day": day, "table_id": table, **asdict(market), **asdict(totals.within)}
         | {"earlier": msgspec.json.encode(totals.earlier)}
+        for market, days in cache.items()
         for table, by_day in days.items()
         for day, totals in by_day.items()
     ]
     return Upsert(DAYS, rows)
 
 
-def quarters_by_day(database: Database, shard: int) -> dict[str, ByTable]:
+def quarters_by_day(database: Database, shard: int) -> BySpan:
     """One shard's days, summed without the cache."""
-    return _by_span(database.read(_summed(QUARTERS, _q.start, DAY).where(_q.shard == shard)))
+    return _by_span(database.read(_summed(QUARTERS, _q.day).where(_q.shard == shard)))
 
 
-def before(database: Database, day: str) -> ByTable:
+def before(database: Database, selection: Selection, day: str) -> dict[Market, ByTable]:
     """The totals of all days before `day`."""
-    rows = database.read(_BEFORE, first=day)
-    return total_by_table({table: _earlier(stored)} for table, stored in rows)
+    parts = defaultdict(list)
+    for row in database.read(_BEFORE.where(*selected(_ENDS, selection)), first=day):
+        parts[market_of(row)].append({row.table_id: _earlier(row.earlier)})
+    return defaultdict(dict, {market: total_by_table(each) for market, each in parts.items()})
 
 
-def largest_by_table(database: Database, period: Period) -> dict[str, int]:
-    """The largest win, or 0, of each table at which money moved in the period."""
-    return dict(database.read(_LARGEST_WINS, first=str(period.first), last=str(period.last)))
+def largest_by_table(
+    database: Database, selection: Selection, period: Period
+) -> dict[tuple[Market, str], int]:
+    """The largest win at each table in the period, or 0."""
+    query = _LARGEST_WINS.where(*selected(DAYS, selection))
+    rows = database.read(query, first=str(period.first), last=str(period.last))
+    return defaultdict(int, {(market_of(row), row.table_id): row.win for row in rows})
 
 
-def by_span(database: Database, period: Period, kind: int) -> dict[str, ByTable]:
-    """The totals of each hour, day or month of the period in which money moved."""
-    if kind == HOUR:
-        query = _summed(QUARTERS, _q.start, kind)
-        query = query.where(_q.start >= period.start, _q.start < period.end)
-    else:
-        query = _summed(DAYS, _d.day, kind)
-        query = query.where(_d.day >= str(period.first), _d.day <= str(period.last))
-    return _by_span(database.read(query))
-
-
-def _summed(table: Table, time: Column[Any], kind: int) -> Select[Any]:
+def by_span(database: Database, selection: Selection, period: Period, kind: int) -> BySpan:
+    """The totals of each day or month in which money moved or, for hours, of each such quarter."""
     # With bound numbers, PostgreSQL would not see that it selects what it groups by.
-    span = func.substr(time, literal_column("1"), literal_column(str(kind)))
+    days = func.substr(_d.day, literal_column("1"), literal_column(str(kind)))
+    table, span = (QUARTERS, _q.start) if kind == HOUR else (DAYS, days)
+    within = table.c.day.between(str(period.first), str(period.last))
+    return _by_span(database.read(_summed(table, span).where(within, *selected(table, selection))))
+
+
+def _summed(table: Table, span: ColumnElement[Any]) -> Select[Any]:
+    groups = (*market_in(table), span, table.c.table_id)
     sums = ((func.max if name == "largest_win" else ExactSum)(table.c[name]) for name in _FIGURES)
-    return select(span, table.c.table_id, *sums).group_by(span, table.c.table_id)
+    return select(*groups, *sums).group_by(*groups)
+
+
+def _by_span(rows: Iterable[Any]) -> BySpan:
+    spans: BySpan = defaultdict(lambda: defaultdict(dict))
+    for brand, currency, decimals, span, table, *figures in rows:
+        spans[Market(brand, currency, decimals)][span][table] = Totals(*figures)
+    return spans
+
+
+def _cache(rows: Iterable[Any]) -> dict[Market, Days]:
+    cache: dict[Market, Days] = defaultdict(dict)
+    for row in rows:
+        days = cache[market_of(row)].setdefault(row.table_id, {})
+        days[row.day] = DayTotals(_earlier(row.earlier), _totals_in(row))
+    return cache
+
+
+def _totals_in(row: Any) -> Totals:
+    return Totals(*_figures_of(row))
 
 
 def _earlier(stored: bytes) -> Totals:
@@ -130,10 +198,3 @@ def _earlier(stored: bytes) -> Totals:
         return _decode(stored)
     except (ValueError, TypeError):
         return Totals()
-
-
-def _by_span(rows: Iterable[Sequence[Any]]) -> dict[str, ByTable]:
-    spans: dict[str, ByTable] = defaultdict(dict)
-    for span, table, *figures in rows:
-        spans[span][table] = Totals(*figures)
-    return spans

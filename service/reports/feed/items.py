@@ -5,19 +5,22 @@ from msgspec.structs import asdict
 from service.domain.events import player as events
 from service.domain.events.house import LogRestored
 from service.domain.events.records import Entry
+from service.domain.markets import (
+    Market,
+)
 from service.log.envelope import player_of
 
 Item = dict[str, object]
 
 
-def player_item(shard: int, entry: Entry, bet: tuple[str, int] | None) -> Item:
-    """`bet` is the table and stake of a settled hand. Any other item has its event's fields."""
+def player_item(shard: int, entry: Entry, market: Market, bet: Item | None) -> Item:
+    """`bet` has a settled hand's table and stake. Any other item has its event's fields."""
     event = entry.record.data
-    item = _labelled(shard, entry, event.feed)
+    item = _labelled(shard, entry, event.feed) | asdict(market)
     if bet and isinstance(event, events.HandSettled):
-        hand = {"hand": event.hand, "table": bet[0], "stake": bet[1], "payout": event.payout}
+        hand = {"hand": event.hand, **bet, "payout": event.payout}
         return item | hand | {"outcome": event.outcome, "debit": event.debit}
-    return asdict(event) | item
+    return {name: value for name, value in asdict(event).items() if name != "alarm_at_hand"} | item
 
 
 def restored_item(entry: Entry, event: LogRestored, kept: list[int]) -> Item:

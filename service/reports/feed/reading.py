@@ -13,8 +13,12 @@ from service.domain.events.house import LogRestored
 from service.domain.events.player import HandSettled
 from service.domain.events.records import Entry, read_entry
 from service.domain.house.timeline import Timeline
+from service.domain.markets import (
+    Market,
+    Selection,
+)
 from service.log.envelope import PLAYER, CorruptLog
-from service.projections.histories import hands
+from service.projections.histories import accounts, hands
 from service.reports.feed.cursor import CursorLost, FeedCursor, digest_of
 from service.reports.feed.items import Item, player_item, restored_item
 from service.store.database import cursors, displaced, positions
@@ -34,7 +38,9 @@ class FeedPage(Struct, frozen=True):
     more: bool
 
 
-def read_feed(log: Log, houses: HouseStore, after: FeedCursor | None, limit: int) -> FeedPage:
+def read_feed(
+    log: Log, houses: HouseStore, selection: Selection, after: FeedCursor | None, limit: int
+) -> FeedPage:
     ends = cursors.positions(log.database, positions.NAME)
     # Read after `ends`, so that it knows of any restore that `ends` already reflect.
     timeline = houses.refresh()
@@ -53,11 +59,11 @@ def read_feed(log: Log, houses: HouseStore, after: FeedCursor | None, limit: int
     budget = MOST_READ
     for shard in [(turn + step) % house.shards for step in range(house.shards)]:
         wanted, carried = limit - len(items), []
-        for entry in _entries(log, shard, reached[shard], ends[shard], wanted):
+        for entry, market in _entries(log, shard, reached[shard], ends[shard], wanted):
             reached[shard], last_read[shard], budget = entry.position, entry.raw, budget - 1
             turn = (shard + 1) % house.shards  # so that a busy shard cannot starve the others
-            if entry.record.data.feed:
-                carried.append(entry)
+            if market and selection.admits(market):
+                carried.append((entry, market))
             if len(carried) == wanted or not budget:
                 break
         items += _items(log, shard, carried)
@@ -94,26 +100,41 @@ def _events_at(log: Log, reached: list[int]) -> list[bytes]:
     return [found.get(place) or b"" for place in enumerate(reached)]
 
 
-def _entries(log: Log, shard: int, after: int, end: int, wanted: int) -> Iterator[Entry]:
-    """The events up to `end`, fetched in batches that should hold `wanted` items."""
+def _entries(
+    log: Log, shard: int, after: int, end: int, wanted: int
+) -> Iterator[tuple[Entry, Market | None]]:
+    """The events up to `end`, fetched in batches that should hold `wanted` items.
+
+    Each that is an item of the feed comes with its market.
+    """
     while after < end:
         count = min(end - after, (wanted + 1) * _EVENTS_AN_ITEM, PAGE)
         lines = dict(log.scan(shard, after, count))
+        entries = []
         for position in range(after + 1, after + count + 1):
             if position not in lines:
                 log.check_not_behind()
                 raise CorruptLog(f"Event {position} is missing from shard {shard}.")
-            yield read_entry(position, lines[position])
+            entries.append(read_entry(position, lines[position]))
+        players = {
+            e.position: e.record.history.removeprefix(PLAYER) for e in entries if e.record.data.feed
+        }
+        markets = accounts.markets_of(log.database, shard, set(players.values()))
+        if not markets.keys() >= set(players.values()):  # a `rebuild` has just begun
+            raise IndexIncomplete(shard, CATCHING_UP)
+        yield from ((entry, markets.get(players.get(entry.position, ""))) for entry in entries)
         after += count
 
 
-def _items(log: Log, shard: int, entries: list[Entry]) -> list[Item]:
+def _items(log: Log, shard: int, entries: list[tuple[Entry, Market]]) -> list[Item]:
     settled = {
         entry.position: (entry.record.history.removeprefix(PLAYER), event.hand)
-        for entry in entries
+        for entry, _ in entries
         if isinstance(event := entry.record.data, HandSettled)
     }
     bets = hands.bets(log.database, shard, list(settled.values())) if settled else {}
     if not settled.keys() <= bets.keys():  # a `rebuild` has just begun
         raise IndexIncomplete(shard, CATCHING_UP)
-    return [player_item(shard, entry, bets.get(entry.position)) for entry in entries]
+    return [
+        player_item(shard, entry, market, bets.get(entry.position)) for entry, market in entries
+    ]

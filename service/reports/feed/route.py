@@ -2,7 +2,7 @@
 
 from schemas.feed import FeedPage, FeedQuery
 from service.http.auth import STAFF
-from service.http.routing import Call, Routes, page
+from service.http.routing import Call, Routes, Scoping, page
 from service.http.views import View
 from service.reports.feed.cursor import read_cursor
 from service.reports.feed.reading import read_feed
@@ -10,7 +10,7 @@ from service.reports.feed.reading import read_feed
 routes = Routes("Feed")
 
 
-@routes.add("GET /v1/feed", allow=STAFF, query=FeedQuery, answer=FeedPage)
+@routes.add("GET /v1/feed", scoping=Scoping.BRAND, allow=STAFF, query=FeedQuery, answer=FeedPage)
 def list_feed_items(call: Call) -> View:
     """Every settled hand, transfer and change of a player's standing, each exactly once.
 
@@ -21,6 +21,7 @@ def list_feed_items(call: Call) -> View:
     found = read_feed(
         call.casino.log,
         call.casino.house,
+        call.selection,
         read_cursor(after) if after else None,
         call.query["limit"],
     )

@@ -1,4 +1,7 @@
-"""Reports as CSV for a spreadsheet: amounts in the store's decimals, and text that stays text."""
+"""Reports as CSV for a spreadsheet: text stays text, and each row's amounts have its decimals.
+
+Every row names its `currency` and `decimals`.
+"""
 
 import csv
 import io
@@ -6,7 +9,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TextIO
+from typing import Any, TextIO
 
 import msgspec
 
@@ -18,7 +21,9 @@ TOTALS_COLUMNS = (
     "closing",
 )
 WALLET_COLUMNS = ("wallet_net", "owed_to_wallets")
+FREE_COLUMNS = ("free_hands", "free_stakes", "free_payouts")
 GOLD = {
+    *("free_stakes", "free_payouts"),
     *WALLET_COLUMNS,
     *("opening", "deposits", "withdrawals", "adjustments", "stakes", "payouts", "ggr", "closing"),
     *("largest_win", "in_play", "stacks", "purses", "stake", "payout", "amount", "purse", "stack"),
@@ -31,34 +36,31 @@ _FORMULA = re.compile(r"""(^|;)(?=[\s"]*[=+\-@])""")
 _ALTERED = re.compile(r"0\d+|\d{12,}|\d+[eE][-+]?\d+|\d+(?:[-./:,]\d+)+")
 
 
-def write_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]], money: Money) -> bytes:
+def write_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> bytes:
     file = io.StringIO()
-    _write(file, columns, rows, money)
+    _write(file, columns, rows)
     text = file.getvalue()
     return text.encode("ascii" if text.isascii() else "utf-8-sig")  # Excel needs the BOM
 
 
-def save_csv(
-    path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]], money: Money
-) -> int:
+def save_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> int:
     """Write more rows than memory holds, and count them. The file appears whole or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
         draft = Path(folder) / path.name
         with draft.open("w", encoding="utf-8", newline="") as file:
-            count = _write(file, columns, rows, money)
+            count = _write(file, columns, rows)
         draft.replace(path)
     return count
 
 
-def _write(
-    file: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, object]], money: Money
-) -> int:
+def _write(file: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> int:
     """The currency is the last column, so that the others stay where programs expect them."""
-    writer, currency, count = csv.writer(file), _cell("currency", money.currency, money), 0
+    writer, count = csv.writer(file), 0
     writer.writerow([*columns, "currency"])
     for row in rows:
-        writer.writerow([*(_cell(name, row.get(name), money) for name in columns), currency])
+        money = Money(row["currency"], row["decimals"])
+        writer.writerow([_cell(name, row.get(name), money) for name in (*columns, "currency")])
         count += 1
     return count
 

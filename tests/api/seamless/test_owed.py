@@ -8,7 +8,6 @@ from ops.audit.verification import verify_export
 from ops.terminal.report_text import report_text
 from service.domain.events.house import SeedKeyRetired
 from service.domain.house.decide import Enact
-from service.domain.money import Money
 from service.recovery.keys import next_seed_key
 from service.store.redis.keys import keys_of
 from service.store.redis.reindex import Reindex
@@ -126,7 +125,7 @@ def test_a_bet_that_no_worker_fails_is_a_break_after_a_minute(world, player, mon
 
 def test_reconcile_and_verify_show_what_is_owed_apart_from_open_hands(world, owed, tmp_path):
     world.run_workers()
-    text = report_text(ok(world.ops.get("/v1/reports/reconciliation")), Money("EUR", 2))
+    text = report_text(ok(world.ops.get("/v1/reports/reconciliation")))
     assert f"in open hands 0.00 due to wallets {owed['amount'] / 100:.2f}" in " ".join(text.split())
     export_store(world.casino, tmp_path / "export")
     report = verify_export(tmp_path / "export", world.credentials["log_key"])

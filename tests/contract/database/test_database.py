@@ -13,10 +13,11 @@ from sqlalchemy import event, text
 
 from service.domain.ledger.days import with_added
 from service.domain.ledger.period import INTERVALS, Period
-from service.domain.ledger.postings import Book
+from service.domain.ledger.postings import Book, Quarter
 from service.domain.ledger.totals import Totals
+from service.domain.markets import Market, Selection
 from service.projections.ledger import books, totals
-from service.projections.ledger.periods import summary
+from service.projections.ledger.periods import summaries
 from service.refusals import InvalidValue
 from service.settings import Settings
 from service.store.database import migrations, sqlite
@@ -26,6 +27,8 @@ from service.store.database.schema import metadata
 from service.store.files.durable import create_private
 from tests.databases import opened, with_empty_tables
 from tests.stack import ROOT
+
+EUROS = Market("main", "EUR", 2)
 
 on_both = pytest.mark.on_both_databases
 
@@ -88,8 +91,8 @@ def test_the_view_of_daily_totals_and_its_grants_outlast_the_migrations(
             if blank_is_postgresql := connection.dialect.name == "postgresql":
                 connection.execute(text("GRANT SELECT ON daily_totals TO PUBLIC"))
         migrations.migrate(database)
-        days = with_added({}, {"2026-03-04": {"ruby": Totals(stakes=15)}})
-        database.write([totals.saved_days(0, days)])
+        days = with_added({}, [("2026-03-04", {"ruby": Totals(stakes=15)})])
+        database.write([totals.saved_days(0, {EUROS: days})])
         assert database.read(text("SELECT table_id, ggr FROM daily_totals")) == [("ruby", 15)]
         if blank_is_postgresql:
             granted = "SELECT has_table_privilege('public', 'daily_totals', 'SELECT')"
@@ -109,19 +112,22 @@ def test_sums_are_exact_past_64_bits(tables):
     amounts = [2**63 - 1, 2**63 - 1, 10**30 + 1, -3]
     day = Period.of(date(2026, 3, 4))
     for shard, amount in enumerate(amounts):
-        added = {day.start: {"": Totals(deposits=amount, largest_win=amount)}}
-        days = with_added({}, added)
+        moved = {"": Totals(deposits=amount, largest_win=amount)}
+        added = {Quarter(EUROS, "2026-03-04", day.start): moved}
+        days = {EUROS: with_added({}, [("2026-03-04", moved)])}
         tables.write([totals.saved_quarters(shard, added), totals.saved_days(shard, days)])
     sums = {"": Totals(deposits=sum(amounts), largest_win=10**30 + 1)}
-    assert summary(tables, day).within == sums
+    assert summaries(tables, Selection(), day)[EUROS].within == sums
     for kind in INTERVALS.values():
-        assert totals.by_span(tables, day, kind) == {day.start[:kind]: sums}
+        assert totals.by_span(tables, Selection(), day, kind) == {
+            EUROS: {next(iter(day.spans(kind))): sums}
+        }
 
 
 @on_both
 @pytest.mark.parametrize("history", ["player:a\0b", "player:" + "é" * 5000, "'; DROP TABLE books"])
 def test_any_text_of_a_forged_event_can_be_stored(tables, history):
-    tables.write(books.saved_books(0, {history: Book(seq=3)}, []))
+    tables.write(books.saved_books(0, EUROS, {history: Book(seq=3)}, []))
     assert books.load_books(tables, 0, [history]) == {history: Book(seq=3)}
 
 
@@ -132,7 +138,7 @@ def test_a_snapshot_does_not_see_what_is_committed_meanwhile(tables):
 
     with tables.snapshot(), ThreadPoolExecutor() as other:
         before = seq()
-        other.submit(tables.write, books.saved_books(0, {"a": Book(seq=1)}, [])).result()
+        other.submit(tables.write, books.saved_books(0, EUROS, {"a": Book(seq=1)}, [])).result()
         assert (before, seq()) == (0, 0)
     assert seq() == 1
 
@@ -142,7 +148,7 @@ def test_no_sqlite_write_begins_while_another_connection_may_be_checkpointing(
 ):
     """A checkpoint runs inside COMMIT, after SQLite has given up its own write lock."""
     monkeypatch.setattr(sqlite, "BUSY_SECONDS", 0.05)
-    book = books.saved_books(0, {"a": Book(seq=1)}, [])
+    book = books.saved_books(0, EUROS, {"a": Book(seq=1)}, [])
     with opened(tmp_path, None) as other, tables.connection() as connection:
 
         @event.listens_for(connection, "after_cursor_execute", named=True)

@@ -19,7 +19,7 @@ from tests.stack import ROOT
 from tests.world import StoppedClock, ok
 
 DAYS = {"from": "2026-03-04", "to": "2026-03-05"}
-EUROS = {"currency": "EUR", "decimals": 2}
+EUROS = {"currency": "EUR", "decimals": 2, "brand": "main"}
 PLAY = ("hands", "stakes", "payouts", "ggr", "voids", "jackpots", "largest_win")
 MOVES = ("deposits", "withdrawals", "adjustments", "wallet_net")
 MANUAL = (ROOT / "docs/analysts.md").read_text()
@@ -116,7 +116,7 @@ def test_the_manual_lists_every_column_and_its_queries_run(played):
     for view in ("hands", "transfers", "daily_totals"):
         section = MANUAL.partition(f"### `{view}`")[2].partition("\n#")[0]
         listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|([^|]*)\|", section, re.M)))
-        assert [*listed, *EUROS] == list(rows(played, f"SELECT * FROM {view}")[0])
+        assert {*listed, *EUROS} == rows(played, f"SELECT * FROM {view}")[0].keys()
     queries = re.findall(r"^```sql\n(.*?)^```", MANUAL, re.M | re.S)
     assert queries
     assert all(rows(played, query) for query in queries)
@@ -139,6 +139,8 @@ def test_the_role_reads_the_views_and_nothing_else(analyst):
 @on_postgresql
 def test_every_query_of_the_dashboard_runs_as_the_role(played, analyst):
     def run(query):
+        query = query.replace("${currency:sqlstring}", "'EUR'")
+        query = query.replace("${brand:sqlstring}", "'main','uk'")
         query = query.replace("${__from:date:iso}", "2026-03-04T00:00:00.000Z")
         return analyst.execute(query.replace("${__to:date:iso}", played.clock())).fetchall()
 

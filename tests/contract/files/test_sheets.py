@@ -3,17 +3,18 @@ import io
 
 import pytest
 
-from service.domain.money import Money
 from service.store.files.sheets import write_csv
+
+EUROS = {"currency": "EUR", "decimals": 2}
 
 
 def cells(**row):
-    file = write_csv(list(row), [row], Money("EUR", 2))
+    file = write_csv(list(row), [row | EUROS])
     return list(csv.reader(io.StringIO(file.decode("utf-8-sig"))))[1][:-1]
 
 
 def test_the_last_column_names_the_currency():
-    file = write_csv(["hands", "ggr"], [{"hands": 3, "ggr": 1250}], Money("EUR", 2))
+    file = write_csv(["hands", "ggr"], [{"hands": 3, "ggr": 1250} | EUROS])
     assert file == b"hands,ggr,currency\r\n3,12.50,EUR\r\n"
 
 

@@ -13,7 +13,7 @@ from service.domain.ledger.totals import Totals
 
 def test_a_period_has_each_month_that_it_touches():
     period = Period(date(2025, 12, 31), date(2026, 2, 1))
-    assert period.spans(MONTH) == ["2025-12", "2026-01", "2026-02"]
+    assert list(period.spans(MONTH)) == ["2025-12", "2026-01", "2026-02"]
 
 
 @pytest.mark.parametrize("zone", ["Asia/Kathmandu", "Europe/London", "Australia/Lord_Howe"])
@@ -30,7 +30,7 @@ def test_the_cache_is_the_same_in_whatever_order_days_come(moves):
     for number, table, amount in moves:
         day = f"2026-03-0{number}"
         loaded = {t: {d: row for d, row in rows.items() if d >= day} for t, rows in cached.items()}
-        changed = with_added(loaded, {day: {table: Totals(bets=amount)}})
+        changed = with_added(loaded, [(day, {table: Totals(bets=amount)})])
         cached[table] = cached.get(table, {}) | changed[table]
     for table, rows in cached.items():
         own = [(f"2026-03-0{number}", amount) for number, at, amount in moves if at == table]

@@ -219,7 +219,7 @@ def test_the_reports_equal_the_bots_books_and_each_planted_fault_is_its_break(wo
     steps = ok(world.ops.get("/v1/reports/totals", **{"from": "2026-03-04"}))["items"]
     for step in steps:
         check_day(bots, step)
-    eventually(lambda: casino.house.current().closed_through == steps[-2]["start"][:10])
+    eventually(lambda: casino.house.current().closed_through.get("main") == steps[-2]["start"][:10])
     closed = ok(world.ops.get("/v1/reports/days"))["items"][::-1]
     for day, step in zip(closed, steps[:-1], strict=True):
         assert all(day["totals"][name] == step[name] for name in (*FIGURES, "opening", "closing"))

@@ -7,6 +7,10 @@ from msgspec.structs import asdict
 from service.domain.events.player import HandSettled
 from service.domain.events.records import Entry
 from service.domain.game.tower import spent_gate
+from service.domain.markets import (
+    Market,
+    account_market,
+)
 from service.domain.player.evolve import replay
 from service.domain.player.state import Hand, Player, cards_of
 from service.log.envelope import player_of
@@ -14,13 +18,13 @@ from service.log.envelope import player_of
 COLUMNS = (
     *("player", "hand", "table", "rules", "copies", "heroes", "par", "started_at", "settled_at"),
     *("commitment", "server_seed", "client_seed", "client_seed_hex", "tower", "dealt", "gate"),
-    *("last_row", "points", "outcome", "stake", "payout"),
+    *("last_row", "points", "outcome", "stake", "payout", "free", "brand"),
 )
 
 HandRow = dict[str, object]
 
 
-def list_hands(entries: Iterable[Entry]) -> Iterator[HandRow]:
+def list_hands(entries: Iterable[Entry], home: Market) -> Iterator[HandRow]:
     """The hands in order of settlement, and then the open ones.
 
     A broken chain raises CorruptLog.
@@ -30,8 +34,10 @@ def list_hands(entries: Iterable[Entry]) -> Iterator[HandRow]:
         if (name := player_of(entry.record.history)) is not None:
             player = players[name] = replay(players.get(name) or Player(name), [entry])
             if isinstance(entry.record.data, HandSettled) and player.hand:
-                yield _row(name, player.hand)
-    yield from (_row(name, hand) for name, each in players.items() if (hand := each.open_hand))
+                yield _row(name, player.hand) | asdict(account_market(home, player))
+    for name, player in players.items():
+        if player.open_hand:
+            yield _row(name, player.open_hand) | asdict(account_market(home, player))
 
 
 def _row(player: str, hand: Hand) -> HandRow:

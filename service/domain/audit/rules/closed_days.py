@@ -2,18 +2,28 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
-from service.clock import day_of
 from service.domain.audit.faults import Fault, FaultKind, fault_at
+from service.domain.brands import MAIN
 from service.domain.events.house import DayClosed, LogRestored
 from service.domain.events.player import Adjusted, Deposited, Withdrawn
 from service.domain.events.records import Entry
 from service.domain.game.tower import Outcome
+from service.domain.house.state import House
 from service.domain.house.timeline import Timeline
-from service.domain.player.state import Hand
+from service.domain.ledger.period import local_day
+from service.domain.markets import (
+    Market,
+    Selection,
+    account_market,
+    closed_totals,
+    home_market,
+)
+from service.domain.player.state import Hand, Player
 
-DaySums = Counter[tuple[str, str]]  # by day and name of the figure
+DaySums = Counter[tuple[Market, str, str]]  # by market, local day and name of the figure
+Accounts = Mapping[int, Player]  # the player of each event, by its position
 
 _TRANSFERS = {Deposited: "deposits", Withdrawn: "withdrawals", Adjusted: "adjustments"}
 _COUNTS = ("hands", "voids", "jackpots", "free_hands")
@@ -33,15 +43,22 @@ class Bookkeeper:
 
     def __init__(self, house: Timeline | None, shard: int) -> None:
         days = (event for _, event in _closings(house or Timeline()))
-        self._ends = {day.day: size for day in days for size in day.sizes[shard : shard + 1]}
-        self.sums = DaySums()
+        self._ends = {
+            (day.brand, day.day): size for day in days for size in day.sizes[shard : shard + 1]
+        }
+        self._home, self.sums = home_market((house or Timeline()).latest), DaySums()
 
-    def add_transfers(self, entries: Iterable[Entry]) -> None:
+    def add_transfers(self, entries: Iterable[Entry], accounts: Accounts) -> None:
         for entry in entries:
             if isinstance(event := entry.record.data, (Deposited, Withdrawn, Adjusted)):
-                self._add(entry.position, entry.record.at, {_TRANSFERS[type(event)]: event.amount})
+                self._add(
+                    accounts[entry.position],
+                    entry.position,
+                    entry.record.at,
+                    {_TRANSFERS[type(event)]: event.amount},
+                )
 
-    def add_hands(self, hands: Iterable[tuple[int, Hand]]) -> None:
+    def add_hands(self, hands: Iterable[tuple[int, Hand]], accounts: Accounts) -> None:
         """Each hand comes with the position of its settlement."""
         for position, hand in hands:
             if end := hand.settled:
@@ -52,27 +69,36 @@ class Bookkeeper:
                     "voids": end.outcome is Outcome.VOID,
                     "jackpots": end.outcome is Outcome.JACKPOT,
                 }
-                self._add(position, hand.at, figures)
+                self._add(accounts[position], position, hand.at, figures)
 
-    def _add(self, position: int, at: str, figures: dict[str, int]) -> None:
-        day = day_of(at)
-        if position <= self._ends.get(day, position):
+    def _add(self, account: Player, position: int, at: str, figures: dict[str, int]) -> None:
+        market, day = account_market(self._home, account), local_day(at, account.time_zone)
+        if position <= self._ends.get((market.brand, day), position):
             for name, figure in figures.items():
-                self.sums[day, name] += figure
+                self.sums[market, day, name] += figure
 
 
 def wrong_totals(house: Timeline, sums: DaySums) -> Iterator[Fault]:
     """Closed days whose figures are not the sums of their events, and days that were left out."""
     yield from _skipped_days(house, sums)
-    money = house.latest.money
     for entry, closed in _closings(house):
+        if detail := next(_differences(house.latest, closed, sums), None):
+            yield fault_at(FaultKind.WRONG_TOTALS, detail, 0, entry)
+
+
+def _differences(house: House, closed: DayClosed, sums: DaySums) -> Iterator[str]:
+    """A currency that the closing leaves out must have had no play."""
+    recorded = closed_totals(house, closed)
+    for market in Selection(closed.brand).markets(house):
         for name in _FIGURES:
-            claimed, real = closed.totals.get(name, 0), sums[closed.day, name]
+            claimed, real = recorded.get(market, {}).get(name, 0), sums[market, closed.day, name]
             if claimed != real:
-                said, summed = map(str if name in _COUNTS else money.words, (claimed, real))
-                detail = f"{closed.day} is closed with {name} of {said}; its events give {summed}."
-                yield fault_at(FaultKind.WRONG_TOTALS, detail, 0, entry)
-                break
+                said, summed = map(str if name in _COUNTS else market.money.words, (claimed, real))
+                yield f"{_named(closed)} is closed with {name} of {said}; its events give {summed}."
+
+
+def _named(closed: DayClosed) -> str:
+    return closed.day if closed.brand == MAIN else f"{closed.day} of {closed.brand}"
 
 
 def days_cut_short(house: Timeline) -> int:
@@ -81,14 +107,16 @@ def days_cut_short(house: Timeline) -> int:
 
 
 def _skipped_days(house: Timeline, sums: DaySums) -> Iterator[Fault]:
-    """Days are closed in turn from the store's first, so a day that is passed over stays open."""
-    busy = sorted({day for (day, _), figure in sums.items() if figure})
+    """A brand's days are closed in turn from its first, so a day that is passed over stays open."""
+    busy = sorted({(market.brand, day) for (market, day, _), figure in sums.items() if figure})
     for before, entry in zip(house.states, house.entries, strict=False):
         if isinstance(closed := entry.record.data, DayClosed):
-            first = bisect_right(busy, before.closed_through)
-            for day in busy[first : bisect_left(busy, closed.day)]:
-                if day >= day_of(house.entries[0].record.at):
-                    detail = f"{closed.day} is closed, and {day} never was: no total has its money."
+            first = bisect_right(busy, (closed.brand, before.closed_through.get(closed.brand, "")))
+            for brand, day in busy[first : bisect_left(busy, (closed.brand, closed.day))]:
+                if day >= house.first_day(brand):
+                    detail = (
+                        f"{_named(closed)} is closed, and {day} never was: no total has its money."
+                    )
                     yield fault_at(FaultKind.WRONG_TOTALS, detail, 0, entry)
 
 

@@ -57,5 +57,5 @@ def test_a_bet_placed_after_its_deadline_and_the_allowance(house, tmp_path, seco
     request = house.request("eve")
     house.wait(seconds=seconds)
     placed = BetPlaced(**request.wager_fields(), debit=request.debit, balance=0)
-    house.record("eve", *play.start_hand(house.players["eve"], placed, house.dealer()))
+    house.record("eve", *play.start_hand(house.players["eve"], placed, None, house.dealer()))
     assert faults(house, tmp_path) == expected

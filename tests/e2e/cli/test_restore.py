@@ -193,6 +193,18 @@ def test_a_restore_says_that_the_backup_of_the_secrets_is_out_of_date(data):
     assert f"Added the seed key {newest_seed_key(data)} to {data / 'secrets.json'}." in said
 
 
+def test_a_log_with_chosen_hands_is_restored_and_its_fault_is_found_again(data, tmp_path):
+    house = KeyHolder()
+    Vault(Settings(data_dir=data, redis_url="")).save(house.keyring)
+    house.seat("cy")
+    for _ in range(30):
+        house.bet("cy", "mine")
+        house.grind("cy", "mine", lambda tower: tower.rows[1].fell)
+    restored = run("restore", house.export(tmp_path / "export"), "--data-dir", data)
+    assert (restored.exit_code, "Faults, which `verify` lists" in restored.stderr) == (0, True)
+    assert "improbable" in run("rebuild", "--data-dir", data).stdout
+
+
 def test_wrong_times_are_restored_with_a_warning_and_other_faults_are_not(data, tmp_path):
     house = KeyHolder()
     Vault(Settings(data_dir=data, redis_url="")).save(house.keyring)

@@ -9,6 +9,7 @@ ones in accounts of its own, so the *followers* bet more on a player whose earli
 about, and little on the others.
 """
 
+from functools import lru_cache
 from math import exp, expm1, floor, log1p
 from operator import add
 
@@ -65,6 +66,7 @@ class Trials(Struct, frozen=True, array_like=True):
         return max(self.followed) * _UNIT
 
 
+@lru_cache(maxsize=4096)
 def one_trial(hit: bool, chance: float, suspicion: float) -> tuple[Trials, float]:
     """A player's trial, and the `suspicion` with which to meet their next one.
 

@@ -163,8 +163,8 @@ def by_span(database: Database, selection: Selection, period: Period, kind: int)
     # With bound numbers, PostgreSQL would not see that it selects what it groups by.
     days = func.substr(_d.day, literal_column("1"), literal_column(str(kind)))
     table, span = (QUARTERS, _q.start) if kind == HOUR else (DAYS, days)
-    within = table.c.day.between(str(period.first), str(period.last))
-    return _by_span(database.read(_summed(table, span).where(within, *selected(table, selection))))
+    within = table.c.day >= str(period.first), table.c.day <= str(period.last)
+    return _by_span(database.read(_summed(table, span).where(*within, *selected(table, selection))))
 
 
 def _summed(table: Table, span: ColumnElement[Any]) -> Select[Any]:

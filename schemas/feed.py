@@ -48,6 +48,7 @@ class FeedItem(Schema):
     reference = fields.String()
     provider = fields.String(allow_none=True)
     reason = fields.String(allow_none=True)
+    alarm_at_hand = fields.Integer(strict=True, allow_none=True)
 
     kind = choice(*LIMIT_KINDS)
     period = choice(*PERIODS)

@@ -40,6 +40,7 @@ _KEPT = click.Path(exists=True, path_type=Path)
 @clock_allowance_option
 @click.option("--processes", type=click.IntRange(1), help="How many cores to use.  [default: all]")
 @click.option("--strict", is_flag=True, help="Exit with 1 on a concern or an unsigned event too.")
+@click.option("--weigh-all", is_flag=True, help="Test every cash-out for winners, not a sample.")
 @click.option(
     "--report",
     "page",
@@ -57,6 +58,7 @@ def verify(
     clock_allowance: int,
     processes: int | None,
     strict: bool,
+    weigh_all: bool,
     page: Path | None,
     as_json: bool,
 ) -> None:
@@ -67,7 +69,8 @@ def verify(
     """
     if page:
         refuse_overwriting_export(folder, page)
-    method = Method(Clocks(now(), clock_allowance), TrueReturns(simulate=True), bool(page))
+    clocks = Clocks(now(), clock_allowance)
+    method = Method(clocks, TrueReturns(simulate=True), bool(page), weigh_all)
     kept, processes = receipts + checkpoints, processes or os.cpu_count() or 1
     examined = examine_export(folder, log_key, method, kept, processes, policy)
     report = examined.report

@@ -50,7 +50,7 @@ def test_each_type_of_item_has_its_fields(world, clock):
         {"type": "transfer.withdrawn", "amount": 7, "reference": "out", "provider": "bank"},
         {"type": "transfer.adjusted", "amount": -2, "reference": "fix", "reason": "a slip"},
         {"type": "player.limit_set", **limit},
-        {"type": "player.suspended", "reason": "a doubt"},
+        {"type": "player.suspended", "reason": "a doubt", "alarm_at_hand": None},
         {"type": "player.reinstated", "reason": "cleared"},
         {"type": "player.self_excluded", "until": "2026-03-05T12:00:00.000Z", "reason": None},
     ]

@@ -45,7 +45,8 @@ class Auditor:
     """Without the `house`, as for one player's history, all is checked that does not rest on it.
 
     To go on later, keep `reached` and `histories`, and give the next auditor the first and a way to
-    `load` the second. `conduct` is what this one has seen.
+    `load` the second. `conduct` is what this one has seen. With `weigh_all` it tests every cash-out
+    for winners, and not a sample.
     """
 
     def __init__(
@@ -55,6 +56,7 @@ class Auditor:
         clocks: Clocks | None = None,
         reached: Reached | None = None,
         load: LoadHistories = lambda _: {},
+        weigh_all: bool = False,
     ) -> None:
         self.house, self.shard, self._load = house, shard, load
         self.histories: dict[str, Audited] = {}
@@ -62,7 +64,7 @@ class Auditor:
         self._faults: list[Fault] = []
         keys = KeySpans(known := house or Timeline())
         self._timing = Timing(known, keys, shard, clocks or Clocks(), self.reached)
-        self.rules = HistoryRules(house, shard, keys, self._timing, self.conduct)
+        self.rules = HistoryRules(house, shard, keys, self._timing, self.conduct, weigh_all)
 
     def check(self, batch: Batch) -> Checked:
         """Check the shard's next events."""

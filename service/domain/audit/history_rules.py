@@ -67,10 +67,16 @@ class HistoryRules:
     """
 
     def __init__(
-        self, house: Timeline | None, shard: int, keys: KeySpans, timing: Timing, conduct: Conduct
+        self,
+        house: Timeline | None,
+        shard: int,
+        keys: KeySpans,
+        timing: Timing,
+        conduct: Conduct,
+        weigh_all: bool,
     ) -> None:
         self._house, self._shard, self._keys = house, shard, keys
-        self._timing, self._conduct = timing, conduct
+        self._timing, self._conduct, self._weigh_all = timing, conduct, weigh_all
         self.money = house.latest.money if house else UNKNOWN_MONEY
         self.excused = self.untimed = 0
 
@@ -150,8 +156,10 @@ class HistoryRules:
 
         The sample must not follow from the log, or the house would pick its hands outside it.
         """
+        if self._weigh_all or cash_out.record.actor != hand.actor:
+            return True
         events_so_far = cash_out.position * (self._house.latest.shards if self._house else 1)
-        return cash_out.record.actor != hand.actor or random() < sampled_share(events_so_far)
+        return random() < sampled_share(events_so_far)
 
     def _object(
         self, error: Exception, audited: Audited, player: Player, due: str | None, entry: Entry

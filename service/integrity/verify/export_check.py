@@ -71,6 +71,7 @@ class ExportCheck:
                 scratch,
                 self._method.clocks,
                 self._method.count_cards,
+                self._method.weigh_all,
             )
             for shard in range(self._shards)
             if (path := self._folder / files.events_file(shard)).exists()

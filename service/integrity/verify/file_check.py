@@ -56,6 +56,7 @@ class FileJob(Struct, frozen=True):
     scratch: Path
     clocks: Clocks
     count_cards: bool
+    weigh_all: bool
     may_be_redacted: bool = False
 
 
@@ -164,7 +165,7 @@ class _FileCheck:
     def __init__(self, job: FileJob) -> None:
         self._job, self._uses, self._results = job, list[UseDigest](), Results()
         house = piece_together(job.house_lines)
-        self._auditor = Auditor(house, job.shard, job.clocks)
+        self._auditor = Auditor(house, job.shard, job.clocks, weigh_all=job.weigh_all)
         self._bookkeeper = Bookkeeper(house, job.shard)
         self._size, self._tree, self._leaves = 0, Milestones(job.sizes), list[bytes]()
         self._tally = _Tally(job.count_cards)

@@ -46,7 +46,7 @@ def check_history(
     elif proof.inclusion or not (own or results.faults):
         detail = "The proof does not lead from the last event to a checkpoint of this store."
         results.note(Fault(FaultKind.WRONG_ROOT, detail), PROOF_FILE)
-    path, how = folder / HISTORY_FILE, (method.clocks, method.count_cards)
+    path, how = folder / HISTORY_FILE, (method.clocks, method.count_cards, method.weigh_all)
     _check_redactions(path, keys, results)
     job = FileJob(path, 0, signed, [], set(), own + promises, scratch, *how, may_be_redacted=True)
     (result,) = run_jobs([job])

@@ -27,6 +27,7 @@ class Method(Struct, frozen=True):
     clocks: Clocks
     par_sheets: ParSheets
     count_cards: bool = False
+    weigh_all: bool = False
 
 
 class Examination(Struct, frozen=True):

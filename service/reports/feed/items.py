@@ -20,7 +20,7 @@ def player_item(shard: int, entry: Entry, market: Market, bet: Item | None) -> I
     if bet and isinstance(event, events.HandSettled):
         hand = {"hand": event.hand, **bet, "payout": event.payout}
         return item | hand | {"outcome": event.outcome, "debit": event.debit}
-    return {name: value for name, value in asdict(event).items() if name != "alarm_at_hand"} | item
+    return asdict(event) | item
 
 
 def restored_item(entry: Entry, event: LogRestored, kept: list[int]) -> Item:

@@ -4,6 +4,7 @@ from itertools import cycle
 
 import pytest
 
+from service.domain.audit import history_rules
 from service.domain.audit.conduct.assessment import faults_in
 from service.domain.audit.conduct.concerns import ConcernKind
 from service.domain.audit.conduct.incidents import Incidents, Topic
@@ -15,6 +16,7 @@ from service.domain.player import commands
 from tests.domain.audit.cheating_house import cashing_out, failing, pays, pays_well
 from tests.domain.given import RUBY, bet_on
 from tests.domain.odds.bots import server_seed
+from tests.e2e.cli.command import run
 from tests.keyholder import IDLE, OPERATOR, KeyHolder
 
 
@@ -49,6 +51,14 @@ def test_winners_failed_among_losers_of_the_houses_own(tmp_path, hands, losers, 
 def test_hands_picked_by_their_face_up_cards_are_no_evidence(tmp_path, hands):
     house = cashing_out(hands, IDLE, picks=lambda tower: tower.rows[0].payout >= 8)
     assert verdict(house, tmp_path) == (set(), set(), True)
+
+
+def test_weigh_all_finds_what_the_sample_passes_over(tmp_path, monkeypatch):
+    monkeypatch.setattr(history_rules, "sampled_share", lambda events: 0)
+    house = cashing_out(300, None)
+    argv = ["verify", house.export(tmp_path), "--log-key", house.credentials["log_key"]]
+    exits = [run(*argv, "--processes=1", *more).exit_code for more in ([], ["--weigh-all"])]
+    assert exits == [0, 1]
 
 
 def test_hands_that_fell_are_not_too_many_while_the_others_are_still_open(tmp_path):

@@ -37,6 +37,9 @@ class _Hands(Schema):
     hands = integer()
     stakes = integer()
     payouts = integer()
+    free_hands = integer()
+    free_stakes = integer()
+    free_payouts = integer()
 
 
 class _Transfers(Schema):
@@ -52,9 +55,6 @@ class _Play(_Hands):
     jackpots = integer()
     largest_win = integer()
     in_play = integer()
-    free_hands = integer()
-    free_stakes = integer()
-    free_payouts = integer()
 
 
 class HouseTotals(_Play, _Transfers):

@@ -36,6 +36,11 @@ class Round(InMarket):
     closing_id = string(null=True)
     closing_amount = integer(null=True)
     closed_at = time(null=True)
+    free = string(null=True)
+
+
+class RoundWithLink(Round):
+    replay_url = string(null=True)
 
 
 class RoundPage(Schema):

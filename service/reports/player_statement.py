@@ -48,7 +48,10 @@ _LINE_COLUMNS = (
     "stack",
     "in_play",
 )
-_TOTALS = ("deposits", "withdrawals", "adjustments", "hands", "stakes", "payouts", "wallet_net")
+_TOTALS = (
+    *("deposits", "withdrawals", "adjustments", "hands", "stakes", "payouts", "wallet_net"),
+    *("free_hands", "free_stakes", "free_payouts"),
+)
 _STRETCH, _LONGEST_STRETCH = 256, 2**14  # events
 
 

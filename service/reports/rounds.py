@@ -1,11 +1,13 @@
 """The debits of seamless wallets, newest first, for an operator to match with their own records."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from uuid import UUID
 
 from flask import Response
 from msgspec.structs import asdict
 
-from schemas.rounds import RoundPage, RoundsQuery
+from schemas.rounds import RoundPage, RoundsQuery, RoundWithLink
 from service.clock import Instant
 from service.domain.events.player import AccountOpened, BetRequested
 from service.domain.events.records import legible
@@ -15,11 +17,14 @@ from service.domain.markets import (
     Selection,
 )
 from service.http.auth import STAFF
+from service.http.calls import replay_url
 from service.http.routing import Call, Routes, Scoping
 from service.http.views import View
 from service.log.envelope import player_of
 from service.projections.histories import rounds
+from service.projections.histories.reading import read_hand
 from service.projections.lag import PATIENCE_SECONDS, lag_at
+from service.refusals import NotFound
 from service.reports.queries import (
     CSV,
     list_answer,
@@ -32,9 +37,14 @@ from service.store.log import Log
 from service.store.refusals import IndexIncomplete
 
 routes = Routes("Reports")
+_COLUMNS = [name for name in Round.__struct_fields__ if name != "free"]
 _DEBITS_AT_ONCE = 1000
 
 MarketOf = Callable[[str], Market]  # given a player's id
+
+
+class RoundNotFound(NotFound):
+    """No round has a debit, credit or rollback with this id."""
 
 
 @routes.add(
@@ -65,7 +75,28 @@ def list_rounds(call: Call) -> View | Response:
         query["limit"],
     )
     found = ([asdict(each) | asdict(market) for each, market in rounds], cursor)
-    return list_answer(call, "rounds", Round.__struct_fields__, found, {"as_of": as_of})
+    return list_answer(call, "rounds", _COLUMNS, found, {"as_of": as_of}, ["free"])
+
+
+@routes.add("GET /v1/rounds/{round_id}", scoping=Scoping.BRAND, allow=STAFF, answer=RoundWithLink)
+def get_round(call: Call, round_id: str) -> View:
+    """One round, by the id of its debit, credit or rollback.
+
+    Once its hand is settled, `replay_url` opens that one hand for 90 days, with no key.
+    """
+    log, players = call.casino.log, call.casino.players
+    as_of = counted_until(log, call.casino.clock())
+    with suppress(ValueError):  # a wallet's database may print an id in capitals, or undashed
+        round_id = str(UUID(round_id))
+    debit = rounds.debit_closed_by(log.database, round_id) or round_id
+    found, _ = logged_rounds(log, players.market_of, call.selection, debit, Window(), 1)
+    if not found:
+        raise RoundNotFound(f"Up to {as_of}, no debit, credit or rollback has this id.")
+    ((round_, market),), url = found, None
+    if round_.outcome:
+        hand = read_hand(log, players.get(round_.player)[0], round_.hand)
+        url = replay_url(call, round_.player, hand)
+    return asdict(round_) | asdict(market) | {"replay_url": url}
 
 
 def counted_until(log: Log, now: Instant) -> Instant:

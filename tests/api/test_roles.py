@@ -32,7 +32,7 @@ WHO_MAY = {
         DELETE {ME}/free-rounds/{{reference}}""",
     "operator auditor ops": """
         GET /v1/reports/owed, GET /v1/reports/rounds, GET /v1/feed, GET /v1/players,
-        GET /v1/audit/hands""",
+        GET /v1/audit/hands, GET /v1/rounds/{round_id}""",
     "auditor ops": """
         GET /v1/audit/concerns,
         GET /v1/audit/findings, GET /v1/audit/shards, GET /v1/audit/shards/{shard},

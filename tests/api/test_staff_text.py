@@ -70,7 +70,15 @@ def routes_that_tell(api, account):
     telling = set()
     paths = ok(api.get("/openapi.json"))["paths"]
     for (path, methods), query in product(paths.items(), ("", "?format=csv")):
-        url = path.format(id=account.id, n=1, shard=account.shard, table="ruby", break_id="b")
+        url = path.format(
+            id=account.id,
+            n=1,
+            shard=account.shard,
+            table="ruby",
+            break_id="b",
+            round_id="r",
+            reference="r",
+        )
         for method in methods:
             body = {name: FIELDS[name] for name in BODIES[method, path] if name in FIELDS}
             answer = api.open(method.upper(), url + query, json=body or None)

@@ -32,10 +32,12 @@ class Book(Struct, array_like=True, gc=False):
     table: str = NO_TABLE
     totals: Totals = field(default_factory=Totals)
     opened: events.AccountOpened = field(default_factory=events.AccountOpened)
+    free: str | None = None  # the grant of the latest hand
 
     @property
     def open_stake(self) -> int:
-        return self.totals.bets - self.totals.stakes
+        totals = self.totals
+        return totals.bets - totals.stakes + totals.free_bets - totals.free_stakes
 
     def copy(self) -> "Book":
         return replace(self, totals=replace(self.totals))
@@ -72,6 +74,8 @@ def post(book: Book, record: Record) -> Posting | None:
     posting = _posting(book, record.data)
     if not book.seq and isinstance(record.data, events.AccountOpened):
         book.opened = record.data
+    elif isinstance(record.data, events.BetPlaced):
+        book.free = record.data.free
     book.seq, book.day = book.seq + 1, local_day(record.at, book.opened.time_zone)
     if posting:
         posting.add_to(book.totals)
@@ -83,16 +87,18 @@ def _posting(book: Book, event: Event) -> Posting | None:
     match event:
         case events.RowDealt() | events.SeedCommitted() | events.CashedOut():  # the commonest
             return None
+        case events.BetPlaced(table=table, stake=stake, free=str()):
+            return Posting(table, (("free_bets", stake),))
         case events.BetPlaced(table=table, stake=stake):
             return Posting(table, (("bets", stake), *_funding(event)))
         case events.HandSettled():
-            amounts = _settlement(book.open_stake, event)
+            amounts = _settlement(book, event)
             if event.credit is not None:
                 amounts += (("wallet_dues", event.payout),)
             return Posting(book.table, amounts)
-        case events.BetFailed(table=table, stake=stake):
+        case events.BetFailed(table=table, cost=cost):
             # A wallet that did not refuse may hold the stake, so the books take it as debited.
-            amounts = (("wallet_debits", stake), ("wallet_dues", stake))
+            amounts = (("wallet_debits", cost), ("wallet_dues", cost))
             return None if event.rollback is None else Posting(table, amounts)
         case events.WalletConfirmed() | events.SettledByOtherMeans():
             return Posting(book.table, (("wallet_returns", event.amount),))
@@ -130,12 +136,12 @@ def _funding(bet: events.BetPlaced) -> tuple[tuple[str, int], ...]:
             return (("wallet_debits", bet.stake),)
 
 
-def _settlement(stake: int, settled: events.HandSettled) -> tuple[tuple[str, int], ...]:
-    void = settled.outcome is Outcome.VOID
+def _settlement(book: Book, settled: events.HandSettled) -> tuple[tuple[str, int], ...]:
+    stake, void, paid = book.open_stake, settled.outcome is Outcome.VOID, book.free is None
     return (
-        ("stakes", stake),
-        ("payouts", settled.payout),
-        ("hands", 1),
+        ("stakes" if paid else "free_stakes", stake),
+        ("payouts" if paid else "free_payouts", settled.payout),
+        ("hands" if paid else "free_hands", 1),
         ("voids", void),
         ("jackpots", settled.outcome is Outcome.JACKPOT),
         ("largest_win", settled.payout if settled.payout > stake and not void else 0),
@@ -170,7 +176,9 @@ class Journal:
             posting.add_to(self.quarters[quarter][posting.table])
             if isinstance(end := record.data, events.HandSettled) and _is_win(posting):
                 hand = record.history.removeprefix(PLAYER), end.hand, book.table, stake
-                win = SettledHand(*hand, end.payout, end.outcome, record.at, **asdict(market))
+                win = SettledHand(
+                    *hand, end.payout, end.outcome, record.at, **asdict(market), free=book.free
+                )
                 self.wins[market, book.day].append(win)
 
 

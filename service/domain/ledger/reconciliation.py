@@ -23,7 +23,7 @@ from service.domain.money import Money
 from service.domain.player.state import Player
 
 _HOLDINGS = ("purse", "stack", "stake in play")
-_COUNTS = ("hands", "voids", "jackpots")  # the totals that are no amounts
+_COUNTS = ("hands", "voids", "jackpots", "free_hands")  # the totals that are no amounts
 
 
 def verifier_breaks(faults: Iterable[Fault], founded: str) -> Iterator[Break]:
@@ -145,7 +145,9 @@ def closed_day_breaks(
     """
     for number, (closed, totals) in enumerate(days):
         recorded = closed.currencies.get(market.currency, closed.totals)
-        then, now = (dict.fromkeys(WALLET_MOVES, 0) | each for each in (recorded, totals))
+        then, now = (
+            dict.fromkeys((*WALLET_MOVES, "free_payouts"), 0) | each for each in (recorded, totals)
+        )
         judged = (*MOVES, "hands", "opening") if number == 0 else (*MOVES, "hands")
         if changed := [name for name in judged if now[name] != then.get(name)]:
             inherited = 0 if number == 0 else now["opening"] - then.get("opening", 0)

@@ -42,6 +42,12 @@ class Round(Struct, frozen=True):
     closing_id: str | None = None
     closing_amount: int | None = None
     closed_at: str | None = None
+    free: str | None = None
+
+    @property
+    def cost(self) -> int:
+        """The amount of the debit."""
+        return self.stake if self.free is None else 0
 
 
 _DELIVERED: dict[type, RoundStatus] = {
@@ -57,10 +63,17 @@ def fold_rounds(rounds: dict[str, Round], record: Record) -> None:
     if isinstance(event, events.BetRequested):
         bet = (event.session, event.table, event.hand, event.stake)
         rounds[event.debit] = Round(
-            event.debit, record.at, record.history.removeprefix(PLAYER), *bet
+            event.debit, record.at, record.history.removeprefix(PLAYER), *bet, free=event.free
         )
     elif isinstance(event, RoundEvent) and event.debit in rounds:
         rounds[event.debit] = _after(rounds[event.debit], event, record.at)
+
+
+def closing_id_in(event: RoundEvent) -> str | None:
+    """The id of the credit or rollback that this event makes due."""
+    if isinstance(event, events.BetFailed):
+        return event.rollback
+    return event.credit if isinstance(event, events.HandSettled) else None
 
 
 def _after(round_: Round, event: RoundEvent, at: str) -> Round:
@@ -69,7 +82,7 @@ def _after(round_: Round, event: RoundEvent, at: str) -> Round:
             return replace(round_, status=RoundStatus.PLAYING)
         case events.BetFailed(rollback=str(rollback)):
             failed = replace(round_, code=event.code)
-            return _owed(failed, TransactionKind.ROLLBACK, rollback, event.stake)
+            return _owed(failed, TransactionKind.ROLLBACK, rollback, event.cost)
         case events.BetFailed():
             return replace(round_, status=RoundStatus.REFUSED, code=event.code, closed_at=at)
         case events.HandSettled():

@@ -4,7 +4,7 @@ Each kind of move takes gold out of one account and puts it into another. Only t
 kind is kept, and every balance follows from those, so the accounts always add up to nothing.
 
 A seamless stake or payout passes through the stack within one event, and leaves it at 0. So `bets`,
-`stakes` and `payouts` cover all play.
+`stakes` and `payouts` cover all paid play. A free round's stake moves no gold, and is only counted.
 """
 
 from collections.abc import Iterable
@@ -22,6 +22,7 @@ class LedgerAccount(StrEnum):
     STACKS = "stacks"
     IN_PLAY = "in_play"
     HOUSE = "house"
+    PROMOTIONS = "promotions"
     WALLETS = "wallets"
     OWED_TO_WALLETS = "owed_to_wallets"
 
@@ -40,6 +41,7 @@ MOVES = {
     "bets": (LedgerAccount.STACKS, LedgerAccount.IN_PLAY),
     "stakes": (LedgerAccount.IN_PLAY, LedgerAccount.HOUSE),
     "payouts": (LedgerAccount.HOUSE, LedgerAccount.STACKS),
+    "free_payouts": (LedgerAccount.PROMOTIONS, LedgerAccount.STACKS),
     **WALLET_MOVES,
 }
 _SIGNS = {

@@ -8,7 +8,7 @@ from sqlalchemy import BigInteger, Index, bindparam, select, update
 
 from service.domain.events import player as events
 from service.domain.events.records import Entry
-from service.domain.ledger.rounds import RoundEvent
+from service.domain.ledger.rounds import RoundEvent, closing_id_in
 from service.domain.markets import Market, Selection
 from service.store.database.connection import Change, Database, Upsert, Write
 from service.store.database.markets import (
@@ -36,7 +36,7 @@ TABLE = sharded_table(
 )
 _c = TABLE.c
 _ROUND = update(TABLE).where(_c.debit == bindparam("id"), _c.shard == bindparam("of"))
-_RESULT = _ROUND.values(result=bindparam("event"))
+_RESULT = _ROUND.values(result=bindparam("event"), closing=bindparam("due"))
 _DELIVERY = _ROUND.values(delivery=bindparam("event"))
 # An `already_closed` that arrives after ops has settled the round changes nothing.
 _FIRST_DELIVERY = _DELIVERY.where(_c.delivery.is_(None))
@@ -69,7 +69,9 @@ def saved(shard: int, markets: Mapping[str, Market], entries: Iterable[Entry]) -
             row |= asdict(markets[entry.record.history])
             requests.append(row | {"debit": event.debit, "result": None, "delivery": None})
         elif isinstance(event, RoundEvent) and event.debit is not None:
-            changes[type(event)].append({"of": shard, "id": event.debit, "event": position})
+            change = {"of": shard, "id": event.debit, "event": position}
+            due = {} if isinstance(event, events.Delivery) else {"due": closing_id_in(event)}
+            changes[type(event)].append(change | due)
     return [Upsert(TABLE, requests), *(Change(_UPDATES[kind], changes[kind]) for kind in _UPDATES)]
 
 
@@ -85,6 +87,12 @@ def latest(
         for result, delivery, _, shard, request in rows
     ]
     return found, cursor
+
+
+def debit_closed_by(database: Database, closing: str) -> str | None:
+    """The debit of the credit or rollback with this id."""
+    rows = database.read(select(_c.debit).where(_c.closing == closing))
+    return next((debit for (debit,) in rows), None)
 
 
 def known(database: Database, debits: Iterable[str]) -> set[str]:

@@ -12,8 +12,6 @@ from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
 from service.api.app import create_app
 from service.domain.player import grants
-from service.domain.player.commands import Bet
-from service.domain.player.refusals import TooSoon
 from service.wallet.client import WalletClient
 from tests.api.seamless.books import deliver_all
 from tests.brands import UK, BrandAccount, with_brands
@@ -51,7 +49,12 @@ def left(player):
 
 
 def assert_verified(world, folder, log_key=None):
-    world.run_workers()
+    """The books of a closed day balance, and the log passes `verify`."""
+    world.clock.advance(days=1)
+    deliver_all(world)
+    report = ok(world.auditor.get("/v1/reports/reconciliation", **{"from": "2026-03-04"}))
+    assert (report["breaks"], report["findings"]) == ([], 0)
+    assert b'"type":"DayClosed"' in b"".join(world.lines(0))
     export_store(world.casino, folder / "out")
     assert verify_export(folder / "out", log_key or world.credentials["log_key"]).faults == []
 
@@ -69,6 +72,29 @@ def test_a_free_round_takes_no_stake_and_pays_in_full(world, wallet, player, tmp
         ("credit", hands[0]["payout"], "welcome"),
     ]
     assert_verified(world, tmp_path)
+
+
+def test_the_books_the_feed_and_the_trail_keep_free_rounds_apart(world, player):
+    ok(grant(world, player.id))
+    free, paid = play_free(player)["payout"], player.play()["payout"]
+    ok(cancel(world, player))
+    world.run_workers()
+    apart = {"hands": 1, "stakes": 15, "payouts": paid, "wallet_net": 15 - paid - free}
+    apart |= {"free_hands": 1, "free_stakes": 30, "free_payouts": free}
+    totals = ok(world.auditor.get("/v1/reports/reconciliation"))["totals"]
+    assert (apart | {"ggr": 15 - paid, "closing": 0}).items() <= totals.items()
+    assert apart.items() <= ok(player.get("/statement"))["totals"].items()
+    items = ok(world.operator.get("/v1/feed"))["items"]
+    assert [(each["type"], each.get("free"), each.get("left")) for each in items] == [
+        ("free_rounds.granted", None, None),
+        ("hand.settled", "welcome", None),
+        ("hand.settled", None, None),
+        ("free_rounds.cancelled", None, 1),
+    ]
+    trail = ok(world.auditor.get("/v1/audit/actions", scope="accounts", player=player.id))["items"]
+    assert [each["type"] for each in trail[:2]] == ["FreeRoundsCancelled", "FreeRoundsGranted"]
+    rounds = ok(world.operator.get("/v1/reports/rounds"))["items"]
+    assert [each["free"] for each in rounds] == [None, "welcome"]
 
 
 def test_a_player_with_a_purse_plays_one_from_their_seat(world, tmp_path):
@@ -141,8 +167,7 @@ def test_a_free_bet_keeps_to_its_grant_and_to_the_brand_s_rules(world, clock):
     others = ({"stake": 150}, {"table": "tavern"}, {"free": "other"})
     assert [refusal(bet_free(player, **each)) for each in others] == [NONE_LEFT] * 3
     play_free(player)
-    with pytest.raises(TooSoon):
-        world.casino.players.execute(player.id, Bet(**player.bet_body(30), free="welcome"), "x")
+    assert refusal(bet_free(player)) == (409, "too_soon")
     clock.advance(days=1)
     player.renew_token()
     assert (refusal(bet_free(player)), left(player)) == (NONE_LEFT, [0])

@@ -5,10 +5,12 @@ import pytest
 from ops.admin import recovery
 from service.domain.player.commands import Confirm, NoteAlreadyClosed, SettleByOtherMeans
 from tests.api.lists import all_pages, rows
+from tests.api.seamless.books import deliver_all
+from tests.brands import BrandAccount, with_brands
 from tests.contract.store.test_watermarks import backup
 from tests.faulty_wallet.server import WalletFault
 from tests.seamless import SeamlessAccount
-from tests.world import ok, refusal
+from tests.world import Api, ok, refusal
 
 pytestmark = [pytest.mark.on_real, pytest.mark.on_both_databases]
 ROUNDS = "/v1/reports/rounds"
@@ -46,6 +48,10 @@ def test_each_debit_is_listed_with_how_it_closed(world, wallet, player, clock):
         "closing": "credit",
         "closing_id": paid["closing_id"],
         "closing_amount": hand["payout"],
+        "free": None,
+        "brand": "main",
+        "currency": "EUR",
+        "decimals": 2,
     }
     wallet.accounts.balances[player.id] = 0
     assert refusal(player.bet()) == (409, "insufficient_funds")
@@ -112,3 +118,45 @@ def test_rounds_that_a_restore_lost_are_listed_apart(world, player, clock):
     assert (listed(world, lost="true"), listed(world)) == (before[:3], before[3:])
     assert listed(world, lost="true", id=lost[1]) == [before[1]]
     assert listed(world, lost="true", to=before[1]["requested_at"]) == [before[2]]
+
+
+def test_a_round_is_found_by_any_of_its_ids_in_any_spelling(world, wallet, player):
+    def find(call_id):
+        found = ok(world.operator.get(f"/v1/rounds/{call_id}"))
+        return found.pop("replay_url") is not None, found
+
+    wallet.fail(WalletFault.BAD_GATEWAY, "debit", times=1)
+    player.bet()
+    deliver_all(world)
+    player.play()
+    paid, returned = listed(world)
+    for each, has_link in ((paid, True), (returned, False)):
+        ids = (each["id"], each["closing_id"], each["closing_id"].upper().replace("-", ""))
+        assert [*map(find, ids)] == [(has_link, each)] * 3
+    assert refusal(world.operator.get("/v1/rounds/other")) == (404, "round_not_found")
+
+
+def test_a_replay_url_opens_its_one_hand_with_no_key_for_90_days(world, clock):
+    def follow(link):
+        return world.anyone.post("/v1/replay/link", link=link)
+
+    player = BrandAccount(with_brands(world))
+    debit = ok(player.bet())["hand"]["debit"]
+    ok(world.ops.post(f"{player.path}/hands/1/void", reason="a secret of staff"))
+    world.casino.runner.catch_up()
+    url = ok(world.operator.get(f"/v1/rounds/{debit}"))["replay_url"]
+    link = url.removeprefix("http://localhost/replay#link=")
+    assert ok(follow(link))["proof"] is None
+    world.run_workers()
+    opened = follow(link)
+    assert opened.json == {
+        "hand": ok(player.get("/hands/1")),
+        "proof": ok(player.get("/hands/1/proof")),
+    }
+    assert "a secret of staff" not in opened.text
+    assert refusal(Api(world.app, link).get(player.path)) == (401, "unauthorized")
+    clock.advance(days=90, milliseconds=-1)
+    ok(follow(link))
+    clock.advance(milliseconds=1)
+    answers = [follow(each) for each in (link, link[1:], player.token)]
+    assert [*map(refusal, answers)] == [(404, "link_not_found")] * 3

@@ -14,10 +14,11 @@ import msgspec
 
 from ops.client.api import Client, Json
 from ops.local.processes import LOOPBACK
-from tests.chaos.moves import TRANSFERS, Moves
+from tests.chaos.moves import REFERENCED, Moves
 from tests.chaos.plan import Plan
 from tests.chaos.records import ClientRecord, Fate, Request, Violation
 
+FAILED_AT_SOUND_WALLET = "failed at the sound wallet"
 _PURSES_EACH = 8
 _SEAMLESS_EACH = 3
 _GIVE_UP = 0.02  # the chance, at each try that gets no answer
@@ -26,18 +27,23 @@ _PAUSE_SECONDS = 0.05
 
 
 class Clients:
-    """`reached` gathers the servers and shards that answer a command, until someone clears it."""
+    """`reached` gathers the servers and shards that answer a command, until someone clears it.
+
+    The `seamless` players use the wallet that meets faults, and the `british` ones the sound one.
+    """
 
     def __init__(self, plan: Plan, ports: Sequence[int], operator_key: str) -> None:
         self._plan, self._ports, self._operator_key = plan, ports, operator_key
         self.seamless = [f"brand:{n}" for n in range(_SEAMLESS_EACH * plan.clients)]
-        self.players = [f"p{n}" for n in range(_PURSES_EACH * plan.clients)] + self.seamless
+        self.british = [f"uk:{n}" for n in range(plan.clients)]
+        self.players = [f"p{n}" for n in range(_PURSES_EACH * plan.clients)]
+        self.players += self.seamless + self.british
         self.records: list[ClientRecord] = []
         self.receipts: list[Json] = []
         self.violations: list[Violation] = []
         self.reached: set[tuple[str, int]] = set()
         self.tally: Counter[str] = Counter()
-        self.slowest_503 = self.slowest_with_purse = 0.0
+        self.slowest_503 = self.slowest_bystander = 0.0
         self._seen: dict[str, Json] = {}
         self._tokens: dict[str, str] = {}
         self._stop, self._counting = threading.Event(), threading.Lock()
@@ -50,8 +56,9 @@ class Clients:
             links, chance = self._links(cleanup), random.Random(self._plan.seed)
             for player in self.players:
                 launch = {"player": player, "session": f"sitting-{player}"}
-                if player in self.seamless and player not in self._seen:
-                    operator.post("/v1/sessions", **launch, wallet="seamless")
+                if player in self.seamless + self.british and player not in self._seen:
+                    brand = "uk" if player in self.british else "main"
+                    operator.post("/v1/sessions", **launch, wallet="seamless", brand=brand)
                     self._seen[player] = operator.get(f"/v1/players/{player}")
                 opening = moves.opening(player)
                 while player not in self._seen:
@@ -145,7 +152,7 @@ class Clients:
                 self.complain("slow", f"No answer in {self._plan.patience} s to {request.path}.")
             return False
         if request.player not in self.seamless:
-            self.slowest_with_purse = max(self.slowest_with_purse, time.monotonic() - started)
+            self.slowest_bystander = max(self.slowest_bystander, time.monotonic() - started)
         if status in (429, 503):
             self._count(str(status))
             self.slowest_503 = max(self.slowest_503, time.monotonic() - started)
@@ -157,7 +164,7 @@ class Clients:
         return True
 
     def _exchange(self, request: Request, link: HTTPConnection) -> tuple[int, bool, bytes]:
-        by_operator = request.event in (*TRANSFERS, "AccountOpened")
+        by_operator = request.event in (*REFERENCED, "AccountOpened")
         secret = self._operator_key if by_operator else self._tokens[request.player]
         headers = {"Authorization": f"Bearer {secret}"}
         if request.event:
@@ -175,6 +182,8 @@ class Clients:
             self._seen[request.player] = player
             shown = (player["seq"], player["purse"], player["stack"])
         if not ok:
+            if request.player in self.british and answer["code"] == "wallet_unavailable":
+                self._count(FAILED_AT_SOUND_WALLET)
             fate = Fate.FAILED if "failed_bet" in answer else Fate.REFUSED
             self._note(ClientRecord(request, fate, None, shown))
             return

@@ -15,7 +15,7 @@ import msgspec
 from ops.client.api import Json
 from service.log.envelope import history_of
 from service.log.origins import Command, origin_of
-from tests.chaos.moves import TRANSFERS
+from tests.chaos.moves import GRANT, REFERENCED
 from tests.chaos.records import ClientRecord, Fate, Request, Violation
 
 Balance = tuple[int, int]  # a purse and a stack
@@ -47,6 +47,7 @@ class Model:
         yield from _whole_hands(events, records)
         yield from self._fresh_seeds(events, records)
         yield from self._gold(events, records, live)
+        yield from _within_grants(events)
 
     def _fresh_seeds(
         self, events: list[Json], records: Sequence[ClientRecord]
@@ -66,10 +67,16 @@ class Model:
     def _gold(
         self, events: list[Json], records: Sequence[ClientRecord], live: Json | None
     ) -> Iterator[Violation]:
-        balances = [(0, 0)]
+        balances, is_free = [(0, 0)], False
         for event in events:
-            balances.append(self._move(balances[-1], event["type"], event["data"]))
-            self._move_at_wallet(event["history"], event["type"], event["data"])
+            kind, data = event["type"], event["data"]
+            is_free = "free" in data if kind.endswith("BetPlaced") else is_free
+            moved = self._play(kind, data, is_free)
+            if kind.startswith("Seamless"):
+                self.totals["wallet_net"] -= moved
+                self.won[event["history"]] += moved
+            purse, stack = self._move(balances[-1], kind, data)
+            balances.append((purse, stack if kind.startswith("Seamless") else stack + moved))
             if min(balances[-1]) < 0:
                 yield Violation("gold", f"{event['history']} is overdrawn at event {event['seq']}.")
         shown = [(record.request.player, record.shown) for record in records if record.shown]
@@ -93,21 +100,29 @@ class Model:
                 return purse - data["amount"], stack + data["amount"]
             case "LeftTable":
                 return purse + data["amount"], stack - data["amount"]
-            case "BetPlaced":
-                totals["stakes"] += data["stake"]
-                return purse, stack - data["stake"]
-            case "HandSettled":
-                totals.update(hands=1, payouts=data["payout"])
-                return purse, stack + data["payout"]
         return balance
 
-    def _move_at_wallet(self, history: str, kind: str, data: Json) -> None:
-        if kind == "SeamlessBetPlaced":
-            self.totals.update(stakes=data["stake"], wallet_net=data["stake"])
-            self.won[history] -= data["stake"]
-        elif kind == "SeamlessHandSettled":
-            self.totals.update(hands=1, payouts=data["payout"], wallet_net=-data["payout"])
-            self.won[history] += data["payout"]
+    def _play(self, kind: str, data: Json, is_free: bool) -> int:
+        """Count a stake or a payout, and give what it adds to the player's stack or wallet."""
+        apart = "free_" if is_free else ""
+        if kind.endswith("BetPlaced"):
+            self.totals[f"{apart}stakes"] += data["stake"]
+            return 0 if is_free else -int(data["stake"])
+        if kind.endswith("HandSettled"):
+            self.totals.update({f"{apart}hands": 1, f"{apart}payouts": data["payout"]})
+            return int(data["payout"])
+        return 0
+
+
+def _within_grants(events: list[Json]) -> Iterator[Violation]:
+    left: Counter[str] = Counter()
+    for event in events:
+        if event["type"] == GRANT:
+            left[event["data"]["reference"]] += event["data"]["count"]
+        elif event["type"].endswith("BetPlaced") and (free := event["data"].get("free")):
+            left[free] -= 1
+            if left[free] < 0:
+                yield Violation("doubled", f"{event['history']} played too many rounds of {free}.")
 
 
 def command_id(request: Request) -> str:
@@ -125,8 +140,8 @@ def _receipts(lines: Sequence[bytes], records: Sequence[ClientRecord]) -> Iterat
 
 
 def _exactly_once(stored: list[Json], records: Sequence[ClientRecord]) -> Iterator[Violation]:
-    """`stored` is each command's first event. A transfer is known by its reference too."""
-    references = [event["data"]["reference"] for event in stored if event["type"] in TRANSFERS]
+    """`stored` is each command's first event. A transfer or grant is known by its reference too."""
+    references = [event["data"]["reference"] for event in stored if event["type"] in REFERENCED]
     ids = [event["command"] for event in stored]
     for name in _repeated([*ids, *references]):
         yield Violation("doubled", f"{stored[0]['history']} has the command {name} twice.")

@@ -8,12 +8,13 @@ from msgspec.structs import replace
 from ops.client.api import Json
 from tests.chaos.records import Request
 
-TRANSFERS = ("Deposited", "Withdrawn")
+GRANT = "FreeRoundsGranted"
+REFERENCED = ("Deposited", "Withdrawn", GRANT)  # an operator sends these, once for a reference
 _TABLE, _STAKE = "ruby", 15
 
 
 class Moves:
-    """Mostly play, with transfers, reads, repeats, and commands that should be refused."""
+    """Mostly play, with transfers, grants, reads, repeats, and commands that must be refused."""
 
     def __init__(self, chance: random.Random) -> None:
         self._chance = chance
@@ -23,7 +24,7 @@ class Moves:
         roll, last = self._chance.random(), self._last
         if last and roll < 0.01:
             return last
-        if last and roll < (0.2 if last.event in TRANSFERS else 0.02):
+        if last and roll < (0.2 if last.event in REFERENCED else 0.02):
             return replace(last, key=self._token())  # a double click, or a provider's second notice
         self._last = self._fresh(player)
         return self._last
@@ -43,6 +44,8 @@ class Moves:
         roll, hand, purse = self._chance.random(), player["hand"], player["purse"]
         if roll < 0.02:
             return self._request(player, None, "")
+        if roll > 0.97 and not any(grant["left"] for grant in player["free_rounds"]):
+            return self._grant(player)
         if player["wallet"]:
             return self._play_on(player, hand) if hand else self.seamless_bet(player)
         if roll < 0.04 or purse + player["stack"] < 300:
@@ -75,7 +78,18 @@ class Moves:
                 {"payout": self._chance.randint(1, 40)},
             )
             body["cash_out_at"] = self._chance.choice([row, payout, row | payout])
-        return self._request(player, event, "/hands", stake=_STAKE, **body)
+        return self._request(player, event, "/hands", stake=_STAKE, **body, **self._free(player))
+
+    def _grant(self, player: Json) -> Request:
+        terms = {"table": _TABLE, "stake": _STAKE, "count": self._chance.randint(1, 5)}
+        terms |= {"reference": self._token(), "expires_at": "2999-01-01T00:00:00.000Z"}
+        return self._request(player, GRANT, "/free-rounds", **terms)
+
+    def _free(self, player: Json) -> Json:
+        """Now and then the latest grant is named even if it is used up, which must be refused."""
+        grants = player["free_rounds"]
+        wanted = grants and self._chance.random() < (0.8 if grants[-1]["left"] else 0.02)
+        return {"free": grants[-1]["reference"]} if wanted else {}
 
     def _transfer(self, player: Json, event: str, path: str, most: int) -> Request:
         amount = self._chance.randint(1, most)

@@ -16,6 +16,13 @@ from tests.chaos.waiting import RECOVERY_SECONDS, Stuck
 
 _IDLE_SECONDS = 2  # so that the workers' cash-outs race with the clients' moves
 _COMMAND_SECONDS = 1800
+# In the store's currency, so that the model can add all the books up.
+_SECOND_BRAND = """
+[[brands]]
+id = "uk"
+name = "Tower UK"
+currencies.gold = {}
+"""
 
 
 class Product:
@@ -39,7 +46,9 @@ class Product:
         return f"http://{LOOPBACK}:{self.ports['api-1']}"
 
     def create(self, shards: int) -> None:
-        created = self.command("init", "--shards", shards, "--tables", DEPLOY / "tables.toml")
+        (brands := self.folder.path / "brands.toml").write_text(_SECOND_BRAND)
+        files = ("--tables", DEPLOY / "tables.toml", "--brands", brands)
+        created = self.command("init", "--shards", shards, *files)
         if created.returncode:
             raise CouldNotRun(f"`init` failed: {created.stderr}")
         self.start(*self.ports, *self.workers)

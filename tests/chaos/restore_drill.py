@@ -31,9 +31,13 @@ def restore_drill(scene: Scene) -> Iterator[Violation]:
         disputed = {owed["debit"] for owed in ops.items("/v1/reports/owed")}
         breaks = [each["kind"] for each in ops.items("/v1/reports/breaks")]
         logged = {debit for player in scene.clients.seamless for debit in _debits(ops, player)}
+        players = [ops.get(f"/v1/players/{player}") for player in scene.clients.players]
     if breaks != ["wallet_already_closed"] * len(disputed):
         yield Violation("wallet", f"{len(disputed)} debits were closed before. Breaks: {breaks}.")
     yield from _check(wallet.accounts, logged)
+    for player in players:
+        if any(grant["left"] for grant in player["free_rounds"]):
+            yield Violation("doubled", f"{player['id']} could play a lost free round again.")
 
 
 def _lose_the_last_seconds(scene: Scene) -> None:

@@ -87,8 +87,9 @@ class _Run:
         site = ChaosSite(folder, cleanup, plan.tls, without.settings)
         self._servers = servers = SERVERS[plan.layout](site)
         urls = {"redis_url": servers.url, "queue_url": servers.queue_url}
-        wallet = cleanup.enter_context(FaultyWallet(start=10**9))
+        wallet, sound = (cleanup.enter_context(FaultyWallet(start=10**9)) for _ in range(2))
         joined = {"wallet_url": wallet.url, "wallet_secret": wallet.secret}
+        joined |= {"wallet_url_uk": sound.url, "wallet_secret_uk": sound.secret}
         database = DATABASES[plan.database](site)
         stores = {"database_url": database.url or "", "keep_events": plan.keep_events}
         options = {**urls, **joined, **stores, "replicas": servers.replicas, **without.options}
@@ -103,7 +104,16 @@ class _Run:
         self._log = cleanup.enter_context(closing(casino)).log
         chance = random.Random(f"{plan.seed} faults")
         self._scene = Scene(
-            plan, servers, database, casino, product, wallet, self._clients, chance, self._recover
+            plan,
+            servers,
+            database,
+            casino,
+            product,
+            wallet,
+            sound,
+            self._clients,
+            chance,
+            self._recover,
         )
         self._done: Counter[str] = Counter()
         self._everything: set[tuple[str, int]] = set()
@@ -117,9 +127,7 @@ class _Run:
         stuck = self._play()
         clients.stop()
         self._tell("Checking the records against the log.")
-        found = (
-            verdict.on_a_broken_product() if stuck else verdict.in_full(self._scene.wallet.accounts)
-        )
+        found = verdict.on_a_broken_product() if stuck else verdict.in_full(self._scene.wallets)
         violations = [*stuck, *clients.violations, *found]
         if self._plan.restore and not violations:
             violations = self._restore()

@@ -13,6 +13,7 @@ from tests.chaos.nodes import Node
 from tests.chaos.plan import Plan
 from tests.chaos.product import Product
 from tests.chaos.waiting import Stuck
+from tests.faulty_wallet.accounts import WalletAccounts
 from tests.faulty_wallet.server import FaultyWallet
 
 
@@ -20,7 +21,8 @@ from tests.faulty_wallet.server import FaultyWallet
 class Scene:
     """`recover` returns once every server and shard has answered again.
 
-    `casino` is the harness's own way into the two stores.
+    `casino` is the harness's own way into the two stores. Faults go to `wallet`, the main
+    brand's, and never to `sound_wallet`, the second brand's.
     """
 
     plan: Plan
@@ -29,9 +31,15 @@ class Scene:
     casino: Casino
     product: Product
     wallet: FaultyWallet
+    sound_wallet: FaultyWallet
     clients: Clients
     chance: random.Random
     recover: Callable[[], None]
+
+    @property
+    def wallets(self) -> dict[str, WalletAccounts]:
+        """The books of each brand's wallet."""
+        return {"main": self.wallet.accounts, "uk": self.sound_wallet.accounts}
 
     def hold(self, seconds: float = 1) -> None:
         time.sleep(seconds * self.plan.hold * self.chance.uniform(0.5, 1.5))

@@ -20,7 +20,10 @@ from tests.chaos.records import ClientRecord, Violation
 from tests.chaos.waiting import Stuck, wait_for
 from tests.faulty_wallet.accounts import WalletAccounts
 
-_TOTALS = ("deposits", "withdrawals", "hands", "stakes", "payouts", "wallet_net", "closing")
+_TOTALS = (
+    *("deposits", "withdrawals", "hands", "stakes", "payouts", "wallet_net", "closing"),
+    *("free_hands", "free_stakes", "free_payouts"),
+)
 
 
 class FinalCheck:
@@ -37,7 +40,7 @@ class FinalCheck:
         """When the product no longer answers, check only its log against the clients' records."""
         return self._against_model({})
 
-    def in_full(self, wallet: WalletAccounts) -> Iterator[Violation]:
+    def in_full(self, wallets: dict[str, WalletAccounts]) -> Iterator[Violation]:
         with closing(Client(self._product.url, self._credentials["auditor"])) as auditor:
             live: dict[str, Json] = {}
             try:
@@ -49,7 +52,8 @@ class FinalCheck:
                 return
         yield from self._against_model(live)
         yield from self._books(report, live)
-        yield from self._wallet(wallet)
+        yield from self._wallet(wallets["main"], self._clients.seamless)
+        yield from self._wallet(wallets["uk"], self._clients.british)
         yield from self._verify()
 
     def _against_model(self, live: dict[str, Json]) -> Iterator[Violation]:
@@ -81,7 +85,7 @@ class FinalCheck:
         totals = self.model.totals
         put_in = totals["deposits"] - totals["withdrawals"] + totals["wallet_net"]
         held = sum(player["purse"] + player["stack"] for player in live.values())
-        if put_in != held + totals["stakes"] - totals["payouts"]:
+        if put_in != held + totals["stakes"] - totals["payouts"] - totals["free_payouts"]:
             yield Violation("gold", f"Players hold {held}, which {dict(totals)} do not explain.")
         if report["status"] != "balanced" or report["findings"]:
             found = f"{report['findings']} findings and the breaks {report['breaks'][:3]}"
@@ -90,8 +94,10 @@ class FinalCheck:
             if (reported := report["totals"][name]) != totals[name]:
                 yield Violation("books", f"The report has {name} {reported}, not {totals[name]}.")
 
-    def _wallet(self, wallet: WalletAccounts) -> Iterator[Violation]:
-        for player in self._clients.seamless:
+    def _wallet(self, wallet: WalletAccounts, players: list[str]) -> Iterator[Violation]:
+        for stranger in wallet.balances.keys() - set(players):
+            yield Violation("wallet", f"The wallet was called for {stranger}, of another brand.")
+        for player in players:
             held, due = wallet.balances[player], wallet.start + self.model.won[history_of(player)]
             if held != due:
                 yield Violation("wallet", f"The wallet has {held} for {player}, and not {due}.")

@@ -8,6 +8,7 @@ import msgspec
 
 from ops.client.api import Client
 from service.wallet.client import TIMEOUT_SECONDS
+from tests.chaos.clients import FAILED_AT_SOUND_WALLET
 from tests.chaos.scene import Scene
 from tests.chaos.waiting import Stuck, wait_for
 from tests.faulty_wallet.server import WalletFault
@@ -37,11 +38,15 @@ def stop_wallet(scene: Scene) -> None:
 
 
 def hang_wallet(scene: Scene) -> None:
-    scene.clients.slowest_with_purse = 0
+    """Neither a purse nor the other brand may notice."""
+    clients = scene.clients
+    clients.slowest_bystander, failed = 0, clients.tally[FAILED_AT_SOUND_WALLET]
     with _failing(scene, WalletFault.HANG):
         time.sleep(TIMEOUT_SECONDS + 0.5)
-    if (slowest := scene.clients.slowest_with_purse) >= TIMEOUT_SECONDS:
-        scene.clients.complain("slow", f"A purse waited {slowest:.1f} s while the wallet hung.")
+    if (slowest := clients.slowest_bystander) >= TIMEOUT_SECONDS:
+        clients.complain("slow", f"A bystander waited {slowest:.1f} s while the wallet hung.")
+    if clients.tally[FAILED_AT_SOUND_WALLET] > failed:
+        clients.complain("wallet", "A bet of the other brand failed while the wallet hung.")
 
 
 def forget_connections(scene: Scene) -> None:

@@ -12,7 +12,11 @@ const shown = {
   "balance.changed": (message) => (balance.value = words(message.balance)),
   "hand.started": ({ hand, stake }) => (news.value = `Hand ${hand} staked ${words(stake)}`),
   "hand.ended": ({ hand, payout }) => (news.value = `Hand ${hand} paid ${words(payout)}`),
-  "session.ended": () => location.assign("/"),
+  // The game itself takes a player who leaves to `lobby_url`. Any other stays to read why it ended.
+  "session.ended": () => {
+    news.value = "Your session has ended.";
+    document.getElementById("again").hidden = false;
+  },
 };
 
 balance.value = words(opening);

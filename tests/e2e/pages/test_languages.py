@@ -1,5 +1,6 @@
 """The catalogues and the choice among them, with no browser."""
 
+import json
 import re
 
 import pytest
@@ -24,6 +25,29 @@ def test_a_catalogue_has_the_keys_and_placeholders_of_the_english_one(tag):
     assert placeholders(texts) == placeholders(ENGLISH)
     plurals = {PLURAL_FORM.sub(".other", key) for key in texts if PLURAL_FORM.search(key)}
     assert plurals <= set(texts)
+
+
+@pytest.mark.parametrize(
+    ("path", "browser", "tag"),
+    [
+        ("/", "", "en"),
+        ("/", "fr, de-CH;q=0.9, en;q=0.8", "de"),
+        ("/", "sv;q=0, fr", "en"),
+        ("/?language=pt-PT", "de", "pt-BR"),
+        ("/?language=fi", "de", "en"),
+        ("/?language=../en", "de", "en"),
+        ("/replay", "ES-mx", "es"),
+        ("/replay/offline?language=ja", "de", "ja"),
+        ("/ops?language=de", "de", "en"),
+    ],
+)
+def test_a_page_holds_the_one_language_that_its_address_or_its_browser_asks_for(
+    world, path, browser, tag
+):
+    page = world.anyone.open("GET", path, {"Accept-Language": browser}).text
+    catalogue = re.search(r'<script id="catalogue".*?>(.*?)</script>', page, re.S)[1]
+    assert f'<html lang="{tag}">' in page
+    assert json.loads(catalogue) == language_for([tag]).texts
 
 
 def test_the_pages_use_every_text_and_no_other():

@@ -7,7 +7,9 @@ import pytest
 from service.recovery.new_store import Charter
 from tests.e2e.pages.network import Network
 from tests.e2e.pages.serving import served
+from tests.e2e.pages.table.lobby import lobby
 from tests.e2e.pages.table.visits import visit
+from tests.seamless import seamless_world
 from tests.world import World
 
 
@@ -29,6 +31,23 @@ def open_casino(connection, tmp_path, clock):
 @pytest.fixture
 def world(open_casino):
     return open_casino()
+
+
+@pytest.fixture(scope="session")
+def home():
+    """The lobby's address. To a browser, localhost is another site than the game's 127.0.0.1."""
+    with served(lobby) as url:
+        yield url.replace("127.0.0.1", "localhost")
+
+
+@pytest.fixture
+def framed_world(connection, tmp_path, clock, home):
+    """A World in euros with a wallet, whose table the lobby at `home` may frame."""
+    settings = {"frame_origins": ("https://elsewhere.example", home)}
+    with seamless_world(connection, tmp_path, clock, **settings) as world:
+        world.network = Network(world.app)
+        with served(world.network) as world.url:
+            yield world
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """The least that an operator's lobby can be: a page on another site, which frames the table."""
 
 from html import escape
+from urllib.parse import urlencode
 
 from werkzeug import Request, Response
 
@@ -30,6 +31,11 @@ def launch(account, **session):
     body = {"player": account.id, "session": "s-1", "table": "ruby"} | session
     url = ok(account.world.operator.post("/v1/sessions", **body))["url"]
     return url.replace("http://localhost", account.world.url)  # the test client's host
+
+
+def frame(page, home, account, **session):
+    page.goto(f"{home}/play?{urlencode({'game': launch(account, **session)})}")
+    return page.frames[1]
 
 
 def heard(page):

@@ -1,14 +1,16 @@
 """The table as an operator launches it: framed by another site, with money in their wallet."""
 
+import json
 import re
 from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
 
+from service.play.idle_hands import cash_out_idle_hands
 from tests.e2e.pages.looks import barriers, button, expect_checks
 from tests.e2e.pages.serving import served
-from tests.e2e.pages.table.lobby import BLOCK_STORAGE, heard, launch, lobby
+from tests.e2e.pages.table.lobby import BLOCK_STORAGE, frame, heard, launch
 from tests.e2e.pages.table.visits import (
     PHONE,
     VERIFIED,
@@ -20,30 +22,14 @@ from tests.e2e.pages.table.visits import (
     sit_down,
 )
 from tests.faulty_wallet.server import WalletFault
-from tests.seamless import SeamlessAccount, seamless_world
+from tests.seamless import SeamlessAccount
 from tests.stack import eventually
-from tests.world import ok
-
-
-@pytest.fixture(scope="module")
-def home():
-    """The lobby's address. To a browser, localhost is another site than the game's 127.0.0.1."""
-    with served(lobby) as url:
-        yield url.replace("127.0.0.1", "localhost")
+from tests.world import Api, ok
 
 
 @pytest.fixture
-def world(connection, tmp_path, clock, home):
-    settings = {"frame_origins": ("https://elsewhere.example", home)}
-    with seamless_world(connection, tmp_path, clock, **settings) as world, served(world.app) as url:
-        world.url = url
-        yield world
-
-
-def frame(page, home, account, **session):
-    game = launch(account, **session)
-    page.goto(f"{home}/play?{urlencode({'game': game})}")
-    return page.frames[1]
+def world(framed_world):
+    return framed_world
 
 
 def test_a_seamless_player_plays_in_a_frame_on_a_phone_with_storage_blocked(world, home, open_page):
@@ -62,7 +48,14 @@ def test_a_seamless_player_plays_in_a_frame_on_a_phone_with_storage_blocked(worl
     press(game, "Cash out")
     expect_checks(game, *VERIFIED)
     expect(game.locator("#net")).to_have_text("\N{MINUS SIGN}0.06")
-    expect(game.locator("#replay-link")).to_have_attribute("target", "_blank")
+    world.casino.checkpoints.sign()
+    with phone.context.expect_page() as opened:
+        game.get_by_role("link", name="Replay hand 1").click()
+    expect_checks(opened.value, *VERIFIED, "Passed")
+    expect(opened.value.locator("#unlock")).to_be_hidden()
+    opened.value.close()
+    phone.bring_to_front()
+    game.locator("#view").evaluate("(view) => view.scrollTo(0, 0)")
     expect_in_view(game, "#account", "#to-lobby", "#tower .tower", "#bet")
 
     world.wallet.accounts.balances[ada.id] += 500
@@ -95,7 +88,9 @@ def test_the_reality_check_stops_play_between_hands_by_the_servers_time(world, p
     clock.advance(minutes=11)
     expect(page.locator("#played")).to_contain_text("0:31:")
     press(page, "Cash out")
-    expect(check).to_contain_text("playing for 31 minutes. In all, you have lost 0.06 EUR.")
+    expect(check).to_contain_text(
+        "playing for 31 minutes. In this session, you have lost 0.06 EUR."
+    )
     expect(check.get_by_role("heading")).to_be_focused()
     assert barriers(page) == {}
 
@@ -153,6 +148,7 @@ def test_each_of_the_wallets_refusals_is_told_and_a_late_payout_is_awaited(world
     press(game, "Cash out")
     expect(notices).to_contain_text("Your payout of 0.09 EUR is safe, and on its way.")
     expect_checks(game, *VERIFIED)
+    expect(game.locator("#balance")).to_have_text("unknown")
     recover()
     expect(game.locator("#balance")).to_have_text("9.94 EUR")
 
@@ -213,6 +209,30 @@ def test_a_frame_has_no_guests_and_tells_only_an_allowed_origin(open_casino, hom
         expect(button(game, "Sit down")).to_have_count(0)
         game.evaluate("parent.postMessage('last', '*')")
         assert eventually(lambda: tab.evaluate("heard")) == ["last"]
+
+
+def test_back_to_the_lobby_logs_out_and_the_next_launch_shows_the_hand_left_behind(
+    world, home, tab, clock
+):
+    ada = SeamlessAccount(world)
+    game = frame(tab, home, ada, lobby_url=home)
+    bet(game, ada.seed_for(pays(9)))
+    token = json.loads(game.evaluate("sessionStorage['fortunes-tower.token']"))
+    game.get_by_role("link", name="Back to the lobby").click()
+    expect(tab.get_by_role("heading", name="Home")).to_be_visible()
+    assert Api(world.app, token).get(ada.path).status_code == 401
+
+    clock.advance(days=2)
+    cash_out_idle_hands(world.casino.log, world.casino.players, clock())
+    world.casino.settlement.try_once(ada.state)
+    game = frame(tab, home, ada, table="tavern")
+    expect(game.locator("#missed")).to_have_text(
+        "Hand 1 ended while you were away, and paid 0.09 EUR."
+    )
+    game = frame(tab, home, ada)
+    expect(game.locator("#move")).to_contain_text("Cashed out while you were away: 0.09 back")
+    expect(game.locator("#missed")).to_be_hidden()
+    bet(game)
 
 
 def test_an_ended_session_is_still_ended_after_a_reload(world, home, tab):

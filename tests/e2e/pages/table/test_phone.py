@@ -4,10 +4,16 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.pages.looks import button
+from tests.e2e.pages.table.lobby import frame
 from tests.e2e.pages.table.visits import PHONE, bet, catch_up, deal_through, expect_in_view, press
+from tests.seamless import SeamlessAccount
 from tests.world import ok
 
 SCREENS = [(390, 720), (320, 568), (844, 390)]
+
+
+# Phones of 375 by 553, 320 by 568 and 667 by 331, less a lobby's header.
+FRAMES = [(375, 553 - 70), (320, 568 - 70), (667, 331 - 45)]
 
 
 def scroll_down(page):
@@ -24,16 +30,41 @@ def test_a_whole_hand_is_played_without_scrolling(tab, ada):
     def on_every_screen(*controls):
         for width, height in SCREENS:
             tab.set_viewport_size({"width": width, "height": height})
-            expect_in_view(tab, "#account", "#tower .tower", "#story", "#move", *controls)
+            expect_in_view(tab, "#account", "#story", "#move", *controls)
 
-    on_every_screen("#bet")
+    on_every_screen("#tower .row:first-child", "#bet")
     bet(tab, ada.seed_for(lambda tower: tower.outcome == "top"))
     deal_through(tab, 7)
     expect(button(tab, "Deal row 8")).to_be_visible()
-    on_every_screen("#cash-out", "#deal")
+    on_every_screen("#tower .current", "#cash-out", "#deal")
     press(tab, "Deal row 8")
     expect(tab.locator("#move")).to_contain_text("Reached the top")
-    on_every_screen("#bet")
+    on_every_screen("#tower .current", "#bet")
+
+
+@pytest.mark.parametrize("language", ["en", "de"])
+def test_a_low_frame_shows_the_newest_two_rows_at_a_readable_size_with_the_buttons(
+    framed_world, home, tab, language
+):
+    ada = SeamlessAccount(framed_world, "0123456789abcdef" * 2)
+    game = frame(tab, home, ada, lobby_url=home, language=language)
+
+    def in_every_frame(row, *controls):
+        rows = [f"#tower .row:nth-child({n})" for n in (row - 1, row)]
+        expect(game.locator(f"{rows[1]}.current")).to_be_visible()
+        for width, height in FRAMES:
+            tab.set_viewport_size({"width": width, "height": height})
+            expect_in_view(game, "#account", *rows, *controls)
+            card = game.locator(f"{rows[1]} .card").first.bounding_box()
+            assert card["width"] >= 22, (width, height)
+
+    game.locator("#client-seed").fill(ada.seed_for(lambda tower: tower.outcome == "top"))
+    game.locator("#place-bet:enabled").press("Enter")
+    for row in range(2, 8):
+        if row in (2, 7):
+            in_every_frame(row, "#cash-out", "#deal")
+        game.locator("#deal", has_text=str(row + 1)).press("Enter")
+    in_every_frame(8, "#move", "#place-bet")
 
 
 def test_notices_are_in_view_on_a_scrolled_phone_and_say_that_the_hand_is_kept(world, tab, ada):

@@ -48,7 +48,7 @@ def test_the_return_is_shown_for_the_stake_that_is_typed(open_casino, tab):
     world = open_casino(currency="EUR", decimals=2)
     ok(world.ops.post("/v1/tables/ruby/limits", min_stake=10, reason="smaller"))
     visit(tab, world.open())
-    expect(tab.get_by_role("form", name="Ruby")).to_contain_text("best player: 92.6% to 99.5%")
+    expect(tab.get_by_role("form", name="Ruby")).to_contain_text("of 0.10 EUR: 92.6% to 99.5%")
     sit_down(tab)
     for stake, shown in [("0.20", "95.9% to 99.5%"), ("0.30", "about 99.4%")]:
         tab.get_by_label("Stake:").fill(stake)

@@ -25,6 +25,18 @@ STAFF_MODULES = ("house.guards", "reports", "statements", "table_file", "witness
 REPLAY_MODULES = ("game.replay", "log.notes", "proofs", "traces")
 NOT_SENT_BY_THE_TABLE = {
     "balance_remains",
+    "brand_not_found",
+    "break_not_found",
+    "currency_not_found",
+    "grant_not_found",
+    "invalid_currency",
+    "invalid_file",
+    "invalid_player_id",
+    "link_not_found",
+    "reality_check_due",  # it opens a dialog
+    "too_many_grants",
+    "wrong_brand",
+    "wrong_currency",
     "idempotency_key_reused",
     "not_found",
     "too_large",
@@ -54,7 +66,11 @@ def test_each_refusal_that_a_player_can_meet_has_a_sentence(world, tab, ada):
     ok(ada.post("/limits", kind="loss", period="day", amount=30))
     codes = sorted(codes_that_a_player_can_meet())
     [table, *_] = ok(world.anyone.get("/v1/tables"))["items"]
-    state = {"house": ok(world.anyone.get("/v1/house")), "player": ada.now, "table": table}
+    state = {
+        "house": ok(world.anyone.get("/v1/house")),
+        "player": ada.now | {"max_stake": 30},
+        "table": table,
+    }
     sentences = tab.evaluate(
         """async ([codes, state]) => {
             const { sentenceFor } = await import("/assets/js/table/refusals.js");

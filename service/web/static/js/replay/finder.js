@@ -60,9 +60,8 @@ async function locate({ player, hand, digest }) {
 /** The API's own messages are in English, and for developers. */
 function forReader(problem, { player }) {
   if (problem.passing) return new Error(t("finder.outage"));
-  return problem.code === "player_not_found"
-    ? new Error(t("finder.no_player", { player }))
-    : problem;
+  if (problem.code === "player_not_found") return new Error(t("finder.no_player", { player }));
+  return problem.code === "link_not_found" ? new Error(t("finder.link_expired")) : problem;
 }
 
 export class Finder {

@@ -3,7 +3,7 @@
 import { t } from "../language.js";
 import { byId, fill } from "../ui/dom.js";
 import { duration, utc } from "../ui/format.js";
-import { needsRefill } from "./obstacles.js";
+import { needsRefill, obstacleToBet, obstacleToBuyIn } from "./obstacles.js";
 
 /** Shows a value with its term, or hides both for null or false. */
 function showFact(id, value) {
@@ -26,24 +26,39 @@ function showBalances({ player, launch }, money) {
   showFact("net", launch && money.signed(launch.netOf(player)));
 }
 
-function showMenu(session) {
-  const { player, table, launch } = session;
+/** Shows a link, or hides it if it has no address. */
+function showLink(id, href) {
+  byId(id).hidden = !href;
+  if (href) byId(id).href = href;
+}
+
+/** Whether the player lacks the money to play, or for the move that was just refused. */
+function hasTooLittle({ player, table, tables }, refusal) {
+  const isShort = (code) => code?.startsWith("insufficient_");
+  if (table) return isShort(refusal) || isShort(obstacleToBet(player, table));
+  return isShort(refusal) || tables.some((each) => isShort(obstacleToBuyIn(player, each)));
+}
+
+function showMenu(session, refusal) {
+  const { player, table, launch, rules } = session;
   byId("menu").hidden = !player && !launch?.lobbyUrl;
   byId("refill").hidden = !player || !needsRefill(session);
-  byId("open-history").hidden = byId("open-limits").hidden = !player;
+  byId("open-history").hidden = !player;
+  byId("open-limits").hidden = !player || Boolean(rules?.protection_url);
+  showLink("protection-link", player && rules?.protection_url);
+  showLink("cashier", player && hasTooLittle(session, refusal) && launch?.cashierUrl);
   byId("open-rules").hidden = byId("leave").hidden = !table;
   byId("leave").disabled = Boolean(player?.hand);
   fill(byId("leave"), t(player?.wallet ? "menu.tables" : "menu.leave"));
-  byId("to-lobby").hidden = !launch?.lobbyUrl;
-  if (!launch?.lobbyUrl) return;
-  byId("to-lobby").href = launch.lobbyUrl;
-  fill(byId("stop-playing"), byId("to-lobby").textContent);
+  showLink("to-lobby", launch?.lobbyUrl);
+  if (launch?.lobbyUrl) fill(byId("stop-playing"), t("menu.lobby"));
 }
 
-export function showAccount(session, money) {
+/** `refusal` is the code with which the last move was refused, if it was. */
+export function showAccount(session, money, refusal) {
   const { player, hand, launch } = session;
   document.querySelector(".masthead nav").hidden = launch !== null;
-  showMenu(session);
+  showMenu(session, refusal);
   showClocks(session);
   byId("account").hidden = !player;
   if (!player) return;

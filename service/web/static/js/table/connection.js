@@ -60,13 +60,18 @@ export class Connection {
     return this.#renewing(() => this.#api.post(path));
   }
 
-  /** Waits for the server as long as it takes. */
-  read(path) {
-    return this.#persist(() => this.#api.get(path));
+  /** One try. */
+  delete(path) {
+    return this.#api.delete(path);
   }
 
-  readAll(path) {
-    return this.#persist(() => this.#api.all(path));
+  /** Waits for the server as long as it takes. */
+  read(path, fields) {
+    return this.#persist(() => this.#api.get(path, fields));
+  }
+
+  readAll(path, fields) {
+    return this.#persist(() => this.#api.all(path, fields));
   }
 
   post(path, body) {

@@ -3,15 +3,16 @@
 import { t } from "../language.js";
 import { drawChecks } from "../ui/checklist.js";
 import { byId, fill, say } from "../ui/dom.js";
-import { linkTarget, shareableLink } from "../ui/links.js";
 import { randomHex } from "../verifier/bytes.js";
 import { showAlarm } from "./notices.js";
 import { checkHand, noteRows } from "./observations.js";
+import { drawReplayLink } from "./replay-link.js";
 
 export class Fairness {
   #seedField = byId("client-seed");
   #commitment = null;
   #hand = null;
+  #linked = null;
   #isTyped = false;
 
   constructor(money) {
@@ -22,7 +23,8 @@ export class Fairness {
     });
   }
 
-  show({ house, player, hand }) {
+  show(session) {
+    const { house, player, hand } = session;
     const open = player.hand;
     const number = open?.number ?? player.hands_played + 1;
     fill(byId("commitment-label"), t("fair.commitment", { number }));
@@ -30,6 +32,11 @@ export class Fairness {
     this.#showSeed(player, hand);
     if (open) noteRows(house, open);
     byId("audit").hidden = hand?.status !== "settled";
+    if (hand?.status === "settled" && hand.fairness.commitment !== this.#linked) {
+      this.#linked = hand.fairness.commitment;
+      fill(byId("checks"));
+      fill(byId("replay-link"), drawReplayLink(session, hand, t("fair.replay", hand)));
+    }
     this.#hand = hand;
     if (hand?.status === "settled") this.#audit(house, hand);
     else showAlarm(null);
@@ -48,9 +55,6 @@ export class Fairness {
   }
 
   async #audit(house, hand) {
-    const link = fill(byId("replay-link"), t("fair.replay", hand));
-    if (link.getAttribute("href") !== shareableLink(hand)) fill(byId("checks"));
-    Object.assign(link, { href: shareableLink(hand), target: linkTarget });
     const checks = await checkHand(house, hand, this.money);
     if (hand !== this.#hand) return;
     fill(byId("checks"), drawChecks(checks));

@@ -4,17 +4,16 @@ import { byId, el, fill } from "../ui/dom.js";
 import { t } from "../language.js";
 import { column, grid, note, pill, when } from "../ui/grid.js";
 import { resultColumns } from "../ui/hands.js";
-import { linkTarget, shareableLink } from "../ui/links.js";
 import { pager } from "../ui/pager.js";
 import { explain } from "./refusals.js";
+import { drawReplayLink } from "./replay-link.js";
 
 const TONES = { verified: "good", failed: "bad", pending: "plain", unverifiable: "warn" };
 
-export async function openHistory({ connection, path }, money) {
+export async function openHistory(session, money) {
+  const { connection, path } = session;
   const columns = [
-    column(t("column.hand"), (hand) =>
-      el("a", { href: shareableLink(hand), target: linkTarget }, t("history.replay", hand)),
-    ),
+    column(t("column.hand"), (hand) => drawReplayLink(session, hand, t("history.replay", hand))),
     column(t("column.table"), (hand) => hand.table),
     ...resultColumns(money),
     column(t("column.verification"), ({ verification }) =>

@@ -31,10 +31,17 @@ export class Launch {
     this.id = state.session.id;
     this.lobbyUrl = state.session.lobby_url;
     this.table = state.session.table;
+    this.language = state.session.language;
+    this.cashierUrl = state.session.cashier_url;
   }
 
   get playedMs() {
     return Date.now() - this.#state.startedAt;
+  }
+
+  /** The server's time, in milliseconds. */
+  get now() {
+    return Date.parse(this.#state.session.started_at) + this.playedMs;
   }
 
   /** Payouts less stakes, over the hands that were settled since the launch. */

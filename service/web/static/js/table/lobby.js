@@ -5,6 +5,7 @@ import { drawCard } from "../ui/cards.js";
 import { byId, el, fill, onSubmit } from "../ui/dom.js";
 import { facts, pill } from "../ui/grid.js";
 import { HERO, deckSize } from "../verifier/rules.js";
+import { grantAt } from "./free-rounds.js";
 import { buyInRange, obstacleToBuyIn } from "./obstacles.js";
 import { sentenceFor } from "./refusals.js";
 import { openRules, returnNote } from "./rulebook.js";
@@ -25,6 +26,7 @@ function drawTable(table, { player, house, takesGuests }, money, onSit) {
   const obstacle = obstacleToBuyIn(player, table);
   const closed = obstacle !== null || (!player && !takesGuests);
   const tooDear = obstacle === "insufficient_purse";
+  const grant = grantAt(player, table);
   const sample = [table.rules === "tavern" ? 1 : 7, null, HERO];
   const form = el(
     "form",
@@ -52,6 +54,7 @@ function drawTable(table, { player, house, takesGuests }, money, onSit) {
       { class: "hint" },
       returnNote(table, money),
       table.paused && pill("bad", t("lobby.paused")),
+      grant && pill("good", t("free.tile", { count: grant.left })),
     ),
     tooDear && el("p", { class: "hint" }, sentenceFor(obstacle, { house, player, table, money })),
     el(
@@ -77,6 +80,7 @@ export function showLobby(session, money, onSit) {
       table,
       buyInRange(player, table),
       obstacleToBuyIn(player, table),
+      grantAt(player, table),
       !player,
     ]),
   );

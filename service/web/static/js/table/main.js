@@ -1,11 +1,12 @@
 // The table page: this wires its controls to the player's moves. There is no autoplay.
 
 import { paragraph, t } from "../language.js";
-import { amountIn, sayAmountsBack } from "../ui/amounts.js";
+import { sayAmountsBack } from "../ui/amounts.js";
 import { playerToken, takeFromAddress } from "../ui/credentials.js";
 import { byId, onSubmit } from "../ui/dom.js";
 import { Money } from "../ui/format.js";
 import { Connection } from "./connection.js";
+import { grantAt } from "./free-rounds.js";
 import { openHistory } from "./history.js";
 import { Moves } from "./moves.js";
 import { showTrouble } from "./notices.js";
@@ -23,6 +24,15 @@ function takeToken() {
   return taken;
 }
 
+/** A session's `url` names its language. An address that was built from the token alone does not. */
+async function keepToSessionLanguage(launch) {
+  const search = new URLSearchParams(location.search);
+  if (!launch?.language || search.has("language")) return;
+  search.set("language", launch.language);
+  history.replaceState(history.state, "", `?${search}`);
+  await new Promise(() => location.reload());
+}
+
 takeToken();
 addEventListener("hashchange", () => takeToken() && location.reload());
 
@@ -33,7 +43,8 @@ function onDelay(problem, gaveUp) {
 
 const session = new Session(new Connection(onDelay));
 const firstProblem = await refresh(session);
-const money = new Money(session.house);
+await keepToSessionLanguage(session.launch);
+const money = new Money(session.player ?? session.house);
 const moves = new Moves(session, money);
 const page = new Page(session, money, (table, field) =>
   page.move(() => moves.sit(table, field), { tableId: table.id }),
@@ -44,15 +55,30 @@ const protection = new Protection(session, money, (action) => page.attempt(actio
 async function leaveGame(event) {
   event.preventDefault();
   await moves.leaveGame();
+  session.uncheckedSince = null;
+  byId("reality-check").close();
   page.show();
-  if (session.launch.lobbyUrl) window.open(session.launch.lobbyUrl, "_top");
+  if (session.launch?.lobbyUrl) window.open(session.launch.lobbyUrl, "_top");
+}
+
+function bet({ stake, reference: free }) {
+  const wager = {
+    stake,
+    free,
+    client_seed: byId("client-seed").value,
+    cash_out_at: page.seat.cashOutAt.target,
+  };
+  const play = async () => {
+    const hand = await moves.bet(wager);
+    if (wager.cash_out_at && hand?.status === "settled") await page.seat.reveal(hand);
+  };
+  page.move(play, { stake });
 }
 
 const onPress = (id, action) => byId(id).addEventListener("click", action);
 
-onSubmit(byId("bet"), (fields) =>
-  page.move(() => moves.bet(fields), { stake: amountIn(fields.stake, money) }),
-);
+onSubmit(byId("bet"), () => bet({ stake: page.seat.betForm.stake }));
+onPress("play-free", () => bet(grantAt(session.player, session.table)));
 onSubmit(byId("top-up"), ({ amount }) => page.move(() => moves.topUp(amount)));
 onPress("deal", () => page.move(() => moves.choose("deal")));
 onPress("cash-out", () => page.move(() => moves.choose("cash-out")));
@@ -60,7 +86,7 @@ onPress("leave", () => page.move(() => moves.leaveTable()));
 onPress("refill", () => page.move(() => session.command("refills"), { limitKind: "deposit" }));
 onPress("to-lobby", leaveGame);
 onPress("stop-playing", leaveGame);
-onPress("open-rules", () => openRules(session.table, money));
+onPress("open-rules", () => openRules(session.table, money, page.seat.betForm.stake));
 onPress("open-history", () => openHistory(session, money));
 onPress("review-hands", () => openHistory(session, money));
 onPress("open-limits", () => protection.open());
@@ -73,9 +99,12 @@ for (const button of document.querySelectorAll("[data-closes]")) {
 }
 
 // The `close` event comes too late to acknowledge a check: a tick could open it again first.
-const acknowledge = () => session.launch.acknowledgeCheck();
-onPress("keep-playing", acknowledge);
-byId("reality-check").addEventListener("cancel", acknowledge);
+// Only the button tells the server, so after Escape its check comes back with the next bet.
+onPress("keep-playing", () => {
+  if (session.uncheckedSince) page.move(() => session.command("reality-check"));
+  session.acknowledgeCheck();
+});
+byId("reality-check").addEventListener("cancel", () => session.acknowledgeCheck());
 byId("reality-check").addEventListener("close", () => page.restFocus());
 
 // A player who cannot bet may have been to the lobby's cashier.

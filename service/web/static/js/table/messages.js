@@ -31,13 +31,13 @@ export class Messenger {
 
   /** Sends whatever has changed since the last call. */
   update() {
-    const { house, player, hand, ended } = this.session;
+    const { player, hand, ended } = this.session;
     if (ended && !this.#over) this.#send("session.ended", { reason: ended.reason });
     this.#over = ended !== null;
     if (!player) return;
     if (this.#started === null) {
       this.#started = this.#ended = player.hands_played - (player.hand ? 1 : 0);
-      this.#send("ready", { currency: house.currency, decimals: house.decimals });
+      this.#send("ready", { currency: player.currency, decimals: player.decimals });
     }
     if (hand) this.#follow(hand);
     if (![null, this.#balance].includes(balanceOf(player))) {

@@ -1,19 +1,25 @@
 // What the player can do. Each move checks what was typed, and throws a Problem if it is refused.
 
 import { amountIn, setAmount } from "../ui/amounts.js";
-import { Problem } from "../ui/api.js";
+import { Problem, playerPath } from "../ui/api.js";
 import { noteBet, noteBetPlaced, noteChoice } from "./observations.js";
-import { buyInRange } from "./obstacles.js";
+import { buyInRange, takesStake } from "./obstacles.js";
 
 // What the server takes for printable: no control or format character, and no space but the plain.
 const CLIENT_SEED = /^(?:[^\p{C}\p{Z}]| ){1,64}$/u;
 
 const LEAVING_PATIENCE_MS = 2000;
 
+const briefly = (request) =>
+  Promise.race([
+    request.catch(() => {}),
+    new Promise((resolve) => setTimeout(resolve, LEAVING_PATIENCE_MS)),
+  ]);
+
 /** The amount in a field. One that cannot be read, or is out of bounds, is refused with `code`. */
-export function amountWithin(field, money, { min, max, step = 1 }, code) {
+export function amountWithin(field, money, { min, max }, code) {
   const amount = amountIn(field, money);
-  if (amount !== null && amount >= min && amount <= max && amount % step === 0) return amount;
+  if (amount !== null && amount >= min && amount <= max) return amount;
   throw new Problem(422, { code });
 }
 
@@ -37,14 +43,13 @@ export class Moves {
     this.session.chooseTable(null);
   }
 
-  /** Ends the session. A stack goes back to the purse first, unless that would keep the player. */
+  /** Logs out. A stack goes back to the purse first. Neither may keep the player waiting. */
   async leaveGame() {
-    const { session } = this;
-    if (session.player?.table && !session.player.hand) {
-      const patience = new Promise((resolve) => setTimeout(resolve, LEAVING_PATIENCE_MS));
-      await Promise.race([session.command("leave").catch(() => {}), patience]);
-    }
-    session.end("left");
+    const { connection, player } = this.session;
+    if (player?.table && !player.hand) await briefly(this.session.command("leave"));
+    if (connection.isGuest) return; // a guest's token is their only way back to the account
+    if (player) await briefly(connection.delete(`${playerPath(player.id)}/session`));
+    this.session.end("left");
   }
 
   async topUp(field) {
@@ -58,19 +63,33 @@ export class Moves {
     return amountWithin(field, this.money, range, "invalid_buy_in");
   }
 
-  async bet(fields) {
+  /**
+   * Gives the hand, or null if a reality check must come first. `free` is a grant's reference, and
+   * `cash_out_at` has the server play the hand to its end.
+   */
+  async bet({ stake, client_seed, ...options }) {
     const { session } = this;
-    const { min_stake: min, max_stake: max } = session.table;
-    const wager = {
-      stake: amountWithin(fields.stake, this.money, { min, max, step: min }, "invalid_stake"),
-      client_seed: fields.client_seed.value,
-      commitment: session.player.commitment,
-    };
-    if (!CLIENT_SEED.test(wager.client_seed))
-      throw new Problem(422, { code: "invalid_client_seed" });
-    noteBet(session, wager);
-    const body = session.player.wallet ? { ...wager, table: session.table.id } : wager;
-    noteBetPlaced(session.house, await session.command("hands", body));
+    const { player, table } = session;
+    if (!options.free && !takesStake(table, stake))
+      throw new Problem(422, { code: "invalid_stake" });
+    if (!CLIENT_SEED.test(client_seed)) throw new Problem(422, { code: "invalid_client_seed" });
+    const wager = { stake, client_seed, commitment: player.commitment };
+    noteBet(session, wager, options.cash_out_at);
+    try {
+      const hand = await session.command("hands", {
+        ...wager,
+        ...options,
+        table: player.wallet ? table.id : undefined,
+      });
+      noteBetPlaced(session.house, hand);
+      session.waitToBet(session.rules?.min_hand_seconds ?? 0);
+      return hand;
+    } catch (problem) {
+      if (problem.code === "too_soon") session.waitToBet(problem.body.retry_after);
+      if (problem.code !== "reality_check_due") throw problem;
+      session.uncheckedSince = problem.body.playing_since;
+      return null;
+    }
   }
 
   /** `route` is "deal" or "cash-out". */

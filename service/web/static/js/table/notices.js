@@ -6,7 +6,8 @@
 import { paragraph, t } from "../language.js";
 import { byId, sayIfNew } from "../ui/dom.js";
 import { localTime } from "../ui/format.js";
-import { obstacleToBet } from "./obstacles.js";
+import { grantAt } from "./free-rounds.js";
+import { obstacleToBet, obstacleToFreeRound } from "./obstacles.js";
 import { sentenceFor } from "./refusals.js";
 
 export function showTrouble(text = null) {
@@ -38,11 +39,16 @@ function standing(session, money) {
   if (session.ended) return null;
   if (!player) return !session.takesGuests && t("session.no_token");
   const table = session.table ?? easiestTable(session.tables);
-  const code = table && obstacleToBet(player, table);
+  const obstacle = table && grantAt(player, table) ? obstacleToFreeRound : obstacleToBet;
+  const code = table && obstacle(player, table);
   return code && code !== "hand_open" && sentenceFor(code, { house, player, table, money });
 }
 
 export function showStanding(session, money) {
   sayIfNew(byId("ended"), session.ended && farewell(session));
   sayIfNew(byId("standing"), standing(session, money));
+  // At its own table, the tower shows the hand.
+  const { missed, hand } = session;
+  const told = missed && !hand && { number: missed.number, payout: money.named(missed.payout) };
+  sayIfNew(byId("missed"), told && t("result.missed", told));
 }

@@ -9,6 +9,7 @@
 import { t } from "../language.js";
 import { tabSlot } from "../ui/storage.js";
 import { checkClaim, claimOf, failed, firstDifference, skipped } from "../verifier/checks.js";
+import { stands } from "../verifier/rules.js";
 
 const sent = tabSlot("sent");
 const seen = tabSlot("seen");
@@ -17,7 +18,7 @@ const seen = tabSlot("seen");
 const identity = (house, { player, number }) => [house.store, house.epoch, player, number].join();
 
 /** Noted before it is sent, so that a reload cannot lose it. */
-export function noteBet({ house, player, table }, { stake, client_seed, commitment }) {
+export function noteBet({ house, player, table }, { stake, client_seed, commitment }, target) {
   const { rules, copies, heroes, par } = table;
   const nonce = player.hands_played + 1;
   sent.value = {
@@ -25,6 +26,7 @@ export function noteBet({ house, player, table }, { stake, client_seed, commitme
     table: table.id,
     terms: { rules, copies, heroes, par },
     wager: { stake, client_seed, commitment, nonce },
+    target,
   };
 }
 
@@ -58,10 +60,19 @@ export function noteRows(house, hand) {
   seen.value = { ...notes, rows: [...notes.rows, ...hand.rows.slice(notes.rows.length)] };
 }
 
-function departure({ rows, choice }, hand) {
+/** Whether a hand that the server played for the player went past the target, or stopped short. */
+function missesTarget({ row: targetRow = Infinity, payout = Infinity }, { rows, outcome }) {
+  const reached = rows.find((row) => stands(row) && (row.row >= targetRow || row.payout >= payout));
+  return reached ? reached !== rows.at(-1) : outcome === "cashed_out";
+}
+
+function departure({ rows, choice, target }, hand) {
   const altered = firstDifference(rows, hand.rows);
   if (altered) return t("fair.row_altered", altered);
   const { row } = hand.rows.at(-1);
+  const wasNeverOpen = rows.length === 0 && !choice;
+  if (target && wasNeverOpen && missesTarget(target, hand))
+    return t("fair.target_ignored", { row });
   const ignored = choice && (choice.route === "deal" ? row < choice.row : row !== choice.row);
   return ignored && t("fair.choice_ignored", { row, chosen: choice.row });
 }

@@ -25,11 +25,16 @@ export function limitAgainst(player, stake) {
     .sort((a, b) => b.until - a.until)[0];
 }
 
-/** The largest stake that the table, the stack and the limits allow; 0 if there is none. */
+export const takesStake = ({ stakes, min_stake: least, max_stake: most }, stake) =>
+  stakes?.includes(stake) ?? (stake >= least && stake <= most && stake % least === 0);
+
+/** The largest stake that the table, the stack, the cap and the limits allow; 0 if there is none. */
 export function largestStake(player, table) {
   // A wallet may hold more than it last said, so it decides on any stake above the smallest.
   const held = player.wallet ? Infinity : player.stack;
-  const most = Math.min(table.max_stake, held, ...lossLimits(player).map((limit) => limit.left));
+  const left = lossLimits(player).map((limit) => limit.left);
+  const most = Math.min(table.max_stake, player.max_stake ?? Infinity, held, ...left);
+  if (table.stakes) return table.stakes.findLast((stake) => stake <= most) ?? 0;
   return most - (most % table.min_stake);
 }
 
@@ -38,13 +43,19 @@ function restriction(player, table) {
   if (player?.closed) return "player_closed";
   if (player?.suspended) return "player_suspended";
   if (player?.excluded_until) return "player_excluded";
+  if (table.withdrawn) return "not_offered";
   return table.paused ? "table_paused" : null;
 }
 
-export function obstacleToBet(player, table) {
+export function obstacleToFreeRound(player, table) {
   if (restriction(player, table)) return restriction(player, table);
   if (player.hand) return "hand_open";
-  if (player.wallet?.pending) return "wallet_pending";
+  return player.wallet?.pending ? "wallet_pending" : null;
+}
+
+export function obstacleToBet(player, table) {
+  if (obstacleToFreeRound(player, table)) return obstacleToFreeRound(player, table);
+  if ((player.max_stake ?? Infinity) < table.min_stake) return "stake_capped";
   if (limitAgainst(player, table.min_stake)) return "limit_reached";
   if (player.wallet)
     return (player.wallet.balance ?? Infinity) < table.min_stake ? "insufficient_funds" : null;

@@ -34,6 +34,7 @@ export async function refresh(session) {
 export class Page {
   #nextRefresh = null;
   #catchingUp = false;
+  #lastRefusal = null;
 
   /** `onSit` is given the table that the player chose, and its buy-in field. */
   constructor(session, money, onSit) {
@@ -55,8 +56,8 @@ export class Page {
     byId("lobby").hidden = table !== undefined || (ended !== null && !session.takesGuests);
     byId("seat").hidden = table === undefined;
     if (!player)
-      for (const id of ["history", "limits", "for-ever", "reality-check"]) byId(id).close();
-    showAccount(session, money);
+      for (const dialog of document.querySelectorAll("dialog:not(#rules)")) dialog.close();
+    showAccount(session, money, this.#lastRefusal);
     showStanding(session, money);
     showTrouble(this.#sentence(problem));
     if (table) {
@@ -94,11 +95,13 @@ export class Page {
   async attempt(action, about = {}) {
     const { session } = this;
     const { table, ended } = session;
-    let sentence = null;
+    let sentence = (this.#lastRefusal = null);
     try {
       await action();
     } catch (problem) {
       if (!(problem instanceof Problem)) throw problem;
+      this.#lastRefusal = problem.code;
+      if (problem.code === "no_auto_cash_out") session.rules.auto_cash_out = false;
       const reason = (await refresh(session)) ?? problem;
       const justEnded = session.ended && session.ended !== ended; // which has a notice of its own
       if (!justEnded) sentence = this.#sentence(reason, { tableId: table?.id, ...about });

@@ -85,6 +85,7 @@ function buyInBounds({ player, table, money }) {
 }
 
 function invalidStake({ player, table, money }) {
+  if (table.stakes) return [t("refusal.stake_unlisted")];
   const most = money.named(largestStake(player, table) || table.max_stake);
   return [t("reason.stake_steps", { step: money.named(table.min_stake), most })];
 }
@@ -128,6 +129,9 @@ const WITH_FIGURES = {
   player_excluded: playerExcluded,
   player_suspended: ({ player }) => [t("reason.suspended"), mayFinish(player)],
   stack_full: buyInBounds,
+  stake_capped: ({ player, money }) => [
+    t("reason.stake_capped", { most: money.named(player.max_stake) }),
+  ],
   table_paused: tablePaused,
   wallet_pending: walletPending,
 };
@@ -147,5 +151,9 @@ export function explain(problem, state) {
   const unforeseen = problem.passing
     ? paragraph(outage(problem), t("advice.soon"))
     : t("reason.fault");
-  return sentenceFor(problem.code, state) ?? unforeseen;
+  const message = problem.body.failed_bet?.wallet_message;
+  return paragraph(
+    sentenceFor(problem.code, state) ?? unforeseen,
+    message && t("reason.wallet_says", { message }),
+  );
 }

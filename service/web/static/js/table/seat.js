@@ -1,30 +1,43 @@
 // The seated player's view: the tower, the net result, and the moves that are open.
 
 import { paragraph, t } from "../language.js";
-import { amountIn, setAmount } from "../ui/amounts.js";
 import { byId, el, fill, say } from "../ui/dom.js";
 import { OUTCOMES, percent, utc } from "../ui/format.js";
-import { bestReturn, edgeWarning } from "../ui/returns.js";
+import { netOf } from "../ui/hands.js";
+import { edgeWarning } from "../ui/returns.js";
 import { storyOf } from "../ui/story.js";
 import { drawTower, gateState } from "../ui/tower.js";
-import { largestStake, obstacleToBet, obstacleToBuyIn } from "./obstacles.js";
+import { BetForm } from "./bet-form.js";
+import { CashOutAt } from "./cash-out-at.js";
+import { showFreeRounds } from "./free-rounds.js";
+import { obstacleToBuyIn } from "./obstacles.js";
 import { sentenceFor } from "./refusals.js";
 
+const ROW_MS = 700;
+
 /** Only a payout above the stake is called a win. */
-function netResult(net, money) {
-  if (net === 0) return ["plain", t("result.even")];
+function netResult(hand, money) {
+  const net = netOf(hand);
+  if (net === 0) return ["plain", t(hand.free ? "free.nothing" : "result.even")];
   const amount = money.named(Math.abs(net));
   return net > 0 ? ["good", t("result.won", { amount })] : ["bad", t("result.lost", { amount })];
 }
 
 function drawResult(hand, money) {
-  const [tone, words] = netResult(hand.payout - hand.stake, money);
+  const [tone, words] = netResult(hand, money);
   const idle = hand.outcome === "cashed_out" && hand.ended_by.startsWith("system:");
   const outcome = idle ? t("result.away") : OUTCOMES[hand.outcome];
   const sums = { outcome, payout: money.plain(hand.payout), stake: money.plain(hand.stake) };
   return [
     el("h2", { class: tone }, words),
-    el("p", {}, paragraph(t("result.sums", sums), hand.outcome === "void" && t("result.void"))),
+    el(
+      "p",
+      {},
+      paragraph(
+        t(hand.free ? "free.sums" : "result.sums", sums),
+        hand.outcome === "void" && t("result.void"),
+      ),
+    ),
     el(
       "p",
       { class: "hint" },
@@ -35,32 +48,33 @@ function drawResult(hand, money) {
 
 export class Seat {
   #shown = null;
-  #tableId = null;
 
   constructor(session, money) {
     Object.assign(this, { session, money });
-    const { stake } = byId("bet").elements;
-    stake.addEventListener("input", () => this.#showReturn(session.table));
-    stake.addEventListener("keydown", (event) => this.#stepStake(event));
+    this.betForm = new BetForm(session, money);
+    this.cashOutAt = new CashOutAt(session, money);
   }
 
-  /** The arrow keys move the stake to the table's next one. */
-  #stepStake(event) {
-    const steps = { ArrowUp: 1, ArrowDown: -1 }[event.key];
-    if (!steps) return;
-    event.preventDefault();
-    const { min_stake: min, max_stake: max } = this.session.table;
-    const stake = (Math.round(amountIn(event.target, this.money) / min) + steps) * min;
-    if (stake >= min && stake <= max) setAmount(event.target, this.money, stake);
-    this.#showReturn(this.session.table);
+  /** Deals out, a row at a time, a hand that the server played to its end. `show` tells the end. */
+  async reveal(hand) {
+    const { table } = this.session;
+    const offered = hand.outcome === "cashed_out" ? hand.rows : hand.rows.slice(0, -1);
+    byId("bet").hidden = byId("audit").hidden = true;
+    for (const { row } of offered) {
+      const soFar = { ...hand, gate: null, rows: hand.rows.slice(0, row - 1) };
+      this.#showTower(table, soFar, true);
+      this.#showChoice(soFar);
+      await new Promise((resolve) => setTimeout(resolve, ROW_MS));
+    }
   }
 
   show() {
     const { player, table, hand } = this.session;
     byId("choice").hidden = byId("odds").hidden = !player.hand;
-    byId("bet").hidden = player.hand !== null;
     byId("between-hands").hidden = Boolean(player.hand || player.wallet);
-    this.#showBet(table, player);
+    this.betForm.show();
+    this.cashOutAt.show();
+    showFreeRounds(this.session, this.money);
     if (!player.wallet) this.#showTopUp(table, player);
 
     // The live regions speak whenever they are drawn, so they are drawn only for news.
@@ -73,31 +87,6 @@ export class Seat {
     else if (hand) fill(byId("move"), drawResult(hand, this.money));
     else fill(byId("move"), el("h2", {}, t("seat.your_stake")));
     if (player.hand) this.#showOdds(table, hand, moment);
-  }
-
-  #showBet(table, player) {
-    const { money } = this;
-    const { min_stake: min, max_stake: max } = table;
-    const { stake } = byId("bet").elements;
-    if (table.id !== this.#tableId) setAmount(stake, money, min);
-    this.#tableId = table.id;
-    const most = largestStake(player, table) || max;
-    fill(
-      byId("stake-label"),
-      t("seat.stake_steps", { step: money.plain(min), most: money.plain(most) }),
-    );
-    this.#showReturn(table);
-    // A disabled button also keeps Enter in the seed field from submitting the form.
-    byId("place-bet").disabled = obstacleToBet(player, table) !== null;
-  }
-
-  /** Only where payouts are rounded does the return depend on the stake. */
-  #showReturn(table) {
-    const stake = amountIn(byId("bet").elements.stake, this.money);
-    const varies = table.min_stake % table.par !== 0 && stake > 0 && stake % table.min_stake === 0;
-    const words = varies && t("seat.stake_return", { return: bestReturn(table, stake) });
-    fill(byId("stake-return"), words);
-    byId("stake-return").hidden = !varies || byId("bet").hidden;
   }
 
   #showTopUp(table, player) {
@@ -120,12 +109,12 @@ export class Seat {
     fill(byId("story"), hand ? storyOf(rows, table.rules) : t("seat.first"));
   }
 
-  #showChoice({ rows, stake }) {
+  #showChoice({ rows, stake, free }) {
     const { money } = this;
     const { row, payout } = rows.at(-1);
     const offer = { row, payout: money.plain(payout), stake: money.plain(stake) };
-    const net = t("seat.net", { amount: money.signed(payout - stake) });
-    fill(byId("move"), el("h2", {}, t("seat.offer", offer)));
+    const net = t("seat.net", { amount: money.signed(netOf({ payout, stake, free })) });
+    fill(byId("move"), el("h2", {}, t(free ? "free.offer" : "seat.offer", offer)));
     fill(byId("cash-out"), t("seat.cash_out", offer), " ", el("small", {}, net));
     fill(byId("deal"), t("seat.deal", { row: row + 1 }), " ", el("small", {}, gateState(rows)));
   }

@@ -25,6 +25,18 @@ export class Session {
   player = null;
   launch = Launch.kept();
 
+  /** The brand's, as /v1/me gives them. */
+  rules = null;
+
+  /** When the brand allows the next bet, by `performance.now()`. */
+  nextBetAt = 0;
+
+  /** While the server demands a reality check: the time since which the player has played. */
+  uncheckedSince = null;
+
+  /** The player's last hand, if the house ended it before this page was opened. */
+  missed = null;
+
   /** The open hand, or else the last one played since the player sat down. */
   hand = null;
 
@@ -58,15 +70,16 @@ export class Session {
   /** Reads everything afresh, and waits for the server as long as it takes. */
   async refresh() {
     const { connection } = this;
-    [this.house, this.tables] = await Promise.all([
-      connection.read("/v1/house"),
-      connection.readAll("/v1/tables"),
-    ]);
+    this.house = await connection.read("/v1/house", { brand: this.player?.brand });
     if (this.takesGuests && !connection.signedIn && !this.ended) connection.resumeGuest();
     if (!connection.signedIn && !this.takesGuests && ending.value) this.end(ending.value);
-    if (!connection.signedIn) return;
-    const id = this.player?.id ?? (await this.#identify());
-    await this.#adopt(await connection.read(playerPath(id)));
+    const player = await this.#readPlayer().catch(async (problem) => {
+      await this.#readTables(this.player); // a demo still offers its tables
+      throw problem;
+    });
+    await this.#readTables(player);
+    if (!player) return;
+    await this.#adopt(player);
     if (this.player) this.ended = null;
     if (this.player?.wallet?.pending === null) await this.#askWallet();
   }
@@ -86,6 +99,15 @@ export class Session {
     return hand;
   }
 
+  waitToBet(seconds) {
+    this.nextBetAt = performance.now() + seconds * 1000;
+  }
+
+  acknowledgeCheck() {
+    this.uncheckedSince = null;
+    this.launch?.acknowledgeCheck();
+  }
+
   /** Seats a seamless player; with null, it lets any player choose among all the tables. */
   chooseTable(table) {
     seat.value = { table, after: this.player.hands_played };
@@ -97,25 +119,44 @@ export class Session {
     this.connection.signOut();
     this.ended ??= { reason, player: this.player };
     ending.value = this.ended.reason;
-    this.player = this.hand = null;
+    this.player = this.hand = this.missed = null;
   }
 
   #tableOf(player) {
     return player?.wallet ? seat.value?.table : player?.table;
   }
 
+  async #readPlayer() {
+    if (!this.connection.signedIn) return null;
+    return this.connection.read(playerPath(this.player?.id ?? (await this.#identify())));
+  }
+
+  /** A withdrawn table is not listed, yet its player must be able to finish a hand and leave. */
+  async #readTables(player) {
+    const market = { brand: player?.brand, currency: player?.currency };
+    const tables = await this.connection.readAll("/v1/tables", market);
+    const held = player?.hand?.table ?? player?.table ?? this.hand?.table;
+    if (held && !tables.some(({ id }) => id === held)) {
+      const table = (await this.connection.readAll("/v1/tables")).find(({ id }) => id === held);
+      tables.push({ ...table, stakes: null, withdrawn: true });
+    }
+    this.tables = tables;
+  }
+
   async #identify() {
-    const { role, name, session } = await this.connection.read("/v1/me");
+    const { role, name, session, rules, missed_hand } = await this.connection.read("/v1/me");
     if (role !== "player") {
       this.connection.signOut();
       throw new Problem(403, { code: "forbidden" });
     }
+    [this.rules, this.missed] = [rules, missed_hand ?? null];
     this.launch = session ? Launch.start(session) : null;
     return name;
   }
 
   async #adopt(player, touched = null) {
-    const hand = player.hand ?? touched ?? (await this.#lastHand(player));
+    if (player.hands_played > this.missed?.number) this.missed = null;
+    const hand = player.hand ?? touched ?? this.missed ?? (await this.#lastHand(player));
     if (player.seq < this.player?.seq || !this.connection.signedIn) return;
     this.player = player;
     if (player.wallet?.pending) this.#walletAnswers = false;

@@ -51,6 +51,11 @@ export class Api {
     return this.#send(path, asJson, { method: "POST", headers, body: JSON.stringify(body ?? {}) });
   }
 
+  /** It is sent even if the page is left meanwhile. */
+  delete(path) {
+    return this.#send(path, asJson, { method: "DELETE", keepalive: true });
+  }
+
   /** Every item of a paged list. */
   async all(path, fields = {}) {
     const items = [];

@@ -3,10 +3,6 @@
 import { claimOf } from "../verifier/checks.js";
 import { writeCards } from "../verifier/notation.js";
 import { query } from "./api.js";
-import { storageBlocked } from "./storage.js";
-
-/** Without storage the token lives in this page alone, so a link must not lead away from it. */
-export const linkTarget = storageBlocked ? "_blank" : "_self";
 
 /** For a reader whose key or token may read the hand. The query keeps this page's language. */
 export const replayLink = (player, hand) => `/replay${location.search}#${query({ player, hand })}`;

@@ -46,14 +46,15 @@ export class Messenger {
     }
   }
 
-  #follow({ number, table, stake, status, outcome, payout }) {
+  #follow({ number, table, stake, free, status, outcome, payout }) {
+    const hand = { hand: number, table, stake, ...(free && { free }) };
     if (number > this.#started) {
       this.#started = number;
-      this.#send("hand.started", { hand: number, table, stake });
+      this.#send("hand.started", hand);
     }
     if (number > this.#ended && status === "settled") {
       this.#ended = number;
-      this.#send("hand.ended", { hand: number, table, stake, outcome, payout });
+      this.#send("hand.ended", { ...hand, outcome, payout });
     }
   }
 

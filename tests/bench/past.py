@@ -4,7 +4,9 @@ import secrets
 from datetime import timedelta
 
 from service.clock import Instant, later, now
+from service.domain.events.declaration import Who
 from service.domain.events.records import Entry, seal
+from service.domain.player.commands import Confirm
 from service.domain.player.dealer import Dealer
 from service.domain.player.decide import decide
 from service.domain.player.evolve import replay
@@ -43,9 +45,14 @@ def _visit(site: Site, player: Player, at: Instant) -> list[Entry]:
     casino, history = site.casino, history_of(player.id)
     dealer = Dealer(casino.house.current(), at, casino.vault.seed_key, _salt)
     entries: list[Entry] = []
-    while len(entries) < _EVENTS_A_VISIT or player.open_hand:
+    while (
+        len(entries) < _EVENTS_A_VISIT
+        or player.open_hand
+        or (player.wallet and player.wallet.pending)
+    ):
         command = next_move(player, fresh_seed())
-        origin = origin_of(history, command, history, secrets.token_hex(16))
+        actor = Who.WALLET.value if isinstance(command, Confirm) else history
+        origin = origin_of(history, command, actor, secrets.token_hex(16))
         sealed = seal(history, player.head, at, origin, decide(player, command, dealer))
         player, entries = replay(player, sealed), [*entries, *sealed]
     return entries

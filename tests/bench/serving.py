@@ -1,4 +1,4 @@
-"""Real hands over HTTP, against the floor, the `eventsourcing` library and the releases."""
+"""Real hands over HTTP, against the floor, the `eventsourcing` library and the release."""
 
 import secrets
 import statistics
@@ -16,10 +16,11 @@ from ops.client.api import Client
 from ops.local.processes import LOOPBACK
 from tests.bench.figures import Figure
 from tests.bench.load import ORIGIN, Load, Turn, Visitor, drive, like_a_hand, real_hand, whole_hand
-from tests.bench.release import FIRST, SECOND, running_release
+from tests.bench.release import RELEASE, running_release
 from tests.bench.site import BUY_IN, DATABASES, PLAYERS, TABLE, Site, new_site
+from tests.postgres_server import running_postgres
 
-_ROUNDS = 5
+_ROUNDS = 3
 _SECONDS = 6
 _OPTIONS = ("--rate-limit", "100000", "--cors-origin", ORIGIN)
 _KEPT = "200"  # so that trimming is under way, as it is in any casino past its first day
@@ -76,25 +77,27 @@ def measure(folder: Path) -> Iterator[Figure]:
 
 
 def measure_whole_hands(folder: Path) -> Iterator[Figure]:
-    """Hands with `cash_out_at`, against the same hands in single moves at the second release."""
+    """Hands with `cash_out_at`, against the same hands in single moves at the release."""
     with ExitStack() as parts:
         ours = _ours(parts.enter_context(new_site(folder / "plain", 0)), parts)
-        released = _released(SECOND, folder, parts, "--keep-events", _KEPT)
+        released = _released(folder, parts)
         loads = _in_turn(lambda: ours.play(whole_hand), released.play)
     whole, singly = (load.hands_per_second for load in loads)
     basis = f"{whole:.0f} against {singly:.0f} a second"
-    yield Figure(f"hands a second / single moves at {SECOND}", whole / singly, "at least", 2, basis)
+    name = f"hands a second / single moves at {RELEASE}"
+    yield Figure(name, whole / singly, "at least", 2, basis)
 
 
 def _on(folder: Path, database: str) -> Iterator[Figure]:
     with ExitStack() as parts:
         site = parts.enter_context(new_site(folder / "plain", 0, database))
         ours = _ours(site, parts)
-        released = _released(FIRST, folder, parts)
+        theirs = parts.enter_context(running_postgres()).url() if database != "sqlite" else None
+        released = _released(folder, parts, *(["--database-url", theirs] if theirs else []))
         library = _baseline(site, ours, "library", str(folder / "served.db"))
         floor = _baseline(site, ours, "floor", site.casino.settings.redis_url)
         load, old, by_library, bare = _in_turn(ours.play, released.play, library, floor)
-    yield _rate(f"requests a second / {FIRST}", load, old, 1.25)
+    yield _rate(f"requests a second / {RELEASE}", load, old, 1.1)
     yield _rate("requests a second / eventsourcing", load, by_library, 1.5)
     yield (share := _rate("requests a second / the floor", load, bare, 0.6))
     basis = f"{load.p99 * 1000:.0f} against {bare.p99 * 1000:.0f} ms"
@@ -117,8 +120,8 @@ def _ours(site: Site, parts: ExitStack, *options: str) -> _Casino:
     return _Casino(port, site.folder.credentials(), parts)
 
 
-def _released(commit: str, folder: Path, parts: ExitStack, *options: str) -> _Casino:
-    running = running_release(commit, folder / "old", *_OPTIONS, *options)
+def _released(folder: Path, parts: ExitStack, *options: str) -> _Casino:
+    running = running_release(folder / "old", *_OPTIONS, "--keep-events", _KEPT, *options)
     return _Casino(*parts.enter_context(running), parts)
 
 

@@ -7,6 +7,8 @@ from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from msgspec.structs import replace
+
 from ops.admin.stores import create_store
 from ops.client.api import Client, is_up
 from ops.local.folder import DataFolder
@@ -30,6 +32,8 @@ TABLE = "ruby"
 DATABASES = ("sqlite", "postgresql")
 BUY_IN = 2000
 STAKE = 15
+
+_BY_STAFF = commands.OpenAccount | commands.EnsureAccount | commands.TransferCommand
 
 
 class Site:
@@ -60,8 +64,11 @@ class Site:
         client = Client(f"http://{LOOPBACK}:{port}", self.folder.credentials()[role])
         return self._parts.enter_context(closing(client))
 
-    def seat(self, count: int) -> None:
+    def seat(self, count: int, seamless: bool) -> None:
         for player_id in (f"player-{number:03}" for number in range(count)):
+            if seamless:
+                self.execute(player_id, commands.EnsureAccount(seamless=True))
+                continue
             self.execute(player_id, commands.OpenAccount())
             self.execute(player_id, commands.Deposit(10**9, "first"))
             self.execute(player_id, commands.BuyIn(TABLE, BUY_IN))
@@ -97,8 +104,7 @@ class Site:
         replica.wait_until(lambda: b"state=online" in server.ask("INFO", "replication"), 60)
 
     def execute(self, player_id: str, command: commands.PlayerCommand) -> None:
-        by_staff = isinstance(command, commands.OpenAccount | commands.TransferCommand)
-        actor = "staff:operator" if by_staff else history_of(player_id)
+        actor = "staff:operator" if isinstance(command, _BY_STAFF) else history_of(player_id)
         key = secrets.token_hex(16)
         self.players[player_id] = self.casino.players.execute(player_id, command, actor, key).player
 
@@ -111,19 +117,40 @@ class Site:
         server.ask("CONFIG", "SET", "appendfsync", "always")
 
 
+def options_for(settings: Settings) -> list[str]:
+    """The options that lead a command of any version to these stores."""
+    database = ["--database-url", settings.database_url] if settings.database_url else []
+    return ["--data-dir", str(settings.data_dir), "--redis-url", settings.redis_url, *database]
+
+
 def fresh_seed() -> str:
     return secrets.token_hex(16)
 
 
 def next_move(player: Player, client_seed: str) -> commands.PlayerCommand:
-    """Top up when short, bet, deal as far as STOP_AT, and cash out."""
+    """Top up when short, bet, deal as far as STOP_AT, and cash out. A wallet agrees to all."""
     if hand := player.open_hand:
         row = hand.rows[-1].row
         deal, stop = commands.Deal(hand.number, row + 1), commands.CashOut(hand.number, row)
         return deal if row < STOP_AT else stop
-    if player.stack < STAKE:
+    if (wallet := player.wallet) and wallet.pending:
+        answered = commands.PlaceBet if wallet.request else commands.Confirm
+        return answered(wallet.pending.id, BUY_IN)
+    if not wallet and player.stack < STAKE:
         return commands.BuyIn(TABLE, BUY_IN - player.stack)
-    return commands.Bet(STAKE, client_seed, player.seed.commitment if player.seed else "")
+    commitment = player.seed.commitment if player.seed else ""
+    return commands.Bet(STAKE, client_seed, commitment, TABLE if wallet else None)
+
+
+@contextmanager
+def empty_stores(path: Path, database: str) -> Iterator[Settings]:
+    """A data folder's settings, while its Redis and database run."""
+    folder = DataFolder(path)
+    with folder.locked() as lock, ExitStack() as parts:
+        redis = LocalRedis(folder, lock)
+        parts.callback(redis.start().stop)
+        url = parts.enter_context(running_postgres()).url() if database == "postgresql" else None
+        yield Settings(data_dir=path, redis_url=redis.url, database_url=url)
 
 
 @contextmanager
@@ -133,20 +160,15 @@ def new_site(
     database: str = "sqlite",
     keep_events: int | str = KEEP_ALL,
     age: timedelta = timedelta(),
+    seamless: bool = False,
 ) -> Iterator[Site]:
     """The store was founded, and its players seated, `age` ago."""
-    folder = DataFolder(path)
-    with folder.locked() as lock, ExitStack() as parts:
-        redis = LocalRedis(folder, lock)
-        parts.callback(redis.start().stop)
-        url = parts.enter_context(running_postgres()).url() if database == "postgresql" else None
-        settings = Settings(
-            data_dir=path, redis_url=redis.url, database_url=url, keep_events=keep_events
-        )
+    with empty_stores(path, database) as stores, ExitStack() as parts:
+        settings = replace(stores, keep_events=keep_events)
         casino = parts.enter_context(closing(open_casino(settings)))
         site = Site(with_clock(casino, lambda: later(now(), -age)), parts)
         create_store(site.casino, Charter(), None)
-        site.seat(players)
+        site.seat(players, seamless)
         site.casino = casino
         record_use(casino.log.connection, now())
         yield site

@@ -15,7 +15,8 @@ from service.domain.player.dealer import Dealer
 from tests.bench.figures import Figure, median_seconds
 from tests.bench.site import DATABASES, STOP_AT, TABLE, Site, fresh_seed, new_site
 
-_KEPT = 5000  # of each shard's events: more than the last 30 hands of each of its players
+_PLAYERS = 100
+_KEPT = 2500  # of each shard's events: more than the last 30 hands of each of its players
 _WARM_UP = 100  # hands each, after which every shard is being trimmed
 _HANDS_EACH = 100
 _ROUNDS = 300
@@ -23,7 +24,7 @@ _ROUNDS = 300
 
 def measure(folder: Path) -> Iterator[Figure]:
     for database in DATABASES:
-        with new_site(folder / database, database=database, keep_events=_KEPT) as site:
+        with new_site(folder / database, _PLAYERS, database, keep_events=_KEPT) as site:
             for figure in (*_sizes(site), *_reads(site)):
                 yield figure.about(database)
 

@@ -14,7 +14,6 @@ from tests.bench.figures import Figure, median_seconds
 from tests.bench.past import YEAR, play_a_year
 from tests.bench.site import new_site
 
-_EVENTS = 1_000_000
 # A process's peak memory counts its parent's at the fork, so a small parent stands in between.
 _PEAK_KB = (
     "import resource, subprocess, sys;"
@@ -23,10 +22,10 @@ _PEAK_KB = (
 )
 
 
-def measure(folder: Path) -> Iterator[Figure]:
+def measure(folder: Path, events: int) -> Iterator[Figure]:
     export = folder / "export"
     with new_site(folder / "store", age=YEAR) as site:
-        play_a_year(site, _EVENTS)
+        play_a_year(site, events)
         subprocess.run(
             site.command("export", "--out", str(export)), check=True, capture_output=True
         )

@@ -1,0 +1,59 @@
+"""`reconcile` with a statement of 200,000 rows, beside the release. The log has none of them."""
+
+import csv
+import os
+import random
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import openpyxl
+
+from tests.bench.figures import Figure, cpu_seconds, speed_up
+from tests.bench.release import release_environment
+from tests.bench.site import empty_stores, options_for
+
+_ROWS = 200_000
+_DIFFERS = 1  # the exit status
+
+
+def measure(folder: Path) -> Iterator[Figure]:
+    versions = {"ours": dict(os.environ), "released": release_environment(folder)}
+    targets = {_as_csv(folder / "statement.csv"): 3, _as_workbook(folder / "statement.xlsx"): 5}
+    for file, target in targets.items():
+        taken = (_seconds(folder / (name + file.suffix), file, e) for name, e in versions.items())
+        yield speed_up(f"reconcile, {file.suffix}", target, *taken)
+
+
+def _seconds(folder: Path, statement: Path, env: dict[str, str]) -> float:
+    with empty_stores(folder, "sqlite") as settings:
+        options = options_for(settings)
+        cpu_seconds("init", "--currency", "EUR", *options, env=env)
+        return cpu_seconds(
+            "reconcile", "--statement", statement, *options, env=env, status=_DIFFERS
+        )
+
+
+def _rows() -> Iterator[tuple[object, ...]]:
+    chance = random.Random(1)
+    start = datetime.fromisoformat("2026-01-01")  # a workbook has no zones
+    yield "date", "reference", "player", "type", "amount", "status"
+    for number in range(_ROWS):
+        at, player = start + timedelta(seconds=12 * number), f"p{chance.randrange(10_000)}"
+        kind, amount = chance.choice(("deposit", "withdrawal")), chance.randint(500, 50_000) / 100
+        yield at, f"TX{number:09}", player, kind, amount, "Completed"
+
+
+def _as_csv(path: Path) -> Path:
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows(_rows())
+    return path
+
+
+def _as_workbook(path: Path) -> Path:
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+    for row in _rows():
+        sheet.append(row)
+    book.save(path)
+    return path

@@ -112,10 +112,10 @@ class Log:
         return reply
 
     def archived_reference(self, history: str, reference: str, count: int) -> int | None:
-        """The seq of this reference among a player's first `count` transfers, which left Redis."""
+        """The seq of this reference in the database, which must have `count` of the transfers."""
         shard, player = self.keys(history).shard, history.removeprefix(PLAYER)
-        searched, seq = transfers.search(self.database, shard, player, count, reference)
-        if searched != count:
+        reached, seq = transfers.search(self.database, shard, player, count, reference)
+        if not reached:
             raise self.not_indexed(shard)
         return seq
 

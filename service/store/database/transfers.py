@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import BigInteger, Index, Text, bindparam, case, func, select, text
+from sqlalchemy import BigInteger, Index, Text, bindparam, select, text
 
 from service.clock import Instant
 from service.domain.events.player import TRANSFER_TYPES, Transfer
@@ -39,8 +39,12 @@ _SEQS = (
     .order_by(_c.number)
 )
 _SEARCH = select(
-    func.count(), func.min(case((_c.reference == bindparam("reference"), _c.seq)))
-).where(*_OF_PLAYER, _c.number <= bindparam("count"))
+    select(_c.seq).where(*_OF_PLAYER, _c.number == bindparam("count")).exists(),
+    select(_c.seq)
+    .where(*_OF_PLAYER, _c.reference == bindparam("reference"))
+    .limit(1)
+    .scalar_subquery(),
+)
 _ALL_PAYMENTS = select(_c.at, _c.reference, _c.player, _c.type, _c.amount, _c.provider).where(
     _c.type != "adjustment"
 )
@@ -81,8 +85,8 @@ def seqs(database: Database, shard: int, player: str, first: int, last: int) -> 
 
 def search(
     database: Database, shard: int, player: str, count: int, reference: str
-) -> tuple[int, int | None]:
-    """How many of the player's first `count` transfers are here, and the seq of `reference`."""
+) -> tuple[bool, int | None]:
+    """Whether the table reaches the player's transfer `count`, and the seq of `reference`."""
     asked = {"shard": shard, "player": player, "count": count, "reference": reference}
     ((found, seq),) = database.read(_SEARCH, **asked)
     return found, seq

@@ -68,13 +68,13 @@ def test_a_reference_or_key_that_has_left_redis_still_counts_once(world):
     assert (repeated["hand"]["number"], world.whole_log()) == (1, log)
 
 
-@pytest.mark.parametrize("how", ["rebuilding", "a row lost"])
-def test_a_transfer_waits_unless_both_stores_account_for_every_earlier_one(world, how):
+@pytest.mark.parametrize("how", ["rebuilding", "its index lost"])
+def test_a_transfer_waits_until_the_database_has_indexed_those_that_left_redis(world, how):
     world.casino.trimmer.trim()
     if how == "rebuilding":
         world.casino.rebuilder.rebuild()
     else:
-        plant.run_sql(world.casino, "DELETE FROM player_transfers WHERE reference = 'first-ada'")
+        plant.run_sql(world.casino, "DELETE FROM player_transfers")
     answer = world.operator.post(DEPOSITS, amount=5000, reference="first-ada")
     assert refusal(answer) == (503, "index_incomplete")
     world.accounts["ada"].play()

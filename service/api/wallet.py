@@ -1,10 +1,12 @@
 """A seamless player's wallet: their balance, and what ops can do about money that is owed."""
 
+from itertools import islice
+
 from msgspec.structs import asdict
 
 from schemas import answers, wallet
 from schemas.paging import page_of
-from service.clock import unix_time
+from service.clock import is_real, unix_time
 from service.domain.player import commands
 from service.domain.player.state import Transaction
 from service.http.auth import OPS, PLAYS, STAFF
@@ -39,12 +41,14 @@ def list_owed(call: Call) -> View:
     """The credits and rollbacks that the wallet has not confirmed, oldest first."""
     after, limit = call.query.get("after", ""), call.query["limit"]
     market_of = call.casino.players.market_of
-    owed = [
+    # Others may have fallen due in the cursor's own millisecond.
+    start = unix_time(at) - 0.001 if is_real(at := after.partition("Z")[0] + "Z") else 0
+    wanted = (
         (player, sent)
-        for player, sent in owed_to_wallets(call.casino.log)
+        for player, sent in owed_to_wallets(call.casino.log, start)
         if _cursor(sent) > after and call.selection.admits(market_of(player))
-    ]
-    owed, cursor = first_page(owed, limit, lambda each: _cursor(each[1]))
+    )
+    owed, cursor = first_page(list(islice(wanted, limit + 1)), limit, lambda each: _cursor(each[1]))
     now = unix_time(call.casino.clock())
     items = [
         pending_view(sent)

@@ -46,7 +46,7 @@ class WalletBreaks:
         While a rebuild has Redis's index wiped, what the last sweep found stands.
         """
         try:
-            owed, held = owed_to_wallets(self._log), self._held_stakes()
+            owed, held = list(owed_to_wallets(self._log)), self._held_stakes()
         except IndexIncomplete:
             return [each for each in lasting(self._database) if each.kind in OWED]
         return [*owed_breaks(owed, self._clock(), self._money_of), *held]

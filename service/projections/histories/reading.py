@@ -1,12 +1,14 @@
 """Read a player, their hands and their transfers, from whichever store has them.
 
 The cost of a read follows the number of items asked for, not the length of the history. The
-exceptions are folding a snapshot again, and the search of a player's transfers for a reference.
+exception is folding a snapshot again.
 """
 
 from collections.abc import Iterator
 from itertools import islice
+from math import inf
 
+from service.clock import unix_time
 from service.domain.events.player import Transfer
 from service.domain.events.records import Entry
 from service.domain.player.evolve import evolve, replay
@@ -19,9 +21,11 @@ from service.store.database import cursors, positions, transfers
 from service.store.log import Log
 from service.store.redis import indexes, snapshots
 from service.store.redis.deliveries import DeliveryIndex
-from service.store.redis.keys import keys_of
+from service.store.redis.keys import ShardKeys, keys_of
 from service.store.refusals import IndexIncomplete
 from service.store.tampering import report
+
+_FIRST_DEBTS_OF_A_SHARD = 8
 
 
 def load_player(log: Log, player_id: str) -> tuple[Player, Mark]:
@@ -49,16 +53,30 @@ def players_of(log: Log, shard: int) -> Iterator[Player]:
         yield player or load_player(log, player_id)[0]
 
 
-def owed_to_wallets(log: Log) -> list[tuple[str, Transaction]]:
-    """Every credit and rollback that is owed, with its player. The oldest is first."""
-    owed = {}
-    for keys, ids in DeliveryIndex(log.connection, log.shards).owed().items():
-        stored = snapshots.snapshots_of(log.streams, keys, ids)
-        for player_id, snapshot in zip(ids, stored, strict=True):
-            wallet = (snapshot or load_player(log, player_id)[0]).wallet
-            if wallet and wallet.owed:
-                owed[player_id] = wallet.owed
-    return sorted(owed.items(), key=lambda each: (each[1].since, each[1].id))
+def owed_to_wallets(log: Log, after: float = -inf) -> Iterator[tuple[str, Transaction]]:
+    """Each credit and rollback owed since after this Unix time, with its player, oldest first.
+
+    They are read in batches that double in size, so a caller that stops early reads few.
+    """
+    index, count = DeliveryIndex(log.connection, log.shards), _FIRST_DEBTS_OF_A_SHARD
+    while after < inf:
+        until = index.time_of_debt(after, count)
+        owed = [
+            (player.id, sent)
+            for keys, ids in index.owed(after, until).items()
+            for player in _players(log, keys, ids)
+            # A debt that has arisen since the index was read belongs in a later batch.
+            if player.wallet and (sent := player.wallet.owed) and unix_time(sent.since) <= until
+        ]
+        yield from sorted(owed, key=lambda each: (each[1].since, each[1].id))
+        after, count = until, 2 * count
+
+
+def _players(log: Log, keys: ShardKeys, ids: list[str]) -> Iterator[Player]:
+    for player_id, snapshot in zip(
+        ids, snapshots.snapshots_of(log.streams, keys, ids), strict=True
+    ):
+        yield snapshot or load_player(log, player_id)[0]
 
 
 def read_hand(log: Log, player: Player, number: int) -> Hand:

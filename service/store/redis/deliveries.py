@@ -5,6 +5,7 @@ from the log: `rebuild` forgets them, which only brings the next try forward.
 """
 
 from collections.abc import Iterator
+from math import inf
 
 from service.clock import unix_time
 from service.domain.player.state import TransactionKind, Wallet
@@ -26,9 +27,9 @@ def wallet_writes(keys: ShardKeys, player_id: str, wallet: Wallet) -> Iterator[C
     else:
         yield "ZREM", keys.requests, player_id
     if owed := wallet.owed:
-        yield "SADD", keys.owed, player_id
+        yield "ZADD", keys.owed, unix_time(owed.since), player_id
     else:
-        yield "SREM", keys.owed, player_id
+        yield "ZREM", keys.owed, player_id
     if owed and not owed.already_closed:
         # The request that ends a hand makes the first call for its credit.
         wait = CALL_SECONDS if owed.kind is TransactionKind.CREDIT else SHORTEST_WAIT_SECONDS
@@ -43,9 +44,15 @@ class DeliveryIndex:
     def __init__(self, connection: Connection, shards: int) -> None:
         self._connection, self._shards = connection, [keys_of(n) for n in range(shards)]
 
-    def owed(self) -> dict[ShardKeys, list[str]]:
-        """The players in each shard who are owed something. Only their snapshots say how much."""
-        asks = [("SMEMBERS", keys.owed) for keys in self._shards]
+    def time_of_debt(self, after: float, skipped: int) -> float:
+        """The first time at which a shard has more than `skipped` debts since `after`, or inf."""
+        one = ("BYSCORE", "LIMIT", skipped, 1, "WITHSCORES")
+        asks = [("ZRANGE", keys.owed, f"({after}", inf, *one) for keys in self._shards]
+        return min((float(found[1]) for found in self._connection.run(asks) if found), default=inf)
+
+    def owed(self, after: float, until: float) -> dict[ShardKeys, list[str]]:
+        """Each shard's players whose debts arose in this time. Only snapshots say how much."""
+        asks = [("ZRANGE", keys.owed, f"({after}", until, "BYSCORE") for keys in self._shards]
         replies = read_shards_indexes(self._connection, self._shards, asks)
         found = zip(self._shards, replies, strict=True)
         return {keys: [each.decode() for each in players] for keys, players in found if players}

@@ -29,7 +29,7 @@ class ShardKeys:
         self.commitments = f"{self._index}:commitments"  # a commitment's start: "hand player"
         self.open_hands = f"{self._index}:open-hands"  # player, scored by the last move's time
         self.requests = f"{self._index}:bet-requests"  # player, scored by the request's deadline
-        self.owed = f"{self._index}:owed"  # the players whose wallets are owed a credit or rollback
+        self.owed = f"{self._index}:owed"  # player, scored by when a credit or rollback fell due
         self.tries = f"{self._index}:tries"  # player, scored by the time of the next delivery
         # A list's key: how many items it lost to trimming. A history: its last trimmed position.
         self.dropped = f"{self._index}:dropped"

@@ -1,5 +1,7 @@
 """What ops sees of money that is owed to a wallet, and what it can do."""
 
+from itertools import count, islice
+
 import pytest
 from msgspec.structs import replace
 
@@ -8,6 +10,7 @@ from ops.audit.verification import verify_export
 from ops.terminal.report_text import report_text
 from service.domain.events.house import SeedKeyRetired
 from service.domain.house.decide import Enact
+from service.log.envelope import history_of
 from service.recovery.keys import next_seed_key
 from service.store.redis.keys import keys_of
 from service.store.redis.reindex import Reindex
@@ -53,7 +56,7 @@ def test_what_is_owed_for_over_a_minute_is_a_break_until_it_is_delivered(world, 
     world.clock.advance(seconds=60)
     assert breaks_of(world) == []
     world.clock.advance(seconds=1)
-    listed = owed | {"player": player.id, "seconds": 61}
+    listed = owed | {"player": player.id, "seconds": 61, "brand": "main", "currency": "EUR"}
     assert ok(world.auditor.get("/v1/reports/owed")) == {"items": [listed], "next": None}
     assert gauges(world) == {"owed": owed["amount"] / 100, "owed_calls": 1, "owed_seconds": 61}
     (found,) = breaks_of(world)
@@ -70,6 +73,24 @@ def test_what_is_owed_for_over_a_minute_is_a_break_until_it_is_delivered(world, 
 
     assert_settled(world, player)
     assert gauges(world) == {"owed": 0, "owed_calls": 0, "owed_seconds": 0}
+
+
+@pytest.mark.on_real
+def test_pages_list_each_debt_once_and_oldest_first_though_some_share_a_time(world, wallet):
+    wallet.fail(WalletFault.DOWN, "credit")
+    debts, ids = [], (f"brand:{number}" for number in count())
+    of_one_shard = (each for each in ids if world.casino.log.keys(history_of(each)).shard == 0)
+    for number, player_id in enumerate(islice(of_one_shard, 12)):
+        player = SeamlessAccount(world, player_id)
+        player.play(stop_at=2)
+        debts.append(player.now["wallet"]["pending"])
+        world.clock.advance(milliseconds=number % 2)
+    pages = [ok(world.auditor.get("/v1/reports/owed", limit=3))]
+    while after := pages[-1]["next"]:
+        pages.append(ok(world.auditor.get("/v1/reports/owed", limit=3, after=after)))
+    in_order = sorted(debts, key=lambda each: (each["since"], each["id"]))
+    assert [each["id"] for page in pages for each in page["items"]] == [e["id"] for e in in_order]
+    assert ok(world.auditor.get("/v1/reports/owed", after="no cursor"))["items"] == []
 
 
 def leave_bet_open(world, player, monkeypatch):

@@ -128,7 +128,7 @@ def test_the_wallet_gets_only_what_a_hand_paid(connection, tmp_path, clock):
         world.wallet.fail(WalletFault.DOWN, "credit")
         payout = player.play(stop_at=2, client_seed=player.lucky_seed())["payout"]
         edit_snapshot(world, player, b'"amount":%d' % payout, b'"amount":999999')
-        connection.call("SADD", keys_of(player.shard).owed, "nobody")
+        connection.call("ZADD", keys_of(player.shard).owed, 1, "nobody")
         world.restart()
         assert [each["amount"] for each in ok(world.ops.get("/v1/reports/owed"))["items"]] == [
             payout

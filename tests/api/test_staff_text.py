@@ -69,6 +69,7 @@ def routes_that_tell(api, account):
     """Every route of the API's description is called, in CSV too, and with a body that it takes."""
     telling = set()
     paths = ok(api.get("/openapi.json"))["paths"]
+    del paths["/v1/players/{id}/session"]  # it would end the token, and answers as any command
     for (path, methods), query in product(paths.items(), ("", "?format=csv")):
         url = path.format(
             id=account.id,

@@ -39,9 +39,9 @@ def held_stake_breaks(
     for player in players:
         request = player.wallet.request if player.wallet else None
         if request and request.deadline < now:
-            stake, hand, since = request.stake, request.hand, request.deadline
+            stake, hand, since = request.cost, request.hand, request.deadline
         elif open_hand := player.open_hand:
-            stake, hand, since = open_hand.bet.stake, open_hand.number, open_hand.at
+            stake, hand, since = open_hand.bet.cost, open_hand.number, open_hand.at
         else:
             continue
         amount = money_of(player.id).words(stake)

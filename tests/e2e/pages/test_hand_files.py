@@ -320,15 +320,17 @@ def test_a_file_that_cannot_be_read_is_told_apart_and_leaves_no_verdict(page, fi
         assert (words in each["problem"], each["checks"]) == (True, []), each["problem"]
 
 
-def test_an_unknown_event_is_not_checked_whatever_it_pays(page, file, house):
+def test_an_unknown_event_or_field_is_not_checked_whatever_it_pays(page, file, house):
     *played, settled = records_of(file)
     refunded = settled | {"type": "HandRefunded", "data": settled["data"] | {"payout": 7}}
     later = [
         signed_anew(changed(file, "hand.payout", 7), [*played, refunded], house),
         signed_anew(file, [*played, settled | {"v": 2}], house),
         signed_anew(file, [*played, played[-1] | {"type": "constructor"}, settled], house),
+        signed_anew(file, [*played, changed(settled, "data.tax", 7)], house),
+        signed_anew(file, [*played, settled | {"undone": True}], house),
     ]
-    assert checks(page, *later) == [["Passed", "Passed", "Not checked", "Not checked"]] * 3
+    assert checks(page, *later) == [["Passed", "Passed", "Not checked", "Not checked"]] * 5
     assert "does not know the event type HandRefunded" in inclusions(page, later[0])[0][1]
     unsigned = changed(file, "proof.events.5.raw", json.dumps(refunded))
     assert checks(page, signed_anew(file, [*played, settled], house), unsigned) == [

@@ -1,5 +1,6 @@
 """The replay page as it is served: with seeds alone, and with a store in euros behind it."""
 
+import json
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -8,12 +9,15 @@ from playwright.sync_api import expect
 from werkzeug.exceptions import BadGateway, ServiceUnavailable
 
 from service.domain.game.shuffle import commitment_to
+from service.domain.player import commands
 from service.log.notes import Signer
 from service.store.files.table_file import read_tables
+from tests.brands import with_brands
 from tests.e2e.pages.browsers import shared_page
 from tests.e2e.pages.hand_files import (
     PROVEN,
     as_2b70c3e_saves,
+    changed,
     file_of,
     gate_saves_row_3_and_row_5_falls,
     judge,
@@ -24,7 +28,7 @@ from tests.e2e.pages.hand_files import (
 )
 from tests.e2e.pages.looks import barriers, button, expect_checks, fits_a_phone, save
 from tests.e2e.pages.serving import served
-from tests.world import ok
+from tests.world import Account, ok
 
 SEED = "0123456789abcdef" * 4
 SEEDS = {"server_seed": SEED, "client_seed": "lucky"}
@@ -366,3 +370,46 @@ def test_an_outage_is_told_with_the_way_to_try_again(ada, world, page):
         button(page, "Find").click()
         unlock(page, ada.token)
         expect_checks(page, *PROVEN)
+
+
+def test_a_link_opens_a_free_hand_in_its_own_currency_with_no_key(world, url, page, tmp_path):
+    def run(player_id, command):
+        return world.casino.players.execute(player_id, command, "staff:operator").player
+
+    def free_hand(player_id, currency):
+        account = commands.EnsureAccount(brand="mt", currency=currency)
+        grant = commands.GrantFreeRounds(
+            "gift", "ruby", 1500, 1, "2027-01-01T00:00:00.000Z", account
+        )
+        commitment = run(player_id, grant).seed.commitment
+        debit = run(player_id, commands.Bet(1500, "any", commitment, "ruby", free="gift")).wallet
+        run(player_id, commands.PlaceBet(debit.pending.id, 0))
+        run(player_id, commands.CashOut(1, 2))
+        return Account(world, player_id)
+
+    with_brands(world)
+    yen, euros = file_of(free_hand("mt:1", "JPY")), file_of(free_hand("mt:2", "EUR"))
+    link = ok(world.operator.post("/v1/players/mt:1/hands/1/link"))["replay_url"]
+    page.goto(f"{url}/replay#{link.partition('#')[2]}")
+    expect_checks(page, *PROVEN)
+    expect(page.locator("#identity")).to_contain_text("1,500 JPY · free round")
+    expect(button(page, "Next hand")).to_be_disabled()
+    assert (
+        json.loads(save(page, button(page, "Save this hand"), tmp_path).read_text())["hand"]
+        == yen["hand"]
+    )
+
+    in_euros = changed(yen, "hand.currency", "EUR", "hand.decimals", 2)
+    forged = [
+        changed(yen, "hand.free", None),
+        in_euros,
+        changed(in_euros, "proof.account", euros["proof"]["account"]),
+    ]
+    page.get_by_label("Log key").fill(world.credentials["log_key"])
+    *caught, unproved = judge(page, *forged, changed(in_euros, "proof.account", None))
+    assert [each["checks"][-1] for each in caught] == ["Failed"] * 3
+    assert "Currency not checked" in unproved["marks"]
+
+    follow(page, url, link="damaged")
+    expect(page.locator("#problem")).to_contain_text("This link is damaged")
+    expect(page.locator("#unlock")).to_be_hidden()

@@ -90,6 +90,7 @@ def test_a_page_may_be_framed_by_its_own_brands_sites_alone(world):
     pages = [launched, "/replay?brand=mt", "/", "/?brand=se", "/ops?brand=uk"]
     sites = [f"https://{brand}.example" for brand in ("uk", "mt", "main")]
     assert list(map(framers, pages)) == [*sites, "'none'", "'none'"]
+    assert 'href="/?brand=mt"' in world.anyone.client.get("/replay?brand=mt").text
 
 
 def test_a_lobby_gets_each_tables_stakes_largest_payout_return_and_volatility(world):

@@ -2,7 +2,17 @@
 
 from marshmallow import Schema, fields
 
-from schemas.answer_fields import boolean, card, integer, list_of, nested, one_of, string, time
+from schemas.answer_fields import (
+    InMarket,
+    boolean,
+    card,
+    integer,
+    list_of,
+    nested,
+    one_of,
+    string,
+    time,
+)
 from schemas.fields import RULE_SETS
 from schemas.requests import LIMIT_KINDS, PERIODS
 from schemas.table_file import BestReturnSchema
@@ -236,10 +246,15 @@ class BrandRules(Schema):
     protection_url = string(null=True)
 
 
+class Market(InMarket):
+    time_zone = string()
+
+
 class Caller(Schema):
     role = one_of("player", "operator", "auditor", "ops")
     name = string()
     brand = fields.String()
+    markets = fields.List(fields.Nested(Market))
     rules = fields.Nested(BrandRules)
     session = fields.Nested(Session)
     missed_hand = fields.Nested(Hand)

@@ -1,7 +1,12 @@
 """Accounts, their tokens, and gold in and out."""
 
+from msgspec.structs import asdict
+
 from schemas import answers, requests
+from service.domain.brands import UTC
 from service.domain.events import player as events
+from service.domain.house.state import House
+from service.domain.markets import Selection, home_market
 from service.domain.player import commands
 from service.http.auth import ANYONE, OPERATOR, PLAYS, READS_PLAYER
 from service.http.calls import execute, read_player, result_view
@@ -88,6 +93,7 @@ def refill(call: Call, player_id: str) -> View:
 def get_caller(call: Call) -> View:
     """Whose key or token this is, with a key's `brand` if it has one.
 
+    In a store with brands, a key has the `markets` that it sees: each brand in each currency.
     A token has its brand's `rules`, and its `session` if it came from a launch. `missed_hand` is
     the player's latest hand, if it was voided or was cashed out as idle.
     """
@@ -99,4 +105,17 @@ def get_caller(call: Call) -> View:
         known["session"] = session_view(claims, player, call.casino.clock())
         if hand := player.missed_hand:
             (known["missed_hand"],) = hand_views(call.casino, player, [hand])
+    else:
+        known["markets"] = _markets(call.casino.house.last_known(), call.selection)
     return {name: value for name, value in known.items() if value is not None}
+
+
+def _markets(house: House, selection: Selection) -> list[View] | None:
+    markets = selection.markets(house)
+    if (
+        markets == [home_market(house)]
+        and selection.time_zone(house) == UTC
+        and not selection.brand
+    ):
+        return None
+    return [asdict(each) | {"time_zone": house.brands[each.brand].time_zone} for each in markets]

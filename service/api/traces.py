@@ -9,10 +9,11 @@ from service.domain.audit.reports.trace import Mismatch, compare, steps
 from service.domain.game.shuffle import commitment_to
 from service.domain.house.offers import offer_at
 from service.domain.house.state import House
+from service.domain.markets import Selection
 from service.domain.player.state import Hand, Player
 from service.http.auth import READS_PLAYER, STAFF
 from service.http.calls import read_player
-from service.http.routing import Call, Routes, page
+from service.http.routing import Call, Routes, Scoping, page
 from service.http.views import View, hand_views, table_view
 from service.log.envelope import history_of
 from service.projections.histories.reading import hands_committed_to, read_hand
@@ -30,7 +31,13 @@ class SeedAsCommitment(InvalidValue):
     """A hand's server seed was given where its commitment belongs."""
 
 
-@routes.add("GET /v1/audit/hands", allow=STAFF, query=audit.SeedQuery, answer=page_of(audit.Trace))
+@routes.add(
+    "GET /v1/audit/hands",
+    scoping=Scoping.BRAND,
+    allow=STAFF,
+    query=audit.SeedQuery,
+    answer=page_of(audit.Trace),
+)
 def find_hands(call: Call) -> View:
     """The hand that was played under a server seed or a commitment, step by step.
 
@@ -39,8 +46,8 @@ def find_hands(call: Call) -> View:
     casino, seed = call.casino, call.query.get("server_seed")
     pasted = seed or call.query["commitment"]
     meant, mistaken = (commitment_to(pasted), pasted) if seed else (pasted, commitment_to(pasted))
-    found = _hands_under(casino, meant)
-    if not found and _hands_under(casino, mistaken):
+    found = _hands_under(casino, call.selection, meant)
+    if not found and _hands_under(casino, call.selection, mistaken):
         if seed:
             raise CommitmentAsSeed("This is a hand's commitment. Give it as `commitment`.")
         raise SeedAsCommitment("This is a hand's server seed. Give it as `server_seed`.")
@@ -57,10 +64,13 @@ def trace_hand(call: Call, player_id: str, number: int) -> View:
     return _trace(call.casino, player, read_hand(call.casino.log, player, number))
 
 
-def _hands_under(casino: Casino, commitment: str) -> list[tuple[Player, Hand]]:
+def _hands_under(
+    casino: Casino, selection: Selection, commitment: str
+) -> list[tuple[Player, Hand]]:
     hands = [
         (player := casino.players.get(player_id)[0], read_hand(casino.log, player, number))
         for player_id, number in hands_committed_to(casino.log, commitment)
+        if selection.admits(casino.players.market_of(player_id))
     ]
     return [(player, hand) for player, hand in hands if hand.commitment == commitment]
 

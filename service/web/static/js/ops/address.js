@@ -7,12 +7,20 @@ import { el } from "../ui/dom.js";
 const DAY_MS = 86_400_000;
 const USUAL_DAYS = 7;
 
-export const dateOf = (time) => new Date(time).toISOString().slice(0, 10);
+let zone = "UTC";
 
-export const lastDays = (days) => ({
-  from: dateOf(Date.now() - (days - 1) * DAY_MS),
-  to: dateOf(Date.now()),
-});
+/** From now on, dates are those of this time zone. */
+export const useTimeZone = (name) => (zone = name);
+
+export const timeZone = () => zone;
+
+/** Swedish writes a date as YYYY-MM-DD. */
+export const dateOf = (time) => new Date(time).toLocaleDateString("sv-SE", { timeZone: zone });
+
+export function lastDays(days) {
+  const to = dateOf(Date.now());
+  return { from: new Date(Date.parse(to) - (days - 1) * DAY_MS).toISOString().slice(0, 10), to };
+}
 
 export const daysIn = ({ from, to }) => (new Date(to) - new Date(from)) / DAY_MS + 1;
 
@@ -20,10 +28,10 @@ const written = () => Object.fromEntries(new URLSearchParams(location.hash.slice
 
 export const here = () => ({ view: "overview", ...lastDays(USUAL_DAYS), ...written() });
 
-/** The address of a view. A date range that the reader chose goes with them. */
+/** The address of a view. The dates and the market that the reader chose go with them. */
 export function addressOf(view, fields = {}) {
-  const { from, to } = written();
-  return `#${query({ view, from, to, ...fields })}`;
+  const { from, to, market } = written();
+  return `#${query({ view, from, to, market, ...fields })}`;
 }
 
 export const link = (view, fields, ...content) =>

@@ -2,9 +2,10 @@
 
 import { playerPath } from "../ui/api.js";
 import { el } from "../ui/dom.js";
-import { inWords } from "../ui/format.js";
+import { inWords, Money } from "../ui/format.js";
 import { column, figure, grid, pill, when } from "../ui/grid.js";
 import { link } from "./address.js";
+import { marketId } from "./markets.js";
 import { handLink, panel, playerLink, sentence } from "./panels.js";
 import { longList } from "./place.js";
 import { actionButton } from "./prompt.js";
@@ -17,11 +18,13 @@ export const OF_STATEMENTS = [
 const STAYS_OPEN = "Acknowledged. It stays open for as long as the difference lasts.";
 
 /** The hand itself if there is one, or else the narrowest list of hands that holds the cause. */
-function trace({ kind, player, hand, table, day }) {
+function trace({ kind, player, hand, table, day, brand, currency }) {
   if (OF_STATEMENTS.includes(kind)) return link("statements", {}, "Statements");
   if (player && hand) return handLink(player, hand);
   if (!player && !table && !day) return null;
-  return link("hands", { player, table, ...(day && { from: day, to: day }) }, "Its hands");
+  const market = brand && { market: marketId({ brand, currency }) };
+  const dates = day && { from: day, to: day };
+  return link("hands", { player, table, ...market, ...dates }, "Its hands");
 }
 
 /** The first columns of a break, a finding, an alarm or a concern. */
@@ -35,8 +38,9 @@ export const ABOUT = [
 const noted = ({ by, reason }) => sentence(`${by}: ${reason}`);
 
 function breaks(desk, status, columns, player = null) {
-  const { api, money } = desk;
-  const amount = figure("Amount", (each) => `${money.signed(each.amount)} ${money.currency}`);
+  const { api } = desk;
+  const signed = (each) => `${new Money(each).signed(each.amount)} ${each.currency}`;
+  const amount = figure("Amount", signed);
   return longList(
     `${status} breaks`,
     (after) => api.get("/v1/reports/breaks", { status, player, after }),
@@ -58,7 +62,7 @@ export function openBreaks(desk, player = null) {
   const columns = [
     column("Found", (each) => when(each.found_at)),
     column("Note", acknowledgement),
-    ...(desk.role === "ops" ? [figure("Action", close)] : []),
+    ...(desk.role === "ops" && !desk.brand ? [figure("Action", close)] : []),
   ];
   return breaks(desk, "open", columns, player);
 }
@@ -124,5 +128,7 @@ export function alerts(desk) {
     return el("p", { class: "notice bad" }, problem.message);
   };
   const draw = async ([title, list]) => panel({ title }, await list(desk).catch(failure));
-  return Promise.all(Object.entries(LISTS).map(draw));
+  // Findings are by shard, so a brand's key is shown its own as breaks alone.
+  const lists = Object.entries(LISTS).filter(([, list]) => !desk.brand || list !== findings);
+  return Promise.all(lists.map(draw));
 }

@@ -2,7 +2,7 @@
 
 import { el } from "../ui/dom.js";
 import { column } from "../ui/grid.js";
-import { dateOf, link } from "./address.js";
+import { dateOf, link, timeZone } from "./address.js";
 import { filters, textField } from "./forms.js";
 import { listPanel } from "./lists.js";
 import { playerLink } from "./panels.js";
@@ -28,6 +28,7 @@ export async function balances(desk, { date }) {
     whenEmpty: "Nothing was owed to anyone.",
     intro: (page) => total(page, desk.money),
   });
-  const field = textField("At the end of (UTC)", "date", day, { type: "date", required: true });
+  const label = `At the end of (${timeZone()})`;
+  const field = textField(label, "date", day, { type: "date", required: true });
   return [filters(field), ...list];
 }

@@ -29,7 +29,8 @@ function ticksFor(values) {
 /** `series` maps a field to its name; `periods` are {label, href} with those fields. */
 export function barChart(series, periods, money) {
   const fields = Object.keys(series);
-  const ticks = ticksFor(periods.flatMap((period) => fields.map((field) => period[field])));
+  const values = periods.flatMap((period) => fields.map((field) => period[field]));
+  const ticks = ticksFor(values.map(Number));
   const level = (value) => (value - ticks[0]) / (ticks.at(-1) - ticks[0]);
   const bar = (field, value) => {
     const extent = { bottom: level(Math.min(value, 0)), top: 1 - level(Math.max(value, 0)) };
@@ -42,7 +43,7 @@ export function barChart(series, periods, money) {
     return el(
       "a",
       { href: period.href, title, "aria-label": title },
-      fields.map((field) => bar(field, period[field])),
+      fields.map((field) => bar(field, Number(period[field]))),
       at % every === 0 && el("small", {}, period.label),
     );
   };

@@ -6,7 +6,7 @@ import { link } from "./address.js";
 import { panel } from "./panels.js";
 import { longList } from "./place.js";
 
-export async function days({ api, money, range }) {
+export async function days({ api, money, range, scope }) {
   const toHands = ({ day }, text) => link("hands", { from: day, to: day }, text);
   const played = (title, field) =>
     figure(title, (day) => toHands(day, money.plain(day.totals[field])));
@@ -24,7 +24,7 @@ export async function days({ api, money, range }) {
   ];
   const list = await longList(
     "days",
-    (after) => api.get("/v1/reports/days", { ...range, after }),
+    (after) => api.get("/v1/reports/days", { ...range, ...scope, after }),
     (items) => grid("Closed days", columns, items, "No day of this period has been closed."),
   );
   return [panel({ title: "Closed days" }, list)];

@@ -6,6 +6,7 @@ import { column, grid, when } from "../ui/grid.js";
 import { resultColumns } from "../ui/hands.js";
 import { BULK, csvButton } from "./downloads.js";
 import { amountAsked, amountField, choiceField, filters, orRefusal, textField } from "./forms.js";
+import { inMarketOf } from "./markets.js";
 import { handLink, panel, playerLink } from "./panels.js";
 import { longList } from "./place.js";
 
@@ -24,10 +25,10 @@ export function handsGrid(hands, money) {
 
 /** `since` and `until` narrow the date range to one bar of a chart. */
 export async function hands(desk, { table, player, outcome, least, since, until }) {
-  const { api, money, range } = desk;
+  const { api, money, range, scope } = await inMarketOf(desk, player);
   const period = { from: since ?? range.from, to: until ?? range.to };
   const min_payout = amountAsked(least, money);
-  const fields = { ...period, table, player, outcome, min_payout };
+  const fields = { ...period, ...scope, table, player, outcome, min_payout };
   const found = longList(
     "hands",
     (after) => api.get(PATH, { ...fields, after }),

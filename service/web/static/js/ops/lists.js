@@ -19,7 +19,9 @@ function freshness({ as_of, lag, behind }) {
  * The panel of the list at `path`, filtered by `fields`. `file` names its CSV. `intro` is given the
  * first page, and makes what goes above the rows.
  */
-export async function listPanel({ api }, { title, path, fields, file, columns, whenEmpty, intro }) {
+export async function listPanel({ api, scope }, about) {
+  const { title, path, file, columns, whenEmpty, intro } = about;
+  const fields = { ...scope, ...about.fields };
   let first = null;
   async function fetchPage(after) {
     const page = await api.get(path, { ...fields, after });

@@ -1,17 +1,16 @@
 // The dashboard: signs in, and shows the view that the address names.
 
 import { Api } from "../ui/api.js";
-import { sayAmountsBack } from "../ui/amounts.js";
 import { staffKey, takeFromAddress } from "../ui/credentials.js";
 import { byId, el, fill, onSubmit, say } from "../ui/dom.js";
-import { Money } from "../ui/format.js";
-import { addressOf, amend, here, lastDays } from "./address.js";
+import { addressOf, amend, here, lastDays, useTimeZone } from "./address.js";
 import { alerts } from "./alerts.js";
 import { balances } from "./balances.js";
 import { coverage } from "./coverage.js";
 import { concerns } from "./concerns.js";
 import { days } from "./days.js";
 import { hands } from "./hands.js";
+import { drawPicker, inMarket, marketId } from "./markets.js";
 import { openHands } from "./open-hands.js";
 import { dismissAll } from "./outcomes.js";
 import { overview } from "./overview.js";
@@ -27,19 +26,20 @@ const REFRESH_MS = 5000;
 
 // Workers fill a view that has `filledBy`, so it says when they are behind.
 // The back office’s lists say so themselves, from their own answers.
+// A view of `allMarkets` gives each row its own currency. Only the main brand has `purses`.
 const VIEWS = {
   overview: { title: "Overview", load: overview },
-  alerts: { title: "Alerts", load: alerts, undated: true, filledBy: "checks" },
-  concerns: { title: "Concerns", load: concerns, undated: true },
+  alerts: { title: "Alerts", load: alerts, undated: true, filledBy: "checks", allMarkets: true },
+  concerns: { title: "Concerns", load: concerns, undated: true, allMarkets: true },
   players: { title: "Players", load: players, undated: true },
   "open-hands": { title: "Open hands", load: openHands, undated: true },
   hands: { title: "Hands", load: hands, filledBy: "ledger" },
-  transfers: { title: "Transfers", load: transfers },
+  transfers: { title: "Transfers", load: transfers, purses: true },
   balances: { title: "Balances", load: balances, undated: true },
   days: { title: "Closed days", load: days, filledBy: "ledger" },
-  statements: { title: "Statements", load: statements },
-  trail: { title: "Audit trail", load: trail, filledBy: "ledger" },
-  player: { title: "Search", load: player, unlisted: true },
+  statements: { title: "Statements", load: statements, purses: true },
+  trail: { title: "Audit trail", load: trail, filledBy: "ledger", allMarkets: true },
+  player: { title: "Search", load: player, unlisted: true, allMarkets: true },
 };
 
 const screen = new Screen({ ping: () => desk.api.get("/v1/house"), onSignedOut: signOut });
@@ -56,12 +56,18 @@ async function panelsOf({ load, filledBy }, viewDesk, address) {
 }
 
 async function showView() {
+  const view = VIEWS[viewName()];
+  const chosen = !view.purses && desk.markets.find((each) => marketId(each) === here().market);
+  const market = chosen || desk.markets[0];
+  useTimeZone(market.time_zone);
+  fill(byId("zone"), market.time_zone);
+  drawPicker(desk, market, !view.purses && !view.allMarkets);
   const address = here();
   const range = { from: address.from, to: address.to };
-  const view = VIEWS[viewName()];
   const { title, undated = false } = view;
   for (const tab of byId("sections").children) {
     tab.href = addressOf(tab.dataset.view);
+    tab.hidden = Boolean(VIEWS[tab.dataset.view].purses) && desk.markets[0].brand !== "main";
     tab.ariaCurrent = tab.dataset.view === viewName() ? "page" : "false";
   }
   for (const [name, date] of Object.entries(range))
@@ -71,7 +77,8 @@ async function showView() {
   fill(byId("view-title"), title);
   document.title = `${title} · Ops · Fortune’s Tower`;
   const shown = location.hash;
-  await screen.open(() => panelsOf(view, { ...desk, range }, address));
+  const viewDesk = { ...inMarket(desk, market), range };
+  await screen.open(() => panelsOf(view, viewDesk, address));
   if (location.hash === shown) restoreScroll();
 }
 
@@ -94,7 +101,8 @@ async function signIn() {
   if (!staffKey.value) return askForKey();
   const api = new Api(staffKey.value);
   try {
-    const [{ role, name }, house] = await Promise.all([api.get("/v1/me"), api.get("/v1/house")]);
+    const [me, house] = await Promise.all([api.get("/v1/me"), api.get("/v1/house")]);
+    const { role, name, brand, markets } = me;
     if (!["ops", "auditor"].includes(role)) {
       return signOut(`That key has the role “${role}”. This page needs an ops or auditor key.`);
     }
@@ -102,10 +110,11 @@ async function signIn() {
       api,
       role,
       demo: house.demo,
-      money: new Money(house),
+      brand,
+      branded: Boolean(markets),
+      markets: markets ?? [{ ...house, brand: "main", time_zone: "UTC" }],
       refresh: () => screen.refresh(),
     };
-    sayAmountsBack(desk.money);
     fill(byId("who"), `Key “${name}”${role === "ops" ? "" : ", read only"}`);
   } catch (problem) {
     return (problem.passing ? askForKey : signOut)(problem.message);
@@ -125,6 +134,7 @@ onSubmit(byId("range"), ({ from, to }, pressed) => {
   amend({ ...range, since: null, until: null });
 });
 onSubmit(byId("find"), ({ id }) => (location.hash = addressOf("player", { id: id.value.trim() })));
+byId("market").addEventListener("change", ({ target }) => amend({ market: target.value }));
 byId("sign-out").addEventListener("click", () => signOut());
 byId("hold").addEventListener("click", ({ target }) => {
   target.ariaPressed = String(target.ariaPressed !== "true");

@@ -6,6 +6,7 @@ import { column, figure, grid, pill } from "../ui/grid.js";
 import { addressOf, link } from "./address.js";
 import { lastCompared } from "./coverage.js";
 import { csvButton } from "./downloads.js";
+import { marketsPanel } from "./markets.js";
 import { handLink, panel, playerLink } from "./panels.js";
 import { tablesPanel } from "./tables.js";
 import { trendPanels } from "./trends.js";
@@ -73,12 +74,14 @@ function tiles({ totals }, money) {
   );
 }
 
-function liability(desk, { totals }) {
+function liability(desk, { totals, exposure }) {
   const { money } = desk;
+  const csv = csvButton(desk, "reconciliation", PATH, { ...desk.range, ...desk.scope });
+  const staked = BigInt(totals.in_play) - BigInt(totals.owed_to_wallets);
   const line = (name, value, kind = null) =>
     el("div", { class: kind }, el("dt", {}, name), el("dd", {}, value));
   return panel(
-    { title: "Liability", span: 4, tools: csvButton(desk, "reconciliation", PATH, desk.range) },
+    { title: "Liability", span: 4, tools: csv },
     el(
       "dl",
       { class: "sums" },
@@ -88,12 +91,14 @@ function liability(desk, { totals }) {
       line("Adjustments", link("trail", { type: "Adjusted" }, money.signed(totals.adjustments))),
       totals.wallet_net !== 0 && line("From wallets, net", money.signed(totals.wallet_net)),
       line("Players’ net result", link("hands", {}, money.signed(-totals.ggr))),
+      totals.free_payouts !== 0 && line("Won in free rounds", money.signed(totals.free_payouts)),
       line("Owed at the end", money.plain(totals.closing), "total"),
       line("in purses", money.plain(totals.purses), "part"),
       line("in stacks", money.plain(totals.stacks), "part"),
-      line("staked on open hands", money.plain(totals.in_play - totals.owed_to_wallets), "part"),
+      line("staked on open hands", money.plain(staked), "part"),
       totals.owed_to_wallets !== 0 &&
         line("on its way to wallets", money.plain(totals.owed_to_wallets), "part"),
+      line("Open hands could pay, at most", money.plain(exposure)),
     ),
   );
 }
@@ -119,16 +124,18 @@ function workerLag({ readers }) {
 }
 
 export async function overview(desk) {
-  const [report, house, trends] = await Promise.all([
-    desk.api.get(PATH, desk.range),
+  const [report, house, trends, whole] = await Promise.all([
+    desk.api.get(PATH, { ...desk.range, ...desk.scope }),
     desk.api.get("/v1/house"),
     trendPanels(desk),
+    desk.branded && desk.api.get(PATH, desk.range),
   ]);
   return [
-    verdict(report, house),
+    verdict(whole || report, house),
+    whole && marketsPanel(desk, whole.by_brand),
     tiles(report, desk.money),
     ...trends,
-    tablesPanel(desk, report.tables, house),
+    tablesPanel(desk, report.tables, desk.brand ? report.by_brand[0] : house),
     liability(desk, report),
     largeWins(report, desk.money),
     workerLag(report),

@@ -2,7 +2,7 @@
 
 import { playerPath } from "../ui/api.js";
 import { el } from "../ui/dom.js";
-import { count, inWords, utc } from "../ui/format.js";
+import { count, inWords, Money, utc } from "../ui/format.js";
 import { column, facts, figure, grid, note, when } from "../ui/grid.js";
 import { limitColumns } from "../ui/limits.js";
 import { link } from "./address.js";
@@ -12,6 +12,7 @@ import { csvButton } from "./downloads.js";
 import { closeButton, endHandButton, excludeButton } from "./endings.js";
 import { noSuchPlayer } from "./forms.js";
 import { handsGrid } from "./hands.js";
+import { inMarket } from "./markets.js";
 import { handLink, panel } from "./panels.js";
 import { longList } from "./place.js";
 import { actionButton } from "./prompt.js";
@@ -105,14 +106,18 @@ async function handsBySeed({ api, money }, digest) {
     if (problem.body.code !== "seed_as_commitment") throw problem;
     return search("server_seed");
   });
-  return panel({ title: "Hands with this seed or commitment" }, handsGrid(found, money));
+  const list = handsGrid(found, found.length > 0 ? new Money(found[0]) : money);
+  return panel({ title: "Hands with this seed or commitment" }, list);
 }
 
 export async function player(desk, { id = "" }) {
   const found = await desk.api.get(playerPath(id)).catch((problem) => {
     if (![404, 422].includes(problem.status)) throw problem;
   });
-  if (found) return Promise.all([breaks(desk, id), account(desk, found), statement(desk, id)]);
+  if (found) {
+    const own = inMarket(desk, found);
+    return Promise.all([breaks(own, id), account(own, found), statement(own, id)]);
+  }
   if (/^[0-9a-f]{64}$/i.test(id)) return [await handsBySeed(desk, id)];
   return [note([noSuchPlayer(id), " ", link("players", { search: id }, "Search for part of an id")])];
 }

@@ -22,6 +22,7 @@ function pauseButton(desk, name, path, paused) {
   return actionButton(desk, path === "/v1/house" ? action.title : verb, action);
 }
 
+/** `house` has the pauses that this key can lift: the house's, or else its brand's. */
 export function tablesPanel(desk, tables, house) {
   const { money } = desk;
   const toHands = (title, text) =>

@@ -2,7 +2,7 @@
 
 import { playerPath } from "../ui/api.js";
 import { byId, el } from "../ui/dom.js";
-import { inWords, utc } from "../ui/format.js";
+import { inWords, Money, utc } from "../ui/format.js";
 import { column, grid, when } from "../ui/grid.js";
 import { BULK, csvButton } from "./downloads.js";
 import { choiceField, filters, orRefusal, textField } from "./forms.js";
@@ -30,13 +30,13 @@ function particulars({ data }, money) {
   return el("small", { class: "long" }, plain.join(" · "));
 }
 
-const columns = (money) => [
+const COLUMNS = [
   column("When", (action) => when(action.at)),
   column("Who", (action) => action.actor),
   column("What", (action) => typeInWords(action.type)),
   column("Player", (action) => playerLink(action.player)),
   column("Reason", (action) => action.reason && sentence(action.reason)),
-  column("Particulars", (action) => particulars(action, money)),
+  column("Particulars", (action) => particulars(action, new Money(action))),
 ];
 
 /** Every staff key that was ever issued, and whoever else acted lately. */
@@ -61,7 +61,7 @@ async function rows(desk, fields, actors) {
   return longList(
     "trail",
     (after) => desk.api.get(PATH, { ...fields, after }),
-    (items) => grid("Audit trail", columns(desk.money), items, "No action of this period matches."),
+    (items) => grid("Audit trail", COLUMNS, items, "No action of this period matches."),
   );
 }
 

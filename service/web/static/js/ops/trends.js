@@ -1,7 +1,7 @@
 // Stakes, payouts and revenue over time. Each bar leads to the hands of its period.
 
 import { note } from "../ui/grid.js";
-import { addressOf, dateOf, daysIn } from "./address.js";
+import { addressOf, dateOf, daysIn, timeZone } from "./address.js";
 import { barChart, legend } from "./chart.js";
 import { csvButton } from "./downloads.js";
 import { panel } from "./panels.js";
@@ -22,7 +22,7 @@ function intervalFor(range) {
 }
 
 function periodsOf({ items, interval }, range) {
-  const label = new Intl.DateTimeFormat("en-GB", { ...LABELS[interval], timeZone: "UTC" });
+  const label = new Intl.DateTimeFormat("en-GB", { ...LABELS[interval], timeZone: timeZone() });
   return items.map((item, at) => {
     const until = items[at + 1]?.start;
     const since = dateOf(item.start) < range.from ? null : item.start;
@@ -32,13 +32,14 @@ function periodsOf({ items, interval }, range) {
 }
 
 export async function trendPanels(desk) {
-  const { api, money, range } = desk;
+  const { api, money, range, scope } = desk;
   const interval = intervalFor(range);
-  const periods = periodsOf(await api.get(PATH, { ...range, interval }), range);
+  const fields = { ...range, ...scope, interval };
+  const periods = periodsOf(await api.get(PATH, fields), range);
   const played = periods.some((period) => period.hands > 0);
   const chart = (series) =>
     played ? barChart(series, periods, money) : note("No hands were settled in this period.");
-  const csv = csvButton(desk, "totals", PATH, { ...range, interval });
+  const csv = csvButton(desk, "totals", PATH, fields);
   return [
     panel({ title: `Play by ${interval}`, span: 6, tools: legend(TURNOVER) }, chart(TURNOVER)),
     panel({ title: `Revenue by ${interval}`, span: 6, tools: csv }, chart(REVENUE)),

@@ -55,8 +55,10 @@ export class Money {
     this.digits = new Intl.NumberFormat(LOCALE, { minimumFractionDigits: decimals });
   }
 
+  /** `amount` may be a BigInt. It is formatted from text, since a division would lose digits. */
   plain(amount) {
-    return (amount < 0 ? MINUS : "") + this.digits.format(Math.abs(amount) / this.scale);
+    const size = amount < 0 ? -amount : (amount ?? 0);
+    return (amount < 0 ? MINUS : "") + this.digits.format(`${size}e-${this.decimals}`);
   }
 
   signed(amount) {

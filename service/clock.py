@@ -48,6 +48,14 @@ def day_of(at: Instant, zone: str = "UTC") -> str:
     return datetime.fromisoformat(at).astimezone(ZoneInfo(zone)).date().isoformat()
 
 
+def local_day(at: Instant, zone: str) -> str:
+    """As `day_of`, except that a forged time or zone, which the verifier reports, counts as UTC."""
+    try:
+        return day_of(at, zone)
+    except (ValueError, LookupError, OSError, OverflowError):
+        return day_of(at)
+
+
 def midnight(day: date, zone: str = "UTC") -> Instant:
     """The first instant of this day in this time zone, even if its clocks skip 00:00."""
     return instant(datetime(day.year, day.month, day.day, tzinfo=ZoneInfo(zone)))

@@ -9,7 +9,9 @@ from ops.audit.par_sheets import TrueReturns
 from ops.audit.verification import examine_export
 from ops.cli._options import (
     EXPORT,
+    brand_option,
     clock_allowance_option,
+    currency_option,
     json_option,
     policy_option,
     print_json,
@@ -18,6 +20,7 @@ from ops.cli._options import (
 from ops.terminal.audit_text import show_report
 from service.clock import now
 from service.domain.audit.rules.timing import Clocks
+from service.domain.markets import Selection
 from service.integrity.verify.summary import Method
 from service.log.policy import Policy
 from service.store.files.durable import write_durably
@@ -48,6 +51,8 @@ _KEPT = click.Path(exists=True, path_type=Path)
     metavar="FILE.html",
     help="Also test the cards' randomness, and write it all as one page for a regulator.",
 )
+@brand_option
+@currency_option
 @json_option
 def verify(
     folder: Path,
@@ -60,6 +65,8 @@ def verify(
     strict: bool,
     weigh_all: bool,
     page: Path | None,
+    brand: str | None,
+    currency: str | None,
     as_json: bool,
 ) -> None:
     """Check every chain, hand, balance and signed root in the export DIR.
@@ -69,6 +76,10 @@ def verify(
     """
     if page:
         refuse_overwriting_export(folder, page)
+    elif brand or currency:
+        raise click.UsageError(
+            "--brand and --currency narrow the returns of --report. Give that too."
+        )
     clocks = Clocks(now(), clock_allowance)
     method = Method(clocks, TrueReturns(simulate=True), bool(page), weigh_all)
     kept, processes = receipts + checkpoints, processes or os.cpu_count() or 1
@@ -81,5 +92,8 @@ def verify(
     if page:
         from ops.report.page import render_report  # only this needs Jinja
 
-        write_durably(page, render_report(examined, method, log_key).encode())
+        selection = Selection(brand, currency)
+        if examined.house.entries:
+            selection.check(examined.house.latest)
+        write_durably(page, render_report(examined, method, log_key, selection).encode())
     raise SystemExit(0 if (report.is_clean if strict else report.ok) else 1)

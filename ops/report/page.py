@@ -7,15 +7,19 @@ from msgspec import Struct
 
 from ops.report import plots
 from ops.terminal.audit_text import printable
+from ops.terminal.brand_text import brands_text
 from service.domain.audit.conduct.returns import usable_claim
+from service.domain.audit.reports.takings import Takings
 from service.domain.events import house as events
 from service.domain.game.tables import BestReturn, Table
 from service.domain.house.timeline import Timeline
-from service.domain.money import UNKNOWN_MONEY
+from service.domain.markets import Market, Selection
 from service.domain.odds.control_limit import Volume
 from service.domain.odds.luck_report import Reading, read
 from service.domain.odds.randomness import judge
 from service.integrity.verify.summary import Examination, Method
+
+_ALL = Selection()
 
 
 class TableLine(Struct, frozen=True):
@@ -33,6 +37,16 @@ class TableLine(Struct, frozen=True):
     plot: plots.ReturnPlot | None
 
 
+class Section(Struct, frozen=True):
+    """One market's returns. No figure is summed across sections."""
+
+    market: Market
+    tables: list[TableLine]
+    settled: Volume
+    voided: Volume
+    free: Volume
+
+
 class KeyLine(Struct):
     kind: str
     name: str
@@ -40,7 +54,9 @@ class KeyLine(Struct):
     ended: str = ""
 
 
-def render_report(examined: Examination, method: Method, log_key: str) -> str:
+def render_report(
+    examined: Examination, method: Method, log_key: str, selection: Selection = _ALL
+) -> str:
     pages = Environment(
         loader=PackageLoader("ops.report", "."),
         autoescape=True,
@@ -50,18 +66,24 @@ def render_report(examined: Examination, method: Method, log_key: str) -> str:
     )
     pages.filters |= {"printable": printable, "count": "{:,}".format, "percent": "{:.2%}".format}
     house = examined.house.latest if examined.house.entries else None
-    tables = _tables(examined, method)
+    known = Selection().markets(house) if house else []
+    markets = [
+        each for each in dict.fromkeys([*known, *examined.takings]) if selection.admits(each)
+    ]
+    brands = [brand for brand in house.brands if selection.brand in (None, brand)] if house else []
+    has_brands = any(
+        isinstance(e.record.data, events.BrandConfigured) for e in examined.house.entries
+    )
     return pages.get_template("report.html").render(
         report=examined.report,
         period=examined.period,
         roots=examined.checkpoints,
         house=house,
-        money=house.money if house else UNKNOWN_MONEY,
         log_key=log_key.strip(),
         keys=_keys(examined.house),
-        tables=tables,
-        settled=sum((line.settled for line in tables), Volume()),
-        voided=sum((line.voided for line in tables), Volume()),
+        sections=[_section(examined, method, market) for market in markets],
+        rules=brands_text(house, brands) if house and has_brands and examined.report.ok else None,
+        named=len(known) > 1,
         randomness=judge(examined.samples),
         made_at=method.clocks.now,
         version=version("fortunes-tower"),
@@ -69,8 +91,8 @@ def render_report(examined: Examination, method: Method, log_key: str) -> str:
     )
 
 
-def _tables(examined: Examination, method: Method) -> list[TableLine]:
-    tables, takings = examined.house.latest.tables, examined.takings
+def _section(examined: Examination, method: Method, market: Market) -> Section:
+    tables, takings = examined.house.latest.tables, examined.takings.get(market, Takings())
     totals, lines = takings.played_by_table(), []
     for table_id in dict.fromkeys([*tables, *sorted({*totals, *takings.voided})]):
         table = tables.get(table_id)
@@ -81,7 +103,8 @@ def _tables(examined: Examination, method: Method) -> list[TableLine]:
         par_sheet = method.par_sheets(table.terms) if table else None
         plot = plots.plot_return(by_day, claim) if by_day else None
         lines.append(TableLine(table_id, table, par_sheet, played + voided, voided, paid, plot))
-    return lines
+    settled = sum((line.settled for line in lines), Volume())
+    return Section(market, lines, settled, sum(takings.voided.values(), Volume()), takings.free)
 
 
 def _keys(house: Timeline) -> list[KeyLine]:
@@ -104,7 +127,10 @@ def _keys(house: Timeline) -> list[KeyLine]:
         elif isinstance(event, events.SeedKeyRetired) and event.key in seeds:
             seeds[event.key].ended = f"{'lost' if event.lost else 'retired'} {at}: {event.reason}"
         elif isinstance(event, events.StaffKeyIssued):
-            staff[event.name] = KeyLine(f"staff, {event.role}", event.name, at)
+            kind = ", ".join(filter(None, ["staff", event.role, event.brand]))
+            staff[event.name] = KeyLine(
+                kind, event.name, at, f"expires {event.expires}" if event.expires else ""
+            )
         elif isinstance(event, events.StaffKeyRevoked) and event.name in staff:
             staff[event.name].ended = f"revoked {at}: {event.reason}"
     return [*logs, *seeds.values(), *staff.values()]

@@ -9,9 +9,9 @@ from msgspec import Struct, field
 from msgspec.structs import asdict
 from sqlalchemy import Index, LargeBinary, Text, bindparam, func, select
 
+from service.clock import local_day
 from service.domain.events.player import AccountOpened
 from service.domain.house.state import House
-from service.domain.ledger.period import local_day
 from service.domain.markets import Market, Selection, account_market
 from service.domain.money import Money
 from service.domain.odds.alarms import Alarm

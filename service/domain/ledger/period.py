@@ -75,11 +75,3 @@ def start_of(span: str) -> Instant:
 
 def date_of(at: Instant, zone: str = UTC) -> date:
     return date.fromisoformat(day_of(at, zone))
-
-
-def local_day(at: Instant, zone: str) -> str:
-    """As `day_of`, except that a forged time or zone, which the verifier reports, counts as UTC."""
-    try:
-        return day_of(at, zone)
-    except (ValueError, LookupError, OSError, OverflowError):
-        return day_of(at)

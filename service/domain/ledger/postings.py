@@ -12,11 +12,12 @@ from typing import NamedTuple, assert_never
 from msgspec import Struct, field
 from msgspec.structs import asdict, replace
 
+from service.clock import local_day
 from service.domain.events import player as events
 from service.domain.events.house import HouseEvent
 from service.domain.events.records import Event, Record
 from service.domain.game.tower import Outcome
-from service.domain.ledger.period import local_day, quarter_of
+from service.domain.ledger.period import quarter_of
 from service.domain.ledger.totals import NO_TABLE, ByTable, Totals
 from service.domain.markets import Market, account_market
 from service.log.envelope import PLAYER

@@ -4,7 +4,7 @@ Every line is checked for faults, since `restore` loads them all. But anyone can
 so only the lines that a checkpoint signs count in any figure.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from math import inf
@@ -25,6 +25,7 @@ from service.domain.audit.rules.uses import UseDigest, reuses
 from service.domain.events.batch import Batch
 from service.domain.events.records import Entry
 from service.domain.events.redaction import as_readable
+from service.domain.markets import UNKNOWN_HOME, Market, account_market, home_market
 from service.domain.odds.dealt import PlayedHand
 from service.domain.odds.randomness import Sample
 from service.domain.odds.samples import TOWERS_AT_ONCE, merged, sample_hands
@@ -68,7 +69,7 @@ class Figures(Struct, frozen=True):
 
     counts: Counter[str]
     conduct: Conduct
-    takings: Takings
+    takings: dict[Market, Takings]
     samples: list[Sample]
     waiting: list[tuple[str, str]]
     reached: float
@@ -113,17 +114,19 @@ def note_reuses(jobs: Sequence[FileJob], scratch: Path, results: Results) -> Non
 class _Tally:
     """The sums of the figures of the events that it is shown."""
 
-    def __init__(self, count_cards: bool) -> None:
-        self._counts, self._takings, self._first_date = Counter[str](), Takings(), ""
+    def __init__(self, count_cards: bool, home: Market) -> None:
+        self._counts, self._first_date, self._home = Counter[str](), "", home
+        self._takings: dict[Market, Takings] = defaultdict(Takings)
         self._count_cards = count_cards
         self._samples: list[Sample] = []
         self._unsampled: list[PlayedHand] = []
 
-    def add(self, checked: Checked) -> None:
+    def add(self, checked: Checked, accounts: Accounts) -> None:
         if checked.entries and not self._first_date:
             self._first_date = min(entry.record.at for entry in checked.entries)
-        for _, hand in checked.settled:
-            self._takings.add(hand)
+        for position, hand in checked.settled:
+            account = accounts[position]
+            self._takings[account_market(self._home, account)].add(hand, account.time_zone)
             if not (hand.settled and hand.settled.server_seed):
                 self._counts["lost_seeds"] += 1
                 continue
@@ -168,7 +171,7 @@ class _FileCheck:
         self._auditor = Auditor(house, job.shard, job.clocks, weigh_all=job.weigh_all)
         self._bookkeeper = Bookkeeper(house, job.shard)
         self._size, self._tree, self._leaves = 0, Milestones(job.sizes), list[bytes]()
-        self._tally = _Tally(job.count_cards)
+        self._tally = _Tally(job.count_cards, home_market(house.latest) if house else UNKNOWN_HOME)
         self._figures: Figures | None = None  # set once the signed events have ended
         self._awaited: dict[tuple[str, int], list[Promise]] = {}
         for promise in job.promises:
@@ -176,7 +179,7 @@ class _FileCheck:
 
     def take(self, lines: list[bytes]) -> None:
         signed = max(self._job.signed - self._size, 0)
-        self._tally.add(self._check(lines[:signed]))
+        self._tally.add(*self._check(lines[:signed]))
         if unsigned := lines[signed:]:
             self._figures = self._signed_figures()
             self._check(unsigned)
@@ -200,7 +203,7 @@ class _FileCheck:
     def _signed_figures(self) -> Figures:
         return self._figures or self._tally.figures(self._auditor, self._size)
 
-    def _check(self, lines: list[bytes]) -> Checked:
+    def _check(self, lines: list[bytes]) -> tuple[Checked, Accounts]:
         batch = self._batch(lines)
         checked, self._size = self._auditor.check(batch), batch.end
         self._note(checked.faults)
@@ -213,7 +216,7 @@ class _FileCheck:
         self._leaves += batch.leaves
         if len(self._leaves) >= _EVENTS_AT_ONCE:
             self._flush()
-        return checked
+        return checked, accounts
 
     def _accounts(self, checked: Checked) -> Accounts:
         histories = self._auditor.histories

@@ -1,5 +1,6 @@
 """Put the files' results together: what only the whole log shows, and the report."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -12,6 +13,7 @@ from service.domain.audit.reports.audit_report import AuditReport, Results, repo
 from service.domain.audit.reports.takings import Takings
 from service.domain.audit.rules.timing import Clocks
 from service.domain.house.timeline import Timeline
+from service.domain.markets import Market
 from service.domain.odds.alarms import FALSE_ALARM_CHANCE
 from service.domain.odds.randomness import Sample
 from service.domain.odds.samples import merged
@@ -35,7 +37,7 @@ class Examination(Struct, frozen=True):
 
     report: AuditReport
     house: Timeline
-    takings: Takings
+    takings: dict[Market, Takings]
     samples: list[Sample]
     period: tuple[str, str] | None
     checkpoints: list[Checkpoint] = []
@@ -45,10 +47,15 @@ def summarize(
     store: str, house: Timeline, files: Sequence[FileResult], results: Results, method: Method
 ) -> Examination:
     """`results` are what was found outside the `files`. The `house` ends at its checkpoint."""
-    conduct, takings, figures = Conduct(), Takings(), [file.figures for file in files]
+    conduct, takings, figures = (
+        Conduct(),
+        defaultdict[Market, Takings](Takings),
+        [file.figures for file in files],
+    )
     for part in figures:
         conduct.merge(part.conduct)
-        takings.merge(part.takings)
+        for market, own in part.takings.items():
+            takings[market].merge(own)
 
     latest = max((part.reached for part in figures), default=0)
     waiting = (each for part in figures for each in part.waiting)
@@ -56,13 +63,14 @@ def summarize(
     results.concerns += concerns_in(conduct)
     for fault in faults_in(conduct):
         results.note(fault)
-    volumes = takings.played_by_table()
-    results.concerns += above_claims(house.latest.tables.values(), volumes)
+    volumes = [own.played_by_table() for own in takings.values()]
+    for by_table in volumes:
+        results.concerns += above_claims(house.latest.tables.values(), by_table)
     claims, results.counts["claimed_returns"] = false_claims(house, method.par_sheets)
     results.concerns += claims
 
     report = report_on(store, [*(file.results for file in files), results])
-    tests = _SIDES_OF_LUCK * report.players + count_tests(conduct) + len(volumes)
+    tests = _SIDES_OF_LUCK * report.players + count_tests(conduct) + sum(map(len, volumes))
     report = replace(
         report,
         clock_allowance=method.clocks.allowance,

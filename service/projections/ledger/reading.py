@@ -8,9 +8,8 @@ posted.
 from collections.abc import Iterator
 from itertools import islice, takewhile
 
-from service.clock import Instant
+from service.clock import Instant, local_day
 from service.domain.events.records import Record
-from service.domain.ledger.period import local_day
 from service.domain.ledger.postings import Book, Posting, post
 from service.projections.ledger import books
 from service.store.log import Log

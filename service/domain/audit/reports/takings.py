@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from service.clock import day_of
+from service.clock import local_day
 from service.domain.game.tower import Outcome
 from service.domain.odds.control_limit import Volume
 from service.domain.player.state import Hand
@@ -14,21 +14,28 @@ _NOTHING = Volume()
 
 
 class Takings(Struct):
-    """`played` is by table and day. `voided` is by table, apart, since luck has no part in it."""
+    """One market's hands. `played` is by table and local day.
+
+    `voided` is by table, apart, since luck has no part in it. Nobody paid the stakes of `free`.
+    """
 
     played: dict[tuple[str, str], Volume] = {}
     voided: dict[str, Volume] = {}
+    free: Volume = _NOTHING
 
-    def add(self, hand: Hand) -> None:
+    def add(self, hand: Hand, zone: str) -> None:
         if end := hand.settled:
             table, volume = hand.bet.table, Volume.of_hand(hand.bet.stake, end.payout, "")
-            if end.outcome is Outcome.VOID:
+            if hand.bet.free is not None:
+                self.free += volume
+            elif end.outcome is Outcome.VOID:
                 self.voided[table] = self.voided.get(table, _NOTHING) + volume
             else:
-                key = table, day_of(hand.at)
+                key = table, local_day(hand.at, zone)
                 self.played[key] = self.played.get(key, _NOTHING) + volume
 
     def merge(self, other: "Takings") -> None:
+        self.free += other.free
         for key, volume in other.played.items():
             self.played[key] = self.played.get(key, _NOTHING) + volume
         for table, volume in other.voided.items():

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
+from service.clock import local_day
 from service.domain.audit.faults import Fault, FaultKind, fault_at
 from service.domain.brands import MAIN
 from service.domain.events.house import DayClosed, LogRestored
@@ -12,7 +13,6 @@ from service.domain.events.records import Entry
 from service.domain.game.tower import Outcome
 from service.domain.house.state import House
 from service.domain.house.timeline import Timeline
-from service.domain.ledger.period import local_day
 from service.domain.markets import (
     Market,
     Selection,

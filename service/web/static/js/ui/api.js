@@ -6,8 +6,16 @@ import { randomHex } from "../verifier/bytes.js";
 const TIMEOUT_MS = 15_000;
 const UPLOAD_TIMEOUT_MS = 120_000;
 const MOST_CSV_PAGES = 1000;
+const LONG_NUMBER = /":-?\d{16}/;
 
-const asJson = (response) => response.json();
+/** A whole number past 2⁵³, which a Number would round, is read as a BigInt. */
+const exactly = (_, value, { source = "" } = {}) =>
+  /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? BigInt(source) : value;
+
+async function asJson(response) {
+  const text = await response.text();
+  return JSON.parse(text, LONG_NUMBER.test(text) ? exactly : undefined);
+}
 
 /** A request that failed. `status` is 0 if no answer came. */
 export class Problem extends Error {

@@ -56,7 +56,8 @@ def test_what_is_owed_for_over_a_minute_is_a_break_until_it_is_delivered(world, 
     world.clock.advance(seconds=60)
     assert breaks_of(world) == []
     world.clock.advance(seconds=1)
-    listed = owed | {"player": player.id, "seconds": 61, "brand": "main", "currency": "EUR"}
+    market = {"brand": "main", "currency": "EUR", "decimals": 2}
+    listed = owed | market | {"player": player.id, "seconds": 61}
     assert ok(world.auditor.get("/v1/reports/owed")) == {"items": [listed], "next": None}
     assert gauges(world) == {"owed": owed["amount"] / 100, "owed_calls": 1, "owed_seconds": 61}
     (found,) = breaks_of(world)

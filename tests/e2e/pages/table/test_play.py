@@ -234,8 +234,8 @@ def test_an_amount_is_said_back_and_sent_as_it_was_said(
     open_casino, tab, decimals, stake, limit, said
 ):
     ada = visit(tab, open_casino(currency="EUR", decimals=decimals).seat())
-    tab.get_by_label("Stake").fill(stake)
-    tab.get_by_label("Stake").press("ArrowUp")
+    tab.get_by_label("Stake:").fill(stake)
+    tab.get_by_label("Stake:").press("ArrowUp")
     bet(tab)
     press(tab, "Limits")
     tab.get_by_label("At most").press_sequentially("1.00.0")

@@ -102,10 +102,10 @@ def test_a_loss_limit_says_until_when_and_ends_at_midnight(tab, ada, clock):
     clock.advance(milliseconds=1)
     catch_up(tab)
     expect(tab.locator("#standing")).to_be_hidden()
-    tab.get_by_label("Stake").fill("30")
+    tab.get_by_label("Stake:").fill("30")
     press(tab, "Bet")
     expect(tab.get_by_role("alert")).to_contain_text("23 gold. It resets on 6 March 2026 at 09:00")
-    tab.get_by_label("Stake").fill("15")
+    tab.get_by_label("Stake:").fill("15")
     bet(tab)
 
 
@@ -162,13 +162,13 @@ def test_amounts_are_in_the_stores_currency_and_what_cannot_succeed_is_disabled(
     ada, alert = visit(tab, world.seat(stack=2000, gold=2050)), tab.get_by_role("alert")
     expect(button(tab, "Top up")).to_be_disabled()
     expect(tab.locator("#top-up-note")).to_contain_text("takes top-ups to 20.00 EUR")
-    tab.get_by_label("Stake").fill("0.2")
+    tab.get_by_label("Stake:").fill("0.2")
     press(tab, "Bet")
     expect(alert).to_have_text("Choose a stake in steps of 0.15 EUR, up to 15.00 EUR.")
     press(tab, "Close")
     expect(alert).to_have_count(0)
 
-    tab.get_by_label("Stake").fill("15")
+    tab.get_by_label("Stake:").fill("15")
     bet(tab, ada.seed_for(falls_at_once))
     expect(tab.locator("#stack")).to_have_text("5.00 EUR")
     assert ada.now["hand"]["stake"] == 1500
@@ -177,7 +177,7 @@ def test_amounts_are_in_the_stores_currency_and_what_cannot_succeed_is_disabled(
     expect(alert).to_have_text(
         "Your stack of 5.00 EUR does not cover that stake. Bet 4.95 EUR or less."
     )
-    tab.get_by_label("Stake").fill("4.95")
+    tab.get_by_label("Stake:").fill("4.95")
     lose_a_hand(tab, ada)
     expect(tab.locator("#standing")).to_contain_text("0.05 EUR is less than the smallest stake")
     expect(button(tab, "Bet")).to_be_disabled()
@@ -253,7 +253,7 @@ def test_a_refill_is_offered_to_the_poor_and_meets_their_deposit_limit(open_casi
 @pytest.mark.parametrize(("demo", "step"), [(False, "Make a deposit"), (True, "Refill it")])
 def test_a_short_stack_is_told_a_step_that_it_can_take(open_casino, tab, demo, step):
     ada = visit(tab, open_casino(demo=demo).seat(stack=100, gold=100))
-    tab.get_by_label("Stake").fill("20")
+    tab.get_by_label("Stake:").fill("20")
     press(tab, "Bet")
     expect(tab.get_by_role("alert")).to_contain_text("in steps of 15 gold, up to 90 gold.")
     ada.play(90, client_seed=ada.seed_for(falls_at_once))

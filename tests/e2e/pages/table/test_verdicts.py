@@ -75,7 +75,7 @@ def test_a_bet_that_is_refused_or_cannot_be_made_changes_no_verdict(tab, ada):
     expect(tab.get_by_role("alert")).to_have_count(0)
     assert len([url for url in ada.world.network.seen if url.endswith("/hands")]) == 1
 
-    tab.get_by_label("Stake").fill("1500")
+    tab.get_by_label("Stake:").fill("1500")
     press(tab, "Bet")
     expect(tab.get_by_role("alert")).to_contain_text("does not cover that stake")
     tab.reload()

@@ -60,6 +60,7 @@ export class Seat {
     const { table } = this.session;
     const offered = hand.outcome === "cashed_out" ? hand.rows : hand.rows.slice(0, -1);
     byId("bet").hidden = byId("audit").hidden = true;
+    byId("move").focus({ preventScroll: true }); // so that one key too many bets nothing
     for (const { row } of offered) {
       const soFar = { ...hand, gate: null, rows: hand.rows.slice(0, row - 1) };
       this.#showTower(table, soFar, true);

@@ -32,11 +32,10 @@ from service.recovery.rebuild import Rebuilder
 from service.recovery.refill import Refiller
 from service.recovery.restore import Restorer
 from service.recovery.trim import Trimmer
-from service.settings import Settings
+from service.settings import Settings, database_url
 from service.store.clock_guard import ClockGuard
 from service.store.database.checkpoints import CheckpointTable
 from service.store.database.connection import Database
-from service.store.database.engines import database_url
 from service.store.files.checkpoint_folder import CheckpointFolder
 from service.store.house import HouseStore
 from service.store.log import Log

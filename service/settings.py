@@ -2,14 +2,21 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from msgspec import Struct
 
 from service.domain.brands import MAIN
+from service.refusals import InvalidValue
 
 SQLITE_FILE = "database.sqlite"  # in the data folder
 KEEP_ALL = "all"
 KEPT_BY_DEFAULT = 50_000
+UNKNOWN_DATABASE_URL = (  # it does not repeat the URL, which may hold a password
+    "The database URL is not in a known form. Write postgresql://USER:PASSWORD@HOST:PORT/NAME, as"
+    " psql takes it, or sqlite:////ABSOLUTE/PATH. Percent-encode any of @ / ? % in a name or"
+    " a password."
+)
 
 
 def name_for(brand: str, name: str) -> str:
@@ -65,3 +72,15 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     def __repr__(self) -> str:
         return f"Settings(data_dir={self.data_dir}, ...)"
+
+
+def database_url(settings: Settings) -> Path | str:
+    """An SQLite file, by default the data folder's, or the URL of a PostgreSQL database."""
+    if not settings.database_url:
+        return settings.data_dir / SQLITE_FILE
+    scheme, _, rest = settings.database_url.strip().partition("://")
+    if scheme.lower() in ("postgres", "postgresql", "postgresql+psycopg") and rest:
+        return f"postgresql://{rest}"
+    if scheme.lower() == "sqlite" and rest.startswith("//"):
+        return Path(unquote(urlsplit(f"sqlite://{rest}").path[1:]))
+    raise InvalidValue(UNKNOWN_DATABASE_URL)

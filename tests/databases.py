@@ -11,9 +11,8 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from service.settings import SQLITE_FILE, Settings
+from service.settings import SQLITE_FILE, Settings, database_url
 from service.store.database.connection import Database
-from service.store.database.engines import database_url
 from service.store.database.migrations import migrate
 from service.store.files.durable import create_private
 from tests.postgres_server import PGBOUNCER, running_postgres

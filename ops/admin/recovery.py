@@ -24,8 +24,8 @@ from service.recovery.epoch import Epoch
 from service.recovery.losses import exclude_again, settle_again
 from service.recovery.plan import Order
 from service.recovery.restore import lost_events
+from service.settings import database_url
 from service.store.database.connection import Database, DatabaseUnavailable
-from service.store.database.engines import database_url
 from service.store.database.identity import change_id, read_identity
 from service.store.database.migrations import known_revision, migrate
 from service.store.redis.bookmarks import database_id

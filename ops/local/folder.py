@@ -10,8 +10,7 @@ from pathlib import Path
 import msgspec
 
 from ops.errors import CouldNotRun
-from service.settings import SQLITE_FILE, Settings
-from service.store.database.engines import database_url
+from service.settings import SQLITE_FILE, Settings, database_url
 from service.store.files.durable import create_private, write_durably
 
 Credentials = dict[str, str]

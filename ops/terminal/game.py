@@ -127,8 +127,10 @@ class TerminalGame:
 
     def _chosen_grant(self, table: Json) -> Json | None:
         for grant in (each for each in self._grants() if each["table"] == table["id"]):
-            stake = self._money.words(grant["stake"])
-            if click.confirm(f"Play a free round of {stake} ({grant['left']} left)?", default=True):
+            worded = self._money.words(grant["stake"])
+            if click.confirm(
+                f"Play a free round of {worded} ({grant['left']} left)?", default=True
+            ):
                 return grant
         return None
 

@@ -10,6 +10,7 @@ from ops.audit.verification import verify_export
 from service.api.app import ROUTES
 from service.domain.events.redaction import redact
 from service.domain.house.decide import Enact
+from service.domain.markets import Selection
 from service.integrity.verify.hand_sheet import write_hands
 from service.log.envelope import leaf_hash
 from service.recovery.keys import next_log_key
@@ -131,7 +132,7 @@ def test_a_redacted_history_verifies_and_gives_its_hands(world, ada, mine, tmp_p
     unvouched = {each.kind: each.count for each in report.unvouched}
     assert (report.faults, report.hands, report.events) == ([], 2, ada.state.head.seq)
     assert unvouched == {"redacted_events": 10, "no_house": 1}
-    assert write_hands(mine, tmp_path / "hands.csv").hands == 2
+    assert write_hands(mine, tmp_path / "hands.csv", Selection()).hands == 2
 
 
 def test_a_redacted_history_grows_across_a_new_log_key(world, ada, mine):

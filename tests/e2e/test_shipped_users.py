@@ -80,6 +80,7 @@ def test_every_command(servers, tmp_path):
 
     tower("init", "--shards", 2, "--currency", "EUR", "--decimals", 2)
     tower("tables", "apply", ROOT / "ops" / "deploy" / "tables-eur.toml")
+    tower("brands", "apply", ROOT / "ops" / "deploy" / "brands-uk.toml")
     tower("keys", "issue", "lobby", "--role", "operator")
     tower("keys", "revoke", "lobby", "--with-tokens")
     for kind in ("seed", "log", "token"):

@@ -44,16 +44,16 @@ def held_stake_breaks(
             stake, hand, since = open_hand.bet.cost, open_hand.number, open_hand.at
         else:
             continue
-        amount = money_of(player.id).words(stake)
+        worded = money_of(player.id).words(stake)
         if player.seed and (key := player.seed.key) in missing_keys:
             detail = (
-                f"The stake of {amount} is held, since seed key {key} is missing. Put"
+                f"The stake of {worded} is held, since seed key {key} is missing. Put"
                 f" it back in the secrets. If it is lost, run `keys retire {key} --lost`, which"
                 " returns the stake."
             )
         elif request and later(since, OVERDUE_AFTER) < now:
             detail = (
-                f"The stake of {amount} is held, since no worker has failed its bet."
+                f"The stake of {worded} is held, since no worker has failed its bet."
                 " Start one, or look for `bet left open` in its log."
             )
         else:
@@ -74,10 +74,10 @@ def late_answer_breaks(records: Iterable[Record], money_of: MoneyOf) -> Iterator
     for record in records:
         if isinstance(event := record.data, WalletConfirmedLate | WalletAlreadyClosed):
             confirmed = isinstance(event, WalletConfirmedLate)
-            amount = money_of(record.history.removeprefix(PLAYER)).words(event.amount)
+            worded = money_of(record.history.removeprefix(PLAYER)).words(event.amount)
             answer = "confirmed it" if confirmed else "said already_closed"
             detail = (
-                f"After {event.id} of {amount} was settled by other means,"
+                f"After {event.id} of {worded} was settled by other means,"
                 f" the wallet {answer}. The player may have been paid twice."
             )
             whose = player_of(record.history), event.hand, day_of(record.at)

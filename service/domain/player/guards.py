@@ -284,8 +284,8 @@ def _check_free_round(
     if grant is None or grant.left(house.epoch, at) <= 0:
         raise refusals.NoFreeRounds(f"No free round is left under the reference {bet.free!r}.")
     if (table.id, bet.stake) != (grant.granted.table, grant.granted.stake):
-        stake = house.money_of(player).words(grant.granted.stake)
-        raise refusals.NoFreeRounds(f"These free rounds are of {stake} at {grant.granted.table}.")
+        worded = house.money_of(player).words(grant.granted.stake)
+        raise refusals.NoFreeRounds(f"These free rounds are of {worded} at {grant.granted.table}.")
 
 
 def _check_pace(player: Player, brand: Brand, at: Instant) -> None:

@@ -1,12 +1,12 @@
-"""Which database the settings name, and the pool of connections to it."""
+"""The pool of connections to SQLite or PostgreSQL."""
 
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Engine, QueuePool, create_engine, event, make_url
+from sqlalchemy import Engine, QueuePool, create_engine, event
 
 from service.refusals import InvalidValue
-from service.settings import SQLITE_FILE, Settings
+from service.settings import UNKNOWN_DATABASE_URL
 from service.store.database import sqlite
 
 _POOL: dict[str, Any] = {
@@ -18,23 +18,6 @@ _POOL: dict[str, Any] = {
     "isolation_level": "AUTOCOMMIT",  # `Database` begins each transaction itself
     "hide_parameters": True,
 }
-_UNKNOWN_FORM = (  # it does not repeat the URL, which may hold a password
-    "The database URL is not in a known form. Write postgresql://USER:PASSWORD@HOST:PORT/NAME, as"
-    " psql takes it, or sqlite:////ABSOLUTE/PATH. Percent-encode any of @ / ? % in a name or"
-    " a password."
-)
-
-
-def database_url(settings: Settings) -> Path | str:
-    """An SQLite file, by default the data folder's, or the URL of a PostgreSQL database."""
-    if not settings.database_url:
-        return settings.data_dir / SQLITE_FILE
-    scheme, _, rest = settings.database_url.strip().partition("://")
-    if scheme.lower() in ("postgres", "postgresql", "postgresql+psycopg") and rest:
-        return f"postgresql://{rest}"
-    if scheme.lower() == "sqlite" and rest.startswith("//"):
-        return Path(make_url(f"sqlite://{rest}").database or "")
-    raise InvalidValue(_UNKNOWN_FORM)
 
 
 def open_engine(url: Path | str) -> Engine:
@@ -43,7 +26,7 @@ def open_engine(url: Path | str) -> Engine:
     from service.store.database import postgresql
 
     if (options := postgresql.read_url(url)) is None:
-        raise InvalidValue(_UNKNOWN_FORM)
+        raise InvalidValue(UNKNOWN_DATABASE_URL)
     engine = create_engine("postgresql+psycopg://", pool_recycle=600, **_POOL)
 
     @event.listens_for(engine, "do_connect", named=True)

@@ -18,8 +18,8 @@ TOWERS = 16
 _STAKES_GAINED = (0, 0.5, 1, 2, 4)
 _ROWS = range(FIRST_ROW + 1, LAST_ROW + 1)
 MARKS = (
-    *(f"would have gained over {stakes}x the stake" for stakes in _STAKES_GAINED),
-    *(f"would not have gained over {stakes}x the stake" for stakes in _STAKES_GAINED),
+    *(f"would have gained over {times}x the stake" for times in _STAKES_GAINED),
+    *(f"would not have gained over {times}x the stake" for times in _STAKES_GAINED),
     *(f"would have paid more at row {row}" for row in _ROWS),
 )
 _EVENTS_WEIGHED_IN_FULL = 10_000

@@ -15,7 +15,7 @@ from tests.bench.figures import Figure, cpu_seconds, median_seconds
 from tests.bench.past import YEAR, play_a_year
 from tests.bench.site import DATABASES, Site, fresh_seed, new_site, next_move, options_for
 
-_PLAYERS = 50
+_PLAYERS = 20
 _KEPT = 100
 _ROUNDS = 300
 _DEPOSITOR = "player-000"

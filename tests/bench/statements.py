@@ -28,7 +28,7 @@ def measure(folder: Path) -> Iterator[Figure]:
 def _seconds(folder: Path, statement: Path, env: dict[str, str]) -> float:
     with empty_stores(folder, "sqlite") as settings:
         options = options_for(settings)
-        cpu_seconds("init", "--currency", "EUR", *options, env=env)
+        cpu_seconds("init", "--currency", "EUR", "--decimals", "2", *options, env=env)
         return cpu_seconds(
             "reconcile", "--statement", statement, *options, env=env, status=_DIFFERS
         )

@@ -24,6 +24,7 @@ x-tower: &tower
     FORTUNES_TOWER_FRAME_ORIGIN: ${FORTUNES_TOWER_FRAME_ORIGIN:-}
     FORTUNES_TOWER_WALLET_URL: ${FORTUNES_TOWER_WALLET_URL:-}
     FORTUNES_TOWER_WALLET_SECRET: ${FORTUNES_TOWER_WALLET_SECRET:-}
+    # Another brand needs two such lines of its own, whose names end in its id, as in _UK.
     FORTUNES_TOWER_WITNESS_POLICY: ${FORTUNES_TOWER_WITNESS_POLICY:-}
   volumes:
     - data:/data

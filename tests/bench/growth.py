@@ -12,6 +12,7 @@ from ops.admin.recovery import catch_up
 from service.clock import day_of, later, now
 from service.domain.player import commands
 from tests.bench.figures import Figure, cpu_seconds, median_seconds
+from tests.bench.paced import wallet_process
 from tests.bench.past import YEAR, play_a_year
 from tests.bench.site import DATABASES, Site, fresh_seed, new_site, next_move, options_for
 
@@ -26,11 +27,12 @@ _EVENTS_A_DEBT = 100
 def measure(folder: Path, events: int) -> Iterator[Figure]:
     for database in DATABASES:
         with ExitStack() as parts:
+            wallet_url = parts.enter_context(wallet_process(0))
             sites = [
                 _aged(folder / f"{database}-{size}", database, size, parts)
                 for size in (events // 5, events * 2)
             ]
-            for figure in (*_request_figures(sites), *_command_figures(sites)):
+            for figure in (*_request_figures(sites, wallet_url), *_command_figures(sites)):
                 yield figure.about(database)
 
 
@@ -50,8 +52,9 @@ def _aged(folder: Path, database: str, events: int, parts: ExitStack) -> Site:
     return site
 
 
-def _request_figures(sites: list[Site]) -> Iterator[Figure]:
-    for (name, at_small), (_, at_large) in zip(*map(_requests, sites), strict=True):
+def _request_figures(sites: list[Site], wallet_url: str) -> Iterator[Figure]:
+    both = (_requests(site, site.start_api("--wallet-url", wallet_url)) for site in sites)
+    for (name, at_small), (_, at_large) in zip(*both, strict=True):
         yield _growth(name, 1.2, *median_seconds([at_small, at_large], _ROUNDS))
 
 
@@ -71,8 +74,8 @@ def _growth(name: str, most: float, small: float, large: float) -> Figure:
     return Figure(f"{name}: at ten times the log", large / small, "at most", most, basis)
 
 
-def _requests(site: Site) -> list[tuple[str, Callable[[], object]]]:
-    port, players = site.start_api(), list(site.players.values())[:_PLAYERS]
+def _requests(site: Site, port: int) -> list[tuple[str, Callable[[], object]]]:
+    players = list(site.players.values())[:_PLAYERS]
     operator, auditor = site.client(port, "operator"), site.client(port, "auditor")
     references, year = map(str, count()), {"from": day_of(later(now(), -YEAR))}
 

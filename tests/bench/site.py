@@ -57,8 +57,8 @@ class Site:
     def command(self, *argv: str) -> list[str]:
         return [*OWN_COMMAND, *argv, "--data-dir", str(self.folder.path)]
 
-    def start_api(self) -> int:
-        return self.start_server("api", *self.command("serve", "--rate-limit", "100000"))
+    def start_api(self, *options: str) -> int:
+        return self.start_server("api", *self.command("serve", "--rate-limit", "100000", *options))
 
     def client(self, port: int, role: str) -> Client:
         client = Client(f"http://{LOOPBACK}:{port}", self.folder.credentials()[role])

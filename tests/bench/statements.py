@@ -1,10 +1,16 @@
-"""`reconcile` with a statement of 200,000 rows, beside the release. The log has none of them."""
+"""`reconcile` with a statement of 200,000 rows, beside the release.
+
+All but one in a hundred are also written straight into the table of transfers.
+"""
 
 import csv
 import os
 import random
+import sqlite3
 from collections.abc import Iterator
+from contextlib import closing
 from datetime import datetime, timedelta
+from itertools import islice
 from pathlib import Path
 
 import openpyxl
@@ -29,8 +35,23 @@ def _seconds(folder: Path, statement: Path, env: dict[str, str]) -> float:
     with empty_stores(folder, "sqlite") as settings:
         options = options_for(settings)
         cpu_seconds("init", "--currency", "EUR", "--decimals", "2", *options, env=env)
+        _record_transfers(folder / "database.sqlite")
         return cpu_seconds(
             "reconcile", "--statement", statement, *options, env=env, status=_DIFFERS
+        )
+
+
+def _record_transfers(file: Path) -> None:
+    rows = (
+        (player, n, at.isoformat(timespec="milliseconds") + "Z", kind, round(100 * amount), ref)
+        for n, (at, ref, player, kind, amount, _) in enumerate(islice(_rows(), 1, None))
+        if n % 100
+    )
+    with closing(sqlite3.connect(file)) as database, database:
+        database.executemany(
+            "INSERT INTO player_transfers (player, number, at, type, amount, reference,"
+            " shard, seq, position, actor) VALUES (?, ?, ?, ?, ?, ?, 0, 1, 1, 'staff:operator')",
+            rows,
         )
 
 

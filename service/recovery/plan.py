@@ -123,8 +123,8 @@ class Planner:
         archived = next(in_database(self._database)(copy.shard, max(start.size - 1, 0)), (0, b""))
         if copy.at(start.size) != archived[1]:  # the database has other events than this copy
             start = NOTHING_FOLDED
-        _, players = replay_shard(copy.lines(start.size), copy.shard, shards, start)
-        return {player.seed.key for player in players if player.seed}
+        folded = replay_shard(copy.lines(start.size), copy.shard, shards, start)
+        return {player.seed.key for player, _ in folded.players if player.seed}
 
 
 def _sound_part(copy: ShardCopy, damage: CorruptLog, order: Order) -> int:

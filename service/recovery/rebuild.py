@@ -1,19 +1,21 @@
 """Derive everything again from a shard's events: its indexes and snapshots, and its read models.
 
-It is safe beside a running API and workers. The shard answers 503 while Redis's indexes are made.
-After that, only what needs the database's indexes waits, until the workers have caught up.
+It is safe beside a running API and workers. The shard answers 503 while its recent events are
+indexed in Redis: older ones are folded beforehand. After that, only what needs the database's
+indexes waits, until the workers have caught up.
 """
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import msgspec
 
 from service.clock import Clock
-from service.domain.audit.soundness import replay_shard
+from service.domain.audit.soundness import NOTHING_FOLDED, Folded, replay_shard
 from service.log.envelope import CorruptLog
 from service.projections.runner import Runner
+from service.recovery.head_start import before_live_keys
 from service.store.clock_guard import ClockGuard
 from service.store.database import archive, cursors
 from service.store.files.durable import write_durably
@@ -34,19 +36,20 @@ class Rebuilder:
         log, damage = self._log, []
         for shard in shards or range(log.shards):
             try:
-                self._check_sound(shard)
+                start = self._fold_past(shard)
             except CorruptLog as error:
                 damage.append(error)
             else:
-                self.rebuild_fenced(shard, Reindex(log.streams, shard))
+                self.rebuild_fenced(shard, Reindex(log.streams, shard), start)
                 log.watermarks.lift_holds(shard)
         return damage
 
-    def rebuild_fenced(self, shard: int, fence: Reindex) -> None:
-        log = self._log
+    def rebuild_fenced(self, shard: int, fence: Reindex, start: Folded = NOTHING_FOLDED) -> None:
+        log, now = self._log, self._clock()
         self._database.write(self._runner.starting_over([shard]))
-        trimmed = max(log.streams.first_position(shard) - 1, 0)
-        fence.run(log.pages(shard), trimmed, self._clock())
+        after = before_live_keys(self._database, shard, start.size, now)
+        trimmed = max(log.streams.first_position(shard) - 1, start.size)
+        fence.run(log.pages(shard, after), trimmed, now, start)
 
     def discard_foreign_entries(self, shard: int) -> list[str]:
         """Delete the entries that no command added, and give their ids. A file keeps a copy."""
@@ -61,7 +64,8 @@ class Rebuilder:
             self._log.streams.discard(shard, size, marks, entries)
             discarded += entries
 
-    def _check_sound(self, shard: int) -> None:
+    def _fold_past(self, shard: int) -> Folded:
+        """Check that the whole shard is sound, and give what its trimmed events leave."""
         log = self._log
         if foreign := self._foreign_entries(shard)[1]:
             raise CorruptLog(
@@ -69,7 +73,11 @@ class Rebuilder:
                 f" Run `rebuild --shard {shard} --discard-foreign` with the --redis-url of Redis's"
                 " admin user. That keeps a copy of what it deletes."
             )
-        replay_shard(chain.from_iterable(log.pages(shard)), shard, log.shards)
+        trimmed = max(log.streams.first_position(shard) - 1, 0)
+        lines = chain.from_iterable(log.pages(shard))
+        past = replay_shard(islice(lines, trimmed), shard, log.shards)
+        replay_shard(lines, shard, log.shards, past)
+        return past
 
     def _foreign_entries(self, shard: int) -> tuple[int, dict[str, list[bytes]]]:
         """The position of the shard's last authentic event, and the entries after it."""

@@ -37,12 +37,10 @@ NOTHING_FOLDED = Folded()
 
 def replay_shard(
     lines: Iterable[Line], shard: int, shards: int, start: Folded = NOTHING_FOLDED
-) -> tuple[House, list[Player]]:
-    """The house, if it is in this shard, and the players. Raises CorruptLog at the first damage.
-
-    `lines` follow the events of `start`.
-    """
-    house, players = House(), {history_of(player.id): player for player, _ in start.players}
+) -> Folded:
+    """Fold `lines`, which follow the events of `start`. Raises CorruptLog at the first damage."""
+    house, house_lines, position = House(), [], 0
+    players = {history_of(player.id): (player, last) for player, last in start.players}
     numbered = chain(
         ((line[0], line) for line in start.house_lines), enumerate(lines, start.size + 1)
     )
@@ -57,11 +55,12 @@ def replay_shard(
             if history == HOUSE:
                 check_link(house.head, entry.record)
                 house = evolve(house, entry)
+                house_lines.append((position, raw))
             else:
-                player = players.get(history) or Player(player_of(history) or history)
-                players[history] = replay(player, [entry])
+                player, _ = players.get(history) or (Player(player_of(history) or history), 0)
+                players[history] = replay(player, [entry]), position
         except (CorruptLog, *NONSENSE) as error:
             damage = CorruptLog(f"Shard {shard} is damaged at position {position}. {error}")
             damage.context = {"position": position}
             raise damage from None
-    return house, list(players.values())
+    return Folded(max(position, start.size), house_lines, list(players.values()))

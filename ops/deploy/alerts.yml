@@ -26,12 +26,12 @@ groups:
           summary: "{{ $value }} luck alarms of the kind {{ $labels.kind }} in the last week."
       - alert: LiabilityJumped
         expr: >
-          sum(max by (account) (fortunes_tower_liability))
-          > 2 * (sum(max by (account) (fortunes_tower_liability offset 1h)) > 0)
+          sum by (currency) (max by (brand, currency, account) (fortunes_tower_liability))
+          > 2 * (sum by (currency) (max by (brand, currency, account) (fortunes_tower_liability offset 1h)) > 0)
         for: 5m
         labels: {severity: ticket}
         annotations:
-          summary: What the house owes players has doubled within an hour.
+          summary: "What the house owes players in {{ $labels.currency }} has doubled within an hour."
       - alert: DayNotClosed
         expr: max(fortunes_tower_days_to_close) > 0
         for: 30m

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby
 
 from service.domain.ledger.breaks import Break, BreakKind
 from service.domain.ledger.postings import Book
@@ -43,7 +43,7 @@ def compare_balances(log: Log, shards: range, home: Market) -> list[Break]:
     ]
     books_sound = all(each.kind is not BreakKind.LEDGER_DIFFERS for each in breaks)
     balances = (_trial_balance(log.database, shard, books_sound, home) for shard in shards)
-    return [*breaks, *filter(None, balances)]
+    return [*breaks, *chain.from_iterable(balances)]
 
 
 def _check_house(log: Log) -> None:
@@ -93,7 +93,7 @@ def _ask_the_log(log: Log, player_id: str, posted: Book, home: Market) -> list[B
     return [each for each in found if each]
 
 
-def _trial_balance(database: Database, shard: int, books_sound: bool, home: Market) -> Break | None:
+def _trial_balance(database: Database, shard: int, books_sound: bool, home: Market) -> list[Break]:
     """The totals are compared with the books only if `books_sound`, so one fault is one break."""
 
     def market_of(book: Book) -> Market:
@@ -114,4 +114,5 @@ def _trial_balance(database: Database, shard: int, books_sound: bool, home: Mark
         or cache_break(shard, cached[market], days[market], market)
         for market in sorted({*players, *days, *cached})
     )
-    return count_break(shard, posted, counted) or next(filter(None, found), None)
+    miscounted = count_break(shard, posted, counted)
+    return [miscounted] if miscounted else [each for each in found if each]

@@ -7,6 +7,7 @@ import click
 
 from tests.bench import (
     back_office,
+    brands,
     growth,
     hung_wallet,
     owed_credits,
@@ -29,6 +30,7 @@ BENCHMARKS = {
     "growth": growth.measure,
     "statements": lambda folder, _: statements.measure(folder),
     "back-office": lambda folder, _: back_office.measure(folder),
+    "brands": lambda folder, _: brands.measure(folder),
     "slow-wallet": lambda folder, _: slow_wallet.measure(folder),
     "hung-wallet": lambda folder, _: hung_wallet.measure(folder),
     "owed-credits": lambda folder, _: owed_credits.measure(folder),

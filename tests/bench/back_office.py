@@ -9,6 +9,7 @@ import msgspec
 from service.domain.events.declaration import Scope
 from service.domain.ledger.postings import Book
 from service.domain.ledger.totals import Totals
+from service.domain.markets import Selection
 from service.projections.histories import actions
 from service.store.database.connection import Database
 from service.store.database.timeline import Window
@@ -72,5 +73,7 @@ def _works(site: Site) -> Iterator[tuple[str, Callable[[], object]]]:
     for name, path in _REQUESTS.items():
         yield name, partial(auditor.send, "GET", f"/v1/{path}")
     for name, (wanted, scope) in _TRAILS.items():  # its rows lead to no events, so the index alone
-        search = partial(actions.latest, site.casino.database, wanted, scope, Window(), 50)
+        search = partial(
+            actions.latest, site.casino.database, Selection(), wanted, scope, Window(), 50
+        )
         yield f"the trail's index, {name}", search

@@ -11,14 +11,14 @@ FROM numbers;
 
 INSERT INTO accounts (shard, player, opened_at, last_event_at, seamless, purse, stack, in_play,
   balance, hands_played, suspended, closed, excluded_until, hand_started_at, hand_moved_at,
-  hand_table, hand_row, hand_payout)
+  hand_table, hand_row, hand_payout, hand_stake, brand, currency, decimals)
 SELECT shard, player, at, at, FALSE, owed, 0, 0, owed, 1, n % 10000 = 3, n % 10 = 2,
   CASE WHEN n % 100 = 5 THEN '2199-01-01T00:00:00.000Z' ELSE '' END,
-  CASE WHEN n % 1000 = 1 THEN at END, at, 'ruby', 2, 15
+  CASE WHEN n % 1000 = 1 THEN at END, at, 'ruby', 2, 15, 15, 'main', 'gold', 0
 FROM made;
 
-INSERT INTO books (shard, history, day, owed, book)
-SELECT shard, 'player:' || player, '2026-02-01', owed, {book} FROM made;
+INSERT INTO books (shard, history, day, owed, book, brand, currency, decimals)
+SELECT shard, 'player:' || player, '2026-02-01', owed, {book}, 'main', 'gold', 0 FROM made;
 
 INSERT INTO day_end_books (shard, history, day, owed, book)
 SELECT shard, 'player:' || player, substr(at, 1, 10), owed, {book} FROM made;
@@ -29,7 +29,8 @@ SELECT shard, player, 1, 3, 1, at, CASE WHEN n % 10000 = 0 THEN 'adjustment' ELS
   owed + 1, 'T-' || n, 'psp-' || n % 3, 'staff:operator'
 FROM made;
 
-INSERT INTO actions (shard, position, at, type, actor, player, control)
+INSERT INTO actions (shard, position, at, type, actor, player, control, brand, currency, decimals)
 SELECT shard, 1000000 + n, at, CASE WHEN n % 10000 = 0 THEN 'Adjusted' ELSE 'Deposited' END,
-  CASE WHEN n % 10000 = 0 THEN 'staff:ops' ELSE 'staff:operator' END, player, n % 10000 = 0
+  CASE WHEN n % 10000 = 0 THEN 'staff:ops' ELSE 'staff:operator' END, player, n % 10000 = 0,
+  'main', 'gold', 0
 FROM made

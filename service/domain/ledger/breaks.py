@@ -62,7 +62,8 @@ class Break(Struct, frozen=True):
     def subject(self) -> str:
         """What stays the same while a break lasts. Another amount makes it another break."""
         change = (self.id or self.detail) if self.kind is BreakKind.CLOSED_DAY_CHANGED else ""
-        return f"{self.kind} {self.amount} {self.player} {self.hand} {self.day} {change}"
+        market = self.market if self.kind is BreakKind.TOTAL_DIFFERS and self.market else ""
+        return f"{self.kind} {self.amount} {self.player} {self.hand} {self.day} {change}{market}"
 
     def found(self, at: str, mark: object = "") -> "Break":
         """`mark` tells apart breaks with one subject, so that closing one does not close both."""

@@ -7,14 +7,15 @@ rule grants an allowance. These rules alone give `wrong_time`, which never stops
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import timedelta
+from datetime import date, timedelta
 from math import inf
 
 from msgspec import Struct
 
-from service.clock import Instant, unix_time
+from service.clock import Instant, midnight, unix_time
 from service.domain.audit.faults import Fault, FaultKind, NotInHouse, Objection, fault_at
 from service.domain.audit.rules.authority import KeySpans, TimeInUse
+from service.domain.brands import UTC
 from service.domain.events import player as events
 from service.domain.events.declaration import Who
 from service.domain.events.house import DayClosed, LogRestored
@@ -24,7 +25,7 @@ from service.domain.house.timeline import Timeline
 from service.domain.player.state import Player
 
 CLOCK_ALLOWANCE = 60  # seconds
-_DAY = 24 * 3600
+_DAY = timedelta(days=1)
 _TO_THE_SECOND = len("2026-03-04T12:00:00")
 
 
@@ -87,8 +88,10 @@ def size_in(event: DayClosed | LogRestored, shard: int) -> int:
     return event.sizes[shard] if shard < len(event.sizes) else 0
 
 
-def end_of_day(day: str) -> float:
-    return unix_time(f"{day}T00:00:00.000Z") + _DAY
+def end_of_day(closed: DayClosed, house: Timeline) -> float:
+    """When the day ended in its brand's time zone. An unknown brand is a fault of its own."""
+    brand, following = house.latest.brands.get(closed.brand), date.fromisoformat(closed.day) + _DAY
+    return unix_time(midnight(following, brand.time_zone if brand else UTC))
 
 
 def lapse(seconds: float) -> str:
@@ -102,8 +105,8 @@ def _marks(house: Timeline, keys: KeySpans, shard: int) -> Iterator[tuple[int, f
         if isinstance(event, LogRestored):
             yield size_in(event, shard), time
         elif isinstance(event, DayClosed):
-            with suppress(ValueError):
-                yield size_in(event, shard), min(time, end_of_day(event.day))
+            with suppress(ValueError, OverflowError):
+                yield size_in(event, shard), min(time, end_of_day(event, house))
 
 
 class Clocks(Struct, frozen=True):
@@ -137,7 +140,9 @@ class Timing:
             self._check_deadline(time - unix_time(player.wallet.request.deadline))
         elif isinstance(event, events.Withdrawn):
             self._check_not_held(time)
-        elif isinstance(event, DayClosed) and time < end_of_day(event.day) - self._allowance:
+        elif (
+            isinstance(event, DayClosed) and time < end_of_day(event, self._house) - self._allowance
+        ):
             raise _wrong(f"The day {event.day} is closed before it has ended.")
         elif isinstance(event, (events.SeedCommitted, events.BetFailed)):
             self.check_seed_key(event.key, time)

@@ -10,7 +10,8 @@ const words = (amount) => `${(amount / 10 ** decimals).toFixed(decimals)} ${curr
 const shown = {
   ready: () => (news.value = "The game is ready"),
   "balance.changed": (message) => (balance.value = words(message.balance)),
-  "hand.started": ({ hand, stake }) => (news.value = `Hand ${hand} staked ${words(stake)}`),
+  "hand.started": ({ hand, stake, free }) =>
+    (news.value = free ? `Hand ${hand} is a free round` : `Hand ${hand} staked ${words(stake)}`),
   "hand.ended": ({ hand, payout }) => (news.value = `Hand ${hand} paid ${words(payout)}`),
   // The game itself takes a player who leaves to `lobby_url`. Any other stays to read why it ended.
   "session.ended": () => {

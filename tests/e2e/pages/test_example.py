@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ops.local.processes import Process, free_port, is_free
-from tests.e2e.pages.table.visits import PHONE, press
+from tests.e2e.pages.table.visits import CASH_OUT, PHONE, press
 from tests.stack import environment
 
 
@@ -37,13 +37,26 @@ def test_a_hand_played_through_the_lobby_is_paid_into_its_wallet(lobby, open_pag
     press(game, "Bet")
     expect(news).to_have_text("Hand 1 staked 0.15 EUR")
     expect(balance).to_have_text("999.85 EUR")
-    press(game, "Cash out")
+    press(game, CASH_OUT)
     expect(news).to_contain_text("Hand 1 paid")
     payout = int(re.sub(r"\D", "", news.inner_text().removeprefix("Hand 1")))
     expect(balance).to_have_text(f"{(99_985 + payout) / 100:.2f} EUR")
     with closing(sqlite3.connect(tmp_path / "example-wallet.db")) as wallet:
         assert wallet.execute("SELECT balance FROM players").fetchall() == [(99_985 + payout,)]
         assert wallet.execute("SELECT stake FROM rounds WHERE closed_by > ''").fetchall() == [(15,)]
+
+    # A reload goes on with the session, and a launch in another tab ends it, with a word.
+    net = game.locator("#net").inner_text()
+    page.reload()
+    expect(news).to_have_text("The game is ready")
+    expect(game.locator("#net")).to_have_text(net)
+    other = open_page()
+    other.goto(page.url)
+    expect(other.locator("#news")).to_have_text("The game is ready")
+    press(game, "Bet")
+    expect(news).to_have_text("Your session has ended.")
+    page.get_by_role("link", name="Play on").click()
+    expect(news).to_have_text("The game is ready")
 
     game.get_by_role("link", name="Back to the lobby").click()
     expect(page.get_by_label("Your name")).to_be_visible()
@@ -54,8 +67,8 @@ def test_a_hand_played_through_the_lobby_is_paid_into_its_wallet(lobby, open_pag
     expect(news).to_have_text("The game is ready")
     expect(balance).to_have_text("1000.00 GBP")
     press(game, "Play a free round")
-    expect(news).to_contain_text("Hand 1 staked")
-    press(game, "Cash out")
+    expect(news).to_have_text("Hand 1 is a free round")
+    press(game, CASH_OUT)
     expect(news).to_contain_text("Hand 1 paid")
     payout = int(re.sub(r"\D", "", news.inner_text().removeprefix("Hand 1")))
     expect(balance).to_have_text(f"{(100_000 + payout) / 100:.2f} GBP")

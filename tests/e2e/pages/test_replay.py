@@ -411,5 +411,5 @@ def test_a_link_opens_a_free_hand_in_its_own_currency_with_no_key(world, url, pa
     assert "Currency not checked" in unproved["marks"]
 
     follow(page, url, link="damaged")
-    expect(page.locator("#problem")).to_contain_text("This link is damaged")
+    expect(page.locator("#problem")).to_contain_text("This link has expired, or is not whole.")
     expect(page.locator("#unlock")).to_be_hidden()

@@ -86,7 +86,8 @@ def test_the_browser_and_the_server_agree_on_ten_thousand_seeds(each):
 def test_the_browser_knows_exactly_the_event_types_that_take_part_in_a_hand(each):
     of_a_hand = SeedCommitted | BetRequested | BetFailed | HandEvent
     in_hands = {name: issubclass(kind, of_a_hand) for name, kind in STORED_TYPES.items()}
-    known = each("(type) => js.unknownIn([{ v: 1, type }]) === null", list(in_hands))
+    in_hands["SeamlessAccountOpened"] = True  # it proves a hand's currency
+    known = each("(type) => js.unknownIn([{ v: 1, type, data: {} }]) === null", list(in_hands))
     assert dict(zip(in_hands, known, strict=True)) == in_hands
 
 

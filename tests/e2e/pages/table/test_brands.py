@@ -10,7 +10,7 @@ from werkzeug import Response
 from tests.brands import UK, BrandAccount, with_brands
 from tests.e2e.pages.looks import barriers, button, expect_checks
 from tests.e2e.pages.table.lobby import frame, heard
-from tests.e2e.pages.table.visits import VERIFIED, bet, catch_up, pays, press
+from tests.e2e.pages.table.visits import CASH_OUT, VERIFIED, bet, catch_up, pays, press
 from tests.stack import eventually
 from tests.world import ok
 
@@ -54,7 +54,7 @@ def test_the_wait_before_the_next_hand_is_counted_down_even_after_a_reload(uk, h
     page.clock.install()
     game = frame(page, home, ada, brand="uk")
     bet(game)
-    press(game, "Cash out")
+    press(game, CASH_OUT)
     expect(button(game, "Bet in")).to_be_disabled()
     game.evaluate("location.reload()")
     press(game, "Bet")
@@ -111,7 +111,7 @@ def test_a_hand_at_a_withdrawn_table_is_finished_and_no_other_is_offered(uk, hom
     ok(ada.bet())
     uk(tables=("tavern",))
     game = frame(tab, home, ada, brand="uk")
-    press(game, "Cash out")
+    press(game, CASH_OUT)
     expect(game.locator("#standing")).to_contain_text("This table takes no new bets.")
     expect(game.locator("#place-bet")).to_be_disabled()
 

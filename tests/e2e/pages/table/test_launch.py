@@ -12,6 +12,7 @@ from tests.e2e.pages.looks import barriers, button, expect_checks
 from tests.e2e.pages.serving import served
 from tests.e2e.pages.table.lobby import BLOCK_STORAGE, frame, heard, launch
 from tests.e2e.pages.table.visits import (
+    CASH_OUT,
     PHONE,
     VERIFIED,
     bet,
@@ -45,7 +46,7 @@ def test_a_seamless_player_plays_in_a_frame_on_a_phone_with_storage_blocked(worl
     bet(game, ada.seed_for(pays(9)))
     game.evaluate("location.reload()")
     eventually(lambda: len(heard(phone)) == 7)
-    press(game, "Cash out")
+    press(game, CASH_OUT)
     expect_checks(game, *VERIFIED)
     expect(game.locator("#net")).to_have_text("\N{MINUS SIGN}0.06")
     world.casino.checkpoints.sign()
@@ -87,7 +88,7 @@ def test_the_reality_check_stops_play_between_hands_by_the_servers_time(world, p
     page.clock.fast_forward("11:00")
     clock.advance(minutes=11)
     expect(page.locator("#played")).to_contain_text("0:31:")
-    press(page, "Cash out")
+    press(page, CASH_OUT)
     expect(check).to_contain_text(
         "playing for 31 minutes. In this session, you have lost 0.06 EUR."
     )
@@ -145,7 +146,7 @@ def test_each_of_the_wallets_refusals_is_told_and_a_late_payout_is_awaited(world
     recover()
     bet(game, ada.seed_for(pays(9)))
     world.wallet.fail(WalletFault.DOWN)
-    press(game, "Cash out")
+    press(game, CASH_OUT)
     expect(notices).to_contain_text("Your payout of 0.09 EUR is safe, and on its way.")
     expect_checks(game, *VERIFIED)
     expect(game.locator("#balance")).to_have_text("unknown")
@@ -248,4 +249,4 @@ def test_an_ended_session_is_still_ended_after_a_reload(world, home, tab):
     expect(game.locator("#to-lobby")).to_be_visible()
 
     game = frame(tab, home, ada, table="tavern")
-    expect(button(game, "Cash out")).to_be_visible()
+    expect(button(game, CASH_OUT)).to_be_visible()

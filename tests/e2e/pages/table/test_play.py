@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from tests.e2e.pages.hand_files import retire_seed_key
 from tests.e2e.pages.looks import MARKUP, barriers, button, expect_checks, fits_a_phone
 from tests.e2e.pages.table.visits import (
+    CASH_OUT,
     VERIFIED,
     bet,
     catch_up,
@@ -34,7 +35,7 @@ def test_a_visitor_to_a_real_demo_plays_within_two_clicks_and_the_hand_is_verifi
     tab.goto(stack.url)
     button(tab.get_by_role("form", name="Ruby"), "Sit down").click()
     button(tab, "Bet").click()
-    button(tab, "Cash out").click()
+    button(tab, CASH_OUT).click()
     expect_checks(tab, *VERIFIED)
     identity = r"Player\s*guest-\w+\s*Hand\s*1\s*Time\s*\d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC"
     expect(tab.locator("#account")).to_contain_text(re.compile(identity))
@@ -81,7 +82,7 @@ def test_a_payout_below_the_stake_is_shown_as_a_loss(tab, ada):
 def test_each_turn_of_fortune_is_drawn_and_told_and_a_jackpot_is_paid_and_verified(tab, ada):
     for wanted, last_row, mark, story in TURNS_OF_FORTUNE:
         if ada.now["hand"]:
-            press(tab, "Cash out")
+            press(tab, CASH_OUT)
         expect(tab.locator("#place-bet")).to_be_enabled()
         bet(tab, ada.seed_for(wanted))
         deal_through(tab, last_row)
@@ -107,7 +108,7 @@ def test_a_void_hand_returns_the_stake_and_accuses_nobody(world, tab, ada, lost,
 def test_a_typed_seed_stays_text_and_serves_one_hand(tab, ada):
     for client_seed in (MARKUP, None, None):
         bet(tab, client_seed)
-        press(tab, "Cash out")
+        press(tab, CASH_OUT)
         expect_checks(tab, *VERIFIED)
         expect(tab.locator("#audit")).to_be_visible()
     seeds = [hand["fairness"]["client_seed"] for hand in ok(ada.get("/hands"))["items"]]
@@ -128,7 +129,7 @@ def test_a_reload_resumes_the_hand_and_a_double_click_deals_one_row(tab, ada):
     expect(button(tab, "Deal row 4")).to_be_visible()
     assert tab.locator("#tower").aria_snapshot() == tower
     button(tab, "Deal row 4").dispatch_event("click", {"detail": 2})
-    press(tab, "Cash out")
+    press(tab, CASH_OUT)
     expect_checks(tab, *VERIFIED)
     assert ok(ada.get("/hands/1"))["rows"][-1]["row"] == 3
 
@@ -175,11 +176,11 @@ def test_a_whole_visit_needs_only_the_keyboard_and_meets_no_barrier(open_casino,
     tab_to(button(tab.get_by_role("form", name="Ruby"), "Sit down"))
     expect(tab.locator("#move")).to_be_focused()
     tab_to(tab.get_by_label("Stake:"))
-    expect(button(tab, "Cash out")).to_be_visible()
+    expect(button(tab, CASH_OUT)).to_be_visible()
     expect(tab.locator("#move")).to_be_focused()
     assert barriers(tab) == {}
     tab.keyboard.press("Tab")
-    expect(button(tab, "Cash out")).to_be_focused()
+    expect(button(tab, CASH_OUT)).to_be_focused()
     tab.keyboard.press("Enter")
     expect_checks(tab, *VERIFIED)
     expect(tab.locator("#move")).to_be_focused()  # so one key too many bets nothing
@@ -255,7 +256,7 @@ def test_a_guest_whose_token_has_expired_still_opens_a_replay(open_casino, tab, 
     tab.goto(demo.url)
     sit_down(tab)
     bet(tab)
-    press(tab, "Cash out")
+    press(tab, CASH_OUT)
     expect_checks(tab, *VERIFIED)
     guest = tab.locator("#player-id").text_content()
     tab.goto("about:blank")

@@ -3,8 +3,11 @@
 These steps run hundreds of times, so they use `wait_for`, which looks again sooner than `expect`.
 """
 
+import re
+
 from playwright.sync_api import expect
 
+CASH_OUT = re.compile(r"Cash out \d")  # and not "Cash out at"
 VERIFIED = ["Passed"] * 3
 PHONE = {"width": 390, "height": 720}
 

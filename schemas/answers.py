@@ -122,6 +122,7 @@ class Player(Market):
     id = string()
     seq = integer()
     purse = integer()
+    to_return = integer()
     table = string(null=True)
     stack = integer()
     hand = nested(Hand, null=True)

@@ -23,7 +23,7 @@ def _cursor(first_part: str) -> fields.String:
 
 
 def _balance() -> fields.Integer:
-    return fields.Integer(validate=validate.Range(0, 10**18))
+    return fields.Integer(validate=validate.Range(-(10**18), 10**18))
 
 
 class PlayersQuery(ListQuery):
@@ -40,7 +40,7 @@ class PlayersQuery(ListQuery):
 
     @validates_schema
     def _in_order(self, data: dict[str, Any], **_: Any) -> None:
-        if data.get("min_balance", 0) > data.get("max_balance", 10**18):
+        if data.get("min_balance", -(10**18)) > data.get("max_balance", 10**18):
             raise ValidationError("Must not be less than min_balance.", "max_balance")
 
 

@@ -49,6 +49,9 @@ class FeedItem(Schema):
     provider = fields.String(allow_none=True)
     reason = fields.String(allow_none=True)
     alarm_at_hand = fields.Integer(strict=True, allow_none=True)
+    to_return = fields.Integer(strict=True)
+    unseats = fields.Boolean()
+    call = choice("debit", "credit", "rollback")
 
     kind = choice(*LIMIT_KINDS)
     period = choice(*PERIODS)

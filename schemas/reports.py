@@ -61,6 +61,7 @@ class HouseTotals(_Play, _Transfers):
     opening = integer()
     closing = integer()
     purses = integer()
+    debts = integer()
     stacks = integer()
     wallet_net = integer()
     owed_to_wallets = integer()

@@ -41,6 +41,10 @@ class TransferRequest(Schema):
     provider = text(64, allow_none=True)
 
 
+class BookingRequest(TransferRequest):
+    reason = text(MAX_REASON, required=True)
+
+
 class AdjustmentRequest(Schema):
     amount = whole(-MAX_AMOUNT, MAX_AMOUNT, required=True)
     reference = text(MAX_REFERENCE, required=True)

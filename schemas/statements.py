@@ -1,10 +1,10 @@
-"""What may be said of a provider's statement, and what its comparison answers."""
+"""What may be said of a provider's or a wallet's statement, and what its comparison answers."""
 
 from marshmallow import Schema, fields, validate
 
 from schemas.answer_fields import boolean, date, integer, list_of, nested, one_of, string, time
 from schemas.answers import StatementPreview
-from schemas.fields import choice, text
+from schemas.fields import brand_id, choice, currency_code, text
 from schemas.paging import LimitQuery
 from schemas.report_queries import DaysQuery
 from schemas.reports import BOOK_STATUSES, Period
@@ -14,6 +14,7 @@ FIELDS = (
     *("amount", "debit", "credit", "net", "fee", "refunded", "disputed", "dispute_status"),
 )
 _TYPES = ("deposit", "withdrawal", "payment", "refund", "chargeback", "fee", "internal")
+CALLS = ("debit", "credit", "rollback")
 _STATUSES = ("completed", "pending", "failed", "reversed")
 MEANINGS = {  # that a word can have, in each field's column
     "type": _TYPES,
@@ -21,6 +22,7 @@ MEANINGS = {  # that a word can have, in each field's column
     "status": _STATUSES,
     "dispute_status": _STATUSES[:3],
 }
+WALLET_MEANINGS = MEANINGS | {"type": (*CALLS, "internal")}
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 DECIMAL_MARKS = ("point", "comma")
 _MOST_PAIRS = 100
@@ -33,22 +35,33 @@ def _pairs(form: str, keys: tuple[str, ...], shortest: int) -> fields.List[str]:
     return fields.List(fields.String(validate=pair), load_default=list, validate=most)
 
 
-class ComparisonQuery(DaysQuery):
-    provider = text(64)
+class _ReadingQuery(DaysQuery):
     column = _pairs("FIELD:NAME", FIELDS, shortest=1)
-    word = _pairs("MEANING:WORD", _TYPES + _STATUSES, shortest=0)
     date_order = choice(*DATE_ORDERS)
     decimal_mark = choice(*DECIMAL_MARKS)
 
 
+class ComparisonQuery(_ReadingQuery):
+    provider = text(64)
+    word = _pairs("MEANING:WORD", _TYPES + _STATUSES, shortest=0)
+
+
+class WalletComparisonQuery(_ReadingQuery):
+    brand = brand_id()
+    currency = currency_code()
+    word = _pairs("MEANING:WORD", WALLET_MEANINGS["type"] + _STATUSES, shortest=0)
+
+
 class ComparisonsQuery(LimitQuery):
+    brand = brand_id()
+    currency = currency_code()
     after = text(64)
 
 
 class _Movement(Schema):
     reference = string()
     player = string(null=True)
-    type = one_of("deposit", "withdrawal")
+    type = one_of("deposit", "withdrawal", *CALLS)
     amount = integer()
 
 
@@ -63,6 +76,8 @@ class StatementLine(_Movement):
 class LoggedTransfer(_Movement):
     at = time()
     provider = string(null=True)
+    refused = fields.Boolean()
+    booked_by_ops = fields.Boolean()
 
 
 class Discrepancy(Schema):
@@ -80,6 +95,10 @@ class _Counts(Period):
     status = one_of(*BOOK_STATUSES)
     compared = boolean()
     sha256 = string()
+    of_wallet = boolean()
+    brand = string()
+    currency = string()
+    decimals = integer()
     provider = string(null=True)
     rows = integer()
     matched = integer()

@@ -4,10 +4,10 @@ from marshmallow import Schema, fields
 
 from schemas.answer_fields import InMarket, integer, one_of, string
 from schemas.answers import OUTCOMES, Pending
-from schemas.fields import WalletCallId, text
+from schemas.fields import MAX_AMOUNT, WalletCallId, choice, text, whole
 from schemas.paging import LimitQuery
 from schemas.report_queries import MarketQuery
-from schemas.requests import ReasonRequest
+from schemas.requests import MAX_REFERENCE, ReasonRequest
 
 
 def _free_rounds() -> fields.String:
@@ -21,6 +21,12 @@ class RetryRequest(Schema):
 
 class SettleRequest(RetryRequest, ReasonRequest):
     pass
+
+
+class LostCallRequest(ReasonRequest):
+    id = text(MAX_REFERENCE, required=True)
+    type = choice("debit", "credit", "rollback", required=True)
+    amount = whole(0, MAX_AMOUNT, required=True)
 
 
 class OwedQuery(MarketQuery, LimitQuery):

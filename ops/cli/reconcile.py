@@ -1,4 +1,4 @@
-"""`reconcile`: the report, or a provider's statement against the log."""
+"""`reconcile`: the report, or a provider's or a wallet's statement against the log."""
 
 from datetime import date
 from typing import Any, BinaryIO
@@ -10,8 +10,9 @@ from ops.admin.upgrade import open_database
 from ops.cli._options import brand_option, currency_option, json_option, print_json
 from ops.cli._store import with_casino
 from ops.terminal.report_text import comparison_text, report_text
-from schemas.statements import DATE_ORDERS, DECIMAL_MARKS, ComparisonQuery
+from schemas.statements import DATE_ORDERS, DECIMAL_MARKS, ComparisonQuery, WalletComparisonQuery
 from service.casino import Casino
+from service.domain.brands import MAIN
 from service.domain.ledger.period import DAY, ONE_DAY, Period, date_of
 from service.domain.markets import (
     Selection,
@@ -20,7 +21,7 @@ from service.domain.markets import (
 from service.reports.reconciliation import report
 from service.reports.standing import Standing
 from service.reports.totals import series_csv
-from service.statements.comparison import compare_statement
+from service.statements.comparison import Comparer, wallet_market
 from service.statements.reading.cells import MAX_BYTES
 from service.validation import validated
 
@@ -35,6 +36,11 @@ _DAY = "A date, `today` or `yesterday`."
 @click.option("--to", metavar="DAY", help=f"{_DAY} By default today, or the statement's last.")
 @click.option(
     "--statement", type=click.File("rb"), help="A provider's file, CSV or .xlsx, to match."
+)
+@click.option(
+    "--wallet-statement",
+    type=click.File("rb"),
+    help="A wallet's file, like date,id,player,type,amount, for one brand and currency.",
 )
 @click.option("--provider", help="Match only the transfers made through this provider.")
 @click.option(
@@ -58,6 +64,7 @@ _DAY = "A date, `today` or `yesterday`."
 def reconcile(
     casino: Casino,
     statement: BinaryIO | None,
+    wallet_statement: BinaryIO | None,
     as_csv: bool,
     as_json: bool,
     brand: str | None,
@@ -70,23 +77,31 @@ def reconcile(
     """
     selection, house = Selection(brand, currency), casino.house.current()
     selection.check(house)
-    if statement and not selection.admits(home_market(house)):
-        raise click.UsageError(f"Statements are for the brand main in {house.currency} alone.")
-    today = date_of(casino.clock(), "UTC" if statement else selection.time_zone(house))
+    file = statement or wallet_statement
+    if statement and (wallet_statement or not selection.admits(home_market(house))):
+        raise click.UsageError(f"--statement goes alone, for the brand main in {house.currency}.")
+    if as_csv and (file or as_json):
+        raise click.UsageError("--csv goes with neither a statement nor --json.")
+    if given["provider"] and not statement:
+        raise click.UsageError("--provider needs --statement.")
+    if not file and any(given[name] for name in given.keys() - {"from", "to"}):
+        raise click.UsageError(
+            "--column, --word, --date-order and --decimal-mark need a statement."
+        )
+    wallet = wallet_market(house, selection) if wallet_statement else None
+    zone = Selection(brand or MAIN).time_zone(house) if file else selection.time_zone(house)
+    today = date_of(casino.clock(), zone)
     for end in ("from", "to"):
         given[end] = _date_meant(given[end], today)
-    asked = validated(ComparisonQuery(), {name: value for name, value in given.items() if value})
-    if as_csv and (statement or as_json):
-        raise click.UsageError("--csv goes with neither --statement nor --json.")
-    if not statement and any(given[name] for name in given.keys() - {"from", "to"}):
-        raise click.UsageError(
-            "--provider, --column, --word, --date-order and --decimal-mark need --statement."
-        )
+    query = WalletComparisonQuery() if wallet else ComparisonQuery()
+    asked = validated(query, {name: value for name, value in given.items() if value})
     open_database(casino)
     catch_up(casino)
-    if statement:
-        file = statement.read(MAX_BYTES + 1)
-        result = compare_statement(casino.log, house.money, casino.clock_guard, file, asked, ACTOR)
+    if file:
+        comparer = Comparer(
+            casino.log, house, casino.players.market_of, casino.clock_guard(), ACTOR
+        )
+        result = comparer.compare(file.read(MAX_BYTES + 1), asked, wallet)
     else:
         _check(casino)
         period = Period.asked(asked.get("first"), asked.get("last"), today)
@@ -97,7 +112,7 @@ def reconcile(
     elif as_json:
         print_json(result)
     else:
-        click.echo(comparison_text(result, house.money) if statement else report_text(result))
+        click.echo(comparison_text(result) if file else report_text(result))
     if result["status"] != "balanced":
         raise SystemExit(1)
 

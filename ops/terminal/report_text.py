@@ -20,6 +20,7 @@ _LIABILITY = (
     ("  payouts of free rounds", "free_payouts", 1),
     ("Owed to players at the end", "closing", 1),
     ("  in purses", "purses", 1),
+    ("    after players' debts of", "debts", 1),
     ("  in stacks", "stacks", 1),
     ("  in open hands", "in_open_hands", 1),
     ("  due to wallets", "owed_to_wallets", 1),
@@ -52,7 +53,7 @@ def _sums(report: View) -> tuple[list[str], list[str]]:
     liability = [
         (label, money.format(sign * totals[name]))
         for label, name, sign in _LIABILITY
-        if totals[name] or not ("wallet" in name or "free" in name)
+        if totals[name] or not any(word in name for word in ("wallet", "free", "debts"))
     ]
     tables = [_table_row(table, money) for table in report["tables"]]
     header = ("Table", "Hands", "Stakes", "Payouts", "Revenue", "Return", "")
@@ -73,7 +74,8 @@ def _money_of(view: View) -> Money:
     return Money(view["currency"], view["decimals"])
 
 
-def comparison_text(comparison: View, money: Money) -> str:
+def comparison_text(comparison: View) -> str:
+    money = _money_of(comparison)
     counts = (
         "Matched {matched} of {rows} rows; {outside_period} lie outside the period,"
         " and {ignored} are fees, the operator's own money, or payments that nobody booked."

@@ -15,6 +15,7 @@ from service.http.views import View
 routes = Routes("Controls")
 _OWN = {"allow": PLAYS, "answer": answers.Result}
 _ON_PLAYER = {"allow": OPS, "body": requests.ReasonRequest, "answer": answers.Result}
+_BOOKING = _ON_PLAYER | {"body": requests.BookingRequest, "status": 201}
 _ON_HOUSE = {"allow": OPS, "body": requests.ReasonRequest, "answer": answers.HouseResult}
 _PAUSE = _ON_HOUSE | {"body": requests.PauseRequest, "scoping": Scoping.BRAND}
 
@@ -53,6 +54,26 @@ def exclude_permanently(call: Call, player_id: str) -> View:
 def adjust(call: Call, player_id: str) -> View:
     """Add a signed `amount` to the purse, once for each `reference`."""
     return execute(call, player_id, commands.Adjust(**call.body))
+
+
+@routes.add("POST /v1/players/{id}/booked-deposits", **_BOOKING)
+def book_deposit(call: Call, player_id: str) -> View:
+    """Book a deposit that has arrived, even over a limit or during an exclusion.
+
+    It counts towards the limits. What was not allowed joins the player's `to_return`, which cannot
+    be staked and is a break until it is withdrawn.
+    """
+    return execute(call, player_id, commands.BookDeposit(**call.body))
+
+
+@routes.add("POST /v1/players/{id}/chargebacks", **_BOOKING)
+def charge_back(call: Call, player_id: str) -> View:
+    """Book money that a provider took back, once for each `reference`, which may be the deposit's.
+
+    If the purse is short, the player leaves their table. The purse may then go below zero.
+    """
+    body = call.body | {"reference": events.CHARGEBACK_PREFIX + call.body["reference"]}
+    return execute(call, player_id, commands.ChargeBack(**body))
 
 
 @routes.add("POST /v1/players/{id}/suspend", **_ON_PLAYER)

@@ -30,6 +30,7 @@ def player_view(casino: Casino, player: Player) -> View:
         **_market_view(casino, player),
         "seq": player.head.seq,
         "purse": player.purse,
+        "to_return": player.to_return,
         "table": player.table,
         "stack": player.stack,
         "hand": hand and hand_view(casino, player, hand, Verification.PENDING),
@@ -123,7 +124,8 @@ def hand_view(casino: Casino, player: Player, hand: Hand, verification: Verifica
 
 def transfer_view(entry: Entry) -> View:
     record = entry.record
-    known = {"provider": None, "reason": None} | asdict(record.data)
+    shown = ("amount", "reference", "provider", "reason")
+    known = {name: getattr(record.data, name, None) for name in shown}
     kind = events.TRANSFER_TYPES[type(record.data)]
     return {"seq": record.seq, "at": record.at, "type": kind, **known, "actor": record.actor}
 

@@ -41,10 +41,13 @@ _ATTEMPTS = 100
 _CACHED_PLAYERS = 20_000
 _LOCKS = 1024
 _LOCK_SECONDS = 5
-_TRANSFER_EVENTS: dict[type, Callable[..., events.Transfer]] = {
+_TRANSFER_EVENTS: dict[type, type[events.Transfer]] = {
     commands.Deposit: events.Deposited,
     commands.Withdraw: events.Withdrawn,
     commands.Adjust: events.Adjusted,
+    commands.BookDeposit: events.DepositBooked,
+    commands.ChargeBack: events.ChargedBack,
+    commands.BookLostCall: events.LostCallBooked,
 }
 
 Admit = Callable[[Player], None]
@@ -216,7 +219,7 @@ class Players:
         if not isinstance(command, commands.TransferCommand):
             return []
         entry = find_transfer(self._log, player_id, command.reference)
-        if entry and entry.record.data != _TRANSFER_EVENTS[type(command)](**asdict(command)):
+        if entry and not _is_made_by(entry.record.data, command):
             raise ReferenceReused(
                 f"The reference {command.reference!r} belongs to another transfer,"
                 f" event {entry.record.seq} of this player. Use a new one."
@@ -237,6 +240,11 @@ class Players:
             yield
         finally:
             lock.release()
+
+
+def _is_made_by(event: Struct, command: commands.TransferCommand) -> bool:
+    same_kind = isinstance(event, _TRANSFER_EVENTS[type(command)])
+    return same_kind and asdict(command).items() <= asdict(event).items()
 
 
 def _hand_of(entries: Sequence[Entry]) -> int | None:

@@ -1,7 +1,10 @@
 """The comparisons that ops has run, and the breaks that they put on the dashboard."""
 
+from itertools import islice
+
 from msgspec.structs import asdict, replace
 
+from service.domain.markets import Market, Selection
 from service.http.paging import first_page
 from service.http.views import View
 from service.reconciliation import break_table
@@ -17,35 +20,48 @@ SOURCE = "statements"  # of their breaks
 
 
 def keep(
-    database: Database, record: ComparisonRecord, matching: Matching, layout: Layout | None
+    database: Database,
+    home: Market,
+    record: ComparisonRecord,
+    matching: Matching,
+    layout: Layout | None,
 ) -> None:
     """Store a comparison. It opens and ends no break if it compared nothing, or was `behind`."""
     with database.transaction(exclusive=True):
         writes: list[Write] = []
         if record.compared and record.status != "behind":
-            record, writes = _followed_up(database, record, matching)
+            record, writes = _followed_up(database, home, record, matching)
         if record.compared and layout:
             writes.append(tables.saved_layout(layout))
         database.write([*writes, tables.saved_comparison(record)])
 
 
 def kept_comparisons(
-    database: Database, still_open: set[str], before: str, limit: int
+    database: Database,
+    home: Market,
+    selection: Selection,
+    still_open: set[str],
+    before: str,
+    limit: int,
 ) -> Page[View]:
     """A page of the kept comparisons, newest first."""
-    records = tables.comparisons(database, before, limit + 1)
-    records, cursor = first_page(records, limit, lambda record: record.place)
-    return [_view(record, still_open) for record in records], cursor
+    kept = (r for r in tables.comparisons(database, before) if selection.admits(r.market or home))
+    records, cursor = first_page([*islice(kept, limit + 1)], limit, lambda record: record.place)
+    return [_view(record, home, still_open) for record in records], cursor
 
 
 def _followed_up(
-    database: Database, record: ComparisonRecord, matching: Matching
+    database: Database, home: Market, record: ComparisonRecord, matching: Matching
 ) -> tuple[ComparisonRecord, list[Write]]:
-    earlier = tables.lasting_breaks(database)
+    """One brand's comparison ends no break of another's, even if it is of the same file."""
+    market = record.market or home
+    earlier = [
+        b for b in tables.lasting_breaks(database) if (b.found.market or home).brand == market.brand
+    ]
     known = {each.found.id: each for each in earlier}
     found = [
         continued(each, known.get(each.found.id))
-        for each in breaks_of(matching, record.sha256, record.at)
+        for each in breaks_of(matching, market, record.sha256, record.at)
     ]
     ids = [each.found.id for each in found]
     settled = settled_by(matching, record.sha256, record.period, earlier)
@@ -59,8 +75,9 @@ def _followed_up(
     ]
 
 
-def _view(record: ComparisonRecord, still_open: set[str]) -> View:
+def _view(record: ComparisonRecord, home: Market, still_open: set[str]) -> View:
     view = asdict(record)
     period, raised = view.pop("period"), view.pop("breaks")
+    view |= asdict(view.pop("market") or home)
     left = len(still_open.intersection(raised))
     return view | {"from": period.first, "to": period.last, "open_breaks": left}

@@ -1,64 +1,77 @@
-"""Deposits and withdrawals by time, for matching against a provider's statement.
+"""The transfers in our log that a statement is matched against."""
 
-A transfer that is not yet in the database would look missing, so those are read from the log.
-"""
-
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
-from service.domain.events.player import TRANSFER_TYPES, Deposited, Withdrawn
-from service.domain.events.records import legible
+from msgspec.structs import replace
+
+from service.domain.events import player as events
+from service.domain.events.player import CHARGEBACK_PREFIX, TRANSFER_TYPES
+from service.domain.events.records import Record
 from service.domain.ledger.period import Period
 from service.log.envelope import PLAYER
-from service.statements.matching.entries import LoggedTransfer
+from service.reports.queries import records_at
+from service.statements.matching.entries import LoggedTransfer, StatementLine
+from service.statements.matching.matching import MARGIN_DAYS, undone_payments
+from service.statements.unindexed import unindexed
 from service.store.database import cursors, positions, transfers
-from service.store.log import PAGE, Log
+from service.store.log import Log
 
-MOST_UNCOUNTED = 200_000  # events read from the log for one statement
+_Payment = events.Deposited | events.Withdrawn | events.DepositBooked | events.ChargedBack
 
 
 def read_payments(
-    log: Log, period: Period, provider: str | None, undone: Set[tuple[str, int]] = frozenset()
+    log: Log, period: Period, provider: str | None, lines: Sequence[StatementLine] = ()
 ) -> tuple[list[LoggedTransfer], list[int] | None]:
-    """The provider's transfers, oldest first. With no provider named, all transfers.
+    """The provider's transfers of the period and its margins, oldest first. With no provider, all.
 
-    A transfer from before the period is among them if its reference and amount are in `undone`.
+    It has too the earlier payments that the `lines` undo, and those of them that ops booked later.
     If the database is too far behind for the list to be complete, its cursors come with it.
     """
+    near, undone = period.widened(MARGIN_DAYS), undone_payments(lines, period)
     with log.database.snapshot():
         done = cursors.positions(log.database, positions.NAME)
-        rows = list(transfers.payments(log.database, period.start, period.end))
-        sought = {reference for reference, _ in undone}.difference(row[1] for row in rows)
-        named = transfers.payments_under(log.database, sorted(sought))
-        rows[:0] = sorted(tuple(row) for row in named if row.at < period.start)
-    sizes = log.sizes()
-    if complete := sum(sizes) - sum(done) <= MOST_UNCOUNTED:
-        rows = sorted([*rows, *_uncounted(log, done, sizes)], key=lambda row: tuple(row[:3]))
-    wanted = provider and provider.casefold()
-    found = [
+        rows = list(transfers.payments(log.database, near.start, near.end))
+        unknown = {line.reference for line in lines}.difference(row[1] for row in rows)
+        unknown |= {
+            CHARGEBACK_PREFIX + line.reference for line in lines if line.type == "withdrawal"
+        }
+        named = list(transfers.under(log.database, sorted(unknown)))
+    recent = unindexed(log, done, _Payment)
+    rows += [row[:6] for row in named if row.at < near.start and row.type != "adjustment"]
+    rows += map(_row, recent or [])
+    ours = [
         each
-        for each in _dated(rows)
-        if wanted in (None, (each.provider or "").casefold())
-        and (
-            each.date in period
-            or (each.date < period.first and (each.reference, each.amount) in undone)
-        )
+        for each in _dated(sorted(rows, key=lambda row: tuple(row[:3])), period.zone)
+        if each.date in near or (each.date < near.first and (each.reference, each.amount) in undone)
     ]
-    return found, None if complete else done
+    later = records_at(log, [(row.shard, row.position) for row in named if row.at >= near.end])
+    later += (r for r in recent or [] if r.at >= near.end and _row(r)[1] in unknown)
+    ours += booked_among((each for each in later if isinstance(each.data, _Payment)), period.zone)
+    wanted = provider and provider.casefold()
+    found = [each for each in ours if wanted in (None, (each.provider or "").casefold())]
+    return found, done if recent is None else None
 
 
-def _uncounted(log: Log, done: list[int], sizes: list[int]) -> Iterator[Sequence[Any]]:
-    for shard, (cursor, size) in enumerate(zip(done, sizes, strict=True)):
-        lines = (line for after in range(cursor, size, PAGE) for line in log.scan(shard, after))
-        for record in filter(None, (legible(raw) for _, raw in lines)):
-            if isinstance(event := record.data, Deposited | Withdrawn):
-                player, kind = record.history.removeprefix(PLAYER), TRANSFER_TYPES[type(event)]
-                yield record.at, event.reference, player, kind, event.amount, event.provider
+def booked_among(records: Iterable[Record], zone: str) -> list[LoggedTransfer]:
+    rows = [_row(each) for each in records if isinstance(each.data, events.BookedByOps)]
+    return [replace(each, booked_by_ops=True) for each in _dated(rows, zone)]
 
 
-def _dated(rows: list[Sequence[Any]]) -> Iterator[LoggedTransfer]:
-    for at, *rest in rows:
-        with suppress(ValueError):  # a forged time, which lies in no period
-            yield LoggedTransfer(datetime.fromisoformat(at), *rest)
+def _row(record: Record) -> Sequence[Any]:
+    """A transfer's event as the database gives it, except that a lost call keeps its own type."""
+    event: Any = record.data
+    kind = getattr(event, "call", TRANSFER_TYPES[type(event)])
+    player, provider = record.history.removeprefix(PLAYER), getattr(event, "provider", None)
+    return record.at, event.reference, player, kind, abs(event.amount), provider
+
+
+def _dated(rows: Iterable[Sequence[Any]], zone: str) -> Iterator[LoggedTransfer]:
+    for at, reference, *rest in rows:
+        with suppress(ValueError, OverflowError):  # a forged time, which lies in no period
+            moment = datetime.fromisoformat(at).astimezone(ZoneInfo(zone))
+            ours = LoggedTransfer(moment, reference.removeprefix(CHARGEBACK_PREFIX), *rest)
+            yield ours if ours.reference == reference else replace(ours, booked_by_ops=True)

@@ -1,6 +1,6 @@
-"""What is kept of providers' statements. The log does not give it, so `rebuild` leaves it alone."""
+"""What is kept of statements. The log does not give it, so `rebuild` leaves it alone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
 
 import msgspec
@@ -9,10 +9,13 @@ from sqlalchemy import Date, LargeBinary, Table, bindparam, delete, select
 
 from service.clock import Instant
 from service.domain.ledger.period import Period
+from service.domain.markets import Market
 from service.statements.matching.follow_up import EdgeMatch, StatementBreak
 from service.statements.reading.layouts import Layout
 from service.store.database.connection import Change, Database, Upsert, Write
 from service.store.database.schema import Name, column, key, metadata
+
+_PAGE = 200
 
 COMPARISONS = Table("comparisons", metadata, key("place", Name), column("details", LargeBinary))
 BREAKS = Table("statement_breaks", metadata, key("id", Name), column("details", LargeBinary))
@@ -32,7 +35,7 @@ LAYOUTS = Table(
 
 
 class ComparisonRecord(Struct, frozen=True):
-    """`breaks` has the ids of those that it raised."""
+    """`breaks` has the ids of those that it raised. With no `market`, it is the store's own."""
 
     id: str
     at: Instant
@@ -48,6 +51,8 @@ class ComparisonRecord(Struct, frozen=True):
     outside_period: int
     mismatches: int
     breaks: list[str]
+    market: Market | None = None
+    of_wallet: bool = False
 
     @property
     def place(self) -> str:
@@ -58,11 +63,13 @@ def saved_comparison(record: ComparisonRecord) -> Write:
     return Upsert(COMPARISONS, [{"place": record.place, "details": msgspec.json.encode(record)}])
 
 
-def comparisons(database: Database, before: str, limit: int) -> list[ComparisonRecord]:
+def comparisons(database: Database, before: str) -> Iterator[ComparisonRecord]:
     """The kept comparisons before the cursor `before`, newest first."""
     place = COMPARISONS.c.place
-    query = select(COMPARISONS.c.details).where(place < before).order_by(place.desc()).limit(limit)
-    return [msgspec.json.decode(row.details, type=ComparisonRecord) for row in database.read(query)]
+    newest = select(COMPARISONS).order_by(place.desc()).limit(_PAGE)
+    while rows := database.read(newest.where(place < before)):
+        yield from (msgspec.json.decode(row.details, type=ComparisonRecord) for row in rows)
+        before = rows[-1].place
 
 
 def lasting_breaks(database: Database) -> list[StatementBreak]:

@@ -39,6 +39,7 @@ WHO_MAY = {
         GET /v1/audit/actions, GET /v1/reports/luck, GET /v1/reports/reconciliation,
         GET /v1/reports/totals, GET /v1/reports/days, GET /v1/reports/breaks, GET /v1/reports/hands,
         POST /v1/reports/statements, GET /v1/reports/statements,
+        POST /v1/reports/wallet-statements,
         GET /v1/reports/open-hands, GET /v1/reports/transfers, GET /v1/reports/balances,
         GET /v1/reports/statements/sample, GET /metrics""",
     "ops": f"""
@@ -46,7 +47,8 @@ WHO_MAY = {
         POST /v1/house/resume, POST /v1/tables/{{table}}/pause, POST /v1/tables/{{table}}/resume,
         POST /v1/tables/{{table}}/limits, POST /v1/reports/breaks/{{break_id}}/close,
         POST {ME}/hands/{{n}}/void, POST {ME}/close,
-        POST {ME}/wallet/retry, POST {ME}/wallet/settle""",
+        POST {ME}/wallet/retry, POST {ME}/wallet/settle, POST {ME}/wallet/lost-calls,
+        POST {ME}/booked-deposits, POST {ME}/chargebacks""",
 }
 KNOWN = {"own", "other", "operator", "auditor", "ops"}
 ALLOWED = {

@@ -141,7 +141,8 @@ def test_a_comparison_is_kept_and_its_break_stays_until_it_is_closed(world):
         | {"sha256": sha256(file).hexdigest(), "provider": "acme"}
         | {"from": "2026-12-24", "to": "2026-12-24", "status": "breaks", "compared": True}
         | {"rows": 4, "matched": 3, "ignored": 0, "outside_period": 0}
-        | {"mismatches": 1, "open_breaks": 1}
+        | {"mismatches": 1, "open_breaks": 1, "of_wallet": False}
+        | {"brand": "main", "currency": "EUR", "decimals": 2}
     ]
     ok(world.ops.post(f"/v1/reports/breaks/{found['id']}/close", reason="Adjusted"))
     assert ok(upload(world.ops, file))["status"] == "breaks"

@@ -1,7 +1,7 @@
 """What can happen to a player. A class's name and fields are stored for ever (see `records`)."""
 
 from enum import Enum, StrEnum, auto
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta
 
@@ -14,6 +14,8 @@ from service.domain.game.tower import Outcome, Row, Rules, Terms
 Positive = Annotated[int, Meta(ge=1)]
 
 DEMO_PROVIDER = "demo"
+# A provider lists a chargeback under its deposit's reference, which the player has used up.
+CHARGEBACK_PREFIX = "chargeback:"
 
 _OWN: Writers = (Who.PLAYER, Who.OPERATOR)
 _PLAY: Writers = (*_OWN, Who.DEMO)
@@ -90,6 +92,51 @@ class Adjusted(_Transfer, frozen=True):
 
     writers = (Who.OPS,)
     feed = "transfer.adjusted"
+    trail = Scope.CONTROLS
+
+
+class DepositBooked(_Transfer, frozen=True):
+    """Money that arrived, whether or not the player could deposit. `to_return` is the part that
+    their limits or an exclusion did not allow."""
+
+    amount: Positive
+    provider: str | None
+    to_return: int
+    reason: str
+
+    writers = (Who.OPS,)
+    feed = "transfer.deposited"
+    trail = Scope.CONTROLS
+
+
+class ChargedBack(_Transfer, frozen=True):
+    """Money that a provider took back, which may leave the purse below zero.
+
+    If it `unseats` the player, a LeftTable follows and brings their stack to the purse.
+    """
+
+    amount: Positive
+    provider: str | None
+    unseats: bool
+    reason: str
+
+    writers = (Who.OPS,)
+    feed = "transfer.charged_back"
+    trail = Scope.CONTROLS
+
+
+class LostCallBooked(_Transfer, frozen=True):
+    """A call that the wallet applied and the log lacks. `reference` is its id.
+
+    It adjusts the books, and no balance. `amount` is what the player gained, so a debit's is not
+    positive.
+    """
+
+    call: Literal["debit", "credit", "rollback"]
+    reason: str
+
+    writers = (Who.OPS,)
+    feed = "wallet.call_booked"
     trail = Scope.CONTROLS
 
 
@@ -456,11 +503,15 @@ class WalletBalanceReported(StoredEvent, frozen=True):
     writers = _OWN
 
 
-Transfer = Deposited | Withdrawn | Adjusted
+BookedByOps = DepositBooked | ChargedBack | LostCallBooked  # money that had moved already
+Transfer = Deposited | Withdrawn | Adjusted | BookedByOps
 TRANSFER_TYPES: dict[type, str] = {
     Deposited: "deposit",
     Withdrawn: "withdrawal",
     Adjusted: "adjustment",
+    DepositBooked: "deposit",
+    ChargedBack: "withdrawal",
+    LostCallBooked: "adjustment",
 }
 # The controls that a caller states in full, so that a command has nothing more to work out.
 PlainControl = (

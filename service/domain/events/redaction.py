@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from service.domain.events.player import Adjusted, HandVoided
+from service.domain.events.player import Adjusted, BookedByOps, HandVoided
 from service.domain.events.records import Record, as_stored, decode, legible
 from service.log.envelope import CorruptLog, encode, leaf_hash
 from service.log.notes import InvalidNote, Signer, VerifierKey, open_note
@@ -41,8 +41,10 @@ def without_staff_text(record: Record) -> Record:
     if not _has_staff_text(record):
         return record
     stand_in, event = f"redacted-{record.seq}", replace(record.data, reason="redacted")
-    if isinstance(event, Adjusted):
+    if isinstance(event, Adjusted | BookedByOps):
         event = replace(event, reference=stand_in)
+    if getattr(event, "provider", None):
+        event = replace(event, provider="redacted")
     # Without the command's id, a guess at the text cannot be tried against the event's hash. A void
     # must keep the id that it shares with its settlement.
     command = record.command if isinstance(event, HandVoided) else stand_in

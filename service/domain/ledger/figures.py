@@ -17,7 +17,7 @@ from service.domain.ledger.totals import (
 Figures = dict[str, int | float | None]
 
 _FREE_FIGURES = ("free_hands", "free_stakes", "free_payouts")
-_OPTIONAL = {"wallet_net", "owed_to_wallets", *WALLET_MOVES, *_FREE_FIGURES}
+_OPTIONAL = {"debts", "wallet_net", "owed_to_wallets", *WALLET_MOVES, *_FREE_FIGURES}
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ class Summary:
             **_play(within),
             "closing": purses + stacks + in_play,
             "purses": purses,
+            "debts": after.debts,
             "stacks": stacks,
             "in_play": in_play,
             "owed_to_wallets": after.balance(LedgerAccount.OWED_TO_WALLETS),
@@ -47,7 +48,7 @@ class Summary:
     def closing_totals(self) -> dict[str, int]:
         """What closing a day records. With every move in it, no late event can go unseen.
 
-        Figures of wallets and free rounds are left out at 0, so a store without them records none.
+        Wallets, free rounds and debts are left out at 0, so a store without them records none.
         """
         within = total(self.within.values())
         totals = self.totals() | {move: getattr(within, move) for move in MOVES}

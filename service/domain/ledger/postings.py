@@ -18,7 +18,7 @@ from service.domain.events.house import HouseEvent
 from service.domain.events.records import Event, Record
 from service.domain.game.tower import Outcome
 from service.domain.ledger.period import quarter_of
-from service.domain.ledger.totals import NO_TABLE, ByTable, Totals
+from service.domain.ledger.totals import NO_TABLE, ByTable, LedgerAccount, Totals
 from service.domain.markets import Market, account_market
 from service.log.envelope import PLAYER
 
@@ -73,6 +73,8 @@ class Posting(Struct, frozen=True, gc=False):
 def post(book: Book, record: Record) -> Posting | None:
     """Bring `book` up to its next `record`. Returns its posting, if it moved any gold."""
     posting = _posting(book, record.data)
+    if posting and (book.totals.debts or isinstance(record.data, events.ChargedBack)):
+        posting = _with_debt(book, posting)
     if not book.seq and isinstance(record.data, events.AccountOpened):
         book.opened = record.data
     elif isinstance(record.data, events.BetPlaced):
@@ -103,12 +105,17 @@ def _posting(book: Book, event: Event) -> Posting | None:
             return None if event.rollback is None else Posting(table, amounts)
         case events.WalletConfirmed() | events.SettledByOtherMeans():
             return Posting(book.table, (("wallet_returns", event.amount),))
-        case events.Deposited(amount):
+        case events.Deposited(amount) | events.DepositBooked(amount):
             return Posting(NO_TABLE, (("deposits", amount),))
-        case events.Withdrawn(amount):
+        case events.Withdrawn(amount) | events.ChargedBack(amount):
             return Posting(NO_TABLE, (("withdrawals", amount),))
         case events.Adjusted(amount):
             return Posting(NO_TABLE, (("adjustments", amount),))
+        case events.LostCallBooked(amount):
+            # The adjustment passes through the purse and the stack, to or from the wallet.
+            paid = ("buy_ins", "wallet_dues", "wallet_returns")
+            moves = paid if amount > 0 else ("departures", "wallet_debits")
+            return Posting(NO_TABLE, (("adjustments", amount), *((m, abs(amount)) for m in moves)))
         case events.BoughtIn(table, amount):
             return Posting(table, (("buy_ins", amount),))
         case events.LeftTable(table, amount):
@@ -127,6 +134,12 @@ def _posting(book: Book, event: Event) -> Posting | None:
             return None
         case _:
             assert_never(event)
+
+
+def _with_debt(book: Book, posting: Posting) -> Posting:
+    posting.add_to(after := replace(book.totals))
+    change = max(-after.balance(LedgerAccount.PURSES), 0) - after.debts
+    return replace(posting, amounts=(*posting.amounts, ("debts", change)))
 
 
 def _funding(bet: events.BetPlaced) -> tuple[tuple[str, int], ...]:

@@ -170,3 +170,13 @@ def _changes(
 ) -> str:
     words = ", ".join(f"{name} from {figure(name, then)} to {figure(name, now)}" for name in names)
     return f"Since {day} was closed, late events have changed its {words}."
+
+
+def return_breaks(player: Player, money: Money) -> Iterator[Break]:
+    """It lasts until the money has left the purse."""
+    if player.to_return:
+        detail = (
+            f"{money.words(player.to_return)} arrived that the player could not deposit. Pay it"
+            " back, and post that as a withdrawal."
+        )
+        yield Break(BreakKind.DEPOSIT_TO_RETURN, player.to_return, detail, player.id)

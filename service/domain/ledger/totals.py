@@ -76,6 +76,7 @@ class Totals(Struct, array_like=True, gc=False):
     free_bets: int = 0
     free_stakes: int = 0
     free_payouts: int = 0
+    debts: int = 0  # no move, but the change in how far purses are below zero
 
     def __add__(self, other: "Totals") -> "Totals":
         return total((self, other))

@@ -1,5 +1,7 @@
 """What can be asked of a player's account."""
 
+from typing import Literal
+
 from msgspec import Struct, to_builtins
 
 from service.clock import Instant
@@ -44,6 +46,31 @@ class Withdraw(Command, frozen=True):
 class Adjust(Command, frozen=True):
     amount: int
     reference: str
+    reason: str
+
+
+class BookDeposit(Command, frozen=True):
+    """The money has arrived, so no limit, exclusion or suspension refuses it."""
+
+    amount: int
+    reference: str
+    reason: str
+    provider: str | None = None
+
+
+class ChargeBack(Command, frozen=True):
+    amount: int
+    reference: str
+    reason: str
+    provider: str | None = None
+
+
+class BookLostCall(Command, frozen=True):
+    """`amount` is negative for a debit."""
+
+    amount: int
+    reference: str
+    call: Literal["debit", "credit", "rollback"]
     reason: str
 
 
@@ -227,7 +254,7 @@ WalletCommand = (
     | SettleByOtherMeans
     | ReportBalance
 )
-TransferCommand = Deposit | Withdraw | Adjust
+TransferCommand = Deposit | Withdraw | Adjust | BookDeposit | ChargeBack | BookLostCall
 PlayerCommand = (
     OpenAccount
     | EnsureAccount

@@ -15,10 +15,13 @@ from service.domain.player.state import Player
 PLAY_GOLD = 5000
 COOLING_OFF = timedelta(hours=24)
 
-# The commands that are not refused as `player_closed`. Tokens can still be revoked, and a job or a
-# wallet's answer that comes after the closing must not fail.
+# The commands that are not refused as `player_closed`. Tokens can still be revoked, money that has
+# moved must be booked, and a job or a wallet's answer that comes after the closing must not fail.
 _AFTER_CLOSING = (
     commands.OpenAccount
+    | commands.BookDeposit
+    | commands.ChargeBack
+    | commands.BookLostCall
     | events.TokensRevoked
     | events.SessionEnded
     | commands.ReplaceRetiredSeed
@@ -36,7 +39,7 @@ _GIVES_UP_THE_SEED = commands.ReplaceRetiredSeed | commands.VoidHand | events.Ac
 def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> Events:
     if not player.exists and not _may_open(command):
         check_exists(player)
-    if player.closed and not isinstance(_asked(command), _AFTER_CLOSING):
+    if player.closed and not _may_follow_closing(player, command):
         raise refusals.PlayerClosed(f"The account {player.id} is closed, and cannot reopen.")
     match command:
         case commands.Deal():
@@ -72,6 +75,16 @@ def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> E
         case commands.Adjust(amount, reference, reason):
             guards.check_adjustment(player, amount, dealer.house.money)
             return [events.Adjusted(amount, reference, reason)]
+        case commands.BookDeposit(amount, reference, reason, provider):
+            part = guards.check_booked_deposit(player, amount, dealer.now, dealer.house.money)
+            return [events.DepositBooked(amount, reference, provider, part, reason)]
+        case commands.ChargeBack(amount, reference, reason, provider):
+            unseats = guards.check_chargeback(player, amount, dealer.house.money)
+            leaving = decide(player, commands.Leave(), dealer) if unseats else []
+            return [events.ChargedBack(amount, reference, provider, unseats, reason), *leaving]
+        case commands.BookLostCall(amount, reference, call, reason):
+            guards.check_lost_call(player, call, amount)
+            return [events.LostCallBooked(amount, reference, call, reason)]
         case commands.Refill():
             return _refill(player, dealer)
         case commands.BuyIn(table, amount):
@@ -111,6 +124,12 @@ def check_exists(player: Player) -> None:
 def check_demo(house: House) -> None:
     if not house.demo:
         raise refusals.NotADemo("This store is not a demo, so it has no guests and no play gold.")
+
+
+def _may_follow_closing(player: Player, command: commands.PlayerCommand) -> bool:
+    """What was booked after the closing can be paid out, or written off."""
+    settles = player.purse != 0 and isinstance(command, commands.Withdraw | commands.Adjust)
+    return settles or isinstance(_asked(command), _AFTER_CLOSING)
 
 
 def _may_open(command: commands.PlayerCommand) -> bool:

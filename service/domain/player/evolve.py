@@ -73,10 +73,13 @@ def evolve(player: Player, entry: Entry) -> Player:
         case events.AccountOpened():
             return opened(player, event)
         case events.Deposited(amount):
-            deposited = player.deposited.plus(amount, record.at, player.time_zone)
-            return _transfer(replace(player, deposited=deposited), amount)
-        case events.Withdrawn(amount):
+            return _deposit(player, amount, record.at)
+        case events.DepositBooked(amount, to_return=part):
+            return _deposit(replace(player, to_return=player.to_return + part), amount, record.at)
+        case events.Withdrawn(amount) | events.ChargedBack(amount):
             return _transfer(player, -amount)
+        case events.LostCallBooked():
+            return _transfer(player, 0)
         case events.Adjusted(amount):
             return _transfer(player, amount)
         case events.BoughtIn(table, amount, house_seq):
@@ -132,8 +135,15 @@ def opened(player: Player, event: events.AccountOpened) -> Player:
     )
 
 
+def _deposit(player: Player, amount: int, at: str) -> Player:
+    deposited = player.deposited.plus(amount, at, player.time_zone)
+    return _transfer(replace(player, deposited=deposited), amount)
+
+
 def _transfer(player: Player, amount: int) -> Player:
-    return replace(player, purse=player.purse + amount, transfers=player.transfers + 1)
+    """Money that leaves the purse is taken first from the part to return."""
+    purse, to_return = player.purse + amount, max(player.to_return + min(amount, 0), 0)
+    return replace(player, purse=purse, to_return=to_return, transfers=player.transfers + 1)
 
 
 def _place(player: Player, record: Record, bet: events.BetPlaced) -> Player:

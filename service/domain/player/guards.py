@@ -39,9 +39,40 @@ def check_withdrawal(player: Player, amount: int, money: Money) -> None:
 
 def check_adjustment(player: Player, amount: int, money: Money) -> None:
     _check_has_purse(player)
-    _check_purse(player, -amount, money)
-    if amount > 0 and player.gold + amount > MAX_GOLD:
+    if amount < 0:
+        _check_purse(player, -amount, money)
+    elif player.gold + amount > MAX_GOLD:
         raise refusals.PurseFull(f"An account may hold up to {money.words(MAX_GOLD)}.")
+
+
+def check_booked_deposit(player: Player, amount: int, at: Instant, money: Money) -> int:
+    """The part to return: what the player could not have deposited, unless it pays off a debt."""
+    check_adjustment(player, amount, money)
+    limits = _limits_left(player, LimitKind.DEPOSIT, player.deposited, at)
+    allowed = min(amount, *limits.values()) if limits else amount
+    if player.closed or at < player.excluded_until:
+        allowed = 0
+    return max(amount - max(allowed, -player.purse, 0), 0)
+
+
+def check_chargeback(player: Player, amount: int, money: Money) -> bool:
+    """Whether it unseats the player. Nobody who is in debt keeps a stack to play with."""
+    _check_has_purse(player)
+    if amount - player.purse > MAX_GOLD:
+        raise refusals.InsufficientPurse(f"An account may owe up to {money.words(MAX_GOLD)}.")
+    unseats = amount > player.purse and player.table is not None
+    if unseats and player.open_hand:
+        raise refusals.HandOpen(
+            f"Hand {player.hands_played} is open. Suspend the player, and end it or let it end."
+        )
+    return unseats
+
+
+def check_lost_call(player: Player, call: str, amount: int) -> None:
+    """The round that is owed may be the one that this call closed, which is then no lost round."""
+    check_nothing_pending(check_seamless(player), "Compare the wallet's file again")
+    if amount and (amount < 0) != (call == "debit"):
+        raise InvalidValue("A debit takes money from the player, and any other call pays them.")
 
 
 def check_buy_in(player: Player, house: House, table_id: str, amount: int, at: Instant) -> None:
@@ -62,6 +93,10 @@ def check_buy_in(player: Player, house: House, table_id: str, amount: int, at: I
             f" and can be topped up as far as {money.words(table.max_buy_in)}."
         )
     _check_purse(player, amount, money)
+    if amount > player.purse - player.to_return:
+        raise refusals.InsufficientPurse(
+            f"Of the purse, {money.words(player.to_return)} is to be returned and cannot be staked."
+        )
 
 
 def check_seat(player: Player) -> str:
@@ -197,7 +232,7 @@ def _check_closing(player: Player, money: Money) -> None:
     if player.purse or player.stack:
         raise refusals.BalanceRemains(
             f"The purse holds {money.words(player.purse)} and the stack"
-            f" {money.words(player.stack)}. Pay it all out first."
+            f" {money.words(player.stack)}. Settle both first."
         )
 
 
@@ -308,14 +343,22 @@ def _check_purse(player: Player, amount: int, money: Money) -> None:
 def _check_limit(
     player: Player, kind: LimitKind, sums: PeriodSums, amount: int, at: Instant, money: Money
 ) -> None:
-    for limit in in_force(player.limits, at).values():
-        if limit.kind is kind and limit.amount is not None:
-            left = limit.amount - sums.over(limit.period, at, player.time_zone)
-            if amount > left:
-                raise refusals.LimitReached(
-                    f"The {kind} limit of {money.words(limit.amount)} a {limit.period}"
-                    f" leaves {money.words(max(left, 0))}."
-                )
+    for limit, left in _limits_left(player, kind, sums, at).items():
+        if amount > left:
+            raise refusals.LimitReached(
+                f"The {kind} limit of {money.words(limit.amount or 0)} a {limit.period}"
+                f" leaves {money.words(max(left, 0))}."
+            )
+
+
+def _limits_left(
+    player: Player, kind: LimitKind, sums: PeriodSums, at: Instant
+) -> dict[events.LimitSet, int]:
+    return {
+        limit: limit.amount - sums.over(limit.period, at, player.time_zone)
+        for limit in in_force(player.limits, at).values()
+        if limit.kind is kind and limit.amount is not None
+    }
 
 
 def _offer(player: Player, house: House, table_id: str) -> Offer:

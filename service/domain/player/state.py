@@ -157,11 +157,14 @@ class Player(Struct, frozen=True, gc=False):
     `net` is all payouts less their stakes. Only a seamless player has a `wallet`. `currency` is
     None for the main brand in the store's currency, so ask `House.money_of`. `session` is the
     latest launched, ended or not. A token holds only while `revocations` stays as at its issue.
+
+    A chargeback may leave the `purse` below zero. `to_return` is a part of the purse.
     """
 
     id: str
     head: Head = Head()
     purse: int = 0
+    to_return: int = 0
     table: str | None = None
     stack: int = 0
     hand: Hand | None = None

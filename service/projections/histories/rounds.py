@@ -1,11 +1,13 @@
 """A row for each debit asked of a wallet: where its round's events lie in their shard."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import BigInteger, Index, bindparam, select, update
+from sqlalchemy import BigInteger, Index, bindparam, func, or_, select, update
 
+from service.clock import Instant
 from service.domain.events import player as events
 from service.domain.events.records import Entry
 from service.domain.ledger.rounds import RoundEvent, closing_id_in
@@ -13,6 +15,7 @@ from service.domain.markets import Market, Selection
 from service.store.database.connection import Change, Database, Upsert, Write
 from service.store.database.markets import (
     market_columns,
+    market_of,
     selected,
 )
 from service.store.database.schema import Name, column, key, sharded_table
@@ -49,6 +52,8 @@ _UPDATES = {
     events.SettledByOtherMeans: _DELIVERY,
     events.WalletConfirmedLate: _DELIVERY,
 }
+_PLACES = select(_c.shard, _c.position, _c.result, _c.delivery)
+_IDS_AT_ONCE = 1000
 
 
 class RoundPlaces(Struct, frozen=True):
@@ -95,6 +100,34 @@ def debit_closed_by(database: Database, closing: str) -> str | None:
     return next((debit for (debit,) in rows), None)
 
 
+def active(
+    database: Database, selection: Selection, since: Instant, start: Instant, end: Instant
+) -> list[RoundPlaces]:
+    """The rounds that began from `start` to `end`, and those from `since` that closed then."""
+    wanted, earlier = selected(TABLE, selection), (_c.at >= since, _c.at < start)
+    lasts = select(_c.shard, func.max(_c.position).label("last")).where(*wanted, *earlier)
+    last = lasts.group_by(_c.shard).subquery()
+    late = _PLACES.where(*earlier, _c.shard == last.c.shard, _c.delivery > last.c.last)
+    queries = (late, _PLACES.where(_c.at >= start, _c.at < end))
+    return [_place(row) for query in queries for row in database.read(query.where(*wanted))]
+
+
+def under(database: Database, selection: Selection, ids: Sequence[str]) -> list[RoundPlaces]:
+    """The rounds whose debit or closing has one of these ids."""
+    found = []
+    for first in range(0, len(ids), _IDS_AT_ONCE):
+        some = ids[first : first + _IDS_AT_ONCE]
+        rows = database.read(select(TABLE).where(or_(_c.debit.in_(some), _c.closing.in_(some))))
+        found += [_place(row) for row in rows if selection.admits(market_of(row))]
+    return found
+
+
 def known(database: Database, debits: Iterable[str]) -> set[str]:
     """The debits, among these, that the log has."""
     return {debit for (debit,) in database.read(select(_c.debit).where(_c.debit.in_(debits)))}
+
+
+def _place(row: Any) -> RoundPlaces:
+    return RoundPlaces(
+        row.shard, [each for each in (row.position, row.result, row.delivery) if each]
+    )

@@ -1,1 +1,1 @@
-"""Comparing a payment provider's statement with the transfers in our log."""
+"""Comparing a statement with the transfers, or the calls to a wallet, in our log."""

@@ -1,13 +1,16 @@
-"""The two sides of a comparison: the provider's lines, and our transfers."""
+"""The two sides of a comparison: a statement's lines, and our transfers or calls to a wallet."""
 
 from datetime import date, datetime
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
 Direction = Literal["deposit", "withdrawal"]
+CallType = Literal["debit", "credit", "rollback"]
+Way = Direction | CallType
 Status = Literal["completed", "pending", "failed", "reversed"]
 Kind = Literal["payment", "refund", "chargeback", "fee", "internal"]
+CALLS: tuple[CallType, ...] = get_args(CallType)
 
 
 class StatementLine(Struct, frozen=True):
@@ -22,22 +25,28 @@ class StatementLine(Struct, frozen=True):
     date: date
     reference: str
     player: str | None
-    type: Direction
+    type: Way
     amount: int
     kind: Kind = "payment"
     status: Status = "completed"
     currency: str | None = None
 
 
-class LoggedTransfer(Struct, frozen=True):
-    """One deposit or withdrawal, as our log has it."""
+class LoggedTransfer(Struct, frozen=True, omit_defaults=True):
+    """One deposit, withdrawal or call to a wallet, as our log has it.
+
+    `at` is in the time zone of the comparison. The wallet `refused` a debit that moved nothing.
+    What is `booked_by_ops` has the time of its booking, which says little of when the money moved.
+    """
 
     at: datetime
     reference: str
     player: str
-    type: Direction
+    type: Way
     amount: int
     provider: str | None
+    refused: bool = False
+    booked_by_ops: bool = False
 
     @property
     def date(self) -> date:

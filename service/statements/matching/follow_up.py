@@ -8,8 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from service.clock import Instant
+from service.domain.brands import MAIN
 from service.domain.ledger.breaks import Break, BreakKind
 from service.domain.ledger.period import Period
+from service.domain.markets import Market
 from service.statements.matching.matching import Matching, StatementMismatch
 from service.statements.matching.pairing import loose
 
@@ -42,19 +44,21 @@ class EdgeMatch(Struct, frozen=True):
     period: Period
 
 
-def breaks_of(matching: Matching, file: str, now: Instant) -> list[StatementBreak]:
+def breaks_of(matching: Matching, market: Market, file: str, now: Instant) -> list[StatementBreak]:
     """One mismatch is one break, with one id, however often and in whichever file it is found."""
     found, seen = [], Counter[str]()
     for mismatch in matching.breaks[:MOST_BREAKS]:
-        each, reference = _break(mismatch), loose(mismatch.reference)
+        each, reference = _break(mismatch, market), loose(mismatch.reference)
         seen[same := f"{each.subject} {reference}"] += 1
-        each = each.found(now, f"{reference} {seen[same]}")
+        each = each.found(now, f"{reference} {seen[same]}{_apart(market)}")
         line = mismatch.statement
         final = line is not None and line.status in _UNPAID and mismatch.kind == "status_differs"
         found.append(StatementBreak(each, reference, file, line is not None, final))
     if (more := len(matching.breaks) - MOST_BREAKS) > 0:
         detail = f"The statement {file[:12]} has {more:,} more mismatches. `reconcile` lists them."
-        rest = Break(BreakKind.MORE_MISMATCHES, 0, detail).found(now, f"{file} {more}")
+        rest = Break(BreakKind.MORE_MISMATCHES, 0, detail, market=market).found(
+            now, f"{file} {more}{_apart(market)}"
+        )
         found.append(StatementBreak(rest, "", file, of_row=True))
     return found
 
@@ -121,11 +125,17 @@ def matched_by_neighbours(matches: Iterable[EdgeMatch], period: Period) -> set[t
     }
 
 
-def _break(mismatch: StatementMismatch) -> Break:
+def _break(mismatch: StatementMismatch, market: Market) -> Break:
     """The mismatch as a break. It takes its transfer's day, on which every statement agrees."""
     line, ours = mismatch.statement, mismatch.log
     side = line if mismatch.kind in _REVERSALS or not ours else ours
     row = f", row {mismatch.row}" if mismatch.row else ""
     detail = f"Reference {mismatch.reference!r}{row}: {mismatch.detail}"
     day = str(side.date) if side else None
-    return Break(BreakKind(mismatch.kind), mismatch.amount, detail, mismatch.player, day=day)
+    kind = BreakKind(mismatch.kind)
+    return Break(kind, mismatch.amount, detail, mismatch.player, day=day, market=market)
+
+
+def _apart(market: Market) -> str:
+    """What keeps two brands' breaks apart. Those of the main brand have stored ids without it."""
+    return "" if market.brand == MAIN else f" {market.brand}"

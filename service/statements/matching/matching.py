@@ -126,6 +126,10 @@ def _differences(
         detail = f"The statement has this {ours.type} as {line.status}, and we booked {logged}."
         yield _mismatch("status_differs", ours.amount, detail, line, ours)
         return
+    if ours.refused:
+        detail = f"The statement has {_stated(line, money)}, though the wallet refused this debit."
+        yield _mismatch("status_differs", line.amount, detail, line, ours)
+        return
     if facts.player not in (None, ours.player):
         detail = f"The statement names {line.player}, and the log {ours.player}."
         yield _mismatch("player_differs", ours.amount, detail, line, ours)
@@ -184,7 +188,7 @@ def _spare_transfers(
             )
             yield _mismatch("duplicate", ours.amount, detail, None, ours)
         else:
-            detail = f"The statement has no such {ours.type}, made at {ours.at:%Y-%m-%d %H:%M} UTC."
+            detail = f"The statement has no such {ours.type}, made at {ours.at:%Y-%m-%d %H:%M %Z}."
             if (ours.date, ours.at.hour) in ((period.first, 0), (period.last, 23)):
                 detail += " That is near midnight: the statement next to this one may match it."
             yield _mismatch("missing_in_statement", ours.amount, detail, None, ours)

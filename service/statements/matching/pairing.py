@@ -13,7 +13,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from service.domain.ledger.period import Period
-from service.statements.matching.entries import Direction, LoggedTransfer, StatementLine
+from service.statements.matching.entries import Direction, LoggedTransfer, StatementLine, Way
 
 
 class Facts(NamedTuple):
@@ -21,7 +21,7 @@ class Facts(NamedTuple):
 
     reference: str
     player: str | None
-    type: Direction
+    type: Way
     amount: int
 
 
@@ -91,7 +91,7 @@ class Pairing:
         offered = {
             each
             for each in self.transfers
-            if each.date in period
+            if (each.date in period or each.booked_by_ops)
             and (each.type == "withdrawal" or (each.player, each.amount) in paid_out)
         }
         for key in (_FITS[1], _FITS_ANY_PLAYER[0]):

@@ -1,4 +1,4 @@
-"""A column of dates, however it is spelled, as UTC days.
+"""A column of dates, however it is spelled, as the days of one time zone.
 
 `03/04/2026` has two readings. It takes the order that the rest of the column shows, or else the
 one that puts the most rows in the period asked for. Failing both, it is refused.
@@ -6,9 +6,11 @@ one that puts the most rows in the period asked for. Failing both, it is refused
 
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta, timezone
 from functools import cache, lru_cache
+from zoneinfo import ZoneInfo
 
+from service.domain.brands import UTC
 from service.domain.ledger.period import Period
 from service.statements.reading.cells import Column, distinct, unreadable, words_of
 from service.statements.reading.layouts import DateOrder
@@ -19,7 +21,7 @@ _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
 _LANGUAGES = ("en", "en_GB", "de", "de_AT", "fr", "es", "it", "pt", "nl", "pl", "sv")
 _PLAUSIBLE = Period(date(2000, 1, 1), date(2199, 12, 31))
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
-_ISO_WITHOUT_OFFSET = re.compile(r"\d{4}-\d\d-\d\d[ T][\d:.]+Z?")
+_ISO_WITHOUT_OFFSET = re.compile(r"\d{4}-\d\d-\d\d[ T][\d:.]+")
 _NUMBER = re.compile(r"(\d+)(?:[.,]\d+)?")
 # A time matters only if it has an offset. Without one it keeps its day: matching allows for that.
 _TIME = re.compile(
@@ -33,10 +35,12 @@ _TIME = re.compile(
 _FILLER = re.compile(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th|er)\b|\bde\b")
 
 
-def dates(column: Column, order: DateOrder | None, period: Period | None) -> dict[int, date]:
+def dates(
+    column: Column, order: DateOrder | None, period: Period | None, zone: str = UTC
+) -> dict[int, date]:
     """The day of each row."""
     column = {row: c[:10] if _ISO_WITHOUT_OFFSET.fullmatch(c) else c for row, c in column.items()}
-    readings = {cell: possible_days(cell, order) for cell in distinct(column)}
+    readings = {cell: possible_days(cell, order, zone) for cell in distinct(column)}
     orders = [each for each in _ORDERS if all(each in found for found in readings.values())]
     if period and len(orders) > 1:
         near = period.widened(1)
@@ -51,18 +55,18 @@ def dates(column: Column, order: DateOrder | None, period: Period | None) -> dic
     return {row: days[cell] for row, cell in column.items()}
 
 
-def possible_days(cell: str, order: DateOrder | None = None) -> Readings:
+def possible_days(cell: str, order: DateOrder | None = None, zone: str = UTC) -> Readings:
     """The cell's day under each order of day and month. It is empty if the cell is not a date."""
     with suppress(ValueError, OverflowError, OSError):
         if number := _NUMBER.fullmatch(cell):
-            return _certain(_from_number(number[1]))
+            return _certain(_from_number(number[1], zone))
         with suppress(ValueError):
             moment = datetime.fromisoformat(cell)
-            return _certain((moment.astimezone(UTC) if moment.tzinfo else moment).date())
+            return _certain((moment.astimezone(ZoneInfo(zone)) if moment.tzinfo else moment).date())
         if not (time := _TIME.search(cell[:80])):
             return _days(cell, order)
         days = _days(cell[: time.start()] + (time["year"] or ""), order)
-        return {o: day + _days_to_utc(time) for o, day in days.items()} if time["sign"] else days
+        return {order: _day_in(zone, day, time) for order, day in days.items()}
     return {}
 
 
@@ -78,21 +82,25 @@ def _certain(day: date) -> Readings:
     return dict.fromkeys(_ORDERS, day) if day in _PLAUSIBLE else {}
 
 
-def _from_number(digits: str) -> date:
+def _from_number(digits: str, zone: str) -> date:
     """A spreadsheet's count of days, 20261225 with or without a time, or Unix time in s or ms."""
     if len(digits) < 7:
         return _SPREADSHEET_EPOCH + timedelta(int(digits))
     if len(digits) in (8, 14):
         return date.fromisoformat(digits[:8])
-    return datetime.fromtimestamp(int(digits[:10]), UTC).date()
+    return datetime.fromtimestamp(int(digits[:10]), ZoneInfo(zone)).date()
 
 
-def _days_to_utc(time: re.Match[str]) -> timedelta:
+def _day_in(zone: str, day: date, time: re.Match[str]) -> date:
+    if not time["sign"]:
+        return day
     hour = int(time["hour"])
     if time["half"]:
         hour = hour % 12 + (12 if time["half"].upper() == "P" else 0)
     offset = int(f"{time['sign']}1") * (int(time["hours"]) * 60 + int(time["minutes"] or 0))
-    return timedelta((hour * 60 + int(time["minute"]) - offset) // (24 * 60))
+    start = datetime(day.year, day.month, day.day, tzinfo=timezone(timedelta(minutes=offset)))
+    moment = start + timedelta(hours=hour, minutes=int(time["minute"]))
+    return moment.astimezone(ZoneInfo(zone)).date()
 
 
 @lru_cache(maxsize=4096)

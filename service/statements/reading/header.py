@@ -12,6 +12,7 @@ from service.statements.reading.currencies import is_currency, unit_in
 from service.statements.reading.grid import Grid
 from service.statements.reading.layouts import (
     UNUSED,
+    WALLET,
     Layout,
     fits,
     shipped_layout,
@@ -59,7 +60,8 @@ class Header:
 
     @property
     def missing(self) -> list[str]:
-        lacking = [field for field in ("date", "reference") if field not in self.found]
+        needed = ("date", "reference", "type") if self.layout.of_wallet else ("date", "reference")
+        lacking = [field for field in needed if field not in self.found]
         return lacking + ([] if self.amount_form else ["amount"])
 
     @property
@@ -70,7 +72,8 @@ class Header:
 
     def check(self, given: Layout) -> None:
         """Refuse unless each field has exactly one column."""
-        clean = "A statement has a header like date,reference,player,type,amount."
+        reference = "id" if self.layout.of_wallet else "reference"
+        clean = f"A statement has a header like date,{reference},player,type,amount."
         if not self.cells:
             raise UnreadableStatement(f"The file is empty. {clean}")
         if self.missing:
@@ -141,7 +144,8 @@ def _header(grid: Grid, row: Row, given: Layout, saved: list[Layout]) -> Header:
         cell if cell not in ("", UNUSED) and uses[cell] == 1 else f"{cell}#{place}"
         for place, cell in enumerate(cells, 1)
     ]
-    said, shipped = given.over(_remembered(saved, names)), shipped_layout(cells)
+    said = given.over(_remembered(saved, names))
+    shipped = WALLET if given.of_wallet else shipped_layout(cells)
     found = _places(cells, names, said, shipped)
     forms = [form for form in _AMOUNT_FORMS if all(field in found for field in form)]
     form = max(forms, key=lambda each: any(field in said.columns for field in each), default=())
@@ -181,7 +185,8 @@ def _places(
         found[field] = [at for at in fitting if at not in taken][:1]
     for field, known in {} if shipped.name else usual("names").items():
         free = ["" if at in taken else name for at, name in enumerate(plain)]
-        if field not in said.columns and (best := next((n for n in known if n in free), None)):
+        is_open = field not in said.columns and not found.get(field)
+        if is_open and (best := next((name for name in known if name in free), None)):
             places = _all(free, best)  # of `Date` and `Date (local)`, the first is the date
             found[field] = [at for at in places if not _REMARK.search(cells[at])] or places
     return {field: places for field, places in found.items() if places}

@@ -28,7 +28,7 @@ class Layout(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     `columns` gives each field's column, and `words` the cells that have each meaning. Words, and a
     shipped layout's names, are shell patterns in any letter case. Only a shipped layout has a
     `name`. It is complete: no other column or type is guessed at. A saved one belongs to its
-    `provider`, or else to its header.
+    `provider`, or else to its header. The rows of a layout `of_wallet` are calls, not payments.
     """
 
     name: str = ""
@@ -38,6 +38,7 @@ class Layout(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     words: dict[str, list[str]] = {}
     date_order: DateOrder | None = None
     decimal_mark: DecimalMark | None = None
+    of_wallet: bool = False
 
     def over(self, under: "Layout") -> "Layout":
         """This layout, with `under` for the fields, columns and words that it leaves open."""
@@ -52,12 +53,24 @@ class Layout(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
             words | {m: [*words.get(m, ()), *ws] for m, ws in self.words.items()},
             self.date_order or under.date_order,
             self.decimal_mark or under.decimal_mark,
+            self.of_wallet or under.of_wallet,
         )
 
     def meanings(self, cell: str) -> set[str]:
         """What this layout says of a cell. A word that is spelled out wins over a pattern."""
         found = [(m, w) for m, words in self.words.items() for w in words if fits(cell, w)]
         return {m for m, word in found if "*" not in word} or {m for m, _ in found}
+
+
+WALLET = Layout(
+    columns={"reference": "id"},
+    words={
+        "debit": ["debit", "bet", "stake", "wager"],
+        "credit": ["credit", "win", "payout"],
+        "rollback": ["rollback", "roll?back", "refund", "cancel"],
+    },
+    of_wallet=True,
+)
 
 
 def fits(text: str, pattern: str) -> bool:

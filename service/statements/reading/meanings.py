@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import NamedTuple, cast
 
-from schemas.statements import MEANINGS
-from service.statements.matching.entries import Direction, Kind, Status
+from schemas.statements import MEANINGS, WALLET_MEANINGS
+from service.statements.matching.entries import CALLS, Direction, Kind, Status, Way
 from service.statements.reading.cells import Column, UnreadableStatement, distinct
 from service.statements.reading.layouts import Layout, usual_meanings
 
@@ -23,7 +23,7 @@ class Stated(NamedTuple):
 
     kind: Kind
     status: Status
-    way: Direction | None
+    way: Way | None
     direction: Direction | None
     failed_by_type: bool
 
@@ -36,7 +36,8 @@ def stated(columns: Mapping[str, Column], layout: Layout, signed: bool) -> dict[
     """What the words of each row say, by its number. A `signed` file shows the way otherwise."""
     blank = dict.fromkeys(columns["date"], "")
     used = [columns.get(field, blank) for field in ("type", "note", "direction", "status")]
-    types = _read("type", used[0], layout, *_STATUSES, *["method"] * signed)
+    also = [] if layout.of_wallet else [*_STATUSES, *["method"] * signed]
+    types = _read("type", used[0], layout, *also)
     directions = _read("direction", used[2], layout)
     notes = {cell: layout.meanings(cell) for cell in distinct(used[1])} if layout.words else {}
     known = statuses("status", used[3], layout)
@@ -48,7 +49,7 @@ def stated(columns: Mapping[str, Column], layout: Layout, signed: bool) -> dict[
         return Stated(
             cast(Kind, _first(_KINDS, said) or "payment"),
             cast(Status, by_type or known[status]),
-            cast(Direction | None, _first(_WAYS, said)),
+            cast(Way | None, _first((*CALLS, *_WAYS), said)),
             cast(Direction | None, _first(_WAYS, directions[direction])),
             by_type == "failed",
         )
@@ -68,7 +69,8 @@ def statuses(field: str, column: Column, layout: Layout) -> dict[str, Status]:
 def movements(rows: Iterable[tuple[Stated, int]]) -> dict[tuple[Stated, int], Stated]:
     """Each row's words as its amount's sign, -1, 0 or 1, settles them. `way` is then the money's.
 
-    A deposit that goes out, or a withdrawal that comes in, undoes an earlier one.
+    A deposit that goes out, or a withdrawal that comes in, undoes an earlier one. A wallet's call
+    goes by its type alone, since wallets disagree on which side a minus stands for.
     """
     outward = {(row, sign): sign < 0 or row.direction == "withdrawal" for row, sign in rows}
     paid_out = {row.way for (row, _), out in outward.items() if out and row.kind == "payment"}
@@ -83,7 +85,8 @@ def movements(rows: Iterable[tuple[Stated, int]]) -> dict[tuple[Stated, int], St
             # In "Payout failed" it is not the money's return that failed.
             status = "completed" if row.failed_by_type else row.status
             meant = row._replace(kind="refund", status=status)
-        settled[row, sign] = meant._replace(way="withdrawal" if out else "deposit")
+        way: Direction = "withdrawal" if out else "deposit"
+        settled[row, sign] = row if row.way in CALLS else meant._replace(way=way)
     return settled
 
 
@@ -92,16 +95,18 @@ def is_type(cell: str) -> bool:
 
 
 def _read(field: str, column: Column, layout: Layout, *also: str) -> dict[str, set[str]]:
-    """The meanings of each cell. Only a status must not be empty, and only among others."""
-    cells, possible = distinct(column), {*MEANINGS[field], *also}
+    """The meanings of each cell. A call's type must not be empty, nor a status among others."""
+    meanings = (WALLET_MEANINGS if layout.of_wallet else MEANINGS)[field]
+    cells, possible = distinct(column), {*meanings, *also}
+    needed = (field == "status" and len(cells) > 1) or (field == "type" and layout.of_wallet)
     letters = {cell.casefold() for cell in cells}
     read = {}
     for cell in cells:
         said = layout.meanings(cell) & possible
         if not said and not (layout.name and field == "type"):
             said = _usually(field, cell, letters) & possible
-        if not said and (cell or (field == "status" and len(cells) > 1)):
-            raise _unknown(field, column, cell)
+        if not said and (cell or needed):
+            raise _unknown(field, column, cell, meanings)
         read[cell] = said
     return read
 
@@ -117,12 +122,13 @@ def _first(meanings: Iterable[str], said: set[str]) -> str | None:
     return next((meaning for meaning in meanings if meaning in said), None)
 
 
-def _unknown(field: str, column: Column, cell: str) -> UnreadableStatement:
+def _unknown(field: str, column: Column, cell: str, meanings: Iterable[str]) -> UnreadableStatement:
     row = next(row for row, each in column.items() if each == cell)
+    needed = set(meanings) >= set(CALLS)
+    way_out = "" if needed else f" Or leave the column out, with the column option {field}:none."
     refusal = UnreadableStatement(
         f"Row {row}: the {field} {cell[:60]!r} is not a known one. Say what it means with the word "
-        f"option, as MEANING:{cell[:60]} with one of {', '.join(MEANINGS[field])}. Or leave the "
-        f"column out, with the column option {field}:none."
+        f"option, as MEANING:{cell[:60]} with one of {', '.join(meanings)}.{way_out}"
     )
     refusal.context = {"unknown_word": {"field": field, "word": cell}}
     return refusal

@@ -1,5 +1,5 @@
-"""A provider's file as a list of transfers: the same list however the file was saved, or a
-refusal that names the row and the cause."""
+"""A provider's or a wallet's file as a list of lines: the same list however the file was saved, or
+a refusal that names the row and the cause."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from service.domain.brands import UTC
 from service.domain.ledger.period import Period
 from service.domain.money import Money
-from service.statements.matching.entries import Direction, Kind, StatementLine
+from service.statements.matching.entries import CALLS, Direction, Kind, StatementLine, Way
 from service.statements.reading.amounts import Amount, amounts
 from service.statements.reading.body import read_columns
 from service.statements.reading.cells import Column, UnreadableStatement, distinct, unreadable
@@ -42,13 +43,14 @@ def read_statement(
     given: Layout,
     saved: Sequence[Layout] = (),
     period: Period | None = None,
+    zone: str = UTC,
 ) -> Statement:
     """What is `given` wins over what was `saved`. A refusal carries any preview."""
     header, preview = find_header(grids(file), given, list(saved))
     try:
         header.check(given)
         columns = _as_they_look(read_columns(header, doubts := Doubts(header, money)), header)
-        lines = _lines(columns, header, money, period)
+        lines = _lines(columns, header, money, period, zone)
         doubts.check(lines, preview)
     except UnreadableStatement as refusal:
         refusal.context = {**refusal.context, "preview": preview}
@@ -68,9 +70,9 @@ def _as_they_look(columns: dict[str, Column], header: Header) -> dict[str, Colum
 
 
 def _lines(
-    columns: dict[str, Column], header: Header, money: Money, period: Period | None
+    columns: dict[str, Column], header: Header, money: Money, period: Period | None, zone: str
 ) -> list[StatementLine]:
-    days = dates(columns["date"], header.layout.date_order, period)
+    days = dates(columns["date"], header.layout.date_order, period, zone)
     minus = any(map(_MINUS.search, columns[header.amount_form[0]].values()))
     words = stated(columns, header.layout, minus or bool({"debit", "direction"} & set(columns)))
     figures = _figures(columns, header, money, words)
@@ -89,7 +91,7 @@ def _lines(
                 "was rounded by a spreadsheet. Use the provider's own file, or import it as text"
             )
             raise unreadable({row: reference}, "reference", reference, cause)
-        way: Direction = said.way or "deposit"
+        way: Way = said.way or "deposit"
         fee = abs(figures.get(fees[row], _NOTHING).value) if "fee" in header.amount_form else 0
         amount = abs(abs(value) + (fee if way == "deposit" else -fee))
         day, player = days[row], players.get(row) or None
@@ -155,6 +157,17 @@ def _refuse_reversed_signs(
     if {signs[row] for row in rows} - {0} == {-1}:
         cause = "has a negative amount, as every deposit has. To go by the signs, map type:none"
         raise unreadable(columns["type"], "type", columns["type"][rows[0]], cause)
+    usual: dict[Way, int] = {}
+    for row, said in words.items():
+        if (
+            said.way in CALLS
+            and signs[row]
+            and usual.setdefault(said.way, signs[row]) != signs[row]
+        ):
+            raise UnreadableStatement(
+                f"Row {row}: this {said.way} has another sign than those above it, so it may undo"
+                " one. Give it the type that says which way its money went."
+            )
 
 
 def _given_back(

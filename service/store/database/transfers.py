@@ -45,13 +45,13 @@ _SEARCH = select(
     .limit(1)
     .scalar_subquery(),
 )
-_ALL_PAYMENTS = select(_c.at, _c.reference, _c.player, _c.type, _c.amount, _c.provider).where(
-    _c.type != "adjustment"
+_PAYMENT = (_c.at, _c.reference, _c.player, _c.type, _c.amount, _c.provider)
+_PAYMENTS = select(*_PAYMENT).where(
+    _c.type != "adjustment", _c.at >= bindparam("start"), _c.at < bindparam("end")
 )
-_PAYMENTS = _ALL_PAYMENTS.where(_c.at >= bindparam("start"), _c.at < bindparam("end")).order_by(
-    _c.at, _c.reference, _c.player
+_BY_REFERENCE = select(*_PAYMENT, _c.shard, _c.position).where(
+    _c.reference.in_(bindparam("references", expanding=True))
 )
-_BY_REFERENCE = _ALL_PAYMENTS.where(_c.reference.in_(bindparam("references", expanding=True)))
 _REFERENCES_AT_ONCE = 1000
 _PROVIDERS = select(_c.provider).where(_c.provider.is_not(None)).distinct().order_by(_c.provider)
 
@@ -97,8 +97,8 @@ def payments(database: Database, start: Instant, end: Instant) -> Sequence[Any]:
     return database.read(_PAYMENTS, start=start, end=end)
 
 
-def payments_under(database: Database, references: Sequence[str]) -> Iterator[Any]:
-    """The rows that `payments` gives, for these references, of any time and in no order."""
+def under(database: Database, references: Sequence[str]) -> Iterator[Any]:
+    """The transfers with these references: the columns of `payments`, shard and position."""
     for first in range(0, len(references), _REFERENCES_AT_ONCE):
         some = references[first : first + _REFERENCES_AT_ONCE]
         yield from database.read(_BY_REFERENCE, references=some)

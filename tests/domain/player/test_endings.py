@@ -101,7 +101,9 @@ def test_an_account_closes_only_with_nothing_left_in_it():
 
 def test_a_closed_account_refuses_every_command_but_these():
     closed, exempt = given(*seamless.OPENED, CLOSED), {}
-    for kind in {*get_args(commands.PlayerCommand | events.PlainControl)} - {commands.Enact}:
+    bookings = {commands.BookDeposit, commands.ChargeBack, commands.BookLostCall}
+    kinds = {*get_args(commands.PlayerCommand | events.PlainControl)} - {commands.Enact}
+    for kind in kinds - bookings:
         asked = kind(*["x"] * len(kind.__struct_fields__))
         command = commands.Enact(asked) if isinstance(asked, events.Control) else asked
         try:

@@ -91,6 +91,19 @@ def test_it_matches_a_statement(world, reconcile, tmp_path, amount, status, says
     assert (result.exit_code, says in result.output) == (status, True), result.output
 
 
+def test_it_matches_a_wallets_statement(world, reconcile, tmp_path):
+    (file := tmp_path / "wallet.csv").write_text(
+        f"date,id,type,amount\n{world.clock.now},A1,bet,15"
+    )
+    result = reconcile("--wallet-statement", file)
+    assert (result.exit_code, result.stdout.splitlines()[-1]) == (
+        1,
+        "missing_in_log 15, reference 'A1', row 2: The log has no such debit within a day of the"
+        " period.",
+    )
+    assert reconcile("--wallet-statement", file, "--word", "internal:bet").exit_code == 0
+
+
 def test_a_statement_s_verdict_does_not_pass_for_the_count_of_open_breaks(
     world, reconcile, tmp_path
 ):

@@ -8,7 +8,7 @@ from service.clock import local_day
 from service.domain.audit.faults import Fault, FaultKind, fault_at
 from service.domain.brands import MAIN
 from service.domain.events.house import DayClosed, LogRestored
-from service.domain.events.player import Adjusted, Deposited, Withdrawn
+from service.domain.events.player import TRANSFER_TYPES, Transfer
 from service.domain.events.records import Entry
 from service.domain.game.tower import Outcome
 from service.domain.house.state import House
@@ -25,10 +25,9 @@ from service.domain.player.state import Hand, Player
 DaySums = Counter[tuple[Market, str, str]]  # by market, local day and name of the figure
 Accounts = Mapping[int, Player]  # the player of each event, by its position
 
-_TRANSFERS = {Deposited: "deposits", Withdrawn: "withdrawals", Adjusted: "adjustments"}
 _COUNTS = ("hands", "voids", "jackpots", "free_hands")
 _FIGURES = (
-    *_TRANSFERS.values(),
+    *("deposits", "withdrawals", "adjustments"),
     "stakes",
     "payouts",
     "ggr",
@@ -50,12 +49,12 @@ class Bookkeeper:
 
     def add_transfers(self, entries: Iterable[Entry], accounts: Accounts) -> None:
         for entry in entries:
-            if isinstance(event := entry.record.data, (Deposited, Withdrawn, Adjusted)):
+            if isinstance(event := entry.record.data, Transfer):
                 self._add(
                     accounts[entry.position],
                     entry.position,
                     entry.record.at,
-                    {_TRANSFERS[type(event)]: event.amount},
+                    {f"{TRANSFER_TYPES[type(event)]}s": event.amount},
                 )
 
     def add_hands(self, hands: Iterable[tuple[int, Hand]], accounts: Accounts) -> None:

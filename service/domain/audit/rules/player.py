@@ -32,7 +32,8 @@ from service.domain.player.state import Hand, Player
 
 _AtATable = events.Wager | events.BetFailed | events.BoughtIn | events.FreeRoundsGranted
 _AfterClosing = (
-    events.TokensRevoked
+    events.BookedByOps
+    | events.TokensRevoked
     | events.SessionEnded
     | events.WalletConfirmedLate
     | events.WalletAlreadyClosed
@@ -54,7 +55,7 @@ def check_event(
         raise illegal(f"{record.type} stands where {due} belongs.")
     if at < player.head.at:
         raise backwards(player.head.at, record)
-    if player.closed and not isinstance(event, _AfterClosing):
+    if player.closed and not _may_follow_closing(player, event):
         raise illegal(f"{record.type} comes after the account was closed.")
     match event:
         case events.RowDealt():
@@ -100,6 +101,14 @@ def check_event(
             guards.check_withdrawal(player, amount, money)
         case events.Adjusted(amount):
             guards.check_adjustment(player, amount, money)
+        case events.DepositBooked(amount):
+            if event.to_return != (part := guards.check_booked_deposit(player, amount, at, money)):
+                raise illegal(f"The part of the deposit to return is {money.words(part)}.")
+        case events.ChargedBack(amount):
+            if event.unseats != guards.check_chargeback(player, amount, money):
+                raise illegal("A chargeback unseats the player only if the purse is short of it.")
+        case events.LostCallBooked(amount, call=call):
+            guards.check_lost_call(player, call, amount)
         case events.BoughtIn(table, amount):
             guards.check_buy_in(player, _house_then(player, event, house, money), table, amount, at)
         case events.LeftTable(table, amount):
@@ -141,12 +150,19 @@ def due_after(record: Record) -> str | None:
             return "RowDealt"
         case events.CashedOut() | events.HandVoided():
             return "HandSettled"
+        case events.ChargedBack(unseats=True):
+            return "LeftTable"
         case _:
             return None
 
 
 def backwards(since: str, record: Record) -> Objection:
     return illegal(f"Time runs backwards, from {since} to {record.at}.")
+
+
+def _may_follow_closing(player: Player, event: object) -> bool:
+    settles = player.purse != 0 and isinstance(event, events.Withdrawn | events.Adjusted)
+    return settles or isinstance(event, _AfterClosing)
 
 
 def _check_opening(player: Player, opened: events.AccountOpened, house: Timeline) -> None:

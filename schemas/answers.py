@@ -47,13 +47,7 @@ class Terms(Schema):
     par = integer()
 
 
-class Market(Schema):
-    brand = string()
-    currency = string()
-    decimals = integer()
-
-
-class Hand(Terms, Market):
+class Hand(Terms, InMarket):
     player = string()
     number = integer()
     table = string()
@@ -118,7 +112,7 @@ class FreeRounds(Schema):
     expires_at = time()
 
 
-class Player(Market):
+class Player(InMarket):
     id = string()
     seq = integer()
     purse = integer()

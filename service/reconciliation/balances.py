@@ -12,6 +12,7 @@ from service.domain.ledger.reconciliation import (
     count_break,
     holdings,
     ledger_break,
+    return_breaks,
     totals_break,
 )
 from service.domain.ledger.totals import Totals, total
@@ -74,7 +75,8 @@ def _compare(
             return []
         now = posted_on(log, history_of(player_id), book, player.head.seq)
         agree = now.totals.holdings == holdings(player)
-        return [] if agree else _ask_the_log(log, player_id, book, home)
+        differences = [] if agree else _ask_the_log(log, player_id, book, home)
+        return [*differences, *return_breaks(player, home.money)]
     except CorruptLog as error:
         detail = f"The balances cannot be compared. {error}"
         return [Break(BreakKind.BALANCE_DIFFERS, 0, detail, player_id)]

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from schemas import reports
 from schemas.paging import dated_page_of
 from schemas.report_queries import ActionsQuery
-from service.domain.audit.trail import SCOPES, brand_of
+from service.domain.audit.trail import SCOPES, brand_of, player_in
 from service.domain.events.declaration import Scope
 from service.domain.events.records import Record, as_stored
 from service.domain.markets import (
@@ -88,7 +88,7 @@ def _view(record: Record) -> View:
         "type": record.type,
         "history": record.history,
         "seq": record.seq,
-        "player": player_of(record.history),
+        "player": player_in(record),
         "reason": getattr(record.data, "reason", None),
         "data": as_stored(record).data,
     }

@@ -51,7 +51,9 @@ def test_a_deposit_over_the_limit_counts_and_its_excess_waits_to_be_returned(wor
     (found,) = report(world)["breaks"]
     assert (found["kind"], found["player"], found["amount"]) == ("deposit_to_return", "ada", 300)
     noted = ok(world.ops.post(f"/v1/reports/breaks/{found['id']}/close", reason="seen"))
-    assert noted["status"] == "open"
+    assert (noted["status"], report(world)["status"]) == ("open", "breaks")
+    trail = ok(world.ops.get("/v1/audit/actions", player="ada"))["items"]
+    assert [each["type"] for each in trail] == ["BreakClosed", "DepositBooked", "LimitSet"]
     assert ok(transfer(world, "withdrawals", 300))["player"]["to_return"] == 0
     assert_verifies(world, tmp_path)
 

@@ -43,6 +43,9 @@ def ada(world):
     ok(world.ops.post(f"{ada.path}/hands/1/void", "void", **WHY))
     for key in "ab":
         ok(world.ops.post(f"{ada.path}/adjustments", key, amount=-3, reference=SECRET + key, **WHY))
+    for booking in ("booked-deposits", "chargebacks"):
+        typed = {"reference": SECRET, "provider": SECRET, **WHY}
+        ok(world.ops.post(f"{ada.path}/{booking}", amount=7, **typed))
     ada.play()
     ok(ada.post("/limits", kind="loss", period="week", amount=900, reason="my own"))
     ok(world.operator.post(f"{ada.path}/limits", kind="loss", period="day", amount=500, **WHY))
@@ -62,6 +65,7 @@ def bob(world):
     bob.play()
     owed = bob.now["wallet"]["pending"]["id"]
     ok(world.ops.post(f"{bob.path}/wallet/settle", id=owed, **WHY))
+    ok(world.ops.post(f"{bob.path}/wallet/lost-calls", id=SECRET, type="debit", amount=1, **WHY))
     ok(world.ops.post(f"{bob.path}/close", **WHY))
     return bob
 
@@ -131,7 +135,7 @@ def test_a_redacted_history_verifies_and_gives_its_hands(world, ada, mine, tmp_p
     report = verify_export(mine, world.credentials["log_key"])
     unvouched = {each.kind: each.count for each in report.unvouched}
     assert (report.faults, report.hands, report.events) == ([], 2, ada.state.head.seq)
-    assert unvouched == {"redacted_events": 10, "no_house": 1}
+    assert unvouched == {"redacted_events": 12, "no_house": 1}
     assert write_hands(mine, tmp_path / "hands.csv", Selection()).hands == 2
 
 

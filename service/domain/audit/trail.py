@@ -2,8 +2,9 @@
 
 from service.domain.audit.rules.authority import STAFF
 from service.domain.events.declaration import Scope
-from service.domain.events.house import BrandConfigured
+from service.domain.events.house import BrandConfigured, BreakClosed
 from service.domain.events.records import STORED_TYPES, Event, Record
+from service.log.envelope import player_of
 
 SCOPES = {name: kind.trail for name, kind in STORED_TYPES.items()}
 
@@ -17,3 +18,8 @@ def scope_of(record: Record) -> Scope | None:
 def brand_of(event: Event) -> str | None:
     """The one brand that a house event is about, if there is one."""
     return event.id if isinstance(event, BrandConfigured) else getattr(event, "brand", None)
+
+
+def player_in(record: Record) -> str | None:
+    """Whose trail lists the event. A note on a break is the house's, and may be about a player."""
+    return record.data.player if isinstance(record.data, BreakClosed) else player_of(record.history)

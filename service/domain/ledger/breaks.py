@@ -21,7 +21,8 @@ class BreakKind(StrEnum):
     WALLET_OVERDUE = "wallet_overdue"
     WALLET_ALREADY_CLOSED = "wallet_already_closed"
     WALLET_ANSWERED_LATE = "wallet_answered_late"
-    # Of a provider's statement.
+    DEPOSIT_TO_RETURN = "deposit_to_return"
+    # Of a provider's or a wallet's statement.
     MISSING_IN_LOG = "missing_in_log"
     MISSING_IN_STATEMENT = "missing_in_statement"
     AMOUNT_DIFFERS = "amount_differs"
@@ -38,7 +39,7 @@ class BreakKind(StrEnum):
 LEDGER_DAMAGE = {BreakKind.LEDGER_DIFFERS, BreakKind.TOTAL_DIFFERS}
 OWED = {BreakKind.STAKE_HELD, BreakKind.WALLET_OVERDUE, BreakKind.WALLET_ALREADY_CLOSED}
 # These breaks describe a state that still holds, so a note from ops does not close them.
-LASTING = {BreakKind.BALANCE_DIFFERS, *LEDGER_DAMAGE, *OWED}
+LASTING = {BreakKind.BALANCE_DIFFERS, BreakKind.DEPOSIT_TO_RETURN, *LEDGER_DAMAGE, *OWED}
 OF_STATEMENTS = set(list(BreakKind)[list(BreakKind).index(BreakKind.MISSING_IN_LOG) :])
 
 

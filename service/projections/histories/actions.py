@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import asdict
 from sqlalchemy import BigInteger, Boolean, Index, Text, select, text
 
-from service.domain.audit.trail import brand_of, scope_of
+from service.domain.audit.trail import brand_of, player_in, scope_of
 from service.domain.events.declaration import Scope
 from service.domain.events.records import Entry, Event
 from service.domain.markets import Market, Selection
@@ -46,7 +46,7 @@ def saved(shard: int, markets: Mapping[str, Market], entries: Iterable[Entry]) -
             "at": entry.record.at,
             "type": entry.record.type,
             "actor": entry.record.actor,
-            "player": player_of(entry.record.history),
+            "player": player_in(entry.record),
             "control": scope_of(entry.record) is Scope.CONTROLS,
             **asdict(
                 markets[entry.record.history]

@@ -26,17 +26,18 @@ test-pages: .venv/dev.done
 test-install: .venv/dev.done
 	$(BIN)/pytest -n 2 -m install $(ARGS)
 
+# These two are sized for half an hour on two cores. With LONG=1 they take hours.
 chaos: .venv/dev.done
-	$(BIN)/python -m tests.chaos $(ARGS)
-	$(BIN)/python -m tests.domain.odds.million_hands
-	$(BIN)/python -m tests.domain.audit.false_alarms
+	$(BIN)/python -m tests.chaos $(if $(LONG),--commands 300000 --faults 300) $(ARGS)
+	$(BIN)/python -m tests.domain.odds.million_hands $(if $(LONG),1000000,50000)
+	$(BIN)/python -m tests.domain.audit.false_alarms $(if $(LONG),2000,200)
 	$(BIN)/python -m tests.domain.odds.takings
-	$(BIN)/python -m tests.domain.odds.shipped_figures
-	BOOKS_HANDS=100000 $(BIN)/pytest tests/e2e/workers/test_books.py
+	$(if $(LONG),$(BIN)/python -m tests.domain.odds.shipped_figures)
+	BOOKS_HANDS=$(if $(LONG),100000,5000) $(BIN)/pytest tests/e2e/workers/test_books.py
 	$(BIN)/pytest -m long
 
 bench: .venv/dev.done
-	$(BIN)/python -m tests.bench $(ARGS)
+	$(BIN)/python -m tests.bench $(if $(LONG),--events 1000000) $(ARGS)
 
 lint: .venv/dev.done
 	$(BIN)/ruff check .

@@ -142,4 +142,4 @@ def _aligned(rows: Sequence[tuple[str, ...]]) -> Iterator[str]:
 def _paragraphs(*paragraphs: list[str]) -> str:
     """What came from a file or a damaged event cannot steer the terminal."""
     text = "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
-    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
+    return text.translate({ord(c): "?" for c in set(text) - {"\n"} if not c.isprintable()})

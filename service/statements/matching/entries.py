@@ -13,7 +13,7 @@ Kind = Literal["payment", "refund", "chargeback", "fee", "internal"]
 CALLS: tuple[CallType, ...] = get_args(CallType)
 
 
-class StatementLine(Struct, frozen=True):
+class StatementLine(Struct, frozen=True, cache_hash=True):
     """One row of a statement.
 
     `type` is the way that the money went, so the chargeback of a deposit is a withdrawal.
@@ -32,7 +32,7 @@ class StatementLine(Struct, frozen=True):
     currency: str | None = None
 
 
-class LoggedTransfer(Struct, frozen=True, omit_defaults=True):
+class LoggedTransfer(Struct, frozen=True, omit_defaults=True, cache_hash=True):
     """One deposit, withdrawal or call to a wallet, as our log has it.
 
     `at` is in the time zone of the comparison. The wallet `refused` a debit that moved nothing.

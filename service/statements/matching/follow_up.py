@@ -1,7 +1,7 @@
 """What a comparison leaves behind: breaks that stay open, and matches that later ones rely on."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 
 from msgspec import Struct
@@ -73,7 +73,7 @@ def continued(now: StatementBreak, before: StatementBreak | None) -> StatementBr
 
 
 def settled_by(
-    matching: Matching, file: str, period: Period, earlier: Iterable[StatementBreak]
+    matching: Matching, file: str, period: Period, earlier: Sequence[StatementBreak]
 ) -> Iterator[StatementBreak]:
     """The earlier breaks that this comparison tests again. They end unless it finds them too.
 
@@ -81,16 +81,21 @@ def settled_by(
     same file. A row that the log lacked is known by its amount too, since two providers may use one
     reference.
     """
-    paired = [(m.statement, m.log) for m in matching.breaks if m.kind not in _REVERSALS]
+    paired = matching.agreed + [
+        (m.statement, m.log)
+        for m in matching.breaks
+        if m.statement and m.log and m.kind not in _REVERSALS
+    ]
+    references = {each.reference for each in earlier}
     judged = {
-        (loose(ours.reference), player, line.kind != "payment", amount)
-        for line, ours in (*matching.agreed, *paired)
-        if line and ours
+        (reference, player, line.kind != "payment", amount)
+        for line, ours in paired
+        if (reference := loose(ours.reference)) in references
         for player in (ours.player, line.player, None)
         for amount in (line.amount, None)
     }
     # Under the wrong provider no row finds its transfer, which says nothing about those transfers.
-    astray = not judged and any(m.kind == "missing_in_log" for m in matching.breaks)
+    astray = not paired and any(m.kind == "missing_in_log" for m in matching.breaks)
     for each in earlier:
         kind, day = each.found.kind, each.found.day
         again = (each.of_row and not matching.outside_period) or (

@@ -119,10 +119,11 @@ def _not_compared(detail: str) -> StatementMismatch:
 def _differences(
     line: StatementLine, ours: LoggedTransfer, pairing: Pairing, undone: set[str], money: Money
 ) -> Iterator[StatementMismatch]:
-    facts, logged = pairing.facts[line], money.words(ours.amount)
+    facts = pairing.facts[line]
     # A reversed payment whose refund has a row of its own is one break: that row's.
     settled = line.status == "reversed" and (line.kind != "payment" or facts.reference in undone)
     if line.status != "completed" and not settled:
+        logged = money.words(ours.amount)
         detail = f"The statement has this {ours.type} as {line.status}, and we booked {logged}."
         yield _mismatch("status_differs", ours.amount, detail, line, ours)
         return
@@ -137,7 +138,8 @@ def _differences(
         detail = f"The statement has a {line.type}, and the log a {ours.type}."
         yield _mismatch("direction_differs", ours.amount, detail, line, ours)
     if line.currency or line.amount != ours.amount:
-        detail = f"The statement has {_stated(line, money)}, and the log {logged}."
+        stated, logged = _stated(line, money), money.words(ours.amount)
+        detail = f"The statement has {stated}, and the log {logged}."
         if line.currency:
             yield _mismatch("currency_differs", ours.amount, detail, line, ours)
         else:

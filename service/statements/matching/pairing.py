@@ -83,6 +83,8 @@ class Pairing:
 
     def _pair_reversals(self, lines: list[StatementLine], period: Period) -> list[StatementLine]:
         """Pair a reversal with our own booking of it, never with the payment that it undoes."""
+        if not lines:
+            return []
         # Written without a minus, a reversal looks just like the deposit that it undoes. So money
         # counts as coming back only if it is a refund, and we paid that amount out to the player.
         ours = (*self.transfers, *self.pairs.values())

@@ -6,7 +6,6 @@ from functools import cache, partial
 from msgspec import Struct
 
 from schemas.audit import ConcernReport
-from service.casino import Casino
 from service.clock import Instant, unix_time
 from service.domain.audit.conduct.assessment import concerns_in, left_open
 from service.domain.audit.conduct.concerns import MOST_CONCERNS_OF_A_KIND, Concern, listed
@@ -22,10 +21,12 @@ from service.domain.audit.reports.audit_report import UNVOUCHED, Unvouched
 from service.http.auth import OVERSEERS
 from service.http.routing import Call, Routes, Scoping
 from service.play.idle_hands import untouched_since
+from service.play.players import Players
 from service.projections import luck
 from service.projections.lag import lag_of
 from service.projections.verifier import incidents
 from service.store.files.table_file import shipped_tables
+from service.store.log import Log
 
 routes = Routes("Audit")
 _shipped_returns = cache(lambda: known_returns(shipped_tables()))
@@ -54,7 +55,7 @@ def list_concerns(call: Call) -> LiveConcerns:
         *epoch_concerns(house),
         *concerns_in(conduct),
         *claims,
-        *left_open(_overdue(casino)),
+        *left_open(_overdue(casino.log, casino.players, casino.clock())),
     ]
     if brand := call.caller.brand:  # the others are drawn from every brand's play
         own = (
@@ -70,7 +71,7 @@ def list_concerns(call: Call) -> LiveConcerns:
     return LiveConcerns(len(found) + left_out, listed(found), unvouched if unchecked else [], lag)
 
 
-def _overdue(casino: Casino) -> Iterator[tuple[str, Instant]]:
-    cutoff = overdue_from(unix_time(casino.clock()))
-    players = untouched_since(casino.log, cutoff, MOST_CONCERNS_OF_A_KIND)
-    return waiting_players(casino.players.get(player)[0] for player in players)
+def _overdue(log: Log, players: Players, now: Instant) -> Iterator[tuple[str, Instant]]:
+    cutoff = overdue_from(unix_time(now))
+    idle = untouched_since(log, cutoff, MOST_CONCERNS_OF_A_KIND)
+    return waiting_players(players.get(player)[0] for player in idle)

@@ -19,10 +19,7 @@ WHOLE_STORE = {
     *("GET /v1/audit/findings", "GET /v1/audit/shards", "GET /v1/audit/shards/{shard}"),
     *("POST /v1/reports/breaks/{break_id}/close", "POST /v1/tables/{table}/limits"),
 }
-OF_PURSES = {
-    *("POST /v1/players", "POST /v1/reports/statements", "GET /v1/reports/statements"),
-    "GET /v1/reports/statements/sample",
-}
+OF_PURSES = {"POST /v1/players", "POST /v1/reports/statements", "GET /v1/reports/statements/sample"}
 DAYS = {"from": "2026-03-04", "to": "2026-03-05"}
 # A feed's cursor holds each shard's size, which /v1/checkpoints gives to anyone.
 FEED_CURSOR = re.compile(r'"next":"eJ[^"]*"')

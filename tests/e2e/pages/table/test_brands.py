@@ -106,6 +106,17 @@ def test_the_brands_links_and_its_wallets_words_are_shown_and_what_it_forbids_is
     expect(game.get_by_role("link", name="Cashier")).to_have_attribute("href", f"{home}/cashier")
 
 
+def test_a_shared_replay_link_keeps_the_hands_currency(uk, home, tab):
+    game = frame(tab, home, BrandAccount(uk()), brand="uk")
+    bet(game)
+    press(game, CASH_OUT)
+    shared = game.locator("#replay-link a").evaluate("(link) => link.href")
+    game.evaluate("sessionStorage.clear()")
+    tab.goto(shared)
+    expect_checks(tab, *VERIFIED, "Not checked")
+    expect(tab.locator("#identity")).to_contain_text("stake 0.15 GBP")
+
+
 def test_a_hand_at_a_withdrawn_table_is_finished_and_no_other_is_offered(uk, home, tab):
     ada = BrandAccount(uk())
     ok(ada.bet())

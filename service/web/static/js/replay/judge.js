@@ -19,8 +19,9 @@ function homeOf(evidence, house) {
 }
 
 /** The currency to show amounts in. Only the Inclusion check can vouch for it. */
-export function unitOf(evidence, house) {
-  const stated = evidence?.hand.currency ? evidence.hand : null;
+export function unitOf(evidence, house, link = {}) {
+  const linked = !evidence && link.currency ? { ...link, decimals: Number(link.decimals) } : null;
+  const stated = evidence?.hand.currency ? evidence.hand : linked;
   const { currency, decimals } =
     stated ?? moneyIn(evidence?.proof) ?? homeOf(evidence, house) ?? {};
   const isUsable = Number.isInteger(decimals) && decimals >= 0 && decimals <= MOST_DECIMALS;

@@ -114,7 +114,7 @@ async function open(find) {
   finder?.show(place, problem);
   if (problem && !isLocked(problem)) say(byId("problem"), problem.message);
   [evidence, beforeChanges] = [found, null];
-  form.setUnit(unitOf(evidence, house));
+  form.setUnit(unitOf(evidence, house, values));
   form.replace(values);
   if (values.server_seed) return checkOpened(found);
   latestCheck++;

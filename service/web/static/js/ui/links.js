@@ -1,6 +1,7 @@
 // Links to the replay page. All is in the fragment, so none of it reaches a server's log.
 
 import { claimOf } from "../verifier/checks.js";
+import { pick } from "../verifier/compare.js";
 import { writeCards } from "../verifier/notation.js";
 import { query } from "./api.js";
 
@@ -11,6 +12,11 @@ export const replayLink = (player, hand) => `/replay${location.search}#${query({
 export function shareableLink(hand) {
   if (!hand.fairness.server_seed) return replayLink(hand.player, hand.number);
   const claim = claimOf(hand);
-  const fields = { ...claim, cards: writeCards(claim.cards), rows: null };
+  const fields = {
+    ...claim,
+    cards: writeCards(claim.cards),
+    rows: null,
+    ...pick(hand, ["currency", "decimals"]),
+  };
   return `${replayLink(hand.player, hand.number)}&${query(fields)}`;
 }

@@ -28,7 +28,7 @@ def go(page, section):
 
 
 def find(page, text):
-    page.get_by_label("Player, seed or commitment").fill(text)
+    page.get_by_label("Player, wallet id, seed or commitment").fill(text)
     button(page, "Find").click()
 
 

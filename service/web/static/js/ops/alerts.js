@@ -6,7 +6,7 @@ import { inWords, Money } from "../ui/format.js";
 import { column, figure, grid, pill, when } from "../ui/grid.js";
 import { link } from "./address.js";
 import { marketId } from "./markets.js";
-import { handLink, panel, playerLink, sentence } from "./panels.js";
+import { WALLET_ID, handLink, panel, playerLink, roundLink, sentence } from "./panels.js";
 import { longList } from "./place.js";
 import { actionButton } from "./prompt.js";
 
@@ -15,14 +15,22 @@ export const OF_STATEMENTS = [
   ...["amount", "player", "direction", "currency", "status"].map((field) => `${field}_differs`),
   "more_mismatches",
 ];
+// A note only acknowledges these. They end when the difference does.
+export const LASTING = [
+  ...["balance_differs", "ledger_differs", "total_differs", "deposit_to_return"],
+  ...["stake_held", "wallet_overdue", "wallet_already_closed"],
+];
 const STAYS_OPEN = "Acknowledged. It stays open for as long as the difference lasts.";
 
 /** The hand itself if there is one, or else the narrowest list of hands that holds the cause. */
-function trace({ kind, player, hand, table, day, brand, currency }) {
-  if (OF_STATEMENTS.includes(kind)) return link("statements", {}, "Statements");
+function trace({ kind, detail, player, hand, table, day, brand, currency }) {
+  const market = brand && { market: marketId({ brand, currency }) };
+  if (OF_STATEMENTS.includes(kind)) return link("statements", { ...market }, "Statements");
+  // These may be about a bet that failed, whose hand's number goes to a later one.
+  if (kind.startsWith("wallet_")) return WALLET_ID.test(detail) && roundLink(WALLET_ID.exec(detail)[0]);
+  if (["stake_held", "deposit_to_return"].includes(kind)) return null;
   if (player && hand) return handLink(player, hand);
   if (!player && !table && !day) return null;
-  const market = brand && { market: marketId({ brand, currency }) };
   const dates = day && { from: day, to: day };
   return link("hands", { player, table, ...market, ...dates }, "Its hands");
 }
@@ -52,10 +60,11 @@ function breaks(desk, status, columns, player = null) {
 export function openBreaks(desk, player = null) {
   const acknowledgement = ({ acknowledged }) =>
     acknowledged && [pill("warn", "Acknowledged"), " ", noted(acknowledged)];
+  const verb = (kind) => (LASTING.includes(kind) ? "Acknowledge" : "Close");
   const close = ({ id, kind, player, acknowledged }) =>
     !acknowledged &&
-    actionButton(desk, "Close", {
-      title: `Close the break: ${inWords(kind).toLowerCase()}${player ? ` for ${player}` : ""}`,
+    actionButton(desk, verb(kind), {
+      title: `${verb(kind)} the break: ${inWords(kind).toLowerCase()}${player ? ` for ${player}` : ""}`,
       path: `/v1/reports/breaks/${encodeURIComponent(id)}/close`,
       review: () => ({ done: (noted) => (noted.closed ? "Closed." : STAYS_OPEN) }),
     });

@@ -29,6 +29,7 @@ export const MEANINGS = {
   status: ["completed", "pending", "failed", "reversed"],
   dispute_status: ["completed", "pending", "failed"],
 };
+export const WALLET_MEANINGS = { ...MEANINGS, type: ["debit", "credit", "rollback", "internal"] };
 export const DATE_ORDERS = { "": "Detect", dmy: "Day first", mdy: "Month first", ymd: "Year first" };
 export const DECIMAL_MARKS = { "": "Detect", point: "1.50", comma: "1,50" };
 
@@ -61,17 +62,18 @@ function firstRows({ names, rows }, selects) {
   return el("div", { class: "first-rows" }, table);
 }
 
-function question({ field, word }) {
-  const meanings = Object.fromEntries(MEANINGS[field].map((each) => [each, inWords(each)]));
+function question({ field, word }, possible) {
+  const meanings = Object.fromEntries(possible[field].map((each) => [each, inWords(each)]));
   const label = word ? `The ${field} “${word}” means` : `An empty ${field} means`;
   return choiceField(label, "meaning", "", { "": "Choose", ...meanings });
 }
 
 /**
  * `earlier` is the choice that gave this preview. `onChoice` gets the next one, which has the
- * fields of the route's query: {column, word, date_order, decimal_mark}.
+ * fields of the route's query: {column, word, date_order, decimal_mark}. `meanings` are those
+ * that each field's words can have.
  */
-export function columnPicker({ preview, unknown_word: unknown }, earlier, onChoice) {
+export function columnPicker({ preview, unknown_word: unknown }, earlier, onChoice, meanings) {
   const selects = choosers(preview);
   const form = el(
     "form",
@@ -81,7 +83,7 @@ export function columnPicker({ preview, unknown_word: unknown }, earlier, onChoi
     el(
       "div",
       { class: "inline-form" },
-      unknown && question(unknown),
+      unknown && question(unknown, meanings),
       choiceField("Dates", "date_order", earlier.date_order, DATE_ORDERS),
       choiceField("Decimals", "decimal_mark", earlier.decimal_mark, DECIMAL_MARKS),
       el("button", { class: "primary" }, "Read it this way"),

@@ -14,11 +14,12 @@ export const abridged = (comparison) => ({
 });
 
 /** A tone and its words, for a new comparison or a kept one. */
-export function headline({ status, compared, mismatches, matched, outside_period: outside }) {
+export function headline(comparison) {
+  const { status, compared, mismatches, matched, of_wallet, outside_period: outside } = comparison;
   if (!compared) return ["bad", "Nothing was compared"];
   if (status === "behind") return ["warn", "The books are behind, so this match is not final"];
   if (mismatches) return ["bad", `${count(mismatches)} mismatch${mismatches === 1 ? "" : "es"}`];
-  if (!matched) return ["warn", "Neither side has a transfer"];
+  if (!matched) return ["warn", `Neither side has a ${of_wallet ? "call" : "transfer"}`];
   if (outside) return ["warn", "Only the rows within the period match"];
   return ["good", "The statement matches the log"];
 }
@@ -38,7 +39,7 @@ function mismatches({ breaks }, money) {
   const columns = [
     column("Kind", (each) => inWords(each.kind)),
     column("Detail", (each) => sentence(each.detail)),
-    column("Reference", (each) => each.reference),
+    column("Reference", (each) => sentence(each.reference)),
     column("Player", (each) => playerLink(each.player)),
     figure("Row", (each) => each.row),
     figure("Statement", (each) => each.statement && stated(each.statement)),

@@ -3,6 +3,7 @@
 import { readAmount } from "../ui/amounts.js";
 import { el, onSubmit } from "../ui/dom.js";
 import { amend } from "./address.js";
+import { plainly } from "./wording.js";
 
 export const textField = (label, name, value, attributes = {}) =>
   el("label", {}, label, el("input", { name, value, autocapitalize: "off", ...attributes }));
@@ -29,7 +30,8 @@ export const orRefusal = (content, player) =>
   content.catch((problem) => {
     if (![404, 422].includes(problem.status)) throw problem;
     const ofPlayer = ["player_not_found", "not_found"].includes(problem.code);
-    return el("p", { class: "notice bad" }, ofPlayer ? noSuchPlayer(player) : problem.message);
+    const why = ofPlayer ? noSuchPlayer(player) : plainly(problem.message);
+    return el("p", { class: "notice bad" }, why);
   });
 
 export const noSuchPlayer = (id) =>

@@ -17,6 +17,7 @@ import { overview } from "./overview.js";
 import { restoreScroll, shortenLists, watchScroll } from "./place.js";
 import { player } from "./player.js";
 import { players } from "./players.js";
+import { roundById, rounds } from "./rounds.js";
 import { Screen } from "./screen.js";
 import { forgetStatement, statements } from "./statements.js";
 import { trail } from "./trail.js";
@@ -34,12 +35,14 @@ const VIEWS = {
   players: { title: "Players", load: players, undated: true },
   "open-hands": { title: "Open hands", load: openHands, undated: true },
   hands: { title: "Hands", load: hands, filledBy: "ledger" },
+  rounds: { title: "Rounds", load: rounds },
   transfers: { title: "Transfers", load: transfers, purses: true },
   balances: { title: "Balances", load: balances, undated: true },
   days: { title: "Closed days", load: days, filledBy: "ledger" },
-  statements: { title: "Statements", load: statements, purses: true },
+  statements: { title: "Statements", load: statements },
   trail: { title: "Audit trail", load: trail, filledBy: "ledger", allMarkets: true },
   player: { title: "Search", load: player, unlisted: true, allMarkets: true },
+  round: { title: "Round", load: roundById, undated: true, unlisted: true, allMarkets: true },
 };
 
 const screen = new Screen({ ping: () => desk.api.get("/v1/house"), onSignedOut: signOut });
@@ -133,7 +136,10 @@ onSubmit(byId("range"), ({ from, to }, pressed) => {
   const range = pressed.value ? lastDays(pressed.value) : { from: from.value, to: to.value };
   amend({ ...range, since: null, until: null });
 });
-onSubmit(byId("find"), ({ id }) => (location.hash = addressOf("player", { id: id.value.trim() })));
+// A complaint is about now, so Find leaves behind the dates of whatever was read before.
+onSubmit(byId("find"), ({ id }) => {
+  location.hash = addressOf("player", { id: id.value.trim(), from: null, to: null });
+});
 byId("market").addEventListener("change", ({ target }) => amend({ market: target.value }));
 byId("sign-out").addEventListener("click", () => signOut());
 byId("hold").addEventListener("click", ({ target }) => {

@@ -94,6 +94,7 @@ function liability(desk, { totals, exposure }) {
       totals.free_payouts !== 0 && line("Won in free rounds", money.signed(totals.free_payouts)),
       line("Owed at the end", money.plain(totals.closing), "total"),
       line("in purses", money.plain(totals.purses), "part"),
+      totals.debts !== 0 && line("after players’ debts of", money.plain(totals.debts), "part"),
       line("in stacks", money.plain(totals.stacks), "part"),
       line("staked on open hands", money.plain(staked), "part"),
       totals.owed_to_wallets !== 0 &&

@@ -19,3 +19,7 @@ export const playerLink = (id) => id && sentence(link("player", { id }, id));
 
 export const handLink = (player, number) =>
   player && number && el("a", { href: replayLink(player, number) }, `Hand ${number}`);
+
+export const WALLET_ID = /[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}/i;
+
+export const roundLink = (id, words = "Its round") => link("round", { id }, words);

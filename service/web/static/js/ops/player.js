@@ -8,23 +8,30 @@ import { limitColumns } from "../ui/limits.js";
 import { link } from "./address.js";
 import { adjustButton } from "./adjustment.js";
 import { openBreaks } from "./alerts.js";
+import { bookingButtons, purseNotice } from "./bookings.js";
 import { csvButton } from "./downloads.js";
 import { closeButton, endHandButton, excludeButton } from "./endings.js";
 import { noSuchPlayer } from "./forms.js";
 import { handsGrid } from "./hands.js";
 import { inMarket } from "./markets.js";
-import { handLink, panel } from "./panels.js";
+import { WALLET_ID, handLink, panel, roundLink } from "./panels.js";
 import { longList } from "./place.js";
 import { actionButton } from "./prompt.js";
+import { roundById } from "./rounds.js";
 import { pendingNotice } from "./wallet.js";
 
-function actions(desk, { id, suspended, wallet, hand, closed, excluded_permanently }) {
-  if (closed) return [];
+// The events of a bet that may have no hand. Its number then belongs to a later one.
+const OF_ROUNDS = ["BetFailed", "WalletConfirmed", "SettledByOtherMeans"];
+
+function actions(desk, { id, purse, suspended, wallet, hand, closed, excluded_permanently }) {
+  const money = wallet ? [] : [(!closed || purse !== 0) && adjustButton(desk, id)];
+  if (!wallet) money.push(...bookingButtons(desk, id));
+  if (closed) return money;
   const verb = suspended ? "Reinstate" : "Suspend";
   const standing = { title: `${verb} ${id}`, path: `${playerPath(id)}/${verb.toLowerCase()}` };
   return [
     actionButton(desk, verb, standing),
-    !wallet && adjustButton(desk, id),
+    ...money,
     hand && endHandButton(desk, hand),
     !excluded_permanently && excludeButton(desk, id),
     closeButton(desk, id),
@@ -61,6 +68,7 @@ function account(desk, player) {
   return panel(
     { title: `Player ${player.id}`, tools: actions(desk, player) },
     restrictionOn(player) && el("p", { class: "notice warn" }, restrictionOn(player)),
+    purseNotice(player, money) && el("p", { class: "notice warn" }, purseNotice(player, money)),
     pendingNotice(desk, player),
     facts({
       ...holdings(player, money),
@@ -81,10 +89,12 @@ function account(desk, player) {
 async function statement(desk, id) {
   const { api, money, range } = desk;
   const path = `${playerPath(id)}/statement`;
+  const about = ({ type, hand, reference, table }) =>
+    OF_ROUNDS.includes(type) ? roundLink(reference) : (handLink(id, hand) ?? reference ?? table);
   const columns = [
     column("When", (line) => when(line.at)),
     column("What", (line) => inWords(line.type)),
-    column("About", (line) => handLink(id, line.hand) ?? line.reference ?? line.table),
+    column("About", about),
     figure("Change", (line) => money.signed(line.amount)),
     figure("Purse", (line) => money.plain(line.purse)),
     figure("Stack", (line) => money.plain(line.stack)),
@@ -119,5 +129,6 @@ export async function player(desk, { id = "" }) {
     return Promise.all([breaks(own, id), account(own, found), statement(own, id)]);
   }
   if (/^[0-9a-f]{64}$/i.test(id)) return [await handsBySeed(desk, id)];
+  if (WALLET_ID.test(id)) return roundById(desk, { id: WALLET_ID.exec(id)[0] });
   return [note([noSuchPlayer(id), " ", link("players", { search: id }, "Search for part of an id")])];
 }

@@ -6,6 +6,7 @@
 import { newIdempotencyKey } from "../ui/api.js";
 import { byId, el, fill, say } from "../ui/dom.js";
 import { announce } from "./outcomes.js";
+import { plainly } from "./wording.js";
 
 const UNANSWERED = "It may have been done all the same.";
 
@@ -73,7 +74,8 @@ class Prompt {
     this.#sending = true;
     this.#draw({ busy: true });
     try {
-      const answer = await this.desk.api.post(this.action.path, body, this.#key);
+      const { send, path } = this.action;
+      const answer = await (send ? send(body) : this.desk.api.post(path, body, this.#key));
       this.#unsure = false;
       return answer;
     } catch (problem) {
@@ -90,7 +92,8 @@ class Prompt {
   }
 
   #fail(problem) {
-    const text = `${problem.message} ${this.#unsure ? this.action.unanswered : "Nothing changed."}`;
+    const fate = this.#unsure ? this.action.unanswered : "Nothing changed.";
+    const text = `${plainly(problem.message)} ${fate}`;
     const again = this.#unsure ? " Confirm again to find out: it is never done twice." : "";
     if (this.#onScreen) this.#draw({ text: text + again });
     else this.#tell("bad", text);
@@ -117,6 +120,7 @@ class Prompt {
  * - `fields`, which makes more fields, and `read`, which turns them into the rest of the body;
  * - `review`, which is given the body before it is sent and resolves to {doubt, done}: a question
  *   that the reader must confirm, and a function from the server's answer to what the page says;
+ * - `send`, in place of `path`, which is given the body and must be safe to repeat;
  * - `unanswered`, which says what may have happened if no answer comes.
  */
 export function actionButton(desk, label, action) {

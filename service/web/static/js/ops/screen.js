@@ -3,6 +3,7 @@
 import { byId, fill, sayIfNew } from "../ui/dom.js";
 import { utc } from "../ui/format.js";
 import { note } from "../ui/grid.js";
+import { plainly } from "./wording.js";
 
 const CONTROLS = "a, button, input, select";
 const OLD_MS = 12_000; // two refreshes were missed
@@ -74,7 +75,7 @@ export class Screen {
     this.#view.classList.toggle("frozen", !live);
     this.#view.classList.toggle("stale", stale);
     const age = stale ? ` What follows is from ${utc(loadedAt)}, and may be wrong now.` : "";
-    sayIfNew(byId("trouble"), this.#problem && this.#problem.message + age);
+    sayIfNew(byId("trouble"), this.#problem && plainly(this.#problem.message) + age);
   }
 
   async #attempt(request, use) {

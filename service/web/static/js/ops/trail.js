@@ -11,7 +11,7 @@ import { longList } from "./place.js";
 
 const PATH = "/v1/audit/actions";
 const TYPES = byId("desk").dataset.trailTypes.split(" ");
-const AMOUNT = /(^|_)(amount|stake|buy_in|payout|balance)$/;
+const AMOUNT = /(^|_)(amount|to_return|stake|buy_in|payout|balance)$/;
 const TIME = /(^|_)(at|until|deadline)$/;
 
 // Despite its name, BreakClosed only acknowledges a break whose difference lasts.

@@ -7,7 +7,7 @@ import pytest
 from schemas import statements
 from schemas.fields import PLAYER_ID_PATTERN
 from service.domain.events.records import _RECORDS
-from service.domain.ledger.breaks import BreakKind
+from service.domain.ledger.breaks import LASTING, BreakKind
 
 READ = """async ([module, name]) => {
     const value = (await import(`/assets/js/${module}.js`))[name];
@@ -27,9 +27,14 @@ def test_the_column_picker_offers_each_choice_and_none(exported, name):
     assert list(exported("ops/column-picker", name)) == ["", *getattr(statements, name)]
 
 
-def test_the_column_picker_offers_each_meaning_of_a_word(exported):
-    offered = exported("ops/column-picker", "MEANINGS").values()
-    assert {meaning for meanings in offered for meaning in meanings} == {*statements.MEANINGS}
+@pytest.mark.parametrize("name", ["MEANINGS", "WALLET_MEANINGS"])
+def test_the_column_picker_offers_each_meaning_of_a_word(exported, name):
+    meanings = getattr(statements, name).items()
+    assert exported("ops/column-picker", name) == {field: list(each) for field, each in meanings}
+
+
+def test_the_dashboard_knows_which_breaks_a_note_only_acknowledges(exported):
+    assert set(exported("ops/alerts", "LASTING")) == LASTING
 
 
 def test_each_break_of_a_statement_leads_to_the_statements(exported):

@@ -130,7 +130,7 @@ def test_a_balance_that_still_differs_is_acknowledged_on_the_player_s_page(world
     plant.edited_snapshot(world.casino, "ada", 90_000)
     page = desk(view="player", id="ada")
     expect(region(page, "Open breaks")).to_contain_text("950.00 EUR where the log gives 50.00 EUR")
-    button(page, "Close the break").click()
+    button(page, "Acknowledge the break").click()
     confirm(page, "Looking")
     expect(outcomes(page)).to_contain_text("It stays open")
     expect(region(page, "Open breaks")).to_contain_text("Acknowledged staff:ops: Looking")

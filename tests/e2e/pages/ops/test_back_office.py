@@ -41,7 +41,8 @@ def test_ops_finds_a_player_ends_their_hand_excludes_them_and_closes_the_account
     ok(world.operator.post(f"{ada.path}/withdrawals", amount=purse, reference="all"))
     confirm(page, "Asked for it")
     expect(region(page, "Player brand:Ada")).to_contain_text("This account is closed.")
-    expect(region(page, "Player brand:Ada").get_by_role("button")).to_have_count(0)
+    left = region(page, "Player brand:Ada").get_by_role("button")
+    expect(left).to_have_text(["Book a deposit", "Book a chargeback"])
 
 
 def test_an_auditor_follows_money_through_the_lists_and_is_told_when_they_lag(world, desk):

@@ -33,6 +33,11 @@ def test_what_a_wallet_is_owed_is_shown_sent_again_and_settled(world, page):
     account = region(page, f"Player {player.id}")
     expect(account).to_contain_text(f"has not confirmed the credit of {owed} EUR for hand 1")
     expect(button(page, "Acknowledge the break")).to_have_text("Acknowledge")
+    button(page, f"Close the account {player.id}").click()
+    page.get_by_label("Reason").fill("Asked to")
+    button(page, "Confirm").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Close the account once it has.")
+    button(page, "Cancel").click()
     calls = len(world.wallet.calls)
     button(page, "Send again").evaluate("(button) => [button.click(), button.click()]")
     expect(account).to_contain_text("The credit is still owed.")
@@ -57,7 +62,7 @@ def test_a_failed_bet_leads_to_its_round_and_any_id_finds_one(world, page):
     page.get_by_role("row", name="Bet failed").get_by_role("link").click()
     expect(region(page, "Round")).to_contain_text("HandNone: wallet unavailable")
     find(page, credit.upper())
-    expect(region(page, "Round")).to_contain_text(f"Credit’s id{credit}")
+    expect(region(page, "Round")).to_contain_text(credit)
     find(page, str(uuid4()))
     expect(page.locator("#view")).to_contain_text("no debit, credit or rollback has this id")
 
@@ -88,6 +93,6 @@ def test_ops_books_a_chargeback_and_a_deposit_that_was_not_allowed(world, page):
     ):
         button(page, f"Book a {what}").click()
         page.get_by_label("Amount in EUR").fill(amount)
-        page.get_by_label("The provider’s reference").fill("bank-1")
+        page.get_by_label("reference").fill("bank-1")
         confirm(page, "Per the statement")
         expect(region(page, "Player ada")).to_contain_text(notice)

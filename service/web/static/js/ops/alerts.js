@@ -20,15 +20,20 @@ export const LASTING = [
   ...["balance_differs", "ledger_differs", "total_differs", "deposit_to_return"],
   ...["stake_held", "wallet_overdue", "wallet_already_closed"],
 ];
+// These may be about a deposit, or about a bet that failed, whose number then went to a later hand.
+const NOT_ONLY_OF_HANDS = [
+  ...["deposit_to_return", "stake_held"],
+  ...["settled_otherwise", "hand_left_open", "client_seed_reused"],
+];
 const STAYS_OPEN = "Acknowledged. It stays open for as long as the difference lasts.";
 
 /** The hand itself if there is one, or else the narrowest list of hands that holds the cause. */
 function trace({ kind, detail, player, hand, table, day, brand, currency }) {
   const market = brand && { market: marketId({ brand, currency }) };
   if (OF_STATEMENTS.includes(kind)) return link("statements", { ...market }, "Statements");
-  // These may be about a bet that failed, whose hand's number goes to a later one.
-  if (kind.startsWith("wallet_")) return WALLET_ID.test(detail) && roundLink(WALLET_ID.exec(detail)[0]);
-  if (["stake_held", "deposit_to_return"].includes(kind)) return null;
+  const [walletId] = WALLET_ID.exec(detail) ?? [];
+  if (walletId && kind.startsWith("wallet_")) return roundLink(walletId);
+  if (player && NOT_ONLY_OF_HANDS.includes(kind)) return link("player", { id: player }, "The account");
   if (player && hand) return handLink(player, hand);
   if (!player && !table && !day) return null;
   const dates = day && { from: day, to: day };

@@ -24,14 +24,14 @@ import { pendingNotice } from "./wallet.js";
 const OF_ROUNDS = ["BetFailed", "WalletConfirmed", "SettledByOtherMeans"];
 
 function actions(desk, { id, purse, suspended, wallet, hand, closed, excluded_permanently }) {
-  const money = wallet ? [] : [(!closed || purse !== 0) && adjustButton(desk, id)];
-  if (!wallet) money.push(...bookingButtons(desk, id));
-  if (closed) return money;
+  const adjust = (!closed || purse !== 0) && adjustButton(desk, id);
+  const onPurse = wallet ? [] : [adjust, ...bookingButtons(desk, id)];
+  if (closed) return onPurse;
   const verb = suspended ? "Reinstate" : "Suspend";
   const standing = { title: `${verb} ${id}`, path: `${playerPath(id)}/${verb.toLowerCase()}` };
   return [
     actionButton(desk, verb, standing),
-    ...money,
+    ...onPurse,
     hand && endHandButton(desk, hand),
     !excluded_permanently && excludeButton(desk, id),
     closeButton(desk, id),

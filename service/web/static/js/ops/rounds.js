@@ -66,7 +66,12 @@ export async function rounds(desk) {
     ],
     whenEmpty: "No wallet was asked for a stake in this period.",
   });
-  return (await Promise.all([owed(desk), latest])).flat();
+  // The rounds are refused while no worker runs, which is when what is owed matters most.
+  const unlisted = (problem) => {
+    if (problem.status !== 503) throw problem;
+    return el("p", { class: "notice warn" }, problem.message);
+  };
+  return (await Promise.all([owed(desk), latest.catch(unlisted)])).flat();
 }
 
 function roundPanel(round) {

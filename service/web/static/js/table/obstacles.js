@@ -65,7 +65,8 @@ export function obstacleToBet(player, table) {
 /** The least and the most that the player may bring to a table now. A visitor has no player. */
 export function buyInRange(player, table) {
   const room = table.max_buy_in - (player?.stack ?? 0);
-  return { min: player?.table ? 1 : table.min_buy_in, max: Math.min(room, player?.purse ?? room) };
+  const free = player ? player.purse - player.to_return : room;
+  return { min: player?.table ? 1 : table.min_buy_in, max: Math.min(room, free) };
 }
 
 export function obstacleToBuyIn(player, table) {

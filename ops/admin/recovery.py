@@ -21,7 +21,7 @@ from service.integrity.verify.house_lines import house_lines, piece_together
 from service.integrity.witnesses.cosigning import load_cosignatures
 from service.log.envelope import CorruptLog
 from service.recovery.epoch import Epoch
-from service.recovery.losses import exclude_again, settle_again
+from service.recovery.losses import add_markets_again, exclude_again, settle_again
 from service.recovery.plan import Order
 from service.recovery.restore import lost_events
 from service.settings import database_url
@@ -83,6 +83,7 @@ def restore(
         order = Order(reason, export, ignore_database, despite_faults, log_key_lost, previous)
         plan = casino.restorer.restore(order, save_keys)
     lost = partial(lost_events, casino.database, plan)
+    add_markets_again(casino.house, lost())
     excluded = exclude_again(casino.players, lost(), plan.log.house.currency, casino.clock())
     voided = casino.seed_retirement.run().voided
     settled = settle_again(casino.players, lost())

@@ -28,10 +28,17 @@ def confine(call: Call, route: Route, player_id: str | None) -> None:
             raise BrandNotFound(f"There is no brand {asked['brand']!r}.")
         for named in filter(None, (player_id, asked.get("player"))):
             if call.casino.players.market_of(named).brand != own:
-                raise PlayerNotFound(f"There is no player {named!r}.")
+                raise PlayerNotFound(f"There is no player {named!r}.{_id_hint(own, named)}")
         if "brand" in route.body_fields:
             call.body["brand"] = own
     if route.scoping is Scoping.BRAND:
         call.selection = Selection(own or call.query.get("brand"), call.query.get("currency"))
         if call.selection != Selection(own):
             call.selection.check(call.casino.house.last_known())
+
+
+def _id_hint(brand: str, player_id: str) -> str:
+    """It depends on the id's spelling alone, so it tells nothing of another brand's accounts."""
+    if brand == MAIN or player_id.startswith(f"{brand}:"):
+        return ""
+    return f" In the brand {brand} an id starts with `{brand}:`."

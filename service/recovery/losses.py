@@ -6,12 +6,16 @@ from datetime import timedelta
 from math import ceil
 from operator import le
 
+from msgspec.structs import replace
+
 from service.clock import Instant, later, unix_time
 from service.domain.audit.rules.timing import CLOCK_ALLOWANCE
 from service.domain.events import player as events
 from service.domain.events.declaration import Who
-from service.domain.events.house import DayClosed, LogRestored
+from service.domain.events.house import BrandConfigured, DayClosed, LogRestored
 from service.domain.events.records import Record, decode
+from service.domain.house.decide import ApplyBrands, supposing
+from service.domain.house.guards import InvalidBrand
 from service.domain.player import commands
 from service.domain.player.refusals import PlayerNotFound
 from service.domain.player.state import FOR_EVER
@@ -19,6 +23,7 @@ from service.log.envelope import PLAYER, CorruptLog
 from service.play.players import Players
 from service.recovery.choice import LogCopy
 from service.refusals import Conflict, InvalidValue, NotFound
+from service.store.house import HouseStore
 
 _REASON = "Recorded again after a restore"
 
@@ -36,6 +41,27 @@ def complete_until(log: LogCopy, exported: LogCopy | None) -> Instant:
             times += [record.at] if all(map(le, counted.sizes, log.sizes)) else []
     times += _last_times(exported) if exported else []
     return later(max(times), -timedelta(seconds=CLOCK_ALLOWANCE))
+
+
+def add_markets_again(house: HouseStore, lost: Iterable[bytes]) -> None:
+    """Record again each brand or currency that only the `lost` events have.
+
+    Their accounts could not be excluded again otherwise. A brand that the log has keeps its rules,
+    since the lost events are unproven.
+    """
+    records = sorted(_records(raw for raw in lost if b"BrandConfigured" in raw), key=lambda r: r.at)
+    latest = {r.data.id: r.data for r in records if isinstance(r.data, BrandConfigured)}
+    for event in latest.values():
+        present = house.refresh().latest
+        found = supposing(present, event).brands[event.id]
+        brand = present.brands.get(event.id, found)
+        brand = replace(
+            brand,
+            currencies=found.currencies | brand.currencies,
+            tables=brand.tables and tuple(each for each in brand.tables if each in present.tables),
+        )
+        with suppress(InvalidBrand):
+            house.execute(ApplyBrands((brand,), _REASON), Who.RESTORE.value)
 
 
 def exclude_again(players: Players, lost: Iterable[bytes], currency: str, now: Instant) -> int:
@@ -83,7 +109,7 @@ def _exclude(
     now: Instant,
 ) -> bool:
     actor, days = Who.RESTORE.value, ceil((unix_time(until) - unix_time(now)) / 86_400)
-    with suppress(Conflict, InvalidValue, NotFound):  # it exists, or its brand is lost or withdrawn
+    with suppress(Conflict, InvalidValue, NotFound):  # it exists, or its brand is withdrawn
         players.execute(player_id, opening or commands.EnsureAccount(), actor)
     try:
         player, _ = players.get(player_id)

@@ -146,6 +146,17 @@ def test_a_brand_s_keys_are_refused_whatever_is_the_whole_store_s(world, brand, 
     assert set(filter(is_refused, keyed_routes(world))) == refused
 
 
+def test_a_launch_that_forgets_the_brand_s_prefix_is_told_of_it(world):
+    world.open("taken")
+    operator = key_for(world, "operator")
+    for name in ("taken", "free"):
+        answer = operator.post("/v1/sessions", player=name, session="s")
+        assert (answer.status_code, answer.json["detail"]) == (
+            404,
+            f"There is no player {name!r}. In the brand uk an id starts with `uk:`.",
+        )
+
+
 def test_an_account_from_before_its_prefix_was_a_brand_stays_with_main(connection, tmp_path, clock):
     with seamless_world(connection, tmp_path, clock) as world:
         world.open("uk:old")

@@ -51,7 +51,7 @@ class BrandConfigured(
 
     reason: str | None
 
-    writers = (Who.INIT, Who.BRANDS)
+    writers = (Who.INIT, Who.BRANDS, Who.RESTORE)
 
 
 class Paused(_OfHouse, frozen=True):

@@ -111,7 +111,10 @@ def _check_brand(house: House, brand: Brand) -> None:
     """The main brand exists from the first event, so only the second can set its time zone."""
     before = house.brands.get(brand.id, brand)
     if brand.time_zone != before.time_zone and house.head.seq > 1:
-        complaint = f"It is {before.time_zone} for good. Keep that, or add a brand with a new id."
+        complaint = (
+            f"It has been {before.time_zone} since the brand was created, and its days were counted"
+            " so. Keep that, or add a brand with a new id."
+        )
         raise InvalidBrand(brand, "time_zone", complaint)
     if dropped := before.currencies.keys() - brand.currencies.keys():
         raise InvalidBrand(brand, "currencies", f"{min(dropped)} can be withdrawn, not removed.")

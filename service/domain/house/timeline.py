@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from service.clock import day_of
+from service.clock import Instant, day_of
 from service.domain.events.records import Entry
 from service.domain.house.state import House, evolve
 from service.log.envelope import check_link
@@ -23,10 +23,12 @@ class Timeline(Struct, frozen=True):
     def at(self, seq: int) -> House | None:
         return self.states[seq] if 0 < seq < len(self.states) else None
 
+    def gained_at(self, brand: str) -> Instant:
+        return next(house.head.at for house in self.states if brand in house.brands)
+
     def first_day(self, brand: str) -> str:
         """The local day on which the house gained this brand."""
-        gained = next(house for house in self.states if brand in house.brands)
-        return day_of(gained.head.at, self.latest.brands[brand].time_zone)
+        return day_of(self.gained_at(brand), self.latest.brands[brand].time_zone)
 
     def extended(self, entries: Iterable[Entry]) -> "Timeline":
         """The timeline with more entries.

@@ -22,6 +22,7 @@ from service.store.database.connection import Change
 from service.store.database.findings import count_findings
 from service.store.database.schema import metadata
 from tests.api.test_statements import upload
+from tests.brands import MT, UK, BrandAccount, with_brands
 from tests.contract.store.stores import answers, busy_world, read_models
 from tests.contract.store.test_recoveries_that_meet import lose_database, lose_redis
 from tests.contract.store.test_two_stores import deposit, displaced
@@ -137,6 +138,21 @@ def test_an_exclusion_that_another_copy_has_is_recorded_again(world, tmp_path, c
     assert refusal(players["ada"].bet()) == (409, "player_excluded")
     assert faults(world, tmp_path / "out") == []
     assert restore(world).excluded_again == 0
+
+
+def test_a_lost_brand_or_currency_is_put_back_with_its_exclusions(connection, tmp_path, clock):
+    in_euros = replace(MT, currencies={"EUR": MT.currencies["EUR"]})
+    with seamless_world(connection, tmp_path / "data", clock) as world:
+        export_store(with_brands(world, in_euros).casino, tmp_path / "before")
+        with_brands(world, UK, replace(MT, protection_url="https://unproven.example"))
+        for account in (BrandAccount(world), BrandAccount(world, "mt:1", currency="JPY")):
+            ok(account.post("/self-exclusion", days=30))
+        world.casino.runner.catch_up()
+
+        assert restore(world, tmp_path / "before", ignore_database=True).excluded_again == 2
+        brands = world.casino.house.refresh().latest.brands
+        assert (brands["uk"], brands["mt"]) == (UK, MT)
+        assert faults(world, tmp_path / "out") == []
 
 
 def test_a_move_to_postgresql_carries_all_that_the_log_does_not_give(world, request):

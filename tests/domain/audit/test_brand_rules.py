@@ -124,6 +124,17 @@ def test_an_account_that_is_not_as_its_brand_has_them_is_a_fault(house, tmp_path
     assert [kind for kind, _ in faults(house, tmp_path)] == ["illegal_event"]
 
 
+def test_main_may_open_an_id_of_a_brand_only_before_that_brand_is_added(house, tmp_path):
+    house.do("ie:early", commands.EnsureAccount(), OPERATOR)
+    earlier = house.house
+    house.wait(minutes=2)
+    configure(house, replace(UK, id="ie"))
+    assert faults(house, tmp_path) == []
+    house.wait(minutes=2)
+    house.do("ie:late", commands.EnsureAccount(), OPERATOR, house=earlier)
+    assert [kind for kind, _ in faults(house, tmp_path)] == ["wrong_time"]
+
+
 @pytest.mark.parametrize(
     "brand",
     [

@@ -104,9 +104,14 @@ def _brand_of(record: Record, player: Player) -> str | None:
 
 
 def _check_job(record: Record, house: Timeline | None, demo: bool) -> None:
-    """`system:init` and `system:restore` change the house only in an epoch's first command."""
+    """`system:init` and `system:restore` change the house only in an epoch's first command.
+
+    The exception is a lost brand, which a restore puts back once the epoch has begun.
+    """
     if record.actor == Who.DEMO and not demo:
         raise Objection(FaultKind.WRONG_ACTOR, f"{Who.DEMO} acts in a store that is no demo.")
+    if record.actor == Who.RESTORE and isinstance(record.data, house_events.BrandConfigured):
+        return
     starts = isinstance(record.data, house_events.StoreCreated | house_events.LogRestored)
     of_house = isinstance(record.data, house_events.HouseEvent)
     if house and of_house and record.actor in (Who.INIT, Who.RESTORE) and not starts:

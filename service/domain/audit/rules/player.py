@@ -166,7 +166,7 @@ def _may_follow_closing(player: Player, event: object) -> bool:
 
 
 def _check_opening(player: Player, opened: events.AccountOpened, house: Timeline) -> None:
-    """An account in the store's own currency names no `house_seq`, so its id is not judged."""
+    """An account in the store's own currency names no `house_seq`, so `timing` judges its id."""
     if seq := opened.house_seq:
         asked = EnsureAccount(opened.seamless, opened.brand, opened.currency)
         lawful = opening(player.id, asked, _in_order(player, seq, house.at(seq)))

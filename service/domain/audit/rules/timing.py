@@ -15,7 +15,7 @@ from msgspec import Struct
 from service.clock import Instant, midnight, unix_time
 from service.domain.audit.faults import Fault, FaultKind, NotInHouse, Objection, fault_at
 from service.domain.audit.rules.authority import KeySpans, TimeInUse
-from service.domain.brands import UTC
+from service.domain.brands import MAIN, UTC
 from service.domain.events import player as events
 from service.domain.events.declaration import Who
 from service.domain.events.house import DayClosed, LogRestored
@@ -23,6 +23,7 @@ from service.domain.events.records import Entry, Record
 from service.domain.game.tower import Outcome
 from service.domain.house.timeline import Timeline
 from service.domain.player.state import Player
+from service.log.envelope import PLAYER
 
 CLOCK_ALLOWANCE = 60  # seconds
 _DAY = timedelta(days=1)
@@ -138,6 +139,8 @@ class Timing:
             self._check_retirement(record, time - self._keys.times[self._retired[seed.key].seq - 1])
         if isinstance(event, events.BetPlaced) and player.wallet and player.wallet.request:
             self._check_deadline(time - unix_time(player.wallet.request.deadline))
+        elif isinstance(event, events.AccountOpened) and not event.house_seq:
+            self._check_id_was_free(record.history.removeprefix(PLAYER), time)
         elif isinstance(event, events.Withdrawn):
             self._check_not_held(time)
         elif (
@@ -175,6 +178,14 @@ class Timing:
             )
         if house_seq <= len(times) and (early := times[house_seq - 1] - time) > self._allowance:
             raise _wrong(f"house_seq {house_seq} names an event of {lapse(early)} later.")
+
+    def _check_id_was_free(self, player_id: str, time: float) -> None:
+        """An account that names no `house_seq` is main's, and only its time shows what it knew."""
+        brand, colon, _ = player_id.partition(":")
+        if colon and brand != MAIN and brand in self._house.latest.brands:
+            late = time - unix_time(self._house.gained_at(brand))
+            if late > self._allowance:
+                raise _wrong(f"{MAIN} opens an id of {brand}, {lapse(late)} after that was added.")
 
     def _check_retirement(self, record: Record, since: float) -> None:
         """Once a key is retired every hand under it is void, not only those that would win."""

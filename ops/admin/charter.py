@@ -14,7 +14,7 @@ from service.store.files.table_file import read_tables
 def refuse_other_charter(house: Timeline, asked: Mapping[str, object]) -> None:
     """`asked` holds those fields of a Charter that the options gave."""
     for name, value in asked.items():
-        if value != (fixed := getattr(house.latest, name)):
+        if str(value).casefold() != str(fixed := getattr(house.latest, name)).casefold():
             raise CouldNotRun(
                 f"This store was created with {name} = {fixed}, and that never changes. Leave out"
                 f" --{name}, or choose another --data-dir."

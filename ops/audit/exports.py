@@ -32,7 +32,7 @@ from service.log.envelope import leaf_hash, leaf_hashes
 from service.log.merkle import Milestones
 from service.log.notes import InvalidNote
 from service.refusals import Unavailable
-from service.store.files.durable import locked, write_durably
+from service.store.files.durable import create_private, locked, write_durably
 
 Fetch = Callable[[int, int], bytes]  # so many lines after a position, each with its newline
 
@@ -153,7 +153,7 @@ def _extend(
 
     Gives how many that added, and the bookmark of its last line.
     """
-    path.touch(mode=0o600)
+    create_private(path)
     if not (start and start.fits(path) and all(start.size < each.size for each in signed)):
         start = Bookmark()
     tree = Milestones({each.size for each in signed}, start.size, start.peaks)

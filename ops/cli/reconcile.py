@@ -75,8 +75,8 @@ def reconcile(
 
     It counts and checks whatever the workers have not, so it needs none to be running.
     """
-    selection, house = Selection(brand, currency), casino.house.current()
-    selection.check(house)
+    house = casino.house.current()
+    selection = Selection(brand, currency).typed_for(house)
     file = statement or wallet_statement
     if statement and (wallet_statement or not selection.admits(home_market(house))):
         raise click.UsageError(f"--statement goes alone, for the brand main in {house.currency}.")

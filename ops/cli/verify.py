@@ -94,6 +94,6 @@ def verify(
 
         selection = Selection(brand, currency)
         if examined.house.entries:
-            selection.check(examined.house.latest)
+            selection = selection.typed_for(examined.house.latest)
         write_durably(page, render_report(examined, method, log_key, selection).encode())
     raise SystemExit(0 if (report.is_clean if strict else report.ok) else 1)

@@ -35,7 +35,11 @@ from service.log.policy import Policy
     "--interval", type=click.FloatRange(0.1, 86400), default=10, help="Seconds between polls."
 )
 @click.option("--once", is_flag=True, help="Run one poll, and exit with 1 if any has had a fault.")
-@click.option("--strict", is_flag=True, help="Exit with 1 on a concern too, not only on a fault.")
+@click.option(
+    "--strict",
+    is_flag=True,
+    help="Exit with 1 on a concern too, or on an event that is unsigned after 10 minutes.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print each poll as a line of JSON.")
 def watch(
     url: str,
@@ -66,6 +70,11 @@ def watch(
                     click.echo(msgspec.json.encode(outcome))
                 elif not shown or outcome.checked or outcome.faults or outcome.concerns:
                     show_poll(outcome)
+                if strict and outcome.is_signing_overdue:
+                    raise click.ClickException(
+                        f"No checkpoint signs an event of {outcome.unsigned_since!r}, so the house"
+                        " could still deny it. Ask whether its workers run."
+                    )
                 if once:
                     raise SystemExit(
                         1 if outcome.fault_count or (strict and outcome.concern_count) else 0

@@ -1,5 +1,7 @@
 """How many decimals a currency has, by ISO 4217."""
 
+from collections.abc import Collection
+
 from iso4217 import Currency
 
 from service.domain.money import Money
@@ -10,11 +12,19 @@ USUAL_DECIMALS: dict[str, int] = {
 } | {"gold": 0}
 
 
+def spelled(code: str, known: Collection[str]) -> str:
+    """The known code that somebody means by typing `code` in any case, or else `code` itself."""
+    alike = (each for each in known if each.casefold() == code.casefold())
+    return code if code in known else next(alike, code)
+
+
 def money_of(currency: str, decimals: int | None = None) -> Money:
     """A currency with the given `decimals`, or else ISO 4217's. A code with neither is refused."""
-    if decimals is None and (decimals := USUAL_DECIMALS.get(currency)) is None:
+    if decimals is not None:
+        return Money(currency, decimals)
+    if (code := spelled(currency, USUAL_DECIMALS)) not in USUAL_DECIMALS:
         raise InvalidValue(
             f"{currency!r} is no currency of ISO 4217, such as EUR. If it is what you mean, give"
             " its --decimals too."
         )
-    return Money(currency, decimals)
+    return Money(code, USUAL_DECIMALS[code])

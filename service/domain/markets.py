@@ -5,6 +5,7 @@ from collections.abc import Collection
 from msgspec import Struct
 
 from service.domain.brands import MAIN, UTC
+from service.domain.currencies import spelled
 from service.domain.events.house import DayClosed
 from service.domain.events.player import AccountOpened
 from service.domain.house.state import House
@@ -53,6 +54,12 @@ class Selection(Struct, frozen=True):
         """Refuse a brand or currency that the house lacks: an empty report would mislead."""
         if not self.markets(house):
             raise CurrencyNotFound(f"There is no currency {self.currency!r} here.")
+
+    def typed_for(self, house: House) -> "Selection":
+        """A selection from the command line, checked, with the currency as the house spells it."""
+        meant = Selection(self.brand, self.currency and spelled(self.currency, house.currencies))
+        meant.check(house)
+        return meant
 
     def time_zones(self, house: House) -> set[str]:
         brands = [house.brand(self.brand)] if self.brand else house.brands.values()

@@ -11,6 +11,7 @@ from sqlalchemy import Index, LargeBinary, Text, bindparam, func, select
 
 from service.clock import local_day
 from service.domain.events.player import AccountOpened
+from service.domain.game.tower import Outcome
 from service.domain.house.state import House
 from service.domain.markets import Market, Selection, account_market
 from service.domain.money import Money
@@ -106,7 +107,7 @@ def alarms(database: Database, selection: Selection, days: Sequence[str]) -> lis
 
 class LuckMonitor:
     name = "luck"
-    version = version_of(2, PlayerLuck, Alarm, Volume)
+    version = version_of(3, PlayerLuck, Alarm, Volume)
     tables = TABLES
 
     def __init__(self, database: Database, home: Callable[[], Market]) -> None:
@@ -131,9 +132,10 @@ class LuckMonitor:
                 account_market(self._home(), player.opened),
                 local_day(hand.at, player.opened.time_zone),
             )
-            volume = Volume.of_hand(hand.bet.stake, hand.settled.payout, hand.at)
-            for span in (day, ALL_TIME):
-                added[market, hand.bet.table, span] += volume
+            if hand.settled.outcome is not Outcome.VOID:  # a refund says nothing of the return
+                volume = Volume.of_hand(hand.bet.stake, hand.settled.payout, hand.at)
+                for span in (day, ALL_TIME):
+                    added[market, hand.bet.table, span] += volume
             raised += [_alarm_row(shard, market, day, alarm) for alarm in _test(player, hand)]
         return [
             PLAYERS.saved(shard, watched),

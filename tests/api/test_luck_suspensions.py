@@ -3,6 +3,8 @@
 import pytest
 
 from service.domain.events.records import decode
+from service.domain.markets import Selection
+from service.projections.luck import ALL_TIME, volumes
 from tests.domain.odds.bots import pick_sevens, seed_for_row_2
 from tests.seamless import SeamlessAccount, seamless_world
 from tests.world import ok
@@ -50,6 +52,16 @@ def test_after_a_reinstatement_only_a_new_alarm_suspends(world, eve):
     pick_sevens(eve, 14)
     replay_alarms(world)
     assert (len(suspensions(world)), eve.now["suspended"]) == (2, True)
+
+
+def test_hands_that_ops_voids_count_towards_luck_but_not_towards_the_return(world):
+    eve = world.seat("eve")
+    for hand in range(1, 15):
+        ok(eve.bet(client_seed=seed_for_row_2(eve, (7, 7))))
+        ok(world.ops.post(f"/v1/players/eve/hands/{hand}/void", reason="It is stuck."))
+    world.run_workers()
+    assert suspensions(world) == [("system:luck", 14)]
+    assert volumes(world.casino.database, Selection(), [ALL_TIME]) == {}
 
 
 def test_an_old_alarm_that_is_raised_again_suspends_nobody(world, eve):

@@ -11,6 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from service.integrity.use_index import UseIndex
+from service.store.files.durable import create_private
 
 INDEX_FILE = "watch.db"
 
@@ -35,6 +36,7 @@ class MirrorIndex:
 
     def __init__(self, folder: Path, basis: bytes) -> None:
         version = zlib.crc32(basis + repr(_TABLES).encode()) >> 1
+        create_private(folder / INDEX_FILE)
         self._database = sqlite3.connect(folder / INDEX_FILE)
         self._run = self._database.execute
         if self._run("PRAGMA user_version").fetchone()[0] != version:

@@ -12,6 +12,7 @@ from service.integrity import export_files as files
 from service.log.envelope import leaf_hash
 from service.log.merkle import Frontier
 from service.refusals import InvalidValue
+from service.store.files.durable import create_private
 
 _EVENTS_A_BOOKMARK = 256
 _HASH_BYTES = 32
@@ -23,7 +24,7 @@ class MirrorShard:
         self.path = folder / files.events_file(number)
         self.checkpoint_path = folder / files.checkpoint_file(number)
         self.cosignatures_path = folder / files.cosignatures_file(number)
-        self.path.touch(mode=0o600)
+        create_private(self.path)
         last = index.bookmark(number, sys.maxsize)
         if self.path.stat().st_size < last.offset:
             raise InvalidValue(

@@ -6,28 +6,36 @@ import msgspec
 from msgspec import Struct
 
 from ops.audit.watch.mirror_index import MirrorIndex
+from service.clock import Instant, later
 from service.domain.audit.conduct.concerns import Concern
 from service.domain.audit.faults import Fault
 from service.domain.audit.reports.audit_report import MOST_FAULTS
-from service.domain.audit.rules.witnessing import Witnessing
+from service.domain.audit.rules.witnessing import LONGEST_WAIT, Witnessing
 
 
 class Poll(Struct):
     """`faults` and `concerns` are new in this poll, and their counts are those of all polls.
 
-    `unsigned` events lie past the last checkpoint. `evidence` is the folder saved for a fork.
+    `unsigned` events lie past the last checkpoint, and `unsigned_since` dates the oldest of them.
+    `evidence` is the folder saved for a fork.
     """
 
     at: str
     events: int = 0
     checked: int = 0
     unsigned: int = 0
+    unsigned_since: Instant | None = None
     fault_count: int = 0
     faults: list[Fault] = []
     concern_count: int = 0
     concerns: list[Concern] = []
     witnessing: Witnessing | None = None
     evidence: str | None = None
+
+    @property
+    def is_signing_overdue(self) -> bool:
+        """A busy log always has a few unsigned events. The house can deny those that stay so."""
+        return bool(self.unsigned_since and self.unsigned_since < later(self.at, -LONGEST_WAIT))
 
     def add_faults(self, index: MirrorIndex, faults: Iterable[Fault]) -> None:
         new = [fault for fault in faults if index.add_finding(msgspec.json.encode(fault), True)]

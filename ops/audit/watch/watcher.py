@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
 from importlib.metadata import version
+from itertools import chain, islice
 from pathlib import Path
 
 import msgspec
@@ -29,7 +30,7 @@ from service.domain.audit.rules.timing import CLOCK_ALLOWANCE, Clocks
 from service.domain.audit.rules.trust import every_key
 from service.domain.audit.rules.witnessing import late_concerns, summary
 from service.integrity import export_files as files
-from service.integrity.verify.witness_check import WitnessCheck
+from service.integrity.verify.witness_check import WitnessCheck, dates_of
 from service.log.checkpoints import Checkpoint
 from service.log.notes import VerifierKey
 from service.log.policy import Policy
@@ -68,6 +69,8 @@ class Watcher:
         outcome.events = sum(shard.size for shard in mirror.shards)
         outcome.checked = outcome.events - sum(check.progress.checked for check in self._checks)
         outcome.unsigned = outcome.events - sum(map(mirror.signed, range(len(mirror.shards))))
+        unsigned = (islice(each.lines(mirror.signed(each.number)), 1) for each in mirror.shards)
+        outcome.unsigned_since = min(dates_of(chain.from_iterable(unsigned)), default=None)
         self._check_events(outcome)
         cosigned = self._check_witnesses(policy, began, outcome) if policy else []
         for concern in epoch_concerns(mirror.house(), cosigned):

@@ -12,7 +12,7 @@ from schemas.fields import MAX_AMOUNT
 from service.domain.events.player import BetPlaced, HandSettled, RowDealt
 from service.domain.events.records import Record, legible
 from service.domain.game.cards import HERO, RANKS, Cards
-from service.domain.game.tower import TOWER_CARDS, Outcome, Row, build, cards_through
+from service.domain.game.tower import TOWER_CARDS, Row, build, cards_through
 from service.domain.odds.next_row import unseen_cards
 from service.log.envelope import player_of
 
@@ -42,7 +42,10 @@ def readable(lines: Iterable[bytes]) -> Iterator[Record]:
 def settled_hands(
     records: Iterable[Record], open_hands: dict[str, HandSoFar]
 ) -> Iterator[PlayedHand]:
-    """The hands that these records play to an end. `open_hands`, by history, is kept up to date."""
+    """The hands that these records settle. `open_hands`, by history, is kept up to date.
+
+    Voids are among them. Only a hand that still stands can be void, so the rest are no fair sample.
+    """
     for record in records:
         history = record.history
         match event := record.data:
@@ -54,7 +57,7 @@ def settled_hands(
                     open_hands[history] = hand
             case HandSettled() if history in open_hands:
                 hand = open_hands.pop(history)
-                if _was_played_out(hand, event) and (rows := _rows(hand)):
+                if _is_possible(hand, event) and (rows := _rows(hand)):
                     yield PlayedHand(player_of(history) or "", record.at, hand.bet, rows, event)
 
 
@@ -63,9 +66,9 @@ def _with_row(hand: HandSoFar, row: RowDealt) -> HandSoFar:
     return HandSoFar(hand.bet, (gate or hand.cards[:1]) + hand.cards[1:] + row.dealt)
 
 
-def _was_played_out(hand: HandSoFar, settled: HandSettled) -> bool:
+def _is_possible(hand: HandSoFar, settled: HandSettled) -> bool:
     possible = hand.bet.stake <= MAX_AMOUNT and 0 <= settled.payout < _PAYOUT_BOUND
-    return possible and settled.hand == hand.bet.hand and settled.outcome is not Outcome.VOID
+    return possible and settled.hand == hand.bet.hand
 
 
 def _rows(hand: HandSoFar) -> tuple[Row, ...]:

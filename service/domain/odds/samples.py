@@ -31,10 +31,10 @@ def tally_shuffles(terms: Terms, seed: int, nonces: range, deal: Shuffle = shuff
 
 
 def sample_hands(hands: Iterable[PlayedHand]) -> list[Sample]:
-    """One sample for each deck in play."""
+    """One sample for each deck in play, of the hands whose seed is revealed."""
     tallies: dict[tuple[int, int], CardCounts] = defaultdict(CardCounts)
     waiting: dict[tuple[int, int], list[Cards]] = defaultdict(list)
-    for hand in hands:
+    for hand in (each for each in hands if each.settled.server_seed):
         deck = hand.bet.copies, hand.bet.heroes
         waiting[deck].append(_whole_tower(hand))
         if len(waiting[deck]) == TOWERS_AT_ONCE:

@@ -35,7 +35,7 @@ class Written(Struct, frozen=True):
 
 def write_hands(export: Path, out: Path, selection: Selection) -> Written:
     if house := piece_together(house_lines(export)):
-        selection.check(house.latest)
+        selection = selection.typed_for(house.latest)
         shards, home = range(house.latest.shards), home_market(house.latest)
         signed = {export / files.events_file(n): claimed_size(export, n) for n in shards}
     elif (history := export / files.HISTORY_FILE).exists():

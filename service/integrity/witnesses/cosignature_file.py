@@ -8,6 +8,7 @@ from pathlib import Path
 
 from service.log.checkpoints import read_checkpoint
 from service.log.notes import NOTE_END, InvalidNote
+from service.store.files.durable import create_private
 
 NotesFrom = Callable[[int, int], Iterable[str]]  # the notes from an epoch and a size on
 
@@ -25,7 +26,7 @@ def extend_cosignatures(path: Path, notes_from: NotesFrom) -> None:
     notes = (note.encode() for note in notes_from(*_last_checkpoint(tail)))
     new = (note for note in notes if note not in tail)
     if first := next(new, None):
-        path.touch(mode=0o600)
+        create_private(path)
         with path.open("ab") as file:
             file.write(first)
             file.writelines(new)

@@ -1,4 +1,5 @@
 import json
+import os
 import threading
 from codecs import BOM_UTF8
 
@@ -13,6 +14,7 @@ from service.domain.house.decide import Enact
 from service.domain.player.commands import Deposit
 from service.integrity.export import export_bounds
 from service.integrity.export_files import BOOKMARKS_FILE, SETTINGS_FILE
+from service.integrity.witnesses.cosignature_file import extend_cosignatures
 from service.store.redis.keys import keys_of
 from service.store.refusals import DatabaseBehind
 from tests import plant
@@ -42,6 +44,15 @@ def test_an_export_is_the_stored_bytes_and_needs_no_derived_data(world, out):
     export_store(world.another_process(), out, page=7)
     (out / BOOKMARKS_FILE).unlink()
     assert files(out) == files(EXPORT)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can make a file for another user")
+def test_what_root_exports_into_a_folder_belongs_to_the_folders_owner(world, out):
+    out.mkdir()
+    os.chown(out, 1234, 5678)
+    export_store(world.casino, out)
+    extend_cosignatures(out / "cosignatures", lambda *_: ["a note"])
+    assert {(path.stat().st_uid, path.stat().st_gid) for path in out.iterdir()} == {(1234, 5678)}
 
 
 @pytest.fixture(params=["with bookmarks", "without"])

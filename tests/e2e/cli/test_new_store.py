@@ -10,6 +10,7 @@ from ops.admin.stores import create_store
 from ops.errors import CouldNotRun
 from service.bootstrap import open_casino
 from service.domain.currencies import money_of
+from service.domain.markets import Selection
 from service.domain.money import Money
 from service.recovery.new_store import Charter
 from service.refusals import InvalidValue
@@ -47,7 +48,14 @@ def test_decimals_are_iso_4217_s_unless_they_are_given():
     assert [money_of(*each).decimals for each in asked] == [0, 0, 3, 0, 8]
 
 
-@pytest.mark.parametrize("code", ["EURO", "eur", "XAU", ""])
+def test_a_currency_may_be_typed_in_any_case(casino):
+    house = casino.house.refresh()
+    refuse_other_charter(house, {"currency": "eur"})
+    assert money_of("eur") == Money("EUR", 2)
+    assert Selection(currency="eur").typed_for(house.latest) == Selection(currency="EUR")
+
+
+@pytest.mark.parametrize("code", ["EURO", "XAU", ""])
 def test_any_other_code_needs_its_decimals(code):
     with pytest.raises(InvalidValue, match="--decimals"):
         money_of(code)

@@ -1,10 +1,12 @@
 """`watch --once`, run again and again after a fork, as cron would."""
 
 import json
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
+from service.clock import later, now
 from tests.e2e.cli.command import run
 from tests.e2e.pages.serving import served
 
@@ -23,9 +25,10 @@ def watch(world, edits, tmp_path):
             body = body.replace(true, shown)
         return [body]
 
-    def once():
+    def once(*options):
         keys = ["--key", world.credentials["auditor"], "--log-key", world.credentials["log_key"]]
-        ran = run("watch", url, *keys, "--mirror", tmp_path / "mirror", "--once", "--json")
+        mirror = ["--mirror", tmp_path / "mirror"]
+        ran = run("watch", url, *keys, *mirror, "--once", "--json", *options)
         return ran.exit_code, json.loads(ran.stdout)["evidence"]
 
     with served(edited) as url:
@@ -44,6 +47,16 @@ def ada(world, watch, edits):
 
 def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def test_strict_fails_while_an_old_event_is_unsigned(world, watch):
+    world.clock.now = later(now(), -timedelta(minutes=11))
+    world.seat()
+    assert (watch(), watch("--strict")) == ((0, None), (1, None))
+    world.casino.checkpoints.sign()
+    world.clock.now = now()
+    world.seat("bob")
+    assert watch("--strict") == (0, None)
 
 
 def test_one_fork_gets_one_folder_while_the_other_log_grows(world, ada, watch, tmp_path):

@@ -54,6 +54,7 @@ def test_a_hand_counts_on_the_day_on_which_it_settles(played):
         "opening": 0,
         "wallet_net": 0,
         "owed_to_wallets": 0,
+        "debts": 0,
         "deposits": 10_000,
         "withdrawals": 0,
         "adjustments": 0,

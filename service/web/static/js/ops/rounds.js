@@ -2,7 +2,7 @@
 
 import { el } from "../ui/dom.js";
 import { inWords, Money, plural, utc } from "../ui/format.js";
-import { column, facts, figure, grid, note, when } from "../ui/grid.js";
+import { column, facts, figure, grid, note } from "../ui/grid.js";
 import { link } from "./address.js";
 import { listPanel } from "./lists.js";
 import { handLink, panel, playerLink, roundLink } from "./panels.js";
@@ -56,7 +56,7 @@ export async function rounds(desk) {
     fields: desk.range,
     file: `rounds-${from}-${to}`,
     columns: [
-      column("Requested", (round) => roundLink(round.id, when(round.requested_at))),
+      column("Requested", (round) => roundLink(round.id, utc(round.requested_at))),
       column("Player", (round) => playerLink(round.player)),
       column("Hand", handOf),
       figure("Stake", stakeOf),

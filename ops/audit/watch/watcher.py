@@ -10,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ops.audit.cosignatures import copy_cosignatures
 from ops.audit.served_log import ServedLog
@@ -61,7 +62,7 @@ class Watcher:
         """A poll that gives `evidence` is this watcher's last."""
         mirror, began = self._mirror, self._clock()
         try:
-            self._copy()
+            trouble = self._copy()
         except Forked as fork:
             return self._report_fork(fork)
         outcome, policy = Poll(self._clock()), self._trust.policy
@@ -72,14 +73,15 @@ class Watcher:
         unsigned = (islice(each.lines(mirror.signed(each.number)), 1) for each in mirror.shards)
         outcome.unsigned_since = min(dates_of(chain.from_iterable(unsigned)), default=None)
         self._check_events(outcome)
-        cosigned = self._check_witnesses(policy, began, outcome) if policy else []
+        cosigned = self._check_witnesses(policy, began, trouble, outcome) if policy else []
         for concern in epoch_concerns(mirror.house(), cosigned):
             outcome.add_concern(self._index, (concern.kind, concern.at), concern)
         self._index.commit()
         outcome.count_earlier(self._index)
         return outcome
 
-    def _copy(self) -> None:
+    def _copy(self) -> str | None:
+        """Bring the mirror up to date. Gives the reason if the cosignatures were not served."""
         mirror, served, key = self._mirror, self._served, self._trust.key
         try:
             bounds = served.bounds()
@@ -92,7 +94,7 @@ class Watcher:
                 error.concern = new_epoch(epoch, "It lost no signed event that the mirror holds.")
             raise error from None
         follow(mirror, served, key, bounds)
-        copy_cosignatures(served.cosigned, bounds, mirror.folder)
+        return copy_cosignatures(served.cosigned, bounds, mirror.folder)
 
     def _check_events(self, outcome: Poll) -> None:
         for check in self._checks:
@@ -103,7 +105,9 @@ class Watcher:
                 self._index.commit()
         outcome.add_faults(self._index, new_reuses(self._mirror))
 
-    def _check_witnesses(self, policy: Policy, began: str, outcome: Poll) -> list[Checkpoint]:
+    def _check_witnesses(
+        self, policy: Policy, began: str, trouble: str | None, outcome: Poll
+    ) -> list[Checkpoint]:
         """Check the cosignatures, and give the checkpoints that were newly cosigned."""
         house, results = self._mirror.house(), Results()
         keys, allowance = every_key(self._trust.key, house), self._trust.allowance
@@ -114,7 +118,8 @@ class Watcher:
         results.faults.clear()
         for shard in self._checks:
             shard.demand_quorum(check, began)
-        outcome.faults += results.faults
+        cause = f" The server gave no cosignatures in this poll: {trouble}" if trouble else ""
+        outcome.faults += [replace(each, detail=each.detail + cause) for each in results.faults]
         outcome.fault_count += len(results.faults)
         coverages = [shard.progress.coverage for shard in self._checks]
         for concern in late_concerns(coverages):

@@ -295,6 +295,15 @@ def test_a_quorum_is_demanded_of_all_but_the_last_minutes(house, shown, auditor)
     )
 
 
+def test_a_missing_quorum_says_so_if_the_cosignatures_were_not_served(shown, auditor):
+    def refuse(*_):
+        raise Refused({"status": 503, "code": "database_unavailable", "detail": "It is away."})
+
+    shown.cosigned = refuse
+    fault = auditor.start(policy=parse_policy(policy_of(A))).faults[0]
+    assert (fault.kind, "It is away." in fault.detail) == ("no_quorum", True)
+
+
 def test_a_wrong_key_server_or_folder_is_no_evidence_against_the_house(shown, auditor):
     with pytest.raises(CouldNotRun, match="Another `watch`"):
         Auditor(auditor.folder, shown).start()

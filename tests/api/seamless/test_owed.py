@@ -31,7 +31,8 @@ def owed(player, wallet):
 
 def gauges(world):
     lines = world.auditor.get("/metrics").text.splitlines()
-    pairs = (line.split() for line in lines if line.startswith("fortunes_tower_wallet_"))
+    unlabelled = (line.replace('{brand="main",currency="EUR"}', "") for line in lines)
+    pairs = (line.split() for line in unlabelled if line.startswith("fortunes_tower_wallet_"))
     return {name.removeprefix("fortunes_tower_wallet_"): float(value) for name, value in pairs}
 
 

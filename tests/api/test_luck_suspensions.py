@@ -64,6 +64,13 @@ def test_hands_that_ops_voids_count_towards_luck_but_not_towards_the_return(worl
     assert volumes(world.casino.database, Selection(), [ALL_TIME]) == {}
 
 
+def test_workers_report_a_third_alarm_as_a_fault(world, eve):
+    pick_sevens(eve, 28)
+    world.run_workers()
+    findings = ok(world.auditor.get("/v1/audit/findings"))["items"]
+    assert ("improbable", "eve") in [(each["kind"], each["player"]) for each in findings]
+
+
 def test_an_old_alarm_that_is_raised_again_suspends_nobody(world, eve):
     world.clock.advance(minutes=61)
     replay_alarms(world)

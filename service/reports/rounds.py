@@ -31,7 +31,7 @@ from service.reports.queries import (
     records_at,
     window_of,
 )
-from service.store.database import cursors, displaced, positions
+from service.store.database import cursors, displaced, positions, transfers
 from service.store.database.timeline import Page, Window, newest_of
 from service.store.log import Log
 from service.store.refusals import IndexIncomplete
@@ -91,7 +91,16 @@ def get_round(call: Call, round_id: str) -> View:
     debit = rounds.debit_closed_by(log.database, round_id) or round_id
     found, _ = logged_rounds(log, players.market_of, call.selection, debit, Window(), 1)
     if not found:
-        raise RoundNotFound(f"Up to {as_of}, no debit, credit or rollback has this id.")
+        for row in transfers.under(log.database, [round_id]):
+            if call.selection.admits(players.market_of(row.player)):
+                raise RoundNotFound(
+                    f"No round has this id. It is booked as the reference of {row.player}'s"
+                    f" {row.type}, made at {row.at}."
+                )
+        raise RoundNotFound(
+            f"Up to {as_of}, no debit, credit or rollback has this id."
+            " If the wallet has it, compare the wallet's file."
+        )
     ((round_, market),), url = found, None
     if round_.outcome:
         hand = read_hand(log, players.get(round_.player)[0], round_.hand)

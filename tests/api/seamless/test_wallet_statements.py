@@ -165,6 +165,20 @@ def test_a_credit_that_came_days_late_belongs_to_the_day_it_came(world, wallet, 
     assert found(world, [["2026-03-07", *credit[1:]]], **late) == []
 
 
+def test_the_id_of_a_lost_call_leads_to_its_booking_for_those_who_may_see_it(world):
+    with_brands(world)
+    player, lost = SeamlessAccount(world), str(uuid4())
+    call = {"id": lost, "type": "debit", "amount": 9, "reason": "lost in the fire"}
+    ok(world.ops.post(f"{player.path}/wallet/lost-calls", **call))
+    british = ops_of(world, "uk")
+    world.run_workers()
+    assert world.ops.get(f"/v1/rounds/{lost.upper()}").json["detail"] == (
+        f"No round has this id. It is booked as the reference of {player.id}'s adjustment,"
+        f" made at {world.clock()}."
+    )
+    assert player.id not in british.get(f"/v1/rounds/{lost}").text
+
+
 def test_a_brands_days_follow_its_time_zone_and_its_key_sees_it_alone(world, wallet):
     with_brands(world)
     world.clock.advance(hours=11, minutes=30)  # half past midnight in Malta

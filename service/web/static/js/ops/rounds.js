@@ -3,7 +3,6 @@
 import { el } from "../ui/dom.js";
 import { inWords, Money, plural, utc } from "../ui/format.js";
 import { column, facts, figure, grid, note } from "../ui/grid.js";
-import { link } from "./address.js";
 import { listPanel } from "./lists.js";
 import { handLink, panel, playerLink, roundLink } from "./panels.js";
 import { longList } from "./place.js";
@@ -101,7 +100,6 @@ export async function roundById({ api }, { id }) {
     return [roundPanel(await api.get(`/v1/rounds/${encodeURIComponent(id)}`))];
   } catch (problem) {
     if (problem.status !== 404) throw problem;
-    const compare = link("statements", {}, "compare the wallet’s file");
-    return [note([`${problem.message} If the wallet has it, `, compare, "."])];
+    return [note(problem.message)];
   }
 }

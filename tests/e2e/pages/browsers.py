@@ -71,9 +71,9 @@ def watched_page(browser, faults, **options):
 
 @contextmanager
 def shared_page(browser):
-    """One watched page for a module's tests. It is small, so that there is less to paint."""
-    faults = []
-    with watched_page(browser, faults, viewport={"width": 480, "height": 480}) as page:
+    """One watched page in Tokyo for a module's tests. A small page has less to paint."""
+    faults, viewport = [], {"width": 480, "height": 480}
+    with watched_page(browser, faults, viewport=viewport, timezone_id="Asia/Tokyo") as page:
         yield page
     assert faults == []
 

@@ -100,7 +100,7 @@ def test_hands_from_both_sides_of_a_rotation_pass_with_the_first_key(page, files
     [seen] = judge(page, file)
     paid = file["hand"]["payout"] / 100
     assert seen["facts"] == [
-        "ada · hand 1 · ruby · 2026-03-04 12:00:00 UTC",
+        "ada · hand 1 · ruby · 04/03/2026, 21:00:00 GMT+9",
         f"Cashed out · stake 15.00 EUR · paid {paid:.2f} EUR",
     ]
     assert (seen["green"], seen["marks"]) == (True, ["As the signed log has it"])

@@ -37,7 +37,7 @@ def test_a_visitor_to_a_real_demo_plays_within_two_clicks_and_the_hand_is_verifi
     button(tab, "Bet").click()
     button(tab, CASH_OUT).click()
     expect_checks(tab, *VERIFIED)
-    identity = r"Player\s*guest-\w+\s*Hand\s*1\s*Time\s*\d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC"
+    identity = r"Player\s*guest-\w+\s*Hand\s*1\s*Time\s*\d\d/\d\d/\d{4}, \d\d:\d\d:\d\d GMT\+9"
     expect(tab.locator("#account")).to_contain_text(re.compile(identity))
     assert fits_a_phone(tab)
 

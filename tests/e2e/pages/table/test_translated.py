@@ -11,17 +11,17 @@ from tests.seamless import SeamlessAccount
 
 
 @pytest.mark.parametrize(
-    ("language", "typed", "lost", "day"),
+    ("language", "typed", "lost", "settled", "day"),
     [
-        ("de-AT", "1,50", "0,60 EUR verloren", "5. März 2026"),
-        ("es", "1,5", "Has perdido 0,60 EUR", "5 de marzo de 2026"),
-        ("pt-BR", "1,50", "Perdeu 0,60 EUR", "5 de março de 2026"),
-        ("sv", "1,50", "Förlorade 0,60 EUR", "5 mars 2026"),
-        ("ja", "\uff11\uff0e\uff15", "0.60 EURの負け", "2026年3月5日"),
+        ("de-AT", "1,50", "0,60 EUR verloren", "4.3.2026, 21:00", "5. März 2026"),
+        ("es", "1,5", "Has perdido 0,60 EUR", "4/3/2026, 21:00", "5 de marzo de 2026"),
+        ("pt-BR", "1,50", "Perdeu 0,60 EUR", "04/03/2026, 21:00", "5 de março de 2026"),
+        ("sv", "1,50", "Förlorade 0,60 EUR", "2026-03-04 21:00", "5 mars 2026"),
+        ("ja", "\uff11\uff0e\uff15", "0.60 EURの負け", "2026/3/4 21:00", "2026年3月5日"),
     ],
 )
 def test_a_hand_is_played_and_replayed_in_the_sessions_language(
-    framed_world, tab, tmp_path, language, typed, lost, day
+    framed_world, tab, tmp_path, language, typed, lost, settled, day
 ):
     world, texts = framed_world, language_for([language]).texts
     ada, passed = SeamlessAccount(world), texts["check.status.passed"]
@@ -31,6 +31,7 @@ def test_a_hand_is_played_and_replayed_in_the_sessions_language(
     tab.locator("#place-bet").press("Enter")
     tab.locator("#cash-out:visible").press("Enter")
     expect(tab.locator("#move h2")).to_have_text(lost)
+    expect(tab.locator("#move .hint")).to_contain_text(settled)
     tab.locator("#open-rules").press("Enter")
     expect(tab.locator("#rules")).to_contain_text(texts["rules.burns"])
     tab.keyboard.press("Escape")

@@ -3,7 +3,7 @@
 import { t } from "../language.js";
 import { drawChecks } from "../ui/checklist.js";
 import { byId, el, fill, say } from "../ui/dom.js";
-import { OUTCOMES, utc } from "../ui/format.js";
+import { OUTCOMES, timestamp } from "../ui/format.js";
 import { pill } from "../ui/grid.js";
 import { deckSize } from "../verifier/rules.js";
 
@@ -28,7 +28,7 @@ function identity(claim, hand, { Payout, Inclusion }, amount) {
   const [outcome, payout] = [claim.outcome ?? hand?.outcome, claim.payout ?? hand?.payout ?? null];
   const lines = [
     hand
-      ? [hand.player, t("verdict.hand", hand), hand.table, utc(hand.settled_at)]
+      ? [hand.player, t("verdict.hand", hand), hand.table, timestamp(hand.settled_at)]
       : [
           t("verdict.hand", { number: claim.nonce }),
           t("verdict.rules", claim),

@@ -2,7 +2,7 @@
 
 import { t } from "../language.js";
 import { byId, fill } from "../ui/dom.js";
-import { duration, utc } from "../ui/format.js";
+import { duration, timestamp } from "../ui/format.js";
 import { needsRefill, obstacleToBet, obstacleToBuyIn } from "./obstacles.js";
 
 /** Shows a value with its term, or hides both for null or false. */
@@ -11,7 +11,7 @@ function showFact(id, value) {
 }
 
 export function showClocks({ launch }) {
-  showFact("clock", utc(Date.now()));
+  showFact("clock", timestamp(Date.now()));
   showFact("played", launch && duration(Math.max(0, launch.playedMs)));
 }
 

@@ -2,6 +2,7 @@
 
 import { byId, el, fill } from "../ui/dom.js";
 import { t } from "../language.js";
+import { timestamp } from "../ui/format.js";
 import { column, grid, note, pill, when } from "../ui/grid.js";
 import { resultColumns } from "../ui/hands.js";
 import { pager } from "../ui/pager.js";
@@ -19,7 +20,7 @@ export async function openHistory(session, money) {
     column(t("column.verification"), ({ verification }) =>
       pill(TONES[verification], t(`history.check.${verification}`)),
     ),
-    column(t("column.started"), (hand) => when(hand.started_at)),
+    column(t("column.started"), (hand) => when(hand.started_at, timestamp)),
   ];
   const fetchPage = (after) =>
     connection.get(`${path}/hands`, { limit: 20, after }).catch((problem) => {

@@ -2,7 +2,7 @@
 
 import { paragraph, t } from "../language.js";
 import { byId, el, fill, say } from "../ui/dom.js";
-import { OUTCOMES, percent, utc } from "../ui/format.js";
+import { OUTCOMES, percent, timestamp } from "../ui/format.js";
 import { netOf } from "../ui/hands.js";
 import { edgeWarning } from "../ui/returns.js";
 import { storyOf } from "../ui/story.js";
@@ -41,7 +41,7 @@ function drawResult(hand, money) {
     el(
       "p",
       { class: "hint" },
-      t("result.settled", { number: hand.number, time: utc(hand.settled_at) }),
+      t("result.settled", { number: hand.number, time: timestamp(hand.settled_at) }),
     ),
   ];
 }

@@ -23,7 +23,12 @@ export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 
 export const percent = (fraction, digits = 1) =>
   fraction.toLocaleString(LOCALE, { style: "percent", minimumFractionDigits: digits });
 
+/** For the dashboard, whose times are those of the log. */
 export const utc = (time) => `${new Date(time).toISOString().slice(0, 19).replace("T", " ")} UTC`;
+
+/** A moment by the reader's own clock. It names its zone, so that a screenshot can be traced. */
+export const timestamp = (time) =>
+  new Date(time).toLocaleString(LOCALE, { timeZoneName: "short" });
 
 /** A span of milliseconds as hours, minutes and seconds: 0:07:05. */
 export const duration = (span) =>

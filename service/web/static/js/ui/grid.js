@@ -7,7 +7,8 @@ export const column = (title, cell) => ({ title, cell, kind: "words" });
 
 export const figure = (title, cell) => ({ title, cell, kind: "figure" });
 
-export const when = (time) => time && el("time", { class: "long", datetime: time }, utc(time));
+export const when = (time, written = utc) =>
+  time && el("time", { class: "long", datetime: time }, written(time));
 
 export const note = (text) => el("p", { class: "empty-note" }, text);
 

@@ -21,7 +21,7 @@ test-pages: .venv/dev.done
 	PAGES_BROWSER=chromium $(BIN)/pytest -n 2 --dist loadgroup tests/e2e/pages $(ARGS)
 	PAGES_BROWSER=firefox $(BIN)/pytest -n 2 tests/e2e/pages $(ARGS)
 
-# What is committed, installed from a clone, the wheel and git; an upgrade from the first release;
+# What is committed, installed from a clone, the wheel and git; an upgrade from each release;
 # the pins for each Python, and the oldest versions that pyproject.toml allows.
 test-install: .venv/dev.done
 	$(BIN)/pytest -n 2 -m install $(ARGS)

@@ -20,9 +20,10 @@ def spelled(code: str, known: Collection[str]) -> str:
 
 def money_of(currency: str, decimals: int | None = None) -> Money:
     """A currency with the given `decimals`, or else ISO 4217's. A code with neither is refused."""
+    code = spelled(currency, USUAL_DECIMALS)
     if decimals is not None:
-        return Money(currency, decimals)
-    if (code := spelled(currency, USUAL_DECIMALS)) not in USUAL_DECIMALS:
+        return Money(code, decimals)
+    if code not in USUAL_DECIMALS:
         raise InvalidValue(
             f"{currency!r} is no currency of ISO 4217, such as EUR. If it is what you mean, give"
             " its --decimals too."

@@ -65,6 +65,7 @@ class WalletAccounts:
             self.balances[body["player"]] += body["amount"]
             alike = ("brand", "currency", "player", "session", "free")
             alike += ("amount" if call == "rollback" else "hand",)
+            debit = {"brand": "main"} | debit  # an earlier release named none
             if any(body.get(name) != debit.get(name) for name in alike):
                 self.violations.append(f"This {call} does not go with its debit: {body}")
         elif call == "credit":

@@ -22,6 +22,8 @@ TOTALS_COLUMNS = (
 )
 WALLET_COLUMNS = ("wallet_net", "owed_to_wallets")
 FREE_COLUMNS = ("free_hands", "free_stakes", "free_payouts")
+# Programs read columns by their place, so one that is added to a report goes at the very end.
+_AFTER_CURRENCY = {"brand", "free", *FREE_COLUMNS}
 GOLD = {
     *("free_stakes", "free_payouts"),
     *WALLET_COLUMNS,
@@ -55,12 +57,12 @@ def save_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any
 
 
 def _write(file: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> int:
-    """The currency is the last column, so that the others stay where programs expect them."""
+    names = sorted([*columns, "currency"], key=lambda name: name in _AFTER_CURRENCY)
     writer, count = csv.writer(file), 0
-    writer.writerow([*columns, "currency"])
+    writer.writerow(names)
     for row in rows:
         money = Money(row["currency"], row["decimals"])
-        writer.writerow([_cell(name, row.get(name), money) for name in (*columns, "currency")])
+        writer.writerow([_cell(name, row.get(name), money) for name in names])
         count += 1
     return count
 

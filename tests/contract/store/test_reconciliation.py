@@ -283,7 +283,7 @@ def test_a_day_closes_after_its_grace_period_with_what_came_late(world, ada):
     world.run_workers()
     totals = report(world, to=DAY)["totals"]
     del totals["actual_return"], totals["wallet_net"], totals["owed_to_wallets"]
-    del totals["free_hands"], totals["free_stakes"], totals["free_payouts"]
+    del totals["free_hands"], totals["free_stakes"], totals["free_payouts"], totals["debts"]
     totals |= {"buy_ins": 2000, "departures": 0, "bets": 15}
     assert (closed_days(world), totals["deposits"]) == ({DAY: totals}, 5070)
 

@@ -20,7 +20,7 @@ def copy_cosignatures(cosigned: CosignedFrom, bounds: ExportBounds, out: Path) -
             path = out / cosignatures_file(newest.shard)
             extend_cosignatures(path, partial(_up_to, cosigned, newest.note))
     except (Refused, Refusal) as error:
-        return None if error.code == "not_found" else str(error)  # the first release has none
+        return str(error)
     return None
 
 

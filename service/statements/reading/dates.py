@@ -57,6 +57,7 @@ def dates(
 
 def possible_days(cell: str, order: DateOrder | None = None, zone: str = UTC) -> Readings:
     """The cell's day under each order of day and month. It is empty if the cell is not a date."""
+    cell = " ".join(cell.split())
     with suppress(ValueError, OverflowError, OSError):
         if number := _NUMBER.fullmatch(cell):
             return _certain(_from_number(number[1], zone))

@@ -190,6 +190,7 @@ def test_the_decimal_mark_settles_a_doubt():
         *("Dec 24, 2026, 7:30 p.m. -0500", "2026-12-26T00:30+01:00[Europe/Paris]"),
         *("2026-12-25 10:15 (UTC)", "2026-12-25 10:15 America/New_York"),
         *("25. Dezember 2026", "25 déc. 2026", "25 de diciembre de 2026"),
+        "25\u00a0Dec\u00a026\u00a09:10\u202fPM",
     ],
 )
 def test_a_date_is_its_utc_day_however_it_is_spelled(cell):

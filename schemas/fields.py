@@ -47,7 +47,7 @@ def player_id(**options: Any) -> fields.String:
 
 
 def brand_id(**options: Any) -> fields.String:
-    """In capitals, and with `_` for `-`, it is part of an environment variable's name."""
+    """A brand's id. In capitals, and with `_` for `-`, it is part of a variable's name."""
     return _matching(BRAND_PATTERN, "1 to 24 of a-z 0-9 -, not starting with -", **options)
 
 

@@ -49,7 +49,7 @@ def day_of(at: Instant, zone: str = "UTC") -> str:
 
 
 def local_day(at: Instant, zone: str) -> str:
-    """As `day_of`, except that a forged time or zone, which the verifier reports, counts as UTC."""
+    """The local day. A forged time or zone, which the verifier reports, counts as UTC."""
     try:
         return day_of(at, zone)
     except (ValueError, LookupError, OSError, OverflowError):

@@ -28,7 +28,7 @@ class Bookmark(Struct, frozen=True):
 
 
 def read_bookmarks(folder: Path) -> dict[int, Bookmark]:
-    """By shard."""
+    """Each shard's bookmark."""
     try:
         return msgspec.json.decode((folder / BOOKMARKS_FILE).read_bytes(), type=dict[int, Bookmark])
     except (FileNotFoundError, msgspec.DecodeError):

@@ -62,7 +62,7 @@ class TerminalGame:
         return True
 
     def _table(self) -> Json | None:
-        """None if it is withdrawn. A refused buy-in leaves the player free to choose again."""
+        """The table, or None if it is withdrawn. After a refused buy-in they may choose again."""
         player = self._seat.player
         table_id = player["table"] or self._table_id or (self._tables and self._choose_table())
         if player["wallet"]:

@@ -81,7 +81,7 @@ def account_market(home: Market, account: Player | AccountOpened) -> Market:
 
 
 def likely_market(house: House, player_id: str) -> Market:
-    """For an id with no readable account: the first market of the one brand that may open it."""
+    """The market of an id with no readable account: the first of the brand that may open it."""
     prefix, colon, _ = player_id.partition(":")
     markets = Selection(prefix).markets(house) if colon and prefix in house.brands else []
     return markets[0] if markets else home_market(house)

@@ -122,7 +122,7 @@ class Comparer:
 
 
 def wallet_market(house: House, selection: Selection) -> Market:
-    """By default the main brand, in its only currency or else in the store's."""
+    """The market of a wallet's file: by default main, in its only currency or the store's."""
     markets = Selection(selection.brand or MAIN, selection.currency).markets(house)
     usual = [each for each in markets if len(markets) == 1 or each.currency == house.currency]
     if not usual:

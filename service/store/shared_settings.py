@@ -52,7 +52,7 @@ class SharedSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def wallet_urls(self) -> dict[str, str]:
-        """By brand, the main one included."""
+        """Each brand's wallet URL, the main one included."""
         return self.brand_wallet_urls | ({MAIN: self.wallet_url} if self.wallet_url else {})
 
 

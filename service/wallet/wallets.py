@@ -20,7 +20,7 @@ class Wallets:
 
     @property
     def urls(self) -> dict[str, str]:
-        """By brand."""
+        """Each brand's wallet URL."""
         return self._shared.current().wallet_urls
 
     def client(self, brand: str = MAIN) -> WalletClient:

@@ -87,7 +87,7 @@ def _guard(response: Response) -> Response:
 
 
 def _frame_origins() -> tuple[str, ...]:
-    """Those of the brand that the address names. --frame-origin is the main brand's."""
+    """The frame origins of the brand in the address. --frame-origin is the main brand's."""
     brand_id = request.args.get("brand", MAIN)
     origins: tuple[str, ...] = current_app.config["FRAME_ORIGINS"] if brand_id == MAIN else ()
     with suppress(Unavailable, KeyError):

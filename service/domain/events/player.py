@@ -381,7 +381,7 @@ class AccountClosed(Control, frozen=True):
 
 
 class Suspended(Control, frozen=True):
-    """By ops, or else by the luck monitor, for the alarm that hand `alarm_at_hand` set off."""
+    """Ops suspended the account, or the luck monitor did, for the alarm at `alarm_at_hand`."""
 
     reason: str
     alarm_at_hand: Positive | None = None

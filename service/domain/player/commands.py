@@ -127,7 +127,7 @@ class Bet(Command, frozen=True):
 
 
 class GrantFreeRounds(Command, frozen=True):
-    """With an `account`, the player's is opened if it is new."""
+    """Grant free rounds. With an `account`, also open the player's if it is new."""
 
     reference: str
     table: str

@@ -13,7 +13,7 @@ from service.domain.player import commands
 from service.log.notes import Signer
 from service.store.files.table_file import read_tables
 from tests.brands import with_brands
-from tests.e2e.pages.browsers import shared_page
+from tests.e2e.pages.browsers import chromium_only, shared_page
 from tests.e2e.pages.hand_files import (
     PROVEN,
     as_2b70c3e_saves,
@@ -372,6 +372,7 @@ def test_an_outage_is_told_with_the_way_to_try_again(ada, world, page):
         expect_checks(page, *PROVEN)
 
 
+@chromium_only("see the download of a file that a script made")
 def test_a_link_opens_a_free_hand_in_its_own_currency_with_no_key(world, url, page, tmp_path):
     def run(player_id, command):
         return world.casino.players.execute(player_id, command, "staff:operator").player

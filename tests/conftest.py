@@ -1,4 +1,3 @@
-import os
 from contextlib import closing
 
 import fakeredis
@@ -11,7 +10,7 @@ from ops.local.redis_server import LocalRedis
 from service.settings import Settings
 from service.store.redis.connection import Connection, connect
 from service.store.redis.transport.topology import SingleServer
-from tests.stack import ROOT, Stack
+from tests.stack import Stack
 from tests.world import StoppedClock, World
 
 pytest_plugins = ["tests.databases", "tests.entropy", "tests.installs", "tests.shortcuts"]
@@ -46,8 +45,7 @@ def connection(request, tmp_path):
 
 
 def fake_connection():
-    os.environ["LUA_PATH"] = f"{ROOT}/tests/?.lua"
-    fake = fakeredis.FakeRedis(server=fakeredis.FakeServer(), protocol=2, lua_modules={"sha1hex"})
+    fake = fakeredis.FakeRedis(server=fakeredis.FakeServer(), protocol=2)
     pool = fake.connection_pool
     return Connection(
         SingleServer({"connection_class": pool.connection_class, **pool.connection_kwargs})

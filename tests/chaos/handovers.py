@@ -22,7 +22,7 @@ def failing_over(servers: Servers, primary: Node) -> Iterator[None]:
     yield
     primary.kill()
     replica.ask("CONFIG", "SET", "masterauth", servers.site.password("replica"))
-    wait_for("a failover", lambda: replica.ask("ROLE")[0] == b"master")
+    wait_for("a failover", lambda: servers.has_promoted(replica))
     primary.start()
 
 

@@ -44,6 +44,9 @@ class Servers:
                 return node
         raise Stuck(f"No primary holds shard {shard}.")
 
+    def has_promoted(self, replica: Node) -> bool:
+        return replica.ask("ROLE")[0] == b"master"
+
     def replica_of(self, primary: Node) -> Node:
         follows = [b"slave", LOOPBACK.encode(), primary.proxy.port]
         return next(node for node in self.nodes if node.ask("ROLE")[:3] == follows)
@@ -136,6 +139,11 @@ class WithSentinels(Servers):
     def url_for(self, user: str) -> str:
         ports, password = [it.port for it in self.sentinels], self.site.password("sentinel")
         return self.site.url(user, ports, "sentinel", "/tower", sentinel_password=password)
+
+    def has_promoted(self, replica: Node) -> bool:
+        """Until every sentinel names it, the old primary's return can undo the failover."""
+        named = f"address={LOOPBACK}:{replica.proxy.port},"
+        return all(named in sentinel.info()["master0"] for sentinel in self.sentinels)
 
     def _sentinel(self, name: str, primary: Node) -> Node:
         text = (DEPLOY / "sentinel.conf").read_text()

@@ -9,14 +9,8 @@ import click
 from click.core import ParameterSource
 
 from ops.admin.shared_settings import WALLET_TLS
-from ops.cli._options import (
-    ALLOWANCE,
-    DEFAULT_PORT,
-    FILE,
-    CommandFunction,
-    data_dir_option,
-    options,
-)
+from ops.cli._audit import ALLOWANCE
+from ops.cli._options import DEFAULT_PORT, FILE, CommandFunction, data_dir_option, options
 from ops.local.folder import DataFolder
 from ops.local.home import at_home
 from schemas.origins import read_frame_origin, read_origin, read_public_url, read_wallet_url

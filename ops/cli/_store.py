@@ -5,16 +5,31 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
+import click
 from msgspec.structs import replace
 
 from ops.admin.shared_settings import refuse_other_values
-from ops.cli._options import CommandFunction
+from ops.cli._options import CommandFunction, Decorator
 from ops.cli._settings import with_settings
 from ops.local.folder import DataFolder
 from ops.local.redis_server import borrowed_redis
+from schemas.requests import ReasonRequest
 from service.bootstrap import open_casino
 from service.casino import Casino
 from service.settings import Settings
+from service.validation import validated
+
+
+def reason_option(default: str) -> Decorator:
+    def checked(_context: click.Context, _option: click.Parameter, reason: str) -> object:
+        return validated(ReasonRequest(), {"reason": reason})["reason"]
+
+    return click.option(
+        "--reason",
+        default=default,
+        callback=checked,
+        help="Why, for the audit trail. It stays in the log for ever.",
+    )
 
 
 def with_casino(command: CommandFunction) -> CommandFunction:

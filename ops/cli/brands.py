@@ -4,8 +4,8 @@ from typing import BinaryIO
 
 import click
 
-from ops.cli._options import json_option, print_result, reason_option
-from ops.cli._store import with_casino
+from ops.cli._options import json_option, print_result
+from ops.cli._store import reason_option, with_casino
 from ops.terminal.brand_text import brands_text
 from service.casino import Casino
 from service.domain.brands import MAIN

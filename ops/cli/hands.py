@@ -4,18 +4,10 @@ from pathlib import Path
 
 import click
 
-from ops.cli._options import (
-    EXPORT,
-    brand_option,
-    currency_option,
-    json_option,
-    print_result,
-    refuse_overwriting_export,
-)
+from ops.cli._audit import refuse_overwriting_export
+from ops.cli._options import EXPORT, brand_option, currency_option, json_option, print_result
 from ops.terminal.audit_text import unsigned_notice
-from service.domain.markets import (
-    Selection,
-)
+from service.domain.markets import Selection
 from service.integrity.verify.hand_sheet import write_hands
 
 

@@ -6,8 +6,8 @@ from datetime import datetime
 import click
 from marshmallow import Schema
 
-from ops.cli._options import json_option, print_json, print_result, reason_option
-from ops.cli._store import with_casino
+from ops.cli._options import json_option, print_json, print_result
+from ops.cli._store import reason_option, with_casino
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from schemas.fields import name as name_field

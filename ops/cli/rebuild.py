@@ -7,7 +7,8 @@ import click
 
 from ops.admin.recovery import catch_up
 from ops.admin.upgrade import open_database
-from ops.cli._options import clock_allowance_option, json_option, print_json
+from ops.cli._audit import clock_allowance_option
+from ops.cli._options import json_option, print_json
 from ops.cli._store import with_casino
 from ops.terminal.audit_text import printable, show_fault
 from service.casino import Casino

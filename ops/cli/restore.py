@@ -9,15 +9,10 @@ from msgspec.structs import asdict
 from ops.admin import recovery
 from ops.admin.recovery import Restored, house_of, own_log_key
 from ops.audit.verification import verify_export
-from ops.cli._options import (
-    clock_allowance_option,
-    json_option,
-    optional_export,
-    print_json,
-    reason_option,
-)
+from ops.cli._audit import clock_allowance_option
+from ops.cli._options import json_option, optional_export, print_json
 from ops.cli._settings import keep_option, with_unchecked_folder
-from ops.cli._store import opened
+from ops.cli._store import opened, reason_option
 from ops.local.folder import DataFolder
 from ops.local.home import at_home, becoming_home
 from ops.terminal.audit_text import show_report

@@ -5,8 +5,8 @@ from typing import BinaryIO
 import click
 
 from ops.admin.preflight import warn_of_player_edges
-from ops.cli._options import json_option, print_result, reason_option
-from ops.cli._store import with_casino
+from ops.cli._options import json_option, print_result
+from ops.cli._store import reason_option, with_casino
 from service.casino import Casino
 from service.domain.house.decide import ApplyTables
 from service.store.files.table_file import read_tables

@@ -22,7 +22,9 @@ from ops.admin.shared_settings import demo_with_wallet, join_settings, refuse_ot
 from ops.admin.stores import create_store
 from ops.admin.upgrade import show_filling
 from ops.cli import ENVIRONMENT_PREFIX
-from ops.cli._options import charter_options, clock_allowance_option, was_given
+from ops.cli._audit import clock_allowance_option
+from ops.cli._charter import charter_options
+from ops.cli._options import was_given
 from ops.cli._settings import (
     api_options,
     idle_option,

@@ -7,16 +7,8 @@ import click
 
 from ops.audit.par_sheets import TrueReturns
 from ops.audit.verification import examine_export
-from ops.cli._options import (
-    EXPORT,
-    brand_option,
-    clock_allowance_option,
-    currency_option,
-    json_option,
-    policy_option,
-    print_json,
-    refuse_overwriting_export,
-)
+from ops.cli._audit import clock_allowance_option, policy_option, refuse_overwriting_export
+from ops.cli._options import EXPORT, brand_option, currency_option, json_option, print_json
 from ops.terminal.audit_text import show_report
 from service.clock import now
 from service.domain.audit.rules.timing import Clocks

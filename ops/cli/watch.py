@@ -10,7 +10,7 @@ import msgspec
 from ops.audit.served_log import ServedLog
 from ops.audit.watch.polls import Poll
 from ops.audit.watch.watcher import KeyRefused, Trust, Watcher, watching
-from ops.cli._options import clock_allowance_option, policy_option
+from ops.cli._audit import clock_allowance_option, policy_option
 from ops.client.api import Client, Refused, ServerAway
 from ops.terminal.audit_text import printable, show_concern
 from ops.terminal.watch_text import show_poll

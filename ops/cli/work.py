@@ -5,7 +5,7 @@ import structlog
 
 from ops.admin.preflight import preflight
 from ops.admin.upgrade import show_filling
-from ops.cli._options import clock_allowance_option
+from ops.cli._audit import clock_allowance_option
 from ops.cli._settings import (
     idle_option,
     keep_option,

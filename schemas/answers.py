@@ -13,7 +13,7 @@ from schemas.answer_fields import (
     string,
     time,
 )
-from schemas.fields import RULE_SETS
+from schemas.limits import RULE_SETS
 from schemas.requests import LIMIT_KINDS, PERIODS
 from schemas.table_file import BestReturnSchema
 

@@ -6,7 +6,8 @@ from marshmallow import ValidationError, fields, pre_load, validate, validates_s
 
 from schemas import answers
 from schemas.answer_fields import InMarket, boolean, date, integer, one_of, string, time
-from schemas.fields import PLAYER_ID_PATTERN, choice, player_id, text
+from schemas.fields import choice, player_id, text
+from schemas.limits import PLAYER_ID_PATTERN
 from schemas.paging import dated_page_of
 from schemas.report_queries import ListQuery, TimelineQuery, day
 from schemas.reports import BOOK_STATUSES

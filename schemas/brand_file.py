@@ -4,15 +4,13 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, post_load, validate
 
-from schemas.fields import (
+from schemas.fields import brand_id, name, whole
+from schemas.limits import (
     MAX_AMOUNT,
     MAX_DECIMALS,
     MAX_HAND_SECONDS,
     MAX_REALITY_CHECK_MINUTES,
-    brand_id,
     is_time_zone,
-    name,
-    whole,
 )
 from schemas.origins import read_frame_origin
 from schemas.sessions import web_address

@@ -1,27 +1,18 @@
-"""The values that requests share, each with its limits."""
+"""The fields that requests share."""
 
 import re
 from collections.abc import Callable
-from functools import cache
 from typing import Any
-from zoneinfo import available_timezones
 
 from marshmallow import ValidationError, fields, validate
 
-MAX_AMOUNT = 10**12
-MAX_COPIES = 100
-MAX_DECIMALS = 8
-MAX_FREE_ROUNDS = 1000  # in one grant
-MAX_PAR = 10_000
-MAX_HAND_SECONDS = 3600
-MAX_REALITY_CHECK_MINUTES = 24 * 60
-MIN_DECK = 36
-USUAL_HEROES = 4
-BRAND_PATTERN = "[a-z0-9][a-z0-9-]{0,23}"
-CURRENCY_PATTERN = "[A-Za-z][A-Za-z0-9]{0,15}"
-RULE_SETS = ("classic", "tavern")
-NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
-PLAYER_ID_PATTERN = "[A-Za-z0-9][A-Za-z0-9._:|-]{0,63}"
+from schemas.limits import (
+    BRAND_PATTERN,
+    CURRENCY_PATTERN,
+    MAX_AMOUNT,
+    NAME_PATTERN,
+    PLAYER_ID_PATTERN,
+)
 
 
 def whole(least: int, most: int, **options: Any) -> fields.Integer:
@@ -53,12 +44,6 @@ def brand_id(**options: Any) -> fields.String:
 
 def currency_code(**options: Any) -> fields.String:
     return _matching(CURRENCY_PATTERN, "a code of 1 to 16 letters and digits, as in EUR", **options)
-
-
-@cache
-def is_time_zone(name: str) -> bool:
-    """`localtime` is left out, since it is another zone on each machine."""
-    return name != "localtime" and name in available_timezones()
 
 
 def language_tag(**options: Any) -> fields.String:

@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 
 from marshmallow import Schema, fields, validate
 
-from schemas.fields import MAX_FREE_ROUNDS, amount, currency_code, name, whole
+from schemas.fields import amount, currency_code, name, whole
+from schemas.limits import MAX_FREE_ROUNDS
 
 _USABLE = validate.Range(
     datetime(2000, 1, 1, tzinfo=UTC),

@@ -4,20 +4,8 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, pre_load, validate, validates_schema
 
-from schemas.fields import (
-    MAX_AMOUNT,
-    MAX_COPIES,
-    MAX_PAR,
-    MIN_DECK,
-    RULE_SETS,
-    USUAL_HEROES,
-    amount,
-    choice,
-    digest,
-    name,
-    text,
-    whole,
-)
+from schemas.fields import amount, choice, digest, name, text, whole
+from schemas.limits import MAX_AMOUNT, MAX_COPIES, MAX_PAR, MIN_DECK, RULE_SETS, USUAL_HEROES
 
 _SEEDS = {"server_seed", "client_seed", "nonce"}
 _TERMS = {"rules", "copies", "heroes", "par"}

@@ -4,17 +4,8 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validates_schema
 
-from schemas.fields import (
-    MAX_AMOUNT,
-    amount,
-    brand_id,
-    choice,
-    digest,
-    name,
-    player_id,
-    text,
-    whole,
-)
+from schemas.fields import amount, brand_id, choice, digest, name, player_id, text, whole
+from schemas.limits import MAX_AMOUNT
 
 MAX_REFERENCE = 200
 MAX_REASON = 1000

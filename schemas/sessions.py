@@ -7,7 +7,6 @@ from marshmallow import Schema, ValidationError, fields
 from schemas.answer_fields import string
 from schemas.answers import Token
 from schemas.fields import (
-    MAX_REALITY_CHECK_MINUTES,
     amount,
     brand_id,
     choice,
@@ -18,6 +17,7 @@ from schemas.fields import (
     text,
     whole,
 )
+from schemas.limits import MAX_REALITY_CHECK_MINUTES
 from schemas.origins import is_web_address
 
 MAX_SESSION_ID = 255

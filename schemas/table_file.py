@@ -5,18 +5,8 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validate, validates_schema
 
-from schemas.fields import (
-    MAX_COPIES,
-    MAX_PAR,
-    MIN_DECK,
-    RULE_SETS,
-    USUAL_HEROES,
-    amount,
-    choice,
-    name,
-    text,
-    whole,
-)
+from schemas.fields import amount, choice, name, text, whole
+from schemas.limits import MAX_COPIES, MAX_PAR, MIN_DECK, RULE_SETS, USUAL_HEROES
 
 # Far outside this range the control limit cannot be computed.
 _POSSIBLE_RETURN = validate.Range(0.00001, 100_000, error="Must be from 0.00001 to 100000.")

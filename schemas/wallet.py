@@ -4,7 +4,8 @@ from marshmallow import Schema, fields
 
 from schemas.answer_fields import InMarket, integer, one_of, string
 from schemas.answers import OUTCOMES, Pending
-from schemas.fields import MAX_AMOUNT, WalletCallId, choice, text, whole
+from schemas.fields import WalletCallId, choice, text, whole
+from schemas.limits import MAX_AMOUNT
 from schemas.paging import LimitQuery
 from schemas.report_queries import MarketQuery
 from schemas.requests import MAX_REFERENCE, ReasonRequest

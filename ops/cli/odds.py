@@ -9,7 +9,7 @@ from msgspec import convert
 from ops.cli._options import json_option, print_json
 from ops.errors import CouldNotRun
 from ops.terminal.progress_bar import progress_bar
-from schemas.fields import RULE_SETS
+from schemas.limits import RULE_SETS
 from schemas.table_file import TermsSchema
 from service.domain.game.tower import Terms
 from service.validation import validated

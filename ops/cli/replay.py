@@ -8,7 +8,7 @@ from rich.console import Console
 from ops.cli._options import json_option, print_json
 from ops.errors import CouldNotRun
 from ops.terminal.tower import draw_tower
-from schemas.fields import RULE_SETS
+from schemas.limits import RULE_SETS
 from schemas.replay import ReplayRequest
 from service.domain.game.replay import replay_request
 from service.domain.game.tower import Terms

@@ -13,7 +13,7 @@ from ops.cli._options import json_option, print_json
 from ops.cli._settings import SHARED_TYPES, unsafe_option, with_settings
 from ops.local.folder import DataFolder
 from ops.local.redis_server import borrowed_redis
-from schemas.fields import BRAND_PATTERN
+from schemas.limits import BRAND_PATTERN
 from service.bootstrap import open_casino
 from service.casino import Casino
 from service.domain.brands import MAIN

@@ -8,7 +8,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
 from werkzeug.routing import BaseConverter
 
-from schemas.fields import NAME_PATTERN, PLAYER_ID_PATTERN
+from schemas.limits import NAME_PATTERN, PLAYER_ID_PATTERN
 from service.api import (
     accounts,
     audit,

@@ -9,7 +9,7 @@ from apispec import APISpec
 from apispec.ext.marshmallow import MarshmallowPlugin
 
 from schemas.answers import Problem
-from schemas.fields import NAME_PATTERN, PLAYER_ID_PATTERN
+from schemas.limits import NAME_PATTERN, PLAYER_ID_PATTERN
 from service.api.wallet_calls import describe_wallet_calls
 from service.http.auth import ANYONE
 from service.http.errors import PROBLEM, STATUSES

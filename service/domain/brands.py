@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from schemas.fields import MAX_DECIMALS, MAX_HAND_SECONDS, MAX_REALITY_CHECK_MINUTES
+from schemas.limits import MAX_DECIMALS, MAX_HAND_SECONDS, MAX_REALITY_CHECK_MINUTES
 
 MAIN = "main"  # the brand that every store has
 UTC = "UTC"

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from msgspec import Struct
 from msgspec.structs import replace
 
-from schemas.fields import PLAYER_ID_PATTERN
+from schemas.limits import PLAYER_ID_PATTERN
 from service.domain.audit.conduct.incidents import Conduct
 from service.domain.audit.faults import Fault, FaultKind, fault_at
 from service.domain.audit.history_rules import Audited, HistoryRules, Settled

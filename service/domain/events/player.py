@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta
 
-from schemas.fields import MAX_COPIES, MAX_FREE_ROUNDS
+from schemas.limits import MAX_COPIES, MAX_FREE_ROUNDS
 from service.clock import Instant
 from service.domain.brands import MAIN, UTC, Decimals
 from service.domain.events.declaration import Scope, StoredEvent, Unique, UniqueIds, Who, Writers

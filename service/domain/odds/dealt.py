@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from schemas.fields import MAX_AMOUNT
+from schemas.limits import MAX_AMOUNT
 from service.domain.events.player import BetPlaced, HandSettled, RowDealt
 from service.domain.events.records import Record, legible
 from service.domain.game.cards import HERO, RANKS, Cards

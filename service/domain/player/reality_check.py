@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 
 from msgspec import Struct
 
-from schemas.fields import MAX_REALITY_CHECK_MINUTES
+from schemas.limits import MAX_REALITY_CHECK_MINUTES
 from service.clock import Instant
 
 # In minutes. A reality check, and the first bet of all, count as the end of a break this long.

@@ -10,7 +10,7 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import NamedTuple
 
-from schemas.fields import MAX_AMOUNT
+from schemas.limits import MAX_AMOUNT
 from service.domain.money import Money
 from service.statements.reading.cells import Column, distinct, unreadable
 from service.statements.reading.currencies import could_be_currency, foreign

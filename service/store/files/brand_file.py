@@ -8,7 +8,7 @@ import msgspec
 from marshmallow import ValidationError
 
 from schemas.brand_file import BrandEntrySchema, CurrencySchema
-from schemas.fields import CURRENCY_PATTERN
+from schemas.limits import CURRENCY_PATTERN
 from service.domain.brands import MAIN, Brand
 from service.domain.currencies import USUAL_DECIMALS
 from service.domain.money import Money

@@ -5,7 +5,7 @@ from typing import get_type_hints
 import pytest
 
 from schemas import statements
-from schemas.fields import PLAYER_ID_PATTERN
+from schemas.limits import PLAYER_ID_PATTERN
 from service.domain.events.records import _RECORDS
 from service.domain.ledger.breaks import LASTING, BreakKind
 

@@ -4,7 +4,7 @@ import re
 from datetime import date
 from typing import assert_never
 
-from schemas.fields import BRAND_PATTERN, MAX_COPIES, MAX_DECIMALS, MAX_PAR, MIN_DECK, is_time_zone
+from schemas.limits import BRAND_PATTERN, MAX_COPIES, MAX_DECIMALS, MAX_PAR, MIN_DECK, is_time_zone
 from service.domain.audit.faults import FaultKind, Objection, illegal
 from service.domain.audit.rules.player import backwards
 from service.domain.events import house as events

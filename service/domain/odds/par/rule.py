@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from schemas.fields import MAX_COPIES
+from schemas.limits import MAX_COPIES
 from service.domain.game.cards import HERO
 from service.domain.game.tower import LAST_ROW
 from service.domain.odds.par.kernel import Game, PackedHand, byte, inlined, is_over

@@ -17,6 +17,7 @@ from ops.client.bots import run_bot
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from service.domain.brands import MAIN
+from service.domain.currencies import USUAL_DECIMALS, spelled
 
 
 @click.command()
@@ -65,6 +66,7 @@ def bots(
             "This store is no demo, and bots deposit money that nobody paid. If it is only for"
             " tests, add --allow-made-up-money."
         )
+    currency = currency and spelled(currency, USUAL_DECIMALS)
     market = {"brand": brand or MAIN, "currency": currency if brand else house["currency"]}
     tables = _open_tables(url, table, market)
     account = market | {"wallet": "seamless" if brand else "purse"}

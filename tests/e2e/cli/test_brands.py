@@ -209,6 +209,6 @@ def test_the_terminal_waits_out_the_least_time_and_asks_before_it_goes_on(britis
 def test_bots_play_in_a_brands_currency(british):
     bots = ["--key", british.credentials["operator"], "--players", 1, "--hands", 2]
     with served(british.app) as url:
-        market = ["--brand", "mt", "--currency", "JPY"]
+        market = ["--brand", "mt", "--currency", "jpy"]
         played = run("bots", "--url", url, *bots, *market, "--allow-made-up-money")
     assert (played.exit_code, played.stdout.partition(",")[0]) == (0, "2 hands: staked 30 JPY")

@@ -22,7 +22,6 @@ from service.domain.events.house import SeedKeyRetired
 from service.domain.house.keyring import Keyring
 from service.domain.ledger.breaks import LEDGER_DAMAGE, BreakKind
 from service.domain.ledger.period import Period, date_of
-from service.reports.standing import Standing
 from service.settings import Settings
 from service.store.redis.connection import connect
 from service.store.vault import Vault
@@ -55,7 +54,7 @@ def rehearse(source: DataFolder, keyring: Keyring, export: Path | None) -> Rehea
 
 def _problems(casino: Casino) -> Iterator[str]:
     casino.sweeper.sweep_all()
-    books = Standing(casino)
+    books = casino.standing()
     if books.view(Period.of(date_of(casino.clock())))["behind"]:
         yield "The restored books could not be posted to their end."
     if kinds := sorted({each.found.kind for each in books.breaks} & _FAULTS):

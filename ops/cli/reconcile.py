@@ -19,7 +19,6 @@ from service.domain.markets import (
     home_market,
 )
 from service.reports.reconciliation import report
-from service.reports.standing import Standing
 from service.reports.totals import series_csv
 from service.statements.comparison import Comparer, wallet_market
 from service.statements.reading.cells import MAX_BYTES
@@ -105,7 +104,7 @@ def reconcile(
     else:
         _check(casino)
         period = Period.asked(asked.get("first"), asked.get("last"), today)
-        standing = Standing(casino)
+        standing = casino.standing()
         result = report(casino.database, house, standing, selection, period)
     if as_csv:
         click.echo(series_csv(casino.database, house, standing, selection, period, DAY), nl=False)

@@ -14,7 +14,6 @@ from service.log.envelope import history_of, player_of
 from service.projections.ledger import books as ledger
 from service.projections.ledger.periods import summaries
 from service.reports.queries import CSV, list_answer, zone_of
-from service.reports.standing import Standing
 
 routes = Routes("Back office")
 _COLUMNS = ("date", "player", "purse", "stack", "in_play", "balance", "ended", "status")
@@ -36,7 +35,7 @@ def list_balances(call: Call) -> View | Response:
     """
     casino, query, selection = call.casino, call.query, call.selection
     day = Period.of(query.get("date") or date_of(casino.clock(), zone_of(call)))
-    standing, house = Standing(casino, call.caller.brand), casino.house.current()
+    standing, house = casino.standing(call.caller.brand), casino.house.current()
     view, markets = standing.view(day), selection.markets(house)
     about = {name: view[name] for name in ("status", "behind", "as_of", "lag")}
     end = max(day.in_zone(zone).end for zone in selection.time_zones(house))

@@ -25,9 +25,9 @@ from service.projections.ledger.projection import Ledger
 from service.projections.luck import LuckMonitor, luck_report
 from service.projections.tree import Tree
 from service.projections.verifier.projection import Verifier
+from service.reconciliation.standing import Standing
 from service.reports.breaks import break_view
 from service.reports.queries import CSV, period_of, wants_csv
-from service.reports.standing import Standing
 from service.reports.totals import series_download
 from service.store.database.connection import Database
 
@@ -57,7 +57,7 @@ def get_report(call: Call) -> View | Response:
     return report(
         casino.database,
         casino.house.current(),
-        Standing(casino, call.caller.brand),
+        casino.standing(call.caller.brand),
         call.selection,
         period_of(call),
     )

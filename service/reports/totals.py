@@ -16,8 +16,8 @@ from service.http.auth import OVERSEERS
 from service.http.routing import Call, Routes, Scoping
 from service.http.views import View
 from service.projections.ledger.periods import Step, series
+from service.reconciliation.standing import Standing
 from service.reports.queries import CSV, PeriodTooLong, download, period_of, wants_csv
-from service.reports.standing import Standing
 from service.store.database.connection import Database
 from service.store.files.sheets import FREE_COLUMNS, TOTALS_COLUMNS, WALLET_COLUMNS, write_csv
 
@@ -39,7 +39,7 @@ def get_series(call: Call) -> View | Response:
     casino, period, interval = call.casino, period_of(call), call.query["interval"]
     if wants_csv(call):
         return series_download(call, INTERVALS[interval])
-    standing = Standing(casino, call.caller.brand).view(period)
+    standing = casino.standing(call.caller.brand).view(period)
     steps = _steps(
         casino.database, casino.house.current(), call.selection, period, INTERVALS[interval]
     )
@@ -49,7 +49,7 @@ def get_series(call: Call) -> View | Response:
 
 def series_download(call: Call, kind: int) -> Response:
     casino, period = call.casino, period_of(call)
-    standing, house = Standing(casino, call.caller.brand), casino.house.current()
+    standing, house = casino.standing(call.caller.brand), casino.house.current()
     file = series_csv(casino.database, house, standing, call.selection, period, kind)
     return download(f"totals-{period.first}-to-{period.last}", file)
 

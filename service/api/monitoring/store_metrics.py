@@ -24,8 +24,8 @@ from service.projections.histories.accounts import exposure
 from service.projections.histories.reading import owed_to_wallets
 from service.projections.ledger.periods import summaries
 from service.projections.luck import luck_report
+from service.reconciliation.standing import Standing
 from service.refusals import Refusal
-from service.reports.standing import Standing
 from service.store.database.connection import DatabaseUnavailable
 from service.store.database.identity import WrongDatabase
 from service.store.redis.safety import Severity, inspect_servers, is_waived
@@ -44,7 +44,7 @@ class StoreMetrics(Collector):
         """Play goes on while the database is away, so the other metrics must too."""
         if self._selection.brand:  # a brand's key is told nothing of the store as a whole
             yield from self._wallet()
-            yield from self._books(Standing(self._casino, self._selection.brand))
+            yield from self._books(self._casino.standing(self._selection.brand))
             return
         yield from self._checkpoints()
         yield from self._clocks()
@@ -61,7 +61,7 @@ class StoreMetrics(Collector):
     def _from_database(self) -> Iterator[Metric]:
         casino = self._casino
         casino.database.check_takes_writes()
-        standing = Standing(casino)
+        standing = casino.standing()
         yield from self._books(standing)
         yield from self._workers(standing)
         yield from self._trimming()

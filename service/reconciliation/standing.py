@@ -1,15 +1,18 @@
 """Whether the books balance, and as of when. Every report of money says so."""
 
-from service.casino import Casino
+from typing import Any
+
+from service.clock import Instant
+from service.domain.house.state import House
 from service.domain.ledger.period import Period
-from service.domain.markets import (
-    Selection,
-)
-from service.http.views import View
-from service.projections.lag import lags, slowest
+from service.domain.markets import Selection
+from service.play.players import Players
+from service.projections.lag import Lag, slowest
 from service.projections.ledger.projection import Ledger
 from service.projections.verifier.projection import Verifier
-from service.reconciliation.sweep import is_overdue
+from service.reconciliation.breaks import Breaks
+from service.reconciliation.sweep import Sweeper, is_overdue
+from service.store.database.connection import Database
 from service.store.database.findings import count_findings, read_findings
 
 
@@ -20,25 +23,34 @@ class Standing:
     balance and total has been compared since `reconciled_at`.
     """
 
-    def __init__(self, casino: Casino, brand: str | None = None) -> None:
-        now, sight = casino.clock(), Selection(brand)
-        self.lags = lags(casino.log, casino.runner.projections, now)
-        self.counted = slowest(self.lags[name] for name in (Ledger.name, Verifier.name))
-        sweeps = casino.sweeper.last_sweeps().values()
+    def __init__(
+        self,
+        database: Database,
+        house: House,
+        players: Players,
+        sweeper: Sweeper,
+        breaks: Breaks,
+        lags: dict[str, Lag],
+        now: Instant,
+        brand: str | None,
+    ) -> None:
+        self.lags, sight = lags, Selection(brand)
+        self.counted = slowest(lags[name] for name in (Ledger.name, Verifier.name))
+        sweeps = sweeper.last_sweeps().values()
         self.reconciled_at = min(sweep.at for sweep in sweeps) or None
         self.uncompared = any(is_overdue(sweep, now) for sweep in sweeps)
-        breaks = casino.breaks.open()
-        self.breaks = [each for each in breaks if each.is_in(sight)]
+        still_open = breaks.open()
+        self.breaks = [each for each in still_open if each.is_in(sight)]
         # A brand is not shown the breaks of the whole store, and must not be told "balanced".
-        self._in_doubt = bool(brand) and any(each.market is None for each in breaks)
-        self._zones = sight.time_zones(casino.house.last_known())
+        self._in_doubt = bool(brand) and any(each.market is None for each in still_open)
+        self._zones = sight.time_zones(house)
         if brand:
-            players = filter(None, (each.player for each in read_findings(casino.database)))
-            self.findings = sum(casino.players.market_of(each).brand == brand for each in players)
+            faulty = filter(None, (each.player for each in read_findings(database)))
+            self.findings = sum(players.market_of(each).brand == brand for each in faulty)
         else:
-            self.findings = count_findings(casino.database)
+            self.findings = count_findings(database)
 
-    def view(self, period: Period) -> View:
+    def view(self, period: Period) -> dict[str, Any]:
         uncounted = any(self.counted.is_behind(period.in_zone(zone)) for zone in self._zones)
         behind, as_of = uncounted or self.uncompared or self._in_doubt, self.counted.as_of
         return {

@@ -29,7 +29,7 @@ class GuestRequest(Schema):
 class TransferRequest(Schema):
     amount = amount(required=True)
     reference = text(MAX_REFERENCE, required=True)
-    provider = text(64, allow_none=True)
+    provider = text(64, load_default=None)
 
 
 class BookingRequest(TransferRequest):

@@ -13,6 +13,7 @@ from ops.audit.verification import examine_export
 from service.clock import later, now
 from service.domain.audit.rules.timing import CLOCK_ALLOWANCE, Clocks
 from service.domain.events.house import LogRestored, SeedKeyAdded, SeedKeyRetired
+from service.domain.events.player import Deposited
 from service.domain.events.records import seal
 from service.domain.game.replay import replay_seeds
 from service.domain.house.keyring import Keyring, log_signer, seed_key_id
@@ -84,7 +85,7 @@ class KeyHolder:
     def seat(self, *players, table="ruby"):
         for who in players:
             self.do(who, commands.OpenAccount(), OPERATOR)
-            self.do(who, commands.Deposit(10**6, "first"), OPERATOR)
+            self.do(who, Deposited(10**6, "first", None), OPERATOR)
             self.do(who, commands.BuyIn(table, 2000))
 
     def bet(self, who, client_seed=None, house=None):

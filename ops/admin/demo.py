@@ -10,7 +10,7 @@ from service.bootstrap import with_clock
 from service.casino import Casino
 from service.clock import Instant, later
 from service.domain.brands import MAIN
-from service.domain.events.player import DEMO_PROVIDER
+from service.domain.events.player import DEMO_PROVIDER, Deposited, Withdrawn
 from service.domain.game.tower import spent_gate
 from service.domain.house.offers import Offer, offers
 from service.domain.player import commands
@@ -52,14 +52,14 @@ class _Regular:
     def _visit(self, offer: Offer, reference: str) -> None:
         table = offer.table
         if (short := table.max_buy_in - self._player.purse) > 0:
-            self._do(commands.Deposit(short, f"in-{reference}", DEMO_PROVIDER))
+            self._do(Deposited(short, f"in-{reference}", DEMO_PROVIDER))
         self._do(commands.BuyIn(table.id, table.max_buy_in))
         for _ in range(random.randint(*_HANDS_A_VISIT)):
             with suppress(InsufficientStack, RealityCheckDue, TooSoon):
                 self._play_hand(random.choice(offer.stakes[:3]), random.choice((15, 20, 30, 60)))
         self._do(commands.Leave())
         if (won := self._player.purse - table.max_buy_in) > 0:
-            self._do(commands.Withdraw(won, f"out-{reference}", DEMO_PROVIDER))
+            self._do(Withdrawn(won, f"out-{reference}", DEMO_PROVIDER))
 
     def _play_hand(self, stake: int, goal: int) -> None:
         """Deal on towards `goal` points while the Gate can still save a row."""

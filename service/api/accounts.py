@@ -54,7 +54,7 @@ def issue_token(call: Call, player_id: str) -> dict[str, str]:
 def revoke_tokens(call: Call, player_id: str) -> View:
     """Revoke every token issued to the player so far."""
     reason = call.body.get("reason")
-    return execute(call, player_id, commands.Enact(events.TokensRevoked(reason)))
+    return execute(call, player_id, events.TokensRevoked(reason))
 
 
 @routes.add(
@@ -62,7 +62,7 @@ def revoke_tokens(call: Call, player_id: str) -> View:
 )
 def deposit(call: Call, player_id: str) -> View:
     """Put gold in the purse. A `reference` is credited once, however often it is sent."""
-    return execute(call, player_id, commands.Deposit(**call.body))
+    return execute(call, player_id, events.Deposited(**call.body))
 
 
 @routes.add(
@@ -70,7 +70,7 @@ def deposit(call: Call, player_id: str) -> View:
 )
 def withdraw(call: Call, player_id: str) -> View:
     """Take gold from the purse. A `reference` is debited once, however often it is sent."""
-    return execute(call, player_id, commands.Withdraw(**call.body))
+    return execute(call, player_id, events.Withdrawn(**call.body))
 
 
 @routes.add(

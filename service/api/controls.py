@@ -35,13 +35,13 @@ def self_exclude(call: Call, player_id: str) -> View:
 @routes.add("POST /v1/players/{id}/reality-check", **_OWN)
 def confirm_reality_check(call: Call, player_id: str) -> View:
     """Record that the player was told how long they have played, and chose to go on."""
-    return execute(call, player_id, commands.Enact(events.RealityChecked()))
+    return execute(call, player_id, events.RealityChecked())
 
 
 @routes.add("POST /v1/players/{id}/permanent-exclusion", **_ON_PLAYER | {"allow": PLAYS | OPS})
 def exclude_permanently(call: Call, player_id: str) -> View:
     """Stop bets and deposits for ever. Withdrawals stay open. Nobody can undo it."""
-    return execute(call, player_id, commands.Enact(events.PermanentlyExcluded(**call.body)))
+    return execute(call, player_id, events.PermanentlyExcluded(**call.body))
 
 
 @routes.add(
@@ -53,7 +53,7 @@ def exclude_permanently(call: Call, player_id: str) -> View:
 )
 def adjust(call: Call, player_id: str) -> View:
     """Add a signed `amount` to the purse, once for each `reference`."""
-    return execute(call, player_id, commands.Adjust(**call.body))
+    return execute(call, player_id, events.Adjusted(**call.body))
 
 
 @routes.add("POST /v1/players/{id}/booked-deposits", **_BOOKING)
@@ -79,13 +79,13 @@ def charge_back(call: Call, player_id: str) -> View:
 @routes.add("POST /v1/players/{id}/suspend", **_ON_PLAYER)
 def suspend(call: Call, player_id: str) -> View:
     """Stop the player's bets, buy-ins, deposits and withdrawals. An open hand can finish."""
-    return execute(call, player_id, commands.Enact(events.Suspended(**call.body)))
+    return execute(call, player_id, events.Suspended(**call.body))
 
 
 @routes.add("POST /v1/players/{id}/reinstate", **_ON_PLAYER)
 def reinstate(call: Call, player_id: str) -> View:
     """End a suspension."""
-    return execute(call, player_id, commands.Enact(events.Reinstated(**call.body)))
+    return execute(call, player_id, events.Reinstated(**call.body))
 
 
 @routes.add("POST /v1/players/{id}/hands/{n}/void", **_ON_PLAYER)
@@ -98,7 +98,7 @@ def void_hand(call: Call, player_id: str, number: int) -> View:
 @routes.add("POST /v1/players/{id}/close", **_ON_PLAYER)
 def close_account(call: Call, player_id: str) -> View:
     """Close for good an account with no balance, no open hand and nothing owed to its wallet."""
-    return execute(call, player_id, commands.Enact(events.AccountClosed(**call.body)))
+    return execute(call, player_id, events.AccountClosed(**call.body))
 
 
 @routes.add("POST /v1/house/pause", **_PAUSE)

@@ -5,7 +5,6 @@ from urllib.parse import urlencode
 from schemas import answers, sessions
 from service.domain.brands import MAIN
 from service.domain.events.player import SessionEnded
-from service.domain.player.commands import Enact
 from service.http.auth import OPERATOR, PLAYS
 from service.http.calls import execute, public_origin, showing_player
 from service.http.routing import Call, Routes, Scoping
@@ -43,4 +42,4 @@ def create_session(call: Call) -> dict[str, str]:
 @routes.add("DELETE /v1/players/{id}/session", allow=PLAYS, answer=answers.Result)
 def end_session(call: Call, player_id: str) -> View:
     """Log out: end all of the player's tokens. An open hand is kept."""
-    return execute(call, player_id, Enact(SessionEnded()))
+    return execute(call, player_id, SessionEnded())

@@ -1,6 +1,7 @@
 """State as the API shows it. The Gate and the seed appear only once the log has revealed them."""
 
 from datetime import timedelta
+from typing import cast
 
 from msgspec.structs import asdict
 
@@ -13,7 +14,7 @@ from service.domain.game.tower import spent_gate
 from service.domain.house.offers import Offer
 from service.domain.house.state import House
 from service.domain.player.grants import Grant
-from service.domain.player.guards import next_bet_at
+from service.domain.player.guards.bets import next_bet_at
 from service.domain.player.limits import end_of, in_force, pending
 from service.domain.player.state import Hand, Player, Transaction, Wallet, cards_of
 from service.play.tokens import Claims, Session
@@ -126,7 +127,7 @@ def transfer_view(entry: Entry) -> View:
     record = entry.record
     shown = ("amount", "reference", "provider", "reason")
     known = {name: getattr(record.data, name, None) for name in shown}
-    kind = events.TRANSFER_TYPES[type(record.data)]
+    kind = cast(events.Transfer, record.data).counts_as
     return {"seq": record.seq, "at": record.at, "type": kind, **known, "actor": record.actor}
 
 

@@ -21,13 +21,14 @@ class Command(msgspec.Struct, frozen=True, omit_defaults=True):
     spans the upgrade. `hashed_as_null` names the older fields that were hashed even then.
     """
 
+    hashed_as: ClassVar[str | None] = None  # the name, where stored hashes lack the class's
     hashed_as_null: ClassVar[tuple[str, ...]] = ()
 
     def fingerprint(self) -> Fingerprint:
         fields = msgspec.to_builtins(self)
         for name in self.hashed_as_null:
             fields.setdefault(name, None)
-        return type(self).__name__, fields
+        return self.hashed_as or type(self).__name__, fields
 
 
 def origin_of(history: str, command: Command, actor: str, key: str | None) -> Origin:

@@ -12,7 +12,6 @@ from service.domain.events.declaration import Who
 from service.domain.events.player import Suspended
 from service.domain.markets import Selection
 from service.domain.odds.alarms import Alarm
-from service.domain.player.commands import Enact
 from service.play.players import Players
 from service.projections import luck
 from service.refusals import Conflict, Unavailable
@@ -33,7 +32,7 @@ def suspend_the_lucky(database: Database, players: Players, now: Instant) -> Non
 def _suspend(players: Players, player_id: str, alarm: Alarm) -> None:
     suspended = Suspended(f"Luck alarm `{alarm.kind}`. {alarm.detail}", alarm.hand)
     try:
-        players.execute(player_id, Enact(suspended), Who.LUCK.value)
+        players.execute(player_id, suspended, Who.LUCK.value)
     except Conflict:
         pass  # the account is suspended or closed, or was reinstated since
     except Unavailable as error:

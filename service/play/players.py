@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from msgspec import Struct
-from msgspec.structs import asdict
 
 from service.clock import Clock
 from service.domain.events import player as events
@@ -41,14 +40,6 @@ _ATTEMPTS = 100
 _CACHED_PLAYERS = 20_000
 _LOCKS = 1024
 _LOCK_SECONDS = 5
-_TRANSFER_EVENTS: dict[type, type[events.Transfer]] = {
-    commands.Deposit: events.Deposited,
-    commands.Withdraw: events.Withdrawn,
-    commands.Adjust: events.Adjusted,
-    commands.BookDeposit: events.DepositBooked,
-    commands.ChargeBack: events.ChargedBack,
-    commands.BookLostCall: events.LostCallBooked,
-}
 
 Admit = Callable[[Player], None]
 
@@ -219,7 +210,7 @@ class Players:
         if not isinstance(command, commands.TransferCommand):
             return []
         entry = find_transfer(self._log, player_id, command.reference)
-        if entry and not _is_made_by(entry.record.data, command):
+        if entry and not commands.asks_for(command, entry.record.data):
             raise ReferenceReused(
                 f"The reference {command.reference!r} belongs to another transfer,"
                 f" event {entry.record.seq} of this player. Use a new one."
@@ -240,11 +231,6 @@ class Players:
             yield
         finally:
             lock.release()
-
-
-def _is_made_by(event: Struct, command: commands.TransferCommand) -> bool:
-    same_kind = isinstance(event, _TRANSFER_EVENTS[type(command)])
-    return same_kind and asdict(command).items() <= asdict(event).items()
 
 
 def _hand_of(entries: Sequence[Entry]) -> int | None:

@@ -118,7 +118,7 @@ def _exclude(
     if player.closed or player.excluded_until >= until:
         return False
     if until == FOR_EVER:
-        players.execute(player_id, commands.Enact(events.PermanentlyExcluded(_REASON)), actor)
+        players.execute(player_id, events.PermanentlyExcluded(_REASON), actor)
     else:
         players.execute(player_id, commands.SelfExclude(days, _REASON), actor)
     return True

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from msgspec.structs import replace
 
 from service.domain.events import player as events
-from service.domain.events.player import CHARGEBACK_PREFIX, TRANSFER_TYPES
+from service.domain.events.player import CHARGEBACK_PREFIX
 from service.domain.events.records import Record
 from service.domain.ledger.period import Period
 from service.log.envelope import PLAYER
@@ -19,8 +19,6 @@ from service.statements.matching.matching import MARGIN_DAYS, undone_payments
 from service.statements.unindexed import unindexed
 from service.store.database import cursors, positions, transfers
 from service.store.log import Log
-
-_Payment = events.Deposited | events.Withdrawn | events.DepositBooked | events.ChargedBack
 
 
 def read_payments(
@@ -40,9 +38,9 @@ def read_payments(
             CHARGEBACK_PREFIX + line.reference for line in lines if line.type == "withdrawal"
         }
         named = list(transfers.under(log.database, sorted(unknown)))
-    recent = unindexed(log, done, _Payment)
+    recent = unindexed(log, done, events.Transfer)
     rows += [row[:6] for row in named if row.at < near.start and row.type != "adjustment"]
-    rows += map(_row, recent or [])
+    rows += map(_row, filter(_is_payment, recent or []))
     ours = [
         each
         for each in _dated(sorted(rows, key=lambda row: tuple(row[:3])), period.zone)
@@ -50,21 +48,25 @@ def read_payments(
     ]
     later = records_at(log, [(row.shard, row.position) for row in named if row.at >= near.end])
     later += (r for r in recent or [] if r.at >= near.end and _row(r)[1] in unknown)
-    ours += booked_among((each for each in later if isinstance(each.data, _Payment)), period.zone)
+    ours += booked_among(filter(_is_payment, later), period.zone)
     wanted = provider and provider.casefold()
     found = [each for each in ours if wanted in (None, (each.provider or "").casefold())]
     return found, done if recent is None else None
 
 
 def booked_among(records: Iterable[Record], zone: str) -> list[LoggedTransfer]:
-    rows = [_row(each) for each in records if isinstance(each.data, events.BookedByOps)]
+    rows = [_row(r) for r in records if isinstance(r.data, events.Transfer) and r.data.booked]
     return [replace(each, booked_by_ops=True) for each in _dated(rows, zone)]
+
+
+def _is_payment(record: Record) -> bool:
+    return isinstance(record.data, events.Transfer) and record.data.counts_as != "adjustment"
 
 
 def _row(record: Record) -> Sequence[Any]:
     """A transfer's event as the database gives it, except that a lost call keeps its own type."""
     event: Any = record.data
-    kind = getattr(event, "call", TRANSFER_TYPES[type(event)])
+    kind = getattr(event, "call", event.counts_as)
     player, provider = record.history.removeprefix(PLAYER), getattr(event, "provider", None)
     return record.at, event.reference, player, kind, abs(event.amount), provider
 

@@ -13,9 +13,9 @@ from schemas.statements import (
 )
 from schemas.wallet import LostCallRequest
 from service.clock import END_OF_TIME
+from service.domain.events.player import LostCallBooked
 from service.domain.ledger.period import date_of
 from service.domain.markets import home_market
-from service.domain.player.commands import BookLostCall
 from service.http.auth import OPS, OVERSEERS, Role
 from service.http.calls import execute
 from service.http.routing import Call, Routes, Scoping, page
@@ -85,7 +85,7 @@ def book_lost_call(call: Call, player_id: str) -> View:
     body, call_id = call.body, our_id(call.body["id"])
     check_lost(call.casino.log, player_id, call_id)
     amount = -body["amount"] if body["type"] == "debit" else body["amount"]
-    return execute(call, player_id, BookLostCall(amount, call_id, body["type"], body["reason"]))
+    return execute(call, player_id, LostCallBooked(amount, call_id, body["type"], body["reason"]))
 
 
 @routes.add(

@@ -8,7 +8,7 @@ from msgspec.structs import astuple
 
 from service.domain.brands import MAIN
 from service.domain.events.player import SessionStarted, StakeCapSet
-from service.domain.player.commands import Enact, EnsureAccount
+from service.domain.player.commands import EnsureAccount
 from service.domain.player.state import Player
 from service.play.players import Players
 from service.play.tokens import Session, Tokens
@@ -41,8 +41,8 @@ class Sessions:
         ensure = EnsureAccount(None if wallet is None else wallet == "seamless", brand, currency)
         self._players.execute(player, ensure, actor, admit=partial(self._admit, ensure))
         if max_stake is not UNSET:
-            self._players.execute(player, Enact(StakeCapSet(max_stake)), actor)
-        account = self._players.execute(player, Enact(SessionStarted(session)), actor).player
+            self._players.execute(player, StakeCapSet(max_stake), actor)
+        account = self._players.execute(player, SessionStarted(session), actor).player
         launched = Session(*astuple(account.session), **page)
         return account, self._tokens.issue(self._house.current(), account, actor, launched)
 

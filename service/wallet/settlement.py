@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from service.clock import Clock, unix_time
 from service.domain.brands import MAIN
 from service.domain.player import commands
-from service.domain.player.guards import check_seamless
+from service.domain.player.guards.account import check_seamless
 from service.domain.player.refusals import WalletUnavailable
 from service.domain.player.seamless import check_owed
 from service.domain.player.state import Player, Transaction

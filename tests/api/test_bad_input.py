@@ -1,7 +1,7 @@
 import pytest
 
 from service.api.throttle import Throttle
-from service.domain.player.commands import Deposit
+from service.domain.events.player import Deposited
 from service.http.auth import Caller, Role
 from service.refusals import RateLimited
 from tests.world import World, ok, refusal
@@ -95,7 +95,7 @@ def test_a_bad_idempotency_key_is_refused(world, key):
 @pytest.mark.on_real
 def test_large_amounts_stay_exact_up_to_the_limit(world):
     ada = world.open(gold=1)
-    world.casino.players.execute("ada", Deposit(998 * 10**12, "many"), "test")
+    world.casino.players.execute("ada", Deposited(998 * 10**12, "many", None), "test")
     ok(world.operator.post(f"{ada.path}/deposits", amount=10**12, reference="largest"))
     last = world.operator.post(f"{ada.path}/deposits", amount=10**12, reference="last")
     assert refusal(last) == (409, "purse_full")

@@ -1,9 +1,11 @@
 """What an event's class declares beside its fields. None of it is stored."""
 
-from enum import StrEnum
-from typing import ClassVar
+from enum import Enum, StrEnum, auto
+from typing import Annotated, ClassVar
 
-from msgspec import Struct
+from msgspec import Meta
+
+from service.log.origins import Command
 
 
 class Who(StrEnum):
@@ -41,12 +43,24 @@ class Unique(StrEnum):
     WALLET_ID = "w"
 
 
-Writers = tuple[Who, ...]
+class AfterClosing(Enum):
+    """Whether a closed account takes a command or an event."""
+
+    REFUSED = auto()
+    UNTIL_SETTLED = auto()  # while the purse is not 0, so that it can be paid out or written off
+    ALLOWED = auto()
+
+
+Positive = Annotated[int, Meta(ge=1)]
 UniqueIds = dict[Unique, str | None]
+Writers = tuple[Who, ...]
+
+OWN: Writers = (Who.PLAYER, Who.OPERATOR)
+PLAY: Writers = (*OWN, Who.DEMO)
 
 
-class StoredEvent(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """The base of event types.
+class StoredEvent(Command, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """The base of event types. A transfer or a control is also the command that asks for it.
 
     A type may gain a field with a default. The default is not written, so a store that does not
     use the field keeps its format. A reader that meets a field which it does not know refuses it.
@@ -55,6 +69,8 @@ class StoredEvent(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults
     writers: ClassVar[Writers] = ()  # who may start a command with this event
     feed: ClassVar[str | None] = None  # its name in the feed, which users' programs read
     trail: ClassVar[Scope] = Scope.ALL  # the narrowest view of the audit trail that lists it
+    staff_text: ClassVar[tuple[str, ...]] = ("reason",)  # its player sees these only if their own
+    after_closing: ClassVar[AfterClosing] = AfterClosing.REFUSED
 
     def allowed_writers(self, demo: bool) -> Writers:
         """Override this where the writers depend on a field, or on the store being a demo."""

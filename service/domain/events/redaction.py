@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from service.domain.events.player import Adjusted, BookedByOps, HandVoided
+from service.domain.events.player import HandVoided, Transfer
 from service.domain.events.records import Record, as_stored, decode, legible
 from service.log.envelope import CorruptLog, encode, leaf_hash
 from service.log.notes import InvalidNote, Signer, VerifierKey, open_note
@@ -32,19 +32,20 @@ class Redaction(Struct, frozen=True):
     def check(self, keys: Iterable[VerifierKey]) -> None:
         if open_note(self.note, keys) != _note_text(self.leaf, self.shown):
             raise InvalidNote("The redacted event is not the one that the house signed.")
-        if not ((record := legible(self.shown)) and _has_staff_text(record)):
+        if not ((record := legible(self.shown)) and _staff_text(record)):
             raise InvalidNote("The redacted event is not one in which staff write text.")
 
 
 def without_staff_text(record: Record) -> Record:
     """The same record if it has none. A reference must be unique, so its stand-in has the seq."""
-    if not _has_staff_text(record):
+    if not (written := _staff_text(record)):
         return record
-    stand_in, event = f"redacted-{record.seq}", replace(record.data, reason="redacted")
-    if isinstance(event, Adjusted | BookedByOps):
+    stand_in = f"redacted-{record.seq}"
+    event = replace(record.data, **dict.fromkeys(written, "redacted"))
+    if isinstance(event, Transfer):
         event = replace(event, reference=stand_in)
-    if getattr(event, "provider", None):
-        event = replace(event, provider="redacted")
+        if getattr(event, "provider", None):
+            event = replace(event, provider="redacted")
     # Without the command's id, a guess at the text cannot be tried against the event's hash. A void
     # must keep the id that it shares with its settlement.
     command = record.command if isinstance(event, HandVoided) else stand_in
@@ -57,7 +58,7 @@ def redact(raw: bytes, signer: Signer) -> bytes:
         record = decode(raw)
     except CorruptLog:
         return b""
-    if not _has_staff_text(record):
+    if not _staff_text(record):
         return raw
     shown = encode(as_stored(without_staff_text(record)))
     note = signer.sign(_note_text(leaf_hash(raw), shown))
@@ -81,8 +82,11 @@ def as_readable(line: bytes) -> tuple[bytes, bytes]:
     return (redaction.shown, redaction.leaf) if redaction else (line, leaf_hash(line))
 
 
-def _has_staff_text(record: Record) -> bool:
-    return record.actor != record.history and getattr(record.data, "reason", None) is not None
+def _staff_text(record: Record) -> list[str]:
+    """The fields in which somebody other than the player wrote text."""
+    event = record.data
+    written = [name for name in event.staff_text if getattr(event, name, None) is not None]
+    return written if record.actor != record.history else []
 
 
 def _note_text(leaf: bytes, shown: bytes) -> str:

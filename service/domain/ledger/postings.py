@@ -73,7 +73,7 @@ class Posting(Struct, frozen=True, gc=False):
 def post(book: Book, record: Record) -> Posting | None:
     """Bring `book` up to its next `record`. Returns its posting, if it moved any gold."""
     posting = _posting(book, record.data)
-    if posting and (book.totals.debts or isinstance(record.data, events.ChargedBack)):
+    if posting and (book.totals.debts or getattr(record.data, "booked", False)):
         posting = _with_debt(book, posting)
     if not book.seq and isinstance(record.data, events.AccountOpened):
         book.opened = record.data
@@ -127,6 +127,8 @@ def _posting(book: Book, event: Event) -> Posting | None:
             | events.WalletConfirmedLate()
             | events.AccountOpened()
             | events.HandVoided()
+            | events.FreeRoundsGranted()
+            | events.FreeRoundsCancelled()
             | events.Control()
         ):
             return None

@@ -1,18 +1,27 @@
-"""What can be asked of a player's account."""
+"""What can be asked of a player's account, where `decide` has something to work out.
 
-from typing import Literal
+A transfer or a control that its caller states in full needs no class: its event is the command.
+"""
 
-from msgspec import Struct, to_builtins
+from typing import ClassVar
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from service.clock import Instant
 from service.domain.events import player as events
+from service.domain.events.declaration import AfterClosing
 from service.domain.events.player import LimitKind, LimitPeriod
 from service.domain.game.tower import LAST_ROW, Row
-from service.log.origins import Command, Fingerprint
+from service.log import origins
+
+
+class Command(origins.Command, frozen=True):
+    after_closing: ClassVar[AfterClosing] = AfterClosing.REFUSED
 
 
 class OpenAccount(Command, frozen=True):
-    pass
+    after_closing = AfterClosing.ALLOWED  # so that the refusal says that the id is taken
 
 
 class EnsureAccount(Command, frozen=True):
@@ -27,51 +36,33 @@ class EnsureAccount(Command, frozen=True):
     currency: str | None = None
 
 
-class Deposit(Command, frozen=True):
-    amount: int
-    reference: str
-    provider: str | None = None
-
-    hashed_as_null = ("provider",)
-
-
-class Withdraw(Command, frozen=True):
-    amount: int
-    reference: str
-    provider: str | None = None
-
-    hashed_as_null = ("provider",)
-
-
-class Adjust(Command, frozen=True):
-    amount: int
-    reference: str
-    reason: str
-
-
-class BookDeposit(Command, frozen=True):
-    """The money has arrived, so no limit, exclusion or suspension refuses it."""
+class Booking(Command, frozen=True):
+    """The money has moved, so no limit, exclusion, suspension or closing refuses it."""
 
     amount: int
     reference: str
     reason: str
     provider: str | None = None
 
-
-class ChargeBack(Command, frozen=True):
-    amount: int
-    reference: str
-    reason: str
-    provider: str | None = None
+    records: ClassVar[type[events.Transfer]]
+    after_closing = AfterClosing.ALLOWED
 
 
-class BookLostCall(Command, frozen=True):
-    """`amount` is negative for a debit."""
+class BookDeposit(Booking, frozen=True):
+    records = events.DepositBooked
 
-    amount: int
-    reference: str
-    call: Literal["debit", "credit", "rollback"]
-    reason: str
+
+class ChargeBack(Booking, frozen=True):
+    records = events.ChargedBack
+
+
+TransferCommand = events.Transfer | Booking
+
+
+def asks_for(command: TransferCommand, event: Struct) -> bool:
+    """Whether the command repeats the transfer that has its reference."""
+    kind = command.records if isinstance(command, Booking) else type(command)
+    return isinstance(event, kind) and asdict(command).items() <= asdict(event).items()
 
 
 class Refill(Command, frozen=True):
@@ -113,7 +104,7 @@ class Bet(Command, frozen=True):
     reality_check_minutes: int | None = None  # the session's
     cash_out_at: Target | None = None
 
-    def fingerprint(self) -> Fingerprint:
+    def fingerprint(self) -> origins.Fingerprint:
         """The session is left out, since a retry may come from a new one.
 
         A bet that names its table keeps the name and layout under which such bets are stored.
@@ -159,6 +150,8 @@ class VoidHand(Command, frozen=True):
 class ReplaceRetiredSeed(Command, frozen=True):
     """Void any open hand and commit anew, if the seed's key is retired."""
 
+    after_closing = AfterClosing.ALLOWED
+
 
 class SetLimit(Command, frozen=True):
     kind: LimitKind
@@ -176,27 +169,13 @@ class SelfExclude(Command, frozen=True):
     hashed_as_null = ("reason",)
 
 
-class Enact(Command, frozen=True):
-    """Record this control, if its guard allows it."""
+class _FromWallet(Command, frozen=True):
+    """The wallet's answer, or the lack of one, which may come after the account has closed."""
 
-    event: events.PlainControl
-
-    def fingerprint(self) -> Fingerprint:
-        kind = type(self.event)
-        return _HASHED_AS.get(kind, kind.__name__), to_builtins(self.event)
+    after_closing = AfterClosing.ALLOWED
 
 
-# Stored fingerprints have these names for the older controls. A new one needs no entry.
-_HASHED_AS: dict[type, str] = {
-    events.PermanentlyExcluded: "ExcludePermanently",
-    events.AccountClosed: "CloseAccount",
-    events.Suspended: "Suspend",
-    events.Reinstated: "Reinstate",
-    events.TokensRevoked: "RevokeTokens",
-}
-
-
-class PlaceBet(Command, frozen=True):
+class PlaceBet(_FromWallet, frozen=True):
     """The wallet took the stake.
 
     The log does not keep `cash_out_at`. Only the process that took the bet ever places it, and
@@ -208,7 +187,7 @@ class PlaceBet(Command, frozen=True):
     cash_out_at: Target | None = None
 
 
-class FailBet(Command, frozen=True):
+class FailBet(_FromWallet, frozen=True):
     """The wallet did not confirm the debit. `wallet_code` is set only if it explicitly refused."""
 
     debit: str
@@ -216,18 +195,18 @@ class FailBet(Command, frozen=True):
     wallet_code: str | None = None
 
 
-class ExpireBet(Command, frozen=True):
+class ExpireBet(_FromWallet, frozen=True):
     """Fail the requested bet, if there is one and its deadline has passed."""
 
 
-class Confirm(Command, frozen=True):
+class Confirm(_FromWallet, frozen=True):
     """The wallet applied the credit or rollback `id`."""
 
     id: str
     balance: int
 
 
-class NoteAlreadyClosed(Command, frozen=True):
+class NoteAlreadyClosed(_FromWallet, frozen=True):
     """The wallet answered the credit or rollback `id` with `already_closed`."""
 
     id: str
@@ -254,11 +233,12 @@ WalletCommand = (
     | SettleByOtherMeans
     | ReportBalance
 )
-TransferCommand = Deposit | Withdraw | Adjust | BookDeposit | ChargeBack | BookLostCall
 PlayerCommand = (
     OpenAccount
     | EnsureAccount
-    | TransferCommand
+    | events.TransferEvent
+    | BookDeposit
+    | ChargeBack
     | Refill
     | BuyIn
     | Leave
@@ -271,6 +251,6 @@ PlayerCommand = (
     | ReplaceRetiredSeed
     | SetLimit
     | SelfExclude
-    | Enact
+    | events.ControlEvent
     | WalletCommand
 )

@@ -6,31 +6,15 @@ from service.clock import later
 from service.domain.events import player as events
 from service.domain.events.player import DEMO_PROVIDER, Events
 from service.domain.house.state import House
-from service.domain.player import commands, free_rounds, guards, play, refusals, seamless
+from service.domain.player import commands, free_rounds, play, refusals, seamless
 from service.domain.player.dealer import Dealer
-from service.domain.player.limits import loosens
+from service.domain.player.guards import controls, seats, transfers
+from service.domain.player.limits import start_of
 from service.domain.player.opening import ensure_account
 from service.domain.player.state import Player
 
 PLAY_GOLD = 5000
-COOLING_OFF = timedelta(hours=24)
 
-# The commands that are not refused as `player_closed`. Tokens can still be revoked, money that has
-# moved must be booked, and a job or a wallet's answer that comes after the closing must not fail.
-_AFTER_CLOSING = (
-    commands.OpenAccount
-    | commands.BookDeposit
-    | commands.ChargeBack
-    | commands.BookLostCall
-    | events.TokensRevoked
-    | events.SessionEnded
-    | commands.ReplaceRetiredSeed
-    | commands.PlaceBet
-    | commands.FailBet
-    | commands.ExpireBet
-    | commands.Confirm
-    | commands.NoteAlreadyClosed
-)
 # These run without first replacing a seed whose key is retired. Ops can thus end a hand even if
 # that key is missing.
 _GIVES_UP_THE_SEED = commands.ReplaceRetiredSeed | commands.VoidHand | events.AccountClosed
@@ -39,8 +23,9 @@ _GIVES_UP_THE_SEED = commands.ReplaceRetiredSeed | commands.VoidHand | events.Ac
 def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> Events:
     if not player.exists and not _may_open(command):
         check_exists(player)
-    if player.closed and not _may_follow_closing(player, command):
+    if player.is_closed_to(command.after_closing):
         raise refusals.PlayerClosed(f"The account {player.id} is closed, and cannot reopen.")
+    house, now = dealer.house, dealer.now
     match command:
         case commands.Deal():
             return play.deal(player, command, dealer)
@@ -59,7 +44,7 @@ def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> E
             if player.exists:
                 state = "closed, and its id stays taken" if player.closed else "open already"
                 raise refusals.PlayerExists(f"The account {player.id} is {state}.")
-            with_purse = commands.EnsureAccount(currency=dealer.house.currency)
+            with_purse = commands.EnsureAccount(currency=house.currency)
             return ensure_account(player, with_purse, dealer)
         case commands.EnsureAccount():
             return ensure_account(player, command, dealer)
@@ -67,45 +52,41 @@ def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> E
             return free_rounds.grant(player, command, dealer)
         case commands.CancelFreeRounds():
             return free_rounds.cancel(player, command, dealer)
-        case commands.Deposit(amount, reference, provider):
-            guards.check_deposit(player, amount, dealer.now, dealer.house.money)
-            return [events.Deposited(amount, reference, provider)]
-        case commands.Withdraw():
-            return _withdraw(player, command, dealer.house)
-        case commands.Adjust(amount, reference, reason):
-            guards.check_adjustment(player, amount, dealer.house.money)
-            return [events.Adjusted(amount, reference, reason)]
-        case commands.BookDeposit(amount, reference, reason, provider):
-            part = guards.check_booked_deposit(player, amount, dealer.now, dealer.house.money)
-            return [events.DepositBooked(amount, reference, provider, part, reason)]
-        case commands.ChargeBack(amount, reference, reason, provider):
-            unseats = guards.check_chargeback(player, amount, dealer.house.money)
-            leaving = decide(player, commands.Leave(), dealer) if unseats else []
-            return [events.ChargedBack(amount, reference, provider, unseats, reason), *leaving]
-        case commands.BookLostCall(amount, reference, call, reason):
-            guards.check_lost_call(player, call, amount)
-            return [events.LostCallBooked(amount, reference, call, reason)]
-        case commands.Refill():
-            return _refill(player, dealer)
         case commands.BuyIn(table, amount):
-            play.check_confirmed(dealer.house, table)
-            guards.check_buy_in(player, dealer.house, table, amount, dealer.now)
-            return [events.BoughtIn(table, amount, dealer.house.head.seq)]
+            play.check_confirmed(house, table)
+            seats.check_buy_in(player, house, table, amount, now)
+            return [events.BoughtIn(table, amount, house.head.seq)]
         case commands.Leave():
-            return [events.LeftTable(guards.check_seat(player), player.stack)]
+            return [events.LeftTable(seats.check_seat(player), player.stack)]
+
+        case events.Withdrawn() if house.held:
+            raise refusals.WithdrawalsHeld(house.why_held)
+        case events.Transfer():
+            transfers.check(player, command, now, house.money_of(player))
+            return [command]
+        case commands.BookDeposit(amount, reference, reason, provider):
+            part = transfers.to_return(player, amount, now)
+            booked = events.DepositBooked(amount, reference, provider, part, reason)
+            return decide(player, booked, dealer)
+        case commands.ChargeBack(amount, reference, reason, provider):
+            unseats = transfers.unseats(player, amount)
+            taken = events.ChargedBack(amount, reference, provider, unseats, reason)
+            steps = (taken, commands.Leave()) if unseats else (taken,)
+            return [event for step in steps for event in decide(player, step, dealer)]
+        case commands.Refill():
+            return decide(player, _refill(player, dealer), dealer)
+
+        case events.StakeCapSet(cap) if cap == player.max_stake:
+            return []
+        case events.Control():
+            controls.check(player, command, now, house.money_of(player))
+            return [command]
         case commands.SetLimit(kind, period, amount, reason):
-            waits = loosens(player.limits, kind, period, amount, dealer.now)
-            starts_at = later(dealer.now, COOLING_OFF) if waits else dealer.now
+            starts_at = start_of(player.limits, kind, period, amount, now)
             return [events.LimitSet(kind, period, amount, starts_at, reason)]
         case commands.SelfExclude(days, reason):
-            until = later(dealer.now, timedelta(days=days))
-            guards.check_exclusion(player, until)
-            return [events.SelfExcluded(until, reason)]
-        case commands.Enact(events.StakeCapSet(cap)) if cap == player.max_stake:
-            return []
-        case commands.Enact(event):
-            guards.check_control(player, event, dealer.house.money_of(player))
-            return [event]
+            excluded = events.SelfExcluded(later(now, timedelta(days=days)), reason)
+            return decide(player, excluded, dealer)
         case _:
             return seamless.decide(player, command, dealer)
 
@@ -113,7 +94,7 @@ def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> E
 def needs_new_seed(player: Player, command: commands.PlayerCommand, house: House) -> bool:
     """Whether a ReplaceRetiredSeed must run before this command."""
     retired = player.seed is not None and player.seed.key in house.retired
-    return retired and not isinstance(_asked(command), _GIVES_UP_THE_SEED)
+    return retired and not isinstance(command, _GIVES_UP_THE_SEED)
 
 
 def check_exists(player: Player) -> None:
@@ -126,34 +107,15 @@ def check_demo(house: House) -> None:
         raise refusals.NotADemo("This store is not a demo, so it has no guests and no play gold.")
 
 
-def _may_follow_closing(player: Player, command: commands.PlayerCommand) -> bool:
-    """What was booked after the closing can be paid out, or written off."""
-    settles = player.purse != 0 and isinstance(command, commands.Withdraw | commands.Adjust)
-    return settles or isinstance(_asked(command), _AFTER_CLOSING)
-
-
 def _may_open(command: commands.PlayerCommand) -> bool:
     if isinstance(command, commands.GrantFreeRounds):
         return command.account is not None
     return isinstance(command, commands.OpenAccount | commands.EnsureAccount)
 
 
-def _asked(command: commands.PlayerCommand) -> commands.PlayerCommand | events.PlainControl:
-    """An Enact is known by its event."""
-    return command.event if isinstance(command, commands.Enact) else command
-
-
-def _withdraw(player: Player, command: commands.Withdraw, house: House) -> Events:
-    if house.held:
-        raise refusals.WithdrawalsHeld(house.why_held)
-    guards.check_withdrawal(player, command.amount, house.money)
-    return [events.Withdrawn(command.amount, command.reference, command.provider)]
-
-
-def _refill(player: Player, dealer: Dealer) -> Events:
+def _refill(player: Player, dealer: Dealer) -> events.Deposited:
     check_demo(dealer.house)
     if player.gold >= PLAY_GOLD:
         most = dealer.house.money.words(PLAY_GOLD)
         raise refusals.RefillNotNeeded(f"A refill tops an account up to {most}.")
-    deposit = commands.Deposit(PLAY_GOLD - player.gold, f"refill-{dealer.entropy()}", DEMO_PROVIDER)
-    return decide(player, deposit, dealer)
+    return events.Deposited(PLAY_GOLD - player.gold, f"refill-{dealer.entropy()}", DEMO_PROVIDER)

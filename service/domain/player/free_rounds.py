@@ -1,10 +1,11 @@
 """Granting free rounds, and cancelling them. Asking for either a second time records nothing."""
 
 from service.domain.events.player import Events, FreeRoundsCancelled, FreeRoundsGranted
-from service.domain.player import guards, play, refusals
+from service.domain.player import play, refusals
 from service.domain.player.commands import CancelFreeRounds, GrantFreeRounds
 from service.domain.player.dealer import Dealer
 from service.domain.player.evolve import opened
+from service.domain.player.guards.bets import check_grant
 from service.domain.player.opening import ensure_account, opening
 from service.domain.player.state import Player
 
@@ -26,7 +27,7 @@ def grant(player: Player, command: GrantFreeRounds, dealer: Dealer) -> Events:
     )
     if player.grants.has_same(granted):
         return []
-    table = guards.check_grant(player, house, granted, dealer.now)
+    table = check_grant(player, house, granted, dealer.now)
     play.check_offered(player, house, table, granted.stake)
     return [*before, granted]
 

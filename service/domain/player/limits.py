@@ -4,8 +4,10 @@ from datetime import date, timedelta
 
 from msgspec import Struct
 
-from service.clock import Instant, day_of, midnight
+from service.clock import Instant, day_of, later, midnight
 from service.domain.events.player import LimitKind, LimitPeriod, LimitSet
+
+_COOLING_OFF = timedelta(hours=24)
 
 
 class PeriodSums(Struct, frozen=True, gc=False):
@@ -66,10 +68,11 @@ def with_limit(limits: Limits, new: LimitSet, at: Instant) -> Limits:
     return (*in_force(limits, at).values(), *waiting.values(), new)
 
 
-def loosens(
+def start_of(
     limits: Limits, kind: LimitKind, period: LimitPeriod, amount: int | None, at: Instant
-) -> bool:
+) -> Instant:
+    """When a limit that is set now starts. A looser one waits."""
     current = in_force(limits, at).get((kind, period))
     if current is None or current.amount is None:
-        return False
-    return amount is None or amount > current.amount
+        return at
+    return later(at, _COOLING_OFF) if amount is None or amount > current.amount else at

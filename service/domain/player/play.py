@@ -31,7 +31,8 @@ from service.domain.house.state import House
 from service.domain.player import refusals
 from service.domain.player.commands import Bet, CashOut, Deal, Target, VoidHand
 from service.domain.player.dealer import Dealer
-from service.domain.player.guards import check_bet, check_nothing_pending, check_reality
+from service.domain.player.guards.account import check_nothing_pending
+from service.domain.player.guards.bets import check_bet, check_reality
 from service.domain.player.state import Hand, Player, cards_of
 from service.log.envelope import CorruptLog
 from service.refusals import Unavailable

@@ -12,8 +12,10 @@ from service.clock import Instant
 from service.domain.events import player as events
 from service.domain.events.player import Events
 from service.domain.house.state import House
-from service.domain.player import commands, guards, play, refusals
+from service.domain.player import commands, play, refusals
 from service.domain.player.dealer import Dealer, uuid_of
+from service.domain.player.guards.account import check_seamless
+from service.domain.player.guards.bets import check_bet
 from service.domain.player.state import Player, Transaction, Wallet
 from service.refusals import Refusal
 
@@ -21,7 +23,7 @@ WALLET_REFUSALS = (refusals.InsufficientFunds.code, refusals.WalletRefused.code)
 
 
 def decide(player: Player, command: commands.WalletCommand, dealer: Dealer) -> Events:
-    wallet = guards.check_seamless(player)
+    wallet = check_seamless(player)
     match command:
         case commands.PlaceBet(debit):
             request = wallet.request_for(debit)
@@ -67,14 +69,14 @@ def obstacle(player: Player, request: events.BetRequested, house: House, at: Ins
     if play.committed_seed(player).key in house.retired:
         return refusals.StaleCommitment.code
     try:
-        guards.check_bet(player, house, request, at)
+        check_bet(player, house, request, at)
     except Refusal as refusal:
         return refusal.code
     return None
 
 
 def check_owed(player: Player, transaction_id: str) -> Transaction:
-    owed = guards.check_seamless(player).owed
+    owed = check_seamless(player).owed
     if owed is None or owed.id != transaction_id:
         instead = f"It is owed the {owed.kind} {owed.id}." if owed else "It is owed nothing."
         raise refusals.NotOwed(f"The wallet of {player.id} is not owed that. {instead}")

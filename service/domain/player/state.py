@@ -5,7 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from service.domain.brands import MAIN, UTC
-from service.domain.events.declaration import Who
+from service.domain.events.declaration import AfterClosing, Who
 from service.domain.events.player import (
     BetPlaced,
     BetRequested,
@@ -195,6 +195,12 @@ class Player(Struct, frozen=True, gc=False):
     @property
     def exists(self) -> bool:
         return self.head.seq > 0
+
+    def is_closed_to(self, rule: AfterClosing) -> bool:
+        """Whether the account's closing refuses a command or an event that declares this rule."""
+        if not self.closed or rule is AfterClosing.ALLOWED:
+            return False
+        return rule is AfterClosing.REFUSED or self.purse == 0
 
     @property
     def funds(self) -> Funds:

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import BigInteger, Index, Text, bindparam, select, text
 
 from service.clock import Instant
-from service.domain.events.player import TRANSFER_TYPES, Transfer
+from service.domain.events.player import Transfer
 from service.domain.events.records import Entry
 from service.log.envelope import PLAYER
 from service.store.database.connection import Database, Upsert, Write
@@ -66,7 +66,7 @@ def saved(shard: int, transfers: Iterable[tuple[int, Entry]]) -> Write:
             "seq": record.seq,
             "position": entry.position,
             "at": record.at,
-            "type": TRANSFER_TYPES[type(event)],
+            "type": event.counts_as,
             "amount": event.amount,
             "reference": event.reference,
             "provider": getattr(event, "provider", None),

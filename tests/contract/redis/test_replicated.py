@@ -5,7 +5,7 @@ import random
 import pytest
 from msgspec.structs import replace
 
-from service.domain.player.commands import Deposit
+from service.domain.events.player import Deposited
 from service.refusals import InvalidValue
 from service.store.redis.connection import StoreUnavailable
 from service.store.redis.keys import keys_of
@@ -26,11 +26,11 @@ def check_that_a_failover_takes_back_nothing_shown(servers, world, ada):
     """The deposit reaches the primary alone. Nobody learns of it, and it dies with the primary."""
     primary, stream = servers.owner(ada.shard), keys_of(ada.shard).stream
     size, patient = primary.ask("XLEN", stream), world.another_process(house_seconds=600)
-    patient.players.execute(ada.id, Deposit(1, "early", None), "staff:operator")
+    patient.players.execute(ada.id, Deposited(1, "early", None), "staff:operator")
     before = ada.now
 
     def deposit():
-        return patient.players.execute(ada.id, Deposit(7, "late", None), "staff:operator", "key")
+        return patient.players.execute(ada.id, Deposited(7, "late", None), "staff:operator", "key")
 
     with failing_over(servers, primary):
         with pytest.raises(StoreUnavailable, match="0 of the 1 required replicas"):

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from service.domain.player.commands import Deposit
+from service.domain.events.player import Deposited
 from service.log import merkle
 from service.log.checkpoints import open_checkpoint
 from service.log.envelope import leaf_hash
@@ -23,7 +23,7 @@ def world(connection, tmp_path):
 
 def deposit(casino, player, *references):
     for reference in references:
-        casino.players.execute(player, Deposit(1, str(reference)), "staff:operator")
+        casino.players.execute(player, Deposited(1, str(reference), None), "staff:operator")
 
 
 def leaves(world, shard):

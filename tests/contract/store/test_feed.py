@@ -14,7 +14,7 @@ from ops.admin import recovery
 from ops.audit.exports import export_store
 from service.api.app import create_app
 from service.bootstrap import open_casino
-from service.domain.player.commands import Deposit
+from service.domain.events.player import Deposited
 from service.log.envelope import leaf_hash
 from service.reports.feed import reading
 from tests.contract.store.stores import busy_world, in_redis
@@ -72,7 +72,7 @@ class Reader:
 
 
 def deposit(casino, reference, player="ada"):
-    casino.players.execute(player, Deposit(1, reference), "staff:operator")
+    casino.players.execute(player, Deposited(1, reference, None), "staff:operator")
 
 
 def empty_redis(world):

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from redis.crc import key_slot
 
 from service.api.app import create_app
+from service.domain.events.player import Deposited, Withdrawn
 from service.domain.player import commands
 from service.domain.player.refusals import InsufficientPurse
 from service.store.database.findings import count_findings
@@ -35,11 +36,11 @@ def spy_on_scripts(world, monkeypatch, times=1):
 def test_neither_a_success_nor_a_refusal_rests_on_a_stale_copy(world):
     world.open(gold=100)
     here, there = world.casino.players, world.another_process().players
-    there.execute("ada", commands.Deposit(900, "more"), "test")
-    assert here.execute("ada", commands.Withdraw(600, "a"), "test").player.purse == 400
-    there.execute("ada", commands.Withdraw(400, "b"), "test")
+    there.execute("ada", Deposited(900, "more", None), "test")
+    assert here.execute("ada", Withdrawn(600, "a", None), "test").player.purse == 400
+    there.execute("ada", Withdrawn(400, "b", None), "test")
     with pytest.raises(InsufficientPurse):
-        here.execute("ada", commands.Withdraw(400, "c"), "test")
+        here.execute("ada", Withdrawn(400, "c", None), "test")
 
 
 def test_a_refusal_does_not_rest_on_a_stale_house(world):
@@ -149,7 +150,7 @@ def test_a_missing_seed_key_is_a_503_and_never_a_void(world):
 def test_a_command_reads_no_more_for_a_long_history_than_for_a_new_one(world, monkeypatch):
     world.open("new"), world.open("old")
     for number in range(300):
-        world.casino.players.execute("old", commands.Deposit(1, str(number)), "test")
+        world.casino.players.execute("old", Deposited(1, str(number), None), "test")
     cold = world.another_process(house_seconds=3600)
     cold.house.current()
     seen, costs = spy_on_scripts(world, monkeypatch), []

@@ -5,8 +5,9 @@ import pytest
 from ops.admin.recovery import catch_up
 from service.bootstrap import open_casino
 from service.domain.events.house import SeedKeyRetired
+from service.domain.events.player import Withdrawn
 from service.domain.house.decide import Enact
-from service.domain.player.commands import Leave, Withdraw
+from service.domain.player.commands import Leave
 from service.play import players as play
 from service.recovery.keys import next_seed_key
 from service.store.clock_guard import ClockDrift
@@ -67,7 +68,9 @@ def start_rebuild(world, shard):
     return lambda: world.casino.rebuilder.rebuild_fenced(shard, fence)
 
 
-@pytest.mark.parametrize(("command", "key"), [(Withdraw(3000, "all"), None), (Leave(), "once")])
+@pytest.mark.parametrize(
+    ("command", "key"), [(Withdrawn(3000, "all", None), None), (Leave(), "once")]
+)
 def test_a_retry_that_a_rebuild_overtakes_is_not_refused_for_what_it_did(
     world, monkeypatch, command, key
 ):

@@ -3,7 +3,6 @@
 import pytest
 
 from service.domain.events.player import Suspended
-from service.domain.player.commands import Enact
 from service.projections.ledger.projection import Ledger
 from service.reconciliation import sweep
 from service.store.redis.keys import keys_of
@@ -186,9 +185,7 @@ def test_a_break_that_goes_by_itself_is_kept(world, ada):
     plant.edited_snapshot(world.casino, "ada", 500)
     breaks(world)
     (found,) = report(world)["breaks"]
-    world.casino.players.execute(
-        "ada", Enact(Suspended("a break")), "staff:ops"
-    )  # stores a true snapshot
+    world.casino.players.execute("ada", Suspended("a break"), "staff:ops")  # stores a true snapshot
     assert breaks(world) == []
     discard_ledger(world)
     why = "The check that found it no longer does."

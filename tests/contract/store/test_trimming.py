@@ -7,7 +7,7 @@ import pytest
 from ops.admin.recovery import catch_up
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
-from service.domain.player.commands import Deposit
+from service.domain.events.player import Deposited
 from service.log.envelope import CorruptLog
 from service.recovery import trim as trimming
 from service.store.database import archive, cursors
@@ -83,7 +83,7 @@ def test_a_transfer_waits_until_the_database_has_indexed_those_that_left_redis(w
 def test_a_trim_between_a_transfer_s_two_searches_lets_no_repeat_through(world, monkeypatch):
     world.casino.trimmer.trim()
     casino, ada = world.another_process(), world.accounts["ada"]
-    casino.players.execute("ada", Deposit(7, "recent"), "staff:operator")
+    casino.players.execute("ada", Deposited(7, "recent", None), "staff:operator")
     ada.play(), ada.play()
     search = casino.log.archived_reference
 
@@ -93,8 +93,8 @@ def test_a_trim_between_a_transfer_s_two_searches_lets_no_repeat_through(world, 
         return found
 
     monkeypatch.setattr(casino.log, "archived_reference", search_then_trim)
-    casino.players.execute("ada", Deposit(1, "new"), "staff:operator")
-    assert casino.players.execute("ada", Deposit(7, "recent"), "staff:operator").replayed
+    casino.players.execute("ada", Deposited(1, "new", None), "staff:operator")
+    assert casino.players.execute("ada", Deposited(7, "recent", None), "staff:operator").replayed
 
 
 @pytest.mark.parametrize("name", ["archive", "histories", "ledger", "luck", "tree", "verifier"])

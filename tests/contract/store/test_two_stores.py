@@ -10,7 +10,7 @@ from ops.admin import recovery
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
 from service.bootstrap import open_casino
-from service.domain.player.commands import Deposit
+from service.domain.events.player import Deposited
 from service.log.envelope import CorruptLog
 from service.projections.ledger.projection import Ledger
 from service.refusals import Conflict
@@ -43,7 +43,7 @@ def database_backup(database):
 
 
 def deposit(casino, reference):
-    return casino.players.execute("ada", Deposit(1, reference), "staff:operator")
+    return casino.players.execute("ada", Deposited(1, reference, None), "staff:operator")
 
 
 def displaced(world):
@@ -202,7 +202,9 @@ def test_a_lost_redis_is_restored_from_the_database_alone(world, tmp_path):
     world.sign_in_again()
     assert ok(world.ops.get("/v1/players/ada/hands")) == hands
     assert in_redis(world)[1] == 6  # the five that it keeps, and a new commitment
-    assert world.casino.players.execute("ada", Deposit(5000, "first-ada"), "staff:x").replayed
+    assert world.casino.players.execute(
+        "ada", Deposited(5000, "first-ada", None), "staff:x"
+    ).replayed
     export_store(world.casino, tmp_path / "out")
     assert verify_export(tmp_path / "out", world.credentials["log_key"]).ok
 

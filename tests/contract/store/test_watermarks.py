@@ -7,8 +7,8 @@ import pytest
 from ops.admin.preflight import check_store
 from ops.admin.recovery import restore
 from service.domain.events.house import Paused
+from service.domain.events.player import Deposited
 from service.domain.house.decide import Enact
-from service.domain.player.commands import Deposit
 from service.store.refusals import LogBehind
 from tests.forgery import Revived
 from tests.world import refusal
@@ -35,7 +35,7 @@ def backup(connection):
 
 
 def deposit(casino, player, reference):
-    casino.players.execute(player, Deposit(1, reference), "staff:operator")
+    casino.players.execute(player, Deposited(1, reference, None), "staff:operator")
 
 
 def test_a_log_behind_its_checkpoint_takes_no_command_from_any_process(world):

@@ -13,9 +13,8 @@ from ops.audit.watch.watcher import KeyRefused, Trust, watching
 from ops.client.api import Refused, ServerAway
 from ops.errors import CouldNotRun
 from service.domain.events.house import LogKeyRotated
-from service.domain.events.player import Adjusted
+from service.domain.events.player import Adjusted, Deposited
 from service.domain.house.keyring import log_signer, rotation_text
-from service.domain.player.commands import Deposit
 from service.log.checkpoints import ExportBounds, SignedCheckpoint, read_checkpoint
 from service.log.envelope import leaf_hash
 from service.log.merkle import consistency_spans, root_of
@@ -183,7 +182,7 @@ def test_an_unlawful_event_is_reported_once_and_counted_for_ever(house, auditor)
 
 
 def test_a_reference_from_an_earlier_poll_cannot_come_again(house, auditor):
-    house.do("cy", Deposit(5, "first"), OPERATOR)
+    house.do("cy", Deposited(5, "first", None), OPERATOR)
     assert found(auditor.start()) == [("reference_reused", 3)]
 
 
@@ -268,7 +267,7 @@ def test_a_restore_is_reported_with_the_signed_events_that_it_lost(house, shown,
         lost += len(house.shards[0]) - len(survivor.shards[0])
     survivor.restore()
     for _ in range(10):
-        survivor.do("ada", Deposit(5, survivor.fresh()), OPERATOR)
+        survivor.do("ada", Deposited(5, survivor.fresh(), None), OPERATOR)
     shown.house, shown.refusal = survivor, refusal
     outcome = auditor.poll()
     assert found(outcome) == [("wrong_root", 0), ("log_cut", 3)]

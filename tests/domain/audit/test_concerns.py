@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from service.domain.events.house import Resumed
-from service.domain.events.player import AccountOpened
+from service.domain.events.player import AccountOpened, Deposited
 from service.domain.game.tables import BestReturn
 from service.domain.house.decide import configured
 from service.domain.player import commands
@@ -199,8 +199,8 @@ def test_a_claim_for_an_unknown_deck_is_unvouched_and_held_to_what_the_table_pay
 
 def test_a_restore_is_a_concern_with_the_signed_events_that_it_lost(house, tmp_path):
     kept = len(house.shards[3])
-    house.do("cy", commands.Deposit(1, "lost"), OPERATOR)
-    house.do("cy", commands.Deposit(1, "lost too"), OPERATOR)
+    house.do("cy", Deposited(1, "lost", None), OPERATOR)
+    house.do("cy", Deposited(1, "lost too", None), OPERATOR)
     note = house.checkpoint(3)
     del house.shards[3][kept:]
     house.restore([note])
@@ -212,7 +212,7 @@ def test_a_restore_is_a_concern_with_the_signed_events_that_it_lost(house, tmp_p
 
 
 def test_a_loss_that_the_house_does_not_admit_is_counted_from_a_kept_checkpoint(house, tmp_path):
-    house.do("cy", commands.Deposit(1, "lost"), OPERATOR)
+    house.do("cy", Deposited(1, "lost", None), OPERATOR)
     (tmp_path / "kept").write_text(house.checkpoint(3), "utf-8")
     house.shards[3].pop()
     house.restore()

@@ -93,7 +93,7 @@ def test_only_a_demo_lets_players_open_and_fill_their_own_accounts(tmp_path):
     for demo, expected in ((True, []), (False, [("wrong_actor", "cy")] * 2)):
         house = KeyHolder(demo=demo)
         house.do("cy", commands.OpenAccount())
-        house.do("cy", commands.Deposit(5000, "refill", "demo"))
+        house.do("cy", events.Deposited(5000, "refill", "demo"))
         assert faults(house, tmp_path) == expected
 
 
@@ -184,7 +184,7 @@ def backdate_to_before_a_restore(house):
     yield
     house.restore()
     house.now = then
-    house.do("cy", commands.Deposit(5, "d"), OPERATOR, stale)
+    house.do("cy", events.Deposited(5, "d", None), OPERATOR, stale)
 
 
 @pytest.mark.parametrize(

@@ -33,9 +33,9 @@ def test_honest_use_is_no_fault_and_every_void_by_ops_is_a_concern(house, tmp_pa
     house.do("eve", commands.PlaceBet(house.request("eve").debit, 100))
     house.do("eve", VOID, OPS)
     for who, actor in (("ada", None), ("eve", OPERATOR), ("cy", OPS)):
-        house.do(who, commands.Enact(events.PermanentlyExcluded("asked")), actor)
-    house.do("cy", commands.Enact(events.AccountClosed("asked")), OPS)
-    house.do("cy", commands.Enact(events.TokensRevoked(None)), OPERATOR)
+        house.do(who, events.PermanentlyExcluded("asked"), actor)
+    house.do("cy", events.AccountClosed("asked"), OPS)
+    house.do("cy", events.TokensRevoked(None), OPERATOR)
     report = house.verify(tmp_path)
     assert report.faults == []
     assert concerns(report) == [("voided_by_ops", "ada", 1), ("voided_by_ops", "eve", 1)]

@@ -3,6 +3,7 @@
 import pytest
 
 from service.domain.events.player import (
+    Adjusted,
     BoughtIn,
     ChargedBack,
     DepositBooked,
@@ -37,7 +38,7 @@ def test_all_that_arrives_for_an_excluded_player_is_to_be_returned(
 
 def test_the_part_to_return_is_never_taken_to_a_table(house, tmp_path):
     house.do("ada", commands.Leave())
-    house.do("ada", commands.Adjust(-house.players["ada"].purse, "all", "why"), actor=OPS)
+    house.do("ada", Adjusted(-house.players["ada"].purse, "all", "why"), actor=OPS)
     house.do("ada", commands.SelfExclude(1))
     house.do("ada", commands.BookDeposit(500, "bank", "arrived"), actor=OPS)
     house.wait(days=2)

@@ -65,9 +65,11 @@ class Scribe:
 
 def with_a_purse():
     ada = Scribe()
-    ada.do(commands.OpenAccount(), commands.Deposit(900, "a"), commands.Deposit(99, "b", "bank"))
-    ada.do(commands.Withdraw(5, "c"), commands.Withdraw(6, "d", "bank"))
-    ada.do(commands.Adjust(-7, "e", "why"), commands.BuyIn("ruby", 500))
+    ada.do(
+        commands.OpenAccount(), events.Deposited(900, "a", None), events.Deposited(99, "b", "bank")
+    )
+    ada.do(events.Withdrawn(5, "c", None), events.Withdrawn(6, "d", "bank"))
+    ada.do(events.Adjusted(-7, "e", "why"), commands.BuyIn("ruby", 500))
     ada.bet()
     ada.deal_to_the_end()
     ada.bet(table="ruby", session="sitting")
@@ -80,11 +82,11 @@ def with_a_purse():
     ada.do(commands.SetLimit(LimitKind.LOSS, LimitPeriod.DAY, None, "why"))
     ada.do(commands.SelfExclude(1), commands.SelfExclude(2, "why"))
     ada.do(
-        commands.Enact(events.Suspended("why")),
-        commands.Enact(events.Reinstated("why")),
-        commands.Enact(events.PermanentlyExcluded("why")),
+        events.Suspended("why"),
+        events.Reinstated("why"),
+        events.PermanentlyExcluded("why"),
     )
-    ada.do(commands.Enact(events.TokensRevoked(None)), commands.Enact(events.TokensRevoked("why")))
+    ada.do(events.TokensRevoked(None), events.TokensRevoked("why"))
     ada.do(house.Enact((house_events.Paused(None, "why"), house_events.Resumed(None, "why"))))
     ada.do(house.ChangeTableLimits(RUBY.id, {"max_stake": 300}, "why"))
     return ada.lines
@@ -108,7 +110,7 @@ def with_a_wallet():
     ada.place(960)
     ada.do(house.Enact(retiring(lost=True)))
     ada.do(commands.ReplaceRetiredSeed())
-    ada.do(commands.Confirm(ada.pending, 990), commands.Enact(events.AccountClosed("why")))
+    ada.do(commands.Confirm(ada.pending, 990), events.AccountClosed("why"))
     return ada.lines
 
 
@@ -122,7 +124,7 @@ def test_every_frozen_line_is_read_as_what_would_be_written_again():
 
 @pytest.mark.parametrize(
     "command",
-    [commands.Leave(), commands.Deposit(5, "a"), commands.Bet(15, "x", "c", "ruby")],
+    [commands.Leave(), commands.BuyIn("ruby", 5), commands.Bet(15, "x", "c", "ruby")],
     ids=repr,
 )
 def test_a_new_field_changes_a_fingerprint_only_when_it_is_used(command):

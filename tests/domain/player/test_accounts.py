@@ -10,7 +10,7 @@ from service.domain.events.house import LogRestored, Paused, Resumed
 from service.domain.house.decide import configured
 from service.domain.house.state import TableNotFound
 from service.domain.player import commands, refusals
-from service.domain.player.guards import MAX_GOLD
+from service.domain.player.guards.transfers import MAX_GOLD
 from tests.domain.given import (
     CREATED,
     FOUNDED,
@@ -44,42 +44,42 @@ def test_every_other_command_needs_an_account(kind):
 
 
 def test_a_deposit_keeps_its_reference_and_provider():
-    given(*OPENED).when(commands.Deposit(70, "r", "bank")).then(events.Deposited(70, "r", "bank"))
+    given(*OPENED).when(events.Deposited(70, "r", "bank")).then(events.Deposited(70, "r", "bank"))
 
 
 def test_an_account_is_full_when_purse_and_stack_together_reach_the_most():
     ada, room = given(*SEATED), MAX_GOLD - 5000
-    ada.when(commands.Deposit(room + 1, "r")).then_refused(refusals.PurseFull)
-    ada.when(commands.Adjust(room + 1, "r", "why")).then_refused(refusals.PurseFull)
-    ada.when(commands.Deposit(room, "r")).then(events.Deposited(room, "r", None))
+    ada.when(events.Deposited(room + 1, "r", None)).then_refused(refusals.PurseFull)
+    ada.when(events.Adjusted(room + 1, "r", "why")).then_refused(refusals.PurseFull)
+    ada.when(events.Deposited(room, "r", None)).then(events.Deposited(room, "r", None))
 
 
 def test_a_withdrawal_takes_from_the_purse_and_never_from_the_stack():
     ada = given(*SEATED)
-    ada.when(commands.Withdraw(3001, "r")).then_refused(refusals.InsufficientPurse)
-    ada.when(commands.Withdraw(3000, "r", "bank")).then(events.Withdrawn(3000, "r", "bank"))
+    ada.when(events.Withdrawn(3001, "r", None)).then_refused(refusals.InsufficientPurse)
+    ada.when(events.Withdrawn(3000, "r", "bank")).then(events.Withdrawn(3000, "r", "bank"))
 
 
 def test_a_restore_holds_withdrawals_until_the_house_resumes():
     ada = given(*FUNDED).and_house(LogRestored(2, (), (), "why"))
-    withdraw = commands.Withdraw(1, "r")
+    withdraw = events.Withdrawn(1, "r", None)
     ada.when(withdraw).then_refused(refusals.WithdrawalsHeld)
     ada.and_house(Resumed(None, "why")).when(withdraw).then(events.Withdrawn(1, "r", None))
 
 
 def test_a_pause_holds_no_withdrawal():
     ada = given(*FUNDED).and_house(Paused(None, "why"))
-    ada.when(commands.Withdraw(1, "r")).then(events.Withdrawn(1, "r", None))
+    ada.when(events.Withdrawn(1, "r", None)).then(events.Withdrawn(1, "r", None))
 
 
 @pytest.mark.parametrize("amount", [25, -5000])
 def test_an_adjustment_goes_either_way(amount):
-    adjust = commands.Adjust(amount, "r", "slip")
+    adjust = events.Adjusted(amount, "r", "slip")
     given(*FUNDED).when(adjust).then(events.Adjusted(amount, "r", "slip"))
 
 
 def test_an_adjustment_never_takes_the_purse_below_zero():
-    adjust = commands.Adjust(-3001, "r", "slip")
+    adjust = events.Adjusted(-3001, "r", "slip")
     given(*SEATED).when(adjust).then_refused(refusals.InsufficientPurse)
 
 
@@ -130,4 +130,4 @@ def test_leaving_returns_the_whole_stack_to_the_purse():
 
 def test_tokens_can_always_be_revoked():
     ada = given(*OPENED, events.TokensRevoked(None), events.Suspended("why"))
-    ada.when(commands.Enact(events.TokensRevoked("stolen"))).then(events.TokensRevoked("stolen"))
+    ada.when(events.TokensRevoked("stolen")).then(events.TokensRevoked("stolen"))

@@ -26,8 +26,8 @@ from tests.domain.given import (
 from tests.domain.player import seamless
 from tests.domain.player.hands import FIRST_SEED, bet, dealt_to, rows_of, seed_for
 
-VOID, CLOSE = VoidHand(1, "stuck"), commands.Enact(events.AccountClosed("asked"))
-EXCLUDE = commands.Enact(events.PermanentlyExcluded("asked"))
+VOID, CLOSE = VoidHand(1, "stuck"), events.AccountClosed("asked")
+EXCLUDE = events.PermanentlyExcluded("asked")
 CLOSED, EXCLUDED = events.AccountClosed("asked"), events.PermanentlyExcluded("asked")
 
 
@@ -101,11 +101,16 @@ def test_an_account_closes_only_with_nothing_left_in_it():
 
 def test_a_closed_account_refuses_every_command_but_these():
     closed, exempt = given(*seamless.OPENED, CLOSED), {}
-    bookings = {commands.BookDeposit, commands.ChargeBack, commands.BookLostCall}
-    kinds = {*get_args(commands.PlayerCommand | events.PlainControl)} - {commands.Enact}
+    bookings = {
+        commands.BookDeposit,
+        commands.ChargeBack,
+        events.LostCallBooked,
+        events.DepositBooked,
+        events.ChargedBack,
+    }
+    kinds = set(get_args(commands.PlayerCommand))
     for kind in kinds - bookings:
-        asked = kind(*["x"] * len(kind.__struct_fields__))
-        command = commands.Enact(asked) if isinstance(asked, events.Control) else asked
+        command = kind(*["x"] * len(kind.__struct_fields__))
         try:
             exempt[kind] = closed.when(command).events()
         except refusals.PlayerClosed:
@@ -134,12 +139,14 @@ def test_a_closed_account_gets_no_new_seed_but_a_late_payment_is_still_recorded(
 def test_a_permanent_exclusion_stops_bets_and_deposits_for_ever_and_lets_money_out():
     ada = given(*SEATED).when(commands.SelfExclude(7)).accepted().when(EXCLUDE).then(EXCLUDED)
     ada = ada.after(days=365 * 500)
-    for command in (bet(), commands.Deposit(1, "more"), commands.BuyIn("ruby", 1)):
+    for command in (bet(), events.Deposited(1, "more", None), commands.BuyIn("ruby", 1)):
         ada.when(command).then_refused(refusals.PlayerExcluded, "excluded permanently")
     for command in (EXCLUDE, commands.SelfExclude(1)):
         ada.when(command).then_refused(refusals.ExclusionStands)
-    ada.when(commands.Enact(events.Reinstated("please"))).then_refused(refusals.NotSuspended)
-    emptied = ada.when(commands.Leave()).accepted().when(commands.Withdraw(5000, "all")).accepted()
+    ada.when(events.Reinstated("please")).then_refused(refusals.NotSuspended)
+    emptied = (
+        ada.when(commands.Leave()).accepted().when(events.Withdrawn(5000, "all", None)).accepted()
+    )
     emptied.when(CLOSE).then(CLOSED)
 
 

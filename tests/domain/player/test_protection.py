@@ -24,8 +24,8 @@ def limit(amount, period=DAY, kind=LimitKind.DEPOSIT, starts_at=NOW):
 
 
 def can_deposit_only(ada, amount):
-    ada.when(commands.Deposit(amount + 1, "r")).then_refused(refusals.LimitReached)
-    ada.when(commands.Deposit(amount, "r")).then(events.Deposited(amount, "r", None))
+    ada.when(events.Deposited(amount + 1, "r", None)).then_refused(refusals.LimitReached)
+    ada.when(events.Deposited(amount, "r", None)).then(events.Deposited(amount, "r", None))
 
 
 @pytest.mark.parametrize("past", [[], [limit(None)], [limit(50, WEEK)], [limit(100)], [limit(101)]])
@@ -39,7 +39,9 @@ def test_loosening_waits_24_hours(looser):
     ada = given(*OPENED, limit(100, MONTH))
     ada = ada.when(set_limit(looser, MONTH)).then(limit(looser, MONTH, starts_at=TOMORROW))
     can_deposit_only(ada.after(hours=24, milliseconds=-1), 100)
-    ada.after(hours=24).when(commands.Deposit(101, "r")).then(events.Deposited(101, "r", None))
+    ada.after(hours=24).when(events.Deposited(101, "r", None)).then(
+        events.Deposited(101, "r", None)
+    )
 
 
 def test_tightening_cancels_a_waiting_change():
@@ -73,10 +75,12 @@ def test_self_exclusion_can_be_lengthened_and_never_cut_short():
     ada = given(*OPENED).when(commands.SelfExclude(1)).then(events.SelfExcluded(TOMORROW, None))
     ada = ada.when(commands.SelfExclude(7, "more")).then(events.SelfExcluded(IN_A_WEEK, "more"))
     ada.when(commands.SelfExclude(6)).then_refused(refusals.ExclusionStands)
-    ada.when(commands.Enact(events.Reinstated("asked"))).then_refused(refusals.NotSuspended)
+    ada.when(events.Reinstated("asked")).then_refused(refusals.NotSuspended)
 
 
-@pytest.mark.parametrize("command", [bet(), commands.BuyIn("ruby", 1), commands.Deposit(1, "r")])
+@pytest.mark.parametrize(
+    "command", [bet(), commands.BuyIn("ruby", 1), events.Deposited(1, "r", None)]
+)
 def test_self_exclusion_stops_play_and_deposits_until_it_ends(command):
     ada = given(*SEATED, events.SelfExcluded(IN_A_WEEK, None))
     ada.after(days=7, milliseconds=-1).when(command).then_refused(refusals.PlayerExcluded)
@@ -85,7 +89,7 @@ def test_self_exclusion_stops_play_and_deposits_until_it_ends(command):
 
 def test_an_excluded_player_can_withdraw():
     ada = given(*SEATED, events.SelfExcluded(IN_A_WEEK, None))
-    ada.when(commands.Withdraw(1, "r")).then(events.Withdrawn(1, "r", None))
+    ada.when(events.Withdrawn(1, "r", None)).then(events.Withdrawn(1, "r", None))
 
 
 @pytest.mark.parametrize(
@@ -93,19 +97,15 @@ def test_an_excluded_player_can_withdraw():
     [
         bet(),
         commands.BuyIn("ruby", 1),
-        commands.Deposit(1, "r"),
-        commands.Withdraw(1, "r"),
-        commands.Enact(events.Suspended("again")),
+        events.Deposited(1, "r", None),
+        events.Withdrawn(1, "r", None),
+        events.Suspended("again"),
     ],
 )
 def test_a_suspension_stops_a_command_until_the_player_is_reinstated(command):
-    ada = (
-        given(*SEATED)
-        .when(commands.Enact(events.Suspended("check")))
-        .then(events.Suspended("check"))
-    )
+    ada = given(*SEATED).when(events.Suspended("check")).then(events.Suspended("check"))
     ada.when(command).then_refused(refusals.PlayerSuspended)
-    ada = ada.when(commands.Enact(events.Reinstated("clear"))).then(events.Reinstated("clear"))
+    ada = ada.when(events.Reinstated("clear")).then(events.Reinstated("clear"))
     ada.when(command).then(*given(*SEATED).when(command).events())
 
 
@@ -113,4 +113,4 @@ def test_a_suspension_stops_a_command_until_the_player_is_reinstated(command):
 def test_a_barred_player_can_finish_the_hand_leave_and_be_adjusted(bar):
     ada = dealt_to(2, "any").and_player(bar).when(commands.CashOut(1, 2)).accepted()
     ada.when(commands.Leave()).then(events.LeftTable("ruby", 1985 + rows_of("any")[0].payout))
-    ada.when(commands.Adjust(5, "r", "slip")).then(events.Adjusted(5, "r", "slip"))
+    ada.when(events.Adjusted(5, "r", "slip")).then(events.Adjusted(5, "r", "slip"))

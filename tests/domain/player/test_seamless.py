@@ -61,9 +61,9 @@ def test_the_kind_of_wallet_is_fixed_when_the_account_opens():
 @pytest.mark.parametrize(
     "command",
     [
-        commands.Deposit(5, "a"),
-        commands.Withdraw(5, "a"),
-        commands.Adjust(5, "a", "why"),
+        events.Deposited(5, "a", None),
+        events.Withdrawn(5, "a", None),
+        events.Adjusted(5, "a", "why"),
         commands.BuyIn("ruby", 150),
         commands.Leave(),
     ],

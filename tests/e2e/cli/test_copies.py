@@ -16,7 +16,7 @@ from ops.cli._store import opened
 from ops.local import home
 from ops.local.folder import DataFolder, store_urls
 from service.clock import later, now
-from service.domain.player.commands import Withdraw
+from service.domain.events.player import Withdrawn
 from service.refusals import Conflict
 from service.settings import Settings
 from tests.e2e.cli.command import run
@@ -313,5 +313,5 @@ def test_money_is_not_withdrawn_twice_from_a_folder_that_was_put_back(tmp_path):
     with opened(Settings(data_dir=data, redis_url="")) as casino:
         assert casino.players.get("ada")[0].seed.commitment != commitment
         with pytest.raises(Conflict, match="restore"):
-            casino.players.execute("ada", Withdraw(5000, "again"), "staff:operator-epoch-2")
+            casino.players.execute("ada", Withdrawn(5000, "again", None), "staff:operator-epoch-2")
     tower(data, "reconcile")

@@ -10,8 +10,8 @@ from ops.audit.exports import Diverged, Exported, export_store
 from ops.audit.verification import verify_export
 from ops.errors import CouldNotRun
 from service.domain.events.house import DayClosed
+from service.domain.events.player import Deposited
 from service.domain.house.decide import Enact
-from service.domain.player.commands import Deposit
 from service.integrity.export import export_bounds
 from service.integrity.export_files import BOOKMARKS_FILE, SETTINGS_FILE
 from service.integrity.witnesses.cosignature_file import extend_cosignatures
@@ -88,7 +88,7 @@ def test_an_export_reads_only_the_end_of_the_earlier_one_and_verify_reads_the_re
 )
 def test_an_earlier_export_is_continued_however_it_was_left(world, out, leave):
     (out / "shard-0002.jsonl").write_bytes(leave((EXPORT / "shard-0002.jsonl").read_bytes()))
-    world.casino.players.execute("eve", Deposit(1, "more"), "staff:operator-epoch-2")
+    world.casino.players.execute("eve", Deposited(1, "more", None), "staff:operator-epoch-2")
     assert export_store(world.casino, out).events == 130
     report = verify_export(out, LOG_KEY, [EXPORT])
     assert (report.ok, report.events, len(report.unvouched)) == (True, 130, 2)
@@ -112,7 +112,7 @@ def test_an_export_that_fails_leaves_the_earlier_one_as_it_was(
     world, out, earlier, monkeypatch, error
 ):
     for player in ("ada", "bob", "eve"):
-        world.casino.players.execute(player, Deposit(1, "more"), "staff:operator-epoch-2")
+        world.casino.players.execute(player, Deposited(1, "more", None), "staff:operator-epoch-2")
     fetch = world.casino.log.export
 
     def failing_in_the_last_shard(shard, after, count):
@@ -152,7 +152,7 @@ def test_a_cut_is_taken_again_when_the_house_changes_under_it(world, monkeypatch
         early = sizes()
         calls.append(early)
         if len(calls) == 2:
-            casino.players.execute("eve", Deposit(1, "late"), "staff:operator")
+            casino.players.execute("eve", Deposited(1, "late", None), "staff:operator")
             casino.house.execute(Enact((DayClosed("2026-03-05", {}, tuple(sizes())),)), "system:x")
             return sizes()[:1] + early[1:]
         return early
@@ -177,7 +177,7 @@ def served_while(world, *steps):
 
 
 def deposit(world, reference):
-    world.casino.players.execute("eve", Deposit(1, reference), "staff:operator-epoch-2")
+    world.casino.players.execute("eve", Deposited(1, reference, None), "staff:operator-epoch-2")
 
 
 def test_an_export_waits_for_a_checkpoint_and_ends_there_though_play_goes_on(world, out):

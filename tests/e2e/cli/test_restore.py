@@ -13,10 +13,10 @@ from service.api.app import create_app
 from service.bootstrap import open_casino
 from service.clock import now
 from service.domain.events.house import Paused
-from service.domain.events.player import Adjusted
+from service.domain.events.player import Adjusted, Deposited
 from service.domain.house.decide import Enact
 from service.domain.house.keyring import seed_key_id
-from service.domain.player.commands import Deposit, OpenAccount
+from service.domain.player.commands import OpenAccount
 from service.log.envelope import CorruptLog
 from service.recovery.keys import next_log_key, next_seed_key
 from service.settings import Settings
@@ -100,7 +100,7 @@ def test_balances_come_back_and_a_reference_still_counts_once(casino):
         "dee": (3000, 2000),
         "eve": (3000, 1991),
     }
-    assert casino.players.execute("ada", Deposit(5000, "first-ada"), "staff:x").replayed
+    assert casino.players.execute("ada", Deposited(5000, "first-ada", None), "staff:x").replayed
     assert refusal(Api(create_app(casino), KEYS["ops"]).get("/v1/me"))[0] == 401
 
 

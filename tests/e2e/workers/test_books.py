@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
+from service.domain.events.player import Adjusted, Deposited, Withdrawn
 from service.domain.player import commands
 from service.recovery.new_store import Charter
 from service.store.database.cursors import positions
@@ -36,7 +37,7 @@ class Bot:
         self.do(commands.OpenAccount())
 
     def do(self, command):
-        actor = "staff:ops" if isinstance(command, commands.Adjust) else "staff:operator"
+        actor = "staff:ops" if isinstance(command, Adjusted) else "staff:operator"
         self.player = self.casino.players.execute(self.name, command, actor).player
 
     def note(self, table, **figures):
@@ -72,11 +73,9 @@ class Bot:
         if self.player.table:
             self.do(commands.Leave())
         if self.player.purse:
-            self.transfer(commands.Withdraw, "withdrawal", self.player.purse)
-        self.transfer(commands.Deposit, "deposit", 2000)
-        self.do(
-            commands.Adjust(gift := self.random.randint(1, 9), f"a{len(self.statement)}", "Gift")
-        )
+            self.transfer(Withdrawn, "withdrawal", self.player.purse)
+        self.transfer(Deposited, "deposit", 2000)
+        self.do(Adjusted(gift := self.random.randint(1, 9), f"a{len(self.statement)}", "Gift"))
         self.note("", adjustments=gift)
         self.do(commands.BuyIn(self.table.id, 2000))
 
@@ -229,7 +228,7 @@ def test_the_reports_equal_the_bots_books_and_each_planted_fault_is_its_break(wo
     plant.overpaid_cash_out(casino, "bot-0", 100)
     plant.edited_snapshot(casino, "bot-1", 200)
     plant.corrupted_total(casino, "day_totals", bots[2].table.id, 300)
-    bots[3].do(commands.Deposit(400, "never-seen", "acme"))
+    bots[3].do(Deposited(400, "never-seen", "acme"))
     breaks = settled_report(world, workers)["breaks"]
     assert sorted((b["amount"], b["kind"], b["player"], b["hand"]) for b in breaks) == [
         (100, "payout_differs", "bot-0", HANDS // BOTS + 1),

@@ -8,7 +8,7 @@ from service.clock import local_day
 from service.domain.audit.faults import Fault, FaultKind, fault_at
 from service.domain.brands import MAIN
 from service.domain.events.house import DayClosed, LogRestored
-from service.domain.events.player import TRANSFER_TYPES, Transfer
+from service.domain.events.player import Transfer
 from service.domain.events.records import Entry
 from service.domain.game.tower import Outcome
 from service.domain.house.state import House
@@ -54,7 +54,7 @@ class Bookkeeper:
                     accounts[entry.position],
                     entry.position,
                     entry.record.at,
-                    {f"{TRANSFER_TYPES[type(event)]}s": event.amount},
+                    {f"{event.counts_as}s": event.amount},
                 )
 
     def add_hands(self, hands: Iterable[tuple[int, Hand]], accounts: Accounts) -> None:

@@ -4,13 +4,11 @@ A player who checks their own history does not have the house's history. `house`
 the house is supposed to have allowed whatever was done.
 """
 
-from datetime import timedelta
 from typing import assert_never
 
 from msgspec import convert
 from msgspec.structs import asdict
 
-from service.clock import later
 from service.domain.audit.faults import FaultKind, NotInHouse, Objection, illegal
 from service.domain.audit.rules import seamless
 from service.domain.audit.rules.hands import check_settlement
@@ -23,21 +21,12 @@ from service.domain.game.tower import FIRST_ROW, LAST_ROW, Outcome, Rules, Terms
 from service.domain.house.state import House, Retirement
 from service.domain.house.timeline import Timeline
 from service.domain.money import Money
-from service.domain.player import guards
 from service.domain.player.commands import EnsureAccount
-from service.domain.player.decide import COOLING_OFF
-from service.domain.player.limits import loosens
+from service.domain.player.guards import account, bets, controls, seats, transfers
 from service.domain.player.opening import opening
 from service.domain.player.state import Hand, Player
 
 _AtATable = events.Wager | events.BetFailed | events.BoughtIn | events.FreeRoundsGranted
-_AfterClosing = (
-    events.BookedByOps
-    | events.TokensRevoked
-    | events.SessionEnded
-    | events.WalletConfirmedLate
-    | events.WalletAlreadyClosed
-)
 _LONGEST_CLIENT_SEED = 64
 
 
@@ -55,7 +44,7 @@ def check_event(
         raise illegal(f"{record.type} stands where {due} belongs.")
     if at < player.head.at:
         raise backwards(player.head.at, record)
-    if player.closed and not _may_follow_closing(player, event):
+    if player.is_closed_to(event.after_closing):
         raise illegal(f"{record.type} comes after the account was closed.")
     match event:
         case events.RowDealt():
@@ -82,57 +71,37 @@ def check_event(
             if house:
                 seamless.check_cause(player, event, _house_then(player, event, house, money), at)
         case events.WalletConfirmed() | events.SettledByOtherMeans():
-            seamless.check_delivery(event, guards.check_seamless(player).owed)
+            seamless.check_delivery(event, account.check_seamless(player).owed)
         case events.WalletConfirmedLate():
-            seamless.check_delivery(event, guards.check_seamless(player).settled_otherwise)
+            seamless.check_delivery(event, account.check_seamless(player).settled_otherwise)
         case events.WalletAlreadyClosed():
-            seamless.check_delivery(event, guards.check_seamless(player).awaiting(event.id))
+            seamless.check_delivery(event, account.check_seamless(player).awaiting(event.id))
         case events.WalletBalanceReported():
-            guards.check_seamless(player)
+            account.check_seamless(player)
 
         case events.AccountOpened():
             if player.exists:
                 raise illegal("The account is opened a second time.")
             if house:
                 _check_opening(player, event, house)
-        case events.Deposited(amount):
-            guards.check_deposit(player, amount, at, money)
-        case events.Withdrawn(amount):
-            guards.check_withdrawal(player, amount, money)
-        case events.Adjusted(amount):
-            guards.check_adjustment(player, amount, money)
-        case events.DepositBooked(amount):
-            if event.to_return != (part := guards.check_booked_deposit(player, amount, at, money)):
-                raise illegal(f"The part of the deposit to return is {money.words(part)}.")
-        case events.ChargedBack(amount):
-            if event.unseats != guards.check_chargeback(player, amount, money):
-                raise illegal("A chargeback unseats the player only if the purse is short of it.")
-        case events.LostCallBooked(amount, call=call):
-            guards.check_lost_call(player, call, amount)
+        case events.Transfer():
+            transfers.check(player, event, at, money)
         case events.BoughtIn(table, amount):
-            guards.check_buy_in(player, _house_then(player, event, house, money), table, amount, at)
+            seats.check_buy_in(player, _house_then(player, event, house, money), table, amount, at)
         case events.LeftTable(table, amount):
-            if (table, amount) != (guards.check_seat(player), player.stack):
+            if (table, amount) != (seats.check_seat(player), player.stack):
                 held, taken = money.words(player.stack), money.words(amount)
                 raise illegal(f"The stack is {held} at {player.table}, not {taken} at {table}.")
         case events.FreeRoundsGranted():
             then = _house_then(player, event, house, money)
-            guards.check_grant(player, then, event, at)
+            bets.check_grant(player, then, event, at)
             if house and event.epoch != then.epoch:
                 raise illegal(f"The grant names epoch {event.epoch}, and is made in {then.epoch}.")
         case events.FreeRoundsCancelled(reference, left):
             if (grant := player.grants.find(reference)) is None or grant.unplayed != left:
                 raise illegal(f"The grant {reference!r} does not have {left} rounds to cancel.")
-        case events.LimitSet(kind, period, amount):
-            waits = loosens(player.limits, kind, period, amount, at)
-            if event.starts_at != (later(at, COOLING_OFF) if waits else at):
-                raise illegal("A looser limit waits 24 hours, and a tighter one starts at once.")
-        case events.SelfExcluded(until):
-            guards.check_exclusion(player, until)
-            if until < later(at, timedelta(days=1)):
-                raise illegal("A self-exclusion lasts a day at least.")
         case events.Control():
-            guards.check_control(player, event, money)
+            controls.check(player, event, at, money)
         case _ if isinstance(event, HouseEvent):
             raise illegal(f"{record.type} does not belong in a player's history.")
         case _:
@@ -158,11 +127,6 @@ def due_after(record: Record) -> str | None:
 
 def backwards(since: str, record: Record) -> Objection:
     return illegal(f"Time runs backwards, from {since} to {record.at}.")
-
-
-def _may_follow_closing(player: Player, event: object) -> bool:
-    settles = player.purse != 0 and isinstance(event, events.Withdrawn | events.Adjusted)
-    return settles or isinstance(event, _AfterClosing)
 
 
 def _check_opening(player: Player, opened: events.AccountOpened, house: Timeline) -> None:
@@ -198,7 +162,7 @@ def _check_commitment(player: Player, event: events.SeedCommitted, house: Timeli
 def _check_funds(player: Player, bet: events.BetPlaced) -> None:
     match bet.funds:
         case events.Funds.STACK:
-            guards.check_seat(player)
+            seats.check_seat(player)
         case events.Funds.WALLET:
             seamless.check_as_requested(player, bet)
         case _:
@@ -210,7 +174,7 @@ def _check_wager(player: Player, bet: events.Wager, house: House, at: str) -> No
         raise _wrong_nonce(player, bet.hand)
     if player.seed is None or player.seed.hand != bet.hand or player.seed.key in house.retired:
         raise Objection(FaultKind.WRONG_SEED, "No valid commitment came before the bet.")
-    table = guards.check_bet(player, house, bet, at)
+    table = bets.check_bet(player, house, bet, at)
     if bet.table != table.id or bet.terms != table.terms:
         raise illegal(f"The bet is not on the terms of {table.id}, where the player sits.")
     if not 0 < len(bet.client_seed) <= _LONGEST_CLIENT_SEED:
@@ -276,7 +240,7 @@ def _in_order(player: Player, house_seq: int, then: House | None) -> House:
 
 def _lenient_house(player: Player, event: _AtATable, money: Money) -> House:
     terms = event.terms if isinstance(event, events.Wager) else Terms(Rules.CLASSIC, 0)
-    most = guards.MAX_GOLD
+    most = transfers.MAX_GOLD
     limits = {"min_stake": 1, "max_stake": most, "min_buy_in": 1, "max_buy_in": most}
     table = convert({"id": event.table, "name": "", **asdict(terms), **limits}, Table)
     currencies = {money.currency: BrandCurrency(money.decimals)}

@@ -16,7 +16,8 @@ from service.domain.events import player as events
 from service.domain.events.declaration import Who
 from service.domain.events.records import Record
 from service.domain.house.state import House
-from service.domain.player import guards, seamless
+from service.domain.player import seamless
+from service.domain.player.guards import account
 from service.domain.player.play import committed_seed
 from service.domain.player.refusals import WalletUnavailable
 from service.domain.player.state import Hand, Player, Transaction
@@ -28,7 +29,7 @@ _LONGEST_REQUEST = timedelta(minutes=5)  # a later deadline would put off the ro
 
 
 def check_request(player: Player, request: events.BetRequested, at: str) -> None:
-    guards.check_nothing_pending(guards.check_seamless(player))
+    account.check_nothing_pending(account.check_seamless(player))
     if not at < request.deadline <= later(at, _LONGEST_REQUEST):
         raise illegal("The bet's deadline is not within 5 minutes after its request.")
 
@@ -104,6 +105,6 @@ def _check_new_id(closing: str | None, debit: str) -> None:
 
 
 def _request(player: Player, debit: str | None) -> events.BetRequested:
-    if request := guards.check_seamless(player).request_for(debit):
+    if request := account.check_seamless(player).request_for(debit):
         return request
     raise illegal(f"No bet waits for the debit {debit}.")

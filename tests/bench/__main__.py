@@ -1,59 +1,66 @@
-"""`make bench`: print each figure with its target. Exit status 1 if one is missed."""
+"""`make bench`: print each figure with its target.
 
+Exit status: 0 every target was met, 1 one was missed, 2 a benchmark crashed.
+"""
+
+import os
+import shutil
 import tempfile
+import time
+import traceback
+from collections import Counter
+from importlib import import_module
 from pathlib import Path
 
 import click
 
-from tests.bench import (
-    back_office,
-    brands,
-    growth,
-    hung_wallet,
-    owed_credits,
-    replaying,
-    serving,
-    slow_wallet,
-    statements,
-    storage,
-    upkeep,
-    verifying,
-)
+from service.wallet.signing import SECRET_VARIABLE, new_secret
+from tests.bench.bench import Bench
 
-BENCHMARKS = {
-    "serving": lambda folder, _: serving.measure(folder),
-    "whole-hands": lambda folder, _: serving.measure_whole_hands(folder),
-    "replaying": lambda folder, _: replaying.measure(folder),
-    "storage": lambda folder, _: storage.measure(folder),
-    "verifying": verifying.measure,
-    "upkeep": upkeep.measure,
-    "growth": growth.measure,
-    "statements": lambda folder, _: statements.measure(folder),
-    "back-office": lambda folder, _: back_office.measure(folder),
-    "brands": lambda folder, _: brands.measure(folder),
-    "slow-wallet": lambda folder, _: slow_wallet.measure(folder),
-    "hung-wallet": lambda folder, _: hung_wallet.measure(folder),
-    "owed-credits": lambda folder, _: owed_credits.measure(folder),
-}
+# Each is a module of this package, with a function `measure`.
+BENCHMARKS = (
+    *("upkeep", "verifying", "statements", "growth", "phone", "serving", "replaying", "storage"),
+    *("brands", "slow-wallet", "hung-wallet", "owed-credits", "back-office"),
+)
 
 
 @click.command(context_settings={"show_default": True})
-@click.argument("names", nargs=-1, type=click.Choice(list(BENCHMARKS)))
+@click.argument("names", nargs=-1, type=click.Choice(BENCHMARKS))
 @click.option(
     "--events",
-    type=click.IntRange(20_000),
+    type=click.IntRange(50_000),
     default=100_000,
-    help="The size of the log in verifying, upkeep and growth. Raise it for a longer run.",
+    help="The size of the log in upkeep, verifying and growth. Raise it for a longer run.",
 )
-def main(names: tuple[str, ...], events: int) -> None:
+@click.option("--quick", is_flag=True, help="Only show that it runs. The figures mean little.")
+def main(names: tuple[str, ...], events: int, quick: bool) -> None:
     """Run the named benchmarks, or all. TMPDIR should be on a real disk, since fsync counts."""
-    missed = False
-    for name in names or BENCHMARKS:
-        with tempfile.TemporaryDirectory() as folder:
-            for figure in BENCHMARKS[name](Path(folder), events):
-                click.echo(figure)
-                missed |= not figure.met
-    click.get_current_context().exit(int(missed))
+    os.environ.update({SECRET_VARIABLE + brand: new_secret() for brand in ("", "_UK", "_MT")})
+    tally: Counter[str] = Counter()
+    started = time.monotonic()
+    with tempfile.TemporaryDirectory(prefix="bench-") as folder:
+        bench = Bench(Path(folder), events, quick)
+        for name in names or BENCHMARKS:
+            _run(name, bench, tally)
+    counts = ", ".join(f"{tally[outcome]} {outcome}" for outcome in ("met", "missed", "crashed"))
+    click.echo(f"{counts}, in {time.monotonic() - started:.0f} s.")
+    raise SystemExit(2 if tally["crashed"] else int(tally["missed"] > 0))
 
 
-main()
+def _run(name: str, bench: Bench, tally: Counter[str]) -> None:
+    click.echo(name)
+    started = time.monotonic()
+    bench.folder.mkdir()
+    try:
+        for figure in import_module(f"tests.bench.{name.replace('-', '_')}").measure(bench):
+            click.echo(figure)
+            tally["met" if figure.met else "missed"] += 1
+    except Exception:  # noqa: BLE001 - the other benchmarks must still run
+        click.echo(f"CRASHED {traceback.format_exc()}")
+        tally["crashed"] += 1
+    shutil.rmtree(bench.folder)
+    click.echo(f"{name} took {time.monotonic() - started:.0f} s.\n")
+
+
+if __name__ == "__main__":
+    main()

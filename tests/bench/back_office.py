@@ -1,6 +1,7 @@
 """The back office's lists at a million players, whose rows are written straight into the tables."""
 
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -11,10 +12,10 @@ from service.domain.ledger.postings import Book
 from service.domain.ledger.totals import Totals
 from service.domain.markets import Selection
 from service.projections.histories import actions
-from service.store.database.connection import Database
 from service.store.database.timeline import Window
+from tests.bench.bench import Bench
 from tests.bench.figures import Figure, median_seconds
-from tests.bench.site import DATABASES, Site, new_site
+from tests.bench.site import DATABASES, Site, new_site, side_by_side
 
 _ROUNDS = 5
 _REQUESTS = {
@@ -46,21 +47,25 @@ _TRAILS = {
 }
 
 
-def measure(folder: Path) -> Iterator[Figure]:
-    for database in DATABASES:
-        with new_site(folder / database, database=database) as site:
-            site.catch_up()
-            _fill(site.casino.database)
+def measure(bench: Bench) -> Iterator[Figure]:
+    with ExitStack() as parts:
+        sites = [parts.enter_context(new_site(bench.folder / db, 10, db)) for db in DATABASES]
+        fill = partial(_fill, bench.size(1_000_000, quick=2000))
+        side_by_side(*((fill, site) for site in sites))
+        for database, site in zip(DATABASES, sites, strict=True):
             for name, work in _works(site):
                 (taken,) = median_seconds([work], _ROUNDS)
                 target = 1000 if "CSV" in name else 500
                 yield Figure(name, taken * 1000, "at most", target, "ms").about(database)
 
 
-def _fill(database: Database) -> None:
+def _fill(players: int, site: Site) -> None:
+    site.catch_up()
+    database = site.casino.database
     book = msgspec.json.encode(Book(totals=Totals(deposits=1250))).decode()
     literal = f"CAST('{book}' AS {'BLOB' if database.file else 'BYTEA'})"
-    script = Path(__file__).with_name("million_players.sql").read_text().format(book=literal)
+    template = Path(__file__).with_name("million_players.sql").read_text()
+    script = template.format(book=literal, players=players)
     with database.connection() as connection:
         for statement in script.split(";\n"):
             connection.exec_driver_sql(statement, execution_options={"no_parameters": True})

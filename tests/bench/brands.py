@@ -19,6 +19,7 @@ from service.domain.house.decide import Enact
 from service.recovery.new_store import new_staff_key
 from service.settings import Settings
 from service.store.redis.connection import connect
+from tests.bench.bench import Bench
 from tests.bench.figures import Figure
 from tests.brands import STAKES, BrandAccount, with_brands
 from tests.seamless import seamless_world
@@ -26,16 +27,17 @@ from tests.world import Api, StoppedClock, World, ok
 
 _DECIMALS = {"GBP": 2, "USD": 2, "JPY": 0, "BTC": 8, "SEK": 2}
 _PLAYERS_OF_A_MARKET = 2
-_ROUNDS = 60
 _REPORT = "/v1/reports/reconciliation"
 
 
-def measure(folder: Path) -> Iterator[Figure]:
+def measure(bench: Bench) -> Iterator[Figure]:
     with ExitStack() as stack:
-        sizes = {"one": (1, 1), "many": (50, 5)}
-        one, many = (_works(_played(stack, folder / name, *size)) for name, size in sizes.items())
+        sizes = {"one": (1, 1), "many": (bench.size(50, quick=2), 5)}
+        one, many = (
+            _works(_played(stack, bench.folder / name, *size)) for name, size in sizes.items()
+        )
         for name in one:
-            taken = [(_cpu(one[name]), _cpu(many[name])) for _ in range(_ROUNDS)]
+            taken = [(_cpu(one[name]), _cpu(many[name])) for _ in range(bench.size(60, quick=3))]
             small, large = map(statistics.median, zip(*taken, strict=True))
             basis = f"{large * 1000:.1f} against {small * 1000:.1f} ms of CPU"
             yield Figure(f"{name}: 250 markets / 1", large / small, "at most", 1.2, basis)

@@ -33,7 +33,7 @@ class Figure(Struct, frozen=True):
     def __str__(self) -> str:
         verdict = "met" if self.met else "MISSED"
         against = f"{self.bound} {self.target:g}"
-        return f"{verdict:7}{self.name:60}{self.value:8.2f}  {against:14}{self.basis}"
+        return f"{verdict:7}{self.name:74}{self.value:8.2f}  {against:14}{self.basis}"
 
 
 def speed_up(name: str, target: float, ours: float, released: float) -> Figure:

@@ -9,44 +9,39 @@ import random
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from pathlib import Path
 
 from ops.client.api import Refused
 from ops.local.processes import LOOPBACK
 from service.domain.brands import Brand, BrandCurrency
 from service.domain.house.decide import ApplyBrands
 from service.wallet.client import TIMEOUT_SECONDS
-from service.wallet.signing import SECRET_VARIABLE
+from tests.bench.bench import Bench
 from tests.bench.figures import Figure
 from tests.bench.load import Visitor, Wire
-from tests.bench.paced import joined_site, launch, play_paced, slowdown, wallet_process
+from tests.bench.paced import joined_site, launch, play_paced, slowdown
 from tests.bench.site import PLAYERS, TABLE
 
-_OTHERS = 50  # of each kind
-_ROUNDS = 3
-_SECONDS = 8
+_SECONDS = 6
 _BRANDS = tuple(
     Brand(id=id_, name=id_, currencies={"GBP": BrandCurrency(2)}) for id_ in ("uk", "mt")
 )
 
 
-def measure(folder: Path) -> Iterator[Figure]:
-    with (
-        wallet_process(0, f"{SECRET_VARIABLE}_UK") as sound,
-        wallet_process(0, f"{SECRET_VARIABLE}_MT") as third,
-        joined_site(folder, 2 * TIMEOUT_SECONDS, _OTHERS) as (site, port),
-    ):
+def measure(bench: Bench) -> Iterator[Figure]:
+    others, waiting = bench.size(50, quick=3), bench.size(PLAYERS, quick=5)
+    with joined_site(bench.folder, 2 * TIMEOUT_SECONDS, others) as (site, port):
+        sound, third = site.start_wallet(), site.start_wallet()
         site.casino.house.execute(ApplyBrands(_BRANDS), "system:brands")
         site.casino.shared.change({"wallet_url_uk": sound, "wallet_url_mt": third})
         site.casino.house.wait_until_known()
         operator = site.client(port, "operator")
         purses = [launch(operator, player, "purse") for player in site.players]
-        british = [launch(operator, f"uk:{n}", "seamless", "uk") for n in range(_OTHERS)]
-        stuck = [launch(operator, f"brand:{number}", "seamless") for number in range(PLAYERS)]
-        served = [launch(operator, f"mt:{n}", "seamless", "mt") for n in range(PLAYERS)]
+        british = [launch(operator, f"uk:{n}", "seamless", "uk") for n in range(others)]
+        stuck = [launch(operator, f"brand:{number}", "seamless") for number in range(waiting)]
+        served = [launch(operator, f"mt:{n}", "seamless", "mt") for n in range(waiting)]
         moves: dict[str, list[float]] = defaultdict(list)
         bets: dict[str, list[float]] = defaultdict(list)
-        for _ in range(_ROUNDS):
+        for _ in range(bench.size(3, quick=1)):
             for turn, callers in {"quiet": [], "sound": served, "hung": stuck}.items():
                 moved, bet = asyncio.run(_play_beside(port, purses, british, callers))
                 moves[turn] += moved

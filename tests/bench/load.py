@@ -14,7 +14,8 @@ from msgspec import Struct
 
 from ops.client.api import Json, Refused
 from ops.local.processes import LOOPBACK
-from tests.bench.site import STOP_AT
+from tests.bench.site import STAKE, STOP_AT
+from tests.bench.wallet import read_message
 
 CONNECTIONS = 32
 ORIGIN = "https://lobby.example"  # requests come from a page on another site
@@ -24,6 +25,7 @@ class Visitor(Struct):
     id: str
     token: str
     commitment: str
+    table: str | None = None  # which a seamless player names in each bet
 
 
 class Load(Struct, frozen=True):
@@ -43,19 +45,17 @@ class Wire:
 
     async def post(self, visitor: Visitor, path: str, **body: object) -> Any:
         content = msgspec.json.encode(body)
-        head = (
+        request = (
             f"POST /v1/players/{visitor.id}{path} HTTP/1.1\r\nHost: bench\r\n"
             f"Origin: {ORIGIN}\r\n"
             f"Authorization: Bearer {visitor.token}\r\nIdempotency-Key: {secrets.token_hex(16)}\r\n"
             f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n\r\n"
         )
         started = time.perf_counter()
-        self.writer.write(head.encode() + content)
-        headers = (await self._reader.readuntil(b"\r\n\r\n")).lower()
-        length = headers.partition(b"content-length:")[2].partition(b"\r")[0]
-        answer = await self._reader.readexactly(int(length))
+        self.writer.write(request.encode() + content)
+        head, answer = await read_message(self._reader)
         self.latencies.append(time.perf_counter() - started)
-        if not headers.startswith(b"http/1.1 20"):
+        if not head.startswith(b"http/1.1 20"):
             raise Refused(msgspec.json.decode(answer))
         return msgspec.json.decode(answer)
 
@@ -112,4 +112,5 @@ def drive(port: int, visitors: list[Visitor], turn: Turn, seconds: float) -> Loa
 
 async def _bet(wire: Wire, visitor: Visitor, **more: object) -> Any:
     seeds = {"client_seed": secrets.token_hex(16), "commitment": visitor.commitment}
-    return await wire.post(visitor, "/hands", stake=15, **seeds, **more)
+    table = {"table": visitor.table} if visitor.table else {}
+    return await wire.post(visitor, "/hands", stake=STAKE, **seeds, **table, **more)

@@ -2,7 +2,7 @@
 -- {book} is a stored book that owes something. One player in 1,000 has a hand open, one in 10 is
 -- closed, one in 100 excluded and one in 10,000 suspended. Half are owed nothing.
 CREATE TEMPORARY TABLE made AS
-WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n < 999999)
+WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < {players})
 SELECT n, n % 16 AS shard, 'brand:' || (1000000 + n) AS player,
   (n % 2) * (n % 9973 * 7919 % 100000 + 1) AS owed,
   '2026-01-' || (10 + n / 100000) || 'T' || (10 + n / 10000 % 10) || ':' || (10 + n / 200 % 50)

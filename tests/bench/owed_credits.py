@@ -1,30 +1,30 @@
 """160 credits that are owed to a wallet which takes 1.1 s a call, delivered by one worker.
 
-In the second run, 40 more are owed to players whose calls the wallet never answers.
+Another 40 are owed to players whose calls the wallet never answers.
 """
 
 from collections.abc import Iterator
-from pathlib import Path
 
+from tests.bench.bench import Bench
 from tests.bench.figures import Figure, seconds
 from tests.faulty_wallet.server import FaultyWallet, WalletFault
 from tests.seamless import open_hand, seamless_stack
 from tests.stack import eventually
 
-_CREDITS, _WALLET_SECONDS = 160, 1.1
+_WALLET_SECONDS = 1.1
 
 
-def measure(folder: Path) -> Iterator[Figure]:
-    for failing in (0, 40):
-        with FaultyWallet() as wallet:
-            taken = _run(folder / str(failing), wallet, failing)
-        name = f"seconds for {_CREDITS} credits, beside {failing} that always hang"
-        yield Figure(name, taken, "at most", 18, f"{wallet.most_at_once} calls at once at most")
+def measure(bench: Bench) -> Iterator[Figure]:
+    owed, failing = bench.size(160, quick=8), bench.size(40, quick=2)
+    with FaultyWallet() as wallet:
+        taken = _run(bench, wallet, owed, failing)
+    name = f"seconds for {owed} credits, beside {failing} that always hang"
+    yield Figure(name, taken, "at most", 18, f"{wallet.most_at_once} calls at once at most")
 
 
-def _run(folder: Path, wallet: FaultyWallet, failing: int) -> float:
-    players = [f"brand:{number}" for number in range(failing + _CREDITS)]
-    with seamless_stack(folder, wallet) as stack:
+def _run(bench: Bench, wallet: FaultyWallet, owed: int, failing: int) -> float:
+    players = [f"brand:{number}" for number in range(failing + owed)]
+    with seamless_stack(bench.folder / "data", wallet) as stack:
         operator = stack.client("operator")
         debits = [open_hand(operator, player)["debit"] for player in players]
         wallet.fail(WalletFault.DOWN, "credit")

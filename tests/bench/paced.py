@@ -1,8 +1,6 @@
 """Players who each move twice a second, on a server that is joined to a wallet."""
 
 import asyncio
-import multiprocessing
-import os
 import random
 import secrets
 import statistics
@@ -14,11 +12,9 @@ from pathlib import Path
 
 from ops.client.api import Client, Json
 from ops.local.processes import LOOPBACK
-from service.wallet.signing import SECRET_VARIABLE
 from tests.bench.figures import Figure
 from tests.bench.load import Visitor, Wire
 from tests.bench.site import STAKE, STOP_AT, Site, new_site
-from tests.faulty_wallet.server import FaultyWallet
 
 _SECONDS_BETWEEN_MOVES = 0.5
 _WARM_UP_SECONDS = 3
@@ -29,7 +25,8 @@ Latencies = dict[str, list[float]]  # by the kind of move
 @contextmanager
 def joined_site(folder: Path, wallet_seconds: float, purses: int = 0) -> Iterator[tuple[Site, int]]:
     """The site, and its API's port. The wallet takes `wallet_seconds` for each call."""
-    with wallet_process(wallet_seconds) as url, new_site(folder, purses) as site:
+    with new_site(folder, purses) as site:
+        url = site.start_wallet(wallet_seconds)
         port = site.start_server("api", *site.command("serve", "--wallet-url", url))
         site.start("worker", *site.command("work", "--wallet-url", url))
         yield site, port
@@ -87,18 +84,3 @@ async def _move(
     move, row = ("deal", row + 1) if row < STOP_AT else ("cash-out", row)
     player = (await wire.post(visitor, f"/hands/{hand['number']}/{move}", row=row))["player"]
     return "deal" if player["hand"] else "end", player
-
-
-@contextmanager
-def wallet_process(delay: float, variable: str = SECRET_VARIABLE) -> Iterator[str]:
-    """In a process of its own, so that its threads do not hold up the load's."""
-    wallet = FaultyWallet()
-    wallet.delay, os.environ[variable] = delay, wallet.secret
-    process = multiprocessing.get_context("fork").Process(target=wallet.serve_forever, daemon=True)
-    process.start()
-    wallet.server_close()
-    try:
-        yield wallet.url
-    finally:
-        process.kill()
-        process.join()

@@ -19,37 +19,33 @@ from tests.bench.site import Site, fresh_seed, next_move
 YEAR = timedelta(days=365)
 
 _EVENTS_A_VISIT = 70
-_VISITS_BETWEEN_CATCHING_UP = 1000
 
 
 def play_a_year(site: Site, events: int) -> None:
-    """Players visit in turn, evenly over the year that ends now, until they have `events`."""
+    """Players visit in turn, evenly over the year that ends now, until they have `events`.
+
+    A small log has shorter visits, so that it too has play on every day.
+    """
+    a_visit = min(_EVENTS_A_VISIT, events // YEAR.days // 2)
     start, log, players = later(now(), -YEAR), site.casino.log, list(site.players)
     count = visits = 0
     with site.unsynced():
         while count < events:
             player = site.players[players[visits % len(players)]]
-            entries = _visit(site, player, later(start, YEAR * (count / events)))
+            entries = _visit(site, player, later(start, YEAR * (count / events)), a_visit)
             site.players[player.id], writes = fold(
                 log.keys(history_of(player.id)), log.streams.mac, player, entries
             )
             if not isinstance(log.append(entries, writes), int):
                 raise RuntimeError(f"The events of {player.id} were not stored.")
             count, visits = count + len(entries), visits + 1
-            if visits % _VISITS_BETWEEN_CATCHING_UP == 0:
-                site.catch_up()
-        site.catch_up()
 
 
-def _visit(site: Site, player: Player, at: Instant) -> list[Entry]:
+def _visit(site: Site, player: Player, at: Instant, least: int) -> list[Entry]:
     casino, history = site.casino, history_of(player.id)
     dealer = Dealer(casino.house.current(), at, casino.vault.seed_key, _salt)
     entries: list[Entry] = []
-    while (
-        len(entries) < _EVENTS_A_VISIT
-        or player.open_hand
-        or (player.wallet and player.wallet.pending)
-    ):
+    while len(entries) < least or player.open_hand or (player.wallet and player.wallet.pending):
         command = next_move(player, fresh_seed())
         actor = Who.WALLET.value if isinstance(command, Confirm) else history
         origin = origin_of(history, command, actor, secrets.token_hex(16))

@@ -1,10 +1,14 @@
 """A store of its own for a benchmark, on a real Redis, and the hands that fill it."""
 
+import multiprocessing
 import secrets
+import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from msgspec.structs import replace
@@ -60,13 +64,22 @@ class Site:
     def start_api(self, *options: str) -> int:
         return self.start_server("api", *self.command("serve", "--rate-limit", "100000", *options))
 
+    def start_wallet(self, delay: float = 0) -> str:
+        """The URL of a wallet that agrees to each call after `delay` seconds."""
+        port = self.start_server("wallet", sys.executable, "-m", "tests.bench.wallet", str(delay))
+        return f"http://{LOOPBACK}:{port}/wallet"
+
+    def stop_processes(self) -> None:
+        self._parts.close()
+
     def client(self, port: int, role: str) -> Client:
         client = Client(f"http://{LOOPBACK}:{port}", self.folder.credentials()[role])
         return self._parts.enter_context(closing(client))
 
-    def seat(self, count: int, seamless: bool) -> None:
-        for player_id in (f"player-{number:03}" for number in range(count)):
-            if seamless:
+    def seat(self, purses: int, seamless: int) -> None:
+        for number in range(purses + seamless):
+            player_id = f"player-{number:03}"
+            if number >= purses:
                 self.execute(player_id, commands.EnsureAccount(seamless=True))
                 continue
             self.execute(player_id, commands.OpenAccount())
@@ -117,6 +130,23 @@ class Site:
         server.ask("CONFIG", "SET", "appendfsync", "always")
 
 
+def side_by_side(*jobs: tuple[Callable[[Site], Any], Site]) -> list[Any]:
+    """What each function gives for its site. It is for setting up, which may use every core."""
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as processes:
+        started = [
+            processes.submit(_apart, work, site.casino.settings, list(site.players))
+            for work, site in jobs
+        ]
+        return [each.result() for each in started]
+
+
+def _apart(work: Callable[[Site], Any], settings: Settings, players: list[str]) -> Any:
+    with closing(open_casino(settings)) as casino, ExitStack() as parts:
+        site = Site(casino, parts)
+        site.players = {player_id: casino.players.get(player_id)[0] for player_id in players}
+        return work(site)
+
+
 def options_for(settings: Settings) -> list[str]:
     """The options that lead a command of any version to these stores."""
     database = ["--database-url", settings.database_url] if settings.database_url else []
@@ -156,19 +186,20 @@ def empty_stores(path: Path, database: str) -> Iterator[Settings]:
 @contextmanager
 def new_site(
     path: Path,
-    players: int = PLAYERS,
+    purses: int = 0,
     database: str = "sqlite",
     keep_events: int | str = KEEP_ALL,
     age: timedelta = timedelta(),
-    seamless: bool = False,
+    seamless: int = 0,
 ) -> Iterator[Site]:
     """The store was founded, and its players seated, `age` ago."""
     with empty_stores(path, database) as stores, ExitStack() as parts:
         settings = replace(stores, keep_events=keep_events)
         casino = parts.enter_context(closing(open_casino(settings)))
-        site = Site(with_clock(casino, lambda: later(now(), -age)), parts)
+        processes = parts.enter_context(ExitStack())
+        site = Site(with_clock(casino, lambda: later(now(), -age)), processes)
         create_store(site.casino, Charter(), None)
-        site.seat(players, seamless)
+        site.seat(purses, seamless)
         site.casino = casino
         record_use(casino.log.connection, now())
         yield site

@@ -5,19 +5,19 @@ The same load with a wallet that answers at once shows whether the waiting slows
 
 import asyncio
 from collections.abc import Iterator
-from pathlib import Path
 
+from tests.bench.bench import Bench
 from tests.bench.figures import Figure
 from tests.bench.paced import Latencies, joined_site, launch, p99, play_paced, slowdown
 from tests.bench.site import PLAYERS, TABLE
 
 _WALLET_SECONDS = 0.2
-_SECONDS = 20
 
 
-def measure(folder: Path) -> Iterator[Figure]:
-    slow, instant = (_run(folder / str(delay), delay) for delay in (_WALLET_SECONDS, 0))
-    bet, rate = p99(slow["bet"]), sum(map(len, slow.values())) / _SECONDS
+def measure(bench: Bench) -> Iterator[Figure]:
+    seconds = bench.size(15, quick=2)
+    slow, instant = (_run(bench, delay, seconds) for delay in (_WALLET_SECONDS, 0))
+    bet, rate = p99(slow["bet"]), sum(map(len, slow.values())) / seconds
     basis = (
         f"{bet * 1000:.0f} against {_WALLET_SECONDS * 1000:.0f} ms, at {rate:.0f} moves a second"
     )
@@ -25,8 +25,8 @@ def measure(folder: Path) -> Iterator[Figure]:
     yield slowdown("a deal's median / with an instant wallet", slow["deal"], instant["deal"])
 
 
-def _run(folder: Path, delay: float) -> Latencies:
-    with joined_site(folder, delay) as (site, port):
-        operator = site.client(port, "operator")
-        visitors = [launch(operator, f"brand:{number}", "seamless") for number in range(PLAYERS)]
-        return asyncio.run(play_paced(port, visitors, _SECONDS, table=TABLE))
+def _run(bench: Bench, delay: float, seconds: int) -> Latencies:
+    with joined_site(bench.folder / str(delay), delay) as (site, port):
+        operator, players = site.client(port, "operator"), bench.size(PLAYERS, quick=10)
+        visitors = [launch(operator, f"brand:{number}", "seamless") for number in range(players)]
+        return asyncio.run(play_paced(port, visitors, seconds, table=TABLE))

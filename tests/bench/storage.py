@@ -6,42 +6,51 @@ a hand's events lie in several of the database's blocks.
 
 import random
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from contextlib import ExitStack
 
 from sqlalchemy import text
 
 from service.domain.game.replay import replay_seeds
 from service.domain.player.dealer import Dealer
+from tests.bench.bench import Bench
 from tests.bench.figures import Figure, median_seconds
-from tests.bench.site import DATABASES, STOP_AT, TABLE, Site, fresh_seed, new_site
+from tests.bench.site import DATABASES, STOP_AT, TABLE, Site, fresh_seed, new_site, side_by_side
 
-_PLAYERS = 100
-_KEPT = 2500  # of each shard's events: more than the last 30 hands of each of its players
+_KEPT_EACH = 25  # events in each of 16 shards: more than a player's last 30 hands
 _WARM_UP = 100  # hands each, after which every shard is being trimmed
 _HANDS_EACH = 100
-_ROUNDS = 300
+_HANDS_A_JOB = 5  # for each player: about what a busy worker takes at once
 
 
-def measure(folder: Path) -> Iterator[Figure]:
-    for database in DATABASES:
-        with new_site(folder / database, _PLAYERS, database, keep_events=_KEPT) as site:
-            for figure in (*_sizes(site), *_reads(site)):
+def measure(bench: Bench) -> Iterator[Figure]:
+    players = bench.size(100, quick=4)
+    with ExitStack() as parts:
+        sites = [
+            parts.enter_context(new_site(bench.folder / db, players, db, _KEPT_EACH * players))
+            for db in DATABASES
+        ]
+        sizes = side_by_side(*((_sizes, site) for site in sites))
+        for database, site, figures in zip(DATABASES, sites, sizes, strict=True):
+            for figure in (*figures, *_reads(site, bench.size(300, quick=5))):
                 yield figure.about(database)
 
 
-def _sizes(site: Site) -> Iterator[Figure]:
+def _sizes(site: Site) -> list[Figure]:
     with site.unsynced():
         before, after = _sizes_after(site, _WARM_UP), _sizes_after(site, _HANDS_EACH)
     hands = _HANDS_EACH * len(site.players)
     memory, disk = ((new - old) / hands for old, new in zip(before, after, strict=True))
-    yield Figure("lasting bytes of Redis for a hand", memory, "at most", 50, f"{hands} hands")
-    yield Figure("KB of disk for a hand", disk / 1000, "at most", 1.5, f"{hands} hands")
+    return [
+        Figure("lasting bytes of Redis for a hand", memory, "at most", 50, f"{hands} hands"),
+        Figure("KB of disk for a hand", disk / 1000, "at most", 1.5, f"{hands} hands"),
+    ]
 
 
 def _sizes_after(site: Site, hands_each: int) -> tuple[int, int]:
-    for _ in range(hands_each):
+    for hand in range(1, hands_each + 1):
         site.play_together(lambda player_id: _seed_that_stands(site, player_id))
-        site.catch_up()
+        if hand % _HANDS_A_JOB == 0:
+            site.catch_up()
     return _lasting_memory(site), _disk(site)
 
 
@@ -64,7 +73,7 @@ def _disk(site: Site) -> int:
     return int(database.read(text(query))[0][0])
 
 
-def _reads(site: Site) -> Iterator[Figure]:
+def _reads(site: Site, rounds: int) -> Iterator[Figure]:
     auditor, players = site.client(site.start_api(), "auditor"), list(site.players)
     last = _WARM_UP + _HANDS_EACH
 
@@ -76,7 +85,7 @@ def _reads(site: Site) -> Iterator[Figure]:
     paths = {"a hand": "/hands/{}", "a page of history": "/hands?limit=20&after={}"}
     for name, path in (paths | {"a proof": "/hands/{}/proof"}).items():
         old, recent = reading(path, range(21, _WARM_UP)), reading(path, range(last - 9, last))
-        cold, hot = median_seconds([old, recent], _ROUNDS)
+        cold, hot = median_seconds([old, recent], rounds)
         basis = f"{cold * 1000:.2f} against {hot * 1000:.2f} ms"
         yield Figure(f"{name}: from the database / Redis", cold / hot, "at most", 2, basis)
 

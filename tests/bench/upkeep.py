@@ -1,51 +1,39 @@
-"""The commands that ops and auditors wait for, beside the release's, on the same log."""
+"""The commands that ops wait for, beside the release's, on the same log."""
 
-import os
 import shutil
+import statistics
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
+from tests.bench.bench import Bench, Sample
 from tests.bench.figures import Figure, cpu_seconds, speed_up
-from tests.bench.past import YEAR, play_a_year
-from tests.bench.release import release_environment
-from tests.bench.site import DATABASES, empty_stores, new_site, options_for
+from tests.bench.site import DATABASES, empty_stores, options_for
 
-_TARGETS = {"restore": 1.5, "rebuild": 2, "a full export": 1}
+_TARGETS = {"restore": 1.5, "rebuild": 2, "a full export": 1, "export with nothing new": 1}
 
 
-def measure(folder: Path, events: int) -> Iterator[Figure]:
-    versions = {"ours": dict(os.environ), "released": release_environment(folder)}
-    yield speed_up("--help", 4, *(cpu_seconds("--help", env=env) for env in versions.values()))
-    keys = {play: _exported(folder / play, events, play) for play in ("purse", "seamless")}
-    for play, key in keys.items():
-        verify = ("verify", folder / play / "export", "--log-key", key, "--processes=1")
-        taken = (cpu_seconds(*verify, env=env) for env in versions.values())
-        yield speed_up("verify", 1.5, *taken).about(play)
-    for play, database in product(keys, DATABASES):
+def measure(bench: Bench) -> Iterator[Figure]:
+    helps = [[cpu_seconds("--help", env=env) for env in bench.versions.values()] for _ in range(3)]
+    yield speed_up("--help", 4, *map(statistics.median, zip(*helps, strict=True)))
+    for database, (play, sample) in product(DATABASES, bench.samples.items()):
         ours, released = (
-            _seconds(folder / play, f"{name}-{database}", database, env)
-            for name, env in versions.items()
+            _seconds(bench.folder / f"{name}-{database}-{play}", sample, database, env)
+            for name, env in bench.versions.items()
         )
         for work, target in _TARGETS.items():
             yield speed_up(work, target, ours[work], released[work]).about(f"{database}, {play}")
 
 
-def _exported(folder: Path, events: int, play: str) -> str:
-    """Leave a store and its export in `folder`, and give the log key."""
-    with new_site(folder / "store", age=YEAR, seamless=play == "seamless") as site:
-        play_a_year(site, events)
-        cpu_seconds("export", "--out", folder / "export", *options_for(site.casino.settings))
-        return site.folder.credentials()["log_key"]
-
-
-def _seconds(folder: Path, name: str, database: str, env: dict[str, str]) -> dict[str, float]:
-    with empty_stores(folder / name, database) as settings:
-        shutil.copy(folder / "store" / "secrets.json", settings.data_dir)
+def _seconds(folder: Path, sample: Sample, database: str, env: dict[str, str]) -> dict[str, float]:
+    with empty_stores(folder, database) as settings:
+        shutil.copy(sample.secrets, folder)
+        export = ("export", "--out", folder / "export")
         works = {
-            "restore": ("restore", folder / "export"),
+            "restore": ("restore", sample.export),
             "rebuild": ("rebuild",),
-            "a full export": ("export", "--out", folder / f"{name}-export"),
+            "a full export": export,
+            "export with nothing new": export,
         }
         return {
             work: cpu_seconds(*argv, *options_for(settings), env=env)

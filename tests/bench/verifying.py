@@ -1,6 +1,7 @@
-"""`verify` on an export, against only parsing and hashing its lines."""
+"""`verify` on an export, beside the release's, and against only parsing and hashing its lines."""
 
 import hashlib
+import statistics
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -10,9 +11,8 @@ from pathlib import Path
 import orjson
 
 from ops.local.processes import OWN_COMMAND
-from tests.bench.figures import Figure, median_seconds
-from tests.bench.past import YEAR, play_a_year
-from tests.bench.site import new_site
+from tests.bench.bench import Bench
+from tests.bench.figures import Figure, cpu_seconds, median_seconds, speed_up
 
 # A process's peak memory counts its parent's at the fork, so a small parent stands in between.
 _PEAK_KB = (
@@ -22,14 +22,18 @@ _PEAK_KB = (
 )
 
 
-def measure(folder: Path, events: int) -> Iterator[Figure]:
-    export = folder / "export"
-    with new_site(folder / "store", age=YEAR) as site:
-        play_a_year(site, events)
-        subprocess.run(
-            site.command("export", "--out", str(export)), check=True, capture_output=True
-        )
-        log_key = site.folder.credentials()["log_key"]
+def measure(bench: Bench) -> Iterator[Figure]:
+    rounds = bench.size(3, quick=1)
+    for play, sample in bench.samples.items():
+        argv = ("verify", sample.export, "--log-key", sample.log_key, "--processes=1")
+        versions = bench.versions.values()
+        taken = [[cpu_seconds(*argv, env=env) for env in versions] for _ in range(rounds)]
+        yield speed_up("verify", 1.5, *map(statistics.median, zip(*taken, strict=True))).about(play)
+    purse = bench.samples["purse"]
+    yield from _against_parsing(purse.export, purse.log_key, rounds)
+
+
+def _against_parsing(export: Path, log_key: str, rounds: int) -> Iterator[Figure]:
     peaks: dict[int, int] = {}
 
     def verify(processes: int) -> None:
@@ -39,7 +43,7 @@ def measure(folder: Path, events: int) -> Iterator[Figure]:
         )
 
     works = [partial(_parse_and_hash, export), partial(verify, 1), partial(verify, 2)]
-    baseline, one, two = median_seconds(works, 3)
+    baseline, one, two = median_seconds(works, rounds)
     basis = f"{one:.1f} against {baseline:.1f} s"
     yield Figure("verify's time / parsing and hashing", one / baseline, "at most", 4.5, basis)
     yield Figure("MB of memory for verify", peaks[1] * 1024 / 10**6, "at most", 200, "on one core")

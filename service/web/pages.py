@@ -4,9 +4,11 @@ Their policy admits scripts, styles and requests from this server alone, and for
 into markup. The offline verifier's policy admits its own script and style, and no request at all.
 """
 
+import gzip
 import hashlib
 from base64 import b64encode
 from contextlib import suppress
+from functools import lru_cache
 
 from flask import Blueprint, Response, current_app, render_template, request
 from jinja2.utils import htmlsafe_json_dumps
@@ -126,9 +128,18 @@ def _page(page: str, language: Language, **values: object) -> Response:
 def _revalidated(text: str, mimetype: str) -> Response:
     """A browser keeps the file, and asks each time whether it has changed."""
     response = Response(text, mimetype=mimetype, headers={"Cache-Control": "no-cache"})
+    response.vary.add("Accept-Encoding")
+    if request.accept_encodings["gzip"]:
+        response.data, response.content_encoding = _compressed(text), "gzip"
     response.add_etag()
     response.make_conditional(request)
     return response
+
+
+@lru_cache(maxsize=32)
+def _compressed(text: str) -> bytes:
+    """It has no time stamp, so that every process gives a file the same ETag."""
+    return gzip.compress(text.encode(), compresslevel=6, mtime=0)
 
 
 def _hash_source(text: str) -> str:

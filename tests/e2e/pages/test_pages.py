@@ -1,5 +1,6 @@
 """What is served, with no browser."""
 
+import gzip
 import re
 
 import pytest
@@ -25,6 +26,18 @@ def test_a_browser_keeps_an_asset_but_asks_whether_it_has_changed(world, asset):
     first = world.anyone.get(asset)
     again = world.anyone.open("GET", asset, {"If-None-Match": first.headers["ETag"]})
     assert (first.headers["Cache-Control"], again.status_code) == ("no-cache", 304)
+
+
+@pytest.mark.parametrize("path", ["/", "/assets/table.js", "/assets/table.css"])
+def test_a_file_is_compressed_only_for_a_browser_that_accepts_that(world, path):
+    packed, plain = (
+        world.anyone.open("GET", path, {"Accept-Encoding": accepted})
+        for accepted in ("gzip, br", "gzip;q=0")
+    )
+    assert (packed.content_encoding, plain.content_encoding) == ("gzip", None)
+    assert gzip.decompress(packed.data) == plain.data
+    assert "Accept-Encoding" in packed.vary
+    assert packed.headers["ETag"] != plain.headers["ETag"]
 
 
 def test_every_module_belongs_to_a_page():

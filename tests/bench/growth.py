@@ -11,6 +11,7 @@ from itertools import count
 
 from ops.admin.recovery import catch_up
 from service.clock import day_of, later, now
+from service.domain.events.player import Deposited
 from service.domain.player import commands
 from tests.bench.bench import Bench
 from tests.bench.figures import Figure, cpu_seconds, median_seconds, seconds
@@ -56,7 +57,7 @@ def _age(events: int, site: Site) -> None:
     play_a_year(site, events)
     with site.unsynced():
         for number in range(events // _EVENTS_A_DEPOSIT):
-            site.execute(_DEPOSITOR, commands.Deposit(1, f"old-{number}"))
+            site.execute(_DEPOSITOR, Deposited(1, f"old-{number}", None))
         for player_id in (f"owed-{number}" for number in range(events // _EVENTS_A_DEBT)):
             site.execute(player_id, commands.EnsureAccount(seamless=True))
             while not site.players[player_id].wallet.owed:

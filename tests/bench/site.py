@@ -22,6 +22,7 @@ from ops.local.redis_server import LocalRedis
 from service.bootstrap import open_casino, with_clock
 from service.casino import Casino
 from service.clock import later, now
+from service.domain.events.player import Deposited
 from service.domain.player import commands
 from service.domain.player.state import Player
 from service.log.envelope import history_of
@@ -83,7 +84,7 @@ class Site:
                 self.execute(player_id, commands.EnsureAccount(seamless=True))
                 continue
             self.execute(player_id, commands.OpenAccount())
-            self.execute(player_id, commands.Deposit(10**9, "first"))
+            self.execute(player_id, Deposited(10**9, "first", None))
             self.execute(player_id, commands.BuyIn(TABLE, BUY_IN))
 
     def play_together(self, client_seed: Callable[[str], str] = lambda _: fresh_seed()) -> None:

@@ -18,32 +18,42 @@ from tests.chaos.moves import REFERENCED, Moves
 from tests.chaos.plan import Plan
 from tests.chaos.records import ClientRecord, Fate, Request, Violation
 
-FAILED_AT_SOUND_WALLET = "failed at the sound wallet"
 _PURSES_EACH = 8
 _SEAMLESS_EACH = 3
 _GIVE_UP = 0.02  # the chance, at each try that gets no answer
 _KEEP_RECEIPT = 0.05
 _PAUSE_SECONDS = 0.05
+_MOVE_ON = 0.2  # the chance, after each request, that a client takes another player and server
+_EASY_RATE = 200  # requests a second
+
+
+class Bystanders(msgspec.Struct):
+    """How the players fared who do not use the wallet that meets faults."""
+
+    slowest: float = 0
+    failed_bets: int = 0
 
 
 class Clients:
     """`reached` gathers the servers and shards that answer a command, until someone clears it.
 
     The `seamless` players use the wallet that meets faults, and the `british` ones the sound one.
+    While `easy` is set, the clients leave the processor some room.
     """
 
     def __init__(self, plan: Plan, ports: Sequence[int], operator_key: str) -> None:
         self._plan, self._ports, self._operator_key = plan, ports, operator_key
         self.seamless = [f"brand:{n}" for n in range(_SEAMLESS_EACH * plan.clients)]
         self.british = [f"uk:{n}" for n in range(plan.clients)]
-        self.players = [f"p{n}" for n in range(_PURSES_EACH * plan.clients)]
-        self.players += self.seamless + self.british
+        self._others = [f"p{n}" for n in range(_PURSES_EACH * plan.clients)] + self.british
+        self.players = self._others + self.seamless
+        self.easy = False
         self.records: list[ClientRecord] = []
         self.receipts: list[Json] = []
         self.violations: list[Violation] = []
         self.reached: set[tuple[str, int]] = set()
         self.tally: Counter[str] = Counter()
-        self.slowest_503 = self.slowest_bystander = 0.0
+        self.slowest_503, self.bystanders = 0.0, Bystanders()
         self._seen: dict[str, Json] = {}
         self._tokens: dict[str, str] = {}
         self._stop, self._counting = threading.Event(), threading.Lock()
@@ -116,32 +126,40 @@ class Clients:
 
         def send(request: Request) -> None:
             with ExitStack() as cleanup:
+                links, chance = self._links(cleanup), random.Random(request.key)
                 ready.wait()
-                self._send(request, self._links(cleanup), random.Random(request.key))
+                self._send(request, chance.sample(links, len(links)), chance)
 
         with ThreadPoolExecutor(len(requests)) as threads:
             list(threads.map(send, requests))
 
     def _play(self, number: int) -> None:
+        """One client in four has the seamless players, so a failing wallet holds up no other."""
         chance = random.Random(f"{self._plan.seed} {number}")
         moves = Moves(random.Random(chance.random()))
+        players = self._others if number % 4 else self.seamless
         with ExitStack() as cleanup:
-            links = self._links(cleanup)
-            while not self._stop.is_set():
-                self._send(moves.next(self._seen[chance.choice(self.players)]), links, chance)
+            links, player = self._links(cleanup), chance.choice(players)
+            while not self._stop.wait(self._plan.clients / _EASY_RATE if self.easy else 0):
+                if chance.random() < _MOVE_ON:
+                    player = chance.choice(players)
+                    chance.shuffle(links)
+                self._send(moves.next(self._seen[player]), links, chance)
 
     def _links(self, cleanup: ExitStack) -> list[HTTPConnection]:
         links = (HTTPConnection(LOOPBACK, port, self._plan.patience) for port in self._ports)
         return [cleanup.enter_context(closing(link)) for link in links]
 
     def _send(self, request: Request, links: list[HTTPConnection], chance: random.Random) -> None:
-        """Each try goes to either server, under the same key."""
-        while not self._try(request, chance.choice(links)):
+        """The first try goes to the first server. Any other goes to either, under the same key."""
+        tally = Bystanders() if request.player in self.seamless else self.bystanders
+        while not self._try(request, links[0], tally):
+            chance.shuffle(links)
             if chance.random() < _GIVE_UP or self._stop.wait(_PAUSE_SECONDS):
                 self._note(ClientRecord(request, Fate.UNKNOWN))
                 return
 
-    def _try(self, request: Request, link: HTTPConnection) -> bool:
+    def _try(self, request: Request, link: HTTPConnection, tally: Bystanders) -> bool:
         started = time.monotonic()
         try:
             status, replayed, body = self._exchange(request, link)
@@ -151,8 +169,7 @@ class Clients:
             if isinstance(error, TimeoutError):
                 self.complain("slow", f"No answer in {self._plan.patience} s to {request.path}.")
             return False
-        if request.player not in self.seamless:
-            self.slowest_bystander = max(self.slowest_bystander, time.monotonic() - started)
+        tally.slowest = max(tally.slowest, time.monotonic() - started)
         if status in (429, 503):
             self._count(str(status))
             self.slowest_503 = max(self.slowest_503, time.monotonic() - started)
@@ -160,7 +177,9 @@ class Clients:
         if status >= 300 and status not in (404, 409, 422):
             self.complain("status", f"{request.path} got {status}: {body[:300]!r}")
             return False
-        self._take(request, status < 300, replayed, msgspec.json.decode(body), link.port)
+        answer = msgspec.json.decode(body)
+        tally.failed_bets += answer.get("code") == "wallet_unavailable"
+        self._take(request, status < 300, replayed, answer, link.port)
         return True
 
     def _exchange(self, request: Request, link: HTTPConnection) -> tuple[int, bool, bytes]:
@@ -182,8 +201,6 @@ class Clients:
             self._seen[request.player] = player
             shown = (player["seq"], player["purse"], player["stack"])
         if not ok:
-            if request.player in self.british and answer["code"] == "wallet_unavailable":
-                self._count(FAILED_AT_SOUND_WALLET)
             fate = Fate.FAILED if "failed_bet" in answer else Fate.REFUSED
             self._note(ClientRecord(request, fate, None, shown))
             return

@@ -10,20 +10,18 @@ from tests.chaos.handovers import failing_over
 from tests.chaos.scene import Scene
 from tests.chaos.waiting import wait_for
 
-_KILLS = 3
 _CATCH_UP_SECONDS = 600
 
 
 def kill_archiver(scene: Scene) -> None:
-    """Every worker, at a random moment of a job that archives, signs or trims. Three times."""
+    """Every worker, at a random moment of a job that archives, signs or trims."""
     product = scene.product
-    for _ in range(_KILLS):
-        wait_for("a job to start", lambda: _is_running(scene, b"project", b"sign", b"trim"))
-        scene.hold(scene.chance.uniform(0, 0.1))
-        for worker in product.workers:
-            product.kill(worker)
-        scene.servers.queue.ask("DEL", "rq:wip:fortunes-tower")  # forget the jobs just killed
-        product.start(*product.workers)
+    wait_for("a job to start", lambda: _is_running(scene, b"project", b"sign", b"trim"))
+    scene.hold(scene.chance.uniform(0, 0.1))
+    for worker in product.workers:
+        product.kill(worker)
+    scene.servers.queue.ask("DEL", "rq:wip:fortunes-tower")  # forget the jobs just killed
+    product.start(*product.workers)
 
 
 def database_away(scene: Scene) -> None:

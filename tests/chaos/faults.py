@@ -45,20 +45,20 @@ def freeze_redis(scene: Scene) -> None:
     node = scene.some_primary()
     node.signal(signal.SIGSTOP)
     try:
-        scene.hold(5)
+        scene.hold(4)
     finally:
         node.signal(signal.SIGCONT)
 
 
 def drop_replies(scene: Scene) -> None:
     with _proxies_set(scene, drop=0.1):
-        scene.hold(2)
+        scene.hold(1.5)
 
 
 def delay_replies(scene: Scene) -> None:
     """Requests too, some for longer than the product waits: they arrive after their own retry."""
     with _proxies_set(scene, delay=0.02, longest_delay=3 * scene.plan.hold):
-        scene.hold(3)
+        scene.hold(2)
 
 
 def tear_file(scene: Scene) -> None:

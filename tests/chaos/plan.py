@@ -11,8 +11,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     """
 
     seed: int = 1
-    commands: int = 80_000
-    faults: int = 100
+    commands: int = 300_000
+    faults: int = 300
     layout: str = "local"
     database: str = "sqlite"
     keep_events: int = 500

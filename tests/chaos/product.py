@@ -1,5 +1,6 @@
 """The product under test: two API servers, two workers, and the command line."""
 
+import compileall
 import os
 import subprocess
 from collections.abc import Iterable, Mapping
@@ -29,6 +30,7 @@ class Product:
     """Nothing restarts a part but the fault that killed it."""
 
     def __init__(self, site: ChaosSite, code: Path, options: Mapping[str, object]) -> None:
+        compileall.compile_dir(code, quiet=1)  # once, and not at each of hundreds of starts
         self.folder = DataFolder(site.folder)
         given = {"data_dir": site.folder, "idle_seconds": _IDLE_SECONDS, **options}
         self._environment = {

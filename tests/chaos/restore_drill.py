@@ -41,7 +41,8 @@ def restore_drill(scene: Scene) -> Iterator[Violation]:
 
 
 def _lose_the_last_seconds(scene: Scene) -> None:
-    product, wallet, backup = scene.product, scene.wallet, scene.product.folder.path / "backup"
+    product, wallet = scene.product, scene.wallet
+    backup = product.folder.path / "export"  # the verdict's, so that only the new events are read
     wallet.delay = 0.2  # so that the backup finds rounds between their steps
     with scene.clients.playing_on():
         scene.run("export", "--out", backup)

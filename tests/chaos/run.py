@@ -32,8 +32,12 @@ from tests.chaos.waiting import Stuck, wait_for
 from tests.faulty_wallet.server import FaultyWallet
 
 _EXAMPLES = 3
-_RARE = ("damage-database", "old-database", "empty-redis")  # each reads the whole log again
-_RARE_EVERY = 10  # rounds
+# These read a shard, or the whole log, so they cost more as it grows. They come only in the rounds
+# whose number is a power of this base.
+_SELDOM = {
+    **dict.fromkeys(("wipe-indexes", "forge-snapshots", "rebuild-in-play", "wipe-read-models"), 2),
+    **dict.fromkeys(("damage-database", "old-database", "empty-redis"), 4),
+}
 
 
 class RunReport(Struct, frozen=True, kw_only=True):
@@ -67,15 +71,22 @@ def run(plan: Plan, folder: Path, onlooker: Onlooker | None = None) -> RunReport
 
 
 def schedule(plan: Plan) -> list[str]:
-    """Each round has every kind of fault once, in a shuffled order, but for the rare kinds."""
+    """Each round has every kind of fault once, in a shuffled order, but for the seldom ones."""
     possible = list(faults_for(plan.layout))
     if unknown := set(plan.only) - set(possible):
         raise CouldNotRun(f"{min(unknown)} is no fault of this layout: {', '.join(possible)}.")
     kinds, chance = plan.only or possible, random.Random(f"{plan.seed} schedule")
-    usual = [kind for kind in kinds if plan.only or kind not in _RARE]
-    chosen = (usual if number % _RARE_EVERY else kinds for number in range(plan.faults))
+    chosen = (
+        [kind for kind in kinds if plan.only or _comes_in(number, kind)]
+        for number in range(1, plan.faults + 1)
+    )
     rounds = (chance.sample(each, len(each)) for each in chosen)
     return [name for names in rounds for name in names][: plan.faults]
+
+
+def _comes_in(round_number: int, kind: str) -> bool:
+    base = _SELDOM.get(kind)
+    return not base or round_number in (base**power for power in range(round_number.bit_length()))
 
 
 class _Run:
@@ -126,9 +137,10 @@ class _Run:
         clients.start()
         stuck = self._play()
         clients.stop()
-        self._tell("Checking the records against the log.")
+        self._tell(f"{self._progress()}  checking the records against the log")
         found = verdict.on_a_broken_product() if stuck else verdict.in_full(self._scene.wallets)
         violations = [*stuck, *clients.violations, *found]
+        self._tell(f"{self._progress()}  {len(violations)} violations")
         if self._plan.restore and not violations:
             violations = self._restore()
         kinds = Counter(violation.kind for violation in violations)
@@ -148,7 +160,10 @@ class _Run:
         )
 
     def _play(self) -> list[Violation]:
-        """The faults are spread evenly over the commands."""
+        """The faults are spread evenly over the commands.
+
+        If the commands are ahead, the clients go easy, so that what a fault kills restarts sooner.
+        """
         plan, scene = self._plan, self._scene
         self._everything = self._clients.reached | {
             ("port", p) for p in self._product.ports.values()
@@ -159,7 +174,8 @@ class _Run:
                 self._play_until(plan.commands * number // (plan.faults + 1))
                 if self._enough.is_set():
                     break
-                self._tell(f"{self._progress()}  fault {number}: {name}")
+                self._clients.easy = self._answered() * plan.faults > plan.commands * (number + 3)
+                self._tell(f"{self._progress()}  {self._pace(number)}  fault {number}: {name}")
                 self._done[name] += 1
                 faults_for(plan.layout)[name](scene)
                 self._recover()
@@ -177,6 +193,7 @@ class _Run:
             return [Violation("stuck", str(error))]
 
     def _play_until(self, commands: int) -> None:
+        self._clients.easy = False
         while self._answered() < commands and not self._enough.wait(0.05):
             self._await_answer()
 
@@ -211,6 +228,11 @@ class _Run:
 
     def _progress(self) -> str:
         return f"{time.monotonic() - self._started:6.0f} s  {self._answered():9,} commands"
+
+    def _pace(self, number: int) -> str:
+        """When play will end if it goes on like this, and how much has gone wrong so far."""
+        minutes = (time.monotonic() - self._started) / 60 * (self._plan.faults + 1) / number
+        return f"on pace for {minutes:3.0f} min  {len(self._clients.violations)} violations"
 
     def _proxy_tally(self) -> Counter[str]:
         proxies = self._servers.proxies

@@ -8,7 +8,7 @@ import msgspec
 
 from ops.client.api import Client
 from service.wallet.client import TIMEOUT_SECONDS
-from tests.chaos.clients import FAILED_AT_SOUND_WALLET
+from tests.chaos.clients import Bystanders
 from tests.chaos.scene import Scene
 from tests.chaos.waiting import Stuck, wait_for
 from tests.faulty_wallet.server import WalletFault
@@ -18,34 +18,38 @@ _SLOW_SECONDS = 0.5
 
 
 def spoil_wallet_replies(scene: Scene) -> None:
-    """Each call is applied. Its reply is lost, a 502, an HTML page, or later than we wait."""
+    """Each call is applied. Its reply is lost, a 502, or an HTML page."""
     for fault in (WalletFault.LOST, WalletFault.DROPPED, WalletFault.BAD_GATEWAY, WalletFault.HTML):
         with _failing(scene, fault):
-            scene.hold()
+            scene.hold(0.5)
+
+
+def delay_wallet_replies(scene: Scene) -> None:
+    """Each call is applied. Its reply comes later than we wait."""
     with _failing(scene, WalletFault.LATE):
         time.sleep(TIMEOUT_SECONDS + 0.5)
 
 
 def overtake_debits(scene: Scene) -> None:
     with _failing(scene, WalletFault.OVERTAKEN, "debit"):
-        scene.hold(2)
+        scene.hold()
 
 
 def stop_wallet(scene: Scene) -> None:
-    """Open hands finish meanwhile. `--hold 360` makes it last about an hour."""
+    """Open hands finish meanwhile. `--hold 600` makes it last some 40 minutes."""
     with _failing(scene, WalletFault.DOWN):
-        scene.hold(10)
+        scene.hold(4)
 
 
 def hang_wallet(scene: Scene) -> None:
     """Neither a purse nor the other brand may notice."""
     clients = scene.clients
-    clients.slowest_bystander, failed = 0, clients.tally[FAILED_AT_SOUND_WALLET]
+    clients.bystanders = fared = Bystanders()  # without requests that met the fault before
     with _failing(scene, WalletFault.HANG):
         time.sleep(TIMEOUT_SECONDS + 0.5)
-    if (slowest := clients.slowest_bystander) >= TIMEOUT_SECONDS:
-        clients.complain("slow", f"A bystander waited {slowest:.1f} s while the wallet hung.")
-    if clients.tally[FAILED_AT_SOUND_WALLET] > failed:
+    if fared.slowest >= TIMEOUT_SECONDS:
+        clients.complain("slow", f"A bystander waited {fared.slowest:.1f} s while the wallet hung.")
+    if fared.failed_bets:
         clients.complain("wallet", "A bet of the other brand failed while the wallet hung.")
 
 
@@ -98,7 +102,7 @@ def interrupt_rounds(scene: Scene) -> None:
 
 
 WALLET_FAULTS = (
-    *(spoil_wallet_replies, overtake_debits, stop_wallet, hang_wallet),
+    *(spoil_wallet_replies, delay_wallet_replies, overtake_debits, stop_wallet, hang_wallet),
     *(forget_connections, owe_without_database, race_bets, kill_mid_round, interrupt_rounds),
 )
 

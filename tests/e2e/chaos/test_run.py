@@ -16,7 +16,7 @@ SHORT = {
     "keep_events": 100,
 }
 # These take seconds whatever the `hold`. tests/api/seamless has each of them in one process.
-SLOW = ("spoil-wallet-replies", "hang-wallet", "kill-mid-round", "interrupt-rounds")
+SLOW = ("delay-wallet-replies", "hang-wallet", "kill-mid-round", "interrupt-rounds")
 # And tests/contract/store has these.
 SLOW += ("kill-archiver", "damage-database", "old-database", "empty-redis", "rebuild-in-play")
 

@@ -57,7 +57,7 @@ def _store(casino: Casino) -> Iterator[SafetyIssue]:
         if not _has_folder(casino):
             yield warning("store", f"The store was not checked: {folder} holds no secrets.")
             return
-        if casino.adoption.is_due():
+        if not casino.attachment.is_upgraded():
             yield danger("store", "The store is not upgraded yet. See CHANGELOG.md.")
             return
         check_store(casino)
@@ -80,7 +80,7 @@ def _database(casino: Casino) -> Iterator[SafetyIssue]:
     try:
         if reason := why_not_sqlite(casino):
             yield Unwaivable(Severity.DANGER, "database", reason)
-        elif not _has_folder(casino) or casino.adoption.is_due():
+        elif not (_has_folder(casino) and casino.attachment.is_upgraded()):
             pass  # `_store` says that nothing was checked
         elif database_id(casino.log.connection):
             casino.attachment.check_file_exists()

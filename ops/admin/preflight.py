@@ -8,7 +8,6 @@ from ops.admin.shared_settings import join_settings, refuse_other_values
 from ops.admin.upgrade import open_database
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
-from ops.local.redis_server import LocalRedis
 from service.casino import Casino
 from service.settings import Settings
 from service.store.database.connection import DatabaseUnavailable
@@ -64,13 +63,8 @@ def unwaived_dangers(issues: list[SafetyIssue], settings: Settings) -> list[Safe
 
 
 def redis_issues(casino: Casino) -> list[SafetyIssue]:
-    """The folder's own Redis may load a torn file: it is rewritten before anything is added."""
-    settings = casino.settings
-    own = LocalRedis.is_at(DataFolder(settings.data_dir), settings.redis_url)
-    issues = inspect_servers(
-        casino.log.connection, settings.redis_url, casino.shared.current().replicas
-    )
-    return [issue for issue in issues if not (own and issue.check == "aof-load-truncated")]
+    replicas = casino.shared.current().replicas
+    return inspect_servers(casino.log.connection, casino.settings.redis_url, replicas)
 
 
 def check_store(casino: Casino) -> None:

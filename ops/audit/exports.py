@@ -15,7 +15,6 @@ from pathlib import Path
 import click
 import msgspec
 
-from ops.admin.upgrade import open_database
 from ops.audit.cosignatures import CosignedFrom, copy_cosignatures
 from ops.audit.export_bookmarks import Bookmark, read_bookmarks, write_bookmarks
 from ops.audit.served_log import ServedLog
@@ -103,9 +102,8 @@ def export_history(client: Client, player_id: str, out: Path) -> Exported:
 
 def _bounds_after_signing(casino: Casino) -> ExportBounds:
     """In the store's own data folder, sign first, so that no event waits for a worker."""
-    with suppress(Unavailable, OSError, CouldNotRun):  # a damaged log is the most worth exporting
+    with suppress(Unavailable, OSError):  # a damaged log is the most worth exporting
         if casino.vault.path.exists() or casino.log.watermarks.saved.items:
-            open_database(casino)
             casino.checkpoints.sign()
     return export_bounds(casino.log)
 

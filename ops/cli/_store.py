@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from ops.admin.shared_settings import refuse_other_values
 from ops.cli._options import CommandFunction, Decorator
 from ops.cli._settings import with_settings
+from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from ops.local.redis_server import borrowed_redis
 from schemas.requests import ReasonRequest
@@ -45,12 +46,21 @@ def with_casino(command: CommandFunction) -> CommandFunction:
 
 
 @contextmanager
-def opened(settings: Settings, create: bool = False) -> Iterator[Casino]:
-    """The store. If it is in the data folder's own Redis, that runs for as long as needed."""
+def opened(settings: Settings, create: bool = False, any_version: bool = False) -> Iterator[Casino]:
+    """The store. If it is in the data folder's own Redis, that runs for as long as needed.
+
+    Another version's store is refused, unless `any_version`: its servers may still be running.
+    """
     with (
         borrowed_redis(DataFolder(settings.data_dir), settings.redis_url, create) as url,
         closing(open_casino(replace(settings, redis_url=url))) as casino,
     ):
+        if not (any_version or casino.attachment.is_upgraded()):
+            raise CouldNotRun(
+                "Another version of fortunes-tower runs this store, so nothing was done. Use that"
+                " version's command, or first upgrade the store: stop every process, take a backup,"
+                " and start this version's `up` or `serve`. See CHANGELOG.md."
+            )
         casino.shared.load()
         refuse_other_values(casino.shared)
         yield casino

@@ -5,31 +5,32 @@ import click
 from ops.admin.checkup import checkup
 from ops.admin.preflight import unwaived_dangers
 from ops.cli._options import json_option, print_json
-from ops.cli._settings import keep_option, queue_option, unsafe_option
-from ops.cli._store import with_casino
-from service.casino import Casino
+from ops.cli._settings import keep_option, queue_option, unsafe_option, with_settings
+from ops.cli._store import opened
+from service.settings import Settings
 from service.store.redis.safety import SafetyIssue, Severity
 
 
 @click.command()
-@with_casino
+@with_settings
 @keep_option
 @queue_option
 @unsafe_option
 @json_option
-def doctor(casino: Casino, as_json: bool) -> None:
+def doctor(settings: Settings, as_json: bool) -> None:
     """Check that Redis and the database keep every event, and that the store is fit to serve.
 
     A danger makes the exit status 1, and stops `serve` and `work` from starting. A warning does
     neither. Give it the options that they get.
     """
-    issues = checkup(casino)
+    with opened(settings, any_version=True) as casino:
+        issues = checkup(casino)
     dangers = [issue for issue in issues if issue.severity is Severity.DANGER]
     if as_json:
         print_json({"safe": not dangers, "concerns": issues})
     else:
         _print(issues, len(dangers))
-    if unwaived_dangers(issues, casino.settings):
+    if unwaived_dangers(issues, settings):
         raise SystemExit(1)
 
 

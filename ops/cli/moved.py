@@ -32,7 +32,7 @@ def moved(settings: Settings, long_stopped: bool, as_json: bool) -> None:
         if not long_stopped:
             refuse_old_copy(folder)
         if folder.database_file.exists():
-            with opened(settings) as casino:
+            with opened(settings, any_version=True) as casino:
                 take_over_database(casino)
     text = f"The store's home is now {folder.path}. Delete the old folder."
     print_result(as_json, text, home=str(folder.path))

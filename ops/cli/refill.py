@@ -6,19 +6,21 @@ import click
 
 from ops.admin import recovery
 from ops.cli._options import json_option, optional_export, print_result
-from ops.cli._store import with_casino
-from service.casino import Casino
+from ops.cli._settings import with_settings
+from ops.cli._store import opened
+from service.settings import Settings
 
 
 @click.command()
 @optional_export
-@with_casino
+@with_settings
 @json_option
-def refill(casino: Casino, export: Path | None, as_json: bool) -> None:
+def refill(settings: Settings, export: Path | None, as_json: bool) -> None:
     """Make this database the store's own, and fill it from Redis and the export DIR.
 
     It is for a database that was lost, damaged or brought back from an old backup, and for moving
     to another one. DIR is needed if no database has the events that have left Redis.
     """
-    added = recovery.refill(casino, export)
+    with opened(settings, any_version=True) as casino:
+        added = recovery.refill(casino, export)
     print_result(as_json, f"The database has every event. It lacked {added:,}.", added=added)

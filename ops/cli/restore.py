@@ -96,7 +96,7 @@ def restore(
             raise click.ClickException("The export has faults, so nothing was restored.")
         if not report.ok:
             click.echo(f"Faults, which `verify` lists: {report.fault_count:,}.", err=True)
-    with opened(settings, create=not adopt) as casino:
+    with opened(settings, create=not adopt, any_version=True) as casino:
         empty_redis = None if from_copy else not adopt
         restored = recovery.restore(
             casino,

@@ -23,6 +23,7 @@ bind {host}
 requirepass {password}
 appendonly yes
 appendfsync always
+aof-load-truncated no
 save ""
 maxmemory-policy noeviction
 """
@@ -63,20 +64,23 @@ class LocalRedis:
         """Start on a port that no client knows, rewrite the append-only file, then open for use.
 
         Redis loads a file that a crash cut off inside a script's writes, but its next restart then
-        drops everything written since. Rewriting the file before the first write prevents that.
+        drops everything written since. Rewriting the file before the first write prevents that, so
+        this start alone may load such a file.
         """
         folder, private = self._folder, free_port()
         configuration = _CONFIGURATION.format(host=LOOPBACK, password=self._password)
         write_durably(folder.redis / "redis.conf", configuration.encode())
         argv: list[str | Path] = [self._program, folder.redis / "redis.conf", "--dir", folder.redis]
+        argv += ["--port", str(private), "--aof-load-truncated", "yes"]
         # Redis writes files of its own, so root runs it as the user that they belong to.
         user = folder.redis.stat().st_uid if os.geteuid() == 0 else None
         log = folder.logs / "redis.log"
-        process = Process([*argv, "--port", str(private)], log, inherit=[self._lock], user=user)
+        process = Process(argv, log, inherit=[self._lock], user=user)
         with closing(redis.Redis.from_url(self._url(private))) as client, ExitStack() as on_failure:
             on_failure.callback(process.stop)
             process.wait_until(lambda: _succeeds(client.bgrewriteaof), _START_SECONDS)
             process.wait_until(lambda: _rewritten(client), _START_SECONDS)
+            client.config_set("aof-load-truncated", "no")
             process.wait_until(lambda: _succeeds(lambda: client.config_set("port", self._port)), 10)
             on_failure.pop_all()
         return process

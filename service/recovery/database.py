@@ -6,6 +6,7 @@ joining them may be repeated, so a kill at any point does no harm.
 
 import secrets
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from service.log.envelope import Line
 from service.projections.runner import Runner
 from service.recovery.adoption import Adoption
 from service.store.database import archive, cursors
-from service.store.database.connection import Write
+from service.store.database.connection import DatabaseUnavailable, Write
 from service.store.database.cursors import SCRUB
 from service.store.database.identity import Identity, WrongDatabase, read_identity, save_identity
 from service.store.database.migrations import REVISIONS, known_revision, migrate
@@ -63,6 +64,13 @@ class Attachment:
                 "The database holds the read models of another version of the server. Run one"
                 " version everywhere: the last `serve` or `work` to start decides which."
             )
+
+    def is_upgraded(self) -> bool:
+        """Whether this version was the last to start on the store, as far as can be told."""
+        with suppress(DatabaseUnavailable), self._database.connection(checked=False):
+            if (identity := read_identity(self._database)) and identity.mac_key:
+                return identity.versions == self._versions()
+        return not self._adoption.is_due()
 
     def check_reaches_trimmed(self) -> None:
         """Raise if the database ends short of the events that have left Redis."""

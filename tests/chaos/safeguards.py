@@ -46,7 +46,9 @@ SAFEGUARDS = {
     "append-only-file": Safeguard(
         ("kill-redis",), settings=("appendonly no", "save 1 1"), options=_UNSAFE
     ),
-    "torn-file-check": Safeguard(("tear-file",), settings=("aof-load-truncated yes",)),
+    "torn-file-check": Safeguard(
+        ("tear-file",), settings=("aof-load-truncated yes",), options=_UNSAFE
+    ),
     "no-eviction": Safeguard(
         ("fill-memory",), settings=("maxmemory-policy allkeys-random",), options=_UNSAFE
     ),

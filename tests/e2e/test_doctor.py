@@ -34,18 +34,18 @@ def doctor(servers, *args):
 def test_each_setting_that_could_lose_or_evict_events_is_found(servers):
     (node,) = servers.nodes
     assert doctor(servers) == (0, set())
-    for name, value, status, severity in [
-        ("appendfsync", "everysec", 1, "danger"),
-        ("no-appendfsync-on-rewrite", "yes", 1, "danger"),
-        ("maxmemory-policy", "allkeys-lru", 1, "danger"),
-        ("maxmemory-policy", "volatile-ttl", 1, "danger"),
-        ("aof-load-truncated", "yes", 0, "warning"),
-        ("appendonly", "no", 1, "danger"),
+    for name, value in [
+        ("appendfsync", "everysec"),
+        ("no-appendfsync-on-rewrite", "yes"),
+        ("maxmemory-policy", "allkeys-lru"),
+        ("maxmemory-policy", "volatile-ttl"),
+        ("aof-load-truncated", "yes"),
+        ("appendonly", "no"),
     ]:
         _, safe = node.ask("CONFIG", "GET", name)
         node.ask("CONFIG", "SET", name, value)
-        assert doctor(servers) == (status, {(severity, name)})
-        assert doctor(servers, "--allow-unsafe-store") == (0, {(severity, name)})
+        assert doctor(servers) == (1, {("danger", name)})
+        assert doctor(servers, "--allow-unsafe-store") == (0, {("danger", name)})
         node.ask("CONFIG", "SET", name, safe)
 
 

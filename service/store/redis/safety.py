@@ -52,19 +52,14 @@ def warning(check: str, detail: str) -> SafetyIssue:
 
 # Each setting, the value that it needs, and what any other value risks.
 _SETTINGS = {
-    "appendonly": ("yes", Severity.DANGER, "a restart loses events"),
-    "appendfsync": ("always", Severity.DANGER, "a crash loses answered commands"),
-    "no-appendfsync-on-rewrite": ("no", Severity.DANGER, "a crash in a rewrite loses commands"),
-    "maxmemory-policy": ("noeviction", Severity.DANGER, "a full memory deletes data"),
-    "aof-load-truncated": (
-        "no",
-        Severity.WARNING,
-        "once it has loaded a torn append-only file, the next restart can lose commands",
-    ),
+    "appendonly": ("yes", "a restart loses events"),
+    "appendfsync": ("always", "a crash loses answered commands"),
+    "no-appendfsync-on-rewrite": ("no", "a crash in a rewrite loses commands"),
+    "aof-load-truncated": ("no", "after a power cut, the second restart can lose commands"),
+    "maxmemory-policy": ("noeviction", "a full memory deletes data"),
 }
-_DANGEROUS = [name for name, (_, severity, _) in _SETTINGS.items() if severity is Severity.DANGER]
 WAIVABLE = (
-    *(*_DANGEROUS, "default-user", "replicas", "role", "version", "unchecked"),
+    *(*_SETTINGS, "default-user", "replicas", "role", "version", "unchecked"),
     *("database", "standby"),  # of PostgreSQL
 )
 
@@ -130,11 +125,11 @@ def _any_server(server: Server, info: Info) -> Iterator[SafetyIssue]:
 
 def _configuration(server: Server, info: Info) -> Iterator[SafetyIssue]:
     found = _read_settings(server, info)
-    for name, (needed, severity, risk) in _SETTINGS.items():
+    for name, (needed, risk) in _SETTINGS.items():
         if found.get(name, needed) != needed:
             detail = f"{server.name} has `{name} {found[name]}`: {risk}."
-            yield SafetyIssue(severity, name, f"{detail} Set `{name} {needed}`.")
-    if hidden := [f"`{name} {_SETTINGS[name][0]}`" for name in _DANGEROUS if name not in found]:
+            yield danger(name, f"{detail} Set `{name} {needed}`.")
+    if hidden := [f"`{name} {_SETTINGS[name][0]}`" for name in _SETTINGS if name not in found]:
         yield danger(
             "unchecked",
             f"{server.name} does not show whether it has {' and '.join(hidden)}. Let this user run"

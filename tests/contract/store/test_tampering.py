@@ -22,7 +22,7 @@ from service.projections.batch import Batch
 from service.recovery.keys import next_log_key
 from service.recovery.new_store import new_keyring, new_staff_key
 from service.store.database.findings import read_findings
-from service.store.database.identity import WrongDatabase
+from service.store.database.identity import WrongDatabase, read_identity
 from service.store.redis.keys import OWNER, keys_of
 from service.store.vault import KeyMissing
 from tests.contract.store.stores import redis_contents
@@ -329,6 +329,20 @@ def test_doctor_advises_the_upgrade_s_steps_and_no_rebuild(world, redis_url):
     assert [it.detail for it in found if it.check in ("store", "database")] == [
         "The store is not upgraded yet. See CHANGELOG.md."
     ]
+
+
+@pytest.mark.parametrize("older", ["in Redis alone", "an earlier release", "other read models"])
+def test_a_command_leaves_another_version_s_store_as_it_is(world, ada, redis_url, tmp_path, older):
+    if older != "other read models":
+        as_an_earlier_release_left_it(world)
+    earlier = """UPDATE identity SET versions = '{"schema": "0010"}'"""
+    run_sql(world.casino, "DELETE FROM identity" if older == "in Redis alone" else earlier)
+    before = redis_contents(world.connection), read_identity(world.casino.database)
+    store = ["--data-dir", str(world.settings.data_dir), "--redis-url", redis_url]
+    for command in (["export", "--out", str(tmp_path / "out")], ["keys", "list"], ["rebuild"]):
+        result = CliRunner().invoke(main, [*command, *store])
+        assert (result.exit_code, "Use that version's command" in result.stderr) == (2, True)
+    assert (redis_contents(world.connection), read_identity(world.casino.database)) == before
 
 
 def test_a_copy_from_before_the_upgrade_cannot_join_the_upgraded_store(world, ada, tmp_path):

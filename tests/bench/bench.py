@@ -1,5 +1,6 @@
 """What the benchmarks of one run share: their size, the two versions, and the sample logs."""
 
+import tempfile
 from contextlib import ExitStack
 from functools import cached_property, partial
 from pathlib import Path
@@ -36,9 +37,10 @@ class Bench:
         """One of purse play, and one of seamless play."""
         players = self.size(PLAYERS, quick=20)
         plays = {"purse": {"purses": players}, "seamless": {"seamless": players}}
+        folder = Path(tempfile.mkdtemp(dir=self._root))  # a new one, if an earlier try crashed
         with ExitStack() as parts:
             sites = [
-                parts.enter_context(new_site(self._root / play, age=YEAR, **seated))
+                parts.enter_context(new_site(folder / play, age=YEAR, **seated))
                 for play, seated in plays.items()
             ]
             samples = side_by_side(*((partial(_sample, self.events), site) for site in sites))

@@ -49,7 +49,7 @@ def damage_database(scene: Scene) -> None:
     product, casino, shard = scene.product, scene.casino, scene.some_shard()
     damaged = 0
     while not damaged:
-        _await(lambda: _archived(scene, shard) > _trimmed(scene, shard) + 3 * archive.BLOCK)
+        _await(scene, lambda: _archived(scene, shard) > _trimmed(scene, shard) + 3 * archive.BLOCK)
         for worker in product.workers:
             product.kill(worker)
         block = _trimmed(scene, shard) // archive.BLOCK + 1
@@ -58,7 +58,7 @@ def damage_database(scene: Scene) -> None:
             casino.database.write([archive.saved(shard, [(n, raw + b" ") for n, raw in lines])])
             damaged = end
         product.start(*product.workers)
-    _await(lambda: _archived(scene, shard) > damaged + 2 * scene.plan.keep_events)
+    _await(scene, lambda: _archived(scene, shard) > damaged + 2 * scene.plan.keep_events)
     scene.hold(3)
     scene.run("refill")
     scene.run("rebuild", "--shard", shard)  # which discards the scrub's finding
@@ -69,7 +69,7 @@ def old_database(scene: Scene) -> None:
     product, folder = scene.product, scene.product.folder.path
     scene.database.back_up(backup := folder / "database.backup")
     reach = _archived(scene, shard := scene.some_shard())
-    _await(lambda: _trimmed(scene, shard) > reach)
+    _await(scene, lambda: _trimmed(scene, shard) > reach)
     product.stop()
     scene.run("export", "--out", export := folder / f"export-{scene.casino.house.current().epoch}")
     scene.database.go_back(backup)
@@ -98,7 +98,7 @@ def empty_redis(scene: Scene) -> None:
 def fail_over_in_trim(scene: Scene) -> None:
     """The primary dies while a job is trimming its shards."""
     primary = scene.some_primary()
-    _await(lambda: _is_running(scene, b"trim"))
+    _await(scene, lambda: _is_running(scene, b"trim"))
     with failing_over(scene.servers, primary):
         pass
 
@@ -129,8 +129,12 @@ def _trimmed(scene: Scene, shard: int) -> int:
     return scene.casino.log.streams.marks([shard])[0].trimmed
 
 
-def _await(check: Callable[[], bool]) -> None:
-    """The harness's own connections may be left broken by an earlier fault."""
+def _await(scene: Scene, check: Callable[[], bool]) -> None:
+    """Play at full speed until it holds.
+
+    The harness's own connections may be left broken by an earlier fault.
+    """
+    scene.clients.easy = False
 
     def holds() -> bool:
         with suppress(Unavailable):

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 
-from ops.admin.recovery import restore
+from ops.admin.recovery import catch_up, restore
 from ops.local.folder import DataFolder
 from ops.local.home import is_home, mark_as_copy
 from ops.local.redis_server import LocalRedis
@@ -45,9 +45,10 @@ class Rehearsed(Struct, frozen=True):
 
 
 def rehearse(source: DataFolder, keyring: Keyring, export: Path | None) -> Rehearsed:
-    """Restore from the export and the files of `source`, which are only read."""
+    """Restore from the verified export and the files of `source`, which are only read."""
     with _temporary_store(source, keyring) as casino:
-        restored = restore(casino, "drill", export, from_copy=True)
+        restored = restore(casino, "drill", export, from_copy=True, verified=True)
+        catch_up(casino)
         problems = list(_problems(casino))
     return Rehearsed(restored.store, restored.events, restored.left_behind, problems)
 

@@ -3,8 +3,8 @@
 import secrets
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,14 +20,13 @@ from service.integrity.reuse import find_reuse
 from service.integrity.verify.house_lines import house_lines, piece_together
 from service.integrity.witnesses.cosigning import load_cosignatures
 from service.log.envelope import CorruptLog
-from service.recovery.epoch import Epoch
-from service.recovery.losses import add_markets_again, exclude_again, settle_again
+from service.recovery import losses
 from service.recovery.plan import Order
-from service.recovery.restore import lost_events
 from service.settings import database_url
 from service.store.database.connection import Database, DatabaseUnavailable
 from service.store.database.identity import change_id, read_identity
 from service.store.database.migrations import known_revision, migrate
+from service.store.log import Log
 from service.store.redis.bookmarks import database_id
 from service.store.shared_settings import SettingsUnreadable
 from service.store.vault import Vault
@@ -51,42 +50,29 @@ class Restored(Struct, frozen=True):
     credentials: str
 
 
-def restore(
-    casino: Casino,
-    reason: str,
-    export: Path | None = None,
-    ignore_database: bool = False,
-    empty_redis: bool | None = None,
-    *,
-    despite_faults: bool = False,
-    from_copy: bool = False,
-    log_key_lost: bool = False,
-) -> Restored:
-    """Start a held epoch on the longest proven copy among Redis, the database and the export.
+def restore(casino: Casino, reason: str, export: Path | None = None, **options: Any) -> Restored:
+    """Start a held epoch on the longest proven copy of the log. `options` are those of an Order.
 
-    With `empty_redis` the caller says whether Redis is empty, and is refused if that is wrong.
+    The workers are left to verify its hands and post its books, since play need not wait for that.
     """
-    folder, file = DataFolder(casino.settings.data_dir), casino.database.file
-    if empty_redis and not export and file and not file.exists():
+    order, folder = Order(reason, export, **options), DataFolder(casino.settings.data_dir)
+    if order.empty_redis and not export and (file := casino.database.file) and not file.exists():
         raise CouldNotRun(f"There is no {file}. Check the --data-dir.")
-    _open_database(casino, replacing=empty_redis is None)
-    _check_redis(casino, empty_redis)
-    if from_copy:  # a backup has lain unused, and `clock --accept` does not run in a copy
+    _open_database(casino, replacing=order.empty_redis is None)
+    _check_redis(casino.log, order.empty_redis)
+    if order.from_copy:  # a backup has lain unused, and `clock --accept` does not run in a copy
         casino.clock_guard.accept()
     casino.clock_guard()  # a wrong clock would date the new epoch
-
-    def save_keys(epoch: Epoch) -> None:
-        known = {"log_key": epoch.auditors_key, **store_urls(casino.settings)}
-        folder.save_credentials(epoch.staff_keys | known)
-
+    urls = store_urls(casino.settings)
     with _previous_database(casino, None) as previous:
-        order = Order(reason, export, ignore_database, despite_faults, log_key_lost, previous)
-        plan = casino.restorer.restore(order, save_keys)
-    lost = partial(lost_events, casino.database, plan)
-    add_markets_again(casino.house, lost())
-    excluded = exclude_again(casino.players, lost(), plan.log.house.currency, casino.clock())
+        plan = casino.restorer.restore(
+            order, previous, lambda keys: folder.save_credentials(keys | urls)
+        )
+    lost = losses.lost_records(casino.database, plan.log, plan.exported)
+    losses.add_markets_again(casino.house, lost)
+    excluded = losses.exclude_again(casino.players, lost, plan.log.house.currency, casino.clock())
     voided = casino.seed_retirement.run().voided
-    settled = settle_again(casino.players, lost())
+    settled = losses.settle_again(casino.players, lost)
     _finish(casino, export)
     log, house = plan.log, casino.house.refresh().latest
     # Last, since the settings may ask for replicas that the new Redis does not have yet.
@@ -114,6 +100,7 @@ def refill(casino: Casino, export: Path | None) -> int:
     with _previous_database(casino, folder.database_url()) as previous:
         added = casino.refiller.refill(export, previous)
     folder.remember_database(casino.settings)
+    catch_up(casino)
     _finish(casino, export)
     return added
 
@@ -171,13 +158,12 @@ def _open_database(casino: Casino, replacing: bool) -> None:
 def _finish(casino: Casino, export: Path | None) -> None:
     if export:
         load_cosignatures(casino.database, casino.house.current(), export)
-    catch_up(casino)
     casino.checkpoints.sign()
 
 
-def _check_redis(casino: Casino, empty: bool | None) -> None:
+def _check_redis(log: Log, empty: bool | None) -> None:
     """A restore that was stopped has left the first shard fenced, or its epoch unsigned."""
-    streams, saved = casino.log.streams, casino.log.watermarks.storage.read()
+    streams, saved = log.streams, log.watermarks.storage.read()
     stopped = streams.marks([0])[0].size < 0 or (saved.store and not saved.items)
     if empty is False and not streams.first_position(0):
         raise CouldNotRun("This Redis holds no house to adopt. Restore a backup into it.")

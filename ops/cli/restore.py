@@ -88,22 +88,23 @@ def restore(
                 " export into an empty Redis."
             )
         vault.save(new_keyring())
+    verified = False
     if export:
         own_key = house_of(export).auditors_key if log_key_lost else own_log_key(vault, export)
         report = verify_export(export, log_key or own_key, processes=os.cpu_count() or 1)
-        if not (report.is_restorable or despite_faults):
+        if not ((verified := report.is_restorable) or despite_faults):
             (print_json if as_json else show_report)(report)
             raise click.ClickException("The export has faults, so nothing was restored.")
         if not report.ok:
             click.echo(f"Faults, which `verify` lists: {report.fault_count:,}.", err=True)
     with opened(settings, create=not adopt, any_version=True) as casino:
-        empty_redis = None if from_copy else not adopt
         restored = recovery.restore(
             casino,
             reason,
             export,
-            ignore_database,
-            empty_redis,
+            verified=verified,
+            empty_redis=None if from_copy else not adopt,
+            ignore_database=ignore_database,
             despite_faults=despite_faults,
             from_copy=from_copy,
             log_key_lost=log_key_lost,

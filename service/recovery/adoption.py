@@ -14,6 +14,7 @@ from service.domain.house.keyring import log_signer
 from service.integrity.verify.house_lines import may_be_house, piece_together
 from service.log.envelope import CorruptLog
 from service.projections.runner import Runner
+from service.recovery.rebuild import reindex
 from service.settings import KEEP_ALL
 from service.store.database import positions
 from service.store.files.durable import locked, write_durably
@@ -80,11 +81,9 @@ class Adoption:
         with locked(self._marker.with_suffix(".lock")):
             for shard in adoption.awaiting_indexes(log.connection, log.shards):
                 structlog.get_logger().info("upgrading", shard=shard, shards=log.shards)
-                fence = Reindex(log.streams, shard)
-                trimmed = max(log.streams.first_position(shard) - 1, 0)
                 try:
-                    fence.run(log.pages(shard), trimmed, self._clock())
-                    if trimmed:  # a transfer needs the database's index of the earlier ones
+                    reindex(log, Reindex(log.streams, shard), self._clock())
+                    if log.streams.first_position(shard) > 1:  # transfers need the earlier ones
                         self._runner.catch_up([positions.NAME], [shard])
                 except CorruptLog as error:  # the other shards still serve
                     structlog.get_logger().error(

@@ -5,8 +5,9 @@ one that contradicts them, and then the longer wins. Choosing writes no event.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from itertools import chain, repeat, takewhile
 from pathlib import Path
 
@@ -20,8 +21,16 @@ from service.log.checkpoints import CheckpointSet, open_checkpoint, read_checkpo
 from service.log.envelope import CorruptLog, Line, leaf_hash
 from service.log.merkle import Milestones
 from service.log.notes import InvalidNote
-from service.recovery.sources import Source, in_redis, one_after_another, pages_of
+from service.recovery.sources import (
+    InRedis,
+    Source,
+    in_database,
+    in_export,
+    one_after_another,
+    pages_of,
+)
 from service.refusals import Conflict
+from service.store.database.connection import Database
 from service.store.database.identity import WrongDatabase, read_identity
 from service.store.files.checkpoint_folder import CheckpointFolder
 from service.store.log import Log
@@ -71,6 +80,9 @@ class ShardCopy(Struct, frozen=True):
         return next((raw for _, raw in self.lines(position - 1)), None) if position else None
 
 
+_Prove = Callable[[Source, int], ShardCopy]
+
+
 class LogCopy(Struct, frozen=True):
     house: House
     shards: list[ShardCopy]
@@ -95,32 +107,40 @@ class LogCopy(Struct, frozen=True):
                 yield from (line[1] for line, other_line in pairs if line != other_line)
 
 
-def choose(log: Log, evidence: Evidence, backups: Sequence[Source], *past: Source) -> LogCopy:
-    """The best of Redis and the `backups`, which also give the events that have left Redis.
+def choose(
+    log: Log,
+    evidence: Evidence,
+    export: Path | None,
+    databases: Iterable[Database | None],
+    ignore_databases: bool = False,
+) -> tuple[LogCopy, LogCopy | None]:
+    """The best copy among Redis, the export and the databases, and then the export's own.
 
-    The sources in `past` give only those.
+    Databases that are ignored still give Redis's copy the events that have left it.
     """
-    older, signed = [*backups, *past], evidence.signed
+    exports = [in_export(export)] if export else []
+    older = [*exports, *map(in_database, filter(None, databases))]
     # Redis is read last: a worker that is still running may yet lengthen the database from it.
-    sources = [*backups]
-    if not backups or any(log.streams.last_positions(range(len(signed.items) or 1))):
-        sources += [in_redis(log.streams, one_after_another(older[n:])) for n in range(len(older))]
-    chosen = longest_proven(sources, evidence)
+    sources = [*(exports if ignore_databases else older)]
+    if not sources or any(log.streams.last_positions(range(len(evidence.signed.items) or 1))):
+        sources += [InRedis(log.streams, one_after_another(older[n:])) for n in range(len(older))]
+    prove = cache(partial(_prove, evidence))
+    chosen = _longest_proven(sources, prove)
     identity = read_identity(log.database)
     owners = {
         "The database belongs": identity and identity.store,
-        "The checkpoints belong": signed.store,
+        "The checkpoints belong": evidence.signed.store,
         "This Redis belongs": published_checkpoints(log.connection).store,
     }
     for what, store in owners.items():
         if store and store != chosen.house.store:
             raise WrongDatabase(f"{what} to the store {store}, not {chosen.house.store}.")
-    return chosen
+    return chosen, _longest_proven(exports, prove) if exports else None
 
 
-def longest_proven(sources: Sequence[Source], evidence: Evidence) -> LogCopy:
-    """The longest copy of the log that the evidence proves. Among equals, the last is taken."""
-    firsts = _readable(sources, 0, evidence)
+def _longest_proven(sources: Sequence[Source], prove: _Prove) -> LogCopy:
+    """Among equal copies, the last is taken."""
+    firsts = _readable(sources, 0, prove)
     houses = {c.source: found.latest for c in firsts if (found := piece_together(c.house_lines))}
     if not houses:
         raise Conflict("Neither Redis nor the database holds a log. Give an export's folder.")
@@ -130,7 +150,7 @@ def longest_proven(sources: Sequence[Source], evidence: Evidence) -> LogCopy:
     latest = [source for source, house in houses.items() if house.epoch == epoch]
     first = _best([copy for copy in firsts if copy.source in latest])
     house = houses[first.source]
-    others = (_best(_readable(latest, shard, evidence)) for shard in range(1, house.shards))
+    others = (_best(_readable(latest, shard, prove)) for shard in range(1, house.shards))
     return LogCopy(house, [first, *others])
 
 
@@ -159,12 +179,12 @@ def _best(copies: list[ShardCopy]) -> ShardCopy:
     return max(reversed(copies), key=lambda copy: (not copy.contradicts, copy.size))
 
 
-def _readable(sources: Sequence[Source], shard: int, evidence: Evidence) -> list[ShardCopy]:
+def _readable(sources: Sequence[Source], shard: int, prove: _Prove) -> list[ShardCopy]:
     """A damaged copy is passed over, unless there is no other."""
     copies, errors = [], []
     for source in sources:
         try:
-            copies.append(_prove(source, shard, evidence))
+            copies.append(prove(source, shard))
         except (CorruptLog, DatabaseBehind) as error:
             errors.append(error)
     if errors and not any(copy.size for copy in copies):
@@ -172,7 +192,7 @@ def _readable(sources: Sequence[Source], shard: int, evidence: Evidence) -> list
     return copies
 
 
-def _prove(source: Source, shard: int, evidence: Evidence) -> ShardCopy:
+def _prove(evidence: Evidence, source: Source, shard: int) -> ShardCopy:
     start, signed = evidence.starts.get(shard, Start()), evidence.signed.of(shard)
     tree = Milestones([signed.size] if signed else [], start.size, start.peaks)
     house_lines = list(start.house_lines)

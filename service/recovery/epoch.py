@@ -16,12 +16,11 @@ from service.store.vault import Vault
 
 
 class Epoch(Struct, frozen=True):
-    """The command that starts an epoch, and the new staff keys by role."""
+    """The command that starts an epoch, and its credentials: a key for each role, and `log_key`."""
 
     number: int
     command: Enact
-    staff_keys: dict[str, str]
-    auditors_key: str
+    credentials: dict[str, str]
 
 
 def plan_epoch(
@@ -70,8 +69,8 @@ def plan_epoch(
     )
     decide(house, command)
     staff_keys = {role.value: key for role, (key, _) in staff.items()}
-    auditors_key = next((each.log_key for each in rotations if each.lost), house.auditors_key)
-    return Epoch(number, command, staff_keys, auditors_key)
+    log_key = next((each.log_key for each in rotations if each.lost), house.auditors_key)
+    return Epoch(number, command, staff_keys | {"log_key": log_key})
 
 
 def _unused(house: House, name: str) -> str:

@@ -3,13 +3,8 @@
 Their tree must still lead to the signed roots. Finding damage in old events is the scrub's work.
 """
 
-from bisect import bisect_left
-from datetime import timedelta
-
-from service.clock import Instant, later
 from service.domain.audit.faults import FaultKind
 from service.domain.audit.soundness import Folded
-from service.domain.events.records import decode
 from service.log.checkpoints import CheckpointSet
 from service.log.envelope import HOUSE, Line
 from service.projections.histories.projection import STATES, HistoryIndex
@@ -19,10 +14,9 @@ from service.store.database import archive, cursors, findings, positions
 from service.store.database.connection import Database
 from service.store.database.identity import read_identity
 from service.store.log import Log
-from service.store.redis.keys import KEY_SECONDS
 from service.store.refusals import IndexIncomplete
 
-_KEYS_LAST = timedelta(seconds=KEY_SECONDS, hours=1)  # a shard's times are only roughly in order
+PROJECTIONS = (HistoryIndex.name, Tree.name)  # play and signing need these, and no others
 
 
 def has_sound_read_models(database: Database) -> bool:
@@ -61,15 +55,6 @@ def folded(database: Database, shard: int) -> Folded:
             players.append((state.player, last[-1]))
         size = cursors.positions(database, HistoryIndex.name)[shard]
         return Folded(size, _house_lines(database, shard), players)
-
-
-def before_live_keys(database: Database, shard: int, size: int, now: Instant) -> int:
-    """How many of the first `size` events are too old to have an idempotency key that counts."""
-
-    def time_of(position: int) -> Instant:
-        return decode(archive.lines_at(database, shard, [position])[position]).at
-
-    return bisect_left(range(1, size + 1), later(now, -_KEYS_LAST), key=time_of)
 
 
 def _house_lines(database: Database, shard: int) -> list[Line]:

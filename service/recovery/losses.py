@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import timedelta
+from itertools import chain
 from math import ceil
 from operator import le
 
@@ -23,9 +24,13 @@ from service.log.envelope import PLAYER, CorruptLog
 from service.play.players import Players
 from service.recovery.choice import LogCopy
 from service.refusals import Conflict, InvalidValue, NotFound
+from service.store.database import displaced
+from service.store.database.connection import Database
 from service.store.house import HouseStore
 
 _REASON = "Recorded again after a restore"
+_EXCLUSIONS = (events.AccountOpened, events.SelfExcluded, events.PermanentlyExcluded)
+_PUT_BACK = (*_EXCLUSIONS, BrandConfigured, events.SettledByOtherMeans)
 
 
 def complete_until(log: LogCopy, exported: LogCopy | None) -> Instant:
@@ -43,13 +48,20 @@ def complete_until(log: LogCopy, exported: LogCopy | None) -> Instant:
     return later(max(times), -timedelta(seconds=CLOCK_ALLOWANCE))
 
 
-def add_markets_again(house: HouseStore, lost: Iterable[bytes]) -> None:
+def lost_records(database: Database, log: LogCopy, exported: LogCopy | None) -> list[Record]:
+    """What can be put back of the events that the log lacks, and the database or the export has."""
+    aside = (raw for _, _, raw in displaced.all_events(database))
+    lost = _records(chain(aside, exported.missing_from(log) if exported else ()))
+    return [record for record in lost if isinstance(record.data, _PUT_BACK)]
+
+
+def add_markets_again(house: HouseStore, lost: list[Record]) -> None:
     """Record again each brand or currency that only the `lost` events have.
 
     Their accounts could not be excluded again otherwise. A brand that the log has keeps its rules,
     since the lost events are unproven.
     """
-    records = sorted(_records(raw for raw in lost if b"BrandConfigured" in raw), key=lambda r: r.at)
+    records = sorted(lost, key=lambda r: r.at)
     latest = {r.data.id: r.data for r in records if isinstance(r.data, BrandConfigured)}
     for event in latest.values():
         present = house.refresh().latest
@@ -64,14 +76,14 @@ def add_markets_again(house: HouseStore, lost: Iterable[bytes]) -> None:
             house.execute(ApplyBrands((brand,), _REASON), Who.RESTORE.value)
 
 
-def exclude_again(players: Players, lost: Iterable[bytes], currency: str, now: Instant) -> int:
+def exclude_again(players: Players, lost: list[Record], currency: str, now: Instant) -> int:
     """Record again each exclusion among the `lost` events that is not in force. Gives how many.
 
     If the account was lost too it is opened again, or the player could open it afresh and play.
     `currency` is the store's.
     """
     opened, ends = dict[str, commands.EnsureAccount](), dict[str, Instant]()
-    for record in _records(lost):
+    for record in lost:
         player = record.history.removeprefix(PLAYER)
         match record.data:
             case events.AccountOpened(seamless, brand, code):
@@ -83,13 +95,13 @@ def exclude_again(players: Players, lost: Iterable[bytes], currency: str, now: I
     return sum(_exclude(players, p, opened.get(p), until, now) for p, until in ends.items())
 
 
-def settle_again(players: Players, lost: Iterable[bytes]) -> int:
+def settle_again(players: Players, lost: list[Record]) -> int:
     """Record again each `lost` settlement by other means whose round is owed. Gives how many.
 
     A round is known by its debit, since a hand that the restore voided is owed under a new id.
     """
     settled = 0
-    for record in _records(lost):
+    for record in lost:
         if isinstance(record.data, events.SettledByOtherMeans):
             player_id = record.history.removeprefix(PLAYER)
             with suppress(PlayerNotFound):

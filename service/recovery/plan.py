@@ -17,11 +17,10 @@ from service.recovery.choice import (
     choose,
     differs_from_redis,
     known_checkpoints,
-    longest_proven,
 )
 from service.recovery.epoch import Epoch, plan_epoch
 from service.recovery.losses import complete_until
-from service.recovery.sources import in_database, in_export
+from service.recovery.sources import in_database
 from service.refusals import Conflict
 from service.store.database.connection import Database
 from service.store.database.identity import read_identity
@@ -31,14 +30,19 @@ from service.store.vault import Vault
 
 
 class Order(Struct, frozen=True):
-    """The options of `restore`. `previous` is a database that the store moves from."""
+    """The options of `restore`. `verified` says that `verify` has found the export restorable.
+
+    With `empty_redis` the caller says whether Redis is empty, and is refused if that is wrong.
+    """
 
     reason: str
-    export: Path | None
-    ignore_database: bool
-    despite_faults: bool
-    log_key_lost: bool
-    previous: Database | None
+    export: Path | None = None
+    verified: bool = False
+    empty_redis: bool | None = None
+    from_copy: bool = False
+    ignore_database: bool = False
+    despite_faults: bool = False
+    log_key_lost: bool = False
 
 
 class Plan(Struct, frozen=True):
@@ -56,16 +60,18 @@ class Planner:
         self._log, self._database, self._tree = log, log.database, tree
         self._vault, self._data_dir = vault, data_dir
 
-    def plan(self, order: Order) -> Plan:
+    def plan(self, order: Order, previous: Database | None) -> Plan:
         signed = known_checkpoints(self._log, self._vault, self._data_dir)
         if not order.export and head_start.has_sound_read_models(self._database):
             with suppress(CorruptLog, IndexIncomplete):  # the damage may be only in the read models
                 starts = head_start.starts(self._log, self._tree, signed)
-                return self._plan_by(order, Evidence(signed, starts))
-        return self._plan_by(order, Evidence(signed))
+                return self._plan_by(order, previous, Evidence(signed, starts))
+        return self._plan_by(order, previous, Evidence(signed))
 
-    def _plan_by(self, order: Order, evidence: Evidence) -> Plan:
-        log, exported = self._choose(order, evidence)
+    def _plan_by(self, order: Order, previous: Database | None, evidence: Evidence) -> Plan:
+        databases = [previous, self._database]
+        best, exported = choose(self._log, evidence, order.export, databases, order.ignore_database)
+        log = exported if exported and _undoes_a_mistake(exported, best) else best
         if log.contradicts and evidence.starts:
             raise CorruptLog("The stored tree does not lead to the checkpoints.")
         ends, seed_keys = self._log.streams.last_positions(range(len(log.shards))), set[str]()
@@ -77,45 +83,19 @@ class Planner:
                     " empty Redis. To go on from this Redis, run"
                     " `restore --adopt --ignore-database`."
                 )
+        # A verified export is sound, and its house names every seed key.
+        for copy in [] if order.verified and log == exported else log.shards:
             try:
                 seed_keys |= self._seed_keys(copy, len(ends), quick=bool(evidence.starts))
             except CorruptLog as damage:
                 sound = {**evidence.ends, copy.shard: _sound_part(copy, damage, order)}
-                return self._plan_by(order, Evidence(evidence.signed, ends=sound))
+                return self._plan_by(order, previous, Evidence(evidence.signed, ends=sound))
         since, identity = complete_until(log, exported), read_identity(self._database)
         last = max(evidence.signed.epoch, identity.epoch if identity else 0)
         epoch = plan_epoch(
             self._vault, log, last, seed_keys, since, order.reason, order.log_key_lost
         )
         return Plan(log, exported, epoch, ends, keeps_read_models=bool(evidence.starts))
-
-    def _choose(self, order: Order, evidence: Evidence) -> tuple[LogCopy, LogCopy | None]:
-        """The copy to go on from, and the export's.
-
-        A later epoch than the export's may have begun on an older export, by mistake. The export
-        then wins, if all that it lacks was written by the server's own jobs.
-        """
-        exports = [in_export(order.export)] if order.export else []
-        databases = [in_database(each) for each in (order.previous, self._database) if each]
-        if order.ignore_database:
-            best = choose(self._log, evidence, exports, *databases)
-        else:
-            best = choose(self._log, evidence, [*exports, *databases])
-        exported = longest_proven(exports, evidence) if exports else None
-        if not (
-            exported
-            and exported.house.epoch < best.house.epoch
-            and any(exported.missing_from(best))
-        ):
-            return best, exported
-        if all(decode(raw).actor.startswith("system:") for raw in best.missing_from(exported)):
-            return exported, exported
-        raise Conflict(
-            f"The export has events that were left behind when epoch {best.house.epoch} began, and"
-            " that epoch has been used since. To go on from the export, and put the later events"
-            " aside, add --ignore-database. To go on from the later epoch, run"
-            " `restore --from-database`."
-        )
 
     def _seed_keys(self, copy: ShardCopy, shards: int, quick: bool) -> set[str]:
         """The keys of the players' commitments. A copy that cannot be run on raises CorruptLog."""
@@ -125,6 +105,23 @@ class Planner:
             start = NOTHING_FOLDED
         folded = replay_shard(copy.lines(start.size), copy.shard, shards, start)
         return {player.seed.key for player, _ in folded.players if player.seed}
+
+
+def _undoes_a_mistake(exported: LogCopy, best: LogCopy) -> bool:
+    """A later epoch than the export's may have begun on an older export, by mistake.
+
+    The export then wins, if all that it lacks was written by the server's own jobs.
+    """
+    if exported.house.epoch >= best.house.epoch or not any(exported.missing_from(best)):
+        return False
+    if all(decode(raw).actor.startswith("system:") for raw in best.missing_from(exported)):
+        return True
+    raise Conflict(
+        f"The export has events that were left behind when epoch {best.house.epoch} began, and"
+        " that epoch has been used since. To go on from the export, and put the later events"
+        " aside, add --ignore-database. To go on from the later epoch, run"
+        " `restore --from-database`."
+    )
 
 
 def _sound_part(copy: ShardCopy, damage: CorruptLog, order: Order) -> int:

@@ -5,22 +5,45 @@ indexed in Redis: older ones are folded beforehand. After that, only what needs 
 indexes waits, until the workers have caught up.
 """
 
+from bisect import bisect_left
 from collections.abc import Sequence
+from datetime import timedelta
 from itertools import chain, islice
 from pathlib import Path
 
 import msgspec
 
-from service.clock import Clock
+from service.clock import Clock, Instant, later
 from service.domain.audit.soundness import NOTHING_FOLDED, Folded, replay_shard
+from service.domain.events.records import decode
 from service.log.envelope import CorruptLog
 from service.projections.runner import Runner
-from service.recovery.head_start import before_live_keys
 from service.store.clock_guard import ClockGuard
 from service.store.database import archive, cursors
 from service.store.files.durable import write_durably
 from service.store.log import Log
+from service.store.redis.keys import KEY_SECONDS
 from service.store.redis.reindex import Reindex
+
+_KEYS_LAST = timedelta(seconds=KEY_SECONDS, hours=1)  # a shard's times are only roughly in order
+
+
+def reindex(log: Log, fence: Reindex, now: Instant, start: Folded = NOTHING_FOLDED) -> None:
+    """Index a fenced shard in Redis. Of `start`, only events whose keys still count are read."""
+    shard, past = fence.shard, _fold_trimmed(log, fence.shard, start)
+
+    def time_of(position: int) -> Instant:
+        return decode(archive.lines_at(log.database, shard, [position])[position]).at
+
+    expired = bisect_left(range(1, past.size + 1), later(now, -_KEYS_LAST), key=time_of)
+    fence.run(past, log.pages(shard, expired), now)
+
+
+def _fold_trimmed(log: Log, shard: int, start: Folded = NOTHING_FOLDED) -> Folded:
+    """Go on from `start` to the last event that has left Redis."""
+    count = max(log.streams.first_position(shard) - 1 - start.size, 0)
+    lines = islice(chain.from_iterable(log.pages(shard, start.size)), count)
+    return replay_shard(lines, shard, log.shards, start)
 
 
 class Rebuilder:
@@ -33,23 +56,19 @@ class Rebuilder:
     def rebuild(self, shards: Sequence[int] = ()) -> list[CorruptLog]:
         """Rebuild these shards, or all. A damaged one is left as it is, and its fault given."""
         self._clock_guard.in_step()  # a clock that is ahead would forget idempotency keys
-        log, damage = self._log, []
+        log, sound, damage = self._log, [], []
         for shard in shards or range(log.shards):
             try:
-                start = self._fold_past(shard)
+                past = self._check_sound(shard)
             except CorruptLog as error:
                 damage.append(error)
             else:
-                self.rebuild_fenced(shard, Reindex(log.streams, shard), start)
-                log.watermarks.lift_holds(shard)
+                reindex(log, Reindex(log.streams, shard), self._clock(), past)
+                sound.append(shard)
+        self._database.write(self._runner.starting_over(sound))
+        for shard in sound:  # last, since the scrub holds a shard for as long as it has its finding
+            log.watermarks.lift_holds(shard)
         return damage
-
-    def rebuild_fenced(self, shard: int, fence: Reindex, start: Folded = NOTHING_FOLDED) -> None:
-        log, now = self._log, self._clock()
-        self._database.write(self._runner.starting_over([shard]))
-        after = before_live_keys(self._database, shard, start.size, now)
-        trimmed = max(log.streams.first_position(shard) - 1, start.size)
-        fence.run(log.pages(shard, after), trimmed, now, start)
 
     def discard_foreign_entries(self, shard: int) -> list[str]:
         """Delete the entries that no command added, and give their ids. A file keeps a copy."""
@@ -64,7 +83,7 @@ class Rebuilder:
             self._log.streams.discard(shard, size, marks, entries)
             discarded += entries
 
-    def _fold_past(self, shard: int) -> Folded:
+    def _check_sound(self, shard: int) -> Folded:
         """Check that the whole shard is sound, and give what its trimmed events leave."""
         log = self._log
         if foreign := self._foreign_entries(shard)[1]:
@@ -73,18 +92,14 @@ class Rebuilder:
                 f" Run `rebuild --shard {shard} --discard-foreign` with the --redis-url of Redis's"
                 " admin user. That keeps a copy of what it deletes."
             )
-        trimmed = max(log.streams.first_position(shard) - 1, 0)
-        lines = chain.from_iterable(log.pages(shard))
-        past = replay_shard(islice(lines, trimmed), shard, log.shards)
-        replay_shard(lines, shard, log.shards, past)
+        past = _fold_trimmed(log, shard)
+        replay_shard(chain.from_iterable(log.pages(shard, past.size)), shard, log.shards, past)
         return past
 
     def _foreign_entries(self, shard: int) -> tuple[int, dict[str, list[bytes]]]:
         """The position of the shard's last authentic event, and the entries after it."""
         log = self._log
-        (last,) = log.streams.highest_ids(
-            [shard]
-        )  # first, so that play meanwhile looks not foreign
+        (last,) = log.streams.highest_ids([shard])  # first, so that no later play looks foreign
         archived = cursors.positions(self._database, archive.NAME)[shard]
         size = max(archived, log.watermarks.of(shard).position)
         size = max((page[-1][0] for page in log.pages(shard, size)), default=size)

@@ -1,6 +1,7 @@
 """The places that may hold a copy of the log, each read in the same way."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 from pathlib import Path
 
@@ -38,23 +39,25 @@ def in_export(folder: Path) -> Source:
     return read
 
 
-def in_redis(streams: Streams, older: Source) -> Source:
+@dataclass(frozen=True)
+class InRedis:
     """Redis's events. Those that have left it come from `older`, as does a shard that it lacks."""
 
-    def read(shard: int, after: int) -> Iterator[Line]:
-        (end,) = streams.last_positions([shard])
+    streams: Streams
+    older: Source
+
+    def __call__(self, shard: int, after: int) -> Iterator[Line]:
+        (end,) = self.streams.last_positions([shard])
         if not end:
-            yield from older(shard, after)
+            yield from self.older(shard, after)
         while after < end:
-            last = min(max(streams.first_position(shard), after + 1) + PAGE - 1, end)
-            for line in streams.between(shard, after + 1, last):
+            last = min(max(self.streams.first_position(shard), after + 1) + PAGE - 1, end)
+            for line in self.streams.between(shard, after + 1, last):
                 if gap := line[0] - after - 1:
-                    yield from islice(older(shard, after), gap)
+                    yield from islice(self.older(shard, after), gap)
                 yield line
                 after = line[0]
             after = last
-
-    return read
 
 
 def one_after_another(sources: Iterable[Source]) -> Source:

@@ -10,6 +10,7 @@ from service.domain.house.decide import Enact
 from service.domain.player.commands import Leave
 from service.play import players as play
 from service.recovery.keys import next_seed_key
+from service.recovery.rebuild import reindex
 from service.store.clock_guard import ClockDrift
 from service.store.database import cursors
 from service.store.redis.keys import keys_of
@@ -55,7 +56,7 @@ def test_a_shard_takes_nothing_while_it_is_rebuilt_even_an_empty_one(world):
     ada, log = world.seat("ada"), world.casino.log
     fenced = [Reindex(log.streams, shard) for shard in (ada.shard, 1)]
     assert refusal(ada.post("/leave")) == (503, "index_incomplete")
-    world.casino.rebuilder.rebuild_fenced(ada.shard, fenced[0])
+    reindex(world.casino.log, fenced[0], world.clock())
     assert refusal(world.operator.post("/v1/players", id="ivy")) == (503, "index_incomplete")
     ok(ada.post("/leave"))
 
@@ -65,7 +66,7 @@ def start_rebuild(world, shard):
     fence = Reindex(world.casino.log.streams, shard)
     fence._wipe(0)
     fence._wipe = lambda _: None
-    return lambda: world.casino.rebuilder.rebuild_fenced(shard, fence)
+    return lambda: reindex(world.casino.log, fence, world.clock())
 
 
 @pytest.mark.parametrize(
@@ -126,8 +127,8 @@ def test_a_batch_begun_before_a_rebuild_is_not_stored_after_it(world):
 def test_of_two_rebuilds_the_earlier_stops(world):
     earlier, later = Reindex(world.casino.log.streams, 0), Reindex(world.casino.log.streams, 0)
     with pytest.raises(Contended):
-        world.casino.rebuilder.rebuild_fenced(0, earlier)
-    world.casino.rebuilder.rebuild_fenced(0, later)
+        reindex(world.casino.log, earlier, world.clock())
+    reindex(world.casino.log, later, world.clock())
     world.seat()
 
 

@@ -11,6 +11,7 @@ from ops.admin.upgrade import open_database
 from ops.audit.exports import export_store
 from ops.local.folder import DataFolder
 from service.bootstrap import open_casino
+from service.integrity.checkpoints import CheckpointSigner
 from service.refusals import Conflict
 from service.store.database import archive
 from service.store.database.connection import Change
@@ -85,7 +86,7 @@ def test_a_stopped_restore_is_not_opened_in_its_old_epoch(world, start, monkeypa
 def test_an_old_backup_is_refused_before_the_new_epoch_is_first_signed(world, start, monkeypatch):
     go_back = database_backup(world.casino.database)
     lose_redis(world)
-    monkeypatch.setattr(recovery, "catch_up", kill)
+    monkeypatch.setattr(CheckpointSigner, "sign", kill)
     with pytest.raises(Killed):
         recovery.restore(start(), "a fire")
     go_back()

@@ -17,7 +17,6 @@ from service.domain.events.player import Adjusted, Deposited
 from service.domain.house.decide import Enact
 from service.domain.house.keyring import seed_key_id
 from service.domain.player.commands import OpenAccount
-from service.log.envelope import CorruptLog
 from service.recovery.keys import next_log_key, next_seed_key
 from service.settings import Settings
 from service.store.redis.connection import StoreUnavailable
@@ -82,6 +81,7 @@ def test_a_restore_ends_every_key_and_holds_the_house_until_ops_resumes(connecti
     assert ada.now["commitment"] != old_commitment
     assert refusal(ada.bet()) == (409, "table_paused")
     assert refusal(world.operator.post(f"{ada.path}/withdrawals", **withdrawal))[0] == 409
+    world.run_workers()
     void = ok(ops.get("/v1/players/dee/hands/3"))
     assert (void["outcome"], void["payout"], void["verification"]) == ("void", 15, "verified")
     ok(ops.post("/v1/house/resume", reason="reconciled"))
@@ -164,8 +164,9 @@ def test_an_export_with_faults_is_restored_only_on_request_and_a_broken_one_neve
     broken.change_bytes("cy", 3, b"5000", b"9000")
     refused = run("restore", overpaid.write(tmp_path / "overpaid", signed=True), *store)
     assert (refused.exit_code, "wrong_payout" in refused.stdout) == (1, True)
-    with pytest.raises(CorruptLog, match="Shard 3 is damaged"):
-        recovery.restore(casino, "no", broken.write(tmp_path / "broken"))
+    assert run("restore", broken.write(tmp_path / "broken"), *store).exit_code == 1
+    forced = run("restore", tmp_path / "broken", *store, "--despite-faults")
+    assert (forced.exit_code, "Shard 3 is damaged" in forced.stderr) == (2, True)
     assert list(casino.log.connection.scan_keys("ft:log:*")) == []
     assert run("restore", tmp_path / "overpaid", *store, "--despite-faults").exit_code == 0
     rebuilt = run("rebuild", *store)

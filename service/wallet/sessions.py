@@ -8,7 +8,10 @@ from msgspec.structs import astuple
 
 from service.domain.brands import MAIN
 from service.domain.events.player import SessionStarted, StakeCapSet
+from service.domain.house.state import House
 from service.domain.player.commands import EnsureAccount
+from service.domain.player.guards.seats import check_launch
+from service.domain.player.opening import as_opened
 from service.domain.player.state import Player
 from service.play.players import Players
 from service.play.tokens import Session, Tokens
@@ -36,21 +39,24 @@ class Sessions:
         **page: Any,
     ) -> tuple[Player, dict[str, str]]:
         """The account, and its token. `page` is the rest of a Session, for the table page."""
-        if table := page.get("table"):
-            self._house.current().table(table)
         ensure = EnsureAccount(None if wallet is None else wallet == "seamless", brand, currency)
-        self._players.execute(player, ensure, actor, admit=partial(self._admit, ensure))
+        admit = partial(self._admit, ensure, page.get("table"))
+        self._players.execute(player, ensure, actor, admit=admit)
         if max_stake is not UNSET:
             self._players.execute(player, StakeCapSet(max_stake), actor)
         account = self._players.execute(player, SessionStarted(session), actor).player
         launched = Session(*astuple(account.session), **page)
         return account, self._tokens.issue(self._house.current(), account, actor, launched)
 
-    def _admit(self, asked: EnsureAccount, player: Player) -> None:
-        """Open no seamless account that has no wallet, and no purse by mistake."""
-        if player.exists or asked.seamless is False:
-            return
+    def _admit(self, asked: EnsureAccount, table: str | None, player: Player) -> None:
         house = self._house.current()
+        if not player.exists and asked.seamless is not False:
+            self._check_wallet(asked, house)
+        if table:
+            check_launch(as_opened(player, asked, house), house, table)
+
+    def _check_wallet(self, asked: EnsureAccount, house: House) -> None:
+        """Open no seamless account that has no wallet, and no purse by mistake."""
         brand = house.brand(asked.brand or MAIN).id
         if asked.seamless or brand != MAIN or asked.currency not in (None, house.currency):
             self._wallets.client(brand)

@@ -53,6 +53,19 @@ def test_a_launch_that_does_not_fit_the_brand_or_the_account_stores_nothing(worl
     assert (refusal(launch(world, max_stake=15, **body)), world.whole_log()) == (refused, before)
 
 
+def test_a_table_that_the_brand_does_not_offer_launches_only_for_a_hand_that_is_open_there(world):
+    playing, idle = BrandAccount(world, "uk:1"), BrandAccount(world, "uk:2")
+    ok(playing.bet())
+    with_brands(world, replace(UK, tables=("tavern",)))
+    before = world.whole_log()
+    for player in (idle.id, "uk:new"):
+        refused = launch(world, player=player, brand="uk", table="ruby")
+        assert (refusal(refused), world.whole_log()) == ((409, "not_offered"), before)
+    ok(launch(world, player=idle.id, table="tavern"))
+    playing.renew_token(table="ruby")
+    ok(playing.cash_out())
+
+
 def test_an_account_that_is_older_than_a_brand_stays_in_main(world):
     old = SeamlessAccount(world, "se:1")
     with_brands(world, replace(UK, id="se"))

@@ -4,9 +4,8 @@ from service.domain.events.player import Events, FreeRoundsCancelled, FreeRounds
 from service.domain.player import play, refusals
 from service.domain.player.commands import CancelFreeRounds, GrantFreeRounds
 from service.domain.player.dealer import Dealer
-from service.domain.player.evolve import opened
 from service.domain.player.guards.bets import check_grant
-from service.domain.player.opening import ensure_account, opening
+from service.domain.player.opening import as_opened, ensure_account
 from service.domain.player.state import Player
 
 
@@ -15,7 +14,7 @@ def grant(player: Player, command: GrantFreeRounds, dealer: Dealer) -> Events:
     house, before = dealer.house, []
     if account := command.account:
         before = ensure_account(player, account, dealer)
-        player = player if player.exists else opened(player, opening(player.id, account, house))
+        player = as_opened(player, account, house)
     granted = FreeRoundsGranted(
         reference=command.reference,
         table=command.table,
@@ -27,6 +26,11 @@ def grant(player: Player, command: GrantFreeRounds, dealer: Dealer) -> Events:
     )
     if player.grants.has_same(granted):
         return []
+    if house.held:  # the operator is now sending again what was lost, and may include grants
+        raise refusals.TablePaused(
+            "The log was restored, which ended every grant: a lost one may have been played."
+            " Grant only new free rounds, once ops has resumed the house."
+        )
     table = check_grant(player, house, granted, dealer.now)
     play.check_offered(player, house, table, granted.stake)
     return [*before, granted]

@@ -6,6 +6,7 @@ from service.domain.house.state import House
 from service.domain.player import refusals
 from service.domain.player.commands import EnsureAccount
 from service.domain.player.dealer import Dealer
+from service.domain.player.evolve import opened
 from service.domain.player.state import Player
 
 
@@ -14,6 +15,11 @@ def ensure_account(player: Player, command: EnsureAccount, dealer: Dealer) -> Ev
         _check_is_as_asked(player, command, dealer.house)
         return []
     return [opening(player.id, command, dealer.house), dealer.commit(1)]
+
+
+def as_opened(player: Player, asked: EnsureAccount, house: House) -> Player:
+    """The account as it is or would be, for a check whose refusal must leave none behind."""
+    return player if player.exists else opened(player, opening(player.id, asked, house))
 
 
 def opening(player_id: str, asked: EnsureAccount, house: House) -> AccountOpened:
@@ -32,7 +38,7 @@ def opening(player_id: str, asked: EnsureAccount, house: House) -> AccountOpened
         seamless=True,
         brand=brand.id,
         currency=currency,
-        decimals=house.money_in(currency).decimals,
+        decimals=house.currencies[currency].decimals,
         time_zone=brand.time_zone,
         house_seq=house.head.seq,
     )

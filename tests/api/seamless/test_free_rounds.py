@@ -262,6 +262,21 @@ def test_a_restore_ends_each_grant_since_it_may_have_lost_rounds_that_were_paid(
     assert_verified(world, tmp_path, log_key)
 
 
+def test_a_lost_grant_that_is_sent_again_with_the_rest_of_its_period_is_refused(
+    world, player, tmp_path
+):
+    export_store(world.casino, tmp_path / "backup")
+    ok(grant(world, player.id))
+    play_free(player)
+    world.connection.topology.primaries()[0].ask("FLUSHALL")
+    restore(world.another_process(), "a fire", tmp_path / "backup", ignore_database=True)
+    world.sign_in_again()
+    assert refusal(grant(world, player.id)) == (409, "table_paused")
+    ok(world.ops.post("/v1/house/resume", reason="checked"))
+    player.renew_token()
+    assert refusal(bet_free(player)) == NONE_LEFT
+
+
 @pytest.mark.on_real
 def test_fifty_bets_at_once_on_two_processes_do_not_beat_the_count(world, wallet, player):
     other, start = world.another_process(), threading.Barrier(50)

@@ -19,6 +19,13 @@ def offer_to(player: Player, house: House, table_id: str) -> Offer:
     return Offer(table, currency)
 
 
+def check_launch(player: Player, house: House, table_id: str) -> None:
+    """A table that is no longer offered still opens for whoever has a hand or a stack there."""
+    hand = player.open_hand
+    if table_id not in (player.table, hand and hand.bet.table):
+        offer_to(player, house, table_id)
+
+
 def open_table(player: Player, house: House, table_id: str) -> Offer:
     offer = offer_to(player, house, table_id)
     if house.held:

@@ -17,7 +17,8 @@ from ops.client.bots import run_bot
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from service.domain.brands import MAIN
-from service.domain.currencies import USUAL_DECIMALS, spelled
+from service.domain.currencies import USUAL_DECIMALS
+from service.domain.money import spelled
 
 
 @click.command()

@@ -18,7 +18,7 @@ def _brand(house: House, brand: Brand) -> str:
         heading += ". It is withdrawn, and takes no new account or bet."
     lines = [*_rules(house, brand)]
     for code in brand.currencies:
-        lines += _currency(house, brand, house.money_in(code))
+        lines += _currency(house, brand, house.currencies[code])
     return "\n  ".join([heading, *lines])
 
 

@@ -5,11 +5,10 @@ from collections.abc import Collection
 from msgspec import Struct
 
 from service.domain.brands import MAIN, UTC
-from service.domain.currencies import spelled
 from service.domain.events.house import DayClosed
 from service.domain.events.player import AccountOpened
 from service.domain.house.state import House
-from service.domain.money import UNKNOWN_MONEY, Money
+from service.domain.money import UNKNOWN_MONEY, Money, spelled
 from service.domain.player.state import Player
 from service.refusals import NotFound
 

@@ -1,5 +1,6 @@
 """The store's currency. An amount is a whole number of its smallest unit until it is shown."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -19,3 +20,9 @@ class Money:
 
 
 UNKNOWN_MONEY = Money("minor units", 0)  # one history does not name its currency
+
+
+def spelled(code: str, known: Collection[str]) -> str:
+    """The known code that somebody means by typing `code` in any case, or else `code` itself."""
+    alike = (each for each in known if each.casefold() == code.casefold())
+    return code if code in known else next(alike, code)

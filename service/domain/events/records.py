@@ -56,13 +56,13 @@ class _Form:
         self.data = msgspec.defstruct(kind.__name__, stored, bases=(StoredEvent,), kw_only=True)
 
     def fits(self, event: Event) -> bool:
-        return all(getattr(event, name) == value for name, value in self._implied.items())
+        return self._implied.items() <= asdict(event).items()
 
     def read(self, data: Struct) -> Event:
         return self.kind(**asdict(data), **self._implied)
 
 
-# An event takes the first form of its type that fits it.
+# An event that does not fit the form of its own name takes the one that starts with `Seamless`.
 _FORMS = {
     "AccountOpened": _Form(AccountOpened, {"seamless": False}, {}),
     "SeamlessAccountOpened": _Form(AccountOpened, {"seamless": True}, {}),
@@ -83,12 +83,10 @@ def seal(
 ) -> list[Entry]:
     """Chain one command's events onto `head`."""
     entries = []
-    shared = {"v": FORMAT, "history": history, "at": at}
-    shared |= {"command": origin.command, "actor": origin.actor}
     prev, request = head.hash, origin.request
     for seq, event in enumerate(events, head.seq + 1):
         record = _RECORDS[stored_name(event)](
-            **shared, seq=seq, prev=prev, data=event, request=request
+            history, seq, at, origin.command, origin.actor, prev, request, v=FORMAT, data=event
         )
         raw = envelope.encode(as_stored(record))
         prev, request = leaf_hash(raw).hex(), None
@@ -97,10 +95,9 @@ def seal(
 
 
 def stored_name(event: Event) -> str:
-    for name, form in _FORMS.items():
-        if form.kind is type(event) and form.fits(event):
-            return name
-    return type(event).__name__
+    name = type(event).__name__
+    form = _FORMS.get(name)
+    return name if form is None or form.fits(event) else f"Seamless{name}"
 
 
 def as_stored(record: Record) -> Record:

@@ -11,8 +11,6 @@ from msgspec.structs import replace
 from service.domain.game.largest_payout import best_tower
 from service.domain.game.tower import Rules, Terms, build
 
-MOST_ROUNDING = Fraction(1, 10)  # of a stake
-
 # From the par sheets of the shipped games. Their stored events do not have this figure.
 _SHIPPED_VOLATILITY = {
     Terms(Rules.CLASSIC, 10): 0.98,
@@ -78,8 +76,8 @@ class Table(Struct, frozen=True, kw_only=True):
         return Fraction(self.par - math.gcd(stake, self.par), self.par * stake)
 
     def is_fair(self, stake: int) -> bool:
-        """Whether rounding leaves enough of this stake. If so, it does of every multiple too."""
-        return self.rounding(stake) <= MOST_ROUNDING
+        """Whether rounding takes a tenth at most. If so, it does of every multiple too."""
+        return 10 * (self.par - math.gcd(stake, self.par)) <= self.par * stake
 
     def largest_payout(self, stake: int) -> int:
         """What the best tower pays, or else a void, which returns the stake."""

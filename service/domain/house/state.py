@@ -101,9 +101,6 @@ class House(Struct, frozen=True):
         """The store's own currency."""
         return Money(self.currency, self.decimals)
 
-    def money_in(self, currency: str) -> Money:
-        return self.currencies[currency]
-
     def money_of(self, account: Account) -> Money:
         return Money(account.currency, account.decimals) if account.currency else self.money
 

@@ -37,38 +37,41 @@ def evolve(player: Player, entry: Entry) -> Player:
     record, player = entry.record, replace(player, head=head_of(entry))
     match event := record.data:
         case events.RowDealt():
-            hand = _continued(player, record)
-            rows = (*hand.rows, event.as_row())
-            return replace(player, hand=replace(hand, rows=rows, at=record.at))
+            hand = _open_hand(player, record)
+            rows, seqs = (*hand.rows, event.as_row()), (*hand.seqs, record.seq)
+            return replace(player, hand=replace(hand, rows=rows, seqs=seqs, at=record.at))
         case events.SeedCommitted():
             return replace(player, seed=event, seed_seq=record.seq)
         case events.BetPlaced():
             return _place(player, record, event)
         case events.HandSettled():
             return _settle(player, record, event)
-        case events.CashedOut():
-            return replace(player, hand=_continued(player, record))
-        case events.HandVoided():
-            return replace(player, hand=replace(_continued(player, record), voided_by_ops=True))
+        case events.CashedOut() | events.HandVoided():
+            hand = _open_hand(player, record)
+            voided = hand.voided_by_ops or isinstance(event, events.HandVoided)
+            seqs = (*hand.seqs, record.seq)
+            return replace(player, hand=replace(hand, seqs=seqs, voided_by_ops=voided))
 
-        case events.BetRequested(debit=debit):
-            player = replace(player, house_seq=event.house_seq)
-            player = _with_wallet(player, request=event, session=event.session)
-            return _await(player, TransactionKind.DEBIT, debit, debit, event.cost, event)
-        case events.BetFailed():
-            return _fail(player, event)
+        case events.BetRequested(debit=debit, session=session):
+            asked = _call(TransactionKind.DEBIT, debit, debit, event.cost, event, session, record)
+            wallet = replace(_wallet(player), pending=asked, request=event, session=session)
+            return replace(player, wallet=wallet, house_seq=event.house_seq)
         case events.WalletConfirmed():
-            return _with_balance(player, event.balance, pending=None)
+            return _with_wallet(player, balance=event.balance, balance_seq=record.seq, pending=None)
+        case events.BetFailed():
+            return _fail(player, record, event)
         case events.WalletAlreadyClosed():
             if (owed := _wallet(player).owed) and owed.id == event.id:
                 return _with_wallet(player, pending=replace(owed, already_closed=True))
             return _with_wallet(player, settled_otherwise=None)
         case events.SettledByOtherMeans():
             return _with_wallet(player, pending=None, settled_otherwise=_wallet(player).owed)
-        case events.WalletConfirmedLate():
-            return _with_balance(player, event.balance, settled_otherwise=None)
+        case events.WalletConfirmedLate(balance=balance):
+            return _with_wallet(
+                player, balance=balance, balance_seq=record.seq, settled_otherwise=None
+            )
         case events.WalletBalanceReported(balance):
-            return _with_balance(player, balance)
+            return _with_wallet(player, balance=balance, balance_seq=record.seq)
 
         case events.AccountOpened():
             return opened(player, event)
@@ -159,69 +162,57 @@ def _place(player: Player, record: Record, bet: events.BetPlaced) -> Player:
         case Funds.STACK:
             return replace(player, stack=player.stack - bet.cost)
         case Funds.WALLET:
-            return _with_balance(player, bet.balance, request=None, pending=None)
+            return _with_wallet(
+                player, balance=bet.balance, balance_seq=record.seq, request=None, pending=None
+            )
 
 
-def _fail(player: Player, failed: events.BetFailed) -> Player:
-    seed_seq, rollback = player.head.seq, failed.rollback
-    player = replace(player, seed=failed.next_seed, seed_seq=seed_seq, house_seq=failed.house_seq)
-    player = _with_wallet(player, request=None, pending=None)
-    if rollback is None:
-        return player
-    return _await(player, TransactionKind.ROLLBACK, rollback, failed.debit, failed.cost, failed)
+def _fail(player: Player, record: Record, bet: events.BetFailed) -> Player:
+    player = replace(player, seed=bet.next_seed, seed_seq=record.seq, house_seq=bet.house_seq)
+    if bet.rollback is None:
+        return _with_wallet(player, request=None, pending=None)
+    kind, session = TransactionKind.ROLLBACK, _wallet(player).session
+    owed = _call(kind, bet.rollback, bet.debit, bet.cost, bet, session, record)
+    return _with_wallet(player, request=None, pending=owed)
 
 
-def _settle(player: Player, record: Record, settled: events.HandSettled) -> Player:
-    hand = replace(_continued(player, record), settled=settled, at=record.at, actor=record.actor)
-    bet, payout = hand.bet, settled.payout
-    won = payout - bet.cost
+def _settle(player: Player, record: Record, end: events.HandSettled) -> Player:
+    hand = _open_hand(player, record)
+    bet, seqs = hand.bet, (*hand.seqs, record.seq)
+    hand = replace(hand, settled=end, seqs=seqs, at=record.at, actor=record.actor)
+    won = end.payout - bet.cost
     player = replace(player, hand=hand, seed=None, net=player.net + won)
     if bet.free is None:
         player = replace(player, lost=player.lost.plus(-won, record.at, player.time_zone))
     else:
-        player = replace(player, grants=player.grants.after(bet.free, won=payout))
-    if settled.credit is None or settled.debit is None:
-        return replace(player, stack=player.stack + payout)
-    kind = TransactionKind.CREDIT
-    return _await(player, kind, settled.credit, settled.debit, payout, bet, settled.outcome)
+        player = replace(player, grants=player.grants.after(bet.free, won=end.payout))
+    if end.credit is None or end.debit is None:
+        return replace(player, stack=player.stack + end.payout)
+    kind, session = TransactionKind.CREDIT, _wallet(player).session
+    owed = _call(kind, end.credit, end.debit, end.payout, bet, session, record, end.outcome)
+    return _with_wallet(player, pending=owed)
 
 
-def _continued(player: Player, record: Record) -> Hand:
-    """The open hand, with this event among its `seqs`."""
+def _open_hand(player: Player, record: Record) -> Hand:
     hand = player.hand
     if hand is None or hand.settled:
         raise CorruptLog(f"{record.history} has {record.type} at {record.seq}, with no hand open.")
-    return replace(hand, seqs=(*hand.seqs, record.seq))
+    return hand
 
 
-def _await(
-    player: Player,
+def _call(
     kind: TransactionKind,
-    transaction_id: str,
+    call_id: str,
     debit: str,
     amount: int,
     bet: events.Wager | events.BetFailed,
+    session: str | None,
+    record: Record,
     outcome: Outcome | None = None,
-) -> Player:
-    """The player with a call to the wallet pending, which their latest event has made due."""
-    pending = Transaction(
-        kind=kind,
-        id=transaction_id,
-        debit=debit,
-        amount=amount,
-        table=bet.table,
-        hand=bet.hand,
-        session=_wallet(player).session,
-        seq=player.head.seq,
-        since=player.head.at,
-        outcome=outcome,
-        free=bet.free,
-    )
-    return _with_wallet(player, pending=pending)
-
-
-def _with_balance(player: Player, balance: int | None, **changes: object) -> Player:
-    return _with_wallet(player, balance=balance, balance_seq=player.head.seq, **changes)
+) -> Transaction:
+    """The call to the wallet that this record makes due."""
+    context = (bet.table, bet.hand, session, record.seq, record.at)
+    return Transaction(kind, call_id, debit, amount, *context, outcome, free=bet.free)
 
 
 def _with_wallet(player: Player, **changes: object) -> Player:

@@ -23,12 +23,8 @@ class PeriodSums(Struct, frozen=True, gc=False):
         return PeriodSums(sums.on, sums.day + amount, sums.week + amount, sums.month + amount)
 
     def over(self, period: LimitPeriod, at: Instant, zone: str) -> int:
-        sums = self._moved_to(day_of(at, zone))
-        return {
-            LimitPeriod.DAY: sums.day,
-            LimitPeriod.WEEK: sums.week,
-            LimitPeriod.MONTH: sums.month,
-        }[period]
+        total: int = getattr(self._moved_to(day_of(at, zone)), period)
+        return total
 
     def _moved_to(self, day: str) -> "PeriodSums":
         if day == self.on:

@@ -138,7 +138,7 @@ class RowDealt(Row, StoredEvent, frozen=True, forbid_unknown_fields=True, omit_d
     writers = PLAY
 
     def as_row(self) -> Row:
-        return Row(*astuple(self)[:-1])
+        return Row(*astuple(self)[: len(Row.__struct_fields__)])
 
 
 class CashedOut(StoredEvent, frozen=True):

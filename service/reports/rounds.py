@@ -28,7 +28,6 @@ from service.refusals import NotFound
 from service.reports.queries import (
     CSV,
     list_answer,
-    records_at,
     window_of,
 )
 from service.store.database import cursors, displaced, positions, transfers
@@ -38,7 +37,6 @@ from service.store.refusals import IndexIncomplete
 
 routes = Routes("Reports")
 _COLUMNS = [name for name in Round.__struct_fields__ if name != "free"]
-_DEBITS_AT_ONCE = 1000
 
 MarketOf = Callable[[str], Market]  # given a player's id
 
@@ -62,19 +60,13 @@ def list_rounds(call: Call) -> View | Response:
     of the rounds that a restore took out of the log, as far as the database had them.
     """
     log, query = call.casino.log, call.query
-    as_of, read = (
-        counted_until(log, call.casino.clock()),
-        lost_rounds if query["lost"] else logged_rounds,
-    )
-    rounds, cursor = read(
-        log,
-        call.casino.players.market_of,
-        call.selection,
-        query.get("id"),
-        window_of(call),
-        query["limit"],
-    )
-    found = ([asdict(each) | asdict(market) for each, market in rounds], cursor)
+    as_of = counted_until(log, call.casino.clock())
+    asked = (call.selection, query.get("id"), window_of(call), query["limit"])
+    if query["lost"]:
+        listed, cursor = lost_rounds(log, call.casino.players.market_of, *asked)
+    else:
+        listed, cursor = rounds.latest(log.database, *asked)
+    found = ([asdict(each) | asdict(market) for each, market in listed], cursor)
     return list_answer(call, "rounds", _COLUMNS, found, {"as_of": as_of}, ["free"])
 
 
@@ -89,7 +81,7 @@ def get_round(call: Call, round_id: str) -> View:
     with suppress(ValueError):  # a wallet's database may print an id in capitals, or undashed
         round_id = str(UUID(round_id))
     debit = rounds.debit_closed_by(log.database, round_id) or round_id
-    found, _ = logged_rounds(log, players.market_of, call.selection, debit, Window(), 1)
+    found, _ = rounds.latest(log.database, call.selection, debit, Window(), 1)
     if not found:
         for row in transfers.under(log.database, [round_id]):
             if call.selection.admits(players.market_of(row.player)):
@@ -122,22 +114,6 @@ def counted_until(log: Log, now: Instant) -> Instant:
     return lag.as_of
 
 
-def logged_rounds(
-    log: Log,
-    market_of: MarketOf,
-    selection: Selection,
-    debit: str | None,
-    window: Window,
-    limit: int,
-) -> Page[tuple[Round, Market]]:
-    found, cursor = rounds.latest(log.database, selection, debit, window, limit)
-    folded: dict[str, Round] = {}
-    places = [(each.shard, position) for each in found for position in each.positions]
-    for record in records_at(log, places):
-        fold_rounds(folded, record)
-    return [(each, market_of(each.player)) for each in folded.values()], cursor
-
-
 def lost_rounds(
     log: Log,
     market_of: MarketOf,
@@ -158,10 +134,8 @@ def lost_rounds(
             fold_rounds(folded, record)
             if isinstance(record.data, BetRequested) and debit in (None, record.data.debit):
                 places[record.data.debit] = (record.at, shard, position)
-    debits = list(places)
-    for first in range(0, len(debits), _DEBITS_AT_ONCE):
-        for back in rounds.known(log.database, debits[first : first + _DEBITS_AT_ONCE]):
-            del places[back]  # a later restore has brought it back
+    for back in rounds.under(log.database, Selection(), list(places)):
+        places.pop(back.id, None)  # a later restore has brought it back
     lost = [
         (place, (folded[each], market))
         for each, place in places.items()

@@ -21,8 +21,8 @@ from service.refusals import InvalidValue
 from service.statements import tables
 from service.statements.kept_comparisons import keep
 from service.statements.matching.entries import StatementLine
-from service.statements.matching.follow_up import matched_by_neighbours
-from service.statements.matching.matching import MARGIN_DAYS, Matching, compare, unknown_provider
+from service.statements.matching.follow_up import MOST_BREAKS
+from service.statements.matching.matching import MARGIN_DAYS, Matching, compare, not_compared
 from service.statements.matching.wallet_calls import with_our_ids
 from service.statements.payments import read_payments
 from service.statements.reading.cells import UnreadableStatement
@@ -30,6 +30,7 @@ from service.statements.reading.layouts import Layout
 from service.statements.reading.reader import read_statement
 from service.statements.rounds import read_calls
 from service.statements.tables import ComparisonRecord
+from service.statements.unindexed import MOST_UNINDEXED, unindexed
 from service.store.database import transfers
 from service.store.files.sheets import write_csv
 from service.store.log import Log
@@ -47,6 +48,8 @@ class Comparer:
     market_of: Callable[[str], Market]
     now: Instant
     actor: str | None
+    most_breaks: int = MOST_BREAKS
+    most_unindexed: int = MOST_UNINDEXED
 
     def compare(
         self, file: bytes, asked: Mapping[str, Any], wallet: Market | None = None
@@ -82,7 +85,7 @@ class Comparer:
             about: dict[str, Any] = {"at": self.now, "by": self.actor, "market": wallet}
             record = ComparisonRecord(period=period, breaks=[], **about, **result)
             is_said = given != _layout_in({"provider": given.provider}, wallet)
-            keep(database, home, record, matching, layout if is_said else None)
+            keep(database, home, record, matching, layout if is_said else None, self.most_breaks)
         return result | {
             **asdict(market),
             "as_of": counted.as_of,
@@ -101,22 +104,26 @@ class Comparer:
         wallet: Market | None,
     ) -> tuple[Matching, Lag]:
         log = self.log
-        if wallet:
-            lines = with_our_ids(lines)
-            ours, stopped_at = read_calls(log, self.market_of, wallet, period, lines)
-        else:
-            ours, stopped_at = read_payments(log, period, provider, lines)
-        edges = tables.edge_matches(log.database, period)
-        elsewhere = matched_by_neighbours(edges, Period(period.first, period.last))
+        with log.database.snapshot():
+            recent, stopped_at = unindexed(log, self.most_unindexed)
+            if wallet:
+                lines = with_our_ids(lines)
+                everyones = read_calls(log, recent, period, lines, wallet, self.market_of)
+            else:
+                everyones = read_payments(log, recent, period, lines)
+        known = {each.provider or "" for each in everyones}
+        named = {name for name in known if not provider or name.casefold() == provider.casefold()}
+        ours = [each for each in everyones if (each.provider or "") in named]
+        elsewhere = tables.matched_by_neighbours(log.database, period)
         matching = compare(lines, ours, period, (wallet or self.house).money, elsewhere)
         if provider and not ours and not stopped_at:
-            recent, _ = read_payments(log, period, None)
-            known = {
-                *transfers.providers(log.database),
-                *(t.provider for t in recent if t.provider),
-            }
-            if provider.casefold() not in map(str.casefold, known):
-                matching.breaks.insert(0, unknown_provider(provider, sorted(known)))
+            names = sorted({*transfers.providers(log.database), *known} - {""})
+            if provider.casefold() not in map(str.casefold, names):
+                others = (
+                    f"Its providers are: {', '.join(names)}." if names else "None names a provider."
+                )
+                cause = f"No transfer in the log has the provider {provider!r}. {others}"
+                matching.breaks.insert(0, not_compared(cause))
         lag = lag_at(log, stopped_at, log.sizes(), self.now) if stopped_at else Lag(0, self.now, 0)
         return matching, lag
 
@@ -134,7 +141,9 @@ def wallet_market(house: House, selection: Selection) -> Market:
 def sample_statement(log: Log, money: Money, today: date) -> bytes:
     """The last week's transfers, with one amount changed."""
     week = Period(today - timedelta(SAMPLE_DAYS - 1), today)
-    ours, _ = read_payments(log, week, None)
+    with log.database.snapshot():
+        ours = read_payments(log, unindexed(log)[0], week)
+    ours.sort(key=lambda each: (each.at, each.reference))
     rows: list[dict[str, Any]] = [
         asdict(each) | {"date": each.date} | vars(money) for each in ours if each.date in week
     ]

@@ -9,7 +9,7 @@ from service.http.paging import first_page
 from service.http.views import View
 from service.reconciliation import break_table
 from service.statements import tables
-from service.statements.matching.follow_up import breaks_of, continued, edge_matches, settled_by
+from service.statements.matching.follow_up import breaks_of, continued, settled_by
 from service.statements.matching.matching import Matching
 from service.statements.reading.layouts import Layout
 from service.statements.tables import ComparisonRecord
@@ -25,12 +25,13 @@ def keep(
     record: ComparisonRecord,
     matching: Matching,
     layout: Layout | None,
+    most_breaks: int,
 ) -> None:
     """Store a comparison. It opens and ends no break if it compared nothing, or was `behind`."""
     with database.transaction(exclusive=True):
         writes: list[Write] = []
         if record.compared and record.status != "behind":
-            record, writes = _followed_up(database, home, record, matching)
+            record, writes = _followed_up(database, home, record, matching, most_breaks)
         if record.compared and layout:
             writes.append(tables.saved_layout(layout))
         database.write([*writes, tables.saved_comparison(record)])
@@ -51,7 +52,7 @@ def kept_comparisons(
 
 
 def _followed_up(
-    database: Database, home: Market, record: ComparisonRecord, matching: Matching
+    database: Database, home: Market, record: ComparisonRecord, matching: Matching, most_breaks: int
 ) -> tuple[ComparisonRecord, list[Write]]:
     """One brand's comparison ends no break of another's, even if it is of the same file."""
     market = record.market or home
@@ -61,7 +62,7 @@ def _followed_up(
     known = {each.found.id: each for each in earlier}
     found = [
         continued(each, known.get(each.found.id))
-        for each in breaks_of(matching, market, record.sha256, record.at)
+        for each in breaks_of(matching, market, record.sha256, record.at, most_breaks)
     ]
     ids = [each.found.id for each in found]
     settled = settled_by(matching, record.sha256, record.period, earlier)
@@ -71,7 +72,7 @@ def _followed_up(
         break_table.ended((each.found for each in ended), record.at),
         tables.saved_breaks(found),
         tables.dropped_breaks(ended),
-        tables.saved_matches(edge_matches(matching, record.period)),
+        tables.saved_matches(matching.agreed, record.period),
     ]
 
 

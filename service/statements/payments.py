@@ -1,66 +1,82 @@
 """The transfers in our log that a statement is matched against."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
-from service.domain.events import player as events
-from service.domain.events.player import CHARGEBACK_PREFIX
+from service.domain.events.player import CHARGEBACK_PREFIX, Transfer
 from service.domain.events.records import Record
 from service.domain.ledger.period import Period
 from service.log.envelope import PLAYER
 from service.reports.queries import records_at
-from service.statements.matching.entries import LoggedTransfer, StatementLine
-from service.statements.matching.matching import MARGIN_DAYS, undone_payments
-from service.statements.unindexed import unindexed
-from service.store.database import cursors, positions, transfers
+from service.statements.matching.entries import UNDONE, LoggedTransfer, StatementLine
+from service.statements.matching.matching import MARGIN_DAYS
+from service.store.database import transfers
 from service.store.log import Log
 
 
 def read_payments(
-    log: Log, period: Period, provider: str | None, lines: Sequence[StatementLine] = ()
-) -> tuple[list[LoggedTransfer], list[int] | None]:
-    """The provider's transfers of the period and its margins, oldest first. With no provider, all.
+    log: Log, recent: Sequence[Record], period: Period, lines: Sequence[StatementLine] = ()
+) -> list[LoggedTransfer]:
+    """The deposits and withdrawals of the period and its margins. `recent` events are unindexed.
 
     It has too the earlier payments that the `lines` undo, and those of them that ops booked later.
-    If the database is too far behind for the list to be complete, its cursors come with it.
     """
-    near, undone = period.widened(MARGIN_DAYS), undone_payments(lines, period)
-    with log.database.snapshot():
-        done = cursors.positions(log.database, positions.NAME)
-        rows = list(transfers.payments(log.database, near.start, near.end))
-        unknown = {line.reference for line in lines}.difference(row[1] for row in rows)
-        unknown |= {
-            CHARGEBACK_PREFIX + line.reference for line in lines if line.type == "withdrawal"
-        }
-        named = list(transfers.under(log.database, sorted(unknown)))
-    recent = unindexed(log, done, events.Transfer)
-    rows += [row[:6] for row in named if row.at < near.start and row.type != "adjustment"]
-    rows += map(_row, filter(_is_payment, recent or []))
-    ours = [
-        each
-        for each in _dated(sorted(rows, key=lambda row: tuple(row[:3])), period.zone)
-        if each.date in near or (each.date < near.first and (each.reference, each.amount) in undone)
+    near, zone = period.widened(MARGIN_DAYS), period.zone
+    ours = list(_dated(transfers.payments(log.database, near.start, near.end), zone))
+    paid_out = {each.reference for each in ours if each.type == "withdrawal"}
+    unknown = {line.reference for line in lines}.difference(each.reference for each in ours)
+    unknown.update(
+        CHARGEBACK_PREFIX + line.reference
+        for line in lines
+        if line.type == "withdrawal" and not (line.is_paid and line.reference in paid_out)
+    )
+    named = [
+        row for row in transfers.under(log.database, sorted(unknown)) if row.type != "adjustment"
     ]
-    later = records_at(log, [(row.shard, row.position) for row in named if row.at >= near.end])
-    later += (r for r in recent or [] if r.at >= near.end and _row(r)[1] in unknown)
-    ours += booked_among(filter(_is_payment, later), period.zone)
-    wanted = provider and provider.casefold()
-    found = [each for each in ours if wanted in (None, (each.provider or "").casefold())]
-    return found, done if recent is None else None
+    recent = [
+        r for r in recent if isinstance(r.data, Transfer) and r.data.counts_as != "adjustment"
+    ]
+    undone = _undone(lines, period)
+    ours += (
+        each
+        for each in _dated([*(r[:6] for r in named if r.at < near.start), *map(_row, recent)], zone)
+        if each.date in near or (each.date < near.first and (each.reference, each.amount) in undone)
+    )
+    later = records_of(log, (row for row in named if row.at >= near.end))
+    return ours + booked_among([*later, *(r for r in recent if r.at >= near.end)], unknown, zone)
 
 
-def booked_among(records: Iterable[Record], zone: str) -> list[LoggedTransfer]:
-    rows = [_row(r) for r in records if isinstance(r.data, events.Transfer) and r.data.booked]
+def records_of(log: Log, rows: Iterable[Any]) -> list[Record]:
+    """The events of these rows of the table of transfers."""
+    return records_at(log, [(row.shard, row.position) for row in rows])
+
+
+def booked_among(
+    records: Iterable[Record], references: set[str], zone: str
+) -> list[LoggedTransfer]:
+    """What ops has booked under one of these references."""
+    rows = (
+        _row(each)
+        for each in records
+        if isinstance(event := each.data, Transfer)
+        and event.booked
+        and event.reference in references
+    )
     return [replace(each, booked_by_ops=True) for each in _dated(rows, zone)]
 
 
-def _is_payment(record: Record) -> bool:
-    return isinstance(record.data, events.Transfer) and record.data.counts_as != "adjustment"
+def _undone(lines: Sequence[StatementLine], period: Period) -> set[tuple[str, int]]:
+    """The reference and amount of each payment that failed or was reversed, and was not retried.
+
+    A direct debit can fail many days after we credited it, so no margin applies to these.
+    """
+    undone = [x for x in lines if x.status in UNDONE and x.kind == "payment" and x.date in period]
+    paid = {line.reference for line in lines if line.is_paid} if undone else ()
+    return {(line.reference, line.amount) for line in undone if line.reference not in paid}
 
 
 def _row(record: Record) -> Sequence[Any]:
@@ -72,8 +88,12 @@ def _row(record: Record) -> Sequence[Any]:
 
 
 def _dated(rows: Iterable[Sequence[Any]], zone: str) -> Iterator[LoggedTransfer]:
-    for at, reference, *rest in rows:
-        with suppress(ValueError, OverflowError):  # a forged time, which lies in no period
-            moment = datetime.fromisoformat(at).astimezone(ZoneInfo(zone))
-            ours = LoggedTransfer(moment, reference.removeprefix(CHARGEBACK_PREFIX), *rest)
-            yield ours if ours.reference == reference else replace(ours, booked_by_ops=True)
+    local = ZoneInfo(zone)
+    for at, written, player, kind, amount, provider in rows:
+        try:
+            moment = datetime.fromisoformat(at).astimezone(local)
+        except (ValueError, OverflowError):
+            continue  # a forged time, which lies in no period
+        reference = written.removeprefix(CHARGEBACK_PREFIX)
+        booked = reference != written
+        yield LoggedTransfer(moment, reference, player, kind, amount, provider, False, booked)

@@ -5,12 +5,13 @@ from hashlib import sha256
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Date, LargeBinary, Table, bindparam, delete, select
+from sqlalchemy import Date, LargeBinary, Table, bindparam, delete, or_, select
 
 from service.clock import Instant
 from service.domain.ledger.period import Period
 from service.domain.markets import Market
-from service.statements.matching.follow_up import EdgeMatch, StatementBreak
+from service.statements.matching.follow_up import StatementBreak
+from service.statements.matching.pairing import Pair
 from service.statements.reading.layouts import Layout
 from service.store.database.connection import Change, Database, Upsert, Write
 from service.store.database.schema import Name, column, key, metadata
@@ -86,15 +87,27 @@ def dropped_breaks(ended: Iterable[StatementBreak]) -> Write:
     return Change(statement, [{"ended": each.found.id} for each in ended])
 
 
-def edge_matches(database: Database, period: Period) -> list[EdgeMatch]:
-    """The matches that earlier statements made at their edges, for transfers of this period."""
-    rows = database.read(select(MATCHES).where(MATCHES.c.day.between(period.first, period.last)))
-    return [EdgeMatch(day, player, ref, Period(*ends)) for day, player, ref, *ends in rows]
+def saved_matches(agreed: Iterable[Pair], period: Period) -> Write:
+    """The transfers that were matched on the first or last day of the period, or beyond."""
+    ends = {"first_day": period.first, "last_day": period.last}
+    rows = [
+        {"day": day, "player": ours.player, "reference": ours.reference, **ends}
+        for _, ours in agreed
+        if not period.first < (day := ours.date) < period.last
+    ]
+    return Upsert(MATCHES, rows)
 
 
-def saved_matches(matches: Iterable[EdgeMatch]) -> Write:
-    rows = ((m.day, m.player, m.reference, m.period.first, m.period.last) for m in matches)
-    return Upsert(MATCHES, [dict(zip(MATCHES.c.keys(), row, strict=True)) for row in rows])
+def matched_by_neighbours(database: Database, period: Period) -> set[tuple[str, str]]:
+    """The period's transfers that a statement for an earlier or later period has matched.
+
+    They do not count as missing from this one. A statement for the same days excuses nothing.
+    """
+    c, first, last = MATCHES.c, period.first, period.last
+    beside = or_(c.last_day <= first, c.first_day >= last)
+    other = or_(c.first_day != first, c.last_day != last)
+    query = select(c.player, c.reference).where(c.day.between(first, last), beside, other)
+    return {(player, reference) for player, reference in database.read(query)}
 
 
 def layouts(database: Database, provider: str) -> list[Layout]:

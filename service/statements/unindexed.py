@@ -1,22 +1,28 @@
 """Events that workers have yet to index. Without them, a transfer or a round would look lost."""
 
-from typing import Any
-
+from service.domain.events.player import BetRequested, Transfer
 from service.domain.events.records import Record, legible
+from service.domain.ledger.rounds import RoundEvent
+from service.store.database import cursors, positions
 from service.store.log import PAGE, Log
 
-MOST_UNCOUNTED = 200_000  # events read from the log for one statement
+MOST_UNINDEXED = 200_000  # events read from the log for one statement
+_MOVES_MONEY = Transfer | BetRequested | RoundEvent
 
 
-def unindexed(log: Log, done: list[int], kinds: Any) -> list[Record] | None:
-    """The events of these kinds past the cursors `done`, or None if there are too many to read."""
-    sizes = log.sizes()
-    if sum(sizes) - sum(done) > MOST_UNCOUNTED:
-        return None
-    records = (
-        legible(raw)
-        for shard, (cursor, size) in enumerate(zip(done, sizes, strict=True))
-        for after in range(cursor, size, PAGE)
-        for _, raw in log.scan(shard, after)
-    )
-    return [record for record in filter(None, records) if isinstance(record.data, kinds)]
+def unindexed(log: Log, most: int = MOST_UNINDEXED) -> tuple[list[Record], list[int] | None]:
+    """Those of transfers and rounds. If they cannot all be read, the cursors come instead.
+
+    Call it in the snapshot in which the index is read.
+    """
+    done, sizes = cursors.positions(log.database, positions.NAME), log.sizes()
+    if sum(sizes) - sum(done) > most:
+        return [], done
+    found: list[Record] = []
+    for shard, (cursor, size) in enumerate(zip(done, sizes, strict=True)):
+        for after in range(cursor, size, PAGE):
+            if len(lines := log.scan(shard, after)) < min(PAGE, size - after):
+                return [], done  # some have left Redis since the snapshot began
+            records = (legible(raw) for _, raw in lines)
+            found += (each for each in records if each and isinstance(each.data, _MOVES_MONEY))
+    return found, None

@@ -9,7 +9,6 @@ from service.domain.house.keyring import seed_key_id
 from service.domain.player.commands import ReplaceRetiredSeed
 from service.recovery.new_store import Charter
 from service.reports import player_statement
-from service.statements import unindexed
 from service.store.database import timeline
 from tests.api.lists import all_pages, rows
 from tests.conftest import fake_connection
@@ -267,16 +266,6 @@ def test_a_statement_is_matched_for_its_provider_across_midnight_in_the_store_s_
         ("missing_in_statement", "unseen", 150050)
     ]
     assert refusal(match(world, file)) == (422, "unreadable_statement")
-
-
-def test_a_statement_sees_transfers_that_the_ledger_has_not_counted(world, monkeypatch):
-    world.open("ada")
-    world.run_workers()
-    world.open("bob")
-    file = f"date,reference,amount\n{FIRST},first-ada,5000\n{FIRST},first-bob,5000"
-    assert [ok(match(world, file))[name] for name in ("status", "matched")] == ["balanced", 2]
-    monkeypatch.setattr(unindexed, "MOST_UNCOUNTED", 2)
-    assert [ok(match(world, file))[name] for name in ("status", "lag")] == ["behind", 3]
 
 
 def test_a_csv_file_says_when_its_totals_are_incomplete(world):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from service.recovery.new_store import Charter
-from service.statements.matching import follow_up
+from service.statements.comparison import Comparer
 from tests.conftest import fake_connection
 from tests.world import StoppedClock, World, ok, refusal
 
@@ -219,9 +219,23 @@ def test_a_comparison_that_compared_nothing_is_kept_and_raises_no_break(world):
     assert (kinds(world), [each["compared"] for each in kept(world)["items"]]) == ([], [False] * 2)
 
 
-def test_a_flood_of_mismatches_is_cut_short_and_never_lost(world, monkeypatch):
-    monkeypatch.setattr(follow_up, "MOST_BREAKS", 1)
-    ok(upload(world.ops, case("gross-fee-net"), column="amount:Net"))
+def compare(world, file, asked, **limits):
+    casino = world.casino
+    parts = (casino.log, casino.house.current(), casino.players.market_of, world.clock())
+    return Comparer(*parts, "staff:ops", **limits).compare(file, asked)
+
+
+def test_a_statement_sees_transfers_that_workers_have_not_indexed_unless_there_are_too_many(world):
+    world.run_workers()
+    transfer(world, "p2", 700, "NEW")
+    file = CLEAN + b"2026-12-24,NEW,,7"
+    assert verdict(upload(world.ops, file)) == ("balanced", 4, [])
+    behind = compare(world, file, {}, most_unindexed=0)
+    assert (behind["status"], behind["lag"], kinds(world)) == ("behind", 1, [])
+
+
+def test_a_flood_of_mismatches_is_cut_short_and_never_lost(world):
+    compare(world, case("gross-fee-net"), {"column": ["amount:Net"]}, most_breaks=1)
     assert kinds(world) == ["amount_differs", "more_mismatches"]
     ok(upload(world.ops, case("gross-fee-net")))
     assert kinds(world) == []

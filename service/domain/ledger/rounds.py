@@ -25,7 +25,7 @@ class RoundStatus(StrEnum):
     CONFIRMED_LATE = "confirmed_late"
 
 
-class Round(Struct, frozen=True):
+class Round(Struct, frozen=True, gc=False):
     """`id` is the debit's. `closing` is the credit or rollback that the wallet is, or was, owed."""
 
     id: str
@@ -67,13 +67,6 @@ def fold_rounds(rounds: dict[str, Round], record: Record) -> None:
         )
     elif isinstance(event, RoundEvent) and event.debit in rounds:
         rounds[event.debit] = _after(rounds[event.debit], event, record.at)
-
-
-def closing_id_in(event: RoundEvent) -> str | None:
-    """The id of the credit or rollback that this event makes due."""
-    if isinstance(event, events.BetFailed):
-        return event.rollback
-    return event.credit if isinstance(event, events.HandSettled) else None
 
 
 def _after(round_: Round, event: RoundEvent, at: str) -> Round:

@@ -10,6 +10,7 @@ from service.domain.audit.faults import NONSENSE
 from service.domain.audit.trail import scope_of
 from service.domain.events.declaration import Scope
 from service.domain.events.records import Entry
+from service.domain.ledger.rounds import Round
 from service.domain.ledger.wallet_breaks import is_late_answer
 from service.domain.markets import Market, account_market
 from service.domain.player.evolve import evolve
@@ -48,7 +49,7 @@ STATES = StateTable("history_states", Indexed)
 
 class HistoryIndex:
     name = positions.NAME
-    version = version_of(4, Indexed)
+    version = version_of(4, Indexed, Round)
     tables = (
         STATES.table,
         positions.TABLE,
@@ -89,7 +90,7 @@ class HistoryIndex:
             positions.saved(shard, placed),
             hands.saved(shard, markets, settled),
             transfers.saved(shard, moved),
-            *rounds.saved(shard, markets, entries),
+            rounds.saved(self._database, shard, markets, entries),
             currency.saved(shard, entries),
             late_answers.saved(shard, late),
             accounts.saved(

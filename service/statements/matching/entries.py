@@ -1,9 +1,10 @@
 """The two sides of a comparison: a statement's lines, and our transfers or calls to a wallet."""
 
 from datetime import date, datetime
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Direction = Literal["deposit", "withdrawal"]
 CallType = Literal["debit", "credit", "rollback"]
@@ -11,9 +12,10 @@ Way = Direction | CallType
 Status = Literal["completed", "pending", "failed", "reversed"]
 Kind = Literal["payment", "refund", "chargeback", "fee", "internal"]
 CALLS: tuple[CallType, ...] = get_args(CallType)
+UNDONE: tuple[Status, ...] = ("failed", "reversed")
 
 
-class StatementLine(Struct, frozen=True, cache_hash=True):
+class StatementLine(Struct, frozen=True, cache_hash=True, gc=False):
     """One row of a statement.
 
     `type` is the way that the money went, so the chargeback of a deposit is a withdrawal.
@@ -31,8 +33,17 @@ class StatementLine(Struct, frozen=True, cache_hash=True):
     status: Status = "completed"
     currency: str | None = None
 
+    @property
+    def is_paid(self) -> bool:
+        return self.kind == "payment" and self.status == "completed"
 
-class LoggedTransfer(Struct, frozen=True, omit_defaults=True, cache_hash=True):
+    def undoing(self, paid: "StatementLine", kind: Kind, amount: int, status: Status) -> Self:
+        """This row as a refund or chargeback of a payment, which goes the other way."""
+        back = "withdrawal" if paid.type == "deposit" else "deposit"
+        return replace(self, type=back, kind=kind, amount=amount, status=status)
+
+
+class LoggedTransfer(Struct, frozen=True, omit_defaults=True, cache_hash=True, gc=False):
     """One deposit, withdrawal or call to a wallet, as our log has it.
 
     `at` is in the time zone of the comparison. The wallet `refused` a debit that moved nothing.

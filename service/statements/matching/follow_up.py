@@ -1,7 +1,7 @@
-"""What a comparison leaves behind: breaks that stay open, and matches that later ones rely on."""
+"""The breaks that a comparison opens, and the earlier ones that it ends."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 
 from msgspec import Struct
@@ -12,13 +12,13 @@ from service.domain.brands import MAIN
 from service.domain.ledger.breaks import Break, BreakKind
 from service.domain.ledger.period import Period
 from service.domain.markets import Market
+from service.statements.matching.entries import UNDONE
 from service.statements.matching.matching import Matching, StatementMismatch
 from service.statements.matching.pairing import loose
 
 MOST_BREAKS = 500  # of one statement. One more break stands for the rest.
 _REVERSALS = {BreakKind.REFUND, BreakKind.CHARGEBACK}
 _UNBOOKED = {BreakKind.MISSING_IN_LOG, *_REVERSALS}
-_UNPAID = {"failed", "reversed"}
 
 
 class StatementBreak(Struct, frozen=True):
@@ -35,26 +35,19 @@ class StatementBreak(Struct, frozen=True):
     final: bool = False
 
 
-class EdgeMatch(Struct, frozen=True):
-    """A transfer that was matched on the first or last day of a statement's period, or beyond."""
-
-    day: date
-    player: str
-    reference: str
-    period: Period
-
-
-def breaks_of(matching: Matching, market: Market, file: str, now: Instant) -> list[StatementBreak]:
+def breaks_of(
+    matching: Matching, market: Market, file: str, now: Instant, most: int
+) -> list[StatementBreak]:
     """One mismatch is one break, with one id, however often and in whichever file it is found."""
     found, seen = [], Counter[str]()
-    for mismatch in matching.breaks[:MOST_BREAKS]:
+    for mismatch in matching.breaks[:most]:
         each, reference = _break(mismatch, market), loose(mismatch.reference)
         seen[same := f"{each.subject} {reference}"] += 1
         each = each.found(now, f"{reference} {seen[same]}{_apart(market)}")
         line = mismatch.statement
-        final = line is not None and line.status in _UNPAID and mismatch.kind == "status_differs"
+        final = line is not None and line.status in UNDONE and mismatch.kind == "status_differs"
         found.append(StatementBreak(each, reference, file, line is not None, final))
-    if (more := len(matching.breaks) - MOST_BREAKS) > 0:
+    if (more := len(matching.breaks) - most) > 0:
         detail = f"The statement {file[:12]} has {more:,} more mismatches. `reconcile` lists them."
         rest = Break(BreakKind.MORE_MISMATCHES, 0, detail, market=market).found(
             now, f"{file} {more}{_apart(market)}"
@@ -89,7 +82,7 @@ def settled_by(
     references = {each.reference for each in earlier}
     judged = {
         (reference, player, line.kind != "payment", amount)
-        for line, ours in paired
+        for line, ours in (paired if earlier else ())
         if (reference := loose(ours.reference)) in references
         for player in (ours.player, line.player, None)
         for amount in (line.amount, None)
@@ -107,27 +100,6 @@ def settled_by(
         paired_again = about in judged and kind is not BreakKind.DUPLICATE and not each.final
         if reread or paired_again:
             yield each
-
-
-def edge_matches(matching: Matching, period: Period) -> list[EdgeMatch]:
-    return [
-        EdgeMatch(ours.date, ours.player, ours.reference, period)
-        for _, ours in matching.agreed
-        if not period.first < ours.date < period.last
-    ]
-
-
-def matched_by_neighbours(matches: Iterable[EdgeMatch], period: Period) -> set[tuple[str, str]]:
-    """The transfers that a statement for an earlier or later period has matched.
-
-    They do not count as missing from this one. A statement for the same days excuses nothing.
-    """
-    return {
-        (match.player, match.reference)
-        for match in matches
-        if (other := match.period) != period
-        and (other.last <= period.first or period.last <= other.first)
-    }
 
 
 def _break(mismatch: StatementMismatch, market: Market) -> Break:

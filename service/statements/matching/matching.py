@@ -12,7 +12,7 @@ from msgspec import Struct
 from service.domain.ledger.period import Period
 from service.domain.money import Money
 from service.statements.matching.entries import LoggedTransfer, StatementLine
-from service.statements.matching.pairing import Pairing
+from service.statements.matching.pairing import Pair, Pairing, loose
 
 MARGIN_DAYS = 1  # how far outside the period a line's transfer may lie
 
@@ -46,7 +46,7 @@ class Matching(Struct, frozen=True):
     """`agreed` has the matched pairs. `ignored` counts fees, and unpaid rows that we lack too."""
 
     rows: int
-    agreed: list[tuple[StatementLine, LoggedTransfer]]
+    agreed: list[Pair]
     ignored: int
     outside_period: int
     breaks: list[StatementMismatch]
@@ -59,69 +59,40 @@ def compare(
     money: Money,
     matched_elsewhere: Collection[tuple[str, str]] = (),
 ) -> Matching:
-    """`transfers` are the provider's, for the period and `MARGIN_DAYS` on either side, and any
-    earlier ones among `undone_payments`.
-
-    `matched_elsewhere` has the player and reference of those that another statement listed.
-    """
+    """`matched_elsewhere` has the player and reference of those that another statement listed."""
     pairing = Pairing(lines, transfers, period)
-    pairs = [pair for pair in pairing.pairs.items() if any(side.date in period for side in pair)]
-    undone = {pairing.facts[line].reference for line in pairing.reversals}
-    differences = [list(_differences(*pair, pairing, undone, money)) for pair in pairs]
+    sure, pairs = (
+        [pair for pair in some if pair[0].date in period or pair[1].date in period]
+        for some in (pairing.sure, pairing.pairs.items())
+    )
+    undone = {loose(line.reference) for line in pairing.reversals}
+    differences = {pair: list(_differences(*pair, pairing, undone, money)) for pair in pairs}
     spare_lines = [*_spare_payments(pairing, period), *_spare_reversals(pairing, period, money)]
     ignored = sum(line.date in period for line in pairing.ignored)
-    outside = len(lines) - len(pairs) - len(spare_lines) - ignored
-    breaks = [
-        *(mismatch for found in differences for mismatch in found),
-        *spare_lines,
-        *_spare_transfers(pairing, period, matched_elsewhere),
-    ]
-    breaks.sort(key=lambda mismatch: (mismatch.row is None, mismatch.row))
+    outside = len(lines) - len(sure) - len(pairs) - len(spare_lines) - ignored
+    breaks = [mismatch for found in differences.values() for mismatch in found] + spare_lines
+    breaks.sort(key=lambda mismatch: mismatch.row or 0)
+    breaks += _spare_transfers(pairing, period, matched_elsewhere)
     if lines and outside == len(lines):
-        breaks.insert(0, _wrong_period(lines, period))
-    agreed = [pair for pair, found in zip(pairs, differences, strict=True) if not found]
+        days = [line.date for line in lines]
+        cause = f"No row lies in the period {period.first} to {period.last}, so none was compared."
+        breaks.insert(
+            0, not_compared(f"{cause} The statement runs from {min(days)} to {max(days)}.")
+        )
+    agreed = sure + [pair for pair, found in differences.items() if not found]
     return Matching(len(lines), agreed, ignored, outside, breaks)
 
 
-def undone_payments(lines: Sequence[StatementLine], period: Period) -> set[tuple[str, int]]:
-    """The reference and amount of each payment that failed or was reversed, and was not retried.
-
-    A direct debit can fail many days after we credited it, so no margin applies to these.
-    """
-    payments = [line for line in lines if line.kind == "payment"]
-    paid = {line.reference for line in payments if line.status == "completed"}
-    return {
-        (line.reference, line.amount)
-        for line in payments
-        if line.status in ("failed", "reversed")
-        and line.date in period
-        and line.reference not in paid
-    }
-
-
-def unknown_provider(provider: str, known: Sequence[str]) -> StatementMismatch:
-    others = f"Its providers are: {', '.join(known)}." if known else "None names a provider."
-    return _not_compared(f"No transfer in the log has the provider {provider!r}. {others}")
-
-
-def _wrong_period(lines: Sequence[StatementLine], period: Period) -> StatementMismatch:
-    days = [line.date for line in lines]
-    return _not_compared(
-        f"No row lies in the period {period.first} to {period.last}, so none was compared. "
-        f"The statement runs from {min(days)} to {max(days)}."
-    )
-
-
-def _not_compared(detail: str) -> StatementMismatch:
+def not_compared(detail: str) -> StatementMismatch:
     return StatementMismatch("not_compared", "", None, 0, None, detail, None, None)
 
 
 def _differences(
     line: StatementLine, ours: LoggedTransfer, pairing: Pairing, undone: set[str], money: Money
 ) -> Iterator[StatementMismatch]:
-    facts = pairing.facts[line]
+    reference, player = pairing.identity(line)
     # A reversed payment whose refund has a row of its own is one break: that row's.
-    settled = line.status == "reversed" and (line.kind != "payment" or facts.reference in undone)
+    settled = line.status == "reversed" and (line.kind != "payment" or reference in undone)
     if line.status != "completed" and not settled:
         logged = money.words(ours.amount)
         detail = f"The statement has this {ours.type} as {line.status}, and we booked {logged}."
@@ -131,7 +102,7 @@ def _differences(
         detail = f"The statement has {_stated(line, money)}, though the wallet refused this debit."
         yield _mismatch("status_differs", line.amount, detail, line, ours)
         return
-    if facts.player not in (None, ours.player):
+    if player not in (None, ours.player):
         detail = f"The statement names {line.player}, and the log {ours.player}."
         yield _mismatch("player_differs", ours.amount, detail, line, ours)
     if line.type != ours.type:
@@ -160,8 +131,8 @@ def _spare_payments(pairing: Pairing, period: Period) -> Iterator[StatementMisma
 
 
 def _spare_reversals(pairing: Pairing, period: Period, money: Money) -> Iterator[StatementMismatch]:
-    ours = [*pairing.transfers, *pairing.pairs.values()] if pairing.reversals else []
-    originals = {(pairing.facts[t].reference, who): t for t in ours for who in (t.player, None)}
+    ours = [*pairing.transfers, *pairing.pairs.values()]
+    originals = {(loose(t.reference), who): t for t in ours for who in (t.player, None)}
     for line in (line for line in pairing.reversals if line.date in period):
         way = "took back" if line.type == "withdrawal" else "returned"
         detail = f"The provider {way} {_stated(line, money)}, and the log has no such {line.type}."
@@ -176,15 +147,11 @@ def _spare_transfers(
     pairing: Pairing, period: Period, matched_elsewhere: Collection[tuple[str, str]]
 ) -> Iterator[StatementMismatch]:
     # Where a line names no player, its reference alone must be unique.
-    booked = {
-        pairing.facts[line].reference: ours
-        for line, ours in pairing.pairs.items()
-        if line.player is None
-    }
+    booked = {loose(ours.reference): ours for x, ours in pairing.pairs.items() if not x.player}
     for ours in pairing.transfers:
         if ours.date not in period or (ours.player, ours.reference) in matched_elsewhere:
             continue
-        if other := booked.get(pairing.facts[ours].reference):
+        if other := booked.get(loose(ours.reference)):
             detail = (
                 f"The log has this reference for {other.player} too; the statement has it once."
             )

@@ -5,164 +5,100 @@ number. Completed payments choose first, so a failed try never takes the place o
 """
 
 import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from itertools import filterfalse
-from typing import NamedTuple
-
-from msgspec.structs import replace
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
 
 from service.domain.ledger.period import Period
-from service.statements.matching.entries import Direction, LoggedTransfer, StatementLine, Way
+from service.statements.matching.entries import UNDONE, LoggedTransfer, StatementLine
 
-
-class Facts(NamedTuple):
-    """What is compared, less the differences that saving a file makes."""
-
-    reference: str
-    player: str | None
-    type: Way
-    amount: int
-
-
-_Key = Callable[[StatementLine | LoggedTransfer, Facts], Hashable]
-_FITS: tuple[_Key, ...] = (
-    lambda entry, facts: (entry.reference, facts),
-    lambda _, facts: facts,
-    lambda _, facts: (facts.reference, facts.player),
-)
-_FITS_ANY_PLAYER: tuple[_Key, ...] = (
-    lambda _, facts: (facts.reference, facts.type, facts.amount),
-    lambda _, facts: facts.reference,
-)
+Entry = StatementLine | LoggedTransfer
+Pair = tuple[StatementLine, LoggedTransfer]
 
 
 class Pairing:
-    """`pairs`, and what is left of each side: `payments`, `reversals` and `transfers`.
+    """`sure` pairs agree in everything, and no other entry has their reference. Most do.
 
-    Fees, and lines whose money did not move, are in `ignored` unless we have their transfer.
+    The other entries form `pairs`, or are left in `payments`, `reversals` and `transfers`. Fees,
+    and lines whose money did not move, are in `ignored` unless we have their transfer.
     """
 
     def __init__(
         self, lines: Sequence[StatementLine], transfers: Sequence[LoggedTransfer], period: Period
     ):
-        lines = _with_undoings(lines)
-        self.facts = _facts_of(lines, transfers)
-        self.transfers = sorted(transfers, key=lambda transfer: transfer.date not in period)
+        self._players = {each.player for each in transfers}
+        self._spelled = {loose(player): player for player in self._players}
+        self.sure, lines, rest = _set_apart(lines, transfers)
+        self.transfers = sorted(
+            rest, key=lambda each: (each.date not in period, each.at, each.reference, each.player)
+        )
         self.pairs: dict[StatementLine, LoggedTransfer] = {}
-        groups = self._grouped(sorted(lines, key=lambda line: line.date not in period))
-        self.payments = self._pair_payments(groups["payment"])
-        self.reversals = self._pair_reversals(groups["reversal"], period)
-        unpaid = self._pair_payments(groups["unpaid"])
-        self.reversals += filter(_takes_back, unpaid)
-        self.ignored = [*filterfalse(_takes_back, unpaid), *groups["ignored"]]
-
-    def identity(self, entry: StatementLine | LoggedTransfer) -> tuple[str, str | None]:
-        """A reference is unique for each player."""
-        return self.facts[entry][:2]
-
-    def _grouped(self, lines: Sequence[StatementLine]) -> dict[str, list[StatementLine]]:
         groups = defaultdict(list)
-        for line in lines:
-            if line.kind == "payment":
-                groups["payment" if line.status == "completed" else "unpaid"].append(line)
-            else:
-                moved = line.kind in ("refund", "chargeback") and line.status != "failed"
-                groups["reversal" if moved else "ignored"].append(line)
-        return groups
+        for line in sorted(_with_undoings(lines), key=lambda line: line.date not in period):
+            groups[_group_of(line)].append(line)
+        self.payments = self._pair_payments(groups["paid"])
+        self.reversals = self._pair_reversals(groups["reversal"], transfers, period)
+        self.ignored = groups["ignored"]
+        for line in self._pair_payments(groups["unpaid"]):
+            # Money that left under a status such as `chargeback` undoes an earlier payment.
+            takes_back = (line.status, line.type) == ("reversed", "withdrawal")
+            (self.reversals if takes_back else self.ignored).append(line)
+
+    def identity(self, entry: Entry) -> tuple[str, str | None]:
+        """A reference is unique for each player. "ADA" is ada, unless there is an ADA too."""
+        player = entry.player
+        if player is not None and player not in self._players:
+            player = self._spelled.get(loose(player), player)
+        return loose(entry.reference), player
+
+    def _facts(self, entry: Entry) -> Hashable:
+        return self.identity(entry), entry.type, entry.amount
 
     def _pair_payments(self, lines: list[StatementLine]) -> list[StatementLine]:
-        for key in _FITS:
-            lines = self._pair(lines, self.transfers, key)
-        paired = {self.identity(line) for line in self.pairs} if lines else set()
+        fits = (lambda entry: (entry.reference, self._facts(entry)), self._facts, self.identity)
+        lines = self._pair(lines, self.transfers, *fits)
+        paired = set(map(self.identity, self.pairs))
         repeats = [line for line in lines if self.identity(line) in paired]
         lines = [line for line in lines if self.identity(line) not in paired]
-        for key in _FITS_ANY_PLAYER:
-            lines = self._pair(lines, self.transfers, key)
-        return lines + repeats
+        fits_anyone = (_movement, lambda entry: loose(entry.reference))
+        return self._pair(lines, self.transfers, *fits_anyone) + repeats
 
-    def _pair_reversals(self, lines: list[StatementLine], period: Period) -> list[StatementLine]:
+    def _pair_reversals(
+        self, lines: list[StatementLine], ours: Sequence[LoggedTransfer], period: Period
+    ) -> list[StatementLine]:
         """Pair a reversal with our own booking of it, never with the payment that it undoes."""
-        if not lines:
-            return []
         # Written without a minus, a reversal looks just like the deposit that it undoes. So money
         # counts as coming back only if it is a refund, and we paid that amount out to the player.
-        ours = (*self.transfers, *self.pairs.values())
-        paid_out = {(each.player, each.amount) for each in ours if each.type == "withdrawal"}
-        left = [line for line in lines if line.type == "withdrawal" or line.kind == "refund"]
-        offered = {
+        paid_out = {(t.player, t.amount) for t in ours if t.type == "withdrawal"} if lines else ()
+        asking = [line for line in lines if line.type == "withdrawal" or line.kind == "refund"]
+        offered = [
             each
             for each in self.transfers
             if (each.date in period or each.booked_by_ops)
             and (each.type == "withdrawal" or (each.player, each.amount) in paid_out)
-        }
-        for key in (_FITS[1], _FITS_ANY_PLAYER[0]):
-            left = self._pair(left, (t for t in self.transfers if t in offered), key)
+        ]
+        self._pair(asking, offered, self._facts, _movement)
         return [line for line in lines if line not in self.pairs]
 
     def _pair(
-        self, lines: list[StatementLine], offered: Iterable[LoggedTransfer], key: _Key
+        self,
+        lines: list[StatementLine],
+        offered: list[LoggedTransfer],
+        *keys: Callable[[Entry], Hashable],
     ) -> list[StatementLine]:
-        """The lines that found no transfer with their key."""
-        if not lines:
-            return []
-        waiting = defaultdict(list)
-        for transfer in reversed(list(offered)):
-            waiting[key(transfer, self.facts[transfer])].append(transfer)
+        """Pair by each key in turn, and give the lines that found no transfer."""
         taken = set()
-        for line in lines:
-            if fits := waiting.get(key(line, self.facts[line])):
-                self.pairs[line] = fits.pop()
-                taken.add(self.pairs[line])
+        for key in keys:
+            waiting = defaultdict(list)
+            for transfer in reversed(offered if lines else []):
+                if transfer not in taken:
+                    waiting[key(transfer)].append(transfer)
+            for line in lines:
+                if fits := waiting.get(key(line)):
+                    self.pairs[line] = fits.pop()
+                    taken.add(self.pairs[line])
+            lines = [line for line in lines if line not in self.pairs]
         self.transfers = [transfer for transfer in self.transfers if transfer not in taken]
-        return [line for line in lines if line not in self.pairs]
-
-
-def _with_undoings(lines: Sequence[StatementLine]) -> Sequence[StatementLine]:
-    """A second row that reverses a completed payment, or voids its amount, is its refund.
-
-    A failed row that goes the payment's own way is only an earlier try.
-    """
-    unpaid = {"failed", "reversed"}
-    if not any(line.status in unpaid for line in lines):
         return lines
-    paid = {
-        (loose(line.reference), line.player): line.type
-        for line in lines
-        if (line.kind, line.status) == ("payment", "completed")
-    }
-
-    def read(line: StatementLine) -> StatementLine:
-        if line.kind != "payment" or line.status not in unpaid or not line.amount:
-            return line
-        way = paid.get((loose(line.reference), line.player))
-        if way is None or (line.status, line.type) == ("failed", way):
-            return line
-        back: Direction = "withdrawal" if way == "deposit" else "deposit"
-        return replace(line, type=back, kind="refund", status="completed")
-
-    return [read(line) for line in lines]
-
-
-def _takes_back(line: StatementLine) -> bool:
-    """Money that left under a status such as `chargeback`, for a payment of an earlier period."""
-    return (line.status, line.type) == ("reversed", "withdrawal")
-
-
-def _facts_of(
-    lines: Sequence[StatementLine], transfers: Sequence[LoggedTransfer]
-) -> dict[StatementLine | LoggedTransfer, Facts]:
-    players = {transfer.player for transfer in transfers}
-    spelled = {loose(player): player for player in players}
-
-    def facts(entry: StatementLine | LoggedTransfer) -> Facts:
-        player = entry.player  # "ADA" is ada, unless there is an ADA too
-        if player is not None and player not in players:
-            player = spelled.get(loose(player), player)
-        return Facts(loose(entry.reference), player, entry.type, entry.amount)
-
-    entries: list[StatementLine | LoggedTransfer] = [*lines, *transfers]
-    return {entry: facts(entry) for entry in entries}
 
 
 def loose(text: str) -> str:
@@ -173,3 +109,54 @@ def loose(text: str) -> str:
     """
     plain = unicodedata.normalize("NFKC", text).casefold().lstrip("'").strip()
     return plain.lstrip("0") if plain.isdigit() else plain
+
+
+def _set_apart(
+    lines: Sequence[StatementLine], transfers: Sequence[LoggedTransfer]
+) -> tuple[list[Pair], list[StatementLine], list[LoggedTransfer]]:
+    """The sure pairs, and the other lines and transfers."""
+    theirs, ours = [loose(x.reference) for x in lines], [loose(x.reference) for x in transfers]
+    uses, known = Counter(theirs + ours), dict(zip(ours, range(len(ours)), strict=True))
+    sure, other_lines = [], []
+    others: list[LoggedTransfer | None] = list(transfers)
+    for reference, line in zip(theirs, lines, strict=True):
+        place = known.get(reference)
+        if place is not None and uses[reference] == 2 and _is_same(line, transfers[place]):
+            sure.append((line, transfers[place]))
+            others[place] = None
+        else:
+            other_lines.append(line)
+    return sure, other_lines, list(filter(None, others))
+
+
+def _is_same(line: StatementLine, ours: LoggedTransfer) -> bool:
+    alike = line.amount == ours.amount and line.type == ours.type and line.is_paid
+    return alike and line.player in (ours.player, None) and not (line.currency or ours.refused)
+
+
+def _movement(entry: Entry) -> Hashable:
+    return loose(entry.reference), entry.type, entry.amount
+
+
+def _group_of(line: StatementLine) -> str:
+    if line.kind == "payment":
+        return "paid" if line.is_paid else "unpaid"
+    moved = line.kind in ("refund", "chargeback") and line.status != "failed"
+    return "reversal" if moved else "ignored"
+
+
+def _with_undoings(lines: Sequence[StatementLine]) -> list[StatementLine]:
+    """A second row that reverses a completed payment, or voids its amount, is its refund.
+
+    A failed row that goes the payment's own way is only an earlier try.
+    """
+    paid = {(loose(line.reference), line.player): line for line in lines if line.is_paid}
+
+    def read(line: StatementLine) -> StatementLine:
+        undoes = line.kind == "payment" and line.status in UNDONE and line.amount
+        first = paid.get((loose(line.reference), line.player)) if undoes else None
+        if first is None or (line.status, line.type) == ("failed", first.type):
+            return line
+        return line.undoing(first, "refund", line.amount, "completed")
+
+    return list(map(read, lines))

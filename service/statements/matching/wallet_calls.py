@@ -4,6 +4,7 @@ A call that the wallet may or may not hold is expected only if the statement has
 a mismatch, and its player, type and amount are still compared.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -20,11 +21,12 @@ from service.statements.matching.entries import LoggedTransfer, StatementLine, W
 from service.statements.matching.pairing import loose
 
 _CLOSED_ANOTHER_WAY = (RoundStatus.ALREADY_CLOSED, RoundStatus.SETTLED_BY_OTHER_MEANS)
+_OUR_ID = re.compile("[0-9a-f-]{36}").fullmatch
 _Held = dict[str, StatementLine]  # the completed lines, by id
 
 
 def with_our_ids(lines: Sequence[StatementLine]) -> list[StatementLine]:
-    return [replace(line, reference=our_id(line.reference)) for line in lines]
+    return [x if _OUR_ID(x.reference) else replace(x, reference=our_id(x.reference)) for x in lines]
 
 
 def our_id(written: str) -> str:
@@ -60,8 +62,7 @@ def _calls_of(round_: Round, held: _Held, zone: str) -> Iterator[LoggedTransfer]
         needs_debit = round_.status not in (RoundStatus.REQUESTED, RoundStatus.REFUSED)
         needs_closing = closed
     if debited or (needs_debit and round_.cost):
-        debit = _call(round_, "debit", round_.id, round_.cost, round_.requested_at, zone)
-        yield replace(debit, refused=round_.status is RoundStatus.REFUSED)
+        yield _call(round_, "debit", round_.id, round_.cost, round_.requested_at, zone)
     if round_.closing and round_.closing_id and (closing or (needs_closing and amount)):
         at = round_.closed_at or round_.requested_at
         yield _call(round_, round_.closing.value, round_.closing_id, amount, at, zone)
@@ -78,24 +79,21 @@ def _other_closings(
     for line in strays:
         if line.type in ("credit", "rollback"):
             closings[line.player and loose(line.player)].append(line)
-    for each in rounds:
-        if each.status in _CLOSED_ANOTHER_WAY and each.closing_id not in held:
+    unclosed = (r for r in rounds if r.status in _CLOSED_ANOTHER_WAY and r.closing_id not in held)
+    for each in sorted(unclosed, key=lambda each: each.requested_at):
+        if own := closings[loose(each.player)] or closings[None]:
             row = held[each.id].row if each.id in held else 0
-            if own := closings[loose(each.player)] or closings[None]:
-                nearest = min(own, key=lambda line: abs(line.row - row))
-                own.remove(nearest)
-                rest = [x for x in own if x.amount == (each.closing_amount or 0) - nearest.amount][
-                    :1
-                ]
-                own[:] = (line for line in own if line not in rest)
-                for line in (nearest, *rest):
-                    yield _call(
-                        each, line.type, line.reference, line.amount, each.requested_at, zone
-                    )
+            nearest = min(own, key=lambda line: abs(line.row - row))
+            short = (each.closing_amount or 0) - nearest.amount
+            rest = [line for line in own if line is not nearest and line.amount == short]
+            for line in (nearest, *rest[:1]):
+                own.remove(line)
+                yield _call(each, line.type, line.reference, line.amount, each.requested_at, zone)
 
 
 def _call(
     round_: Round, kind: Way, id_: str, amount: int, at: Instant, zone: str
 ) -> LoggedTransfer:
     moment = datetime.fromisoformat(at).astimezone(ZoneInfo(zone))
-    return LoggedTransfer(moment, id_, round_.player, kind, amount, None)
+    refused = round_.status is RoundStatus.REFUSED
+    return LoggedTransfer(moment, id_, round_.player, kind, amount, None, refused)

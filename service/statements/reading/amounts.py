@@ -6,13 +6,14 @@ spelling is worked out once.
 """
 
 import re
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from decimal import Decimal
 from typing import NamedTuple
 
 from schemas.limits import MAX_AMOUNT
 from service.domain.money import Money
-from service.statements.reading.cells import Column, distinct, unreadable
+from service.statements.reading.cells import bad_cell
 from service.statements.reading.currencies import could_be_currency, foreign
 from service.statements.reading.layouts import DecimalMark
 
@@ -23,6 +24,7 @@ _AMOUNT = re.compile(
     rf" ?(?P<suffix>{_UNIT})?? ?(?P<after>[-+)]?) ?(?P<side>(?<![A-Za-z])(?i:[CD]R?|[SH]))?",
     re.ASCII,
 )
+_NO_FIGURE = re.compile(r"[\W_]*|n\W?a\W?|nil|null|none|nan", re.IGNORECASE)
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
 _DEBITS = ("D", "DR", "S")  # after an amount. S is Soll; C, CR and H mark a credit
 _LOCALES: dict[DecimalMark, tuple[str, ...]] = {"point": ("en", "en_IN"), "comma": ("de",)}
@@ -49,20 +51,23 @@ class _Spelling(NamedTuple):
     currency: str | None
 
 
-def amounts(columns: list[Column], money: Money, mark: DecimalMark | None) -> dict[str, Amount]:
-    """The amount of each cell. Columns that are read together show each other's decimal mark."""
-    homes = {cell: column for column in columns for cell in distinct(column)}
-    texts = {cell: cell if cell.isascii() else cell.translate(_TYPOGRAPHY) for cell in homes}
+def amount_reader(
+    cells: Iterable[str], money: Money, mark: DecimalMark | None
+) -> Callable[[str], Amount | None]:
+    """What reads one of these cells. It gives None for one that stands for no figure."""
+    texts = {cell: cell if cell.isascii() else cell.translate(_TYPOGRAPHY) for cell in set(cells)}
     shapes = {cell: text.translate(_SHAPE) for cell, text in texts.items()}
     spellings = {shape: _spelling(shape, money) for shape in set(shapes.values())}
     shown = {each.marks[0] for each in spellings.values() if each and len(each.marks) == 1}
     mark = mark or (shown.pop() if len(shown) == 1 else None)
-    read = {}
-    for cell, text in texts.items():
-        try:
-            read[cell] = _amount(text, spellings[shapes[cell]], mark, money)
-        except ValueError as cause:
-            raise unreadable(homes[cell], "amount", cell, str(cause)) from None
+
+    def read(cell: str) -> Amount | None:
+        if spelling := spellings.get(shapes.get(cell, "")):
+            return _amount(texts[cell], spelling, mark, money)
+        if _NO_FIGURE.fullmatch(cell):
+            return None
+        raise bad_cell("amount", cell, "is not a number")
+
     return read
 
 
@@ -89,22 +94,18 @@ def _is_number(number: str, mark: DecimalMark) -> bool:
     return False
 
 
-def _amount(
-    text: str, spelling: _Spelling | None, mark: DecimalMark | None, money: Money
-) -> Amount:
-    if spelling is None:
-        raise ValueError("is not a number")
+def _amount(text: str, spelling: _Spelling, mark: DecimalMark | None, money: Money) -> Amount:
     marks = (mark,) if mark and mark in spelling.marks else spelling.marks
     values = {Decimal(text[spelling.number].translate(_PLAIN[each])) for each in marks}
     # Three digits follow the only separator. They are no fraction if the currency has none, nor
     # after a comma unless the currency has that many places.
     if len(values) > 1 and not (money.decimals == 0 or ("," in text and money.decimals < 3)):
         either = " or ".join(f"{value.normalize():f}" for value in sorted(values))
-        raise ValueError(f"may be {either}. Set the decimal mark: point or comma")
+        raise bad_cell("amount", text, f"may be {either}. Set the decimal mark: point or comma")
     units = max(values).scaleb(money.decimals)
     if units > MAX_AMOUNT:
-        raise ValueError(f"is over the limit of {money.words(MAX_AMOUNT)}")
+        raise bad_cell("amount", text, f"is over the limit of {money.words(MAX_AMOUNT)}")
     if units != int(units):
         places = f"{money.currency} has {money.decimals} decimal places"
-        raise ValueError(f"is finer than a transfer can be: {places}")
+        raise bad_cell("amount", text, f"is finer than a transfer can be: {places}")
     return Amount(spelling.sign * int(units), spelling.currency)

@@ -6,12 +6,12 @@ or a closing note. Any other row is handed on, to be read or refused.
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
-from operator import itemgetter
+from itertools import chain, islice, zip_longest
 
-from service.statements.reading.cells import MAX_ROWS, Column, Row, UnreadableStatement, too_large
+from service.statements.reading.cells import MAX_ROWS, Table, UnreadableStatement, too_large
 from service.statements.reading.dates import possible_days
 from service.statements.reading.doubts import Doubts
+from service.statements.reading.grid import Row
 from service.statements.reading.header import Header, plain_name
 from service.statements.reading.layouts import usual
 
@@ -22,47 +22,54 @@ _TOTAL = re.compile(
 )
 _RULE = re.compile(r"[-=_*+ ]*")
 _FIGURE = re.compile(r"\d")
-_CUT_AMOUNT = re.compile(r"\D{0,5}(\d+|\d{1,3}([. ']\d{3})+),(\d{3}(\.\d+)?|\d\d)\D{0,4}")
+_BEFORE_COMMA = re.compile(r"\D{0,5}(\d+|\d{1,3}([. ']\d{3})+)")
+_AFTER_COMMA = re.compile(r"(\d{3}(\.\d+)?|\d\d)\D{0,4}")
 _NUMERIC_FIELDS = ("reference", "player", "currency", "amount", "debit", "credit", "net", "fee")
 _ROWS_AT_ONCE = 5000
 
 
-def read_columns(header: Header, doubts: Doubts, most_rows: int = MAX_ROWS) -> dict[str, Column]:
+def read_table(header: Header, doubts: Doubts, most_rows: int = MAX_ROWS) -> Table:
     """Read each field's column. No other cell is kept, so other columns take no memory."""
-    columns: dict[str, Column] = {field: {} for field in header.places}
-    rows = _filled_out(header, _transfer_rows(header))
+    table, rows, width = Table(header.places), _transfer_rows(header), len(header.cells)
+    ragged, cuts = False, dict[int, str]()
     while some := dict(islice(rows, _ROWS_AT_ONCE)):
-        by_place = list(zip(*some.values(), strict=False))
-        for field, place in header.places.items():
-            columns[field].update(zip(some, by_place[place], strict=True))
+        by_place = [cells[1:] for cells in zip_longest(header.cells, *some.values(), fillvalue="")]
+        if any(map(any, by_place[width:])):
+            number = next(number for number, cells in some.items() if any(cells[width:]))
+            raise _uneven(f"Row {number} has more cells than the header.")
+        ragged |= min(map(len, some.values())) < width
+        cuts = _cut_amounts(header, list(some), by_place) | cuts
         doubts.watch(list(some), by_place)
-        if len(columns["date"]) > most_rows:
+        table.rows += some
+        for field, place in header.places.items():
+            table[field] += by_place[place]
+        if len(table.rows) > most_rows:
             raise too_large(f"{most_rows:,} rows")
-    return columns
+    # A cut amount is ruled out only if no row is short, and the next column holds numbers.
+    numeric = {*usual("columns")["numbers"], *chain(*(usual("names")[f] for f in _NUMERIC_FIELDS))}
+    for place, cause in cuts.items():
+        if ragged or not (header.layout.name or plain_name(header.cells[place]) in numeric):
+            raise _uneven(cause)
+    return table
 
 
 def _transfer_rows(header: Header) -> Iterator[Row]:
     places, notes = header.places, list[Row]()
-    keys, last = (
-        itemgetter(places["date"], places["reference"]),
-        max(places["date"], places["reference"]),
-    )
-    for row in header.grid.rows:
+    day, reference = places["date"], places["reference"]
+    last = max(day, reference)
+    for row in header.grid.rows(header.number):
         cells = row[1]
-        day, reference = keys(cells) if len(cells) > last else ("", "")
-        if not (day[:1].isdigit() and reference) or _TOTAL.fullmatch(reference):
+        dated = len(cells) > last and cells[day][:1].isdigit() and cells[reference]
+        if not dated or _TOTAL.fullmatch(cells[reference]):
             fields = {field: cells[at] for field, at in places.items() if at < len(cells)}
-            if (
-                cells == header.cells
-                or all(map(_RULE.fullmatch, cells))
-                or _is_total(cells, fields)
-            ):
+            is_ruled = all(map(_RULE.fullmatch, cells))
+            if cells == header.cells or is_ruled or _is_total(cells, fields):
                 continue
             if len(notes) < _ROWS_AT_ONCE and _is_note(cells, fields, header.amount_form):
                 notes.append(row)
                 continue
-        yield from notes  # more transfers follow, so these were damaged rows and no footer
-        notes.clear()
+        while notes:  # more transfers follow, so these were damaged rows and no footer
+            yield notes.pop(0)
         yield row
 
 
@@ -85,28 +92,20 @@ def _is_note(cells: list[str], fields: dict[str, str], amount_form: tuple[str, .
     return not figures or (len(labels) <= 1 and not fields.get("reference"))
 
 
-def _filled_out(header: Header, rows: Iterator[Row]) -> Iterator[Row]:
-    """The rows, each as wide as the header, unless an unquoted `1,500` may be two of their cells.
-
-    The 500 would land in the next column. That is ruled out only if no row is short, and the next
-    column is known to hold numbers.
-    """
-    width, ragged, cut = len(header.cells), False, None
-    commas = header.grid.delimiter == ","
-    nexts = [header.places[field] + 1 for field in header.amount_form if commas]
-    known = {*usual("columns")["numbers"], *chain(*(usual("names")[f] for f in _NUMERIC_FIELDS))}
-    numeric = {at for at, cell in enumerate(header.cells) if plain_name(cell) in known}
-    for number, cells in rows:
-        if any(cells[width:]):
-            raise _uneven(f"Row {number} has more cells than the header.")
-        for at in nexts:
-            if at < len(cells) and _CUT_AMOUNT.fullmatch(joined := f"{cells[at - 1]},{cells[at]}"):
-                cut = _uneven(f"Row {number}: {joined!r} may be one amount or two cells.")
-                ragged |= at not in numeric and not header.layout.name
-        ragged |= len(cells) < width
-        if cut and ragged:
-            raise cut
-        yield number, cells if len(cells) >= width else cells + [""] * (width - len(cells))
+def _cut_amounts(
+    header: Header, rows: list[int], by_place: list[tuple[str, ...]]
+) -> dict[int, str]:
+    """Where an unquoted `1,500` may be two cells: the 500's column, and the first such row."""
+    cuts: dict[int, str] = {}
+    for at in (header.places[field] + 1 for field in header.amount_form):
+        if header.grid.delimiter == "," and at < len(header.cells):
+            ends = set(filter(_AFTER_COMMA.fullmatch, set(by_place[at])))
+            for row, start, end in zip(rows, by_place[at - 1], by_place[at], strict=True):
+                if end in ends and _BEFORE_COMMA.fullmatch(start):
+                    cuts.setdefault(
+                        at, f"Row {row}: '{start},{end}' may be one amount or two cells."
+                    )
+    return cuts
 
 
 def _uneven(cause: str) -> UnreadableStatement:

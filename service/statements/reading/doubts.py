@@ -23,6 +23,7 @@ class Doubts:
 
     def __init__(self, header: Header, money: Money) -> None:
         self._header, self._money = header, money
+        self._has_currency = "currency" in header.places or bool(header.currency())
         read = {place for field, place in header.places.items() if field != "note"}
         self._places = [
             place
@@ -31,7 +32,7 @@ class Doubts:
         ]
         self._found: dict[int, tuple[int, str, str]] = {}  # by row: a place, a field and the cell
 
-    def watch(self, numbers: list[int], by_place: Sequence[Sequence[str]]) -> None:
+    def watch(self, numbers: Sequence[int], by_place: Sequence[Sequence[str]]) -> None:
         for place in self._places:
             cells = filter(_SHORT.fullmatch, set(by_place[place]))
             fields = {cell: self._field_of(self._header.cells[place], cell) for cell in cells}
@@ -44,8 +45,7 @@ class Doubts:
         """The column in doubt is picked in the `preview`, so that one press accepts it."""
         names, places = self._header.names, self._header.places
         for line in lines:
-            paid = (line.kind, line.status, line.currency) == ("payment", "completed", None)
-            if paid and line.row in self._found:
+            if line.row in self._found and line.is_paid and not line.currency:
                 place, field, cell = self._found[line.row]
                 preview.columns.setdefault(field, names[place])
                 raise UnreadableStatement(
@@ -59,8 +59,7 @@ class Doubts:
         """The field that the column may be, if this cell would then change its row."""
         read, meanings = self._header.places, usual_meanings(cell)
         if is_currency(cell) and (len(cell) == 3 or not cell.isalpha()):  # FR is also a country
-            stated = "currency" in read or self._header.currency
-            return "currency" if foreign(cell, self._money) and not stated else None
+            return "currency" if foreign(cell, self._money) and not self._has_currency else None
         if "yes" in meanings:  # under a name such as `Refunded`
             meanings = usual_meanings(name) & _UNDONE
         elif "no" in meanings:  # under a name such as `Captured`

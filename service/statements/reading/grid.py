@@ -8,19 +8,17 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from service.statements.reading import workbook
-from service.statements.reading.cells import (
-    MAX_BYTES,
-    MAX_COLUMNS,
-    MAX_ROWS,
-    Row,
-    UnreadableStatement,
-    too_large,
-)
+from service.statements.reading.cells import MAX_BYTES, MAX_ROWS, UnreadableStatement, too_large
 
+Row = tuple[int, list[str]]  # a row's number, and its cells
+
+MAX_COLUMNS = 256  # those further right are not read
 MAX_LINES = 2**20  # as many as a spreadsheet has
 MAX_ROW_CHARACTERS = 2**17
 MAX_CELL_CHARACTERS = 500  # the rest of a cell is not read: no reference is nearly so long
@@ -39,25 +37,66 @@ _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f]")
 
 
 class Grid(NamedTuple):
-    """One sheet of a workbook, or text as one delimiter splits it. Empty rows are left out."""
+    """One sheet of a workbook, or text as one delimiter splits it. `text` is in UTF-8."""
 
-    rows: Iterator[Row]
+    text: bytes
     delimiter: str
     sheet: str | None = None
+
+    def top(self, count: int, after: int = 0) -> list[Row]:
+        """The first rows, as far as they can be read: the wrong delimiter is bound to fail."""
+        rows: list[Row] = []
+        with suppress(UnreadableStatement):
+            rows.extend(islice(self.rows(after), count))
+        return rows
+
+    def rows(self, after: int) -> Iterator[Row]:
+        """The rows below the row `after`, but for empty ones.
+
+        A stray quotation mark is let pass, unless it may have swallowed the cells that follow.
+        """
+        split = partial(csv.reader, delimiter=self.delimiter, skipinitialspace=True)
+        source: list[str] = []  # the lines of the row being read
+
+        def lines() -> Iterator[str]:
+            length = 0
+            for line in io.TextIOWrapper(io.BytesIO(self.text), "utf-8"):
+                length = len(line) + (length if source else 0)
+                if length > MAX_ROW_CHARACTERS:
+                    raise csv.Error(f"the row is over {MAX_ROW_CHARACTERS:,} characters long")
+                source.append(line)
+                yield line
+
+        number = 1
+        try:
+            for cells in split(lines()):
+                if len(source) > 1 or source[0].count('"') % 2:
+                    next(split(source, strict=True))
+                plain = len(source) == 1 and len(source[0]) < MAX_CELL_CHARACTERS
+                clean = str.strip if plain and '="' not in source[0] else _cell
+                if number > after and any(cells := list(map(clean, cells[:MAX_COLUMNS]))):
+                    yield number, cells
+                number += len(source)
+                source.clear()
+                if number > MAX_LINES:
+                    raise too_large(f"{MAX_ROWS:,} rows")
+        except csv.Error as error:
+            raise UnreadableStatement(
+                f"Row {number}: a quotation mark is unclosed or out of place ({error})."
+            ) from None
 
 
 def grids(file: bytes) -> list[Grid]:
     if len(file) > MAX_BYTES:
         raise too_large(f"{MAX_BYTES >> 20} MB")
     if file.startswith(workbook.SIGNATURES):
-        sheets = workbook.sheets(file).items()
-        return [Grid(_rows(text, "\t"), "\t", name) for name, text in sheets]
+        return [Grid(text, "\t", name) for name, text in workbook.sheets(file).items()]
     text = _as_utf8(file)
-    return [Grid(_rows(text, delimiter), delimiter) for delimiter in ",;\t|"]
+    return [Grid(text, delimiter) for delimiter in ",;\t|"]
 
 
 def _as_utf8(file: bytes) -> bytes:
-    """The text as bytes, which the grids can share, where each would copy a string."""
+    """The text as bytes, which readers can share, where each would copy a string."""
     from bs4.dammit import UnicodeDammit  # slow to import, and only a statement needs it
 
     text = UnicodeDammit(file, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
@@ -70,39 +109,6 @@ def _as_utf8(file: bytes) -> bytes:
             "Save it as CSV in UTF-8, or as .xlsx."
         )
     return _INVISIBLE.sub("", text).encode()
-
-
-def _rows(text: bytes, delimiter: str) -> Iterator[Row]:
-    """A stray quotation mark is let pass, unless it may have swallowed the cells that follow."""
-    split = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
-    source: list[str] = []  # the lines of the row being read
-
-    def lines() -> Iterator[str]:
-        file, length = io.TextIOWrapper(io.BytesIO(text), "utf-8"), 0
-        while line := file.readline(MAX_ROW_CHARACTERS + 1):
-            length = len(line) + (length if source else 0)
-            if length > MAX_ROW_CHARACTERS:
-                raise csv.Error(f"the row is over {MAX_ROW_CHARACTERS:,} characters long")
-            source.append(line)
-            yield line
-
-    number = 1
-    try:
-        for cells in split(lines()):
-            if len(source) > 1 or source[0].count('"') % 2:
-                next(split(source, strict=True))
-            plain = len(source) == 1 and len(source[0]) < MAX_CELL_CHARACTERS
-            clean = str.strip if plain and '="' not in source[0] else _cell
-            if any(cells := list(map(clean, cells[:MAX_COLUMNS]))):
-                yield number, cells
-            number += len(source)
-            source.clear()
-            if number > MAX_LINES:
-                raise too_large(f"{MAX_ROWS:,} rows")
-    except csv.Error as error:
-        raise UnreadableStatement(
-            f"Row {number}: a quotation mark is unclosed or out of place ({error})."
-        ) from None
 
 
 def _cell(text: str) -> str:

@@ -2,14 +2,13 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
-from itertools import chain, islice, pairwise
+from itertools import pairwise
 
-from msgspec import structs
+from msgspec import Struct, structs
 
-from service.statements.reading.cells import Row, UnreadableStatement, words_of
+from service.statements.reading.cells import UnreadableStatement, words_of
 from service.statements.reading.currencies import is_currency, unit_in
-from service.statements.reading.grid import Grid
+from service.statements.reading.grid import Grid, Row
 from service.statements.reading.layouts import (
     UNUSED,
     WALLET,
@@ -26,8 +25,7 @@ _AMOUNT_FORMS = (("amount",), ("debit", "credit"), ("net", "fee"))  # the first 
 _REMARK = re.compile(r"(?<=.)[(\[][^()\[\]]*[)\]]")
 
 
-@dataclass(frozen=True)
-class Preview:
+class Preview(Struct, frozen=True):
     """The top of the file as it was understood, from which a person can pick other columns."""
 
     names: list[str]
@@ -36,39 +34,45 @@ class Preview:
     layout: str | None = None
 
 
-@dataclass(frozen=True)
 class Header:
-    """`grid` has the rows below it, and `found` every place at which a field's best name stands.
+    """One row of a grid, taken as its header.
 
     `names` differ from the `cells` where one is empty or repeated: it then gets its number.
     `said` is what ops has said of such files, and `layout` is that over the provider's own.
+    `found` has every place at which a field's best name stands, and `places` the first.
     """
 
-    grid: Grid
-    number: int
-    cells: list[str]
-    names: list[str]
-    said: Layout
-    layout: Layout
-    found: dict[str, list[int]]
-    amount_form: tuple[str, ...]
-    title_currency: str = ""
+    def __init__(self, grid: Grid, row: Row, given: Layout, saved: list[Layout]) -> None:
+        self.grid, (self.number, self.cells) = grid, row
+        uses = Counter(self.cells)
+        self.names = [
+            cell if cell not in ("", UNUSED) and uses[cell] == 1 else f"{cell}#{place}"
+            for place, cell in enumerate(self.cells, 1)
+        ]
+        self.said = said = given.over(_remembered(saved, self.names))
+        shipped = WALLET if given.of_wallet else shipped_layout(self.cells)
+        self.layout = said.over(shipped)
+        found = _places(self.cells, self.names, said, shipped)
+        forms = [form for form in _AMOUNT_FORMS if found.keys() >= set(form)]
+        form = max(forms, key=lambda each: any(f in said.columns for f in each), default=())
+        unread = {field for each in _AMOUNT_FORMS if form and each != form for field in each}
+        self.found = {f: at for f, at in found.items() if f not in unread or f in given.columns}
+        self.places = {field: places[0] for field, places in self.found.items()}
+        self.amount_form: tuple[str, ...] = form
+        needed = ("date", "reference", "type") if given.of_wallet else ("date", "reference")
+        self.missing = [field for field in needed if field not in found] + ["amount"] * (not form)
 
-    @property
-    def places(self) -> dict[str, int]:
-        return {field: places[0] for field, places in self.found.items()}
-
-    @property
-    def missing(self) -> list[str]:
-        needed = ("date", "reference", "type") if self.layout.of_wallet else ("date", "reference")
-        lacking = [field for field in needed if field not in self.found]
-        return lacking + ([] if self.amount_form else ["amount"])
-
-    @property
     def currency(self) -> str:
         """The currency in the name of the amount's column, or else in a title."""
         units = (unit_in(self.cells[self.places[field]]) for field in self.amount_form)
-        return next(filter(None, units), "" if "currency" in self.found else self.title_currency)
+        titles = [cells for number, cells in self.grid.top(MAX_TITLE_ROWS) if number < self.number]
+        return next(filter(None, units), "" if "currency" in self.found else _currency_in(titles))
+
+    def preview(self) -> Preview:
+        names, top = self.names, self.grid.top(PREVIEW_ROWS, self.number)
+        rows = [[cell[:60] for cell in cells[: len(names)]] for _, cells in top]
+        columns = {field: names[at[0]] for field, at in self.found.items() if len(at) == 1}
+        return Preview(names, rows, columns, self.layout.name or None)
 
     def check(self, given: Layout) -> None:
         """Refuse unless each field has exactly one column."""
@@ -94,23 +98,22 @@ class Header:
                 )
 
 
-def find_header(grids: list[Grid], given: Layout, saved: list[Layout]) -> tuple[Header, Preview]:
+def find_header(grids: list[Grid], given: Layout, saved: list[Layout]) -> Header:
     """The header, or else the row that is most like one."""
-    nearest = [_nearest_header(grid, given, saved) for grid in grids]
-    whole = [header for header in nearest if not header.missing]
-    if len(whole) > 1 and whole[0].grid.sheet is not None:
+    whole, others = [], [Header(Grid(b"", ","), (0, []), given, [])]
+    for grid in grids:
+        for row in grid.top(MAX_TITLE_ROWS):
+            if (header := Header(grid, row, given, saved)).missing:
+                others.append(header)
+            elif grid.sheet is None:
+                return header
+            else:
+                whole.append(header)
+                break
+    if len(whole) > 1:
         sheets = " and ".join(repr(header.grid.sheet) for header in whole[:2])
         raise UnreadableStatement(f"The sheets {sheets} both list transfers. Send one at a time.")
-    nothing = _header(Grid(iter(()), ","), (0, []), given, [])
-    header = max(whole[:1] or nearest, key=_likeness, default=nothing)
-    top, names = list(islice(header.grid.rows, PREVIEW_ROWS)), header.names
-    preview = Preview(
-        names,
-        [[cell[:60] for cell in cells[: len(names)]] for _, cells in top],
-        {field: names[places[0]] for field, places in header.found.items() if len(places) == 1},
-        header.layout.name or None,
-    )
-    return replace(header, grid=header.grid._replace(rows=chain(top, header.grid.rows))), preview
+    return max(whole or others, key=_likeness)
 
 
 def plain_name(name: str) -> str:
@@ -119,39 +122,6 @@ def plain_name(name: str) -> str:
     if unit := unit_in(name):
         name = re.sub(rf"(?: in)?\W*{re.escape(unit)}", "", name)
     return "".join(words_of(name))
-
-
-def _nearest_header(grid: Grid, given: Layout, saved: list[Layout]) -> Header:
-    """Read the grid as far as its header. If it has none, take the row that is most like one."""
-    nearest, titles = _header(grid, (0, []), given, []), list[Row]()
-    try:
-        for row in islice(grid.rows, MAX_TITLE_ROWS):
-            header = _header(grid, row, given, saved)
-            if not header.missing:
-                return replace(header, title_currency=_currency_in(titles))
-            nearest = max(nearest, header, key=_likeness)
-            titles.append(row)
-    except UnreadableStatement:
-        pass  # quoted text is bound to fail under the wrong delimiter
-    below = (row for row in titles if row[0] > nearest.number)
-    return replace(nearest, grid=grid._replace(rows=below))
-
-
-def _header(grid: Grid, row: Row, given: Layout, saved: list[Layout]) -> Header:
-    number, cells = row
-    uses = Counter(cells)
-    names = [
-        cell if cell not in ("", UNUSED) and uses[cell] == 1 else f"{cell}#{place}"
-        for place, cell in enumerate(cells, 1)
-    ]
-    said = given.over(_remembered(saved, names))
-    shipped = WALLET if given.of_wallet else shipped_layout(cells)
-    found = _places(cells, names, said, shipped)
-    forms = [form for form in _AMOUNT_FORMS if all(field in found for field in form)]
-    form = max(forms, key=lambda each: any(field in said.columns for field in each), default=())
-    others = {field for each in _AMOUNT_FORMS if form and each != form for field in each}
-    found = {f: places for f, places in found.items() if f not in others or f in given.columns}
-    return Header(grid, number, cells, names, said, said.over(shipped), found, form)
 
 
 def _remembered(saved: list[Layout], names: list[str]) -> Layout:
@@ -196,10 +166,10 @@ def _all(names: list[str], wanted: str) -> list[int]:
     return [place for place, name in enumerate(names) if name == wanted]
 
 
-def _currency_in(titles: list[Row]) -> str:
+def _currency_in(titles: list[list[str]]) -> str:
     """The currency in a title such as `Account currency: USD`, but not `Card currency: USD`."""
     labels = tuple(name for name in usual("names")["currency"] if len(name) > 3)
-    for _, cells in titles:
+    for cells in titles:
         phrases = [each.split() for each in re.split(r"[:;,|=()]", ";".join(cells)) if each.strip()]
         for before, (*words, unit) in pairwise([[], *phrases]):
             label = words_of(" ".join(words or before))

@@ -56,10 +56,10 @@ class Layout(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
             self.of_wallet or under.of_wallet,
         )
 
-    def meanings(self, cell: str) -> set[str]:
+    def meanings(self, cell: str) -> frozenset[str]:
         """What this layout says of a cell. A word that is spelled out wins over a pattern."""
         found = [(m, w) for m, words in self.words.items() for w in words if fits(cell, w)]
-        return {m for m, word in found if "*" not in word} or {m for m, _ in found}
+        return frozenset({m for m, word in found if "*" not in word} or {m for m, _ in found})
 
 
 WALLET = Layout(

@@ -3,6 +3,8 @@ a refusal that names the row and the cause."""
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain, compress, repeat
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -10,10 +12,10 @@ from msgspec.structs import replace
 from service.domain.brands import UTC
 from service.domain.ledger.period import Period
 from service.domain.money import Money
-from service.statements.matching.entries import CALLS, Direction, Kind, StatementLine, Way
-from service.statements.reading.amounts import Amount, amounts
-from service.statements.reading.body import read_columns
-from service.statements.reading.cells import Column, UnreadableStatement, distinct, unreadable
+from service.statements.matching.entries import Kind, StatementLine
+from service.statements.reading.amounts import Amount, amount_reader
+from service.statements.reading.body import read_table
+from service.statements.reading.cells import BadRow, Table, UnreadableStatement, bad_cell
 from service.statements.reading.currencies import foreign
 from service.statements.reading.dates import dates, possible_days
 from service.statements.reading.doubts import Doubts
@@ -22,11 +24,11 @@ from service.statements.reading.header import Header, Preview, find_header
 from service.statements.reading.layouts import Layout
 from service.statements.reading.meanings import Stated, is_type, movements, stated, statuses
 
-_NO_FIGURE = re.compile(r"[\W_]*|n\W?a\W?|nil|null|none|nan", re.IGNORECASE)
-_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
+_LOST_REFERENCE = re.compile(r"|\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _MINUS = re.compile("[-(\u2212\u2013]")
 _NOTHING = Amount(0, None)
 _GIVEN_BACK: dict[str, Kind] = {"refunded": "refund", "disputed": "chargeback"}
+_Figures = dict[str, list[Amount | None]]  # by field
 
 
 class Statement(NamedTuple):
@@ -46,11 +48,13 @@ def read_statement(
     zone: str = UTC,
 ) -> Statement:
     """What is `given` wins over what was `saved`. A refusal carries any preview."""
-    header, preview = find_header(grids(file), given, list(saved))
+    header = find_header(grids(file), given, list(saved))
+    preview = header.preview()
     try:
         header.check(given)
-        columns = _as_they_look(read_columns(header, doubts := Doubts(header, money)), header)
-        lines = _lines(columns, header, money, period, zone)
+        table = read_table(header, doubts := Doubts(header, money))
+        _settle_fields(table, header)
+        lines = _lines(table, header, money, period, zone)
         doubts.check(lines, preview)
     except UnreadableStatement as refusal:
         refusal.context = {**refusal.context, "preview": preview}
@@ -59,136 +63,94 @@ def read_statement(
     return Statement(lines, preview, replace(kept, header=header.names))
 
 
-def _as_they_look(columns: dict[str, Column], header: Header) -> dict[str, Column]:
+def _settle_fields(table: Table, header: Header) -> None:
     """Two usual names leave a doubt, which their cells settle."""
-    if any(map(possible_days, distinct(columns.get("currency", {})))):
-        del columns["currency"]  # Valuta is the currency in Italian, and the value date in German
-    open_ = not (header.layout.name or "type" in {*columns, *header.said.columns})
-    if open_ and "note" in columns and all(map(is_type, distinct(columns["note"]))):
-        columns["type"] = columns.pop("note")  # a Description of known words alone
-    return columns
+    if any(map(possible_days, set(table["currency"]))):
+        del table["currency"]  # Valuta is the currency in Italian, and the value date in German
+    open_ = not (header.layout.name or "type" in {*table, *header.said.columns})
+    if open_ and "note" in table and all(map(is_type, set(table["note"]))):
+        table["type"] = table.pop("note")  # a Description of known words alone
 
 
 def _lines(
-    columns: dict[str, Column], header: Header, money: Money, period: Period | None, zone: str
+    table: Table, header: Header, money: Money, period: Period | None, zone: str
 ) -> list[StatementLine]:
-    days = dates(columns["date"], header.layout.date_order, period, zone)
-    minus = any(map(_MINUS.search, columns[header.amount_form[0]].values()))
-    words = stated(columns, header.layout, minus or bool({"debit", "direction"} & set(columns)))
-    figures = _figures(columns, header, money, words)
-    sums = _sums(columns, figures, header.amount_form, words)
-    signs = {row: (each.value > 0) - (each.value < 0) for row, each in sums.items()}
-    meant = movements({(words[row], sign) for row, sign in signs.items()})
-    _refuse_reversed_signs(columns, words, signs)
-    players, units, fees = (columns.get(field, {}) for field in ("player", "currency", "fee"))
-    heading = foreign(header.currency, money)
-    currencies = {cell: foreign(cell[:12], money) or heading for cell in ["", *distinct(units)]}
-    lines = []
-    for row, (value, currency) in sums.items():
-        said, reference = meant[words[row], signs[row]], columns["reference"][row]
-        if _needs_figures(said) and (not reference or _ROUNDED.fullmatch(reference)):
-            cause = (
-                "was rounded by a spreadsheet. Use the provider's own file, or import it as text"
-            )
-            raise unreadable({row: reference}, "reference", reference, cause)
-        way: Way = said.way or "deposit"
-        fee = abs(figures.get(fees[row], _NOTHING).value) if "fee" in header.amount_form else 0
-        amount = abs(abs(value) + (fee if way == "deposit" else -fee))
-        day, player = days[row], players.get(row) or None
-        currency = currencies[units.get(row, "")] or currency
-        lines.append(
-            StatementLine(
-                row, day, reference, player, way, amount, said.kind, said.status, currency
-            )
-        )
-    return sorted(
-        [*lines, *_given_back(lines, columns, figures, header)], key=lambda line: line.row
-    )
+    layout, form, heading = header.layout, header.amount_form, foreign(header.currency(), money)
+    days = dates(table, layout.date_order, period, zone)
+    signed = "debit" in table or "direction" in table or _MINUS.search("".join(table[form[0]]))
+    words = stated(table, layout, bool(signed))
+    figures = _figures(table, header, money, words)
+    sums = _sums(table, figures, form, words)
+    words = movements(table, words, [(value > 0) - (value < 0) for value, _ in sums])
+    amounts = [abs(value) for value, _ in sums]
+    if "fee" in form:
+        amounts = table.read(_gross, words, amounts, figures["fee"])
+    if any(map(_LOST_REFERENCE.fullmatch, table["reference"])):
+        table.read(_check_reference, words, table["reference"])
+    units = table.read(lambda cell: foreign(cell[:12], money) or heading, table["currency"])
+    currencies = [unit or own for unit, (_, own) in zip(units, sums, strict=True)]
+    players = [cell or None for cell in table["player"]]
+    ways, kinds, states = (map(attrgetter(name), words) for name in ("way", "kind", "status"))
+    columns = (days, table["reference"], players, ways, amounts, kinds, states, currencies)
+    lines = list(map(StatementLine, table.rows, *columns))
+    return sorted([*lines, *_given_back(lines, table, figures, layout)], key=attrgetter("row"))
 
 
-def _figures(
-    columns: dict[str, Column], header: Header, money: Money, words: dict[int, Stated]
-) -> dict[str, Amount]:
-    """The amount of each cell that has one, but for fees: they may be finer than a cent."""
-    fields = [*header.amount_form, *(field for field in _GIVEN_BACK if field in columns)]
-    read = []
-    for column in (columns[field] for field in fields):
-        empty = set(filter(_NO_FIGURE.fullmatch, distinct(column)))
-        read.append(
-            {r: c for r, c in column.items() if c not in empty and words[r].moves_players_money}
+def _figures(table: Table, header: Header, money: Money, words: list[Stated]) -> _Figures:
+    """The amounts in each column, but for those of fees: they may be finer than a cent."""
+    fields = [*header.amount_form, *(field for field in _GIVEN_BACK if field in table)]
+    moved = table.read(Stated.moves_players_money, words)
+    cells = chain.from_iterable(compress(table[field], moved) for field in fields)
+    amount_of = amount_reader(cells, money, header.layout.decimal_mark)
+    return {
+        field: table.read(
+            lambda cell, is_read: amount_of(cell) if is_read else None, table[field], moved
         )
-    return amounts(read, money, header.layout.decimal_mark)
+        for field in fields
+    }
 
 
 def _sums(
-    columns: dict[str, Column],
-    figures: dict[str, Amount],
-    form: tuple[str, ...],
-    words: dict[int, Stated],
-) -> dict[int, Amount]:
+    table: Table, figures: _Figures, form: tuple[str, ...], words: list[Stated]
+) -> list[Amount]:
     """Each row's amount, negative where the file shows that the money went out."""
-    debits, column = (
-        (columns["debit"], columns["credit"]) if "debit" in form else ({}, columns[form[0]])
-    )
+    debits = figures.get("debit", [])
     # Some banks write every debit with a minus. Among others without one, a minus undoes a debit.
-    sign = -1 if any(figures.get(cell, _NOTHING).value > 0 for cell in distinct(debits)) else 1
-    sums = {}
-    for row, cell in column.items():
-        amount, debit = figures.get(cell), figures.get(debits.get(row, ""))
+    sign = -1 if any(each and each.value > 0 for each in debits) else 1
+
+    def signed(amount: Amount | None, debit: Amount | None, is_needed: bool) -> Amount:
         if debit and amount and debit.value and amount.value:
-            raise UnreadableStatement(f"Row {row} has both a debit and a credit. Give each a row.")
+            raise BadRow("there is both a debit and a credit. Give each a row")
         if debit and (debit.value or not amount):
-            amount = Amount(sign * debit.value, debit.currency)
-        if not amount and _needs_figures(words[row]):
-            raise UnreadableStatement(f"Row {row}: the amount is missing.")
-        sums[row] = amount or _NOTHING
-    return sums
+            return Amount(sign * debit.value, debit.currency)
+        if not amount and is_needed:
+            raise BadRow("the amount is missing")
+        return amount or _NOTHING
+
+    amounts = figures["credit" if "debit" in form else form[0]]
+    return table.read(
+        signed, amounts, debits or repeat(None), table.read(Stated.needs_figures, words)
+    )
 
 
-def _needs_figures(said: Stated) -> bool:
-    """Providers leave out the reference or the amount of a fee, and of a payment that failed."""
-    return said.moves_players_money and said.status != "failed"
+def _gross(said: Stated, net: int, fee: Amount | None) -> int:
+    return abs(net + abs((fee or _NOTHING).value) * (1 if said.way == "deposit" else -1))
 
 
-def _refuse_reversed_signs(
-    columns: dict[str, Column], words: dict[int, Stated], signs: dict[int, int]
-) -> None:
-    rows = [r for r, said in words.items() if (said.way, said.kind) == ("deposit", "payment")]
-    if {signs[row] for row in rows} - {0} == {-1}:
-        cause = "has a negative amount, as every deposit has. To go by the signs, map type:none"
-        raise unreadable(columns["type"], "type", columns["type"][rows[0]], cause)
-    usual: dict[Way, int] = {}
-    for row, said in words.items():
-        if (
-            said.way in CALLS
-            and signs[row]
-            and usual.setdefault(said.way, signs[row]) != signs[row]
-        ):
-            raise UnreadableStatement(
-                f"Row {row}: this {said.way} has another sign than those above it, so it may undo"
-                " one. Give it the type that says which way its money went."
-            )
+def _check_reference(said: Stated, reference: str) -> None:
+    if said.needs_figures() and _LOST_REFERENCE.fullmatch(reference):
+        cause = "was rounded by a spreadsheet. Use the provider's own file, or import it as text"
+        raise bad_cell("reference", reference, cause)
 
 
 def _given_back(
-    lines: list[StatementLine],
-    columns: dict[str, Column],
-    figures: dict[str, Amount],
-    header: Header,
+    lines: list[StatementLine], table: Table, figures: _Figures, layout: Layout
 ) -> Iterator[StatementLine]:
     """What was refunded or disputed of a payment is a line too, unless it has a row of its own."""
-    disputes = columns.get("dispute_status", {})
-    outcomes = statuses("dispute_status", disputes, header.layout)
-    for field, kind in ((field, kind) for field, kind in _GIVEN_BACK.items() if field in columns):
+    for field, kind in ((field, kind) for field, kind in _GIVEN_BACK.items() if field in table):
         listed = {line.reference for line in lines if line.kind == kind and line.status != "failed"}
-        for line in lines:
-            part = abs(figures.get(columns[field][line.row], _NOTHING).value)
-            paid = (line.kind, line.status) == ("payment", "completed")
-            if part and paid and line.reference not in listed:
-                back: Direction = "withdrawal" if line.type == "deposit" else "deposit"
-                ended = (
-                    outcomes[disputes[line.row]]
-                    if field == "disputed" and disputes
-                    else line.status
-                )
-                yield replace(line, type=back, kind=kind, amount=part, status=ended)
+        outcomes = statuses(table, "dispute_status", layout)
+        for line, part, outcome in zip(lines, figures[field], outcomes, strict=True):
+            if part and part.value and line.is_paid and line.reference not in listed:
+                status = outcome if field == "disputed" else line.status
+                yield line.undoing(line, kind, abs(part.value), status)

@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 from openpyxl.utils.datetime import MAC_EPOCH
 
-from service.statements.reading.body import read_columns
+from service.statements.reading.body import read_table
 from service.statements.reading.cells import StatementTooLarge, UnreadableStatement
 from service.statements.reading.doubts import Doubts
 from service.statements.reading.grid import grids
@@ -69,10 +69,10 @@ def test_a_file_over_the_limit_of_bytes_or_lines_is_refused():
 
 def test_the_limit_on_rows_counts_transfers_alone():
     def read(most_rows):
-        header, _ = find_header(grids(CSV.encode()), Layout(), [])
-        return read_columns(header, Doubts(header, files.GOLD), most_rows)["amount"]
+        header = find_header(grids(CSV.encode()), Layout(), [])
+        return read_table(header, Doubts(header, files.GOLD), most_rows).rows
 
-    assert read(3) == {3: "5", 4: "5", 5: "5"}
+    assert read(3) == [3, 4, 5]
     with pytest.raises(StatementTooLarge, match="2 rows"):
         read(2)
 

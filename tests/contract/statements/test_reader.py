@@ -224,7 +224,7 @@ REFUSED = {
     "Row 2: '25,50' may be one amount or two": "date,reference,debit,credit\n2026-12-03,a,25,50\n"
     "2026-12-03,b,7\n",
     "Row 2: the amount is missing.": "date;reference;debit;credit\n2026-12-03;a;;n/a\n",
-    "Row 2 has both a debit and a credit": "date;reference;debit;credit\n2026-12-03;a;25;50\n",
+    "Row 2: there is both a debit and": "date;reference;debit;credit\n2026-12-03;a;25;50\n",
     "Row 3: the amount is missing": CLEAN.removesuffix(",250\n"),
     "Row 3: the reference is missing": CLEAN.replace("w-2", ""),
     "Row 3: the date is missing": CLEAN.replace("2026-12-24,w-2", ",net-7"),

@@ -24,7 +24,7 @@ from service.domain.player.decide import decide
 from service.domain.player.evolve import replay
 from service.domain.player.state import Player
 from service.integrity.export_files import checkpoint_file, events_file
-from service.integrity.verify.summary import Method
+from service.integrity.verify.file_check import Method
 from service.log.checkpoints import Checkpoint
 from service.log.envelope import HOUSE, Origin, history_of, leaf_hash, shard_of
 from service.log.merkle import root_of

@@ -19,9 +19,9 @@ from service.domain.audit.rules.timing import Clocks
 from service.integrity.export_files import HISTORY_FILE, shards_in
 from service.integrity.verify.evidence import read_kept
 from service.integrity.verify.export_check import ExportCheck
-from service.integrity.verify.file_check import FileJob, FileResult, OnBytesRead, check_file
+from service.integrity.verify.file_check import FileJob, FileResult, Method, OnBytesRead, check_file
 from service.integrity.verify.history_check import check_history
-from service.integrity.verify.summary import Examination, Method
+from service.integrity.verify.summary import Examination
 from service.log.notes import VerifierKey
 from service.log.policy import Policy
 

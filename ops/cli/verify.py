@@ -13,7 +13,7 @@ from ops.terminal.audit_text import show_report
 from service.clock import now
 from service.domain.audit.rules.timing import Clocks
 from service.domain.markets import Selection
-from service.integrity.verify.summary import Method
+from service.integrity.verify.file_check import Method
 from service.log.policy import Policy
 from service.store.files.durable import write_durably
 

@@ -17,7 +17,8 @@ from service.domain.markets import Market, Selection
 from service.domain.odds.control_limit import Volume
 from service.domain.odds.luck_report import Reading, read
 from service.domain.odds.randomness import judge
-from service.integrity.verify.summary import Examination, Method
+from service.integrity.verify.file_check import Method
+from service.integrity.verify.summary import Examination
 
 _ALL = Selection()
 

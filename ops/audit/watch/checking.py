@@ -9,10 +9,9 @@ from msgspec import Struct
 from ops.audit.watch.mirror import Mirror
 from ops.audit.watch.mirror_shard import MirrorShard
 from service.clock import Instant
-from service.domain.audit.auditor import Auditor
+from service.domain.audit.auditor import Audited, Auditor
 from service.domain.audit.conduct.incidents import Conduct, Incidents
 from service.domain.audit.faults import Fault
-from service.domain.audit.history_rules import Audited
 from service.domain.audit.rules.timing import Clocks, Reached
 from service.domain.audit.rules.uses import reuses
 from service.domain.audit.rules.witnessing import Cosigned, Coverage
@@ -89,7 +88,7 @@ class ShardCheck:
         self._index.save_states(number, states)
         self._index.uses.add(checked.uses)
         progress.checked = batch.end
-        return checked.faults, auditor.conduct
+        return checked.faults, auditor.observer.conduct
 
     def _histories(self, names: set[str]) -> dict[str, Audited]:
         saved = self._index.states(self._shard.number, names)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from service.domain.audit.conduct.epochs import epoch_concerns
 from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.reports.audit_report import Results, report_on
-from service.domain.audit.rules.closed_days import DaySums, days_cut_short, wrong_totals
+from service.domain.audit.rules.closed_days import days_cut_short, wrong_totals
 from service.domain.audit.rules.trust import (
     broken_chain,
     every_key,
@@ -22,9 +22,9 @@ from service.domain.events.house import DayClosed, LogRestored
 from service.domain.house.timeline import Timeline
 from service.integrity import export_files as files
 from service.integrity.verify.evidence import Kept, authenticate
-from service.integrity.verify.file_check import FileJob, FileResult, note_reuses
+from service.integrity.verify.file_check import FileJob, FileResult, Method, note_reuses
 from service.integrity.verify.house_lines import house_lines, piece_together
-from service.integrity.verify.summary import Examination, Method, summarize
+from service.integrity.verify.summary import Examination, summarize
 from service.integrity.verify.witness_check import ExportWitnessCheck, WitnessCheck
 from service.log.checkpoints import Checkpoint, read_checkpoint
 from service.log.envelope import shard_of
@@ -59,19 +59,13 @@ class ExportCheck:
         jobs = [
             FileJob(
                 path,
-                shard,
+                self._method,
+                scratch,
                 signed.get(shard, 0),
+                [p for p in evidence.promises if shard_of(p.history, self._shards) == shard],
+                shard,
                 self._house_lines,
                 {each.size for each in (*own.values(), *known) if each.shard == shard},
-                [
-                    each
-                    for each in evidence.promises
-                    if shard_of(each.history, self._shards) == shard
-                ],
-                scratch,
-                self._method.clocks,
-                self._method.count_cards,
-                self._method.weigh_all,
             )
             for shard in range(self._shards)
             if (path := self._folder / files.events_file(shard)).exists()
@@ -169,10 +163,7 @@ class ExportCheck:
         self._results.counts["days_cut_short"] = days_cut_short(self._house)
         # Where an event is at fault, the sums would only repeat that.
         if report_on("", [*(part.results for part in parts), self._results]).is_restorable:
-            sums = DaySums()
-            for part in parts:
-                sums.update(part.day_sums)
-            for fault in wrong_totals(self._house, sums):
+            for fault in wrong_totals(self._house, [part.day_sums for part in parts]):
                 self._results.note(fault, files.events_file(0), fault.position)
 
     def _keys_in_force(self) -> list[VerifierKey]:

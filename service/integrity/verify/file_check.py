@@ -4,41 +4,54 @@ Every line is checked for faults, since `restore` loads them all. But anyone can
 so only the lines that a checkpoint signs count in any figure.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from math import inf
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from service.domain.audit.auditor import Auditor, Checked
+from service.clock import local_day
+from service.domain.audit.auditor import Audited, Auditor
 from service.domain.audit.conduct.incidents import Conduct, waiting_players
+from service.domain.audit.conduct.returns import ParSheets
 from service.domain.audit.faults import NONSENSE, Fault, FaultKind, Objection
-from service.domain.audit.history_rules import Audited
 from service.domain.audit.reports.audit_report import Results
 from service.domain.audit.reports.takings import Takings
-from service.domain.audit.rules.closed_days import Accounts, Bookkeeper, DaySums
+from service.domain.audit.rules.closed_days import Bookkeeper, DaySums
 from service.domain.audit.rules.hands import check_open
 from service.domain.audit.rules.timing import Clocks
 from service.domain.audit.rules.uses import UseDigest, reuses
 from service.domain.events.batch import Batch
+from service.domain.events.player import HandSettled
 from service.domain.events.records import Entry
 from service.domain.events.redaction import as_readable
 from service.domain.markets import UNKNOWN_HOME, Market, account_market, home_market
 from service.domain.odds.dealt import PlayedHand
 from service.domain.odds.randomness import Sample
-from service.domain.odds.samples import TOWERS_AT_ONCE, merged, sample_hands
+from service.domain.odds.samples import merged, sample_hands
+from service.domain.player.state import Player
 from service.integrity.export_files import read_lines
 from service.integrity.use_index import scratch_index
 from service.integrity.verify.house_lines import piece_together
-from service.log.envelope import player_of
+from service.log.envelope import Line, player_of
 from service.log.merkle import Milestones
 from service.log.receipts import Promise
 
 OnBytesRead = Callable[[int], object]  # told of each further count of bytes read
 
-_EVENTS_AT_ONCE = 4096  # the tree and the index of uses both grow faster in large steps
+_EVENTS_A_BATCH = 128  # few enough to stay in the processor's cache once decoded
+_EVENTS_A_FLUSH = 4096  # the tree and the index of uses both grow faster in large steps
+
+
+class Method(Struct, frozen=True):
+    """How to check. Counting the cards, for the tests of randomness, takes as long as the rest."""
+
+    clocks: Clocks
+    par_sheets: ParSheets
+    count_cards: bool = False
+    weigh_all: bool = False
 
 
 class FileJob(Struct, frozen=True):
@@ -49,50 +62,37 @@ class FileJob(Struct, frozen=True):
     """
 
     path: Path
-    shard: int
-    signed: int
-    house_lines: list[tuple[int, bytes]]
-    sizes: set[int]
-    promises: list[Promise]
+    method: Method
     scratch: Path
-    clocks: Clocks
-    count_cards: bool
-    weigh_all: bool
+    signed: int
+    promises: list[Promise]
+    shard: int = 0
+    house_lines: list[Line] = []
+    sizes: set[int] = set()
     may_be_redacted: bool = False
 
 
-class Figures(Struct, frozen=True):
-    """What a file's signed events add up to.
+class FileResult(Struct):
+    """What a file holds. The fields from `conduct` on are of its signed events alone.
 
     `waiting` says since when each open hand is open. `dates` are the first and the last.
     """
 
-    counts: Counter[str]
-    conduct: Conduct
-    takings: dict[Market, Takings]
-    samples: list[Sample]
-    waiting: list[tuple[str, str]]
-    reached: float
-    dates: list[str]
-
-
-class FileResult(Struct, frozen=True):
-    """`size` and `players` count unsigned events too."""
-
-    results: Results
-    size: int
-    players: int
-    roots: dict[int, bytes]
-    day_sums: DaySums
-    figures: Figures
+    results: Results = field(default_factory=Results)
+    size: int = 0
+    players: int = 0
+    roots: dict[int, bytes] = {}
+    day_sums: DaySums = {}
+    conduct: Conduct = field(default_factory=Conduct)
+    takings: dict[Market, Takings] = field(default_factory=lambda: defaultdict(Takings))
+    samples: list[Sample] = []
+    waiting: list[tuple[str, str]] = []
+    reached: float = 0
+    dates: list[str] = []
 
 
 def check_file(job: FileJob, progress: OnBytesRead) -> FileResult:
-    check = _FileCheck(job)
-    for lines in read_lines(job.path):
-        check.take(lines)
-        progress(sum(map(len, lines)) + len(lines))
-    return check.result()
+    return _FileCheck(job, progress).run()
 
 
 def note_reuses(jobs: Sequence[FileJob], scratch: Path, results: Results) -> None:
@@ -111,137 +111,105 @@ def note_reuses(jobs: Sequence[FileJob], scratch: Path, results: Results) -> Non
         results.note(fault, names[fault.shard or 0], fault.position)
 
 
-class _Tally:
-    """The sums of the figures of the events that it is shown."""
-
-    def __init__(self, count_cards: bool, home: Market) -> None:
-        self._counts, self._first_date, self._home = Counter[str](), "", home
-        self._takings: dict[Market, Takings] = defaultdict(Takings)
-        self._count_cards = count_cards
-        self._samples: list[Sample] = []
-        self._unsampled: list[PlayedHand] = []
-
-    def add(self, checked: Checked, accounts: Accounts) -> None:
-        if checked.entries and not self._first_date:
-            self._first_date = min(entry.record.at for entry in checked.entries)
-        for position, hand in checked.settled:
-            account = accounts[position]
-            self._takings[account_market(self._home, account)].add(hand, account.time_zone)
-            if not (hand.settled and hand.settled.server_seed):
-                self._counts["lost_seeds"] += 1
-                continue
-            self._counts["hands"] += 1
-            if self._count_cards:
-                self._unsampled.append(PlayedHand("", hand.at, hand.bet, hand.rows, hand.settled))
-        if len(self._unsampled) >= TOWERS_AT_ONCE:
-            self._sample()
-
-    def figures(self, auditor: Auditor, events: int) -> Figures:
-        """The `auditor` must have checked the same `events`, and no more."""
-        self._sample()
-        players = [each.player for name, each in auditor.histories.items() if player_of(name)]
-        counts = self._counts + Counter(
-            events=events,
-            players=len(players),
-            open_hands=sum(player.open_hand is not None for player in players),
-            owed_to_wallets=sum(bool(player.wallet and player.wallet.owed) for player in players),
-            no_house=0 if auditor.house else len(players),
-            lost_house_events=auditor.rules.excused,
-            demo_commands=auditor.rules.untimed,
-        )
-        last_dates = [audited.player.head.at for audited in auditor.histories.values()]
-        return Figures(
-            counts=counts,
-            conduct=Conduct(auditor.conduct),
-            takings=self._takings,
-            samples=self._samples,
-            waiting=list(waiting_players(players)),
-            reached=auditor.reached.time,
-            dates=[self._first_date, max(last_dates)] if last_dates else [],
-        )
-
-    def _sample(self) -> None:
-        self._samples, self._unsampled = merged(self._samples + sample_hands(self._unsampled)), []
-
-
 class _FileCheck:
-    def __init__(self, job: FileJob) -> None:
-        self._job, self._uses, self._results = job, list[UseDigest](), Results()
-        house = piece_together(job.house_lines)
-        self._auditor = Auditor(house, job.shard, job.clocks, weigh_all=job.weigh_all)
-        self._bookkeeper = Bookkeeper(house, job.shard)
-        self._size, self._tree, self._leaves = 0, Milestones(job.sizes), list[bytes]()
-        self._tally = _Tally(job.count_cards, home_market(house.latest) if house else UNKNOWN_HOME)
-        self._figures: Figures | None = None  # set once the signed events have ended
-        self._awaited: dict[tuple[str, int], list[Promise]] = {}
+    def __init__(self, job: FileJob, progress: OnBytesRead) -> None:
+        house, method = piece_together(job.house_lines), job.method
+        self._job, self._progress = job, progress
+        self._auditor = Auditor(house, job.shard, method.clocks, weigh_all=method.weigh_all)
+        self._home = home_market(house.latest) if house else UNKNOWN_HOME
+        self._bookkeeper, self._tree = Bookkeeper(house, job.shard), Milestones(job.sizes)
+        self._found = FileResult(roots=self._tree.roots, day_sums=self._bookkeeper.sums)
+        self._uses, self._leaves, self._hands = list[UseDigest](), list[bytes](), list[PlayedHand]()
+        self._awaited: dict[tuple[str, int], list[Promise]] = defaultdict(list)
         for promise in job.promises:
-            self._awaited.setdefault((promise.history, promise.seq), []).append(promise)
+            self._awaited[promise.history, promise.seq].append(promise)
 
-    def take(self, lines: list[bytes]) -> None:
-        signed = max(self._job.signed - self._size, 0)
-        self._tally.add(*self._check(lines[:signed]))
-        if unsigned := lines[signed:]:
-            self._figures = self._signed_figures()
-            self._check(unsigned)
-
-    def result(self) -> FileResult:
-        self._flush()
-        players = [each for name, each in self._auditor.histories.items() if player_of(name)]
+    def run(self) -> FileResult:
+        job, found, results = self._job, self._found, self._found.results
+        lines = chain.from_iterable(read_lines(job.path))
+        self._check(islice(lines, job.signed), signed=True)
+        self._sum_up_signed()
+        self._check(lines, signed=False)
+        players = self._players()
         self._note([self._unfinished(audited) for audited in players if audited.due])
         self._note([fault for audited in players for fault in self._impossible_rows(audited)])
         self._note([self._unkept(each) for awaited in self._awaited.values() for each in awaited])
-        figures, results = self._signed_figures(), self._results
-        results.counts.update(
-            figures.counts,
-            unsigned_events=self._size - figures.counts["events"],
-            receipts=len(self._job.promises),
-        )
+        found.players, unsigned = len(players), found.size - results.counts["events"]
+        results.counts.update(unsigned_events=unsigned, receipts=len(job.promises))
         results.faults.sort(key=lambda f: (f.position or inf, f.kind is FaultKind.WRONG_TIME))
-        roots, day_sums = self._tree.roots, self._bookkeeper.sums
-        return FileResult(results, self._size, len(players), roots, day_sums, figures)
+        return found
 
-    def _signed_figures(self) -> Figures:
-        return self._figures or self._tally.figures(self._auditor, self._size)
-
-    def _check(self, lines: list[bytes]) -> tuple[Checked, Accounts]:
-        batch = self._batch(lines)
-        checked, self._size = self._auditor.check(batch), batch.end
-        self._note(checked.faults)
-        if self._awaited:
-            self._note(self._broken_promises(checked.entries))
-        accounts = self._accounts(checked)
-        self._bookkeeper.add_hands(checked.settled, accounts)
-        self._bookkeeper.add_transfers(checked.entries, accounts)
-        self._uses += checked.uses
-        self._leaves += batch.leaves
-        if len(self._leaves) >= _EVENTS_AT_ONCE:
-            self._flush()
-        return checked, accounts
-
-    def _accounts(self, checked: Checked) -> Accounts:
-        histories = self._auditor.histories
-        return {each.position: histories[each.record.history].player for each in checked.entries}
+    def _check(self, lines: Iterator[bytes], signed: bool) -> None:
+        found = self._found
+        while some := list(islice(lines, _EVENTS_A_BATCH)):
+            batch = self._batch(some)
+            checked, found.size = self._auditor.check(batch), batch.end
+            self._note(checked.faults)
+            if self._awaited:
+                self._note(self._broken_promises(checked.entries))
+            if signed and checked.entries and not found.dates:
+                found.dates.append(min(entry.record.at for entry in checked.entries))
+            for entry, player in checked.booked:
+                self._book(entry, player, signed)
+            self._uses += checked.uses
+            self._leaves += batch.leaves
+            if len(self._leaves) >= _EVENTS_A_FLUSH:
+                self._flush()
+            self._progress(sum(map(len, some)) + len(some))
+        self._flush()
 
     def _batch(self, lines: list[bytes]) -> Batch:
-        batch = Batch(self._job.shard, self._size, list(enumerate(lines, self._size + 1)))
+        after = self._found.size
+        batch = Batch(self._job.shard, after, list(enumerate(lines, after + 1)))
         if self._job.may_be_redacted:  # a redacted line stands for the hash of the original
             readable = {position: as_readable(line) for position, line in batch.lines}
             batch.lines = [(position, line) for position, (line, _) in readable.items()]
             batch.leaves = [leaf for _, leaf in readable.values()]
         return batch
 
+    def _book(self, entry: Entry, player: Player, signed: bool) -> None:
+        event, at, hand = entry.record.data, entry.record.at, player.hand
+        market, day = account_market(self._home, player), local_day(at, player.time_zone)
+        self._bookkeeper.add(entry, hand, market, day)
+        if signed and hand and isinstance(event, HandSettled):
+            self._found.takings[market].add(hand, day)
+            self._found.results.counts["hands" if event.server_seed else "lost_seeds"] += 1
+            if self._job.method.count_cards:
+                self._hands.append(PlayedHand(player.id, at, hand.bet, hand.rows, event))
+
     def _flush(self) -> None:
         self._tree.extend(self._leaves)
-        with scratch_index(self._job.scratch) as index:
-            index.add(self._uses)
-        self._leaves, self._uses = [], []
+        if self._uses:
+            with scratch_index(self._job.scratch) as index:
+                index.add(self._uses)
+        self._found.samples = merged(self._found.samples + sample_hands(self._hands))
+        self._leaves, self._uses, self._hands = [], [], []
+
+    def _sum_up_signed(self) -> None:
+        auditor, found, players = self._auditor, self._found, [a.player for a in self._players()]
+        found.results.counts.update(
+            events=found.size,
+            players=len(players),
+            open_hands=sum(player.open_hand is not None for player in players),
+            owed_to_wallets=sum(bool(player.wallet and player.wallet.owed) for player in players),
+            no_house=0 if auditor.house else len(players),
+            lost_house_events=auditor.excused,
+            demo_commands=auditor.untimed,
+        )
+        found.conduct, found.reached = auditor.observer.conduct, auditor.reached.time
+        found.waiting = list(waiting_players(players))
+        if auditor.histories:
+            found.dates.append(max(each.player.head.at for each in auditor.histories.values()))
+
+    def _players(self) -> list[Audited]:
+        return [each for name, each in self._auditor.histories.items() if player_of(name)]
 
     def _impossible_rows(self, audited: Audited) -> Iterator[Fault]:
         player = audited.player
         if (hand := player.open_hand) and hand.rows:
             where = (self._job.shard, audited.position, player.id, player.head.seq, hand.number)
             try:
-                check_open(hand, self._auditor.rules.money)
+                check_open(hand, self._auditor.money)
             except Objection as objection:
                 yield Fault(objection.kind, str(objection), *where)
             except NONSENSE:
@@ -272,4 +240,4 @@ class _FileCheck:
 
     def _note(self, faults: Iterable[Fault]) -> None:
         for fault in faults:
-            self._results.note(fault, self._job.path.name, fault.position)
+            self._found.results.note(fault, self._job.path.name, fault.position)

@@ -15,8 +15,8 @@ from service.domain.house.timeline import Timeline
 from service.integrity.export_files import HISTORY_FILE, PROOF_FILE, read_lines, read_note
 from service.integrity.verify.evidence import Kept, authenticate
 from service.integrity.verify.export_check import RunJobs
-from service.integrity.verify.file_check import FileJob, note_reuses
-from service.integrity.verify.summary import Examination, Method, summarize
+from service.integrity.verify.file_check import FileJob, Method, note_reuses
+from service.integrity.verify.summary import Examination, summarize
 from service.log.checkpoints import open_checkpoint
 from service.log.merkle import is_included
 from service.log.notes import InvalidNote, VerifierKey
@@ -46,9 +46,8 @@ def check_history(
     elif proof.inclusion or not (own or results.faults):
         detail = "The proof does not lead from the last event to a checkpoint of this store."
         results.note(Fault(FaultKind.WRONG_ROOT, detail), PROOF_FILE)
-    path, how = folder / HISTORY_FILE, (method.clocks, method.count_cards, method.weigh_all)
-    _check_redactions(path, keys, results)
-    job = FileJob(path, 0, signed, [], set(), own + promises, scratch, *how, may_be_redacted=True)
+    _check_redactions(path := folder / HISTORY_FILE, keys, results)
+    job = FileJob(path, method, scratch, signed, own + promises, may_be_redacted=True)
     (result,) = run_jobs([job])
     results.counts.update(receipts=-len(own), other_receipts=len(evidence.promises) - len(promises))
     if result.players > 1:

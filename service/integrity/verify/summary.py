@@ -7,29 +7,19 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from service.domain.audit.conduct.assessment import concerns_in, count_tests, faults_in, left_open
-from service.domain.audit.conduct.incidents import Conduct, is_overdue
-from service.domain.audit.conduct.returns import ParSheets, above_claims, false_claims
+from service.domain.audit.conduct.incidents import Conduct, overdue_from
+from service.domain.audit.conduct.returns import above_claims, false_claims
 from service.domain.audit.reports.audit_report import AuditReport, Results, report_on
 from service.domain.audit.reports.takings import Takings
-from service.domain.audit.rules.timing import Clocks
 from service.domain.house.timeline import Timeline
 from service.domain.markets import Market
 from service.domain.odds.alarms import FALSE_ALARM_CHANCE
 from service.domain.odds.randomness import Sample
 from service.domain.odds.samples import merged
-from service.integrity.verify.file_check import FileResult
+from service.integrity.verify.file_check import FileResult, Method
 from service.log.checkpoints import Checkpoint
 
 _SIDES_OF_LUCK = 2
-
-
-class Method(Struct, frozen=True):
-    """How to check. Counting the cards, for the tests of randomness, takes as long as the rest."""
-
-    clocks: Clocks
-    par_sheets: ParSheets
-    count_cards: bool = False
-    weigh_all: bool = False
 
 
 class Examination(Struct, frozen=True):
@@ -47,19 +37,15 @@ def summarize(
     store: str, house: Timeline, files: Sequence[FileResult], results: Results, method: Method
 ) -> Examination:
     """`results` are what was found outside the `files`. The `house` ends at its checkpoint."""
-    conduct, takings, figures = (
-        Conduct(),
-        defaultdict[Market, Takings](Takings),
-        [file.figures for file in files],
-    )
-    for part in figures:
+    conduct, takings = Conduct(), defaultdict[Market, Takings](Takings)
+    for part in files:
         conduct.merge(part.conduct)
         for market, own in part.takings.items():
             takings[market].merge(own)
 
-    latest = max((part.reached for part in figures), default=0)
-    waiting = (each for part in figures for each in part.waiting)
-    results.concerns += left_open(each for each in waiting if is_overdue(each[1], latest))
+    overdue = overdue_from(max((part.reached for part in files), default=0))
+    waiting = (each for part in files for each in part.waiting)
+    results.concerns += left_open(each for each in waiting if each[1] <= overdue)
     results.concerns += concerns_in(conduct)
     for fault in faults_in(conduct):
         results.note(fault)
@@ -76,6 +62,6 @@ def summarize(
         clock_allowance=method.clocks.allowance,
         false_alarm_chance=min(round(tests * FALSE_ALARM_CHANCE, 6), 1),
     )
-    dates = [at for part in figures for at in part.dates]
-    samples = merged(sample for part in figures for sample in part.samples)
+    dates = [at for part in files for at in part.dates]
+    samples = merged(sample for part in files for sample in part.samples)
     return Examination(report, house, takings, samples, (min(dates), max(dates)) if dates else None)

@@ -6,11 +6,10 @@ from enum import StrEnum
 from functools import partial
 
 from service.clock import Clock
-from service.domain.audit.auditor import Auditor
+from service.domain.audit.auditor import Audited, Auditor
 from service.domain.audit.conduct.assessment import faults_in
 from service.domain.audit.conduct.incidents import Incidents
 from service.domain.audit.faults import Fault, FaultKind
-from service.domain.audit.history_rules import Audited
 from service.domain.audit.rules.timing import Clocks, Reached
 from service.domain.house.timeline import Timeline
 from service.domain.player.state import Hand
@@ -61,7 +60,7 @@ class Verifier:
             STATES.saved(shard, auditor.histories),
             _SHARDS.saved(shard, {_REACHED: auditor.reached}),
             findings.recorded(shard, checked.faults),
-            incidents.added(database, shard, auditor.conduct),
+            incidents.added(database, shard, auditor.observer.conduct),
             uses.recorded(checked.uses),
         ]
 

@@ -4,7 +4,7 @@ from itertools import cycle
 
 import pytest
 
-from service.domain.audit import history_rules
+from service.domain.audit.conduct import observer
 from service.domain.audit.conduct.assessment import faults_in
 from service.domain.audit.conduct.concerns import ConcernKind
 from service.domain.audit.conduct.incidents import Incidents, Topic
@@ -54,7 +54,7 @@ def test_hands_picked_by_their_face_up_cards_are_no_evidence(tmp_path, hands):
 
 
 def test_weigh_all_finds_what_the_sample_passes_over(tmp_path, monkeypatch):
-    monkeypatch.setattr(history_rules, "sampled_share", lambda events: 0)
+    monkeypatch.setattr(observer, "sampled_share", lambda events: 0)
     house = cashing_out(300, None)
     argv = ["verify", house.export(tmp_path), "--log-key", house.credentials["log_key"]]
     exits = [run(*argv, "--processes=1", *more).exit_code for more in ([], ["--weigh-all"])]

@@ -17,8 +17,8 @@ from service.domain.house.decide import configured
 from service.domain.house.keyring import log_signer, rotation_text
 from service.domain.player import commands
 from service.domain.player.play import deal_row
+from service.integrity.verify.file_check import Method
 from service.integrity.verify.house_lines import house_lines, piece_together
-from service.integrity.verify.summary import Method
 from tests.keyholder import (
     IDLE,
     KEYS,

@@ -7,11 +7,12 @@ real tower is as likely to be any one of them. So too many losers tell as much a
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from random import Random
 
 from service.domain.events.player import Wager
 from service.domain.game.cards import fresh_deck
-from service.domain.game.shuffle import draw, words
-from service.domain.game.tower import FIRST_ROW, LAST_ROW, Row, build, ending, next_row, spent_gate
+from service.domain.game.tower import FIRST_ROW, LAST_ROW, Row, build, next_row, spent_gate
 from service.domain.player.state import cards_of
 
 TOWERS = 16
@@ -32,15 +33,17 @@ Outcomes = dict[str, tuple[bool, float]]
 def weigh(bet: Wager, server_seed: str, shown: Sequence[Row], refund: int) -> Outcomes:
     """`shown` are the rows that the player had seen, and `refund` is what they got."""
     real = build(bet.terms, bet.stake, cards_of(bet, server_seed))
-    towers = [real, *_rivals(bet, server_seed, shown)]
-    payouts = [{row.row: row.payout for row in tower[len(shown) :]} for tower in towers]
-    gains = [max(paid.values(), default=0) - refund for paid in payouts]
-    columns = (
-        *([gain > stakes * bet.stake for gain in gains] for stakes in _STAKES_GAINED),
-        *([gain <= stakes * bet.stake for gain in gains] for stakes in _STAKES_GAINED),
-        *([paid.get(row, 0) > refund for paid in payouts] for row in _ROWS),
-    )
-    return {mark: (met[0], sum(met) / TOWERS) for mark, met in zip(MARKS, columns, strict=True)}
+    payouts = [
+        [row.payout for row in tower[len(shown) :]]
+        for tower in (real, *_rivals(bet, server_seed, shown))
+    ]
+    gains = [max(paid, default=0) - refund for paid in payouts]
+    gained = [[gain > stakes * bet.stake for gain in gains] for stakes in _STAKES_GAINED]
+    by_row = dict(enumerate(zip_longest(*payouts, fillvalue=0), FIRST_ROW + len(shown)))
+    paid_more = [[paid > refund for paid in by_row.get(row, [0])] for row in _ROWS]
+    won, more = ([(met[0], sum(met) / TOWERS) for met in each] for each in (gained, paid_more))
+    lost = [(not hit, 1 - chance) for hit, chance in won]
+    return dict(zip(MARKS, won + lost + more, strict=True))
 
 
 def sampled_share(events: int) -> float:
@@ -57,11 +60,15 @@ def _rivals(bet: Wager, server_seed: str, shown: Sequence[Row]) -> Iterator[list
     terms, unseen = bet.terms, fresh_deck(bet.copies, bet.heroes)
     for card in (*spent, *dealt):
         unseen.remove(card)
-    stream = words(f"{server_seed} rivals", bet.client_seed, bet.hand)
+    # The seeds fix the rivals, so that every auditor finds the same evidence.
+    uniform = Random(f"{server_seed} {bet.client_seed} {bet.hand}").random
     for _ in range(TOWERS - 1):
         rows, pool = list(shown), unseen.copy()
-        deck = (spent or draw(pool, stream, 1)) + dealt
-        while not (rows and ending(rows)):
-            deck += draw(pool, stream, len(rows) + FIRST_ROW)
-            rows.append(next_row(terms, bet.stake, rows, deck))
+        deck = [pool.pop(int(uniform() * len(pool))) if gate is None else gate, *dealt]
+        for number in range(FIRST_ROW + len(shown), LAST_ROW + 1):
+            for left in range(len(pool), len(pool) - number, -1):
+                deck.append(pool.pop(int(uniform() * left)))
+            rows.append(row := next_row(terms, bet.stake, rows, tuple(deck)))
+            if row.fell:
+                break
         yield rows

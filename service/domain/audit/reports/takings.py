@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from service.clock import local_day
 from service.domain.game.tower import Outcome
 from service.domain.odds.control_limit import Volume
 from service.domain.player.state import Hand
@@ -23,7 +22,7 @@ class Takings(Struct):
     voided: dict[str, Volume] = {}
     free: Volume = _NOTHING
 
-    def add(self, hand: Hand, zone: str) -> None:
+    def add(self, hand: Hand, day: str) -> None:
         if end := hand.settled:
             table, volume = hand.bet.table, Volume.of_hand(hand.bet.stake, end.payout, "")
             if hand.bet.free is not None:
@@ -31,8 +30,7 @@ class Takings(Struct):
             elif end.outcome is Outcome.VOID:
                 self.voided[table] = self.voided.get(table, _NOTHING) + volume
             else:
-                key = table, local_day(hand.at, zone)
-                self.played[key] = self.played.get(key, _NOTHING) + volume
+                self.played[table, day] = self.played.get((table, day), _NOTHING) + volume
 
     def merge(self, other: "Takings") -> None:
         self.free += other.free

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from service.clock import unix_time
 from service.domain.audit.faults import FaultKind, NotInHouse, Objection
 from service.domain.events import house as events
-from service.domain.events import house as house_events
 from service.domain.events.declaration import Who, Writers
 from service.domain.events.player import AccountOpened
 from service.domain.events.records import Record
@@ -14,6 +13,7 @@ from service.domain.house.timeline import Timeline
 from service.domain.player.state import Player
 
 STAFF = "staff:"
+_PLAYER = Who.PLAYER  # an enum is slow to give a member
 
 
 class TimeInUse(NamedTuple):
@@ -71,11 +71,13 @@ def check_actor(record: Record, player: Player, house: Timeline | None, keys: Ke
     event, actor = record.data, record.actor
     demo = house is None or house.latest.demo
     allowed = event.allowed_writers(demo)
+    if actor == record.history and _PLAYER in allowed:
+        return
     if actor.startswith(STAFF):
         _check_staff(record, player, allowed, keys if house else None)
     elif actor.startswith("system:") and actor in allowed:
         _check_job(record, house, demo)
-    elif actor != record.history or Who.PLAYER not in allowed:
+    else:
         raise _refused(record, allowed)
 
 
@@ -110,10 +112,10 @@ def _check_job(record: Record, house: Timeline | None, demo: bool) -> None:
     """
     if record.actor == Who.DEMO and not demo:
         raise Objection(FaultKind.WRONG_ACTOR, f"{Who.DEMO} acts in a store that is no demo.")
-    if record.actor == Who.RESTORE and isinstance(record.data, house_events.BrandConfigured):
+    if record.actor == Who.RESTORE and isinstance(record.data, events.BrandConfigured):
         return
-    starts = isinstance(record.data, house_events.StoreCreated | house_events.LogRestored)
-    of_house = isinstance(record.data, house_events.HouseEvent)
+    starts = isinstance(record.data, events.StoreCreated | events.LogRestored)
+    of_house = isinstance(record.data, events.HouseEvent)
     if house and of_house and record.actor in (Who.INIT, Who.RESTORE) and not starts:
         last = house.entries[record.seq - 2].record
         if (last.actor, last.command) != (record.actor, record.command):

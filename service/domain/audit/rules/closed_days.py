@@ -1,40 +1,26 @@
 """Sum each day straight from its events, and hold the totals of closed days to those sums."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
-from service.clock import local_day
 from service.domain.audit.faults import Fault, FaultKind, fault_at
 from service.domain.brands import MAIN
 from service.domain.events.house import DayClosed, LogRestored
-from service.domain.events.player import Transfer
+from service.domain.events.player import HandSettled, Transfer
 from service.domain.events.records import Entry
 from service.domain.game.tower import Outcome
 from service.domain.house.state import House
 from service.domain.house.timeline import Timeline
-from service.domain.markets import (
-    Market,
-    Selection,
-    account_market,
-    closed_totals,
-    home_market,
-)
-from service.domain.player.state import Hand, Player
+from service.domain.markets import Market, Selection, closed_totals
+from service.domain.player.state import Hand
 
-DaySums = Counter[tuple[Market, str, str]]  # by market, local day and name of the figure
-Accounts = Mapping[int, Player]  # the player of each event, by its position
+DaySums = dict[tuple[Market, str], dict[str, int]]  # the figures of each market and local day
 
 _COUNTS = ("hands", "voids", "jackpots", "free_hands")
-_FIGURES = (
-    *("deposits", "withdrawals", "adjustments"),
-    "stakes",
-    "payouts",
-    "ggr",
-    "free_stakes",
-    "free_payouts",
-    *_COUNTS,
-)
+_TRANSFERS = ("deposits", "withdrawals", "adjustments")
+_FIGURES = (*_TRANSFERS, "stakes", "payouts", "ggr", "free_stakes", "free_payouts", *_COUNTS)
+_NO_FIGURES = dict.fromkeys(_FIGURES, 0)
 
 
 class Bookkeeper:
@@ -45,52 +31,44 @@ class Bookkeeper:
         self._ends = {
             (day.brand, day.day): size for day in days for size in day.sizes[shard : shard + 1]
         }
-        self._home, self.sums = home_market((house or Timeline()).latest), DaySums()
+        self.sums: DaySums = defaultdict(_NO_FIGURES.copy)
 
-    def add_transfers(self, entries: Iterable[Entry], accounts: Accounts) -> None:
-        for entry in entries:
-            if isinstance(event := entry.record.data, Transfer):
-                self._add(
-                    accounts[entry.position],
-                    entry.position,
-                    entry.record.at,
-                    {f"{event.counts_as}s": event.amount},
-                )
-
-    def add_hands(self, hands: Iterable[tuple[int, Hand]], accounts: Accounts) -> None:
-        """Each hand comes with the position of its settlement."""
-        for position, hand in hands:
-            if end := hand.settled:
-                stake, payout = hand.bet.stake, end.payout
-                paid = {"hands": 1, "stakes": stake, "payouts": payout, "ggr": stake - payout}
-                free = {"free_hands": 1, "free_stakes": stake, "free_payouts": payout}
-                figures = (paid if hand.bet.free is None else free) | {
-                    "voids": end.outcome is Outcome.VOID,
-                    "jackpots": end.outcome is Outcome.JACKPOT,
-                }
-                self._add(accounts[position], position, hand.at, figures)
-
-    def _add(self, account: Player, position: int, at: str, figures: dict[str, int]) -> None:
-        market, day = account_market(self._home, account), local_day(at, account.time_zone)
-        if position <= self._ends.get((market.brand, day), position):
-            for name, figure in figures.items():
-                self.sums[market, day, name] += figure
+    def add(self, entry: Entry, hand: Hand | None, market: Market, day: str) -> None:
+        """Add a transfer, or the settlement of `hand`."""
+        if entry.position > self._ends.get((market.brand, day), entry.position):
+            return
+        event, sums = entry.record.data, self.sums[market, day]
+        if isinstance(event, HandSettled) and hand:
+            if hand.bet.free is None:
+                sums["hands"] += 1
+                sums["stakes"] += hand.bet.stake
+                sums["payouts"] += event.payout
+                sums["ggr"] += hand.bet.stake - event.payout
+            else:
+                sums["free_hands"] += 1
+                sums["free_stakes"] += hand.bet.stake
+                sums["free_payouts"] += event.payout
+            sums["voids"] += event.outcome is Outcome.VOID
+            sums["jackpots"] += event.outcome is Outcome.JACKPOT
+        elif isinstance(event, Transfer):
+            sums[f"{event.counts_as}s"] += event.amount
 
 
-def wrong_totals(house: Timeline, sums: DaySums) -> Iterator[Fault]:
+def wrong_totals(house: Timeline, shards: Sequence[DaySums]) -> Iterator[Fault]:
     """Closed days whose figures are not the sums of their events, and days that were left out."""
-    yield from _skipped_days(house, sums)
+    yield from _skipped_days(house, shards)
     for entry, closed in _closings(house):
-        if detail := next(_differences(house.latest, closed, sums), None):
+        if detail := next(_differences(house.latest, closed, shards), None):
             yield fault_at(FaultKind.WRONG_TOTALS, detail, 0, entry)
 
 
-def _differences(house: House, closed: DayClosed, sums: DaySums) -> Iterator[str]:
+def _differences(house: House, closed: DayClosed, shards: Sequence[DaySums]) -> Iterator[str]:
     """A currency that the closing leaves out must have had no play."""
     recorded = closed_totals(house, closed)
     for market in Selection(closed.brand).markets(house):
+        parts = [sums.get((market, closed.day), _NO_FIGURES) for sums in shards]
         for name in _FIGURES:
-            claimed, real = recorded.get(market, {}).get(name, 0), sums[market, closed.day, name]
+            claimed, real = recorded.get(market, {}).get(name, 0), sum(part[name] for part in parts)
             if claimed != real:
                 said, summed = map(str if name in _COUNTS else market.money.words, (claimed, real))
                 yield f"{_named(closed)} is closed with {name} of {said}; its events give {summed}."
@@ -105,9 +83,10 @@ def days_cut_short(house: Timeline) -> int:
     return sum(isinstance(e.record.data, DayClosed) for e in house.entries) - len(_closings(house))
 
 
-def _skipped_days(house: Timeline, sums: DaySums) -> Iterator[Fault]:
+def _skipped_days(house: Timeline, shards: Sequence[DaySums]) -> Iterator[Fault]:
     """A brand's days are closed in turn from its first, so a day that is passed over stays open."""
-    busy = sorted({(market.brand, day) for (market, day, _), figure in sums.items() if figure})
+    days = (each for sums in shards for each in sums.items())
+    busy = sorted({(market.brand, day) for (market, day), sums in days if any(sums.values())})
     for before, entry in zip(house.states, house.entries, strict=False):
         if isinstance(closed := entry.record.data, DayClosed):
             first = bisect_right(busy, (closed.brand, before.closed_through.get(closed.brand, "")))

@@ -28,6 +28,13 @@ from service.domain.player.state import Hand, Player
 
 _AtATable = events.Wager | events.BetFailed | events.BoughtIn | events.FreeRoundsGranted
 _LONGEST_CLIENT_SEED = 64
+_ALWAYS_DUE = {
+    events.AccountOpened: "SeedCommitted",
+    events.BetPlaced: "RowDealt",
+    events.CashedOut: "HandSettled",
+    events.HandVoided: "HandSettled",
+    events.HandSettled: "SeedCommitted",
+}
 
 
 def check_event(
@@ -44,34 +51,36 @@ def check_event(
         raise illegal(f"{record.type} stands where {due} belongs.")
     if at < player.head.at:
         raise backwards(player.head.at, record)
-    if player.is_closed_to(event.after_closing):
+    if player.closed and player.is_closed_to(event.after_closing):
         raise illegal(f"{record.type} comes after the account was closed.")
-    match event:
+    match event:  # cases are tried in turn, so the commonest come first
         case events.RowDealt():
             if not len(_open_hand(player, event.hand).rows) + FIRST_ROW == event.row <= LAST_ROW:
                 raise illegal(f"Row {event.row} is dealt out of turn.")
         case events.SeedCommitted():
             _check_commitment(player, event, house)
         case events.BetPlaced():
-            _check_funds(player, event)
+            if event.debit is None:
+                seats.check_seat(player)
+            else:
+                seamless.check_as_requested(player, event)
             if not seamless.is_unchanged_since_request(player, event, at):
                 _check_wager(player, event, _house_then(player, event, house, money), at)
         case events.HandSettled():
             _check_end(player, event, due, house, money)
         case events.CashedOut():
             _check_row(player, event, "cashed out")
-        case events.HandVoided():
-            _check_row(player, event, "voided")
-
         case events.BetRequested():
             seamless.check_request(player, event, at)
             _check_wager(player, event, _house_then(player, event, house, money), at)
+        case events.WalletConfirmed() | events.SettledByOtherMeans():
+            seamless.check_delivery(event, account.check_seamless(player).owed)
+        case events.HandVoided():
+            _check_row(player, event, "voided")
         case events.BetFailed():
             seamless.check_failure(player, event, record)
             if house:
                 seamless.check_cause(player, event, _house_then(player, event, house, money), at)
-        case events.WalletConfirmed() | events.SettledByOtherMeans():
-            seamless.check_delivery(event, account.check_seamless(player).owed)
         case events.WalletConfirmedLate():
             seamless.check_delivery(event, account.check_seamless(player).settled_otherwise)
         case events.WalletAlreadyClosed():
@@ -110,19 +119,12 @@ def check_event(
 
 def due_after(record: Record) -> str | None:
     """The type of event that must follow `record`. Most events end their command."""
-    match event := record.data:
-        case events.RowDealt():
-            return "HandSettled" if event.row >= LAST_ROW or event.fell else None
-        case events.HandSettled() | events.AccountOpened():
-            return "SeedCommitted"
-        case events.BetPlaced():
-            return "RowDealt"
-        case events.CashedOut() | events.HandVoided():
-            return "HandSettled"
-        case events.ChargedBack(unseats=True):
-            return "LeftTable"
-        case _:
-            return None
+    event = record.data
+    if type(event) is events.RowDealt:
+        return "HandSettled" if event.row >= LAST_ROW or event.fell else None
+    if type(event) is events.ChargedBack:
+        return "LeftTable" if event.unseats else None
+    return _ALWAYS_DUE.get(type(event))
 
 
 def backwards(since: str, record: Record) -> Objection:
@@ -157,16 +159,6 @@ def _check_commitment(player: Player, event: events.SeedCommitted, house: Timeli
             raise NotInHouse(FaultKind.WRONG_SEED, "A commitment that still held was replaced.")
         if event.key not in latest.seed_keys:
             raise NotInHouse(FaultKind.WRONG_SEED, f"The house has no seed key {event.key!r}.")
-
-
-def _check_funds(player: Player, bet: events.BetPlaced) -> None:
-    match bet.funds:
-        case events.Funds.STACK:
-            seats.check_seat(player)
-        case events.Funds.WALLET:
-            seamless.check_as_requested(player, bet)
-        case _:
-            assert_never(bet.funds)
 
 
 def _check_wager(player: Player, bet: events.Wager, house: House, at: str) -> None:

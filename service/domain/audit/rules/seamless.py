@@ -4,12 +4,9 @@ The log cannot show what the wallet answered. It does show that no bet was chang
 another seed, once the house knew its client seed, and that all that was owed is accounted for.
 """
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from operator import attrgetter
 
-from msgspec.structs import asdict
-
-from service.clock import later
 from service.domain.audit.faults import FaultKind, Objection, illegal
 from service.domain.audit.rules.hands import check_seed
 from service.domain.events import player as events
@@ -24,19 +21,22 @@ from service.domain.player.state import Hand, Player, Transaction
 
 _WALLET_CODES = (*seamless.WALLET_REFUSALS, WalletUnavailable.code)
 _named_bet = attrgetter("hand", "table", "stake", "free")
+# The house may change while the wallet answers, so a bet need not name its request's `house_seq`.
+_wager = attrgetter(*(name for name in events.Wager.__struct_fields__ if name != "house_seq"))
+_delivery = attrgetter(*events.Delivery.__struct_fields__)
 _TO_THE_MINUTE = len("2026-03-04T12:00")
 _LONGEST_REQUEST = timedelta(minutes=5)  # a later deadline would put off the rollback
 
 
 def check_request(player: Player, request: events.BetRequested, at: str) -> None:
     account.check_nothing_pending(account.check_seamless(player))
-    if not at < request.deadline <= later(at, _LONGEST_REQUEST):
+    allowed = datetime.fromisoformat(request.deadline) - datetime.fromisoformat(at)
+    if not timedelta() < allowed <= _LONGEST_REQUEST:
         raise illegal("The bet's deadline is not within 5 minutes after its request.")
 
 
 def check_as_requested(player: Player, bet: events.BetPlaced) -> None:
-    requested = _request(player, bet.debit).wager_fields()
-    if bet.wager_fields() != requested | {"house_seq": bet.house_seq}:
+    if _wager(bet) != _wager(_request(player, bet.debit)):
         raise illegal("The bet that is placed is not the one that was requested.")
 
 
@@ -95,7 +95,7 @@ def check_failure(player: Player, failed: events.BetFailed, record: Record) -> N
 
 
 def check_delivery(event: events.Delivery, sent: Transaction | None) -> None:
-    if sent is None or not seamless.delivery_of(sent).items() <= asdict(event).items():
+    if sent is None or _delivery(sent) != _delivery(event):
         raise illegal(f"The wallet was not owed the credit or rollback {event.id} as recorded.")
 
 

@@ -5,10 +5,11 @@ rule grants an allowance. These rules alone give `wrong_time`, which never stops
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import date, timedelta
 from math import inf
+from typing import Any
 
 from msgspec import Struct
 
@@ -23,10 +24,8 @@ from service.domain.events.records import Entry, Record
 from service.domain.game.tower import Outcome
 from service.domain.house.timeline import Timeline
 from service.domain.player.state import Player
-from service.log.envelope import PLAYER
 
 CLOCK_ALLOWANCE = 60  # seconds
-_DAY = timedelta(days=1)
 _TO_THE_SECOND = len("2026-03-04T12:00:00")
 
 
@@ -37,30 +36,43 @@ class Reached(Struct, gc=False):
     time: float = 0
 
 
-class ShardTime:
-    """A shard's events are in the order in which they were written, so their times must be too.
+class Clocks(Struct, frozen=True):
+    """`allowance` is in seconds. Without the auditor's own time, `now`, no event is too late."""
+
+    now: Instant | None = None
+    allowance: int = CLOCK_ALLOWANCE
+
+
+class Timing:
+    """`follow` needs a shard's events in order. The other rules take a history at a time.
 
     A time past the `horizon` is in the future. Later events are not held to it.
     """
 
     def __init__(
-        self,
-        house: Timeline,
-        keys: KeySpans,
-        shard: int,
-        reached: Reached,
-        allowance: int,
-        horizon: float,
+        self, house: Timeline, keys: KeySpans, shard: int, clocks: Clocks, reached: Reached
     ) -> None:
-        self._shard, self._reached, self._horizon = shard, reached, horizon
-        self._allowance = allowance if house.entries else inf  # one history is no whole shard
-        marks = (mark for mark in _marks(house, keys, shard) if mark[1] <= horizon)
-        ahead = sorted((mark for mark in marks if mark[0] >= reached.position), reverse=True)
-        self._marks: list[tuple[float, float]] = [(inf, 0), *ahead]
+        self._house, self._keys, self._shard, self._reached = house, keys, shard, reached
+        self._allowance, self._retired = clocks.allowance, dict(house.latest.retired)
+        self.horizon = unix_time(clocks.now) + clocks.allowance if clocks.now else inf
+        ahead = (mark for mark in self._marks_ahead() if mark[1] <= self.horizon)
+        self._marks: list[tuple[float, float]] = [(inf, 0), *sorted(ahead, reverse=True)]
+        self._rules: dict[type, Callable[[Any, Player, float], None]] = {
+            events.BetPlaced: self._check_deadline,
+            events.AccountOpened: self._check_id_was_free,
+            events.Withdrawn: self._check_not_held,
+            events.SeedCommitted: self.check_seed_key,
+            events.BetFailed: self.check_seed_key,
+            DayClosed: self._check_day_has_ended,
+        }
 
     def follow(self, entries: Iterable[Entry]) -> Iterator[Fault]:
-        """An event in the same second as the one before it needs no look, which saves time."""
+        """A shard's events are in the order in which they were written, so their times must be too.
+
+        An event in the same second as the one before it needs no look, which saves time.
+        """
         reached, marks, second = self._reached, self._marks, "none"
+        allowance = self._allowance if self._house.entries else inf  # one history is no whole shard
         for entry in entries:
             record = entry.record
             reached.position = entry.position
@@ -77,56 +89,12 @@ class ShardTime:
             if record.actor == Who.DEMO:
                 continue
             second, behind = record.at[:_TO_THE_SECOND], reached.time - time
-            if behind > self._allowance:
-                detail = f"The event is dated {lapse(behind)} before an earlier one of its shard."
+            if behind > allowance:
+                detail = f"The event is dated {_lapse(behind)} before an earlier one of its shard."
                 yield fault_at(FaultKind.WRONG_TIME, detail, self._shard, entry)
             # After a jump back, go on from the new time, so that one jump makes one fault.
-            if behind > self._allowance or (behind < 0 and time <= self._horizon):
+            if behind > allowance or (behind < 0 and time <= self.horizon):
                 reached.time = time
-
-
-def size_in(event: DayClosed | LogRestored, shard: int) -> int:
-    return event.sizes[shard] if shard < len(event.sizes) else 0
-
-
-def end_of_day(closed: DayClosed, house: Timeline) -> float:
-    """When the day ended in its brand's time zone. An unknown brand is a fault of its own."""
-    brand, following = house.latest.brands.get(closed.brand), date.fromisoformat(closed.day) + _DAY
-    return unix_time(midnight(following, brand.time_zone if brand else UTC))
-
-
-def lapse(seconds: float) -> str:
-    return str(timedelta(seconds=round(seconds)))
-
-
-def _marks(house: Timeline, keys: KeySpans, shard: int) -> Iterator[tuple[int, float]]:
-    """Sizes of the shard that the house recorded, each with a time that later events follow."""
-    for entry, time in zip(house.entries, keys.times, strict=True):
-        event = entry.record.data
-        if isinstance(event, LogRestored):
-            yield size_in(event, shard), time
-        elif isinstance(event, DayClosed):
-            with suppress(ValueError, OverflowError):
-                yield size_in(event, shard), min(time, end_of_day(event, house))
-
-
-class Clocks(Struct, frozen=True):
-    """`allowance` is in seconds. Without the auditor's own time, `now`, no event is too late."""
-
-    now: Instant | None = None
-    allowance: int = CLOCK_ALLOWANCE
-
-
-class Timing:
-    """`follow` needs a shard's events in order. The other rules take a history at a time."""
-
-    def __init__(
-        self, house: Timeline, keys: KeySpans, shard: int, clocks: Clocks, reached: Reached
-    ) -> None:
-        self._house, self._keys, self._shard = house, keys, shard
-        self._allowance, self._retired = clocks.allowance, house.latest.retired
-        self.horizon = unix_time(clocks.now) + clocks.allowance if clocks.now else inf
-        self.follow = ShardTime(house, keys, shard, reached, self._allowance, self.horizon).follow
 
     def check(self, player: Player, record: Record, time: float) -> None:
         """Check the `time` of a command's first event. `player` is their state before it."""
@@ -137,24 +105,16 @@ class Timing:
             self._check_house_seq(house_seq, time)
         if seed and seed.key in self._retired:
             self._check_retirement(record, time - self._keys.times[self._retired[seed.key].seq - 1])
-        if isinstance(event, events.BetPlaced) and player.wallet and player.wallet.request:
-            self._check_deadline(time - unix_time(player.wallet.request.deadline))
-        elif isinstance(event, events.AccountOpened) and not event.house_seq:
-            self._check_id_was_free(record.history.removeprefix(PLAYER), time)
-        elif isinstance(event, events.Withdrawn):
-            self._check_not_held(time)
-        elif (
-            isinstance(event, DayClosed) and time < end_of_day(event, self._house) - self._allowance
-        ):
-            raise _wrong(f"The day {event.day} is closed before it has ended.")
-        elif isinstance(event, (events.SeedCommitted, events.BetFailed)):
-            self.check_seed_key(event.key, time)
+        if rule := self._rules.get(type(event)):
+            rule(event, player, time)
 
-    def check_seed_key(self, key: str, time: float) -> None:
+    def check_seed_key(
+        self, event: events.SeedCommitted | events.BetFailed, _player: Player, time: float
+    ) -> None:
         """Only the newest key serves new commitments. An older one may have leaked."""
-        span = self._keys.seed_keys.get(key)
+        span = self._keys.seed_keys.get(event.key)
         if span and not span.start <= time <= span.end:
-            self._check_span(span, time, f"The seed key {key}", "added", "replaced")
+            self._check_span(span, time, f"The seed key {event.key}", "added", "replaced")
 
     def lost_from(self, entry: Entry) -> int | None:
         """The seq of a restore that may have lost house events which `entry` relied on.
@@ -163,7 +123,9 @@ class Timing:
         """
         for seq, each in enumerate(self._house.entries if self._shard else (), 1):
             restore = each.record.data
-            if isinstance(restore, LogRestored) and entry.position <= size_in(restore, self._shard):
+            if isinstance(restore, LogRestored) and entry.position <= _size_in(
+                restore, self._shard
+            ):
                 since = self._keys.times[seq - 2] - self._allowance
                 return seq if unix_time(entry.record.at) >= since else None
         return None
@@ -174,47 +136,76 @@ class Timing:
             missed = self._house.entries[house_seq].record.type
             raise _wrong(
                 f"house_seq {house_seq} is stale: it ignores the house's {missed}"
-                f" of {lapse(late)} before."
+                f" of {_lapse(late)} before."
             )
         if house_seq <= len(times) and (early := times[house_seq - 1] - time) > self._allowance:
-            raise _wrong(f"house_seq {house_seq} names an event of {lapse(early)} later.")
+            raise _wrong(f"house_seq {house_seq} names an event of {_lapse(early)} later.")
 
-    def _check_id_was_free(self, player_id: str, time: float) -> None:
+    def _check_id_was_free(self, opened: events.AccountOpened, player: Player, time: float) -> None:
         """An account that names no `house_seq` is main's, and only its time shows what it knew."""
-        brand, colon, _ = player_id.partition(":")
-        if colon and brand != MAIN and brand in self._house.latest.brands:
+        brand, colon, _ = player.id.partition(":")
+        if colon and not opened.house_seq and brand != MAIN and brand in self._house.latest.brands:
             late = time - unix_time(self._house.gained_at(brand))
             if late > self._allowance:
-                raise _wrong(f"{MAIN} opens an id of {brand}, {lapse(late)} after that was added.")
+                raise _wrong(f"{MAIN} opens an id of {brand}, {_lapse(late)} after that was added.")
 
     def _check_retirement(self, record: Record, since: float) -> None:
         """Once a key is retired every hand under it is void, not only those that would win."""
         event = record.data
         if isinstance(event, events.RowDealt | events.CashedOut) and since > self._allowance:
-            raise _wrong(f"The hand is played on {lapse(since)} after its seed key was retired.")
+            raise _wrong(f"The hand is played on {_lapse(since)} after its seed key was retired.")
         voids = isinstance(event, events.HandSettled) and event.outcome is Outcome.VOID
         if (voids or record.actor == Who.RETIRE_SEEDS) and -since > self._allowance:
-            detail = f"The seed is given up {lapse(-since)} before its key was retired."
+            detail = f"The seed is given up {_lapse(-since)} before its key was retired."
             raise NotInHouse(FaultKind.WRONG_TIME, detail)
 
     def _check_span(self, span: TimeInUse, time: float, key: str, start: str, end: str) -> None:
         if (early := span.start - time) > self._allowance:
-            detail = f"{key} is used {lapse(early)} before it was {start}."
+            detail = f"{key} is used {_lapse(early)} before it was {start}."
             raise NotInHouse(FaultKind.WRONG_TIME, detail)
         if (late := time - span.end) > self._allowance:
-            raise _wrong(f"{key} is used {lapse(late)} after it was {end}.")
+            raise _wrong(f"{key} is used {_lapse(late)} after it was {end}.")
 
-    def _check_deadline(self, late: float) -> None:
+    def _check_deadline(self, _bet: events.BetPlaced, player: Player, time: float) -> None:
         """The house knows the cards by then, so it may not keep a bet waiting and choose later."""
-        if late > self._allowance:
-            raise _wrong(f"The bet is placed {lapse(late)} after its request's deadline.")
+        request = player.wallet and player.wallet.request
+        if request and (late := time - unix_time(request.deadline)) > self._allowance:
+            raise _wrong(f"The bet is placed {_lapse(late)} after its request's deadline.")
 
-    def _check_not_held(self, time: float) -> None:
+    def _check_day_has_ended(self, closed: DayClosed, _house: Player, time: float) -> None:
+        if time < self._end_of(closed) - self._allowance:
+            raise _wrong(f"The day {closed.day} is closed before it has ended.")
+
+    def _check_not_held(self, _event: events.Withdrawn, _player: Player, time: float) -> None:
         first = bisect_left(self._keys.times, time - self._allowance)
         last = bisect_right(self._keys.times, time + self._allowance)
         if all(house.held for house in self._house.states[first : max(first, last) + 1]):
             detail = "The withdrawal is paid while a restore held all withdrawals."
             raise NotInHouse(FaultKind.WRONG_TIME, detail)
+
+    def _marks_ahead(self) -> Iterator[tuple[int, float]]:
+        """Sizes of the shard that the house recorded, each with a time that later events follow."""
+        for entry, time in zip(self._house.entries, self._keys.times, strict=True):
+            if not isinstance(event := entry.record.data, LogRestored | DayClosed):
+                continue
+            if (size := _size_in(event, self._shard)) >= self._reached.position:
+                with suppress(ValueError, OverflowError):
+                    ended = self._end_of(event) if isinstance(event, DayClosed) else time
+                    yield size, min(time, ended)
+
+    def _end_of(self, closed: DayClosed) -> float:
+        """When the day ended in its brand's time zone. An unknown brand is a fault of its own."""
+        brand = self._house.latest.brands.get(closed.brand)
+        following = date.fromisoformat(closed.day) + timedelta(days=1)
+        return unix_time(midnight(following, brand.time_zone if brand else UTC))
+
+
+def _size_in(event: DayClosed | LogRestored, shard: int) -> int:
+    return event.sizes[shard] if shard < len(event.sizes) else 0
+
+
+def _lapse(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))
 
 
 def _wrong(detail: str) -> Objection:

@@ -11,11 +11,13 @@ from itertools import groupby
 from typing import NamedTuple
 
 from service.domain.audit.faults import Fault, FaultKind, fault_at
-from service.domain.events.declaration import Unique
-from service.domain.events.records import Entry, Record, legible
+from service.domain.events.declaration import StoredEvent, Unique
+from service.domain.events.records import STORED_TYPES, Entry, Record, legible
 from service.log import envelope
 
 MOST_MATCHES = 10_000  # that an index gives at once
+
+_USERS = {kind for kind in STORED_TYPES.values() if kind.unique_ids is not StoredEvent.unique_ids}
 
 Place = tuple[int, int]  # a shard, and a position in it
 
@@ -30,6 +32,7 @@ def digests_in(entries: Iterable[Entry], shard: int) -> list[UseDigest]:
     return [
         UseDigest(_digest(key), shard, entry.position)
         for entry in entries
+        if type(entry.record.data) in _USERS
         for key in _keys(entry.record)
     ]
 

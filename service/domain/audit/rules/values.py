@@ -13,14 +13,12 @@ from service.domain.events.records import STORED_TYPES, Event
 
 # A wallet may keep ids in a column that ignores case, hyphens, spaces or the end of a long text.
 _is_uuid = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}").fullmatch
-
-
 _TIMES = {
     kind: [each.name for each in fields(kind) if Instant in (each.type, *get_args(each.type))]
     for kind in STORED_TYPES.values()
 }
 # Most of a log's events are of other types, and need no look.
-_AT_RISK = {
+HAS_VALUES_TO_CHECK = {
     kind
     for kind, times in _TIMES.items()
     if times or issubclass(kind, Control) or kind.unique_ids is not StoredEvent.unique_ids
@@ -28,8 +26,6 @@ _AT_RISK = {
 
 
 def check_values(event: Event) -> None:
-    if type(event) not in _AT_RISK:
-        return
     for name in _TIMES[type(event)]:
         if (at := getattr(event, name)) and not is_real(at):
             raise illegal(f"There is no such time as {at}.")

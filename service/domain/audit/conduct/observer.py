@@ -1,0 +1,224 @@
+"""Gather, from lawful events, the incidents that concerns are made of."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from random import random
+from typing import Any
+
+from msgspec import Struct
+
+from service.clock import Instant, unix_time
+from service.domain.audit.conduct.concerns import ConcernKind
+from service.domain.audit.conduct.incidents import (
+    LEAST_IDLE_SECONDS,
+    LOST_KEYS,
+    RECENT_CLIENT_SEEDS,
+    Conduct,
+    Incidents,
+    Topic,
+    overdue_from,
+    waiting_since,
+)
+from service.domain.audit.conduct.trials import Trials, one_trial
+from service.domain.audit.conduct.winners import Outcomes, sampled_share, weigh
+from service.domain.audit.faults import NONSENSE
+from service.domain.events import player as events
+from service.domain.events.declaration import Who
+from service.domain.events.house import SeedKeyRetired
+from service.domain.events.records import Record
+from service.domain.game.tower import FIRST_ROW, LAST_ROW, Outcome
+from service.domain.odds.alarms import AlarmKind
+from service.domain.odds.luck import Luck, observe
+from service.domain.odds.scores import TESTS, score_hand, sums_of
+from service.domain.player.state import Hand, Player
+from service.log.envelope import Entry, player_of
+
+_ALARM_CHANCE = 2.0**-20  # more than any one test of luck has in a lifetime, and exact in sums
+_TO_THE_MONTH = len("2026-03")
+
+
+class Habits(Struct, gc=False):
+    """What is remembered of one player from hand to hand. `suspicions` are by kind of trial."""
+
+    luck: Luck = Luck()
+    client_seeds: tuple[str, ...] = ()
+    suspicions: dict[ConcernKind, tuple[float, ...]] = {}
+
+
+class Observer:
+    """Observes one of a log's `shards`. With `weigh_all` it tests every cash-out, not a sample.
+
+    Each function in `of_type` takes an event, its player's habits, and the player before and after.
+    """
+
+    def __init__(self, shards: int, weigh_all: bool) -> None:
+        self._shards, self._weigh_all = shards, weigh_all
+        self._counted, self._trials = Conduct(), dict[tuple[Topic, str], Incidents]()
+        self.of_type: dict[type, Callable[[Entry[Any], Habits, Player, Player], None]] = {
+            events.BetPlaced: self._note_wait,
+            events.WalletConfirmed: self._note_wait,
+            events.RowDealt: self._note_row,
+            events.HandSettled: self._note_settlement,
+            events.BetFailed: self._note_failure,
+            events.SettledByOtherMeans: self._note_settled_otherwise,
+            SeedKeyRetired: self._note_retirement,
+        }
+
+    @property
+    def conduct(self) -> Conduct:
+        """Trials count overall, by month and by case, so that honest ones cannot hide a few."""
+        conduct = Conduct(self._counted)
+        for (monthly, case), trials in self._trials.items():
+            conduct.add(monthly._replace(month=""), trials)
+            conduct.add(monthly, trials)
+            if case:
+                conduct.add(Topic(monthly.kind, scope=f"{monthly.scope} {case}"), trials)
+        return conduct
+
+    def note_event(self, kind: ConcernKind, record: Record) -> None:
+        player, hand = player_of(record.history) or "", getattr(record.data, "hand", None)
+        self._counted.add(Topic(kind, player), Incidents(1, record.at, hand=hand))
+
+    def _note_retirement(self, entry: Entry[SeedKeyRetired], *_: object) -> None:
+        if entry.record.data.lost:
+            self._counted.add(LOST_KEYS, Incidents(1, entry.record.at))
+
+    def _note_settled_otherwise(self, entry: Entry[events.PlayerEvent], *_: object) -> None:
+        self.note_event(ConcernKind.SETTLED_OTHERWISE, entry.record)
+
+    def _note_wait(
+        self, entry: Entry[events.PlayerEvent], _habits: Habits, before: Player, _after: Player
+    ) -> None:
+        """Note how long a call to the wallet waited for this event."""
+        if before.wallet and _is_overdue(waiting_since(before), entry.record.at):
+            self.note_event(ConcernKind.HAND_LEFT_OPEN, entry.record)
+
+    def _note_row(self, _entry: object, habits: Habits, _before: Player, after: Player) -> None:
+        """Test the latest row of a hand whose client seed the house could foresee.
+
+        The house may gain too little by that to show in any one player's luck. A row counts as it
+        is dealt, because hands that fall settle first, and so would seem too many.
+        """
+        if not (hand := after.hand) or hand.bet.client_seed not in habits.client_seeds:
+            return
+        terms, rows = hand.bet.terms, hand.rows
+        is_whole = all(len(row.dealt) == len(row.cards) == row.row <= LAST_ROW for row in rows)
+        if is_whole and rows[-1].row > FIRST_ROW:
+            with suppress(*NONSENSE):  # the settlement reports impossible cards
+                _, earlier = sums_of(score_hand(terms, rows[:-1]), AlarmKind.UNLUCKY_FALLS)
+                _, so_far = sums_of(score_hand(terms, rows), AlarmKind.UNLUCKY_FALLS)
+                fell = {"fell": (rows[-1].fell, so_far - earlier)}
+                scope = "rows dealt from a reused client seed"
+                self._note_trials(ConcernKind.BAD_LUCK, habits, hand.at, fell, scope)
+
+    def _note_settlement(
+        self, entry: Entry[events.HandSettled], habits: Habits, before: Player, _after: Player
+    ) -> None:
+        if not (hand := before.hand):
+            return
+        record, player, bet = entry.record, before.id, hand.bet
+        settled, at = record.data, record.at
+        self._note_client_seed(habits, player, bet, at)
+        self._note_luck(habits, player, hand, at)
+        if hand.voided_by_ops:
+            self._note(ConcernKind.VOIDED_BY_OPS, player, bet, at)
+            if settled.server_seed is None:
+                self._note(ConcernKind.SEED_WITHHELD, player, bet, at)
+        is_idle = record.actor == Who.IDLE_HANDS
+        if is_idle and unix_time(at) - unix_time(hand.at) < LEAST_IDLE_SECONDS:
+            self._note(ConcernKind.EARLY_CASH_OUT, player, bet, at)
+        if _is_overdue(hand.started_at, at):
+            self._note(ConcernKind.HAND_LEFT_OPEN, player, bet, at)
+        if settled.server_seed and (test := self._test_for_winners(entry, hand)):
+            outcomes = weigh(bet, settled.server_seed, hand.rows, settled.payout)
+            self._note_trials(test[0], habits, at, outcomes, *test[1:])
+
+    def _test_for_winners(
+        self, entry: Entry[events.HandSettled], hand: Hand
+    ) -> tuple[ConcernKind, str, str] | None:
+        """The kind, scope and case under which to weigh a hand that ends, if it is to be weighed.
+
+        Cash-outs by whoever bet are too many to weigh all. The sample must not follow from the log,
+        or the house would pick its hands outside it.
+        """
+        record, kind = entry.record, ConcernKind.CASH_OUTS_ON_WINNERS
+        if record.data.outcome is not Outcome.CASHED_OUT:
+            is_void = record.data.outcome is Outcome.VOID
+            return (ConcernKind.VOIDS_ON_WINNERS, "void hands", "") if is_void else None
+        if record.actor != hand.actor:
+            return kind, "cash-outs by others", f"({record.actor.partition(':')[0]})"
+        if self._weigh_all or random() < sampled_share(entry.position * self._shards):
+            return kind, "sampled cash-outs by whoever bet", f"at row {hand.rows[-1].row}"
+        return None
+
+    def _note_failure(
+        self, entry: Entry[events.BetFailed], habits: Habits, before: Player, _after: Player
+    ) -> None:
+        if before.wallet is None or (bet := before.wallet.request) is None:
+            return
+        failed, at = entry.record.data, entry.record.at
+        self._note_client_seed(habits, before.id, bet, at)
+        if failed.server_seed:
+            outcomes = weigh(bet, failed.server_seed, (), bet.stake)
+            kind, case = ConcernKind.FAILURES_ON_WINNERS, f"with the code {failed.code}"
+            self._note_trials(kind, habits, at, outcomes, "failed bets", case)
+        if _is_overdue(waiting_since(before), at):
+            self._note(ConcernKind.HAND_LEFT_OPEN, before.id, bet, at)
+
+    def _note_client_seed(self, habits: Habits, player: str, bet: events.Wager, at: str) -> None:
+        if bet.client_seed in habits.client_seeds:
+            self._note(ConcernKind.CLIENT_SEED_REUSED, player, bet, at)
+        else:
+            habits.client_seeds = (bet.client_seed, *habits.client_seeds[: RECENT_CLIENT_SEEDS - 1])
+
+    def _note_luck(self, habits: Habits, player: str, hand: Hand, at: Instant) -> None:
+        bet, counted = hand.bet, self._counted
+        if not habits.luck.hands:
+            counted.merge({topic: Incidents(1, at, trials=t) for topic, t in _NEWCOMER.items()})
+        habits.luck, alarms = observe(habits.luck, bet.terms, hand.rows)
+        for test, evidence in alarms.items():
+            everyone = _all_players(test)
+            own = Topic(everyone.kind, player, test)
+            counted.add(own, Incidents(1, at, bet.table, bet.hand, evidence))
+            counted.add(everyone, Incidents(0, at, trials={_alarms_of(test): Trials(hits=1)}))
+
+    def _note_trials(
+        self,
+        kind: ConcernKind,
+        habits: Habits,
+        at: Instant,
+        outcomes: Outcomes,
+        scope: str,
+        case: str = "",
+    ) -> None:
+        before = habits.suspicions.get(kind) or (0.0,) * len(outcomes)
+        tried = map(one_trial, *zip(*outcomes.values(), strict=True), before)
+        trials, habits.suspicions[kind] = zip(*tried, strict=True)
+        one = Incidents(1, at, trials=dict(zip(outcomes, trials, strict=True)))
+        key = Topic(kind, scope=scope, month=at[:_TO_THE_MONTH]), case
+        self._trials[key] = self._trials[key] + one if key in self._trials else one
+
+    def _note(self, kind: ConcernKind, player: str, bet: events.Wager, at: Instant) -> None:
+        self._counted.add(Topic(kind, player), Incidents(1, at, bet.table, bet.hand))
+
+
+def _is_overdue(since: Instant | None, at: Instant) -> bool:
+    if since is None or since[:_TO_THE_MONTH] == at[:_TO_THE_MONTH]:  # which saves the arithmetic
+        return False
+    return since <= overdue_from(unix_time(at))
+
+
+def _all_players(test: AlarmKind) -> Topic:
+    """Where the alarms of all players add up, so that many accounts with one each show too."""
+    kind = ConcernKind.BAD_LUCK if test.is_bad_luck else ConcernKind.GOOD_LUCK
+    return Topic(kind, scope="players")
+
+
+def _alarms_of(test: AlarmKind) -> str:
+    return f"alarms came from the test {test}"
+
+
+_NEWCOMER = {
+    topic: {_alarms_of(t): Trials(1, 0, _ALARM_CHANCE) for t in TESTS if _all_players(t) == topic}
+    for topic in map(_all_players, TESTS)
+}

@@ -7,7 +7,8 @@ import random
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
-from itertools import count
+from itertools import chain, count
+from pathlib import Path
 
 from ops.admin.recovery import catch_up
 from service.clock import day_of, later, now
@@ -32,46 +33,65 @@ _DEPOSITOR = "player-000"
 _EVENTS_A_DEPOSIT = 20
 _EVENTS_A_DEBT = 100
 
+Requests = dict[str, Callable[[], object]]  # by name
+
 
 def measure(bench: Bench) -> Iterator[Figure]:
-    sizes = [bench.size(bench.events // 10, quick=3000), bench.events]
+    sizes = {"small": bench.size(bench.events // 10, quick=3000), "large": bench.events}
     with ExitStack() as parts:
-        sites = {
-            (size, name, database): parts.enter_context(
-                new_site(bench.folder / name / database, _PLAYERS, database, _KEPT, YEAR, _PLAYERS)
-            )
-            for name, size in zip(("small", "large"), sizes, strict=True)
+        pairs = {
+            database: [_new(bench.folder / database / name, database, parts) for name in sizes]
             for database in DATABASES
         }
-        side_by_side(*((partial(_age, size), site) for (size, *_), site in sites.items()))
-        for database in DATABASES:
-            pair = [site for (*_, own), site in sites.items() if own == database]
-            for figure in _request_figures(pair, bench.size(300, quick=5)):
-                yield figure.about(database)
+
+        def to_each(work: Callable[[int, Site], None]) -> None:
+            both = (zip(sizes.values(), pair, strict=True) for pair in pairs.values())
+            side_by_side(*((partial(work, size), site) for size, site in chain(*both)))
+
+        for prepare, requests in ((_age, _requests), (_run_up_debts, _requests_for_debts)):
+            to_each(prepare)
+            for database, pair in pairs.items():
+                for figure in _request_figures(pair, requests, bench.size(200, quick=5)):
+                    yield figure.about(database)
+        for database, pair in pairs.items():
             for figure in _command_figures(pair, bench.size(3, quick=1)):
                 yield figure.about(database)
 
 
+def _new(folder: Path, database: str, parts: ExitStack) -> Site:
+    return parts.enter_context(new_site(folder, _PLAYERS, database, _KEPT, YEAR, _PLAYERS))
+
+
 def _age(events: int, site: Site) -> None:
-    """One player's deposits, and the credits that are owed, grow with the log."""
+    """One player's deposits grow with the log."""
     play_a_year(site, events)
     with site.unsynced():
         for number in range(events // _EVENTS_A_DEPOSIT):
             site.execute(_DEPOSITOR, Deposited(1, f"old-{number}", None))
+        site.catch_up()
+
+
+def _run_up_debts(events: int, site: Site) -> None:
+    """This comes after the year's report is timed, since that lists each debt as a break."""
+    with site.unsynced():
         for player_id in (f"owed-{number}" for number in range(events // _EVENTS_A_DEBT)):
             site.execute(player_id, commands.EnsureAccount(seamless=True))
             while not site.players[player_id].wallet.owed:
                 site.execute(player_id, next_move(site.players[player_id], fresh_seed()))
-        catch_up(site.casino)
         site.catch_up()
 
 
-def _request_figures(sites: list[Site], rounds: int) -> Iterator[Figure]:
-    both = (_requests(site, site.start_api("--wallet-url", site.start_wallet())) for site in sites)
-    for (name, at_small), (_, at_large) in zip(*both, strict=True):
-        yield _growth(name, 1.2, *median_seconds([at_small, at_large], rounds))
+def _request_figures(
+    sites: list[Site], requests: Callable[[Site, int], Requests], rounds: int
+) -> Iterator[Figure]:
+    small, large = (
+        requests(site, site.start_api("--wallet-url", site.start_wallet())) for site in sites
+    )
+    for name in small:
+        yield _growth(name, 1.2, *median_seconds([small[name], large[name]], rounds))
     for site in sites:
         site.stop_processes()
+        catch_up(site.casino)
         site.catch_up()
 
 
@@ -97,7 +117,7 @@ def _growth(name: str, most: float, small: float, large: float) -> Figure:
     return Figure(f"{name}: at ten times the log", large / small, "at most", most, basis)
 
 
-def _requests(site: Site, port: int) -> list[tuple[str, Callable[[], object]]]:
+def _requests(site: Site, port: int) -> Requests:
     players = [site.casino.players.get(player_id)[0] for player_id in site.players]
     operator, auditor = site.client(port, "operator"), site.client(port, "auditor")
     references, year = map(str, count()), {"from": day_of(later(now(), -YEAR))}
@@ -114,11 +134,16 @@ def _requests(site: Site, port: int) -> list[tuple[str, Callable[[], object]]]:
         path = f"/v1/players/{_DEPOSITOR}/deposits"
         return operator.post(path, amount=1, reference=next(references))
 
-    return [
-        ("a hand", reading("/hands/{}")),
-        ("a page of history", reading("/hands?limit=20&after={}")),
-        ("a proof", reading("/hands/{}/proof")),
-        ("a year's report", lambda: auditor.get("/v1/reports/reconciliation", **year)),
-        ("a deposit", deposit),
-        ("a page of what is owed", lambda: auditor.get("/v1/reports/owed")),
-    ]
+    return {
+        "a hand": reading("/hands/{}"),
+        "a page of history": reading("/hands?limit=20&after={}"),
+        "a proof": reading("/hands/{}/proof"),
+        "a year's report": lambda: auditor.get("/v1/reports/reconciliation", **year),
+        "a deposit": deposit,
+    }
+
+
+def _requests_for_debts(site: Site, port: int) -> Requests:
+    """The page is full at either size."""
+    auditor = site.client(port, "auditor")
+    return {"a page of what is owed": lambda: auditor.get("/v1/reports/owed", limit=20)}

@@ -26,9 +26,9 @@ test-pages: .venv/dev.done
 test-install: .venv/dev.done
 	$(BIN)/pytest -n 2 -m install $(ARGS)
 
-# These two are sized for half an hour on two cores. With LONG=1 they take hours.
+# These two are sized for half an hour on two cores. LONG=1 makes them several times longer.
 chaos: .venv/dev.done
-	$(BIN)/python -m tests.chaos $(if $(LONG),--commands 300000 --faults 300) $(ARGS)
+	$(BIN)/python -m tests.chaos $(if $(LONG),--commands 1000000 --faults 1000) $(ARGS)
 	$(BIN)/python -m tests.domain.odds.million_hands $(if $(LONG),1000000,50000)
 	$(BIN)/python -m tests.domain.audit.false_alarms $(if $(LONG),2000,200)
 	$(BIN)/python -m tests.domain.odds.takings

@@ -4,6 +4,7 @@ Both stores run in this process, each on a Redis of its own, so that the process
 taken. Every market has as much play as the single one.
 """
 
+import os
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -32,6 +33,7 @@ _REPORT = "/v1/reports/reconciliation"
 
 def measure(bench: Bench) -> Iterator[Figure]:
     with ExitStack() as stack:
+        _keep_log_in(bench.folder / "requests.log", stack)
         sizes = {"one": (1, 1), "many": (bench.size(50, quick=2), 5)}
         one, many = (
             _works(_played(stack, bench.folder / name, *size)) for name, size in sizes.items()
@@ -41,6 +43,15 @@ def measure(bench: Bench) -> Iterator[Figure]:
             small, large = map(statistics.median, zip(*taken, strict=True))
             basis = f"{large * 1000:.1f} against {small * 1000:.1f} ms of CPU"
             yield Figure(f"{name}: 250 markets / 1", large / small, "at most", 1.2, basis)
+
+
+def _keep_log_in(path: Path, stack: ExitStack) -> None:
+    """The API writes a line for each request straight to standard error."""
+    terminal = os.dup(2)
+    stack.callback(os.close, terminal)
+    stack.callback(os.dup2, terminal, 2)
+    with path.open("wb") as file:
+        os.dup2(file.fileno(), 2)
 
 
 def _played(stack: ExitStack, folder: Path, brands: int, currencies: int) -> World:

@@ -1,1 +1,1 @@
-"""The shapes of what users send and receive, as marshmallow schemas."""
+"""What users send: the bodies and queries of requests, and their files."""

@@ -1,10 +1,7 @@
-"""Lists: how a page is asked for, and how one looks."""
-
-from functools import cache
+"""How a page of a list is asked for."""
 
 from marshmallow import Schema, fields, validate
 
-from schemas.answer_fields import boolean, integer, time
 from schemas.fields import brand_id, currency_code, name, text
 from schemas.requests import MAX_REFERENCE
 
@@ -35,19 +32,3 @@ class TablesQuery(LimitQuery, BrandQuery):
 
 class TransfersQuery(PageQuery):
     reference = text(MAX_REFERENCE)
-
-
-@cache
-def page_of(item: type[Schema]) -> type[Schema]:
-    members: dict[str, fields.Field[object]] = {
-        "items": fields.List(fields.Nested(item), required=True),  # type: ignore[dict-item]
-        "next": fields.String(required=True, allow_none=True),  # type: ignore[dict-item]
-    }
-    return type(f"{item.__name__}Page", (Schema,), members)
-
-
-@cache
-def dated_page_of(item: type[Schema]) -> type[Schema]:
-    """A page of a list that workers fill, with how far they have come."""
-    members = {"as_of": time(), "lag": integer(), "behind": boolean()}
-    return type(f"{item.__name__}Page", (page_of(item),), members)

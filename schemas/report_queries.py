@@ -5,11 +5,13 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, pre_load, validate, validates_schema
 
-from schemas.answers import OUTCOMES
-from schemas.fields import brand_id, choice, currency_code, name, player_id, text
+from schemas.fields import WalletCallId, brand_id, choice, currency_code, name, player_id, text
+from schemas.limits import PLAYER_ID_PATTERN
 from schemas.paging import DEFAULT_PAGE, MAX_CSV_PAGE, MAX_PAGE, LimitQuery, PageQuery
+from schemas.requests import MAX_REFERENCE
 
 EARLIEST, LATEST = date(1970, 1, 1), date(2199, 12, 31)
+LONGEST_CURSOR = 7900  # so that a URL stays within the 8,000 bytes that HTTP servers should take
 
 _OUT_OF_RANGE = f"Must lie from {EARLIEST} to {LATEST}."
 _MAY_BE_BLANK = ("from", "to", "provider", "brand", "currency")
@@ -21,6 +23,11 @@ def day(key: str) -> fields.Date:
         validate=validate.Range(EARLIEST, LATEST, error=_OUT_OF_RANGE),
         error_messages={"invalid": "Must be a date, such as 2026-12-25."},
     )
+
+
+def _cursor(pattern: str) -> fields.String:
+    error = "Must be an earlier page's `next`."
+    return fields.String(validate=validate.Regexp(rf"^{pattern}(?!\n)$", error=error))
 
 
 class _Bound(fields.Field[datetime]):
@@ -91,11 +98,7 @@ class PlayerStatementQuery(DaysQuery, _Formatted, PageQuery):
 
 
 class ClosedDaysQuery(DaysQuery, MarketQuery, LimitQuery):
-    after = fields.String(
-        validate=validate.Regexp(
-            r"^\d{4}-\d\d-\d\d(~[!-~]{1,48})?(?!\n)$", error="Must be an earlier page's `next`."
-        )
-    )
+    after = _cursor(r"\d{4}-\d\d-\d\d(~[!-~]{1,48})?")
 
 
 class BreaksQuery(MarketQuery, LimitQuery):
@@ -119,14 +122,12 @@ class TimelineQuery(_Ordered, ListQuery):
     first = _Bound(data_key="from", metadata={"type": "string"})
     last = _Bound(data_key="to", metadata={"type": "string"})
     player = player_id()
-    after = fields.String(
-        validate=validate.Regexp(r"^[0-9a-f]{30}(?!\n)$", error="Must be an earlier page's `next`.")
-    )
+    after = _cursor(r"[0-9a-f]{30}")
 
 
 class SettledHandsQuery(TimelineQuery):
     table = name()
-    outcome = choice(*OUTCOMES)
+    outcome = choice("cashed_out", "misfortune", "top", "jackpot", "void")
     min_payout = fields.Integer(load_default=0, validate=validate.Range(0, 10**18))
 
 
@@ -134,3 +135,61 @@ class ActionsQuery(TimelineQuery):
     scope = choice("controls", "accounts", "all")
     type = name()
     actor = text(80)
+
+
+def _balance() -> fields.Integer:
+    return fields.Integer(validate=validate.Range(-(10**18), 10**18))
+
+
+class PlayersQuery(ListQuery):
+    search = text(64)
+    standing = choice("active", "suspended", "excluded", "excluded_permanently", "closed")
+    min_balance = _balance()
+    max_balance = _balance()
+    after = _cursor(f"-?[0-9]{{1,18}}~{PLAYER_ID_PATTERN}")
+
+    @pre_load
+    def _as_typed(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
+        """A form sends its empty fields too, and a pasted id often has a space at one end."""
+        return {name: value.strip() for name, value in data.items() if value.strip()}
+
+    @validates_schema
+    def _in_order(self, data: dict[str, Any], **_: Any) -> None:
+        if data.get("min_balance", -(10**18)) > data.get("max_balance", 10**18):
+            raise ValidationError("Must not be less than min_balance.", "max_balance")
+
+
+class OpenHandsQuery(ListQuery):
+    after = _cursor(f"[0-9T:.Z-]{{24}}~{PLAYER_ID_PATTERN}")
+
+
+class AllTransfersQuery(TimelineQuery):
+    type = choice("deposit", "withdrawal", "adjustment")
+    reference = text(MAX_REFERENCE)
+    provider = text(64)
+    actor = text(80)
+
+
+class BalancesQuery(ListQuery):
+    date = day("date")
+    after = player_id()
+
+
+class RoundsQuery(TimelineQuery):
+    class Meta:
+        exclude = ("player",)
+
+    id = WalletCallId()
+    lost = fields.Boolean(load_default=False)
+
+
+class OwedQuery(MarketQuery, LimitQuery):
+    after = text(100)
+
+
+class LuckQuery(MarketQuery):
+    to = fields.Date(metadata={"description": "The week's last day. Today by default."})
+
+
+class FeedQuery(MarketQuery, LimitQuery):
+    after = fields.String(validate=validate.Length(max=LONGEST_CURSOR))

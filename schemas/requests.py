@@ -1,17 +1,34 @@
 """The bodies of commands. Unknown fields are refused."""
 
+from datetime import UTC, datetime
 from typing import Any
 
-from marshmallow import Schema, ValidationError, fields, validates_schema
+from marshmallow import Schema, ValidationError, fields, validate, validates_schema
 
-from schemas.fields import amount, brand_id, choice, digest, name, player_id, text, whole
-from schemas.limits import MAX_AMOUNT
+from schemas.fields import (
+    WalletCallId,
+    amount,
+    brand_id,
+    choice,
+    currency_code,
+    digest,
+    name,
+    player_id,
+    text,
+    whole,
+)
+from schemas.limits import MAX_AMOUNT, MAX_FREE_ROUNDS
 
 MAX_REFERENCE = 200
 MAX_REASON = 1000
 MAX_EXCLUSION_DAYS = 36_500
 LIMIT_KINDS = ("deposit", "loss")
 PERIODS = ("day", "week", "month")
+_USABLE = validate.Range(
+    datetime(2000, 1, 1, tzinfo=UTC),
+    datetime(9000, 1, 1, tzinfo=UTC),
+    error="Must be in the future, and before the year 9000.",
+)
 
 
 class Empty(Schema):
@@ -107,3 +124,30 @@ class TableLimitsRequest(ReasonRequest):
     def _changes_something(self, data: dict[str, Any], **_: Any) -> None:
         if len(data) == 1:
             raise ValidationError("Give min_stake, max_stake, min_buy_in or max_buy_in.")
+
+
+class GrantRequest(Schema):
+    reference = name(required=True)
+    table = name(required=True)
+    stake = amount(required=True)
+    count = whole(1, MAX_FREE_ROUNDS, required=True)
+    expires_at = fields.AwareDateTime(required=True, validate=_USABLE)
+    currency = currency_code()
+
+
+class RetryRequest(Schema):
+    id = WalletCallId(required=True)
+
+
+class SettleRequest(RetryRequest, ReasonRequest):
+    pass
+
+
+class LostCallRequest(ReasonRequest):
+    id = text(MAX_REFERENCE, required=True)
+    type = choice("debit", "credit", "rollback", required=True)
+    amount = whole(0, MAX_AMOUNT, required=True)
+
+
+class LinkRequest(Schema):
+    link = text(1024, required=True)

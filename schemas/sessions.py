@@ -4,8 +4,6 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields
 
-from schemas.answer_fields import string
-from schemas.answers import Token
 from schemas.fields import (
     amount,
     brand_id,
@@ -48,7 +46,3 @@ class SessionRequest(Schema):
     language = language_tag(allow_none=True)
     max_stake = amount(allow_none=True)
     reality_check_minutes = whole(1, MAX_REALITY_CHECK_MINUTES, allow_none=True)
-
-
-class Launch(Token):
-    url = string()

@@ -41,6 +41,7 @@ from service.store.house import HouseStore
 from service.store.log import Log
 from service.store.shared_settings import SharedSettingsStore
 from service.store.vault import Vault
+from service.views.players import PlayerViews
 from service.wallet.bets import Bets
 from service.wallet.sessions import Sessions
 from service.wallet.settlement import Settlement
@@ -83,6 +84,7 @@ class Casino:
         self.runner = runner = Runner(
             log, lambda: house.last_known().epoch, Archiver(log), tree, self.verifier, *read_models
         )
+        self.views = PlayerViews(house, shared, self.verifier, clock)
 
         # Integrity
         self.checkpoints = CheckpointSigner(log, house, vault, tree, runner)

@@ -4,12 +4,13 @@ import secrets
 from datetime import timedelta
 from functools import cache
 
+import jsonschema_rs
 import msgspec
 from werkzeug.exceptions import HTTPException
 
 from ops.local.folder import DataFolder
-from schemas.answers import Problem
 from service.api.app import ROUTES, create_app
+from service.api.openapi import describe
 from service.bootstrap import open_casino
 from service.clock import later
 from service.domain.game.replay import replay_seeds
@@ -24,13 +25,26 @@ from workers.jobs import CASINO
 from workers.payouts import payout_tasks
 from workers.schedule import SCHEDULE
 
-ANSWERS = {route.handler.__name__: route.answer for route in ROUTES}
+_openapi = cache(lambda: describe(ROUTES))
 
 
 @cache
-def _instance(schema):
-    """Building a nested schema costs more than validating with it."""
-    return schema()
+def described(name):
+    """A validator of what /openapi.json says of the component `name`."""
+    schema = {"$ref": f"#/components/schemas/{name}", "components": _openapi()["components"]}
+    return jsonschema_rs.validator_for(schema, validate_formats=True)
+
+
+@cache
+def _answers():
+    """The component that each route answers with, by its operationId."""
+    return {
+        operation["operationId"]: content["schema"]["$ref"].rpartition("/")[2]
+        for path in _openapi()["paths"].values()
+        for operation in path.values()
+        for response in operation["responses"].values()
+        if (content := response.get("content", {}).get("application/json"))
+    }
 
 
 class StoppedClock:
@@ -62,14 +76,14 @@ class Api:
         answer = self.client.open(path, method=method, headers=headers, **request)
         if answer.status_code >= 400:
             assert answer.mimetype == "application/problem+json"
-            assert _instance(Problem).validate(answer.json) == {}
+            described("Problem").validate(answer.json)
         elif answer.is_json and (schema := self._schema(method, path)):
-            assert _instance(schema).validate(answer.json) == {}
+            described(schema).validate(answer.json)
         return answer
 
     def _schema(self, method, path):
         try:
-            return ANSWERS.get(self.urls.match(path.partition("?")[0], method)[0])
+            return _answers().get(self.urls.match(path.partition("?")[0], method)[0])
         except HTTPException:
             return None
 

@@ -1,5 +1,6 @@
 """`reconcile`: the report, or a provider's or a wallet's statement against the log."""
 
+from collections.abc import Mapping
 from datetime import date
 from typing import Any, BinaryIO
 
@@ -14,10 +15,7 @@ from schemas.statements import DATE_ORDERS, DECIMAL_MARKS, ComparisonQuery, Wall
 from service.casino import Casino
 from service.domain.brands import MAIN
 from service.domain.ledger.period import DAY, ONE_DAY, Period, date_of
-from service.domain.markets import (
-    Selection,
-    home_market,
-)
+from service.domain.markets import Selection, home_market
 from service.reports.reconciliation import report
 from service.reports.totals import series_csv
 from service.statements.comparison import Comparer, wallet_market
@@ -100,7 +98,7 @@ def reconcile(
         comparer = Comparer(
             casino.log, house, casino.players.market_of, casino.clock_guard(), ACTOR
         )
-        result = comparer.compare(file.read(MAX_BYTES + 1), asked, wallet)
+        result: Mapping[str, Any] = comparer.compare(file.read(MAX_BYTES + 1), asked, wallet)
     else:
         _check(casino)
         period = Period.asked(asked.get("first"), asked.get("last"), today)

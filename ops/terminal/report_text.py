@@ -1,13 +1,13 @@
 """The report and a statement's comparison, as plain text for a terminal or a morning's mail."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from service.domain.money import Money
 from service.domain.odds.alarms import Alarm
 from service.statements.matching.matching import StatementMismatch
 
-View = dict[str, Any]
+View = Mapping[str, Any]
 
 _LIABILITY = (
     ("Owed to players at the start", "opening", 1),

@@ -17,7 +17,7 @@ from service.api.throttle import Throttle
 from service.casino import Casino
 from service.http.auth import ANYONE, Caller, Role, authorize, identify
 from service.http.errors import refuse, refuse_http
-from service.http.routing import JSON, Call, Route
+from service.http.routing import JSON, Call, File, Route
 from service.http.scoping import check_scoping, confine
 from service.refusals import Refusal, Unauthorized, Unavailable
 from service.telemetry import log_request
@@ -65,12 +65,17 @@ class Endpoint:
         return response
 
     def _caller(self, request: Request) -> Caller:
-        stranger = Caller(Role.ANYONE, request.remote_addr or "")
+        casino, stranger = self._casino, Caller(Role.ANYONE, request.remote_addr or "")
         try:
             caller = (
                 stranger
                 if self._route.allow is ANYONE
-                else identify(self._casino, request.environ.get("HTTP_AUTHORIZATION", ""))
+                else identify(
+                    casino.house,
+                    casino.tokens,
+                    casino.clock,
+                    request.environ.get("HTTP_AUTHORIZATION", ""),
+                )
             )
         except Unauthorized:
             self._throttle.count(stranger)
@@ -89,7 +94,9 @@ class Endpoint:
 
     def _answer(self, call: Call, path: Mapping[str, Any]) -> Response:
         answer = self._route.handler(call, *(path[name] for name in self._route.variables))
-        if not isinstance(answer, Response):
+        if isinstance(answer, File):
+            answer = Response(answer.content, content_type=answer.content_type)
+        else:
             answer = Response(msgspec.json.encode(answer), self._route.status, content_type=JSON)
         for header in call.headers.items():
             answer.headers.add(*header)

@@ -1,24 +1,20 @@
 """Free rounds: grant them, and cancel what is left. A bet with `free` plays one."""
 
-from schemas import answers, free_rounds
+from schemas.requests import GrantRequest
 from service.clock import instant
 from service.domain.brands import MAIN
 from service.domain.markets import likely_market
 from service.domain.player import commands
 from service.domain.player.refusals import PlayerNotFound
 from service.http.auth import OPERATOR
-from service.http.calls import execute
+from service.http.calls import Result, execute
 from service.http.routing import Call, Routes
-from service.http.views import View
 
-routes = Routes("Free rounds")
-_GRANTS = {"allow": OPERATOR, "answer": answers.Result}
+routes = Routes("Free rounds", allow=OPERATOR)
 
 
-@routes.add(
-    "POST /v1/players/{id}/free-rounds", body=free_rounds.GrantRequest, status=201, **_GRANTS
-)
-def grant_free_rounds(call: Call, player_id: str) -> View:
+@routes.add("POST /v1/players/{id}/free-rounds", body=GrantRequest, status=201)
+def grant_free_rounds(call: Call, player_id: str) -> Result:
     """Grant `count` hands at this table and stake, for which the player pays nothing.
 
     A `reference` is granted once, however often it is sent. With `currency` a new account is
@@ -30,8 +26,8 @@ def grant_free_rounds(call: Call, player_id: str) -> View:
     return execute(call, player_id, commands.GrantFreeRounds(**call.body, account=account))
 
 
-@routes.add("DELETE /v1/players/{id}/free-rounds/{reference}", **_GRANTS)
-def cancel_free_rounds(call: Call, player_id: str, reference: str) -> View:
+@routes.add("DELETE /v1/players/{id}/free-rounds/{reference}")
+def cancel_free_rounds(call: Call, player_id: str, reference: str) -> Result:
     """Cancel what is left of a grant. A free hand that is open is played out, and paid."""
     return execute(call, player_id, commands.CancelFreeRounds(reference))
 

@@ -1,14 +1,12 @@
 """A player's hands, transfers and events, a page at a time."""
 
-from msgspec.structs import replace
+from typing import TypedDict
 
-from schemas import answers
-from schemas.paging import PageQuery, TransfersQuery, page_of
+from schemas.paging import PageQuery, TransfersQuery
 from service.domain.events.records import Entry
 from service.http.auth import READS_PLAYER
 from service.http.calls import read_player, shown_line, shown_record
-from service.http.routing import Call, Routes, page
-from service.http.views import View, hand_views, transfer_view
+from service.http.routing import Call, Routes
 from service.log.envelope import history_of, leaf_hash
 from service.projections.histories.reading import (
     find_transfer,
@@ -16,35 +14,38 @@ from service.projections.histories.reading import (
     read_hands,
     read_transfers,
 )
+from service.views.hands import HandView
+from service.views.shapes import Page, page
+from service.views.transfers import TransferView, transfer_view
 
-routes = Routes("History")
+routes = Routes("History", allow=READS_PLAYER)
 
 
-@routes.add(
-    "GET /v1/players/{id}/hands", allow=READS_PLAYER, query=PageQuery, answer=page_of(answers.Hand)
-)
-def list_hands(call: Call, player_id: str) -> View:
+class Event(TypedDict):
+    shard: int
+    position: int
+    hash: str
+    raw: str
+
+
+@routes.add("GET /v1/players/{id}/hands", query=PageQuery)
+def list_hands(call: Call, player_id: str) -> Page[HandView]:
     """The player's hands, newest first."""
     player = read_player(call, player_id)
     first, last = _newest_first(call, player.hands_played)
     hands = read_hands(call.casino.log, player, first, last)[::-1]
-    return page(hand_views(call.casino, player, hands), first if first > 1 else None)
+    return page(call.casino.views.verified(player, *hands), first if first > 1 else None)
 
 
-@routes.add("GET /v1/players/{id}/hands/{n}", allow=READS_PLAYER, answer=answers.Hand)
-def get_hand(call: Call, player_id: str, number: int) -> View:
+@routes.add("GET /v1/players/{id}/hands/{n}")
+def get_hand(call: Call, player_id: str, number: int) -> HandView:
     """One hand."""
     player = read_player(call, player_id)
-    return hand_views(call.casino, player, [read_hand(call.casino.log, player, number)])[0]
+    return call.casino.views.verified(player, read_hand(call.casino.log, player, number))[0]
 
 
-@routes.add(
-    "GET /v1/players/{id}/transfers",
-    allow=READS_PLAYER,
-    query=TransfersQuery,
-    answer=page_of(answers.Transfer),
-)
-def list_transfers(call: Call, player_id: str) -> View:
+@routes.add("GET /v1/players/{id}/transfers", query=TransfersQuery)
+def list_transfers(call: Call, player_id: str) -> Page[TransferView]:
     """The player's deposits, withdrawals and adjustments, newest first."""
     player, log = read_player(call, player_id), call.casino.log
     if "reference" in call.query:
@@ -57,13 +58,8 @@ def list_transfers(call: Call, player_id: str) -> View:
     return page(items, first if first > 1 else None)
 
 
-@routes.add(
-    "GET /v1/players/{id}/events",
-    allow=READS_PLAYER,
-    query=PageQuery,
-    answer=page_of(answers.Event),
-)
-def list_events(call: Call, player_id: str) -> View:
+@routes.add("GET /v1/players/{id}/events", query=PageQuery)
+def list_events(call: Call, player_id: str) -> Page[Event]:
     """The player's events as their exact text, oldest first. `after` is a seq.
 
     For a player's token, an event in which staff wrote text is redacted.
@@ -77,11 +73,11 @@ def list_events(call: Call, player_id: str) -> View:
     return page(items, last if last < player.head.seq else None)
 
 
-def _transfer_view(call: Call, entry: Entry) -> View:
-    return transfer_view(replace(entry, record=shown_record(call, entry.record)))
+def _transfer_view(call: Call, entry: Entry) -> TransferView:
+    return transfer_view(shown_record(call, entry.record))
 
 
-def _event_view(call: Call, shard: int, position: int, raw: bytes) -> View:
+def _event_view(call: Call, shard: int, position: int, raw: bytes) -> Event:
     text = shown_line(call, raw)
     return {"shard": shard, "position": position, "hash": leaf_hash(raw).hex(), "raw": text}
 

@@ -1,8 +1,10 @@
 """The odds of a player's next row."""
 
 from fractions import Fraction
+from typing import Annotated, TypedDict
 
-from schemas import odds as schemas
+from msgspec import Meta
+
 from service.domain.odds.next_row import next_row_odds
 from service.domain.player.play import check_hand_exists
 from service.domain.player.refusals import HandEnded
@@ -10,30 +12,44 @@ from service.domain.player.state import Hand
 from service.http.auth import READS_PLAYER
 from service.http.calls import read_player
 from service.http.routing import Call, Routes
-from service.http.views import View, player_view
 from service.refusals import Forbidden
+from service.views.shapes import fields_of, shaped
 
 routes = Routes("Odds")
+Chance = Annotated[float, Meta(ge=0, le=1)]
 
 
 class OddsNotShown(Forbidden):
     """The hand's table has its odds switched off."""
 
 
-@routes.add("GET /v1/players/{id}/hands/{n}/odds", allow=READS_PLAYER, answer=schemas.Odds)
-def get_odds(call: Call, player_id: str, number: int) -> View:
+class ExactOdds(TypedDict):
+    """The same chances as fractions in lowest terms, such as "61/420"."""
+
+    stands: str
+    spends_gate: str
+    falls: str
+
+
+class Odds(TypedDict):
+    row: int
+    stands: Annotated[Chance, Meta(description="The row stands without the Gate.")]
+    spends_gate: Annotated[Chance, Meta(description="The Gate is spent, and saves the row.")]
+    falls: Annotated[Chance, Meta(description="Misfortune, whether or not the Gate was tried.")]
+    exact: ExactOdds
+
+
+@routes.add("GET /v1/players/{id}/hands/{n}/odds", allow=READS_PLAYER)
+def get_odds(call: Call, player_id: str, number: int) -> Odds:
     """The exact chances of an open hand's next row, from the cards that the player has seen."""
     hand = _open_hand(call, player_id, number)
     if not call.casino.house.current().table(hand.bet.table).show_odds:
         raise OddsNotShown(f"The table {hand.bet.table} does not show odds.")
     odds = next_row_odds(hand.bet.terms, hand.rows)
-    ways = {"stands": odds.stands, "spends_gate": odds.spends_gate, "falls": odds.falls}
-    chances = {fate: Fraction(count, odds.deals) for fate, count in ways.items()}
-    return {
-        "row": hand.rows[-1].row + 1,
-        **{fate: float(chance) for fate, chance in chances.items()},
-        "exact": {fate: f"{c.numerator}/{c.denominator}" for fate, c in chances.items()},
-    }
+    chances = {fate: Fraction(getattr(odds, fate), odds.deals) for fate in fields_of(ExactOdds)}
+    exact = {fate: f"{c.numerator}/{c.denominator}" for fate, c in chances.items()}
+    rounded = {fate: float(chance) for fate, chance in chances.items()}
+    return shaped(Odds, rounded, row=hand.rows[-1].row + 1, exact=exact)
 
 
 def _open_hand(call: Call, player_id: str, number: int) -> Hand:
@@ -41,6 +57,6 @@ def _open_hand(call: Call, player_id: str, number: int) -> Hand:
     check_hand_exists(player, number)
     if player.open_hand is None or player.open_hand.number != number:
         ended = HandEnded(f"Hand {number} has ended, so it has no next row.")
-        ended.context = {"player": player_view(call.casino, player)}
+        ended.context = {"player": call.casino.views.player(player)}
         raise ended
     return player.open_hand

@@ -3,17 +3,20 @@
 import inspect
 from collections.abc import Iterable
 from http import HTTPStatus
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from apispec import APISpec
 from apispec.ext.marshmallow import MarshmallowPlugin
 
-from schemas.answers import Problem
 from schemas.limits import NAME_PATTERN, PLAYER_ID_PATTERN
+from service.api.components import Components
 from service.api.wallet_calls import describe_wallet_calls
+from service.clock import Instant
 from service.http.auth import ANYONE
 from service.http.errors import PROBLEM, STATUSES
-from service.http.routing import BYTES, JSON, NUMBERED, Route
+from service.http.routing import BYTES, CSV, JSON, NUMBERED, Route
+from service.statements.reading.header import Preview
+from service.views.players import PlayerView
 
 _TEXT = {"schema": {"type": "string"}}
 _FILE = {"schema": {"type": "string", "format": "binary"}}
@@ -25,25 +28,54 @@ _IDEMPOTENCY_KEY = {
 }
 
 
+class FailedBet(TypedDict):
+    hand: int
+    debit: str
+    wallet_code: str | None
+    wallet_message: NotRequired[str]
+    server_seed: str | None
+
+
+class UnknownWord(TypedDict):
+    field: str
+    word: str
+
+
+class Problem(TypedDict):
+    """A refusal, with whatever its `context` may hold."""
+
+    title: str
+    status: int
+    code: str
+    detail: str
+    player: NotRequired[PlayerView]
+    retry_after: NotRequired[float]
+    playing_since: NotRequired[Instant]
+    failed_bet: NotRequired[FailedBet]
+    preview: NotRequired[Preview]
+    unknown_word: NotRequired[UnknownWord]
+
+
 def describe(routes: Iterable[Route]) -> dict[str, Any]:
     spec = APISpec("Fortune's Tower", "1", "3.1.0", plugins=[MarshmallowPlugin()])
     spec.components.security_scheme("bearer", {"type": "http", "scheme": "bearer"})
-    spec.components.response(
-        "Problem", {"description": "A refusal.", "content": {PROBLEM: {"schema": Problem}}}
-    )
+    components = Components(spec)
+    problem = {PROBLEM: {"schema": components.schema(Problem)}}
+    spec.components.response("Problem", {"description": "A refusal.", "content": problem})
     for route in routes:
-        spec.path(route.path, operations={route.method.lower(): _operation(route)})
-    webhooks = describe_wallet_calls(spec)
+        spec.path(route.path, operations={route.method.lower(): _operation(route, components)})
+    webhooks = describe_wallet_calls(components)
     return spec.to_dict() | {"webhooks": webhooks}
 
 
-def _operation(route: Route) -> dict[str, Any]:
+def _operation(route: Route, components: Components) -> dict[str, Any]:
     summary, _, more = inspect.cleandoc(route.handler.__doc__ or "").partition("\n\n")
     roles = "anyone" if route.allow is ANYONE else ", ".join(sorted(route.allow))
     scoping = "" if route.allow is ANYONE else f" {route.scoping.value}"
     # JSON comes first, since a generated client reads the first media type that it knows.
-    content: dict[str, Any] = {JSON: {"schema": route.answer}} if route.answer else {}
-    content |= {media: _FILE if media == BYTES else _TEXT for media in route.also}
+    content = {JSON: {"schema": components.schema(route.answer)}} if route.answer else {}
+    also = (CSV,) if "format" in route.query().fields else route.also
+    content |= {media: _FILE if media == BYTES else _TEXT for media in also}
     return {
         "operationId": route.handler.__name__,
         "tags": [route.tag],

@@ -1,41 +1,59 @@
 """Checkpoints, and proofs against them. Hashes give nothing away, so anyone may ask for those."""
 
-from schemas import audit
-from schemas.paging import PageQuery, page_of
+from typing import TypedDict
+
+from schemas.audit import ConsistencyQuery, CosignaturesQuery, InclusionQuery
+from schemas.paging import PageQuery
+from schemas.requests import LinkRequest
 from service.domain.audit.reports.proofs import EventsProof, HandProof, HistoryProof
 from service.domain.player.refusals import HandOpen
 from service.domain.player.state import Hand, commitment_prefix
 from service.http.auth import ANYONE, READS_PLAYER
 from service.http.calls import read_player, replay_url, shown_line
-from service.http.routing import Call, Routes, page
-from service.http.views import View, hand_views
-from service.integrity.proofs import (
-    NotYetCheckpointed,
-)
-from service.integrity.witnesses.cosignatures import cosigned_from
+from service.http.routing import Call, Routes
+from service.integrity.proofs import NotYetCheckpointed
+from service.integrity.witnesses.cosignatures import CosignedCheckpoint, cosigned_from
+from service.log.checkpoints import SignedCheckpoint
 from service.log.envelope import CorruptLog, history_of, leaf_hash
 from service.play.replay_links import LinkNotFound, read_link
 from service.projections.histories.reading import read_hand
 from service.refusals import InvalidValue
+from service.views.hands import HandView
+from service.views.shapes import Page, page
 
 routes = Routes("Proofs")
 
 
-@routes.add("GET /v1/checkpoints", allow=ANYONE, query=PageQuery, answer=page_of(audit.Checkpoint))
-def list_checkpoints(call: Call) -> View:
+class Inclusion(TypedDict):
+    shard: int
+    position: int
+    size: int
+    hash: str
+    proof: list[str]
+
+
+Consistency = TypedDict("Consistency", {"shard": int, "from": int, "to": int, "proof": list[str]})
+
+
+class Link(TypedDict):
+    replay_url: str
+
+
+class LinkedHand(TypedDict):
+    hand: HandView
+    proof: HandProof | None
+
+
+@routes.add("GET /v1/checkpoints", allow=ANYONE, query=PageQuery)
+def list_checkpoints(call: Call) -> Page[SignedCheckpoint]:
     """Each shard's latest signed checkpoint. Keep them: they bind the house to its past."""
     items, first = call.casino.checkpoints.latest().items, call.query.get("after", -1) + 1
     end = first + call.query["limit"]
-    return page(list(items[first:end]), end - 1 if end < len(items) else None)
+    return page(items[first:end], end - 1 if end < len(items) else None)
 
 
-@routes.add(
-    "GET /v1/checkpoints/{shard}/cosignatures",
-    allow=ANYONE,
-    query=audit.CosignaturesQuery,
-    answer=page_of(audit.CosignedCheckpoint),
-)
-def list_cosignatures(call: Call, shard: int) -> View:
+@routes.add("GET /v1/checkpoints/{shard}/cosignatures", allow=ANYONE, query=CosignaturesQuery)
+def list_cosignatures(call: Call, shard: int) -> Page[CosignedCheckpoint]:
     """The checkpoints that outside witnesses have cosigned, oldest first.
 
     `after` is `{epoch}-{size}`: the list starts at that size, or the next that is cosigned.
@@ -48,13 +66,8 @@ def list_cosignatures(call: Call, shard: int) -> View:
     return page(found[:limit], following)
 
 
-@routes.add(
-    "GET /v1/checkpoints/{shard}/inclusion",
-    allow=ANYONE,
-    query=audit.InclusionQuery,
-    answer=audit.Inclusion,
-)
-def prove_inclusion(call: Call, shard: int) -> View:
+@routes.add("GET /v1/checkpoints/{shard}/inclusion", allow=ANYONE, query=InclusionQuery)
+def prove_inclusion(call: Call, shard: int) -> Inclusion:
     """That the event at `position` is in the tree of `size`, by default the latest signed."""
     position = call.query["position"]
     size = _signed_size(call, shard, position, call.query.get("size"))
@@ -66,13 +79,8 @@ def prove_inclusion(call: Call, shard: int) -> View:
     return {"shard": shard, "position": position, "size": size, "hash": leaf, "proof": proof}
 
 
-@routes.add(
-    "GET /v1/checkpoints/{shard}/consistency",
-    allow=ANYONE,
-    query=audit.ConsistencyQuery,
-    answer=audit.Consistency,
-)
-def prove_consistency(call: Call, shard: int) -> View:
+@routes.add("GET /v1/checkpoints/{shard}/consistency", allow=ANYONE, query=ConsistencyQuery)
+def prove_consistency(call: Call, shard: int) -> Consistency:
     """That the tree of size `to`, by default the latest signed, extends that of size `from`."""
     old = call.query["old"]
     new = _signed_size(call, shard, old, call.query.get("new"))
@@ -80,7 +88,7 @@ def prove_consistency(call: Call, shard: int) -> View:
     return {"shard": shard, "from": old, "to": new, "proof": proof}
 
 
-@routes.add("GET /v1/players/{id}/hands/{n}/proof", allow=READS_PLAYER, answer=audit.HandProof)
+@routes.add("GET /v1/players/{id}/hands/{n}/proof", allow=READS_PLAYER)
 def prove_hand(call: Call, player_id: str, number: int) -> HandProof:
     """A hand's events from its commitment on, each with its path to a signed checkpoint.
 
@@ -91,8 +99,8 @@ def prove_hand(call: Call, player_id: str, number: int) -> HandProof:
     return _prove_hand(call, player_id, hand)
 
 
-@routes.add("POST /v1/players/{id}/hands/{n}/link", allow=READS_PLAYER, answer=audit.Link)
-def link_to_hand(call: Call, player_id: str, number: int) -> View:
+@routes.add("POST /v1/players/{id}/hands/{n}/link", allow=READS_PLAYER)
+def link_to_hand(call: Call, player_id: str, number: int) -> Link:
     """A URL that for 90 days opens this one hand on the replay page, with no key."""
     hand = read_hand(call.casino.log, read_player(call, player_id), number)
     if hand.settled is None:
@@ -100,8 +108,8 @@ def link_to_hand(call: Call, player_id: str, number: int) -> View:
     return {"replay_url": replay_url(call, player_id, hand)}
 
 
-@routes.add("POST /v1/replay/link", allow=ANYONE, body=audit.LinkRequest, answer=audit.LinkedHand)
-def open_replay_link(call: Call) -> View:
+@routes.add("POST /v1/replay/link", allow=ANYONE, body=LinkRequest)
+def open_replay_link(call: Call) -> LinkedHand:
     """The one hand that a `replay_url` names, for the replay page.
 
     `link` is from that URL's fragment. `proof` is null until a checkpoint covers the hand.
@@ -116,10 +124,10 @@ def open_replay_link(call: Call) -> View:
         proof = _prove_hand(call, link.player, hand)
     except NotYetCheckpointed:
         proof = None
-    return {"hand": hand_views(casino, player, [hand])[0], "proof": proof}
+    return {"hand": casino.views.verified(player, hand)[0], "proof": proof}
 
 
-@routes.add("GET /v1/players/{id}/proof", allow=READS_PLAYER, answer=audit.HistoryProof)
+@routes.add("GET /v1/players/{id}/proof", allow=READS_PLAYER)
 def prove_history(call: Call, player_id: str) -> HistoryProof:
     """All that a player needs, beside their events, to check their history offline."""
     casino = call.casino

@@ -1,7 +1,8 @@
 """What anyone may read: the house, its tables, and any tower from its seeds."""
 
-from schemas import answers
-from schemas.paging import BrandQuery, TablesQuery, page_of
+from functools import partial
+
+from schemas.paging import BrandQuery, TablesQuery
 from schemas.replay import ReplayRequest
 from service.domain.brands import MAIN, Brand
 from service.domain.game.replay import Replay, replay_request
@@ -9,21 +10,21 @@ from service.domain.house.offers import offer_at
 from service.domain.house.state import House
 from service.domain.player.refusals import InvalidCurrency
 from service.http.auth import ANYONE
-from service.http.paging import first_page
-from service.http.routing import Call, Routes, page
-from service.http.views import View, house_view, table_view
+from service.http.routing import Call, Routes
+from service.views.house import HouseView, TableView, house_view, table_view
+from service.views.shapes import Page, first_page
 
-routes = Routes("Tables")
+routes = Routes("Tables", allow=ANYONE)
 
 
-@routes.add("GET /v1/house", allow=ANYONE, query=BrandQuery, answer=answers.House)
-def get_house(call: Call) -> View:
+@routes.add("GET /v1/house", query=BrandQuery)
+def get_house(call: Call) -> HouseView:
     """The store's identity, currency and log keys, and the pauses that stop a `brand`."""
     return house_view(call.casino.house.current(), call.query.get("brand"))
 
 
-@routes.add("GET /v1/tables", allow=ANYONE, query=TablesQuery, answer=page_of(answers.Table))
-def list_tables(call: Call) -> View:
+@routes.add("GET /v1/tables", query=TablesQuery)
+def list_tables(call: Call) -> Page[TableView]:
     """The tables, in the order in which they opened.
 
     With a `brand`, only those that it offers, in `currency`. Without one, all of them, with the
@@ -39,12 +40,11 @@ def list_tables(call: Call) -> View:
         tables = tables[tables.index(house.table(call.query["after"])) + 1 :]
     offers = [offer_at(table, brand, currency) for table in tables]
     offers = [offer for offer in offers if offer.stakes or "brand" not in call.query]
-    offers, cursor = first_page(offers, limit, lambda offer: offer.table.id)
-    stake = call.query.get("stake")
-    return page([table_view(house, offer, brand.id, stake) for offer in offers], cursor)
+    view = partial(table_view, house, brand_id=brand.id, stake=call.query.get("stake"))
+    return first_page(offers, limit, lambda offer: offer.table.id, view)
 
 
-@routes.add("POST /v1/replay", allow=ANYONE, body=ReplayRequest, answer=answers.Replay)
+@routes.add("POST /v1/replay", body=ReplayRequest)
 def replay(call: Call) -> Replay:
     """Deal a whole tower from its seeds, or score given cards. This changes nothing."""
     return replay_request(call.body, lambda table: call.casino.house.current().table(table).terms)

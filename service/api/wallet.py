@@ -1,43 +1,37 @@
 """A seamless player's wallet: their balance, and what ops can do about money that is owed."""
 
-from itertools import islice
-
-from msgspec.structs import asdict
-
-from schemas import answers, wallet
-from schemas.paging import page_of
+from schemas.report_queries import OwedQuery
+from schemas.requests import RetryRequest, SettleRequest
 from service.clock import is_real, unix_time
 from service.domain.player import commands
 from service.domain.player.state import Transaction
 from service.http.auth import OPS, PLAYS, STAFF
-from service.http.calls import execute, read_player, result_view, showing_player
-from service.http.paging import first_page
-from service.http.routing import Call, Routes, Scoping, page
-from service.http.views import View, pending_view
+from service.http.calls import Result, answer, execute, read_player, showing_player
+from service.http.routing import Call, Routes, Scoping
 from service.projections.histories.reading import owed_to_wallets
+from service.views.players import Pending
+from service.views.shapes import InMarket, Page, first_page, shaped
 
 routes = Routes("Wallet")
-_FOR_OPS = {"allow": OPS, "answer": answers.Result}
 
 
-@routes.add("POST /v1/players/{id}/wallet/balance", allow=PLAYS, answer=answers.Result)
-def refresh_wallet_balance(call: Call, player_id: str) -> View:
+class Owed(Pending, InMarket):
+    player: str
+    seconds: int
+
+
+@routes.add("POST /v1/players/{id}/wallet/balance", allow=PLAYS)
+def refresh_wallet_balance(call: Call, player_id: str) -> Result:
     """Ask the operator's wallet for the balance, which `player.wallet.balance` then shows."""
-    casino, caller, player = call.casino, call.caller, read_player(call, player_id)
+    caller, player = call.caller, read_player(call, player_id)
     with showing_player(call, player_id):
-        return result_view(
-            casino, casino.settlement.refresh_balance(player, caller.session, caller.actor)
+        return answer(
+            call, call.casino.settlement.refresh_balance(player, caller.session, caller.actor)
         )
 
 
-@routes.add(
-    "GET /v1/reports/owed",
-    scoping=Scoping.BRAND,
-    allow=STAFF,
-    query=wallet.OwedQuery,
-    answer=page_of(wallet.Owed),
-)
-def list_owed(call: Call) -> View:
+@routes.add("GET /v1/reports/owed", scoping=Scoping.BRAND, allow=STAFF, query=OwedQuery)
+def list_owed(call: Call) -> Page[Owed]:
     """The credits and rollbacks that the wallet has not confirmed, oldest first."""
     after, limit = call.query.get("after", ""), call.query["limit"]
     market_of = call.casino.players.market_of
@@ -48,27 +42,26 @@ def list_owed(call: Call) -> View:
         for player, sent in owed_to_wallets(call.casino.log, start)
         if _cursor(sent) > after and call.selection.admits(market_of(player))
     )
-    owed, cursor = first_page(list(islice(wanted, limit + 1)), limit, lambda each: _cursor(each[1]))
     now = unix_time(call.casino.clock())
-    items = [
-        pending_view(sent)
-        | asdict(market_of(player))
-        | {"player": player, "seconds": max(int(now - unix_time(sent.since)), 0)}
-        for player, sent in owed
-    ]
-    return page(items, cursor)
+
+    def view(owed: tuple[str, Transaction]) -> Owed:
+        player, sent = owed
+        seconds = max(int(now - unix_time(sent.since)), 0)
+        return shaped(Owed, sent, market_of(player), type=sent.kind, player=player, seconds=seconds)
+
+    return first_page(wanted, limit, lambda owed: _cursor(owed[1]), view)
 
 
-@routes.add("POST /v1/players/{id}/wallet/retry", body=wallet.RetryRequest, **_FOR_OPS)
-def retry_delivery(call: Call, player_id: str) -> View:
+@routes.add("POST /v1/players/{id}/wallet/retry", body=RetryRequest, allow=OPS)
+def retry_delivery(call: Call, player_id: str) -> Result:
     """Send the credit or rollback `id` to the wallet again, now."""
     player = read_player(call, player_id)
     with showing_player(call, player_id):
-        return result_view(call.casino, call.casino.settlement.deliver(player, call.body["id"]))
+        return answer(call, call.casino.settlement.deliver(player, call.body["id"]))
 
 
-@routes.add("POST /v1/players/{id}/wallet/settle", body=wallet.SettleRequest, **_FOR_OPS)
-def settle_by_other_means(call: Call, player_id: str) -> View:
+@routes.add("POST /v1/players/{id}/wallet/settle", body=SettleRequest, allow=OPS)
+def settle_by_other_means(call: Call, player_id: str) -> Result:
     """Record that the credit or rollback `id` was settled by other means.
 
     It is no longer sent to the wallet, and the player can bet again.

@@ -1,1 +1,1 @@
-"""What routes are made of: their declaration, the caller, refusals and shared views."""
+"""What routes are made of: their declaration, the caller and refusals."""

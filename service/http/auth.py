@@ -4,12 +4,13 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from service.casino import Casino
+from service.clock import Clock
 from service.domain.house.keyring import staff_key_hash
 from service.domain.player.state import Player
-from service.play.tokens import Claims
+from service.play.tokens import Claims, Tokens
 from service.recovery.new_store import STAFF_KEY_PREFIX
 from service.refusals import Forbidden, Unauthorized
+from service.store.house import HouseStore
 
 
 class Role(StrEnum):
@@ -55,14 +56,14 @@ class Caller(Struct, frozen=True):
             self.claims.admit(player)
 
 
-def identify(casino: Casino, authorization: str) -> Caller:
+def identify(houses: HouseStore, tokens: Tokens, clock: Clock, authorization: str) -> Caller:
     scheme, _, secret = authorization.partition(" ")
     secret = secret.strip()
     if scheme.lower() != "bearer" or not secret:
         raise Unauthorized("Send `Authorization: Bearer …` with a player token or a staff key.")
     if secret.startswith(STAFF_KEY_PREFIX):
-        return _staff(casino, staff_key_hash(secret))
-    claims = casino.tokens.read(casino.house.current(), secret)
+        return _staff(houses, clock, staff_key_hash(secret))
+    claims = tokens.read(houses.current(), secret)
     return Caller(Role.PLAYER, claims.player, claims)
 
 
@@ -73,14 +74,14 @@ def authorize(caller: Caller, allow: frozenset[Role], player_id: str | None) -> 
         raise Forbidden(f"This token is for the player {caller.name} alone.")
 
 
-def _staff(casino: Casino, key_hash: str) -> Caller:
+def _staff(houses: HouseStore, clock: Clock, key_hash: str) -> Caller:
     """Look the key up in the last readable house, so that auditors can examine a damaged log."""
-    house = casino.house.last_known()
+    house = houses.last_known()
     if key_hash not in house.staff:
-        house = casino.house.last_known(refresh=True)  # it may have been issued a moment ago
+        house = houses.last_known(refresh=True)  # it may have been issued a moment ago
     key = house.staff.get(key_hash)
     if key is None or key.name in house.revoked:
         raise Unauthorized("This staff key is unknown or revoked.")
-    if key.expires and key.expires <= casino.clock():
+    if key.expires and key.expires <= clock():
         raise Unauthorized(f"This staff key expired at {key.expires}. Issue another.")
     return Caller(Role(key.role), key.name, brand=key.brand)

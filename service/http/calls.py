@@ -2,27 +2,32 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import TypedDict
 
 from flask import request
 
-from service.casino import Casino
-from service.domain.brands import BrandCurrency
 from service.domain.events.records import Record
 from service.domain.events.redaction import redact, without_staff_text
-from service.domain.house.decide import HouseCommand
-from service.domain.house.offers import Offer
 from service.domain.player.commands import PlayerCommand
 from service.domain.player.refusals import PlayerNotFound
 from service.domain.player.state import Hand, Player
 from service.http.auth import STAFF
-from service.http.errors import REPLAYED
-from service.http.routing import Call
-from service.http.views import View, hand_view, hand_views, house_view, player_view, table_view
+from service.http.routing import REPLAYED, Call
+from service.log.receipts import Receipt
 from service.play.players import Executed
 from service.play.replay_links import issue_link
 from service.projections.histories.reading import read_hand
-from service.projections.verifier.projection import Verification
 from service.refusals import Conflict
+from service.views.hands import HandView
+from service.views.players import PlayerView
+
+
+class Result(TypedDict):
+    """`hand` is the one that the command settled, or else the open one."""
+
+    player: PlayerView
+    hand: HandView | None
+    receipt: Receipt
 
 
 def read_player(call: Call, player_id: str) -> Player:
@@ -53,7 +58,7 @@ def shown_record(call: Call, record: Record) -> Record:
     return record if call.caller.role in STAFF else without_staff_text(record)
 
 
-def execute(call: Call, player_id: str, command: PlayerCommand) -> View:
+def execute(call: Call, player_id: str, command: PlayerCommand) -> Result:
     return answer(call, run(call, player_id, command))
 
 
@@ -63,10 +68,18 @@ def run(call: Call, player_id: str, command: PlayerCommand) -> Executed:
         return call.casino.players.execute(player_id, command, caller.actor, call.key, caller.admit)
 
 
-def answer(call: Call, executed: Executed) -> View:
+def answer(call: Call, executed: Executed) -> Result:
+    casino, player = call.casino, executed.player
     if executed.replayed:
         call.headers |= REPLAYED
-    return result_view(call.casino, executed)
+    shown = casino.views.player(player)
+    touched = shown["hand"]
+    if executed.hand and (hand := read_hand(casino.log, player, executed.hand)).settled:
+        if executed.replayed:
+            (touched,) = casino.views.verified(player, hand)
+        else:
+            touched = casino.views.just_settled(player, hand)
+    return {"player": shown, "hand": touched, "receipt": casino.receipt(executed.mark)}
 
 
 @contextmanager
@@ -76,43 +89,6 @@ def showing_player(call: Call, player_id: str) -> Iterator[None]:
         yield
     except Conflict as conflict:
         with suppress(PlayerNotFound):
-            player = player_view(call.casino, read_player(call, player_id))
+            player = call.casino.views.player(read_player(call, player_id))
             conflict.context = {**conflict.context, "player": player}
         raise
-
-
-def result_view(casino: Casino, executed: Executed) -> View:
-    player = player_view(casino, executed.player)
-    return {
-        "player": player,
-        "hand": _hand_touched(casino, executed, player),
-        "receipt": casino.receipt(executed.mark),
-    }
-
-
-def execute_for_house(call: Call, command: HouseCommand, table_id: str | None = None) -> View:
-    """Run a house command, and answer only once every process must have seen the change."""
-    casino = call.casino
-    mark, replayed = casino.house.execute(command, call.caller.actor, call.key)
-    if replayed:
-        call.headers |= REPLAYED
-    casino.house.wait_until_known()
-    house, brand = casino.house.current(), call.body.get("brand")
-    own_stakes = BrandCurrency(house.decimals)
-    return {
-        "house": house_view(house, brand),
-        "table": table_id and table_view(house, Offer(house.table(table_id), own_stakes), brand),
-        "receipt": casino.receipt(mark),
-    }
-
-
-def _hand_touched(casino: Casino, executed: Executed, shown: View) -> object:
-    player = executed.player
-    if executed.hand is None:
-        return shown["hand"]
-    hand = read_hand(casino.log, player, executed.hand)
-    if hand.settled is None:
-        return shown["hand"]
-    if executed.replayed:
-        return hand_views(casino, player, [hand])[0]
-    return hand_view(casino, player, hand, Verification.PENDING)

@@ -9,9 +9,9 @@ from flask import Response
 from werkzeug.exceptions import HTTPException
 
 from service import refusals
+from service.http.routing import REPLAYED
 
 PROBLEM = "application/problem+json"
-REPLAYED = {"Idempotent-Replayed": "true"}
 STATUSES: dict[type, int] = {
     refusals.Unreadable: 400,
     refusals.Unauthorized: 401,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar, get_args
 
 from marshmallow import Schema
 
@@ -15,9 +15,11 @@ from service.domain.markets import Selection
 from service.http.auth import Caller, Role
 
 JSON = "application/json"
+CSV = "text/csv"
 BYTES = "application/octet-stream"
 NUMBERED = {"n", "shard"}  # path variables that are numbers; any other is a name
 MAX_BODY_BYTES = 16 * 1024
+REPLAYED = {"Idempotent-Replayed": "true"}
 
 Handler = TypeVar("Handler", bound=Callable[..., object])
 
@@ -48,11 +50,18 @@ class Call:
     headers: dict[str, str] = field(default_factory=dict)
 
 
+class File(NamedTuple):
+    """An answer that is not JSON."""
+
+    content_type: str
+    content: bytes
+
+
 @dataclass(frozen=True, kw_only=True)
 class Route:
     """`upload` lets the body be a file of that many bytes. `also` lists media types beside JSON.
 
-    The handler takes a Call and the path's variables, and gives a Response or a value for JSON.
+    The handler takes a Call and the path's variables, and gives a File or its `answer` for JSON.
     """
 
     method: str
@@ -60,7 +69,7 @@ class Route:
     handler: Callable[..., object]
     tag: str
     allow: frozenset[Role]
-    answer: type[Schema] | None
+    answer: Any
     body: type[Schema] = Empty
     query: type[Schema] = Empty
     status: int = 200
@@ -79,21 +88,27 @@ class Route:
 
 
 class Routes(list[Route]):
-    def __init__(self, tag: str) -> None:
-        self.tag = tag
+    """A module's routes. `usual` has the fields of Route that they share, unless one differs."""
+
+    def __init__(self, tag: str, **usual: Any) -> None:
+        self._usual = usual | {"tag": tag}
 
     def add(self, line: str, **declared: Any) -> Callable[[Handler], Handler]:
-        """Declare the route `line`, such as "GET /v1/tables", with the fields of Route."""
+        """Declare the route `line`, such as "GET /v1/tables". Its handler's type gives `answer`."""
         method, path = line.split()
         if path.startswith("/v1/players/{id}"):
             declared["scoping"] = Scoping.ACCOUNT
 
         def register(handler: Handler) -> Handler:
-            self.append(Route(method=method, path=path, handler=handler, tag=self.tag, **declared))
+            fields: dict[str, Any] = {"answer": _json_answer(handler)} | self._usual | declared
+            self.append(Route(method=method, path=path, handler=handler, **fields))
             return handler
 
         return register
 
 
-def page(items: list[Any], following: object | None) -> dict[str, object]:
-    return {"items": items, "next": None if following is None else str(following)}
+def _json_answer(handler: Callable[..., object]) -> object:
+    returned = handler.__annotations__["return"]
+    if File in get_args(returned):  # as in `Report | File`
+        return get_args(returned)[0]
+    return None if returned is File else returned

@@ -1,6 +1,7 @@
 """Whether the books balance, and as of when. Every report of money says so."""
 
-from typing import Any
+from datetime import date
+from typing import Literal, TypedDict
 
 from service.clock import Instant
 from service.domain.house.state import House
@@ -14,6 +15,17 @@ from service.reconciliation.breaks import Breaks
 from service.reconciliation.sweep import Sweeper, is_overdue
 from service.store.database.connection import Database
 from service.store.database.findings import count_findings, read_findings
+
+BookStatus = Literal["balanced", "breaks", "behind"]
+Days = TypedDict("Days", {"from": date, "to": date})
+
+
+class StandingView(Days):
+    status: BookStatus
+    as_of: Instant
+    lag: int
+    behind: bool
+    reconciled_at: Instant | None
 
 
 class Standing:
@@ -50,7 +62,7 @@ class Standing:
         else:
             self.findings = count_findings(database)
 
-    def view(self, period: Period) -> dict[str, Any]:
+    def view(self, period: Period) -> StandingView:
         uncounted = any(self.counted.is_behind(period.in_zone(zone)) for zone in self._zones)
         behind, as_of = uncounted or self.uncompared or self._in_doubt, self.counted.as_of
         return {

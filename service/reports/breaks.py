@@ -1,52 +1,54 @@
 """Listing breaks, and closing one with a note."""
 
-from msgspec.structs import asdict
+from datetime import date
+from functools import partial
+from typing import Literal
 
-from schemas import reports
-from schemas.paging import page_of
 from schemas.report_queries import BreaksQuery
 from schemas.requests import ReasonRequest
-from service.clock import END_OF_TIME
+from service.clock import END_OF_TIME, Instant
 from service.domain.house.state import House
-from service.domain.markets import (
-    home_market,
-)
-from service.http.auth import OPS, OVERSEERS
-from service.http.errors import REPLAYED
-from service.http.paging import first_page
-from service.http.routing import Call, Routes, Scoping, page
-from service.http.views import View
-from service.reconciliation.breaks import Tracked
+from service.http.auth import OPS
+from service.http.routing import REPLAYED, Call, Scoping
+from service.reconciliation.breaks import Closure, Tracked
+from service.reports.lists import Reports
+from service.views.shapes import InAnyMarket, Page, first_page, shaped
 
-routes = Routes("Reports")
+routes = Reports("Reports")
 
 
-@routes.add(
-    "GET /v1/reports/breaks",
-    scoping=Scoping.BRAND,
-    allow=OVERSEERS,
-    query=BreaksQuery,
-    answer=page_of(reports.Break),
-)
-def list_breaks(call: Call) -> View:
+class BreakView(InAnyMarket):
+    id: str
+    kind: str
+    amount: int
+    player: str | None
+    hand: int | None
+    day: date | None
+    detail: str
+    found_at: Instant
+    status: Literal["open", "closed"]
+    acknowledged: Closure | None
+    closed: Closure | None
+
+
+@routes.add("GET /v1/reports/breaks", query=BreaksQuery)
+def list_breaks(call: Call) -> Page[BreakView]:
     """Open breaks, or closed ones, newest first."""
     after, player = call.query.get("after", END_OF_TIME), call.query.get("player")
-    listed = (
-        call.casino.breaks.open if call.query["status"] == "open" else call.casino.breaks.closed
-    )
-    breaks = [
+    breaks, house = call.casino.breaks, call.casino.house.last_known()
+    found = (
         each
-        for each in listed()
+        for each in (breaks.open() if call.query["status"] == "open" else breaks.closed())
         if each.order < after and each.is_in(call.selection) and player in (None, each.found.player)
-    ]
-    breaks, cursor = first_page(breaks, call.query["limit"], lambda each: each.order)
-    return page([break_view(each, call.casino.house.last_known()) for each in breaks], cursor)
+    )
+    view = partial(break_view, house=house)
+    return first_page(found, call.query["limit"], lambda each: each.order, view)
 
 
 @routes.add(
-    "POST /v1/reports/breaks/{break_id}/close", allow=OPS, body=ReasonRequest, answer=reports.Break
+    "POST /v1/reports/breaks/{break_id}/close", allow=OPS, scoping=Scoping.STORE, body=ReasonRequest
 )
-def close_break_with_note(call: Call, break_id: str) -> View:
+def close_break_with_note(call: Call, break_id: str) -> BreakView:
     """Record in the log that a break is explained. This moves no gold.
 
     A balance, ledger or total that still differs stays open, and is marked `acknowledged`.
@@ -58,19 +60,8 @@ def close_break_with_note(call: Call, break_id: str) -> View:
     return break_view(closed, call.casino.house.last_known())
 
 
-def break_view(tracked: Tracked, house: House) -> View:
+def break_view(tracked: Tracked, house: House) -> BreakView:
     """A break of the whole store has no brand, and is told in the store's currency."""
-    found = asdict(tracked.found)
-    del found["market"]
-    market = (
-        asdict(tracked.market) if tracked.market else asdict(home_market(house)) | {"brand": None}
-    )
-    return (
-        found
-        | market
-        | {
-            "status": "closed" if tracked.closed else "open",
-            "acknowledged": tracked.acknowledged,
-            "closed": tracked.closed,
-        }
-    )
+    status, no_brand = "closed" if tracked.closed else "open", {"brand": None}
+    market = tracked.market or no_brand | vars(house.money)
+    return shaped(BreakView, tracked.found, tracked, market, status=status)

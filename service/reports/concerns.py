@@ -5,7 +5,6 @@ from functools import cache, partial
 
 from msgspec import Struct
 
-from schemas.audit import ConcernReport
 from service.clock import Instant, unix_time
 from service.domain.audit.conduct.assessment import concerns_in, left_open
 from service.domain.audit.conduct.concerns import MOST_CONCERNS_OF_A_KIND, Concern, listed
@@ -18,21 +17,21 @@ from service.domain.audit.conduct.returns import (
     known_returns,
 )
 from service.domain.audit.reports.audit_report import UNVOUCHED, Unvouched
-from service.http.auth import OVERSEERS
-from service.http.routing import Call, Routes, Scoping
+from service.http.routing import Call
 from service.play.idle_hands import untouched_since
 from service.play.players import Players
 from service.projections import luck
 from service.projections.lag import lag_of
 from service.projections.verifier import incidents
+from service.reports.lists import Reports
 from service.store.files.table_file import shipped_tables
 from service.store.log import Log
 
-routes = Routes("Audit")
+routes = Reports("Audit")
 _shipped_returns = cache(lambda: known_returns(shipped_tables()))
 
 
-class LiveConcerns(Struct, frozen=True):
+class ConcernReport(Struct, frozen=True):
     """`lag` counts the events that the verifier has yet to read."""
 
     concern_count: int
@@ -41,8 +40,8 @@ class LiveConcerns(Struct, frozen=True):
     lag: int
 
 
-@routes.add("GET /v1/audit/concerns", scoping=Scoping.BRAND, allow=OVERSEERS, answer=ConcernReport)
-def list_concerns(call: Call) -> LiveConcerns:
+@routes.add("GET /v1/audit/concerns")
+def list_concerns(call: Call) -> ConcernReport:
     """Conduct in the live log that is lawful event by event, and suspect in sum."""
     casino = call.casino
     house, database = casino.house.refresh(), casino.database
@@ -68,7 +67,7 @@ def list_concerns(call: Call) -> LiveConcerns:
         by_table = {table: volume for (table, _), volume in in_one_currency.items()}
         found += above_claims(house.latest.tables.values(), by_table)
     unvouched = [Unvouched("claimed_returns", unchecked, UNVOUCHED["claimed_returns"])]
-    return LiveConcerns(len(found) + left_out, listed(found), unvouched if unchecked else [], lag)
+    return ConcernReport(len(found) + left_out, listed(found), unvouched if unchecked else [], lag)
 
 
 def _overdue(log: Log, players: Players, now: Instant) -> Iterator[tuple[str, Instant]]:

@@ -1,23 +1,17 @@
 """Each table's return against its ceiling, and the luck alarms of seven days."""
 
-from schemas import odds as schemas
+from schemas.report_queries import LuckQuery
 from service.domain.ledger.period import date_of
 from service.domain.odds.luck_report import LuckReport
-from service.http.auth import OVERSEERS
-from service.http.routing import Call, Routes, Scoping
+from service.http.routing import Call
 from service.projections.luck import luck_report
+from service.reports.lists import Reports
 from service.reports.queries import zone_of
 
-routes = Routes("Odds")
+routes = Reports("Odds")
 
 
-@routes.add(
-    "GET /v1/reports/luck",
-    scoping=Scoping.BRAND,
-    allow=OVERSEERS,
-    query=schemas.LuckQuery,
-    answer=schemas.LuckReport,
-)
+@routes.add("GET /v1/reports/luck", query=LuckQuery)
 def get_luck_report(call: Call) -> LuckReport:
     """Each table's return against its ceiling and control limit, and the alarms of seven days."""
     casino = call.casino

@@ -1,35 +1,33 @@
 """The hands that are open."""
 
-from flask import Response
+from functools import partial
 
-from schemas import back_office as schemas
-from schemas.paging import dated_page_of
-from service.http.auth import OVERSEERS
-from service.http.paging import first_page
-from service.http.routing import Call, Routes, Scoping
-from service.http.views import View
+from schemas.report_queries import OpenHandsQuery
+from service.clock import Instant
+from service.http.routing import Call
 from service.projections.histories import accounts
-from service.reports.queries import CSV, freshness, list_answer
+from service.reports.lists import Reports
+from service.views.shapes import InMarket, Page, first_page, shaped
 
-routes = Routes("Back office")
-_COLUMNS = ("started_at", "moved_at", "player", "number", "table", "stake", "row", "payout")
+routes = Reports("Back office")
 
 
-@routes.add(
-    "GET /v1/reports/open-hands",
-    scoping=Scoping.BRAND,
-    query=schemas.OpenHandsQuery,
-    answer=dated_page_of(schemas.OpenHand),
-    allow=OVERSEERS,
-    also=(CSV,),
-)
-def list_open_hands(call: Call) -> View | Response:
+class OpenHand(InMarket):
+    started_at: Instant
+    moved_at: Instant
+    player: str
+    number: int
+    table: str
+    stake: int
+    row: int
+    payout: int
+
+
+@routes.add_list("GET /v1/reports/open-hands", query=OpenHandsQuery)
+def list_open_hands(call: Call) -> Page[OpenHand]:
     """Every open hand, oldest first. `payout` is what its last row would pay."""
-    fresh, limit = freshness(call), call.query["limit"]
     started_at, _, player = call.query.get("after", "").partition("~")
-    rows = accounts.open_hands(
-        call.casino.database, call.selection, (started_at, player) if player else None, limit + 1
-    )
-    rows, cursor = first_page(rows, limit, lambda row: f"{row.started_at}~{row.player}")
-    found = [row._asdict() for row in rows]
-    return list_answer(call, "open-hands", _COLUMNS, (found, cursor), fresh)
+    after, limit = (started_at, player) if player else None, call.query["limit"]
+    rows = accounts.open_hands(call.casino.database, call.selection, after, limit + 1)
+    view = partial(shaped, OpenHand)
+    return first_page(rows, limit, lambda row: f"{row.started_at}~{row.player}", view)

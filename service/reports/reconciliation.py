@@ -1,116 +1,122 @@
 """The reconciliation report, as the API and the command line both give it."""
 
-from typing import Any
+from typing import TypedDict
 
-from flask import Response
-from msgspec.structs import asdict
-
-from schemas import reports
 from schemas.report_queries import ReportQuery
-from service.domain.game.tables import Table
+from service.domain.game.tables import BestReturn, Table
 from service.domain.house.state import House
 from service.domain.ledger.figures import Summary, combined, with_return
 from service.domain.ledger.period import DAY, Period
-from service.domain.markets import (
-    Market,
-    Selection,
-    shared_money,
-)
-from service.http.auth import OVERSEERS
-from service.http.routing import Call, Routes, Scoping
-from service.http.views import View
+from service.domain.ledger.postings import SettledHand
+from service.domain.markets import Market, Selection, shared_money
+from service.domain.odds.alarms import Alarm
+from service.http.routing import Call, File
 from service.projections.histories.accounts import exposure
 from service.projections.ledger.periods import largest_wins, summaries
 from service.projections.ledger.projection import Ledger
 from service.projections.luck import LuckMonitor, luck_report
 from service.projections.tree import Tree
 from service.projections.verifier.projection import Verifier
-from service.reconciliation.standing import Standing
-from service.reports.breaks import break_view
-from service.reports.queries import CSV, period_of, wants_csv
-from service.reports.totals import series_download
+from service.reconciliation.standing import Standing, StandingView
+from service.reports.breaks import BreakView, break_view
+from service.reports.lists import Reports, wants_csv
+from service.reports.queries import period_of
+from service.reports.totals import HouseTotals, TableTotals, series_download
 from service.store.database.connection import Database
+from service.views.shapes import InMarket, shaped
 
-routes = Routes("Reports")
+routes = Reports("Reports")
 BREAKS_SHOWN = 100
-_NO_SUMS: View = dict.fromkeys(["currency", "decimals", "totals", "exposure"]) | {
-    "tables": [],
-    "largest_wins": [],
-}
 # These four come first, in this order, since a program may pick one by its place.
 _FIRST_READERS = (Ledger.name, Verifier.name, Tree.name, LuckMonitor.name)
 
 
-@routes.add(
-    "GET /v1/reports/reconciliation",
-    scoping=Scoping.BRAND,
-    allow=OVERSEERS,
-    query=ReportQuery,
-    answer=reports.Report,
-    also=(CSV,),
-)
-def get_report(call: Call) -> View | Response:
+class TableReport(TableTotals):
+    name: str
+    best_return: BestReturn | None
+    player_edge: bool
+    paused: bool
+
+
+class BrandReport(InMarket):
+    """One brand in one currency. `exposure` is the most that its open hands could still pay."""
+
+    totals: HouseTotals
+    exposure: int
+    time_zone: str
+    paused: bool
+    paused_tables: list[str]
+
+
+class ReaderLag(TypedDict):
+    name: str
+    lag: int
+    seconds: float
+
+
+class Report(StandingView):
+    """Across several currencies only `by_brand` has amounts: the others are null or empty."""
+
+    currency: str | None
+    decimals: int | None
+    totals: HouseTotals | None
+    exposure: int | None
+    tables: list[TableReport]
+    largest_wins: list[SettledHand]
+    by_brand: list[BrandReport]
+    open_breaks: int
+    breaks: list[BreakView]
+    readers: list[ReaderLag]
+    findings: int
+    luck_alarms: list[Alarm]
+
+
+@routes.add("GET /v1/reports/reconciliation", query=ReportQuery)
+def get_report(call: Call) -> Report | File:
     """Whether the books balance, and the totals of a period. As CSV, by day and table."""
     if wants_csv(call):
         return series_download(call, DAY)
-    casino = call.casino
-    return report(
-        casino.database,
-        casino.house.current(),
-        casino.standing(call.caller.brand),
-        call.selection,
-        period_of(call),
-    )
+    casino, period = call.casino, period_of(call)
+    house, standing = casino.house.current(), casino.standing(call.caller.brand)
+    return report(casino.database, house, standing, call.selection, period)
 
 
 def report(
     database: Database, house: House, standing: Standing, selection: Selection, period: Period
-) -> dict[str, Any]:
+) -> Report:
     markets, figures = selection.markets(house), summaries(database, selection, period)
     exposed = exposure(database, selection, house.tables)
-    sums = _NO_SUMS
-    if money := shared_money(markets):
-        whole = combined([figures[market] for market in markets])
-        sums = vars(money) | {
-            "totals": with_return(whole.totals()),
-            "exposure": sum(exposed[market] for market in markets),
-            "tables": [
-                _table_view(house, selection, each, whole) for each in house.tables.values()
-            ],
-            "largest_wins": largest_wins(database, selection, period),
-        }
+    money, whole = shared_money(markets), combined([figures[market] for market in markets])
+    tables = [_table_view(house, selection, each, whole) for each in house.tables.values()]
     readers = {name: standing.lags[name] for name in (*_FIRST_READERS, *standing.lags)}
     return {
         **standing.view(period),
-        **sums,
+        "currency": money.currency if money else None,
+        "decimals": money.decimals if money else None,
+        "totals": shaped(HouseTotals, with_return(whole.totals())) if money else None,
+        "exposure": sum(exposed[market] for market in markets) if money else None,
+        "tables": tables if money else [],
+        "largest_wins": largest_wins(database, selection, period) if money else [],
         "by_brand": [_market_view(house, each, figures[each], exposed[each]) for each in markets],
         "open_breaks": len(standing.breaks),
         "breaks": [break_view(each, house) for each in standing.breaks[:BREAKS_SHOWN]],
-        "readers": [
-            {"name": name, "lag": lag.events, "seconds": lag.seconds}
-            for name, lag in readers.items()
-        ],
+        "readers": [shaped(ReaderLag, lag, name=n, lag=lag.events) for n, lag in readers.items()],
         "findings": standing.findings,
         "luck_alarms": luck_report(database, house, selection, period.last).alarms,
     }
 
 
-def _table_view(house: House, selection: Selection, table: Table, figures: Summary) -> View:
-    return {
-        "table": table.id,
-        "name": table.name,
-        **with_return(figures.table(table.id)),
-        "best_return": table.best_return,
-        "player_edge": table.player_edge,
-        "paused": house.is_paused(table.id, selection.brand),
-    }
+def _table_view(house: House, selection: Selection, table: Table, figures: Summary) -> TableReport:
+    play, paused = with_return(figures.table(table.id)), house.is_paused(table.id, selection.brand)
+    return shaped(TableReport, play, table, table=table.id, paused=paused)
 
 
-def _market_view(house: House, market: Market, figures: Summary, exposed: int) -> View:
+def _market_view(house: House, market: Market, figures: Summary, exposed: int) -> BrandReport:
     """`paused` and `paused_tables` are the brand's own pauses."""
     pauses = {table for brand, table in house.brand_pauses if brand == market.brand}
-    return asdict(market) | {
-        "totals": with_return(figures.totals()),
+    return {
+        **shaped(InMarket, market),
+        "totals": shaped(HouseTotals, with_return(figures.totals())),
         "exposure": exposed,
         "time_zone": house.brands[market.brand].time_zone,
         "paused": None in pauses,

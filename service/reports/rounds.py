@@ -2,41 +2,32 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TypedDict
 from uuid import UUID
 
-from flask import Response
-from msgspec.structs import asdict
-
-from schemas.rounds import RoundPage, RoundsQuery, RoundWithLink
+from schemas.report_queries import RoundsQuery
 from service.clock import Instant
 from service.domain.events.player import AccountOpened, BetRequested
 from service.domain.events.records import legible
 from service.domain.ledger.rounds import Round, fold_rounds
-from service.domain.markets import (
-    Market,
-    Selection,
-)
+from service.domain.markets import Market, Selection
 from service.http.auth import STAFF
 from service.http.calls import replay_url
-from service.http.routing import Call, Routes, Scoping
-from service.http.views import View
+from service.http.routing import Call, File
 from service.log.envelope import player_of
 from service.projections.histories import rounds
 from service.projections.histories.reading import read_hand
 from service.projections.lag import PATIENCE_SECONDS, lag_at
 from service.refusals import NotFound
-from service.reports.queries import (
-    CSV,
-    list_answer,
-    window_of,
-)
+from service.reports.lists import Reports, page_as_csv, wants_csv
+from service.reports.queries import window_of
 from service.store.database import cursors, displaced, positions, transfers
-from service.store.database.timeline import Page, Window, newest_of
+from service.store.database.timeline import Window, newest_of
 from service.store.log import Log
 from service.store.refusals import IndexIncomplete
+from service.views.shapes import Page, fields_of, page, shaped
 
-routes = Routes("Reports")
-_COLUMNS = [name for name in Round.__struct_fields__ if name != "free"]
+routes = Reports("Reports", STAFF)
 
 MarketOf = Callable[[str], Market]  # given a player's id
 
@@ -45,15 +36,24 @@ class RoundNotFound(NotFound):
     """No round has a debit, credit or rollback with this id."""
 
 
-@routes.add(
-    "GET /v1/reports/rounds",
-    scoping=Scoping.BRAND,
-    allow=STAFF,
-    query=RoundsQuery,
-    answer=RoundPage,
-    also=(CSV,),
-)
-def list_rounds(call: Call) -> View | Response:
+class RoundView(Round, frozen=True, kw_only=True):
+    brand: str
+    currency: str
+    decimals: int
+
+
+class RoundWithLink(RoundView, frozen=True, kw_only=True):
+    replay_url: str | None
+
+
+class RoundPage(TypedDict):
+    items: list[RoundView]
+    next: str | None
+    as_of: Instant
+
+
+@routes.add("GET /v1/reports/rounds", query=RoundsQuery)
+def list_rounds(call: Call) -> RoundPage | File:
     """Each debit asked of the seamless wallet, with how it closed. Newest first.
 
     `id` is a debit's. `from` and `to` go by when it was requested. With `lost`, the list is instead
@@ -63,15 +63,16 @@ def list_rounds(call: Call) -> View | Response:
     as_of = counted_until(log, call.casino.clock())
     asked = (call.selection, query.get("id"), window_of(call), query["limit"])
     if query["lost"]:
-        listed, cursor = lost_rounds(log, call.casino.players.market_of, *asked)
+        listed = lost_rounds(log, call.casino.players.market_of, *asked)
     else:
-        listed, cursor = rounds.latest(log.database, *asked)
-    found = ([asdict(each) | asdict(market) for each, market in listed], cursor)
-    return list_answer(call, "rounds", _COLUMNS, found, {"as_of": as_of}, ["free"])
+        logged, cursor = rounds.latest(log.database, *asked)
+        listed = page((shaped(RoundView, *each) for each in logged), cursor)
+    found = shaped(RoundPage, listed, as_of=as_of)
+    return page_as_csv(call, "rounds", fields_of(Round), found) if wants_csv(call) else found
 
 
-@routes.add("GET /v1/rounds/{round_id}", scoping=Scoping.BRAND, allow=STAFF, answer=RoundWithLink)
-def get_round(call: Call, round_id: str) -> View:
+@routes.add("GET /v1/rounds/{round_id}")
+def get_round(call: Call, round_id: str) -> RoundWithLink:
     """One round, by the id of its debit, credit or rollback.
 
     Once its hand is settled, `replay_url` opens that one hand for 90 days, with no key.
@@ -97,7 +98,7 @@ def get_round(call: Call, round_id: str) -> View:
     if round_.outcome:
         hand = read_hand(log, players.get(round_.player)[0], round_.hand)
         url = replay_url(call, round_.player, hand)
-    return asdict(round_) | asdict(market) | {"replay_url": url}
+    return shaped(RoundWithLink, round_, market, replay_url=url)
 
 
 def counted_until(log: Log, now: Instant) -> Instant:
@@ -121,7 +122,7 @@ def lost_rounds(
     debit: str | None,
     window: Window,
     limit: int,
-) -> Page[tuple[Round, Market]]:
+) -> Page[RoundView]:
     """Rounds whose request a restore took out of the log, as they last stood in the database."""
     folded: dict[str, Round] = {}
     places, opened = {}, {}
@@ -137,10 +138,10 @@ def lost_rounds(
     for back in rounds.under(log.database, Selection(), list(places)):
         places.pop(back.id, None)  # a later restore has brought it back
     lost = [
-        (place, (folded[each], market))
+        (place, shaped(RoundView, folded[each], market))
         for each, place in places.items()
         if selection.admits(
             market := opened.get(folded[each].player) or market_of(folded[each].player)
         )
     ]
-    return newest_of(lost, window, limit)
+    return page(*newest_of(lost, window, limit))

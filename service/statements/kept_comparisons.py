@@ -1,12 +1,8 @@
 """The comparisons that ops has run, and the breaks that they put on the dashboard."""
 
-from itertools import islice
+from msgspec.structs import replace
 
-from msgspec.structs import asdict, replace
-
-from service.domain.markets import Market, Selection
-from service.http.paging import first_page
-from service.http.views import View
+from service.domain.markets import Market
 from service.reconciliation import break_table
 from service.statements import tables
 from service.statements.matching.follow_up import breaks_of, continued, settled_by
@@ -14,7 +10,6 @@ from service.statements.matching.matching import Matching
 from service.statements.reading.layouts import Layout
 from service.statements.tables import ComparisonRecord
 from service.store.database.connection import Database, Write
-from service.store.database.timeline import Page
 
 SOURCE = "statements"  # of their breaks
 
@@ -35,20 +30,6 @@ def keep(
         if record.compared and layout:
             writes.append(tables.saved_layout(layout))
         database.write([*writes, tables.saved_comparison(record)])
-
-
-def kept_comparisons(
-    database: Database,
-    home: Market,
-    selection: Selection,
-    still_open: set[str],
-    before: str,
-    limit: int,
-) -> Page[View]:
-    """A page of the kept comparisons, newest first."""
-    kept = (r for r in tables.comparisons(database, before) if selection.admits(r.market or home))
-    records, cursor = first_page([*islice(kept, limit + 1)], limit, lambda record: record.place)
-    return [_view(record, home, still_open) for record in records], cursor
 
 
 def _followed_up(
@@ -74,11 +55,3 @@ def _followed_up(
         tables.dropped_breaks(ended),
         tables.saved_matches(matching.agreed, record.period),
     ]
-
-
-def _view(record: ComparisonRecord, home: Market, still_open: set[str]) -> View:
-    view = asdict(record)
-    period, raised = view.pop("period"), view.pop("breaks")
-    view |= asdict(view.pop("market") or home)
-    left = len(still_open.intersection(raised))
-    return view | {"from": period.first, "to": period.last, "open_breaks": left}

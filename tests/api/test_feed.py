@@ -5,7 +5,7 @@ import random
 import zlib
 from contextlib import closing
 
-from schemas.feed import LONGEST_CURSOR
+from schemas.report_queries import LONGEST_CURSOR
 from service.log.envelope import leaf_hash
 from service.recovery.new_store import Charter
 from service.reports.feed.cursor import FeedCursor, read_cursor

@@ -5,7 +5,6 @@ from fractions import Fraction
 import pytest
 from msgspec.structs import replace
 
-from schemas.odds import ALARM_KINDS
 from service.domain.events.records import ReaderTooOld
 from service.domain.game.tables import BestReturn
 from service.domain.house.decide import ApplyTables
@@ -101,7 +100,7 @@ def test_a_player_who_cashes_out_before_every_fall_is_flagged(world):
 def test_an_alarm_shows_once_in_the_reports_and_metrics_for_a_week(world):
     pick_sevens(world.seat("eve"), 28)
     seen = report(world)
-    assert seen["alarm_counts"] == dict.fromkeys(ALARM_KINDS, 0) | {"cards": 1, "sets": 1}
+    assert seen["alarm_counts"] == dict.fromkeys(AlarmKind, 0) | {"cards": 1, "sets": 1}
     assert seen["alarms"][0] == {
         "kind": "sets",
         "player": "eve",
@@ -192,10 +191,6 @@ def test_a_state_that_cannot_be_read_asks_for_a_rebuild(world):
 @pytest.mark.parametrize(("day", "status"), [("0001-01-01", 200), ("9999-12-31", 200), ("x", 422)])
 def test_any_date_gets_an_answer(world, day, status):
     assert world.ops.get(LUCK, to=day).status_code == status
-
-
-def test_the_schema_lists_every_kind_of_alarm():
-    assert tuple(AlarmKind) == ALARM_KINDS
 
 
 def test_the_api_and_the_workers_do_without_numba_and_numpy():

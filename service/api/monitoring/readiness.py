@@ -1,6 +1,6 @@
 """Whether this process can serve: its shards and disk take writes, and its clock is right."""
 
-from service.casino import Casino
+from service.store.clock_guard import ClockGuard
 from service.store.files.checkpoint_folder import CheckpointsUnusable
 from service.store.log import Log
 from service.store.redis.probes import check_writable
@@ -8,14 +8,13 @@ from service.store.redis.probes import check_writable
 _READY_DRIFT_SECONDS = 2  # a server leaves its load balancer well before it has to refuse commands
 
 
-def check_ready(casino: Casino) -> None:
-    casino.vault.signer(casino.house.refresh().latest)
-    casino.log.check_not_behind()
-    check_indexes(casino.log)
-    check_writable(casino.log.connection, casino.log.shards)
-    if fault := casino.log.watermarks.storage.fault():
+def check_ready(log: Log, clock_guard: ClockGuard) -> None:
+    log.check_not_behind()
+    check_indexes(log)
+    check_writable(log.connection, log.shards)
+    if fault := log.watermarks.storage.fault():
         raise CheckpointsUnusable(fault)
-    casino.clock_guard.measure().check(_READY_DRIFT_SECONDS)
+    clock_guard.measure().check(_READY_DRIFT_SECONDS)
 
 
 def check_indexes(log: Log) -> None:

@@ -1,36 +1,40 @@
 """Health and metrics."""
 
-from flask import Response
+from typing import Literal, TypedDict
+
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from schemas import answers
 from service.api.monitoring.readiness import check_ready
 from service.api.monitoring.request_metrics import request_metrics
 from service.api.monitoring.store_metrics import StoreMetrics
 from service.http.auth import ANYONE, OVERSEERS
-from service.http.routing import Call, Routes, Scoping
+from service.http.routing import Call, File, Routes, Scoping
 
 routes = Routes("Monitoring")
 
 
-@routes.add("GET /healthz", allow=ANYONE, answer=answers.Health)
-def get_health(call: Call) -> dict[str, str]:
+class Health(TypedDict):
+    status: Literal["ok"]
+
+
+@routes.add("GET /healthz", allow=ANYONE)
+def get_health(call: Call) -> Health:
     """Whether this process answers."""
     return {"status": "ok"}
 
 
-@routes.add("GET /readyz", allow=ANYONE, answer=answers.Health)
-def get_readiness(call: Call) -> dict[str, str]:
+@routes.add("GET /readyz", allow=ANYONE)
+def get_readiness(call: Call) -> Health:
     """Whether this process can serve commands: the store answers, and their clocks agree."""
-    check_ready(call.casino)
+    casino = call.casino
+    casino.vault.signer(casino.house.refresh().latest)
+    check_ready(casino.log, casino.clock_guard)
     return {"status": "ok"}
 
 
-@routes.add(
-    "GET /metrics", scoping=Scoping.BRAND, allow=OVERSEERS, answer=None, also=("text/plain",)
-)
-def get_metrics(call: Call) -> Response:
+@routes.add("GET /metrics", scoping=Scoping.BRAND, allow=OVERSEERS, also=("text/plain",))
+def get_metrics(call: Call) -> File:
     """Metrics for Prometheus. A brand's key gets those of its own books alone."""
     requests = b"" if call.caller.brand else request_metrics().exposition()
     text = requests + generate_latest(StoreMetrics(call.casino, call.selection))
-    return Response(text, content_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return File(CONTENT_TYPE_PLAIN_0_0_4, text)

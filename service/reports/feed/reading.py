@@ -6,21 +6,17 @@ so no item can turn up behind a cursor.
 """
 
 from collections.abc import Iterator
-
-from msgspec import Struct
+from typing import Any, TypedDict
 
 from service.domain.events.house import LogRestored
 from service.domain.events.player import HandSettled
 from service.domain.events.records import Entry, read_entry
 from service.domain.house.timeline import Timeline
-from service.domain.markets import (
-    Market,
-    Selection,
-)
+from service.domain.markets import Market, Selection
 from service.log.envelope import PLAYER, CorruptLog
 from service.projections.histories import accounts, hands
 from service.reports.feed.cursor import CursorLost, FeedCursor, digest_of
-from service.reports.feed.items import Item, player_item, restored_item
+from service.reports.feed.items import FeedItem, Item, player_item, restored_item
 from service.store.database import cursors, displaced, positions
 from service.store.house import HouseStore
 from service.store.log import CATCHING_UP, PAGE, Log
@@ -30,11 +26,11 @@ MOST_READ = 20_000  # events, for one page
 _EVENTS_AN_ITEM = 8  # about as many as a hand has
 
 
-class FeedPage(Struct, frozen=True):
-    """A page of the feed. With `more`, the next page can be had at once."""
+class FeedPage(TypedDict):
+    """With `more`, the next page can be had at once."""
 
-    items: list[Item]
-    next: FeedCursor
+    items: list[FeedItem]
+    next: str
     more: bool
 
 
@@ -55,7 +51,7 @@ def read_feed(
         log.check_not_behind()  # if it is, the events may yet be brought back
         raise CursorLost
 
-    items: list[Item] = []
+    items: list[Any] = []
     budget = MOST_READ
     for shard in [(turn + step) % house.shards for step in range(house.shards)]:
         wanted, carried = limit - len(items), []
@@ -70,7 +66,8 @@ def read_feed(
         if len(items) == limit or not budget:
             break
     following = FeedCursor(house.epoch, digest_of(house.store, last_read), turn, reached)
-    return FeedPage(items, following, any(n < end for n, end in zip(reached, ends, strict=True)))
+    more = any(n < end for n, end in zip(reached, ends, strict=True))
+    return FeedPage(items=items, next=str(following), more=more)
 
 
 def _across_restore(log: Log, timeline: Timeline, after: FeedCursor) -> FeedPage:
@@ -85,12 +82,12 @@ def _across_restore(log: Log, timeline: Timeline, after: FeedCursor) -> FeedPage
     parted = displaced.first_after_epoch(log.database, after.epoch)
     kept = [min(n, parted.get(shard, n + 1) - 1) for shard, n in enumerate(after.positions)]
     following = FeedCursor(house.epoch, digest_of(house.store, _events_at(log, kept)), 0, kept)
-    restores = [
+    restores: list[Any] = [
         restored_item(entry, event, kept)
         for entry in timeline.entries
         if isinstance(event := entry.record.data, LogRestored)
     ]
-    return FeedPage(restores[-1:], following, more=True)
+    return FeedPage(items=restores[-1:], next=str(following), more=True)
 
 
 def _events_at(log: Log, reached: list[int]) -> list[bytes]:

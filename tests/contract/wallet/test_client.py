@@ -12,7 +12,6 @@ import pytest
 from msgspec.structs import replace
 
 from ops.local.processes import LOOPBACK, free_port
-from schemas import wallet as described
 from schemas.origins import read_frame_origin, read_public_url, read_wallet_url
 from service import http_pool
 from service.domain.game.tower import Outcome
@@ -24,6 +23,7 @@ from service.wallet import client as calls
 from service.wallet.client import Accepted, ClosedBefore, DebitRefused, NoAnswer, WalletClient
 from service.wallet.signing import WebhookSigner
 from tests.faulty_wallet.server import FaultyWallet, WalletFault
+from tests.world import described
 
 EUR = Money("EUR", 2)
 OTHER_SECRET = "whsec_" + "A" * 43 + "="
@@ -65,7 +65,7 @@ def test_each_call_is_as_described_and_passes_the_stock_library_under_either_sec
         assert client.balance("ada", None, EUR) == Accepted(100)
     assert answers == [Accepted(85), Accepted(100), Accepted(100), ClosedBefore()]
     for call, body in wallet.calls:
-        assert getattr(described, f"{call.title()}Call")().validate(body) == {}
+        described(f"{call.title()}Call").validate(body)
     with client_of(wallet.url) as stranger:
         assert "401" in stranger.send("ada", DEBIT, EUR).reason
 

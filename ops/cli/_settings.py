@@ -15,7 +15,8 @@ from ops.local.folder import DataFolder
 from ops.local.home import at_home
 from schemas.origins import read_frame_origin, read_origin, read_public_url, read_wallet_url
 from service.domain.brands import MAIN
-from service.integrity.witnesses.policy_file import policy_text, witnesses_to_ask
+from service.integrity.witnesses.client import witnesses_to_ask
+from service.integrity.witnesses.policy_file import policy_text
 from service.settings import KEEP_ALL, KEPT_BY_DEFAULT, Settings, by_brand, name_for
 from service.store.redis.safety import WAIVABLE
 from service.store.shared_settings import SharedSettings

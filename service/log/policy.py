@@ -45,6 +45,18 @@ class Policy(Struct, frozen=True):
     def keys(self) -> list[WitnessKey]:
         return [witness.key for witness in self.witnesses]
 
+    @property
+    def has_disjoint_quorums(self) -> bool:
+        """Whether two sets of witnesses with none in common could each make the quorum.
+
+        A witness serves one set. A group serves both if its members can give each its threshold.
+        """
+        serve_both = set[str]()
+        for group in self.groups:
+            if len(group.members) + len(serve_both & {*group.members}) >= 2 * group.threshold:
+                serve_both.add(group.name)
+        return self.quorum in serve_both
+
     def quorum_time(self, times: Mapping[WitnessKey, int]) -> int | None:
         """The time by which a quorum had cosigned, given when each witness did, or None.
 

@@ -7,11 +7,13 @@ from urllib.parse import urlsplit
 
 import urllib3
 
+from schemas.origins import can_be_called
 from service.http_pool import pool_for
 from service.log.checkpoints import read_checkpoint
 from service.log.cosignatures import Cosignature, cosignatures_in
 from service.log.notes import InvalidNote, text_of
-from service.log.policy import Witness
+from service.log.policy import Witness, parse_policy
+from service.refusals import InvalidValue
 
 Prove = Callable[[int], Sequence[bytes]]  # the consistency proof from a size to the checkpoint's
 
@@ -32,6 +34,21 @@ class NotCosigned(Exception):
 
 class WitnessDown(NotCosigned):
     """The witness is away or busy, so it is no use to send it other checkpoints now."""
+
+
+def witnesses_to_ask(text: str) -> list[Witness]:
+    """The policy's witnesses that have a URL. It is refused if they could never make its quorum."""
+    policy = parse_policy(text)
+    witnesses = [witness for witness in policy.witnesses if witness.url]
+    for witness in witnesses:
+        if not can_be_called(witness.url or ""):
+            raise InvalidValue(
+                f"The URL of the witness {witness.name} must start with http(s)://, and name a host"
+                " that can be looked up."
+            )
+    if policy.quorum and policy.quorum_time({witness.key: 0 for witness in witnesses}) is None:
+        raise InvalidValue("Too few of the policy's witnesses have a URL to make its quorum.")
+    return witnesses
 
 
 class WitnessClient:

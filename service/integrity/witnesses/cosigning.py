@@ -17,10 +17,9 @@ from service.clock import Clock, unix_time
 from service.domain.house.state import House
 from service.integrity.export_files import cosignatures_file
 from service.integrity.witnesses import cosignatures
-from service.integrity.witnesses.client import WitnessClient, WitnessDown
+from service.integrity.witnesses.client import WitnessClient, WitnessDown, witnesses_to_ask
 from service.integrity.witnesses.cosignature_file import notes_after
 from service.integrity.witnesses.cosignatures import WitnessStatus
-from service.integrity.witnesses.policy_file import witnesses_to_ask
 from service.log.checkpoints import CheckpointSet, SignedCheckpoint, open_checkpoint
 from service.log.cosignatures import signed_as_origin
 from service.log.notes import InvalidNote

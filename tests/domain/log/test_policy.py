@@ -46,6 +46,34 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     assert read_policy(tmp_path / "policy") == parse_policy(NESTED)
 
 
+@pytest.mark.parametrize(
+    ("groups", "is_refused"),
+    [
+        (["q any a b"], True),
+        (["q 2 a b c d"], True),
+        (["x any a b", "y any c d", "q all x y"], True),
+        (["x any a b", "q 2 x c d"], True),
+        (["x all a b", "y all c d", "q any x y"], True),
+        (["q any a"], False),
+        (["q 2 a b c"], False),
+        (["q 3 a b c d"], False),
+        (["x any a b c", "q all x d"], False),
+        (["x all a b", "q 2 x c d"], False),
+    ],
+)
+def test_an_auditors_policy_is_refused_if_two_logs_could_each_get_a_quorum(
+    tmp_path, groups, is_refused
+):
+    lines = [f"witness {name} {each.vkey}" for name, each in zip("abcd", (A, B, C, D), strict=True)]
+    text = "\n".join([*lines, *(f"group {each}" for each in groups), "quorum q"])
+    (tmp_path / "policy").write_text(text)
+    if is_refused:
+        with pytest.raises(InvalidValue, match="cosign two different logs"):
+            read_policy(tmp_path / "policy")
+    else:
+        assert read_policy(tmp_path / "policy") == parse_policy(text)
+
+
 def test_quorum_none_needs_no_witness():
     assert parse_policy("quorum none\n").quorum is None
 

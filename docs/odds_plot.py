@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from service.domain.game.tower import Rules, Terms
 from service.domain.odds.luck import ALARM_WEALTH, Luck, observe
 from service.domain.odds.par.sheet import par_sheet
-from service.store.files.table_file import shipped_tables
+from service.store.files.shipped_tables import shipped_tables
 from tests.domain.odds.bots import STRATEGIES, dodger, honest, seed_picker, server_seed
 
 COPIES = range(6, 13)

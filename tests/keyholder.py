@@ -29,7 +29,7 @@ from service.log.checkpoints import Checkpoint
 from service.log.envelope import HOUSE, Origin, history_of, leaf_hash, shard_of
 from service.log.merkle import root_of
 from service.recovery.new_store import Charter, found
-from service.store.files.table_file import shipped_tables
+from service.store.files.shipped_tables import shipped_tables
 
 START = "2026-03-04T12:00:00.000Z"
 OPERATOR, OPS, KEYS = "staff:operator", "staff:ops", "system:keys"

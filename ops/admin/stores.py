@@ -23,7 +23,8 @@ from service.store.database.connection import DatabaseUnavailable
 from service.store.database.identity import read_identity
 from service.store.files.brand_file import read_brands
 from service.store.files.durable import move_durably
-from service.store.files.table_file import default_tables, read_tables, shipped_tables
+from service.store.files.shipped_tables import shipped_tables
+from service.store.files.table_file import default_tables, read_tables
 from service.store.redis.adoption import is_untagged
 
 ACTOR = "system:init"

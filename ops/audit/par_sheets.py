@@ -2,11 +2,11 @@
 
 from importlib.util import find_spec
 
-from service.domain.audit.conduct.returns import known_return, known_returns
+from service.domain.audit.conduct.returns import known_return
 from service.domain.audit.rules.house import is_playable
 from service.domain.game.tables import BestReturn
 from service.domain.game.tower import Terms
-from service.store.files.table_file import shipped_tables
+from service.store.files.shipped_tables import shipped_tables
 
 _EFFORT = 5  # percent of a par sheet's usual sample
 _MOST_DECKS = 10  # to simulate, whatever a log names
@@ -16,7 +16,7 @@ class TrueReturns:
     """The shipped decks are known. With `simulate`, and the extra `odds`, others are worked out."""
 
     def __init__(self, simulate: bool = False) -> None:
-        self._known = known_returns(shipped_tables())
+        self._known = {table.terms: table.best_return for table in shipped_tables()}
         self._decks_left = _MOST_DECKS if simulate and find_spec("numba") else 0
 
     def __call__(self, terms: Terms) -> BestReturn | None:

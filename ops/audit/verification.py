@@ -2,14 +2,14 @@
 
 import multiprocessing
 import sqlite3
+import sys
 import tempfile
 from collections.abc import Iterable, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import Progress as Bar
+import click
 
 from ops.audit.par_sheets import TrueReturns
 from ops.errors import CouldNotRun
@@ -67,16 +67,15 @@ def examine_export(
 def _run(jobs: Sequence[FileJob], processes: int) -> list[FileResult]:
     total = sum(job.path.stat().st_size for job in jobs)
     processes = min(processes, len(jobs), 1 + total // _WORTH_A_PROCESS)
-    console = Console(stderr=True)
-    with Bar(console=console, transient=True, disable=not console.is_terminal) as bar:
-        progress = partial(bar.advance, bar.add_task("Verifying", total=total))
+    hidden = not sys.stderr.isatty()
+    with click.progressbar(length=total, label="Verifying", file=sys.stderr, hidden=hidden) as bar:
         if processes > 1:
-            return _run_apart(jobs, processes, progress)
-        return [check_file(job, progress) for job in jobs]
+            return _run_apart(jobs, processes, bar.update)
+        return [check_file(job, bar.update) for job in jobs]
 
 
 def _run_apart(jobs: Sequence[FileJob], processes: int, progress: OnBytesRead) -> list[FileResult]:
-    context = multiprocessing.get_context("spawn")  # a fork would copy the bar's thread's locks
+    context = multiprocessing.get_context("spawn")  # a fork would copy other threads' locks
     reader, writer = context.Pipe(duplex=False)
     pool = ProcessPoolExecutor(processes, context)
     try:

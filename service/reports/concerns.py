@@ -1,7 +1,6 @@
 """The concerns about the live log, as far as the verifier has read it."""
 
 from collections.abc import Iterator
-from functools import cache, partial
 
 from msgspec import Struct
 
@@ -10,12 +9,7 @@ from service.domain.audit.conduct.assessment import concerns_in, left_open
 from service.domain.audit.conduct.concerns import MOST_CONCERNS_OF_A_KIND, Concern, listed
 from service.domain.audit.conduct.epochs import epoch_concerns
 from service.domain.audit.conduct.incidents import overdue_from, waiting_players
-from service.domain.audit.conduct.returns import (
-    above_claims,
-    false_claims,
-    known_return,
-    known_returns,
-)
+from service.domain.audit.conduct.returns import above_claims, false_claims
 from service.domain.audit.reports.audit_report import UNVOUCHED, Unvouched
 from service.http.routing import Call
 from service.play.idle_hands import untouched_since
@@ -24,11 +18,10 @@ from service.projections import luck
 from service.projections.lag import lag_of
 from service.projections.verifier import incidents
 from service.reports.lists import Reports
-from service.store.files.table_file import shipped_tables
+from service.store.files.shipped_tables import shipped_return
 from service.store.log import Log
 
 routes = Reports("Audit")
-_shipped_returns = cache(lambda: known_returns(shipped_tables()))
 
 
 class ConcernReport(Struct, frozen=True):
@@ -49,7 +42,7 @@ def list_concerns(call: Call) -> ConcernReport:
     with database.snapshot():
         conduct, left_out = incidents.read_conduct(database)
         volumes = luck.volumes(database, call.selection, [luck.ALL_TIME])
-    claims, unchecked = false_claims(house, partial(known_return, _shipped_returns()))
+    claims, unchecked = false_claims(house, shipped_return)
     found = [
         *epoch_concerns(house),
         *concerns_in(conduct),

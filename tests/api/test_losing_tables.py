@@ -6,7 +6,7 @@ from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
 from service.domain.house.decide import configured
 from service.recovery import new_store
-from service.store.files.table_file import shipped_tables
+from service.store.files.shipped_tables import shipped_tables
 from tests.world import World, ok, refusal
 
 LOSING = ["emerald", "diamond", "diamond-high"]

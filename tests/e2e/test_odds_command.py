@@ -6,7 +6,8 @@ import pytest
 from click.testing import CliRunner
 
 from ops.cli import main
-from service.store.files.table_file import read_tables, shipped_tables
+from service.store.files.shipped_tables import shipped_tables
+from service.store.files.table_file import read_tables
 from tests.stack import ROOT
 
 pytestmark = [pytest.mark.xdist_group("numba"), pytest.mark.usefixtures("cached_machine_code")]

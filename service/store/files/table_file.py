@@ -5,15 +5,16 @@ from importlib.resources import files
 import msgspec
 
 from schemas.table_file import TableEntrySchema
-from service.domain.audit.conduct.returns import is_true, known_return, known_returns
+from service.domain.audit.conduct.returns import is_true
 from service.domain.game.tables import Table, odds_command
 from service.domain.house.decide import check_rounding
+from service.store.files.shipped_tables import shipped_return, shipped_tables
 from service.store.files.toml_file import InvalidFile, read_entries
 
 
 def read_tables(data: bytes) -> list[Table]:
     """The tables of a TOML file, in the file's order."""
-    tables = _unchecked_tables(data)
+    tables = msgspec.convert(read_entries(data, "table", TableEntrySchema()), list[Table])
     for table in tables:
         check_rounding(table)
         _check_figures_are_its_own(table)
@@ -22,13 +23,8 @@ def read_tables(data: bytes) -> list[Table]:
     return tables
 
 
-def shipped_tables() -> list[Table]:
-    """The play-money tables that a demo opens with. Their figures are our par sheets'."""
-    return _unchecked_tables(files(__package__).joinpath("tables.toml").read_bytes())
-
-
 def default_tables() -> list[Table]:
-    """The tables that any other store opens with. The house has an edge at each."""
+    """The tables that any store but a demo opens with. The house has an edge at each."""
     return read_tables(files(__package__).joinpath("default-tables.toml").read_bytes())
 
 
@@ -45,10 +41,6 @@ def edge_warning(table: Table) -> str:
     return f"Table {table.id!r} returns {bracket} to a best player: the house has no edge."
 
 
-def _unchecked_tables(data: bytes) -> list[Table]:
-    return msgspec.convert(read_entries(data, "table", TableEntrySchema()), list[Table])
-
-
 def _check_figures_are_its_own(table: Table) -> None:
     """An entry that was copied, and given another deck or par, must not keep the old figures."""
     if table.best_return is None:
@@ -63,7 +55,7 @@ def _check_figures_are_its_own(table: Table) -> None:
 
 
 def _check_par_sheet(table: Table) -> None:
-    claim, truth = table.best_return, known_return(known_returns(shipped_tables()), table.terms)
+    claim, truth = table.best_return, shipped_return(table.terms)
     if claim and truth and (not is_true(claim, truth) or claim.high < 1 <= truth.low):
         raise InvalidFile(
             f"Table {table.id!r}, best_return: Its rules, deck and par return {truth.low:.2%} to"

@@ -19,7 +19,7 @@ from service.domain.game.tower import build, ending
 from service.domain.odds.alarms import FALSE_ALARM_CHANCE
 from service.domain.odds.luck import Luck, observe
 from service.domain.odds.scores import GAMBLERS
-from service.store.files.table_file import shipped_tables
+from service.store.files.shipped_tables import shipped_tables
 from tests.domain.given import RUBY, bet_on
 from tests.domain.odds.bots import CLIENT_SEED, STRATEGIES, honest, play, server_seed
 

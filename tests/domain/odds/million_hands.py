@@ -20,7 +20,7 @@ from service.domain.odds.par import kernel
 from service.domain.odds.par.bracket import learn
 from service.domain.odds.par.rule import worth_of_dealing
 from service.domain.odds.par.simulator import Simulator
-from service.store.files.table_file import shipped_tables
+from service.store.files.shipped_tables import shipped_tables
 from tests.domain.odds.bots import STRATEGIES, honest, server_seed
 
 BEST = "best play"

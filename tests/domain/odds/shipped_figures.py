@@ -6,7 +6,8 @@ Run `python -m tests.domain.odds.shipped_figures`.
 import json
 import sys
 
-from service.store.files.table_file import read_tables, shipped_tables
+from service.store.files.shipped_tables import shipped_tables
+from service.store.files.table_file import read_tables
 from tests.stack import ROOT, run_command
 
 WIDEST = 0.0025

@@ -8,7 +8,8 @@ import pytest
 
 from service.domain.game.tower import Rules, Terms, build
 from service.domain.odds.next_row import next_row_odds
-from service.store.files.table_file import read_tables, shipped_tables
+from service.store.files.shipped_tables import shipped_tables
+from service.store.files.table_file import read_tables
 from tests.notation import read_cards
 from tests.stack import ROOT
 

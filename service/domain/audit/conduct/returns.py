@@ -19,14 +19,10 @@ _MOST_SLACK = 0.01
 _MIDDLE_SLACK = 0.02
 
 
-def known_returns(tables: Iterable[Table]) -> dict[Terms, BestReturn]:
-    return {table.terms: table.best_return for table in tables if table.best_return}
-
-
-def known_return(known: Mapping[Terms, BestReturn], terms: Terms) -> BestReturn | None:
+def known_return(known: Mapping[Terms, BestReturn | None], terms: Terms) -> BestReturn | None:
     """The return of a known game with the same rules and deck. Another par only scales it."""
     for game, best in known.items():
-        if replace(game, par=terms.par) == terms and terms.par > 0:
+        if best and replace(game, par=terms.par) == terms and terms.par > 0:
             scale = game.par / terms.par
             return BestReturn(best.low * scale, best.high * scale, best.command)
     return None

@@ -1,8 +1,8 @@
 """An event as an item of the feed. Users' programs read these fields."""
 
-from typing import Any, TypedDict
+from typing import Any, TypedDict, get_args, get_type_hints
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, fields
 
 from service.clock import Instant
 from service.domain.events import player as events
@@ -10,7 +10,6 @@ from service.domain.events.house import LogRestored
 from service.domain.events.records import Entry
 from service.domain.game.tower import Outcome
 from service.domain.markets import Market
-from service.domain.player.state import TransactionKind
 from service.log.envelope import player_of
 
 Item = dict[str, Any]
@@ -27,42 +26,31 @@ class _EveryItem(TypedDict):
     position: int
 
 
-class FeedItem(_EveryItem, total=False):
+def _event_fields() -> dict[str, Any]:
+    """The fields of each event that the feed carries whole, without any one event's bounds."""
+    found: dict[str, Any] = {}
+    for kind in get_args(events.PlayerEvent):
+        if kind.feed and kind is not events.HandSettled:
+            unbounded = get_type_hints(kind)
+            for field in fields(kind):
+                shape = Instant if field.type == Instant else unbounded[field.name]
+                found[field.name] = found.get(field.name, shape) | shape
+    return found
+
+
+_EventFields = TypedDict("_EventFields", _event_fields(), total=False)  # type: ignore[misc]
+
+
+class FeedItem(_EveryItem, _EventFields, total=False):
     """Beside the fields of every item, it has those of its `type`."""
 
     brand: str
     currency: str
     decimals: int
-
-    hand: int
-    row: int
-    table: str
-    stake: int
     payout: int
     outcome: Outcome
     debit: str | None
     free: str | None
-
-    count: int
-    left: int
-    expires_at: Instant
-    house_seq: int
-
-    amount: int | None
-    reference: str
-    provider: str | None
-    reason: str | None
-    alarm_at_hand: int | None
-    to_return: int
-    unseats: bool
-    call: TransactionKind
-
-    kind: events.LimitKind
-    period: events.LimitPeriod
-    starts_at: Instant
-    until: Instant
-
-    epoch: int
     kept: list[int]
 
 

@@ -75,4 +75,4 @@ def plan_epoch(
 
 def _unused(house: House, name: str) -> str:
     names = (name if n == 1 else f"{name}-{n}" for n in count(1))
-    return next(each for each in names if not house.staff_named(each))
+    return next(each for each in names if each not in house.staff_names)

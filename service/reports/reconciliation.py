@@ -113,7 +113,7 @@ def _table_view(house: House, selection: Selection, table: Table, figures: Summa
 
 def _market_view(house: House, market: Market, figures: Summary, exposed: int) -> BrandReport:
     """`paused` and `paused_tables` are the brand's own pauses."""
-    pauses = {table for brand, table in house.brand_pauses if brand == market.brand}
+    pauses = {table for brand, table in house.pauses if brand == market.brand}
     return {
         **shaped(InMarket, market),
         "totals": shaped(HouseTotals, with_return(figures.totals())),

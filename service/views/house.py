@@ -45,13 +45,12 @@ class TableView(Terms, TableLimits):
 
 
 def house_view(house: House, brand_id: str | None) -> HouseView:
-    of_brand = {table for brand, table in house.brand_pauses if table and brand == brand_id}
     return shaped(
         HouseView,
         house,
         log_key=house.auditors_key,
         paused=house.is_paused(None, brand_id),
-        paused_tables=sorted(house.paused_tables | house.unconfirmed_tables | of_brand),
+        paused_tables=sorted(house.paused_tables(brand_id)),
     )
 
 

@@ -39,8 +39,10 @@ class Sessions:
         **page: Any,
     ) -> tuple[Player, dict[str, str]]:
         """The account, and its token. `page` is the rest of a Session, for the table page."""
+        if table := page.get("table"):
+            self._house.current().table(table)
         ensure = EnsureAccount(None if wallet is None else wallet == "seamless", brand, currency)
-        admit = partial(self._admit, ensure, page.get("table"))
+        admit = partial(self._admit, ensure, table)
         self._players.execute(player, ensure, actor, admit=admit)
         if max_stake is not UNSET:
             self._players.execute(player, StakeCapSet(max_stake), actor)

@@ -117,7 +117,7 @@ def _propose(house: House, command: HouseCommand) -> list[HouseEvent]:
     match command:
         case Enact((Resumed(str(table), _, None) as resumed,)) if table in house.unconfirmed_tables:
             # Any verifier must find a pause in the log before the event that lifts it.
-            own_pause = [resumed] if table in house.paused_tables else []
+            own_pause = [resumed] if (None, table) in house.pauses else []
             return [*own_pause, Paused(table, NO_EDGE), resumed]
         case Enact(events):
             return list(events)

@@ -74,10 +74,10 @@ def check(house: House, event: events.HouseEvent) -> None:
         case events.StaffKeyIssued(name, brand=brand):
             if brand is not None:
                 house.brand(brand)
-            if house.staff_named(name):
+            if name in house.staff_names:
                 raise KeyExists(f"The name {name!r} was used before. Give the new key a new name.")
         case events.StaffKeyRevoked(name):
-            if name in house.revoked or not house.staff_named(name):
+            if name in house.revoked or name not in house.staff_names:
                 raise KeyNotFound(f"No staff key in use is named {name!r}.")
         case events.StaffTokensRevoked(name):
             _check_token_revocation(house, name)
@@ -102,9 +102,8 @@ def check(house: House, event: events.HouseEvent) -> None:
 
 
 def _paused_itself(house: House, table: str | None, brand: str | None) -> bool:
-    if brand is not None:
-        return (house.brand(brand).id, table and house.table(table).id) in house.brand_pauses
-    return house.paused if table is None else house.table(table).id in house.paused_tables
+    """A brand or a table that the house lacks is refused."""
+    return (brand and house.brand(brand).id, table and house.table(table).id) in house.pauses
 
 
 def _check_brand(house: House, brand: Brand) -> None:

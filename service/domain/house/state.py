@@ -1,6 +1,7 @@
 """The house as its history leaves it, and `evolve`, which folds recorded facts and checks none."""
 
 import re
+from itertools import product
 from typing import Protocol, assert_never
 
 from msgspec import Struct, convert, to_builtins
@@ -38,7 +39,7 @@ class BrandNotFound(NotFound):
 
 
 class Account(Protocol):
-    """A player, or the event that opened their account. A `currency` of None is the store's."""
+    """A player. A `currency` of None is the store's."""
 
     @property
     def currency(self) -> str | None: ...
@@ -62,7 +63,7 @@ class House(Struct, frozen=True):
     collections, so that each state shares its items with the one before.
 
     `brands` always has the main brand, and `currencies` all that any brand ever had. Each of
-    `brand_pauses` is a brand and one of its tables, or None for all of them.
+    `pauses` is a brand and a table, where None stands for all.
 
     `unconfirmed_tables` favour the player, and nobody chose them. They count as paused, with no
     event, until ops resumes them. The verifier ignores that, since old logs hold bets at them.
@@ -83,10 +84,8 @@ class House(Struct, frozen=True):
     tables: dict[str, Table] = {}
     brands: dict[str, Brand] = {}
     currencies: dict[str, Money] = {}
-    brand_pauses: frozenset[tuple[str, str | None]] = frozenset()
-    paused_tables: frozenset[str] = frozenset()
+    pauses: frozenset[tuple[str | None, str | None]] = frozenset()
     unconfirmed_tables: frozenset[str] = frozenset()
-    paused: bool = False
     held: bool = False
     in_doubt: tuple[str, Instant] = ("", "")
     staff: PMap[str, events.StaffKeyIssued] = pmap()
@@ -132,17 +131,22 @@ class House(Struct, frozen=True):
             raise BrandNotFound(f"There is no brand {brand_id!r}.")
         return self.brands[brand_id]
 
-    def has_paused(self, brand_id: str | None, table_id: str | None) -> bool:
-        """Whether this brand has a pause of its own that covers the table."""
-        return not self.brand_pauses.isdisjoint([(brand_id, None), (brand_id, table_id)])
+    @property
+    def paused(self) -> bool:
+        """Whether the whole house is."""
+        return (None, None) in self.pauses
+
+    def has_pause(self, table_id: str | None, brand_id: str | None) -> bool:
+        """Whether a pause in the log covers this table in this brand."""
+        return not self.pauses.isdisjoint(product((None, brand_id), (None, table_id)))
 
     def is_paused(self, table_id: str | None, brand_id: str | None = None) -> bool:
-        if self.has_paused(brand_id, table_id):
-            return True
-        return self.paused or table_id in self.paused_tables or table_id in self.unconfirmed_tables
+        return self.has_pause(table_id, brand_id) or table_id in self.unconfirmed_tables
 
-    def staff_named(self, name: str) -> events.StaffKeyIssued | None:
-        return self.staff_names.get(name)
+    def paused_tables(self, brand_id: str | None = None) -> set[str]:
+        """The tables that are paused by name."""
+        named = {table for brand, table in self.pauses if table and brand in (None, brand_id)}
+        return named | self.unconfirmed_tables
 
 
 def with_doubt(reason: str, since: Instant) -> str:
@@ -162,25 +166,18 @@ def evolve(house: House, entry: Entry) -> House:
             return replace(_with_brand(house, main), log_keys=(log_key,), chain_starts=(log_key,))
         case events.BrandConfigured():
             return _with_brand(house, convert(to_builtins(event), Brand))
-        case events.Paused(table_id, brand=str(brand)):
-            return replace(house, brand_pauses=house.brand_pauses | {(brand, table_id)})
-        case events.Resumed(table_id, brand=str(brand)):
-            return replace(house, brand_pauses=house.brand_pauses - {(brand, table_id)})
         case events.TableConfigured():
             if _is_losing_default(house, event):
                 house = replace(house, unconfirmed_tables=house.unconfirmed_tables | {event.id})
             table = convert(to_builtins(event), Table)
             return replace(house, tables=house.tables | {table.id: table})
-        case events.Paused(str(table), reason):
-            if reason == NO_EDGE:  # the pause is now in the log, and ends as any other does
-                house = replace(house, unconfirmed_tables=house.unconfirmed_tables - {table})
-            return replace(house, paused_tables=house.paused_tables | {table})
-        case events.Paused():
-            return replace(house, paused=True)
-        case events.Resumed(str(table)):
-            return replace(house, paused_tables=house.paused_tables - {table})
-        case events.Resumed():
-            return replace(house, paused=False, held=False)
+        case events.Paused(table_id, reason, brand):
+            if (reason, brand) == (NO_EDGE, None):  # the pause is now in the log, like any other
+                house = replace(house, unconfirmed_tables=house.unconfirmed_tables - {table_id})
+            return replace(house, pauses=house.pauses | {(brand, table_id)})
+        case events.Resumed(table_id, _, brand):
+            held = house.held and (brand, table_id) != (None, None)
+            return replace(house, pauses=house.pauses - {(brand, table_id)}, held=held)
         case events.StaffKeyIssued():
             names = house.staff_names.set(event.name, event)
             return replace(house, staff=house.staff.set(event.hash, event), staff_names=names)
@@ -204,7 +201,8 @@ def evolve(house: House, entry: Entry) -> House:
             named = _DOUBT.search(event.reason)
             since = named[1] if named else "its backup"
             doubt = min(since, house.in_doubt[0]) if house.held else since, entry.record.at
-            return replace(house, epoch=epoch, paused=True, held=True, in_doubt=doubt)
+            pauses = house.pauses | {(None, None)}
+            return replace(house, epoch=epoch, pauses=pauses, held=True, in_doubt=doubt)
         case _:
             assert_never(event)
 

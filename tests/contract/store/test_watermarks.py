@@ -115,7 +115,7 @@ def test_a_running_process_goes_on_after_a_restore_and_refuses_the_old_log(world
     assert restore(world.another_process(), "a failover", ignore_database=True).left_behind == 1
     deposit(world.casino, "ada", "lost-0")
     house = world.casino.house.current()
-    assert (house.epoch, house.paused_tables) == (3, set())
+    assert (house.epoch, house.pauses - {(None, None)}) == (3, set())
     old_log()
     with pytest.raises(LogBehind, match="before epoch 3"):
         deposit(world.another_process(), "ada", "new")

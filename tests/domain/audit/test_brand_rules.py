@@ -101,7 +101,7 @@ def test_a_player_who_lifts_their_own_cap_is_a_fault(house, tmp_path):
 
 def test_a_bet_in_a_paused_brand_is_a_fault(house, tmp_path):
     house.enact(house_events.Paused(None, "why", "uk"))
-    play(house, knowing=replace(house.house, brand_pauses=frozenset()))
+    play(house, knowing=replace(house.house, pauses=frozenset()))
     assert [kind for kind, _ in faults(house, tmp_path)] == ["illegal_event"]
 
 

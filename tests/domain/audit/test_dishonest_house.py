@@ -384,7 +384,7 @@ LIES = {lie.__name__: (lie, kind) for lie, kind in LIES.items()} | {
         "illegal_event",
     ),
     "one staff key under two names": (
-        lambda house: house.enact(replace(house.house.staff_named("ops"), name="b"), actor=KEYS),
+        lambda house: house.enact(replace(house.house.staff_names["ops"], name="b"), actor=KEYS),
         "illegal_event",
     ),
     "a deck too small to play": (

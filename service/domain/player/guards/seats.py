@@ -30,7 +30,7 @@ def open_table(player: Player, house: House, table_id: str) -> Offer:
     offer = offer_to(player, house, table_id)
     if house.held:
         raise refusals.TablePaused(house.why_held)
-    if house.paused or table_id in house.paused_tables or house.has_paused(player.brand, table_id):
+    if house.has_pause(table_id, player.brand):
         paused = "The house" if house.paused else f"The table {table_id}"
         raise refusals.TablePaused(f"{paused} is paused. Open hands can still finish.")
     return offer

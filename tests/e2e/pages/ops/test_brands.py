@@ -47,7 +47,7 @@ def test_a_brand_s_key_sees_and_pauses_its_brand(connection, tmp_path, clock, pa
         button(page, "Pause uk").click()
         confirm(page, "A doubt")
         expect(region(page, "Brands")).to_contain_text("uk, GBP Paused")
-        assert world.casino.house.current().brand_pauses == {("uk", None)}
+        assert world.casino.house.current().pauses == {("uk", None)}
         for section in page.get_by_label("Sections").get_by_role("link").all_inner_texts():
             go(page, section)
             expect(page.locator("#view-title")).to_have_text(section)

@@ -11,6 +11,7 @@ import msgspec
 from ops.client.api import Client, Json
 from tests.chaos.records import Violation
 from tests.chaos.scene import Scene
+from tests.chaos.verdict import caught_up
 from tests.chaos.waiting import wait_for
 from tests.faulty_wallet.accounts import WalletAccounts
 
@@ -27,7 +28,9 @@ def restore_drill(scene: Scene) -> Iterator[Violation]:
         if len(wallet.calls) > called:
             yield Violation("wallet", "The wallet was called before the house had resumed.")
         ops.post("/v1/house/resume", reason="chaos")
+        caught_up(ops)
         wait_for("what is owed to be delivered", lambda: _all_answered(ops))
+        caught_up(ops)
         disputed = {owed["debit"] for owed in ops.items("/v1/reports/owed")}
         breaks = [each["kind"] for each in ops.items("/v1/reports/breaks")]
         logged = {debit for player in scene.clients.seamless for debit in _debits(ops, player)}

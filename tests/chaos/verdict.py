@@ -45,7 +45,7 @@ class FinalCheck:
             live: dict[str, Json] = {}
             try:
                 live = {player: _at_rest(auditor, player) for player in self._clients.players}
-                report = _caught_up(auditor)
+                report = caught_up(auditor)
             except Stuck as stuck:
                 yield Violation("stuck", str(stuck))
                 yield from self._against_model(live)
@@ -141,7 +141,7 @@ def _at_rest(auditor: Client, player: str) -> Json:
         raise Stuck(str(error)) from None
 
 
-def _caught_up(auditor: Client) -> Json:
+def caught_up(auditor: Client) -> Json:
     """The report of the whole run, which may have begun before midnight."""
     report: Json = {}
     today = datetime.now(UTC).date()

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from service.domain.events.batch import Batch
 from service.log.checkpoints import Watermark
 from service.log.envelope import distinguishing_text
-from service.projections.batch import Batch
 from service.store.database import archive
 from service.store.database.connection import Write
 from service.store.log import Log

@@ -8,7 +8,7 @@ from service.clock import Instant, is_real, unix_time
 from service.domain.events.records import decode
 from service.domain.ledger.period import FIRST_DAY, Period, start_of
 from service.log.envelope import CorruptLog
-from service.store.database.cursors import positions
+from service.store.database.cursors import positions, read_cursors
 from service.store.log import Log
 
 PATIENCE_SECONDS = 30
@@ -29,7 +29,8 @@ class Lag:
 
 def lags(log: Log, projections: Iterable[str], now: Instant) -> dict[str, Lag]:
     """Each projection's lag, by name."""
-    done = {name: tuple(positions(log.database, name)) for name in projections}
+    standing = sorted(read_cursors(log.database), key=lambda cursor: cursor.shard)
+    done = {n: tuple(c.position for c in standing if c.projection == n) for n in projections}
     sizes = log.sizes()
     found = {each: lag_at(log, each, sizes, now) for each in set(done.values())}
     return {name: found[each] for name, each in done.items()}

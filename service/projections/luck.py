@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 from sqlalchemy import Index, LargeBinary, Text, bindparam, func, select
 
 from service.clock import local_day
+from service.domain.events.batch import Batch
 from service.domain.events.player import AccountOpened
 from service.domain.game.tower import Outcome
 from service.domain.house.state import House
@@ -21,14 +22,11 @@ from service.domain.odds.dealt import HandSoFar, PlayedHand, settled_hands
 from service.domain.odds.luck import Luck, observe
 from service.domain.odds.luck_report import LuckReport, PeriodVolumes, compile_report, week_ending
 from service.log.envelope import history_of
-from service.projections.batch import Batch
 from service.store.database.connection import Database, Upsert, Write
 from service.store.database.markets import (
     among,
     market_columns,
-    market_in,
     market_of,
-    names_of,
     selected,
 )
 from service.store.database.schema import ExactSum, Name, Whole, column, key, sharded_table
@@ -69,9 +67,6 @@ ALARMS = sharded_table(
 TABLES = (PLAYERS.table, VOLUMES, ALARMS)
 
 _v, _DAYS = VOLUMES.c, bindparam("days", type_=Name, expanding=True)
-_OF_SHARD = select(
-    *market_in(VOLUMES), _v.table_id, _v.day, *(_v[name] for name in _FIGURES)
-).where(_v.shard == bindparam("shard"), _v.day.in_(_DAYS), *among(VOLUMES))
 _SUMS = (func.max(_v[n]) if n in ("largest_stake", "latest") else ExactSum(_v[n]) for n in _FIGURES)
 _GROUPS = (_v.currency, _v.decimals, _v.table_id, _v.day)
 _SUMMED = select(*_GROUPS, *_SUMS).where(_v.day.in_(_DAYS)).group_by(*_GROUPS)
@@ -117,44 +112,35 @@ class LuckMonitor:
         shard, records = batch.shard, [entry.record for entry in batch.entries]
         histories = {record.history for record in records}
         watched = defaultdict(PlayerLuck, PLAYERS.load(self._database, shard, histories))
-        open_hands = {history: each.hand for history, each in watched.items() if each.hand}
-        hands = list(settled_hands(records, open_hands))
-        for history in histories:
-            watched[history].hand = open_hands.get(history)
         for record in records:
             if isinstance(record.data, AccountOpened):
                 watched[record.history].opened = record.data
+        open_hands = {history: each.hand for history, each in watched.items() if each.hand}
         added: Volumes = defaultdict(Volume)
         raised = []
-        for hand in hands:
+        for hand in settled_hands(records, open_hands):
             player = watched[history_of(hand.player)]
-            market, day = (
-                account_market(self._home(), player.opened),
-                local_day(hand.at, player.opened.time_zone),
-            )
+            market = account_market(self._home(), player.opened)
+            day = local_day(hand.at, player.opened.time_zone)
             if hand.settled.outcome is not Outcome.VOID:  # a refund says nothing of the return
                 volume = Volume.of_hand(hand.bet.stake, hand.settled.payout, hand.at)
-                for span in (day, ALL_TIME):
-                    added[market, hand.bet.table, span] += volume
+                added[market, hand.bet.table, day] += volume
             raised += [_alarm_row(shard, market, day, alarm) for alarm in _test(player, hand)]
-        return [
-            PLAYERS.saved(shard, watched),
-            Upsert(ALARMS, raised),
-            *([self._sum_tables(shard, added)] if added else []),
-        ]
+        for history in histories:
+            watched[history].hand = open_hands.get(history)
+        return [PLAYERS.saved(shard, watched), Upsert(ALARMS, raised), self._summed(shard, added)]
 
-    def _sum_tables(self, shard: int, added: Volumes) -> Write:
-        markets, _, days = zip(*added, strict=True)
-        stored: Volumes = defaultdict(Volume)
-        for row in self._database.read(
-            _OF_SHARD, shard=shard, days=list({*days}), **names_of(markets)
-        ):
-            stored[market_of(row), row.table_id, row.day] = Volume(*row[-len(_FIGURES) :])
+    def _summed(self, shard: int, sums: Volumes) -> Write:
+        """Add each day's volumes to those of all time, and both to what is stored."""
+        for (market, table, _), volume in list(sums.items()):
+            sums[market, table, ALL_TIME] += volume
+        markets, days = {market for market, _, _ in sums}, {day for _, _, day in sums}
+        for row in self._database.find(VOLUMES, shard=shard, day=days, **among(markets)):
+            if (name := (market_of(row), row.table_id, row.day)) in sums:
+                sums[name] += Volume(*row[-len(_FIGURES) :])
         rows = [
-            {"shard": shard, "day": day, "table_id": table}
-            | asdict(market)
-            | asdict(stored[market, table, day] + volume)
-            for (market, table, day), volume in added.items()
+            {"shard": shard, "day": day, "table_id": table, **asdict(market), **asdict(volume)}
+            for (market, table, day), volume in sums.items()
         ]
         return Upsert(VOLUMES, rows)
 

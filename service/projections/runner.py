@@ -11,37 +11,62 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import takewhile
+from typing import Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
+from sqlalchemy import Table
 
+from service.domain.events.batch import Batch
 from service.log.checkpoints import Watermark
 from service.log.envelope import CorruptLog, Line, command_of
-from service.projections.batch import Batch, Projection
-from service.store.database import archive, cursors
+from service.store.database import archive, cursors, positions, transfers
 from service.store.database.connection import Write
 from service.store.database.cursors import Cursor
 from service.store.database.identity import WrongDatabase, read_identity
-from service.store.log import PAGE, Log
+from service.store.log import Log
 from service.store.redis.streams import lost
 
-_EVENTS_A_TRANSACTION = 4 * PAGE
+_EVENTS_A_TRANSACTION = 4000
 _SHARDS_A_TRANSACTION = 64
-
+# Play needs these tables, and no version of the code changes their rows. So an upgrade keeps them.
+_KEPT_BY_UPGRADES = (positions.TABLE, transfers.TABLE)
 
 Errors = dict[tuple[str, int], Exception]  # by projection and shard
 
 
+class Projection(Protocol):
+    """`tables` are emptied when it starts over, as it does whenever `version` changes."""
+
+    name: str
+    version: str
+
+    @property
+    def tables(self) -> Sequence[Table]: ...
+
+    def digest(self, batch: Batch) -> Sequence[Write]:
+        """The writes that store the batch's results, all to the shard's rows of `tables`.
+
+        It may read those rows. If another worker changes them meanwhile, that worker also moves the
+        cursor, and so these writes are dropped.
+        """
+
+
 class _Step(Struct, frozen=True):
     cursor: Cursor
-    end: int
-    writes: Sequence[Write]
+    moved: Cursor
+    writes: Sequence[Write] = ()
 
 
 class Runner:
     """`epoch` gives the log's epoch. The first of the `projections` is the archive."""
 
     def __init__(
-        self, log: Log, epoch: Callable[[], int], *projections: Projection, batch_size: int = PAGE
+        self,
+        log: Log,
+        epoch: Callable[[], int],
+        *projections: Projection,
+        batch_size: int = _EVENTS_A_TRANSACTION,
     ) -> None:
         self._log, self._database, self._epoch = log, log.database, epoch
         self._batch_size = batch_size
@@ -52,10 +77,8 @@ class Runner:
         standing, found = cursors.read_cursors(self._database), defaultdict(list)
         marks = self._log.streams.marks(range(self._log.shards))
         for cursor in standing:
-            if (
-                cursor.projection in self.projections
-                and cursor.position != marks[cursor.shard].size
-            ):
+            has_work = cursor.filling or cursor.position != marks[cursor.shard].size
+            if has_work and cursor.projection in self.projections:
                 found[cursor.shard].append(cursor.projection)
         return found
 
@@ -94,6 +117,14 @@ class Runner:
             for write in cursors.start_over(name, self.projections[name].tables, shards)
         ]
 
+    def upgrading(self, shards: Sequence[int], names: Collection[str]) -> list[Write]:
+        """The writes that discard all of these projections' results, which another version made."""
+        tables = [table for name in names for table in self.projections[name].tables]
+        return [
+            *(cursors.placed(name, dict.fromkeys(shards, 0)) for name in sorted(names)),
+            *(self._database.emptied(each) for each in tables if each not in _KEPT_BY_UPGRADES),
+        ]
+
     def _goals(self, shards: list[int], errors: Errors) -> dict[int, int]:
         """How far each shard can be read. A Redis that ends before the archive has lost events."""
         # Read before the shards' sizes, which only grow, so that a sound shard never looks shorter.
@@ -116,46 +147,38 @@ class Runner:
         chosen = random.sample(list(goals), min(len(goals), _SHARDS_A_TRANSACTION))
         steps: list[_Step] = []
         room = _EVENTS_A_TRANSACTION * len(wanted)
-        for shard, standing in self._standing(chosen, wanted, errors).items():
+        standing = sorted(cursors.read_cursors(self._database, chosen), key=_archive_first)
+        for shard in chosen:
             if room <= 0:
                 break
-            if not (found := list(self._steps(standing, goals[shard], errors))):
+            own = [each for each in standing if each.shard == shard and each.projection in wanted]
+            if not (found := list(self._steps(own, goals[shard], errors))):
                 del goals[shard]
             steps += found
-            room -= sum(step.end - step.cursor.position for step in found)
+            room -= sum(step.moved.position - step.cursor.position for step in found)
         return steps
 
-    def _standing(
-        self, shards: list[int], wanted: set[str], errors: Errors
-    ) -> dict[int, list[Cursor]]:
-        """The archive's cursor comes first in each shard."""
-        found: dict[int, list[Cursor]] = {shard: [] for shard in shards}
-        for cursor in sorted(cursors.read_cursors(self._database, shards), key=_archive_first):
-            name = cursor.projection
-            if name == archive.NAME or (name in wanted and (name, cursor.shard) not in errors):
-                found[cursor.shard].append(cursor)
-        return found
-
     def _steps(self, standing: list[Cursor], goal: int, errors: Errors) -> Iterator[_Step]:
-        """One batch for each of a shard's projections.
+        """One batch for each of a shard's projections, of which the archive comes first.
 
         Projections whose cursors are at the same position share one batch.
         """
         batches: dict[int, Batch] = {}
-        shard, archived = standing[0].shard, standing[0].position
+        reach = goal
         for cursor in standing:
-            is_archive, after = cursor is standing[0], cursor.position
-            if after >= (goal if is_archive else archived) or (cursor.projection, shard) in errors:
-                continue
-            try:
-                if after not in batches:
-                    batches[after] = self._read(shard, after, goal if is_archive else archived)
-                batch = batches[after]
-                yield _Step(cursor, batch.end, self.projections[cursor.projection].digest(batch))
-            except Exception as error:  # noqa: BLE001 - raised once the others have had their turn
-                errors[cursor.projection, shard] = error
-            else:
-                archived = batch.end if is_archive else archived
+            name, shard, end = cursor.projection, cursor.shard, cursor.position
+            writes: Sequence[Write] = ()
+            if end < reach and (name, shard) not in errors:
+                try:
+                    batch = batches[end] = batches.get(end) or self._read(shard, end, reach)
+                    writes, end = self.projections[name].digest(batch), batch.end
+                except Exception as error:  # noqa: BLE001 - raised once the others have had a turn
+                    errors[name, shard] = error
+            if name == archive.NAME:
+                reach = end
+            moved = replace(cursor, position=end, filling=cursor.filling and end < goal)
+            if moved != cursor:
+                yield _Step(cursor, moved, writes)
 
     def _read(self, shard: int, after: int, goal: int) -> Batch:
         """A batch ends between two commands, so that no checkpoint signs half a command."""
@@ -181,7 +204,7 @@ class Runner:
             overtaken = {step.cursor for step in steps} - held
             unarchived = {each.shard for each in overtaken if each.projection == archive.NAME}
             valid = [s for s in steps if s.cursor in held and s.cursor.shard not in unarchived]
-            database.write([cursors.moved({step.cursor: step.end for step in valid})])
+            database.write([cursors.saved(step.moved for step in valid)])
             database.write_independent(step.writes for step in valid)
 
 

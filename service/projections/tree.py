@@ -4,16 +4,16 @@ A tile is 16 consecutive events. Only complete subtrees of a tile or more are st
 event. The levels below are hashed again from the events.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
-from sqlalchemy import BigInteger, LargeBinary, bindparam, select
+from sqlalchemy import BigInteger, LargeBinary
 
+from service.domain.events.batch import Batch
 from service.log import merkle
 from service.log.checkpoints import Checkpoint
 from service.log.envelope import CorruptLog, Line, leaf_hash
 from service.log.merkle import Frontier, Span, root_of, subtrees
-from service.projections.batch import Batch
-from service.store.database.connection import Database, Upsert, Write
+from service.store.database.connection import Upsert, Write
 from service.store.database.schema import column, key, sharded_table
 from service.store.log import CATCHING_UP, Log
 
@@ -22,10 +22,6 @@ _HASH = 32
 
 # A row holds what one tile of events completed: the tile's own root, and each one above it.
 TABLE = sharded_table("tree_nodes", key("tile", BigInteger), column("nodes", LargeBinary))
-_c = TABLE.c
-_TILES = select(_c.tile, _c.nodes).where(
-    _c.shard == bindparam("shard"), _c.tile.in_(bindparam("tiles", expanding=True))
-)
 
 
 class Tree:
@@ -41,7 +37,8 @@ class Tree:
         if batch.end - start < TILE:
             return []
         leaves = self._leaves(shard, start, batch.after - start) + batch.leaves
-        return [saved(shard, start // TILE, self._nodes(shard, start, leaves))]
+        tiles = enumerate(self._nodes(shard, start, leaves), start // TILE)
+        return [Upsert(TABLE, [{"shard": shard, "tile": n, "nodes": nodes} for n, nodes in tiles])]
 
     def root(self, shard: int, size: int) -> bytes:
         return self._roots(shard, [(0, size)])[0]
@@ -67,7 +64,7 @@ class Tree:
         """Where each tile starts whose `lines` no longer give the nodes that were stored."""
         tiles = self._nodes(shard, start, _hashed(shard, start, lines, len(lines)))
         numbers = range(start // TILE, start // TILE + len(tiles))
-        stored = read_tiles(self._log.database, shard, numbers)
+        stored = self._tiles(shard, numbers)
         pairs = [
             (n * TILE, nodes, stored.get(n, b"")) for n, nodes in zip(numbers, tiles, strict=True)
         ]
@@ -95,7 +92,7 @@ class Tree:
 
     def _read(self, shard: int, spans: list[Span]) -> dict[Span, bytes]:
         """A subtree's root is stored with its last tile, after the roots below it."""
-        tiles = read_tiles(self._log.database, shard, {end // TILE - 1 for _, end in spans})
+        tiles = self._tiles(shard, {end // TILE - 1 for _, end in spans})
         roots = {}
         for start, end in spans:
             offset = _HASH * (((end - start) // TILE).bit_length() - 1)
@@ -103,6 +100,10 @@ class Tree:
         if any(len(root) != _HASH for root in roots.values()):
             raise CorruptLog(f"The tree of shard {shard} is incomplete. {CATCHING_UP}")
         return roots
+
+    def _tiles(self, shard: int, numbers: Iterable[int]) -> dict[int, bytes]:
+        rows = self._log.database.find(TABLE, shard=shard, tile=numbers)
+        return {row.tile: row.nodes for row in rows}
 
     def _hash(self, shard: int, spans: set[Span]) -> dict[Span, bytes]:
         ends = {start - start % TILE: end for start, end in sorted(spans, key=lambda span: span[1])}
@@ -122,12 +123,3 @@ def _hashed(shard: int, after: int, lines: list[Line], count: int) -> list[bytes
         gap = next((n for n in range(after + 1, after + count + 1) if n not in found), after + 1)
         raise CorruptLog(f"Event {gap} is missing from shard {shard}.")
     return [leaf_hash(raw) for _, raw in lines]
-
-
-def read_tiles(database: Database, shard: int, tiles: Collection[int]) -> dict[int, bytes]:
-    return dict(database.read(_TILES, shard=shard, tiles=list(tiles))) if tiles else {}
-
-
-def saved(shard: int, first: int, tiles: Iterable[bytes]) -> Write:
-    numbered = enumerate(tiles, first)
-    return Upsert(TABLE, [{"shard": shard, "tile": n, "nodes": nodes} for n, nodes in numbered])

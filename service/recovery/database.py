@@ -189,7 +189,7 @@ class Attachment:
                 derived = self._runner.projections.keys() - {archive.NAME}
                 stale = [name for name in derived if identity.versions.get(name) != versions[name]]
                 writes: list[Write] = [save_identity(replace(identity, versions=versions))]
-                writes += self._runner.starting_over(shards, stale) if stale else []
+                writes += self._runner.upgrading(shards, stale)
                 database.write([*writes, cursors.placed(SCRUB, dict.fromkeys(shards, 0))])
 
     def _mac_key(self) -> str:

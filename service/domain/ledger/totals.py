@@ -9,7 +9,7 @@ A seamless stake or payout passes through the stack within one event, and leaves
 
 from collections.abc import Iterable
 from enum import StrEnum
-from operator import sub
+from operator import add, sub
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -79,7 +79,9 @@ class Totals(Struct, array_like=True, gc=False):
     debts: int = 0  # no move, but the change in how far purses are below zero
 
     def __add__(self, other: "Totals") -> "Totals":
-        return total((self, other))
+        both = Totals(*map(add, astuple(self), astuple(other)))
+        both.largest_win = max(self.largest_win, other.largest_win)
+        return both
 
     def since(self, earlier: "Totals", largest_win: int) -> "Totals":
         """What was added after `earlier`. No subtraction gives its largest win."""
@@ -88,7 +90,10 @@ class Totals(Struct, array_like=True, gc=False):
         return added
 
     def balance(self, account: LedgerAccount) -> int:
-        return sum(sign * int(getattr(self, move)) for move, sign in _SIGNS[account])
+        balance = 0
+        for move, sign in _SIGNS[account]:
+            balance += sign * getattr(self, move)
+        return balance
 
     @property
     def holdings(self) -> tuple[int, int, int]:
@@ -110,21 +115,17 @@ class Totals(Struct, array_like=True, gc=False):
         return sum(self.holdings)
 
 
-_LARGEST_WIN = Totals.__struct_fields__.index("largest_win")
 NO_TABLE = ""  # where transfers are counted
 ByTable = dict[str, Totals]
 
 
 def total(parts: Iterable[Totals]) -> Totals:
-    columns = list(zip(astuple(Totals()), *map(astuple, parts), strict=True))
-    totals = Totals(*map(sum, columns))
-    totals.largest_win = max(columns[_LARGEST_WIN])
-    return totals
+    return sum(parts, Totals())
 
 
 def total_by_table(parts: Iterable[ByTable]) -> ByTable:
-    grouped: dict[str, list[Totals]] = {}
+    sums: ByTable = {}
     for part in parts:
         for table, totals in part.items():
-            grouped.setdefault(table, []).append(totals)
-    return {table: total(grouped[table]) for table in sorted(grouped)}
+            sums[table] = sums[table] + totals if table in sums else totals
+    return sums

@@ -11,7 +11,6 @@ from sqlalchemy import (
     ColumnElement,
     Index,
     and_,
-    bindparam,
     func,
     not_,
     select,
@@ -86,9 +85,6 @@ _OPEN_HANDS = select(
 ).where(_HAS_OPEN_HAND)
 _WAGER = (*market_in(TABLE), _c.hand_table, _c.hand_stake)
 _OPEN_STAKES = select(*_WAGER, func.count().label("hands")).where(_HAS_OPEN_HAND).group_by(*_WAGER)
-_MARKETS = select(_c.player, *market_in(TABLE)).where(
-    _c.shard == bindparam("shard"), _c.player.in_(bindparam("players", expanding=True))
-)
 
 
 class AccountFilter(Struct, frozen=True):
@@ -164,7 +160,7 @@ def exposure(
 
 
 def markets_of(database: Database, shard: int, players: Iterable[str]) -> dict[str, Market]:
-    rows = database.read(_MARKETS, shard=shard, players=list(players))
+    rows = database.find(TABLE, shard=shard, player=players)
     return {row.player: market_of(row) for row in rows}
 
 

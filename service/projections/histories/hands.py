@@ -7,7 +7,16 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import BigInteger, Index, LargeBinary, Text, bindparam, func, select, text
+from sqlalchemy import (
+    BigInteger,
+    FromClause,
+    Index,
+    LargeBinary,
+    Text,
+    func,
+    select,
+    text,
+)
 
 from service.domain.game.tower import Outcome
 from service.domain.ledger.postings import SettledHand
@@ -49,25 +58,7 @@ TABLE = sharded_table(
     Index("rare_hands", "outcome", "at", **only_where(_IS_RARE.text)),
 )
 _c = TABLE.c
-_INDEXES = (
-    select(_c.events)
-    .where(_c.shard == bindparam("shard"), _c.player == bindparam("player"))
-    .where(_c.number.between(bindparam("first"), bindparam("last")))
-    .order_by(_c.number)
-)
-_BETS = _INDEXES.with_only_columns(_c.position, _c.table_id, _c.stake, _c.free)
-_COMMITTED = select(_c.player, _c.number).where(_c.commitment == bindparam("prefix"))
-_LISTED = select(
-    _c.player,
-    _c.number,
-    _c.table_id,
-    _c.stake,
-    _c.payout,
-    _c.outcome,
-    _c.at,
-    *market_in(TABLE),
-    _c.free,
-)
+_LISTED = ("player", "number", "table_id", "stake", "payout", "outcome", "at")
 _read_index = msgspec.json.Decoder(HandIndex).decode
 
 
@@ -111,8 +102,8 @@ def saved(
 
 
 def indexes(database: Database, shard: int, player: str, first: int, last: int) -> list[HandIndex]:
-    rows = database.read(_INDEXES, shard=shard, player=player, first=first, last=last)
-    return [_read_index(stored) for (stored,) in rows]
+    rows = database.find(TABLE, shard=shard, player=player, number=range(first, last + 1))
+    return [_read_index(row.events) for row in rows]
 
 
 def bets(
@@ -122,19 +113,18 @@ def bets(
     numbers = defaultdict(list)
     for player, number in wanted:
         numbers[player].append(number)
-    found = {}
     with database.connection():
-        for player, own in numbers.items():
-            rows = database.read(_BETS, shard=shard, player=player, first=min(own), last=max(own))
-            for position, table, stake, free in rows:
-                found[position] = {"table": table, "stake": stake, "free": free}
-    return found
+        return {
+            row.position: {"table": row.table_id, "stake": row.stake, "free": row.free}
+            for player, own in numbers.items()
+            for row in database.find(TABLE, shard=shard, player=player, number=own)
+        }
 
 
 def committed_to(database: Database, commitment: str) -> list[tuple[str, int]]:
     """The player and number of each hand whose commitment starts as this one does."""
-    rows = database.read(_COMMITTED, prefix=commitment_prefix(commitment))
-    return [(player, number) for player, number in rows]
+    rows = database.find(TABLE, commitment=commitment_prefix(commitment))
+    return [(row.player, row.number) for row in rows]
 
 
 def latest(
@@ -148,20 +138,18 @@ def latest(
         tests["outcome"] = _c.outcome == str(wanted.outcome)
     if wanted.min_payout:
         tests["payout"] = _c.payout >= wanted.min_payout
+    source: FromClause = TABLE
     if wanted.min_payout and _few(database, tests["payout"]):
-        few = (
-            select(TABLE)
-            .where(*tests.values(), *selected(TABLE, selection))
-            .cte()
-            .prefix_with("MATERIALIZED")
-        )
-        query = select(*(few.c[each.name] for each in _LISTED.selected_columns))
-        rows, cursor = newest_first(database, query, few, window, limit)
+        source = select(TABLE).where(*tests.values()).cte().prefix_with("MATERIALIZED")
+        indexed: list[Any] = []
+        tests.clear()
+    elif wanted.outcome and wanted.outcome not in _COMMON:
+        indexed = [_IS_RARE, tests.pop("outcome")]
     else:
-        rare = wanted.outcome and wanted.outcome not in _COMMON
-        indexed = [_IS_RARE, tests.pop("outcome")] if rare else [tests.pop("table", True)]
-        query = _LISTED.where(*indexed, *selected(TABLE, selection))
-        rows, cursor = newest_first(database, query, TABLE, window, limit, list(tests.values()))
+        indexed = [tests.pop("table", True)]
+    query = select(*(source.c[name] for name in _LISTED), *market_in(source), source.c.free)
+    query = query.where(*indexed, *selected(source, selection))
+    rows, cursor = newest_first(database, query, source, window, limit, list(tests.values()))
     return _listed(rows), cursor
 
 

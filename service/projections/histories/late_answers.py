@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import BigInteger, LargeBinary, select
+from sqlalchemy import BigInteger, LargeBinary
 
 from service.domain.events.records import Entry, Record, decode
 from service.store.database.connection import Database, Upsert, Write
@@ -11,7 +11,6 @@ from service.store.database.schema import column, key, sharded_table
 TABLE = sharded_table(
     "late_wallet_answers", key("position", BigInteger), column("event", LargeBinary)
 )
-_ALL = select(TABLE.c.event)
 
 
 def saved(shard: int, entries: Iterable[Entry]) -> Write:
@@ -20,4 +19,4 @@ def saved(shard: int, entries: Iterable[Entry]) -> Write:
 
 
 def read_late_answers(database: Database) -> list[Record]:
-    return [decode(row.event) for row in database.read(_ALL)]
+    return [decode(row.event) for row in database.find(TABLE)]

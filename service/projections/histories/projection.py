@@ -1,13 +1,12 @@
 """The database's indexes of each history: positions, hands, rounds, transfers and actions."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
 from msgspec import Struct
 
 from service.domain.audit.faults import NONSENSE
 from service.domain.audit.trail import scope_of
+from service.domain.events.batch import Batch
 from service.domain.events.declaration import Scope
 from service.domain.events.records import Entry
 from service.domain.ledger.rounds import Round
@@ -16,11 +15,9 @@ from service.domain.markets import Market, account_market
 from service.domain.player.evolve import evolve
 from service.domain.player.state import Hand, Player
 from service.log.envelope import PLAYER, CorruptLog
-from service.projections.batch import Batch
 from service.projections.histories import (
     accounts,
     actions,
-    currency,
     hands,
     late_answers,
     rounds,
@@ -49,7 +46,7 @@ STATES = StateTable("history_states", Indexed)
 
 class HistoryIndex:
     name = positions.NAME
-    version = version_of(4, Indexed, Round)
+    version = version_of(5, Indexed, Round)
     tables = (
         STATES.table,
         positions.TABLE,
@@ -60,73 +57,65 @@ class HistoryIndex:
         staff_play.TABLE,
         late_answers.TABLE,
         rounds.TABLE,
-        currency.TABLE,
     )
 
     def __init__(self, database: Database, home: Callable[[], Market]) -> None:
         self._database, self._home = database, home
 
     def digest(self, batch: Batch) -> Sequence[Write]:
-        shard, entries, histories = batch.shard, batch.entries, defaultdict(list)
-        for entry in entries:
-            histories[entry.record.history].append(entry)
-        states = STATES.load(self._database, shard, histories)
-        settled: list[tuple[str, int, Hand]] = []
-        moved: list[tuple[int, Entry]] = []
-        late: list[Entry] = []
-        placed = []
-        for history, own in histories.items():
-            state = states.get(history) or Indexed(Player(history.removeprefix(PLAYER)))
-            player, count = _fold(state.player, own, settled, moved, late), state.count + len(own)
-            recent = [*state.positions, *(entry.position for entry in own)]
-            placed.append((history, count, recent))
-            opened_at = state.opened_at or own[0].record.at
-            states[history] = Indexed(
-                player, count, positions.in_last_row(count, recent), opened_at
-            )
-        markets = {name: account_market(self._home(), each.player) for name, each in states.items()}
+        database, shard, entries = self._database, batch.shard, batch.entries
+        states = STATES.load(database, shard, {entry.record.history for entry in entries})
+        found = _fold(states, entries)
+        placed = [(history, each.count, each.positions) for history, each in states.items()]
+        for each in states.values():
+            each.positions = positions.in_last_row(each.count, each.positions)
+        home = self._home()
+        markets = {history: account_market(home, each.player) for history, each in states.items()}
+        opened = [(each.player, each.opened_at) for each in states.values() if each.player.exists]
         return [
             STATES.saved(shard, states),
             positions.saved(shard, placed),
-            hands.saved(shard, markets, settled),
-            transfers.saved(shard, moved),
-            rounds.saved(self._database, shard, markets, entries),
-            currency.saved(shard, entries),
-            late_answers.saved(shard, late),
-            accounts.saved(
-                shard,
-                markets,
-                ((s.player, s.opened_at) for s in states.values() if s.player.exists),
-            ),
-            *self._trail(shard, markets, entries),
+            accounts.saved(shard, markets, opened),
+            hands.saved(shard, markets, found.hands),
+            transfers.saved(shard, home, found.transfers),
+            late_answers.saved(shard, found.late_answers),
+            actions.saved(shard, markets, found.actions),
+            staff_play.saved(database, shard, markets, found.staff_play),
+            rounds.saved(database, shard, markets, entries),
         ]
 
-    def _trail(
-        self, shard: int, markets: dict[str, Market], entries: list[Entry]
-    ) -> tuple[Write, Write]:
-        listed = [(scope, entry) for entry in entries if (scope := scope_of(entry.record))]
-        play = (entry for scope, entry in listed if scope is Scope.ALL)
-        others = (entry for scope, entry in listed if scope is not Scope.ALL)
-        return actions.saved(shard, markets, others), staff_play.saved(
-            self._database, shard, markets, play
-        )
+
+class _Found(Struct):
+    """What a batch holds for each table."""
+
+    hands: list[tuple[str, int, Hand]] = []
+    transfers: list[tuple[int, Entry]] = []
+    late_answers: list[Entry] = []
+    actions: list[Entry] = []
+    staff_play: list[Entry] = []
 
 
-def _fold(
-    player: Player,
-    entries: list[Entry],
-    settled: list[tuple[str, int, Hand]],
-    moved: list[tuple[int, Entry]],
-    late: list[Entry],
-) -> Player:
-    """The player after `entries`, whose hands, transfers and late answers join the lists."""
+def _fold(states: dict[str, Indexed], entries: list[Entry]) -> _Found:
+    """Bring `states` up to the end of `entries`."""
+    found = _Found()
     for entry in entries:
-        with suppress(CorruptLog, *NONSENSE):  # the house's, or one that the verifier reports
-            before, player = player, evolve(player, entry)
-            if player.transfers != before.transfers:
-                moved.append((player.transfers, entry))
-            elif player.hand and player.hand.settled and before.open_hand:
-                settled.append((player.id, entry.position, player.hand))
-            elif player.wallet and is_late_answer(before, entry.record.data):
-                late.append(entry)
-    return player
+        record = entry.record
+        if (state := states.get(record.history)) is None:
+            new = Player(record.history.removeprefix(PLAYER))
+            state = states[record.history] = Indexed(new, opened_at=record.at)
+        state.count += 1
+        state.positions.append(entry.position)
+        if scope := scope_of(record):
+            (found.staff_play if scope is Scope.ALL else found.actions).append(entry)
+        before = state.player
+        try:
+            state.player = player = evolve(before, entry)
+        except (CorruptLog, *NONSENSE):  # the house's event, or one that the verifier reports
+            continue
+        if player.transfers != before.transfers:
+            found.transfers.append((player.transfers, entry))
+        elif player.hand is not before.hand and player.hand and player.hand.settled:
+            found.hands.append((player.id, entry.position, player.hand))
+        elif player.wallet and is_late_answer(before, record.data):
+            found.late_answers.append(entry)
+    return found

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import asdict
-from sqlalchemy import BigInteger, Index, LargeBinary, bindparam, select, tuple_
+from sqlalchemy import BigInteger, Index, LargeBinary, select, tuple_
 
 from service.clock import Instant
 from service.domain.events.records import Entry
@@ -46,9 +46,6 @@ _ROWS_AT_ONCE = 32
 _PAST_EVERY_SHARD = 2**15 - 1
 _c = TABLE.c
 _ORDER = (_c.last_at, _c.shard, _c.stretch, _c.actor, _c.brand, _c.currency)
-_STRETCH_ROWS = select(TABLE).where(
-    _c.shard == bindparam("shard"), _c.stretch == bindparam("stretch")
-)
 
 
 class _Event(NamedTuple):
@@ -68,12 +65,11 @@ def saved(
     for entry in entries:
         record, stretch = entry.record, entry.position // _STRETCH
         event = _Event(record.at, entry.position, record.type, player_of(record.history))
-        rows[stretch, record.at[:HOUR], storable(record.actor), markets[record.history]].append(
-            event
-        )
+        hour, actor = record.at[:HOUR], storable(record.actor)
+        rows[stretch, hour, actor, markets[record.history]].append(event)
     if rows:  # only the first stretch can have been begun by an earlier batch
         first = min(rows)[0]
-        for row in database.read(_STRETCH_ROWS, shard=shard, stretch=first):
+        for row in database.find(TABLE, shard=shard, stretch=first):
             if (name := (first, row.hour, row.actor, market_of(row))) in rows:
                 rows[name][:0] = _unpacked(row.events)
     return Upsert(TABLE, [_row(shard, *name, events) for name, events in rows.items()])
@@ -132,16 +128,9 @@ def _newest_rows(database: Database, tests: list[Any]) -> Iterator[Any]:
 def _row(
     shard: int, stretch: int, hour: str, actor: str, market: Market, events: list[_Event]
 ) -> dict[str, Any]:
+    name = {"shard": shard, "stretch": stretch, "hour": hour, "actor": actor, **asdict(market)}
     times = {"first_at": min(events).at, "last_at": max(events).at}
-    packed = zlib.compress(msgspec.json.encode(events))
-    return {
-        "shard": shard,
-        "stretch": stretch,
-        "hour": hour,
-        "actor": actor,
-        "events": packed,
-        **asdict(market),
-    } | times
+    return name | times | {"events": zlib.compress(msgspec.json.encode(events))}
 
 
 def _unpacked(packed: bytes) -> list[_Event]:

@@ -5,31 +5,21 @@ A book that cannot be read counts as empty. The totals then no longer add up, so
 as a break, while posting and reports go on.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import msgspec
 from msgspec.structs import asdict
-from sqlalchemy import (
-    Index,
-    Integer,
-    LargeBinary,
-    bindparam,
-    case,
-    select,
-    tuple_,
-)
+from sqlalchemy import Index, Integer, LargeBinary, bindparam, case, select, tuple_
 
 from service.domain.ledger.period import Period
-from service.domain.ledger.postings import LARGEST_WINS, Book, SettledHand
+from service.domain.ledger.postings import LARGEST_WINS, Book, SettledHand, largest
 from service.domain.markets import Market, Selection, account_market
 from service.store.database.connection import Database, Upsert, Write
 from service.store.database.markets import (
     among,
     market_columns,
     market_of,
-    names_of,
     selected,
 )
 from service.store.database.schema import Name, Whole, column, key, sharded_table, storable
@@ -70,9 +60,6 @@ TABLES = (BOOKS, DAY_ENDS, WINS)
 _b, _d, _w = (table.c for table in TABLES)
 _SHARD = bindparam("shard", type_=Integer)
 _FIRST, _LAST = bindparam("first", type_=Integer), bindparam("last", type_=Integer)
-_NAMED_BOOKS = select(_b.history, _b.book).where(
-    _b.shard == _SHARD, _b.history.in_(bindparam("histories", expanding=True))
-)
 _NEXT_BOOKS = (
     select(_b.shard, _b.history, _b.book)
     .where(tuple_(_b.shard, _b.history) > tuple_(_FIRST, bindparam("after")), _b.shard <= _LAST)
@@ -84,9 +71,6 @@ _DAY_END = (
     .where(_d.shard == _SHARD, _d.history == bindparam("history"), _d.day < bindparam("day"))
     .order_by(_d.day.desc())
     .limit(1)
-)
-_SHARD_WINS = select(WINS).where(
-    _w.shard == _SHARD, _w.day.in_(bindparam("days", expanding=True)), *among(WINS)
 )
 _BEST_DAYS = (
     select(_w.largest)
@@ -102,7 +86,7 @@ _decode_wins = msgspec.json.Decoder(list[SettledHand]).decode
 def load_books(database: Database, shard: int, histories: Iterable[str]) -> dict[str, Book]:
     """A history with none yet gets an empty one."""
     wanted = list(histories)
-    stored = dict(database.read(_NAMED_BOOKS, shard=shard, histories=wanted))
+    stored = {row.history: row.book for row in database.find(BOOKS, shard=shard, history=wanted)}
     return {history: _book(stored.get(storable(history), b"")) for history in wanted}
 
 
@@ -152,22 +136,11 @@ def saved_books(
         searched = {"day": book.day, "owed": book.totals.liability}
         return {"shard": shard, "history": history, "book": msgspec.json.encode(book), **searched}
 
-    return [
-        Upsert(
-            BOOKS,
-            [
-                row(history, book) | asdict(account_market(home, book.opened))
-                for history, book in books.items()
-            ],
-        ),
-        Upsert(DAY_ENDS, [row(*each) for each in day_ends]),
+    latest = [
+        row(history, book) | asdict(account_market(home, book.opened))
+        for history, book in books.items()
     ]
-
-
-def load_wins(database: Database, shard: int, wanted: Collection[tuple[Market, str]]) -> Wins:
-    markets, days = zip(*wanted, strict=True)
-    rows = database.read(_SHARD_WINS, shard=shard, days=list({*days}), **names_of(markets))
-    return defaultdict(list, {(market_of(row), row.day): _decode_wins(row.hands) for row in rows})
+    return [Upsert(BOOKS, latest), Upsert(DAY_ENDS, [row(*each) for each in day_ends])]
 
 
 def likely_wins(database: Database, selection: Selection, period: Period) -> list[SettledHand]:
@@ -179,12 +152,16 @@ def likely_wins(database: Database, selection: Selection, period: Period) -> lis
     return [win for (hands,) in rows for win in _decode_wins(hands)]
 
 
-def saved_wins(shard: int, days: Wins) -> Write:
-    """Each day's wins are given with the largest first."""
+def added_wins(database: Database, shard: int, added: Wins) -> Write:
+    """The write that adds these wins to each day's largest."""
+    markets, days = {market for market, _ in added}, {day for _, day in added}
+    found = database.find(WINS, shard=shard, day=days, **among(markets))
+    stored = {(market_of(row), row.day): _decode_wins(row.hands) for row in found}
     rows = [
         {"shard": shard, "day": day, "largest": best[0].payout, "hands": msgspec.json.encode(best)}
         | asdict(market)
-        for (market, day), best in days.items()
+        for (market, day), wins in added.items()
+        if (best := largest(stored.get((market, day), []) + wins)) != stored.get((market, day))
     ]
     return Upsert(WINS, rows)
 

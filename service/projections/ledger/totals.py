@@ -4,7 +4,7 @@ Every shard has rows of its own, so that workers on different shards never wait 
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from operator import attrgetter
 from typing import Any
 
@@ -21,10 +21,10 @@ from sqlalchemy import (
     select,
 )
 
-from service.domain.ledger.days import END, Days, DayTotals
+from service.domain.ledger.days import END, Days, DayTotals, with_added
 from service.domain.ledger.period import HOUR, Period
 from service.domain.ledger.postings import Quarter
-from service.domain.ledger.totals import ByTable, Totals, total_by_table
+from service.domain.ledger.totals import ByTable, Totals
 from service.domain.markets import Market, Selection
 from service.store.database.connection import Database, Upsert, Write
 from service.store.database.markets import (
@@ -32,7 +32,6 @@ from service.store.database.markets import (
     market_columns,
     market_in,
     market_of,
-    names_of,
     selected,
 )
 from service.store.database.schema import ExactSum, Name, Table, Whole, column, key, sharded_table
@@ -65,13 +64,11 @@ TABLES = (QUARTERS, DAYS)
 
 _ENDS = DAYS.alias()
 _q, _d, _end = QUARTERS.c, DAYS.c, _ENDS.c
-_SHARD_QUARTERS = select(QUARTERS).where(
-    _q.shard == bindparam("shard"),
-    _q.start.in_(bindparam("starts", expanding=True)),
-    *among(QUARTERS),
+_LATER_DAYS = select(DAYS).where(
+    _d.shard == bindparam("shard"),
+    *(_d[name].in_(bindparam(name, expanding=True)) for name in ("brand", "currency")),
+    _d.day >= bindparam("first"),
 )
-_SHARD_DAYS = select(DAYS).where(_d.shard == bindparam("shard"))
-_LATER_DAYS = _SHARD_DAYS.where(*among(DAYS), _d.day >= bindparam("first"))
 _NEXT_ROW = (
     select(_d.earlier)
     .where(*(_d[name] == _end[name] for name in ("shard", *Market.__struct_fields__, "table_id")))
@@ -80,11 +77,9 @@ _NEXT_ROW = (
     .limit(1)
     .scalar_subquery()
 )
-_BEFORE = select(*market_in(_ENDS), _end.table_id, _NEXT_ROW.label("earlier")).where(
-    _end.day == END
-)
+_BEFORE = select(*market_in(_ENDS), _end.table_id, _NEXT_ROW).where(_end.day == END)
 _LARGEST_WINS = (
-    select(*market_in(DAYS), _d.table_id, func.max(_d.largest_win).label("win"))
+    select(*market_in(DAYS), _d.table_id, func.max(_d.largest_win))
     .where(_d.day >= bindparam("first"), _d.day <= bindparam("last"))
     .group_by(*market_in(DAYS), _d.table_id)
 )
@@ -92,14 +87,21 @@ _figures_of = attrgetter(*_FIGURES)
 _decode = msgspec.json.Decoder(Totals).decode
 
 
-def load_quarters(
-    database: Database, shard: int, wanted: Collection[Quarter]
-) -> dict[Quarter, ByTable]:
-    starts, markets = list({each.start for each in wanted}), (each.market for each in wanted)
-    quarters: dict[Quarter, ByTable] = defaultdict(dict)
-    for row in database.read(_SHARD_QUARTERS, shard=shard, starts=starts, **names_of(markets)):
-        quarters[Quarter(market_of(row), row.day, row.start)][row.table_id] = _totals_in(row)
-    return quarters
+def added(database: Database, shard: int, quarters: Mapping[Quarter, ByTable]) -> list[Write]:
+    """The writes that add these totals to the shard's, and to its cache."""
+    if not quarters:
+        return []
+    by_market = defaultdict(list)
+    for quarter, tables in quarters.items():
+        by_market[quarter.market].append((quarter.day, tables))
+    own, sums = among(by_market), {quarter: dict(tables) for quarter, tables in quarters.items()}
+    for row in database.find(QUARTERS, shard=shard, start={q.start for q in quarters}, **own):
+        if row.table_id in (tables := sums.get(Quarter(market_of(row), row.day, row.start), {})):
+            tables[row.table_id] += _totals_in(row)
+    first = min(quarter.day for quarter in quarters)
+    cached = _cache(database.read(_LATER_DAYS, shard=shard, first=first, **own))
+    days = {market: with_added(cached[market], each) for market, each in by_market.items()}
+    return [saved_quarters(shard, sums), saved_days(shard, days)]
 
 
 def saved_quarters(shard: int, quarters: Mapping[Quarter, ByTable]) -> Write:
@@ -115,14 +117,7 @@ def saved_quarters(shard: int, quarters: Mapping[Quarter, ByTable]) -> Write:
 
 def load_days(database: Database, shard: int) -> dict[Market, Days]:
     """A shard's whole cache."""
-    return _cache(database.read(_SHARD_DAYS, shard=shard))
-
-
-def load_later_days(
-    database: Database, shard: int, markets: Iterable[Market], first: str
-) -> dict[Market, Days]:
-    """A shard's cache for these markets, from the day `first` on."""
-    return _cache(database.read(_LATER_DAYS, shard=shard, first=first, **names_of(markets)))
+    return _cache(database.find(DAYS, shard=shard))
 
 
 def saved_days(shard: int, cache: Mapping[Market, Days]) -> Write:
@@ -143,10 +138,12 @@ def quarters_by_day(database: Database, shard: int) -> BySpan:
 
 def before(database: Database, selection: Selection, day: str) -> dict[Market, ByTable]:
     """The totals of all days before `day`."""
-    parts = defaultdict(list)
-    for row in database.read(_BEFORE.where(*selected(_ENDS, selection)), first=day):
-        parts[market_of(row)].append({row.table_id: _earlier(row.earlier)})
-    return defaultdict(dict, {market: total_by_table(each) for market, each in parts.items()})
+    sums: dict[Market, ByTable] = defaultdict(dict)
+    query = _BEFORE.where(*selected(_ENDS, selection))
+    for *market, table, stored in database.read(query, first=day):
+        tables, earlier = sums[Market(*market)], _earlier(stored)
+        tables[table] = tables[table] + earlier if table in tables else earlier
+    return sums
 
 
 def largest_by_table(
@@ -155,7 +152,7 @@ def largest_by_table(
     """The largest win at each table in the period, or 0."""
     query = _LARGEST_WINS.where(*selected(DAYS, selection))
     rows = database.read(query, first=str(period.first), last=str(period.last))
-    return defaultdict(int, {(market_of(row), row.table_id): row.win for row in rows})
+    return defaultdict(int, {(Market(*market), table): win for *market, table, win in rows})
 
 
 def by_span(database: Database, selection: Selection, period: Period, kind: int) -> BySpan:

@@ -1,6 +1,7 @@
 """Each shard's sums of the incidents that concerns are made of."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import msgspec
 from sqlalchemy import BigInteger, Index, LargeBinary, Text, bindparam, func, select
@@ -22,14 +23,10 @@ TABLE = sharded_table(
     Index("incidents_by_player", "player"),
 )
 _c = TABLE.c
-_STORED = select(_c.state).where(
-    _c.shard == bindparam("shard"), _c.topic.in_(bindparam("topics", expanding=True))
-)
-_OF_ALL = select(_c.state).where(_c.player == "")
 _CONCERNING = (_c.kind == bindparam("kind"), _c.weight > 0)
 _COUNT = select(func.count()).where(*_CONCERNING)
 _HEAVIEST = (
-    select(_c.state)
+    select(TABLE)
     .where(*_CONCERNING)
     .order_by(_c.weight.desc(), _c.player)
     .limit(MOST_CONCERNS_OF_A_KIND)
@@ -40,12 +37,10 @@ _decode = msgspec.json.Decoder(tuple[Topic, Incidents]).decode
 def added(database: Database, shard: int, conduct: Mapping[Topic, Incidents]) -> Write:
     """The shard's sums for these topics, once `conduct` is added to them."""
     names = {topic: storable(" ".join(topic)) for topic in conduct}
-    totals = _summed(
-        database.read(_STORED, shard=shard, topics=list(names.values())) if names else ()
-    )
+    totals = _summed(database.find(TABLE, shard=shard, topic=names.values()))
     totals.merge(conduct)
-    rows = {
-        names[topic]: {
+    rows = [
+        {
             "shard": shard,
             "topic": names[topic],
             "kind": topic.kind.value,
@@ -55,13 +50,13 @@ def added(database: Database, shard: int, conduct: Mapping[Topic, Incidents]) ->
         }
         for topic, total in totals.items()
         if topic in names
-    }
-    return Upsert(TABLE, list(rows.values()))
+    ]
+    return Upsert(TABLE, rows)
 
 
 def read_conduct(database: Database) -> tuple[Conduct, int]:
     """The sums over all players, and the heaviest players' concerns. Also how many are left out."""
-    conduct, left_out = _summed(database.read(_OF_ALL)), 0
+    conduct, left_out = _summed(database.find(TABLE, player="")), 0
     for kind in ConcernKind:
         heaviest = database.read(_HEAVIEST, kind=kind.value)
         conduct.merge(_summed(heaviest))
@@ -70,8 +65,8 @@ def read_conduct(database: Database) -> tuple[Conduct, int]:
     return conduct, left_out
 
 
-def _summed(rows: Iterable[tuple[bytes]]) -> Conduct:
+def _summed(rows: Iterable[Any]) -> Conduct:
     conduct = Conduct()
-    for (state,) in rows:
-        conduct.add(*_decode(state))
+    for row in rows:
+        conduct.add(*_decode(row.state))
     return conduct

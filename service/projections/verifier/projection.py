@@ -11,10 +11,10 @@ from service.domain.audit.conduct.assessment import faults_in
 from service.domain.audit.conduct.incidents import Incidents
 from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.rules.timing import Clocks, Reached
+from service.domain.events.batch import Batch
 from service.domain.house.timeline import Timeline
 from service.domain.player.state import Hand
 from service.log.envelope import history_of
-from service.projections.batch import Batch
 from service.projections.verifier import incidents, uses
 from service.store.database import cursors, findings
 from service.store.database.connection import DatabaseUnavailable, Write

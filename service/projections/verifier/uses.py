@@ -33,7 +33,7 @@ _HAS_DUPLICATE = (
 _UNCOMPARED = (
     select(_c.shard, _c.position, _c.digest, _HAS_DUPLICATE.label("has_duplicate"))
     .where(_NEW)
-    .order_by(_c.shard, _c.position)
+    .order_by(_c.shard, _c.position, _c.digest)
     .limit(bindparam("most"))
 )
 _DUPLICATES = (
@@ -43,8 +43,8 @@ _DUPLICATES = (
 )
 _MARK = (
     update(TABLE)
-    .where(_c.shard == bindparam("of"), _c.position == bindparam("at"))
-    .where(_c.digest == bindparam("hashed"))
+    .where(_NEW, _c.shard == bindparam("of"), _c.position <= bindparam("at"))
+    .where((_c.position < bindparam("at")) | (_c.digest <= bindparam("hashed")))
     .values(compared=True)
 )
 
@@ -52,7 +52,11 @@ UseRow = tuple[int, int, int, bool]  # shard, position, digest, and whether anot
 
 
 def recorded(uses: Iterable[UseDigest]) -> Write:
-    return Upsert(TABLE, [use._asdict() | {"compared": False} for use in uses])
+    rows = [
+        {"shard": shard, "position": position, "digest": digest, "compared": False}
+        for digest, shard, position in uses
+    ]
+    return Upsert(TABLE, rows)
 
 
 def uncompared(database: Database, most: int) -> Sequence[UseRow]:
@@ -67,6 +71,6 @@ def matches(database: Database, rows: Sequence[UseRow]) -> set[Place]:
 
 
 def compared(rows: Sequence[UseRow]) -> Write:
-    return Change(
-        _MARK, [{"of": shard, "at": at, "hashed": digest} for shard, at, digest, _ in rows]
-    )
+    """A shard's uses are stored and compared in order, so each shard is marked up to its last."""
+    last = {shard: {"of": shard, "at": at, "hashed": digest} for shard, at, digest, _ in rows}
+    return Change(_MARK, list(last.values()))

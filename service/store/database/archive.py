@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterable, Sequence
 
 import msgspec
-from sqlalchemy import BigInteger, Integer, LargeBinary, bindparam, delete, select
+from sqlalchemy import BigInteger, Integer, LargeBinary, delete
 
 from service.log.envelope import CorruptLog, Line
 from service.store.database.connection import Change, Database, Upsert, Write
@@ -28,22 +28,19 @@ DISPLACED = sharded_table(
     sqlite_with_rowid=True,
 )
 _c = TABLE.c
-_OF_SHARD = select(_c.block, _c.events).where(_c.shard == bindparam("shard"))
-_RANGE = _OF_SHARD.where(_c.block.between(bindparam("first"), bindparam("last"))).order_by(_c.block)
-_CHOSEN = _OF_SHARD.where(_c.block.in_(bindparam("blocks", expanding=True)))
 _unpack = msgspec.msgpack.Decoder(list[bytes]).decode
 
 
 def lines_between(database: Database, shard: int, first: int, last: int) -> list[Line]:
     """The events from position `first` to `last`, as far as the database has them."""
-    rows = database.read(_RANGE, shard=shard, first=_block_of(first), last=_block_of(last))
+    rows = database.find(TABLE, shard=shard, block=range(_block_of(first), _block_of(last) + 1))
     return [line for line in _lines(shard, rows) if first <= line[0] <= last]
 
 
 def lines_at(database: Database, shard: int, positions: Sequence[int]) -> dict[int, bytes]:
     """The events at these positions and beside them, as far as the database has them."""
-    blocks = sorted({_block_of(position) for position in positions})
-    return dict(_lines(shard, database.read(_CHOSEN, shard=shard, blocks=blocks)))
+    rows = database.find(TABLE, shard=shard, block=set(map(_block_of, positions)))
+    return dict(_lines(shard, rows))
 
 
 def last_block(database: Database, shard: int, size: int) -> list[Line]:
@@ -79,9 +76,9 @@ def kept_aside(shard: int, epoch: int, lines: Iterable[Line]) -> Write:
     return Upsert(DISPLACED, rows)
 
 
-def _lines(shard: int, rows: Iterable[tuple[int, bytes]]) -> list[Line]:
+def _lines(shard: int, rows: Iterable[tuple[int, int, bytes]]) -> list[Line]:
     lines: list[Line] = []
-    for block, packed in rows:
+    for _, block, packed in rows:
         try:
             lines += enumerate(_unpack(zlib.decompress(packed)), block * BLOCK + 1)
         except (zlib.error, ValueError, TypeError):

@@ -8,14 +8,14 @@ import re
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 from sqlalchemy import Connection, Executable, Table, event, func, select, text
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
@@ -23,8 +23,7 @@ from service.refusals import Unavailable
 from service.store.database.engines import open_engine
 from service.store.database.sqlite import OpenFiles, writers_turn
 from service.store.database.standby import COMMITS_STUCK, NO_STANDBY
-
-Values = Mapping[str, Any]
+from service.store.database.statements import Values, lookup, upsert
 
 _CHECK_SECONDS = 1
 _EXCLUSIVE_LOCK = 0x46546C6F636B  # any number that no other program is likely to lock
@@ -56,10 +55,14 @@ class DatabaseUnavailable(Unavailable):
 
 
 class Upsert(Struct, frozen=True):
-    """Store whole rows, in place of any with the same primary key."""
+    """Store whole rows, in place of any with the same primary key.
+
+    A stored row is replaced `only_if` this SQL holds, in which the new row is called `excluded`.
+    """
 
     table: Table
     rows: Sequence[Values]
+    only_if: str = "true"
 
 
 class Change(Struct, frozen=True):
@@ -83,7 +86,6 @@ class Database:
         self.file, self._check = url if isinstance(url, Path) else None, check
         self._engine, self._open = open_engine(url), _Open()
         self._checked_at, self._closed = -math.inf, False
-        self._upserts: dict[Table, Executable] = {}
         self._files: OpenFiles | None = None
         event.listen(self._engine, "invalidate", self._forget_files)
 
@@ -92,25 +94,38 @@ class Database:
         with self.connection() as connection:
             return connection.execute(statement, values).all()
 
+    def find(self, table: Table, /, **wanted: str | int | Iterable[str | int]) -> Sequence[Any]:
+        """The rows whose columns have these values. A collection stands for any of its items.
+
+        The rows come in no order, unless a value is a `range`: then they are sorted by its column.
+        """
+        query, values = lookup(table, wanted)
+        return [] if [] in values.values() else self.read(query, **values)
+
     def write(self, writes: Iterable[Write]) -> None:
         """All or none, in order."""
-        with self.transaction():
-            for write in writes:
-                if write.rows:
-                    with self.connection() as connection:
-                        connection.execute(self._statement(write), write.rows)
+        with self.transaction(), self.connection() as connection:
+            for write in (each for each in writes if each.rows):
+                if isinstance(write, Upsert):
+                    upsert(connection, write.table, write.rows, write.only_if)
+                else:
+                    connection.execute(write.statement, write.rows)
 
     def write_independent(self, groups: Iterable[Sequence[Write]]) -> None:
         """Write groups that share no row, so that only the order within each group matters.
 
         A statement that several groups have at the same place runs once, with all their rows.
         """
-        rows: dict[tuple[int, Executable], list[Values]] = defaultdict(list)
+        rows: dict[tuple[int, Write], list[Values]] = defaultdict(list)
         for group in groups:
             for place, write in enumerate(group):
-                rows[place, self._statement(write)] += write.rows
+                rows[place, replace(write, rows=())] += write.rows
         in_order = sorted(rows, key=lambda key: key[0])
-        self.write(Change(statement, rows[place, statement]) for place, statement in in_order)
+        self.write(replace(write, rows=rows[place, write]) for place, write in in_order)
+
+    def emptied(self, table: Table) -> Write:
+        """The write that empties a table without visiting its rows. It is for a stopped store."""
+        return Change(table.delete() if self.file else text(f"TRUNCATE {table.name}"))
 
     @contextmanager
     def transaction(self, exclusive: bool = False) -> Iterator[None]:
@@ -208,19 +223,6 @@ class Database:
                 held.enter_context(writers_turn(self.file))
         except OSError as error:
             raise _unusable(str(error)) from error
-
-    def _statement(self, write: Write) -> Executable:
-        if isinstance(write, Change):
-            return write.statement
-        if (table := write.table) not in self._upserts:
-            insert = (sqlite.insert if self.file else postgresql.insert)(table)
-            new = {
-                each.name: insert.excluded[each.name] for each in table.c if not each.primary_key
-            }
-            self._upserts[table] = insert.on_conflict_do_update(
-                index_elements=list(table.primary_key), set_=new
-            )
-        return self._upserts[table]
 
 
 def _unavailable(error: SQLAlchemyError) -> DatabaseUnavailable:

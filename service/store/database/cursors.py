@@ -4,11 +4,11 @@ A cursor moves in the same transaction as the results of the events that it pass
 """
 
 import secrets
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from msgspec import Struct
-from msgspec.structs import asdict
-from sqlalchemy import BigInteger, Table, Text, bindparam, delete, select, update
+from msgspec.structs import asdict, replace
+from sqlalchemy import BigInteger, Boolean, Table, Text, bindparam, delete, select
 
 from service.store.database.connection import Change, Database, Upsert, Write
 from service.store.database.schema import column, key, sharded_table
@@ -16,49 +16,51 @@ from service.store.database.schema import column, key, sharded_table
 SCRUB = "scrub"  # the scrub is no projection, but keeps its place in each shard here too
 
 TABLE = sharded_table(
-    "cursors", key("projection", Text), column("position", BigInteger), column("build", Text)
+    "cursors",
+    key("projection", Text),
+    column("position", BigInteger),
+    column("build", Text),
+    column("filling", Boolean),
 )
 _c = TABLE.c
-_ALL = select(_c.projection, _c.shard, _c.position, _c.build)
-_SOME = _ALL.where(_c.shard.in_(bindparam("shards", expanding=True)))
 _HOLD_ALL = (
-    _SOME.where(_c.projection.in_(bindparam("names", expanding=True)))
+    select(TABLE)
+    .where(_c.shard.in_(bindparam("shards", expanding=True)))
+    .where(_c.projection.in_(bindparam("names", expanding=True)))
     .order_by(_c.projection != bindparam("first"), _c.projection, _c.shard)
     .with_for_update()
-)
-_POSITIONS = select(_c.position).where(_c.projection == bindparam("name")).order_by(_c.shard)
-_MOVE = (
-    update(TABLE)
-    .where(_c.projection == bindparam("name"), _c.shard == bindparam("of"))
-    .where(_c.position == bindparam("old"), _c.build == bindparam("as_built"))
-    .values(position=bindparam("new"))
-    .returning(_c.shard)
 )
 
 
 class Cursor(Struct, frozen=True):
-    """`build` changes whenever the projection starts the shard over, which voids work under way."""
+    """`build` changes whenever the projection starts the shard over, which voids work under way.
 
-    projection: str
+    It is then `filling` until it first reaches the shard's end, and the analysts' views refuse.
+    """
+
     shard: int
+    projection: str
     position: int
     build: str
+    filling: bool
 
 
 def read_cursors(database: Database, shards: Sequence[int] | None = None) -> list[Cursor]:
-    rows = database.read(_ALL) if shards is None else database.read(_SOME, shards=shards)
+    rows = database.find(TABLE) if shards is None else database.find(TABLE, shard=shards)
     return [Cursor(*row) for row in rows]
 
 
 def positions(database: Database, projection: str) -> list[int]:
     """The projection's position in each shard."""
-    return [position for (position,) in database.read(_POSITIONS, name=projection)]
+    return [row.position for row in sorted(database.find(TABLE, projection=projection))]
 
 
 def move(database: Database, cursor: Cursor, position: int) -> bool:
     """Move a cursor, unless it has changed since it was read. It stays locked until the commit."""
-    old = {"name": cursor.projection, "of": cursor.shard, "as_built": cursor.build}
-    return bool(database.read(_MOVE, **old, old=cursor.position, new=position))
+    with database.transaction():
+        held = hold_all(database, [cursor], cursor.projection)
+        database.write([saved(replace(each, position=position) for each in held)])
+    return bool(held)
 
 
 def hold_all(database: Database, wanted: Collection[Cursor], first: str) -> set[Cursor]:
@@ -72,9 +74,8 @@ def hold_all(database: Database, wanted: Collection[Cursor], first: str) -> set[
     return {Cursor(*row) for row in rows}.intersection(wanted)
 
 
-def moved(positions: Mapping[Cursor, int]) -> Write:
-    """Move cursors that the transaction holds."""
-    return Upsert(TABLE, [asdict(each) | {"position": n} for each, n in positions.items()])
+def saved(cursors: Iterable[Cursor]) -> Write:
+    return Upsert(TABLE, [asdict(each) for each in cursors])
 
 
 def hold(database: Database, projection: str, shard: int) -> int:
@@ -92,8 +93,4 @@ def start_over(projection: str, tables: Iterable[Table], shards: Sequence[int]) 
 def placed(projection: str, positions: dict[int, int]) -> Write:
     """Put cursors at these positions, by shard, whatever work is under way."""
     build = secrets.token_hex(8)
-    rows = [
-        {"shard": shard, "projection": projection, "position": position, "build": build}
-        for shard, position in positions.items()
-    ]
-    return Upsert(TABLE, rows)
+    return saved(Cursor(shard, projection, at, build, True) for shard, at in positions.items())

@@ -26,16 +26,8 @@ _PAGE = 1000
 _c = TABLE.c
 _FAULTS = select(_c.fault).where(_c.shard == bindparam("shard"))
 _IN_ORDER = _FAULTS.order_by(_c.position, _c.fault).offset(bindparam("skipped")).limit(_PAGE)
-_AT = _FAULTS.where(_c.position.in_(bindparam("positions", expanding=True))).order_by(
-    _c.position, _c.fault
-)
 _OF_KIND = _FAULTS.where(_c.kind == bindparam("kind")).limit(1)
 _COUNTS = select(_c.shard, func.count()).group_by(_c.shard).order_by(_c.shard)
-_FAILED = select(_c.hand).where(
-    _c.shard == bindparam("shard"),
-    _c.player == bindparam("player"),
-    _c.hand.between(bindparam("first"), bindparam("last")),
-)
 _decode = msgspec.json.Decoder(Fault).decode
 
 
@@ -77,7 +69,8 @@ def findings_from(database: Database, start: FindingPlace) -> Iterator[tuple[Fin
 
 
 def findings_at(database: Database, shard: int, positions: Sequence[int]) -> list[Fault]:
-    return [_decode(row.fault) for row in database.read(_AT, shard=shard, positions=positions)]
+    rows = database.find(TABLE, shard=shard, position=positions)
+    return [_decode(row.fault) for row in sorted(rows, key=lambda row: (row.position, row.fault))]
 
 
 def has_finding(database: Database, shard: int, kind: FaultKind) -> bool:
@@ -85,5 +78,4 @@ def has_finding(database: Database, shard: int, kind: FaultKind) -> bool:
 
 
 def failed_hands(database: Database, shard: int, player: str, numbers: Sequence[int]) -> set[int]:
-    asked = {"player": player, "first": min(numbers), "last": max(numbers)}
-    return {hand for (hand,) in database.read(_FAILED, shard=shard, **asked)}
+    return {row.hand for row in database.find(TABLE, shard=shard, player=player, hand=numbers)}

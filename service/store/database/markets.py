@@ -1,9 +1,9 @@
 """The columns that name a row's market, and the one test by which every query selects markets."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, FromClause, Integer, bindparam
+from sqlalchemy import Column, ColumnElement, FromClause, Integer
 
 from service.domain.markets import Market, Selection
 from service.store.database.schema import Name
@@ -31,11 +31,9 @@ def selected(table: FromClause, selection: Selection) -> list[ColumnElement[bool
     return [table.c[name] == value for name, value in wanted.items() if value is not None]
 
 
-def among(table: FromClause) -> list[ColumnElement[bool]]:
-    """The tests by which a projection loads some markets' rows. `names_of` gives their values."""
-    return [table.c[name].in_(bindparam(name, expanding=True)) for name in ("brand", "currency")]
-
-
-def names_of(markets: Iterable[Market]) -> dict[str, list[str]]:
-    brands, currencies = zip(*((each.brand, each.currency) for each in markets), strict=True)
-    return {"brand": sorted({*brands}), "currency": sorted({*currencies})}
+def among(markets: Collection[Market]) -> dict[str, list[str]]:
+    """The arguments that narrow `Database.find` to these markets, and perhaps a few others."""
+    return {
+        "brand": list({market.brand for market in markets}),
+        "currency": list({market.currency for market in markets}),
+    }

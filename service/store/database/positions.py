@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 import msgspec
-from sqlalchemy import Integer, LargeBinary, bindparam, select
+from sqlalchemy import Integer, LargeBinary
 
 from service.store.database.connection import Database, Upsert, Write
 from service.store.database.schema import Name, column, key, sharded_table
@@ -15,21 +15,16 @@ _CHUNK = 128
 TABLE = sharded_table(
     "event_positions", key("history", Name), key("chunk", Integer), column("positions", LargeBinary)
 )
-_c = TABLE.c
-_CHUNKS = select(_c.chunk, _c.positions).where(
-    _c.shard == bindparam("shard"),
-    _c.history == bindparam("history"),
-    _c.chunk.in_(bindparam("chunks", expanding=True)),
-)
+# After an upgrade the rows stay while the log is read again, and must not shrink meanwhile.
+_LONGER = "length(excluded.positions) > length(event_positions.positions)"
 _unpack = msgspec.msgpack.Decoder(list[int]).decode
 
 
 def positions_of(database: Database, shard: int, history: str, seqs: Sequence[int]) -> list[int]:
     """The positions of these events, as far as the database has them."""
     places = [divmod(seq - 1, _CHUNK) for seq in seqs]
-    wanted = sorted({chunk for chunk, _ in places})
-    rows = database.read(_CHUNKS, shard=shard, history=history, chunks=wanted)
-    chunks = {chunk: _unpack(packed) for chunk, packed in rows}
+    rows = database.find(TABLE, shard=shard, history=history, chunk={chunk for chunk, _ in places})
+    chunks = {row.chunk: _unpack(row.positions) for row in rows}
     return [chunks[chunk][n] for chunk, n in places if n < len(chunks.get(chunk, ()))]
 
 
@@ -45,7 +40,7 @@ def saved(shard: int, histories: Iterable[tuple[str, int, Sequence[int]]]) -> Wr
         for history, count, positions in histories
         for start in range(0, len(positions), _CHUNK)
     ]
-    return Upsert(TABLE, rows)
+    return Upsert(TABLE, rows, _LONGER)
 
 
 def in_last_row(count: int, positions: list[int]) -> list[int]:

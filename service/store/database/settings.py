@@ -1,6 +1,6 @@
 """The database's copy of the shared settings, which outlasts a lost Redis: a table of one row."""
 
-from sqlalchemy import LargeBinary, SmallInteger, Table, select
+from sqlalchemy import LargeBinary, SmallInteger, Table
 
 from service.store.database.connection import Database, Upsert
 from service.store.database.schema import column, key, metadata
@@ -9,7 +9,7 @@ TABLE = Table("settings", metadata, key("id", SmallInteger), column("record", La
 
 
 def read_record(database: Database) -> bytes | None:
-    return next((row.record for row in database.read(select(TABLE.c.record))), None)
+    return next((row.record for row in database.find(TABLE)), None)
 
 
 def save_record(database: Database, record: bytes) -> None:

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import BigInteger, Index, Text, bindparam, select, text
+from sqlalchemy import BigInteger, Index, Integer, Text, bindparam, select, text
 
 from service.clock import Instant
 from service.domain.events.player import Transfer
 from service.domain.events.records import Entry
+from service.domain.markets import Market
 from service.log.envelope import PLAYER
 from service.store.database.connection import Database, Upsert, Write
 from service.store.database.schema import Name, Whole, column, key, only_where, sharded_table
@@ -27,17 +28,14 @@ TABLE = sharded_table(
     column("reference", Name),
     column("provider", Name, null=True),
     column("actor", Name),
+    column("currency", Name),
+    column("decimals", Integer),
     Index("player_transfers_by_reference", "reference"),
     Index("player_transfers_by_time", "at", "position", "type", "provider", "actor"),
     Index("adjustments_by_time", "at", **only_where(_IS_ADJUSTMENT.text)),
 )
 _c = TABLE.c
 _OF_PLAYER = (_c.shard == bindparam("shard"), _c.player == bindparam("player"))
-_SEQS = (
-    select(_c.seq)
-    .where(*_OF_PLAYER, _c.number.between(bindparam("first"), bindparam("last")))
-    .order_by(_c.number)
-)
 _SEARCH = select(
     select(_c.seq).where(*_OF_PLAYER, _c.number == bindparam("count")).exists(),
     select(_c.seq)
@@ -56,8 +54,8 @@ _REFERENCES_AT_ONCE = 1000
 _PROVIDERS = select(_c.provider).where(_c.provider.is_not(None)).distinct().order_by(_c.provider)
 
 
-def saved(shard: int, transfers: Iterable[tuple[int, Entry]]) -> Write:
-    """Each comes with its number."""
+def saved(shard: int, home: Market, transfers: Iterable[tuple[int, Entry]]) -> Write:
+    """Each transfer comes with its number. Only the `home` market has any."""
     rows = [
         {
             "shard": shard,
@@ -71,6 +69,8 @@ def saved(shard: int, transfers: Iterable[tuple[int, Entry]]) -> Write:
             "reference": event.reference,
             "provider": getattr(event, "provider", None),
             "actor": record.actor,
+            "currency": home.currency,
+            "decimals": home.decimals,
         }
         for number, entry in transfers
         if isinstance(event := (record := entry.record).data, Transfer)
@@ -79,8 +79,8 @@ def saved(shard: int, transfers: Iterable[tuple[int, Entry]]) -> Write:
 
 
 def seqs(database: Database, shard: int, player: str, first: int, last: int) -> list[int]:
-    rows = database.read(_SEQS, shard=shard, player=player, first=first, last=last)
-    return [seq for (seq,) in rows]
+    rows = database.find(TABLE, shard=shard, player=player, number=range(first, last + 1))
+    return [row.seq for row in rows]
 
 
 def search(

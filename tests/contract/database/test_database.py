@@ -20,7 +20,7 @@ from service.projections.ledger import books, totals
 from service.projections.ledger.periods import summaries
 from service.refusals import InvalidValue
 from service.settings import Settings
-from service.store.database import migrations, sqlite
+from service.store.database import cursors, migrations, sqlite
 from service.store.database.connection import DatabaseUnavailable
 from service.store.database.identity import WrongDatabase
 from service.store.database.schema import metadata
@@ -129,6 +129,12 @@ def test_sums_are_exact_past_64_bits(tables):
 def test_any_text_of_a_forged_event_can_be_stored(tables, history):
     tables.write(books.saved_books(0, EUROS, {history: Book(seq=3)}, []))
     assert books.load_books(tables, 0, [history]) == {history: Book(seq=3)}
+
+
+@on_both
+def test_the_last_row_for_a_key_is_the_one_stored(tables):
+    tables.write([cursors.saved(cursors.Cursor(0, "a", n, "", False) for n in (1, 3, 2))])
+    assert cursors.positions(tables, "a") == [2]
 
 
 @on_both

@@ -11,8 +11,10 @@ import pytest
 from sqlalchemy import make_url, text
 
 from service.clock import instant
+from service.store.database.connection import DatabaseUnavailable
 from service.store.database.schema import metadata
 from tests.conftest import fake_connection
+from tests.contract.store.stores import in_batches_of
 from tests.databases import new_database
 from tests.seamless import SeamlessAccount, seamless_world
 from tests.stack import ROOT
@@ -120,6 +122,19 @@ def test_the_manual_lists_every_column_and_its_queries_run(played):
     queries = re.findall(r"^```sql\n(.*?)^```", MANUAL, re.M | re.S)
     assert queries
     assert all(rows(played, query) for query in queries)
+
+
+@on_both
+@pytest.mark.parametrize("view", ["hands", "transfers", "daily_totals"])
+def test_a_view_refuses_until_it_is_filled_again(played, view):
+    casino, query = played.casino, f"SELECT count(*) AS found FROM {view}"
+    whole = rows(played, query)
+    casino.database.write(casino.runner.starting_over(range(casino.log.shards)))
+    for shard in range(casino.log.shards):
+        with pytest.raises(DatabaseUnavailable, match="incomplete until the workers have read"):
+            rows(played, query)
+        in_batches_of(7, casino).catch_up(shards=[shard])
+    assert rows(played, query) == whole
 
 
 @on_postgresql

@@ -13,12 +13,12 @@ from ops.admin.recovery import catch_up
 from ops.admin.upgrade import open_database
 from ops.cli import main
 from service.bootstrap import open_casino
+from service.domain.events.batch import Batch
 from service.domain.events.house import StaffKeyRevoked, StaffRole
 from service.domain.events.player import Deposited
 from service.domain.events.records import seal
 from service.domain.house.decide import Enact
 from service.log.envelope import HOUSE, Origin
-from service.projections.batch import Batch
 from service.recovery.keys import next_log_key
 from service.recovery.new_store import new_keyring, new_staff_key
 from service.store.database.findings import read_findings

@@ -1,82 +1,149 @@
-"""`reconcile` with a statement of 200,000 rows, beside the release.
+"""A statement of 200,000 rows, given to `reconcile` and to the API, beside the release.
 
-All but one in a hundred are also written straight into the table of transfers.
+All but one in a hundred are also written straight into the table of transfers, or of rounds. The
+release read no wallet's file, so that is set against a provider's file of as many rows.
 """
 
 import csv
 import random
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
-from datetime import datetime, timedelta
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from uuid import UUID
 
+import msgspec
 import openpyxl
+import psutil
+import urllib3
+from msgspec.structs import astuple
 
+from ops.client.api import is_up
+from ops.local.folder import DataFolder
+from ops.local.processes import LOOPBACK, OWN_COMMAND, Process, free_port
+from service.clock import instant
+from service.domain.ledger.rounds import Round, RoundStatus
+from service.domain.player.state import TransactionKind
+from service.projections.histories import rounds
+from service.settings import Settings, database_url
+from service.store.database import transfers
+from service.store.database.connection import Database, Upsert
 from tests.bench.bench import Bench
 from tests.bench.figures import Figure, cpu_seconds, speed_up
-from tests.bench.site import empty_stores, options_for
+from tests.bench.site import DATABASES, empty_stores, options_for
 
 _DIFFERS = 1  # the exit status
+_TARGETS = {".csv": 3, ".xlsx": 5}
+_START = datetime(2026, 1, 1, tzinfo=UTC)
 
-Row = tuple[object, ...]
+Row = tuple[datetime, str, str, str, int]  # time, reference, player, type and cents
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
-    folder, rows = bench.folder, list(_rows(bench.size(200_000, quick=2000)))
-    files = _as_csv(folder / "statement.csv", rows), _as_workbook(folder / "statement.xlsx", rows)
-    for file, target in zip(files, (3, 5), strict=True):
-        taken = (
-            _seconds(folder / (name + file.suffix), file, rows, env)
-            for name, env in bench.versions.items()
-        )
-        yield speed_up(f"reconcile, {file.suffix}", target, *taken)
+    folder, count = bench.folder, bench.size(200_000, quick=2000)
+    payments, calls = list(_payments(count)), list(_calls(count))
+    provider, wallet = _files(folder / "provider", payments), _files(folder / "wallet", calls)
+    ours, theirs = bench.versions["ours"], bench.versions["released"]
+    for database in DATABASES:
+        with _store(folder / f"released-{database}", database, theirs, _transfers(payments)) as old:
+            released = [_reconcile(old, theirs, "--statement", file) for file in provider]
+            uploaded = _upload(old, theirs, provider[0])
+        with _store(folder / database, database, ours, _transfers(payments), _rounds(calls)) as new:
+            for option, files in (("--statement", provider), ("--wallet-statement", wallet)):
+                for file, before in zip(files, released, strict=True):
+                    name, taken = f"reconcile {file.name}", _reconcile(new, ours, option, file)
+                    yield speed_up(name, _TARGETS[file.suffix], taken, before).about(database)
+            taken = _upload(new, ours, provider[0])
+            yield speed_up("upload of provider.csv", 3, taken, uploaded).about(database)
 
 
-def _seconds(folder: Path, statement: Path, rows: list[Row], env: dict[str, str]) -> float:
-    with empty_stores(folder, "sqlite") as settings:
-        options = options_for(settings)
-        cpu_seconds("init", "--currency", "EUR", "--decimals", "2", *options, env=env)
-        _record_transfers(folder / "database.sqlite", rows)
-        return cpu_seconds(
-            "reconcile", "--statement", statement, *options, env=env, status=_DIFFERS
-        )
+@contextmanager
+def _store(folder: Path, database: str, env: dict[str, str], *rows: Upsert) -> Iterator[Settings]:
+    with empty_stores(folder, database) as settings:
+        cpu_seconds("init", "--currency", "EUR", "--decimals", "2", *options_for(settings), env=env)
+        with closing(Database(database_url(settings))) as opened:
+            opened.write(rows)
+        yield settings
 
 
-def _record_transfers(file: Path, rows: list[Row]) -> None:
-    transfers = (
-        (player, n, at.isoformat(timespec="milliseconds") + "Z", kind, round(100 * amount), ref)
-        for n, (at, ref, player, kind, amount, _) in enumerate(rows[1:])
-        if n % 100
-    )
-    with closing(sqlite3.connect(file)) as database, database:
-        database.executemany(
-            "INSERT INTO player_transfers (player, number, at, type, amount, reference,"
-            " shard, seq, position, actor) VALUES (?, ?, ?, ?, ?, ?, 0, 1, 1, 'staff:operator')",
-            transfers,
-        )
+def _reconcile(store: Settings, env: dict[str, str], option: str, file: Path) -> float:
+    return cpu_seconds("reconcile", option, file, *options_for(store), env=env, status=_DIFFERS)
 
 
-def _rows(count: int) -> Iterator[Row]:
+def _upload(store: Settings, env: dict[str, str], file: Path) -> float:
+    """The processor time that a running server takes to answer."""
+    folder, port = DataFolder(store.data_dir), free_port()
+    argv = [*OWN_COMMAND, "serve", "--port", str(port), *options_for(store)]
+    server, url = Process(argv, folder.logs / "api.log", env), f"http://{LOOPBACK}:{port}"
+    try:
+        server.wait_until(lambda: is_up(url), 120)
+        key, before = {"Authorization": f"Bearer {folder.credentials()['ops']}"}, _spent(server)
+        path = f"{url}/v1/reports/statements"
+        answer = urllib3.request("POST", path, body=file.read_bytes(), headers=key, timeout=600)
+        assert answer.json()["matched"] * 100 == answer.json()["rows"] * 99, answer.data[:500]
+        return _spent(server) - before
+    finally:
+        server.stop(30)
+
+
+def _spent(server: Process) -> float:
+    parent = psutil.Process(server.pid)
+    return sum(sum(each.cpu_times()[:2]) for each in (parent, *parent.children(recursive=True)))
+
+
+def _payments(count: int) -> Iterator[Row]:
     chance = random.Random(1)
-    start = datetime.fromisoformat("2026-01-01")  # a workbook has no zones
-    yield "date", "reference", "player", "type", "amount", "status"
     for number in range(count):
-        at, player = start + timedelta(seconds=12 * number), f"p{chance.randrange(10_000)}"
-        kind, amount = chance.choice(("deposit", "withdrawal")), chance.randint(500, 50_000) / 100
-        yield at, f"TX{number:09}", player, kind, amount, "Completed"
+        at, player = _START + timedelta(seconds=12 * number), f"p{chance.randrange(10_000)}"
+        kind = chance.choice(("deposit", "withdrawal"))
+        yield at, f"TX{number:09}", player, kind, chance.randint(500, 50_000)
 
 
-def _as_csv(path: Path, rows: list[Row]) -> Path:
-    with path.open("w", newline="") as file:
-        csv.writer(file).writerows(rows)
-    return path
+def _calls(count: int) -> Iterator[Row]:
+    """A debit and its credit, by turns."""
+    chance = random.Random(1)
+    for at, _, player, _, cents in _payments(count // 2):
+        at += at - _START
+        for kind, amount in (("debit", 150), ("credit", cents)):
+            yield at, str(UUID(int=chance.getrandbits(128))), player, kind, amount
 
 
-def _as_workbook(path: Path, rows: list[Row]) -> Path:
+def _transfers(payments: list[Row]) -> Upsert:
+    alike = {"shard": 0, "seq": 1, "position": 1, "actor": "staff:operator", "provider": None}
+    rows = [
+        {"player": player, "number": number, "at": instant(at), "reference": reference}
+        | {"type": kind, "amount": cents, **alike}
+        for number, (at, reference, player, kind, cents) in enumerate(payments)
+        if number % 100
+    ]
+    return Upsert(transfers.TABLE, rows)
+
+
+def _rounds(calls: list[Row]) -> Upsert:
+    alike, rows = {"shard": 0, "brand": "main", "currency": "EUR", "decimals": 2}, []
+    for number, (debit, credit) in enumerate(zip(calls[::2], calls[1::2], strict=True)):
+        at, (_, id_, player, _, stake) = instant(debit[0]), debit
+        closing = (TransactionKind.CREDIT, credit[1], credit[4], at)
+        closed = Round(
+            id_, at, player, None, "ruby", 1, stake, RoundStatus.CLOSED, None, None, *closing
+        )
+        row = {"position": number, "at": at, "changed_at": at, "debit": id_, "closing": credit[1]}
+        if number % 100:
+            rows.append(row | alike | {"round": msgspec.json.encode(astuple(closed))})
+    return Upsert(rounds.TABLE, rows)
+
+
+def _files(stem: Path, rows: list[Row]) -> list[Path]:
+    """The rows as CSV, and as a workbook, which has no time zones."""
+    cells: list[tuple[object, ...]] = [("date", "reference", "player", "type", "amount", "status")]
+    cells += (
+        (at.replace(tzinfo=None), *rest, cents / 100, "Completed") for at, *rest, cents in rows
+    )
+    with stem.with_suffix(".csv").open("w", newline="") as file:
+        csv.writer(file).writerows(cells)
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet()
-    for row in rows:
+    for row in cells:
         sheet.append(row)
-    book.save(path)
-    return path
+    book.save(stem.with_suffix(".xlsx"))
+    return [stem.with_suffix(suffix) for suffix in _TARGETS]

@@ -17,7 +17,7 @@ from service.domain.brands import MAIN
 from service.domain.ledger.period import DAY, ONE_DAY, Period, date_of
 from service.domain.markets import Selection, home_market
 from service.reports.reconciliation import report
-from service.reports.totals import series_csv
+from service.reports.totals import Books
 from service.statements.comparison import Comparer, wallet_market
 from service.statements.reading.cells import MAX_BYTES
 from service.validation import validated
@@ -102,10 +102,10 @@ def reconcile(
     else:
         _check(casino)
         period = Period.asked(asked.get("first"), asked.get("last"), today)
-        standing = casino.standing()
-        result = report(casino.database, house, standing, selection, period)
+        books = Books(casino.database, house, casino.standing(), selection, period)
+        result = report(books)
     if as_csv:
-        click.echo(series_csv(casino.database, house, standing, selection, period, DAY), nl=False)
+        click.echo(books.csv(DAY), nl=False)
     elif as_json:
         print_json(result)
     else:

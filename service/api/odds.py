@@ -8,9 +8,8 @@ from msgspec import Meta
 from service.domain.odds.next_row import next_row_odds
 from service.domain.player.play import check_hand_exists
 from service.domain.player.refusals import HandEnded
-from service.domain.player.state import Hand
 from service.http.auth import READS_PLAYER
-from service.http.calls import read_player
+from service.http.calls import read_player, showing_player
 from service.http.routing import Call, Routes
 from service.refusals import Forbidden
 from service.views.shapes import fields_of, shaped
@@ -42,7 +41,11 @@ class Odds(TypedDict):
 @routes.add("GET /v1/players/{id}/hands/{n}/odds", allow=READS_PLAYER)
 def get_odds(call: Call, player_id: str, number: int) -> Odds:
     """The exact chances of an open hand's next row, from the cards that the player has seen."""
-    hand = _open_hand(call, player_id, number)
+    player = read_player(call, player_id)
+    check_hand_exists(player, number)
+    with showing_player(call, player_id):
+        if (hand := player.open_hand) is None or hand.number != number:
+            raise HandEnded(f"Hand {number} has ended, so it has no next row.")
     if not call.casino.house.current().table(hand.bet.table).show_odds:
         raise OddsNotShown(f"The table {hand.bet.table} does not show odds.")
     odds = next_row_odds(hand.bet.terms, hand.rows)
@@ -50,13 +53,3 @@ def get_odds(call: Call, player_id: str, number: int) -> Odds:
     exact = {fate: f"{c.numerator}/{c.denominator}" for fate, c in chances.items()}
     rounded = {fate: float(chance) for fate, chance in chances.items()}
     return shaped(Odds, rounded, row=hand.rows[-1].row + 1, exact=exact)
-
-
-def _open_hand(call: Call, player_id: str, number: int) -> Hand:
-    player = read_player(call, player_id)
-    check_hand_exists(player, number)
-    if player.open_hand is None or player.open_hand.number != number:
-        ended = HandEnded(f"Hand {number} has ended, so it has no next row.")
-        ended.context = {"player": call.casino.views.player(player)}
-        raise ended
-    return player.open_hand

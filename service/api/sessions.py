@@ -12,6 +12,7 @@ from service.domain.markets import Selection, home_market
 from service.http.auth import OPERATOR, PLAYS, READS_PLAYER
 from service.http.calls import Result, execute, public_origin, read_player, showing_player
 from service.http.routing import Call, Routes, Scoping
+from service.play.tokens import Session
 from service.views.hands import HandView
 from service.views.shapes import InMarket, shaped
 
@@ -27,17 +28,9 @@ class Launch(Token):
     url: str
 
 
-class SessionView(TypedDict):
-    id: str
-    table: str | None
-    lobby_url: str | None
-    cashier_url: str | None
-    language: str | None
-    reality_check_minutes: int | None
-    started_at: Instant
+class SessionView(Session, frozen=True, kw_only=True):
     expires_at: Instant
     seconds: int
-    net_before: int
     net: int
 
 

@@ -1,20 +1,17 @@
 """One player's statement: every event that moved their gold in a period, with running balances."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from itertools import islice
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from msgspec.structs import asdict
 
 from schemas.report_queries import PlayerStatementQuery
 from service.clock import Instant
 from service.domain.events.records import Record
-from service.domain.ledger.period import Period
 from service.domain.ledger.postings import Book, Posting
 from service.domain.ledger.totals import Totals
 from service.domain.markets import account_market, home_market
-from service.domain.player.state import Player
 from service.http.auth import READS_PLAYER
 from service.http.calls import read_player, shown_record
 from service.http.routing import Call, File, Routes
@@ -24,12 +21,11 @@ from service.reconciliation.standing import Days
 from service.reports.lists import rows_as_csv, wants_csv
 from service.reports.queries import PeriodTooLong, period_of
 from service.reports.totals import PlayerTotals
-from service.store.log import Log
 from service.views.shapes import InMarket, fields_of, first_page, shaped
 
 routes = Routes("Reports")
 MAX_CSV_LINES = 50_000
-_STRETCH, _LONGEST_STRETCH = 256, 2**14  # events
+_EVENTS_A_LINE, _LONGEST_STRETCH = 5, 2**14
 
 
 class PlayerStatementLine(TypedDict):
@@ -45,7 +41,7 @@ class PlayerStatementLine(TypedDict):
     in_play: int
 
 
-class PlayerStatementView(Days, InMarket):
+class PlayerStatement(Days, InMarket):
     player: str
     opening: int
     closing: int
@@ -55,65 +51,56 @@ class PlayerStatementView(Days, InMarket):
 
 
 @routes.add("GET /v1/players/{id}/statement", allow=READS_PLAYER, query=PlayerStatementQuery)
-def get_player_statement(call: Call, player_id: str) -> PlayerStatementView | File:
+def get_player_statement(call: Call, player_id: str) -> PlayerStatement | File:
     """Every move of the player's gold in a period, in `order`. The CSV holds all its pages."""
-    player, shown = read_player(call, player_id), partial(shown_record, call)
+    player, log, history = read_player(call, player_id), call.casino.log, history_of(player_id)
     period, limit = period_of(call, player.time_zone), call.query["limit"]
     market = asdict(account_market(home_market(call.casino.house.last_known()), player))
-    statement = PlayerStatement(call.casino.log, player, period, shown)
-    listing = statement.lines if call.query["order"] == "oldest" else statement.newest_first
+    opening = book_before(log, history, period.start, player.head.seq)
+    closing = book_before(log, history, period.end, player.head.seq)
+
+    def between(after: int, last: int) -> Iterator[PlayerStatementLine]:
+        book = book_at(log, history, after) if after > opening.seq else opening.copy()
+        for record, posting in postings(log, history, book, last):
+            yield _line(shown_record(call, record), posting, book)
+
+    cursor = 0 if wants_csv(call) else call.query.get("after", 0)
+    if call.query["order"] == "oldest":
+        lines = between(min(cursor, closing.seq), closing.seq)
+    else:
+        # Balances can only be computed forwards, so each stretch is read and then reversed.
+        last = min(cursor - 1, closing.seq) if cursor else closing.seq
+        stretches = _backwards(opening.seq, last, limit * _EVENTS_A_LINE)
+        lines = (line for each in stretches for line in reversed(list(between(*each))))
     if wants_csv(call):
-        lines = list(islice(listing(), MAX_CSV_LINES + 1))
-        if len(lines) > MAX_CSV_LINES:
-            raise PeriodTooLong(
-                f"A file may hold {MAX_CSV_LINES:,} lines. Ask for fewer days, or read the JSON."
-            )
-        name, columns = (
-            f"{player_id}-{period.first}-to-{period.last}",
-            fields_of(PlayerStatementLine),
+        return _csv(call, f"{player_id}-{period.first}-to-{period.last}", lines, market)
+    before, after, names = opening.totals, closing.totals, fields_of(PlayerTotals)
+    return shaped(
+        PlayerStatement,
+        {"player": player_id, "from": period.first, "to": period.last, **market},
+        first_page(lines, limit, lambda line: str(line["seq"]), lambda line: line),
+        opening=before.liability,
+        closing=after.liability,
+        totals={name: getattr(after, name) - getattr(before, name) for name in names},
+    )
+
+
+def _backwards(start: int, last: int, length: int) -> Iterator[tuple[int, int]]:
+    """Ever longer stretches of seqs, from `last` back to `start`. Each leaves out its first."""
+    while last > start:
+        yield last - length, last
+        last, length = last - length, min(2 * length, _LONGEST_STRETCH)
+
+
+def _csv(
+    call: Call, name: str, lines: Iterator[PlayerStatementLine], market: dict[str, Any]
+) -> File:
+    rows = [{**line, **market} for line in islice(lines, MAX_CSV_LINES + 1)]
+    if len(rows) > MAX_CSV_LINES:
+        raise PeriodTooLong(
+            f"A file may hold {MAX_CSV_LINES:,} lines. Ask for fewer days, or read the JSON."
         )
-        return rows_as_csv(call, name, columns, ({**line, **market} for line in lines))
-    listed = listing(call.query.get("after", 0))
-    found = first_page(listed, limit, lambda line: str(line["seq"]), lambda line: line)
-    about = {"player": player_id, "from": period.first, "to": period.last}
-    return shaped(PlayerStatementView, about, statement.summary(), market, found)
-
-
-class PlayerStatement:
-    """`shown` gives an event as the statement's reader may see it."""
-
-    def __init__(
-        self, log: Log, player: Player, period: Period, shown: Callable[[Record], Record]
-    ) -> None:
-        self._log, self._history, self._shown = log, history_of(player.id), shown
-        self._opening = book_before(log, self._history, period.start, player.head.seq)
-        self._closing = book_before(log, self._history, period.end, player.head.seq)
-
-    def summary(self) -> dict[str, object]:
-        before, after = self._opening.totals, self._closing.totals
-        names = fields_of(PlayerTotals)
-        totals = {name: getattr(after, name) - getattr(before, name) for name in names}
-        return {"opening": before.liability, "closing": after.liability, "totals": totals}
-
-    def lines(self, after: int = 0) -> Iterator[PlayerStatementLine]:
-        """The statement's lines after the seq `after`, oldest first."""
-        return self._between(min(after, self._closing.seq), self._closing.seq)
-
-    def newest_first(self, before: int = 0) -> Iterator[PlayerStatementLine]:
-        """The lines before the seq `before`, or all, newest first.
-
-        Balances can only be computed forwards, so it reads one stretch at a time and reverses each.
-        """
-        last, length = min(before - 1, self._closing.seq) if before else self._closing.seq, _STRETCH
-        while last > self._opening.seq:
-            yield from reversed(list(self._between(last - length, last)))
-            last, length = last - length, min(2 * length, _LONGEST_STRETCH)
-
-    def _between(self, after: int, last: int) -> Iterator[PlayerStatementLine]:
-        resumed = after > self._opening.seq
-        book = book_at(self._log, self._history, after) if resumed else self._opening.copy()
-        for record, posting in postings(self._log, self._history, book, last):
-            yield _line(self._shown(record), posting, book)
+    return rows_as_csv(call, name, fields_of(PlayerStatementLine), rows)
 
 
 def _line(record: Record, posting: Posting, book: Book) -> PlayerStatementLine:

@@ -6,7 +6,7 @@ from schemas.report_queries import ReportQuery
 from service.domain.game.tables import BestReturn, Table
 from service.domain.house.state import House
 from service.domain.ledger.figures import Summary, combined, with_return
-from service.domain.ledger.period import DAY, Period
+from service.domain.ledger.period import DAY
 from service.domain.ledger.postings import SettledHand
 from service.domain.markets import Market, Selection, shared_money
 from service.domain.odds.alarms import Alarm
@@ -17,12 +17,10 @@ from service.projections.ledger.projection import Ledger
 from service.projections.luck import LuckMonitor, luck_report
 from service.projections.tree import Tree
 from service.projections.verifier.projection import Verifier
-from service.reconciliation.standing import Standing, StandingView
+from service.reconciliation.standing import StandingView
 from service.reports.breaks import BreakView, break_view
 from service.reports.lists import Reports, wants_csv
-from service.reports.queries import period_of
-from service.reports.totals import HouseTotals, TableTotals, series_download
-from service.store.database.connection import Database
+from service.reports.totals import Books, HouseTotals, TableTotals, books_of, series_download
 from service.views.shapes import InMarket, shaped
 
 routes = Reports("Reports")
@@ -74,16 +72,13 @@ class Report(StandingView):
 @routes.add("GET /v1/reports/reconciliation", query=ReportQuery)
 def get_report(call: Call) -> Report | File:
     """Whether the books balance, and the totals of a period. As CSV, by day and table."""
-    if wants_csv(call):
-        return series_download(call, DAY)
-    casino, period = call.casino, period_of(call)
-    house, standing = casino.house.current(), casino.standing(call.caller.brand)
-    return report(casino.database, house, standing, call.selection, period)
+    books = books_of(call)
+    return series_download(call, books, DAY) if wants_csv(call) else report(books)
 
 
-def report(
-    database: Database, house: House, standing: Standing, selection: Selection, period: Period
-) -> Report:
+def report(books: Books) -> Report:
+    database, house, standing = books.database, books.house, books.standing
+    selection, period = books.selection, books.period
     markets, figures = selection.markets(house), summaries(database, selection, period)
     exposed = exposure(database, selection, house.tables)
     money, whole = shared_money(markets), combined([figures[market] for market in markets])

@@ -1,6 +1,7 @@
 """The totals of each hour, day or month of a period."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Literal, TypedDict
 
 from msgspec.structs import asdict
@@ -73,60 +74,56 @@ class Series(StandingView):
     items: list[SeriesStep]
 
 
+@dataclass(frozen=True)
+class Books:
+    """Some markets' books for a period. They are at least as fresh as `standing` says."""
+
+    database: Database
+    house: House
+    standing: Standing
+    selection: Selection
+    period: Period
+
+    def steps(self, kind: int) -> Iterator[Step]:
+        markets = self.selection.markets(self.house)
+        most = min(MAX_SERIES_DAYS[kind], MAX_MARKET_DAYS[kind] // len(markets))
+        if (self.period.last - self.period.first).days >= most:
+            raise PeriodTooLong(f"At this interval a series may span {most} days. Ask for fewer.")
+        return series(self.database, self.house, self.selection, self.period, kind)
+
+    def csv(self, kind: int) -> bytes:
+        """Each step has a row for all tables, and then one for each table.
+
+        Every row says how far it can be trusted, so that a saved file still shows that.
+        """
+        about, rows = self.standing.view(self.period), []
+        for step in self.steps(kind):
+            view, start = _view(step), step.start
+            shared = {**about, **asdict(step.market), "date": start.date(), "hour": start.hour}
+            rows += [{**shared, **row} for row in ({**view, "table": "(all)"}, *view["tables"])]
+        when = ("date", "hour") if kind == HOUR else ("date",)
+        columns = (*when, *TOTALS_COLUMNS, "status", "as_of", *WALLET_COLUMNS, *FREE_COLUMNS)
+        return write_csv((*columns, "brand"), rows)
+
+
 @routes.add("GET /v1/reports/totals", query=SeriesQuery)
 def get_series(call: Call) -> Series | File:
     """The totals of each hour, day or month of a period, for each brand and currency in turn."""
-    casino, period, interval = call.casino, period_of(call), call.query["interval"]
+    books, interval = books_of(call), call.query["interval"]
     if wants_csv(call):
-        return series_download(call, INTERVALS[interval])
-    standing = casino.standing(call.caller.brand).view(period)
-    steps = _steps(
-        casino.database, casino.house.current(), call.selection, period, INTERVALS[interval]
-    )
-    return {**standing, "interval": interval, "items": [_view(step) for step in steps]}
+        return series_download(call, books, INTERVALS[interval])
+    items = [_view(step) for step in books.steps(INTERVALS[interval])]
+    return {**books.standing.view(books.period), "interval": interval, "items": items}
 
 
-def series_download(call: Call, kind: int) -> File:
+def books_of(call: Call) -> Books:
     casino, period = call.casino, period_of(call)
-    standing, house = casino.standing(call.caller.brand), casino.house.current()
-    file = series_csv(casino.database, house, standing, call.selection, period, kind)
-    return download(call, f"totals-{period.first}-to-{period.last}", file)
+    house, standing = casino.house.current(), casino.standing(call.caller.brand)
+    return Books(casino.database, house, standing, call.selection, period)
 
 
-def series_csv(
-    database: Database,
-    house: House,
-    standing: Standing,
-    selection: Selection,
-    period: Period,
-    kind: int,
-) -> bytes:
-    """Each step has a row for all tables, and then one for each table.
-
-    Every row says how far it can be trusted, so that a saved file still shows that.
-    """
-    about, rows = standing.view(period), []
-    for step in _steps(database, house, selection, period, kind):
-        view = _view(step)
-        shared = {
-            **about,
-            **asdict(step.market),
-            "date": step.start.date(),
-            "hour": step.start.hour,
-        }
-        rows += [{**shared, **row} for row in ({**view, "table": "(all)"}, *view["tables"])]
-    when = ("date", "hour") if kind == HOUR else ("date",)
-    columns = (*when, *TOTALS_COLUMNS, "status", "as_of", *WALLET_COLUMNS, *FREE_COLUMNS, "brand")
-    return write_csv(columns, rows)
-
-
-def _steps(
-    database: Database, house: House, selection: Selection, period: Period, kind: int
-) -> Iterator[Step]:
-    most = min(MAX_SERIES_DAYS[kind], MAX_MARKET_DAYS[kind] // len(selection.markets(house)))
-    if (period.last - period.first).days >= most:
-        raise PeriodTooLong(f"At this interval a series may span {most} days. Ask for fewer.")
-    return series(database, house, selection, period, kind)
+def series_download(call: Call, books: Books, kind: int) -> File:
+    return download(call, f"totals-{books.period.first}-to-{books.period.last}", books.csv(kind))
 
 
 def _view(step: Step) -> SeriesStep:

@@ -1,5 +1,7 @@
 """Schemathesis sends what the OpenAPI file allows, and what it forbids, to every route."""
 
+import json
+
 import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, settings
@@ -14,6 +16,7 @@ from service.api.app import ROUTES
 from service.api.openapi import describe
 from service.recovery.new_store import Charter
 from tests.conftest import fake_connection
+from tests.stack import ROOT
 from tests.world import StoppedClock, World
 
 CHECKS = [
@@ -60,3 +63,10 @@ def test_the_description_is_valid_openapi_and_browsable_offline(world):
     assert world.anyone.get("/openapi.json").json["openapi"] == "3.1.0"
     page = world.anyone.get("/docs")
     assert (page.status_code, "/docs/swagger-ui-bundle.js" in page.text) == (200, True)
+
+
+def test_each_released_component_is_described_as_it_was():
+    """Some answers are the core's own structs, so a change there could reach users unnoticed."""
+    lines = (ROOT / "tests/frozen/components.jsonl").read_text().splitlines()
+    released, now = dict(map(json.loads, lines)), api.raw_schema["components"]["schemas"]
+    assert {name: now.get(name) for name in released} == released

@@ -8,7 +8,6 @@ from service.domain.house.decide import Enact
 from service.domain.house.keyring import seed_key_id
 from service.domain.player.commands import ReplaceRetiredSeed
 from service.recovery.new_store import Charter
-from service.reports import player_statement
 from service.store.database import timeline
 from tests.api.lists import all_pages, rows
 from tests.conftest import fake_connection
@@ -157,7 +156,7 @@ def test_a_long_search_for_hands_ends_early_with_a_cursor(played, monkeypatch):
     assert all_pages(played.ops, "/v1/reports/hands", min_payout=999) == played.hands[:1]
 
 
-def test_a_player_s_statement_runs_from_opening_to_closing(played, monkeypatch):
+def test_a_player_s_statement_runs_from_opening_to_closing(played):
     bob, path = played.accounts[1], "/v1/players/bob/statement"
     statement, payout = ok(bob.api.get(path)), played.hands[-2]["payout"]
     assert [(i["type"], i["amount"], i["hand"]) for i in statement["items"]] == [
@@ -168,8 +167,7 @@ def test_a_player_s_statement_runs_from_opening_to_closing(played, monkeypatch):
     assert statement["closing"] == bob.now["purse"] + bob.now["stack"]
     whole = ok(bob.api.get(path, **{"from": FIRST}))["items"]
     assert all_pages(bob.api, path, limit=4, **{"from": FIRST}) == whole
-    monkeypatch.setattr(player_statement, "_STRETCH", 3)
-    assert all_pages(bob.api, path, limit=4, order="newest", **{"from": FIRST}) == whole[::-1]
+    assert all_pages(bob.api, path, limit=1, order="newest", **{"from": FIRST}) == whole[::-1]
     assert ok(bob.api.get(path, order="newest"))["items"] == statement["items"][::-1]
     assert sum(line["amount"] for line in whole) == statement["closing"]
     assert refusal(bob.api.get("/v1/players/ada/statement")) == (403, "forbidden")

@@ -14,6 +14,7 @@ import click
 from ops.audit.par_sheets import TrueReturns
 from ops.errors import CouldNotRun
 from service.clock import now
+from service.domain.audit.conduct.observer import Scrutiny
 from service.domain.audit.reports.audit_report import AuditReport
 from service.domain.audit.rules.timing import Clocks
 from service.integrity.export_files import HISTORY_FILE, shards_in
@@ -34,9 +35,10 @@ def verify_export(
     kept_files: Iterable[Path] = (),
     processes: int = 1,
     policy: Policy | None = None,
+    scrutiny: Scrutiny = Scrutiny.SAMPLE,
 ) -> AuditReport:
     """Verify an export, with the usual allowance for clocks and no simulation of decks."""
-    method = Method(Clocks(now()), TrueReturns())
+    method = Method(Clocks(now()), TrueReturns(), scrutiny=scrutiny)
     return examine_export(folder, log_key, method, kept_files, processes, policy).report
 
 

@@ -11,6 +11,7 @@ from ops.cli._audit import clock_allowance_option, policy_option, refuse_overwri
 from ops.cli._options import EXPORT, brand_option, currency_option, json_option, print_json
 from ops.terminal.audit_text import show_report
 from service.clock import now
+from service.domain.audit.conduct.observer import Scrutiny
 from service.domain.audit.rules.timing import Clocks
 from service.domain.markets import Selection
 from service.integrity.verify.file_check import Method
@@ -73,7 +74,8 @@ def verify(
             "--brand and --currency narrow the returns of --report. Give that too."
         )
     clocks = Clocks(now(), clock_allowance)
-    method = Method(clocks, TrueReturns(simulate=True), bool(page), weigh_all)
+    scrutiny = Scrutiny.ALL if weigh_all else Scrutiny.SAMPLE
+    method = Method(clocks, TrueReturns(simulate=True), bool(page), scrutiny)
     kept, processes = receipts + checkpoints, processes or os.cpu_count() or 1
     examined = examine_export(folder, log_key, method, kept, processes, policy)
     report = examined.report

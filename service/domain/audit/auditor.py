@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from schemas.limits import PLAYER_ID_PATTERN
 from service.clock import unix_time
 from service.domain.audit.conduct.concerns import ConcernKind
-from service.domain.audit.conduct.observer import Habits, Observer
+from service.domain.audit.conduct.observer import Habits, Observer, Scrutiny
 from service.domain.audit.faults import (
     NONSENSE,
     Fault,
@@ -94,13 +94,13 @@ class Auditor:
         clocks: Clocks | None = None,
         reached: Reached | None = None,
         load: Callable[[set[str]], Mapping[str, Audited]] = lambda _: {},
-        weigh_all: bool = False,
+        scrutiny: Scrutiny = Scrutiny.SAMPLE,
     ) -> None:
         self.house, self.shard, self._load = house, shard, load
         self.money = house.latest.money if house else UNKNOWN_MONEY
         self.histories: dict[str, Audited] = {}
         self.reached, self.excused, self.untimed = reached or Reached(), 0, 0
-        self.observer = Observer(house.latest.shards if house else 1, weigh_all)
+        self.observer = Observer(house.latest.shards if house else 1, scrutiny)
         self._keys = KeySpans(known := house or Timeline())
         self._timing = Timing(known, self._keys, shard, clocks or Clocks(), self.reached)
 

@@ -15,6 +15,7 @@ from msgspec import Struct, field
 from service.clock import local_day
 from service.domain.audit.auditor import Audited, Auditor
 from service.domain.audit.conduct.incidents import Conduct, waiting_players
+from service.domain.audit.conduct.observer import Scrutiny
 from service.domain.audit.conduct.returns import ParSheets
 from service.domain.audit.faults import NONSENSE, Fault, FaultKind, Objection
 from service.domain.audit.reports.audit_report import Results
@@ -51,7 +52,7 @@ class Method(Struct, frozen=True):
     clocks: Clocks
     par_sheets: ParSheets
     count_cards: bool = False
-    weigh_all: bool = False
+    scrutiny: Scrutiny = Scrutiny.SAMPLE
 
 
 class FileJob(Struct, frozen=True):
@@ -115,7 +116,7 @@ class _FileCheck:
     def __init__(self, job: FileJob, progress: OnBytesRead) -> None:
         house, method = piece_together(job.house_lines), job.method
         self._job, self._progress = job, progress
-        self._auditor = Auditor(house, job.shard, method.clocks, weigh_all=method.weigh_all)
+        self._auditor = Auditor(house, job.shard, method.clocks, scrutiny=method.scrutiny)
         self._home = home_market(house.latest) if house else UNKNOWN_HOME
         self._bookkeeper, self._tree = Bookkeeper(house, job.shard), Milestones(job.sizes)
         self._found = FileResult(roots=self._tree.roots, day_sums=self._bookkeeper.sums)

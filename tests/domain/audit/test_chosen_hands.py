@@ -4,10 +4,12 @@ from itertools import cycle
 
 import pytest
 
+from ops.audit.verification import verify_export
 from service.domain.audit.conduct import observer
 from service.domain.audit.conduct.assessment import faults_in
 from service.domain.audit.conduct.concerns import ConcernKind
 from service.domain.audit.conduct.incidents import Incidents, Topic
+from service.domain.audit.conduct.observer import Scrutiny
 from service.domain.audit.conduct.trials import Trials, one_trial
 from service.domain.audit.conduct.winners import MARKS, weigh
 from service.domain.game.shuffle import shuffle
@@ -59,6 +61,14 @@ def test_weigh_all_finds_what_the_sample_passes_over(tmp_path, monkeypatch):
     argv = ["verify", house.export(tmp_path), "--log-key", house.credentials["log_key"]]
     exits = [run(*argv, "--processes=1", *more).exit_code for more in ([], ["--weigh-all"])]
     assert exits == [0, 1]
+
+
+def test_a_check_without_scrutiny_counts_every_hand_and_judges_no_conduct(tmp_path):
+    house = cashing_out(300, IDLE)
+    export, key = house.export(tmp_path), house.credentials["log_key"]
+    usual, plain = verify_export(export, key), verify_export(export, key, scrutiny=Scrutiny.NONE)
+    assert usual.concerns
+    assert (plain.ok, plain.concerns, plain.hands) == (True, [], usual.hands)
 
 
 def test_hands_that_fell_are_not_too_many_while_the_others_are_still_open(tmp_path):

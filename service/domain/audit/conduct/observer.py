@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from enum import Enum, auto
 from random import random
 from typing import Any
 
@@ -45,14 +46,25 @@ class Habits(Struct, gc=False):
     suspicions: dict[ConcernKind, tuple[float, ...]] = {}
 
 
+class Scrutiny(Enum):
+    """Which of the players' own cash-outs are weighed.
+
+    With NONE no conduct is observed at all. That serves a restore, which no conduct stops.
+    """
+
+    NONE = auto()
+    SAMPLE = auto()
+    ALL = auto()
+
+
 class Observer:
-    """Observes one of a log's `shards`. With `weigh_all` it tests every cash-out, not a sample.
+    """Observes one of a log's `shards`.
 
     Each function in `of_type` takes an event, its player's habits, and the player before and after.
     """
 
-    def __init__(self, shards: int, weigh_all: bool) -> None:
-        self._shards, self._weigh_all = shards, weigh_all
+    def __init__(self, shards: int, scrutiny: Scrutiny) -> None:
+        self._shards, self._weigh_all = shards, scrutiny is Scrutiny.ALL
         self._counted, self._trials = Conduct(), dict[tuple[Topic, str], Incidents]()
         self.of_type: dict[type, Callable[[Entry[Any], Habits, Player, Player], None]] = {
             events.BetPlaced: self._note_wait,
@@ -63,6 +75,8 @@ class Observer:
             events.SettledByOtherMeans: self._note_settled_otherwise,
             SeedKeyRetired: self._note_retirement,
         }
+        if scrutiny is Scrutiny.NONE:
+            self.of_type = {}
 
     @property
     def conduct(self) -> Conduct:

@@ -6,6 +6,7 @@ face up, with the rest shuffled afresh. Unless somebody chose the hand for its h
 real tower is as likely to be any one of them. So too many losers tell as much as too many winners.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from random import Random
@@ -38,12 +39,11 @@ def weigh(bet: Wager, server_seed: str, shown: Sequence[Row], refund: int) -> Ou
         for tower in (real, *_rivals(bet, server_seed, shown))
     ]
     gains = [max(paid, default=0) - refund for paid in payouts]
-    gained = [[gain > stakes * bet.stake for gain in gains] for stakes in _STAKES_GAINED]
     by_row = dict(enumerate(zip_longest(*payouts, fillvalue=0), FIRST_ROW + len(shown)))
-    paid_more = [[paid > refund for paid in by_row.get(row, [0])] for row in _ROWS]
-    won, more = ([(met[0], sum(met) / TOWERS) for met in each] for each in (gained, paid_more))
-    lost = [(not hit, 1 - chance) for hit, chance in won]
-    return dict(zip(MARKS, won + lost + more, strict=True))
+    gained = [_over(stakes * bet.stake, gains) for stakes in _STAKES_GAINED]
+    not_gained = [(not hit, 1 - chance) for hit, chance in gained]
+    paid_more = [_over(refund, by_row.get(row, [0])) for row in _ROWS]
+    return dict(zip(MARKS, gained + not_gained + paid_more, strict=True))
 
 
 def sampled_share(events: int) -> float:
@@ -52,6 +52,11 @@ def sampled_share(events: int) -> float:
     Weighing a hand takes several times as long as all its other checks, so the share falls.
     """
     return max((_EVENTS_WEIGHED_IN_FULL / events) ** 2, _LEAST_SHARE)
+
+
+def _over(limit: float, amounts: Sequence[int]) -> tuple[bool, float]:
+    """Whether the first amount, the real tower's, is over the limit; and the share that are."""
+    return amounts[0] > limit, (len(amounts) - bisect_right(sorted(amounts), limit)) / TOWERS
 
 
 def _rivals(bet: Wager, server_seed: str, shown: Sequence[Row]) -> Iterator[list[Row]]:

@@ -105,9 +105,9 @@ class Components:
                 schema = {"type": name, "minimum": kind.ge, "maximum": kind.le}
                 return {key: value for key, value in schema.items() if value is not None}
             case types.LiteralType():
-                return {"type": "string", "enum": list(kind.values)}
+                return {"type": "string", "enum": sorted(kind.values)}
             case types.EnumType():
-                return {"type": "string", "enum": [each.value for each in kind.cls]}
+                return {"type": "string", "enum": sorted(each.value for each in kind.cls)}
             case types.CollectionType():
                 return {"type": "array", "items": self._of(kind.item_type)}
             case types.DictType():

@@ -3,9 +3,10 @@
 from enum import Enum, StrEnum, auto
 from typing import Annotated, ClassVar
 
-from msgspec import Meta
+from msgspec import Meta, ValidationError, convert, to_builtins
 
 from service.log.origins import Command
+from service.refusals import InvalidValue
 
 
 class Who(StrEnum):
@@ -71,6 +72,13 @@ class StoredEvent(Command, frozen=True, forbid_unknown_fields=True, omit_default
     trail: ClassVar[Scope] = Scope.ALL  # the narrowest view of the audit trail that lists it
     staff_text: ClassVar[tuple[str, ...]] = ("reason",)  # its player sees these only if their own
     after_closing: ClassVar[AfterClosing] = AfterClosing.REFUSED
+
+    def check_readable(self) -> None:
+        """A field's type and bounds are checked only on reading, which is too late to refuse."""
+        try:
+            convert(to_builtins(self), type(self))
+        except ValidationError as error:
+            raise InvalidValue(f"{error}.") from None
 
     def allowed_writers(self, demo: bool) -> Writers:
         """Override this where the writers depend on a field, or on the store being a demo."""

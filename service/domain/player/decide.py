@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from service.clock import later
 from service.domain.events import player as events
+from service.domain.events.declaration import StoredEvent
 from service.domain.events.player import DEMO_PROVIDER, Events
 from service.domain.house.state import House
 from service.domain.player import commands, free_rounds, play, refusals, seamless
@@ -25,6 +26,8 @@ def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> E
         check_exists(player)
     if player.is_closed_to(command.after_closing):
         raise refusals.PlayerClosed(f"The account {player.id} is closed, and cannot reopen.")
+    if isinstance(command, StoredEvent):
+        command.check_readable()
     house, now = dealer.house, dealer.now
     match command:
         case commands.Deal():

@@ -11,6 +11,7 @@ from service.domain.house.decide import configured
 from service.domain.house.state import TableNotFound
 from service.domain.player import commands, refusals
 from service.domain.player.guards.transfers import MAX_GOLD
+from service.refusals import InvalidValue
 from tests.domain.given import (
     CREATED,
     FOUNDED,
@@ -41,6 +42,10 @@ def test_an_account_opens_once():
 def test_every_other_command_needs_an_account(kind):
     command = kind(**dict.fromkeys(kind.__struct_fields__))
     given().when(command).then_refused(refusals.PlayerNotFound)
+
+
+def test_an_event_that_could_not_be_read_back_is_refused():
+    given(*OPENED).when(events.Deposited(0, "r", None)).then_refused(InvalidValue, "amount")
 
 
 def test_a_deposit_keeps_its_reference_and_provider():

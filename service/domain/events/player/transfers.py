@@ -22,7 +22,8 @@ CHARGEBACK_PREFIX = "chargeback:"
 class Transfer(StoredEvent, frozen=True):
     """A transfer happens once for its `reference`. By default it is an adjustment by ops.
 
-    `counts_as` is its type in lists and totals. Providers' statements list all but adjustments.
+    `counts_as` is its type in lists and totals. An adjustment's `amount` is signed, so a fee's is
+    negative. Providers' statements list the other two types.
     A `booked` one records money that had moved already, and alone may leave the purse below zero.
     """
 

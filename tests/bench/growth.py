@@ -26,6 +26,7 @@ from tests.bench.site import (
     options_for,
     side_by_side,
 )
+from tests.bench.upgrade import next_environment, seconds_until_a_bet
 
 _PLAYERS = 5  # of each kind
 _KEPT = 100
@@ -53,9 +54,12 @@ def measure(bench: Bench) -> Iterator[Figure]:
             for database, pair in pairs.items():
                 for figure in _request_figures(pair, requests, bench.size(200, quick=5)):
                     yield figure.about(database)
+        upgraded = next_environment(bench.folder / "next")
         for database, pair in pairs.items():
             for figure in _command_figures(pair, bench.size(3, quick=1)):
                 yield figure.about(database)
+            taken = (seconds_until_a_bet(site, _DEPOSITOR, upgraded) for site in pair)
+            yield _growth("an upgrade, until a bet", 1.5, *taken).about(database)
 
 
 def _new(folder: Path, database: str, parts: ExitStack) -> Site:

@@ -2,23 +2,32 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from pathlib import Path
 
 from redis import RedisError
 
-from ops.admin.machines import why_not_sqlite
-from ops.admin.preflight import check_store, redis_issues
+from ops.admin.preflight import check_store
 from ops.admin.shared_settings import WALLET_TLS, is_in_the_clear, is_loopback
 from ops.local.folder import DataFolder
 from service.api.monitoring.readiness import check_indexes
 from service.casino import Casino
+from service.domain.house.state import House
 from service.refusals import Refusal
 from service.settings import Settings
 from service.store.database.connection import DatabaseUnavailable
 from service.store.database.safety import database_dangers
 from service.store.files.table_file import edge_warning
+from service.store.log import Log
 from service.store.redis.bookmarks import database_id
 from service.store.redis.connection import StoreUnavailable
-from service.store.redis.safety import SafetyIssue, Severity, Unwaivable, danger, warning
+from service.store.redis.safety import (
+    SafetyIssue,
+    Severity,
+    Unwaivable,
+    danger,
+    inspect_servers,
+    warning,
+)
 from service.store.redis.transport.urls import Layout, read_url
 from service.store.refusals import NoStore
 from service.store.vault import KeyMissing
@@ -30,15 +39,19 @@ _MOVABLE_EVENTS = 1_000_000
 
 def checkup(casino: Casino) -> list[SafetyIssue]:
     """Dangers come first."""
-    settings = casino.settings
-    found = [
-        *redis_issues(casino),
-        *_link(settings),
-        *_store(casino),
-        *_database(casino),
-        *_files(casino),
-        *_queue(settings),
-    ]
+    settings, replicas = casino.settings, casino.shared.current().replicas
+    found = inspect_servers(casino.log.connection, settings.redis_url, replicas)
+    found += _link(settings)
+    if not (casino.vault.inline or any(settings.data_dir.glob("*"))):
+        unchecked = f"The store was not checked: {settings.data_dir} holds no secrets."
+        found += [warning("store", unchecked), *_database(casino, attached=False)]
+    elif not casino.attachment.is_upgraded():
+        unchecked = "The store is not upgraded yet. See CHANGELOG.md."
+        found += [danger("store", unchecked), *_database(casino, attached=False)]
+    else:
+        found += [*_store(casino), *_database(casino, attached=True)]
+    found += _files(casino.vault.path, DataFolder(settings.data_dir).credentials_file)
+    found += _queue(settings)
     distinct = {it.detail: it for it in found}  # a wrong database also fails the store's check
     return sorted(distinct.values(), key=lambda it: it.severity is not Severity.DANGER)
 
@@ -52,21 +65,14 @@ def _link(settings: Settings) -> Iterator[SafetyIssue]:
 
 
 def _store(casino: Casino) -> Iterator[SafetyIssue]:
-    folder = casino.settings.data_dir
     try:
-        if not _has_folder(casino):
-            yield warning("store", f"The store was not checked: {folder} holds no secrets.")
-            return
-        if not casino.attachment.is_upgraded():
-            yield danger("store", "The store is not upgraded yet. See CHANGELOG.md.")
-            return
-        check_store(casino)
-        yield from _house(casino)
+        check_store(casino.log, casino.house, casino.vault)
+        yield from _house(casino.house.current())
         if any(map(is_in_the_clear, casino.shared.current().wallet_urls.values())):
             yield warning(WALLET_TLS, "A wallet is reached over the network in the clear.")
         if fault := casino.clock_guard.read().fault():
             yield danger("clock", fault)
-        yield from _shard_sizes(casino)
+        yield from _shard_sizes(casino.log, casino.settings)
         check_indexes(casino.log)
     except NoStore as refusal:
         yield warning("store", str(refusal))
@@ -76,14 +82,12 @@ def _store(casino: Casino) -> Iterator[SafetyIssue]:
         yield danger("store", str(refusal))
 
 
-def _database(casino: Casino) -> Iterator[SafetyIssue]:
+def _database(casino: Casino, attached: bool) -> Iterator[SafetyIssue]:
+    """Unless it should be `attached` to this store and version, only its safety is checked."""
     try:
-        if reason := why_not_sqlite(casino):
-            yield Unwaivable(Severity.DANGER, "database", reason)
-        elif not (_has_folder(casino) and casino.attachment.is_upgraded()):
-            pass  # `_store` says that nothing was checked
-        elif database_id(casino.log.connection):
-            casino.attachment.check_file_exists()
+        attached = attached and bool(database_id(casino.log.connection))
+        casino.attachment.check_file(must_exist=attached)
+        if attached:
             casino.database.check_now()
             casino.attachment.check_reaches_trimmed()
             if casino.shared.current().events_kept is None:
@@ -99,12 +103,7 @@ def _database(casino: Casino) -> Iterator[SafetyIssue]:
         yield Unwaivable(Severity.DANGER, "database", str(refusal))
 
 
-def _has_folder(casino: Casino) -> bool:
-    return bool(casino.vault.inline or any(casino.settings.data_dir.glob("*")))
-
-
-def _house(casino: Casino) -> Iterator[SafetyIssue]:
-    house = casino.house.current()
+def _house(house: House) -> Iterator[SafetyIssue]:
     if house.demo:
         yield warning("demo", "This store is a demo: anyone can take an account and play gold.")
     for table in house.tables.values():
@@ -112,11 +111,9 @@ def _house(casino: Casino) -> Iterator[SafetyIssue]:
             yield warning("player-edge", edge_warning(table))
 
 
-def _shard_sizes(casino: Casino) -> Iterator[SafetyIssue]:
-    if read_url(casino.settings.redis_url).layout is Layout.CLUSTER:
-        largest = max(
-            each.size - each.trimmed for each in casino.log.streams.marks(range(casino.log.shards))
-        )
+def _shard_sizes(log: Log, settings: Settings) -> Iterator[SafetyIssue]:
+    if read_url(settings.redis_url).layout is Layout.CLUSTER:
+        largest = max(each.size - each.trimmed for each in log.streams.marks(range(log.shards)))
         if largest > _MOVABLE_EVENTS:
             yield warning(
                 "shard-size",
@@ -125,9 +122,8 @@ def _shard_sizes(casino: Casino) -> Iterator[SafetyIssue]:
             )
 
 
-def _files(casino: Casino) -> Iterator[SafetyIssue]:
-    folder = DataFolder(casino.settings.data_dir)
-    for path in (casino.vault.path, folder.credentials_file):
+def _files(*secret: Path) -> Iterator[SafetyIssue]:
+    for path in secret:
         if path.exists() and path.stat().st_mode & 0o077:
             yield warning("permissions", f"Other users may open {path}. Run `chmod 600` on it.")
 

@@ -9,7 +9,6 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ops.admin.machines import refuse_shared_sqlite
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder, store_urls
 from service.casino import Casino
@@ -58,7 +57,8 @@ def restore(casino: Casino, reason: str, export: Path | None = None, **options: 
     order, folder = Order(reason, export, **options), DataFolder(casino.settings.data_dir)
     if order.empty_redis and not export and (file := casino.database.file) and not file.exists():
         raise CouldNotRun(f"There is no {file}. Check the --data-dir.")
-    _open_database(casino, replacing=order.empty_redis is None)
+    casino.database.stop_checking()
+    casino.attachment.create_tables(replacing=order.empty_redis is None)
     _check_redis(casino.log, order.empty_redis)
     if order.from_copy:  # a backup has lain unused, and `clock --accept` does not run in a copy
         casino.clock_guard.accept()
@@ -96,7 +96,8 @@ def refill(casino: Casino, export: Path | None) -> int:
     folder = DataFolder(casino.settings.data_dir)
     if export:
         house_of(export)
-    _open_database(casino, replacing=True)
+    casino.database.stop_checking()
+    casino.attachment.create_tables(replacing=True)
     with _previous_database(casino, folder.database_url()) as previous:
         added = casino.refiller.refill(export, previous)
     folder.remember_database(casino.settings)
@@ -147,12 +148,6 @@ def house_of(export: Path) -> House:
     if house is None:
         raise CouldNotRun(f"{export} is no export of a store: its shard 0 has no StoreCreated.")
     return house.latest
-
-
-def _open_database(casino: Casino, replacing: bool) -> None:
-    refuse_shared_sqlite(casino)
-    casino.database.stop_checking()
-    casino.attachment.create_tables(replacing)
 
 
 def _finish(casino: Casino, export: Path | None) -> None:

@@ -6,8 +6,6 @@ from datetime import timedelta
 from pathlib import Path
 
 from ops.admin.demo import DEMO_DAYS, play_a_week
-from ops.admin.machines import refuse_shared_sqlite
-from ops.admin.upgrade import open_database
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder, read_json, store_urls, write_json
 from service.bootstrap import with_clock
@@ -36,10 +34,9 @@ def create_store(
     """Create the store, or raise StoreExists if this Redis holds one."""
     folder = DataFolder(casino.settings.data_dir)
     draft = folder.path / "credentials.draft"
-    refuse_shared_sqlite(casino)
     if casino.log.streams.first_position(0):
         if is_untagged(casino.log.connection):
-            open_database(casino)  # an earlier version's house cannot be read until it is upgraded
+            casino.attachment.attach()  # an earlier version's house cannot be read before that
         with suppress(DatabaseUnavailable):
             casino.attachment.create_tables()  # with PostgreSQL, reading the house needs them
         house = casino.house.current()
@@ -62,7 +59,7 @@ def create_store(
     write_json(draft, credentials | store_urls(casino.settings))
     born = later(casino.clock_guard(), -timedelta(days=DEMO_DAYS if charter.demo else 0))
     with_clock(casino, lambda: born).house.execute(_with_brands(command, brands), ACTOR)
-    open_database(casino)
+    casino.attachment.attach()
     move_durably(draft, folder.credentials_file)
     if charter.demo:
         play_a_week(casino, born)

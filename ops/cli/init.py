@@ -27,8 +27,8 @@ def init(
     """Create a store in the Redis at --redis-url, and its secrets and keys in --data-dir."""
     create_store(casino, Charter(**charter), tables, brands)
     join_settings(casino)
-    warn_of_player_edges(casino)
     house, path = casino.house.current(), DataFolder(casino.settings.data_dir).credentials_file
+    warn_of_player_edges(house)
     text = f"Created the store {house.store}, in which an amount of 1 is {house.money.words(1)}."
     text += f" Its staff keys are in {path}"
     if brands:

@@ -6,7 +6,6 @@ from itertools import islice
 import click
 
 from ops.admin.recovery import catch_up
-from ops.admin.upgrade import open_database
 from ops.cli._audit import clock_allowance_option
 from ops.cli._options import json_option, print_json
 from ops.cli._store import with_casino
@@ -47,7 +46,7 @@ def rebuild(
         casino.attachment.create_tables()
         casino.adoption.trust_redis()
         casino.attachment.accept_mac_key()
-    open_database(casino)  # with PostgreSQL, counting the shards needs its tables
+    casino.attachment.attach()  # with PostgreSQL, counting the shards needs its tables
     casino.prover.check_shard(max(shards, default=0))
     if discard_foreign:
         _discard_foreign(casino, shards or range(casino.log.shards))

@@ -7,7 +7,6 @@ from typing import Any, BinaryIO
 import click
 
 from ops.admin.recovery import catch_up
-from ops.admin.upgrade import open_database
 from ops.cli._options import brand_option, currency_option, json_option, print_json
 from ops.cli._store import with_casino
 from ops.terminal.report_text import comparison_text, report_text
@@ -92,7 +91,7 @@ def reconcile(
         given[end] = _date_meant(given[end], today)
     query = WalletComparisonQuery() if wallet else ComparisonQuery()
     asked = validated(query, {name: value for name, value in given.items() if value})
-    open_database(casino)
+    casino.attachment.attach()
     catch_up(casino)
     if file:
         comparer = Comparer(

@@ -38,7 +38,7 @@ def serve(settings: Settings, host: str, port: int, processes: int) -> None:
         preflight(casino)
         # The API's processes start from these, even if Redis's copy is gone by then.
         settings = replace(settings, **asdict(casino.shared.current()))
-        warn_of_player_edges(casino)
+        warn_of_player_edges(casino.house.current())
     click.echo(f"Serving on http://{host}:{port}")
     with TemporaryDirectory(prefix="fortunes-tower-metrics-") as counts:
         os.environ[FOLDER_VARIABLE] = counts

@@ -31,6 +31,6 @@ def apply(casino: Casino, file: BinaryIO, reason: str, as_json: bool) -> None:
     casino.house.execute(ApplyTables(tuple(wanted), reason), ACTOR)
     casino.house.wait_until_known()
     changed = [table.id for table in wanted if table != before.get(table.id)]
-    warn_of_player_edges(casino)
+    warn_of_player_edges(casino.house.current())
     text = f"Recorded {', '.join(changed)}." if changed else "Nothing to change."
     print_result(as_json, text, changed=changed, tables=wanted)

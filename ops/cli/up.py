@@ -11,16 +11,10 @@ import click
 from msgspec.structs import replace
 
 from ops.admin.charter import refuse_other_charter, refuse_unapplied_brands, refuse_unapplied_tables
-from ops.admin.preflight import (
-    check_store,
-    prepare_database,
-    refuse_unsafe_stores,
-    warn_of_player_edges,
-    warn_of_the_clock,
-)
-from ops.admin.shared_settings import demo_with_wallet, join_settings, refuse_other_values
+from ops.admin.filling import show_filling
+from ops.admin.preflight import check_safe, join_store, warn_of_player_edges
+from ops.admin.shared_settings import demo_with_wallet
 from ops.admin.stores import create_store
-from ops.admin.upgrade import show_filling
 from ops.cli import ENVIRONMENT_PREFIX
 from ops.cli._audit import clock_allowance_option
 from ops.cli._charter import charter_options
@@ -98,7 +92,7 @@ def up(
         api.wait_until(lambda: is_up(url), 120)
         _announce(url, folder, house)
         with closing(open_casino(settings)) as casino:
-            show_filling(casino, click.echo)
+            show_filling(casino.log, casino.runner, click.echo)
             parts.watch(until=_was_interrupted)
     click.echo("Stopped.")
 
@@ -129,9 +123,7 @@ def _prepare_store(
     settings: Settings, asked: dict[str, Any], tables: Path | None, brands: Path | None
 ) -> House:
     with closing(open_casino(settings)) as casino:
-        casino.shared.load()
-        refuse_other_values(casino.shared, changes_safe_ones=True)
-        refuse_unsafe_stores(casino)
+        check_safe(casino, changes_safe_ones=True)
         with suppress(StoreExists):
             create_store(casino, Charter(**asked), tables, brands)
         house = casino.house.current()
@@ -141,11 +133,8 @@ def _prepare_store(
         if brands:
             refuse_unapplied_brands(casino.house.refresh(), brands)
             click.echo(brands_text(house, house.brands))
-        prepare_database(casino)
-        check_store(casino)
-        join_settings(casino, changes_safe_ones=True)
-        warn_of_the_clock(casino)
-        warn_of_player_edges(casino)
+        join_store(casino, changes_safe_ones=True)
+        warn_of_player_edges(house)
     return house
 
 

@@ -3,8 +3,8 @@
 import click
 import structlog
 
+from ops.admin.filling import show_filling
 from ops.admin.preflight import preflight
-from ops.admin.upgrade import show_filling
 from ops.cli._audit import clock_allowance_option
 from ops.cli._settings import (
     idle_option,
@@ -36,5 +36,5 @@ def work(settings: Settings) -> None:
     configure_logging()
     casino = open_casino(located(settings))
     preflight(casino)
-    show_filling(casino, structlog.get_logger().info)
+    show_filling(casino.log, casino.runner, structlog.get_logger().info)
     worker.work(casino)

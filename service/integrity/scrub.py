@@ -62,15 +62,8 @@ class Scrubber:
 
         Gives the shards that have lost events.
         """
-        faults = [
-            Fault(
-                FaultKind.LOG_CUT,
-                f"The shard has lost its event {w.position}.",
-                w.shard,
-                w.position,
-            )
-            for w in self._log.lacking()
-        ]
+        lacking = self._log.lacking()
+        faults = [_lost(each.shard, each.position) for each in lacking]
         try:
             self._house.refresh()
         except CorruptLog as error:
@@ -80,7 +73,7 @@ class Scrubber:
         for fault in faults:
             cursor = self._cursors(fault.shard or 0)[SCRUB]
             self._store(cursor, cursor.position, [fault])
-        return {fault.shard or 0 for fault in faults if fault.kind is FaultKind.LOG_CUT}
+        return {each.shard for each in lacking}
 
     def _check_page(self, shard: int, page: int) -> tuple[int, bool]:
         """How many events were checked, and whether this pass over the shard has more."""
@@ -112,9 +105,7 @@ class Scrubber:
         if changed:
             return
         recent = dict(streams.between(shard, start + 1, end))
-        oldest = streams.first_position(
-            shard
-        )  # read last, so that a trim meanwhile is no false alarm
+        oldest = streams.first_position(shard)  # last, so that a trim meanwhile is no false alarm
         for position, raw in archived:
             if position >= oldest and position not in recent:
                 detail = (
@@ -154,11 +145,8 @@ class Scrubber:
 
     def _store(self, cursor: Cursor, position: int, faults: list[Fault]) -> None:
         database, shard = self._database, cursor.shard
-        known = (
-            findings.findings_at(database, shard, [f.position or 0 for f in faults])
-            if faults
-            else []
-        )
+        places = [fault.position or 0 for fault in faults]
+        known = findings.findings_at(database, shard, places) if places else []
         new = [fault for fault in faults if fault not in known]
         if new or position != cursor.position:  # an idle store is not written to
             with database.transaction():
@@ -166,3 +154,7 @@ class Scrubber:
                     database.write(
                         [*self._verifier.reading_again(shard), findings.recorded(shard, new)]
                     )
+
+
+def _lost(shard: int, position: int) -> Fault:
+    return Fault(FaultKind.LOG_CUT, f"The shard has lost its event {position}.", shard, position)

@@ -5,9 +5,8 @@ joining them may be repeated, so a kill at any point does no harm.
 """
 
 import secrets
-from collections.abc import Iterable
-from contextlib import suppress
-from itertools import chain
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,16 +14,16 @@ from msgspec.structs import replace
 from service.domain.house.state import House
 from service.integrity.verify.house_lines import may_be_house, piece_together
 from service.log.checkpoints import Watermark
-from service.log.envelope import Line
 from service.projections.runner import Runner
 from service.recovery.adoption import Adoption
 from service.store.database import archive, cursors
-from service.store.database.connection import DatabaseUnavailable, Write
+from service.store.database.connection import DatabaseUnavailable
 from service.store.database.cursors import SCRUB
 from service.store.database.identity import Identity, WrongDatabase, read_identity, save_identity
 from service.store.database.migrations import REVISIONS, known_revision, migrate
 from service.store.files.checkpoint_folder import CheckpointFolder
 from service.store.files.durable import create_private
+from service.store.files.local_disk import check_on_local_disk
 from service.store.house import HouseStore
 from service.store.log import Log
 from service.store.redis import bookmarks
@@ -80,30 +79,25 @@ class Attachment:
             if archived < marks[shard].trimmed:
                 raise DatabaseBehind(shard, archived + 1)
 
-    def check_file_exists(self) -> None:
-        """Refuse to go on if the store's SQLite file is not there."""
-        if (file := self._database.file) and not file.exists():
-            raise WrongDatabase(f"The store has a database, and it is not {file}. {_ELSEWHERE}")
+    def check_file(self, must_exist: bool) -> None:
+        """Refuse an SQLite file that would not be safe, or that is not there though it must be."""
+        if file := self._database.file:
+            check_on_local_disk(file)
+            if must_exist and not file.exists():
+                raise WrongDatabase(f"The store has a database, and it is not {file}. {_ELSEWHERE}")
 
     def create_tables(self, replacing: bool = False) -> None:
         """Make or migrate the tables. A database that was named by mistake is left as it is."""
-        database, file = self._database, self._database.file
-        own = None if replacing else bookmarks.database_id(self._log.connection)
-        if own:
-            self.check_file_exists()
-        if file and not file.exists():
+        database, connection, file = self._database, self._log.connection, self._database.file
+        own = None if replacing else bookmarks.database_id(connection)
+        self.check_file(must_exist=bool(own))
+        if file:
             create_private(file)
         with database.connection(checked=False):
-            revision = known_revision(database)
-            identity = read_identity(database) if revision else None
+            identity = read_identity(database) if known_revision(database) else None
         _check_own(own, identity)
-        if (
-            own
-            and file
-            and identity
-            and not identity.mac_key
-            and self._adoption.is_adopted_elsewhere()
-        ):
+        is_tagged = identity and identity.mac_key
+        if own and file and not is_tagged and self._adoption.is_adopted_elsewhere():
             # Such a copy has no `home.json` to give it away, and its file has the live one's id.
             raise WrongDatabase(
                 "This data folder is a copy from before the upgrade, and the store runs from"
@@ -112,20 +106,16 @@ class Attachment:
             )
         if identity and not own:
             # The house cannot be read yet: that would hold the log to this database's checkpoints.
-            signed = bookmarks.published_checkpoints(self._log.connection)
-            _check_store(identity, signed.store or identity.store)
+            _check_store(identity, bookmarks.published_checkpoints(connection).store)
         migrate(database)
-        if not (identity and identity.mac_key):
+        if not is_tagged:
             self._adoption.adopt_once()
 
     def attach(self) -> None:
-        """Make the database ready for this store and this version. Workers then fill it."""
+        """Make both stores ready for this version, and join them. Workers fill the database."""
         self.create_tables()
-        with self._database.connection(checked=False):
-            identity = read_identity(self._database)
-        if identity:  # first, since reading the house may need the database
-            self._update_read_models()
-        house = self._read_house(chain.from_iterable(self._log.pages(0)))
+        self._update_read_models()  # first, since reading the house may need the database
+        house = self._read_house()
         own = self.take(house)
         if not bookmarks.claim_database(self._log.connection, own.id):
             raise WrongDatabase(f"The store has just been given another database. {_ELSEWHERE}")
@@ -134,38 +124,40 @@ class Attachment:
         self._log.check_not_behind()
         _check_same_epoch(own, house)
         self._check_has_archived()
+        self._adoption.index_adopted()
 
     def take(self, house: House) -> Identity:
         """Mark an empty database as this store's. One that is another store's is refused."""
-        database = self._database
-        with database.connection(checked=False), database.transaction(exclusive=True):
-            if (identity := read_identity(database)) is None:
+        with self._identity_held() as identity:
+            if identity is None:
                 identity = Identity(secrets.token_hex(8), house.store, house.epoch, {}, "")
                 start = dict.fromkeys(range(house.shards), 0)
-                database.write([cursors.placed(archive.NAME, start)])
+                self._database.write([cursors.placed(archive.NAME, start)])
             _check_store(identity, house.store)
             if not identity.mac_key:
                 identity = replace(identity, mac_key=self._mac_key())
-                database.write([save_identity(identity)])
+                self._database.write([save_identity(identity)])
             self._update_read_models()
         self._adoption.note_tagged()
         return replace(identity, versions=self._versions())
 
     def accept_mac_key(self) -> None:
         """Let the store's tags be made with this process's secrets from now on."""
-        with self._database.connection(checked=False), self._database.transaction(exclusive=True):
-            if identity := read_identity(self._database):
+        with self._identity_held() as identity:
+            if identity:
                 self._database.write([save_identity(replace(identity, mac_key=self._mac_key()))])
 
-    def _read_house(self, first_shard: Iterable[Line]) -> House:
-        """Read the house.
+    @contextmanager
+    def _identity_held(self) -> Iterator[Identity | None]:
+        with self._database.connection(checked=False), self._database.transaction(exclusive=True):
+            yield read_identity(self._database)
 
-        If shard 0 has lost its indexes, search its events, so recovery still runs.
-        """
+    def _read_house(self) -> House:
+        """If shard 0 has lost its indexes, this searches its events, so `rebuild` still runs."""
         try:
             return self._house.refresh().latest
         except IndexIncomplete:
-            lines = (line for line in first_shard if may_be_house(line[1]))
+            lines = (line for page in self._log.pages(0) for line in page if may_be_house(line[1]))
             if (house := piece_together(lines)) is None:
                 raise
             return house.latest
@@ -182,15 +174,14 @@ class Attachment:
     def _update_read_models(self) -> None:
         """Another version's read model is derived again from the log, never read as it is."""
         database, versions = self._database, self._versions()
-        with database.connection(checked=False), database.transaction(exclusive=True):
-            identity = read_identity(database)
+        with self._identity_held() as identity:
             if identity and identity.versions != versions:
                 shards = range(len(cursors.positions(database, archive.NAME)))
                 derived = self._runner.projections.keys() - {archive.NAME}
                 stale = [name for name in derived if identity.versions.get(name) != versions[name]]
-                writes: list[Write] = [save_identity(replace(identity, versions=versions))]
-                writes += self._runner.upgrading(shards, stale)
-                database.write([*writes, cursors.placed(SCRUB, dict.fromkeys(shards, 0))])
+                database.write(self._runner.upgrading(shards, stale))
+                scrub = cursors.placed(SCRUB, dict.fromkeys(shards, 0))
+                database.write([scrub, save_identity(replace(identity, versions=versions))])
 
     def _mac_key(self) -> str:
         return self._log.streams.mac.tag(b"", "name of the key").decode()
@@ -241,7 +232,7 @@ def _check_own(own: str | None, identity: Identity | None) -> None:
 
 
 def _check_store(identity: Identity, store: str) -> None:
-    if identity.store != store:
+    if store and identity.store != store:
         raise WrongDatabase(
             f"This database belongs to the store {identity.store}, not {store}."
             " Check the --database-url and the --data-dir."

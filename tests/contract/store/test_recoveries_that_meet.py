@@ -7,7 +7,6 @@ import pytest
 from sqlalchemy import delete
 
 from ops.admin import recovery
-from ops.admin.upgrade import open_database
 from ops.audit.exports import export_store
 from ops.local.folder import DataFolder
 from service.bootstrap import open_casino
@@ -77,9 +76,9 @@ def test_a_stopped_restore_is_not_opened_in_its_old_epoch(world, start, monkeypa
         with pytest.raises(Killed):
             recovery.restore(start(), "a fire")
     with pytest.raises(WrongDatabase, match="has not finished"):
-        open_database(start())  # as `rebuild`, `serve` and `work` begin
+        start().attachment.attach()  # as `rebuild`, `serve` and `work` begin
     recovery.restore(start(), "a fire")
-    open_database(casino := start())
+    (casino := start()).attachment.attach()
     assert casino.players.get("ada")[0].seed.commitment != revealed
 
 
@@ -91,7 +90,7 @@ def test_an_old_backup_is_refused_before_the_new_epoch_is_first_signed(world, st
         recovery.restore(start(), "a fire")
     go_back()
     with pytest.raises(WrongDatabase, match="from before the restore"):
-        open_database(start())
+        start().attachment.attach()
 
 
 def test_half_an_export_is_not_taken_for_the_log(world, start, tmp_path, monkeypatch):
@@ -139,7 +138,7 @@ def test_no_process_starts_on_a_redis_that_ends_before_the_database(world, start
     world.casino.runner.catch_up()
     go_back()
     with pytest.raises(LogBehind):
-        open_database(start())
+        start().attachment.attach()
     with pytest.raises(LogBehind):
         deposit(start(), "paid")
 
@@ -152,7 +151,7 @@ def test_a_database_that_is_lost_during_a_rebuild_is_refilled(world, start, tmp_
     world.connection.call("DEL", keys_of(0).house)
     lose_database(world)
     assert start().refiller.refill(tmp_path / "out") == len(log)
-    open_database(casino := start())
+    (casino := start()).attachment.attach()
     assert casino.rebuilder.rebuild() == []
     recovery.catch_up(casino)
     assert (world.whole_log(), deposit(casino, "paid").replayed) == (log, False)

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from ops.admin.checkup import checkup
 from ops.admin.recovery import catch_up
-from ops.admin.upgrade import open_database
 from ops.cli import main
 from service.bootstrap import open_casino
 from service.domain.events.batch import Batch
@@ -281,7 +280,7 @@ def test_a_redis_made_to_look_old_is_not_trusted_again(world, ada, redis, lost):
         (world.settings.data_dir / "checkpoints" / "tagged").unlink()
     else:
         run_sql(world.casino, "UPDATE identity SET mac_key = ''")
-    open_database(world.another_process())
+    world.another_process().attachment.attach()
     assert world.whole_log() == before
 
 
@@ -292,7 +291,7 @@ def test_another_first_log_key_stores_nothing_until_ops_trusts_redis(world, ada,
     catch_up(world.casino)
     vault.change(lambda ring: replace(ring, log_keys=ring.log_keys[1:]))
     with pytest.raises(KeyMissing, match="first of `log_keys`"):
-        open_database(open_casino(world.settings, world.connection, world.clock))
+        open_casino(world.settings, world.connection, world.clock).attachment.attach()
 
     command = ["rebuild", "--trust-redis", *map(str, store), "--redis-url", redis_url]
     result = CliRunner().invoke(main, command)
@@ -316,10 +315,10 @@ def test_an_upgrade_keeps_the_events_and_no_snapshot_and_trusts_nothing_later(wo
     edit_snapshot(world, ada, b'"purse":5000', b'"purse":999999')
     as_an_earlier_release_left_it(world)
     world.restart()
-    open_database(world.casino)
+    world.casino.attachment.attach()
     assert (world.whole_log(), ada.now["purse"], findings(world)) == (before, 5000, [])
     edit_stream(world, ada.shard, b'"amount":5000', b'"amount":9000')
-    open_database(world.another_process())
+    world.another_process().attachment.attach()
     assert refusal(ada.get("/events")) == (503, "corrupt_log")
 
 
@@ -348,10 +347,10 @@ def test_a_command_leaves_another_version_s_store_as_it_is(world, ada, redis_url
 def test_a_copy_from_before_the_upgrade_cannot_join_the_upgraded_store(world, ada, tmp_path):
     as_an_earlier_release_left_it(world)
     copy = shutil.copytree(world.settings.data_dir, tmp_path / "staging")
-    open_database(world.another_process())
+    world.another_process().attachment.attach()
     staging = open_casino(replace(world.settings, data_dir=copy), world.connection, world.clock)
     with closing(staging.database), pytest.raises(WrongDatabase, match="before the upgrade"):
-        open_database(staging)
+        staging.attachment.attach()
 
 
 def test_an_upgrade_with_another_store_s_secrets_changes_nothing(world, ada):
@@ -359,10 +358,10 @@ def test_an_upgrade_with_another_store_s_secrets_changes_nothing(world, ada):
     before, keyring = redis_contents(world.connection), world.casino.vault.load()
     world.casino.vault.save(new_keyring())
     with pytest.raises(KeyMissing, match="not the secrets of the store"):
-        open_database(world.another_process())
+        world.another_process().attachment.attach()
     assert redis_contents(world.connection) == before
     world.casino.vault.save(keyring)
-    open_database(world.another_process())
+    world.another_process().attachment.attach()
     assert ada.now["purse"] == 5000
 
 

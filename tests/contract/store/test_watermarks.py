@@ -62,7 +62,7 @@ def test_it_does_not_start_or_sign_and_auditors_can_read_why(world):
     world.casino.checkpoints.sign()
     go_back()
     with pytest.raises(LogBehind, match="shard 2 has lost its event 10"):
-        check_store(world.another_process())
+        check_store((started := world.another_process()).log, started.house, started.vault)
     with pytest.raises(LogBehind):
         world.casino.checkpoints.sign()
     world.another_process().scrubber.scrub(1000)

@@ -114,30 +114,29 @@ class Components:
                 return {"type": "object", "additionalProperties": self._of(kind.value_type)}
             case types.UnionType(types=(only, types.NoneType())):
                 return _or_null(self._of(only))
-            case types.StructType() | types.TypedDictType() | types.DataclassType():
+            case types.StructType() | types.TypedDictType():
                 return self._reference(kind)
             case _:
                 return _PLAIN[type(kind)]
 
-    def _reference(
-        self, kind: types.StructType | types.TypedDictType | types.DataclassType
-    ) -> JsonSchema:
+    def _reference(self, kind: types.StructType | types.TypedDictType) -> JsonSchema:
         if kind.cls not in self._added:
             self._added.add(kind.cls)
             fields = {field.name: field.type for field in kind.fields}
             for base in getattr(kind.cls, "__mro__", ()):
                 fields |= {name: types.type_info(t) for name, t in _FIELDS.get(base, {}).items()}
             properties = {name: self._of(each) for name, each in fields.items()}
-            may_omit = isinstance(kind, types.TypedDictType) or (
-                isinstance(kind, types.StructType) and kind.cls.__struct_config__.omit_defaults
+            omits = (
+                isinstance(kind, types.TypedDictType) or kind.cls.__struct_config__.omit_defaults
             )
-            required = sorted(f.name for f in kind.fields if f.required or not may_omit)
+            required = sorted(f.name for f in kind.fields if f.required or not omits)
             schema = {"type": "object", "properties": properties, "required": required}
             self._components.schema(_name(kind.cls), schema | {"additionalProperties": False})
         return {"$ref": f"#/components/schemas/{_name(kind.cls)}"}
 
 
 def _name(shape: type) -> str:
+    """The only generic shapes are pages, which are named after their item."""
     if items := get_args(shape):
         return f"{_name(items[0])}Page"
     return _NAMES.get(shape) or shape.__name__.removesuffix("View")

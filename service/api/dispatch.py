@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import flask
@@ -33,6 +34,7 @@ class Endpoint:
 
     def __init__(self, route: Route, casino: Casino, throttle: Throttle, observe: Observer) -> None:
         self._route, self._casino = route, casino
+        self._identify = partial(identify, casino.house, casino.tokens, casino.clock)
         self._throttle, self._observe = throttle, observe
         self._body, self._query = JsonReader(route.body()), route.query()
 
@@ -65,18 +67,10 @@ class Endpoint:
         return response
 
     def _caller(self, request: Request) -> Caller:
-        casino, stranger = self._casino, Caller(Role.ANYONE, request.remote_addr or "")
+        stranger = Caller(Role.ANYONE, request.remote_addr or "")
+        authorization = request.environ.get("HTTP_AUTHORIZATION", "")
         try:
-            caller = (
-                stranger
-                if self._route.allow is ANYONE
-                else identify(
-                    casino.house,
-                    casino.tokens,
-                    casino.clock,
-                    request.environ.get("HTTP_AUTHORIZATION", ""),
-                )
-            )
+            caller = stranger if self._route.allow is ANYONE else self._identify(authorization)
         except Unauthorized:
             self._throttle.count(stranger)
             raise

@@ -81,7 +81,8 @@ def report(books: Books) -> Report:
     selection, period = books.selection, books.period
     markets, figures = selection.markets(house), summaries(database, selection, period)
     exposed = exposure(database, selection, house.tables)
-    money, whole = shared_money(markets), combined([figures[market] for market in markets])
+    money = shared_money(markets)
+    whole = combined([figures[market] for market in markets] if money else [])
     tables = [_table_view(house, selection, each, whole) for each in house.tables.values()]
     readers = {name: standing.lags[name] for name in (*_FIRST_READERS, *standing.lags)}
     return {

@@ -19,10 +19,9 @@ from service.domain.money import Money
 from service.projections.lag import Lag, lag_at
 from service.refusals import InvalidValue
 from service.statements import tables
-from service.statements.kept_comparisons import keep
 from service.statements.matching.entries import StatementLine
 from service.statements.matching.follow_up import MOST_BREAKS
-from service.statements.matching.matching import MARGIN_DAYS, Matching, compare, not_compared
+from service.statements.matching.matching import MARGIN_DAYS, Matching, compare, unknown_provider
 from service.statements.matching.wallet_calls import with_our_ids
 from service.statements.payments import read_payments
 from service.statements.reading.cells import UnreadableStatement
@@ -62,7 +61,7 @@ class Comparer:
         given, stated = _layout_in(asked, wallet), Period(first, last) if first and last else None
         saved = tables.layouts(database, given.provider)
         lines, preview, layout = read_statement(file, market.money, given, saved, stated, zone)
-        period = _period([line.date for line in lines], first, last)
+        period = _period({line.date for line in lines}, first, last)
         matching, counted = self._match(lines, period.in_zone(zone), provider, wallet)
         # Unlike a break in the books, a mismatch may be no more than a transfer not yet counted.
         behind = (
@@ -85,7 +84,9 @@ class Comparer:
             about: dict[str, Any] = {"at": self.now, "by": self.actor, "market": wallet}
             record = ComparisonRecord(period=period, breaks=[], **about, **result)
             is_said = given != _layout_in({"provider": given.provider}, wallet)
-            keep(database, home, record, matching, layout if is_said else None, self.most_breaks)
+            tables.keep(
+                database, home, record, matching, layout if is_said else None, self.most_breaks
+            )
         return result | {
             **asdict(market),
             "as_of": counted.as_of,
@@ -111,19 +112,17 @@ class Comparer:
                 everyones = read_calls(log, recent, period, lines, wallet, self.market_of)
             else:
                 everyones = read_payments(log, recent, period, lines)
-        known = {each.provider or "" for each in everyones}
-        named = {name for name in known if not provider or name.casefold() == provider.casefold()}
-        ours = [each for each in everyones if (each.provider or "") in named]
+        wanted = provider and provider.casefold()
+        ours = [t for t in everyones if not wanted or wanted == (t.provider or "").casefold()]
         elsewhere = tables.matched_by_neighbours(log.database, period)
         matching = compare(lines, ours, period, (wallet or self.house).money, elsewhere)
         if provider and not ours and not stopped_at:
-            names = sorted({*transfers.providers(log.database), *known} - {""})
-            if provider.casefold() not in map(str.casefold, names):
-                others = (
-                    f"Its providers are: {', '.join(names)}." if names else "None names a provider."
-                )
-                cause = f"No transfer in the log has the provider {provider!r}. {others}"
-                matching.breaks.insert(0, not_compared(cause))
+            known = {
+                *transfers.providers(log.database),
+                *(t.provider for t in everyones if t.provider),
+            }
+            if wanted not in map(str.casefold, known):
+                matching.breaks.insert(0, unknown_provider(provider, sorted(known)))
         lag = lag_at(log, stopped_at, log.sizes(), self.now) if stopped_at else Lag(0, self.now, 0)
         return matching, lag
 
@@ -167,7 +166,7 @@ def _layout_in(asked: Mapping[str, Any], wallet: Market | None) -> Layout:
     )
 
 
-def _period(days: list[date], first: date | None, last: date | None) -> Period:
+def _period(days: set[date], first: date | None, last: date | None) -> Period:
     """An end that was not given is the file's own."""
     known = [*days, *filter(None, (first, last))]
     if not known:

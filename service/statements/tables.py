@@ -2,21 +2,26 @@
 
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
+from typing import Any, TypeVar
 
-import msgspec
 from msgspec import Struct
+from msgspec.json import decode, encode
+from msgspec.structs import replace
 from sqlalchemy import Date, LargeBinary, Table, bindparam, delete, or_, select
 
 from service.clock import Instant
 from service.domain.ledger.period import Period
 from service.domain.markets import Market
-from service.statements.matching.follow_up import StatementBreak
-from service.statements.matching.pairing import Pair
+from service.reconciliation import break_table
+from service.statements.matching.follow_up import StatementBreak, breaks_of, follow_up
+from service.statements.matching.matching import Matching
 from service.statements.reading.layouts import Layout
 from service.store.database.connection import Change, Database, Upsert, Write
 from service.store.database.schema import Name, column, key, metadata
 
+SOURCE = "statements"  # of their breaks
 _PAGE = 200
+T = TypeVar("T")
 
 COMPARISONS = Table("comparisons", metadata, key("place", Name), column("details", LargeBinary))
 BREAKS = Table("statement_breaks", metadata, key("id", Name), column("details", LargeBinary))
@@ -33,6 +38,7 @@ MATCHES = Table(
 LAYOUTS = Table(
     "statement_layouts", metadata, key("provider", Name), column("details", LargeBinary)
 )
+_END_BREAK = delete(BREAKS).where(BREAKS.c.id == bindparam("ended"))
 
 
 class ComparisonRecord(Struct, frozen=True):
@@ -60,8 +66,38 @@ class ComparisonRecord(Struct, frozen=True):
         return f"{self.at}{self.id}"
 
 
-def saved_comparison(record: ComparisonRecord) -> Write:
-    return Upsert(COMPARISONS, [{"place": record.place, "details": msgspec.json.encode(record)}])
+def keep(
+    database: Database,
+    home: Market,
+    record: ComparisonRecord,
+    matching: Matching,
+    layout: Layout | None,
+    most_breaks: int,
+) -> None:
+    """Store a comparison. It opens and ends no break if it compared nothing, or was `behind`."""
+    with database.transaction(exclusive=True):
+        if record.compared and record.status != "behind":
+            market = record.market or home
+            # One brand's comparison ends no break of another's, even if it is of the same file.
+            lasting = _decoded(database.read(select(BREAKS)), StatementBreak)
+            earlier = [b for b in lasting if (b.found.market or home).brand == market.brand]
+            raised = breaks_of(matching, market, record.sha256, record.at, most_breaks)
+            found, ended = follow_up(earlier, raised, matching, record.sha256, record.period)
+            record = replace(record, breaks=[each.found.id for each in found])
+            database.write(
+                [
+                    break_table.saved(SOURCE, (each.found for each in found)),
+                    break_table.ended((each.found for each in ended), record.at),
+                    Upsert(BREAKS, [{"id": b.found.id, "details": encode(b)} for b in found]),
+                    Change(_END_BREAK, [{"ended": each.found.id} for each in ended]),
+                    _edge_matches(matching, record.period),
+                ]
+            )
+        if record.compared and layout:
+            # A layout replaces its provider's last one, or else the last one for its header.
+            owner = layout.provider or sha256(encode(layout.header)).hexdigest()
+            database.write([Upsert(LAYOUTS, [{"provider": owner, "details": encode(layout)}])])
+        database.write([Upsert(COMPARISONS, [{"place": record.place, "details": encode(record)}])])
 
 
 def comparisons(database: Database, before: str) -> Iterator[ComparisonRecord]:
@@ -69,33 +105,8 @@ def comparisons(database: Database, before: str) -> Iterator[ComparisonRecord]:
     place = COMPARISONS.c.place
     newest = select(COMPARISONS).order_by(place.desc()).limit(_PAGE)
     while rows := database.read(newest.where(place < before)):
-        yield from (msgspec.json.decode(row.details, type=ComparisonRecord) for row in rows)
+        yield from _decoded(rows, ComparisonRecord)
         before = rows[-1].place
-
-
-def lasting_breaks(database: Database) -> list[StatementBreak]:
-    rows = database.read(select(BREAKS.c.details))
-    return [msgspec.json.decode(row.details, type=StatementBreak) for row in rows]
-
-
-def saved_breaks(found: Iterable[StatementBreak]) -> Write:
-    return Upsert(BREAKS, [{"id": b.found.id, "details": msgspec.json.encode(b)} for b in found])
-
-
-def dropped_breaks(ended: Iterable[StatementBreak]) -> Write:
-    statement = delete(BREAKS).where(BREAKS.c.id == bindparam("ended"))
-    return Change(statement, [{"ended": each.found.id} for each in ended])
-
-
-def saved_matches(agreed: Iterable[Pair], period: Period) -> Write:
-    """The transfers that were matched on the first or last day of the period, or beyond."""
-    ends = {"first_day": period.first, "last_day": period.last}
-    rows = [
-        {"day": day, "player": ours.player, "reference": ours.reference, **ends}
-        for _, ours in agreed
-        if not period.first < (day := ours.date) < period.last
-    ]
-    return Upsert(MATCHES, rows)
 
 
 def matched_by_neighbours(database: Database, period: Period) -> set[tuple[str, str]]:
@@ -112,12 +123,20 @@ def matched_by_neighbours(database: Database, period: Period) -> set[tuple[str, 
 
 def layouts(database: Database, provider: str) -> list[Layout]:
     """The provider's saved layout. With no provider, every layout that was saved with none."""
-    rows = database.read(select(LAYOUTS.c.details))
-    saved = (msgspec.json.decode(row.details, type=Layout) for row in rows)
+    saved = _decoded(database.read(select(LAYOUTS)), Layout)
     return [layout for layout in saved if layout.provider == provider]
 
 
-def saved_layout(layout: Layout) -> Write:
-    """A layout replaces its provider's last one, or else the last one for its header."""
-    owner = layout.provider or sha256(msgspec.json.encode(layout.header)).hexdigest()
-    return Upsert(LAYOUTS, [{"provider": owner, "details": msgspec.json.encode(layout)}])
+def _edge_matches(matching: Matching, period: Period) -> Write:
+    """The transfers that were matched on the first or last day of the period, or beyond."""
+    ends = {"first_day": period.first, "last_day": period.last}
+    rows = [
+        {"day": day, "player": ours.player, "reference": ours.reference, **ends}
+        for _, ours in matching.agreed
+        if not period.first < (day := ours.at.date()) < period.last
+    ]
+    return Upsert(MATCHES, rows)
+
+
+def _decoded(rows: Iterable[Any], kind: type[T]) -> list[T]:
+    return [decode(row.details, type=kind) for row in rows]

@@ -17,6 +17,7 @@ import openpyxl
 import psutil
 import urllib3
 from msgspec.structs import astuple
+from sqlalchemy import column, inspect, table
 
 from ops.client.api import is_up
 from ops.local.folder import DataFolder
@@ -24,10 +25,8 @@ from ops.local.processes import LOOPBACK, OWN_COMMAND, Process, free_port
 from service.clock import instant
 from service.domain.ledger.rounds import Round, RoundStatus
 from service.domain.player.state import TransactionKind
-from service.projections.histories import rounds
 from service.settings import Settings, database_url
-from service.store.database import transfers
-from service.store.database.connection import Database, Upsert
+from service.store.database.connection import Database
 from tests.bench.bench import Bench
 from tests.bench.figures import Figure, cpu_seconds, speed_up
 from tests.bench.site import DATABASES, empty_stores, options_for
@@ -37,6 +36,7 @@ _TARGETS = {".csv": 3, ".xlsx": 5}
 _START = datetime(2026, 1, 1, tzinfo=UTC)
 
 Row = tuple[datetime, str, str, str, int]  # time, reference, player, type and cents
+Records = list[dict[str, object]]
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
@@ -44,11 +44,12 @@ def measure(bench: Bench) -> Iterator[Figure]:
     payments, calls = list(_payments(count)), list(_calls(count))
     provider, wallet = _files(folder / "provider", payments), _files(folder / "wallet", calls)
     ours, theirs = bench.versions["ours"], bench.versions["released"]
+    paid = {"player_transfers": _transfers(payments)}
     for database in DATABASES:
-        with _store(folder / f"released-{database}", database, theirs, _transfers(payments)) as old:
+        with _store(folder / f"released-{database}", database, theirs, **paid) as old:
             released = [_reconcile(old, theirs, "--statement", file) for file in provider]
             uploaded = _upload(old, theirs, provider[0])
-        with _store(folder / database, database, ours, _transfers(payments), _rounds(calls)) as new:
+        with _store(folder / database, database, ours, **paid, wallet_rounds=_rounds(calls)) as new:
             for option, files in (("--statement", provider), ("--wallet-statement", wallet)):
                 for file, before in zip(files, released, strict=True):
                     name, taken = f"reconcile {file.name}", _reconcile(new, ours, option, file)
@@ -58,11 +59,16 @@ def measure(bench: Bench) -> Iterator[Figure]:
 
 
 @contextmanager
-def _store(folder: Path, database: str, env: dict[str, str], *rows: Upsert) -> Iterator[Settings]:
+def _store(
+    folder: Path, database: str, env: dict[str, str], **tables: Records
+) -> Iterator[Settings]:
     with empty_stores(folder, database) as settings:
         cpu_seconds("init", "--currency", "EUR", "--decimals", "2", *options_for(settings), env=env)
-        with closing(Database(database_url(settings))) as opened:
-            opened.write(rows)
+        opened = Database(database_url(settings))
+        with closing(opened), opened.transaction(), opened.connection() as connection:
+            for name, rows in tables.items():  # each version's tables have their own columns
+                columns = [column(each["name"]) for each in inspect(connection).get_columns(name)]
+                connection.execute(table(name, *columns).insert(), rows)
         yield settings
 
 
@@ -108,18 +114,18 @@ def _calls(count: int) -> Iterator[Row]:
             yield at, str(UUID(int=chance.getrandbits(128))), player, kind, amount
 
 
-def _transfers(payments: list[Row]) -> Upsert:
+def _transfers(payments: list[Row]) -> Records:
     alike = {"shard": 0, "seq": 1, "position": 1, "actor": "staff:operator", "provider": None}
-    rows = [
+    alike |= {"currency": "EUR", "decimals": 2}
+    return [
         {"player": player, "number": number, "at": instant(at), "reference": reference}
         | {"type": kind, "amount": cents, **alike}
         for number, (at, reference, player, kind, cents) in enumerate(payments)
         if number % 100
     ]
-    return Upsert(transfers.TABLE, rows)
 
 
-def _rounds(calls: list[Row]) -> Upsert:
+def _rounds(calls: list[Row]) -> Records:
     alike, rows = {"shard": 0, "brand": "main", "currency": "EUR", "decimals": 2}, []
     for number, (debit, credit) in enumerate(zip(calls[::2], calls[1::2], strict=True)):
         at, (_, id_, player, _, stake) = instant(debit[0]), debit
@@ -130,7 +136,7 @@ def _rounds(calls: list[Row]) -> Upsert:
         row = {"position": number, "at": at, "changed_at": at, "debit": id_, "closing": credit[1]}
         if number % 100:
             rows.append(row | alike | {"round": msgspec.json.encode(astuple(closed))})
-    return Upsert(rounds.TABLE, rows)
+    return rows
 
 
 def _files(stem: Path, rows: list[Row]) -> list[Path]:

@@ -1,7 +1,7 @@
 """The breaks that a comparison opens, and the earlier ones that it ends."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import date
 
 from msgspec import Struct
@@ -56,19 +56,29 @@ def breaks_of(
     return found
 
 
-def continued(now: StatementBreak, before: StatementBreak | None) -> StatementBreak:
-    """A break that is found again keeps its first time. Another file cannot soften a final one."""
-    if before is None:
-        return now
-    if before.final and before.file != now.file:
-        return before
-    return replace(now, found=replace(now.found, found_at=before.found.found_at))
+def follow_up(
+    earlier: list[StatementBreak],
+    raised: list[StatementBreak],
+    matching: Matching,
+    file: str,
+    period: Period,
+) -> tuple[list[StatementBreak], list[StatementBreak]]:
+    """The `raised` breaks as they are to be stored, and the `earlier` ones that end.
+
+    A break that is found again keeps its first time. Another file cannot soften a final one.
+    """
+    known, found = {each.found.id: each for each in earlier}, []
+    for each in raised:
+        first = known.pop(each.found.id, each)
+        again = replace(each, found=replace(each.found, found_at=first.found.found_at))
+        found.append(first if first.final and first.file != file else again)
+    return found, list(_settled(list(known.values()), matching, file, period)) if known else []
 
 
-def settled_by(
-    matching: Matching, file: str, period: Period, earlier: Sequence[StatementBreak]
+def _settled(
+    earlier: list[StatementBreak], matching: Matching, file: str, period: Period
 ) -> Iterator[StatementBreak]:
-    """The earlier breaks that this comparison tests again. They end unless it finds them too.
+    """The earlier breaks that this comparison tests again.
 
     Those are the breaks about a transfer that it pairs, and those from an earlier reading of the
     same file. A row that the log lacked is known by its amount too, since two providers may use one
@@ -82,7 +92,7 @@ def settled_by(
     references = {each.reference for each in earlier}
     judged = {
         (reference, player, line.kind != "payment", amount)
-        for line, ours in (paired if earlier else ())
+        for line, ours in paired
         if (reference := loose(ours.reference)) in references
         for player in (ours.player, line.player, None)
         for amount in (line.amount, None)

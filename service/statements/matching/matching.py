@@ -76,14 +76,18 @@ def compare(
     if lines and outside == len(lines):
         days = [line.date for line in lines]
         cause = f"No row lies in the period {period.first} to {period.last}, so none was compared."
-        breaks.insert(
-            0, not_compared(f"{cause} The statement runs from {min(days)} to {max(days)}.")
-        )
+        span = f"The statement runs from {min(days)} to {max(days)}."
+        breaks.insert(0, _not_compared(f"{cause} {span}"))
     agreed = sure + [pair for pair, found in differences.items() if not found]
     return Matching(len(lines), agreed, ignored, outside, breaks)
 
 
-def not_compared(detail: str) -> StatementMismatch:
+def unknown_provider(provider: str, known: Sequence[str]) -> StatementMismatch:
+    others = f"Its providers are: {', '.join(known)}." if known else "None names a provider."
+    return _not_compared(f"No transfer in the log has the provider {provider!r}. {others}")
+
+
+def _not_compared(detail: str) -> StatementMismatch:
     return StatementMismatch("not_compared", "", None, 0, None, detail, None, None)
 
 

@@ -7,6 +7,7 @@ number. Completed payments choose first, so a failed try never takes the place o
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from itertools import compress
 
 from service.domain.ledger.period import Period
 from service.statements.matching.entries import UNDONE, LoggedTransfer, StatementLine
@@ -116,17 +117,19 @@ def _set_apart(
 ) -> tuple[list[Pair], list[StatementLine], list[LoggedTransfer]]:
     """The sure pairs, and the other lines and transfers."""
     theirs, ours = [loose(x.reference) for x in lines], [loose(x.reference) for x in transfers]
-    uses, known = Counter(theirs + ours), dict(zip(ours, range(len(ours)), strict=True))
+    known = dict(zip(ours, transfers, strict=True))
+    shared = _repeated(theirs) | _repeated(ours)
     sure, other_lines = [], []
-    others: list[LoggedTransfer | None] = list(transfers)
     for reference, line in zip(theirs, lines, strict=True):
-        place = known.get(reference)
-        if place is not None and uses[reference] == 2 and _is_same(line, transfers[place]):
-            sure.append((line, transfers[place]))
-            others[place] = None
+        if reference not in shared and reference in known and _is_same(line, known[reference]):
+            sure.append((line, known.pop(reference)))
         else:
             other_lines.append(line)
-    return sure, other_lines, list(filter(None, others))
+    return sure, other_lines, list(compress(transfers, map(known.__contains__, ours)))
+
+
+def _repeated(references: list[str]) -> set[str]:
+    return {reference for reference, count in Counter(references).items() if count > 1}
 
 
 def _is_same(line: StatementLine, ours: LoggedTransfer) -> bool:

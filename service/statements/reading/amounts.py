@@ -6,7 +6,7 @@ spelling is worked out once.
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from decimal import Decimal
 from typing import NamedTuple
@@ -35,13 +35,6 @@ _TYPOGRAPHY = _FULL_WIDTH | str.maketrans("\u00a0\u202f\u2009\u2212\u2013\u2019"
 _SHAPE = str.maketrans("23456789", "11111111")
 
 
-class Amount(NamedTuple):
-    """`currency` is None unless the amount is in another than the store's."""
-
-    value: int
-    currency: str | None
-
-
 class _Spelling(NamedTuple):
     """`number` is where the digits stand, and `marks` has each decimal mark that can read them."""
 
@@ -51,28 +44,51 @@ class _Spelling(NamedTuple):
     currency: str | None
 
 
-def amount_reader(
-    cells: Iterable[str], money: Money, mark: DecimalMark | None
-) -> Callable[[str], Amount | None]:
-    """What reads one of these cells. It gives None for one that stands for no figure."""
-    texts = {cell: cell if cell.isascii() else cell.translate(_TYPOGRAPHY) for cell in set(cells)}
-    shapes = {cell: text.translate(_SHAPE) for cell, text in texts.items()}
-    spellings = {shape: _spelling(shape, money) for shape in set(shapes.values())}
-    shown = {each.marks[0] for each in spellings.values() if each and len(each.marks) == 1}
-    mark = mark or (shown.pop() if len(shown) == 1 else None)
+class Amounts:
+    """Reads some cells, which show each other's decimal mark.
 
-    def read(cell: str) -> Amount | None:
-        if spelling := spellings.get(shapes.get(cell, "")):
-            return _amount(texts[cell], spelling, mark, money)
-        if _NO_FIGURE.fullmatch(cell):
+    `foreign` has the currency of each cell that names another than the store's.
+    """
+
+    def __init__(self, cells: Iterable[str], money: Money, mark: DecimalMark | None) -> None:
+        shapes = {cell: cell.translate(_SHAPE) for cell in set(cells)}
+        spelled = {shape: _spelling(shape, money) for shape in set(shapes.values())}
+        shown = {each.marks[0] for each in spelled.values() if each and len(each.marks) == 1}
+        self._money, self._mark = money, mark or (shown.pop() if len(shown) == 1 else None)
+        self._spellings = {cell: each for cell, shape in shapes.items() if (each := spelled[shape])}
+        self.foreign = {cell: s.currency for cell, s in self._spellings.items() if s.currency}
+
+    def value(self, cell: str, is_wanted: bool) -> int | None:
+        """None stands for no figure, or for one that is not wanted."""
+        spelling, money = self._spellings.get(cell), self._money
+        if not is_wanted or (not spelling and _NO_FIGURE.fullmatch(cell)):
             return None
-        raise bad_cell("amount", cell, "is not a number")
+        if not spelling:
+            raise bad_cell("amount", cell, "is not a number")
+        units = self._number(cell, spelling).scaleb(money.decimals)
+        if units > MAX_AMOUNT:
+            raise bad_cell("amount", cell, f"is over the limit of {money.words(MAX_AMOUNT)}")
+        if units != int(units):
+            places = f"{money.currency} has {money.decimals} decimal places"
+            raise bad_cell("amount", cell, f"is finer than a transfer can be: {places}")
+        return spelling.sign * int(units)
 
-    return read
+    def _number(self, cell: str, spelling: _Spelling) -> Decimal:
+        digits, decimals = cell[spelling.number], self._money.decimals
+        digits = digits if digits.isascii() else digits.translate(_TYPOGRAPHY)
+        if self._mark in spelling.marks:
+            return Decimal(digits.translate(_PLAIN[self._mark]))
+        values = sorted({Decimal(digits.translate(_PLAIN[each])) for each in spelling.marks})
+        # Three digits follow the only separator. They are no fraction if the currency has none,
+        # nor after a comma unless the currency has that many places.
+        if len(values) > 1 and not (decimals == 0 or ("," in digits and decimals < 3)):
+            either = " or ".join(f"{value.normalize():f}" for value in values)
+            raise bad_cell("amount", cell, f"may be {either}. Set the decimal mark: point or comma")
+        return values[-1]
 
 
 def _spelling(shape: str, money: Money) -> _Spelling | None:
-    parts = _AMOUNT.fullmatch(shape) if len(shape) < 60 else None
+    parts = _AMOUNT.fullmatch(shape.translate(_TYPOGRAPHY)) if len(shape) < 60 else None
     if not parts or not (sign := _SIGNS.get(parts["before"] + parts["inside"] + parts["after"])):
         return None
     units = [unit for unit in (parts["prefix"], parts["suffix"]) if unit]
@@ -92,20 +108,3 @@ def _is_number(number: str, mark: DecimalMark) -> bool:
             parse_decimal(number.translate(_GROUPS[mark]), locale, strict=True)
             return True
     return False
-
-
-def _amount(text: str, spelling: _Spelling, mark: DecimalMark | None, money: Money) -> Amount:
-    marks = (mark,) if mark and mark in spelling.marks else spelling.marks
-    values = {Decimal(text[spelling.number].translate(_PLAIN[each])) for each in marks}
-    # Three digits follow the only separator. They are no fraction if the currency has none, nor
-    # after a comma unless the currency has that many places.
-    if len(values) > 1 and not (money.decimals == 0 or ("," in text and money.decimals < 3)):
-        either = " or ".join(f"{value.normalize():f}" for value in sorted(values))
-        raise bad_cell("amount", text, f"may be {either}. Set the decimal mark: point or comma")
-    units = max(values).scaleb(money.decimals)
-    if units > MAX_AMOUNT:
-        raise bad_cell("amount", text, f"is over the limit of {money.words(MAX_AMOUNT)}")
-    if units != int(units):
-        places = f"{money.currency} has {money.decimals} decimal places"
-        raise bad_cell("amount", text, f"is finer than a transfer can be: {places}")
-    return Amount(spelling.sign * int(units), spelling.currency)

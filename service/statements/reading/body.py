@@ -59,8 +59,8 @@ def _transfer_rows(header: Header) -> Iterator[Row]:
     last = max(day, reference)
     for row in header.grid.rows(header.number):
         cells = row[1]
-        dated = len(cells) > last and cells[day][:1].isdigit() and cells[reference]
-        if not dated or _TOTAL.fullmatch(cells[reference]):
+        named = cells[reference] if len(cells) > last and cells[day][:1].isdigit() else ""
+        if not named or (not named[-1].isdigit() and _TOTAL.fullmatch(named)):
             fields = {field: cells[at] for field, at in places.items() if at < len(cells)}
             is_ruled = all(map(_RULE.fullmatch, cells))
             if cells == header.cells or is_ruled or _is_total(cells, fields):

@@ -24,7 +24,7 @@ _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _NUMBER = re.compile(r"(\d+)(?:[.,]\d+)?")
 _SECONDS = re.compile(r":(?<=:\d\d:)\d\d(?:[.,]\d+)?")
 _TIME = re.compile(
-    r"[T\s](?:(?<=\dT)|(?=\d\d?:))(?P<hour>\d\d?):?(?P<minute>\d\d)[\d:.,]*"
+    r"[T_\s](?:(?<=\dT)|(?=\d\d?:))(?P<hour>\d\d?):?(?P<minute>\d\d)[\d:.,]*"
     r"\s?(?:(?P<half>[AP])\.?M\b\.?)?"
     r"\s?(?P<zone>[A-Z]{1,4})?\s?(?:(?P<hours>[-+]\d\d?):?(?P<minutes>\d\d)?)?"
     r"(?:\s?[(\[]?[A-Z][A-Z/_]+[)\]]?)?"  # the zone's name

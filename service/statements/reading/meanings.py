@@ -30,10 +30,6 @@ class Stated(NamedTuple):
     def moves_players_money(self) -> bool:
         return self.kind not in ("fee", "internal")
 
-    def needs_figures(self) -> bool:
-        """Providers leave out the reference or the amount of a fee, and of a failed payment."""
-        return self.moves_players_money() and self.status != "failed"
-
 
 def stated(table: Table, layout: Layout, signed: bool) -> list[Stated]:
     """What the words of each row say. A `signed` file shows the way otherwise."""

@@ -3,7 +3,7 @@ a refusal that names the row and the cause."""
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, compress, repeat
+from itertools import chain, compress
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from service.domain.brands import UTC
 from service.domain.ledger.period import Period
 from service.domain.money import Money
 from service.statements.matching.entries import Kind, StatementLine
-from service.statements.reading.amounts import Amount, amount_reader
+from service.statements.reading.amounts import Amounts
 from service.statements.reading.body import read_table
 from service.statements.reading.cells import BadRow, Table, UnreadableStatement, bad_cell
 from service.statements.reading.currencies import foreign
@@ -26,9 +26,8 @@ from service.statements.reading.meanings import Stated, is_type, movements, stat
 
 _LOST_REFERENCE = re.compile(r"|\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _MINUS = re.compile("[-(\u2212\u2013]")
-_NOTHING = Amount(0, None)
 _GIVEN_BACK: dict[str, Kind] = {"refunded": "refund", "disputed": "chargeback"}
-_Figures = dict[str, list[Amount | None]]  # by field
+_Figures = dict[str, list[int | None]]  # by field
 
 
 class Statement(NamedTuple):
@@ -75,72 +74,65 @@ def _settle_fields(table: Table, header: Header) -> None:
 def _lines(
     table: Table, header: Header, money: Money, period: Period | None, zone: str
 ) -> list[StatementLine]:
-    layout, form, heading = header.layout, header.amount_form, foreign(header.currency(), money)
+    layout, form = header.layout, header.amount_form
     days = dates(table, layout.date_order, period, zone)
     signed = "debit" in table or "direction" in table or _MINUS.search("".join(table[form[0]]))
     words = stated(table, layout, bool(signed))
-    figures = _figures(table, header, money, words)
-    sums = _sums(table, figures, form, words)
-    words = movements(table, words, [(value > 0) - (value < 0) for value, _ in sums])
-    amounts = [abs(value) for value, _ in sums]
+
+    # The amount of a fee is not read: it may be finer than a cent.
+    wanted = table.read(Stated.moves_players_money, words)
+    fields = [*form, *(field for field in _GIVEN_BACK if field in table)]
+    cells = chain.from_iterable(compress(table[field], wanted) for field in fields)
+    reader = Amounts(cells, money, layout.decimal_mark)
+    figures = {field: table.read(reader.value, table[field], wanted) for field in fields}
+    sums = _debits_and_credits(table, figures) if "debit" in form else figures[form[0]]
+    if None in sums or any(map(_LOST_REFERENCE.fullmatch, table["reference"])):
+        table.read(_check_complete, words, sums, table["reference"])
+    words = movements(table, words, [(1 if each > 0 else -1) if each else 0 for each in sums])
+    amounts = [abs(each or 0) for each in sums]
     if "fee" in form:
         amounts = table.read(_gross, words, amounts, figures["fee"])
-    if any(map(_LOST_REFERENCE.fullmatch, table["reference"])):
-        table.read(_check_reference, words, table["reference"])
-    units = table.read(lambda cell: foreign(cell[:12], money) or heading, table["currency"])
-    currencies = [unit or own for unit, (_, own) in zip(units, sums, strict=True)]
-    players = [cell or None for cell in table["player"]]
+
+    heading = foreign(header.currency(), money)
+    currencies = table.read(lambda cell: foreign(cell[:12], money) or heading, table["currency"])
+    for field in form if reader.foreign else ():
+        currencies = [
+            a or reader.foreign.get(b) for a, b in zip(currencies, table[field], strict=True)
+        ]
+    players = table.read(lambda cell: cell or None, table["player"])
     ways, kinds, states = (map(attrgetter(name), words) for name in ("way", "kind", "status"))
     columns = (days, table["reference"], players, ways, amounts, kinds, states, currencies)
     lines = list(map(StatementLine, table.rows, *columns))
     return sorted([*lines, *_given_back(lines, table, figures, layout)], key=attrgetter("row"))
 
 
-def _figures(table: Table, header: Header, money: Money, words: list[Stated]) -> _Figures:
-    """The amounts in each column, but for those of fees: they may be finer than a cent."""
-    fields = [*header.amount_form, *(field for field in _GIVEN_BACK if field in table)]
-    moved = table.read(Stated.moves_players_money, words)
-    cells = chain.from_iterable(compress(table[field], moved) for field in fields)
-    amount_of = amount_reader(cells, money, header.layout.decimal_mark)
-    return {
-        field: table.read(
-            lambda cell, is_read: amount_of(cell) if is_read else None, table[field], moved
-        )
-        for field in fields
-    }
-
-
-def _sums(
-    table: Table, figures: _Figures, form: tuple[str, ...], words: list[Stated]
-) -> list[Amount]:
-    """Each row's amount, negative where the file shows that the money went out."""
-    debits = figures.get("debit", [])
+def _debits_and_credits(table: Table, figures: _Figures) -> list[int | None]:
+    """Each row's amount, negative where the money went out."""
     # Some banks write every debit with a minus. Among others without one, a minus undoes a debit.
-    sign = -1 if any(each and each.value > 0 for each in debits) else 1
+    sign = -1 if any(each and each > 0 for each in figures["debit"]) else 1
 
-    def signed(amount: Amount | None, debit: Amount | None, is_needed: bool) -> Amount:
-        if debit and amount and debit.value and amount.value:
+    def signed(debit: int | None, credit: int | None) -> int | None:
+        if debit and credit:
             raise BadRow("there is both a debit and a credit. Give each a row")
-        if debit and (debit.value or not amount):
-            return Amount(sign * debit.value, debit.currency)
-        if not amount and is_needed:
+        return credit if credit or debit is None else sign * debit
+
+    return table.read(signed, figures["debit"], figures["credit"])
+
+
+def _gross(said: Stated, net: int, fee: int | None) -> int:
+    return abs(net + abs(fee or 0) * (1 if said.way == "deposit" else -1))
+
+
+def _check_complete(said: Stated, amount: int | None, reference: str) -> None:
+    """Providers leave out the reference or the amount only of a fee, or of a failed payment."""
+    if said.moves_players_money() and said.status != "failed":
+        if amount is None:
             raise BadRow("the amount is missing")
-        return amount or _NOTHING
-
-    amounts = figures["credit" if "debit" in form else form[0]]
-    return table.read(
-        signed, amounts, debits or repeat(None), table.read(Stated.needs_figures, words)
-    )
-
-
-def _gross(said: Stated, net: int, fee: Amount | None) -> int:
-    return abs(net + abs((fee or _NOTHING).value) * (1 if said.way == "deposit" else -1))
-
-
-def _check_reference(said: Stated, reference: str) -> None:
-    if said.needs_figures() and _LOST_REFERENCE.fullmatch(reference):
-        cause = "was rounded by a spreadsheet. Use the provider's own file, or import it as text"
-        raise bad_cell("reference", reference, cause)
+        if _LOST_REFERENCE.fullmatch(reference):
+            cause = (
+                "was rounded by a spreadsheet. Use the provider's own file, or import it as text"
+            )
+            raise bad_cell("reference", reference, cause)
 
 
 def _given_back(
@@ -151,6 +143,6 @@ def _given_back(
         listed = {line.reference for line in lines if line.kind == kind and line.status != "failed"}
         outcomes = statuses(table, "dispute_status", layout)
         for line, part, outcome in zip(lines, figures[field], outcomes, strict=True):
-            if part and part.value and line.is_paid and line.reference not in listed:
+            if part and line.is_paid and line.reference not in listed:
                 status = outcome if field == "disputed" else line.status
-                yield line.undoing(line, kind, abs(part.value), status)
+                yield line.undoing(line, kind, abs(part), status)

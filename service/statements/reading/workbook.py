@@ -60,7 +60,7 @@ def _convert(file: bytes) -> dict[str, bytes]:
         if sheet.visible == SheetVisibleEnum.Visible:
             writer = csv.writer(text := io.StringIO(), delimiter="\t")
             for row in book.get_sheet_by_name(sheet.name, load_merged_cells=False).iter_rows():
-                size += writer.writerow(map(_text, row))
+                size += writer.writerow(map(_text, msgspec.to_builtins(row)))
                 if size > _MAX_TEXT:
                     sys.exit(_TOO_LARGE)
             texts[sheet.name] = text.getvalue().encode()

@@ -15,6 +15,7 @@ from service.store.database.schema import Name, Whole, column, key, only_where, 
 from service.store.database.timeline import Page, Window, newest_first
 
 _IS_ADJUSTMENT = text("type = 'adjustment'")
+_LISTED_BY = ("at", "position", "type", "provider", "actor")
 
 TABLE = sharded_table(
     "player_transfers",
@@ -31,7 +32,7 @@ TABLE = sharded_table(
     column("currency", Name),
     column("decimals", Integer),
     Index("player_transfers_by_reference", "reference"),
-    Index("player_transfers_by_time", "at", "position", "type", "provider", "actor"),
+    Index("player_transfers_by_time", *_LISTED_BY, "reference", "amount"),
     Index("adjustments_by_time", "at", **only_where(_IS_ADJUSTMENT.text)),
 )
 _c = TABLE.c

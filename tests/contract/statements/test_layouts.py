@@ -116,6 +116,7 @@ def test_headers_and_words_are_known_in_the_main_european_languages(file):
         ("Amount USD (gross) | 1", "1 USD"),
         ("Amount (converted from USD) | 1", "1"),
         ("Debit;Credit (USD) | ;1", "1 USD"),
+        ("Net;Fee | 39;£1", "40 GBP"),
         ("Amount;Erstatteter Betrag | 5;2,00 | 7;", "5, -2 refund, 7"),
         ("Type;Amount;Refund amount | Refund;-5;5", "-5 refund"),
     ],
@@ -215,7 +216,7 @@ def test_a_refund_that_has_a_row_of_its_own_is_not_counted_again_from_its_paymen
 def test_only_a_failed_payment_may_lack_its_reference_or_amount():
     file = "Date;Reference;Amount;Status\n2026-12-24;;5;{0}\n2026-12-24;r;;{0}"
     assert [*map(summary, lines_of(file.format("Declined"), EUR))] == ["5 failed", "0 failed"]
-    with pytest.raises(UnreadableStatement, match="Row 3: the amount is missing"):
+    with pytest.raises(UnreadableStatement, match="Row 2: the reference is missing"):
         lines_of(file.format("Paid"), EUR)
 
 

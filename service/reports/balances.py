@@ -16,7 +16,7 @@ from service.reports.queries import zone_of
 from service.views.shapes import InMarket, page, shaped
 
 routes = Reports("Back office")
-_COLUMNS = ("date", "player", "purse", "stack", "in_play", "balance", "ended", "status")
+_COLUMNS = ("date", "player", "purse", "stack", "in_play", "balance", "ended", "status", "debts")
 
 
 class Balance(InMarket):
@@ -25,6 +25,7 @@ class Balance(InMarket):
     stack: int
     in_play: int
     balance: int
+    debts: int
 
 
 class Balances(Freshness):
@@ -68,4 +69,5 @@ def _view(history: str, book: Book, home: Market) -> Balance:
     """A balance comes from the ledger's own book, so that all add up to the day's `closing`."""
     purse, stack, in_play = book.totals.holdings
     parts = {"purse": purse, "stack": stack, "in_play": in_play, "balance": book.totals.liability}
+    parts["debts"] = max(-purse, 0)
     return shaped(Balance, parts, account_market(home, book.opened), player=player_of(history))

@@ -83,10 +83,12 @@ def test_a_chargeback_takes_the_stack_and_leaves_a_debt_that_deposits_pay_down(w
 
     assert books() == [7000, -6500, 10_000]
     balances = ok(world.ops.get("/v1/reports/balances"))["items"]
-    assert [(each["player"], each["balance"]) for each in balances] == [
-        ("ada", -7000),
-        ("bob", 500),
+    assert [(each["player"], each["balance"], each["debts"]) for each in balances] == [
+        ("ada", -7000, 7000),
+        ("bob", 500, 0),
     ]
+    sheet = world.ops.get("/v1/reports/balances", format="csv").text
+    assert [row.split(",")[-1] for row in sheet.split()] == ["debts", "7000", "0"]
     ok(transfer(world, "deposits", 1000))
     assert books() == [6000, -5500, 10_000]
     ok(transfer(world, "deposits", 6500))

@@ -23,14 +23,12 @@ TOTALS_COLUMNS = (
 WALLET_COLUMNS = ("wallet_net", "owed_to_wallets")
 FREE_COLUMNS = ("free_hands", "free_stakes", "free_payouts")
 # Programs read columns by their place, so one that is added to a report goes at the very end.
-_AFTER_CURRENCY = {"brand", "free", *FREE_COLUMNS}
+_LATER = dict.fromkeys(("brand", "free", *FREE_COLUMNS), 1) | {"debts": 2}
 GOLD = {
-    *("free_stakes", "free_payouts"),
     *WALLET_COLUMNS,
     *("opening", "deposits", "withdrawals", "adjustments", "stakes", "payouts", "ggr", "closing"),
     *("largest_win", "in_play", "stacks", "purses", "stake", "payout", "amount", "purse", "stack"),
-    "balance",
-    "closing_amount",
+    *("balance", "closing_amount", "free_stakes", "free_payouts", "debts"),
 }
 # Where a formula could start. Some locales split a line at semicolons, whatever its quotes.
 _FORMULA = re.compile(r"""(^|;)(?=[\s"]*[=+\-@])""")
@@ -57,7 +55,7 @@ def save_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any
 
 
 def _write(file: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> int:
-    names = sorted([*columns, "currency"], key=lambda name: name in _AFTER_CURRENCY)
+    names = sorted([*columns, "currency"], key=lambda name: _LATER.get(name, 0))
     writer, count = csv.writer(file), 0
     writer.writerow(names)
     for row in rows:

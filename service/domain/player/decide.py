@@ -38,11 +38,8 @@ def decide(player: Player, command: commands.PlayerCommand, dealer: Dealer) -> E
             return play.cash_out(player, command, dealer)
         case commands.VoidHand():
             return play.void_hand(player, command, dealer)
-        case commands.ReplaceRetiredSeed() if player.closed:
-            return []
         case commands.ReplaceRetiredSeed():
-            failed = seamless.fail_under_retired_key(player, dealer)
-            return failed or play.replace_retired_seed(player, dealer)
+            return _replace_retired_seed(player, dealer)
         case commands.OpenAccount():
             if player.exists:
                 state = "closed, and its id stays taken" if player.closed else "open already"
@@ -114,6 +111,20 @@ def _may_open(command: commands.PlayerCommand) -> bool:
     if isinstance(command, commands.GrantFreeRounds):
         return command.account is not None
     return isinstance(command, commands.OpenAccount | commands.EnsureAccount)
+
+
+def _replace_retired_seed(player: Player, dealer: Dealer) -> Events:
+    if player.closed:
+        return []
+    seed = play.committed_seed(player)
+    if (retirement := dealer.house.retired.get(seed.key)) is None:
+        return []
+    if player.wallet and (request := player.wallet.request):
+        # The house knows this bet's client seed by now, and could pick a server seed that loses.
+        return seamless.fail(player, request, dealer, refusals.StaleCommitment.code)
+    if hand := player.open_hand:
+        return play.void_under(retirement, player, hand, dealer)
+    return [dealer.commit(seed.hand)]
 
 
 def _refill(player: Player, dealer: Dealer) -> events.Deposited:

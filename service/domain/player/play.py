@@ -27,7 +27,7 @@ from service.domain.game.tower import (
     ending,
     next_row,
 )
-from service.domain.house.state import House
+from service.domain.house.state import House, Retirement
 from service.domain.player import refusals
 from service.domain.player.commands import Bet, CashOut, Deal, Target, VoidHand
 from service.domain.player.dealer import Dealer
@@ -110,14 +110,9 @@ def void_hand(player: Player, command: VoidHand, dealer: Dealer) -> Events:
     return [voided, *_end(hand.bet, void, dealer)]
 
 
-def replace_retired_seed(player: Player, dealer: Dealer) -> Events:
-    seed, hand = committed_seed(player), player.open_hand
-    retirement = dealer.house.retired.get(seed.key)
-    if retirement is None:
-        return []
-    if hand is None:
-        return [dealer.commit(seed.hand)]
-    server_seed = None if retirement.lost else dealer.server_seed(seed)
+def void_under(retirement: Retirement, player: Player, hand: Hand, dealer: Dealer) -> Events:
+    """End a hand whose seed key is retired."""
+    server_seed = None if retirement.lost else dealer.server_seed(committed_seed(player))
     void = HandSettled(hand.number, Outcome.VOID, void_payout(hand), server_seed, retirement.seq)
     return _end(hand.bet, void, dealer)
 

@@ -30,11 +30,11 @@ def decide(player: Player, command: commands.WalletCommand, dealer: Dealer) -> E
             return _place(player, request, command, dealer) if request else []
         case commands.FailBet(debit, code, wallet_code):
             request = wallet.request_for(debit)
-            return _fail(player, request, dealer, code, wallet_code) if request else []
+            return fail(player, request, dealer, code, wallet_code) if request else []
         case commands.ExpireBet():
             if wallet.request is None or dealer.now < wallet.request.deadline:
                 return []
-            return _fail(player, wallet.request, dealer, refusals.WalletUnavailable.code)
+            return fail(player, wallet.request, dealer, refusals.WalletUnavailable.code)
         case commands.Confirm():
             return _confirm(wallet, command)
         case commands.NoteAlreadyClosed():
@@ -50,18 +50,6 @@ def decide(player: Player, command: commands.WalletCommand, dealer: Dealer) -> E
             return [events.WalletBalanceReported(balance)] if is_news else []
         case _:
             assert_never(command)
-
-
-def fail_under_retired_key(player: Player, dealer: Dealer) -> Events:
-    """Fail a requested bet whose seed key is retired.
-
-    The bet cannot simply get a new server seed: the house knows the client seed by now, and could
-    pick a server seed that loses.
-    """
-    request = player.wallet.request if player.wallet else None
-    if request is None or play.committed_seed(player).key not in dealer.house.retired:
-        return []
-    return _fail(player, request, dealer, refusals.StaleCommitment.code)
 
 
 def obstacle(player: Player, request: events.BetRequested, house: House, at: Instant) -> str | None:
@@ -92,15 +80,15 @@ def _place(
     player: Player, request: events.BetRequested, command: commands.PlaceBet, dealer: Dealer
 ) -> Events:
     if dealer.now >= request.deadline:
-        return _fail(player, request, dealer, refusals.WalletUnavailable.code)
+        return fail(player, request, dealer, refusals.WalletUnavailable.code)
     if code := obstacle(player, request, dealer.house, dealer.now):
-        return _fail(player, request, dealer, code)
+        return fail(player, request, dealer, code)
     wager = replace(request, house_seq=dealer.house.head.seq).wager_fields()
     placed = events.BetPlaced(**wager, debit=request.debit, balance=command.balance)
     return play.start_hand(player, placed, command.cash_out_at, dealer)
 
 
-def _fail(
+def fail(
     player: Player,
     request: events.BetRequested,
     dealer: Dealer,

@@ -116,7 +116,9 @@ def _export(
     notes, added = {each.shard: each.note for each in bounds.checkpoints}, 0
     paths = [out / files.events_file(shard) for shard in range(len(bounds.sizes))]
     with locked(paths[0]):
-        olds = [_checkpoint_in(out / files.checkpoint_file(shard)) for shard in range(len(paths))]
+        olds = [
+            files.checkpoint_in(out / files.checkpoint_file(shard)) for shard in range(len(paths))
+        ]
         news = [_read(notes.get(shard, "")) for shard in range(len(paths))]
         bookmarks = read_bookmarks(out)
         # A first export keeps what it has fetched, so that the next try goes on from there.
@@ -215,10 +217,6 @@ def _pages(fetch: Fetch, after: int, size: int, most: int) -> Iterator[bytes]:
             raise CouldNotRun(f"The log lacks {count} events after its event {after}.")
         yield page
         after += page.count(b"\n")
-
-
-def _checkpoint_in(path: Path) -> Checkpoint | None:
-    return _read(files.read_note(path)) if path.exists() else None
 
 
 def _read(note: str) -> Checkpoint | None:

@@ -4,6 +4,9 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import Path
 
+from service.log.checkpoints import Checkpoint, read_checkpoint
+from service.log.notes import InvalidNote
+
 HISTORY_FILE = "history.jsonl"
 PROOF_FILE = "history.proof"
 SETTINGS_FILE = "settings"
@@ -49,3 +52,11 @@ def read_lines(
 
 def read_note(path: Path) -> str:
     return path.read_text("utf-8-sig", errors="replace").strip() + "\n"
+
+
+def checkpoint_in(path: Path) -> Checkpoint | None:
+    """What the checkpoint in a file says, if there is one. Its signature is not checked."""
+    try:
+        return read_checkpoint(read_note(path))
+    except (FileNotFoundError, InvalidNote):
+        return None

@@ -18,6 +18,7 @@ from ops.audit.watch.mirror import Mirror
 from ops.errors import CouldNotRun
 from service.clock import Instant
 from service.domain.audit.conduct.concerns import Concern, ConcernKind
+from service.domain.audit.conduct.epochs import lost_events
 from service.integrity import export_files as files
 from service.log.checkpoints import Checkpoint, read_checkpoint
 from service.log.notes import InvalidNote
@@ -59,7 +60,7 @@ def _fingerprint(
     mirror: Mirror, fork: Forked, signed: list[Checkpoint], shared: dict[int, int]
 ) -> str:
     """What the evidence shows, which stays the same while the other log merely grows."""
-    held = [(shard.size, mirror.note(shard.number)) for shard in mirror.shards]
+    held = [(shard.size, shard.note) for shard in mirror.shards]
     faults = [(fault.kind, fault.shard) for fault in fork.faults]
     # Only a checkpoint that reaches past the shared events commits the house to the other side.
     proved = [each.shard for each in signed if each.size > shared.get(each.shard, each.size)]
@@ -69,8 +70,8 @@ def _fingerprint(
 
 def _save_sides(mirror: Mirror, served: ServedLog, fork: Forked, folder: Path) -> dict[int, int]:
     """Save both sides of a fork, and say how many events they share in each shard at fault."""
-    for shard in range(len(mirror.shards)):
-        for side, note in (("held", mirror.note(shard)), ("served", fork.notes.get(shard))):
+    for shard, held in enumerate(mirror.shards):
+        for side, note in (("held", held.note), ("served", fork.notes.get(shard))):
             if note:
                 write_durably(folder / side / files.checkpoint_file(shard), note.encode())
     shared = {}
@@ -108,11 +109,7 @@ def _restores(
     if epoch <= mirror.house().latest.epoch:
         return
     left = {each.shard: each.size for each in served} | shared
-    spans = {shard: (size, mirror.signed(shard)) for shard, size in sorted(left.items())}
-    lost = {shard: (size, signed) for shard, (size, signed) in spans.items() if size < signed}
-    count = sum(signed - size for size, signed in lost.values())
-    listed = ", ".join(f"shard {shard} from {a + 1} to {b}" for shard, (a, b) in lost.items())
-    least = "" if fork.sizes else "at least "
-    yield new_epoch(
-        epoch, f"Signed events lost: {least}{count:,}{f' ({listed})' * bool(lost)}.", count
-    )
+    signed = {shard.number: shard.signed for shard in mirror.shards if shard.number in left}
+    count, spans = lost_events(left, signed)
+    least, where = "" if fork.sizes else "at least ", f" ({spans})" if spans else ""
+    yield new_epoch(epoch, f"Signed events lost: {least}{count:,}{where}.", count)

@@ -4,11 +4,10 @@ import os
 from collections.abc import Iterator, Sequence
 
 from ops.audit.served_log import ServedLog
-from ops.audit.watch.mirror import Mirror
-from ops.audit.watch.mirror_shard import MirrorShard
+from ops.audit.watch.mirror import Mirror, MirrorShard
 from ops.errors import CouldNotRun
 from service.domain.audit.faults import Fault, FaultKind
-from service.domain.audit.rules.trust import broken_chain, keys_in_force, store_of, unnamed_key
+from service.domain.audit.rules.trust import broken_chain, store_of, unnamed_key
 from service.domain.events.house import MAX_SHARDS
 from service.log.checkpoints import (
     Checkpoint,
@@ -43,22 +42,23 @@ def follow(mirror: Mirror, served: ServedLog, key: VerifierKey, bounds: ExportBo
     faults = [
         fault for shard in mirror.shards if (fault := _copy(shard, served, sizes[shard.number]))
     ]
-    new = [each for each in bounds.checkpoints if each.note != mirror.note(each.shard)]
+    held = {(shard.number, shard.note) for shard in mirror.shards}
+    new = [each for each in bounds.checkpoints if (each.shard, each.note) not in held]
     if faults := faults or list(_against_events(mirror, key, new)):
         for shard, length in zip(mirror.shards, before, strict=True):
             os.truncate(shard.path, length)
         raise Forked(faults, bounds.checkpoints, sizes)
     for each in new:
-        held, checkpoint = mirror.checkpoint(each.shard), read_checkpoint(each.note)
+        last, checkpoint = mirror.shards[each.shard].checkpoint, read_checkpoint(each.note)
         # One of several servers may give an older checkpoint, which the mirror agrees with too.
-        if held is None or (held.epoch, held.size) <= (checkpoint.epoch, checkpoint.size):
+        if last is None or (last.epoch, last.size) <= (checkpoint.epoch, checkpoint.size):
             write_durably(mirror.shards[each.shard].checkpoint_path, each.note.encode())
     mirror.index.commit()
 
 
 def check_public_checkpoints(mirror: Mirror, served: ServedLog, key: VerifierKey) -> int:
     """Hold the mirror to what anyone may read, without an auditor's key. Gives the epoch, or 0."""
-    notes, keys = served.checkpoints(), keys_in_force(key, mirror.house(), mirror.signed(0))
+    notes, keys = served.checkpoints(), mirror.keys_in_force(key)
     try:
         opened = [_open(mirror, each, keys) for each in notes]
     except InvalidNote:
@@ -103,8 +103,7 @@ def _against_events(
     mirror: Mirror, key: VerifierKey, notes: Sequence[SignedCheckpoint]
 ) -> Iterator[Fault]:
     """The mirror must hold every event that the notes sign."""
-    house = mirror.house()
-    keys = keys_in_force(key, house, mirror.signed(0))
+    house, keys = mirror.house(), mirror.keys_in_force(key)
     if len(mirror.shards) != house.latest.shards:
         detail = f"The log has {len(mirror.shards)} shards, and the store {house.latest.shards}."
         yield Fault(FaultKind.MISSING_SHARD, detail, 0)
@@ -126,7 +125,7 @@ def _against_events(
 
 
 def _against_held(mirror: Mirror, served: ServedLog, new: Checkpoint) -> Fault | None:
-    held = mirror.checkpoint(new.shard)
+    held = mirror.shards[new.shard].checkpoint
     if held is None or held.size == 0:
         return None
     if new.size > held.size:

@@ -7,28 +7,24 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
-from msgspec import Struct
+import msgspec
 
+from ops.audit.export_bookmarks import Bookmark
 from service.integrity.use_index import UseIndex
 from service.store.files.durable import create_private
 
 INDEX_FILE = "watch.db"
+WHOLE_LOG = -1  # the shard under which the states of all shards together are kept
+
+State = TypeVar("State")
 
 _TABLES = {
-    "bookmarks": "shard, size, offset, peaks, PRIMARY KEY (shard, size)",
-    "house": "position PRIMARY KEY, line",
+    "bookmarks": "shard, size, mark, PRIMARY KEY (shard, size)",
     "states": "shard, name, state, PRIMARY KEY (shard, name)",
     "findings": "key PRIMARY KEY, is_fault",
 }
-
-
-class Bookmark(Struct, frozen=True):
-    """The offset in a shard's file after `size` events, and their tree's complete subtrees."""
-
-    size: int = 0
-    offset: int = 0
-    peaks: bytes = b""
 
 
 class MirrorIndex:
@@ -38,7 +34,8 @@ class MirrorIndex:
         version = zlib.crc32(basis + repr(_TABLES).encode()) >> 1
         create_private(folder / INDEX_FILE)
         self._database = sqlite3.connect(folder / INDEX_FILE)
-        self._run = self._database.execute
+        self._run, self.close = self._database.execute, self._database.close
+        self.commit, self.roll_back = self._database.commit, self._database.rollback
         if self._run("PRAGMA user_version").fetchone()[0] != version:
             tables = "".join(
                 f"DROP TABLE IF EXISTS {name}; CREATE TABLE {name} ({columns}) WITHOUT ROWID;"
@@ -48,43 +45,36 @@ class MirrorIndex:
             self._database.executescript(f"BEGIN; {tables} PRAGMA user_version = {version}; COMMIT")
         self.uses = UseIndex(self._database)
 
-    def commit(self) -> None:
-        self._database.commit()
-
-    def roll_back(self) -> None:
-        self._database.rollback()
-
-    def close(self) -> None:
-        self._database.close()
-
     def bookmark(self, shard: int, size: int) -> Bookmark:
         """The last one at or before `size`."""
-        query = "SELECT size, offset, peaks FROM bookmarks WHERE shard = ? AND size <= ?"
-        row = self._run(f"{query} ORDER BY size DESC LIMIT 1", (shard, size)).fetchone()
-        return Bookmark(*row or ())
+        query = (
+            "SELECT mark FROM bookmarks WHERE shard = ? AND size <= ? ORDER BY size DESC LIMIT 1"
+        )
+        row = self._run(query, (shard, size)).fetchone()
+        return msgspec.msgpack.decode(row[0], type=Bookmark) if row else Bookmark()
 
     def add_bookmark(self, shard: int, mark: Bookmark) -> None:
-        row = (shard, mark.size, mark.offset, mark.peaks)
-        self._run("INSERT INTO bookmarks VALUES (?, ?, ?, ?)", row)
+        row = (shard, mark.size, msgspec.msgpack.encode(mark))
+        self._run("INSERT INTO bookmarks VALUES (?, ?, ?)", row)
 
-    def house_lines(self, after: int) -> list[tuple[int, bytes]]:
-        return self._run("SELECT * FROM house WHERE position > ? ORDER BY 1", [after]).fetchall()
-
-    def add_house_lines(self, lines: Iterable[tuple[int, bytes]]) -> None:
-        self._database.executemany("INSERT OR REPLACE INTO house VALUES (?, ?)", lines)
-
-    def states(self, shard: int, names: Iterable[str]) -> dict[str, bytes]:
+    def load(self, shard: int, kind: type[State], names: Iterable[str]) -> dict[str, State]:
+        """The states that have these names. A name with a space is no history's."""
         query = "SELECT name, state FROM states WHERE shard = ? AND name = ?"
-        return dict(row for name in names for row in self._run(query, (shard, name)))
+        rows = (row for name in names for row in self._run(query, (shard, name)))
+        return {name: msgspec.json.decode(state, type=kind) for name, state in rows}
 
-    def save_states(self, shard: int, states: Mapping[str, bytes]) -> None:
-        rows = ((shard, name, state) for name, state in states.items())
+    def get(self, shard: int, kind: type[State], name: str) -> State:
+        """One state, or else an empty one."""
+        return self.load(shard, kind, [name]).get(name) or kind()
+
+    def save(self, shard: int, states: Mapping[str, object]) -> None:
+        rows = ((shard, name, msgspec.json.encode(state)) for name, state in states.items())
         self._database.executemany("INSERT OR REPLACE INTO states VALUES (?, ?, ?)", rows)
 
-    def add_finding(self, key: bytes, is_fault: bool) -> bool:
-        """Whether it is new."""
-        added = self._run("INSERT OR IGNORE INTO findings VALUES (?, ?)", (key, is_fault))
-        return added.rowcount == 1
+    def add_finding(self, name: object, is_fault: bool) -> bool:
+        """Whether it is new. `name` tells the finding from others."""
+        row = msgspec.json.encode(name), is_fault
+        return self._run("INSERT OR IGNORE INTO findings VALUES (?, ?)", row).rowcount == 1
 
     def count_findings(self, is_fault: bool) -> int:
         ((count,),) = self._run("SELECT count(*) FROM findings WHERE is_fault = ?", [is_fault])

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-import msgspec
 from msgspec import Struct
 
 from ops.audit.watch.mirror_index import MirrorIndex
@@ -38,12 +37,12 @@ class Poll(Struct):
         return bool(self.unsigned_since and self.unsigned_since < later(self.at, -LONGEST_WAIT))
 
     def add_faults(self, index: MirrorIndex, faults: Iterable[Fault]) -> None:
-        new = [fault for fault in faults if index.add_finding(msgspec.json.encode(fault), True)]
+        new = [fault for fault in faults if index.add_finding(fault, is_fault=True)]
         self.faults += new[: max(MOST_FAULTS - len(self.faults), 0)]
 
     def add_concern(self, index: MirrorIndex, name: object, concern: Concern | None) -> None:
         """`name` tells the concern from others, and stays the same while its count grows."""
-        if concern and index.add_finding(msgspec.json.encode(name), False):
+        if concern and index.add_finding(name, is_fault=False):
             self.concerns.append(concern)
 
     def count_earlier(self, index: MirrorIndex) -> None:

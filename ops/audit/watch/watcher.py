@@ -69,8 +69,8 @@ class Watcher:
         self._checks += [ShardCheck(mirror, shard) for shard in mirror.shards[len(self._checks) :]]
         outcome.events = sum(shard.size for shard in mirror.shards)
         outcome.checked = outcome.events - sum(check.progress.checked for check in self._checks)
-        outcome.unsigned = outcome.events - sum(map(mirror.signed, range(len(mirror.shards))))
-        unsigned = (islice(each.lines(mirror.signed(each.number)), 1) for each in mirror.shards)
+        outcome.unsigned = outcome.events - sum(shard.signed for shard in mirror.shards)
+        unsigned = (islice(each.lines(each.signed), 1) for each in mirror.shards)
         outcome.unsigned_since = min(dates_of(chain.from_iterable(unsigned)), default=None)
         self._check_events(outcome)
         cosigned = self._check_witnesses(policy, began, trouble, outcome) if policy else []
@@ -130,7 +130,7 @@ class Watcher:
     def _report_fork(self, fork: Forked) -> Poll:
         self._index.roll_back()
         for fault in fork.faults:  # without its detail, which changes as the other log grows
-            self._index.add_finding(msgspec.json.encode(("fork", fault.kind, fault.shard)), True)
+            self._index.add_finding(("fork", fault.kind, fault.shard), is_fault=True)
         self._index.commit()
         mirror, outcome = Mirror(self._mirror.folder, self._index), Poll(self._clock())
         folder, outcome.concerns = save_evidence(mirror, self._served, fork, outcome.at)

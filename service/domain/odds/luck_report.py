@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import date, timedelta
+from itertools import product
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -61,18 +62,11 @@ def compile_report(
     raised: Iterable[Alarm],
 ) -> LuckReport:
     """A player who set off one test many times gets one alarm for it, the latest."""
-    table_luck = [
-        _table_luck(table, money, days, own) for money, own in volumes.items() for table in tables
-    ]
-    latest = {(alarm.player, alarm.kind): alarm for alarm in sorted(raised, key=_age)}
-    alarms = [
-        *latest.values(),
-        *(
-            a
-            for luck in table_luck
-            for a in _table_alarms(luck, volumes[Money(luck.currency, luck.decimals)])
-        ),
-    ]
+    table_luck = []
+    alarms = list({(a.player, a.kind): a for a in sorted(raised, key=_age)}.values())
+    for (money, own), table in product(volumes.items(), tables):
+        table_luck.append(luck := _table_luck(table, money, days, own))
+        alarms += _table_alarms(luck, own)
     counts = Counter(alarm.kind for alarm in alarms)
     newest = sorted(alarms, key=_age, reverse=True)[:MOST_ALARMS]
     return LuckReport(table_luck, {kind: counts[kind] for kind in AlarmKind}, newest)

@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import islice
 
 from service.domain.game.cards import Cards, fresh_deck
 from service.domain.game.shuffle import shuffle, words
@@ -32,16 +33,13 @@ def tally_shuffles(terms: Terms, seed: int, nonces: range, deal: Shuffle = shuff
 
 def sample_hands(hands: Iterable[PlayedHand]) -> list[Sample]:
     """One sample for each deck in play, of the hands whose seed is revealed."""
-    tallies: dict[tuple[int, int], CardCounts] = defaultdict(CardCounts)
-    waiting: dict[tuple[int, int], list[Cards]] = defaultdict(list)
-    for hand in (each for each in hands if each.settled.server_seed):
-        deck = hand.bet.copies, hand.bet.heroes
-        waiting[deck].append(_whole_tower(hand))
-        if len(waiting[deck]) == TOWERS_AT_ONCE:
-            tallies[deck] += tally(waiting.pop(deck))
-    for deck, towers in waiting.items():
-        tallies[deck] += tally(towers)
-    return [Sample("hands", *deck, seen) for deck, seen in sorted(tallies.items())]
+    samples, revealed = list[Sample](), (hand for hand in hands if hand.settled.server_seed)
+    while some := list(islice(revealed, TOWERS_AT_ONCE)):
+        towers = defaultdict(list)
+        for hand in some:
+            towers[hand.bet.copies, hand.bet.heroes].append(_whole_tower(hand))
+        samples = merged(samples + [Sample("hands", *deck, tally(towers[deck])) for deck in towers])
+    return samples
 
 
 def merged(samples: Iterable[Sample]) -> list[Sample]:

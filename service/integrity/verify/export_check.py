@@ -5,11 +5,9 @@ from datetime import timedelta
 from itertools import zip_longest
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from service.domain.audit.conduct.epochs import epoch_concerns
-from service.domain.audit.faults import Fault, FaultKind
-from service.domain.audit.reports.audit_report import Results, report_on
+from service.domain.audit.faults import RESTORABLE, Fault, FaultKind
+from service.domain.audit.reports.audit_report import Results
 from service.domain.audit.rules.closed_days import days_cut_short, wrong_totals
 from service.domain.audit.rules.trust import (
     broken_chain,
@@ -83,9 +81,8 @@ class ExportCheck:
         store, parts = store_of(self._key), list(checked.values())
         self._hold_to_closed_days(parts)
         house = piece_together(line for line in self._house_lines if line[0] <= signed.get(0, 0))
-        examined = summarize(store, house or self._house, parts, self._results, self._method)
-        report = replace(examined.report, witnessing=witnessing)
-        return replace(examined, report=report, checkpoints=list(own.values()))
+        found = parts, self._results, self._method, witnessing, list(own.values())
+        return summarize(store, house or self._house, *found)
 
     def _check_folder(self) -> None:
         house = self._house.latest
@@ -103,7 +100,7 @@ class ExportCheck:
                     self._note(FaultKind.MISSING_SHARD, "The file is missing.", shard, name)
 
     def _own_checkpoints(self) -> Iterator[tuple[int, Checkpoint]]:
-        keys = self._keys_in_force()
+        keys = keys_in_force(self._key, self._house, claimed_size(self._folder, 0))
         for shard in range(0 if self._is_other_store() else self._shards):
             name = files.checkpoint_file(shard)
             try:
@@ -162,12 +159,10 @@ class ExportCheck:
     def _hold_to_closed_days(self, parts: Sequence[FileResult]) -> None:
         self._results.counts["days_cut_short"] = days_cut_short(self._house)
         # Where an event is at fault, the sums would only repeat that.
-        if report_on("", [*(part.results for part in parts), self._results]).is_restorable:
+        found = [self._results, *(part.results for part in parts)]
+        if all(each.fault_counts.keys() <= RESTORABLE for each in found):
             for fault in wrong_totals(self._house, [part.day_sums for part in parts]):
                 self._results.note(fault, files.events_file(0), fault.position)
-
-    def _keys_in_force(self) -> list[VerifierKey]:
-        return keys_in_force(self._key, self._house, claimed_size(self._folder, 0))
 
     def _witness_check(self, policy: Policy) -> ExportWitnessCheck:
         keys = every_key(self._key, self._house)
@@ -184,7 +179,5 @@ class ExportCheck:
 
 def claimed_size(folder: Path, shard: int) -> int:
     """How many events a shard's checkpoint says that it signs. Its signature is not checked."""
-    try:
-        return read_checkpoint(files.read_note(folder / files.checkpoint_file(shard))).size
-    except (OSError, InvalidNote):
-        return 0
+    checkpoint = files.checkpoint_in(folder / files.checkpoint_file(shard))
+    return checkpoint.size if checkpoint else 0

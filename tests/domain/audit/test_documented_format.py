@@ -8,9 +8,9 @@ import sys
 from ops.audit.exports import export_store
 from service.domain.audit.conduct.concerns import ConcernKind
 from service.domain.audit.faults import FaultKind
-from service.domain.audit.reports.hand_list import COLUMNS
 from service.domain.events.declaration import Who
 from service.domain.events.records import STORED_TYPES
+from service.integrity.verify.hand_sheet import COLUMNS
 from tests.forgery import Forgery
 from tests.stack import ROOT
 

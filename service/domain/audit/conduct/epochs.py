@@ -1,6 +1,6 @@
 """A restore gives every shard a new origin, so a house could hide a fork behind one."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from service.domain.audit.conduct.concerns import Concern, ConcernKind
@@ -23,17 +23,23 @@ def epoch_concerns(house: Timeline, known: Iterable[Checkpoint] = ()) -> Iterato
             yield _concern(restore, before.epoch, ended, entry.record.at)
 
 
+def lost_events(left: Mapping[int, int], signed: Mapping[int, int]) -> tuple[int, str]:
+    """How many signed events lie past the sizes that a restore `left` each shard, and which."""
+    spans = [(shard, left.get(shard, 0), size) for shard, size in sorted(signed.items())]
+    listed = ", ".join(f"shard {shard} from {a + 1} to {b}" for shard, a, b in spans if a < b)
+    return sum(b - a for _, a, b in spans if a < b), listed
+
+
 def _concern(restore: LogRestored, last_epoch: int, kept: list[Checkpoint], at: str) -> Concern:
     admitted, sizes = list(_readable(restore.checkpoints)), dict(enumerate(restore.sizes))
     # In order of size, so that the furthest checkpoint of each shard stays.
     signed = {c.shard: c.size for c in sorted([*admitted, *kept], key=lambda each: each.size)}
-    lost = {s: (sizes.get(s, 0), size) for s, size in signed.items() if size > sizes.get(s, 0)}
-    count = sum(size - left for left, size in lost.values())
-    spans = ", ".join(f"shard {s} from {a + 1} to {b}" for s, (a, b) in sorted(lost.items()))
+    count, spans = lost_events(sizes, signed)
+    lost = {shard for shard, size in signed.items() if size > sizes.get(shard, 0)}
     detail = f"A restore began epoch {restore.epoch} on {at[:10]}. Reason: {restore.reason!r}."
     if lost:
         detail += f" Signed events lost: {count:,} ({spans})."
-    if changed := sorted({each.shard for each in admitted} - lost.keys()):
+    if changed := sorted({each.shard for each in admitted} - lost):
         detail += f" Shards whose signed events were replaced: {', '.join(map(str, changed))}."
     if not (lost or changed):
         detail += " It lost no event that a known checkpoint signs."

@@ -69,17 +69,10 @@ def usable_claim(table: Table) -> BestReturn | None:
 
 
 def is_true(claim: BestReturn, truth: BestReturn) -> bool:
-    return _agree(claim, truth) and _is_centred(claim, truth)
-
-
-def _agree(claim: BestReturn, truth: BestReturn) -> bool:
-    """Whether two returns agree. They come from samples, so allow a bracket's width, up to 1%."""
-    widest = max(claim.high - claim.low, truth.high - truth.low)
-    slack = min(widest, _MOST_SLACK * truth.high)
-    return claim.low <= min(claim.high, truth.high + slack) and claim.high >= truth.low - slack
-
-
-def _is_centred(claim: BestReturn, truth: BestReturn) -> bool:
-    """Players are shown a bracket's middle, so a wide one can hold the truth and still mislead."""
-    slack = max(2 * (truth.high - truth.low), _MIDDLE_SLACK * max(truth.high, 1))
-    return truth.low - slack <= (claim.low + claim.high) / 2 <= truth.high + slack
+    width = truth.high - truth.low
+    # Both come from samples, so they agree if they are within a bracket's width, up to 1%.
+    slack = min(max(claim.high - claim.low, width), _MOST_SLACK * truth.high)
+    agree = claim.low <= min(claim.high, truth.high + slack) and claim.high >= truth.low - slack
+    # Players are shown a bracket's middle, so a wide one can hold the truth and still mislead.
+    slack = max(2 * width, _MIDDLE_SLACK * max(truth.high, 1))
+    return agree and truth.low - slack <= (claim.low + claim.high) / 2 <= truth.high + slack

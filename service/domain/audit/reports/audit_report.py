@@ -1,14 +1,12 @@
 """What `verify` found, and what it could not vouch for."""
 
 from collections import Counter
-from collections.abc import Iterable
 
 from msgspec import Struct, field
 from msgspec.structs import asdict
 
-from service.domain.audit.conduct.concerns import Concern, listed
+from service.domain.audit.conduct.concerns import Concern
 from service.domain.audit.faults import RESTORABLE, Fault, FaultKind
-from service.domain.audit.rules.timing import CLOCK_ALLOWANCE
 from service.domain.audit.rules.witnessing import Witnessing
 
 MOST_FAULTS = 1000
@@ -55,6 +53,12 @@ class Results(Struct):
             self._listed[fault.player] += 1
             self.faults.append(Located(**asdict(fault), file=file, line=line))
 
+    def merge(self, other: "Results") -> None:
+        self.counts.update(other.counts)
+        self.fault_counts.update(other.fault_counts)
+        self.faults += other.faults
+        self.concerns += other.concerns
+
 
 class Unvouched(Struct, frozen=True):
     kind: str
@@ -85,9 +89,9 @@ class AuditReport(Struct, frozen=True):
     concern_count: int
     concerns: list[Concern]
     unvouched: list[Unvouched]
-    witnessing: Witnessing | None = None  # if a policy was given
-    clock_allowance: int = CLOCK_ALLOWANCE
-    false_alarm_chance: float = 0
+    witnessing: Witnessing | None  # if a policy was given
+    clock_allowance: int
+    false_alarm_chance: float
 
     @property
     def is_clean(self) -> bool:
@@ -97,33 +101,3 @@ class AuditReport(Struct, frozen=True):
     @property
     def is_restorable(self) -> bool:
         return self.fault_counts.keys() <= RESTORABLE
-
-
-def report_on(store: str, parts: Iterable[Results]) -> AuditReport:
-    counts: Counter[str] = Counter()
-    fault_counts: Counter[FaultKind] = Counter()
-    faults: list[Located] = []
-    concerns: list[Concern] = []
-    for results in parts:
-        counts.update(results.counts)
-        fault_counts.update(results.fault_counts)
-        faults += results.faults
-        concerns += results.concerns
-    return AuditReport(
-        ok=not fault_counts,
-        store=store,
-        events=counts["events"],
-        players=counts["players"],
-        hands=counts["hands"],
-        unsigned=counts["unsigned_events"],
-        receipts=counts["receipts"],
-        checkpoints=counts["checkpoints"],
-        fault_count=fault_counts.total(),
-        fault_counts=dict(sorted(fault_counts.items())),
-        faults=faults,
-        concern_count=len(concerns),
-        concerns=listed(concerns),
-        unvouched=[
-            Unvouched(kind, counts[kind], text) for kind, text in UNVOUCHED.items() if counts[kind]
-        ],
-    )

@@ -11,9 +11,8 @@ from service.domain.game.tables import BestReturn, odds_command
 from service.domain.game.tower import FIRST_ROW, LAST_ROW, Rules, Terms, build
 from service.domain.odds.par.bracket import CONFIDENCE, Play, bracket, learn
 from service.domain.odds.par.kernel import deck_of, game_of
-from service.domain.odds.par.simulator import Simulator
+from service.domain.odds.par.simulator import Progress, Simulator
 from service.domain.odds.par.strategies import Strategy, simple_play
-from service.domain.odds.progress import Progress, unwatched
 
 _MARGIN = 0.0009
 _USUAL_PAR = 15
@@ -71,7 +70,7 @@ class ParSheet(Struct, frozen=True):
 
 
 def par_sheet(
-    terms: Terms, seed: int = 0, effort: int = 100, progress: Progress = unwatched
+    terms: Terms, seed: int = 0, effort: int = 100, progress: Progress | None = None
 ) -> ParSheet:
     """`effort` is the size of the sample, in percent of the usual."""
     deck = deck_of(terms)

@@ -2,30 +2,33 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.random import Generator
 
 from service.domain.odds.par.kernel import Deck, Game
-from service.domain.odds.progress import Progress, unwatched
 
 _BATCHES = 40
 _Result = TypeVar("_Result")
 _Extra = ParamSpec("_Extra")
+
+# Passes on the steps of a named stage, of which there are so many, and shows how far it has got.
+Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
 
 
 class Simulator:
     """`effort` scales every number of hands. No two batches ever share a random stream."""
 
     def __init__(
-        self, game: Game, deck: Deck, seed: int, effort: float, progress: Progress = unwatched
+        self, game: Game, deck: Deck, seed: int, effort: float, progress: Progress | None = None
     ) -> None:
         self._game, self._deck = game, deck
         self._random = np.random.default_rng(seed)
-        self._effort, self._progress = effort, progress
+        self._effort = effort
+        self._progress: Progress = progress or (lambda steps, _stage, _total: steps)
 
     def run(
         self,

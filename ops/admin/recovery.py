@@ -52,7 +52,8 @@ class Restored(Struct, frozen=True):
 def restore(casino: Casino, reason: str, export: Path | None = None, **options: Any) -> Restored:
     """Start a held epoch on the longest proven copy of the log. `options` are those of an Order.
 
-    The workers are left to verify its hands and post its books, since play need not wait for that.
+    What play need not wait for is left to the workers: verifying the hands, posting the books, and
+    replacing idle players' commitments.
     """
     order, folder = Order(reason, export, **options), DataFolder(casino.settings.data_dir)
     if order.empty_redis and not export and (file := casino.database.file) and not file.exists():
@@ -71,7 +72,7 @@ def restore(casino: Casino, reason: str, export: Path | None = None, **options: 
     lost = losses.lost_records(casino.database, plan.log, plan.exported)
     losses.add_markets_again(casino.house, lost)
     excluded = losses.exclude_again(casino.players, lost, plan.log.house.currency, casino.clock())
-    voided = casino.seed_retirement.run().voided
+    voided = casino.seed_retirement.run(only_in_play=True).voided
     settled = losses.settle_again(casino.players, lost)
     _finish(casino, export)
     log, house = plan.log, casino.house.refresh().latest

@@ -31,8 +31,11 @@ class SeedRetirement:
     def is_due(self) -> bool:
         return bool(self._shards_to_clear(self._latest()))
 
-    def run(self) -> Swept:
-        """One pass over the shards that are not yet done."""
+    def run(self, only_in_play: bool = False) -> Swept:
+        """One pass over the shards that are not yet done.
+
+        With `only_in_play`, a player who has no hand or bet under way is left for a later pass.
+        """
         log, latest, swept = self._log, self._latest(), Swept()
         retired = self._house.current().retired
         for shard in self._shards_to_clear(latest):
@@ -40,7 +43,9 @@ class SeedRetirement:
             for player in players_of(log, shard):
                 if player.seed and player.seed.key in retired:
                     clear = False
-                    self._replace(player.id, swept)
+                    in_play = player.open_hand or (player.wallet and player.wallet.request)
+                    if in_play or not only_in_play:
+                        self._replace(player.id, swept)
             if clear:
                 note_cleared(log.connection, shard, latest)
         return swept

@@ -9,6 +9,8 @@ from pathlib import Path
 from ops.client.api import Client, is_up
 from ops.client.seat import Seat
 from ops.local.processes import LOOPBACK, Process, free_port
+from service.domain.events.house import Resumed
+from service.domain.house.decide import Enact
 from service.domain.player import commands
 from tests.bench.figures import seconds
 from tests.bench.site import BUY_IN, STAKE, TABLE, Site
@@ -35,21 +37,21 @@ def next_environment(folder: Path) -> dict[str, str]:
 
 def seconds_until_a_bet(site: Site, player_id: str, environment: dict[str, str]) -> float:
     """From the start of the next version's `serve`, with no worker, on a store just restored."""
+    site.casino.house.execute(Enact((Resumed(None, "restore checked"),)), "staff:ops")
     site.execute(player_id, commands.Leave())
     site.execute(player_id, commands.BuyIn(TABLE, BUY_IN))
-    port, keys = free_port(), site.folder.credentials()
+    port, key = free_port(), site.folder.credentials()["operator"]
     url, argv = f"http://{LOOPBACK}:{port}", site.command("serve", "--port", str(port))
     with ExitStack() as parts:
 
-        def client(key: str) -> Client:
-            return parts.enter_context(closing(Client(url, key)))
+        def client(secret: str) -> Client:
+            return parts.enter_context(closing(Client(url, secret)))
 
         def start_and_bet() -> None:
             server = Process(argv, site.folder.logs / "upgrade.log", environment)
             parts.callback(server.stop)
             server.wait_until(lambda: is_up(url), 600)
-            client(keys["ops"]).post("/v1/house/resume", reason="restore checked")
-            token = client(keys["operator"]).post(f"/v1/players/{player_id}/tokens")["token"]
+            token = client(key).post(f"/v1/players/{player_id}/tokens")["token"]
             Seat(client(token), player_id).bet(STAKE)
 
         taken = seconds(start_and_bet)

@@ -79,6 +79,7 @@ def test_a_stopped_restore_is_not_opened_in_its_old_epoch(world, start, monkeypa
         start().attachment.attach()  # as `rebuild`, `serve` and `work` begin
     recovery.restore(start(), "a fire")
     (casino := start()).attachment.attach()
+    deposit(casino, "the next command")
     assert casino.players.get("ada")[0].seed.commitment != revealed
 
 

@@ -201,7 +201,7 @@ def test_a_lost_redis_is_restored_from_the_database_alone(world, tmp_path):
     assert (restored.epoch, restored.events, restored.left_behind) == (2, len(log), 0)
     world.sign_in_again()
     assert ok(world.ops.get("/v1/players/ada/hands")) == hands
-    assert in_redis(world)[1] == 6  # the five that it keeps, and a new commitment
+    assert in_redis(world)[1] == 5
     assert world.casino.players.execute(
         "ada", Deposited(5000, "first-ada", None), "staff:x"
     ).replayed

@@ -311,6 +311,7 @@ def test_money_is_not_withdrawn_twice_from_a_folder_that_was_put_back(tmp_path):
     tower(data, "drill")
     tower(data, "restore", "--from-copy")
     with opened(Settings(data_dir=data, redis_url="")) as casino:
+        casino.seed_retirement.run()
         assert casino.players.get("ada")[0].seed.commitment != commitment
         with pytest.raises(Conflict, match="restore"):
             casino.players.execute("ada", Withdrawn(5000, "again", None), "staff:operator-epoch-2")

@@ -1,7 +1,9 @@
 import json
 import shutil
 from base64 import b64decode
+from types import SimpleNamespace
 
+import psutil
 import pytest
 
 from ops.admin import recovery
@@ -18,6 +20,7 @@ from service.domain.house.decide import Enact
 from service.domain.house.keyring import seed_key_id
 from service.domain.player.commands import OpenAccount
 from service.recovery.keys import next_log_key, next_seed_key
+from service.refusals import Conflict
 from service.settings import Settings
 from service.store.redis.connection import StoreUnavailable
 from service.store.vault import Vault
@@ -78,16 +81,36 @@ def test_a_restore_ends_every_key_and_holds_the_house_until_ops_resumes(connecti
     world.operator, ops = Api(world.app, keys["operator"]), Api(world.app, keys["ops"])
     ada.renew_token()
     withdrawal = {"amount": 1, "reference": "out"}
+    world.run_workers()
     assert ada.now["commitment"] != old_commitment
     assert refusal(ada.bet()) == (409, "table_paused")
     assert refusal(world.operator.post(f"{ada.path}/withdrawals", **withdrawal))[0] == 409
-    world.run_workers()
     void = ok(ops.get("/v1/players/dee/hands/3"))
     assert (void["outcome"], void["payout"], void["verification"]) == ("void", 15, "verified")
     ok(ops.post("/v1/house/resume", reason="reconciled"))
     ada.play()
     ok(world.operator.post(f"{ada.path}/withdrawals", **withdrawal))
     assert verified(world.casino, tmp_path / "out", EXPORT, RECEIPTS).ok
+
+
+def test_play_resumes_before_any_worker_has_run_and_never_on_an_old_seed(connection, tmp_path):
+    world = Revived(connection, tmp_path / "data")
+    recovery.restore(world.another_process(), "a fire", EXPORT)
+    world.sign_in_again()
+    ok(world.ops.post("/v1/house/resume", reason="reconciled"))
+    ada = Account(world, "ada")
+    assert refusal(ada.bet()) == (409, "stale_commitment")
+    ada.play()
+    ok(world.operator.post(f"{ada.path}/deposits", amount=1, reference="new"))
+    assert [hand["verification"] for hand in ok(ada.get("/hands"))["items"]] == ["pending"] * 5
+
+
+def test_an_sqlite_file_on_a_network_disk_is_refused(casino, data, monkeypatch):
+    disks = [SimpleNamespace(mountpoint=str(data.resolve()), fstype="nfs4")]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda **_: disks)
+    with pytest.raises(Conflict, match=r"shared file system \(nfs4\)"):
+        recovery.restore(casino, "a fire", EXPORT)
+    assert [path.name for path in data.iterdir()] == ["secrets.json"]
 
 
 def test_balances_come_back_and_a_reference_still_counts_once(casino):
@@ -131,6 +154,7 @@ def test_a_seed_key_that_only_lost_house_events_named_is_retired_too(connection,
     world.overwrite(0, Forgery().shards[0])
     recovery.restore(casino := world.another_process(), "one node lost its tail")
     assert added.key in casino.house.current().retired
+    casino.seed_retirement.run()
     assert casino.players.get("ivy")[0].seed.key != added.key
     assert verified(casino, tmp_path / "out").ok
 

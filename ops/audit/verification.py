@@ -1,6 +1,7 @@
 """Run the checks of an export, a process to a shard."""
 
 import multiprocessing
+import os
 import sqlite3
 import sys
 import tempfile
@@ -33,7 +34,7 @@ def verify_export(
     folder: Path,
     log_key: str,
     kept_files: Iterable[Path] = (),
-    processes: int = 1,
+    processes: int | None = None,
     policy: Policy | None = None,
     scrutiny: Scrutiny = Scrutiny.SAMPLE,
 ) -> AuditReport:
@@ -47,7 +48,7 @@ def examine_export(
     log_key: str,
     method: Method,
     kept_files: Iterable[Path] = (),
-    processes: int = 1,
+    processes: int | None = None,
     policy: Policy | None = None,
 ) -> Examination:
     """Check a whole export or one player's, and hold it to the notes in `kept_files`."""
@@ -66,9 +67,10 @@ def examine_export(
     raise CouldNotRun(f"{folder} is no export: it has no shard-0000.jsonl and no {HISTORY_FILE}.")
 
 
-def _run(jobs: Sequence[FileJob], processes: int) -> list[FileResult]:
+def _run(jobs: Sequence[FileJob], processes: int | None) -> list[FileResult]:
     total = sum(job.path.stat().st_size for job in jobs)
-    processes = min(processes, len(jobs), 1 + total // _WORTH_A_PROCESS)
+    worthwhile = min(os.cpu_count() or 1, 1 + total // _WORTH_A_PROCESS)
+    processes = min(processes or worthwhile, len(jobs))
     hidden = not sys.stderr.isatty()
     with click.progressbar(length=total, label="Verifying", file=sys.stderr, hidden=hidden) as bar:
         if processes > 1:

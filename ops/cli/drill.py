@@ -15,6 +15,7 @@ from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
 from ops.local.home import is_home
 from ops.terminal.audit_text import show_report
+from service.domain.audit.conduct.observer import Scrutiny
 from service.settings import Settings
 from service.store.vault import Vault
 
@@ -40,7 +41,7 @@ def drill(export: Path | None, data_dir: Path, as_json: bool) -> None:
     secrets = os.getenv("FORTUNES_TOWER_SECRETS")
     vault = Vault(Settings(data_dir=data_dir, redis_url="", secrets=secrets))
     if export:
-        report = verify_export(export, own_log_key(vault, export), processes=os.cpu_count() or 1)
+        report = verify_export(export, own_log_key(vault, export), scrutiny=Scrutiny.NONE)
         if not report.is_restorable:
             (print_json if as_json else show_report)(report)
             raise click.ClickException("The export has faults, so `restore` would refuse it.")

@@ -1,6 +1,5 @@
 """`restore`: go on after events were lost, from an export, the database or Redis itself."""
 
-import os
 from pathlib import Path
 
 import click
@@ -16,6 +15,7 @@ from ops.cli._store import opened, reason_option
 from ops.local.folder import DataFolder
 from ops.local.home import at_home, becoming_home
 from ops.terminal.audit_text import show_report
+from service.domain.audit.conduct.observer import Scrutiny
 from service.domain.house.state import SEND_AGAIN
 from service.recovery.new_store import new_keyring
 from service.settings import Settings
@@ -91,7 +91,7 @@ def restore(
     verified = False
     if export:
         own_key = house_of(export).auditors_key if log_key_lost else own_log_key(vault, export)
-        report = verify_export(export, log_key or own_key, processes=os.cpu_count() or 1)
+        report = verify_export(export, log_key or own_key, scrutiny=Scrutiny.NONE)
         if not ((verified := report.is_restorable) or despite_faults):
             (print_json if as_json else show_report)(report)
             raise click.ClickException("The export has faults, so nothing was restored.")

@@ -1,6 +1,5 @@
 """`verify`: check an export, offline."""
 
-import os
 from pathlib import Path
 
 import click
@@ -76,8 +75,7 @@ def verify(
     clocks = Clocks(now(), clock_allowance)
     scrutiny = Scrutiny.ALL if weigh_all else Scrutiny.SAMPLE
     method = Method(clocks, TrueReturns(simulate=True), bool(page), scrutiny)
-    kept, processes = receipts + checkpoints, processes or os.cpu_count() or 1
-    examined = examine_export(folder, log_key, method, kept, processes, policy)
+    examined = examine_export(folder, log_key, method, receipts + checkpoints, processes, policy)
     report = examined.report
     if as_json:
         print_json(report)

@@ -161,14 +161,13 @@ class Auditor:
 
     def _check_start(self, player: Player, record: Record) -> None:
         """Check a command's actor and time, on its first event. Later ones must repeat both."""
-        time = unix_time(record.at)
-        if time > self._timing.horizon:
+        if record.at > self._timing.horizon:
             self.observer.note_event(ConcernKind.FUTURE_EVENT, record)
         check_actor(record, player, self.house, self._keys)
         if record.actor == _DEMO:
             self.untimed += 1
         else:
-            self._timing.check(player, record, time)
+            self._timing.check(player, record)
 
     def _check_sequel(self, audited: Audited, player: Player, record: Record) -> None:
         if record.actor != audited.actor:

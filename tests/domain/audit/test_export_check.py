@@ -5,7 +5,6 @@ from typing import get_args
 
 import pytest
 
-from ops.audit import verification
 from ops.audit.verification import verify_export
 from service.domain.events.records import Event
 from service.domain.game.tower import Outcome
@@ -278,8 +277,7 @@ def test_faults_are_all_counted_and_one_player_cannot_crowd_out_the_rest(log, ou
     assert (report.fault_count, len(report.faults)) == (2001, 11)
 
 
-def test_several_processes_give_the_same_report(log, out, monkeypatch):
-    monkeypatch.setattr(verification, "_WORTH_A_PROCESS", 1)
+def test_several_processes_give_the_same_report(log, out):
     log.swap(2, 3)
     log.write(out)
     assert verify_export(out, LOG_KEY, [RECEIPTS], 2) == verify_export(out, LOG_KEY, [RECEIPTS])

@@ -226,7 +226,7 @@ def test_a_log_with_chosen_hands_is_restored_and_its_fault_is_found_again(data, 
         house.bet("cy", "mine")
         house.grind("cy", "mine", lambda tower: tower.rows[1].fell)
     restored = run("restore", house.export(tmp_path / "export"), "--data-dir", data)
-    assert (restored.exit_code, "Faults, which `verify` lists" in restored.stderr) == (0, True)
+    assert restored.exit_code == 0
     assert "improbable" in run("rebuild", "--data-dir", data).stdout
 
 

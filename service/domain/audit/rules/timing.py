@@ -13,7 +13,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from service.clock import Instant, midnight, unix_time
+from service.clock import Instant, later, midnight, unix_time
 from service.domain.audit.faults import Fault, FaultKind, NotInHouse, Objection, fault_at
 from service.domain.audit.rules.authority import KeySpans, TimeInUse
 from service.domain.brands import MAIN, UTC
@@ -26,6 +26,7 @@ from service.domain.house.timeline import Timeline
 from service.domain.player.state import Player
 
 CLOCK_ALLOWANCE = 60  # seconds
+_NEVER = "9999-12-31T23:59:59.999Z"
 _TO_THE_SECOND = len("2026-03-04T12:00:00")
 
 
@@ -54,8 +55,9 @@ class Timing:
     ) -> None:
         self._house, self._keys, self._shard, self._reached = house, keys, shard, reached
         self._allowance, self._retired = clocks.allowance, dict(house.latest.retired)
-        self.horizon = unix_time(clocks.now) + clocks.allowance if clocks.now else inf
-        ahead = (mark for mark in self._marks_ahead() if mark[1] <= self.horizon)
+        self.horizon = later(clocks.now, timedelta(0, clocks.allowance)) if clocks.now else _NEVER
+        horizon = unix_time(self.horizon)
+        ahead = (mark for mark in self._marks_ahead() if mark[1] <= horizon)
         self._marks: list[tuple[float, float]] = [(inf, 0), *sorted(ahead, reverse=True)]
         self._rules: dict[type, Callable[[Any, Player, float], None]] = {
             events.BetPlaced: self._check_deadline,
@@ -93,19 +95,24 @@ class Timing:
                 detail = f"The event is dated {_lapse(behind)} before an earlier one of its shard."
                 yield fault_at(FaultKind.WRONG_TIME, detail, self._shard, entry)
             # After a jump back, go on from the new time, so that one jump makes one fault.
-            if behind > allowance or (behind < 0 and time <= self.horizon):
+            if behind > allowance or (behind < 0 and record.at <= self.horizon):
                 reached.time = time
 
-    def check(self, player: Player, record: Record, time: float) -> None:
-        """Check the `time` of a command's first event. `player` is their state before it."""
-        event, seed = record.data, player.seed
-        if key := self._keys.staff.get(record.actor):
+    def check(self, player: Player, record: Record) -> None:
+        """Check the time of a command's first event. `player` is their state before it."""
+        event, key = record.data, self._keys.staff.get(record.actor)
+        house_seq, rule = getattr(event, "house_seq", None), self._rules.get(type(event))
+        retirement = self._retired.get(player.seed.key) if player.seed else None
+        if not (key or house_seq or retirement or rule):
+            return
+        time = unix_time(record.at)
+        if key:
             self._check_span(key, time, f"The key {record.actor}", "issued", "revoked or expired")
-        if house_seq := getattr(event, "house_seq", None):
+        if house_seq:
             self._check_house_seq(house_seq, time)
-        if seed and seed.key in self._retired:
-            self._check_retirement(record, time - self._keys.times[self._retired[seed.key].seq - 1])
-        if rule := self._rules.get(type(event)):
+        if retirement:
+            self._check_retirement(record, time - self._keys.times[retirement.seq - 1])
+        if rule:
             rule(event, player, time)
 
     def check_seed_key(

@@ -10,6 +10,7 @@ from service.domain.brands import MAIN
 from service.refusals import InvalidValue
 
 SQLITE_FILE = "database.sqlite"  # in the data folder
+MOST_SEARCHED = 50_000  # rows, for one page of a report
 KEEP_ALL = "all"
 KEPT_BY_DEFAULT = 50_000
 UNKNOWN_DATABASE_URL = (  # it does not repeat the URL, which may hold a password
@@ -57,6 +58,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     rate_limit: int = 500
     token_seconds: int = 24 * 3600
     house_seconds: float = 0.5
+    most_searched: int = MOST_SEARCHED
 
     wallet_url: str | None = None
     brand_wallet_urls: dict[str, str] | None = None

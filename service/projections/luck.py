@@ -7,7 +7,7 @@ from datetime import date
 import msgspec
 from msgspec import Struct, field
 from msgspec.structs import asdict
-from sqlalchemy import Index, LargeBinary, Text, bindparam, func, select
+from sqlalchemy import Index, LargeBinary, Text, func, select
 
 from service.clock import local_day
 from service.domain.events.batch import Batch
@@ -23,13 +23,8 @@ from service.domain.odds.luck import Luck, observe
 from service.domain.odds.luck_report import LuckReport, PeriodVolumes, compile_report, week_ending
 from service.log.envelope import history_of
 from service.store.database.connection import Database, Upsert, Write
-from service.store.database.markets import (
-    among,
-    market_columns,
-    market_of,
-    selected,
-)
-from service.store.database.schema import ExactSum, Name, Whole, column, key, sharded_table
+from service.store.database.markets import among, market_columns, market_of, selected
+from service.store.database.schema import ExactSum, Name, Whole, column, key, one_of, sharded_table
 from service.store.database.states import StateTable
 from service.store.versions import version_of
 
@@ -66,11 +61,11 @@ ALARMS = sharded_table(
 )
 TABLES = (PLAYERS.table, VOLUMES, ALARMS)
 
-_v, _DAYS = VOLUMES.c, bindparam("days", type_=Name, expanding=True)
+_v = VOLUMES.c
 _SUMS = (func.max(_v[n]) if n in ("largest_stake", "latest") else ExactSum(_v[n]) for n in _FIGURES)
 _GROUPS = (_v.currency, _v.decimals, _v.table_id, _v.day)
-_SUMMED = select(*_GROUPS, *_SUMS).where(_v.day.in_(_DAYS)).group_by(*_GROUPS)
-_ALARMS = select(ALARMS.c.alarm).where(ALARMS.c.day.in_(_DAYS)).order_by(*ALARMS.primary_key)
+_SUMMED = select(*_GROUPS, *_SUMS).where(one_of(_v.day, "days")).group_by(*_GROUPS)
+_ALARMS = select(ALARMS.c.alarm).where(one_of(ALARMS.c.day, "days")).order_by(*ALARMS.primary_key)
 
 
 def volumes(

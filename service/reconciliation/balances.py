@@ -15,7 +15,7 @@ from service.domain.ledger.reconciliation import (
     return_breaks,
     totals_break,
 )
-from service.domain.ledger.totals import Totals, total
+from service.domain.ledger.totals import Totals
 from service.domain.markets import Market, account_market
 from service.domain.player.state import Player
 from service.log.envelope import HOUSE, CorruptLog, history_of, player_of
@@ -97,20 +97,14 @@ def _ask_the_log(log: Log, player_id: str, posted: Book, home: Market) -> list[B
 
 def _trial_balance(database: Database, shard: int, books_sound: bool, home: Market) -> list[Break]:
     """The totals are compared with the books only if `books_sound`, so one fault is one break."""
-
-    def market_of(book: Book) -> Market:
-        return account_market(home, book.opened)
-
     posted, players = 0, defaultdict[Market, Totals](Totals)
     with database.snapshot():
         counted = cursors.positions(database, Ledger.name)[shard]
         days, cached = totals.quarters_by_day(database, shard), totals.load_days(database, shard)
         for page in ledger.all_books(database, range(shard, shard + 1)):
-            posted += sum(book.seq for _, _, book in page)
-            for market, books in groupby(
-                sorted((book for _, _, book in page), key=market_of), market_of
-            ):
-                players[market] += total(book.totals for book in books)
+            for _, _, book in page:
+                posted += book.seq
+                players[account_market(home, book.opened)] += book.totals
     found = (
         (totals_break(shard, days[market], players[market], market) if books_sound else None)
         or cache_break(shard, cached[market], days[market], market)

@@ -72,7 +72,7 @@ def ended(breaks: Iterable[Break], now: Instant) -> Write:
 
 
 def last_sweeps(database: Database, parts: Sequence[str]) -> dict[str, Sweep]:
-    stored = {part: Sweep(*times) for part, *times in database.read(select(SWEEPS))}
+    stored = {part: Sweep(*times) for part, *times in database.find(SWEEPS)}
     return {part: stored.get(part, Sweep()) for part in parts}
 
 

@@ -124,18 +124,13 @@ class Breaks:
         for break_id, record in house.closed_breaks.items():
             noted = asdict(record.data)
             found, note = convert(noted, Break), Closure(record.at, record.actor, noted["reason"])
-            named = (
-                Selection(noted["brand"], noted["currency"]).markets(house)
-                if noted["brand"]
-                else []
-            )
-            market = (
-                known[break_id].market
-                if break_id in known
-                else named[0]
-                if named
-                else self._market_of(house, found)
-            )
+            brand, currency = noted["brand"], noted["currency"]
+            if break_id in known:
+                market = known[break_id].market
+            elif named := brand and Selection(brand, currency).markets(house):
+                market = named[0]
+            else:
+                market = self._market_of(house, found)
             if found.kind in LASTING and break_id in known:
                 known[break_id] = Tracked(found, market, note, ends.get(break_id))
             else:

@@ -52,7 +52,9 @@ def list_balances(call: Call) -> Balances | File:
     after, limit = history_of(query.get("after", "")), query["limit"]
     with casino.database.snapshot():
         figures = summaries(casino.database, selection, day)
-        books, last = ledger.owed_at_end(casino.database, selection, str(day.last), after, limit)
+        books, last = ledger.owed_at_end(
+            casino.database, selection, str(day.last), after, limit, casino.settings.most_searched
+        )
     closing = sum(figures[market].totals()["closing"] for market in markets)
     found = shaped(
         Balances,

@@ -35,8 +35,8 @@ def window_of(call: Call) -> Window:
     def bound(moment: datetime | None) -> Instant | None:
         return instant(moment.replace(tzinfo=moment.tzinfo or zone)) if moment else None
 
-    query = call.query
-    return Window(bound(query.get("first")), bound(query.get("last")), query.get("after"))
+    start, end = bound(call.query.get("first")), bound(call.query.get("last"))
+    return Window(start, end, call.query.get("after"), call.casino.settings.most_searched)
 
 
 def filters_of(call: Call, *names: str) -> dict[str, str]:

@@ -3,9 +3,9 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
 from service.projections.histories import staff_play
-from service.projections.ledger import books
 from service.recovery.new_store import Charter
 from tests.api.lists import all_pages, rows
 from tests.seamless import SeamlessAccount, seamless_world
@@ -150,10 +150,11 @@ def test_transfers_of_every_player_come_newest_first_and_can_be_filtered(world):
 
 @pytest.mark.on_both_databases
 def test_what_each_player_was_owed_adds_up_to_each_days_closing(
-    connection, database, tmp_path, clock, monkeypatch
+    connection, database, tmp_path, clock
 ):
-    monkeypatch.setattr(books, "_MOST_BOOKS_SEARCHED", 3)
-    with seamless_world(connection, tmp_path / "data", clock, database_url=database) as world:
+    with seamless_world(
+        connection, tmp_path / "data", clock, database_url=database, most_searched=4
+    ) as world:
         ada, bob, cy = world.seat("ada"), world.open("bob"), world.open("cy", gold=0)
         eve, expected = SeamlessAccount(world), {"2026-03-03": {}}
         ok(eve.bet())
@@ -187,7 +188,6 @@ def test_what_each_player_was_owed_adds_up_to_each_days_closing(
 @pytest.mark.on_both_databases
 def test_the_trail_has_every_event_that_a_staff_key_wrote(world, monkeypatch):
     monkeypatch.setattr(staff_play, "_STRETCH", 8)
-    monkeypatch.setattr(staff_play, "_ROWS_AT_ONCE", 2)
     ada, cy, own = world.seat("ada"), world.seat("cy"), world.seat("bob")
     ada.api = cy.api = world.operator
     for account in (ada, cy, own, ada, cy):
@@ -218,7 +218,7 @@ def test_the_trail_has_every_event_that_a_staff_key_wrote(world, monkeypatch):
         return event["actor"].startswith("staff:") or event["history"] == "house"
 
     for most_read in (50_000, 5):
-        monkeypatch.setattr(staff_play, "MOST_READ", most_read)
+        world.casino.settings = replace(world.settings, most_searched=most_read)
         check(in_trail, scope="all")
         check(lambda e: e["actor"] == "staff:ops", actor="staff:ops")
         check(lambda e: in_trail(e) and e["history"] == "player:cy", player="cy", scope="all")

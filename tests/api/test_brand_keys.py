@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from msgspec.structs import replace
 
 from service.clock import midnight
 from service.domain.events.house import StaffRole
@@ -63,8 +64,8 @@ def play_everything(world, player):
     ok(player.bet(150, player.lucky_seed()))
 
 
-def test_nothing_that_another_brand_does_changes_any_answer_to_a_brand_s_keys(world, monkeypatch):
-    monkeypatch.setattr("service.store.database.timeline.MOST_READ", 2)
+def test_nothing_that_another_brand_does_changes_any_answer_to_a_brand_s_keys(world):
+    world.casino.settings = replace(world.settings, most_searched=2)
     keys = [key_for(world, role) for role in ("operator", "auditor", "ops")]
     ours = BrandAccount(world, "uk:1")
     play_everything(world, ours)

@@ -8,7 +8,6 @@ from service.domain.house.decide import Enact
 from service.domain.house.keyring import seed_key_id
 from service.domain.player.commands import ReplaceRetiredSeed
 from service.recovery.new_store import Charter
-from service.store.database import timeline
 from tests.api.lists import all_pages, rows
 from tests.conftest import fake_connection
 from tests.databases import new_database
@@ -149,8 +148,7 @@ def test_each_matching_hand_is_listed_once_newest_first(played, player, query, a
 
 
 def test_a_long_search_for_hands_ends_early_with_a_cursor(played, monkeypatch):
-    monkeypatch.setattr(timeline, "MOST_READ", 5)
-    monkeypatch.setattr("service.projections.histories.hands._FEW", 1)
+    monkeypatch.setattr(played.casino, "settings", replace(played.settings, most_searched=5))
     first = ok(played.ops.get("/v1/reports/hands", min_payout=999))
     assert (first["items"], bool(first["next"])) == ([], True)
     assert all_pages(played.ops, "/v1/reports/hands", min_payout=999) == played.hands[:1]

@@ -21,14 +21,14 @@ def owed_breaks(
 ) -> Iterator[Break]:
     """Each lasts until its credit or rollback is confirmed, or settled by other means."""
     for player_id, sent in owed:
-        what = f"The {sent.kind} {sent.id} of {money_of(player_id).words(sent.amount)}"
         if sent.already_closed:
             kind, at = BreakKind.WALLET_ALREADY_CLOSED, sent.since
-            detail = f"{what} was declined: the wallet had closed debit {sent.debit} before."
+            why = f"was declined: the wallet had closed debit {sent.debit} before"
         elif (at := later(sent.since, OVERDUE_AFTER)) < now:
-            kind, detail = BreakKind.WALLET_OVERDUE, f"{what} has been owed since {sent.since}."
+            kind, why = BreakKind.WALLET_OVERDUE, f"has been owed since {sent.since}"
         else:
             continue
+        detail = f"The {sent.kind} {sent.id} of {money_of(player_id).words(sent.amount)} {why}."
         yield Break(kind, sent.amount, detail, player_id, sent.hand, day_of(at)).found(at, sent.id)
 
 

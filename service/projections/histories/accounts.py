@@ -6,17 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import (
-    Boolean,
-    ColumnElement,
-    Index,
-    and_,
-    func,
-    not_,
-    select,
-    text,
-    tuple_,
-)
+from sqlalchemy import Boolean, ColumnElement, Index, and_, func, not_, select, text, tuple_
 
 from service.clock import Instant
 from service.domain.game.tables import Table
@@ -24,12 +14,7 @@ from service.domain.markets import Market, Selection
 from service.domain.player.state import FOR_EVER, Player
 from service.log.envelope import history_of
 from service.store.database.connection import Database, Upsert, Write
-from service.store.database.markets import (
-    market_columns,
-    market_in,
-    market_of,
-    selected,
-)
+from service.store.database.markets import market_columns, market_in, market_of, selected
 from service.store.database.schema import Name, Whole, column, key, only_where, sharded_table
 
 _HAS_OPEN_HAND = text("hand_started_at IS NOT NULL")

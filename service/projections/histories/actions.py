@@ -12,10 +12,7 @@ from service.domain.events.records import Entry, Event
 from service.domain.markets import Market, Selection
 from service.log.envelope import player_of
 from service.store.database.connection import Database, Upsert, Write
-from service.store.database.markets import (
-    market_columns,
-    selected,
-)
+from service.store.database.markets import market_columns, selected
 from service.store.database.schema import Name, column, key, only_where, sharded_table
 from service.store.database.timeline import Page, Place, Window, newest_first
 

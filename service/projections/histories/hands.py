@@ -7,16 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import (
-    BigInteger,
-    FromClause,
-    Index,
-    LargeBinary,
-    Text,
-    func,
-    select,
-    text,
-)
+from sqlalchemy import BigInteger, FromClause, Index, LargeBinary, Text, func, select, text
 
 from service.domain.game.tower import Outcome
 from service.domain.ledger.postings import SettledHand
@@ -24,17 +15,12 @@ from service.domain.markets import Market, Selection
 from service.domain.player.state import Hand, HandIndex, commitment_prefix
 from service.log.envelope import history_of
 from service.store.database.connection import Database, Upsert, Write
-from service.store.database.markets import (
-    market_columns,
-    market_in,
-    selected,
-)
+from service.store.database.markets import market_columns, market_in, selected
 from service.store.database.schema import Name, Whole, column, key, only_where, sharded_table
 from service.store.database.timeline import Page, Window, newest_first
 
 _COMMON = (Outcome.CASHED_OUT, Outcome.MISFORTUNE)
 _IS_RARE = text("outcome NOT IN ('cashed_out', 'misfortune')")
-_FEW = 5000
 
 TABLE = sharded_table(
     "settled_hands",
@@ -139,7 +125,7 @@ def latest(
     if wanted.min_payout:
         tests["payout"] = _c.payout >= wanted.min_payout
     source: FromClause = TABLE
-    if wanted.min_payout and _few(database, tests["payout"]):
+    if wanted.min_payout and _fewer(database, tests["payout"], window.most_searched // 10):
         source = select(TABLE).where(*tests.values()).cte().prefix_with("MATERIALIZED")
         indexed: list[Any] = []
         tests.clear()
@@ -153,9 +139,9 @@ def latest(
     return _listed(rows), cursor
 
 
-def _few(database: Database, test: Any) -> bool:
-    found = select(_c.payout).where(test).order_by(_c.payout.desc()).limit(_FEW).subquery()
-    return bool(database.read(select(func.count()).select_from(found))[0][0] < _FEW)
+def _fewer(database: Database, test: Any, than: int) -> bool:
+    found = select(_c.payout).where(test).order_by(_c.payout.desc()).limit(than).subquery()
+    return bool(database.read(select(func.count()).select_from(found))[0][0] < than)
 
 
 def _listed(rows: Sequence[Any]) -> list[SettledHand]:

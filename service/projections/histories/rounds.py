@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 from msgspec.structs import asdict, astuple, fields
-from sqlalchemy import BigInteger, Index, LargeBinary, bindparam, or_, select
+from sqlalchemy import BigInteger, Index, LargeBinary, select
 
 from service.clock import Instant
 from service.domain.events.player import BetRequested
@@ -14,7 +14,7 @@ from service.domain.ledger.rounds import Round, RoundEvent, fold_rounds
 from service.domain.markets import Market, Selection
 from service.store.database.connection import Database, Upsert, Write
 from service.store.database.markets import market_columns, market_of, selected
-from service.store.database.schema import Name, column, key, sharded_table
+from service.store.database.schema import Name, column, key, one_of, sharded_table
 from service.store.database.timeline import Page, Window, newest_first
 
 TABLE = sharded_table(
@@ -32,10 +32,7 @@ TABLE = sharded_table(
     Index("wallet_rounds_by_time", "at"),
 )
 _c = TABLE.c
-_OF_DEBITS = select(_c.debit, _c.shard, _c.position, _c.round).where(
-    _c.debit.in_(bindparam("debits", expanding=True))
-)
-_IDS_AT_ONCE = 1000
+_UNDER = select(TABLE).where(one_of(_c.debit, "debits") | one_of(_c.closing, "closings"))
 _FIELDS: Any = tuple.__class_getitem__(tuple(field.type for field in fields(Round)))
 _decode = msgspec.json.Decoder(_FIELDS).decode
 
@@ -51,10 +48,9 @@ def saved(
     ]
     starts = {id_: e.position for id_, e in about if isinstance(e.record.data, BetRequested)}
     folded: dict[str, Round] = {}
-    if earlier := sorted({debit for debit, _ in about} - starts.keys()):
-        for row in database.read(_OF_DEBITS, debits=earlier):
-            if row.shard == shard:
-                folded[row.debit], starts[row.debit] = _round(row.round), row.position
+    for row in database.find(TABLE, debit={debit for debit, _ in about} - starts.keys()):
+        if row.shard == shard:
+            folded[row.debit], starts[row.debit] = _round(row.round), row.position
     for _, entry in about:
         fold_rounds(folded, entry.record)
     latest = {debit: entry.record for debit, entry in about}
@@ -85,8 +81,7 @@ def latest(
 
 def debit_closed_by(database: Database, closing: str) -> str | None:
     """The debit of the credit or rollback with this id."""
-    rows = database.read(select(_c.debit).where(_c.closing == closing))
-    return next((debit for (debit,) in rows), None)
+    return next((row.debit for row in database.find(TABLE, closing=closing)), None)
 
 
 def active(
@@ -100,10 +95,8 @@ def active(
 
 def under(database: Database, selection: Selection, ids: Sequence[str]) -> Iterator[Round]:
     """The rounds whose debit or closing has one of these ids."""
-    for first in range(0, len(ids), _IDS_AT_ONCE):
-        some = ids[first : first + _IDS_AT_ONCE]
-        rows = database.read(select(TABLE).where(or_(_c.debit.in_(some), _c.closing.in_(some))))
-        yield from (_round(row.round) for row in rows if selection.admits(market_of(row)))
+    rows = database.read(_UNDER, debits=ids, closings=ids)
+    return (_round(row.round) for row in rows if selection.admits(market_of(row)))
 
 
 def _round(stored: bytes) -> Round:

@@ -20,13 +20,9 @@ from service.domain.ledger.period import HOUR
 from service.domain.markets import Market, Selection
 from service.log.envelope import player_of
 from service.store.database.connection import Database, Upsert, Write
-from service.store.database.markets import (
-    market_columns,
-    market_of,
-    selected,
-)
+from service.store.database.markets import market_columns, market_of, selected
 from service.store.database.schema import Name, column, key, sharded_table, storable
-from service.store.database.timeline import MOST_READ, Page, Place, Window, cursor_of, place_of
+from service.store.database.timeline import Page, Place, Window, cursor_of, place_of
 
 TABLE = sharded_table(
     "staff_play",
@@ -83,10 +79,7 @@ def latest(
     window: Window,
     limit: int,
 ) -> Page[Place]:
-    """`wanted` may name a type, an actor, and a player, whose `shard` is then given.
-
-    A search ends after about MOST_READ events, with a cursor.
-    """
+    """`wanted` may name a type, an actor, and a player, whose `shard` is then given."""
     start, kind, player = window.start or "", wanted.get("type"), wanted.get("player")
     before: Place = (window.end or "A", -1, 0)
     if window.after:
@@ -98,11 +91,11 @@ def latest(
     tests += selected(TABLE, selection)
     found: list[Place] = []
     read = 0
-    for row in _newest_rows(database, tests):
+    for row in _newest_rows(database, tests, min(window.most_searched, _ROWS_AT_ONCE)):
         unread = (row.last_at, _PAST_EVERY_SHARD, 0)  # newer than all that is left
         if len(found) > limit and found[limit] > unread:
             break
-        if read >= MOST_READ and unread < before:
+        if read >= window.most_searched and unread < before:
             sure = [place for place in found if place > unread]
             return sure, cursor_of(*unread)
         events = _unpacked(row.events)
@@ -116,9 +109,9 @@ def latest(
     return found[:limit], cursor_of(*found[limit - 1]) if len(found) > limit else None
 
 
-def _newest_rows(database: Database, tests: list[Any]) -> Iterator[Any]:
+def _newest_rows(database: Database, tests: list[Any], at_once: int) -> Iterator[Any]:
     query = select(*_ORDER, _c.events).where(*tests).order_by(*(each.desc() for each in _ORDER))
-    following = query = query.limit(_ROWS_AT_ONCE)
+    following = query = query.limit(at_once)
     while rows := database.read(following):
         yield from rows
         last = tuple(rows[-1][: len(_ORDER)])

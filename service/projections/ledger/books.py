@@ -16,18 +16,12 @@ from service.domain.ledger.period import Period
 from service.domain.ledger.postings import LARGEST_WINS, Book, SettledHand, largest
 from service.domain.markets import Market, Selection, account_market
 from service.store.database.connection import Database, Upsert, Write
-from service.store.database.markets import (
-    among,
-    market_columns,
-    market_of,
-    selected,
-)
+from service.store.database.markets import among, market_columns, market_of, selected
 from service.store.database.schema import Name, Whole, column, key, sharded_table, storable
 
 Wins = dict[tuple[Market, str], list[SettledHand]]  # by market and day
 
 _BOOKS_AT_ONCE = 500
-_MOST_BOOKS_SEARCHED = 25_000
 
 BOOKS = sharded_table(
     "books",
@@ -58,7 +52,6 @@ WINS = sharded_table(
 TABLES = (BOOKS, DAY_ENDS, WINS)
 
 _b, _d, _w = (table.c for table in TABLES)
-_SHARD = bindparam("shard", type_=Integer)
 _FIRST, _LAST = bindparam("first", type_=Integer), bindparam("last", type_=Integer)
 _NEXT_BOOKS = (
     select(_b.shard, _b.history, _b.book)
@@ -68,7 +61,11 @@ _NEXT_BOOKS = (
 )
 _DAY_END = (
     select(_d.book)
-    .where(_d.shard == _SHARD, _d.history == bindparam("history"), _d.day < bindparam("day"))
+    .where(
+        _d.shard == bindparam("shard"),
+        _d.history == bindparam("history"),
+        _d.day < bindparam("day"),
+    )
     .order_by(_d.day.desc())
     .limit(1)
 )
@@ -105,7 +102,7 @@ def book_before(database: Database, shard: int, history: str, day: str) -> Book:
 
 
 def owed_at_end(
-    database: Database, selection: Selection, day: str, after: str, limit: int
+    database: Database, selection: Selection, day: str, after: str, limit: int, most_searched: int
 ) -> tuple[list[tuple[str, Book]], str | None]:
     """The books after the history `after` that are owed anything, as they stood when `day` ended.
 
@@ -122,7 +119,7 @@ def owed_at_end(
         .where(_b.history > after, *selected(BOOKS, selection))
         .order_by(_b.history)
     )
-    far = database.read(query.offset(_MOST_BOOKS_SEARCHED - 1).limit(1))
+    far = database.read(query.offset(most_searched // 2).limit(1))  # each has a day's end too
     query = query.where(then("owed") != 0, *(_b.history <= row.history for row in far))
     rows = database.read(query.add_columns(then("book")).limit(limit + 1))
     last = rows[limit - 1 : limit] if len(rows) > limit else far

@@ -27,14 +27,17 @@ from service.domain.ledger.postings import Quarter
 from service.domain.ledger.totals import ByTable, Totals
 from service.domain.markets import Market, Selection
 from service.store.database.connection import Database, Upsert, Write
-from service.store.database.markets import (
-    among,
-    market_columns,
-    market_in,
-    market_of,
-    selected,
+from service.store.database.markets import among, market_columns, market_in, market_of, selected
+from service.store.database.schema import (
+    ExactSum,
+    Name,
+    Table,
+    Whole,
+    column,
+    key,
+    one_of,
+    sharded_table,
 )
-from service.store.database.schema import ExactSum, Name, Table, Whole, column, key, sharded_table
 
 BySpan = dict[Market, dict[str, ByTable]]
 
@@ -64,10 +67,10 @@ TABLES = (QUARTERS, DAYS)
 
 _ENDS = DAYS.alias()
 _q, _d, _end = QUARTERS.c, DAYS.c, _ENDS.c
-_LATER_DAYS = select(DAYS).where(
-    _d.shard == bindparam("shard"),
-    *(_d[name].in_(bindparam(name, expanding=True)) for name in ("brand", "currency")),
-    _d.day >= bindparam("first"),
+_LATER_DAYS = (
+    select(DAYS)
+    .where(_d.shard == bindparam("shard"), _d.day >= bindparam("first"))
+    .where(one_of(_d.brand, "brand"), one_of(_d.currency, "currency"))
 )
 _NEXT_ROW = (
     select(_d.earlier)

@@ -25,12 +25,7 @@ TABLE = sharded_table(
 _c = TABLE.c
 _CONCERNING = (_c.kind == bindparam("kind"), _c.weight > 0)
 _COUNT = select(func.count()).where(*_CONCERNING)
-_HEAVIEST = (
-    select(TABLE)
-    .where(*_CONCERNING)
-    .order_by(_c.weight.desc(), _c.player)
-    .limit(MOST_CONCERNS_OF_A_KIND)
-)
+_HEAVIEST = select(TABLE).where(*_CONCERNING).order_by(_c.weight.desc(), _c.player)
 _decode = msgspec.json.Decoder(tuple[Topic, Incidents]).decode
 
 
@@ -54,13 +49,13 @@ def added(database: Database, shard: int, conduct: Mapping[Topic, Incidents]) ->
     return Upsert(TABLE, rows)
 
 
-def read_conduct(database: Database) -> tuple[Conduct, int]:
-    """The sums over all players, and the heaviest players' concerns. Also how many are left out."""
+def read_conduct(database: Database, most: int = MOST_CONCERNS_OF_A_KIND) -> tuple[Conduct, int]:
+    """The sums over all players, and each kind's `most` heaviest. Also how many are left out."""
     conduct, left_out = _summed(database.find(TABLE, player="")), 0
     for kind in ConcernKind:
-        heaviest = database.read(_HEAVIEST, kind=kind.value)
+        heaviest = database.read(_HEAVIEST.limit(most), kind=kind.value)
         conduct.merge(_summed(heaviest))
-        if len(heaviest) == MOST_CONCERNS_OF_A_KIND:
+        if len(heaviest) == most:
             left_out += database.read(_COUNT, kind=kind.value)[0][0] - len(heaviest)
     return conduct, left_out
 

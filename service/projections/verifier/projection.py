@@ -77,17 +77,15 @@ class Verifier:
 
     def verifications(self, player_id: str, hands: Sequence[Hand]) -> list[Verification]:
         """Each hand's verification. While the database is away, every hand is pending."""
-        numbers, history = [hand.number for hand in hands if hand.settled], history_of(player_id)
+        numbers, history = [hand.number for hand in hands], history_of(player_id)
         checked, failed = 0, set[int]()
-        if numbers:
+        if any(hand.settled for hand in hands):
             database, shard = self._database, self._log.keys(history).shard
             with suppress(DatabaseUnavailable), database.connection():
                 # The state is read before the findings, so a hand that counts as checked already
                 # has its faults stored.
                 state = STATES.load(database, shard, [history]).get(history)
-                failed = findings.failed_hands(
-                    database, shard, player_id, [h.number for h in hands]
-                )
+                failed = findings.failed_hands(database, shard, player_id, numbers)
                 checked = state.settled if state else 0
         return [_verdict(hand, checked, hand.number in failed) for hand in hands]
 

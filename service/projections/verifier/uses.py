@@ -11,7 +11,7 @@ from sqlalchemy import BigInteger, Boolean, Index, bindparam, select, text, upda
 
 from service.domain.audit.rules.uses import MOST_MATCHES, Place, UseDigest
 from service.store.database.connection import Change, Database, Upsert, Write
-from service.store.database.schema import column, key, only_where, sharded_table
+from service.store.database.schema import column, key, one_of, only_where, sharded_table
 
 _NEW = text("NOT compared")
 
@@ -36,11 +36,7 @@ _UNCOMPARED = (
     .order_by(_c.shard, _c.position, _c.digest)
     .limit(bindparam("most"))
 )
-_DUPLICATES = (
-    select(_c.shard, _c.position)
-    .where(_c.digest.in_(bindparam("digests", expanding=True)))
-    .limit(MOST_MATCHES)
-)
+_DUPLICATES = select(_c.shard, _c.position).where(one_of(_c.digest, "digests")).limit(MOST_MATCHES)
 _MARK = (
     update(TABLE)
     .where(_NEW, _c.shard == bindparam("of"), _c.position <= bindparam("at"))

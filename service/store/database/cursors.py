@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 from sqlalchemy import BigInteger, Boolean, Table, Text, bindparam, delete, select
 
 from service.store.database.connection import Change, Database, Upsert, Write
-from service.store.database.schema import column, key, sharded_table
+from service.store.database.schema import column, key, one_of, sharded_table
 
 SCRUB = "scrub"  # the scrub is no projection, but keeps its place in each shard here too
 
@@ -25,8 +25,7 @@ TABLE = sharded_table(
 _c = TABLE.c
 _HOLD_ALL = (
     select(TABLE)
-    .where(_c.shard.in_(bindparam("shards", expanding=True)))
-    .where(_c.projection.in_(bindparam("names", expanding=True)))
+    .where(one_of(_c.shard, "shards"), one_of(_c.projection, "names"))
     .order_by(_c.projection != bindparam("first"), _c.projection, _c.shard)
     .with_for_update()
 )

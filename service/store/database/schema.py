@@ -5,6 +5,7 @@ A change to a table needs a migration too; a test compares the two.
 
 from typing import Any, ClassVar
 
+import msgspec
 from sqlalchemy import (
     Column,
     ColumnElement,
@@ -16,13 +17,14 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    bindparam,
     text,
 )
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.schema import SchemaItem
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
-from sqlalchemy.types import TypeEngine
+from sqlalchemy.types import NullType, TypeEngine
 
 __all__ = ["Table", "column", "key", "metadata", "only_where", "sharded_table"]
 
@@ -113,3 +115,32 @@ class ExactSum(FunctionElement[int]):
 def _sum(element: ColumnElement[int], compiler: SQLCompiler, **options: Any) -> str:
     function = "group_concat" if compiler.dialect.name == "sqlite" else "sum"
     return f"{function}({compiler.process(element.clauses, **options)})"
+
+
+def one_of(tested: ColumnElement[Any], name: str) -> ColumnElement[bool]:
+    """The test that a column holds any item of the list in the parameter `name`, however long.
+
+    SQLAlchemy's own IN writes the statement again for each list, which costs more than running it.
+    """
+    return _OneOf(tested, bindparam(name, type_=_Items()))
+
+
+class _Items(TypeDecorator[list[str | int]]):
+    impl = NullType
+    cache_ok = True
+
+    def process_bind_param(self, value: list[str | int] | None, dialect: Dialect) -> object:
+        items = [storable(item) if isinstance(item, str) else item for item in value or ()]
+        return msgspec.json.encode(items).decode() if dialect.name == "sqlite" else items
+
+
+class _OneOf(FunctionElement[bool]):
+    inherit_cache: ClassVar[bool] = True  # type: ignore[misc]
+
+
+@compiles(_OneOf)
+def _one_of(element: _OneOf, compiler: SQLCompiler, **options: Any) -> str:
+    tested, items = (compiler.process(each, **options) for each in element.clauses)
+    if compiler.dialect.name == "sqlite":
+        return f"{tested} IN (SELECT value FROM json_each({items}))"
+    return f"{tested} = ANY({items})"

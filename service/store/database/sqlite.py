@@ -13,6 +13,7 @@ _PRAGMAS = """
     PRAGMA fullfsync = ON;  -- on macOS, a plain fsync leaves a commit in the drive's cache
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;  -- events leave Redis on the strength of a commit
+    PRAGMA cache_size = -16384;  -- in KB: room for the pages of indexes that a batch changes
     PRAGMA journal_size_limit = 67108864;
     PRAGMA schema_version;  -- a read makes the -wal file, which `writers_turn` locks
 """

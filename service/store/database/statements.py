@@ -1,4 +1,4 @@
-"""The two statements that every table needs: one stores whole rows, and one finds rows by value."""
+"""The statements that every table needs: one stores whole rows, and one finds rows by value."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
@@ -7,6 +7,8 @@ from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Column, Connection, Dialect, Select, Table, TypeDecorator, bindparam, select
+
+from service.store.database.schema import one_of
 
 Values = Mapping[str, Any]
 
@@ -67,7 +69,7 @@ def _query(table: Table, /, **kinds: type) -> Select[Any]:
             query = query.where(column.between(bindparam(name), bindparam(f"{name}_last")))
             query = query.order_by(column)
         elif kind is list:
-            query = query.where(column.in_(bindparam(name, expanding=True)))
+            query = query.where(one_of(column, name))
         else:
             query = query.where(column == bindparam(name))
     return query

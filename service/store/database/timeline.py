@@ -11,9 +11,8 @@ from msgspec import Struct
 from sqlalchemy import ColumnElement, FromClause, Select, tuple_
 
 from service.clock import END_OF_TIME, Instant
+from service.settings import MOST_SEARCHED
 from service.store.database.connection import Database
-
-MOST_READ = 50_000
 
 Place = tuple[Instant, int, int]
 Item = TypeVar("Item")
@@ -23,11 +22,15 @@ _PUNCTUATION = str.maketrans("", "", "-T:.Z")
 
 
 class Window(Struct, frozen=True):
-    """A span of time from `start` to just before `end`, and older than the cursor `after`."""
+    """A span of time from `start` to just before `end`, and older than the cursor `after`.
+
+    A search that no index narrows ends after `most_searched` rows, with a cursor.
+    """
 
     start: Instant | None = None
     end: Instant | None = None
     after: str | None = None
+    most_searched: int = MOST_SEARCHED
 
 
 def newest_first(
@@ -38,10 +41,7 @@ def newest_first(
     limit: int,
     unindexed: Sequence[ColumnElement[bool]] = (),
 ) -> Page[Any]:
-    """`table` has `at`, `shard` and `position`, which are added to the end of each row.
-
-    A search with `unindexed` tests ends after MOST_READ rows, with a cursor.
-    """
+    """`table` has `at`, `shard` and `position`, which are added to the end of each row."""
     c, oldest = table.c, None
     place = (c.at, c.shard, c.position)
     query = query.add_columns(*place).order_by(*(part.desc() for part in place))
@@ -52,7 +52,7 @@ def newest_first(
     if window.after:
         after = place_of(window.after)
         query = query.where(c.at <= after[0], tuple_(*place) < after)
-    if unindexed and (far := database.read(query.offset(MOST_READ - 1).limit(1))):
+    if unindexed and (far := database.read(query.offset(window.most_searched - 1).limit(1))):
         oldest = tuple(far[0][-3:])
         query = query.where(c.at >= oldest[0], tuple_(*place) >= oldest)
     rows = list(database.read(query.where(*unindexed).limit(limit + 1)))

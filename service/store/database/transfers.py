@@ -1,6 +1,6 @@
 """A row for each deposit, withdrawal and adjustment. `number` counts a player's from 1."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import BigInteger, Index, Integer, Text, bindparam, select, text
@@ -11,7 +11,15 @@ from service.domain.events.records import Entry
 from service.domain.markets import Market
 from service.log.envelope import PLAYER
 from service.store.database.connection import Database, Upsert, Write
-from service.store.database.schema import Name, Whole, column, key, only_where, sharded_table
+from service.store.database.schema import (
+    Name,
+    Whole,
+    column,
+    key,
+    one_of,
+    only_where,
+    sharded_table,
+)
 from service.store.database.timeline import Page, Window, newest_first
 
 _IS_ADJUSTMENT = text("type = 'adjustment'")
@@ -48,10 +56,7 @@ _PAYMENT = (_c.at, _c.reference, _c.player, _c.type, _c.amount, _c.provider)
 _PAYMENTS = select(*_PAYMENT).where(
     _c.type != "adjustment", _c.at >= bindparam("start"), _c.at < bindparam("end")
 )
-_BY_REFERENCE = select(*_PAYMENT, _c.shard, _c.position).where(
-    _c.reference.in_(bindparam("references", expanding=True))
-)
-_REFERENCES_AT_ONCE = 1000
+_BY_REFERENCE = select(*_PAYMENT, _c.shard, _c.position).where(one_of(_c.reference, "references"))
 _PROVIDERS = select(_c.provider).where(_c.provider.is_not(None)).distinct().order_by(_c.provider)
 
 
@@ -98,11 +103,9 @@ def payments(database: Database, start: Instant, end: Instant) -> Sequence[Any]:
     return database.read(_PAYMENTS, start=start, end=end)
 
 
-def under(database: Database, references: Sequence[str]) -> Iterator[Any]:
+def under(database: Database, references: Sequence[str]) -> Sequence[Any]:
     """The transfers with these references: the columns of `payments`, shard and position."""
-    for first in range(0, len(references), _REFERENCES_AT_ONCE):
-        some = references[first : first + _REFERENCES_AT_ONCE]
-        yield from database.read(_BY_REFERENCE, references=some)
+    return database.read(_BY_REFERENCE, references=references)
 
 
 def latest(

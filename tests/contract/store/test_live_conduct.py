@@ -132,14 +132,15 @@ def test_the_live_concerns_are_those_of_an_export(house, connection, tmp_path):
 
 
 @pytest.mark.on_both_databases
-def test_concerns_add_up_from_batch_to_batch_and_all_are_counted(world, monkeypatch):
-    monkeypatch.setattr(incidents, "MOST_CONCERNS_OF_A_KIND", 1)
-    monkeypatch.setattr(incidents, "_HEAVIEST", incidents._HEAVIEST.limit(1))
+def test_concerns_add_up_from_batch_to_batch_and_all_are_counted(world):
     ada, cy = world.seat("ada"), world.seat("cy")
     for player in (ada, ada, cy, ada, cy):
         player.play(stop_at=2, client_seed="mine")
         assert ok(world.ops.get("/v1/audit/concerns"))["lag"] > 0
         world.casino.runner.catch_up(["verifier"])
     report = ok(world.ops.get("/v1/audit/concerns"))
-    assert [(each["player"], each["count"]) for each in report["concerns"]] == [("ada", 2)]
+    counts = {each["player"]: each["count"] for each in report["concerns"]}
+    assert counts == {"ada": 2, "cy": 1}
+    heaviest, left_out = incidents.read_conduct(world.casino.database, most=1)
+    assert ([topic.player for topic in heaviest if topic.player], left_out) == (["ada"], 1)
     assert report["concern_count"] == 2

@@ -21,9 +21,8 @@ from service.settings import Settings
 from service.store.files.table_file import shipped_tables
 from service.store.redis.keys import keys_of
 from tests.databases import with_empty_tables
-from workers.jobs import CASINO
+from workers.jobs import CASINO, JOBS
 from workers.payouts import payout_tasks
-from workers.schedule import SCHEDULE
 
 _openapi = cache(lambda: describe(ROUTES))
 
@@ -161,7 +160,7 @@ class World:
             for task in tasks:
                 while task():
                     pass
-            for entry in SCHEDULE:
+            for entry in JOBS.values():
                 for arguments in entry.plan(self.casino, 1):
                     entry.job(**arguments)
 

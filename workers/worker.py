@@ -61,13 +61,10 @@ class ListedJob(Job):
 
     @property
     def func(self) -> Callable[..., None]:
-        """The job's function, if it is in `JOBS`.
-
-        RQ's own `func` would import any path that it names.
-        """
+        """RQ's own `func` would import any path that the job names."""
         if self.func_name not in JOBS or self.instance is not None:
             raise LookupError(f"{self.func_name!r} is not one of the server's jobs.")
-        return JOBS[self.func_name]
+        return JOBS[self.func_name].job
 
     def restore(self, raw_data: dict[bytes, bytes]) -> Any:
         hooks = (b"_callback_name", b"webhooks")

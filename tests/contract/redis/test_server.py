@@ -16,8 +16,9 @@ from tests.servers import at_last, connected, running, world_on
 from tests.stack import eventually
 from tests.world import ok, refusal
 from workers import jobs
+from workers.jobs import Recurring, when
 from workers.queue import connect_queue
-from workers.schedule import Recurring, Schedule, when
+from workers.schedule import Schedule
 
 UNAVAILABLE = (503, "store_unavailable")
 

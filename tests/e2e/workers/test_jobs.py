@@ -14,8 +14,9 @@ from service.recovery.keys import next_seed_key
 from service.store.database.connection import DatabaseUnavailable
 from tests.world import ok
 from workers import jobs
+from workers.jobs import JOBS, Recurring, when
 from workers.payouts import cash_out_idle_hands
-from workers.schedule import SCHEDULE, Recurring, Schedule, when
+from workers.schedule import Schedule
 from workers.worker import InProcessWorker, job_queue
 
 
@@ -103,7 +104,7 @@ def test_a_job_that_meets_an_outage_logs_one_line(queue_redis, monkeypatch):
     def away():
         raise DatabaseUnavailable("It is away.")
 
-    monkeypatch.setitem(jobs.JOBS, "workers.jobs.scrub_log", away)
+    monkeypatch.setitem(JOBS, "workers.jobs.scrub_log", Recurring(away, 1, when(bool)))
     (queue := job_queue(queue_redis)).enqueue(jobs.scrub_log)
     with capture_logs() as lines:
         drain(None, queue)
@@ -119,7 +120,7 @@ def test_each_worker_gets_a_job_that_names_its_projections_and_shards(queue_redi
     world.casino.runner.catch_up(["histories", "luck", "tree", "verifier"])
     for _ in range(2):
         InProcessWorker(queue, threading.Event()).register_birth()
-    Schedule(world.casino, queue, SCHEDULE[:1]).tick(0)
+    Schedule(world.casino, queue, [JOBS["workers.jobs.project"]]).tick(0)
     assert (shards, [job.description for job in queue.jobs]) == (
         [0, 1, 2],
         [
@@ -155,7 +156,7 @@ def test_after_a_job_the_schedule_waits_for_a_fuller_round(queue_redis):
 def test_a_killed_worker_s_job_holds_up_no_other(queue_redis, world):
     ada, queue = world.seat(), job_queue(queue_redis)
     ada.play()
-    schedule = Schedule(world.casino, queue, SCHEDULE[:1])
+    schedule = Schedule(world.casino, queue, [JOBS["workers.jobs.project"]])
     schedule.tick(0)
     killed = InProcessWorker(queue, threading.Event())
     job, _ = killed.dequeue_job_and_maintain_ttl(None)

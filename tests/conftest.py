@@ -9,7 +9,7 @@ from ops.local.folder import DataFolder
 from ops.local.redis_server import LocalRedis
 from service.settings import Settings
 from service.store.redis.connection import Connection, connect
-from service.store.redis.transport.topology import SingleServer
+from service.store.redis.transport.server import Server
 from tests.stack import Stack
 from tests.world import StoppedClock, World
 
@@ -47,9 +47,7 @@ def connection(request, tmp_path):
 def fake_connection():
     fake = fakeredis.FakeRedis(server=fakeredis.FakeServer(), protocol=2)
     pool = fake.connection_pool
-    return Connection(
-        SingleServer({"connection_class": pool.connection_class, **pool.connection_kwargs})
-    )
+    return Connection(Server({"connection_class": pool.connection_class, **pool.connection_kwargs}))
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ from service.store.shared_settings import (
     Values,
     settings_in,
 )
-from service.wallet.signing import WebhookSigner
+from service.wallet.signing import signer
 from service.wallet.wallets import option_for
 
 WALLET_TLS = "wallet-tls"
@@ -57,7 +57,7 @@ def join_settings(casino: Casino, changes_safe_ones: bool = False) -> None:
                 f"The store's settings are not in Redis, so this start needs the database. {error}"
             ) from error
     for brand in shared.current().wallet_urls:
-        WebhookSigner(casino.settings.wallet_secret_of(brand), brand)  # raises unless it is sound
+        signer(casino.settings.wallet_secret_of(brand), brand)  # raises unless it is sound
     recorded = shared.record.values
     news = {name: value for name, value in shared.given.items() if value != recorded.get(name)}
     if news or not shared.record.served:

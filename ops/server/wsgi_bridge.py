@@ -11,7 +11,7 @@ import threading
 from collections.abc import Awaitable, Callable
 from contextlib import closing
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, cast
 from urllib.parse import unquote
 from wsgiref.types import WSGIEnvironment
 
@@ -23,8 +23,9 @@ from ops.server.thread_pool import ThreadPool
 UPLOADS = 8  # files in memory at once
 THREADS = 328  # 256 may wait for wallets and 8 for a file, which leaves 64 for all else
 
-Scope = dict[str, Any]
-Send = Callable[[dict[str, Any]], Awaitable[None]]
+Message = dict[str, Any]
+Send = Callable[[Message], Awaitable[None]]
+Answer = tuple[Message, bytes]  # the status and headers, and the content
 
 _EVERY_ENVIRON = {
     "SCRIPT_NAME": "",
@@ -48,60 +49,49 @@ class WsgiBridge:
         self._uploads = threading.Semaphore(UPLOADS)
         self._longest_body = app.config.get("LONGEST_BODY", sys.maxsize)
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         environ = _environ(scope)
         length = _body_length(environ)
         body = environ["wsgi.input"] = RequestBody(receive, length, self._uploads)
         if length is None or 0 < length <= self._longest_body:
             await body.receive_piece()
-        answer = _Answer()
-        self._threads.submit(partial(answer.make, self._app, environ, body))
-        await answer.made
-        await send(answer.start)
-        await send({"type": "http.response.body", "body": b"".join(answer.parts)})
+        made: asyncio.Future[Answer | BaseException] = asyncio.get_running_loop().create_future()
+        self._threads.submit(partial(self._make, made, environ))
+        if isinstance(answer := await made, BaseException):
+            raise answer
+        start, content = answer
+        await send(start)
+        await send({"type": "http.response.body", "body": content})
 
-
-class _Answer:
-    """What the application gives on its thread, for the event loop to send."""
-
-    def __init__(self) -> None:
-        self.made: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self.start: dict[str, Any] = {}
-        self.parts: list[bytes] = []
-
-    def make(self, app: Flask, environ: WSGIEnvironment, body: RequestBody) -> None:
-        crash = None
+    def _make(self, made: asyncio.Future[Any], environ: WSGIEnvironment) -> None:
+        """Run Flask on this thread, and hand its answer or its crash to the event loop."""
         try:
-            with closing(body):
-                self._gather(app(environ, self._start_response))
-        except BaseException as error:  # noqa: BLE001 - raised again on the event loop
-            crash = error
-        self.made.get_loop().call_soon_threadsafe(self._finish, crash)
+            outcome: Answer | BaseException = _answer(self._app, environ)
+        except BaseException as crash:  # noqa: BLE001 - raised again on the event loop
+            outcome = crash
+        made.get_loop().call_soon_threadsafe(_hand_over, made, outcome)
 
-    def _start_response(
-        self, status: str, headers: list[tuple[str, str]], exc_info: object = None
-    ) -> Callable[[bytes], None]:
+
+def _hand_over(made: asyncio.Future[Any], outcome: Answer | BaseException) -> None:
+    if not made.cancelled():
+        made.set_result(outcome)
+
+
+def _answer(app: Flask, environ: WSGIEnvironment) -> Answer:
+    start: Message = {"type": "http.response.start"}
+    parts: list[bytes] = []
+
+    def start_response(status: str, headers: list[tuple[str, str]], _: object = None) -> Any:
         encoded = [(name.encode(), value.encode("latin-1")) for name, value in headers]
-        self.start = {"type": "http.response.start", "status": int(status[:3]), "headers": encoded}
-        return self.parts.append
+        start.update(status=int(status[:3]), headers=encoded)
+        return parts.append
 
-    def _gather(self, parts: Any) -> None:
-        try:
-            self.parts += parts
-        finally:
-            if hasattr(parts, "close"):
-                parts.close()
-
-    def _finish(self, crash: BaseException | None) -> None:
-        if self.made.cancelled():
-            return
-        if crash:
-            self.made.set_exception(crash)
-        else:
-            self.made.set_result(None)
+    with environ["wsgi.input"], closing(cast(Any, app(environ, start_response))) as content:
+        parts.extend(content)
+    return start, b"".join(parts)
 
 
-def _environ(scope: Scope) -> WSGIEnvironment:
+def _environ(scope: Message) -> WSGIEnvironment:
     environ: WSGIEnvironment = {
         **_EVERY_ENVIRON,
         "REQUEST_METHOD": scope["method"],

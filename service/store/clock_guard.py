@@ -70,18 +70,29 @@ class ClockGuard:
     ) -> None:
         self._log, self._clock, self._reference, self._trusted = log, clock, reference, trusted
         self._good = ("", "")  # from when to when
+        self._recorded = ("", "")  # from this process's last record of use, until its next
 
     def __call__(self) -> Instant:
         now, (start, end) = self._clock(), self._good
         return now if self._trusted or start <= now <= end else self._checked()
 
     def read(self) -> ClockComparison:
-        """This changes nothing."""
-        return self._read()[0]
+        """Compare the clocks, and change nothing."""
+        if self._trusted:
+            return ClockComparison(self._clock(), 0, None)
+        asked, reading = self._clock(), read_clock_key(self._log.connection)
+        last_use, now = reading.last_use or self._last_event(), self._clock()
+        theirs = unix_time(self._reference()) if self._reference else reading.redis_time
+        # Redis read its clock between `asked` and `now`. Only a time outside that span is drift.
+        drift = theirs and min(max(theirs, unix_time(asked)), unix_time(now)) - theirs
+        return ClockComparison(now, drift, last_use)
 
     def measure(self) -> ClockComparison:
         """Compare the clocks, first making the key that tells Redis's if there is none."""
-        return self._measure()[0]
+        if (clocks := self.read()).drift is not None:
+            return clocks
+        create_clock_key(self._log.connection)
+        return self.read()
 
     def accept(self) -> ClockComparison:
         """Take the present time as right, however far it is from the last use."""
@@ -100,32 +111,15 @@ class ClockGuard:
         return later(clocks.now, -timedelta(seconds=clocks.drift or 0))
 
     def _checked(self) -> Instant:
-        clocks, recorded = self._measure()
+        clocks = self.measure()
         clocks.check()
-        now = clocks.now
-        if recorded is None or later(recorded, _RECORD_EVERY) < now:
+        now, (start, end) = clocks.now, self._recorded
+        if not start <= now <= end:
             with suppress(StoreUnavailable):  # a Redis that is out of memory still serves reads
-                record_use(self._log.connection, now)
+                record_use(self._log.connection, max(now, clocks.last_use or now))
+                self._recorded = now, later(now, _RECORD_EVERY)
         self._good = later(now, -_GOOD_FOR), later(now, _GOOD_FOR)
         return now
-
-    def _measure(self) -> tuple[ClockComparison, Instant | None]:
-        clocks, recorded = self._read()
-        if clocks.drift is not None:
-            return clocks, recorded
-        create_clock_key(self._log.connection)
-        return self._read()
-
-    def _read(self) -> tuple[ClockComparison, Instant | None]:
-        """The clocks, and the last use as Redis has it recorded."""
-        if self._trusted:
-            return ClockComparison(self._clock(), 0, None), None
-        asked, reading = self._clock(), read_clock_key(self._log.connection)
-        last_use, now = reading.last_use or self._last_event(), self._clock()
-        theirs = unix_time(self._reference()) if self._reference else reading.redis_time
-        # Redis read its clock between `asked` and `now`. Only a time outside that span is drift.
-        drift = theirs and min(max(theirs, unix_time(asked)), unix_time(now)) - theirs
-        return ClockComparison(now, drift, last_use), reading.last_use
 
     def _last_event(self) -> Instant | None:
         try:

@@ -24,7 +24,7 @@ from service.settings import KEEP_ALL, KEPT_BY_DEFAULT, Settings, by_brand, name
 from service.store.database import settings as in_database
 from service.store.database.connection import Database
 from service.store.files.durable import write_durably
-from service.store.redis import settings as in_redis
+from service.store.redis.bookmarks import SETTINGS, settings_record
 from service.store.redis.connection import Connection
 from service.store.vault import KeyMissing, Vault
 
@@ -104,7 +104,7 @@ class SharedSettingsStore:
         If Redis's copy is lost or forged, this gives the last authentic one that it has seen.
         """
         if (started := time.monotonic()) - self._read_at >= self._max_age:
-            self._adopt(in_redis.read_record(self._redis))
+            self._adopt(settings_record(self._redis))
             self._read_at = started
         return self._current
 
@@ -159,7 +159,7 @@ class SharedSettingsStore:
 
     def _read_copies(self) -> list[bytes | None]:
         """Adopt the latest of all three, and give those of the two stores."""
-        copies = [in_database.read_record(self._database), in_redis.read_record(self._redis)]
+        copies = [in_database.read_record(self._database), settings_record(self._redis)]
         for copy in (*copies, _read(self._file)):
             self._adopt(copy)
         return copies
@@ -175,7 +175,7 @@ class SharedSettingsStore:
         """The caller's transaction keeps two changes from crossing."""
         wrapped = self._wrapped(record)
         in_database.save_record(self._database, wrapped)
-        in_redis.save_record(self._redis, wrapped)
+        self._redis.call("SET", SETTINGS, wrapped)
         return wrapped
 
     def _adopt(self, wrapped: bytes | None) -> None:

@@ -19,7 +19,7 @@ from service.domain.brands import MAIN
 from service.domain.money import Money
 from service.domain.player.state import Transaction, TransactionKind
 from service.http_pool import pool_for, tls_fault
-from service.wallet.signing import WebhookSigner
+from service.wallet.signing import signer
 
 TIMEOUT_SECONDS = 3
 MAX_CALLS = 128  # at once, to one wallet from one process
@@ -114,7 +114,7 @@ class WalletClient:
         brand: str = MAIN,
         slots: CallSlots | None = None,
     ) -> None:
-        self.signer, self._url, self._seconds = WebhookSigner(secrets, brand), url, seconds
+        self.sign, self._url, self._seconds = signer(secrets, brand), url, seconds
         self._path = (urllib3.util.parse_url(url).path or "").rstrip("/")
         self._pool = pool_for(url, seconds, MAX_CALLS)
         self._brand, self._slots = brand, slots or CallSlots()
@@ -161,7 +161,7 @@ class WalletClient:
         A load balancer resets a connection that it has forgotten, and may have forgotten every
         other in the pool too. The wallet applies an id once, so the second copy does no harm.
         """
-        headers = {"Content-Type": "application/json", **self.signer.headers(message_id, body)}
+        headers = {"Content-Type": "application/json", **self.sign(message_id, body)}
         path, deadline = f"{self._path}/{route}", time.monotonic() + self._seconds
 
         def post(pool: urllib3.HTTPConnectionPool) -> urllib3.BaseHTTPResponse:

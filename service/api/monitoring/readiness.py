@@ -3,7 +3,6 @@
 from service.store.clock_guard import ClockGuard
 from service.store.files.checkpoint_folder import CheckpointsUnusable
 from service.store.log import Log
-from service.store.redis.probes import check_writable
 
 _READY_DRIFT_SECONDS = 2  # a server leaves its load balancer well before it has to refuse commands
 
@@ -11,7 +10,7 @@ _READY_DRIFT_SECONDS = 2  # a server leaves its load balancer well before it has
 def check_ready(log: Log, clock_guard: ClockGuard) -> None:
     log.check_not_behind()
     check_indexes(log)
-    check_writable(log.connection, log.shards)
+    log.streams.check_writable(range(log.shards))
     if fault := log.watermarks.storage.fault():
         raise CheckpointsUnusable(fault)
     clock_guard.measure().check(_READY_DRIFT_SECONDS)

@@ -6,6 +6,14 @@ from service.log.checkpoints import CheckpointSet
 from service.store.redis.connection import Connection
 from service.store.redis.keys import OWNER, PUBLISHED, keys_of
 
+# This is not among a shard's keys, which `rebuild` deletes.
+SETTINGS = f"ft:index:settings:{keys_of(0).tag}"
+
+
+def settings_record(connection: Connection) -> bytes | None:
+    record: bytes | None = connection.call("MGET", SETTINGS)[0]  # GET would fail on another type
+    return record
+
 
 def database_id(connection: Connection) -> str | None:
     """The id of the store's own database, once it has one."""

@@ -15,9 +15,10 @@ from redis.exceptions import MasterDownError, MovedError, NoPermissionError, NoS
 from service.refusals import Unavailable
 from service.settings import Settings
 from service.store.redis.scripts import Argument, Command, Script
-from service.store.redis.transport.server import Replicas
-from service.store.redis.transport.topology import Topology, topology_of
-from service.store.redis.transport.urls import read_url
+from service.store.redis.transport.cluster import Cluster
+from service.store.redis.transport.sentinel import Sentinel
+from service.store.redis.transport.server import Replicas, Server
+from service.store.redis.transport.urls import Layout, read_url
 
 _WORTH_RESENDING = (
     redis.ConnectionError,
@@ -34,7 +35,9 @@ class StoreUnavailable(Unavailable):
 
 
 class Connection:
-    def __init__(self, topology: Topology) -> None:
+    """A `topology` never re-sends. After a failure it only finds the primaries again."""
+
+    def __init__(self, topology: Server | Sentinel | Cluster) -> None:
         self.topology = topology
 
     def call(self, *command: Argument) -> Any:
@@ -81,7 +84,13 @@ class Connection:
 
 
 def connect(settings: Settings, replicas: Replicas = lambda: 0) -> Connection:
-    return Connection(topology_of(read_url(settings.redis_url), replicas))
+    match (url := read_url(settings.redis_url)).layout:
+        case Layout.SINGLE:
+            return Connection(Server(url.options, next(iter(url.addresses), None), replicas))
+        case Layout.SENTINEL:
+            return Connection(Sentinel(url, replicas))
+        case Layout.CLUSTER:
+            return Connection(Cluster(url, replicas))
 
 
 def is_forbidden(error: BaseException | None) -> bool:

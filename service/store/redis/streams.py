@@ -100,6 +100,13 @@ class Streams:
         found = self.connection.run(asks)
         return [Marks(int(size or 0), int(trimmed or 0)) for size, trimmed in found]
 
+    def check_writable(self, shards: Iterable[int]) -> None:
+        """Raise if a shard's server is out of memory, read-only or unable to save.
+
+        Redis judges that before it runs a command. `XX` then sets nothing, as the key never exists.
+        """
+        self.connection.run([("SET", f"ft:barrier:{keys_of(n).tag}", "", "XX") for n in shards])
+
     def entries_after(self, shard: int, position: int) -> dict[str, list[bytes]]:
         """The fields of the next stream entries after `position`, by id. They may be no events.
 

@@ -22,7 +22,7 @@ from service.wallet.client import (
     NoAnswer,
     WalletClient,
 )
-from service.wallet.signing import WebhookSigner
+from service.wallet.signing import Sign
 
 STAKE, PAYOUT = 3, 7  # in the smallest unit, and unequal, so that a mix-up shows
 _COPIES_AT_ONCE = 8
@@ -110,12 +110,12 @@ class Probe:
         self._debits, self._sent = [], 0
 
     @contextmanager
-    def signing_with(self, signer: WebhookSigner) -> Iterator[None]:
-        true, self._wallet.signer = self._wallet.signer, signer
+    def signing_with(self, sign: Sign) -> Iterator[None]:
+        true, self._wallet.sign = self._wallet.sign, sign
         try:
             yield
         finally:
-            self._wallet.signer = true
+            self._wallet.sign = true
 
     def _due(self, change: int) -> str:
         if change == 0:

@@ -21,7 +21,7 @@ from service.domain.player.state import Transaction, TransactionKind
 from service.refusals import InvalidValue
 from service.wallet import client as calls
 from service.wallet.client import Accepted, ClosedBefore, DebitRefused, NoAnswer, WalletClient
-from service.wallet.signing import WebhookSigner
+from service.wallet.signing import signer
 from tests.faulty_wallet.server import FaultyWallet, WalletFault
 from tests.world import described
 
@@ -263,7 +263,7 @@ def test_a_call_beyond_the_cap_fails_at_once(wallet, monkeypatch):
 @pytest.mark.parametrize("secrets", ["", "hunter2", "whsec_c2hvcnQ=", f"{OTHER_SECRET},x"])
 def test_a_secret_that_is_missing_or_malformed_is_named_and_not_shown(secrets):
     with pytest.raises(InvalidValue, match="FORTUNES_TOWER_WALLET_SECRET") as refused:
-        WebhookSigner(secrets)
+        signer(secrets)
     assert not secrets or secrets not in str(refused.value)
 
 

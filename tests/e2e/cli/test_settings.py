@@ -14,7 +14,7 @@ from service.recovery.new_store import Charter
 from service.refusals import InvalidValue
 from service.store.database.connection import Change, DatabaseUnavailable
 from service.store.database.settings import TABLE
-from service.store.redis.settings import KEY
+from service.store.redis.bookmarks import SETTINGS
 from service.store.shared_settings import SettingsUnreadable, SharedSettings
 from service.wallet.signing import new_secret
 from tests.brands import UK, with_brands
@@ -86,25 +86,25 @@ def test_a_process_needs_the_wallet_s_secret_which_no_store_holds(world):
     start(world, wallet_url=LIVE)
     with pytest.raises(InvalidValue, match="FORTUNES_TOWER_WALLET_SECRET"):
         start(world, wallet_secret="")
-    assert SECRET.encode() not in world.connection.call("GET", KEY)
+    assert SECRET.encode() not in world.connection.call("GET", SETTINGS)
 
 
 @pytest.mark.parametrize("tampering", ["deleted", "forged", "put back", "of another type"])
 def test_a_record_that_redis_has_wrong_comes_back_from_the_database(world, tampering):
     start(world, wallet_url=SANDBOX)
-    older = world.connection.call("GET", KEY)
+    older = world.connection.call("GET", SETTINGS)
     change_settings(world.casino, {"wallet_url": LIVE})
-    true = world.connection.call("GET", KEY)
+    true = world.connection.call("GET", SETTINGS)
     writes = {
-        "deleted": [("DEL", KEY)],
-        "forged": [("SET", KEY, true.replace(b"live", b"sandbox"))],
-        "put back": [("SET", KEY, older)],
-        "of another type": [("DEL", KEY), ("RPUSH", KEY, "")],
+        "deleted": [("DEL", SETTINGS)],
+        "forged": [("SET", SETTINGS, true.replace(b"live", b"sandbox"))],
+        "put back": [("SET", SETTINGS, older)],
+        "of another type": [("DEL", SETTINGS), ("RPUSH", SETTINGS, "")],
     }
     world.connection.run(writes[tampering])
     assert world.casino.shared.current().wallet_url == LIVE
     world.casino.shared.sync()
-    assert world.connection.call("GET", KEY) == true
+    assert world.connection.call("GET", SETTINGS) == true
 
     world.connection.run(writes[tampering])
     with pytest.raises(CouldNotRun, match=f"is {LIVE}"):
@@ -115,7 +115,7 @@ def test_a_new_database_gets_the_record_from_redis(world):
     start(world, wallet_url=LIVE)
     world.casino.database.write([Change(delete(TABLE))])
     world.casino.shared.sync()
-    world.connection.call("DEL", KEY)
+    world.connection.call("DEL", SETTINGS)
     (world.settings.data_dir / "checkpoints" / "settings").unlink()
     assert start(world).wallet_url == LIVE
 
@@ -123,7 +123,7 @@ def test_a_new_database_gets_the_record_from_redis(world):
 def test_the_data_folder_has_the_record_when_both_stores_have_lost_it(world):
     start(world, wallet_url=LIVE)
     world.casino.database.write([Change(delete(TABLE))])
-    world.connection.call("DEL", KEY)
+    world.connection.call("DEL", SETTINGS)
     with pytest.raises(CouldNotRun, match=f"is {LIVE}"):
         start(world, wallet_url=SANDBOX)
 
@@ -132,13 +132,13 @@ def test_without_the_database_a_process_starts_only_on_an_authentic_record(world
     start(world, wallet_url=LIVE)
     lose_database(world, monkeypatch)
     assert start(world).wallet_url == LIVE
-    world.connection.call("DEL", KEY)
+    world.connection.call("DEL", SETTINGS)
     with pytest.raises(SettingsUnreadable):
         start(world)
 
 
 def test_a_forged_record_is_not_taken_for_none(world):
-    world.connection.call("SET", KEY, '{"revision":1}')
+    world.connection.call("SET", SETTINGS, '{"revision":1}')
     with pytest.raises(SettingsUnreadable):
         start(world, wallet_url=SANDBOX)
 

@@ -68,6 +68,9 @@ class Server:
         """A question about the server itself, which waits for no replica."""
         return _checked(self._exchange(_packed(command))[0])
 
+    def primaries(self) -> list["Server"]:
+        return [self]
+
     def close(self) -> None:
         """Links that are in use are closed as soon as their replies are in."""
         idle, self._idle = self._idle, []

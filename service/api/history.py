@@ -49,7 +49,7 @@ def list_transfers(call: Call, player_id: str) -> Page[TransferView]:
     """The player's deposits, withdrawals and adjustments, newest first."""
     player, log = read_player(call, player_id), call.casino.log
     if "reference" in call.query:
-        entry = find_transfer(log, player_id, call.query["reference"])
+        entry = find_transfer(log, player, call.query["reference"])
         found = [_transfer_view(call, entry)] if entry else []
         return page([each for each in found if each["reference"] == call.query["reference"]], None)
     first, last = _newest_first(call, player.transfers)

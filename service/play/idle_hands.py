@@ -2,12 +2,9 @@
 
 import random
 
-import structlog
-
 from service.clock import Instant, unix_time
 from service.domain.player.commands import CashOut
-from service.play.players import Players
-from service.refusals import Conflict, Unavailable
+from service.play.players import Players, one_of_many
 from service.store.log import Log
 from service.store.redis.indexes import idle_players
 
@@ -24,11 +21,7 @@ def cash_out_idle_hands(log: Log, players: Players, cutoff: Instant) -> None:
     """Cash out the hands with no move after `cutoff`, in random order so workers seldom race."""
     idle = untouched_since(log, cutoff, _MOST_OF_A_SHARD)
     for player_id in random.sample(idle, len(idle)):
-        try:
+        with one_of_many(player_id, "idle hand left open"):
             hand = players.get(player_id)[0].open_hand
             if hand and hand.at <= cutoff:
                 players.execute(player_id, CashOut(hand.number, hand.rows[-1].row), ACTOR)
-        except Conflict:
-            pass  # the player moved first
-        except Unavailable as error:
-            structlog.get_logger().error("idle hand left open", player=player_id, detail=str(error))

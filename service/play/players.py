@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+import structlog
 from msgspec import Struct
 
 from service.clock import Clock
@@ -22,15 +23,15 @@ from service.domain.player.dealer import Dealer
 from service.domain.player.decide import check_exists, decide, needs_new_seed
 from service.domain.player.refusals import PlayerNotFound, ReferenceReused
 from service.domain.player.state import Player
-from service.log.envelope import CorruptLog, Origin, head_of, history_of
+from service.log.envelope import CorruptLog, Origin, history_of
 from service.log.origins import origin_of
 from service.log.receipts import Mark
 from service.projections.histories.reading import find_transfer, load_player
-from service.refusals import Refusal, Unavailable
+from service.refusals import Conflict, Refusal, Unavailable
 from service.store.house import HouseStore
-from service.store.log import Declined, Log
+from service.store.log import Log
 from service.store.redis.indexes import fold
-from service.store.refusals import Contended
+from service.store.refusals import Contended, IndexIncomplete
 from service.store.tampering import hold_rolled_back
 from service.store.vault import Vault
 
@@ -56,8 +57,8 @@ class Executed(Struct, frozen=True):
     replayed: bool = False
 
 
-def _anyone(player: Player) -> None:
-    pass
+class _Overtaken(Refusal):
+    """Nothing was stored: the history has moved on, or it holds this command already."""
 
 
 class Players:
@@ -95,98 +96,85 @@ class Players:
         command: commands.PlayerCommand,
         actor: str,
         key: str | None = None,
-        admit: Admit = _anyone,
+        admit: Admit = lambda _: None,
     ) -> Executed:
         """`admit` may refuse the caller. It is given the same player state that `decide` gets."""
         origin = origin_of(history_of(player_id), command, actor, key)
-        with self._turn(player_id):
-            known_seq = 0
+        # Taking turns only saves retries. What keeps commands apart is the append's check in Redis.
+        turn = self._locks[hash(player_id) % _LOCKS]
+        if not turn.acquire(timeout=_LOCK_SECONDS):
+            raise Contended(f"Earlier commands for {player_id} are still waiting. Try again.")
+        try:
             cached, epoch = self._cache.pop(player_id, (None, 0))
-            if cached and epoch == self._log.watermarks.saved.epoch:
-                outcome = self._attempt(cached, self._house_for(cached), command, origin, admit)
-                if isinstance(outcome, Executed):
-                    return outcome
-                known_seq = cached.head.seq
-            for _ in range(_ATTEMPTS):
-                if executed := self._attempt_afresh(player_id, command, origin, admit, known_seq):
+            if cached is None or epoch != self._log.watermarks.saved.epoch:
+                return self._execute_afresh(player_id, 0, command, origin, admit)
+            try:
+                admit(cached)
+                if executed := self._append(cached, self._house_for(cached), command, origin):
                     return executed
-        raise Contended(f"Too many commands for {player_id} at once. Try again.")
+            except Refusal as refusal:
+                if not _may_be_out_of_date(refusal):
+                    raise
+            return self._execute_afresh(player_id, cached.head.seq, command, origin, admit)
+        finally:
+            turn.release()
 
-    def _attempt_afresh(
+    def _execute_afresh(
         self,
         player_id: str,
-        command: commands.PlayerCommand,
-        origin: Origin,
-        admit: Admit,
         known_seq: int,
-    ) -> Executed | None:
-        """Read the player from Redis and try. None if the player or the house changed meanwhile."""
-        player, mark = load_player(self._log, player_id)
-        if player.head.seq < known_seq:
-            hold_rolled_back(self._log, history_of(player_id))
-        admit(player)
-        house = self._house_for(player)
-        match outcome := self._attempt(player, house, command, origin, admit):
-            case Executed():
-                return outcome
-            case None:
-                # A grant records nothing only if it was made before.
-                return Executed(player, mark, None, isinstance(command, commands.GrantFreeRounds))
-            case Declined.STALE:
-                return None
-        if earlier := self._done_before(player_id, command, origin):
-            return earlier
-        if isinstance(outcome, Refusal) and self._house.refresh().latest.head == house.head:
-            raise outcome
-        return None
-
-    def _attempt(
-        self,
-        player: Player,
-        house: House,
         command: commands.PlayerCommand,
         origin: Origin,
         admit: Admit,
-    ) -> Executed | Declined | Refusal | None:
-        """A refusal is returned, not raised: the copy may be stale, or the command done before."""
-        self._vault.signer(house)  # without it no receipt could be given, so nothing is stored
-        try:
+    ) -> Executed:
+        """Read the player from Redis and try, again whenever they or the house change meanwhile."""
+        for _ in range(_ATTEMPTS):
+            player, mark = load_player(self._log, player_id)
+            if player.head.seq < known_seq:
+                hold_rolled_back(self._log, history_of(player_id))
             admit(player)
-            if needs_new_seed(player, command, house):
-                # Replacing the seed is a separate command, because the caller's command may yet be
-                # refused, and a refused command must store nothing.
-                renew = commands.ReplaceRetiredSeed()
-                system = origin_of(history_of(player.id), renew, RETIREMENT_ACTOR, None)
-                self._append(player, house, renew, system)
-                return Declined.STALE
-            return self._append(player, house, command, origin)
-        except Unavailable:
-            raise
-        except Refusal as refusal:
-            return refusal
+            house = self._house_for(player)
+            try:
+                # A grant records nothing only if it was made before.
+                idle = Executed(player, mark, None, isinstance(command, commands.GrantFreeRounds))
+                return self._append(player, house, command, origin) or idle
+            except Unavailable:
+                raise
+            except Refusal as refusal:
+                if earlier := self._done_before(player, command, origin):
+                    return earlier
+                is_final = not isinstance(refusal, _Overtaken)
+                if is_final and self._house.refresh().latest.head == house.head:
+                    raise
+        raise Contended(f"Too many commands for {player_id} at once. Try again.")
 
     def _append(
         self, player: Player, house: House, command: commands.PlayerCommand, origin: Origin
-    ) -> Executed | Declined | None:
-        """Decide the command and append its events.
-
-        The result is None if it has nothing to record.
-        """
-        history, now = history_of(player.id), max(self._clock(), player.head.at)
-        dealer = Dealer(house, now, self._vault.seed_key, _salt)
-        decided = decide(player, command, dealer)
+    ) -> Executed | None:
+        """Decide the command and append its events. The result is None if it has none."""
+        log, history = self._log, history_of(player.id)
+        self._vault.signer(house)  # without it no receipt could be given, so nothing is stored
+        if needs_new_seed(player, command, house):
+            # Replacing the seed is a separate command, because the caller's command may yet be
+            # refused, and a refused command must store nothing.
+            renew = commands.ReplaceRetiredSeed()
+            self._append(player, house, renew, origin_of(history, renew, RETIREMENT_ACTOR, None))
+            raise _Overtaken
+        now = max(self._clock(), player.head.at)
+        decided = decide(player, command, Dealer(house, now, self._vault.seed_key, _salt))
         if not decided:
             return None
+        first = decided[0]
+        if isinstance(first, events.Transfer) and find_transfer(log, player, first.reference):
+            raise _Overtaken
         entries = seal(history, player.head, now, origin, decided)
-        after, writes = fold(self._log.keys(history), self._log.streams.mac, player, entries)
-        reference = decided[0].reference if isinstance(decided[0], events.Transfer) else ""
-        position = self._log.append(entries, writes, reference, player.transfers)
-        if isinstance(position, Declined):
-            return position
+        after, writes = fold(log.keys(history), log.streams.mac, player, entries)
+        if (mark := log.append(entries, writes)) is None:
+            raise _Overtaken
         if len(self._cache) >= _CACHED_PLAYERS:
             self._cache.clear()
         self._cache[player.id] = after, house.epoch
-        return Executed(after, self._log.mark(history, after.head, position), _hand_of(entries))
+        return Executed(after, mark, _hand_of(entries))
 
     def _house_for(self, player: Player) -> House:
         """The house to decide by. It is never older than the player's own `house_seq`."""
@@ -194,22 +182,20 @@ class Players:
         return house if house.head.seq >= player.house_seq else self._house.refresh().latest
 
     def _done_before(
-        self, player_id: str, command: commands.PlayerCommand, origin: Origin
+        self, player: Player, command: commands.PlayerCommand, origin: Origin
     ) -> Executed | None:
-        history = history_of(player_id)
-        entries = self._log.written_by(history, origin)
+        entries = self._log.written_by(history_of(player.id), origin)
         # Without a key, finding our own command id only means that its reply was lost.
         replayed = origin.request is not None or not entries
-        entries = entries or self._same_transfer(player_id, command)
-        if not entries:
+        if not (entries := entries or self._same_transfer(player, command)):
             return None
-        mark = self._log.mark(history, head_of(entries[-1]), entries[-1].position)
-        return Executed(self.get(player_id)[0], mark, _hand_of(entries), replayed)
+        mark = self._log.mark_of(entries[-1])
+        return Executed(self.get(player.id)[0], mark, _hand_of(entries), replayed)
 
-    def _same_transfer(self, player_id: str, command: commands.PlayerCommand) -> list[Entry]:
+    def _same_transfer(self, player: Player, command: commands.PlayerCommand) -> list[Entry]:
         if not isinstance(command, commands.TransferCommand):
             return []
-        entry = find_transfer(self._log, player_id, command.reference)
+        entry = find_transfer(self._log, player, command.reference)
         if entry and not commands.asks_for(command, entry.record.data):
             raise ReferenceReused(
                 f"The reference {command.reference!r} belongs to another transfer,"
@@ -217,20 +203,24 @@ class Players:
             )
         return [entry] if entry else []
 
-    @contextmanager
-    def _turn(self, player_id: str) -> Iterator[None]:
-        """Run one player's commands one at a time in this process.
 
-        This only saves retries. What keeps commands from conflicting is the append's check in
-        Redis.
-        """
-        lock = self._locks[hash(player_id) % _LOCKS]
-        if not lock.acquire(timeout=_LOCK_SECONDS):
-            raise Contended(f"Earlier commands for {player_id} are still waiting. Try again.")
-        try:
-            yield
-        finally:
-            lock.release()
+@contextmanager
+def one_of_many(player_id: str, failure: str) -> Iterator[None]:
+    """Do a worker's task for one player, so that whatever stops it holds up no other player.
+
+    A Conflict means that the task is no longer needed. An outage is logged as `failure`.
+    """
+    try:
+        yield
+    except Conflict:
+        pass
+    except Unavailable as error:
+        structlog.get_logger().error(failure, player=player_id, detail=str(error))
+
+
+def _may_be_out_of_date(refusal: Refusal) -> bool:
+    """Whether a stale copy may be the cause. Indexes seem short if an older state was put back."""
+    return isinstance(refusal, IndexIncomplete) or not isinstance(refusal, Unavailable)
 
 
 def _hand_of(entries: Sequence[Entry]) -> int | None:

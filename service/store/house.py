@@ -4,11 +4,11 @@ import math
 import time
 
 from service.clock import Clock
-from service.domain.events.records import Entry, seal
+from service.domain.events.records import seal
 from service.domain.house.decide import HouseCommand, decide
 from service.domain.house.state import House
 from service.domain.house.timeline import Timeline
-from service.log.envelope import HOUSE, CorruptLog, head_of
+from service.log.envelope import HOUSE, CorruptLog
 from service.log.origins import origin_of
 from service.log.receipts import Mark
 from service.refusals import Refusal
@@ -55,7 +55,7 @@ class HouseStore:
         for _ in range(_ATTEMPTS):
             timeline = self._read()
             if earlier := self._log.written_by(HOUSE, origin):
-                return self._mark(earlier[-1], earlier[-1].position), key is not None
+                return self._log.mark_of(earlier[-1]), key is not None
             house = timeline.latest
             try:
                 events = decide(house, command)
@@ -64,12 +64,11 @@ class HouseStore:
                     raise
                 continue
             if not events:
-                return self._mark(timeline.entries[-1], timeline.entries[-1].position), False
+                return self._log.mark_of(timeline.entries[-1]), False
             entries = seal(HOUSE, house.head, max(self._clock(), house.head.at), origin, events)
-            position = self._log.append(entries)
-            if isinstance(position, int):
+            if mark := self._log.append(entries):
                 self._read_at = -math.inf
-                return self._mark(entries[-1], position), False
+                return mark, False
         raise Contended("The house is changing too fast. Try again.")
 
     def wait_until_known(self) -> None:
@@ -91,9 +90,6 @@ class HouseStore:
 
     def _restored_since(self, timeline: Timeline) -> bool:
         return timeline.latest.epoch < self._log.watermarks.saved.epoch
-
-    def _mark(self, entry: Entry, position: int) -> Mark:
-        return self._log.mark(HOUSE, head_of(entry), position)
 
 
 def _age(timeline: Timeline) -> tuple[int, int]:

@@ -6,18 +6,17 @@ meanwhile is still found. So is an archived one whose copy in Redis was deleted 
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from enum import Enum
 from functools import cached_property
 from itertools import starmap, takewhile
 
 from service.domain.events.house import StoreCreated
 from service.domain.events.records import Entry, decode, legible, read_entry
 from service.log.checkpoints import Watermark
-from service.log.envelope import HOUSE, PLAYER, CorruptLog, Head, Line, Origin, shard_of
+from service.log.envelope import HOUSE, CorruptLog, Line, Origin, shard_of
 from service.log.mac import Mac
 from service.log.receipts import Mark
 from service.refusals import InvalidValue
-from service.store.database import archive, positions, transfers
+from service.store.database import archive, positions
 from service.store.database.connection import Database
 from service.store.redis.connection import Connection
 from service.store.redis.indexes import house_copy, written_at
@@ -31,19 +30,11 @@ PAGE = 1000
 CATCHING_UP = "Workers are deriving them again. If none runs, start one or run `rebuild`."
 
 _APPEND = Script("watermark", "marks", "writes", "tagged", "append")
-_SEARCHED = 6  # the index in `args` of how many archived transfers were searched
 LONGEST_COMMAND = 11  # a whole hand in one bet. It only sizes reads, which go on if need be
 
 
 class IdempotencyKeyReused(InvalidValue):
     """The Idempotency-Key was used before, for another request."""
-
-
-class Declined(Enum):
-    """Why an append wrote nothing."""
-
-    STALE = b"stale"  # the history has moved on
-    REPEATED = b"repeated"  # the command's id or its reference is in the log already
 
 
 class Log:
@@ -73,57 +64,41 @@ class Log:
     def keys(self, history: str) -> ShardKeys:
         return keys_of(0 if history == HOUSE else shard_of(history, self.shards))
 
-    def mark(self, history: str, head: Head, position: int) -> Mark:
-        return Mark(history, head.seq, self.keys(history).shard, position, head.hash or "")
+    def mark_of(self, entry: Entry) -> Mark:
+        history, seq = entry.record.history, entry.record.seq
+        return Mark(history, seq, self.keys(history).shard, entry.position, entry.hash)
 
-    def append(
-        self,
-        entries: Sequence[Entry],
-        writes: Sequence[Command] = (),
-        reference: str = "",
-        transfer_count: int = 0,
-    ) -> int | Declined:
-        """Store one command's entries and `writes` atomically, and give the last position.
+    def append(self, entries: Sequence[Entry], writes: Sequence[Command] = ()) -> Mark | None:
+        """Store one command's entries and `writes` atomically, and give the last one's place.
 
-        `reference` must be new among the history's `transfer_count` transfers, in both stores,
-        and no command may be remembered under this one's id.
+        Nothing is stored if the history has moved on, or a command is remembered under this id.
         """
-        first = entries[0].record
+        first, last = entries[0].record, entries[-1]
         history, keys = first.history, self.keys(first.history)
         self._check_not_held(keys.shard, history)
-        names = [
-            *(keys.stream, keys.heads, keys.positions(history), keys.dropped),
-            *(keys.command(first.command), keys.references(history), keys.transfers(history)),
-        ]
+        names = [keys.stream, keys.heads, keys.positions(history), keys.dropped]
+        names.append(keys.command(first.command))
         args: list[Argument] = [
-            *(history, first.prev or "", entries[-1].hash, reference),
-            *(first.seq - 1, transfer_count, 0),
+            *(history, first.prev or "", last.hash, first.seq - 1),
             *(KEY_SECONDS if first.request else RESEND_SECONDS, len(entries)),
             *self.streams.with_macs(keys.shard, (entry.raw for entry in entries)),
             *pack_writes(names, writes),
         ]
-        while isinstance(reply := self.streams.write(keys.shard, _APPEND, names, args), list):
-            if self.archived_reference(history, reference, reply[0]):
-                return Declined.REPEATED
-            args[_SEARCHED] = reply[0]
-        if not isinstance(reply, int):
-            return Declined(reply)
-        self.watermarks.raise_to(keys.shard, reply, entries[-1].record.command)
-        return reply
-
-    def archived_reference(self, history: str, reference: str, count: int) -> int | None:
-        """The seq of this reference in the database, which must have `count` of the transfers."""
-        shard, player = self.keys(history).shard, history.removeprefix(PLAYER)
-        reached, seq = transfers.search(self.database, shard, player, count, reference)
-        if not reached:
-            raise self.not_indexed(shard)
-        return seq
+        if not (position := self.streams.write(keys.shard, _APPEND, names, args)):
+            return None
+        self.watermarks.raise_to(keys.shard, position, first.command)
+        return Mark(history, last.record.seq, keys.shard, position, last.hash)
 
     def written_by(self, history: str, origin: Origin) -> list[Entry]:
         """What this command wrote on an earlier try, if anything."""
-        entries = self._entries_of(history, origin.command)
-        if entries and entries[0].record.request != origin.request:
-            raise IdempotencyKeyReused("This key went with another request. Use a new key.")
+        keys = self.keys(history)
+        if (seq := written_at(self.connection, keys, origin.command)) is None:
+            return []
+        entries = events_of(origin.command, self.follow(history, seq - 1, LONGEST_COMMAND))
+        if entries:
+            self.watermarks.raise_to(keys.shard, entries[-1].position, origin.command)
+            if entries[0].record.request != origin.request:
+                raise IdempotencyKeyReused("This key went with another request. Use a new key.")
         return entries
 
     def read(self, history: str, seqs: Sequence[int]) -> list[Entry]:
@@ -222,20 +197,13 @@ class Log:
 
     def _check_not_held(self, shard: int, history: str) -> None:
         """The house's commands pass a shard's hold, so that ops can still pause and revoke keys."""
-        if history != HOUSE and self.watermarks.is_held(shard):
+        if not (holds := self.watermarks.holds):
+            return
+        if history != HOUSE and (shard, "") in holds:
             raise Tampered(f"Shard {shard} is on hold: its log was tampered with. Run `restore`.")
         for held in (shard, history), (0, HOUSE):
-            if self.watermarks.is_held(*held):
+            if held in holds:
                 raise Tampered(f"An older state of {held[1]} was put back in Redis. Run `rebuild`.")
-
-    def _entries_of(self, history: str, command: str) -> list[Entry]:
-        keys = self.keys(history)
-        if (seq := written_at(self.connection, keys, command)) is None:
-            return []
-        entries = events_of(command, self.follow(history, seq - 1, LONGEST_COMMAND))
-        if entries:
-            self.watermarks.raise_to(keys.shard, entries[-1].position, command)
-        return entries
 
     def _older_lines(self, history: str, seqs: list[int]) -> list[Line]:
         shard = self.keys(history).shard

@@ -24,6 +24,6 @@ def report(log: Log, history: str, what: str) -> None:
 def hold_rolled_back(log: Log, history: str) -> None:
     """Redis has an older state of this history than it once had, so a command would fork it."""
     shard = log.keys(history).shard
-    if not log.watermarks.is_held(shard, history):
+    if (shard, history) not in log.watermarks.holds:
         log.watermarks.hold(shard, history)
         report(log, history, "An older state was put back. It takes no command until `rebuild`.")

@@ -11,6 +11,7 @@ is, outside Redis, so whoever can write to Redis cannot lift it. It ends with it
 import math
 import threading
 import time
+from collections.abc import Collection
 from contextlib import AbstractContextManager, suppress
 from typing import Protocol
 
@@ -50,7 +51,7 @@ class Watermarks:
         self.storage, self._max_age = storage, min(max_age, _MAX_AGE)
         self._saved, self._read_at = CheckpointSet(), -math.inf
         self._missing: list[Watermark] = []
-        self._holds: list[Watermark] = []
+        self._holds: dict[tuple[int, str], Watermark] = {}
         self._shown: dict[int, Watermark] = {}
         self._reading = threading.RLock()
 
@@ -64,6 +65,12 @@ class Watermarks:
         """The events that any process has found the log to lack. They may be back since."""
         self._keep_fresh()
         return self._missing
+
+    @property
+    def holds(self) -> Collection[tuple[int, str]]:
+        """The shard and history of each hold. A whole shard's history is empty."""
+        self._keep_fresh()
+        return self._holds
 
     def of(self, shard: int) -> Watermark:
         checkpoint, shown = self.saved.of(shard), self._shown.get(shard)
@@ -83,17 +90,13 @@ class Watermarks:
 
     def hold(self, shard: int, history: str = "") -> None:
         """Make every process refuse this history's commands, or else the whole shard's."""
-        if not self.is_held(shard, history):
+        if (shard, history) not in self.holds:
             self.storage.note_missing(self._saved.epoch, Watermark(shard, 0, _HOLD + history))
             self.read()
 
-    def is_held(self, shard: int, history: str = "") -> bool:
-        self._keep_fresh()
-        return bool(self._holds) and Watermark(shard, 0, _HOLD + history) in self._holds
-
     def lift_holds(self, shard: int) -> None:
         self.read()
-        for hold in self._holds:
+        for hold in self._holds.values():
             if hold.shard == shard:
                 self.storage.note_found(self._saved.epoch, hold)
         self.read()
@@ -101,8 +104,9 @@ class Watermarks:
     def read(self) -> None:
         with self._reading:
             started, (saved, noted) = time.monotonic(), self.storage.poll()
-            self._holds = [each for each in noted if each.command.startswith(_HOLD)]
-            self._missing = [each for each in noted if not each.command.startswith(_HOLD)]
+            holds = [each for each in noted if each.command.startswith(_HOLD)]
+            self._holds = {(each.shard, each.command.removeprefix(_HOLD)): each for each in holds}
+            self._missing = [each for each in noted if each not in holds]
             if saved.epoch > self._saved.epoch:
                 self._shown = {}
             self._saved, self._read_at = saved, started

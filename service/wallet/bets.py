@@ -6,15 +6,14 @@ the log, and whichever process sees it after its deadline fails it.
 
 from typing import assert_never
 
-import structlog
 from msgspec.structs import replace
 
 from service.clock import Instant, unix_time
 from service.domain.events.player import BetFailed, BetPlaced
 from service.domain.player import commands, refusals
 from service.domain.player.state import Player, Transaction
-from service.log.envelope import head_of, history_of
-from service.play.players import Admit, Executed, Players
+from service.log.envelope import history_of
+from service.play.players import Admit, Executed, Players, one_of_many
 from service.refusals import Conflict, Unavailable
 from service.store.log import LONGEST_COMMAND, Log, events_of
 from service.wallet.client import Accepted, Answer, ClosedBefore, DebitRefused, NoAnswer
@@ -84,25 +83,21 @@ class Bets:
 
         The wallet's `message` may be personal, so the log does not keep it, and a retry lacks it.
         """
-        history = history_of(player.id)
-        following = self._log.follow(history, requested.mark.seq, page=LONGEST_COMMAND)
+        following = self._log.follow(history_of(player.id), requested.mark.seq, LONGEST_COMMAND)
         for entry in following:
             event = entry.record.data
             if isinstance(event, BetFailed):
                 raise _refusal(event, requested.replayed, message)
             if isinstance(event, BetPlaced):
-                last = events_of(entry.record.command, following)[-1]
-                mark = self._log.mark(history, head_of(last), last.position)
+                mark = self._log.mark_of(events_of(entry.record.command, following)[-1])
                 return Executed(player, mark, event.hand, requested.replayed)
         raise Unavailable("The log no longer holds this bet's request. It was restored meanwhile.")
 
     def fail_expired(self, now: Instant) -> None:
         """Fail the requests that are past their deadline, whose process has died."""
         for player_id in delivery_index(self._log).expired(unix_time(now)):
-            try:
+            with one_of_many(player_id, "bet left open"):
                 self._players.execute(player_id, commands.ExpireBet(), ACTOR)
-            except Unavailable as error:
-                structlog.get_logger().error("bet left open", player=player_id, detail=str(error))
 
 
 def _waiting(player: Player, requested: Executed) -> Transaction | None:

@@ -36,7 +36,7 @@ def play_a_year(site: Site, events: int) -> None:
             site.players[player.id], writes = fold(
                 log.keys(history_of(player.id)), log.streams.mac, player, entries
             )
-            if not isinstance(log.append(entries, writes), int):
+            if not log.append(entries, writes):
                 raise RuntimeError(f"The events of {player.id} were not stored.")
             count, visits = count + len(entries), visits + 1
 

@@ -4,12 +4,12 @@ The cost of a read follows the number of items asked for, not the length of the 
 exception is folding a snapshot again.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 from math import inf
 
 from service.clock import unix_time
-from service.domain.events.player import Transfer
 from service.domain.events.records import Entry
 from service.domain.player.evolve import evolve, replay
 from service.domain.player.play import check_hand_exists
@@ -17,15 +17,17 @@ from service.domain.player.state import Hand, HandIndex, Player, Transaction
 from service.log.envelope import CorruptLog, history_of
 from service.log.receipts import Mark
 from service.projections.histories import hands
+from service.refusals import Unavailable
 from service.store.database import cursors, positions, transfers
 from service.store.log import Log
 from service.store.redis import indexes, snapshots
 from service.store.redis.deliveries import DeliveryIndex
+from service.store.redis.indexes import Item
 from service.store.redis.keys import ShardKeys, keys_of
-from service.store.refusals import IndexIncomplete
 from service.store.tampering import report
 
 _FIRST_DEBTS_OF_A_SHARD = 8
+_TRANSFERS_FROM_REDIS = 50  # a player's latest, which workers may not have indexed yet
 
 
 def load_player(log: Log, player_id: str) -> tuple[Player, Mark]:
@@ -44,7 +46,7 @@ def load_player(log: Log, player_id: str) -> tuple[Player, Mark]:
         snapshots.save_snapshot(log.streams, keys, player)
     if stored.forged:
         report(log, history, "Its snapshot in Redis was forged, and is folded again from the log.")
-    return player, log.mark(history, player.head, stored.position)
+    return player, Mark(history, player.head.seq, keys.shard, stored.position, stored.head)
 
 
 def players_of(log: Log, shard: int) -> Iterator[Player]:
@@ -90,13 +92,12 @@ def read_hands(log: Log, player: Player, first: int, last: int) -> list[Hand]:
         return [*read_hands(log, player, first, player.hand.number - 1), player.hand]
     if first > last:
         return []
-    history = history_of(player.id)
-    found = _hand_indexes(log, player.id, first, last)
+    history, numbers = history_of(player.id), range(first, last + 1)
+    keys = log.keys(history)
+    gone, recent = indexes.listed(log.streams, keys.shard, keys.hands(history), numbers, HandIndex)
+    found = [*_archived(log, hands.indexes, player.id, gone), *recent]
     entries = iter(log.read(history, [seq for index in found for seq in index.seqs]))
-    rebuilt = [_rebuilt(player.id, index, [next(entries) for _ in index.seqs]) for index in found]
-    if [hand.number for hand in rebuilt] != list(range(first, last + 1)):
-        raise IndexIncomplete(log.keys(history).shard)
-    return rebuilt
+    return [_rebuilt(player.id, index, [next(entries) for _ in index.seqs]) for index in found]
 
 
 def hands_committed_to(log: Log, commitment: str) -> list[tuple[str, int]]:
@@ -112,40 +113,55 @@ def hands_committed_to(log: Log, commitment: str) -> list[tuple[str, int]]:
 
 def read_transfers(log: Log, player_id: str, first: int, last: int) -> list[Entry]:
     """A player's `first` to `last` transfers, counted from 1."""
-    history = history_of(player_id)
-    keys = log.keys(history)
-    dropped, recent = log.streams.recent(keys.shard, keys.transfers(history), [(first, last)])
-    older, end = [], min(last, dropped)
-    if first <= end:
-        older = transfers.seqs(log.database, keys.shard, player_id, first, end)
-        if len(older) != end - first + 1:
-            raise log.not_indexed(keys.shard)
-    seqs = [*older, *map(int, recent)]
-    entries = log.read(history, sorted(set(seqs)))
-    if [each.record.seq for each in entries if isinstance(each.record.data, Transfer)] != seqs:
-        raise IndexIncomplete(keys.shard)
-    return entries
+    gone, recent = _recent_transfers(log, player_id, range(first, last + 1))
+    seqs = [*_archived(log, transfers.seqs, player_id, gone), *(seq for seq, _ in recent)]
+    return log.read(history_of(player_id), seqs)
 
 
-def find_transfer(log: Log, player_id: str, reference: str) -> Entry | None:
-    history = history_of(player_id)
-    seq, dropped = indexes.recent_reference(log.connection, log.keys(history), history, reference)
-    if dropped and not seq:
-        seq = log.archived_reference(history, reference, dropped)
-    return log.read(history, [seq])[0] if seq else None
+def find_transfer(log: Log, player: Player, reference: str) -> Entry | None:
+    """The player's transfer under this reference.
+
+    The player says how many transfers they have made, and each is sought in the database or by its
+    tag in Redis. So whoever can write to Redis cannot hide one, to have it counted again.
+    """
+    searched, seq = 0, None
+    if (older := player.transfers - _TRANSFERS_FROM_REDIS) > 0:
+        with suppress(Unavailable):  # Redis may still have them all
+            searched, seq = older, _search_database(log, player.id, older, reference)
+    gone, recent = _recent_transfers(log, player.id, range(searched + 1, player.transfers + 1))
+    if gone:
+        seq = _search_database(log, player.id, gone[-1], reference)
+    seq = next((its_seq for its_seq, its in recent if its == reference), seq)
+    return log.read(history_of(player.id), [seq])[0] if seq else None
 
 
-def _hand_indexes(log: Log, player_id: str, first: int, last: int) -> list[HandIndex]:
-    history = history_of(player_id)
-    keys = log.keys(history)
-    dropped, recent = log.streams.recent(keys.shard, keys.hands(history), [(first, last)])
-    older, end = [], min(last, dropped)
-    if first <= end:
-        older = hands.indexes(log.database, keys.shard, player_id, first, end)
-        if len(older) != end - first + 1:
-            raise log.not_indexed(keys.shard)
-    newer = (indexes.read_hand_index(log.streams.mac, player_id, item) for item in recent)
-    return [*older, *filter(None, newer)]
+def _recent_transfers(
+    log: Log, player_id: str, numbers: range
+) -> tuple[range, list[tuple[int, str]]]:
+    """The numbers that have left Redis, and the seq and reference of each of the others."""
+    keys = log.keys(history := history_of(player_id))
+    key = keys.transfers(history)
+    return indexes.listed(log.streams, keys.shard, key, numbers, tuple[int, str])
+
+
+def _search_database(log: Log, player_id: str, count: int, reference: str) -> int | None:
+    """The seq of this reference in the database, which must have `count` of the transfers."""
+    shard = log.keys(history_of(player_id)).shard
+    reached, seq = transfers.search(log.database, shard, player_id, count, reference)
+    if not reached:
+        raise log.not_indexed(shard)
+    return seq
+
+
+def _archived(
+    log: Log, read: Callable[..., list[Item]], player_id: str, numbers: range
+) -> list[Item]:
+    """A player's hands or transfers that have left Redis. The database must have every one."""
+    shard = log.keys(history_of(player_id)).shard
+    found = read(log.database, shard, player_id, numbers[0], numbers[-1]) if numbers else []
+    if len(found) != len(numbers):
+        raise log.not_indexed(shard)
+    return found
 
 
 def _rebuilt(player_id: str, index: HandIndex, entries: list[Entry]) -> Hand:

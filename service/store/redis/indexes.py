@@ -2,11 +2,13 @@
 
 Each history has lists of its positions, settled hands and transfers. Trimming drops a list's first
 items, and counts them in the shard's `dropped` hash, so that every item keeps its number.
-An item that holds a fact is tagged. One that only points to events is checked against them.
+A hand or a transfer is tagged for its number, so none can be changed, moved or left out unseen.
+An index that only points to events is checked against them.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 import msgspec
 
@@ -15,7 +17,7 @@ from service.domain.events import player as events
 from service.domain.events.records import Entry
 from service.domain.game.shuffle import commitment_to
 from service.domain.player.evolve import evolve
-from service.domain.player.state import Hand, HandIndex, Player, commitment_prefix
+from service.domain.player.state import Hand, Player, commitment_prefix
 from service.log.envelope import HOUSE, Line, history_of
 from service.log.mac import Mac
 from service.store.redis.connection import Connection
@@ -24,8 +26,9 @@ from service.store.redis.keys import ShardKeys, keys_of
 from service.store.redis.scripts import Command
 from service.store.redis.snapshots import write_snapshot
 from service.store.redis.streams import Streams, read_indexes
+from service.store.refusals import IndexIncomplete
 
-_decode_hand_index = msgspec.msgpack.Decoder(HandIndex).decode
+Item = TypeVar("Item")
 
 
 def fold(
@@ -38,13 +41,12 @@ def fold(
         player = evolve(player, entry)
         event, hand = entry.record.data, player.hand
         if isinstance(event, events.Transfer):
-            writes.append(("HSET", keys.references(history), event.reference, player.head.seq))
-            writes.append(("RPUSH", keys.transfers(history), player.head.seq))
+            transfer = player.head.seq, event.reference
+            writes.append(_listing(mac, keys.transfers(history), player.transfers, transfer))
         elif hand and isinstance(event, events.BetPlaced):
             writes.append(findable(keys, player.id, hand))
         elif hand and isinstance(event, events.HandSettled):
-            index = mac.wrap(msgspec.msgpack.encode(hand.index), f"hand {player.id}")
-            writes.append(("RPUSH", keys.hands(history), index))
+            writes.append(_listing(mac, keys.hands(history), hand.number, hand.index))
     if hand := player.open_hand:
         writes.append(("ZADD", keys.open_hands, unix_time(hand.at), player.id))
     else:
@@ -55,9 +57,21 @@ def fold(
     return player, writes
 
 
-def read_hand_index(mac: Mac, player_id: str, item: bytes) -> HandIndex | None:
-    packed = mac.unwrap(item, f"hand {player_id}")
-    return _decode_hand_index(packed) if packed else None
+def _listing(mac: Mac, key: str, number: int, item: object) -> Command:
+    return "RPUSH", key, mac.wrap(msgspec.msgpack.encode(item), f"{key} {number}")
+
+
+def listed(
+    streams: Streams, shard: int, key: str, numbers: range, kind: type[Item]
+) -> tuple[range, list[Item]]:
+    """Which of these numbers a list of hands or transfers has dropped, and its other items."""
+    dropped, items = streams.recent(shard, key, [(numbers.start, numbers.stop - 1)])
+    gone = numbers[: max(dropped - numbers.start + 1, 0)]
+    stored = zip(numbers[len(gone) :], items, strict=False)
+    found = [packed for n, item in stored if (packed := streams.mac.unwrap(item, f"{key} {n}"))]
+    if len(gone) + len(found) != len(numbers):
+        raise IndexIncomplete(shard)
+    return gone, [msgspec.msgpack.decode(packed, type=kind) for packed in found]
 
 
 def findable(keys: ShardKeys, player_id: str, hand: Hand) -> Command:
@@ -83,7 +97,6 @@ def dropping(keys: ShardKeys, mac: Mac, entries: Iterable[Entry]) -> list[Comman
             writes.append(("RPUSH", keys.house, copy))
         elif isinstance(event, events.Transfer):
             counts[keys.transfers(history)] += 1
-            writes.append(("HDEL", keys.references(history), event.reference))
         elif isinstance(event, events.HandSettled):
             counts[keys.hands(history)] += 1
             commitment = commitment_to(event.server_seed or "")
@@ -122,19 +135,6 @@ def written_at(connection: Connection, keys: ShardKeys, command_id: str) -> int 
     """The seq of the first event that a command wrote, for as long as its id is remembered."""
     (seq,) = read_indexes(connection, keys, ("GET", keys.command(command_id)))
     return None if seq is None else int(seq)
-
-
-def recent_reference(
-    connection: Connection, keys: ShardKeys, history: str, reference: str
-) -> tuple[int | None, int]:
-    """The seq of a transfer that Redis has, and how many of the player's have left it since."""
-    seq, dropped = read_indexes(
-        connection,
-        keys,
-        ("HGET", keys.references(history), reference),
-        ("HGET", keys.dropped, keys.transfers(history)),
-    )
-    return seq and int(seq), int(dropped or 0)
 
 
 def recently_committed_to(

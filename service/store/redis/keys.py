@@ -46,9 +46,6 @@ class ShardKeys:
     def transfers(self, history: str) -> str:
         return f"{self._index}:transfers:{history}"
 
-    def references(self, history: str) -> str:
-        return f"{self._index}:references:{history}"
-
     def command(self, command_id: str) -> str:
         return f"{self._index}:c:{command_id}"
 

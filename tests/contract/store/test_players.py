@@ -122,7 +122,7 @@ def test_a_new_field_at_any_depth_is_a_new_version():
     assert version(("a", int)) == version(("a", int)) != version(("a", int), ("b", int, 0))
 
 
-@pytest.mark.parametrize("index", ["heads", "positions:player:ada", "references:player:ada"])
+@pytest.mark.parametrize("index", ["heads", "positions:player:ada", "transfers:player:ada"])
 def test_a_wiped_index_lets_no_deposit_repeat(world, index):
     ada = world.open()
     before = world.whole_log()

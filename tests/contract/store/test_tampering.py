@@ -87,7 +87,7 @@ def edit_stream(world, shard, old, new):
 def state_of(world, history):
     """A function that puts back all that Redis's indexes now hold of a history."""
     keys, redis = world.casino.log.keys(history), world.connection.call
-    lists = (keys.positions(history), keys.transfers(history), keys.references(history))
+    lists = (keys.positions(history), keys.transfers(history))
     dumps = {key: dump for key in lists if (dump := redis("DUMP", key))}
     fields = {
         key: it for key in (keys.heads, keys.snapshots) if (it := redis("HGET", key, history))
@@ -365,10 +365,34 @@ def test_an_upgrade_with_another_store_s_secrets_changes_nothing(world, ada):
     assert ada.now["purse"] == 5000
 
 
-def test_a_reference_that_was_erased_and_so_counted_twice_is_a_finding(world, ada, redis):
-    references = keys_of(ada.shard).references(ADA)
-    redis("HSET", references, "another", redis("HGET", references, "first-ada"))
-    redis("HDEL", references, "first-ada")
-    ok(world.operator.post(f"{ada.path}/deposits", amount=5000, reference="first-ada"))
+@pytest.mark.parametrize("how", ["edited", "replaced by another", "removed", "called trimmed"])
+def test_no_reference_can_be_hidden_so_that_it_counts_twice(world, ada, redis, how):
+    ok(withdraw(world, 1, "other"))
+    keys, before = keys_of(ada.shard), world.whole_log()
+    first, other = redis("LRANGE", key := keys.transfers(ADA), 0, -1)
+    writes = {
+        "edited": [("LSET", key, 0, first.replace(b"first-ada", b"first-bob"))],
+        "replaced by another": [("LSET", key, 0, other)],
+        "removed": [("LTRIM", key, 1, -1)],
+        "called trimmed": [("LTRIM", key, 1, -1), ("HSET", keys.dropped, key, 1)],
+    }
+    world.connection.run(writes[how])
+    again = {"amount": 5000, "reference": "first-ada"}
+    assert refusal(world.operator.post(f"{ada.path}/deposits", **again)) == INCOMPLETE
+    assert world.casino.rebuilder.rebuild() == []
+    assert ok(world.operator.post(f"{ada.path}/deposits", **again))["player"]["purse"] == 4999
+    assert world.whole_log() == before
+
+
+def test_an_account_that_was_put_back_is_held_at_a_repeated_deposit_too(world, ada):
+    put_back, deposit = state_of(world, ADA), {"amount": 1, "reference": "second"}
+    ok(world.operator.post(f"{ada.path}/deposits", **deposit))
+    put_back()
+    assert refusal(world.operator.post(f"{ada.path}/deposits", **deposit)) == HELD
+
+
+def test_a_reference_that_a_faulty_server_counted_twice_is_a_finding(world, ada):
+    again = Deposited(5000, "first-ada", None)
+    world.casino.log.append(seal(ADA, ada.state.head, world.clock(), ORIGIN, [again]))
     catch_up(world.casino)
     assert findings(world) == [("reference_reused", "ada")]

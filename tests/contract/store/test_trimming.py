@@ -80,21 +80,19 @@ def test_a_transfer_waits_until_the_database_has_indexed_those_that_left_redis(w
     world.accounts["ada"].play()
 
 
-def test_a_trim_between_a_transfer_s_two_searches_lets_no_repeat_through(world, monkeypatch):
-    world.casino.trimmer.trim()
-    casino, ada = world.another_process(), world.accounts["ada"]
-    casino.players.execute("ada", Deposited(7, "recent", None), "staff:operator")
-    ada.play(), ada.play()
-    search = casino.log.archived_reference
+def test_a_reference_counts_once_wherever_its_transfer_lies_among_many(world):
+    def deposit(number):
+        return world.casino.players.execute("ada", Deposited(1, f"r{number}", None), "test")
 
-    def search_then_trim(*ask):
-        found = search(*ask)
-        world.run_workers()
-        return found
+    def repeats():
+        return [deposit(number).replayed for number in (0, 9, 10, 59)]
 
-    monkeypatch.setattr(casino.log, "archived_reference", search_then_trim)
-    casino.players.execute("ada", Deposited(1, "new", None), "staff:operator")
-    assert casino.players.execute("ada", Deposited(7, "recent", None), "staff:operator").replayed
+    assert not any(deposit(number).replayed for number in range(60))
+    only_in_redis = repeats()
+    world.casino.runner.catch_up()
+    in_both = repeats()
+    world.run_workers()
+    assert only_in_redis == in_both == repeats() == [True] * 4
 
 
 @pytest.mark.parametrize("name", ["archive", "histories", "ledger", "luck", "tree", "verifier"])

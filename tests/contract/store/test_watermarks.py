@@ -7,7 +7,7 @@ import pytest
 from ops.admin.preflight import check_store
 from ops.admin.recovery import restore
 from service.domain.events.house import Paused
-from service.domain.events.player import Deposited
+from service.domain.events.player import Deposited, TokensRevoked
 from service.domain.house.decide import Enact
 from service.store.refusals import LogBehind
 from tests.forgery import Revived
@@ -125,5 +125,5 @@ def test_the_check_costs_a_command_no_round_trip(world, monkeypatch):
     casino, sent, send = world.another_process(house_seconds=60), [], world.connection._send
     deposit(casino, "eve", "first")
     monkeypatch.setattr(world.connection, "_send", lambda ask: sent.append(ask) or send(ask))
-    deposit(casino, "eve", "second")
+    casino.players.execute("eve", TokensRevoked(None), "test")
     assert [len(commands) for commands in sent] == [1]

@@ -85,7 +85,9 @@ def _run_apart(jobs: Sequence[FileJob], processes: int, progress: OnBytesRead) -
     try:
         largest_first = sorted(jobs, key=lambda job: -job.path.stat().st_size)
         futures = {job.shard: pool.submit(check_file, job, writer.send) for job in largest_first}
-        while wait(futures.values(), timeout=0.1).not_done:
+        running = set(futures.values())
+        while running:
+            running = wait(running, timeout=0.1).not_done
             while reader.poll():
                 progress(reader.recv())
         return [futures[job.shard].result() for job in jobs]

@@ -30,7 +30,7 @@ SWEEPS = Table(
     "sweeps", metadata, key("part", Name), column("at", Text), column("rests_until", Text)
 )
 _b = BREAKS.c
-_LASTING = select(_b.details).where(_LASTS).order_by(_b.id)
+_LASTING = select(_b.details).where(_LASTS)  # sorted by id, SQLite would read every old break
 _GONE = select(_b.details, _b.gone_at).where(_b.gone_at.is_not(None))
 _END = update(BREAKS).where(_b.id == bindparam("gone")).values(gone_at=bindparam("now"))
 _decode = msgspec.json.Decoder(Break).decode
@@ -46,7 +46,7 @@ class Sweep(Struct, frozen=True):
 def lasting(database: Database, source: str | None = None) -> list[Break]:
     """The breaks that their source still finds, whether or not ops has noted them."""
     query = _LASTING if source is None else _LASTING.where(_b.source == source)
-    return [_decode(row.details) for row in database.read(query)]
+    return sorted((_decode(row.details) for row in database.read(query)), key=lambda b: b.id)
 
 
 def gone(database: Database) -> dict[Break, Instant]:

@@ -70,7 +70,7 @@ _q, _d, _end = QUARTERS.c, DAYS.c, _ENDS.c
 _LATER_DAYS = (
     select(DAYS)
     .where(_d.shard == bindparam("shard"), _d.day >= bindparam("first"))
-    .where(one_of(_d.brand, "brand"), one_of(_d.currency, "currency"))
+    .where(*(one_of(_d[name], name) for name in Market.__struct_fields__))
 )
 _NEXT_ROW = (
     select(_d.earlier)

@@ -13,34 +13,26 @@ from service.domain.audit.rules.uses import MOST_MATCHES, Place, UseDigest
 from service.store.database.connection import Change, Database, Upsert, Write
 from service.store.database.schema import column, key, one_of, only_where, sharded_table
 
-_NEW = text("NOT compared")
-
 TABLE = sharded_table(
     "uses",
     key("position", BigInteger),
     key("digest", BigInteger),
     column("compared", Boolean),
     Index("uses_by_digest", "digest"),
-    Index("uses_to_compare", "shard", "position", **only_where(_NEW.text)),
+    Index("uses_to_compare", "shard", "position", **only_where("NOT compared")),
 )
-_c, _other = TABLE.c, TABLE.alias().c
-_HAS_DUPLICATE = (
-    select(_other.digest)
-    .where(_other.digest == _c.digest)
-    .where((_other.shard != _c.shard) | (_other.position != _c.position))
-    .exists()
-)
-_UNCOMPARED = (
-    select(_c.shard, _c.position, _c.digest, _HAS_DUPLICATE.label("has_duplicate"))
-    .where(_NEW)
-    .order_by(_c.shard, _c.position, _c.digest)
-    .limit(bindparam("most"))
-)
+_c = TABLE.c
+_UNCOMPARED = """
+    SELECT shard, position, digest, EXISTS (
+        SELECT 1 FROM uses AS other WHERE other.digest = uses.digest
+        AND (other.shard, other.position) <> (uses.shard, uses.position)
+    )
+    FROM uses {index} WHERE NOT compared ORDER BY shard, position LIMIT :most
+"""
 _DUPLICATES = select(_c.shard, _c.position).where(one_of(_c.digest, "digests")).limit(MOST_MATCHES)
 _MARK = (
     update(TABLE)
-    .where(_NEW, _c.shard == bindparam("of"), _c.position <= bindparam("at"))
-    .where((_c.position < bindparam("at")) | (_c.digest <= bindparam("hashed")))
+    .where(_c.shard == bindparam("of"), _c.position.between(bindparam("first"), bindparam("last")))
     .values(compared=True)
 )
 
@@ -56,7 +48,11 @@ def recorded(uses: Iterable[UseDigest]) -> Write:
 
 
 def uncompared(database: Database, most: int) -> Sequence[UseRow]:
-    return database.read(_UNCOMPARED, most=most)
+    """The first rows not yet compared. An event that `most` may have cut waits, unless alone."""
+    index = "INDEXED BY uses_to_compare" if database.file else ""  # or SQLite reads every row
+    rows = database.read(text(_UNCOMPARED.format(index=index)), most=most)
+    whole = [row for row in rows if len(rows) < most or row[:2] != rows[-1][:2]]
+    return whole or rows
 
 
 def matches(database: Database, rows: Sequence[UseRow]) -> set[Place]:
@@ -67,6 +63,8 @@ def matches(database: Database, rows: Sequence[UseRow]) -> set[Place]:
 
 
 def compared(rows: Sequence[UseRow]) -> Write:
-    """A shard's uses are stored and compared in order, so each shard is marked up to its last."""
-    last = {shard: {"of": shard, "at": at, "hashed": digest} for shard, at, digest, _ in rows}
-    return Change(_MARK, list(last.values()))
+    """A shard's uses are stored and compared in order, so each shard's rows are one range."""
+    ranges: dict[int, dict[str, int]] = {}
+    for shard, position, _, _ in rows:
+        ranges.setdefault(shard, {"of": shard, "first": position})["last"] = position
+    return Change(_MARK, list(ranges.values()))

@@ -78,4 +78,5 @@ def has_finding(database: Database, shard: int, kind: FaultKind) -> bool:
 
 
 def failed_hands(database: Database, shard: int, player: str, numbers: Sequence[int]) -> set[int]:
-    return {row.hand for row in database.find(TABLE, shard=shard, player=player, hand=numbers)}
+    spanned = range(min(numbers), max(numbers) + 1)
+    return {row.hand for row in database.find(TABLE, shard=shard, player=player, hand=spanned)}

@@ -31,9 +31,6 @@ def selected(table: FromClause, selection: Selection) -> list[ColumnElement[bool
     return [table.c[name] == value for name, value in wanted.items() if value is not None]
 
 
-def among(markets: Collection[Market]) -> dict[str, list[str]]:
+def among(markets: Collection[Market]) -> dict[str, list[Any]]:
     """The arguments that narrow `Database.find` to these markets, and perhaps a few others."""
-    return {
-        "brand": list({market.brand for market in markets}),
-        "currency": list({market.currency for market in markets}),
-    }
+    return {name: list({getattr(m, name) for m in markets}) for name in Market.__struct_fields__}

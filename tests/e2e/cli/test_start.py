@@ -40,8 +40,7 @@ def test_help_lists_each_command_as_click_would_after_importing_it():
     ("commands", "libraries"),
     [
         (["", "bots", "hands", "odds", "play", "replay", "verify", "wallet", "watch"], set()),
-        (["doctor", "export", "init", "keys", "restore", "tables", "up"], STORE),
-        (["reconcile"], STORE | {"flask"}),  # a report's module has its route too
+        (["doctor", "export", "init", "keys", "reconcile", "restore", "tables", "up"], STORE),
     ],
 )
 def test_a_command_imports_no_slow_library_that_it_does_not_use(commands, libraries):

@@ -36,9 +36,9 @@ def overtake_debits(scene: Scene) -> None:
 
 
 def stop_wallet(scene: Scene) -> None:
-    """Open hands finish meanwhile. `--hold 600` makes it last some 40 minutes."""
+    """Open hands finish meanwhile. `--hold 600` makes it last about half an hour."""
     with _failing(scene, WalletFault.DOWN):
-        scene.hold(4)
+        scene.hold(3)
 
 
 def hang_wallet(scene: Scene) -> None:

@@ -17,9 +17,9 @@ from service.domain.house.decide import ApplyBrands
 from service.wallet.client import TIMEOUT_SECONDS
 from tests.bench.bench import Bench
 from tests.bench.figures import Figure
-from tests.bench.load import Visitor, Wire
-from tests.bench.paced import joined_site, launch, play_paced, slowdown
-from tests.bench.site import PLAYERS, TABLE
+from tests.bench.load import Visitor, Wire, launch
+from tests.bench.paced import joined_site, play_paced, slowdown
+from tests.bench.site import PLAYERS
 
 _SECONDS = 6
 _BRANDS = tuple(
@@ -36,9 +36,9 @@ def measure(bench: Bench) -> Iterator[Figure]:
         site.casino.house.wait_until_known()
         operator = site.client(port, "operator")
         purses = [launch(operator, player, "purse") for player in site.players]
-        british = [launch(operator, f"uk:{n}", "seamless", "uk") for n in range(others)]
+        british = [launch(operator, f"uk:{n}", "seamless", brand="uk") for n in range(others)]
         stuck = [launch(operator, f"brand:{number}", "seamless") for number in range(waiting)]
-        served = [launch(operator, f"mt:{n}", "seamless", "mt") for n in range(waiting)]
+        served = [launch(operator, f"mt:{n}", "seamless", brand="mt") for n in range(waiting)]
         moves: dict[str, list[float]] = defaultdict(list)
         bets: dict[str, list[float]] = defaultdict(list)
         for _ in range(bench.size(3, quick=1)):
@@ -59,7 +59,7 @@ async def _play_beside(
     done = asyncio.Event()
     waiting = asyncio.gather(*(_ask_for_balance(port, visitor, done) for visitor in callers))
     moves, other = await asyncio.gather(
-        play_paced(port, purses, _SECONDS), play_paced(port, british, _SECONDS, table=TABLE)
+        play_paced(port, purses, _SECONDS), play_paced(port, british, _SECONDS)
     )
     done.set()
     await waiting

@@ -12,9 +12,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from ops.client.api import Json, Refused
+from ops.client.api import Client, Json, Refused
 from ops.local.processes import LOOPBACK
-from tests.bench.site import STAKE, STOP_AT
+from tests.bench.site import STAKE, STOP_AT, TABLE
 from tests.bench.wallet import read_message
 
 CONNECTIONS = 32
@@ -64,25 +64,30 @@ Turn = Callable[[Wire, Visitor], Coroutine[None, None, None]]
 
 
 async def real_hand(wire: Wire, visitor: Visitor) -> None:
-    result: Json = await _bet(wire, visitor)
+    result: Json = await bet(wire, visitor)
     while hand := result["player"]["hand"]:
-        row = hand["rows"][-1]["row"]
-        move, row = ("deal", row + 1) if row < STOP_AT else ("cash-out", row)
-        result = await wire.post(visitor, f"/hands/{hand['number']}/{move}", row=row)
+        result = await play_on(wire, visitor, hand)
     visitor.commitment = result["player"]["commitment"]
 
 
 async def whole_hand(wire: Wire, visitor: Visitor) -> None:
     """The same hand in one command."""
-    result: Json = await _bet(wire, visitor, cash_out_at={"row": STOP_AT})
+    result: Json = await bet(wire, visitor, cash_out_at={"row": STOP_AT})
     visitor.commitment = result["player"]["commitment"]
 
 
 async def like_a_hand(wire: Wire, visitor: Visitor) -> None:
     """The same requests, for a baseline that plays no game."""
-    await _bet(wire, visitor)
+    await bet(wire, visitor)
     for move, row in (("deal", 3), ("deal", 4), ("cash-out", 4)):
         await wire.post(visitor, f"/hands/1/{move}", row=row)
+
+
+def launch(operator: Client, player: str, wallet: str, **more: str) -> Visitor:
+    session = {"player": player, "wallet": wallet, "session": "sitting", **more}
+    token = operator.post("/v1/sessions", **session)["token"]
+    commitment = operator.get(f"/v1/players/{player}")["commitment"]
+    return Visitor(player, token, commitment, TABLE if wallet == "seamless" else None)
 
 
 def drive(port: int, visitors: list[Visitor], turn: Turn, seconds: float) -> Load:
@@ -110,7 +115,14 @@ def drive(port: int, visitors: list[Visitor], turn: Turn, seconds: float) -> Loa
     return Load(len(latencies) / taken, p99, next(hands) / taken)
 
 
-async def _bet(wire: Wire, visitor: Visitor, **more: object) -> Any:
+async def play_on(wire: Wire, visitor: Visitor, hand: Json) -> Any:
+    """Deal as far as STOP_AT, and then cash out."""
+    row = hand["rows"][-1]["row"]
+    move, row = ("deal", row + 1) if row < STOP_AT else ("cash-out", row)
+    return await wire.post(visitor, f"/hands/{hand['number']}/{move}", row=row)
+
+
+async def bet(wire: Wire, visitor: Visitor, **more: object) -> Any:
     seeds = {"client_seed": secrets.token_hex(16), "commitment": visitor.commitment}
     table = {"table": visitor.table} if visitor.table else {}
     return await wire.post(visitor, "/hands", stake=STAKE, **seeds, **table, **more)

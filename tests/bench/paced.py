@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-import secrets
 import statistics
 import time
 from collections import defaultdict
@@ -10,11 +9,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ops.client.api import Client, Json
+from ops.client.api import Json
 from ops.local.processes import LOOPBACK
 from tests.bench.figures import Figure
-from tests.bench.load import Visitor, Wire
-from tests.bench.site import STAKE, STOP_AT, Site, new_site
+from tests.bench.load import Visitor, Wire, bet, play_on
+from tests.bench.site import Site, new_site
 
 _SECONDS_BETWEEN_MOVES = 0.5
 _WARM_UP_SECONDS = 3
@@ -32,29 +31,22 @@ def joined_site(folder: Path, wallet_seconds: float, purses: int = 0) -> Iterato
         yield site, port
 
 
-def launch(operator: Client, player: str, wallet: str, brand: str = "main") -> Visitor:
-    account = {"player": player, "wallet": wallet, "brand": brand}
-    token = operator.post("/v1/sessions", **account, session="b")["token"]
-    return Visitor(player, token, operator.get(f"/v1/players/{player}")["commitment"])
-
-
-async def play_paced(port: int, visitors: list[Visitor], seconds: float, **bet: str) -> Latencies:
-    """`bet` has further fields for each bet. No hand is left open."""
+async def play_paced(port: int, visitors: list[Visitor], seconds: float) -> Latencies:
+    """No hand is left open."""
     latencies: Latencies = defaultdict(list)
     counted_from = time.perf_counter() + _WARM_UP_SECONDS
 
     async def play(visitor: Visitor) -> None:
         wire = Wire(*await asyncio.open_connection(LOOPBACK, port))
-        player: Json = {"hand": None, "commitment": visitor.commitment}
+        player: Json = {"hand": None}
         due = time.perf_counter() + random.uniform(0, _WARM_UP_SECONDS / 2)
         while player["hand"] or max(due, time.perf_counter()) < counted_from + seconds:
             await asyncio.sleep(due - time.perf_counter())
             counts = counted_from <= time.perf_counter() < counted_from + seconds
-            kind, player = await _move(wire, visitor, player, bet)
+            kind, player = await _move(wire, visitor, player)
             if counts:
                 latencies[kind].append(wire.latencies[-1])
-            due += _SECONDS_BETWEEN_MOVES
-        visitor.commitment = player["commitment"]
+            visitor.commitment, due = player["commitment"], due + _SECONDS_BETWEEN_MOVES
         wire.writer.close()
 
     await asyncio.wait_for(asyncio.gather(*map(play, visitors)), seconds + 60)
@@ -73,14 +65,9 @@ def p99(latencies: list[float]) -> float:
     return statistics.quantiles(latencies, n=100)[-1]
 
 
-async def _move(
-    wire: Wire, visitor: Visitor, player: Json, bet: dict[str, str]
-) -> tuple[str, Json]:
+async def _move(wire: Wire, visitor: Visitor, player: Json) -> tuple[str, Json]:
     """A seamless move that ends the hand waits for its credit, so it does not count as a deal."""
     if not (hand := player["hand"]):
-        seeds = {"client_seed": secrets.token_hex(16), "commitment": player["commitment"]}
-        return "bet", (await wire.post(visitor, "/hands", stake=STAKE, **seeds, **bet))["player"]
-    row = hand["rows"][-1]["row"]
-    move, row = ("deal", row + 1) if row < STOP_AT else ("cash-out", row)
-    player = (await wire.post(visitor, f"/hands/{hand['number']}/{move}", row=row))["player"]
+        return "bet", (await bet(wire, visitor))["player"]
+    player = (await play_on(wire, visitor, hand))["player"]
     return "deal" if player["hand"] else "end", player

@@ -23,6 +23,7 @@ from tests.bench.load import (
     Turn,
     Visitor,
     drive,
+    launch,
     like_a_hand,
     real_hand,
     whole_hand,
@@ -51,7 +52,7 @@ class _Casino:
         )
         self.visitors = {
             "purse": [self._seat(f"player-{number:03}") for number in range(players)],
-            "seamless": [self._launch(f"brand:{number}") for number in range(players)],
+            "seamless": [launch(self._operator, f"brand:{n}", "seamless") for n in range(players)],
         }
 
     def play(self, turns: dict[str, tuple[str, Turn]], seconds: float) -> Loads:
@@ -87,12 +88,6 @@ class _Casino:
         commitment = operator.post("/v1/players", id=player_id)["player"]["commitment"]
         operator.post(f"{path}/deposits", amount=10**9, reference=secrets.token_hex(8))
         return Visitor(player_id, operator.post(f"{path}/tokens")["token"], commitment)
-
-    def _launch(self, player_id: str) -> Visitor:
-        session = {"player": player_id, "wallet": "seamless", "session": "sitting"}
-        token = self._operator.post("/v1/sessions", **session)["token"]
-        commitment = self._operator.get(f"/v1/players/{player_id}")["commitment"]
-        return Visitor(player_id, token, commitment, TABLE)
 
 
 def measure(bench: Bench) -> Iterator[Figure]:

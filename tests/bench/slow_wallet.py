@@ -8,8 +8,9 @@ from collections.abc import Iterator
 
 from tests.bench.bench import Bench
 from tests.bench.figures import Figure
-from tests.bench.paced import Latencies, joined_site, launch, p99, play_paced, slowdown
-from tests.bench.site import PLAYERS, TABLE
+from tests.bench.load import launch
+from tests.bench.paced import Latencies, joined_site, p99, play_paced, slowdown
+from tests.bench.site import PLAYERS
 
 _WALLET_SECONDS = 0.2
 
@@ -29,4 +30,4 @@ def _run(bench: Bench, delay: float, seconds: int) -> Latencies:
     with joined_site(bench.folder / str(delay), delay) as (site, port):
         operator, players = site.client(port, "operator"), bench.size(PLAYERS, quick=10)
         visitors = [launch(operator, f"brand:{number}", "seamless") for number in range(players)]
-        return asyncio.run(play_paced(port, visitors, seconds, table=TABLE))
+        return asyncio.run(play_paced(port, visitors, seconds))

@@ -18,7 +18,7 @@ from service.domain.player.dealer import Dealer
 from service.log.envelope import history_of
 from service.recovery.new_store import Charter, found, new_keyring
 from service.settings import Settings
-from service.store.files.table_file import shipped_tables
+from service.store.files.shipped_tables import shipped_tables
 from service.store.redis.keys import keys_of
 from tests.databases import with_empty_tables
 from workers.jobs import CASINO, JOBS

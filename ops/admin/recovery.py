@@ -36,6 +36,7 @@ class Restored(Struct, frozen=True):
 
     Events of the period `in_doubt` may be lost. `excluded_again` and `settled_again` count the lost
     exclusions and settlements by other means that were found in another copy of the log.
+    `secrets_changed` is the file that gained `seed_key`, or None if the operator supplied that key.
     """
 
     store: str
@@ -47,6 +48,8 @@ class Restored(Struct, frozen=True):
     settled_again: int
     voided: int
     credentials: str
+    seed_key: str
+    secrets_changed: str | None
 
 
 def restore(casino: Casino, reason: str, export: Path | None = None, **options: Any) -> Restored:
@@ -89,6 +92,8 @@ def restore(casino: Casino, reason: str, export: Path | None = None, **options: 
         settled_again=settled,
         voided=voided,
         credentials=str(folder.credentials_file),
+        seed_key=house.seed_keys[-1],
+        secrets_changed=None if casino.vault.inline else str(casino.vault.path),
     )
 
 

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import click
-from msgspec.structs import asdict
 
 from ops.admin import recovery
 from ops.admin.recovery import Restored, house_of, own_log_key
@@ -57,13 +56,10 @@ def restore(
     export: Path | None,
     adopt: bool,
     from_database: bool,
-    ignore_database: bool,
-    from_copy: bool,
     log_key: str | None,
-    log_key_lost: bool,
-    despite_faults: bool,
     reason: str,
     as_json: bool,
+    **options: bool,
 ) -> None:
     """Verify the export DIR, load it into an empty Redis, and start a new epoch.
 
@@ -72,10 +68,11 @@ def restore(
     written to credentials.json. Bets and withdrawals wait until ops resumes the house.
     A new seed key is added to secrets.json, so back that file up again.
     """
+    from_copy, log_key_lost = options["from_copy"], options["log_key_lost"]
     ways = [adopt, from_database, export is not None].count(True)
     if ways > 1 or not (ways or from_copy):
         raise click.UsageError("Give either an export's folder or --adopt or --from-database.")
-    if from_database and ignore_database:
+    if from_database and options["ignore_database"]:
         raise click.UsageError("--ignore-database goes with an export's folder or --adopt.")
     folder = DataFolder(settings.data_dir)
     home = becoming_home(folder, must_be_current=False) if from_copy else at_home(folder)
@@ -92,33 +89,21 @@ def restore(
     if export:
         own_key = house_of(export).auditors_key if log_key_lost else own_log_key(vault, export)
         report = verify_export(export, log_key or own_key, scrutiny=Scrutiny.NONE)
-        if not ((verified := report.is_restorable) or despite_faults):
+        if not ((verified := report.is_restorable) or options["despite_faults"]):
             (print_json if as_json else show_report)(report)
             raise click.ClickException("The export has faults, so nothing was restored.")
         if not report.ok:
             click.echo(f"Faults, which `verify` lists: {report.fault_count:,}.", err=True)
+    empty_redis = None if from_copy else not adopt
     with opened(settings, create=not adopt, any_version=True) as casino:
         restored = recovery.restore(
-            casino,
-            reason,
-            export,
-            verified=verified,
-            empty_redis=None if from_copy else not adopt,
-            ignore_database=ignore_database,
-            despite_faults=despite_faults,
-            from_copy=from_copy,
-            log_key_lost=log_key_lost,
+            casino, reason, export, verified=verified, empty_redis=empty_redis, **options
         )
-        seed_key = casino.house.current().seed_keys[-1]
-    secrets = None if vault.inline else str(vault.path)
-    if as_json:
-        print_json(asdict(restored) | {"seed_key": seed_key, "secrets_changed": secrets})
-    else:
-        _show(restored, seed_key, secrets)
+    (print_json if as_json else _show)(restored)
 
 
-def _show(restored: Restored, seed_key: str, secrets: str | None) -> None:
-    """`secrets` is the file that gained the key; None if the operator supplied it."""
+def _show(restored: Restored) -> None:
+    seed_key, secrets = restored.seed_key, restored.secrets_changed
     click.echo(
         f"Store {restored.store} starts epoch {restored.epoch} from {restored.events:,} events."
         f" Open hands voided: {restored.voided:,}."

@@ -47,7 +47,7 @@ class LinkedHand(TypedDict):
 @routes.add("GET /v1/checkpoints", allow=ANYONE, query=PageQuery)
 def list_checkpoints(call: Call) -> Page[SignedCheckpoint]:
     """Each shard's latest signed checkpoint. Keep them: they bind the house to its past."""
-    items, first = call.casino.checkpoints.latest().items, call.query.get("after", -1) + 1
+    items, first = call.casino.log.watermarks.saved.items, call.query.get("after", -1) + 1
     end = first + call.query["limit"]
     return page(items[first:end], end - 1 if end < len(items) else None)
 

@@ -31,13 +31,6 @@ class CheckpointSigner:
         self._log, self._house, self._vault = log, house, vault
         self._tree, self._runner, self._storage = tree, runner, log.watermarks.storage
 
-    def latest(self) -> CheckpointSet:
-        """The latest saved checkpoints.
-
-        Redis's copy is never used, since its sizes could be forged.
-        """
-        return self._log.watermarks.saved
-
     def is_due(self) -> bool:
         published = published_checkpoints(self._log.connection)
         hashed = cursors.positions(self._log.database, Tree.name)

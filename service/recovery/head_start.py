@@ -19,18 +19,19 @@ from service.store.refusals import IndexIncomplete
 PROJECTIONS = (HistoryIndex.name, Tree.name)  # play and signing need these, and no others
 
 
-def has_sound_read_models(database: Database) -> bool:
-    """Whether they are this version's, and have found no damage but a Redis that is behind."""
-    identity = read_identity(database)
-    versions = identity.versions if identity else {}
-    current = all(versions.get(each.name) == each.version for each in (HistoryIndex, Tree))
-    faults = (f for f in findings.read_findings(database) if f.kind is not FaultKind.IMPROBABLE)
-    return current and all(f.kind is FaultKind.LOG_CUT and f.seq is None for f in faults)
-
-
 def starts(log: Log, tree: Tree, signed: CheckpointSet) -> dict[int, Start]:
-    """Where each shard's restore may start: past what is signed, indexed, hashed and trimmed."""
+    """Where each shard's restore may start: past what is signed, indexed, hashed and trimmed.
+
+    There is none if the read models are another version's, or have found damage other than a Redis
+    that is behind.
+    """
     database, found = log.database, {}
+    versions = identity.versions if (identity := read_identity(database)) else {}
+    if any(versions.get(each.name) != each.version for each in (HistoryIndex, Tree)):
+        return {}
+    faults = (f for f in findings.read_findings(database) if f.kind is not FaultKind.IMPROBABLE)
+    if any(fault.kind is not FaultKind.LOG_CUT or fault.seq is not None for fault in faults):
+        return {}
     hashed, indexed = (cursors.positions(database, name) for name in (Tree.name, HistoryIndex.name))
     for shard, sizes in enumerate(zip(signed.sizes, hashed, indexed, strict=False)):
         first = log.streams.first_position(shard)

@@ -62,9 +62,8 @@ class Planner:
 
     def plan(self, order: Order, previous: Database | None) -> Plan:
         signed = known_checkpoints(self._log, self._vault, self._data_dir)
-        if not order.export and head_start.has_sound_read_models(self._database):
-            with suppress(CorruptLog, IndexIncomplete):  # the damage may be only in the read models
-                starts = head_start.starts(self._log, self._tree, signed)
+        with suppress(CorruptLog, IndexIncomplete):  # the damage may be only in the read models
+            if not order.export and (starts := head_start.starts(self._log, self._tree, signed)):
                 return self._plan_by(order, previous, Evidence(signed, starts))
         return self._plan_by(order, previous, Evidence(signed))
 

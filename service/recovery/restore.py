@@ -14,6 +14,7 @@ from service.clock import Clock
 from service.domain.audit.soundness import NOTHING_FOLDED
 from service.domain.events.declaration import Who
 from service.domain.events.records import seal
+from service.log.checkpoints import CheckpointSet
 from service.log.envelope import HOUSE, CorruptLog
 from service.log.origins import origin_of
 from service.projections.runner import Runner
@@ -83,7 +84,7 @@ class Restorer:
         entries = seal(HOUSE, house.head, max(self.clock(), house.head.at), origin, command.events)
         with log.watermarks.storage.locked():
             log.streams.load(0, plan.log.sizes[0], [entry.raw for entry in entries])
-            log.watermarks.storage.start_epoch(house.store, plan.epoch.number)
+            log.watermarks.storage.save(CheckpointSet(house.store, plan.epoch.number))
         log.watermarks.read()
 
     def _open(self, fence: Reindex) -> None:

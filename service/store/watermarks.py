@@ -30,13 +30,11 @@ class CheckpointStorage(Protocol):
 
     def read(self) -> CheckpointSet: ...
 
-    def save(self, checkpoints: CheckpointSet) -> None: ...
+    def save(self, checkpoints: CheckpointSet) -> None:
+        """The last checkpoints of an earlier epoch are kept, as evidence."""
 
     def fault(self) -> str | None:
         """Why `save` would fail now, as far as that can be known beforehand."""
-
-    def start_epoch(self, store: str, epoch: int) -> None:
-        """Start a new epoch with no checkpoints. The last epoch's are kept, as evidence."""
 
     def note_missing(self, epoch: int, watermark: Watermark) -> None: ...
 

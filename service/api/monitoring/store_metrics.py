@@ -150,7 +150,7 @@ class StoreMetrics(Collector):
         yield "days_to_close", len(casino.day_closer.days_to_close())
         yield "trimmed_events", sum(each.trimmed for each in log.streams.marks(range(log.shards)))
         yield "trimmable_events", sum(map(len, casino.trimmer.trimmable().values()))
-        signed = casino.checkpoints.latest()
+        signed = casino.log.watermarks.saved
         for witness in statuses(casino.database).values():
             yield "witness_up", witness.up, witness.name
             yield "witness_lag_events", witness.lag(signed), witness.name

@@ -87,12 +87,6 @@ class CheckpointTable:
         """
         return None
 
-    def start_epoch(self, store: str, epoch: int) -> None:
-        self.save(CheckpointSet(store, epoch))
-
-    def missing(self, epoch: int) -> list[Watermark]:
-        return [Watermark(*row) for row in self._database.read(_MISSING, epoch=epoch)]
-
     def note_missing(self, epoch: int, watermark: Watermark) -> None:
         row = msgspec.structs.asdict(watermark) | {"epoch": epoch}
         self._database.write([Upsert(MISSING, [row])])
@@ -132,5 +126,6 @@ class CheckpointTable:
             saved, any_missing = self._read_latest()
             if self._known and saved.reach < self._known[0].reach:
                 saved = self._known[0]
-            self._known = saved, self.missing(saved.epoch) if any_missing else []
+            rows = self._database.read(_MISSING, epoch=saved.epoch) if any_missing else ()
+            self._known = saved, [Watermark(*row) for row in rows]
         return self._known

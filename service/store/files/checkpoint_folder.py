@@ -35,7 +35,7 @@ class CheckpointFolder:
 
     def poll(self) -> tuple[CheckpointSet, list[Watermark]]:
         saved = self.read()
-        return saved, self.missing(saved.epoch)
+        return saved, self._missing(saved.epoch)
 
     def locked(self, wait: bool = True) -> AbstractContextManager[None]:
         return locked(self.path / "lock", wait)
@@ -54,6 +54,8 @@ class CheckpointFolder:
     def save(self, checkpoints: CheckpointSet) -> None:
         self._remove_old_drafts()
         try:
+            if (last := self.read()).items and last.epoch != checkpoints.epoch:
+                write_durably(self.path / f"epoch-{last.epoch}.json", self._latest.read_bytes())
             write_durably(self._latest, msgspec.json.encode(checkpoints) + b"\n")
         except OSError as error:
             raise CheckpointsUnusable(_cannot_save(error)) from error
@@ -69,13 +71,7 @@ class CheckpointFolder:
             return _cannot_save(error)
         return None
 
-    def start_epoch(self, store: str, epoch: int) -> None:
-        """Put the last epoch's checkpoints aside, where they stay as evidence."""
-        if (last := self.read()).items:
-            write_durably(self.path / f"epoch-{last.epoch}.json", self._latest.read_bytes())
-        self.save(CheckpointSet(store, epoch))
-
-    def missing(self, epoch: int) -> list[Watermark]:
+    def _missing(self, epoch: int) -> list[Watermark]:
         try:
             names = os.listdir(self.path)  # noqa: PTH208 - `glob` takes several times as long
         except (FileNotFoundError, NotADirectoryError, PermissionError):

@@ -32,7 +32,7 @@ def leaves(world, shard):
 
 def signed(world):
     keys = [VerifierKey.parse(key) for key in world.casino.house.current().log_keys]
-    return [open_checkpoint(each.note, keys) for each in world.casino.checkpoints.latest().items]
+    return [open_checkpoint(each.note, keys) for each in world.casino.log.watermarks.saved.items]
 
 
 @pytest.mark.on_real

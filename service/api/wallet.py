@@ -37,9 +37,10 @@ def list_owed(call: Call) -> Page[Owed]:
     market_of = call.casino.players.market_of
     # Others may have fallen due in the cursor's own millisecond.
     start = unix_time(at) - 0.001 if is_real(at := after.partition("Z")[0] + "Z") else 0
+    debts = owed_to_wallets(call.casino.log, start, limit + 2)  # and the one on either side
     wanted = (
         (player, sent)
-        for player, sent in owed_to_wallets(call.casino.log, start)
+        for player, sent in debts
         if _cursor(sent) > after and call.selection.admits(market_of(player))
     )
     now = unix_time(call.casino.clock())

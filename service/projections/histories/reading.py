@@ -26,7 +26,6 @@ from service.store.redis.indexes import Item
 from service.store.redis.keys import ShardKeys, keys_of
 from service.store.tampering import report
 
-_FIRST_DEBTS_OF_A_SHARD = 8
 _TRANSFERS_FROM_REDIS = 50  # a player's latest, which workers may not have indexed yet
 
 
@@ -55,12 +54,14 @@ def players_of(log: Log, shard: int) -> Iterator[Player]:
         yield player or load_player(log, player_id)[0]
 
 
-def owed_to_wallets(log: Log, after: float = -inf) -> Iterator[tuple[str, Transaction]]:
+def owed_to_wallets(
+    log: Log, after: float = -inf, count: int = 1000
+) -> Iterator[tuple[str, Transaction]]:
     """Each credit and rollback owed since after this Unix time, with its player, oldest first.
 
-    They are read in batches that double in size, so a caller that stops early reads few.
+    The first `count` are read at once, and the rest in batches that double in size.
     """
-    index, count = DeliveryIndex(log.connection, log.shards), _FIRST_DEBTS_OF_A_SHARD
+    index = DeliveryIndex(log.connection, log.shards)
     while after < inf:
         until = index.time_of_debt(after, count)
         owed = [

@@ -44,11 +44,12 @@ class DeliveryIndex:
     def __init__(self, connection: Connection, shards: int) -> None:
         self._connection, self._shards = connection, [keys_of(n) for n in range(shards)]
 
-    def time_of_debt(self, after: float, skipped: int) -> float:
-        """The first time at which a shard has more than `skipped` debts since `after`, or inf."""
-        one = ("BYSCORE", "LIMIT", skipped, 1, "WITHSCORES")
-        asks = [("ZRANGE", keys.owed, f"({after}", inf, *one) for keys in self._shards]
-        return min((float(found[1]) for found in self._connection.run(asks) if found), default=inf)
+    def time_of_debt(self, after: float, number: int) -> float:
+        """When the debt with this number arose, counting from 1 after a time. inf if none has."""
+        oldest = ("BYSCORE", "LIMIT", 0, number, "WITHSCORES")
+        asks = [("ZRANGE", keys.owed, f"({after}", inf, *oldest) for keys in self._shards]
+        times = sorted(float(at) for found in self._connection.run(asks) for at in found[1::2])
+        return times[number - 1] if number <= len(times) else inf
 
     def owed(self, after: float, until: float) -> dict[ShardKeys, list[str]]:
         """Each shard's players whose debts arose in this time. Only snapshots say how much."""

@@ -7,7 +7,7 @@ An index that only points to events is checked against them.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import msgspec
@@ -35,7 +35,7 @@ def fold(
     keys: ShardKeys, mac: Mac, player: Player, entries: Iterable[Entry]
 ) -> tuple[Player, list[Command]]:
     """The player after `entries`, and the writes that bring the indexes and snapshot up to them."""
-    history = history_of(player.id)
+    before, history = player, history_of(player.id)
     writes: list[Command] = []
     for entry in entries:
         player = evolve(player, entry)
@@ -47,14 +47,18 @@ def fold(
             writes.append(findable(keys, player.id, hand))
         elif hand and isinstance(event, events.HandSettled):
             writes.append(_listing(mac, keys.hands(history), hand.number, hand.index))
+    return player, [*writes, *_standing(keys, mac, before, player)]
+
+
+def _standing(keys: ShardKeys, mac: Mac, before: Player, player: Player) -> Iterator[Command]:
+    """The writes that record where a player now stands. What has not changed is left out."""
     if hand := player.open_hand:
-        writes.append(("ZADD", keys.open_hands, unix_time(hand.at), player.id))
-    else:
-        writes.append(("ZREM", keys.open_hands, player.id))
-    if player.wallet:
-        writes += wallet_writes(keys, player.id, player.wallet)
-    writes.append(("HSET", keys.snapshots, history, write_snapshot(mac, player)))
-    return player, writes
+        yield "ZADD", keys.open_hands, unix_time(hand.at), player.id
+    elif before.open_hand:
+        yield "ZREM", keys.open_hands, player.id
+    if player.wallet and player.wallet != before.wallet:
+        yield from wallet_writes(keys, player.id, player.wallet)
+    yield "HSET", keys.snapshots, history_of(player.id), write_snapshot(mac, player)
 
 
 def _listing(mac: Mac, key: str, number: int, item: object) -> Command:
@@ -119,7 +123,7 @@ def all_dropped(keys: ShardKeys, mac: Mac, player: Player, position: int) -> lis
         ("HSET", keys.heads, history, player.head.hash or ""),
         *(("HSET", keys.dropped, key, count) for key, count in counts.items() if count),
         *([findable(keys, player.id, hand)] if hand else []),
-        *fold(keys, mac, player, [])[1],
+        *_standing(keys, mac, Player(player.id), player),
     ]
 
 

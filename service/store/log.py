@@ -86,7 +86,7 @@ class Log:
         ]
         if not (position := self.streams.write(keys.shard, _APPEND, names, args)):
             return None
-        self.watermarks.raise_to(keys.shard, position, first.command)
+        self.watermarks.raise_to(keys.shard, position, last.record.command)
         return Mark(history, last.record.seq, keys.shard, position, last.hash)
 
     def written_by(self, history: str, origin: Origin) -> list[Entry]:

@@ -50,7 +50,8 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
 
 def refusals(family=Refusal):
     for refusal in family.__subclasses__():
-        yield refusal
+        if not refusal.__name__.startswith("_"):  # a private one never leaves its module
+            yield refusal
         yield from refusals(refusal)
 
 

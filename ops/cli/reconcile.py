@@ -1,5 +1,6 @@
 """`reconcile`: the report, or a provider's or a wallet's statement against the log."""
 
+import gc
 from collections.abc import Mapping
 from datetime import date
 from typing import Any, BinaryIO
@@ -94,6 +95,8 @@ def reconcile(
     casino.attachment.attach()
     catch_up(casino)
     if file:
+        gc.disable()  # a large file makes a million objects, and no cycle among them
+        click.get_current_context().call_on_close(gc.enable)
         comparer = Comparer(
             casino.log, house, casino.players.market_of, casino.clock_guard(), ACTOR
         )

@@ -27,19 +27,12 @@ def read_payments(
     """
     near, zone = period.widened(MARGIN_DAYS), period.zone
     ours = list(_dated(transfers.payments(log.database, near.start, near.end), zone))
-    paid_out = {each.reference for each in ours if each.type == "withdrawal"}
-    unknown = {line.reference for line in lines}.difference(each.reference for each in ours)
-    unknown.update(
-        CHARGEBACK_PREFIX + line.reference
-        for line in lines
-        if line.type == "withdrawal" and not (line.is_paid and line.reference in paid_out)
-    )
-    named = [
-        row for row in transfers.under(log.database, sorted(unknown)) if row.type != "adjustment"
-    ]
-    recent = [
-        r for r in recent if isinstance(r.data, Transfer) and r.data.counts_as != "adjustment"
-    ]
+    ways = {each.reference: each.type for each in ours}
+    odd = [line for line in lines if ways.get(line.reference) != line.type or not line.is_paid]
+    unknown = {line.reference for line in odd if line.reference not in ways}
+    unknown |= {CHARGEBACK_PREFIX + line.reference for line in odd if line.type == "withdrawal"}
+    named = [r for r in transfers.under(log.database, sorted(unknown)) if r.type != "adjustment"]
+    recent = list(filter(_is_payment, recent))
     undone = _undone(lines, period)
     ours += (
         each
@@ -77,6 +70,10 @@ def _undone(lines: Sequence[StatementLine], period: Period) -> set[tuple[str, in
     undone = [x for x in lines if x.status in UNDONE and x.kind == "payment" and x.date in period]
     paid = {line.reference for line in lines if line.is_paid} if undone else ()
     return {(line.reference, line.amount) for line in undone if line.reference not in paid}
+
+
+def _is_payment(record: Record) -> bool:
+    return isinstance(record.data, Transfer) and record.data.counts_as != "adjustment"
 
 
 def _row(record: Record) -> Sequence[Any]:

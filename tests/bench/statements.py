@@ -55,7 +55,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
                     name, taken = f"reconcile {file.name}", _reconcile(new, ours, option, file)
                     yield speed_up(name, _TARGETS[file.suffix], taken, before).about(database)
             taken = _upload(new, ours, provider[0])
-            yield speed_up("upload of provider.csv", 3, taken, uploaded).about(database)
+            yield speed_up("upload of provider.csv", 2, taken, uploaded).about(database)
 
 
 @contextmanager

@@ -84,21 +84,21 @@ def _settled(
     same file. A row that the log lacked is known by its amount too, since two providers may use one
     reference.
     """
-    paired = matching.agreed + [
+    paired = matching.sought + [
         (m.statement, m.log)
         for m in matching.breaks
         if m.statement and m.log and m.kind not in _REVERSALS
     ]
-    references = {each.reference for each in earlier}
+    sure = [matching.sure[each.reference] for each in earlier if each.reference in matching.sure]
     judged = {
-        (reference, player, line.kind != "payment", amount)
-        for line, ours in paired
-        if (reference := loose(ours.reference)) in references
+        (loose(ours.reference), player, line.kind != "payment", amount)
+        for line, ours in sure + paired
         for player in (ours.player, line.player, None)
         for amount in (line.amount, None)
     }
     # Under the wrong provider no row finds its transfer, which says nothing about those transfers.
-    astray = not paired and any(m.kind == "missing_in_log" for m in matching.breaks)
+    lacking = any(m.kind == "missing_in_log" for m in matching.breaks)
+    astray = lacking and not (paired or matching.sure)
     for each in earlier:
         kind, day = each.found.kind, each.found.day
         again = (each.of_row and not matching.outside_period) or (

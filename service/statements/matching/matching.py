@@ -43,13 +43,21 @@ class StatementMismatch(Struct, frozen=True):
 
 
 class Matching(Struct, frozen=True):
-    """`agreed` has the matched pairs. `ignored` counts fees, and unpaid rows that we lack too."""
+    """The matched pairs are those in `sure`, by reference, and those that had to be `sought`.
+
+    `ignored` counts fees, and unpaid rows that we lack too.
+    """
 
     rows: int
-    agreed: list[Pair]
+    sure: dict[str, Pair]
+    sought: list[Pair]
     ignored: int
     outside_period: int
     breaks: list[StatementMismatch]
+
+    @property
+    def agreed(self) -> list[Pair]:
+        return [*self.sure.values(), *self.sought]
 
 
 def compare(
@@ -61,15 +69,12 @@ def compare(
 ) -> Matching:
     """`matched_elsewhere` has the player and reference of those that another statement listed."""
     pairing = Pairing(lines, transfers, period)
-    sure, pairs = (
-        [pair for pair in some if pair[0].date in period or pair[1].date in period]
-        for some in (pairing.sure, pairing.pairs.items())
-    )
+    pairs = [pair for pair in pairing.pairs.items() if any(side.date in period for side in pair)]
     undone = {loose(line.reference) for line in pairing.reversals}
     differences = {pair: list(_differences(*pair, pairing, undone, money)) for pair in pairs}
     spare_lines = [*_spare_payments(pairing, period), *_spare_reversals(pairing, period, money)]
     ignored = sum(line.date in period for line in pairing.ignored)
-    outside = len(lines) - len(sure) - len(pairs) - len(spare_lines) - ignored
+    outside = len(lines) - len(pairing.sure) - len(pairs) - len(spare_lines) - ignored
     breaks = [mismatch for found in differences.values() for mismatch in found] + spare_lines
     breaks.sort(key=lambda mismatch: mismatch.row or 0)
     breaks += _spare_transfers(pairing, period, matched_elsewhere)
@@ -78,8 +83,8 @@ def compare(
         cause = f"No row lies in the period {period.first} to {period.last}, so none was compared."
         span = f"The statement runs from {min(days)} to {max(days)}."
         breaks.insert(0, _not_compared(f"{cause} {span}"))
-    agreed = sure + [pair for pair, found in differences.items() if not found]
-    return Matching(len(lines), agreed, ignored, outside, breaks)
+    sought = [pair for pair, found in differences.items() if not found]
+    return Matching(len(lines), pairing.sure, sought, ignored, outside, breaks)
 
 
 def unknown_provider(provider: str, known: Sequence[str]) -> StatementMismatch:

@@ -5,9 +5,8 @@ number. Completed payments choose first, so a failed try never takes the place o
 """
 
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from itertools import compress
 
 from service.domain.ledger.period import Period
 from service.statements.matching.entries import UNDONE, LoggedTransfer, StatementLine
@@ -17,10 +16,10 @@ Pair = tuple[StatementLine, LoggedTransfer]
 
 
 class Pairing:
-    """`sure` pairs agree in everything, and no other entry has their reference. Most do.
+    """`sure` has each pair of the period that agrees in everything, under a reference of its own.
 
-    The other entries form `pairs`, or are left in `payments`, `reversals` and `transfers`. Fees,
-    and lines whose money did not move, are in `ignored` unless we have their transfer.
+    The few other entries form `pairs`, or are left in `payments`, `reversals` and `transfers`.
+    Fees, and lines whose money did not move, are in `ignored` unless we have their transfer.
     """
 
     def __init__(
@@ -28,7 +27,7 @@ class Pairing:
     ):
         self._players = {each.player for each in transfers}
         self._spelled = {loose(player): player for player in self._players}
-        self.sure, lines, rest = _set_apart(lines, transfers)
+        self.sure, lines, rest = _set_apart(lines, transfers, period)
         self.transfers = sorted(
             rest, key=lambda each: (each.date not in period, each.at, each.reference, each.player)
         )
@@ -113,23 +112,26 @@ def loose(text: str) -> str:
 
 
 def _set_apart(
-    lines: Sequence[StatementLine], transfers: Sequence[LoggedTransfer]
-) -> tuple[list[Pair], list[StatementLine], list[LoggedTransfer]]:
+    lines: Sequence[StatementLine], transfers: Sequence[LoggedTransfer], period: Period
+) -> tuple[dict[str, Pair], list[StatementLine], list[LoggedTransfer]]:
     """The sure pairs, and the other lines and transfers."""
-    theirs, ours = [loose(x.reference) for x in lines], [loose(x.reference) for x in transfers]
-    known = dict(zip(ours, transfers, strict=True))
-    shared = _repeated(theirs) | _repeated(ours)
-    sure, other_lines = [], []
-    for reference, line in zip(theirs, lines, strict=True):
-        if reference not in shared and reference in known and _is_same(line, known[reference]):
-            sure.append((line, known.pop(reference)))
+    sure: dict[str, Pair] = {}
+    waiting: dict[str, LoggedTransfer] = {}
+    other_lines, others = [], []
+    for each in transfers:
+        if waiting.setdefault(loose(each.reference), each) is not each:
+            others.append(each)
+    for line in lines:
+        ours = waiting.get(reference := loose(line.reference))
+        if ours and line.date in period and _is_same(line, ours):
+            sure[reference] = line, waiting.pop(reference)
         else:
             other_lines.append(line)
-    return sure, other_lines, list(compress(transfers, map(known.__contains__, ours)))
-
-
-def _repeated(references: list[str]) -> set[str]:
-    return {reference for reference, count in Counter(references).items() if count > 1}
+    for reference in {loose(each.reference) for each in (*other_lines, *others)} & sure.keys():
+        line, ours = sure.pop(reference)  # another entry may fit better
+        other_lines.append(line)
+        others.append(ours)
+    return sure, sorted(other_lines, key=lambda line: line.row), [*others, *waiting.values()]
 
 
 def _is_same(line: StatementLine, ours: LoggedTransfer) -> bool:

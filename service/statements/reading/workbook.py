@@ -9,6 +9,7 @@ import io
 import sys
 import time
 from contextlib import suppress
+from functools import lru_cache
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from tempfile import TemporaryFile
 
@@ -58,18 +59,18 @@ def _convert(file: bytes) -> dict[str, bytes]:
     texts, size = {}, 0
     for sheet in book.sheets_metadata:
         if sheet.visible == SheetVisibleEnum.Visible:
-            writer = csv.writer(text := io.StringIO(), delimiter="\t")
+            writer = csv.writer(text := io.StringIO(), delimiter="\t", lineterminator="\r")
             for row in book.get_sheet_by_name(sheet.name, load_merged_cells=False).iter_rows():
-                size += writer.writerow(map(_text, msgspec.to_builtins(row)))
+                cells = msgspec.to_builtins(row)
+                size += writer.writerow([_number(c) if isinstance(c, float) else c for c in cells])
                 if size > _MAX_TEXT:
                     sys.exit(_TOO_LARGE)
-            texts[sheet.name] = text.getvalue().encode()
+            texts[sheet.name] = text.getvalue().replace("\n", " ").encode()  # a row is one line
     return texts
 
 
-def _text(cell: object) -> str:
-    if not isinstance(cell, float):
-        return str(cell).replace("\n", " ")
+@lru_cache(maxsize=2**16)
+def _number(cell: float) -> str:
     number = f"{cell:.15g}"  # as a spreadsheet shows it: 0.1 + 0.2 = 0.3
     return number + "0" * (number[-4:-3] == ".")  # 1.125 could be taken for 1,125
 

@@ -21,7 +21,7 @@ from service.integrity.witnesses.cosigning import load_cosignatures
 from service.log.envelope import CorruptLog
 from service.recovery import losses
 from service.recovery.plan import Order
-from service.settings import database_url
+from service.settings import Settings, database_url
 from service.store.database.connection import Database, DatabaseUnavailable
 from service.store.database.identity import change_id, read_identity
 from service.store.database.migrations import known_revision, migrate
@@ -68,7 +68,7 @@ def restore(casino: Casino, reason: str, export: Path | None = None, **options: 
         casino.clock_guard.accept()
     casino.clock_guard()  # a wrong clock would date the new epoch
     urls = store_urls(casino.settings)
-    with _previous_database(casino, None) as previous:
+    with _previous_database(casino.log, casino.settings, None) as previous:
         plan = casino.restorer.restore(
             order, previous, lambda keys: folder.save_credentials(keys | urls)
         )
@@ -104,7 +104,7 @@ def refill(casino: Casino, export: Path | None) -> int:
         house_of(export)
     casino.database.stop_checking()
     casino.attachment.create_tables(replacing=True)
-    with _previous_database(casino, folder.database_url()) as previous:
+    with _previous_database(casino.log, casino.settings, folder.database_url()) as previous:
         added = casino.refiller.refill(export, previous)
     folder.remember_database(casino.settings)
     catch_up(casino)
@@ -176,18 +176,18 @@ def _check_redis(log: Log, empty: bool | None) -> None:
 
 
 @contextmanager
-def _previous_database(casino: Casino, url: str | None) -> Iterator[Database | None]:
+def _previous_database(log: Log, settings: Settings, url: str | None) -> Iterator[Database | None]:
     """The database that the store moves from: the one at `url`, or else the folder's SQLite file.
 
     There is none if that one is lost. If the present one has been used before, as on a move back,
     the other counts only while Redis records it as the store's own.
     """
-    other = database_url(replace(casino.settings, database_url=url))
-    own, is_new = database_id(casino.log.connection), not read_identity(casino.database)
+    other = database_url(replace(settings, database_url=url))
+    own, is_new = database_id(log.connection), not read_identity(log.database)
     with closing(Database(other)) as previous:
         found = False
         with suppress(DatabaseUnavailable):
-            if other != database_url(casino.settings) and known_revision(previous):
+            if other != database_url(settings) and known_revision(previous):
                 identity = read_identity(previous)
                 if is_new or (identity and identity.id == own):
                     migrate(previous)

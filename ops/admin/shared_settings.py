@@ -16,6 +16,8 @@ from service.projections.histories import accounts
 from service.settings import Settings, name_for
 from service.store.database import cursors, positions
 from service.store.database.connection import DatabaseUnavailable
+from service.store.house import HouseStore
+from service.store.log import Log
 from service.store.refusals import DatabaseBehind
 from service.store.shared_settings import (
     WALLET_URL,
@@ -50,7 +52,9 @@ def join_settings(casino: Casino, changes_safe_ones: bool = False) -> None:
     shared = casino.shared
     try:
         shared.sync()
-        _refuse_missing_wallet(casino)
+        lacking = casino.house.last_known().brands.keys() - shared.current().wallet_urls.keys()
+        # Only the first start searches the log too, which is slow while the database is filling.
+        _refuse_no_wallet(casino.log, lacking, in_log_too=not shared.record.served)
     except (DatabaseUnavailable, DatabaseBehind) as error:
         if not shared.record.served:  # or else play goes on without the database
             raise SettingsUnreadable(
@@ -62,7 +66,7 @@ def join_settings(casino: Casino, changes_safe_ones: bool = False) -> None:
     news = {name: value for name, value in shared.given.items() if value != recorded.get(name)}
     if news or not shared.record.served:
         refuse_other_values(shared, changes_safe_ones)
-        _refuse_unfit_wallet(casino, news)
+        _refuse_unfit_wallet(casino.log, casino.house, casino.settings, news)
         shared.change(news, overwrite=changes_safe_ones, served=True)
     refuse_other_values(shared)  # another process may have recorded its own meanwhile
     for name, value in news.items():
@@ -70,43 +74,33 @@ def join_settings(casino: Casino, changes_safe_ones: bool = False) -> None:
 
 
 def change_settings(casino: Casino, values: Values) -> None:
-    _refuse_unfit_wallet(casino, values)
+    _refuse_unfit_wallet(casino.log, casino.house, casino.settings, values)
     casino.shared.change(values)
 
 
-def _refuse_missing_wallet(casino: Casino) -> None:
-    """Only the first start searches the log too, which is slow while the database is filling."""
-    lacking = casino.house.last_known().brands.keys() - casino.shared.current().wallet_urls.keys()
-    _refuse_no_wallet(casino, lacking, in_log_too=not casino.shared.record.served)
-
-
-def _refuse_no_wallet(casino: Casino, brands: Set[str], in_log_too: bool = True) -> None:
-    if brands and (brand := _with_seamless_accounts(casino, brands, in_log_too)):
+def _refuse_no_wallet(log: Log, brands: Set[str], in_log_too: bool = True) -> None:
+    if brands and (brand := _with_seamless_accounts(log, brands, in_log_too)):
         raise CouldNotRun(
             f"The brand {brand} has seamless accounts, which cannot be paid without a wallet. Give"
             f" its {option_for(brand)} once, and the store records it."
         )
 
 
-def _refuse_unfit_wallet(casino: Casino, values: Values) -> None:
+def _refuse_unfit_wallet(log: Log, house: HouseStore, settings: Settings, values: Values) -> None:
+    waived = settings.allow_unsafe_store or WALLET_TLS in settings.waived_checks
     for brand, url in settings_in(values).wallet_urls.items():
-        _refuse_plain_http(url, casino.settings)
+        if is_in_the_clear(url) and not waived:
+            raise CouldNotRun(
+                "A wallet's answers are not signed, so over plain HTTP anyone on the way can accept"
+                " a debit that was never made. Use https://, or accept that with"
+                f" --waive {WALLET_TLS}."
+            )
         # Earlier releases let a demo have a wallet, and its players must still be paid.
-        if casino.house.current().demo and not _with_seamless_accounts(casino, {brand}):
+        if house.current().demo and not _with_seamless_accounts(log, {brand}):
             raise demo_with_wallet()
     if unset := {name for name in values if name.startswith(WALLET_URL) and not values[name]}:
-        brands = casino.house.current().brands
-        _refuse_no_wallet(casino, {each for each in brands if name_for(each, WALLET_URL) in unset})
-
-
-def _refuse_plain_http(url: str, settings: Settings) -> None:
-    if is_in_the_clear(url) and not (
-        settings.allow_unsafe_store or WALLET_TLS in settings.waived_checks
-    ):
-        raise CouldNotRun(
-            "A wallet's answers are not signed, so over plain HTTP anyone on the way can accept a"
-            f" debit that was never made. Use https://, or accept that with --waive {WALLET_TLS}."
-        )
+        brands = house.current().brands
+        _refuse_no_wallet(log, {each for each in brands if name_for(each, WALLET_URL) in unset})
 
 
 def is_in_the_clear(url: str) -> bool:
@@ -135,15 +129,13 @@ def shown(name: str, value: int | str | None) -> str:
     return "unset" if value is None else str(value)
 
 
-def _with_seamless_accounts(
-    casino: Casino, brands: Set[str], in_log_too: bool = True
-) -> str | None:
+def _with_seamless_accounts(log: Log, brands: Set[str], in_log_too: bool = True) -> str | None:
     """One such brand, by the list of accounts, or else by the events that it has yet to take."""
-    listed = dict(enumerate(cursors.positions(casino.database, positions.NAME)))
-    if brand := accounts.seamless_brand(casino.database, brands):
+    listed = dict(enumerate(cursors.positions(log.database, positions.NAME)))
+    if brand := accounts.seamless_brand(log.database, brands):
         return brand
-    shards = range(casino.log.shards if in_log_too else 0)
-    pages = chain.from_iterable(casino.log.pages(shard, listed.get(shard, 0)) for shard in shards)
+    shards = range(log.shards if in_log_too else 0)
+    pages = chain.from_iterable(log.pages(shard, listed.get(shard, 0)) for shard in shards)
     openings = (legible(raw) for page in pages for _, raw in page if _SEAMLESS_OPENING in raw)
     opened = (each.data.brand for each in openings if each and isinstance(each.data, AccountOpened))
     return next((brand for brand in opened if brand in brands), None)

@@ -105,6 +105,15 @@ def test_play_resumes_before_any_worker_has_run_and_never_on_an_old_seed(connect
     assert [hand["verification"] for hand in ok(ada.get("/hands"))["items"]] == ["pending"] * 5
 
 
+def test_the_last_epoch_s_checkpoints_are_kept_as_evidence(connection, tmp_path):
+    world, folder = Revived(connection, tmp_path / "data"), tmp_path / "data" / "checkpoints"
+    last = (folder / "latest.json").read_bytes()
+    recovery.restore(world.another_process(), "a fire")
+    assert {path.name: path.read_bytes() for path in folder.glob("epoch-*")} == {
+        "epoch-2.json": last
+    }
+
+
 def test_an_sqlite_file_on_a_network_disk_is_refused(casino, data, monkeypatch):
     disks = [SimpleNamespace(mountpoint=str(data.resolve()), fstype="nfs4")]
     monkeypatch.setattr(psutil, "disk_partitions", lambda **_: disks)

@@ -49,11 +49,21 @@ def measure(bench: Bench) -> Iterator[Figure]:
             both = (zip(sizes.values(), pair, strict=True) for pair in pairs.values())
             side_by_side(*((partial(work, size), site) for size, site in chain(*both)))
 
+        ports = {
+            site: site.start_api("--wallet-url", site.start_wallet())
+            for site in chain(*pairs.values())
+        }
         for prepare, requests in ((_age, _requests), (_run_up_debts, _requests_for_debts)):
             to_each(prepare)
             for database, pair in pairs.items():
-                for figure in _request_figures(pair, requests, bench.size(200, quick=5)):
-                    yield figure.about(database)
+                small, large = (requests(site, ports[site]) for site in pair)
+                for name in small:
+                    taken = median_seconds([small[name], large[name]], bench.size(200, quick=5))
+                    yield _growth(name, 1.2, *taken).about(database)
+        for site in ports:
+            site.stop_processes()
+            catch_up(site.casino)
+            site.catch_up()
         upgraded = next_environment(bench.folder / "next")
         for database, pair in pairs.items():
             for figure in _command_figures(pair, bench.size(3, quick=1)):
@@ -82,20 +92,6 @@ def _run_up_debts(events: int, site: Site) -> None:
             site.execute(player_id, commands.EnsureAccount(seamless=True))
             while not site.players[player_id].wallet.owed:
                 site.execute(player_id, next_move(site.players[player_id], fresh_seed()))
-        site.catch_up()
-
-
-def _request_figures(
-    sites: list[Site], requests: Callable[[Site, int], Requests], rounds: int
-) -> Iterator[Figure]:
-    small, large = (
-        requests(site, site.start_api("--wallet-url", site.start_wallet())) for site in sites
-    )
-    for name in small:
-        yield _growth(name, 1.2, *median_seconds([small[name], large[name]], rounds))
-    for site in sites:
-        site.stop_processes()
-        catch_up(site.casino)
         site.catch_up()
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain, groupby
+from itertools import chain
 
 from service.domain.ledger.breaks import Break, BreakKind
 from service.domain.ledger.postings import Book
@@ -38,8 +38,8 @@ def compare_balances(log: Log, shards: range, home: Market) -> list[Break]:
         _check_house(log)
     breaks = [
         found
-        for page in ledger.all_books(log.database, shards)
-        for player_id, book, snapshot in _with_snapshots(log, page)
+        for shard in shards
+        for player_id, book, snapshot in _with_snapshots(log, shard)
         for found in _compare(log, player_id, book, snapshot, home)
     ]
     books_sound = all(each.kind is not BreakKind.LEDGER_DIFFERS for each in breaks)
@@ -53,11 +53,9 @@ def _check_house(log: Log) -> None:
         hold_rolled_back(log, HOUSE)
 
 
-def _with_snapshots(
-    log: Log, page: list[tuple[int, str, Book]]
-) -> Iterator[tuple[str, Book, Player | None]]:
-    for shard, rows in groupby(page, lambda row: row[0]):
-        if books := {player: book for _, history, book in rows if (player := player_of(history))}:
+def _with_snapshots(log: Log, shard: int) -> Iterator[tuple[str, Book, Player | None]]:
+    for page in ledger.all_books(log.database, shard):
+        if books := {player: page[history] for history in page if (player := player_of(history))}:
             snapshots = snapshots_of(log.streams, keys_of(shard), list(books))
             yield from zip(books, books.values(), snapshots, strict=True)
 
@@ -101,8 +99,8 @@ def _trial_balance(database: Database, shard: int, books_sound: bool, home: Mark
     with database.snapshot():
         counted = cursors.positions(database, Ledger.name)[shard]
         days, cached = totals.quarters_by_day(database, shard), totals.load_days(database, shard)
-        for page in ledger.all_books(database, range(shard, shard + 1)):
-            for _, _, book in page:
+        for page in ledger.all_books(database, shard):
+            for book in page.values():
                 posted += book.seq
                 players[account_market(home, book.opened)] += book.totals
     found = (

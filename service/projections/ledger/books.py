@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 from msgspec.structs import asdict
-from sqlalchemy import Index, Integer, LargeBinary, bindparam, case, select, tuple_
+from sqlalchemy import Index, LargeBinary, bindparam, case, select
 
 from service.domain.ledger.period import Period
 from service.domain.ledger.postings import LARGEST_WINS, Book, SettledHand, largest
@@ -20,8 +20,6 @@ from service.store.database.markets import among, market_columns, market_of, sel
 from service.store.database.schema import Name, Whole, column, key, sharded_table, storable
 
 Wins = dict[tuple[Market, str], list[SettledHand]]  # by market and day
-
-_BOOKS_AT_ONCE = 500
 
 BOOKS = sharded_table(
     "books",
@@ -52,20 +50,10 @@ WINS = sharded_table(
 TABLES = (BOOKS, DAY_ENDS, WINS)
 
 _b, _d, _w = (table.c for table in TABLES)
-_FIRST, _LAST = bindparam("first", type_=Integer), bindparam("last", type_=Integer)
-_NEXT_BOOKS = (
-    select(_b.shard, _b.history, _b.book)
-    .where(tuple_(_b.shard, _b.history) > tuple_(_FIRST, bindparam("after")), _b.shard <= _LAST)
-    .order_by(_b.shard, _b.history)
-    .limit(_BOOKS_AT_ONCE)
-)
 _DAY_END = (
     select(_d.book)
-    .where(
-        _d.shard == bindparam("shard"),
-        _d.history == bindparam("history"),
-        _d.day < bindparam("day"),
-    )
+    .filter_by(shard=bindparam("shard"), history=bindparam("history"))
+    .where(_d.day < bindparam("day"))
     .order_by(_d.day.desc())
     .limit(1)
 )
@@ -87,12 +75,10 @@ def load_books(database: Database, shard: int, histories: Iterable[str]) -> dict
     return {history: _book(stored.get(storable(history), b"")) for history in wanted}
 
 
-def all_books(database: Database, shards: range) -> Iterator[list[tuple[int, str, Book]]]:
-    """Each book of these shards, with its shard and history, a page at a time."""
-    first, after = shards[0], ""
-    while rows := database.read(_NEXT_BOOKS, first=first, after=after, last=shards[-1]):
-        yield [(shard, history, _book(book)) for shard, history, book in rows]
-        first, after, _ = rows[-1]
+def all_books(database: Database, shard: int) -> Iterator[dict[str, Book]]:
+    """A shard's books by history, a page at a time."""
+    for page in database.pages(BOOKS, shard=shard):
+        yield {row.history: _book(row.book) for row in page}
 
 
 def book_before(database: Database, shard: int, history: str, day: str) -> Book:

@@ -15,7 +15,7 @@ from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
-from sqlalchemy import Connection, Executable, Table, event, func, select, text
+from sqlalchemy import Connection, Executable, Table, event, func, select, text, tuple_
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
@@ -26,6 +26,7 @@ from service.store.database.standby import COMMITS_STUCK, NO_STANDBY
 from service.store.database.statements import Values, lookup, upsert
 
 _CHECK_SECONDS = 1
+_PAGE = 500  # rows
 _EXCLUSIVE_LOCK = 0x46546C6F636B  # any number that no other program is likely to lock
 _MISSING_TABLE = re.compile(r'no such table|relation "\w+" does not exist')
 _NO_TABLES = (
@@ -101,6 +102,14 @@ class Database:
         """
         query, values = lookup(table, wanted)
         return [] if [] in values.values() else self.read(query, **values)
+
+    def pages(self, table: Table, /, **wanted: int) -> Iterator[Sequence[Any]]:
+        """A table's rows in the order of their key. `wanted` may fix the key's first columns."""
+        keys = [each for each in table.primary_key if each.name not in wanted]
+        first = query = select(table).filter_by(**wanted).order_by(*keys).limit(_PAGE)
+        while rows := self.read(query):
+            yield rows
+            query = first.where(tuple_(*keys) > tuple(getattr(rows[-1], key.name) for key in keys))
 
     def write(self, writes: Iterable[Write]) -> None:
         """All or none, in order."""

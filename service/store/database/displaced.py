@@ -7,17 +7,14 @@ from sqlalchemy import func, select, tuple_
 from service.store.database.archive import DISPLACED
 from service.store.database.connection import Database
 
-_PAGE = 1000
 _c = DISPLACED.c
-_ORDER = (_c.shard, _c.epoch, _c.position)
 
 
 def all_events(database: Database) -> Iterator[tuple[int, int, bytes]]:
     """The shard, position and bytes of each, in the order that their shards had them."""
-    first = query = select(*_ORDER, _c.event).order_by(*_ORDER).limit(_PAGE)
-    while rows := database.read(query):
-        yield from ((shard, position, event) for shard, _, position, event in rows)
-        query = first.where(tuple_(*_ORDER) > tuple(rows[-1][:3]))
+    return (
+        (row.shard, row.position, row.event) for page in database.pages(DISPLACED) for row in page
+    )
 
 
 def as_in_epoch(database: Database, epoch: int, places: list[tuple[int, int]]) -> dict[int, bytes]:

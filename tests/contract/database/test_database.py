@@ -138,6 +138,15 @@ def test_the_last_row_for_a_key_is_the_one_stored(tables):
 
 
 @on_both
+def test_pages_give_each_row_of_a_shard_once_and_in_order(tables):
+    names = [f"player:{number:04}" for number in range(1100)]
+    for shard in range(3):
+        tables.write(books.saved_books(shard, EUROS, dict.fromkeys(names, Book(seq=shard)), []))
+    found = [each for page in books.all_books(tables, 1) for each in page.items()]
+    assert found == [(name, Book(seq=1)) for name in names]
+
+
+@on_both
 def test_a_snapshot_does_not_see_what_is_committed_meanwhile(tables):
     def seq():
         return books.load_books(tables, 0, ["a"])["a"].seq

@@ -137,6 +137,13 @@ def test_a_view_refuses_until_it_is_filled_again(played, view):
     assert rows(played, query) == whole
 
 
+@pytest.mark.parametrize("played", ["sqlite"], indirect=True)
+def test_sqlite_finds_the_latest_hands_without_sorting_them_all(played):
+    latest = "SELECT * FROM hands ORDER BY settled_at_text DESC LIMIT 5"
+    steps = [step["detail"] for step in rows(played, f"EXPLAIN QUERY PLAN {latest}")]
+    assert steps[-1].endswith("settled_hands USING INDEX settled_hands_by_time")
+
+
 @on_postgresql
 def test_the_role_reads_the_views_and_nothing_else(analyst):
     times = "SELECT min(settled_at), min(made_at), min(day) FROM hands, transfers, daily_totals"

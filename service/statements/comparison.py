@@ -121,7 +121,7 @@ class Comparer:
                 *transfers.providers(log.database),
                 *(t.provider for t in everyones if t.provider),
             }
-            if wanted not in map(str.casefold, known):
+            if provider.casefold() not in map(str.casefold, known):
                 matching.breaks.insert(0, unknown_provider(provider, sorted(known)))
         lag = lag_at(log, stopped_at, log.sizes(), self.now) if stopped_at else Lag(0, self.now, 0)
         return matching, lag

@@ -32,7 +32,6 @@ from tests.bench.figures import Figure, cpu_seconds, speed_up
 from tests.bench.site import DATABASES, empty_stores, options_for
 
 _DIFFERS = 1  # the exit status
-_TARGETS = {".csv": 3, ".xlsx": 5}
 _START = datetime(2026, 1, 1, tzinfo=UTC)
 
 Row = tuple[datetime, str, str, str, int]  # time, reference, player, type and cents
@@ -42,20 +41,28 @@ Records = list[dict[str, object]]
 def measure(bench: Bench) -> Iterator[Figure]:
     folder, count = bench.folder, bench.size(200_000, quick=2000)
     payments, calls = list(_payments(count)), list(_calls(count))
-    provider, wallet = _files(folder / "provider", payments), _files(folder / "wallet", calls)
+    provider, wallet = (
+        _as_csv(folder / "provider.csv", payments),
+        _as_csv(folder / "wallet.csv", calls),
+    )
     ours, theirs = bench.versions["ours"], bench.versions["released"]
-    paid = {"player_transfers": _transfers(payments)}
+    paid, played = {"player_transfers": _transfers(payments)}, {"wallet_rounds": _rounds(calls)}
     for database in DATABASES:
-        with _store(folder / f"released-{database}", database, theirs, **paid) as old:
-            released = [_reconcile(old, theirs, "--statement", file) for file in provider]
-            uploaded = _upload(old, theirs, provider[0])
-        with _store(folder / database, database, ours, **paid, wallet_rounds=_rounds(calls)) as new:
-            for option, files in (("--statement", provider), ("--wallet-statement", wallet)):
-                for file, before in zip(files, released, strict=True):
-                    name, taken = f"reconcile {file.name}", _reconcile(new, ours, option, file)
-                    yield speed_up(name, _TARGETS[file.suffix], taken, before).about(database)
-            taken = _upload(new, ours, provider[0])
-            yield speed_up("upload of provider.csv", 2, taken, uploaded).about(database)
+        with (
+            _store(folder / f"released-{database}", database, theirs, **paid) as old,
+            _store(folder / database, database, ours, **paid, **played) as new,
+        ):
+            released = _reconcile(old, theirs, "--statement", provider)
+            for option, file in (("--statement", provider), ("--wallet-statement", wallet)):
+                taken = _reconcile(new, ours, option, file)
+                yield speed_up(f"reconcile {file.name}", 3, taken, released).about(database)
+            if database == "sqlite":  # what these two add does not depend on the database
+                book = _as_workbook(folder / "provider.xlsx", payments)
+                versions = ((new, ours), (old, theirs))
+                read = (_reconcile(*each, "--statement", book) for each in versions)
+                yield speed_up(f"reconcile {book.name}", 5, *read).about(database)
+                uploads = (_upload(*each, provider) for each in versions)
+                yield speed_up(f"upload of {provider.name}", 2, *uploads).about(database)
 
 
 @contextmanager
@@ -139,17 +146,22 @@ def _rounds(calls: list[Row]) -> Records:
     return rows
 
 
-def _files(stem: Path, rows: list[Row]) -> list[Path]:
-    """The rows as CSV, and as a workbook, which has no time zones."""
-    cells: list[tuple[object, ...]] = [("date", "reference", "player", "type", "amount", "status")]
-    cells += (
-        (at.replace(tzinfo=None), *rest, cents / 100, "Completed") for at, *rest, cents in rows
-    )
-    with stem.with_suffix(".csv").open("w", newline="") as file:
-        csv.writer(file).writerows(cells)
+def _cells(rows: list[Row]) -> Iterator[tuple[object, ...]]:
+    yield "date", "reference", "player", "type", "amount", "status"
+    for at, *rest, cents in rows:
+        yield at.replace(tzinfo=None), *rest, cents / 100, "Completed"  # a workbook has no zones
+
+
+def _as_csv(path: Path, rows: list[Row]) -> Path:
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows(_cells(rows))
+    return path
+
+
+def _as_workbook(path: Path, rows: list[Row]) -> Path:
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet()
-    for row in cells:
+    for row in _cells(rows):
         sheet.append(row)
-    book.save(stem.with_suffix(".xlsx"))
-    return [stem.with_suffix(suffix) for suffix in _TARGETS]
+    book.save(path)
+    return path

@@ -127,7 +127,8 @@ def _set_apart(
             sure[reference] = line, waiting.pop(reference)
         else:
             other_lines.append(line)
-    for reference in {loose(each.reference) for each in (*other_lines, *others)} & sure.keys():
+    left: list[Entry] = [*other_lines, *others]
+    for reference in {loose(each.reference) for each in left} & sure.keys():
         line, ours = sure.pop(reference)  # another entry may fit better
         other_lines.append(line)
         others.append(ours)

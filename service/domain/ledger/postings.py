@@ -44,6 +44,9 @@ class Book(Struct, array_like=True, gc=False):
         return replace(self, totals=replace(self.totals))
 
 
+DayEnds = list[tuple[str, Book]]  # each history's book as a day's last event left it
+
+
 class SettledHand(Struct, frozen=True, gc=False):
     player: str
     number: int
@@ -70,16 +73,22 @@ class Posting(Struct, frozen=True, gc=False):
             setattr(totals, name, max(before, amount) if name == "largest_win" else before + amount)
 
 
-def post(book: Book, record: Record) -> Posting | None:
-    """Bring `book` up to its next `record`. Returns its posting, if it moved any gold."""
+def post(book: Book, record: Record, day_ends: DayEnds | None = None) -> Posting | None:
+    """Bring `book` up to its next `record`. Returns its posting, if it moved any gold.
+
+    If the record begins another day, a copy of the book as it was is added to `day_ends`.
+    """
+    if not book.seq and isinstance(record.data, events.AccountOpened):
+        book.opened = record.data
+    day = local_day(record.at, book.opened.time_zone)
+    if book.seq and day != book.day and day_ends is not None:
+        day_ends.append((record.history, book.copy()))
     posting = _posting(book, record.data)
     if posting and (book.totals.debts or getattr(record.data, "booked", False)):
         posting = _with_debt(book, posting)
-    if not book.seq and isinstance(record.data, events.AccountOpened):
-        book.opened = record.data
-    elif isinstance(record.data, events.BetPlaced):
+    if isinstance(record.data, events.BetPlaced):
         book.free = record.data.free
-    book.seq, book.day = book.seq + 1, local_day(record.at, book.opened.time_zone)
+    book.seq, book.day = book.seq + 1, day
     if posting:
         posting.add_to(book.totals)
         book.table = posting.table or book.table
@@ -178,15 +187,13 @@ class Journal:
     def __init__(self, books: dict[str, Book], home: Market) -> None:
         self.books, self._home = books, home
         self.wins: dict[tuple[Market, str], list[SettledHand]] = defaultdict(list)  # and by day
-        self.day_ends: list[tuple[str, Book]] = []  # each book as a day's last event left it
+        self.day_ends: DayEnds = []
         self.quarters: dict[Quarter, ByTable] = defaultdict(lambda: defaultdict(Totals))
 
     def post(self, record: Record) -> None:
         book = self.books[record.history]
-        if book.seq and local_day(record.at, book.opened.time_zone) != book.day:
-            self.day_ends.append((record.history, book.copy()))
         stake = book.open_stake
-        if posting := post(book, record):
+        if posting := post(book, record, self.day_ends):
             market = account_market(self._home, book.opened)
             quarter = Quarter(market, book.day, quarter_of(record.at))
             posting.add_to(self.quarters[quarter][posting.table])

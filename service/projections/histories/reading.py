@@ -130,9 +130,9 @@ def find_transfer(log: Log, player: Player, reference: str) -> Entry | None:
         with suppress(Unavailable):  # Redis may still have them all
             searched, seq = older, _search_database(log, player.id, older, reference)
     gone, recent = _recent_transfers(log, player.id, range(searched + 1, player.transfers + 1))
-    if gone:
+    seq = seq or next((found for found, named in recent if named == reference), None)
+    if gone and not seq:
         seq = _search_database(log, player.id, gone[-1], reference)
-    seq = next((its_seq for its_seq, its in recent if its == reference), seq)
     return log.read(history_of(player.id), [seq])[0] if seq else None
 
 

@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from service.domain.events.player import Deposited
+from service.domain.player.commands import Leave
 from service.refusals import InvalidValue
 from service.store.redis.connection import StoreUnavailable
 from service.store.redis.keys import keys_of
@@ -23,25 +24,25 @@ def issues(world, replicas=1):
 
 
 def check_that_a_failover_takes_back_nothing_shown(servers, world, ada):
-    """The deposit reaches the primary alone. Nobody learns of it, and it dies with the primary."""
+    """The command reaches the primary alone. Nobody learns of it, and it dies with the primary."""
     primary, stream = servers.owner(ada.shard), keys_of(ada.shard).stream
     size, patient = primary.ask("XLEN", stream), world.another_process(house_seconds=600)
     patient.players.execute(ada.id, Deposited(1, "early", None), "staff:operator")
     before = ada.now
 
-    def deposit():
-        return patient.players.execute(ada.id, Deposited(7, "late", None), "staff:operator", "key")
+    def leave():
+        return patient.players.execute(ada.id, Leave(), "staff:operator", "key")
 
     with failing_over(servers, primary):
         with pytest.raises(StoreUnavailable, match="0 of the 1 required replicas"):
-            deposit()
+            leave()
         assert primary.ask("XLEN", stream) == size + 2
         with pytest.raises(StoreUnavailable, match="0 of the 1 required replicas"):
             connected(servers).call("XRANGE", stream, size + 2, "+")
     servers.settle()
     assert servers.owner(ada.shard) is not primary
     assert ok(at_last(ada.get)) == before
-    assert at_last(deposit).player.purse == before["purse"] + 7
+    assert at_last(leave).player.purse == before["purse"] + before["stack"]
 
 
 def test_behind_sentinel_the_log_and_the_queue_follow_the_primary(tmp_path):

@@ -4,18 +4,19 @@ Nothing is stored. A link is signed with the token secret, so rotating that ends
 """
 
 from datetime import timedelta
-from hashlib import sha256
 
-from itsdangerous import BadData, URLSafeSerializer
+from itsdangerous import BadData
 from msgspec import Struct
 from msgspec.structs import astuple
 
 from service.clock import Instant, later
 from service.domain.player.state import Hand, commitment_prefix
+from service.play.tokens import serializer
 from service.refusals import NotFound
 from service.store.vault import Vault
 
 LIFETIME = timedelta(days=90)
+_PURPOSE = "replay link"
 
 
 class LinkNotFound(NotFound):
@@ -33,19 +34,14 @@ class ReplayLink(Struct, frozen=True):
 
 def issue_link(vault: Vault, player: str, hand: Hand, now: Instant) -> str:
     link = ReplayLink(player, hand.number, commitment_prefix(hand.commitment), later(now, LIFETIME))
-    return _serializer(vault).dumps(astuple(link))
+    return serializer(vault.token_secret(), _PURPOSE).dumps(astuple(link))
 
 
 def read_link(vault: Vault, text: str, now: Instant) -> ReplayLink:
     try:
-        link = ReplayLink(*_serializer(vault).loads(text))
+        link = ReplayLink(*serializer(vault.token_secret(), _PURPOSE).loads(text))
     except BadData:
         raise LinkNotFound("This link is damaged or was withdrawn. Ask for a new one.") from None
     if link.expires_at <= now:
         raise LinkNotFound(f"This link expired at {link.expires_at}. Ask for a new one.")
     return link
-
-
-def _serializer(vault: Vault) -> URLSafeSerializer:
-    secret = vault.token_secret()
-    return URLSafeSerializer(secret, "replay link", signer_kwargs={"digest_method": sha256})

@@ -15,6 +15,7 @@ from service.domain.player.state import Player
 from service.refusals import Unauthorized
 from service.store.vault import Vault
 
+_PURPOSE = "player token"
 _REMEMBERED = 20_000
 _REVOKED = "This token was revoked, or its session has ended. Ask the operator for a new one."
 
@@ -60,7 +61,7 @@ class Tokens:
         claims = Claims(
             player.id, house.store, house.epoch, player.revocations, expires_at, issuer, session
         )
-        token = _serializer(self._vault.token_secret()).dumps(_pack(claims))
+        token = serializer(self._vault.token_secret(), _PURPOSE).dumps(_pack(claims))
         return {"token": token, "expires_at": expires_at}
 
     def read(self, house: House, token: str) -> Claims:
@@ -82,13 +83,14 @@ class Tokens:
 
 def _check_signature(secret: bytes, token: str) -> Claims:
     try:
-        return _unpack(_serializer(secret).loads(token))
+        return _unpack(serializer(secret, _PURPOSE).loads(token))
     except (BadData, ValueError):
         raise Unauthorized("This is no staff key or player token of this store.") from None
 
 
-def _serializer(secret: bytes) -> URLSafeSerializer:
-    return URLSafeSerializer(secret, "player token", signer_kwargs={"digest_method": sha256})
+def serializer(secret: bytes, purpose: str) -> URLSafeSerializer:
+    """What is signed for one purpose is no good for another."""
+    return URLSafeSerializer(secret, purpose, signer_kwargs={"digest_method": sha256})
 
 
 def _pack(claims: Claims) -> list[object]:

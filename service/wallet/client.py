@@ -76,31 +76,31 @@ class _Reply(Struct, frozen=True):
 
 
 class CallSlots:
-    """The calls that one process may have under way: twice `MAX_CALLS`, over all its wallets.
+    """The calls that one process may have under way, over all its wallets.
 
     A wallet may hold only as many slots as it leaves free. So one that hangs takes half, two take
     a third each, and however many hang there is room for the others.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, count: int = 2 * MAX_CALLS) -> None:
         self._held: Counter[str] = Counter()  # by brand
-        self._total, self._lock = 0, threading.Lock()
+        self._free, self._lock = count, threading.Lock()
 
     def is_full(self, brand: str) -> bool:
-        return self._held[brand] >= 2 * MAX_CALLS - self._total
+        return self._held[brand] >= self._free
 
     def take(self, brand: str) -> bool:
         with self._lock:
             if self.is_full(brand):
                 return False
             self._held[brand] += 1
-            self._total += 1
+            self._free -= 1
             return True
 
     def release(self, brand: str) -> None:
         with self._lock:
             self._held[brand] -= 1
-            self._total -= 1
+            self._free += 1
 
 
 class WalletClient:

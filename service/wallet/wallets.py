@@ -15,7 +15,7 @@ class NoWallet(Conflict):
 
 class Wallets:
     def __init__(self, shared: SharedSettingsStore, settings: Settings) -> None:
-        self._shared, self._secret_of, self._slots = shared, settings.wallet_secret_of, CallSlots()
+        self._shared, self._secret_of, self.slots = shared, settings.wallet_secret_of, CallSlots()
         self.clients: dict[tuple[str, str], WalletClient] = {}  # by brand and URL
 
     @property
@@ -30,7 +30,7 @@ class Wallets:
             if not (secret := self._secret_of(brand)):
                 variable = name_for(brand, SECRET_VARIABLE)
                 raise KeyMissing(f"The brand {brand} has a wallet. Restart with its {variable}.")
-            self.clients[brand, url] = WalletClient(url, secret, brand=brand, slots=self._slots)
+            self.clients[brand, url] = WalletClient(url, secret, brand=brand, slots=self.slots)
         return self.clients[brand, url]
 
     def close(self) -> None:

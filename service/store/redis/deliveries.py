@@ -13,7 +13,7 @@ from service.log.envelope import history_of, shard_of
 from service.store.redis.connection import Connection
 from service.store.redis.keys import ShardKeys, keys_of
 from service.store.redis.scripts import Command, Script
-from service.store.redis.streams import read_shards_indexes
+from service.store.redis.streams import read_indexes
 
 SHORTEST_WAIT_SECONDS = 1
 CALL_SECONDS = 4  # while one process calls the wallet and records its answer, the others wait
@@ -54,7 +54,7 @@ class DeliveryIndex:
     def owed(self, after: float, until: float) -> dict[ShardKeys, list[str]]:
         """Each shard's players whose debts arose in this time. Only snapshots say how much."""
         asks = [("ZRANGE", keys.owed, f"({after}", until, "BYSCORE") for keys in self._shards]
-        replies = read_shards_indexes(self._connection, self._shards, asks)
+        replies = read_indexes(self._connection, self._shards, *asks)
         found = zip(self._shards, replies, strict=True)
         return {keys: [each.decode() for each in players] for keys, players in found if players}
 

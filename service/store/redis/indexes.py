@@ -137,7 +137,7 @@ def house_copy(streams: Streams, seqs: Sequence[int]) -> list[Line]:
 
 def written_at(connection: Connection, keys: ShardKeys, command_id: str) -> int | None:
     """The seq of the first event that a command wrote, for as long as its id is remembered."""
-    (seq,) = read_indexes(connection, keys, ("GET", keys.command(command_id)))
+    (seq,) = read_indexes(connection, [keys], ("GET", keys.command(command_id)))
     return None if seq is None else int(seq)
 
 

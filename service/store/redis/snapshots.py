@@ -63,7 +63,7 @@ def all_snapshots(streams: Streams, keys: ShardKeys) -> Iterator[tuple[str, Play
     cursor = None
     while cursor != b"0":
         scan = ("HSCAN", keys.snapshots, cursor or 0, "COUNT", 500)
-        ((cursor, pairs),) = read_indexes(streams.connection, keys, scan)
+        ((cursor, pairs),) = read_indexes(streams.connection, [keys], scan)
         for history, snapshot in zip(pairs[::2], pairs[1::2], strict=True):
             player_id = history.decode(errors="replace").removeprefix(PLAYER)
             yield player_id, _player(_unwrapped(streams.mac, player_id, snapshot))

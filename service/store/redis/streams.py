@@ -170,10 +170,7 @@ class Streams:
         return self._run(Watermark(shard, self._watermarks.of(shard).position), script, keys, args)
 
     def write(self, shard: int, script: Script, keys: list[str], args: Sequence[Argument]) -> Any:
-        """Run a script that writes.
-
-        The event at the watermark must be the one that this process saw.
-        """
+        """Run a script that writes, if the event at the watermark is the one that we saw."""
         return self._run(self._watermarks.of(shard), script, keys, args)
 
     def lacks(self, watermark: Watermark) -> bool:
@@ -199,10 +196,7 @@ class Streams:
     def _run(
         self, watermark: Watermark, script: Script, keys: list[str], args: Sequence[Argument]
     ) -> Any:
-        """Run a script, unless any shard is behind.
-
-        A key's retirement may have been lost with it.
-        """
+        """Run a script, unless any shard is behind: it may have lost a key's retirement."""
         for missing in filter(self.lacks, self._watermarks.missing):
             raise lost(missing)
         shard = watermark.shard
@@ -233,17 +227,8 @@ class Streams:
         return IndexIncomplete(shard)
 
 
-def read_indexes(connection: Connection, keys: ShardKeys, *asks: Command) -> list[Any]:
-    return read_shards_indexes(connection, [keys], asks)
-
-
-def read_shards_indexes(
-    connection: Connection, shards: Sequence[ShardKeys], asks: Sequence[Command]
-) -> list[Any]:
-    """Read indexes of several shards.
-
-    This is refused during a rebuild, when they are incomplete.
-    """
+def read_indexes(connection: Connection, shards: Sequence[ShardKeys], *asks: Command) -> list[Any]:
+    """Read these shards' indexes. This is refused during a rebuild, when they are incomplete."""
     replies = connection.run([*asks, *(("HGET", keys.heads, "length") for keys in shards)])
     for keys, size in zip(shards, replies[len(asks) :], strict=True):
         if size == b"-1":

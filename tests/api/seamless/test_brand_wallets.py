@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from service.wallet import client as calls
 from service.wallet.client import CallSlots
 from tests.api.seamless.books import deliver_all
 from tests.brands import UK, BrandAccount, join_wallet, with_brands
@@ -57,8 +56,8 @@ def test_a_brand_without_a_wallet_opens_no_account(world):
     assert "FORTUNES_TOWER_WALLET_URL_UK" in answer.json["detail"]
 
 
-def test_a_hung_wallet_holds_up_no_bet_of_another_brand(world, british, monkeypatch):
-    monkeypatch.setattr(calls, "MAX_CALLS", 2)
+def test_a_hung_wallet_holds_up_no_bet_of_another_brand(world, british):
+    world.casino.wallets.slots = CallSlots(4)
     *waiting, late = (BrandAccount(world, f"uk:{n}") for n in range(3))
     other, arrived = BrandAccount(world, "mt:1", currency="EUR"), threading.Barrier(3)
     british.fail(WalletFault.HANG, "debit")
@@ -74,9 +73,9 @@ def test_a_hung_wallet_holds_up_no_bet_of_another_brand(world, british, monkeypa
 
 
 def test_however_many_wallets_hang_there_is_room_for_another():
-    slots, hung = CallSlots(), [f"hung-{n}" for n in range(50)]
+    slots, hung = CallSlots(256), [f"hung-{n}" for n in range(50)]
     taken = sum(slots.take(brand) for _ in range(1000) for brand in hung)
-    assert taken < 2 * calls.MAX_CALLS
+    assert taken < 256
     assert slots.take("sound")
 
 

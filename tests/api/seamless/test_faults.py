@@ -12,8 +12,7 @@ from service.domain.events.house import SeedKeyRetired
 from service.domain.house.decide import Enact
 from service.domain.player import commands
 from service.recovery.keys import next_seed_key
-from service.wallet import client as calls
-from service.wallet.client import WalletClient
+from service.wallet.client import CallSlots, WalletClient
 from tests.api.seamless.books import assert_settled, deliver_all, kinds_of_call
 from tests.faulty_wallet.server import WalletFault
 from tests.seamless import START, SeamlessAccount
@@ -200,7 +199,7 @@ def test_a_hand_that_a_worker_ends_is_paid_to_the_wallet(world, player, wallet, 
 
 
 def test_a_wallet_that_hangs_holds_up_no_purse_and_no_further_bet(world, wallet, monkeypatch):
-    monkeypatch.setattr(calls, "MAX_CALLS", 2)
+    world.casino.wallets.slots = CallSlots(4)
     *waiting, late = (SeamlessAccount(world, f"p{n}") for n in range(3))
     ada, arrived = world.seat(), threading.Barrier(3)
     monkeypatch.setattr(world.casino.players, "_locks", [threading.Lock()] * 1024)  # one for all

@@ -19,8 +19,14 @@ from service.domain.money import Money
 from service.domain.player.dealer import uuid_of
 from service.domain.player.state import Transaction, TransactionKind
 from service.refusals import InvalidValue
-from service.wallet import client as calls
-from service.wallet.client import Accepted, ClosedBefore, DebitRefused, NoAnswer, WalletClient
+from service.wallet.client import (
+    Accepted,
+    CallSlots,
+    ClosedBefore,
+    DebitRefused,
+    NoAnswer,
+    WalletClient,
+)
 from service.wallet.signing import signer
 from tests.faulty_wallet.server import FaultyWallet, WalletFault
 from tests.world import described
@@ -246,12 +252,12 @@ def test_a_debit_is_sent_twice_at_most_and_only_its_first_copy_can_be_refused(
     assert (answer, len(wallet.calls)) == (expected, 2)
 
 
-def test_a_call_beyond_the_cap_fails_at_once(wallet, monkeypatch):
-    monkeypatch.setattr(calls, "MAX_CALLS", 2)
+def test_a_call_beyond_the_cap_fails_at_once(wallet):
+    client = WalletClient(wallet.url, wallet.secret, 10, slots=CallSlots(4))
     arrived = threading.Barrier(3)
     wallet.meanwhile = lambda *_: arrived.wait(10)
     wallet.fail(WalletFault.LATE)
-    with client_of(wallet.url, wallet.secret, 10) as client, ThreadPoolExecutor() as threads:
+    with closing(client), ThreadPoolExecutor() as threads:
         waiting = [threads.submit(client.balance, "ada", None, EUR) for _ in "12"]
         arrived.wait(10)
         assert "waiting already" in client.balance("ada", None, EUR).reason

@@ -175,7 +175,7 @@ def _in_turn(bench: Bench, *servers: Callable[[float], Loads]) -> Loads:
     """The medians, over rounds in which the servers take turns. A short one first warms them up."""
     rounds = [
         {name: load for play in servers for name, load in play(seconds).items()}
-        for seconds in [1, *[bench.size(5, quick=1)] * bench.size(3, quick=1)]
+        for seconds in [1, *[bench.size(4, quick=1)] * bench.size(3, quick=1)]
     ][1:]
     figures = {name: [astuple(each[name]) for each in rounds] for name in rounds[0]}
     return {

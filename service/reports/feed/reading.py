@@ -22,7 +22,6 @@ from service.store.house import HouseStore
 from service.store.log import CATCHING_UP, PAGE, Log
 from service.store.refusals import IndexIncomplete
 
-MOST_READ = 20_000  # events, for one page
 _EVENTS_AN_ITEM = 8  # about as many as a hand has
 
 
@@ -35,8 +34,14 @@ class FeedPage(TypedDict):
 
 
 def read_feed(
-    log: Log, houses: HouseStore, selection: Selection, after: FeedCursor | None, limit: int
+    log: Log,
+    houses: HouseStore,
+    selection: Selection,
+    after: FeedCursor | None,
+    limit: int,
+    budget: int = 20_000,
 ) -> FeedPage:
+    """Up to `limit` items. The page ends early once a `budget` of events has been read."""
     ends = cursors.positions(log.database, positions.NAME)
     # Read after `ends`, so that it knows of any restore that `ends` already reflect.
     timeline = houses.refresh()
@@ -52,7 +57,6 @@ def read_feed(
         raise CursorLost
 
     items: list[Any] = []
-    budget = MOST_READ
     for shard in [(turn + step) % house.shards for step in range(house.shards)]:
         wanted, carried = limit - len(items), []
         for entry, market in _entries(log, shard, reached[shard], ends[shard], wanted):

@@ -5,6 +5,7 @@ import random
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from math import ceil
 from threading import Event
 
 import pytest
@@ -15,8 +16,10 @@ from ops.audit.exports import export_store
 from service.api.app import create_app
 from service.bootstrap import open_casino
 from service.domain.events.player import Deposited
+from service.domain.markets import Selection
 from service.log.envelope import leaf_hash
-from service.reports.feed import reading
+from service.reports.feed.cursor import read_cursor
+from service.reports.feed.reading import read_feed
 from tests.contract.store.stores import busy_world, in_redis
 from tests.contract.store.test_two_stores import database_backup
 from tests.contract.store.test_watermarks import backup
@@ -106,9 +109,8 @@ def test_each_item_comes_once_while_players_and_workers_race(world):
 
 
 def test_a_cursor_outlasts_a_trim_a_rebuild_and_a_new_database(
-    world, tmp_path, request, database_kind, monkeypatch
+    world, tmp_path, request, database_kind
 ):
-    monkeypatch.setattr(reading, "MOST_READ", 11)
     reader, whole = Reader(world), Reader(world).read_all()
     reader.read_page()
     export_store(world.casino, tmp_path / "export")
@@ -129,6 +131,16 @@ def test_a_cursor_outlasts_a_trim_a_rebuild_and_a_new_database(
         moved.runner.catch_up()
         reader.read_all(api=Api(create_app(moved), world.credentials["auditor"]))
     assert sorted(reader.items, key=str) == sorted(whole.items, key=str)
+
+
+def test_a_page_that_has_read_its_budget_of_events_ends_early_and_loses_nothing(world):
+    log, house, pages = world.casino.log, world.casino.house, []
+    while not pages or pages[-1]["more"]:
+        after = read_cursor(pages[-1]["next"]) if pages else None
+        pages.append(read_feed(log, house, Selection(), after, limit=1000, budget=11))
+    assert len(pages) == ceil(sum(log.sizes()) / 11) > 1
+    read = sorted(item["id"] for page in pages for item in page["items"])
+    assert read == sorted(item["id"] for item in Reader(world).read_all().items)
 
 
 def test_a_restore_that_loses_nothing_repeats_nothing(world):

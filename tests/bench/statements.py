@@ -62,7 +62,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
                 read = (_reconcile(*each, "--statement", book) for each in versions)
                 yield speed_up(f"reconcile {book.name}", 5, *read).about(database)
                 uploads = (_upload(*each, provider) for each in versions)
-                yield speed_up(f"upload of {provider.name}", 2, *uploads).about(database)
+                yield speed_up(f"upload of {provider.name}", 3, *uploads).about(database)
 
 
 @contextmanager

@@ -10,7 +10,13 @@ from tests.bench.bench import Bench, Sample
 from tests.bench.figures import Figure, cpu_seconds, speed_up
 from tests.bench.site import DATABASES, empty_stores, options_for
 
-_TARGETS = {"restore": 1.5, "rebuild": 2, "a full export": 1, "export with nothing new": 1}
+_TARGETS = {
+    "restore": 1.5,
+    "restore and reconcile": 1.5,
+    "rebuild": 2,
+    "a full export": 1,
+    "export with nothing new": 1,
+}
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
@@ -31,11 +37,13 @@ def _seconds(folder: Path, sample: Sample, database: str, env: dict[str, str]) -
         export = ("export", "--out", folder / "export")
         works = {
             "restore": ("restore", sample.export),
+            "reconcile": ("reconcile",),  # which first does what a restore leaves to the workers
             "rebuild": ("rebuild",),
             "a full export": export,
             "export with nothing new": export,
         }
-        return {
+        taken = {
             work: cpu_seconds(*argv, *options_for(settings), env=env)
             for work, argv in works.items()
         }
+    return taken | {"restore and reconcile": taken["restore"] + taken["reconcile"]}

@@ -14,6 +14,7 @@ from service.store.redis.connection import Connection, connect
 from service.store.shared_settings import SharedSettingsStore
 from service.store.vault import Vault
 from service.store.watermarks import Watermarks
+from service.telemetry import log_to_stderr
 
 
 def open_casino(
@@ -24,6 +25,7 @@ def open_casino(
     database: Database | None = None,
 ) -> Casino:
     """The caller's own `clock`, such as a demo's past, is trusted unless given a `reference`."""
+    log_to_stderr()
     vault = Vault(settings)
     database = database or Database(database_url(settings), lambda: casino.attachment.check())
     storage = CheckpointFolder(settings.data_dir) if database.file else CheckpointTable(database)

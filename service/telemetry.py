@@ -34,6 +34,12 @@ def log_request(**line: Any) -> None:
             os.write(2, _encode(line) + b"\n")
 
 
+def log_to_stderr() -> None:
+    """Keep log lines out of a command's output, which is where structlog prints by default."""
+    if not structlog.is_configured():
+        structlog.configure(logger_factory=lambda: structlog.PrintLogger(sys.stderr))
+
+
 def configure_logging() -> None:
     """Set up the logs of a process that must keep running, so that nothing it prints can raise."""
     if (sys.stdout, sys.stderr) == (sys.__stdout__, sys.__stderr__):

@@ -81,7 +81,7 @@ def restore(casino: Casino, reason: str, export: Path | None = None, **options: 
     log, house = plan.log, casino.house.refresh().latest
     # Last, since the settings may ask for replicas that the new Redis does not have yet.
     with suppress(SettingsUnreadable):  # if all the secrets were lost
-        casino.shared.sync(export / SETTINGS_FILE if export else None)
+        casino.shared.mend(export / SETTINGS_FILE if export else None)
     return Restored(
         store=house.store,
         epoch=house.epoch,

@@ -116,17 +116,20 @@ class SharedSettingsStore:
                 with self._database.connection(checked=False):
                     self._adopt(in_database.read_record(self._database))
 
-    def sync(self, backup: Path | None = None) -> None:
-        """Compare the copies and any `backup`, and put the latest record in place of any other."""
+    def sync(self) -> None:
+        """Mend the copies. Outside a restore, a wrong one is worth a warning."""
+        if self.mend():
+            structlog.get_logger().warning("settings put back", revision=self.record.revision)
+
+    def mend(self, backup: Path | None = None) -> bool:
+        """Put the latest of the copies and any `backup` in place of any other. True if one was."""
         self._adopt(_read(backup) if backup else None)
-        if self._is_out_of_step():
+        if wrong := self._is_out_of_step():
             with self._database.transaction(exclusive=True):
-                if self._is_out_of_step():  # another process may have been half way in a change
-                    structlog.get_logger().warning(
-                        "settings put back", revision=self.record.revision
-                    )
+                if wrong := self._is_out_of_step():  # another process may have been in a change
                     self._save(self.record)
         self._keep_in_folder()
+        return wrong
 
     def change(self, values: Values, overwrite: bool = True, served: bool = False) -> None:
         """Record these values in both stores. Without `overwrite`, only those not yet recorded."""

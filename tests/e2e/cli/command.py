@@ -1,5 +1,6 @@
 """The command line and its HTTP client, in the test's own process."""
 
+import structlog
 from click.testing import CliRunner
 
 from ops.cli import main
@@ -7,7 +8,11 @@ from tests.world import ok
 
 
 def run(*args, env=None):
-    return CliRunner(env=env).invoke(main, list(map(str, args)), catch_exceptions=False)
+    structlog.reset_defaults()  # as in a new process
+    try:
+        return CliRunner(env=env).invoke(main, list(map(str, args)), catch_exceptions=False)
+    finally:
+        structlog.reset_defaults()
 
 
 class InProcess:

@@ -5,6 +5,7 @@ import shutil
 from contextlib import closing
 
 import pytest
+import structlog
 from sqlalchemy import delete
 
 from ops.admin.shared_settings import change_settings, join_settings
@@ -70,7 +71,8 @@ def test_an_export_and_the_secrets_bring_back_the_wallet_s_url(world, tmp_path, 
     world.connection.call("FLUSHALL")
     (new := tmp_path / "new").mkdir()
     shutil.copy(world.casino.vault.path, new)
-    assert run("restore", tmp_path / "log", *store, new).exit_code == 0
+    restored = run("restore", tmp_path / "log", "--json", *store, new)
+    assert (json.loads(restored.stdout)["epoch"], restored.stderr) == (2, "")
     assert f"wallet-url is {LIVE}" in run("work", "--wallet-url", SANDBOX, *store, new).stderr
 
 
@@ -109,6 +111,15 @@ def test_a_record_that_redis_has_wrong_comes_back_from_the_database(world, tampe
     world.connection.run(writes[tampering])
     with pytest.raises(CouldNotRun, match=f"is {LIVE}"):
         start(world, wallet_url=SANDBOX)
+
+
+def test_a_warning_stays_out_of_a_command_s_output(world, capsys):
+    start(world, wallet_url=LIVE)
+    world.connection.call("DEL", SETTINGS)
+    structlog.reset_defaults()  # as in a new process
+    world.another_process().shared.sync()
+    printed = capsys.readouterr()
+    assert (printed.out, "settings put back" in printed.err) == ("", True)
 
 
 def test_a_new_database_gets_the_record_from_redis(world):

@@ -34,16 +34,19 @@ def measure(bench: Bench) -> Iterator[Figure]:
 def _seconds(folder: Path, sample: Sample, database: str, env: dict[str, str]) -> dict[str, float]:
     with empty_stores(folder, database) as settings:
         shutil.copy(sample.secrets, folder)
-        export = ("export", "--out", folder / "export")
-        works = {
-            "restore": ("restore", sample.export),
-            "reconcile": ("reconcile",),  # which first does what a restore leaves to the workers
-            "rebuild": ("rebuild",),
-            "a full export": export,
-            "export with nothing new": export,
+
+        def run(*argv: object) -> float:
+            return cpu_seconds(*argv, *options_for(settings), env=env)
+
+        def export() -> float:
+            """It takes about a second, so one run would be mostly noise."""
+            return statistics.median(
+                run("export", "--out", folder / f"export-{n}") for n in range(3)
+            )
+
+        return {
+            "restore": run("restore", sample.export),
+            "rebuild": run("rebuild"),
+            "a full export": export(),
+            "export with nothing new": export(),
         }
-        taken = {
-            work: cpu_seconds(*argv, *options_for(settings), env=env)
-            for work, argv in works.items()
-        }
-    return taken | {"restore and reconcile": taken["restore"] + taken["reconcile"]}

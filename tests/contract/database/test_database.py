@@ -92,7 +92,7 @@ def test_the_view_of_daily_totals_and_its_grants_outlast_the_migrations(
                 connection.execute(text("GRANT SELECT ON daily_totals TO PUBLIC"))
         migrations.migrate(database)
         days = with_added({}, [("2026-03-04", {"ruby": Totals(stakes=15)})])
-        database.write([totals.saved_days(0, {EUROS: days})])
+        database.write([cursors.placed("archive", {0: 0}), totals.saved_days(0, {EUROS: days})])
         assert database.read(text("SELECT table_id, ggr FROM daily_totals")) == [("ruby", 15)]
         if blank_is_postgresql:
             granted = "SELECT has_table_privilege('public', 'daily_totals', 'SELECT')"

@@ -14,9 +14,13 @@ _REFUSAL = "This view is incomplete until the workers have read the log. Try aga
 
 
 def _if_filled(table: str, projection: str) -> str:
-    """The join has one row on its left, so SQLite makes the test even if the table is empty."""
+    """The join has one row on its left, so SQLite makes the test even if the table is empty.
+
+    That row is looked up by its whole key, or SQLite would sort the join and use no index's order.
+    """
+    one_row = "SELECT 1 FROM cursors WHERE shard = 0 AND projection = 'archive'"
     filling = f"SELECT 1 FROM cursors WHERE projection = '{projection}' AND filling"
-    return f"""(SELECT 1) AS one CROSS JOIN {table}
+    return f"""({one_row}) AS one CROSS JOIN {table}
     WHERE (SELECT CASE WHEN EXISTS ({filling}) THEN {{refuse}} ELSE true END)"""
 
 

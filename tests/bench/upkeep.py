@@ -44,8 +44,11 @@ def _seconds(folder: Path, sample: Sample, database: str, env: dict[str, str]) -
                 run("export", "--out", folder / f"export-{n}") for n in range(3)
             )
 
+        restore = run("restore", sample.export)
         return {
-            "restore": run("restore", sample.export),
+            "restore": restore,
+            # `reconcile` first does what a restore leaves to the workers.
+            "restore and reconcile": restore + run("reconcile"),
             "rebuild": run("rebuild"),
             "a full export": export(),
             "export with nothing new": export(),

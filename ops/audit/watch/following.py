@@ -44,7 +44,7 @@ def follow(mirror: Mirror, served: ServedLog, key: VerifierKey, bounds: ExportBo
     ]
     held = {(shard.number, shard.note) for shard in mirror.shards}
     new = [each for each in bounds.checkpoints if (each.shard, each.note) not in held]
-    if faults := faults or list(_against_events(mirror, key, new)):
+    if faults := _with_rewritten(faults, list(_against_events(mirror, key, new))):
         for shard, length in zip(mirror.shards, before, strict=True):
             os.truncate(shard.path, length)
         raise Forked(faults, bounds.checkpoints, sizes)
@@ -99,6 +99,18 @@ def _copy(shard: MirrorShard, served: ServedLog, size: int) -> Fault | None:
     return None
 
 
+def _with_rewritten(in_copying: list[Fault], in_notes: list[Fault]) -> list[Fault]:
+    """After a fault in copying, a note tells only of a shard that was rewritten to the same size.
+
+    Its other faults follow from the events that were not copied.
+    """
+    if not in_copying:
+        return in_notes
+    known = {fault.shard for fault in in_copying}
+    rewritten = (fault for fault in in_notes if fault.kind is FaultKind.WRONG_ROOT)
+    return [*in_copying, *(fault for fault in rewritten if fault.shard not in known)]
+
+
 def _against_events(
     mirror: Mirror, key: VerifierKey, notes: Sequence[SignedCheckpoint]
 ) -> Iterator[Fault]:
@@ -116,12 +128,12 @@ def _against_events(
             yield Fault(FaultKind.BAD_SIGNATURE, str(error), each.shard)
             continue
         root = mirror.shards[each.shard].root_at(checkpoint.size)
-        if root is None or checkpoint.epoch > house.latest.epoch:
+        if root not in (None, checkpoint.root):
+            detail = f"A checkpoint signs other events than the mirror's first {checkpoint.size}."
+            yield Fault(FaultKind.WRONG_ROOT, detail, each.shard)
+        elif root is None or checkpoint.epoch > house.latest.epoch:
             detail = f"The log lacks events, or the restore, that {checkpoint.origin} signs."
             yield Fault(FaultKind.LOG_CUT, detail, each.shard)
-        elif root != checkpoint.root:
-            detail = f"A checkpoint signs other events than the {checkpoint.size} that were served."
-            yield Fault(FaultKind.WRONG_ROOT, detail, each.shard)
 
 
 def _against_held(mirror: Mirror, served: ServedLog, new: Checkpoint) -> Fault | None:

@@ -274,6 +274,23 @@ def test_a_restore_is_reported_with_the_signed_events_that_it_lost(house, shown,
     assert [(c.kind, c.count) for c in outcome.concerns] == [("new_epoch", lost)]
 
 
+def test_a_restore_s_loss_counts_in_a_shard_that_has_regained_its_size(house, shown, auditor):
+    survivor = copy.deepcopy(house)
+    house.play("cy")
+    house.play("ada")
+    auditor.poll()
+    lost = events_of(house) - events_of(survivor)
+    survivor.restore()
+    while len(survivor.shards[3]) < len(house.shards[3]):
+        survivor.do("cy", Deposited(5, survivor.fresh(), None), OPERATOR)
+    while len(survivor.shards[0]) <= len(house.shards[0]):
+        survivor.do("ada", Deposited(5, survivor.fresh(), None), OPERATOR)
+    shown.house = survivor
+    outcome = auditor.poll()
+    assert found(outcome) == [("wrong_root", 0), ("wrong_root", 3)]
+    assert [(c.kind, c.count) for c in outcome.concerns] == [("new_epoch", lost)]
+
+
 def test_a_quorum_is_demanded_of_all_but_the_last_minutes(house, shown, auditor):
     policy = parse_policy(policy_of(A, B))
     assert found(auditor.start(policy=policy)) == [("no_quorum", shard) for shard in range(4)]

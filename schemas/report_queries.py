@@ -112,6 +112,11 @@ class ListQuery(MarketQuery, _Formatted):
 
     limit = fields.Integer(load_default=DEFAULT_PAGE, validate=validate.Range(1, MAX_CSV_PAGE))
 
+    @pre_load
+    def _file_is_a_full_page(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
+        """A saved file does not show that another page follows."""
+        return {"limit": MAX_CSV_PAGE, **data} if data.get("format") == "csv" else data
+
     @validates_schema
     def _fits_a_page(self, data: dict[str, Any], **_: Any) -> None:
         if data["limit"] > MAX_PAGE and data.get("format") != "csv":

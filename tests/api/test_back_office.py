@@ -5,6 +5,7 @@ import json
 import pytest
 from msgspec.structs import replace
 
+from schemas.paging import DEFAULT_PAGE
 from service.projections.histories import staff_play
 from service.recovery.new_store import Charter
 from tests.api.lists import all_pages, rows
@@ -229,6 +230,15 @@ def test_the_trail_has_every_event_that_a_staff_key_wrote(world, monkeypatch):
     check(lambda e: e["history"] == "house" or e["type"] in controls)
     check(lambda e: e["history"] == "house" or e["type"] in controls | money, scope="accounts")
     assert [row["amount"] for row in whole_csv(world, TRAIL, type="Deposited")] == ["50.00"] * 3
+
+
+def test_a_file_is_not_cut_at_the_size_of_a_page_of_json(world):
+    ada = world.open("ada", 0)
+    for number in range(DEFAULT_PAGE + 1):
+        ok(world.operator.post(f"{ada.path}/deposits", amount=1, reference=f"r{number}"))
+    world.run_workers()
+    assert len(ok(world.auditor.get(TRANSFERS))["items"]) == DEFAULT_PAGE
+    assert len(rows(world.auditor.get(TRANSFERS, format="csv"))) == DEFAULT_PAGE + 1
 
 
 def test_every_list_says_when_the_workers_are_behind(world):

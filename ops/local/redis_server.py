@@ -55,11 +55,6 @@ class LocalRedis:
         """Whether Redis or Valkey wrote the folder's files. Neither opens the other's."""
         return read_json(cls._file(folder)).get("family") if cls.exists_in(folder) else None
 
-    @classmethod
-    def is_at(cls, folder: DataFolder, url: str) -> bool:
-        """Whether `url` is that of the folder's own Redis."""
-        return cls.exists_in(folder) and read_json(cls._file(folder))["password"] in url
-
     def start(self) -> Process:
         """Start on a port that no client knows, rewrite the append-only file, then open for use.
 

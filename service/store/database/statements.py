@@ -6,7 +6,17 @@ from itertools import repeat
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Column, Connection, Dialect, Select, Table, TypeDecorator, bindparam, select
+from sqlalchemy import (
+    Column,
+    Connection,
+    Date,
+    Dialect,
+    Select,
+    Table,
+    TypeDecorator,
+    bindparam,
+    select,
+)
 
 from service.store.database.schema import one_of
 
@@ -43,6 +53,8 @@ def _stored(column: Column[Any], rows: Sequence[Values], dialect: Dialect) -> It
     values = [row.get(name) for row in rows]
     if isinstance(column.type, TypeDecorator):
         return map(column.type.process_bind_param, values, repeat(dialect))
+    if isinstance(column.type, Date) and dialect.name == "sqlite":
+        return (day and day.isoformat() for day in values)  # sqlite3's own adapter is deprecated
     return values
 
 

@@ -26,7 +26,8 @@ from service.store.files.durable import create_private
 from service.store.files.local_disk import check_on_local_disk
 from service.store.house import HouseStore
 from service.store.log import Log
-from service.store.redis import bookmarks
+from service.store.redis import bookmarks, indexes
+from service.store.redis.adoption import ask_for_indexes
 from service.store.redis.streams import lost
 from service.store.refusals import DatabaseBehind, IndexIncomplete
 from service.store.vault import KeyMissing
@@ -172,11 +173,14 @@ class Attachment:
                 raise lost(watermark)
 
     def _update_read_models(self) -> None:
-        """Another version's read model is derived again from the log, never read as it is."""
+        """Another version's read models and indexes are derived again, never read as they are."""
         database, versions = self._database, self._versions()
         with self._identity_held() as identity:
             if identity and identity.versions != versions:
                 shards = range(len(cursors.positions(database, archive.NAME)))
+                # A new database has no versions yet, and so tells nothing about Redis.
+                if identity.versions and identity.versions.get("redis") != indexes.VERSION:
+                    ask_for_indexes(self._log.connection, shards)
                 derived = self._runner.projections.keys() - {archive.NAME}
                 stale = [name for name in derived if identity.versions.get(name) != versions[name]]
                 database.write(self._runner.upgrading(shards, stale))
@@ -187,8 +191,8 @@ class Attachment:
         return self._log.streams.mac.tag(b"", "name of the key").decode()
 
     def _versions(self) -> dict[str, str]:
-        projections = self._runner.projections.items()
-        return {"schema": REVISIONS[-1], **{name: each.version for name, each in projections}}
+        projections = {name: each.version for name, each in self._runner.projections.items()}
+        return {"schema": REVISIONS[-1], "redis": indexes.VERSION, **projections}
 
     def _carry_checkpoints_over(self, house: House) -> None:
         """After a move to PostgreSQL, copy in the data folder's checkpoints and missing events."""

@@ -62,8 +62,12 @@ def tag_all(streams: Streams, shard: int) -> None:
         connection.run([("XADD", tags, f"{n}-0", "t", tag) for n, tag in tagged])
 
 
+def ask_for_indexes(connection: Connection, shards: range) -> None:
+    connection.run([("SET", keys_of(shard).adopted, "") for shard in shards])
+
+
 def awaiting_indexes(connection: Connection, shards: int) -> list[int]:
-    """The shards that were taken over, and whose indexes have not been made again since."""
+    """The shards whose indexes are another version's, and have yet to be made again."""
     found = connection.run([("EXISTS", keys_of(shard).adopted) for shard in range(shards)])
     return list(compress(range(shards), found))
 

@@ -28,6 +28,8 @@ from service.store.redis.snapshots import write_snapshot
 from service.store.redis.streams import Streams, read_indexes
 from service.store.refusals import IndexIncomplete
 
+VERSION = "1"  # raise it when an index is written in another way: an upgrade then makes all again
+
 Item = TypeVar("Item")
 
 

@@ -22,7 +22,7 @@ class ShardKeys:
         self.stream = f"ft:log:{self.tag}"
         self.derived = f"ft:*:{self.tag}:*"  # a glob that matches what `rebuild` makes again
         self.tags = f"ft:index:tags:{self.tag}"  # those of the events from before there were tags
-        self.adopted = f"ft:index:adopted:{self.tag}"  # exists until those events are indexed
+        self.adopted = f"ft:index:adopted:{self.tag}"  # exists until an upgrade has reindexed
         self._index = f"ft:index:{self.tag}"
         self.heads = f"{self._index}:heads"  # history: its last hash; and the shard's `Marks`
         self.snapshots = f"{self._index}:snapshots"  # history: the player

@@ -129,7 +129,7 @@ def reads(visit):
         yield path
         takes = {parameter["name"] for parameter in methods["get"]["parameters"]}
         if "format" in takes:
-            yield f"{path}&format=csv"
+            yield f"{path}&format=csv" + ("&limit=1000" if "limit" in takes else "")
         if "after" in takes and isinstance(page := visit.get(f"{path}&limit=2"), dict):
             yield f"{path}&limit=2"
             if page["next"]:

@@ -1,6 +1,7 @@
 """An account's opening, and the controls on it: limits, exclusions, suspensions and sessions."""
 
 from enum import StrEnum
+from typing import ClassVar
 
 from service.clock import Instant
 from service.domain.brands import MAIN, UTC, Decimals
@@ -37,8 +38,9 @@ class AccountOpened(StoredEvent, frozen=True):
 
 
 class Control(StoredEvent, frozen=True):
-    """An event about an account's standing. It moves no money, and is no part of a hand."""
+    """An event about an account's standing, by default set by ops. It moves no money."""
 
+    writers: ClassVar[Writers] = (Who.OPS,)
     trail = Scope.CONTROLS
 
 
@@ -89,7 +91,6 @@ class AccountClosed(Control, frozen=True):
 
     reason: str
 
-    writers = (Who.OPS,)
     feed = "player.closed"
     hashed_as = "CloseAccount"
 
@@ -110,7 +111,6 @@ class Suspended(Control, frozen=True):
 class Reinstated(Control, frozen=True):
     reason: str
 
-    writers = (Who.OPS,)
     feed = "player.reinstated"
     hashed_as = "Reinstate"
 

@@ -33,7 +33,7 @@ from service.store.log import Log
 from service.store.redis.indexes import fold
 from service.store.refusals import Contended, IndexIncomplete
 from service.store.tampering import hold_rolled_back
-from service.store.vault import Vault
+from service.store.vault import KeyMissing, Vault
 
 RETIREMENT_ACTOR = "system:retire-seeds"
 
@@ -219,8 +219,11 @@ def one_of_many(player_id: str, failure: str) -> Iterator[None]:
 
 
 def _may_be_out_of_date(refusal: Refusal) -> bool:
-    """Whether a stale copy may be the cause. Indexes seem short if an older state was put back."""
-    return isinstance(refusal, IndexIncomplete) or not isinstance(refusal, Unavailable)
+    """Whether a stale copy may be the cause.
+
+    Indexes seem short if an older state was put back, and an old hand may need a key that is gone.
+    """
+    return isinstance(refusal, IndexIncomplete | KeyMissing) or not isinstance(refusal, Unavailable)
 
 
 def _hand_of(entries: Sequence[Entry]) -> int | None:

@@ -14,7 +14,7 @@ from sqlalchemy import Dialect, create_engine
 from werkzeug.routing import Map
 
 from service.api.lean_flask import LeanFlask
-from service.store.database import engines, sqlite
+from service.store.database.engines import pool, sqlite
 from tests.stack import ROOT
 
 # Without bytecode files, every process that a test starts compiles the whole product again.
@@ -101,7 +101,7 @@ class SharedStatements(dict):
 def statements_compiled_once():
     shared = partial(create_engine, execution_options={"compiled_cache": SharedStatements()})
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(engines, "create_engine", shared)
+        patch.setattr(pool, "create_engine", shared)
         yield
 
 

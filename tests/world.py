@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException
 
 from ops.local.folder import DataFolder
 from service.api.app import ROUTES, create_app
-from service.api.openapi import describe
+from service.api.openapi.document import describe
 from service.bootstrap import open_casino
 from service.clock import later
 from service.domain.game.replay import replay_seeds

@@ -28,7 +28,7 @@ from service.api.dispatch import Endpoint
 from service.api.lean_flask import LeanFlask
 from service.api.monitoring import routes as monitoring
 from service.api.monitoring.request_metrics import request_metrics
-from service.api.openapi import describe
+from service.api.openapi.document import describe
 from service.api.throttle import Throttle
 from service.casino import Casino
 from service.http.errors import refuse_http

@@ -13,7 +13,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from service.api.app import ROUTES
-from service.api.openapi import describe
+from service.api.openapi.document import describe
 from service.recovery.new_store import Charter
 from tests.conftest import fake_connection
 from tests.stack import ROOT

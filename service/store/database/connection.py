@@ -20,10 +20,10 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from service.refusals import Unavailable
-from service.store.database.engines import open_engine
-from service.store.database.sqlite import OpenFiles, writers_turn
-from service.store.database.standby import COMMITS_STUCK, NO_STANDBY
-from service.store.database.statements import Values, lookup, upsert
+from service.store.database.engines.pool import open_engine
+from service.store.database.engines.sqlite import OpenFiles, writers_turn
+from service.store.database.engines.standby import COMMITS_STUCK, NO_STANDBY
+from service.store.database.queries import Values, lookup, upsert
 
 _CHECK_SECONDS = 1
 _PAGE = 500  # rows

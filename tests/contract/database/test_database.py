@@ -20,8 +20,9 @@ from service.projections.ledger import books, totals
 from service.projections.ledger.periods import summaries
 from service.refusals import InvalidValue
 from service.settings import Settings
-from service.store.database import cursors, migrations, sqlite
+from service.store.database import cursors, migrations
 from service.store.database.connection import DatabaseUnavailable
+from service.store.database.engines import sqlite
 from service.store.database.identity import WrongDatabase
 from service.store.database.schema import metadata
 from service.store.files.durable import create_private

@@ -9,8 +9,8 @@ import pytest
 from sqlalchemy import text
 
 from ops.local.processes import LOOPBACK, free_port
-from service.store.database import postgresql
 from service.store.database.connection import Change, DatabaseUnavailable
+from service.store.database.engines import postgresql
 from tests.databases import needs_pgbouncer, opened
 from tests.postgres_server import running_pgbouncer, running_postgres
 

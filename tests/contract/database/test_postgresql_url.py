@@ -1,6 +1,6 @@
 import pytest
 
-from service.store.database.postgresql import read_url
+from service.store.database.engines.postgresql import read_url
 
 
 @pytest.mark.parametrize(

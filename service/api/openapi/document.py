@@ -9,8 +9,8 @@ from apispec import APISpec
 from apispec.ext.marshmallow import MarshmallowPlugin
 
 from schemas.limits import NAME_PATTERN, PLAYER_ID_PATTERN
-from service.api.components import Components
-from service.api.wallet_calls import describe_wallet_calls
+from service.api.openapi.components import Components
+from service.api.openapi.wallet_calls import describe_wallet_calls
 from service.clock import Instant
 from service.http.auth import ANYONE
 from service.http.errors import PROBLEM, STATUSES

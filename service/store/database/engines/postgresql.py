@@ -16,7 +16,7 @@ from psycopg.conninfo import conninfo_to_dict, timeout_from_conninfo
 from psycopg.errors import ConnectionTimeout
 
 from schemas.origins import ascii_host
-from service.store.database.standby import COMMITS_STUCK, NO_STANDBY
+from service.store.database.engines.standby import COMMITS_STUCK, NO_STANDBY
 
 PATIENCE_SECONDS = 2.0  # between two checks of the server
 

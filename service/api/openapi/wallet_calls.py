@@ -5,7 +5,7 @@ from uuid import UUID
 
 from msgspec import Meta
 
-from service.api.components import Components
+from service.api.openapi.components import Components
 from service.domain.game.tower import Outcome
 from service.http.routing import JSON
 from service.views.shapes import InMarket

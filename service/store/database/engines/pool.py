@@ -7,7 +7,7 @@ from sqlalchemy import Engine, QueuePool, create_engine, event
 
 from service.refusals import InvalidValue
 from service.settings import UNKNOWN_DATABASE_URL
-from service.store.database import sqlite
+from service.store.database.engines import sqlite
 
 _POOL: dict[str, Any] = {
     "poolclass": QueuePool,
@@ -23,7 +23,7 @@ _POOL: dict[str, Any] = {
 def open_engine(url: Path | str) -> Engine:
     if isinstance(url, Path):
         return create_engine("sqlite://", creator=lambda: sqlite.connect(url), **_POOL)
-    from service.store.database import postgresql
+    from service.store.database.engines import postgresql
 
     if (options := postgresql.read_url(url)) is None:
         raise InvalidValue(UNKNOWN_DATABASE_URL)

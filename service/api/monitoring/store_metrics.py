@@ -66,11 +66,11 @@ class StoreMetrics(Collector):
         self._casino, self._selection = casino, selection
 
     def collect(self) -> Iterable[Metric]:
-        gauges: dict[str, GaugeMetricFamily] = {}
+        gauges = {
+            name: GaugeMetricFamily(f"{PREFIX}_{name}", meaning, labels=labels)
+            for name, (meaning, *labels) in _GAUGES.items()
+        }
         for name, value, *labelled in self._samples():
-            meaning, *labels = _GAUGES[name]
-            if name not in gauges:
-                gauges[name] = GaugeMetricFamily(f"{PREFIX}_{name}", meaning, labels=labels)
             gauges[name].add_metric(labelled, value)
         return gauges.values()
 

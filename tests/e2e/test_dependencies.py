@@ -28,7 +28,15 @@ PYTHONS = [
     for classifier in PROJECT["classifiers"]
     if classifier.startswith("Programming Language :: Python :: 3.")
 ]
-TEST_TOOLS = ("fakeredis", "hypothesis", "openpyxl", "pytest", "pytest-xdist", "pyyaml")
+TEST_TOOLS = (
+    "fakeredis",
+    "hypothesis",
+    "jsonschema-rs",
+    "openpyxl",
+    "pytest",
+    "pytest-xdist",
+    "pyyaml",
+)
 # Their tools set bounds of their own on our dependencies.
 NEED_OTHER_TOOLS = ("tests/api/test_openapi.py", "tests/api/test_generated_client.py")
 

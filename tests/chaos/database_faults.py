@@ -1,10 +1,9 @@
 """Faults of the two stores: of the archiver, the trimming, the database and the whole of Redis."""
 
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 
 from ops.client.api import Client
-from service.refusals import Unavailable
 from service.store.database import archive, cursors
 from tests.chaos.handovers import failing_over
 from tests.chaos.scene import Scene
@@ -130,15 +129,6 @@ def _trimmed(scene: Scene, shard: int) -> int:
 
 
 def _await(scene: Scene, check: Callable[[], bool]) -> None:
-    """Play at full speed until it holds.
-
-    The harness's own connections may be left broken by an earlier fault.
-    """
+    """Play at full speed until it holds."""
     scene.clients.easy = False
-
-    def holds() -> bool:
-        with suppress(Unavailable):
-            return check()
-        return False
-
-    wait_for("the workers to get on", holds, _CATCH_UP_SECONDS)
+    wait_for("the workers to get on", check, _CATCH_UP_SECONDS)

@@ -16,6 +16,7 @@ from ops.errors import CouldNotRun
 from service.bootstrap import open_casino
 from service.refusals import Unavailable
 from service.settings import Settings
+from service.store.database import cursors
 from tests.chaos.clients import Clients
 from tests.chaos.databases import DATABASES
 from tests.chaos.faults import faults_for
@@ -209,6 +210,12 @@ class _Run:
         wait_for("every server and shard to answer", self._all_answer, self._plan.patience * 3)
         self._slowest_recovery = max(self._slowest_recovery, time.monotonic() - started)
         wait_for("every worker to ask for a job", lambda: self._workers_alive(since))
+        wait_for("the harness to reach both stores", self._reach_stores)
+
+    def _reach_stores(self) -> object:
+        """The harness's own connections lay idle, so their first use after a fault may fail."""
+        log = self._log
+        return log.streams.marks(range(self._plan.shards)), cursors.read_cursors(log.database)
 
     def _all_answer(self) -> bool:
         self._product.check_alive()

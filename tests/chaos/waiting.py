@@ -7,6 +7,7 @@ from contextlib import suppress
 from redis import RedisError
 
 from ops.errors import CouldNotRun
+from service.refusals import Unavailable
 
 RECOVERY_SECONDS = 120
 
@@ -19,7 +20,7 @@ def wait_for(what: str, happened: Callable[[], object], seconds: float = RECOVER
     """A server that does not answer only means "not yet"."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
-        with suppress(RedisError, CouldNotRun):
+        with suppress(RedisError, CouldNotRun, Unavailable):
             if happened():
                 return
         time.sleep(0.05)

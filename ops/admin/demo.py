@@ -10,6 +10,7 @@ from service.bootstrap import with_clock
 from service.casino import Casino
 from service.clock import Instant, later
 from service.domain.brands import MAIN
+from service.domain.events.declaration import Who
 from service.domain.events.player import DEMO_PROVIDER, Deposited, Withdrawn
 from service.domain.game.tower import spent_gate
 from service.domain.house.offers import Offer, offers
@@ -18,7 +19,6 @@ from service.domain.player.refusals import InsufficientStack, RealityCheckDue, T
 from service.domain.player.state import Player
 
 DEMO_DAYS = 7
-ACTOR = "system:demo"
 _BOTS = 12
 _WORTH_KEEPING = 10  # points
 _HANDS_A_VISIT = (6, 18)
@@ -74,4 +74,4 @@ class _Regular:
 
     def _do(self, command: commands.PlayerCommand) -> None:
         self._now = later(self._now, timedelta(seconds=random.uniform(2, 12)))
-        self._player = self._casino.players.execute(self._id, command, ACTOR).player
+        self._player = self._casino.players.execute(self._id, command, Who.DEMO.value).player

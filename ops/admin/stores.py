@@ -13,6 +13,7 @@ from service.casino import Casino
 from service.clock import later
 from service.domain.brands import MAIN, Brand
 from service.domain.currencies import money_of
+from service.domain.events.declaration import Who
 from service.domain.house.decide import Enact, brand_changes, supposing
 from service.domain.house.guards import StoreExists
 from service.domain.house.state import House
@@ -24,8 +25,6 @@ from service.store.files.durable import move_durably
 from service.store.files.shipped_tables import shipped_tables
 from service.store.files.table_file import default_tables, read_tables
 from service.store.redis.adoption import is_untagged
-
-ACTOR = "system:init"
 
 
 def create_store(
@@ -58,7 +57,7 @@ def create_store(
     command, credentials = found(charter, casino.vault.load(), tables)
     write_json(draft, credentials | store_urls(casino.settings))
     born = later(casino.clock_guard(), -timedelta(days=DEMO_DAYS if charter.demo else 0))
-    with_clock(casino, lambda: born).house.execute(_with_brands(command, brands), ACTOR)
+    with_clock(casino, lambda: born).house.execute(_with_brands(command, brands), Who.INIT.value)
     casino.attachment.attach()
     move_durably(draft, folder.credentials_file)
     if charter.demo:

@@ -13,6 +13,7 @@ from ops.local.folder import DataFolder
 from schemas.fields import name as name_field
 from service.casino import Casino
 from service.clock import Instant, midnight
+from service.domain.events.declaration import Who
 from service.domain.events.house import (
     HouseEvent,
     SeedKeyRetired,
@@ -29,7 +30,6 @@ from service.recovery.new_store import new_staff_key
 from service.store.vault import REMEMBER_SECONDS
 from service.validation import validated
 
-ACTOR = "system:keys"
 _CONFINES = ("brand", "expires")
 
 _prepared_option = click.option(
@@ -191,7 +191,7 @@ def _replace_lost_log_key(casino: Casino, house: House, prepared: bool) -> str:
 
 
 def _enact(casino: Casino, *events: HouseEvent) -> None:
-    casino.house.execute(Enact(events), ACTOR)
+    casino.house.execute(Enact(events), Who.KEYS.value)
     casino.house.wait_until_known()
 
 

@@ -8,11 +8,10 @@ from ops.admin.preflight import warn_of_player_edges
 from ops.cli._options import json_option, print_result
 from ops.cli._store import reason_option, with_casino
 from service.casino import Casino
+from service.domain.events.declaration import Who
 from service.domain.house.decide import ApplyTables
 from service.store.files.table_file import read_tables
 from service.store.files.toml_file import MAX_FILE_BYTES
-
-ACTOR = "system:tables"
 
 
 @click.group()
@@ -28,7 +27,7 @@ def tables() -> None:
 def apply(casino: Casino, file: BinaryIO, reason: str, as_json: bool) -> None:
     """Record the new and changed tables in FILE, all or none. Others stay as they are."""
     wanted, before = read_tables(file.read(MAX_FILE_BYTES + 1)), casino.house.current().tables
-    casino.house.execute(ApplyTables(tuple(wanted), reason), ACTOR)
+    casino.house.execute(ApplyTables(tuple(wanted), reason), Who.TABLES.value)
     casino.house.wait_until_known()
     changed = [table.id for table in wanted if table != before.get(table.id)]
     warn_of_player_edges(casino.house.current())

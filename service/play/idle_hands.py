@@ -3,12 +3,12 @@
 import random
 
 from service.clock import Instant, unix_time
+from service.domain.events.declaration import Who
 from service.domain.player.commands import CashOut
 from service.play.players import Players, one_of_many
 from service.store.log import Log
 from service.store.redis.indexes import idle_players
 
-ACTOR = "system:idle-hands"
 _MOST_OF_A_SHARD = 10_000
 
 
@@ -24,4 +24,6 @@ def cash_out_idle_hands(log: Log, players: Players, cutoff: Instant) -> None:
         with one_of_many(player_id, "idle hand left open"):
             hand = players.get(player_id)[0].open_hand
             if hand and hand.at <= cutoff:
-                players.execute(player_id, CashOut(hand.number, hand.rows[-1].row), ACTOR)
+                players.execute(
+                    player_id, CashOut(hand.number, hand.rows[-1].row), Who.IDLE_HANDS.value
+                )

@@ -15,6 +15,7 @@ from msgspec import Struct
 
 from service.clock import Clock
 from service.domain.events import player as events
+from service.domain.events.declaration import Who
 from service.domain.events.records import Entry, seal
 from service.domain.house.state import House
 from service.domain.markets import Market, account_market, home_market, likely_market
@@ -34,8 +35,6 @@ from service.store.redis.indexes import fold
 from service.store.refusals import Contended, IndexIncomplete
 from service.store.tampering import hold_rolled_back
 from service.store.vault import KeyMissing, Vault
-
-RETIREMENT_ACTOR = "system:retire-seeds"
 
 _ATTEMPTS = 100
 _CACHED_PLAYERS = 20_000
@@ -158,7 +157,9 @@ class Players:
             # Replacing the seed is a separate command, because the caller's command may yet be
             # refused, and a refused command must store nothing.
             renew = commands.ReplaceRetiredSeed()
-            self._append(player, house, renew, origin_of(history, renew, RETIREMENT_ACTOR, None))
+            self._append(
+                player, house, renew, origin_of(history, renew, Who.RETIRE_SEEDS.value, None)
+            )
             raise _Overtaken
         now = max(self._clock(), player.head.at)
         decided = decide(player, command, Dealer(house, now, self._vault.seed_key, _salt))

@@ -5,8 +5,9 @@ A player's next command makes the same change if it comes first, so a race with 
 
 from msgspec import Struct
 
+from service.domain.events.declaration import Who
 from service.domain.player.commands import ReplaceRetiredSeed
-from service.play.players import RETIREMENT_ACTOR, Players
+from service.play.players import Players
 from service.projections.histories.reading import players_of
 from service.refusals import Unavailable
 from service.store.house import HouseStore
@@ -56,7 +57,7 @@ class SeedRetirement:
 
     def _replace(self, player_id: str, swept: Swept) -> None:
         try:
-            done = self._players.execute(player_id, ReplaceRetiredSeed(), RETIREMENT_ACTOR)
+            done = self._players.execute(player_id, ReplaceRetiredSeed(), Who.RETIRE_SEEDS.value)
         except Unavailable as error:
             swept.stuck[player_id] = str(error)
         else:

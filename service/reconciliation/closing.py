@@ -4,6 +4,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 
 from service.clock import Clock, Instant, later
+from service.domain.events.declaration import Who
 from service.domain.events.house import DayClosed
 from service.domain.house.decide import Enact
 from service.domain.house.guards import AlreadyClosed
@@ -20,7 +21,6 @@ from service.store.database.connection import Database
 from service.store.house import HouseStore
 from service.store.log import Log
 
-ACTOR = "system:close-day"
 GRACE = timedelta(minutes=15)
 _DAYS_AT_ONCE = 31
 
@@ -60,7 +60,7 @@ class DayCloser:
         if lag_at(log, sizes, log.sizes(), self._clock()).as_of >= max(day.end for _, day in days):
             for event in closed:
                 with suppress(AlreadyClosed):  # by another worker
-                    self._house.execute(Enact((event,)), ACTOR)
+                    self._house.execute(Enact((event,)), Who.CLOSE_DAY.value)
 
     def _first_open_day(self, house: House, brand: str) -> Period:
         if closed := house.closed_through.get(brand):

@@ -9,6 +9,7 @@ from typing import assert_never
 from msgspec.structs import replace
 
 from service.clock import Instant, unix_time
+from service.domain.events.declaration import Who
 from service.domain.events.player import BetFailed, BetPlaced
 from service.domain.player import commands, refusals
 from service.domain.player.state import Player, Transaction
@@ -17,7 +18,7 @@ from service.play.players import Admit, Executed, Players, one_of_many
 from service.refusals import Conflict, Unavailable
 from service.store.log import LONGEST_COMMAND, Log, events_of
 from service.wallet.client import Accepted, Answer, ClosedBefore, DebitRefused, NoAnswer
-from service.wallet.settlement import ACTOR, Settlement, delivery_index
+from service.wallet.settlement import Settlement, delivery_index
 from service.wallet.wallets import Wallets
 
 _WORDS = {
@@ -62,7 +63,7 @@ class Bets:
             return requested
         player, debit = requested.player, _waiting(requested.player, requested)
         if debit and requested.replayed:
-            player = self._players.execute(player_id, commands.ExpireBet(), ACTOR).player
+            player = self._players.execute(player_id, commands.ExpireBet(), Who.WALLET.value).player
             if _waiting(player, requested):
                 raise BetPending("This bet is waiting for the wallet. Send it again, with its key.")
         elif debit:
@@ -97,7 +98,7 @@ class Bets:
         """Fail the requests that are past their deadline, whose process has died."""
         for player_id in delivery_index(self._log).expired(unix_time(now)):
             with one_of_many(player_id, "bet left open"):
-                self._players.execute(player_id, commands.ExpireBet(), ACTOR)
+                self._players.execute(player_id, commands.ExpireBet(), Who.WALLET.value)
 
 
 def _waiting(player: Player, requested: Executed) -> Transaction | None:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from service.clock import Clock, unix_time
 from service.domain.brands import MAIN
+from service.domain.events.declaration import Who
 from service.domain.player import commands
 from service.domain.player.guards.account import check_seamless
 from service.domain.player.refusals import WalletUnavailable
@@ -26,7 +27,6 @@ from service.wallet.client import Accepted, Answer, ClosedBefore, NoAnswer
 from service.wallet.courier import Courier
 from service.wallet.wallets import Wallets
 
-ACTOR = "system:wallet"
 _LONGEST_WAIT_SECONDS = 30
 
 
@@ -65,10 +65,12 @@ class Settlement:
         answer = self.send(player, owed)
         if isinstance(answer, Accepted):
             return self._players.execute(
-                player.id, commands.Confirm(owed.id, answer.balance), ACTOR
+                player.id, commands.Confirm(owed.id, answer.balance), Who.WALLET.value
             )
         if isinstance(answer, ClosedBefore):
-            return self._players.execute(player.id, commands.NoteAlreadyClosed(owed.id), ACTOR)
+            return self._players.execute(
+                player.id, commands.NoteAlreadyClosed(owed.id), Who.WALLET.value
+            )
         now = unix_time(self._clock())
         next_try = now + _wait_after(now - unix_time(owed.since))
         delivery_index(self._log).set_next_try(player.id, next_try)

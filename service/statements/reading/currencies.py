@@ -8,7 +8,7 @@ from service.domain.money import Money
 from service.statements.reading.layouts import usual
 
 _CODE = re.compile("[A-Z]{3}|USD[TC]")
-_WORD = re.compile(r"[^\s_,;:/()\[\]]+")
+_WORD = re.compile(r"[^\s,;:/()\[\]]+")
 
 
 def is_currency(written: str) -> bool:
@@ -24,7 +24,7 @@ def could_be_currency(written: str, money: Money) -> bool:
 
 def unit_in(name: str) -> str:
     """The currency in a column's name, as in `Amount (EUR, gross)` or `Betrag in €`."""
-    words = _WORD.findall(re.sub(r"(?i)\bfrom \S+", "", name))
+    words = _WORD.findall(re.sub(r"\bFROM \S+", "", _plain(name).replace("_", " ")))
     return next(filter(is_currency, words[1:]), "")
 
 

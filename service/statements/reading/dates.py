@@ -6,7 +6,7 @@ one that puts the most rows in the period asked for. Failing both, it is refused
 
 import re
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta, timezone
 from functools import cache, lru_cache, partial
 from zoneinfo import ZoneInfo
 
@@ -22,11 +22,13 @@ _LANGUAGES = ("en", "en_GB", "de", "de_AT", "fr", "es", "it", "pt", "nl", "pl", 
 _PLAUSIBLE = Period(date(2000, 1, 1), date(2199, 12, 31))
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _NUMBER = re.compile(r"(\d+)(?:[.,]\d+)?")
+_ISO_DAY = re.compile(r"(2\d{7}|\d{4}-?W\d\d-?\d)(?:\d{4}|\d{6})?(?:[.,]\d+)?")
 _SECONDS = re.compile(r":(?<=:\d\d:)\d\d(?:[.,]\d+)?")
 _TIME = re.compile(
-    r"[T_\s](?:(?<=\dT)|(?=\d\d?:))(?P<hour>\d\d?):?(?P<minute>\d\d)[\d:.,]*"
+    # A time needs no colon where ISO 8601 has none: after a T, or after a date with no separator.
+    r"(?:(?<=\d)T|(?<=\d{8})\s+|[T_\s](?=\d\d?:))(?P<hour>\d\d?):?(?P<minute>\d\d)?[\d:.,]*"
     r"\s?(?:(?P<half>[AP])\.?M\b\.?)?"
-    r"\s?(?P<zone>[A-Z]{1,4})?\s?(?:(?P<hours>[-+]\d\d?):?(?P<minutes>\d\d)?)?"
+    r"\s?(?P<zone>[A-Z]{1,4})?\s?(?:(?P<sign>[-+])(?P<hours>\d\d??):?(?P<minutes>\d\d)?)?"
     r"(?:\s?[(\[]?[A-Z][A-Z/_]+[)\]]?)?"  # the zone's name
     r"(?P<year>\s\d{4})?$",  # as in Fri Dec 25 09:00:00 UTC 2026
     re.IGNORECASE,
@@ -65,15 +67,21 @@ def possible_days(cell: str, order: DateOrder | None = None, zone: str = UTC) ->
         clock = _TIME.search(cell)
         text = cell[: clock.start()] + (clock["year"] or "") if clock else cell
         days = _days(_spelled_out(text, zone), order)
-        if not (clock and (clock["hours"] or clock["zone"] == "Z")):
+        if not (clock and (clock["sign"] or clock["zone"] in ("Z", "z"))):
             return days  # a time with no offset keeps its day: matching allows for that
-        hour = int(clock["hour"])
-        if clock["half"]:
-            hour = hour % 12 + (12 if clock["half"].upper() == "P" else 0)
-        offset = (clock["hours"] or "+0").zfill(3) + (clock["minutes"] or "")
-        at, ours = time.fromisoformat(f"{hour:02}{clock['minute']}{offset}"), ZoneInfo(zone)
-        return frozenset((o, datetime.combine(day, at).astimezone(ours).date()) for o, day in days)
+        ours = ZoneInfo(zone)
+        return frozenset((o, _moment(day, clock).astimezone(ours).date()) for o, day in days)
     return frozenset()
+
+
+def _moment(day: date, clock: re.Match[str]) -> datetime:
+    parts = (int(clock[part] or 0) for part in ("hour", "minute", "hours", "minutes"))
+    hour, minute, hours, minutes = parts
+    if clock["half"]:
+        hour = hour % 12 + (12 if clock["half"].upper() == "P" else 0)
+    offset = timedelta(hours=hours, minutes=minutes)
+    midnight = datetime.combine(day, time(), timezone(-offset if clock["sign"] == "-" else offset))
+    return midnight + timedelta(hours=hour, minutes=minute)
 
 
 def _date_cell(order: DateOrder | None, zone: str, cell: str) -> Readings:
@@ -89,7 +97,8 @@ def _days(text: str, order: DateOrder | None) -> Readings:
     if len(parts) != 3:
         return frozenset()
     # Dots are written day first everywhere, and a short year comes first only before a hyphen.
-    likely = _ORDERS[:1] if "." in text else _ORDERS if "-" in text else _ORDERS[:2]
+    dotted, hyphened = re.match(r"\D*\d+\.", text), re.match(r"\d+-", text)
+    likely = _ORDERS[:1] if dotted else _ORDERS if hyphened else _ORDERS[:2]
     shown, found = _order_shown(parts), set()
     for each in _ORDERS if shown else [order] if order else likely:
         day, month, year = (parts[(shown or each).index(letter)] for letter in "dmy")
@@ -107,21 +116,23 @@ def _order_shown(parts: list[str]) -> DateOrder | None:
 
 
 def _spelled_out(text: str, zone: str) -> str:
-    """Spell out a spreadsheet's count of days, 20261225, 20261225101500, or Unix time."""
+    """Spell out 20261225, 20261225101500, 2026-W52-5, a spreadsheet's day, or Unix time."""
+    if iso := _ISO_DAY.fullmatch(text):
+        return str(date.fromisoformat(iso[1]))
     if not (number := _NUMBER.fullmatch(text)):
         return text
-    if len(digits := number[1]) < 7:
-        return str(_SPREADSHEET_EPOCH + timedelta(int(digits)))
-    if len(digits) in (8, 14):
-        return str(date.fromisoformat(digits[:8]))
-    return str(datetime.fromtimestamp(int(digits[:10]), ZoneInfo(zone)).date())
+    if (count := int(number[1])) < 10**6:
+        return str(_SPREADSHEET_EPOCH + timedelta(count))
+    while count >= 10**11:  # of milliseconds, or finer
+        count //= 1000
+    return str(datetime.fromtimestamp(count, ZoneInfo(zone)).date())
 
 
 @cache
 def _months() -> dict[str, int]:
     from babel import Locale  # slow to import, and most statements name no month
 
-    return {
+    return {"mrz": 3} | {  # as a German spreadsheet shortens März
         "".join(words_of(name)): number
         for language in _LANGUAGES
         for context in ("format", "stand-alone")

@@ -13,16 +13,17 @@ from service.statements.reading.layouts import (
     UNUSED,
     WALLET,
     Layout,
-    fits,
+    places_named,
     shipped_layout,
     subjects_of,
+    unstyled,
     usual,
 )
 
 MAX_TITLE_ROWS = 50
 PREVIEW_ROWS = 5
 _AMOUNT_FORMS = (("amount",), ("debit", "credit"), ("net", "fee"))  # the first one present is read
-_REMARK = re.compile(r"(?<=.)[(\[][^()\[\]]*[)\]]")
+_REMARK = re.compile(r"(?<=.)[(\[\uff08][^()\[\]]*[)\]\uff09]")
 
 
 class Preview(Struct, frozen=True):
@@ -59,8 +60,10 @@ class Header:
         self.found = {f: at for f, at in found.items() if f not in unread or f in given.columns}
         self.places = {field: places[0] for field, places in self.found.items()}
         self.amount_form: tuple[str, ...] = form
-        needed = ("date", "reference", "type") if given.of_wallet else ("date", "reference")
-        self.missing = [field for field in needed if field not in found] + ["amount"] * (not form)
+        needed = ["date", "reference", "type"] if given.of_wallet else ["date", "reference"]
+        if not form:
+            needed += ("debit", "credit") if "debit" in shipped.columns else ("amount",)
+        self.missing = [field for field in needed if field not in found]
 
     def currency(self) -> str:
         """The currency in the name of the amount's column, or else in a title."""
@@ -120,7 +123,7 @@ def plain_name(name: str) -> str:
     """'Player_ID' and 'player id' are one name, and so are 'Amount in EUR' and 'amount (gross)'."""
     name = _REMARK.sub("", name)
     if unit := unit_in(name):
-        name = re.sub(rf"(?: in)?\W*{re.escape(unit)}", "", name)
+        name = re.sub(rf"(?i)(?:[ _]in)?[\W_]*{re.escape(unit)}(?![a-z])", "", name)
     return "".join(words_of(name))
 
 
@@ -129,11 +132,11 @@ def _remembered(saved: list[Layout], names: list[str]) -> Layout:
 
     So a status column that a provider adds is read, although ops once said that there was none.
     """
-    for layout in saved:
-        if layout.header == names:
-            return layout
+    plain = list(map(unstyled, names))
+    if same := [layout for layout in saved if list(map(unstyled, layout.header)) == plain]:
+        return max(same, key=lambda layout: layout.header == names)
     for old in (layout for layout in saved if layout.provider):
-        columns = {field: name for field, name in old.columns.items() if name in names}
+        columns = {field: name for field, name in old.columns.items() if unstyled(name) in plain}
         return structs.replace(old, columns=columns)
     return Layout()
 
@@ -144,14 +147,14 @@ def _places(
     plain = [plain_name(cell) for cell in cells]
     found = {
         field: _all(names, name)
-        or _all([cell.casefold() for cell in cells], name.casefold())
+        or _all(list(map(unstyled, names)), unstyled(name))
         or _all(plain, plain_name(name) or name)
         for field, name in said.columns.items()
         if name != UNUSED
     }
     taken = {place for places in found.values() for place in places}
     for field in [field for field in shipped.columns if field not in said.columns]:
-        fitting = (at for at, cell in enumerate(cells) if fits(cell, shipped.columns[field]))
+        fitting = places_named(cells, shipped.columns[field])
         found[field] = [at for at in fitting if at not in taken][:1]
     for field, known in {} if shipped.name else usual("names").items():
         free = ["" if at in taken else name for at, name in enumerate(plain)]

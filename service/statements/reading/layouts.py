@@ -6,8 +6,9 @@ the provider's. Whatever no layout says is looked up in the usual names and word
 
 import re
 import tomllib
+import unicodedata
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, lru_cache, partial
 from importlib.resources import files
 from typing import Any, Literal
 
@@ -20,15 +21,18 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal["point", "comma"]
 UNUSED = "none"  # the column of a field that is not to be read
 _HUMP = re.compile("(?<=[a-z])(?=[A-Z])")  # as in CaptureFailed
+_STYLE = re.compile(r"[\s_.()\[\]]|(?<=\w)-")  # a minus of its own, as in [-], is kept
 
 
 class Layout(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A file has this layout if its header has every name in `header`.
 
-    `columns` gives each field's column, and `words` the cells that have each meaning. Words, and a
-    shipped layout's names, are shell patterns in any letter case. Only a shipped layout has a
-    `name`. It is complete: no other column or type is guessed at. A saved one belongs to its
-    `provider`, or else to its header. The rows of a layout `of_wallet` are calls, not payments.
+    `columns` gives each field's column, and `words` the cells that have each meaning. Words are
+    shell patterns in any letter case. Names are compared `unstyled`, and shipped ones may hold a *.
+
+    Only a shipped layout has a `name`. It is complete: no other column or type is guessed at. A
+    saved one belongs to its `provider`, or else to its header. The rows of a layout `of_wallet`
+    are calls, not payments.
     """
 
     name: str = ""
@@ -58,7 +62,8 @@ class Layout(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
 
     def meanings(self, cell: str) -> frozenset[str]:
         """What this layout says of a cell. A word that is spelled out wins over a pattern."""
-        found = [(m, w) for m, words in self.words.items() for w in words if fits(cell, w)]
+        fits = partial(fnmatchcase, cell.casefold())
+        found = [(m, w) for m, words in self.words.items() for w in words if fits(w.casefold())]
         return frozenset({m for m, word in found if "*" not in word} or {m for m, _ in found})
 
 
@@ -73,14 +78,20 @@ WALLET = Layout(
 )
 
 
-def fits(text: str, pattern: str) -> bool:
-    return fnmatchcase(text.casefold(), pattern.casefold())
+@lru_cache(maxsize=4096)
+def unstyled(name: str) -> str:
+    """A column's name without what restyling changes: `Gross Debit (GC)` is `gross_debit_gc`."""
+    return _STYLE.sub("", unicodedata.normalize("NFKC", name).casefold())
+
+
+def places_named(header: list[str], pattern: str) -> list[int]:
+    return [at for at, name in enumerate(header) if fnmatchcase(unstyled(name), unstyled(pattern))]
 
 
 def shipped_layout(header: list[str]) -> Layout:
     """The layout of the known provider whose header this is, or else an empty one."""
     for layout in _shipped():
-        if all(any(fits(cell, name) for cell in header) for name in layout.header):
+        if all(places_named(header, name) for name in layout.header):
             return layout
     return Layout()
 

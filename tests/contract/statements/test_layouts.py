@@ -1,5 +1,8 @@
 """Each line is written as its signed amount, and then what is unusual about it."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from service.domain.money import Money
@@ -111,6 +114,10 @@ def test_headers_and_words_are_known_in_the_main_european_languages(file):
         ("Amount;Currency | 1;USD | 2;978 | £3;EUR", "1 USD, 2, 3 GBP"),
         ("Amount (USD) | 1", "1 USD"),
         ("Amount (ZAR) | 1", "1 ZAR"),
+        ("Amount (Usd) | 1", "1 USD"),
+        ("amount_in_usd | 1", "1 USD"),
+        ("Amount \uff08USD\uff09 | 1", "1 USD"),
+        ("amount_(converted_from_usd) | 1", "1"),
         ("Amount (net) | 1", "1"),
         ("Amount (USD, gross) | 1", "1 USD"),
         ("Amount USD (gross) | 1", "1 USD"),
@@ -236,6 +243,43 @@ def test_a_column_in_doubt_is_picked_in_the_preview():
         read("Amount;Resp | 1;Declined")
     offered = {"date": "Date", "reference": "Reference", "amount": "Amount", "status": "Resp"}
     assert refusal.value.context["preview"].columns == offered
+
+
+STYLES = {
+    "capitals": str.upper,
+    "underscores": lambda header: header.lower().replace(" ", "_"),
+    "hyphens": lambda header: header.replace(" ", "-"),
+    "no spaces or brackets": lambda header: re.sub(r"[ ()]", "", header).replace("]", "] "),
+    "words": lambda header: re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", header).title(),
+}
+PROVIDERS = Path(__file__).parent / "providers"
+
+
+@pytest.mark.parametrize("path", sorted(PROVIDERS.glob("*.csv")), ids=lambda path: path.stem)
+def test_a_provider_s_file_reads_the_same_however_its_header_is_styled(path):
+    file = path.read_text()
+    clean = read_statement(file.encode(), EUR, Layout())
+    header = next(line for line in file.splitlines() if clean.preview.columns["date"] in line)
+    for style in STYLES.values():
+        lines, preview, _ = read_statement(
+            file.replace(header, style(header)).encode(), EUR, Layout()
+        )
+        assert (lines, preview.layout) == (clean.lines, clean.preview.layout)
+
+
+def test_a_provider_s_column_that_a_restyling_has_made_unknown_is_named():
+    file = (PROVIDERS / "skrill.csv").read_text().replace("[-]", "[ ]")
+    with pytest.raises(UnreadableStatement, match=r"No column for the debit .* debit:NAME"):
+        lines_of(file, EUR)
+
+
+@pytest.mark.parametrize(("provider", "added"), [("", ""), ("acme", ""), ("acme", ";Shop")])
+def test_a_saved_layout_outlasts_a_restyling_of_its_header(provider, added):
+    header, columns = ["Date", "Reference", "Order No", "Amount"], {"reference": "Order No"}
+    saved = Layout(provider=provider, header=header, columns=columns)
+    file = f"DATE;REFERENCE;ORDER_NO;AMOUNT{added}\n2026-12-24;theirs;ours;5".encode()
+    [line] = read_statement(file, EUR, Layout(provider=provider), [saved]).lines
+    assert line.reference == "ours"
 
 
 def test_a_numeric_currency_code_is_iso_4217_s():

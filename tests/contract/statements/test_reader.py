@@ -190,11 +190,24 @@ def test_the_decimal_mark_settles_a_doubt():
         *("Dec 24, 2026, 7:30 p.m. -0500", "2026-12-26T00:30+01:00[Europe/Paris]"),
         *("2026-12-25 10:15 (UTC)", "2026-12-25 10:15 America/New_York"),
         *("25. Dezember 2026", "25 déc. 2026", "25 de diciembre de 2026"),
+        *("20261225 2330", "20261225 233000", "20261225T23", "20261224 23-05", "202612252330"),
+        *("2026-W52-5", "2026W525", "2026-W52-4T23:30-05:00", "2026-12-24 24:00 -0500"),
+        *("2026-12-24 23:30 -530", "Fri, 25-12-26", "1798200000000000"),
         "25\u00a0Dec\u00a026\u00a09:10\u202fPM",
     ],
 )
 def test_a_date_is_its_utc_day_however_it_is_spelled(cell):
     assert days(cell) == ["2026-12-25"]
+
+
+def test_a_german_spreadsheet_s_march_is_read():
+    assert days("24. Mrz 2026", "24. März 2026") == ["2026-03-24"] * 2
+
+
+@pytest.mark.parametrize("cell", ["2026-W52", "2026-W54-1", "251220262330", "Wed. 04/03/2026"])
+def test_a_date_that_names_no_single_day_is_refused(cell):
+    with pytest.raises(UnreadableStatement, match="Row 2: the date"):
+        days(cell)
 
 
 def test_day_and_month_are_told_apart_by_the_column_the_period_or_the_sender():

@@ -162,7 +162,7 @@ class Auditor:
     def _check_start(self, player: Player, record: Record) -> None:
         """Check a command's actor and time, on its first event. Later ones must repeat both."""
         if record.at > self._timing.horizon:
-            self.observer.note_event(ConcernKind.FUTURE_EVENT, record)
+            self.observer.note(ConcernKind.FUTURE_EVENT, record)
         check_actor(record, player, self.house, self._keys)
         if record.actor == _DEMO:
             self.untimed += 1

@@ -28,7 +28,7 @@ from service.domain.events.declaration import Who
 from service.domain.events.house import SeedKeyRetired
 from service.domain.events.records import Record
 from service.domain.game.tower import FIRST_ROW, LAST_ROW, Outcome
-from service.domain.odds.alarms import AlarmKind
+from service.domain.odds.alarms import Alarm, AlarmKind
 from service.domain.odds.luck import Luck, observe
 from service.domain.odds.scores import TESTS, score_hand, sums_of
 from service.domain.player.state import Hand, Player
@@ -39,11 +39,11 @@ _TO_THE_MONTH = len("2026-03")
 
 
 class Habits(Struct, gc=False):
-    """What is remembered of one player from hand to hand. `suspicions` are by kind of trial."""
+    """What the observer remembers of one player from hand to hand."""
 
     luck: Luck = Luck()
-    client_seeds: tuple[str, ...] = ()
-    suspicions: dict[ConcernKind, tuple[float, ...]] = {}
+    client_seeds: tuple[str, ...] = ()  # the latest different ones, newest first
+    suspicions: dict[ConcernKind, tuple[float, ...]] = {}  # see `one_trial`; one for each mark
 
 
 class Scrutiny(Enum):
@@ -58,14 +58,17 @@ class Scrutiny(Enum):
 
 
 class Observer:
-    """Observes one of a log's `shards`.
+    """Counts the incidents in one shard, of a log that has so many `shards`.
 
-    Each function in `of_type` takes an event, its player's habits, and the player before and after.
+    `of_type` has a function for each type of event that matters here. It takes the event, its
+    player's habits, and the player before and after. `alarms` are those that players' luck has set
+    off.
     """
 
     def __init__(self, shards: int, scrutiny: Scrutiny) -> None:
         self._shards, self._weigh_all = shards, scrutiny is Scrutiny.ALL
         self._counted, self._trials = Conduct(), dict[tuple[Topic, str], Incidents]()
+        self.alarms: list[Alarm] = []
         self.of_type: dict[type, Callable[[Entry[Any], Habits, Player, Player], None]] = {
             events.BetPlaced: self._note_wait,
             events.WalletConfirmed: self._note_wait,
@@ -80,7 +83,11 @@ class Observer:
 
     @property
     def conduct(self) -> Conduct:
-        """Trials count overall, by month and by case, so that honest ones cannot hide a few."""
+        """All incidents so far.
+
+        Each trial counts overall, in its month and in its case, so that a few picked hands cannot
+        hide among many honest ones.
+        """
         conduct = Conduct(self._counted)
         for (monthly, case), trials in self._trials.items():
             conduct.add(monthly._replace(month=""), trials)
@@ -89,23 +96,24 @@ class Observer:
                 conduct.add(Topic(monthly.kind, scope=f"{monthly.scope} {case}"), trials)
         return conduct
 
-    def note_event(self, kind: ConcernKind, record: Record) -> None:
+    def note(self, kind: ConcernKind, record: Record, table: str | None = None) -> None:
+        """Count this event as one incident of its player's."""
         player, hand = player_of(record.history) or "", getattr(record.data, "hand", None)
-        self._counted.add(Topic(kind, player), Incidents(1, record.at, hand=hand))
+        self._counted.add(Topic(kind, player), Incidents(1, record.at, table, hand))
 
     def _note_retirement(self, entry: Entry[SeedKeyRetired], *_: object) -> None:
         if entry.record.data.lost:
             self._counted.add(LOST_KEYS, Incidents(1, entry.record.at))
 
     def _note_settled_otherwise(self, entry: Entry[events.PlayerEvent], *_: object) -> None:
-        self.note_event(ConcernKind.SETTLED_OTHERWISE, entry.record)
+        self.note(ConcernKind.SETTLED_OTHERWISE, entry.record)
 
     def _note_wait(
         self, entry: Entry[events.PlayerEvent], _habits: Habits, before: Player, _after: Player
     ) -> None:
-        """Note how long a call to the wallet waited for this event."""
+        """Note a call to the wallet that this event ends, if it was open for too long."""
         if before.wallet and _is_overdue(waiting_since(before), entry.record.at):
-            self.note_event(ConcernKind.HAND_LEFT_OPEN, entry.record)
+            self.note(ConcernKind.HAND_LEFT_OPEN, entry.record)
 
     def _note_row(self, _entry: object, habits: Habits, _before: Player, after: Player) -> None:
         """Test the latest row of a hand whose client seed the house could foresee.
@@ -130,19 +138,19 @@ class Observer:
     ) -> None:
         if not (hand := before.hand):
             return
-        record, player, bet = entry.record, before.id, hand.bet
+        record, bet = entry.record, hand.bet
         settled, at = record.data, record.at
-        self._note_client_seed(habits, player, bet, at)
-        self._note_luck(habits, player, hand, at)
+        self._note_client_seed(habits, bet, record)
+        self._note_luck(habits, before.id, hand, at)
         if hand.voided_by_ops:
-            self._note(ConcernKind.VOIDED_BY_OPS, player, bet, at)
+            self.note(ConcernKind.VOIDED_BY_OPS, record, bet.table)
             if settled.server_seed is None:
-                self._note(ConcernKind.SEED_WITHHELD, player, bet, at)
+                self.note(ConcernKind.SEED_WITHHELD, record, bet.table)
         is_idle = record.actor == Who.IDLE_HANDS
         if is_idle and unix_time(at) - unix_time(hand.at) < LEAST_IDLE_SECONDS:
-            self._note(ConcernKind.EARLY_CASH_OUT, player, bet, at)
+            self.note(ConcernKind.EARLY_CASH_OUT, record, bet.table)
         if _is_overdue(hand.started_at, at):
-            self._note(ConcernKind.HAND_LEFT_OPEN, player, bet, at)
+            self.note(ConcernKind.HAND_LEFT_OPEN, record, bet.table)
         if settled.server_seed and (test := self._test_for_winners(entry, hand)):
             outcomes = weigh(bet, settled.server_seed, hand.rows, settled.payout)
             self._note_trials(test[0], habits, at, outcomes, *test[1:])
@@ -171,17 +179,17 @@ class Observer:
         if before.wallet is None or (bet := before.wallet.request) is None:
             return
         failed, at = entry.record.data, entry.record.at
-        self._note_client_seed(habits, before.id, bet, at)
+        self._note_client_seed(habits, bet, entry.record)
         if failed.server_seed:
             outcomes = weigh(bet, failed.server_seed, (), bet.stake)
             kind, case = ConcernKind.FAILURES_ON_WINNERS, f"with the code {failed.code}"
             self._note_trials(kind, habits, at, outcomes, "failed bets", case)
         if _is_overdue(waiting_since(before), at):
-            self._note(ConcernKind.HAND_LEFT_OPEN, before.id, bet, at)
+            self.note(ConcernKind.HAND_LEFT_OPEN, entry.record, bet.table)
 
-    def _note_client_seed(self, habits: Habits, player: str, bet: events.Wager, at: str) -> None:
+    def _note_client_seed(self, habits: Habits, bet: events.Wager, record: Record) -> None:
         if bet.client_seed in habits.client_seeds:
-            self._note(ConcernKind.CLIENT_SEED_REUSED, player, bet, at)
+            self.note(ConcernKind.CLIENT_SEED_REUSED, record, bet.table)
         else:
             habits.client_seeds = (bet.client_seed, *habits.client_seeds[: RECENT_CLIENT_SEEDS - 1])
 
@@ -191,6 +199,11 @@ class Observer:
             counted.merge({topic: Incidents(1, at, trials=t) for topic, t in _NEWCOMER.items()})
         habits.luck, alarms = observe(habits.luck, bet.terms, hand.rows)
         for test, evidence in alarms.items():
+            self.alarms.append(
+                Alarm(
+                    kind=test, player=player, table=bet.table, hand=bet.hand, at=at, detail=evidence
+                )
+            )
             everyone = _all_players(test)
             own = Topic(everyone.kind, player, test)
             counted.add(own, Incidents(1, at, bet.table, bet.hand, evidence))
@@ -212,18 +225,15 @@ class Observer:
         key = Topic(kind, scope=scope, month=at[:_TO_THE_MONTH]), case
         self._trials[key] = self._trials[key] + one if key in self._trials else one
 
-    def _note(self, kind: ConcernKind, player: str, bet: events.Wager, at: Instant) -> None:
-        self._counted.add(Topic(kind, player), Incidents(1, at, bet.table, bet.hand))
-
 
 def _is_overdue(since: Instant | None, at: Instant) -> bool:
-    if since is None or since[:_TO_THE_MONTH] == at[:_TO_THE_MONTH]:  # which saves the arithmetic
+    if since is None or since[:_TO_THE_MONTH] == at[:_TO_THE_MONTH]:  # a shortcut, for speed
         return False
     return since <= overdue_from(unix_time(at))
 
 
 def _all_players(test: AlarmKind) -> Topic:
-    """Where the alarms of all players add up, so that many accounts with one each show too."""
+    """The topic that sums all players' alarms, so that many accounts with one each show too."""
     kind = ConcernKind.BAD_LUCK if test.is_bad_luck else ConcernKind.GOOD_LUCK
     return Topic(kind, scope="players")
 
@@ -232,6 +242,7 @@ def _alarms_of(test: AlarmKind) -> str:
     return f"alarms came from the test {test}"
 
 
+# Each new player is one more trial of whether a test of luck ever gives an alarm.
 _NEWCOMER = {
     topic: {_alarms_of(t): Trials(1, 0, _ALARM_CHANCE) for t in TESTS if _all_players(t) == topic}
     for topic in map(_all_players, TESTS)

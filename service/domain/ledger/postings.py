@@ -114,17 +114,13 @@ def _posting(book: Book, event: Event) -> Posting | None:
             return None if event.rollback is None else Posting(table, amounts)
         case events.WalletConfirmed() | events.SettledByOtherMeans():
             return Posting(book.table, (("wallet_returns", event.amount),))
-        case events.Deposited(amount) | events.DepositBooked(amount):
-            return Posting(NO_TABLE, (("deposits", amount),))
-        case events.Withdrawn(amount) | events.ChargedBack(amount):
-            return Posting(NO_TABLE, (("withdrawals", amount),))
-        case events.Adjusted(amount):
-            return Posting(NO_TABLE, (("adjustments", amount),))
         case events.LostCallBooked(amount):
             # The adjustment passes through the purse and the stack, to or from the wallet.
             paid = ("buy_ins", "wallet_dues", "wallet_returns")
             moves = paid if amount > 0 else ("departures", "wallet_debits")
             return Posting(NO_TABLE, (("adjustments", amount), *((m, abs(amount)) for m in moves)))
+        case events.Transfer(amount):
+            return Posting(NO_TABLE, ((f"{event.counts_as}s", amount),))
         case events.BoughtIn(table, amount):
             return Posting(table, (("buy_ins", amount),))
         case events.LeftTable(table, amount):

@@ -75,16 +75,12 @@ def evolve(player: Player, entry: Entry) -> Player:
 
         case events.AccountOpened():
             return opened(player, event)
-        case events.Deposited(amount):
-            return _deposit(player, amount, record.at)
-        case events.DepositBooked(amount, to_return=part):
-            return _deposit(replace(player, to_return=player.to_return + part), amount, record.at)
-        case events.Withdrawn(amount) | events.ChargedBack(amount):
-            return _transfer(player, -amount)
         case events.LostCallBooked():
-            return _transfer(player, 0)
-        case events.Adjusted(amount):
-            return _transfer(player, amount)
+            return replace(player, transfers=player.transfers + 1)
+        case events.DepositBooked(to_return=part):
+            return _transfer(replace(player, to_return=player.to_return + part), record, event)
+        case events.Transfer():
+            return _transfer(player, record, event)
         case events.BoughtIn(table, amount, house_seq):
             purse, stack = player.purse - amount, player.stack + amount
             return replace(player, table=table, purse=purse, stack=stack, house_seq=house_seq)
@@ -138,14 +134,13 @@ def opened(player: Player, event: events.AccountOpened) -> Player:
     )
 
 
-def _deposit(player: Player, amount: int, at: str) -> Player:
-    deposited = player.deposited.plus(amount, at, player.time_zone)
-    return _transfer(replace(player, deposited=deposited), amount)
-
-
-def _transfer(player: Player, amount: int) -> Player:
-    """Money that leaves the purse is taken first from the part to return."""
-    purse, to_return = player.purse + amount, max(player.to_return + min(amount, 0), 0)
+def _transfer(player: Player, record: Record, transfer: events.Transfer) -> Player:
+    """Move money into or out of the purse. What leaves is taken first from the part to return."""
+    change = -transfer.amount if transfer.counts_as == "withdrawal" else transfer.amount
+    if transfer.counts_as == "deposit":
+        deposited = player.deposited.plus(change, record.at, player.time_zone)
+        player = replace(player, deposited=deposited)
+    purse, to_return = player.purse + change, max(player.to_return + min(change, 0), 0)
     return replace(player, purse=purse, to_return=to_return, transfers=player.transfers + 1)
 
 

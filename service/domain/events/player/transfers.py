@@ -20,11 +20,14 @@ CHARGEBACK_PREFIX = "chargeback:"
 
 
 class Transfer(StoredEvent, frozen=True):
-    """A transfer happens once for its `reference`. By default it is an adjustment by ops.
+    """Money that moves once for its `reference`. By default it is an adjustment by ops.
 
-    `counts_as` is its type in lists and totals. An adjustment's `amount` is signed, so a fee's is
-    negative. Providers' statements list the other two types.
-    A `booked` one records money that had moved already, and alone may leave the purse below zero.
+    `counts_as` decides what it does to the purse, the books and the lists, so that they agree. A
+    withdrawal takes `amount` from the purse. A deposit adds it, and so does an adjustment, whose
+    amount is signed. Providers' statements list deposits and withdrawals.
+
+    A `booked` transfer records money that had moved already. Only such a one may leave the purse
+    below zero.
     """
 
     amount: int

@@ -1,1 +1,1 @@
-"""Records, hashes, Merkle proofs and signed notes. Pure."""
+"""Event envelopes, hashes, Merkle proofs and signed notes. Nothing here does I/O."""

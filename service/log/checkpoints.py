@@ -1,4 +1,4 @@
-"""Checkpoints: the house's signed word on the first `size` events of a shard."""
+"""Checkpoints: the house's signature on the first `size` events of a shard."""
 
 import re
 from base64 import b64decode, b64encode
@@ -20,7 +20,7 @@ class SignedCheckpoint(Struct, frozen=True):
 
 
 class CheckpointSet(Struct, frozen=True):
-    """A checkpoint for every shard, all signed together, or none yet."""
+    """One checkpoint for each shard, all signed together. It is empty until the first signing."""
 
     store: str = ""
     epoch: int = 1
@@ -32,7 +32,7 @@ class CheckpointSet(Struct, frozen=True):
 
     @property
     def reach(self) -> tuple[int, int]:
-        """Of two sets, the one with the greater reach is the later."""
+        """A key for sorting sets: the later of two has the greater reach."""
         return self.epoch, sum(self.sizes)
 
     def of(self, shard: int) -> SignedCheckpoint | None:
@@ -40,11 +40,11 @@ class CheckpointSet(Struct, frozen=True):
 
 
 class Watermark(Struct, frozen=True):
-    """An event that a shard must hold. `command`, if known, is a text in it: its command's id."""
+    """An event that a shard must still hold, or else events were lost."""
 
     shard: int
     position: int = 0
-    command: str = ""
+    command: str = ""  # the id of its command, if known, or other text that its line has
 
 
 class Checkpoint(Struct, frozen=True):
@@ -74,7 +74,7 @@ def open_checkpoint(note: str, keys: Iterable[VerifierKey]) -> Checkpoint:
 
 
 def read_checkpoint(note: str) -> Checkpoint:
-    """What a note says, whoever signed it."""
+    """Parse a checkpoint without checking its signature."""
     if not (parts := _TEXT.fullmatch(text_of(note))):
         raise InvalidNote("The note is not a checkpoint.")
     store, epoch, shard, size, root = parts.groups()
@@ -82,7 +82,7 @@ def read_checkpoint(note: str) -> Checkpoint:
 
 
 class ExportBounds(Struct, frozen=True):
-    """Each shard's size, which lies between commands and not before its checkpoint."""
+    """Where an export cuts each shard: between two commands, and not before its checkpoint."""
 
     sizes: list[int]
     checkpoints: tuple[SignedCheckpoint, ...]

@@ -29,6 +29,8 @@ class CorruptLog(Unavailable):
 
 
 class Record(Struct, Generic[Data], frozen=True, gc=False):
+    """A decoded event: its envelope, and in `data` the event's own fields."""
+
     history: str
     seq: int
     at: Instant
@@ -51,7 +53,7 @@ class Entry(Struct, Generic[Data], frozen=True, gc=False):
 
 
 class Head(Struct, frozen=True, gc=False):
-    """Where a history ends."""
+    """The last event of a history. An empty history has the defaults."""
 
     seq: int = 0
     hash: str | None = None
@@ -59,11 +61,11 @@ class Head(Struct, frozen=True, gc=False):
 
 
 class Origin(Struct, frozen=True):
-    """Which command wrote an event. Only one with an idempotency key has a `request`."""
+    """The command that writes some events, and who gave it."""
 
     actor: str
     command: str
-    request: str | None = None
+    request: str | None = None  # the command's fingerprint, if it had an idempotency key
 
 
 def history_of(player: str) -> str:
@@ -86,7 +88,7 @@ def leaf_hash(raw: bytes) -> bytes:
 
 
 def leaf_hashes(lines: Iterable[bytes]) -> list[bytes]:
-    """`leaf_hash` of each, without a call for each."""
+    """The `leaf_hash` of each line. It is spelled out here, for speed."""
     return [sha256(b"\x00" + line).digest() for line in lines]
 
 

@@ -26,7 +26,7 @@ class Mac:
         return compare_digest(tag, self.tag(message, context))
 
     def wrap(self, message: bytes, context: str = "") -> bytes:
-        """The message, after its tag."""
+        """The message with its tag in front."""
         return self.tag(message, context) + message
 
     def unwrap(self, wrapped: bytes | None, context: str = "") -> bytes | None:

@@ -1,7 +1,7 @@
 """The Merkle tree of RFC 9162, section 2.1. Leaves are given as their hashes, and count from 0.
 
-A proof is the roots of some spans of leaves. Which spans is arithmetic, so whoever stores a tree
-need only answer for a span, and a proof is checked by the arithmetic that made it.
+A proof is a list of roots, each over a span of leaves. This module works out which spans, both to
+make a proof and to check one. Whoever stores a tree need only give the root of a span.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +14,7 @@ EMPTY_ROOT = sha256().digest()
 
 
 class Frontier:
-    """A growing tree, held as the roots of its complete subtrees from left to right."""
+    """A growing tree, held as its `peaks`: the roots of its complete subtrees, left to right."""
 
     def __init__(self, size: int = 0, peaks: Sequence[bytes] = ()) -> None:
         self.size, self._peaks = size, list(peaks)
@@ -110,7 +110,10 @@ def is_included(leaf: bytes, index: int, size: int, root: bytes, proof: Sequence
 def is_consistent(
     old: int, old_root: bytes, new: int, new_root: bytes, proof: Sequence[bytes]
 ) -> bool:
-    """No proof starts from the empty tree: it would hold for any root at all."""
+    """Whether the proof shows that the new tree extends the old.
+
+    An empty old tree is refused, since its proof would hold for any new root.
+    """
     if not 0 < old <= new or len(proof) != len(spans := consistency_spans(old, new)):
         return False
     before = after = old_root

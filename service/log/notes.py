@@ -59,7 +59,7 @@ class Signer:
         self._id = self.key.id  # hashed once, since every receipt needs it
 
     def sign(self, text: str) -> str:
-        """The note of `text`, which must end in a newline."""
+        """A signed note that says `text`, which must end in a newline."""
         signature = self._private.sign(text.encode()).signature
         return f"{text}\n{signature_line(self.key.name, self._id, signature)}"
 
@@ -74,7 +74,7 @@ def text_of(note: str) -> str:
 
 
 def split_notes(text: str) -> Iterator[tuple[int, str]]:
-    """Notes that stand one after another, each with the number of its first line."""
+    """Each note of a text that holds several, with the number of its first line."""
     start, line = 0, 1
     for end in NOTE_END.finditer(text):
         note = text[start : end.end()]

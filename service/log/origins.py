@@ -15,14 +15,14 @@ Fingerprint = tuple[str, dict[str, object]]
 
 
 class Command(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A command's name and fields are hashed, to tell a retry from another use of the same key.
+    """The base of commands, which are hashed to tell a retry from another use of the same key.
 
-    A field at its default is left out, so a command may gain one and still match a retry that
-    spans the upgrade. `hashed_as_null` names the older fields that were hashed even then.
+    The hash is of the name and the fields. A field at its default is left out, so a command may
+    gain one and still match a retry that spans the upgrade.
     """
 
-    hashed_as: ClassVar[str | None] = None  # the name, where stored hashes lack the class's
-    hashed_as_null: ClassVar[tuple[str, ...]] = ()
+    hashed_as: ClassVar[str | None] = None  # the name to hash, if the class once had another
+    hashed_as_null: ClassVar[tuple[str, ...]] = ()  # old fields that are hashed even if None
 
     def fingerprint(self) -> Fingerprint:
         fields = msgspec.to_builtins(self)
@@ -32,7 +32,7 @@ class Command(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def origin_of(history: str, command: Command, actor: str, key: str | None) -> Origin:
-    """The same history and key always give the same command id. Without a key the id is random."""
+    """A command's origin. Its id follows from the history and `key`, or is random without one."""
     if key is None:
         return Origin(actor, secrets.token_urlsafe(_ID_BYTES))
     return Origin(actor, _short_hash(history, key), _short_hash(*command.fingerprint()))

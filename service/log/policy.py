@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from service.log.cosignatures import WitnessKey
 from service.log.notes import InvalidLogKey, VerifierKey
@@ -20,11 +21,11 @@ _FORMS = {
 
 
 class Witness(Struct, frozen=True):
-    """`name` is the policy's own. `url` is where checkpoints are sent; a verifier needs none."""
+    """A witness under the `name` that the policy gives it."""
 
     name: str
     key: WitnessKey
-    url: str | None = None
+    url: str | None = None  # where checkpoints are sent; a verifier needs none
 
 
 class Group(Struct, frozen=True):
@@ -34,12 +35,12 @@ class Group(Struct, frozen=True):
 
 
 class Policy(Struct, frozen=True):
-    """A group comes after its members. A `quorum` of None demands no cosignature."""
+    """A parsed policy file."""
 
     logs: tuple[VerifierKey, ...]
     witnesses: tuple[Witness, ...]
-    groups: tuple[Group, ...]
-    quorum: str | None
+    groups: tuple[Group, ...]  # each comes after its members
+    quorum: str | None  # a witness or a group; None demands no cosignature
 
     @property
     def keys(self) -> list[WitnessKey]:
@@ -76,86 +77,65 @@ class Policy(Struct, frozen=True):
 
 
 def parse_policy(text: str) -> Policy:
-    parser = _Parser()
+    policy = Policy((), (), (), None)
     for number, line in enumerate(text.split("\n"), 1):
         words = re.findall(r"[^ \t]+", line)
         try:
             if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", line):
                 raise InvalidValue("It has a control character. Save the file as plain UTF-8.")
             if words and not words[0].startswith("#"):
-                parser.read(words)
+                policy = _with_line(policy, words)
         except InvalidValue as error:
             raise InvalidValue(f"Line {number} of the policy: {error}") from None
-    return parser.policy()
+    if policy.quorum is None:
+        raise InvalidValue("The policy has no `quorum` line.")
+    return replace(policy, quorum=None) if policy.quorum == _NONE else policy
 
 
-class _Parser:
-    def __init__(self) -> None:
-        self._logs: list[VerifierKey] = []
-        self._witnesses: list[Witness] = []
-        self._groups: list[Group] = []
-        self._quorum: str | None = None
-        self._names: set[str] = set()
-        self._members: set[str] = set()
-
-    def read(self, words: list[str]) -> None:
-        if len(self._logs) + len(self._names) > MAX_DEFINITIONS:
-            raise InvalidValue(f"A policy may define {MAX_DEFINITIONS} logs, witnesses and groups.")
-        match words:
-            case ["log", key] | ["log", key, _]:
-                self._add_log(VerifierKey.parse(key))
-            case ["witness", name, key, *url] if len(url) < 2:
-                self._add_witness(Witness(name, _witness_key(key), *url))
-            case ["group", name, threshold, *members] if members:
-                self._add_group(Group(name, _threshold(threshold, len(members)), tuple(members)))
-            case ["quorum", name]:
-                self._set_quorum(name)
-            case [keyword, *_] if keyword in _FORMS:
-                raise InvalidValue(f"It must read `{_FORMS[keyword]}`, with no comment after it.")
-            case _:
-                raise InvalidValue("It must start with log, witness, group, quorum or #.")
-
-    def policy(self) -> Policy:
-        if self._quorum is None:
-            raise InvalidValue("The policy has no `quorum` line.")
-        quorum = None if self._quorum == _NONE else self._quorum
-        return Policy(tuple(self._logs), tuple(self._witnesses), tuple(self._groups), quorum)
-
-    def _add_log(self, key: VerifierKey) -> None:
-        if any(log.public == key.public for log in self._logs):
-            raise InvalidValue("An earlier log has the same public key.")
-        self._logs.append(key)
-
-    def _add_witness(self, witness: Witness) -> None:
-        if any(each.key.public == witness.key.public for each in self._witnesses):
-            raise InvalidValue("An earlier witness has the same public key.")
-        self._define(witness.name)
-        self._witnesses.append(witness)
-
-    def _add_group(self, group: Group) -> None:
-        for member in group.members:
-            self._check_defined(member)
-            if member in self._members:
-                raise InvalidValue(f"{member} is already a member, and may count only once.")
-            self._members.add(member)
-        self._define(group.name)
-        self._groups.append(group)
-
-    def _set_quorum(self, name: str) -> None:
-        if self._quorum is not None:
-            raise InvalidValue("A policy has only one `quorum` line.")
-        if name != _NONE:
-            self._check_defined(name)
-        self._quorum = name
-
-    def _define(self, name: str) -> None:
-        if name == _NONE or name in self._names:
+def _with_line(policy: Policy, words: list[str]) -> Policy:
+    defined = {each.name for each in policy.witnesses} | {each.name for each in policy.groups}
+    if len(policy.logs) + len(defined) > MAX_DEFINITIONS:
+        raise InvalidValue(f"A policy may define {MAX_DEFINITIONS} logs, witnesses and groups.")
+    match words:
+        case ["witness" | "group", name, _, *_] if name == _NONE or name in defined:
             raise InvalidValue(f"The name {name} is taken.")
-        self._names.add(name)
+        case ["log", key] | ["log", key, _]:
+            log = VerifierKey.parse(key)
+            if any(each.public == log.public for each in policy.logs):
+                raise InvalidValue("An earlier log has the same public key.")
+            return replace(policy, logs=(*policy.logs, log))
+        case ["witness", name, key, *url] if len(url) < 2:
+            witness = Witness(name, _witness_key(key), *url)
+            if any(each.public == witness.key.public for each in policy.keys):
+                raise InvalidValue("An earlier witness has the same public key.")
+            return replace(policy, witnesses=(*policy.witnesses, witness))
+        case ["group", name, threshold, *members] if members:
+            group = Group(name, _threshold(threshold, len(members)), tuple(members))
+            _check_members(group, policy.groups, defined)
+            return replace(policy, groups=(*policy.groups, group))
+        case ["quorum", name]:
+            if policy.quorum is not None:
+                raise InvalidValue("A policy has only one `quorum` line.")
+            _check_defined(name, defined | {_NONE})
+            return replace(policy, quorum=name)
+        case [keyword, *_] if keyword in _FORMS:
+            raise InvalidValue(f"It must read `{_FORMS[keyword]}`, with no comment after it.")
+        case _:
+            raise InvalidValue("It must start with log, witness, group, quorum or #.")
 
-    def _check_defined(self, name: str) -> None:
-        if name not in self._names:
-            raise InvalidValue(f"No earlier line defines a witness or group called {name}.")
+
+def _check_members(group: Group, earlier: Sequence[Group], defined: set[str]) -> None:
+    counted = {member for each in earlier for member in each.members}
+    for member in group.members:
+        _check_defined(member, defined)
+        if member in counted:
+            raise InvalidValue(f"{member} is already a member, and may count only once.")
+        counted.add(member)
+
+
+def _check_defined(name: str, defined: set[str]) -> None:
+    if name not in defined:
+        raise InvalidValue(f"No earlier line defines a witness or group called {name}.")
 
 
 def _witness_key(text: str) -> WitnessKey:

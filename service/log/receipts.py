@@ -1,4 +1,4 @@
-"""Receipts: the house's signed word that an event, and so all before it, is in a history."""
+"""Receipts: the house's signature that an event, and so all before it, is in a history."""
 
 import re
 
@@ -45,10 +45,6 @@ def read_receipt(note: str) -> Promise:
     return Promise(store, int(epoch), history, int(seq), event_hash)
 
 
-def receipt_text(store: str, epoch: int, history: str, seq: int, event_hash: str) -> str:
-    return f"{_TITLE}{store}/{epoch}\n{history}\n{seq}\n{event_hash}\n"
-
-
 def sign_receipt(signer: Signer, store: str, epoch: int, mark: Mark) -> Receipt:
-    note = signer.sign(receipt_text(store, epoch, mark.history, mark.seq, mark.hash))
+    note = signer.sign(f"{_TITLE}{store}/{epoch}\n{mark.history}\n{mark.seq}\n{mark.hash}\n")
     return Receipt(mark.history, mark.seq, mark.shard, mark.position, mark.hash, note)

@@ -49,17 +49,13 @@ _is_player_id = re.compile(PLAYER_ID_PATTERN).fullmatch
 
 
 class Audited(Struct, gc=False):
-    """A history as far as checked, and where it ends.
-
-    If its last command is unfinished, `due` is the type of event that must come next, and
-    `command` and `actor` are what that event must have.
-    """
+    """A history as far as it has been checked."""
 
     player: Player
-    due: str | None = "AccountOpened"
-    position: int = 0
-    command: str = ""
-    actor: str = ""
+    due: str | None = "AccountOpened"  # the type that must come next, if a command is unfinished
+    position: int = 0  # of the last event, in its shard
+    command: str = ""  # the last event's; a `due` event must have the same
+    actor: str = ""  # likewise
     habits: Habits = field(default_factory=Habits)
 
     @property
@@ -68,23 +64,24 @@ class Audited(Struct, gc=False):
 
 
 class Checked(Struct, frozen=True):
-    """What a batch held. `booked` are its lawful settlements and transfers, with the player after.
+    """What the check of one batch found.
 
-    Reuse spans shards, so the caller stores the `uses`, and passes any that match to `reuses`.
+    An id may be reused in another shard, so the caller stores the `uses`, and passes any that match
+    to `reuses`.
     """
 
     entries: list[Entry]
     uses: list[UseDigest]
     faults: list[Fault] = []
-    booked: list[tuple[Entry, Player]] = []
+    booked: list[tuple[Entry, Player]] = []  # lawful settlements and transfers; the player after
 
 
 class Auditor:
-    """Without the `house`, as for one player's history, all is checked that does not rest on it.
+    """Checks one shard's events, a batch at a time.
 
-    To go on later, keep `reached` and `histories`, and give the next auditor the first and a way to
-    `load` the second. `excused` counts the events that rest on house events which a restore lost,
-    and `untimed` the commands of a demo's own job, which no rule on times holds.
+    `house` is None for one player's own export, and the rules that need it are then skipped. To go
+    on later, save `reached` and `histories`. Give the next auditor the first, and a way to `load`
+    the second.
     """
 
     def __init__(
@@ -99,7 +96,9 @@ class Auditor:
         self.house, self.shard, self._load = house, shard, load
         self.money = house.latest.money if house else UNKNOWN_MONEY
         self.histories: dict[str, Audited] = {}
-        self.reached, self.excused, self.untimed = reached or Reached(), 0, 0
+        self.reached = reached or Reached()
+        self.excused = 0  # events that rest on house events which a restore lost
+        self.untimed = 0  # commands of the demo's own job, whose times are not checked
         self.observer = Observer(house.latest.shards if house else 1, scrutiny)
         self._keys = KeySpans(known := house or Timeline())
         self._timing = Timing(known, self._keys, shard, clocks or Clocks(), self.reached)
@@ -116,9 +115,9 @@ class Auditor:
         histories.update(self._load({e.record.history for e in entries}.difference(histories)))
         for entry in entries:
             record = entry.record
-            audited = histories.get(record.history) or self._meet(entry)
+            audited = histories.get(record.history) or self._first_seen(entry)
             if record.prev != (head := audited.player.head).hash or record.seq != head.seq + 1:
-                self._note_break(audited, entry)
+                self._note_broken_chain(audited, entry)
                 if record.prev == head.hash:  # the right event under a wrong number
                     entry = replace(entry, record=replace(record, seq=head.seq + 1))
                 elif record.seq <= head.seq:
@@ -145,9 +144,9 @@ class Auditor:
             if due is None or not player.head.seq:
                 self._check_start(player, record)
             else:
-                self._check_sequel(audited, player, record)
+                self._check_continuation(audited, player, record)
         except _OBJECTIONS as error:
-            self._object(error, audited, player, due, entry)
+            self._note_objection(error, audited, player, due, entry)
         audited.position, audited.command = entry.position, record.command
         audited.actor = record.actor
 
@@ -169,7 +168,7 @@ class Auditor:
         else:
             self._timing.check(player, record)
 
-    def _check_sequel(self, audited: Audited, player: Player, record: Record) -> None:
+    def _check_continuation(self, audited: Audited, player: Player, record: Record) -> None:
         if record.actor != audited.actor:
             detail = f"{record.actor} finishes a command that {audited.actor} began."
             raise Objection(FaultKind.WRONG_ACTOR, detail)
@@ -178,9 +177,10 @@ class Auditor:
         if type(record.data) is SeedCommitted and record.actor != _DEMO:
             self._timing.check_seed_key(record.data, player, unix_time(record.at))
 
-    def _object(
+    def _note_objection(
         self, error: Exception, audited: Audited, player: Player, due: str | None, entry: Entry
     ) -> None:
+        """Fold an event that failed a check, and note its fault unless a restore excuses it."""
         was_counted = audited.player is not player
         try:
             audited.player, audited.due = evolve(player, entry), due_after(entry.record)
@@ -213,7 +213,7 @@ class Auditor:
                 return seq
         return None
 
-    def _meet(self, entry: Entry) -> Audited:
+    def _first_seen(self, entry: Entry) -> Audited:
         history = entry.record.history
         if history != HOUSE and not _is_player_id(player_of(history) or ""):
             self._note(FaultKind.ILLEGAL_EVENT, f"{history!r} is nobody's history.", entry)
@@ -222,8 +222,8 @@ class Auditor:
         self.histories[history] = Audited(Player(player_of(history) or history))
         return self.histories[history]
 
-    def _note_break(self, audited: Audited, entry: Entry) -> None:
-        """Where only the hash is off, it is the earlier event that no longer gives it."""
+    def _note_broken_chain(self, audited: Audited, entry: Entry) -> None:
+        """If only `prev` is wrong, blame the earlier event: it no longer has that hash."""
         player, record, where = audited.player, entry.record, {}
         if hand := player.open_hand or (player.hand if player.seed is None else None):
             where["hand"] = hand.number

@@ -29,7 +29,7 @@ class FaultKind(StrEnum):
     LOG_CUT = "log_cut"
     TAMPERED = "tampered"
     IMPROBABLE = "improbable"
-    # Only files can have these.
+    # Only an export can have these.
     MISSING_SHARD = "missing_shard"
     BAD_SIGNATURE = "bad_signature"
     NO_QUORUM = "no_quorum"
@@ -43,7 +43,7 @@ RESTORABLE = {FaultKind.WRONG_TIME, FaultKind.IMPROBABLE}
 
 
 class Fault(Struct, frozen=True):
-    """`amount` is the gold paid above what was owed, and `at` the event's time, where known."""
+    """A proven breach of the log's rules, with as much of its place as is known."""
 
     kind: FaultKind
     detail: str
@@ -52,8 +52,8 @@ class Fault(Struct, frozen=True):
     player: str | None = None
     seq: int | None = None
     hand: int | None = None
-    amount: int | None = None
-    at: str | None = None
+    amount: int | None = None  # what was paid above what was owed
+    at: str | None = None  # the event's time
 
 
 def fault_at(kind: FaultKind, detail: str, shard: int, entry: Entry) -> Fault:
@@ -71,7 +71,7 @@ class Objection(Exception):
 
 
 class NotInHouse(Objection):
-    """The event needs one of the house's that is not there. A restore may have lost that one."""
+    """The event needs a house event that is not in the log. A restore may have lost that one."""
 
 
 def illegal(detail: str) -> Objection:

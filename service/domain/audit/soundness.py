@@ -1,6 +1,6 @@
-"""The least that a shard must be for a server to run on it: whole, readable and chained.
+"""The least that a server needs of a shard to run on it: no gaps, readable lines, whole chains.
 
-This judges no hand. A log with a wrong payout is sound, and is mended by a new event.
+No hand is judged here. A log with a wrong payout is sound, and is mended by a new event.
 """
 
 from collections.abc import Iterable, Sequence
@@ -25,11 +25,11 @@ from service.log.envelope import (
 
 
 class Folded(Struct, frozen=True):
-    """What a shard's first `size` events leave. Each player comes with their last position."""
+    """The state after a shard's first `size` events."""
 
     size: int = 0
     house_lines: Sequence[Line] = ()
-    players: Sequence[tuple[Player, int]] = ()
+    players: Sequence[tuple[Player, int]] = ()  # each with the position of their last event
 
 
 NOTHING_FOLDED = Folded()

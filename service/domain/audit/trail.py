@@ -21,5 +21,5 @@ def brand_of(event: Event) -> str | None:
 
 
 def player_in(record: Record) -> str | None:
-    """Whose trail lists the event. A note on a break is the house's, and may be about a player."""
+    """The player whose trail lists the event. A closed break is the house's, but may name one."""
     return record.data.player if isinstance(record.data, BreakClosed) else player_of(record.history)

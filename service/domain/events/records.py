@@ -76,6 +76,8 @@ _FORMS = {
 STORED_TYPES: dict[str, type[Event]] = {kind.__name__: kind for kind in get_args(Event)} | {
     name: form.kind for name, form in _FORMS.items()
 }
+# The types that use up ids. Most events are of other types, which a verifier then need not ask.
+HAS_UNIQUE_IDS = {kind for kind in get_args(Event) if kind.unique_ids is not StoredEvent.unique_ids}
 
 
 def seal(

@@ -17,7 +17,7 @@ from service.domain.audit.faults import Fault, FaultKind
 from service.domain.odds.alarms import FALSE_ALARM_CHANCE
 
 FALSE_FAULT_CHANCE = 1e-9
-"""That fair play ever gives a fault here, by all tests together, in the whole life of a log."""
+"""The chance that fair play ever gives a fault here, by all tests together, in a log's life."""
 
 # The pooled tests and the players' own get half of that chance each, shared among as many tests as
 # a log could ever have. So no verdict depends on how much of the log its reader has counted.
@@ -68,7 +68,10 @@ def concern_of(topic: Topic, seen: Incidents) -> Concern | None:
 
 
 def faults_in(conduct: Mapping[Topic, Incidents]) -> Iterator[Fault]:
-    """A fault stays the same as its evidence grows. The topic's concern has the figures."""
+    """A fault for each concern that is beyond chance.
+
+    Its text has no figures, so that it stays the same fault as the evidence grows.
+    """
     for topic, seen in conduct.items():
         concern = concern_of(topic, seen)
         level = _PLAYERS_LEVEL if topic.player else _POOLED_LEVEL
@@ -92,12 +95,12 @@ def left_open(waiting: Iterable[tuple[str, Instant]]) -> Iterator[Concern]:
 
 
 def count_tests(conduct: Mapping[Topic, Incidents]) -> int:
-    """How many chances of a false alarm these incidents bring, beside each player's luck."""
+    """How many tests these incidents were put to, apart from those of each player's luck."""
     return sum(bool(incidents.trials) for incidents in conduct.values())
 
 
 def _lost_keys(seen: Incidents) -> Concern | None:
-    """One loss is an accident. By repeating it the house could void any winner, unseen."""
+    """A concern from the second lost key on: by losing keys the house could void winners unseen."""
     detail = (
         "Seed keys that the house says it lost, so that nobody can tell whether the hands and bets"
         f" ended under them would have won: {seen.count:,}."
@@ -110,6 +113,7 @@ def _cases(topic: Topic) -> str:
 
 
 def _most_telling_trials(topic: Topic, seen: Incidents) -> tuple[str, float]:
+    """The evidence of the mark that is least likely, and its chance among so many marks."""
     mark, trials = min(seen.trials.items(), key=lambda each: each[1].probability)
     detail = (
         f"Of {seen.count:,} {_cases(topic)}, {trials.hits:,} {mark};"
@@ -121,6 +125,6 @@ def _most_telling_trials(topic: Topic, seen: Incidents) -> tuple[str, float]:
 
 
 def _luck(topic: Topic, seen: Incidents) -> tuple[str, float]:
-    """A test starts afresh after each alarm, so their chances multiply."""
+    """A player's evidence and its chance. A test restarts after each alarm, so chances multiply."""
     detail = f"{seen.evidence} Alarms of the test {topic.scope}: {seen.count:,}."
     return detail, max(FALSE_ALARM_CHANCE**seen.count, LEAST_PROBABILITY)

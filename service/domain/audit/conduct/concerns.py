@@ -28,7 +28,7 @@ class ConcernKind(StrEnum):
 
 
 class Concern(Struct, frozen=True):
-    """`count` is how many hands, bets or events it is about, and `at` when the latest happened.
+    """Something to ask the house about.
 
     Only a statistical concern has a `probability`: fair play gives evidence this strong at most
     that often, however long it goes on and however often it is tested.
@@ -36,12 +36,12 @@ class Concern(Struct, frozen=True):
 
     kind: ConcernKind
     detail: str
-    count: int
+    count: int  # how many hands, bets or events it is about
     probability: float | None = None
     player: str | None = None
     table: str | None = None
     hand: int | None = None
-    at: str | None = None
+    at: str | None = None  # when the latest of them happened
 
 
 def listed(concerns: Iterable[Concern]) -> list[Concern]:

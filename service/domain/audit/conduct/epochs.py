@@ -1,4 +1,4 @@
-"""A restore gives every shard a new origin, so a house could hide a fork behind one."""
+"""Concerns about restores. Each starts a new epoch, behind which a house could hide a fork."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -11,10 +11,10 @@ from service.log.notes import InvalidNote
 
 
 def epoch_concerns(house: Timeline, known: Iterable[Checkpoint] = ()) -> Iterator[Concern]:
-    """One for each restore, counting the signed events that it lost.
+    """A concern for each restore, which counts the signed events that it lost.
 
-    The house lists the checkpoints that it left behind, and could leave some out. `known` are
-    those that the auditor or a witness kept.
+    The house lists the checkpoints that it left behind, and could leave some out. `known` are those
+    that the auditor or a witness kept.
     """
     kept = list(known)
     for before, entry in zip(house.states, house.entries, strict=False):

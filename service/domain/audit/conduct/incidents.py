@@ -1,4 +1,4 @@
-"""What concerns are made of. Incidents add up, so that batches and shards can be counted apart."""
+"""Incidents: the things that concerns count. They add up, so batches can be counted apart."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
@@ -30,14 +30,14 @@ LOST_KEYS = Topic(ConcernKind.SEED_WITHHELD)
 
 
 class Incidents(Struct, frozen=True):
-    """How many there were, the latest one's time, place and evidence, and the trials by mark."""
+    """The incidents of one topic: how many, and the time, place and evidence of the latest."""
 
     count: int
     at: Instant
     table: str | None = None
     hand: int | None = None
     evidence: str = ""
-    trials: dict[str, Trials] = {}
+    trials: dict[str, Trials] = {}  # by what was tested, such as "fell"
 
     def __add__(self, other: "Incidents") -> "Incidents":
         last = other if other.at >= self.at else self
@@ -49,6 +49,8 @@ class Incidents(Struct, frozen=True):
 
 
 class Conduct(dict[Topic, Incidents]):
+    """All incidents that were counted, by topic."""
+
     def add(self, topic: Topic, incidents: Incidents) -> None:
         self[topic] = self[topic] + incidents if topic in self else incidents
 
@@ -69,5 +71,5 @@ def waiting_players(players: Iterable[Player]) -> Iterator[tuple[str, Instant]]:
 
 
 def overdue_from(time: float) -> Instant:
-    """What has been open since this instant, or longer, is overdue at `time`."""
+    """The cut-off: whatever was opened at or before it is overdue at `time`."""
     return instant(datetime.fromtimestamp(max(time - _MOST_OPEN_SECONDS, 0), UTC))

@@ -29,7 +29,7 @@ def known_return(known: Mapping[Terms, BestReturn | None], terms: Terms) -> Best
 
 
 def false_claims(house: Timeline, par_sheets: ParSheets) -> tuple[list[Concern], int]:
-    """The false ones among all claims that a table ever made, and how many could not be checked."""
+    """A concern for each false claim that a table ever made, and how many could not be checked."""
     claims = {
         (table.id, table.terms, table.best_return): entry.record.at
         for entry in reversed(house.entries)
@@ -49,7 +49,7 @@ def false_claims(house: Timeline, par_sheets: ParSheets) -> tuple[list[Concern],
 
 
 def above_claims(tables: Iterable[Table], volumes: Mapping[str, Volume]) -> Iterator[Concern]:
-    """A low return proves nothing, because players are free to play badly."""
+    """A concern for each table that paid too much. Too little proves nothing: players may err."""
     for table in tables:
         if (claim := usable_claim(table)) and table.id in volumes:
             paid = read(volumes[table.id], claim.high)
@@ -69,6 +69,7 @@ def usable_claim(table: Table) -> BestReturn | None:
 
 
 def is_true(claim: BestReturn, truth: BestReturn) -> bool:
+    """Whether a claimed return agrees with the par sheet's."""
     width = truth.high - truth.low
     # Both come from samples, so they agree if they are within a bracket's width, up to 1%.
     slack = min(max(claim.high - claim.low, width), _MOST_SLACK * truth.high)

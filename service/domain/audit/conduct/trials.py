@@ -1,12 +1,12 @@
-"""The one test of the house's conduct: whether trials of known chance come about too often.
+"""The one test of the house's conduct: whether trials of known chance are hits too often.
 
 Imaginary gamblers bet on each trial at fair odds. Fair play makes a gambler's wealth a martingale,
 which by Ville's inequality ever grows x-fold with a chance of 1/x at most, however long play goes
 on and however often anyone looks. The test needs only sums, so shards can be counted apart.
 
 Most gamblers bet alike on all trials. A house could offset the hands that it picks with opposite
-ones in accounts of its own, so the *followers* bet more on a player whose earlier trials came
-about, and little on the others.
+ones in accounts of its own, so the *followers* bet more on a player whose earlier trials were hits,
+and little on the others.
 """
 
 from functools import lru_cache
@@ -26,14 +26,12 @@ _UNIT = 1e-6
 
 
 class Trials(Struct, frozen=True, array_like=True):
-    """Of `count` trials, `hits` came about. `expected` is the sum of their chances.
-
-    `followed` is the logarithm of each follower's wealth, in whole units so that sums are exact.
-    """
+    """Sums over `count` trials, of which so many were `hits`."""
 
     count: int = 0
     hits: int = 0
-    expected: float = 0.0
+    expected: float = 0.0  # the sum of their chances
+    # The logarithm of each follower's wealth, in whole `_UNIT`s so that sums are exact.
     followed: tuple[int, ...] = (0,) * _FOLLOWERS
 
     def __add__(self, other: "Trials") -> "Trials":
@@ -57,8 +55,8 @@ class Trials(Struct, frozen=True, array_like=True):
 
     @property
     def _evidence(self) -> float:
-        """The logarithm is concave, so the mean chance gives a lower bound on each wealth."""
-        chance = self.expected / self.count if self.count else 0
+        """A lower bound on the log wealth of the richest gambler who bets alike on all."""
+        chance = self.expected / self.count if self.count else 0  # the mean will do: log is concave
         return max(_log_gain(boldness, self.count, self.hits, chance) for boldness in _BOLDNESS)
 
     @property
@@ -70,7 +68,7 @@ class Trials(Struct, frozen=True, array_like=True):
 def one_trial(hit: bool, chance: float, suspicion: float) -> tuple[Trials, float]:
     """A player's trial, and the `suspicion` with which to meet their next one.
 
-    The suspicion is the logarithm of how far their past speaks for their hands being picked.
+    The suspicion is the logarithm of the odds, from their past, that their hands are being picked.
     """
     if not 0 < chance < 1:
         return Trials(), suspicion

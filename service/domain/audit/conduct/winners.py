@@ -32,7 +32,7 @@ Outcomes = dict[str, tuple[bool, float]]
 
 
 def weigh(bet: Wager, server_seed: str, shown: Sequence[Row], refund: int) -> Outcomes:
-    """`shown` are the rows that the player had seen, and `refund` is what they got."""
+    """Which marks the tower would have met, beyond the rows `shown` and the `refund` paid."""
     real = build(bet.terms, bet.stake, cards_of(bet, server_seed))
     payouts = [
         [row.payout for row in tower[len(shown) :]]

@@ -31,7 +31,7 @@ UNVOUCHED = {
 
 
 class Located(Fault, frozen=True):
-    """A fault, with the file and line where the evidence tells."""
+    """A fault, with its file and line where those are known."""
 
     file: str | None = None
     line: int | None = None
@@ -67,22 +67,16 @@ class Unvouched(Struct, frozen=True):
 
 
 class AuditReport(Struct, frozen=True):
-    """`receipts` and `checkpoints` count those that were kept from before and held against it.
-
-    `unsigned` events lie past the last checkpoint, and count in no other figure.
-
-    `clock_allowance` is in seconds. `false_alarm_chance` bounds the chance that fair play, with as
-    many players and tests as this log, gives any statistical concern.
-    """
+    """The verdict of `verify`, which is also its JSON."""
 
     ok: bool
     store: str
     events: int
     players: int
     hands: int
-    unsigned: int
-    receipts: int
-    checkpoints: int
+    unsigned: int  # events past the last checkpoint, which count in no other figure
+    receipts: int  # how many, kept from before, the log was held against
+    checkpoints: int  # likewise
     fault_count: int
     fault_counts: dict[FaultKind, int]
     faults: list[Located]
@@ -90,8 +84,8 @@ class AuditReport(Struct, frozen=True):
     concerns: list[Concern]
     unvouched: list[Unvouched]
     witnessing: Witnessing | None  # if a policy was given
-    clock_allowance: int
-    false_alarm_chance: float
+    clock_allowance: int  # in seconds
+    false_alarm_chance: float  # at most, that a fair log of this size has a statistical concern
 
     @property
     def is_clean(self) -> bool:

@@ -13,14 +13,11 @@ _NOTHING = Volume()
 
 
 class Takings(Struct):
-    """One market's hands. `played` is by table and local day.
+    """Sums over one market's settled hands."""
 
-    `voided` is by table, apart, since luck has no part in it. Nobody paid the stakes of `free`.
-    """
-
-    played: dict[tuple[str, str], Volume] = {}
-    voided: dict[str, Volume] = {}
-    free: Volume = _NOTHING
+    played: dict[tuple[str, str], Volume] = {}  # by table and local day
+    voided: dict[str, Volume] = {}  # by table, and kept apart, since luck has no part in a refund
+    free: Volume = _NOTHING  # free rounds, whose stakes nobody paid
 
     def add(self, hand: Hand, day: str) -> None:
         if end := hand.settled:

@@ -30,7 +30,7 @@ class Mismatch(Struct, frozen=True):
 
 
 def steps(hand: Hand, entries: Sequence[Entry]) -> Iterator[Step]:
-    """`entries` are the hand's events. Its commitment is shown with the stack as the bet met it."""
+    """A step for each of the hand's events. The commitment shows the stack just before the bet."""
     stack, rows = hand.stack_before, iter(hand.rows)
     for entry in entries:
         record, before, row = entry.record, stack, None

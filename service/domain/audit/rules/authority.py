@@ -13,7 +13,7 @@ from service.domain.house.timeline import Timeline
 from service.domain.player.state import Player
 
 STAFF = "staff:"
-_PLAYER = Who.PLAYER  # an enum is slow to give a member
+_PLAYER = Who.PLAYER  # looking up an enum's member is slow, and every command needs this one
 
 
 class TimeInUse(NamedTuple):
@@ -24,9 +24,9 @@ class TimeInUse(NamedTuple):
 
 
 class KeySpans:
-    """`times[n]` dates the house's event n + 1. `issued` and `staff` are by actor.
+    """When each staff key and seed key was in use. A seed key's time ends when the next is added.
 
-    A seed key's span ends when the next key is added.
+    `issued` and `staff` are keyed by actor. `times[n]` is the time of the house's event n + 1.
     """
 
     def __init__(self, house: Timeline) -> None:
@@ -53,9 +53,10 @@ def _end(spans: dict[str, TimeInUse], name: str, time: float) -> None:
 
 
 def _seconds(at: str) -> float:
-    """An impossible date is a fault of its own event.
+    """The time in seconds since 1970, or NaN for an impossible date.
 
-    It becomes NaN, so that every comparison with it is false, and no other event is blamed.
+    Such a date is a fault of its own event. Every comparison with NaN is false, so no other event
+    is blamed.
     """
     try:
         return unix_time(at)
@@ -64,9 +65,9 @@ def _seconds(at: str) -> float:
 
 
 def check_actor(record: Record, player: Player, house: Timeline | None, keys: KeySpans) -> None:
-    """The actor must be among the writers that the first event of their command declares.
+    """Check that the actor may start a command with this event.
 
-    Whether a staff key was in use at the time is for `timing` to say.
+    `timing` checks whether a staff key was in use at the time.
     """
     event, actor = record.data, record.actor
     demo = house is None or house.latest.demo
@@ -82,7 +83,7 @@ def check_actor(record: Record, player: Player, house: Timeline | None, keys: Ke
 
 
 def _check_staff(record: Record, player: Player, allowed: Writers, keys: KeySpans | None) -> None:
-    """Without the house's `keys`, a staff key is supposed to have the role that it needs."""
+    """Check a staff key's role and brand. Without the house's `keys` both are taken on trust."""
     if Who.OPERATOR not in allowed and Who.OPS not in allowed:
         raise _refused(record, allowed)
     if keys is None:

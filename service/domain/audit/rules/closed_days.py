@@ -1,4 +1,4 @@
-"""Sum each day straight from its events, and hold the totals of closed days to those sums."""
+"""Sum each day straight from its events, and compare closed days' totals with those sums."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -63,7 +63,7 @@ def wrong_totals(house: Timeline, shards: Sequence[DaySums]) -> Iterator[Fault]:
 
 
 def _differences(house: House, closed: DayClosed, shards: Sequence[DaySums]) -> Iterator[str]:
-    """A currency that the closing leaves out must have had no play."""
+    """How a closing differs from the sums. A currency that it leaves out counts as all 0."""
     recorded = closed_totals(house, closed)
     for market in Selection(closed.brand).markets(house):
         parts = [sums.get((market, closed.day), _NO_FIGURES) for sums in shards]
@@ -84,7 +84,7 @@ def days_cut_short(house: Timeline) -> int:
 
 
 def _skipped_days(house: Timeline, shards: Sequence[DaySums]) -> Iterator[Fault]:
-    """A brand's days are closed in turn from its first, so a day that is passed over stays open."""
+    """A fault for each day with money that a closing passed over: it can never be closed now."""
     days = (each for sums in shards for each in sums.items())
     busy = sorted({(market.brand, day) for (market, day), sums in days if any(sums.values())})
     for before, entry in zip(house.states, house.entries, strict=False):

@@ -1,4 +1,4 @@
-"""A line with a JSON key twice. Some readers take the first value and some the last."""
+"""Find lines that have a JSON key twice: some readers take the first value, and some the last."""
 
 import json
 from collections import Counter
@@ -13,10 +13,11 @@ _encode = msgspec.json.Encoder().encode
 
 
 def duplicate_keys(entries: Sequence[Entry], shard: int) -> Iterator[tuple[Entry, str]]:
-    """Each such entry, with the key.
+    """Each entry that has a key twice, with that key.
 
-    No text of a player's event is shorter than our own encoding of it, so lines of just that
-    length have no room for a second key. Only other lines, and the house's, are parsed again.
+    Parsing every line again would be slow. But our own encoding of a player's event is the shortest
+    there is, so a line of just that length has no room for a second key. Only the house's lines,
+    and batches that are longer than our encoding, are parsed again.
     """
     own = [entry for entry in entries if entry.record.history != HOUSE] if shard == 0 else entries
     commas_and_brackets = len(own) + 1

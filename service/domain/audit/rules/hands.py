@@ -47,7 +47,7 @@ def check_settlement(hand: Hand, settled: HandSettled, money: Money) -> None:
 
 
 def check_open(hand: Hand, money: Money) -> None:
-    """The seed is still secret, but some seed must be able to give the rows."""
+    """Check an open hand. Its seed is still secret, but some seed must be able to give its rows."""
     if (rows := _rows_on_record(hand)) != hand.rows:
         raise Objection(*_difference(hand.rows, rows, "the rules", money))
 

@@ -2,7 +2,6 @@
 
 import re
 from datetime import date
-from typing import assert_never
 
 from schemas.limits import BRAND_PATTERN, MAX_COPIES, MAX_DECIMALS, MAX_PAR, MIN_DECK, is_time_zone
 from service.domain.audit.faults import FaultKind, Objection, illegal
@@ -19,7 +18,7 @@ DECIMALS = range(MAX_DECIMALS + 1)
 
 
 def check_house_event(entry: Entry, house: Timeline) -> None:
-    """`house` is the history that players' events are judged by. This event must be in it."""
+    """Check one of the house's events. It must be in `house`, by which players are judged."""
     record, event = entry.record, entry.record.data
     if [each.hash for each in house.entries[record.seq - 1 : record.seq]] != [entry.hash]:
         raise Objection(FaultKind.BROKEN_CHAIN, f"This is not event {record.seq} of the house.")
@@ -29,7 +28,7 @@ def check_house_event(entry: Entry, house: Timeline) -> None:
     if not isinstance(event, events.HouseEvent):
         raise illegal(f"{record.type} does not belong in the house's history.")
     guards.check(before, event)
-    # These rules are not in `guards`: the code that makes each event already keeps to them.
+    # The code that makes each event keeps to these rules by itself, so `guards` lacks them.
     match event:
         case events.StoreCreated():
             if event.decimals not in DECIMALS:
@@ -53,18 +52,6 @@ def check_house_event(entry: Entry, house: Timeline) -> None:
         case events.LogRestored():
             _check_sizes(event.sizes, before, entry)
             _check_restore(entry, house)
-        case (
-            events.Paused()
-            | events.Resumed()
-            | events.StaffKeyRevoked()
-            | events.StaffTokensRevoked()
-            | events.SeedKeyAdded()
-            | events.SeedKeyRetired()
-            | events.BreakClosed()
-        ):
-            pass
-        case _:
-            assert_never(event)
 
 
 def is_playable(terms: Terms) -> bool:

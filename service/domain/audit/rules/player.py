@@ -1,7 +1,7 @@
 """Whether a player's history could have taken this event next, judged from the log alone.
 
 A player who checks their own history does not have the house's history. `house` is then None, and
-the house is supposed to have allowed whatever was done.
+the house is assumed to have allowed whatever was done.
 """
 
 from typing import assert_never
@@ -132,7 +132,7 @@ def backwards(since: str, record: Record) -> Objection:
 
 
 def _check_opening(player: Player, opened: events.AccountOpened, house: Timeline) -> None:
-    """An account in the store's own currency names no `house_seq`, so `timing` judges its id."""
+    """Check an account against its brand. Without a `house_seq`, `timing` checks its id."""
     if seq := opened.house_seq:
         asked = EnsureAccount(opened.seamless, opened.brand, opened.currency)
         lawful = opening(player.id, asked, _in_order(player, seq, house.at(seq)))
@@ -220,6 +220,7 @@ def _open_hand(player: Player, number: int) -> Hand:
 
 
 def _house_then(player: Player, event: _AtATable, house: Timeline | None, money: Money) -> House:
+    """The house as it stood at the event's `house_seq`."""
     then = house.at(event.house_seq) if house else _lenient_house(player, event, money)
     return _in_order(player, event.house_seq, then)
 
@@ -231,6 +232,7 @@ def _in_order(player: Player, house_seq: int, then: House | None) -> House:
 
 
 def _lenient_house(player: Player, event: _AtATable, money: Money) -> House:
+    """A stand-in for an unknown house, whose one table allows whatever the event did."""
     terms = event.terms if isinstance(event, events.Wager) else Terms(Rules.CLASSIC, 0)
     most = transfers.MAX_GOLD
     limits = {"min_stake": 1, "max_stake": most, "min_buy_in": 1, "max_buy_in": most}

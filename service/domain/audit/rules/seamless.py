@@ -66,7 +66,7 @@ def check_credit(hand: Hand, settled: events.HandSettled) -> None:
 
 
 def check_cause(player: Player, failed: events.BetFailed, house: House, at: str) -> None:
-    """A failure that blames a guard, or a lost key, must be borne out by the house as it stood."""
+    """Check that the house, as it stood, bears out a failure that blames a guard or a lost key."""
     request = _request(player, failed.debit)
     obstacle = seamless.obstacle(player, request, house, at)
     if failed.code not in (*_WALLET_CODES, obstacle):

@@ -38,16 +38,16 @@ class Reached(Struct, gc=False):
 
 
 class Clocks(Struct, frozen=True):
-    """`allowance` is in seconds. Without the auditor's own time, `now`, no event is too late."""
+    """What times are judged by."""
 
-    now: Instant | None = None
-    allowance: int = CLOCK_ALLOWANCE
+    now: Instant | None = None  # the auditor's own time; without it, no event is in the future
+    allowance: int = CLOCK_ALLOWANCE  # seconds by which two clocks may differ
 
 
 class Timing:
-    """`follow` needs a shard's events in order. The other rules take a history at a time.
+    """Checks the times in one shard: their order in `follow`, and each command's in `check`.
 
-    A time past the `horizon` is in the future. Later events are not held to it.
+    A time past the `horizon` is in the future, so later events may be dated before it.
     """
 
     def __init__(
@@ -69,9 +69,9 @@ class Timing:
         }
 
     def follow(self, entries: Iterable[Entry]) -> Iterator[Fault]:
-        """A shard's events are in the order in which they were written, so their times must be too.
+        """Check that the shard's next events are dated in the order in which they were written.
 
-        An event in the same second as the one before it needs no look, which saves time.
+        For speed, an event in the same second as the one before it is skipped.
         """
         reached, marks, second = self._reached, self._marks, "none"
         allowance = self._allowance if self._house.entries else inf  # one history is no whole shard
@@ -149,7 +149,7 @@ class Timing:
             raise _wrong(f"house_seq {house_seq} names an event of {_lapse(early)} later.")
 
     def _check_id_was_free(self, opened: events.AccountOpened, player: Player, time: float) -> None:
-        """An account that names no `house_seq` is main's, and only its time shows what it knew."""
+        """Check that the main brand did not open an id that another brand owned by then."""
         brand, colon, _ = player.id.partition(":")
         if colon and not opened.house_seq and brand != MAIN and brand in self._house.latest.brands:
             late = time - unix_time(self._house.gained_at(brand))
@@ -174,7 +174,7 @@ class Timing:
             raise _wrong(f"{key} is used {_lapse(late)} after it was {end}.")
 
     def _check_deadline(self, _bet: events.BetPlaced, player: Player, time: float) -> None:
-        """The house knows the cards by then, so it may not keep a bet waiting and choose later."""
+        """The house can foresee a requested bet's cards, so it may not wait and choose later."""
         request = player.wallet and player.wallet.request
         if request and (late := time - unix_time(request.deadline)) > self._allowance:
             raise _wrong(f"The bet is placed {_lapse(late)} after its request's deadline.")
@@ -191,7 +191,7 @@ class Timing:
             raise NotInHouse(FaultKind.WRONG_TIME, detail)
 
     def _marks_ahead(self) -> Iterator[tuple[int, float]]:
-        """Sizes of the shard that the house recorded, each with a time that later events follow."""
+        """Pairs of a size and a time, from the house: events past that size follow that time."""
         for entry, time in zip(self._house.entries, self._keys.times, strict=True):
             if not isinstance(event := entry.record.data, LogRestored | DayClosed):
                 continue

@@ -24,7 +24,10 @@ def rotations_in(house: Timeline) -> list[tuple[int, str]]:
 
 
 def keys_in_force(key: VerifierKey, house: Timeline, signed: int) -> list[VerifierKey]:
-    """A key that the first `signed` events of shard 0 replace may have leaked, and is left out."""
+    """The keys that may sign a checkpoint: `key` and its successors.
+
+    A key that the first `signed` events of shard 0 replace may have leaked, and is left out.
+    """
     rotations = rotations_in(house)
     replaced = successors(key, (note for position, note in rotations if position <= signed))[:-1]
     keys = successors(key, (note for _, note in rotations))
@@ -34,7 +37,8 @@ def keys_in_force(key: VerifierKey, house: Timeline, signed: int) -> list[Verifi
 def every_key(key: VerifierKey, house: Timeline) -> list[VerifierKey]:
     """All the store's log keys, since a kept receipt or checkpoint may be signed by any of them.
 
-    `key` signs the log that names the earlier ones. A chain that starts after it is left out.
+    Keys from before `key` are trusted because it signs the log that names them. A later chain,
+    begun when a key was lost, is left out.
     """
     rotations, keys = [note for _, note in rotations_in(house)], []
     with suppress(InvalidLogKey):
@@ -46,7 +50,7 @@ def every_key(key: VerifierKey, house: Timeline) -> list[VerifierKey]:
 
 
 def broken_chain(key: VerifierKey, house: Timeline) -> Fault | None:
-    """Anyone can write that a key was lost, so the auditor must come by the new one elsewhere."""
+    """A fault if the log says that `key`, or a later one, was lost. Anyone could write that."""
     keys, starts = house.latest.log_keys, house.latest.chain_starts
     if str(key) not in keys or keys.index(str(key)) >= keys.index(starts[-1]):
         return None
@@ -59,7 +63,7 @@ def broken_chain(key: VerifierKey, house: Timeline) -> Fault | None:
 
 
 def unnamed_key(key: VerifierKey, house: Timeline) -> Fault | None:
-    """Players take the key from the log, so nothing that they keep would hold under another."""
+    """A fault if the log does not name `key`. Players take their key from the log."""
     if not house.entries or str(key) in house.latest.log_keys:
         return None
     detail = "The log does not name the given key as its own, so others are told to trust another."
@@ -67,7 +71,7 @@ def unnamed_key(key: VerifierKey, house: Timeline) -> Fault | None:
 
 
 def successors(key: VerifierKey, rotations: Iterable[str]) -> list[VerifierKey]:
-    """`key`, and each that the one before it has signed for. Any other note changes nothing."""
+    """`key`, then each key that the one before it signed for. Other notes are ignored."""
     keys = [key]
     for note in rotations:
         with suppress(InvalidNote, InvalidLogKey):

@@ -11,13 +11,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from service.domain.audit.faults import Fault, FaultKind, fault_at
-from service.domain.events.declaration import StoredEvent, Unique
-from service.domain.events.records import STORED_TYPES, Entry, Record, legible
+from service.domain.events.declaration import Unique
+from service.domain.events.records import HAS_UNIQUE_IDS, Entry, Record, legible
 from service.log import envelope
 
-MOST_MATCHES = 10_000  # that an index gives at once
-
-_USERS = {kind for kind in STORED_TYPES.values() if kind.unique_ids is not StoredEvent.unique_ids}
+MOST_MATCHES = 10_000  # the most places that an index gives at once
 
 Place = tuple[int, int]  # a shard, and a position in it
 
@@ -32,7 +30,7 @@ def digests_in(entries: Iterable[Entry], shard: int) -> list[UseDigest]:
     return [
         UseDigest(_digest(key), shard, entry.position)
         for entry in entries
-        if type(entry.record.data) in _USERS
+        if type(entry.record.data) in HAS_UNIQUE_IDS
         for key in _keys(entry.record)
     ]
 
@@ -50,7 +48,7 @@ def reuses(lines: Iterable[tuple[Place, bytes | None]]) -> Iterator[Fault]:
         first = entries[earliest].record
         for place in later:
             again = entries[place].record
-            # One event that is stored twice is a broken chain, and no reuse.
+            # The same event stored twice is reported as a broken chain, not as a reuse.
             if (again.history, again.seq) != (first.history, first.seq):
                 yield fault_at(*_objection(key, first), place[0], entries[place])
 

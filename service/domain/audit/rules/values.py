@@ -1,4 +1,4 @@
-"""Values that a line can hold and no server writes, in whichever type of event they stand."""
+"""Values that a line can hold but no server writes, checked alike in every type of event."""
 
 import re
 from typing import get_args
@@ -7,9 +7,9 @@ from msgspec.structs import astuple, fields
 
 from service.clock import Instant, is_real
 from service.domain.audit.faults import illegal
-from service.domain.events.declaration import StoredEvent, Unique
+from service.domain.events.declaration import Unique
 from service.domain.events.player import Control
-from service.domain.events.records import STORED_TYPES, Event
+from service.domain.events.records import HAS_UNIQUE_IDS, STORED_TYPES, Event
 
 # A wallet may keep ids in a column that ignores case, hyphens, spaces or the end of a long text.
 _is_uuid = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}").fullmatch
@@ -17,11 +17,9 @@ _TIMES = {
     kind: [each.name for each in fields(kind) if Instant in (each.type, *get_args(each.type))]
     for kind in STORED_TYPES.values()
 }
-# Most of a log's events are of other types, and need no look.
-HAS_VALUES_TO_CHECK = {
-    kind
-    for kind, times in _TIMES.items()
-    if times or issubclass(kind, Control) or kind.unique_ids is not StoredEvent.unique_ids
+# Most of a log's events are of other types, and can skip `check_values`.
+HAS_VALUES_TO_CHECK = HAS_UNIQUE_IDS | {
+    kind for kind, times in _TIMES.items() if times or issubclass(kind, Control)
 }
 
 

@@ -17,7 +17,7 @@ from service.log.checkpoints import Checkpoint
 from service.log.cosignatures import WitnessKey
 from service.log.policy import Policy
 
-LONGEST_WAIT = timedelta(minutes=10)  # for an event to be cosigned, with time for a few retries
+LONGEST_WAIT = timedelta(minutes=10)  # how long cosigning may take, with a few retries
 
 
 class Cosigned(Struct, frozen=True):
@@ -35,25 +35,22 @@ class QuorumStep(Struct, frozen=True):
 
 
 class Coverage(Struct):
-    """How far a quorum has cosigned a shard in `epoch`, and how long its events waited for that.
-
-    `late` counts those that waited longer than LONGEST_WAIT, and `late_at` dates the last of them.
-    """
+    """How far a quorum has cosigned a shard in `epoch`, and how long its events waited for that."""
 
     epoch: int = 0
     size: int = 0
     at: Instant | None = None
     longest_wait: float = 0
-    late: int = 0
-    late_at: Instant | None = None
+    late: int = 0  # how many events waited longer than LONGEST_WAIT
+    late_at: Instant | None = None  # the date of the last of those
 
 
 class Witnessing(Struct, frozen=True):
-    """A quorum had cosigned `events` by `until`. A wait runs from an event's date to its quorum."""
+    """A summary: a quorum had cosigned so many `events` by the time `until`."""
 
     events: int
     until: Instant | None
-    longest_wait_seconds: int
+    longest_wait_seconds: int  # from an event's date until a quorum had cosigned it
 
 
 def quorum_steps(policy: Policy, cosigned: Iterable[Cosigned]) -> list[QuorumStep]:
@@ -78,7 +75,7 @@ def quorum_steps(policy: Policy, cosigned: Iterable[Cosigned]) -> list[QuorumSte
 def advance(
     coverage: Coverage, shard: int, step: QuorumStep, dates: Sequence[Instant], allowance: timedelta
 ) -> Iterator[Fault]:
-    """Cover the next events, of these `dates`, which `step` is the first to include."""
+    """Extend the coverage by the events that `step` adds, which have these `dates`."""
     seen, first = unix_time(step.at), coverage.size + 1
     coverage.size += len(dates)
     if (wait := seen - unix_time(min(dates))) > LONGEST_WAIT.total_seconds():
@@ -98,7 +95,7 @@ def advance(
 def missing_quorum(
     coverage: Coverage, shard: int, epoch: int, oldest_left: Instant | None, now: Instant
 ) -> Fault | None:
-    """A cosigned checkpoint lags the newest, so events of the last minutes may lack one."""
+    """A fault if events have waited too long for a quorum. The last minutes' may lack one."""
     if coverage.epoch != epoch:
         detail = f"No quorum of witnesses has cosigned the shard in epoch {epoch}."
         return Fault(FaultKind.NO_QUORUM, detail, shard)

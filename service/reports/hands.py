@@ -64,7 +64,8 @@ def _player_hands(
 
 
 def _settled_before(log: Log, player: Player, at: str) -> int:
-    return book_before(log, history_of(player.id), at, player.head.seq).totals.hands
+    totals = book_before(log, history_of(player.id), at, player.head.seq).totals
+    return totals.hands + totals.free_hands
 
 
 def _backwards(

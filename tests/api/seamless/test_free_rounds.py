@@ -59,6 +59,19 @@ def assert_verified(world, folder, log_key=None):
     assert verify_export(folder / "out", log_key or world.credentials["log_key"]).faults == []
 
 
+def test_a_players_hands_of_a_period_include_the_free_ones(world, player):
+    ok(grant(world, player.id))
+    play_free(player)
+    world.clock.advance(minutes=1)
+    play_free(player)
+
+    def numbers(end):
+        page = world.ops.get("/v1/reports/hands", player=player.id, **{end: world.clock.now})
+        return [hand["number"] for hand in ok(page)["items"]]
+
+    assert (numbers("to"), numbers("from")) == ([1], [2])
+
+
 def test_a_free_round_takes_no_stake_and_pays_in_full(world, wallet, player, tmp_path):
     assert ok(grant(world, player.id))["player"]["free_rounds"] == [WELCOME | {"left": 2, "won": 0}]
     hands = [play_free(player), play_free(player)]

@@ -19,7 +19,6 @@ from service.projections.archiver import Archiver
 from service.projections.histories.projection import HistoryIndex
 from service.projections.lag import lags
 from service.projections.ledger.projection import Ledger
-from service.projections.luck import LuckMonitor
 from service.projections.runner import Runner
 from service.projections.tree import Tree
 from service.projections.verifier.projection import Verifier
@@ -80,7 +79,7 @@ class Casino:
             log, house.refresh, guard.corrected, lambda: shared.current().clock_allowance
         )
         home = cache(lambda: home_market(house.last_known()))
-        read_models = [model(database, home) for model in (HistoryIndex, Ledger, LuckMonitor)]
+        read_models = [model(database, home) for model in (HistoryIndex, Ledger)]
         self.runner = runner = Runner(
             log, lambda: house.last_known().epoch, Archiver(log), tree, self.verifier, *read_models
         )
@@ -94,7 +93,7 @@ class Casino:
 
         # Reconciliation
         wallet_breaks = WalletBreaks(log, house, players, vault, self.seed_retirement, clock)
-        self.breaks = Breaks(database, house, players, wallet_breaks, clock)
+        self.breaks = Breaks(database, house, players, wallet_breaks)
         self.sweeper = Sweeper(log, house, self.breaks, clock)
         self.day_closer = DayCloser(log, house, self.sweeper, guard, clock)
 

@@ -14,6 +14,7 @@ from ops.terminal.report_text import comparison_text, report_text
 from schemas.statements import DATE_ORDERS, DECIMAL_MARKS, ComparisonQuery, WalletComparisonQuery
 from service.casino import Casino
 from service.domain.brands import MAIN
+from service.domain.events.declaration import Who
 from service.domain.ledger.period import DAY, ONE_DAY, Period, date_of
 from service.domain.markets import Selection, home_market
 from service.reports.reconciliation import report
@@ -23,7 +24,6 @@ from service.statements.reading.cells import MAX_BYTES
 from service.validation import validated
 
 _EVENTS_SCRUBBED = 200_000
-ACTOR = "system:reconcile"
 _DAY = "A date, `today` or `yesterday`."
 
 
@@ -97,9 +97,8 @@ def reconcile(
     if file:
         gc.disable()  # a large file makes a million objects, and no cycle among them
         click.get_current_context().call_on_close(gc.enable)
-        comparer = Comparer(
-            casino.log, house, casino.players.market_of, casino.clock_guard(), ACTOR
-        )
+        now, actor = casino.clock_guard(), Who.RECONCILE.value
+        comparer = Comparer(casino.log, house, casino.players.market_of, now, actor)
         result: Mapping[str, Any] = comparer.compare(file.read(MAX_BYTES + 1), asked, wallet)
     else:
         _check(casino)

@@ -10,7 +10,7 @@ from service.domain.events.declaration import Who
 from service.domain.events.player import Suspended
 from service.domain.markets import Selection
 from service.play.players import Players, one_of_many
-from service.projections import luck
+from service.projections.verifier import luck
 from service.store.database.connection import Database
 
 # An upgrade or a rebuild raises old alarms again. A player who still cheats soon raises a new one.

@@ -1,6 +1,6 @@
 """Every break that was ever found, and when each check last ran. `rebuild` leaves the breaks alone.
 
-A break belongs to the `source` that found it: one part of the sweep, the verifier, or a statement.
+A break belongs to the `source` that found it: one part of the sweep, or a statement.
 """
 
 from collections.abc import Iterable, Sequence
@@ -14,6 +14,7 @@ from service.domain.ledger.breaks import Break
 from service.store.database.connection import Change, Database, Upsert, Write
 from service.store.database.schema import Name, column, key, metadata, only_where
 
+WALLET = "wallet"  # the source of the breaks about money that is owed
 _LASTS = text("gone_at IS NULL")
 
 BREAKS = Table(
@@ -31,6 +32,8 @@ SWEEPS = Table(
 )
 _b = BREAKS.c
 _LASTING = select(_b.details).where(_LASTS)  # sorted by id, SQLite would read every old break
+_OF_SOURCE = _LASTING.where(_b.source == bindparam("source"))
+_OF_OTHERS = _LASTING.where(_b.source != bindparam("source"))
 _GONE = select(_b.details, _b.gone_at).where(_b.gone_at.is_not(None))
 _END = update(BREAKS).where(_b.id == bindparam("gone")).values(gone_at=bindparam("now"))
 _decode = msgspec.json.Decoder(Break).decode
@@ -44,9 +47,12 @@ class Sweep(Struct, frozen=True):
 
 
 def lasting(database: Database, source: str | None = None) -> list[Break]:
-    """The breaks that their source still finds, whether or not ops has noted them."""
-    query = _LASTING if source is None else _LASTING.where(_b.source == source)
-    return sorted((_decode(row.details) for row in database.read(query)), key=lambda b: b.id)
+    """The breaks that their source still finds, whether or not ops has noted them.
+
+    By default these are all but the wallet's, of which Redis has a fresher list.
+    """
+    rows = database.read(_OF_SOURCE if source else _OF_OTHERS, source=source or WALLET)
+    return sorted((_decode(row.details) for row in rows), key=lambda each: each.id)
 
 
 def gone(database: Database) -> dict[Break, Instant]:

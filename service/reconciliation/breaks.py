@@ -4,19 +4,23 @@ A note from ops ends a break about a past event. A balance, ledger or total that
 owed to the wallet, stays open for as long as that is so: a note only acknowledges it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from msgspec import Struct, convert
 from msgspec.structs import asdict
 
-from service.clock import Clock
+from service.clock import Instant
+from service.domain.events.declaration import Who
 from service.domain.events.house import BreakClosed
+from service.domain.events.records import Record
 from service.domain.house.decide import Enact
 from service.domain.house.state import House
-from service.domain.ledger.breaks import LASTING, OF_STATEMENTS, OWED, Break, BreakKind
+from service.domain.ledger.breaks import LASTING, OF_STATEMENTS, Break, BreakKind
 from service.domain.ledger.reconciliation import verifier_breaks
+from service.domain.ledger.wallet_breaks import late_answer_breaks
 from service.domain.markets import Market, Selection, home_market
 from service.play.players import Players
+from service.projections.histories.late_answers import read_late_answers
 from service.reconciliation import break_table as stored
 from service.reconciliation.wallet import WalletBreaks
 from service.refusals import NotFound
@@ -24,8 +28,7 @@ from service.store.database.connection import Database
 from service.store.database.findings import read_findings
 from service.store.house import HouseStore
 
-VERIFIER = "verifier"  # the source of the breaks that are findings
-_GONE = ("system:reconcile", "The check that found it no longer does.")
+_GONE = "The check that found it no longer does."
 
 
 class BreakNotFound(NotFound):
@@ -59,37 +62,26 @@ class Tracked(Struct, frozen=True):
 
 class Breaks:
     def __init__(
-        self,
-        database: Database,
-        house: HouseStore,
-        players: Players,
-        wallet_breaks: WalletBreaks,
-        clock: Clock,
+        self, database: Database, house: HouseStore, players: Players, wallet: WalletBreaks
     ) -> None:
-        self._database, self._house, self._wallet_breaks = database, house, wallet_breaks
-        self._players, self._clock = players, clock
+        self._database, self._house, self._players, self.wallet = database, house, players, wallet
 
-    def keep(self, source: str, found: Sequence[Break]) -> None:
-        """Record all that `source` finds now. Its other, earlier breaks have gone."""
-        earlier, ids = stored.lasting(self._database, source), {each.id for each in found}
-        gone = (each for each in earlier if each.id not in ids)
-        changed = set(found).difference(earlier)
-        self._database.write([stored.saved(source, changed), stored.ended(gone, self._clock())])
+    def of_past_events(self) -> list[Break]:
+        """The verifier's findings, and the wallet's late answers."""
+        late = late_answer_breaks(read_late_answers(self._database), self._players.market_of)
+        if faults := list(read_findings(self._database)):
+            return [*verifier_breaks(faults, self._house.refresh().entries[0].record.at), *late]
+        return list(late)
 
-    def found_by_verifier(self) -> list[Break]:
-        founded = self._house.refresh().entries[0].record.at
-        return list(verifier_breaks(read_findings(self._database), founded))
-
-    def found_at_wallet(self) -> list[Break]:
-        return self._wallet_breaks.find()
-
-    def open(self) -> list[Tracked]:
-        """The open breaks, newest first. The verifier's and the wallet's need no sweep to show."""
-        return [each for each in self._tracked(with_gone=False) if not each.closed]
+    def open(self, owed: Iterable[Break] | None = None) -> list[Tracked]:
+        """The open breaks, newest first. `owed` are the wallet's, if the caller has read them."""
+        house = self._house.refresh().latest
+        tracked = (self._tracked(house, each) for each in self._lasting(owed))
+        return _newest_first(each for each in tracked if not each.closed)
 
     def closed(self) -> list[Tracked]:
         """The closed breaks, newest first."""
-        return [each for each in self._tracked(with_gone=True) if each.closed]
+        return _newest_first(each for each in self._all().values() if each.closed)
 
     def close(
         self, break_id: str, reason: str, actor: str, key: str | None
@@ -105,37 +97,39 @@ class Breaks:
         return self._by_id(break_id), replayed
 
     def _by_id(self, break_id: str) -> Tracked:
-        for each in self._tracked(with_gone=True):
-            if each.found.id == break_id:
-                return each
+        if tracked := self._all().get(break_id):
+            return tracked
         raise BreakNotFound(f"There is no break {break_id}.")
 
-    def _tracked(self, with_gone: bool) -> list[Tracked]:
+    def _lasting(self, owed: Iterable[Break] | None = None) -> Iterable[Break]:
+        """The breaks of past events and of money that is owed need no sweep to show."""
+        owed = self.wallet.find()[0] if owed is None else owed
+        found = (*stored.lasting(self._database), *self.of_past_events(), *owed)
+        return {each.id: each for each in found}.values()
+
+    def _all(self) -> dict[str, Tracked]:
+        """A break of which only a note is left, as when the database was lost, counts as closed."""
+        house, gone = self._house.refresh().latest, stored.gone(self._database)
+        known = {each.id: self._tracked(house, each, at) for each, at in gone.items()}
+        known |= {each.id: self._tracked(house, each) for each in self._lasting()}
+        for break_id in house.closed_breaks.keys() - known.keys():
+            found, note = _noted(record := house.closed_breaks[break_id])
+            brand, currency = map(asdict(record.data).get, ("brand", "currency"))
+            named = Selection(brand, currency).markets(house) if brand else []
+            market = named[0] if named else self._market_of(house, found)
+            known[break_id] = Tracked(found, market, None, note)
+        return known
+
+    def _tracked(self, house: House, found: Break, gone_at: Instant | None = None) -> Tracked:
         """A break that has a note is shown as the note records it."""
-        house = self._house.refresh().latest
-        swept = (each for each in stored.lasting(self._database) if each.kind not in OWED)
-        lasting = {b.id: b for b in (*swept, *self.found_by_verifier(), *self.found_at_wallet())}
-        gone = stored.gone(self._database) if with_gone else {}
-        ends = {each.id: Closure(at, *_GONE) for each, at in gone.items() if each.id not in lasting}
-        known = {
-            each.id: Tracked(each, self._market_of(house, each), None, ends.get(each.id))
-            for each in (*gone, *lasting.values())
-        }
-        for break_id, record in house.closed_breaks.items():
-            noted = asdict(record.data)
-            found, note = convert(noted, Break), Closure(record.at, record.actor, noted["reason"])
-            brand, currency = noted["brand"], noted["currency"]
-            if break_id in known:
-                market = known[break_id].market
-            elif named := brand and Selection(brand, currency).markets(house):
-                market = named[0]
-            else:
-                market = self._market_of(house, found)
-            if found.kind in LASTING and break_id in known:
-                known[break_id] = Tracked(found, market, note, ends.get(break_id))
-            else:
-                known[break_id] = Tracked(found, market, None, note)
-        return sorted(known.values(), key=lambda each: each.order, reverse=True)
+        market = self._market_of(house, found)
+        ended = Closure(gone_at, Who.RECONCILE.value, _GONE) if gone_at else None
+        if (record := house.closed_breaks.get(found.id)) is None:
+            return Tracked(found, market, None, ended)
+        found, note = _noted(record)
+        if found.kind in LASTING:
+            return Tracked(found, market, note, ended)
+        return Tracked(found, market, None, note)
 
     def _market_of(self, house: House, found: Break) -> Market | None:
         """A statement names its players as its provider likes, and is always about purses."""
@@ -144,3 +138,13 @@ class Breaks:
         if found.kind in OF_STATEMENTS or found.kind is BreakKind.CLOSED_DAY_CHANGED:
             return home_market(house)
         return self._players.market_of(found.player) if found.player else None
+
+
+def _noted(record: Record) -> tuple[Break, Closure]:
+    """The break as a BreakClosed records it, and its note."""
+    noted = asdict(record.data)
+    return convert(noted, Break), Closure(record.at, record.actor, noted["reason"])
+
+
+def _newest_first(breaks: Iterable[Tracked]) -> list[Tracked]:
+    return sorted(breaks, key=lambda each: each.order, reverse=True)

@@ -9,6 +9,7 @@ from service.domain.events.house import DayClosed
 from service.domain.house.decide import Enact
 from service.domain.house.guards import AlreadyClosed
 from service.domain.house.state import House
+from service.domain.house.timeline import Timeline
 from service.domain.ledger.period import ONE_DAY, Period
 from service.domain.markets import Selection, home_market
 from service.projections.lag import lag_at, lag_of
@@ -34,8 +35,8 @@ class DayCloser:
 
     def days_to_close(self) -> list[tuple[str, Period]]:
         """Each brand's days whose grace period is over, once the ledger has counted to its end."""
-        now, house = self._clock(), self._house.current()
-        firsts = [(brand, self._first_open_day(house, brand)) for brand in house.brands]
+        now, timeline = self._clock(), self._house.refresh()
+        firsts = [(brand, _first_open_day(timeline, brand)) for brand in timeline.latest.brands]
         if not (due := [(brand, day) for brand, day in firsts if _is_over(day, now)]):
             return []
         counted = lag_of(self._log, Ledger.name, now).as_of
@@ -62,12 +63,14 @@ class DayCloser:
                 with suppress(AlreadyClosed):  # by another worker
                     self._house.execute(Enact((event,)), Who.CLOSE_DAY.value)
 
-    def _first_open_day(self, house: House, brand: str) -> Period:
-        if closed := house.closed_through.get(brand):
-            first = date.fromisoformat(closed) + ONE_DAY
-        else:
-            first = date.fromisoformat(self._house.refresh().first_day(brand))
-        return Period.of(first, house.brands[brand].time_zone)
+
+def _first_open_day(timeline: Timeline, brand: str) -> Period:
+    house = timeline.latest
+    if closed := house.closed_through.get(brand):
+        first = date.fromisoformat(closed) + ONE_DAY
+    else:
+        first = date.fromisoformat(timeline.first_day(brand))
+    return Period.of(first, house.brands[brand].time_zone)
 
 
 def _is_over(day: Period, at: Instant) -> bool:

@@ -1,10 +1,12 @@
 """Whether the books balance, and as of when. Every report of money says so."""
 
+from collections import Counter
 from datetime import date
 from typing import Literal, TypedDict
 
 from service.clock import Instant
 from service.domain.house.state import House
+from service.domain.ledger.breaks import BreakKind
 from service.domain.ledger.period import Period
 from service.domain.markets import Selection
 from service.play.players import Players
@@ -16,6 +18,7 @@ from service.reconciliation.sweep import Sweeper, is_overdue
 from service.store.database.connection import Database
 from service.store.database.findings import count_findings, read_findings
 
+BREAKS_SHOWN = 100
 BookStatus = Literal["balanced", "breaks", "behind"]
 Days = TypedDict("Days", {"from": date, "to": date})
 
@@ -32,7 +35,8 @@ class Standing:
     """Whether the books balance, and as of when: those of one `brand`, or all.
 
     Create it before reading the totals, so that they are at least as fresh as it says. Every live
-    balance and total has been compared since `reconciled_at`.
+    balance and total has been compared since `reconciled_at`. `breaks` may lack overdue calls that
+    are not among the newest BREAKS_SHOWN, and `open_by_kind` counts them all.
     """
 
     def __init__(
@@ -51,8 +55,11 @@ class Standing:
         sweeps = sweeper.last_sweeps().values()
         self.reconciled_at = min(sweep.at for sweep in sweeps) or None
         self.uncompared = any(is_overdue(sweep, now) for sweep in sweeps)
-        still_open = breaks.open()
+        owed, left_out = breaks.wallet.find(brand, BREAKS_SHOWN)
+        still_open = breaks.open(owed)
         self.breaks = [each for each in still_open if each.is_in(sight)]
+        self.open_by_kind = Counter(each.found.kind for each in self.breaks)
+        self.open_by_kind[BreakKind.WALLET_OVERDUE] += left_out
         # A brand is not shown the breaks of the whole store, and must not be told "balanced".
         self._in_doubt = bool(brand) and any(each.market is None for each in still_open)
         self._zones = sight.time_zones(house)

@@ -13,7 +13,7 @@ from functools import partial
 from service.clock import Clock, Instant, later
 from service.domain.events.house import DayClosed
 from service.domain.events.records import Record
-from service.domain.ledger.breaks import LEDGER_DAMAGE, OWED, Break, carried_over
+from service.domain.ledger.breaks import LEDGER_DAMAGE, Break, BreakKind, carried_over
 from service.domain.ledger.period import DAY, Period
 from service.domain.ledger.reconciliation import closed_day_breaks
 from service.domain.markets import Selection, closed_totals, home_market
@@ -23,8 +23,8 @@ from service.projections.ledger.projection import Ledger
 from service.projections.verifier.projection import Verifier
 from service.reconciliation import break_table as stored
 from service.reconciliation.balances import compare_balances
-from service.reconciliation.break_table import Sweep
-from service.reconciliation.breaks import VERIFIER, Breaks
+from service.reconciliation.break_table import WALLET, Sweep
+from service.reconciliation.breaks import Breaks
 from service.store.database import cursors
 from service.store.house import HouseStore
 from service.store.log import Log
@@ -34,7 +34,7 @@ _REST_PER_SECOND_WORKED = 10  # over all parts: sweeping takes at most a tenth o
 _MOST_GROUPS = 16
 _MOST_UNPOSTED = 200_000  # a ledger further behind is left to catch up first
 _DAYS = "closed-days"
-_WALLET = "wallet"
+_PAST_EVENTS = "verifier"
 
 Check = Callable[[list[Break], Instant], list[Break] | None]
 """Given a part's lasting breaks and the time, gives its present ones, or None if it cannot tell."""
@@ -79,7 +79,7 @@ class Sweeper:
 
     def _parts(self) -> dict[str, Check]:
         groups = {part: partial(self._balances, shards) for part, shards in self._groups().items()}
-        return {**groups, _DAYS: self._days, VERIFIER: self._findings, _WALLET: self._wallet}
+        return {**groups, _DAYS: self._days, _PAST_EVENTS: self._past_events, WALLET: self._owed}
 
     def _sweep(self, part: str) -> list[Break] | None:
         parts, at, started = self._parts(), self._clock(), time.thread_time()
@@ -90,15 +90,17 @@ class Sweeper:
             sweep = Sweep(at, later(at, timedelta(seconds=rest)))
             with self._database.transaction(exclusive=True):
                 if stored.lasting(self._database, part) == earlier:  # else another worker was first
-                    self._breaks.keep(part, found)
-                    self._note_swept(part, sweep)
+                    self._record(part, sweep, earlier, found)
         return found
 
-    def _note_swept(self, part: str, sweep: Sweep) -> None:
+    def _record(self, part: str, sweep: Sweep, earlier: list[Break], found: list[Break]) -> None:
         """A slow sweep must not hide a later one that another worker finished meanwhile."""
-        last = stored.last_sweeps(self._database, [part])[part]
-        if not sweep.at < last.at <= self._clock():
-            self._database.write([stored.saved_sweep(part, sweep)])
+        now, ids = self._clock(), {each.id for each in found}
+        gone = (each for each in earlier if each.id not in ids)
+        writes = [stored.saved(part, set(found).difference(earlier)), stored.ended(gone, now)]
+        if not sweep.at < stored.last_sweeps(self._database, [part])[part].at <= now:
+            writes.append(stored.saved_sweep(part, sweep))
+        self._database.write(writes)
 
     def _balances(self, shards: range, earlier: list[Break], now: Instant) -> list[Break] | None:
         posted = cursors.positions(self._database, Ledger.name)[shards.start : shards.stop]
@@ -118,7 +120,9 @@ class Sweeper:
 
     def _changed_days(self) -> list[Break]:
         """A ledger that is being rebuilt is judged only on the days that it has counted again."""
-        database, sizes, closed = self._database, self._log.sizes(), closed_days(self._house)
+        if not (closed := closed_days(self._house)):
+            return []
+        database, sizes = self._database, self._log.sizes()
         with database.snapshot():
             done = cursors.positions(database, Ledger.name)
             days = [day for _, day in closed if _is_counted(day, done, sizes)]
@@ -136,17 +140,18 @@ class Sweeper:
             each for market, own in by_market.items() for each in closed_day_breaks(own, market)
         ]
 
-    def _findings(self, earlier: list[Break], now: Instant) -> list[Break]:
-        """A rebuild deletes findings, so keep their breaks until the verifier has caught up."""
-        found = self._breaks.found_by_verifier()
-        if earlier and lag_of(self._log, Verifier.name, now).seconds > PATIENCE_SECONDS:
-            found = [*earlier, *found]
-        return list({each.id: each for each in found}.values())
+    def _past_events(self, earlier: list[Break], now: Instant) -> list[Break]:
+        """A rebuild deletes findings, so keep their breaks until the verifier has caught up.
 
-    def _wallet(self, earlier: list[Break], _now: Instant) -> list[Break]:
-        """A late answer is a past event, so it stays while a rebuild has yet to index it again."""
-        kept = (each for each in earlier if each.kind not in OWED)
-        return list({each.id: each for each in (*kept, *self._breaks.found_at_wallet())}.values())
+        A late answer stays for good: the wallet gave it, even if a restore has lost its event.
+        """
+        found = self._breaks.of_past_events()
+        behind = earlier and lag_of(self._log, Verifier.name, now).seconds > PATIENCE_SECONDS
+        kept = (each for each in earlier if behind or each.kind is BreakKind.WALLET_ANSWERED_LATE)
+        return list({each.id: each for each in (*kept, *found)}.values())
+
+    def _owed(self, _earlier: list[Break], _now: Instant) -> list[Break]:
+        return self._breaks.wallet.find()[0]
 
 
 def is_overdue(sweep: Sweep, now: Instant) -> bool:

@@ -1,20 +1,23 @@
-"""The breaks of money that is owed to a player: credits, rollbacks and stakes that are held."""
+"""The breaks of money that is owed to a player: credits, rollbacks and stakes that are held.
 
-from service.clock import Clock, unix_time
-from service.domain.ledger.breaks import OWED, Break
-from service.domain.ledger.wallet_breaks import held_stake_breaks, late_answer_breaks, owed_breaks
-from service.domain.money import Money
+They are read from Redis, so that they show even when the cause is that no worker runs.
+"""
+
+from math import inf
+
+from service.clock import Clock, later, unix_time
+from service.domain.ledger.breaks import Break
+from service.domain.ledger.wallet_breaks import OVERDUE_AFTER, held_stake_breaks, owed_breaks
 from service.play.idle_hands import untouched_since
 from service.play.players import Players
 from service.play.seed_retirement import SeedRetirement
-from service.projections.histories.late_answers import read_late_answers
-from service.projections.histories.reading import owed_to_wallets
-from service.reconciliation.break_table import lasting
+from service.projections.histories.reading import debts_of
+from service.reconciliation.break_table import WALLET, lasting
 from service.store.house import HouseStore
 from service.store.log import Log
+from service.store.redis.deliveries import DeliveryIndex
 from service.store.refusals import IndexIncomplete
 from service.store.vault import KeyMissing, Vault
-from service.wallet.settlement import delivery_index
 
 _MOST_HANDS_OF_A_SHARD = 1000
 
@@ -29,35 +32,41 @@ class WalletBreaks:
         seed_retirement: SeedRetirement,
         clock: Clock,
     ) -> None:
-        self._log, self._database, self._house = log, log.database, house
-        self._players, self._vault, self._seed_retirement = players, vault, seed_retirement
-        self._clock = clock
+        self._log, self._house, self._players = log, house, players
+        self._vault, self._seed_retirement, self._clock = vault, seed_retirement, clock
 
-    def find(self) -> list[Break]:
-        late = late_answer_breaks(read_late_answers(self._database), self._money_of)
-        return [*self._overdue(), *late]
+    def find(self, brand: str | None = None, most: int | None = None) -> tuple[list[Break], int]:
+        """The breaks, and how many overdue calls are left out.
 
-    def _money_of(self, player_id: str) -> Money:
-        return self._players.market_of(player_id).money
-
-    def _overdue(self) -> list[Break]:
-        """Read from Redis, so that it shows even when the cause is that no worker runs.
-
+        An outage makes a call overdue for every player, so only a `brand`'s newest `most` are read.
         While a rebuild has Redis's index wiped, what the last sweep found stands.
         """
+        index = DeliveryIndex(self._log.connection, self._log.shards)
+        market_of = self._players.market_of
         try:
-            owed, held = list(owed_to_wallets(self._log)), self._held_stakes()
+            declined, overdue = self._debtors(index)
+            if brand:
+                overdue = [player for player in overdue if market_of(player).brand == brand]
+            owed, held = debts_of(self._log, [*declined, *overdue[:most]]), self._held_stakes(index)
         except IndexIncomplete:
-            return [each for each in lasting(self._database) if each.kind in OWED]
-        return [*owed_breaks(owed, self._clock(), self._money_of), *held]
+            return lasting(self._log.database, WALLET), 0
+        left_out = len(overdue) - len(overdue[:most])
+        return [*owed_breaks(owed, self._clock(), market_of), *held], left_out
 
-    def _held_stakes(self) -> list[Break]:
+    def _debtors(self, index: DeliveryIndex) -> tuple[set[str], list[str]]:
+        """The players whose call the wallet declined, and those whose is overdue, newest first."""
+        since, due = index.owed(-inf, inf), unix_time(later(self._clock(), -OVERDUE_AFTER))
+        declined = since.keys() - index.tries().keys() if since else set()
+        overdue = (player for player, at in since.items() if at < due and player not in declined)
+        return declined, sorted(overdue, key=since.__getitem__, reverse=True)
+
+    def _held_stakes(self, index: DeliveryIndex) -> list[Break]:
         now, missing = self._clock(), self._missing_seed_keys()
-        waiting = set(delivery_index(self._log).expired(unix_time(now)))
+        waiting = set(index.expired(unix_time(now)))
         if missing:
             waiting.update(untouched_since(self._log, now, _MOST_HANDS_OF_A_SHARD))
         players = (self._players.get(player_id)[0] for player_id in sorted(waiting))
-        return list(held_stake_breaks(players, missing, now, self._money_of))
+        return list(held_stake_breaks(players, missing, now, self._players.market_of))
 
     def _missing_seed_keys(self) -> set[str]:
         """A retired key is needed only until the workers have replaced its seeds."""

@@ -14,9 +14,8 @@ from service.domain.audit.reports.audit_report import UNVOUCHED, Unvouched
 from service.http.routing import Call
 from service.play.idle_hands import untouched_since
 from service.play.players import Players
-from service.projections import luck
 from service.projections.lag import lag_of
-from service.projections.verifier import incidents
+from service.projections.verifier import incidents, luck
 from service.reports.lists import Reports
 from service.store.files.shipped_tables import shipped_return
 from service.store.log import Log

@@ -4,7 +4,7 @@ from schemas.report_queries import LuckQuery
 from service.domain.ledger.period import date_of
 from service.domain.odds.luck_report import LuckReport
 from service.http.routing import Call
-from service.projections.luck import luck_report
+from service.projections.verifier.luck import luck_report
 from service.reports.lists import Reports
 from service.reports.queries import zone_of
 

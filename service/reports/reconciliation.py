@@ -13,20 +13,16 @@ from service.domain.odds.alarms import Alarm
 from service.http.routing import Call, File
 from service.projections.histories.accounts import exposure
 from service.projections.ledger.periods import largest_wins, summaries
-from service.projections.ledger.projection import Ledger
-from service.projections.luck import LuckMonitor, luck_report
-from service.projections.tree import Tree
-from service.projections.verifier.projection import Verifier
-from service.reconciliation.standing import StandingView
+from service.projections.verifier.luck import luck_report
+from service.reconciliation.standing import BREAKS_SHOWN, StandingView
 from service.reports.breaks import BreakView, break_view
 from service.reports.lists import Reports, wants_csv
 from service.reports.totals import Books, HouseTotals, TableTotals, books_of, series_download
 from service.views.shapes import InMarket, shaped
 
 routes = Reports("Reports")
-BREAKS_SHOWN = 100
-# These four come first, in this order, since a program may pick one by its place.
-_FIRST_READERS = (Ledger.name, Verifier.name, Tree.name, LuckMonitor.name)
+# A program may pick one of these by its place. The verifier does the luck monitor's reading.
+_FIRST_READERS = {"ledger": "ledger", "verifier": "verifier", "tree": "tree", "luck": "verifier"}
 
 
 class TableReport(TableTotals):
@@ -84,7 +80,7 @@ def report(books: Books) -> Report:
     money = shared_money(markets)
     whole = combined([figures[market] for market in markets] if money else [])
     tables = [_table_view(house, selection, each, whole) for each in house.tables.values()]
-    readers = {name: standing.lags[name] for name in (*_FIRST_READERS, *standing.lags)}
+    readers = {shown: standing.lags[name] for shown, name in _FIRST_READERS.items()} | standing.lags
     return {
         **standing.view(period),
         "currency": money.currency if money else None,
@@ -94,7 +90,7 @@ def report(books: Books) -> Report:
         "tables": tables if money else [],
         "largest_wins": largest_wins(database, selection, period) if money else [],
         "by_brand": [_market_view(house, each, figures[each], exposed[each]) for each in markets],
-        "open_breaks": len(standing.breaks),
+        "open_breaks": standing.open_by_kind.total(),
         "breaks": [break_view(each, house) for each in standing.breaks[:BREAKS_SHOWN]],
         "readers": [shaped(ReaderLag, lag, name=n, lag=lag.events) for n, lag in readers.items()],
         "findings": standing.findings,

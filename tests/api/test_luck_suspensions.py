@@ -4,7 +4,7 @@ import pytest
 
 from service.domain.events.records import decode
 from service.domain.markets import Selection
-from service.projections.luck import ALL_TIME, volumes
+from service.projections.verifier.luck import ALL_TIME, volumes
 from tests.domain.odds.bots import pick_sevens, seed_for_row_2
 from tests.seamless import SeamlessAccount, seamless_world
 from tests.world import ok
@@ -16,7 +16,7 @@ def suspensions(world):
 
 
 def replay_alarms(world):
-    world.casino.database.write(world.casino.runner.starting_over(range(4), ["luck"]))
+    world.casino.database.write(world.casino.runner.starting_over(range(4), ["verifier"]))
     world.run_workers()
 
 

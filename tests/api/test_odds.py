@@ -26,7 +26,7 @@ def change_ruby(world, **terms):
 
 
 def report(world, **query):
-    world.casino.runner.catch_up(["luck"])
+    world.casino.runner.catch_up(["verifier"])
     return ok(world.auditor.get(LUCK, **query))
 
 
@@ -163,7 +163,7 @@ def test_a_damaged_hand_is_left_out_and_the_next_is_counted(world, old, new):
     damaged = b"\n".join(world.lines(ada.shard)).replace(old, new, 1)
     world.overwrite(ada.shard, damaged.split(b"\n"))
     assert report(world)["tables"][0]["all_time"]["hands"] == 1
-    assert lag_of(world.casino.log, "luck", world.casino.clock()).events == 0
+    assert lag_of(world.casino.log, "verifier", world.casino.clock()).events == 0
 
 
 def test_an_event_of_a_later_version_is_not_skipped(world):
@@ -182,7 +182,7 @@ def test_an_event_of_a_later_version_is_not_skipped(world):
 def test_a_state_that_cannot_be_read_asks_for_a_rebuild(world):
     ada = world.seat()
     report(world)
-    run_sql(world.casino, "UPDATE luck_states SET state = :damage", damage=b"[")
+    run_sql(world.casino, "UPDATE verifier_states SET state = :damage", damage=b"[")
     ada.play()
     with pytest.raises(IndexIncomplete, match="Run `rebuild`"):
         report(world)

@@ -1,6 +1,5 @@
 """Prometheus gauges of the store, which all servers share."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -19,7 +18,7 @@ from service.integrity.witnesses.cosignatures import statuses
 from service.projections.histories.accounts import exposure
 from service.projections.histories.reading import owed_to_wallets
 from service.projections.ledger.periods import summaries
-from service.projections.luck import luck_report
+from service.projections.verifier.luck import luck_report
 from service.reconciliation.standing import Standing
 from service.refusals import Refusal
 from service.store.database.connection import DatabaseUnavailable
@@ -135,8 +134,7 @@ class StoreMetrics(Collector):
             for table in house.tables:
                 yield "ggr_today", _whole(figures.table(table)["ggr"], market), table, *labels
             yield "exposure", _whole(exposed[market], market), *labels
-        breaks = Counter(each.found.kind for each in standing.breaks)
-        yield from (("open_breaks", breaks[kind], kind) for kind in BreakKind)
+        yield from (("open_breaks", standing.open_by_kind[kind], kind) for kind in BreakKind)
         yield "findings", standing.findings
         luck = luck_report(database, house, selection, date_of(now, selection.time_zone(house)))
         yield from (("luck_alarms", count, kind) for kind, count in luck.alarm_counts.items())

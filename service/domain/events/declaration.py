@@ -26,6 +26,7 @@ class Who(StrEnum):
     IDLE_HANDS = "system:idle-hands"
     WALLET = "system:wallet"
     LUCK = "system:luck"
+    RECONCILE = "system:reconcile"  # it ends breaks and compares statements, and writes no event
 
 
 class Scope(StrEnum):

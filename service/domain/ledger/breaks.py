@@ -37,9 +37,9 @@ class BreakKind(StrEnum):
 
 
 LEDGER_DAMAGE = {BreakKind.LEDGER_DIFFERS, BreakKind.TOTAL_DIFFERS}
-OWED = {BreakKind.STAKE_HELD, BreakKind.WALLET_OVERDUE, BreakKind.WALLET_ALREADY_CLOSED}
+_OWED = {BreakKind.STAKE_HELD, BreakKind.WALLET_OVERDUE, BreakKind.WALLET_ALREADY_CLOSED}
 # These breaks describe a state that still holds, so a note from ops does not close them.
-LASTING = {BreakKind.BALANCE_DIFFERS, BreakKind.DEPOSIT_TO_RETURN, *LEDGER_DAMAGE, *OWED}
+LASTING = {BreakKind.BALANCE_DIFFERS, BreakKind.DEPOSIT_TO_RETURN, *LEDGER_DAMAGE, *_OWED}
 OF_STATEMENTS = set(list(BreakKind)[list(BreakKind).index(BreakKind.MISSING_IN_LOG) :])
 
 

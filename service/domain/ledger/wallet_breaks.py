@@ -7,17 +7,17 @@ from service.clock import Instant, day_of, later
 from service.domain.events.player import WalletAlreadyClosed, WalletConfirmedLate
 from service.domain.events.records import Record
 from service.domain.ledger.breaks import Break, BreakKind
-from service.domain.money import Money
+from service.domain.markets import Market
 from service.domain.player.state import Player, Transaction
 from service.log.envelope import PLAYER, player_of
 
-MoneyOf = Callable[[str], Money]  # given a player's id
+MarketOf = Callable[[str], Market]  # given a player's id
 
 OVERDUE_AFTER = timedelta(minutes=1)
 
 
 def owed_breaks(
-    owed: Iterable[tuple[str, Transaction]], now: Instant, money_of: MoneyOf
+    owed: Iterable[tuple[str, Transaction]], now: Instant, market_of: MarketOf
 ) -> Iterator[Break]:
     """Each lasts until its credit or rollback is confirmed, or settled by other means."""
     for player_id, sent in owed:
@@ -28,12 +28,13 @@ def owed_breaks(
             kind, why = BreakKind.WALLET_OVERDUE, f"has been owed since {sent.since}"
         else:
             continue
-        detail = f"The {sent.kind} {sent.id} of {money_of(player_id).words(sent.amount)} {why}."
+        worded = market_of(player_id).money.words(sent.amount)
+        detail = f"The {sent.kind} {sent.id} of {worded} {why}."
         yield Break(kind, sent.amount, detail, player_id, sent.hand, day_of(at)).found(at, sent.id)
 
 
 def held_stake_breaks(
-    players: Iterable[Player], missing_keys: Container[str], now: Instant, money_of: MoneyOf
+    players: Iterable[Player], missing_keys: Container[str], now: Instant, market_of: MarketOf
 ) -> Iterator[Break]:
     """A hand or a bet that cannot end. Each lasts until it has ended, or its seed key is back."""
     for player in players:
@@ -44,7 +45,7 @@ def held_stake_breaks(
             stake, hand, since = open_hand.bet.cost, open_hand.number, open_hand.at
         else:
             continue
-        worded = money_of(player.id).words(stake)
+        worded = market_of(player.id).money.words(stake)
         if player.seed and (key := player.seed.key) in missing_keys:
             detail = (
                 f"The stake of {worded} is held, since seed key {key} is missing. Put"
@@ -70,11 +71,11 @@ def is_late_answer(before: Player, event: object) -> bool:
     return isinstance(event, WalletConfirmedLate)
 
 
-def late_answer_breaks(records: Iterable[Record], money_of: MoneyOf) -> Iterator[Break]:
+def late_answer_breaks(records: Iterable[Record], market_of: MarketOf) -> Iterator[Break]:
     for record in records:
         if isinstance(event := record.data, WalletConfirmedLate | WalletAlreadyClosed):
             confirmed = isinstance(event, WalletConfirmedLate)
-            worded = money_of(record.history.removeprefix(PLAYER)).words(event.amount)
+            worded = market_of(record.history.removeprefix(PLAYER)).money.words(event.amount)
             answer = "confirmed it" if confirmed else "said already_closed"
             detail = (
                 f"After {event.id} of {worded} was settled by other means,"

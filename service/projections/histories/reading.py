@@ -4,7 +4,8 @@ The cost of a read follows the number of items asked for, not the length of the 
 exception is folding a snapshot again.
 """
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from math import inf
@@ -23,7 +24,7 @@ from service.store.log import Log
 from service.store.redis import indexes, snapshots
 from service.store.redis.deliveries import DeliveryIndex
 from service.store.redis.indexes import Item
-from service.store.redis.keys import ShardKeys, keys_of
+from service.store.redis.keys import keys_of
 from service.store.tampering import report
 
 _TRANSFERS_FROM_REDIS = 50  # a player's latest, which workers may not have indexed yet
@@ -64,22 +65,25 @@ def owed_to_wallets(
     index = DeliveryIndex(log.connection, log.shards)
     while after < inf:
         until = index.time_of_debt(after, count)
-        owed = [
-            (player.id, sent)
-            for keys, ids in index.owed(after, until).items()
-            for player in _players(log, keys, ids)
-            # A debt that has arisen since the index was read belongs in a later batch.
-            if player.wallet and (sent := player.wallet.owed) and unix_time(sent.since) <= until
-        ]
+        debts = debts_of(log, index.owed(after, until))
+        # A debt that has arisen since the index was read belongs in a later batch.
+        owed = (each for each in debts if unix_time(each[1].since) <= until)
         yield from sorted(owed, key=lambda each: (each[1].since, each[1].id))
         after, count = until, 2 * count
 
 
-def _players(log: Log, keys: ShardKeys, ids: list[str]) -> Iterator[Player]:
-    for player_id, snapshot in zip(
-        ids, snapshots.snapshots_of(log.streams, keys, ids), strict=True
-    ):
-        yield snapshot or load_player(log, player_id)[0]
+def debts_of(log: Log, player_ids: Iterable[str]) -> list[tuple[str, Transaction]]:
+    """The credit or rollback of each of these players who is owed one."""
+    by_shard, debts = defaultdict(list), []
+    for player_id in player_ids:
+        by_shard[log.keys(history_of(player_id))].append(player_id)
+    for keys, ids in by_shard.items():
+        stored = snapshots.snapshots_of(log.streams, keys, ids)
+        for player_id, snapshot in zip(ids, stored, strict=True):
+            wallet = (snapshot or load_player(log, player_id)[0]).wallet
+            if wallet and wallet.owed:
+                debts.append((player_id, wallet.owed))
+    return debts
 
 
 def read_hand(log: Log, player: Player, number: int) -> Hand:

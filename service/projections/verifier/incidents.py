@@ -7,7 +7,7 @@ import msgspec
 from sqlalchemy import BigInteger, Index, LargeBinary, Text, bindparam, func, select
 
 from service.domain.audit.conduct.assessment import concern_of
-from service.domain.audit.conduct.concerns import MOST_CONCERNS_OF_A_KIND, ConcernKind
+from service.domain.audit.conduct.concerns import MOST_CONCERNS_OF_A_KIND
 from service.domain.audit.conduct.incidents import Conduct, Incidents, Topic
 from service.store.database.connection import Database, Upsert, Write
 from service.store.database.schema import Name, column, key, sharded_table, storable
@@ -23,9 +23,13 @@ TABLE = sharded_table(
     Index("incidents_by_player", "player"),
 )
 _c = TABLE.c
-_CONCERNING = (_c.kind == bindparam("kind"), _c.weight > 0)
-_COUNT = select(func.count()).where(*_CONCERNING)
-_HEAVIEST = select(TABLE).where(*_CONCERNING).order_by(_c.weight.desc(), _c.player)
+_COUNTS = select(_c.kind, func.count()).where(_c.weight > 0).group_by(_c.kind)
+_HEAVIEST = (
+    select(_c.state)
+    .where(_c.kind == bindparam("kind"), _c.weight > 0)
+    .order_by(_c.weight.desc(), _c.player)
+    .limit(bindparam("most"))
+)
 _decode = msgspec.json.Decoder(tuple[Topic, Incidents]).decode
 
 
@@ -52,11 +56,9 @@ def added(database: Database, shard: int, conduct: Mapping[Topic, Incidents]) ->
 def read_conduct(database: Database, most: int = MOST_CONCERNS_OF_A_KIND) -> tuple[Conduct, int]:
     """The sums over all players, and each kind's `most` heaviest. Also how many are left out."""
     conduct, left_out = _summed(database.find(TABLE, player="")), 0
-    for kind in ConcernKind:
-        heaviest = database.read(_HEAVIEST.limit(most), kind=kind.value)
-        conduct.merge(_summed(heaviest))
-        if len(heaviest) == most:
-            left_out += database.read(_COUNT, kind=kind.value)[0][0] - len(heaviest)
+    for kind, count in database.read(_COUNTS):
+        conduct.merge(_summed(database.read(_HEAVIEST, kind=kind, most=most)))
+        left_out += max(count - most, 0)
     return conduct, left_out
 
 

@@ -1,4 +1,7 @@
-"""The verifier: check every event and hand of the live log, as `verify` checks an export's."""
+"""The verifier: check every event and hand of the live log, as `verify` checks an export's.
+
+It is the luck monitor too, since testing each player's luck is one of those checks.
+"""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -13,9 +16,12 @@ from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.rules.timing import Clocks, Reached
 from service.domain.events.batch import Batch
 from service.domain.house.timeline import Timeline
+from service.domain.markets import home_market
+from service.domain.odds.alarms import Alarm
+from service.domain.odds.control_limit import Volume
 from service.domain.player.state import Hand
 from service.log.envelope import history_of
-from service.projections.verifier import incidents, uses
+from service.projections.verifier import incidents, luck, uses
 from service.store.database import cursors, findings
 from service.store.database.connection import DatabaseUnavailable, Write
 from service.store.database.states import StateTable
@@ -25,7 +31,7 @@ from service.store.versions import version_of
 STATES = StateTable("verifier_states", Audited)
 _SHARDS = StateTable("verifier_shards", Reached)
 _REACHED = "reached"
-_PROGRESS = (STATES.table, _SHARDS.table, incidents.TABLE, uses.TABLE)
+_PROGRESS = (STATES.table, _SHARDS.table, incidents.TABLE, uses.TABLE, luck.VOLUMES)
 
 
 class Verification(StrEnum):
@@ -37,8 +43,8 @@ class Verification(StrEnum):
 
 class Verifier:
     name = "verifier"
-    version = version_of(3, Audited, Fault, Reached, Incidents)
-    tables = (*_PROGRESS, findings.TABLE)
+    version = version_of(3, Audited, Fault, Reached, Incidents, Alarm, Volume)
+    tables = (*_PROGRESS, findings.TABLE, luck.ALARMS)
 
     def __init__(
         self, log: Log, house: Callable[[], Timeline], clock: Clock, allowance: Callable[[], int]
@@ -55,13 +61,17 @@ class Verifier:
         # The house is read after the batch, so it has every house_seq that the batch can name.
         house, clocks = self._house(), Clocks(self._clock(), self._allowance())
         auditor = Auditor(house, shard, clocks, reached, partial(STATES.load, database, shard))
-        checked = auditor.check(batch)
+        checked, home = auditor.check(batch), home_market(house.latest)
+        players = {each.player.id: each.player for each in auditor.histories.values()}
+        alarms = [(each, players[each.player]) for each in auditor.observer.alarms if each.player]
         return [
             STATES.saved(shard, auditor.histories),
             _SHARDS.saved(shard, {_REACHED: auditor.reached}),
             findings.recorded(shard, checked.faults),
             incidents.added(database, shard, auditor.observer.conduct),
             uses.recorded(checked.uses),
+            luck.added_volumes(database, shard, home, checked.booked),
+            luck.saved_alarms(shard, home, alarms),
         ]
 
     def judge_conduct(self) -> None:

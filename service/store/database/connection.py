@@ -109,6 +109,8 @@ class Database:
         first = query = select(table).filter_by(**wanted).order_by(*keys).limit(_PAGE)
         while rows := self.read(query):
             yield rows
+            if len(rows) < _PAGE:
+                return
             query = first.where(tuple_(*keys) > tuple(getattr(rows[-1], key.name) for key in keys))
 
     def write(self, writes: Iterable[Write]) -> None:

@@ -51,12 +51,11 @@ class DeliveryIndex:
         times = sorted(float(at) for found in self._connection.run(asks) for at in found[1::2])
         return times[number - 1] if number <= len(times) else inf
 
-    def owed(self, after: float, until: float) -> dict[ShardKeys, list[str]]:
-        """Each shard's players whose debts arose in this time. Only snapshots say how much."""
-        asks = [("ZRANGE", keys.owed, f"({after}", until, "BYSCORE") for keys in self._shards]
-        replies = read_indexes(self._connection, self._shards, *asks)
-        found = zip(self._shards, replies, strict=True)
-        return {keys: [each.decode() for each in players] for keys, players in found if players}
+    def owed(self, after: float, until: float) -> dict[str, float]:
+        """When each player's debt arose, if that was in this time. Only snapshots say how much."""
+        span = (f"({after}", until, "BYSCORE", "WITHSCORES")
+        asks = [("ZRANGE", keys.owed, *span) for keys in self._shards]
+        return _scores(read_indexes(self._connection, self._shards, *asks))
 
     def expired(self, now: float) -> dict[str, float]:
         """The deadline of each player whose requested bet is past it."""
@@ -79,8 +78,9 @@ class DeliveryIndex:
 
     def _times(self, sets: list[str], until: float | str) -> dict[str, float]:
         asks = [("ZRANGE", key, "-inf", until, "BYSCORE", "WITHSCORES") for key in sets]
-        return {
-            player.decode(): float(score)
-            for flat in self._connection.run(asks)
-            for player, score in zip(flat[::2], flat[1::2], strict=True)
-        }
+        return _scores(self._connection.run(asks))
+
+
+def _scores(replies: list[list[bytes]]) -> dict[str, float]:
+    pairs = (pair for flat in replies for pair in zip(flat[::2], flat[1::2], strict=True))
+    return {player.decode(): float(score) for player, score in pairs}

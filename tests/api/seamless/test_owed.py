@@ -16,6 +16,7 @@ from service.store.redis.keys import keys_of
 from service.store.redis.reindex import Reindex
 from tests.api.lists import rows
 from tests.api.seamless.books import assert_settled, breaks_of, deliver_all, kinds_of_call
+from tests.brands import BrandAccount, with_brands
 from tests.faulty_wallet.server import WalletFault
 from tests.seamless import START, SeamlessAccount
 from tests.world import ok, refusal
@@ -38,6 +39,25 @@ def gauges(world):
 
 def settle(world, player, owed):
     return world.ops.post(f"{player.path}/wallet/settle", id=owed["id"], reason="by bank")
+
+
+def test_a_report_counts_every_overdue_credit_and_reads_only_the_newest(world, wallet):
+    with_brands(world)
+    wallet.fail(WalletFault.DOWN, "credit")
+    for player in [*(SeamlessAccount(world, name) for name in "abc"), BrandAccount(world)]:
+        world.clock.advance(seconds=1)
+        ok(player.bet())
+        ok(player.cash_out())
+    world.clock.advance(minutes=2)
+
+    def read(brand):
+        found, left_out = world.casino.breaks.wallet.find(brand, most=2)
+        counted = world.casino.standing(brand).open_by_kind
+        return [each.player for each in found], left_out, counted
+
+    assert read(None) == (["uk:42", "c"], 2, {"wallet_overdue": 4})
+    assert read("main") == (["c", "b"], 1, {"wallet_overdue": 3})
+    assert read("uk") == (["uk:42"], 0, {"wallet_overdue": 1})
 
 
 def test_a_rebuild_that_is_under_way_hides_no_debt(world, player, owed):

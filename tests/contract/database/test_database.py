@@ -11,6 +11,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import event, text
 
+from service.domain.ledger.breaks import Break, BreakKind
 from service.domain.ledger.days import with_added
 from service.domain.ledger.period import INTERVALS, Period
 from service.domain.ledger.postings import Book, Quarter
@@ -18,6 +19,7 @@ from service.domain.ledger.totals import Totals
 from service.domain.markets import Market, Selection
 from service.projections.ledger import books, totals
 from service.projections.ledger.periods import summaries
+from service.reconciliation import break_table
 from service.refusals import InvalidValue
 from service.settings import Settings
 from service.store.database import cursors, migrations
@@ -79,19 +81,18 @@ def test_a_migration_that_is_cut_short_leaves_nothing(blank, tmp_path, monkeypat
 
 
 @on_both
-def test_the_view_of_daily_totals_and_its_grants_outlast_the_migrations(
-    blank, tmp_path, monkeypatch
-):
-    from alembic import command
-
+def test_the_migrations_keep_breaks_and_the_view_of_daily_totals_with_its_grants(blank, tmp_path):
+    kinds = (BreakKind.WALLET_ANSWERED_LATE, BreakKind.WALLET_OVERDUE)
+    late, overdue = (Break(kind, 15, "").found("2026-03-04") for kind in kinds)
     with opened(tmp_path, blank) as database:
-        with monkeypatch.context() as patch:
-            patch.setattr(command, "upgrade", lambda to, _, up=command.upgrade: up(to, "0010"))
-            migrations.migrate(database)
+        migrations.migrate(database, "0010")
+        database.write([break_table.saved("wallet", [late, overdue])])
         with database.connection() as connection:
             if blank_is_postgresql := connection.dialect.name == "postgresql":
                 connection.execute(text("GRANT SELECT ON daily_totals TO PUBLIC"))
         migrations.migrate(database)
+        kept = [break_table.lasting(database, source) for source in ("verifier", "wallet")]
+        assert kept == [[late], [overdue]]
         days = with_added({}, [("2026-03-04", {"ruby": Totals(stakes=15)})])
         database.write([cursors.placed("archive", {0: 0}), totals.saved_days(0, {EUROS: days})])
         assert database.read(text("SELECT table_id, ggr FROM daily_totals")) == [("ruby", 15)]

@@ -23,7 +23,8 @@ def test_the_pages_name_every_event_field_actor_fault_and_concern():
     fields = {name for kind in STORED_TYPES.values() for name in kind.__struct_fields__}
     names = {*STORED_TYPES, *fields} - {"seamless"}  # the type's stored name says that
     names |= {*json.loads(Forgery().shards[0][0]), *FaultKind, *ConcernKind, *COLUMNS}
-    assert {name for name in (*names, *set(Who) - {Who.PLAYER}) if f"`{name}`" not in PAGE} == set()
+    writers = set(Who) - {Who.PLAYER, Who.RECONCILE}
+    assert {name for name in (*names, *writers) if f"`{name}`" not in PAGE} == set()
 
 
 def test_the_pages_own_verifier_passes_a_true_shard_and_no_changed_one(world, tmp_path):

@@ -117,7 +117,7 @@ def test_each_worker_gets_a_job_that_names_its_projections_and_shards(queue_redi
         [world.open(name).shard for name in ("ada", "ivy", "eve")],
         job_queue(queue_redis),
     )
-    world.casino.runner.catch_up(["histories", "luck", "tree", "verifier"])
+    world.casino.runner.catch_up(["histories", "tree", "verifier"])
     for _ in range(2):
         InProcessWorker(queue, threading.Event()).register_birth()
     Schedule(world.casino, queue, [JOBS["workers.jobs.project"]]).tick(0)

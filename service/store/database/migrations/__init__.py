@@ -30,13 +30,13 @@ def known_revision(database: Database) -> str | None:
     return found
 
 
-def migrate(database: Database) -> None:
+def migrate(database: Database, revision: str = REVISIONS[-1]) -> None:
     """Migrate in one transaction, so a kill leaves the tables as they were and others wait."""
-    if known_revision(database) == REVISIONS[-1]:
+    if known_revision(database) == revision:
         return
     from alembic import command, config  # only here: it takes a fifth of a second to import
 
     with database.connection(checked=False) as connection, database.transaction(exclusive=True):
         options = config.Config(attributes={"connection": connection})
         options.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
-        command.upgrade(options, "head")
+        command.upgrade(options, revision)

@@ -14,7 +14,7 @@ import pytest
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
-    with _seeded(item.location[0], item.name):
+    with seeded(item.location[0], item.name):
         return (yield)
 
 
@@ -23,11 +23,11 @@ def pytest_fixture_setup(fixturedef):
     """A fixture that tests share must not depend on which of them comes first."""
     if fixturedef.scope == "function":
         return (yield)
-    with _seeded(fixturedef.baseid, fixturedef.argname):
+    with seeded(fixturedef.baseid, fixturedef.argname):
         return (yield)
 
 
-def _seeded(*names):
+def seeded(*names):
     """Each length has its own stream, so that drawing one more id changes no later salt."""
 
     @cache

@@ -7,8 +7,8 @@ from service.domain.player.commands import Confirm, NoteAlreadyClosed, SettleByO
 from tests.api.lists import all_pages, rows
 from tests.api.seamless.books import deliver_all
 from tests.brands import BrandAccount, with_brands
-from tests.contract.store.test_watermarks import backup
 from tests.faulty_wallet.server import WalletFault
+from tests.saved import redis_backup
 from tests.seamless import SeamlessAccount
 from tests.world import Api, ok, refusal
 
@@ -106,7 +106,7 @@ def test_a_list_that_lags_is_refused_so_that_no_debit_is_taken_for_lost(world, p
 
 
 def test_rounds_that_a_restore_lost_are_listed_apart(world, player, clock):
-    kept, go_back, lost = player.play()["debit"], backup(world.connection), []
+    kept, go_back, lost = player.play()["debit"], redis_backup(world.connection), []
     for account in (player, SeamlessAccount(world, "cy"), player):
         clock.advance(seconds=1)
         lost.insert(0, account.play()["debit"])

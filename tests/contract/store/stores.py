@@ -1,14 +1,21 @@
 """A store with a past, and ways to look at all of it."""
 
 import json
+import shutil
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from ops.admin.recovery import catch_up
+from service.api.app import create_app
+from service.domain.events.player import Deposited
 from service.projections.runner import Runner
 from service.recovery.new_store import Charter
+from service.store.database import archive
+from service.store.database.connection import Change
+from service.store.database.schema import metadata
 from service.store.redis.keys import keys_of
-from tests.world import World, ok
+from tests.forgery import Revived
+from tests.world import Api, World, ok
 
 _READS = {
     b"set": ("SORT", "ALPHA"),
@@ -47,9 +54,36 @@ def busy_world(connection, data_dir, clock, database_url):
     return world
 
 
+def frozen_world(connection, data_dir, _clock, database_url):
+    """The store of tests/frozen, which has a clock of its own."""
+    return Revived(connection, data_dir, database_url=database_url)
+
+
+def deposit(casino, reference, player="ada"):
+    return casino.players.execute(player, Deposited(1, reference, None), "staff:operator")
+
+
+def lose_checkpoints(world):
+    shutil.rmtree(world.settings.data_dir / "checkpoints", ignore_errors=True)
+    world.casino.database.write([Change(delete(metadata.tables["checkpoints"]))])
+
+
+def lose_database(world):
+    lose_checkpoints(world)
+    world.casino.database.write([Change(delete(table)) for table in metadata.tables.values()])
+
+
+def displaced(world):
+    return [row.event for row in world.casino.database.read(select(archive.DISPLACED))]
+
+
 def answers(world):
-    """What every route that reads the past says, to a process with nothing cached."""
-    days, auditor = "from=2026-03-01&to=2026-03-09", world.fresh_api("auditor")
+    """What every route that reads the past says, in a process that has just started."""
+    started = world.another_process(house_seconds=60)  # nothing changes while it reads
+    days, auditor = (
+        "from=2026-03-01&to=2026-03-09",
+        Api(create_app(started), world.credentials["auditor"]),
+    )
     paths = [
         "/v1/house",
         "/v1/tables",

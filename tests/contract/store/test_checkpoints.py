@@ -11,14 +11,16 @@ from service.projections.tree import TILE
 from service.store.database import archive
 from service.store.files.checkpoint_folder import CheckpointsUnusable
 from service.store.redis.keys import PUBLISHED
-from tests.contract.store.stores import in_batches_of, read_models
-from tests.forgery import Forgery, Revived, wipe_derived
+from tests.contract.store.stores import frozen_world, in_batches_of, read_models
+from tests.forgery import Forgery, wipe_derived
 from tests.plant import run_sql
+
+pytestmark = pytest.mark.on_real
 
 
 @pytest.fixture
-def world(connection, tmp_path):
-    return Revived(connection, tmp_path / "data")
+def world(copy_of):
+    return copy_of(frozen_world)
 
 
 def deposit(casino, player, *references):
@@ -35,7 +37,6 @@ def signed(world):
     return [open_checkpoint(each.note, keys) for each in world.casino.log.watermarks.saved.items]
 
 
-@pytest.mark.on_real
 def test_every_shard_is_signed_as_it_stands_an_empty_one_too(world):
     checkpoints = world.casino.checkpoints
     assert not checkpoints.is_due()
@@ -48,7 +49,6 @@ def test_every_shard_is_signed_as_it_stands_an_empty_one_too(world):
     ]
 
 
-@pytest.mark.on_real
 def test_the_stored_tree_gives_every_root_and_proof_however_it_was_batched(world):
     tree, hashes = world.casino.tree, leaves(world, 0)
     world.casino.database.write(world.casino.runner.starting_over([0]))

@@ -15,15 +15,17 @@ from ops.admin import recovery
 from ops.audit.exports import export_store
 from service.api.app import create_app
 from service.bootstrap import open_casino
-from service.domain.events.player import Deposited
 from service.domain.markets import Selection
 from service.log.envelope import leaf_hash
 from service.reports.feed.cursor import read_cursor
 from service.reports.feed.reading import read_feed
-from tests.contract.store.stores import busy_world, in_redis
-from tests.contract.store.test_two_stores import database_backup
-from tests.contract.store.test_watermarks import backup
+from tests.contract.store.stores import (
+    busy_world,
+    deposit,
+    in_redis,
+)
 from tests.databases import new_database
+from tests.saved import database_backup, lose_redis, redis_backup
 from tests.world import Api, ok, refusal
 
 pytestmark = [pytest.mark.on_real, pytest.mark.on_both_databases]
@@ -31,9 +33,8 @@ CARRIED = {"HandSettled", "Deposited", "Withdrawn"}
 
 
 @pytest.fixture
-def world(connection, database, tmp_path, clock):
-    with closing(busy_world(connection, tmp_path / "data", clock, database)) as opened:
-        yield opened
+def world(copy_of):
+    return copy_of(busy_world)
 
 
 class Reader:
@@ -72,14 +73,6 @@ class Reader:
         for item in self.items:
             read[f"player:{item['player']}"].append(item["id"])
         assert read == logged
-
-
-def deposit(casino, reference, player="ada"):
-    casino.players.execute(player, Deposited(1, reference, None), "staff:operator")
-
-
-def empty_redis(world):
-    world.connection.topology.primaries()[0].ask("FLUSHALL")
 
 
 def test_each_item_comes_once_while_players_and_workers_race(world):
@@ -147,7 +140,7 @@ def test_a_restore_that_loses_nothing_repeats_nothing(world):
     reader = Reader(world).read_all()
     deposit(world.casino, "archived, and not yet read")
     world.casino.runner.catch_up()
-    empty_redis(world)
+    lose_redis(world.connection)
     recovery.restore(world.another_process(), "a fire")
     world.sign_in_again()
     reader.read_all().check()
@@ -157,9 +150,9 @@ def test_a_restore_that_loses_nothing_repeats_nothing(world):
 
 @pytest.mark.parametrize("restores", [1, 2])
 def test_a_restore_takes_back_what_it_lost_even_where_the_log_had_forked(world, restores):
-    go_back, unaware = backup(world.connection), world.another_process()
+    go_back, unaware = redis_backup(world.connection), world.another_process()
     deposit(unaware, "forked"), deposit(unaware, "forked too")
-    forked, _ = backup(world.connection), go_back()
+    forked, _ = redis_backup(world.connection), go_back()
     deposit(world.casino, "read"), deposit(world.casino, "read too", "cy")
     world.casino.runner.catch_up()
     reader = Reader(world).read_all(100)
@@ -175,7 +168,7 @@ def test_a_restore_takes_back_what_it_lost_even_where_the_log_had_forked(world, 
 
 def test_a_cursor_beyond_every_copy_of_the_log_is_told_to_start_again(world):
     early = Reader(world).read_all(100)
-    old_redis, old_database = backup(world.connection), database_backup(world.casino.database)
+    old_redis, old_database = redis_backup(world.connection), database_backup(world.casino.database)
     deposit(world.casino, "lost with both stores")
     world.casino.runner.catch_up()
     late = Reader(world).read_all(100)

@@ -6,14 +6,22 @@ from service.domain.events.records import ReaderTooOld
 from service.projections.lag import lag_of
 from service.refusals import Unavailable
 from service.store.redis.keys import keys_of
+from tests.contract.store.stores import frozen_world
 from tests.forgery import FORGERIES, TAMPERINGS, Forgery, Revived
 from tests.plant import run_sql
 from tests.world import ok
 
+pytestmark = pytest.mark.on_real
+
+
+@pytest.fixture
+def world(copy_of):
+    return copy_of(frozen_world)
+
 
 @pytest.fixture
 def revive(connection, tmp_path):
-    return lambda forgery=None: Revived(connection, tmp_path / "data", forgery)
+    return lambda forgery: Revived(connection, tmp_path / "data", forgery)
 
 
 def verifications(world, player):
@@ -28,9 +36,7 @@ def audit(world):
         world.casino.runner.catch_up(["verifier"])
 
 
-@pytest.mark.on_real
-def test_an_honest_log_has_no_findings(revive):
-    world = revive()
+def test_an_honest_log_has_no_findings(world):
     audit(world)
     assert world.findings() == []
     assert verifications(world, "dee") == {1: "unverifiable", 2: "verified", 3: "pending"}
@@ -51,8 +57,7 @@ def test_a_forged_hand_fails_and_no_other_players_does(revive, name):
 
 
 @pytest.mark.parametrize("name", TAMPERINGS)
-def test_tampering_behind_the_readers_becomes_a_finding_once(revive, name):
-    world = revive()
+def test_tampering_behind_the_readers_becomes_a_finding_once(world, name):
     TAMPERINGS[name][0](log := Forgery())
     world.take(log)
     audit(world)
@@ -62,8 +67,8 @@ def test_tampering_behind_the_readers_becomes_a_finding_once(revive, name):
     assert world.findings() == findings
 
 
-def test_the_scrub_has_the_verifier_say_what_was_changed(revive):
-    world, log = revive(), Forgery()
+def test_the_scrub_has_the_verifier_say_what_was_changed(world):
+    log = Forgery()
     log.rewrite("ada", 10, payout=114)
     world.take(log)
     audit(world)
@@ -72,24 +77,20 @@ def test_the_scrub_has_the_verifier_say_what_was_changed(revive):
     assert verifications(world, "ada")[1] == "failed"
 
 
-@pytest.mark.on_real
-def test_an_event_deleted_in_place_becomes_a_finding(revive):
-    world = revive()
+def test_an_event_deleted_in_place_becomes_a_finding(world):
     world.connection.call("XDEL", keys_of(3).stream, "20-0")
     audit(world)
     assert [(each["kind"], each["position"]) for each in world.findings()] == [("tampered", 20)]
 
 
-def test_a_changed_tree_becomes_a_finding(revive):
-    world = revive()
+def test_a_changed_tree_becomes_a_finding(world):
     run_sql(world.casino, "UPDATE tree_nodes SET nodes = :new WHERE tile = 1", new=bytes(64))
     audit(world)
     assert "wrong_root" in {finding["kind"] for finding in world.findings()}
 
 
 @pytest.mark.parametrize("damage", [lambda log: log.swap(0, 3), lambda log: log.shards[0].clear()])
-def test_findings_are_shown_though_the_house_cannot_be_read(revive, damage):
-    world = revive()
+def test_findings_are_shown_though_the_house_cannot_be_read(world, damage):
     damage(log := Forgery())
     world.take(log)
     audit(world)
@@ -114,8 +115,8 @@ def test_findings_are_paged_across_shards(revive):
     ]
 
 
-def test_the_scrub_keeps_its_place_and_comes_round_to_every_event(revive):
-    world, log = revive(), Forgery()
+def test_the_scrub_keeps_its_place_and_comes_round_to_every_event(world):
+    log = Forgery()
     log.change_bytes("ada", 21, b'"actor":"p', b'"actor":"P')
     world.take(log)
     for _ in range(200):
@@ -123,8 +124,8 @@ def test_the_scrub_keeps_its_place_and_comes_round_to_every_event(revive):
     assert log.line_of("ada", 21) in {each["position"] for each in world.findings()}
 
 
-def test_an_event_of_a_later_version_waits_for_a_newer_verifier(revive):
-    world, log = revive(), Forgery()
+def test_an_event_of_a_later_version_waits_for_a_newer_verifier(world):
+    log = Forgery()
     log.shards[2].append(log.shards[2][-1].replace(b'"v":1', b'"v":2'))
     world.take(log)
     world.connection.call("HINCRBY", keys_of(2).heads, "length", 1)
@@ -136,8 +137,8 @@ def test_an_event_of_a_later_version_waits_for_a_newer_verifier(revive):
     ) == ([], 1)
 
 
-def test_a_signed_event_whose_type_was_changed_stops_nothing(revive):
-    world, log = revive(), Forgery()
+def test_a_signed_event_whose_type_was_changed_stops_nothing(world):
+    log = Forgery()
     log.change_bytes("ada", 7, b"RowDealt", b"RowDealT")
     world.take(log)
     audit(world)

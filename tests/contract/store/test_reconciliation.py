@@ -7,17 +7,29 @@ from service.projections.ledger.projection import Ledger
 from service.reconciliation import sweep
 from service.store.redis.keys import keys_of
 from tests import plant
-from tests.world import ok, refusal
+from tests.world import World, ok, refusal
+
+pytestmark = pytest.mark.on_real
 
 DAY = "2026-03-04"
 
 
+def one_hand_counted(connection, data_dir, clock, database_url):
+    world = World(connection, data_dir, clock, database_url=database_url)
+    world.accounts = {"ada": world.seat()}
+    world.accounts["ada"].play(stop_at=2)
+    world.run_workers()
+    return world
+
+
+@pytest.fixture
+def world(copy_of):
+    return copy_of(one_hand_counted)
+
+
 @pytest.fixture
 def ada(world):
-    account = world.seat()
-    account.play(stop_at=2)
-    world.run_workers()
-    return account
+    return world.accounts["ada"]
 
 
 def report(world, **query):
@@ -52,7 +64,7 @@ def deposit_late(world, at, amount):
     world.clock.now = now
 
 
-def test_a_slow_sweep_does_not_hide_a_later_one(world, ada, monkeypatch):
+def test_a_slow_sweep_does_not_hide_a_later_one(world, monkeypatch):
     def overtaken(*_):
         monkeypatch.undo()
         world.clock.advance(minutes=5)
@@ -79,7 +91,7 @@ def test_an_overpaid_hand(world, ada):
     assert breaks(world) == [("payout_differs", 100, "ada", 2, DAY)]
 
 
-def test_an_edited_snapshot_is_a_break_until_it_is_mended(world, ada):
+def test_an_edited_snapshot_is_a_break_until_it_is_mended(world):
     plant.edited_snapshot(world.casino, "ada", 500)
     assert breaks(world) == [("balance_differs", 500, "ada", None, None)]
     plant.edited_snapshot(world.casino, "ada", -500)
@@ -95,13 +107,13 @@ def test_an_edited_snapshot_is_found_while_its_player_is_ahead_of_the_ledger(wor
 
 @pytest.mark.parametrize(("table", "day"), [("quarter_totals", None), ("day_totals", DAY)])
 @pytest.mark.on_both_databases
-def test_a_corrupted_total_even_of_a_closed_day(world, ada, table, day):
+def test_a_corrupted_total_even_of_a_closed_day(world, table, day):
     next_day(world)
     plant.corrupted_total(world.casino, table, "ruby", 7)
     assert breaks(world) == [("total_differs", 7, None, None, day)]
 
 
-def test_totals_corrupted_alike_in_the_cache_still_differ_from_the_players(world, ada):
+def test_totals_corrupted_alike_in_the_cache_still_differ_from_the_players(world):
     for table in ("quarter_totals", "day_totals"):
         plant.corrupted_total(world.casino, table, "ruby", 7)
     assert breaks(world) == [("total_differs", 7, None, None, None)]
@@ -116,7 +128,7 @@ def test_totals_corrupted_alike_in_the_cache_still_differ_from_the_players(world
         ("UPDATE day_totals SET earlier = x'00'", None),
     ],
 )
-def test_a_total_that_is_lost(world, ada, damage, day):
+def test_a_total_that_is_lost(world, damage, day):
     plant.run_sql(world.casino, damage)
     assert breaks(world) == [("total_differs", -5000, None, None, day)]
 
@@ -128,7 +140,7 @@ def test_a_ledger_lost_behind_its_cursor(world, ada):
 
 
 @pytest.mark.on_both_databases
-def test_a_corrupted_book(world, ada):
+def test_a_corrupted_book(world):
     plant.corrupted_book(world.casino, "ada", 9)
     assert breaks(world) == [("ledger_differs", 9, "ada", None, None)]
 
@@ -162,7 +174,7 @@ def test_a_note_closes_a_break_for_good(world, ada):
 
 
 @pytest.mark.on_both_databases
-def test_a_note_only_acknowledges_a_balance_that_still_differs(world, ada):
+def test_a_note_only_acknowledges_a_balance_that_still_differs(world):
     plant.edited_snapshot(world.casino, "ada", 500)
     breaks(world)
     note = {"at": world.clock.now, "by": "staff:ops", "reason": "Clawed back"}
@@ -182,6 +194,7 @@ def test_a_note_only_acknowledges_a_balance_that_still_differs(world, ada):
 
 
 def test_a_break_that_goes_by_itself_is_kept(world, ada):
+    ok(ada.post("/leave"))  # which leaves this process a true copy of her
     plant.edited_snapshot(world.casino, "ada", 500)
     breaks(world)
     (found,) = report(world)["breaks"]
@@ -195,7 +208,7 @@ def test_a_break_that_goes_by_itself_is_kept(world, ada):
     ]
 
 
-def test_balances_that_nobody_compares_are_not_balanced_for_long(world, ada):
+def test_balances_that_nobody_compares_are_not_balanced_for_long(world):
     def verdict():
         return [report(world)[name] for name in ("status", "behind", "as_of", "reconciled_at")]
 
@@ -209,7 +222,7 @@ def test_balances_that_nobody_compares_are_not_balanced_for_long(world, ada):
     assert verdict() == ["breaks", True, compared, compared]
 
 
-def test_a_blank_end_of_the_period_is_today(world, ada):
+def test_a_blank_end_of_the_period_is_today(world):
     assert report(world, **{"from": "", "to": ""}) == report(world)
 
 
@@ -223,7 +236,7 @@ def test_breaks_come_a_page_at_a_time(world):
     assert (first["items"] + rest["items"], rest["next"]) == (report(world)["breaks"], None)
 
 
-def test_uncounted_events_are_lag_and_never_balanced(world, ada):
+def test_uncounted_events_are_lag_and_never_balanced(world):
     world.clock.advance(seconds=10)
     made_at = world.clock.now
     world.open("bob")
@@ -245,7 +258,7 @@ def test_uncounted_events_are_lag_and_never_balanced(world, ada):
 
 @pytest.mark.on_both_databases
 def test_a_batch_that_another_worker_posts_first_is_counted_once(world, monkeypatch):
-    world.open()
+    world.open("bob")
     ledger, other = world.casino.runner.projections["ledger"], world.another_process()
 
     def overtaken(batch):
@@ -256,10 +269,10 @@ def test_a_batch_that_another_worker_posts_first_is_counted_once(world, monkeypa
     with monkeypatch.context() as patch:
         patch.setattr(ledger, "digest", overtaken)
         world.casino.runner.catch_up()
-    assert (breaks(world), report(world)["totals"]["deposits"]) == ([], 5000)
+    assert (breaks(world), report(world)["totals"]["deposits"]) == ([], 10_000)
 
 
-def test_a_ledger_that_is_being_derived_again_is_behind_and_has_no_break(world, ada):
+def test_a_ledger_that_is_being_derived_again_is_behind_and_has_no_break(world):
     world.clock.advance(minutes=1)
     discard_ledger(world)
     world.casino.sweeper.sweep_all()
@@ -271,7 +284,7 @@ def closed_days(world):
 
 
 @pytest.mark.on_both_databases
-def test_a_day_closes_after_its_grace_period_with_what_came_late(world, ada):
+def test_a_day_closes_after_its_grace_period_with_what_came_late(world):
     world.clock.now = "2026-03-05T00:14:59.999Z"
     deposit_late(world, f"{DAY}T23:59:59.999Z", 70)
     world.run_workers()
@@ -285,7 +298,7 @@ def test_a_day_closes_after_its_grace_period_with_what_came_late(world, ada):
     assert (closed_days(world), totals["deposits"]) == ({DAY: totals}, 5070)
 
 
-def test_a_day_is_not_closed_on_damaged_totals(world, ada):
+def test_a_day_is_not_closed_on_damaged_totals(world):
     plant.corrupted_total(world.casino, "day_totals", "ruby", 7)
     next_day(world)
     assert closed_days(world) == {}
@@ -293,7 +306,7 @@ def test_a_day_is_not_closed_on_damaged_totals(world, ada):
     assert (breaks(world), list(closed_days(world))) == ([], [DAY])
 
 
-def test_an_event_too_late_for_its_day_changes_it_once_however_many_days_follow(world, ada):
+def test_an_event_too_late_for_its_day_changes_it_once_however_many_days_follow(world):
     next_day(world)
     next_day(world)
     deposit_late(world, f"{DAY}T23:00:00.000Z", 70)

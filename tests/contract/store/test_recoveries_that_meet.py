@@ -1,27 +1,25 @@
 """One recovery after another, or after half of one, pays nothing twice and loses no event."""
 
-import shutil
-from contextlib import ExitStack, closing
-
 import pytest
-from sqlalchemy import delete
 
 from ops.admin import recovery
 from ops.audit.exports import export_store
 from ops.local.folder import DataFolder
-from service.bootstrap import open_casino
 from service.integrity.checkpoints import CheckpointSigner
 from service.refusals import Conflict
 from service.store.database import archive
-from service.store.database.connection import Change
 from service.store.database.identity import WrongDatabase
-from service.store.database.schema import metadata
 from service.store.redis.keys import keys_of
 from service.store.redis.reindex import Reindex
 from service.store.refusals import LogBehind
-from tests.contract.store.stores import busy_world
-from tests.contract.store.test_two_stores import database_backup, deposit, displaced
-from tests.contract.store.test_watermarks import backup
+from tests.contract.store.stores import (
+    busy_world,
+    deposit,
+    displaced,
+    lose_checkpoints,
+    lose_database,
+)
+from tests.saved import database_backup, lose_redis, redis_backup
 from tests.world import ok
 
 pytestmark = [pytest.mark.on_real, pytest.mark.on_both_databases]
@@ -36,41 +34,13 @@ def kill(*_):
 
 
 @pytest.fixture
-def world(connection, database, tmp_path, clock):
-    with closing(busy_world(connection, tmp_path / "data", clock, database)) as opened:
-        yield opened
-
-
-@pytest.fixture
-def start(world):
-    """Gives a process that has read nothing yet."""
-    with ExitStack() as stack:
-
-        def started():
-            casino = open_casino(world.settings, world.connection, world.clock)
-            stack.callback(casino.database.close)
-            return casino
-
-        yield started
-
-
-def lose_redis(world):
-    world.connection.topology.primaries()[0].ask("FLUSHALL")
-
-
-def lose_checkpoints(world):
-    shutil.rmtree(world.settings.data_dir / "checkpoints", ignore_errors=True)
-    world.casino.database.write([Change(delete(metadata.tables["checkpoints"]))])
-
-
-def lose_database(world):
-    lose_checkpoints(world)
-    world.casino.database.write([Change(delete(table)) for table in metadata.tables.values()])
+def world(copy_of):
+    return copy_of(busy_world)
 
 
 def test_a_stopped_restore_is_not_opened_in_its_old_epoch(world, start, monkeypatch):
     revealed = world.accounts["ada"].play()["fairness"]["commitment"]
-    lose_redis(world)
+    lose_redis(world.connection)
     with monkeypatch.context() as patch:
         patch.setattr(DataFolder, "save_credentials", kill)
         with pytest.raises(Killed):
@@ -85,7 +55,7 @@ def test_a_stopped_restore_is_not_opened_in_its_old_epoch(world, start, monkeypa
 
 def test_an_old_backup_is_refused_before_the_new_epoch_is_first_signed(world, start, monkeypatch):
     go_back = database_backup(world.casino.database)
-    lose_redis(world)
+    lose_redis(world.connection)
     monkeypatch.setattr(CheckpointSigner, "sign", kill)
     with pytest.raises(Killed):
         recovery.restore(start(), "a fire")
@@ -96,7 +66,7 @@ def test_an_old_backup_is_refused_before_the_new_epoch_is_first_signed(world, st
 
 def test_half_an_export_is_not_taken_for_the_log(world, start, tmp_path, monkeypatch):
     events, saved = export_store(world.casino, tmp_path / "out").events, archive.saved
-    lose_redis(world), lose_database(world)
+    lose_redis(world.connection), lose_database(world)
     with monkeypatch.context() as patch:
         patch.setattr(archive, "saved", lambda shard, lines: (kill if shard else saved)(0, lines))
         with pytest.raises(Killed):
@@ -108,7 +78,7 @@ def test_half_an_export_is_not_taken_for_the_log(world, start, tmp_path, monkeyp
 
 @pytest.mark.parametrize("regrown", [False, True])
 def test_refill_refuses_a_redis_that_lacks_events_of_the_export(world, start, tmp_path, regrown):
-    go_back = backup(world.connection)
+    go_back = redis_backup(world.connection)
     deposit(world.casino, "paid")
     export_store(world.casino, tmp_path / "out")
     go_back(), lose_checkpoints(world)
@@ -117,7 +87,7 @@ def test_refill_refuses_a_redis_that_lacks_events_of_the_export(world, start, tm
     lose_database(world)
     with pytest.raises(LogBehind, match="lacks events of the export"):
         start().refiller.refill(tmp_path / "out")
-    lose_redis(world)
+    lose_redis(world.connection)
     recovery.restore(start(), "a fire", tmp_path / "out")
     assert deposit(start(), "paid").replayed
 
@@ -126,7 +96,7 @@ def test_refill_takes_an_export_whose_end_a_restore_left_behind(world, start, tm
     export_store(world.casino, tmp_path / "short")
     deposit(world.casino, "left behind")
     export_store(world.casino, tmp_path / "long")
-    lose_redis(world)
+    lose_redis(world.connection)
     recovery.restore(start(), "a drill", tmp_path / "short", ignore_database=True)
     log = world.whole_log()
     lose_database(world)
@@ -134,7 +104,7 @@ def test_refill_takes_an_export_whose_end_a_restore_left_behind(world, start, tm
 
 
 def test_no_process_starts_on_a_redis_that_ends_before_the_database(world, start):
-    go_back = backup(world.connection)
+    go_back = redis_backup(world.connection)
     deposit(world.casino, "paid")
     world.casino.runner.catch_up()
     go_back()
@@ -159,9 +129,9 @@ def test_a_database_that_is_lost_during_a_rebuild_is_refilled(world, start, tmp_
 
 
 def test_every_event_of_a_longer_fork_is_kept_aside(world, start):
-    go_back, unaware = backup(world.connection), world.another_process()
+    go_back, unaware = redis_backup(world.connection), world.another_process()
     deposit(unaware, "forked")
-    forked, signer = backup(world.connection), world.another_process()
+    forked, signer = redis_backup(world.connection), world.another_process()
     go_back()
     for number in range(20):
         deposit(signer, f"signed-{number}")

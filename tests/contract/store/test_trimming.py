@@ -1,7 +1,5 @@
 """Events leave Redis only when it is safe, and every answer stays as it was."""
 
-from contextlib import closing
-
 import pytest
 
 from ops.admin.recovery import catch_up
@@ -23,9 +21,8 @@ DEPOSITS = "/v1/players/ada/deposits"
 
 
 @pytest.fixture
-def world(connection, database, tmp_path, clock):
-    with closing(busy_world(connection, tmp_path / "data", clock, database)) as opened:
-        yield opened
+def world(copy_of):
+    return copy_of(busy_world)
 
 
 def test_every_answer_export_and_rebuild_is_the_same_after_trimming(world, tmp_path):

@@ -4,7 +4,6 @@ from contextlib import closing
 
 import pytest
 from msgspec.structs import replace
-from sqlalchemy import delete, select
 
 from ops.admin import recovery
 from ops.audit.exports import export_store
@@ -15,39 +14,29 @@ from service.log.envelope import CorruptLog
 from service.projections.ledger.projection import Ledger
 from service.refusals import Conflict
 from service.store.database import archive
-from service.store.database.connection import Change, DatabaseUnavailable, Upsert
+from service.store.database.connection import DatabaseUnavailable, Upsert
 from service.store.database.identity import WrongDatabase, read_identity, save_identity
 from service.store.database.migrations import revision_of
-from service.store.database.schema import metadata
 from service.store.refusals import DatabaseBehind, LogBehind
-from tests.contract.store.stores import answers, busy_world, in_batches_of, in_redis, read_models
-from tests.contract.store.test_watermarks import backup
+from tests.contract.store.stores import (
+    answers,
+    busy_world,
+    deposit,
+    displaced,
+    in_batches_of,
+    in_redis,
+    read_models,
+)
 from tests.databases import with_empty_tables
+from tests.saved import database_backup, lose_redis, redis_backup
 from tests.world import ok, refusal
 
 pytestmark = [pytest.mark.on_real, pytest.mark.on_both_databases]
 
 
 @pytest.fixture
-def world(connection, database, tmp_path, clock):
-    with closing(busy_world(connection, tmp_path / "data", clock, database)) as opened:
-        yield opened
-
-
-def database_backup(database):
-    """A function that puts every table back as it is now."""
-    tables = metadata.tables.values()
-    rows = {table: [row._asdict() for row in database.read(select(table))] for table in tables}
-    emptied = [Change(delete(table)) for table in tables]
-    return lambda: database.write([*emptied, *(Upsert(*each) for each in rows.items())])
-
-
-def deposit(casino, reference):
-    return casino.players.execute("ada", Deposited(1, reference, None), "staff:operator")
-
-
-def displaced(world):
-    return [row.event for row in world.casino.database.read(select(archive.DISPLACED))]
+def world(copy_of):
+    return copy_of(busy_world)
 
 
 def play_on(world):
@@ -58,7 +47,7 @@ def play_on(world):
 
 @pytest.mark.parametrize("regrown", [False, True])
 def test_a_redis_that_is_behind_the_database_or_differs_stops_every_process(world, regrown):
-    go_back, unaware = backup(world.connection), world.another_process()
+    go_back, unaware = redis_backup(world.connection), world.another_process()
     deposit(world.another_process(), "archived, and not yet signed")
     world.casino.runner.catch_up()
     go_back()
@@ -196,7 +185,7 @@ def test_the_scrub_finds_a_change_in_the_database_and_refill_mends_it(world, tri
 def test_a_lost_redis_is_restored_from_the_database_alone(world, tmp_path):
     world.casino.trimmer.trim()
     log, hands = world.whole_log(), ok(world.ops.get("/v1/players/ada/hands"))
-    world.connection.topology.primaries()[0].ask("FLUSHALL")
+    lose_redis(world.connection)
     restored = recovery.restore(world.another_process(), "a fire")
     assert (restored.epoch, restored.events, restored.left_behind) == (2, len(log), 0)
     world.sign_in_again()
@@ -215,11 +204,11 @@ def test_a_restore_keeps_the_longest_log_unless_told_not_to(
     world, tmp_path, source, ignore_database
 ):
     export_store(world.casino, tmp_path / "export")
-    short, go_back = world.whole_log(), backup(world.connection)
+    short, go_back = world.whole_log(), redis_backup(world.connection)
     play_on(world)
     long, casino = world.whole_log(), world.another_process()
     if source == "export":
-        world.connection.topology.primaries()[0].ask("FLUSHALL")
+        lose_redis(world.connection)
         restored = recovery.restore(
             casino, "old", tmp_path / "export", ignore_database=ignore_database
         )
@@ -236,12 +225,12 @@ def test_a_restore_keeps_the_longest_log_unless_told_not_to(
 
 
 def test_a_redis_that_forked_from_the_signed_log_is_adopted_only_on_request(world):
-    go_back, unaware = backup(world.connection), world.another_process()
+    go_back, unaware = redis_backup(world.connection), world.another_process()
     deposit(world.another_process(), "signed")
-    signed = backup(world.connection)
+    signed = redis_backup(world.connection)
     go_back()
     deposit(unaware, "forked")
-    forked = backup(world.connection)
+    forked = redis_backup(world.connection)
     signed()
     world.another_process().checkpoints.sign()
     forked()
@@ -294,7 +283,7 @@ def test_a_backup_from_before_a_restore_is_refused_until_it_is_refilled(world, t
         deposit(world.casino, f"lost-{number}")
     world.run_workers()
     go_back = database_backup(world.casino.database)
-    world.connection.topology.primaries()[0].ask("FLUSHALL")
+    lose_redis(world.connection)
     recovery.restore(world.another_process(), "a drill", tmp_path / "short", ignore_database=True)
     world.sign_in_again()
     for number in range(8):

@@ -1,48 +1,30 @@
 """Redis comes back short, as after a failover without replicas or from an old backup."""
 
-from contextlib import closing
-
 import pytest
 
 from ops.admin.preflight import check_store
 from ops.admin.recovery import restore
 from service.domain.events.house import Paused
-from service.domain.events.player import Deposited, TokensRevoked
+from service.domain.events.player import TokensRevoked
 from service.domain.house.decide import Enact
 from service.store.refusals import LogBehind
-from tests.forgery import Revived
+from tests.contract.store.stores import deposit, frozen_world
+from tests.saved import redis_backup
 from tests.world import refusal
 
 pytestmark = [pytest.mark.on_real, pytest.mark.on_both_databases]
 
 
 @pytest.fixture
-def world(connection, database, tmp_path):
-    with closing(Revived(connection, tmp_path / "data", database_url=database)) as revived:
-        yield revived
-
-
-def backup(connection):
-    """A function that puts all of Redis back as it is now."""
-    server = connection.topology.primaries()[0]
-    dumps = {key: server.ask("DUMP", key) for key in server.ask("KEYS", "*")}
-
-    def go_back():
-        server.ask("FLUSHALL")
-        connection.run([("RESTORE", key, 0, dump) for key, dump in dumps.items()])
-
-    return go_back
-
-
-def deposit(casino, player, reference):
-    casino.players.execute(player, Deposited(1, reference, None), "staff:operator")
+def world(copy_of):
+    return copy_of(frozen_world)
 
 
 def test_a_log_behind_its_checkpoint_takes_no_command_from_any_process(world):
-    go_back, other = backup(world.connection), world.another_process()
-    deposit(other, "eve", "cached")
-    short = backup(world.connection)
-    deposit(world.casino, "eve", "lost")
+    go_back, other = redis_backup(world.connection), world.another_process()
+    deposit(other, "cached", "eve")
+    short = redis_backup(world.connection)
+    deposit(world.casino, "lost", "eve")
     world.casino.checkpoints.sign()
     for lose in (short, go_back):
         lose()
@@ -50,15 +32,15 @@ def test_a_log_behind_its_checkpoint_takes_no_command_from_any_process(world):
         for casino in (other, world.casino, world.another_process()):
             for player in ("eve", "ada"):
                 with pytest.raises(LogBehind):
-                    deposit(casino, player, "new")
+                    deposit(casino, "new", player)
         assert world.whole_log() == before
     assert refusal(world.operator.get("/v1/players/eve")) == (503, "log_behind")
     assert refusal(world.anyone.get("/readyz")) == (503, "log_behind")
 
 
 def test_it_does_not_start_or_sign_and_auditors_can_read_why(world):
-    go_back = backup(world.connection)
-    deposit(world.another_process(), "eve", "lost")
+    go_back = redis_backup(world.connection)
+    deposit(world.another_process(), "lost", "eve")
     world.casino.checkpoints.sign()
     go_back()
     with pytest.raises(LogBehind, match="shard 2 has lost its event 10"):
@@ -71,59 +53,59 @@ def test_it_does_not_start_or_sign_and_auditors_can_read_why(world):
 
 @pytest.mark.parametrize("regrown", [False, True])
 def test_an_answered_event_counts_before_any_checkpoint_signs_it(world, regrown):
-    go_back, other = backup(world.connection), world.another_process()
-    deposit(world.casino, "eve", "lost")
+    go_back, other = redis_backup(world.connection), world.another_process()
+    deposit(world.casino, "lost", "eve")
     go_back()
     if regrown:
-        deposit(other, "eve", "by a process that could not know")
-        deposit(other, "eve", "and again")
+        deposit(other, "by a process that could not know", "eve")
+        deposit(other, "and again", "eve")
     for casino in (world.casino, other, world.another_process()):
         with pytest.raises(LogBehind):
-            deposit(casino, "eve", "new")
+            deposit(casino, "new", "eve")
 
 
 def test_a_house_event_that_a_process_has_acted_on_counts_too(world):
-    go_back = backup(world.connection)
+    go_back = redis_backup(world.connection)
     world.another_process().house.execute(Enact((Paused(None, "why not"),)), "staff:ops")
     assert world.casino.house.current().paused
     go_back()
     with pytest.raises(LogBehind):
-        deposit(world.casino, "eve", "new")
+        deposit(world.casino, "new", "eve")
 
 
 def test_all_goes_on_once_the_right_redis_is_back(world):
-    go_back = backup(world.connection)
-    deposit(world.casino, "eve", "kept")
-    come_back = backup(world.connection)
+    go_back = redis_backup(world.connection)
+    deposit(world.casino, "kept", "eve")
+    come_back = redis_backup(world.connection)
     go_back()
     with pytest.raises(LogBehind):
-        deposit(world.casino, "eve", "new")
+        deposit(world.casino, "new", "eve")
     come_back()
-    deposit(world.casino, "eve", "new")
+    deposit(world.casino, "new", "eve")
     world.casino.checkpoints.sign()
     assert world.casino.log.watermarks.missing == []
 
 
 def test_a_running_process_goes_on_after_a_restore_and_refuses_the_old_log(world):
-    go_back = backup(world.connection)
+    go_back = redis_backup(world.connection)
     for number in range(30):
-        deposit(world.casino, "ada", f"lost-{number}")
+        deposit(world.casino, f"lost-{number}")
     world.casino.house.execute(Enact((Paused("ruby", "lost too"),)), "staff:ops")
     world.casino.checkpoints.sign()
-    old_log = backup(world.connection)
+    old_log = redis_backup(world.connection)
     go_back()
     assert restore(world.another_process(), "a failover", ignore_database=True).left_behind == 1
-    deposit(world.casino, "ada", "lost-0")
+    deposit(world.casino, "lost-0")
     house = world.casino.house.current()
     assert (house.epoch, house.pauses - {(None, None)}) == (3, set())
     old_log()
     with pytest.raises(LogBehind, match="before epoch 3"):
-        deposit(world.another_process(), "ada", "new")
+        deposit(world.another_process(), "new")
 
 
 def test_the_check_costs_a_command_no_round_trip(world, monkeypatch):
     casino, sent, send = world.another_process(house_seconds=60), [], world.connection._send
-    deposit(casino, "eve", "first")
+    deposit(casino, "first", "eve")
     monkeypatch.setattr(world.connection, "_send", lambda ask: sent.append(ask) or send(ask))
     casino.players.execute("eve", TokensRevoked(None), "test")
     assert [len(commands) for commands in sent] == [1]

@@ -23,12 +23,17 @@ from service.store.database.findings import count_findings
 from service.store.database.schema import metadata
 from tests.api.test_statements import upload
 from tests.brands import MT, UK, BrandAccount, with_brands
-from tests.contract.store.stores import answers, busy_world, read_models
-from tests.contract.store.test_recoveries_that_meet import lose_database, lose_redis
-from tests.contract.store.test_two_stores import deposit, displaced
-from tests.contract.store.test_watermarks import backup
+from tests.contract.store.stores import (
+    answers,
+    busy_world,
+    deposit,
+    displaced,
+    lose_database,
+    read_models,
+)
 from tests.databases import new_database
 from tests.faulty_wallet.server import WalletFault
+from tests.saved import lose_redis, redis_backup
 from tests.seamless import START, SeamlessAccount, seamless_world
 from tests.world import Account, ok, refusal
 
@@ -36,14 +41,13 @@ pytestmark = pytest.mark.on_real
 
 
 @pytest.fixture
-def world(connection, database, tmp_path, clock):
-    with closing(busy_world(connection, tmp_path / "data", clock, database)) as opened:
-        yield opened
+def world(copy_of):
+    return copy_of(busy_world)
 
 
 def restore(world, export=None, **how):
     """Into an empty Redis, by a process that has read nothing yet."""
-    lose_redis(world)
+    lose_redis(world.connection)
     casino = open_casino(world.settings, world.connection, world.clock)
     with closing(casino.database):
         restored = recovery.restore(casino, "a fire", export, empty_redis=True, **how)
@@ -255,7 +259,7 @@ def test_damaged_read_models_do_not_decide_a_restore(world, table, tmp_path):
 
 
 def test_the_finding_of_lost_events_ends_with_the_restore(world):
-    go_back = backup(world.connection)
+    go_back = redis_backup(world.connection)
     deposit(world.casino, "archived")
     world.casino.checkpoints.sign()
     go_back()

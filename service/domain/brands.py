@@ -13,18 +13,19 @@ Decimals = Annotated[int, Meta(ge=0, le=MAX_DECIMALS)]
 
 
 class BrandCurrency(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """Without `stakes`, each table's own apply. Amounts count the smallest unit."""
+    """One of a brand's currencies. Amounts count its smallest unit."""
 
     decimals: Decimals
-    stakes: tuple[Annotated[int, Meta(ge=1)], ...] | None = None
+    stakes: tuple[Annotated[int, Meta(ge=1)], ...] | None = None  # None: each table's own
     max_payout: Annotated[int, Meta(ge=1)] | None = None
     withdrawn: bool = False
 
 
 class Brand(Struct, frozen=True, kw_only=True):
-    """A rule that is None is off, and `tables` of None are all tables.
+    """A brand's settings. A rule that is None is off.
 
-    What is `withdrawn` takes no new account or bet. Its open hands finish, and its debts are paid.
+    A `withdrawn` brand or currency takes no new account or bet. Its open hands finish, and its
+    debts are paid.
     """
 
     id: str
@@ -32,7 +33,7 @@ class Brand(Struct, frozen=True, kw_only=True):
     currencies: dict[str, BrandCurrency]
     time_zone: str = UTC
     frame_origins: tuple[str, ...] = ()
-    tables: tuple[str, ...] | None = None
+    tables: tuple[str, ...] | None = None  # None: all tables
     min_hand_seconds: Annotated[int, Meta(ge=1, le=MAX_HAND_SECONDS)] | None = None
     reality_check_minutes: Annotated[int, Meta(ge=1, le=MAX_REALITY_CHECK_MINUTES)] | None = None
     auto_cash_out: bool = True

@@ -32,7 +32,7 @@ class CurrencyNotFound(NotFound):
 
 
 class Selection(Struct, frozen=True):
-    """The markets that a report or a list is about. None stands for all."""
+    """The markets that a report or a list is about. A field of None selects all."""
 
     brand: str | None = None
     currency: str | None = None
@@ -80,14 +80,14 @@ def account_market(home: Market, account: Player | AccountOpened) -> Market:
 
 
 def likely_market(house: House, player_id: str) -> Market:
-    """The market of an id with no readable account: the first of the brand that may open it."""
+    """A guess for an id whose account cannot be read: the first market of its prefix's brand."""
     prefix, colon, _ = player_id.partition(":")
     markets = Selection(prefix).markets(house) if colon and prefix in house.brands else []
     return markets[0] if markets else home_market(house)
 
 
 def shared_money(markets: Collection[Market]) -> Money | None:
-    """The one currency of these markets. If they have several, their amounts have no sum."""
+    """The one currency of these markets, or None if they have several and so no sum."""
     found = {(market.currency, market.decimals) for market in markets}
     return Money(*found.pop()) if len(found) == 1 else None
 

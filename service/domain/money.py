@@ -1,4 +1,4 @@
-"""The store's currency. An amount is a whole number of its smallest unit until it is shown."""
+"""Amounts are whole numbers of a currency's smallest unit, until `Money` writes them as text."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

@@ -8,9 +8,9 @@ from service.log.envelope import CorruptLog, Line, leaf_hashes
 
 
 class Batch:
-    """The events that follow the position `after` in one shard, with no gap.
+    """The lines that follow the position `after` in one shard, with no gap.
 
-    Their bytes may be damaged in any way.
+    They are as stored, so any of them may be damaged.
     """
 
     def __init__(self, shard: int, after: int, lines: list[Line]) -> None:
@@ -42,7 +42,7 @@ class Batch:
 
     @property
     def entries(self) -> list[Entry]:
-        """Damaged events are left out, for the verifier to report. A later version's raise."""
+        """The events, without damaged ones. It raises if a later version wrote any."""
         if error := self.too_old:
             raise error
         return self.decoded[0]

@@ -37,7 +37,10 @@ class StoreCreated(_OfHouse, frozen=True):
 class TableConfigured(
     Table, _OfHouse, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=False
 ):
-    """A table's defaults are written, so a field that it gains must default to `msgspec.UNSET`."""
+    """A table is opened or changed.
+
+    Its defaults are written out, so a field that it gains must default to `msgspec.UNSET`.
+    """
 
     reason: str | None
 
@@ -47,7 +50,7 @@ class TableConfigured(
 class BrandConfigured(
     Brand, _OfHouse, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True
 ):
-    """The whole of a brand, in place of what it was before."""
+    """A brand is added or changed. The event has all its settings, not only the changed ones."""
 
     reason: str | None
 
@@ -117,7 +120,7 @@ class SeedKeyRetired(_OfHouse, frozen=True):
 
 
 class LogKeyRotated(_OfHouse, frozen=True):
-    """`note` names the new key and is signed by the old one.
+    """A new log key takes over. The `note` names it, and is signed by the old one.
 
     If the old one is `lost`, the new one signs for itself, and the chain of keys is broken here.
     """
@@ -130,21 +133,19 @@ class LogKeyRotated(_OfHouse, frozen=True):
 
 
 class DayClosed(_OfHouse, frozen=True):
-    """One brand's local day. `totals` is of the main brand in the store's currency, and is empty
-    for any other brand. `currencies` has the totals of each of the brand's other currencies.
-    """
+    """One brand's local day is closed, with its totals."""
 
     day: str
-    totals: dict[str, int]
-    sizes: tuple[int, ...]
+    totals: dict[str, int]  # of the main brand in the store's currency; empty for another brand
+    sizes: tuple[int, ...]  # how many events of each shard were counted
     brand: str = MAIN
-    currencies: dict[str, dict[str, int]] = field(default_factory=dict)
+    currencies: dict[str, dict[str, int]] = field(default_factory=dict)  # the totals of any others
 
     writers = (Who.CLOSE_DAY,)
 
 
 class BreakClosed(_OfHouse, frozen=True):
-    """A break of the whole store, or of the main brand in the store's currency, names no brand."""
+    """Ops closed a break. Only one outside the home market names its `brand` and `currency`."""
 
     id: str
     kind: str
@@ -162,11 +163,11 @@ class BreakClosed(_OfHouse, frozen=True):
 
 
 class LogRestored(_OfHouse, frozen=True):
-    """`checkpoints` are the signed notes that the restored log no longer reaches."""
+    """A restore began a new epoch."""
 
     epoch: int
-    sizes: tuple[int, ...]
-    checkpoints: tuple[str, ...]
+    sizes: tuple[int, ...]  # how many events each shard was left with
+    checkpoints: tuple[str, ...]  # the signed notes that the restored log no longer reaches
     reason: str
 
     writers = (Who.RESTORE,)

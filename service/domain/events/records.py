@@ -34,8 +34,8 @@ class ReaderTooOld(CorruptLog):
 class _Form:
     """One of the ways in which a type of event is stored.
 
-    The form's name stands for the `implied` values, so a line has no such fields. A line must have
-    the `required` fields, which the type itself has as optional.
+    The stored name stands for the `implied` values, so a line leaves those fields out. A line must
+    have the `required` fields, although they are optional in the type.
     """
 
     def __init__(
@@ -124,7 +124,7 @@ def read_entry(position: int, raw: bytes) -> Entry:
 
 
 def legible(raw: bytes) -> Record | None:
-    """The event, or None if it is damaged, which the verifier reports. A later version's raises."""
+    """The decoded event, or None if it is damaged. It raises if a later version wrote it."""
     try:
         return decode(raw)
     except ReaderTooOld:

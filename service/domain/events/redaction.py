@@ -37,10 +37,10 @@ class Redaction(Struct, frozen=True):
 
 
 def without_staff_text(record: Record) -> Record:
-    """The same record if it has none. A reference must be unique, so its stand-in has the seq."""
+    """The record as its player may see it: the same one if staff wrote nothing in it."""
     if not (written := _staff_text(record)):
         return record
-    stand_in = f"redacted-{record.seq}"
+    stand_in = f"redacted-{record.seq}"  # with the seq, since a reference must stay unique
     event = replace(record.data, **dict.fromkeys(written, "redacted"))
     if isinstance(event, Transfer):
         event = replace(event, reference=stand_in)
@@ -53,7 +53,7 @@ def without_staff_text(record: Record) -> Record:
 
 
 def redact(raw: bytes, signer: Signer) -> bytes:
-    """A stored line as its player may see it. Nothing is shown of one that cannot be read."""
+    """A stored line as its player may see it. An unreadable line is shown as empty."""
     try:
         record = decode(raw)
     except CorruptLog:
@@ -77,7 +77,7 @@ def redaction_in(line: bytes) -> Redaction | None:
 
 
 def as_readable(line: bytes) -> tuple[bytes, bytes]:
-    """A line of a player's own export, as an event that decodes and the hash that it claims."""
+    """Split a line of a player's own export into an event that decodes, and its claimed hash."""
     redaction = redaction_in(line)
     return (redaction.shown, redaction.leaf) if redaction else (line, leaf_hash(line))
 

@@ -1,1 +1,1 @@
-"""Cards, rule sets, the tower and the shuffle. Pure."""
+"""Cards, rule sets, the tower and the shuffle. Nothing here does I/O."""

@@ -14,7 +14,7 @@ _Plan = dict[int, int]
 """The rows that are to be sets, each with its card."""
 
 _HIGH_TO_LOW = (*reversed(RANKS), HERO)
-_ROOM = 21  # of one rank, without a burn: every other row, and the Gate
+_ROOM = 21  # the most cards of one rank that fit without a burn: every other row, and the Gate
 _ROWS = {row: range(cards_through(row - 1), cards_through(row)) for row in range(1, LAST_ROW + 1)}
 _ROW_OF = [row for row, places in _ROWS.items() for _ in places]
 _ABOVE = [
@@ -45,13 +45,13 @@ class _Search:
         self.tower: Cards = ()
 
     def try_classic_sets(self) -> None:
-        """Only the lowest set counts: it multiplies every card, the Gate too."""
+        """Try each single set. Only the lowest counts, and it multiplies every card."""
         for row in range(LAST_ROW, FIRST_ROW - 1, -1):
             for card in self._sets(row, {}):
                 self._complete({row: card}, fixed=row * row * card, weight=row, first=0)
 
     def try_tavern_sets(self, row: int, plan: _Plan) -> None:
-        """Each set multiplies its own row, and the Gate counts for nothing."""
+        """Try sets from `row` up. Each multiplies its own row, and the Gate counts for nothing."""
         fixed = sum(size * size * card for size, card in plan.items())
         if row < FIRST_ROW:
             self._complete(plan, fixed, weight=1, first=1)

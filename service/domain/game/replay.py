@@ -17,7 +17,7 @@ class ImpossibleCards(InvalidValue):
 
 
 class Replay(Struct, frozen=True):
-    """`outcome` is None if the cards ran out before the tower ended."""
+    """A replayed tower. Its `outcome` is None if the cards ran out before it ended."""
 
     commitment: str | None
     gate: int

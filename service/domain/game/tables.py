@@ -59,7 +59,7 @@ class Table(Struct, frozen=True, kw_only=True):
 
     @property
     def volatility(self) -> float | None:
-        """The stated one, or else that of a shipped game, which another par only scales."""
+        """The stated volatility, or else that of a shipped game, scaled to this table's par."""
         if self.best_return and self.best_return.volatility:
             return self.best_return.volatility
         game = Terms(self.rules, self.copies, self.heroes)
@@ -68,7 +68,7 @@ class Table(Struct, frozen=True, kw_only=True):
 
     @property
     def least_stake(self) -> int:
-        """`min_stake`, unless an earlier release accepted one of which rounding takes too much."""
+        """The least stake that rounds fairly. Only an old table's can be above `min_stake`."""
         return next(stake for stake in count(self.min_stake, self.min_stake) if self.is_fair(stake))
 
     def rounding(self, stake: int) -> Fraction:
@@ -76,11 +76,11 @@ class Table(Struct, frozen=True, kw_only=True):
         return Fraction(self.par - math.gcd(stake, self.par), self.par * stake)
 
     def is_fair(self, stake: int) -> bool:
-        """Whether rounding takes a tenth at most. If so, it does of every multiple too."""
+        """Whether rounding takes at most a tenth of this stake, and so of its multiples too."""
         return 10 * (self.par - math.gcd(stake, self.par)) <= self.par * stake
 
     def largest_payout(self, stake: int) -> int:
-        """What the best tower pays, or else a void, which returns the stake."""
+        """The most that this stake can be paid: by the best tower, or by a void."""
         return max(_most_points(self.terms) * stake // self.par, stake)
 
     def return_at(self, stake: int) -> BestReturn | None:

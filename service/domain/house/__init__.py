@@ -1,1 +1,1 @@
-"""The house's history: tables, keys and pauses. Pure."""
+"""The house's history: tables, brands, keys and pauses. Nothing here does I/O."""

@@ -74,7 +74,7 @@ def brand_changes(
 
 
 def check_rounding(table: Table) -> None:
-    """This is no guard, since old logs may hold tables that break the rule."""
+    """Refuse a table that rounds unfairly. Old logs may hold such tables, so it is no guard."""
     if table.min_stake > 0 and not table.is_fair(table.min_stake):
         share = float(table.rounding(table.min_stake))
         raise InvalidTableLimits(
@@ -85,7 +85,7 @@ def check_rounding(table: Table) -> None:
 
 
 def _check_offers(house: House, brand: Brand) -> None:
-    """This is no guard, since a table that opens later may have no stake in some brand."""
+    """Refuse a brand that leaves a table no stake. It is no guard: a later table may have none."""
     for table_id in brand.tables or ():
         if table_id not in house.tables:
             known = ", ".join(house.tables)
@@ -131,7 +131,7 @@ def _propose(house: House, command: HouseCommand) -> list[HouseEvent]:
 
 
 def _completed(house: House, brand: Brand) -> Brand:
-    """A currency that is left out is withdrawn, but for the store's own in the main brand."""
+    """The brand, with each currency that it leaves out withdrawn. Main keeps the store's own."""
     before = house.brands.get(brand.id, brand).currencies
     kept = {code: replace(currency, withdrawn=True) for code, currency in before.items()}
     if brand.id == MAIN:

@@ -102,13 +102,13 @@ def check(house: House, event: events.HouseEvent) -> None:
 
 
 def _paused_itself(house: House, table: str | None, brand: str | None) -> bool:
-    """A brand or a table that the house lacks is refused."""
+    """Whether exactly this pause is in force. It raises if the brand or table is unknown."""
     return (brand and house.brand(brand).id, table and house.table(table).id) in house.pauses
 
 
 def _check_brand(house: House, brand: Brand) -> None:
-    """The main brand exists from the first event, so only the second can set its time zone."""
     before = house.brands.get(brand.id, brand)
+    # The house's first event makes the main brand, so its second may still set the time zone.
     if brand.time_zone != before.time_zone and house.head.seq > 1:
         complaint = (
             f"It has been {before.time_zone} since the brand was created, and its days were counted"

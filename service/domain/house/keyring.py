@@ -23,7 +23,7 @@ def seed_key_id(key: bytes) -> str:
 
 
 def staff_key_hash(key: str) -> str:
-    """A staff key is 256 random bits, so a plain hash cannot be searched."""
+    """The hash that the log keeps. A key has 256 random bits, so it needs no slow hash."""
     return sha256(key.encode()).hexdigest()
 
 

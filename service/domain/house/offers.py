@@ -1,4 +1,7 @@
-"""What a table offers in one brand and currency. No payout is ever cut: a stake is left out."""
+"""The stakes that a table offers in one brand and currency.
+
+A `max_payout` never cuts a payout. It only leaves out the stakes that could win more.
+"""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -16,7 +19,7 @@ class Offer(Struct, frozen=True):
     currency: BrandCurrency
 
     def takes(self, stake: int) -> bool:
-        """Old logs hold a table's own stakes that rounding rules out now, so those pass here."""
+        """Whether the stake is offered. `check_offered` tests a table's own stakes for rounding."""
         table, listed = self.table, self.currency.stakes
         if listed is not None:
             return stake in listed and table.is_fair(stake) and self.covers(stake)
@@ -38,7 +41,7 @@ class Offer(Struct, frozen=True):
 
 
 def offer_at(table: Table, brand: Brand, currency: str) -> Offer:
-    """The offer has no stakes if the brand, the currency or the table is withdrawn."""
+    """What a table offers. It has no stakes if the brand, currency or table is withdrawn."""
     terms, is_open = brand.currencies[currency], currency in brand.offered_currencies
     return Offer(table, terms if is_open and brand.lists(table.id) else replace(terms, stakes=()))
 

@@ -39,7 +39,7 @@ class BrandNotFound(NotFound):
 
 
 class Account(Protocol):
-    """A player. A `currency` of None is the store's."""
+    """What `money_of` needs of a player, whose module this one may not import."""
 
     @property
     def currency(self) -> str | None: ...
@@ -48,25 +48,21 @@ class Account(Protocol):
 
 
 class Retirement(Struct, frozen=True):
+    """When a seed key was retired, by the house's seq, and whether it was lost."""
+
     seq: int
     lost: bool
 
 
 class House(Struct, frozen=True):
-    """`held` is set by a restore: it stops withdrawals until the house is resumed. What happened
-    in the period `in_doubt` may be lost.
-
-    `revoked` names the staff keys that were revoked, and `tokens_revoked` those of them whose
-    player tokens were too. `staff` is by a key's hash, and `staff_names` by its name.
+    """The state of the house after some event of its history.
 
     A Timeline keeps every past state. What grows without bound is therefore in persistent
     collections, so that each state shares its items with the one before.
 
-    `brands` always has the main brand, and `currencies` all that any brand ever had. Each of
-    `pauses` is a brand and a table, where None stands for all.
-
-    `unconfirmed_tables` favour the player, and nobody chose them. They count as paused, with no
-    event, until ops resumes them. The verifier ignores that, since old logs hold bets at them.
+    `unconfirmed_tables` are an earlier release's defaults that favour the player. They count as
+    paused, with no event, until ops resumes them. The verifier ignores that, since old logs hold
+    bets at them.
     """
 
     head: Head = Head()
@@ -80,20 +76,20 @@ class House(Struct, frozen=True):
     rotations: tuple[str, ...] = ()  # the signed note that brought in each log key but the first
     chain_starts: tuple[str, ...] = ()  # the first log key, and each that replaced a lost one
     seed_keys: PVector[str] = pvector()
-    retired: PMap[str, Retirement] = pmap()
+    retired: PMap[str, Retirement] = pmap()  # the retired seed keys
     tables: dict[str, Table] = {}
-    brands: dict[str, Brand] = {}
-    currencies: dict[str, Money] = {}
-    pauses: frozenset[tuple[str | None, str | None]] = frozenset()
+    brands: dict[str, Brand] = {}  # always with the main brand
+    currencies: dict[str, Money] = {}  # all that any brand ever had
+    pauses: frozenset[tuple[str | None, str | None]] = frozenset()  # brand and table; None is all
     unconfirmed_tables: frozenset[str] = frozenset()
-    held: bool = False
-    in_doubt: tuple[str, Instant] = ("", "")
-    staff: PMap[str, events.StaffKeyIssued] = pmap()
+    held: bool = False  # a restore stops withdrawals until ops resumes the house
+    in_doubt: tuple[str, Instant] = ("", "")  # the period whose events a restore may have lost
+    staff: PMap[str, events.StaffKeyIssued] = pmap()  # by the key's hash
     staff_names: PMap[str, events.StaffKeyIssued] = pmap()
-    revoked: PSet[str] = pset()
-    tokens_revoked: PSet[str] = pset()
+    revoked: PSet[str] = pset()  # the names of revoked staff keys
+    tokens_revoked: PSet[str] = pset()  # those whose player tokens were revoked too
     closed_through: PMap[str, str] = pmap()  # each brand's last closed day
-    closed_breaks: PMap[str, Record] = pmap()  # the note on each
+    closed_breaks: PMap[str, Record] = pmap()  # the event that closed each, by id
 
     @property
     def money(self) -> Money:
@@ -133,7 +129,7 @@ class House(Struct, frozen=True):
 
     @property
     def paused(self) -> bool:
-        """Whether the whole house is."""
+        """Whether the whole house is paused."""
         return (None, None) in self.pauses
 
     def has_pause(self, table_id: str | None, brand_id: str | None) -> bool:
@@ -150,7 +146,7 @@ class House(Struct, frozen=True):
 
 
 def with_doubt(reason: str, since: Instant) -> str:
-    """A restore's reason carries the time, since older verifiers would refuse a new field."""
+    """A restore's reason, with the time in doubt. Older verifiers would refuse a new field."""
     return f"{reason} (in doubt since {since})"
 
 

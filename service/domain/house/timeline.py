@@ -11,7 +11,7 @@ from service.log.envelope import check_link
 
 
 class Timeline(Struct, frozen=True):
-    """`states[n]` is the house after `entries[:n]`."""
+    """The house's events, and its states: `states[n]` is the house after `entries[:n]`."""
 
     entries: tuple[Entry, ...] = ()
     states: tuple[House, ...] = (House(),)
@@ -31,10 +31,7 @@ class Timeline(Struct, frozen=True):
         return day_of(self.gained_at(brand), self.latest.brands[brand].time_zone)
 
     def extended(self, entries: Iterable[Entry]) -> "Timeline":
-        """The timeline with more entries.
-
-        It raises CorruptLog if they do not continue the chain.
-        """
+        """The timeline with more entries. It raises CorruptLog if they break the chain."""
         added, states = tuple(entries), list(self.states)
         for entry in added:
             check_link(states[-1].head, entry.record)

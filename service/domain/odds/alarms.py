@@ -4,8 +4,9 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+# The chance that fair cards ever give one player an alarm of good luck, or one of bad luck. It is
+# also the chance that they give one table an alarm in one period.
 FALSE_ALARM_CHANCE = 1e-6
-"""With fair cards: for each side of one player's luck in a lifetime, and one table in a period."""
 
 
 class AlarmKind(StrEnum):

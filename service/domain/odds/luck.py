@@ -1,4 +1,4 @@
-"""Tests of a player's luck, good and bad, that skill cannot move and may be read after every hand.
+"""Tests of a player's luck, good and bad. Skill cannot move them, and they hold after every hand.
 
 Each row is scored against its exact mean, given the cards seen before it was dealt. Imaginary
 gamblers bet on those scores at fair odds: seven on good luck, seven on bad. However the player
@@ -32,15 +32,12 @@ _SCORED = {
 
 
 class Luck(Struct, frozen=True, array_like=True, gc=False):
-    """All that the tests remember of one player.
-
-    The `streak` is the latest hands through which some gambler was well ahead, with their `sums`.
-    """
+    """All that the tests remember of one player."""
 
     hands: int = 0
-    wealth: tuple[float, ...] = (0,) * len(GAMBLERS)
-    streak: int = 0
-    sums: Scores = ()
+    wealth: tuple[float, ...] = (0,) * len(GAMBLERS)  # each gambler's
+    streak: int = 0  # for how many hands some gambler has been well ahead
+    sums: Scores = ()  # the scores of those hands, which an alarm gives as evidence
 
 
 def observe(luck: Luck, terms: Terms, rows: Sequence[Row]) -> tuple[Luck, dict[AlarmKind, str]]:

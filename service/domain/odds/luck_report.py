@@ -17,7 +17,7 @@ DAYS = 7
 MOST_ALARMS = 100
 
 PeriodVolumes = dict[tuple[str, str | None], Volume]
-"""By table and day. The day None is all time."""
+"""Volumes by table and day. The day None is all time."""
 
 
 class Reading(Struct, frozen=True):
@@ -61,7 +61,7 @@ def compile_report(
     volumes: Mapping[Money, PeriodVolumes],
     raised: Iterable[Alarm],
 ) -> LuckReport:
-    """A player who set off one test many times gets one alarm for it, the latest."""
+    """Build the report. A player who set off one test many times gets only its latest alarm."""
     table_luck = []
     alarms = list({(a.player, a.kind): a for a in sorted(raised, key=_age)}.values())
     for (money, own), table in product(volumes.items(), tables):
@@ -73,6 +73,7 @@ def compile_report(
 
 
 def read(volume: Volume, ceiling: float | None) -> Reading:
+    """Compare a volume's return with the control limit for a best return of `ceiling`."""
     if not volume.hands:
         return Reading(0, 0, 0, None, None, False)
     actual = volume.payouts / volume.stakes

@@ -70,9 +70,10 @@ def odds_under(above: Cards, unseen: Sequence[int], has_gate: bool) -> NextRow:
 
 
 def _rows_of_number_cards(above: Cards, unseen: Sequence[int]) -> tuple[int, int]:
-    """Rows with no burned card, and rows with one together with a number card that mends it.
+    """Count two kinds of row with no Hero: unburned ones, and ones that a number card mends.
 
-    The latter are the former, plus a card that the Gate pushed out of a place where it burned.
+    A mended row is an unburned one, plus the card that the Gate pushed out of a place where it
+    burned.
     """
     ranks = list(dict.fromkeys(card for card in above if card != HERO))
     places, forcings = _expand(tuple(None if card == HERO else ranks.index(card) for card in above))

@@ -23,12 +23,12 @@ _PairScore = Callable[[int, int], float]
 
 
 class CardCounts(Struct, frozen=True):
-    """Cards by (position, card), pairs dealt in turn, and pairs of Gates of successive towers."""
+    """What the tests count in some towers."""
 
     towers: int = 0
-    places: _Pairs = field(default_factory=Counter)
-    neighbours: _Pairs = field(default_factory=Counter)
-    gates: _Pairs = field(default_factory=Counter)
+    places: _Pairs = field(default_factory=Counter)  # by position and card
+    neighbours: _Pairs = field(default_factory=Counter)  # pairs of cards dealt in turn
+    gates: _Pairs = field(default_factory=Counter)  # pairs of Gates of successive towers
 
     def __add__(self, other: "CardCounts") -> "CardCounts":
         return CardCounts(
@@ -55,7 +55,7 @@ class Check(Struct, frozen=True):
 
 
 class Verdict(Struct, frozen=True):
-    """A sample of fewer than `fewest_towers` gets no checks."""
+    """The checks of one sample. A sample of fewer than `fewest_towers` gets none."""
 
     source: str
     copies: int

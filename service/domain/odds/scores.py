@@ -19,12 +19,12 @@ from service.domain.odds.alarms import AlarmKind
 from service.domain.odds.next_row import odds_under
 
 CUSHIONS = {
-    AlarmKind.FALLS: (0.02, 1.0, 4.0),  # scores a row that stands
-    AlarmKind.CARDS: (1.0, 30.0),  # its points as dealt, before any burn
-    AlarmKind.SETS: (0.1, 1.0),  # a set
-    AlarmKind.UNLUCKY_FALLS: (0.02, 0.4, 2.0),  # a row that falls
+    AlarmKind.FALLS: (0.02, 1.0, 4.0),  # scores 1 for a row that stands
+    AlarmKind.CARDS: (1.0, 30.0),  # the row's points as dealt, before any burn
+    AlarmKind.SETS: (0.1, 1.0),  # 1 for a set
+    AlarmKind.UNLUCKY_FALLS: (0.02, 0.4, 2.0),  # 1 for a row that falls
     AlarmKind.UNLUCKY_CARDS: (1.0, 30.0),  # how far its cards are below all 7s
-    AlarmKind.UNLUCKY_SETS: (0.02, 1.0),  # a row that is no set
+    AlarmKind.UNLUCKY_SETS: (0.02, 1.0),  # 1 for a row that is no set
 }
 TESTS = list(CUSHIONS)
 GAMBLERS = [(test, cushion) for test, cushions in CUSHIONS.items() for cushion in cushions]
@@ -72,7 +72,7 @@ def sums_of(scores: Scores, test: AlarmKind) -> tuple[float, float]:
 
 @lru_cache(maxsize=1 << 14)
 def _as_dealt(dealt: Cards, carried: int) -> tuple[int, int, int]:
-    """The row's packed cards, its packed scores but for falling, and its `_mask`."""
+    """A row's packed cards, its packed scores in all tests but those of falls, and its `_mask`."""
     width, is_set = len(dealt), dealt.count(dealt[0]) == len(dealt)
     scores = (
         _scored(AlarmKind.CARDS, sum(dealt) * (width if is_set else carried))

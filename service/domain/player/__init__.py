@@ -1,1 +1,1 @@
-"""One player's history: commands, state, decide and evolve. Pure."""
+"""One player's history: commands, state, `decide` and `evolve`. Nothing here does I/O."""

@@ -1,4 +1,4 @@
-"""What can be asked of a player's account, where `decide` has something to work out.
+"""The commands on a player's account from which `decide` has to work out the events.
 
 A transfer or a control that its caller states in full needs no class: its event is the command.
 """
@@ -27,8 +27,8 @@ class OpenAccount(Command, frozen=True):
 class EnsureAccount(Command, frozen=True):
     """Open the account unless it is open.
 
-    An existing account must be as the fields say that are not None. A new one is by default of the
-    main brand, in the brand's only currency, and has a purse if it may.
+    An existing account must match each field that is not None. A new one is by default of the main
+    brand, in the brand's only currency, and has a purse if it may.
     """
 
     seamless: bool | None = None
@@ -37,14 +37,14 @@ class EnsureAccount(Command, frozen=True):
 
 
 class Booking(Command, frozen=True):
-    """The money has moved, so no limit, exclusion, suspension or closing refuses it."""
+    """Record money that has moved already, so no limit, exclusion or closing can refuse it."""
 
     amount: int
     reference: str
     reason: str
     provider: str | None = None
 
-    records: ClassVar[type[events.Transfer]]
+    records: ClassVar[type[events.Transfer]]  # the event that it stores
     after_closing = AfterClosing.ALLOWED
 
 
@@ -60,7 +60,7 @@ TransferCommand = events.Transfer | Booking
 
 
 def asks_for(command: TransferCommand, event: Struct) -> bool:
-    """Whether the command repeats the transfer that has its reference."""
+    """Whether the command repeats `event`, the stored transfer that has its reference."""
     kind = command.records if isinstance(command, Booking) else type(command)
     return isinstance(event, kind) and asdict(command).items() <= asdict(event).items()
 
@@ -93,7 +93,7 @@ class Target(Struct, frozen=True, omit_defaults=True):
 
 
 class Bet(Command, frozen=True):
-    """A seamless player must name the `table`. One with a purse may, if it is where they sit."""
+    """Start a hand. A seamless player must name the `table`; any other bets where they sit."""
 
     stake: int
     client_seed: str
@@ -101,13 +101,14 @@ class Bet(Command, frozen=True):
     table: str | None = None
     session: str | None = None
     free: str | None = None  # the reference of a grant
-    reality_check_minutes: int | None = None  # the session's
+    reality_check_minutes: int | None = None  # the session's own interval, if it has one
     cash_out_at: Target | None = None
 
     def fingerprint(self) -> origins.Fingerprint:
-        """The session is left out, since a retry may come from a new one.
+        """What a retry must match. The session is left out, since a retry may come from a new one.
 
-        A bet that names its table keeps the name and layout under which such bets are stored.
+        A bet that names its table is hashed as the `RequestBet` that it once was, so that stored
+        hashes still match.
         """
         name, fields = super().fingerprint()
         fields.pop("session", None)

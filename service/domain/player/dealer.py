@@ -1,4 +1,4 @@
-"""The dealer holds all that a decision needs beside the player: the house, the time and secrets."""
+"""The dealer gives a decision the house, the time, and seeds from the secret keys."""
 
 from collections.abc import Callable
 from hashlib import sha256
@@ -14,12 +14,12 @@ from service.domain.player.refusals import SeedMismatch
 
 
 class Dealer(Struct, frozen=True):
-    """`seed_key` finds a key by its id, or raises. `entropy` gives fresh random text."""
+    """What `decide` knows beside the player and the command."""
 
     house: House
     now: Instant
-    seed_key: Callable[[str], bytes]
-    entropy: Callable[[], str]
+    seed_key: Callable[[str], bytes]  # finds a secret key by its id, or raises
+    entropy: Callable[[], str]  # gives fresh random text
 
     def commit(self, hand: int) -> SeedCommitted:
         key, salt = self.house.seed_keys[-1], self.entropy()
@@ -40,5 +40,5 @@ class Dealer(Struct, frozen=True):
 
 
 def uuid_of(text: str) -> str:
-    """Wallets commonly keep a transaction's id in a column of UUIDs."""
+    """A UUID derived from `text`. Wallets commonly keep ids in a column of that type."""
     return str(UUID(bytes=sha256(text.encode()).digest()[:16], version=4))

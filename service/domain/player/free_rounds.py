@@ -10,7 +10,7 @@ from service.domain.player.state import Player
 
 
 def grant(player: Player, command: GrantFreeRounds, dealer: Dealer) -> Events:
-    """A new account opens in the same command, so a refused grant leaves none behind."""
+    """Grant the rounds. A new account opens in the same command, so a refusal leaves none."""
     house, before = dealer.house, []
     if account := command.account:
         before = ensure_account(player, account, dealer)

@@ -8,27 +8,27 @@ from msgspec.structs import replace
 from service.clock import Instant
 from service.domain.events.player import FreeRoundsGranted
 
-MOST_GRANTS = 50  # that can be played at one time
-_REMEMBERED = 1000  # references, so that the state does not grow with the history
+MOST_GRANTS = 50  # how many may have rounds left at one time
+_REMEMBERED = 1000  # how many references are kept, so that the state stays bounded
 
 
 class Grant(Struct, frozen=True, gc=False):
-    """`unplayed` is 0 once the grant is cancelled. `won` is what its settled hands have paid."""
+    """A grant, and how far it has been played."""
 
     granted: FreeRoundsGranted
-    unplayed: int
-    won: int = 0
+    unplayed: int  # 0 once the grant is cancelled
+    won: int = 0  # what its settled hands have paid
 
     def left(self, epoch: int, at: Instant) -> int:
-        """A restore ends a grant, since it may have lost rounds that were played and paid."""
+        """The rounds still to play. A restore ends a grant, as it may have lost played rounds."""
         return self.unplayed if at < self.granted.expires_at and epoch <= self.granted.epoch else 0
 
 
 class Grants(Struct, frozen=True, gc=False):
-    """`seen` outlasts `current`. It has a digest of each reference, and one of its terms."""
+    """A player's current grants, and enough of earlier ones to recognise a repeat."""
 
     current: tuple[Grant, ...] = ()
-    seen: tuple[tuple[int, int], ...] = ()
+    seen: tuple[tuple[int, int], ...] = ()  # digests of each grant's reference and terms
 
     def find(self, reference: str | None) -> Grant | None:
         return next((each for each in self.current if each.granted.reference == reference), None)
@@ -43,7 +43,7 @@ class Grants(Struct, frozen=True, gc=False):
         return _digests(granted) in self.seen
 
     def with_new(self, granted: FreeRoundsGranted, at: Instant) -> "Grants":
-        """A grant that is over stays on show until it expires, or until its room is needed."""
+        """Add a grant. Finished ones stay listed until they expire, or their room is needed."""
         kept = [each for each in self.current if at < each.granted.expires_at]
         if len(kept) >= MOST_GRANTS:
             kept = self.playable(granted.epoch, at)
@@ -51,7 +51,7 @@ class Grants(Struct, frozen=True, gc=False):
         return Grants((*kept, Grant(granted, granted.count)), seen)
 
     def after(self, reference: str, used: int = 0, won: int = 0) -> "Grants":
-        """An unknown reference changes nothing, as when one hand is rebuilt from its own events."""
+        """Count rounds or winnings. A grant may be unknown when one hand is rebuilt alone."""
         if (old := self.find(reference)) is None:
             return self
         new = replace(old, unplayed=old.unplayed - used, won=old.won + won)

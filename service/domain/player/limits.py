@@ -58,7 +58,7 @@ def pending(limits: Limits, at: Instant) -> dict[tuple[LimitKind, LimitPeriod], 
 
 
 def with_limit(limits: Limits, new: LimitSet, at: Instant) -> Limits:
-    """A new limit takes the place of any change that was still waiting."""
+    """The limits with a new one, which replaces any change to it that was still waiting."""
     waiting = pending(limits, at)
     waiting.pop((new.kind, new.period), None)
     return (*in_force(limits, at).values(), *waiting.values(), new)

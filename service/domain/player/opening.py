@@ -18,12 +18,12 @@ def ensure_account(player: Player, command: EnsureAccount, dealer: Dealer) -> Ev
 
 
 def as_opened(player: Player, asked: EnsureAccount, house: House) -> Player:
-    """The account as it is or would be, for a check whose refusal must leave none behind."""
+    """The account as it is, or would be once opened, so that it can be checked beforehand."""
     return player if player.exists else opened(player, opening(player.id, asked, house))
 
 
 def opening(player_id: str, asked: EnsureAccount, house: House) -> AccountOpened:
-    """The first event of this account. The verifier asks here too."""
+    """The event that opens this account. The verifier compares the stored one with it."""
     brand = house.brand(asked.brand or MAIN)
     _check_id(player_id, brand, house)
     currency = _currency(brand, asked.currency)

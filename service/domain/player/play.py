@@ -42,7 +42,7 @@ REQUEST_LIFETIME = timedelta(seconds=10)
 
 
 def bet(player: Player, command: Bet, dealer: Dealer) -> Events:
-    """A stake from the stack starts the hand at once. One from the wallet is first requested."""
+    """Start a hand with a stake from the stack, or first request the stake from the wallet."""
     if player.wallet and command.table:
         check_nothing_pending(player.wallet)
     table, seed = check_bet(player, dealer.house, command, dealer.now), committed_seed(player)
@@ -66,7 +66,7 @@ def bet(player: Player, command: Bet, dealer: Dealer) -> Events:
         case Funds.STACK:
             return start_hand(player, BetPlaced(**wager), command.cash_out_at, dealer)
         case Funds.WALLET:
-            dealer.server_seed(seed)  # raises now, not once the stake is taken
+            dealer.server_seed(seed)  # if the key is missing, fail before the stake is taken
             debit, deadline = dealer.new_id("debit"), later(dealer.now, REQUEST_LIFETIME)
             return [BetRequested(**wager, debit=debit, session=command.session, deadline=deadline)]
 
@@ -99,7 +99,7 @@ def cash_out(player: Player, command: CashOut, dealer: Dealer) -> Events:
 
 
 def void_hand(player: Player, command: VoidHand, dealer: Dealer) -> Events:
-    """The seed is revealed if the dealer can derive it. A hand is often stuck because it cannot."""
+    """End a hand for ops. Its seed is revealed if possible: often the key is what is missing."""
     hand = _open_hand(player, command.hand)
     try:
         server_seed = dealer.server_seed(committed_seed(player))
@@ -176,7 +176,7 @@ def check_confirmed(house: House, table_id: str) -> None:
 
 
 def check_offered(player: Player, house: House, table: Table, stake: int) -> None:
-    """Refuse a bet that is not on offer. This is no guard, since old logs hold such bets."""
+    """Refuse a new bet that earlier releases took. Old logs hold such bets, so it is no guard."""
     check_confirmed(house, table.id)
     if not table.is_fair(stake):
         words = house.money_of(player).words

@@ -1,8 +1,8 @@
-"""How long a player has played without a reality check, or a break as long as its interval.
+"""How long a player has been playing, for reality checks.
 
-A break lasts from the end of one hand to the next bet. Which breaks count depends on the interval,
-which a brand or a session may change. So the player keeps each break that is longer than all later
-ones, and the latest that is long enough can be found for any interval.
+Play starts anew after a reality check, or after a break (from one hand's end to the next bet) that
+lasts a whole interval. A brand or a session may change the interval. So the player keeps each break
+that is longer than all later ones, which gives the start of play for any interval.
 """
 
 from datetime import datetime, timedelta
@@ -22,7 +22,7 @@ class Break(Struct, frozen=True, array_like=True, gc=False):
     ended_at: Instant
 
 
-Breaks = tuple[Break, ...]  # the oldest, which is also the longest, first
+Breaks = tuple[Break, ...]  # from the oldest and longest to the latest and shortest
 
 
 def after_check(at: Instant) -> Breaks:

@@ -36,7 +36,7 @@ class InsufficientStack(Conflict):
 
 
 class PurseFull(Conflict):
-    """The account would hold more gold than the server allows."""
+    """The account would hold more than the server allows."""
 
 
 class StackFull(Conflict):
@@ -112,7 +112,7 @@ class StakeCapped(Conflict):
 
 
 class TooSoon(Conflict):
-    """The brand's least time for a hand has not passed. `retry_after` is the seconds left."""
+    """The brand's `min_hand_seconds` have not passed. `retry_after` is the seconds left."""
 
 
 class RealityCheckDue(Conflict):

@@ -18,7 +18,7 @@ from service.domain.events.declaration import (
 
 
 class AccountOpened(StoredEvent, frozen=True):
-    """A `seamless` player's money stays in the operator's wallet. Any other has a purse.
+    """A new account. It has a purse, unless it is `seamless` and uses the operator's wallet.
 
     An account of the main brand in the store's currency has no `currency`, `decimals` or
     `house_seq`. `decimals` and `time_zone` repeat the house's, so that a history folds by itself.
@@ -87,7 +87,7 @@ class PermanentlyExcluded(Control, frozen=True):
 
 
 class AccountClosed(Control, frozen=True):
-    """Final. It also gives up the seat, and the commitment for the next hand."""
+    """The account is closed for good. It gives up its seat, and its next hand's commitment."""
 
     reason: str
 

@@ -81,11 +81,11 @@ class Funds(Enum):
 
 
 class Staked:
-    """A free round has the reference of its grant in `free`. Its `stake` only sets the payouts."""
+    """An event with a stake. In a free round nobody pays it, and it only sets the payouts."""
 
     __slots__ = ()
     stake: int
-    free: str | None
+    free: str | None  # in a free round, the reference of its grant
 
     @property
     def cost(self) -> int:
@@ -117,13 +117,10 @@ class Wager(Staked, StoredEvent, frozen=True, kw_only=True):
 
 
 class BetPlaced(Wager, frozen=True, kw_only=True):
-    """A hand has begun.
+    """A hand has begun."""
 
-    A wallet gave its stake under the id `debit`, and was left with `balance`.
-    """
-
-    debit: str | None = None
-    balance: int | None = None
+    debit: str | None = None  # the id under which a wallet gave the stake
+    balance: int | None = None  # what that wallet had left
 
     writers = PLAY
 
@@ -149,7 +146,7 @@ class CashedOut(StoredEvent, frozen=True):
 
 
 class HandVoided(StoredEvent, frozen=True):
-    """Ops ends the hand at `row`. As after CashedOut, the settlement follows: here as a void."""
+    """Ops ends the hand at `row`. A HandSettled with the outcome `void` must follow."""
 
     hand: int
     row: int
@@ -161,7 +158,7 @@ class HandVoided(StoredEvent, frozen=True):
 
 
 class HandSettled(StoredEvent, frozen=True):
-    """Reveals the seed, which only a void can lack.
+    """A hand has ended, and its seed is revealed. Only a void can lack the seed.
 
     A void either follows a HandVoided, or its seed key was retired: `retired_at` is then the seq of
     that retirement in the house's history. If the bet had a `debit`, the wallet is owed the payout,
@@ -186,7 +183,7 @@ class HandSettled(StoredEvent, frozen=True):
         return {Unique.WALLET_ID: self.credit}
 
 
-# From the bet to the settlement. A commitment or a request comes before its hand has begun.
+# A hand's events, from its bet to its settlement. Its commitment and any request come earlier.
 HandEvent = BetPlaced | RowDealt | CashedOut | HandVoided | HandSettled
 TableEvent = (
     BoughtIn | LeftTable | FreeRoundsGranted | FreeRoundsCancelled | SeedCommitted | HandEvent

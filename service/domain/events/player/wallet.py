@@ -18,7 +18,7 @@ from service.domain.events.player.hands import SeedCommitted, Staked, Wager
 
 
 class BetRequested(Wager, frozen=True, kw_only=True):
-    """Stored before the wallet is asked for the stake, under the id `debit`.
+    """A seamless bet, stored before the wallet is asked for the stake under the id `debit`.
 
     A BetPlaced or a BetFailed ends it. After `deadline` any process may fail it.
     """
@@ -34,21 +34,16 @@ class BetRequested(Wager, frozen=True, kw_only=True):
 
 
 class BetFailed(Staked, StoredEvent, frozen=True):
-    """Ends a request with no hand. It reveals the hand's seed, and commits to another.
-
-    `code` is what the player was told. If the wallet itself refused, `wallet_code` is its reason;
-    otherwise it may hold the stake, and is owed a rollback under the id `rollback`. `server_seed`
-    is None only if its key was lost.
-    """
+    """A requested bet ended with no hand. This reveals the hand's seed, and commits to another."""
 
     hand: int
     table: str
     stake: Positive
     debit: str
-    code: str
-    wallet_code: str | None
-    rollback: str | None
-    server_seed: str | None
+    code: str  # the error that the player was given
+    wallet_code: str | None  # the wallet's reason, if it was the wallet that refused
+    rollback: str | None  # otherwise it may hold the stake, and is owed a rollback with this id
+    server_seed: str | None  # None only if its key was lost
     commitment: str
     key: str
     salt: str
@@ -106,7 +101,7 @@ class WalletConfirmedLate(Delivery, frozen=True):
 
 
 class WalletBalanceReported(StoredEvent, frozen=True):
-    """The wallet was asked for the balance, and gave another than the last one."""
+    """The wallet was asked for the balance, and it had changed."""
 
     balance: int
 

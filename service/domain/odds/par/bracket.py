@@ -71,10 +71,7 @@ def learn(simulator: Simulator, last_row: int) -> Rule:
 
 
 def bracket(simulator: Simulator, rule: Rule, margin: float) -> Bracket:
-    """Bounds that hold for any rule.
-
-    The sample aims at an error of `margin` points, if time allows.
-    """
+    """Bound the best return, from any rule. The sample aims at an error of `margin` points."""
     pilot = _play(simulator, "Sizing the sample", _PILOT_HANDS, rule)
     needed = (STANDARD_ERRORS * pilot.deviation / margin) ** 2
     affordable = _MOST_ROWS * pilot.hands / pilot.stood.sum()

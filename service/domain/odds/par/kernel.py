@@ -25,10 +25,7 @@ def compiled(function: _Function) -> _Function:
 
 
 def inlined(function: _Function) -> _Function:
-    """Compile a step that makes no array.
-
-    Without Numba's reference counting it costs half as much.
-    """
+    """Compile a step that makes no array. Without reference counting it costs half as much."""
     options: dict[str, Any] = {"error_model": "numpy", "forceinline": True, "_nrt": False}
     return cast(_Function, numba.njit(**options)(function))
 

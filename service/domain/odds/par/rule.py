@@ -85,7 +85,7 @@ def features(game: Game, hand: PackedHand) -> tuple[float, ...]:
 
 @inlined
 def _number_cards(hand: PackedHand) -> tuple[int, float, float]:
-    """How many are unseen, their mean rank, and the chance that two of them match."""
+    """How many number cards are unseen, their mean rank, and the chance that two match."""
     numbers = ranks = squares = 0
     for rank in range(1, 8):
         held = byte(hand.unseen, rank)

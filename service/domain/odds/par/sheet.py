@@ -72,7 +72,7 @@ class ParSheet(Struct, frozen=True):
 def par_sheet(
     terms: Terms, seed: int = 0, effort: int = 100, progress: Progress | None = None
 ) -> ParSheet:
-    """`effort` is the size of the sample, in percent of the usual."""
+    """Work out the par sheet. `effort` is the size of the sample, in percent of the usual."""
     deck = deck_of(terms)
     simulator = Simulator(game_of(terms.rules, deck), deck, seed, effort / 100, progress)
     # A higher par does not shrink the sample, so a run at `smallest_par` bears this one out.

@@ -15,12 +15,12 @@ _BATCHES = 40
 _Result = TypeVar("_Result")
 _Extra = ParamSpec("_Extra")
 
-# Passes on the steps of a named stage, of which there are so many, and shows how far it has got.
+# A progress bar. It is given the steps, their stage's name and their number, and passes them on.
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
 
 
 class Simulator:
-    """`effort` scales every number of hands. No two batches ever share a random stream."""
+    """Runs trials in batches, each on its own random stream. `effort` scales their size."""
 
     def __init__(
         self, game: Game, deck: Deck, seed: int, effort: float, progress: Progress | None = None

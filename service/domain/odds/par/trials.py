@@ -62,7 +62,7 @@ def follow_rule(
 
 @compiled
 def regrets(game: Game, deck: Deck, random: Generator, hands: int, rule: Rule) -> Reals:
-    """For each hand, how far a player who foresees the cards, and pays for that, beats the rule.
+    """For each hand, by how much a player who foresees the cards, at a price, beats the rule.
 
     The price of a row is its worth less the mean worth of others dealt in its place. That averages
     nothing for anyone who cannot foresee, so no real strategy beats the rule by more.
@@ -87,7 +87,7 @@ def regrets(game: Game, deck: Deck, random: Generator, hands: int, rule: Rule) -
 
 @inlined
 def _tries(dealing: float, closest_call: float) -> int:
-    """Noise in a price counts only if it overturns a choice, so close calls get the most tries."""
+    """How many rows to sample for a price. Noise matters most where the choice is close."""
     bearable_noise = (closest_call + 0.5) / 4
     return int(min(_FEWEST_TRIES + (dealing / bearable_noise) ** 2, _MOST_TRIES))
 

@@ -21,7 +21,7 @@ _Bet = commands.Bet | events.Wager  # `decide` has the command, and the verifier
 
 
 def check_bet(player: Player, house: House, bet: _Bet, at: Instant) -> Table:
-    """The table that takes the bet. A wallet's bet is checked before its debit, and again after."""
+    """Check a bet and give its table. A wallet's bet is checked before its debit, and after."""
     offer, money = seats.open_table(player, house, _table_of(player, bet)), house.money_of(player)
     brand = house.brand(player.brand)
     account.check_may_play(player, at)
@@ -38,7 +38,7 @@ def check_bet(player: Player, house: House, bet: _Bet, at: Instant) -> Table:
 def check_grant(
     player: Player, house: House, granted: events.FreeRoundsGranted, at: Instant
 ) -> Table:
-    """The table of the free rounds. It may be paused, since they are played later."""
+    """Check a grant and give its table. That may be paused, since the rounds come later."""
     if player.grants.knows(granted.reference):
         raise refusals.ReferenceReused(
             f"The reference {granted.reference!r} belongs to another grant. Use a new one."
@@ -54,7 +54,7 @@ def check_grant(
 
 
 def check_reality(player: Player, interval: int | None, at: Instant) -> None:
-    """A check that falls due while the wallet is asked for the stake waits for the next bet."""
+    """Refuse a bet if a reality check is due. One that the wallet is already debiting passes."""
     if interval is None or player.hand is None or (player.wallet and player.wallet.request):
         return
     since = playing_since(after_bet(player.breaks, player.hand.at, at), interval)
@@ -68,7 +68,7 @@ def check_reality(player: Player, interval: int | None, at: Instant) -> None:
 
 
 def next_bet_at(player: Player, brand: Brand) -> Instant | None:
-    """When the brand's least time for the latest hand ends."""
+    """The earliest time for the next bet, if the brand has a `min_hand_seconds`."""
     if brand.min_hand_seconds is None or player.hand is None:
         return None
     return later(player.hand.started_at, timedelta(seconds=brand.min_hand_seconds))

@@ -55,7 +55,7 @@ def to_return(player: Player, booked: int, at: Instant) -> int:
 
 
 def unseats(player: Player, charged_back: int) -> bool:
-    """Nobody who is in debt keeps a stack to play with."""
+    """Whether the player must leave the table: nobody in debt keeps a stack to play with."""
     return charged_back > player.purse and player.table is not None
 
 

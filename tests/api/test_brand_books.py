@@ -20,7 +20,6 @@ from service.log.envelope import shard_of
 from tests import plant
 from tests.api.lists import all_pages, rows
 from tests.brands import UK, BrandAccount, with_brands
-from tests.conftest import fake_connection
 from tests.databases import new_database
 from tests.seamless import seamless_world
 from tests.world import StoppedClock, ok
@@ -52,10 +51,10 @@ def verified(world, folder):
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
-def group(request, tmp_path_factory):
+def group(new_connection, request, tmp_path_factory):
     """One hand in each market, and one more that is open in pounds. Tests only read it."""
     url, folder = new_database(request, request.param), tmp_path_factory.mktemp("group")
-    with seamless_world(fake_connection(), folder, StoppedClock(), database_url=url) as world:
+    with seamless_world(new_connection(), folder, StoppedClock(), database_url=url) as world:
         with_brands(world).seat().play()
         for (brand, currency), stake in list(STAKES.items())[1:]:
             BrandAccount(world, f"{brand}:{currency}", currency=currency).play(stake)

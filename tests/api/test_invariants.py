@@ -1,18 +1,20 @@
 """Any run of commands, legal or not, through two processes, against a model that only counts."""
 
 import json
-import shutil
-import tempfile
-from pathlib import Path
 
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from service.api.app import create_app
 from service.domain.player.evolve import replay
 from service.domain.player.state import Player
-from tests.conftest import fake_connection
 from tests.world import Api, StoppedClock, World, ok
 
 TABLES = st.sampled_from(["ruby", "diamond-high", "tavern"])
@@ -20,10 +22,9 @@ AMOUNTS = st.sampled_from([1, 100, 700, 2000])
 
 
 class Casino(RuleBasedStateMachine):
-    def __init__(self):
+    def __init__(self, connection, folder):
         super().__init__()
-        self.folder = Path(tempfile.mkdtemp())
-        self.world = World(fake_connection(), self.folder, StoppedClock())
+        self.world = World(connection, folder, StoppedClock())
         self.ada = self.world.seat()
         self.apps = [self.world.app, create_app(self.world.another_process())]
         self.gold, self.references, self.said = 5000, set(), []
@@ -113,8 +114,11 @@ class Casino(RuleBasedStateMachine):
             assert (hand["gate"] is not None) == spent
 
     def teardown(self):
-        shutil.rmtree(self.folder)
+        self.world.close()
 
 
-TestCasino = Casino.TestCase
-TestCasino.settings = settings(max_examples=12, stateful_step_count=25)
+def test_any_run_of_commands_keeps_the_invariants(new_connection, tmp_path_factory):
+    run_state_machine_as_test(
+        lambda: Casino(new_connection(), tmp_path_factory.mktemp("data")),
+        settings=settings(max_examples=12, stateful_step_count=25),
+    )

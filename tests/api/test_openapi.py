@@ -15,7 +15,6 @@ from schemathesis.specs.openapi.checks import (
 from service.api.app import ROUTES
 from service.api.openapi.document import describe
 from service.recovery.new_store import Charter
-from tests.conftest import fake_connection
 from tests.stack import ROOT
 from tests.world import StoppedClock, World
 
@@ -35,27 +34,29 @@ api = schemathesis.openapi.from_dict(describe(ROUTES), config=CONFIG)
 
 
 @pytest.fixture(scope="module")
-def played(tmp_path_factory):
+def played(new_connection, tmp_path_factory):
     charter = Charter(shards=2, demo=True)
     folder = tmp_path_factory.mktemp("data")
-    world = World(fake_connection(), folder, StoppedClock(), charter, house_seconds=0.5)
+    world = World(new_connection(), folder, StoppedClock(), charter, house_seconds=0.5)
     world.seat().play()
     world.run_workers()
     return world
 
 
+# Without a parameter of pytest's own, pytest 9.2 gives every route's test the same id.
+@pytest.mark.parametrize("checks", [CHECKS], ids=["all"])
 @api.parametrize()
 @settings(
     max_examples=10, phases=[Phase.explicit, Phase.generate], suppress_health_check=HealthCheck
 )
-def test_no_input_gives_a_500_or_an_answer_that_is_not_described(played, case):
+def test_no_input_gives_a_500_or_an_answer_that_is_not_described(played, case, checks):
     allowed = ROLES[case.operation.method.upper(), case.operation.path]
     role = next(role for role in ("ops", "operator", "auditor") if role in allowed)
     headers = {"Authorization": f"Bearer {played.credentials[role]}"}
-    case.call_and_validate(app=played.app, headers=headers, checks=CHECKS)
+    case.call_and_validate(app=played.app, headers=headers, checks=checks)
     if case.path_parameters:
         case.path_parameters = {name: KNOWN.get(name, "x") for name in case.path_parameters}
-        case.call_and_validate(app=played.app, headers=headers, checks=CHECKS)
+        case.call_and_validate(app=played.app, headers=headers, checks=checks)
 
 
 def test_the_description_is_valid_openapi_and_browsable_offline(world):

@@ -9,7 +9,6 @@ from service.domain.house.keyring import seed_key_id
 from service.domain.player.commands import ReplaceRetiredSeed
 from service.recovery.new_store import Charter
 from tests.api.lists import all_pages, rows
-from tests.conftest import fake_connection
 from tests.databases import new_database
 from tests.world import StoppedClock, World, ok, refusal
 
@@ -24,10 +23,10 @@ def report(world, first=None, last=None):
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
-def played(tmp_path_factory, request):
+def played(new_connection, tmp_path_factory, request):
     """Two days, with a jackpot on the first and a hand across midnight. Tests only read it."""
     url, folder = new_database(request, request.param), tmp_path_factory.mktemp("played")
-    world = World(fake_connection(), folder, StoppedClock(), database_url=url)
+    world = World(new_connection(), folder, StoppedClock(), database_url=url)
     request.addfinalizer(world.close)
     ada, bob = world.seat("ada"), world.seat("bob", "tavern")
     hands = [ada.play(1500, 8, ada.seed_for(lambda tower: tower.outcome == "jackpot"))]

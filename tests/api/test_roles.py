@@ -6,7 +6,6 @@ import pytest
 
 from service.api.app import ROUTES
 from service.recovery.new_store import Charter
-from tests.conftest import fake_connection
 from tests.world import StoppedClock, World, ok
 
 ME = "/v1/players/{id}"
@@ -69,13 +68,13 @@ VALID_BODIES = {
 
 
 @pytest.fixture(scope="module")
-def readers(tmp_path_factory):
+def readers(new_connection, tmp_path_factory):
     """A GET changes nothing, so those routes share a casino."""
-    return callers_of_a_new_casino(tmp_path_factory.mktemp("data"))
+    return callers_of_a_new_casino(new_connection(), tmp_path_factory.mktemp("data"))
 
 
-def callers_of_a_new_casino(folder):
-    world = World(fake_connection(), folder, StoppedClock(), Charter(shards=1, demo=True))
+def callers_of_a_new_casino(connection, folder):
+    world = World(connection, folder, StoppedClock(), Charter(shards=1, demo=True))
     ada = world.seat("ada")
     revoked = ada.api
     ok(world.operator.open("DELETE", f"{ada.path}/tokens"))
@@ -90,11 +89,11 @@ def test_every_route_is_listed():
 
 
 @pytest.mark.parametrize("line", ALLOWED)
-def test_a_route_admits_its_roles_and_no_other(readers, tmp_path, line):
+def test_a_route_admits_its_roles_and_no_other(readers, connection, tmp_path, line):
     method, path = line.format(
         id="ada", n=1, shard=0, table="ruby", break_id="x", reference="x", round_id="x"
     ).split()
-    callers = readers if method == "GET" else callers_of_a_new_casino(tmp_path)
+    callers = readers if method == "GET" else callers_of_a_new_casino(connection, tmp_path)
     body = VALID_BODIES.get(path.rpartition("/")[2]) if method == "POST" else None
     statuses = {who: api.open(method, path, json=body).status_code for who, api in callers.items()}
     assert {who for who, status in statuses.items() if status not in (401, 403)} == ALLOWED[line]

@@ -8,7 +8,6 @@ import pytest
 
 from service.recovery.new_store import Charter
 from service.statements.comparison import Comparer
-from tests.conftest import fake_connection
 from tests.world import StoppedClock, World, ok, refusal
 
 CASES = Path(__file__).parents[1] / "contract/statements/cases"
@@ -35,8 +34,8 @@ def in_euros(connection, folder, database=None):
 
 
 @pytest.fixture(scope="module")
-def auditor(tmp_path_factory):
-    with closing(in_euros(fake_connection(), tmp_path_factory.mktemp("euros"))) as world:
+def auditor(new_connection, tmp_path_factory):
+    with closing(in_euros(new_connection(), tmp_path_factory.mktemp("euros"))) as world:
         yield world.auditor
 
 

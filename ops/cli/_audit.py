@@ -7,10 +7,9 @@ import click
 from ops.cli._options import FILE
 from ops.errors import CouldNotRun
 from service.domain.audit.rules.timing import CLOCK_ALLOWANCE
-from service.integrity.export_files import HISTORY_FILE, PROOF_FILE
+from service.integrity.export_files import files_in
 from service.integrity.witnesses.policy_file import read_policy
 
-_EXPORT_FILES = ("shard-[0-9][0-9][0-9][0-9].*", HISTORY_FILE, PROOF_FILE)
 ALLOWANCE = click.IntRange(1, 366 * 24 * 3600)
 
 clock_allowance_option = click.option(
@@ -30,6 +29,5 @@ policy_option = click.option(
 
 def refuse_overwriting_export(export: Path, out: Path) -> None:
     """An export is evidence, and may be the only copy of the log."""
-    kept = (path for pattern in _EXPORT_FILES for path in export.glob(pattern))
-    if out.exists() and any(map(out.samefile, kept)):
+    if out.exists() and any(map(out.samefile, files_in(export))):
         raise CouldNotRun(f"{out} is a file of the export. Write to another file.")

@@ -10,8 +10,8 @@ from service.log.notes import InvalidNote
 HISTORY_FILE = "history.jsonl"
 PROOF_FILE = "history.proof"
 SETTINGS_FILE = "settings"
-BOOKMARKS_FILE = "bookmarks.json"
-MAX_LINE_BYTES = 4 << 20  # a longer line is read in pieces, each of them unreadable
+_SHARD_FILES = "shard-[0-9][0-9][0-9][0-9].*"
+_MAX_LINE_BYTES = 4 << 20  # a longer line is read in pieces, each of them unreadable
 _CHUNK_BYTES = 1 << 15  # small enough for its decoded events to stay in the processor's cache
 
 
@@ -27,20 +27,23 @@ def cosignatures_file(shard: int) -> str:
     return f"shard-{shard:04}.cosignatures"
 
 
+def files_in(folder: Path) -> list[Path]:
+    """The files of the export in a folder, whether it is a store's or one player's."""
+    names = (_SHARD_FILES, SETTINGS_FILE, HISTORY_FILE, PROOF_FILE)
+    return [path for name in names for path in folder.glob(name)]
+
+
 def shards_in(folder: Path) -> set[int]:
     """The shards of which the folder has the events or the checkpoint."""
-    found = folder.glob("shard-[0-9][0-9][0-9][0-9].*")
+    found = folder.glob(_SHARD_FILES)
     return {int(path.stem[-4:]) for path in found if path.suffixes in ([".jsonl"], [".checkpoint"])}
 
 
-def read_lines(
-    path: Path, chunk_bytes: int = _CHUNK_BYTES, offset: int = 0
-) -> Iterator[list[bytes]]:
+def read_lines(path: Path, chunk_bytes: int = _CHUNK_BYTES) -> Iterator[list[bytes]]:
     """A file's lines without their endings, some at a time. Blank ones may end it."""
     with path.open("rb") as file:
-        file.seek(offset)
         chunk = file.read(chunk_bytes).removeprefix(BOM_UTF8)
-        while chunk := chunk + file.readline(MAX_LINE_BYTES):
+        while chunk := chunk + file.readline(_MAX_LINE_BYTES):
             following = file.read(chunk_bytes)
             if not following.strip(b"\r\n"):
                 chunk, following = chunk.rstrip(b"\r\n"), b""

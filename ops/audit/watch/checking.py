@@ -7,8 +7,9 @@ from itertools import islice
 import msgspec
 from msgspec import Struct
 
-from ops.audit.watch.mirror import Mirror, MirrorShard
-from ops.audit.watch.mirror_index import WHOLE_LOG
+from ops.audit.shard_copy import ShardCopy
+from ops.audit.watch.mirror import Mirror
+from ops.audit.watch.mirror_index import INDEX_FILE, WHOLE_LOG
 from service.clock import Instant
 from service.domain.audit.auditor import Audited, Auditor
 from service.domain.audit.conduct.incidents import Conduct, Incidents
@@ -19,6 +20,7 @@ from service.domain.audit.rules.witnessing import Cosigned, Coverage
 from service.domain.events.batch import Batch
 from service.integrity.verify.witness_check import WitnessCheck, dates_of
 from service.integrity.witnesses.cosignature_file import notes_after
+from service.refusals import InvalidValue
 
 _EVENTS_AT_ONCE = 5000
 _PROGRESS, _COMPARED = "shard progress", "uses compared"
@@ -37,10 +39,15 @@ STATES = (ShardProgress, Audited, Incidents)
 
 
 class ShardCheck:
-    def __init__(self, mirror: Mirror, shard: MirrorShard) -> None:
+    def __init__(self, mirror: Mirror, shard: ShardCopy) -> None:
         self._mirror, self._shard, self._index = mirror, shard, mirror.index
         self.progress = self._index.get(shard.number, ShardProgress, _PROGRESS)
         self._notes_size = 0
+        if shard.size < self.progress.checked:
+            raise InvalidValue(
+                f"{shard.path} is shorter than `watch` left it. Put it back from a backup, or"
+                f" delete {INDEX_FILE} there to check the mirror again."
+            )
 
     def check_events(self, clocks: Clocks) -> Iterator[tuple[list[Fault], Conduct]]:
         """For each batch of new events, its faults and the totals of the topics that it adds to."""

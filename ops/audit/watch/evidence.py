@@ -12,8 +12,9 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
+from ops.audit.event_file import LINES_AT_ONCE
 from ops.audit.served_log import ServedLog
-from ops.audit.watch.following import LINES_AT_ONCE, Forked
+from ops.audit.watch.following import Forked
 from ops.audit.watch.mirror import Mirror
 from ops.errors import CouldNotRun
 from service.clock import Instant

@@ -1,10 +1,13 @@
 """Extend a mirror, and only ever by a log that continues it."""
 
-import os
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+
+from msgspec.structs import replace
 
 from ops.audit.served_log import ServedLog
-from ops.audit.watch.mirror import Mirror, MirrorShard
+from ops.audit.watch.mirror import Mirror
 from ops.errors import CouldNotRun
 from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.rules.trust import broken_chain, store_of, unnamed_key
@@ -18,9 +21,6 @@ from service.log.checkpoints import (
 )
 from service.log.merkle import is_consistent
 from service.log.notes import InvalidNote, VerifierKey
-from service.store.files.durable import write_durably
-
-LINES_AT_ONCE = 2000
 
 
 class Forked(Exception):
@@ -37,22 +37,21 @@ def follow(mirror: Mirror, served: ServedLog, key: VerifierKey, bounds: ExportBo
     """Copy the log up to `bounds`. After Forked the files are as they were: open them again."""
     _check_store(mirror, key, bounds)
     mirror.widen(len(bounds.sizes))
-    before = [shard.bytes for shard in mirror.shards]
     sizes = [*bounds.sizes, *[0] * (len(mirror.shards) - len(bounds.sizes))]
-    faults = [
-        fault for shard in mirror.shards if (fault := _copy(shard, served, sizes[shard.number]))
-    ]
     held = {(shard.number, shard.note) for shard in mirror.shards}
     new = [each for each in bounds.checkpoints if (each.shard, each.note) not in held]
-    if faults := _with_rewritten(faults, list(_against_events(mirror, key, new))):
-        for shard, length in zip(mirror.shards, before, strict=True):
-            os.truncate(shard.path, length)
-        raise Forked(faults, bounds.checkpoints, sizes)
+    with ExitStack() as all_or_none:
+        faults = []
+        for number, shard in enumerate(mirror.shards):
+            all_or_none.enter_context(shard.undone_on(Forked))
+            if fault := shard.extend(partial(served.lines, number), sizes[number]):
+                faults.append(replace(fault, shard=number))
+        if faults := _with_rewritten(faults, list(_against_events(mirror, key, new))):
+            raise Forked(faults, bounds.checkpoints, sizes)
+    for shard in mirror.shards:
+        shard.save()
     for each in new:
-        last, checkpoint = mirror.shards[each.shard].checkpoint, read_checkpoint(each.note)
-        # One of several servers may give an older checkpoint, which the mirror agrees with too.
-        if last is None or (last.epoch, last.size) <= (checkpoint.epoch, checkpoint.size):
-            write_durably(mirror.shards[each.shard].checkpoint_path, each.note.encode())
+        mirror.shards[each.shard].keep_checkpoint(each.note)
     mirror.index.commit()
 
 
@@ -78,25 +77,6 @@ def _check_store(mirror: Mirror, key: VerifierKey, bounds: ExportBounds) -> None
             raise CouldNotRun(f"The server has store {other}, and --log-key is that of {store}.")
     if not 0 < len(bounds.sizes) <= MAX_SHARDS:
         raise CouldNotRun(f"The server claims {len(bounds.sizes)} shards.")
-
-
-def _copy(shard: MirrorShard, served: ServedLog, size: int) -> Fault | None:
-    if size < shard.size:
-        detail = f"The log has {size} events, and had {shard.size}."
-        return Fault(FaultKind.LOG_CUT, detail, shard.number)
-    while shard.size < size:
-        # Each page starts with the last event held, so that no other log is joined to this one.
-        last = next(shard.lines(shard.size - 1)) + b"\n" if shard.size else b""
-        after = shard.size - bool(last)
-        page = served.lines(shard.number, after, min(size - after, LINES_AT_ONCE))
-        if not page.startswith(last):
-            detail = "The log has another event here than it had."
-            return Fault(FaultKind.WRONG_ROOT, detail, shard.number, shard.size)
-        if page == last or not page.endswith(b"\n"):
-            detail = f"The log claims {size} events, and gives only {shard.size}."
-            return Fault(FaultKind.LOG_CUT, detail, shard.number)
-        shard.append(page[len(last) :])
-    return None
 
 
 def _with_rewritten(in_copying: list[Fault], in_notes: list[Fault]) -> list[Fault]:

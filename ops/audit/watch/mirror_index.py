@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import msgspec
 
-from ops.audit.export_bookmarks import Bookmark
+from ops.audit.event_file import BOOKMARKS_SUFFIX
 from service.integrity.use_index import UseIndex
 from service.store.files.durable import create_private
 
@@ -20,42 +20,27 @@ WHOLE_LOG = -1  # the shard under which the states of all shards together are ke
 
 State = TypeVar("State")
 
-_TABLES = {
-    "bookmarks": "shard, size, mark, PRIMARY KEY (shard, size)",
-    "states": "shard, name, state, PRIMARY KEY (shard, name)",
-    "findings": "key PRIMARY KEY, is_fault",
-}
+_EMPTY_TABLES = """
+    DROP TABLE IF EXISTS states; DROP TABLE IF EXISTS findings; DROP TABLE IF EXISTS uses;
+    CREATE TABLE states (shard, name, state, PRIMARY KEY (shard, name)) WITHOUT ROWID;
+    CREATE TABLE findings (key PRIMARY KEY, is_fault) WITHOUT ROWID"""
 
 
 class MirrorIndex:
     """Nothing is kept until `commit`. An index made on another `basis` starts again empty."""
 
     def __init__(self, folder: Path, basis: bytes) -> None:
-        version = zlib.crc32(basis + repr(_TABLES).encode()) >> 1
+        version = zlib.crc32(basis + _EMPTY_TABLES.encode()) >> 1
         create_private(folder / INDEX_FILE)
         self._database = sqlite3.connect(folder / INDEX_FILE)
         self._run, self.close = self._database.execute, self._database.close
         self.commit, self.roll_back = self._database.commit, self._database.rollback
         if self._run("PRAGMA user_version").fetchone()[0] != version:
-            tables = "".join(
-                f"DROP TABLE IF EXISTS {name}; CREATE TABLE {name} ({columns}) WITHOUT ROWID;"
-                for name, columns in _TABLES.items()
-            )
-            tables += "DROP TABLE IF EXISTS uses;"
-            self._database.executescript(f"BEGIN; {tables} PRAGMA user_version = {version}; COMMIT")
+            for bookmarks in folder.glob(f"*{BOOKMARKS_SUFFIX}"):
+                bookmarks.unlink()  # so that a full check hashes every event too
+            script = f"BEGIN; {_EMPTY_TABLES}; PRAGMA user_version = {version}; COMMIT"
+            self._database.executescript(script)
         self.uses = UseIndex(self._database)
-
-    def bookmark(self, shard: int, size: int) -> Bookmark:
-        """The last one at or before `size`."""
-        query = (
-            "SELECT mark FROM bookmarks WHERE shard = ? AND size <= ? ORDER BY size DESC LIMIT 1"
-        )
-        row = self._run(query, (shard, size)).fetchone()
-        return msgspec.msgpack.decode(row[0], type=Bookmark) if row else Bookmark()
-
-    def add_bookmark(self, shard: int, mark: Bookmark) -> None:
-        row = (shard, mark.size, msgspec.msgpack.encode(mark))
-        self._run("INSERT INTO bookmarks VALUES (?, ?, ?)", row)
 
     def load(self, shard: int, kind: type[State], names: Iterable[str]) -> dict[str, State]:
         """The states that have these names. A name with a space is no history's."""

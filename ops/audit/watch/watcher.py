@@ -12,8 +12,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ops.audit.cosignatures import copy_cosignatures
 from ops.audit.served_log import ServedLog
+from ops.audit.shard_copy import copy_cosignatures
 from ops.audit.watch.checking import STATES, ShardCheck, new_reuses
 from ops.audit.watch.evidence import new_epoch, save_evidence
 from ops.audit.watch.following import Forked, check_public_checkpoints, follow
@@ -56,7 +56,7 @@ class Watcher:
     def __init__(self, mirror: Mirror, served: ServedLog, trust: Trust, clock: Clock) -> None:
         self._mirror, self._index = mirror, mirror.index
         self._served, self._trust, self._clock = served, trust, clock
-        self._checks: list[ShardCheck] = []
+        self._checks = [ShardCheck(mirror, shard) for shard in mirror.shards]
 
     def poll(self) -> Poll:
         """A poll that gives `evidence` is this watcher's last."""

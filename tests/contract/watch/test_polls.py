@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from ops.audit.verification import verify_export
-from ops.audit.watch import checking
 from ops.audit.watch.watcher import KeyRefused, Trust, watching
 from ops.client.api import Refused, ServerAway
 from ops.errors import CouldNotRun
@@ -108,21 +107,22 @@ def events_of(house):
     return sum(map(len, house.shards))
 
 
-def test_a_poll_fetches_and_checks_only_what_is_new_across_a_restart(
-    house, shown, auditor, monkeypatch
-):
+def test_a_poll_fetches_and_checks_only_what_is_new_across_a_restart(house, shown, auditor):
     for _ in range(100):
         house.play("cy")
     assert auditor.poll().events == events_of(house) > 2 * 256
-    read, check = [], checking.Auditor.check
-    monkeypatch.setattr(checking.Auditor, "check", lambda a, b: read.extend(b.lines) or check(a, b))
+    old = auditor.folder / "shard-0003.jsonl"  # a poll that read this event again would object
+    old.write_bytes(old.read_bytes().replace(b"{", b"[", 1))
     for next_poll in (auditor.poll, auditor.start):
-        before, shown.lines_served, read[:] = events_of(house), 0, []
+        before, shown.lines_served = events_of(house), 0
         house.play("cy")
         outcome, new = next_poll(), events_of(house) - before
-        assert (outcome.faults, outcome.checked, len(read)) == ([], new, new)
-        assert shown.lines_served == new + 1
+        assert (outcome.faults, outcome.checked, shown.lines_served) == ([], new, new + 1)
     assert (auditor.poll().checked, shown.lines_served) == (0, new + 1)
+    auditor.stop()
+    (auditor.folder / "watch.db").unlink()
+    house.play("cy")
+    assert found(auditor.start()) == [("wrong_root", 3)]
 
 
 def test_the_mirror_is_an_export_and_an_export_starts_a_mirror(house, shown, auditor, tmp_path):

@@ -13,7 +13,7 @@ from service.domain.events.house import DayClosed
 from service.domain.events.player import Deposited
 from service.domain.house.decide import Enact
 from service.integrity.export import export_bounds
-from service.integrity.export_files import BOOKMARKS_FILE, SETTINGS_FILE
+from service.integrity.export_files import SETTINGS_FILE
 from service.integrity.witnesses.cosignature_file import extend_cosignatures
 from service.store.redis.keys import keys_of
 from service.store.refusals import DatabaseBehind
@@ -42,7 +42,6 @@ def files(folder):
 def test_an_export_is_the_stored_bytes_and_needs_no_derived_data(world, out):
     wipe_derived(world.connection)
     export_store(world.another_process(), out, page=7)
-    (out / BOOKMARKS_FILE).unlink()
     assert files(out) == files(EXPORT)
 
 
@@ -55,24 +54,12 @@ def test_what_root_exports_into_a_folder_belongs_to_the_folders_owner(world, out
     assert {(path.stat().st_uid, path.stat().st_gid) for path in out.iterdir()} == {(1234, 5678)}
 
 
-@pytest.fixture(params=["with bookmarks", "without"])
-def earlier(request, world, out):
+@pytest.fixture
+def earlier(world, out):
     """The files of the frozen export, as they lie in `out`."""
     export_store(world.casino, out)
     (out / SETTINGS_FILE).unlink(missing_ok=True)
-    if request.param == "without":
-        (out / BOOKMARKS_FILE).unlink()
     return files(out)
-
-
-def test_an_export_reads_only_the_end_of_the_earlier_one_and_verify_reads_the_rest(world, out):
-    export_store(world.casino, out)
-    changed = out / "shard-0003.jsonl"
-    changed.write_bytes(changed.read_bytes().replace(b"{", b"[", 1))
-    for reference in "ab":
-        deposit(world, reference)
-        assert export_store(world.casino, out).added == 1
-    assert {fault.file for fault in verify_export(out, LOG_KEY).faults} == {changed.name}
 
 
 @pytest.mark.usefixtures("earlier")
@@ -129,7 +116,7 @@ def test_an_export_that_fails_leaves_the_earlier_one_as_it_was(
 def test_a_server_that_sends_no_whole_line_is_not_asked_for_ever(world, out):
     client, pages = InProcess(world.auditor), [b"no line"] * 3
     client.send = lambda *_, **__: pages.pop()
-    with pytest.raises(CouldNotRun, match="The log lacks"):
+    with pytest.raises(CouldNotRun, match="gives only 0"):
         exports.export_served(client, out)
 
 

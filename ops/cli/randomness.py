@@ -19,9 +19,14 @@ from ops.terminal.randomness_text import print_randomness
 from schemas.table_file import TermsSchema
 from service.domain.game.shuffle import shuffle
 from service.domain.game.tower import Rules, Terms
-from service.domain.odds.dealt import readable, settled_hands
 from service.domain.odds.randomness import CardCounts, Sample, judge
-from service.domain.odds.samples import TOWERS_AT_ONCE, biased_shuffle, sample_hands, tally_shuffles
+from service.domain.odds.samples import (
+    TOWERS_AT_ONCE,
+    biased_shuffle,
+    revealed_hands,
+    sample_hands,
+    tally_shuffles,
+)
 from service.integrity.export_files import events_file, read_lines, shards_in
 from service.settings import Settings
 from service.validation import validated
@@ -92,4 +97,4 @@ def _hands_in_export(folder: Path) -> list[Sample]:
 
 def _hands(shards: Sequence[int], lines_of: Callable[[int], Iterable[bytes]]) -> list[Sample]:
     lines = chain.from_iterable(map(lines_of, progress_bar(shards, "Reading hands", len(shards))))
-    return sample_hands(settled_hands(readable(lines), {}))
+    return sample_hands(revealed_hands(lines))

@@ -10,7 +10,7 @@ from service.refusals import InvalidValue
 
 
 class Who(StrEnum):
-    """The history's own player, a staff key's role, or a job."""
+    """Who may write an event: the history's own player, a staff key of some role, or a job."""
 
     PLAYER = "the player"
     OPERATOR = "operator"
@@ -30,7 +30,7 @@ class Who(StrEnum):
 
 
 class Scope(StrEnum):
-    """A view of the audit trail. Each takes in those before it."""
+    """A view of the audit trail. Each includes those listed before it."""
 
     CONTROLS = "controls"
     ACCOUNTS = "accounts"
@@ -57,8 +57,8 @@ Positive = Annotated[int, Meta(ge=1)]
 UniqueIds = dict[Unique, str | None]
 Writers = tuple[Who, ...]
 
-OWN: Writers = (Who.PLAYER, Who.OPERATOR)
-PLAY: Writers = (*OWN, Who.DEMO)
+OWN: Writers = (Who.PLAYER, Who.OPERATOR)  # the player, or the operator on their behalf
+PLAY: Writers = (*OWN, Who.DEMO)  # and also the job that fills a demo
 
 
 class StoredEvent(Command, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -71,11 +71,11 @@ class StoredEvent(Command, frozen=True, forbid_unknown_fields=True, omit_default
     writers: ClassVar[Writers] = ()  # who may start a command with this event
     feed: ClassVar[str | None] = None  # its name in the feed, which users' programs read
     trail: ClassVar[Scope] = Scope.ALL  # the narrowest view of the audit trail that lists it
-    staff_text: ClassVar[tuple[str, ...]] = ("reason",)  # its player sees these only if their own
+    staff_text: ClassVar[tuple[str, ...]] = ("reason",)  # hidden from its player if staff wrote it
     after_closing: ClassVar[AfterClosing] = AfterClosing.REFUSED
 
     def check_readable(self) -> None:
-        """A field's type and bounds are checked only on reading, which is too late to refuse."""
+        """Refuse an event that could not be read back: only reading checks its fields' bounds."""
         try:
             convert(to_builtins(self), type(self))
         except ValidationError as error:

@@ -42,15 +42,11 @@ def unseen_cards(terms: Terms, rows: Sequence[Row]) -> list[int]:
     """How many of each card are face down. An unspent Gate is as unknown as the rest."""
     unseen = [terms.heroes] + [terms.copies] * len(RANKS)
     for row in rows:
-        reveal(unseen, row)
+        for card in row.dealt:
+            unseen[card] -= 1
+        if row.gate_at is not None:
+            unseen[row.cards[row.gate_at]] -= 1
     return unseen
-
-
-def reveal(unseen: list[int], row: Row) -> None:
-    for card in row.dealt:
-        unseen[card] -= 1
-    if row.gate_at is not None:
-        unseen[row.cards[row.gate_at]] -= 1
 
 
 def next_row_odds(terms: Terms, rows: Sequence[Row]) -> NextRow:

@@ -29,9 +29,8 @@ from service.domain.events.player import HandSettled
 from service.domain.events.records import Entry
 from service.domain.events.redaction import as_readable
 from service.domain.markets import UNKNOWN_HOME, Market, account_market, home_market
-from service.domain.odds.dealt import PlayedHand
 from service.domain.odds.randomness import Sample
-from service.domain.odds.samples import merged, sample_hands
+from service.domain.odds.samples import RevealedHand, merged, sample_hands
 from service.domain.player.state import Player
 from service.integrity.export_files import read_lines
 from service.integrity.use_index import scratch_index
@@ -120,7 +119,8 @@ class _FileCheck:
         self._home = home_market(house.latest) if house else UNKNOWN_HOME
         self._bookkeeper, self._tree = Bookkeeper(house, job.shard), Milestones(job.sizes)
         self._found = FileResult(roots=self._tree.roots, day_sums=self._bookkeeper.sums)
-        self._uses, self._leaves, self._hands = list[UseDigest](), list[bytes](), list[PlayedHand]()
+        self._uses, self._leaves = list[UseDigest](), list[bytes]()
+        self._hands: list[RevealedHand] = []
         self._awaited: dict[tuple[str, int], list[Promise]] = defaultdict(list)
         for promise in job.promises:
             self._awaited[promise.history, promise.seq].append(promise)
@@ -175,8 +175,8 @@ class _FileCheck:
         if signed and hand and isinstance(event, HandSettled):
             self._found.takings[market].add(hand, day)
             self._found.results.counts["hands" if event.server_seed else "lost_seeds"] += 1
-            if self._job.method.count_cards:
-                self._hands.append(PlayedHand(player.id, at, hand.bet, hand.rows, event))
+            if self._job.method.count_cards and event.server_seed:
+                self._hands.append(RevealedHand(hand.bet, hand.rows, event.server_seed))
 
     def _flush(self) -> None:
         self._tree.extend(self._leaves)

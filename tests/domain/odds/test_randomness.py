@@ -1,11 +1,17 @@
 import random
 
 import pytest
+from msgspec.structs import astuple, replace
 
+from service.domain.events.player import HandSettled, RowDealt
+from service.domain.events.records import seal
 from service.domain.game.cards import fresh_deck
-from service.domain.game.tower import TOWER_CARDS, Rules, Terms
+from service.domain.game.tower import TOWER_CARDS, Outcome, Rules, Terms, build
 from service.domain.odds.randomness import CardCounts, Sample, chi_squared_tail, judge, tally
-from service.domain.odds.samples import tally_shuffles
+from service.domain.odds.samples import revealed_hands, tally_shuffles
+from service.log.envelope import Head, Origin
+from tests.domain.given import bet_on
+from tests.notation import read_cards
 
 DECK = fresh_deck(8, 4)
 
@@ -67,6 +73,30 @@ def test_too_few_towers_are_not_tested_and_take_no_share_of_the_confidence():
         (375, 5),
     ]
     assert report.threshold == pytest.approx(0.01 / 5)
+
+
+@pytest.mark.parametrize(
+    ("damaged", "fields"),
+    [
+        (0, {"copies": 1}),
+        (1, {"dealt": (3,)}),
+        (1, {"dealt": (3, 9)}),
+        (1, {"dealt": (3, -1)}),
+        (2, {"gate_at": 5}),
+        (3, {"hand": 7}),
+        (3, {"server_seed": None}),
+    ],
+)
+def test_a_damaged_hand_is_left_out_and_the_next_one_counts(damaged, fields):
+    terms = Terms(Rules.CLASSIC, 8)
+    bet = bet_on(terms, 1, "ada", table="diamond", house_seq=1)
+    rows = [RowDealt(*astuple(row), 1) for row in build(terms, 15, read_cards("5/34/362"))]
+    whole = [bet, *rows, HandSettled(1, Outcome.CASHED_OUT, 13, "seed")]
+    events = whole * 2
+    events[damaged] = replace(events[damaged], **fields)
+    entries = seal("player:ada", Head(), "2026-03-04T12:00:00.000Z", Origin("a", "b"), events)
+    lines = [b"not an event", *(entry.raw for entry in entries)]
+    assert list(revealed_hands(lines)) == [(bet, rows, "seed")]
 
 
 def test_tallies_add_up():

@@ -7,7 +7,7 @@ from pathlib import Path
 from redis import RedisError
 
 from ops.admin.preflight import check_store
-from ops.admin.shared_settings import WALLET_TLS, is_in_the_clear, is_loopback
+from ops.admin.shared_settings import is_in_the_clear, is_loopback
 from ops.local.folder import DataFolder
 from service.api.monitoring.readiness import check_indexes
 from service.casino import Casino
@@ -21,6 +21,7 @@ from service.store.log import Log
 from service.store.redis.bookmarks import database_id
 from service.store.redis.connection import StoreUnavailable
 from service.store.redis.safety import (
+    WALLET_TLS,
     SafetyIssue,
     Severity,
     Unwaivable,

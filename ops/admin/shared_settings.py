@@ -18,6 +18,7 @@ from service.store.database import cursors, positions
 from service.store.database.connection import DatabaseUnavailable
 from service.store.house import HouseStore
 from service.store.log import Log
+from service.store.redis.safety import WALLET_TLS, danger, is_waived
 from service.store.refusals import DatabaseBehind
 from service.store.shared_settings import (
     WALLET_URL,
@@ -29,8 +30,12 @@ from service.store.shared_settings import (
 from service.wallet.signing import signer
 from service.wallet.wallets import option_for
 
-WALLET_TLS = "wallet-tls"
 _PUT_MONEY_AT_RISK = (WALLET_URL, "replicas")  # each brand's wallet too
+_IN_THE_CLEAR = danger(
+    WALLET_TLS,
+    "A wallet's answers are not signed, so over plain HTTP anyone on the way can accept a debit"
+    f" that was never made. Use https://, or accept that with --waive {WALLET_TLS}.",
+)
 _SEAMLESS_OPENING = f'"type":"{stored_name(AccountOpened(seamless=True))}"'.encode()
 
 
@@ -87,14 +92,9 @@ def _refuse_no_wallet(log: Log, brands: Set[str], in_log_too: bool = True) -> No
 
 
 def _refuse_unfit_wallet(log: Log, house: HouseStore, settings: Settings, values: Values) -> None:
-    waived = settings.allow_unsafe_store or WALLET_TLS in settings.waived_checks
     for brand, url in settings_in(values).wallet_urls.items():
-        if is_in_the_clear(url) and not waived:
-            raise CouldNotRun(
-                "A wallet's answers are not signed, so over plain HTTP anyone on the way can accept"
-                " a debit that was never made. Use https://, or accept that with"
-                f" --waive {WALLET_TLS}."
-            )
+        if is_in_the_clear(url) and not is_waived(_IN_THE_CLEAR, settings):
+            raise CouldNotRun(_IN_THE_CLEAR.detail)
         # Earlier releases let a demo have a wallet, and its players must still be paid.
         if house.current().demo and not _with_seamless_accounts(log, {brand}):
             raise demo_with_wallet()

@@ -58,9 +58,11 @@ _SETTINGS = {
     "aof-load-truncated": ("no", "after a power cut, the second restart can lose commands"),
     "maxmemory-policy": ("noeviction", "a full memory deletes data"),
 }
+WALLET_TLS = "wallet-tls"
 WAIVABLE = (
     *(*_SETTINGS, "default-user", "replicas", "role", "version", "unchecked"),
     *("database", "standby"),  # of PostgreSQL
+    WALLET_TLS,
 )
 
 Info = dict[str, str]

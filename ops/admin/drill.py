@@ -15,7 +15,7 @@ from msgspec import Struct
 from ops.admin.recovery import catch_up, restore
 from ops.local.folder import DataFolder
 from ops.local.home import is_home, mark_as_copy
-from ops.local.redis_server import LocalRedis
+from ops.local.redis_server import LocalRedis, recorded_server
 from service.bootstrap import open_casino
 from service.casino import Casino
 from service.domain.events.house import SeedKeyRetired
@@ -76,7 +76,7 @@ def _temporary_store(source: DataFolder, keyring: Keyring) -> Iterator[Casino]:
         mark_as_copy(folder)  # in case a kill leaves it behind
         _copy_backup(source, folder)
         with folder.locked() as lock:
-            server = LocalRedis(folder, lock, LocalRedis.family_in(source))
+            server = LocalRedis(folder, lock, recorded_server(source).get("family"))
             settings = Settings(data_dir=folder.path, redis_url=server.url)
             Vault(settings).save(keyring)
             process = server.start()

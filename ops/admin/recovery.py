@@ -104,7 +104,9 @@ def refill(casino: Casino, export: Path | None) -> int:
         house_of(export)
     casino.database.stop_checking()
     casino.attachment.create_tables(replacing=True)
-    with _previous_database(casino.log, casino.settings, folder.database_url()) as previous:
+    with _previous_database(
+        casino.log, casino.settings, folder.credential("database_url")
+    ) as previous:
         added = casino.refiller.refill(export, previous)
     folder.remember_database(casino.settings)
     catch_up(casino)

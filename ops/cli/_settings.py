@@ -6,24 +6,29 @@ from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
-from ops.admin.shared_settings import WALLET_TLS
 from ops.cli._audit import ALLOWANCE
-from ops.cli._options import DEFAULT_PORT, FILE, CommandFunction, data_dir_option, options
+from ops.cli._options import (
+    DEFAULT_PORT,
+    FILE,
+    CommandFunction,
+    Decorator,
+    data_dir_option,
+    options,
+)
 from ops.local.folder import DataFolder
 from ops.local.home import at_home
 from schemas.origins import read_frame_origin, read_origin, read_public_url, read_wallet_url
 from service.domain.brands import MAIN
 from service.integrity.witnesses.client import witnesses_to_ask
 from service.integrity.witnesses.policy_file import policy_text
-from service.settings import KEEP_ALL, KEPT_BY_DEFAULT, Settings, by_brand, name_for
+from service.settings import KEEP_ALL, Settings, by_brand, database_url, name_for
+from service.store.files.sqlite_file import check_no_foreign_wal
 from service.store.redis.safety import WAIVABLE
 from service.store.shared_settings import SharedSettings
 from service.wallet.signing import SECRET_VARIABLE, URL_VARIABLE
 
 _DEFAULTS = Settings(data_dir=Path(), redis_url="")
-_SHARED = SharedSettings()
 _LEAST_KEPT = 100
 _SECONDS = click.IntRange(1, 10**8)
 
@@ -51,16 +56,47 @@ def _without_empty(
     return tuple(filter(None, origins))
 
 
-SHARED_TYPES: dict[str, Any] = {
-    "wallet-url": read_wallet_url,
-    "replicas": click.IntRange(0, 9),
-    "idle-seconds": _SECONDS,
-    "keep-events": _events_to_keep,
-    "clock-allowance": ALLOWANCE,
-    "witness-policy": _askable_policy,
-    # An auditor allows 10 minutes, which leaves room for a retry.
-    "witness-seconds": click.IntRange(1, 300),
+SHARED_OPTIONS: dict[str, dict[str, Any]] = {
+    "wallet-url": {
+        "type": read_wallet_url,
+        "metavar": "URL",
+        "help": f"The operator's wallet, for seamless players. Its secret is in {SECRET_VARIABLE}."
+        f" The brand uk has {URL_VARIABLE}_UK and {SECRET_VARIABLE}_UK.",
+    },
+    "replicas": {
+        "type": click.IntRange(0, 9),
+        "help": "Show nothing until this many replicas have it.",
+    },
+    "idle-seconds": {"type": _SECONDS, "help": "A hand left this long is cashed out."},
+    "keep-events": {
+        "type": _events_to_keep,
+        "metavar": "N|all",
+        "help": "How many of each shard's events stay in Redis.",
+    },
+    "clock-allowance": {
+        "type": ALLOWANCE,
+        "metavar": "SECONDS",
+        "help": "How far the times of events may disagree before that is a fault.",
+    },
+    "witness-policy": {
+        "type": _askable_policy,
+        "metavar": "FILE",
+        "help": "A C2SP tlog-policy file: have its witnesses cosign the checkpoints.",
+    },
+    "witness-seconds": {
+        "type": click.IntRange(1, 300),  # an auditor allows 600, which leaves room for a retry
+        "help": "How often the witnesses are asked.",
+    },
 }
+
+
+def shared_option(name: str) -> Decorator:
+    """The option of a shared setting. Left out, it is None, and so the store's value counts."""
+    default = getattr(SharedSettings(), name.replace("-", "_"))
+    shown = default is not None and f"the store's, at first {default:,}"
+    return click.option(f"--{name}", show_default=shown, **SHARED_OPTIONS[name])
+
+
 _store_options = options(
     data_dir_option,
     click.option("--redis-url", default="", help="The log's Redis, if not the data folder's."),
@@ -68,30 +104,13 @@ _store_options = options(
         "--database-url",
         help="PostgreSQL, as postgresql://…, in place of the SQLite file in the data folder.",
     ),
-    click.option(
-        "--replicas",
-        type=SHARED_TYPES["replicas"],
-        default=_SHARED.replicas,
-        help="Show nothing until this many replicas have it.",
-    ),
-)
-keep_option = click.option(
-    "--keep-events",
-    type=_events_to_keep,
-    metavar="N|all",
-    help=f"How many of each shard's events stay in Redis. By default {KEPT_BY_DEFAULT:,}.",
-)
-idle_option = click.option(
-    "--idle-seconds",
-    type=_SECONDS,
-    default=_SHARED.idle_seconds,
-    help="A hand left this long is cashed out.",
+    shared_option("replicas"),
 )
 unsafe_option = options(
     click.option(
         "--waive",
         "waived_checks",
-        type=click.Choice((*WAIVABLE, WALLET_TLS)),
+        type=click.Choice(WAIVABLE),
         metavar="CHECK",
         multiple=True,
         help="Accept one danger, by the name that `doctor` gives it. Repeatable.",
@@ -103,12 +122,10 @@ unsafe_option = options(
     ),
 )
 queue_option = click.option("--queue-url", help="A Redis for RQ, if not the log's.")
-wallet_option = click.option(
-    "--wallet-url",
-    type=read_wallet_url,
-    metavar="URL",
-    help=f"The operator's wallet, for seamless players. Its secret is in {SECRET_VARIABLE}. The"
-    f" brand uk has {URL_VARIABLE}_UK and {SECRET_VARIABLE}_UK.",
+worker_options = options(
+    queue_option,
+    unsafe_option,
+    *(shared_option(name) for name in SHARED_OPTIONS if name != "replicas"),
 )
 api_options = options(
     click.option("--port", type=click.IntRange(1, 65535), default=DEFAULT_PORT),
@@ -157,20 +174,6 @@ api_options = options(
         help="How long a player token lasts.",
     ),
 )
-witness_options = options(
-    click.option(
-        "--witness-policy",
-        type=_askable_policy,
-        metavar="FILE",
-        help="A C2SP tlog-policy file: have its witnesses cosign the checkpoints.",
-    ),
-    click.option(
-        "--witness-seconds",
-        type=SHARED_TYPES["witness-seconds"],
-        default=_SHARED.witness_seconds,
-        help="How often the witnesses are asked.",
-    ),
-)
 
 
 def with_settings(command: CommandFunction) -> CommandFunction:
@@ -192,19 +195,17 @@ def with_unchecked_folder(command: CommandFunction) -> CommandFunction:
     @functools.wraps(command)
     def gather(**given: Any) -> Any:
         known = {name: given.pop(name) for name in Settings.__struct_fields__ if name in given}
-        known["database_url"] = (
-            known["database_url"] or DataFolder(known["data_dir"]).database_url()
-        )
-        source = click.get_current_context().get_parameter_source
-        for name in SharedSettings.__struct_fields__:
-            if source(name) is ParameterSource.DEFAULT:
-                known[name] = None  # an omitted option takes the store's value
+        folder = DataFolder(known["data_dir"])
+        known["database_url"] = known["database_url"] or folder.credential("database_url")
         known["secrets"] = os.getenv("FORTUNES_TOWER_SECRETS")
         known["wallet_secret"] = os.getenv(SECRET_VARIABLE, "")
         known["brand_wallet_secrets"] = by_brand(SECRET_VARIABLE, os.environ)
         if "wallet_url" in known:
             known["brand_wallet_urls"] = _brand_wallet_urls()
-        return command(Settings(**known), **given)
+        settings = Settings(**known)
+        if isinstance(file := database_url(settings), Path):
+            check_no_foreign_wal(file)
+        return command(settings, **given)
 
     return gather
 

@@ -1,4 +1,4 @@
-"""Find and open the store that a command's settings name."""
+"""What the commands on a store share: their options, and finding and opening it."""
 
 import functools
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import click
 from msgspec.structs import replace
 
 from ops.admin.shared_settings import refuse_other_values
-from ops.cli._options import CommandFunction, Decorator
+from ops.cli._options import FILE, CommandFunction, Decorator, currency_options, options
 from ops.cli._settings import with_settings
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
@@ -17,8 +17,19 @@ from ops.local.redis_server import borrowed_redis
 from schemas.requests import ReasonRequest
 from service.bootstrap import open_casino
 from service.casino import Casino
+from service.domain.events.house import MAX_SHARDS
 from service.settings import Settings
 from service.validation import validated
+
+charter_options = options(
+    click.option("--demo", is_flag=True, help="Create the store with guests and play gold."),
+    click.option("--shards", type=click.IntRange(1, MAX_SHARDS), default=16),
+    currency_options,
+    click.option(
+        "--tables", type=FILE, help="A table file for the new store, in place of the default five."
+    ),
+    click.option("--brands", type=FILE, help="A brand file for the new store."),
+)
 
 
 def reason_option(default: str) -> Decorator:

@@ -5,7 +5,7 @@ import click
 from ops.admin.checkup import checkup
 from ops.admin.preflight import unwaived_dangers
 from ops.cli._options import json_option, print_json
-from ops.cli._settings import keep_option, queue_option, unsafe_option, with_settings
+from ops.cli._settings import queue_option, shared_option, unsafe_option, with_settings
 from ops.cli._store import opened
 from service.settings import Settings
 from service.store.redis.safety import SafetyIssue, Severity
@@ -13,7 +13,7 @@ from service.store.redis.safety import SafetyIssue, Severity
 
 @click.command()
 @with_settings
-@keep_option
+@shared_option("keep-events")
 @queue_option
 @unsafe_option
 @json_option

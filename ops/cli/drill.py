@@ -32,7 +32,7 @@ def drill(export: Path | None, data_dir: Path, as_json: bool) -> None:
     live Redis, database, wallet or witnesses. It exits with 1 if the backup has a fault.
     """
     folder, started = DataFolder(data_dir), time.monotonic()
-    has_log = folder.database_file.exists() and not folder.database_url()
+    has_log = folder.database_file.exists() and not folder.credential("database_url")
     if not export and (is_home(folder) or not has_log):
         raise CouldNotRun(
             f"{data_dir} holds no backup of the log. Give an export as DIR, or the --data-dir of"

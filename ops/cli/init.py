@@ -8,9 +8,8 @@ import click
 from ops.admin.preflight import warn_of_player_edges
 from ops.admin.shared_settings import join_settings
 from ops.admin.stores import create_store
-from ops.cli._charter import charter_options
 from ops.cli._options import json_option, print_result
-from ops.cli._store import with_casino
+from ops.cli._store import charter_options, with_casino
 from ops.local.folder import DataFolder
 from ops.terminal.brand_text import brands_text
 from service.casino import Casino

@@ -1,12 +1,13 @@
 """`keys`: staff keys, seed keys, the log key and the token secret."""
 
 import time
+from collections.abc import Iterator
 from datetime import datetime
 
 import click
 from marshmallow import Schema
 
-from ops.cli._options import json_option, print_json, print_result
+from ops.cli._options import json_option, print_result
 from ops.cli._store import reason_option, with_casino
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
@@ -23,14 +24,11 @@ from service.domain.events.house import (
     StaffTokensRevoked,
 )
 from service.domain.house.decide import Enact
-from service.domain.house.state import House
 from service.domain.house.timeline import Timeline
 from service.recovery import keys as rotation
 from service.recovery.new_store import new_staff_key
 from service.store.vault import REMEMBER_SECONDS
 from service.validation import validated
-
-_CONFINES = ("brand", "expires")
 
 _prepared_option = click.option(
     "--prepared",
@@ -49,16 +47,13 @@ def keys() -> None:
 @json_option
 def list_keys(casino: Casino, as_json: bool) -> None:
     """Every key that the house's history names, and its status. No secret is shown."""
-    listed = _listed(casino.house.refresh(), casino.clock())
-    if as_json:
-        print_json({"items": listed})
-        return
-    for key in listed:
-        about = key["name"], *(f"{name} {key[name]}" for name in _CONFINES if name in key)
-        click.echo(
-            f"{key['kind']:<6} {key['role'] or '':<9} {key['status']:<9} "
-            + ", ".join(map(str, about))
-        )
+    listed = list(_every_key(casino.house.refresh(), casino.clock()))
+    lines = [
+        f"{key['kind']:<6} {key['role'] or '':<9} {key['status']:<9} {key['name']}"
+        + "".join(f", {name} {key[name]}" for name in ("brand", "expires") if name in key)
+        for key in listed
+    ]
+    print_result(as_json, "\n".join(lines), items=listed)
 
 
 @keys.command()
@@ -83,7 +78,7 @@ def issue(
         raise click.BadParameter("It must be a date after today.", param_hint="--expires")
     key, issued = new_staff_key(name, StaffRole(role), brand, end)
     _enact(casino, issued)
-    print_result(as_json, key, name=name, role=role, key=key, **_confines(issued))
+    print_result(as_json, key, name=name, role=role, key=key, **_limits(issued))
 
 
 @keys.command()
@@ -127,30 +122,27 @@ def rotate(casino: Casino, kind: str, prepared: bool, lost: bool, as_json: bool)
     An old seed key still honours its commitments, and the first log key is still all that an
     auditor needs. A new token secret ends every player token.
     """
-    house = casino.house.current()
+    vault, house, name = casino.vault, casino.house.current(), None
     if lost and kind != "log":
         raise click.UsageError("--lost is for the log key. For a seed key, see `keys retire`.")
-    if lost:
-        key = _replace_lost_log_key(casino, house, prepared)
-        text = f"No earlier log key vouches for the new one. Give it to every auditor: {key}"
-        print_result(as_json, text, kind=kind, name=key)
-    elif kind == "seed":
-        _enact(casino, added := rotation.next_seed_key(casino.vault, house, prepared))
-        print_result(as_json, f"Seed key {added.key} serves new hands.", kind=kind, name=added.key)
+    if kind == "seed":
+        _enact(casino, added := rotation.next_seed_key(vault, house, prepared))
+        name, text = added.key, f"Seed key {added.key} serves new hands."
     elif kind == "log":
-        _enact(casino, rotated := rotation.next_log_key(casino.vault, house, prepared))
+        new_key = rotation.replace_lost_log_key if lost else rotation.next_log_key
+        _enact(casino, rotated := new_key(vault, house, prepared))
+        name, text = rotated.log_key, f"The log key is now {rotated.log_key}"
+        if lost:
+            DataFolder(casino.settings.data_dir).set_credential("log_key", name)
+            text = f"No earlier log key vouches for the new one. Give it to every auditor: {name}"
         casino.checkpoints.sign()
-        print_result(
-            as_json, f"The log key is now {rotated.log_key}", kind=kind, name=rotated.log_key
-        )
     elif prepared:
         raise CouldNotRun("A prepared token secret needs no command. It serves once it is there.")
     else:
-        rotation.change_token_secret(casino.vault)
+        rotation.change_token_secret(vault)
         time.sleep(REMEMBER_SECONDS)  # until every process has read it
-        print_result(
-            as_json, "Changed the token secret, which ends every token.", kind=kind, name=None
-        )
+        text = "Changed the token secret, which ends every token."
+    print_result(as_json, text, kind=kind, name=name)
 
 
 @keys.command()
@@ -181,51 +173,27 @@ def retire(
     print_result(as_json, done + left, name=key_id, voided=swept.voided, replaced=swept.replaced)
 
 
-def _replace_lost_log_key(casino: Casino, house: House, prepared: bool) -> str:
-    _enact(casino, replaced := rotation.replace_lost_log_key(casino.vault, house, prepared))
-    folder = DataFolder(casino.settings.data_dir)
-    if folder.credentials_file.exists():
-        folder.save_credentials(folder.credentials() | {"log_key": replaced.log_key})
-    casino.checkpoints.sign()
-    return replaced.log_key
-
-
 def _enact(casino: Casino, *events: HouseEvent) -> None:
     casino.house.execute(Enact(events), Who.KEYS.value)
     casino.house.wait_until_known()
 
 
-def _listed(timeline: Timeline, now: Instant) -> list[dict[str, str | None]]:
+def _every_key(timeline: Timeline, now: Instant) -> Iterator[dict[str, str | None]]:
     house = timeline.latest
-    staff = [
-        _line("staff", key.name, _staff_status(house, key, now), key.role) | _confines(key)
-        for entry in timeline.entries
-        if isinstance(key := entry.record.data, StaffKeyIssued)
-    ]
-    seeds = [_line("seed", key, _seed_status(house, key)) for key in house.seed_keys]
-    logs = [
-        _line("log", key, "active" if key == house.log_keys[-1] else "replaced")
-        for key in house.log_keys
-    ]
-    return [*staff, *seeds, *logs]
+    for entry in timeline.entries:
+        if isinstance(key := entry.record.data, StaffKeyIssued):
+            status = "expired" if key.expires and key.expires <= now else "active"
+            status = "revoked" if key.name in house.revoked else status
+            item = {"kind": "staff", "name": key.name, "role": key.role, "status": status}
+            yield {**item, **_limits(key)}
+    for kind, names in ("seed", house.seed_keys), ("log", house.log_keys):
+        for name in names:
+            status = "active" if name == names[-1] else "replaced"
+            if retirement := house.retired.get(name):
+                status = "lost" if retirement.lost else "retired"
+            yield {"kind": kind, "name": name, "role": None, "status": status}
 
 
-def _line(kind: str, name: str, status: str, role: str | None = None) -> dict[str, str | None]:
-    return {"kind": kind, "name": name, "role": role, "status": status}
-
-
-def _confines(key: StaffKeyIssued) -> dict[str, str]:
+def _limits(key: StaffKeyIssued) -> dict[str, str]:
     """The key's brand and expiry, if it has them."""
-    return {name: value for name in _CONFINES if (value := getattr(key, name))}
-
-
-def _staff_status(house: House, key: StaffKeyIssued, now: Instant) -> str:
-    if key.name in house.revoked:
-        return "revoked"
-    return "expired" if key.expires and key.expires <= now else "active"
-
-
-def _seed_status(house: House, key: str) -> str:
-    if retirement := house.retired.get(key):
-        return "lost" if retirement.lost else "retired"
-    return "active" if key == house.seed_keys[-1] else "replaced"
+    return {name: value for name in ("brand", "expires") if (value := getattr(key, name))}

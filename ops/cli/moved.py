@@ -8,7 +8,7 @@ from ops.cli._settings import with_unchecked_folder
 from ops.cli._store import opened
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder
-from ops.local.home import becoming_home, is_copy, refuse_old_copy
+from ops.local.home import becoming_home, is_copy, refuse_backup
 from service.settings import Settings
 
 
@@ -28,9 +28,8 @@ def moved(settings: Settings, long_stopped: bool, as_json: bool) -> None:
     folder = DataFolder(settings.data_dir)
     if not is_copy(folder):
         raise CouldNotRun(f"{folder.path} is no copy of a data folder. Nothing needs doing.")
-    with becoming_home(folder, must_be_current=True):
-        if not long_stopped:
-            refuse_old_copy(folder)
+    with becoming_home(folder):
+        refuse_backup(folder, long_stopped)
         if folder.database_file.exists():
             with opened(settings, any_version=True) as casino:
                 take_over_database(casino)

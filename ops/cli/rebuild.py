@@ -6,8 +6,8 @@ from itertools import islice
 import click
 
 from ops.admin.recovery import catch_up
-from ops.cli._audit import clock_allowance_option
 from ops.cli._options import json_option, print_json
+from ops.cli._settings import shared_option
 from ops.cli._store import with_casino
 from ops.terminal.audit_text import printable, show_fault
 from service.casino import Casino
@@ -18,7 +18,7 @@ _LISTED = 100
 
 @click.command()
 @with_casino
-@clock_allowance_option
+@shared_option("clock-allowance")
 @click.option(
     "--shard", "shards", type=click.IntRange(0), multiple=True, help="This one only. Repeatable."
 )

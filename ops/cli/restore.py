@@ -7,9 +7,8 @@ import click
 from ops.admin import recovery
 from ops.admin.recovery import Restored, house_of, own_log_key
 from ops.audit.verification import verify_export
-from ops.cli._audit import clock_allowance_option
 from ops.cli._options import json_option, optional_export, print_json
-from ops.cli._settings import keep_option, with_unchecked_folder
+from ops.cli._settings import shared_option, with_unchecked_folder
 from ops.cli._store import opened, reason_option
 from ops.local.folder import DataFolder
 from ops.local.home import at_home, becoming_home
@@ -24,8 +23,8 @@ from service.store.vault import Vault
 @click.command()
 @optional_export
 @with_unchecked_folder
-@clock_allowance_option
-@keep_option
+@shared_option("clock-allowance")
+@shared_option("keep-events")
 @click.option("--adopt", is_flag=True, help="Go on from what Redis holds, in place of DIR.")
 @click.option("--from-database", is_flag=True, help="Load the database's events, in place of DIR.")
 @click.option(
@@ -75,7 +74,7 @@ def restore(
     if from_database and options["ignore_database"]:
         raise click.UsageError("--ignore-database goes with an export's folder or --adopt.")
     folder = DataFolder(settings.data_dir)
-    home = becoming_home(folder, must_be_current=False) if from_copy else at_home(folder)
+    home = becoming_home(folder) if from_copy else at_home(folder)
     click.get_current_context().with_resource(home)
     vault = Vault(settings)
     if log_key_lost and not (vault.inline or vault.path.exists()):

@@ -10,7 +10,7 @@ from flask import Flask
 from msgspec.structs import asdict, replace
 
 from ops.admin.preflight import preflight, warn_of_player_edges
-from ops.cli._settings import api_options, idle_option, unsafe_option, wallet_option, with_settings
+from ops.cli._settings import api_options, shared_option, unsafe_option, with_settings
 from ops.cli._store import located
 from ops.local.processes import LOOPBACK, check_free
 from ops.server.web_server import run_web_server
@@ -26,8 +26,8 @@ from service.telemetry import configure_logging
 @with_settings
 @click.option("--host", default=LOOPBACK, help="The address to listen on.")
 @api_options
-@idle_option
-@wallet_option
+@shared_option("idle-seconds")
+@shared_option("wallet-url")
 @unsafe_option
 def serve(settings: Settings, host: str, port: int, processes: int) -> None:
     """Serve the API and the pages."""

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ops.admin.shared_settings import change_settings, shown
 from ops.cli._options import json_option, print_json
-from ops.cli._settings import SHARED_TYPES, unsafe_option, with_settings
+from ops.cli._settings import SHARED_OPTIONS, unsafe_option, with_settings
 from ops.local.folder import DataFolder
 from ops.local.redis_server import borrowed_redis
 from schemas.limits import BRAND_PATTERN
@@ -21,14 +21,14 @@ from service.settings import Settings
 from service.store.redis.connection import connect
 from service.store.shared_settings import SettingsUnreadable, SharedSettings, Values, values_of
 
-_NAMES = f"NAME is one of {', '.join(SHARED_TYPES)}, or wallet-url-BRAND."
+_NAMES = f"NAME is one of {', '.join(SHARED_OPTIONS)}, or wallet-url-BRAND."
 
 
 def _type_of(name: str) -> Any:
     is_of_brand = re.fullmatch(f"wallet-url-(?!{MAIN}$){BRAND_PATTERN}", name)
-    if not is_of_brand and name not in SHARED_TYPES:
+    if not is_of_brand and name not in SHARED_OPTIONS:
         raise click.BadParameter(_NAMES)
-    return SHARED_TYPES["wallet-url" if is_of_brand else name]
+    return SHARED_OPTIONS["wallet-url" if is_of_brand else name]["type"]
 
 
 @click.group()
@@ -81,7 +81,7 @@ def _change(given: Settings, values: Values, as_json: bool) -> None:
 @contextmanager
 def _opened(given: Settings) -> Iterator[Casino]:
     """The store, with no wait for replicas: they may be gone, and their number about to change."""
-    with borrowed_redis(DataFolder(given.data_dir), given.redis_url, False) as url:
+    with borrowed_redis(DataFolder(given.data_dir), given.redis_url) as url:
         located = replace(given, redis_url=url, replicas=None)
         with closing(open_casino(located, connect(located))) as casino:
             casino.shared.load()

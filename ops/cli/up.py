@@ -16,26 +16,17 @@ from ops.admin.preflight import check_safe, join_store, warn_of_player_edges
 from ops.admin.shared_settings import demo_with_wallet
 from ops.admin.stores import create_store
 from ops.cli import ENVIRONMENT_PREFIX
-from ops.cli._audit import clock_allowance_option
-from ops.cli._charter import charter_options
 from ops.cli._options import was_given
-from ops.cli._settings import (
-    api_options,
-    idle_option,
-    keep_option,
-    queue_option,
-    unsafe_option,
-    wallet_option,
-    with_settings,
-    witness_options,
-)
+from ops.cli._settings import api_options, with_settings, worker_options
+from ops.cli._store import charter_options
 from ops.client.api import is_up
 from ops.local.folder import DataFolder
 from ops.local.processes import LOOPBACK, OWN_COMMAND, Process, check_free
-from ops.local.redis_server import LocalRedis, named_redis
+from ops.local.redis_server import LocalRedis, named_redis, recorded_server
 from ops.local.supervisor import Supervisor
 from ops.terminal.brand_text import brands_text
 from service.bootstrap import open_casino
+from service.casino import Casino
 from service.domain.house.guards import StoreExists
 from service.domain.house.state import House
 from service.recovery.new_store import Charter
@@ -51,13 +42,7 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 @charter_options
 @api_options
 @click.option("--workers", type=click.IntRange(0, 64), default=1, help="Worker processes.")
-@keep_option
-@queue_option
-@witness_options
-@unsafe_option
-@idle_option
-@clock_allowance_option
-@wallet_option
+@worker_options
 def up(
     settings: Settings,
     port: int,
@@ -81,17 +66,17 @@ def up(
     with suppress(KeyboardInterrupt), folder.locked(wait=2) as lock, closing(Supervisor()) as parts:
         check_free(port)
         settings = replace(settings, redis_url=_redis_url(settings, folder, lock, parts))
-        asked = {name: value for name, value in charter.items() if was_given(name)}
-        house = _prepare_store(settings, asked, tables, brands)
-        environment = _environment(host=LOOPBACK, port=port, processes=processes, settings=settings)
-        start = partial(Process, environment=environment)
-        api = parts.add("The API", partial(start, [*OWN_COMMAND, "serve"], folder.logs / "api.log"))
-        for worker in range(1, workers + 1):
-            log = folder.logs / f"worker-{worker}.log"
-            parts.add(f"Worker {worker}", partial(start, [*OWN_COMMAND, "work"], log))
-        api.wait_until(lambda: is_up(url), 120)
-        _announce(url, folder, house)
         with closing(open_casino(settings)) as casino:
+            asked = {name: value for name, value in charter.items() if was_given(name)}
+            house = _prepare_store(casino, asked, tables, brands)
+            start, logs = partial(Process, environment=_environment(settings)), folder.logs
+            serve = [*OWN_COMMAND, "serve", "--host", LOOPBACK, "--processes", str(processes)]
+            api = parts.add("The API", partial(start, serve, logs / "api.log"))
+            for worker in range(1, workers + 1):
+                log = logs / f"worker-{worker}.log"
+                parts.add(f"Worker {worker}", partial(start, [*OWN_COMMAND, "work"], log))
+            api.wait_until(lambda: is_up(url), 120)
+            _announce(url, folder, house)
             show_filling(casino.log, casino.runner, click.echo)
             parts.watch(until=_was_interrupted)
     click.echo("Stopped.")
@@ -112,7 +97,7 @@ def _was_interrupted() -> bool:
 def _redis_url(settings: Settings, folder: DataFolder, lock: int, parts: Supervisor) -> str:
     if settings.redis_url:
         return settings.redis_url
-    if folder.credentials_file.exists() and not LocalRedis.exists_in(folder):
+    if folder.credentials_file.exists() and not recorded_server(folder):
         return named_redis(folder)
     server = LocalRedis(folder, lock)
     parts.add("Redis", server.start)
@@ -120,46 +105,41 @@ def _redis_url(settings: Settings, folder: DataFolder, lock: int, parts: Supervi
 
 
 def _prepare_store(
-    settings: Settings, asked: dict[str, Any], tables: Path | None, brands: Path | None
+    casino: Casino, asked: dict[str, Any], tables: Path | None, brands: Path | None
 ) -> House:
-    with closing(open_casino(settings)) as casino:
-        check_safe(casino, changes_safe_ones=True)
-        with suppress(StoreExists):
-            create_store(casino, Charter(**asked), tables, brands)
-        house = casino.house.current()
-        refuse_other_charter(casino.house.refresh(), asked)
-        if tables:
-            refuse_unapplied_tables(casino.house.refresh(), tables)
-        if brands:
-            refuse_unapplied_brands(casino.house.refresh(), brands)
-            click.echo(brands_text(house, house.brands))
-        join_store(casino, changes_safe_ones=True)
-        warn_of_player_edges(house)
+    check_safe(casino, changes_safe_ones=True)
+    with suppress(StoreExists):
+        create_store(casino, Charter(**asked), tables, brands)
+    timeline = casino.house.refresh()
+    house = timeline.latest
+    refuse_other_charter(timeline, asked)
+    if tables:
+        refuse_unapplied_tables(timeline, tables)
+    if brands:
+        refuse_unapplied_brands(timeline, brands)
+        click.echo(brands_text(house, house.brands))
+    join_store(casino, changes_safe_ones=True)
+    warn_of_player_edges(house)
     return house
 
 
-def _environment(settings: Settings, **more: object) -> dict[str, str]:
+def _environment(settings: Settings) -> dict[str, str]:
     """The parts get their options here, where other users' `ps` does not show a password.
 
     The shared ones they get from the store, so that a part can restart after one has changed.
     """
-    context = click.get_current_context()
-    variables = {option.name: option.envvar for option in context.command.params}
-    given = context.params | more | {"redis_url": settings.redis_url}
-    environment = os.environ | {
-        str(variables.get(name, ENVIRONMENT_PREFIX + name.upper())): (
-            " ".join(value) if isinstance(value, tuple) else str(value)
-        )
-        for name, value in given.items()
-        if value is not None
-    }
+    context, environment = click.get_current_context(), dict(os.environ)
+    given = context.params | {"redis_url": settings.redis_url}
+    for option in context.command.params:
+        if (value := given[str(option.name)]) is not None:
+            text = " ".join(value) if isinstance(value, tuple) else str(value)
+            environment[str(option.envvar)] = text
     shared = {ENVIRONMENT_PREFIX + name.upper() for name in values_of(settings)}
     return {name: value for name, value in environment.items() if name not in shared}
 
 
 def _announce(url: str, folder: DataFolder, house: House) -> None:
-    known = house.demo and folder.credentials_file.exists()
-    sign_in = f"#key={folder.credentials()['ops']}" if known else ""
+    sign_in = f"#key={key}" if house.demo and (key := folder.credential("ops")) else ""
     click.echo(
         f"""
 Fortune's Tower is up{" as a demo, with play gold" if house.demo else ""}.

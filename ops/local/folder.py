@@ -1,8 +1,6 @@
 """The data folder: credentials, secrets, checkpoints, and the files of a local Redis."""
 
-import fcntl
 import stat
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,7 +9,7 @@ import msgspec
 
 from ops.errors import CouldNotRun
 from service.settings import SQLITE_FILE, Settings, database_url
-from service.store.files.durable import create_private, write_durably
+from service.store.files.durable import create_private, lock_within, write_durably
 
 Credentials = dict[str, str]
 
@@ -36,8 +34,17 @@ class DataFolder:
             )
         return read_json(self.credentials_file)
 
+    def credential(self, name: str) -> str | None:
+        return self.credentials().get(name) if self.credentials_file.exists() else None
+
     def save_credentials(self, credentials: Credentials) -> None:
         write_json(self.credentials_file, credentials)
+
+    def set_credential(self, name: str, value: str | None) -> None:
+        """None takes the entry out. A folder that has no credentials gets none."""
+        if self.credentials_file.exists() and self.credential(name) != value:
+            changed = self.credentials() | {name: value}
+            self.save_credentials({key: each for key, each in changed.items() if each is not None})
 
     def keep_from_others(self) -> None:
         """Files that were put back from a backup with `cp` can often be read by every user."""
@@ -47,43 +54,31 @@ class DataFolder:
                     file.chmod(stat.S_IMODE(mode) & ~stat.S_IRWXO)
 
     def remember_database(self, settings: Settings) -> None:
-        """Later commands then need only the --data-dir. A folder with no credentials gets none."""
-        named = _other_database(settings)
-        if self.credentials_file.exists() and named.get("database_url") != self.database_url():
-            rest = {name: it for name, it in self.credentials().items() if name != "database_url"}
-            with suppress(OSError):  # a container may have the folder read-only
-                self.save_credentials(rest | named)
-
-    def database_url(self) -> str | None:
-        """The database that the folder's store was last started with, if it is not the folder's."""
-        return self.credentials().get("database_url") if self.credentials_file.exists() else None
+        with suppress(OSError):  # a container may have the folder read-only
+            self.set_credential("database_url", store_urls(settings).get("database_url"))
 
     @contextmanager
     def locked(self, wait: float = 0) -> Iterator[int]:
-        """The lock's descriptor. The lock lasts while any process that was given it lives."""
-        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        """Gives the lock's descriptor. The lock lasts while any process that inherits it lives."""
         create_private(self.path / "lock")
-        deadline = time.monotonic() + wait
-        with (self.path / "lock").open("a") as lock:
-            while not _try_lock(lock.fileno()):
-                if time.monotonic() >= deadline:
-                    raise FolderInUse(
-                        f"The data folder {self.path} is in use by another fortunes-tower."
-                        " Stop that one, or choose another --data-dir."
-                    )
-                time.sleep(0.1)
+        with (self.path / "lock").open("ab") as lock:
+            if not lock_within(lock, wait):
+                raise FolderInUse(
+                    f"The data folder {self.path} is in use by another fortunes-tower."
+                    " Stop that one, or choose another --data-dir."
+                )
             yield lock.fileno()
 
 
 def store_urls(settings: Settings) -> Credentials:
-    """What credentials.json records, so that later commands need only the --data-dir."""
-    return {"redis_url": settings.redis_url, **_other_database(settings)}
+    """What credentials.json records, so that later commands need only the --data-dir.
 
-
-def _other_database(settings: Settings) -> Credentials:
-    """The folder's own file is never named, or a moved folder would go on using the old one's."""
-    url, own = settings.database_url, settings.data_dir / SQLITE_FILE
-    return {"database_url": url} if url and database_url(settings) != own else {}
+    The folder's own database is never named, or a moved folder would go on using the old one's.
+    """
+    urls = {"redis_url": settings.redis_url}
+    if settings.database_url and database_url(settings) != settings.data_dir / SQLITE_FILE:
+        urls["database_url"] = settings.database_url
+    return urls
 
 
 def read_json(path: Path) -> dict[str, str]:
@@ -95,11 +90,3 @@ def read_json(path: Path) -> dict[str, str]:
 
 def write_json(path: Path, values: dict[str, str]) -> None:
     write_durably(path, msgspec.json.format(msgspec.json.encode(values)) + b"\n")
-
-
-def _try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

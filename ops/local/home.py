@@ -2,15 +2,16 @@
 
 `home.json` records the birth of the folder, and its own. A copy has other births. A backup that is
 written over the folder keeps both, so every process that uses the folder replaces the file each
-second: the backup's then names a file that is gone.
+second: the backup's then names a file that is gone. Each also holds a shared lock on the
+folder, which shows that the store is running there.
 """
 
+import fcntl
 import os
 import signal
 import threading
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from datetime import timedelta
 from pathlib import Path
 
@@ -22,9 +23,8 @@ from ops.errors import CouldNotRun
 from ops.local.birth import birth_of
 from ops.local.folder import DataFolder
 from service.clock import later, now
-from service.store.files.durable import replacing, write_durably
+from service.store.files.durable import lock_within, opened_folder, replacing, write_durably
 
-RENEW_SECONDS = 1.0
 _LONGEST_MOVE = timedelta(hours=1)
 _FILE = "home.json"
 _QUESTION = """\
@@ -50,11 +50,11 @@ class Home(Struct, frozen=True):
 
 
 @contextmanager
-def at_home(folder: DataFolder) -> Iterator[None]:
+def at_home(folder: DataFolder, renew_seconds: float = 1) -> Iterator[None]:
     """Refuse a copy. If the folder is replaced by one inside the block, stop this process."""
 
     def watch() -> None:
-        while not done.wait(RENEW_SECONDS):
+        while not done.wait(renew_seconds):
             try:
                 _renew(folder, running=True)
             except FolderIsCopy as refusal:
@@ -64,51 +64,51 @@ def at_home(folder: DataFolder) -> Iterator[None]:
             except (OSError, CouldNotRun):
                 continue  # a file is away or half edited, which whatever needs it will report
 
-    _renew(folder, running=True)
-    done = threading.Event()
-    (watcher := threading.Thread(target=watch, daemon=True)).start()
-    try:
-        yield
-    finally:
-        done.set()
-        watcher.join()
-        with suppress(OSError, CouldNotRun):
-            _renew(folder, running=False)
+    done, watcher = threading.Event(), threading.Thread(target=watch, daemon=True)
+    with ExitStack() as held:
+        with suppress(OSError):  # a new store has no folder yet
+            fcntl.flock(held.enter_context(opened_folder(folder.path)), fcntl.LOCK_SH)
+        _renew(folder, running=True)
+        watcher.start()
+        try:
+            yield
+        finally:
+            done.set()
+            watcher.join()
+            with suppress(OSError, CouldNotRun):
+                _renew(folder, running=False)
 
 
 @contextmanager
-def becoming_home(folder: DataFolder, must_be_current: bool) -> Iterator[None]:
+def becoming_home(folder: DataFolder) -> Iterator[None]:
     """If the block ends without an error, the folder is the store's home.
 
     The folder that it was copied from, if that is on this machine, then counts as the copy.
     """
-    copied = _read(folder)[0]
-    if must_be_current and _holds_events(folder):
-        _refuse_backup(folder, copied)
-    if original := _original(folder, copied):
-        latest = _read(original)
-        time.sleep(2 * RENEW_SECONDS)
-        if _read(original) != latest:
-            raise CouldNotRun(
-                f"The store is running in {original.path}. Stop it first. To try this copy and"
-                " leave that one alone, run `drill`."
-            )
-        if must_be_current and latest[0] != copied:
-            raise CouldNotRun(
-                f"{original.path} has been used since this copy was made. Copy it again."
-            )
-    yield
-    if original:
-        successor = Home(str(folder.path), now(), birth_of(folder.path))
-        write_durably(original.path / _FILE, msgspec.json.encode(successor))
+    with _superseding(original, folder) if (original := _original(folder)) else nullcontext():
+        yield
     _settle(folder, running=False)
 
 
-def refuse_old_copy(folder: DataFolder) -> None:
-    """A backup of a stopped store looks just like a move. Only its age tells them apart."""
-    copied = _read(folder)[0]
-    is_old = copied.at < later(now(), -_LONGEST_MOVE)
-    if is_old and _holds_events(folder) and not _original(folder, copied):
+def refuse_backup(folder: DataFolder, long_stopped: bool) -> None:
+    """Raise unless this copy can be a move, and so has every event that the store has."""
+    copied, original = _read(folder)[0], _original(folder)
+    if original and _read(original)[0] != copied:
+        raise CouldNotRun(f"{original.path} has been used since this copy was made. Copy it again.")
+    if not (folder.database_file.exists() or folder.redis.exists()):
+        return  # the events are elsewhere
+    if copied.running:
+        raise CouldNotRun(
+            "This copy was made while the store ran, or after it was killed, so it may lack events."
+            " Stop the store, run `doctor` in its folder, and copy that again. If that folder is"
+            " lost, run `restore --from-copy`."
+        )
+    if copied.folder_birth == birth_of(folder.path):
+        raise CouldNotRun(
+            "The folder has not moved: older files were put back in it. Run `restore --from-copy`."
+        )
+    # A backup of a stopped store looks just like a move. Only its age tells them apart.
+    if copied.at < later(now(), -_LONGEST_MOVE) and not (original or long_stopped):
         raise CouldNotRun(
             f"This copy was last used at {copied.at or 'an unknown time'}, so it may be a backup."
             " If the store has run since, money that it paid out would be paid again: run"
@@ -125,30 +125,26 @@ def is_copy(folder: DataFolder) -> bool:
 
     The credentials show that it was one, in case `home.json` was left out of the copy.
     """
-    noted = folder.credentials_file.exists() and "home" in folder.credentials()
-    return (noted or (folder.path / _FILE).exists()) and not is_home(folder)
+    was_home = bool(folder.credential("home")) or (folder.path / _FILE).exists()
+    return was_home and not is_home(folder)
 
 
 def mark_as_copy(folder: DataFolder) -> None:
     write_durably(folder.path / _FILE, msgspec.json.encode(Home()))
 
 
-def _holds_events(folder: DataFolder) -> bool:
-    return folder.database_file.exists() or folder.redis.exists()
-
-
-def _refuse_backup(folder: DataFolder, copied: Home) -> None:
-    """Raise if the way in which the copy was made shows that it may lack events."""
-    if copied.running:
-        raise CouldNotRun(
-            "This copy was made while the store ran, or after it was killed, so it may lack events."
-            " Stop the store, run `doctor` in its folder, and copy that again. If that folder is"
-            " lost, run `restore --from-copy`."
-        )
-    if copied.folder_birth == birth_of(folder.path):
-        raise CouldNotRun(
-            "The folder has not moved: older files were put back in it. Run `restore --from-copy`."
-        )
+@contextmanager
+def _superseding(original: DataFolder, successor: DataFolder) -> Iterator[None]:
+    """Keep every process out of `original`, which is a copy once the block has ended well."""
+    with opened_folder(original.path) as lock:
+        if not lock_within(lock, seconds=0):
+            raise CouldNotRun(
+                f"The store is running in {original.path}. Stop it first. To try this copy and"
+                " leave that one alone, run `drill`."
+            )
+        yield
+        home = Home(str(successor.path), now(), birth_of(successor.path))
+        write_durably(original.path / _FILE, msgspec.json.encode(home))
 
 
 def _renew(folder: DataFolder, running: bool) -> None:
@@ -166,8 +162,7 @@ def _settle(folder: DataFolder, running: bool) -> None:
     with replacing(folder.path / _FILE) as file:
         births = birth_of(folder.path), birth_of(file.fileno())
         file.write(msgspec.json.encode(Home(str(folder.path), now(), *births, running)))
-    if folder.credentials_file.exists() and "home" not in (credentials := folder.credentials()):
-        folder.save_credentials(credentials | {"home": _FILE})
+    folder.set_credential("home", _FILE)
 
 
 def _read(folder: DataFolder) -> tuple[Home, bool]:
@@ -181,8 +176,9 @@ def _read(folder: DataFolder) -> tuple[Home, bool]:
     return home, (home.folder_birth, home.file_birth) == births
 
 
-def _original(folder: DataFolder, copied: Home) -> DataFolder | None:
+def _original(folder: DataFolder) -> DataFolder | None:
     """The folder that this one was copied from, if it is on this machine and still the home."""
+    copied = _read(folder)[0]
     other = DataFolder(Path(copied.path))
     if copied.path and other.path != folder.path:
         with suppress(OSError):

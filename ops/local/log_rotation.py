@@ -9,14 +9,14 @@ MAX_BYTES = 32 * 2**20
 KEPT = 3
 
 
-def rotate_if_large(log: Path) -> None:
+def rotate_if_large(log: Path, max_bytes: int = MAX_BYTES) -> None:
     """Move the contents to NAME.1, and that file's to NAME.2, and so on.
 
     The writer appends, so the log is copied and then emptied. It is emptied even if the copy
     fails: on a full disk, that is what makes room.
     """
     with suppress(OSError):
-        if log.stat().st_size < MAX_BYTES:
+        if log.stat().st_size < max_bytes:
             return
         try:
             for number in range(KEPT - 1, 0, -1):

@@ -4,7 +4,6 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import click
@@ -50,23 +49,14 @@ def _installed() -> Path:
 def _install() -> None:
     click.echo("No Redis 7+ on PATH. Installing valkey-server from conda-forge, once...", err=True)
     prefix = _installed().parents[1]
+    installer = [sys.executable, "-P", "-m", "ops.local.conda", str(prefix), "valkey-server >=8"]
     # The installer can crash at exit after doing its job, so its status is ignored, and the
     # installed server is asked for its version instead.
-    with tempfile.TemporaryFile("w+") as output:
-        installer = [
-            sys.executable,
-            "-P",
-            "-m",
-            "ops.local.conda",
-            str(prefix),
-            "valkey-server >=8",
-        ]
-        try:
-            subprocess.run(installer, stdout=output, stderr=output, timeout=_INSTALL_SECONDS)
-        except subprocess.TimeoutExpired:
-            output.write("It took too long.\n")
-        output.seek(0)
-        cause = "".join(output.readlines()[-1:]).strip()
+    try:
+        ran = subprocess.run(installer, capture_output=True, text=True, timeout=_INSTALL_SECONDS)
+        cause = (ran.stderr or ran.stdout).strip().rpartition("\n")[2]
+    except subprocess.TimeoutExpired:
+        cause = "it took too long"
     if family_of(_installed()) is None:
         raise CouldNotRun(
             f"valkey-server could not be installed from conda-forge ({cause}).\n"

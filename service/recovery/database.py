@@ -23,7 +23,7 @@ from service.store.database.identity import Identity, WrongDatabase, read_identi
 from service.store.database.migrations import REVISIONS, known_revision, migrate
 from service.store.files.checkpoint_folder import CheckpointFolder
 from service.store.files.durable import create_private
-from service.store.files.local_disk import check_on_local_disk
+from service.store.files.sqlite_file import check_on_local_disk
 from service.store.house import HouseStore
 from service.store.log import Log
 from service.store.redis import bookmarks, indexes

@@ -7,6 +7,7 @@ as from cron, would lock the server out of its own files.
 import fcntl
 import os
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -44,7 +45,7 @@ def create_private(path: Path) -> None:
 
 def move_durably(source: Path, target: Path) -> None:
     source.replace(target)
-    with _opened_folder(target.parent) as folder:
+    with opened_folder(target.parent) as folder:
         os.fsync(folder)
 
 
@@ -57,12 +58,24 @@ def locked(path: Path, wait: bool = True) -> Iterator[None]:
         yield
 
 
+def lock_within(file: BinaryIO | int, seconds: float) -> bool:
+    """Lock an open file until it is closed. False if another process held it all that time."""
+    deadline = time.monotonic() + seconds
+    while True:
+        with suppress(BlockingIOError):
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(0.005)
+
+
 def _make_folder(path: Path) -> None:
     if not path.is_dir():
         _make_folder(path.parent)
         with suppress(FileExistsError):
             path.mkdir(mode=0o700)
-            with _opened_folder(path, os.O_NOFOLLOW) as folder:
+            with opened_folder(path, os.O_NOFOLLOW) as folder:
                 _hand_over(folder, path)
 
 
@@ -80,7 +93,7 @@ def _private(path: str, flags: int) -> int:
 
 
 @contextmanager
-def _opened_folder(path: Path, flags: int = 0) -> Iterator[int]:
+def opened_folder(path: Path, flags: int = 0) -> Iterator[int]:
     descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | flags)
     try:
         yield descriptor

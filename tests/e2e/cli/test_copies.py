@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import sqlite3
 import threading
 import time
 from contextlib import closing
@@ -32,11 +33,8 @@ OPENING_THE_STORE = [
     *("reconcile", "refill", "restore --adopt", f"restore {EXPORT}", "serve", "up", "witnesses"),
     *("work", "settings show"),
 ]
-
-
-@pytest.fixture(autouse=True)
-def quick_renewal(monkeypatch):
-    monkeypatch.setattr(home, "RENEW_SECONDS", 0.05)
+OVER_AN_HOUR = timedelta(minutes=61)
+QUICKLY = 0.05  # seconds between two looks at the folder
 
 
 @pytest.fixture
@@ -122,11 +120,12 @@ def test_a_backup_that_was_written_over_the_folder_cannot_pass_for_a_move(folder
     assert "has not moved" in tower(folder, "moved", status=2).stderr
 
 
-def test_an_old_backup_of_a_stopped_store_passes_for_a_move_only_on_request(folder, monkeypatch):
+def test_an_old_backup_of_a_stopped_store_passes_for_a_move_only_on_request(folder):
     (folder / "redis").mkdir()
     backup = copy_of(folder)
     shutil.rmtree(folder)
-    monkeypatch.setattr(home, "now", lambda: later(now(), timedelta(minutes=61)))
+    aged = json.loads((backup / "home.json").read_text()) | {"at": later(now(), -OVER_AN_HOUR)}
+    (backup / "home.json").write_text(json.dumps(aged))
     assert "may be a backup" in tower(backup, "moved", status=2).stderr
     assert is_copy(backup)
     tower(backup, "moved", "--long-stopped")
@@ -139,11 +138,23 @@ def test_a_drill_does_not_try_the_file_that_a_move_to_postgresql_left_behind(fol
     assert "holds no backup" in tower(copy_of(folder), "drill", status=2).stderr
 
 
+def test_a_lost_databases_wal_file_is_not_played_into_its_backup(folder):
+    file, backup = folder / "database.sqlite", folder / "backup"
+    with closing(sqlite3.connect(file, isolation_level=None)) as lost:
+        lost.executescript(f"PRAGMA journal_mode = WAL; CREATE TABLE a (b); VACUUM INTO '{backup}'")
+        left_behind = (folder / "database.sqlite-wal").read_bytes()
+    shutil.copy(backup, file)
+    (folder / "database.sqlite-wal").write_bytes(left_behind)
+    for command in ("refill", "up"):
+        assert "-wal is another database's" in tower(folder, command, status=2).stderr
+    assert file.read_bytes() == backup.read_bytes()
+
+
 def test_a_half_edited_file_does_not_end_the_watch_on_the_folder(folder):
     credentials = (folder / "credentials.json").read_bytes()
-    with home.at_home(DataFolder(folder)):
+    with home.at_home(DataFolder(folder), QUICKLY):
         (folder / "credentials.json").write_text("{")
-        time.sleep(4 * home.RENEW_SECONDS)
+        time.sleep(4 * QUICKLY)
         (folder / "credentials.json").write_bytes(credentials)
         before = (folder / "home.json").read_bytes()
         eventually(lambda: (folder / "home.json").read_bytes() != before)
@@ -153,7 +164,7 @@ def test_a_process_stops_when_a_backup_is_put_back_under_it(folder):
     backup, stopped = copy_of(folder), threading.Event()
     usual = signal.signal(signal.SIGTERM, lambda *_: stopped.set())
     try:
-        with home.at_home(DataFolder(folder)):
+        with home.at_home(DataFolder(folder), QUICKLY):
             eventually(
                 lambda: shutil.copytree(backup, folder, dirs_exist_ok=True) and stopped.wait(1)
             )

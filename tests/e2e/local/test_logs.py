@@ -52,15 +52,14 @@ def test_up_rotates_a_log_that_has_grown_and_its_writer_goes_on(stack):
     assert b"\0" not in log.read_bytes()
 
 
-def test_three_older_logs_are_kept_and_a_full_disk_gets_its_room_back(tmp_path, monkeypatch):
-    monkeypatch.setattr(log_rotation, "MAX_BYTES", 2)
+def test_three_older_logs_are_kept_and_a_full_disk_gets_its_room_back(tmp_path):
     log = tmp_path / "log"
     for text in ("aa", "bb", "cc", "dd", "e"):
         log.write_text(text)
-        log_rotation.rotate_if_large(log)
+        log_rotation.rotate_if_large(log, max_bytes=2)
     kept = {path.name: path.read_text() for path in tmp_path.iterdir()}
     assert kept == {"log": "e", "log.1": "dd", "log.2": "cc", "log.3": "bb"}
     log.write_text("ff")
     with full_disk():
-        log_rotation.rotate_if_large(log)
+        log_rotation.rotate_if_large(log, max_bytes=2)
     assert log.read_text() == ""

@@ -27,7 +27,7 @@ def overpaid_cash_out(casino, player_id, extra):
     origin = origin_of(history, command, history, None)
     entries = seal(history, player.head, now, origin, events)
     casino.log.append(
-        entries, fold(casino.log.keys(history), casino.log.streams.mac, player, entries)[1]
+        entries, fold(casino.log.streams, casino.log.keys(history), player, entries)[1]
     )
 
 

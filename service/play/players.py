@@ -30,7 +30,7 @@ from service.log.receipts import Mark
 from service.projections.histories.reading import find_transfer, load_player
 from service.refusals import Conflict, Refusal, Unavailable
 from service.store.house import HouseStore
-from service.store.log import Log
+from service.store.log import Log, seq_written
 from service.store.redis.indexes import fold
 from service.store.refusals import Contended, IndexIncomplete
 from service.store.tampering import hold_rolled_back
@@ -162,6 +162,8 @@ class Players:
             )
             raise _Overtaken
         now = max(self._clock(), player.head.at)
+        if seq_written(origin.command, player.commands, self._clock):
+            raise _Overtaken
         decided = decide(player, command, Dealer(house, now, self._vault.seed_key, _salt))
         if not decided:
             return None
@@ -169,7 +171,7 @@ class Players:
         if isinstance(first, events.Transfer) and find_transfer(log, player, first.reference):
             raise _Overtaken
         entries = seal(history, player.head, now, origin, decided)
-        after, writes = fold(log.keys(history), log.streams.mac, player, entries)
+        after, writes = fold(log.streams, log.keys(history), player, entries)
         if (mark := log.append(entries, writes)) is None:
             raise _Overtaken
         if len(self._cache) >= _CACHED_PLAYERS:
@@ -185,7 +187,8 @@ class Players:
     def _done_before(
         self, player: Player, command: commands.PlayerCommand, origin: Origin
     ) -> Executed | None:
-        entries = self._log.written_by(history_of(player.id), origin)
+        seq = seq_written(origin.command, player.commands, self._clock)
+        entries = self._log.written_by(history_of(player.id), origin, seq)
         # Without a key, finding our own command id only means that its reply was lost.
         replayed = origin.request is not None or not entries
         if not (entries := entries or self._same_transfer(player, command)):

@@ -12,7 +12,7 @@ from service.log.envelope import HOUSE, CorruptLog
 from service.log.origins import origin_of
 from service.log.receipts import Mark
 from service.refusals import Refusal
-from service.store.log import Log
+from service.store.log import Log, seq_written
 from service.store.refusals import Contended, IndexIncomplete, LogBehind, NoStore
 
 _ATTEMPTS = 50
@@ -54,7 +54,8 @@ class HouseStore:
         origin = origin_of(HOUSE, command, actor, key)
         for _ in range(_ATTEMPTS):
             timeline = self._read()
-            if earlier := self._log.written_by(HOUSE, origin):
+            seq = seq_written(origin.command, (it.record for it in timeline.entries), self._clock)
+            if earlier := self._log.written_by(HOUSE, origin, seq):
                 return self._log.mark_of(earlier[-1]), key is not None
             house = timeline.latest
             try:
@@ -84,6 +85,7 @@ class HouseStore:
             raise LogBehind(f"it is from before epoch {self._log.watermarks.saved.epoch}")
         if added:
             self._log.watermarks.raise_to(0, added[-1].position, added[-1].record.command)
+            self._log.watermarks.house_epoch = timeline.latest.epoch
         if timeline.entries and _age(timeline) >= _age(self._timeline):
             self._timeline, self._read_at = timeline, started
         return timeline

@@ -5,12 +5,14 @@ meanwhile is still found. So is an archived one whose copy in Redis was deleted 
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import starmap, takewhile
 
+from service.clock import Clock, unix_time
 from service.domain.events.house import StoreCreated
-from service.domain.events.records import Entry, decode, legible, read_entry
+from service.domain.events.records import Entry, Record, decode, legible, read_entry
+from service.domain.player.state import KeptCommand
 from service.log.checkpoints import Watermark
 from service.log.envelope import HOUSE, CorruptLog, Line, Origin, shard_of
 from service.log.mac import Mac
@@ -89,15 +91,18 @@ class Log:
         self.watermarks.raise_to(keys.shard, position, last.record.command)
         return Mark(history, last.record.seq, keys.shard, position, last.hash)
 
-    def written_by(self, history: str, origin: Origin) -> list[Entry]:
-        """What this command wrote on an earlier try, if anything."""
+    def written_by(self, history: str, origin: Origin, known_seq: int | None) -> list[Entry]:
+        """What this command wrote on an earlier try, if anything.
+
+        Redis's record of a command can be erased, so the history's own `known_seq` stands in.
+        """
         keys = self.keys(history)
-        if (seq := written_at(self.connection, keys, origin.command)) is None:
+        if (seq := written_at(self.connection, keys, origin.command) or known_seq) is None:
             return []
         entries = events_of(origin.command, self.follow(history, seq - 1, LONGEST_COMMAND))
         if entries:
             self.watermarks.raise_to(keys.shard, entries[-1].position, origin.command)
-            if entries[0].record.request != origin.request:
+            if entries[0].record.request not in (origin.request, None):
                 raise IdempotencyKeyReused("This key went with another request. Use a new key.")
         return entries
 
@@ -227,6 +232,12 @@ class Log:
         if absent and absent[0] <= self.streams.marks([shard])[0].trimmed:
             raise DatabaseBehind(shard, absent[0])
         return [(position, found[position]) for position in wanted if position in found]
+
+
+def seq_written(command: str, known: Iterable[KeptCommand | Record], clock: Clock) -> int | None:
+    """The first of these events that the command wrote, unless its key is free again by now."""
+    own = (each for each in known if each.command == command)
+    return next((it.seq for it in own if unix_time(clock()) - unix_time(it.at) < KEY_SECONDS), None)
 
 
 def events_of(command: str, following: Iterator[Entry]) -> list[Entry]:

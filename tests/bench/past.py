@@ -34,7 +34,7 @@ def play_a_year(site: Site, events: int) -> None:
             player = site.players[players[visits % len(players)]]
             entries = _visit(site, player, later(start, YEAR * (count / events)), a_visit)
             site.players[player.id], writes = fold(
-                log.keys(history_of(player.id)), log.streams.mac, player, entries
+                log.streams, log.keys(history_of(player.id)), player, entries
             )
             if not log.append(entries, writes):
                 raise RuntimeError(f"The events of {player.id} were not stored.")

@@ -13,8 +13,10 @@ from service.domain.game.tower import Outcome
 from service.domain.player.limits import with_limit
 from service.domain.player.reality_check import after_bet, after_check
 from service.domain.player.state import (
+    COMMANDS_KEPT,
     FOR_EVER,
     Hand,
+    KeptCommand,
     Player,
     SessionStart,
     Transaction,
@@ -22,6 +24,8 @@ from service.domain.player.state import (
     Wallet,
 )
 from service.log.envelope import CorruptLog, check_link, head_of
+
+_REPEATABLE = (events.BoughtIn, events.LeftTable, events.Control)
 
 
 def replay(player: Player, entries: Iterable[Entry]) -> Player:
@@ -35,6 +39,9 @@ def replay(player: Player, entries: Iterable[Entry]) -> Player:
 def evolve(player: Player, entry: Entry) -> Player:
     """The player after one event. Cases are tried in turn, so the commonest come first."""
     record, player = entry.record, replace(player, head=head_of(entry))
+    if isinstance(record.data, _REPEATABLE):
+        kept = (*player.commands, KeptCommand(record.command, record.seq, record.at))
+        player = replace(player, commands=kept[-COMMANDS_KEPT:])
     match event := record.data:
         case events.RowDealt():
             hand = _open_hand(player, record)

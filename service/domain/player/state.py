@@ -25,6 +25,7 @@ from service.log.envelope import Head
 
 # When a permanent exclusion ends. It is a time, so a client that knows only `excluded_until` obeys.
 FOR_EVER = "9999-01-01T00:00:00.000Z"
+COMMANDS_KEPT = 4
 
 
 def cards_of(bet: Wager, server_seed: str, wanted: int = TOWER_CARDS) -> Cards:
@@ -151,6 +152,14 @@ class SessionStart(Struct, frozen=True, array_like=True, gc=False):
     net: int = 0
 
 
+class KeptCommand(Struct, frozen=True, array_like=True, gc=False):
+    """A command's id, and the seq and time of the event that it wrote."""
+
+    command: str
+    seq: int
+    at: str
+
+
 class Player(Struct, frozen=True, gc=False):
     """`hand` is the latest hand, open or not. `seed` is the open hand's, or else the next one's.
 
@@ -159,6 +168,9 @@ class Player(Struct, frozen=True, gc=False):
     latest launched, ended or not. A token holds only while `revocations` stays as at its issue.
 
     A chargeback may leave the `purse` below zero. `to_return` is a part of the purse.
+
+    `commands` are the latest buy-ins, leavings and controls. Unlike a bet or a transfer, those have
+    no commitment or reference by which a retry could be told from a new command.
     """
 
     id: str
@@ -191,6 +203,7 @@ class Player(Struct, frozen=True, gc=False):
     max_stake: int | None = None
     breaks: Breaks = ()
     grants: Grants = Grants()
+    commands: tuple[KeptCommand, ...] = ()
 
     @property
     def exists(self) -> bool:

@@ -2,8 +2,8 @@
 
 Each history has lists of its positions, settled hands and transfers. Trimming drops a list's first
 items, and counts them in the shard's `dropped` hash, so that every item keeps its number.
-A hand or a transfer is tagged for its number, so none can be changed, moved or left out unseen.
-An index that only points to events is checked against them.
+A hand or a transfer is tagged for its number and epoch, so none can be changed, moved or left out
+unseen. An index that only points to events is checked against them.
 """
 
 from collections import Counter
@@ -28,13 +28,13 @@ from service.store.redis.snapshots import write_snapshot
 from service.store.redis.streams import Streams, read_indexes
 from service.store.refusals import IndexIncomplete
 
-VERSION = "1"  # raise it when an index is written in another way: an upgrade then makes all again
+VERSION = "2"  # raise it when an index is written in another way: an upgrade then makes all again
 
 Item = TypeVar("Item")
 
 
 def fold(
-    keys: ShardKeys, mac: Mac, player: Player, entries: Iterable[Entry]
+    streams: Streams, keys: ShardKeys, player: Player, entries: Iterable[Entry]
 ) -> tuple[Player, list[Command]]:
     """The player after `entries`, and the writes that bring the indexes and snapshot up to them."""
     before, history = player, history_of(player.id)
@@ -44,12 +44,12 @@ def fold(
         event, hand = entry.record.data, player.hand
         if isinstance(event, events.Transfer):
             transfer = player.head.seq, event.reference
-            writes.append(_listing(mac, keys.transfers(history), player.transfers, transfer))
+            writes.append(_listing(streams, keys.transfers(history), player.transfers, transfer))
         elif hand and isinstance(event, events.BetPlaced):
             writes.append(findable(keys, player.id, hand))
         elif hand and isinstance(event, events.HandSettled):
-            writes.append(_listing(mac, keys.hands(history), hand.number, hand.index))
-    return player, [*writes, *_standing(keys, mac, before, player)]
+            writes.append(_listing(streams, keys.hands(history), hand.number, hand.index))
+    return player, [*writes, *_standing(keys, streams.mac, before, player)]
 
 
 def _standing(keys: ShardKeys, mac: Mac, before: Player, player: Player) -> Iterator[Command]:
@@ -63,8 +63,12 @@ def _standing(keys: ShardKeys, mac: Mac, before: Player, player: Player) -> Iter
     yield "HSET", keys.snapshots, history_of(player.id), write_snapshot(mac, player)
 
 
-def _listing(mac: Mac, key: str, number: int, item: object) -> Command:
-    return "RPUSH", key, mac.wrap(msgspec.msgpack.encode(item), f"{key} {number}")
+def _listing(streams: Streams, key: str, number: int, item: object) -> Command:
+    return (
+        "RPUSH",
+        key,
+        streams.mac.wrap(msgspec.msgpack.encode(item), streams.place_in(key, number)),
+    )
 
 
 def listed(
@@ -74,7 +78,8 @@ def listed(
     dropped, items = streams.recent(shard, key, [(numbers.start, numbers.stop - 1)])
     gone = numbers[: max(dropped - numbers.start + 1, 0)]
     stored = zip(numbers[len(gone) :], items, strict=False)
-    found = [packed for n, item in stored if (packed := streams.mac.unwrap(item, f"{key} {n}"))]
+    opened = (streams.mac.unwrap(item, streams.place_in(key, n)) for n, item in stored)
+    found = list(filter(None, opened))
     if len(gone) + len(found) != len(numbers):
         raise IndexIncomplete(shard)
     return gone, [msgspec.msgpack.decode(packed, type=kind) for packed in found]

@@ -28,7 +28,7 @@ class Reindex:
     """The constructor fences the shard: it refuses commands until some Reindex has `run` on it."""
 
     def __init__(self, streams: Streams, shard: int) -> None:
-        self.shard, self._connection, self._mac = shard, streams.connection, streams.mac
+        self.shard, self._streams, self._connection = shard, streams, streams.connection
         self._keys, self._build = keys_of(shard), ""
         self._command = ""  # of the last event read
         self._step([("HSET", self._keys.heads, "length", -1)])
@@ -56,7 +56,7 @@ class Reindex:
             self._step([("UNLINK", key) for key in found if key not in kept])
 
     def _resume(self, past: Folded) -> None:
-        keys, mac = self._keys, self._mac
+        keys, mac = self._keys, self._streams.mac
         if house := list(starmap(read_entry, past.house_lines)):
             self._step([*dropping(keys, mac, house), ("HSET", keys.heads, HOUSE, house[-1].hash)])
         for first in range(0, len(past.players), _PLAYERS_A_STEP):
@@ -72,7 +72,7 @@ class Reindex:
             yield ("RPUSH", keys.positions(history), *(entry.position for entry in own))
             if history != HOUSE:
                 player = players.get(history) or Player(player_of(history) or history)
-                players[history], writes = fold(keys, self._mac, player, own)
+                players[history], writes = fold(self._streams, keys, player, own)
                 yield from writes
 
     def _remember(self, entries: list[Entry], now: float) -> Iterator[Command]:

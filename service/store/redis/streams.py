@@ -74,6 +74,10 @@ class Streams:
         """Each event followed by its MAC, as lua/tagged.lua needs them."""
         return [part for raw in lines for part in (raw, _event_mac(self.mac, shard, raw))]
 
+    def place_in(self, key: str, number: int) -> str:
+        """What an item of a list is tagged for. After a restore, its number may be another's."""
+        return f"{key} {number} {self._watermarks.epoch}"
+
     def first_position(self, shard: int) -> int:
         """0 if the stream is empty."""
         return _id(self.connection.call("XRANGE", keys_of(shard).stream, "-", "+", "COUNT", 1))[0]

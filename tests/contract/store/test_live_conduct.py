@@ -103,7 +103,7 @@ def append(casino, who, decided, actor):
     history = history_of(who)
     entries = seal(history, Head(), casino.clock(), Origin(actor, "forged"), decided)
     casino.log.append(
-        entries, fold(casino.log.keys(history), casino.log.streams.mac, Player(who), entries)[1]
+        entries, fold(casino.log.streams, casino.log.keys(history), Player(who), entries)[1]
     )
 
 

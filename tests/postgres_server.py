@@ -18,9 +18,11 @@ from platformdirs import user_cache_path
 
 from ops.errors import CouldNotRun
 from ops.local.processes import LOOPBACK, Process, free_port
+from service.store.files.durable import locked
 
 PGBOUNCER = Path(shutil.which("pgbouncer") or "/usr/sbin/pgbouncer")
 _USER = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
+_MEMORY, _ROOM_BYTES = Path("/dev/shm"), 4 * 2**30
 
 
 class LocalPostgres:
@@ -30,18 +32,15 @@ class LocalPostgres:
         self, folder: Path, settings: Sequence[str] = (), primary: "LocalPostgres | None" = None
     ) -> None:
         self.port, self._folder, self.programs = free_port(), folder, _find_programs()
-        self.password = primary.password if primary else secrets.token_hex(16)
-        self._settings = settings
-        (folder / "password").write_text(self.password)
-        if _USER:
-            os.chown(folder, pwd.getpwnam(_USER).pw_uid, -1)
+        self._settings, blank = settings, _blank_cluster(self.programs / "initdb")
+        self.password = (blank / "password").read_text()
         if primary:
-            program, options = "pg_basebackup", ["-R", "-cfast", f"-d{primary.url()}"]
+            _make_data(
+                folder, self.programs / "pg_basebackup", "-R", "-cfast", f"-d{primary.url()}"
+            )
         else:
-            program = "initdb"
-            options = ["--no-locale", "-EUTF8", "-Utower", "-Ascram-sha-256", "--pwfile=password"]
-        argv = [str(self.programs / program), *options, "--no-sync", "-Ddata"]
-        subprocess.run(argv, check=True, capture_output=True, cwd=folder, user=_USER)
+            subprocess.run(["cp", "-Rp", blank / "data", folder], check=True)
+            _give_to_server(folder)
         self.start()
 
     def url(self, name: str = "postgres") -> str:
@@ -120,10 +119,12 @@ class LocalPostgres:
 
 @contextmanager
 def running_postgres(
-    *settings: str, primary: LocalPostgres | None = None
+    *settings: str, primary: LocalPostgres | None = None, on_disk: bool = False
 ) -> Iterator[LocalPostgres]:
-    """With `primary`, a standby of that server."""
-    with tempfile.TemporaryDirectory(prefix="fortunes-tower-postgres-") as folder:
+    """With `primary`, a standby of that server. Its files are in memory, if there is room."""
+    has_room = _MEMORY.exists() and shutil.disk_usage(_MEMORY).free > _ROOM_BYTES
+    place = _MEMORY if has_room and not on_disk else None
+    with tempfile.TemporaryDirectory(prefix="fortunes-tower-postgres-", dir=place) as folder:
         server = LocalPostgres(Path(folder), settings, primary)
         try:
             yield server
@@ -152,6 +153,32 @@ def running_pgbouncer(server: LocalPostgres, name: str, sessions: int = 20) -> I
             yield url
         finally:
             pooler.stop(0)
+
+
+def _blank_cluster(initdb: Path) -> Path:
+    """A folder with the `data` that this `initdb` makes, and its `password`. It is made once."""
+    kept = user_cache_path("fortunes-tower") / f"initdb-{initdb.stat().st_ctime_ns}"
+    with locked(kept.with_suffix(".lock")):
+        if not kept.exists():
+            with tempfile.TemporaryDirectory() as temporary:
+                (Path(temporary) / "password").write_text(secrets.token_hex(16))
+                options = ["--no-locale", "-EUTF8", "-Utower", "-Ascram-sha-256"]
+                _make_data(Path(temporary), initdb, *options, "--pwfile=password")
+                shutil.rmtree(draft := kept.with_suffix(".draft"), ignore_errors=True)
+                subprocess.run(["cp", "-Rp", temporary, draft], check=True)
+            draft.rename(kept)
+    return kept
+
+
+def _make_data(folder: Path, program: Path, *options: str) -> None:
+    _give_to_server(folder)
+    argv = [str(program), *options, "--no-sync", "-Ddata"]
+    subprocess.run(argv, check=True, capture_output=True, cwd=folder, user=_USER)
+
+
+def _give_to_server(folder: Path) -> None:
+    if _USER:
+        os.chown(folder, pwd.getpwnam(_USER).pw_uid, -1)
 
 
 def _find_programs() -> Path:

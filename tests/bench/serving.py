@@ -160,7 +160,7 @@ def _released(bench: Bench, beside: Site, parts: ExitStack) -> _Casino:
     """It has a Redis, a database of the same kind and a wallet, all of its own."""
     options = [*_OPTIONS, "--keep-events", _KEPT, "--wallet-url", beside.start_wallet()]
     if beside.casino.settings.database_url:
-        options += ["--database-url", parts.enter_context(running_postgres()).url()]
+        options += ["--database-url", parts.enter_context(running_postgres(on_disk=True)).url()]
     folder = beside.folder.path.with_suffix(".released")
     port, keys = parts.enter_context(running_release(folder, bench.versions["released"], *options))
     return _Casino(port, keys, bench.size(PLAYERS, CONNECTIONS), parts)

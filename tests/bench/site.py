@@ -180,7 +180,11 @@ def empty_stores(path: Path, database: str) -> Iterator[Settings]:
     with folder.locked() as lock, ExitStack() as parts:
         redis = LocalRedis(folder, lock)
         parts.callback(redis.start().stop)
-        url = parts.enter_context(running_postgres()).url() if database == "postgresql" else None
+        url = (
+            parts.enter_context(running_postgres(on_disk=True)).url()
+            if database == "postgresql"
+            else None
+        )
         yield Settings(data_dir=path, redis_url=redis.url, database_url=url)
 
 

@@ -69,7 +69,7 @@ class Postgresql:
     url: str | None
 
     def __init__(self, site: ChaosSite) -> None:
-        self._server = site.cleanup.enter_context(running_postgres())
+        self._server = site.cleanup.enter_context(running_postgres(on_disk=True))
         self._name = self._server.new_database()
         self.url = self._url = self._server.url(self._name)
 

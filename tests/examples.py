@@ -4,11 +4,10 @@ import re
 import shlex
 import shutil
 import subprocess
-import sys
 
 import pytest
 
-from ops.local.processes import OWN_COMMAND
+from tests.forks.process import forked_command
 from tests.stack import ROOT, environment
 
 INSTALLED = ".venv/bin/fortunes-tower"
@@ -24,15 +23,13 @@ def run_examples(page, folder, url, lobby_port=8001):
     script = re.sub(
         r"(?:(?<=127.0.0.1:)|(?<=--port ))800[01]\b", lambda port: ports[port[0]], script
     )
-    script = STOP_JOBS + script.replace(
-        ".venv/bin/flask", f"{shlex.quote(sys.executable)} -m flask"
-    )
+    script = STOP_JOBS + script.replace(".venv/bin/flask", shlex.join(forked_command("flask")))
     installed = (folder / INSTALLED).exists()
     ran = subprocess.run(
         [
             "bash",
             "-ec",
-            script if installed else script.replace(INSTALLED, shlex.join(OWN_COMMAND)),
+            script if installed else script.replace(INSTALLED, shlex.join(forked_command())),
         ],
         cwd=folder,
         env=environment(PYTHONPATH="") if installed else environment(),

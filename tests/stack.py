@@ -8,7 +8,8 @@ from pathlib import Path
 
 from ops.client.api import Client
 from ops.local.folder import DataFolder
-from ops.local.processes import OWN_COMMAND, Process, free_port
+from ops.local.processes import Process, free_port
+from tests.forks.process import Forked, forked_command
 
 ROOT = Path(__file__).parents[1]
 
@@ -20,13 +21,18 @@ def environment(**more):
 
 def run_command(*args, stdin="", **variables):
     return subprocess.run(
-        [*OWN_COMMAND, *map(str, args)],
+        [*forked_command(), *map(str, args)],
         input=stdin,
         capture_output=True,
         text=True,
         env=environment(**variables),
         timeout=300,
     )
+
+
+def start_command(log, *args, env=None):
+    """A command that goes on running, such as `serve`."""
+    return Forked(["ops", *args], log, env or environment())
 
 
 def eventually(check, seconds=60):
@@ -39,18 +45,24 @@ def eventually(check, seconds=60):
 
 
 class Stack:
-    """`with Stack(folder, "--demo") as stack:` runs `up` with those options."""
+    """`with Stack(folder, "--demo") as stack:` runs `up` with those options.
 
-    def __init__(self, data_dir, *options, command=OWN_COMMAND, env=None):
+    A `command` takes the place of this checkout's `fortunes-tower`.
+    """
+
+    def __init__(self, data_dir, *options, command=None, env=None):
         self.data_dir, self.port = data_dir, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = data_dir.with_name(f"{data_dir.name}-up.log")
-        self._argv = [*command, "up", "--data-dir", data_dir, "--port", str(self.port), *options]
-        self._environment, self._clients = env or environment(), []
+        self._args = ["up", "--data-dir", data_dir, "--port", str(self.port), *options]
+        self._command, self._environment, self._clients = command, env or environment(), []
 
     def __enter__(self):
         self.log.unlink(missing_ok=True)
-        self.process = Process(self._argv, self.log, self._environment)
+        if self._command:
+            self.process = Process([*self._command, *self._args], self.log, self._environment)
+        else:
+            self.process = start_command(self.log, *self._args, env=self._environment)
         self.process.wait_until(lambda: "Ctrl-C stops it" in self.output, 180)
         self.credentials = DataFolder(self.data_dir).credentials()
         return self

@@ -1,7 +1,6 @@
 """The product under test: two API servers, two workers, and the command line."""
 
 import compileall
-import os
 import subprocess
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -14,6 +13,8 @@ from ops.local.processes import LOOPBACK, OWN_COMMAND, Process, free_port
 from tests.chaos.nodes import kill
 from tests.chaos.site import DEPLOY, ChaosSite
 from tests.chaos.waiting import RECOVERY_SECONDS, Stuck
+from tests.forks.process import forked_command
+from tests.stack import environment, start_command
 
 _IDLE_SECONDS = 2  # so that the workers' cash-outs race with the clients' moves
 _COMMAND_SECONDS = 1800
@@ -27,17 +28,16 @@ currencies.gold = {}
 
 
 class Product:
-    """Nothing restarts a part but the fault that killed it."""
+    """Nothing restarts a part but the fault that killed it. Without `code`, parts are forked."""
 
-    def __init__(self, site: ChaosSite, code: Path, options: Mapping[str, object]) -> None:
-        compileall.compile_dir(code, quiet=1)  # once, and not at each of hundreds of starts
-        self.folder = DataFolder(site.folder)
+    def __init__(self, site: ChaosSite, code: Path | None, options: Mapping[str, object]) -> None:
+        self.folder, self._code = DataFolder(site.folder), code
         given = {"data_dir": site.folder, "idle_seconds": _IDLE_SECONDS, **options}
-        self._environment = {
-            **{k: v for k, v in os.environ.items() if not k.startswith(ENVIRONMENT_PREFIX)},
-            **{ENVIRONMENT_PREFIX + name.upper(): str(value) for name, value in given.items()},
-            "PYTHONPATH": str(code),
-        }
+        variables = {ENVIRONMENT_PREFIX + name.upper(): value for name, value in given.items()}
+        self._environment = environment(**variables)
+        if code:
+            compileall.compile_dir(code, quiet=1)  # once, and not at each of hundreds of starts
+            self._environment["PYTHONPATH"] = str(code)
         self.ports = {"api-1": free_port(), "api-2": free_port()}
         self.workers = ["worker-1", "worker-2"]
         self._running: dict[str, Process] = {}
@@ -57,7 +57,7 @@ class Product:
 
     def command(self, *args: object) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
-            [*OWN_COMMAND, *map(str, args)],
+            [*(OWN_COMMAND if self._code else forked_command()), *map(str, args)],
             env=self._environment,
             capture_output=True,
             text=True,
@@ -70,7 +70,10 @@ class Product:
             port = self.ports.get(name)
             args = ["serve", "--port", str(port), "--processes", "1"] if port else ["work"]
             log = self.folder.logs / f"{name}.log"
-            self._running[name] = Process([*OWN_COMMAND, *args], log, self._environment)
+            if self._code:
+                self._running[name] = Process([*OWN_COMMAND, *args], log, self._environment)
+            else:
+                self._running[name] = start_command(log, *args, env=self._environment)
         for name in self.ports.keys() & names:
             self._await_api(name)
 

@@ -105,7 +105,8 @@ class _Run:
         database = DATABASES[plan.database](site)
         stores = {"database_url": database.url or "", "keep_events": plan.keep_events}
         options = {**urls, **joined, **stores, "replicas": servers.replicas, **without.options}
-        self._product = product = Product(site, copy_code(folder / "code", without), options)
+        code = None if plan.forked else copy_code(folder / "code", without)
+        self._product = product = Product(site, code, options)
         product.create(plan.shards)
         operator_key = product.folder.credentials()["operator"]
         self._clients = Clients(plan, list(product.ports.values()), operator_key)

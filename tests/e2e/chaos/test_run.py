@@ -23,7 +23,7 @@ SLOW += ("kill-archiver", "damage-database", "old-database", "empty-redis", "reb
 
 def test_nothing_is_lost_or_doubled_through_one_fault_of_each_quick_kind(tmp_path):
     kinds = tuple(kind for kind in faults_for("local") if kind not in SLOW)
-    report = run(Plan(faults=len(kinds), only=kinds, **SHORT), tmp_path)
+    report = run(Plan(faults=len(kinds), only=kinds, forked=True, **SHORT), tmp_path)
     assert report.examples == []
     assert report.faults == dict.fromkeys(kinds, 1)
     assert report.stored_commands >= 500

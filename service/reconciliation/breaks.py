@@ -10,6 +10,7 @@ from msgspec import Struct, convert
 from msgspec.structs import asdict
 
 from service.clock import Instant
+from service.domain.audit.trail import market_named
 from service.domain.events.declaration import Who
 from service.domain.events.house import BreakClosed
 from service.domain.events.records import Record
@@ -114,9 +115,7 @@ class Breaks:
         known |= {each.id: self._tracked(house, each) for each in self._lasting()}
         for break_id in house.closed_breaks.keys() - known.keys():
             found, note = _noted(record := house.closed_breaks[break_id])
-            brand, currency = map(asdict(record.data).get, ("brand", "currency"))
-            named = Selection(brand, currency).markets(house) if brand else []
-            market = named[0] if named else self._market_of(house, found)
+            market = market_named(house, record.data) or self._market_of(house, found)
             known[break_id] = Tracked(found, market, None, note)
         return known
 

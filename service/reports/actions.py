@@ -4,7 +4,7 @@ from typing import Any
 
 from schemas.report_queries import ActionsQuery
 from service.clock import Instant
-from service.domain.audit.trail import SCOPES, brand_of, player_in
+from service.domain.audit.trail import SCOPES, brand_of, market_named, player_in
 from service.domain.events.declaration import Scope
 from service.domain.events.records import Record, as_stored
 from service.http.routing import Call
@@ -60,9 +60,9 @@ def _view(call: Call, record: Record) -> StaffAction:
 
 
 def _market(call: Call, record: Record) -> InAnyMarket:
-    """A house event may be about no one brand. Its amounts are by default the store's."""
+    """A house event that is about no one brand has its amounts in the store's currency."""
     if player := player_of(record.history):
         return shaped(InAnyMarket, call.casino.players.market_of(player))
     house = call.casino.house.last_known()
-    money = house.currencies.get(getattr(record.data, "currency", None) or "", house.money)
+    money = market_named(house, record.data) or house.money
     return shaped(InAnyMarket, money, brand=brand_of(record.data))

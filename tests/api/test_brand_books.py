@@ -198,6 +198,14 @@ def test_a_damaged_total_is_a_break_of_its_own_market_and_its_note_says_so(world
     assert (note["brand"], note["currency"]) == ("mt", "BTC")
 
 
+def test_the_trail_gives_a_brands_own_currency_for_the_house_events_about_it(world):
+    world.clock.advance(days=2)
+    world.run_workers()
+    for kind in ("BrandConfigured", "DayClosed"):
+        newest = ok(world.ops.get("/v1/audit/actions", type=kind, brand="uk"))["items"][0]
+        assert (newest["brand"], newest["currency"], newest["decimals"]) == ("uk", "GBP", 2)
+
+
 def test_closed_days_come_a_market_at_a_time_each_once(world):
     world.clock.advance(days=2)
     world.run_workers()

@@ -93,7 +93,7 @@ def indexes(database: Database, shard: int, player: str, first: int, last: int) 
 
 
 def bets(
-    database: Database, shard: int, wanted: Sequence[tuple[str, int]]
+    database: Database, shard: int, wanted: Iterable[tuple[str, int]]
 ) -> dict[int, dict[str, Any]]:
     """Each numbered hand's `table`, `stake` and `free`, by the position of its settlement."""
     numbers = defaultdict(list)

@@ -1,18 +1,14 @@
 """An event as an item of the feed. Users' programs read these fields."""
 
-from typing import Any, TypedDict, get_args, get_type_hints
+from typing import Any, Literal, TypedDict
 
-from msgspec.structs import asdict, fields
+from msgspec.structs import asdict
 
 from service.clock import Instant
-from service.domain.events import player as events
-from service.domain.events.house import LogRestored
+from service.domain.events.player import LimitKind, LimitPeriod
 from service.domain.events.records import Entry
 from service.domain.game.tower import Outcome
-from service.domain.markets import Market
 from service.log.envelope import player_of
-
-Item = dict[str, Any]
 
 
 class _EveryItem(TypedDict):
@@ -26,52 +22,46 @@ class _EveryItem(TypedDict):
     position: int
 
 
-def _event_fields() -> dict[str, Any]:
-    """The fields of each event that the feed carries whole, without any one event's bounds."""
-    found: dict[str, Any] = {}
-    for kind in get_args(events.PlayerEvent):
-        if kind.feed and kind is not events.HandSettled:
-            unbounded = get_type_hints(kind)
-            for field in fields(kind):
-                shape = Instant if field.type == Instant else unbounded[field.name]
-                found[field.name] = found.get(field.name, shape) | shape
-    return found
+class _OfEvents(TypedDict, total=False):
+    """An item has those of these fields that its event has. No other field of an event shows."""
+
+    hand: int
+    row: int
+    payout: int
+    outcome: Outcome
+    debit: str | None
+    amount: int | None
+    reference: str
+    provider: str | None
+    to_return: int
+    unseats: bool
+    call: Literal["debit", "credit", "rollback"]
+    kind: LimitKind
+    period: LimitPeriod
+    starts_at: Instant
+    until: Instant
+    alarm_at_hand: int | None
+    reason: str | None
+    table: str
+    stake: int
+    count: int
+    left: int
+    expires_at: Instant
 
 
-_EventFields = TypedDict("_EventFields", _event_fields(), total=False)  # type: ignore[misc]
-
-
-class FeedItem(_EveryItem, _EventFields, total=False):
+class FeedItem(_EveryItem, _OfEvents, total=False):
     """Beside the fields of every item, it has those of its `type`."""
 
     brand: str
     currency: str
     decimals: int
-    payout: int
-    outcome: Outcome
-    debit: str | None
     free: str | None
+    epoch: int
     kept: list[int]
 
 
-def player_item(shard: int, entry: Entry, market: Market, bet: Item | None) -> Item:
-    """`bet` has a settled hand's table and stake. Any other item has its event's fields."""
-    event = entry.record.data
-    item = _labelled(shard, entry, event.feed) | asdict(market)
-    if bet and isinstance(event, events.HandSettled):
-        hand = {"hand": event.hand, **bet, "payout": event.payout}
-        return item | hand | {"outcome": event.outcome, "debit": event.debit}
-    return asdict(event) | item
-
-
-def restored_item(entry: Entry, event: LogRestored, kept: list[int]) -> Item:
-    """The item that tells of a restore. Each shard's items up to its position in `kept` stand."""
-    restore = {"epoch": event.epoch, "reason": event.reason, "kept": kept}
-    return _labelled(0, entry, "log.restored") | restore
-
-
-def _labelled(shard: int, entry: Entry, kind: str | None) -> Item:
-    record = entry.record
+def item_of(shard: int, entry: Entry, kind: str | None, **more: object) -> Any:
+    record, shown = entry.record, _OfEvents.__annotations__
     return {
         "id": entry.hash,
         "type": kind,
@@ -81,4 +71,6 @@ def _labelled(shard: int, entry: Entry, kind: str | None) -> Item:
         "seq": record.seq,
         "shard": shard,
         "position": entry.position,
+        **{name: value for name, value in asdict(record.data).items() if name in shown},
+        **more,
     }

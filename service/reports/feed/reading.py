@@ -6,17 +6,20 @@ so no item can turn up behind a cursor.
 """
 
 from collections.abc import Iterator
-from typing import Any, TypedDict
+from itertools import islice
+from typing import TypedDict
+
+from msgspec.structs import asdict
 
 from service.domain.events.house import LogRestored
 from service.domain.events.player import HandSettled
 from service.domain.events.records import Entry, read_entry
 from service.domain.house.timeline import Timeline
-from service.domain.markets import Market, Selection
+from service.domain.markets import Selection
 from service.log.envelope import PLAYER, CorruptLog
 from service.projections.histories import accounts, hands
 from service.reports.feed.cursor import CursorLost, FeedCursor, digest_of
-from service.reports.feed.items import FeedItem, Item, player_item, restored_item
+from service.reports.feed.items import FeedItem, item_of
 from service.store.database import cursors, displaced, positions
 from service.store.house import HouseStore
 from service.store.log import CATCHING_UP, PAGE, Log
@@ -56,18 +59,17 @@ def read_feed(
         log.check_not_behind()  # if it is, the events may yet be brought back
         raise CursorLost
 
-    items: list[Any] = []
-    for shard in [(turn + step) % house.shards for step in range(house.shards)]:
-        wanted, carried = limit - len(items), []
-        for entry, market in _entries(log, shard, reached[shard], ends[shard], wanted):
-            reached[shard], last_read[shard], budget = entry.position, entry.raw, budget - 1
-            turn = (shard + 1) % house.shards  # so that a busy shard cannot starve the others
-            if market and selection.admits(market):
-                carried.append((entry, market))
-            if len(carried) == wanted or not budget:
-                break
-        items += _items(log, shard, carried)
-        if len(items) == limit or not budget:
+    items: list[FeedItem] = []
+    in_turn = (
+        found
+        for shard in [(turn + step) % house.shards for step in range(house.shards)]
+        for found in _read(log, selection, shard, reached[shard], ends[shard], limit - len(items))
+    )
+    for shard, entry, item in islice(in_turn, budget):
+        reached[shard], last_read[shard] = entry.position, entry.raw
+        turn = (shard + 1) % house.shards  # so that a busy shard cannot starve the others
+        items += [item] if item else []
+        if len(items) == limit:
             break
     following = FeedCursor(house.epoch, digest_of(house.store, last_read), turn, reached)
     more = any(n < end for n, end in zip(reached, ends, strict=True))
@@ -86,8 +88,8 @@ def _across_restore(log: Log, timeline: Timeline, after: FeedCursor) -> FeedPage
     parted = displaced.first_after_epoch(log.database, after.epoch)
     kept = [min(n, parted.get(shard, n + 1) - 1) for shard, n in enumerate(after.positions)]
     following = FeedCursor(house.epoch, digest_of(house.store, _events_at(log, kept)), 0, kept)
-    restores: list[Any] = [
-        restored_item(entry, event, kept)
+    restores = [
+        item_of(0, entry, "log.restored", epoch=event.epoch, kept=kept)
         for entry in timeline.entries
         if isinstance(event := entry.record.data, LogRestored)
     ]
@@ -101,13 +103,10 @@ def _events_at(log: Log, reached: list[int]) -> list[bytes]:
     return [found.get(place) or b"" for place in enumerate(reached)]
 
 
-def _entries(
-    log: Log, shard: int, after: int, end: int, wanted: int
-) -> Iterator[tuple[Entry, Market | None]]:
-    """The events up to `end`, fetched in batches that should hold `wanted` items.
-
-    Each that is an item of the feed comes with its market.
-    """
+def _read(
+    log: Log, selection: Selection, shard: int, after: int, end: int, wanted: int
+) -> Iterator[tuple[int, Entry, FeedItem | None]]:
+    """Each event up to `end`, with its shard and any item. A batch should hold `wanted` items."""
     while after < end:
         count = min(end - after, (wanted + 1) * _EVENTS_AN_ITEM, PAGE)
         lines = dict(log.scan(shard, after, count))
@@ -117,25 +116,28 @@ def _entries(
                 log.check_not_behind()
                 raise CorruptLog(f"Event {position} is missing from shard {shard}.")
             entries.append(read_entry(position, lines[position]))
-        players = {
-            e.position: e.record.history.removeprefix(PLAYER) for e in entries if e.record.data.feed
-        }
-        markets = accounts.markets_of(log.database, shard, set(players.values()))
-        if not markets.keys() >= set(players.values()):  # a `rebuild` has just begun
-            raise IndexIncomplete(shard, CATCHING_UP)
-        yield from ((entry, markets.get(players.get(entry.position, ""))) for entry in entries)
+        items = _items(log, selection, shard, entries)
+        yield from ((shard, entry, items.get(entry.position)) for entry in entries)
         after += count
 
 
-def _items(log: Log, shard: int, entries: list[tuple[Entry, Market]]) -> list[Item]:
+def _items(log: Log, selection: Selection, shard: int, entries: list[Entry]) -> dict[int, FeedItem]:
+    """The selected items by position. An index lacks a row only if a `rebuild` has just begun."""
+    carried = [(e.record.history.removeprefix(PLAYER), e) for e in entries if e.record.data.feed]
+    markets = accounts.markets_of(log.database, shard, {player for player, _ in carried})
+    if any(player not in markets for player, _ in carried):
+        raise IndexIncomplete(shard, CATCHING_UP)
+    carried = [(player, entry) for player, entry in carried if selection.admits(markets[player])]
     settled = {
-        entry.position: (entry.record.history.removeprefix(PLAYER), event.hand)
-        for entry, _ in entries
+        entry.position: (player, event.hand)
+        for player, entry in carried
         if isinstance(event := entry.record.data, HandSettled)
     }
-    bets = hands.bets(log.database, shard, list(settled.values())) if settled else {}
-    if not settled.keys() <= bets.keys():  # a `rebuild` has just begun
+    bets = hands.bets(log.database, shard, settled.values())
+    if not settled.keys() <= bets.keys():
         raise IndexIncomplete(shard, CATCHING_UP)
-    return [
-        player_item(shard, entry, market, bets.get(entry.position)) for entry, market in entries
-    ]
+    items = {}
+    for player, entry in carried:
+        more = asdict(markets[player]) | bets.get(entry.position, {})
+        items[entry.position] = item_of(shard, entry, entry.record.data.feed, **more)
+    return items

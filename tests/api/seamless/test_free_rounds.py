@@ -14,6 +14,7 @@ from service.api.app import create_app
 from service.domain.player import grants
 from service.wallet.client import WalletClient
 from tests.api.seamless.books import deliver_all
+from tests.api.test_feed import LABELS
 from tests.brands import UK, BrandAccount, with_brands
 from tests.faulty_wallet.server import WalletFault
 from tests.seamless import START
@@ -104,6 +105,10 @@ def test_the_books_the_feed_and_the_trail_keep_free_rounds_apart(world, player):
         ("hand.settled", None, None),
         ("free_rounds.cancelled", None, 1),
     ]
+    assert {name: items[0][name] for name in items[0].keys() - set(LABELS)} == {
+        "type": "free_rounds.granted",
+        **WELCOME,
+    }
     trail = ok(world.auditor.get("/v1/audit/actions", scope="accounts", player=player.id))["items"]
     assert [each["type"] for each in trail[:2]] == ["FreeRoundsCancelled", "FreeRoundsGranted"]
     rounds = ok(world.operator.get("/v1/reports/rounds"))["items"]

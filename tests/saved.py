@@ -13,12 +13,12 @@ from tests.world import Api
 
 
 def lose_redis(connection):
-    connection.topology.primaries()[0].ask("FLUSHALL")
+    connection.topology.ask("FLUSHDB")
 
 
 def redis_backup(connection):
     """A function that puts all of Redis back as it is now, there or on another connection."""
-    keys = connection.topology.primaries()[0].ask("KEYS", "*")
+    keys = connection.topology.ask("KEYS", "*")
     lives, dumps = (connection.run([(read, key) for key in keys]) for read in ("PTTL", "DUMP"))
     restores = [
         ("RESTORE", key, max(life, 0), dump)

@@ -65,7 +65,6 @@ def test_a_forgotten_connection_fails_no_bet_and_delays_no_credit(world, player,
     assert_settled(world, player)
 
 
-@pytest.mark.on_real
 @pytest.mark.parametrize("one_key", [False, True])
 def test_fifty_bets_at_once_on_two_processes_keep_one_stake(world, player, wallet, one_key):
     other, body, start = world.another_process(), player.bet_body(), threading.Barrier(50)

@@ -72,7 +72,6 @@ def test_a_rebuild_that_is_under_way_hides_no_debt(world, player, owed):
     assert "fortunes_tower_database_up 1" in world.auditor.get("/metrics").text
 
 
-@pytest.mark.on_real
 def test_what_is_owed_for_over_a_minute_is_a_break_until_it_is_delivered(world, player, owed):
     world.clock.advance(seconds=60)
     assert breaks_of(world) == []
@@ -97,7 +96,6 @@ def test_what_is_owed_for_over_a_minute_is_a_break_until_it_is_delivered(world, 
     assert gauges(world) == {"owed": 0, "owed_calls": 0, "owed_seconds": 0}
 
 
-@pytest.mark.on_real
 def test_pages_list_each_debt_once_and_oldest_first_though_some_share_a_time(world, wallet):
     wallet.fail(WalletFault.DOWN, "credit")
     debts, ids = [], (f"brand:{number}" for number in count())

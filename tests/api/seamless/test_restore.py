@@ -1,6 +1,5 @@
 """A restore loses the log's last seconds, which the wallet remembers."""
 
-import pytest
 from msgspec.structs import replace
 
 from ops.admin.recovery import restore
@@ -10,11 +9,11 @@ from service.domain.player.commands import Bet
 from tests.api.seamless.books import breaks_of, deliver_all
 from tests.brands import UK, BrandAccount, with_brands
 from tests.faulty_wallet.server import WalletFault
+from tests.saved import lose_redis
 from tests.seamless import SeamlessAccount
 from tests.world import ok, refusal
 
 
-@pytest.mark.on_real
 def test_nothing_is_paid_twice_and_the_debits_left_open_are_those_the_log_lacks(world, tmp_path):
     wallet, backup, log_key = world.wallet, tmp_path / "backup", world.credentials["log_key"]
     names = ("owed", "open", "paid", "requested", "played", "forgotten")
@@ -33,7 +32,7 @@ def test_nothing_is_paid_twice_and_the_debits_left_open_are_those_the_log_lacks(
     deliver_all(world)
     lost_debit = ok(forgotten.bet())["hand"]["debit"]
     before, called = dict(wallet.accounts.balances), len(wallet.calls)
-    world.connection.topology.primaries()[0].ask("FLUSHALL")
+    lose_redis(world.connection)
     restore(world.another_process(), "a fire", backup, ignore_database=True)
     world.sign_in_again()
 
@@ -61,7 +60,6 @@ def test_nothing_is_paid_twice_and_the_debits_left_open_are_those_the_log_lacks(
     assert verify_export(tmp_path / "out", log_key).faults == []
 
 
-@pytest.mark.on_real
 def test_a_settlement_by_hand_that_was_lost_can_be_recorded_before_the_house_resumes(
     world, player, wallet, tmp_path
 ):
@@ -70,7 +68,7 @@ def test_a_settlement_by_hand_that_was_lost_can_be_recorded_before_the_house_res
     export_store(world.casino, tmp_path / "backup")
     by_hand = {"id": player.state.wallet.owed.id, "reason": "Paid by hand"}
     ok(world.ops.post(f"{player.path}/wallet/settle", **by_hand))
-    world.connection.topology.primaries()[0].ask("FLUSHALL")
+    lose_redis(world.connection)
     restore(world.another_process(), "a fire", tmp_path / "backup", ignore_database=True)
     world.sign_in_again()
 
@@ -83,7 +81,6 @@ def test_a_settlement_by_hand_that_was_lost_can_be_recorded_before_the_house_res
     assert by_hand["id"] not in wallet.accounts.closed.values()
 
 
-@pytest.mark.on_real
 def test_a_lost_account_that_excluded_itself_is_opened_again_in_its_brand(world, tmp_path):
     export_store(with_brands(world).casino, tmp_path / "backup")
     with_brands(world, replace(UK, id="lost"))
@@ -91,7 +88,7 @@ def test_a_lost_account_that_excluded_itself_is_opened_again_in_its_brand(world,
     for account in accounts:
         ok(account.post("/permanent-exclusion", reason="for good"))
     world.casino.runner.catch_up()
-    world.connection.topology.primaries()[0].ask("FLUSHALL")
+    lose_redis(world.connection)
     restore(world.another_process(), "a fire", tmp_path / "backup", ignore_database=True)
     world.sign_in_again()
     kept = accounts[0].state

@@ -12,7 +12,7 @@ from tests.saved import redis_backup
 from tests.seamless import SeamlessAccount
 from tests.world import Api, ok, refusal
 
-pytestmark = [pytest.mark.on_real, pytest.mark.on_both_databases]
+pytestmark = pytest.mark.on_both_databases
 ROUNDS = "/v1/reports/rounds"
 
 

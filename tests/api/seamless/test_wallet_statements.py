@@ -13,6 +13,7 @@ from service.recovery.new_store import new_staff_key
 from tests.api.seamless.books import breaks_of, deliver_all
 from tests.brands import BrandAccount, with_brands
 from tests.faulty_wallet.server import WalletFault
+from tests.saved import lose_redis
 from tests.seamless import START, SeamlessAccount
 from tests.world import Api, ok, refusal
 
@@ -203,7 +204,6 @@ def test_a_brands_days_follow_its_time_zone_and_its_key_sees_it_alone(world, wal
     assert ok(ops_of(world, "mt").get("/v1/reports/breaks"))["items"] == []
 
 
-@pytest.mark.on_real
 def test_the_rounds_that_a_restore_lost_are_found_and_booked(world, wallet, player, tmp_path):
     halfway, stuck = SeamlessAccount(world, "halfway"), SeamlessAccount(world, "stuck")
     ok(halfway.bet(client_seed=halfway.lucky_seed()))
@@ -211,7 +211,7 @@ def test_the_rounds_that_a_restore_lost_are_found_and_booked(world, wallet, play
     ok(halfway.cash_out())
     win(player)
     ok(stuck.bet())
-    world.connection.topology.primaries()[0].ask("FLUSHALL")
+    lose_redis(world.connection)
     restore(world.another_process(), "a fire", tmp_path / "backup", ignore_database=True)
     world.sign_in_again()
     world.run_workers()

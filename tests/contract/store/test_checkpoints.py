@@ -15,8 +15,6 @@ from tests.contract.store.stores import frozen_world, in_batches_of, read_models
 from tests.forgery import Forgery, wipe_derived
 from tests.plant import run_sql
 
-pytestmark = pytest.mark.on_real
-
 
 @pytest.fixture
 def world(copy_of):

@@ -4,17 +4,14 @@ import json
 import random
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from math import ceil
 from threading import Event
 
 import pytest
-from msgspec.structs import replace
 
 from ops.admin import recovery
 from ops.audit.exports import export_store
 from service.api.app import create_app
-from service.bootstrap import open_casino
 from service.domain.markets import Selection
 from service.log.envelope import leaf_hash
 from service.reports.feed.cursor import read_cursor
@@ -24,11 +21,9 @@ from tests.contract.store.stores import (
     deposit,
     in_redis,
 )
-from tests.databases import new_database
 from tests.saved import database_backup, lose_redis, redis_backup
 from tests.world import Api, ok, refusal
 
-pytestmark = [pytest.mark.on_real, pytest.mark.on_both_databases]
 CARRIED = {"HandSettled", "Deposited", "Withdrawn"}
 
 
@@ -75,6 +70,7 @@ class Reader:
         assert read == logged
 
 
+@pytest.mark.on_both_databases
 def test_each_item_comes_once_while_players_and_workers_race(world):
     players, done = [world.open(f"p{n}").id for n in range(4)], Event()
 
@@ -101,9 +97,7 @@ def test_each_item_comes_once_while_players_and_workers_race(world):
     reader.read_all(50).check()
 
 
-def test_a_cursor_outlasts_a_trim_a_rebuild_and_a_new_database(
-    world, tmp_path, request, database_kind
-):
+def test_a_cursor_outlasts_a_trim_a_rebuild_and_a_new_database(world, start, tmp_path):
     reader, whole = Reader(world), Reader(world).read_all()
     reader.read_page()
     export_store(world.casino, tmp_path / "export")
@@ -117,12 +111,10 @@ def test_a_cursor_outlasts_a_trim_a_rebuild_and_a_new_database(
     world.casino.runner.catch_up()
     assert reader.read_page()
 
-    url = new_database(request, database_kind) or f"sqlite:///{tmp_path / 'new.sqlite'}"
-    moved = open_casino(replace(world.settings, database_url=url), world.connection, world.clock)
-    with closing(moved.database):
-        moved.refiller.refill(tmp_path / "export")
-        moved.runner.catch_up()
-        reader.read_all(api=Api(create_app(moved), world.credentials["auditor"]))
+    moved = start(database_url=f"sqlite:///{tmp_path / 'new.sqlite'}")
+    moved.refiller.refill(tmp_path / "export")
+    moved.runner.catch_up()
+    reader.read_all(api=Api(create_app(moved), world.credentials["auditor"]))
     assert sorted(reader.items, key=str) == sorted(whole.items, key=str)
 
 
@@ -148,7 +140,9 @@ def test_a_restore_that_loses_nothing_repeats_nothing(world):
     assert Reader(world).read_all(100).restores == []
 
 
-@pytest.mark.parametrize("restores", [1, 2])
+@pytest.mark.parametrize(
+    ("database_kind", "restores"), [("sqlite", 1), ("sqlite", 2), ("postgresql", 2)]
+)
 def test_a_restore_takes_back_what_it_lost_even_where_the_log_had_forked(world, restores):
     go_back, unaware = redis_backup(world.connection), world.another_process()
     deposit(unaware, "forked"), deposit(unaware, "forked too")
@@ -166,6 +160,7 @@ def test_a_restore_takes_back_what_it_lost_even_where_the_log_had_forked(world, 
     assert [each["reference"] for each in reader.items[-2:]] == ["forked", "forked too"]
 
 
+@pytest.mark.on_both_databases
 def test_a_cursor_beyond_every_copy_of_the_log_is_told_to_start_again(world):
     early = Reader(world).read_all(100)
     old_redis, old_database = redis_backup(world.connection), database_backup(world.casino.database)

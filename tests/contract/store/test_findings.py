@@ -11,8 +11,6 @@ from tests.forgery import FORGERIES, TAMPERINGS, Forgery, Revived
 from tests.plant import run_sql
 from tests.world import ok
 
-pytestmark = pytest.mark.on_real
-
 
 @pytest.fixture
 def world(copy_of):
@@ -119,9 +117,12 @@ def test_the_scrub_keeps_its_place_and_comes_round_to_every_event(world):
     log = Forgery()
     log.change_bytes("ada", 21, b'"actor":"p', b'"actor":"P')
     world.take(log)
-    for _ in range(200):
+
+    def found_after_a_turn():
         world.casino.scrubber.scrub(1, page=16)
-    assert log.line_of("ada", 21) in {each["position"] for each in world.findings()}
+        return {each["position"] for each in world.findings()}
+
+    assert any(log.line_of("ada", 21) in found_after_a_turn() for _ in range(200))
 
 
 def test_an_event_of_a_later_version_waits_for_a_newer_verifier(world):

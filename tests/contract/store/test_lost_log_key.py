@@ -9,14 +9,15 @@ import pytest
 from ops.audit.verification import verify_export
 from ops.local.folder import DataFolder, store_urls
 from service.clock import now
+from service.store.house import HouseStore
 from tests.e2e.cli.command import run
+from tests.saved import lose_redis
 from tests.world import Account, World, ok, refusal
-
-pytestmark = pytest.mark.on_real
 
 
 @pytest.fixture
-def world(connection, redis_url, tmp_path):
+def world(connection, redis_url, tmp_path, monkeypatch):
+    monkeypatch.setattr(HouseStore, "wait_until_known", lambda _: None)  # a World caches no house
     with closing(World(connection, tmp_path / "data", now, redis_url=redis_url)) as opened:
         credentials = opened.credentials | store_urls(opened.settings)
         DataFolder(tmp_path / "data").save_credentials(credentials)
@@ -80,7 +81,7 @@ def test_only_the_new_key_verifies_the_log_and_the_report_shows_the_break(world,
 def test_a_store_is_restored_without_its_log_key(world, tmp_path, secrets, source):
     ada, kept = lose_a_rotated_key(world, tmp_path)
     purse = ada.state.purse
-    world.connection.topology.primaries()[0].ask("FLUSHALL")
+    lose_redis(world.connection)
     if secrets == "gone":
         world.casino.vault.path.unlink()
     restore = ["restore", tmp_path / "log" if source == "export" else "--from-database"]

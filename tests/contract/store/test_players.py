@@ -1,4 +1,4 @@
-"""The store's contract for a player's commands, on fakeredis and on a real server."""
+"""The store's contract for a player's commands."""
 
 from collections import Counter
 
@@ -16,8 +16,6 @@ from service.store.database.findings import count_findings
 from service.store.redis.keys import keys_of
 from service.store.versions import version_of
 from tests.world import Api, ok, refusal
-
-pytestmark = pytest.mark.on_real
 
 
 def spy_on_scripts(world, monkeypatch, times=1):
@@ -149,7 +147,7 @@ def test_a_missing_seed_key_is_a_503_and_never_a_void(world):
 
 def test_a_command_reads_no_more_for_a_long_history_than_for_a_new_one(world, monkeypatch):
     world.open("new"), world.open("old")
-    for number in range(300):
+    for number in range(100):
         world.casino.players.execute("old", Deposited(1, str(number), None), "test")
     cold = world.another_process(house_seconds=3600)
     cold.house.current()

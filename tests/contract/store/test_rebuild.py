@@ -21,7 +21,6 @@ from tests.forgery import Forgery, Revived, wipe_derived
 from tests.world import StoppedClock, ok, refusal
 
 
-@pytest.mark.on_real
 @pytest.mark.parametrize("wiped", [True, False])
 def test_a_rebuild_gives_every_key_as_it_was(world, wiped):
     ada, bob = world.seat("ada"), world.seat("bob", "tavern")
@@ -51,7 +50,6 @@ def test_an_idempotency_key_is_remembered_for_the_time_it_had_left(world):
         assert refusal(world.operator.post(path, "once", amount=5, reference="b")) == answer
 
 
-@pytest.mark.on_real
 def test_a_shard_takes_nothing_while_it_is_rebuilt_even_an_empty_one(world):
     ada, log = world.seat("ada"), world.casino.log
     fenced = [Reindex(log.streams, shard) for shard in (ada.shard, 1)]
@@ -149,7 +147,6 @@ def test_a_damaged_shard_is_left_as_it_is_and_the_rest_are_rebuilt(connection, t
     assert ok(world.operator.get("/v1/players/cy"))["purse"] == 4381
 
 
-@pytest.mark.on_real
 @pytest.mark.parametrize("wiped", [False, True])
 @pytest.mark.parametrize("entry_id", ["*", "{last}-1", "{next}-0"])
 def test_a_foreign_entry_is_named_stops_no_reader_and_can_be_removed(world, entry_id, wiped):
@@ -177,7 +174,6 @@ def test_a_foreign_entry_is_named_stops_no_reader_and_can_be_removed(world, entr
     ok(ada.post("/leave"))
 
 
-@pytest.mark.on_real
 def test_more_foreign_entries_than_are_read_at_once_are_all_removed(world):
     ada = world.seat()
     names = world.connection.run([("XADD", keys_of(ada.shard).stream, "*", "hello", "x")] * 2500)
@@ -187,7 +183,6 @@ def test_more_foreign_entries_than_are_read_at_once_are_all_removed(world):
     ok(ada.post("/leave"))
 
 
-@pytest.mark.on_real
 @pytest.mark.parametrize("entry_id", ["*", "{next}-0"])
 def test_a_foreign_entry_that_was_deleted_by_hand_is_still_named_and_removed(world, entry_id):
     """Its stream remembers its id, and takes no event below that."""
@@ -204,7 +199,6 @@ def test_a_foreign_entry_that_was_deleted_by_hand_is_still_named_and_removed(wor
     ok(ada.post("/leave"))
 
 
-@pytest.mark.on_real
 def test_a_discard_that_is_sent_again_after_play_went_on_deletes_no_event(world):
     ada, streams = world.seat(), world.casino.log.streams
     size = len(world.lines(ada.shard))
@@ -217,7 +211,6 @@ def test_a_discard_that_is_sent_again_after_play_went_on_deletes_no_event(world)
     assert world.whole_log() == log
 
 
-@pytest.mark.on_real
 def test_a_shard_that_held_only_a_foreign_entry_is_ready_again(world):
     world.connection.call("XADD", keys_of(1).stream, "*", "hello", "x")
     assert len(world.casino.rebuilder.discard_foreign_entries(1)) == 1

@@ -9,8 +9,6 @@ from service.store.redis.keys import keys_of
 from tests import plant
 from tests.world import World, ok, refusal
 
-pytestmark = pytest.mark.on_real
-
 DAY = "2026-03-04"
 
 
@@ -84,13 +82,6 @@ def test_play_that_the_ledger_has_not_reached_is_no_break(world, ada):
     assert report(world)["breaks"] == []
 
 
-@pytest.mark.on_both_databases
-def test_an_overpaid_hand(world, ada):
-    ok(ada.bet())
-    plant.overpaid_cash_out(world.casino, "ada", 100)
-    assert breaks(world) == [("payout_differs", 100, "ada", 2, DAY)]
-
-
 def test_an_edited_snapshot_is_a_break_until_it_is_mended(world):
     plant.edited_snapshot(world.casino, "ada", 500)
     assert breaks(world) == [("balance_differs", 500, "ada", None, None)]
@@ -154,10 +145,10 @@ def test_an_unreadable_event_is_a_break_and_stops_no_other(world, ada):
 
 
 @pytest.mark.on_both_databases
-def test_a_note_closes_a_break_for_good(world, ada):
+def test_an_overpaid_hand_is_a_break_that_a_note_closes_for_good(world, ada):
     ok(ada.bet())
     plant.overpaid_cash_out(world.casino, "ada", 100)
-    assert len(breaks(world)) == 1
+    assert breaks(world) == [("payout_differs", 100, "ada", 2, DAY)]
     assert refusal(close(world.auditor, world)) == (403, "forbidden")
     closed = ok(close(world.ops, world, key="once"))
     assert closed["closed"] == {"at": world.clock.now, "by": "staff:ops", "reason": "Clawed back"}

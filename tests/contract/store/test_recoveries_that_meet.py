@@ -22,8 +22,6 @@ from tests.contract.store.stores import (
 from tests.saved import database_backup, lose_redis, redis_backup
 from tests.world import ok
 
-pytestmark = [pytest.mark.on_real, pytest.mark.on_both_databases]
-
 
 class Killed(Exception):
     pass
@@ -38,6 +36,7 @@ def world(copy_of):
     return copy_of(busy_world)
 
 
+@pytest.mark.on_both_databases
 def test_a_stopped_restore_is_not_opened_in_its_old_epoch(world, start, monkeypatch):
     revealed = world.accounts["ada"].play()["fairness"]["commitment"]
     lose_redis(world.connection)
@@ -53,6 +52,7 @@ def test_a_stopped_restore_is_not_opened_in_its_old_epoch(world, start, monkeypa
     assert casino.players.get("ada")[0].seed.commitment != revealed
 
 
+@pytest.mark.on_both_databases
 def test_an_old_backup_is_refused_before_the_new_epoch_is_first_signed(world, start, monkeypatch):
     go_back = database_backup(world.casino.database)
     lose_redis(world.connection)
@@ -64,6 +64,7 @@ def test_an_old_backup_is_refused_before_the_new_epoch_is_first_signed(world, st
         start().attachment.attach()
 
 
+@pytest.mark.on_both_databases
 def test_half_an_export_is_not_taken_for_the_log(world, start, tmp_path, monkeypatch):
     events, saved = export_store(world.casino, tmp_path / "out").events, archive.saved
     lose_redis(world.connection), lose_database(world)
@@ -114,6 +115,7 @@ def test_no_process_starts_on_a_redis_that_ends_before_the_database(world, start
         deposit(start(), "paid")
 
 
+@pytest.mark.on_both_databases
 def test_a_database_that_is_lost_during_a_rebuild_is_refilled(world, start, tmp_path):
     export_store(world.casino, tmp_path / "out")
     world.casino.trimmer.trim()

@@ -30,8 +30,6 @@ from tests.plant import run_sql
 from tests.seamless import SeamlessAccount, seamless_world
 from tests.world import Api, ok, refusal
 
-pytestmark = pytest.mark.on_real
-
 ADA, ORIGIN = "player:ada", Origin("staff:operator", "made-up")
 HELD, INCOMPLETE = (503, "tampered"), (503, "index_incomplete")
 

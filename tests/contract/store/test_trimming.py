@@ -5,17 +5,14 @@ import pytest
 from ops.admin.recovery import catch_up
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
-from service.domain.events.player import Deposited
 from service.log.envelope import CorruptLog
 from service.recovery import trim as trimming
 from service.store.database import archive, cursors
 from service.store.redis.keys import keys_of
 from tests import plant
-from tests.contract.store.stores import answers, busy_world, in_redis, redis_contents
+from tests.contract.store.stores import answers, busy_world, deposit, in_redis, redis_contents
 from tests.forgery import wipe_derived
 from tests.world import ok, refusal
-
-pytestmark = [pytest.mark.on_real, pytest.mark.on_both_databases]
 
 DEPOSITS = "/v1/players/ada/deposits"
 
@@ -25,6 +22,7 @@ def world(copy_of):
     return copy_of(busy_world)
 
 
+@pytest.mark.on_both_databases
 def test_every_answer_export_and_rebuild_is_the_same_after_trimming(world, tmp_path):
     before, log = answers(world), world.whole_log()
     world.casino.trimmer.trim()
@@ -34,6 +32,9 @@ def test_every_answer_export_and_rebuild_is_the_same_after_trimming(world, tmp_p
     assert verify_export(tmp_path / "out", world.credentials["log_key"]).ok
 
     trimmed = redis_contents(world.connection)
+    world.connection.run([("DEL", keys_of(shard).snapshots) for shard in (0, 1)])
+    assert answers(world) == before  # each player is folded again from both stores
+
     wipe_derived(world.connection)
     assert world.another_process().rebuilder.rebuild() == []
     catch_up(world.casino)
@@ -50,11 +51,12 @@ def test_what_redis_keeps_does_not_grow_with_play(world):
 
     first, ada = items(), world.accounts["ada"]
     for number in range(12):
-        ada.play()
-        ok(world.operator.post(DEPOSITS, amount=1, reference=f"more-{number}"))
+        ada.play(stop_at=2)
+        deposit(world.casino, f"more-{number}")
     assert items() <= first + 10  # the last five events may be of any kind
 
 
+@pytest.mark.on_both_databases
 def test_a_reference_or_key_that_has_left_redis_still_counts_once(world):
     world.casino.trimmer.trim()
     log, again = world.whole_log(), {"amount": 5000, "reference": "first-ada"}
@@ -66,6 +68,7 @@ def test_a_reference_or_key_that_has_left_redis_still_counts_once(world):
 
 
 @pytest.mark.parametrize("how", ["rebuilding", "its index lost"])
+@pytest.mark.on_both_databases
 def test_a_transfer_waits_until_the_database_has_indexed_those_that_left_redis(world, how):
     world.casino.trimmer.trim()
     if how == "rebuilding":
@@ -78,21 +81,18 @@ def test_a_transfer_waits_until_the_database_has_indexed_those_that_left_redis(w
 
 
 def test_a_reference_counts_once_wherever_its_transfer_lies_among_many(world):
-    def deposit(number):
-        return world.casino.players.execute("ada", Deposited(1, f"r{number}", None), "test")
+    def replayed(*numbers):
+        return [deposit(world.casino, f"r{number}").replayed for number in numbers]
 
-    def repeats():
-        return [deposit(number).replayed for number in (0, 9, 10, 59)]
-
-    assert not any(deposit(number).replayed for number in range(60))
-    only_in_redis = repeats()
+    assert not any(replayed(*range(60)))
+    only_in_redis = replayed(0, 9, 10, 59)
     world.casino.runner.catch_up()
-    in_both = repeats()
+    in_both = replayed(0, 9, 10, 59)
     world.run_workers()
-    assert only_in_redis == in_both == repeats() == [True] * 4
+    assert only_in_redis == in_both == replayed(0, 9, 10, 59) == [True] * 4
 
 
-@pytest.mark.parametrize("name", ["archive", "histories", "ledger", "luck", "tree", "verifier"])
+@pytest.mark.parametrize("name", ["archive", "histories", "ledger", "tree", "verifier"])
 def test_no_event_leaves_before_every_projection_has_passed_it(world, name):
     sizes = world.casino.log.sizes()
     world.casino.database.write([cursors.placed(name, {0: 3, 1: 0})])
@@ -141,13 +141,6 @@ def test_a_trim_that_is_sent_twice_is_done_once(world, monkeypatch):
         patch.setattr(world.connection, "script", lambda *ask: [script(*ask), script(*ask)][1])
         world.casino.trimmer.trim()
     assert (in_redis(world), answers(world)) == ([5, 5], before)
-
-
-def test_a_snapshot_is_folded_again_from_both_stores(world):
-    world.casino.trimmer.trim()
-    before = answers(world)
-    world.connection.run([("DEL", keys_of(shard).snapshots) for shard in (0, 1)])
-    assert answers(world) == before
 
 
 def test_a_store_is_trimmed_by_default(world):

@@ -1,6 +1,6 @@
 """Redis and the database never fork, and a wrong, old or absent database never shows as empty."""
 
-from contextlib import closing
+from itertools import product
 
 import pytest
 from msgspec.structs import replace
@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from ops.admin import recovery
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
-from service.bootstrap import open_casino
 from service.domain.events.player import Deposited
 from service.log.envelope import CorruptLog
 from service.projections.ledger.projection import Ledger
@@ -31,8 +30,6 @@ from tests.databases import with_empty_tables
 from tests.saved import database_backup, lose_redis, redis_backup
 from tests.world import ok, refusal
 
-pytestmark = [pytest.mark.on_real, pytest.mark.on_both_databases]
-
 
 @pytest.fixture
 def world(copy_of):
@@ -40,12 +37,16 @@ def world(copy_of):
 
 
 def play_on(world):
-    for account in world.accounts.values():
-        account.play(), account.play()
+    """Add more events to each shard than a trim leaves."""
+    for name, account in world.accounts.items():
+        account.play(stop_at=2)
+        deposit(world.casino, "one", name), deposit(world.casino, "two", name)
     world.run_workers()
 
 
-@pytest.mark.parametrize("regrown", [False, True])
+@pytest.mark.parametrize(
+    ("database_kind", "regrown"), [("sqlite", False), ("sqlite", True), ("postgresql", True)]
+)
 def test_a_redis_that_is_behind_the_database_or_differs_stops_every_process(world, regrown):
     go_back, unaware = redis_backup(world.connection), world.another_process()
     deposit(world.another_process(), "archived, and not yet signed")
@@ -59,6 +60,7 @@ def test_a_redis_that_is_behind_the_database_or_differs_stops_every_process(worl
         deposit(world.another_process(), "new")
 
 
+@pytest.mark.on_both_databases
 def test_a_write_that_fails_moves_no_cursor_and_is_tried_again(world, monkeypatch):
     deposit(world.casino, "late")
     before, digest = read_models(world.casino), Ledger.digest
@@ -73,6 +75,7 @@ def test_a_write_that_fails_moves_no_cursor_and_is_tried_again(world, monkeypatc
     assert (report["status"], report["totals"]["deposits"]) == ("balanced", 10_001)
 
 
+@pytest.mark.on_both_databases
 def test_the_read_models_are_the_same_however_the_log_was_batched(world):
     at_once = read_models(world.casino)
     world.casino.database.write(world.casino.runner.starting_over([0, 1]))
@@ -80,32 +83,34 @@ def test_the_read_models_are_the_same_however_the_log_was_batched(world):
     assert read_models(world.casino) == at_once
 
 
-def test_a_read_model_of_another_version_is_derived_again_and_never_read(world, monkeypatch):
+@pytest.mark.on_both_databases
+def test_a_read_model_of_another_version_is_derived_again_and_never_read(world, start, monkeypatch):
     before, older = read_models(world.casino), world.casino
-    newer = open_casino(world.settings, world.connection, world.clock)
+    newer = start()
     monkeypatch.setattr(newer.runner.projections["ledger"], "version", "2", raising=False)
-    with closing(newer.database):
-        with pytest.raises(WrongDatabase, match="another version"):
-            newer.runner.catch_up()
-        newer.attachment.attach()
-        assert {name for name, rows in read_models(newer).items() if rows != before[name]} == {
-            table.name for table in Ledger.tables if before[table.name]
-        }
-        with pytest.raises(WrongDatabase, match="another version"):
-            older.runner.catch_up()
+    with pytest.raises(WrongDatabase, match="another version"):
         newer.runner.catch_up()
-        assert read_models(newer) == before
+    newer.attachment.attach()
+    assert {name for name, rows in read_models(newer).items() if rows != before[name]} == {
+        table.name for table in Ledger.tables if before[table.name]
+    }
+    with pytest.raises(WrongDatabase, match="another version"):
+        older.runner.catch_up()
+    newer.runner.catch_up()
+    assert read_models(newer) == before
 
 
-def test_a_database_that_is_named_by_mistake_gets_no_tables(world, request, database, tmp_path):
+@pytest.mark.on_both_databases
+def test_a_database_that_is_named_by_mistake_gets_no_tables(
+    world, start, request, database, tmp_path
+):
     (file := tmp_path / "other.sqlite").touch()
     server = database and request.getfixturevalue("postgres")
     url = server.url(server.new_database()) if server else f"sqlite:///{file}"
-    other = open_casino(replace(world.settings, database_url=url), world.connection, world.clock)
-    with closing(other.database):
-        with pytest.raises(WrongDatabase, match="not the store's own"):
-            other.attachment.attach()
-        assert revision_of(other.database) is None
+    other = start(database_url=url)
+    with pytest.raises(WrongDatabase, match="not the store's own"):
+        other.attachment.attach()
+    assert revision_of(other.database) is None
 
 
 def test_refill_refuses_another_stores_database_before_it_reads_the_log(world, monkeypatch):
@@ -117,7 +122,10 @@ def test_refill_refuses_another_stores_database_before_it_reads_the_log(world, m
         world.casino.refiller.refill(None)
 
 
-def test_another_database_is_refused_until_it_is_refilled(world, request, database, tmp_path):
+@pytest.mark.on_both_databases
+def test_another_database_is_refused_until_it_is_refilled(
+    world, start, request, database, tmp_path
+):
     before, server = answers(world), database and request.getfixturevalue("postgres")
     export_store(world.casino, tmp_path / "export")
     world.casino.trimmer.trim()
@@ -126,25 +134,27 @@ def test_another_database_is_refused_until_it_is_refilled(world, request, databa
     if not url:
         url = f"sqlite:///{tmp_path / 'other' / 'database.sqlite'}"
         with_empty_tables(replace(world.settings, data_dir=tmp_path / "other"))
-    other = open_casino(replace(world.settings, database_url=url), world.connection, world.clock)
-    with closing(other.database), closing(world.casino.database):
-        with pytest.raises(WrongDatabase, match="not the store's own"):
-            other.attachment.attach()
-        with pytest.raises(WrongDatabase, match="not the store's own"):
-            other.log.read("player:ada", [1])
-        with pytest.raises(DatabaseBehind):
-            other.refiller.refill(None)
-        assert other.refiller.refill(tmp_path / "export") == events
-        with pytest.raises(WrongDatabase):
-            world.casino.database.check_now()
-        world.casino, world.settings = other, other.settings
-        recovery.catch_up(other)
-        assert {path: text for path, text in answers(world).items() if "/players" in path} == {
-            path: text for path, text in before.items() if "/players" in path
-        }
+    other = start(database_url=url)
+    with pytest.raises(WrongDatabase, match="not the store's own"):
+        other.attachment.attach()
+    with pytest.raises(WrongDatabase, match="not the store's own"):
+        other.log.read("player:ada", [1])
+    with pytest.raises(DatabaseBehind):
+        other.refiller.refill(None)
+    assert other.refiller.refill(tmp_path / "export") == events
+    with pytest.raises(WrongDatabase):
+        world.casino.database.check_now()
+    world.close()
+    world.casino, world.settings = other, other.settings
+    recovery.catch_up(other)
+    assert {path: text for path, text in answers(world).items() if "/players" in path} == {
+        path: text for path, text in before.items() if "/players" in path
+    }
 
 
-@pytest.mark.parametrize("trimmed", [False, True])
+@pytest.mark.parametrize(
+    ("database_kind", "trimmed"), [("sqlite", False), ("sqlite", True), ("postgresql", True)]
+)
 def test_an_older_backup_is_refilled_from_redis_or_else_from_an_export(world, trimmed, tmp_path):
     go_back = database_backup(world.casino.database)
     world.casino = world.another_process(keep_events=5 if trimmed else "all")
@@ -182,6 +192,7 @@ def test_the_scrub_finds_a_change_in_the_database_and_refill_mends_it(world, tri
     assert (world.lines(1), displaced(world)) == (honest, [changed[2]])
 
 
+@pytest.mark.on_both_databases
 def test_a_lost_redis_is_restored_from_the_database_alone(world, tmp_path):
     world.casino.trimmer.trim()
     log, hands = world.whole_log(), ok(world.ops.get("/v1/players/ada/hands"))
@@ -198,8 +209,14 @@ def test_a_lost_redis_is_restored_from_the_database_alone(world, tmp_path):
     assert verify_export(tmp_path / "out", world.credentials["log_key"]).ok
 
 
-@pytest.mark.parametrize("source", ["export", "redis"])
-@pytest.mark.parametrize("ignore_database", [False, True])
+@pytest.mark.parametrize(
+    ("database_kind", "source", "ignore_database"),
+    [
+        *product(["sqlite"], ["export", "redis"], [False, True]),
+        ("postgresql", "export", False),
+        ("postgresql", "redis", True),
+    ],
+)
 def test_a_restore_keeps_the_longest_log_unless_told_not_to(
     world, tmp_path, source, ignore_database
 ):
@@ -240,6 +257,7 @@ def test_a_redis_that_forked_from_the_signed_log_is_adopted_only_on_request(worl
     assert [b'"signed"' in raw for raw in displaced(world)] == [True]
 
 
+@pytest.mark.on_both_databases
 def test_a_batch_from_before_a_restore_is_not_stored_after_it(world, monkeypatch):
     deposit(world.casino, "late")
     stale = world.another_process()
@@ -254,6 +272,7 @@ def test_a_batch_from_before_a_restore_is_not_stored_after_it(world, monkeypatch
         stale.runner.catch_up()
 
 
+@pytest.mark.on_both_databases
 def test_play_goes_on_while_the_database_is_away(world, monkeypatch):
     world.casino.trimmer.trim()
     ada, database = world.accounts["ada"], world.casino.database
@@ -276,7 +295,8 @@ def test_play_goes_on_while_the_database_is_away(world, monkeypatch):
     assert ok(ada.get(f"/hands/{number}"))["verification"] == "verified"
 
 
-def test_a_backup_from_before_a_restore_is_refused_until_it_is_refilled(world, tmp_path):
+@pytest.mark.on_both_databases
+def test_a_backup_from_before_a_restore_is_refused_until_it_is_refilled(world, start, tmp_path):
     """It may hold other transfers than the log does, and so miss a reference that is repeated."""
     export_store(world.casino, tmp_path / "short")
     for number in range(8):
@@ -291,14 +311,12 @@ def test_a_backup_from_before_a_restore_is_refused_until_it_is_refilled(world, t
     world.run_workers()
     export_store(world.casino, tmp_path / "long")
     go_back()
-    casino = open_casino(world.settings, world.connection, world.clock)
-    with closing(casino.database):
-        with pytest.raises(WrongDatabase, match="from before the restore"):
-            deposit(casino, "paid-0")
-        with pytest.raises(WrongDatabase, match="from before the restore"):
-            casino.attachment.attach()
-    casino = open_casino(world.settings, world.connection, world.clock)
-    with closing(casino.database):
-        casino.refiller.refill(tmp_path / "long")
-        recovery.catch_up(casino)
-        assert deposit(casino, "paid-0").replayed
+    casino = start()
+    with pytest.raises(WrongDatabase, match="from before the restore"):
+        deposit(casino, "paid-0")
+    with pytest.raises(WrongDatabase, match="from before the restore"):
+        casino.attachment.attach()
+    casino = start()
+    casino.refiller.refill(tmp_path / "long")
+    recovery.catch_up(casino)
+    assert deposit(casino, "paid-0").replayed

@@ -12,14 +12,13 @@ from tests.contract.store.stores import deposit, frozen_world
 from tests.saved import redis_backup
 from tests.world import refusal
 
-pytestmark = [pytest.mark.on_real, pytest.mark.on_both_databases]
-
 
 @pytest.fixture
 def world(copy_of):
     return copy_of(frozen_world)
 
 
+@pytest.mark.on_both_databases
 def test_a_log_behind_its_checkpoint_takes_no_command_from_any_process(world):
     go_back, other = redis_backup(world.connection), world.another_process()
     deposit(other, "cached", "eve")
@@ -38,6 +37,7 @@ def test_a_log_behind_its_checkpoint_takes_no_command_from_any_process(world):
     assert refusal(world.anyone.get("/readyz")) == (503, "log_behind")
 
 
+@pytest.mark.on_both_databases
 def test_it_does_not_start_or_sign_and_auditors_can_read_why(world):
     go_back = redis_backup(world.connection)
     deposit(world.another_process(), "lost", "eve")
@@ -52,6 +52,7 @@ def test_it_does_not_start_or_sign_and_auditors_can_read_why(world):
 
 
 @pytest.mark.parametrize("regrown", [False, True])
+@pytest.mark.on_both_databases
 def test_an_answered_event_counts_before_any_checkpoint_signs_it(world, regrown):
     go_back, other = redis_backup(world.connection), world.another_process()
     deposit(world.casino, "lost", "eve")
@@ -73,6 +74,7 @@ def test_a_house_event_that_a_process_has_acted_on_counts_too(world):
         deposit(world.casino, "new", "eve")
 
 
+@pytest.mark.on_both_databases
 def test_all_goes_on_once_the_right_redis_is_back(world):
     go_back = redis_backup(world.connection)
     deposit(world.casino, "kept", "eve")
@@ -86,6 +88,7 @@ def test_all_goes_on_once_the_right_redis_is_back(world):
     assert world.casino.log.watermarks.missing == []
 
 
+@pytest.mark.on_both_databases
 def test_a_running_process_goes_on_after_a_restore_and_refuses_the_old_log(world):
     go_back = redis_backup(world.connection)
     for number in range(30):

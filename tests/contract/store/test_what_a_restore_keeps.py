@@ -37,8 +37,6 @@ from tests.saved import lose_redis, redis_backup
 from tests.seamless import START, SeamlessAccount, seamless_world
 from tests.world import Account, ok, refusal
 
-pytestmark = pytest.mark.on_real
-
 
 @pytest.fixture
 def world(copy_of):

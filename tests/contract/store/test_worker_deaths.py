@@ -8,7 +8,7 @@ from sqlalchemy import event
 from service.store.database.cursors import read_cursors
 from tests.contract.store.stores import busy_world, in_redis, read_models
 
-pytestmark = [pytest.mark.on_real, pytest.mark.on_both_databases]
+pytestmark = pytest.mark.on_both_databases
 
 
 class Killed(BaseException):

@@ -21,7 +21,6 @@ from service.log.notes import VerifierKey, open_note, signature_line, signatures
 from service.log.policy import parse_policy
 from service.settings import Settings
 from tests.api.test_monitoring import scrape
-from tests.conftest import fake_connection
 from tests.e2e.pages.serving import served
 from tests.stack import eventually
 from tests.witness import Cosigner, SpecWitness, policy_of
@@ -179,7 +178,9 @@ def test_twin_workers_ask_once_a_period_and_forget_a_witness_that_has_left(world
     assert [name for name, *_ in scrape(world) if name.startswith("witness")] == []
 
 
-def test_a_restore_keeps_the_exports_cosignatures_and_starts_new_origins(world, site, tmp_path):
+def test_a_restore_keeps_the_exports_cosignatures_and_starts_new_origins(
+    world, site, tmp_path, new_connection
+):
     world.seat().play()
     site.next_period()
     export_store(world.casino, tmp_path / "backup")
@@ -188,7 +189,7 @@ def test_a_restore_keeps_the_exports_cosignatures_and_starts_new_origins(world, 
     (folder / "secrets.json").write_bytes(world.casino.vault.path.read_bytes())
     settings = Settings(data_dir=folder, redis_url="", house_seconds=0)
     world.clock.advance(days=1)
-    with closing(open_casino(settings, fake_connection(), world.clock)) as restored:
+    with closing(open_casino(settings, new_connection(), world.clock)) as restored:
         restore(restored, "a lost machine", tmp_path / "backup")
         site.worker(restored).run(30)
         export_store(restored, tmp_path / "out")

@@ -15,7 +15,7 @@ from ops.cli._store import located
 from ops.local.processes import LOOPBACK, check_free
 from ops.server.web_server import run_web_server
 from service.api.app import create_app
-from service.api.monitoring.metric_files import FOLDER_VARIABLE
+from service.api.monitoring.request_metrics import FOLDER_VARIABLE
 from service.bootstrap import open_casino
 from service.refusals import Unavailable
 from service.settings import Settings

@@ -6,9 +6,8 @@ from flask import Flask
 from flask_swagger_ui import get_swaggerui_blueprint
 from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
-from werkzeug.routing import BaseConverter
+from werkzeug.routing import BaseConverter, Map
 
-from schemas.limits import NAME_PATTERN, PLAYER_ID_PATTERN
 from service.api import (
     accounts,
     audit,
@@ -32,7 +31,7 @@ from service.api.openapi.document import describe
 from service.api.throttle import Throttle
 from service.casino import Casino
 from service.http.errors import refuse_http
-from service.http.routing import NUMBERED, Route
+from service.http.routing import NUMBER_PATTERN
 from service.reports import (
     actions,
     balances,
@@ -62,19 +61,13 @@ _FOR_STAFF = (controls, traces, proofs, audit, *_REPORTS, monitoring)
 ROUTES = tuple(route for module in (*_FOR_PLAY, *_FOR_STAFF) for route in module.routes)
 
 
-class _Name(BaseConverter):
-    regex = NAME_PATTERN
+class _Matching(BaseConverter):
+    def __init__(self, urls: Map, pattern: str) -> None:
+        super().__init__(urls)
+        self.regex = pattern
 
-
-class _PlayerId(BaseConverter):
-    regex = PLAYER_ID_PATTERN
-
-
-class _Number(BaseConverter):
-    regex = "[0-9]{1,15}"
-
-    def to_python(self, value: str) -> int:
-        return int(value)
+    def to_python(self, value: str) -> int | str:
+        return int(value) if self.regex == NUMBER_PATTERN else value
 
 
 def create_app(casino: Casino) -> Flask:
@@ -83,12 +76,15 @@ def create_app(casino: Casino) -> Flask:
     app.config["FRAME_ORIGINS"] = tuple(settings.frame_origins)
     app.config["READ_BRANDS"] = lambda: casino.house.last_known().brands
     app.config["READ_TABLES"] = lambda: casino.house.current().tables.values()
-    app.url_map.converters.update(name=_Name, player=_PlayerId, number=_Number)
+    app.url_map.converters["matching"] = _Matching
     app.url_map.merge_slashes = False
     throttle, observe = Throttle(settings.rate_limit), request_metrics().observe
     for route in ROUTES:
         endpoint = Endpoint(route, casino, throttle, observe)
-        app.add_url_rule(_rule(route), route.handler.__name__, endpoint, methods=[route.method])
+        slots = {name: f"<matching('{it}'):{name}>" for name, it in route.variables.items()}
+        app.add_url_rule(
+            route.path.format_map(slots), route.handler.__name__, endpoint, methods=[route.method]
+        )
     app.add_url_rule("/openapi.json", "openapi", cache(lambda: describe(ROUTES)))
     docs = {"app_name": "Fortune's Tower", "layout": "BaseLayout", "validatorUrl": None}
     app.register_blueprint(get_swaggerui_blueprint("/docs", "/openapi.json", docs))
@@ -100,10 +96,3 @@ def create_app(casino: Casino) -> Flask:
     if settings.trusted_proxies:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=settings.trusted_proxies)  # type: ignore[method-assign]
     return app
-
-
-def _rule(route: Route) -> str:
-    def converter(variable: str) -> str:
-        return "number" if variable in NUMBERED else "player" if variable == "id" else "name"
-
-    return route.path.format_map({name: f"<{converter(name)}:{name}>" for name in route.variables})

@@ -9,15 +9,17 @@ from typing import Any, NamedTuple, TypeVar, get_args
 
 from marshmallow import Schema
 
+from schemas.limits import NAME_PATTERN, PLAYER_ID_PATTERN
 from schemas.requests import Empty
 from service.casino import Casino
 from service.domain.markets import Selection
-from service.http.auth import Caller, Role
+from service.http.auth import ANYONE, Caller, Role
 
 JSON = "application/json"
 CSV = "text/csv"
 BYTES = "application/octet-stream"
-NUMBERED = {"n", "shard"}  # path variables that are numbers; any other is a name
+NUMBER_PATTERN = "[0-9]{1,15}"
+_PATTERNS = {"id": PLAYER_ID_PATTERN, "n": NUMBER_PATTERN, "shard": NUMBER_PATTERN}
 MAX_BODY_BYTES = 16 * 1024
 REPLAYED = {"Idempotent-Replayed": "true"}
 
@@ -82,9 +84,14 @@ class Route:
         return set(self.body().fields)
 
     @cached_property
-    def variables(self) -> list[str]:
-        """The path's `{id}`, `{n}` and so on, in order."""
-        return re.findall(r"{(\w+)}", self.path)
+    def variables(self) -> dict[str, str]:
+        """The path's `{id}`, `{n}` and so on, in order, each with the pattern that it must fit."""
+        names = re.findall(r"{(\w+)}", self.path)
+        return {name: _PATTERNS.get(name, NAME_PATTERN) for name in names}
+
+    @property
+    def is_command(self) -> bool:
+        return self.method != "GET" and self.allow is not ANYONE and not self.upload
 
 
 class Routes(list[Route]):

@@ -3,18 +3,18 @@
 import inspect
 from collections.abc import Iterable
 from http import HTTPStatus
+from itertools import starmap
 from typing import Any, NotRequired, TypedDict
 
 from apispec import APISpec
 from apispec.ext.marshmallow import MarshmallowPlugin
 
-from schemas.limits import NAME_PATTERN, PLAYER_ID_PATTERN
 from service.api.openapi.components import Components
 from service.api.openapi.wallet_calls import describe_wallet_calls
 from service.clock import Instant
 from service.http.auth import ANYONE
 from service.http.errors import PROBLEM, STATUSES
-from service.http.routing import BYTES, CSV, JSON, NUMBERED, Route
+from service.http.routing import BYTES, CSV, JSON, NUMBER_PATTERN, Route
 from service.statements.reading.header import Preview
 from service.views.players import PlayerView
 
@@ -92,24 +92,17 @@ def _operation(route: Route, components: Components) -> dict[str, Any]:
 
 
 def _parameters(route: Route) -> list[dict[str, Any]]:
-    number = {"type": "integer", "minimum": 0}
-    name = {"type": "string", "pattern": f"^{NAME_PATTERN}$"}
-    player = {"type": "string", "pattern": f"^{PLAYER_ID_PATTERN}$"}
-    schemas: dict[str, object] = {"id": player, **dict.fromkeys(NUMBERED, number)}
-    commands = route.method != "GET" and route.allow is not ANYONE and not route.upload
     return [
-        *(
-            {
-                "name": variable,
-                "in": "path",
-                "schema": schemas.get(variable, name),
-                "required": True,
-            }
-            for variable in route.variables
-        ),
+        *starmap(_path_parameter, route.variables.items()),
         {"in": "query", "schema": route.query},
-        *([_IDEMPOTENCY_KEY] if commands else []),
+        *([_IDEMPOTENCY_KEY] if route.is_command else []),
     ]
+
+
+def _path_parameter(name: str, pattern: str) -> dict[str, Any]:
+    number, text = {"type": "integer", "minimum": 0}, {"type": "string", "pattern": f"^{pattern}$"}
+    schema = number if pattern == NUMBER_PATTERN else text
+    return {"name": name, "in": "path", "schema": schema, "required": True}
 
 
 def _request_body(route: Route) -> dict[str, Any]:

@@ -11,8 +11,7 @@ from ops.client.api import Client, is_up
 from ops.local import log_rotation
 from ops.local.processes import OWN_COMMAND, Process, free_port
 from service.api.app import ROUTES
-from service.api.monitoring.metric_files import FOLDER_VARIABLE
-from service.api.monitoring.request_metrics import RequestMetrics
+from service.api.monitoring.request_metrics import FOLDER_VARIABLE, RequestMetrics
 from tests.disks import full_disk
 from tests.stack import environment, eventually
 

@@ -28,7 +28,7 @@ from service.reconciliation.standing import Standing
 from service.reconciliation.sweep import Sweeper
 from service.reconciliation.wallet import WalletBreaks
 from service.recovery.adoption import Adoption
-from service.recovery.database import Attachment
+from service.recovery.attachment import Attachment
 from service.recovery.plan import Planner
 from service.recovery.rebuild import Rebuilder
 from service.recovery.refill import Refiller
@@ -104,7 +104,9 @@ class Casino:
         self.rebuilder = Rebuilder(log, runner, folder, guard, clock)
         self.refiller = Refiller(log, runner, self.attachment, vault, folder)
         planner = Planner(log, tree, vault, folder)
-        self.restorer = Restorer(log, house, runner, shared, self.attachment, planner, clock)
+        self.restorer = Restorer(
+            log, house, runner, shared, self.attachment, self.refiller, planner, clock
+        )
         self.trimmer = Trimmer(log, house, tree, runner, shared, settings)
 
     def close(self) -> None:

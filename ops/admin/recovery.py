@@ -1,8 +1,7 @@
 """`restore`, `refill` and `moved`, with the steps that concern the data folder."""
 
 import secrets
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +21,8 @@ from service.log.envelope import CorruptLog
 from service.recovery import losses
 from service.recovery.plan import Order
 from service.settings import Settings, database_url
-from service.store.database.connection import Database, DatabaseUnavailable
-from service.store.database.identity import change_id, read_identity
-from service.store.database.migrations import known_revision, migrate
+from service.store.database.identity import change_id
 from service.store.log import Log
-from service.store.redis.bookmarks import database_id
 from service.store.shared_settings import SettingsUnreadable
 from service.store.vault import Vault
 
@@ -61,14 +57,12 @@ def restore(casino: Casino, reason: str, export: Path | None = None, **options: 
     order, folder = Order(reason, export, **options), DataFolder(casino.settings.data_dir)
     if order.empty_redis and not export and (file := casino.database.file) and not file.exists():
         raise CouldNotRun(f"There is no {file}. Check the --data-dir.")
-    casino.database.stop_checking()
-    casino.attachment.create_tables(replacing=order.empty_redis is None)
-    _check_redis(casino.log, order.empty_redis)
-    if order.from_copy:  # a backup has lain unused, and `clock --accept` does not run in a copy
-        casino.clock_guard.accept()
-    casino.clock_guard()  # a wrong clock would date the new epoch
-    urls = store_urls(casino.settings)
-    with _previous_database(casino.log, casino.settings, None) as previous:
+    urls, previous_url = store_urls(casino.settings), _other_database(casino.settings, None)
+    with casino.refiller.prepared(previous_url, replacing=order.empty_redis is None) as previous:
+        _check_redis(casino.log, order.empty_redis)
+        if order.from_copy:  # a backup has lain unused, and `clock --accept` does not run in a copy
+            casino.clock_guard.accept()
+        casino.clock_guard()  # a wrong clock would date the new epoch
         plan = casino.restorer.restore(
             order, previous, lambda keys: folder.save_credentials(keys | urls)
         )
@@ -102,12 +96,8 @@ def refill(casino: Casino, export: Path | None) -> int:
     folder = DataFolder(casino.settings.data_dir)
     if export:
         house_of(export)
-    casino.database.stop_checking()
-    casino.attachment.create_tables(replacing=True)
-    with _previous_database(
-        casino.log, casino.settings, folder.credential("database_url")
-    ) as previous:
-        added = casino.refiller.refill(export, previous)
+    previous_url = _other_database(casino.settings, folder.credential("database_url"))
+    added = casino.refiller.refill(export, previous_url)
     folder.remember_database(casino.settings)
     catch_up(casino)
     _finish(casino, export)
@@ -177,21 +167,7 @@ def _check_redis(log: Log, empty: bool | None) -> None:
         )
 
 
-@contextmanager
-def _previous_database(log: Log, settings: Settings, url: str | None) -> Iterator[Database | None]:
-    """The database that the store moves from: the one at `url`, or else the folder's SQLite file.
-
-    There is none if that one is lost. If the present one has been used before, as on a move back,
-    the other counts only while Redis records it as the store's own.
-    """
+def _other_database(settings: Settings, url: str | None) -> Path | str | None:
+    """The database at `url`, by default the folder's SQLite file, unless it is the one in use."""
     other = database_url(replace(settings, database_url=url))
-    own, is_new = database_id(log.connection), not read_identity(log.database)
-    with closing(Database(other)) as previous:
-        found = False
-        with suppress(DatabaseUnavailable):
-            if other != database_url(settings) and known_revision(previous):
-                identity = read_identity(previous)
-                if is_new or (identity and identity.id == own):
-                    migrate(previous)
-                    found = True
-        yield previous if found else None
+    return None if other == database_url(settings) else other

@@ -19,10 +19,10 @@ from service.log.envelope import HOUSE, CorruptLog
 from service.log.origins import origin_of
 from service.projections.runner import Runner
 from service.recovery import head_start
-from service.recovery.database import Attachment
-from service.recovery.filling import fill_database
+from service.recovery.attachment import Attachment
 from service.recovery.plan import Order, Plan, Planner
 from service.recovery.rebuild import reindex
+from service.recovery.refill import Refiller
 from service.recovery.sources import in_database, pages_of
 from service.store.database import archive, findings
 from service.store.database.connection import Database
@@ -39,6 +39,7 @@ class Restorer:
     runner: Runner
     shared: SharedSettingsStore
     attachment: Attachment
+    refiller: Refiller
     planner: Planner
     clock: Clock
 
@@ -57,7 +58,7 @@ class Restorer:
         self.house.wait_until_known()
         if log.streams.last_positions(shards) != plan.redis_ends:  # play went on meanwhile
             plan = self.planner.plan(order, previous)
-        fill_database(log, runner, self.attachment, plan.log, plan.epoch.number, previous)
+        self.refiller.fill(plan.log, plan.epoch.number, previous)
         keep = plan.keeps_read_models
         log.database.write([findings.cleared()] if keep else runner.starting_over(shards))
         self._load_redis(plan)

@@ -99,8 +99,8 @@ class Casino:
 
         # Recovery
         folder = settings.data_dir
-        self.adoption = Adoption(log, runner, vault, shared, folder, clock)
-        self.attachment = Attachment(log, house, runner, self.adoption, folder)
+        adoption = Adoption(log, runner, vault, shared, folder, clock)
+        self.attachment = Attachment(log, house, runner, adoption, folder)
         self.rebuilder = Rebuilder(log, runner, folder, guard, clock)
         self.refiller = Refiller(log, runner, self.attachment, vault, folder)
         planner = Planner(log, tree, vault, folder)

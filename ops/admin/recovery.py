@@ -155,8 +155,9 @@ def _finish(casino: Casino, export: Path | None) -> None:
 
 
 def _check_redis(log: Log, empty: bool | None) -> None:
-    """A restore that was stopped has left the first shard fenced, or its epoch unsigned."""
+    """Raise unless Redis is as the caller says: `empty`, or not."""
     streams, saved = log.streams, log.watermarks.storage.read()
+    # A restore that was stopped may be run again. It left shard 0 fenced, or its epoch unsigned.
     stopped = streams.marks([0])[0].size < 0 or (saved.store and not saved.items)
     if empty is False and not streams.first_position(0):
         raise CouldNotRun("This Redis holds no house to adopt. Restore a backup into it.")

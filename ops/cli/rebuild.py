@@ -43,9 +43,7 @@ def rebuild(
     The API and workers may run meanwhile: each shard answers 503 while its turn lasts.
     """
     if trusting:
-        casino.attachment.create_tables()
-        casino.adoption.trust_redis()
-        casino.attachment.accept_mac_key()
+        casino.attachment.trust_redis()
     casino.attachment.attach()  # with PostgreSQL, counting the shards needs its tables
     casino.prover.check_shard(max(shards, default=0))
     if discard_foreign:

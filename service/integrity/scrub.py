@@ -47,9 +47,9 @@ class Scrubber:
             self._store(standing[SCRUB], standing[SCRUB].position, list(faults))
 
     def _hold_forked_shards(self) -> None:
-        """Events in Redis are authentic, so a broken chain among them is a fork, not decay.
+        """Stop each shard whose chain is broken in Redis. Its events are authentic, so it forked.
 
-        Only a restore mends a fork, and it drops what the shard stored later. So the shard stops.
+        Only a restore mends a fork, and that drops whatever the shard has stored since.
         """
         for fault in findings.read_findings(self._database):
             if fault.kind is FaultKind.BROKEN_CHAIN and (shard := fault.shard) is not None:

@@ -57,13 +57,14 @@ class Adoption:
                 ):
                     with self._database.connection(checked=False):
                         self._shared.change({"keep_events": KEEP_ALL}, overwrite=False)
-                self.trust_redis()
+                self.tag_events()
 
     def is_adopted_elsewhere(self) -> bool:
-        """Redis is asked first: an adoption in this folder leaves its record before it ends."""
+        """Whether Redis was tagged from another data folder."""
+        # Redis is asked first, since an adoption in this folder leaves its marker before it ends.
         return not adoption.is_untagged(self._log.connection) and not self._marker.exists()
 
-    def trust_redis(self) -> None:
+    def tag_events(self) -> None:
         """Tag every event in Redis, whoever wrote it. No shard serves until `index_adopted`."""
         self._check_secrets()
         shards = adoption.shards_in(self._log.connection)
@@ -96,7 +97,7 @@ class Adoption:
                 write_durably(marker, b"")
 
     def _check_secrets(self) -> None:
-        """Tags made with another store's secrets would be worthless, and are made only once."""
+        """Refuse another store's secrets, since the tags are made only once."""
         keys, lines = self._vault.load().log_keys, adoption.unchecked_house(self._log.connection)
         if timeline := piece_together(line for line in lines if may_be_house(line[1])):
             house = timeline.latest

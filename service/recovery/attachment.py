@@ -39,6 +39,8 @@ _ELSEWHERE = (
 
 
 class Attachment:
+    """`attach` runs as a server starts, and `check` before each second's use of the database."""
+
     def __init__(
         self, log: Log, house: HouseStore, runner: Runner, adoption: Adoption, data_dir: Path
     ) -> None:
@@ -142,6 +144,12 @@ class Attachment:
         self._adoption.note_tagged()
         return replace(identity, versions=self._versions())
 
+    def trust_redis(self) -> None:
+        """Tag every event in Redis with this process's secrets, whoever wrote it."""
+        self.create_tables()
+        self._adoption.tag_events()
+        self.accept_mac_key()
+
     def accept_mac_key(self) -> None:
         """Let the store's tags be made with this process's secrets from now on."""
         with self._identity_held() as identity:
@@ -154,7 +162,7 @@ class Attachment:
             yield read_identity(self._database)
 
     def _read_house(self) -> House:
-        """If shard 0 has lost its indexes, this searches its events, so `rebuild` still runs."""
+        """Read the house, even if shard 0 has lost its indexes, so that `rebuild` still runs."""
         try:
             return self._house.refresh().latest
         except IndexIncomplete:
@@ -164,7 +172,7 @@ class Attachment:
             return house.latest
 
     def _check_has_archived(self) -> None:
-        """The database may know of later events than the checkpoints, as when those were lost."""
+        """Raise if Redis ends before the database does. The checkpoints may not show that."""
         # Read before the streams' ends, which only grow, so that a sound shard never looks shorter.
         archived = cursors.positions(self._database, archive.NAME)
         for shard, end in enumerate(self._log.streams.last_positions(range(len(archived)))):
@@ -173,7 +181,7 @@ class Attachment:
                 raise lost(watermark)
 
     def _update_read_models(self) -> None:
-        """Another version's read models and indexes are derived again, never read as they are."""
+        """Discard the read models and indexes of another version, so they are derived again."""
         database, versions = self._database, self._versions()
         with self._identity_held() as identity:
             if identity and identity.versions != versions:
@@ -208,9 +216,10 @@ class Attachment:
 
 
 def _check_same_epoch(identity: Identity, house: House) -> None:
-    """A restore moves the database to its epoch first, and the log last.
+    """Refuse an old database, and a restore that has stopped half way.
 
-    In between, only the fences keep the log from being served, and `rebuild` would lift them.
+    A restore moves the database to its epoch first, and the log last. In between, only the shards'
+    fences keep the log from being served, and `rebuild` would lift them.
     """
     if identity.epoch < house.epoch:
         raise _from_before(house.epoch)
@@ -230,7 +239,7 @@ def _from_before(epoch: int) -> WrongDatabase:
 
 
 def _check_own(own: str | None, identity: Identity | None) -> None:
-    """`own` is the id of the database that Redis records, if it records one."""
+    """Refuse another database than `own`, which is the id that Redis records, if any."""
     if own not in (None, identity and identity.id):
         raise WrongDatabase(f"This is not the store's own database. {_ELSEWHERE}")
 

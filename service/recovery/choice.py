@@ -48,7 +48,7 @@ class Start(Struct, frozen=True):
 
 
 class Evidence(Struct, frozen=True):
-    """What copies are held to. A shard is read whole, but for any of `starts` and `ends`."""
+    """The checkpoints that judge each copy, and where to start and end a shard if not whole."""
 
     signed: CheckpointSet
     starts: Mapping[int, Start] = {}
@@ -56,10 +56,10 @@ class Evidence(Struct, frozen=True):
 
 
 class ShardCopy(Struct, frozen=True):
-    """`lacks` is the shard's checkpoint, if this copy does not hold all that it signs.
+    """One source's copy of a shard. Its first `start` events are the database's, and were not read.
 
-    A copy that is long enough for that checkpoint, and so has other events, `contradicts` it.
-    The first `start` events are the database's, and were not read.
+    `lacks` is the shard's checkpoint, if this copy does not hold all that it signs. A copy that is
+    long enough for that checkpoint, and so has other events, `contradicts` it.
     """
 
     source: Source
@@ -101,6 +101,7 @@ class LogCopy(Struct, frozen=True):
         return any(copy.contradicts for copy in self.shards)
 
     def missing_from(self, other: "LogCopy") -> Iterator[bytes]:
+        """This copy's events that `other` does not have at the same place."""
         for ours, theirs in zip(self.shards, other.shards, strict=True):
             if ours.source is not theirs.source:
                 pairs = zip(ours.lines(), chain(theirs.lines(), repeat(None)), strict=False)
@@ -139,7 +140,7 @@ def choose(
 
 
 def _longest_proven(sources: Sequence[Source], prove: _Prove) -> LogCopy:
-    """Among equal copies, the last is taken."""
+    """Shard 0 tells each source's epoch. Of the latest, take every shard's best copy."""
     firsts = _readable(sources, 0, prove)
     houses = {c.source: found.latest for c in firsts if (found := piece_together(c.house_lines))}
     if not houses:
@@ -155,7 +156,7 @@ def _longest_proven(sources: Sequence[Source], prove: _Prove) -> LogCopy:
 
 
 def known_checkpoints(log: Log, vault: Vault, data_dir: Path) -> CheckpointSet:
-    """The latest that survive anywhere. Redis's count only if one of our keys signed them."""
+    """The latest checkpoints that survive. Redis's count only if one of our keys signed them."""
     known = [log.watermarks.storage.read(), CheckpointFolder(data_dir).read()]
     if (published := published_checkpoints(log.connection)).items:
         keys = [log_signer(published.store, key).key for key in vault.load().log_keys]
@@ -167,7 +168,7 @@ def known_checkpoints(log: Log, vault: Vault, data_dir: Path) -> CheckpointSet:
 
 
 def differs_from_redis(log: Log, copy: ShardCopy) -> bool:
-    """Whether the two have different events where the shorter ends."""
+    """Whether the copy and Redis have different events where the shorter of them ends."""
     if copy.size < log.streams.first_position(copy.shard) - 1:
         raise DatabaseBehind(copy.shard, copy.size + 1)
     position = min(copy.size, *log.streams.last_positions([copy.shard]))
@@ -176,11 +177,12 @@ def differs_from_redis(log: Log, copy: ShardCopy) -> bool:
 
 
 def _best(copies: list[ShardCopy]) -> ShardCopy:
+    """Among equal copies, the last is taken."""
     return max(reversed(copies), key=lambda copy: (not copy.contradicts, copy.size))
 
 
 def _readable(sources: Sequence[Source], shard: int, prove: _Prove) -> list[ShardCopy]:
-    """A damaged copy is passed over, unless there is no other."""
+    """Each source's copy of the shard. A damaged one is left out, or raises if it is alone."""
     copies, errors = [], []
     for source in sources:
         try:

@@ -46,7 +46,7 @@ class Order(Struct, frozen=True):
 
 
 class Plan(Struct, frozen=True):
-    """`redis_ends` are the streams' last positions, as they were when `log` was chosen."""
+    """The chosen `log` and its next epoch. Redis's streams ended at `redis_ends` just then."""
 
     log: LogCopy
     exported: LogCopy | None
@@ -107,9 +107,9 @@ class Planner:
 
 
 def _undoes_a_mistake(exported: LogCopy, best: LogCopy) -> bool:
-    """A later epoch than the export's may have begun on an older export, by mistake.
+    """Whether the export should replace a later epoch, which began on too old an export.
 
-    The export then wins, if all that it lacks was written by the server's own jobs.
+    It does if all that it lacks was written by the server's own jobs. Otherwise ops must choose.
     """
     if exported.house.epoch >= best.house.epoch or not any(exported.missing_from(best)):
         return False

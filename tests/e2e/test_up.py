@@ -154,8 +154,9 @@ def bare_machine(tmp_path, monkeypatch):
     fake_server(tmp_path, "redis-server", "Redis server v=6.2.7 sha=0")
     fake_server(tmp_path, "python", "no route to host")
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(redis_program, "user_cache_path", lambda _: tmp_path / "cache")
-    monkeypatch.setattr(redis_program.sys, "executable", str(tmp_path / "python"))
+    for cache in ("XDG_CACHE_HOME", "HOME"):  # on Linux, and on macOS
+        monkeypatch.setenv(cache, str(tmp_path))
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
     return tmp_path
 
 

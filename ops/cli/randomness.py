@@ -92,7 +92,7 @@ def _hands_in_store(settings: Settings) -> list[Sample]:
 def _hands_in_export(folder: Path) -> list[Sample]:
     if not (shards := sorted(shards_in(folder))):
         raise CouldNotRun(f"{folder} is no export: it has no shard-NNNN.jsonl.")
-    return _hands(shards, lambda n: chain.from_iterable(read_lines(folder / events_file(n))))
+    return _hands(shards, lambda n: read_lines(folder / events_file(n)))
 
 
 def _hands(shards: Sequence[int], lines_of: Callable[[int], Iterable[bytes]]) -> list[Sample]:

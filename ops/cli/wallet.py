@@ -54,11 +54,11 @@ def check(
     if as_json:
         print_json(verdict)
     else:
-        _show(verdict, money)
+        show_verdict(verdict, money)
     raise SystemExit(0 if verdict.ok else 1)
 
 
-def _show(verdict: WalletReport, money: Money) -> None:
+def show_verdict(verdict: WalletReport, money: Money) -> None:
     for result in verdict.checks:
         mark = (
             click.style("WRONG", fg="red") if result.problem else click.style("ok   ", fg="green")

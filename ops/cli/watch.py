@@ -1,20 +1,17 @@
 """`watch`: follow a live log from the auditor's own machine."""
 
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from time import sleep
 
 import click
-import msgspec
 
 from ops.audit.served_log import ServedLog
-from ops.audit.watch.polls import Poll
-from ops.audit.watch.watcher import KeyRefused, Trust, Watcher, watching
+from ops.audit.watch.watcher import Trust, watching
 from ops.cli._audit import clock_allowance_option, policy_option
-from ops.client.api import Client, Refused, ServerAway
-from ops.terminal.audit_text import printable, show_concern
-from ops.terminal.watch_text import show_poll
-from service.clock import now
+from ops.client.api import Client
+from ops.terminal.watch_text import report_polls
 from service.log.notes import VerifierKey
 from service.log.policy import Policy
 
@@ -58,42 +55,9 @@ def watch(
     It exits with 1 at a new fault. If the log forks or shrinks, it first saves the evidence.
     """
     trust = Trust(VerifierKey.parse(log_key), policy, clock_allowance)
-    shown = False  # whether the last line printed is a poll's, so that quiet polls need none
     with (
         closing(Client(url, key)) as client,
         watching(mirror, ServedLog(client), trust) as watcher,
         suppress(KeyboardInterrupt),
     ):
-        while True:
-            if outcome := _attempt(watcher, patient=not once):
-                if as_json:
-                    click.echo(msgspec.json.encode(outcome))
-                elif not shown or outcome.checked or outcome.faults or outcome.concerns:
-                    show_poll(outcome)
-                if strict and outcome.is_signing_overdue:
-                    raise click.ClickException(
-                        f"No checkpoint signs an event of {outcome.unsigned_since!r}, so the house"
-                        " could still deny it. Ask whether its workers run."
-                    )
-                if once:
-                    raise SystemExit(
-                        1 if outcome.fault_count or (strict and outcome.concern_count) else 0
-                    )
-                if outcome.faults or (strict and outcome.concerns):
-                    raise SystemExit(1)
-            shown = outcome is not None
-            sleep(interval)
-
-
-def _attempt(watcher: Watcher, patient: bool) -> Poll | None:
-    try:
-        return watcher.poll()
-    except KeyRefused as error:
-        if error.concern:
-            show_concern(error.concern)
-        raise
-    except (ServerAway, Refused) as error:
-        if not patient:
-            raise
-        click.echo(printable(f"{now()} Not checked, and will try again: {error.message}"), err=True)
-        return None
+        report_polls(watcher, None if once else partial(sleep, interval), strict, as_json)

@@ -20,9 +20,13 @@ class Seat:
     """
 
     def __init__(
-        self, client: Client, player_id: str, keep: Callable[[Json], object] = lambda _: None
+        self,
+        client: Client,
+        player_id: str,
+        keep: Callable[[Json], object] = lambda _: None,
+        sleep: Callable[[float], object] = time.sleep,
     ) -> None:
-        self._client, self._keep = client, keep
+        self._client, self._keep, self._sleep = client, keep, sleep
         self.path = f"/v1/players/{player_id}"
         self.player = client.get(self.path)
         keep(self.player["receipt"])
@@ -58,7 +62,7 @@ class Seat:
         except Refused as refused:
             if refused.code != "too_soon":
                 raise
-            time.sleep(refused.problem["retry_after"])
+            self._sleep(refused.problem["retry_after"])
         return self.bet(stake, client_seed, **more)
 
     def deal(self, hand: Json) -> Json:

@@ -9,11 +9,14 @@ from flask import Flask, abort, request
 
 from ops.example.accounts import Accounts
 from ops.example.lobby import lobby_routes
-from ops.example.wallet import wallet_routes
+from ops.example.wallet import Wallet, wallet_routes
 
 
 def create_app(
-    game_url: str = "http://127.0.0.1:8000", data_dir: str = "example-data", secret: str = ""
+    game_url: str = "http://127.0.0.1:8000",
+    data_dir: str = "example-data",
+    secret: str = "",
+    wallet: type[Wallet] = Wallet,
 ) -> Flask:
     """`data_dir` is the game's, which has the operator's key. The wallet's books go there too."""
     folder = Path(data_dir)
@@ -31,6 +34,6 @@ def create_app(
 
     # During a rotation the game signs with two secrets, and either is enough to check with.
     secret = secret or os.environ["FORTUNES_TOWER_WALLET_SECRET"].split()[0]
-    app.register_blueprint(wallet_routes(accounts, secret))
+    app.register_blueprint(wallet_routes(accounts, secret, wallet))
     app.register_blueprint(lobby_routes(accounts, game_url, operator_key))
     return app

@@ -16,7 +16,66 @@ class CallRefused(Exception):
         self.status, self.code = status, code
 
 
-def wallet_routes(accounts: Accounts, secret: str) -> Blueprint:
+class Wallet:
+    """One player's money during one call. Each kind of call gives what it adds to the balance."""
+
+    def __init__(self, database: Connection, call: Call) -> None:
+        if (call["currency"], call["decimals"]) != (CURRENCIES.get(call["brand"]), DECIMALS):
+            raise CallRefused(403, "wrong_currency")
+        self.call, self.run = call, database.execute
+        player = self.run("SELECT balance FROM players WHERE id = ?", [call["player"]]).fetchone()
+        if not player:
+            raise CallRefused(403, "unknown_player")
+        self.balance: int = player["balance"]
+
+    def apply(self) -> int:
+        """Carry the call out, and give the new balance."""
+        changes = {"debit": self.debit, "credit": self.credit, "rollback": self.rollback}
+        if change := changes.get(self.call["type"]):
+            self.balance += change()
+        self.run("UPDATE players SET balance = ? WHERE id = ?", (self.balance, self.call["player"]))
+        return self.balance
+
+    def debit(self) -> int:
+        """Only this call may refuse a barred player or an ended `session`. The others must succeed.
+
+        A free round needs no code of its own: its debit is of 0, and carries `free`.
+        """
+        debit, amount = self.call["id"], int(self.call["amount"])
+        if known := self.round(debit):
+            if known["stake"] is None:
+                raise CallRefused(403, "rolled_back")
+            return 0
+        if amount > self.balance:
+            raise CallRefused(402, "insufficient_funds")
+        self.run("INSERT INTO rounds VALUES (?, ?, NULL)", (debit, amount))
+        return -amount
+
+    def credit(self) -> int:
+        if not (known := self.round(self.call["debit"])):
+            raise CallRefused(404, "unknown_debit")
+        return int(self.call["amount"]) if self.close(known) else 0
+
+    def rollback(self) -> int:
+        if known := self.round(debit := self.call["debit"]):
+            return int(known["stake"]) if self.close(known) else 0
+        # The debit may still be on its way, and this row is what will refuse it.
+        self.run("INSERT INTO rounds VALUES (?, NULL, ?)", (debit, self.call["id"]))
+        return 0
+
+    def close(self, known: Row) -> bool:
+        """Close the round. The result is False if this call repeats the one that closed it."""
+        if known["closed_by"] not in (None, closing := self.call["id"]):
+            raise CallRefused(409, "already_closed")
+        self.run("UPDATE rounds SET closed_by = ? WHERE debit = ?", (closing, known["debit"]))
+        return known["closed_by"] is None
+
+    def round(self, debit: str) -> Row | None:
+        row: Row | None = self.run("SELECT * FROM rounds WHERE debit = ?", [debit]).fetchone()
+        return row
+
+
+def wallet_routes(accounts: Accounts, secret: str, wallet: type[Wallet]) -> Blueprint:
     routes, webhook = Blueprint("wallet", __name__), Webhook(secret)
 
     @routes.post("/wallet/<any(balance, debit, credit, rollback):kind>")
@@ -30,68 +89,8 @@ def wallet_routes(accounts: Accounts, secret: str) -> Blueprint:
             return {"code": "wrong_type"}, 400
         try:
             with accounts.transaction() as database:
-                balance = _balance(database, call)
-                balance += _CHANGES[kind](database, call, balance)
-                update = "UPDATE players SET balance = ? WHERE id = ?"
-                database.execute(update, (balance, call["player"]))
+                return {"balance": wallet(database, call).apply()}, 200
         except CallRefused as refusal:
             return {"id": call.get("id"), "code": refusal.code}, refusal.status
-        return {"balance": balance}, 200
 
     return routes
-
-
-def _balance(database: Connection, call: Call) -> int:
-    if (call["currency"], call["decimals"]) != (CURRENCIES.get(call["brand"]), DECIMALS):
-        raise CallRefused(403, "wrong_currency")
-    for (balance,) in database.execute(
-        "SELECT balance FROM players WHERE id = ?", [call["player"]]
-    ):
-        return int(balance)
-    raise CallRefused(403, "unknown_player")
-
-
-def _debit(database: Connection, call: Call, balance: int) -> int:
-    """Only this call may refuse a barred player or an ended `session`. The others must succeed.
-
-    A free round needs no code of its own: its debit is of 0, and carries `free`.
-    """
-    if known := _round(database, call["id"]):
-        if known["stake"] is None:
-            raise CallRefused(403, "rolled_back")
-        return 0
-    if call["amount"] > balance:
-        raise CallRefused(402, "insufficient_funds")
-    database.execute("INSERT INTO rounds VALUES (?, ?, NULL)", (call["id"], call["amount"]))
-    return -int(call["amount"])
-
-
-def _credit(database: Connection, call: Call, _: int) -> int:
-    if not (known := _round(database, call["debit"])):
-        raise CallRefused(404, "unknown_debit")
-    return int(call["amount"]) if _close(database, known, call) else 0
-
-
-def _rollback(database: Connection, call: Call, _: int) -> int:
-    if not (known := _round(database, call["debit"])):
-        # The debit may still be on its way, and this row is what will refuse it.
-        database.execute("INSERT INTO rounds VALUES (?, NULL, ?)", (call["debit"], call["id"]))
-        return 0
-    return int(known["stake"]) if _close(database, known, call) else 0
-
-
-def _close(database: Connection, known: Row, call: Call) -> bool:
-    """Close the round. The result is False if this call repeats the one that closed it."""
-    if known["closed_by"] not in (None, call["id"]):
-        raise CallRefused(409, "already_closed")
-    database.execute("UPDATE rounds SET closed_by = ? WHERE debit = ?", (call["id"], call["debit"]))
-    return known["closed_by"] is None
-
-
-def _round(database: Connection, debit: str) -> Row | None:
-    row: Row | None = database.execute("SELECT * FROM rounds WHERE debit = ?", [debit]).fetchone()
-    return row
-
-
-# What each call adds to the balance.
-_CHANGES = {"balance": lambda *_: 0, "debit": _debit, "credit": _credit, "rollback": _rollback}

@@ -2,6 +2,7 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from service.log.checkpoints import Checkpoint, read_checkpoint
@@ -39,8 +40,12 @@ def shards_in(folder: Path) -> set[int]:
     return {int(path.stem[-4:]) for path in found if path.suffixes in ([".jsonl"], [".checkpoint"])}
 
 
-def read_lines(path: Path, chunk_bytes: int = _CHUNK_BYTES) -> Iterator[list[bytes]]:
-    """A file's lines without their endings, some at a time. Blank ones may end it."""
+def read_lines(path: Path, chunk_bytes: int = _CHUNK_BYTES) -> Iterator[bytes]:
+    """A file's lines without their endings. Blank ones may end it."""
+    return chain.from_iterable(_chunks_of_lines(path, chunk_bytes))
+
+
+def _chunks_of_lines(path: Path, chunk_bytes: int) -> Iterator[list[bytes]]:
     with path.open("rb") as file:
         chunk = file.read(chunk_bytes).removeprefix(BOM_UTF8)
         while chunk := chunk + file.readline(_MAX_LINE_BYTES):

@@ -30,7 +30,7 @@ def in_export(folder: Path) -> Source:
     def read(shard: int, after: int) -> Iterator[Line]:
         if not (path := folder / files.events_file(shard)).exists():
             raise CorruptLog(f"The export lacks {path}.")
-        lines = chain(chain.from_iterable(files.read_lines(path)), [None])
+        lines = chain(files.read_lines(path), [None])
         for position, (raw, following) in islice(enumerate(pairwise(lines), 1), after, None):
             # An export that was killed may end in half a line.
             if raw is not None and (following is not None or legible(raw)):

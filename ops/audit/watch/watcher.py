@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from datetime import timedelta
 from importlib.metadata import version
 from itertools import chain, islice
 from pathlib import Path
@@ -28,7 +27,6 @@ from service.domain.audit.conduct.concerns import Concern
 from service.domain.audit.conduct.epochs import epoch_concerns
 from service.domain.audit.reports.audit_report import Results
 from service.domain.audit.rules.timing import CLOCK_ALLOWANCE, Clocks
-from service.domain.audit.rules.trust import every_key
 from service.domain.audit.rules.witnessing import late_concerns, summary
 from service.integrity import export_files as files
 from service.integrity.verify.witness_check import WitnessCheck, dates_of
@@ -109,9 +107,8 @@ class Watcher:
         self, policy: Policy, began: str, trouble: str | None, outcome: Poll
     ) -> list[Checkpoint]:
         """Check the cosignatures, and give the checkpoints that were newly cosigned."""
-        house, results = self._mirror.house(), Results()
-        keys, allowance = every_key(self._trust.key, house), self._trust.allowance
-        check = WitnessCheck(policy, house.latest, keys, results, timedelta(seconds=allowance))
+        trust, results = self._trust, Results()
+        check = WitnessCheck(policy, trust.key, self._mirror.house(), trust.allowance, results)
         cosigned = [each for shard in self._checks for each in shard.check_cosignatures(check)]
         outcome.add_faults(self._index, results.faults)
         # A quorum may yet come, so its lack is judged afresh in each poll and is not remembered.

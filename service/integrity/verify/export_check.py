@@ -1,8 +1,7 @@
 """Check a whole export with nothing but a public key, and against notes kept from before."""
 
-from collections.abc import Callable, Iterator, Sequence
-from datetime import timedelta
-from itertools import zip_longest
+from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
 from pathlib import Path
 
 from service.domain.audit.conduct.epochs import epoch_concerns
@@ -16,73 +15,77 @@ from service.domain.audit.rules.trust import (
     store_of,
     unnamed_key,
 )
+from service.domain.audit.rules.witnessing import Cosigned
 from service.domain.events.house import DayClosed, LogRestored
 from service.domain.house.timeline import Timeline
 from service.integrity import export_files as files
 from service.integrity.verify.evidence import Kept, authenticate
-from service.integrity.verify.file_check import FileJob, FileResult, Method, note_reuses
+from service.integrity.verify.file_check import CheckFiles, FileJob, FileResult, Method
 from service.integrity.verify.house_lines import house_lines, piece_together
 from service.integrity.verify.summary import Examination, summarize
-from service.integrity.verify.witness_check import ExportWitnessCheck, WitnessCheck
+from service.integrity.verify.witness_check import WitnessCheck
 from service.log.checkpoints import Checkpoint, read_checkpoint
 from service.log.envelope import shard_of
 from service.log.notes import InvalidNote, VerifierKey, open_note
 from service.log.policy import Policy
-
-RunJobs = Callable[[Sequence[FileJob]], list[FileResult]]
+from service.log.receipts import Promise
 
 
 class ExportCheck:
     def __init__(self, folder: Path, key: VerifierKey, method: Method) -> None:
-        self._method = method
-        self._folder, self._key, self._results = folder, key, Results()
-        self._house_lines = list(house_lines(folder))
+        self._folder, self._key, self._method, self._results = folder, key, method, Results()
+        self._house_lines = house_lines(folder)
         self._house = piece_together(self._house_lines) or Timeline()
         self._shards = self._house.latest.shards or max(files.shards_in(folder)) + 1
 
     def run(
-        self, kept: Sequence[Kept], scratch: Path, run_jobs: RunJobs, policy: Policy | None
+        self, kept: Sequence[Kept], policy: Policy | None, check_files: CheckFiles
     ) -> Examination:
+        key, house, method, results = self._key, self._house, self._method, self._results
         self._check_folder()
-        if fault := broken_chain(self._key, self._house):
-            self._results.note(fault, files.events_file(0))
-        self._results.counts["lost_log_keys"] = len(self._house.latest.chain_starts[1:])
+        if fault := broken_chain(key, house):
+            results.note(fault, files.events_file(0))
+        results.counts["lost_log_keys"] = len(house.latest.chain_starts[1:])
+        # The notes are read before the events, to know at which sizes the roots are needed.
         own = dict(self._own_checkpoints())
-        signed = {shard: checkpoint.size for shard, checkpoint in own.items()}
-        if own and (fault := unnamed_key(self._key, self._house)):
-            self._results.note(fault, files.events_file(0))
-        evidence = authenticate(kept, every_key(self._key, self._house), self._results)
-        witnesses = self._witness_check(policy) if policy else None
-        known = [*evidence.checkpoints, *(witnesses.checkpoints if witnesses else ())]
-        jobs = [
-            FileJob(
-                path,
-                self._method,
-                scratch,
-                signed.get(shard, 0),
-                [p for p in evidence.promises if shard_of(p.history, self._shards) == shard],
-                shard,
-                self._house_lines,
-                {each.size for each in (*own.values(), *known) if each.shard == shard},
-            )
-            for shard in range(self._shards)
-            if (path := self._folder / files.events_file(shard)).exists()
-        ]
-        checked = dict(zip((job.shard for job in jobs), run_jobs(jobs), strict=True))
+        if own and (fault := unnamed_key(key, house)):
+            results.note(fault, files.events_file(0))
+        evidence = authenticate(kept, every_key(key, house), results)
+        witnesses = policy and WitnessCheck(policy, key, house, method.clocks.allowance, results)
+        cosigned = list(self._cosigned(witnesses)) if witnesses else []
+        known = [*evidence.checkpoints, *(each.checkpoint for each in chain(*cosigned))]
+
+        jobs = list(self._jobs(own, known, evidence.promises))
+        parts = check_files(jobs)
+        checked = {job.shard: part for job, part in zip(jobs, parts, strict=True)}
         for shard in sorted(own.keys() & checked.keys()):
             self._hold_to(own[shard], checked[shard], "its checkpoint")
         for checkpoint in evidence.checkpoints:
             self._hold_to_kept(checkpoint, checked.get(checkpoint.shard))
         self._hold_to_house(checked)
-        self._results.concerns += epoch_concerns(self._house, known)
-        roots = {shard: result.roots for shard, result in checked.items()}
-        witnessing = witnesses.run(roots, self._results) if witnesses else None
-        note_reuses(jobs, scratch, self._results)
-        store, parts = store_of(self._key), list(checked.values())
+        results.concerns += epoch_concerns(house, known)
+        roots = {shard: part.roots.get for shard, part in checked.items()}
+        witnessing = witnesses.check_export(self._folder, cosigned, roots) if witnesses else None
         self._hold_to_closed_days(parts)
-        house = piece_together(line for line in self._house_lines if line[0] <= signed.get(0, 0))
-        found = parts, self._results, self._method, witnessing, list(own.values())
-        return summarize(store, house or self._house, *found)
+
+        signed = own[0].size if 0 in own else 0
+        house = piece_together(line for line in self._house_lines if line[0] <= signed) or house
+        return summarize(store_of(key), house, parts, results, method, witnessing, [*own.values()])
+
+    def _jobs(
+        self, own: dict[int, Checkpoint], known: list[Checkpoint], promises: list[Promise]
+    ) -> Iterator[FileJob]:
+        for shard in range(self._shards):
+            if (path := self._folder / files.events_file(shard)).exists():
+                signed = own[shard].size if shard in own else 0
+                receipts = [p for p in promises if shard_of(p.history, self._shards) == shard]
+                sizes = {signed, *(each.size for each in known if each.shard == shard)}
+                yield FileJob(path, self._method, signed, receipts, shard, self._house_lines, sizes)
+
+    def _cosigned(self, witnesses: WitnessCheck) -> Iterator[list[Cosigned]]:
+        for shard in range(self._shards):
+            path = self._folder / files.cosignatures_file(shard)
+            yield witnesses.read(shard, files.read_note(path) if path.exists() else "")
 
     def _check_folder(self) -> None:
         house = self._house.latest
@@ -163,12 +166,6 @@ class ExportCheck:
         if all(each.fault_counts.keys() <= RESTORABLE for each in found):
             for fault in wrong_totals(self._house, [part.day_sums for part in parts]):
                 self._results.note(fault, files.events_file(0), fault.position)
-
-    def _witness_check(self, policy: Policy) -> ExportWitnessCheck:
-        keys = every_key(self._key, self._house)
-        allowance = timedelta(seconds=self._method.clocks.allowance)
-        check = WitnessCheck(policy, self._house.latest, keys, self._results, allowance)
-        return ExportWitnessCheck(self._folder, self._shards, check)
 
     def _is_other_store(self) -> bool:
         return self._house.latest.store not in ("", store_of(self._key))

@@ -6,7 +6,7 @@ so only the lines that a checkpoint signs count in any figure.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 from math import inf
 from pathlib import Path
 
@@ -63,7 +63,6 @@ class FileJob(Struct, frozen=True):
 
     path: Path
     method: Method
-    scratch: Path
     signed: int
     promises: list[Promise]
     shard: int = 0
@@ -91,30 +90,36 @@ class FileResult(Struct):
     dates: list[str] = []
 
 
-def check_file(job: FileJob, progress: OnBytesRead) -> FileResult:
-    return _FileCheck(job, progress).run()
+CheckFiles = Callable[[Sequence[FileJob]], list[FileResult]]
 
 
-def note_reuses(jobs: Sequence[FileJob], scratch: Path, results: Results) -> None:
+def check_file(job: FileJob, scratch: Path, progress: OnBytesRead) -> FileResult:
+    """The files of one export share a `scratch` folder, for `note_reuses`."""
+    return _FileCheck(job, scratch, progress).run()
+
+
+def note_reuses(jobs: Sequence[FileJob], checked: Sequence[FileResult], scratch: Path) -> None:
     """Look across the files, once all have been checked."""
     with scratch_index(scratch) as index:
         places = index.matches()
-    shards, names = {shard for shard, _ in places}, {job.shard: job.path.name for job in jobs}
+    shards = {shard for shard, _ in places}
     lines = (
         ((job.shard, position), as_readable(line)[0] if job.may_be_redacted else line)
         for job in jobs
         if job.shard in shards
-        for position, line in enumerate(chain.from_iterable(read_lines(job.path)), 1)
+        for position, line in enumerate(read_lines(job.path), 1)
         if (job.shard, position) in places
     )
-    for fault in reuses(lines):
-        results.note(fault, names[fault.shard or 0], fault.position)
+    faults = list(reuses(lines))
+    for job, found in zip(jobs, checked, strict=True):
+        for fault in (each for each in faults if each.shard == job.shard):
+            found.results.note(fault, job.path.name, fault.position)
 
 
 class _FileCheck:
-    def __init__(self, job: FileJob, progress: OnBytesRead) -> None:
+    def __init__(self, job: FileJob, scratch: Path, progress: OnBytesRead) -> None:
         house, method = piece_together(job.house_lines), job.method
-        self._job, self._progress = job, progress
+        self._job, self._scratch, self._progress = job, scratch, progress
         self._auditor = Auditor(house, job.shard, method.clocks, scrutiny=method.scrutiny)
         self._home = home_market(house.latest) if house else UNKNOWN_HOME
         self._bookkeeper, self._tree = Bookkeeper(house, job.shard), Milestones(job.sizes)
@@ -127,7 +132,7 @@ class _FileCheck:
 
     def run(self) -> FileResult:
         job, found, results = self._job, self._found, self._found.results
-        lines = chain.from_iterable(read_lines(job.path))
+        lines = read_lines(job.path)
         self._check(islice(lines, job.signed), signed=True)
         self._sum_up_signed()
         self._check(lines, signed=False)
@@ -181,7 +186,7 @@ class _FileCheck:
     def _flush(self) -> None:
         self._tree.extend(self._leaves)
         if self._uses:
-            with scratch_index(self._job.scratch) as index:
+            with scratch_index(self._scratch) as index:
                 index.add(self._uses)
         self._found.samples = merged(self._found.samples + sample_hands(self._hands))
         self._leaves, self._uses, self._hands = [], [], []

@@ -1,7 +1,7 @@
 """Write the hands of an export's signed events as CSV. This verifies nothing but the chains."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, starmap
+from itertools import islice, starmap
 from pathlib import Path
 
 from msgspec import Struct
@@ -53,12 +53,12 @@ def write_hands(export: Path, out: Path, selection: Selection) -> Written:
         )
     rows = (row for path, size in signed.items() for row in _rows(path, size, home, selection))
     hands = save_csv(out, COLUMNS, rows)
-    sizes = {path: sum(map(len, files.read_lines(path))) for path in signed}
+    sizes = {path: sum(1 for _ in files.read_lines(path)) for path in signed}
     return Written(hands, sum(max(sizes[path] - signed[path], 0) for path in signed))
 
 
 def _rows(path: Path, size: int, home: Market, selection: Selection) -> Iterator[dict[str, object]]:
-    lines = enumerate(islice(chain.from_iterable(files.read_lines(path)), size), 1)
+    lines = enumerate(islice(files.read_lines(path), size), 1)
     read = _read_own_entry if path.name == files.HISTORY_FILE else read_entry
     try:
         for player, hand in _hands(starmap(read, lines)):

@@ -1,7 +1,6 @@
 """Check one player's download: their events, the house's receipt for the last, and its proof."""
 
 from collections.abc import Sequence
-from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -14,8 +13,7 @@ from service.domain.events.redaction import redaction_in
 from service.domain.house.timeline import Timeline
 from service.integrity.export_files import HISTORY_FILE, PROOF_FILE, read_lines, read_note
 from service.integrity.verify.evidence import Kept, authenticate
-from service.integrity.verify.export_check import RunJobs
-from service.integrity.verify.file_check import FileJob, Method, note_reuses
+from service.integrity.verify.file_check import CheckFiles, FileJob, Method
 from service.integrity.verify.summary import Examination, summarize
 from service.log.checkpoints import open_checkpoint
 from service.log.merkle import is_included
@@ -25,12 +23,7 @@ from service.refusals import InvalidValue
 
 
 def check_history(
-    folder: Path,
-    key: VerifierKey,
-    kept: Sequence[Kept],
-    scratch: Path,
-    run_jobs: RunJobs,
-    method: Method,
+    folder: Path, key: VerifierKey, kept: Sequence[Kept], method: Method, check_files: CheckFiles
 ) -> Examination:
     results, proof = Results(), read_proof(folder / PROOF_FILE)
     keys = successors(key, proof.rotations)
@@ -47,14 +40,12 @@ def check_history(
         detail = "The proof does not lead from the last event to a checkpoint of this store."
         results.note(Fault(FaultKind.WRONG_ROOT, detail), PROOF_FILE)
     _check_redactions(path := folder / HISTORY_FILE, keys, results)
-    job = FileJob(path, method, scratch, signed, own + promises, may_be_redacted=True)
-    (result,) = run_jobs([job])
+    job = FileJob(path, method, signed, own + promises, may_be_redacted=True)
+    (result,) = check_files([job])
     results.counts.update(receipts=-len(own), other_receipts=len(evidence.promises) - len(promises))
     if result.players > 1:
-        results.note(
-            Fault(FaultKind.WRONG_SHARD, f"Not every event is of {history}."), HISTORY_FILE
-        )
-    note_reuses([job], scratch, results)
+        detail = f"Not every event is of {history}."
+        results.note(Fault(FaultKind.WRONG_SHARD, detail), HISTORY_FILE)
     # A line of this file is no position in a shard.
     placeless = {"shard": None, "position": None}
     for each in (result.results, results):
@@ -70,7 +61,7 @@ def read_proof(path: Path) -> HistoryProof:
 
 
 def _check_redactions(path: Path, keys: list[VerifierKey], results: Results) -> None:
-    for number, line in enumerate(chain.from_iterable(read_lines(path)), 1):
+    for number, line in enumerate(read_lines(path), 1):
         if redaction := redaction_in(line):
             results.counts["redacted_events"] += 1
             try:

@@ -4,7 +4,7 @@ The Auditor reports faults in that history. Here a missing or damaged event is s
 players' events can still be checked.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,24 +16,22 @@ from service.domain.events.records import Entry, read_entry
 from service.domain.house.state import House, evolve
 from service.domain.house.timeline import Timeline
 from service.integrity.export_files import events_file, read_lines
-from service.log.envelope import HOUSE, CorruptLog
+from service.log.envelope import HOUSE, CorruptLog, Line
 
 _MARK = f'"{HOUSE}"'.encode()
 
 
-def house_lines(export: Path) -> Iterator[tuple[int, bytes]]:
+def house_lines(export: Path) -> list[Line]:
     """The positions and lines of shard 0 that may be the house's, found without parsing any."""
-    path, before = export / events_file(0), 0
-    for lines in read_lines(path) if path.exists() else ():
-        yield from [(n, line) for n, line in enumerate(lines, before + 1) if _MARK in line]
-        before += len(lines)
+    lines = read_lines(path) if (path := export / events_file(0)).exists() else ()
+    return [(position, line) for position, line in enumerate(lines, 1) if _MARK in line]
 
 
 def may_be_house(line: bytes) -> bool:
     return _MARK in line
 
 
-def piece_together(lines: Iterable[tuple[int, bytes]]) -> Timeline | None:
+def piece_together(lines: Iterable[Line]) -> Timeline | None:
     """The house's history out of these lines, or None if the store's creation is not among them."""
     found: dict[int, Entry] = {}
     for position, raw in lines:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -11,8 +11,9 @@ from service.clock import Instant
 from service.domain.audit.faults import Fault, FaultKind
 from service.domain.audit.reports.audit_report import Results
 from service.domain.audit.rules import witnessing
+from service.domain.audit.rules.trust import every_key
 from service.domain.audit.rules.witnessing import Cosigned, Coverage, Witnessing, quorum_steps
-from service.domain.house.state import House
+from service.domain.house.timeline import Timeline
 from service.integrity import export_files as files
 from service.log.checkpoints import Checkpoint, open_checkpoint
 from service.log.cosignatures import cosignatures_in
@@ -32,19 +33,14 @@ _dated = msgspec.json.Decoder(_Dated)
 
 
 class WitnessCheck:
-    """`keys` are all the store's log keys. What is wrong is noted in `results`."""
+    """What is wrong is noted in `results`. `allowance` is for the house's clocks, in seconds."""
 
     def __init__(
-        self,
-        policy: Policy,
-        house: House,
-        keys: Sequence[VerifierKey],
-        results: Results,
-        allowance: timedelta,
+        self, policy: Policy, key: VerifierKey, house: Timeline, allowance: int, results: Results
     ) -> None:
-        policy.check_covers(keys)
-        self._policy, self._house, self._keys = policy, house, keys
-        self._results, self._allowance = results, allowance
+        self._policy, self._keys, self._house = policy, every_key(key, house), house.latest
+        self._allowance, self._results = timedelta(seconds=allowance), results
+        policy.check_covers(self._keys)
 
     def read(self, shard: int, text: str) -> list[Cosigned]:
         """The valid notes in `text`, which is all or the end of a shard's file of cosignatures."""
@@ -84,9 +80,8 @@ class WitnessCheck:
         usable = (c for c in agreeing if c.checkpoint.epoch == epoch or c.checkpoint.size <= reach)
         for step in quorum_steps(self._policy, usable):
             coverage.at = max(step.at, coverage.at or "")
-            while some := list(
-                islice(dates, min(max(step.size - coverage.size, 0), _DATES_AT_ONCE))
-            ):
+            new = islice(dates, max(step.size - coverage.size, 0))
+            while some := list(islice(new, _DATES_AT_ONCE)):
                 for fault in witnessing.advance(coverage, shard, step, some, self._allowance):
                     self._results.note(fault, files.events_file(shard), fault.position)
 
@@ -97,6 +92,25 @@ class WitnessCheck:
         fault = witnessing.missing_quorum(coverage, shard, self._house.epoch, oldest_left, now)
         if fault and self._policy.quorum:
             self._results.note(fault, files.events_file(shard), fault.position)
+
+    def check_export(
+        self, folder: Path, cosigned: Sequence[list[Cosigned]], roots: Mapping[int, RootAt]
+    ) -> Witnessing:
+        """An export does not say when it was made, so its latest time stands for the present."""
+        coverages = {shard: Coverage() for shard in roots}
+        oldest: dict[int, Instant] = {}
+        now = ""
+        for shard, coverage in coverages.items():
+            dates = dates_of(files.read_lines(folder / files.events_file(shard)))
+            self.cover(shard, coverage, cosigned[shard], roots[shard], dates)
+            now = max(now, coverage.at or "")
+            for at in dates:
+                oldest[shard], now = min(at, oldest.get(shard, at)), max(now, at)
+                self._results.counts["unwitnessed_events"] += 1
+        for shard, coverage in coverages.items():
+            self.demand(shard, coverage, oldest.get(shard), now)
+        self._results.concerns += witnessing.late_concerns(list(coverages.values()))
+        return witnessing.summary(list(coverages.values()))
 
     def _agrees(self, checkpoint: Checkpoint, root_at: RootAt) -> bool:
         """What an earlier epoch signed may be gone, which the concern for the restore reports."""
@@ -109,40 +123,6 @@ class WitnessCheck:
 
     def _note(self, kind: FaultKind, detail: str, shard: int) -> None:
         self._results.note(Fault(kind, detail, shard), files.cosignatures_file(shard))
-
-
-class ExportWitnessCheck:
-    """The check of a whole export. It reads the notes first, to say which roots are needed."""
-
-    def __init__(self, folder: Path, shards: int, check: WitnessCheck) -> None:
-        self._folder, self._check = folder, check
-        paths = {shard: folder / files.cosignatures_file(shard) for shard in range(shards)}
-        self._cosigned = {
-            shard: check.read(shard, files.read_note(path) if path.exists() else "")
-            for shard, path in paths.items()
-        }
-
-    @property
-    def checkpoints(self) -> list[Checkpoint]:
-        return [each.checkpoint for shard in self._cosigned.values() for each in shard]
-
-    def run(self, roots: Mapping[int, Mapping[int, bytes]], results: Results) -> Witnessing:
-        """An export does not say when it was made, so its latest time stands for the present."""
-        coverages = {shard: Coverage() for shard in roots}
-        oldest: dict[int, Instant] = {}
-        now = ""
-        for shard, coverage in coverages.items():
-            lines = chain.from_iterable(files.read_lines(self._folder / files.events_file(shard)))
-            dates = dates_of(lines)
-            self._check.cover(shard, coverage, self._cosigned[shard], roots[shard].get, dates)
-            now = max(now, coverage.at or "")
-            for at in dates:
-                oldest[shard], now = min(at, oldest.get(shard, at)), max(now, at)
-                results.counts["unwitnessed_events"] += 1
-        for shard, coverage in coverages.items():
-            self._check.demand(shard, coverage, oldest.get(shard), now)
-        results.concerns += witnessing.late_concerns(list(coverages.values()))
-        return witnessing.summary(list(coverages.values()))
 
 
 def dates_of(lines: Iterable[bytes]) -> Iterator[Instant]:

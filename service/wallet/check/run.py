@@ -1,6 +1,6 @@
 """Run every check, putting the balance back after each so that one breach spoils no other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from msgspec import Struct
@@ -12,6 +12,7 @@ from service.wallet.check.probe import STAKE, Breach, Probe
 LEAST_BALANCE = 10 * STAKE
 
 Check = Callable[[Probe], None]
+_EVERY_CHECK = (*rounds.CHECKS, *signatures.CHECKS)
 
 
 class CheckResult(Struct, frozen=True):
@@ -31,9 +32,9 @@ class WalletReport(Struct, frozen=True):
     balance_after: int | None
 
 
-def check_wallet(probe: Probe) -> WalletReport:
+def check_wallet(probe: Probe, checks: Sequence[Check] = _EVERY_CHECK) -> WalletReport:
     before, after = _opening_balance(probe), None
-    results = [_run(check, probe, before) for check in (*rounds.CHECKS, *signatures.CHECKS)]
+    results = [_run(check, probe, before) for check in checks]
     with suppress(Breach):
         after = probe.balance()
     ok = after == before and not any(result.problem for result in results)

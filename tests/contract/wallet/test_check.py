@@ -2,17 +2,24 @@
 
 import json
 from base64 import b64encode
+from contextlib import closing, contextmanager
 
+import msgspec
 import pytest
 from click.testing import CliRunner
 from flask import request
 from standardwebhooks.webhooks import Webhook
 
 from ops.cli import main
-from ops.example import wallet as example
+from ops.cli.wallet import show_verdict
 from ops.example.accounts import OPENING_BALANCE, Accounts
 from ops.example.app import create_app
+from ops.example.wallet import CallRefused, Wallet
+from service.domain.money import Money
 from service.wallet.check import rounds, signatures
+from service.wallet.check.probe import Probe
+from service.wallet.check.run import WalletReport, check_wallet
+from service.wallet.client import WalletClient
 from tests.e2e.pages.serving import served
 
 SECRET = "whsec_" + b64encode(b"a secret of thirty-two bytes....").decode()
@@ -28,15 +35,31 @@ class Lobby:
         argv = ["wallet", "check", url or f"{self.url}/wallet", "--player", self.player, *options]
         return CliRunner().invoke(main, argv, env={"FORTUNES_TOWER_WALLET_SECRET": secret})
 
+    def problems(self, checks):
+        """What these checks find. A won hand follows, to show that no breach spoils the next."""
+        with closing(WalletClient(f"{self.url}/wallet", SECRET)) as client:
+            probe = Probe(client, SECRET, self.player, None, Money("EUR", 2))
+            report = check_wallet(probe, [*checks, rounds.won_hand])
+        *problems, sound = (check.problem for check in report.checks)
+        assert (report.ok, all(problems), sound) == (False, True, None)
+        assert self.balance == OPENING_BALANCE
+        return problems
+
     @property
     def balance(self):
         return self.accounts.sign_in("Ada")["balance"]
 
 
+@contextmanager
+def lobby_with(wallet, folder):
+    with served(create_app(data_dir=folder, secret=SECRET, wallet=wallet)) as url:
+        yield Lobby(url, Accounts(folder / "example-wallet.db"))
+
+
 @pytest.fixture
 def lobby(tmp_path):
-    with served(create_app(data_dir=tmp_path, secret=SECRET)) as url:
-        yield Lobby(url, Accounts(tmp_path / "example-wallet.db"))
+    with lobby_with(Wallet, tmp_path) as opened:
+        yield opened
 
 
 def test_the_examples_wallet_passes_and_keeps_its_balance(lobby):
@@ -46,151 +69,168 @@ def test_the_examples_wallet_passes_and_keeps_its_balance(lobby):
     assert lobby.balance == OPENING_BALANCE
 
 
-def changed(kind, change):
-    """Put `change(true function, database, call, balance)` in the place of one of the calls."""
-
-    def patch(monkeypatch):
-        true = example._CHANGES[kind]
-        monkeypatch.setitem(example._CHANGES, kind, lambda *given: change(true, *given))
-
-    return patch
-
-
-def verifying(verify):
-    def patch(monkeypatch):
-        true = Webhook.verify
-        monkeypatch.setattr(Webhook, "verify", lambda *given: verify(true, *given))
-
-    return patch
-
-
 def first_signature_only(true, webhook, body, headers):
     return true(
         webhook, body, headers | {"Webhook-Signature": headers["Webhook-Signature"].split()[0]}
     )
 
 
-def refuses_zero(true, database, call, balance):
-    if call["amount"] == 0:
-        raise example.CallRefused(400, "bad_amount")
-    return true(database, call, balance)
+class DebitsAgain(Wallet):
+    def debit(self):
+        return super().debit() or -self.call["amount"]
 
 
-def forgets_early_rollbacks(true, database, call, balance):
-    return true(database, call, balance) if example._round(database, call["debit"]) else 0
+class PaysAgain(Wallet):
+    def credit(self):
+        super().credit()
+        return self.call["amount"]
 
 
-def refuses_with_400(true, database, call, balance):
-    try:
-        return true(database, call, balance)
-    except example.CallRefused as refusal:
-        raise example.CallRefused(400, refusal.code) from None
+def refusing_zero(kind):
+    class RefusesZero(Wallet):
+        def apply(self):
+            if (self.call["type"], self.call.get("amount")) == (kind, 0):
+                raise CallRefused(400, "bad_amount")
+            return super().apply()
+
+    return RefusesZero
 
 
-def pays_again(true, database, call, balance):
-    true(database, call, balance)
-    return call["amount"]
+class ForgetsEarlyRollbacks(Wallet):
+    def rollback(self):
+        return super().rollback() if self.round(self.call["debit"]) else 0
 
 
-def refunds_what_it_refused(monkeypatch):
+class Overdraws(Wallet):
+    def debit(self):
+        held, self.balance = self.balance, 10**9
+        try:
+            return super().debit()
+        finally:
+            self.balance = held
+
+
+class RefusesWith400(Wallet):
+    def debit(self):
+        try:
+            return super().debit()
+        except CallRefused as refusal:
+            raise CallRefused(400, refusal.code) from None
+
+
+def refunding_what_it_refused():
     asked = set()
 
-    def debit(true, database, call, balance):
-        asked.add(call["id"])
-        return true(database, call, balance)
+    class Refunds(Wallet):
+        def debit(self):
+            asked.add(self.call["id"])
+            return super().debit()
 
-    def rollback(true, database, call, balance):
-        returned = true(database, call, balance)
-        return call["amount"] if call["debit"] in asked else returned
+        def rollback(self):
+            returned = super().rollback()
+            return self.call["amount"] if self.call["debit"] in asked else returned
 
-    changed("debit", debit)(monkeypatch)
-    changed("rollback", rollback)(monkeypatch)
+    return Refunds
+
+
+class ClosesTwice(Wallet):
+    def close(self, _):
+        return True
+
+
+class NeverPays(Wallet):
+    def credit(self):
+        return 0
+
+    rollback = credit
 
 
 BROKEN = [
     (
-        changed("debit", lambda true, *given: true(*given) or -given[1]["amount"]),
+        DebitsAgain,
         [rounds.repeated_ids, rounds.racing_ids],
         "A repeated debit must leave the balance as it was, but it fell by 0.03 EUR.",
     ),
     (
-        changed("credit", pays_again),
+        PaysAgain,
         [rounds.repeated_ids, rounds.racing_ids],
         "credit must leave the balance as it was, but it rose by 0.07 EUR.",
     ),
     (
-        changed("credit", refuses_zero),
+        refusing_zero("credit"),
         [rounds.credit_of_zero],
         "A credit of 0 must get 200 with `balance`. The wallet answered 400",
     ),
     (
-        changed("debit", refuses_zero),
+        refusing_zero("debit"),
         [rounds.free_round],
         "A debit of 0 with `free` must get 200 with `balance`. The wallet answered 400",
     ),
     (
-        changed("rollback", forgets_early_rollbacks),
+        ForgetsEarlyRollbacks,
         [rounds.rollback_first],
         "A debit after its own rollback must leave the balance as it was",
     ),
     (
-        changed("debit", lambda true, database, call, _: true(database, call, 10**9)),
+        Overdraws,
         [rounds.too_little_money],
         "A debit above the balance must leave the balance as it was, but it fell by 1000.01 EUR.",
     ),
     (
-        changed("debit", refuses_with_400),
+        RefusesWith400,
         [rounds.too_little_money, rounds.rollback_first],
         "A debit above the balance must get 402, and JSON with its `id` and a `code`.",
     ),
     (
-        refunds_what_it_refused,
+        refunding_what_it_refused(),
         [rounds.too_little_money],
         "A rollback of a refused debit must leave the balance as it was, but it rose by 1000.01",
     ),
     (
-        lambda monkeypatch: monkeypatch.setattr(example, "_close", lambda *_: True),
+        ClosesTwice,
         [rounds.second_closing],
         "A credit after a credit must leave the balance as it was",
     ),
+]
+CARELESS = [
     (
-        verifying(lambda _, __, body, ___: json.loads(body)),
+        lambda _, __, body, ___: json.loads(body),
         signatures.CHECKS[:4],
         "answered 200 to these calls with no signature: balance, debit, credit.",
     ),
     (
-        verifying(lambda true, *given: true(*given) | {"type": request.view_args["kind"]}),
+        lambda true, *given: true(*given) | {"type": request.view_args["kind"]},
         [signatures.wrong_type],
         "A signed credit, sent to /debit, got 200.",
     ),
-    (verifying(first_signature_only), [signatures.two_signatures], "One right signature"),
+    (first_signature_only, [signatures.two_signatures], "One right signature"),
 ]
 
 
 @pytest.mark.parametrize(
-    ("patch", "checks", "words"), BROKEN, ids=[c[0].__name__ for _, c, _ in BROKEN]
+    ("wallet", "checks", "words"), BROKEN, ids=[c[0].__name__ for _, c, _ in BROKEN]
 )
-def test_a_breach_is_put_in_words_and_the_balance_put_back(
-    lobby, monkeypatch, patch, checks, words
-):
-    patch(monkeypatch)
-    monkeypatch.setattr(rounds, "CHECKS", [*checks, rounds.won_hand])
-    monkeypatch.setattr(signatures, "CHECKS", [])
-    ran = lobby.check(*EUROS, "--json")
-    *problems, sound = (check["problem"] for check in json.loads(ran.stdout)["checks"])
-    assert (ran.exit_code, all(problems), sound) == (1, True, None)
-    assert words in problems[0]
-    assert lobby.balance == OPENING_BALANCE
+def test_a_breach_is_put_in_words_and_the_balance_put_back(tmp_path, wallet, checks, words):
+    with lobby_with(wallet, tmp_path) as lobby:
+        assert words in lobby.problems(checks)[0]
 
 
-def test_a_balance_that_cannot_be_put_back_is_reported(lobby, monkeypatch):
-    monkeypatch.setitem(example._CHANGES, "credit", lambda *_: 0)
-    monkeypatch.setitem(example._CHANGES, "rollback", lambda *_: 0)
-    monkeypatch.setattr(rounds, "CHECKS", [rounds.won_hand])
-    monkeypatch.setattr(signatures, "CHECKS", [])
-    ran = lobby.check(*EUROS)
+@pytest.mark.parametrize(
+    ("verify", "checks", "words"), CARELESS, ids=[c[0].__name__ for _, c, _ in CARELESS]
+)
+def test_a_careless_check_of_signatures_is_put_in_words(lobby, monkeypatch, verify, checks, words):
+    true = Webhook.verify
+    monkeypatch.setattr(Webhook, "verify", lambda *given: verify(true, *given))
+    assert words in lobby.problems(checks)[0]
+
+
+def test_a_balance_that_cannot_be_put_back_is_reported(tmp_path, capsys):
+    with lobby_with(NeverPays, tmp_path) as lobby:
+        ran = lobby.check(*EUROS, "--json")
     assert ran.exit_code == 1
-    assert f"was 1000.00 EUR, and is now {lobby.balance / 100:.2f} EUR. Put it right" in ran.output
+    show_verdict(msgspec.json.decode(ran.stdout, type=WalletReport), Money("EUR", 2))
+    shown = capsys.readouterr().out
+    assert f"was 1000.00 EUR, and is now {lobby.balance / 100:.2f} EUR. Put it right" in shown
 
 
 def test_what_stops_the_check_is_named_and_moves_nothing(lobby):

@@ -1,16 +1,22 @@
 """The `watch` command, against the real API over HTTP."""
 
 import json
+import sys
 from base64 import b64encode
+from contextlib import closing
 from functools import partial
 from hashlib import sha256
 
+import click
 import pytest
 from click.testing import CliRunner
 
+from ops.audit.served_log import ServedLog
+from ops.audit.watch.watcher import Trust, watching
 from ops.cli import main
-from ops.cli import watch as command
 from ops.client.api import Client
+from ops.terminal.watch_text import report_polls
+from service.log.notes import VerifierKey
 from tests.e2e.pages.serving import served
 
 
@@ -35,28 +41,39 @@ def front(world):
 
 
 @pytest.fixture
-def watch(world, front, tmp_path, monkeypatch):
-    """Runs the command. Each of `between` runs in place of one pause, and then comes a Ctrl-C."""
+def url(front):
+    with served(front) as address:
+        yield address
 
-    def run(*options, between=(), key=world.credentials["auditor"]):
-        steps = iter(between)
 
-        def pause(_):
-            if (step := next(steps, None)) is None:
-                raise KeyboardInterrupt
-            step()
-
-        monkeypatch.setattr(command, "sleep", pause)
+@pytest.fixture
+def watch(world, url, tmp_path):
+    def run(*options, key=world.credentials["auditor"]):
         keys = ["--key", key, "--log-key", world.credentials["log_key"]]
         argv = ["watch", url, *keys, "--mirror", tmp_path / "mirror", *options]
         return CliRunner().invoke(main, list(map(str, argv)), catch_exceptions=False)
 
-    monkeypatch.setattr(command, "Client", partial(Client, patience=0))
-    with served(front) as url:
-        yield run
+    return run
 
 
-def test_it_follows_play_through_an_outage_and_resumes(world, front, watch):
+@pytest.fixture
+def follow(world, url, tmp_path):
+    """Polls as the command does, with each of `steps` in place of one pause, and then stops."""
+
+    def run(*steps, as_json=False):
+        pauses = iter([*steps, sys.exit])
+        trust = Trust(VerifierKey.parse(world.credentials["log_key"]))
+        with (
+            closing(Client(url, world.credentials["auditor"])) as client,
+            watching(tmp_path / "mirror", ServedLog(client), trust) as watcher,
+        ):
+            polls = partial(report_polls, watcher, lambda: next(pauses)(), False, as_json)
+            return CliRunner().invoke(click.Command("", callback=polls), catch_exceptions=False)
+
+    return run
+
+
+def test_it_follows_play_through_an_outage_and_resumes(world, front, watch, follow):
     ada = world.seat()
     world.casino.checkpoints.sign()
     at_first = len(world.whole_log())
@@ -65,7 +82,7 @@ def test_it_follows_play_through_an_outage_and_resumes(world, front, watch):
         front.app = world.app
         ada.play()
 
-    ran = watch("--json", between=[lambda: setattr(front, "app", bad_gateway), come_back])
+    ran = follow(lambda: setattr(front, "app", bad_gateway), come_back, as_json=True)
     hand = len(world.whole_log()) - at_first
     polls = [json.loads(line) for line in ran.stdout.splitlines()]
     assert [(each["checked"], each["unsigned"]) for each in polls] == [(at_first, 0), (hand, hand)]
@@ -76,7 +93,7 @@ def test_it_follows_play_through_an_outage_and_resumes(world, front, watch):
     assert f"0 checked now, {at_first + hand} in the mirror, 0 not yet signed" in again.output
 
 
-def test_it_exits_with_1_and_names_the_evidence_when_the_log_forks(world, front, watch, tmp_path):
+def test_it_exits_with_1_and_names_the_evidence_when_the_log_forks(world, front, follow, tmp_path):
     ada = world.seat()
 
     def rewrite_the_last_event(environ, start_response):
@@ -87,16 +104,16 @@ def test_it_exits_with_1_and_names_the_evidence_when_the_log_forks(world, front,
         ada.play()
         front.app = rewrite_the_last_event
 
-    ran = watch(between=[fork])
+    ran = follow(fork)
     (evidence,) = (tmp_path / "mirror").glob("evidence-*")
     assert ran.exit_code == 1
     assert "wrong_root" in ran.output
     assert f"FAILED: the log does not continue the mirror. Keep {evidence}." in ran.output
 
 
-def test_it_says_when_an_outage_is_over_even_if_nothing_is_new(world, front, watch):
+def test_it_says_when_an_outage_is_over_even_if_nothing_is_new(world, front, follow):
     swaps = [partial(setattr, front, "app", app) for app in (bad_gateway, world.app, world.app)]
-    lines = watch(between=swaps).output.splitlines()
+    lines = follow(*swaps).output.splitlines()
     assert [line.split()[1] for line in lines] == ["Events:", "Not", "Events:"]
 
 

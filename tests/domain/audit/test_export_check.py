@@ -222,8 +222,7 @@ def test_files_that_passed_through_windows_verify_as_usual(log, out, resave):
         stored = file.read_bytes()
         file.write_bytes(resave(stored))
         if file.suffix == ".jsonl":
-            chunks = export_files.read_lines(file, chunk_bytes=333)
-            assert [line for lines in chunks for line in lines] == stored.splitlines()
+            assert [*export_files.read_lines(file, chunk_bytes=333)] == stored.splitlines()
     assert verify_export(out, LOG_KEY, [out / "receipts", out]) == verify_export(
         EXPORT, LOG_KEY, [RECEIPTS, EXPORT]
     )

@@ -1,16 +1,17 @@
 """Brands at the command line: their file, and the clients that play in them."""
 
 from contextlib import closing
-from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
 
 from ops.admin.charter import refuse_unapplied_brands
 from ops.admin.stores import create_store
-from ops.cli import main
+from ops.client.api import Client
+from ops.client.seat import Seat
 from ops.errors import CouldNotRun
 from ops.terminal.brand_text import brands_text
+from ops.terminal.game import TerminalGame
 from service.bootstrap import open_casino
 from service.clock import now
 from service.domain.house.decide import ApplyBrands
@@ -188,22 +189,23 @@ def british(connection, tmp_path, clock):
         yield world
 
 
-def test_the_terminal_waits_out_the_least_time_and_asks_before_it_goes_on(british, monkeypatch):
+def test_the_terminal_waits_out_the_least_time_and_asks_before_it_goes_on(british):
     account, waits = BrandAccount(british), []
 
     def sleep(seconds):
         waits.append(seconds)
         british.clock.advance(minutes=40)
 
-    monkeypatch.setattr("ops.client.seat.time", SimpleNamespace(sleep=sleep))
-    typed = "ruby\n0.10\nc\n0.20\nc\n0.50\ny\n1.00\nc\n0\n"
-    with served(british.app) as url:
-        receipts = british.settings.data_dir / "receipts"
-        arguments = ["play", "--url", url, "--token", account.token, "--receipts", str(receipts)]
-        played = CliRunner().invoke(main, arguments, typed, catch_exceptions=False)
-    assert (played.exit_code, waits, played.stdout.count("Go on?")) == (0, [5, 5], 1)
+    with served(british.app) as url, closing(Client(url, account.token)) as client:
+        seat = Seat(client, client.get("/v1/me")["name"], sleep=sleep)
+        tables = {table["id"]: table for table in client.items("/v1/tables", brand="uk")}
+        game = TerminalGame(seat, tables, demo=False)
+        with CliRunner().isolation("ruby\n0.10\nc\n0.20\nc\n0.50\ny\n1.00\nc\n0\n") as streams:
+            game.play(None)
+            shown = streams[0].getvalue().decode()
+    assert (game.fair, waits, shown.count("Go on?")) == (True, [5, 5], 1)
     assert [hand["stake"] for hand in ok(account.get("/hands"))["items"]] == [100, 20, 10]
-    assert f"You leave with {account.balance / 100:.2f} GBP in your wallet." in played.stdout
+    assert f"You leave with {account.balance / 100:.2f} GBP in your wallet." in shown
 
 
 def test_bots_play_in_a_brands_currency(british):

@@ -19,17 +19,18 @@ from typing import Any
 import urllib3
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
-# A NAT or load balancer forgets an idle connection, often without a word to either end.
-IDLE_SECONDS = 10
-
 
 def pool_for(
-    url: str, seconds: float, size: int, tls: ssl.SSLContext | None = None
+    url: str, seconds: float, size: int, tls: ssl.SSLContext | None = None, idle_seconds: float = 10
 ) -> urllib3.HTTPConnectionPool:
-    """A pool of up to `size` connections, which neither retries nor follows a redirect."""
+    """A pool of up to `size` connections, which neither retries nor follows a redirect.
+
+    One that was idle for `idle_seconds` is not used again: a NAT or a load balancer may have
+    forgotten it, without a word to either end.
+    """
     limit = urllib3.Timeout(total=seconds)
     pool = urllib3.connection_from_url(url, timeout=limit, maxsize=size, retries=False)
-    pool.ConnectionCls = _Plain
+    pool.ConnectionCls, pool.conn_kw["idle_seconds"] = _Plain, idle_seconds
     if pool.scheme == "https":  # one context for all, since loading the trusted roots is slow
         pool.ConnectionCls = _Secure
         pool.conn_kw["ssl_context"] = tls or ssl.create_default_context()
@@ -83,12 +84,15 @@ class _TimedResponse(http.client.HTTPResponse):
 
 class _Plain(HTTPConnection):
     response_class = _TimedResponse
-    _used_at = 0.0
+
+    def __init__(self, *args: Any, idle_seconds: float = 0, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self._idle_seconds, self._used_at = idle_seconds, 0.0
 
     @property
     def is_connected(self) -> bool:
         """The pool asks this before it uses a connection again."""
-        return time.monotonic() - self._used_at < IDLE_SECONDS and super().is_connected
+        return time.monotonic() - self._used_at < self._idle_seconds and super().is_connected
 
     def connect(self) -> None:
         _connect_in_time(self, super().connect)

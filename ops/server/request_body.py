@@ -22,12 +22,15 @@ Receive = Callable[[], Awaitable[dict[str, Any]]]
 class RequestBody(io.BufferedIOBase):
     """WSGI's input stream, over ASGI's `receive`. Reading past what came whole and in time raises.
 
-    `length` is None for a chunked body. `uploads` counts the files that are in memory.
+    `length` is None for a chunked body. `uploads` counts the files that are in memory. Each piece
+    must arrive within `seconds`.
     """
 
-    def __init__(self, receive: Receive, length: int | None, uploads: threading.Semaphore) -> None:
+    def __init__(
+        self, receive: Receive, length: int | None, uploads: threading.Semaphore, seconds: float
+    ) -> None:
         self._receive, self._missing, self._uploads = receive, length, uploads
-        self._loop = asyncio.get_running_loop()
+        self._seconds, self._loop = seconds, asyncio.get_running_loop()
         self._received = bytearray()
         self._ended, self._uploading = length == 0, False
         self._failure: HTTPException | None = None
@@ -35,12 +38,12 @@ class RequestBody(io.BufferedIOBase):
     async def receive_piece(self) -> None:
         wanted = len(self._received) + PIECE_BYTES
         try:
-            async with asyncio.timeout(PIECE_SECONDS):
+            async with asyncio.timeout(self._seconds):
                 while not (self._ended or self._failure) and len(self._received) < wanted:
                     self._take(await self._receive())
         except TimeoutError:
             self._failure = RequestTimeout(
-                f"The body stalled: each {PIECE_BYTES} bytes must arrive within {PIECE_SECONDS}"
+                f"The body stalled: each {PIECE_BYTES} bytes must arrive within {self._seconds}"
                 " seconds. Nothing was done, so send the request again."
             )
 

@@ -17,7 +17,7 @@ from wsgiref.types import WSGIEnvironment
 
 from flask import Flask
 
-from ops.server.request_body import Receive, RequestBody
+from ops.server.request_body import PIECE_SECONDS, Receive, RequestBody
 from ops.server.thread_pool import ThreadPool
 
 UPLOADS = 8  # files in memory at once
@@ -44,15 +44,15 @@ class WsgiBridge:
     A request that declares more bytes than the setting LONGEST_BODY goes to Flask unread.
     """
 
-    def __init__(self, app: Flask) -> None:
-        self._app, self._threads = app, ThreadPool(THREADS)
+    def __init__(self, app: Flask, piece_seconds: float = PIECE_SECONDS) -> None:
+        self._app, self._threads, self._seconds = app, ThreadPool(THREADS), piece_seconds
         self._uploads = threading.Semaphore(UPLOADS)
         self._longest_body = app.config.get("LONGEST_BODY", sys.maxsize)
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         environ = _environ(scope)
         length = _body_length(environ)
-        body = environ["wsgi.input"] = RequestBody(receive, length, self._uploads)
+        body = environ["wsgi.input"] = RequestBody(receive, length, self._uploads, self._seconds)
         if length is None or 0 < length <= self._longest_body:
             await body.receive_piece()
         made: asyncio.Future[Answer | BaseException] = asyncio.get_running_loop().create_future()

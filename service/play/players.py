@@ -9,6 +9,7 @@ import secrets
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from weakref import WeakValueDictionary
 
 import structlog
 from msgspec import Struct
@@ -38,7 +39,6 @@ from service.store.vault import KeyMissing, Vault
 
 _ATTEMPTS = 100
 _CACHED_PLAYERS = 20_000
-_LOCKS = 1024
 _LOCK_SECONDS = 5
 
 Admit = Callable[[Player], None]
@@ -65,7 +65,7 @@ class Players:
         self._log, self._house, self._vault, self._clock = log, house, vault, clock
         self._cache: dict[str, tuple[Player, int]] = {}  # each with the epoch that it is from
         self._markets: dict[tuple[str, int], Market] = {}  # by id and epoch
-        self._locks = [threading.Lock() for _ in range(_LOCKS)]
+        self._locks = WeakValueDictionary[str, threading.Lock]()  # of the players with a command
 
     def get(self, player_id: str) -> tuple[Player, Mark]:
         """The player as they stand now, and where their last event lies."""
@@ -100,7 +100,7 @@ class Players:
         """`admit` may refuse the caller. It is given the same player state that `decide` gets."""
         origin = origin_of(history_of(player_id), command, actor, key)
         # Taking turns only saves retries. What keeps commands apart is the append's check in Redis.
-        turn = self._locks[hash(player_id) % _LOCKS]
+        turn = self._locks.setdefault(player_id, threading.Lock())
         if not turn.acquire(timeout=_LOCK_SECONDS):
             raise Contended(f"Earlier commands for {player_id} are still waiting. Try again.")
         try:

@@ -14,8 +14,6 @@ from service.refusals import Conflict, Unavailable
 from service.settings import Settings
 from service.store.files.durable import locked, write_durably
 
-REMEMBER_SECONDS = 1
-
 
 class KeyMissing(Unavailable):
     """This process lacks a secret that the house's history names."""
@@ -28,13 +26,13 @@ def new_secret() -> bytes:
 class Vault:
     """The secrets, read again on a miss, so that a rotated key needs no restart.
 
-    It forgets what it has read each second. So a new token secret ends the tokens, and a process
-    whose file is gone takes no bet that could not be settled after a restart.
+    It forgets what it has read every `max_age` seconds. So a new token secret ends the tokens, and
+    a process whose file is gone takes no bet that could not be settled after a restart.
     """
 
     def __init__(self, settings: Settings) -> None:
         self.path = settings.data_dir / "secrets.json"
-        self.inline = settings.secrets
+        self.inline, self.max_age = settings.secrets, 1.0
         self._seed_keys: dict[str, bytes] = {}
         self._signers: dict[str, Signer] = {}
         self._macs: dict[str, Mac] = {}
@@ -107,6 +105,6 @@ class Vault:
         return house.log_keys[-1] in held
 
     def _forget_if_due(self) -> None:
-        if time.monotonic() - self._forgotten_at >= REMEMBER_SECONDS:
+        if time.monotonic() - self._forgotten_at >= self.max_age:
             self._seed_keys, self._signers, self._token_secret = {}, {}, b""
             self._forgotten_at = time.monotonic()

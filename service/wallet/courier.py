@@ -14,7 +14,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from service.clock import Clock, unix_time
 
-MOST_AT_ONCE = 32  # first tries at one wallet, and as many retries
 STEP_SECONDS = 0.25  # a wallet that is down gets one retry in this time, however much it is owed
 _DOWN_AFTER_SECONDS = 5  # without an answer to any call
 
@@ -26,13 +25,16 @@ Deliver = Callable[[str], bool | None]
 
 
 class Courier:
-    """`schedule` gives each brand's Times."""
+    """`schedule` gives each brand's Times.
+
+    A wallet gets up to `most` first tries at once, and as many retries.
+    """
 
     def __init__(
-        self, schedule: Callable[[], Mapping[str, Times]], deliver: Deliver, clock: Clock
+        self, schedule: Callable[[], Mapping[str, Times]], deliver: Deliver, clock: Clock, most: int
     ) -> None:
         self._schedule, self._clock, self._one_is_idle = schedule, clock, threading.Event()
-        self._lanes: dict[str, _Lane] = defaultdict(lambda: _Lane(deliver, self._one_is_idle))
+        self._lanes = defaultdict[str, _Lane](lambda: _Lane(deliver, most, self._one_is_idle))
 
     def step(self) -> bool:
         """Start the calls that are due, and wait a moment for them. False if there is none.
@@ -55,9 +57,9 @@ class Courier:
 class _Lane:
     """The calls to one wallet. It sets `on_idle` when the last one under way ends."""
 
-    def __init__(self, deliver: Deliver, on_idle: threading.Event) -> None:
-        self._deliver, self._on_idle = deliver, on_idle
-        self._threads = ThreadPoolExecutor(2 * MOST_AT_ONCE)
+    def __init__(self, deliver: Deliver, most: int, on_idle: threading.Event) -> None:
+        self._deliver, self._most, self._on_idle = deliver, most, on_idle
+        self._threads = ThreadPoolExecutor(2 * most)
         self.calls: dict[str, Future[bool | None]] = {}
         self._failures: Counter[str] = Counter()
         self._answered_at = self._retried_at = -math.inf
@@ -92,9 +94,9 @@ class _Lane:
         due.sort(key=lambda player: (failures[player], times[player]))
 
         retrying = sum(player in failures for player in self.calls)
-        room_for_first = max(MOST_AT_ONCE - (len(self.calls) - retrying), 0)
+        room_for_first = max(self._most - (len(self.calls) - retrying), 0)
         first = [player for player in due if player not in failures][:room_for_first]
-        retries = [player for player in due if player in failures][: MOST_AT_ONCE - retrying]
+        retries = [player for player in due if player in failures][: self._most - retrying]
         if retries and now - self._answered_at > _DOWN_AFTER_SECONDS:
             if abs(now - self._retried_at) < STEP_SECONDS:
                 return first

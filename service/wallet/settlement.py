@@ -98,9 +98,9 @@ class Settlement:
         report = commands.ReportBalance(answer.balance, player.head.seq)
         return self._players.execute(player.id, report, actor)
 
-    def courier(self, pace: Clock) -> Courier:
+    def courier(self, pace: Clock, most_at_once: int = 32) -> Courier:
         """A worker's deliveries. `pace` only spaces them out, so it may be an unchecked clock."""
-        return Courier(self._schedule, self._try_if_due, pace)
+        return Courier(self._schedule, self._try_if_due, pace, most_at_once)
 
     def _schedule(self) -> dict[str, dict[str, float]]:
         """The tries of each brand, going by ids, so that no player has to be read for it."""

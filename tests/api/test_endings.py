@@ -34,8 +34,8 @@ def test_a_void_is_paid_once_and_shows_in_the_trace_the_books_and_the_trail(worl
     assert (action["player"], action["reason"]) == ("ada", "stuck")
 
 
-def test_ops_can_end_a_hand_whose_retired_key_is_missing(world, monkeypatch):
-    monkeypatch.setattr("service.store.vault.REMEMBER_SECONDS", 0)
+def test_ops_can_end_a_hand_whose_retired_key_is_missing(world):
+    world.casino.vault.max_age = 0
     ada = world.seat()
     ok(ada.bet())
     added = next_seed_key(world.casino.vault, world.casino.house.current())

@@ -4,17 +4,17 @@ import threading
 
 import pytest
 
-from service.wallet import courier as pace
 from tests.api.seamless.books import assert_settled
 from tests.faulty_wallet.server import WalletFault
 from tests.seamless import SeamlessAccount
 from tests.world import ok
 
+MOST_AT_ONCE = 4
+
 
 @pytest.fixture
-def courier(world, monkeypatch):
-    monkeypatch.setattr(pace, "MOST_AT_ONCE", 4)
-    return world.casino.settlement.courier(world.casino.clock)
+def courier(world):
+    return world.casino.settlement.courier(world.casino.clock, MOST_AT_ONCE)
 
 
 def owed(world, *names):
@@ -83,7 +83,7 @@ def test_retries_that_hang_take_no_thread_from_a_first_try(world, wallet, courie
     (late,) = owed(world, "late")
     while late.state.wallet.pending:
         courier.step()
-    assert wallet.at_once == pace.MOST_AT_ONCE
+    assert wallet.at_once == MOST_AT_ONCE
 
 
 def test_no_worker_repeats_a_call_that_is_under_way(world, wallet, player):

@@ -197,11 +197,10 @@ def test_a_hand_that_a_worker_ends_is_paid_to_the_wallet(world, player, wallet, 
     assert (wallet.calls[-1][1]["outcome"], kinds_of_call(world)) == (outcome, ["debit", "credit"])
 
 
-def test_a_wallet_that_hangs_holds_up_no_purse_and_no_further_bet(world, wallet, monkeypatch):
+def test_a_wallet_that_hangs_holds_up_no_purse_and_no_further_bet(world, wallet):
     world.casino.wallets.slots = CallSlots(4)
     *waiting, late = (SeamlessAccount(world, f"p{n}") for n in range(3))
     ada, arrived = world.seat(), threading.Barrier(3)
-    monkeypatch.setattr(world.casino.players, "_locks", [threading.Lock()] * 1024)  # one for all
     wallet.fail(WalletFault.HANG, "debit")
     wallet.meanwhile = lambda call, _: call == "debit" and arrived.wait(10)
     with ThreadPoolExecutor() as threads:

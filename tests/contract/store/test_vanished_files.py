@@ -6,14 +6,13 @@ import pytest
 
 from service.domain.house.decide import Enact
 from service.recovery.keys import next_log_key
-from service.store import vault
 from service.store.database.connection import DatabaseUnavailable
 from tests.world import ok, refusal
 
 
 @pytest.fixture
-def secrets(world, monkeypatch):
-    monkeypatch.setattr(vault, "REMEMBER_SECONDS", 0)
+def secrets(world):
+    world.casino.vault.max_age = 0
     return world.casino.vault.path
 
 

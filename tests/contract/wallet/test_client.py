@@ -7,17 +7,18 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from urllib.parse import urlsplit
 
 import pytest
 from msgspec.structs import replace
 
 from ops.local.processes import LOOPBACK, free_port
 from schemas.origins import read_frame_origin, read_public_url, read_wallet_url
-from service import http_pool
 from service.domain.game.tower import Outcome
 from service.domain.money import Money
 from service.domain.player.dealer import uuid_of
 from service.domain.player.state import Transaction, TransactionKind
+from service.http_pool import pool_for
 from service.refusals import InvalidValue
 from service.wallet.client import (
     Accepted,
@@ -219,13 +220,15 @@ def test_a_pool_full_of_forgotten_connections_fails_no_call(wallet):
     assert answers == [Accepted(85), Accepted(100)]
 
 
-def test_a_connection_that_was_long_idle_is_not_used_again(wallet, monkeypatch):
-    monkeypatch.setattr(http_pool, "IDLE_SECONDS", 0)
-    connections = set()
-    wallet.meanwhile = lambda *_: connections.add(threading.current_thread())
-    with client_of(wallet.url, wallet.secret) as client:
-        assert [client.balance("ada", None, EUR) for _ in "12"] == [Accepted(100)] * 2
-    assert len(connections) == 2
+@pytest.mark.parametrize(("idle_seconds", "connections"), [(0, 2), (10, 1)])
+def test_a_connection_that_was_long_idle_is_not_used_again(wallet, idle_seconds, connections):
+    threads, path = set(), f"{urlsplit(wallet.url).path}/balance"
+    wallet.meanwhile = lambda *_: threads.add(threading.current_thread())
+    body = b'{"type":"balance","player":"ada","session":null,"currency":"EUR","decimals":2}'
+    with pool_for(wallet.url, 3, 1, idle_seconds=idle_seconds) as pool:
+        for name in "12":
+            assert pool.urlopen("POST", path, body, signer(wallet.secret)(name, body)).status == 200
+    assert len(threads) == connections
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from http.client import HTTPConnection, HTTPResponse
 import pytest
 from flask import Flask, request
 
-from ops.server import request_body
+from ops.server.request_body import PIECE_BYTES, PIECE_SECONDS
 from ops.server.wsgi_bridge import THREADS, UPLOADS, WsgiBridge
 
 STATEMENTS = "/v1/reports/statements?provider=bank"
@@ -61,7 +61,7 @@ def test_500_stalled_uploads_and_10_000_idle_connections_delay_nobody(stack, sen
             idle.enter_context(socket.create_connection(("127.0.0.1", stack.port), 10))
         started = time.monotonic()
         answers = [open_account(send, f"unhindered-{n}") for n in range(10)]
-        assert time.monotonic() - started < request_body.PIECE_SECONDS / 3
+        assert time.monotonic() - started < PIECE_SECONDS / 3
     assert answers == [(201, None)] * 10
 
 
@@ -92,7 +92,7 @@ def test_a_chunked_body_is_read_to_its_end_or_its_limit(send):
 
 def test_a_file_is_refused_before_the_rest_of_it_is_sent(send):
     too_long = send(STATEMENTS, f"Content-Length: {10**12}", b"", "ops")
-    unknown = send(STATEMENTS, "Content-Length: 1000000", b"x" * request_body.PIECE_BYTES, None)
+    unknown = send(STATEMENTS, "Content-Length: 1000000", b"x" * PIECE_BYTES, None)
     assert [answer_on(too_long), answer_on(unknown)] == [(413, "too_large"), (401, "unauthorized")]
 
 
@@ -141,16 +141,15 @@ async def call(bridge, path, pieces=(), length=0, headers=()):
     return sent[0]["status"], sent[1]["body"]
 
 
-def bridge_to(**views):
+def bridge_to(piece_seconds=PIECE_SECONDS, **views):
     app = Flask(__name__)
     for name, view in views.items():
         app.add_url_rule(f"/{name}", name, view, methods=["POST"])
-    return WsgiBridge(app)
+    return WsgiBridge(app, piece_seconds)
 
 
-def test_a_stalled_body_meets_its_deadline_and_only_a_few_files_are_held(monkeypatch):
-    monkeypatch.setattr(request_body, "PIECE_SECONDS", 0.3)
-    bridge, piece = bridge_to(echo=lambda: request.get_data()), b"x" * request_body.PIECE_BYTES
+def test_a_stalled_body_meets_its_deadline_and_only_a_few_files_are_held():
+    bridge, piece = bridge_to(0.3, echo=lambda: request.get_data()), b"x" * PIECE_BYTES
 
     async def upload():
         stalled = [call(bridge, "/echo", [piece], 10**6) for _ in range(UPLOADS + 2)]

@@ -168,10 +168,10 @@ def test_what_each_player_was_owed_adds_up_to_each_days_closing(
         ok(world.operator.post(f"{bob.path}/withdrawals", amount=5000, reference="all"))
         ok(world.operator.post(f"{cy.path}/deposits", amount=7, reference="in"))
         world.open("zoe", gold=9)
-        expected["2026-03-06"] = {"ada": ada.state.gold, "cy": 7, "zoe": 9}
+        expected["2026-03-06"] = {"ada": ada.state.balance, "cy": 7, "zoe": 9}
         clock.advance(days=1)
         ada.play()
-        expected["2026-03-07"] = expected["2026-03-06"] | {"ada": ada.state.gold}
+        expected["2026-03-07"] = expected["2026-03-06"] | {"ada": ada.state.balance}
         world.run_workers()
         for day, owed in expected.items():
             found = all_pages(world.auditor, BALANCES, date=day, limit=2)

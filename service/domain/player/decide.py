@@ -129,7 +129,7 @@ def _replace_retired_seed(player: Player, dealer: Dealer) -> Events:
 
 def _refill(player: Player, dealer: Dealer) -> events.Deposited:
     check_demo(dealer.house)
-    if player.gold >= PLAY_GOLD:
+    if player.balance >= PLAY_GOLD:
         most = dealer.house.money.words(PLAY_GOLD)
         raise refusals.RefillNotNeeded(f"A refill tops an account up to {most}.")
-    return events.Deposited(PLAY_GOLD - player.gold, f"refill-{dealer.entropy()}", DEMO_PROVIDER)
+    return events.Deposited(PLAY_GOLD - player.balance, f"refill-{dealer.entropy()}", DEMO_PROVIDER)

@@ -158,7 +158,7 @@ def _place(player: Player, record: Record, bet: events.BetPlaced) -> Player:
     hand = Hand(bet, commitment, player.stack, record.at, record.at, record.actor, seqs)
     breaks = after_bet(player.breaks, player.hand.at if player.hand else None, record.at)
     player = replace(player, hand=hand, house_seq=bet.house_seq, breaks=breaks)
-    if bet.free is not None:  # only now, so a bet that fails uses no round
+    if bet.free is not None:  # a round is used here, not at the request, since that may fail
         player = replace(player, grants=player.grants.after(bet.free, used=1))
     match bet.funds:
         case Funds.STACK:
@@ -222,5 +222,5 @@ def _with_wallet(player: Player, **changes: object) -> Player:
 
 
 def _wallet(player: Player) -> Wallet:
-    """A seamless player has no wallet yet when one hand is rebuilt from its own events alone."""
+    """The player's wallet. It is missing when one hand is rebuilt from its own events alone."""
     return player.wallet or Wallet()

@@ -46,18 +46,15 @@ def commitment_prefix(commitment: str) -> str:
 
 
 class Hand(Struct, frozen=True, gc=False):
-    """`seqs` are the hand's events, from its commitment on. `at` and `actor` are its last event's.
-
-    The commitment may be a BetFailed, which also commits to a seed.
-    """
+    """A hand, open or settled."""
 
     bet: BetPlaced
     commitment: str
     stack_before: int
     started_at: str
-    at: str
-    actor: str
-    seqs: tuple[int, ...]
+    at: str  # the time of its last event
+    actor: str  # who wrote that event
+    seqs: tuple[int, ...]  # its events, from the SeedCommitted or BetFailed with its commitment
     rows: tuple[Row, ...] = ()
     settled: HandSettled | None = None
     voided_by_ops: bool = False
@@ -88,21 +85,18 @@ class TransactionKind(StrEnum):
 
 
 class Transaction(Struct, frozen=True, gc=False):
-    """All that a call to the wallet carries. Event `seq` made it due, at the time `since`.
-
-    A debit's `id` is also its `debit`. Only a credit has an `outcome`.
-    """
+    """A call to the wallet, with all that it carries."""
 
     kind: TransactionKind
     id: str
-    debit: str
+    debit: str  # the id of the round's debit; for a debit, its own
     amount: int
     table: str
     hand: int
     session: str | None
-    seq: int
-    since: str
-    outcome: Outcome | None = None
+    seq: int  # the event that made the call due
+    since: str  # the time of that event
+    outcome: Outcome | None = None  # only for a credit
     already_closed: bool = False
     free: str | None = None
 
@@ -116,19 +110,14 @@ class Wallet(Struct, frozen=True, gc=False):
        │       └── BetFailed, ──┘      │ BetFailed            ▼
        │           by the wallet       └──────────▶ rollback or credit owed
        └───────── WalletConfirmed or SettledByOtherMeans ─────┘
-
-    `balance` is the last that the wallet gave, in event `balance_seq`.
-
-    `request` is the bet that a pending debit is for, and `session` is the latest request's.
-    `settled_otherwise` is what ops last settled, for which an answer may still be on its way.
     """
 
-    balance: int | None = None
-    balance_seq: int = 0
+    balance: int | None = None  # the last that the wallet gave
+    balance_seq: int = 0  # the event that recorded it
     pending: Transaction | None = None
-    request: BetRequested | None = None
-    session: str | None = None
-    settled_otherwise: Transaction | None = None
+    request: BetRequested | None = None  # the bet that a pending debit is for
+    session: str | None = None  # that of the latest request
+    settled_otherwise: Transaction | None = None  # what ops last settled; an answer may yet come
 
     @property
     def owed(self) -> Transaction | None:
@@ -161,13 +150,7 @@ class KeptCommand(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Player(Struct, frozen=True, gc=False):
-    """`hand` is the latest hand, open or not. `seed` is the open hand's, or else the next one's.
-
-    `net` is all payouts less their stakes. Only a seamless player has a `wallet`. `currency` is
-    None for the main brand in the store's currency, so ask `House.money_of`. `session` is the
-    latest launched, ended or not. A token holds only while `revocations` stays as at its issue.
-
-    A chargeback may leave the `purse` below zero. `to_return` is a part of the purse.
+    """An account's state after some event of its history.
 
     `commands` are the latest buy-ins, leavings and controls. Unlike a bet or a transfer, those have
     no commitment or reference by which a retry could be told from a new command.
@@ -175,17 +158,17 @@ class Player(Struct, frozen=True, gc=False):
 
     id: str
     head: Head = Head()
-    purse: int = 0
-    to_return: int = 0
+    purse: int = 0  # a chargeback may leave it below zero
+    to_return: int = 0  # the part of the purse that was booked but may not be staked
     table: str | None = None
     stack: int = 0
-    hand: Hand | None = None
-    seed: SeedCommitted | None = None
+    hand: Hand | None = None  # the latest, open or not
+    seed: SeedCommitted | None = None  # the open hand's, or else the next one's
     seed_seq: int = 0
     house_seq: int = 0
-    transfers: int = 0
-    revocations: int = 0
-    session: SessionStart = SessionStart()
+    transfers: int = 0  # how many there were
+    revocations: int = 0  # a token is valid only while this stays as it was at its issue
+    session: SessionStart = SessionStart()  # the latest that was launched, ended or not
     suspended: bool = False
     suspended_by_ops: bool = False  # the luck monitor's suspension leaves withdrawals open
     hands_reviewed: int = 0  # those played before the last reinstatement
@@ -193,15 +176,15 @@ class Player(Struct, frozen=True, gc=False):
     limits: tuple[LimitSet, ...] = ()
     deposited: PeriodSums = PeriodSums()
     lost: PeriodSums = PeriodSums()
-    net: int = 0
-    wallet: Wallet | None = None
+    net: int = 0  # all payouts less their stakes
+    wallet: Wallet | None = None  # only a seamless player has one
     closed: bool = False
     brand: str = MAIN
-    currency: str | None = None
+    currency: str | None = None  # None for main in the store's currency, so ask `House.money_of`
     decimals: int = 0
     time_zone: str = UTC
     max_stake: int | None = None
-    breaks: Breaks = ()
+    breaks: Breaks = ()  # breaks in play, for reality checks
     grants: Grants = Grants()
     commands: tuple[KeptCommand, ...] = ()
 
@@ -248,6 +231,6 @@ class Player(Struct, frozen=True, gc=False):
         return self.wallet.owed.amount if self.wallet and self.wallet.owed else 0
 
     @property
-    def gold(self) -> int:
+    def balance(self) -> int:
         """All that the house owes this player."""
         return self.purse + self.stack + self.in_play

@@ -186,7 +186,7 @@ def _row(player: Player, opened_at: Instant) -> dict[str, Any]:
         "purse": player.purse,
         "stack": player.stack,
         "in_play": player.in_play,
-        "balance": player.gold,
+        "balance": player.balance,
         "hands_played": player.hands_played,
         "suspended": player.suspended,
         "closed": player.closed,

@@ -52,7 +52,7 @@ def test_the_part_to_return_is_never_taken_to_a_table(house, tmp_path):
 )
 def test_a_player_in_debt_keeps_no_stack(house, tmp_path, unseats, leaves, expected):
     ada = house.players["ada"]
-    taken = ChargedBack(ada.gold + 1, "chargeback:1", None, unseats, "why")
+    taken = ChargedBack(ada.balance + 1, "chargeback:1", None, unseats, "why")
     following = [LeftTable("ruby", ada.stack)] if leaves else [Reinstated("why")] * unseats
     house.record("ada", taken, *following, actor=OPS)
     assert faults(house, tmp_path) == expected

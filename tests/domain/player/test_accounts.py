@@ -10,7 +10,7 @@ from service.domain.events.house import LogRestored, Paused, Resumed
 from service.domain.house.decide import configured
 from service.domain.house.state import TableNotFound
 from service.domain.player import commands, refusals
-from service.domain.player.guards.transfers import MAX_GOLD
+from service.domain.player.guards.transfers import MAX_BALANCE
 from service.refusals import InvalidValue
 from tests.domain.given import (
     CREATED,
@@ -53,7 +53,7 @@ def test_a_deposit_keeps_its_reference_and_provider():
 
 
 def test_an_account_is_full_when_purse_and_stack_together_reach_the_most():
-    ada, room = given(*SEATED), MAX_GOLD - 5000
+    ada, room = given(*SEATED), MAX_BALANCE - 5000
     ada.when(events.Deposited(room + 1, "r", None)).then_refused(refusals.PurseFull)
     ada.when(events.Adjusted(room + 1, "r", "why")).then_refused(refusals.PurseFull)
     ada.when(events.Deposited(room, "r", None)).then(events.Deposited(room, "r", None))

@@ -127,7 +127,8 @@ def test_an_open_hand_must_end_first(command):
 def test_the_purse_can_be_emptied_while_a_hand_is_open():
     ada = dealt_to(2, STANDS)
     ada.when(Withdrawn(3001, "r", None)).then_refused(refusals.InsufficientPurse)
-    assert ada.when(Withdrawn(3000, "r", None)).then(Withdrawn(3000, "r", None)).player.gold == 2000
+    paid = ada.when(Withdrawn(3000, "r", None)).then(Withdrawn(3000, "r", None))
+    assert paid.player.balance == 2000
 
 
 def test_a_deal_that_leaves_a_choice_records_its_row_and_reveals_nothing():

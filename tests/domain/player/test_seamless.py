@@ -86,7 +86,7 @@ def test_a_player_with_a_purse_may_name_the_table_where_they_sit():
 
 def test_a_request_deals_no_card_and_holds_no_money():
     player = given(*OPENED).when(BET).then(REQUEST).player
-    assert (player.hand, player.gold, player.wallet.pending.id) == (None, 0, DEBIT)
+    assert (player.hand, player.balance, player.wallet.pending.id) == (None, 0, DEBIT)
 
 
 def test_a_request_names_the_commitment_that_stands():
@@ -132,7 +132,7 @@ def test_a_wallet_that_did_not_answer_is_owed_a_rollback():
     player = given(*REQUESTED).when(fail).then(FAILED[-1]).player
     owed = player.wallet.owed
     assert (owed.kind, owed.id, owed.amount, owed.session) == ("rollback", ROLLBACK, 30, SESSION)
-    assert (player.seed, player.gold) == (committed(1, after=3), 30)
+    assert (player.seed, player.balance) == (committed(1, after=3), 30)
 
 
 def test_anyone_may_fail_a_request_once_its_deadline_has_passed():
@@ -174,7 +174,7 @@ def test_a_settled_hand_owes_a_credit_and_counts_towards_limits():
     player = cashing.then(events.CashedOut(1, 2), settled, committed(2, after=5)).player
     owed = player.wallet.owed
     assert (owed.kind, owed.amount, owed.table, owed.session) == ("credit", PAYOUT, "ruby", SESSION)
-    assert (player.stack, player.gold) == (0, PAYOUT)
+    assert (player.stack, player.balance) == (0, PAYOUT)
     assert (player.lost.day, player.net) == (30 - PAYOUT, PAYOUT - 30)
 
 
@@ -189,7 +189,7 @@ def test_a_void_is_paid_to_the_wallet():
 def test_a_confirmation_is_recorded_once_and_frees_the_player(history, fields):
     confirm = commands.Confirm(fields[2], 1234)
     after = given(*history).when(confirm).then(events.WalletConfirmed(*fields, 1234))
-    assert (after.player.gold, after.player.wallet.balance) == (0, 1234)
+    assert (after.player.balance, after.player.wallet.balance) == (0, 1234)
     after.when(confirm).then()
     next_bet(after).accepted()
 

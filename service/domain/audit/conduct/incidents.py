@@ -26,7 +26,7 @@ class Topic(NamedTuple):
     month: str = ""
 
 
-LOST_KEYS = Topic(ConcernKind.SEED_WITHHELD)
+LOST_KEYS = Topic(ConcernKind.SEED_WITHHELD)  # with no player, this kind counts lost seed keys
 
 
 class Incidents(Struct, frozen=True):

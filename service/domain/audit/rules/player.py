@@ -234,7 +234,7 @@ def _in_order(player: Player, house_seq: int, then: House | None) -> House:
 def _lenient_house(player: Player, event: _AtATable, money: Money) -> House:
     """A stand-in for an unknown house, whose one table allows whatever the event did."""
     terms = event.terms if isinstance(event, events.Wager) else Terms(Rules.CLASSIC, 0)
-    most = transfers.MAX_GOLD
+    most = transfers.MAX_BALANCE
     limits = {"min_stake": 1, "max_stake": most, "min_buy_in": 1, "max_buy_in": most}
     table = convert({"id": event.table, "name": "", **asdict(terms), **limits}, Table)
     currencies = {money.currency: BrandCurrency(money.decimals)}

@@ -11,7 +11,7 @@ from service.domain.player.guards import account
 from service.domain.player.state import Player
 from service.refusals import Conflict, InvalidValue
 
-MAX_GOLD = 10**15  # well inside what a JavaScript client holds exactly
+MAX_BALANCE = 10**15  # well inside what a JavaScript client holds exactly
 
 
 def check(player: Player, transfer: events.TransferEvent, at: Instant, money: Money) -> None:
@@ -62,13 +62,13 @@ def unseats(player: Player, charged_back: int) -> bool:
 def _check_fits(player: Player, change: int, money: Money) -> None:
     if change < 0:
         account.check_purse(player, -change, money)
-    elif player.gold + change > MAX_GOLD:
-        raise refusals.PurseFull(f"An account may hold up to {money.words(MAX_GOLD)}.")
+    elif player.balance + change > MAX_BALANCE:
+        raise refusals.PurseFull(f"An account may hold up to {money.words(MAX_BALANCE)}.")
 
 
 def _check_chargeback(player: Player, event: events.ChargedBack, money: Money) -> None:
-    if event.amount - player.purse > MAX_GOLD:
-        raise refusals.InsufficientPurse(f"An account may owe up to {money.words(MAX_GOLD)}.")
+    if event.amount - player.purse > MAX_BALANCE:
+        raise refusals.InsufficientPurse(f"An account may owe up to {money.words(MAX_BALANCE)}.")
     if event.unseats != unseats(player, event.amount):
         raise Conflict("A chargeback unseats the player only if the purse is short of it.")
     if event.unseats and player.open_hand:

@@ -36,7 +36,7 @@ class Endpoint:
         self._route, self._casino = route, casino
         self._identify = partial(identify, casino.house, casino.tokens, casino.clock)
         self._throttle, self._observe = throttle, observe
-        self._body, self._query = JsonReader(route.body()), route.query()
+        self._body = JsonReader(route.body_schema)
 
     def __call__(self, **path: Any) -> Response:
         started = time.perf_counter()
@@ -78,7 +78,7 @@ class Endpoint:
         return caller
 
     def _read(self, request: Request, caller: Caller) -> Call:
-        route, query = self._route, read_query(request, self._query)
+        route, query = self._route, read_query(request, self._route.query_schema)
         if route.method == "GET":
             return Call(self._casino, caller, {}, query, b"", None)
         if route.upload:

@@ -80,8 +80,12 @@ class Route:
     scoping: Scoping = Scoping.STORE
 
     @cached_property
-    def body_fields(self) -> set[str]:
-        return set(self.body().fields)
+    def body_schema(self) -> Schema:
+        return self.body()
+
+    @cached_property
+    def query_schema(self) -> Schema:
+        return self.query()
 
     @cached_property
     def variables(self) -> dict[str, str]:

@@ -29,7 +29,7 @@ def confine(call: Call, route: Route, player_id: str | None) -> None:
         for named in filter(None, (player_id, asked.get("player"))):
             if call.casino.players.market_of(named).brand != own:
                 raise PlayerNotFound(f"There is no player {named!r}.{_id_hint(own, named)}")
-        if "brand" in route.body_fields:
+        if "brand" in route.body_schema.fields:
             call.body["brand"] = own
     if route.scoping is Scoping.BRAND:
         call.selection = Selection(own or call.query.get("brand"), call.query.get("currency"))

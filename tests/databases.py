@@ -29,7 +29,7 @@ def pytest_generate_tests(metafunc):
 
 @pytest.fixture(scope="session")
 def postgres():
-    with running_postgres("shared_buffers=32MB") as server:
+    with running_postgres("shared_buffers=32MB", "autovacuum=off") as server:
         server.migrated = server.new_database()
         _migrate(Settings(data_dir=Path(), redis_url="", database_url=server.url(server.migrated)))
         yield server

@@ -152,17 +152,21 @@ class World:
         ok(account.post("/buy-ins", table=table, amount=stack))
         return account
 
+    def run_payouts(self):
+        for task, _ in payout_tasks(self.casino).values():
+            while task():
+                pass
+
     def run_workers(self):
-        """The payouts, and each job that is due in the schedule's order, twice over."""
+        """The payouts, and each job that is due in the schedule's order. Again, if they wrote."""
         CASINO.set(self.casino)
-        tasks = [task for task, _ in payout_tasks(self.casino).values()]
         for _ in range(2):
-            for task in tasks:
-                while task():
-                    pass
+            self.run_payouts()
             for entry in JOBS.values():
                 for arguments in entry.plan(self.casino, 1):
                     entry.job(**arguments)
+            if not self.casino.runner.behind():
+                break
 
     def lines(self, shard):
         return [raw for page in self.casino.log.pages(shard) for _, raw in page]

@@ -152,7 +152,10 @@ def sample_statement(log: Log, money: Money, today: date) -> bytes:
 
 
 def _layout_in(asked: Mapping[str, Any], wallet: Market | None) -> Layout:
-    """No provider can take a wallet's saved layout, since providers are kept in lower case."""
+    """What the query says of the file, as a layout.
+
+    A wallet's is saved under a name with a capital, which no provider's has.
+    """
     words: dict[str, list[str]] = {}
     for word, meaning in dict(pair.split(":", 1)[::-1] for pair in asked.get("word", ())).items():
         words.setdefault(meaning, []).append(glob.escape(word))

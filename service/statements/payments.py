@@ -23,24 +23,24 @@ def read_payments(
 ) -> list[LoggedTransfer]:
     """The deposits and withdrawals of the period and its margins. `recent` events are unindexed.
 
-    It has too the earlier payments that the `lines` undo, and those of them that ops booked later.
+    With them come the earlier payments that the `lines` undo, and any that ops booked later.
     """
     near, zone = period.widened(MARGIN_DAYS), period.zone
-    ours = list(_dated(transfers.payments(log.database, near.start, near.end), zone))
-    ways = {each.reference: each.type for each in ours}
-    odd = [line for line in lines if ways.get(line.reference) != line.type or not line.is_paid]
-    unknown = {line.reference for line in odd if line.reference not in ways}
-    unknown |= {CHARGEBACK_PREFIX + line.reference for line in odd if line.type == "withdrawal"}
-    named = [r for r in transfers.under(log.database, sorted(unknown)) if r.type != "adjustment"]
+    indexed = list(_dated(transfers.payments(log.database, near.start, near.end), zone))
+    wanted, undone = _unexplained(lines, indexed), _undone(lines, period)
+    named = [
+        row for row in transfers.under(log.database, sorted(wanted)) if row.type != "adjustment"
+    ]
     recent = list(filter(_is_payment, recent))
-    undone = _undone(lines, period)
-    ours += (
+    rows = [*(row for row in named if row.at < near.start), *map(_row, recent)]
+    others = [
         each
-        for each in _dated([*(r[:6] for r in named if r.at < near.start), *map(_row, recent)], zone)
+        for each in _dated((row[:6] for row in rows), zone)
         if each.date in near or (each.date < near.first and (each.reference, each.amount) in undone)
-    )
+    ]
     later = records_of(log, (row for row in named if row.at >= near.end))
-    return ours + booked_among([*later, *(r for r in recent if r.at >= near.end)], unknown, zone)
+    later += (record for record in recent if record.at >= near.end)
+    return indexed + others + booked_among(later, wanted, zone)
 
 
 def records_of(log: Log, rows: Iterable[Any]) -> list[Record]:
@@ -60,6 +60,14 @@ def booked_among(
         and event.reference in references
     )
     return [replace(each, booked_by_ops=True) for each in _dated(rows, zone)]
+
+
+def _unexplained(lines: Sequence[StatementLine], ours: list[LoggedTransfer]) -> set[str]:
+    """The references to look for at any date: those that we lack, and chargebacks of any."""
+    ways = {each.reference: each.type for each in ours}
+    odd = [line for line in lines if ways.get(line.reference) != line.type or not line.is_paid]
+    chargebacks = {CHARGEBACK_PREFIX + line.reference for line in odd if line.type == "withdrawal"}
+    return chargebacks | {line.reference for line in odd if line.reference not in ways}
 
 
 def _undone(lines: Sequence[StatementLine], period: Period) -> set[tuple[str, int]]:

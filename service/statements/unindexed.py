@@ -11,9 +11,10 @@ _MOVES_MONEY = Transfer | BetRequested | RoundEvent
 
 
 def unindexed(log: Log, most: int = MOST_UNINDEXED) -> tuple[list[Record], list[int] | None]:
-    """Those of transfers and rounds. If they cannot all be read, the cursors come instead.
+    """The events of transfers and rounds that lie past the index's cursors, and None.
 
-    Call it in the snapshot in which the index is read.
+    If they cannot all be read, it gives no events, and the cursors. Call it in the snapshot in
+    which the index is read.
     """
     done, sizes = cursors.positions(log.database, positions.NAME), log.sizes()
     if sum(sizes) - sum(done) > most:

@@ -13,7 +13,6 @@ from service.store.files.durable import create_private
 NotesFrom = Callable[[int, int], Iterable[str]]  # the notes from an epoch and a size on
 
 _TAIL_BYTES = 1 << 17  # many times the longest note
-_ORIGIN = re.compile(rb"^fortunes-tower/", re.MULTILINE)
 _NOTE_END = re.compile(NOTE_END.pattern.encode(), re.MULTILINE)
 
 
@@ -22,9 +21,12 @@ def extend_cosignatures(path: Path, notes_from: NotesFrom) -> None:
 
     The last checkpoint is asked for again, since another witness may have cosigned it since.
     """
-    tail = _whole_tail(path) if path.exists() else b""
-    notes = (note.encode() for note in notes_from(*_last_checkpoint(tail)))
-    new = (note for note in notes if note not in tail)
+    last = _last_notes(path) if path.exists() else []
+    epoch = size = 0
+    with suppress(IndexError, InvalidNote):
+        checkpoint = read_checkpoint(last[-1])
+        epoch, size = checkpoint.epoch, checkpoint.size
+    new = (note.encode() for note in notes_from(epoch, size) if note not in last)
     if first := next(new, None):
         create_private(path)
         with path.open("ab") as file:
@@ -45,20 +47,10 @@ def notes_after(path: Path, offset: int) -> Iterator[tuple[str, int]]:
         yield note.replace("\r\n", "\n"), offset + start
 
 
-def _whole_tail(path: Path) -> bytes:
-    """The end of the file, once what a crash left of a last note is cut off."""
-    with path.open("r+b") as file:
-        start = file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
-        tail = file.read()
-        end = max((note.end() for note in _NOTE_END.finditer(tail)), default=0)
-        if end < len(tail):
-            file.truncate(start + end)
-    return tail[:end].replace(b"\r\n", b"\n")
-
-
-def _last_checkpoint(tail: bytes) -> tuple[int, int]:
-    start = max((origin.start() for origin in _ORIGIN.finditer(tail)), default=0)
-    with suppress(InvalidNote):
-        checkpoint = read_checkpoint(tail[start:].decode(errors="replace"))
-        return checkpoint.epoch, checkpoint.size
-    return 0, 0
+def _last_notes(path: Path) -> list[str]:
+    """The notes at the file's end. What a crash left of one more is cut off."""
+    start = max(path.stat().st_size - _TAIL_BYTES, 0)
+    notes = list(notes_after(path, start))
+    if (end := notes[-1][1] if notes else start) < path.stat().st_size:
+        os.truncate(path, end)
+    return [note.lstrip() for note, _ in notes]

@@ -1,11 +1,13 @@
-"""Whether a currency, as a statement writes it, is the store's."""
+"""Finding the currency that a statement names, and whether it is the store's."""
 
 import re
 import unicodedata
 from functools import cache
+from itertools import pairwise
 
 from service.domain.money import Money
-from service.statements.reading.layouts import usual
+from service.statements.reading.cells import words_of
+from service.statements.reading.layouts import subjects_of, usual
 
 _CODE = re.compile("[A-Z]{3}|USD[TC]")
 _WORD = re.compile(r"[^\s,;:/()\[\]]+")
@@ -26,6 +28,19 @@ def unit_in(name: str) -> str:
     """The currency in a column's name, as in `Amount (EUR, gross)` or `Betrag in €`."""
     words = _WORD.findall(re.sub(r"\bFROM \S+", "", _plain(name).replace("_", " ")))
     return next(filter(is_currency, words[1:]), "")
+
+
+def unit_in_titles(titles: list[list[str]]) -> str:
+    """The currency in a title such as `Account currency: USD`, but not `Card currency: USD`."""
+    labels = tuple(name for name in usual("names")["currency"] if len(name) > 3)
+    for cells in titles:
+        phrases = [each.split() for each in re.split(r"[:;,|=()]", ";".join(cells)) if each.strip()]
+        for before, (*words, unit) in pairwise([[], *phrases]):
+            label = words_of(" ".join(words or before))
+            labelled = any(word.endswith(labels) for word in label)
+            if labelled and is_currency(unit) and not subjects_of("".join(label[-2:])):
+                return unit
+    return ""
 
 
 def foreign(written: str, money: Money) -> str | None:

@@ -2,12 +2,11 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
 
 from msgspec import Struct, structs
 
 from service.statements.reading.cells import UnreadableStatement, words_of
-from service.statements.reading.currencies import is_currency, unit_in
+from service.statements.reading.currencies import unit_in, unit_in_titles
 from service.statements.reading.grid import Grid, Row
 from service.statements.reading.layouts import (
     UNUSED,
@@ -15,7 +14,6 @@ from service.statements.reading.layouts import (
     Layout,
     places_named,
     shipped_layout,
-    subjects_of,
     unstyled,
     usual,
 )
@@ -38,9 +36,9 @@ class Preview(Struct, frozen=True):
 class Header:
     """One row of a grid, taken as its header.
 
-    `names` differ from the `cells` where one is empty or repeated: it then gets its number.
-    `said` is what ops has said of such files, and `layout` is that over the provider's own.
-    `found` has every place at which a field's best name stands, and `places` the first.
+    `names` are its `cells`, with the column's number added to any that is empty or repeated.
+    `said` is the layout that ops has given or saved, and `layout` adds the provider's own to it.
+    `found` has the index of each column that may hold a field, and `places` the first of those.
     """
 
     def __init__(self, grid: Grid, row: Row, given: Layout, saved: list[Layout]) -> None:
@@ -69,7 +67,7 @@ class Header:
         """The currency in the name of the amount's column, or else in a title."""
         units = (unit_in(self.cells[self.places[field]]) for field in self.amount_form)
         titles = [cells for number, cells in self.grid.top(MAX_TITLE_ROWS) if number < self.number]
-        return next(filter(None, units), "" if "currency" in self.found else _currency_in(titles))
+        return next(filter(None, units), "" if "currency" in self.found else unit_in_titles(titles))
 
     def preview(self) -> Preview:
         names, top = self.names, self.grid.top(PREVIEW_ROWS, self.number)
@@ -144,6 +142,7 @@ def _remembered(saved: list[Layout], names: list[str]) -> Layout:
 def _places(
     cells: list[str], names: list[str], said: Layout, shipped: Layout
 ) -> dict[str, list[int]]:
+    """Each field's columns: as ops has said, or else the provider's, or else by a usual name."""
     plain = [plain_name(cell) for cell in cells]
     found = {
         field: _all(names, name)
@@ -169,20 +168,8 @@ def _all(names: list[str], wanted: str) -> list[int]:
     return [place for place, name in enumerate(names) if name == wanted]
 
 
-def _currency_in(titles: list[list[str]]) -> str:
-    """The currency in a title such as `Account currency: USD`, but not `Card currency: USD`."""
-    labels = tuple(name for name in usual("names")["currency"] if len(name) > 3)
-    for cells in titles:
-        phrases = [each.split() for each in re.split(r"[:;,|=()]", ";".join(cells)) if each.strip()]
-        for before, (*words, unit) in pairwise([[], *phrases]):
-            label = words_of(" ".join(words or before))
-            labelled = any(word.endswith(labels) for word in label)
-            if labelled and is_currency(unit) and not subjects_of("".join(label[-2:])):
-                return unit
-    return ""
-
-
 def _likeness(header: Header) -> tuple[bool, int, int]:
+    """How much a row looks like a header, so that a refusal can show the likeliest."""
     names = [cell for cell in header.cells if cell]
     wordy = len(names) > 2 and not any(name[0].isdigit() for name in names)
     return wordy, len(header.found), len(names)

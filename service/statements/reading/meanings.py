@@ -32,7 +32,7 @@ class Stated(NamedTuple):
 
 
 def stated(table: Table, layout: Layout, signed: bool) -> list[Stated]:
-    """What the words of each row say. A `signed` file shows the way otherwise."""
+    """What the words of each row say. In a `signed` file, a type need not give the direction."""
     also = [] if layout.of_wallet else [*_STATUSES, *["method"] * signed]
     types = _meanings(table, "type", layout, *also)
     notes = table.read(layout.meanings, table["note"])
@@ -94,7 +94,7 @@ def is_type(cell: str) -> bool:
 
 
 def _meanings(table: Table, field: str, layout: Layout, *also: str) -> list[frozenset[str]]:
-    """The meanings of each cell. A call's type must not be empty, nor a status among others."""
+    """The meanings of each cell. An empty one is refused as a call's type, or among statuses."""
     meanings = (WALLET_MEANINGS if layout.of_wallet else MEANINGS)[field]
     cells, possible = {cell.casefold() for cell in set(table[field])}, frozenset((*meanings, *also))
     of_call = field == "type" and layout.of_wallet

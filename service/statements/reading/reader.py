@@ -63,11 +63,11 @@ def read_statement(
 
 
 def _settle_fields(table: Table, header: Header) -> None:
-    """Two usual names leave a doubt, which their cells settle."""
+    """Drop a currency column that holds dates, and take a note that holds types for the type."""
     if any(map(possible_days, set(table["currency"]))):
         del table["currency"]  # Valuta is the currency in Italian, and the value date in German
-    open_ = not (header.layout.name or "type" in {*table, *header.said.columns})
-    if open_ and "note" in table and all(map(is_type, set(table["note"]))):
+    lacks_type = not (header.layout.name or "type" in {*table, *header.said.columns})
+    if lacks_type and "note" in table and all(map(is_type, set(table["note"]))):
         table["type"] = table.pop("note")  # a Description of known words alone
 
 

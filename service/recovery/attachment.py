@@ -5,7 +5,7 @@ joining them may be repeated, so a kill at any point does no harm.
 """
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from service.domain.house.state import House
 from service.integrity.verify.house_lines import may_be_house, piece_together
-from service.log.checkpoints import Watermark
+from service.log.checkpoints import CheckpointSet, Watermark
 from service.projections.runner import Runner
 from service.recovery.adoption import Adoption
 from service.store.database import archive, cursors
@@ -123,7 +123,10 @@ class Attachment:
         if not bookmarks.claim_database(self._log.connection, own.id):
             raise WrongDatabase(f"The store has just been given another database. {_ELSEWHERE}")
         self._database.check_now()
-        self._carry_checkpoints_over(house)
+        if not self._database.file:  # the store may have moved from SQLite, or had no database
+            kept, missing = CheckpointFolder(self._data_dir).poll()
+            if kept.store == house.store:
+                self.carry_over(kept, missing)
         self._log.check_not_behind()
         _check_same_epoch(own, house)
         self._check_has_archived()
@@ -143,6 +146,15 @@ class Attachment:
             self._update_read_models()
         self._adoption.note_tagged()
         return replace(identity, versions=self._versions())
+
+    def carry_over(self, kept: CheckpointSet, missing: Iterable[Watermark] = ()) -> None:
+        """Save checkpoints from elsewhere, with their missing events, unless ours are later."""
+        with (storage := self._log.watermarks.storage).locked():
+            if kept.reach >= storage.read().reach:
+                storage.save(kept)
+                for watermark in missing:
+                    storage.note_missing(kept.epoch, watermark)
+        self._log.watermarks.read()
 
     def trust_redis(self) -> None:
         """Tag every event in Redis with this process's secrets, whoever wrote it."""
@@ -201,18 +213,6 @@ class Attachment:
     def _versions(self) -> dict[str, str]:
         projections = {name: each.version for name, each in self._runner.projections.items()}
         return {"schema": REVISIONS[-1], "redis": indexes.VERSION, **projections}
-
-    def _carry_checkpoints_over(self, house: House) -> None:
-        """After a move to PostgreSQL, copy in the data folder's checkpoints and missing events."""
-        storage = self._log.watermarks.storage
-        if not isinstance(storage, CheckpointFolder):
-            kept, missing = CheckpointFolder(self._data_dir).poll()
-            with storage.locked():
-                if kept.store == house.store and kept.reach >= storage.read().reach:
-                    storage.save(kept)
-                    for watermark in missing:
-                        storage.note_missing(kept.epoch, watermark)
-            self._log.watermarks.read()
 
 
 def _check_same_epoch(identity: Identity, house: House) -> None:

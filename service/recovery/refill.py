@@ -24,6 +24,7 @@ from service.recovery.choice import (
 )
 from service.recovery.sources import PAGE, InRedis
 from service.store.database import archive, cursors
+from service.store.database.checkpoints import CheckpointTable
 from service.store.database.connection import Database, DatabaseUnavailable
 from service.store.database.identity import WrongDatabase, read_identity, save_identity
 from service.store.database.migrations import known_revision, migrate
@@ -44,18 +45,18 @@ class Refiller:
     def refill(self, export: Path | None, previous_url: Path | str | None = None) -> int:
         """Make this database the store's own, and give how many events it lacked. No epoch starts.
 
-        Nothing is changed unless the longest proven copy is Redis's, and has all that was signed.
+        No event is written unless the longest proven copy is Redis's, and has all that was signed.
         """
         log = self._log
         with self.prepared(previous_url) as previous:
             signed = known_checkpoints(log, self._vault, self._data_dir)
             chosen, exported = choose(log, Evidence(signed), export, [previous, self._database])
             log.shards = chosen.house.shards  # the log cannot tell, if its first event is lost
+            if previous and not previous.file:  # PostgreSQL keeps checkpoints and holds itself
+                self._attachment.carry_over(*CheckpointTable(previous).poll())
             self._check_redis_lost_nothing(chosen, exported, signed.epoch)
             added = self.fill(chosen, chosen.house.epoch, previous)
-        with (storage := log.watermarks.storage).locked():
-            if signed.reach > storage.read().reach:  # as in a new PostgreSQL database
-                storage.save(signed)
+        self._attachment.carry_over(signed)
         return added
 
     @contextmanager

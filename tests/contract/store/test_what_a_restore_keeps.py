@@ -191,7 +191,9 @@ def test_a_move_back_to_the_old_sqlite_file_carries_what_postgresql_gained(world
 
     there = move_to(new_database(request, "postgresql"))
     there.database.write([archive.kept_aside(0, 1, [(1, b"only in PostgreSQL")])])
-    move_to(f"sqlite:///{folder.database_file}")
+    there.log.watermarks.hold(1, "player:cy")
+    back = move_to(f"sqlite:///{folder.database_file}")
+    assert list(back.log.watermarks.holds) == [(1, "player:cy")]
     assert displaced(world) == [b"only in PostgreSQL"]
     assert folder.credentials() == {"redis_url": ""}  # a path would lead a moved folder back here
 

@@ -4,7 +4,7 @@ import click
 
 from ops.admin.checkup import checkup
 from ops.admin.preflight import unwaived_dangers
-from ops.cli._options import json_option, print_json
+from ops.cli._options import json_option, print_result
 from ops.cli._settings import queue_option, shared_option, unsafe_option, with_settings
 from ops.cli._store import opened
 from service.settings import Settings
@@ -25,19 +25,15 @@ def doctor(settings: Settings, as_json: bool) -> None:
     """
     with opened(settings, any_version=True) as casino:
         issues = checkup(casino)
-    dangers = [issue for issue in issues if issue.severity is Severity.DANGER]
-    if as_json:
-        print_json({"safe": not dangers, "concerns": issues})
-    else:
-        _print(issues, len(dangers))
+    dangers = sum(issue.severity is Severity.DANGER for issue in issues)
+    verdict = "Not safe" if dangers else "No danger found"
+    summary = f"{verdict}. Dangers: {dangers}. Warnings: {len(issues) - dangers}."
+    text = "\n".join([*map(_line, issues), summary])
+    print_result(as_json, text, safe=not dangers, concerns=issues)
     if unwaived_dangers(issues, settings):
         raise SystemExit(1)
 
 
-def _print(issues: list[SafetyIssue], dangers: int) -> None:
-    for issue in issues:
-        colour = "red" if issue.severity is Severity.DANGER else "yellow"
-        severity = click.style(f"{issue.severity:8}", fg=colour)
-        click.echo(f"{severity} {issue.check}: {issue.detail}")
-    verdict = "Not safe" if dangers else "No danger found"
-    click.echo(f"{verdict}. Dangers: {dangers}. Warnings: {len(issues) - dangers}.")
+def _line(issue: SafetyIssue) -> str:
+    colour = "red" if issue.severity is Severity.DANGER else "yellow"
+    return f"{click.style(f'{issue.severity:8}', fg=colour)} {issue.check}: {issue.detail}"

@@ -9,7 +9,7 @@ import click
 from msgspec.structs import replace
 
 from ops.admin.shared_settings import change_settings, shown
-from ops.cli._options import json_option, print_json
+from ops.cli._options import json_option, print_result
 from ops.cli._settings import SHARED_OPTIONS, unsafe_option, with_settings
 from ops.local.folder import DataFolder
 from ops.local.redis_server import borrowed_redis
@@ -89,8 +89,6 @@ def _opened(given: Settings) -> Iterator[Casino]:
 
 
 def _print(shared: SharedSettings, as_json: bool) -> None:
-    if as_json:
-        print_json(values_of(shared))
-        return
-    for name, value in values_of(shared).items():
-        click.echo(f"{name.replace('_', '-'):17} {shown(name, value)}")
+    values = values_of(shared)
+    lines = (f"{name.replace('_', '-'):17} {shown(name, each)}" for name, each in values.items())
+    print_result(as_json, "\n".join(lines), **values)

@@ -2,7 +2,7 @@
 
 import click
 
-from ops.cli._options import json_option, print_json
+from ops.cli._options import json_option, print_result
 from ops.cli._store import with_casino
 from service.casino import Casino
 from service.log.checkpoints import origin_line
@@ -21,8 +21,5 @@ def witnesses(casino: Casino, as_json: bool) -> None:
     log_key = VerifierKey.parse(house.log_keys[-1])
     origins = (origin_line(house.store, house.epoch, shard) for shard in range(house.shards))
     logs = [{"origin": each, "key": str(VerifierKey(each, log_key.public))} for each in origins]
-    if as_json:
-        print_json({"log_key": str(log_key), "items": logs})
-        return
-    for log in logs:
-        click.echo(f"{log['origin']} {log['key']}")
+    text = "\n".join(f"{log['origin']} {log['key']}" for log in logs)
+    print_result(as_json, text, log_key=str(log_key), items=logs)

@@ -19,16 +19,16 @@ from service.domain.player.refusals import InsufficientStack, RealityCheckDue, T
 from service.domain.player.state import Player
 
 DEMO_DAYS = 7
-_BOTS = 12
+DEMO_BOTS = 12
 _WORTH_KEEPING = 10  # points
 _HANDS_A_VISIT = (6, 18)
 _LAST_VISIT_HOUR = 23  # a visit takes under an hour, so the week ends before now
 
 
-def play_a_week(casino: Casino, start: Instant) -> None:
-    """One thread a bot, so that Redis syncs their writes together."""
-    bots = [_Regular(casino, f"demo-{number:02}", start) for number in range(1, _BOTS + 1)]
-    with ThreadPoolExecutor(_BOTS) as threads:
+def play_a_week(casino: Casino, start: Instant, count: int) -> None:
+    """Let `count` bots play, each in a thread, so that Redis syncs their writes together."""
+    bots = [_Regular(casino, f"demo-{number:02}", start) for number in range(1, count + 1)]
+    with ThreadPoolExecutor(count) as threads:
         list(threads.map(_Regular.play_week, bots))
 
 

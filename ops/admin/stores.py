@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
-from ops.admin.demo import DEMO_DAYS, play_a_week
+from ops.admin.demo import DEMO_BOTS, DEMO_DAYS, play_a_week
 from ops.errors import CouldNotRun
 from ops.local.folder import DataFolder, read_json, store_urls, write_json
 from service.bootstrap import with_clock
@@ -28,7 +28,11 @@ from service.store.redis.adoption import is_untagged
 
 
 def create_store(
-    casino: Casino, charter: Charter, table_file: Path | None, brand_file: Path | None = None
+    casino: Casino,
+    charter: Charter,
+    table_file: Path | None,
+    brand_file: Path | None = None,
+    demo_bots: int = DEMO_BOTS,
 ) -> None:
     """Create the store, or raise StoreExists if this Redis holds one."""
     folder = DataFolder(casino.settings.data_dir)
@@ -61,7 +65,7 @@ def create_store(
     casino.attachment.attach()
     move_durably(draft, folder.credentials_file)
     if charter.demo:
-        play_a_week(casino, born)
+        play_a_week(casino, born, demo_bots)
     casino.checkpoints.sign()
 
 

@@ -6,7 +6,6 @@ from ops.admin.recovery import catch_up
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
 from service.log.envelope import CorruptLog
-from service.recovery import trim as trimming
 from service.store.database import archive, cursors
 from service.store.redis.keys import keys_of
 from tests import plant
@@ -124,13 +123,14 @@ def test_an_event_that_differs_from_the_signed_one_stays_in_redis(world, in_redi
 
 
 def test_a_trim_that_a_rebuild_or_restore_overtakes_does_nothing(world, monkeypatch):
-    sizes, dropping = world.casino.log.sizes(), trimming.dropping
+    streams = world.casino.log.streams
+    sizes, trim = world.casino.log.sizes(), streams.trim
 
-    def overtaken(keys, *rest):
-        world.another_process().rebuilder.rebuild([keys.shard])
-        return dropping(keys, *rest)
+    def overtaken(shard, *rest):
+        world.another_process().rebuilder.rebuild([shard])
+        return trim(shard, *rest)
 
-    monkeypatch.setattr(trimming, "dropping", overtaken)
+    monkeypatch.setattr(streams, "trim", overtaken)
     world.casino.trimmer.trim()
     assert in_redis(world) == sizes
 

@@ -161,11 +161,10 @@ def test_a_later_start_neither_ignores_another_file_nor_undoes_a_change(casino):
         refuse_unapplied_brands(casino.house.refresh(), MALTESE)
 
 
-def test_a_demos_past_week_keeps_the_rules_of_main(empty, tmp_path, monkeypatch):
+def test_a_demos_past_week_keeps_the_rules_of_main(empty, tmp_path):
     rules = "min_hand_seconds = 20\nreality_check_minutes = 2\n[brands.currencies.gold]\n"
     (file := tmp_path / "brands.toml").write_text(f"{MAIN}{rules}stakes = [45]")
-    monkeypatch.setattr("ops.admin.demo._BOTS", 1)
-    create_store(empty, Charter(shards=1, demo=True), None, file)
+    create_store(empty, Charter(shards=1, demo=True), None, file, demo_bots=1)
     assert empty.players.get("demo-01")[0].hand.bet.stake == 45
 
 

@@ -52,7 +52,7 @@ class Watermarks:
         self._holds: dict[tuple[int, str], Watermark] = {}
         self._shown: dict[int, Watermark] = {}
         self._reading = threading.RLock()
-        self.house_epoch = 1  # as this process last read it
+        self.house_epoch = 0  # as this process last read it, if it has
 
     @property
     def epoch(self) -> int:

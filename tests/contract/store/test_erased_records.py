@@ -99,5 +99,6 @@ def test_an_item_from_before_a_restore_hides_no_reference(world, tmp_path, check
     redis("LSET", key, -1, lost_item)
     again = world.operator.post(path, amount=900, reference="once")
     assert refusal(again) == (503, "index_incomplete")
-    assert world.casino.rebuilder.rebuild() == []
+    redis("DEL", world.casino.log.keys("house").heads)  # so the house cannot tell its epoch
+    assert world.another_process().rebuilder.rebuild() == []
     assert ok(world.operator.post(path, amount=900, reference="once"))["player"]["purse"] == 5900

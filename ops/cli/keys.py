@@ -27,7 +27,6 @@ from service.domain.house.decide import Enact
 from service.domain.house.timeline import Timeline
 from service.recovery import keys as rotation
 from service.recovery.new_store import new_staff_key
-from service.store.vault import REMEMBER_SECONDS
 from service.validation import validated
 
 _prepared_option = click.option(
@@ -140,7 +139,7 @@ def rotate(casino: Casino, kind: str, prepared: bool, lost: bool, as_json: bool)
         raise CouldNotRun("A prepared token secret needs no command. It serves once it is there.")
     else:
         rotation.change_token_secret(vault)
-        time.sleep(REMEMBER_SECONDS)  # until every process has read it
+        time.sleep(vault.max_age)  # until every process has read it
         text = "Changed the token secret, which ends every token."
     print_result(as_json, text, kind=kind, name=name)
 

@@ -1,15 +1,36 @@
 """Backups of a World's stores, and a World whose past is played once for many tests."""
 
 import shutil
+from contextlib import ExitStack, closing
 from copy import copy
 
+import pytest
 from msgspec.structs import replace
 from sqlalchemy import delete, select
 
 from service.bootstrap import open_casino
 from service.store.database.connection import Change, Upsert
 from service.store.database.schema import metadata
+from tests.entropy import seeded
 from tests.world import Api
+
+_SAVED = {}  # by the function that made the World, and the kind of its database
+
+
+@pytest.fixture
+def copy_of(connection, database, database_kind, tmp_path, clock):
+    """Gives the World that `make` makes. Only the first test that asks for it runs `make`."""
+    with ExitStack() as stack:
+
+        def opened(make, **settings):
+            if (key := (make, database_kind)) not in _SAVED:
+                with seeded(make.__name__):
+                    _SAVED[key] = SavedWorld(make(connection, tmp_path / "first", clock, database))
+            stores = {"data_dir": tmp_path / "data", "database_url": database}
+            world = _SAVED[key].open(connection, clock, **stores, **settings)
+            return stack.enter_context(closing(world))
+
+        yield opened
 
 
 def lose_redis(connection):
@@ -50,15 +71,15 @@ class SavedWorld:
         self._fill_database = database_backup(world.casino.database)
         world.close()
 
-    def open(self, connection, data_dir, clock, database_url):
+    def open(self, connection, clock, **settings):
         """A World on a copy of it all, served by a process that has read only the house."""
         world = copy(self._world)
         world.connection, world.clock, clock.now = connection, clock, self._now
-        world.settings = replace(world.settings, data_dir=data_dir, database_url=database_url)
+        world.settings = replace(world.settings, **settings)
         self._fill_redis(connection)
-        shutil.copytree(self._world.settings.data_dir, data_dir)
+        shutil.copytree(self._world.settings.data_dir, world.settings.data_dir)
         world.casino = open_casino(world.settings, connection, clock)
-        if database_url:  # an SQLite file has come with the folder
+        if world.settings.database_url:  # an SQLite file has come with the folder
             with world.casino.database.connection(checked=False):
                 self._fill_database(world.casino.database)
         world.restart()

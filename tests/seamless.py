@@ -2,6 +2,7 @@
 
 import secrets
 from contextlib import closing, contextmanager
+from functools import partial
 
 from service.domain.game.replay import replay_seeds
 from service.recovery.new_store import Charter
@@ -10,15 +11,18 @@ from tests.stack import Stack, environment
 from tests.world import Account, Api, World, ok
 
 START = 10_000
+IN_EUROS = Charter(shards=2, currency="EUR", decimals=2)
+
+
+def seamless_world(connection, data_dir, clock, **settings):
+    return with_wallet(partial(World, connection, data_dir, clock, IN_EUROS), **settings)
 
 
 @contextmanager
-def seamless_world(connection, data_dir, clock, **settings):
+def with_wallet(open_world, **settings):
     """A World with a `wallet`, which must have met no breach of its contract by the end."""
     with FaultyWallet(START) as wallet:
-        charter = Charter(shards=2, currency="EUR", decimals=2)
-        joined = {"wallet_url": wallet.url, "wallet_secret": wallet.secret}
-        world = World(connection, data_dir, clock, charter, **joined | settings)
+        world = open_world(**{"wallet_url": wallet.url, "wallet_secret": wallet.secret} | settings)
         world.wallet = wallet
         with closing(world), closing(world.casino.wallets):
             yield world

@@ -2,14 +2,23 @@
 
 from tests.seamless import START
 from tests.world import ok
+from workers.payouts import payout_tasks
 
 
-def deliver_all(world):
-    """Let the wallet recover, and the workers do all that is or becomes due."""
+def pay_all(world):
+    """Let the wallet recover, and the workers make every call that is or becomes due."""
     world.wallet.heal()
     for _ in range(2):  # a request that expires owes its rollback a second later
         world.clock.advance(seconds=31)
-        world.run_workers()
+        for task, _seconds in payout_tasks(world.casino).values():
+            while task():
+                pass
+
+
+def deliver_all(world):
+    """The same, and then the workers' jobs, which bring the books up to date."""
+    pay_all(world)
+    world.run_workers()
 
 
 def assert_settled(world, *players):

@@ -13,10 +13,11 @@ from ops.audit.verification import verify_export
 from service.api.app import create_app
 from service.domain.player import grants
 from service.wallet.client import WalletClient
-from tests.api.seamless.books import deliver_all
+from tests.api.seamless.books import deliver_all, pay_all
 from tests.api.test_feed import LABELS
 from tests.brands import UK, BrandAccount, with_brands
 from tests.faulty_wallet.server import WalletFault
+from tests.saved import lose_redis
 from tests.seamless import START
 from tests.world import Api, ok, refusal
 
@@ -232,7 +233,7 @@ def test_through_any_fault_of_the_wallet_a_round_is_played_and_paid_once(
             wallet.fail(fault, *calls)
             answer = move()
         world.casino.wallets.clients["main", wallet.url] = usual
-        deliver_all(world)
+        pay_all(world)
         return answer
 
     ok(grant(world, player.id, count=1))
@@ -249,12 +250,11 @@ def test_a_void_uses_the_round_and_pays_at_least_its_stake(world, player, tmp_pa
     ok(grant(world, player.id, count=1))
     standing = ok(bet_free(player))["hand"]["rows"][-1]["payout"]
     ok(world.ops.post(f"{player.path}/hands/1/void", reason="stuck"))
-    deliver_all(world)
+    pay_all(world)
     assert (player.balance, left(player)) == (START + max(30, standing), [0])
     assert_verified(world, tmp_path)
 
 
-@pytest.mark.on_real
 def test_a_restore_ends_each_grant_since_it_may_have_lost_rounds_that_were_paid(
     world, player, tmp_path
 ):
@@ -263,7 +263,7 @@ def test_a_restore_ends_each_grant_since_it_may_have_lost_rounds_that_were_paid(
     ok(bet_free(player))
     export_store(world.casino, tmp_path / "backup")
     won = ok(player.cash_out())["hand"]["payout"] + play_free(player)["payout"]
-    world.connection.topology.primaries()[0].ask("FLUSHALL")
+    lose_redis(world.connection)
     restore(world.another_process(), "a fire", tmp_path / "backup", ignore_database=True)
     world.sign_in_again()
     ok(world.ops.post("/v1/house/resume", reason="checked"))
@@ -286,7 +286,7 @@ def test_a_lost_grant_that_is_sent_again_with_the_rest_of_its_period_is_refused(
     export_store(world.casino, tmp_path / "backup")
     ok(grant(world, player.id))
     play_free(player)
-    world.connection.topology.primaries()[0].ask("FLUSHALL")
+    lose_redis(world.connection)
     restore(world.another_process(), "a fire", tmp_path / "backup", ignore_database=True)
     world.sign_in_again()
     assert refusal(grant(world, player.id)) == (409, "table_paused")
@@ -295,7 +295,6 @@ def test_a_lost_grant_that_is_sent_again_with_the_rest_of_its_period_is_refused(
     assert refusal(bet_free(player)) == NONE_LEFT
 
 
-@pytest.mark.on_real
 def test_fifty_bets_at_once_on_two_processes_do_not_beat_the_count(world, wallet, player):
     other, start = world.another_process(), threading.Barrier(50)
     apps = (world.app, create_app(other))

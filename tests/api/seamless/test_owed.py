@@ -149,7 +149,7 @@ def test_a_stake_whose_seed_key_is_missing_is_a_break_that_names_the_way_out(
     if way_out == "put back":
         vault.save(whole)
     else:
-        house.execute(Enact((SeedKeyRetired(key, True, "lost"),)), "system:keys")
+        world.casino.house.execute(Enact((SeedKeyRetired(key, True, "lost"),)), "system:keys")
     deliver_all(world)
     assert (breaks_of(world), player.balance) == ([], START)
     world.casino.wallets.client().close()

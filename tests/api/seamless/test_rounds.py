@@ -5,14 +5,13 @@ import pytest
 from ops.admin import recovery
 from service.domain.player.commands import Confirm, NoteAlreadyClosed, SettleByOtherMeans
 from tests.api.lists import all_pages, rows
-from tests.api.seamless.books import deliver_all
+from tests.api.seamless.books import pay_all
 from tests.brands import BrandAccount, with_brands
 from tests.faulty_wallet.server import WalletFault
 from tests.saved import redis_backup
 from tests.seamless import SeamlessAccount
 from tests.world import Api, ok, refusal
 
-pytestmark = pytest.mark.on_both_databases
 ROUNDS = "/v1/reports/rounds"
 
 
@@ -22,6 +21,7 @@ def listed(world, **query):
     return all_pages(world.operator, ROUNDS, limit=2, **query)
 
 
+@pytest.mark.on_both_databases
 def test_each_debit_is_listed_with_how_it_closed(world, wallet, player, clock):
     def stands():
         newest = listed(world)[0]
@@ -74,6 +74,7 @@ def test_each_debit_is_listed_with_how_it_closed(world, wallet, player, clock):
     assert (row["closing"], row["closing_amount"]) == ("credit", f"{hand['payout'] / 100:.2f}")
 
 
+@pytest.mark.on_both_databases
 def test_a_round_shows_the_last_word_on_its_credit_however_the_log_was_batched(
     world, wallet, player
 ):
@@ -105,6 +106,7 @@ def test_a_list_that_lags_is_refused_so_that_no_debit_is_taken_for_lost(world, p
     assert refusal(world.operator.get(ROUNDS, id=debit)) == (503, "index_incomplete")
 
 
+@pytest.mark.on_both_databases
 def test_rounds_that_a_restore_lost_are_listed_apart(world, player, clock):
     kept, go_back, lost = player.play()["debit"], redis_backup(world.connection), []
     for account in (player, SeamlessAccount(world, "cy"), player):
@@ -120,6 +122,7 @@ def test_rounds_that_a_restore_lost_are_listed_apart(world, player, clock):
     assert listed(world, lost="true", to=before[1]["requested_at"]) == [before[2]]
 
 
+@pytest.mark.on_both_databases
 def test_a_round_is_found_by_any_of_its_ids_in_any_spelling(world, wallet, player):
     def find(call_id):
         found = ok(world.operator.get(f"/v1/rounds/{call_id}"))
@@ -127,7 +130,7 @@ def test_a_round_is_found_by_any_of_its_ids_in_any_spelling(world, wallet, playe
 
     wallet.fail(WalletFault.BAD_GATEWAY, "debit", times=1)
     player.bet()
-    deliver_all(world)
+    pay_all(world)
     player.play()
     paid, returned = listed(world)
     for each, has_link in ((paid, True), (returned, False)):

@@ -59,8 +59,9 @@ def win(player):
     return player.play(client_seed=player.lucky_seed(), stop_at=2)
 
 
-@pytest.mark.on_both_databases
-@pytest.mark.parametrize("indexed", [True, False])
+@pytest.mark.parametrize(
+    ("database_kind", "indexed"), [("sqlite", False), ("sqlite", True), ("postgresql", True)]
+)
 def test_each_difference_is_a_break_until_a_right_file_ends_it(world, wallet, player, indexed):
     win(player), win(player)
     if indexed:

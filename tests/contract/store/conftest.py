@@ -1,32 +1,10 @@
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
 import pytest
 from msgspec.structs import replace
 
 from service.bootstrap import open_casino
-from tests.entropy import seeded
-from tests.saved import SavedWorld
-
-
-@pytest.fixture(scope="session")
-def saved_worlds():
-    return {}
-
-
-@pytest.fixture
-def copy_of(saved_worlds, connection, database, database_kind, tmp_path, clock):
-    """Gives the World that `make` makes. Only the first test that asks for it runs `make`."""
-    with ExitStack() as stack:
-
-        def opened(make):
-            if (key := (make, database_kind)) not in saved_worlds:
-                with seeded(make.__name__):
-                    original = make(connection, tmp_path / "original", clock, database)
-                saved_worlds[key] = SavedWorld(original)
-            world = saved_worlds[key].open(connection, tmp_path / "data", clock, database)
-            return stack.enter_context(closing(world))
-
-        yield opened
+from tests.saved import copy_of  # noqa: F401 - a fixture
 
 
 @pytest.fixture

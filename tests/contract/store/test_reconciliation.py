@@ -13,7 +13,7 @@ DAY = "2026-03-04"
 
 
 def one_hand_counted(connection, data_dir, clock, database_url):
-    world = World(connection, data_dir, clock, database_url=database_url)
+    world = World(connection, data_dir, clock, database_url=database_url, house_seconds=0.02)
     world.accounts = {"ada": world.seat()}
     world.accounts["ada"].play(stop_at=2)
     world.run_workers()

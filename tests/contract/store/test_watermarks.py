@@ -107,8 +107,9 @@ def test_a_running_process_goes_on_after_a_restore_and_refuses_the_old_log(world
 
 
 def test_the_check_costs_a_command_no_round_trip(world, monkeypatch):
-    casino, sent, send = world.another_process(house_seconds=60), [], world.connection._send
+    casino, topology = world.another_process(house_seconds=60), world.connection.topology
+    sent, send = [], topology.send
     deposit(casino, "first", "eve")
-    monkeypatch.setattr(world.connection, "_send", lambda ask: sent.append(ask) or send(ask))
+    monkeypatch.setattr(topology, "send", lambda ask: sent.append(ask) or send(ask))
     casino.players.execute("eve", TokensRevoked(None), "test")
     assert [len(commands) for commands in sent] == [1]

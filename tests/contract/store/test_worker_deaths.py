@@ -17,9 +17,9 @@ class Killed(BaseException):
 
 def test_a_worker_killed_before_each_step_in_turn(copy_of, connection, monkeypatch):
     """A step is a round trip to Redis that writes, or a statement that changes the database."""
-    world = copy_of(busy_world)
+    world = copy_of(busy_world, house_seconds=0.02)
     casino, ada, steps_left = world.casino, world.accounts["ada"], [None]
-    send = connection._send
+    send = connection.topology.send
 
     def step():
         if steps_left[0] is not None:
@@ -37,7 +37,7 @@ def test_a_worker_killed_before_each_step_in_turn(copy_of, connection, monkeypat
         return send(commands)
 
     event.listen(casino.database._engine, "before_cursor_execute", before_statement)
-    monkeypatch.setattr(connection, "_send", before_round_trip)
+    monkeypatch.setattr(connection.topology, "send", before_round_trip)
     ada.play(), ada.play()
     log = world.whole_log()
 

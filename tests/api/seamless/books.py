@@ -2,7 +2,6 @@
 
 from tests.seamless import START
 from tests.world import ok
-from workers.payouts import payout_tasks
 
 
 def pay_all(world):
@@ -10,9 +9,7 @@ def pay_all(world):
     world.wallet.heal()
     for _ in range(2):  # a request that expires owes its rollback a second later
         world.clock.advance(seconds=31)
-        for task, _seconds in payout_tasks(world.casino).values():
-            while task():
-                pass
+        world.run_payouts()
 
 
 def deliver_all(world):

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from ops.client.api import Client
+from ops.client.seat import Seat
 from ops.local.folder import DataFolder
 from ops.local.processes import Process, free_port
 from tests.forks.process import Forked, forked_command
@@ -36,12 +37,21 @@ def start_command(log, *args, env=None):
 
 
 def eventually(check, seconds=60):
-    """The first true value that `check` gives."""
-    deadline = time.monotonic() + seconds
+    """The first true value that `check` gives. The longer it takes, the less often it is asked."""
+    started = time.monotonic()
     while not (value := check()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
+        waited = time.monotonic() - started
+        assert waited < seconds, "waited in vain"
+        time.sleep(min(0.02 + waited / 10, 0.2))
     return value
+
+
+def seat_a_player(operator, player="ada"):
+    operator.post("/v1/players", id=player)
+    seat = Seat(operator, player)
+    seat.command("/deposits", amount=5000, reference="first")
+    seat.command("/buy-ins", table="ruby", amount=2000)
+    return seat
 
 
 class Stack:

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 from redis import RedisError
 
 from ops.errors import CouldNotRun
@@ -31,6 +32,9 @@ from tests.chaos.site import ChaosSite
 from tests.chaos.verdict import FinalCheck
 from tests.chaos.waiting import Stuck, wait_for
 from tests.faulty_wallet.server import FaultyWallet
+from workers.jobs import sync_settings
+from workers.queue import connect_queue
+from workers.worker import job_queue
 
 _EXAMPLES = 3
 # These read a shard, or the whole log, so they cost more as it grows. They come only in the rounds
@@ -115,6 +119,8 @@ class _Run:
             Settings(data_dir=product.folder.path, redis_url=servers.url, database_url=database.url)
         )
         self._log = cleanup.enter_context(closing(casino)).log
+        queue = connect_queue(replace(casino.settings, queue_url=servers.queue_url))
+        self._jobs = job_queue(cleanup.enter_context(queue))
         chance = random.Random(f"{plan.seed} faults")
         self._scene = Scene(
             plan,
@@ -228,7 +234,11 @@ class _Run:
         self._worker_keys.update(queue.ask("SMEMBERS", "rq:workers"))  # a wipe empties that set
         beats = (queue.ask("HGET", key, "last_heartbeat") for key in self._worker_keys)
         fresh = [beat for beat in beats if beat and datetime.fromisoformat(beat.decode()) > since]
-        return len(fresh) >= len(self._product.workers)
+        if len(fresh) >= len(self._product.workers):
+            return True
+        if not self._jobs.count:  # an idle worker would ask again only after two seconds
+            self._jobs.enqueue(sync_settings, result_ttl=0)
+        return False
 
     def _answered(self) -> int:
         """Each command once, however often it was answered."""

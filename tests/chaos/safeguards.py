@@ -71,9 +71,16 @@ def copy_code(folder: Path, without: Safeguard) -> Path:
     """The product's packages, as they are now and less the safeguard."""
     for package in _PACKAGES:
         shutil.copytree(_ROOT / package, folder / package)
-    file = folder / "service" / without.file
-    for old, new in without.edits.items():
-        if (text := file.read_text()).count(old) != 1:
-            raise CouldNotRun(f"{file.name} does not have `{old}` exactly once.")
-        file.write_text(text.replace(old, new))
+    if without.file:
+        (folder / "service" / without.file).write_text(edited(without))
     return folder
+
+
+def edited(without: Safeguard) -> str:
+    """The text of the safeguard's file, less the safeguard."""
+    text = (_ROOT / "service" / without.file).read_text()
+    for old, new in without.edits.items():
+        if text.count(old) != 1:
+            raise CouldNotRun(f"{without.file} does not have `{old}` exactly once.")
+        text = text.replace(old, new)
+    return text

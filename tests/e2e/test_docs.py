@@ -10,7 +10,7 @@ from ops.local.processes import free_port
 from service.http.errors import status_of
 from service.refusals import Refusal
 from tests.examples import run_examples
-from tests.stack import ROOT
+from tests.stack import ROOT, Stack, seat_a_player
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -20,9 +20,15 @@ def test_the_examples_run_against_a_real_demo(stack, tmp_path):
     assert '"verified"' in run_examples("README.md", tmp_path, stack.url)
     for page in ("analysts", "clients", "rules"):
         assert run_examples(f"docs/{page}.md", tmp_path, stack.url)
-    printed = run_examples("docs/auditors.md", tmp_path, stack.url)
-    notes = stack.client().items("/v1/checkpoints")
-    origins = [each["note"].partition("\n")[0] for each in notes]
+
+
+def test_the_auditors_examples_run_against_a_real_store(tmp_path):
+    with Stack(tmp_path / "tower-data", "--processes=1", "--shards=4") as stack:
+        seat = seat_a_player(stack.client("operator"))
+        seat.cash_out(seat.bet(15))
+        printed = run_examples("docs/auditors.md", tmp_path, stack.url)
+        notes = stack.client().items("/v1/checkpoints")
+        origins = [each["note"].partition("\n")[0] for each in notes]
     public = stack.credentials["log_key"].split("+", 2)[2]
     assert re.findall(r"^(\S+) \1\+[0-9a-f]{8}\+(\S+)$", printed, re.M) == [
         (origin, public) for origin in origins

@@ -52,9 +52,15 @@ def statuses(answers):
     return Counter(answer.status for answer in answers)
 
 
+@pytest.fixture(scope="module")
+def up(tmp_path_factory):
+    with Stack(tmp_path_factory.mktemp("races") / "data", "--shards=4") as running:
+        yield running
+
+
 @pytest.fixture
-def racer(stack):
-    return Racer(stack)
+def racer(up):
+    return Racer(up)
 
 
 def test_fifty_cash_outs_pay_once(racer):
@@ -81,8 +87,8 @@ def test_of_a_cash_out_and_a_deal_one_wins(racer):
     assert events["CashedOut"] + events["RowDealt"] == 2
 
 
-def test_fifty_bets_on_a_stack_that_covers_one_make_one_hand(stack):
-    racer = Racer(stack, buy_in=150)
+def test_fifty_bets_on_a_stack_that_covers_one_make_one_hand(up):
+    racer = Racer(up, buy_in=150)
     bet = {"stake": 150, "commitment": racer.seat.player["commitment"]}
     answers = racer.at_once([("/hands", bet | {"client_seed": str(n)}) for n in range(50)])
     assert statuses(answers) == {201: 1, 409: 49}
@@ -123,7 +129,7 @@ def test_cash_outs_that_race_the_idle_job_pay_once(tmp_path):
         return racer.operator.get(f"{racer.seat.path}/hands/1")["ended_by"]
 
     with (
-        Stack(tmp_path / "data", "--idle-seconds", "1") as stack,
+        Stack(tmp_path / "data", "--idle-seconds=1", "--shards=4") as stack,
         ThreadPoolExecutor(20) as threads,
     ):
         racers = [Racer(stack) for _ in range(20)]

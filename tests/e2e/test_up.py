@@ -10,20 +10,14 @@ import pytest
 import redis
 
 from ops.client.api import Client, is_up
-from ops.client.seat import Seat
 from ops.errors import CouldNotRun
 from ops.local import redis_program
 from ops.local.folder import DataFolder
-from ops.local.processes import OWN_COMMAND, Process, free_port, is_free
-from tests.stack import Stack, environment, eventually, run_command
+from ops.local.processes import OWN_COMMAND, free_port, is_free
+from tests.forks.process import forked_command
+from tests.stack import Stack, eventually, run_command, seat_a_player, start_command
 
-
-def seat_a_player(operator, player="ada"):
-    operator.post("/v1/players", id=player)
-    seat = Seat(operator, player)
-    seat.command("/deposits", amount=5000, reference="first")
-    seat.command("/buy-ins", table="ruby", amount=2000)
-    return seat
+ONLY_THE_API = ("--workers=0", "--processes=1", "--shards=1")
 
 
 def play_until_verified(operator, seat):
@@ -44,8 +38,8 @@ def redis_port(stack):
 
 
 def test_every_coin_survives_the_death_of_each_part_and_of_up_itself(tmp_path):
-    stack = Stack(tmp_path / "data")
-    with stack:
+    """The first `up` is no fork, so that its children are the parts themselves."""
+    with Stack(tmp_path / "data", "--processes=1", command=OWN_COMMAND) as stack:
         operator = stack.client("operator", patience=60)
         seat, parts = seat_a_player(operator), parts_of(stack)
         assert len(parts) == 3
@@ -58,7 +52,8 @@ def test_every_coin_survives_the_death_of_each_part_and_of_up_itself(tmp_path):
         os.kill(stack.process.pid, signal.SIGKILL)
         eventually(lambda: is_free(stack.port) and is_free(redis_port(stack)))
 
-    with socket.create_server(("127.0.0.1", redis_port(stack))), stack:
+    old_port = socket.create_server(("127.0.0.1", redis_port(stack)))
+    with old_port, Stack(stack.data_dir, "--processes=1") as stack:
         assert stack.client("operator").get(seat.path) == before
     assert stack.output.endswith("Stopped.\n")
     assert is_free(stack.port) and is_free(redis_port(stack))
@@ -68,13 +63,8 @@ def test_every_coin_survives_the_death_of_each_part_and_of_up_itself(tmp_path):
 
 
 def test_a_ctrl_c_that_arrives_during_a_finalizer_still_stops_up(tmp_path):
-    script = """
-import signal, weakref
-from ops.cli import main, up
-up.show_filling = lambda *_: weakref.finalize(set(), signal.raise_signal, signal.SIGINT)
-main()"""
-    options = ("--workers", "0", "--processes", "1")
-    with Stack(tmp_path / "data", *options, command=(sys.executable, "-c", script)) as stack:
+    command = forked_command("tests.e2e.interrupted_up")
+    with Stack(tmp_path / "data", *ONLY_THE_API, command=command) as stack:
         eventually(lambda: stack.output.endswith("Stopped.\n"))
         assert "Exception ignored" in stack.output
 
@@ -91,8 +81,9 @@ def test_redis_is_durable_private_and_on_loopback(stack):
     with redis.Redis.from_url(stack.credentials["redis_url"]) as client:
         settings = client.config_get("appendonly", "appendfsync", "bind")
     assert settings == {"appendonly": "yes", "appendfsync": "always", "bind": "127.0.0.1"}
-    with redis.Redis(port=redis_port(stack)) as client, pytest.raises(redis.AuthenticationError):
-        client.ping()
+    stranger = redis.Redis.from_url(f"redis://127.0.0.1:{redis_port(stack)}")
+    with stranger, pytest.raises(redis.AuthenticationError):
+        stranger.ping()
     for name in ("credentials.json", "secrets.json", "redis/redis.conf"):
         assert (stack.data_dir / name).stat().st_mode & 0o077 == 0
 
@@ -104,15 +95,16 @@ def test_a_demo_starts_with_a_week_of_verified_hands(stack):
     assert "Warning: Table 'diamond'" in stack.output
 
 
-def test_a_folder_in_use_and_a_busy_port_get_plain_messages(stack, tmp_path):
-    in_use = run_command("up", "--data-dir", stack.data_dir, "--port", free_port())
-    busy = run_command("up", FORTUNES_TOWER_DATA_DIR=tmp_path, FORTUNES_TOWER_PORT=stack.port)
+def test_a_folder_in_use_and_a_busy_port_get_plain_messages(tmp_path):
+    other = {"FORTUNES_TOWER_DATA_DIR": tmp_path / "other"}
+    with Stack(tmp_path / "data", *ONLY_THE_API) as stack:
+        in_use = run_command("up", "--data-dir", stack.data_dir, "--port", free_port())
+        busy = run_command("up", **other, FORTUNES_TOWER_PORT=stack.port)
     assert (in_use.returncode, busy.returncode) == (2, 2)
     assert in_use.stderr.startswith(f"Error: The data folder {stack.data_dir} is in use")
     assert busy.stderr.startswith(f"Error: Port {stack.port} on 127.0.0.1 is in use")
 
 
-@pytest.mark.on_real
 def test_init_serve_and_work_run_the_parts_separately(connection, redis_url, tmp_path):
     port, folder = free_port(), ["--data-dir", str(tmp_path)]
     created = run_command("init", *folder, "--redis-url", redis_url, "--shards", 2, "--json")
@@ -122,7 +114,7 @@ def test_init_serve_and_work_run_the_parts_separately(connection, redis_url, tmp
 
     url = f"http://127.0.0.1:{port}"
     parts = [
-        Process([*OWN_COMMAND, *part, *folder], tmp_path / f"{part[0]}.log", environment())
+        start_command(tmp_path / f"{part[0]}.log", *part, *folder)
         for part in (["serve", "--port", str(port)], ["work"])
     ]
     try:

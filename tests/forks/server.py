@@ -4,6 +4,7 @@ For each client it forks a keeper, which forks the program. The keeper sends the
 program's pid and later its exit status, and ends the program if the client goes away.
 """
 
+import atexit
 import gc
 import importlib
 import json
@@ -22,6 +23,7 @@ from tests.forks import client
 PRELOADED = (
     *("ops.cli._store", "service.api.app", "workers.worker"),
     *("alembic.command", "alembic.config", "granian", "sqlalchemy.dialects.sqlite"),
+    *("psycopg", "sqlalchemy.dialects.postgresql"),
 )
 
 
@@ -103,7 +105,22 @@ def become(link, streams, argv, environment, folder, umask):
     os.environ.clear()
     os.environ.update(environment)
     sys.argv = argv
-    runpy.run_module(argv[0], run_name="__main__", alter_sys=True)
+    status = 1
+    atexit.register(lambda: leave(status))
+    try:
+        runpy.run_module(argv[0], run_name="__main__", alter_sys=True)
+        status = 0
+    except SystemExit as end:
+        status = end.code if isinstance(end.code, int) else int(end.code is not None)
+        raise
+
+
+def leave(status):
+    """Once its threads and exit handlers are done: to free every module would copy every page."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(status)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import pytest
 from tests.chaos.faults import faults_for
 from tests.chaos.plan import Plan
 from tests.chaos.run import run
-from tests.chaos.safeguards import SAFEGUARDS, copy_code
+from tests.chaos.safeguards import SAFEGUARDS, copy_code, edited
 
 SHORT = {
     "commands": 500,
@@ -37,6 +37,10 @@ def test_the_harness_fails_when_the_server_forgets_its_command_ids(tmp_path):
 
 
 @pytest.mark.parametrize("name", [name for name, it in SAFEGUARDS.items() if it.file])
-def test_each_safeguard_is_still_where_the_harness_looks_for_it(tmp_path, name):
-    edited = (copy_code(tmp_path, SAFEGUARDS[name]) / "service" / SAFEGUARDS[name].file).read_text()
-    assert all(new in edited for new in SAFEGUARDS[name].edits.values())
+def test_each_safeguard_is_still_where_the_harness_looks_for_it(name):
+    assert all(new in edited(SAFEGUARDS[name]) for new in SAFEGUARDS[name].edits.values())
+
+
+def test_a_run_s_copy_of_the_code_lacks_the_safeguard(tmp_path):
+    without = SAFEGUARDS["command-ids"]
+    assert (copy_code(tmp_path, without) / "service" / without.file).read_text() == edited(without)

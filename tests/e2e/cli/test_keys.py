@@ -10,7 +10,6 @@ from service.domain.events.house import SeedKeyRetired
 from service.domain.house.decide import Enact
 from service.domain.house.keyring import seed_key_id
 from service.recovery.keys import retiring
-from service.store.house import HouseStore
 from tests.e2e.cli.command import run
 from tests.world import Api, StoppedClock, ok, refusal
 
@@ -21,9 +20,7 @@ def clock():
 
 
 @pytest.fixture
-def keys(world, redis_url, monkeypatch):
-    """The world's processes read the house afresh each time, so there is nothing to wait for."""
-    monkeypatch.setattr(HouseStore, "wait_until_known", lambda _: None)
+def keys(world, redis_url):
     store = ["--data-dir", str(world.settings.data_dir), "--redis-url", redis_url, "--json"]
 
     def keys(*args, **env):

@@ -9,18 +9,18 @@ from structlog.testing import ReturnLogger
 
 from ops.client.api import Client, is_up
 from ops.local import log_rotation
-from ops.local.processes import OWN_COMMAND, Process, free_port
+from ops.local.processes import free_port
 from service.api.app import ROUTES
 from service.api.monitoring.request_metrics import FOLDER_VARIABLE, RequestMetrics
 from tests.disks import full_disk
-from tests.stack import environment, eventually
+from tests.stack import eventually, start_command
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="this system has no /dev/full")
 def test_a_server_starts_and_answers_although_it_can_print_nothing(stack):
     port = free_port()
     options = ["--data-dir", stack.data_dir, "--port", str(port), "--processes", "1"]
-    server = Process([*OWN_COMMAND, "serve", *options], Path("/dev/full"), environment())
+    server = start_command(Path("/dev/full"), "serve", *options)
     try:
         assert eventually(lambda: is_up(f"http://127.0.0.1:{port}") or not server.alive)
         with closing(Client(f"http://127.0.0.1:{port}", stack.credentials["operator"], 0)) as api:

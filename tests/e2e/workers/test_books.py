@@ -5,8 +5,6 @@ BOOKS_HANDS sets the number of hands: 100000 for the full run.
 
 import os
 import random
-import subprocess
-import sys
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -18,7 +16,9 @@ from service.domain.player import commands
 from service.recovery.new_store import Charter
 from service.store.database.cursors import positions
 from tests import plant
-from tests.stack import ROOT, eventually
+from tests.chaos.nodes import kill
+from tests.forks.process import Forked
+from tests.stack import environment, eventually
 from tests.world import World, ok
 
 HANDS = int(os.environ.get("BOOKS_HANDS", "500"))
@@ -92,8 +92,6 @@ class Workers:
     def __init__(self, world, url, folder):
         self.world, self.clock, self.kills = world, folder / "clock", 0
         self.argv = [
-            sys.executable,
-            "-m",
             "tests.e2e.workers.clocked_worker",
             world.settings.data_dir,
             url,
@@ -104,7 +102,7 @@ class Workers:
         self.running = [self.start(), self.start()]
 
     def start(self):
-        return subprocess.Popen(self.argv, cwd=ROOT)
+        return Forked(self.argv, self.clock.with_name("workers.log"), environment())
 
     def advance(self, **span):
         self.world.clock.advance(**span)
@@ -121,12 +119,8 @@ class Workers:
         ):
             time.sleep(0.005)
         self.running.append(self.start())
-        self.end(self.running.pop(random.randrange(2)))
+        kill(self.running.pop(random.randrange(2)))
         self.kills += 1
-
-    def end(self, process):
-        process.kill()
-        process.wait()
 
 
 @pytest.fixture
@@ -139,7 +133,7 @@ def workers(world, redis_url, tmp_path):
     workers = Workers(world, redis_url, tmp_path)
     yield workers
     for process in workers.running:
-        workers.end(process)
+        kill(process)
 
 
 def play(bots, workers):
@@ -201,7 +195,6 @@ def match(world, bots):
     return [(each["kind"], each["amount"], each["player"]) for each in found["breaks"]]
 
 
-@pytest.mark.on_real
 def test_the_reports_equal_the_bots_books_and_each_planted_fault_is_its_break(world, workers):
     casino = world.casino
     tables = list(casino.house.current().tables.values())

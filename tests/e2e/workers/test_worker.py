@@ -5,11 +5,10 @@ import signal
 
 import pytest
 
-from ops.local.processes import OWN_COMMAND, Process
 from service.clock import now
 from tests.chaos.layouts import Single
 from tests.servers import running, world_on
-from tests.stack import environment, eventually
+from tests.stack import eventually, start_command
 from tests.world import ok
 
 
@@ -22,8 +21,7 @@ def servers(tmp_path):
 def test_a_worker_outlasts_the_loss_of_either_redis_and_a_full_queue(servers):
     world, log = world_on(servers, clock=now), servers.site.folder / "worker.log"
     urls = ["--redis-url", servers.url, "--queue-url", servers.queue_url]
-    argv = [*OWN_COMMAND, "work", "--data-dir", world.settings.data_dir, *urls]
-    worker = Process(argv, log, environment())
+    worker = start_command(log, "work", "--data-dir", world.settings.data_dir, *urls)
     servers.site.cleanup.callback(worker.stop)
     ada = world.seat()
 

@@ -154,6 +154,7 @@ def _places(
     taken = {place for places in found.values() for place in places}
     for field in [field for field in shipped.columns if field not in said.columns]:
         fitting = places_named(cells, shipped.columns[field])
+        fitting.sort(key=lambda at: "utc" not in cells[at].casefold())  # of two dates, UTC's
         found[field] = [at for at in fitting if at not in taken][:1]
     for field, known in {} if shipped.name else usual("names").items():
         free = ["" if at in taken else name for at, name in enumerate(plain)]

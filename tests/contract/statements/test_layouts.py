@@ -282,6 +282,14 @@ def test_a_saved_layout_outlasts_a_restyling_of_its_header(provider, added):
     assert line.reference == "ours"
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_of_a_provider_s_two_dates_the_one_in_utc_is_read_wherever_it_stands(step):
+    header = "Date started (UTC),Date started (Europe/Riga),Reference,Orig currency,"
+    rows = [f"{header}Payment currency,Amount", "2026-12-24,2026-12-25,r,GBP,EUR,40.00"]
+    [line] = lines_of("\n".join(",".join(row.split(",")[::step]) for row in rows), EUR)
+    assert str(line.date) == "2026-12-24"
+
+
 def test_a_numeric_currency_code_is_iso_4217_s():
     assert read("Amount;Currency | 1;578 | 2;036", Money("NOK", 2)) == "1, 2 AUD"
 

@@ -75,8 +75,10 @@ def at_home(folder: DataFolder, renew_seconds: float = 1) -> Iterator[None]:
         finally:
             done.set()
             watcher.join()
-            with suppress(OSError, CouldNotRun):
-                _renew(folder, running=False)
+            held.close()
+            with suppress(OSError, CouldNotRun), opened_folder(folder.path) as lock:
+                if lock_within(lock, seconds=0):  # this was the store's last process
+                    _renew(folder, running=False)
 
 
 @contextmanager

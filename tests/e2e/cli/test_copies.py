@@ -120,6 +120,16 @@ def test_a_backup_that_was_written_over_the_folder_cannot_pass_for_a_move(folder
     assert "has not moved" in tower(folder, "moved", status=2).stderr
 
 
+def test_a_command_that_ends_beside_a_server_does_not_make_a_backup_look_stopped(folder):
+    (folder / "redis").mkdir()
+    with home.at_home(DataFolder(folder), renew_seconds=3600):
+        with home.at_home(DataFolder(folder)):
+            pass
+        backup = copy_of(folder)
+    shutil.rmtree(folder)
+    assert "while the store ran" in tower(backup, "moved", status=2).stderr
+
+
 def test_an_old_backup_of_a_stopped_store_passes_for_a_move_only_on_request(folder):
     (folder / "redis").mkdir()
     backup = copy_of(folder)

@@ -9,12 +9,19 @@ from types import MappingProxyType
 
 
 class Refusal(Exception):
-    """A subclass's code is its name in snake case. `context` is shown beside the message."""
+    """A subclass's code is its name in snake case. `context` is shown beside the message.
+
+    Where the message is meant for staff, a player's token gets `for_players` in its place.
+    """
 
     code: str
     context: Mapping[str, object] = MappingProxyType({})
     # True for a retry of a bet that failed at the wallet, the one refusal that is stored.
     replayed = False
+
+    def __init__(self, message: str = "", for_players: str | None = None) -> None:
+        super().__init__(message)
+        self.for_players = for_players
 
     def __init_subclass__(cls) -> None:
         cls.code = re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()

@@ -52,7 +52,7 @@ class Endpoint:
             confine(call, self._route, path.get("id"))
             response = self._answer(call, path)
         except Refusal as refusal:
-            response, trouble = refuse(refusal), {"code": refusal.code}
+            response, trouble = refuse(refusal, caller), {"code": refusal.code}
             if isinstance(refusal, Unavailable):
                 trouble["detail"] = str(refusal)
         except Exception as crash:  # noqa: BLE001 - logged and counted like any other answer

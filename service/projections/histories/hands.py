@@ -7,15 +7,16 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import BigInteger, FromClause, Index, LargeBinary, Text, func, select, text
+from sqlalchemy import BigInteger, FromClause, Index, LargeBinary, Select, Text, func, select, text
 
+from service.clock import END_OF_TIME
 from service.domain.game.tower import Outcome
 from service.domain.ledger.postings import SettledHand
 from service.domain.markets import Market, Selection
 from service.domain.player.state import Hand, HandIndex, commitment_prefix
 from service.log.envelope import history_of
 from service.store.database.connection import Database, Upsert, Write
-from service.store.database.markets import market_columns, market_in, selected
+from service.store.database.markets import market_columns, selected
 from service.store.database.schema import Name, Whole, column, key, only_where, sharded_table
 from service.store.database.timeline import Page, Window, newest_first
 
@@ -44,7 +45,10 @@ TABLE = sharded_table(
     Index("rare_hands", "outcome", "at", **only_where(_IS_RARE.text)),
 )
 _c = TABLE.c
-_LISTED = ("player", "number", "table_id", "stake", "payout", "outcome", "at")
+_LISTED = (  # in the order of SettledHand's fields
+    *("player", "number", "table_id", "stake", "payout", "outcome", "at"),
+    *("brand", "currency", "decimals", "free"),
+)
 _read_index = msgspec.json.Decoder(HandIndex).decode
 
 
@@ -53,12 +57,14 @@ class HandFilter(Struct, frozen=True):
     outcome: Outcome | None = None
     min_payout: int = 0
 
-    def admits(self, hand: SettledHand) -> bool:
-        return (
-            self.table in (None, hand.table)
-            and self.outcome in (None, hand.outcome)
-            and hand.payout >= self.min_payout
-        )
+    def tests(self) -> dict[str, Any]:
+        """The SQL test of each filter that is set, by the filter's name."""
+        tests = {
+            "table": _c.table_id == self.table,
+            "outcome": _c.outcome == str(self.outcome),
+            "min_payout": _c.payout >= self.min_payout,
+        }
+        return {name: test for name, test in tests.items() if getattr(self, name)}
 
 
 def saved(
@@ -117,15 +123,9 @@ def latest(
     database: Database, selection: Selection, wanted: HandFilter, window: Window, limit: int
 ) -> Page[SettledHand]:
     """An index narrows the search by one filter, and the others are tested on what it finds."""
-    tests: dict[str, Any] = {}
-    if wanted.table:
-        tests["table"] = _c.table_id == wanted.table
-    if wanted.outcome:
-        tests["outcome"] = _c.outcome == str(wanted.outcome)
-    if wanted.min_payout:
-        tests["payout"] = _c.payout >= wanted.min_payout
+    tests = wanted.tests()
     source: FromClause = TABLE
-    if wanted.min_payout and _fewer(database, tests["payout"], window.most_searched // 10):
+    if wanted.min_payout and _fewer(database, tests["min_payout"], window.most_searched // 10):
         source = select(TABLE).where(*tests.values()).cte().prefix_with("MATERIALIZED")
         indexed: list[Any] = []
         tests.clear()
@@ -133,10 +133,32 @@ def latest(
         indexed = [_IS_RARE, tests.pop("outcome")]
     else:
         indexed = [tests.pop("table", True)]
-    query = select(*(source.c[name] for name in _LISTED), *market_in(source), source.c.free)
-    query = query.where(*indexed, *selected(source, selection))
+    query = _listing(source, selection).where(*indexed)
     rows, cursor = newest_first(database, query, source, window, limit, list(tests.values()))
     return _listed(rows), cursor
+
+
+def of_player(
+    database: Database,
+    shard: int,
+    player: str,
+    selection: Selection,
+    wanted: HandFilter,
+    window: Window,
+    limit: int,
+) -> Page[SettledHand]:
+    """One player's hands are read in the order of their key, so the cursor is a hand's number."""
+    query = _listing(TABLE, selection).where(_c.shard == shard, _c.player == player)
+    query = query.where(_c.at >= (window.start or ""), _c.at < (window.end or END_OF_TIME))
+    if window.after:
+        query = query.where(_c.number < int(window.after, 16))
+    query = query.where(*wanted.tests().values()).order_by(_c.number.desc()).limit(limit + 1)
+    rows = database.read(query)
+    return _listed(rows[:limit]), f"{rows[limit - 1].number:030x}" if len(rows) > limit else None
+
+
+def _listing(source: FromClause, selection: Selection) -> Select[Any]:
+    return select(*(source.c[name] for name in _LISTED)).where(*selected(source, selection))
 
 
 def _fewer(database: Database, test: Any, than: int) -> bool:

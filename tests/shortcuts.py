@@ -5,16 +5,17 @@ The servers, workers and commands that tests start run as shipped.
 
 import gc
 import os
+import sqlite3
 import sys
 from functools import partial
 from hashlib import sha256
 
 import pytest
-from sqlalchemy import Dialect, create_engine
+from sqlalchemy import Dialect, Pool, create_engine, event
 from werkzeug.routing import Map
 
 from service.api.lean_flask import LeanFlask
-from service.store.database.engines import pool, sqlite
+from service.store.database.engines import pool
 from tests.stack import ROOT
 
 # Without bytecode files, every process that a test starts compiles the whole product again.
@@ -108,7 +109,12 @@ def statements_compiled_once():
 @pytest.fixture(scope="session", autouse=True)
 def no_waiting_for_the_disk():
     """`fsync` matters only when the power fails. A bad descriptor still raises."""
+
+    @event.listens_for(Pool, "connect")
+    def unsynced(connection, _):
+        if isinstance(connection, sqlite3.Connection):
+            connection.execute("PRAGMA synchronous = OFF")
+
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(os, "fsync", os.fstat)
-        patch.setattr(sqlite, "_PRAGMAS", sqlite._PRAGMAS.replace("= FULL", "= OFF"))
         yield

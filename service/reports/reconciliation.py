@@ -12,7 +12,8 @@ from service.domain.markets import Market, Selection, shared_money
 from service.domain.odds.alarms import Alarm
 from service.http.routing import Call, File
 from service.projections.histories.accounts import exposure
-from service.projections.ledger.periods import largest_wins, summaries
+from service.projections.ledger.books import largest_wins
+from service.projections.ledger.periods import summaries
 from service.projections.verifier.luck import luck_report
 from service.reconciliation.standing import BREAKS_SHOWN, StandingView
 from service.reports.breaks import BreakView, break_view

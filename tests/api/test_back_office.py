@@ -6,7 +6,8 @@ import pytest
 from msgspec.structs import replace
 
 from schemas.paging import DEFAULT_PAGE
-from service.projections.histories import staff_play
+from service.domain.markets import Market
+from service.projections.histories.projection import HistoryIndex
 from service.recovery.new_store import Charter
 from tests.api.lists import all_pages, rows
 from tests.seamless import SeamlessAccount, seamless_world
@@ -187,8 +188,9 @@ def test_what_each_player_was_owed_adds_up_to_each_days_closing(
 
 
 @pytest.mark.on_both_databases
-def test_the_trail_has_every_event_that_a_staff_key_wrote(world, monkeypatch):
-    monkeypatch.setattr(staff_play, "_STRETCH", 8)
+def test_the_trail_has_every_event_that_a_staff_key_wrote(world):
+    in_short_rows = HistoryIndex(world.casino.database, lambda: Market(**EUROS), stretch=8)
+    world.casino.runner.projections[HistoryIndex.name] = in_short_rows
     ada, cy, own = world.seat("ada"), world.seat("cy"), world.seat("bob")
     ada.api = cy.api = world.operator
     for account in (ada, cy, own, ada, cy):

@@ -59,8 +59,9 @@ class HistoryIndex:
         rounds.TABLE,
     )
 
-    def __init__(self, database: Database, home: Callable[[], Market]) -> None:
-        self._database, self._home = database, home
+    def __init__(self, database: Database, home: Callable[[], Market], stretch: int = 256) -> None:
+        """`stretch` is how many positions a row of `staff_play` may span."""
+        self._database, self._home, self._stretch = database, home, stretch
 
     def digest(self, batch: Batch) -> Sequence[Write]:
         database, shard, entries = self._database, batch.shard, batch.entries
@@ -80,7 +81,7 @@ class HistoryIndex:
             transfers.saved(shard, home, found.transfers),
             late_answers.saved(shard, found.late_answers),
             actions.saved(shard, markets, found.actions),
-            staff_play.saved(database, shard, markets, found.staff_play),
+            staff_play.saved(database, shard, markets, found.staff_play, self._stretch),
             rounds.saved(database, shard, markets, entries),
         ]
 

@@ -37,7 +37,6 @@ TABLE = sharded_table(
     Index("staff_play_by_brand", "brand", "last_at"),
     Index("staff_play_by_actor", "actor", "last_at"),
 )
-_STRETCH = 256  # positions
 _ROWS_AT_ONCE = 32
 _PAST_EVERY_SHARD = 2**15 - 1
 _c = TABLE.c
@@ -55,11 +54,15 @@ _decode = msgspec.json.Decoder(list[_Event]).decode
 
 
 def saved(
-    database: Database, shard: int, markets: Mapping[str, Market], entries: Iterable[Entry]
+    database: Database,
+    shard: int,
+    markets: Mapping[str, Market],
+    entries: Iterable[Entry],
+    stretch_length: int,
 ) -> Write:
     rows: defaultdict[tuple[int, str, str, Market], list[_Event]] = defaultdict(list)
     for entry in entries:
-        record, stretch = entry.record, entry.position // _STRETCH
+        record, stretch = entry.record, entry.position // stretch_length
         event = _Event(record.at, entry.position, record.type, player_of(record.history))
         hour, actor = record.at[:HOUR], storable(record.actor)
         rows[stretch, hour, actor, markets[record.history]].append(event)

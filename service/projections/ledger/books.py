@@ -126,13 +126,13 @@ def saved_books(
     return [Upsert(BOOKS, latest), Upsert(DAY_ENDS, [row(*each) for each in day_ends])]
 
 
-def likely_wins(database: Database, selection: Selection, period: Period) -> list[SettledHand]:
-    """Hands among which the period's largest wins are sure to be."""
+def largest_wins(database: Database, selection: Selection, period: Period) -> list[SettledHand]:
+    """Only the rows whose best win is among the ten best of all rows need to be read."""
     days = {"first": str(period.first), "last": str(period.last)}
     tests = selected(WINS, selection)
     tenth = database.read(_TENTH_WIN.where(*tests), **days)
     rows = database.read(_WINS_FROM.where(*tests), **days, least=tenth[0].largest if tenth else 0)
-    return [win for (hands,) in rows for win in _decode_wins(hands)]
+    return largest(win for (hands,) in rows for win in _decode_wins(hands))
 
 
 def added_wins(database: Database, shard: int, added: Wins) -> Write:

@@ -10,10 +10,9 @@ from zoneinfo import ZoneInfo
 from service.domain.house.state import House
 from service.domain.ledger.figures import Summary, running
 from service.domain.ledger.period import ONE_DAY, Period
-from service.domain.ledger.postings import SettledHand, largest
 from service.domain.ledger.totals import ByTable, total_by_table
 from service.domain.markets import Market, Selection
-from service.projections.ledger import books, totals
+from service.projections.ledger import totals
 from service.store.database.connection import Database
 
 
@@ -62,7 +61,3 @@ def _gathered(parts: Mapping[str, ByTable], spans: list[str]) -> Iterator[ByTabl
     for start, tables in parts.items():
         gathered[bisect_right(spans, start) - 1].append(tables)
     return map(total_by_table, gathered)
-
-
-def largest_wins(database: Database, selection: Selection, period: Period) -> list[SettledHand]:
-    return largest(books.likely_wins(database, selection, period))

@@ -10,16 +10,7 @@ from typing import Any
 
 import msgspec
 from msgspec.structs import asdict
-from sqlalchemy import (
-    ColumnElement,
-    Index,
-    LargeBinary,
-    Select,
-    bindparam,
-    func,
-    literal_column,
-    select,
-)
+from sqlalchemy import Index, LargeBinary, Select, Table, bindparam, func, literal_column, select
 
 from service.domain.ledger.days import END, Days, DayTotals, with_added
 from service.domain.ledger.period import HOUR, Period
@@ -28,16 +19,7 @@ from service.domain.ledger.totals import ByTable, Totals
 from service.domain.markets import Market, Selection
 from service.store.database.connection import Database, Upsert, Write
 from service.store.database.markets import among, market_columns, market_in, market_of, selected
-from service.store.database.schema import (
-    ExactSum,
-    Name,
-    Table,
-    Whole,
-    column,
-    key,
-    one_of,
-    sharded_table,
-)
+from service.store.database.schema import ExactSum, Name, Whole, column, key, one_of, sharded_table
 
 BySpan = dict[Market, dict[str, ByTable]]
 
@@ -167,7 +149,7 @@ def by_span(database: Database, selection: Selection, period: Period, kind: int)
     return _by_span(database.read(_summed(table, span).where(*within, *selected(table, selection))))
 
 
-def _summed(table: Table, span: ColumnElement[Any]) -> Select[Any]:
+def _summed(table: Table, span: Any) -> Select[Any]:
     groups = (*market_in(table), span, table.c.table_id)
     sums = ((func.max if name == "largest_win" else ExactSum)(table.c[name]) for name in _FIGURES)
     return select(*groups, *sums).group_by(*groups)

@@ -81,11 +81,22 @@ class _Open(threading.local):
 
 
 class Database:
-    """`check` runs before use, once a second at most, and raises if this is the wrong database."""
+    """`check` runs before use, once a second at most, and raises if this is the wrong database.
 
-    def __init__(self, url: Path | str, check: Callable[[], object] = lambda: None) -> None:
+    A writer waits `busy_seconds` for its turn at SQLite. A statement that PostgreSQL leaves
+    unanswered checks the server every `patience` seconds.
+    """
+
+    def __init__(
+        self,
+        url: Path | str,
+        check: Callable[[], object] = lambda: None,
+        busy_seconds: float = 30,
+        patience: float = 2,
+    ) -> None:
         self.file, self._check = url if isinstance(url, Path) else None, check
-        self._engine, self._open = open_engine(url), _Open()
+        self._engine, self._open = open_engine(url, busy_seconds, patience), _Open()
+        self._busy_seconds = busy_seconds
         self._checked_at, self._closed = -math.inf, False
         self._files: OpenFiles | None = None
         event.listen(self._engine, "invalidate", self._forget_files)
@@ -231,7 +242,7 @@ class Database:
         self.check_takes_writes()
         try:
             if self.file:
-                held.enter_context(writers_turn(self.file))
+                held.enter_context(writers_turn(self.file, self._busy_seconds))
         except OSError as error:
             raise _unusable(str(error)) from error
 

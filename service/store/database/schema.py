@@ -26,8 +26,6 @@ from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 from sqlalchemy.types import NullType, TypeEngine
 
-__all__ = ["Table", "column", "key", "metadata", "only_where", "sharded_table"]
-
 metadata = MetaData()
 
 

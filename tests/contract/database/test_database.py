@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import date
 from pathlib import Path
 
@@ -23,8 +24,7 @@ from service.reconciliation import break_table
 from service.refusals import InvalidValue
 from service.settings import Settings
 from service.store.database import cursors, migrations
-from service.store.database.connection import DatabaseUnavailable
-from service.store.database.engines import sqlite
+from service.store.database.connection import Database, DatabaseUnavailable
 from service.store.database.identity import WrongDatabase
 from service.store.database.schema import metadata
 from service.store.files.durable import create_private
@@ -160,13 +160,11 @@ def test_a_snapshot_does_not_see_what_is_committed_meanwhile(tables):
     assert seq() == 1
 
 
-def test_no_sqlite_write_begins_while_another_connection_may_be_checkpointing(
-    tables, tmp_path, monkeypatch
-):
+def test_no_sqlite_write_begins_while_another_connection_may_be_checkpointing(tables):
     """A checkpoint runs inside COMMIT, after SQLite has given up its own write lock."""
-    monkeypatch.setattr(sqlite, "BUSY_SECONDS", 0.05)
     book = books.saved_books(0, EUROS, {"a": Book(seq=1)}, [])
-    with opened(tmp_path, None) as other, tables.connection() as connection:
+    other = Database(tables.file, busy_seconds=0.05)
+    with closing(other), tables.connection() as connection:
 
         @event.listens_for(connection, "after_cursor_execute", named=True)
         def write_as_commit_ends(statement, **_):

@@ -1,6 +1,6 @@
 """PostgreSQL as people run it: behind a pooler, with standbys, and hanging."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from threading import Timer
 
@@ -9,8 +9,7 @@ import pytest
 from sqlalchemy import text
 
 from ops.local.processes import LOOPBACK, free_port
-from service.store.database.connection import Change, DatabaseUnavailable
-from service.store.database.engines import postgresql
+from service.store.database.connection import Change, Database, DatabaseUnavailable
 from tests.databases import needs_pgbouncer, opened
 from tests.postgres_server import running_pgbouncer, running_postgres
 
@@ -27,12 +26,11 @@ def name(postgres):
 
 
 @pytest.fixture(params=["direct", pytest.param("pooled", marks=needs_pgbouncer)])
-def watched(postgres, name, request, monkeypatch):
-    monkeypatch.setattr(postgresql, "PATIENCE_SECONDS", 0)
+def watched(postgres, name, request):
     with ExitStack() as stack:
         pooled = request.param == "pooled"
         url = stack.enter_context(running_pgbouncer(postgres, name)) if pooled else None
-        yield stack.enter_context(opened(Path(), url or postgres.url(name)))
+        yield stack.enter_context(closing(Database(url or postgres.url(name), patience=0)))
 
 
 @needs_pgbouncer

@@ -261,13 +261,15 @@ def test_a_redis_that_forked_from_the_signed_log_is_adopted_only_on_request(worl
 def test_a_batch_from_before_a_restore_is_not_stored_after_it(world, monkeypatch):
     deposit(world.casino, "late")
     stale = world.another_process()
-    commit = stale.runner._commit
+    digest = stale.verifier.digest
 
-    def restored_meanwhile(*ask):
+    def restored_meanwhile(batch):
+        monkeypatch.undo()
+        writes = digest(batch)
         recovery.restore(world.another_process(), "a drill")
-        commit(*ask)
+        return writes
 
-    monkeypatch.setattr(stale.runner, "_commit", restored_meanwhile)
+    monkeypatch.setattr(stale.verifier, "digest", restored_meanwhile)
     with pytest.raises(WrongDatabase, match="in epoch 1"):
         stale.runner.catch_up()
 
@@ -277,11 +279,11 @@ def test_play_goes_on_while_the_database_is_away(world, monkeypatch):
     world.casino.trimmer.trim()
     ada, database = world.accounts["ada"], world.casino.database
 
-    def refused():
+    def refused(**_):
         raise DatabaseUnavailable("The database cannot be used.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(database._engine, "connect", refused)
+        patch.setattr(database, "connection", refused)
         number = ada.play()["number"]
         assert ok(ada.get(f"/hands/{number}"))["verification"] == "pending"
         for answer in (

@@ -20,9 +20,11 @@ _POOL: dict[str, Any] = {
 }
 
 
-def open_engine(url: Path | str) -> Engine:
+def open_engine(url: Path | str, busy_seconds: float, patience: float) -> Engine:
     if isinstance(url, Path):
-        return create_engine("sqlite://", creator=lambda: sqlite.connect(url), **_POOL)
+        return create_engine(
+            "sqlite://", creator=lambda: sqlite.connect(url, busy_seconds), **_POOL
+        )
     from service.store.database.engines import postgresql
 
     if (options := postgresql.read_url(url)) is None:
@@ -31,6 +33,6 @@ def open_engine(url: Path | str) -> Engine:
 
     @event.listens_for(engine, "do_connect", named=True)
     def connect(cparams: dict[str, Any], **_: object) -> postgresql.WatchedConnection:
-        return postgresql.WatchedConnection.open(cparams | options)
+        return postgresql.WatchedConnection.open(cparams | options, patience)
 
     return engine

@@ -18,8 +18,6 @@ from psycopg.errors import ConnectionTimeout
 from schemas.origins import ascii_host
 from service.store.database.engines.standby import COMMITS_STUCK, NO_STANDBY
 
-PATIENCE_SECONDS = 2.0  # between two checks of the server
-
 _DEFAULTS = {
     "connect_timeout": "2",
     "keepalives_idle": "5",
@@ -92,7 +90,7 @@ class WatchedConnection(_Patient):
     _same_server: dict[str, Any]
 
     @classmethod
-    def open(cls, options: dict[str, Any]) -> Self:
+    def open(cls, options: dict[str, Any], patience: float) -> Self:
         """Players' references may be any text, so the database must be in UTF-8."""
         connection = cls.connect(**options | _FIXED)
         info = connection.info
@@ -103,7 +101,7 @@ class WatchedConnection(_Patient):
             )
         reached = {"host": info.host, "hostaddr": info.hostaddr, "port": info.port}
         connection._same_server = options | _FIXED | reached | {"autocommit": True}
-        connection._patience = PATIENCE_SECONDS
+        connection._patience = patience
         return connection
 
     def _fault(self) -> str | None:

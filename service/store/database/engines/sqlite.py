@@ -1,13 +1,12 @@
 """Connections to an SQLite file that keep every commit."""
 
-import fcntl
 import sqlite3
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-BUSY_SECONDS = 30  # SQLite has one writer at a time, and the others wait this long for their turn
+from service.store.files.durable import lock_within
+
 _PRAGMAS = """
     PRAGMA page_size = 16384;  -- less is wasted beside 2 KB blocks of events than in a 4 KB page
     PRAGMA fullfsync = ON;  -- on macOS, a plain fsync leaves a commit in the drive's cache
@@ -19,10 +18,10 @@ _PRAGMAS = """
 """
 
 
-def connect(file: Path) -> sqlite3.Connection:
+def connect(file: Path, busy_seconds: float) -> sqlite3.Connection:
     """A missing file is an error. Made afresh, it would look like a casino with no past."""
     uri = f"{file.absolute().as_uri()}?mode=rw"
-    connection = sqlite3.connect(uri, BUSY_SECONDS, check_same_thread=False, uri=True)
+    connection = sqlite3.connect(uri, busy_seconds, check_same_thread=False, uri=True)
     try:
         connection.executescript(_PRAGMAS)
     except sqlite3.Error:
@@ -53,7 +52,7 @@ class OpenFiles:
 
 
 @contextmanager
-def writers_turn(file: Path) -> Iterator[None]:
+def writers_turn(file: Path, busy_seconds: float) -> Iterator[None]:
     """Keep our other writers waiting until COMMIT has returned. The caller has a connection open.
 
     COMMIT gives up SQLite's own write lock, and may then checkpoint the write-ahead log. Most
@@ -62,14 +61,7 @@ def writers_turn(file: Path) -> Iterator[None]:
     The lock is on the -wal file, which SQLite never locks. Closing a descriptor of the main file
     would drop every lock that SQLite has on it in this process.
     """
-    deadline = time.monotonic() + BUSY_SECONDS
     with Path(f"{file.resolve()}-wal").open("rb") as log:
-        while True:
-            try:
-                fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    raise TimeoutError("database is locked") from None
-                time.sleep(0.005)
+        if not lock_within(log, busy_seconds):
+            raise TimeoutError("database is locked")
         yield

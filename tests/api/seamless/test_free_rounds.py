@@ -66,6 +66,7 @@ def test_a_players_hands_of_a_period_include_the_free_ones(world, player):
     play_free(player)
     world.clock.advance(minutes=1)
     play_free(player)
+    world.casino.runner.catch_up()
 
     def numbers(end):
         page = world.ops.get("/v1/reports/hands", player=player.id, **{end: world.clock.now})

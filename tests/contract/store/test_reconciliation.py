@@ -4,7 +4,6 @@ import pytest
 
 from service.domain.events.player import Suspended
 from service.projections.ledger.projection import Ledger
-from service.reconciliation import sweep
 from service.store.redis.keys import keys_of
 from tests import plant
 from tests.world import World, ok, refusal
@@ -69,7 +68,7 @@ def test_a_slow_sweep_does_not_hide_a_later_one(world, monkeypatch):
         world.casino.sweeper.sweep_all()
         return []
 
-    monkeypatch.setattr(sweep, "compare_balances", overtaken)
+    monkeypatch.setattr(world.casino.breaks, "of_past_events", overtaken)
     world.casino.sweeper.sweep_all()
     found = report(world)
     assert (found["status"], found["reconciled_at"]) == ("balanced", world.clock.now)

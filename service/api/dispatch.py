@@ -13,7 +13,7 @@ import msgspec
 from flask import Request, Response
 from werkzeug.exceptions import HTTPException, InternalServerError
 
-from service.api.reading import JsonReader, read_bytes, read_key, read_query
+from service.api.reading import read_bytes, read_json, read_key, read_query
 from service.api.throttle import Throttle
 from service.casino import Casino
 from service.http.auth import ANYONE, Caller, Role, authorize, identify
@@ -36,7 +36,6 @@ class Endpoint:
         self._route, self._casino = route, casino
         self._identify = partial(identify, casino.house, casino.tokens, casino.clock)
         self._throttle, self._observe = throttle, observe
-        self._body = JsonReader(route.body_schema)
 
     def __call__(self, **path: Any) -> Response:
         started = time.perf_counter()
@@ -83,7 +82,7 @@ class Endpoint:
             return Call(self._casino, caller, {}, query, b"", None)
         if route.upload:
             return Call(self._casino, caller, {}, query, read_bytes(request, route.upload), None)
-        body = self._body.read(request)
+        body = read_json(request, route.body_schema)
         return Call(self._casino, caller, body, query, b"", read_key(request))
 
     def _answer(self, call: Call, path: Mapping[str, Any]) -> Response:

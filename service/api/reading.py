@@ -1,7 +1,6 @@
 """Read a request's body, query and idempotency key within their limits, or refuse."""
 
 import re
-from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -22,7 +21,6 @@ from service.refusals import (
 from service.validation import validated
 
 _IDEMPOTENCY_KEY = re.compile(r'[ -~]{1,255}|"[ -~]{1,255}"')  # the IETF's draft quotes a key
-_SHORT_BYTES = 12
 _TOO_DEEP = "The body is nested too deeply. No request needs over 2 levels."
 _CUT_SHORT = "The body ended before all of it had arrived. Nothing was done, so send it again."
 
@@ -46,29 +44,20 @@ def read_bytes(request: Request, limit: int) -> bytes:
     return body
 
 
-class JsonReader:
-    """A reader of one route's bodies. No body at all counts as `{}`."""
-
-    def __init__(self, schema: Schema) -> None:
-        self._schema = schema
-        self._load_short = lru_cache(64)(self._load)  # most bodies are one of a few, as {"row": 3}
-
-    def read(self, request: Request) -> dict[str, Any]:
-        body = read_bytes(request, MAX_BODY_BYTES)
-        if body and request.environ.get("CONTENT_TYPE") != JSON and request.mimetype != JSON:
-            raise UnsupportedMediaType(f"Send the body with `Content-Type: {JSON}`.")
-        return dict(self._load_short(body)) if len(body) <= _SHORT_BYTES else self._load(body)
-
-    def _load(self, body: bytes) -> dict[str, Any]:
-        try:
-            data = msgspec.json.decode(body or b"{}")
-        except RecursionError:
-            raise Unreadable(_TOO_DEEP) from None
-        except ValueError as error:
-            raise Unreadable(f"The body is not JSON in UTF-8: {error}.") from None
-        if not isinstance(data, dict):
-            raise InvalidValue("The body must be a JSON object.")
-        return validated(self._schema, data)
+def read_json(request: Request, schema: Schema) -> dict[str, Any]:
+    """No body at all counts as `{}`."""
+    body = read_bytes(request, MAX_BODY_BYTES)
+    if body and request.environ.get("CONTENT_TYPE") != JSON and request.mimetype != JSON:
+        raise UnsupportedMediaType(f"Send the body with `Content-Type: {JSON}`.")
+    try:
+        data = msgspec.json.decode(body or b"{}")
+    except RecursionError:
+        raise Unreadable(_TOO_DEEP) from None
+    except ValueError as error:
+        raise Unreadable(f"The body is not JSON in UTF-8: {error}.") from None
+    if not isinstance(data, dict):
+        raise InvalidValue("The body must be a JSON object.")
+    return validated(schema, data)
 
 
 def read_query(request: Request, schema: Schema) -> dict[str, Any]:

@@ -110,7 +110,8 @@ def _export(
     notes, shards, added = {each.shard: each.note for each in bounds.checkpoints}, [], 0
     new = {shard: checkpoint for shard, note in notes.items() if (checkpoint := _read(note))}
     # A first export keeps what it has fetched, so that the next try goes on from there.
-    failures = [BaseException] if (out / files.checkpoint_file(0)).exists() else []
+    earlier = (out / files.checkpoint_file(shard) for shard in range(len(bounds.sizes)))
+    failures = [BaseException] if any(map(Path.exists, earlier)) else []
     with locked(out / files.events_file(0)):
         with ExitStack() as all_or_none:  # half an update would not verify
             for number, size in enumerate(bounds.sizes):

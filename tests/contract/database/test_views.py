@@ -13,7 +13,6 @@ from sqlalchemy import make_url, text
 from service.clock import instant
 from service.store.database.connection import DatabaseUnavailable
 from service.store.database.schema import metadata
-from tests.conftest import fake_connection
 from tests.contract.store.stores import in_batches_of
 from tests.databases import new_database
 from tests.seamless import SeamlessAccount, seamless_world
@@ -30,12 +29,12 @@ on_postgresql = pytest.mark.parametrize("played", ["postgresql"], indirect=True)
 
 
 @pytest.fixture(scope="module")
-def played(request, tmp_path_factory):
+def played(request, new_connection, tmp_path_factory):
     """Two days, a minute either side of midnight: two shards, two tables and both wallets."""
     clock, url = StoppedClock("2026-03-04T23:59:00.123Z"), new_database(request, request.param)
     folder = tmp_path_factory.mktemp("data")
     with (
-        seamless_world(fake_connection(), folder, clock, database_url=url) as world,
+        seamless_world(new_connection(), folder, clock, database_url=url) as world,
         closing(world),
     ):
         purses = [world.seat("ada"), world.seat("cy", "tavern")]

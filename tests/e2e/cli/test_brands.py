@@ -19,7 +19,6 @@ from service.recovery.new_store import Charter
 from service.refusals import InvalidValue
 from service.settings import Settings
 from service.store.files.brand_file import read_brands
-from service.store.house import HouseStore
 from tests.brands import BrandAccount, with_brands
 from tests.databases import with_empty_tables
 from tests.e2e.cli.command import run
@@ -168,9 +167,7 @@ def test_a_demos_past_week_keeps_the_rules_of_main(empty, tmp_path):
     assert empty.players.get("demo-01")[0].hand.bet.stake == 45
 
 
-@pytest.mark.on_real
-def test_the_command_records_a_file_once_and_a_dry_run_never(casino, redis_url, monkeypatch):
-    monkeypatch.setattr(HouseStore, "wait_until_known", lambda _: None)
+def test_the_command_records_a_file_once_and_a_dry_run_never(casino, redis_url):
     store = ["--data-dir", casino.settings.data_dir, "--redis-url", redis_url]
     runs = [run("brands", "apply", MALTESE, *store, *more) for more in (["--dry-run"], [], [])]
     no_wallet = "mt has no wallet yet. Start the servers with FORTUNES_TOWER_WALLET_URL_MT"

@@ -38,7 +38,6 @@ def files(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
-@pytest.mark.on_real
 def test_an_export_is_the_stored_bytes_and_needs_no_derived_data(world, out):
     wipe_derived(world.connection)
     export_store(world.another_process(), out, page=7)
@@ -88,7 +87,7 @@ def test_an_earlier_export_is_left_alone_by_a_log_that_does_not_continue_it(
     connection, tmp_path, out, earlier, forge
 ):
     forge(log := Forgery())
-    connection.call("FLUSHALL")
+    connection.call("FLUSHDB")
     with pytest.raises(Diverged):
         export_store(Revived(connection, tmp_path / "other", log).casino, out)
     assert files(out) == earlier
@@ -194,7 +193,6 @@ def test_an_export_keeps_the_events_that_no_checkpoint_came_for(world, out):
     assert exports.export_served(served_while(world), out, seconds=0.01) == Exported(130, 130, 1)
 
 
-@pytest.mark.on_real
 def test_exports_taken_while_play_goes_on_all_verify(world, out):
     accounts, stop = [Account(world, name) for name in ("bob", "eve")], threading.Event()
 

@@ -43,7 +43,6 @@ def report(world, tmp_path, *kept):
     return verify_export(tmp_path / "out", world.credentials["log_key"], kept)
 
 
-@pytest.mark.on_real
 def test_a_staff_key_works_from_issue_to_revocation_and_is_never_stored(world, keys):
     key = keys("issue", "night-shift", "--role", "auditor")["key"]
     assert ok(Api(world.app, key).get("/v1/me")) == {"role": "auditor", "name": "night-shift"}
@@ -57,7 +56,6 @@ def token_from(world, key):
     return Api(world.app, ok(Api(world.app, key).post("/v1/players/ada/tokens"))["token"])
 
 
-@pytest.mark.on_real
 @pytest.mark.parametrize("kept_at_first", [False, True])
 def test_revoking_a_key_ends_its_own_tokens_unless_they_are_kept(
     world, keys, tmp_path, kept_at_first
@@ -79,7 +77,6 @@ def test_revoking_a_key_ends_its_own_tokens_unless_they_are_kept(
     assert report(world, tmp_path).ok
 
 
-@pytest.mark.on_real
 def test_a_command_that_cannot_be_done_says_why_and_changes_nothing(world, keys):
     before = world.whole_log(), world.casino.vault.load()
     inline = {"FORTUNES_TOWER_SECRETS": world.casino.vault.path.read_text()}
@@ -94,7 +91,6 @@ def test_a_command_that_cannot_be_done_says_why_and_changes_nothing(world, keys)
     assert (world.whole_log(), world.casino.vault.load()) == before
 
 
-@pytest.mark.on_real
 def test_an_old_seed_key_honours_its_commitments_while_the_new_one_makes_the_next(
     world, keys, tmp_path
 ):
@@ -106,14 +102,12 @@ def test_an_old_seed_key_honours_its_commitments_while_the_new_one_makes_the_nex
     assert (statuses(keys, "seed"), report(world, tmp_path).ok) == (["replaced", "active"], True)
 
 
-@pytest.mark.on_real
 def test_a_prepared_key_is_the_one_taken(world, keys):
     vault, prepared = world.casino.vault, bytes(range(32))
     vault.change(lambda ring: msgspec.structs.replace(ring, seed_keys=(*ring.seed_keys, prepared)))
     assert keys("rotate", "seed", "--prepared")["name"] == seed_key_id(prepared)
 
 
-@pytest.mark.on_real
 def test_the_first_log_key_is_all_an_auditor_needs_after_rotations(world, keys, tmp_path):
     ada, receipts = world.seat(), []
     for _ in range(2):
@@ -126,7 +120,6 @@ def test_the_first_log_key_is_all_an_auditor_needs_after_rotations(world, keys, 
     assert (checked.ok, checked.receipts, checked.unvouched) == (True, 3, [])
 
 
-@pytest.mark.on_real
 def test_a_new_token_secret_ends_tokens_in_a_running_process(world, keys):
     ada = world.open()
     ok(ada.get())
@@ -136,7 +129,6 @@ def test_a_new_token_secret_ends_tokens_in_a_running_process(world, keys):
     ok(ada.get())
 
 
-@pytest.mark.on_real
 @pytest.mark.parametrize(("flags", "verdict"), [([], "verified"), (["--lost"], "unverifiable")])
 def test_retiring_voids_open_hands_and_replaces_unused_commitments(
     world, keys, tmp_path, flags, verdict
@@ -156,7 +148,6 @@ def test_retiring_voids_open_hands_and_replaces_unused_commitments(
     assert report(world, tmp_path).ok
 
 
-@pytest.mark.on_real
 def test_retiring_all_leaves_only_a_new_seed_key_in_use(world, keys):
     ok(world.seat("ada").bet())
     keys("rotate", "seed")

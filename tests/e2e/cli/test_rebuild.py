@@ -24,7 +24,6 @@ def add_a_foreign_entry(connection):
     connection.call("XADD", keys_of(0).stream, "*", "note", "hello")
 
 
-@pytest.mark.on_real
 @pytest.mark.parametrize("damage", [wipe_derived, stop_a_rebuild, add_a_foreign_entry])
 def test_a_trimmed_store_is_mended(connection, redis_url, tmp_path, damage):
     with closing(busy_world(connection, tmp_path, StoppedClock(YESTERDAY), None)) as world:
@@ -36,7 +35,6 @@ def test_a_trimmed_store_is_mended(connection, redis_url, tmp_path, damage):
     assert lasting(redis_contents(connection)) == lasting(before)
 
 
-@pytest.mark.on_real
 def test_a_postgresql_without_tables_is_explained_and_rebuild_makes_them(
     connection, redis_url, tmp_path, postgres
 ):

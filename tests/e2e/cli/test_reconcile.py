@@ -9,8 +9,6 @@ from tests.domain.odds.bots import pick_sevens
 from tests.e2e.cli.command import run
 from tests.world import StoppedClock, ok
 
-pytestmark = pytest.mark.on_real
-
 
 @pytest.fixture
 def clock():

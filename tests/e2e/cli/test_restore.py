@@ -136,7 +136,6 @@ def test_balances_come_back_and_a_reference_still_counts_once(casino):
     assert refusal(Api(create_app(casino), KEYS["ops"]).get("/v1/me"))[0] == 401
 
 
-@pytest.mark.on_real
 def test_what_an_older_export_lacks_is_recorded_and_still_shown_by_evidence(connection, tmp_path):
     world = Revived(connection, tmp_path / "data")
     casino, house = world.casino, world.casino.house.current()
@@ -144,7 +143,7 @@ def test_what_an_older_export_lacks_is_recorded_and_still_shown_by_evidence(conn
     casino.house.execute(Enact((rotated,)), "system:keys")
     Account(world, "eve").play()
     export_store(casino, tmp_path / "lost")
-    connection.topology.primaries()[0].ask("FLUSHALL")
+    connection.call("FLUSHDB")
     casino = world.another_process()
     assert recovery.restore(casino, "a fire", EXPORT, ignore_database=True).left_behind == 2
     assert casino.house.current().log_keys[-1] == rotated.log_key
@@ -187,7 +186,6 @@ def test_an_interrupted_restore_is_run_again(casino, tmp_path, monkeypatch, fail
         recovery.restore(casino, "once too often", EXPORT, empty_redis=True)
 
 
-@pytest.mark.on_real
 def test_an_export_with_faults_is_restored_only_on_request_and_a_broken_one_never(
     casino, data, redis_url, tmp_path
 ):

@@ -63,7 +63,6 @@ def test_another_value_is_refused_with_the_way_to_change_it(world, name, first, 
     assert start(world) == SharedSettings(**{name: first})
 
 
-@pytest.mark.on_real
 def test_an_export_and_the_secrets_bring_back_the_wallet_s_url(world, tmp_path, redis_url):
     start(world, wallet_url=LIVE)
     store = ("--redis-url", redis_url, "--data-dir")
@@ -223,7 +222,6 @@ def test_a_demo_takes_no_wallet(connection, tmp_path, clock):
         start(demo, wallet_url=LIVE)
 
 
-@pytest.mark.on_real
 def test_the_command_shows_and_changes_the_settings(connection, redis_url, tmp_path):
     def tower(*args):
         return run(*args, "--data-dir", tmp_path / "data", "--redis-url", redis_url, "--json")

@@ -86,7 +86,6 @@ def drain(casino, queue):
         signal.signal(number, handler)
 
 
-@pytest.mark.on_real
 def test_rq_jobs_verify_a_hand_even_if_the_queue_is_wiped_first(queue_redis, world):
     ada, queue = world.seat(), job_queue(queue_redis)
     ada.play()

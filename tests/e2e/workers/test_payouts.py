@@ -34,8 +34,8 @@ def check_payouts_through(hang, folder):
             with pytest.raises(Refused, match="no usable answer"):
                 open_hand(operator, "failed")
             open_hand(operator, "idle")
-            eventually(lambda: not wallet.accounts.open_debits)
             assert database_is(0)
+            eventually(lambda: not wallet.accounts.open_debits)
         eventually(lambda: database_is(1))
         eventually(lambda: auditor.get("/v1/reports/reconciliation")["status"] == "balanced")
     assert (len(wallet.accounts.closed), wallet.accounts.violations) == (3, [])

@@ -11,10 +11,10 @@ from functools import partial
 from hashlib import sha256
 
 import pytest
+from flask import Flask
 from sqlalchemy import Dialect, Pool, create_engine, event
 from werkzeug.routing import Map
 
-from service.api.lean_flask import LeanFlask
 from service.store.database.engines import pool
 from tests.stack import ROOT
 
@@ -80,8 +80,13 @@ class SharedUrls(Map):
 @pytest.fixture(scope="session", autouse=True)
 def urls_compiled_once():
     urls = SharedUrls()
+
+    class SharingFlask(Flask):
+        def url_map_class(self, **_):
+            return urls
+
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(LeanFlask, "url_map_class", lambda *_, **__: urls)
+        patch.setattr("service.api.app.Flask", SharingFlask)
         yield
 
 

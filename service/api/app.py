@@ -24,7 +24,6 @@ from service.api import (
 )
 from service.api.cors import CrossOrigin
 from service.api.dispatch import Endpoint
-from service.api.lean_flask import LeanFlask
 from service.api.monitoring import routes as monitoring
 from service.api.monitoring.request_metrics import request_metrics
 from service.api.openapi.document import describe
@@ -71,7 +70,7 @@ class _Matching(BaseConverter):
 
 
 def create_app(casino: Casino) -> Flask:
-    app, settings = LeanFlask(__name__), casino.settings
+    app, settings = Flask(__name__, static_folder=None), casino.settings
     app.config["LONGEST_BODY"] = max(route.upload for route in ROUTES)
     app.config["FRAME_ORIGINS"] = tuple(settings.frame_origins)
     app.config["READ_BRANDS"] = lambda: casino.house.last_known().brands

@@ -50,10 +50,3 @@ def test_an_extension_may_keep_a_session(app):
     app.secret_key = "secret"
     app.before_request(lambda: flask.session.update(seen=True))
     assert app.test_client().get("/healthz").headers["Set-Cookie"].startswith("session=")
-
-
-def test_urls_are_built_and_hosts_are_checked_as_flask_does_it(app):
-    app.add_url_rule("/where", "where", lambda: flask.url_for("get_health", _external=True))
-    assert app.test_client().get("/where", "https://a.test/in").text == "https://a.test/in/healthz"
-    app.config["TRUSTED_HOSTS"] = ["b.test"]
-    assert app.test_client().get("/where", "https://a.test").status_code == 400

@@ -72,7 +72,7 @@ class SavedWorld:
         world.close()
 
     def open(self, connection, clock, **settings):
-        """A World on a copy of it all, served by a process that has read only the house."""
+        """A World on a copy of it all, served by a process that has read no player yet."""
         world = copy(self._world)
         world.connection, world.clock, clock.now = connection, clock, self._now
         world.settings = replace(world.settings, **settings)
@@ -84,6 +84,7 @@ class SavedWorld:
                 self._fill_database(world.casino.database)
         world.restart()
         world.casino.house.refresh()
+        world.casino.database.check_now()
         world.accounts = {}
         for name, saved in getattr(self._world, "accounts", {}).items():
             world.accounts[name] = account = copy(saved)

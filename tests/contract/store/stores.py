@@ -6,7 +6,6 @@ import shutil
 from sqlalchemy import delete, select
 
 from ops.admin.recovery import catch_up
-from service.api.app import create_app
 from service.domain.events.player import Deposited
 from service.projections.runner import Runner
 from service.recovery.new_store import Charter
@@ -15,7 +14,7 @@ from service.store.database.connection import Change
 from service.store.database.schema import metadata
 from service.store.redis.keys import keys_of
 from tests.forgery import Revived
-from tests.world import Api, World, ok
+from tests.world import World, ok
 
 _READS = {
     b"set": ("SORT", "ALPHA"),
@@ -28,10 +27,12 @@ _READS = {
 
 
 def busy_world(connection, data_dir, clock, database_url):
-    """Two shards in euros, all signed and not yet trimmed. A trim leaves five events in each."""
+    """Two shards in euros, all signed and not yet trimmed. A trim leaves five events in each.
+
+    Each process caches the house and the checkpoints for a moment, as in production.
+    """
     charter = Charter(shards=2, currency="EUR", decimals=2)
     stores = {"database_url": database_url, "keep_events": 5}
-    # The past is made with the caches on, which halves its cost. Tests then run with them off.
     world = World(connection, data_dir, clock, charter, **stores, house_seconds=0.02)
     world.accounts = {name: world.seat(name) for name in ("ada", "cy")}
     ada = world.accounts["ada"]
@@ -48,10 +49,11 @@ def busy_world(connection, data_dir, clock, database_url):
     catch_up(world.casino)
     world.casino.checkpoints.sign()
     world.casino.sweeper.sweep_all()
-    world.restart(house_seconds=0)
-    for account in world.accounts.values():
-        account.renew_token()
     return world
+
+
+def new_world(connection, data_dir, clock, database_url):
+    return World(connection, data_dir, clock, database_url=database_url)
 
 
 def frozen_world(connection, data_dir, _clock, database_url):
@@ -79,11 +81,7 @@ def displaced(world):
 
 def answers(world):
     """What every route that reads the past says, in a process that has just started."""
-    started = world.another_process(house_seconds=60)  # nothing changes while it reads
-    days, auditor = (
-        "from=2026-03-01&to=2026-03-09",
-        Api(create_app(started), world.credentials["auditor"]),
-    )
+    days, auditor = "from=2026-03-01&to=2026-03-09", world.fresh_api("auditor")
     paths = [
         "/v1/house",
         "/v1/tables",

@@ -16,10 +16,16 @@ from service.integrity.reuse import find_reuse, has_new_uses
 from service.log.envelope import Head, Origin, history_of
 from service.projections.verifier import incidents
 from service.store.redis.indexes import fold
+from tests.contract.store.stores import new_world
 from tests.domain.audit.cheating_house import cashing_out
 from tests.forgery import Revived
 from tests.keyholder import IDLE, OPERATOR, KeyHolder
 from tests.world import ok
+
+
+@pytest.fixture
+def world(copy_of):
+    return copy_of(new_world, house_seconds=0.02)
 
 
 @pytest.fixture

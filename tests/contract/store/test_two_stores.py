@@ -28,7 +28,7 @@ from tests.contract.store.stores import (
 )
 from tests.databases import with_empty_tables
 from tests.saved import database_backup, lose_redis, redis_backup
-from tests.world import ok, refusal
+from tests.world import Account, ok, refusal
 
 
 @pytest.fixture
@@ -157,7 +157,7 @@ def test_another_database_is_refused_until_it_is_refilled(
 )
 def test_an_older_backup_is_refilled_from_redis_or_else_from_an_export(world, trimmed, tmp_path):
     go_back = database_backup(world.casino.database)
-    world.casino = world.another_process(keep_events=5 if trimmed else "all")
+    world.casino = world.another_process(keep_events=5 if trimmed else "all", house_seconds=0)
     play_on(world)
     expected = read_models(world.casino)
     export_store(world.casino, tmp_path / "export")
@@ -277,7 +277,8 @@ def test_a_batch_from_before_a_restore_is_not_stored_after_it(world, monkeypatch
 @pytest.mark.on_both_databases
 def test_play_goes_on_while_the_database_is_away(world, monkeypatch):
     world.casino.trimmer.trim()
-    ada, database = world.accounts["ada"], world.casino.database
+    world.restart(house_seconds=0)  # so that each request asks for the checkpoints
+    ada, database = Account(world, "ada"), world.casino.database
 
     def refused(**_):
         raise DatabaseUnavailable("The database cannot be used.")

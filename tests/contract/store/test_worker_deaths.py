@@ -17,7 +17,7 @@ class Killed(BaseException):
 
 def test_a_worker_killed_before_each_step_in_turn(copy_of, connection, monkeypatch):
     """A step is a round trip to Redis that writes, or a statement that changes the database."""
-    world = copy_of(busy_world, house_seconds=0.02)
+    world = copy_of(busy_world)
     casino, ada, steps_left = world.casino, world.accounts["ada"], [None]
     send = connection.topology.send
 

@@ -60,16 +60,16 @@ def bots(
 ) -> None:
     """Open accounts, deposit, and play real hands. Each bot checks its cards and its purse."""
     operator = key or DataFolder(data_dir).credentials()["operator"]
-    with closing(Client(url)) as client:
-        house = client.get("/v1/house")
-    if not (house["demo"] or allow_made_up_money):
-        raise CouldNotRun(
-            "This store is no demo, and bots deposit money that nobody paid. If it is only for"
-            " tests, add --allow-made-up-money."
-        )
-    currency = currency and spelled(currency, USUAL_DECIMALS)
-    market = {"brand": brand or MAIN, "currency": currency if brand else house["currency"]}
-    tables = _open_tables(url, table, market)
+    with closing(Client(url)) as visitor:
+        house = visitor.get("/v1/house")
+        if not (house["demo"] or allow_made_up_money):
+            raise CouldNotRun(
+                "This store is no demo, and bots deposit money that nobody paid. If it is only for"
+                " tests, add --allow-made-up-money."
+            )
+        currency = currency and spelled(currency, USUAL_DECIMALS)
+        market = {"brand": brand or MAIN, "currency": currency if brand else house["currency"]}
+        tables = _open_tables(visitor, table, market)
     account = market | {"wallet": "seamless" if brand else "purse"}
     name = f"{f'{brand}:' if brand else ''}bot-{secrets.token_hex(3)}"
     accounts = [account | {"player": f"{name}-{n}"} for n in range(players)]
@@ -96,9 +96,8 @@ def bots(
     raise SystemExit(1 if objections else 0)
 
 
-def _open_tables(url: str, wanted: str | None, market: Json) -> list[Json]:
-    with closing(Client(url)) as client:
-        tables = [table for table in client.items("/v1/tables", **market) if not table["paused"]]
+def _open_tables(client: Client, wanted: str | None, market: Json) -> list[Json]:
+    tables = [table for table in client.items("/v1/tables", **market) if not table["paused"]]
     chosen = [table for table in tables if wanted in (None, table["id"])]
     if not chosen:
         raise CouldNotRun(f"The open tables are: {', '.join(t['id'] for t in tables) or 'none'}.")

@@ -31,8 +31,6 @@ from service.store.house import HouseStore
 from service.store.log import Log
 from service.store.shared_settings import SharedSettingsStore
 
-_FORGOTTEN_AFTER_SECONDS = 600  # a witness that no worker has asked for so long has left the policy
-
 
 class Cosigning:
     def __init__(
@@ -48,17 +46,15 @@ class Cosigning:
         return {str(each.key): each for each in witnesses_to_ask(policy)} if policy else {}
 
     def is_due(self) -> bool:
-        known, now = cosignatures.statuses(self._database), self._now()
-        witnesses = self._witnesses()
-        return bool(self._to_ask(witnesses, known, now) or _gone(witnesses, known, now))
+        known, witnesses = cosignatures.statuses(self._database), self._witnesses()
+        return bool(self._to_ask(witnesses, known) or known.keys() - witnesses.keys())
 
     def run(self, seconds: float = 0) -> None:
         """Ask each witness that no worker has asked in this period, and wait up to `seconds`."""
-        signed, now = self._log.watermarks.saved, self._now()
-        if not signed.items:
+        if not (signed := self._log.watermarks.saved).items:
             return
         witnesses = self._witnesses()
-        for key, status in self._claim(witnesses, now).items():
+        for key, status in self._claim(witnesses).items():
             if status.epoch != signed.epoch:
                 status = replace(status, epoch=signed.epoch, sizes={})
             ask = partial(self._ask, witnesses[key], status, signed)
@@ -69,20 +65,19 @@ class Cosigning:
         for thread in self._threads.values():
             thread.join(max(deadline - time.monotonic(), 0))
 
-    def _claim(self, witnesses: dict[str, Witness], now: float) -> dict[str, WitnessStatus]:
+    def _claim(self, witnesses: dict[str, Witness]) -> dict[str, WitnessStatus]:
+        """Note whom this worker will ask, and forget any witness that has left the policy."""
         with self._database.transaction(exclusive=True):
-            known, claimed = cosignatures.statuses(self._database), {}
-            for key in self._to_ask(witnesses, known, now):
+            known, claimed, now = cosignatures.statuses(self._database), {}, self._now()
+            for key in self._to_ask(witnesses, known):
                 name = witnesses[key].name
                 claimed[key] = replace(known.get(key, WitnessStatus(name)), name=name, asked_at=now)
                 cosignatures.save_status(self._database, key, claimed[key])
-            cosignatures.forget_statuses(self._database, _gone(witnesses, known, now))
+            cosignatures.forget_statuses(self._database, list(known.keys() - witnesses.keys()))
         return claimed
 
-    def _to_ask(
-        self, witnesses: dict[str, Witness], known: dict[str, WitnessStatus], now: float
-    ) -> list[str]:
-        period = self._shared.current().witness_seconds
+    def _to_ask(self, witnesses: dict[str, Witness], known: dict[str, WitnessStatus]) -> list[str]:
+        now, period = self._now(), self._shared.current().witness_seconds
         asked = {key for key, each in known.items() if each.asked_at // period == now // period}
         busy = {key for key, thread in list(self._threads.items()) if thread.is_alive()}
         return [key for key in witnesses if key not in asked | busy]
@@ -119,11 +114,6 @@ class Cosigning:
 
     def _now(self) -> float:
         return unix_time(self._clock())
-
-
-def _gone(witnesses: dict[str, Witness], known: dict[str, WitnessStatus], now: float) -> list[str]:
-    others = known.keys() - witnesses.keys()
-    return [key for key in others if now - known[key].asked_at > _FORGOTTEN_AFTER_SECONDS]
 
 
 def load_cosignatures(database: Database, house: House, export: Path) -> None:

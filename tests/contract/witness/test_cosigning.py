@@ -173,7 +173,6 @@ def test_twin_workers_ask_once_a_period_and_forget_a_witness_that_has_left(world
     world.casino.checkpoints.sign()
     twin.run(30)
     assert (twin.is_due(), len(site.a.statuses)) == (False, 4)
-    world.clock.advance(minutes=11)
     world.run_workers()  # which have no policy
     assert [name for name, *_ in scrape(world) if name.startswith("witness")] == []
 

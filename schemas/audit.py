@@ -4,14 +4,10 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, pre_load, validate, validates_schema
 
-from schemas.fields import digest
+from schemas.fields import digest, number
 from schemas.paging import LimitQuery, PageQuery
 
 MAX_LINES = 10_000
-
-
-def _count(least: int, **options: Any) -> fields.Integer:
-    return fields.Integer(validate=validate.Range(least, 10**15), **options)
 
 
 class SeedQuery(PageQuery):
@@ -42,15 +38,15 @@ class CosignaturesQuery(LimitQuery):
 
 
 class InclusionQuery(Schema):
-    position = _count(1, required=True)
-    size = _count(1)
+    position = number(1, required=True)
+    size = number(1)
 
 
 class ConsistencyQuery(Schema):
-    old = _count(0, required=True, data_key="from")
-    new = _count(0, data_key="to")
+    old = number(0, required=True, data_key="from")
+    new = number(0, data_key="to")
 
 
 class LinesQuery(Schema):
-    after = _count(0, load_default=0)
-    limit = fields.Integer(load_default=MAX_LINES, validate=validate.Range(1, MAX_LINES))
+    after = number(0, load_default=0)
+    limit = number(1, MAX_LINES, load_default=MAX_LINES)

@@ -4,7 +4,7 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, post_load, validate
 
-from schemas.fields import brand_id, name, whole
+from schemas.fields import brand_id, name, web_address, whole
 from schemas.limits import (
     MAX_AMOUNT,
     MAX_DECIMALS,
@@ -13,7 +13,6 @@ from schemas.limits import (
     is_time_zone,
 )
 from schemas.origins import read_frame_origin
-from schemas.sessions import web_address
 from schemas.table_file import shown_name, switch
 
 _MOST_STAKES = 100

@@ -13,12 +13,18 @@ from schemas.limits import (
     NAME_PATTERN,
     PLAYER_ID_PATTERN,
 )
+from schemas.origins import is_web_address
 
 
 def whole(least: int, most: int, **options: Any) -> fields.Integer:
     """A JSON integer. 15.5, "15" and true are refused, not converted."""
     within = validate.Range(least, most, error="Must be a whole number from {min} to {max}.")
     return fields.Integer(strict=True, validate=within, **options)
+
+
+def number(least: int, most: int = 10**15, **options: Any) -> fields.Integer:
+    """A whole number in a query, where every value is text."""
+    return fields.Integer(validate=validate.Range(least, most), **options)
 
 
 def amount(**options: Any) -> fields.Integer:
@@ -59,10 +65,14 @@ def choice(*choices: str, **options: Any) -> fields.String:
     return fields.String(validate=validate.OneOf(choices), **options)
 
 
-def text(most: int, **options: Any) -> fields.String:
+def text(most: int, *checks: Callable[[str], object], **options: Any) -> fields.String:
     """One line of a user's own text, kept exactly as sent."""
-    checks: list[Callable[[str], object]] = [validate.Length(1, most), _printable]
-    return fields.String(validate=checks, **options)
+    return fields.String(validate=[validate.Length(1, most), _printable, *checks], **options)
+
+
+def web_address(**options: Any) -> fields.String:
+    """The table page links to it, so a `javascript:` address would run there."""
+    return text(2000, _is_a_web_address, **options)
 
 
 class WalletCallId(fields.UUID):
@@ -85,3 +95,8 @@ def _matching(pattern: str, expected: str, **options: Any) -> fields.String:
 def _printable(value: str) -> None:
     if not value.isprintable():
         raise ValidationError("Must hold printable characters only.")
+
+
+def _is_a_web_address(url: str) -> None:
+    if not is_web_address(url):
+        raise ValidationError("Must be a whole address that starts http:// or https://.")

@@ -1,8 +1,8 @@
 """How a page of a list is asked for."""
 
-from marshmallow import Schema, fields, validate
+from marshmallow import Schema
 
-from schemas.fields import brand_id, currency_code, name, text
+from schemas.fields import brand_id, currency_code, name, number, text
 from schemas.requests import MAX_REFERENCE
 
 DEFAULT_PAGE = 50
@@ -11,13 +11,13 @@ MAX_CSV_PAGE = 10_000
 
 
 class LimitQuery(Schema):
-    limit = fields.Integer(load_default=DEFAULT_PAGE, validate=validate.Range(1, MAX_PAGE))
+    limit = number(1, MAX_PAGE, load_default=DEFAULT_PAGE)
 
 
 class PageQuery(LimitQuery):
     """The query of a list whose cursor is a number."""
 
-    after = fields.Integer(validate=validate.Range(0, 10**15))
+    after = number(0)
 
 
 class BrandQuery(Schema):
@@ -27,7 +27,7 @@ class BrandQuery(Schema):
 class TablesQuery(LimitQuery, BrandQuery):
     currency = currency_code()
     after = name()
-    stake = fields.Integer(validate=validate.Range(1, 10**15))
+    stake = number(1)
 
 
 class TransfersQuery(PageQuery):

@@ -5,7 +5,16 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, pre_load, validate, validates_schema
 
-from schemas.fields import WalletCallId, brand_id, choice, currency_code, name, player_id, text
+from schemas.fields import (
+    WalletCallId,
+    brand_id,
+    choice,
+    currency_code,
+    name,
+    number,
+    player_id,
+    text,
+)
 from schemas.limits import PLAYER_ID_PATTERN
 from schemas.paging import DEFAULT_PAGE, MAX_CSV_PAGE, MAX_PAGE, LimitQuery, PageQuery
 from schemas.requests import MAX_REFERENCE
@@ -13,6 +22,7 @@ from schemas.requests import MAX_REFERENCE
 EARLIEST, LATEST = date(1970, 1, 1), date(2199, 12, 31)
 LONGEST_CURSOR = 7900  # so that a URL stays within the 8,000 bytes that HTTP servers should take
 
+_MOST = 10**18  # of an amount that is asked for
 _OUT_OF_RANGE = f"Must lie from {EARLIEST} to {LATEST}."
 _MAY_BE_BLANK = ("from", "to", "provider", "brand", "currency")
 
@@ -110,7 +120,7 @@ class BreaksQuery(MarketQuery, LimitQuery):
 class ListQuery(MarketQuery, _Formatted):
     """A list that is also given as CSV, whose pages may be longer."""
 
-    limit = fields.Integer(load_default=DEFAULT_PAGE, validate=validate.Range(1, MAX_CSV_PAGE))
+    limit = number(1, MAX_CSV_PAGE, load_default=DEFAULT_PAGE)
 
     @pre_load
     def _file_is_a_full_page(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
@@ -133,7 +143,7 @@ class TimelineQuery(_Ordered, ListQuery):
 class SettledHandsQuery(TimelineQuery):
     table = name()
     outcome = choice("cashed_out", "misfortune", "top", "jackpot", "void")
-    min_payout = fields.Integer(load_default=0, validate=validate.Range(0, 10**18))
+    min_payout = number(0, _MOST, load_default=0)
 
 
 class ActionsQuery(TimelineQuery):
@@ -142,15 +152,11 @@ class ActionsQuery(TimelineQuery):
     actor = text(80)
 
 
-def _balance() -> fields.Integer:
-    return fields.Integer(validate=validate.Range(-(10**18), 10**18))
-
-
 class PlayersQuery(ListQuery):
     search = text(64)
     standing = choice("active", "suspended", "excluded", "excluded_permanently", "closed")
-    min_balance = _balance()
-    max_balance = _balance()
+    min_balance = number(-_MOST, _MOST)
+    max_balance = number(-_MOST, _MOST)
     after = _cursor(f"-?[0-9]{{1,18}}~{PLAYER_ID_PATTERN}")
 
     @pre_load
@@ -160,7 +166,7 @@ class PlayersQuery(ListQuery):
 
     @validates_schema
     def _in_order(self, data: dict[str, Any], **_: Any) -> None:
-        if data.get("min_balance", -(10**18)) > data.get("max_balance", 10**18):
+        if data.get("min_balance", -_MOST) > data.get("max_balance", _MOST):
             raise ValidationError("Must not be less than min_balance.", "max_balance")
 
 

@@ -12,18 +12,18 @@ from schemas.fields import (
     choice,
     currency_code,
     digest,
+    language_tag,
     name,
     player_id,
     text,
+    web_address,
     whole,
 )
-from schemas.limits import MAX_AMOUNT, MAX_FREE_ROUNDS
+from schemas.limits import MAX_AMOUNT, MAX_FREE_ROUNDS, MAX_REALITY_CHECK_MINUTES
 
 MAX_REFERENCE = 200
 MAX_REASON = 1000
 MAX_EXCLUSION_DAYS = 36_500
-LIMIT_KINDS = ("deposit", "loss")
-PERIODS = ("day", "week", "month")
 _USABLE = validate.Range(
     datetime(2000, 1, 1, tzinfo=UTC),
     datetime(9000, 1, 1, tzinfo=UTC),
@@ -41,6 +41,20 @@ class OpenAccountRequest(Schema):
 
 class GuestRequest(Schema):
     token = text(4096)
+
+
+class SessionRequest(Schema):
+    player = player_id(required=True)
+    wallet = choice("purse", "seamless", allow_none=True)
+    brand = brand_id(allow_none=True)
+    currency = currency_code(allow_none=True)
+    session = text(255, required=True)
+    table = name(allow_none=True)
+    lobby_url = web_address(allow_none=True)
+    cashier_url = web_address(allow_none=True)
+    language = language_tag(allow_none=True)
+    max_stake = amount(allow_none=True)
+    reality_check_minutes = whole(1, MAX_REALITY_CHECK_MINUTES, allow_none=True)
 
 
 class TransferRequest(Schema):
@@ -105,8 +119,8 @@ class OptionalReasonRequest(Schema):
 
 
 class LimitRequest(OptionalReasonRequest):
-    kind = choice(*LIMIT_KINDS, required=True)
-    period = choice(*PERIODS, required=True)
+    kind = choice("deposit", "loss", required=True)
+    period = choice("day", "week", "month", required=True)
     amount = whole(0, MAX_AMOUNT, required=True, allow_none=True)
 
 

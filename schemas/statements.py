@@ -2,9 +2,9 @@
 
 from marshmallow import fields, validate
 
-from schemas.fields import brand_id, choice, currency_code, text
+from schemas.fields import choice, text
 from schemas.paging import LimitQuery
-from schemas.report_queries import DaysQuery
+from schemas.report_queries import DaysQuery, MarketQuery
 
 FIELDS = (
     *("date", "reference", "player", "type", "note", "direction", "status", "currency"),
@@ -43,13 +43,9 @@ class ComparisonQuery(_ReadingQuery):
     word = _pairs("MEANING:WORD", _TYPES + _STATUSES, shortest=0)
 
 
-class WalletComparisonQuery(_ReadingQuery):
-    brand = brand_id()
-    currency = currency_code()
+class WalletComparisonQuery(MarketQuery, _ReadingQuery):
     word = _pairs("MEANING:WORD", WALLET_MEANINGS["type"] + _STATUSES, shortest=0)
 
 
-class ComparisonsQuery(LimitQuery):
-    brand = brand_id()
-    currency = currency_code()
+class ComparisonsQuery(MarketQuery, LimitQuery):
     after = text(64)

@@ -1,1 +1,1 @@
-"""The game server. Imports run api, app, projections, adapters, domain, log."""
+"""The game server. docs/architecture.md says what each folder holds, and what it may import."""

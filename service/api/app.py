@@ -25,7 +25,6 @@ from service.api import (
 from service.api.cors import CrossOrigin
 from service.api.dispatch import Endpoint
 from service.api.monitoring import routes as monitoring
-from service.api.monitoring.request_metrics import request_metrics
 from service.api.openapi.document import describe
 from service.api.throttle import Throttle
 from service.casino import Casino
@@ -77,9 +76,9 @@ def create_app(casino: Casino) -> Flask:
     app.config["READ_TABLES"] = lambda: casino.house.current().tables.values()
     app.url_map.converters["matching"] = _Matching
     app.url_map.merge_slashes = False
-    throttle, observe = Throttle(settings.rate_limit), request_metrics().observe
+    throttle = Throttle(settings.rate_limit)
     for route in ROUTES:
-        endpoint = Endpoint(route, casino, throttle, observe)
+        endpoint = Endpoint(route, casino, throttle)
         slots = {name: f"<matching('{it}'):{name}>" for name, it in route.variables.items()}
         app.add_url_rule(
             route.path.format_map(slots), route.handler.__name__, endpoint, methods=[route.method]

@@ -3,7 +3,7 @@
 import random
 import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -13,6 +13,7 @@ import msgspec
 from flask import Request, Response
 from werkzeug.exceptions import HTTPException, InternalServerError
 
+from service.api.monitoring.request_metrics import request_metrics
 from service.api.reading import read_bytes, read_json, read_key, read_query
 from service.api.throttle import Throttle
 from service.casino import Casino
@@ -23,19 +24,16 @@ from service.http.scoping import check_scoping, confine
 from service.refusals import Refusal, Unauthorized, Unavailable
 from service.telemetry import log_request
 
-Observer = Callable[[Route, int, str | None, float], None]
-"""Told of each answer: its route, status, refusal code and seconds."""
-
 _REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 
 
 class Endpoint:
     """The Flask view of one route."""
 
-    def __init__(self, route: Route, casino: Casino, throttle: Throttle, observe: Observer) -> None:
-        self._route, self._casino = route, casino
+    def __init__(self, route: Route, casino: Casino, throttle: Throttle) -> None:
+        self._route, self._casino, self._throttle = route, casino, throttle
         self._identify = partial(identify, casino.house, casino.tokens, casino.clock)
-        self._throttle, self._observe = throttle, observe
+        self._observe = request_metrics().observe
 
     def __call__(self, **path: Any) -> Response:
         started = time.perf_counter()

@@ -3,7 +3,7 @@
 from typing import Literal, NotRequired, TypedDict, cast
 from urllib.parse import urlencode
 
-from schemas.sessions import SessionRequest
+from schemas.requests import SessionRequest
 from service.clock import Instant, unix_time
 from service.domain.brands import MAIN, UTC
 from service.domain.events.player import SessionEnded

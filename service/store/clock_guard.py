@@ -80,9 +80,9 @@ class ClockGuard:
         """Compare the clocks, and change nothing."""
         if self._trusted:
             return ClockComparison(self._clock(), 0, None)
-        asked, reading = self._clock(), read_clock_key(self._log.connection)
-        last_use, now = reading.last_use or self._last_event(), self._clock()
-        theirs = unix_time(self._reference()) if self._reference else reading.redis_time
+        asked, (redis_time, last_use) = self._clock(), read_clock_key(self._log.connection)
+        last_use, now = last_use or self._last_event(), self._clock()
+        theirs = unix_time(self._reference()) if self._reference else redis_time
         # Redis read its clock between `asked` and `now`. Only a time outside that span is drift.
         drift = theirs and min(max(theirs, unix_time(asked)), unix_time(now)) - theirs
         return ClockComparison(now, drift, last_use)

@@ -4,8 +4,6 @@ Not every Redis user may run TIME. The key expires at a fixed, distant moment in
 that it has left to live gives Redis's clock. It may be deleted: the log then tells the last use.
 """
 
-from msgspec import Struct
-
 from service.clock import Instant
 from service.store.redis.connection import Connection
 from service.store.redis.keys import keys_of
@@ -14,17 +12,11 @@ _KEY = f"ft:index:clock:{keys_of(0).tag}"
 _EXPIRES_AT = 253_402_300_800_000  # in milliseconds: the start of the year 10000
 
 
-class ClockReading(Struct, frozen=True):
-    """`redis_time` is in Unix seconds. It is None, as `last_use` is, while there is no key."""
-
-    redis_time: float | None
-    last_use: Instant | None
-
-
-def read_clock_key(connection: Connection) -> ClockReading:
+def read_clock_key(connection: Connection) -> tuple[float | None, Instant | None]:
+    """The Unix time by Redis's clock, and the last use. Both are None while there is no key."""
     left, last_use = connection.run([("PTTL", _KEY), ("GET", _KEY)])
     redis_time = (_EXPIRES_AT - left) / 1000 if left > 0 else None
-    return ClockReading(redis_time, last_use.decode() if last_use else None)
+    return redis_time, last_use.decode() if last_use else None
 
 
 def create_clock_key(connection: Connection) -> None:

@@ -13,8 +13,7 @@ from msgspec import Struct
 
 from service.settings import Settings
 from service.store.redis.connection import Connection, unavailable
-from service.store.redis.keys import keys_of
-from service.store.redis.rights import missing_migration_rights, missing_rights
+from service.store.redis.rights import WRITES, may_run, missing_migration_rights, missing_rights
 from service.store.redis.transport.server import Server
 from service.store.redis.transport.urls import Address, Layout, RedisUrl, read_url
 
@@ -161,19 +160,14 @@ def _rights(server: Server, url: RedisUrl, info: Info) -> Iterator[SafetyIssue]:
 
 def _default_user(server: Server) -> Iterator[SafetyIssue]:
     """A restart replays each script's writes as the default user, and drops those it may not do."""
-    keys = keys_of(0)
-    writes = [("XADD", keys.stream, "*", "e", ""), ("HSET", keys.heads, "", "")]
     cure = "Write `user default off ~* &* +@all`, which nobody can log in as."
-    try:
-        allowed = all(server.ask("ACL", "DRYRUN", "default", *it) == b"OK" for it in writes)
-    except redis.ResponseError:
+    if (allowed := may_run(server, "default", *WRITES)) is None:
         yield warning(
             "default-user",
             f"This user may not run ACL DRYRUN on {server.name}, so check for yourself that its"
             f" default user has every right: otherwise a restart drops events. {cure}",
         )
-        return
-    if not allowed:
+    elif not allowed:
         yield danger(
             "default-user",
             f"The default user of {server.name} may not write, so a restart drops events. {cure}",

@@ -65,15 +65,23 @@ def test_without_the_standby_one_commit_waits_unseen_and_no_other_is_sent(postgr
     watched.check_takes_writes()
 
 
-def test_a_large_write_waits_behind_a_lock(postgres, name):
-    """The server reads no more of it meanwhile, which TCP takes for a peer that is gone."""
-    with opened(Path(), postgres.url(name)) as database:
-        with psycopg.connect(postgres.url(name)) as holder:
-            holder.execute("LOCK notes")
-            (release := Timer(7, holder.commit)).start()
-            database.write([Change(INSERT, [{"note": "a" * 100_000}] * 200)])
-            release.join()
-        assert database.read(COUNT) == [(200,)]
+def test_a_large_write_waits_behind_a_lock(postgres, name, watched):
+    with psycopg.connect(postgres.url(name)) as holder:
+        holder.execute("LOCK notes")
+        (release := Timer(0.5, holder.commit)).start()
+        watched.write([Change(INSERT, [{"note": "a" * 100_000}] * 200)])
+        release.join()
+    assert watched.read(COUNT) == [(200,)]
+
+
+def test_tcp_outlasts_the_longest_wait_for_a_lock(postgres):
+    """The server reads no more of a write meanwhile, which TCP takes for a peer that is gone."""
+    setting = text("SELECT CAST(setting AS int) FROM pg_settings WHERE name = 'lock_timeout'")
+    with opened(Path(), postgres.url()) as database, database.transaction():
+        ((for_a_lock,),) = database.read(setting)
+        with database.connection() as connection:
+            options = connection.connection.driver_connection.info.get_parameters()
+    assert int(options["tcp_user_timeout"]) > for_a_lock > 0
 
 
 def test_of_several_hosts_the_primary_is_used_and_a_standby_takes_no_write():

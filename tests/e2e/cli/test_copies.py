@@ -183,7 +183,6 @@ def test_a_process_stops_when_a_backup_is_put_back_under_it(folder):
     assert is_copy(folder)
 
 
-@pytest.mark.on_real
 def test_no_command_opens_the_store_from_a_copy(live, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     copy = copy_of(live.folder)
@@ -193,7 +192,6 @@ def test_no_command_opens_the_store_from_a_copy(live, tmp_path, monkeypatch):
     assert (files_in(copy), connections_to(live)) == before
 
 
-@pytest.mark.on_real
 @pytest.mark.on_both_databases
 def test_a_drill_in_a_copy_reaches_neither_the_live_redis_nor_the_database(live, tmp_path):
     ada = live.seat()
@@ -219,7 +217,6 @@ def test_a_drill_in_a_copy_reaches_neither_the_live_redis_nor_the_database(live,
     tower(live.folder, "reconcile")
 
 
-@pytest.mark.on_real
 def test_a_copy_with_the_live_wallet_pays_no_open_hand(connection, redis_url, tmp_path):
     with seamless_world(connection, tmp_path / "live", now, redis_url=redis_url) as world:
         player = SeamlessAccount(settled(world))
@@ -257,7 +254,6 @@ def test_a_drill_says_that_the_backup_of_the_secrets_is_out_of_date(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["secrets.json"]
 
 
-@pytest.mark.on_real
 def test_after_a_move_the_old_folder_cannot_trim_redis(live):
     live.seat()
     live.run_workers()
@@ -268,7 +264,6 @@ def test_after_a_move_the_old_folder_cannot_trim_redis(live):
     tower(copy, "reconcile")
 
 
-@pytest.mark.on_real
 def test_a_copy_that_lacks_trimmed_events_cannot_take_the_store_over(live):
     ada = live.seat()
     copy = copy_of(live.folder)
@@ -283,7 +278,6 @@ def test_a_copy_that_lacks_trimmed_events_cannot_take_the_store_over(live):
     tower(elsewhere, "reconcile")
 
 
-@pytest.mark.on_real
 @pytest.mark.on_both_databases
 def test_a_move_on_one_machine_retires_the_old_folder_unless_that_has_gone_on(live):
     stale = copy_of(live.folder, "stale")
@@ -295,7 +289,6 @@ def test_a_move_on_one_machine_retires_the_old_folder_unless_that_has_gone_on(li
     assert [*map(is_copy, (live.folder, stale, copy))] == [True, True, False]
 
 
-@pytest.mark.on_real
 def test_a_further_machine_needs_only_the_secrets(live, tmp_path):
     (tmp_path / "second").mkdir()
     shutil.copy(live.folder / "secrets.json", tmp_path / "second")
@@ -304,7 +297,6 @@ def test_a_further_machine_needs_only_the_secrets(live, tmp_path):
     assert not is_copy(copy_of(tmp_path / "second"))
 
 
-@pytest.mark.on_real
 def test_a_backup_that_has_lain_for_a_month_can_be_gone_on_from(connection, redis_url, tmp_path):
     long_ago = StoppedClock(later(now(), -timedelta(days=30)))
     with closing(World(connection, tmp_path / "live", long_ago, redis_url=redis_url)) as world:

@@ -55,7 +55,7 @@ class Standing:
         sweeps = sweeper.last_sweeps().values()
         self.reconciled_at = min(sweep.at for sweep in sweeps) or None
         self.uncompared = any(is_overdue(sweep, now) for sweep in sweeps)
-        owed, left_out = breaks.wallet.find(brand, BREAKS_SHOWN)
+        owed, left_out = breaks.wallet.find(sight, BREAKS_SHOWN)
         still_open = breaks.open(owed)
         self.breaks = [each for each in still_open if each.is_in(sight)]
         self.open_by_kind = Counter(each.found.kind for each in self.breaks)

@@ -5,9 +5,10 @@ They are read from Redis, so that they show even when the cause is that no worke
 
 from math import inf
 
-from service.clock import Clock, later, unix_time
+from service.clock import Clock, unix_time
 from service.domain.ledger.breaks import Break
 from service.domain.ledger.wallet_breaks import OVERDUE_AFTER, held_stake_breaks, owed_breaks
+from service.domain.markets import Selection
 from service.play.idle_hands import untouched_since
 from service.play.players import Players
 from service.play.seed_retirement import SeedRetirement
@@ -20,6 +21,7 @@ from service.store.refusals import IndexIncomplete
 from service.store.vault import KeyMissing, Vault
 
 _MOST_HANDS_OF_A_SHARD = 1000
+_ALL = Selection()
 
 
 class WalletBreaks:
@@ -35,30 +37,30 @@ class WalletBreaks:
         self._log, self._house, self._players = log, house, players
         self._vault, self._seed_retirement, self._clock = vault, seed_retirement, clock
 
-    def find(self, brand: str | None = None, most: int | None = None) -> tuple[list[Break], int]:
+    def find(
+        self, selection: Selection = _ALL, most: int | None = None, until: float = inf
+    ) -> tuple[list[Break], int]:
         """The breaks, and how many overdue calls are left out.
 
-        An outage makes a call overdue for every player, so only a `brand`'s newest `most` are read.
-        While a rebuild has Redis's index wiped, what the last sweep found stands.
+        An outage makes a call overdue for every player. So such calls are read only in the selected
+        markets, and for the last `most` instants up to `until` at which one fell overdue. While a
+        rebuild has Redis's index wiped, what the last sweep found stands.
         """
-        index = DeliveryIndex(self._log.connection, self._log.shards)
+        index, now = DeliveryIndex(self._log.connection, self._log.shards), self._clock()
+        cutoff = min(unix_time(now), until) - OVERDUE_AFTER.total_seconds()
         market_of = self._players.market_of
         try:
-            declined, overdue = self._debtors(index)
-            if brand:
-                overdue = [player for player in overdue if market_of(player).brand == brand]
-            owed, held = debts_of(self._log, [*declined, *overdue[:most]]), self._held_stakes(index)
+            since = index.owed(-inf, inf)
+            declined = since.keys() - index.tries().keys() if since else set()
+            overdue = [player for player in since.keys() - declined if since[player] < cutoff]
+            if selection != _ALL:
+                overdue = [player for player in overdue if selection.admits(market_of(player))]
+            instants = set(sorted({since[player] for player in overdue}, reverse=True)[:most])
+            newest = [player for player in overdue if since[player] in instants]
+            owed, held = debts_of(self._log, [*declined, *newest]), self._held_stakes(index)
         except IndexIncomplete:
             return lasting(self._log.database, WALLET), 0
-        left_out = len(overdue) - len(overdue[:most])
-        return [*owed_breaks(owed, self._clock(), market_of), *held], left_out
-
-    def _debtors(self, index: DeliveryIndex) -> tuple[set[str], list[str]]:
-        """The players whose call the wallet declined, and those whose is overdue, newest first."""
-        since, due = index.owed(-inf, inf), unix_time(later(self._clock(), -OVERDUE_AFTER))
-        declined = since.keys() - index.tries().keys() if since else set()
-        overdue = (player for player, at in since.items() if at < due and player not in declined)
-        return declined, sorted(overdue, key=since.__getitem__, reverse=True)
+        return [*owed_breaks(owed, now, market_of), *held], len(overdue) - len(newest)
 
     def _held_stakes(self, index: DeliveryIndex) -> list[Break]:
         now, missing = self._clock(), self._missing_seed_keys()

@@ -2,11 +2,12 @@
 
 from datetime import date
 from functools import partial
+from math import inf
 from typing import Literal
 
 from schemas.report_queries import BreaksQuery
 from schemas.requests import ReasonRequest
-from service.clock import END_OF_TIME, Instant
+from service.clock import END_OF_TIME, Instant, is_real, unix_time
 from service.domain.house.state import House
 from service.http.auth import OPS
 from service.http.routing import REPLAYED, Call, Scoping
@@ -35,14 +36,21 @@ class BreakView(InAnyMarket):
 def list_breaks(call: Call) -> Page[BreakView]:
     """Open breaks, or closed ones, newest first."""
     after, player = call.query.get("after", END_OF_TIME), call.query.get("player")
-    breaks, house = call.casino.breaks, call.casino.house.last_known()
+    breaks, limit = call.casino.breaks, call.query["limit"]
+    if call.query["status"] == "open":
+        # Read the cursor's own millisecond too, and one beyond the page.
+        until = unix_time(at) + 0.0005 if is_real(at := after.partition("Z")[0] + "Z") else inf
+        owed, _ = breaks.wallet.find(call.selection, None if player else limit + 2, until)
+        listed = breaks.open(owed)
+    else:
+        listed = breaks.closed()
     found = (
         each
-        for each in (breaks.open() if call.query["status"] == "open" else breaks.closed())
+        for each in listed
         if each.order < after and each.is_in(call.selection) and player in (None, each.found.player)
     )
-    view = partial(break_view, house=house)
-    return first_page(found, call.query["limit"], lambda each: each.order, view)
+    view = partial(break_view, house=call.casino.house.last_known())
+    return first_page(found, limit, lambda each: each.order, view)
 
 
 @routes.add(

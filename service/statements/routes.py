@@ -101,7 +101,7 @@ def book_lost_call(call: Call, player_id: str) -> Result:
 def list_comparisons(call: Call) -> Page[KeptComparison]:
     """The comparisons that were kept, newest first."""
     after = call.query.get("after", END_OF_TIME)
-    still_open = {each.found.id for each in call.casino.breaks.open()}
+    still_open = {each.found.id for each in call.casino.breaks.open(owed=())}
     home, limit = home_market(call.casino.house.current()), call.query["limit"]
     records = tables.comparisons(call.casino.database, after)
     kept = (each for each in records if call.selection.admits(each.market or home))

@@ -47,8 +47,16 @@ DAYS = sharded_table(
 )
 TABLES = (QUARTERS, DAYS)
 
+
+def _summed(table: Table, span: Any) -> Select[Any]:
+    groups = (*market_in(table), span, table.c.table_id)
+    sums = ((func.max if name == "largest_win" else ExactSum)(table.c[name]) for name in _FIGURES)
+    return select(*groups, *sums).group_by(*groups)
+
+
 _ENDS = DAYS.alias()
 _q, _d, _end = QUARTERS.c, DAYS.c, _ENDS.c
+_QUARTERS_BY_DAY = _summed(QUARTERS, _q.day).where(_q.shard == bindparam("shard"))
 _LATER_DAYS = (
     select(DAYS)
     .where(_d.shard == bindparam("shard"), _d.day >= bindparam("first"))
@@ -118,7 +126,7 @@ def saved_days(shard: int, cache: Mapping[Market, Days]) -> Write:
 
 def quarters_by_day(database: Database, shard: int) -> BySpan:
     """One shard's days, summed without the cache."""
-    return _by_span(database.read(_summed(QUARTERS, _q.day).where(_q.shard == shard)))
+    return _by_span(database.read(_QUARTERS_BY_DAY, shard=shard))
 
 
 def before(database: Database, selection: Selection, day: str) -> dict[Market, ByTable]:
@@ -147,12 +155,6 @@ def by_span(database: Database, selection: Selection, period: Period, kind: int)
     table, span = (QUARTERS, _q.start) if kind == HOUR else (DAYS, days)
     within = table.c.day >= str(period.first), table.c.day <= str(period.last)
     return _by_span(database.read(_summed(table, span).where(*within, *selected(table, selection))))
-
-
-def _summed(table: Table, span: Any) -> Select[Any]:
-    groups = (*market_in(table), span, table.c.table_id)
-    sums = ((func.max if name == "largest_win" else ExactSum)(table.c[name]) for name in _FIGURES)
-    return select(*groups, *sums).group_by(*groups)
 
 
 def _by_span(rows: Iterable[Any]) -> BySpan:

@@ -10,11 +10,12 @@ from ops.audit.verification import verify_export
 from ops.terminal.report_text import report_text
 from service.domain.events.house import SeedKeyRetired
 from service.domain.house.decide import Enact
+from service.domain.markets import Selection
 from service.log.envelope import history_of
 from service.recovery.keys import next_seed_key
 from service.store.redis.keys import keys_of
 from service.store.redis.reindex import Reindex
-from tests.api.lists import rows
+from tests.api.lists import all_pages, rows
 from tests.api.seamless.books import assert_settled, breaks_of, deliver_all, kinds_of_call
 from tests.brands import BrandAccount, with_brands
 from tests.faulty_wallet.server import WalletFault
@@ -44,20 +45,24 @@ def settle(world, player, owed):
 def test_a_report_counts_every_overdue_credit_and_reads_only_the_newest(world, wallet):
     with_brands(world)
     wallet.fail(WalletFault.DOWN, "credit")
-    for player in [*(SeamlessAccount(world, name) for name in "abc"), BrandAccount(world)]:
-        world.clock.advance(seconds=1)
+    for player in [*(SeamlessAccount(world, name) for name in "abcde"), BrandAccount(world)]:
+        world.clock.advance(milliseconds=player.id != "e")  # d and e fall due together
         ok(player.bet())
         ok(player.cash_out())
     world.clock.advance(minutes=2)
 
     def read(brand):
-        found, left_out = world.casino.breaks.wallet.find(brand, most=2)
+        found, left_out = world.casino.breaks.wallet.find(Selection(brand), most=2)
         counted = world.casino.standing(brand).open_by_kind
-        return [each.player for each in found], left_out, counted
+        return sorted(each.player for each in found), left_out, counted
 
-    assert read(None) == (["uk:42", "c"], 2, {"wallet_overdue": 4})
-    assert read("main") == (["c", "b"], 1, {"wallet_overdue": 3})
+    assert read(None) == (["d", "e", "uk:42"], 3, {"wallet_overdue": 6})
+    assert read("main") == (["c", "d", "e"], 2, {"wallet_overdue": 5})
     assert read("uk") == (["uk:42"], 0, {"wallet_overdue": 1})
+    whole = ok(world.ops.get("/v1/reports/breaks"))["items"]
+    assert (len(whole), all_pages(world.ops, "/v1/reports/breaks", limit=1)) == (6, whole)
+    for after in ("0001-01-01T00:00:00.000Z", "9999-12-31T23:59:59.999Z", "x"):
+        ok(world.ops.get("/v1/reports/breaks", after=after))
 
 
 def test_a_rebuild_that_is_under_way_hides_no_debt(world, player, owed):

@@ -37,6 +37,15 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group("demo" if shares_demo else file))
 
 
+def pytest_runtest_teardown(item):
+    """An idle demo takes 3% of a core, so it stops after the last test of its group."""
+    if stack := item.funcargs.get("stack"):
+        users = [each for each in item.session.items if "stack" in each.fixturenames]
+        groups = {mark.args for each in users for mark in each.iter_markers("xdist_group")}
+        if item is users[-1] and groups == {("demo",)}:
+            stack.stop()
+
+
 def pytest_sessionstart():
     gc.set_threshold(100_000)
 

@@ -78,6 +78,9 @@ class Stack:
         return self
 
     def __exit__(self, *_):
+        self.stop()
+
+    def stop(self):
         for client in self._clients:
             client.close()
         if self.process.alive:

@@ -139,6 +139,7 @@ def test_a_round_is_found_by_any_of_its_ids_in_any_spelling(world, wallet, playe
     assert refusal(world.operator.get("/v1/rounds/other")) == (404, "round_not_found")
 
 
+@pytest.mark.on_both_databases
 def test_a_replay_url_opens_its_one_hand_with_no_key_for_90_days(world, clock):
     def follow(link):
         return world.anyone.post("/v1/replay/link", link=link)

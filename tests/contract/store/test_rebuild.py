@@ -4,6 +4,7 @@ import pytest
 
 from ops.admin.recovery import catch_up
 from service.bootstrap import open_casino
+from service.domain.audit.soundness import NOTHING_FOLDED
 from service.domain.events.house import SeedKeyRetired
 from service.domain.events.player import Withdrawn
 from service.domain.house.decide import Enact
@@ -60,10 +61,15 @@ def test_a_shard_takes_nothing_while_it_is_rebuilt_even_an_empty_one(world):
 
 
 def start_rebuild(world, shard):
-    """Go as far as wiping the shard's indexes, and give a function that does the rest."""
+    """Go as far as wiping the shard's indexes, and give a function that finishes the rebuild."""
+
+    def no_page_comes():
+        raise TimeoutError
+        yield
+
     fence = Reindex(world.casino.log.streams, shard)
-    fence._wipe(0)
-    fence._wipe = lambda _: None
+    with pytest.raises(TimeoutError):
+        fence.run(NOTHING_FOLDED, no_page_comes(), world.clock())
     return lambda: reindex(world.casino.log, fence, world.clock())
 
 

@@ -36,7 +36,8 @@ def test_a_worker_killed_before_each_step_in_turn(copy_of, connection, monkeypat
             step()
         return send(commands)
 
-    event.listen(casino.database._engine, "before_cursor_execute", before_statement)
+    with casino.database.connection() as sql:
+        event.listen(sql.engine, "before_cursor_execute", before_statement)
     monkeypatch.setattr(connection.topology, "send", before_round_trip)
     ada.play(), ada.play()
     log = world.whole_log()

@@ -43,7 +43,7 @@ class Witnessed:
                 origin = origin_line(house.store, house.epoch, shard)
                 public = VerifierKey.parse(house.log_keys[-1]).public
                 witness.register(origin, str(VerifierKey(origin, public)))
-        settings = replace(casino.settings, witness_policy=self.policy.read_text())
+        settings = replace(casino.settings, witness_policy=self.policy.read_text(), house_seconds=0)
         worker = open_casino(
             settings, casino.log.connection, casino.clock, database=casino.database
         )
@@ -65,6 +65,7 @@ class Witnessed:
 
 @pytest.fixture
 def site(world, tmp_path):
+    world.restart(house_seconds=0.02)  # only the worker must see at once what another has signed
     with ExitStack() as running:
         started = (SpecWitness(name, lambda: unix_time(world.clock())) for name in "ab")
         yield Witnessed(world, [running.enter_context(each) for each in started], tmp_path)

@@ -20,7 +20,7 @@ from tests.bench.bench import Bench
 # Each is a module of this package, with a function `measure`.
 BENCHMARKS = (
     *("upkeep", "verifying", "statements", "growth", "phone", "serving", "replaying", "storage"),
-    *("brands", "slow-wallet", "hung-wallet", "owed-credits", "back-office"),
+    *("brands", "slow-wallet", "hung-wallet", "owed-credits", "back-office", "speed-tricks"),
 )
 
 

@@ -2,7 +2,7 @@
 
 import shutil
 from contextlib import ExitStack, closing
-from copy import copy
+from copy import copy, deepcopy
 
 import pytest
 from msgspec.structs import replace
@@ -75,7 +75,7 @@ class SavedWorld:
         """A World on a copy of it all, served by a process that has read no player yet."""
         world = copy(self._world)
         world.connection, world.clock, clock.now = connection, clock, self._now
-        world.settings = replace(world.settings, **settings)
+        world.settings = replace(deepcopy(world.settings), **settings)
         self._fill_redis(connection)
         shutil.copytree(self._world.settings.data_dir, world.settings.data_dir)
         world.casino = open_casino(world.settings, connection, clock)

@@ -31,7 +31,7 @@ def pytest_collection_finish(session):
 
 
 def fake_connection():
-    """An empty fakeredis, which needs no fixture. It is ten times as slow as a real one."""
+    """An empty fakeredis, which needs no fixture. It is slower than a real one."""
     fake = fakeredis.FakeRedis(server=fakeredis.FakeServer(), protocol=2)
     pool = fake.connection_pool
     return Connection(Server({"connection_class": pool.connection_class, **pool.connection_kwargs}))

@@ -24,6 +24,10 @@ from tests.databases import with_empty_tables
 from workers.jobs import CASINO, JOBS
 from workers.payouts import payout_tasks
 
+# A World reads the house again at every use, to see what other processes did. A test with only one
+# process can spare it that, with this setting.
+ALONE = {"house_seconds": 0.02}
+
 _openapi = cache(lambda: describe(ROUTES))
 
 

@@ -11,7 +11,7 @@ from service.projections.histories.projection import HistoryIndex
 from service.recovery.new_store import Charter
 from tests.api.lists import all_pages, rows
 from tests.seamless import SeamlessAccount, seamless_world
-from tests.world import World, ok, refusal
+from tests.world import ALONE, World, ok, refusal
 
 EUROS = {"brand": "main", "currency": "EUR", "decimals": 2}
 
@@ -24,7 +24,7 @@ OPEN_HANDS, TRANSFERS, BALANCES = (
 @pytest.fixture
 def world(connection, database, tmp_path, clock):
     charter = Charter(shards=3, currency="EUR", decimals=2)
-    world = World(connection, tmp_path / "data", clock, charter, database_url=database)
+    world = World(connection, tmp_path / "data", clock, charter, database_url=database, **ALONE)
     yield world
     world.close()
 
@@ -155,7 +155,7 @@ def test_what_each_player_was_owed_adds_up_to_each_days_closing(
     connection, database, tmp_path, clock
 ):
     with seamless_world(
-        connection, tmp_path / "data", clock, database_url=database, most_searched=4
+        connection, tmp_path / "data", clock, database_url=database, most_searched=4, **ALONE
     ) as world:
         ada, bob, cy = world.seat("ada"), world.open("bob"), world.open("cy", gold=0)
         eve, expected = SeamlessAccount(world), {"2026-03-03": {}}

@@ -22,7 +22,7 @@ from tests.api.lists import all_pages, rows
 from tests.brands import UK, BrandAccount, with_brands
 from tests.databases import new_database
 from tests.seamless import seamless_world
-from tests.world import StoppedClock, ok
+from tests.world import ALONE, StoppedClock, ok
 
 REPORT = "/v1/reports/reconciliation"
 STAKES = {
@@ -54,7 +54,9 @@ def verified(world, folder):
 def group(new_connection, request, tmp_path_factory):
     """One hand in each market, and one more that is open in pounds. Tests only read it."""
     url, folder = new_database(request, request.param), tmp_path_factory.mktemp("group")
-    with seamless_world(new_connection(), folder, StoppedClock(), database_url=url) as world:
+    with seamless_world(
+        new_connection(), folder, StoppedClock(), database_url=url, **ALONE
+    ) as world:
         with_brands(world).seat().play()
         for (brand, currency), stake in list(STAKES.items())[1:]:
             BrandAccount(world, f"{brand}:{currency}", currency=currency).play(stake)
@@ -139,7 +141,7 @@ def test_local_days_add_up_to_the_whole_and_are_closed_as_verify_sums_them(
         later(end, -moment),
         end,
     ]
-    with seamless_world(connection, tmp_path / "data", StoppedClock(times[0])) as world:
+    with seamless_world(connection, tmp_path / "data", StoppedClock(times[0]), **ALONE) as world:
         player = BrandAccount(with_brands(world, replace(UK, time_zone=zone)))
         for world.clock.now in times:
             player.renew_token()
@@ -170,7 +172,7 @@ def test_local_days_add_up_to_the_whole_and_are_closed_as_verify_sums_them(
 
 @pytest.fixture
 def world(connection, tmp_path, clock):
-    with seamless_world(connection, tmp_path / "data", clock) as world:
+    with seamless_world(connection, tmp_path / "data", clock, **ALONE) as world:
         BrandAccount(with_brands(world), "mt:1", currency="BTC").play()
         yield world
 

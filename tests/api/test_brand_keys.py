@@ -14,7 +14,7 @@ from tests import plant
 from tests.brands import BrandAccount, with_brands
 from tests.faulty_wallet.server import WalletFault
 from tests.seamless import seamless_world
-from tests.world import Api, ok, refusal
+from tests.world import ALONE, Api, ok, refusal
 
 WHOLE_STORE = {
     *("GET /v1/audit/findings", "GET /v1/audit/shards", "GET /v1/audit/shards/{shard}"),
@@ -28,7 +28,7 @@ FEED_CURSOR = re.compile(r'"next":"eJ[^"]*"')
 
 @pytest.fixture
 def world(connection, tmp_path, clock):
-    with seamless_world(connection, tmp_path, clock) as world:
+    with seamless_world(connection, tmp_path, clock, **ALONE) as world:
         yield with_brands(world)
 
 
@@ -159,7 +159,7 @@ def test_a_launch_that_forgets_the_brand_s_prefix_is_told_of_it(world):
 
 
 def test_an_account_from_before_its_prefix_was_a_brand_stays_with_main(connection, tmp_path, clock):
-    with seamless_world(connection, tmp_path, clock) as world:
+    with seamless_world(connection, tmp_path, clock, **ALONE) as world:
         world.open("uk:old")
         with_brands(world)
         statuses = [

@@ -11,16 +11,15 @@ import pytest
 
 from service.api.app import ROUTES
 from service.recovery.new_store import Charter
-from tests.conftest import fake_connection
 from tests.world import StoppedClock, World
 
 PACKAGE = "generated_tower_client"
 
 
 @pytest.fixture(scope="module")
-def played(tmp_path_factory):
+def played(new_connection, tmp_path_factory):
     charter = Charter(shards=1, demo=True)
-    world = World(fake_connection(), tmp_path_factory.mktemp("data"), StoppedClock(), charter)
+    world = World(new_connection(), tmp_path_factory.mktemp("data"), StoppedClock(), charter)
     ada = world.seat()
     world.hand = ada.play()
     ada.bet()  # only an open hand has odds
@@ -68,7 +67,7 @@ class Generated:
 def test_every_route_has_a_function_that_takes_its_body(generated):
     for route in ROUTES:
         parameters = inspect.signature(generated.function(route.handler.__name__)).parameters
-        assert ("body" in parameters) == bool(route.upload or route.body().fields), route.path
+        assert ("body" in parameters) == bool(route.upload or route.body_schema.fields), route.path
 
 
 def test_every_answer_that_can_be_read_is_parsed_whole(generated, played):

@@ -1,12 +1,20 @@
 """Money that has moved before we hear of it: a deposit that was not allowed, and a chargeback."""
 
+from contextlib import closing
+
 import pytest
 
 from ops.audit.exports import export_store
 from ops.audit.verification import verify_export
-from tests.world import ok, refusal
+from tests.world import ALONE, World, ok, refusal
 
 DAY = "2026-03-04"
+
+
+@pytest.fixture
+def world(connection, database, tmp_path, clock):
+    with closing(World(connection, tmp_path / "data", clock, database_url=database, **ALONE)) as it:
+        yield it
 
 
 def book(world, what, amount, reference="bank-1", player="ada"):

@@ -7,7 +7,6 @@ from service.log.envelope import leaf_hash
 from service.log.merkle import is_consistent, is_included
 from service.log.notes import VerifierKey
 from service.recovery.keys import next_log_key
-from tests.conftest import fake_connection
 from tests.forgery import Forgery, Revived
 from tests.world import Account, ok, refusal
 
@@ -16,8 +15,8 @@ COMMITMENT = Forgery().event("ada", 2)["data"]["commitment"]
 
 
 @pytest.fixture(scope="module")
-def frozen(tmp_path_factory):
-    return Revived(fake_connection(), tmp_path_factory.mktemp("data"))
+def frozen(new_connection, tmp_path_factory):
+    return Revived(new_connection(), tmp_path_factory.mktemp("data"))
 
 
 def nodes(answer):

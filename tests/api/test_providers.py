@@ -15,7 +15,7 @@ from service.store.database.connection import Upsert
 from service.store.database.migrations import FOLDER
 from tests.api.test_statements import transfer, upload, verdict
 from tests.contract.statements.files import EUR, lines_of
-from tests.world import StoppedClock, World, refusal
+from tests.world import ALONE, StoppedClock, World, refusal
 
 FILES = Path(__file__).parents[1] / "contract/statements/providers"
 CASES = {
@@ -34,7 +34,7 @@ CASES = {
 def world(connection, database, tmp_path):
     clock, charter = StoppedClock("2026-12-24T10:00:00.000Z"), Charter(currency="EUR", decimals=2)
     with closing(
-        World(connection, tmp_path / "data", clock, charter, database_url=database)
+        World(connection, tmp_path / "data", clock, charter, database_url=database, **ALONE)
     ) as opened:
         opened.open("ada", gold=0)
         yield opened

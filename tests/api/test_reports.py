@@ -10,7 +10,7 @@ from service.domain.player.commands import ReplaceRetiredSeed
 from service.recovery.new_store import Charter
 from tests.api.lists import all_pages, rows
 from tests.databases import new_database
-from tests.world import StoppedClock, World, ok, refusal
+from tests.world import ALONE, StoppedClock, World, ok, refusal
 
 FIRST, SECOND = "2026-03-04", "2026-03-05"
 LISTED = ("player", "number", "table", "stake", "payout", "outcome", "settled_at")
@@ -26,7 +26,7 @@ def report(world, first=None, last=None):
 def played(new_connection, tmp_path_factory, request):
     """Two days, with a jackpot on the first and a hand across midnight. Tests only read it."""
     url, folder = new_database(request, request.param), tmp_path_factory.mktemp("played")
-    world = World(new_connection(), folder, StoppedClock(), database_url=url)
+    world = World(new_connection(), folder, StoppedClock(), database_url=url, **ALONE)
     request.addfinalizer(world.close)
     ada, bob = world.seat("ada"), world.seat("bob", "tavern")
     hands = [ada.play(1500, 8, ada.seed_for(lambda tower: tower.outcome == "jackpot"))]

@@ -6,7 +6,7 @@ import pytest
 
 from service.api.app import ROUTES
 from service.recovery.new_store import Charter
-from tests.world import StoppedClock, World, ok
+from tests.world import ALONE, StoppedClock, World, ok
 
 ME = "/v1/players/{id}"
 WHO_MAY = {
@@ -74,7 +74,7 @@ def readers(new_connection, tmp_path_factory):
 
 
 def callers_of_a_new_casino(connection, folder):
-    world = World(connection, folder, StoppedClock(), Charter(shards=1, demo=True))
+    world = World(connection, folder, StoppedClock(), Charter(shards=1, demo=True), **ALONE)
     ada = world.seat("ada")
     revoked = ada.api
     ok(world.operator.open("DELETE", f"{ada.path}/tokens"))

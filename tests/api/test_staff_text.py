@@ -17,18 +17,18 @@ from service.recovery.keys import next_log_key
 from tests.e2e.cli.command import InProcess
 from tests.faulty_wallet.server import WalletFault
 from tests.seamless import SeamlessAccount, seamless_world
-from tests.world import Account, ok
+from tests.world import ALONE, Account, ok
 
 SECRET = "AML-report-filed"
 WHY = {"reason": SECRET}
 FIELDS = {"amount": 100, "client_seed": "s", "commitment": "0" * 64, "days": 1, "kind": "loss"}
 FIELDS |= {"period": "day", "reason": "my own", "row": 3, "stake": 15, "table": "ruby"}
-BODIES = {(route.method.lower(), route.path): route.body().fields for route in ROUTES}
+BODIES = {(route.method.lower(), route.path): route.body_schema.fields for route in ROUTES}
 
 
 @pytest.fixture
 def world(connection, tmp_path, clock):
-    with seamless_world(connection, tmp_path / "data", clock) as joined:
+    with seamless_world(connection, tmp_path / "data", clock, **ALONE) as joined:
         yield joined
 
 

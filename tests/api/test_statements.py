@@ -8,7 +8,7 @@ import pytest
 
 from service.recovery.new_store import Charter
 from service.statements.comparison import Comparer
-from tests.world import StoppedClock, World, ok, refusal
+from tests.world import ALONE, StoppedClock, World, ok, refusal
 
 CASES = Path(__file__).parents[1] / "contract/statements/cases"
 CLEAN = (CASES / "debit-and-credit.csv").read_bytes()
@@ -22,9 +22,8 @@ def transfer(world, player, amount, reference, provider="acme"):
 
 def in_euros(connection, folder, database=None):
     charter = Charter(shards=2, currency="EUR", decimals=2)
-    world = World(
-        connection, folder, StoppedClock("2026-12-24T10:00:00.000Z"), charter, database_url=database
-    )
+    clock = StoppedClock("2026-12-24T10:00:00.000Z")
+    world = World(connection, folder, clock, charter, database_url=database, **ALONE)
     world.open("p1", gold=0)
     world.open("p2", gold=0)
     transfer(world, "p1", 125_000, "TX1001")

@@ -94,17 +94,17 @@ class Log:
     def written_by(self, history: str, origin: Origin, known_seq: int | None) -> list[Entry]:
         """What this command wrote on an earlier try, if anything.
 
-        Redis's record of a command can be erased, so the history's own `known_seq` stands in.
+        Redis's record of a command can be erased or changed, so the history's own `known_seq` is
+        tried too.
         """
         keys = self.keys(history)
-        if (seq := written_at(self.connection, keys, origin.command) or known_seq) is None:
-            return []
-        entries = events_of(origin.command, self.follow(history, seq - 1, LONGEST_COMMAND))
-        if entries:
-            self.watermarks.raise_to(keys.shard, entries[-1].position, origin.command)
-            if entries[0].record.request not in (origin.request, None):
-                raise IdempotencyKeyReused("This key went with another request. Use a new key.")
-        return entries
+        for seq in filter(None, (written_at(self.connection, keys, origin.command), known_seq)):
+            if entries := events_of(origin.command, self.follow(history, seq - 1, LONGEST_COMMAND)):
+                self.watermarks.raise_to(keys.shard, entries[-1].position, origin.command)
+                if entries[0].record.request != origin.request:
+                    raise IdempotencyKeyReused("This key went with another request. Use a new key.")
+                return entries
+        return []
 
     def read(self, history: str, seqs: Sequence[int]) -> list[Entry]:
         """Read a history's events at `seqs`, which must rise."""

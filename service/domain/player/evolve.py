@@ -25,7 +25,8 @@ from service.domain.player.state import (
 )
 from service.log.envelope import CorruptLog, check_link, head_of
 
-_REPEATABLE = (events.BoughtIn, events.LeftTable, events.Control)
+# A chargeback is among these because it is the first event of a command that may leave the table.
+_REPEATABLE = (events.BoughtIn, events.LeftTable, events.ChargedBack, events.Control)
 
 
 def replay(player: Player, entries: Iterable[Entry]) -> Player:

@@ -16,6 +16,11 @@ def erase_records(world):
         world.connection.call("DEL", *keys)
 
 
+def misdirect_records(world):
+    for keys in world.connection.scan_keys("ft:index:*:c:*"):
+        world.connection.run([("SET", key, 1) for key in keys])
+
+
 def test_a_retried_buy_in_gets_its_first_answer_however_many_hands_later(world):
     ada = world.open()
     first = ok(ada.post("/buy-ins", "key", **BUY_IN))
@@ -61,11 +66,12 @@ def test_a_retried_bet_or_move_is_refused(world):
     assert list(map(refusal, retries)) == [(409, "stale_commitment"), (409, "hand_ended")]
 
 
-def test_a_retried_resume_does_not_end_a_later_pause(world):
+@pytest.mark.parametrize("spoil", [erase_records, misdirect_records])
+def test_a_retried_resume_does_not_end_a_later_pause(world, spoil):
     ok(world.ops.post("/v1/house/pause", reason="drill"))
     first = ok(world.ops.post("/v1/house/resume", "key", reason="done"))
     ok(world.ops.post("/v1/house/pause", reason="fire"))
-    erase_records(world)
+    spoil(world)
     again = ok(world.ops.post("/v1/house/resume", "key", reason="done"))
     assert (again["receipt"], again["house"]["paused"]) == (first["receipt"], True)
 

@@ -29,8 +29,8 @@ class Lag:
 
 def lags(log: Log, projections: Iterable[str], now: Instant) -> dict[str, Lag]:
     """Each projection's lag, by name."""
-    standing = sorted(read_cursors(log.database), key=lambda cursor: cursor.shard)
-    done = {n: tuple(c.position for c in standing if c.projection == n) for n in projections}
+    stored = sorted(read_cursors(log.database), key=lambda cursor: cursor.shard)
+    done = {n: tuple(c.position for c in stored if c.projection == n) for n in projections}
     sizes = log.sizes()
     found = {each: lag_at(log, each, sizes, now) for each in set(done.values())}
     return {name: found[each] for name, each in done.items()}

@@ -74,9 +74,9 @@ class Runner:
 
     def behind(self) -> dict[int, list[str]]:
         """For each shard with work to do, the projections that do not stand at its end."""
-        standing, found = cursors.read_cursors(self._database), defaultdict(list)
+        stored, found = cursors.read_cursors(self._database), defaultdict(list)
         marks = self._log.streams.marks(range(self._log.shards))
-        for cursor in standing:
+        for cursor in stored:
             has_work = cursor.filling or cursor.position != marks[cursor.shard].size
             if has_work and cursor.projection in self.projections:
                 found[cursor.shard].append(cursor.projection)
@@ -147,25 +147,25 @@ class Runner:
         chosen = random.sample(list(goals), min(len(goals), _SHARDS_A_TRANSACTION))
         steps: list[_Step] = []
         room = _EVENTS_A_TRANSACTION * len(wanted)
-        standing = sorted(cursors.read_cursors(self._database, chosen), key=_archive_first)
+        stored = sorted(cursors.read_cursors(self._database, chosen), key=_archive_first)
         for shard in chosen:
             if room <= 0:
                 break
-            own = [each for each in standing if each.shard == shard and each.projection in wanted]
+            own = [each for each in stored if each.shard == shard and each.projection in wanted]
             if not (found := list(self._steps(own, goals[shard], errors))):
                 del goals[shard]
             steps += found
             room -= sum(step.moved.position - step.cursor.position for step in found)
         return steps
 
-    def _steps(self, standing: list[Cursor], goal: int, errors: Errors) -> Iterator[_Step]:
+    def _steps(self, stored: list[Cursor], goal: int, errors: Errors) -> Iterator[_Step]:
         """One batch for each of a shard's projections, of which the archive comes first.
 
         Projections whose cursors are at the same position share one batch.
         """
         batches: dict[int, Batch] = {}
         reach = goal
-        for cursor in standing:
+        for cursor in stored:
             name, shard, end = cursor.projection, cursor.shard, cursor.position
             writes: Sequence[Write] = ()
             if end < reach and (name, shard) not in errors:

@@ -84,7 +84,7 @@ def get_round(call: Call, round_id: str) -> RoundWithLink:
     debit = rounds.debit_closed_by(log.database, round_id) or round_id
     found, _ = rounds.latest(log.database, call.selection, debit, Window(), 1)
     if not found:
-        for row in transfers.under(log.database, [round_id]):
+        for row in transfers.with_references(log.database, [round_id]):
             if call.selection.admits(players.market_of(row.player)):
                 raise RoundNotFound(
                     f"No round has this id. It is booked as the reference of {row.player}'s"
@@ -135,7 +135,7 @@ def lost_rounds(
             fold_rounds(folded, record)
             if isinstance(record.data, BetRequested) and debit in (None, record.data.debit):
                 places[record.data.debit] = (record.at, shard, position)
-    for back in rounds.under(log.database, Selection(), list(places)):
+    for back in rounds.with_ids(log.database, Selection(), list(places)):
         places.pop(back.id, None)  # a later restore has brought it back
     lost = [
         (place, shaped(RoundView, folded[each], market))

@@ -28,9 +28,8 @@ def read_payments(
     near, zone = period.widened(MARGIN_DAYS), period.zone
     indexed = list(_dated(transfers.payments(log.database, near.start, near.end), zone))
     wanted, undone = _unexplained(lines, indexed), _undone(lines, period)
-    named = [
-        row for row in transfers.under(log.database, sorted(wanted)) if row.type != "adjustment"
-    ]
+    referenced = transfers.with_references(log.database, sorted(wanted))
+    named = [row for row in referenced if row.type != "adjustment"]
     recent = list(filter(_is_payment, recent))
     rows = [*(row for row in named if row.at < near.start), *map(_row, recent)]
     others = [

@@ -38,8 +38,8 @@ def read_calls(
     closings = (each.closing_id for each in folded.values())
     unknown = {line.reference for line in lines}.difference(folded, closings)
     changed = {r.data.debit for r in recent if isinstance(r.data, RoundEvent) and r.data.debit}
-    folded |= {r.id: r for r in rounds.under(database, selection, sorted(unknown | changed))}
-    booked = records_of(log, transfers.under(database, sorted(unknown)))
+    folded |= {r.id: r for r in rounds.with_ids(database, selection, sorted(unknown | changed))}
+    booked = records_of(log, transfers.with_references(database, sorted(unknown)))
     ours = [r for r in (*booked, *recent) if market_of(r.history.removeprefix(PLAYER)) == market]
     for record in ours:
         fold_rounds(folded, record)
@@ -53,8 +53,8 @@ def check_lost(log: Log, player_id: str, call_id: str) -> None:
     """Refuse a call that belongs to a round in the log, or that was booked to another player."""
     with log.database.snapshot():
         recent, stopped_at = unindexed(log)
-        of_round = any(rounds.under(log.database, Selection(), [call_id]))
-        booked = transfers.under(log.database, [call_id])
+        of_round = any(rounds.with_ids(log.database, Selection(), [call_id]))
+        booked = transfers.with_references(log.database, [call_id])
         owners = {row.player for row in booked if row.type == "adjustment"}
     if stopped_at:
         raise IndexIncomplete(0, "See that a worker runs.")

@@ -31,10 +31,10 @@ def with_added(cached: Days, added: Iterable[tuple[str, ByTable]]) -> Days:
         for table, totals in tables.items():
             days = by_table.setdefault(table, {})
             days[day] = days.get(day, Totals()) + totals
-    return {table: _run_on(cached.get(table, {}), days) for table, days in by_table.items()}
+    return {table: _resummed(cached.get(table, {}), days) for table, days in by_table.items()}
 
 
-def _run_on(cached: dict[str, DayTotals], added: dict[str, Totals]) -> dict[str, DayTotals]:
+def _resummed(cached: dict[str, DayTotals], added: dict[str, Totals]) -> dict[str, DayTotals]:
     earlier, days = cached[min(cached)].earlier if cached else Totals(), {}
     for day in sorted({*cached, *added, END}):
         within = added.get(day, Totals()) + (cached[day].within if day in cached else Totals())

@@ -5,8 +5,7 @@ merely follows from that fault is not reported again.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec.structs import asdict, replace
 
@@ -27,7 +26,7 @@ _COUNTS = ("hands", "voids", "jackpots", "free_hands")  # the totals that are no
 
 
 def verifier_breaks(faults: Iterable[Fault], founded: str) -> Iterator[Break]:
-    """The log against the seeds and the rules: one break for each hand, or other event, at fault.
+    """One break for each hand, or other event, in which the verifier has found faults.
 
     A break bears its event's time, which no rebuild changes, or else the time `founded`.
     """
@@ -50,7 +49,7 @@ def holdings(player: Player) -> tuple[int, int, int]:
 
 
 def balance_break(player: Player, logged: Book, money: Money) -> Break | None:
-    """The balances that the API serves, against the log at the same seq."""
+    """Compare the balances that the API serves with the log at the same seq."""
     live, due = holdings(player), logged.totals.holdings
     if live == due:
         return None
@@ -65,7 +64,7 @@ def balance_break(player: Player, logged: Book, money: Money) -> Break | None:
 
 
 def ledger_break(player_id: str, posted: Book, logged: Book, money: Money) -> Break | None:
-    """A player's part of the ledger, against the log at the same seq."""
+    """Compare a player's part of the ledger with the log at the same seq."""
     if posted.totals == logged.totals:
         return None
     amount, words = _difference(posted.totals, logged.totals, money)
@@ -74,7 +73,7 @@ def ledger_break(player_id: str, posted: Book, logged: Book, money: Money) -> Br
 
 
 def count_break(shard: int, posted: int, counted: int) -> Break | None:
-    """The events that a shard's books have `posted`, against those that its cursor has passed."""
+    """Compare the events that a shard's books have `posted` with those its cursor has passed."""
     if posted == counted:
         return None
     detail = f"The ledger of shard {shard} holds {posted} events, and should hold {counted}."
@@ -84,7 +83,7 @@ def count_break(shard: int, posted: int, counted: int) -> Break | None:
 def totals_break(
     shard: int, days: Mapping[str, ByTable], players: Totals, market: Market
 ) -> Break | None:
-    """A shard's totals, against the sum of its players' books."""
+    """Compare a shard's totals with the sum of its players' books."""
     found = total(totals for tables in days.values() for totals in tables.values())
     if found == players:
         return None
@@ -126,19 +125,15 @@ def _difference(found: Totals, due: Totals, money: Money) -> tuple[int, str]:
     )
 
 
-def _figure(name: str, totals: Mapping[str, int], money: Money) -> str:
+def _figure(name: str, totals: Mapping[str, int], money: Money | None) -> str:
     is_amount = name in totals and name not in _COUNTS
-    return money.words(totals[name]) if is_amount else _raw(name, totals)
-
-
-def _raw(name: str, totals: Mapping[str, int]) -> str:
-    return str(totals.get(name))
+    return money.words(totals[name]) if money and is_amount else str(totals.get(name))
 
 
 def closed_day_breaks(
     days: Iterable[tuple[DayClosed, dict[str, int]]], market: Market
 ) -> Iterator[Break]:
-    """One market's closed days, oldest first, against their totals as they are now.
+    """Compare one market's closed days, oldest first, with their totals as they are now.
 
     A change moves every later day's balances too. That is the same break, so a day is judged by
     its own moves, and only the first by its opening balance as well.
@@ -155,25 +150,23 @@ def closed_day_breaks(
             mark = "" if recorded is closed.totals else f"{market.brand} {market.currency}"
             # Notes in the log close these breaks by id, and the id is a hash of this sentence with
             # raw figures. So `_changes` must never be reworded.
-            raw = _changes(closed.day, changed, then, now, _raw)
+            raw = _changes(closed.day, changed, then, now, None)
             found = Break(BreakKind.CLOSED_DAY_CHANGED, amount, raw, day=closed.day).found("", mark)
-            detail = _changes(closed.day, changed, then, now, partial(_figure, money=market.money))
+            detail = _changes(closed.day, changed, then, now, market.money)
             yield replace(found, detail=detail, market=market)
 
 
 def _changes(
-    day: str,
-    names: list[str],
-    then: Mapping[str, int],
-    now: Mapping[str, int],
-    figure: Callable[[str, Mapping[str, int]], str],
+    day: str, names: list[str], then: Mapping[str, int], now: Mapping[str, int], money: Money | None
 ) -> str:
-    words = ", ".join(f"{name} from {figure(name, then)} to {figure(name, now)}" for name in names)
+    words = ", ".join(
+        f"{name} from {_figure(name, then, money)} to {_figure(name, now, money)}" for name in names
+    )
     return f"Since {day} was closed, late events have changed its {words}."
 
 
 def return_breaks(player: Player, money: Money) -> Iterator[Break]:
-    """It lasts until the money has left the purse."""
+    """A deposit that must be paid back is a break until the money has left the purse."""
     if player.to_return:
         detail = (
             f"{money.words(player.to_return)} arrived that the player could not deposit. Pay it"

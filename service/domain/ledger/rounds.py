@@ -58,7 +58,7 @@ _DELIVERED: dict[type, RoundStatus] = {
 
 
 def fold_rounds(rounds: dict[str, Round], record: Record) -> None:
-    """Apply an event to `rounds`, which are by debit. One of an unknown round changes nothing."""
+    """Apply an event to `rounds`, which are by debit. An unknown round's event is ignored."""
     event = record.data
     if isinstance(event, events.BetRequested):
         bet = (event.session, event.table, event.hand, event.stake)

@@ -19,7 +19,7 @@ OVERDUE_AFTER = timedelta(minutes=1)
 def owed_breaks(
     owed: Iterable[tuple[str, Transaction]], now: Instant, market_of: MarketOf
 ) -> Iterator[Break]:
-    """Each lasts until its credit or rollback is confirmed, or settled by other means."""
+    """A late or declined call is a break until it is confirmed, or settled by other means."""
     for player_id, sent in owed:
         if sent.already_closed:
             kind, at = BreakKind.WALLET_ALREADY_CLOSED, sent.since
@@ -36,7 +36,7 @@ def owed_breaks(
 def held_stake_breaks(
     players: Iterable[Player], missing_keys: Container[str], now: Instant, market_of: MarketOf
 ) -> Iterator[Break]:
-    """A hand or a bet that cannot end. Each lasts until it has ended, or its seed key is back."""
+    """A hand or a bet that cannot end is a break until it has ended, or its seed key is back."""
     for player in players:
         request = player.wallet.request if player.wallet else None
         if request and request.deadline < now:

@@ -88,7 +88,7 @@ class AccountFilter(Struct, frozen=True):
 def saved(
     shard: int, markets: Mapping[str, Market], players: Iterable[tuple[Player, Instant]]
 ) -> Write:
-    """Each comes with the time at which the account was opened."""
+    """Each player comes with the time at which their account was opened."""
     rows = [
         {"shard": shard} | _row(player, at) | asdict(markets[history_of(player.id)])
         for player, at in players
@@ -106,7 +106,7 @@ def matching(
 ) -> Sequence[Any]:
     """The matching accounts by id, or by falling balance if that is filtered.
 
-    `after` is a cursor.
+    `after` is the balance and the id of the last account that was listed.
     """
     tests = [*selected(TABLE, selection), *_standing(wanted.standing, now)]
     if wanted.search:

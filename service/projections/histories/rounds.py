@@ -32,7 +32,7 @@ TABLE = sharded_table(
     Index("wallet_rounds_by_time", "at"),
 )
 _c = TABLE.c
-_UNDER = select(TABLE).where(one_of(_c.debit, "debits") | one_of(_c.closing, "closings"))
+_WITH_IDS = select(TABLE).where(one_of(_c.debit, "debits") | one_of(_c.closing, "closings"))
 _FIELDS: Any = tuple.__class_getitem__(tuple(field.type for field in fields(Round)))
 _decode = msgspec.json.Decoder(_FIELDS).decode
 
@@ -93,9 +93,9 @@ def active(
     return [_round(stored) for (stored,) in rows]
 
 
-def under(database: Database, selection: Selection, ids: Sequence[str]) -> Iterator[Round]:
+def with_ids(database: Database, selection: Selection, ids: Sequence[str]) -> Iterator[Round]:
     """The rounds whose debit or closing has one of these ids."""
-    rows = database.read(_UNDER, debits=ids, closings=ids)
+    rows = database.read(_WITH_IDS, debits=ids, closings=ids)
     return (_round(row.round) for row in rows if selection.admits(market_of(row)))
 
 

@@ -11,7 +11,7 @@ _c = DISPLACED.c
 
 
 def all_events(database: Database) -> Iterator[tuple[int, int, bytes]]:
-    """The shard, position and bytes of each, in the order that their shards had them."""
+    """The shard, position and bytes of each displaced event, in the order of its shard."""
     return (
         (row.shard, row.position, row.event) for page in database.pages(DISPLACED) for row in page
     )

@@ -71,10 +71,7 @@ def newest_of(items: Iterable[tuple[Place, Item]], window: Window, limit: int) -
 
 
 def merged(pages: Sequence[Page[Place]], limit: int) -> Page[Place]:
-    """Merge pages into one.
-
-    It ends where the shallowest source's search did, so none is skipped.
-    """
+    """Merge pages into one. It goes no further back than any of them, so no row is skipped."""
     oldest = max((cursor for _, cursor in pages if cursor), default=None)
     least = place_of(oldest) if oldest else ("",)
     found = sorted((each for places, _ in pages for each in places if each >= least), reverse=True)

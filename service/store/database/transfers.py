@@ -103,7 +103,7 @@ def payments(database: Database, start: Instant, end: Instant) -> Sequence[Any]:
     return database.read(_PAYMENTS, start=start, end=end)
 
 
-def under(database: Database, references: Sequence[str]) -> Sequence[Any]:
+def with_references(database: Database, references: Sequence[str]) -> Sequence[Any]:
     """The transfers with these references: the columns of `payments`, shard and position."""
     return database.read(_BY_REFERENCE, references=references)
 

@@ -13,7 +13,7 @@ from service.statements.reading.body import read_table
 from service.statements.reading.cells import StatementTooLarge, UnreadableStatement
 from service.statements.reading.doubts import Doubts
 from service.statements.reading.grid import grids
-from service.statements.reading.header import MAX_TITLE_ROWS, find_header
+from service.statements.reading.header import find_header
 from service.statements.reading.layouts import Layout
 from tests.contract.statements import files
 from tests.contract.statements.files import lines_of
@@ -63,9 +63,8 @@ def test_a_workbook_that_unpacks_to_too_much_is_refused_in_little_memory(bomb):
 def test_a_file_over_the_limit_of_bytes_or_lines_is_refused():
     with pytest.raises(StatementTooLarge, match="32 MB"):
         lines_of(CSV + " " * 2**25)
-    top = "date,reference,amount\n" + "2026-12-24,r,5\n" * MAX_TITLE_ROWS
     with pytest.raises(StatementTooLarge, match="250,000 rows"):
-        lines_of(top + "\n" * 2**20)
+        lines_of(CSV + "\n" * 2**20)
 
 
 def test_the_limit_on_rows_counts_transfers_alone():

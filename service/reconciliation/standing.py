@@ -72,9 +72,10 @@ class Standing:
     def view(self, period: Period) -> StandingView:
         uncounted = any(self.counted.is_behind(period.in_zone(zone)) for zone in self._zones)
         behind, as_of = uncounted or self.uncompared or self._in_doubt, self.counted.as_of
+        has_breaks = self.open_by_kind.total() > 0
         return {
             # A break is known for sure, so being behind does not hide it.
-            "status": "breaks" if self.breaks else "behind" if behind else "balanced",
+            "status": "breaks" if has_breaks else "behind" if behind else "balanced",
             "behind": behind,
             "as_of": min(as_of, self.reconciled_at or as_of) if self.uncompared else as_of,
             "reconciled_at": self.reconciled_at,

@@ -39,6 +39,7 @@ class Header:
     `names` are its `cells`, with the column's number added to any that is empty or repeated.
     `said` is the layout that ops has given or saved, and `layout` adds the provider's own to it.
     `found` has the index of each column that may hold a field, and `places` the first of those.
+    `kind_fields` are those in which a known provider tells payments from fees and its own money.
     """
 
     def __init__(self, grid: Grid, row: Row, given: Layout, saved: list[Layout]) -> None:
@@ -51,6 +52,7 @@ class Header:
         self.said = said = given.over(_remembered(saved, self.names))
         shipped = WALLET if given.of_wallet else shipped_layout(self.cells)
         self.layout = said.over(shipped)
+        self.kind_fields = [field for field in ("type", "note") if field in shipped.columns]
         found = _places(self.cells, self.names, said, shipped)
         forms = [form for form in _AMOUNT_FORMS if found.keys() >= set(form)]
         form = max(forms, key=lambda each: any(f in said.columns for f in each), default=())

@@ -35,7 +35,7 @@ def stated(table: Table, layout: Layout, signed: bool) -> list[Stated]:
     """What the words of each row say. In a `signed` file, a type need not give the direction."""
     also = [] if layout.of_wallet else [*_STATUSES, *["method"] * signed]
     types = _meanings(table, "type", layout, *also)
-    notes = table.read(layout.meanings, table["note"])
+    notes = table.read(lambda cell: layout.meanings(cell) if cell else frozenset(), table["note"])
     directions = _meanings(table, "direction", layout)
 
     def read(type_: Set[str], note: Set[str], direction: Set[str], status: Status) -> Stated:
@@ -100,10 +100,12 @@ def _meanings(table: Table, field: str, layout: Layout, *also: str) -> list[froz
     of_call = field == "type" and layout.of_wallet
 
     def read(cell: str) -> frozenset[str]:
+        if not (cell or of_call or (field == "status" and field in table)):
+            return frozenset()
         said = possible & layout.meanings(cell)
         if not said and not (layout.name and field == "type"):
             said = possible & _usually(field, cell, cells)
-        if said or not (cell or of_call or (field == "status" and len(cells) > 1)):
+        if said or (field == "status" and cells == {""}):
             return said
         way_out = (
             "" if of_call else f". Or leave the column out, with the column option {field}:none"

@@ -3,6 +3,7 @@ a refusal that names the row and the cause."""
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain, compress
 from operator import attrgetter
 from typing import NamedTuple
@@ -78,6 +79,8 @@ def _lines(
     days = dates(table, layout.date_order, period, zone)
     signed = "debit" in table or "direction" in table or _MINUS.search("".join(table[form[0]]))
     words = stated(table, layout, bool(signed))
+    for field in (field for field in header.kind_fields if field in table):
+        table.read(partial(_check_kind, header.names[header.places[field]]), words, table[field])
 
     # The amount of a fee is not read: it may be finer than a cent.
     wanted = table.read(Stated.moves_players_money, words)
@@ -121,6 +124,14 @@ def _debits_and_credits(table: Table, figures: _Figures) -> list[int | None]:
 
 def _gross(said: Stated, net: int, fee: int | None) -> int:
     return abs(net + abs(fee or 0) * (1 if said.way == "deposit" else -1))
+
+
+def _check_kind(column: str, said: Stated, cell: str) -> None:
+    if not cell and said.moves_players_money() and said.status != "failed":
+        raise BadRow(
+            f"the column {column!r} is empty, so this may be a payment, a fee or your own money. "
+            "Export the file again, or fill the cell in"
+        )
 
 
 def _check_complete(said: Stated, amount: int | None, reference: str) -> None:

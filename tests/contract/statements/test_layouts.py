@@ -302,3 +302,41 @@ def test_the_reference_may_be_called_id():
 def test_sums_under_both_columns_are_no_transfer():
     file = file_of("Debit;Credit | ;40 | 25;") + "\n;;25;40\nSumme;;25;40\nClosing balance;;;15"
     assert [*map(summary, lines_of(file, EUR))] == ["40", "-25"]
+
+
+@pytest.mark.parametrize(
+    ("provider", "cell", "row", "column"),
+    [
+        ("adyen", "Settled", 2, "Type"),
+        ("mpesa", "Buy Goods Online", 5, "Reason Type"),
+        ("paypal-activity", "Payment Hold", 3, "Type"),
+        ("revolut", "TOPUP", 2, "Type"),
+        ("skrill", "Fee", 3, "Transaction Details"),
+        ("trustly", "Deposit Fee", 3, "ordertype"),
+        ("wise-statement", "TransferWise Charges for: TRANSFER-502", 3, "Description"),
+    ],
+)
+def test_a_provider_s_row_that_does_not_say_what_it_is_is_refused(provider, cell, row, column):
+    file = (PROVIDERS / f"{provider}.csv").read_text().replace(cell, "", 1)
+    with pytest.raises(UnreadableStatement, match=f"Row {row}: the column '{column}' is empty"):
+        lines_of(file, EUR)
+
+
+@pytest.mark.parametrize(
+    ("provider", "old", "new", "columns"),
+    [
+        ("skrill", '"Send Money","Fee"', '"","Fee"', {}),
+        ("skrill", '"Fee"', '"Per Transaction Fee"', {}),
+        ("revolut", "REVERTED,TRANSFER", "REVERTED,", {}),
+        ("paypal-activity", "", "", {"note": "Subject"}),
+    ],
+)
+def test_a_fee_or_a_failure_needs_no_type_and_free_text_may_be_empty(provider, old, new, columns):
+    file = (PROVIDERS / f"{provider}.csv").read_text()
+    assert lines_of(file.replace(old, new), EUR, columns=columns) == lines_of(file, EUR)
+
+
+@pytest.mark.parametrize("table", ["Amount;Status", "Amount;Status;Type;Description"])
+def test_what_an_empty_status_means_is_not_said_of_other_empty_cells(table):
+    rest = ";" * (table.count(";") - 1)
+    assert read(f"{table} | 1;Paid{rest} | 2;{rest}", words={"failed": [""]}) == "1, 2 failed"

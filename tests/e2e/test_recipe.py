@@ -10,8 +10,9 @@ import pytest
 import yaml
 
 from ops.cli import main
-from ops.local.processes import OWN_COMMAND, Process, free_port
+from ops.local.processes import Process, free_port
 from service.wallet.signing import SECRET_VARIABLE
+from tests.forks.process import forked_command
 from tests.stack import ROOT, environment, eventually
 
 COMPOSE = (ROOT / "ops/deploy/compose.yaml").read_text()
@@ -30,7 +31,7 @@ def test_the_recipe_makes_a_casino_in_euros_whose_books_balance(tmp_path):
     if not all(map(shutil.which, ("curl", "jq", "openssl", "redis-server"))):
         pytest.skip("the recipe needs curl, jq, openssl and redis-server")
     log = tmp_path / "recipe.log"
-    prelude = f'cd "{ROOT}"; fortunes-tower() {{ {shlex.join(OWN_COMMAND)} "$@"; }}'
+    prelude = f'cd "{ROOT}"; fortunes-tower() {{ {shlex.join(forked_command())} "$@"; }}'
     script = f"{prelude}\n{recipe(tmp_path / 'site')}\necho The end."
     shell = Process(["bash", "-eo", "pipefail", "-c", script], log, environment())
     try:

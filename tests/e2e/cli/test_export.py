@@ -20,13 +20,18 @@ from service.store.refusals import DatabaseBehind
 from tests import plant
 from tests.e2e.cli.command import InProcess, run
 from tests.forgery import EXPORT, LOG_KEY, Forgery, Revived, wipe_derived
+from tests.saved import copy_of  # noqa: F401
 from tests.stack import eventually
 from tests.world import Account, ok
 
 
+def frozen_store(connection, folder, *_):
+    return Revived(connection, folder)
+
+
 @pytest.fixture
-def world(connection, tmp_path):
-    return Revived(connection, tmp_path / "data")
+def world(copy_of):  # noqa: F811
+    return copy_of(frozen_store)
 
 
 @pytest.fixture

@@ -19,10 +19,10 @@ from platformdirs import user_cache_path
 from ops.errors import CouldNotRun
 from ops.local.processes import LOOPBACK, Process, free_port
 from service.store.files.durable import locked
+from tests.disks import temporary_folder
 
 PGBOUNCER = Path(shutil.which("pgbouncer") or "/usr/sbin/pgbouncer")
 _USER = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
-_MEMORY, _ROOM_BYTES = Path("/dev/shm"), 4 * 2**30
 
 
 class LocalPostgres:
@@ -121,11 +121,9 @@ class LocalPostgres:
 def running_postgres(
     *settings: str, primary: LocalPostgres | None = None, on_disk: bool = False
 ) -> Iterator[LocalPostgres]:
-    """With `primary`, a standby of that server. Its files are in memory, if there is room."""
-    has_room = _MEMORY.exists() and shutil.disk_usage(_MEMORY).free > _ROOM_BYTES
-    place = _MEMORY if has_room and not on_disk else None
-    with tempfile.TemporaryDirectory(prefix="fortunes-tower-postgres-", dir=place) as folder:
-        server = LocalPostgres(Path(folder), settings, primary)
+    """With `primary`, a standby of that server."""
+    with temporary_folder(in_memory=not on_disk) as folder:
+        server = LocalPostgres(folder, settings, primary)
         try:
             yield server
         finally:

@@ -11,17 +11,14 @@ from types import MappingProxyType
 class Refusal(Exception):
     """A subclass's code is its name in snake case. `context` is shown beside the message.
 
-    Where the message is meant for staff, a player's token gets `for_players` in its place.
+    Where the message is meant for staff, every other caller gets `for_players` in its place.
     """
 
     code: str
     context: Mapping[str, object] = MappingProxyType({})
+    for_players: str | None = None
     # True for a retry of a bet that failed at the wallet, the one refusal that is stored.
     replayed = False
-
-    def __init__(self, message: str = "", for_players: str | None = None) -> None:
-        super().__init__(message)
-        self.for_players = for_players
 
     def __init_subclass__(cls) -> None:
         cls.code = re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
@@ -69,3 +66,5 @@ class RateLimited(Refusal):
 
 class Unavailable(Refusal):
     """The server cannot answer now. A command may or may not have been stored."""
+
+    for_players = "The server cannot answer just now. Send the same request again shortly."

@@ -17,7 +17,7 @@ from service.api.monitoring.request_metrics import request_metrics
 from service.api.reading import read_bytes, read_json, read_key, read_query
 from service.api.throttle import Throttle
 from service.casino import Casino
-from service.http.auth import ANYONE, Caller, Role, authorize, identify
+from service.http.auth import ANYONE, STAFF, Caller, Role, authorize, identify
 from service.http.errors import refuse, refuse_http
 from service.http.routing import JSON, Call, File, Route
 from service.http.scoping import check_scoping, confine
@@ -49,7 +49,8 @@ class Endpoint:
             confine(call, self._route, path.get("id"))
             response = self._answer(call, path)
         except Refusal as refusal:
-            response, trouble = refuse(refusal, caller), {"code": refusal.code}
+            response = refuse(refusal, self._detail(refusal, request, caller))
+            trouble = {"code": refusal.code}
             if isinstance(refusal, Unavailable):
                 trouble["detail"] = str(refusal)
         except Exception as crash:  # noqa: BLE001 - logged and counted like any other answer
@@ -73,6 +74,15 @@ class Endpoint:
             raise
         self._throttle.count(caller)
         return caller
+
+    def _detail(self, refusal: Refusal, request: Request, caller: Caller | None) -> str:
+        """What this caller is told of a refusal. Only staff get the advice that is for them."""
+        if refusal.for_players is None:
+            return str(refusal)
+        if caller and caller.role is Role.ANYONE:  # a public route has not looked at the key
+            with suppress(Refusal):
+                caller = self._identify(request.environ.get("HTTP_AUTHORIZATION", ""))
+        return str(refusal) if caller and caller.role in STAFF else refusal.for_players
 
     def _read(self, request: Request, caller: Caller) -> Call:
         route, query = self._route, read_query(request, self._route.query_schema)

@@ -9,7 +9,6 @@ from flask import Response
 from werkzeug.exceptions import HTTPException
 
 from service import refusals
-from service.http.auth import STAFF, Caller
 from service.http.routing import REPLAYED
 
 PROBLEM = "application/problem+json"
@@ -37,9 +36,7 @@ def status_of(refusal: type[refusals.Refusal]) -> int:
     return next(STATUSES[family] for family in refusal.__mro__ if family in STATUSES)
 
 
-def refuse(refusal: refusals.Refusal, caller: Caller | None) -> Response:
-    is_staff = caller and caller.role in STAFF
-    detail = str(refusal) if is_staff else refusal.for_players or str(refusal)
+def refuse(refusal: refusals.Refusal, detail: str) -> Response:
     response = _problem(status_of(type(refusal)), refusal.code, detail, refusal.context)
     if refusal.replayed:
         response.headers.update(REPLAYED)

@@ -74,6 +74,8 @@ class StaleRow(Conflict):
 class TablePaused(Conflict):
     """The table, or the whole house, takes no bets or buy-ins."""
 
+    for_players = "Play at this table is paused. Open hands can still finish."
+
 
 class WithdrawalsHeld(Conflict):
     """The log was restored, and ops has not yet resumed the house."""

@@ -64,7 +64,7 @@ def test_a_full_memory_refuses_a_command_whole_and_still_serves_reads(servers):
     node.ask("CONFIG", "SET", "maxmemory", 1)
     assert refusal(ada.bet()) == UNAVAILABLE
     assert (ada.now, world.whole_log()) == before
-    unready = world.anyone.get("/readyz")
+    unready = world.ops.get("/readyz")
     assert (refusal(unready), "maxmemory" in unready.json["detail"]) == (UNAVAILABLE, True)
     node.ask("CONFIG", "SET", "maxmemory", 0)
     ok(world.anyone.get("/readyz"))

@@ -161,8 +161,8 @@ def test_a_foreign_entry_is_named_stops_no_reader_and_can_be_removed(world, entr
     log, last = world.whole_log(), len(world.lines(ada.shard))
     entry_id = entry_id.format(last=last, next=last + 1)
     name = world.connection.call("XADD", keys_of(ada.shard).stream, entry_id, "hello", "x").decode()
-    assert name in ada.post("/leave").json["detail"]
-    assert name in world.anyone.get("/readyz").json["detail"]
+    assert name in world.operator.post(f"{ada.path}/leave").json["detail"]
+    assert name in world.ops.get("/readyz").json["detail"]
     world.run_workers()
     assert ok(world.ops.get("/v1/audit/shards"))["sizes"][ada.shard] == last
     report = ok(world.ops.get("/v1/reports/reconciliation"))
@@ -196,7 +196,7 @@ def test_a_foreign_entry_that_was_deleted_by_hand_is_still_named_and_removed(wor
     stream, entry_id = keys_of(ada.shard).stream, entry_id.format(next=len(world.lines(0)) + 1)
     name = world.connection.call("XADD", stream, entry_id, "hello", "x").decode()
     world.connection.call("XDEL", stream, name)
-    for answer in (ada.post("/leave"), world.anyone.get("/readyz")):
+    for answer in (world.operator.post(f"{ada.path}/leave"), world.ops.get("/readyz")):
         assert (refusal(answer), name in answer.text) == ((503, "index_incomplete"), True)
     (damage,) = casino.rebuilder.rebuild()
     assert f"the entry {name} of shard {ada.shard}" in str(damage)

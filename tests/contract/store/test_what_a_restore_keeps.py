@@ -107,7 +107,7 @@ def test_the_restore_and_its_refusals_name_the_period_in_doubt(world, tmp_path, 
     since, until = "2026-03-05T02:59:00.000Z", "2026-03-05T05:00:00.000Z"
     assert restore(world, tmp_path / "export").in_doubt == {"from": since, "to": until}
     ada = Account(world, "ada")
-    assert ada.bet().json["detail"] == "The house is paused. Open hands can still finish."
+    assert ada.bet().json["detail"] == "Play at this table is paused. Open hands can still finish."
     for answer in (
         world.operator.post(f"{ada.path}/buy-ins", table="ruby", amount=1),
         world.operator.post(f"{ada.path}/withdrawals", amount=1, reference="x"),

@@ -28,10 +28,11 @@ def check_launch(player: Player, house: House, table_id: str) -> None:
 
 def open_table(player: Player, house: House, table_id: str) -> Offer:
     offer = offer_to(player, house, table_id)
+    if house.held:
+        raise refusals.TablePaused(house.why_held)
     if house.has_pause(table_id, player.brand):
         what = "The house" if house.paused else f"The table {table_id}"
-        paused = f"{what} is paused. Open hands can still finish."
-        raise refusals.TablePaused(house.why_held if house.held else paused, for_players=paused)
+        raise refusals.TablePaused(f"{what} is paused. Open hands can still finish.")
     return offer
 
 

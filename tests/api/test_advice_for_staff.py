@@ -1,0 +1,20 @@
+from service.store.redis.keys import keys_of
+from tests.world import Api, refusal
+
+
+def test_only_staff_are_told_what_a_503_asks_of_the_operator(world):
+    ada = world.seat()
+    world.connection.call("DEL", keys_of(ada.shard).heads)
+    others = [
+        ada.post("/leave"),
+        world.anyone.get("/readyz"),
+        Api(world.app, "a wrong key").get("/readyz"),
+    ]
+    staff = [world.operator.post(f"{ada.path}/leave"), world.ops.get("/readyz")]
+    assert {refusal(answer) for answer in others + staff} == {(503, "index_incomplete")}
+    assert {answer.json["detail"] for answer in others} == {
+        "The server cannot answer just now. Send the same request again shortly."
+    }
+    assert {answer.json["detail"] for answer in staff} == {
+        f"The indexes of shard {ada.shard} are incomplete. Run `rebuild`."
+    }

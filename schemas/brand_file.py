@@ -49,7 +49,7 @@ class CurrencySchema(Schema):
 
 
 class BrandEntrySchema(Schema):
-    """Each of `currencies` is for CurrencySchema."""
+    """One brand in a brand file. Each of its `currencies` is loaded by CurrencySchema."""
 
     id = brand_id(required=True)
     time_zone = fields.String(validate=_time_zone)

@@ -71,7 +71,7 @@ def text(most: int, *checks: Callable[[str], object], **options: Any) -> fields.
 
 
 def web_address(**options: Any) -> fields.String:
-    """The table page links to it, so a `javascript:` address would run there."""
+    """An http or https address. The table page links to it, so `javascript:` would run there."""
     return text(2000, _is_a_web_address, **options)
 
 

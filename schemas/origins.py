@@ -75,7 +75,7 @@ def read_frame_origin(text: str) -> str:
 
 
 def read_wallet_url(text: str) -> str:
-    """The message does not repeat the text, which may hold a password."""
+    """Validate a wallet's URL. The error does not repeat it, since it may hold a password."""
     url = text.strip()
     if not can_be_called(url) or "@" in urlsplit(url).netloc or set(url) & set("?# "):
         raise ValueError(
@@ -86,7 +86,7 @@ def read_wallet_url(text: str) -> str:
 
 
 def can_be_called(url: str) -> bool:
-    """The HTTP client is stricter about a host's name than `urlsplit` is."""
+    """Whether the HTTP client accepts this URL. It is stricter about hosts than `urlsplit`."""
     try:
         parse_url(url)
     except ValueError:

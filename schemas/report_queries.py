@@ -124,7 +124,7 @@ class ListQuery(MarketQuery, _Formatted):
 
     @pre_load
     def _file_is_a_full_page(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
-        """A saved file does not show that another page follows."""
+        """Give CSV the longest page by default: a saved file does not show that more follows."""
         return {"limit": MAX_CSV_PAGE, **data} if data.get("format") == "csv" else data
 
     @validates_schema

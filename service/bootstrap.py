@@ -24,7 +24,7 @@ def open_casino(
     reference: Clock | None = None,
     database: Database | None = None,
 ) -> Casino:
-    """The caller's own `clock`, such as a demo's past, is trusted unless given a `reference`."""
+    """Wire up a store's parts. A `clock` of the caller's is checked only against a `reference`."""
     log_to_stderr()
     vault = Vault(settings)
     database = database or Database(database_url(settings), lambda: casino.attachment.check())

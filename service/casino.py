@@ -48,7 +48,7 @@ from service.wallet.wallets import Wallets
 
 
 class Casino:
-    """`clock` is unchecked. Whatever is stored or decided takes its time from `clock_guard`."""
+    """One store's parts. What is stored or decided is timed by `clock_guard`, not by `clock`."""
 
     def __init__(
         self,

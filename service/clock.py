@@ -25,7 +25,7 @@ def now() -> Instant:
 
 
 def is_real(at: Instant) -> bool:
-    """A forged event may have a 13th month."""
+    """Whether this time exists. A forged event may have a 13th month."""
     try:
         datetime.fromisoformat(at)
     except ValueError:
@@ -63,5 +63,5 @@ def midnight(day: date, zone: str = "UTC") -> Instant:
 
 @lru_cache(1)
 def _start_of(second: int) -> str:
-    """A request reads the clock four times, and spelling out a date is slow."""
+    """This second as text. It is cached, since a request reads the clock four times."""
     return instant(datetime.fromtimestamp(second, UTC)).removesuffix(".000Z")

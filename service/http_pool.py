@@ -46,7 +46,7 @@ def tls_fault(error: urllib3.exceptions.SSLError) -> str:
 
 
 class _TimedReader(io.RawIOBase):
-    """All its reads together get the time limit that the socket has now."""
+    """A socket's reader whose reads share one deadline, set by the socket's present timeout."""
 
     def __init__(self, sock: socket.socket, raw: io.RawIOBase) -> None:
         self._socket, self._raw = sock, raw
@@ -91,7 +91,7 @@ class _Plain(HTTPConnection):
 
     @property
     def is_connected(self) -> bool:
-        """The pool asks this before it uses a connection again."""
+        """Whether the pool may use this connection again. One that has long been idle is not."""
         return time.monotonic() - self._used_at < self._idle_seconds and super().is_connected
 
     def connect(self) -> None:

@@ -12,7 +12,7 @@ from service.store.files.table_file import read_tables
 
 
 def refuse_other_charter(house: Timeline, asked: Mapping[str, object]) -> None:
-    """`asked` holds those fields of a Charter that the options gave."""
+    """Refuse options that contradict what was fixed when the store was created."""
     for name, value in asked.items():
         if str(value).casefold() != str(fixed := getattr(house.latest, name)).casefold():
             raise CouldNotRun(

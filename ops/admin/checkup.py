@@ -39,7 +39,7 @@ _MOVABLE_EVENTS = 1_000_000
 
 
 def checkup(casino: Casino) -> list[SafetyIssue]:
-    """Dangers come first."""
+    """Every safety issue that `doctor` finds, with the dangers first."""
     settings, replicas = casino.settings, casino.shared.current().replicas
     found = inspect_servers(casino.log.connection, settings.redis_url, replicas)
     found += _link(settings)
@@ -84,7 +84,7 @@ def _store(casino: Casino) -> Iterator[SafetyIssue]:
 
 
 def _database(casino: Casino, attached: bool) -> Iterator[SafetyIssue]:
-    """Unless it should be `attached` to this store and version, only its safety is checked."""
+    """The database's safety issues. If `attached`, it must also be this store's own."""
     try:
         attached = attached and bool(database_id(casino.log.connection))
         casino.attachment.check_file(must_exist=attached)

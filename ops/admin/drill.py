@@ -36,7 +36,7 @@ _FAULTS = {
 
 
 class Rehearsed(Struct, frozen=True):
-    """`left_behind` counts the shards in which the backup lacks events that a checkpoint signs."""
+    """A drill's result. `left_behind` counts the shards whose backup lacks signed events."""
 
     store: str
     events: int
@@ -88,7 +88,7 @@ def _temporary_store(source: DataFolder, keyring: Keyring) -> Iterator[Casino]:
 
 
 def _copy_backup(source: DataFolder, target: DataFolder) -> None:
-    """The live folder's Redis and database are no backup, so it gives only its checkpoints."""
+    """Copy a backup's files. Of a live folder, only the checkpoints can safely be copied."""
     patterns = ["checkpoints"]
     if not is_home(source):
         patterns += ["redis/appendonlydir", f"{source.database_file.name}*"]

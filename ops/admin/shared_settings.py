@@ -130,7 +130,7 @@ def shown(name: str, value: int | str | None) -> str:
 
 
 def _with_seamless_accounts(log: Log, brands: Set[str], in_log_too: bool = True) -> str | None:
-    """One such brand, by the list of accounts, or else by the events that it has yet to take."""
+    """One of `brands` with a seamless account, in the index or in the events not yet indexed."""
     listed = dict(enumerate(cursors.positions(log.database, positions.NAME)))
     if brand := accounts.seamless_brand(log.database, brands):
         return brand

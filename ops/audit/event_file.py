@@ -27,7 +27,7 @@ _BOOKMARK = struct.Struct("<Q32s")
 
 
 class EventFile:
-    """Its events are its whole lines. A torn line or blank ones may follow, until it grows."""
+    """A file with one event a line. A torn or blank ending is ignored until the file grows."""
 
     def __init__(self, path: Path) -> None:
         create_private(path)
@@ -131,7 +131,7 @@ class EventFile:
             return file.read()
 
     def _whole_lines(self, offset: int) -> Iterator[bytes]:
-        """A blank line between events is one too: it stands for an event that the store lost."""
+        """The complete lines from `offset` on. A blank one between events is a lost event."""
         blanks = []
         with self.path.open("rb") as file:
             file.seek(offset)

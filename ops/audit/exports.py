@@ -43,7 +43,7 @@ class Diverged(click.ClickException):
 
 
 class Exported(msgspec.Struct, frozen=True):
-    """`unsigned` events lie past the last checkpoint."""
+    """An export's counts of events. The `unsigned` ones lie past the last checkpoint."""
 
     events: int
     added: int

@@ -13,7 +13,7 @@ _MOST_DECKS = 10  # to simulate, whatever a log names
 
 
 class TrueReturns:
-    """The shipped decks are known. With `simulate`, and the extra `odds`, others are worked out."""
+    """Gives a deck's best return: from the shipped tables, or by simulation if that is on."""
 
     def __init__(self, simulate: bool = False) -> None:
         self._known = {table.terms: table.best_return for table in shipped_tables()}

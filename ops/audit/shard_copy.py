@@ -53,7 +53,7 @@ def copy_cosignatures(cosigned: CosignedFrom, bounds: ExportBounds, out: Path) -
 
 
 def _up_to(cosigned: CosignedFrom, newest: str, epoch: int, size: int) -> Iterator[str]:
-    """A checkpoint cosigned while the events were being copied may sign more than were copied."""
+    """The cosigned notes up to `newest`. A later one would sign events that were not copied."""
     last = read_checkpoint(newest)
     for note in cosigned(last.shard, epoch, size):
         checkpoint = read_checkpoint(note)

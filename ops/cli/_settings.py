@@ -52,7 +52,7 @@ def _askable_policy(path: str) -> str:
 def _without_empty(
     _context: click.Context, _option: click.Parameter, origins: tuple[str, ...]
 ) -> tuple[str, ...]:
-    """A script passes `--cors-origin "$SITE"` whether or not it has a site."""
+    """Drop empty origins, which `--cors-origin "$SITE"` gives when a script has no site."""
     return tuple(filter(None, origins))
 
 

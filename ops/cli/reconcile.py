@@ -121,7 +121,7 @@ def _date_meant(day: str | None, today: date) -> str | None:
 
 
 def _check(casino: Casino) -> None:
-    """The scrub comes first: where it finds a change, the verifier must read that shard again."""
+    """Run every check now. The scrub is first, as it may make the verifier read a shard again."""
     casino.scrubber.scrub(_EVENTS_SCRUBBED)
     catch_up(casino)
     casino.sweeper.sweep_all()

@@ -14,7 +14,7 @@ from service.domain.player.commands import Target
 
 
 class Seat:
-    """`player` is as last seen. `keep` is handed each receipt.
+    """A client's side of one player. `player` is as last seen, and `keep` gets each receipt.
 
     While `target` is set, each bet plays its whole hand, and cashes out there.
     """
@@ -51,7 +51,7 @@ class Seat:
         return result["hand"] or {}
 
     def bet(self, stake: int, client_seed: str | None = None, **more: str) -> Json:
-        """`more` may have `table` and `free`. This waits out the brand's least time for a hand."""
+        """Bet, after waiting out any least time for a hand. `more` may have `table` and `free`."""
         seen = {"commitment": self.player["commitment"]}
         seen["client_seed"] = client_seed or secrets.token_hex(16)
         self._agreed = seen | {"nonce": self.player["hands_played"] + 1, "stake": stake}

@@ -28,7 +28,7 @@ class Accounts:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        """One at a time, so that two copies of a call cannot both find their id unused."""
+        """An exclusive transaction, so two copies of a call cannot both find their id unused."""
         with closing(sqlite3.connect(self._path)) as database, database:
             database.row_factory = sqlite3.Row
             database.execute("PRAGMA secure_delete = ON")  # an erased name is overwritten

@@ -41,7 +41,7 @@ class DataFolder:
         write_json(self.credentials_file, credentials)
 
     def set_credential(self, name: str, value: str | None) -> None:
-        """None takes the entry out. A folder that has no credentials gets none."""
+        """Change one entry of credentials.json, if that file exists. None removes the entry."""
         if self.credentials_file.exists() and self.credential(name) != value:
             changed = self.credentials() | {name: value}
             self.save_credentials({key: each for key, each in changed.items() if each is not None})

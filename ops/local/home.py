@@ -40,7 +40,7 @@ class FolderIsCopy(CouldNotRun):
 
 
 class Home(Struct, frozen=True):
-    """Where and when a store's folder was last in use, and the births of it and of `home.json`."""
+    """What `home.json` holds: where and when the folder was last used, and its `birth_of`."""
 
     path: str = ""
     at: str = ""
@@ -123,7 +123,7 @@ def is_home(folder: DataFolder) -> bool:
 
 
 def is_copy(folder: DataFolder) -> bool:
-    """A folder that was never a home, as one of an earlier release, is no copy.
+    """Whether this folder is a copy of a store's home. One that never was a home is not.
 
     The credentials show that it was one, in case `home.json` was left out of the copy.
     """

@@ -31,7 +31,7 @@ maxmemory-policy noeviction
 
 
 class LocalRedis:
-    """`lock` is the folder's. Redis inherits it, so the folder stays locked while Redis lives."""
+    """The data folder's own Redis. It inherits the folder's `lock`, and holds it while it runs."""
 
     def __init__(self, folder: DataFolder, lock: int, family: str | None = None) -> None:
         self._folder, self._lock = folder, lock

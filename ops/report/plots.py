@@ -19,7 +19,7 @@ Points = list[tuple[float, float]]
 
 
 class ReturnPlot(Struct, frozen=True):
-    """A table's return so far, at the end of each day of play. Every y is from the top."""
+    """A plot of a table's return so far, day by day. Each y is measured down from the top."""
 
     days: tuple[str, str]
     actual: Points

@@ -74,7 +74,7 @@ def show_concern(concern: Concern) -> None:
 
 
 def printable(text: str) -> str:
-    """A forged event may hold terminal controls, or a line of its own."""
+    """Escape newlines and terminal controls, which a forged event may hold."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 

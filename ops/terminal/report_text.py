@@ -140,6 +140,6 @@ def _aligned(rows: Sequence[tuple[str, ...]]) -> Iterator[str]:
 
 
 def _paragraphs(*paragraphs: list[str]) -> str:
-    """What came from a file or a damaged event cannot steer the terminal."""
+    """Join the paragraphs, with `?` for any terminal control that came from a file or event."""
     text = "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
     return text.translate({ord(c): "?" for c in set(text) - {"\n"} if not c.isprintable()})

@@ -76,7 +76,7 @@ def _hands_under(call: Call, commitment: str) -> list[tuple[Player, Hand]]:
 
 
 def _limits(house: House, player: Player, table_id: str) -> TableLimits | None:
-    """The table's limits in the player's brand. Only a bet that is at fault can have none."""
+    """The table's limits in the player's brand. None only if the bet broke the log's rules."""
     with suppress(KeyError):
         currency = house.money_of(player).currency
         offer = offer_at(house.tables[table_id], house.brands[player.brand], currency)

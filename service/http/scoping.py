@@ -38,7 +38,7 @@ def confine(call: Call, route: Route, player_id: str | None) -> None:
 
 
 def _id_hint(brand: str, player_id: str) -> str:
-    """It depends on the id's spelling alone, so it tells nothing of another brand's accounts."""
+    """A hint that the id lacks its brand's prefix. It reveals nothing about any account."""
     if brand == MAIN or player_id.startswith(f"{brand}:"):
         return ""
     return f" In the brand {brand} an id starts with `{brand}:`."

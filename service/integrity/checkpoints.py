@@ -77,7 +77,7 @@ class CheckpointSigner:
         return msgspec.structs.replace(olds[0], size=size, root=root)
 
     def _earlier(self, saved: CheckpointSet, house: House) -> Iterator[list[Checkpoint]]:
-        """All that is known to be signed: Redis's copy too, in case the saved ones were lost."""
+        """The earlier checkpoints: the saved ones, and Redis's copy in case those were lost."""
         if saved.store and (saved.store, saved.epoch) != (house.store, house.epoch):
             raise CheckpointsUnusable(
                 f"The saved checkpoints are of store {saved.store} in epoch {saved.epoch}, and the"

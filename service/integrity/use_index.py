@@ -18,7 +18,7 @@ _MATCHES = f"""
 
 
 class UseIndex:
-    """The caller commits the `database`."""
+    """Where each value that must be unique was used, in SQLite. The caller commits."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database

@@ -223,7 +223,7 @@ def one_of_many(player_id: str, failure: str) -> Iterator[None]:
 
 
 def _may_be_out_of_date(refusal: Refusal) -> bool:
-    """Whether a stale copy may be the cause.
+    """Whether the refusal may come from deciding on a stale, cached copy of the player.
 
     Indexes seem short if an older state was put back, and an old hand may need a key that is gone.
     """

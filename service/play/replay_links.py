@@ -24,7 +24,7 @@ class LinkNotFound(NotFound):
 
 
 class ReplayLink(Struct, frozen=True):
-    """The start of its `commitment` tells the hand from one with its number after a restore."""
+    """What a link names. A restore can reuse a hand's number, so it has part of the commitment."""
 
     player: str
     hand: int

@@ -16,7 +16,7 @@ from service.store.redis.bookmarks import note_cleared, shards_to_clear
 
 
 class Swept(Struct):
-    """`stuck` says why players could not be served, such as a key that is missing but not lost."""
+    """A pass's counts. `stuck` says why some players were passed over, such as a missing key."""
 
     voided: int = 0
     replaced: int = 0
@@ -24,7 +24,7 @@ class Swept(Struct):
 
 
 class SeedRetirement:
-    """A shard is done once a whole pass over it finds nobody."""
+    """Replaces the seeds of retired keys. A shard is done once a whole pass finds none left."""
 
     def __init__(self, log: Log, house: HouseStore, players: Players) -> None:
         self._log, self._house, self._players = log, house, players

@@ -89,7 +89,7 @@ def _check_signature(secret: bytes, token: str) -> Claims:
 
 
 def serializer(secret: bytes, purpose: str) -> URLSafeSerializer:
-    """What is signed for one purpose is no good for another."""
+    """Signs values for one `purpose`. A signature for another purpose is refused."""
     return URLSafeSerializer(secret, purpose, signer_kwargs={"digest_method": sha256})
 
 

@@ -20,7 +20,7 @@ class Archiver:
         self._log = log
 
     def digest(self, batch: Batch) -> Sequence[Write]:
-        """The two stores never fork: both must have the same event at the cursor."""
+        """Archive the batch, if Redis and the database have the same event at the cursor."""
         log, shard, after = self._log, batch.shard, batch.after
         last_block = archive.last_block(log.database, shard, after)
         for position, kept in last_block[-1:]:

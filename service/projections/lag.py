@@ -23,7 +23,7 @@ class Lag:
     seconds: float
 
     def is_behind(self, period: Period) -> bool:
-        """An event from before the period counts too: it moves the opening balance."""
+        """Whether events from before the period's end have long been waiting to be counted."""
         return self.seconds > PATIENCE_SECONDS and self.as_of < period.end
 
 
@@ -54,7 +54,7 @@ def slowest(some: Iterable[Lag]) -> Lag:
 
 
 def _time_of(raw: bytes | None) -> Instant:
-    """An event whose time cannot be read may belong to any period."""
+    """The event's time. If that cannot be read, the earliest: it may belong to any period."""
     with suppress(CorruptLog):
         if is_real(at := decode(raw or b"").at):
             return at

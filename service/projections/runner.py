@@ -36,7 +36,7 @@ Errors = dict[tuple[str, int], Exception]  # by projection and shard
 
 
 class Projection(Protocol):
-    """`tables` are emptied when it starts over, as it does whenever `version` changes."""
+    """Derives `tables` from the log. They are emptied and filled again when `version` changes."""
 
     name: str
     version: str
@@ -59,7 +59,7 @@ class _Step(Struct, frozen=True):
 
 
 class Runner:
-    """`epoch` gives the log's epoch. The first of the `projections` is the archive."""
+    """Feeds the log to the `projections`, the first of which is the archive."""
 
     def __init__(
         self,

@@ -91,7 +91,7 @@ class Tree:
         return [merkle.join([roots[part] for part in span]) for span in parts]
 
     def _read(self, shard: int, spans: list[Span]) -> dict[Span, bytes]:
-        """A subtree's root is stored with its last tile, after the roots below it."""
+        """The stored root of each span. It lies in the span's last tile, after the lower roots."""
         tiles = self._tiles(shard, {end // TILE - 1 for _, end in spans})
         roots = {}
         for start, end in spans:

@@ -103,13 +103,13 @@ class Breaks:
         raise BreakNotFound(f"There is no break {break_id}.")
 
     def _lasting(self, owed: Iterable[Break] | None = None) -> Iterable[Break]:
-        """The breaks of past events and of money that is owed need no sweep to show."""
+        """The breaks whose cause remains: the sweeps', past events', and those of money owed."""
         owed = self.wallet.find()[0] if owed is None else owed
         found = (*stored.lasting(self._database), *self.of_past_events(), *owed)
         return {each.id: each for each in found}.values()
 
     def _all(self) -> dict[str, Tracked]:
-        """A break of which only a note is left, as when the database was lost, counts as closed."""
+        """Every break by id. One that a lost database left only a note of counts as closed."""
         house, gone = self._house.refresh().latest, stored.gone(self._database)
         known = {each.id: self._tracked(house, each, at) for each, at in gone.items()}
         known |= {each.id: self._tracked(house, each) for each in self._lasting()}
@@ -131,7 +131,7 @@ class Breaks:
         return Tracked(found, market, None, note)
 
     def _market_of(self, house: House, found: Break) -> Market | None:
-        """A statement names its players as its provider likes, and is always about purses."""
+        """The break's market. A statement's is the home market, whatever player it names."""
         if found.market:
             return found.market
         if found.kind in OF_STATEMENTS or found.kind is BreakKind.CLOSED_DAY_CHANGED:

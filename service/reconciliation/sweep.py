@@ -49,7 +49,7 @@ class Sweeper:
         return stored.last_sweeps(self._database, list(self._parts()))
 
     def parts_due(self) -> list[str]:
-        """A sweep from the future means that the clock was set back."""
+        """The parts to sweep now. One last swept in the future is due: the clock was set back."""
         now, sweeps = self._clock(), self.last_sweeps()
         return [part for part, sweep in sweeps.items() if not sweep.at <= now < sweep.rests_until]
 

@@ -71,7 +71,7 @@ class WalletBreaks:
         return list(held_stake_breaks(players, missing, now, self._players.market_of))
 
     def _missing_seed_keys(self) -> set[str]:
-        """A retired key is needed only until the workers have replaced its seeds."""
+        """The seed keys that the secrets lack, less retired ones whose seeds are all replaced."""
         house, missing = self._house.last_known(), set()
         for key in house.seed_keys:
             try:

@@ -48,7 +48,7 @@ class Start(Struct, frozen=True):
 
 
 class Evidence(Struct, frozen=True):
-    """The checkpoints that judge each copy, and where to start and end a shard if not whole."""
+    """The checkpoints that copies are tested against, and any limits on the part to read."""
 
     signed: CheckpointSet
     starts: Mapping[int, Start] = {}
@@ -115,7 +115,7 @@ def choose(
     databases: Iterable[Database | None],
     ignore_databases: bool = False,
 ) -> tuple[LogCopy, LogCopy | None]:
-    """The best copy among Redis, the export and the databases, and then the export's own.
+    """The best copy of the log in Redis, the export and the databases; and the export's copy.
 
     Databases that are ignored still give Redis's copy the events that have left it.
     """
@@ -140,7 +140,7 @@ def choose(
 
 
 def _longest_proven(sources: Sequence[Source], prove: _Prove) -> LogCopy:
-    """Shard 0 tells each source's epoch. Of the latest, take every shard's best copy."""
+    """Each shard's best copy, among the sources whose shard 0 is in the latest epoch."""
     firsts = _readable(sources, 0, prove)
     houses = {c.source: found.latest for c in firsts if (found := piece_together(c.house_lines))}
     if not houses:
@@ -177,7 +177,7 @@ def differs_from_redis(log: Log, copy: ShardCopy) -> bool:
 
 
 def _best(copies: list[ShardCopy]) -> ShardCopy:
-    """Among equal copies, the last is taken."""
+    """The longest copy, preferring one that contradicts no checkpoint. The last wins a tie."""
     return max(reversed(copies), key=lambda copy: (not copy.contradicts, copy.size))
 
 

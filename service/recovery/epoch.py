@@ -32,7 +32,7 @@ def plan_epoch(
     reason: str,
     log_key_lost: bool,
 ) -> Epoch:
-    """`last` is the latest epoch on record, and `since` the time from which events may be lost.
+    """Plan the epoch after `last`, the latest on record. Events from `since` on may be lost.
 
     `seed_keys` are those of the players' commitments: the house's history may have lost some.
     """

@@ -53,7 +53,7 @@ def change_token_secret(vault: Vault) -> None:
 def retiring(
     vault: Vault, house: House, retired: SeedKeyRetired, prepared: bool = False
 ) -> tuple[HouseEvent, ...]:
-    """The retirement, after a successor if the key is the one that serves new hands."""
+    """The events that retire a seed key. If it serves new hands, they add a new key first."""
     in_service = retired.key == house.seed_keys[-1]
     if not in_service:
         check(house, retired)

@@ -49,7 +49,7 @@ def complete_until(log: LogCopy, exported: LogCopy | None) -> Instant:
 
 
 def lost_records(database: Database, log: LogCopy, exported: LogCopy | None) -> list[Record]:
-    """What can be put back of the events that the log lacks, and the database or the export has."""
+    """The lost events that a restore can record again, from the database or the export."""
     aside = (raw for _, _, raw in displaced.all_events(database))
     lost = _records(chain(aside, exported.missing_from(log) if exported else ()))
     return [record for record in lost if isinstance(record.data, _PUT_BACK)]

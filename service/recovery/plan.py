@@ -124,7 +124,7 @@ def _undoes_a_mistake(exported: LogCopy, best: LogCopy) -> bool:
 
 
 def _sound_part(copy: ShardCopy, damage: CorruptLog, order: Order) -> int:
-    """How many events come before the damaged command, if the order allows to stop there."""
+    """How many events precede the damaged command. This raises without `--despite-faults`."""
     if order.export or not isinstance(position := damage.context.get("position"), int):
         raise damage
     if not order.despite_faults:

@@ -98,7 +98,7 @@ class Refiller:
         return added
 
     def _moves_from(self, previous: Database) -> bool:
-        """If this database was used before, the other counts only while it is the store's own."""
+        """Whether the store moves from `previous`: it is the store's own, or this one is new."""
         own, is_new = database_id(self._log.connection), not read_identity(self._database)
         with suppress(DatabaseUnavailable):  # the other may be lost
             if known_revision(previous):

@@ -46,7 +46,7 @@ class Restorer:
     def restore(
         self, order: Order, previous: Database | None, save_keys: Callable[[dict[str, str]], object]
     ) -> Plan:
-        """`previous` is a database that the store moves from.
+        """Carry out the `order`, and start a new epoch. The store may move from `previous`.
 
         The epoch's staff keys go to `save_keys` before the log names them.
         """
@@ -72,7 +72,7 @@ class Restorer:
         return plan
 
     def _load_redis(self, plan: Plan) -> None:
-        """An empty stream gets only the shard's last few events, unless Redis is to keep all."""
+        """Load the events that Redis lacks. An empty stream gets only the last few, if it trims."""
         keep, read = self.shared.current().events_kept, in_database(self.log.database)
         for copy, end in zip(plan.log.shards, plan.redis_ends, strict=True):
             start = end or (max(copy.size - min(keep, archive.BLOCK), 0) if keep else 0)

@@ -75,7 +75,7 @@ class Trimmer:
             raise damage
 
     def _check_durable(self) -> None:
-        """PostgreSQL's settings and standbys can change while a worker runs."""
+        """Refuse to trim if the database could lose commits. Its settings can change any time."""
         for danger in database_dangers(self._database):
             if not is_waived(danger, self._settings):
                 raise DatabaseUnavailable(

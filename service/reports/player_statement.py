@@ -86,7 +86,7 @@ def get_player_statement(call: Call, player_id: str) -> PlayerStatement | File:
 
 
 def _backwards(start: int, last: int, length: int) -> Iterator[tuple[int, int]]:
-    """Ever longer stretches of seqs, from `last` back to `start`. Each leaves out its first."""
+    """Ever longer ranges of seqs, as (after, through), from `last` back to `start`."""
     while last > start:
         yield last - length, last
         last, length = last - length, min(2 * length, _LONGEST_STRETCH)

@@ -102,7 +102,7 @@ def get_round(call: Call, round_id: str) -> RoundWithLink:
 
 
 def counted_until(log: Log, now: Instant) -> Instant:
-    """The list has every event before this time. It is refused while workers are far behind.
+    """The time before which the list of rounds is complete. This raises if that is long ago.
 
     An operator takes a debit that is not listed for lost, and refunds it.
     """

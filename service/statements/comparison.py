@@ -40,7 +40,7 @@ _SAMPLE_ERROR = 100
 
 @dataclass(frozen=True)
 class Comparer:
-    """A comparison is kept under `actor`, if there is one. `market_of` is given a player's id."""
+    """Compares statements with the log. A comparison is kept only if it has an `actor`."""
 
     log: Log
     house: House
@@ -53,7 +53,7 @@ class Comparer:
     def compare(
         self, file: bytes, asked: Mapping[str, Any], wallet: Market | None = None
     ) -> dict[str, Any]:
-        """`asked` is the route's loaded query. The file is this `wallet`'s, or a provider's."""
+        """Compare a provider's file, or this `wallet`'s. `asked` is the route's loaded query."""
         database, home = self.log.database, home_market(self.house)
         market = wallet or home
         zone = self.house.brand(market.brand).time_zone
@@ -170,7 +170,7 @@ def _layout_in(asked: Mapping[str, Any], wallet: Market | None) -> Layout:
 
 
 def _period(days: set[date], first: date | None, last: date | None) -> Period:
-    """An end that was not given is the file's own."""
+    """The period to compare. An end that was not given is the file's first or last day."""
     known = [*days, *filter(None, (first, last))]
     if not known:
         raise UnreadableStatement("The statement lists no transfers. Give its period: from and to.")

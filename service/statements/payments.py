@@ -62,7 +62,7 @@ def booked_among(
 
 
 def _unexplained(lines: Sequence[StatementLine], ours: list[LoggedTransfer]) -> set[str]:
-    """The references to look for at any date: those that we lack, and chargebacks of any."""
+    """The references to look up outside the period: unknown ones, and possible chargebacks."""
     ways = {each.reference: each.type for each in ours}
     odd = [line for line in lines if ways.get(line.reference) != line.type or not line.is_paid]
     chargebacks = {CHARGEBACK_PREFIX + line.reference for line in odd if line.type == "withdrawal"}

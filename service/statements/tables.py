@@ -42,7 +42,7 @@ _END_BREAK = delete(BREAKS).where(BREAKS.c.id == bindparam("ended"))
 
 
 class ComparisonRecord(Struct, frozen=True):
-    """`breaks` has the ids of those that it raised. With no `market`, it is the store's own."""
+    """A kept comparison, with the ids of the `breaks` that it raised. No `market` means home."""
 
     id: str
     at: Instant

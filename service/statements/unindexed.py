@@ -11,7 +11,7 @@ _MOVES_MONEY = Transfer | BetRequested | RoundEvent
 
 
 def unindexed(log: Log, most: int = MOST_UNINDEXED) -> tuple[list[Record], list[int] | None]:
-    """The events of transfers and rounds that lie past the index's cursors, and None.
+    """The money events that are not yet indexed, and None in place of the index's cursors.
 
     If they cannot all be read, it gives no events, and the cursors. Call it in the snapshot in
     which the index is read.

@@ -34,7 +34,7 @@ _PURPOSE = "settings"
 
 
 class SharedSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    """Each has a namesake in `Settings`, which holds what this one process was given."""
+    """The settings that a store's processes share. `Settings` has what this one was given."""
 
     wallet_url: str | None = None
     brand_wallet_urls: dict[str, str] = {}
@@ -117,12 +117,12 @@ class SharedSettingsStore:
                     self._adopt(in_database.read_record(self._database))
 
     def sync(self) -> None:
-        """Mend the copies. Outside a restore, a wrong one is worth a warning."""
+        """Mend the copies of the settings, and log a warning if one was wrong."""
         if self.mend():
             structlog.get_logger().warning("settings put back", revision=self.record.revision)
 
     def mend(self, backup: Path | None = None) -> bool:
-        """Put the latest of the copies and any `backup` in place of any other. True if one was."""
+        """Overwrite older copies with the latest, which may be `backup`. True if any was older."""
         self._adopt(_read(backup) if backup else None)
         if wrong := self._is_out_of_step():
             with self._database.transaction(exclusive=True):
@@ -161,7 +161,7 @@ class SharedSettingsStore:
         return any(self._opened(copy) != self.record for copy in copies)
 
     def _read_copies(self) -> list[bytes | None]:
-        """Adopt the latest of all three, and give those of the two stores."""
+        """Adopt the latest record of database, Redis and folder. Give the first two's copies."""
         copies = [in_database.read_record(self._database), settings_record(self._redis)]
         for copy in (*copies, _read(self._file)):
             self._adopt(copy)
@@ -175,7 +175,7 @@ class SharedSettingsStore:
         return self._vault.mac(_PURPOSE).wrap(msgspec.json.encode(record, order="sorted"))
 
     def _save(self, record: Record) -> bytes:
-        """The caller's transaction keeps two changes from crossing."""
+        """Write the record to both stores. The caller's transaction keeps other changes out."""
         wrapped = self._wrapped(record)
         in_database.save_record(self._database, wrapped)
         self._redis.call("SET", SETTINGS, wrapped)

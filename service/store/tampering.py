@@ -12,7 +12,7 @@ from service.store.log import Log
 
 
 def report(log: Log, history: str, what: str) -> None:
-    """Play needs no database, so while that is away only the log line is written."""
+    """Log the tampering, and record it as a finding unless the database is away."""
     shard, detail = log.keys(history).shard, f"Someone has written to {history}. {what}"
     structlog.get_logger().error("Redis was tampered with", detail=detail)
     (position,) = log.streams.last_positions([shard])
@@ -22,7 +22,7 @@ def report(log: Log, history: str, what: str) -> None:
 
 
 def hold_rolled_back(log: Log, history: str) -> None:
-    """Redis has an older state of this history than it once had, so a command would fork it."""
+    """Stop a history whose older state was put back in Redis, since a command would fork it."""
     shard = log.keys(history).shard
     if (shard, history) not in log.watermarks.holds:
         log.watermarks.hold(shard, history)

@@ -61,7 +61,7 @@ class Vault:
             self.save(edit(self.load()))
 
     def mac(self, purpose: str) -> Mac:
-        """Keyed from the first log key, which every copy of the secrets has, however old.
+        """A MAC keyed from the first log key, which every copy of the secrets has, however old.
 
         The token secret would not do, since a rotation replaces it.
         """

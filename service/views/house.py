@@ -57,7 +57,7 @@ def house_view(house: House, brand_id: str | None) -> HouseView:
 def table_view(
     house: House, offer: Offer, brand_id: str | None, stake: int | None = None
 ) -> TableView:
-    """The return is for `stake`, or else for the least one, of which rounding takes the most."""
+    """A table as offered, with its return at `stake` or else at the least, where it is lowest."""
     table, stakes = offer.table, offer.stakes
     least, most = (stakes[0], stakes[-1]) if stakes else (table.least_stake, table.max_stake)
     uncut = isinstance(stakes, range) and offer.covers(table.max_stake)

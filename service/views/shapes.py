@@ -22,7 +22,7 @@ class InMarket(TypedDict):
 
 
 class InAnyMarket(TypedDict):
-    """What is about the whole store has no brand."""
+    """An item's brand and currency. An item about the whole store has no brand."""
 
     brand: str | None
     currency: str
@@ -44,7 +44,7 @@ def first_page(
     cursor_of: Callable[[Found], str],
     view: Callable[[Found], Item],
 ) -> Page[Item]:
-    """Give more than `limit` if there are more: the page then has the cursor of its last item."""
+    """A page of the first `limit` items. It has a cursor only if `found` has more."""
     some = list(islice(found, limit + 1))
     return page(map(view, some[:limit]), cursor_of(some[limit - 1]) if len(some) > limit else None)
 

@@ -45,7 +45,7 @@ class ClosedBefore(Struct, frozen=True):
 
 
 class NoAnswer(Struct, frozen=True):
-    """`reason` names no address, so that a player may see it."""
+    """A call whose outcome is unknown. `reason` names no address, so a player may see it."""
 
     reason: str
 
@@ -60,7 +60,7 @@ class _Problem(Struct):
 
     @property
     def printable_code(self) -> str:
-        """Short and on one line, since it goes in the log and in messages."""
+        """The wallet's code, short and on one line, since it goes in the log and in messages."""
         return "".join(filter(str.isprintable, str(self.code)))[:MAX_CODE_LENGTH]
 
     @property
@@ -130,7 +130,7 @@ class WalletClient:
         return reply if isinstance(reply, NoAnswer) else _accepted(reply)
 
     def send(self, player_id: str, sent: Transaction, money: Money, route: str = "") -> Answer:
-        """`wallet check` names another call's `route`, to see that the wallet refuses it."""
+        """Make one call. `wallet check` gives a wrong `route`, to see that it is refused."""
         body = _common(sent.kind, player_id, sent.session, money) | _own(sent)
         reply = self._post(route or sent.kind, sent.id, body)
         return reply if isinstance(reply, NoAnswer) else _answer_to(sent, reply)

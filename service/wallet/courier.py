@@ -25,7 +25,7 @@ Deliver = Callable[[str], bool | None]
 
 
 class Courier:
-    """`schedule` gives each brand's Times.
+    """Makes the wallet calls that are due. `schedule` gives their times for each brand.
 
     A wallet gets up to `most` first tries at once, and as many retries.
     """

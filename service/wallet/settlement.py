@@ -35,7 +35,7 @@ class DeliveriesHeld(Conflict):
 
 
 class Settlement:
-    """`clock` must be the checked one: a clock that is ahead would put off each next try."""
+    """Delivers what wallets are owed. `clock` must be checked: a fast one would delay retries."""
 
     def __init__(
         self, log: Log, house: HouseStore, players: Players, wallets: Wallets, clock: Clock

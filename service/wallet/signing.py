@@ -25,7 +25,7 @@ def new_secret() -> str:
 
 
 def signer(secrets: str, brand: str = MAIN, age: timedelta = timedelta()) -> Sign:
-    """`secrets` are separated by spaces. During a rotation a call is signed with each.
+    """A function that signs a call with each of `secrets`, which are separated by spaces.
 
     `wallet check` gives an `age`, to see that the wallet refuses an old signature.
     """

@@ -20,7 +20,7 @@ class Language:
 
 
 def language_for(wanted: Iterable[str]) -> Language:
-    """The first of these that we have, for its own region or else for any; otherwise English."""
+    """The first `wanted` language that we have, in its own region or another; or else English."""
     for asked in map(str.lower, wanted):
         same = [tag for tag in TAGS if tag.lower() == asked]
         related = [tag for tag in TAGS if tag.partition("-")[0] == asked.partition("-")[0]]

@@ -98,13 +98,13 @@ def _frame_origins() -> tuple[str, ...]:
 
 
 def _language() -> Language:
-    """The one that the address names, as a session's does, or else the browser's."""
+    """The language that the address names, as a session's does, or else the browser's."""
     named = request.args.get("language")
     return language_for([named] if named else (tag for tag, q in request.accept_languages if q))
 
 
 def _tables() -> list[Table]:
-    """The replay checks seeds and files without the store, so an outage only empties its list."""
+    """The tables for the replay page, or none in an outage: it can check hands without them."""
     try:
         return list(current_app.config["READ_TABLES"]())
     except Unavailable:
@@ -138,7 +138,7 @@ def _revalidated(text: str, mimetype: str) -> Response:
 
 @lru_cache(maxsize=32)
 def _compressed(text: str) -> bytes:
-    """It has no time stamp, so that every process gives a file the same ETag."""
+    """The text as gzip with no time stamp, so that every process gives a file the same ETag."""
     return gzip.compress(text.encode(), compresslevel=6, mtime=0)
 
 

@@ -65,7 +65,7 @@ class ShardCheck:
             yield checked.faults, self._added_up(auditor.observer.conduct)
 
     def check_cosignatures(self, check: WitnessCheck) -> list[Cosigned]:
-        """Move the coverage on. Gives the notes that were read."""
+        """Check the shard's new cosignatures, extend its coverage, and give those notes."""
         shard, progress = self._shard, self.progress
         path = shard.cosignatures_path
         if not path.exists() or path.stat().st_size == self._notes_size:

@@ -31,7 +31,7 @@ _MOST_EVENTS = 10_000  # of each side of a shard; the mirror and the server have
 def save_evidence(
     mirror: Mirror, served: ServedLog, fork: Forked, now: Instant
 ) -> tuple[Path, list[Concern]]:
-    """The folder, and the concern if a restore lies behind the fork.
+    """Save the evidence of a fork. Give its folder, and a concern if a restore caused it.
 
     If an earlier folder proves as much, that one is given, as it was.
     """
@@ -105,7 +105,7 @@ def _save_events(mirror: Mirror, served: ServedLog, shard: int, size: int, folde
 def _restores(
     mirror: Mirror, fork: Forked, served: list[Checkpoint], shared: dict[int, int]
 ) -> Iterator[Concern]:
-    """The signed events lost are counted from the mirror, whatever the house admits to."""
+    """The concern about a restore. Its lost events are counted from the mirror, not on trust."""
     epoch = max((each.epoch for each in served), default=0)
     if epoch <= mirror.house().latest.epoch:
         return

@@ -80,7 +80,7 @@ def _check_store(mirror: Mirror, key: VerifierKey, bounds: ExportBounds) -> None
 
 
 def _with_rewritten(in_copying: list[Fault], in_notes: list[Fault]) -> list[Fault]:
-    """After a fault in copying, a note tells only of a shard that was rewritten to the same size.
+    """The faults found in copying, and those in the notes that show a rewritten shard.
 
     Its other faults follow from the events that were not copied.
     """
@@ -94,7 +94,7 @@ def _with_rewritten(in_copying: list[Fault], in_notes: list[Fault]) -> list[Faul
 def _against_events(
     mirror: Mirror, key: VerifierKey, notes: Sequence[SignedCheckpoint]
 ) -> Iterator[Fault]:
-    """The mirror must hold every event that the notes sign."""
+    """The faults found by comparing signed checkpoints with the mirror's events."""
     house, keys = mirror.house(), mirror.keys_in_force(key)
     if len(mirror.shards) != house.latest.shards:
         detail = f"The log has {len(mirror.shards)} shards, and the store {house.latest.shards}."

@@ -27,7 +27,10 @@ _EMPTY_TABLES = """
 
 
 class MirrorIndex:
-    """Nothing is kept until `commit`. An index made on another `basis` starts again empty."""
+    """What `watch` has worked out from its mirror, in SQLite.
+
+    Nothing is kept until `commit`. An index made on another `basis` starts again empty.
+    """
 
     def __init__(self, folder: Path, basis: bytes) -> None:
         version = zlib.crc32(basis + _EMPTY_TABLES.encode()) >> 1
@@ -43,7 +46,7 @@ class MirrorIndex:
         self.uses = UseIndex(self._database)
 
     def load(self, shard: int, kind: type[State], names: Iterable[str]) -> dict[str, State]:
-        """The states that have these names. A name with a space is no history's."""
+        """The stored states by name. A name is a history's, unless it has a space in it."""
         query = "SELECT name, state FROM states WHERE shard = ? AND name = ?"
         rows = (row for name in names for row in self._run(query, (shard, name)))
         return {name: msgspec.json.decode(state, type=kind) for name, state in rows}
@@ -57,7 +60,7 @@ class MirrorIndex:
         self._database.executemany("INSERT OR REPLACE INTO states VALUES (?, ?, ?)", rows)
 
     def add_finding(self, name: object, is_fault: bool) -> bool:
-        """Whether it is new. `name` tells the finding from others."""
+        """Record a fault or a concern under its unique `name`, and say whether it is new."""
         row = msgspec.json.encode(name), is_fault
         return self._run("INSERT OR IGNORE INTO findings VALUES (?, ?)", row).rowcount == 1
 

@@ -33,7 +33,7 @@ class Poll(Struct):
 
     @property
     def is_signing_overdue(self) -> bool:
-        """A busy log always has a few unsigned events. The house can deny those that stay so."""
+        """Whether events have stayed unsigned too long. The house could still deny them."""
         return bool(self.unsigned_since and self.unsigned_since < later(self.at, -LONGEST_WAIT))
 
     def add_faults(self, index: MirrorIndex, faults: Iterable[Fault]) -> None:
@@ -41,7 +41,7 @@ class Poll(Struct):
         self.faults += new[: max(MOST_FAULTS - len(self.faults), 0)]
 
     def add_concern(self, index: MirrorIndex, name: object, concern: Concern | None) -> None:
-        """`name` tells the concern from others, and stays the same while its count grows."""
+        """Add the concern, unless an earlier poll reported one under the same `name`."""
         if concern and index.add_finding(name, is_fault=False):
             self.concerns.append(concern)
 

@@ -146,7 +146,7 @@ class ExportCheck:
             self._note(FaultKind.WRONG_ROOT, detail, shard)
 
     def _hold_to_house(self, checked: dict[int, FileResult]) -> None:
-        """The house records every shard's size when it closes a day or is restored."""
+        """Check each shard against the sizes that the house recorded at closings and restores."""
         sizes: Sequence[int] = ()
         for entry in self._house.entries:
             if isinstance(event := entry.record.data, LogRestored):

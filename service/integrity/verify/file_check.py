@@ -46,7 +46,7 @@ _EVENTS_A_FLUSH = 4096  # the tree and the index of uses both grow faster in lar
 
 
 class Method(Struct, frozen=True):
-    """How to check. Counting the cards, for the tests of randomness, takes as long as the rest."""
+    """The options of a check. `count_cards`, for the tests of randomness, doubles its time."""
 
     clocks: Clocks
     par_sheets: ParSheets
@@ -94,12 +94,12 @@ CheckFiles = Callable[[Sequence[FileJob]], list[FileResult]]
 
 
 def check_file(job: FileJob, scratch: Path, progress: OnBytesRead) -> FileResult:
-    """The files of one export share a `scratch` folder, for `note_reuses`."""
+    """Check one file of events. An export's files share a `scratch` folder, for `note_reuses`."""
     return _FileCheck(job, scratch, progress).run()
 
 
 def note_reuses(jobs: Sequence[FileJob], checked: Sequence[FileResult], scratch: Path) -> None:
-    """Look across the files, once all have been checked."""
+    """Note each unique value that was used twice in the files, once all have been checked."""
     with scratch_index(scratch) as index:
         places = index.matches()
     shards = {shard for shard, _ in places}

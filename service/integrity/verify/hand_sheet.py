@@ -31,7 +31,7 @@ COLUMNS = (
 
 
 class Written(Struct, frozen=True):
-    """`unsigned` events lie past the last checkpoint, and were left out."""
+    """How many hands were written, and how many `unsigned` events were left out."""
 
     hands: int
     unsigned: int

@@ -43,7 +43,7 @@ def summarize(
     witnessing: Witnessing | None = None,
     checkpoints: Sequence[Checkpoint] = (),
 ) -> Examination:
-    """`others` are the results found outside the `files`. The `house` ends at its checkpoint."""
+    """Merge the results of the `files`, and the `others` found outside them, into one report."""
     results, conduct, takings = Results(), Conduct(), defaultdict[Market, Takings](Takings)
     for part in files:
         results.merge(part.results)

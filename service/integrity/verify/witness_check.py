@@ -69,7 +69,7 @@ class WitnessCheck:
         root_at: RootAt,
         dates: Iterator[Instant],
     ) -> None:
-        """Move `coverage` as far as a quorum goes. `dates` are those of the events after it."""
+        """Extend `coverage` over the events that a quorum cosigned. `dates` start at its end."""
         agreeing = [each for each in cosigned if self._agrees(each.checkpoint, root_at)]
         epoch = self._house.epoch
         # Witnesses do not compare one epoch with another, so earlier ones only add their times.
@@ -88,7 +88,7 @@ class WitnessCheck:
     def demand(
         self, shard: int, coverage: Coverage, oldest_left: Instant | None, now: Instant
     ) -> None:
-        """`oldest_left` is the earliest date among the events past `coverage`."""
+        """Note a fault if the oldest event past `coverage` has waited too long for a quorum."""
         fault = witnessing.missing_quorum(coverage, shard, self._house.epoch, oldest_left, now)
         if fault and self._policy.quorum:
             self._results.note(fault, files.events_file(shard), fault.position)
@@ -96,7 +96,7 @@ class WitnessCheck:
     def check_export(
         self, folder: Path, cosigned: Sequence[list[Cosigned]], roots: Mapping[int, RootAt]
     ) -> Witnessing:
-        """An export does not say when it was made, so its latest time stands for the present."""
+        """Check an export's cosignatures. Its latest time stands for the present."""
         coverages = {shard: Coverage() for shard in roots}
         oldest: dict[int, Instant] = {}
         now = ""
@@ -113,7 +113,7 @@ class WitnessCheck:
         return witnessing.summary(list(coverages.values()))
 
     def _agrees(self, checkpoint: Checkpoint, root_at: RootAt) -> bool:
-        """What an earlier epoch signed may be gone, which the concern for the restore reports."""
+        """Whether the shard has this checkpoint's root. If not, in this epoch, note a fault."""
         root, size = root_at(checkpoint.size), checkpoint.size
         if root != checkpoint.root and checkpoint.epoch == self._house.epoch:
             kind = FaultKind.LOG_CUT if root is None else FaultKind.WRONG_ROOT

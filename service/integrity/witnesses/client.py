@@ -58,7 +58,7 @@ class WitnessClient:
         self._path = f"{urlsplit(url).path.rstrip('/')}/add-checkpoint"
 
     def add_checkpoint(self, note: str, old: int, prove: Prove) -> Cosignature:
-        """`old` is the size that the witness is thought to have. It corrects a wrong one."""
+        """Get a note cosigned. If the witness does not have the size `old`, retry from its own."""
         checkpoint = read_checkpoint(note)
         for _ in range(_TRIES):
             if old > checkpoint.size:

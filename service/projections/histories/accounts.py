@@ -88,7 +88,7 @@ class AccountFilter(Struct, frozen=True):
 def saved(
     shard: int, markets: Mapping[str, Market], players: Iterable[tuple[Player, Instant]]
 ) -> Write:
-    """Each player comes with the time at which their account was opened."""
+    """The write that stores these accounts. Each player comes with their time of opening."""
     rows = [
         {"shard": shard} | _row(player, at) | asdict(markets[history_of(player.id)])
         for player, at in players

@@ -64,7 +64,7 @@ def latest(
     window: Window,
     limit: int,
 ) -> Page[Place]:
-    """`wanted` may name a type, an actor and a player. An index serves the first test."""
+    """A page of the audit trail, newest first. `wanted` may name a type, actor and player."""
     tests: list[Any] = [TABLE.c[name] == wanted[name] for name in _FILTERS if name in wanted]
     tests += [_IS_CONTROL] if scope is Scope.CONTROLS else []
     query = select().where(*tests[:1], *selected(TABLE, selection))
@@ -73,5 +73,5 @@ def latest(
 
 
 def _about(event: Event) -> Market:
-    """A house event may be about one brand, and has no currency."""
+    """The market that a house event is listed under: its brand, if any, and no currency."""
     return Market(brand_of(event) or "", "", 0)

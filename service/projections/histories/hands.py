@@ -70,7 +70,7 @@ class HandFilter(Struct, frozen=True):
 def saved(
     shard: int, markets: Mapping[str, Market], hands: Iterable[tuple[str, int, Hand]]
 ) -> Write:
-    """Each hand comes with its player and its settlement's position. `markets` is by history."""
+    """The write that stores settled hands, each given with its player and position."""
     rows = [
         {
             "shard": shard,
@@ -122,7 +122,7 @@ def committed_to(database: Database, commitment: str) -> list[tuple[str, int]]:
 def latest(
     database: Database, selection: Selection, wanted: HandFilter, window: Window, limit: int
 ) -> Page[SettledHand]:
-    """An index narrows the search by one filter, and the others are tested on what it finds."""
+    """A page of settled hands, newest first. One filter uses an index, and the rest do not."""
     tests = wanted.tests()
     source: FromClause = TABLE
     if wanted.min_payout and _fewer(database, tests["min_payout"], window.most_searched // 10):

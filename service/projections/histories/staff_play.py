@@ -82,7 +82,10 @@ def latest(
     window: Window,
     limit: int,
 ) -> Page[Place]:
-    """`wanted` may name a type, an actor, and a player, whose `shard` is then given."""
+    """A page of the moves that staff made for players, newest first.
+
+    `wanted` may name a type, an actor, and a player, whose `shard` is then given.
+    """
     start, kind, player = window.start or "", wanted.get("type"), wanted.get("player")
     before: Place = (window.end or "A", -1, 0)
     if window.after:

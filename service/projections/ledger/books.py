@@ -127,7 +127,7 @@ def saved_books(
 
 
 def largest_wins(database: Database, selection: Selection, period: Period) -> list[SettledHand]:
-    """Only the rows whose best win is among the ten best of all rows need to be read."""
+    """The period's ten largest wins. Only the rows that can hold one of them are read."""
     days = {"first": str(period.first), "last": str(period.last)}
     tests = selected(WINS, selection)
     tenth = database.read(_TENTH_WIN.where(*tests), **days)

@@ -177,7 +177,7 @@ def _totals_in(row: Any) -> Totals:
 
 
 def _earlier(stored: bytes) -> Totals:
-    """What cannot be read counts as nothing, so that the damage shows as a break."""
+    """The stored totals, or zeros if they cannot be read, so that the damage shows as a break."""
     try:
         return _decode(stored)
     except (ValueError, TypeError):

@@ -54,7 +54,7 @@ def added(database: Database, shard: int, conduct: Mapping[Topic, Incidents]) ->
 
 
 def read_conduct(database: Database, most: int = MOST_CONCERNS_OF_A_KIND) -> tuple[Conduct, int]:
-    """The sums over all players, and each kind's `most` heaviest. Also how many are left out."""
+    """All players' summed conduct with each kind's `most` heaviest, and how many are left out."""
     conduct, left_out = _summed(database.find(TABLE, player="")), 0
     for kind, count in database.read(_COUNTS):
         conduct.merge(_summed(database.read(_HEAVIEST, kind=kind, most=most)))

@@ -48,7 +48,7 @@ def recorded(uses: Iterable[UseDigest]) -> Write:
 
 
 def uncompared(database: Database, most: int) -> Sequence[UseRow]:
-    """The first rows not yet compared. An event that `most` may have cut waits, unless alone."""
+    """Up to `most` uses that are not yet compared, ending between two events if possible."""
     index = "INDEXED BY uses_to_compare" if database.file else ""  # or SQLite reads every row
     rows = database.read(text(_UNCOMPARED.format(index=index)), most=most)
     whole = [row for row in rows if len(rows) < most or row[:2] != rows[-1][:2]]
@@ -63,7 +63,7 @@ def matches(database: Database, rows: Sequence[UseRow]) -> set[Place]:
 
 
 def compared(rows: Sequence[UseRow]) -> Write:
-    """A shard's uses are stored and compared in order, so each shard's rows are one range."""
+    """The write that marks these uses as compared. They are one range in each shard."""
     ranges: dict[int, dict[str, int]] = {}
     for shard, position, _, _ in rows:
         ranges.setdefault(shard, {"of": shard, "first": position})["last"] = position

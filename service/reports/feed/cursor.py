@@ -33,7 +33,7 @@ class CursorLost(Conflict):
 
 
 class FeedCursor(Struct, frozen=True, array_like=True):
-    """`digest` is of the events at `positions`. The next page starts with the shard `turn`."""
+    """A reader's place in each shard, with a `digest` of the events there. `turn` is read next."""
 
     epoch: _Count
     digest: bytes
@@ -46,7 +46,7 @@ class FeedCursor(Struct, frozen=True, array_like=True):
 
 
 def read_cursor(text: str) -> FeedCursor:
-    """zlib's checksum catches a cursor that was cut short or mistyped."""
+    """Decode a cursor. zlib's checksum catches one that was cut short or mistyped."""
     unpacker = zlib.decompressobj()
     try:
         packed = unpacker.decompress(base64.urlsafe_b64decode(text + "=="), _MOST_BYTES)
@@ -59,5 +59,5 @@ def read_cursor(text: str) -> FeedCursor:
 
 
 def digest_of(store: str, last_read: Iterable[bytes]) -> bytes:
-    """`last_read` has one event for each shard, which is empty where nothing has been read."""
+    """A hash of each shard's last event read, which is empty where nothing has been read."""
     return sha256(store.encode() + b"".join(map(leaf_hash, last_read))).digest()[:12]

@@ -23,7 +23,7 @@ class _EveryItem(TypedDict):
 
 
 class _OfEvents(TypedDict, total=False):
-    """An item has those of these fields that its event has. No other field of an event shows."""
+    """The only fields of an event that an item may show. It has those that its event has."""
 
     hand: int
     row: int
@@ -50,7 +50,7 @@ class _OfEvents(TypedDict, total=False):
 
 
 class FeedItem(_EveryItem, _OfEvents, total=False):
-    """Beside the fields of every item, it has those of its `type`."""
+    """One item of the feed: the fields that every item has, and those of its `type`."""
 
     brand: str
     currency: str

@@ -29,7 +29,7 @@ _EVENTS_AN_ITEM = 8  # about as many as a hand has
 
 
 class FeedPage(TypedDict):
-    """With `more`, the next page can be had at once."""
+    """A page of the feed. If `more` is true, the next page can be had at once."""
 
     items: list[FeedItem]
     next: str

@@ -43,7 +43,7 @@ class StatementMismatch(Struct, frozen=True):
 
 
 class Matching(Struct, frozen=True):
-    """The matched pairs are those in `sure`, by reference, and those that had to be `sought`.
+    """A comparison's result. Matches are in `sure`, by reference, or had to be `sought`.
 
     `ignored` counts fees, and unpaid rows that we lack too.
     """
@@ -67,7 +67,10 @@ def compare(
     money: Money,
     matched_elsewhere: Collection[tuple[str, str]] = (),
 ) -> Matching:
-    """`matched_elsewhere` has the player and reference of those that another statement listed."""
+    """Match a statement's lines with our transfers.
+
+    `matched_elsewhere` has the player and reference of each transfer that another statement listed.
+    """
     pairing = Pairing(lines, transfers, period)
     pairs = [pair for pair in pairing.pairs.items() if any(side.date in period for side in pair)]
     undone = {loose(line.reference) for line in pairing.reversals}

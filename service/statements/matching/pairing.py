@@ -16,7 +16,7 @@ Pair = tuple[StatementLine, LoggedTransfer]
 
 
 class Pairing:
-    """`sure` has each pair of the period that agrees in everything, under a reference of its own.
+    """Pairs lines with transfers. `sure` has the exact matches whose reference is unique.
 
     The few other entries form `pairs`, or are left in `payments`, `reversals` and `transfers`.
     Fees, and lines whose money did not move, are in `ignored` unless we have their transfer.
@@ -44,7 +44,7 @@ class Pairing:
             (self.reversals if takes_back else self.ignored).append(line)
 
     def identity(self, entry: Entry) -> tuple[str, str | None]:
-        """A reference is unique for each player. "ADA" is ada, unless there is an ADA too."""
+        """The entry's reference and player. "ADA" is taken for ada, unless there is an ADA too."""
         player = entry.player
         if player is not None and player not in self._players:
             player = self._spelled.get(loose(player), player)

@@ -42,7 +42,7 @@ def expected_calls(
     lines: Sequence[StatementLine],
     zone: str,
 ) -> list[LoggedTransfer]:
-    """`booked` are the calls of the statement that ops has booked as lost."""
+    """The calls that the wallet's file should list, with those that ops has `booked` as lost."""
     held = {line.reference: line for line in lines if line.status == "completed"}
     calls = [call for each in rounds for call in _calls_of(each, held, zone)]
     known = {call.reference for call in (*calls, *booked)}

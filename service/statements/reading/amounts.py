@@ -45,7 +45,7 @@ class _Spelling(NamedTuple):
 
 
 class Amounts:
-    """Reads some cells, which show each other's decimal mark.
+    """Reads a file's amounts. Its clear cells settle the decimal mark of the ambiguous ones.
 
     `foreign` has the currency of each cell that names another than the store's.
     """
@@ -59,7 +59,7 @@ class Amounts:
         self.foreign = {cell: s.currency for cell, s in self._spellings.items() if s.currency}
 
     def value(self, cell: str, is_wanted: bool) -> int | None:
-        """None stands for no figure, or for one that is not wanted."""
+        """The amount in the smallest unit. None if the cell has no figure, or is not wanted."""
         spelling, money = self._spellings.get(cell), self._money
         if not is_wanted or (not spelling and _NO_FIGURE.fullmatch(cell)):
             return None

@@ -74,7 +74,7 @@ def _transfer_rows(header: Header) -> Iterator[Row]:
 
 
 def _is_total(cells: list[str], fields: dict[str, str]) -> bool:
-    """A total's label comes first, after a date at most, and it is nobody's."""
+    """Whether the row is a total: it starts with such a label, and has no player or type."""
     label = next((cell for cell in cells if cell and not possible_days(cell)), "")
     if not possible_days(fields.get("date", "")):
         return bool(_TOTAL.match(label))

@@ -42,7 +42,7 @@ class Doubts:
                         self._found.setdefault(number, (place, field, cell))
 
     def check(self, lines: Iterable[StatementLine], preview: Preview) -> None:
-        """The column in doubt is picked in the `preview`, so that one press accepts it."""
+        """Refuse a paid line with a cell in doubt, and propose its column in the `preview`."""
         names, places = self._header.names, self._header.places
         for line in lines:
             if line.row in self._found and line.is_paid and not line.currency:

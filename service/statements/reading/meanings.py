@@ -19,7 +19,7 @@ _STATUSES: tuple[Status, ...] = ("failed", "reversed", "pending", "completed")
 
 
 class Stated(NamedTuple):
-    """What a row's words say. `way` is its type's, and `direction` its own column's."""
+    """What a row's words say. `way` comes from its type, and `direction` from that column."""
 
     kind: Kind
     status: Status
@@ -53,7 +53,7 @@ def statuses(table: Table, field: str, layout: Layout) -> list[Status]:
 
 
 def movements(table: Table, words: list[Stated], signs: list[int]) -> list[Stated]:
-    """Each row's words as its amount's sign, -1, 0 or 1, settles them. `way` is then the money's.
+    """Settle which `way` each row's money went, from its words and its amount's sign.
 
     A deposit that goes out, or a withdrawal that comes in, undoes an earlier one. A wallet's call
     goes by its type alone, since wallets disagree on which side a minus stands for.

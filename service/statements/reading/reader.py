@@ -32,7 +32,7 @@ _Figures = dict[str, list[int | None]]  # by field
 
 
 class Statement(NamedTuple):
-    """`layout` is what to remember for such files: with no provider, only the words."""
+    """A file as it was read. `layout` is kept for later files; with no provider, only its words."""
 
     lines: list[StatementLine]
     preview: Preview
@@ -47,7 +47,7 @@ def read_statement(
     period: Period | None = None,
     zone: str = UTC,
 ) -> Statement:
-    """What is `given` wins over what was `saved`. A refusal carries any preview."""
+    """Read a file. The `given` layout wins over a `saved` one, and a refusal carries a preview."""
     header = find_header(grids(file), given, list(saved))
     preview = header.preview()
     try:

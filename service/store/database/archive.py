@@ -53,7 +53,7 @@ def last_block(database: Database, shard: int, size: int) -> list[Line]:
 
 
 def saved(shard: int, lines: Sequence[Line]) -> Write:
-    """`lines` start where a block does, and have no gap."""
+    """The write that archives `lines`, which must start where a block does and have no gap."""
     blocks = (lines[first : first + BLOCK] for first in range(0, len(lines), BLOCK))
     rows = [
         {

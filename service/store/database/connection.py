@@ -125,7 +125,7 @@ class Database:
             query = first.where(tuple_(*keys) > tuple(getattr(rows[-1], key.name) for key in keys))
 
     def write(self, writes: Iterable[Write]) -> None:
-        """All or none, in order."""
+        """Make these writes in order, in one transaction."""
         with self.transaction(), self.connection() as connection:
             for write in (each for each in writes if each.rows):
                 if isinstance(write, Upsert):
@@ -233,7 +233,7 @@ class Database:
                 info["begun"] = False
 
     def _forget_files(self, *_: object) -> None:
-        """An interrupted connection is closed. If it was the last, SQLite removes its -wal file."""
+        """Stop watching the files once a connection is lost, as SQLite may remove its -wal file."""
         if (files := self._files) and files.are_in_place():
             self._files = None
 

@@ -29,7 +29,10 @@ def positions_of(database: Database, shard: int, history: str, seqs: Sequence[in
 
 
 def saved(shard: int, histories: Iterable[tuple[str, int, Sequence[int]]]) -> Write:
-    """Each history comes with its count of events, and their positions from a row's start on."""
+    """The write that stores positions, given as (history, its length, its latest positions).
+
+    Each history's positions must start where a row does.
+    """
     rows = [
         {
             "shard": shard,

@@ -20,7 +20,7 @@ _ASYNCHRONOUS = text("""
 
 
 def database_dangers(database: Database) -> list[SafetyIssue]:
-    """The ways in which it could lose a commit. We set SQLite's options ourselves."""
+    """The ways in which PostgreSQL could lose a commit. We set SQLite's options ourselves."""
     if database.file:
         return []
     with database.connection(checked=False):

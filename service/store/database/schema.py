@@ -67,7 +67,7 @@ class Name(TypeDecorator[str]):
 
 
 def storable(name: str) -> str:
-    """PostgreSQL takes no NUL, and no index entry above 2,700 bytes."""
+    """The name as PostgreSQL can index it: with no NUL, and well under 2,700 bytes."""
     return name[:_LONGEST_NAME].replace("\0", "\N{REPLACEMENT CHARACTER}")
 
 

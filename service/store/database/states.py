@@ -14,7 +14,7 @@ State = TypeVar("State")
 
 
 class StateTable(Generic[State]):
-    """JSON, and not MessagePack, because a forged number or a sum of squares may pass 64 bits."""
+    """A projection's states by name, as JSON: their numbers may pass MessagePack's 64 bits."""
 
     def __init__(self, name: str, kind: type[State]) -> None:
         self.table = sharded_table(name, key("name", Name), column("state", LargeBinary))

@@ -41,7 +41,7 @@ def newest_first(
     limit: int,
     unindexed: Sequence[ColumnElement[bool]] = (),
 ) -> Page[Any]:
-    """`table` has `at`, `shard` and `position`, which are added to the end of each row."""
+    """One page of `query`, newest first. Each row gains `at`, `shard` and `position` at its end."""
     c, oldest = table.c, None
     place = (c.at, c.shard, c.position)
     query = query.add_columns(*place).order_by(*(part.desc() for part in place))

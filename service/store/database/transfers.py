@@ -61,7 +61,7 @@ _PROVIDERS = select(_c.provider).where(_c.provider.is_not(None)).distinct().orde
 
 
 def saved(shard: int, home: Market, transfers: Iterable[tuple[int, Entry]]) -> Write:
-    """Each transfer comes with its number. Only the `home` market has any."""
+    """The write that stores numbered transfers. All transfers are in the `home` market."""
     rows = [
         {
             "shard": shard,
@@ -111,7 +111,7 @@ def with_references(database: Database, references: Sequence[str]) -> Sequence[A
 def latest(
     database: Database, wanted: Mapping[str, str], shard: int | None, window: Window, limit: int
 ) -> Page[Any]:
-    """`wanted` gives some columns' values. If it names a player, `shard` is theirs."""
+    """A page of transfers with the `wanted` values, newest first. `shard` is any named player's."""
     tests: dict[str, Any] = {name: _c[name] == value for name, value in wanted.items()}
     listed = select(_c.player, _c.seq, _c.type, _c.amount, _c.reference, _c.provider, _c.actor)
     if shard is not None:

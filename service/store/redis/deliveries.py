@@ -39,7 +39,7 @@ def wallet_writes(keys: ShardKeys, player_id: str, wallet: Wallet) -> Iterator[C
 
 
 class DeliveryIndex:
-    """Times are Unix times."""
+    """Which players wait on a wallet, and when each is next tried. Times are Unix times."""
 
     def __init__(self, connection: Connection, shards: int) -> None:
         self._connection, self._shards = connection, [keys_of(n) for n in range(shards)]

@@ -74,7 +74,7 @@ def _listing(streams: Streams, key: str, number: int, item: object) -> Command:
 def listed(
     streams: Streams, shard: int, key: str, numbers: range, kind: type[Item]
 ) -> tuple[range, list[Item]]:
-    """Which of these numbers a list of hands or transfers has dropped, and its other items."""
+    """Read numbered hands or transfers: the numbers that were trimmed, and the other items."""
     dropped, items = streams.recent(shard, key, [(numbers.start, numbers.stop - 1)])
     gone = numbers[: max(dropped - numbers.start + 1, 0)]
     stored = zip(numbers[len(gone) :], items, strict=False)

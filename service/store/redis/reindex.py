@@ -25,7 +25,7 @@ _PLAYERS_A_STEP = 500
 
 
 class Reindex:
-    """The constructor fences the shard: it refuses commands until some Reindex has `run` on it."""
+    """Rebuilds a shard's indexes. From its creation until a `run` ends, the shard is fenced."""
 
     def __init__(self, streams: Streams, shard: int) -> None:
         self.shard, self._streams, self._connection = shard, streams, streams.connection
@@ -34,7 +34,7 @@ class Reindex:
         self._step([("HSET", self._keys.heads, "length", -1)])
 
     def run(self, past: Folded, pages: Iterable[list[Line]], now: Instant) -> None:
-        """The events of `past` count as trimmed, and the later ones are indexed.
+        """Index the events after `past`, whose own events count as trimmed.
 
         `pages` run to the shard's end. They may leave out events of `past` whose keys have expired.
         """

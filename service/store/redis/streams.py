@@ -43,7 +43,7 @@ class Marks(Struct, frozen=True):
 
 
 class Streams:
-    """`mac` is called at first use, since a new store has no secrets until it is created."""
+    """The shards' Redis streams. `mac` is called late, since a new store has no secrets yet."""
 
     def __init__(
         self, connection: Connection, watermarks: Watermarks, mac: Callable[[], Mac]
@@ -75,15 +75,15 @@ class Streams:
         return [part for raw in lines for part in (raw, _event_mac(self.mac, shard, raw))]
 
     def place_in(self, key: str, number: int) -> str:
-        """What an item of a list is tagged for. After a restore, its number may be another's."""
+        """The context of a list item's tag. It has the epoch, since a restore reuses numbers."""
         return f"{key} {number} {self._watermarks.epoch}"
 
     def first_position(self, shard: int) -> int:
-        """0 if the stream is empty."""
+        """The position of the stream's oldest event, or 0 if it is empty."""
         return _id(self.connection.call("XRANGE", keys_of(shard).stream, "-", "+", "COUNT", 1))[0]
 
     def last_ids(self, shards: Iterable[int]) -> list[tuple[int, int]]:
-        """An event's id is its position and 0. An empty stream's is (0, 0)."""
+        """Each stream's last id, which for an event is (position, 0). (0, 0) if it is empty."""
         asks = [("XREVRANGE", keys_of(shard).stream, "+", "-", "COUNT", 1) for shard in shards]
         return [_id(reply) for reply in self.connection.run(asks)]
 
@@ -182,7 +182,7 @@ class Streams:
         return bool(self.connection.script(_WATERMARK, [stream], args))
 
     def _authentic(self, shard: int, entries: list[Any]) -> list[Line]:
-        """An event that was stored before there were tags has its tag in the stream `tags`."""
+        """The events whose tags are right. An event from before tags has its tag in `tags`."""
         lines, doubtful = {}, {}
         for position, fields in events_in(entries):
             lines[position], tag = fields[1], event_tag(self.mac, shard, position, fields[1])

@@ -56,7 +56,7 @@ def read_url(url: str) -> dict[str, Any] | None:
 
 
 class _Patient(psycopg.Connection[Any]):
-    """Each time the server has been silent for `_patience` seconds, it asks `_fault`."""
+    """A connection that, after each `_patience` seconds of silence, asks `_fault` if it is dead."""
 
     _patience: float
 
@@ -68,7 +68,7 @@ class _Patient(psycopg.Connection[Any]):
         return _SILENT
 
     def _watched(self, steps: PQGen[Any]) -> PQGen[Any]:
-        """psycopg resumes `steps` ten times a second, with a false value if nothing has arrived."""
+        """Run psycopg's `steps`, and time the silence. It polls them ten times a second."""
         since, fault = time.monotonic(), None
         try:
             wanted = next(steps)
@@ -91,7 +91,7 @@ class WatchedConnection(_Patient):
 
     @classmethod
     def open(cls, options: dict[str, Any], patience: float) -> Self:
-        """Players' references may be any text, so the database must be in UTF-8."""
+        """Connect, and refuse a database that is not in UTF-8: references may be any text."""
         connection = cls.connect(**options | _FIXED)
         info = connection.info
         if (encoding := info.parameter_status("server_encoding")) != "UTF8":

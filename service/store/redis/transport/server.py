@@ -33,7 +33,7 @@ class NotReplicated(redis.RedisError):
 
 
 class Server:
-    """A circuit breaker: after two timeouts in a row, every call fails at once for a second.
+    """One Redis server. After two timeouts in a row, every call fails at once for a second.
 
     Otherwise requests would queue behind threads that each wait out a server that hangs.
     """
@@ -77,7 +77,7 @@ class Server:
         _disconnect(idle)
 
     def _exchange_and_wait(self, commands: list[bytes]) -> list[Any]:
-        """One WAIT serves all the threads that share the batch."""
+        """Send the batch with one WAIT for the replicas, which serves all of its threads."""
         if not self._replicas:
             return self._exchange(commands)
         wait = ("WAIT", self._replicas, _REPLICA_MILLISECONDS)

@@ -145,6 +145,7 @@ class Attachment:
                 self._database.write([save_identity(identity)])
             self._update_read_models()
         self._adoption.note_tagged()
+        self._log.watermarks.house_epoch = house.epoch  # a rebuild of shard 0 cannot read the house
         return replace(identity, versions=self._versions())
 
     def carry_over(self, kept: CheckpointSet, missing: Iterable[Watermark] = ()) -> None:

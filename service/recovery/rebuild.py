@@ -30,7 +30,6 @@ _KEYS_LAST = timedelta(seconds=KEY_SECONDS, hours=1)  # a shard's times are only
 
 def reindex(log: Log, fence: Reindex, now: Instant, start: Folded = NOTHING_FOLDED) -> None:
     """Index a fenced shard in Redis. Of `start`, only events whose keys still count are read."""
-    log.find_epoch()
     shard, past = fence.shard, _fold_trimmed(log, fence.shard, start)
 
     def time_of(position: int) -> Instant:

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import starmap, takewhile
 
 from service.clock import Clock, unix_time
-from service.domain.events.house import LogRestored, StoreCreated
+from service.domain.events.house import StoreCreated
 from service.domain.events.records import Entry, Record, decode, legible, read_entry
 from service.domain.player.state import KeptCommand
 from service.log.checkpoints import Watermark
@@ -186,14 +186,6 @@ class Log:
         for watermark in short:
             self.watermarks.report(watermark)
         return short or list(filter(self.streams.lacks, self.watermarks.missing))
-
-    def find_epoch(self) -> None:
-        """Where neither a checkpoint nor the house has told the epoch, seek it in shard 0."""
-        if not (self.watermarks.saved.store or self.watermarks.house_epoch):
-            lines = (raw for page in self.pages(0) for _, raw in page)
-            found = filter(None, (legible(raw) for raw in lines if b'"type":"LogRestored"' in raw))
-            epochs = (each.data.epoch for each in found if isinstance(each.data, LogRestored))
-            self.watermarks.house_epoch = max(epochs, default=1)
 
     def check_not_behind(self) -> None:
         for watermark in self.lacking():

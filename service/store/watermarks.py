@@ -52,11 +52,11 @@ class Watermarks:
         self._holds: dict[tuple[int, str], Watermark] = {}
         self._shown: dict[int, Watermark] = {}
         self._reading = threading.RLock()
-        self.house_epoch = 0  # as this process last read it, if it has
+        self.house_epoch = 1  # as this process last read it
 
     @property
     def epoch(self) -> int:
-        """The checkpoints tell the epoch during a restore, and the house does if they are lost."""
+        """The checkpoints tell the epoch in a restore, and the house if they are lost or old."""
         return max(self.saved.epoch, self.house_epoch)
 
     @property

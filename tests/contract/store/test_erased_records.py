@@ -86,25 +86,29 @@ def test_a_key_is_free_again_once_its_time_is_over(world, clock):
     assert ok(world.operator.post(f"{ada.path}/buy-ins", "key", **BUY_IN))["player"]["stack"] == 200
 
 
-@pytest.mark.parametrize("checkpoints_lost", [False, True])
-def test_an_item_from_before_a_restore_hides_no_reference(world, tmp_path, checkpoints_lost):
+@pytest.mark.parametrize("checkpoints", ["kept", "lost", "put back"])
+def test_an_item_from_before_a_restore_hides_no_reference(world, tmp_path, checkpoints):
     ada, redis = world.open(), world.connection.call
     path, key = f"{ada.path}/deposits", world.casino.log.keys("player:ada").transfers("player:ada")
     export_store(world.casino, tmp_path / "export")
     ok(world.operator.post(path, amount=1, reference="lost"))
     lost_item = redis("LINDEX", key, -1)
+    earlier = (latest := world.settings.data_dir / "checkpoints" / "latest.json").read_bytes()
     redis("FLUSHDB")
     casino = open_casino(world.settings, world.connection, world.clock, None, world.casino.database)
     recovery.restore(casino, "a fire", tmp_path / "export", empty_redis=True)
-    if checkpoints_lost:
-        (world.settings.data_dir / "checkpoints" / "latest.json").unlink()
+    if checkpoints == "lost":
+        latest.unlink()
+    elif checkpoints == "put back":
+        latest.write_bytes(earlier)
     world.sign_in_again()
-    assert world.casino.log.watermarks.saved.epoch == (1 if checkpoints_lost else 2)
+    assert world.casino.log.watermarks.saved.epoch == (2 if checkpoints == "kept" else 1)
 
     ok(world.operator.post(path, amount=900, reference="once"))
     redis("LSET", key, -1, lost_item)
     again = world.operator.post(path, amount=900, reference="once")
     assert refusal(again) == (503, "index_incomplete")
     redis("DEL", world.casino.log.keys("house").heads)  # so the house cannot tell its epoch
-    assert world.another_process().rebuilder.rebuild() == []
+    (casino := world.another_process()).attachment.attach()
+    assert casino.rebuilder.rebuild() == []
     assert ok(world.operator.post(path, amount=900, reference="once"))["player"]["purse"] == 5900

@@ -25,9 +25,11 @@ def could_be_currency(written: str, money: Money) -> bool:
 
 
 def unit_in(name: str) -> str:
-    """The currency in a column's name, as in `Amount (EUR, gross)` or `Betrag in €`."""
-    words = _WORD.findall(re.sub(r"\bFROM \S+", "", _plain(name).replace("_", " ")))
-    return next(filter(is_currency, words[1:]), "")
+    """The currency in a column's name, as in `Amount (Usd)` or `Betrag in €`, but not `Top Up`."""
+    spaced = unicodedata.normalize("NFKC", name).replace("_", " ")
+    words = _WORD.findall(re.sub(r"(?i)\bfrom \S+", "", spaced))
+    units = (word.upper() for word in words[1:] if word not in ("All", "Top"))
+    return next(filter(is_currency, units), "")
 
 
 def unit_in_titles(titles: list[list[str]]) -> str:

@@ -21,7 +21,7 @@ _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
 _LANGUAGES = ("en", "en_GB", "de", "de_AT", "fr", "es", "it", "pt", "nl", "pl", "sv")
 _PLAUSIBLE = Period(date(2000, 1, 1), date(2199, 12, 31))
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
-_NUMBER = re.compile(r"(\d+)(?:[.,]\d+)?")
+_NUMBER = re.compile(r"([1-9]\d*)(?:[.,]\d+)?")  # a count has no leading 0, unlike 04032026
 _ISO_DAY = re.compile(r"(2\d{7}|\d{4}-?W\d\d-?\d)(?:\d{4}|\d{6})?(?:[.,]\d+)?")
 _SECONDS = re.compile(r":(?<=:\d\d:)\d\d(?:[.,]\d+)?")
 _TIME = re.compile(

@@ -204,7 +204,9 @@ def test_a_german_spreadsheet_s_march_is_read():
     assert days("24. Mrz 2026", "24. März 2026") == ["2026-03-24"] * 2
 
 
-@pytest.mark.parametrize("cell", ["2026-W52", "2026-W54-1", "251220262330", "Wed. 04/03/2026"])
+@pytest.mark.parametrize(
+    "cell", ["2026-W52", "2026-W54-1", "251220262330", "04032026101500", "Wed. 04/03/2026"]
+)
 def test_a_date_that_names_no_single_day_is_refused(cell):
     with pytest.raises(UnreadableStatement, match="Row 2: the date"):
         days(cell)

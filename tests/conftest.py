@@ -14,6 +14,7 @@ pytest_plugins = [
     "tests.databases",
     "tests.entropy",
     "tests.installs",
+    "tests.saved",
     "tests.shared_redis",
     "tests.shortcuts",
 ]

@@ -69,5 +69,5 @@ class SeamlessAccount(Account):
 
     def seed_for(self, wanted):
         terms, nonce = self.world.casino.house.current().table("ruby").terms, self.state.seed.hand
-        seeds, server_seed = map(str, range(10**6)), self.server_seed()
+        seeds, server_seed = (f"{nonce}-{number}" for number in range(10**6)), self.server_seed()
         return next(s for s in seeds if wanted(replay_seeds(terms, 15, server_seed, s, nonce)))

@@ -43,7 +43,7 @@ def new_connection(tmp_path_factory):
 @pytest.fixture
 def connection(request):
     """An empty Redis. For a test that asks for `redis_url`, it is that one."""
-    if "redis_url" in request.fixturenames or request.node.get_closest_marker("on_real"):
+    if "redis_url" in request.fixturenames:
         opened = _emptied(request.getfixturevalue("redis_url"))
     else:
         opened = closing(request.getfixturevalue("new_connection")())

@@ -242,7 +242,7 @@ class Account:
         player, server_seed = self.state, self.server_seed()
         terms = self.world.casino.house.current().table(player.table).terms
         nonce = player.hands_played + 1
-        seeds = (str(number) for number in range(10**6))
+        seeds = (f"{nonce}-{number}" for number in range(10**6))
         return next(s for s in seeds if wanted(replay_seeds(terms, 15, server_seed, s, nonce)))
 
     def lucky_seed(self):

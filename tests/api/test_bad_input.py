@@ -78,7 +78,6 @@ def test_a_client_seed_is_1_to_64_printable_characters(world, client_seed):
     assert refusal(answer) == (422, "invalid_value")
 
 
-@pytest.mark.on_real
 @pytest.mark.parametrize("text", [" héros:7 ", '"}\\', "{0.1}", "🂡" * 64, "<b>=1+1"])
 def test_a_users_text_is_kept_exactly(world, text):
     ada = world.seat()
@@ -92,7 +91,6 @@ def test_a_bad_idempotency_key_is_refused(world, key):
     assert refusal(world.operator.post("/v1/players", key, id="ada")) == (422, "invalid_value")
 
 
-@pytest.mark.on_real
 def test_large_amounts_stay_exact_up_to_the_limit(world):
     ada = world.open(gold=1)
     world.casino.players.execute("ada", Deposited(998 * 10**12, "many", None), "test")

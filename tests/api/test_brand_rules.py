@@ -183,7 +183,6 @@ def fifty_at_once(world, account, stake, meanwhile=lambda: None):
     return [record.type for record in map(decode, world.lines(account.shard))]
 
 
-@pytest.mark.on_real
 def test_fifty_bets_at_once_on_two_servers_do_not_beat_the_least_time(world, clock):
     account = player(world, min_hand_seconds=5)
     for hands in (1, 2):
@@ -193,7 +192,6 @@ def test_fifty_bets_at_once_on_two_servers_do_not_beat_the_least_time(world, clo
         clock.advance(seconds=5)
 
 
-@pytest.mark.on_real
 def test_fifty_bets_at_once_on_two_servers_do_not_beat_a_cap(world):
     account = player(world)
     account.play(30)

@@ -91,7 +91,6 @@ def test_the_usual_command_asks_redis_nothing_about_the_time(world, clock, monke
     assert guard() == clock.now
 
 
-@pytest.mark.on_real
 def test_redis_s_clock_is_read_from_a_key_s_expiry(connection, tmp_path):
     guard = open_casino(Settings(data_dir=tmp_path, redis_url=""), connection).clock_guard
     assert (guard.read().drift, connection.call("DBSIZE")) == (None, 0)

@@ -1,14 +1,11 @@
 import hashlib
 import json
 
-import pytest
-
 from service.log.notes import VerifierKey, open_note
 from tests.api.lists import all_pages, pages
 from tests.world import ok
 
 
-@pytest.mark.on_real
 def test_hands_are_paged_newest_first_and_read_back_as_they_were_answered(world):
     ada = world.seat()
     hands = [ada.play() for _ in range(3)]
@@ -19,7 +16,6 @@ def test_hands_are_paged_newest_first_and_read_back_as_they_were_answered(world)
     assert ok(ada.get("/hands", after=1)) == {"items": [], "next": None}
 
 
-@pytest.mark.on_real
 def test_events_are_the_exact_chained_text_and_the_receipt_signs_the_last(world):
     ada = world.seat()
     ada.play()

@@ -2,8 +2,6 @@ import pytest
 
 from tests.world import ok, refusal
 
-pytestmark = pytest.mark.on_real
-
 
 def replayed(answer):
     return answer.headers.get("Idempotent-Replayed") == "true"

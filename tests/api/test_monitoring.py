@@ -62,7 +62,6 @@ def test_every_metric_label_and_route_that_the_alerts_and_dashboard_name_exists(
             assert set(routes.split("|")) <= {route.handler.__name__ for route in ROUTES}
 
 
-@pytest.mark.on_real
 def test_a_redis_that_is_made_unsafe_under_a_running_server_shows(world, redis_url):
     world.restart(redis_url=redis_url)
     before = scrape(world)["redis_safe",]

@@ -67,7 +67,6 @@ def test_a_table_can_switch_its_odds_off(world):
     assert refusal(ada.get("/hands/1/odds")) == (403, "odds_not_shown")
 
 
-@pytest.mark.on_real
 def test_the_workers_sum_each_tables_return_by_day_across_shards(world):
     accounts = [world.seat(player) for player in ("ada", "bob", "eve")]
     assert len({account.shard for account in accounts}) > 1

@@ -11,7 +11,6 @@ def types_since(account, seq):
     return [json.loads(event["raw"])["type"] for event in events]
 
 
-@pytest.mark.on_real
 def test_a_hand_from_bet_to_verified(world):
     ada = world.seat()
     before = ada.now
@@ -39,7 +38,6 @@ def test_a_hand_from_bet_to_verified(world):
     assert ok(ada.get("/hands/1")) == hand | {"verification": "verified"}
 
 
-@pytest.mark.on_real
 @pytest.mark.parametrize("outcome", ["misfortune", "top", "jackpot"])
 def test_a_deal_that_ends_the_hand_settles_it(world, outcome):
     ada = world.seat()
@@ -80,7 +78,6 @@ def test_a_move_after_the_end_shows_the_player_as_they_stand(world, move, row):
     assert answer.json["player"] == standing
 
 
-@pytest.mark.on_real
 def test_a_double_click_neither_bets_nor_deals_twice(world):
     ada = world.seat()
     bet = {"stake": 15, "client_seed": ada.lucky_seed(), "commitment": ada.now["commitment"]}
@@ -94,7 +91,6 @@ def test_a_double_click_neither_bets_nor_deals_twice(world):
     assert ok(ada.bet())["hand"]["fairness"]["nonce"] == 2
 
 
-@pytest.mark.on_real
 def test_the_stake_stays_in_play_while_a_hand_is_open(world):
     ada = world.seat()
     ok(ada.bet(150))
@@ -107,7 +103,6 @@ def test_the_stake_stays_in_play_while_a_hand_is_open(world):
     assert (player["purse"], player["stack"], player["hand"]["stake"]) == (0, 1850, 150)
 
 
-@pytest.mark.on_real
 def test_buying_in_topping_up_and_leaving(world):
     ada = world.open(gold=2500)
     assert refusal(ada.bet()) == refusal(ada.post("/leave")) == (409, "not_seated")

@@ -2,20 +2,16 @@ from functools import partial
 
 import pytest
 
-from tests.saved import copy_of  # noqa: F401 - a fixture
 from tests.seamless import IN_EUROS, SeamlessAccount, with_wallet
-from tests.world import World
+from tests.world import ALONE, World
 
 
 def in_euros(connection, data_dir, clock, database_url):
-    """Each process caches the house for a moment, as in production."""
-    return World(
-        connection, data_dir, clock, IN_EUROS, database_url=database_url, house_seconds=0.02
-    )
+    return World(connection, data_dir, clock, IN_EUROS, database_url=database_url, **ALONE)
 
 
 @pytest.fixture
-def world(copy_of):  # noqa: F811
+def world(copy_of):
     with with_wallet(partial(copy_of, in_euros)) as joined:
         yield joined
 

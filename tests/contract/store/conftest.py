@@ -5,11 +5,10 @@ from msgspec.structs import replace
 
 from service.bootstrap import open_casino
 from tests.contract.store.stores import new_world
-from tests.saved import copy_of  # noqa: F401 - a fixture
 
 
 @pytest.fixture
-def world(copy_of):  # noqa: F811
+def world(copy_of):
     return copy_of(new_world)
 
 

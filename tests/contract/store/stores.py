@@ -14,7 +14,7 @@ from service.store.database.connection import Change
 from service.store.database.schema import metadata
 from service.store.redis.keys import keys_of
 from tests.forgery import Revived
-from tests.world import World, ok
+from tests.world import ALONE, World, ok
 
 _READS = {
     b"set": ("SORT", "ALPHA"),
@@ -33,7 +33,7 @@ def busy_world(connection, data_dir, clock, database_url):
     """
     charter = Charter(shards=2, currency="EUR", decimals=2)
     stores = {"database_url": database_url, "keep_events": 5}
-    world = World(connection, data_dir, clock, charter, **stores, house_seconds=0.02)
+    world = World(connection, data_dir, clock, charter, **stores, **ALONE)
     world.accounts = {name: world.seat(name) for name in ("ada", "cy")}
     ada = world.accounts["ada"]
     assert [account.shard for account in world.accounts.values()] == [0, 1]

@@ -20,12 +20,12 @@ from tests.contract.store.stores import new_world
 from tests.domain.audit.cheating_house import cashing_out
 from tests.forgery import Revived
 from tests.keyholder import IDLE, OPERATOR, KeyHolder
-from tests.world import ok
+from tests.world import ALONE, ok
 
 
 @pytest.fixture
 def world(copy_of):
-    return copy_of(new_world, house_seconds=0.02)
+    return copy_of(new_world, **ALONE)
 
 
 @pytest.fixture

@@ -6,13 +6,13 @@ from service.domain.events.player import Suspended
 from service.projections.ledger.projection import Ledger
 from service.store.redis.keys import keys_of
 from tests import plant
-from tests.world import World, ok, refusal
+from tests.world import ALONE, World, ok, refusal
 
 DAY = "2026-03-04"
 
 
 def one_hand_counted(connection, data_dir, clock, database_url):
-    world = World(connection, data_dir, clock, database_url=database_url, house_seconds=0.02)
+    world = World(connection, data_dir, clock, database_url=database_url, **ALONE)
     world.accounts = {"ada": world.seat()}
     world.accounts["ada"].play(stop_at=2)
     world.run_workers()

@@ -9,12 +9,12 @@ from service.store.database import positions, transfers
 from service.store.database.identity import read_identity, save_identity
 from service.store.redis.keys import keys_of
 from tests.contract.store.stores import new_world, read_models
-from tests.world import ok
+from tests.world import ALONE, ok
 
 
 @pytest.fixture
 def world(copy_of):
-    return copy_of(new_world, house_seconds=0.02)
+    return copy_of(new_world, **ALONE)
 
 
 @pytest.mark.on_both_databases

@@ -24,7 +24,7 @@ from tests.api.test_monitoring import scrape
 from tests.e2e.pages.serving import served
 from tests.stack import eventually
 from tests.witness import Cosigner, SpecWitness, policy_of
-from tests.world import ok, refusal
+from tests.world import ALONE, ok, refusal
 
 
 class Witnessed:
@@ -65,7 +65,7 @@ class Witnessed:
 
 @pytest.fixture
 def site(world, tmp_path):
-    world.restart(house_seconds=0.02)  # only the worker must see at once what another has signed
+    world.restart(**ALONE)  # only the worker must see at once what another has signed
     with ExitStack() as running:
         started = (SpecWitness(name, lambda: unix_time(world.clock())) for name in "ab")
         yield Witnessed(world, [running.enter_context(each) for each in started], tmp_path)

@@ -3,13 +3,24 @@
 import subprocess
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import urlencode
 
 from ops.local.processes import LOOPBACK
 from ops.local.redis_program import find_server
+from service.store.files.durable import write_durably
 
 DEPLOY = Path(__file__).parents[2] / "ops" / "deploy"
+
+
+@cache
+def _made_users() -> dict[str, bytes]:
+    """The files that make-users.sh writes. It costs more than the servers, so it runs once."""
+    with TemporaryDirectory() as folder:
+        subprocess.run(["sh", DEPLOY / "make-users.sh", folder], check=True)
+        return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
 
 
 class ChaosSite:
@@ -21,7 +32,8 @@ class ChaosSite:
         self.folder, self.cleanup, self.tls, self.settings = folder, cleanup, tls, settings
         self.program = find_server()[1]
         self._certificate, self._key = folder / "tls.crt", folder / "tls.key"
-        subprocess.run(["sh", DEPLOY / "make-users.sh", folder], check=True)
+        for name, content in _made_users().items():
+            write_durably(folder / name, content)
         self._passwords = dict(line.split("=") for line in (folder / ".env").read_text().split())
         if tls:
             self._certify()

@@ -12,5 +12,5 @@ def fork_server_ends_with_the_session():
 
 @pytest.fixture(autouse=True)
 def no_wait_for_other_processes(monkeypatch):
-    """A command in pytest's process has no other to wait for: a `World` never caches the house."""
+    """No command in pytest's process changes a house that another process has cached."""
     monkeypatch.setattr(HouseStore, "wait_until_known", lambda _: None)

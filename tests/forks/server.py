@@ -15,6 +15,7 @@ import signal
 import socket
 import sys
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,6 +29,8 @@ PRELOADED = (
 
 
 def main():
+    status = [1]
+    atexit.register(leave, status)  # the first to be registered is the last to run
     folder = Path(sys.argv[1])
     sys.executable = write_python(folder)  # so that the parts of an `up` are forks too
     gc.disable()
@@ -43,6 +46,12 @@ def main():
     if pid := os.fork():
         keep(pid, link, streams)
     become(link, streams, **request)
+    try:
+        runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+        status[0] = 0
+    except SystemExit as end:
+        status[0] = end.code if isinstance(end.code, int) else int(end.code is not None)
+        raise
 
 
 def write_python(folder):
@@ -83,6 +92,8 @@ def keep(pid, link, streams):
             link.recv(1)
         with suppress(ProcessLookupError):
             os.killpg(pid, signal.SIGTERM)
+            time.sleep(10)
+            os.killpg(pid, signal.SIGKILL)
 
     for stream in streams:
         os.close(stream)
@@ -105,22 +116,14 @@ def become(link, streams, argv, environment, folder, umask):
     os.environ.clear()
     os.environ.update(environment)
     sys.argv = argv
-    status = 1
-    atexit.register(lambda: leave(status))
-    try:
-        runpy.run_module(argv[0], run_name="__main__", alter_sys=True)
-        status = 0
-    except SystemExit as end:
-        status = end.code if isinstance(end.code, int) else int(end.code is not None)
-        raise
 
 
 def leave(status):
-    """Once its threads and exit handlers are done: to free every module would copy every page."""
+    """End without freeing the modules, which would copy every page shared with the server."""
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()
-    os._exit(status)
+    os._exit(status[0])
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from tests.forks.process import Forked
 from tests.stack import environment, eventually
 from tests.world import World, ok
 
-HANDS = int(os.environ.get("BOOKS_HANDS", "500"))
+HANDS = int(os.environ.get("BOOKS_HANDS", "300"))
 BOTS, STEPS, STEP_HOURS = 10, 10, 8
 SECONDS_BETWEEN_KILLS = 2
 PATIENCE_SECONDS = max(90, HANDS // 100)

@@ -7,6 +7,7 @@ from hypothesis import settings
 
 from service.store.redis.connection import Connection
 from service.store.redis.transport.server import Server
+from tests.disks import temporary_folder
 from tests.stack import Stack
 from tests.world import StoppedClock, World
 
@@ -50,7 +51,7 @@ def world(connection, database, tmp_path, clock):
 
 
 @pytest.fixture(scope="session")
-def stack(tmp_path_factory):
+def stack():
     """A real demo that tests share. Use players of your own, and leave the house as it was."""
-    with Stack(tmp_path_factory.mktemp("stack") / "data", "--demo") as running:
+    with temporary_folder() as folder, Stack(folder / "data", "--demo") as running:
         yield running

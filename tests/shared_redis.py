@@ -12,16 +12,16 @@ from ops.local.redis_program import find_server
 from ops.local.redis_server import LocalRedis
 from service.settings import Settings
 from service.store.redis.connection import connect
+from tests.disks import temporary_folder
 
 _DATABASES = 4096  # more than there are tests
 
 
 @pytest.fixture(scope="session")
-def redis_url(tmp_path_factory):
+def redis_url():
     """A Redis that syncs every write, as the commands insist that it does."""
-    folder = DataFolder(tmp_path_factory.mktemp("redis"))
-    with folder.locked() as lock:
-        server = LocalRedis(folder, lock)
+    with temporary_folder() as path, DataFolder(path).locked() as lock:
+        server = LocalRedis(DataFolder(path), lock)
         process = server.start()
         yield server.url
         process.stop()

@@ -20,7 +20,6 @@ from service.store.refusals import DatabaseBehind
 from tests import plant
 from tests.e2e.cli.command import InProcess, run
 from tests.forgery import EXPORT, LOG_KEY, Forgery, Revived, wipe_derived
-from tests.saved import copy_of  # noqa: F401
 from tests.stack import eventually
 from tests.world import Account, ok
 
@@ -30,7 +29,7 @@ def frozen_store(connection, folder, *_):
 
 
 @pytest.fixture
-def world(copy_of):  # noqa: F811
+def world(copy_of):
     return copy_of(frozen_store)
 
 

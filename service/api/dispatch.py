@@ -17,7 +17,7 @@ from service.api.monitoring.request_metrics import request_metrics
 from service.api.reading import read_bytes, read_json, read_key, read_query
 from service.api.throttle import Throttle
 from service.casino import Casino
-from service.http.auth import ANYONE, STAFF, Caller, Role, authorize, identify
+from service.http.auth import ANYONE, Caller, Role, authorize, has_staff_key, identify
 from service.http.errors import refuse, refuse_http
 from service.http.routing import JSON, Call, File, Route
 from service.http.scoping import check_scoping, confine
@@ -79,10 +79,13 @@ class Endpoint:
         """What this caller is told of a refusal. Only staff get the advice that is for them."""
         if refusal.for_players is None:
             return str(refusal)
-        if caller and caller.role is Role.ANYONE:  # a public route has not looked at the key
+        casino, authorization = self._casino, request.environ.get("HTTP_AUTHORIZATION", "")
+        if authorization and caller and caller.role is Role.ANYONE:
             with suppress(Refusal):
-                caller = self._identify(request.environ.get("HTTP_AUTHORIZATION", ""))
-        return str(refusal) if caller and caller.role in STAFF else refusal.for_players
+                casino.house.current()  # a public route may never have read it
+        # The cause may be that Redis is away, and then no caller could be identified.
+        is_staff = has_staff_key(casino.house.last_read, casino.clock, authorization)
+        return str(refusal) if is_staff else refusal.for_players
 
     def _read(self, request: Request, caller: Caller) -> Call:
         route, query = self._route, read_query(request, self._route.query_schema)

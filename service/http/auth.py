@@ -1,11 +1,13 @@
 """Who is calling, and whether they may."""
 
+from contextlib import suppress
 from enum import StrEnum
 
 from msgspec import Struct
 
 from service.clock import Clock
 from service.domain.house.keyring import staff_key_hash
+from service.domain.house.state import House
 from service.domain.player.state import Player
 from service.play.tokens import Claims, Tokens
 from service.recovery.new_store import STAFF_KEY_PREFIX
@@ -67,6 +69,13 @@ def identify(houses: HouseStore, tokens: Tokens, clock: Clock, authorization: st
     return Caller(Role.PLAYER, claims.player, claims)
 
 
+def has_staff_key(house: House, clock: Clock, authorization: str) -> bool:
+    with suppress(Unauthorized):
+        _staff_in(house, clock, staff_key_hash(authorization.partition(" ")[2].strip()))
+        return True
+    return False
+
+
 def authorize(caller: Caller, allow: frozenset[Role], player_id: str | None) -> None:
     if caller.role not in allow:
         raise Forbidden(f"This needs the role {' or '.join(sorted(allow))}, not {caller.role}.")
@@ -79,6 +88,10 @@ def _staff(houses: HouseStore, clock: Clock, key_hash: str) -> Caller:
     house = houses.last_known()
     if key_hash not in house.staff:
         house = houses.last_known(refresh=True)  # it may have been issued a moment ago
+    return _staff_in(house, clock, key_hash)
+
+
+def _staff_in(house: House, clock: Clock, key_hash: str) -> Caller:
     key = house.staff.get(key_hash)
     if key is None or key.name in house.revoked:
         raise Unauthorized("This staff key is unknown or revoked.")

@@ -24,6 +24,11 @@ class HouseStore:
         self._timeline = Timeline()
         self._read_at = -math.inf
 
+    @property
+    def last_read(self) -> House:
+        """The house as this process last read it, which asks nothing of Redis."""
+        return self._timeline.latest
+
     def current(self) -> House:
         """The house as it stood at most `max_age` seconds ago."""
         stale = time.monotonic() - self._read_at >= self._max_age

@@ -1,3 +1,5 @@
+from service.refusals import Unavailable
+from service.store.redis.connection import StoreUnavailable
 from service.store.redis.keys import keys_of
 from tests.world import Api, refusal
 
@@ -18,3 +20,15 @@ def test_only_staff_are_told_what_a_503_asks_of_the_operator(world):
     assert {answer.json["detail"] for answer in staff} == {
         f"The indexes of shard {ada.shard} are incomplete. Run `rebuild`."
     }
+
+
+def test_staff_are_told_the_cause_also_while_redis_is_away(world, monkeypatch):
+    ada, cause = world.seat(), "Redis refused the password."
+
+    def away(*_):
+        raise StoreUnavailable(cause)
+
+    for method in ("call", "run", "script"):
+        monkeypatch.setattr(world.connection, method, away)
+    answers = [world.ops.get("/readyz"), world.operator.get(ada.path), ada.get()]
+    assert [answer.json["detail"] for answer in answers] == [cause, cause, Unavailable.for_players]

@@ -79,8 +79,8 @@ def _lines(
     days = dates(table, layout.date_order, period, zone)
     signed = "debit" in table or "direction" in table or _MINUS.search("".join(table[form[0]]))
     words = stated(table, layout, bool(signed))
-    for field in (field for field in header.kind_fields if field in table):
-        table.read(partial(_check_kind, header.names[header.places[field]]), words, table[field])
+    for kind in (field for field in header.kind_fields if field in table):
+        table.read(partial(_check_kind, header.names[header.places[kind]]), words, table[kind])
 
     # The amount of a fee is not read: it may be finer than a cent.
     wanted = table.read(Stated.moves_players_money, words)

@@ -4,6 +4,7 @@ The limit holds at every moment at once, for any mix of stakes, and however rare
 jackpots are. It needs only sums, so shards can be counted apart and added up.
 """
 
+from collections.abc import Sequence
 from math import log, log1p
 
 from msgspec import Struct
@@ -12,7 +13,6 @@ from service.domain.odds.alarms import FALSE_ALARM_CHANCE
 
 # The values of the wager w that `control_limit` tries: enough for any stakes and volume.
 _WAGERS = [2 ** (-step / 2) for step in range(128)]
-_EVIDENCE = log(len(_WAGERS) / FALSE_ALARM_CHANCE)
 
 
 class Volume(Struct, frozen=True, array_like=True):
@@ -44,20 +44,25 @@ class Volume(Struct, frozen=True, array_like=True):
         )
 
 
-def control_limit(volume: Volume, ceiling: float) -> float:
-    """The return that fair cards pass only with the false alarm chance. `volume` is not empty.
+def control_limit(
+    volume: Volume,
+    ceiling: float,
+    chance: float = FALSE_ALARM_CHANCE,
+    wagers: Sequence[float] = _WAGERS,
+) -> float:
+    """The return that fair cards pass only with this `chance`. `volume` is not empty.
 
     A hand's excess, x = payout - ceiling * stake, averages 0 at most and is never below -worst. For
     a wager w under 1 / worst, exp(w x - penalty x^2) <= 1 + w x (Fan, Grama and Liu), so the
     product of these over all hands is at most a supermartingale, and Ville's inequality applies.
     """
-    worst = ceiling * volume.largest_stake
+    worst, evidence = ceiling * volume.largest_stake, log(len(wagers) / chance)
     squares = (
         volume.squared_payouts - 2 * ceiling * volume.products + ceiling**2 * volume.squared_stakes
     )
     excess = min(
-        (_EVIDENCE + (-log1p(-wager * worst) - wager * worst) / worst**2 * squares) / wager
-        for wager in _WAGERS
+        (evidence + (-log1p(-wager * worst) - wager * worst) / worst**2 * squares) / wager
+        for wager in wagers
         if wager * worst < 1
     )
     return ceiling + excess / volume.stakes

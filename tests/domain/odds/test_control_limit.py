@@ -2,7 +2,6 @@ import random
 
 import pytest
 
-from service.domain.odds import control_limit as limits
 from service.domain.odds.control_limit import Volume, control_limit
 
 AT = "2026-12-25T09:00:00.000Z"
@@ -43,10 +42,8 @@ def test_one_huge_jackpot_is_within_the_limit():
     assert volume.payouts / volume.stakes < control_limit(volume, 1)
 
 
-def test_a_fair_game_that_is_watched_after_every_hand_seldom_passes_the_limit(monkeypatch):
+def test_a_fair_game_that_is_watched_after_every_hand_seldom_passes_the_limit():
     """One wager and a false alarm chance of a fifth make the promise small enough to measure."""
-    monkeypatch.setattr(limits, "_WAGERS", [1 / 400])
-    monkeypatch.setattr(limits, "_EVIDENCE", 1.61)
     chance = random.Random(1)
 
     def ever_passes():
@@ -54,7 +51,7 @@ def test_a_fair_game_that_is_watched_after_every_hand_seldom_passes_the_limit(mo
         for _ in range(200):
             payout = stake * chance.choices([0, 1, 3], [2, 2, 1])[0]
             volume += Volume.of_hand(stake, payout, AT)
-            if volume.payouts > control_limit(volume, 1) * volume.stakes:
+            if volume.payouts > control_limit(volume, 1, 0.2, [1 / 400]) * volume.stakes:
                 return True
             stake = 15 if payout else min(2 * stake, 120)
         return False

@@ -3,6 +3,7 @@ import pickle
 import signal
 import threading
 import zlib
+from types import SimpleNamespace
 
 import pytest
 import redis
@@ -99,14 +100,13 @@ def test_rq_jobs_verify_a_hand_even_if_the_queue_is_wiped_first(queue_redis, wor
     assert queue.failed_job_registry.count == 0
 
 
-def test_a_job_that_meets_an_outage_logs_one_line(queue_redis, monkeypatch):
-    def away():
+def test_a_job_that_meets_an_outage_logs_one_line(queue_redis):
+    def away(_):
         raise DatabaseUnavailable("It is away.")
 
-    monkeypatch.setitem(JOBS, "workers.jobs.scrub_log", Recurring(away, 1, when(bool)))
     (queue := job_queue(queue_redis)).enqueue(jobs.scrub_log)
     with capture_logs() as lines:
-        drain(None, queue)
+        drain(SimpleNamespace(scrubber=SimpleNamespace(scrub=away)), queue)
     assert [(line["event"], line["detail"]) for line in lines] == [("job failed", "It is away.")]
 
 

@@ -33,7 +33,7 @@ def _one_line(shown: str) -> None:
 
 
 class BestReturnSchema(Schema):
-    """A bracket round the return to a best player, as fractions of the stake."""
+    """A bracket around the return to a best player, as fractions of the stake."""
 
     low = fields.Float(required=True, validate=validate.Range(0))
     high = fields.Float(required=True, validate=_POSSIBLE_RETURN)

@@ -1,4 +1,4 @@
-"""Open the stores that the settings name, as a Casino. Nothing connects until it is used."""
+"""Open the store that the settings name, as a Casino. Nothing connects until it is used."""
 
 # A move between databases copies the tables that are defined, so every one must be imported.
 import service.statements.tables  # noqa: F401

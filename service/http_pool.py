@@ -37,7 +37,7 @@ def pool_for(
     return pool
 
 
-def tls_fault(error: urllib3.exceptions.SSLError) -> str:
+def tls_cause(error: urllib3.exceptions.SSLError) -> str:
     """OpenSSL's cause, without the host's name."""
     cause = error.args[0]
     if isinstance(cause, ssl.SSLCertVerificationError):

@@ -71,8 +71,8 @@ def _store(casino: Casino) -> Iterator[SafetyIssue]:
         yield from _house(casino.house.current())
         if any(map(is_in_the_clear, casino.shared.current().wallet_urls.values())):
             yield warning(WALLET_TLS, "A wallet is reached over the network in the clear.")
-        if fault := casino.clock_guard.read().fault():
-            yield danger("clock", fault)
+        if reason := casino.clock_guard.read().why_refused():
+            yield danger("clock", reason)
         yield from _shard_sizes(casino.log, casino.settings)
         check_indexes(casino.log)
     except NoStore as refusal:

@@ -63,8 +63,8 @@ def join_store(casino: Casino, changes_safe_ones: bool = False) -> None:
         DataFolder(casino.settings.data_dir).remember_database(casino.settings)
     check_store(casino.log, casino.house, casino.vault)
     join_settings(casino, changes_safe_ones)
-    if fault := casino.clock_guard.read().fault():
-        _warn(f"No command will be taken. {fault}")
+    if reason := casino.clock_guard.read().why_refused():
+        _warn(f"No command will be taken. {reason}")
 
 
 def unwaived_dangers(issues: list[SafetyIssue], settings: Settings) -> list[SafetyIssue]:

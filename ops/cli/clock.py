@@ -26,5 +26,5 @@ def clock(casino: Casino, accept: bool, as_json: bool) -> None:
         click.echo(f"This machine   {clocks.now}")
         click.echo(f"Less Redis's   {clocks.drift:+,.1f} s")
         click.echo(f"Last in use    {clocks.last_use or 'never'}")
-    if fault := clocks.fault():
-        raise click.ClickException(fault)
+    if reason := clocks.why_refused():
+        raise click.ClickException(reason)

@@ -112,7 +112,7 @@ def revoke(casino: Casino, name: str, with_tokens: bool, reason: str, as_json: b
 @click.option(
     "--lost",
     is_flag=True,
-    help="No copy of the secrets has the log key. Auditors will see a break in the chain of keys.",
+    help="No copy of the secrets has the log key. Auditors will see a gap in the chain of keys.",
 )
 @json_option
 def rotate(casino: Casino, kind: str, prepared: bool, lost: bool, as_json: bool) -> None:

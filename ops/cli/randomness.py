@@ -52,7 +52,7 @@ def randomness(
 ) -> None:
     """Test rank by position, serial correlation and runs, at 99% confidence overall.
 
-    Fair cards fail one report in a hundred. A fault fails every time, on any --seed.
+    Fair cards fail one report in a hundred. A defect fails every time, on any --seed.
     """
     terms = convert(validated(TermsSchema(), {"rules": Rules.CLASSIC, **deck}), Terms)
     dealt = _hands_in_export(export) if export else _hands_in_store(settings)

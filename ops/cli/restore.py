@@ -41,7 +41,7 @@ from service.store.vault import Vault
 @click.option(
     "--log-key-lost",
     is_flag=True,
-    help="No copy of the secrets has the log key. Auditors will see a break in the chain of keys.",
+    help="No copy of the secrets has the log key. Auditors will see a gap in the chain of keys.",
 )
 @click.option(
     "--despite-faults",

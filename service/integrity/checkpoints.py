@@ -38,7 +38,7 @@ class CheckpointSigner:
         return short or not published.items or published != self._log.watermarks.saved
 
     def sign(self) -> dict[int, CorruptLog]:
-        """Archive and hash the log to its end, and sign it. Gives each damaged shard's fault."""
+        """Archive and hash the log to its end, and sign it. Gives each damaged shard's error."""
         with suppress(CorruptLog):  # the other shards are still signed
             self._runner.catch_up([Tree.name])
         return self.sign_hashed(wait=True)

@@ -94,7 +94,7 @@ def _ask_the_log(log: Log, player_id: str, posted: Book, home: Market) -> list[B
 
 
 def _trial_balance(database: Database, shard: int, books_sound: bool, home: Market) -> list[Break]:
-    """The totals are compared with the books only if `books_sound`, so one fault is one break."""
+    """The totals are compared with the books only if `books_sound`, so one cause is one break."""
     posted, players = 0, defaultdict[Market, Totals](Totals)
     with database.snapshot():
         counted = cursors.positions(database, Ledger.name)[shard]

@@ -115,7 +115,7 @@ class Attachment:
             self._adoption.adopt_once()
 
     def attach(self) -> None:
-        """Make both stores ready for this version, and join them. Workers fill the database."""
+        """Ready Redis and the database for this version, and join them. Workers fill the latter."""
         self.create_tables()
         self._update_read_models()  # first, since reading the house may need the database
         house = self._read_house()

@@ -29,7 +29,7 @@ _KEYS_LAST = timedelta(seconds=KEY_SECONDS, hours=1)  # a shard's times are only
 
 
 def reindex(log: Log, fence: Reindex, now: Instant, start: Folded = NOTHING_FOLDED) -> None:
-    """Index a fenced shard in Redis. Of `start`, only events whose keys still count are read."""
+    """Index a fenced shard in Redis. Of `start`, only events with live idempotency keys count."""
     shard, past = fence.shard, _fold_trimmed(log, fence.shard, start)
 
     def time_of(position: int) -> Instant:
@@ -54,7 +54,7 @@ class Rebuilder:
         self._data_dir, self._clock_guard, self._clock = data_dir, clock_guard, clock
 
     def rebuild(self, shards: Sequence[int] = ()) -> list[CorruptLog]:
-        """Rebuild these shards, or all. A damaged one is left as it is, and its fault given."""
+        """Rebuild these shards, or all. A damaged one is left as it is, and its error given."""
         self._clock_guard.in_step()  # a clock that is ahead would forget idempotency keys
         log, sound, damage = self._log, [], []
         for shard in shards or range(log.shards):
@@ -84,7 +84,7 @@ class Rebuilder:
             discarded += entries
 
     def _check_sound(self, shard: int) -> Folded:
-        """Check that the whole shard is sound, and give what its trimmed events leave."""
+        """Check that the whole shard is sound, and give the state after its trimmed events."""
         log = self._log
         if foreign := self._foreign_entries(shard)[1]:
             raise CorruptLog(

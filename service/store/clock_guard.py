@@ -38,7 +38,7 @@ class ClockComparison(Struct, frozen=True):
     drift: float | None
     last_use: Instant | None
 
-    def fault(self, max_drift: float = MAX_DRIFT_SECONDS) -> str | None:
+    def why_refused(self, max_drift: float = MAX_DRIFT_SECONDS) -> str | None:
         """Why `now` may date no event, and what to do about it."""
         if self.drift and abs(self.drift) > max_drift:
             way = "ahead of" if self.drift > 0 else "behind"
@@ -55,8 +55,8 @@ class ClockComparison(Struct, frozen=True):
         return None
 
     def check(self, max_drift: float = MAX_DRIFT_SECONDS) -> None:
-        if fault := self.fault(max_drift):
-            raise ClockDrift(fault)
+        if reason := self.why_refused(max_drift):
+            raise ClockDrift(reason)
 
 
 class ClockGuard:

@@ -3,7 +3,7 @@
 They are one record, with a revision number and a MAC. Running processes follow Redis's copy, and
 so need no database. The database's copy brings the record back if Redis's is lost, forged or put
 back to an older one. Others lie with the checkpoints in the data folder and in each export, for a
-restore after both stores were lost. Of the authentic copies, the highest revision counts.
+restore after Redis and the database were lost. The authentic copy of highest revision counts.
 """
 
 import math
@@ -132,7 +132,7 @@ class SharedSettingsStore:
         return wrong
 
     def change(self, values: Values, overwrite: bool = True, served: bool = False) -> None:
-        """Record these values in both stores. Without `overwrite`, only those not yet recorded."""
+        """Record these values everywhere. Without `overwrite`, only those not yet recorded."""
         with self._database.transaction(exclusive=True):
             self._read_copies()
             old = self.record.values
@@ -175,7 +175,7 @@ class SharedSettingsStore:
         return self._vault.mac(_PURPOSE).wrap(msgspec.json.encode(record, order="sorted"))
 
     def _save(self, record: Record) -> bytes:
-        """Write the record to both stores. The caller's transaction keeps other changes out."""
+        """Write the record to the database and Redis. The caller's transaction locks others out."""
         wrapped = self._wrapped(record)
         in_database.save_record(self._database, wrapped)
         self._redis.call("SET", SETTINGS, wrapped)

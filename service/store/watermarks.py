@@ -31,9 +31,9 @@ class CheckpointStorage(Protocol):
     def read(self) -> CheckpointSet: ...
 
     def save(self, checkpoints: CheckpointSet) -> None:
-        """The last checkpoints of an earlier epoch are kept, as evidence."""
+        """Save these checkpoints. The last ones of an earlier epoch are kept, as evidence."""
 
-    def fault(self) -> str | None:
+    def why_unwritable(self) -> str | None:
         """Why `save` would fail now, as far as that can be known beforehand."""
 
     def note_missing(self, epoch: int, watermark: Watermark) -> None: ...
@@ -56,7 +56,7 @@ class Watermarks:
 
     @property
     def epoch(self) -> int:
-        """The checkpoints tell the epoch in a restore, and the house if they are lost or old."""
+        """The log's epoch: the checkpoints' during a restore, and the house's if they are lost."""
         return max(self.saved.epoch, self.house_epoch)
 
     @property

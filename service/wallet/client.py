@@ -18,7 +18,7 @@ from urllib3.exceptions import HTTPError, NewConnectionError, ProtocolError, SSL
 from service.domain.brands import MAIN
 from service.domain.money import Money
 from service.domain.player.state import Transaction, TransactionKind
-from service.http_pool import pool_for, tls_fault
+from service.http_pool import pool_for, tls_cause
 from service.wallet.signing import signer
 
 TIMEOUT_SECONDS = 3
@@ -149,7 +149,7 @@ class WalletClient:
         except urllib3.exceptions.TimeoutError:
             return NoAnswer(f"The wallet did not answer within {self._seconds} seconds.")
         except SSLError as error:
-            return NoAnswer(f"TLS with the wallet failed: {tls_fault(error)}.")
+            return NoAnswer(f"TLS with the wallet failed: {tls_cause(error)}.")
         except (HTTPError, ValueError) as error:  # a chunk of negative size
             return NoAnswer(f"The connection to the wallet failed ({type(error).__name__}).")
         finally:

@@ -59,11 +59,11 @@ class MirrorIndex:
         rows = ((shard, name, msgspec.json.encode(state)) for name, state in states.items())
         self._database.executemany("INSERT OR REPLACE INTO states VALUES (?, ?, ?)", rows)
 
-    def add_finding(self, name: object, is_fault: bool) -> bool:
+    def remember(self, name: object, is_fault: bool) -> bool:
         """Record a fault or a concern under its unique `name`, and say whether it is new."""
         row = msgspec.json.encode(name), is_fault
         return self._run("INSERT OR IGNORE INTO findings VALUES (?, ?)", row).rowcount == 1
 
-    def count_findings(self, is_fault: bool) -> int:
+    def count_remembered(self, is_fault: bool) -> int:
         ((count,),) = self._run("SELECT count(*) FROM findings WHERE is_fault = ?", [is_fault])
         return int(count)

@@ -1,4 +1,4 @@
-"""What a poll of `watch` found. The index remembers each finding, so that it is reported once."""
+"""What a poll of `watch` found. The index remembers it, so that each thing is reported once."""
 
 from collections.abc import Iterable
 
@@ -37,14 +37,14 @@ class Poll(Struct):
         return bool(self.unsigned_since and self.unsigned_since < later(self.at, -LONGEST_WAIT))
 
     def add_faults(self, index: MirrorIndex, faults: Iterable[Fault]) -> None:
-        new = [fault for fault in faults if index.add_finding(fault, is_fault=True)]
+        new = [fault for fault in faults if index.remember(fault, is_fault=True)]
         self.faults += new[: max(MOST_FAULTS - len(self.faults), 0)]
 
     def add_concern(self, index: MirrorIndex, name: object, concern: Concern | None) -> None:
         """Add the concern, unless an earlier poll reported one under the same `name`."""
-        if concern and index.add_finding(name, is_fault=False):
+        if concern and index.remember(name, is_fault=False):
             self.concerns.append(concern)
 
     def count_earlier(self, index: MirrorIndex) -> None:
-        self.fault_count += index.count_findings(is_fault=True)
-        self.concern_count += index.count_findings(is_fault=False)
+        self.fault_count += index.count_remembered(is_fault=True)
+        self.concern_count += index.count_remembered(is_fault=False)

@@ -127,7 +127,7 @@ class Watcher:
     def _report_fork(self, fork: Forked) -> Poll:
         self._index.roll_back()
         for fault in fork.faults:  # without its detail, which changes as the other log grows
-            self._index.add_finding(("fork", fault.kind, fault.shard), is_fault=True)
+            self._index.remember(("fork", fault.kind, fault.shard), is_fault=True)
         self._index.commit()
         mirror, outcome = Mirror(self._mirror.folder, self._index), Poll(self._clock())
         folder, outcome.concerns = save_evidence(mirror, self._served, fork, outcome.at)

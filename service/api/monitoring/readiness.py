@@ -11,8 +11,8 @@ def check_ready(log: Log, clock_guard: ClockGuard) -> None:
     log.check_not_behind()
     check_indexes(log)
     log.streams.check_writable(range(log.shards))
-    if fault := log.watermarks.storage.fault():
-        raise CheckpointsUnusable(fault)
+    if reason := log.watermarks.storage.why_unwritable():
+        raise CheckpointsUnusable(reason)
     clock_guard.measure().check(_READY_DRIFT_SECONDS)
 
 

@@ -82,9 +82,9 @@ def safety(
     signed = sum(log.watermarks.saved.sizes)
     yield "signed_events", signed
     yield "unsigned_events", max(sum(log.sizes()) - signed, 0)
-    yield "checkpoints_unwritable", bool(log.watermarks.storage.fault())
+    yield "checkpoints_unwritable", bool(log.watermarks.storage.why_unwritable())
     yield "clock_drift_seconds", clocks.drift or 0
-    yield "clock_refused", bool(clocks.fault())
+    yield "clock_refused", bool(clocks.why_refused())
     is_safe = False
     with suppress(Refusal):  # a start checks this too, but Redis can be changed while servers run
         issues = inspect_servers(log.connection, settings.redis_url, replicas)

@@ -21,7 +21,7 @@ _SHIPPED_VOLATILITY = {
 
 
 class BestReturn(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """A bracket round the return to a best player, as fractions of the stake.
+    """A bracket around the return to a best player, as fractions of the stake.
 
     `command` reproduces the figures, and so says which game they belong to. `volatility` is the
     standard deviation of a payout, in stakes.

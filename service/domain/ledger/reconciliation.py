@@ -1,7 +1,7 @@
 """Comparing sources that were worked out apart from each other.
 
-One fault gives one break. Where two sources differ a third decides which is wrong, and what
-merely follows from that fault is not reported again.
+One cause gives one break. Where two sources differ a third decides which is wrong, and what
+merely follows from that cause is not reported again.
 """
 
 from collections import defaultdict

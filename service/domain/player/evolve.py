@@ -123,7 +123,7 @@ def evolve(player: Player, entry: Entry) -> Player:
         case events.StakeCapSet(max_stake):
             return replace(player, max_stake=max_stake)
         case events.RealityChecked():
-            return replace(player, breaks=after_check(record.at))
+            return replace(player, gaps=after_check(record.at))
         case _ if isinstance(event, HouseEvent):
             raise CorruptLog(f"{record.type} does not belong in {record.history}.")
         case _:
@@ -157,8 +157,8 @@ def _place(player: Player, record: Record, bet: events.BetPlaced) -> Player:
     request = (player.wallet.pending.seq,) if player.wallet and player.wallet.pending else ()
     seqs = (player.seed_seq, *request, record.seq)
     hand = Hand(bet, commitment, player.stack, record.at, record.at, record.actor, seqs)
-    breaks = after_bet(player.breaks, player.hand.at if player.hand else None, record.at)
-    player = replace(player, hand=hand, house_seq=bet.house_seq, breaks=breaks)
+    gaps = after_bet(player.gaps, player.hand.at if player.hand else None, record.at)
+    player = replace(player, hand=hand, house_seq=bet.house_seq, gaps=gaps)
     if bet.free is not None:  # a round is used here, not at the request, since that may fail
         player = replace(player, grants=player.grants.after(bet.free, used=1))
     match bet.funds:

@@ -20,7 +20,7 @@ from service.domain.game.shuffle import shuffle
 from service.domain.game.tower import TOWER_CARDS, Outcome, Row
 from service.domain.player.grants import Grants
 from service.domain.player.limits import PeriodSums
-from service.domain.player.reality_check import Breaks
+from service.domain.player.reality_check import Gaps
 from service.log.envelope import Head
 
 # When a permanent exclusion ends. It is a time, so a client that knows only `excluded_until` obeys.
@@ -184,7 +184,7 @@ class Player(Struct, frozen=True, gc=False):
     decimals: int = 0
     time_zone: str = UTC
     max_stake: int | None = None
-    breaks: Breaks = ()  # breaks in play, for reality checks
+    gaps: Gaps = ()  # between hands, for reality checks
     grants: Grants = Grants()
     commands: tuple[KeptCommand, ...] = ()
 

@@ -110,6 +110,6 @@ def _cut_amounts(
 
 def _uneven(cause: str) -> UnreadableStatement:
     return UnreadableStatement(
-        f'{cause} Put quotation marks round a value that holds the separator, as in "1,500", '
+        f'{cause} Put quotation marks around a value that holds the separator, as in "1,500", '
         "and give every row as many cells as the header."
     )

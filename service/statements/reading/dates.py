@@ -109,7 +109,7 @@ def _days(text: str, order: DateOrder | None) -> Readings:
 
 
 def _order_shown(parts: list[str]) -> DateOrder | None:
-    """A year of four digits that comes first, or a month's name, leaves no doubt."""
+    """The order that a date shows by itself, with a month's name or a leading four-digit year."""
     if not parts[0].isdigit():
         return "mdy"
     return "ymd" if len(parts[0]) == 4 else None if parts[1].isdigit() else "dmy"

@@ -80,8 +80,8 @@ class CheckpointTable:
             [Upsert(CHECKPOINTS, [row | {"notes": msgspec.json.encode(checkpoints)}])]
         )
 
-    def fault(self) -> str | None:
-        """No fault is ever given, since play goes on while PostgreSQL is away or full.
+    def why_unwritable(self) -> str | None:
+        """No reason is ever given, since play goes on while PostgreSQL is away or full.
 
         The metric `unsigned_events` shows when checkpoints are not being saved.
         """

@@ -26,7 +26,7 @@ class WrongDatabase(Unavailable):
 
 
 class Identity(Struct, frozen=True):
-    """`id` is random, and Redis records it. `versions` name how both stores are laid out.
+    """`id` is random, and Redis records it. `versions` name how it and Redis are laid out.
 
     `mac_key` names the key that the store's tags are made with, and is empty until it has tags.
     """

@@ -60,7 +60,7 @@ class CheckpointFolder:
         except OSError as error:
             raise CheckpointsUnusable(_cannot_save(error)) from error
 
-    def fault(self) -> str | None:
+    def why_unwritable(self) -> str | None:
         """Why the next checkpoints could not be saved, found by writing as much to a spare file."""
         try:
             size = self._latest.stat().st_size if self._latest.exists() else 1

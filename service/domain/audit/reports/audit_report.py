@@ -19,7 +19,7 @@ UNVOUCHED = {
     "unsigned_events": "Events past the last checkpoint: anyone could have added them.",
     "unwitnessed_events": "Events that no quorum has cosigned: others may be shown different ones.",
     "lost_in_restore": "Checkpoints that a restore left behind: events that they sign are gone.",
-    "lost_log_keys": "Breaks in the chain of log keys: no earlier key vouches for the given one.",
+    "lost_log_keys": "Gaps in the chain of log keys: no earlier key vouches for the given one.",
     "lost_house_events": "Events that rest on house events which a restore lost: taken as allowed.",
     "days_cut_short": "Closed days of which a restore lost events: their totals are unchecked.",
     "claimed_returns": "Claimed returns of decks whose par sheet was not worked out: unchecked.",

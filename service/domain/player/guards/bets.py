@@ -57,7 +57,7 @@ def check_reality(player: Player, interval: int | None, at: Instant) -> None:
     """Refuse a bet if a reality check is due. One that the wallet is already debiting passes."""
     if interval is None or player.hand is None or (player.wallet and player.wallet.request):
         return
-    since = playing_since(after_bet(player.breaks, player.hand.at, at), interval)
+    since = playing_since(after_bet(player.gaps, player.hand.at, at), interval)
     if (minutes := minutes_between(since, at)) >= interval:
         refusal = refusals.RealityCheckDue(
             f"The player has played for {minutes} minutes. Tell them so, and if they choose to go"

@@ -56,31 +56,31 @@ def read_url(url: str) -> dict[str, Any] | None:
 
 
 class _Patient(psycopg.Connection[Any]):
-    """A connection that, after each `_patience` seconds of silence, asks `_fault` if it is dead."""
+    """A connection that, after each `_patience` seconds of silence, asks `_why_dead`."""
 
     _patience: float
 
     def wait(self, gen: PQGen[Any], *args: Any, **kwargs: Any) -> Any:
         return super().wait(self._watched(gen), *args, **kwargs)
 
-    def _fault(self) -> str | None:
+    def _why_dead(self) -> str | None:
         """The reason to give up, if there is one."""
         return _SILENT
 
     def _watched(self, steps: PQGen[Any]) -> PQGen[Any]:
         """Run psycopg's `steps`, and time the silence. It polls them ten times a second."""
-        since, fault = time.monotonic(), None
+        since, reason = time.monotonic(), None
         try:
             wanted = next(steps)
             while True:
                 if ready := (yield wanted):
-                    since, fault = time.monotonic(), None
-                elif fault:  # only now, since the answer may have come during the check
+                    since, reason = time.monotonic(), None
+                elif reason:  # only now, since the answer may have come during the check
                     # Never cancel: a COMMIT that waits for a standby would succeed without it.
                     self.close()
-                    raise psycopg.OperationalError(fault)
+                    raise psycopg.OperationalError(reason)
                 elif time.monotonic() - since > self._patience:
-                    fault, since = self._fault(), time.monotonic()
+                    reason, since = self._why_dead(), time.monotonic()
                 wanted = steps.send(ready)
         except StopIteration as end:
             return end.value
@@ -104,7 +104,7 @@ class WatchedConnection(_Patient):
         connection._patience = patience
         return connection
 
-    def _fault(self) -> str | None:
+    def _why_dead(self) -> str | None:
         """A pooler accepts a connection by itself, so only a query shows that the server lives."""
         try:
             probe = _Patient.connect(**self._same_server)

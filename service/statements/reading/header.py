@@ -52,7 +52,7 @@ class Header:
         self.said = said = given.over(_remembered(saved, self.names))
         shipped = WALLET if given.of_wallet else shipped_layout(self.cells)
         self.layout = said.over(shipped)
-        self.kind_fields = [field for field in ("type", "note") if field in shipped.columns]
+        self.kind_fields = [field for field in shipped.columns if field in ("type", "note")]
         found = _places(self.cells, self.names, said, shipped)
         forms = [form for form in _AMOUNT_FORMS if found.keys() >= set(form)]
         form = max(forms, key=lambda each: any(f in said.columns for f in each), default=())

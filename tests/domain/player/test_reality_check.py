@@ -13,9 +13,9 @@ def at(seconds):
 
 
 @given(st.lists(st.integers(0, 600) | st.integers(0, 100_000)), st.integers(1, 9) | st.just(1440))
-def test_the_few_breaks_that_are_kept_give_the_start_of_play_for_any_interval(gaps, interval):
-    breaks, start = after_bet((), None, at(0)), at(0)
+def test_the_few_gaps_that_are_kept_give_the_start_of_play_for_any_interval(gaps, interval):
+    kept, start = after_bet((), None, at(0)), at(0)
     for gap, time in zip(gaps, accumulate(gaps), strict=True):
-        breaks = after_bet(breaks, at(time - gap), at(time))
+        kept = after_bet(kept, at(time - gap), at(time))
         start = at(time) if gap >= interval * 60 else start
-        assert playing_since(breaks, interval) == start
+        assert playing_since(kept, interval) == start

@@ -63,6 +63,7 @@ def refusals(family=Refusal):
 
 def test_the_clients_page_lists_every_code_with_its_status():
     page = (ROOT / "docs" / "clients.md").read_text()
-    listed = {code: int(status) for status, code in re.findall(r"\| (\d{3}) \| `(\w+)`", page)}
+    rows = re.findall(r"^\| (\d{3}) \| (.*)", page, re.MULTILINE)
+    listed = {code: int(status) for status, codes in rows for code in re.findall(r"\w+", codes)}
     own = (refusal for refusal in refusals() if refusal.__module__.startswith("service."))
     assert {refusal.code: status_of(refusal) for refusal in own}.items() <= listed.items()

@@ -79,9 +79,11 @@ def _moment(day: date, clock: re.Match[str]) -> datetime:
     hour, minute, hours, minutes = parts
     if clock["half"]:
         hour = hour % 12 + (12 if clock["half"].upper() == "P" else 0)
+    if (hour, minute) == (24, 0):  # as ISO 8601 writes the end of a day
+        day, hour = day + timedelta(1), 0
     offset = timedelta(hours=hours, minutes=minutes)
-    midnight = datetime.combine(day, time(), timezone(-offset if clock["sign"] == "-" else offset))
-    return midnight + timedelta(hours=hour, minutes=minute)
+    zone = timezone(-offset if clock["sign"] == "-" else offset)
+    return datetime.combine(day, time(hour, minute), zone)
 
 
 def _date_cell(order: DateOrder | None, zone: str, cell: str) -> Readings:

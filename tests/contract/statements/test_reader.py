@@ -205,7 +205,16 @@ def test_a_german_spreadsheet_s_march_is_read():
 
 
 @pytest.mark.parametrize(
-    "cell", ["2026-W52", "2026-W54-1", "251220262330", "04032026101500", "Wed. 04/03/2026"]
+    "cell",
+    [
+        "2026-W52",
+        "2026-W54-1",
+        "251220262330",
+        "04032026101500",
+        "2026-12-25T25:00Z",
+        "2026-12-25T10:61+01:00",
+        "Wed. 04/03/2026",
+    ],
 )
 def test_a_date_that_names_no_single_day_is_refused(cell):
     with pytest.raises(UnreadableStatement, match="Row 2: the date"):

@@ -38,7 +38,7 @@ def name(**options: Any) -> fields.String:
 
 
 def player_id(**options: Any) -> fields.String:
-    """`:` and `|` are allowed because operators' own ids have them, as in `brand:42`."""
+    """A player's id. It may have `:` and `|`, as operators' own ids such as `brand:42` do."""
     expected = "1 to 64 of A-Z a-z 0-9 . _ - : |, the first a letter or digit"
     return _matching(PLAYER_ID_PATTERN, expected, **options)
 

@@ -21,5 +21,5 @@ PLAYER_ID_PATTERN = "[A-Za-z0-9][A-Za-z0-9._:|-]{0,63}"
 
 @cache
 def is_time_zone(name: str) -> bool:
-    """`localtime` is left out, since it is another zone on each machine."""
+    """Whether this names a time zone. `localtime` does not: it differs between machines."""
     return name != "localtime" and name in available_timezones()

@@ -17,7 +17,7 @@ _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 
 def read_origin(text: str) -> str:
-    """`*` may stand for every origin, for the subdomains of a host, or for the port."""
+    """Normalise an origin. `*` may stand for every origin, a host's subdomains, or the port."""
     typed = text.strip()
     if typed.lower() in ("*", "null"):  # a page from a file or a sandbox sends `null`
         return typed.lower()

@@ -67,7 +67,7 @@ def _in_utc(moment: datetime) -> datetime:
 class _Ordered(Schema):
     @pre_load
     def _blank_is_left_out(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
-        """A form or a dashboard sends `from=&to=` for fields that were left empty."""
+        """Drop the `from=&to=` that a form or a dashboard sends for empty fields."""
         return {k: v for k, v in data.items() if v != "" or k not in _MAY_BE_BLANK}
 
     @validates_schema
@@ -161,7 +161,7 @@ class PlayersQuery(ListQuery):
 
     @pre_load
     def _as_typed(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
-        """A form sends its empty fields too, and a pasted id often has a space at one end."""
+        """Drop a form's empty fields, and the spaces around a pasted id."""
         return {name: value.strip() for name, value in data.items() if value.strip()}
 
     @validates_schema

@@ -27,7 +27,7 @@ def shown_name() -> fields.String:
 
 
 def _one_line(shown: str) -> None:
-    """Looser than `text`, which refuses the joiners and spaces that many languages need."""
+    """Refuse control characters. Unlike `text`, allow the joiners that many languages need."""
     if {unicodedata.category(letter) for letter in shown} & {"Cc", "Zl", "Zp"}:
         raise ValidationError("Must be one line, with no control characters.")
 

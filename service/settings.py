@@ -36,7 +36,7 @@ def by_brand(name: str, values: Mapping[str, object]) -> dict[str, str]:
 
 
 class Settings(Struct, frozen=True, kw_only=True):
-    """`secrets` is the JSON of a secrets file; where it is given, the file is not read.
+    """This process's options. `secrets`, if given, is the JSON to use in place of the file.
 
     The last eight are shared by all of a store's processes, and are None unless this one was given
     them. Read those from `Casino.shared`, which knows what the store has recorded.

@@ -22,7 +22,7 @@ def refuse_other_charter(house: Timeline, asked: Mapping[str, object]) -> None:
 
 
 def refuse_unapplied_tables(house: Timeline, table_file: Path) -> None:
-    """Tables that the store once had are accepted, since ops may have changed their limits."""
+    """Refuse a file with a table that the store never had. Ops may have changed it since."""
     known = [each for entry in house.entries if type(each := entry.record.data) is TableConfigured]
     for table in read_tables(table_file.read_bytes()):
         if not any(each == configured(table, each.reason) for each in known):
@@ -33,7 +33,7 @@ def refuse_unapplied_tables(house: Timeline, table_file: Path) -> None:
 
 
 def refuse_unapplied_brands(house: Timeline, brand_file: Path) -> None:
-    """Brands that the store once had are accepted, so that a restart undoes no later change."""
+    """Refuse a file with a brand that the store never had. Later changes are left as they are."""
     for brand in read_brands(brand_file.read_bytes(), house.latest.currencies):
         if all(brand_changes(then, [brand]) for then in house.states):
             raise CouldNotRun(

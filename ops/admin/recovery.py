@@ -28,7 +28,7 @@ from service.store.vault import Vault
 
 
 class Restored(Struct, frozen=True):
-    """`left_behind` counts the shards that lack events which a checkpoint signs.
+    """A restore's result. `left_behind` counts the shards that lack signed events.
 
     Events of the period `in_doubt` may be lost. `excluded_again` and `settled_again` count the lost
     exclusions and settlements by other means that were found in another copy of the log.

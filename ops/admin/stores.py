@@ -70,7 +70,7 @@ def create_store(
 
 
 def _with_brands(founding: Enact, brands: Iterable[Brand]) -> Enact:
-    """The main brand comes first, since only the house's second event may set its time zone."""
+    """Add brands to the founding. Main is first, as only event 2 may set its time zone."""
     created, *rest = founding.events
     in_order = sorted(brands, key=lambda brand: brand.id != MAIN)
     return Enact((created, *brand_changes(supposing(House(), created), in_order), *rest))

@@ -35,7 +35,7 @@ class ShardCopy(EventFile):
         return checkpoint.size if (checkpoint := self.checkpoint) else 0
 
     def keep_checkpoint(self, note: str) -> None:
-        """One of several servers may give an older checkpoint, which replaces no newer one."""
+        """Save the checkpoint unless ours is newer, as it can be with several servers."""
         old, new = self.checkpoint, read_checkpoint(note)
         if old is None or (old.epoch, old.size) <= (new.epoch, new.size):
             write_durably(self._checkpoint_path, note.encode())

@@ -57,7 +57,7 @@ def _help_of(name: str) -> str | None:
 
 
 def _name_variables(command: click.Command) -> None:
-    """--data-dir is FORTUNES_TOWER_DATA_DIR, whichever command takes it."""
+    """Give each option its variable: --data-dir is FORTUNES_TOWER_DATA_DIR in every command."""
     for option in command.params:
         if isinstance(option, click.Option):
             name = max(option.opts, key=len).lstrip("-")

@@ -28,6 +28,6 @@ policy_option = click.option(
 
 
 def refuse_overwriting_export(export: Path, out: Path) -> None:
-    """An export is evidence, and may be the only copy of the log."""
+    """Refuse to write over a file of the export, which may be the only copy of the log."""
     if out.exists() and any(map(out.samefile, files_in(export))):
         raise CouldNotRun(f"{out} is a file of the export. Write to another file.")

@@ -78,7 +78,7 @@ def _shuffled(terms: Terms, decks: int, seed: int, biased: bool) -> Sample:
 
 
 def _hands_in_store(settings: Settings) -> list[Sample]:
-    """Without a store the shuffle can still be tested, but a store that was named must open."""
+    """The store's settled hands, or none if there is no store. One that was named must open."""
     named = settings.redis_url or was_given("data_dir")
     if not (named or DataFolder(settings.data_dir).credentials_file.exists()):
         return []

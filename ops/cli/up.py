@@ -83,14 +83,14 @@ def up(
 
 
 def _interrupt(*_: object) -> None:
-    """The first signal stops everything in order; further ones must not cut that short."""
+    """Begin an orderly stop, and ignore further signals, which would cut it short."""
     for number in _STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     raise KeyboardInterrupt
 
 
 def _was_interrupted() -> bool:
-    """Python drops the KeyboardInterrupt of a signal that arrives while a finalizer runs."""
+    """Whether a stop signal came. Python drops a KeyboardInterrupt raised in a finalizer."""
     return signal.getsignal(signal.SIGINT) is signal.SIG_IGN
 
 
@@ -124,7 +124,7 @@ def _prepare_store(
 
 
 def _environment(settings: Settings) -> dict[str, str]:
-    """The parts get their options here, where other users' `ps` does not show a password.
+    """The options for the child processes, as variables, so that `ps` shows no password.
 
     The shared ones they get from the store, so that a part can restart after one has changed.
     """

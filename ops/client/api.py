@@ -29,7 +29,7 @@ class ServerAway(CouldNotRun):
 
 
 class Client:
-    """`patience` is how many seconds to go on retrying while the server is away or busy."""
+    """A client of the API. It retries for `patience` seconds if the server is away or busy."""
 
     def __init__(self, url: str, secret: str | None = None, patience: float = 10) -> None:
         self.url = (url if "://" in url else f"http://{url}").rstrip("/")

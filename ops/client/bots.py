@@ -15,7 +15,7 @@ _PATIENCE_SECONDS = 60
 
 
 class Bot:
-    """`totals` are the bot's own books, and `objections` the places where the server's differ."""
+    """A player that keeps its own `totals`, and notes `objections` where the server's differ."""
 
     def __init__(self, operator: Client, seat: Seat, table: Json) -> None:
         self._operator, self._seat, self._table = operator, seat, table

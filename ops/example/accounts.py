@@ -55,6 +55,6 @@ class Accounts:
             return found["name"] if found else None
 
     def erase(self, name: str) -> None:
-        """The id stays, so that what is owed can still be paid. Nothing ties it to a person now."""
+        """Forget a person's name. The id stays, so that what is owed can still be paid."""
         with self.transaction() as database:
             database.execute("UPDATE players SET name = NULL WHERE name = ?", [name])

@@ -18,7 +18,7 @@ def create_app(
     secret: str = "",
     wallet: type[Wallet] = Wallet,
 ) -> Flask:
-    """`data_dir` is the game's, which has the operator's key. The wallet's books go there too."""
+    """The lobby and its wallet. `data_dir` is the game's: it has the key, and takes the books."""
     folder = Path(data_dir)
 
     def operator_key() -> str:

@@ -20,7 +20,7 @@ def lobby_routes(accounts: Accounts, game_url: str, operator_key: Callable[[], s
     routes = Blueprint("lobby", __name__)
 
     def ask_game(method: str, path: str, body: object = None) -> Any:
-        """The operator's key stays on the operator's server. The browser gets only the URL."""
+        """Call the game's API with the operator's key, which never reaches the browser."""
         try:
             headers = {"Authorization": f"Bearer {operator_key()}"}
             answer = urllib3.request(
@@ -44,7 +44,7 @@ def lobby_routes(accounts: Accounts, game_url: str, operator_key: Callable[[], s
 
     @routes.post("/free-rounds")
     def grant_free_rounds() -> Response:
-        """The reference names the day, so pressing the button again today grants nothing more."""
+        """Grant today's free rounds. The reference names the day, so a repeat grants nothing."""
         brand, today = _brand(), datetime.now(UTC).date()
         player, table = accounts.sign_in(_name(), brand), open_tables(brand)[0]
         grant = {
@@ -60,7 +60,7 @@ def lobby_routes(accounts: Accounts, game_url: str, operator_key: Callable[[], s
 
     @routes.post("/play")
     def start_session() -> Response:
-        """The game's page has the session in its address, so a reload goes on with the same one."""
+        """Redirect to a page whose address has the session, so that a reload keeps it."""
         brand, table = _brand(), request.form["table"]
         player, session = accounts.sign_in(_name(), brand)["id"], secrets.token_hex(8)
         page = url_for(".launch", brand=brand, player=player, table=table, session=session)
@@ -68,7 +68,7 @@ def lobby_routes(accounts: Accounts, game_url: str, operator_key: Callable[[], s
 
     @routes.get("/play")
     def launch() -> str | Response:
-        """A real lobby knows the player by its own sign-in cookie, and never by the address."""
+        """Frame the game. A real lobby knows the player by its cookie, never by the address."""
         if (name := accounts.name_of(request.args["player"])) is None:
             return redirect("/", 303)
         brand = _brand()

@@ -47,7 +47,7 @@ class DataFolder:
             self.save_credentials({key: each for key, each in changed.items() if each is not None})
 
     def keep_from_others(self) -> None:
-        """Files that were put back from a backup with `cp` can often be read by every user."""
+        """Make the secret files private again, as they may not be after `cp` from a backup."""
         for file in (self.path / "secrets.json", self.credentials_file, self.database_file):
             with suppress(OSError):  # it may be absent, or mounted read-only
                 if (mode := file.stat().st_mode) & stat.S_IRWXO:

@@ -95,7 +95,7 @@ def is_free(port: int, host: str = LOOPBACK) -> bool:
 
 
 def check_free(port: int, host: str = LOOPBACK) -> None:
-    """Granian would quietly share a port with another Granian, so we look first."""
+    """Refuse a port that is in use. Granian would quietly share it with another Granian."""
     if not is_free(port, host):
         raise CouldNotRun(
             f"Port {port} on {host} is in use, or not ours to take."

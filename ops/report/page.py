@@ -24,7 +24,7 @@ _ALL = Selection()
 
 
 class TableLine(Struct, frozen=True):
-    """`table` is None in one player's history, which does not describe the tables.
+    """One table's line of the report. `table` is None for one player's history, which lacks it.
 
     `settled` includes the `voided` hands, as the books do. `paid` leaves them out.
     """

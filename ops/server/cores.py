@@ -15,7 +15,7 @@ _held = ExitStack()  # until the process ends, however it ends
 
 
 def take_a_core(claims: Path, processes: int) -> None:
-    """The processes share the folder `claims`. Threads that start later inherit the core."""
+    """Pin this process, and its later threads, to a core that it claims in the folder `claims`."""
     if sys.platform == "linux" and len(cores := os.sched_getaffinity(0)) == processes:
         for core in sorted(cores):
             with suppress(OSError):  # taken, or the container forbids it

@@ -15,7 +15,7 @@ Job = Callable[[], None]
 
 
 class ThreadPool:
-    """Jobs start in the order given, at most `limit` at once. A job must not raise."""
+    """Runs jobs in the order given, at most `limit` at once. A job must not raise."""
 
     def __init__(self, limit: int) -> None:
         self._unstarted = limit

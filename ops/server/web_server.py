@@ -28,7 +28,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 20_000  # above what the requests under way hold
 
 
 def run_web_server(load: Callable[[], Flask], host: str, port: int, processes: int) -> None:
-    """Each process calls `load` for its own application."""
+    """Serve HTTP with Granian. Each process calls `load` for its own application."""
     with TemporaryDirectory(prefix="fortunes-tower-cores-") as claims:
         Granian(
             "fortunes-tower",

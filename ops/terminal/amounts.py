@@ -33,7 +33,7 @@ def read_amount(money: Money, text: str) -> int:
 
 
 def read_marked(money: Money, text: str) -> int:
-    """A bare 15 is refused, since at a terminal it may be meant as the API's 15 cents."""
+    """Read an amount that has its decimals. A bare 15 could mean 15.00, or the API's 15 cents."""
     amount = read_amount(money, text)
     if amount and money.decimals and text.strip().isdecimal():
         raise click.UsageError(f"Type {money.format(amount)}, or {money.format(int(text))}.")

@@ -12,7 +12,7 @@ _CARD_WIDTH = 4
 
 
 def draw_tower(gate: int | None, rows: Sequence[Row], written: Callable[[int], str] = str) -> Table:
-    """`gate` is None while it is face down. `written` writes a payout."""
+    """The tower for a terminal. `gate` is None while face down, and `written` formats a payout."""
     grid = Table(box=None, pad_edge=False, header_style="dim")
     grid.add_column("row", justify="right")
     grid.add_column("", justify="center", min_width=LAST_ROW * _CARD_WIDTH, no_wrap=True)

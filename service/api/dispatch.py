@@ -109,7 +109,7 @@ class Endpoint:
     def _log(
         self, request: Request, response: Response, caller: Caller | None, **more: Any
     ) -> None:
-        """Neither the query nor the body is logged: they may hold a seed or a key."""
+        """Log the request, without its query or body: they may hold a seed or a key."""
         given = request.environ.get("HTTP_X_REQUEST_ID", "")
         request_id = given if _REQUEST_ID.fullmatch(given) else random.randbytes(8).hex()
         response.headers.add("X-Request-Id", request_id)

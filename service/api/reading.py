@@ -45,7 +45,7 @@ def read_bytes(request: Request, limit: int) -> bytes:
 
 
 def read_json(request: Request, schema: Schema) -> dict[str, Any]:
-    """No body at all counts as `{}`."""
+    """The JSON body, validated by `schema`. No body at all counts as `{}`."""
     body = read_bytes(request, MAX_BODY_BYTES)
     if body and request.environ.get("CONTENT_TYPE") != JSON and request.mimetype != JSON:
         raise UnsupportedMediaType(f"Send the body with `Content-Type: {JSON}`.")

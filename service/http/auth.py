@@ -33,7 +33,7 @@ READS_PLAYER = STAFF | {Role.PLAYER}
 
 
 class Caller(Struct, frozen=True):
-    """`name` is a player's id, a staff key's name, or the address of someone unknown.
+    """Who sent a request. `name` is a player's id, a staff key's name, or else an address.
 
     A staff key with a `brand` sees that brand alone.
     """

@@ -23,7 +23,7 @@ from service.views.players import PlayerView
 
 
 class Result(TypedDict):
-    """`hand` is the one that the command settled, or else the open one."""
+    """A command's answer. `hand` is the one that it settled, or else the open one."""
 
     player: PlayerView
     hand: HandView | None
@@ -31,7 +31,7 @@ class Result(TypedDict):
 
 
 def read_player(call: Call, player_id: str) -> Player:
-    """Every read of a player's data starts here, so that a revoked token reads nothing."""
+    """Load a player for the caller. Every read starts here, so a revoked token reads nothing."""
     player, _ = call.casino.players.get(player_id)
     call.caller.admit(player)
     return player

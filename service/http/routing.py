@@ -61,7 +61,7 @@ class File(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Route:
-    """`upload` lets the body be a file of that many bytes. `also` lists media types beside JSON.
+    """One route. `upload` allows a file of so many bytes, and `also` media types beside JSON.
 
     The handler takes a Call and the path's variables, and gives a File or its `answer` for JSON.
     """

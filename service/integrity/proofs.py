@@ -38,7 +38,7 @@ class Prover:
         return checkpoint
 
     def prove_events(self, shard: int, lines: Sequence[tuple[int, str]]) -> EventsProof:
-        """`lines` are the events' positions, each with the text to show for it."""
+        """Prove events under a checkpoint. `lines` has each position, and its text to show."""
         checkpoint = self.checkpoint_reaching(shard, lines[-1][0])
         events = [
             ProvenEvent(

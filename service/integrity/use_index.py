@@ -32,7 +32,7 @@ class UseIndex:
         self._database.executemany("INSERT INTO uses VALUES (?, ?, ?)", uses)
 
     def matches(self, after: int = 0) -> set[Place]:
-        """The places of all uses that share a digest with one that came after the first `after`."""
+        """Where values were used twice, if one of the uses is newer than row `after`."""
         # Sorting a whole log's digests once is faster than keeping them sorted, so index late.
         self._database.execute("CREATE INDEX IF NOT EXISTS uses_by_digest ON uses (digest)")
         return set(self._database.execute(_MATCHES, [after]))

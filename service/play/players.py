@@ -97,7 +97,7 @@ class Players:
         key: str | None = None,
         admit: Admit = lambda _: None,
     ) -> Executed:
-        """`admit` may refuse the caller. It is given the same player state that `decide` gets."""
+        """Run a command. `admit` may refuse the caller, on the same state that `decide` gets."""
         origin = origin_of(history_of(player_id), command, actor, key)
         # Taking turns only saves retries. What keeps commands apart is the append's check in Redis.
         turn = self._locks.setdefault(player_id, threading.Lock())

@@ -34,7 +34,7 @@ class Session(Struct, frozen=True):
 
 
 class Claims(Struct, frozen=True):
-    """`issuer` is the actor who asked for the token."""
+    """What a player's token says. `issuer` is the actor who asked for it."""
 
     player: str
     store: str
@@ -94,7 +94,7 @@ def serializer(secret: bytes, purpose: str) -> URLSafeSerializer:
 
 
 def _pack(claims: Claims) -> list[object]:
-    """Tokens outlive an upgrade, so these fields keep their places. A launch adds its session's."""
+    """The claims as a token's list. Tokens outlive an upgrade, so each field keeps its place."""
     last = f"{claims.expires_at} {claims.issuer}"
     session = astuple(claims.session) if claims.session else ()
     return [claims.player, claims.store, claims.epoch, claims.revocations, last, *session]

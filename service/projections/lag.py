@@ -16,7 +16,7 @@ PATIENCE_SECONDS = 30
 
 @dataclass(frozen=True)
 class Lag:
-    """Every event before `as_of` is counted. `events` more are not, and have waited `seconds`."""
+    """How far a projection is behind: `events` from `as_of` on have waited up to `seconds`."""
 
     events: int
     as_of: Instant

@@ -181,7 +181,7 @@ class Runner:
                 yield _Step(cursor, moved, writes)
 
     def _read(self, shard: int, after: int, goal: int) -> Batch:
-        """A batch ends between two commands, so that no checkpoint signs half a command."""
+        """Read a batch that ends between two commands, so that no checkpoint signs half of one."""
         lines = self._log.scan(shard, after, min(goal - after, self._batch_size))
         lines = [line for n, line in enumerate(lines, after + 1) if line[0] == n]
         if not lines:

@@ -33,7 +33,7 @@ from service.store.tampering import hold_rolled_back
 
 
 def compare_balances(log: Log, shards: range, home: Market) -> list[Break]:
-    """Books are read a page at a time, so memory does not grow with the number of players."""
+    """Compare the ledger's books with the players' snapshots, a page at a time to save memory."""
     if 0 in shards:
         _check_house(log)
     breaks = [
@@ -81,7 +81,7 @@ def _compare(
 
 
 def _ask_the_log(log: Log, player_id: str, posted: Book, home: Market) -> list[Break]:
-    """The player's whole history says what their book should be, and which side is wrong."""
+    """Find whether the book or the snapshot is wrong, by posting the player's whole history."""
     history = history_of(player_id)
     player, _ = load_player(log, player_id)
     logged = posted_on(log, history, Book(), posted.seq)
@@ -94,7 +94,7 @@ def _ask_the_log(log: Log, player_id: str, posted: Book, home: Market) -> list[B
 
 
 def _trial_balance(database: Database, shard: int, books_sound: bool, home: Market) -> list[Break]:
-    """The totals are compared with the books only if `books_sound`, so one cause is one break."""
+    """Check a shard's totals. They are set against the books only if those are `books_sound`."""
     posted, players = 0, defaultdict[Market, Totals](Totals)
     with database.snapshot():
         counted = cursors.positions(database, Ledger.name)[shard]

@@ -120,7 +120,7 @@ class Breaks:
         return known
 
     def _tracked(self, house: House, found: Break, gone_at: Instant | None = None) -> Tracked:
-        """A break that has a note is shown as the note records it."""
+        """The break with its note and closure. If it has a note, it is shown as that records it."""
         market = self._market_of(house, found)
         ended = Closure(gone_at, Who.RECONCILE.value, _GONE) if gone_at else None
         if (record := house.closed_breaks.get(found.id)) is None:

@@ -54,7 +54,7 @@ class Sweeper:
         return [part for part, sweep in sweeps.items() if not sweep.at <= now < sweep.rests_until]
 
     def sweep_due(self, seconds: float) -> None:
-        """Parts go in random order, so that workers seldom pick the same, and none is starved."""
+        """Sweep the due parts for about `seconds`, in random order so that workers seldom clash."""
         deadline, due = time.monotonic() + seconds, self.parts_due()
         for part in random.sample(due, len(due)):
             self._sweep(part)
@@ -94,7 +94,7 @@ class Sweeper:
         return found
 
     def _record(self, part: str, sweep: Sweep, earlier: list[Break], found: list[Break]) -> None:
-        """A slow sweep must not hide a later one that another worker finished meanwhile."""
+        """Store a sweep's breaks, and its time unless another worker has stored a later one."""
         now, ids = self._clock(), {each.id for each in found}
         gone = (each for each in earlier if each.id not in ids)
         writes = [stored.saved(part, set(found).difference(earlier)), stored.ended(gone, now)]
@@ -119,7 +119,7 @@ class Sweeper:
         return carried_over(earlier, changes, now)
 
     def _changed_days(self) -> list[Break]:
-        """A ledger that is being rebuilt is judged only on the days that it has counted again."""
+        """The breaks of closed days whose totals differ, of those that the ledger has counted."""
         if not (closed := closed_days(self._house)):
             return []
         database, sizes = self._database, self._log.sizes()

@@ -39,7 +39,7 @@ _ELSEWHERE = (
 
 
 class Attachment:
-    """`attach` runs as a server starts, and `check` before each second's use of the database."""
+    """Ties the database to the store: `attach` as a server starts, and `check` each second."""
 
     def __init__(
         self, log: Log, house: HouseStore, runner: Runner, adoption: Adoption, data_dir: Path

@@ -31,7 +31,7 @@ def next_log_key(vault: Vault, house: House, prepared: bool = False) -> LogKeyRo
 
 
 def replace_lost_log_key(vault: Vault, house: House, prepared: bool = False) -> LogKeyRotated:
-    """An earlier key may have leaked, so none is asked to sign for the new one."""
+    """The rotation to a new log key. No earlier key signs for it, since one may have leaked."""
     if vault.has_log_key(house):
         raise KeyExists("The log key is not lost: these secrets hold it.")
     new = _new_signer(vault, house, prepared)

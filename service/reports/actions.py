@@ -60,7 +60,7 @@ def _view(call: Call, record: Record) -> StaffAction:
 
 
 def _market(call: Call, record: Record) -> InAnyMarket:
-    """A house event that is about no one brand has its amounts in the store's currency."""
+    """An event's market. A house event about no one brand is in the store's currency."""
     if player := player_of(record.history):
         return shaped(InAnyMarket, call.casino.players.market_of(player))
     house = call.casino.house.last_known()

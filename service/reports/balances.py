@@ -68,7 +68,7 @@ def list_balances(call: Call) -> Balances | File:
 
 
 def _view(history: str, book: Book, home: Market) -> Balance:
-    """A balance comes from the ledger's own book, so that all add up to the day's `closing`."""
+    """A player's balance from their book in the ledger, so that all add up to `closing`."""
     purse, stack, in_play = book.totals.holdings
     parts = {"purse": purse, "stack": stack, "in_play": in_play, "balance": book.totals.liability}
     parts["debts"] = max(-purse, 0)

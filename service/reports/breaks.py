@@ -69,7 +69,7 @@ def close_break_with_note(call: Call, break_id: str) -> BreakView:
 
 
 def break_view(tracked: Tracked, house: House) -> BreakView:
-    """A break of the whole store has no brand, and is told in the store's currency."""
+    """A break as the API shows it. One of the whole store has its currency, and no brand."""
     status, no_brand = "closed" if tracked.closed else "open", {"brand": None}
     market = tracked.market or no_brand | vars(house.money)
     return shaped(BreakView, tracked.found, tracked, market, status=status)

@@ -24,7 +24,7 @@ routes = Reports("Audit")
 
 
 class ConcernReport(Struct, frozen=True):
-    """`lag` counts the events that the verifier has yet to read."""
+    """The live log's concerns. `lag` counts the events that the verifier has yet to read."""
 
     concern_count: int
     concerns: list[Concern]

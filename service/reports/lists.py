@@ -64,7 +64,7 @@ def wants_csv(call: Call) -> bool:
 
 
 def page_as_csv(call: Call, name: str, columns: Sequence[str], found: Mapping[str, Any]) -> File:
-    """Each row repeats the page's `as_of`, so that a saved file still says how fresh it was."""
+    """A page as CSV. Each row repeats `as_of`, so that a saved file still says how fresh it was."""
     if found["next"]:
         call.headers["Next-Cursor"] = found["next"]
     rows = (asdict(each) if isinstance(each, Struct) else each for each in found["items"])
@@ -74,7 +74,7 @@ def page_as_csv(call: Call, name: str, columns: Sequence[str], found: Mapping[st
 def rows_as_csv(
     call: Call, name: str, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]
 ) -> File:
-    """Each row must name its market, whose columns go last."""
+    """Rows as a CSV download. Each must name its market, whose columns go last."""
     own = (each for each in columns if each not in fields_of(InMarket))
     return download(call, name, write_csv((*own, "brand"), rows))
 

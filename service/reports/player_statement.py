@@ -104,7 +104,7 @@ def _csv(
 
 
 def _line(record: Record, posting: Posting, book: Book) -> PlayerStatementLine:
-    """`amount` is the change in what the player can spend, here or in their wallet."""
+    """A statement's line. `amount` is the change in what the player can spend, wherever it is."""
     posting.add_to(moved := Totals())
     references = (getattr(record.data, name, None) for name in ("reference", "id", "debit"))
     purse, stack, in_play = book.totals.holdings

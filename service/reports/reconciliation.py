@@ -50,7 +50,7 @@ class ReaderLag(TypedDict):
 
 
 class Report(StandingView):
-    """Across several currencies only `by_brand` has amounts: the others are null or empty."""
+    """A period's report. Across several currencies, only `by_brand` has amounts."""
 
     currency: str | None
     decimals: int | None
@@ -105,7 +105,7 @@ def _table_view(house: House, selection: Selection, table: Table, figures: Summa
 
 
 def _market_view(house: House, market: Market, figures: Summary, exposed: int) -> BrandReport:
-    """`paused` and `paused_tables` are the brand's own pauses."""
+    """One market's part of the report. `paused` and `paused_tables` are the brand's own pauses."""
     pauses = {table for brand, table in house.pauses if brand == market.brand}
     return {
         **shaped(InMarket, market),

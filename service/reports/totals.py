@@ -92,7 +92,7 @@ class Books:
         return series(self.database, self.house, self.selection, self.period, kind)
 
     def csv(self, kind: int) -> bytes:
-        """Each step has a row for all tables, and then one for each table.
+        """The totals as CSV. Each step has a row for all tables, and then one for each table.
 
         Every row says how far it can be trusted, so that a saved file still shows that.
         """

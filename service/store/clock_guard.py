@@ -32,7 +32,7 @@ class ClockDrift(Unavailable):
 
 
 class ClockComparison(Struct, frozen=True):
-    """`drift` is this process's clock less Redis's, in seconds, if Redis can tell its time."""
+    """A reading of the clocks. `drift` is ours less Redis's in seconds, or None if unknown."""
 
     now: Instant
     drift: float | None

@@ -201,7 +201,7 @@ class Log:
         return IndexIncomplete(shard, CATCHING_UP)
 
     def _check_not_held(self, shard: int, history: str) -> None:
-        """The house's commands pass a shard's hold, so that ops can still pause and revoke keys."""
+        """Refuse a command that is on hold. The house's pass a shard's hold, so ops can act."""
         if not (holds := self.watermarks.holds):
             return
         if history != HOUSE and (shard, "") in holds:

@@ -70,7 +70,7 @@ def settings_in(values: Values) -> SharedSettings:
 
 
 class Record(Struct, frozen=True):
-    """`values` holds only the settings that someone has chosen. Revision 0 is no record at all.
+    """The stored settings: only the `values` that someone has chosen. Revision 0 is no record.
 
     `served` is set once a server has started on the record, and so has found it fit for the log.
     """
@@ -85,7 +85,7 @@ class SettingsUnreadable(Unavailable):
 
 
 class SharedSettingsStore:
-    """`redis` must wait for no replica, since the record says how many there are to wait for."""
+    """Keeps the record. `redis` must wait for no replica: the record says how many to wait for."""
 
     def __init__(
         self, redis: Connection, database: Database, vault: Vault, settings: Settings

@@ -116,7 +116,7 @@ class PlayerViews:
         }
 
     def just_settled(self, player: Player, hand: Hand) -> HandView:
-        """The verifier cannot have reached this hand yet, so it is not asked."""
+        """The view of a hand that has just ended. It is pending, so the verifier is not asked."""
         return self._hand(player, _market(self.house_of(player), player), hand, _PENDING)
 
     def verified(self, player: Player, *hands: Hand) -> list[HandView]:
@@ -126,7 +126,7 @@ class PlayerViews:
         return [self._hand(player, market, hand, verification) for hand, verification in checked]
 
     def house_of(self, player: Player) -> House:
-        """Another process may have opened the account in a brand that this one has yet to read."""
+        """The house, read again if it lacks the player's brand, which may be a moment old."""
         house = self._house.last_known()
         return house if player.brand in house.brands else self._house.last_known(refresh=True)
 

@@ -156,7 +156,7 @@ class WalletClient:
             self._slots.release(self._brand)
 
     def _exchange(self, route: str, message_id: str, body: bytes) -> _Reply | NoAnswer:
-        """If the connection breaks before any answer, send the call again on a new one.
+        """Post the call, and once more on a new connection if the first breaks before any answer.
 
         A load balancer resets a connection that it has forgotten, and may have forgotten every
         other in the pool too. The wallet applies an id once, so the second copy does no harm.

@@ -84,7 +84,7 @@ class Settlement:
         return player
 
     def pay_out(self, moved: Executed) -> Executed:
-        """If the move has just ended a seamless hand, its result waits for a try at the credit."""
+        """Try the credit of a seamless hand that this move has ended, and give the new result."""
         if moved.player.wallet is None or moved.replayed:
             return moved
         return replace(moved, player=self.try_once(moved.player))

@@ -126,7 +126,7 @@ def _page(page: str, language: Language, **values: object) -> Response:
 
 
 def _revalidated(text: str, mimetype: str) -> Response:
-    """A browser keeps the file, and asks each time whether it has changed."""
+    """A response that a browser keeps, and checks for changes before each use."""
     response = Response(text, mimetype=mimetype, headers={"Cache-Control": "no-cache"})
     response.vary.add("Accept-Encoding")
     if request.accept_encodings["gzip"]:

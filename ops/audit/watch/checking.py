@@ -27,7 +27,7 @@ _PROGRESS, _COMPARED = "shard progress", "uses compared"
 
 
 class ShardProgress(Struct):
-    """`notes_read` counts the bytes of a shard's cosignatures that can add nothing more."""
+    """How far a shard is checked. `notes_read` is the bytes of cosignatures that are done with."""
 
     checked: int = 0
     reached: Reached = msgspec.field(default_factory=Reached)
@@ -50,7 +50,7 @@ class ShardCheck:
             )
 
     def check_events(self, clocks: Clocks) -> Iterator[tuple[list[Fault], Conduct]]:
-        """For each batch of new events, its faults and the totals of the topics that it adds to."""
+        """Check new events in batches. Yield each one's faults and running totals of conduct."""
         number, progress, index = self._shard.number, self.progress, self._index
         lines = enumerate(self._shard.lines(progress.checked), progress.checked + 1)
         load = partial(index.load, number, Audited)

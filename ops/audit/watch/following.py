@@ -68,7 +68,7 @@ def check_public_checkpoints(mirror: Mirror, served: ServedLog, key: VerifierKey
 
 
 def _check_store(mirror: Mirror, key: VerifierKey, bounds: ExportBounds) -> None:
-    """A wrong URL, key or folder is the auditor's mistake, and no evidence against the house."""
+    """Stop if the URL, key and folder are not of one store. That is no fault of the house."""
     store = store_of(key)
     if (held := mirror.house().latest.store) not in ("", store):
         raise CouldNotRun(f"{mirror.folder} holds store {held}, and --log-key is that of {store}.")

@@ -13,7 +13,7 @@ from service.domain.audit.rules.witnessing import LONGEST_WAIT, Witnessing
 
 
 class Poll(Struct):
-    """`faults` and `concerns` are new in this poll, and their counts are those of all polls.
+    """One poll's result. `faults` and `concerns` are new, and their counts are of all polls.
 
     `unsigned` events lie past the last checkpoint, and `unsigned_since` dates the oldest of them.
     `evidence` is the folder saved for a fork.

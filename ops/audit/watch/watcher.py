@@ -45,7 +45,7 @@ class Trust(Struct, frozen=True):
 
 
 class KeyRefused(CouldNotRun):
-    """`concern` is set if a restore, which ends every staff key, is the reason."""
+    """The server refused the auditor's key. `concern` is set if a restore ended it."""
 
     concern: Concern | None = None
 
@@ -57,7 +57,7 @@ class Watcher:
         self._checks = [ShardCheck(mirror, shard) for shard in mirror.shards]
 
     def poll(self) -> Poll:
-        """A poll that gives `evidence` is this watcher's last."""
+        """Copy and check what is new. After a poll that gives `evidence`, do not poll again."""
         mirror, began = self._mirror, self._clock()
         try:
             trouble = self._copy()

@@ -80,7 +80,7 @@ _PLAIN: dict[type, JsonSchema] = {
 
 
 class Components:
-    """Each struct and TypedDict is added to `spec` under its name, less any "View".
+    """Describes each struct and TypedDict in `spec`, under its name less any "View".
 
     msgspec's own schemas describe what it would read, in which a field with a default may be
     missing. These describe what it writes.
@@ -136,7 +136,7 @@ class Components:
 
 
 def _name(shape: type) -> str:
-    """The only generic shapes are pages, which are named after their item."""
+    """A shape's name in the description. A page is named after its item."""
     if items := get_args(shape):
         return f"{_name(items[0])}Page"
     return _NAMES.get(shape) or shape.__name__.removesuffix("View")

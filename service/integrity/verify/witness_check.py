@@ -33,7 +33,7 @@ _dated = msgspec.json.Decoder(_Dated)
 
 
 class WitnessCheck:
-    """What is wrong is noted in `results`. `allowance` is for the house's clocks, in seconds."""
+    """Checks cosignatures, and notes faults in `results`. Clocks may be `allowance` seconds off."""
 
     def __init__(
         self, policy: Policy, key: VerifierKey, house: Timeline, allowance: int, results: Results

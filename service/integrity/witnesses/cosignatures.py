@@ -28,7 +28,7 @@ _PAGE = 1000
 
 
 class CosignedCheckpoint(Struct, frozen=True):
-    """`note` is the checkpoint as witnesses are sent it, followed by their cosignatures."""
+    """A checkpoint whose `note` is as witnesses were sent it, followed by their cosignatures."""
 
     shard: int
     epoch: int
@@ -37,7 +37,7 @@ class CosignedCheckpoint(Struct, frozen=True):
 
 
 class WitnessStatus(Struct, frozen=True):
-    """`sizes` are what the witness has cosigned of each shard in `epoch`. Times are Unix times.
+    """How a witness is doing. It has cosigned `sizes` in `epoch`. Times are Unix times.
 
     `failure` says why it cosigned less than it was last sent.
     """

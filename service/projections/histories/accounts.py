@@ -73,7 +73,7 @@ _OPEN_STAKES = select(*_WAGER, func.count().label("hands")).where(_HAS_OPEN_HAND
 
 
 class AccountFilter(Struct, frozen=True):
-    """`search` is any part of an id, in any case."""
+    """Which accounts to list. `search` is any part of an id, in any case."""
 
     search: str | None = None
     standing: str | None = None
@@ -170,7 +170,7 @@ def _standing(standing: str | None, now: Instant) -> tuple[Any, ...]:
 
 
 def _contains(database: Database, part: str) -> ColumnElement[bool]:
-    """SQLite's LIKE ignores the case of ASCII by itself, and is several times faster so."""
+    """The test that an id holds `part`, in any case. SQLite's LIKE ignores case, and faster."""
     ids = _c.player if database.file else func.lower(_c.player, type_=Name)
     return ids.contains(part.lower(), autoescape=True)
 

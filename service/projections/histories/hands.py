@@ -147,7 +147,7 @@ def of_player(
     window: Window,
     limit: int,
 ) -> Page[SettledHand]:
-    """One player's hands are read in the order of their key, so the cursor is a hand's number."""
+    """A page of one player's settled hands, newest first. Its cursor is a hand's number."""
     query = _listing(TABLE, selection).where(_c.shard == shard, _c.player == player)
     query = query.where(_c.at >= (window.start or ""), _c.at < (window.end or END_OF_TIME))
     if window.after:

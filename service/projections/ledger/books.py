@@ -69,7 +69,7 @@ _decode_wins = msgspec.json.Decoder(list[SettledHand]).decode
 
 
 def load_books(database: Database, shard: int, histories: Iterable[str]) -> dict[str, Book]:
-    """A history that has no book yet gets an empty one."""
+    """These histories' books. One that has no book yet gets an empty one."""
     wanted = list(histories)
     stored = {row.history: row.book for row in database.find(BOOKS, shard=shard, history=wanted)}
     return {history: _book(stored.get(storable(history), b"")) for history in wanted}

@@ -149,7 +149,7 @@ def largest_by_table(
 
 
 def by_span(database: Database, selection: Selection, period: Period, kind: int) -> BySpan:
-    """The totals of each day or month in which money moved or, for hours, of each such quarter."""
+    """The totals of each day or month with any play. For hours, those of each quarter hour."""
     # With bound numbers, PostgreSQL would not see that it selects what it groups by.
     days = func.substr(_d.day, literal_column("1"), literal_column(str(kind)))
     table, span = (QUARTERS, _q.start) if kind == HOUR else (DAYS, days)

@@ -34,7 +34,7 @@ _decode = msgspec.json.Decoder(tuple[Topic, Incidents]).decode
 
 
 def added(database: Database, shard: int, conduct: Mapping[Topic, Incidents]) -> Write:
-    """The shard's sums for these topics, once `conduct` is added to them."""
+    """The write that adds `conduct` to the shard's sums for its topics."""
     names = {topic: storable(" ".join(topic)) for topic in conduct}
     totals = _summed(database.find(TABLE, shard=shard, topic=names.values()))
     totals.merge(conduct)

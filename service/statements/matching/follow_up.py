@@ -38,7 +38,7 @@ class StatementBreak(Struct, frozen=True):
 def breaks_of(
     matching: Matching, market: Market, file: str, now: Instant, most: int
 ) -> list[StatementBreak]:
-    """One mismatch is one break, with one id, however often and in whichever file it is found."""
+    """The first `most` mismatches as breaks. Each has the same id in whichever file it is found."""
     found, seen = [], Counter[str]()
     for mismatch in matching.breaks[:most]:
         each, reference = _break(mismatch, market), loose(mismatch.reference)

@@ -152,7 +152,7 @@ def _group_of(line: StatementLine) -> str:
 
 
 def _with_undoings(lines: Sequence[StatementLine]) -> list[StatementLine]:
-    """A second row that reverses a completed payment, or voids its amount, is its refund.
+    """The lines, with any second row that reverses or voids a payment read as its refund.
 
     A failed row that goes the payment's own way is only an earlier try.
     """

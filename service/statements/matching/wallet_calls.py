@@ -30,7 +30,7 @@ def with_our_ids(lines: Sequence[StatementLine]) -> list[StatementLine]:
 
 
 def our_id(written: str) -> str:
-    """A wallet's database may print a UUID in capitals, in braces or without hyphens."""
+    """A UUID as we write it. A wallet may print it in capitals, in braces or without hyphens."""
     with suppress(ValueError):
         return str(UUID(written.lstrip("'")))
     return written
@@ -71,7 +71,7 @@ def _calls_of(round_: Round, held: _Held, zone: str) -> Iterator[LoggedTransfer]
 def _other_closings(
     rounds: Sequence[Round], strays: Sequence[StatementLine], held: _Held, zone: str
 ) -> Iterator[LoggedTransfer]:
-    """The closing under another id that a round may have: its player's nearest to its debit.
+    """For each round closed under another id, the player's stray closing nearest its debit.
 
     If that paid less than we owed, ops may have paid the rest with a second one.
     """

@@ -112,6 +112,6 @@ def _as_utf8(file: bytes) -> bytes:
 
 
 def _cell(text: str) -> str:
-    """Exporters write ="007", so that a spreadsheet keeps it as text."""
+    """A cell's text, trimmed, and out of the ="007" with which exporters keep it as text."""
     text = text.strip()[:MAX_CELL_CHARACTERS]
     return text[2:-1] if text.startswith('="') and text.endswith('"') else text

@@ -120,7 +120,7 @@ def find_header(grids: list[Grid], given: Layout, saved: list[Layout]) -> Header
 
 
 def plain_name(name: str) -> str:
-    """'Player_ID' and 'player id' are one name, and so are 'Amount in EUR' and 'amount (gross)'."""
+    """A column's name less case, punctuation, currency or remark: `Amount in EUR` is `amount`."""
     name = _REMARK.sub("", name)
     if unit := unit_in(name):
         name = re.sub(rf"(?i)(?:[ _]in)?[\W_]*{re.escape(unit)}(?![a-z])", "", name)

@@ -135,7 +135,7 @@ def _check_kind(column: str, said: Stated, cell: str) -> None:
 
 
 def _check_complete(said: Stated, amount: int | None, reference: str) -> None:
-    """Providers leave out the reference or the amount only of a fee, or of a failed payment."""
+    """Refuse a row without its reference or amount, unless it is a fee or a failed payment."""
     if said.moves_players_money() and said.status != "failed":
         if amount is None:
             raise BadRow("the amount is missing")

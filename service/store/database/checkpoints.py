@@ -97,7 +97,7 @@ class CheckpointTable:
 
     @contextmanager
     def locked(self, wait: bool = True) -> Iterator[None]:
-        """The lock ends with its transaction, so what is saved is committed as the block ends."""
+        """Hold the signing lock in a transaction, which commits what is saved as the block ends."""
         lock = func.pg_advisory_xact_lock if wait else func.pg_try_advisory_xact_lock
         with self._database.transaction():
             if self._database.read(select(lock(_SIGNING_LOCK)))[0][0] is False:
@@ -121,7 +121,7 @@ class CheckpointTable:
             reading.set_exception(error)
 
     def _read_both(self) -> Known:
-        """Never go back to older checkpoints, even if the database is restored from a backup."""
+        """Read the checkpoints and missing events. If the database went back, keep newer ones."""
         with self._database.connection():
             saved, any_missing = self._read_latest()
             if self._known and saved.reach < self._known[0].reach:

@@ -81,7 +81,7 @@ class _Open(threading.local):
 
 
 class Database:
-    """`check` runs before use, once a second at most, and raises if this is the wrong database.
+    """SQLite or PostgreSQL. `check` runs once a second at most, and raises if it is the wrong one.
 
     A writer waits `busy_seconds` for its turn at SQLite. A statement that PostgreSQL leaves
     unanswered checks the server every `patience` seconds.
@@ -207,7 +207,7 @@ class Database:
                 self.close()
 
     def close(self) -> None:
-        """A connection that another thread is using is closed when that thread is done."""
+        """Close every connection. One that another thread is using closes when that is done."""
         self._closed = True
         self._engine.pool.dispose()
 

@@ -32,7 +32,7 @@ _HOLD_ALL = (
 
 
 class Cursor(Struct, frozen=True):
-    """`build` changes whenever the projection starts the shard over, which voids work under way.
+    """A projection's place in a shard. A new `build`, on starting over, voids work under way.
 
     It is then `filling` until it first reaches the shard's end, and the analysts' views refuse.
     """

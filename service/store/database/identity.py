@@ -26,7 +26,7 @@ class WrongDatabase(Unavailable):
 
 
 class Identity(Struct, frozen=True):
-    """`id` is random, and Redis records it. `versions` name how it and Redis are laid out.
+    """Whose database this is. Redis records the random `id`, and `versions` name the layouts.
 
     `mac_key` names the key that the store's tags are made with, and is empty until it has tags.
     """

@@ -54,7 +54,7 @@ _LONGEST_NAME = 256
 
 
 class Name(TypeDecorator[str]):
-    """Text from an event, which sorts by its bytes. No honest event's is long, or holds a NUL."""
+    """A column of an event's text, sorted by its bytes. It is stored as `storable` gives it."""
 
     impl = Text
     cache_ok = True
@@ -90,7 +90,7 @@ class Whole(TypeDecorator[int]):
 
 @compiles(Whole, "sqlite")
 def _without_affinity(*_: Any, **__: Any) -> str:
-    """In a column declared as a number, SQLite would round a large one's text to a float."""
+    """Declare Whole as BLOB: in a numeric column, SQLite would make a large one a float."""
     return "BLOB"
 
 

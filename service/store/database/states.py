@@ -21,7 +21,7 @@ class StateTable(Generic[State]):
         self._decode = msgspec.json.Decoder(kind).decode
 
     def load(self, database: Database, shard: int, names: Iterable[str]) -> dict[str, State]:
-        """Names with no state yet are left out."""
+        """The states under these names. A name with no state yet is left out."""
         wanted = {storable(name): name for name in names}
         rows = database.find(self.table, shard=shard, name=wanted)
         return {wanted[name]: self._read(shard, state) for _, name, state in rows}

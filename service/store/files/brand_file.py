@@ -49,7 +49,7 @@ def _currency(code: str, given: Any, decimals: Mapping[str, int]) -> dict[str, A
 
 
 def _check_code(code: str, decimals: Mapping[str, int]) -> None:
-    """A code is fixed for good, so `eur` must not become a currency beside EUR."""
+    """Refuse a misspelt currency code. It is fixed for good, so `eur` must not join EUR."""
     if code in decimals:
         return
     for known in decimals:

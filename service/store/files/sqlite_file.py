@@ -22,7 +22,7 @@ def check_on_local_disk(file: Path) -> None:
 
 
 def check_no_foreign_wal(file: Path) -> None:
-    """SQLite would play a lost database's -wal file into the backup that has taken its place.
+    """Refuse a lost database's -wal file, which SQLite would play into the backup in its place.
 
     A backup by `VACUUM INTO` is not in WAL mode, so no such file is its own. Call this before the
     process connects: closing the file drops every lock that SQLite has on it.

@@ -42,7 +42,7 @@ def edge_warning(table: Table) -> str:
 
 
 def _check_figures_are_its_own(table: Table) -> None:
-    """An entry that was copied, and given another deck or par, must not keep the old figures."""
+    """Refuse a `best_return` that was worked out for another deck or par, as in a copied entry."""
     if table.best_return is None:
         return
     command = odds_command(table.terms)

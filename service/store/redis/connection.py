@@ -35,7 +35,7 @@ class StoreUnavailable(Unavailable):
 
 
 class Connection:
-    """A `topology` never re-sends. After a failure it only finds the primaries again."""
+    """The way to the log's Redis. After a failure it finds the primaries, and never re-sends."""
 
     def __init__(self, topology: Server | Sentinel | Cluster) -> None:
         self.topology = topology

@@ -56,7 +56,7 @@ def keys_of(shard: int) -> ShardKeys:
 
 
 def _hash_tag(shard: int) -> str:
-    """Reversing a shard's bits spreads the first n shards evenly over the slots, whatever n is."""
+    """A shard's Cluster hash tag. Reversing its bits spreads any number of shards evenly."""
     band = int(f"{shard:010b}"[::-1], 2)
     width = REDIS_CLUSTER_HASH_SLOTS // MAX_SHARDS
     tags = (f"{shard}.{attempt}" for attempt in count())

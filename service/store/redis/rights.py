@@ -35,7 +35,7 @@ def missing_rights(server: Server, user: str) -> Iterator[str]:
 
 
 def missing_migration_rights(server: Server) -> Iterator[str]:
-    """Valkey's atomic slot migration logs in as the replicas' user, and writes the keys as it."""
+    """The rights that the replicas' user lacks for Valkey's slot migration, which runs as it."""
     with suppress(redis.ResponseError, IndexError):
         user = server.ask("CONFIG", "GET", "masteruser")[1].decode() or "default"
         allowed = {name: may_run(server, user, it) for name, it in _NEEDED_TO_MIGRATE.items()}

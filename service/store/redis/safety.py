@@ -30,7 +30,7 @@ class Severity(StrEnum):
 
 
 class SafetyIssue(Struct, frozen=True):
-    """`check` is a stable name. `detail` says what is wrong, and how to put it right."""
+    """A danger or a warning. `check` is its stable name, and `detail` says how to put it right."""
 
     severity: Severity
     check: str
@@ -139,7 +139,7 @@ def _configuration(server: Server, info: Info) -> Iterator[SafetyIssue]:
 
 
 def _read_settings(server: Server, info: Info) -> dict[str, str]:
-    """Managed services disable CONFIG. INFO still shows two of the settings."""
+    """Redis's settings. Where a managed service disables CONFIG, INFO still shows two."""
     found = {}
     if "aof_enabled" in info:
         found["appendonly"] = "yes" if info["aof_enabled"] == "1" else "no"
@@ -159,7 +159,7 @@ def _rights(server: Server, url: RedisUrl, info: Info) -> Iterator[SafetyIssue]:
 
 
 def _default_user(server: Server) -> Iterator[SafetyIssue]:
-    """A restart replays each script's writes as the default user, and drops those it may not do."""
+    """Check that the default user may write: a restart drops scripts' writes that it may not."""
     cure = "Write `user default off ~* &* +@all`, which nobody can log in as."
     if (allowed := may_run(server, "default", *WRITES)) is None:
         yield warning(

@@ -48,7 +48,7 @@ def stored_player(streams: Streams, keys: ShardKeys, player_id: str) -> Stored:
 
 
 def save_snapshot(streams: Streams, keys: ShardKeys, player: Player) -> None:
-    """Nothing is saved if the player has moved on meanwhile."""
+    """Save the player's snapshot, unless their history has moved on meanwhile."""
     args = (history_of(player.id), player.head.hash or "", write_snapshot(streams.mac, player))
     streams.connection.script(_SAVE, [keys.heads, keys.snapshots], args)
 

@@ -16,7 +16,7 @@ _EVERY_CHECK = (*rounds.CHECKS, *signatures.CHECKS)
 
 
 class CheckResult(Struct, frozen=True):
-    """`problem` says what the wallet did in breach of the `rule`, if anything."""
+    """One check's result. `problem` says how the wallet broke the `rule`, if it did."""
 
     name: str
     rule: str
@@ -24,7 +24,7 @@ class CheckResult(Struct, frozen=True):
 
 
 class WalletReport(Struct, frozen=True):
-    """`balance_after` is None if the wallet stopped giving it."""
+    """The result of `wallet check`. `balance_after` is None if the wallet stopped giving it."""
 
     ok: bool
     checks: list[CheckResult]

@@ -19,7 +19,7 @@ _PRAGMAS = """
 
 
 def connect(file: Path, busy_seconds: float) -> sqlite3.Connection:
-    """A missing file is an error. Made afresh, it would look like a casino with no past."""
+    """Open an existing file. One made afresh would look like a casino with no past."""
     uri = f"{file.absolute().as_uri()}?mode=rw"
     connection = sqlite3.connect(uri, busy_seconds, check_same_thread=False, uri=True)
     try:

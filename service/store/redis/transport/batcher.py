@@ -23,7 +23,7 @@ class _CommandBatch:
 
 
 class Batcher:
-    """The first thread to join a batch sends it for all. If that fails, it fails for all."""
+    """Joins threads' commands into one round trip. The first sends it, and a failure hits all."""
 
     def __init__(self, exchange: Exchange) -> None:
         self._exchange = exchange

@@ -30,7 +30,7 @@ class Cluster:
         self._known = url.addresses
 
     def send(self, commands: Sequence[Command]) -> list[Any]:
-        """Commands for one primary go together and in order; primaries are asked in turn."""
+        """Send each primary its commands, together and in order, one primary after another."""
         replies: dict[int, Any] = {}
         for server, numbers in self._split(commands).items():
             share = self._send_to(server, [commands[number] for number in numbers])

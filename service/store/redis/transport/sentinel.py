@@ -36,7 +36,7 @@ class Sentinel:
             server.close()
 
     def _discover(self) -> Server:
-        """A sentinel's view may be out of date, so the server must confirm that it is a primary."""
+        """Find the primary. It must confirm its role, since a sentinel may be out of date."""
         causes, asked = [], set()
         for sentinel in self._sentinels:
             try:

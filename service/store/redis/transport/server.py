@@ -72,7 +72,7 @@ class Server:
         return [self]
 
     def close(self) -> None:
-        """Links that are in use are closed as soon as their replies are in."""
+        """Close every link. One that is in use is closed as soon as its replies are in."""
         idle, self._idle = self._idle, []
         _disconnect(idle)
 

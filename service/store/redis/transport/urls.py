@@ -37,7 +37,7 @@ class Layout(StrEnum):
 
 
 class RedisUrl(Struct, frozen=True):
-    """`options` open a link to a data server. `name` and `sentinel_options` are for Sentinel."""
+    """A parsed URL. `options` are for data servers; `name` and `sentinel_options` for Sentinel."""
 
     layout: Layout
     addresses: list[Address]

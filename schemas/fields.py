@@ -76,7 +76,7 @@ def web_address(**options: Any) -> fields.String:
 
 
 class WalletCallId(fields.UUID):
-    """Read in any spelling of a UUID: a wallet's database may print it in capitals or undashed."""
+    """A wallet call's id, in any spelling of a UUID: a wallet may print it in capitals."""
 
     def _deserialize(self, *given: Any, **options: Any) -> Any:
         return str(super()._deserialize(*given, **options))

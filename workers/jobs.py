@@ -53,7 +53,7 @@ def _every(
 
 
 def _shared_out(shards: Iterable[int], workers: int) -> list[list[int]]:
-    """One job for each worker."""
+    """Deal the shards out into one list for each worker."""
     ordered = sorted(shards)
     return [ordered[first::workers] for first in range(min(workers, len(ordered)))]
 

@@ -11,7 +11,7 @@ _TIMEOUTS: Options = {"socket_timeout": TIMEOUT_SECONDS, "socket_connect_timeout
 
 
 def connect_queue(settings: Settings) -> Redis:
-    """A new client each time, since a worker sets its own timeouts on the one it is given."""
+    """A new client of the queue's Redis. None is shared, since a worker sets its own timeouts."""
     url = read_url(settings.queue_url or settings.redis_url)
     if url.layout is Layout.CLUSTER:
         raise InvalidValue(

@@ -36,7 +36,7 @@ class Accounts:
             yield database
 
     def sign_in(self, name: str, brand: str = "main") -> dict[str, object]:
-        """A real lobby checks a password here, and gives no money away.
+        """Find or open a person's account. A real lobby checks a password, and gives no money.
 
         A person has an account at each brand. Outside `main`, its id starts with the brand.
         """

@@ -59,7 +59,7 @@ class DataFolder:
 
     @contextmanager
     def locked(self, wait: float = 0) -> Iterator[int]:
-        """Gives the lock's descriptor. The lock lasts while any process that inherits it lives."""
+        """Lock the folder, and give the descriptor. A process that inherits it keeps the lock."""
         create_private(self.path / "lock")
         with (self.path / "lock").open("ab") as lock:
             if not lock_within(lock, wait):

@@ -114,7 +114,7 @@ def loose(text: str) -> str:
 def _set_apart(
     lines: Sequence[StatementLine], transfers: Sequence[LoggedTransfer], period: Period
 ) -> tuple[dict[str, Pair], list[StatementLine], list[LoggedTransfer]]:
-    """The sure pairs, and the other lines and transfers."""
+    """The exact matches with a unique reference, and the lines and transfers that remain."""
     sure: dict[str, Pair] = {}
     waiting: dict[str, LoggedTransfer] = {}
     other_lines, others = [], []

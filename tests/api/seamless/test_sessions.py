@@ -89,3 +89,11 @@ def test_a_hand_that_ended_without_its_player_is_shown_until_their_next_bet(worl
     assert "missed_hand" not in me(player)
     ok(world.ops.post(f"{player.path}/hands/3/void", reason="stuck"))
     assert me(player)["missed_hand"]["outcome"] == "void"
+
+
+def test_an_idle_hand_s_credit_is_sent_at_once(world, player, clock):
+    hand = ok(player.bet(client_seed=player.seed_for(lambda tower: tower.rows[0].payout)))["hand"]
+    staked = player.balance
+    clock.advance(seconds=world.casino.shared.current().idle_seconds)
+    world.run_payouts()
+    assert player.balance == staked + hand["rows"][0]["payout"]

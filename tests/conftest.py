@@ -1,12 +1,9 @@
 from collections import Counter
 from contextlib import closing
 
-import fakeredis
 import pytest
 from hypothesis import settings
 
-from service.store.redis.connection import Connection
-from service.store.redis.transport.server import Server
 from tests.disks import temporary_folder
 from tests.stack import Stack
 from tests.world import StoppedClock, World
@@ -30,13 +27,6 @@ def pytest_collection_finish(session):
     ids = Counter(item.nodeid for item in session.items)
     if shared := [name for name, count in ids.items() if count > 1]:
         raise pytest.UsageError(f"Several tests have the id {shared[0]}.")
-
-
-def fake_connection():
-    """An empty fakeredis, which needs no fixture. It is slower than a real one."""
-    fake = fakeredis.FakeRedis(server=fakeredis.FakeServer(), protocol=2)
-    pool = fake.connection_pool
-    return Connection(Server({"connection_class": pool.connection_class, **pool.connection_kwargs}))
 
 
 @pytest.fixture

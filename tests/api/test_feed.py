@@ -9,7 +9,6 @@ from schemas.report_queries import LONGEST_CURSOR
 from service.log.envelope import leaf_hash
 from service.recovery.new_store import Charter
 from service.reports.feed.cursor import FeedCursor, read_cursor
-from tests.conftest import fake_connection
 from tests.seamless import SeamlessAccount, seamless_world
 from tests.world import World, ok, refusal
 
@@ -106,14 +105,16 @@ def test_a_busy_shard_does_not_starve_another(world):
     assert {page["items"][0]["player"] for page in (first, second)} == {"ada", "cy"}
 
 
-def test_a_cursor_that_is_damaged_or_another_stores_is_refused(world, tmp_path, clock):
+def test_a_cursor_that_is_damaged_or_another_stores_is_refused(
+    new_connection, world, tmp_path, clock
+):
     good = feed(world)["next"]
     packed = [zlib.compress(each) for each in (b"\x91" * 10_000, bytes(10**6), b"\x94\x01")]
     odd = [base64.urlsafe_b64encode(each).decode() for each in packed]
     for bad in (good[:-2], good[1:], "é", "\0", "0", "A" * 9000, *odd):
         assert refusal(world.operator.get("/v1/feed", after=bad)) == (422, "invalid_value")
     for shards in (4, 1):
-        other = World(fake_connection(), tmp_path / f"{shards}", clock, Charter(shards))
+        other = World(new_connection(), tmp_path / f"{shards}", clock, Charter(shards))
         with closing(other):
             assert refusal(other.operator.get("/v1/feed", after=good)) == (409, "cursor_lost")
 

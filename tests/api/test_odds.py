@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from fractions import Fraction
 
 import pytest
@@ -14,7 +12,6 @@ from service.store.refusals import IndexIncomplete
 from tests.contract.store.stores import read_models
 from tests.domain.odds.bots import CLIENT_SEED, dodger, pick_sevens, seed_for_row_2
 from tests.plant import run_sql
-from tests.stack import environment
 from tests.world import ok, refusal
 
 LUCK = "/v1/reports/luck"
@@ -190,11 +187,3 @@ def test_a_state_that_cannot_be_read_asks_for_a_rebuild(world):
 @pytest.mark.parametrize(("day", "status"), [("0001-01-01", 200), ("9999-12-31", 200), ("x", 422)])
 def test_any_date_gets_an_answer(world, day, status):
     assert world.ops.get(LUCK, to=day).status_code == status
-
-
-def test_the_api_and_the_workers_do_without_numba_and_numpy():
-    check = (
-        "import sys, service.api.app, workers.schedule; print({'numba', 'numpy'} & {*sys.modules})"
-    )
-    done = subprocess.run([sys.executable, "-c", check], env=environment(), capture_output=True)
-    assert done.stdout.split() == [b"set()"]

@@ -6,7 +6,6 @@ from itsdangerous import URLSafeSerializer
 from service.domain.events.house import StaffKeyRevoked, StaffRole, StaffTokensRevoked
 from service.domain.house.decide import Enact
 from service.recovery.new_store import Charter, new_staff_key
-from tests.conftest import fake_connection
 from tests.world import Api, World, ok, refusal
 
 UNAUTHORIZED = (401, "unauthorized")
@@ -31,10 +30,12 @@ def test_a_revoked_token_can_neither_read_nor_play_nor_retry(world):
     ok(ada.bet())
 
 
-def test_a_token_is_good_only_as_signed_and_in_its_own_store(world, tmp_path, clock):
+def test_a_token_is_good_only_as_signed_and_in_its_own_store(
+    new_connection, world, tmp_path, clock
+):
     ada, bob = world.open("ada"), world.open("bob")
     spliced = ada.token.rpartition(".")[0] + "." + bob.token.rpartition(".")[2]
-    foreign = World(fake_connection(), tmp_path / "other", clock).open("ada").token
+    foreign = World(new_connection(), tmp_path / "other", clock).open("ada").token
     for token in (spliced, foreign, "ftk_guess", "é", "."):
         answer = Api(world.app, token).get(ada.path)
         assert (refusal(answer), answer.headers["WWW-Authenticate"]) == (UNAUTHORIZED, "Bearer")

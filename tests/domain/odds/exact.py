@@ -17,6 +17,10 @@ def draws(unseen, wanted):
                 yield (*cards, card), ways * (held - cards.count(card))
 
 
+def without(unseen, cards):
+    return {card: held - cards.count(card) for card, held in unseen.items()}
+
+
 def best_points(terms, deck):
     """What a best player averages, by backward induction over all that a player can know."""
     solved = {}
@@ -33,20 +37,17 @@ def best_points(terms, deck):
     def dealing(rows, cards, unseen):
         width, total = len(rows) + 2, 0
         for dealt, ways in draws(unseen, width):
-            left = unseen.copy()
-            left.subtract(dealt)
-            total += ways * after(rows, cards + dealt, left)
-        return total / perm(unseen.total(), width)
+            total += ways * after(rows, cards + dealt, without(unseen, dealt))
+        return total / perm(sum(unseen.values()), width)
 
     def after(rows, cards, unseen):
         row = next_row(terms, 1, rows, (0, *cards))
         if spent_gate(rows) is not None or (row.gate_at is None and not ending([*rows, row])):
             return worth([*rows, row], cards, unseen)
         total = 0
-        for gate, held in (+unseen).items():
-            left = unseen.copy()
-            left[gate] -= 1
-            total += held * worth([*rows, next_row(terms, 1, rows, (gate, *cards))], cards, left)
-        return total / unseen.total()
+        for gate, held in draws(unseen, 1):
+            row = next_row(terms, 1, rows, gate + cards)
+            total += held * worth([*rows, row], cards, without(unseen, gate))
+        return total / sum(unseen.values())
 
     return dealing([], (), Counter(deck))

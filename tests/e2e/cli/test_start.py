@@ -4,27 +4,27 @@ import subprocess
 import sys
 
 import click
-import pytest
 from click.testing import CliRunner
 
 from ops.cli import main
 from tests.stack import environment
 
-SLOW_TO_IMPORT = {"alembic", "flask", "numba", "openpyxl", "psycopg", "redis", "rq", "sqlalchemy"}
 STORE = {"redis", "sqlalchemy"}
+SLOW_TO_IMPORT = STORE | {"alembic", "flask", "numba", "numpy", "openpyxl", "psycopg", "rq"}
 
 
-def imported_for(*commands):
-    """The slow libraries that a new process holds once it has shown each command's help."""
+def imported_for(*groups):
+    """The slow libraries that a new process holds after showing each group of commands' help."""
     script = f"""
 import sys
 from ops.cli import main
-for command in {commands}:
-    main([*command.split(), "--help"], standalone_mode=False)
-print(*sys.modules, file=sys.stderr)"""
+for commands in {groups}:
+    for command in commands:
+        main([*command.split(), "--help"], standalone_mode=False)
+    print(*sys.modules, file=sys.stderr)"""
     argv = [sys.executable, "-c", script]
     ran = subprocess.run(argv, env=environment(), capture_output=True, text=True, check=True)
-    return SLOW_TO_IMPORT & set(ran.stderr.split())
+    return [SLOW_TO_IMPORT & set(line.split()) for line in ran.stderr.splitlines()]
 
 
 def test_help_lists_each_command_as_click_would_after_importing_it():
@@ -36,12 +36,9 @@ def test_help_lists_each_command_as_click_would_after_importing_it():
     assert shown.output.split("Commands:")[1] == usual.output.split("Commands:")[1]
 
 
-@pytest.mark.parametrize(
-    ("commands", "libraries"),
-    [
-        (["", "bots", "hands", "odds", "play", "replay", "verify", "wallet", "watch"], set()),
-        (["doctor", "export", "init", "keys", "reconcile", "restore", "tables", "up"], STORE),
-    ],
-)
-def test_a_command_imports_no_slow_library_that_it_does_not_use(commands, libraries):
-    assert imported_for(*commands) == libraries
+def test_a_command_imports_no_slow_library_that_it_does_not_use():
+    assert imported_for(
+        ["", "bots", "hands", "odds", "play", "replay", "verify", "wallet", "watch"],
+        ["doctor", "export", "init", "keys", "reconcile", "restore", "tables", "up"],
+        ["serve", "work"],
+    ) == [set(), STORE, STORE | {"flask", "rq"}]

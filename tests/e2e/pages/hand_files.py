@@ -4,6 +4,8 @@ import json
 from base64 import b64decode, b64encode
 from copy import deepcopy
 
+import fakeredis
+
 from service.domain.events.house import SeedKeyRetired
 from service.domain.house.decide import Enact
 from service.log.checkpoints import Checkpoint, read_checkpoint
@@ -12,7 +14,8 @@ from service.log.merkle import inclusion_spans, root_of
 from service.log.notes import Signer, text_of
 from service.recovery.keys import next_log_key, retiring
 from service.recovery.new_store import Charter
-from tests.conftest import fake_connection
+from service.store.redis.connection import Connection
+from service.store.redis.transport.server import Server
 from tests.world import StoppedClock, World, ok
 
 PROVEN = ["Passed"] * 4
@@ -51,6 +54,13 @@ _JUDGE = """async (texts) => {
 def judge(page, *files):
     """What the page shows for each file in turn. A file is its evidence, or its text."""
     return page.evaluate(_JUDGE, [f if isinstance(f, str) else json.dumps(f) for f in files])
+
+
+def fake_connection():
+    """An empty fakeredis, which needs no fixture."""
+    fake = fakeredis.FakeRedis(server=fakeredis.FakeServer(), protocol=2)
+    pool = fake.connection_pool
+    return Connection(Server({"connection_class": pool.connection_class, **pool.connection_kwargs}))
 
 
 def store_in_euros(folder):

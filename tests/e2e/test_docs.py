@@ -63,7 +63,6 @@ def refusals(family=Refusal):
 
 def test_the_clients_page_lists_every_code_with_its_status():
     page = (ROOT / "docs" / "clients.md").read_text()
-    rows = re.findall(r"^\| (\d{3}) \| (.*)", page, re.MULTILINE)
-    listed = {code: int(status) for status, codes in rows for code in re.findall(r"\w+", codes)}
+    listed = {code: int(status) for status, code in re.findall(r"\| (\d{3}) \| `(\w+)`", page)}
     own = (refusal for refusal in refusals() if refusal.__module__.startswith("service."))
     assert {refusal.code: status_of(refusal) for refusal in own}.items() <= listed.items()

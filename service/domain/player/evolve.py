@@ -83,8 +83,6 @@ def evolve(player: Player, entry: Entry) -> Player:
 
         case events.AccountOpened():
             return opened(player, event)
-        case events.LostCallBooked():
-            return replace(player, transfers=player.transfers + 1)
         case events.DepositBooked(to_return=part):
             return _transfer(replace(player, to_return=player.to_return + part), record, event)
         case events.Transfer():
@@ -144,7 +142,7 @@ def opened(player: Player, event: events.AccountOpened) -> Player:
 
 def _transfer(player: Player, record: Record, transfer: events.Transfer) -> Player:
     """Move money into or out of the purse. What leaves is taken first from the part to return."""
-    change = -transfer.amount if transfer.counts_as == "withdrawal" else transfer.amount
+    change = transfer.change
     if transfer.counts_as == "deposit":
         deposited = player.deposited.plus(change, record.at, player.time_zone)
         player = replace(player, deposited=deposited)

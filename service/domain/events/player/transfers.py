@@ -39,6 +39,11 @@ class Transfer(StoredEvent, frozen=True):
     feed = "transfer.adjusted"
     trail = Scope.CONTROLS
 
+    @property
+    def change(self) -> int:
+        """What the purse gains."""
+        return -self.amount if self.counts_as == "withdrawal" else self.amount
+
     def unique_ids(self) -> UniqueIds:
         return {Unique.REFERENCE: self.reference}
 
@@ -122,6 +127,10 @@ class LostCallBooked(_Booked, frozen=True):
 
     feed = "wallet.call_booked"
     hashed_as = "BookLostCall"
+
+    @property
+    def change(self) -> int:
+        return 0
 
 
 TransferEvent = Deposited | Withdrawn | Adjusted | DepositBooked | ChargedBack | LostCallBooked

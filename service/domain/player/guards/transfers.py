@@ -21,12 +21,10 @@ def check(player: Player, transfer: events.TransferEvent, at: Instant, money: Mo
         case events.Deposited(amount):
             account.check_may_play(player, at)
             account.check_limit(player, LimitKind.DEPOSIT, amount, at, money)
-            _check_fits(player, amount, money)
-        case events.Withdrawn(amount):
+        case events.Withdrawn():
             account.check_not_suspended_by_ops(player)
-            account.check_purse(player, amount, money)
-        case events.Adjusted(amount):
-            _check_fits(player, amount, money)
+        case events.Adjusted():
+            pass
         case events.DepositBooked(amount):
             _check_fits(player, amount, money)
             if transfer.to_return != (part := to_return(player, amount, at)):
@@ -44,6 +42,8 @@ def check(player: Player, transfer: events.TransferEvent, at: Instant, money: Mo
                 )
         case _:
             assert_never(transfer)
+    if not transfer.booked:
+        _check_fits(player, transfer.change, money)
 
 
 def to_return(player: Player, booked: int, at: Instant) -> int:

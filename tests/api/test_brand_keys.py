@@ -21,6 +21,11 @@ WHOLE_STORE = {
     *("POST /v1/reports/breaks/{break_id}/close", "POST /v1/tables/{table}/limits"),
 }
 OF_PURSES = {"POST /v1/players", "POST /v1/reports/statements", "GET /v1/reports/statements/sample"}
+# Play by another brand changes every other list, for a key of the whole store.
+UNCHANGED = {
+    *("GET /v1/audit/concerns", "GET /v1/audit/hands", "GET /v1/me", "GET /v1/reports/days"),
+    *("GET /v1/reports/statements", "GET /v1/reports/statements/sample"),
+}
 DAYS = {"from": "2026-03-04", "to": "2026-03-05"}
 # A feed's cursor holds each shard's size, which /v1/checkpoints gives to anyone.
 FEED_CURSOR = re.compile(r'"next":"eJ[^"]*"')
@@ -78,7 +83,7 @@ def test_nothing_that_another_brand_does_changes_any_answer_to_a_brand_s_keys(wo
     ours.renew_token()
     ok(ours.bet(30, ours.lucky_seed()))
 
-    def answers():
+    def answers(*keys):
         world.run_workers()
         world.casino.sweeper.sweep_all()
         found = {}
@@ -90,16 +95,20 @@ def test_nothing_that_another_brand_does_changes_any_answer_to_a_brand_s_keys(wo
                     found[line, number] = FEED_CURSOR.sub("", key.get(line[4:], **query).text)
         return found
 
-    before = answers()
+    before, whole_before = answers(*keys), answers(world.auditor)
     for each in (theirs, debtor):
         each.renew_token()
         play_everything(world, each)
     plant.overpaid_cash_out(world.casino, "mt:1", 100)
     world.wallet.fail(WalletFault.DOWN, "credit", times=1000)
     ok(debtor.cash_out())
-    world.seat("ada").play()
+    ada = world.seat("ada")
+    ada.play()
+    ok(ada.bet(client_seed=ada.lucky_seed()))
     ok(world.ops.post("/v1/house/pause", reason="a doubt", brand="mt"))
-    assert answers() == before
+    assert answers(*keys) == before
+    changed = {line for (line, _), _ in answers(world.auditor).items() - whole_before.items()}
+    assert {line for line, _ in before} - changed == UNCHANGED, "Its leak could not be seen."
     assert ok(world.ops.get("/v1/reports/reconciliation"))["status"] == "breaks"
     assert sum("uk:1" in text for text in before.values()) > 20
     assert [place for place, text in before.items() if re.search(r"\bmt\b|BTC|JPY", text)] == []

@@ -4,12 +4,16 @@ import base64
 import random
 import zlib
 from contextlib import closing
+from typing import get_args
 
 from schemas.report_queries import LONGEST_CURSOR
+from service.domain.events.player import TransferEvent
+from service.domain.events.records import Event
 from service.log.envelope import leaf_hash
 from service.recovery.new_store import Charter
 from service.reports.feed.cursor import FeedCursor, read_cursor
 from tests.seamless import SeamlessAccount, seamless_world
+from tests.stack import ROOT
 from tests.world import World, ok, refusal
 
 LABELS = (
@@ -125,3 +129,13 @@ def test_the_cursor_of_1024_shards_fits_in_a_url():
         cursor = FeedCursor(1, bytes(range(12)), 1023, positions)
         assert len(str(cursor)) < longest
         assert read_cursor(str(cursor)) == cursor
+
+
+def test_the_docs_list_every_type_of_item():
+    page = (ROOT / "docs/analysts.md").read_text()
+    assert [each for each in get_args(Event) if each.feed and f"`{each.feed}`" not in page] == []
+
+
+def test_a_transfer_that_the_feed_calls_adjusted_has_a_signed_amount():
+    adjusted = [each for each in get_args(TransferEvent) if each.feed == "transfer.adjusted"]
+    assert {each.counts_as for each in adjusted} == {"adjustment"}

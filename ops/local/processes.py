@@ -80,8 +80,15 @@ class Process:
 
 
 def free_port() -> int:
+    """A port for a server that is about to start. The kernel gives it to no one else meanwhile.
+
+    A closed connection leaves it in TIME_WAIT for a minute, and only a server that names it can
+    take it then.
+    """
     with socket.create_server((LOOPBACK, 0)) as probe:
         port: int = probe.getsockname()[1]
+        with socket.create_connection((LOOPBACK, port)):
+            probe.accept()[0].close()
     return port
 
 

@@ -105,7 +105,7 @@ def _show(restored: Restored) -> None:
     seed_key, secrets = restored.seed_key, restored.secrets_changed
     click.echo(
         f"Store {restored.store} starts epoch {restored.epoch} from {restored.events:,} events."
-        f" Open hands voided: {restored.voided:,}."
+        f" Open hands voided: {restored.voided:,}. Any free rounds have ended."
     )
     if restored.left_behind:
         lost = f"Shards that lost signed events: {restored.left_behind}. The log records which."

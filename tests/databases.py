@@ -50,7 +50,9 @@ def new_database(request, kind):
     if kind == "sqlite":
         return None
     server = request.getfixturevalue("postgres")
-    return server.url(server.new_database(server.migrated))
+    name = server.new_database(server.migrated)
+    request.addfinalizer(lambda: server.run(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)"))
+    return server.url(name)
 
 
 def opened(folder, url):

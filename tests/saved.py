@@ -18,14 +18,15 @@ _SAVED = {}  # by the function that made the World, and the kind of its database
 
 
 @pytest.fixture
-def copy_of(connection, database, database_kind, tmp_path, clock):
+def copy_of(connection, database, database_kind, tmp_path, tmp_path_factory, clock):
     """Gives the World that `make` makes. Only the first test that asks for it runs `make`."""
     with ExitStack() as stack:
 
         def opened(make, **settings):
             if (key := (make, database_kind)) not in _SAVED:
+                folder = tmp_path_factory.mktemp("saved") / "data"
                 with seeded(make.__name__):
-                    _SAVED[key] = SavedWorld(make(connection, tmp_path / "first", clock, database))
+                    _SAVED[key] = SavedWorld(make(connection, folder, clock, database))
             stores = {"data_dir": tmp_path / "data", "database_url": database}
             world = _SAVED[key].open(connection, clock, **stores, **settings)
             return stack.enter_context(closing(world))

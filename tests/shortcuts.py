@@ -22,14 +22,21 @@ from tests.stack import ROOT
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 
+_LONGEST = (
+    "tests/api/test_openapi.py",
+    "tests/contract/database",
+    "tests/contract/redis",
+    "tests/e2e",
+)
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Keep tests that share a file or the demo in one worker, so that each is set up once.
 
-    The tests of real processes are the longest, so they go first and no core is idle at the end.
+    The longest files go first, so that no core is idle at the end.
     """
-    items.sort(key=lambda item: not item.nodeid.startswith("tests/e2e"))
+    items.sort(key=lambda item: not item.nodeid.startswith(_LONGEST))
     for item in items:
         file = item.nodeid.partition("::")[0]
         if not (item.get_closest_marker("xdist_group") or item.get_closest_marker("install")):

@@ -16,7 +16,7 @@ import msgspec
 
 from ops.audit.event_file import LINES_AT_ONCE, EventFile, Fetch
 from ops.audit.served_log import ServedLog
-from ops.audit.shard_copy import CosignedFrom, ShardCopy, copy_cosignatures
+from ops.audit.shard_files import CosignedFrom, ShardFiles, copy_cosignatures
 from ops.client.api import Client
 from ops.errors import CouldNotRun
 from schemas.paging import MAX_PAGE
@@ -115,7 +115,7 @@ def _export(
     with locked(out / files.events_file(0)):
         with ExitStack() as all_or_none:  # half an update would not verify
             for number, size in enumerate(bounds.sizes):
-                shards.append(shard := ShardCopy(out, number))
+                shards.append(shard := ShardFiles(out, number))
                 all_or_none.enter_context(shard.undone_on(*failures))
                 signed = [shard.checkpoint, new.get(number)] if shard.ending() else []
                 added += _extend(shard, partial(fetch, number), size, page)

@@ -7,7 +7,7 @@ from itertools import islice
 import msgspec
 from msgspec import Struct
 
-from ops.audit.shard_copy import ShardCopy
+from ops.audit.shard_files import ShardFiles
 from ops.audit.watch.mirror import Mirror
 from ops.audit.watch.mirror_index import INDEX_FILE, WHOLE_LOG
 from service.clock import Instant
@@ -39,7 +39,7 @@ STATES = (ShardProgress, Audited, Incidents)
 
 
 class ShardCheck:
-    def __init__(self, mirror: Mirror, shard: ShardCopy) -> None:
+    def __init__(self, mirror: Mirror, shard: ShardFiles) -> None:
         self._mirror, self._shard, self._index = mirror, shard, mirror.index
         self.progress = self._index.get(shard.number, ShardProgress, _PROGRESS)
         self._notes_size = 0

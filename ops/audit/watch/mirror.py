@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ops.audit.shard_copy import ShardCopy
+from ops.audit.shard_files import ShardFiles
 from ops.audit.watch.mirror_index import MirrorIndex
 from service.domain.audit.rules.trust import keys_in_force
 from service.domain.house.timeline import Timeline
@@ -17,13 +17,13 @@ _HOUSE_LINES, _HOUSE_CURSOR = "house lines", "house cursor"
 class Mirror:
     def __init__(self, folder: Path, index: MirrorIndex) -> None:
         self.folder, self.index = folder, index
-        self.shards: list[ShardCopy] = []
+        self.shards: list[ShardFiles] = []
         self.widen(max(files.shards_in(folder), default=-1) + 1)
         self._house_lines = index.get(0, list[Line], _HOUSE_LINES)
         self._house = piece_together(self._house_lines) or Timeline()
 
     def widen(self, shards: int) -> None:
-        self.shards += [ShardCopy(self.folder, n) for n in range(len(self.shards), shards)]
+        self.shards += [ShardFiles(self.folder, n) for n in range(len(self.shards), shards)]
 
     def house(self) -> Timeline:
         """The house's history, as far as shard 0 has been copied."""

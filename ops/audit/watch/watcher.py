@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ops.audit.served_log import ServedLog
-from ops.audit.shard_copy import copy_cosignatures
+from ops.audit.shard_files import copy_cosignatures
 from ops.audit.watch.checking import STATES, ShardCheck, new_reuses
 from ops.audit.watch.evidence import new_epoch, save_evidence
 from ops.audit.watch.following import Forked, check_public_checkpoints, follow

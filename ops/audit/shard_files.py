@@ -15,7 +15,7 @@ from service.store.files.durable import write_durably
 CosignedFrom = Callable[[int, int, int], Iterable[str]]  # a shard's notes from an epoch and size on
 
 
-class ShardCopy(EventFile):
+class ShardFiles(EventFile):
     def __init__(self, folder: Path, number: int) -> None:
         super().__init__(folder / files.events_file(number))
         self.number, self._checkpoint_path = number, folder / files.checkpoint_file(number)

@@ -7,7 +7,6 @@ from service.domain.events.declaration import Who
 from service.domain.player.commands import CashOut
 from service.play.players import Players, one_of_many
 from service.store.log import Log
-from service.store.redis.deliveries import DeliveryIndex
 from service.store.redis.indexes import idle_players
 
 _MOST_OF_A_SHARD = 10_000
@@ -28,4 +27,4 @@ def cash_out_idle_hands(log: Log, players: Players, cutoff: Instant) -> None:
                 cash_out = CashOut(hand.number, hand.rows[-1].row)
                 if players.execute(player_id, cash_out, Who.IDLE_HANDS.value).player.wallet:
                     # No request will make the first call for the credit, so it is due at once.
-                    DeliveryIndex(log.connection, log.shards).set_next_try(player_id, 0)
+                    log.deliveries.set_next_try(player_id, 0)

@@ -46,7 +46,7 @@ class WalletBreaks:
         markets, and for the last `most` instants up to `until` at which one fell overdue. While a
         rebuild has Redis's index wiped, what the last sweep found stands.
         """
-        index, now = DeliveryIndex(self._log.connection, self._log.shards), self._clock()
+        index, now = self._log.deliveries, self._clock()
         cutoff = min(unix_time(now), until) - OVERDUE_AFTER.total_seconds()
         market_of = self._players.market_of
         try:

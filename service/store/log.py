@@ -21,6 +21,7 @@ from service.refusals import InvalidValue
 from service.store.database import archive, positions
 from service.store.database.connection import Database
 from service.store.redis.connection import Connection
+from service.store.redis.deliveries import DeliveryIndex
 from service.store.redis.indexes import house_copy, written_at
 from service.store.redis.keys import KEY_SECONDS, RESEND_SECONDS, ShardKeys, keys_of
 from service.store.redis.scripts import Argument, Command, Script, pack_writes
@@ -62,6 +63,10 @@ class Log:
         if not isinstance(created, StoreCreated):
             raise CorruptLog("The log does not start with StoreCreated.")
         return created.shards
+
+    @property
+    def deliveries(self) -> DeliveryIndex:
+        return DeliveryIndex(self.connection, self.shards)
 
     def keys(self, history: str) -> ShardKeys:
         return keys_of(0 if history == HOUSE else shard_of(history, self.shards))

@@ -18,7 +18,7 @@ from service.play.players import Admit, Executed, Players, one_of_many
 from service.refusals import Conflict, Unavailable
 from service.store.log import LONGEST_COMMAND, Log, events_of
 from service.wallet.client import Accepted, Answer, ClosedBefore, DebitRefused, NoAnswer
-from service.wallet.settlement import Settlement, delivery_index
+from service.wallet.settlement import Settlement
 from service.wallet.wallets import Wallets
 
 _WORDS = {
@@ -96,7 +96,7 @@ class Bets:
 
     def fail_expired(self, now: Instant) -> None:
         """Fail the requests that are past their deadline, whose process has died."""
-        for player_id in delivery_index(self._log).expired(unix_time(now)):
+        for player_id in self._log.deliveries.expired(unix_time(now)):
             with one_of_many(player_id, "bet left open"):
                 self._players.execute(player_id, commands.ExpireBet(), Who.WALLET.value)
 

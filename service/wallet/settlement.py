@@ -22,7 +22,7 @@ from service.play.players import Executed, Players
 from service.refusals import Conflict, Refusal
 from service.store.house import HouseStore
 from service.store.log import Log
-from service.store.redis.deliveries import CALL_SECONDS, SHORTEST_WAIT_SECONDS, DeliveryIndex
+from service.store.redis.deliveries import CALL_SECONDS, SHORTEST_WAIT_SECONDS
 from service.wallet.client import Accepted, Answer, ClosedBefore, NoAnswer
 from service.wallet.courier import Courier
 from service.wallet.wallets import Wallets
@@ -73,7 +73,7 @@ class Settlement:
             )
         now = unix_time(self._clock())
         next_try = now + _wait_after(now - unix_time(owed.since))
-        delivery_index(self._log).set_next_try(player.id, next_try)
+        self._log.deliveries.set_next_try(player.id, next_try)
         raise WalletUnavailable(f"{getattr(answer, 'reason', '')} The {owed.kind} is still owed.")
 
     def try_once(self, player: Player) -> Player:
@@ -106,14 +106,14 @@ class Settlement:
         """The tries of each brand, going by ids, so that no player has to be read for it."""
         schedule: dict[str, dict[str, float]] = defaultdict(dict)
         if (brands := self._wallets.urls) and not self._house.current().held:
-            for player_id, at in delivery_index(self._log).tries().items():
+            for player_id, at in self._log.deliveries.tries().items():
                 prefix = player_id.partition(":")[0]
                 is_own = prefix in brands and player_id not in self._older_than_brand
                 schedule[prefix if is_own else MAIN][player_id] = at
         return schedule
 
     def _try_if_due(self, player_id: str) -> bool | None:
-        now, index = unix_time(self._clock()), delivery_index(self._log)
+        now, index = unix_time(self._clock()), self._log.deliveries
         if not index.claim(player_id, now, now + CALL_SECONDS):
             return None
         try:
@@ -130,10 +130,6 @@ class Settlement:
             index.set_next_try(player_id, now + _LONGEST_WAIT_SECONDS)
             return None
         return True
-
-
-def delivery_index(log: Log) -> DeliveryIndex:
-    return DeliveryIndex(log.connection, log.shards)
 
 
 def _wait_after(seconds_owed: float) -> float:

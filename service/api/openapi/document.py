@@ -74,7 +74,7 @@ def _operation(route: Route, components: Components) -> dict[str, Any]:
     scoping = "" if route.allow is ANYONE else f" {route.scoping.value}"
     # JSON comes first, since a generated client reads the first media type that it knows.
     content = {JSON: {"schema": components.schema(route.answer)}} if route.answer else {}
-    also = (CSV,) if "format" in route.query().fields else route.also
+    also = (CSV,) if "format" in route.query_schema.fields else route.also
     content |= {media: _FILE if media == BYTES else _TEXT for media in also}
     return {
         "operationId": route.handler.__name__,
@@ -109,7 +109,7 @@ def _request_body(route: Route) -> dict[str, Any]:
     if route.upload:
         about = "The file's bytes. Any Content-Type is taken, such as text/csv."
         return {"requestBody": {"required": True, "description": about, "content": {BYTES: _FILE}}}
-    members = route.body().fields.values()
+    members = route.body_schema.fields.values()
     if not members:
         return {}
     required = any(member.required for member in members)

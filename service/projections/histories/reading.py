@@ -22,7 +22,6 @@ from service.refusals import Unavailable
 from service.store.database import cursors, positions, transfers
 from service.store.log import Log
 from service.store.redis import indexes, snapshots
-from service.store.redis.deliveries import DeliveryIndex
 from service.store.redis.indexes import Item
 from service.store.redis.keys import keys_of
 from service.store.tampering import report
@@ -62,7 +61,7 @@ def owed_to_wallets(
 
     The first `count` are read at once, and the rest in batches that double in size.
     """
-    index = DeliveryIndex(log.connection, log.shards)
+    index = log.deliveries
     while after < inf:
         until = index.time_of_debt(after, count)
         debts = debts_of(log, index.owed(after, until))

@@ -18,19 +18,16 @@ from service.integrity.witnesses.cosignature_file import extend_cosignatures
 from service.store.redis.keys import keys_of
 from service.store.refusals import DatabaseBehind
 from tests import plant
+from tests.contract.store.stores import frozen_world
 from tests.e2e.cli.command import InProcess, run
 from tests.forgery import EXPORT, LOG_KEY, Forgery, Revived, wipe_derived
 from tests.stack import eventually
 from tests.world import Account, ok
 
 
-def frozen_store(connection, folder, *_):
-    return Revived(connection, folder)
-
-
 @pytest.fixture
 def world(copy_of):
-    return copy_of(frozen_store)
+    return copy_of(frozen_world)
 
 
 @pytest.fixture
